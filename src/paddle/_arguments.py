@@ -1,0 +1,63 @@
+"""The many ways in which users spell sizes and axes, as the attributes that ops take."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from paddlewheel.core.dims import Dim, Dims, Extent, product
+from paddlewheel.core.dtypes import DType, Kind
+from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.tensor import Tensor, item_of
+
+DTypeLike: TypeAlias = DType | str | type | np.dtype[Any]
+SizeLike: TypeAlias = int | Dim | Tensor
+ShapeLike: TypeAlias = Sequence[SizeLike] | Tensor
+AxesLike: TypeAlias = SizeLike | ShapeLike | None
+
+
+def as_extent(size: Any) -> Extent:
+    """An integer, or a tensor that holds one. A static tensor gives a Dim, which is read at run time."""
+    if isinstance(size, Dim):
+        return size
+    if isinstance(size, Tensor):
+        if size.dtype.kind is not Kind.INTEGER or product(size.dims) != 1:
+            raise InvalidType(
+                f"needs one integer, but got a {size.dtype.label} tensor of shape {list(size.dims)}"
+            )
+        return item_of(size)
+    try:
+        return operator.index(size)
+    except TypeError:
+        raise InvalidType(f"needs an integer, but got {size!r}") from None
+
+
+def as_dims(shape: Any) -> Dims:
+    """A list of what `as_extent` takes, a 1-D tensor, or a single size."""
+    if isinstance(shape, Tensor) and shape.ndim == 1:
+        if shape.dtype.kind is not Kind.INTEGER:
+            raise InvalidType(f"a shape must be of integer type, but got {shape.dtype.label}")
+        return tuple(item_of(shape, index) for index in range(shape.dims[0]))
+    if isinstance(shape, list | tuple | range) or (isinstance(shape, np.ndarray) and shape.ndim):
+        return tuple([size if type(size) is int else as_extent(size) for size in shape])
+    return (as_extent(shape),)
+
+
+def as_axes(axes: Any) -> tuple[int, ...]:
+    """As `as_dims`, but known now, because axes decide a result's rank. None gives `()`, which means all."""
+    return () if axes is None else tuple(map(operator.index, as_dims(axes)))
+
+
+def as_axis(axis: Any) -> int:
+    return operator.index(as_extent(axis))
+
+
+def per_axis(sizes: Any, rank: int, name: str) -> Dims:
+    """One size for all `rank` spatial axes, or one for each."""
+    dims = as_dims(sizes)
+    if len(dims) not in (1, rank):
+        raise InvalidArgument(f"`{name}` is {sizes}, but must be one integer or {rank}")
+    return dims * (rank // len(dims))

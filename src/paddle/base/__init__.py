@@ -1,0 +1,1 @@
+"""Paddle's semi-private core: modes, programs and variables."""

@@ -1,0 +1,21 @@
+"""Switching between eager and static mode."""
+
+from __future__ import annotations
+
+from paddle.base.program import default_main_program
+from paddlewheel.core.context import context
+
+
+def enable_static() -> None:
+    """Record ops in the default main program from now on, instead of running them."""
+    context.recorder = default_main_program().recorder
+
+
+def disable_static(place: object = None) -> None:
+    """Run ops at once from now on."""
+    context.recorder = None
+
+
+def in_dynamic_mode() -> bool:
+    """Whether ops run at once: False in static mode, and while `to_static` traces."""
+    return context.recorder is None

@@ -1,0 +1,5 @@
+"""Static mode: build a Program once, then run it with an Executor."""
+
+from paddle.base.program import Program, default_main_program, default_startup_program, program_guard
+from paddle.static.executor import Executor
+from paddle.static.scope import Scope, global_scope, scope_guard

@@ -1,0 +1,73 @@
+"""Where the variables of static programs keep their data between runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from paddlewheel.core.dtypes import from_numpy
+from paddlewheel.core.errors import InvalidType, PreconditionNotMet
+from paddlewheel.core.ir import Array
+from paddlewheel.core.tensor import Tensor, wrap
+
+
+class ScopeVariable:
+    """One named entry. It also serves as the dense tensor that `get_tensor` gives in Paddle."""
+
+    def __init__(self) -> None:
+        self.tensor: Tensor | None = None
+
+    def get_tensor(self) -> ScopeVariable:
+        return self
+
+    def set(self, array: Any, place: object = None) -> None:
+        """Replace the data with a copy of `array`."""
+        array = np.asarray(array)
+        self.tensor = wrap(np.array(array, from_numpy(array.dtype).numpy))
+        self.tensor.persistable = True
+
+    def shape(self) -> list[int]:
+        return [] if self.tensor is None else list(self.tensor._data.shape)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if self.tensor is None:
+            raise PreconditionNotMet("the variable holds no data; run the startup program first")
+        return np.array(self.tensor._data, dtype, order="C")
+
+
+class Scope:
+    """Variables by name."""
+
+    def __init__(self) -> None:
+        self._variables: dict[str, ScopeVariable] = {}
+
+    def var(self, name: str) -> ScopeVariable:
+        """The variable of that name, created if there is none."""
+        return self._variables.setdefault(name, ScopeVariable())
+
+    def find_var(self, name: str) -> ScopeVariable | None:
+        """The variable of that name, or None."""
+        return self._variables.get(name)
+
+
+_scopes = [Scope()]
+
+
+def global_scope() -> Scope:
+    """The scope that an Executor uses unless it is given another."""
+    return _scopes[-1]
+
+
+@contextmanager
+def scope_guard(scope: Scope) -> Iterator[None]:
+    """Make `scope` the global one for the length of a `with` block."""
+    if not isinstance(scope, Scope):
+        raise InvalidType(f"needs a Scope, but got {type(scope).__name__}", "scope_guard")
+    _scopes.append(scope)
+    try:
+        yield
+    finally:
+        _scopes.pop()

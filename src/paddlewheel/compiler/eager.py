@@ -1,0 +1,108 @@
+"""Eager mode: an op's first call with a new signature is recorded, and decides how all such calls run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from paddlewheel.compiler.executable import is_worth_compiling
+from paddlewheel.compiler.staging import Staged
+from paddlewheel.core.autodiff import snapshot
+from paddlewheel.core.context import context, silenced
+from paddlewheel.core.errors import PaddleError, PreconditionNotMet
+from paddlewheel.core.interpreter import bind_kernel, is_concrete
+from paddlewheel.core.ir import Operation, find, substitute
+from paddlewheel.core.op import EagerCall, Op
+from paddlewheel.core.recorder import Capture, Recorder
+from paddlewheel.core.tensor import Tensor, is_symbolic, share, wrap
+from paddlewheel.core.views import link
+
+
+def specialise(op: Op[..., Any], args: tuple[Any, ...]) -> EagerCall:
+    """The function that runs `op` on operands like those in `args`, with the same attributes."""
+    recorder = Recorder(lowers=True)
+    inputs: list[Capture] = []
+
+    def stand_in(tensor: Tensor) -> Tensor:
+        if is_symbolic(tensor):
+            raise PreconditionNotMet("got a static value, which has no data, in eager mode", op.name)
+        current = recorder.argument(tensor.tensor_type, context.grad_enabled and tensor._tracked)
+        inputs.append(Capture(tensor, snapshot(current), current))
+        return current
+
+    symbolic_args = substitute(Tensor, stand_in, args)
+    with recorder.active():
+        result = op(*symbolic_args)
+    outputs: list[Tensor] = list(find(Tensor, [result]))
+    tracked = any(output._tracked for output in outputs)
+    if op.aliases and op.decomposition is not None:
+        return _view_steps(op, symbolic_args)
+    if op.aliases:
+        return _view(recorder.operations[0], Staged(recorder, inputs, outputs) if tracked else None)
+    if not tracked and isinstance(result, Tensor) and _is_one_small_kernel(recorder, inputs, result):
+        return _kernel_call(recorder.operations[0])
+    staged = Staged(recorder, inputs, outputs, name=op.name)
+    if isinstance(result, Tensor):
+        return lambda tensors: staged(tensors)[0]
+    fill = _filler([result])
+    return lambda tensors: fill(staged(tensors))[0]
+
+
+def _filler(template: Any) -> Callable[[list[Tensor]], tuple[Any, ...]]:
+    """Puts tensors in the places of those in `template`."""
+
+    def fill(tensors: list[Tensor]) -> tuple[Any, ...]:
+        remaining = iter(tensors)
+        return substitute(Tensor, lambda _: next(remaining), template)
+
+    return fill
+
+
+def _is_one_small_kernel(recorder: Recorder, inputs: list[Capture], result: Tensor) -> bool:
+    if len(recorder.operations) != 1 or any(capture.is_written for capture in inputs):
+        return False
+    (operation,) = recorder.operations
+    return (
+        operation.operands == tuple(capture.initial._data for capture in inputs)
+        and operation.results == (result._data,)
+        and operation.op.restride is None
+        and is_concrete(operation)
+        and not is_worth_compiling([operation])
+    )
+
+
+def _kernel_call(operation: Operation) -> EagerCall:
+    kernel = bind_kernel(operation)
+
+    def call(tensors: list[Tensor]) -> Tensor:
+        try:
+            return wrap(silenced().run(kernel, *[tensor._data for tensor in tensors]))
+        except PaddleError as error:
+            error.op = error.op or operation.op.name
+            raise
+
+    return call
+
+
+def _view(operation: Operation, staged: Staged | None) -> EagerCall:
+    kernel, step = bind_kernel(operation), (operation.op, operation.args[1:])
+
+    def call(tensors: list[Tensor]) -> Tensor:
+        data = share(tensors[0])
+        out = wrap(kernel(data))
+        if np.may_share_memory(out._data, data):
+            link(out, tensors[0], step)
+        if staged is not None:
+            staged.record(tensors, [out])
+        return out
+
+    return call
+
+
+def _view_steps(op: Op[..., Any], args: tuple[Any, ...]) -> EagerCall:
+    """A composite view runs its steps one by one, so that each shares storage."""
+    body, fill = op.decomposition, _filler(op.bind(args, {}))
+    assert body is not None
+    return lambda tensors: body(*fill(tensors))

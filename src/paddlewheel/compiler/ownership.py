@@ -1,0 +1,44 @@
+"""Which results of a block are memory of their own, and copies for those that must be."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from paddlewheel.core.ir import Block, Operation, Value
+from paddlewheel.ops.elementwise import assign
+
+
+def owned_results(block: Block, owned: int, updated: Sequence[int]) -> tuple[Block, list[bool]]:
+    """Make the first `owned` results fresh, and tell for each result whether it is.
+
+    The last results are about to overwrite the arguments at `updated`, so no result may be a view of those.
+    """
+    overwritten = {block.arguments[index] for index in updated}
+    operations, results, fresh = list(block.operations), [], []
+    claimed: set[Value] = set()
+    for position, value in enumerate(block.results):
+        root, is_whole = _root(block, value)
+        producer = block.producers.get(root)
+        is_fresh = is_whole and root not in claimed and producer is not None and root.constant is None
+        if not is_fresh and (position < owned or root in overwritten):
+            root = Value(value.type)
+            operations.append(Operation(assign, (value,), (root,)))
+            value, is_fresh = root, True
+        claimed.add(root)
+        results.append(value)
+        fresh.append(is_fresh)
+    return Block(block.arguments, tuple(operations), tuple(results)), fresh
+
+
+def _root(block: Block, value: Value) -> tuple[Value, bool]:
+    """The value that `value` may be a view of, and whether each element is there once."""
+    is_whole = True
+    while (producer := block.producers.get(value)) is not None:
+        op = producer.op
+        if op.restride is None and op.decomposition is None:
+            break
+        if op.restride is None:  # a composite that waits for its sizes may come down to any view
+            return producer.operands[0] if producer.operands else value, False
+        is_whole &= op.aliases
+        value = producer.operands[0]
+    return value, is_whole

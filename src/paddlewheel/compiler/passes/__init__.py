@@ -1,0 +1,1 @@
+"""Rewrites from a Block to an equivalent one, one per file."""

@@ -1,0 +1,39 @@
+"""The switches that decide how blocks run."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from paddlewheel.core.tensor import OPS
+
+
+@dataclass
+class Settings:
+    native_threshold: float = math.inf if os.environ.get("PADDLEWHEEL_NATIVE") == "0" else 65_536
+    """The work, in elementwise steps, from which code is generated. Below it, a compile would not pay."""
+    print_ir: bool = os.environ.get("PADDLEWHEEL_PRINT_IR") == "1"
+    verify: bool = False
+    """Check the IR after each pass."""
+
+    @contextmanager
+    def using(self, **changes: Any) -> Iterator[None]:
+        """Other settings, in every thread, for what first runs inside a `with` block."""
+        before = {name: getattr(self, name) for name in changes}
+        self._change(changes)
+        try:
+            yield
+        finally:
+            self._change(before)
+
+    def _change(self, changes: dict[str, Any]) -> None:
+        vars(self).update(changes)
+        for op in OPS.values():
+            op.calls.clear()
+
+
+settings = Settings()

@@ -1,0 +1,211 @@
+"""A recording as a function on eager tensors, with one node on the tape and a compiled backward pass.
+
+Eager ops and `to_static` functions both run this way.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+
+from paddlewheel.compiler.executable import Executable
+from paddlewheel.compiler.residuals import worth_saving
+from paddlewheel.core.autodiff import Edge, Node, attach, backpropagate, edge_of, snapshot
+from paddlewheel.core.context import context
+from paddlewheel.core.errors import PreconditionNotMet
+from paddlewheel.core.ir import Block, Value, dependencies, extract
+from paddlewheel.core.recorder import Capture, Recorder
+from paddlewheel.core.tensor import OPS, Tensor, alias, storage_of, wrap, wrap_value
+from paddlewheel.core.views import write
+
+Request = tuple[tuple[bool, ...], tuple[bool, ...]]
+"""Which outputs have a gradient, and which inputs want one."""
+
+_recording = threading.RLock()  # backward passes are recorded on demand, into the forward pass's recorder
+
+
+class Staged:
+    def __init__(
+        self,
+        recorder: Recorder,
+        inputs: Sequence[Capture],
+        outputs: Sequence[Tensor],
+        name: str = "",
+        effects: bool = True,
+    ) -> None:
+        self.recorder, self.name = recorder, name
+        self.inputs = [capture.initial for capture in inputs]
+        self._stable = {capture.initial._data for capture in inputs if capture.outer.persistable}
+        written = [index for index, capture in enumerate(inputs) if capture.is_written]
+        # A write that changes a tensor's history is one more output, which is written in the eager way.
+        self._rewritten = [
+            index for index in written if inputs[index].current._edge != self.inputs[index]._edge
+        ]
+        self._updated = [index for index in written if index not in self._rewritten]
+        self.outputs = [
+            snapshot(x) for x in (*outputs, *(inputs[index].current for index in self._rewritten))
+        ]
+        self._tracked = [index for index, output in enumerate(self.outputs) if output._tracked]
+
+        arguments = [x._data for x in self.inputs]
+        results = [x._data for x in self.outputs]
+        updates = [inputs[index].current._data for index in self._updated]
+        self.saved: list[Value] = []
+        if self._tracked:
+            self._plan_backward(
+                arguments, results, extract(recorder.operations, arguments, results + updates, effects)
+            )
+        internal = [value for value in self.saved if value not in arguments and value not in results]
+        places = {value: index for index, value in reversed(list(enumerate(arguments + results + internal)))}
+        self._saved_at = [places[value] for value in self.saved]
+        self._overwritten = [index for index in written if arguments[index] in self.saved]
+        block = extract(recorder.operations, arguments, results + internal + updates, effects)
+        self._forward = Executable(block, self._stable, self._updated, owned=len(results), name=name)
+
+    def _plan_backward(self, arguments: list[Value], results: list[Value], forward: Block) -> None:
+        self._seeds = [self.recorder.argument(x.tensor_type, tracked=True) for x in self.outputs]
+        self._gradients: dict[Request, list[Tensor | None]] = {}
+        self._first_order: dict[Request, tuple[Executable, list[int], list[int]]] = {}
+        self._higher_order: dict[Request, Staged] = {}
+        everything = tuple(x._tracked for x in self.outputs), tuple(x._tracked for x in self.inputs)
+        gradients = [g._data for g in self._gradients_for(everything) if g is not None]
+        seeds = {seed._data for seed in self._seeds}
+
+        def needed(available: set[Value]) -> list[Value]:
+            _, sources = dependencies(self.recorder.operations, gradients, available | seeds)
+            return [value for value in sources if value not in seeds]
+
+        # A gradient that is to be differentiated again must be a function of tensors that have a history.
+        drawn = {
+            value for operation in forward.operations if operation.effects for value in operation.results
+        }
+        self._roots = needed({*arguments, *results, *drawn})
+        self.saved = list(dict.fromkeys(needed(worth_saving(forward)) + self._roots))
+
+    def _gradients_for(self, request: Request) -> list[Tensor | None]:
+        if request not in self._gradients:
+            seeded, wanted = request
+            with self.recorder.active():
+                found = backpropagate(
+                    [x for x, has_seed in zip(self.outputs, seeded) if has_seed],
+                    [seed for seed, has_seed in zip(self._seeds, seeded) if has_seed],
+                    [x for x, is_wanted in zip(self.inputs, wanted) if is_wanted],
+                    create_graph=True,
+                    barriers=self.inputs,
+                )
+            remaining = iter(found)
+            self._gradients[request] = [next(remaining) if is_wanted else None for is_wanted in wanted]
+        return self._gradients[request]
+
+    def __call__(self, tensors: list[Tensor]) -> list[Tensor]:
+        if not self._tracked:
+            outputs = [wrap(array) for array in self._forward(tensors)]
+        else:
+            kept = list(tensors)
+            for index in self._overwritten:
+                kept[index] = OPS["assign"](tensors[index])
+            outputs = [wrap(array) for array in self._forward(tensors)]
+            self.record(kept, outputs)
+            del outputs[len(self.outputs) :]
+        for index in reversed(self._rewritten):
+            write(tensors[index], outputs.pop())
+        return outputs
+
+    def record(self, inputs: list[Tensor], outputs: list[Tensor]) -> None:
+        """Put a call on the tape. `outputs` ends with what is saved besides inputs and outputs."""
+        available = inputs + outputs
+        node = StagedNode(
+            self, [edge_of(x) for x in inputs], [alias(available[place]) for place in self._saved_at]
+        )
+        for index in self._tracked:
+            output = outputs[index]
+            output._edge, output._tracked = (node, index), True
+
+    def first_order(self, request: Request) -> tuple[Executable, list[int], list[int]]:
+        """The backward pass, the saved tensors that it takes before the seeds, and the inputs that it serves."""
+        if request not in self._first_order:
+            with _recording:
+                found = self._gradients_for(request)
+                gradients = [g._data for g in found if g is not None]
+                seeds = [seed._data for seed, has_seed in zip(self._seeds, request[0]) if has_seed]
+                _, sources = dependencies(self.recorder.operations, gradients, {*self.saved, *seeds})
+                used = [index for index, value in enumerate(self.saved) if value in sources]
+                arguments = [self.saved[index] for index in used] + seeds
+                block = extract(self.recorder.operations, arguments, gradients, effects=False)
+                served = [index for index, g in enumerate(found) if g is not None]
+                self._first_order[request] = (
+                    Executable(block, self._stable, owned=0, name=self.name),
+                    used,
+                    served,
+                )
+        return self._first_order[request]
+
+    def higher_order(self, node: StagedNode, seeds: list[Tensor], request: Request) -> list[Tensor | None]:
+        """The backward pass as a staged function of its own, which can therefore be differentiated."""
+        places = [self.saved.index(value) for value in self._roots]
+        origins = [self._saved_at[place] for place in places]
+        edges: list[Edge | None] = [
+            *node.edges,
+            *((node, index) if x._tracked else None for index, x in enumerate(self.outputs)),
+        ]
+        roots = [
+            attach(alias(saved), edges[origin] if origin < len(edges) else None)
+            for saved, origin in zip(node.unpack(places), origins)
+        ]
+        with _recording:
+            found = self._gradients_for(request)
+            if request not in self._higher_order:
+                known = self.inputs + self.outputs
+                symbolic = [
+                    known[o] if o < len(known) else wrap_value(v) for v, o in zip(self._roots, origins)
+                ]
+                symbolic += [seed for seed, has_seed in zip(self._seeds, request[0]) if has_seed]
+                outputs = [g for g in found if g is not None]
+                inputs = [Capture(x, x, x) for x in symbolic]
+                self._higher_order[request] = Staged(self.recorder, inputs, outputs, self.name, effects=False)
+        tensors = roots + seeds
+        gradients = iter(self._higher_order[request](tensors))
+        return [None if g is None else next(gradients) for g in found]
+
+
+class StagedNode(Node):
+    def __init__(self, staged: Staged, edges: list[Edge | None], saved: list[Tensor]) -> None:
+        super().__init__(edges, len(staged.outputs))
+        self.staged = staged
+        self.saved: list[Tensor] | None = saved
+        self.versions = [storage_of(tensor).version for tensor in saved]
+
+    def unpack(self, places: list[int]) -> list[Tensor]:
+        """Saved tensors, checked to be as they were."""
+        tensors = []
+        for place in places:
+            if self.saved is None:
+                raise PreconditionNotMet(
+                    "an earlier backward pass freed what this one needs; give it retain_graph=True",
+                    self.staged.name,
+                )
+            tensor = self.saved[place]
+            if storage_of(tensor).version != self.versions[place]:
+                raise PreconditionNotMet(
+                    f"a tensor of shape {list(tensor.dims)} that the gradient needs has been modified by an "
+                    f"inplace operation: received tensor_version:{storage_of(tensor).version} != "
+                    f"wrapper_version_snapshot:{self.versions[place]}",
+                    self.staged.name,
+                )
+            tensors.append(tensor)
+        return tensors
+
+    def backward(self, gradients: list[Tensor | None], wanted: tuple[bool, ...]) -> Sequence[Tensor | None]:
+        request = tuple([g is not None for g in gradients]), wanted
+        seeds = [g for g in gradients if g is not None]
+        if context.grad_enabled:
+            return self.staged.higher_order(self, seeds, request)
+        executable, used, served = self.staged.first_order(request)
+        found: list[Tensor | None] = [None] * len(wanted)
+        for index, array, is_own in zip(served, executable(self.unpack(used) + seeds), executable.owns):
+            gradient = found[index] = wrap(array)
+            gradient._borrowed = not is_own
+        return found
+
+    def release(self) -> None:
+        self.saved = None

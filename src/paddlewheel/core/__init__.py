@@ -1,0 +1,1 @@
+"""Tensors, the op record, dispatch, autodiff and the IR."""

@@ -1,0 +1,200 @@
+"""Reverse-mode differentiation over the tape, for eager and symbolic tensors alike."""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+import weakref
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import TypeAlias
+
+from paddlewheel.core.context import context
+from paddlewheel.core.tensor import OPS, Tensor, alias, is_symbolic, wrap_value
+
+Hook: TypeAlias = Callable[[Tensor], Tensor | None]
+
+_births = itertools.count()
+
+
+class Node:
+    """One step of a computation. It points at its inputs' nodes only, so a graph has no cycles to collect."""
+
+    hooks: dict[int, dict[int, Hook]] | None = None
+    """By result: functions that see its gradient, and may replace it."""
+    receivers: dict[int, weakref.ref[Tensor]] | None = None
+    """By result: the tensor whose `grad` collects its gradient."""
+
+    def __init__(self, edges: Sequence[Edge | None], result_count: int) -> None:
+        self.edges = edges
+        self.result_count = result_count
+        self.birth = next(_births)  # later than all its inputs', which orders the backward pass
+
+    def backward(self, gradients: list[Tensor | None], wanted: tuple[bool, ...]) -> Sequence[Tensor | None]:
+        """A gradient for each edge that is `wanted`, from those of the results."""
+        raise NotImplementedError
+
+    def release(self) -> None:
+        """Drop what was saved for `backward`."""
+
+
+Edge: TypeAlias = tuple[Node, int]
+
+
+def edge_of(tensor: Tensor) -> Edge | None:
+    """Where the gradient of `tensor` goes, or None if it takes none."""
+    if not tensor._tracked:
+        return None
+    if tensor._edge is None:
+        if not tensor.dtype.is_inexact:
+            return None
+        tensor._edge = (Node((), 1), 0)
+        retain_gradient(tensor)
+    return tensor._edge
+
+
+def is_leaf(tensor: Tensor) -> bool:
+    """Whether the tensor has no history to pass a gradient on to."""
+    return tensor.stop_gradient or tensor._edge is None or not tensor._edge[0].edges
+
+
+def attach(tensor: Tensor, edge: Edge | None) -> Tensor:
+    """Give `tensor` the history `edge`."""
+    tensor._edge, tensor._tracked = edge, edge is not None
+    return tensor
+
+
+def snapshot(tensor: Tensor) -> Tensor:
+    """The tensor as it is now, with its history: later in-place ops on a symbolic tensor leave it alone."""
+    return attach(wrap_value(tensor._data) if is_symbolic(tensor) else alias(tensor), edge_of(tensor))
+
+
+def retain_gradient(tensor: Tensor) -> None:
+    """Have backward passes add to `tensor._grad`, as they do for a leaf."""
+    if edge := edge_of(tensor):
+        node, index = edge
+        node.receivers = {**(node.receivers or {}), index: weakref.ref(tensor)}
+
+
+def add_hook(edge: Edge, hook: Hook) -> Callable[[], bool]:
+    """Register a hook. Returns a function that removes it, and tells whether it was still there."""
+    node, index = edge
+    node.hooks = node.hooks or {}
+    hooks, key = node.hooks.setdefault(index, {}), next(_births)
+    hooks[key] = hook
+    return lambda: hooks.pop(key, None) is not None
+
+
+def gradient_of(tensor: Tensor) -> Tensor | None:
+    """What backward passes have added up for `tensor`."""
+    if tensor._grad is None and tensor._grad_is_zero:
+        tensor._grad = OPS["full"](tensor.dims, 0, tensor.dtype)
+    return tensor._grad
+
+
+def clear_gradient(tensor: Tensor, to_zero: bool) -> None:
+    """Forget the gradient. With `to_zero`, one that existed reads as zeros from now on."""
+    tensor._grad_is_zero = to_zero and (tensor._grad is not None or tensor._grad_is_zero)
+    tensor._grad = None
+
+
+def backpropagate(
+    roots: Sequence[Tensor],
+    seeds: Sequence[Tensor],
+    sources: Sequence[Tensor] | None = None,
+    *,
+    retain_graph: bool = True,
+    create_graph: bool = False,
+    barriers: Iterable[Tensor] = (),
+) -> list[Tensor | None]:
+    """Send `seeds` backward from `roots`, and return the gradients of `sources`; None where none arrives.
+
+    Without `sources`, the gradients are added to the leaves' `_grad`. Nothing flows on past `barriers`.
+    """
+    targets = [edge_of(source) for source in sources or ()]
+    found: dict[Edge | None, Tensor | None] = dict.fromkeys(targets)
+    blocked = {edge_of(tensor) for tensor in barriers}
+    starts = [edge_of(root) for root in roots]
+    relevant = None if sources is None else _leading_to(found, starts)
+    pending: dict[Node, list[Tensor | None]] = {}
+    queue: list[tuple[int, Node]] = []
+
+    def send(edge: Edge, gradient: Tensor) -> None:
+        node, index = edge
+        gradients = pending.get(node)
+        if gradients is None:
+            gradients = pending[node] = [None] * node.result_count
+            heapq.heappush(queue, (-node.birth, node))
+        earlier = gradients[index]
+        gradients[index] = gradient if earlier is None else earlier + gradient
+
+    with context.using(grad_enabled=create_graph):
+        for start, seed in zip(starts, seeds):
+            if start is not None:
+                send(start, _lend(seed))
+        while queue:
+            node = heapq.heappop(queue)[1]
+            gradients = pending.pop(node)
+            if node.hooks:
+                _run_hooks(node.hooks, gradients)
+            if relevant is None:
+                _deliver(node, gradients)
+                wanted = tuple([edge is not None for edge in node.edges])
+            else:
+                for index, gradient in enumerate(gradients):
+                    if gradient is not None and (node, index) in found:
+                        found[node, index] = _own(gradient)
+                    if (node, index) in blocked:
+                        gradients[index] = None
+                wanted = tuple([bool(edge and (edge in found or edge[0] in relevant)) for edge in node.edges])
+            if True in wanted and any([gradient is not None for gradient in gradients]):  # noqa: C419
+                for edge, is_wanted, gradient in zip(node.edges, wanted, node.backward(gradients, wanted)):
+                    if edge and is_wanted and gradient is not None:
+                        send(edge, gradient)
+                if not retain_graph:
+                    node.release()
+    return [found[target] for target in targets]
+
+
+def _leading_to(targets: Collection[Edge | None], starts: Iterable[Edge | None]) -> set[Node]:
+    """The nodes behind `starts` that pass a gradient on to one of `targets`."""
+    oldest = min((edge[0].birth for edge in targets if edge), default=0)
+    stack = [edge[0] for edge in starts if edge]
+    reached = set(stack)
+    while stack:
+        for edge in stack.pop().edges:
+            if edge and edge[0].birth > oldest and edge[0] not in reached:
+                reached.add(edge[0])
+                stack.append(edge[0])
+    leading: set[Node] = set()
+    for node in sorted(reached, key=lambda node: node.birth):
+        if any(edge and (edge in targets or edge[0] in leading) for edge in node.edges):
+            leading.add(node)
+    return leading
+
+
+def _run_hooks(hooks: dict[int, dict[int, Hook]], gradients: list[Tensor | None]) -> None:
+    for index, functions in hooks.items():
+        for hook in list(functions.values()):
+            if (gradient := gradients[index]) is not None:
+                gradient = _own(gradient)
+                replacement = hook(gradient)
+                gradients[index] = _lend(gradient if replacement is None else replacement)
+
+
+def _deliver(node: Node, gradients: list[Tensor | None]) -> None:
+    for index, reference in (node.receivers or {}).items():
+        tensor, gradient = reference(), gradients[index]
+        if tensor is not None and gradient is not None and tensor._tracked:
+            tensor._grad = _own(gradient) if tensor._grad is None else tensor._grad + gradient
+
+
+def _lend(tensor: Tensor) -> Tensor:
+    lent = snapshot(tensor)
+    lent._borrowed = not is_symbolic(tensor)
+    return lent
+
+
+def _own(gradient: Tensor) -> Tensor:
+    if is_symbolic(gradient):
+        return snapshot(gradient)
+    return OPS["assign"](gradient) if gradient._borrowed else gradient

@@ -1,0 +1,39 @@
+"""The modes of the calling thread."""
+
+from __future__ import annotations
+
+import contextvars
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from paddlewheel.core.recorder import Recorder
+
+
+class Context(threading.local):
+    def __init__(self) -> None:
+        self.recorder: Recorder | None = None
+        """Where ops are appended; None in eager mode."""
+        self.grad_enabled = True
+
+    @contextmanager
+    def using(self, **modes: Any) -> Iterator[None]:
+        """Set some modes for the length of a `with` block."""
+        before = {name: getattr(self, name) for name in modes}
+        vars(self).update(modes)
+        try:
+            yield
+        finally:
+            vars(self).update(before)
+
+
+context = Context()
+
+_SILENCED = contextvars.Context()
+_SILENCED.run(np.seterr, all="ignore")
+silenced = _SILENCED.copy
+"""`silenced().run(kernel, ...)` is `np.errstate(all="ignore")` at a tenth of the cost."""

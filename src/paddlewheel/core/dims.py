@@ -1,0 +1,190 @@
+"""Sizes that are unknown while a program is recorded, and arithmetic on them."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, NoReturn, TypeAlias
+
+from paddlewheel.core.errors import InvalidArgument, NeedsData
+
+
+@dataclass(frozen=True, slots=True)
+class Dim:
+    """An integer that is known only at run time, as an expression over the program's values.
+
+    The leaves are `size(value, axis)` and `item(value, flat_index)`. `==` compares expressions, so
+    False means "not known to be equal"; use `differ` for "known to be unequal".
+    """
+
+    function: str
+    operands: tuple[Any, ...]
+
+    @property
+    def is_leaf(self) -> bool:
+        return self.function in ("size", "item")
+
+    def leaves(self) -> Iterator[Dim]:
+        if self.is_leaf:
+            yield self
+            return
+        for operand in self.operands:
+            if isinstance(operand, Dim):
+                yield from operand.leaves()
+
+    def evaluate(self, leaf: Callable[[Dim], Extent]) -> Extent:
+        """The expression with each leaf replaced; an int once all of them are."""
+        if self.is_leaf:
+            return leaf(self)
+        operands = (term.evaluate(leaf) if isinstance(term, Dim) else term for term in self.operands)
+        return reduce(_FUNCTIONS[self.function], operands)
+
+    def __add__(self, other: Extent) -> Extent:
+        if isinstance(other, int) and self.function == "+" and isinstance(self.operands[1], int):
+            return self.operands[0] + (self.operands[1] + other)
+        return self if other == 0 else Dim("+", (self, other))
+
+    def __mul__(self, other: Extent) -> Extent:
+        (left, left_factors), (right, right_factors) = _factorise(self), _factorise(other)
+        return _multiply(left * right, left_factors + right_factors)
+
+    def __floordiv__(self, other: Extent) -> Extent:
+        (above, factors), (below, divisors) = _factorise(self), _factorise(other)
+        if below and above % below == 0 and all(factors.count(d) >= divisors.count(d) for d in divisors):
+            for divisor in divisors:
+                factors.remove(divisor)
+            return _multiply(above // below, factors)
+        return Dim("//", (self, other))
+
+    def __rfloordiv__(self, other: int) -> Extent:
+        return Dim("//", (other, self))
+
+    def __mod__(self, other: Extent) -> Extent:
+        return self - self // other * other
+
+    def __rmod__(self, other: int) -> Extent:
+        return other - other // self * self
+
+    def __neg__(self) -> Extent:
+        return self * -1
+
+    def __sub__(self, other: Extent) -> Extent:
+        return 0 if self == other else self + -other
+
+    def __rsub__(self, other: int) -> Extent:
+        return -self + other
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise NeedsData("this needs a size that is unknown until the static program runs")
+
+    __bool__ = __index__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
+
+    def __repr__(self) -> str:
+        return "-1"
+
+
+Extent: TypeAlias = int | Dim
+Dims: TypeAlias = tuple[Extent, ...]
+
+UNKNOWN = Dim("unknown", ())
+"""What a type rule gives for a size that depends on data; the recorder names it after the result."""
+
+
+def _factorise(extent: Extent) -> tuple[int, list[Dim]]:
+    if not isinstance(extent, Dim):
+        return extent, []
+    return (extent.operands[0], list(extent.operands[1:])) if extent.function == "*" else (1, [extent])
+
+
+def _multiply(coefficient: int, factors: list[Dim]) -> Extent:
+    if not coefficient or not factors:
+        return coefficient
+    return factors[0] if coefficient == len(factors) == 1 else Dim("*", (coefficient, *factors))
+
+
+def larger(first: Extent, second: Extent) -> Extent:
+    """`max` for sizes that may be unknown."""
+    if isinstance(first, int) and isinstance(second, int):
+        return max(first, second)
+    return first if first == second else Dim("max", (first, second))
+
+
+def smaller(first: Extent, second: Extent) -> Extent:
+    """`min` for sizes that may be unknown."""
+    if isinstance(first, int) and isinstance(second, int):
+        return min(first, second)
+    return first if first == second else Dim("min", (first, second))
+
+
+def if_negative(test: Extent, then: Extent, otherwise: Extent) -> Extent:
+    """`then if test < 0 else otherwise`, where `test` may be unknown."""
+    if isinstance(test, int):
+        return then if test < 0 else otherwise
+    if test.function == "size":
+        return otherwise
+    return otherwise + smaller(larger(-test, 0), 1) * (then - otherwise)
+
+
+def _stretch(first: Extent, second: Extent) -> Extent:
+    if first == second or second == 1:
+        return first
+    if first == 1:
+        return second
+    if isinstance(first, Dim) and isinstance(second, Dim):
+        return Dim("broadcast", (first, second))
+    return second if isinstance(first, Dim) else first
+
+
+_FUNCTIONS: dict[str, Callable[[Any, Any], Extent]] = {
+    "+": operator.add,
+    "*": operator.mul,
+    "//": operator.floordiv,
+    "max": larger,
+    "min": smaller,
+    "broadcast": _stretch,
+}
+
+
+def differ(first: Extent, second: Extent) -> bool:
+    """Whether two sizes are known to be unequal. What is unknown is checked again at run time."""
+    return isinstance(first, int) and isinstance(second, int) and first != second
+
+
+def shapes_differ(first: Dims, second: Dims) -> bool:
+    """Whether two shapes are known to be unequal."""
+    return len(first) != len(second) or any(map(differ, first, second))
+
+
+def below(extent: Extent, bound: Extent) -> bool:
+    """Whether `extent` is known to be less than `bound`."""
+    return isinstance(extent, int) and isinstance(bound, int) and extent < bound
+
+
+def are_known(dims: Iterable[Extent]) -> bool:
+    return Dim not in map(type, dims)
+
+
+def product(dims: Iterable[Extent]) -> Extent:
+    """The number of elements in a shape."""
+    return math.prod(dims)
+
+
+def broadcast(*shapes: Dims) -> Dims:
+    """The shape that all of `shapes` stretch to."""
+    result = shapes[0]
+    for shape in shapes[1:]:
+        if shape == result or not shape:
+            continue
+        rank = max(len(result), len(shape))
+        left, right = ((1,) * (rank - len(dims)) + dims for dims in (result, shape))
+        if any(differ(a, b) and 1 not in (a, b) for a, b in zip(left, right)):
+            listed = " and ".join(str(list(dims)) for dims in shapes)
+            raise InvalidArgument(f"shapes {listed} do not broadcast: sizes must be equal, or 1")
+        result = tuple(map(_stretch, left, right))
+    return result

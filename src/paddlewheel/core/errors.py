@@ -1,0 +1,49 @@
+"""Errors with the Python type and the leading category word that Paddle programs match on."""
+
+from __future__ import annotations
+
+
+class PaddleError(Exception):
+    """Reads `(Category) op: reason`. Dispatch fills in the op, so type rules give only the reason."""
+
+    def __init__(self, reason: str, op: str = "") -> None:
+        super().__init__(reason)
+        self.op = op
+
+    def __str__(self) -> str:
+        subject = f"{self.op}: " if self.op else ""
+        return f"({self.category}) {subject}{self.args[0]}"
+
+    @property
+    def category(self) -> str:
+        return type(self).__name__
+
+
+class InvalidArgument(PaddleError, ValueError):
+    """A shape or a value is not one that the op accepts."""
+
+
+class InvalidType(PaddleError, TypeError):
+    """A Python type or a dtype is not one that the op accepts."""
+
+
+class OutOfRange(PaddleError, IndexError):
+    """An index lies outside its tensor."""
+
+
+class NotFound(PaddleError, RuntimeError):
+    """Something asked for by name does not exist."""
+
+
+class PreconditionNotMet(PaddleError, RuntimeError):
+    """The call is valid in itself, but not in the present state."""
+
+
+class Unimplemented(PaddleError, NotImplementedError):
+    """Paddle offers this, and paddlewheel does not."""
+
+
+class NeedsData(InvalidType):
+    """Python asked for something that only exists once a recorded program runs."""
+
+    category = "InvalidType"

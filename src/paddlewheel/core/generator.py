@@ -1,0 +1,39 @@
+"""The source of all random numbers: a seed, and a count of the draws since it was set."""
+
+from __future__ import annotations
+
+import os
+import threading
+from typing import Any
+
+_WORD = 2**64 - 1
+STRIDE = 0x9E3779B97F4A7C15
+"""SplitMix64 gives `scramble(key + n * STRIDE)` as the n-th number after `key`."""
+
+
+def scramble(word: Any) -> Any:
+    """SplitMix64's output function, on anything that computes modulo 2**64 or can be masked to."""
+    word = ((word ^ (word >> 30)) * 0xBF58476D1CE4E5B9) & _WORD
+    word = ((word ^ (word >> 27)) * 0x94D049BB133111EB) & _WORD
+    return word ^ (word >> 31)
+
+
+def key_for(seed: int, draw: int) -> int:
+    """The key of one random tensor. Each element depends on the key and its own index alone."""
+    return scramble((scramble(seed & _WORD) + (draw + 1) * STRIDE) & _WORD)
+
+
+class Generator:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self.state = (int.from_bytes(os.urandom(8)), 0)
+        """The seed and the number of draws. Assign to it to restart or resume the stream."""
+
+    def next_key(self) -> int:
+        with self._lock:
+            seed, draws = self.state
+            self.state = seed, draws + 1
+        return key_for(seed, draws)
+
+
+default_generator = Generator()

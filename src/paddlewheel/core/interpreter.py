@@ -1,0 +1,134 @@
+"""Runs a block on the ops' array kernels. It runs what is small, and is the oracle for all else."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from paddlewheel.core.context import context, silenced
+from paddlewheel.core.dims import are_known
+from paddlewheel.core.errors import PaddleError
+from paddlewheel.core.ir import Array, Block, Operation, TensorType, Value, find, substitute
+from paddlewheel.core.recorder import Recorder
+from paddlewheel.core.replay import arguments_of, rebuild
+from paddlewheel.core.tensor import Tensor, wrap
+
+_WORTH_FREEING = 1024  # elements
+
+
+def is_concrete(operation: Operation) -> bool:
+    """Whether everything that the operation reads has a known size."""
+    return not operation.unknowns and all(are_known(value.shape) for value in operation.operands)
+
+
+def is_lowered(operation: Operation) -> bool:
+    """Whether the op's array kernel can take these operands as they are."""
+    op = operation.op
+    narrow = op.widens and any(value.type.dtype.is_narrow for value in operation.operands)
+    return op.array_kernel is not None and not narrow
+
+
+def bind_kernel(operation: Operation) -> Callable[..., Any]:
+    """A function from the arrays of `operation.uses` to the operation's result, or a list of several."""
+    if not is_concrete(operation):
+        return lambda *arrays: _run_with_sizes(operation, arrays)
+    kernel = operation.op.array_kernel
+    assert kernel is not None
+    args, count = operation.args, len(operation.operands)
+    attributes = args[count:]
+    if not all(type(arg) is Value for arg in args[:count]):
+
+        def call(*arrays: Array) -> Any:
+            remaining = iter(arrays)
+            return kernel(*substitute(Value, lambda _: next(remaining), args))
+
+    elif attributes:
+
+        def call(*arrays: Array) -> Any:
+            return kernel(*arrays, *attributes)
+
+    else:
+        call = kernel
+    if len(operation.results) != 1:
+        return lambda *arrays: [np.asarray(result) for result in call(*arrays)]
+    if operation.results[0].shape and not operation.regions:
+        return call
+    return lambda *arrays: _only(call(*arrays))
+
+
+def _only(result: Any) -> Array:
+    """NumPy gives a scalar for a 0-D result, and an op with regions gives a list even of one."""
+    return np.asarray(result[0] if isinstance(result, list | tuple) else result)
+
+
+def _run_with_sizes(operation: Operation, arrays: Sequence[Array]) -> Any:
+    """Record the operation again now that its sizes are known, which also validates them, and run that."""
+    with context.using(recorder=None):
+        args = arguments_of(operation, dict(zip(operation.uses, map(wrap, arrays))))
+    recorder = Recorder(lowers=True)
+    with recorder.active(grad_enabled=False):
+        outputs = list(find(Tensor, [operation.op(*args)]))
+    captures = recorder.captures.values()
+    block = recorder.block([capture.initial for capture in captures], outputs)
+    results = Interpreter(block)([capture.outer._data for capture in captures])
+    return results[0] if len(results) == 1 else results
+
+
+class Interpreter:
+    """A block, prepared for many runs. Results may share memory with inputs, constants and each other."""
+
+    def __init__(self, block: Block) -> None:
+        if not all(is_lowered(operation) for operation in block.operations if is_concrete(operation)):
+            block = rebuild(block)
+        slots = {value: slot for slot, value in enumerate((*block.arguments, *block.producers))}
+        self._constants = [value.constant for value in block.producers]
+        self._results = [slots[value] for value in block.results]
+        self._names: dict[Callable[..., Any], str] = {}
+        self._steps: list[tuple[Callable[..., Any], Callable[..., Any], int | slice, list[int]]] = []
+        alive = set(block.results)
+        for operation in reversed(block.operations):
+            results = operation.results
+            if len(results) == 1 and results[0].constant is not None:
+                continue
+            dying = [value for value in dict.fromkeys(operation.uses) if value not in alive]
+            alive.update(dying)
+            first = slots[results[0]] if results else 0
+            kernel = bind_kernel(operation)
+            self._names[kernel] = operation.op.name
+            self._steps.append(
+                (
+                    kernel,
+                    _gatherer([slots[value] for value in operation.uses]),
+                    first if len(results) == 1 else slice(first, first + len(results)),
+                    [slots[value] for value in dying if _is_large(value.type)],
+                )
+            )
+        self._steps.reverse()
+
+    def __call__(self, inputs: Sequence[Array]) -> list[Array]:
+        return silenced().run(self._run, [*inputs, *self._constants])
+
+    def _run(self, slots: list[Any]) -> list[Array]:
+        try:
+            for kernel, gather, destination, dying in self._steps:
+                slots[destination] = kernel(*gather(slots))
+                for slot in dying:
+                    slots[slot] = None
+        except PaddleError as error:
+            error.op = error.op or self._names[kernel]
+            raise
+        return [slots[slot] for slot in self._results]
+
+
+def _gatherer(slots: list[int]) -> Callable[[list[Any]], Sequence[Any]]:
+    if len(slots) > 1:
+        return itemgetter(*slots)
+    return itemgetter(slice(slots[0], slots[0] + 1) if slots else slice(0))
+
+
+def _is_large(type: TensorType) -> bool:
+    return not are_known(type.dims) or math.prod(type.dims) >= _WORTH_FREEING

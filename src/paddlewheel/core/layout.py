@@ -1,0 +1,61 @@
+"""Where the elements of a tensor lie in its storage."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Layout(NamedTuple):
+    """A shape with its strides and offset, both in bytes."""
+
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    itemsize: int
+    offset: int = 0
+
+    @classmethod
+    def dense(cls, shape: Sequence[int], itemsize: int, order: Sequence[int] | None = None) -> Layout:
+        """A layout without gaps. `order` lists the axes from outermost to innermost."""
+        strides, step = [0] * len(shape), itemsize
+        for axis in reversed(range(len(shape)) if order is None else order):
+            strides[axis] = step
+            step *= max(shape[axis], 1)
+        return cls(tuple(shape), tuple(strides), itemsize)
+
+    def transposed(self, permutation: Sequence[int]) -> Layout:
+        return self._replace(
+            shape=tuple(self.shape[axis] for axis in permutation),
+            strides=tuple(self.strides[axis] for axis in permutation),
+        )
+
+    def sliced(self, starts: Sequence[int], sizes: Sequence[int], steps: Sequence[int]) -> Layout:
+        offset = self.offset + sum(start * stride for start, stride in zip(starts, self.strides))
+        strides = tuple(step * stride for step, stride in zip(steps, self.strides))
+        return Layout(tuple(sizes), strides, self.itemsize, offset)
+
+    def stretched(self, shape: Sequence[int]) -> Layout:
+        """Broadcast to `shape`. Axes of size 1 get stride 0."""
+        strides = tuple(stride if size != 1 else 0 for size, stride in zip(self.shape, self.strides))
+        return Layout(tuple(shape), (0,) * (len(shape) - len(strides)) + strides, self.itemsize, self.offset)
+
+    def reshaped(self, shape: Sequence[int]) -> Layout | None:
+        """The same elements in the same order under a new shape, or None if that takes a copy."""
+        if 0 in shape:
+            return Layout.dense(shape, self.itemsize)
+        runs: list[list[int]] = []  # [size, stride] of each stretch of axes that are evenly spaced
+        for size, stride in zip(self.shape, self.strides):
+            if runs and runs[-1][1] == size * stride:
+                runs[-1] = [runs[-1][0] * size, stride]
+            elif size != 1:
+                runs.append([size, stride])
+        strides = []
+        left, stride = 1, self.itemsize
+        for size in reversed(shape):
+            if left == 1 and size != 1:
+                left, stride = runs.pop()
+            if left % size:
+                return None
+            strides.append(stride)
+            left, stride = left // size, stride * size
+        return Layout(tuple(shape), tuple(reversed(strides)), self.itemsize, self.offset)

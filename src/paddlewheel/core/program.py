@@ -1,0 +1,115 @@
+"""A static program: a recording that stays open, with named inputs and variables that outlive a run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from paddlewheel.core.autodiff import attach
+from paddlewheel.core.ir import Block, Operation, TensorType, Value, dependencies, extract, substitute
+from paddlewheel.core.printer import format_block
+from paddlewheel.core.recorder import Capture, Recorder
+from paddlewheel.core.tensor import Tensor, wrap_value
+
+
+class Write(NamedTuple):
+    target: Value
+    """The argument that stands for a captured tensor."""
+    value: Value
+    trains: bool
+
+
+class Slice(NamedTuple):
+    """The part of a program that one kind of run needs. The block takes the feeds, then the captures."""
+
+    block: Block
+    feeds: list[str]
+    captures: list[Capture]
+    updated: list[int]
+    """The arguments that the block's last results are written to."""
+    unread: set[int]
+    """The arguments that are written without being read."""
+
+
+class ProgramRecorder(Recorder):
+    """Keeps composites whole, so that a program is made of the ops that Paddle's files have."""
+
+    def __init__(self) -> None:
+        super().__init__(lowers=False)
+        self.feeds: dict[str, Value] = {}
+        self.writes: list[Write] = []
+
+    def feed(self, name: str, type: TensorType) -> Tensor:
+        tensor = self.argument(type)
+        self.feeds[name] = tensor._data
+        return tensor
+
+    def rebind(self, tensor: Tensor, value: Value) -> None:
+        super().rebind(tensor, value)
+        for capture in self.captures.values():
+            if capture.current is tensor:
+                self.writes.append(Write(capture.initial._data, value, self.training))
+
+    @property
+    def revision(self) -> tuple[int, int]:
+        """Changes whenever a run might."""
+        return len(self.operations), len(self.writes)
+
+    def slice(self, fetches: Sequence[Value], effects: bool = True) -> Slice:
+        """What computes `fetches` and, with `effects`, everything else that a run does."""
+        final = {write.target: write.value for write in self.writes if effects}
+        final = {target: value for target, value in final.items() if value is not target}
+        results = [*fetches, *final.values()]
+        read = set(dependencies(self.operations, results, (), effects)[1])
+        feeds = [name for name, value in self.feeds.items() if value in read]
+        captures = [c for c in self.captures.values() if c.initial._data in read or c.initial._data in final]
+        arguments = [*(self.feeds[name] for name in feeds), *(capture.initial._data for capture in captures)]
+        places = {value: place for place, value in enumerate(arguments)}
+        return Slice(
+            extract(self.operations, arguments, results, effects),
+            feeds,
+            captures,
+            [places[target] for target in final],
+            {places[target] for target in final if target not in read},
+        )
+
+    def clone(self, for_test: bool) -> ProgramRecorder:
+        """A copy that shares this one's values, so that either can fetch what was recorded so far."""
+        other = ProgramRecorder()
+        other.feeds = dict(self.feeds)
+        other.values = {*self.feeds.values(), *(capture.initial._data for capture in self.captures.values())}
+        other.operations = list(self._for_test() if for_test else self.operations)
+        for operation in other.operations:
+            other.values.update(operation.results)
+        other.writes = [w for w in self.writes if w.value in other.values and not (for_test and w.trains)]
+        final = {write.target: write.value for write in other.writes}
+        for key, (outer, initial, _) in self.captures.items():
+            current = attach(wrap_value(final.get(initial._data, initial._data)), initial._edge)
+            other.captures[key] = Capture(outer, initial, current)
+        return other
+
+    def _for_test(self) -> Iterator[Operation]:
+        # What follows an optimizer step reads the parameters as they were before it.
+        untrained = {write.value: write.target for write in self.writes if write.trains}
+        dropped: set[Value] = set()
+        for operation in self.operations:
+            operation = operation.reading(untrained)
+            if operation.trains or not dropped.isdisjoint(operation.uses):
+                dropped.update(operation.results)
+            else:
+                yield _in_test_mode(operation)
+
+    def format(self) -> str:
+        names = {value: name for name, value in self.feeds.items()}
+        names |= {capture.initial._data: capture.outer.name for capture in self.captures.values()}
+        final = {write.target: write.value for write in self.writes}
+        return format_block(Block(tuple(names), tuple(self.operations), tuple(final.values())), names)
+
+
+def _in_test_mode(operation: Operation) -> Operation:
+    def region_in_test_mode(region: Block) -> Block:
+        return replace(region, operations=tuple(map(_in_test_mode, region.operations)))
+
+    named = zip(operation.op.signature.parameters, substitute(Block, region_in_test_mode, operation.args))
+    return replace(operation, args=tuple(True if name == "is_test" else arg for name, arg in named))

@@ -1,0 +1,1 @@
+"""Checkpoints and saved programs: bytes to objects and back."""

@@ -1,0 +1,199 @@
+"""Arithmetic, rounding and extrema."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from paddlewheel.core.dtypes import Kind, Number
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.ir import Array, TensorType
+from paddlewheel.core.op import composite, primitive
+from paddlewheel.core.tensor import OPS, Operand, Tensor
+from paddlewheel.ops.elementwise import as_tensors, conjugate, elementwise, where
+from paddlewheel.ops.rules import NUMERIC, ORDERED, REAL, as_type, require_kind
+
+
+def _flat(g: Tensor, out: Tensor, *operands: Tensor) -> list[Tensor]:
+    """The gradient of a step function."""
+    return [OPS["full"](x.dims, 0, x.dtype) for x in operands]
+
+
+add = elementwise("add", 2, np.add, lambda m, x, y: x + y, gradient=lambda g, out, x, y: (g, g))
+subtract = elementwise(
+    "subtract", 2, np.subtract, lambda m, x, y: x - y, accepts=NUMERIC, gradient=lambda g, out, x, y: (g, -g)
+)
+multiply = elementwise("multiply", 2, np.multiply, lambda m, x, y: x * y, slopes=lambda out, x, y: (y, x))
+negative = elementwise(
+    "negative", 1, np.negative, lambda m, x: -x, accepts=NUMERIC, gradient=lambda g, out, x: -g
+)
+divide = elementwise("divide", 2, np.divide, lambda m, x, y: x / y, floats=True)
+sqrt = elementwise("sqrt", 1, np.sqrt, lambda m, x: m.sqrt(x), floats=True, slopes=lambda out, x: 0.5 / out)
+rsqrt = elementwise(
+    "rsqrt",
+    1,
+    lambda x: 1 / np.sqrt(x),
+    lambda m, x: 1 / m.sqrt(x),
+    floats=True,
+    slopes=lambda out, x: -0.5 * out * out * out,
+)
+
+
+@divide.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+    quotient = g / conjugate(y)
+    return quotient, -quotient * conjugate(x / y)
+
+
+def _refusing_zero(ufunc: np.ufunc) -> Callable[[Array, Array], Array]:
+    def kernel(x: Array, y: Array) -> Array:
+        if y.dtype.kind in "iu" and x.size and not y.all():
+            raise InvalidArgument("integer division by zero")
+        return ufunc(x, y)
+
+    return kernel
+
+
+floor_divide = elementwise(
+    "floor_divide",
+    2,
+    _refusing_zero(np.floor_divide),
+    lambda m, x, y: m.divmod(x, y)[0],
+    accepts=REAL,
+    gradient=_flat,
+)
+remainder = elementwise(
+    "remainder",
+    2,
+    _refusing_zero(np.remainder),
+    lambda m, x, y: m.divmod(x, y)[1],
+    accepts=REAL,
+    gradient=lambda g, out, x, y: (g, -g * (x // y)),
+)
+
+
+def _rounding(name: str, ufunc: np.ufunc, mode: str) -> Any:
+    def kernel(x: Array) -> Array:
+        return ufunc(x) if x.dtype.kind in "fc" else x.copy()
+
+    return elementwise(name, 1, kernel, lambda m, x: m.round(x, mode), accepts=ORDERED, gradient=_flat)
+
+
+floor = _rounding("floor", np.floor, "down")
+ceil = _rounding("ceil", np.ceil, "up")
+trunc = _rounding("trunc", np.trunc, "toward_zero")
+rint = _rounding("rint", np.rint, "to_even")
+
+sign = elementwise(
+    "sign",
+    1,
+    np.sign,
+    lambda m, x: m.where(
+        x > 0, m.like(x, 1), m.where(x < 0, m.like(x, -1), m.where(x == 0, m.like(x, 0), x))
+    ),
+    accepts=REAL,
+    gradient=_flat,
+)
+
+
+@primitive(array_kernel=np.abs, scalar_form=lambda m, x: m.abs(x), widens=True)
+def abs(x: Tensor) -> TensorType:
+    return TensorType(x.dims, x.dtype.real)
+
+
+@abs.gradient
+def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
+    return g * (x / where(out == 0, 1, out) if x.dtype.kind is Kind.COMPLEX else sign(x))
+
+
+def _shared_on_ties(g: Tensor, first_wins: Tensor, tie: Tensor) -> tuple[Tensor, Tensor]:
+    g = where(tie, g * 0.5, g)
+    return where(first_wins | tie, g, 0), where(first_wins, 0, g)
+
+
+maximum = elementwise(
+    "maximum",
+    2,
+    np.maximum,
+    lambda m, x, y: m.maximum(x, y),
+    accepts=ORDERED,
+    gradient=lambda g, out, x, y: _shared_on_ties(g, x > y, x == y),
+)
+minimum = elementwise(
+    "minimum",
+    2,
+    np.minimum,
+    lambda m, x, y: m.minimum(x, y),
+    accepts=ORDERED,
+    gradient=lambda g, out, x, y: _shared_on_ties(g, x < y, x == y),
+)
+
+
+@composite(widens=True)
+def square(x: Tensor) -> Tensor:
+    return x * x
+
+
+@composite(widens=True)
+def reciprocal(x: Tensor) -> Tensor:
+    return 1 / x
+
+
+@composite(widens=True)
+def scale(x: Tensor, scale: Operand = 1.0, bias: Number = 0.0, bias_after_scale: bool = True) -> Tensor:
+    """`x * scale + bias` in the dtype of `x`."""
+
+    def exact(number: Any) -> Any:  # so that integers do not pass through a float
+        whole = isinstance(number, float) and number.is_integer() and not x.dtype.is_inexact
+        return int(number) if whole else number
+
+    factor = OPS["reshape"](scale, ()) if isinstance(scale, Tensor) else exact(scale)
+    if not bias:
+        return as_type(x * factor, x.dtype)
+    return as_type(x * factor + exact(bias) if bias_after_scale else (x + exact(bias)) * factor, x.dtype)
+
+
+@composite()
+def clip(x: Tensor, min: Operand | None, max: Operand | None) -> Tensor:
+    """NaN stays NaN, and `max` wins over a larger `min`. At a bound, the gradient goes to `x`."""
+    require_kind(x, REAL)
+    if isinstance(min, Number) and isinstance(max, Number) and min > max:  # type: ignore[operator]
+        raise InvalidArgument(f"`min` ({min}) must not be greater than `max` ({max})")
+    if min is not None:
+        x = where(x < min, min, x)
+    return x if max is None else where(x > max, max, x)
+
+
+def _power(x: Array, y: Array) -> Array:
+    if x.dtype.kind != "i":
+        return np.power(x, y)
+    # NumPy refuses negative integer powers; the exact value is truncated toward zero.
+    return np.where(y < 0, np.power(x, y & 1) * (np.abs(x) == 1), np.power(x, np.maximum(y, 0)))
+
+
+elementwise_pow = elementwise("elementwise_pow", 2, _power, lambda m, x, y: m.power(x, y), accepts=NUMERIC)
+
+
+@elementwise_pow.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+    by_base = y * elementwise_pow(x, where((y == 0) & (x == 0), 1, y - 1))
+    by_exponent = out * OPS["log"](where(x == 0, 1, x))
+    return g * conjugate(by_base), g * conjugate(by_exponent)
+
+
+@composite(widens=True)
+def pow(x: Tensor, y: Number) -> Tensor:
+    """A constant power. Small whole ones are products."""
+    x, exponent = as_tensors(x, y)
+    if y in (1, 2, 3, 4):
+        x = as_type(x, exponent.dtype)
+        return x if y == 1 else x * x if y == 2 else x * x * x if y == 3 else square(x * x)
+    return elementwise_pow(x, exponent)
+
+
+@composite(inline=True)
+def power(x: Operand, y: Operand) -> Tensor:
+    """The `**` operator."""
+    return pow(x, y) if isinstance(x, Tensor) and isinstance(y, Number) else elementwise_pow(x, y)

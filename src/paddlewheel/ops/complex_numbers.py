@@ -1,0 +1,83 @@
+"""Complex numbers and their parts."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from paddlewheel.core.dims import differ
+from paddlewheel.core.dtypes import DType, Kind
+from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.ir import Array, TensorType
+from paddlewheel.core.layout import Layout
+from paddlewheel.core.op import composite, primitive
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.creation import zeros_like
+from paddlewheel.ops.elementwise import elementwise
+from paddlewheel.ops.rules import require_kind
+from paddlewheel.ops.views import narrow, regroup
+
+
+def _paired(layout: Layout) -> Layout | None:
+    if layout.strides[-1] != layout.itemsize:
+        return None
+    return Layout(layout.shape[:-1], layout.strides[:-1], layout.itemsize * 2, layout.offset)
+
+
+def _unpaired(layout: Layout) -> Layout:
+    half = layout.itemsize // 2
+    return Layout((*layout.shape, 2), (*layout.strides, half), half, layout.offset)
+
+
+@primitive(
+    aliases=True,
+    restride=_paired,
+    scatter=lambda base, view: as_real(view),
+    gradient_rule=lambda g, out, x: as_real(g),
+)
+def as_complex(x: Tensor) -> TensorType:
+    if x.dtype not in (DType.FLOAT32, DType.FLOAT64):
+        raise InvalidType(f"`x` is {x.dtype.label}, but must be float32 or float64")
+    if not x.ndim or differ(x.dims[-1], 2):
+        raise InvalidArgument(f"`x` has shape {list(x.dims)}, but its last axis must have size 2")
+    return TensorType(x.dims[:-1], x.dtype.complex)
+
+
+@as_complex.kernel
+def _(x: Array) -> Array:
+    adjacent = x if x.strides[-1] == x.itemsize else np.ascontiguousarray(x)
+    return adjacent.view(np.promote_types(x.dtype, np.complex64))[..., 0]
+
+
+@primitive(
+    aliases=True,
+    array_kernel=lambda x: x[..., None].view(x.real.dtype),
+    restride=_unpaired,
+    scatter=lambda base, view: as_complex(view),
+    gradient_rule=lambda g, out, x: as_complex(g),
+)
+def as_real(x: Tensor) -> TensorType:
+    require_kind(x, {Kind.COMPLEX})
+    return TensorType((*x.dims, 2), x.dtype.real)
+
+
+conj = elementwise(
+    "conj",
+    1,
+    lambda x: np.conj(x) if x.dtype.kind == "c" else x.copy(),
+    None,
+    gradient=lambda g, out, x: conj(g),
+)
+
+
+def _part(x: Tensor, index: int) -> Tensor:
+    return regroup(narrow(as_real(x), x.ndim, index, 1), x.dims)
+
+
+@composite()
+def real(x: Tensor) -> Tensor:
+    return _part(x, 0) if x.dtype.kind is Kind.COMPLEX else x
+
+
+@composite()
+def imag(x: Tensor) -> Tensor:
+    return _part(x, 1) if x.dtype.kind is Kind.COMPLEX else zeros_like(x)

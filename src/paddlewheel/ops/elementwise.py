@@ -1,0 +1,165 @@
+"""How elementwise primitives are defined, and the three that move elements unchanged: cast, assign, where."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from paddlewheel.core.context import context, silenced
+from paddlewheel.core.dims import Dim, broadcast
+from paddlewheel.core.dtypes import DType, Kind, Number, dtype_of_number, from_numpy, promote_weakly
+from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.ir import Array, TensorType
+from paddlewheel.core.op import Op, dispatch, primitive
+from paddlewheel.core.tensor import OPS, Operand, Tensor, from_array, wrap
+from paddlewheel.ops.rules import ANY, as_inexact, require_kind, to_common_dtype
+
+
+class Elementwise(Op[..., Tensor]):
+    """An op whose operands broadcast, and may be numbers.
+
+    A number becomes a 0-D tensor before dispatch, so that a new value is not a new signature.
+    """
+
+    def __call__(self, *operands: Operand) -> Tensor:
+        for operand in operands:
+            if not isinstance(operand, Tensor):
+                return dispatch(self, as_tensors(*operands))
+        return dispatch(self, operands)
+
+
+def as_tensors(*operands: Any) -> tuple[Tensor, ...]:
+    """Numbers, sizes and arrays as tensors. A number takes the dtype of the tensor beside it where it can."""
+    beside = None
+    for operand in operands:
+        if isinstance(operand, Tensor):
+            beside = operand._data.dtype
+    return tuple([x if isinstance(x, Tensor) else _as_tensor(x, beside) for x in operands])
+
+
+def _as_tensor(operand: Any, beside: np.dtype[Any] | None) -> Tensor:
+    if isinstance(operand, np.generic):
+        operand = operand.item()
+    if not isinstance(operand, Number):
+        return _non_number_as_tensor(operand)
+    dtype = _number_dtype(beside, dtype_of_number(operand))
+    try:
+        array = silenced().run(np.array, operand, dtype.numpy)
+    except OverflowError:
+        raise InvalidArgument(f"the number {operand} does not fit in {dtype.label}") from None
+    return wrap(array) if context.recorder is None else OPS["full"]((), operand, dtype)
+
+
+@cache
+def _number_dtype(beside: np.dtype[Any] | None, own: DType) -> DType:
+    return own if beside is None else promote_weakly(from_numpy(beside), own)
+
+
+def _non_number_as_tensor(operand: Any) -> Tensor:
+    if isinstance(operand, Dim):
+        return OPS["size_as_tensor"](operand)
+    if isinstance(operand, np.ndarray):
+        return from_array(np.array(operand, from_numpy(operand.dtype).numpy))
+    if isinstance(operand, list | tuple):
+        array = np.array(operand)
+        own = from_numpy(array.dtype)
+        return from_array(
+            array.astype(dtype_of_number(array.dtype.type().item()).numpy if own.is_inexact else own.numpy)
+        )
+    raise InvalidType(f"an operand must be a Tensor or a number, but got {type(operand).__name__}")
+
+
+def _to_common_inexact(*operands: Tensor) -> tuple[Tensor, ...]:
+    return tuple(map(as_inexact, to_common_dtype(*operands)))
+
+
+def elementwise(
+    name: str,
+    arity: int,
+    kernel: Callable[..., Any],
+    scalar_form: Callable[..., Any] | None,
+    *,
+    accepts: Collection[Kind] = ANY,
+    gives: DType | None = None,
+    floats: bool = False,
+    slopes: Callable[..., Any] | None = None,
+    gradient: Callable[..., Any] | None = None,
+) -> Elementwise:
+    """Define an elementwise primitive.
+
+    Operands are promoted to a common dtype, which must be of a kind that the op `accepts`; with `floats`,
+    integers become floats first. The result has that dtype, unless the op `gives` another.
+    `slopes(result, *operands)` is the derivative by each operand, for holomorphic functions; others give
+    a `gradient` rule.
+    """
+
+    def unary(x: Tensor) -> TensorType:
+        require_kind(x, accepts)
+        return TensorType(x.dims, gives or x.dtype)
+
+    def binary(x: Tensor, y: Tensor) -> TensorType:
+        return TensorType(broadcast(x.dims, y.dims), unary(x).dtype)
+
+    def chain_rule(g: Tensor, out: Tensor, *operands: Tensor) -> list[Tensor]:
+        assert slopes is not None
+        found = slopes(out, *operands)
+        return [g * conjugate(slope) for slope in (found if arity > 1 else [found])]
+
+    rule: Callable[..., TensorType] = unary if arity == 1 else binary
+    return Elementwise(
+        name,
+        rule,
+        type_rule=rule,
+        array_kernel=kernel,
+        scalar_form=scalar_form,
+        gradient_rule=chain_rule if slopes else gradient,
+        promote=_to_common_inexact if floats else to_common_dtype,
+        widens=True,
+    )
+
+
+def conjugate(x: Any) -> Any:
+    """The complex conjugate, as gradient rules need it; anything real is returned as it is."""
+    return OPS["conj"](x) if isinstance(x, Tensor) and x.dtype.kind is Kind.COMPLEX else x
+
+
+@primitive(scalar_form=lambda m, x, dtype: m.cast(x, dtype), gradient_rule=lambda g, out, x, dtype: g)
+def cast(x: Tensor, dtype: DType) -> TensorType:
+    return TensorType(x.dims, dtype)
+
+
+@cast.kernel
+def _(x: Array, dtype: DType) -> Array:
+    if x.dtype.kind == "c" and dtype.kind in (Kind.INTEGER, Kind.FLOAT):
+        x = x.real
+    return x.astype(dtype.numpy)
+
+
+@primitive(array_kernel=lambda x: x.copy("K"), scalar_form=lambda m, x: x, gradient_rule=lambda g, out, x: g)
+def assign(x: Tensor) -> TensorType:
+    """A copy."""
+    return x.tensor_type
+
+
+class _Selection(Elementwise):
+    def __call__(self, condition: Tensor, x: Operand, y: Operand) -> Tensor:  # type: ignore[override]
+        return dispatch(self, (condition, *as_tensors(x, y)))
+
+
+def _where_type(condition: Tensor, x: Tensor, y: Tensor) -> TensorType:
+    require_kind(condition, {Kind.BOOL}, "condition")
+    return TensorType(broadcast(condition.dims, x.dims, y.dims), x.dtype)
+
+
+where = _Selection(
+    "where",
+    _where_type,
+    type_rule=_where_type,
+    array_kernel=np.where,
+    scalar_form=lambda m, condition, x, y: m.where(condition, x, y),
+    gradient_rule=lambda g, out, condition, x, y: (None, where(condition, g, 0), where(condition, 0, g)),
+    promote=lambda condition, x, y: (condition, *to_common_dtype(x, y)),
+)

@@ -1,0 +1,58 @@
+"""Comparisons, and logical and bitwise ops."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+
+from paddlewheel.core.dtypes import DType, Kind
+from paddlewheel.core.op import composite
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.elementwise import Elementwise, elementwise
+from paddlewheel.ops.rules import ANY, BITS, ORDERED, as_type
+
+
+def _comparison(
+    name: str, test: Callable[[Any, Any], Any], accepts: Collection[Kind] = ORDERED
+) -> Elementwise:
+    return elementwise(name, 2, test, lambda m, x, y: test(x, y), accepts=accepts, gives=DType.BOOL)
+
+
+equal = _comparison("equal", operator.eq, ANY)
+not_equal = _comparison("not_equal", operator.ne, ANY)
+less_than = _comparison("less_than", operator.lt)
+less_equal = _comparison("less_equal", operator.le)
+greater_than = _comparison("greater_than", operator.gt)
+greater_equal = _comparison("greater_equal", operator.ge)
+
+bitwise_and = elementwise("bitwise_and", 2, np.bitwise_and, lambda m, x, y: x & y, accepts=BITS)
+bitwise_or = elementwise("bitwise_or", 2, np.bitwise_or, lambda m, x, y: x | y, accepts=BITS)
+bitwise_xor = elementwise("bitwise_xor", 2, np.bitwise_xor, lambda m, x, y: x ^ y, accepts=BITS)
+bitwise_not = elementwise("bitwise_not", 1, np.invert, lambda m, x: ~x, accepts=BITS)
+
+isnan = elementwise("isnan", 1, np.isnan, lambda m, x: x != x, gives=DType.BOOL)
+isinf = elementwise("isinf", 1, np.isinf, lambda m, x: (x - x != 0) & (x == x), gives=DType.BOOL)
+isfinite = elementwise("isfinite", 1, np.isfinite, lambda m, x: x - x == 0, gives=DType.BOOL)
+
+
+@composite()
+def logical_and(x: Tensor, y: Tensor) -> Tensor:
+    return as_type(x, DType.BOOL) & as_type(y, DType.BOOL)
+
+
+@composite()
+def logical_or(x: Tensor, y: Tensor) -> Tensor:
+    return as_type(x, DType.BOOL) | as_type(y, DType.BOOL)
+
+
+@composite()
+def logical_xor(x: Tensor, y: Tensor) -> Tensor:
+    return as_type(x, DType.BOOL) ^ as_type(y, DType.BOOL)
+
+
+@composite()
+def logical_not(x: Tensor) -> Tensor:
+    return ~as_type(x, DType.BOOL)

@@ -1,0 +1,66 @@
+"""Matrix products."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from paddlewheel.core.dims import broadcast, differ, product
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.ir import TensorType, Value
+from paddlewheel.core.op import composite, primitive
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.elementwise import conjugate
+from paddlewheel.ops.rules import NUMERIC, require_kind, to_common_dtype
+from paddlewheel.ops.views import move_axis, regroup
+
+MULTIPLY_ADDS_PER_STEP = 4
+"""How many steps of a product take as long as one elementwise step, for the compiler's cost estimate."""
+
+
+def _cost(out: Value, x: Value, y: Value) -> int:
+    return math.prod(out.shape) * x.shape[-1] // MULTIPLY_ADDS_PER_STEP
+
+
+@primitive(array_kernel=np.matmul, promote=to_common_dtype, widens=True, cost=_cost)
+def matrix_product(x: Tensor, y: Tensor) -> TensorType:
+    """Of two stacks of matrices, whose leading axes broadcast."""
+    require_kind(x, NUMERIC)
+    if differ(x.dims[-1], y.dims[-2]):
+        raise InvalidArgument(
+            f"cannot multiply shape {list(x.dims)} by shape {list(y.dims)}: "
+            f"the first has {x.dims[-1]} columns, so the second needs that many rows, not {y.dims[-2]}"
+        )
+    return TensorType((*broadcast(x.dims[:-2], y.dims[:-2]), x.dims[-2], y.dims[-1]), x.dtype)
+
+
+def adjoint(x: Tensor) -> Tensor:
+    return conjugate(move_axis(x, -1, -2))
+
+
+@matrix_product.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+    by_x = matrix_product(g, adjoint(y))
+    if y.ndim == 2 < x.ndim:  # one tall product, not a stack of them to be summed
+        x, g = (regroup(stack, (product(stack.dims[:-1]), stack.dims[-1])) for stack in (x, g))
+    return by_x, matrix_product(adjoint(x), g)
+
+
+@composite()
+def matmul(x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y: bool = False) -> Tensor:
+    if not x.ndim or not y.ndim:
+        raise InvalidArgument(f"both operands need an axis, but got shapes {list(x.dims)} and {list(y.dims)}")
+    left = regroup(x, (1, *x.dims)) if x.ndim == 1 else move_axis(x, -1, -2) if transpose_x else x
+    right = regroup(y, (*y.dims, 1)) if y.ndim == 1 else move_axis(y, -1, -2) if transpose_y else y
+    out = matrix_product(left, right)
+    if x.ndim > 1 and y.ndim > 1:
+        return out
+    *batch, rows, columns = out.dims
+    return regroup(out, (*batch, *[rows][: x.ndim - 1], *[columns][: y.ndim - 1]))
+
+
+@composite(inline=True)
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    out = matmul(x, weight)
+    return out if bias is None else out + bias

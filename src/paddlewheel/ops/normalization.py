@@ -1,0 +1,137 @@
+"""Normalisation by mean and variance."""
+
+from __future__ import annotations
+
+from paddlewheel.core.dims import Dims, differ, product
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.op import composite
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.views import write
+from paddlewheel.ops.arithmetic import rsqrt
+from paddlewheel.ops.creation import full, zeros_like
+from paddlewheel.ops.reduction import Axes, reduce_mean
+from paddlewheel.ops.rules import FLOAT, as_type, require_kind, with_size
+from paddlewheel.ops.views import detach, regroup
+
+Triple = tuple[Tensor, Tensor, Tensor]
+
+
+@composite()
+def standardize(x: Tensor, axes: Axes, epsilon: float) -> Triple:
+    """`x` with mean 0 and variance 1 over `axes`, then the mean and the variance that it had."""
+    mean = reduce_mean(x, axes)
+    centred = x - mean
+    variance = reduce_mean(centred * centred, axes)
+    return centred * rsqrt(variance + epsilon), mean, variance
+
+
+@standardize.gradient
+def _(gradients: tuple[Tensor | None, ...], results: Triple, x: Tensor, axes: Axes, epsilon: float) -> Tensor:
+    """In closed form, whose two sums share one pass over the data."""
+    (g, by_mean, by_variance), (standard, mean, variance) = gradients, results
+    count = product(x.dims[axis] for axis in axes)
+    if g is None:
+        total = zeros_like(x)
+    else:
+        along = reduce_mean(g * standard, axes)
+        total = (g - reduce_mean(g, axes) - standard * along) * rsqrt(variance + epsilon)
+    if by_mean is not None:
+        total = total + by_mean / count
+    return total if by_variance is None else total + (x - mean) * (by_variance * 2 / count)
+
+
+def computed_as(x: Tensor) -> Tensor:
+    """Narrow floats as float32, for ops that round only their main result back."""
+    require_kind(x, FLOAT)
+    return as_type(x, DType.FLOAT32) if x.dtype.is_narrow else x
+
+
+def spread(x: Tensor | None, dims: Dims, dtype: DType, name: str) -> Tensor | None:
+    """A flat parameter in the shape and dtype in which it meets the data."""
+    if x is None:
+        return None
+    if differ(product(x.dims), product(dims)):
+        raise InvalidArgument(
+            f"`{name}` has shape {list(x.dims)}, but the input needs {product(dims)} elements"
+        )
+    return regroup(as_type(x, dtype), dims)
+
+
+def affine(x: Tensor, scale: Tensor | None, bias: Tensor | None) -> Tensor:
+    x = x if scale is None else x * scale
+    return x if bias is None else x + bias
+
+
+@composite()
+def batch_norm(
+    x: Tensor,
+    mean: Tensor,
+    variance: Tensor,
+    scale: Tensor | None,
+    bias: Tensor | None,
+    is_test: bool,
+    momentum: float,
+    epsilon: float,
+    data_format: str,
+    use_global_stats: bool,
+    trainable_statistics: bool,
+) -> tuple[Tensor, ...]:
+    """The output, the next running mean and variance, the mean and 1 / deviation used, and a placeholder."""
+    if x.ndim < 2:
+        raise InvalidArgument(f"`x` has shape {list(x.dims)}, but needs a batch axis and a channel axis")
+    channel = x.ndim - 1 if data_format.endswith("C") else 1
+    data = computed_as(x)
+    per_channel = with_size((1,) * x.ndim, channel, x.dims[channel])
+    named = {"mean": mean, "variance": variance, "scale": scale, "bias": bias}
+    centre, moment, scale, bias = (spread(t, per_channel, data.dtype, name) for name, t in named.items())
+    assert centre is not None and moment is not None
+    if use_global_stats or (is_test and not trainable_statistics) or 0 in x.dims:
+        out = affine(data - centre, affine(rsqrt(moment + epsilon), scale, None), bias)
+    else:
+        axes = tuple(axis for axis in range(x.ndim) if axis != channel)
+        standard, centre, moment = standardize(data, axes, epsilon)
+        out = affine(standard, scale, bias)
+        mean, variance = (
+            as_type(old * momentum + regroup(detach(new), old.dims) * (1 - momentum), old.dtype)
+            for old, new in ((mean, centre), (variance, moment))
+        )
+    used = (regroup(detach(t), (x.dims[channel],)) for t in (centre, rsqrt(moment + epsilon)))
+    return as_type(out, x.dtype), mean, variance, *used, full((0,), 0, DType.UINT8)
+
+
+@composite(inline=True)
+def tracking_batch_norm(
+    x: Tensor,
+    mean: Tensor,
+    variance: Tensor,
+    scale: Tensor | None,
+    bias: Tensor | None,
+    is_test: bool,
+    momentum: float,
+    epsilon: float,
+    data_format: str,
+    use_global_stats: bool,
+) -> Tensor:
+    """`batch_norm` that updates the running statistics in place."""
+    out, next_mean, next_variance, *_ = batch_norm(
+        x, mean, variance, scale, bias, is_test, momentum, epsilon, data_format, use_global_stats, False
+    )
+    if not (is_test or use_global_stats):
+        write(mean, detach(next_mean))
+        write(variance, detach(next_variance))
+    return out
+
+
+@composite()
+def layer_norm(
+    x: Tensor, scale: Tensor | None, bias: Tensor | None, epsilon: float = 1e-5, begin_norm_axis: int = 1
+) -> Triple:
+    if not 0 <= begin_norm_axis < x.ndim:
+        raise InvalidArgument(f"`begin_norm_axis` is {begin_norm_axis}, but `x` has shape {list(x.dims)}")
+    data, kept, normalised = computed_as(x), x.dims[:begin_norm_axis], x.dims[begin_norm_axis:]
+    standard, mean, variance = standardize(data, tuple(range(begin_norm_axis, x.ndim)), epsilon)
+    out = affine(
+        standard, spread(scale, normalised, data.dtype, "scale"), spread(bias, normalised, data.dtype, "bias")
+    )
+    return as_type(out, x.dtype), regroup(detach(mean), kept), regroup(detach(variance), kept)

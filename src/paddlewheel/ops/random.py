@@ -1,0 +1,75 @@
+"""Random tensors. Only drawing a key has an effect; the rest is elementwise, so it fuses and threads."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from paddlewheel.core.dims import Dims, product
+from paddlewheel.core.dtypes import DType, Kind
+from paddlewheel.core.errors import InvalidType
+from paddlewheel.core.generator import STRIDE, default_generator, key_for, scramble
+from paddlewheel.core.ir import Effect, TensorType
+from paddlewheel.core.op import composite, primitive
+from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.ops.arithmetic import sqrt
+from paddlewheel.ops.creation import full, iota
+from paddlewheel.ops.elementwise import cast, elementwise
+from paddlewheel.ops.rules import INTEGER, as_type, require_shape
+from paddlewheel.ops.transcendental import cos, log1p
+from paddlewheel.ops.views import regroup
+
+
+@primitive(effects=Effect.RANDOM, array_kernel=lambda: np.array(default_generator.next_key(), np.uint64))
+def random_key() -> TensorType:
+    return TensorType((), DType.UINT64)
+
+
+def _nth_word(key: Any, index: Any) -> Any:
+    return scramble(key + index * STRIDE) >> 1
+
+
+_random_word = elementwise(
+    "random_word", 2, _nth_word, lambda m, key, index: _nth_word(key, index), accepts=INTEGER
+)
+
+
+def key_from(seed: int) -> Tensor:
+    """The next key of the global stream, or for a `seed` other than 0 always the same one."""
+    return full((), key_for(seed, 0), DType.UINT64) if seed else random_key()
+
+
+def random_bits(key: Tensor, shape: Dims) -> Tensor:
+    """int64 values, uniform in [0, 2**63)."""
+    require_shape(shape)
+    return cast(_random_word(key, cast(regroup(iota(product(shape)), shape), DType.UINT64)), DType.INT64)
+
+
+def random_unit(key: Tensor, shape: Dims, dtype: DType) -> Tensor:
+    """Uniform in [0, 1): float64 if `dtype` is, otherwise float32."""
+    if dtype.kind is not Kind.FLOAT:
+        raise InvalidType(f"`dtype` is {dtype.label}, but must be a float type")
+    digits, dtype = (53, dtype) if dtype is DType.FLOAT64 else (24, DType.FLOAT32)
+    return cast(random_bits(key, shape) & (2**digits - 1), dtype) * 2.0**-digits
+
+
+def random_normal(key: Tensor, shape: Dims, dtype: DType) -> Tensor:
+    """Standard normal, by the Box-Muller transform."""
+    radius, turn = random_unit(key, shape, dtype), random_unit(~key, shape, dtype)
+    return sqrt(-2 * log1p(-radius)) * cos(2 * math.pi * turn)
+
+
+@composite()
+def uniform(
+    shape: Dims, dtype: DType, min: Operand, max: Operand, seed: int = 0, place: object = None
+) -> Tensor:
+    unit = random_unit(key_from(seed), shape, dtype)
+    low, high = (full((), bound, unit.dtype) for bound in (min, max))
+    return as_type(unit * (high - low) + low, dtype)
+
+
+@composite()
+def gaussian(shape: Dims, mean: float, std: float, seed: int, dtype: DType, place: object = None) -> Tensor:
+    return as_type(random_normal(key_from(seed), shape, dtype) * std + mean, dtype)

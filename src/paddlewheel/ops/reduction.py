@@ -1,0 +1,149 @@
+"""Sums, products and extrema over axes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+
+import numpy as np
+
+from paddlewheel.core.dims import Dims, product
+from paddlewheel.core.dtypes import DType, Kind
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.ir import Array, TensorType
+from paddlewheel.core.op import Op, composite
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.arithmetic import add, maximum, minimum, multiply
+from paddlewheel.ops.elementwise import conjugate, where
+from paddlewheel.ops.rules import NUMERIC, ORDERED, as_inexact, as_type, require_kind, wrap_axes
+from paddlewheel.ops.views import broadcast_to, regroup
+
+Axes = tuple[int, ...]
+
+_ACCUMULATORS = {"f": np.dtype(np.float64), "F": np.dtype(np.complex128)}
+
+
+def _reduction(
+    name: str, ufunc: np.ufunc, combine: Op[..., Tensor], accepts: Collection[Kind]
+) -> Op[[Tensor, Axes], Tensor]:
+    """A primitive that leaves size 1 on each of `axes`, which are sorted and counted from the front."""
+
+    def rule(x: Tensor, axes: Axes) -> TensorType:
+        require_kind(x, accepts)
+        if ufunc.identity is None and any(x.dims[axis] == 0 for axis in axes):
+            raise InvalidArgument(f"shape {list(x.dims)} has no elements to choose from on axes {list(axes)}")
+        return TensorType(tuple(1 if axis in axes else size for axis, size in enumerate(x.dims)), x.dtype)
+
+    def kernel(x: Array, axes: Axes) -> Array:
+        wide = (
+            _ACCUMULATORS.get(x.dtype.char, x.dtype) if ufunc is np.add else x.dtype
+        )  # long sums stay accurate
+        return ufunc.reduce(x, axes, wide, keepdims=True).astype(x.dtype, copy=False)
+
+    return Op(name, rule, type_rule=rule, array_kernel=kernel, reduces_with=combine, widens=True)
+
+
+reduce_sum = _reduction("reduce_sum", np.add, add, NUMERIC)
+reduce_prod = _reduction("reduce_prod", np.multiply, multiply, NUMERIC)
+reduce_max = _reduction("reduce_max", np.maximum, maximum, ORDERED)
+reduce_min = _reduction("reduce_min", np.minimum, minimum, ORDERED)
+
+
+@reduce_sum.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, axes: Axes) -> Tensor:
+    return broadcast_to(g, x.dims)
+
+
+@reduce_prod.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, axes: Axes) -> Tensor:
+    """The product of the others, without dividing by a zero."""
+    zero = x == 0
+    nonzero = where(zero, 1, x)
+    zeros = reduce_sum(as_type(zero, DType.INT64), axes)
+    # The zeros among the others are factors too. While there is just one, the second derivative sees it.
+    other_zeros = zeros - zero
+    vanishing = where(
+        other_zeros == 1, reduce_sum(where(zero, x, 0), axes) - where(zero, x, 0), other_zeros == 0
+    )
+    return g * conjugate(reduce_prod(nonzero, axes) / nonzero * vanishing)
+
+
+@reduce_max.gradient
+@reduce_min.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, axes: Axes) -> Tensor:
+    """Shared equally among ties."""
+    chosen = (x == out) | (x != x)
+    return where(chosen, g / reduce_sum(as_type(chosen, g.dtype), axes), 0)
+
+
+def reduce_mean(x: Tensor, axes: Axes) -> Tensor:
+    return reduce_sum(x, axes) / product(x.dims[axis] for axis in axes)
+
+
+def reduced_axes(x: Tensor, axis: Axes) -> Axes:
+    """Paddle's `axis` attribute, where an empty list means all, as the primitives take it."""
+    return tuple(sorted(wrap_axes(axis, x.ndim))) if axis else tuple(range(x.ndim))
+
+
+def over(reduce: Callable[[Tensor, Axes], Tensor], x: Tensor, axis: Axes, keepdim: bool) -> Tensor:
+    """Apply a reduction that keeps its axes, under Paddle's `axis` and `keepdim`."""
+    axes = reduced_axes(x, axis)
+    out = reduce(x, axes)
+    return out if keepdim else regroup(out, tuple(size for i, size in enumerate(x.dims) if i not in axes))
+
+
+def _countable(x: Tensor) -> Tensor:
+    return x if x.dtype.is_inexact else as_type(x, DType.INT64)
+
+
+@composite()
+def sum(x: Tensor, axis: Axes = (), dtype: DType | None = None, keepdim: bool = False) -> Tensor:
+    total = over(reduce_sum, _countable(as_type(x, dtype or x.dtype)), axis, keepdim)
+    return as_type(total, dtype or total.dtype)
+
+
+@composite(widens=True)
+def mean(x: Tensor, axis: Axes = (), keepdim: bool = False) -> Tensor:
+    return over(reduce_mean, as_inexact(x), axis, keepdim)
+
+
+@composite()
+def prod(x: Tensor, axis: Axes = (), keepdim: bool = False, reduce_all: bool = False) -> Tensor:
+    return over(reduce_prod, x, () if reduce_all else axis, keepdim)
+
+
+@composite()
+def max(x: Tensor, axis: Axes = (), keepdim: bool = False) -> Tensor:
+    return over(reduce_max, x, axis, keepdim)
+
+
+@composite()
+def min(x: Tensor, axis: Axes = (), keepdim: bool = False) -> Tensor:
+    return over(reduce_min, x, axis, keepdim)
+
+
+@composite(name="any")
+def any_(x: Tensor, axis: Axes = (), keepdim: bool = False) -> Tensor:
+    return sum(as_type(x, DType.BOOL), axis, None, keepdim) > 0
+
+
+@composite(name="all")
+def all_(x: Tensor, axis: Axes = (), keepdim: bool = False) -> Tensor:
+    return ~any_(~as_type(x, DType.BOOL), axis, keepdim)
+
+
+@composite()
+def sum_to(x: Tensor, shape: Dims) -> Tensor:
+    """Undo a broadcast from `shape`."""
+    padded = (1,) * (x.ndim - len(shape)) + shape
+    axes = tuple(axis for axis, size in enumerate(padded) if size != x.dims[axis])
+    return regroup(reduce_sum(x, axes) if axes else x, shape)
+
+
+@sum_to.typed
+def _(x: Tensor, shape: Dims) -> TensorType:
+    return TensorType(shape, x.dtype)
+
+
+@sum_to.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, shape: Dims) -> Tensor:
+    return broadcast_to(g, x.dims)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from paddlewheel.core.context import context
-from paddlewheel.core.errors import InvalidType
+from paddlewheel.core.errors import InvalidType, NotFound
 from paddlewheel.core.program import ProgramRecorder
 from paddlewheel.core.tensor import Tensor
 
@@ -28,8 +28,31 @@ class Program:
         other.random_seed = self.random_seed
         return other
 
+    def global_block(self) -> Block:
+        """The program's operations and named values."""
+        return Block(self)
+
+    def persistables(self) -> list[Tensor]:
+        """The tensors that outlive a run: those created for this program, and those that it uses."""
+        used = (capture.outer for capture in self.recorder.captures.values() if capture.outer.persistable)
+        return list({id(tensor): tensor for tensor in (*self.variables.values(), *used)}.values())
+
     def __str__(self) -> str:
         return self.recorder.format()
+
+
+class Block:
+    """A live view of what a program holds."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+
+    def var(self, name: str) -> Tensor:
+        """The input or the persistent tensor of that name."""
+        for tensor in (*reversed(self.program.recorder.feeds.values()), *self.program.persistables()):
+            if tensor.name == name:
+                return tensor
+        raise NotFound(f"the program has no input or variable named {name!r}")
 
 
 class _Defaults(threading.local):

@@ -14,7 +14,7 @@ from paddlewheel.compiler.executable import Executable
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import shapes_differ
 from paddlewheel.core.dtypes import from_numpy
-from paddlewheel.core.errors import InvalidArgument, InvalidType, NotFound, PreconditionNotMet
+from paddlewheel.core.errors import InvalidArgument, InvalidType, PreconditionNotMet
 from paddlewheel.core.ir import Value
 from paddlewheel.core.program import Slice
 from paddlewheel.core.tensor import Tensor, is_symbolic, wrap
@@ -44,7 +44,7 @@ class Executor:
         program, scope = program or default_main_program(), scope or global_scope()
         fetches = tuple(_fetched(program, fetch_list))
         part, executable = self._compile(program, fetches, not (use_prune and fetches))
-        inputs = [_fed(name, program.recorder.feeds[name], feed or {}) for name in part.feeds]
+        inputs = [_fed(program.recorder.feeds[value].name, value, feed or {}) for value in part.feeds]
         for capture in part.captures:
             inputs.append(_stored(capture.outer, scope, is_read=len(inputs) not in part.unread))
         with context.using(recorder=None):
@@ -75,12 +75,7 @@ def _fetched(program: Program, wanted: Any) -> Iterator[Value]:
         with program.recorder.active():
             yield program.recorder.symbolic(wanted)._data
     elif isinstance(wanted, str):
-        if wanted in program.recorder.feeds:
-            yield program.recorder.feeds[wanted]
-        elif wanted in program.variables:
-            yield from _fetched(program, program.variables[wanted])
-        else:
-            raise NotFound(f"the program has no value named {wanted!r}", "Executor.run")
+        yield from _fetched(program, program.global_block().var(wanted))
     elif wanted is not None:
         raise InvalidType(
             f"can fetch values and their names, but got {type(wanted).__name__}", "Executor.run"

@@ -24,7 +24,7 @@ class Slice(NamedTuple):
     """The part of a program that one kind of run needs. The block takes the feeds, then the captures."""
 
     block: Block
-    feeds: list[str]
+    feeds: list[Value]
     captures: list[Capture]
     updated: list[int]
     """The arguments that the block's last results are written to."""
@@ -37,12 +37,14 @@ class ProgramRecorder(Recorder):
 
     def __init__(self) -> None:
         super().__init__(lowers=False)
-        self.feeds: dict[str, Value] = {}
+        self.feeds: dict[Value, Tensor] = {}
+        """Each input as it was declared, and the tensor that bears its name. Names may repeat."""
         self.writes: list[Write] = []
 
     def feed(self, name: str, type: TensorType) -> Tensor:
         tensor = self.argument(type)
-        self.feeds[name] = tensor._data
+        tensor.name = name
+        self.feeds[tensor._data] = tensor
         return tensor
 
     def rebind(self, tensor: Tensor, value: Value) -> None:
@@ -62,9 +64,9 @@ class ProgramRecorder(Recorder):
         final = {target: value for target, value in final.items() if value is not target}
         results = [*fetches, *final.values()]
         read = set(dependencies(self.operations, results, (), effects)[1])
-        feeds = [name for name, value in self.feeds.items() if value in read]
+        feeds = [value for value in self.feeds if value in read]
         captures = [c for c in self.captures.values() if c.initial._data in read or c.initial._data in final]
-        arguments = [*(self.feeds[name] for name in feeds), *(capture.initial._data for capture in captures)]
+        arguments = [*feeds, *(capture.initial._data for capture in captures)]
         places = {value: place for place, value in enumerate(arguments)}
         return Slice(
             extract(self.operations, arguments, results, effects),
@@ -78,7 +80,7 @@ class ProgramRecorder(Recorder):
         """A copy that shares this one's values, so that either can fetch what was recorded so far."""
         other = ProgramRecorder()
         other.feeds = dict(self.feeds)
-        other.values = {*self.feeds.values(), *(capture.initial._data for capture in self.captures.values())}
+        other.values = {*self.feeds, *(capture.initial._data for capture in self.captures.values())}
         other.operations = list(self._for_test() if for_test else self.operations)
         for operation in other.operations:
             other.values.update(operation.results)
@@ -101,7 +103,7 @@ class ProgramRecorder(Recorder):
                 yield _in_test_mode(operation)
 
     def format(self) -> str:
-        names = {value: name for name, value in self.feeds.items()}
+        names = {value: tensor.name for value, tensor in self.feeds.items()}
         names |= {capture.initial._data: capture.outer.name for capture in self.captures.values()}
         final = {write.target: write.value for write in self.writes}
         return format_block(Block(tuple(names), tuple(self.operations), tuple(final.values())), names)

@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
 
 from paddle.base.program import default_main_program, default_startup_program, is_building_program
 from paddlewheel.core.context import context
-from paddlewheel.core.ir import TensorType, Value
-from paddlewheel.core.tensor import OPS, Tensor, wrap_value
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.errors import InvalidType
+from paddlewheel.core.ir import Array, TensorType, Value
+from paddlewheel.core.tensor import OPS, Tensor, is_symbolic, read, wrap, wrap_value
+from paddlewheel.core.views import write
 
 
 def create_variable(name: str, type: TensorType, initialise: Callable[[Tensor], object]) -> Tensor:
@@ -24,3 +31,46 @@ def create_variable(name: str, type: TensorType, initialise: Callable[[Tensor], 
     if static:
         default_main_program().variables[name] = default_startup_program().variables[name] = variable
     return variable
+
+
+def initialising(tensor: Tensor) -> AbstractContextManager[None]:
+    """The modes in which `tensor` gets its first value, so that a main program does not repeat that."""
+    if not is_building_program() or (is_symbolic(tensor) and not tensor.persistable):
+        return context.using(grad_enabled=False)
+    recorder = default_startup_program().recorder if is_symbolic(tensor) else None
+    return context.using(recorder=recorder, grad_enabled=False)
+
+
+def stored_array(tensor: Tensor) -> Array:
+    """The elements of `tensor`; those of a static variable are in the global scope."""
+    if is_symbolic(tensor) and tensor.persistable:
+        return np.asarray(_scope_entry(tensor))
+    return read(tensor)
+
+
+def array_for(variable: Tensor, value: Any) -> Array:
+    """An entry of a state dict as an array, which must have the dtype of `variable`."""
+    array = stored_array(value) if isinstance(value, Tensor) else np.asarray(value)
+    if array.dtype == np.uint16 and variable.dtype is DType.BFLOAT16:
+        array = array.view(variable.dtype.numpy)
+    if array.dtype.name != variable.dtype.label:
+        raise InvalidType(
+            f"{variable.name} is {variable.dtype.label}, but the state holds {array.dtype.name} for it",
+            "set_state_dict",
+        )
+    return array.astype(variable.dtype.numpy, copy=False)
+
+
+def store(variable: Tensor, array: Array) -> None:
+    """Copy `array` into `variable` now, whatever is being recorded."""
+    if is_symbolic(variable):
+        _scope_entry(variable).set(array)
+    else:
+        with context.using(recorder=None, grad_enabled=False):
+            write(variable, wrap(array))
+
+
+def _scope_entry(variable: Tensor) -> Any:
+    from paddle.static.scope import global_scope  # `paddle.static` is built on this module
+
+    return global_scope().var(variable.name)

@@ -1,0 +1,140 @@
+"""Parameters: the variables that optimizers train."""
+
+from __future__ import annotations
+
+import copy
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from paddle._arguments import DTypeLike, ShapeLike, as_dims
+from paddle.base.param_attr import ParamAttr, ParamAttrLike
+from paddle.base.program import default_main_program, is_building_program
+from paddle.base.variables import create_variable
+from paddle.regularizer import WeightDecayRegularizer
+from paddle.utils import unique_name
+from paddlewheel.core.dtypes import as_dtype, default_float
+from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.ir import Array, TensorType
+from paddlewheel.core.tensor import SymbolicTensor, Tensor, is_symbolic, read, share, storage_of, wrap
+from paddlewheel.core.views import write
+from paddlewheel.ops.rules import require_shape
+
+if TYPE_CHECKING:
+    from paddle.nn.initializer import Initializer
+
+__all__ = ["EagerParamBase", "create_parameter"]
+
+
+class EagerParamBase(Tensor):
+    """A tensor that a Layer registers when it is assigned to an attribute. It shares the memory of `data`."""
+
+    persistable = True
+    optimize_attr: dict[str, float]
+    regularizer: WeightDecayRegularizer | None = None
+    do_model_average = True
+    need_clip = True
+    is_distributed = False
+
+    def __init__(self, data: Tensor | None = None, requires_grad: bool = True) -> None:
+        if data is None:
+            data = wrap(np.empty(0, default_float().numpy))
+        if not isinstance(data, Tensor):
+            raise InvalidType(f"`data` must be a Tensor, but got {type(data).__name__}", "Parameter")
+        read(data)
+        self._data, self._storage = share(data), storage_of(data)
+        self.name = unique_name.generate("_eager_param_base")
+        self.trainable, self.optimize_attr = requires_grad, {"learning_rate": 1.0}
+
+    @property
+    def trainable(self) -> bool:
+        return not self.stop_gradient
+
+    @trainable.setter
+    def trainable(self, trainable: bool) -> None:
+        self.stop_gradient = not trainable
+
+    def __repr__(self) -> str:
+        return f"Parameter containing:\n{super().__repr__()}"
+
+    __str__ = __repr__
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> EagerParamBase:
+        name = self.name + unique_name.generate("_deepcopy")
+        other = _as_parameter(create_variable(name, self.tensor_type, lambda new: write(new, self)))
+        memo[id(self)] = other
+        other._configure(copy.deepcopy(self._settings(), memo))
+        return other
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return _unpickle, (read(self), self._settings() | {"name": self.name})
+
+    def _settings(self) -> dict[str, Any]:
+        public = {
+            key: value for key, value in vars(self).items() if not key.startswith("_") and key != "name"
+        }
+        return public | {"trainable": self.trainable}
+
+    def _configure(self, settings: dict[str, Any]) -> None:
+        for key, value in settings.items():
+            setattr(self, key, value)
+
+
+class StaticParameter(EagerParamBase, SymbolicTensor):
+    """A parameter of a static program, whose data is in a scope."""
+
+
+def _as_parameter(tensor: Tensor) -> Any:
+    tensor.__class__ = StaticParameter if is_symbolic(tensor) else EagerParamBase
+    return tensor
+
+
+def _unpickle(array: Array, settings: dict[str, Any]) -> EagerParamBase:
+    parameter = _as_parameter(wrap(array.copy()))
+    parameter._configure(settings)
+    return parameter
+
+
+def create_parameter(
+    shape: ShapeLike,
+    dtype: DTypeLike,
+    name: str | None = None,
+    attr: ParamAttrLike = None,
+    is_bias: bool = False,
+    default_initializer: Initializer | None = None,
+) -> Any:
+    """A new parameter, or None if `attr` is False. Biases start at zero and weights Xavier-uniform."""
+    owner = name or unique_name.generate("create_parameter")
+    return parameter_of(owner, shape, dtype, name if attr is None else attr, is_bias, default_initializer)
+
+
+def parameter_of(
+    owner: str,
+    shape: ShapeLike,
+    dtype: DTypeLike,
+    attr: ParamAttrLike,
+    is_bias: bool,
+    default_initializer: Initializer | None,
+) -> Any:
+    """As `create_parameter`, named `{owner}.w_0` or the like unless `attr` has a name."""
+    from paddle.nn.initializer.defaults import choose_initializer  # `paddle.nn` is built on this module
+
+    settings = ParamAttr._to_attr(attr)
+    if not isinstance(settings, ParamAttr):
+        return None
+    type = TensorType(as_dims(shape), as_dtype(dtype))
+    require_shape(type.dims)
+    initializer = settings.initializer or choose_initializer(type.dtype, is_bias, default_initializer)
+    name = settings.name or unique_name.generate(f"{owner}.{'b' if is_bias else 'w'}")
+    if is_building_program() and (shared := default_main_program().variables.get(name)) is not None:
+        if shared.tensor_type != type:
+            raise InvalidArgument(
+                f"the program already has a variable {name!r}, which is {shared.dtype.label}{list(shared.dims)}",
+                "create_parameter",
+            )
+        return shared
+    parameter = _as_parameter(create_variable(name, type, initializer))
+    parameter.trainable, parameter.regularizer = settings.trainable, settings.regularizer
+    parameter.optimize_attr = {"learning_rate": settings.learning_rate}
+    parameter.do_model_average, parameter.need_clip = settings.do_model_average, settings.need_clip
+    return parameter

@@ -1,0 +1,83 @@
+"""Initializers that always give the same values."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from paddle.nn.initializer.initializer import Initializer
+from paddlewheel.core.dims import Dims, product
+from paddlewheel.core.dtypes import DType, from_numpy
+from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.tensor import Tensor, from_array, read
+from paddlewheel.ops.arithmetic import abs
+from paddlewheel.ops.creation import full, positions
+from paddlewheel.ops.elementwise import cast
+from paddlewheel.ops.views import broadcast_to, reshape
+
+__all__ = ["Assign", "Bilinear", "Constant", "Dirac"]
+
+
+class Constant(Initializer):
+    """Every element is `value`."""
+
+    def __init__(self, value: float = 0.0) -> None:
+        self._value = value
+
+    def values(self, shape: Dims, dtype: DType) -> Tensor:
+        return full(shape, self._value, dtype)
+
+
+class Assign(Initializer):
+    """The elements of an array, list or Tensor, in the shape and dtype of the parameter."""
+
+    def __init__(self, value: Any, name: str | None = None) -> None:
+        if not isinstance(value, np.ndarray | list | tuple | Tensor):
+            raise InvalidType(f"needs an array, a list or a Tensor, but got {type(value).__name__}", "Assign")
+        array = np.asarray(read(value) if isinstance(value, Tensor) else value)
+        self._value = np.array(array, from_numpy(array.dtype).numpy, order="C")
+
+    def values(self, shape: Dims, dtype: DType) -> Tensor:
+        given = self._value.shape
+        # Other shapes of one size, such as the transpose, would scramble the elements.
+        if self._value.size != product(shape) or (len(given) > 1 and _long_axes(given) != _long_axes(shape)):
+            raise InvalidArgument(f"the value has shape {list(given)}, not {list(shape)}", "Assign")
+        return cast(reshape(from_array(self._value), shape), dtype)
+
+
+def _long_axes(shape: Dims) -> Dims:
+    return tuple(size for size in shape if size != 1)
+
+
+class Dirac(Initializer):
+    """A convolution kernel that passes each of a group's input channels through unchanged."""
+
+    def __init__(self, groups: int = 1, name: str | None = None) -> None:
+        if not isinstance(groups, int) or groups < 1:
+            raise InvalidArgument(f"`groups` is {groups!r}, but must be a positive integer", "Dirac")
+        self._groups = groups
+
+    def values(self, shape: Dims, dtype: DType) -> Tensor:
+        if len(shape) not in (3, 4, 5) or shape[0] % self._groups:
+            raise InvalidArgument(
+                f"shape {list(shape)} must have 3 to 5 axes, the first divisible by {self._groups}", "Dirac"
+            )
+        is_one = positions(shape, 0) % (shape[0] // self._groups) == positions(shape, 1)
+        for axis in range(2, len(shape)):
+            is_one = is_one & (positions(shape, axis) == shape[axis] // 2)
+        return cast(is_one, dtype)
+
+
+class Bilinear(Initializer):
+    """The kernel with which a transposed convolution upsamples bilinearly."""
+
+    def values(self, shape: Dims, dtype: DType) -> Tensor:
+        if len(shape) != 4 or shape[2] != shape[3]:
+            raise InvalidArgument(f"shape {list(shape)} must have 4 axes, the last two equal", "Bilinear")
+        factor = (shape[3] + 1) // 2
+        rows, columns = (
+            1 - abs(cast(2 * positions(shape, axis) - (shape[3] - 1), DType.FLOAT64)) / (2 * factor)
+            for axis in (2, 3)
+        )
+        return cast(broadcast_to(rows * columns, shape), dtype)

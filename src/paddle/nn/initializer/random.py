@@ -1,0 +1,147 @@
+"""Initializers that draw random values."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from paddle.nn.initializer.initializer import Initializer
+from paddlewheel.core.dims import Dims
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.random import gaussian, uniform
+from paddlewheel.ops.rules import require_choice
+from paddlewheel.ops.truncated_normal import truncated_gaussian_random
+
+__all__ = [
+    "KaimingNormal",
+    "KaimingUniform",
+    "Normal",
+    "TruncatedNormal",
+    "Uniform",
+    "XavierNormal",
+    "XavierUniform",
+    "calculate_gain",
+]
+
+_LINEAR = ["linear", "sigmoid", *(f"conv{rank}d{kind}" for rank in "123" for kind in ("", "_transpose"))]
+_GAINS = dict.fromkeys(_LINEAR, 1.0) | {"tanh": 5 / 3, "relu": math.sqrt(2), "selu": 3 / 4}
+
+
+def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
+    """The factor on a weight's spread that makes up for `nonlinearity`. `param` is leaky_relu's slope."""
+    require_choice(nonlinearity, [*_GAINS, "leaky_relu"], "nonlinearity")
+    if nonlinearity == "leaky_relu":
+        return math.sqrt(2 / (1 + (0.01 if param is None else param) ** 2))
+    return _GAINS[nonlinearity]
+
+
+class Normal(Initializer):
+    """Normally distributed values."""
+
+    def __init__(self, mean: float = 0.0, std: float = 1.0, name: str | None = None) -> None:
+        self._mean, self._std = float(mean), float(std)
+
+    def values(self, shape: Dims, dtype: DType) -> Tensor:
+        return gaussian(shape, self._mean, self._std, 0, dtype)
+
+
+class TruncatedNormal(Initializer):
+    """Normally distributed values between `a` and `b`, which are values and not multiples of `std`."""
+
+    def __init__(
+        self, mean: float = 0.0, std: float = 1.0, a: float = -2.0, b: float = 2.0, name: str | None = None
+    ) -> None:
+        self._mean, self._std, self._bounds = float(mean), float(std), (float(a), float(b))
+
+    def values(self, shape: Dims, dtype: DType) -> Tensor:
+        return truncated_gaussian_random(shape, self._mean, self._std, 0, *self._bounds, dtype)
+
+
+class Uniform(Initializer):
+    """Values spread evenly between `low` and `high`."""
+
+    def __init__(self, low: float = -1.0, high: float = 1.0, name: str | None = None) -> None:
+        if low > high:
+            raise InvalidArgument(f"`low` ({low}) must not be greater than `high` ({high})", "Uniform")
+        self._low, self._high = float(low), float(high)
+
+    def values(self, shape: Dims, dtype: DType) -> Tensor:
+        return uniform(shape, dtype, self._low, self._high)
+
+
+def _fans(shape: Any) -> tuple[int, int]:
+    """The inputs and outputs of a weight: `[in, out]`, or a kernel `[out, in, *window]`."""
+    if len(shape) <= 2:
+        return (shape[0], shape[-1]) if shape else (1, 1)
+    window = math.prod(shape[2:])
+    return shape[1] * window, shape[0] * window
+
+
+class _VarianceScaling(Initializer):
+    """Values around zero with the variance `gain ** 2 / fan`."""
+
+    _is_uniform = False
+    _gain: float
+
+    def _fan(self, fan_in: int, fan_out: int) -> float:
+        raise NotImplementedError
+
+    def values(self, shape: Dims, dtype: DType) -> Tensor:
+        std = self._gain / math.sqrt(self._fan(*_fans(shape)) or 1)  # an empty weight has no fan
+        if self._is_uniform:
+            return uniform(shape, dtype, -math.sqrt(3) * std, math.sqrt(3) * std)
+        return gaussian(shape, 0.0, std, 0, dtype)
+
+
+class _Xavier(_VarianceScaling):
+    def __init__(
+        self,
+        fan_in: float | None = None,
+        fan_out: float | None = None,
+        gain: float = 1.0,
+        name: str | None = None,
+    ) -> None:
+        self._fan_in, self._fan_out, self._gain = fan_in, fan_out, gain
+
+    def _fan(self, fan_in: int, fan_out: int) -> float:
+        given = zip((self._fan_in, self._fan_out), (fan_in, fan_out))
+        return sum(own if fan is None else fan for fan, own in given) / 2
+
+
+class XavierNormal(_Xavier):
+    """Normal values with the variance `gain ** 2 * 2 / (fan_in + fan_out)` (Glorot and Bengio, 2010)."""
+
+
+class XavierUniform(_Xavier):
+    """Uniform values with the variance of `XavierNormal`."""
+
+    _is_uniform = True
+
+
+class _Kaiming(_VarianceScaling):
+    def __init__(
+        self,
+        fan_in: float | None = None,
+        negative_slope: float = 0.0,
+        nonlinearity: str = "relu",
+        mode: str = "fan_in",
+    ) -> None:
+        require_choice(mode, ("fan_in", "fan_out"), "mode")
+        if mode == "fan_out" and fan_in is not None:
+            raise InvalidArgument("`fan_in` has no meaning with mode='fan_out'", type(self).__name__)
+        self._fan_in, self._mode, self._gain = fan_in, mode, calculate_gain(nonlinearity, negative_slope)
+
+    def _fan(self, fan_in: int, fan_out: int) -> float:
+        return fan_out if self._mode == "fan_out" else fan_in if self._fan_in is None else self._fan_in
+
+
+class KaimingNormal(_Kaiming):
+    """Normal values with the variance `calculate_gain(nonlinearity) ** 2 / fan` (He et al., 2015)."""
+
+
+class KaimingUniform(_Kaiming):
+    """Uniform values with the variance of `KaimingNormal`."""
+
+    _is_uniform = True

@@ -1,0 +1,4 @@
+"""The layer classes, one module for each family."""
+
+from paddle.nn.layer.container import *
+from paddle.nn.layer.layers import *

@@ -1,0 +1,75 @@
+"""The tables in which a layer keeps its parameters, buffers, sublayers and hooks."""
+
+from __future__ import annotations
+
+import weakref
+from collections import OrderedDict, UserDict
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+Member = TypeVar("Member")
+
+
+class Members(UserDict[str, Member]):
+    """One kind of member, by name.
+
+    Each entry is also put in its layer's `__dict__`, so that reading it costs what any attribute does, even
+    where a library edits `layer._parameters` directly. An entry never hides a method or another attribute.
+    """
+
+    def __init__(self, owner: object, entries: Mapping[str, Member]) -> None:
+        self._owner = weakref.ref(owner)  # without a cycle, weights are freed as soon as their layer is
+        super().__init__(entries)
+
+    def __setitem__(self, name: str, member: Member) -> None:
+        self._withdraw(name)
+        self.data[name] = member
+        owner = self._owner()
+        if owner is not None and not hasattr(getattr(type(owner), name, None), "__get__"):
+            vars(owner).setdefault(name, member)
+
+    def __delitem__(self, name: str) -> None:
+        self._withdraw(name)
+        del self.data[name]
+
+    def copy(self) -> Any:
+        return dict(self.data)
+
+    __copy__ = copy
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (self.data,)
+
+    def _withdraw(self, name: str) -> None:
+        attributes = getattr(self._owner(), "__dict__", {})
+        if name in self.data and name in attributes and attributes[name] is self.data[name]:
+            del attributes[name]
+
+
+class Hook(NamedTuple):
+    function: Callable[..., Any]
+    with_kwargs: bool = False
+    always_call: bool = False
+
+
+class HookRemoveHelper:
+    """Registers a hook, and can take it back."""
+
+    def __init__(self, hooks: Hooks, hook: Hook, prepend: bool = False) -> None:
+        self._hooks, self._key = weakref.ref(hooks), object()
+        hooks[self._key] = hook
+        hooks.move_to_end(self._key, last=not prepend)
+
+    def remove(self) -> None:
+        """Unregister the hook, if it still is registered."""
+        if hooks := self._hooks():
+            hooks.pop(self._key, None)
+
+    def __getstate__(self) -> tuple[Hooks, object]:
+        return self._hooks() or OrderedDict(), self._key
+
+    def __setstate__(self, state: tuple[Hooks, object]) -> None:
+        self._hooks, self._key = weakref.ref(state[0]), state[1]
+
+
+Hooks = OrderedDict[object, Hook]

@@ -1,0 +1,173 @@
+"""A layer's state dict: collecting it, and loading one."""
+
+from __future__ import annotations
+
+import warnings
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paddle.base.parameter import EagerParamBase
+from paddle.base.variables import array_for, store
+from paddle.nn.layer.members import Hook, HookRemoveHelper, Hooks
+from paddle.nn.layer.tree import LayerTree
+from paddlewheel.core.errors import InvalidType
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.views import detach
+
+
+class IncompatibleKeys(NamedTuple):
+    missing_keys: list[str]
+    unexpected_keys: list[str]
+
+    def __repr__(self) -> str:
+        if not any(self):
+            return "<All keys matched successfully>"
+        return f"IncompatibleKeys(missing_keys={self.missing_keys}, unexpected_keys={self.unexpected_keys})"
+
+
+class LayerState(LayerTree):
+    """The part of `Layer` that saves and restores its tensors."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._state_dict_hooks: Hooks = OrderedDict()
+
+    def register_state_dict_hook(self, hook: Callable[[dict[str, Tensor]], Any]) -> HookRemoveHelper:
+        """Have `hook` see each state dict; what it returns, unless None, replaces that."""
+        return HookRemoveHelper(self._state_dict_hooks, Hook(hook))
+
+    def state_dict(
+        self,
+        destination: dict[str, Tensor] | None = None,
+        include_sublayers: bool = True,
+        structured_name_prefix: str = "",
+        use_hook: bool = True,
+        keep_vars: bool = True,
+        *,
+        prefix: str = "",
+    ) -> dict[str, Tensor]:
+        """The parameters and persistable buffers by dotted path: themselves, or detached without `keep_vars`."""
+        prefix += structured_name_prefix
+        return self._collect(destination, include_sublayers, prefix, use_hook, keep_vars, all_buffers=False)
+
+    def to_static_state_dict(
+        self,
+        destination: dict[str, Tensor] | None = None,
+        include_sublayers: bool = True,
+        structured_name_prefix: str = "",
+        use_hook: bool = True,
+        keep_vars: bool = True,
+    ) -> dict[str, Tensor]:
+        """As `state_dict`, with the buffers that are not persistable too."""
+        prefix = structured_name_prefix
+        return self._collect(destination, include_sublayers, prefix, use_hook, keep_vars, all_buffers=True)
+
+    def _own_tensors(self, all_buffers: bool) -> Iterator[tuple[str, Tensor]]:
+        for name, tensor in (*self._parameters.items(), *self._buffers.items()):
+            if tensor is not None and (all_buffers or name not in self._non_persistable_buffer_names_set):
+                yield name, tensor
+
+    def _collect(
+        self, state: Any, recurse: bool, prefix: str, use_hook: bool, keep_vars: bool, all_buffers: bool
+    ) -> dict[str, Tensor]:
+        state = OrderedDict() if state is None else state
+        for name, tensor in self._own_tensors(all_buffers):
+            state[prefix + name] = tensor if keep_vars else detach(tensor)
+        for name, layer in self._sub_layers.items() if recurse else ():
+            if layer is not None:
+                state = layer._collect(state, True, f"{prefix}{name}.", use_hook, keep_vars, all_buffers)
+        for hook in list(self._state_dict_hooks.values()) if use_hook else ():
+            replacement = hook.function(state)
+            state = state if replacement is None else replacement
+        return state
+
+    def set_state_dict(
+        self, state_dict: Mapping[str, Any], use_structured_name: bool = True
+    ) -> tuple[list[str], list[str]]:
+        """Copy in the tensors or arrays of `state_dict`, and return the missing and the unexpected keys.
+
+        Keys are dotted paths, or the tensors' names without `use_structured_name`. An entry that is missing
+        or has another shape is skipped with a warning.
+        """
+        own = self._loadable(state_dict)
+        if not use_structured_name:
+            own = {tensor.name: tensor for tensor in own.values()}
+        problems = _problems(own, state_dict)
+        arrays = {key: array_for(own[key], state_dict[key]) for key in own if key not in problems}
+        for key, problem in problems.items():
+            warnings.warn(f"Skip loading for {key}: it {problem}", stacklevel=2)
+        for key, array in arrays.items():
+            store(own[key], array)
+        return list(problems), [key for key in state_dict if key not in arrays]
+
+    set_dict = load_dict = set_state_dict
+
+    def load_state_dict(
+        self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False
+    ) -> IncompatibleKeys:
+        """As `set_state_dict`, but a wrong shape is an error, and with `strict` so is a key that differs.
+
+        With `assign`, the layer takes the given tensors themselves, whatever their dtype.
+        """
+        own = self._loadable(state_dict)
+        keys = IncompatibleKeys(
+            [k for k in own if k not in state_dict], [k for k in state_dict if k not in own]
+        )
+        problems = {
+            key: text for key, text in _problems(own, state_dict).items() if strict or key in state_dict
+        }
+        problems |= dict.fromkeys(keys.unexpected_keys if strict else (), "is unexpected")
+        if problems:
+            listing = "".join(f"\n\t{key} {problem}" for key, problem in problems.items())
+            raise RuntimeError(f"Error(s) in loading state_dict for {type(self).__name__}:{listing}")
+        given = {key: state_dict[key] for key in own if key in state_dict}
+        if assign:
+            self._adopt(own, given)
+        else:
+            for key, array in {key: array_for(own[key], value) for key, value in given.items()}.items():
+                store(own[key], array)
+        return keys
+
+    def _loadable(self, state_dict: object) -> dict[str, Tensor]:
+        if not isinstance(state_dict, Mapping):
+            raise InvalidType(f"needs a dict, but got {type(state_dict).__name__}", "set_state_dict")
+        return self._collect(None, True, "", use_hook=False, keep_vars=True, all_buffers=False)
+
+    def _adopt(self, own: Mapping[str, Tensor], given: Mapping[str, Tensor]) -> None:
+        if not all(isinstance(tensor, Tensor) for tensor in given.values()):
+            raise InvalidType("with `assign`, every entry must be a Tensor", "load_state_dict")
+        replacements = {id(own[key]): _like(own[key], tensor) for key, tensor in given.items()}
+        for layer in self.sublayers(include_self=True):
+            for table in (layer._parameters, layer._buffers):
+                table.update({name: replacements.get(id(old), old) for name, old in table.items()})
+
+    def get_extra_state(self) -> Any:
+        """For subclasses that have state other than tensors to define."""
+        raise RuntimeError(f"{type(self).__name__} defines no extra state")
+
+
+def _problems(own: Mapping[str, Tensor], given: Mapping[str, Any]) -> dict[str, str]:
+    """Why entries cannot be loaded."""
+    problems = {}
+    for key, tensor in own.items():
+        if key not in given:
+            problems[key] = "is not found in the provided dict"
+        elif (shape := _shape_of(given[key])) != tensor.dims:
+            problems[key] = f"has shape {list(shape)} in the provided dict, but must have {list(tensor.dims)}"
+    return problems
+
+
+def _shape_of(value: Any) -> tuple[Any, ...]:
+    return value.dims if isinstance(value, Tensor) else np.shape(value)
+
+
+def _like(old: Tensor, new: Tensor) -> Tensor:
+    """`new`, as a parameter with the name and settings of `old` if that is one."""
+    if not isinstance(old, EagerParamBase):
+        return new
+    parameter = EagerParamBase(new)
+    parameter._configure(old._settings() | {"name": old.name})
+    return parameter

@@ -1,0 +1,3 @@
+"""Utilities."""
+
+from paddle.utils import unique_name

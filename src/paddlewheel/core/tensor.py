@@ -14,9 +14,11 @@ from paddlewheel.core.errors import InvalidArgument, NeedsData
 from paddlewheel.core.ir import Array, Literal, TensorType, Value
 
 if TYPE_CHECKING:
+    from weakref import ref
+
     from paddlewheel.core.autodiff import Edge
     from paddlewheel.core.op import Op
-    from paddlewheel.core.views import View
+    from paddlewheel.core.views import Anchor, View
 
 OPS: dict[str, Op[..., Any]] = {}
 """The op table, by name. It is filled by `paddlewheel.ops`."""
@@ -63,6 +65,8 @@ class Tensor:
     """An array, or an IR Value if the tensor is symbolic."""
     _storage: Storage | None = None
     _view: View | None = None
+    _anchor: ref[Anchor] | None = None
+    """What the views of this tensor hold it by, while there are any."""
     _tracked = False
     """Gradients flow to this tensor: the opposite of `stop_gradient`."""
     _edge: Edge | None = None

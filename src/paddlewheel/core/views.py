@@ -7,6 +7,7 @@ and gives eager tensors the right history.
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -16,25 +17,40 @@ import numpy as np
 from paddlewheel.core.autodiff import attach, edge_of, is_leaf, retain_gradient, snapshot
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import Dim, shapes_differ
-from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.core.ir import substitute
 from paddlewheel.core.layout import Layout
 from paddlewheel.core.op import Op
-from paddlewheel.core.tensor import OPS, Tensor, is_symbolic, storage_of
+from paddlewheel.core.tensor import OPS, Tensor, is_symbolic, storage_of, wrap, wrap_value
 
 Step: TypeAlias = tuple[Op[..., Tensor], tuple[Any, ...]]
 
 _STAND_IN_SIZE = 720_720  # divisible by 1 to 16
+_LEAF_WRITTEN = (
+    "Leaf Var that doesn't stop gradient can't use inplace strategy: its gradient would be that of "
+    "a value that no longer exists. Write under paddle.no_grad(), or to a clone"
+)
+
+
+@dataclass(slots=True, weakref_slot=True)
+class Anchor:
+    """The base that some views share. `transform` swaps it for all of them at once."""
+
+    base: Tensor
 
 
 @dataclass(slots=True)
 class View:
-    base: Tensor
+    anchor: Anchor
     steps: tuple[Step, ...]
     version: int
     """The version of the storage that the view's value and history belong to."""
     differentiable: bool
     """Made with gradients enabled, so it follows the history of its base."""
+
+    @property
+    def base(self) -> Tensor:
+        return self.anchor.base
 
     def derive(self, base: Tensor) -> Tensor:
         """The same view of another tensor."""
@@ -73,10 +89,21 @@ def link(view: Tensor, parent: Tensor, step: Step) -> None:
     storage = view._storage = storage_of(parent)
     earlier = parent._view
     if earlier is None:
-        view._view = View(parent, (step,), storage.version, context.grad_enabled)
+        anchor = parent._anchor and parent._anchor()
+        if anchor is None:
+            anchor = Anchor(parent)
+            parent._anchor = weakref.ref(anchor)
+        view._view = View(anchor, (step,), storage.version, context.grad_enabled)
     else:
         differentiable = context.grad_enabled and earlier.differentiable
-        view._view = View(earlier.base, (*earlier.steps, step), storage.version, differentiable)
+        view._view = View(earlier.anchor, (*earlier.steps, step), storage.version, differentiable)
+
+
+def is_bare(tensor: Tensor) -> bool:
+    """Whether ops on the tensor are neither recorded nor differentiated, so that only its array matters."""
+    if context.recorder is not None or is_symbolic(tensor):
+        return False
+    return not context.grad_enabled or tensor.stop_gradient
 
 
 def would_alias(parent: Tensor, step: Step) -> bool:
@@ -112,10 +139,7 @@ def write(target: Tensor, value: Tensor) -> Tensor:
         base = view.base
     tracked = context.grad_enabled and not (base.stop_gradient and value.stop_gradient)
     if recorder is None and tracked and base._tracked and is_leaf(base):
-        raise InvalidArgument(
-            "Leaf Var that doesn't stop gradient can't use inplace strategy: its gradient would be that of "
-            "a value that no longer exists. Write under paddle.no_grad(), or to a clone"
-        )
+        raise InvalidArgument(_LEAF_WRITTEN)
     if view is not None and base is view.base and (tracked or recorder is not None):
         value = view.scatter(value)
     elif recorder is None:
@@ -154,3 +178,40 @@ def in_place(function: Callable[..., Tensor], target: Tensor, *args: Any, **kwar
         operands = [preserved(arg) for arg in operands]
         kwargs = {name: preserved(arg) for name, arg in kwargs.items()}
     return write(target, function(*operands, **kwargs))
+
+
+def transform(function: Callable[..., Tensor], target: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    """Turn `target` into `function(target, ...)`: the in-place form of a change of shape or dtype.
+
+    No element is written. A stand-in takes over what `target` was, so its views and the tape see no change.
+    """
+    recorder = context.recorder
+    if recorder is not None and (
+        recorder.symbolic(target) is not target
+        or any(x.current is target for x in recorder.captures.values())
+    ):
+        raise Unimplemented("a program cannot change the shape or dtype of an outside tensor in place")
+    is_source = not target.stop_gradient and is_leaf(target)
+    if is_source and context.grad_enabled and recorder is None:
+        raise InvalidArgument(_LEAF_WRITTEN)
+    former = wrap_value(target._data) if is_symbolic(target) else wrap(target._data)
+    former._storage, former._view = storage_of(target), target._view
+    former._edge, former._tracked = edge_of(target), target._tracked
+    with context.using(grad_enabled=context.grad_enabled or not is_source):
+        result = function(former, *args, **kwargs)
+    if anchor := target._anchor and target._anchor():
+        anchor.base = former
+        if result._view is not None:
+            result._view.anchor = anchor
+        former._anchor = target._anchor
+    elif former._view is None and not is_symbolic(target):
+        result._view = None  # nothing else sees the former tensor, so a chain of changes leaves no trail
+    edge = former._edge
+    retained = edge and edge[0].receivers and edge[0].receivers.pop(edge[1], None)
+    target._data, target._storage, target._view = result._data, result._storage, result._view
+    target._anchor, target._grad, target._grad_is_zero = None, None, False
+    attach(target, edge_of(result))
+    target._tracked |= is_source
+    if retained:
+        retain_gradient(target)
+    return target

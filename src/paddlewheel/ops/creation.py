@@ -37,7 +37,8 @@ def positions(dims: Dims, axis: int) -> Tensor:
     return regroup(iota(dims[axis]), (dims[axis],) + (1,) * (len(dims) - axis - 1))
 
 
-def _element(value: Number, dtype: DType) -> Array:
+def as_element(value: Number, dtype: DType) -> Array:
+    """A number as a 0-D array, if it fits in `dtype`."""
     if not isinstance(value, Number | np.number | np.bool_):
         raise InvalidType(f"the value must be a number or a Tensor, but got {type(value).__name__}")
     if isinstance(value, complex) and dtype.kind is not Kind.COMPLEX:
@@ -54,7 +55,7 @@ def full(shape: Dims, value: Operand, dtype: DType = DType.FLOAT32, place: objec
         value = size_as_tensor(value)
     if isinstance(value, Tensor):
         return broadcast_to(as_type(regroup(value, ()), dtype), shape)
-    element = constant(Literal(_element(value, dtype)))
+    element = constant(Literal(as_element(value, dtype)))
     return broadcast_to(element, shape) if shape else element
 
 

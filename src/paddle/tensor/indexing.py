@@ -1,0 +1,113 @@
+"""`Tensor.__getitem__` and `Tensor.__setitem__`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from paddle._arguments import as_extent
+from paddlewheel.core.dims import Dim
+from paddlewheel.core.dtypes import DType, Kind, from_numpy
+from paddlewheel.core.errors import InvalidArgument, InvalidType, OutOfRange
+from paddlewheel.core.ir import find
+from paddlewheel.core.tensor import Tensor, from_array
+from paddlewheel.ops.creation import as_element, full
+from paddlewheel.ops.manipulation import stack, unsqueeze
+from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.subscripts import WHOLE, Key, Picks, read_at, write_at
+
+__all__: list[str] = []
+
+
+def getitem(x: Tensor, index: Any) -> Tensor:
+    """`x[index]`. Integers, slices and None give a view; lists, arrays and tensors then pick from that."""
+    return read_at(x, *_parse(x, index))
+
+
+def setitem(x: Tensor, index: Any, value: Any) -> None:
+    """`x[index] = value`, which is broadcast and takes the dtype of `x`."""
+    write_at(x, *_parse(x, index), as_values(value, x.dtype))
+
+
+def as_values(value: Any, dtype: DType) -> Tensor:
+    """What is to be put into a tensor of `dtype`. Numbers are converted to it directly, so they round once."""
+    if isinstance(value, Tensor):
+        return value
+    if isinstance(value, Dim):
+        return full((), value, dtype)
+    if not isinstance(value, list | tuple | range | np.ndarray):
+        return from_array(as_element(value, dtype))
+    if _holds_tensors(value):
+        return stack([as_type(as_values(item, dtype), dtype) for item in value])
+    return from_array(_as_array(value).astype(dtype.numpy))
+
+
+def _holds_tensors(items: Any) -> bool:
+    return any(True for kind in (Tensor, Dim) for _ in find(kind, [items]))
+
+
+def _as_array(items: Any) -> np.ndarray[Any, Any]:
+    try:
+        array = np.asarray(items)
+    except ValueError:
+        raise InvalidArgument("the rows of a nested list must have equal lengths") from None
+    from_numpy(array.dtype)  # refuses text and objects
+    return array
+
+
+def _parse(x: Tensor, index: Any) -> tuple[Key, Picks]:
+    if type(index) is int and x.ndim:
+        return (index,), {}
+    items = [_simplified(item) for item in (index if isinstance(index, tuple) else (index,))]
+    spare = x.ndim - sum(map(_axes_used, items))
+    if spare < 0:
+        raise OutOfRange(f"too many indices: got {x.ndim - spare} for shape {list(x.dims)}")
+    key: list[Any] = []
+    picks: Picks = {}
+    dropped, has_ellipsis = 0, False
+    for item in items:
+        if item is Ellipsis:
+            if has_ellipsis:
+                raise OutOfRange("an index can have only one ellipsis (...)")
+            key += [WHOLE] * spare
+            has_ellipsis = True
+        elif isinstance(item, Tensor):
+            # A single truth value keeps or empties a new axis.
+            picks[len(key) - dropped] = item if item.ndim else unsqueeze(item, (0,))
+            key += [WHOLE] * _axes_used(item) or [None]
+        else:
+            dropped += isinstance(item, int | Dim)
+            key.append(item)
+    return tuple(key), picks
+
+
+def _axes_used(item: Any) -> int:
+    if isinstance(item, Tensor) and item.dtype is DType.BOOL:
+        return item.ndim
+    return item is not None and item is not Ellipsis
+
+
+def _simplified(item: Any) -> Any:
+    """One item of an index as a position, a span, None, Ellipsis, a mask, or an integer tensor with axes."""
+    if type(item) is int or item is None or item is Ellipsis:
+        return item
+    if type(item) is slice:
+        bounds = item.start, item.stop, item.step
+        return tuple([bound if bound is None or type(bound) is int else as_extent(bound) for bound in bounds])
+    if isinstance(item, bool | np.bool_ | list | tuple | range | np.ndarray):
+        item = _index_tensor(item)
+    if not isinstance(item, Tensor):
+        return as_extent(item)
+    if item.dtype.kind > Kind.INTEGER:
+        raise InvalidType(f"an index must be of integer or bool type, but got {item.dtype.label}")
+    return item if item.ndim or item.dtype is DType.BOOL else as_extent(item)
+
+
+def _index_tensor(items: Any) -> Tensor:
+    if isinstance(items, Tensor | Dim):
+        return as_values(items, DType.INT64)
+    if _holds_tensors(items):
+        return stack([_index_tensor(item) for item in items])
+    array = _as_array(items)
+    return from_array(array.copy() if array.size or array is items else array.astype(np.int64))

@@ -1,0 +1,111 @@
+"""Paddle's ops that read elements at positions held in tensors."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from paddlewheel.core.dims import Extent, below, differ
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.errors import InvalidArgument, OutOfRange
+from paddlewheel.core.ir import Array
+from paddlewheel.core.op import composite
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.creation import full, iota, positions
+from paddlewheel.ops.elementwise import elementwise, where
+from paddlewheel.ops.indexed import take
+from paddlewheel.ops.manipulation import existing_axis, unbind, unsqueeze
+from paddlewheel.ops.rules import INTEGER, as_type, require_kind, require_rank, wrap_axis
+from paddlewheel.ops.views import regroup
+
+
+def _checked_index(index: Array, bound: Array) -> Array:
+    index, bound = np.broadcast_arrays(index, bound)
+    outside = (index < 0) | (index >= bound)
+    if outside.any():
+        raise OutOfRange(f"index {index[outside][0]} is out of range: it must be in [0, {bound[outside][0]})")
+    return index.copy()
+
+
+checked_index = elementwise(
+    "checked_index",
+    2,
+    _checked_index,
+    lambda m, index, bound: m.require((index >= 0) & (index < bound), index),
+    accepts=INTEGER,
+)
+
+
+def as_index(index: Tensor, name: str = "index") -> Tensor:
+    """An integer tensor as int64, which holds every size."""
+    require_kind(index, INTEGER, name)
+    return as_type(index, DType.INT64)
+
+
+def index_list(index: Tensor) -> Tensor:
+    """One index or a list of them, which may be given as a column."""
+    if index.ndim > 2 or (index.ndim == 2 and differ(index.dims[1], 1)):
+        raise InvalidArgument(f"`index` has shape {list(index.dims)}, but must have shape [], [n] or [n, 1]")
+    return regroup(index, index.dims[:1])
+
+
+@composite()
+def gather(x: Tensor, index: Tensor, axis: int = 0) -> Tensor:
+    return take(x, [index_list(index)], existing_axis(x, axis))
+
+
+@composite()
+def index_select(x: Tensor, index: Tensor, axis: int = 0) -> Tensor:
+    if not index.ndim:
+        require_rank(index, 1, "index")
+    return gather(x, index, axis)
+
+
+def by_coordinates(x: Tensor, index: Tensor) -> tuple[Tensor, tuple[Tensor, ...]]:
+    """The operands of `take` for an index whose last axis holds coordinates. With none, all of `x` is meant."""
+    if not index.ndim or below(x.ndim, index.dims[-1]):
+        raise InvalidArgument(
+            f"`index` has shape {list(index.dims)}, but its last axis must hold at most {x.ndim} coordinates"
+        )
+    if index.dims[-1] == 0:
+        return unsqueeze(x, (0,)), (full(index.dims[:-1], 0, index.dtype),)
+    return x, unbind(index, -1)
+
+
+@composite()
+def gather_nd(x: Tensor, index: Tensor) -> Tensor:
+    return take(*by_coordinates(x, index), 0)
+
+
+def along_axis(arr: Tensor, indices: Tensor, axis: int) -> list[Tensor]:
+    """An index for every axis: `indices` on `axis`, and each element's own position on the others."""
+    require_rank(indices, arr.ndim, "indices")
+    axis = wrap_axis(axis, arr.ndim)
+    if any(
+        below(size, used) and other != axis for other, (size, used) in enumerate(zip(arr.dims, indices.dims))
+    ):
+        raise InvalidArgument(
+            f"`indices` of shape {list(indices.dims)} may exceed shape {list(arr.dims)} on axis {axis} only"
+        )
+    return [indices if other == axis else positions(indices.dims, other) for other in range(max(arr.ndim, 1))]
+
+
+@composite()
+def take_along_axis(arr: Tensor, indices: Tensor, axis: int) -> Tensor:
+    return take(regroup(arr, arr.dims or (1,)), along_axis(arr, indices, axis), 0)
+
+
+@composite()
+def embedding(x: Tensor, weight: Tensor, padding_idx: int = -1, sparse: bool = False) -> Tensor:
+    """The id `padding_idx`, unless it is -1, gives zeros. The gradient is dense, whatever `sparse` says."""
+    require_rank(weight, 2, "weight")
+    ids = checked_index(as_index(x, "x"), weight.dims[0])
+    rows = take(weight, [ids], 0)
+    return rows if padding_idx == -1 else where(unsqueeze(ids, (-1,)) == padding_idx, 0, rows)
+
+
+@composite()
+def one_hot(x: Tensor, num_classes: Extent) -> Tensor:
+    if below(num_classes, 1):
+        raise InvalidArgument(f"`num_classes` is {num_classes}, but must be positive")
+    classes = checked_index(as_index(x, "x"), num_classes)
+    return as_type(unsqueeze(classes, (-1,)) == iota(num_classes), DType.FLOAT32)

@@ -1,0 +1,70 @@
+"""Ops that choose elements by a boolean mask."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from paddlewheel.core.dims import UNKNOWN, Dims, broadcast, shapes_differ
+from paddlewheel.core.dtypes import DType, Kind
+from paddlewheel.core.errors import InvalidArgument, OutOfRange
+from paddlewheel.core.ir import Array, TensorType
+from paddlewheel.core.op import composite, primitive
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.creation import full
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.indexed import index_dims, put
+from paddlewheel.ops.manipulation import unbind
+from paddlewheel.ops.rules import as_type, require_kind
+from paddlewheel.ops.scatter import scatter_nd_add
+from paddlewheel.ops.search import nonzero
+from paddlewheel.ops.slicing import assignable
+from paddlewheel.ops.views import broadcast_to, reshape
+
+
+@composite()
+def masked_fill(x: Tensor, mask: Tensor, value: Tensor) -> Tensor:
+    return where(as_type(mask, DType.BOOL), as_type(value, x.dtype), x)
+
+
+@primitive()
+def masked_select(x: Tensor, mask: Tensor) -> TensorType:
+    require_kind(mask, {Kind.BOOL}, "mask")
+    broadcast(x.dims, mask.dims)
+    return TensorType((UNKNOWN,), x.dtype)
+
+
+@masked_select.kernel
+def _(x: Array, mask: Array) -> Array:
+    x, mask = np.broadcast_arrays(x, mask)
+    return x[mask]
+
+
+@masked_select.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, mask: Tensor) -> Tensor:
+    dims = broadcast(x.dims, mask.dims)
+    return scatter_nd_add(full(dims, 0, g.dtype), nonzero(broadcast_to(mask, dims)), g)
+
+
+def checked_mask(mask: Tensor, dims: Dims, axis: int) -> Tensor:
+    """A mask that indexes the axes of `dims` from `axis` on, and so must have their sizes."""
+    covered = dims[axis : axis + mask.ndim]
+    if not mask.ndim or shapes_differ(mask.dims, covered):
+        raise OutOfRange(
+            f"a mask of shape {list(mask.dims)} does not match shape {list(dims)} at axis {axis}"
+        )
+    return mask if mask.dims == covered else reshape(mask, covered)  # which checks unknown sizes later
+
+
+@composite()
+def index_put(x: Tensor, indices: Sequence[Tensor], value: Tensor, accumulate: bool = False) -> Tensor:
+    """`x[indices] = value`, for integer tensors and masks."""
+    if not indices:
+        raise InvalidArgument("needs at least one index")
+    places: list[Tensor] = []
+    for index in indices:
+        is_mask = index.dtype is DType.BOOL
+        places += unbind(nonzero(checked_mask(index, x.dims, len(places))), 1) if is_mask else [index]
+    value = assignable(value, index_dims(places) + x.dims[len(places) :])
+    return put(x, places, as_type(value, x.dtype), 0, "add" if accumulate else "assign")

@@ -1,0 +1,101 @@
+"""Finding and ordering elements. NaN is the largest number, and of equal elements the first comes first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from paddlewheel.core.dims import UNKNOWN, Extent, below
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.ir import Array, TensorType
+from paddlewheel.core.op import Op, composite, primitive
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.gather import take_along_axis
+from paddlewheel.ops.rules import ORDERED, require_choice, require_kind, with_size, wrap_axis
+from paddlewheel.ops.slicing import without_axes
+from paddlewheel.ops.views import move_axis, regroup
+
+
+def _extremum_position(name: str, find: Callable[..., Array]) -> Op[..., Tensor]:
+    """A NaN is both the maximum and the minimum, as it is for `max` and `min`."""
+
+    def rule(
+        x: Tensor, axis: int, keepdims: bool = False, flatten: bool = False, dtype: DType = DType.INT64
+    ) -> TensorType:
+        require_kind(x, ORDERED)
+        require_choice(dtype, (DType.INT32, DType.INT64), "dtype")
+        axes = range(x.ndim) if flatten else (wrap_axis(axis, x.ndim),)
+        if any(size == 0 and index in axes for index, size in enumerate(x.dims)):
+            raise InvalidArgument(f"shape {list(x.dims)} has no elements to choose from on axes {list(axes)}")
+        kept = tuple(1 if index in axes else size for index, size in enumerate(x.dims))
+        return TensorType(kept if keepdims else without_axes(x.dims, axes), dtype)
+
+    def kernel(x: Array, axis: int, keepdims: bool, flatten: bool, dtype: DType) -> Array:
+        return find(x, None if flatten or not x.ndim else axis, keepdims=keepdims).astype(
+            dtype.numpy, copy=False
+        )
+
+    return Op(name, rule, type_rule=rule, array_kernel=kernel, widens=True)
+
+
+argmax = _extremum_position("argmax", np.argmax)
+argmin = _extremum_position("argmin", np.argmin)
+
+
+@primitive(widens=True)
+def ranking(x: Tensor, count: Extent, descending: bool) -> TensorType:
+    """The positions of the first `count` elements of the last axis, once that is sorted."""
+    require_kind(x, ORDERED)
+    if below(count, 0) or below(x.dims[-1], count):
+        raise InvalidArgument(f"`k` is {count}, but must be from 0 to {x.dims[-1]}, the size of the axis")
+    return TensorType(with_size(x.dims, x.ndim - 1, count), DType.INT64)
+
+
+def _sort_keys(x: Array) -> Array:
+    """Integers in the order of `x`, which `~` reverses with no exception for NaN or the lowest integer."""
+    if x.dtype.kind != "f":
+        return x
+    bits = np.abs(x).view(f"i{x.itemsize}")
+    return np.where(np.isnan(x), np.iinfo(bits.dtype).max, np.where(x < 0, -bits, bits))
+
+
+@ranking.kernel
+def _(x: Array, count: int, descending: bool) -> Array:
+    keys = ~_sort_keys(x) if descending else _sort_keys(x)
+    if not 0 < count < x.shape[-1] // 2:
+        return np.ascontiguousarray(keys.argsort(stable=True)[..., :count], np.int64)
+    # A few of many: find the last one's key in linear time, and sort only those up to it.
+    last = np.partition(keys, count - 1)[..., count - 1 : count]
+    ahead, tied = keys < last, keys == last
+    chosen = ahead | (tied & (tied.cumsum(-1) <= count - ahead.sum(-1, keepdims=True)))
+    places = (np.flatnonzero(chosen) % x.shape[-1]).reshape(*x.shape[:-1], count)
+    return np.take_along_axis(places, np.take_along_axis(keys, places, -1).argsort(stable=True), -1)
+
+
+@composite()
+def topk(
+    x: Tensor, k: Extent = 1, axis: int = -1, largest: bool = True, sorted: bool = True
+) -> tuple[Tensor, Tensor]:
+    """The result is sorted even if it need not be."""
+    axis = wrap_axis(axis, x.ndim)
+    if x.ndim:
+        indices = move_axis(ranking(move_axis(x, axis, -1), k, largest), -1, axis)
+    else:
+        indices = regroup(ranking(regroup(x, (1,)), k, largest), ())
+    return take_along_axis(x, indices, axis), indices
+
+
+@composite()
+def argsort(
+    x: Tensor, axis: int = -1, descending: bool = False, stable: bool = False
+) -> tuple[Tensor, Tensor]:
+    """The sorted elements and their positions. The order is stable even if it need not be."""
+    return topk(x, (x.dims or (1,))[wrap_axis(axis, x.ndim)], axis, descending)
+
+
+@primitive(array_kernel=lambda condition: np.argwhere(condition != 0).astype(np.int64, order="C"))
+def nonzero(condition: Tensor) -> TensorType:
+    """One row of coordinates for each element that is not zero."""
+    return TensorType((UNKNOWN, condition.ndim), DType.INT64)

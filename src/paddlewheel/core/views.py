@@ -7,6 +7,7 @@ and gives eager tensors the right history.
 
 from __future__ import annotations
 
+import math
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -108,14 +109,26 @@ def is_bare(tensor: Tensor) -> bool:
 
 def would_alias(parent: Tensor, step: Step) -> bool:
     """Whether eager mode could take this step without a copy, which a recorded program must mirror."""
-    if parent._view is None:
+    return parent._view is None or _layout(parent._view, step) is not None
+
+
+def is_contiguous(tensor: Tensor) -> bool:
+    """Whether users would find the elements in row-major order and without gaps, in any mode."""
+    if tensor._view is None:
         return True
-    base = parent._view.base
-    dims, steps = substitute(Dim, _stand_in, (base.dims, (*parent._view.steps, step)))
-    layout: Layout | None = Layout.dense(dims, base.dtype.itemsize)
+    if not is_symbolic(tensor):
+        return tensor._data.flags.c_contiguous
+    layout = _layout(tensor._view)
+    flat = layout and layout.reshaped((math.prod(layout.shape),))
+    return flat is not None and flat.strides == (flat.itemsize,)
+
+
+def _layout(view: View, *further: Step) -> Layout | None:
+    dims, steps = substitute(Dim, _stand_in, (view.base.dims, (*view.steps, *further)))
+    layout: Layout | None = Layout.dense(dims, view.base.dtype.itemsize)
     for op, attributes in steps:
         layout = layout and op.restride(layout, *attributes)
-    return layout is not None
+    return layout
 
 
 def _stand_in(dim: Dim) -> object:

@@ -1,27 +1,27 @@
 """The PaddlePaddle API, on the paddlewheel engine."""
 
-import importlib as _importlib
-from typing import Any as _Any
-
 import paddlewheel.compiler
 import paddlewheel.ops
+from paddle import _lazy, autograd, base, device, framework, tensor, version
+from paddle.autograd import enable_grad, grad, is_grad_enabled, no_grad, set_grad_enabled
+from paddle.base import core
+from paddle.base.flags import get_flags, set_flags
 from paddle.base.mode import disable_static, enable_static, in_dynamic_mode
+from paddle.device import *
+from paddle.device import CPUPlace
+from paddle.framework.dtype import *
+from paddle.framework.random import *
+from paddle.tensor import *
+from paddle.tensor.printing import set_printoptions
+from paddle.tensor.size import Size
 from paddlewheel.core.tensor import Tensor
 
-__version__ = "3.3.1"  # the API level, which client libraries test; `paddlewheel.__version__` is ours
+__version__ = version.full_version
 
-_LAZY_NAMES: dict[str, str] = {}
-"""Names whose module is imported when they are first used, to keep `import paddle` quick."""
-
-
-def __getattr__(name: str) -> _Any:
-    """Import a namespace such as `paddle.nn`, or the module behind a lazy name."""
-    if name in _LAZY_NAMES:
-        globals()[name] = getattr(_importlib.import_module(_LAZY_NAMES[name]), name)
-        return globals()[name]
-    try:
-        return _importlib.import_module(f"paddle.{name}")
-    except ModuleNotFoundError as error:
-        if error.name != f"paddle.{name}":
-            raise
-        raise AttributeError(f"module 'paddle' has no attribute {name!r}") from None
+_LAZY_NAMES = {
+    "ParamAttr": "paddle.base.param_attr",
+    "create_parameter": "paddle.base.parameter",
+    "load": "paddle.framework.io",
+    "save": "paddle.framework.io",
+}
+__getattr__ = _lazy.lazy_attributes(__name__, _LAZY_NAMES)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from paddle.base.program import default_main_program
+from paddle.device import PlaceLike, as_place
 from paddlewheel.core.context import context
 
 
@@ -11,8 +12,9 @@ def enable_static() -> None:
     context.recorder = default_main_program().recorder
 
 
-def disable_static(place: object = None) -> None:
+def disable_static(place: PlaceLike = None) -> None:
     """Run ops at once from now on."""
+    as_place(place)
     context.recorder = None
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from paddlewheel.core.dtypes import Kind, Number
+from paddlewheel.core.dims import differ, product, shapes_differ
+from paddlewheel.core.dtypes import DType, Kind, Number
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.op import composite, primitive
@@ -197,3 +199,48 @@ def pow(x: Tensor, y: Number) -> Tensor:
 def power(x: Operand, y: Operand) -> Tensor:
     """The `**` operator."""
     return pow(x, y) if isinstance(x, Tensor) and isinstance(y, Number) else elementwise_pow(x, y)
+
+
+@composite(widens=True)
+def round(x: Tensor, decimals: int = 0) -> Tensor:
+    """To `decimals` places, with ties to the even neighbour."""
+    if x.dtype.kind is Kind.COMPLEX:
+        return OPS["as_complex"](round(OPS["as_real"](x), decimals))
+    if not x.dtype.is_inexact:
+        return (
+            x
+            if decimals >= 0
+            else as_type(_nearest_multiple(as_type(x, DType.INT64), 10**-decimals), x.dtype)
+        )
+    if not decimals:
+        return rint(x)
+    unit = 10.0 ** min(max(decimals, -decimals), 308)
+    rounded = rint(x * unit) / unit if decimals > 0 else rint(x / unit) * unit
+    # Scaling overflows only if `x` has no digits so far behind the point, or none so far before it.
+    return where(rounded - rounded == 0, rounded, x if decimals > 0 else where(x - x == 0, 0, x))
+
+
+def _nearest_multiple(x: Tensor, unit: int) -> Tensor:
+    quotient = x // unit
+    return (quotient + (x % unit + (quotient & 1) > unit // 2)) * unit
+
+
+@composite(widens=True)
+def lerp(x: Tensor, y: Tensor, weight: Tensor) -> Tensor:
+    """Measured from the nearer end, so that both ends are exact."""
+    span = y - x
+    return where(weight < 0.5, x + weight * span, y - (1 - weight) * span)
+
+
+@composite()
+def increment(x: Tensor, value: float = 1.0) -> Tensor:
+    if differ(product(x.dims), 1):
+        raise InvalidArgument(f"`x` has shape {list(x.dims)}, but must have one element")
+    return scale(x, 1, value)
+
+
+@composite(widens=True)
+def add_n(inputs: Sequence[Tensor]) -> Tensor:
+    if not inputs or any(shapes_differ(x.dims, inputs[0].dims) for x in inputs):
+        raise InvalidArgument(f"needs tensors of one shape, but got shapes {[list(x.dims) for x in inputs]}")
+    return reduce(add, inputs)

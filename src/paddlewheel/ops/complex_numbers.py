@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from paddlewheel.core.dims import differ
+from paddlewheel.core.dims import broadcast, differ
 from paddlewheel.core.dtypes import DType, Kind
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.ir import Array, TensorType
@@ -13,8 +13,8 @@ from paddlewheel.core.op import composite, primitive
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.creation import zeros_like
 from paddlewheel.ops.elementwise import elementwise
-from paddlewheel.ops.rules import require_kind
-from paddlewheel.ops.views import narrow, regroup
+from paddlewheel.ops.rules import require_kind, to_common_dtype
+from paddlewheel.ops.views import broadcast_to, concat, narrow, regroup
 
 
 def _paired(layout: Layout) -> Layout | None:
@@ -81,3 +81,10 @@ def real(x: Tensor) -> Tensor:
 @composite()
 def imag(x: Tensor) -> Tensor:
     return _part(x, 1) if x.dtype.kind is Kind.COMPLEX else zeros_like(x)
+
+
+@composite(promote=to_common_dtype)
+def complex(real: Tensor, imag: Tensor) -> Tensor:
+    """By pairing the parts: `imag * 1j` would turn an infinity into NaN."""
+    dims = broadcast(real.dims, imag.dims)
+    return as_complex(concat([regroup(broadcast_to(part, dims), (*dims, 1)) for part in (real, imag)], -1))

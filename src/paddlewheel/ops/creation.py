@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from paddlewheel.core.context import silenced
-from paddlewheel.core.dims import Dim, Dims, Extent
+from paddlewheel.core.dims import Dim, Dims, Extent, are_known, larger, product
 from paddlewheel.core.dtypes import DType, Kind, Number
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.ir import Array, Literal, TensorType
 from paddlewheel.core.op import composite, primitive
-from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.core.tensor import Operand, Tensor, item_of
+from paddlewheel.ops.arithmetic import ceil
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.logic import checked, isfinite
 from paddlewheel.ops.rules import as_type, require_shape
-from paddlewheel.ops.views import broadcast_to, regroup
+from paddlewheel.ops.views import broadcast_to, concat, regroup
 
 
 @primitive(array_kernel=lambda literal: literal.array.copy())
@@ -66,3 +73,82 @@ def full_like(x: Tensor, value: Operand, dtype: DType | None = None, place: obje
 
 def zeros_like(x: Tensor) -> Tensor:
     return full(x.dims, 0, x.dtype)
+
+
+@composite()
+def shape64(input: Tensor) -> Tensor:
+    if are_known(input.dims):
+        return constant(Literal(np.array(input.dims, np.int64)))
+    return concat([full((1,), size, DType.INT64) for size in input.dims])
+
+
+@composite()
+def numel(x: Tensor) -> Tensor:
+    return full((), product(x.dims), DType.INT64)
+
+
+def is_whole(bound: Operand) -> bool:
+    return not bound.dtype.is_inexact if isinstance(bound, Tensor) else isinstance(bound, int | Dim)
+
+
+@composite()
+def arange(start: Operand, end: Operand, step: Operand, dtype: DType, place: object = None) -> Tensor:
+    """Integers are counted exactly; anything else in float64."""
+    exact = DType.INT64 if all(map(is_whole, (start, end, step))) else DType.FLOAT64
+    first, stride = full((), start, exact), full((), step, exact)
+    if all(isinstance(bound, Number) for bound in (start, end, step)):
+        length = _count_steps(start, end, step)
+    else:
+        stride = checked(stride, stride != 0, "`step` must not be 0")
+        count = (
+            -((first - full((), end, exact)) // stride)
+            if exact is DType.INT64
+            else ceil((full((), end, exact) - first) / stride)
+        )
+        length = item_of(as_type(checked(count, isfinite(count), "the range must be finite"), DType.INT64))
+    return as_type(as_type(iota(larger(length, 0)), exact) * stride + first, dtype)
+
+
+def _count_steps(start: Any, end: Any, step: Any) -> int:
+    if step == 0 or not math.isfinite((end - start) / step):
+        raise InvalidArgument(f"steps of {step} do not lead from {start} to {end}")
+    return (
+        -((start - end) // step)
+        if all(map(is_whole, (start, end, step)))
+        else math.ceil((end - start) / step)
+    )
+
+
+@composite()
+def linspace(start: Operand, stop: Operand, number: Extent, dtype: DType, place: object = None) -> Tensor:
+    exact = DType.COMPLEX128 if dtype.kind is Kind.COMPLEX else DType.FLOAT64
+    first, last = full((), start, exact), full((), stop, exact)
+    index, gaps = iota(number), larger(number - 1, 1)
+    spaced = first + as_type(index, exact) * (last - first) / full((), gaps, exact)
+    return as_type(where(index == full((), gaps, DType.INT64), last, spaced), dtype)
+
+
+def _diagonals(rows: Extent, columns: Extent) -> Tensor:
+    """For each place in a matrix, how far it lies above the main diagonal."""
+    return iota(columns) - positions((rows, columns), 0)
+
+
+@composite()
+def eye(num_rows: Extent, num_columns: Extent, dtype: DType = DType.FLOAT32, place: object = None) -> Tensor:
+    return as_type(_diagonals(num_rows, num_columns) == 0, dtype)
+
+
+def _keep_diagonals(x: Tensor, keeps: Callable[[Tensor], Tensor]) -> Tensor:
+    if x.ndim < 2:
+        raise InvalidArgument(f"`x` has shape {list(x.dims)}, but must have at least 2 axes")
+    return where(keeps(_diagonals(*x.dims[-2:])), x, False)
+
+
+@composite()
+def tril(x: Tensor, diagonal: Extent = 0) -> Tensor:
+    return _keep_diagonals(x, lambda height: height <= diagonal)
+
+
+@composite()
+def triu(x: Tensor, diagonal: Extent = 0) -> Tensor:
+    return _keep_diagonals(x, lambda height: height >= diagonal)

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from paddlewheel.core.dtypes import DType, Kind
-from paddlewheel.core.op import composite
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.ir import Array, TensorType
+from paddlewheel.core.op import composite, primitive
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.elementwise import Elementwise, elementwise
 from paddlewheel.ops.rules import ANY, BITS, ORDERED, as_type
@@ -56,3 +58,16 @@ def logical_xor(x: Tensor, y: Tensor) -> Tensor:
 @composite()
 def logical_not(x: Tensor) -> Tensor:
     return ~as_type(x, DType.BOOL)
+
+
+@primitive(gradient_rule=lambda g, out, x, valid, reason: g)
+def checked(x: Tensor, valid: Tensor, reason: str) -> TensorType:
+    """`x`, provided that all of `valid` holds when it runs: the check of what no type rule can see."""
+    return x.tensor_type
+
+
+@checked.kernel
+def _(x: Array, valid: Array, reason: str) -> Array:
+    if not valid.all():
+        raise InvalidArgument(reason)
+    return x.copy()

@@ -7,19 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from paddlewheel.core.dims import Dims, product
-from paddlewheel.core.dtypes import DType, Kind
-from paddlewheel.core.errors import InvalidType
+from paddlewheel.core.dims import Dims, Extent, product
+from paddlewheel.core.dtypes import DType, Kind, promote
+from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.generator import STRIDE, default_generator, key_for, scramble
 from paddlewheel.core.ir import Effect, TensorType
 from paddlewheel.core.op import composite, primitive
 from paddlewheel.core.tensor import Operand, Tensor
 from paddlewheel.ops.arithmetic import sqrt
+from paddlewheel.ops.complex_numbers import complex
 from paddlewheel.ops.creation import full, iota
-from paddlewheel.ops.elementwise import cast, elementwise
+from paddlewheel.ops.elementwise import cast, elementwise, where
+from paddlewheel.ops.logic import checked
 from paddlewheel.ops.rules import INTEGER, as_type, require_shape
+from paddlewheel.ops.search import ranking
 from paddlewheel.ops.transcendental import cos, log1p
 from paddlewheel.ops.views import regroup
+
+_WORDS = 2**63
+"""How many values `random_bits` has."""
 
 
 @primitive(effects=Effect.RANDOM, array_kernel=lambda: np.array(default_generator.next_key(), np.uint64))
@@ -56,7 +62,9 @@ def random_unit(key: Tensor, shape: Dims, dtype: DType) -> Tensor:
 
 
 def random_normal(key: Tensor, shape: Dims, dtype: DType) -> Tensor:
-    """Standard normal, by the Box-Muller transform."""
+    """Standard normal, by the Box-Muller transform. Each part of a complex number has half the variance."""
+    if dtype.kind is Kind.COMPLEX:
+        return complex(*(random_normal(half, shape, dtype.real) * math.sqrt(0.5) for half in (key, key + 1)))
     radius, turn = random_unit(key, shape, dtype), random_unit(~key, shape, dtype)
     return sqrt(-2 * log1p(-radius)) * cos(2 * math.pi * turn)
 
@@ -73,3 +81,35 @@ def uniform(
 @composite()
 def gaussian(shape: Dims, mean: float, std: float, seed: int, dtype: DType, place: object = None) -> Tensor:
     return as_type(random_normal(key_from(seed), shape, dtype) * std + mean, dtype)
+
+
+@composite()
+def randint(low: int, high: int, shape: Dims, dtype: DType = DType.INT64, place: object = None) -> Tensor:
+    if dtype.kind is not Kind.INTEGER:
+        raise InvalidType(f"`dtype` is {dtype.label}, but must be an integer type")
+    span, limits = high - low, np.iinfo(dtype.numpy)
+    if not (0 < span <= _WORDS and limits.min <= low and high - 1 <= min(limits.max, _WORDS - 1)):
+        raise InvalidArgument(
+            f"[{low}, {high}) must hold between 1 and 2**63 integers that fit in {dtype.label}"
+        )
+    key = random_key()
+    bits = random_bits(key, shape)
+    # Words past the last whole multiple of `span` favour small results: redraw them until too few matter.
+    excess, attempt = _WORDS % span, 1
+    while (excess / _WORDS) ** attempt > 2**-30:
+        bits = where(bits < _WORDS - excess, bits, random_bits(key + attempt, shape))
+        attempt += 1
+    return as_type((bits if span == _WORDS else bits % span) + low, dtype)
+
+
+@composite()
+def randperm(n: Extent, dtype: DType, place: object = None) -> Tensor:
+    return as_type(ranking(random_bits(random_key(), (n,)), n, False), dtype)
+
+
+@composite()
+def bernoulli(x: Tensor) -> Tensor:
+    x = checked(x, (x >= 0) & (x <= 1), "each probability must be between 0 and 1")
+    return as_type(
+        random_unit(random_key(), x.dims, x.dtype) < as_type(x, promote(x.dtype, DType.FLOAT32)), x.dtype
+    )

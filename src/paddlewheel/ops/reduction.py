@@ -10,12 +10,16 @@ from paddlewheel.core.dims import Dims, product
 from paddlewheel.core.dtypes import DType, Kind
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, TensorType
-from paddlewheel.core.op import Op, composite
+from paddlewheel.core.op import Op, composite, primitive
 from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.arithmetic import add, maximum, minimum, multiply
+from paddlewheel.ops.arithmetic import add, maximum, minimum, multiply, sqrt
+from paddlewheel.ops.complex_numbers import real
+from paddlewheel.ops.creation import full
 from paddlewheel.ops.elementwise import conjugate, where
-from paddlewheel.ops.rules import NUMERIC, ORDERED, as_inexact, as_type, require_kind, wrap_axes
-from paddlewheel.ops.views import broadcast_to, regroup
+from paddlewheel.ops.logic import isfinite
+from paddlewheel.ops.rules import NUMERIC, ORDERED, as_inexact, as_type, require_kind, wrap_axes, wrap_axis
+from paddlewheel.ops.transcendental import exp, log
+from paddlewheel.ops.views import broadcast_to, detach, regroup
 
 Axes = tuple[int, ...]
 
@@ -147,3 +151,75 @@ def _(x: Tensor, shape: Dims) -> TensorType:
 @sum_to.gradient
 def _(g: Tensor, out: Tensor, x: Tensor, shape: Dims) -> Tensor:
     return broadcast_to(g, x.dims)
+
+
+@composite()
+def amax(x: Tensor, axis: Axes = (), keepdim: bool = False) -> Tensor:
+    return over(reduce_max, x, axis, keepdim)
+
+
+@composite()
+def amin(x: Tensor, axis: Axes = (), keepdim: bool = False) -> Tensor:
+    return over(reduce_min, x, axis, keepdim)
+
+
+@max.gradient
+@min.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, axis: Axes, keepdim: bool) -> Tensor:
+    """Whole to each of several ties, which is what Paddle documents to set these apart from amax and amin."""
+    axes = reduced_axes(x, axis)
+    kept = tuple(1 if index in axes else size for index, size in enumerate(x.dims))
+    return where((x == regroup(out, kept)) | (x != x), regroup(g, kept), 0)
+
+
+def _reduce_logsumexp(x: Tensor, axes: Axes) -> Tensor:
+    if any(x.dims[axis] == 0 for axis in axes):
+        return log(reduce_sum(x, axes))
+    peak = detach(reduce_max(x, axes))
+    shift = where(isfinite(peak), peak, 0)
+    return log(reduce_sum(exp(x - shift), axes)) + shift
+
+
+@composite(widens=True)
+def logsumexp(x: Tensor, axis: Axes = (), keepdim: bool = False, reduce_all: bool = False) -> Tensor:
+    return over(_reduce_logsumexp, as_inexact(x), () if reduce_all else axis, keepdim)
+
+
+@composite(inline=True, widens=True)
+def variance(x: Tensor, axis: Axes, keepdim: bool, correction: float) -> Tensor:
+    x, axes = as_inexact(x), reduced_axes(x, axis)
+    centred = x - reduce_mean(x, axes)
+    squares = sum(real(centred * conjugate(centred)), axis, None, keepdim)
+    count = full((), product(x.dims[index] for index in axes), squares.dtype)
+    return squares / maximum(count - correction, 0)
+
+
+@composite(inline=True, widens=True)
+def deviation(x: Tensor, axis: Axes, keepdim: bool, correction: float) -> Tensor:
+    return sqrt(variance(x, axis, keepdim, correction))
+
+
+@primitive(widens=True)
+def cumsum(
+    x: Tensor, axis: int = -1, flatten: bool = False, exclusive: bool = False, reverse: bool = False
+) -> TensorType:
+    require_kind(x, NUMERIC)
+    dims = (product(x.dims),) if flatten else x.dims
+    wrap_axis(axis, len(dims))
+    return TensorType(dims, x.dtype)
+
+
+@cumsum.kernel
+def _(x: Array, axis: int, flatten: bool, exclusive: bool, reverse: bool) -> Array:
+    terms = x.reshape(-1) if flatten or not x.ndim else x
+    out = np.zeros(terms.shape, x.dtype)
+    terms, sums = (np.moveaxis(array, axis, 0)[:: -1 if reverse else 1] for array in (terms, out))
+    if exclusive:
+        terms, sums = terms[:-1], sums[1:]
+    sums[...] = np.cumsum(terms, 0, _ACCUMULATORS.get(x.dtype.char, x.dtype))
+    return out if flatten else out.reshape(x.shape)
+
+
+@cumsum.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, axis: int, flatten: bool, exclusive: bool, reverse: bool) -> Tensor:
+    return regroup(cumsum(g, axis, False, exclusive, not reverse), x.dims)

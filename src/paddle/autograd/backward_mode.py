@@ -1,0 +1,124 @@
+"""Backward passes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from paddlewheel.core.autodiff import backpropagate
+from paddlewheel.core.context import context
+from paddlewheel.core.dims import shapes_differ
+from paddlewheel.core.errors import InvalidArgument, InvalidType, NeedsData, Unimplemented
+from paddlewheel.core.ir import TensorType
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.creation import full
+from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.views import detach
+
+Tensors: TypeAlias = Tensor | Sequence[Tensor]
+Seeds: TypeAlias = Tensor | Sequence[Tensor | None] | None
+
+
+def backward(
+    tensors: Tensors,
+    grad_tensors: Seeds = None,
+    retain_graph: bool = False,
+    *,
+    dump_backward_graph_path: str | None = None,
+) -> None:
+    """Add the gradients of `tensors`, weighted by `grad_tensors`, to the `grad` of each leaf behind them."""
+    require_eager("backward")
+    _refuse_dump(dump_backward_graph_path, "backward")
+    roots = _current(tensors, "backward")
+    backpropagate(roots, _seeds(roots, grad_tensors, "backward"), retain_graph=retain_graph)
+
+
+def grad(
+    outputs: Tensors,
+    inputs: Tensors,
+    grad_outputs: Seeds = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    only_inputs: bool = True,
+    allow_unused: bool = False,
+    no_grad_vars: Tensors | set[Tensor] | None = None,
+    *,
+    dump_backward_graph_path: str | None = None,
+) -> list[Tensor | None]:
+    """The gradient of the sum of `outputs`, weighted by `grad_outputs`, for each of `inputs`.
+
+    With `create_graph`, the gradients can be differentiated in turn. Nothing flows past `no_grad_vars`.
+    An input that the outputs do not depend on is an error, or with `allow_unused` gives None.
+    """
+    _refuse_dump(dump_backward_graph_path, "grad")
+    if not only_inputs:
+        raise Unimplemented("`only_inputs` must be True; use backward() to fill each leaf's `grad`", "grad")
+    roots = _current(outputs, "grad")
+    gradients = backpropagate(
+        roots,
+        _seeds(roots, grad_outputs, "grad"),
+        _current(inputs, "grad"),
+        retain_graph=create_graph if retain_graph is None else retain_graph,
+        create_graph=create_graph,
+        barriers=() if no_grad_vars is None else _current(no_grad_vars, "grad"),
+    )
+    for position, gradient in enumerate(gradients):
+        if gradient is None and not allow_unused:
+            raise InvalidArgument(
+                f"input {position} does not appear in the backward graph: check its `stop_gradient`, "
+                "or give allow_unused=True to get None for it",
+                "grad",
+            )
+        if gradient is not None and create_graph:
+            gradient.stop_gradient = False  # even a constant one can be differentiated again
+        elif gradient is not None and context.recorder is not None:
+            gradients[position] = detach(gradient)  # so that the program says so too
+    return gradients
+
+
+def require_eager(caller: str) -> None:
+    """A recorded program cannot repeat what is done to `grad` or by a hook."""
+    if context.recorder is not None:
+        raise NeedsData("this works only in eager mode; a static program uses paddle.grad", caller)
+
+
+def as_gradient(gradient: object, of: TensorType, caller: str) -> Tensor:
+    """A gradient that a user gave, checked against its tensor and in that one's dtype."""
+    if not isinstance(gradient, Tensor):
+        raise InvalidType(f"a gradient must be a Tensor, but got {type(gradient).__name__}", caller)
+    if shapes_differ(gradient.dims, of.dims):
+        raise InvalidArgument(
+            f"the gradient has shape {list(gradient.dims)}, but its tensor has shape {list(of.dims)}", caller
+        )
+    return as_type(gradient, of.dtype)
+
+
+def _listed(items: Any) -> list[Any]:
+    return list(items) if isinstance(items, list | tuple | set) else [items]
+
+
+def _current(tensors: Any, caller: str) -> list[Tensor]:
+    """The tensors with their history up to date; while recording, what stands for them."""
+    listed = _listed(tensors)
+    for tensor in listed:
+        if not isinstance(tensor, Tensor):
+            raise InvalidType(f"needs a Tensor or a list of them, but got {type(tensor).__name__}", caller)
+        if tensor._view is not None:
+            tensor._view.refresh(tensor)
+    return listed if context.recorder is None else [context.recorder.symbolic(x) for x in listed]
+
+
+def _seeds(roots: list[Tensor], given: Seeds, caller: str) -> list[Tensor]:
+    weights = [None] * len(roots) if given is None else _listed(given)
+    if len(weights) != len(roots):
+        raise InvalidArgument(f"got {len(weights)} gradients for {len(roots)} tensors", caller)
+    seeds = [
+        full(root.dims, 1, root.dtype) if weight is None else as_gradient(weight, root.tensor_type, caller)
+        for root, weight in zip(roots, weights)
+    ]
+    return seeds if given is None else _current(seeds, caller)
+
+
+def _refuse_dump(path: str | None, caller: str) -> None:
+    if path is not None:
+        raise Unimplemented("`dump_backward_graph_path` is not supported", caller)

@@ -1,0 +1,19 @@
+"""Global settings: the mode, the default dtype and the random seed."""
+
+from paddle._lazy import lazy_attributes
+from paddle.base import core
+from paddle.base.framework import (
+    _current_expected_place,
+    in_dynamic_mode,
+    in_dynamic_or_pir_mode,
+    in_pir_mode,
+    use_pir_api,
+)
+from paddle.device import CPUPlace
+from paddle.framework.dtype import get_default_dtype, set_default_dtype
+from paddle.framework.random import seed
+
+__getattr__ = lazy_attributes(
+    __name__,
+    {"ParamAttr": "paddle.base.param_attr", "load": "paddle.framework.io", "save": "paddle.framework.io"},
+)

@@ -1,0 +1,54 @@
+"""What a tensor is made of: its shape, its kind of dtype, its real and imaginary parts."""
+
+from __future__ import annotations
+
+from paddle._keywords import also_named
+from paddlewheel.core.dtypes import DType, Kind
+from paddlewheel.core.errors import InvalidType
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops import complex_numbers, creation
+
+__all__ = ["imag", "is_complex", "is_floating_point", "is_integer", "rank", "real", "shape"]
+
+
+def shape(input: Tensor) -> Tensor:
+    """The shape as an int64 tensor. In a static program, it holds the sizes of the run."""
+    return creation.shape64(input)
+
+
+def rank(input: Tensor) -> Tensor:
+    """The number of axes, as a 0-D int32 tensor."""
+    return creation.full((), input.ndim, DType.INT32)
+
+
+def _kind(x: object, caller: str) -> Kind:
+    if not isinstance(x, Tensor):
+        raise InvalidType(f"`x` must be a Tensor, but got {type(x).__name__}", caller)
+    return x.dtype.kind
+
+
+@also_named(input="x")
+def is_complex(x: Tensor) -> bool:
+    """Whether the dtype is a complex one."""
+    return _kind(x, "is_complex") is Kind.COMPLEX
+
+
+@also_named(input="x")
+def is_floating_point(x: Tensor) -> bool:
+    """Whether the dtype is a real float."""
+    return _kind(x, "is_floating_point") is Kind.FLOAT
+
+
+def is_integer(x: Tensor) -> bool:
+    """Whether the dtype is an integer one, which bool is not."""
+    return _kind(x, "is_integer") is Kind.INTEGER
+
+
+def real(x: Tensor, name: str | None = None) -> Tensor:
+    """The real part."""
+    return complex_numbers.real(x)
+
+
+def imag(x: Tensor, name: str | None = None) -> Tensor:
+    """The imaginary part."""
+    return complex_numbers.imag(x)

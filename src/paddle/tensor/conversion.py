@@ -1,0 +1,93 @@
+"""Python and NumPy data as tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from paddle._arguments import DTypeLike
+from paddle.device import PlaceLike, as_place
+from paddlewheel.core.context import silenced
+from paddlewheel.core.dims import Dim
+from paddlewheel.core.dtypes import DType, Kind, Number, as_dtype, default_float, from_numpy
+from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.ir import Array
+from paddlewheel.core.tensor import Tensor, from_array
+from paddlewheel.ops.creation import size_as_tensor
+from paddlewheel.ops.elementwise import cast
+from paddlewheel.ops.rules import require_shape
+from paddlewheel.ops.views import concat, detach, regroup
+
+__all__ = ["to_tensor"]
+
+
+def to_tensor(
+    data: Any, dtype: DTypeLike | None = None, place: PlaceLike = None, stop_gradient: bool = True
+) -> Tensor:
+    """A copy of `data`, without history.
+
+    Arrays and tensors keep their dtype; Python's numbers and lists take bool, int64 or the default float.
+    As in Paddle, an array of uint16 holds the bits of bfloat16 numbers.
+    """
+    as_place(place)
+    tensor = _converted(data, None if dtype is None else as_dtype(dtype))
+    tensor.stop_gradient = stop_gradient
+    return tensor
+
+
+def _converted(data: Any, dtype: DType | None) -> Tensor:
+    if isinstance(data, np.ndarray | np.generic):
+        return from_array(_copied(np.asarray(data), dtype))
+    if isinstance(data, Tensor):
+        return cast(detach(data), dtype or data.dtype)
+    if isinstance(data, Dim):
+        return _converted(size_as_tensor(data), dtype)
+    if isinstance(data, list | tuple) and _holds_tensor(data):
+        parts = [_converted(part, dtype) for part in data]
+        stacked = concat([regroup(part, (1, *part.dims)) for part in parts])
+        return cast(stacked, dtype or _usual(stacked.dtype))
+    if isinstance(data, Number | list | tuple | range):
+        return from_array(_gathered(data, dtype))
+    raise InvalidType(
+        f"needs a number, a list, an array or a Tensor, but got {type(data).__name__}", "to_tensor"
+    )
+
+
+def _holds_tensor(data: Sequence[Any]) -> bool:
+    types = set(map(type, data))
+    if any(issubclass(kind, Tensor | Dim) for kind in types):
+        return True
+    nested = any(issubclass(kind, list | tuple) for kind in types)
+    return nested and any(_holds_tensor(part) for part in data if isinstance(part, list | tuple))
+
+
+def _usual(dtype: DType) -> DType:
+    """What a list becomes, if its elements are of `dtype`."""
+    if dtype.is_inexact:
+        return default_float() if dtype.kind is Kind.FLOAT else default_float().complex
+    return DType.INT64 if dtype is DType.INT32 else dtype
+
+
+def _copied(array: Array, dtype: DType | None) -> Array:
+    own = from_numpy(array.dtype)
+    require_shape(array.shape)
+    if own is DType.UINT16 and dtype in (None, DType.BFLOAT16):
+        return np.array(array, np.uint16, order="C").view(DType.BFLOAT16.numpy)
+    dtype = dtype or own
+    if own.kind is Kind.COMPLEX and dtype.kind in (Kind.INTEGER, Kind.FLOAT):
+        array = array.real
+    return silenced().run(np.array, array, dtype.numpy, order="C")
+
+
+def _gathered(data: Any, dtype: DType | None) -> Array:
+    try:
+        array = np.array(data)
+        # NumPy holds integers beyond int64 as floats or objects, so those are converted afresh.
+        if dtype is not None and (array.dtype == object or dtype is DType.UINT64):
+            array = np.array(data, dtype.numpy) if None not in array else array
+    except (ValueError, OverflowError) as error:
+        raise InvalidArgument(f"the data is not a regular block of numbers: {error}", "to_tensor") from None
+    own = from_numpy(array.dtype)
+    return _copied(array, dtype or (None if own is DType.UINT16 else _usual(own)))

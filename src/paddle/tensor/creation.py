@@ -1,0 +1,273 @@
+"""New tensors."""
+
+from __future__ import annotations
+
+import builtins
+from typing import Any
+
+import numpy as np
+
+from paddle._arguments import DTypeLike, ShapeLike, SizeLike, as_dims, as_extent
+from paddle._keywords import also_named, spread_shape
+from paddle.device import PlaceLike, as_place
+from paddle.tensor.conversion import to_tensor
+from paddle.tensor.inplace import in_place_form, into
+from paddlewheel.core.dtypes import DType, as_dtype, default_float
+from paddlewheel.core.ir import find
+from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.ops import complex_numbers, creation, elementwise
+
+__all__ = [
+    "arange",
+    "assign",
+    "clone",
+    "complex",
+    "empty",
+    "empty_like",
+    "eye",
+    "full",
+    "full_like",
+    "linspace",
+    "ones",
+    "ones_like",
+    "tril",
+    "tril_",
+    "triu",
+    "triu_",
+    "zeros",
+    "zeros_like",
+]
+
+
+def dtype_or(default: DType, dtype: DTypeLike | None) -> DType:
+    return default if dtype is None else as_dtype(dtype)
+
+
+def created(tensor: Tensor, out: Tensor | None, device: PlaceLike, requires_grad: bool) -> Tensor:
+    """Apply the options that all creation functions have. `pin_memory` is a hint, which the CPU ignores."""
+    as_place(device)
+    tensor = into(out, tensor)
+    if requires_grad:
+        tensor.stop_gradient = False
+    return tensor
+
+
+def _number(value: Any) -> Operand:
+    """NumPy's scalars, and numbers in quotes, as Python's."""
+    if isinstance(value, str):
+        return int(value) if value.lstrip("-").isdigit() else float(value)
+    return value.item() if isinstance(value, np.generic | np.ndarray) else value
+
+
+@also_named(size="shape")
+def full(
+    shape: ShapeLike,
+    fill_value: Operand | str,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+    *,
+    out: Tensor | None = None,
+    device: PlaceLike = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """`fill_value` everywhere. The dtype is the default float, unless the value is a bool or complex."""
+    value = _number(fill_value)
+    usual = {bool: DType.BOOL, builtins.complex: DType.COMPLEX128}.get(type(value), default_float())
+    return created(creation.full(as_dims(shape), value, dtype_or(usual, dtype)), out, device, requires_grad)
+
+
+@spread_shape
+def zeros(
+    shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+    *,
+    out: Tensor | None = None,
+    device: PlaceLike = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """All zeros."""
+    return full(shape, 0, dtype, out=out, device=device, requires_grad=requires_grad)
+
+
+@spread_shape
+def ones(
+    shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+    *,
+    out: Tensor | None = None,
+    device: PlaceLike = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """All ones."""
+    return full(shape, 1, dtype, out=out, device=device, requires_grad=requires_grad)
+
+
+@spread_shape
+def empty(
+    shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+    *,
+    out: Tensor | None = None,
+    device: PlaceLike = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """A tensor to be filled later. It holds zeros, so that nothing leaks and runs repeat."""
+    return full(shape, 0, dtype, out=out, device=device, requires_grad=requires_grad)
+
+
+@also_named(input="x")
+def full_like(
+    x: Tensor,
+    fill_value: Operand | str,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+    *,
+    device: PlaceLike = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """`full` with the shape of `x`, and by default its dtype."""
+    filled = creation.full_like(x, _number(fill_value), None if dtype is None else as_dtype(dtype))
+    return created(filled, None, device, requires_grad)
+
+
+@also_named(input="x")
+def zeros_like(
+    x: Tensor,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+    *,
+    device: PlaceLike = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """`zeros` with the shape of `x`, and by default its dtype."""
+    return full_like(x, 0, dtype, device=device, requires_grad=requires_grad)
+
+
+@also_named(input="x")
+def ones_like(
+    x: Tensor,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+    *,
+    device: PlaceLike = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """`ones` with the shape of `x`, and by default its dtype."""
+    return full_like(x, 1, dtype, device=device, requires_grad=requires_grad)
+
+
+@also_named(input="x")
+def empty_like(
+    x: Tensor,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+    *,
+    device: PlaceLike = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """`empty` with the shape of `x`, and by default its dtype."""
+    return full_like(x, 0, dtype, device=device, requires_grad=requires_grad)
+
+
+def arange(
+    start: Operand = 0,
+    end: Operand | None = None,
+    step: Operand = 1,
+    dtype: DTypeLike | None = None,
+    *,
+    out: Tensor | None = None,
+    device: PlaceLike = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """From `start` up to but not including `end`: int64 if all three are integers, else the default float."""
+    if end is None:
+        start, end = 0, start
+    start, end, step = _number(start), _number(end), _number(step)
+    usual = DType.INT64 if all(map(creation.is_whole, (start, end, step))) else default_float()
+    return created(creation.arange(start, end, step, dtype_or(usual, dtype)), out, device, requires_grad)
+
+
+@also_named(end="stop", steps="num")
+def linspace(
+    start: Operand,
+    stop: Operand,
+    num: SizeLike,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+    *,
+    out: Tensor | None = None,
+    device: PlaceLike = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """`num` evenly spaced numbers from `start` to `stop`, both included."""
+    spaced = creation.linspace(
+        _number(start), _number(stop), as_extent(num), dtype_or(default_float(), dtype)
+    )
+    return created(spaced, out, device, requires_grad)
+
+
+@also_named(n="num_rows", m="num_columns")
+def eye(
+    num_rows: SizeLike,
+    num_columns: SizeLike | None = None,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+    *,
+    out: Tensor | None = None,
+    device: PlaceLike = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """A matrix with ones on its diagonal and zeros elsewhere."""
+    rows = as_extent(num_rows)
+    columns = rows if num_columns is None else as_extent(num_columns)
+    return created(creation.eye(rows, columns, dtype_or(default_float(), dtype)), out, device, requires_grad)
+
+
+@also_named(input="x")
+def tril(x: Tensor, diagonal: int = 0, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
+    """Each matrix with zeros above its `diagonal`, which counts upward from the main one."""
+    return into(out, creation.tril(x, as_extent(diagonal)))
+
+
+@also_named(input="x")
+def triu(x: Tensor, diagonal: int = 0, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
+    """Each matrix with zeros below its `diagonal`, which counts upward from the main one."""
+    return into(out, creation.triu(x, as_extent(diagonal)))
+
+
+def assign(x: Any, output: Tensor | None = None) -> Tensor:
+    """A copy of `x`, or `output` overwritten with it. Other data is read as NumPy reads it."""
+    if isinstance(x, Tensor):
+        return into(output, elementwise.assign(x))
+    if isinstance(x, list | tuple) and list(find(Tensor, x)):
+        return into(output, to_tensor(x))
+    return into(output, to_tensor(np.array([x] if np.isscalar(x) else x)))
+
+
+@also_named(input="x")
+def clone(x: Tensor, name: str | None = None) -> Tensor:
+    """A copy that gradients flow through."""
+    return elementwise.assign(x)
+
+
+def complex(real: Tensor, imag: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
+    """`real + imag * 1j`."""
+    return into(out, complex_numbers.complex(real, imag))
+
+
+tril_ = in_place_form(tril)
+triu_ = in_place_form(triu)

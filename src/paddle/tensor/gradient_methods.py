@@ -1,0 +1,95 @@
+"""The methods by which a tensor takes part in differentiation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from paddle.autograd.backward_mode import as_gradient, backward, require_eager
+from paddle.tensor.methods import extends_tensor
+from paddlewheel.core import autodiff
+from paddlewheel.core.errors import PreconditionNotMet
+from paddlewheel.core.ir import Array
+from paddlewheel.core.tensor import Tensor
+
+
+@dataclass(frozen=True)
+class HookHandle:
+    remove: Callable[[], bool]
+    """Unregisters the hook, and tells whether it was still registered."""
+
+
+@extends_tensor
+class _Gradients(Tensor):
+    @property
+    def is_leaf(self) -> bool:
+        """Whether the tensor has no history to pass a gradient on to."""
+        return autodiff.is_leaf(self)
+
+    @property
+    def requires_grad(self) -> bool:
+        """The opposite of `stop_gradient`."""
+        return not self.stop_gradient
+
+    @requires_grad.setter
+    def requires_grad(self, required: bool) -> None:
+        self.stop_gradient = not required
+
+    def requires_grad_(self, requires_grad: bool = True) -> Tensor:
+        """Set `requires_grad`, and return the tensor."""
+        self.requires_grad = requires_grad
+        return self
+
+    @property
+    def grad(self) -> Tensor | None:
+        """What backward passes have added up for this tensor."""
+        require_eager("Tensor.grad")
+        return autodiff.gradient_of(self)
+
+    @grad.setter
+    def grad(self, gradient: Tensor | None) -> None:
+        require_eager("Tensor.grad")
+        if gradient is not None:
+            gradient = as_gradient(gradient, self.tensor_type, "Tensor.grad")
+        self._grad, self._grad_is_zero = gradient, False
+
+    def gradient(self) -> Array | None:
+        """`grad` as a NumPy array."""
+        return None if self.grad is None else self.grad.numpy()
+
+    def clear_gradient(self, set_to_zero: bool = True) -> None:
+        """Reset `grad` to zeros, or to None."""
+        require_eager("clear_gradient")
+        autodiff.clear_gradient(self, set_to_zero)
+
+    clear_grad = clear_gradient
+
+    def backward(
+        self,
+        grad_tensor: Tensor | None = None,
+        retain_graph: bool = False,
+        *,
+        dump_backward_graph_path: str | None = None,
+    ) -> None:
+        """Add this tensor's gradient, weighted by `grad_tensor`, to the `grad` of each leaf behind it."""
+        backward([self], [grad_tensor], retain_graph, dump_backward_graph_path=dump_backward_graph_path)
+
+    def retain_grads(self) -> None:
+        """Have backward passes fill `grad`, although this is not a leaf."""
+        require_eager("retain_grads")
+        if not self.stop_gradient:
+            autodiff.retain_gradient(self)
+
+    def register_hook(self, hook: autodiff.Hook) -> HookHandle:
+        """Have `hook` see each gradient of this tensor. A tensor that it returns replaces the gradient."""
+        require_eager("register_hook")
+        edge = None if self.stop_gradient else autodiff.edge_of(self)
+        if edge is None:
+            raise PreconditionNotMet("Cannot register hook on a tensor that stop gradient", "register_hook")
+        expected = self.tensor_type  # not `self`, which its own history must not keep alive
+
+        def checked(gradient: Tensor) -> Tensor | None:
+            replacement = hook(gradient)
+            return None if replacement is None else as_gradient(replacement, expected, "register_hook")
+
+        return HookHandle(autodiff.add_hook(edge, checked))

@@ -1,0 +1,128 @@
+"""Comparisons, and logical and bitwise functions."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from paddle._keywords import also_named
+from paddle.tensor._elementwise import binary, unary
+from paddle.tensor.inplace import in_place_form, into
+from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.ops import closeness, logic
+from paddlewheel.ops.creation import numel
+
+__all__ = [
+    "allclose",
+    "bitwise_and",
+    "bitwise_and_",
+    "bitwise_not",
+    "bitwise_not_",
+    "bitwise_or",
+    "bitwise_or_",
+    "bitwise_xor",
+    "bitwise_xor_",
+    "equal",
+    "equal_all",
+    "greater_equal",
+    "greater_than",
+    "is_empty",
+    "is_tensor",
+    "isclose",
+    "less_equal",
+    "less_than",
+    "logical_and",
+    "logical_and_",
+    "logical_not",
+    "logical_not_",
+    "logical_or",
+    "logical_or_",
+    "logical_xor",
+    "logical_xor_",
+    "not_equal",
+]
+
+_binary = partial(binary, module=__name__)
+
+equal = _binary(logic.equal, "`x == y`.")
+not_equal = _binary(logic.not_equal, "`x != y`.")
+less_than = _binary(logic.less_than, "`x < y`.")
+less_equal = _binary(logic.less_equal, "`x <= y`.")
+greater_than = _binary(logic.greater_than, "`x > y`.")
+greater_equal = _binary(logic.greater_equal, "`x >= y`.")
+
+logical_and = _binary(logic.logical_and, "Whether both are not zero.")
+logical_or = _binary(logic.logical_or, "Whether either is not zero.")
+logical_xor = _binary(logic.logical_xor, "Whether exactly one is not zero.")
+logical_not = unary(logic.logical_not, "Whether each element is zero.", __name__)
+
+
+def bitwise_and(x: Tensor, y: Operand, out: Tensor | None = None, name: str | None = None) -> Tensor:
+    """`x & y`."""
+    return into(out, logic.bitwise_and(x, y))
+
+
+def bitwise_or(x: Tensor, y: Operand, out: Tensor | None = None, name: str | None = None) -> Tensor:
+    """`x | y`."""
+    return into(out, logic.bitwise_or(x, y))
+
+
+def bitwise_xor(x: Tensor, y: Operand, out: Tensor | None = None, name: str | None = None) -> Tensor:
+    """`x ^ y`."""
+    return into(out, logic.bitwise_xor(x, y))
+
+
+def bitwise_not(x: Tensor, out: Tensor | None = None, name: str | None = None) -> Tensor:
+    """`~x`."""
+    return into(out, logic.bitwise_not(x))
+
+
+@also_named(input="x", other="y")
+def isclose(
+    x: Tensor,
+    y: Tensor,
+    rtol: float = 1e-05,
+    atol: float = 1e-08,
+    equal_nan: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """Whether `|x - y| <= atol + rtol * |y|`, for each pair."""
+    return closeness.isclose(x, y, rtol, atol, equal_nan)
+
+
+@also_named(input="x", other="y")
+def allclose(
+    x: Tensor,
+    y: Tensor,
+    rtol: float = 1e-05,
+    atol: float = 1e-08,
+    equal_nan: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """Whether `isclose` holds for every pair, as a 0-D tensor."""
+    return closeness.allclose(x, y, rtol, atol, equal_nan)
+
+
+def equal_all(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """Whether the shapes and all elements are equal, as a 0-D tensor."""
+    return closeness.equal_all(x, y)
+
+
+def is_empty(x: Tensor, name: str | None = None) -> Tensor:
+    """Whether there are no elements, as a 0-D tensor."""
+    return numel(x) == 0
+
+
+@also_named(obj="x")
+def is_tensor(x: object) -> bool:
+    """Whether `x` is a tensor, eager or static."""
+    return isinstance(x, Tensor)
+
+
+bitwise_and_ = in_place_form(bitwise_and)
+bitwise_not_ = in_place_form(bitwise_not)
+bitwise_or_ = in_place_form(bitwise_or)
+bitwise_xor_ = in_place_form(bitwise_xor)
+logical_and_ = in_place_form(logical_and)
+logical_not_ = in_place_form(logical_not)
+logical_or_ = in_place_form(logical_or)
+logical_xor_ = in_place_form(logical_xor)

@@ -1,0 +1,323 @@
+"""The methods that only tensors have. The functions of `paddle.tensor` become methods as well."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from paddle._arguments import DTypeLike
+from paddle.device import CPUPlace, Place, PlaceLike, as_place, names_device
+from paddle.tensor.conversion import to_tensor
+from paddle.tensor.indexing import getitem, setitem
+from paddle.tensor.inplace import overwrite
+from paddle.tensor.printing import format_tensor
+from paddle.tensor.size import ElementCount, Size, visible
+from paddlewheel.core.context import context
+from paddlewheel.core.dims import product
+from paddlewheel.core.dtypes import DType, as_dtype, default_float
+from paddlewheel.core.errors import InvalidArgument, InvalidType, NeedsData, OutOfRange
+from paddlewheel.core.ir import Array
+from paddlewheel.core.tensor import Operand, Tensor, export, is_symbolic, read, share, storage_of
+from paddlewheel.core.views import is_contiguous, write
+from paddlewheel.ops import arithmetic, creation, elementwise, views
+from paddlewheel.ops.rules import as_type
+
+_serial_numbers = itertools.count()
+
+_ENGINE_STATE = frozenset(
+    {"_data", "_storage", "_view", "_anchor", "_edge", "_grad", "_grad_is_zero", "_borrowed"}
+)
+"""What a copy of a tensor does not inherit."""
+
+
+def extends_tensor(methods: type[Tensor]) -> None:
+    """Class decorator that moves the methods and properties onto Tensor itself."""
+    for name, member in vars(methods).items():
+        if callable(member) or isinstance(member, property):
+            setattr(Tensor, name, member)
+
+
+def adopt(functions: Mapping[str, Callable[..., Any]]) -> None:
+    """Make a method of each function whose first argument is a tensor, unless Tensor has that name."""
+    for name, function in functions.items():
+        first = next(iter(function.__annotations__.values()), "")
+        if first.split(" | ")[0] == "Tensor" and not hasattr(Tensor, name):
+            setattr(Tensor, name, function)
+
+
+@extends_tensor
+class _Description(Tensor):
+    @property
+    def shape(self) -> Size:
+        """The size of each axis."""
+        return Size(map(visible, self.dims) if is_symbolic(self) else self.dims)
+
+    @property
+    def size(self) -> Any:
+        """The number of elements."""
+        count = visible(product(self.dims))
+        if isinstance(count, int):
+            count = ElementCount(count)
+            count.shape = self.shape
+        return count
+
+    @property
+    def name(self) -> str:
+        if not hasattr(self, "_name"):
+            self._name = f"generated_tensor_{next(_serial_numbers)}"
+        return self._name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._name = name
+
+    @property
+    def place(self) -> Place:
+        return CPUPlace()
+
+    @property
+    def inplace_version(self) -> int:
+        """How often the storage has been written to."""
+        return storage_of(self).version
+
+    def dim(self) -> int:
+        """The number of axes."""
+        return self.ndim
+
+    ndimension = dim
+
+    def element_size(self) -> int:
+        """The bytes that one element takes."""
+        return self.dtype.itemsize
+
+    def __len__(self) -> int:
+        if not self.ndim:
+            raise InvalidType("a 0-D tensor has no length, and cannot be iterated over")
+        return operator.index(self.dims[0])
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return map(self.__getitem__, range(len(self)))
+
+    __getitem__, __setitem__ = getitem, setitem
+
+    def __repr__(self) -> str:
+        return format_tensor(self)
+
+
+@extends_tensor
+class _Reading(Tensor):
+    def numpy(self, warn: bool = True) -> Array:
+        """A copy as a NumPy array. As in Paddle, bfloat16 comes as its bits, in uint16."""
+        return _as_paddle_array(self, read(self).copy())
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if copy is False:
+            return np.asarray(_as_paddle_array(self, export(self)), dtype, copy=False)
+        return self.numpy() if dtype is None else read(self).astype(dtype, "C")
+
+    def item(self, *index: int) -> Any:
+        """An element as a Python number: the only one, the one at a flat index, or at one index per axis."""
+        array = read(self)
+        try:
+            return array.item(*index)
+        except IndexError as error:
+            raise OutOfRange(str(error), "item") from None
+        except ValueError:
+            raise InvalidArgument(
+                f"shape {list(self.dims)} needs a flat index or one index per axis, but got {list(index)}; "
+                "only one element tensors can be converted to Python scalars without",
+                "item",
+            ) from None
+
+    def tolist(self) -> Any:
+        """The elements as nested lists of Python numbers."""
+        return read(self).tolist()
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __complex__(self) -> complex:
+        return complex(self.item())
+
+    def __index__(self) -> int:
+        if self.dtype.is_inexact or product(self.dims) != 1:
+            raise InvalidType(f"an index is one integer, not {self.dtype.label} of shape {list(self.dims)}")
+        return int(self.item())
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec or not (self.ndim or is_symbolic(self)) else str(self)
+
+
+def _as_paddle_array(tensor: Tensor, array: Array) -> Array:
+    return array.view(np.uint16) if tensor.dtype is DType.BFLOAT16 else array
+
+
+@extends_tensor
+class _Conversion(Tensor):
+    def __init__(
+        self,
+        *data: Any,
+        value: Any = None,
+        dtype: DTypeLike | None = None,
+        place: PlaceLike = None,
+        name: str | None = None,
+        persistable: bool = False,
+        stop_gradient: bool = True,
+    ) -> None:
+        """A copy of an array or a tensor; of a list, in the default float; or zeros of the given sizes."""
+        if value is None and all(type(size) is int for size in data):
+            value = creation.full(data or (0,), 0, default_float())
+        elif value is None:
+            (value,) = data
+        if dtype is None and isinstance(value, list | tuple):
+            dtype = default_float()
+        self._data = to_tensor(value, dtype, place)._data
+        self.persistable, self.stop_gradient = persistable, stop_gradient
+        if name is not None:
+            self.name = name
+
+    def astype(self, dtype: DTypeLike) -> Tensor:
+        """The tensor in another dtype; itself, if it has that already."""
+        return as_type(self, as_dtype(dtype))
+
+    def to(
+        self,
+        *targets: Any,
+        device: PlaceLike = None,
+        dtype: DTypeLike | None = None,
+        other: Tensor | None = None,
+        blocking: bool | None = None,
+        non_blocking: bool = False,
+        copy: bool = False,
+    ) -> Tensor:
+        """The tensor with another dtype or device, or with those of another tensor."""
+        for target in (*targets, other):
+            if isinstance(target, Tensor):
+                dtype = target.dtype
+            elif names_device(target):
+                device = target
+            elif not isinstance(target, bool | None):  # a bool is `blocking`, a hint
+                dtype = target
+        as_place(device)
+        dtype = self.dtype if dtype is None else as_dtype(dtype)
+        return elementwise.cast(self, dtype) if copy else as_type(self, dtype)
+
+    def cpu(self) -> Tensor:
+        """The tensor on the CPU, where it is already."""
+        return self
+
+    def detach(self) -> Tensor:
+        """A tensor over the same memory that gradients do not flow through."""
+        return views.detach(self)
+
+    @property
+    def T(self) -> Tensor:
+        """A view with the axes in reverse order."""
+        return views.transpose(self, tuple(reversed(range(self.ndim)))) if self.ndim > 1 else self
+
+    @property
+    def mT(self) -> Tensor:
+        """A view with the last two axes swapped."""
+        if self.ndim < 2:
+            raise InvalidArgument(f"needs at least 2 axes, but got shape {list(self.dims)}", "mT")
+        return views.move_axis(self, -1, -2)
+
+    def __abs__(self) -> Tensor:
+        return arithmetic.abs(self)
+
+    def __pos__(self) -> Tensor:
+        return self
+
+
+@extends_tensor
+class _Memory(Tensor):
+    @property
+    def strides(self) -> list[int]:
+        """How many elements apart the neighbours on each axis lie."""
+        array = _in_final_order(self)
+        return [stride // array.itemsize for stride in array.strides]
+
+    def stride(self, dim: int | None = None) -> list[int] | int:
+        """`strides`, or one of them."""
+        return self.strides if dim is None else self.strides[dim]
+
+    def data_ptr(self) -> int:
+        """The address of the first element; 0 if there is none."""
+        array = _in_final_order(self)
+        return array.ctypes.data if array.size else 0
+
+    def is_contiguous(self) -> bool:
+        """Whether the elements lie in row-major order, without gaps."""
+        return is_contiguous(self)
+
+    def contiguous(self) -> Tensor:
+        """The tensor itself if it is contiguous, otherwise a copy that is."""
+        return self if is_contiguous(self) else elementwise.assign(self)
+
+
+def _in_final_order(tensor: Tensor) -> Array:
+    read(tensor)
+    return share(tensor)
+
+
+@extends_tensor
+class _Writing(Tensor):
+    @property
+    def data(self) -> Tensor:
+        """The elements without their history. Assigning to it replaces them, and records no gradient."""
+        return views.detach(self)
+
+    @data.setter
+    def data(self, value: Tensor) -> None:
+        with context.using(grad_enabled=False):
+            overwrite(self, value)
+
+    def set_value(self, value: Any) -> None:
+        """Take the elements of an array or a tensor of the same shape and dtype. Records no gradient."""
+        if not isinstance(value, Tensor | np.ndarray):
+            raise InvalidType(f"needs an array or a Tensor, but got {type(value).__name__}", "set_value")
+        with context.using(grad_enabled=False):
+            write(self, value if isinstance(value, Tensor) else to_tensor(value))
+
+    def copy_(self, src: Tensor, blocking: bool = True, *, non_blocking: bool = False) -> Tensor:
+        """Take the shape and the elements of `src`, in this tensor's dtype."""
+        return overwrite(self, as_type(src, self.dtype))
+
+    def fill_(self, value: Operand) -> Tensor:
+        """Set every element to `value`."""
+        return write(self, creation.full(self.dims, value, self.dtype))
+
+    def zero_(self) -> Tensor:
+        """Set every element to zero."""
+        return self.fill_(0)
+
+
+@extends_tensor
+class _Copying(Tensor):
+    def __getstate__(self) -> tuple[Array, dict[str, Any]]:
+        return read(self), _attributes(self)
+
+    def __setstate__(self, state: tuple[Array, dict[str, Any]]) -> None:
+        array, attributes = state
+        vars(self).update(attributes, _data=array.copy())
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
+        """A leaf with the same class, elements and attributes, under a name of its own."""
+        if self.persistable and context.recorder is not None:
+            raise NeedsData("a parameter cannot be copied while a static program is recorded", "deepcopy")
+        other = memo[id(self)] = object.__new__(type(self))
+        vars(other).update(copy.deepcopy(_attributes(self), memo), _data=to_tensor(self)._data)
+        other.name = f"{self.name}_deepcopy_{next(_serial_numbers)}"
+        return other
+
+
+def _attributes(tensor: Tensor) -> dict[str, Any]:
+    return {name: value for name, value in vars(tensor).items() if name not in _ENGINE_STATE}

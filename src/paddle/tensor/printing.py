@@ -1,0 +1,91 @@
+"""Tensors as text, character for character as Paddle prints them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.ir import Array
+from paddlewheel.core.tensor import Tensor, is_symbolic, read
+
+_PREFIX = "Tensor("
+
+
+@dataclass
+class _Options:
+    precision: int = 8
+    threshold: int = 1000
+    edgeitems: int = 3
+    sci_mode: bool = False
+    linewidth: int = 80
+
+
+_options = _Options()
+
+
+def set_printoptions(
+    precision: int | None = None,
+    threshold: int | None = None,
+    edgeitems: int | None = None,
+    sci_mode: bool | None = None,
+    linewidth: int | None = None,
+) -> None:
+    """Change how tensors print. One of more than `threshold` elements shows `edgeitems` at each end."""
+    given = {name: value for name, value in locals().items() if value is not None}
+    for name, value in given.items():
+        if not isinstance(value, int):
+            raise InvalidType(f"`{name}` must be an integer, but got {value!r}", "set_printoptions")
+        if value < 0:
+            raise InvalidArgument(f"`{name}` must not be negative, but got {value}", "set_printoptions")
+    vars(_options).update(given)
+
+
+def format_tensor(x: Tensor) -> str:
+    """The `repr` of a tensor. A static one has no elements to show."""
+    head = f"shape={list(x.dims)}, dtype={x.dtype.label}"
+    if is_symbolic(x):
+        return f"Value({head}, stop_gradient={x.stop_gradient})"
+    elements = _format_array(read(x))
+    return (
+        f"{_PREFIX}{head}, place={x.place}, stop_gradient={x.stop_gradient},\n{' ' * len(_PREFIX)}{elements})"
+    )
+
+
+def _format_array(array: Array) -> str:
+    edge = _options.edgeitems
+    cut = [array.size > _options.threshold and size > 2 * edge for size in array.shape]
+    for axis in np.flatnonzero(cut):
+        array = array[(slice(None),) * axis + (np.r_[0:edge, -edge:0],)]
+    numbers = array.ravel().tolist()
+    texts = [_format_number(number) for number in numbers]
+    width = max(map(len, texts), default=0)
+    if any((number.real, number.imag) < (0, 0) for number in numbers):
+        texts = [text if text[0] == "-" or len(text) == width else f" {text}" for text in texts]
+    cells = np.array([text.ljust(width) for text in texts], object).reshape(array.shape)
+    return _nest(cells, cut, width, len(_PREFIX)) if array.ndim else texts[0]
+
+
+def _format_number(number: Any) -> str:
+    if isinstance(number, int):
+        return str(number)
+    spec = f".{_options.precision}{'e' if _options.sci_mode else 'f'}"
+    if isinstance(number, complex):
+        return f"({number.real:{spec}}{number.imag:+{spec}}j)"
+    if not _options.sci_mode and (math.isinf(number) or number.is_integer()):
+        return f"{number:.0f}."
+    return format(number, spec)
+
+
+def _nest(cells: Array, cut: list[bool], width: int, indent: int) -> str:
+    items = list(cells) if cells.ndim == 1 else [_nest(part, cut[1:], width, indent + 1) for part in cells]
+    if cut[0]:
+        items.insert(_options.edgeitems, "...")
+    if cells.ndim == 1:
+        per_line = max(1, (_options.linewidth - indent) // (width + 2))
+        items = [", ".join(items[start : start + per_line]) for start in range(0, len(items), per_line)]
+    separator = "," + "\n" * max(1, cells.ndim - 1) + " " * (indent + 1)
+    return f"[{separator.join(items)}]"

@@ -1,0 +1,64 @@
+"""Shapes and element counts as users see them."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from paddle.base.program import is_building_program
+from paddlewheel.core.context import context
+from paddlewheel.core.dims import Extent
+from paddlewheel.ops.creation import size_as_tensor
+
+
+def visible(extent: Extent) -> Any:
+    """An unknown size is -1 in a static Program, and a 0-D tensor while `to_static` traces."""
+    if isinstance(extent, int):
+        return extent
+    return -1 if context.recorder is None or is_building_program() else size_as_tensor(extent)
+
+
+class Size(list[Any]):
+    """A shape: a list of sizes, which also equals the tuple of them."""
+
+    __slots__ = ()
+
+    def numel(self) -> int:
+        """The product of the sizes."""
+        return math.prod(self)
+
+    def __repr__(self) -> str:
+        return f"paddle.Size({list(self)})"
+
+    def __eq__(self, other: object) -> bool:
+        return list.__eq__(self, list(other) if isinstance(other, tuple) else other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __getitem__(self, index: Any) -> Any:
+        item = list.__getitem__(self, index)
+        return Size(item) if type(index) is slice else item
+
+    def __add__(self, other: Any) -> Size:
+        return Size([*self, *other]) if isinstance(other, list | tuple) else NotImplemented
+
+    def __radd__(self, other: Any) -> Size:
+        return Size([*other, *self]) if isinstance(other, list | tuple) else NotImplemented
+
+    def __mul__(self, count: Any) -> Size:
+        return Size(list(self) * count)
+
+    __rmul__ = __mul__
+
+
+class ElementCount(int):
+    """`x.size` is a number in Paddle, and a method in PyTorch. As in Paddle, it can be used as either."""
+
+    shape: Size
+
+    def __call__(self, dim: int | None = None) -> Any:
+        return self.shape if dim is None else self.shape[dim]
+
+    def __reduce__(self) -> tuple[type[int], tuple[int]]:
+        return int, (int(self),)

@@ -1,0 +1,44 @@
+"""Products of vectors and matrices that come down to `matmul`, or to a sum of products."""
+
+from __future__ import annotations
+
+from paddlewheel.core.dims import differ, product, shapes_differ
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.op import composite
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.arithmetic import scale
+from paddlewheel.ops.matmul import matrix_product
+from paddlewheel.ops.reduction import over, reduce_sum
+from paddlewheel.ops.rules import require_rank
+from paddlewheel.ops.views import broadcast_to, regroup
+
+
+@composite()
+def bmm(x: Tensor, y: Tensor) -> Tensor:
+    if not x.ndim == y.ndim == 3 or differ(x.dims[0], y.dims[0]):
+        raise InvalidArgument(
+            f"needs two equally long stacks of matrices, but got shapes {list(x.dims)} and {list(y.dims)}"
+        )
+    return matrix_product(x, y)
+
+
+@composite(widens=True)
+def dot(x: Tensor, y: Tensor) -> Tensor:
+    if x.ndim not in (1, 2) or shapes_differ(x.dims, y.dims):
+        raise InvalidArgument(
+            f"needs two equal shapes of 1 or 2 axes, but got {list(x.dims)} and {list(y.dims)}"
+        )
+    return over(reduce_sum, x * y, (-1,), keepdim=False)
+
+
+@composite(widens=True)
+def addmm(input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float = 1.0) -> Tensor:
+    require_rank(x, 2)
+    require_rank(y, 2, "y")
+    out = matrix_product(x, y)
+    return scale(broadcast_to(input, out.dims), beta) + scale(out, alpha)
+
+
+@composite(inline=True)
+def outer(x: Tensor, y: Tensor) -> Tensor:
+    return regroup(x, (product(x.dims), 1)) * regroup(y, (product(y.dims),))

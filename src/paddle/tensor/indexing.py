@@ -31,7 +31,7 @@ def setitem(x: Tensor, index: Any, value: Any) -> None:
 
 
 def as_values(value: Any, dtype: DType) -> Tensor:
-    """What is to be put into a tensor of `dtype`. Numbers are converted to it directly, so they round once."""
+    """What is to be put into a tensor of `dtype`. Numbers go straight to it, and so round once."""
     if isinstance(value, Tensor):
         return value
     if isinstance(value, Dim):

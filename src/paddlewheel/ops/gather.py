@@ -61,7 +61,7 @@ def index_select(x: Tensor, index: Tensor, axis: int = 0) -> Tensor:
 
 
 def by_coordinates(x: Tensor, index: Tensor) -> tuple[Tensor, tuple[Tensor, ...]]:
-    """The operands of `take` for an index whose last axis holds coordinates. With none, all of `x` is meant."""
+    """The operands of `take` for an index whose last axis holds coordinates. None at all name all of `x`."""
     if not index.ndim or below(x.ndim, index.dims[-1]):
         raise InvalidArgument(
             f"`index` has shape {list(index.dims)}, but its last axis must hold at most {x.ndim} coordinates"

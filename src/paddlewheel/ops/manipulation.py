@@ -27,6 +27,14 @@ def existing_axis(x: Tensor, axis: int) -> int:
     return wrap_axis(axis, x.ndim)
 
 
+def order_after_moving(rank: int, sources: Sequence[int], destinations: Sequence[int]) -> tuple[int, ...]:
+    """The permutation that takes some axes to new places, and keeps the others in order."""
+    order = [axis for axis in range(rank) if axis not in sources]
+    for destination, source in sorted(zip(destinations, sources)):
+        order.insert(destination, source)
+    return tuple(order)
+
+
 @composite(aliases=True)
 def flatten(x: Tensor, start_axis: int = 1, stop_axis: int = 1) -> Tensor:
     start, stop = wrap_axis(start_axis, x.ndim), wrap_axis(stop_axis, x.ndim)

@@ -51,7 +51,7 @@ def _position(dims: Dims, axis: int, index: Extent) -> Extent:
 def _locate(
     dims: Dims, axes: Sequence[int], starts: Dims, ends: Dims, steps: Dims, dropped: Sequence[int] = ()
 ) -> tuple[Dims, Dims, Dims]:
-    """Slices of some axes as the starts, sizes and steps of a `box`. On a dropped axis, `start` is an index."""
+    """Slices of some axes as the arguments of a `box`. On a dropped axis, `start` is an index."""
     if not len(axes) == len(starts) == len(ends) == len(steps):
         raise InvalidArgument(
             f"got {len(axes)} axes, {len(starts)} starts and {len(ends)} ends; each axis needs one of each, "

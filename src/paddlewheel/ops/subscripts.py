@@ -18,7 +18,7 @@ from paddlewheel.core.tensor import Tensor, share, storage_of, wrap
 from paddlewheel.core.views import is_bare, link, write
 from paddlewheel.ops.gather import as_index, gather_nd, index_select
 from paddlewheel.ops.indexed import check_indices, index_dims
-from paddlewheel.ops.manipulation import broadcast_tensors, stack, unsqueeze
+from paddlewheel.ops.manipulation import broadcast_tensors, order_after_moving, stack, unsqueeze
 from paddlewheel.ops.masks import checked_mask, index_put, masked_fill
 from paddlewheel.ops.rules import as_type
 from paddlewheel.ops.search import nonzero
@@ -129,7 +129,7 @@ class _Selection(NamedTuple):
 
     @property
     def place(self) -> int:
-        """Where the indices' own axes go: in place of the indexed axes if those are adjacent, or else first."""
+        """Where the indices' own axes go: in place of the indexed axes if adjacent, or else first."""
         return self.axes[0] if self.axes[-1] - self.axes[0] < len(self.axes) else 0
 
     def result_dims(self, dims: Dims) -> Dims:
@@ -138,11 +138,9 @@ class _Selection(NamedTuple):
 
 
 def _moved(x: Tensor, sources: Sequence[int], destinations: Sequence[int]) -> Tensor:
-    """`x` with some axes in other places, which are in ascending order."""
-    order = [axis for axis in range(x.ndim) if axis not in sources]
-    for source, destination in zip(sources, destinations):
-        order.insert(destination, source)
-    return x if order == sorted(order) else transpose(x, tuple(order))
+    """`x` with some axes in other places."""
+    order = order_after_moving(x.ndim, sources, destinations)
+    return x if order == tuple(range(x.ndim)) else transpose(x, order)
 
 
 @composite(inline=True)

@@ -1,0 +1,140 @@
+"""Reading and writing the elements that an index tensor or a mask names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims
+from paddle.tensor.indexing import as_values
+from paddle.tensor.inplace import in_place_form, into
+from paddlewheel.core import dims
+from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.ops import gather as reading
+from paddlewheel.ops import masks
+from paddlewheel.ops import scatter as writing
+from paddlewheel.ops.creation import full
+from paddlewheel.ops.manipulation import expand
+from paddlewheel.ops.rules import require_rank, with_size, wrap_axis
+
+__all__ = [
+    "gather",
+    "gather_nd",
+    "index_put",
+    "index_put_",
+    "index_select",
+    "masked_fill",
+    "masked_fill_",
+    "masked_select",
+    "put_along_axis",
+    "put_along_axis_",
+    "scatter",
+    "scatter_",
+    "scatter_nd",
+    "scatter_nd_add",
+    "take_along_axis",
+]
+
+
+def gather(
+    x: Tensor, index: Tensor, axis: SizeLike | None = None, name: str | None = None, out: Tensor | None = None
+) -> Tensor:
+    """The entries of an axis at `index`; a 0-D index removes the axis."""
+    return into(out, reading.gather(x, index, 0 if axis is None else as_axis(axis)))
+
+
+def index_select(
+    x: Tensor, index: Tensor, axis: int = 0, name: str | None = None, *, out: Tensor | None = None
+) -> Tensor:
+    """The entries of an axis at a 1-D `index`."""
+    return into(out, reading.index_select(x, index, as_axis(axis)))
+
+
+def gather_nd(x: Tensor, index: Tensor, name: str | None = None) -> Tensor:
+    """The elements or slices of `x` at the coordinates on the last axis of `index`."""
+    return reading.gather_nd(x, index)
+
+
+def _stretched(x: Tensor, shape: dims.Dims) -> Tensor:
+    return x if x.dims == shape else expand(x, shape)
+
+
+def _matched(x: Tensor, other: Tensor, axis: int) -> Tensor:
+    """`x` broadcast against `other` on every axis but one."""
+    if not x.ndim:
+        return x
+    return _stretched(x, dims.broadcast(x.dims, with_size(other.dims, wrap_axis(axis, x.ndim), 1)))
+
+
+def take_along_axis(
+    arr: Tensor, indices: Tensor, axis: int, broadcast: bool = True, *, out: Tensor | None = None
+) -> Tensor:
+    """For each element of `indices`, the element of `arr` that it names on `axis`."""
+    axis = as_axis(axis)
+    if broadcast:
+        require_rank(indices, arr.ndim, "indices")
+        arr, indices = _matched(arr, indices, axis), _matched(indices, arr, axis)
+    return into(out, reading.take_along_axis(arr, indices, axis))
+
+
+def put_along_axis(
+    arr: Tensor,
+    indices: Tensor,
+    values: Operand,
+    axis: int,
+    reduce: str = "assign",
+    include_self: bool = True,
+    broadcast: bool = True,
+) -> Tensor:
+    """A copy of `arr` with `values` assigned to, or reduced into, what `take_along_axis` would read."""
+    axis, values = as_axis(axis), as_values(values, arr.dtype)
+    require_rank(indices, arr.ndim, "indices")
+    if broadcast:
+        indices = _matched(indices, arr, axis)
+    if broadcast or all(size == 1 for size in values.dims):
+        values = _stretched(values, indices.dims)
+    return writing.put_along_axis(arr, indices, values, axis, reduce, include_self)
+
+
+def scatter(
+    x: Tensor,
+    index: Tensor,
+    updates: Tensor,
+    overwrite: bool = True,
+    name: str | None = None,
+    out: Tensor | None = None,
+) -> Tensor:
+    """A copy of `x` with the rows at `index` replaced by their last update, or else by the sum of them."""
+    return into(out, writing.scatter(x, index, updates, overwrite))
+
+
+def scatter_nd_add(x: Tensor, index: Tensor, updates: Tensor, name: str | None = None) -> Tensor:
+    """A copy of `x` with `updates` added to what `gather_nd` would read."""
+    return writing.scatter_nd_add(x, index, updates)
+
+
+def scatter_nd(index: Tensor, updates: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
+    """`scatter_nd_add` into zeros."""
+    return writing.scatter_nd_add(full(as_dims(shape), 0, updates.dtype), index, updates)
+
+
+def index_put(
+    x: Tensor, indices: Sequence[Tensor], value: Operand, accumulate: bool = False, name: str | None = None
+) -> Tensor:
+    """A copy of `x` with `value` assigned, or added, to `x[indices]`."""
+    return masks.index_put(x, indices, as_values(value, x.dtype), accumulate)
+
+
+def masked_fill(x: Tensor, mask: Tensor, value: Operand, name: str | None = None) -> Tensor:
+    """A copy of `x` with `value` where `mask` is true. All three broadcast."""
+    return masks.masked_fill(x, mask, as_values(value, x.dtype))
+
+
+def masked_select(x: Tensor, mask: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
+    """The elements of `x` where `mask` is true, in one row. The two broadcast."""
+    return into(out, masks.masked_select(x, mask))
+
+
+index_put_ = in_place_form(index_put)
+masked_fill_ = in_place_form(masked_fill)
+put_along_axis_ = in_place_form(put_along_axis)
+scatter_ = in_place_form(scatter)

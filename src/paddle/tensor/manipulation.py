@@ -1,0 +1,277 @@
+"""Changing the shape or dtype of tensors, and joining, splitting and reordering them."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from paddle._arguments import AxesLike, DTypeLike, ShapeLike, SizeLike, as_axes, as_axis, as_dims
+from paddle.tensor import gathering
+from paddle.tensor.gathering import *  # noqa: F403  (Paddle has these in this module)
+from paddle.tensor.inplace import into
+from paddlewheel.core.dims import UNKNOWN, are_known, broadcast
+from paddlewheel.core.dtypes import DType, as_dtype
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.views import transform
+from paddlewheel.ops import complex_numbers, elementwise, slicing, views
+from paddlewheel.ops import manipulation as ops
+from paddlewheel.ops.rules import require_shape, wrap_axes, wrap_axis
+
+__all__ = [
+    "as_complex",
+    "as_real",
+    "broadcast_shape",
+    "broadcast_tensors",
+    "broadcast_to",
+    "cast",
+    "cast_",
+    "chunk",
+    "concat",
+    "expand",
+    "expand_as",
+    "flatten",
+    "flatten_",
+    "flip",
+    "moveaxis",
+    "reshape",
+    "reshape_",
+    "roll",
+    "slice",
+    "split",
+    "squeeze",
+    "squeeze_",
+    "stack",
+    "strided_slice",
+    "tile",
+    "transpose",
+    "transpose_",
+    "unbind",
+    "unsqueeze",
+    "unsqueeze_",
+    "unstack",
+    "view",
+    "view_as",
+    "view_as_complex",
+    "view_as_real",
+]
+__all__ += gathering.__all__
+
+Function = TypeVar("Function", bound=Callable[..., Tensor])
+
+
+def _spread_sizes(function: Function) -> Function:
+    """Also take `f(x, 2, 3)` for `f(x, [2, 3])`, where the 3 would otherwise pass for a name."""
+
+    @functools.wraps(function)
+    def collecting(*args: Any, **kwargs: Any) -> Tensor:
+        if len(args) > 2 and not isinstance(args[2], str | None):
+            return function(args[0], args[1:], **kwargs)
+        return function(*args, **kwargs)
+
+    return collecting  # type: ignore[return-value]
+
+
+def _transforming(function: Function) -> Function:
+    """The in-place form of a function that changes the shape or the dtype."""
+
+    @functools.wraps(function)
+    def in_place(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        return transform(function, x, *args, **kwargs)
+
+    in_place.__name__ = in_place.__qualname__ = f"{function.__name__}_"
+    in_place.__doc__ = f"`{function.__name__}` in place. Earlier views of `x` stay as they are."
+    return in_place  # type: ignore[return-value]
+
+
+def cast(x: Tensor, dtype: DTypeLike) -> Tensor:
+    """A copy of `x` in another dtype."""
+    return elementwise.cast(x, as_dtype(dtype))
+
+
+@_spread_sizes
+def reshape(x: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
+    """The same elements in another shape, as a view if possible. -1 is inferred, and 0 keeps a size."""
+    return views.reshape(x, as_dims(shape))
+
+
+@_spread_sizes
+def view(x: Tensor, shape_or_dtype: ShapeLike | DTypeLike, name: str | None = None) -> Tensor:
+    """The memory of `x` under another shape or dtype."""
+    if isinstance(shape_or_dtype, DType | str | type | np.dtype):
+        return ops.view_dtype(x, as_dtype(shape_or_dtype))
+    return ops.view_shape(x, as_dims(shape_or_dtype))
+
+
+def view_as(x: Tensor, other: Tensor, name: str | None = None) -> Tensor:
+    """The memory of `x` under the shape of `other`."""
+    return ops.view_shape(x, other.dims)
+
+
+def as_complex(x: Tensor, name: str | None = None) -> Tensor:
+    """Pairs on the last axis as complex numbers."""
+    return complex_numbers.as_complex(x)
+
+
+def as_real(x: Tensor, name: str | None = None) -> Tensor:
+    """A view of complex numbers as pairs on a new last axis."""
+    return complex_numbers.as_real(x)
+
+
+def view_as_complex(input: Tensor) -> Tensor:
+    """Another name for `as_complex`."""
+    return as_complex(input)
+
+
+def view_as_real(input: Tensor) -> Tensor:
+    """Another name for `as_real`."""
+    return as_real(input)
+
+
+def flatten(x: Tensor, start_axis: int = 0, stop_axis: int = -1, name: str | None = None) -> Tensor:
+    """Merge the axes from `start_axis` to `stop_axis`, both included."""
+    return ops.flatten(x, as_axis(start_axis), as_axis(stop_axis))
+
+
+def squeeze(x: Tensor, axis: AxesLike = None, name: str | None = None) -> Tensor:
+    """Remove the given axes, or all, that have size 1. If a given axis has unknown size, that must be 1."""
+    axes = as_axes(axis)
+    if isinstance(x, Tensor) and not are_known(x.dims):  # the rank must not depend on what is fed
+        return views.reshape(x, slicing.without_axes(x.dims, ops.unit_axes(x, axes)))
+    return ops.squeeze(x, axes)
+
+
+def unsqueeze(x: Tensor, axis: SizeLike | ShapeLike, name: str | None = None) -> Tensor:
+    """Insert axes of size 1, one after another."""
+    return ops.unsqueeze(x, as_axes(axis))
+
+
+def transpose(x: Tensor, perm: Sequence[int], name: str | None = None) -> Tensor:
+    """A view with the axes in the order `perm`. `transpose(x, a, b)` swaps two axes."""
+    if isinstance(perm, int) and isinstance(name, int):
+        first, second = wrap_axis(perm, x.ndim), wrap_axis(name, x.ndim)
+        perm = [{first: second, second: first}.get(axis, axis) for axis in range(x.ndim)]
+    return views.transpose(x, as_axes(perm))
+
+
+def moveaxis(
+    x: Tensor, source: int | Sequence[int], destination: int | Sequence[int], name: str | None = None
+) -> Tensor:
+    """A view with some axes in new places, and the others in their old order."""
+    sources, destinations = (wrap_axes(as_axes(axes), x.ndim) for axes in (source, destination))
+    if len(sources) != len(destinations):
+        raise InvalidArgument(f"got {len(sources)} axes, but {len(destinations)} destinations", "moveaxis")
+    return views.transpose(x, ops.order_after_moving(x.ndim, sources, destinations))
+
+
+@_spread_sizes
+def expand(x: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
+    """A copy of `x` broadcast to `shape`, in which -1 keeps a size."""
+    return ops.expand(x, as_dims(shape))
+
+
+def broadcast_to(x: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
+    """Another name for `expand`."""
+    return ops.expand(x, as_dims(shape))
+
+
+def expand_as(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """A copy of `x` broadcast to the shape of `y`."""
+    return ops.expand_as(x, y)
+
+
+def broadcast_tensors(input: Sequence[Tensor], name: str | None = None) -> list[Tensor]:
+    """Copies of the tensors, broadcast to their common shape."""
+    return list(ops.broadcast_tensors(input))
+
+
+def broadcast_shape(x_shape: Sequence[int], y_shape: Sequence[int]) -> list[int]:
+    """The shape that two shapes broadcast to. -1 stands for an unknown size."""
+    shapes = [
+        tuple(UNKNOWN if size == -1 else size for size in as_dims(shape)) for shape in (x_shape, y_shape)
+    ]
+    for shape in shapes:
+        require_shape(shape)
+    return [size if isinstance(size, int) else -1 for size in broadcast(*shapes)]
+
+
+@_spread_sizes
+def tile(x: Tensor, repeat_times: ShapeLike, name: str | None = None) -> Tensor:
+    """Repeat `x` whole along each of its last axes."""
+    return ops.tile(x, as_dims(repeat_times))
+
+
+def concat(
+    x: Sequence[Tensor], axis: SizeLike = 0, name: str | None = None, *, out: Tensor | None = None
+) -> Tensor:
+    """Join tensors along an axis that they have."""
+    return into(out, views.concat(x, as_axis(axis)))
+
+
+def stack(
+    x: Sequence[Tensor], axis: int = 0, name: str | None = None, *, out: Tensor | None = None
+) -> Tensor:
+    """Join tensors of one shape along a new axis."""
+    return into(out, ops.stack(x, as_axis(axis)))
+
+
+def split(
+    x: Tensor, num_or_sections: int | ShapeLike, axis: SizeLike = 0, name: str | None = None
+) -> list[Tensor]:
+    """Copies of equal parts of `x`, or of parts with the given sizes, of which one may be -1."""
+    if isinstance(num_or_sections, list | tuple) or getattr(num_or_sections, "ndim", 0):
+        return list(ops.split(x, as_dims(num_or_sections), as_axis(axis)))
+    return list(ops.split_with_num(x, as_axis(num_or_sections), as_axis(axis)))
+
+
+def chunk(x: Tensor, chunks: int, axis: SizeLike = 0, name: str | None = None) -> list[Tensor]:
+    """Copies of `chunks` equal parts of `x`."""
+    return split(x, chunks, axis)
+
+
+def unbind(input: Tensor, axis: int = 0) -> list[Tensor]:
+    """A view of `input` at each position of an axis."""
+    return list(ops.unbind(input, as_axis(axis)))
+
+
+def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> list[Tensor]:
+    """A copy of `x` at each position of an axis. `num` gives the size of that axis, if it is unknown."""
+    return list(ops.unstack(x, as_axis(axis), as_axis(num or 0)))
+
+
+def flip(x: Tensor, axis: int | Sequence[int], name: str | None = None) -> Tensor:
+    """A copy of `x` that is reversed along the given axes."""
+    return ops.flip(x, as_axes(axis))
+
+
+def roll(x: Tensor, shifts: SizeLike | ShapeLike, axis: AxesLike = None, name: str | None = None) -> Tensor:
+    """Shift the elements cyclically along the given axes, or as one row."""
+    return ops.roll(x, as_dims(shifts), as_axes(axis))
+
+
+def slice(input: Tensor, axes: Sequence[int], starts: ShapeLike, ends: ShapeLike) -> Tensor:
+    """The view `start:end` on each of `axes`."""
+    return slicing.slice_(input, as_axes(axes), as_dims(starts), as_dims(ends))
+
+
+def strided_slice(
+    x: Tensor,
+    axes: Sequence[int],
+    starts: ShapeLike,
+    ends: ShapeLike,
+    strides: ShapeLike,
+    name: str | None = None,
+) -> Tensor:
+    """The view `start:end:stride` on each of `axes`."""
+    return slicing.strided_slice(x, as_axes(axes), as_dims(starts), as_dims(ends), as_dims(strides))
+
+
+cast_ = _transforming(cast)
+flatten_ = _transforming(flatten)
+reshape_ = _transforming(reshape)
+squeeze_ = _transforming(squeeze)
+transpose_ = _transforming(transpose)
+unsqueeze_ = _transforming(unsqueeze)

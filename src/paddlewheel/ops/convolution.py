@@ -13,7 +13,15 @@ from paddlewheel.core.ir import Array, TensorType, Value
 from paddlewheel.core.op import composite, primitive
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.matmul import MULTIPLY_ADDS_PER_STEP
-from paddlewheel.ops.rules import FLOAT, require_choice, require_kind, require_rank, to_common_dtype
+from paddlewheel.ops.normalization import affine, spread
+from paddlewheel.ops.rules import (
+    FLOAT,
+    require_choice,
+    require_kind,
+    require_rank,
+    to_common_dtype,
+    with_size,
+)
 from paddlewheel.ops.views import move_axis, regroup
 from paddlewheel.ops.windows import Window
 
@@ -131,7 +139,7 @@ def _(h: Tensor, out: Tensor, x: Tensor, g: Tensor, window: Window, groups: int)
 
 def is_channels_last(data_format: str, rank: int) -> bool:
     """Read Paddle's `data_format` for a tensor with `rank` spatial axes."""
-    spatial = "DHW"[-rank:]
+    spatial = "L" if rank == 1 else "DHW"[-rank:]
     require_choice(data_format, (f"NC{spatial}", f"N{spatial}C", "AnyLayout"), "data_format")
     return data_format.endswith("C")
 
@@ -197,3 +205,46 @@ def conv3d(
     data_format: str = "NCDHW",
 ) -> Tensor:
     return _conv(3, input, filter, strides, paddings, padding_algorithm, dilations, groups, data_format)
+
+
+def as_one_row(x: Tensor, axis: int, name: str = "x") -> Tensor:
+    """A batch of sequences as images of height 1, which is how Paddle's 1-D ops reach the 2-D ones."""
+    require_rank(x, 3, name)
+    return regroup(x, (*x.dims[:axis], 1, *x.dims[axis:]))
+
+
+def from_one_row(x: Tensor, axis: int) -> Tensor:
+    return regroup(x, (*x.dims[:axis], *x.dims[axis + 1 :]))
+
+
+@composite(inline=True)
+def conv(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    strides: Dims,
+    paddings: Dims,
+    padding_algorithm: str,
+    dilations: Dims,
+    groups: int,
+    data_format: str,
+) -> Tensor:
+    """In as many spatial axes as there are strides, with a bias."""
+    channels_last = is_channels_last(data_format, len(strides))
+    if len(strides) == 1:
+        height, layout = (1, "NHWC") if channels_last else (2, "NCHW")
+        image, filter = as_one_row(x, height), as_one_row(weight, 2, "weight")
+        paddings = (0,) * len(paddings) + paddings
+        out = conv2d(
+            image, filter, (1, *strides), paddings, padding_algorithm, (1, *dilations), groups, layout
+        )
+        out = from_one_row(out, height)
+    elif len(strides) == 2:
+        out = conv2d(x, weight, strides, paddings, padding_algorithm, dilations, groups, data_format)
+    else:
+        out = conv3d(x, weight, strides, paddings, padding_algorithm, groups, dilations, data_format)
+    channel = out.ndim - 1 if channels_last else 1
+    if out.dims[channel] == 0:
+        return out
+    per_channel = with_size((1,) * out.ndim, channel, out.dims[channel])
+    return affine(out, None, spread(bias, per_channel, out.dtype, "bias"))

@@ -1,6 +1,8 @@
-"""Normalisation by mean and variance."""
+"""Normalisation by mean and variance, or by length."""
 
 from __future__ import annotations
+
+import math
 
 from paddlewheel.core.dims import Dims, differ, product
 from paddlewheel.core.dtypes import DType
@@ -8,9 +10,10 @@ from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.core.views import write
-from paddlewheel.ops.arithmetic import rsqrt
+from paddlewheel.ops.arithmetic import abs, maximum, pow, rsqrt, sqrt
 from paddlewheel.ops.creation import full, zeros_like
-from paddlewheel.ops.reduction import Axes, reduce_mean
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.reduction import Axes, reduce_max, reduce_mean, reduce_min, reduce_sum, reduced_axes
 from paddlewheel.ops.rules import FLOAT, as_type, require_kind, with_size
 from paddlewheel.ops.views import detach, regroup
 
@@ -112,12 +115,12 @@ def tracking_batch_norm(
     epsilon: float,
     data_format: str,
     use_global_stats: bool,
+    trainable_statistics: bool = False,
 ) -> Tensor:
     """`batch_norm` that updates the running statistics in place."""
-    out, next_mean, next_variance, *_ = batch_norm(
-        x, mean, variance, scale, bias, is_test, momentum, epsilon, data_format, use_global_stats, False
-    )
-    if not (is_test or use_global_stats):
+    settings = is_test, momentum, epsilon, data_format, use_global_stats, trainable_statistics
+    out, next_mean, next_variance, *_ = batch_norm(x, mean, variance, scale, bias, *settings)
+    if not (use_global_stats or (is_test and not trainable_statistics)):
         write(mean, detach(next_mean))
         write(variance, detach(next_variance))
     return out
@@ -135,3 +138,22 @@ def layer_norm(
         standard, spread(scale, normalised, data.dtype, "scale"), spread(bias, normalised, data.dtype, "bias")
     )
     return as_type(out, x.dtype), regroup(detach(mean), kept), regroup(detach(variance), kept)
+
+
+def vector_norm(x: Tensor, p: float, axes: Axes) -> Tensor:
+    """With size 1 on `axes`. No power overflows, and the gradient at a zero vector is zero."""
+    if p in (0, 1) or 0 in x.dims:
+        return reduce_sum(abs(x) if p else as_type(x != 0, x.dtype), axes)
+    dominant = (reduce_max if p > 0 else reduce_min)(abs(x), axes)
+    if math.isinf(p):
+        return dominant
+    unit = detach(where((dominant > 0) & (dominant < math.inf), dominant, 1))
+    total = reduce_sum(pow(x / unit if p == 2 else abs(x) / unit, p), axes)
+    positive = where(total == 0, 1, total)
+    return where(total == 0, 0, unit * (sqrt(positive) if p == 2 else pow(positive, 1 / p)))
+
+
+@composite(inline=True, widens=True)
+def normalize(x: Tensor, p: float, axis: int, epsilon: float) -> Tensor:
+    require_kind(x, FLOAT)
+    return x / maximum(vector_norm(x, p, reduced_axes(x, (axis,))), epsilon)

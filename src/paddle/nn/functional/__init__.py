@@ -1,0 +1,9 @@
+"""The functions behind the layers of `paddle.nn`."""
+
+from paddle.nn.functional.activation import *
+from paddle.nn.functional.common import *
+from paddle.nn.functional.conv import *
+from paddle.nn.functional.input import *
+from paddle.nn.functional.loss import *
+from paddle.nn.functional.norm import *
+from paddle.nn.functional.pooling import *

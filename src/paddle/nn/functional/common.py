@@ -1,0 +1,124 @@
+"""Linear maps, dropout and padding."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from paddle._arguments import ShapeLike, as_axes, as_dims
+from paddle._keywords import also_named
+from paddlewheel.core.dims import Dims
+from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.views import in_place
+from paddlewheel.ops import dropout as dropout_ops
+from paddlewheel.ops import matmul, padding
+from paddlewheel.ops.convolution import is_channels_last
+from paddlewheel.ops.rules import require_choice, require_rank
+from paddlewheel.ops.views import regroup
+
+__all__ = ["dropout", "dropout2d", "dropout3d", "linear", "pad"]
+
+_DROPOUT_MODES = {"upscale_in_train": dropout_ops.UPSCALE, "downscale_in_infer": dropout_ops.DOWNSCALE}
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None, name: str | None = None) -> Tensor:
+    """`x @ weight + bias`, for a `weight` of shape `[inputs, outputs]`."""
+    return matmul.linear(x, weight, bias)
+
+
+@also_named(input="x")
+def dropout(
+    x: Tensor,
+    p: float | Tensor = 0.5,
+    axis: int | Sequence[int] | None = None,
+    training: bool = True,
+    inplace: bool = False,
+    mode: str = "upscale_in_train",
+    name: str | None = None,
+) -> Tensor:
+    """Set each element to zero with probability `p`, if `training`.
+
+    With `axis`, there is one draw for each position on those axes. To keep the mean, the survivors are scaled
+    up in training or, in mode "downscale_in_infer", everything is scaled down outside it.
+    """
+    if not isinstance(x, Tensor) or not isinstance(p, int | float | Tensor):
+        got = f"{type(x).__name__} and {type(p).__name__}"
+        raise InvalidType(f"needs a Tensor `x` and a number or a Tensor `p`, but got {got}", "dropout")
+    require_choice(mode, _DROPOUT_MODES, "mode")
+    if not isinstance(p, Tensor):
+        if not 0 <= p <= 1:
+            raise InvalidArgument(f"`p` is {p}, but must be between 0 and 1", "dropout")
+        if p == 0 or (not training and mode == "upscale_in_train"):
+            return x
+    if inplace:
+        return in_place(dropout, x, p, axis, training, False, mode)
+    if axis is None:
+        return dropout_ops.dropout(x, None, p, not training, _DROPOUT_MODES[mode], 0, False)[0]
+    return dropout_ops.dropout_along(x, as_axes(axis), p, not training, _DROPOUT_MODES[mode])
+
+
+def _drop_channels(rank: int, x: Tensor, p: float, training: bool, data_format: str) -> Tensor:
+    require_rank(x, rank + 2)
+    return dropout(x, p, (0, -1 if is_channels_last(data_format, rank) else 1), training)
+
+
+def dropout2d(
+    x: Tensor, p: float = 0.5, training: bool = True, data_format: str = "NCHW", name: str | None = None
+) -> Tensor:
+    """`dropout` of whole channels of images."""
+    return _drop_channels(2, x, p, training, data_format)
+
+
+def dropout3d(
+    x: Tensor, p: float = 0.5, training: bool = True, data_format: str = "NCDHW", name: str | None = None
+) -> Tensor:
+    """`dropout` of whole channels of volumes."""
+    return _drop_channels(3, x, p, training, data_format)
+
+
+@also_named(input="x")
+def pad(
+    x: Tensor,
+    pad: ShapeLike,
+    mode: str = "constant",
+    value: float | Tensor = 0.0,
+    data_format: str | None = None,
+    pad_from_left_axis: bool = True,
+    name: str | None = None,
+) -> Tensor:
+    """Extend `x` by a constant `value`, or in mode "reflect", "replicate" or "circular" by its own elements.
+
+    `pad` holds the amounts before and after each axis, starting from the last. With a pair for each spatial
+    axis, it means those, wherever `data_format` puts them. With a pair for every axis, it starts from the
+    first if `pad_from_left_axis`.
+    """
+    if not isinstance(x, Tensor):
+        raise InvalidType(f"`x` must be a Tensor, but got {type(x).__name__}", "pad")
+    require_choice(mode, ("constant", "reflect", "replicate", "circular"), "mode")
+    amounts, rank = as_dims(pad), x.ndim - 2
+    if len(amounts) % 2 or len(amounts) > 2 * x.ndim:
+        raise InvalidArgument(f"`pad` is {list(amounts)}, but needs pairs for at most {x.ndim} axes", "pad")
+    is_spatial = 1 <= rank <= 3 and len(amounts) == 2 * rank
+    channels_last = is_spatial and data_format is not None and is_channels_last(data_format.upper(), rank)
+    if mode != "constant":
+        if not is_spatial:
+            raise InvalidArgument(
+                f"mode {mode!r} needs 1 to 3 spatial axes and a pair for each, but got shape {list(x.dims)} "
+                f"and `pad` {list(amounts)}",
+                "pad",
+            )
+        return _pad_as_volume(x, amounts, mode, channels_last)
+    if pad_from_left_axis and len(amounts) == 2 * x.ndim:
+        return padding.pad(x, amounts, value)
+    from_last = (0, 0) * channels_last + amounts + (0, 0) * x.ndim
+    from_first = tuple(
+        side for axis in reversed(range(x.ndim)) for side in from_last[2 * axis : 2 * axis + 2]
+    )
+    return padding.pad(x, from_first, value)
+
+
+def _pad_as_volume(x: Tensor, amounts: Dims, mode: str, channels_last: bool) -> Tensor:
+    first, missing = 1 if channels_last else 2, 5 - x.ndim
+    volume = regroup(x, (*x.dims[:first], *(1,) * missing, *x.dims[first:]))
+    out = padding.pad3d(volume, amounts + (0, 0) * missing, mode, 0.0, "NDHWC" if channels_last else "NCDHW")
+    return regroup(out, (*out.dims[:first], *out.dims[first + missing :]))

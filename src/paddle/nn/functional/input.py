@@ -1,0 +1,54 @@
+"""From integer ids to vectors."""
+
+from __future__ import annotations
+
+from paddle._arguments import SizeLike, as_extent
+from paddle._keywords import also_named
+from paddlewheel.core.context import context
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops import gather, lookup, reduction
+
+__all__ = ["embedding", "one_hot"]
+
+
+def padding_row(padding_idx: int | None, rows: int) -> int:
+    """`padding_idx` as the op takes it: counted from the front, and -1 for none."""
+    if padding_idx is None:
+        return -1
+    if not -rows <= padding_idx < rows:
+        raise InvalidArgument(
+            f"`padding_idx` is {padding_idx}, but must be in [{-rows}, {rows})", "embedding"
+        )
+    return int(padding_idx) % rows
+
+
+@also_named(input="x")
+def embedding(
+    x: Tensor,
+    weight: Tensor,
+    padding_idx: int | None = None,
+    max_norm: float | None = None,
+    norm_type: float = 2.0,
+    sparse: bool = False,
+    scale_grad_by_freq: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """The rows of `weight` that `x` names. `padding_idx` gives zeros, and gets no gradient.
+
+    With `max_norm`, rows that are longer are first shrunk in place. The gradient is always dense.
+    """
+    padding = -1 if padding_idx is None else padding_row(padding_idx, weight.shape[0])
+    if max_norm:
+        with context.using(grad_enabled=False):
+            lookup.limit_row_norms(x, weight, max_norm, norm_type)
+    if scale_grad_by_freq:
+        return lookup.embedding_with_mean_gradient(x, weight, padding)
+    return gather.embedding(x, weight, padding, sparse)
+
+
+@also_named(input="x")
+def one_hot(x: Tensor, num_classes: SizeLike = -1, name: str | None = None) -> Tensor:
+    """A float32 vector for each id, which is 1 at the id. By default it is as long as the largest needs."""
+    classes = as_extent(num_classes)
+    return gather.one_hot(x, as_extent(reduction.max(x)) + 1 if classes == -1 else classes)

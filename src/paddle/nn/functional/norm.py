@@ -1,0 +1,76 @@
+"""Normalisation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from paddle._arguments import as_axis, as_dims
+from paddle._keywords import also_named
+from paddle.tensor.inplace import into
+from paddlewheel.core.dims import shapes_differ
+from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops import normalization as ops
+from paddlewheel.ops.rules import require_choice
+
+__all__ = ["batch_norm", "layer_norm", "normalize"]
+
+
+def channel_layout(data_format: str) -> str:
+    """Ops that only need to find the channels name every rank's layout as that of images."""
+    require_choice(data_format, ("NC", "NCL", "NCHW", "NCDHW", "NLC", "NHWC", "NDHWC"), "data_format")
+    return "NCHW" if data_format[1] == "C" else "NHWC"
+
+
+def batch_norm(
+    x: Tensor,
+    running_mean: Tensor,
+    running_var: Tensor,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    training: bool = False,
+    momentum: float = 0.9,
+    epsilon: float = 1e-5,
+    data_format: str = "NCHW",
+    use_global_stats: bool | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """Standardise each channel, by the statistics of the batch if `training`, else by the running ones.
+
+    `use_global_stats`, if given, decides that instead. Using the batch's statistics moves the running ones
+    towards them, in place; as in Paddle, the running variance is the biased one.
+    """
+    layout, always_batch = channel_layout(data_format), use_global_stats is not None and not use_global_stats
+    settings = not training, momentum, epsilon, layout, bool(use_global_stats), always_batch
+    return ops.tracking_batch_norm(x, running_mean, running_var, weight, bias, *settings)
+
+
+@also_named(input="x", eps="epsilon")
+def layer_norm(
+    x: Tensor,
+    normalized_shape: int | Sequence[int],
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    epsilon: float = 1e-5,
+    name: str | None = None,
+) -> Tensor:
+    """Standardise over the last axes, which have `normalized_shape`."""
+    if not isinstance(x, Tensor):
+        raise InvalidType(f"`x` must be a Tensor, but got {type(x).__name__}", "layer_norm")
+    dims = as_dims(normalized_shape)
+    if shapes_differ(x.dims[-len(dims) :], dims):
+        raise InvalidArgument(f"`x` has shape {list(x.dims)}, but must end in {list(dims)}", "layer_norm")
+    return ops.layer_norm(x, weight, bias, epsilon, x.ndim - len(dims))[0]
+
+
+@also_named(input="x", dim="axis", eps="epsilon")
+def normalize(
+    x: Tensor,
+    p: float = 2,
+    axis: int = 1,
+    epsilon: float = 1e-12,
+    out: Tensor | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """Divide by the `p`-norm along `axis`, or by `epsilon` where that is larger."""
+    return into(out, ops.normalize(x, p, as_axis(axis), epsilon))

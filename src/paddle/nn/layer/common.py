@@ -1,0 +1,245 @@
+"""Linear maps, dropout, padding and embeddings, as layers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from paddle._arguments import DTypeLike, ShapeLike
+from paddle._keywords import also_named
+from paddle.base.param_attr import ParamAttrLike
+from paddle.base.parameter import EagerParamBase
+from paddle.nn import functional as F
+from paddle.nn.functional.input import padding_row
+from paddle.nn.layer._settings import describe
+from paddle.nn.layer.layers import Layer
+from paddlewheel.core.context import context
+from paddlewheel.core.dtypes import default_float
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.tensor import Tensor, is_symbolic
+from paddlewheel.ops.manipulation import flatten
+
+__all__ = [
+    "Dropout",
+    "Dropout2D",
+    "Dropout3D",
+    "Embedding",
+    "Flatten",
+    "Identity",
+    "Linear",
+    "Pad1D",
+    "Pad2D",
+    "Pad3D",
+]
+
+
+class Identity(Layer):
+    """Returns its input. It takes any arguments, so that it can stand in for any layer."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__()
+
+    def forward(self, input: Tensor) -> Tensor:
+        return input
+
+
+class Linear(Layer):
+    """Applies `functional.linear`, with a learned weight and bias."""
+
+    def __init__(
+        self,
+        in_features: int,
+        out_features: int,
+        weight_attr: ParamAttrLike = None,
+        bias_attr: ParamAttrLike = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(dtype=default_float().label)
+        self._weight_attr, self._bias_attr, self.name = weight_attr, bias_attr, name
+        self.weight = self.create_parameter([in_features, out_features], weight_attr)
+        self.bias = self.create_parameter([out_features], bias_attr, is_bias=True)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.linear(input, self.weight, self.bias)
+
+    def extra_repr(self) -> str:
+        inputs, outputs = self.weight.dims
+        return describe(self.name, in_features=inputs, out_features=outputs, dtype=self.weight.dtype.label)
+
+
+class Flatten(Layer):
+    """Merges the axes from `start_axis` to `stop_axis`, both included."""
+
+    def __init__(self, start_axis: int = 1, stop_axis: int = -1) -> None:
+        super().__init__()
+        self.start_axis, self.stop_axis = start_axis, stop_axis
+
+    def forward(self, input: Tensor) -> Tensor:
+        return flatten(input, self.start_axis, self.stop_axis)
+
+
+class Dropout(Layer):
+    """Applies `functional.dropout`, according to the layer's mode."""
+
+    def __init__(
+        self,
+        p: float = 0.5,
+        inplace: bool = False,
+        axis: int | Sequence[int] | None = None,
+        mode: str = "upscale_in_train",
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.p, self.inplace, self.axis, self.mode, self.name = p, inplace, axis, mode, name
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.dropout(input, self.p, self.axis, self.training, self.inplace, self.mode)
+
+    def extra_repr(self) -> str:
+        return describe(self.name, p=self.p, axis=self.axis, mode=self.mode, inplace=self.inplace)
+
+
+class _ChannelDropout(Layer):
+    def __init__(self, p: float = 0.5, data_format: str = "NCHW", name: str | None = None) -> None:
+        super().__init__()
+        self.p, self.data_format, self.name = p, data_format, name
+
+    def extra_repr(self) -> str:
+        return describe(self.name, p=self.p, data_format=self.data_format)
+
+
+class Dropout2D(_ChannelDropout):
+    """Applies `functional.dropout2d` in training mode."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.dropout2d(input, self.p, self.training, self.data_format)
+
+
+class Dropout3D(_ChannelDropout):
+    """Applies `functional.dropout3d` in training mode."""
+
+    def __init__(self, p: float = 0.5, data_format: str = "NCDHW", name: str | None = None) -> None:
+        super().__init__(p, data_format, name)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.dropout3d(input, self.p, self.training, self.data_format)
+
+
+class _Pad(Layer):
+    _rank: ClassVar[int]
+
+    def __init__(
+        self, padding: int | ShapeLike, mode: str, value: float, data_format: str, name: str | None
+    ) -> None:
+        super().__init__()
+        self.padding = [padding] * (2 * self._rank) if isinstance(padding, int) else padding
+        self._mode, self.value, self._data_format, self._name = mode, value, data_format, name
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.pad(x, self.padding, self._mode, self.value, self._data_format)
+
+    def extra_repr(self) -> str:
+        return describe(
+            self._name, padding=self.padding, mode=self._mode, value=self.value, data_format=self._data_format
+        )
+
+
+class Pad1D(_Pad):
+    """Applies `functional.pad` to sequences."""
+
+    _rank = 1
+
+    def __init__(
+        self,
+        padding: int | ShapeLike,
+        mode: str = "constant",
+        value: float = 0.0,
+        data_format: str = "NCL",
+        name: str | None = None,
+    ) -> None:
+        super().__init__(padding, mode, value, data_format, name)
+
+
+class Pad2D(_Pad):
+    """Applies `functional.pad` to images."""
+
+    _rank = 2
+
+    def __init__(
+        self,
+        padding: int | ShapeLike,
+        mode: str = "constant",
+        value: float = 0.0,
+        data_format: str = "NCHW",
+        name: str | None = None,
+    ) -> None:
+        super().__init__(padding, mode, value, data_format, name)
+
+
+class Pad3D(_Pad):
+    """Applies `functional.pad` to volumes."""
+
+    _rank = 3
+
+    def __init__(
+        self,
+        padding: int | ShapeLike,
+        mode: str = "constant",
+        value: float = 0.0,
+        data_format: str = "NCDHW",
+        name: str | None = None,
+    ) -> None:
+        super().__init__(padding, mode, value, data_format, name)
+
+
+class Embedding(Layer):
+    """Applies `functional.embedding`, with a learned table or with `_weight`."""
+
+    def __init__(
+        self,
+        num_embeddings: int,
+        embedding_dim: int,
+        padding_idx: int | None = None,
+        max_norm: float | None = None,
+        norm_type: float = 2.0,
+        *,
+        scale_grad_by_freq: bool = False,
+        sparse: bool = False,
+        _weight: Tensor | None = None,
+        _freeze: bool = False,
+        device: object = None,
+        dtype: DTypeLike | None = None,
+        weight_attr: ParamAttrLike = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(dtype=dtype or default_float().label)
+        shape = num_embeddings, embedding_dim
+        if min(shape) < 1:
+            raise InvalidArgument(f"the table has shape {list(shape)}, but needs positive sizes", "Embedding")
+        if _weight is not None and _weight.dims != shape:
+            raise InvalidArgument(f"`_weight` has shape {list(_weight.dims)}, not {list(shape)}", "Embedding")
+        row = padding_row(padding_idx, num_embeddings)
+        self._num_embeddings, self._embedding_dim, self._padding_idx = *shape, padding_idx
+        self._max_norm, self._norm_type, self._name = max_norm, norm_type, name
+        self._sparse, self._scale_grad_by_freq = sparse, scale_grad_by_freq
+        if _weight is None:
+            self.weight = self.create_parameter(shape, weight_attr, device=device)
+        else:
+            self.weight = _weight if isinstance(_weight, EagerParamBase) else EagerParamBase(_weight)
+        if _freeze:
+            self.weight.stop_gradient = True
+        if row >= 0 and not is_symbolic(self.weight):  # a lookup gives zeros there whatever the table holds
+            with context.using(grad_enabled=False, recorder=None):
+                self.weight[row] = 0
+
+    @also_named(input="x")
+    def forward(self, x: Tensor) -> Tensor:
+        settings = self._max_norm, self._norm_type, self._sparse, self._scale_grad_by_freq
+        return F.embedding(x, self.weight, self._padding_idx, *settings)
+
+    def extra_repr(self) -> str:
+        padding = {} if self._padding_idx is None else {"padding_idx": self._padding_idx}
+        settings = describe(
+            self._name, **padding, sparse=self._sparse, scale_grad_by_freq=self._scale_grad_by_freq
+        )
+        return f"{self._num_embeddings}, {self._embedding_dim}, {settings}"

@@ -1,0 +1,207 @@
+"""Normalisation layers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from paddle._arguments import DTypeLike, as_dims
+from paddle._keywords import also_named
+from paddle.base.param_attr import ParamAttr, ParamAttrLike
+from paddle.nn import functional as F
+from paddle.nn.initializer import Constant
+from paddle.nn.layer._settings import describe
+from paddle.nn.layer.layers import Layer
+from paddlewheel.core.dtypes import as_dtype, default_float
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.rules import require_choice
+
+__all__ = ["BatchNorm", "BatchNorm1D", "BatchNorm2D", "BatchNorm3D", "LayerNorm"]
+
+
+class _RunningStatistics(Layer):
+    """A scale, a bias and running statistics for each channel: in float32, if the data is narrower."""
+
+    def __init__(
+        self,
+        channels: int,
+        dtype: DTypeLike,
+        weight_attr: ParamAttrLike,
+        bias_attr: ParamAttrLike,
+        names: tuple[str | None, str | None],
+        averaged: bool = True,
+    ) -> None:
+        super().__init__(dtype="float32" if as_dtype(dtype).is_narrow else as_dtype(dtype).label)
+        self.weight = self.create_parameter([channels], weight_attr, default_initializer=Constant(1.0))
+        self.bias = self.create_parameter([channels], bias_attr, is_bias=True)
+
+        def statistic(name: str | None, value: float) -> Any:
+            attr = ParamAttr(name, Constant(value), trainable=False, do_model_average=averaged)
+            return self.create_parameter([channels], attr)
+
+        self._mean, self._variance = statistic(names[0], 0.0), statistic(names[1], 1.0)
+
+
+class BatchNorm(_RunningStatistics):
+    """The older batch normalisation layer, for any rank, followed by the activation named `act`.
+
+    `train()` and `eval()` decide the statistics, not `is_test`. `in_place` is only a hint about memory.
+    """
+
+    def __init__(
+        self,
+        num_channels: int,
+        act: str | None = None,
+        is_test: bool = False,
+        momentum: float = 0.9,
+        epsilon: float = 1e-5,
+        param_attr: ParamAttrLike = None,
+        bias_attr: ParamAttrLike = None,
+        dtype: DTypeLike = "float32",
+        data_layout: str = "NCHW",
+        in_place: bool = False,
+        moving_mean_name: str | None = None,
+        moving_variance_name: str | None = None,
+        do_model_average_for_mean_and_var: bool = True,
+        use_global_stats: bool = False,
+        trainable_statistics: bool = False,
+    ) -> None:
+        names = moving_mean_name, moving_variance_name
+        super().__init__(num_channels, dtype, param_attr, bias_attr, names, do_model_average_for_mean_and_var)
+        require_choice(act, (None, *F.activation.__all__), "act")
+        self._act, self._momentum, self._epsilon, self._data_layout = act, momentum, epsilon, data_layout
+        self._use_global_stats, self._trainable_statistics = use_global_stats, trainable_statistics
+
+    def forward(self, input: Tensor) -> Tensor:
+        use_global_stats = self._use_global_stats or (False if self._trainable_statistics else None)
+        settings = self.training, self._momentum, self._epsilon, self._data_layout, use_global_stats
+        out = F.batch_norm(input, self._mean, self._variance, self.weight, self.bias, *settings)
+        return out if self._act is None else getattr(F, self._act)(out)
+
+
+class _BatchNormBase(_RunningStatistics):
+    _ranks: ClassVar[tuple[int, ...]]
+    _formats: ClassVar[tuple[str, ...]]
+
+    def __init__(
+        self,
+        num_features: int,
+        momentum: float = 0.9,
+        epsilon: float = 1e-5,
+        weight_attr: ParamAttrLike = None,
+        bias_attr: ParamAttrLike = None,
+        data_format: str = "NCHW",
+        use_global_stats: bool | None = None,
+        name: str | None = None,
+    ) -> None:
+        names = (f"{name}_mean", f"{name}_variance") if name else (None, None)
+        super().__init__(num_features, default_float(), weight_attr, bias_attr, names)
+        require_choice(data_format, self._formats, "data_format")
+        self._num_features, self._momentum, self._epsilon = num_features, momentum, epsilon
+        self._weight_attr, self._bias_attr = weight_attr, bias_attr
+        self._data_format, self._use_global_stats, self._name = data_format, use_global_stats, name
+
+    def forward(self, input: Tensor) -> Tensor:
+        if input.ndim not in self._ranks:
+            needed = " or ".join(map(str, self._ranks))
+            raise InvalidArgument(
+                f"the input has shape {list(input.dims)}, but must have {needed} axes", type(self).__name__
+            )
+        settings = self.training, self._momentum, self._epsilon, self._data_format, self._use_global_stats
+        return F.batch_norm(input, self._mean, self._variance, self.weight, self.bias, *settings)
+
+    def extra_repr(self) -> str:
+        layout = {} if self._data_format == "NCHW" else {"data_format": self._data_format}
+        return describe(
+            self._name,
+            num_features=self._num_features,
+            momentum=self._momentum,
+            epsilon=self._epsilon,
+            **layout,
+        )
+
+
+class BatchNorm1D(_BatchNormBase):
+    """Applies `functional.batch_norm` to vectors or sequences, and keeps the running statistics."""
+
+    _ranks = (2, 3)
+    _formats = ("NC", "NCL", "NCHW", "NLC", "NHWC")
+
+    def __init__(
+        self,
+        num_features: int,
+        momentum: float = 0.9,
+        epsilon: float = 1e-5,
+        weight_attr: ParamAttrLike = None,
+        bias_attr: ParamAttrLike = None,
+        data_format: str = "NCL",
+        use_global_stats: bool | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(
+            num_features, momentum, epsilon, weight_attr, bias_attr, data_format, use_global_stats, name
+        )
+
+
+class BatchNorm2D(_BatchNormBase):
+    """Applies `functional.batch_norm` to images, and keeps the running statistics."""
+
+    _ranks = (4,)
+    _formats = ("NCHW", "NHWC")
+
+
+class BatchNorm3D(_BatchNormBase):
+    """Applies `functional.batch_norm` to volumes, and keeps the running statistics."""
+
+    _ranks = (5,)
+    _formats = ("NCDHW", "NCHW", "NDHWC", "NHWC")
+
+    def __init__(
+        self,
+        num_features: int,
+        momentum: float = 0.9,
+        epsilon: float = 1e-5,
+        weight_attr: ParamAttrLike = None,
+        bias_attr: ParamAttrLike = None,
+        data_format: str = "NCDHW",
+        use_global_stats: bool | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(
+            num_features, momentum, epsilon, weight_attr, bias_attr, data_format, use_global_stats, name
+        )
+
+
+class LayerNorm(Layer):
+    """Applies `functional.layer_norm`, with a learned scale and bias, which are flat as in Paddle."""
+
+    @also_named(eps="epsilon")
+    def __init__(
+        self,
+        normalized_shape: int | Sequence[int],
+        epsilon: float = 1e-5,
+        *,
+        elementwise_affine: bool = True,
+        bias: bool = True,
+        device: object = None,
+        dtype: DTypeLike | None = None,
+        weight_attr: ParamAttrLike = None,
+        bias_attr: ParamAttrLike = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(dtype=dtype or default_float().label)
+        self._normalized_shape: list[Any] = list(as_dims(normalized_shape))
+        self._epsilon = epsilon
+        self._weight_attr = elementwise_affine and weight_attr
+        self._bias_attr = elementwise_affine and bias and bias_attr
+        shape = [math.prod(self._normalized_shape)]
+        self.weight = self.create_parameter(shape, self._weight_attr, None, False, Constant(1.0), device)
+        self.bias = self.create_parameter(shape, self._bias_attr, is_bias=True, device=device)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.layer_norm(input, self._normalized_shape, self.weight, self.bias, self._epsilon)
+
+    def extra_repr(self) -> str:
+        return describe(normalized_shape=self._normalized_shape, epsilon=self._epsilon)

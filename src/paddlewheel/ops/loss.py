@@ -1,0 +1,245 @@
+"""Loss functions. Class labels are compared with positions rather than gathered, so that they fuse."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from paddlewheel.core.dims import Extent, differ, product, shapes_differ
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.ir import Array, TensorType
+from paddlewheel.core.op import composite, primitive
+from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.ops.activation import OF_FLOATS, log_softmax, logsigmoid
+from paddlewheel.ops.arithmetic import abs, maximum, square
+from paddlewheel.ops.creation import positions
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.gather import checked_index
+from paddlewheel.ops.reduction import mean, reduce_sum, sum
+from paddlewheel.ops.rules import REAL, as_type, require_choice, require_kind, with_size, wrap_axis
+from paddlewheel.ops.transcendental import exp, log, log1p
+from paddlewheel.ops.views import detach, regroup
+
+Pair = tuple[Tensor, Tensor]
+
+REDUCTIONS = ("mean", "sum", "none")
+_LEAST_LOG = -100
+"""Binary cross-entropy takes this for the logarithm of 0."""
+
+
+def reduced(loss: Tensor, reduction: str, weights: Tensor | None = None) -> Tensor:
+    """With `weights`, a mean divides by their total; where that is 0, so is the loss."""
+    require_choice(reduction, REDUCTIONS, "reduction")
+    if reduction != "mean":
+        return sum(loss) if reduction == "sum" else loss
+    if weights is None:
+        return mean(loss)
+    total = sum(weights)
+    return sum(loss) / where(total == 0, 1, total)
+
+
+def _alike(label: Tensor, input: Tensor) -> Tensor:
+    """`label`, which must have the shape of `input`, in its dtype."""
+    if shapes_differ(label.dims, input.dims):
+        raise InvalidArgument(f"`label` has shape {list(label.dims)}, but the input has {list(input.dims)}")
+    return as_type(label, input.dtype)
+
+
+def _times_log(weight: Tensor, logarithm: Tensor) -> Tensor:
+    """With 0 log 0 = 0."""
+    return weight * where((weight == 0) & (logarithm == -np.inf), 0, logarithm)
+
+
+def _class_axis(input: Tensor, axis: int) -> int:
+    if not input.ndim:
+        raise InvalidArgument("the input is 0-D, but needs an axis of classes")
+    return wrap_axis(axis, input.ndim)
+
+
+def _as_column(label: Tensor, input: Tensor, axis: int) -> Tensor:
+    """Class labels with size 1 on the axis of classes, which they may have lacked."""
+    column, flat = with_size(input.dims, axis, 1), (*input.dims[:axis], *input.dims[axis + 1 :])
+    if shapes_differ(label.dims, column) and shapes_differ(label.dims, flat):
+        raise InvalidArgument(
+            f"`label` has shape {list(label.dims)}, but class labels for input shape {list(input.dims)} "
+            f"need shape {list(flat)} or {list(column)}"
+        )
+    require_kind(label, REAL, "label")
+    return regroup(as_type(label, DType.INT64), column)
+
+
+def _chosen(label: Tensor, input: Tensor, axis: int, ignore_index: int) -> Pair:
+    """Where `input` holds the labelled class, and which samples count at all."""
+    label = _as_column(label, input, axis)
+    counts = label != ignore_index
+    checked = checked_index(where(counts, label, 0), input.dims[axis])
+    return (positions(input.dims, axis) == checked) & counts, counts
+
+
+def _per_class(weight: Tensor, input: Tensor, axis: int) -> Tensor:
+    classes = input.dims[axis]
+    if differ(product(weight.dims), classes):
+        raise InvalidArgument(f"`weight` has shape {list(weight.dims)}, but the input has {classes} classes")
+    return regroup(as_type(weight, input.dtype), with_size((1,) * input.ndim, axis, classes))
+
+
+def _pick(x: Tensor, chosen: Tensor, axis: int) -> Tensor:
+    return reduce_sum(where(chosen, x, 0), (axis,))
+
+
+@composite(**OF_FLOATS)
+def cross_entropy_with_softmax(
+    input: Tensor,
+    label: Tensor,
+    soft_label: bool = False,
+    use_softmax: bool = True,
+    numeric_stable_mode: bool = True,
+    ignore_index: int = -100,
+    axis: int = -1,
+) -> Pair:
+    """The probabilities, and the loss with size 1 on `axis`. It is stable in either mode."""
+    axis = _class_axis(input, axis)
+    target = _alike(label, input) if soft_label else _chosen(label, input, axis, ignore_index)[0]
+    if use_softmax:
+        logarithms = log_softmax(input, axis)
+    else:  # a class that is neither wanted nor predicted must not put 0 / 0 in the gradient
+        logarithms = log(where((target == 0) & (input <= 0), 1, input))
+    terms = _times_log(target, logarithms) if soft_label else where(target, logarithms, 0)
+    return exp(logarithms) if use_softmax else input, 0 - reduce_sum(terms, (axis,))
+
+
+@composite(inline=True, **OF_FLOATS)
+def cross_entropy(
+    input: Tensor,
+    label: Tensor,
+    weight: Tensor | None,
+    ignore_index: int,
+    reduction: str,
+    soft_label: bool,
+    axis: int,
+    use_softmax: bool,
+    label_smoothing: float,
+) -> Tensor:
+    if not 0 <= label_smoothing <= 1:
+        raise InvalidArgument(f"`label_smoothing` is {label_smoothing}, but must be between 0 and 1")
+    axis = _class_axis(input, axis)
+    classes: Extent = input.dims[axis]
+    if label_smoothing:  # it takes either kind of label, whatever `soft_label` says
+        soft_label = label.ndim == input.ndim and (label.dims[axis] != 1 or (soft_label and classes == 1))
+    elif soft_label and ignore_index != -100:
+        raise InvalidArgument(f"`ignore_index` is {ignore_index}, but soft labels have no index to ignore")
+    counts: Operand = 1
+    weights = None
+    if soft_label:
+        target = _alike(label, input)
+    else:
+        chosen, counted = _chosen(label, input, axis, ignore_index)
+        target, counts = as_type(chosen, input.dtype), as_type(counted, input.dtype)
+        # Paddle programs rely on this: with a negative `ignore_index`, the mean is over all samples.
+        weights = counts if ignore_index >= 0 else None
+    if label_smoothing:
+        target = target * (1 - label_smoothing) + label_smoothing * counts / classes
+    is_soft = soft_label or label_smoothing > 0
+    given = target if is_soft else _as_column(label, input, axis)
+    _, loss = cross_entropy_with_softmax(input, given, is_soft, use_softmax, True, ignore_index, axis)
+    if weight is not None:
+        weights = reduce_sum(target * _per_class(weight, input, axis), (axis,))
+        loss = loss * weights
+    if reduction == "none" and not is_soft:
+        return regroup(loss, label.dims)
+    return reduced(loss, reduction, weights)
+
+
+@composite(**OF_FLOATS)
+def nll_loss(
+    input: Tensor, label: Tensor, weight: Tensor | None, ignore_index: int = -100, reduction: str = "mean"
+) -> Pair:
+    """The loss, and the total weight of the samples that count."""
+    if input.ndim < 2:
+        raise InvalidArgument(
+            f"`input` has shape {list(input.dims)}, but needs a batch axis and a class axis"
+        )
+    chosen, counts = _chosen(label, input, 1, ignore_index)
+    weights = (
+        as_type(counts, input.dtype) if weight is None else _pick(_per_class(weight, input, 1), chosen, 1)
+    )
+    loss = regroup((0 - _pick(input, chosen, 1)) * weights, (input.dims[0], *input.dims[2:]))
+    return reduced(loss, reduction, weights), detach(sum(weights))
+
+
+@composite(inline=True, widens=True)
+def mse_loss(input: Tensor, label: Tensor, reduction: str) -> Tensor:
+    return reduced(square(input - label), reduction)
+
+
+@composite(inline=True, widens=True)
+def l1_loss(input: Tensor, label: Tensor, reduction: str) -> Tensor:
+    return reduced(abs(input - label), reduction)
+
+
+@composite(**OF_FLOATS)
+def huber_loss(input: Tensor, label: Tensor, delta: float) -> Pair:
+    """The loss, and `label - input`."""
+    if delta < 0:
+        raise InvalidArgument(f"`delta` is {delta}, but must be at least 0")
+    residual = _alike(label, input) - input
+    far = abs(residual) > delta
+    near = where(far, 0, residual)
+    return where(far, delta * (abs(residual) - 0.5 * delta), 0.5 * near * near), residual
+
+
+@primitive(widens=True, gradient_rule=lambda g, out, x: g)
+def checked_probability(x: Tensor) -> TensorType:
+    """A copy of `x`, or an error if an element lies outside [0, 1]."""
+    return x.tensor_type
+
+
+@checked_probability.kernel
+def _(x: Array) -> Array:
+    outside = x[(x < 0) | (x > 1)]
+    if outside.size:
+        raise InvalidArgument(f"the input holds {outside[0]}, but a probability must be between 0 and 1")
+    return x.copy("K")
+
+
+def _log_odds_terms(probability: Tensor) -> Pair:
+    return maximum(log(probability), _LEAST_LOG), maximum(log1p(-probability), _LEAST_LOG)
+
+
+@composite(**OF_FLOATS)
+def bce_loss(input: Tensor, label: Tensor) -> Tensor:
+    label = _alike(label, input)
+    yes, no = _log_odds_terms(checked_probability(input))
+    return (label - 1) * no - label * yes
+
+
+@bce_loss.gradient
+def _(g: Tensor, out: Tensor, input: Tensor, label: Tensor) -> Pair:
+    """Large but finite where a certain prediction is wrong, so that training can recover."""
+    yes, no = _log_odds_terms(input)
+    return g * (input - label) / maximum(input * (1 - input), 1e-12), g * (no - yes)
+
+
+@composite(**OF_FLOATS)
+def sigmoid_cross_entropy_with_logits(
+    x: Tensor,
+    label: Tensor,
+    pos_weight: Tensor | None = None,
+    normalize: bool = False,
+    ignore_index: int = -100,
+) -> Tensor:
+    label = _alike(label, x)
+    positive = label if pos_weight is None else label * as_type(pos_weight, x.dtype)
+    counts = label != ignore_index
+    loss = where(counts, 0 - _times_log(positive, logsigmoid(x)) - _times_log(1 - label, logsigmoid(-x)), 0)
+    return loss / maximum(sum(counts), 1) if normalize else loss
+
+
+@composite(**OF_FLOATS)
+def kldiv_loss(x: Tensor, label: Tensor, reduction: str = "mean", log_target: bool = False) -> Tensor:
+    require_choice(reduction, (*REDUCTIONS, "batchmean"), "reduction")
+    label = _alike(label, x)
+    absent = label == -np.inf if log_target else label <= 0
+    logarithm = where(absent, 0, label) if log_target else log(where(absent, 1, label))
+    loss = where(absent, 0, (exp(label) if log_target else label) * where(absent, 0, logarithm - x))
+    return sum(loss) / product(x.dims[:1]) if reduction == "batchmean" else reduced(loss, reduction)

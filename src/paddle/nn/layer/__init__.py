@@ -1,4 +1,10 @@
 """The layer classes, one module for each family."""
 
+from paddle.nn.layer.activation import *
+from paddle.nn.layer.common import *
 from paddle.nn.layer.container import *
+from paddle.nn.layer.conv import *
 from paddle.nn.layer.layers import *
+from paddle.nn.layer.loss import *
+from paddle.nn.layer.norm import *
+from paddle.nn.layer.pooling import *

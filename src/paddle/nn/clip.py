@@ -1,0 +1,81 @@
+"""Gradient clipping, which an optimizer applies before weight decay when given it as `grad_clip`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from paddlewheel.core.context import context
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.arithmetic import clip, scale
+from paddlewheel.ops.clipping import clip_by_norm, norm_limiter
+
+__all__ = ["ClipGradByGlobalNorm", "ClipGradByNorm", "ClipGradByValue"]
+
+
+class ClipGradBase:
+    """Maps (parameter, gradient) pairs to clipped ones. Parameters without `need_clip` are passed over."""
+
+    def __call__(self, params_grads: Iterable[tuple[Tensor, Any]]) -> list[tuple[Tensor, Tensor]]:
+        pairs = [(parameter, grad) for parameter, grad in params_grads if grad is not None]
+        chosen = [index for index, pair in enumerate(pairs) if getattr(pair[0], "need_clip", True)]
+        if chosen:
+            with context.using(grad_enabled=False):
+                for index, grad in zip(chosen, self._clip([pairs[index][1] for index in chosen])):
+                    pairs[index] = pairs[index][0], grad
+        return pairs
+
+    def _clip(self, grads: list[Tensor]) -> list[Tensor]:
+        raise NotImplementedError
+
+
+class ClipGradByValue(ClipGradBase):
+    """Keeps each element within `[min, max]`, by default `[-max, max]`."""
+
+    def __init__(self, max: float, min: float | None = None) -> None:
+        self.max, self.min = float(max), float(-max if min is None else min)
+        if self.min > self.max:
+            raise InvalidArgument(f"the range [{self.min}, {self.max}] is empty", "ClipGradByValue")
+
+    def __str__(self) -> str:
+        return f"Clip Gradient By Value, min = {self.min:f}, max={self.max:f}"
+
+    def _clip(self, grads: list[Tensor]) -> list[Tensor]:
+        return [clip(grad, self.min, self.max) for grad in grads]
+
+
+class ClipGradByNorm(ClipGradBase):
+    """Scales each gradient down to an L2 norm of at most `clip_norm`."""
+
+    def __init__(self, clip_norm: float) -> None:
+        self.clip_norm = _as_limit(clip_norm, "ClipGradByNorm")
+
+    def __str__(self) -> str:
+        return f"Gradient Clip By Norm, clip_norm={self.clip_norm:f}"
+
+    def _clip(self, grads: list[Tensor]) -> list[Tensor]:
+        return [clip_by_norm(grad, self.clip_norm) for grad in grads]
+
+
+class ClipGradByGlobalNorm(ClipGradBase):
+    """Scales all gradients by one factor, down to a joint L2 norm of at most `clip_norm`."""
+
+    def __init__(
+        self, clip_norm: float, group_name: str = "default_group", auto_skip_clip: bool = False
+    ) -> None:
+        self.clip_norm = _as_limit(clip_norm, "ClipGradByGlobalNorm")
+        self.group_name, self.auto_skip_clip = group_name, auto_skip_clip
+
+    def __str__(self) -> str:
+        return f"Gradient Clip By GlobalNorm, global_norm={self.clip_norm:f}"
+
+    def _clip(self, grads: list[Tensor]) -> list[Tensor]:
+        factor = norm_limiter(grads, self.clip_norm)
+        return [scale(grad, factor) for grad in grads]
+
+
+def _as_limit(clip_norm: float, caller: str) -> float:
+    if not clip_norm >= 0:
+        raise InvalidArgument(f"`clip_norm` is {clip_norm}, but must not be negative", caller)
+    return float(clip_norm)

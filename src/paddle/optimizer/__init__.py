@@ -1,0 +1,6 @@
+"""Optimizers, and schedules for their learning rates."""
+
+from paddle.optimizer import lr
+from paddle.optimizer.adam import *
+from paddle.optimizer.optimizer import *
+from paddle.optimizer.sgd import *

@@ -1,0 +1,23 @@
+"""The learning rate as a tensor, so that a new value needs no new program."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from paddle.utils import unique_name
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.tensor import storage_of, wrap
+
+
+class RateTensor:
+    """An eager 0-D tensor. A program captures it, and so reads its present value at each run."""
+
+    def __init__(self, dtype: DType) -> None:
+        self.tensor = wrap(np.zeros((), dtype.numpy))
+        self.tensor.name = unique_name.generate("learning_rate")
+        self._value = 0.0
+
+    def set(self, value: float) -> None:
+        if value != self._value:
+            self._value = self.tensor._data[()] = value
+            storage_of(self.tensor).mark_written()

@@ -1,0 +1,72 @@
+"""Reading files that may be damaged, and writing them so that a failure loses nothing."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from paddlewheel.core.errors import InvalidArgument
+
+
+class Source:
+    """The rest of a stream. It checks a length against what is left before making room for it."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+        start = stream.tell()
+        self.remaining = stream.seek(0, os.SEEK_END) - start
+        stream.seek(start)
+
+    def read(self, count: int) -> bytes:
+        if not 0 <= count <= self.remaining:
+            raise EOFError(f"it ends too early: {count} more bytes are needed, but {self.remaining} are left")
+        self.remaining -= count
+        return self._stream.read(count)
+
+    def readline(self) -> bytes:
+        line = self._stream.readline()
+        self.remaining -= len(line)
+        return line
+
+    def peek(self, count: int) -> bytes:
+        head = self._stream.read(count)
+        self._stream.seek(-len(head), os.SEEK_CUR)
+        return head
+
+
+@contextmanager
+def decoding(name: object) -> Iterator[None]:
+    """Turn whatever bad content causes into one error that names the file."""
+    try:
+        yield
+    except (OSError, MemoryError):
+        raise
+    except Exception as error:
+        raise InvalidArgument(f"cannot read {name}: {error}") from error
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A stream that takes the place of `path` once it is complete. Missing folders are made."""
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device must stay what it is
+        with open(path, "wb") as stream:
+            yield stream
+        return
+    target = Path(path).resolve()  # so must a link
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")  # tempfile would ignore the umask
+    try:
+        with open(draft, "xb") as stream:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        os.replace(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,173 @@
+"""Pickles of plain data: numbers, text, containers, arrays and dtypes. Reading one never runs its code.
+
+Both directions use pickle's Python classes, because the C ones allocate whatever a damaged length asks for
+and do not let a single opcode be replaced.
+"""
+
+from __future__ import annotations
+
+import pickle
+import re
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Any, BinaryIO, ClassVar
+
+import numpy as np
+
+from paddlewheel.core.dtypes import DType
+from paddlewheel.formats.files import Source
+
+_PLAIN_DTYPE = re.compile(r"[biufcSU]\d+")
+_PLAIN_TYPES = (type(None), bool, int, float, complex, str, bytes, DType)
+
+
+def is_plain(value: object) -> bool:
+    """Whether `value` is something other than a container that `read_pickle` can restore."""
+    if type(value) is np.ndarray or isinstance(value, np.generic):
+        return _PLAIN_DTYPE.fullmatch(value.dtype.str[1:]) is not None
+    return type(value) in _PLAIN_TYPES
+
+
+def map_leaves(
+    value: Any, convert: Callable[[Any], Any], is_leaf: Callable[[Any], bool] | None = None
+) -> Any:
+    """`value` with all that is not a container converted. Subclasses of containers become the plain ones."""
+    done: dict[int, Any] = {}  # what is shared stays shared, and is visited once
+
+    def visit(item: Any) -> Any:
+        if id(item) not in done:
+            done[id(item)] = convert(item) if is_leaf and is_leaf(item) else rebuild(item)
+        return done[id(item)]
+
+    def rebuild(item: Any) -> Any:
+        for mapping in (OrderedDict, dict):
+            if isinstance(item, mapping):
+                return mapping((visit(key), visit(entry)) for key, entry in item.items())
+        for collection in (list, tuple, set, frozenset):
+            if isinstance(item, collection):
+                return collection(map(visit, item))
+        return convert(item)
+
+    return visit(value)
+
+
+class _Writer(pickle._Pickler):
+    def save_dtype(self, dtype: DType) -> None:
+        write = self.write  # type: ignore[attr-defined]
+        write(pickle.GLOBAL + b"paddle\ndtype\n" + pickle.EMPTY_TUPLE + pickle.NEWOBJ)
+        write(pickle.BININT1 + bytes([dtype.value]) + pickle.BUILD)
+
+    dispatch: ClassVar[dict[Any, Any]] = {**pickle._Pickler.dispatch, DType: save_dtype}
+
+
+def write_pickle(stream: BinaryIO, value: Any, protocol: int) -> None:
+    _Writer(stream, protocol).dump(value)
+
+
+class _StandIn:
+    """An object that a pickle makes empty and then gives a state. NumPy would trust that state blindly."""
+
+    value: Any
+
+    def build(self, state: Any) -> None:
+        raise NotImplementedError
+
+
+class _PaddleDType(_StandIn):
+    def build(self, state: int) -> None:
+        self.value = DType(state)
+
+
+class _NumpyDType(_StandIn):
+    def __init__(self, code: str, align: bool = False, copy: bool = False) -> None:
+        if not _PLAIN_DTYPE.fullmatch(code):
+            raise pickle.UnpicklingError(f"it holds an array of type {code!r}, which is not plain data")
+        self.value = np.dtype(code)
+
+    def build(self, state: tuple[Any, ...]) -> None:
+        self.value = self.value.newbyteorder(state[1])
+
+
+class _Array(_StandIn):
+    def __init__(self, *placeholder: object) -> None:
+        pass
+
+    def build(self, state: tuple[Any, ...]) -> None:
+        _, shape, dtype, is_fortran, data = state
+        elements = _elements(dtype, data).reshape(shape, order="F" if is_fortran else "C")
+        self.value = elements.astype(elements.dtype.newbyteorder("="), order="C")
+
+
+def _elements(dtype: _NumpyDType, data: bytes | str) -> Any:
+    # Python 2 had one type for bytes and text.
+    return np.frombuffer(data.encode("latin1") if isinstance(data, str) else data, dtype.value)
+
+
+def _scalar(dtype: _NumpyDType, data: bytes | str) -> np.generic:
+    return _elements(dtype, data)[0] if data else dtype.value.type()
+
+
+def _encode(text: str, encoding: str) -> bytes:
+    """Protocol 2 spells bytes as a call of `codecs.encode`."""
+    if encoding != "latin1":
+        raise pickle.UnpicklingError(f"it asks for the codec {encoding!r}")
+    return text.encode(encoding)
+
+
+def _evaluate(expression: str, names: dict[str, Any] | None = None) -> Any:
+    """Paddle spells a DenseTensor as `eval("data", {"data": array})`."""
+    if expression != "data" or not names:
+        raise pickle.UnpicklingError("it asks for code to be run")
+    return names["data"]
+
+
+_GLOBALS: dict[str, Any] = {
+    "_codecs.encode": _encode,
+    "builtins.bytes": lambda: b"",
+    "builtins.complex": complex,
+    "builtins.eval": _evaluate,
+    "builtins.frozenset": frozenset,
+    "builtins.set": set,
+    "builtins.tuple": tuple,
+    "collections.OrderedDict": OrderedDict,
+    "numpy._core.multiarray._reconstruct": _Array,
+    "numpy._core.multiarray.scalar": _scalar,
+    "numpy.dtype": _NumpyDType,
+    "numpy.ndarray": _Array,
+    "paddle.dtype": _PaddleDType,
+}
+_RENAMED = {"__builtin__": "builtins", "numpy.core.multiarray": "numpy._core.multiarray"}
+
+
+class _Opcodes(dict[int, Any]):
+    def __missing__(self, opcode: int) -> Any:
+        raise pickle.UnpicklingError(
+            f"it is damaged, or not a pickle of protocol 2 to 4 (byte {opcode:#04x})"
+        )
+
+
+class _Reader(pickle._Unpickler):
+    stack: list[Any]
+
+    def find_class(self, module: str, name: str) -> Any:
+        path = f"{_RENAMED.get(module, module)}.{name}"
+        if path not in _GLOBALS:
+            raise pickle.UnpicklingError(f"it refers to {path:.80}, and loading that could run code")
+        return _GLOBALS[path]
+
+    def load_build(self) -> None:
+        state = self.stack.pop()
+        if not isinstance(self.stack[-1], _StandIn):
+            raise pickle.UnpicklingError("it sets attributes of an object, which plain data has none of")
+        self.stack[-1].build(state)
+
+    dispatch = _Opcodes({**pickle._Unpickler.dispatch, pickle.BUILD[0]: load_build})
+    del dispatch[pickle.BYTEARRAY8[0]]  # it allocates before it reads
+
+
+def read_pickle(source: Source) -> Any:
+    return map_leaves(_Reader(source, encoding="latin1").load(), _resolve)
+
+
+def _resolve(leaf: Any) -> Any:
+    return leaf.value if isinstance(leaf, _StandIn) else leaf

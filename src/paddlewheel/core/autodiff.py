@@ -48,7 +48,7 @@ def edge_of(tensor: Tensor) -> Edge | None:
         if not tensor.dtype.is_inexact:
             return None
         tensor._edge = (Node((), 1), 0)
-        retain_gradient(tensor)
+        tensor._edge[0].receivers = {0: weakref.ref(tensor)}
     return tensor._edge
 
 
@@ -68,8 +68,14 @@ def snapshot(tensor: Tensor) -> Tensor:
     return attach(wrap_value(tensor._data) if is_symbolic(tensor) else alias(tensor), edge_of(tensor))
 
 
+def _touch_tape() -> None:
+    if context.recorder is not None:
+        context.recorder.touch_tape()
+
+
 def retain_gradient(tensor: Tensor) -> None:
     """Have backward passes add to `tensor._grad`, as they do for a leaf."""
+    _touch_tape()
     if edge := edge_of(tensor):
         node, index = edge
         node.receivers = {**(node.receivers or {}), index: weakref.ref(tensor)}
@@ -77,6 +83,7 @@ def retain_gradient(tensor: Tensor) -> None:
 
 def add_hook(edge: Edge, hook: Hook) -> Callable[[], bool]:
     """Register a hook. Returns a function that removes it, and tells whether it was still there."""
+    _touch_tape()
     node, index = edge
     node.hooks = node.hooks or {}
     hooks, key = node.hooks.setdefault(index, {}), next(_births)
@@ -86,6 +93,7 @@ def add_hook(edge: Edge, hook: Hook) -> Callable[[], bool]:
 
 def gradient_of(tensor: Tensor) -> Tensor | None:
     """What backward passes have added up for `tensor`."""
+    _touch_tape()
     if tensor._grad is None and tensor._grad_is_zero:
         tensor._grad = OPS["full"](tensor.dims, 0, tensor.dtype)
     return tensor._grad
@@ -93,6 +101,7 @@ def gradient_of(tensor: Tensor) -> Tensor | None:
 
 def clear_gradient(tensor: Tensor, to_zero: bool) -> None:
     """Forget the gradient. With `to_zero`, one that existed reads as zeros from now on."""
+    _touch_tape()
     tensor._grad_is_zero = to_zero and (tensor._grad is not None or tensor._grad_is_zero)
     tensor._grad = None
 
@@ -110,6 +119,13 @@ def backpropagate(
 
     Without `sources`, the gradients are added to the leaves' `_grad`. Nothing flows on past `barriers`.
     """
+    if sources is None:
+        _touch_tape()
+    elif (recorder := context.recorder) is not None:  # a parameter's history is that of its capture
+        roots, sources, barriers = (
+            [x if is_symbolic(x) and not x.persistable else recorder.symbolic(x) for x in tensors]
+            for tensors in (roots, sources, barriers)
+        )
     targets = [edge_of(source) for source in sources or ()]
     found: dict[Edge | None, Tensor | None] = dict.fromkeys(targets)
     blocked = {edge_of(tensor) for tensor in barriers}

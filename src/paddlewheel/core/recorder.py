@@ -114,6 +114,11 @@ class Recorder:
                 if capture.is_written and (capture.outer is tensor or _share_storage(capture.outer, tensor)):
                     raise NeedsData("the static program writes to this tensor, so Python cannot read it yet")
 
+    def touch_tape(self) -> None:
+        """Note that Python uses a tensor's `grad` or hooks, which are no part of a recording."""
+        if self.parent is not None:
+            self.parent.touch_tape()
+
     def call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         try:
             args = substitute(Tensor, self.symbolic, op.bind(args, {}))

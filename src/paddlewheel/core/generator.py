@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 _WORD = 2**64 - 1
@@ -25,15 +27,25 @@ def key_for(seed: int, draw: int) -> int:
 
 class Generator:
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock, self._local = threading.Lock(), threading.local()
         self.state = (int.from_bytes(os.urandom(8)), 0)
         """The seed and the number of draws. Assign to it to restart or resume the stream."""
 
     def next_key(self) -> int:
-        with self._lock:
-            seed, draws = self.state
-            self.state = seed, draws + 1
+        source = getattr(self._local, "source", self)
+        with source._lock:
+            seed, draws = source.state
+            source.state = seed, draws + 1
         return key_for(seed, draws)
+
+    @contextmanager
+    def drawing_from(self, source: Generator) -> Iterator[None]:
+        """Take this thread's keys from another stream for the length of a `with` block."""
+        before, self._local.source = getattr(self._local, "source", self), source
+        try:
+            yield
+        finally:
+            self._local.source = before
 
 
 default_generator = Generator()

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from numbers import Integral
+from typing import Any
 
+from paddle.base.scope import Scope, global_scope, scope_guard
 from paddlewheel.core.context import context
-from paddlewheel.core.errors import InvalidType, NotFound
+from paddlewheel.core.errors import InvalidArgument, InvalidType, NotFound
 from paddlewheel.core.program import ProgramRecorder
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.tensor import Tensor, wrap, wrap_value
 
 
 class Program:
@@ -19,7 +23,18 @@ class Program:
         self.recorder = ProgramRecorder()
         self.variables: dict[str, Tensor] = {}
         """The parameters and other persistent tensors that were created for this program, by name."""
-        self.random_seed = 0
+        self._random_seed = 0
+
+    @property
+    def random_seed(self) -> int:
+        """Unless it is 0, each Executor gives the program a random stream of its own from this seed."""
+        return self._random_seed
+
+    @random_seed.setter
+    def random_seed(self, seed: int) -> None:
+        if not isinstance(seed, Integral):
+            raise InvalidArgument(f"must be an integer, but got {seed!r}", "Program.random_seed")
+        self._random_seed = int(seed)
 
     def clone(self, for_test: bool = False) -> Program:
         """A copy. `for_test` drops gradients and optimizer steps, and puts dropout and norms in test mode."""
@@ -32,13 +47,82 @@ class Program:
         """The program's operations and named values."""
         return Block(self)
 
+    @property
+    def blocks(self) -> list[Block]:
+        return [self.global_block()]
+
+    def num_ops(self) -> int:
+        return len(self.global_block().ops)
+
     def persistables(self) -> list[Tensor]:
         """The tensors that outlive a run: those created for this program, and those that it uses."""
         used = (capture.outer for capture in self.recorder.captures.values() if capture.outer.persistable)
         return list({id(tensor): tensor for tensor in (*self.variables.values(), *used)}.values())
 
+    def all_parameters(self) -> list[Tensor]:
+        """The persistent tensors that are parameters, frozen or not."""
+        from paddle.base.parameter import EagerParamBase  # parameters are built on this module
+
+        return [tensor for tensor in self.persistables() if isinstance(tensor, EagerParamBase)]
+
+    def list_vars(self) -> list[Tensor]:
+        """The inputs, the persistent tensors and the results of all operations."""
+        results = (value for operation in self.recorder.operations for value in operation.results)
+        return [*self.recorder.feeds.values(), *self.persistables(), *map(wrap_value, results)]
+
+    def state_dict(self, mode: str = "all", scope: Scope | None = None) -> dict[str, Tensor]:
+        """Copies of the parameters ("param"), the other persistent tensors ("opt") or "all", by name."""
+        if mode not in ("all", "param", "opt"):
+            raise InvalidArgument(f"`mode` is {mode!r}, but must be 'all', 'param' or 'opt'", "state_dict")
+        parameters = set(map(id, self.all_parameters()))
+        chosen = [
+            x for x in self.persistables() if mode in ("all", "param" if id(x) in parameters else "opt")
+        ]
+        scope = scope or global_scope()
+        state = {x.name: wrap(scope.data_of(x)._data.copy()) for x in chosen}
+        for name, tensor in state.items():
+            tensor.name = name
+        return state
+
+    def set_state_dict(self, state_dict: Mapping[str, Any], scope: Scope | None = None) -> None:
+        """Fill the persistent tensors by name. If any entry does not fit, nothing changes."""
+        from paddle.base.variables import array_for, store  # variables are built on this module
+
+        variables = {tensor.name: tensor for tensor in self.persistables()}
+        if unknown := [name for name in state_dict if name not in variables]:
+            warnings.warn(f"the program has no variables named {unknown}; they are skipped", stacklevel=2)
+        arrays = {name: array_for(variables[name], x) for name, x in state_dict.items() if name in variables}
+        for name, array in arrays.items():
+            if array.shape != variables[name].dims:
+                raise InvalidArgument(
+                    f"{name} has shape {list(variables[name].dims)}, but the state holds {list(array.shape)}",
+                    "set_state_dict",
+                )
+        with scope_guard(scope or global_scope()):
+            for name, array in arrays.items():
+                store(variables[name], array)
+
     def __str__(self) -> str:
         return self.recorder.format()
+
+
+class Operator:
+    """What users see of one operation."""
+
+    def __init__(self, name: str, results: Sequence[Tensor]) -> None:
+        self._name, self._results = name, results
+
+    def name(self) -> str:
+        return self._name
+
+    def results(self) -> list[Tensor]:
+        return list(self._results)
+
+    def result(self, index: int) -> Tensor:
+        return self._results[index]
+
+    def __repr__(self) -> str:
+        return self._name
 
 
 class Block:
@@ -46,6 +130,19 @@ class Block:
 
     def __init__(self, program: Program) -> None:
         self.program = program
+
+    @property
+    def ops(self) -> list[Operator]:
+        """The operations in order, after one for each persistent tensor and each input."""
+        recorder = self.program.recorder
+        return [
+            *(Operator("builtin.parameter", [tensor]) for tensor in self.program.persistables()),
+            *(Operator("pd_op.data", [tensor]) for tensor in recorder.feeds.values()),
+            *(Operator(f"pd_op.{x.op.name}", list(map(wrap_value, x.results))) for x in recorder.operations),
+        ]
+
+    def all_parameters(self) -> list[Tensor]:
+        return self.program.all_parameters()
 
     def var(self, name: str) -> Tensor:
         """The input or the persistent tensor of that name."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from paddle.base.program import default_main_program, default_startup_program, is_building_program
+from paddle.base.scope import global_scope
 from paddlewheel.core.context import context
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidType
@@ -71,6 +72,4 @@ def store(variable: Tensor, array: Array) -> None:
 
 
 def _scope_entry(variable: Tensor) -> Any:
-    from paddle.static.scope import global_scope  # `paddle.static` is built on this module
-
     return global_scope().var(variable.name)

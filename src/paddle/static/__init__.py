@@ -1,7 +1,31 @@
 """Static mode: build a Program once, then run it with an Executor."""
 
+from paddle.base.parameter import create_parameter
 from paddle.base.program import Program, default_main_program, default_startup_program, program_guard
+from paddle.base.scope import Scope, global_scope, scope_guard
 from paddle.static.backward import append_backward, gradients
-from paddle.static.executor import Executor
+from paddle.static.building import cpu_places, create_global_var, name_scope
+from paddle.static.executor import CompiledProgram, Executor
 from paddle.static.input import InputSpec, data
-from paddle.static.scope import Scope, global_scope, scope_guard
+from paddlewheel.core.tensor import SymbolicTensor as Variable
+
+__all__ = [
+    "CompiledProgram",
+    "Executor",
+    "InputSpec",
+    "Program",
+    "Scope",
+    "Variable",
+    "append_backward",
+    "cpu_places",
+    "create_global_var",
+    "create_parameter",
+    "data",
+    "default_main_program",
+    "default_startup_program",
+    "global_scope",
+    "gradients",
+    "name_scope",
+    "program_guard",
+    "scope_guard",
+]

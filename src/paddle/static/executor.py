@@ -2,36 +2,68 @@
 
 from __future__ import annotations
 
+import functools
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from paddle.base.program import Program, default_main_program
-from paddle.static.scope import Scope, global_scope
+from paddle.base.scope import Scope, global_scope
 from paddlewheel.compiler.executable import Executable
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import shapes_differ
-from paddlewheel.core.dtypes import from_numpy
-from paddlewheel.core.errors import InvalidArgument, InvalidType, PreconditionNotMet
-from paddlewheel.core.ir import Value
-from paddlewheel.core.program import Slice
-from paddlewheel.core.tensor import Tensor, is_symbolic, wrap
+from paddlewheel.core.dtypes import DType, from_numpy
+from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.generator import Generator, default_generator
+from paddlewheel.core.ir import Array, Value
+from paddlewheel.core.program import ProgramRecorder, Slice
+from paddlewheel.core.tensor import Tensor, alias, is_symbolic, wrap
+
+__all__ = ["CompiledProgram", "Executor"]
+
+MAX_PLANS_PER_PROGRAM = 32
+_CALLER = "Executor.run"
+
+
+class CompiledProgram:
+    """Runs just as the program does, since an Executor compiles all. `build_strategy` is a hint."""
+
+    def __init__(self, program_or_graph: Program, build_strategy: object = None) -> None:
+        if not isinstance(program_or_graph, Program):
+            raise InvalidType(
+                f"needs a Program, but got {type(program_or_graph).__name__}", "CompiledProgram"
+            )
+        self._program = program_or_graph
+
+
+class _Runs:
+    """What an executor keeps for one program."""
+
+    def __init__(self, recorder: ProgramRecorder) -> None:
+        self.plan = functools.lru_cache(MAX_PLANS_PER_PROGRAM)(functools.partial(_plan, recorder))
+        self._generator = Generator()
+
+    def generator(self, seed: int) -> Generator:
+        if not seed:
+            return default_generator
+        if self._generator.state[0] != seed:
+            self._generator.state = seed, 0
+        return self._generator
 
 
 class Executor:
-    """Compiles and runs programs."""
+    """Compiles and runs programs, in either mode."""
 
     def __init__(self, place: object = None) -> None:
         self.place = place
-        self._compiled: weakref.WeakKeyDictionary[Program, dict[object, tuple[Slice, Executable]]]
-        self._compiled = weakref.WeakKeyDictionary()
+        self._runs: weakref.WeakKeyDictionary[Program, _Runs] = weakref.WeakKeyDictionary()
 
     def run(
         self,
-        program: Program | None = None,
-        feed: Mapping[str, Any] | None = None,
+        program: Program | CompiledProgram | None = None,
+        feed: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
         fetch_list: Any = None,
         feed_var_name: str = "feed",
         fetch_var_name: str = "fetch",
@@ -40,85 +72,95 @@ class Executor:
         use_program_cache: bool = False,
         use_prune: bool = False,
     ) -> list[Any]:
-        """Run `program` on the arrays in `feed`, and return the values in `fetch_list`."""
-        program, scope = program or default_main_program(), scope or global_scope()
-        fetches = tuple(_fetched(program, fetch_list))
-        part, executable = self._compile(program, fetches, not (use_prune and fetches))
-        inputs = [_fed(program.recorder.feeds[value].name, value, feed or {}) for value in part.feeds]
-        for capture in part.captures:
-            inputs.append(_stored(capture.outer, scope, is_read=len(inputs) not in part.unread))
-        with context.using(recorder=None):
-            results = executable(inputs)
-        return [np.asarray(array, order="C") if return_numpy else wrap(array) for array in results]
+        """Run `program` on the arrays in `feed`, and return the values in `fetch_list`, as a flat list.
+
+        With `use_prune`, only what the fetched values need is run, and no variable changes.
+        `feed_var_name`, `fetch_var_name` and `use_program_cache` are hints: programs are always cached.
+        """
+        program = program._program if isinstance(program, CompiledProgram) else program
+        program = _required(Program, "program", default_main_program() if program is None else program)
+        scope = _required(Scope, "scope", global_scope() if scope is None else scope)
+        feed = feed[0] if isinstance(feed, list | tuple) and len(feed) == 1 else feed
+        named = _required(Mapping, "feed", {} if feed is None else feed)
+        recorder = program.recorder
+        with recorder.active():
+            fetches = tuple(recorder.symbolic(x)._data for x in _fetched(program, fetch_list))
+        runs = self._runs.get(program) or self._runs.setdefault(program, _Runs(recorder))
+        part, executable = runs.plan(recorder.revision, fetches, not (use_prune and fetches))
+        inputs = [_fed(recorder.feeds[value].name, value, named) for value in part.feeds]
+        # What is read goes first, so that a run that is refused leaves no made-up data in the scope.
+        stored = {
+            place: scope.data_of(capture.outer, is_read=place not in part.unread)
+            for place, capture in sorted(
+                enumerate(part.captures, len(inputs)), key=lambda x: x[0] in part.unread
+            )
+        }
+        with (
+            context.using(recorder=None),
+            default_generator.drawing_from(runs.generator(program.random_seed)),
+        ):
+            results = executable(inputs + [stored[place] for place in sorted(stored)])
+        return [_as_numpy(array) if return_numpy else wrap(array) for array in results]
 
     def close(self) -> None:
         """Drop the compiled programs."""
-        self._compiled.clear()
-
-    def _compile(
-        self, program: Program, fetches: tuple[Value, ...], effects: bool
-    ) -> tuple[Slice, Executable]:
-        compiled = self._compiled.setdefault(program, {})
-        key = program.recorder.revision, fetches, effects
-        if key not in compiled:
-            part = program.recorder.slice(fetches, effects)
-            stable = {capture.initial._data for capture in part.captures}
-            compiled[key] = part, Executable(part.block, stable, part.updated, owned=len(fetches))
-        return compiled[key]
+        self._runs.clear()
 
 
-def _fetched(program: Program, wanted: Any) -> Iterator[Value]:
-    if isinstance(wanted, list | tuple):
+def _plan(
+    recorder: ProgramRecorder, revision: object, fetches: tuple[Value, ...], effects: bool
+) -> tuple[Slice, Executable]:
+    part = recorder.slice(fetches, effects)
+    stable = {capture.initial._data for capture in part.captures}
+    return part, Executable(part.block, stable, part.updated, owned=len(fetches))
+
+
+def _required(kind: type, name: str, value: object) -> Any:
+    if not isinstance(value, kind):
+        raise InvalidType(f"`{name}` must be a {kind.__name__}, but got {type(value).__name__}", _CALLER)
+    return value
+
+
+def _fetched(program: Program, wanted: Any) -> Iterator[Tensor]:
+    if isinstance(wanted, Tensor):
+        yield wanted
+    elif isinstance(wanted, str):
+        yield program.global_block().var(wanted)
+    elif isinstance(wanted, list | tuple) and not any(item is None for item in wanted):
         for item in wanted:
             yield from _fetched(program, item)
-    elif isinstance(wanted, Tensor):
-        with program.recorder.active():
-            yield program.recorder.symbolic(wanted)._data
-    elif isinstance(wanted, str):
-        yield from _fetched(program, program.global_block().var(wanted))
     elif wanted is not None:
-        raise InvalidType(
-            f"can fetch values and their names, but got {type(wanted).__name__}", "Executor.run"
-        )
+        raise InvalidType(f"can fetch values and their names, but got {wanted!r}", _CALLER)
 
 
 def _fed(name: str, declared: Value, feed: Mapping[str, Any]) -> Tensor:
     if name not in feed:
-        raise InvalidArgument(
-            f"the program needs a feed named {name!r}, but got {list(feed)}", "Executor.run"
-        )
+        raise InvalidArgument(f"the program needs a feed named {name!r}, but got {list(feed)}", _CALLER)
     given = feed[name]
-    if isinstance(given, Tensor):
-        array = given._data
-    else:
-        array = np.asarray(given, declared.dtype if isinstance(given, int | float | list) else None)
-        array = array.astype(from_numpy(array.dtype).numpy, copy=False)
-    if array.dtype == np.uint16 and declared.dtype.name == "bfloat16":
-        array = array.view(declared.dtype)
-    if array.dtype != declared.dtype or shapes_differ(array.shape, declared.shape):
+    if isinstance(given, Tensor) and is_symbolic(given):
+        raise InvalidType(f"feed {name!r} is a static value, which has no data", _CALLER)
+    tensor = alias(given) if isinstance(given, Tensor) else wrap(_as_array(given, declared))
+    if tensor.dtype is not declared.type.dtype or shapes_differ(tensor.dims, declared.shape):
         raise InvalidArgument(
-            f"feed {name!r} is {array.dtype} of shape {list(array.shape)}, "
-            f"but was declared as {declared.dtype} of shape {list(declared.shape)}",
-            "Executor.run",
+            f"feed {name!r} is {tensor.dtype.label} of shape {list(tensor.dims)}, "
+            f"but was declared as {declared.type.dtype.label} of shape {list(declared.shape)}",
+            _CALLER,
         )
-    return wrap(array)
+    return tensor
 
 
-def _stored(variable: Tensor, scope: Scope, is_read: bool) -> Tensor:
-    """The data of a tensor that the program captured: its own, or the scope's for its name."""
-    if not is_symbolic(variable):
-        return variable
-    entry = scope.var(variable.name)
-    if entry.tensor is None or entry.tensor.tensor_type != variable.tensor_type:
-        if is_read:
-            held = (
-                "no data" if entry.tensor is None else f"{entry.tensor.dtype.label}{list(entry.tensor.dims)}"
-            )
-            raise PreconditionNotMet(
-                f"variable {variable.name!r} is {variable.dtype.label}{list(variable.dims)}, "
-                f"but the scope holds {held} for it; run the startup program first",
-                "Executor.run",
-            )
-        entry.set(np.empty(variable._data.shape, variable._data.dtype))
-    assert entry.tensor is not None
-    return entry.tensor
+def _as_array(given: Any, declared: Value) -> Array:
+    """Python's numbers take the declared dtype if it is of their kind or above; arrays keep their own."""
+    array = np.asarray(given)
+    if array.dtype == np.uint16 and declared.type.dtype is DType.BFLOAT16:
+        return array.view(declared.dtype)
+    dtype = from_numpy(array.dtype)
+    if not hasattr(given, "dtype") and (dtype.kind <= declared.type.dtype.kind or not array.size):
+        return np.asarray(given, declared.dtype)
+    return array.astype(dtype.numpy, copy=False)
+
+
+def _as_numpy(array: Array) -> Array:
+    """As `Tensor.numpy`, bfloat16 comes as its bits."""
+    array = np.asarray(array, order="C")
+    return array.view(np.uint16) if from_numpy(array.dtype) is DType.BFLOAT16 else array

@@ -20,7 +20,7 @@ __all__ = ["InputSpec", "data"]
 def data(
     name: str, shape: Sequence[int | None], dtype: DTypeLike | None = None, lod_level: int = 0
 ) -> Tensor:
-    """An input of the default main program, fed under `name`. A size of None or -1 may differ between runs."""
+    """An input of the default main program, fed under `name`. A size of None or -1 is free."""
     if not is_building_program():
         raise PreconditionNotMet("needs static mode; call paddle.enable_static() first", "static.data")
     if not isinstance(name, str):

@@ -11,7 +11,7 @@ import numpy as np
 from paddlewheel.core.dtypes import from_numpy
 from paddlewheel.core.errors import InvalidType, PreconditionNotMet
 from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, wrap
+from paddlewheel.core.tensor import Tensor, is_symbolic, wrap
 
 
 class ScopeVariable:
@@ -51,6 +51,23 @@ class Scope:
     def find_var(self, name: str) -> ScopeVariable | None:
         """The variable of that name, or None."""
         return self._variables.get(name)
+
+    def data_of(self, variable: Tensor, is_read: bool = True) -> Tensor:
+        """The data of a tensor that a program uses: its own, or what is kept here under its name."""
+        if not is_symbolic(variable):
+            return variable
+        entry = self.var(variable.name)
+        held = entry.tensor
+        if held is not None and held.tensor_type == variable.tensor_type:
+            return held
+        if is_read:
+            found = "no data" if held is None else f"{held.dtype.label}{list(held.dims)}"
+            raise PreconditionNotMet(
+                f"variable {variable.name!r} is {variable.dtype.label}{list(variable.dims)}, "
+                f"but the scope holds {found} for it; run the startup program first"
+            )
+        entry.set(np.zeros(variable._data.shape, variable._data.dtype))
+        return self.data_of(variable)
 
 
 _scopes = [Scope()]

@@ -1,0 +1,54 @@
+"""Small aids for building programs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import paddle
+from paddle._arguments import DTypeLike, ShapeLike, as_dims
+from paddle.base.variables import create_variable
+from paddle.utils import unique_name
+from paddlewheel.core.dtypes import Number, as_dtype
+from paddlewheel.core.errors import InvalidType
+from paddlewheel.core.ir import TensorType
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.views import write
+from paddlewheel.ops.creation import full_like
+from paddlewheel.ops.rules import require_shape
+
+__all__ = ["cpu_places", "create_global_var", "name_scope"]
+
+
+def create_global_var(
+    shape: ShapeLike,
+    value: Number,
+    dtype: DTypeLike,
+    persistable: bool = False,
+    force_cpu: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """A variable that the startup program fills with `value`, and that keeps what each run writes to it.
+
+    `persistable` and `force_cpu` are hints: every such variable lives in the scope, in main memory.
+    """
+    declared = TensorType(as_dims(shape), as_dtype(dtype))
+    require_shape(declared.dims)
+    name = name or unique_name.generate("global_var")
+    return create_variable(name, declared, lambda variable: write(variable, full_like(variable, value)))
+
+
+def cpu_places(device_count: int | None = None) -> list[Any]:
+    """`device_count` CPU places; by default as many as the environment's CPU_NUM says, or one."""
+    count = int(os.environ.get("CPU_NUM", 1)) if device_count is None else device_count
+    return [paddle.CPUPlace() for _ in range(count)]
+
+
+@contextmanager
+def name_scope(prefix: str | None = None) -> Iterator[None]:
+    """Labels a stretch of code for its readers. It changes neither the program nor any variable's name."""
+    if not isinstance(prefix, str | None):
+        raise InvalidType(f"`prefix` must be a str, but got {type(prefix).__name__}", "name_scope")
+    yield

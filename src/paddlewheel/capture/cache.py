@@ -1,0 +1,118 @@
+"""The traces of one function, and the decision to replay one, record another or run eagerly."""
+
+from __future__ import annotations
+
+import threading
+import traceback
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from paddlewheel.capture.reach import Untraceable, is_library
+from paddlewheel.capture.structure import Arguments
+from paddlewheel.capture.trace import Trace
+from paddlewheel.core.context import context
+from paddlewheel.core.dtypes import default_float
+from paddlewheel.core.errors import NeedsData
+
+MAX_SIGNATURES = 64
+MAX_TRACES_PER_SIGNATURE = 8
+
+
+class _Signature:
+    """The traces for one key. They differ in the Python state that they were recorded in."""
+
+    def __init__(self) -> None:
+        self.traces: list[Trace] = []
+        self._untried: Trace | None = None
+        self._waste = 0
+        self._pause = 0
+
+    def find(self, function: Callable[..., Any], arguments: Arguments) -> Trace | None:
+        for trace in self.traces:
+            if trace.fits(function, arguments):
+                if trace is not self.traces[0]:
+                    self.traces = [trace, *(other for other in self.traces if other is not trace)]
+                if trace is self._untried:
+                    self._untried, self._waste = None, 0
+                return trace
+        return None
+
+    def is_due(self) -> bool:
+        """Whether to trace now. Tracing that does not pay is tried ever more rarely."""
+        self._pause -= 1
+        return self._pause < 0
+
+    def note(self, trace: Trace | None) -> None:
+        """A failure is forgiven once, because a cache that the function fills lazily settles."""
+        self._waste += MAX_TRACES_PER_SIGNATURE // 2 if trace is None else 1
+        self._pause = 2**self._waste if self._waste >= MAX_TRACES_PER_SIGNATURE else 0
+        if trace is not None:
+            self._untried, self.traces = trace, [trace, *self.traces[: MAX_TRACES_PER_SIGNATURE - 1]]
+
+
+class TraceCache:
+    """Calls a function through its traces. A copy starts empty: traces refer to the original's state."""
+
+    def __init__(self) -> None:
+        self._signatures: dict[Hashable, _Signature] = {}
+        self._lock = threading.RLock()
+        self._eager_calls = 0
+
+    def __reduce__(self) -> tuple[type[TraceCache], tuple[()]]:
+        return TraceCache, ()
+
+    def trace_count(self) -> int:
+        return sum(len(signature.traces) for signature in list(self._signatures.values()))
+
+    def call(
+        self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], full_graph: bool
+    ) -> Any:
+        """`function(*args, **kwargs)`. With `full_graph`, Python's reading of tensor data is an error."""
+        try:
+            arguments = Arguments(args, kwargs)
+        except RecursionError:  # a container that holds itself
+            return function(*args, **kwargs)
+        key = arguments.key, default_float(), *vars(context).values()
+        signature = self._signatures.get(key)
+        trace = signature and signature.find(function, arguments)
+        if trace is None:
+            with self._lock:
+                trace = self._record(key, function, arguments, full_graph)
+                self._eager_calls += trace is None
+        if trace is not None:
+            inputs = trace.inputs(arguments)
+            return function(*args, **kwargs) if inputs is None else trace(inputs)
+        try:
+            return function(*args, **kwargs)
+        finally:
+            with self._lock:
+                self._eager_calls -= 1
+
+    def _record(
+        self, key: Hashable, function: Callable[..., Any], arguments: Arguments, full_graph: bool
+    ) -> Trace | None:
+        signature = self._signatures[key] = self._signatures.pop(key, None) or _Signature()
+        if len(self._signatures) > MAX_SIGNATURES:
+            del self._signatures[next(iter(self._signatures))]
+        trace = signature.find(function, arguments)  # another thread may just have recorded it
+        # Undoing a failed trace would also undo what an eager call in another thread does meanwhile.
+        if trace is not None or self._eager_calls or not signature.is_due():
+            return trace
+        try:
+            trace = Trace(function, arguments)
+        except NeedsData as error:
+            if full_graph:
+                raise NeedsData(f"{error.args[0]}{_user_line(error)}", "to_static") from error
+        except (Untraceable, Exception):
+            pass  # if the fault is the function's own, the eager call meets it again
+        signature.note(trace)
+        return trace
+
+
+def _user_line(error: BaseException) -> str:
+    frames = [
+        (frame, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if not is_library(frame.f_globals.get("__name__"))
+    ]
+    return "".join(["\n", *traceback.StackSummary.extract(iter(frames[-1:])).format()]).rstrip()

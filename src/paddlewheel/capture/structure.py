@@ -1,0 +1,122 @@
+"""Nested arguments and results: taking them apart, and putting them together again."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+from collections import OrderedDict
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.ir import freeze
+from paddlewheel.core.tensor import Tensor
+
+_SCALARS = {type(None), type(...), bool, int, float, complex, str, bytes, range, DType}
+_NOT_ANNOTATIONS = ("name", "persistable")
+
+
+def is_constant(value: object) -> bool:
+    """Whether `value` can never change, and holds nothing that can."""
+    return type(value) in _SCALARS or isinstance(value, np.number | np.bool_ | np.dtype)
+
+
+def constant_key(value: Any) -> Hashable:
+    """Equal for two constants only if no computation tells them apart."""
+    return type(value), value.tobytes() if isinstance(value, np.generic) else freeze(value)
+
+
+def parts_of(value: Any) -> Sequence[Any] | None:
+    """What a container holds, or None if `value` is not one that `assemble` can make."""
+    kind = type(value)
+    if kind is tuple or kind is list:
+        return value
+    if kind is dict or kind is OrderedDict:
+        return _interleaved(value.items())
+    if kind is slice:
+        return value.start, value.stop, value.step
+    if isinstance(value, tuple | list):
+        is_plain = hasattr(kind, "_make") or kind.__module__.startswith("paddle.")
+        return value if is_plain and not getattr(value, "__dict__", None) else None
+    if dataclasses.is_dataclass(kind) and not callable(value) and not isinstance(value, dict):
+        names = [field.name for field in dataclasses.fields(value)] + list(getattr(value, "__dict__", ()))
+        return _interleaved((x, getattr(value, x)) for x in dict.fromkeys(names) if hasattr(value, x))
+    return None
+
+
+def assemble(kind: Any, parts: list[Any]) -> Any:
+    """The inverse of `parts_of`."""
+    if issubclass(kind, tuple | list):
+        return getattr(kind, "_make", kind)(parts)
+    if kind is slice:
+        return slice(*parts)
+    pairs = zip(parts[::2], parts[1::2])
+    if issubclass(kind, dict):
+        return kind(pairs)
+    instance = object.__new__(kind)  # `__post_init__` has had its say already
+    for name, value in pairs:
+        object.__setattr__(instance, name, value)
+    return instance
+
+
+def annotations_of(tensor: Tensor) -> list[str]:
+    """The names of the attributes that users have put on a tensor."""
+    return [name for name in vars(tensor) if name[0] != "_" and name not in _NOT_ANNOTATIONS]
+
+
+def _interleaved(pairs: Iterable[tuple[Any, Any]]) -> list[Any]:
+    return [item for pair in pairs for item in pair]
+
+
+class Arguments:
+    """The arguments of one call, sorted into what is an input, what is a key and what needs a guard."""
+
+    def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self.args, self.kwargs = args, kwargs
+        self.tensors: list[Tensor] = []
+        """Each distinct tensor, in order."""
+        self.objects: list[Any] = []
+        """What a key cannot describe."""
+        self._places: dict[int, int] = {}
+        self.key = self._describe(args), self._describe(kwargs) if kwargs else None
+
+    def _describe(self, value: Any) -> Hashable:
+        if isinstance(value, Tensor):
+            return self._describe_tensor(value)
+        if is_constant(value):
+            return constant_key(value)
+        kind = type(value)
+        if kind is np.ndarray and not value.dtype.hasobject:
+            return kind, value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
+        parts = parts_of(value)
+        if parts is None:
+            self.objects.append(value)
+            return kind
+        if kind.__module__ != "builtins":
+            self.objects.append(kind)
+        return kind, *map(self._describe, parts)
+
+    def _describe_tensor(self, tensor: Tensor) -> Hashable:
+        if id(tensor) in self._places:
+            return self._places[id(tensor)]
+        self._places[id(tensor)] = len(self.tensors)
+        self.tensors.append(tensor)
+        data = tensor._data
+        return (
+            type(tensor),
+            data.dtype,
+            data.shape,
+            tensor.stop_gradient,
+            tensor.persistable,
+            data.strides if is_strided_view(tensor) else None,
+            *[(name, self._describe(getattr(tensor, name))) for name in annotations_of(tensor)],
+        )
+
+
+def is_strided_view(tensor: Tensor) -> bool:
+    """Whether users can tell that the tensor's elements are not in row-major order."""
+    return (
+        tensor._view is not None and type(tensor._data) is np.ndarray and not tensor._data.flags.c_contiguous
+    )

@@ -1,0 +1,108 @@
+"""One recording of a function, and the conditions under which it can stand in for a call."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from operator import is_
+from typing import Any
+
+from paddlewheel.capture.effects import HiddenState
+from paddlewheel.capture.guard import Backup, Guard
+from paddlewheel.capture.reach import Reach, Untraceable
+from paddlewheel.capture.results import Results
+from paddlewheel.capture.structure import Arguments, is_strided_view
+from paddlewheel.capture.tracer import Tracer
+from paddlewheel.compiler.staging import Staged
+from paddlewheel.core.dims import are_known
+from paddlewheel.core.tensor import Tensor, storage_of
+
+_SIZE_ATTRIBUTES = {"shape", "size"}
+
+
+class Trace:
+    """Making one computes nothing. If it fails, Python's state is as before, so the call can start over."""
+
+    def __init__(self, function: Callable[..., Any], arguments: Arguments) -> None:
+        self._objects = [function, *arguments.objects]
+        state = Reach(self._objects)
+        passed = Reach([*arguments.args, *arguments.kwargs.values()], skip=state.seen)
+        self._guard, unchanged = Guard(state), Guard(passed)
+        backups, hidden = (Backup(state), Backup(passed)), HiddenState(state, passed)
+        tracer = Tracer()
+        try:
+            result = tracer.run(function, arguments)
+            if hidden.undo_changes() or not (self._guard.holds() and unchanged.holds()):
+                raise Untraceable
+            with tracer.active():
+                self._results = Results(result, tracer, state.seen, passed.seen)
+            _require_faithful(tracer, state, arguments)
+        except BaseException:
+            hidden.undo_changes()
+            for backup in backups:
+                backup.restore()
+            raise
+        self._bind(tracer, state, arguments)
+        self._staged = Staged(tracer, list(tracer.captures.values()), self._results.outputs)
+        tracer.captures.clear()  # or this call's arguments would live as long as the trace
+
+    def _bind(self, tracer: Tracer, state: Reach, arguments: Arguments) -> None:
+        """Note where each of the graph's inputs comes from."""
+        places = {id(tensor): place for place, tensor in enumerate(arguments.tensors)}
+        captures = list(tracer.captures.values())
+        self._captured: list[Any] = [None if id(c.outer) in places else c.outer for c in captures]
+        self._passed = [(n, places[id(c.outer)]) for n, c in enumerate(captures) if id(c.outer) in places]
+        self._written = [n for n, capture in enumerate(captures) if capture.is_written]
+        self._observed = list(tracer.observed.values())
+        self._versions = [(storage, storage.version) for storage in map(storage_of, self._observed)]
+        self._reachable = {id(tensor): place for place, tensor in enumerate(state.tensors)}
+        self._shared = self._among_reachable(arguments)
+
+    def _among_reachable(self, arguments: Arguments) -> list[int | None]:
+        """For each tensor argument, which of those that the function reaches anyway it is."""
+        return list(map(self._reachable.get, map(id, arguments.tensors)))
+
+    def fits(self, function: Callable[..., Any], arguments: Arguments) -> bool:
+        """Whether a call with the same key as the traced one would record the same."""
+        return (
+            all(map(is_, [function, *arguments.objects], self._objects))
+            and self._among_reachable(arguments) == self._shared
+            and all(
+                tensor._storage is storage and storage.version == version and not storage.exported
+                for tensor, (storage, version) in zip(self._observed, self._versions)
+            )
+            and self._guard.holds()
+        )
+
+    def inputs(self, arguments: Arguments) -> list[Tensor] | None:
+        """The graph's inputs; None if it writes to memory that it knows under two names."""
+        inputs = self._captured.copy()
+        for place, argument in self._passed:
+            inputs[place] = arguments.tensors[argument]
+        if self._written:
+            tensors = {id(tensor): tensor for tensor in inputs + self._observed} if self._observed else None
+            storages = [x._storage for x in (tensors.values() if tensors else inputs) if x._storage]
+            if len(set(storages)) < len(storages) and any(
+                storages.count(inputs[place]._storage) > 1 for place in self._written
+            ):
+                return None
+        return inputs
+
+    def __call__(self, inputs: list[Tensor]) -> Any:
+        return self._results(inputs + self._staged(inputs))
+
+
+def _require_faithful(tracer: Tracer, state: Reach, arguments: Arguments) -> None:
+    """Refuse a recording that could differ from eager mode in a way that no guard would notice."""
+    known = set(map(id, state.tensors + arguments.tensors))
+    if not known.issuperset([*tracer.captures, *tracer.observed]):
+        raise Untraceable
+    if any(storage_of(tensor).exported for tensor in tracer.observed.values()):
+        raise Untraceable
+    for capture in tracer.captures.values():
+        outer = capture.outer
+        was_frozen_meanwhile = capture.initial._tracked != (outer._tracked and outer.dtype.is_inexact)
+        if was_frozen_meanwhile or (capture.is_written and is_strided_view(outer)):
+            raise Untraceable
+    # Python would have seen -1 for a size that depends on data.
+    if state.names & _SIZE_ATTRIBUTES and not all(are_known(value.shape) for value in tracer.values):
+        raise Untraceable

@@ -16,6 +16,7 @@ from paddlewheel.core.dtypes import DType, as_dtype, default_float
 from paddlewheel.core.ir import find
 from paddlewheel.core.tensor import Operand, Tensor
 from paddlewheel.ops import complex_numbers, creation, elementwise
+from paddlewheel.ops.views import detach
 
 __all__ = [
     "arange",
@@ -46,7 +47,7 @@ def dtype_or(default: DType, dtype: DTypeLike | None) -> DType:
 def created(tensor: Tensor, out: Tensor | None, device: PlaceLike, requires_grad: bool) -> Tensor:
     """Apply the options that all creation functions have. `pin_memory` is a hint, which the CPU ignores."""
     as_place(device)
-    tensor = into(out, tensor)
+    tensor = into(out, tensor if tensor.stop_gradient else detach(tensor))
     if requires_grad:
         tensor.stop_gradient = False
     return tensor

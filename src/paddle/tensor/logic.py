@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import binary, unary
 from paddle.tensor.inplace import in_place_form, into
+from paddlewheel.core.dims import shapes_differ
+from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.core.views import transform, write
 from paddlewheel.ops import closeness, logic
 from paddlewheel.ops.creation import numel
 
@@ -22,14 +27,19 @@ __all__ = [
     "bitwise_xor",
     "bitwise_xor_",
     "equal",
+    "equal_",
     "equal_all",
     "greater_equal",
+    "greater_equal_",
     "greater_than",
+    "greater_than_",
     "is_empty",
     "is_tensor",
     "isclose",
     "less_equal",
+    "less_equal_",
     "less_than",
+    "less_than_",
     "logical_and",
     "logical_and_",
     "logical_not",
@@ -39,6 +49,7 @@ __all__ = [
     "logical_xor",
     "logical_xor_",
     "not_equal",
+    "not_equal_",
 ]
 
 _binary = partial(binary, module=__name__)
@@ -113,16 +124,30 @@ def is_empty(x: Tensor, name: str | None = None) -> Tensor:
 
 
 @also_named(obj="x")
-def is_tensor(x: object) -> bool:
+def is_tensor(x: Tensor | Any) -> bool:
     """Whether `x` is a tensor, eager or static."""
     return isinstance(x, Tensor)
+
+
+def _become_answer(test: Callable[..., Tensor], x: Tensor, /, *args: Any, **kwargs: Any) -> Tensor:
+    """The in-place form of a test turns its tensor into one of bools."""
+    answer = test(x, *args, **kwargs)
+    if shapes_differ(answer.dims, x.dims):
+        raise InvalidArgument(f"cannot write shape {list(answer.dims)} in place into shape {list(x.dims)}")
+    return write(x, answer) if x.dtype is answer.dtype else transform(lambda _: answer, x)
 
 
 bitwise_and_ = in_place_form(bitwise_and)
 bitwise_not_ = in_place_form(bitwise_not)
 bitwise_or_ = in_place_form(bitwise_or)
 bitwise_xor_ = in_place_form(bitwise_xor)
-logical_and_ = in_place_form(logical_and)
-logical_not_ = in_place_form(logical_not)
-logical_or_ = in_place_form(logical_or)
-logical_xor_ = in_place_form(logical_xor)
+equal_ = in_place_form(equal, _become_answer)
+greater_equal_ = in_place_form(greater_equal, _become_answer)
+greater_than_ = in_place_form(greater_than, _become_answer)
+less_equal_ = in_place_form(less_equal, _become_answer)
+less_than_ = in_place_form(less_than, _become_answer)
+logical_and_ = in_place_form(logical_and, _become_answer)
+logical_not_ = in_place_form(logical_not, _become_answer)
+logical_or_ = in_place_form(logical_or, _become_answer)
+logical_xor_ = in_place_form(logical_xor, _become_answer)
+not_equal_ = in_place_form(not_equal, _become_answer)

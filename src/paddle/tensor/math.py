@@ -103,7 +103,7 @@ def add(
     x: Tensor, y: Operand, name: str | None = None, *, alpha: Number = 1, out: Tensor | None = None
 ) -> Tensor:
     """`x + alpha * y`."""
-    return into(out, arithmetic.add(x, y if alpha == 1 else y * alpha))
+    return into(out, arithmetic.add(x, y if alpha == 1 else arithmetic.multiply(y, alpha)))
 
 
 @also_named(input="x", other="y")
@@ -111,7 +111,7 @@ def subtract(
     x: Tensor, y: Operand, name: str | None = None, *, alpha: Number = 1, out: Tensor | None = None
 ) -> Tensor:
     """`x - alpha * y`."""
-    return into(out, arithmetic.subtract(x, y if alpha == 1 else y * alpha))
+    return into(out, arithmetic.subtract(x, y if alpha == 1 else arithmetic.multiply(y, alpha)))
 
 
 @also_named(input="x", other="y")

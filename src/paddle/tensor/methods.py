@@ -288,8 +288,8 @@ class _Writing(Tensor):
             write(self, value if isinstance(value, Tensor) else to_tensor(value))
 
     def copy_(self, src: Tensor, blocking: bool = True, *, non_blocking: bool = False) -> Tensor:
-        """Take the shape and the elements of `src`, in this tensor's dtype."""
-        return overwrite(self, as_type(src, self.dtype))
+        """Take the shape and the elements of `src`, in this tensor's dtype. No gradient flows to `src`."""
+        return overwrite(self, to_tensor(src, self.dtype))
 
     def fill_(self, value: Operand) -> Tensor:
         """Set every element to `value`."""

@@ -63,8 +63,11 @@ def _format_array(array: Array) -> str:
     numbers = array.ravel().tolist()
     texts = [_format_number(number) for number in numbers]
     width = max(map(len, texts), default=0)
-    if any((number.real, number.imag) < (0, 0) for number in numbers):
-        texts = [text if text[0] == "-" or len(text) == width else f" {text}" for text in texts]
+    if any(number.real < 0 for number in numbers):  # the others leave room for the sign, if they can
+        negative = [(number.real, number.imag) < (0, 0) for number in numbers]
+        texts = [
+            text if signed or len(text) == width else f" {text}" for text, signed in zip(texts, negative)
+        ]
     cells = np.array([text.ljust(width) for text in texts], object).reshape(array.shape)
     return _nest(cells, cut, width, len(_PREFIX)) if array.ndim else texts[0]
 

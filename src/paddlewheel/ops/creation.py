@@ -75,11 +75,25 @@ def zeros_like(x: Tensor) -> Tensor:
     return full(x.dims, 0, x.dtype)
 
 
+def _as_vector(sizes: Dims) -> Tensor:
+    if are_known(sizes):
+        return constant(Literal(np.array(sizes, np.int64)))
+    return concat([full((1,), size, DType.INT64) for size in sizes])
+
+
 @composite()
 def shape64(input: Tensor) -> Tensor:
-    if are_known(input.dims):
-        return constant(Literal(np.array(input.dims, np.int64)))
-    return concat([full((1,), size, DType.INT64) for size in input.dims])
+    return _as_vector(input.dims)
+
+
+@composite()
+def shape(input: Tensor) -> Tensor:
+    return as_type(shape64(input), DType.INT32)
+
+
+@composite()
+def full_int_array(value: Dims, dtype: DType, place: object = None) -> Tensor:
+    return as_type(_as_vector(value), dtype)
 
 
 @composite()
@@ -97,7 +111,7 @@ def arange(start: Operand, end: Operand, step: Operand, dtype: DType, place: obj
     exact = DType.INT64 if all(map(is_whole, (start, end, step))) else DType.FLOAT64
     first, stride = full((), start, exact), full((), step, exact)
     if all(isinstance(bound, Number) for bound in (start, end, step)):
-        length = _count_steps(start, end, step)
+        length: Extent = _count_steps(start, end, step)
     else:
         stride = checked(stride, stride != 0, "`step` must not be 0")
         count = (

@@ -1,0 +1,109 @@
+"""The op table as functions, with Paddle's operands and attributes by position. `name_` works in place."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from paddle._arguments import as_axes, as_axis, as_dims, as_extent
+from paddle.device import as_place
+from paddle.tensor.inplace import in_place_form
+from paddlewheel.core.context import context
+from paddlewheel.core.dtypes import as_dtype
+from paddlewheel.core.op import Op
+from paddlewheel.core.tensor import OPS, Tensor
+from paddlewheel.core.views import transform, write
+
+
+def _number(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+_CONVERSIONS: dict[str, Callable[[Any], Any]] = {
+    "Axes": as_axes,
+    "Dims": as_dims,
+    "DType": as_dtype,
+    "Extent": as_extent,
+    "Number": _number,
+    "Operand": _number,
+    "bool": bool,
+    "float": lambda value: value.item() if isinstance(value, Tensor) else _number(value),
+    "int": as_axis,
+    "tuple[int, ...]": as_axes,
+}
+"""By the annotation of an op's parameter."""
+
+_ADAM_STATE = (0, 3, 4, 5, 6, 7, 8)
+_STATE: dict[str, tuple[int | None, ...]] = {
+    "adam": _ADAM_STATE,
+    "adamw": _ADAM_STATE,
+    "batch_norm": (None, 1, 2),
+    "momentum": (0, 2, 4),
+    "sgd": (0, 3),
+}
+"""For ops that update state: the position of the operand that each result is written to."""
+
+_MAIN_RESULT_ONLY = frozenset({"dropout", "layer_norm"})
+"""Paddle keeps the other results of these for the backward pass, and does not return them."""
+
+
+def __getattr__(name: str) -> Callable[..., Any]:
+    stem = name.removesuffix("_")
+    op = OPS.get(stem)
+    if op is None or (name != stem and not _takes_tensor_first(op)):
+        raise AttributeError(f"module 'paddle._C_ops' has no op {name!r}")
+    function = _converting(op)
+    if stem in _STATE and (name != stem or stem == "batch_norm"):  # Paddle updates its statistics either way
+        function = _updating(function, _STATE[stem])
+    elif name != stem:
+        function = (
+            in_place_form(function, transform) if op.aliases or stem == "cast" else in_place_form(function)
+        )
+    function.__name__ = function.__qualname__ = name
+    globals()[name] = function
+    return function
+
+
+def __dir__() -> list[str]:
+    return sorted(OPS)
+
+
+def _takes_tensor_first(op: Op[..., Any]) -> bool:
+    return [parameter.annotation for parameter in op.signature.parameters.values()][:1] == ["Tensor"]
+
+
+def _converting(op: Op[..., Any]) -> Callable[..., Any]:
+    conversions = [_conversion(name, str(p.annotation)) for name, p in op.signature.parameters.items()]
+
+    def call(*args: Any) -> Any:
+        result = op(*[convert(arg) for convert, arg in zip(conversions, op.bind(args, {}))])
+        return result[0] if op.name in _MAIN_RESULT_ONLY else result
+
+    call.__name__ = op.name
+    return call
+
+
+def _conversion(parameter: str, annotation: str) -> Callable[[Any], Any]:
+    if parameter == "place":
+        return _no_place
+    convert = _CONVERSIONS.get(annotation.removesuffix(" | None"), lambda arg: arg)
+    return (lambda arg: None if arg is None else convert(arg)) if annotation.endswith(" | None") else convert
+
+
+def _no_place(place: Any) -> None:
+    """A place is checked, but not recorded: a program runs wherever its executor does."""
+    as_place(place)
+
+
+def _updating(function: Callable[..., Any], positions: tuple[int | None, ...]) -> Callable[..., Any]:
+    def call(*args: Any) -> tuple[Any, ...]:
+        results = list(function(*args))
+        with context.using(grad_enabled=False):
+            for index, position in enumerate(positions):
+                if position is not None and args[position] is not None and results[index] is not None:
+                    results[index] = write(args[position], results[index])
+        return tuple(results)
+
+    return call

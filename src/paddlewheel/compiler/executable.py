@@ -8,21 +8,24 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 import numpy as np
 
 from paddlewheel.compiler.ownership import owned_results
-from paddlewheel.core.dims import are_known
-from paddlewheel.core.errors import PaddleError
-from paddlewheel.core.interpreter import Interpreter
-from paddlewheel.core.ir import Array, Block, Operation, Value
+from paddlewheel.compiler.segments import reveals_size, segments
+from paddlewheel.compiler.settings import settings
+from paddlewheel.core.dims import are_known, shapes_differ
+from paddlewheel.core.errors import InvalidArgument, PaddleError
+from paddlewheel.core.interpreter import Interpreter, is_concrete
+from paddlewheel.core.ir import Array, Block, Operation, TensorType, Value
 from paddlewheel.core.replay import rebuild
 from paddlewheel.core.tensor import Tensor, storage_of, wrap
 
 _STEPS_PER_CALL = 1024  # what a NumPy call costs before its first element
+_SIGNATURES = 64
 
 Runner = Callable[[Sequence[Tensor]], list[Array]]
 
 
 def is_worth_compiling(operations: Iterable[Operation]) -> bool:
     """Decided by sizes alone, never by timing or by what is cached, so that runs repeat bit for bit."""
-    return False
+    return sum(map(_work, operations)) >= settings.native_threshold
 
 
 def _work(operation: Operation) -> int:
@@ -50,47 +53,107 @@ class Executable:
         name: str = "",
     ) -> None:
         self.name, self.updated = name, updated
-        self.stable = [
-            index for index, value in enumerate(block.arguments) if value in stable and index not in updated
-        ]
+        self.stable = [i for i, value in enumerate(block.arguments) if value in stable and i not in updated]
         if any(
             operation.op.decomposition and operation.op.type_rule is None for operation in block.operations
         ):
             block = rebuild(block)
-        self.block, self.owns = owned_results(block, len(block.results) if owned is None else owned, updated)
-        self._run: Runner | None = None
+        self.block = block
+        block, self.owns = owned_results(
+            block, [owned is None or i < owned for i in range(len(block.results))], updated
+        )
+        self._runners: dict[object, Runner] = {}
+        is_small = all(map(is_concrete, block.operations)) and not is_worth_compiling(block.operations)
+        self._run = self._updating(_interpreted(block)) if is_small else self._run_specialised
 
     def __call__(self, tensors: Sequence[Tensor]) -> list[Array]:
-        if self._run is None:
-            self._run = self._interpreted()
         try:
             if not self.updated:
                 return self._run(tensors)
-            results = self._run(self._disentangled(tensors))
+            storages = [storage_of(tensors[index]) for index in self.updated]
+            results = self._run(self._disentangled(tensors, storages))
         except PaddleError as error:
             error.op = self.name or error.op
             raise
-        for index in self.updated:
-            storage_of(tensors[index]).mark_written()
+        for storage in storages:
+            storage.mark_written()
         return results
 
-    def _disentangled(self, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
+    def _disentangled(self, tensors: Sequence[Tensor], written: Collection[object]) -> Sequence[Tensor]:
         """With a copy of each input that shares its storage with another one that is about to be written."""
-        written = {storage_of(tensors[index]) for index in self.updated}
+        updated, written = set(self.updated), set(written)
         return [
-            wrap(tensor._data.copy()) if tensor._storage in written and index not in self.updated else tensor
+            wrap(tensor._data.copy()) if tensor._storage in written and index not in updated else tensor
             for index, tensor in enumerate(tensors)
         ]
 
-    def _interpreted(self) -> Runner:
-        interpreter, updated = Interpreter(self.block), self.updated
-        if not updated:
-            return lambda tensors: interpreter([tensor._data for tensor in tensors])
+    def _run_specialised(self, tensors: Sequence[Tensor]) -> list[Array]:
+        arrays = [tensor._data for tensor in tensors]
+        key = tuple([(array.shape, array.strides, array.dtype) for array in arrays])
+        runner = self._runners.get(key)
+        if runner is None:
+            if len(self._runners) >= _SIGNATURES:
+                self._runners.clear()
+            runner = self._runners[key] = self._specialise(arrays)
+        return runner(tensors)
+
+    def _specialise(self, arrays: Sequence[Array]) -> Runner:
+        from paddlewheel.compiler.pipeline import prepare_for_kernels, simplify
+
+        for array, value in zip(arrays, self.block.arguments, strict=True):
+            if array.dtype != value.dtype or shapes_differ(array.shape, value.shape):
+                raise InvalidArgument(
+                    f"got {array.dtype}{list(array.shape)} in place of {value.dtype}{list(value.shape)}"
+                )
+        block = simplify(self.block, [TensorType.of(array) for array in arrays])
+        is_cut = any(map(reveals_size, block.operations))
+        is_native = not is_cut and is_worth_compiling(block.operations)
+        block, _ = owned_results(
+            prepare_for_kernels(block, self.stable) if is_native else block, self.owns, self.updated
+        )
+        if is_native:
+            from paddlewheel.compiler.plan import Plan  # brings in LLVM, which small programs never need
+
+            return Plan(block, arrays, self.stable, self.updated)
+        return self._updating(self._segmented(block) if is_cut else _interpreted(block))
+
+    def _segmented(self, block: Block) -> Runner:
+        stable = {block.arguments[index] for index in self.stable}
+        parts: list[tuple[Block, Runner]] = [
+            (
+                part,
+                _interpreted(part) if reveals_size(part.operations[0]) else Executable(part, stable, owned=0),
+            )
+            for part in segments(block)
+        ]
+        last_read = {
+            value: part for part, _ in parts for value in part.arguments if value not in block.results
+        }
 
         def run(tensors: Sequence[Tensor]) -> list[Array]:
-            results = interpreter([tensor._data for tensor in tensors])
+            known = dict(zip(block.arguments, tensors))
+            for part, runner in parts:
+                inputs = [
+                    known.pop(value) if last_read.get(value) is part else known[value]
+                    for value in part.arguments
+                ]
+                known.update(zip(part.results, map(wrap, runner(inputs))))
+            return [known[value]._data for value in block.results]
+
+        return run
+
+    def _updating(self, runner: Runner) -> Runner:
+        updated = self.updated
+
+        def run(tensors: Sequence[Tensor]) -> list[Array]:
+            results = runner(tensors)
             for index in reversed(updated):
                 np.copyto(tensors[index]._data, results.pop())
             return results
 
-        return run
+        return run if updated else runner
+
+
+def _interpreted(block: Block) -> Runner:
+    interpreter = Interpreter(block)
+    return lambda tensors: interpreter([tensor._data for tensor in tensors])

@@ -8,8 +8,8 @@ from paddlewheel.core.ir import Block, Operation, Value
 from paddlewheel.ops.elementwise import assign
 
 
-def owned_results(block: Block, owned: int, updated: Sequence[int]) -> tuple[Block, list[bool]]:
-    """Make the first `owned` results fresh, and tell for each result whether it is.
+def owned_results(block: Block, required: Sequence[bool], updated: Sequence[int]) -> tuple[Block, list[bool]]:
+    """Make the `required` results fresh, and tell for each result whether it is.
 
     The last results are about to overwrite the arguments at `updated`, so no result may be a view of those.
     """
@@ -20,7 +20,7 @@ def owned_results(block: Block, owned: int, updated: Sequence[int]) -> tuple[Blo
         root, is_whole = _root(block, value)
         producer = block.producers.get(root)
         is_fresh = is_whole and root not in claimed and producer is not None and root.constant is None
-        if not is_fresh and (position < owned or root in overwritten):
+        if not is_fresh and (required[position] or root in overwritten):
             root = Value(value.type)
             operations.append(Operation(assign, (value,), (root,)))
             value, is_fresh = root, True

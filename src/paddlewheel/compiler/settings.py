@@ -16,6 +16,8 @@ from paddlewheel.core.tensor import OPS
 class Settings:
     native_threshold: float = math.inf if os.environ.get("PADDLEWHEEL_NATIVE") == "0" else 65_536
     """The work, in elementwise steps, from which code is generated. Below it, a compile would not pay."""
+    instruction_set: str = os.environ.get("PADDLEWHEEL_ISA", "")
+    """`sse2`, `sse4` or `avx2` in place of all that this processor has."""
     print_ir: bool = os.environ.get("PADDLEWHEEL_PRINT_IR") == "1"
     verify: bool = False
     """Check the IR after each pass."""

@@ -147,7 +147,7 @@ class Block:
         return effects
 
 
-def find(kind: type, args: Iterable[Any]) -> Iterator[Any]:
+def find(kind: type | tuple[type, ...], args: Iterable[Any]) -> Iterator[Any]:
     """The instances of `kind` among `args` and inside their lists and tuples."""
     for arg in args:
         if isinstance(arg, kind):
@@ -156,7 +156,9 @@ def find(kind: type, args: Iterable[Any]) -> Iterator[Any]:
             yield from find(kind, arg)
 
 
-def substitute(kind: type, function: Callable[[Any], Any], args: Iterable[Any]) -> tuple[Any, ...]:
+def substitute(
+    kind: type | tuple[type, ...], function: Callable[[Any], Any], args: Iterable[Any]
+) -> tuple[Any, ...]:
     """`args` with `function` applied wherever `find` finds something. Lists become tuples."""
     replaced = []
     for arg in args:

@@ -1,0 +1,34 @@
+"""Memory planning: temporaries whose lifetimes do not overlap share bytes of one allocation."""
+
+from __future__ import annotations
+
+import bisect
+from collections.abc import Container, Sequence
+
+from paddlewheel.compiler.steps import Step
+from paddlewheel.cpu.launch import Buffer, Role
+from paddlewheel.cpu.memory import ALIGNMENT
+
+
+def last_uses(steps: Sequence[Step]) -> dict[Buffer, int]:
+    return {buffer: time for time, step in enumerate(steps) for buffer in step.buffers}
+
+
+def plan_arena(steps: Sequence[Step], elsewhere: Container[Buffer]) -> tuple[dict[Buffer, int], int]:
+    """Each temporary's offset, and the arena's size. The first gap that fits is the likeliest to be cached."""
+    last = last_uses(steps)
+    offsets: dict[Buffer, int] = {}
+    live: list[Buffer] = []  # in order of offset
+    size = 0
+    for time, step in enumerate(steps):
+        for buffer in step.buffers:
+            if buffer.role is Role.TEMPORARY and buffer not in offsets and buffer not in elsewhere:
+                start = 0
+                for other in live:
+                    if start + buffer.size <= offsets[other]:
+                        break
+                    start = offsets[other] + -(-other.size // ALIGNMENT) * ALIGNMENT
+                offsets[buffer], size = start, max(size, start + buffer.size)
+                bisect.insort(live, buffer, key=offsets.__getitem__)
+        live = [buffer for buffer in live if last[buffer] > time]
+    return offsets, size

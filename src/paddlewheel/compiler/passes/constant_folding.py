@@ -1,0 +1,50 @@
+"""Specialise a block to its argument types, lower it to primitives, and compute what is constant."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from paddlewheel.core.context import silenced
+from paddlewheel.core.dims import are_known
+from paddlewheel.core.errors import PaddleError
+from paddlewheel.core.interpreter import bind_kernel, is_concrete
+from paddlewheel.core.ir import Block, Effect, Literal, Operation, TensorType
+from paddlewheel.core.op import Op
+from paddlewheel.core.recorder import Recorder
+from paddlewheel.core.replay import rebuild
+from paddlewheel.ops.creation import constant
+
+_LARGEST_FOLDED = 1024  # elements; a larger constant is cheaper to compute inside a fused loop than to store
+
+
+def fold_constants(block: Block, types: Sequence[TensorType]) -> Block:
+    """Folding happens while recording, so that a size computed from constants is known to the ops that follow."""
+    return rebuild(block, types, recorder=_FoldingRecorder(lowers=True))
+
+
+class _FoldingRecorder(Recorder):
+    def emit(self, op: Op[..., Any], args: tuple[Any, ...], types: Any, effects: Effect = Effect.NONE) -> Any:
+        result = super().emit(op, args, types, effects)
+        operation = self.operations[-1]
+        if isinstance(types, TensorType) and _is_foldable(operation):
+            with suppress(PaddleError):  # it is raised if and when the operation runs
+                array = silenced().run(bind_kernel(operation), *(x.constant for x in operation.operands))
+                return super().emit(constant, (Literal(array.copy()),), types)
+        return result
+
+
+def _is_foldable(operation: Operation) -> bool:
+    (result,), op = operation.results, operation.op
+    return (
+        all(operand.constant is not None for operand in operation.operands)
+        and op.array_kernel is not None
+        and result.constant is None
+        and not (operation.effects or operation.regions)
+        and (op.restride is None or op.aliases)  # a broadcast stays one
+        and is_concrete(operation)
+        and are_known(result.shape)
+        and math.prod(result.shape) <= _LARGEST_FOLDED
+    )

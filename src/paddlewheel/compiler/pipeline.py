@@ -1,0 +1,44 @@
+"""The passes, in order."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from paddlewheel.compiler.passes.batch_norm_folding import fold_batch_norms
+from paddlewheel.compiler.passes.common_subexpressions import merge_common_subexpressions
+from paddlewheel.compiler.passes.constant_folding import fold_constants
+from paddlewheel.compiler.passes.dead_code import remove_dead_code
+from paddlewheel.compiler.passes.thin_products import expand_thin_products
+from paddlewheel.compiler.settings import settings
+from paddlewheel.core.ir import Block, TensorType
+from paddlewheel.core.printer import format_block
+from paddlewheel.core.verifier import verify
+
+
+def simplify(block: Block, types: Sequence[TensorType]) -> Block:
+    """The block in primitives, for arguments of these types. Only data-dependent sizes stay unknown."""
+    return _apply(
+        block,
+        constant_folding=partial(fold_constants, types=types),
+        common_subexpressions=merge_common_subexpressions,
+        dead_code=remove_dead_code,
+    )
+
+
+def prepare_for_kernels(block: Block, stable: Sequence[int]) -> Block:
+    """Rewrites that need every size, and pay only in native code."""
+    return _apply(
+        block, batch_norm_folding=partial(fold_batch_norms, stable=stable), thin_products=expand_thin_products
+    )
+
+
+def _apply(block: Block, **passes: Callable[[Block], Block]) -> Block:
+    for name, rewrite in passes.items():
+        block = rewrite(block)
+        if settings.verify:
+            verify(block)
+        if settings.print_ir:
+            print(f"# after {name}\n{format_block(block)}", file=sys.stderr)
+    return block

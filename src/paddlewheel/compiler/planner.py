@@ -1,0 +1,195 @@
+"""Layout: gives each value of a block a place in memory, and lists the steps that fill those places."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+
+from paddlewheel.compiler.passes.fusion import Group, Node, fuse, scalar_form
+from paddlewheel.compiler.settings import settings
+from paddlewheel.compiler.steps import HostStep, Step
+from paddlewheel.core.interpreter import bind_kernel
+from paddlewheel.core.ir import Block, Operation, Value, substitute
+from paddlewheel.core.layout import Layout
+from paddlewheel.core.printer import format_block
+from paddlewheel.cpu.kernels.formula import Body, Formula
+from paddlewheel.cpu.kernels.map_reduce import Reduction, copy, map_reduce, memory_order
+from paddlewheel.cpu.launch import Buffer, Placed, Role, constant, temporary
+from paddlewheel.cpu.lowering import lowering_of
+from paddlewheel.cpu.target import Target
+from paddlewheel.ops.creation import iota
+
+
+class Planner:
+    """Plans `block`, whose last results are to overwrite the arguments at the positions `updated`."""
+
+    def __init__(
+        self, block: Block, arguments: Sequence[Placed], updated: Sequence[int], target: Target
+    ) -> None:
+        self.block, self.target = block, target
+        self.places = dict(zip(block.arguments, arguments))
+        self.steps: list[Step] = []
+        returned = len(block.results) - len(updated)
+        updates = [(value, block.arguments[index]) for value, index in zip(block.results[returned:], updated)]
+        nodes = fuse(block, target)
+        if settings.print_ir:
+            notes = {
+                op: f"loop {n}"
+                for n, node in enumerate(nodes)
+                if isinstance(node, Group)
+                for op in node.members
+            }
+            print(f"# after fusion\n{format_block(block, notes)}", file=sys.stderr)
+        self._overwrites = self._safe_overwrites(nodes, updates, block.results[:returned])
+        for node in nodes:
+            self._plan_group(node) if isinstance(node, Group) else self._plan_operation(node)
+        self.results = [self._in_memory(value) for value in block.results[:returned]]
+        for value, argument in updates:
+            if self.places[value] is not self.places[argument]:
+                self.steps += copy(self.places[value], self.places[argument])
+
+    def _safe_overwrites(
+        self, nodes: Sequence[Node], updates: Sequence[tuple[Value, Value]], returned: Sequence[Value]
+    ) -> dict[Value, Value]:
+        """The new values that can go straight into their argument's memory.
+
+        That takes a loop that is the argument's last reader, reads each element only where it writes it, and
+        comes after all that can fail: an error must leave the arguments as they were.
+        """
+        roots: dict[Value, Value] = {}
+        last_read: dict[Value, float] = {}
+        computed_at: dict[Value, int] = {}
+        last_fallible = -1
+        for time, node in enumerate(nodes if updates else ()):
+            if self._can_fail(node):
+                last_fallible = time
+            if isinstance(node, Group):
+                computed_at.update(dict.fromkeys(node.stored, time))
+                in_step, others = node.inputs, node.anchor.operands if node.anchor else ()
+            else:
+                in_step, others = [], node.operands
+                if node.op.restride is not None:
+                    roots[node.results[0]] = roots.get(others[0], others[0])
+            for value in in_step:
+                last_read[value] = max(time, last_read.get(value, 0))
+            for value in (*others, *(value for value in in_step if value in roots)):
+                last_read[roots.get(value, value)] = time + 0.5
+        kept = {roots.get(value, value) for value in returned}
+        return {
+            value: argument
+            for value, argument in updates
+            if value not in kept and last_fallible < computed_at.get(value, -1) >= last_read.get(argument, 0)
+        }
+
+    def _can_fail(self, node: Node) -> bool:
+        if isinstance(node, Group):
+            return any(form.can_fail for op in node.operations if (form := scalar_form(self.target, op)))
+        return bool(node.operands) and node.op.restride is None and lowering_of(node) is None
+
+    def _new_place(self, value: Value, order: Sequence[int] | None = None) -> Placed:
+        if value in self._overwrites:
+            place = self.places[self._overwrites[value]]
+        else:
+            place = temporary(value.shape, value.type.dtype, order)
+        self.places[value] = place
+        return place
+
+    def _in_memory(self, value: Value) -> Placed:
+        place = self.places[value]
+        return self._copied(place) if place.buffer.role is Role.POSITIONS else place
+
+    def _copied(self, place: Placed) -> Placed:
+        dense = temporary(place.shape, place.dtype)
+        self.steps += copy(place, dense)
+        return dense
+
+    def _plan_group(self, group: Group) -> None:
+        inputs = group.inputs
+        places = tuple(self.places[value].stretched(group.shape) for value in inputs)
+        lowering = group.anchor and lowering_of(group.anchor)
+        order = lowering.order(len(group.shape)) if lowering else _prevailing_order(group.shape, places)
+        body = Body(
+            _formula(group, inputs), places, tuple(self._new_place(value, order) for value in group.stored)
+        )
+        if group.anchor and lowering:
+            self.steps += lowering.launches(
+                self.target, body, *substitute(Value, self._in_memory, group.anchor.args)
+            )
+            return
+        reductions = [
+            Reduction(operation.op.reduces_with, self._new_place(operation.results[0], order))
+            for operation in group.reductions
+            if operation.op.reduces_with
+        ]
+        self.steps += map_reduce(group.shape, order, body, group.axes or (), reductions)
+
+    def _plan_operation(self, operation: Operation) -> None:
+        op, result = operation.op, operation.results[0] if operation.results else None
+        if result is not None and result.constant is not None:
+            self.places[result] = constant(result.constant, result.type.dtype)
+        elif result is not None and op is iota:
+            self.places[result] = Placed(
+                Buffer(Role.POSITIONS), Layout.dense(result.shape, 8), result.type.dtype
+            )
+        elif result is not None and op.restride is not None:
+            source = self.places[operation.operands[0]]
+            if (layout := op.restride(source.layout, *operation.args[1:])) is None:
+                source = self._copied(source)
+                layout = op.restride(source.layout, *operation.args[1:])
+            assert layout is not None
+            self.places[result] = Placed(source.buffer, layout, result.type.dtype)
+        elif result is not None and (lowering := lowering_of(operation)):
+            operands = [self.places[value] for value in operation.operands]
+            order = (
+                lowering.order(len(result.shape))
+                if lowering.is_arithmetic
+                else _prevailing_order(result.shape, operands)
+            )
+            out = self._new_place(result, order)
+            self.steps += lowering.launches(
+                self.target, out, *substitute(Value, self._in_memory, operation.args)
+            )
+        else:
+            inputs = [self._in_memory(value) for value in operation.operands]
+            for value in operation.results:
+                dtype = value.type.dtype
+                self.places[value] = Placed(
+                    Buffer(Role.HOST), Layout.dense(value.shape, dtype.itemsize), dtype
+                )
+            self.steps.append(
+                HostStep(op.name, bind_kernel(operation), inputs, [self.places[v] for v in operation.results])
+            )
+
+
+def _formula(group: Group, inputs: Sequence[Value]) -> Formula:
+    given = [*(group.anchor.results if group.anchor else ()), *inputs]
+    numbers = {
+        value: n
+        for n, value in enumerate([*given, *(operation.results[0] for operation in group.operations)])
+    }
+    steps = tuple(
+        (
+            operation.op,
+            tuple(numbers[value] for value in operation.operands),
+            operation.args[len(operation.operands) :],
+        )
+        for operation in group.operations
+    )
+    return Formula(
+        steps,
+        tuple(numbers[value] for value in (*group.stored, *(each.operands[0] for each in group.reductions))),
+    )
+
+
+def _prevailing_order(shape: Sequence[int], inputs: Sequence[Placed]) -> tuple[int, ...]:
+    """The memory order of most full inputs. A tie goes against row-major order, since a kernel chose the other."""
+    rank = len(shape)
+    spanned = [axis for axis, size in enumerate(shape) if size > 1]
+    orders = Counter(
+        tuple(axis for axis in memory_order(x) if axis in spanned)
+        for x in inputs
+        if x.buffer.role is not Role.POSITIONS and all(x.strides[axis] for axis in spanned)
+    )
+    best = max(orders, key=lambda order: (orders[order], list(order) != spanned), default=spanned)
+    return (*(axis for axis in range(rank) if axis not in spanned), *best)

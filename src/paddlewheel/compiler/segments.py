@@ -1,0 +1,34 @@
+"""Blocks in which some size depends on data: cut there, and each part planned once its sizes are known."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from paddlewheel.core.dims import Dim
+from paddlewheel.core.ir import Block, Operation
+
+
+def reveals_size(operation: Operation) -> bool:
+    """Whether the shape of a result, or an attribute, depends on the contents of a tensor."""
+    sizes = (size for value in operation.results for size in value.shape if isinstance(size, Dim))
+    return any(leaf.function == "item" for leaf in operation.unknowns) or any(
+        leaf.operands[0] in operation.results for size in sizes for leaf in size.leaves()
+    )
+
+
+def segments(block: Block) -> Iterator[Block]:
+    """Consecutive parts, whose arguments and results are values of `block`. Each revealing op is one alone."""
+    runs: list[list[Operation]] = [[]]
+    for operation in block.operations:
+        if reveals_size(operation):
+            runs += [operation], []
+        else:
+            runs[-1].append(operation)
+    for run in filter(None, runs):
+        members = set(run)
+        defined = dict.fromkeys(value for operation in run for value in operation.results)
+        arguments = dict.fromkeys(
+            value for operation in run for value in operation.uses if value not in defined
+        )
+        results = [v for v in defined if v in block.results or not members.issuperset(block.consumers[v])]
+        yield Block(tuple(arguments), tuple(run), tuple(results))

@@ -1,0 +1,139 @@
+"""A fused chain of elementwise ops, bound to memory. It is the body of a map, and the epilogue of a product."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.op import Op
+from paddlewheel.cpu.builder import Element, Index, dot
+from paddlewheel.cpu.launch import Buffer, Fixed, Kernel, Placed, Role
+from paddlewheel.cpu.scalars import Scalars
+
+
+@dataclass(frozen=True)
+class Formula:
+    """Values are numbered: first what the enclosing kernel produces, then the inputs, then each step's."""
+
+    steps: tuple[tuple[Op[..., Any], tuple[int, ...], tuple[Any, ...]], ...]
+    """An op, the numbers of its operands, and its attributes."""
+    outputs: tuple[int, ...]
+
+    def evaluate(self, scalars: Scalars, given: Sequence[Element]) -> list[Element]:
+        values = list(given)
+        for op, operands, attributes in self.steps:
+            assert op.scalar_form is not None
+            values.append(op.scalar_form(scalars, *(values[number] for number in operands), *attributes))
+        return [values[number] for number in self.outputs]
+
+
+IDENTITY = Formula((), (0,))
+
+
+class Operand(NamedTuple):
+    """A tensor as a kernel's argument. Its last axis is the one that vectors run along."""
+
+    start: Any
+    """An address, or for `Role.POSITIONS` an offset."""
+    strides: tuple[Any, ...]
+    dtype: DType
+    is_position: bool
+
+    @classmethod
+    def of(cls, tensor: Placed, strides: Sequence[int] | None = None) -> Operand:
+        strides = list(tensor.strides if strides is None else strides)
+        if not any(strides):
+            strides = [Fixed(0)] * len(strides)
+        elif strides[-1] in (0, tensor.layout.itemsize):
+            strides[-1] = Fixed(strides[-1])
+        is_position = tensor.buffer.role is Role.POSITIONS
+        return cls(
+            tensor.layout.offset if is_position else tensor.address, tuple(strides), tensor.dtype, is_position
+        )
+
+    def moved(self, coordinates: Sequence[Index]) -> Operand:
+        """With the leading axes indexed away."""
+        count = len(coordinates)
+        return self._replace(start=self.start + dot(coordinates, self.strides), strides=self.strides[count:])
+
+    def load(self, kernel: Kernel, index: Index, lanes: int, mask: Element | None) -> Element:
+        """From the one remaining axis. Where that is broadcast, the result is a scalar."""
+        (stride,) = self.strides
+        at = self.start + index * stride
+        if self.is_position:
+            return (kernel.lane_numbers(lanes) * stride + at) >> 3
+        if not isinstance(stride, int):
+            return kernel.load(at, self.dtype, lanes, mask, stride)
+        return kernel.load(at, self.dtype, lanes, mask) if stride else kernel.load(at, self.dtype)
+
+    def store(self, kernel: Kernel, index: Index, value: Element, mask: Element | None) -> None:
+        (stride,) = self.strides
+        kernel.store(self.start + index * stride, value, mask, None if isinstance(stride, int) else stride)
+
+
+class Body(NamedTuple):
+    """A formula with its operands: as `Placed` tensors while planning, as `Operand`s inside a kernel."""
+
+    formula: Formula
+    inputs: tuple[Any, ...]
+    outputs: tuple[Any, ...]
+    """One for each of the formula's first outputs. Any further ones are reduced."""
+
+    @property
+    def tensors(self) -> tuple[Any, ...]:
+        return self.inputs + self.outputs
+
+    @property
+    def written(self) -> list[Buffer]:
+        return [tensor.buffer for tensor in self.outputs]
+
+    def with_tensors(self, tensors: Sequence[Any]) -> Body:
+        return Body(self.formula, tuple(tensors[: len(self.inputs)]), tuple(tensors[len(self.inputs) :]))
+
+    def map(self, function: Callable[[Any], Any]) -> Body:
+        return self.with_tensors([function(tensor) for tensor in self.tensors])
+
+    def moved(self, coordinates: Sequence[Index]) -> Body:
+        return self.map(lambda operand: operand.moved(coordinates))
+
+    def run(
+        self, kernel: Kernel, index: Index, lanes: int, mask: Element | None, *produced: Element
+    ) -> list[Element]:
+        """One vector's worth: load, compute, store. Returns the outputs that are to be reduced."""
+        loaded = [operand.load(kernel, index, lanes, mask) for operand in self.inputs]
+        values = self.formula.evaluate(Scalars(kernel, kernel.status, mask), [*produced, *loaded])
+        values = [kernel.splat(value, lanes) for value in values]
+        for operand, value in zip(self.outputs, values):
+            operand.store(kernel, index, value, mask)
+        return values[len(self.outputs) :]
+
+
+def merge_axes(
+    shape: Sequence[int], strides: Sequence[Sequence[int]], kinds: Sequence[object]
+) -> list[tuple[int, int]]:
+    """Join neighbouring axes of one kind that every tensor steps through evenly, and drop those of size 1.
+
+    Gives each joined axis as its size, and the original axis whose strides it has.
+    """
+    merged: list[tuple[int, int]] = []
+    for axis, size in enumerate(shape):
+        if size == 1:
+            continue
+        if merged:
+            outer_size, outer = merged[-1]
+            if kinds[outer] == kinds[axis] and all(each[outer] == each[axis] * size for each in strides):
+                merged[-1] = outer_size * size, axis
+                continue
+        merged.append((size, axis))
+    return merged
+
+
+def ceil_div(count: Any, size: Any) -> Any:
+    return (count + size - 1) // size
+
+
+def even_block(extent: int, most: int, multiple: int = 1) -> int:
+    """The size of the fewest equal blocks of about `most` or less, as a multiple of `multiple`."""
+    return ceil_div(ceil_div(extent, ceil_div(extent, max(most, 1))), multiple) * multiple

@@ -1,0 +1,272 @@
+"""Fused elementwise loops, with any number of reductions over one set of axes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.layout import Layout
+from paddlewheel.core.op import Op
+from paddlewheel.cpu.builder import BOOL, FLOAT32, FLOAT64, Element, Index, is_float, unravel
+from paddlewheel.cpu.kernels.formula import IDENTITY, Body, Formula, Operand, ceil_div, even_block, merge_axes
+from paddlewheel.cpu.launch import Fixed, Kernel, Launch, Placed, Role, constant, temporary
+from paddlewheel.cpu.scalars import Scalars, fits_registers
+from paddlewheel.ops.arithmetic import add, maximum, multiply
+
+_TASK_ELEMENTS = 16_384
+_STRIP = 128  # elements of the vector axis per task, where a task walks across that axis
+_LANE_MULTIPLE = 16  # of every target's lanes
+
+
+class Reduction(NamedTuple):
+    combine: Op[..., Any]
+    out: Any
+    """Its reduced axes count the tasks' blocks, so that each task has a place of its own."""
+
+
+class Axis(NamedTuple):
+    extent: Any
+    block: Any
+    is_reduced: bool
+
+
+def _accumulator(combine: Op[..., Any], dtype: DType) -> DType:
+    return FLOAT64 if combine is add and dtype is FLOAT32 else dtype
+
+
+def _neutral(combine: Op[..., Any], dtype: DType) -> float:
+    if combine in (add, multiply):
+        return int(combine is multiply)
+    low, high = (0, 1) if dtype is BOOL else (-math.inf, math.inf) if is_float(dtype) else _limits(dtype)
+    return low if combine is maximum else high
+
+
+def _limits(dtype: DType) -> tuple[int, int]:
+    return np.iinfo(dtype.numpy).min, np.iinfo(dtype.numpy).max
+
+
+def _bounds(kernel: Kernel, axes: Sequence[Axis]) -> tuple[list[Index], list[tuple[Index, Index]]]:
+    """Which block of each axis this task has, and its bounds."""
+    blocks = unravel(kernel.task, [ceil_div(axis.extent, axis.block) for axis in axes])
+    starts = [block * axis.block for block, axis in zip(blocks, axes)]
+    return blocks, [
+        (start, kernel.least(start + axis.block, axis.extent)) for start, axis in zip(starts, axes)
+    ]
+
+
+def map_kernel(kernel: Kernel, axes: Sequence[Axis], body: Body, staged: Sequence[int]) -> None:
+    """The `staged` inputs are adjacent along the last axis but one. They are transposed, tile by tile."""
+    lanes = kernel.lanes(FLOAT32)
+    _, (*outer, columns) = _bounds(kernel, axes)
+    if not staged:
+        for coordinates in kernel.nest(outer):
+            line = body.moved(coordinates)
+            for index, mask in kernel.vectors(*columns, lanes):
+                line.run(kernel, index, lanes, mask)
+        return
+    for coordinates in kernel.nest(outer[:-1]):
+        plane = body.moved(coordinates)
+        for top in kernel.range(*outer[-1], lanes):
+            height = kernel.least(outer[-1][1] - top, lanes)
+            tensors = [
+                operand._replace(start=operand.start + top * operand.strides[0]) for operand in plane.tensors
+            ]
+            for number in staged:
+                tensors[number] = _stage(kernel, tensors[number], height, *columns)
+            strip = plane.with_tensors(tensors)
+            for row in kernel.range(0, height):
+                line = strip.moved([row])
+                for index, mask in kernel.vectors(*columns, lanes):
+                    line.run(kernel, index, lanes, mask)
+
+
+def _stage(kernel: Kernel, source: Operand, height: Index, start: Index, stop: Index) -> Operand:
+    """Copy `height` rows to the stack, with their elements adjacent."""
+    lanes, itemsize = kernel.lanes(FLOAT32), source.dtype.itemsize
+    pitch = _STRIP * itemsize
+    tile, mask = kernel.stack(lanes * pitch), kernel.first_lanes(height, lanes)
+    for index in kernel.range(start, stop, lanes):
+        places = (
+            source.start + kernel.least(index + lane, stop - 1) * source.strides[1] for lane in range(lanes)
+        )
+        for row, vector in enumerate(
+            kernel.transposed([kernel.load(at, source.dtype, lanes, mask) for at in places])
+        ):
+            kernel.store(tile + ((index - start) * itemsize + row * pitch), vector)
+    return source._replace(start=tile + start * -itemsize, strides=(pitch, itemsize))
+
+
+def reduce_kernel(kernel: Kernel, axes: Sequence[Axis], body: Body, reductions: Sequence[Reduction]) -> None:
+    """Kept axes loop outside and reduced ones inside, so that running totals stay in registers."""
+    lanes, scalars = kernel.lanes(FLOAT32), Scalars(kernel, kernel.status)
+    blocks, bounds = _bounds(kernel, axes)
+    *outer, last = axes
+    kept, reduced = (
+        [bound for bound, axis in zip(bounds, outer) if axis.is_reduced is flag] for flag in (False, True)
+    )
+    combiners: list[Callable[[Element, Element], Element]] = [
+        lambda x, y, form=each.combine.scalar_form: form(scalars, x, y)
+        for each in reductions  # type: ignore[misc]
+    ]
+
+    def merged(on_kept: Sequence[Index], on_reduced: Sequence[Index]) -> list[Index]:
+        sources = {False: iter(on_kept), True: iter(on_reduced)}
+        return [next(sources[axis.is_reduced]) for axis in outer]
+
+    def accumulate(position: list[Element], steps: Callable[[], Any]) -> list[Element]:
+        dtypes = [_accumulator(each.combine, each.out.dtype) for each in reductions]
+        totals = [
+            kernel.variable(kernel.constant(_neutral(each.combine, dtype), dtype, lanes))
+            for each, dtype in zip(reductions, dtypes)
+        ]
+        for inner in kernel.nest(reduced):
+            line = body.moved(merged(position, inner))
+            for index, mask in steps():
+                for total, combine, value in zip(totals, combiners, line.run(kernel, index, lanes, mask)):
+                    so_far = total.value
+                    combined = combine(so_far, scalars.cast(value, so_far.dtype))
+                    total.value = (
+                        combined
+                        if mask is None or not last.is_reduced
+                        else kernel.where(mask, combined, so_far)
+                    )
+        return [total.value for total in totals]
+
+    for position in kernel.nest(kept):
+        own_block = merged(position, [block for block, axis in zip(blocks, outer) if axis.is_reduced])
+        outs = [each.out.moved(own_block) for each in reductions]
+        if last.is_reduced:
+            for out, combine, total in zip(
+                outs, combiners, accumulate(position, lambda: kernel.vectors(*bounds[-1], lanes))
+            ):
+                kernel.store(
+                    out.start + blocks[-1] * out.strides[0],
+                    scalars.cast(kernel.fold_lanes(total, combine), out.dtype),
+                )
+        else:
+            for step in kernel.vectors(*bounds[-1], lanes):
+                for out, total in zip(outs, accumulate(position, lambda step=step: [step])):  # type: ignore[misc]
+                    out.store(kernel, step[0], scalars.cast(total, out.dtype), step[1])
+
+
+def memory_order(tensor: Placed) -> tuple[int, ...]:
+    """The axes from outermost to innermost."""
+    return tuple(sorted(range(len(tensor.shape)), key=lambda axis: -abs(tensor.strides[axis])))
+
+
+def map_reduce(
+    shape: tuple[int, ...],
+    order: Sequence[int],
+    body: Body,
+    reduced: Collection[int] = (),
+    reductions: Sequence[Reduction] = (),
+) -> Iterator[Launch]:
+    """Run `body` over `shape`, in loops nested as `order` has the axes."""
+    if 0 in shape:
+        return
+    outs = [each.out for each in reductions]
+    tensors = [tensor.stretched(shape).transposed(*order) for tensor in (*body.tensors, *outs)]
+    kinds = [axis in reduced for axis in order]
+    merged = merge_axes([shape[axis] for axis in order], [tensor.strides for tensor in tensors], kinds)
+    staged = [] if reductions else _choose_staged(tensors[: len(body.inputs)], merged)
+    extents = tuple(size for size, _ in merged) or (1,)
+    flags = [kinds[axis] for _, axis in merged] or [False]
+    tensors = [
+        t.laid_out(
+            t.layout._replace(shape=extents, strides=tuple(t.strides[axis] for _, axis in merged) or (0,))
+        )
+        for t in tensors
+    ]
+    blocks = _blocks(extents, flags, bool(staged))
+    axes = tuple(map(Axis, extents, blocks, flags))
+    counts = [ceil_div(extent, block) for extent, block in zip(extents, blocks)]
+    bound, outs = (
+        body.with_tensors([Operand.of(t) for t in tensors[: len(body.tensors)]]),
+        tensors[len(body.tensors) :],
+    )
+    if not reductions:
+        yield Launch(map_kernel, math.prod(counts), (axes, bound, tuple(map(Fixed, staged))), body.written)
+        return
+
+    # Where a reduced axis spans several tasks, each leaves a partial result, and those are reduced in turn.
+    partial_shape = tuple(count if flag else extent for count, extent, flag in zip(counts, extents, flags))
+    is_split = any(flag and count > 1 for flag, count in zip(flags, counts))
+    places = outs
+    if is_split:
+        places = [temporary(partial_shape, _accumulator(each.combine, each.out.dtype)) for each in reductions]
+    sinks = tuple(Reduction(each.combine, Operand.of(place)) for each, place in zip(reductions, places))
+    yield Launch(
+        reduce_kernel, math.prod(counts), (axes, bound, sinks), body.written + [p.buffer for p in places]
+    )
+    if is_split:
+        finals = [
+            Reduction(each.combine, out.laid_out(out.layout._replace(shape=partial_shape)))
+            for each, out in zip(reductions, outs)
+        ]
+        rest = Body(Formula((), tuple(range(len(places)))), tuple(places), ())
+        yield from map_reduce(
+            partial_shape, range(len(extents)), rest, np.flatnonzero(flags).tolist(), finals
+        )
+
+
+def _choose_staged(inputs: Sequence[Placed], merged: list[tuple[int, int]]) -> list[int]:
+    """The inputs to transpose in registers. Moves the axis along which they are adjacent next to the last."""
+    for place, (size, axis) in enumerate(merged[:-1]):
+        staged = [
+            number
+            for number, x in enumerate(inputs)
+            if x.strides[axis] == x.layout.itemsize
+            and x.strides[merged[-1][1]] not in (0, x.layout.itemsize)
+            and x.buffer.role is not Role.POSITIONS
+        ]
+        if staged and size >= 3:
+            merged.insert(len(merged) - 2, merged.pop(place))
+            return staged[:2]
+    return []
+
+
+def _blocks(extents: Sequence[int], flags: Sequence[bool], is_staged: bool) -> list[int]:
+    """How much of each axis one task covers. It depends on shapes alone, and so do the sums that result."""
+    walks_across = is_staged or (any(flags) and not flags[-1])
+    blocks = [1] * len(extents)
+    blocks[-1] = even_block(extents[-1], _STRIP if walks_across else _TASK_ELEMENTS, _LANE_MULTIPLE)
+    budget = _TASK_ELEMENTS // blocks[-1]
+    for axis in sorted(range(len(extents) - 1), key=lambda axis: (not flags[axis], -axis)):
+        blocks[axis] = even_block(
+            extents[axis], budget, _LANE_MULTIPLE if is_staged and axis == len(extents) - 2 else 1
+        )
+        budget //= blocks[axis]
+    return blocks
+
+
+def _as_integers(x: Placed) -> Placed:
+    """The same bytes as a dtype that kernels can move, along one more axis."""
+    shape, strides, itemsize, offset = x.layout
+    dtype = DType.UINT8 if itemsize == 1 else DType.INT64
+    return Placed(
+        x.buffer,
+        Layout((*shape, itemsize // dtype.itemsize), (*strides, dtype.itemsize), dtype.itemsize, offset),
+        dtype,
+    )
+
+
+def copy(source: Placed, destination: Placed) -> Iterator[Launch]:
+    if not fits_registers(destination.dtype):
+        source, destination = _as_integers(source), _as_integers(destination)
+    return map_reduce(destination.shape, memory_order(destination), Body(IDENTITY, (source,), (destination,)))
+
+
+def clear(destination: Placed) -> Iterator[Launch]:
+    return copy(constant(np.zeros((), destination.dtype.numpy), destination.dtype), destination)
+
+
+def add_up(parts: Placed, total: Placed) -> Iterator[Launch]:
+    """Sum over the first axis."""
+    kept = total.stretched((1, *total.shape))
+    return map_reduce(
+        parts.shape, range(len(parts.shape)), Body(IDENTITY, (parts,), ()), [0], [Reduction(add, kept)]
+    )

@@ -1,0 +1,247 @@
+"""Matrix products and convolutions as one register-blocked kernel, with a fused epilogue.
+
+    out[pixel, column] = sum over taps and channels of x[pixel + tap, channel] * weights[tap, channel, column]
+
+The weights are packed in panels a few vectors wide. Pixels are read in place, through one pointer each, which
+points at zeros where a tap falls in the padding.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Generator, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paddlewheel.core.dtypes import DType
+from paddlewheel.cpu.builder import Element, Pointer, Variable, dot, unravel
+from paddlewheel.cpu.kernels.formula import Body, Operand, ceil_div, even_block, merge_axes
+from paddlewheel.cpu.kernels.map_reduce import clear, copy
+from paddlewheel.cpu.kernels.sweep import Sweep, Taps, pixels
+from paddlewheel.cpu.launch import Fixed, Kernel, Launch, Placed, constant, temporary
+from paddlewheel.cpu.target import Target
+
+_TASK_PIXELS = 96  # their running sums stay in the first-level cache
+_BLOCK_DEPTH = 128  # and so does this much of a panel, while all of a task's pixels pass by
+
+
+class Tile(NamedTuple):
+    """The block of sums that is held in registers."""
+
+    rows: int
+    vectors: int
+    lanes: int
+    dtype: DType
+
+    @classmethod
+    def choose(cls, target: Target, dtype: DType, columns: int) -> Tile:
+        """The tile that wastes least on padding; wider ones need fewer loads for each multiplication."""
+        lanes = target.vector_bytes // dtype.itemsize
+        shapes = [(6, 4), (8, 3), (8, 2), (8, 1)] if target.vector_registers == 32 else [(6, 2), (8, 1)]
+        rows, vectors = min(shapes, key=lambda s: ceil_div(columns, s[1] * lanes) * max(s[1] + 0.1, 1.4))
+        return cls(Fixed(rows), Fixed(vectors), Fixed(lanes), dtype)
+
+    @property
+    def width(self) -> int:
+        return self.vectors * self.lanes
+
+    @property
+    def row_bytes(self) -> int:
+        return self.width * self.dtype.itemsize
+
+    def zeros(self, kernel: Kernel) -> list[list[Variable]]:
+        zero = kernel.constant(0, self.dtype, self.lanes)
+        return [[kernel.variable(zero) for _ in range(self.vectors)] for _ in range(self.rows)]
+
+    def places(self, row: Pointer) -> list[Pointer]:
+        return [row + vector * self.lanes * self.dtype.itemsize for vector in range(self.vectors)]
+
+    def multiply_add(
+        self, kernel: Kernel, sums: list[list[Variable]], left: Sequence[Pointer], right: Pointer
+    ) -> None:
+        """Add the outer product of one element from each of `left` and the row at `right`."""
+        vectors = [kernel.load(at, self.dtype, self.lanes) for at in self.places(right)]
+        for row, at in zip(sums, left):
+            factor = kernel.splat(kernel.load(at, self.dtype), self.lanes)
+            for total, vector in zip(row, vectors):
+                total.value = kernel.intrinsic("fmuladd", factor, vector, total.value)
+
+    def flush(
+        self, kernel: Kernel, sums: list[list[Variable]], rows: Sequence[Pointer], is_first: Element
+    ) -> None:
+        """Add the sums to memory. Starting each block from zero also keeps long sums accurate."""
+        pairs = [pair for row, at in zip(sums, rows) for pair in zip(row, self.places(at))]
+        with kernel.when(~is_first):
+            for total, at in pairs:
+                total.value += kernel.load(at, self.dtype, self.lanes)
+        for total, at in pairs:
+            kernel.store(at, total.value)
+
+
+class Geometry(NamedTuple):
+    stack: tuple[Any, ...]
+    """Independent products: the groups of a convolution, the batch of a matmul."""
+    grid: tuple[Any, ...]
+    channels: Any
+    columns: Any
+    task_pixels: Any
+    block_taps: Any
+    block_channels: Any
+    panels_outside: Any
+    """Whether neighbouring tasks share a panel, as they should where the weights outweigh the input."""
+
+
+def product_kernel(
+    kernel: Kernel,
+    tile: Tile,
+    shape: Geometry,
+    x: Operand,
+    weights: Operand,
+    taps: Taps,
+    zeros: Pointer | None,
+    epilogue: Body,
+) -> None:
+    """`x` is `[*stack, *grid, channel]`, `weights` `[*stack, panel, tap]`; without `zeros` there is no padding."""
+    total = math.prod(shape.grid)
+    strips, panels = ceil_div(total, shape.task_pixels), ceil_div(shape.columns, tile.width)
+    *layer, part = unravel(kernel.task, [*shape.stack, strips * panels]) if shape.stack else [kernel.task]
+    strip = kernel.where(shape.panels_outside != 0, part % strips, part // panels)
+    panel = kernel.where(shape.panels_outside != 0, part // strips, part % panels)
+    first = strip * shape.task_pixels
+    count = kernel.least(total - first, shape.task_pixels)
+    x, weights = x.moved(layer), weights.moved([*layer, panel])
+    *pixel_strides, channel_stride = x.strides
+    spatial_strides = pixel_strides[len(pixel_strides) - len(taps.stride) :]
+
+    offsets, *corners = (kernel.stack(_TASK_PIXELS * 8) for _ in range(1 + len(taps.stride)))
+    for step, pixel in pixels(kernel, shape.grid, first, count):
+        corner = taps.corner(pixel)
+        for table, entry in zip(
+            [*corners, offsets], [*corner[len(corner) - len(corners) :], dot(corner, pixel_strides)]
+        ):
+            table.set_word(step, entry)
+    for step in kernel.range(count, ceil_div(count, tile.rows) * tile.rows):  # the last tile repeats a pixel
+        for table in (offsets, *corners):
+            table.set_word(step, table.word(0))
+
+    results = kernel.stack(_TASK_PIXELS * tile.row_bytes)
+    # A sweep without taps still takes one turn, which leaves zeros.
+    for first_tap in kernel.range(0, kernel.where(taps.total == 0, 1, taps.total), shape.block_taps):
+        for first_channel in kernel.range(0, shape.channels, shape.block_channels):
+            depth = kernel.least(shape.channels - first_channel, shape.block_channels)
+            for top in kernel.range(0, count, tile.rows):
+                sums = tile.zeros(kernel)
+                for tap in kernel.range(first_tap, kernel.least(first_tap + shape.block_taps, taps.total)):
+                    number, shifts = taps.entry(tap)
+                    start = x.start + (dot(shifts, spatial_strides) + first_channel * channel_stride)
+                    rows = [start + offsets.word(top + row) for row in range(tile.rows)]
+                    for row in range(tile.rows) if zeros else ():
+                        inside = taps.is_inside(kernel, [table.word(top + row) for table in corners], shifts)
+                        rows[row] = kernel.where(inside, rows[row], zeros)
+                    block = weights.start + (number * weights.strides[0] + first_channel * tile.row_bytes)
+                    # Each tile fetches a part of the blocks to come, which may be as far away as main memory.
+                    ahead = block + depth * (tile.row_bytes + top // tile.rows * 64)
+                    for channel in kernel.range(0, depth):
+                        kernel.prefetch(ahead + channel * 64)
+                        left = [row + channel * channel_stride for row in rows]
+                        tile.multiply_add(kernel, sums, left, block + channel * tile.row_bytes)
+                places = [results + (top + row) * tile.row_bytes for row in range(tile.rows)]
+                tile.flush(kernel, sums, places, (first_tap | first_channel) == 0)
+
+    epilogue, left_edge = epilogue.moved(layer), panel * tile.width
+    for step, pixel in pixels(kernel, shape.grid, first, count):
+        line, row = epilogue.moved(pixel), results + step * tile.row_bytes
+        for column, mask in kernel.vectors(
+            0, kernel.least(shape.columns - left_edge, tile.width), tile.lanes
+        ):
+            line.run(
+                kernel,
+                left_edge + column,
+                tile.lanes,
+                mask,
+                kernel.load(row + column * tile.dtype.itemsize, tile.dtype, tile.lanes),
+            )
+
+
+def pack(weights: Placed, stack_rank: int, tile: Tile) -> Generator[Launch, None, Placed]:
+    """`[*stack, column, *depth]` as `[*stack, panel, *depth, column]`, with zeros to fill the last panel."""
+    stack, columns, depth = (
+        weights.shape[:stack_rank],
+        weights.shape[stack_rank],
+        weights.shape[stack_rank + 1 :],
+    )
+    whole, rest = divmod(columns, tile.width)
+    packed = temporary((*stack, whole + bool(rest), *depth, tile.width), weights.dtype)
+    rank = len(packed.shape)
+    view = packed.transposed(*range(stack_rank + 1), rank - 1, *range(stack_rank + 1, rank - 1))
+    if whole:
+        source = weights.narrowed(stack_rank, 0, whole * tile.width).split(stack_rank, whole)
+        yield from copy(source, view.narrowed(stack_rank, 0, whole))
+    if rest:
+        last = view.narrowed(stack_rank, whole, 1)
+        source = weights.narrowed(stack_rank, columns - rest, rest).split(stack_rank, 1)
+        yield from copy(source, last.narrowed(stack_rank + 1, 0, rest))
+        yield from clear(last.narrowed(stack_rank + 1, rest, tile.width - rest))
+    return packed
+
+
+def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Sweep, epilogue: Body) -> Launch:
+    """`x` is `[*stack, *batch, *spatial, channel]`; the epilogue's tensors are `[*stack, *batch, *grid, column]`."""
+    rank, channels, (*leading, columns) = len(sweep.grid), x.shape[-1], epilogue.outputs[0].shape
+    extents = x.shape[len(x.shape) - 1 - rank : -1]
+    is_padded = not sweep.stays_inside(extents)
+    if rank and not is_padded and len(sweep.taps) == 1:  # a plain product, whose pixel axes may merge
+        number, *shifts = sweep.taps[0]
+        for axis, box in enumerate(zip(shifts, sweep.grid, sweep.stride), len(x.shape) - 1 - rank):
+            x = x.narrowed(axis, *box)
+        rank, extents, sweep = 0, (), Sweep((), (), (), (), [(number,)])
+
+    free = len(leading) - rank
+    weight_strides = packed.layout._replace(
+        shape=packed.shape[:stack_rank], strides=packed.strides[:stack_rank]
+    )
+    stacked = (*weight_strides.stretched(leading[:stack_rank]).strides, *(0,) * (len(leading) - stack_rank))
+    tensors = [x, *epilogue.tensors]
+    merged = merge_axes(
+        leading[:free], [stacked, *(t.strides for t in tensors)], [a < stack_rank for a in range(free)]
+    )
+    stack = [(size, axis) for size, axis in merged if axis < stack_rank]
+    grid = merged[len(stack) :] or [(1, stack_rank)]
+    grid += [(leading[axis], axis) for axis in range(free, len(leading))]
+    source, *bound = (
+        Operand.of(t, [*(t.strides[axis] for _, axis in stack + grid), t.strides[-1]]) for t in tensors
+    )
+    strides = (*(stacked[axis] for _, axis in stack), packed.strides[stack_rank], channels * tile.row_bytes)
+    weights = Operand(packed.address, strides, packed.dtype, False)
+
+    total, layers = math.prod(size for size, _ in grid), math.prod(size for size, _ in stack)
+    task_pixels = even_block(total, _TASK_PIXELS, tile.rows)
+    shape = Geometry(
+        stack=tuple(size for size, _ in stack),
+        grid=tuple(size for size, _ in grid),
+        channels=channels,
+        columns=columns,
+        task_pixels=task_pixels,
+        block_taps=even_block(max(len(sweep.taps), 1), _BLOCK_DEPTH // channels),
+        block_channels=even_block(channels, _BLOCK_DEPTH),
+        panels_outside=int(columns * len(sweep.taps) > total),
+    )
+    zeros = constant(np.zeros(_BLOCK_DEPTH, x.dtype.numpy), x.dtype).address if is_padded else None
+    assert not is_padded or x.strides[-1] in (0, x.layout.itemsize) or channels == 1
+    tasks = layers * ceil_div(total, task_pixels) * ceil_div(columns, tile.width)
+    arguments = tile, shape, source, weights, sweep.for_kernel(extents), zeros, epilogue.with_tensors(bound)
+    return Launch(product_kernel, tasks, arguments, epilogue.written)
+
+
+def matrix_product(target: Target, epilogue: Body, x: Placed, y: Placed) -> Iterator[Launch]:
+    *batch, rows, columns = epilogue.outputs[0].shape
+    x, y = x.stretched((*batch, rows, x.shape[-1])), y.stretched((*batch, *y.shape[-2:]))
+    # Trailing batch axes that share one right-hand matrix are just more rows.
+    stack_rank = max((axis + 1 for axis in range(len(batch)) if y.strides[axis]), default=0)
+    distinct = [size if stride else 1 for size, stride in zip(batch[:stack_rank], y.strides)]
+    strides = (*y.strides[:stack_rank], y.strides[-1], y.strides[-2])
+    tile = Tile.choose(target, x.dtype, columns)
+    weights = y.laid_out(y.layout._replace(shape=(*distinct, columns, x.shape[-1]), strides=strides))
+    packed = yield from pack(weights, stack_rank, tile)
+    yield multiply(tile, stack_rank, x, packed, Sweep((), (), (), (), [(0,)]), epilogue)

@@ -1,0 +1,134 @@
+"""Sliding windows as kernels see them: a grid of output pixels, and a table of taps."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paddlewheel.core.dtypes import DType
+from paddlewheel.cpu.builder import Element, Index, unravel
+from paddlewheel.cpu.kernels.formula import ceil_div
+from paddlewheel.cpu.launch import Kernel, Placed, constant
+from paddlewheel.ops.windows import Window
+
+
+class Sweep(NamedTuple):
+    """Pixel `i` of the grid is output `first + i * spacing`. Each tap reads input `i * stride + shift`."""
+
+    grid: tuple[int, ...]
+    first: tuple[int, ...]
+    spacing: tuple[int, ...]
+    stride: tuple[int, ...]
+    taps: list[tuple[int, ...]]
+    """A tap's number in the window, then its shift on each axis."""
+
+    def select(self, tensor: Placed) -> Placed:
+        """This sweep's pixels of an output `[batch, *spatial, ...]`."""
+        for axis, box in enumerate(zip(self.first, self.grid, self.spacing), 1):
+            tensor = tensor.narrowed(axis, *box)
+        return tensor
+
+    def stays_inside(self, extents: Sequence[int]) -> bool:
+        """Whether no tap ever reads padding."""
+        return all(
+            0 <= shift < extent - (count - 1) * stride
+            for _, *shifts in self.taps
+            for shift, extent, count, stride in zip(shifts, extents, self.grid, self.stride)
+        )
+
+    def for_kernel(self, extents: Sequence[int]) -> Taps:
+        table = constant(np.array(self.taps, np.int64), DType.INT64)
+        return Taps(table.address, len(self.taps), self.stride, tuple(extents))
+
+
+def _numbered(size: Sequence[int], per_axis: Sequence[Sequence[tuple[int, int]]]) -> list[tuple[int, ...]]:
+    """Taps from each axis's (position, shift) pairs."""
+    taps = []
+    for pairs in itertools.product(*per_axis):
+        number = 0
+        for (position, _), extent in zip(pairs, size):
+            number = number * extent + position
+        taps.append((number, *(shift for _, shift in pairs)))
+    return taps
+
+
+def forward(window: Window, outputs: Sequence[int]) -> Sweep:
+    rank = len(outputs)
+    per_axis = [
+        [(position, position * dilation - before) for position in range(size)]
+        for size, dilation, before in zip(window.size, window.dilation, window.before)
+    ]
+    return Sweep(tuple(outputs), (0,) * rank, (1,) * rank, window.stride, _numbered(window.size, per_axis))
+
+
+def backward(window: Window, inputs: Sequence[int]) -> Iterator[Sweep]:
+    """For each input, the windows that cover it. Inputs with one remainder by the stride share their taps."""
+    for first in itertools.product(
+        *(range(min(stride, extent)) for stride, extent in zip(window.stride, inputs))
+    ):
+        per_axis = [
+            [
+                (tap, reach // stride)
+                for tap in range(size)
+                if (reach := start + before - tap * dilation) % stride == 0
+            ]
+            for start, size, stride, dilation, before, _ in zip(first, *window)
+        ]
+        grid = tuple(
+            ceil_div(extent - start, stride) for extent, start, stride in zip(inputs, first, window.stride)
+        )
+        yield Sweep(grid, first, window.stride, (1,) * len(inputs), _numbered(window.size, per_axis))
+
+
+class Taps(NamedTuple):
+    """A sweep as a kernel's argument."""
+
+    table: Any
+    total: Any
+    stride: tuple[Any, ...]
+    extents: tuple[Any, ...]
+    """Of the input, beyond which lies padding."""
+
+    def entry(self, tap: Index) -> tuple[Element, list[Element]]:
+        """A tap's number and shifts."""
+        width = 1 + len(self.stride)
+        number, *shifts = (self.table.word(tap * width + column) for column in range(width))
+        return number, shifts
+
+    def corner(self, pixel: Sequence[Index]) -> list[Index]:
+        """The input that a shift of zero reads, for the pixel `[batch, *spatial]`."""
+        batch = len(pixel) - len(self.stride)
+        return [*pixel[:batch], *(index * stride for index, stride in zip(pixel[batch:], self.stride))]
+
+    def is_inside(self, kernel: Kernel, corner: Sequence[Index], shifts: Sequence[Index]) -> Element:
+        inside = kernel.element(True)
+        for index, shift, extent in zip(corner[len(corner) - len(shifts) :], shifts, self.extents):
+            inside &= kernel.is_within(index + shift, extent)
+        return inside
+
+
+def pixels(
+    kernel: Kernel, grid: Sequence[Index], first: Index, count: Index
+) -> Iterator[tuple[Element, list[Element]]]:
+    """A loop over `count` pixels in row-major order, counting up like an odometer to avoid divisions."""
+    digits = [kernel.variable(digit) for digit in unravel(first, grid)]
+    for step in kernel.range(0, count):
+        pixel = [digit.value for digit in digits]
+        yield step, pixel
+        carry = kernel.element(True)
+        for axis in reversed(range(len(grid))):
+            advanced = pixel[axis] + carry.convert("zext", DType.INT64)
+            carry = advanced == grid[axis]
+            digits[axis].value = kernel.where(carry, 0, advanced) if axis else advanced
+
+
+def channels_last(tensor: Placed) -> Placed:
+    """`[batch, channel, *spatial]` indexed as `[batch, *spatial, channel]`."""
+    return tensor.transposed(*channels_last_order(len(tensor.shape)))
+
+
+def channels_last_order(rank: int) -> tuple[int, ...]:
+    return (0, *range(2, rank), 1)

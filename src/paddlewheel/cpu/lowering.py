@@ -1,0 +1,200 @@
+"""Which ops have native kernels beyond the fused loops, and the launches that each one takes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Generator, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from paddlewheel.core.ir import Operation
+from paddlewheel.core.op import Op
+from paddlewheel.cpu.builder import is_float
+from paddlewheel.cpu.kernels import depthwise, sweep
+from paddlewheel.cpu.kernels.filter_gradient import filter_gradient
+from paddlewheel.cpu.kernels.formula import Body
+from paddlewheel.cpu.kernels.map_reduce import clear, copy
+from paddlewheel.cpu.kernels.product import Tile, matrix_product, multiply, pack
+from paddlewheel.cpu.kernels.sweep import Sweep, channels_last, channels_last_order
+from paddlewheel.cpu.launch import Launch, Placed, temporary
+from paddlewheel.cpu.scalars import fits_registers
+from paddlewheel.cpu.target import Target
+from paddlewheel.ops import convolution, matmul, views, windows
+from paddlewheel.ops.windows import Window
+
+_FEW_CHANNELS = 8
+
+
+class Lowering(NamedTuple):
+    launches: Callable[..., Iterator[Launch]]
+    """`(target, result, *args)`, with a `Placed` for each tensor."""
+    has_epilogue: bool = True
+    """The result is given as a `Body` to apply to it, so that elementwise ops that follow are free."""
+    is_channels_last: bool = True
+    is_arithmetic: bool = True
+
+    def order(self, rank: int) -> tuple[int, ...]:
+        return channels_last_order(rank) if self.is_channels_last else tuple(range(rank))
+
+
+def lowering_of(operation: Operation) -> Lowering | None:
+    lowering = _LOWERINGS.get(operation.op)
+    if lowering is None or any(0 in value.shape for value in (*operation.operands, *operation.results)):
+        return None
+    dtype = operation.operands[0].type.dtype
+    return lowering if (is_float(dtype) if lowering.is_arithmetic else fits_registers(dtype)) else None
+
+
+def _adjacent_channels(x: Placed) -> Generator[Launch, None, Placed]:
+    """`[batch, channel, *spatial]` as `[batch, *spatial, channel]`, copied unless its channels are adjacent."""
+    x = channels_last(x)
+    if x.shape[-1] == 1:
+        return x.laid_out(x.layout._replace(strides=(*x.strides[:-1], x.layout.itemsize)))
+    if x.strides[-1] == x.layout.itemsize:
+        return x
+    adjacent = temporary(x.shape, x.dtype)
+    yield from copy(x, adjacent)
+    return adjacent
+
+
+def _grouped(x: Placed, groups: int) -> Placed:
+    """`[*pixel, channel]` as `[group, *pixel, channel]`."""
+    rank = len(x.shape)
+    return x.split(rank - 1, groups).transposed(rank - 1, *range(rank - 1), rank)
+
+
+def _is_depthwise(filter_shape: Sequence[int], groups: int) -> bool:
+    return filter_shape[0] == groups > 1 and filter_shape[1] == 1
+
+
+def _taps_first(filter: Placed) -> Placed:
+    """A depthwise filter as `[*window, channel]`."""
+    layout = filter.layout.transposed((*range(2, len(filter.shape)), 0))
+    return filter.laid_out(layout)
+
+
+def _filtered(
+    target: Target,
+    epilogue: Body,
+    x: Placed,
+    filter: Placed,
+    groups: int,
+    sweeps: Sequence[Sweep],
+    transposed: bool,
+) -> Iterator[Launch]:
+    """A convolution or its transpose, for `x` as `[batch, *spatial, channel]`."""
+    epilogue = epilogue.map(channels_last)
+    if _is_depthwise(filter.shape, groups):
+        weights = temporary(_taps_first(filter).shape, filter.dtype)
+        yield from copy(_taps_first(filter), weights)
+        for each in sweeps:
+            yield depthwise.slide(depthwise.depthwise_kernel, [x], each, 0, epilogue, weights.address)
+        return
+    columns, channels = (2, 1) if transposed else (1, 2)
+    weights = filter.split(0, groups).transposed(0, columns, *range(3, len(filter.shape) + 1), channels)
+    tile = Tile.choose(target, x.dtype, weights.shape[1])
+    packed = yield from pack(weights, 1, tile)
+    for each in sweeps:
+        selected = epilogue.map(each.select).map(lambda tensor: _grouped(tensor, groups))
+        yield multiply(tile, 1, _grouped(x, groups), packed, each, selected)
+
+
+def _rows_as_channels(
+    x: Placed, window: Window, outputs: Sequence[int]
+) -> Generator[Launch, None, tuple[Placed, Sweep]]:
+    """For an image with few channels: a padded copy, in which a row of the window is one run of channels."""
+    x = channels_last(x)
+    spatial = (
+        extent + before + after for extent, before, after in zip(x.shape[1:], window.before, window.after)
+    )
+    padded = inner = temporary((x.shape[0], *spatial, x.shape[-1]), x.dtype)
+    for axis, before in enumerate(window.before, 1):
+        inner = inner.narrowed(axis, before, x.shape[axis])
+    if padded.shape != x.shape:
+        yield from clear(padded)
+    yield from copy(x, inner)
+    width, rank = window.size[-1], len(outputs)
+    shape = (*padded.shape[:-2], padded.shape[-2] - width + 1, width * x.shape[-1])
+    rows = window._replace(size=(*window.size[:-1], 1), before=(0,) * rank, after=(0,) * rank)
+    return padded.laid_out(padded.layout._replace(shape=shape)), sweep.forward(rows, outputs)
+
+
+def _convolve(
+    target: Target, epilogue: Body, x: Placed, filter: Placed, window: Window, groups: int
+) -> Iterator[Launch]:
+    outputs = epilogue.outputs[0].shape[2:]
+    is_modestly_padded = max(*window.before, *window.after) <= max(window.size)
+    if groups == 1 and x.shape[1] <= _FEW_CHANNELS and window.dilation[-1] == 1 and is_modestly_padded:
+        x, forward = yield from _rows_as_channels(x, window, outputs)
+    else:
+        x, forward = (yield from _adjacent_channels(x)), sweep.forward(window, outputs)
+    yield from _filtered(target, epilogue, x, filter, groups, [forward], transposed=False)
+
+
+def _convolve_transposed(
+    target: Target,
+    epilogue: Body,
+    g: Placed,
+    filter: Placed,
+    window: Window,
+    groups: int,
+    shape: Sequence[int],
+) -> Iterator[Launch]:
+    g = yield from _adjacent_channels(g)
+    yield from _filtered(
+        target, epilogue, g, filter, groups, list(sweep.backward(window, shape[2:])), transposed=True
+    )
+
+
+def _correlate(
+    target: Target, out: Placed, x: Placed, g: Placed, window: Window, groups: int
+) -> Iterator[Launch]:
+    forward = sweep.forward(window, g.shape[2:])
+    x, g = (yield from _adjacent_channels(x)), (yield from _adjacent_channels(g))
+    if _is_depthwise(out.shape, groups):
+        yield from depthwise.depthwise_filter_gradient(x, g, forward, _taps_first(out))
+    else:
+        yield from filter_gradient(target, _grouped(x, groups), _grouped(g, groups), forward, out)
+
+
+def _pooling(kernel: Callable[..., None]) -> Lowering:
+    def launches(target: Target, epilogue: Body, x: Placed, window: Window) -> Iterator[Launch]:
+        x = yield from _adjacent_channels(x)
+        forward = sweep.forward(window, epilogue.outputs[0].shape[2:])
+        yield depthwise.slide(kernel, [x], forward, -math.inf, epilogue.map(channels_last))
+
+    return Lowering(launches)
+
+
+def _window_scatter(
+    target: Target, epilogue: Body, x: Placed, chosen: Placed, window: Window, shape: Sequence[int]
+) -> Iterator[Launch]:
+    sources = [(yield from _adjacent_channels(x)), (yield from _adjacent_channels(chosen))]
+    for each in sweep.backward(window, shape[2:]):
+        yield depthwise.slide(depthwise.scatter_kernel, sources, each, 0, epilogue.map(channels_last))
+
+
+def _concat(target: Target, out: Placed, parts: Sequence[Placed], axis: int) -> Iterator[Launch]:
+    start, axis = 0, axis % len(out.shape)
+    for part in parts:
+        yield from copy(part, out.narrowed(axis, start, part.shape[axis]))
+        start += part.shape[axis]
+
+
+def _replace_box(
+    target: Target, out: Placed, x: Placed, part: Placed, starts: Sequence[int], steps: Sequence[int]
+) -> Iterator[Launch]:
+    yield from copy(x, out)
+    yield from copy(part, out.laid_out(out.layout.sliced(starts, part.shape, steps)))
+
+
+_LOWERINGS: dict[Op[..., Any], Lowering] = {
+    matmul.matrix_product: Lowering(matrix_product, is_channels_last=False),
+    convolution.convolve: Lowering(_convolve),
+    convolution.convolve_transposed: Lowering(_convolve_transposed),
+    convolution.correlate: Lowering(_correlate, has_epilogue=False, is_channels_last=False),
+    windows.window_max: _pooling(depthwise.max_kernel),
+    windows.window_argmax: _pooling(depthwise.argmax_kernel),
+    windows.window_scatter: Lowering(_window_scatter),
+    views.concat: Lowering(_concat, has_epilogue=False, is_arithmetic=False),
+    views.replace_box: Lowering(_replace_box, has_epilogue=False, is_arithmetic=False),
+}

@@ -1,0 +1,62 @@
+"""Aligned memory for native kernels. Freed blocks are reused, because fresh pages cost a fault each."""
+
+from __future__ import annotations
+
+import weakref
+from collections import deque
+
+import numpy as np
+
+from paddlewheel.core.ir import Array
+
+ALIGNMENT = 64
+_WORTH_POOLING = 16 << 10
+_MOST_IDLE = 1 << 30
+
+# Only single dict and deque operations touch these, so they need no lock, also inside a finaliser.
+_idle: dict[int, deque[memoryview]] = {}
+_leases: dict[int, tuple[weakref.ref[Array], memoryview]] = {}
+
+
+def allocate(size: int) -> Array:
+    """At least `size` bytes. They return to the pool once this array and all views of it are gone."""
+    if size < _WORTH_POOLING:
+        return np.empty(size, np.uint8)
+    step = 1 << (size.bit_length() - 4)  # eight size classes per doubling
+    size = -(-size // step) * step
+    try:
+        block = _idle[size].pop()
+    except (KeyError, IndexError):
+        block = _new_block(size)
+    array = np.frombuffer(block, np.uint8)
+    lease = weakref.ref(array, _give_back)
+    _leases[id(lease)] = lease, block
+    return array
+
+
+def _give_back(lease: weakref.ref[Array], leases: dict = _leases, idle: dict = _idle) -> None:
+    """The defaults keep this working while the interpreter clears the module."""
+    block = leases.pop(id(lease))[1]
+    if len(block) in idle:
+        idle[len(block)].append(block)
+
+
+def _new_block(size: int) -> memoryview:
+    """Makes room first: while sizes keep changing, the pool holds no more than its largest working set."""
+    _release(size)
+    if size <= _MOST_IDLE // 4:
+        _idle[size] = _idle.pop(size, None) or deque()
+    raw = np.empty(size + ALIGNMENT, np.uint8)
+    start = -raw.ctypes.data % ALIGNMENT
+    return raw.data[start : start + size]
+
+
+def _release(wanted: int) -> None:
+    in_use = sum(len(block) for _, block in list(_leases.values()))
+    spare = sum(size * len(blocks) for size, blocks in list(_idle.items()))
+    allowed = min(max(in_use + wanted, 64 << 20), _MOST_IDLE)
+    for size, blocks in list(_idle.items()):
+        if spare <= allowed:
+            break
+        spare -= size * len(blocks)
+        blocks.clear()

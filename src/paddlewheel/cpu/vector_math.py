@@ -1,0 +1,156 @@
+"""Transcendental functions on vectors, to within a few units in the last place, with IEEE special cases."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from paddlewheel.core.dtypes import DType
+from paddlewheel.cpu.builder import FLOAT32, FLOAT64, INT32, INT64, Element, type_name
+
+
+class _Format(NamedTuple):
+    integer: DType
+    mantissa_bits: int
+    bias: int
+    exp_terms: int
+    log_terms: int
+
+
+_FORMATS = {FLOAT32: _Format(INT32, 23, 127, 7, 4), FLOAT64: _Format(INT64, 52, 1023, 13, 10)}
+
+# ln 2 in two parts. The first has so few bits that its product with an exponent is exact.
+_LN2_HIGH, _LN2_LOW = 355 / 512, -2.1219444005469058277e-4
+
+
+def _multiply_add(x: Element, y: object, z: object) -> Element:
+    return x.builder.intrinsic("fmuladd", x, y, z)
+
+
+def _polynomial(x: Element, coefficients: Sequence[float]) -> Element:
+    """Lowest power first."""
+    total = x.builder.constant(coefficients[-1], x.dtype, x.lanes)
+    for coefficient in reversed(coefficients[:-1]):
+        total = _multiply_add(total, x, coefficient)
+    return total
+
+
+def _clamp(x: Element, low: float, high: float) -> Element:
+    x = x.builder.where(x < low, low, x)  # NaN passes both
+    return x.builder.where(x > high, high, x)
+
+
+def _power_of_two(exponent: Element, dtype: DType) -> Element:
+    return ((exponent + _FORMATS[dtype].bias) << _FORMATS[dtype].mantissa_bits).bits(dtype)
+
+
+def _reduce_exponential(x: Element) -> tuple[Element, Element]:
+    """`n` and `q` such that exp(x) = 2**n * (1 + q)."""
+    form = _FORMATS[x.dtype]
+    rounder = x.builder.constant(
+        1.5 * 2**form.mantissa_bits, x.dtype, x.lanes
+    )  # adding it leaves no fraction
+    shifted = _multiply_add(x, 1 / math.log(2), rounder)
+    whole = shifted - rounder
+    rest = _multiply_add(whole, -_LN2_LOW, _multiply_add(whole, -_LN2_HIGH, x))
+    series = _polynomial(rest, [1 / math.factorial(power) for power in range(2, form.exp_terms + 1)])
+    return shifted.bits(form.integer) - rounder.bits(form.integer), _multiply_add(rest * rest, series, rest)
+
+
+def exp(x: Element) -> Element:
+    form = _FORMATS[x.dtype]
+    limits = -(form.bias + form.mantissa_bits + 1) * math.log(2), (form.bias + 1.25) * math.log(2)
+    exponent, fraction = _reduce_exponential(_clamp(x, *limits))
+    half = exponent >> 1  # in two factors, so that subnormal and infinite results come out right
+    return (fraction + 1) * _power_of_two(half, x.dtype) * _power_of_two(exponent - half, x.dtype)
+
+
+def expm1(x: Element) -> Element:
+    builder = x.builder
+    exponent, fraction = _reduce_exponential(_clamp(x, -40, (_FORMATS[x.dtype].bias + 1.25) * math.log(2)))
+    half = _power_of_two(exponent - 1, x.dtype)
+    return builder.where(
+        builder.intrinsic("fabs", x) < 1e-20, x, _multiply_add(half, fraction, half - 0.5) * 2
+    )
+
+
+def tanh(x: Element) -> Element:
+    builder = x.builder
+    size = builder.intrinsic("fabs", x)
+    exponent, fraction = _reduce_exponential(builder.where(size > 20, 20, size) * 2)
+    scale = _power_of_two(exponent, x.dtype)
+    grown = _multiply_add(scale, fraction, scale - 1)
+    return builder.intrinsic("copysign", grown / (grown + 2), x)
+
+
+def log(x: Element) -> Element:
+    """With x = 2**n * m and m near 1, log(m) = 2 atanh((m - 1) / (m + 1))."""
+    builder, form = x.builder, _FORMATS[x.dtype]
+    subnormal = x < 2.0 ** (1 - form.bias)
+    bits = builder.where(subnormal, x * 2.0**form.mantissa_bits, x).bits(form.integer)
+    exponent = (bits - builder.constant(math.sqrt(0.5), x.dtype).bits(form.integer)) >> form.mantissa_bits
+    excess = (bits - (exponent << form.mantissa_bits)).bits(x.dtype) - 1
+    whole = builder.where(subnormal, exponent - form.mantissa_bits, exponent).convert("sitofp", x.dtype)
+    ratio = excess / (excess + 2)
+    square = ratio * ratio
+    series = square * _polynomial(square, [2 / (2 * term + 3) for term in range(form.log_terms)])
+    near_one = _multiply_add(ratio, series - excess, excess)
+    result = _multiply_add(whole, _LN2_HIGH, _multiply_add(whole, _LN2_LOW, near_one))
+    special = builder.where(x == 0, -math.inf, builder.where(x < 0, math.nan, x))
+    return builder.where((x > 0) & (x < math.inf), result, special)
+
+
+def log1p(x: Element) -> Element:
+    builder, rounded = x.builder, x + 1
+    lost = builder.where((rounded > 0) & (rounded < math.inf), (x - (rounded - 1)) / rounded, 0)
+    return builder.where(rounded == 1, x, log(rounded) + lost)
+
+
+@cache
+def _interpolant(function: Callable[[float], float], low: float, high: float, degree: int) -> list[float]:
+    """Coefficients, in powers of the distance from `low`, of the Chebyshev interpolant."""
+    shifted = np.vectorize(lambda distance: function(low + distance))
+    fit = np.polynomial.Chebyshev.interpolate(shifted, degree, domain=[0, high - low])
+    return list(fit.convert(kind=np.polynomial.Polynomial).coef)
+
+
+def _erf_over_root(square: float) -> float:
+    return math.erf(math.sqrt(square)) / math.sqrt(square)
+
+
+def _log_erfc(x: float) -> float:
+    return math.log(math.erfc(x))
+
+
+def erf(x: Element) -> Element:
+    if x.dtype is not FLOAT32:
+        return from_c_library("erf", x)
+    builder = x.builder
+    size = builder.intrinsic("fabs", x)
+    small = x * _polynomial(x * x, _interpolant(_erf_over_root, 0, 1, 6))
+    exponent, fraction = _reduce_exponential(
+        _polynomial(_clamp(size, 1, 4) - 1, _interpolant(_log_erfc, 1, 4, 8))
+    )
+    large = 1 - (fraction + 1) * _power_of_two(exponent, x.dtype)
+    return builder.where(size < 1, small, builder.intrinsic("copysign", large, x))
+
+
+def from_c_library(name: str, *operands: Element) -> Element:
+    """One call per lane: slow, but exact, and it keeps a fused loop whole."""
+    builder = operands[0].builder
+    aligned = builder.align(*operands)
+    result, scalar = aligned[0], type_name(aligned[0].dtype)
+    for number in range(result.lanes):
+        lanes = (builder.lane(operand, number).typed for operand in aligned)
+        value = builder.call(name + "f" * (result.dtype is FLOAT32), scalar, *lanes)
+        if result.lanes == 1:
+            return Element(builder, value, result.dtype)
+        result = result.derive(f"insertelement {result.typed}, {scalar} {value}, i32 {number}")
+    return result
+
+
+VECTORISED: dict[str, Callable[..., Element]] = {f.__name__: f for f in (exp, expm1, tanh, log, log1p, erf)}

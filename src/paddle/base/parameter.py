@@ -15,7 +15,7 @@ from paddle.regularizer import WeightDecayRegularizer
 from paddle.utils import unique_name
 from paddlewheel.core.dtypes import as_dtype, default_float
 from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.ir import Array, TensorType
+from paddlewheel.core.ir import TensorType
 from paddlewheel.core.tensor import SymbolicTensor, Tensor, is_symbolic, read, share, storage_of, wrap
 from paddlewheel.core.views import write
 from paddlewheel.ops.rules import require_shape
@@ -66,9 +66,6 @@ class EagerParamBase(Tensor):
         other._configure(copy.deepcopy(self._settings(), memo))
         return other
 
-    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return _unpickle, (read(self), self._settings() | {"name": self.name})
-
     def _settings(self) -> dict[str, Any]:
         public = {
             key: value for key, value in vars(self).items() if not key.startswith("_") and key != "name"
@@ -87,12 +84,6 @@ class StaticParameter(EagerParamBase, SymbolicTensor):
 def _as_parameter(tensor: Tensor) -> Any:
     tensor.__class__ = StaticParameter if is_symbolic(tensor) else EagerParamBase
     return tensor
-
-
-def _unpickle(array: Array, settings: dict[str, Any]) -> EagerParamBase:
-    parameter = _as_parameter(wrap(array.copy()))
-    parameter._configure(settings)
-    return parameter
 
 
 def create_parameter(
@@ -129,7 +120,7 @@ def parameter_of(
     if is_building_program() and (shared := default_main_program().variables.get(name)) is not None:
         if shared.tensor_type != type:
             raise InvalidArgument(
-                f"the program already has a variable {name!r}, which is {shared.dtype.label}{list(shared.dims)}",
+                f"the program's {name!r} is already {shared.dtype.label}{list(shared.dims)}",
                 "create_parameter",
             )
         return shared

@@ -31,7 +31,10 @@ __all__ = [
 class LRScheduler:
     """The base of all schedules. A subclass defines `get_lr`, from `base_lr` and `last_epoch`."""
 
+    base_lr: float
     last_lr: float
+    last_epoch: int
+    verbose: bool
     _followers: tuple[RateTensor, ...] = ()
 
     def __init__(self, learning_rate: float = 0.1, last_epoch: int = -1, verbose: bool = False) -> None:
@@ -267,7 +270,7 @@ class NoamDecay(LRScheduler):
 
 
 class LinearWarmup(LRScheduler):
-    """Goes from `start_lr` to `end_lr` in `warmup_steps` epochs; then `learning_rate`, a number or a schedule."""
+    """Rises from `start_lr` to `end_lr` in `warmup_steps` epochs, then follows `learning_rate`."""
 
     def __init__(
         self,

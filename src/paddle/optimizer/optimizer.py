@@ -213,7 +213,7 @@ class Optimizer:
         parameters: Any = None,
         no_grad_set: Any = None,
     ) -> tuple[list[Any], Pairs]:
-        """In static mode, record the backward pass and a step. In eager mode, step after `loss.backward()`."""
+        """In static mode, record the backward pass and a step. Otherwise, step after `loss.backward()`."""
         with program_guard(default_main_program(), startup_program):
             pairs = self.backward(loss, startup_program, parameters, no_grad_set)
             return self.apply_gradients(pairs), pairs

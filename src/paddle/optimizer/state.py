@@ -84,9 +84,7 @@ def restore(
             arrays += [(tensor, _take(entries, tensor)) for tensor in tensors]
             continue
         for tensor, accumulator in zip(accumulators, accumulators_of(parameter)):
-            arrays.append(
-                (tensor, np.broadcast_to(tensor.dtype.numpy.type(accumulator.initial), tensor.dims))
-            )
+            arrays.append((tensor, np.full(tensor._data.shape, accumulator.initial, tensor.dtype.numpy)))
         if master is not None:
             arrays.append((master, stored_array(parameter).astype(np.float32)))
     if entries:

@@ -35,8 +35,8 @@ def encode(value: Any, protocol: int, array_of: Callable[[Tensor], Array] = read
         leaf = storable(leaf) if type(leaf) is np.ndarray else leaf
         if not is_plain(leaf):
             raise InvalidArgument(
-                f"cannot store a {type(leaf).__name__}: a checkpoint holds tensors, arrays, numbers and text in "
-                "dicts, lists, tuples and sets. Of a layer or an optimizer, save the state_dict()"
+                f"cannot store a {type(leaf).__name__}: a checkpoint holds tensors, arrays, numbers and text "
+                "in dicts, lists, tuples and sets. Of a layer or an optimizer, save the state_dict()"
             )
         return leaf
 

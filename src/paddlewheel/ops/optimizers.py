@@ -131,7 +131,9 @@ def adamw(
     if skip_update is None:
         return after
     skip = regroup(skip_update, ())
-    return tuple(None if new is None else where(skip, old, new) for old, new in zip(before, after))
+    return tuple(
+        None if old is None or new is None else where(skip, old, new) for old, new in zip(before, after)
+    )
 
 
 @composite()

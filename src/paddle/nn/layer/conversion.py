@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self, TypeAlias
 
 from paddle._arguments import DTypeLike
+from paddle.device import as_place, names_device
 from paddle.nn.layer.tree import LayerTree
 from paddlewheel.core.autodiff import attach, is_leaf
 from paddlewheel.core.context import context
 from paddlewheel.core.dtypes import DType, Kind, as_dtype
-from paddlewheel.core.errors import InvalidArgument, InvalidType, PreconditionNotMet
+from paddlewheel.core.errors import InvalidType, PreconditionNotMet
 from paddlewheel.core.tensor import Tensor, is_symbolic
 from paddlewheel.ops.elementwise import cast
 
@@ -31,10 +32,9 @@ class LayerConversion(LayerTree):
         non_blocking: bool | None = None,
     ) -> Self:
         """Convert the float parameters and buffers to `dtype`. The only `device` is the CPU."""
-        if isinstance(device, Tensor | DType) and dtype is None:
+        if dtype is None and not names_device(device):
             device, dtype = None, device.dtype if isinstance(device, Tensor) else device
-        if device is not None and str(device) not in ("cpu", "cpu:0", "Place(cpu)"):
-            raise InvalidArgument(f"the device {device!r} is not available; use 'cpu'", "Layer.to")
+        as_place(device)
         return self if dtype is None else self.astype(dtype)
 
     def cpu(self) -> Self:

@@ -12,6 +12,7 @@ import numpy as np
 from paddle._arguments import DTypeLike, ShapeLike
 from paddle.base.param_attr import ParamAttrLike
 from paddle.base.parameter import parameter_of
+from paddle.device import PlaceLike, as_place
 from paddle.nn.initializer import Initializer
 from paddle.nn.layer.conversion import LayerConversion
 from paddle.nn.layer.members import Hook, HookRemoveHelper, Hooks
@@ -117,11 +118,10 @@ class Layer(LayerState, LayerConversion):
         dtype: DTypeLike | None = None,
         is_bias: bool = False,
         default_initializer: Initializer | None = None,
-        device: object = None,
+        device: PlaceLike = None,
     ) -> Any:
         """A new parameter named after this layer, or None if `attr` is False. Assign it to register it."""
-        if device is not None and str(device) not in ("cpu", "cpu:0", "Place(cpu)"):
-            raise InvalidArgument(f"the device {device!r} is not available; use 'cpu'", "create_parameter")
+        as_place(device)
         return parameter_of(self._full_name, shape, dtype or self._dtype, attr, is_bias, default_initializer)
 
     def create_tensor(

@@ -49,7 +49,7 @@ class LayerState(LayerTree):
         *,
         prefix: str = "",
     ) -> dict[str, Tensor]:
-        """The parameters and persistable buffers by dotted path: themselves, or detached without `keep_vars`."""
+        """The parameters and persistable buffers by dotted path; detached, without `keep_vars`."""
         prefix += structured_name_prefix
         return self._collect(destination, include_sublayers, prefix, use_hook, keep_vars, all_buffers=False)
 

@@ -66,10 +66,12 @@ class LayerTree:
         vars(self).update({table: Members(self, state[table]) for table in _TABLES})
 
     def _table_with(self, name: str) -> Members[Any] | None:
+        """The table that the attribute `name` belongs to. A key such as "training" is not that attribute."""
         attributes = vars(self)
         if "_parameters" in attributes:
             for table in _TABLES:
-                if name in attributes[table].data:
+                members = attributes[table].data
+                if name in members and attributes.get(name, members[name]) is members[name]:
                     return attributes[table]
         return None
 

@@ -1,0 +1,95 @@
+import copy
+import math
+
+import numpy as np
+import pytest
+
+import paddle
+from paddle import nn, static
+from paddle.nn import initializer as init
+
+
+def filled(initializer, shape, dtype="float32"):
+    return paddle.create_parameter(shape, dtype, default_initializer=initializer).numpy()
+
+
+@pytest.mark.parametrize(
+    ("initializer", "shape", "variance", "is_uniform"),
+    [
+        (None, [50, 200], 2 / 250, True),
+        (init.XavierNormal(gain=2), [50, 200], 8 / 250, False),
+        (init.XavierUniform(fan_in=1), [40, 30, 3, 3], 2 / 361, True),
+        (init.KaimingNormal(), [50, 200], 2 / 50, False),
+        (init.KaimingNormal(mode="fan_out"), [40, 30, 3, 3], 2 / 360, False),
+        (init.KaimingUniform(None, 1.0, "leaky_relu"), [40, 30, 3, 3], 1 / 270, True),
+        (init.Normal(0, 3), [50, 200], 9, False),
+        (init.Uniform(-3, 3), [50, 200], 3, True),
+    ],
+)
+def test_spread(initializer, shape, variance, is_uniform):
+    paddle.seed(0)
+    values = filled(initializer, shape) / math.sqrt(variance)
+    assert abs(values.mean()) < 0.05 and values.std() == pytest.approx(1, abs=0.03)
+    assert (np.abs(values).max() < 1.7321) == is_uniform
+
+
+def test_truncation_bounds_are_values():
+    values = filled(init.TruncatedNormal(1, 2, a=-1, b=2), [2000])
+    assert -1 <= values.min() < -0.9 and 1.9 < values.max() <= 2
+
+
+def test_dirac_is_the_identity():
+    x = paddle.rand([1, 4, 5, 5])
+    conv = nn.Conv2D(4, 4, 3, padding=1, groups=2, weight_attr=init.Dirac(2), bias_attr=False)
+    np.testing.assert_allclose(conv(x).numpy(), x.numpy(), atol=1e-6)
+
+
+@pytest.mark.parametrize("taps", [[0.25, 0.75, 0.75, 0.25], [0.5, 1, 0.5]])
+def test_bilinear(taps):
+    np.testing.assert_allclose(
+        filled(init.Bilinear(), [2, 1, len(taps), len(taps)])[1, 0], np.outer(taps, taps)
+    )
+
+
+def test_assign():
+    values = filled(init.Assign([1, 2, 3, 4]), [2, 2], "float64")
+    assert values.dtype == np.float64 and values.tolist() == [[1, 2], [3, 4]]
+    with pytest.raises(ValueError, match=r"shape \[3, 2\]"):
+        filled(init.Assign(np.ones((3, 2))), [2, 3])
+
+
+def test_precedence():
+    init.set_global_initializer(init.Constant(2), init.Constant(3))
+    try:
+        plain, special = nn.Linear(1, 1), nn.Linear(1, 1, paddle.ParamAttr(initializer=init.Constant(4)))
+    finally:
+        init.set_global_initializer(None)
+    assert (plain.weight.item(), plain.bias.item(), special.weight.item()) == (2, 3, 4)
+    assert nn.Linear(1, 1).bias.item() == 0
+
+
+def test_bad_arguments():
+    with pytest.raises(TypeError, match="needs an initializer"):
+        filled(None, [2], "int32")
+    with pytest.raises(ValueError, match="negative"):
+        filled(None, [-1])
+    with pytest.raises(ValueError, match="nonlinearity"):
+        init.calculate_gain("gelu")
+
+
+def test_static_parameters_are_filled_by_the_startup_program():
+    main, startup = static.Program(), static.Program()
+    paddle.enable_static()
+    try:
+        with static.program_guard(main, startup), static.scope_guard(static.Scope()):
+            layer = nn.Linear(1, 2, weight_attr="shared")
+            assert nn.Linear(1, 2, weight_attr="shared").weight is layer.weight
+            init.Assign([[3, 4]])(layer.weight)
+            twin = copy.deepcopy(layer)
+            outputs = [part(paddle.ones([1, 1])) for part in (layer, twin)]
+            executor = static.Executor()
+            executor.run(startup)
+            layer.set_state_dict({"weight": np.ones((1, 2), "float32"), "bias": np.ones(2, "float32")})
+            assert [y.tolist() for y in executor.run(main, fetch_list=outputs)] == [[[2, 2]], [[3, 4]]]
+    finally:
+        paddle.disable_static()

@@ -1,0 +1,12 @@
+import numpy as np
+from ops.sample import noise, sample
+
+
+def limiter(parts, max_norm):
+    return min(1.0, max_norm / np.linalg.norm(np.concatenate([part.ravel() for part in parts])))
+
+
+sample("norm_limiter", limiter, (noise(2, 9), noise(), noise(0, 2)), 0.5)
+sample("clip_by_norm", lambda x, max_norm: x * limiter([x], max_norm), noise(2, 9), 0.5)
+sample("clip_by_norm", lambda x, max_norm: x, noise(3), 50.0)
+sample("clip_by_norm", lambda x, max_norm: x, np.zeros(3), 0.0, order=0)

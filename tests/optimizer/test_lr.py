@@ -1,0 +1,51 @@
+import math
+
+import pytest
+
+from paddle.optimizer import lr
+
+SCHEDULES = [
+    (lambda: lr.StepDecay(8, 2, 0.5), [8, 8, 4, 4, 2]),
+    (lambda: lr.MultiStepDecay(8, [1, 3], 0.5), [8, 4, 4, 2, 2]),
+    (lambda: lr.PiecewiseDecay([1, 3], [3, 2, 1]), [3, 2, 2, 1, 1]),
+    (lambda: lr.ExponentialDecay(8, 0.5), [8, 4, 2, 1, 0.5]),
+    (lambda: lr.NaturalExpDecay(8, math.log(2)), [8, 4, 2, 1, 0.5]),
+    (lambda: lr.InverseTimeDecay(12, 1), [12, 6, 4, 3, 2.4]),
+    (lambda: lr.PolynomialDecay(5, 2, 1, power=2), [5, 2, 1, 1, 1]),
+    (lambda: lr.PolynomialDecay(5, 2, 1, cycle=True), [5, 3, 1, 2, 1]),
+    (lambda: lr.CosineAnnealingDecay(5, 3, 1), [5, 4, 2, 1, 2]),
+    (lambda: lr.LambdaDecay(2, lambda epoch: epoch + 1), [2, 4, 6, 8, 10]),
+    (lambda: lr.NoamDecay(4, 4, 16), [0, 1, 2, 3, 4, 8 / 5**0.5]),
+    (lambda: lr.LinearWarmup(7, 2, 0, 4), [0, 2, 7, 7, 7]),
+    (lambda: lr.LinearWarmup(lr.ExponentialDecay(4, 0.5), 2, 0, 4), [0, 2, 4, 2, 1]),
+]
+
+
+def rates(schedule, count):
+    found = []
+    for _ in range(count):
+        found.append(schedule())
+        schedule.step()
+    return found
+
+
+@pytest.mark.parametrize(("make", "expected"), SCHEDULES)
+def test_rates_across_a_resume(make, expected):
+    first, second = make(), make()
+    before = rates(first, 3)
+    second.set_state_dict(first.state_dict())
+    assert before + rates(second, len(expected) - 3) == pytest.approx(expected)
+
+
+def test_jump_and_verbose(capsys):
+    lr.StepDecay(8, 2, 0.5, verbose=True).step(4)
+    assert capsys.readouterr().out.endswith("Epoch 4: StepDecay set learning rate to 2.0.\n")
+
+
+def test_bad_arguments():
+    with pytest.raises(ValueError, match="step_size"):
+        lr.StepDecay(1, 0)
+    with pytest.raises(ValueError, match="increasing"):
+        lr.MultiStepDecay(1, [3, 2])
+    with pytest.raises(ValueError, match="last_lr"):
+        lr.StepDecay(1, 1).set_state_dict({"last_epoch": 2})

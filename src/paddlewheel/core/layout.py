@@ -43,6 +43,8 @@ class Layout(NamedTuple):
         """The same elements in the same order under a new shape, or None if that takes a copy."""
         if 0 in shape:
             return Layout.dense(shape, self.itemsize)
+        if self.strides == Layout.dense(self.shape, self.itemsize).strides:  # whatever the sizes stand in for
+            return Layout.dense(shape, self.itemsize)._replace(offset=self.offset)
         runs: list[list[int]] = []  # [size, stride] of each stretch of axes that are evenly spaced
         for size, stride in zip(self.shape, self.strides):
             if runs and runs[-1][1] == size * stride:

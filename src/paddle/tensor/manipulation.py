@@ -222,7 +222,7 @@ def split(
     x: Tensor, num_or_sections: int | ShapeLike, axis: SizeLike = 0, name: str | None = None
 ) -> list[Tensor]:
     """Copies of equal parts of `x`, or of parts with the given sizes, of which one may be -1."""
-    if isinstance(num_or_sections, list | tuple) or getattr(num_or_sections, "ndim", 0):
+    if isinstance(num_or_sections, list | tuple) or getattr(num_or_sections, "ndim", None):
         return list(ops.split(x, as_dims(num_or_sections), as_axis(axis)))
     return list(ops.split_with_num(x, as_axis(num_or_sections), as_axis(axis)))
 

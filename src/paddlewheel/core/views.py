@@ -90,7 +90,7 @@ def link(view: Tensor, parent: Tensor, step: Step) -> None:
     storage = view._storage = storage_of(parent)
     earlier = parent._view
     if earlier is None:
-        anchor = parent._anchor and parent._anchor()
+        anchor = parent._anchor() if parent._anchor else None
         if anchor is None:
             anchor = Anchor(parent)
             parent._anchor = weakref.ref(anchor)

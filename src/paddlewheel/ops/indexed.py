@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -56,7 +57,8 @@ def _(x: Array, indices: Sequence[Array], axis: int) -> Array:
     check_indices(x.shape, indices, range(axis, x.ndim))
     if len(indices) == 1 and x.flags.c_contiguous:  # faster, but would copy any other `x` whole
         return x.take(indices[0].astype(np.intp, copy=False), axis)
-    return x[(*[slice(None)] * axis, *indices)]
+    places: list[Any] = [slice(None)] * axis
+    return x[(*places, *indices)]
 
 
 @take.gradient

@@ -27,6 +27,24 @@ def existing_axis(x: Tensor, axis: int) -> int:
     return wrap_axis(axis, x.ndim)
 
 
+@primitive(array_kernel=lambda x, shape: x.view(), restride=lambda layout, shape: layout)
+def checked_shape(x: Tensor, shape: Dims) -> TensorType:
+    """`x`, which must have this shape. It carries a check of unknown sizes over to run time."""
+    if shapes_differ(x.dims, shape):
+        raise InvalidArgument(f"got shape {list(x.dims)}, but the other arguments need shape {list(shape)}")
+    return TensorType(shape, x.dtype)
+
+
+@checked_shape.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, shape: Dims) -> Tensor:
+    return checked_shape(g, x.dims)
+
+
+def of_shape(x: Tensor, shape: Dims) -> Tensor:
+    """`checked_shape`, unless the shapes are known to be equal."""
+    return x if x.dims == shape else checked_shape(x, shape)
+
+
 def order_after_moving(rank: int, sources: Sequence[int], destinations: Sequence[int]) -> tuple[int, ...]:
     """The permutation that takes some axes to new places, and keeps the others in order."""
     order = [axis for axis in range(rank) if axis not in sources]
@@ -162,6 +180,7 @@ def split(x: Tensor, sections: Dims, axis: int) -> tuple[Tensor, ...]:
         raise InvalidArgument(
             f"sections {list(sections)} must add up to size {x.dims[axis]} of axis {axis}; one may be -1"
         )
+    x = of_shape(x, with_size(x.dims, axis, x.dims[axis] if -1 in sections else sum(sizes)))
     return tuple(narrow(x, axis, start, size) for start, size in zip(accumulate(sizes, initial=0), sizes))
 
 
@@ -196,7 +215,7 @@ def unstack(x: Tensor, axis: int = 0, num: int = 0) -> tuple[Tensor, ...]:
     axis = existing_axis(x, axis)
     if num and differ(num, x.dims[axis]):
         raise InvalidArgument(f"`num` is {num}, but axis {axis} has size {x.dims[axis]}")
-    return unbind(regroup(x, with_size(x.dims, axis, num)) if num else x, axis)
+    return unbind(of_shape(x, with_size(x.dims, axis, num)) if num else x, axis)
 
 
 @unstack.gradient

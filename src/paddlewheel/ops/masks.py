@@ -20,7 +20,7 @@ from paddlewheel.ops.rules import as_type, require_kind
 from paddlewheel.ops.scatter import scatter_nd_add
 from paddlewheel.ops.search import nonzero
 from paddlewheel.ops.slicing import assignable
-from paddlewheel.ops.views import broadcast_to, reshape
+from paddlewheel.ops.views import broadcast_to
 
 
 @composite()
@@ -47,14 +47,20 @@ def _(g: Tensor, out: Tensor, x: Tensor, mask: Tensor) -> Tensor:
     return scatter_nd_add(full(dims, 0, g.dtype), nonzero(broadcast_to(mask, dims)), g)
 
 
-def checked_mask(mask: Tensor, dims: Dims, axis: int) -> Tensor:
+@primitive(array_kernel=lambda mask, *_: mask.view(), restride=lambda layout, *_: layout)
+def checked_mask(mask: Tensor, dims: Dims, axis: int) -> TensorType:
     """A mask that indexes the axes of `dims` from `axis` on, and so must have their sizes."""
     covered = dims[axis : axis + mask.ndim]
-    if not mask.ndim or shapes_differ(mask.dims, covered):
+    if shapes_differ(mask.dims, covered):
         raise OutOfRange(
             f"a mask of shape {list(mask.dims)} does not match shape {list(dims)} at axis {axis}"
         )
-    return mask if mask.dims == covered else reshape(mask, covered)  # which checks unknown sizes later
+    return TensorType(covered, mask.dtype)
+
+
+def mask_for(mask: Tensor, dims: Dims, axis: int) -> Tensor:
+    """`checked_mask`, unless the sizes are known to match."""
+    return mask if mask.dims == dims[axis : axis + mask.ndim] else checked_mask(mask, dims, axis)
 
 
 @composite()
@@ -64,7 +70,7 @@ def index_put(x: Tensor, indices: Sequence[Tensor], value: Tensor, accumulate: b
         raise InvalidArgument("needs at least one index")
     places: list[Tensor] = []
     for index in indices:
-        is_mask = index.dtype is DType.BOOL
-        places += unbind(nonzero(checked_mask(index, x.dims, len(places))), 1) if is_mask else [index]
+        is_mask = index.dtype is DType.BOOL and index.ndim
+        places += unbind(nonzero(mask_for(index, x.dims, len(places))), 1) if is_mask else [index]
     value = assignable(value, index_dims(places) + x.dims[len(places) :])
     return put(x, places, as_type(value, x.dtype), 0, "add" if accumulate else "assign")

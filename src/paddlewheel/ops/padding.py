@@ -8,6 +8,7 @@ from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Operand, Tensor
 from paddlewheel.ops.arithmetic import abs, maximum, minimum
 from paddlewheel.ops.creation import full, iota
+from paddlewheel.ops.gather import checked_index
 from paddlewheel.ops.indexed import take
 from paddlewheel.ops.rules import require_choice, require_rank
 from paddlewheel.ops.views import box, replace_box
@@ -40,7 +41,8 @@ def _continued(x: Tensor, axis: int, before: Extent, after: Extent, mode: str) -
     size = x.dims[axis]
     if size == 0 or (mode == "reflect" and below(size - 1, larger(before, after))):
         raise InvalidArgument(f"axis {axis} of size {size} is too short to {mode} by {before} and {after}")
-    return take(x, [_SOURCES[mode](iota(size + before + after) - before, size)], axis)
+    sources = _SOURCES[mode](iota(size + before + after) - before, size)
+    return take(x, [checked_index(sources, size)], axis)
 
 
 @composite()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from paddlewheel.core.dims import below, shapes_differ
+from paddlewheel.core.dims import below, shapes_differ, smaller
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.op import composite
@@ -13,7 +13,7 @@ from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.gather import along_axis, by_coordinates, index_list
 from paddlewheel.ops.indexed import index_dims, put
-from paddlewheel.ops.manipulation import existing_axis
+from paddlewheel.ops.manipulation import existing_axis, of_shape
 from paddlewheel.ops.rules import as_type, require_choice
 from paddlewheel.ops.views import box, narrow, regroup
 
@@ -71,7 +71,7 @@ def _checked_updates(x: Tensor, indices: Sequence[Tensor], updates: Tensor) -> T
     needed = index_dims(indices) + x.dims[len(indices) :]
     if shapes_differ(updates.dims, needed):
         raise InvalidArgument(f"`updates` has shape {list(updates.dims)}, but must have shape {list(needed)}")
-    return as_type(updates, x.dtype)
+    return as_type(of_shape(updates, needed), x.dtype)
 
 
 @composite()
@@ -79,8 +79,8 @@ def scatter(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True) -
     """Rows are replaced by their last update, or without `overwrite` by the sum of their updates."""
     existing_axis(x, 0)
     rows = index_list(index)
-    if rows.ndim and updates.ndim and below(rows.dims[0], updates.dims[0]):
-        updates = narrow(updates, 0, 0, rows.dims[0])
+    if rows.ndim and updates.ndim:  # further rows of `updates` are ignored
+        updates = narrow(updates, 0, 0, smaller(rows.dims[0], updates.dims[0]))
     updates = _checked_updates(x, [rows], updates)
     return put(x, [rows], updates, 0, "assign") if overwrite else _reduced(x, [rows], updates, "add", False)
 

@@ -19,7 +19,7 @@ from paddlewheel.core.views import is_bare, link, write
 from paddlewheel.ops.gather import as_index, gather_nd, index_select
 from paddlewheel.ops.indexed import check_indices, index_dims
 from paddlewheel.ops.manipulation import broadcast_tensors, order_after_moving, stack, unsqueeze
-from paddlewheel.ops.masks import checked_mask, index_put, masked_fill
+from paddlewheel.ops.masks import index_put, mask_for, masked_fill
 from paddlewheel.ops.rules import as_type
 from paddlewheel.ops.search import nonzero
 from paddlewheel.ops.slicing import (
@@ -97,8 +97,9 @@ class _Subscript(Op[[Tensor, Key], Tensor]):
     def __call__(self, x: Tensor, key: Key) -> Tensor:
         if not is_bare(x):
             return dispatch(self, (x, key))
+        places: list[Any] = [slice(*item) if type(item) is tuple else item for item in key]
         try:
-            view = wrap(share(x)[(*[slice(*item) if type(item) is tuple else item for item in key], ...)])
+            view = wrap(share(x)[(*places, ...)])
         except (IndexError, ValueError, OverflowError):
             return dispatch(self, (x, key))  # raises what a program would
         link(view, x, (self, (key,)))
@@ -121,7 +122,7 @@ class _Selection(NamedTuple):
         found: Picks = {}
         for axis, index in picks.items():
             if index.dtype is DType.BOOL:
-                rows = nonzero(checked_mask(index, dims, axis))
+                rows = nonzero(mask_for(index, dims, axis))
                 found |= {axis + column: subscript(rows, (WHOLE, column)) for column in range(index.ndim)}
             else:
                 found[axis] = index
@@ -196,7 +197,7 @@ def _with_picks(x: Tensor, picks: Picks, value: Tensor) -> Tensor:
         return replace_picked(x, *_Selection.of(picks, x.dims), value)
     # One element for a mask: no size depends on the data.
     trailing = (-1,) * (x.ndim - axis - index.ndim)
-    mask = checked_mask(index, x.dims, axis)
+    mask = mask_for(index, x.dims, axis)
     mask = unsqueeze(mask, trailing) if trailing else mask
     return masked_fill(x, mask, reshape(value, ()) if value.ndim else value)
 

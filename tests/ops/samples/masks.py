@@ -3,6 +3,7 @@ from ops.sample import noise, sample
 
 MASK = np.array([True, False, True])
 
+sample("checked_mask", lambda mask, *_: mask, MASK, (2, 3, 4), 1)
 sample("masked_fill", lambda x, mask, value: np.where(mask, value, x), noise(2, 3), MASK, noise())
 sample("masked_select", lambda x, mask: x[:, mask].ravel(), noise(2, 3), MASK)
 sample("masked_select", lambda x, mask: x[[[0, 1], [0, 1]]].ravel(), noise(2), MASK[:, None])

@@ -8,6 +8,7 @@ from typing import Any
 from paddlewheel.core.autodiff import Node, attach, backpropagate, edge_of, snapshot
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import are_known
+from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import Unimplemented
 from paddlewheel.core.ir import TensorType, find, substitute
 from paddlewheel.core.op import Op, composite
@@ -33,11 +34,9 @@ class RuleNode(Node):
             attach(wrap_value(value), (self, index) if value.type.dtype.is_inexact else None)
             for index, value in enumerate(self.values)
         )
-        given = (
-            rule(gradients[0], results[0], *self.args)
-            if self.single
-            else rule(tuple(gradients), results, *self.args)
-        )
+        args: tuple[Any, ...] = (gradients[0], results[0]) if self.single else (tuple(gradients), results)
+        args += self.args
+        given = rule(*(substitute(Tensor, _widen, args) if self.op.widens else args))
         by_argument = [given] if isinstance(given, Tensor) else list(given)
         by_operand: list[Tensor | None] = []
         for position, arg in enumerate(self.args):
@@ -48,6 +47,10 @@ class RuleNode(Node):
             _fit(gradient, operand) if gradient is not None and is_wanted else None
             for gradient, operand, is_wanted in zip(by_operand, self.operands, wanted)
         ]
+
+
+def _widen(x: Tensor) -> Tensor:
+    return OPS["cast"](x, DType.FLOAT32) if x.dtype.is_narrow else x
 
 
 def _fit(gradient: Tensor, operand: Tensor) -> Tensor:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from paddlewheel.core.dims import Extent, differ, product, shapes_differ
@@ -9,7 +11,7 @@ from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.op import composite, primitive
-from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.activation import OF_FLOATS, log_softmax, logsigmoid
 from paddlewheel.ops.arithmetic import abs, maximum, square
 from paddlewheel.ops.creation import positions
@@ -128,7 +130,7 @@ def cross_entropy(
         soft_label = label.ndim == input.ndim and (label.dims[axis] != 1 or (soft_label and classes == 1))
     elif soft_label and ignore_index != -100:
         raise InvalidArgument(f"`ignore_index` is {ignore_index}, but soft labels have no index to ignore")
-    counts: Operand = 1
+    counts: Any = 1
     weights = None
     if soft_label:
         target = _alike(label, input)

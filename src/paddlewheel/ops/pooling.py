@@ -11,7 +11,7 @@ from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import TensorType
 from paddlewheel.core.op import composite
-from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.activation import OF_FLOATS
 from paddlewheel.ops.arithmetic import maximum, minimum
 from paddlewheel.ops.convolution import as_one_row, convolve, from_one_row, is_channels_last
@@ -61,7 +61,7 @@ def _average(x: Tensor, window: Window, ceil_mode: bool, exclusive: bool) -> Ten
     total = window_sum(x, _rounded_up(window, ceil_mode))
     if not ceil_mode and (not exclusive or set(window.before + window.after) == {0}):
         return total / product(window.size)
-    count: Operand = 1
+    count: Tensor | int = 1
     for start, extent, size, after in zip(_starts(total.dims, window), x.dims[2:], window.size, window.after):
         first, limit = (maximum(start, 0), extent) if exclusive else (start, extent + after)
         count = maximum(minimum(start + size, limit) - first, 1) * count
@@ -70,7 +70,7 @@ def _average(x: Tensor, window: Window, ceil_mode: bool, exclusive: bool) -> Ten
 
 def _flat_index(taps: Tensor, window: Window, starts: Sequence[Tensor], spatial: Dims) -> Tensor:
     """Where the chosen taps lie in the input's flattened spatial axes; -1 stays."""
-    index: Operand = 0
+    index: Tensor | int = 0
     for axis, (start, extent) in enumerate(zip(starts, spatial)):
         index = start + taps // product(window.size[axis + 1 :]) % window.size[axis] + index * extent
     return cast(where(taps < 0, -1, index), DType.INT32)

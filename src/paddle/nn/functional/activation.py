@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from paddle._arguments import DTypeLike, as_axis
 from paddle._keywords import also_named
+from paddle.nn.functional._checks import require_tensor
 from paddle.nn.functional.norm import channel_layout
 from paddle.tensor.inplace import in_place_form, into
 from paddle.tensor.math import tanh, tanh_
 from paddle.tensor.ops import sigmoid
 from paddlewheel.core.dtypes import as_dtype
-from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.core.views import in_place
 from paddlewheel.ops import activation as ops
@@ -71,8 +72,7 @@ def leaky_relu(x: Tensor, negative_slope: float = 0.01, name: str | None = None)
 
 def prelu(x: Tensor, weight: Tensor, data_format: str = "NCHW", name: str | None = None) -> Tensor:
     """`leaky_relu` with a learned slope: one in all, or one for each channel."""
-    if not isinstance(weight, Tensor):
-        raise InvalidType(f"`weight` must be a Tensor, but got {type(weight).__name__}", "prelu")
+    require_tensor(weight, "prelu", "weight")
     if weight.ndim > 1:
         raise InvalidArgument(f"`weight` has shape {list(weight.dims)}, but must be 0-D or 1-D", "prelu")
     mode = "all" if weight.dims in ((), (1,)) else "channel"

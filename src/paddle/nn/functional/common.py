@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from paddle._arguments import ShapeLike, as_axes, as_dims
 from paddle._keywords import also_named
+from paddle.nn.functional._checks import require_tensor
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.tensor import Tensor
@@ -41,9 +42,9 @@ def dropout(
     With `axis`, there is one draw for each position on those axes. To keep the mean, the survivors are scaled
     up in training or, in mode "downscale_in_infer", everything is scaled down outside it.
     """
-    if not isinstance(x, Tensor) or not isinstance(p, int | float | Tensor):
-        got = f"{type(x).__name__} and {type(p).__name__}"
-        raise InvalidType(f"needs a Tensor `x` and a number or a Tensor `p`, but got {got}", "dropout")
+    require_tensor(x, "dropout")
+    if not isinstance(p, int | float | Tensor):
+        raise InvalidType(f"`p` must be a number or a Tensor, but got {type(p).__name__}", "dropout")
     require_choice(mode, _DROPOUT_MODES, "mode")
     if not isinstance(p, Tensor):
         if not 0 <= p <= 1:
@@ -58,6 +59,7 @@ def dropout(
 
 
 def _drop_channels(rank: int, x: Tensor, p: float, training: bool, data_format: str) -> Tensor:
+    require_tensor(x, f"dropout{rank}d")
     require_rank(x, rank + 2)
     return dropout(x, p, (0, -1 if is_channels_last(data_format, rank) else 1), training)
 
@@ -92,8 +94,7 @@ def pad(
     axis, it means those, wherever `data_format` puts them. With a pair for every axis, it starts from the
     first if `pad_from_left_axis`.
     """
-    if not isinstance(x, Tensor):
-        raise InvalidType(f"`x` must be a Tensor, but got {type(x).__name__}", "pad")
+    require_tensor(x, "pad")
     require_choice(mode, ("constant", "reflect", "replicate", "circular"), "mode")
     amounts, rank = as_dims(pad), x.ndim - 2
     if len(amounts) % 2 or len(amounts) > 2 * x.ndim:

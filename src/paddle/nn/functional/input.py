@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import operator
+
 from paddle._arguments import SizeLike, as_extent
 from paddle._keywords import also_named
+from paddle.nn.functional._checks import require_tensor
 from paddlewheel.core.context import context
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import gather, lookup, reduction
+from paddlewheel.ops.rules import require_rank
 
 __all__ = ["embedding", "one_hot"]
 
@@ -38,7 +42,9 @@ def embedding(
 
     With `max_norm`, rows that are longer are first shrunk in place. The gradient is always dense.
     """
-    padding = -1 if padding_idx is None else padding_row(padding_idx, weight.shape[0])
+    require_tensor(weight, "embedding", "weight")
+    require_rank(weight, 2, "weight")
+    padding = -1 if padding_idx is None else padding_row(padding_idx, operator.index(weight.dims[0]))
     if max_norm:
         with context.using(grad_enabled=False):
             lookup.limit_row_norms(x, weight, max_norm, norm_type)

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from paddle._arguments import as_axis, as_dims
 from paddle._keywords import also_named
+from paddle.nn.functional._checks import require_tensor
 from paddle.tensor.inplace import into
 from paddlewheel.core.dims import shapes_differ
-from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import normalization as ops
 from paddlewheel.ops.rules import require_choice
@@ -55,8 +56,7 @@ def layer_norm(
     name: str | None = None,
 ) -> Tensor:
     """Standardise over the last axes, which have `normalized_shape`."""
-    if not isinstance(x, Tensor):
-        raise InvalidType(f"`x` must be a Tensor, but got {type(x).__name__}", "layer_norm")
+    require_tensor(x, "layer_norm")
     dims = as_dims(normalized_shape)
     if shapes_differ(x.dims[-len(dims) :], dims):
         raise InvalidArgument(f"`x` has shape {list(x.dims)}, but must end in {list(dims)}", "layer_norm")

@@ -7,9 +7,10 @@ from typing import Any, TypeAlias
 
 from paddle._arguments import per_axis
 from paddle._keywords import also_named
+from paddle.nn.functional._checks import require_tensor
 from paddle.nn.functional._padding import Padding, Sizes, read_padding
 from paddlewheel.core.dims import Dims
-from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import pooling as ops
 from paddlewheel.ops.convolution import is_channels_last
@@ -56,8 +57,7 @@ def _read_window(
 
 
 def _spatial_dims(x: Tensor, rank: int, data_format: str) -> Dims:
-    if not isinstance(x, Tensor):
-        raise InvalidType(f"`x` must be a Tensor, but got {type(x).__name__}")
+    require_tensor(x, f"pool{rank}d")
     require_rank(x, rank + 2)
     return x.dims[1:-1] if data_format.endswith("C") else x.dims[2:]
 

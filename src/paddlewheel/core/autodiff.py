@@ -122,6 +122,7 @@ def backpropagate(
     if sources is None:
         _touch_tape()
     elif (recorder := context.recorder) is not None:  # a parameter's history is that of its capture
+        recorder.differentiates = True
         roots, sources, barriers = (
             [x if is_symbolic(x) and not x.persistable else recorder.symbolic(x) for x in tensors]
             for tensors in (roots, sources, barriers)

@@ -55,6 +55,8 @@ class Recorder:
         self.observed: dict[int, Tensor] = {}
         """Eager tensors whose data Python has read, and which the recording therefore depends on."""
         self.training = False
+        self.differentiates = False
+        """Gradients were recorded, which know nothing of the history of captured tensors."""
 
     @contextmanager
     def active(self, **modes: Any) -> Iterator[None]:

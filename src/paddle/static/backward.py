@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from paddle.base.program import default_main_program
 from paddlewheel.core.autodiff import backpropagate
@@ -84,7 +85,9 @@ def _recorder(caller: str) -> Recorder:
 
 
 def _values(given: Values | None, caller: str) -> list[Tensor]:
-    items = given if isinstance(given, list | tuple | set | frozenset) else [] if given is None else [given]
+    items: Any = (
+        given if isinstance(given, list | tuple | set | frozenset) else [] if given is None else [given]
+    )
     for item in items:
         if not isinstance(item, Tensor | str):
             raise InvalidType(f"needs values or their names, but got {type(item).__name__}", caller)

@@ -16,7 +16,7 @@ from paddlewheel.core.errors import InvalidType
 from paddlewheel.core.ir import TensorType
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.core.views import write
-from paddlewheel.ops.creation import full_like
+from paddlewheel.ops.creation import full
 from paddlewheel.ops.rules import require_shape
 
 __all__ = ["cpu_places", "create_global_var", "name_scope"]
@@ -34,10 +34,10 @@ def create_global_var(
 
     `persistable` and `force_cpu` are hints: every such variable lives in the scope, in main memory.
     """
-    declared = TensorType(as_dims(shape), as_dtype(dtype))
-    require_shape(declared.dims)
+    dims, kind = as_dims(shape), as_dtype(dtype)
+    require_shape(dims)
     name = name or unique_name.generate("global_var")
-    return create_variable(name, declared, lambda variable: write(variable, full_like(variable, value)))
+    return create_variable(name, TensorType(dims, kind), lambda new: write(new, full(dims, value, kind)))
 
 
 def cpu_places(device_count: int | None = None) -> list[Any]:

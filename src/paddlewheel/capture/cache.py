@@ -74,7 +74,7 @@ class TraceCache:
             return function(*args, **kwargs)
         key = arguments.key, default_float(), *vars(context).values()
         signature = self._signatures.get(key)
-        trace = signature and signature.find(function, arguments)
+        trace = None if signature is None else signature.find(function, arguments)
         if trace is None:
             with self._lock:
                 trace = self._record(key, function, arguments, full_graph)
@@ -91,7 +91,7 @@ class TraceCache:
     def _record(
         self, key: Hashable, function: Callable[..., Any], arguments: Arguments, full_graph: bool
     ) -> Trace | None:
-        signature = self._signatures[key] = self._signatures.pop(key, None) or _Signature()
+        signature = self._signatures[key] = self._signatures.pop(key, _Signature())
         if len(self._signatures) > MAX_SIGNATURES:
             del self._signatures[next(iter(self._signatures))]
         trace = signature.find(function, arguments)  # another thread may just have recorded it
@@ -103,8 +103,8 @@ class TraceCache:
         except NeedsData as error:
             if full_graph:
                 raise NeedsData(f"{error.args[0]}{_user_line(error)}", "to_static") from error
-        except (Untraceable, Exception):
-            pass  # if the fault is the function's own, the eager call meets it again
+        except Untraceable:
+            pass
         signature.note(trace)
         return trace
 

@@ -14,9 +14,11 @@ from types import FrameType
 from typing import Any
 
 from paddlewheel.capture.reach import Reach
+from paddlewheel.capture.structure import annotations_of
 from paddlewheel.core.context import context
 from paddlewheel.core.dtypes import default_float, set_default_float
 from paddlewheel.core.generator import default_generator
+from paddlewheel.core.tensor import Tensor
 
 _WORLDLY_MODULES = {"time", "posix", "nt", "io", "_io", "_thread"}
 _HARMLESS = {"fspath", "get_ident"}
@@ -92,16 +94,18 @@ class HiddenState:
         stream = default_generator.state  # by identity: seeding counts even if it changes nothing now
         yield id(stream), partial(setattr, default_generator, "state", stream)
         for source in self._generators:
-            source = getattr(source, "bit_generator", source)
             if hasattr(source, "get_state"):
                 state = source.get_state(legacy=False)
                 yield pickle.dumps(state), partial(source.set_state, state)
             else:
+                source = getattr(source, "bit_generator", source)
                 yield pickle.dumps(source.state), partial(setattr, source, "state", source.state)
         for function in self._memoised:
             yield function.cache_info().misses, function.cache_clear
         for tensor in self._tensors:
             yield id(tensor._grad), partial(setattr, tensor, "_grad", tensor._grad)
+            annotations = {name: getattr(tensor, name) for name in annotations_of(tensor)}
+            yield [*annotations, *map(id, annotations.values())], partial(_annotate, tensor, annotations)
 
     def undo_changes(self) -> bool:
         """Returns whether there were any."""
@@ -109,3 +113,9 @@ class HiddenState:
         for undo in undos:
             undo()
         return bool(undos)
+
+
+def _annotate(tensor: Tensor, annotations: dict[str, Any]) -> None:
+    for name in annotations_of(tensor):
+        del vars(tensor)[name]
+    vars(tensor).update(annotations)

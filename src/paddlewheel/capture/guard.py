@@ -22,8 +22,13 @@ class Guard:
         self.reach = reach
         mappings = [*reach.mappings, *map(vars, reach.classes)]
         self._empty = [container for container in (*mappings, *reach.collections) if not len(container)]
-        self._views: list[Collection[Any]] = [view for m in mappings if len(m) for view in _views_of(m)]
-        self._views += filter(len, reach.collections)
+        self._views: list[Collection[Any]] = list(filter(len, reach.collections))
+        self._name_views: list[Collection[Any]] = []
+        """Keys that are all strings, for which a list's `==` is exact, and quicker than `is`."""
+        for keys, values in map(_views_of, filter(len, mappings)):
+            self._views.append(values)
+            (self._name_views if set(map(type, keys)) == {str} else self._views).append(keys)
+        self._names = list(chain.from_iterable(self._name_views))
         self._namespaces, self._globals = _columns(reach.entries)
         self._owners, self._attributes = _columns(reach.attributes)
         self._lengths = list(map(len, self._views))
@@ -41,6 +46,8 @@ class Guard:
     def holds(self) -> bool:
         """Whether the state is as it was. This runs at every call, so its loops are left to C."""
         if any(map(len, self._empty)) or list(map(len, self._views)) != self._lengths:
+            return False
+        if list(chain.from_iterable(self._name_views)) != self._names:
             return False
         if not all(map(is_, self._current(), self._values)):
             current = list(self._current())

@@ -28,7 +28,7 @@ _LIBRARIES = {*sys.stdlib_module_names, "paddle", "paddlewheel", "numpy", "scipy
 _SEALED = {"paddlewheel", "logging", "queue", "threading", "multiprocessing", "concurrent", "asyncio"}
 """Packages whose objects change behind a function's back, and not in ways that reach a graph."""
 _INERT = (io.IOBase, types.CodeType, types.FrameType, types.TracebackType)
-_UNWATCHABLE = (Iterator, bytearray, memoryview, array.array, contextvars.ContextVar, *weakref.ProxyTypes)
+_UNWATCHABLE = (Iterator, bytearray, memoryview, array.array, contextvars.ContextVar, np.ndarray, np.void)
 _REFLECTION = {"eval", "exec", "globals", "__import__"}
 _MEMOISED = type(functools.cache(print))
 
@@ -61,15 +61,19 @@ class Reach:
         """NumPy's sources of random numbers."""
         self.memoised: list[Any] = []
         self._modules: list[tuple[types.ModuleType, set[str]]] = []
+        self._annotated: list[tuple[Tensor, set[str]]] = []
         self._pending = list(roots)
         while self._pending:
             while self._pending:
                 self._visit(self._pending.pop())
             self._search_modules()
+            self._search_tensors()
         if sum(array.nbytes for array in self.arrays) > MAX_ARRAY_BYTES:
             raise Untraceable
 
     def _visit(self, value: Any) -> None:
+        if type(value) in weakref.ProxyTypes:
+            raise Untraceable
         if type(value) is str:
             self.names.add(value)
         if is_constant(value) or id(value) in self.seen:
@@ -77,9 +81,10 @@ class Reach:
         self.seen[id(value)] = value
         if len(self.seen) + len(self._pending) > MAX_OBJECTS:
             raise Untraceable
+        module_name = str(type(value).__module__)
         if isinstance(value, Tensor):
             self.tensors.append(value)
-            self._watch_attributes(value, annotations_of(value))
+            self._annotated.append((value, set(annotations_of(value))))
         elif isinstance(value, types.ModuleType):
             self._modules.append((value, set()))
         elif isinstance(value, types.FunctionType):
@@ -88,9 +93,9 @@ class Reach:
             if not is_library(value.__module__):
                 self.classes.append(value)
                 self._pending += [*vars(value).values(), *value.__bases__, type(value)]
-        elif type(value).__module__.startswith("numpy.random"):
+        elif module_name.startswith("numpy.random"):
             self.generators.append(value)
-        elif not isinstance(value, _INERT) and type(value).__module__.partition(".")[0] not in _SEALED:
+        elif not isinstance(value, _INERT) and module_name.partition(".")[0] not in _SEALED:
             self._visit_contents(value)
             self._visit_attributes(value)
 
@@ -123,7 +128,7 @@ class Reach:
             self._pending += value
         elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
             self.arrays.append(value)
-        elif isinstance(value, (np.ndarray, *_UNWATCHABLE)):
+        elif isinstance(value, _UNWATCHABLE):
             raise Untraceable
         elif isinstance(value, weakref.ref):
             self._pending.append(value())
@@ -139,7 +144,9 @@ class Reach:
             return
         self._pending.append(kind)
         self._watch_attributes(value, _slots_of(kind))
-        if type(getattr(value, "__dict__", None)) is dict:
+        if isinstance(value, Mapping) and is_library(kind.__module__):  # a network has hundreds of these
+            self._pending.append(getattr(value, "__dict__", None) or None)
+        elif type(getattr(value, "__dict__", None)) is dict:
             self._watch_attributes(value, ["__dict__", "__class__"])
 
     def _search_modules(self) -> None:
@@ -150,6 +157,12 @@ class Reach:
             if is_library(namespace.get("__name__")):
                 names &= namespace.keys()  # what such a module imports lazily is no change of state
             self._watch_entries(namespace, [name for name in names if not name.startswith("__")])
+
+    def _search_tensors(self) -> None:
+        """Parameters carry many settings for optimizers. Only those that some code names are watched."""
+        for tensor, unwatched in self._annotated:
+            self._watch_attributes(tensor, unwatched & self.names)
+            unwatched -= self.names
 
     def _watch_attributes(self, owner: object, names: Iterable[str]) -> None:
         for name in names:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import hashlib
 from collections import OrderedDict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,6 @@ from paddlewheel.core.ir import freeze
 from paddlewheel.core.tensor import Tensor
 
 _SCALARS = {type(None), type(...), bool, int, float, complex, str, bytes, range, DType}
-_NOT_ANNOTATIONS = ("name", "persistable")
 
 
 def is_constant(value: object) -> bool:
@@ -23,7 +22,7 @@ def is_constant(value: object) -> bool:
     return type(value) in _SCALARS or isinstance(value, np.number | np.bool_ | np.dtype)
 
 
-def constant_key(value: Any) -> Hashable:
+def constant_key(value: Any) -> object:
     """Equal for two constants only if no computation tells them apart."""
     return type(value), value.tobytes() if isinstance(value, np.generic) else freeze(value)
 
@@ -63,7 +62,7 @@ def assemble(kind: Any, parts: list[Any]) -> Any:
 
 def annotations_of(tensor: Tensor) -> list[str]:
     """The names of the attributes that users have put on a tensor."""
-    return [name for name in vars(tensor) if name[0] != "_" and name not in _NOT_ANNOTATIONS]
+    return [name for name in vars(tensor) if name[0] != "_" and name != "persistable"]
 
 
 def _interleaved(pairs: Iterable[tuple[Any, Any]]) -> list[Any]:
@@ -82,7 +81,7 @@ class Arguments:
         self._places: dict[int, int] = {}
         self.key = self._describe(args), self._describe(kwargs) if kwargs else None
 
-    def _describe(self, value: Any) -> Hashable:
+    def _describe(self, value: Any) -> object:
         if isinstance(value, Tensor):
             return self._describe_tensor(value)
         if is_constant(value):
@@ -98,7 +97,7 @@ class Arguments:
             self.objects.append(kind)
         return kind, *map(self._describe, parts)
 
-    def _describe_tensor(self, tensor: Tensor) -> Hashable:
+    def _describe_tensor(self, tensor: Tensor) -> object:
         if id(tensor) in self._places:
             return self._places[id(tensor)]
         self._places[id(tensor)] = len(self.tensors)

@@ -13,6 +13,7 @@ from paddlewheel.capture.results import Results
 from paddlewheel.capture.structure import Arguments, is_strided_view
 from paddlewheel.capture.tracer import Tracer
 from paddlewheel.compiler.staging import Staged
+from paddlewheel.core.autodiff import is_leaf
 from paddlewheel.core.dims import are_known
 from paddlewheel.core.tensor import Tensor, storage_of
 
@@ -52,6 +53,7 @@ class Trace:
         self._captured: list[Any] = [None if id(c.outer) in places else c.outer for c in captures]
         self._passed = [(n, places[id(c.outer)]) for n, c in enumerate(captures) if id(c.outer) in places]
         self._written = [n for n, capture in enumerate(captures) if capture.is_written]
+        self._differentiates = tracer.differentiates
         self._observed = list(tracer.observed.values())
         self._versions = [(storage, storage.version) for storage in map(storage_of, self._observed)]
         self._reachable = {id(tensor): place for place, tensor in enumerate(state.tensors)}
@@ -74,18 +76,21 @@ class Trace:
         )
 
     def inputs(self, arguments: Arguments) -> list[Tensor] | None:
-        """The graph's inputs; None if it writes to memory that it knows under two names."""
+        """The graph's inputs; None if they are related in a way that the graph knows nothing of."""
         inputs = self._captured.copy()
         for place, argument in self._passed:
             inputs[place] = arguments.tensors[argument]
-        if self._written:
-            tensors = {id(tensor): tensor for tensor in inputs + self._observed} if self._observed else None
-            storages = [x._storage for x in (tensors.values() if tensors else inputs) if x._storage]
-            if len(set(storages)) < len(storages) and any(
-                storages.count(inputs[place]._storage) > 1 for place in self._written
-            ):
-                return None
+        if self._written and self._writes_to_shared_memory(inputs):
+            return None
+        if self._differentiates and sum(x._tracked for x in inputs) > 1 and not all(map(is_leaf, inputs)):
+            return None  # one input may be a function of another
         return inputs
+
+    def _writes_to_shared_memory(self, inputs: list[Tensor]) -> bool:
+        storages: list[object] = [tensor._storage for tensor in inputs + self._observed if tensor._storage]
+        return len(set(storages)) < len(storages) and any(
+            storages.count(inputs[place]._storage) > 1 for place in self._written
+        )
 
     def __call__(self, inputs: list[Tensor]) -> Any:
         return self._results(inputs + self._staged(inputs))
@@ -103,6 +108,6 @@ def _require_faithful(tracer: Tracer, state: Reach, arguments: Arguments) -> Non
         was_frozen_meanwhile = capture.initial._tracked != (outer._tracked and outer.dtype.is_inexact)
         if was_frozen_meanwhile or (capture.is_written and is_strided_view(outer)):
             raise Untraceable
-    # Python would have seen -1 for a size that depends on data.
+    # For a size that depends on data, Python would have seen a tensor where eager mode has an int.
     if state.names & _SIZE_ATTRIBUTES and not all(are_known(value.shape) for value in tracer.values):
         raise Untraceable

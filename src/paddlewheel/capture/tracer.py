@@ -32,6 +32,10 @@ class Tracer(Recorder):
         try:
             with self.active(), profiled(watcher(lambda: self._refuse(Untraceable()))):
                 result = function(*arguments.args, **arguments.kwargs)
+        except NeedsData:
+            raise
+        except Exception as error:  # if the fault is the function's own, an eager call meets it again
+            raise Untraceable from error
         finally:
             self._is_watching = False
         if self._refusal is not None:  # the function caught it, and so took a path that eager mode does not

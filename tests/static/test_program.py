@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import paddle
+from paddle import nn, static
+
+X = np.random.default_rng(0).standard_normal((4, 3)).astype("float32")
+
+
+def test_ops_variables_and_text(main):
+    x = static.data("x", [None, 3])
+    weight = static.create_parameter([3, 2], "float32", "w")
+    static.create_global_var([1], 0, "float32")
+    with static.name_scope("head"):
+        y = paddle.matmul(x, weight)
+    names = [op.name() for op in main.global_block().ops]
+    assert names == ["builtin.parameter", "builtin.parameter", "pd_op.data", "pd_op.matmul"]
+    assert [p.name for p in main.global_block().all_parameters()] == ["w"]
+    assert [list(v.shape) for v in main.list_vars()] == [[-1, 3], [3, 2], [1], list(y.shape)]
+    assert "'x': float32[-1, 3]" in str(main) and "matmul(" in str(main)
+
+
+def test_state_dict_is_a_copy_that_loads_whole_or_not_at_all(main, run):
+    weight = static.create_parameter([2], "float32", "w")
+    static.create_global_var([1], 3, "int64", name="step")
+    (initial,) = run([weight])
+    state = main.state_dict()
+    assert (list(main.state_dict("param")), list(main.state_dict("opt"))) == (["w"], ["step"])
+    with pytest.raises(ValueError, match="step has shape"):
+        main.set_state_dict({"w": np.zeros(2, "float32"), "step": np.zeros(2, "int64")})
+    assert_array_equal(run([weight])[0], initial)
+    with pytest.warns(UserWarning, match="other"):
+        main.set_state_dict({"w": np.ones(2, "float32"), "other": X})
+    assert_array_equal(run([weight])[0], [1, 1])
+    main.set_state_dict(state)
+    assert_array_equal(run([weight])[0], initial)
+
+
+def test_writes_through_views_reach_the_base_and_its_other_views(run):
+    def mutate(x):
+        base = x * 1
+        row, columns = base[1], base.transpose([1, 0])
+        before = columns * 1
+        row.add_(base[0])
+        columns[2] = 5
+        return base, row, columns, before
+
+    fetched = run(mutate(static.data("x", [None, 3])), x=X)
+    paddle.disable_static()
+    for actual, expected in zip(fetched, mutate(paddle.to_tensor(X)), strict=True):
+        assert_array_equal(actual, expected.numpy())
+
+
+def test_clone_for_test_neither_trains_nor_drops(main, run):
+    linear, norm = nn.Linear(3, 3), nn.BatchNorm1D(3)
+    y = nn.Dropout(0.5)(norm(linear(static.data("x", [None, 3]))))
+    paddle.optimizer.SGD(0.1).minimize((y * y * y).mean())
+    test = main.clone(for_test=True)
+    run([y], x=X)
+    state = {name: np.array(tensor._data) for name, tensor in main.state_dict().items()}
+    w, b, scale, shift, mean, variance = (state[p.name] for p in (*linear.parameters(), *norm.parameters()))
+    assert np.any(mean) and np.any(shift)
+    for _ in range(2):
+        expected = (X @ w + b - mean) / np.sqrt(variance + 1e-5) * scale + shift
+        assert_allclose(run([y], test, x=X)[0], expected, rtol=1e-4, atol=1e-6)
+
+
+def test_clones_grow_apart(main, run):
+    x = static.data("x", [4, 3])
+    clone = main.clone()
+    with static.program_guard(clone):
+        y = x + 1
+    assert main.num_ops() == 1
+    assert_array_equal(run([y], clone, x=X)[0], X + 1)
+
+
+@pytest.mark.parametrize(
+    ("shape", "error"), [(3, TypeError), ([1.5], TypeError), ([-2], ValueError), (None, TypeError)]
+)
+def test_bad_shapes(shape, error):
+    for declare in (static.InputSpec, lambda shape: static.data("x", shape)):
+        with pytest.raises(error, match="`shape`"):
+            declare(shape)
+
+
+def test_input_spec():
+    spec = static.InputSpec([None, 3], "int64", "x")
+    assert repr(spec) == "InputSpec(shape=(-1, 3), dtype=paddle.int64, name=x, stop_gradient=False)"
+    assert spec == static.InputSpec.from_tensor(static.data("x", [-1, 3], "int64"))
+    assert spec.unbatch().batch(4).shape == (4, 3)
+    assert static.InputSpec.from_numpy(X) == static.InputSpec([4, 3]) != spec
+
+
+def test_cpu_places(monkeypatch):
+    monkeypatch.setenv("CPU_NUM", "3")
+    assert [len(static.cpu_places()), len(static.cpu_places(2))] == [3, 2]

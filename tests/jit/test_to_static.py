@@ -125,13 +125,13 @@ def test_writes_to_arguments_that_share_memory(arguments, traces):
 def test_outputs_alias_as_in_eager_mode():
     def function(x):
         y = x * 2
-        return x, x[1], y, y, y.T, x * 2, (x + 1)[0], (x + 1)[0]
+        return x, x[1], y, y, y.T, x * 2, (x + 1)[0], (x + 1)[0], x.detach()[2]
 
     def observe(function):
         x = tensor()
         outputs = function(x)
         assert outputs[0] is x and outputs[2] is outputs[3]
-        for index in (1, 4, 6):
+        for index in (1, 4, 6, 8):
             outputs[index].fill_(index)
         return outputs
 

@@ -30,22 +30,22 @@ class Results:
         tensors = {id(tensor): tensor for tensor in returned.values()}
         places = {id(capture.current): place for place, capture in enumerate(recorder.captures.values())}
         # A view needs to be one only if its memory can be reached in another way.
-        holders = Counter([*places, *(id(_base_of(tensor)) for tensor in tensors.values())])
-        views = [
-            (x, x._view) for x in tensors.values() if x._view is not None and holders[id(_base_of(x))] > 1
-        ]
-        computed = {id(view.base): view.base for _, view in views} | tensors
-        excluded = {*places, *(id(tensor) for tensor, _ in views)}
-        self.outputs = [tensor for key, tensor in computed.items() if key not in excluded]
-        for tensor in (*self.outputs, *(tensor for tensor, _ in views)):
+        lineages = [_lineage(tensor) for tensor in tensors.values()]
+        holders = Counter([*places, *(id(lineage[0]) for lineage in lineages)])
+        outputs: dict[int, Tensor] = {}
+        views: dict[int, tuple[Tensor, View]] = {}
+        for lineage in lineages:
+            first, *rest = lineage if holders[id(lineage[0])] > 1 else lineage[-1:]
+            outputs[id(first)] = first
+            views |= {id(tensor): (tensor, tensor._view) for tensor in rest if tensor._view}
+        self.outputs = [tensor for key, tensor in outputs.items() if key not in places]
+        for tensor in (*self.outputs, *(tensor for tensor, _ in views.values())):
             if tensor._tracked and is_leaf(tensor):  # callers expect its `grad` to be filled
                 raise Untraceable
             places[id(tensor)] = len(places)
-        if any(True for _, view in views for _ in find(Dim, view.steps)):
+        if not all(_can_be_derived(tensor, view) for tensor, view in views.values()):
             raise Untraceable
-        self._views: list[tuple[View, int, bool]] = [
-            (view, places[id(view.base)], tensor._tracked) for tensor, view in views
-        ]
+        self._views = [(view, places[id(view.base)], tensor._tracked) for tensor, view in views.values()]
         self._make = _maker(result, {key: places[id(x)] for key, x in returned.items()}, kept, passed)
 
     def __call__(self, tensors: list[Tensor]) -> Any:
@@ -57,8 +57,14 @@ class Results:
         return self._make(tensors)
 
 
-def _base_of(tensor: Tensor) -> Tensor:
-    return tensor if tensor._view is None else tensor._view.base
+def _lineage(tensor: Tensor) -> list[Tensor]:
+    """From the tensor that owns the memory to this one, each a view of the one before."""
+    return [tensor] if tensor._view is None else [*_lineage(tensor._view.base), tensor]
+
+
+def _can_be_derived(tensor: Tensor, view: View) -> bool:
+    has_own_history = tensor._tracked and not view.differentiable
+    return not has_own_history and not list(find(Dim, view.steps))
 
 
 def _tensors_in(value: Any, kept: Container[int]) -> Iterator[Tensor]:

@@ -22,7 +22,7 @@ from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.core.ir import substitute
 from paddlewheel.core.layout import Layout
 from paddlewheel.core.op import Op
-from paddlewheel.core.tensor import OPS, Tensor, is_symbolic, storage_of, wrap, wrap_value
+from paddlewheel.core.tensor import OPS, Tensor, alias, is_symbolic, storage_of, wrap, wrap_value
 
 Step: TypeAlias = tuple[Op[..., Tensor], tuple[Any, ...]]
 
@@ -47,7 +47,7 @@ class View:
     version: int
     """The version of the storage that the view's value and history belong to."""
     differentiable: bool
-    """Made with gradients enabled, so it follows the history of its base."""
+    """Not detached, nor made with gradients disabled, so it follows the history of its base."""
 
     @property
     def base(self) -> Tensor:
@@ -89,15 +89,17 @@ def link(view: Tensor, parent: Tensor, step: Step) -> None:
     """Make `view` the view of `parent` that `step` describes."""
     storage = view._storage = storage_of(parent)
     earlier = parent._view
-    if earlier is None:
+    differentiable = context.grad_enabled and step[0] is not OPS["detach"]
+    if not differentiable and not is_symbolic(parent):  # it must not keep the parent's history alive
+        view._view = View(Anchor(alias(parent)), (step,), storage.version, False)
+    elif earlier is not None and (earlier.differentiable or not differentiable):
+        view._view = View(earlier.anchor, (*earlier.steps, step), storage.version, differentiable)
+    else:  # a detached view has a history of its own, so it is the base of its views
         anchor = parent._anchor() if parent._anchor else None
         if anchor is None:
             anchor = Anchor(parent)
             parent._anchor = weakref.ref(anchor)
-        view._view = View(anchor, (step,), storage.version, context.grad_enabled)
-    else:
-        differentiable = context.grad_enabled and earlier.differentiable
-        view._view = View(earlier.anchor, (*earlier.steps, step), storage.version, differentiable)
+        view._view = View(anchor, (step,), storage.version, differentiable)
 
 
 def is_bare(tensor: Tensor) -> bool:
@@ -124,6 +126,8 @@ def is_contiguous(tensor: Tensor) -> bool:
 
 
 def _layout(view: View, *further: Step) -> Layout | None:
+    if view.base._view is not None:
+        return _layout(view.base._view, *view.steps, *further)
     dims, steps = substitute(Dim, _stand_in, (view.base.dims, (*view.steps, *further)))
     layout: Layout | None = Layout.dense(dims, view.base.dtype.itemsize)
     for op, attributes in steps:
@@ -148,7 +152,7 @@ def write(target: Tensor, value: Tensor) -> Tensor:
     if recorder is not None:
         base, value = recorder.symbolic(target), recorder.symbolic(value)
     view = base._view
-    if view is not None and (view.differentiable or recorder is not None):
+    if view is not None and view.differentiable:
         base = view.base
     tracked = context.grad_enabled and not (base.stop_gradient and value.stop_gradient)
     if recorder is None and tracked and base._tracked and is_leaf(base):
@@ -160,7 +164,11 @@ def write(target: Tensor, value: Tensor) -> Tensor:
     if recorder is None:
         np.copyto(base._data, value._data)
     else:
-        recorder.rebind(base, value._data)
+        root, contents = base, value
+        while root._view is not None:  # past a detached view, the elements change but no history does
+            with context.using(grad_enabled=False):
+                root, contents = root._view.base, root._view.scatter(contents)
+        recorder.rebind(root, contents._data)
     storage_of(base).mark_written()
     if tracked:
         _inherit_history(base, value)
@@ -217,7 +225,7 @@ def transform(function: Callable[..., Tensor], target: Tensor, *args: Any, **kwa
         if result._view is not None:
             result._view.anchor = anchor
         former._anchor = target._anchor
-    elif former._view is None and not is_symbolic(target):
+    elif former._view is None and not is_symbolic(target) and is_contiguous(result):
         result._view = None  # nothing else sees the former tensor, so a chain of changes leaves no trail
     edge = former._edge
     retained = edge and edge[0].receivers and edge[0].receivers.pop(edge[1], None)

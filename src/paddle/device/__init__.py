@@ -6,6 +6,7 @@ import re
 from typing import TypeAlias
 
 from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.tensor import Tensor
 
 __all__ = [
     "get_all_custom_device_type",
@@ -68,9 +69,9 @@ def set_device(device: PlaceLike) -> Place:
     return as_place(device)
 
 
-def get_device() -> str:
-    """The device for new tensors."""
-    return "cpu"
+def get_device(input: Tensor | None = None) -> str | int:
+    """The name of the device for new tensors, or the number of the GPU that holds `input`: -1 for none."""
+    return "cpu" if input is None else -1
 
 
 def get_all_custom_device_type() -> list[str]:

@@ -16,7 +16,7 @@ from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.ir import Array
 from paddlewheel.core.tensor import Tensor, from_array
 from paddlewheel.ops.creation import size_as_tensor
-from paddlewheel.ops.elementwise import cast
+from paddlewheel.ops.elementwise import as_tensors, cast
 from paddlewheel.ops.rules import require_shape
 from paddlewheel.ops.views import concat, detach, regroup
 
@@ -45,9 +45,10 @@ def _converted(data: Any, dtype: DType | None) -> Tensor:
     if isinstance(data, Dim):
         return _converted(size_as_tensor(data), dtype)
     if isinstance(data, list | tuple) and _holds_tensor(data):
-        parts = [_converted(part, dtype) for part in data]
-        stacked = concat([regroup(part, (1, *part.dims)) for part in parts])
-        return cast(stacked, dtype or _usual(stacked.dtype))
+        parts = as_tensors(
+            *(x if isinstance(x, Number) and not dtype else _converted(x, dtype) for x in data)
+        )
+        return concat([regroup(part, (1, *part.dims)) for part in parts])
     if isinstance(data, Number | list | tuple | range):
         return from_array(_gathered(data, dtype))
     raise InvalidType(
@@ -84,10 +85,16 @@ def _copied(array: Array, dtype: DType | None) -> Array:
 def _gathered(data: Any, dtype: DType | None) -> Array:
     try:
         array = np.array(data)
-        # NumPy holds integers beyond int64 as floats or objects, so those are converted afresh.
-        if dtype is not None and (array.dtype == object or dtype is DType.UINT64):
-            array = np.array(data, dtype.numpy) if None not in array else array
-    except (ValueError, OverflowError) as error:
-        raise InvalidArgument(f"the data is not a regular block of numbers: {error}", "to_tensor") from None
-    own = from_numpy(array.dtype)
+        if _may_hold_huge_integers(array) and all(type(x) is int for x in np.array(data, object).flat):
+            array = np.array(data, (dtype or DType.INT64).numpy)
+        own = from_numpy(array.dtype)
+    except (ValueError, OverflowError, InvalidType) as error:
+        raise InvalidArgument(
+            f"the data is not a regular block of numbers that fit one dtype: {error}", "to_tensor"
+        ) from None
     return _copied(array, dtype or (None if own is DType.UINT16 else _usual(own)))
+
+
+def _may_hold_huge_integers(array: Array) -> bool:
+    """NumPy takes a list with an integer beyond int64 for floats, or for objects."""
+    return array.dtype == object or (array.dtype.char in "dLQ" and array.max(initial=0) >= 2**63)

@@ -32,16 +32,21 @@ def in_place_form(
 ) -> Callable[..., Tensor]:
     """`foo_` for `foo`. By default the result takes the first argument's dtype and is written into it."""
     name = f"{function.__name__}_"
+    signature = inspect.signature(function)
+    parameters = [parameter for parameter in signature.parameters.values() if parameter.name != "out"]
 
     @functools.wraps(function)
     def form(*args: Any, **kwargs: Any) -> Tensor:
-        target = args[0] if args else kwargs.pop(next(iter(inspect.signature(function).parameters)), None)
+        target = args[0] if args else kwargs.pop(parameters[0].name, None)
         if not isinstance(target, Tensor):
             raise InvalidType(f"needs a Tensor to write to, but got {type(target).__name__}", name)
+        if "out" in kwargs:
+            raise InvalidType("writes to its first argument, so it takes no `out`", name)
         return apply(function, target, *args[1:], **kwargs)
 
     form.__name__ = form.__qualname__ = name
     form.__doc__ = f"The in-place form of `{function.__name__}`."
+    form.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     return form
 
 

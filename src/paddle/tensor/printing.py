@@ -56,20 +56,28 @@ def format_tensor(x: Tensor) -> str:
 
 
 def _format_array(array: Array) -> str:
-    edge = _options.edgeitems
-    cut = [array.size > _options.threshold and size > 2 * edge for size in array.shape]
-    for axis in np.flatnonzero(cut):
-        array = array[(slice(None),) * axis + (np.r_[0:edge, -edge:0],)]
-    numbers = array.ravel().tolist()
-    texts = [_format_number(number) for number in numbers]
-    width = max(map(len, texts), default=0)
-    if any(number.real < 0 for number in numbers):  # the others leave room for the sign, if they can
-        negative = [(number.real, number.imag) < (0, 0) for number in numbers]
-        texts = [
-            text if signed or len(text) == width else f" {text}" for text, signed in zip(texts, negative)
-        ]
-    cells = np.array([text.ljust(width) for text in texts], object).reshape(array.shape)
-    return _nest(cells, cut, width, len(_PREFIX)) if array.ndim else texts[0]
+    if not array.ndim:
+        return _format_number(array.item())
+    long = [size > 2 * _options.edgeitems for size in array.shape]
+    ends = array
+    for axis in np.flatnonzero(long):
+        ends = ends[(slice(None),) * axis + (np.r_[0 : _options.edgeitems, -_options.edgeitems : 0],)]
+    # The ends alone decide the layout, even if all elements are shown.
+    width = max(map(len, map(_format_number, ends.ravel().tolist())), default=0)
+    signed = any(map(_is_negative, ends.ravel().tolist()))
+
+    def cell(number: Any) -> str:
+        text = _format_number(number)
+        leaves_room_for_sign = signed and len(text) < width and not _is_negative(number)
+        return (f" {text}" if leaves_room_for_sign else text).ljust(width)
+
+    shown, cut = (ends, long) if array.size > _options.threshold else (array, [False] * array.ndim)
+    cells = np.array([cell(number) for number in shown.ravel().tolist()], object).reshape(shown.shape)
+    return _nest(cells, cut, width, len(_PREFIX))
+
+
+def _is_negative(number: Any) -> bool:
+    return (number.real, number.imag) < (0, 0)
 
 
 def _format_number(number: Any) -> str:

@@ -36,6 +36,12 @@ def test_creation_dtypes():
     assert paddle.zeros([paddle.to_tensor(2), 1], requires_grad=True).requires_grad
 
 
+def test_impossible_shapes_are_refused():
+    for shape in ([-1], [2**40, 2**40], [1] * 40):
+        with pytest.raises(ValueError, match="shape"):
+            paddle.zeros(shape)
+
+
 def test_arange_is_exact_and_checks_its_step():
     assert paddle.arange(2**60, 2**60 + 3).tolist() == [2**60, 2**60 + 1, 2**60 + 2]
     assert paddle.arange(paddle.to_tensor([3])).tolist() == [0, 1, 2]

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from functools import reduce
 from typing import Any
 
-from paddlewheel.core.dims import Dims, below
+from paddlewheel.core.dims import Dims, below, product
 from paddlewheel.core.dtypes import DType, Kind, default_float, promote, promote_weakly
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.ir import find, substitute
@@ -22,6 +22,7 @@ INTEGER = frozenset({Kind.INTEGER})
 BITS = frozenset({Kind.BOOL, Kind.INTEGER})
 
 MAX_RANK = 32
+MAX_ELEMENTS = 2**56
 
 
 def require_kind(x: Tensor, kinds: Collection[Kind], name: str = "x") -> None:
@@ -38,6 +39,8 @@ def require_rank(x: Tensor, rank: int, name: str = "x") -> None:
 def require_shape(shape: Dims) -> None:
     if any(below(size, 0) for size in shape):
         raise InvalidArgument(f"shape {list(shape)} has a negative size")
+    if below(MAX_ELEMENTS, product(size for size in shape if isinstance(size, int))):
+        raise InvalidArgument(f"shape {list(shape)} has more elements than memory can address")
     if len(shape) > MAX_RANK:
         raise InvalidArgument(f"a tensor has at most {MAX_RANK} axes, but the shape has {len(shape)}")
 

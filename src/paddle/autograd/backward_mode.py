@@ -79,6 +79,7 @@ def grad(
 def require_eager(caller: str) -> None:
     """A recorded program cannot repeat what is done to `grad` or by a hook."""
     if context.recorder is not None:
+        context.recorder.touch_tape()  # under `to_static`, this has the call run eagerly
         raise NeedsData("this works only in eager mode; a static program uses paddle.grad", caller)
 
 

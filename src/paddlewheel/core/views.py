@@ -165,9 +165,9 @@ def write(target: Tensor, value: Tensor) -> Tensor:
         np.copyto(base._data, value._data)
     else:
         root, contents = base, value
-        while root._view is not None:  # past a detached view, the elements change but no history does
+        while (cut := root._view) is not None:  # past a detached view, elements change but no history does
             with context.using(grad_enabled=False):
-                root, contents = root._view.base, root._view.scatter(contents)
+                root, contents = cut.base, cut.scatter(contents)
         recorder.rebind(root, contents._data)
     storage_of(base).mark_written()
     if tracked:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from paddlewheel.core.context import context
 from paddlewheel.core.dims import Dims, Extent, product
 from paddlewheel.core.dtypes import DType, Kind, promote
 from paddlewheel.core.errors import InvalidArgument, InvalidType
@@ -42,9 +43,11 @@ _random_word = elementwise(
 )
 
 
-def key_from(seed: int) -> Tensor:
+def key_from(seed: int = 0) -> Tensor:
     """The next key of the global stream, or for a `seed` other than 0 always the same one."""
-    return full((), key_for(seed, 0), DType.UINT64) if seed else random_key()
+    if seed:
+        return full((), key_for(seed, 0), DType.UINT64)
+    return ((context.recorder and context.recorder.key_source) or random_key)()
 
 
 def random_bits(key: Tensor, shape: Dims) -> Tensor:
@@ -92,7 +95,7 @@ def randint(low: int, high: int, shape: Dims, dtype: DType = DType.INT64, place:
         raise InvalidArgument(
             f"[{low}, {high}) must hold between 1 and 2**63 integers that fit in {dtype.label}"
         )
-    key = random_key()
+    key = key_from()
     bits = random_bits(key, shape)
     # Words past the last whole multiple of `span` favour small results: redraw them until too few matter.
     excess, attempt = _WORDS % span, 1
@@ -104,12 +107,12 @@ def randint(low: int, high: int, shape: Dims, dtype: DType = DType.INT64, place:
 
 @composite()
 def randperm(n: Extent, dtype: DType, place: object = None) -> Tensor:
-    return as_type(ranking(random_bits(random_key(), (n,)), n, False), dtype)
+    return as_type(ranking(random_bits(key_from(), (n,)), n, False), dtype)
 
 
 @composite()
 def bernoulli(x: Tensor) -> Tensor:
     x = checked(x, (x >= 0) & (x <= 1), "each probability must be between 0 and 1")
     return as_type(
-        random_unit(random_key(), x.dims, x.dtype) < as_type(x, promote(x.dtype, DType.FLOAT32)), x.dtype
+        random_unit(key_from(), x.dims, x.dtype) < as_type(x, promote(x.dtype, DType.FLOAT32)), x.dtype
     )

@@ -61,3 +61,10 @@ def per_axis(sizes: Any, rank: int, name: str) -> Dims:
     if len(dims) not in (1, rank):
         raise InvalidArgument(f"`{name}` is {sizes}, but must be one integer or {rank}")
     return dims * (rank // len(dims))
+
+
+def require_tensors(function: str, **arguments: object) -> None:
+    """For a function that looks at its tensors before any op does."""
+    for name, value in arguments.items():
+        if not isinstance(value, Tensor):
+            raise InvalidType(f"`{name}` must be a Tensor, but got {type(value).__name__}", function)

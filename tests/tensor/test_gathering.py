@@ -70,6 +70,7 @@ def test_indices_out_of_range(run, function):
         (lambda x, i: x.put_along_axis(i[:, None], 0, 0, "sum"), ValueError),
         (lambda x, i: x.scatter(i, x[:, :1]), ValueError),
         (lambda x, i: x.masked_select(x), TypeError),
+        (lambda x, i: x.take_along_axis([[0]], 0), TypeError),
     ],
 )
 def test_bad_arguments(run, function, error):

@@ -64,6 +64,7 @@ def test_values(run, function, expected):
         lambda x: x.transpose([1, 0, 2]).view([-1]),
         lambda x: paddle.stack([x, x[1:]]),
         lambda x: paddle.stack([]),
+        lambda x: x[..., ::2].view("int32"),
     ],
 )
 def test_bad_arguments(run, function):
@@ -105,6 +106,10 @@ def test_which_results_are_views(run, function, is_view):
         return x
 
     assert (run(clear, X)[0, 0, 0] == 0) == is_view
+
+
+def test_a_tensor_transposed_in_place_is_not_contiguous():
+    assert not paddle.ones([2, 3]).transpose_([1, 0]).is_contiguous()
 
 
 def test_out():

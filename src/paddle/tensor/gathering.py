@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims
+from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims, require_tensors
 from paddle.tensor.indexing import as_values
 from paddle.tensor.inplace import in_place_form, into
 from paddlewheel.core import dims
@@ -69,6 +69,7 @@ def take_along_axis(
     arr: Tensor, indices: Tensor, axis: int, broadcast: bool = True, *, out: Tensor | None = None
 ) -> Tensor:
     """For each element of `indices`, the element of `arr` that it names on `axis`."""
+    require_tensors("take_along_axis", arr=arr, indices=indices)
     axis = as_axis(axis)
     if broadcast:
         require_rank(indices, arr.ndim, "indices")
@@ -86,6 +87,7 @@ def put_along_axis(
     broadcast: bool = True,
 ) -> Tensor:
     """A copy of `arr` with `values` assigned to, or reduced into, what `take_along_axis` would read."""
+    require_tensors("put_along_axis", arr=arr, indices=indices)
     axis, values = as_axis(axis), as_values(values, arr.dtype)
     require_rank(indices, arr.ndim, "indices")
     if broadcast:
@@ -114,6 +116,7 @@ def scatter_nd_add(x: Tensor, index: Tensor, updates: Tensor, name: str | None =
 
 def scatter_nd(index: Tensor, updates: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
     """`scatter_nd_add` into zeros."""
+    require_tensors("scatter_nd", updates=updates)
     return writing.scatter_nd_add(full(as_dims(shape), 0, updates.dtype), index, updates)
 
 
@@ -121,11 +124,13 @@ def index_put(
     x: Tensor, indices: Sequence[Tensor], value: Operand, accumulate: bool = False, name: str | None = None
 ) -> Tensor:
     """A copy of `x` with `value` assigned, or added, to `x[indices]`."""
+    require_tensors("index_put", x=x)
     return masks.index_put(x, indices, as_values(value, x.dtype), accumulate)
 
 
 def masked_fill(x: Tensor, mask: Tensor, value: Operand, name: str | None = None) -> Tensor:
     """A copy of `x` with `value` where `mask` is true. All three broadcast."""
+    require_tensors("masked_fill", x=x)
     return masks.masked_fill(x, mask, as_values(value, x.dtype))
 
 

@@ -8,7 +8,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from paddle._arguments import AxesLike, DTypeLike, ShapeLike, SizeLike, as_axes, as_axis, as_dims
+from paddle._arguments import (
+    AxesLike,
+    DTypeLike,
+    ShapeLike,
+    SizeLike,
+    as_axes,
+    as_axis,
+    as_dims,
+    require_tensors,
+)
 from paddle.tensor import gathering
 from paddle.tensor.gathering import *  # noqa: F403  (Paddle has these in this module)
 from paddle.tensor.inplace import into
@@ -80,6 +89,7 @@ def _transforming(function: Function) -> Function:
 
     @functools.wraps(function)
     def in_place(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        require_tensors(in_place.__name__, x=x)
         return transform(function, x, *args, **kwargs)
 
     in_place.__name__ = in_place.__qualname__ = f"{function.__name__}_"
@@ -102,12 +112,13 @@ def reshape(x: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
 def view(x: Tensor, shape_or_dtype: ShapeLike | DTypeLike, name: str | None = None) -> Tensor:
     """The memory of `x` under another shape or dtype."""
     if isinstance(shape_or_dtype, DType | str | type | np.dtype):
-        return ops.view_dtype(x, as_dtype(shape_or_dtype))
+        return ops.require_view(ops.view_dtype(x, as_dtype(shape_or_dtype)))
     return ops.view_shape(x, as_dims(shape_or_dtype))
 
 
 def view_as(x: Tensor, other: Tensor, name: str | None = None) -> Tensor:
     """The memory of `x` under the shape of `other`."""
+    require_tensors("view_as", other=other)
     return ops.view_shape(x, other.dims)
 
 
@@ -161,6 +172,7 @@ def moveaxis(
     x: Tensor, source: int | Sequence[int], destination: int | Sequence[int], name: str | None = None
 ) -> Tensor:
     """A view with some axes in new places, and the others in their old order."""
+    require_tensors("moveaxis", x=x)
     sources, destinations = (wrap_axes(as_axes(axes), x.ndim) for axes in (source, destination))
     if len(sources) != len(destinations):
         raise InvalidArgument(f"got {len(sources)} axes, but {len(destinations)} destinations", "moveaxis")

@@ -85,27 +85,26 @@ def unsqueeze(x: Tensor, axis: tuple[int, ...] = ()) -> Tensor:
     return regroup(x, tuple(dims))
 
 
-@composite(aliases=True)
-def view_shape(input: Tensor, dims: Dims = ()) -> Tensor:
-    """A `reshape` that refuses to copy."""
-    out = reshape(input, dims)
+def require_view(out: Tensor) -> Tensor:
+    """The result of an op that gives a view where it can, for callers who rely on one."""
     if out._view is None and 0 not in out.dims:
-        raise InvalidArgument(f"the elements do not lie in memory as shape {list(dims)} needs; use reshape")
+        raise InvalidArgument("the elements do not lie in memory as this view needs; call contiguous() first")
     return out
 
 
-def _retyped(layout: Layout, dtype: DType) -> Layout:
-    if dtype.itemsize == layout.itemsize:
-        return layout
-    shape = (*layout.shape[:-1], layout.shape[-1] * layout.itemsize // dtype.itemsize)
-    return Layout(shape, (*layout.strides[:-1], dtype.itemsize), dtype.itemsize, layout.offset)
+@composite(aliases=True)
+def view_shape(input: Tensor, dims: Dims = ()) -> Tensor:
+    """A `reshape` that refuses to copy."""
+    return require_view(reshape(input, dims))
 
 
 def _restride_bytes(layout: Layout, dtype: DType) -> Layout | None:
-    adjacent = (
-        dtype.itemsize == layout.itemsize or layout.shape[-1] == 1 or layout.strides[-1] == layout.itemsize
-    )
-    return _retyped(layout, dtype) if adjacent else None
+    if dtype.itemsize == layout.itemsize:
+        return layout
+    if layout.shape[-1] != 1 and layout.strides[-1] != layout.itemsize:
+        return None
+    shape = (*layout.shape[:-1], layout.shape[-1] * layout.itemsize // dtype.itemsize)
+    return Layout(shape, (*layout.strides[:-1], dtype.itemsize), dtype.itemsize, layout.offset)
 
 
 @primitive(
@@ -158,8 +157,12 @@ def tile(x: Tensor, repeat_times: Dims = ()) -> Tensor:
         raise InvalidArgument(f"`repeat_times` is {list(repeat_times)}, but must not be negative")
     rank = max(x.ndim, len(repeat_times))
     counts, sizes = ((1,) * (rank - len(dims)) + dims for dims in (repeat_times, x.dims))
-    spaced = regroup(x, tuple(size for extent in sizes for size in (1, extent)))
-    repeated = broadcast_to(spaced, tuple(size for pair in zip(counts, sizes) for size in pair))
+    once: Dims = ()
+    often: Dims = ()
+    for count, size in zip(counts, sizes):
+        once += (size,) if count == 1 else (1, size)
+        often += (size,) if count == 1 else (count, size)
+    repeated = broadcast_to(regroup(x, once), often)
     return regroup(repeated, tuple(count * size for count, size in zip(counts, sizes)))
 
 

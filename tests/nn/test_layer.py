@@ -169,15 +169,16 @@ def test_state_dict_options():
     assert list(net.state_dict()) == ["only"] and len(net.state_dict(use_hook=False)) == 4
 
 
-def test_conversion_keeps_identity_and_integers():
+def test_conversion_keeps_identity_hooks_and_integers():
     net = Net()
     scale = net.scale
     net(paddle.ones([2])).sum().backward()
+    scale.register_hook(lambda grad: grad * 3)
     net.to(dtype="float64")
     assert net.scale is scale and scale.dtype == scale.grad.dtype == net.cache.dtype == paddle.float64
     assert net.count.dtype == paddle.int64
     net(paddle.ones([2], "float64")).sum().backward()
-    assert scale.grad.tolist() == [2, 2]
+    assert scale.grad.tolist() == [4, 4]
     assert net.float16([nn.Linear]).body[0].weight.dtype == paddle.float64 and scale.dtype == paddle.float16
     assert net.type("float32").count.dtype == paddle.float32
     with pytest.raises(ValueError, match="not available"):

@@ -9,11 +9,12 @@ from typing import Any, Self, TypeAlias
 from paddle._arguments import DTypeLike
 from paddle.device import as_place, names_device
 from paddle.nn.layer.tree import LayerTree
-from paddlewheel.core.autodiff import attach, is_leaf
+from paddlewheel.core.autodiff import edge_of, gradient_of, is_leaf
 from paddlewheel.core.context import context
 from paddlewheel.core.dtypes import DType, Kind, as_dtype
 from paddlewheel.core.errors import InvalidType, PreconditionNotMet
 from paddlewheel.core.tensor import Tensor, is_symbolic
+from paddlewheel.core.views import transform
 from paddlewheel.ops.elementwise import cast
 
 LayerTypes: TypeAlias = type | Sequence[type] | None
@@ -94,8 +95,8 @@ def _or_batch_norm(excluded: LayerTypes) -> Any:
 
 
 def _retype(tensor: Tensor, dtype: DType) -> None:
-    if not is_leaf(tensor):
-        attach(tensor, None)
-    tensor._data, tensor._storage, tensor._view = cast(tensor, dtype)._data, None, None
-    if tensor._grad is not None:
-        tensor._grad = cast(tensor._grad, dtype)
+    grad, former = gradient_of(tensor), edge_of(tensor) if is_leaf(tensor) else None
+    transform(cast, tensor, dtype)
+    if former and (edge := edge_of(tensor)):
+        edge[0].hooks = former[0].hooks
+        tensor._grad = None if grad is None else cast(grad, dtype)

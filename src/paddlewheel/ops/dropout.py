@@ -10,7 +10,7 @@ from paddlewheel.core.tensor import Operand, Tensor
 from paddlewheel.ops.activation import OF_FLOATS
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.elementwise import cast, where
-from paddlewheel.ops.random import random_key, random_unit
+from paddlewheel.ops.random import key_from, random_unit
 from paddlewheel.ops.rules import require_choice, wrap_axes
 from paddlewheel.ops.views import detach
 
@@ -42,7 +42,7 @@ def dropout(
         mask = full(x.dims, 1, DType.UINT8)
     else:
         given = key_for(seed, 0) if seed_tensor is None else seed_tensor
-        key = full((), given, DType.UINT64) if fix_seed or seed_tensor is not None else random_key()
+        key = full((), given, DType.UINT64) if fix_seed or seed_tensor is not None else key_from()
         mask = cast(random_unit(key, x.dims, DType.FLOAT32) >= full((), p, DType.FLOAT32), DType.UINT8)
     return _masked(x, mask, p, is_test, mode), mask
 

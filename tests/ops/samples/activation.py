@@ -1,6 +1,7 @@
 import numpy as np
-from ops.sample import noise, sample
 from scipy import special
+
+from ops.sample import noise, sample
 
 
 def softplus(x):

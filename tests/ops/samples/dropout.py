@@ -1,6 +1,7 @@
 """What does not depend on the draw. The derivatives are taken under a fixed seed."""
 
 import numpy as np
+
 from ops.sample import noise, sample
 
 X = noise(4, 5)

@@ -1,6 +1,7 @@
 import numpy as np
-from ops.sample import between, noise, sample
 from scipy import special
+
+from ops.sample import between, noise, sample
 
 LOGITS, WEIGHT = noise(4, 3), np.array([0.5, 1.0, 2.0])
 SOFT = special.softmax(noise(4, 3, seed=1), 1)

@@ -1,9 +1,10 @@
 """Convolution and pooling. The oracles visit one window at a time."""
 
 import numpy as np
-from ops.sample import integers, noise, sample
 
 from paddlewheel.ops.windows import Window
+
+from ops.sample import integers, noise, sample
 
 PLAIN = Window((2, 2), (1, 1), (1, 1), (0, 0), (0, 0))
 AWKWARD = Window((3, 2), (2, 1), (1, 2), (1, 0), (2, 1))

@@ -9,6 +9,7 @@ from paddle._arguments import DTypeLike, ShapeLike
 from paddle._keywords import also_named
 from paddle.base.param_attr import ParamAttrLike
 from paddle.base.parameter import EagerParamBase
+from paddle.device import PlaceLike
 from paddle.nn import functional as F
 from paddle.nn.functional.input import padding_row
 from paddle.nn.layer._settings import describe
@@ -207,7 +208,7 @@ class Embedding(Layer):
         sparse: bool = False,
         _weight: Tensor | None = None,
         _freeze: bool = False,
-        device: object = None,
+        device: PlaceLike = None,
         dtype: DTypeLike | None = None,
         weight_attr: ParamAttrLike = None,
         name: str | None = None,

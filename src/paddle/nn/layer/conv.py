@@ -7,6 +7,7 @@ import math
 from paddle._arguments import DTypeLike, as_axis, per_axis
 from paddle._keywords import also_named
 from paddle.base.param_attr import ParamAttrLike
+from paddle.device import PlaceLike
 from paddle.nn import functional as F
 from paddle.nn.functional._padding import Padding, Sizes, read_padding
 from paddle.nn.initializer import Normal
@@ -34,7 +35,7 @@ class _ConvNd(Layer):
         dilation: Sizes,
         groups: int,
         padding_mode: str,
-        device: object,
+        device: PlaceLike,
         dtype: DTypeLike | None,
         weight_attr: ParamAttrLike,
         bias_attr: ParamAttrLike,
@@ -109,7 +110,7 @@ class Conv1D(_ConvNd):
         *,
         bias: bool = True,
         padding_mode: str = "zeros",
-        device: object = None,
+        device: PlaceLike = None,
         dtype: DTypeLike | None = None,
         weight_attr: ParamAttrLike = None,
         bias_attr: ParamAttrLike = None,
@@ -134,7 +135,7 @@ class Conv2D(_ConvNd):
         *,
         bias: bool = True,
         padding_mode: str = "zeros",
-        device: object = None,
+        device: PlaceLike = None,
         dtype: DTypeLike | None = None,
         weight_attr: ParamAttrLike = None,
         bias_attr: ParamAttrLike = None,
@@ -159,7 +160,7 @@ class Conv3D(_ConvNd):
         *,
         bias: bool = True,
         padding_mode: str = "zeros",
-        device: object = None,
+        device: PlaceLike = None,
         dtype: DTypeLike | None = None,
         weight_attr: ParamAttrLike = None,
         bias_attr: ParamAttrLike = None,

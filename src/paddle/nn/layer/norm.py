@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from paddle._arguments import DTypeLike, as_dims
 from paddle._keywords import also_named
 from paddle.base.param_attr import ParamAttr, ParamAttrLike
+from paddle.device import PlaceLike
 from paddle.nn import functional as F
 from paddle.nn.functional._checks import require_tensor
 from paddle.nn.initializer import Constant
@@ -187,7 +188,7 @@ class LayerNorm(Layer):
         *,
         elementwise_affine: bool = True,
         bias: bool = True,
-        device: object = None,
+        device: PlaceLike = None,
         dtype: DTypeLike | None = None,
         weight_attr: ParamAttrLike = None,
         bias_attr: ParamAttrLike = None,

@@ -1,7 +1,8 @@
 import numpy as np
-from ops.sample import between, noise, sample
 
 from paddlewheel.ops.optimizers import MomentumRule
+
+from ops.sample import between, noise, sample
 
 RATE = np.array(0.25)
 

@@ -1,11 +1,12 @@
 from statistics import NormalDist
 
 import numpy as np
-from ops.sample import between, sample
-from ops.samples.random import first_key, unit
 from scipy.stats import truncnorm
 
 from paddlewheel.core.dtypes import DType
+
+from ops.sample import between, sample
+from ops.samples.random import first_key, unit
 
 
 def truncated(shape, mean, std, seed, a, b, dtype):

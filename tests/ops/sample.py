@@ -18,7 +18,7 @@ class Sample:
     args: tuple
     oracle: object
     order: int
-    narrow: bool
+    precisions: tuple
     unknown_dims: bool
 
     @property
@@ -26,7 +26,7 @@ class Sample:
         return list(find(np.ndarray, self.args))
 
 
-def sample(op, oracle, *args, order=2, narrow=True, unknown_dims=True):
+def sample(op, oracle, *args, order=2, narrow=True, unknown_dims=True, precisions=None):
     """Add a call of `op` (its name in the op table) to the table.
 
     NumPy arrays among `args` become tensors; give floats as float64, and the tests also try narrower types.
@@ -34,7 +34,12 @@ def sample(op, oracle, *args, order=2, narrow=True, unknown_dims=True):
     `order` is how many derivatives to check by finite differences: 0 at kinks and for float attributes.
     `narrow=False` keeps to float64 and float32. `unknown_dims=False` is for ops that need every size.
     """
-    TABLE[op].append(Sample(args, oracle, order, narrow, unknown_dims))
+    if precisions is None:
+        dtypes = {array.dtype.name for array in find(np.ndarray, args)}
+        precisions = ["float64", "float32"] if dtypes & {"float64", "complex128"} else ["float64"]
+        if narrow and "float64" in dtypes and "complex128" not in dtypes:
+            precisions += ["float16", "bfloat16"]
+    TABLE[op].append(Sample(args, oracle, order, tuple(precisions), unknown_dims))
 
 
 def _generator(*key):

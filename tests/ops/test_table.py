@@ -3,8 +3,6 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from ops import sample as samples
-from ops.executions import EXECUTIONS, eager, strided
 
 import paddle  # noqa: F401  (fills the op table)
 from paddlewheel.core.autodiff import backpropagate
@@ -12,6 +10,9 @@ from paddlewheel.core.generator import default_generator
 from paddlewheel.core.ir import find, substitute
 from paddlewheel.core.tensor import OPS, Tensor, from_array
 from paddlewheel.ops.creation import zeros_like
+
+from ops import sample as samples
+from ops.executions import EXECUTIONS, eager, strided
 
 TABLE = samples.load()
 CASES = [
@@ -66,13 +67,7 @@ def test_every_op_has_samples():
 
 @pytest.mark.parametrize(("op", "case"), CASES)
 def test_values(op, case):
-    kinds = {array.dtype.name for array in case.arrays}
-    precisions = ["float64"]
-    if kinds & {"float64", "complex128"}:
-        precisions += (
-            ["float32", "float16", "bfloat16"] if case.narrow and "complex128" not in kinds else ["float32"]
-        )
-    for precision in precisions:
+    for precision in case.precisions:
         arrays = [converted(array, precision) for array in case.arrays]
         with np.errstate(all="ignore"):
             exact = [array.astype(given.dtype) for array, given in zip(arrays, case.arrays)]

@@ -5,17 +5,29 @@ from __future__ import annotations
 import bisect
 from collections.abc import Container, Sequence
 
-from paddlewheel.compiler.steps import Step
+from paddlewheel.compiler.steps import Jump, Step
 from paddlewheel.cpu.launch import Buffer, Role
 from paddlewheel.cpu.memory import ALIGNMENT
 
 
 def last_uses(steps: Sequence[Step]) -> dict[Buffer, int]:
-    return {buffer: time for time, step in enumerate(steps) for buffer in step.buffers}
+    """What a loop uses from before its start stays in use until its end."""
+    first: dict[object, int] = {}
+    last: dict[Buffer, int] = {}
+    for time, step in enumerate(steps):
+        first[step] = time
+        for buffer in step.buffers:
+            first.setdefault(buffer, time)
+            last[buffer] = time
+        if isinstance(step, Jump) and step.label in first:
+            last.update(
+                {buffer: time for buffer in last if first[buffer] <= first[step.label] <= last[buffer]}
+            )
+    return last
 
 
 def plan_arena(steps: Sequence[Step], elsewhere: Container[Buffer]) -> tuple[dict[Buffer, int], int]:
-    """Each temporary's offset, and the arena's size. The first gap that fits is the likeliest to be cached."""
+    """Each temporary's offset, and the arena's size. The first gap that fits is likeliest to be cached."""
     last = last_uses(steps)
     offsets: dict[Buffer, int] = {}
     live: list[Buffer] = []  # in order of offset

@@ -16,8 +16,10 @@ from paddlewheel.core.interpreter import Interpreter, is_concrete
 from paddlewheel.core.ir import Array, Block, Operation, TensorType, Value
 from paddlewheel.core.replay import rebuild
 from paddlewheel.core.tensor import Tensor, storage_of, wrap
+from paddlewheel.ops.control_flow import while_
 
 _STEPS_PER_CALL = 1024  # what a NumPy call costs before its first element
+_TURNS_OF_A_LOOP = 64  # a guess
 _SIGNATURES = 64
 
 Runner = Callable[[Sequence[Tensor]], list[Array]]
@@ -29,6 +31,9 @@ def is_worth_compiling(operations: Iterable[Operation]) -> bool:
 
 
 def _work(operation: Operation) -> int:
+    if operation.regions:
+        once = sum(_work(inner) for region in operation.regions for inner in region.operations)
+        return once * _TURNS_OF_A_LOOP if operation.op is while_ else once
     values = (*operation.operands, *operation.results)
     if not all(are_known(value.shape) for value in values):
         return _STEPS_PER_CALL
@@ -114,7 +119,7 @@ class Executable:
         if is_native:
             from paddlewheel.compiler.plan import Plan  # brings in LLVM, which small programs never need
 
-            return Plan(block, arrays, self.stable, self.updated)
+            return Plan(block, arrays, self.stable, self.updated, _region_runner)
         return self._updating(self._segmented(block) if is_cut else _interpreted(block))
 
     def _segmented(self, block: Block) -> Runner:
@@ -154,6 +159,12 @@ class Executable:
         return run if updated else runner
 
 
+def _region_runner(region: Block) -> Callable[[Sequence[Array]], list[Array]]:
+    """For a branch or a loop that Python has to drive, because sizes change inside it."""
+    executable = Executable(region, owned=0)
+    return lambda arrays: executable([wrap(array) for array in arrays])
+
+
 def _interpreted(block: Block) -> Runner:
-    interpreter = Interpreter(block)
+    interpreter = Interpreter(block, _region_runner)
     return lambda tensors: interpreter([tensor._data for tensor in tensors])

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import hashlib
 import operator
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
-from paddlewheel.compiler.planner import Planner
+from paddlewheel.compiler.hoisting import hoistable
+from paddlewheel.compiler.planner import Planner, RegionRunner
 from paddlewheel.compiler.schedule import BadData, Schedule
 from paddlewheel.compiler.settings import settings
-from paddlewheel.compiler.steps import Step, view
+from paddlewheel.compiler.steps import view
 from paddlewheel.core.dtypes import from_numpy
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.interpreter import Interpreter
 from paddlewheel.core.ir import Array, Block
 from paddlewheel.core.layout import Layout
 from paddlewheel.core.tensor import Tensor, storage_of
-from paddlewheel.cpu.launch import Buffer, Launch, Placed, Role
+from paddlewheel.cpu.launch import Buffer, Placed, Role
 from paddlewheel.cpu.target import host
 
 
@@ -28,17 +29,22 @@ class Plan:
     """
 
     def __init__(
-        self, block: Block, examples: Sequence[Array], stable: Sequence[int], updated: Sequence[int]
+        self,
+        block: Block,
+        examples: Sequence[Array],
+        stable: Sequence[int],
+        updated: Sequence[int],
+        run_region: RegionRunner,
     ) -> None:
         target = host(settings.instruction_set)
         arguments = [
             Placed(Buffer(Role.ARGUMENT), Layout(x.shape, x.strides, x.itemsize), from_numpy(x.dtype))
             for x in examples
         ]
-        planned = Planner(block, arguments, updated, target)
+        planned = Planner(block, arguments, updated, target, run_region)
         self._block, self._results = block, planned.results
         given, returned = [place.buffer for place in arguments], [place.buffer for place in planned.results]
-        early = _hoistable(planned.steps, {given[index] for index in stable}, returned)
+        early = hoistable(planned.steps, {given[index] for index in stable}, returned)
         steps = [step for step in planned.steps if step not in early]
         read_early = {buffer for step in early for buffer in step.buffers}
         self._sources = [index for index in stable if given[index] in read_early]
@@ -72,23 +78,3 @@ class Plan:
         if entry is None or entry[0] != versions or not all(map(operator.is_, entry[1], arrays)):
             entry = cache[self._key] = versions, arrays, self._prologue(arrays)
         return entry[2]
-
-
-def _hoistable(
-    steps: Sequence[Step], stable: Collection[Buffer], returned: Collection[Buffer]
-) -> dict[Step, None]:
-    """The launches that fill temporaries from stable arguments, constants and each other, in order."""
-    varying = set(returned)
-    while True:
-        count = len(varying)
-        early: dict[Step, None] = {}
-        for step in steps:
-            if isinstance(step, Launch) and all(
-                buffer not in varying and (buffer.role in (Role.TEMPORARY, Role.CONSTANT) or buffer in stable)
-                for buffer in step.buffers
-            ):
-                early[step] = None
-            else:
-                varying.update(step.writes)  # another launch that writes part of these must stay too
-        if len(varying) == count:
-            return early

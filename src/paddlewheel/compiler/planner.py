@@ -4,30 +4,42 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from paddlewheel.compiler.hoisting import hoistable
+from paddlewheel.compiler.ownership import owned_results
 from paddlewheel.compiler.passes.fusion import Group, Node, fuse, scalar_form
+from paddlewheel.compiler.pipeline import prepare_for_kernels
 from paddlewheel.compiler.settings import settings
-from paddlewheel.compiler.steps import HostStep, Step
-from paddlewheel.core.interpreter import bind_kernel
+from paddlewheel.compiler.steps import HostStep, Jump, Label, Step
+from paddlewheel.core.dims import are_known
+from paddlewheel.core.interpreter import bind_kernel, is_concrete
 from paddlewheel.core.ir import Block, Operation, Value, substitute
 from paddlewheel.core.layout import Layout
 from paddlewheel.core.printer import format_block
 from paddlewheel.cpu.kernels.formula import Body, Formula
 from paddlewheel.cpu.kernels.map_reduce import Reduction, copy, map_reduce, memory_order
-from paddlewheel.cpu.launch import Buffer, Placed, Role, constant, temporary
+from paddlewheel.cpu.launch import Buffer, Launch, Placed, Role, constant, temporary
 from paddlewheel.cpu.lowering import lowering_of
 from paddlewheel.cpu.target import Target
+from paddlewheel.ops.control_flow import Runner, if_, while_
 from paddlewheel.ops.creation import iota
+
+RegionRunner = Callable[[Block], Runner]
 
 
 class Planner:
     """Plans `block`, whose last results are to overwrite the arguments at the positions `updated`."""
 
     def __init__(
-        self, block: Block, arguments: Sequence[Placed], updated: Sequence[int], target: Target
+        self,
+        block: Block,
+        arguments: Sequence[Placed],
+        updated: Sequence[int],
+        target: Target,
+        run_region: RegionRunner,
     ) -> None:
-        self.block, self.target = block, target
+        self.block, self.target, self._run_region = block, target, run_region
         self.places = dict(zip(block.arguments, arguments))
         self.steps: list[Step] = []
         returned = len(block.results) - len(updated)
@@ -43,7 +55,14 @@ class Planner:
             print(f"# after fusion\n{format_block(block, notes)}", file=sys.stderr)
         self._overwrites = self._safe_overwrites(nodes, updates, block.results[:returned])
         for node in nodes:
-            self._plan_group(node) if isinstance(node, Group) else self._plan_operation(node)
+            start = len(self.steps)
+            if isinstance(node, Operation):
+                self._plan_operation(node)
+                continue
+            self._plan_group(node)
+            for step in self.steps[start:]:
+                if isinstance(step, Launch):
+                    step.can_fail = self._can_fail(node)
         self.results = [self._in_memory(value) for value in block.results[:returned]]
         for value, argument in updates:
             if self.places[value] is not self.places[argument]:
@@ -139,6 +158,10 @@ class Planner:
                 layout = op.restride(source.layout, *operation.args[1:])
             assert layout is not None
             self.places[result] = Placed(source.buffer, layout, result.type.dtype)
+        elif op is if_ and _has_fixed_sizes(operation):
+            self._plan_branch(operation)
+        elif op is while_ and _has_fixed_sizes(operation):
+            self._plan_loop(operation)
         elif result is not None and (lowering := lowering_of(operation)):
             operands = [self.places[value] for value in operation.operands]
             order = (
@@ -158,8 +181,52 @@ class Planner:
                     Buffer(Role.HOST), Layout.dense(value.shape, dtype.itemsize), dtype
                 )
             self.steps.append(
-                HostStep(op.name, bind_kernel(operation), inputs, [self.places[v] for v in operation.results])
+                HostStep(
+                    op.name,
+                    bind_kernel(operation, self._run_region),
+                    inputs,
+                    [self.places[v] for v in operation.results],
+                )
             )
+
+    def _plan_region(self, region: Block, arguments: Sequence[Placed], updated: Sequence[int]) -> Planner:
+        region, _ = owned_results(prepare_for_kernels(region, ()), [False] * len(region.results), updated)
+        return Planner(region, arguments, updated, self.target, self._run_region)
+
+    def _plan_branch(self, operation: Operation) -> None:
+        condition, operands, *regions = substitute(Value, self._in_memory, operation.args)
+        outs = [self._new_place(value) for value in operation.results]
+        otherwise, end = Label(), Label([out.buffer for out in outs])
+        self.steps.append(Jump(otherwise, unless=condition))
+        endings: list[list[Step]] = [[Jump(end), otherwise], [end]]
+        for region, ending in zip(regions, endings):
+            planned = self._plan_region(region, operands, ())
+            self.steps += planned.steps
+            for result, out in zip(planned.results, outs):
+                self.steps += copy(result, out)
+            self.steps += ending
+
+    def _plan_loop(self, operation: Operation) -> None:
+        """The condition and the carried values have one place each, which the body updates."""
+        condition, carried, captured, body = substitute(Value, self._in_memory, operation.args)
+        flag = Value(body.results[0].type)
+        state = [temporary(flag.shape, condition.dtype), *map(self._new_place, operation.results)]
+        self.steps += copy(condition.laid_out(Layout((), (), 1, condition.layout.offset)), state[0])
+        for initial, place in zip(carried, state[1:]):
+            self.steps += copy(initial, place)
+        body = Block((flag, *body.arguments), body.operations, body.results)
+        steps = self._plan_region(body, [*state, *captured], range(len(state))).steps
+        start, end = Label([place.buffer for place in state]), Label()
+        early = hoistable(steps, {place.buffer for place in captured}, start.writes)
+        self.steps += *early, start, Jump(end, unless=state[0])
+        self.steps += *(step for step in steps if step not in early), Jump(start), end
+
+
+def _has_fixed_sizes(operation: Operation) -> bool:
+    inner = (each for region in operation.regions for each in region.operations)
+    values = (*operation.results, *(value for region in operation.regions for value in region.arguments))
+    is_known = is_concrete(operation) and all(are_known(value.shape) for value in values)
+    return is_known and all(map(_has_fixed_sizes, inner))
 
 
 def _formula(group: Group, inputs: Sequence[Value]) -> Formula:
@@ -183,7 +250,7 @@ def _formula(group: Group, inputs: Sequence[Value]) -> Formula:
 
 
 def _prevailing_order(shape: Sequence[int], inputs: Sequence[Placed]) -> tuple[int, ...]:
-    """The memory order of most full inputs. A tie goes against row-major order, since a kernel chose the other."""
+    """The memory order of most full inputs. On a tie not row-major, since a kernel chose the other."""
     rank = len(shape)
     spanned = [axis for axis, size in enumerate(shape) if size > 1]
     orders = Counter(

@@ -1,17 +1,18 @@
-"""Steps made ready to run: one table for the native runtime, cut only where a host step comes between."""
+"""Steps made ready to run: one table for the native runtime, which returns to Python only for host steps."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from paddlewheel.compiler.arena import last_uses, plan_arena
-from paddlewheel.compiler.steps import HostStep, Step, view
+from paddlewheel.compiler.steps import HostStep, Jump, Label, Step, view
 from paddlewheel.core.ir import Array
 from paddlewheel.cpu.launch import Buffer, Launch, Role
 from paddlewheel.cpu.memory import allocate
-from paddlewheel.cpu.runtime import COMMAND_WORDS, pool
+from paddlewheel.cpu.runtime import COMMAND_WORDS, Command, pool
 from paddlewheel.cpu.target import Target
 
 _NOTHING = np.empty(0, np.uint8)
@@ -22,7 +23,7 @@ class BadData(Exception):
 
 
 class Schedule:
-    """Takes an array for each of `given`, and returns one for each of `kept`. It holds no state between runs."""
+    """Takes an array for each of `given`, and returns one for each of `kept`. Threads may share it."""
 
     def __init__(
         self, steps: Sequence[Step], given: Sequence[Buffer], kept: Sequence[Buffer], target: Target
@@ -42,26 +43,22 @@ class Schedule:
         self._arena_size = arena_size
         self._kept = [self._slots[buffer] for buffer in kept]
 
-        launches = [step for step in steps if isinstance(step, Launch)]
-        rows: list[int] = []
-        parameters: list[int] = []
-        for launch in launches:
-            rows += launch.load(target), launch.tasks, len(launches) * COMMAND_WORDS + len(parameters)
-            parameters += launch.words(self._locate)
-        self._table = np.array(rows + parameters, np.int64)
-        self._address = self._table.ctypes.data
-
-        self._row_count = len(launches)
-        self._host_steps: list[tuple[int, HostStep, list[int]]] = []
-        """Each with the number of rows before it, and the host results that are dead by then."""
+        commands = [step for step in steps if not isinstance(step, Label)]
+        rows = dict(
+            zip(steps, itertools.accumulate((not isinstance(step, Label) for step in steps), initial=0))
+        )
+        self._table = _table(commands, rows, self._locate, target)
+        self._address, self._row_count = self._table.ctypes.data, len(commands)
+        self._host_steps: dict[int, tuple[HostStep, list[int]]] = {}
+        """By row, each with the slots of the host results that are dead by then."""
         alive: list[Buffer] = []
         for time, step in enumerate(steps):
             if isinstance(step, HostStep):
-                dead = [self._slots[buffer] for buffer in alive if last[buffer] < time]
-                alive = [buffer for buffer in alive if last[buffer] >= time] + [
-                    b for b in step.writes if b not in kept
-                ]
-                self._host_steps.append((time - len(self._host_steps), step, dead))
+                self._host_steps[rows[step]] = (
+                    step,
+                    [self._slots[each] for each in alive if last[each] < time],
+                )
+                alive = [each for each in (*alive, *step.writes) if last[each] >= time and each not in kept]
 
     @property
     def fingerprint(self) -> bytes:
@@ -80,20 +77,43 @@ class Schedule:
         arena = allocate(self._arena_size) if self._arena_size else _NOTHING
         arrays = [*given, *map(allocate, self._sizes), *self._rest, arena]
         row = 0
-        for stop, step, dead in self._host_steps:
-            self._run_rows(row, stop, arrays)
-            row = stop
-            for slot in dead:
-                arrays[slot] = _NOTHING
-            inputs = []
-            for place in step.inputs:
-                slot, offset = self._locate(place.buffer)
-                inputs.append(view(arrays[slot], place, offset))
-            for place, array in zip(step.outputs, step.run(inputs)):
-                arrays[self._slots[place.buffer]] = array
-        self._run_rows(row, self._row_count, arrays)
+        while row < self._row_count:
+            if row in self._host_steps:
+                self._run_on_host(*self._host_steps[row], arrays)
+                row += 1
+            elif (row := pool().run(self._address, row, self._row_count, tuple(arrays))) < 0:
+                raise BadData
         return [arrays[slot] for slot in self._kept]
 
-    def _run_rows(self, start: int, stop: int, arrays: list[Array]) -> None:
-        if start < stop and not pool().run(self._address, start, stop, tuple(arrays)):
-            raise BadData
+    def _run_on_host(self, step: HostStep, dead: list[int], arrays: list[Array]) -> None:
+        for slot in dead:
+            arrays[slot] = _NOTHING
+        inputs = []
+        for place in step.inputs:
+            slot, offset = self._locate(place.buffer)
+            inputs.append(view(arrays[slot], place, offset))
+        for place, array in zip(step.outputs, step.run(inputs)):
+            arrays[self._slots[place.buffer]] = array
+
+
+def _table(
+    commands: Sequence[Step],
+    rows: Mapping[Step, int],
+    locate: Callable[[Buffer], tuple[int, int]],
+    target: Target,
+) -> Array:
+    head: list[int] = []
+    parameters: list[int] = []
+    for command in commands:
+        start = len(commands) * COMMAND_WORDS + len(parameters)
+        if isinstance(command, Launch):
+            head += command.load(target), command.tasks, start
+            parameters += command.words(locate)
+        elif isinstance(command, Jump):
+            head += Command.JUMP_UNLESS if command.unless else Command.JUMP, rows[command.label], start
+            if command.unless:
+                slot, offset = locate(command.unless.buffer)
+                parameters += slot, offset + command.unless.layout.offset
+        else:
+            head += Command.RETURN, 0, 0
+    return np.array(head + parameters, np.int64)

@@ -17,7 +17,7 @@ def reveals_size(operation: Operation) -> bool:
 
 
 def segments(block: Block) -> Iterator[Block]:
-    """Consecutive parts, whose arguments and results are values of `block`. Each revealing op is one alone."""
+    """Consecutive parts, whose arguments and results are values of `block`. A revealing op is one alone."""
     runs: list[list[Operation]] = [[]]
     for operation in block.operations:
         if reveals_size(operation):

@@ -112,7 +112,7 @@ class Staged:
         return outputs
 
     def record(self, inputs: list[Tensor], outputs: list[Tensor]) -> None:
-        """Put a call on the tape. `outputs` ends with what is saved besides inputs and outputs."""
+        """Put a call on the tape. `outputs` ends in what is saved besides inputs and outputs."""
         available = inputs + outputs
         node = StagedNode(
             self, [edge_of(x) for x in inputs], [alias(available[place]) for place in self._saved_at]
@@ -122,7 +122,7 @@ class Staged:
             output._edge, output._tracked = (node, index), True
 
     def first_order(self, request: Request) -> tuple[Executable, list[int], list[int]]:
-        """The backward pass, the saved tensors that it takes before the seeds, and the inputs that it serves."""
+        """The backward pass, the saved tensors that it takes before the seeds, and the inputs it serves."""
         if request not in self._first_order:
             with _recording:
                 found = self._gradients_for(request)

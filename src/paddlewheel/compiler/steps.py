@@ -1,9 +1,9 @@
-"""The steps of a plan: launches of native kernels, and between them whatever has none."""
+"""The steps of a plan: launches of native kernels, jumps, and array kernels for ops without native ones."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
@@ -47,7 +47,32 @@ class HostStep:
         return arrays
 
 
-Step: TypeAlias = Launch | HostStep
+@dataclass(eq=False)
+class Label:
+    """A place to jump to."""
+
+    writes: list[Buffer] = field(default_factory=list)
+    """The buffers whose contents depend on the path that led here."""
+
+    @property
+    def buffers(self) -> list[Buffer]:
+        return self.writes
+
+
+@dataclass(eq=False)
+class Jump:
+    """Go to `label`, unless there is a condition and it holds."""
+
+    label: Label
+    unless: Placed | None = None
+    writes: Sequence[Buffer] = ()
+
+    @property
+    def buffers(self) -> list[Buffer]:
+        return [self.unless.buffer] if self.unless else []
+
+
+Step: TypeAlias = Launch | HostStep | Label | Jump
 
 
 def view(memory: Array, place: Placed, offset: int = 0) -> Array:

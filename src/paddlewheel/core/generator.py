@@ -32,11 +32,21 @@ class Generator:
         """The seed and the number of draws. Assign to it to restart or resume the stream."""
 
     def next_key(self) -> int:
+        return key_for(*self.skip(1))
+
+    def skip(self, count: int) -> tuple[int, int]:
+        """Count that many keys as drawn. Returns the state before."""
         source = getattr(self._local, "source", self)
         with source._lock:
             seed, draws = source.state
-            source.state = seed, draws + 1
-        return key_for(seed, draws)
+            source.state = seed, draws + count
+        return seed, draws
+
+    @property
+    def position(self) -> int:
+        """The n-th key from now is `scramble(position + n * STRIDE)`."""
+        seed, draws = self.skip(0)
+        return (scramble(seed & _WORD) + draws * STRIDE) & _WORD
 
     @contextmanager
     def drawing_from(self, source: Generator) -> Iterator[None]:

@@ -67,7 +67,7 @@ def _through_decomposition(
     assert context.recorder is not None and op.decomposition is not None
     if op.type_rule is not None and not are_known(size for operand in operands for size in operand.dims):
         return deferred_gradient(op, args, tuple(gradients))
-    args = substitute(Tensor, _as_source, args)
+    args = substitute(Tensor, as_source, args)
     start = len(context.recorder.operations)
     with context.using(grad_enabled=True):
         results = list(find(Tensor, [context.recorder.decompose(op, args)]))
@@ -85,7 +85,10 @@ class _Junction(Node):
         return gradients
 
 
-def _as_source(operand: Tensor) -> Tensor:
+def as_source(operand: Tensor) -> Tensor:
+    """The same value on a node of its own, to differentiate by. Gradients flow on to `operand`."""
+    assert context.recorder is not None
+    operand = context.recorder.symbolic(operand)
     source = wrap_value(operand._data)
     return attach(source, (_Junction([edge_of(operand)], 1), 0)) if operand.dtype.is_inexact else source
 

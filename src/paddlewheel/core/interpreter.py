@@ -32,15 +32,31 @@ def is_lowered(operation: Operation) -> bool:
     return op.array_kernel is not None and not narrow
 
 
-def bind_kernel(operation: Operation) -> Callable[..., Any]:
-    """A function from the arrays of `operation.uses` to the operation's result, or a list of several."""
-    if not is_concrete(operation):
-        return lambda *arrays: _run_with_sizes(operation, arrays)
+def _waits_for_sizes(operation: Operation) -> bool:
+    op = operation.op
+    return op.decomposition is not None and op.type_rule is not None and not is_concrete(operation)
+
+
+def bind_kernel(operation: Operation, prepare: Callable[[Block], Any] | None = None) -> Callable[..., Any]:
+    """A function from the arrays of `operation.uses` to the operation's result, or a list of several.
+
+    The kernel gets each region as a function on arrays: what `prepare` makes of it, or an interpreter.
+    """
     kernel = operation.op.array_kernel
-    assert kernel is not None
-    args, count = operation.args, len(operation.operands)
+    if kernel is None or not is_lowered(operation):
+        return lambda *arrays: _lower_and_run(operation, arrays)
+    runners = {region: (prepare or Interpreter)(region) for region in operation.regions}
+    args, count = substitute(Block, runners.get, operation.args), len(operation.operands)
     attributes = args[count:]
-    if not all(type(arg) is Value for arg in args[:count]):
+    if not is_concrete(operation):
+
+        def call(*arrays: Array) -> Any:
+            sized = _sized_arguments(operation, arrays)
+            assert operation.op.type_rule is not None
+            operation.op.type_rule(*sized)
+            return kernel(*substitute((Tensor, Block), lambda x: runners.get(x) or x._data, sized))
+
+    elif not all(type(arg) is Value for arg in args[:count]):
 
         def call(*arrays: Array) -> Any:
             remaining = iter(arrays)
@@ -55,7 +71,7 @@ def bind_kernel(operation: Operation) -> Callable[..., Any]:
         call = kernel
     if len(operation.results) != 1:
         return lambda *arrays: [np.asarray(result) for result in call(*arrays)]
-    if operation.results[0].shape and not operation.regions:
+    if operation.results[0].shape and not runners:
         return call
     return lambda *arrays: _only(call(*arrays))
 
@@ -65,10 +81,14 @@ def _only(result: Any) -> Array:
     return np.asarray(result[0] if isinstance(result, list | tuple) else result)
 
 
-def _run_with_sizes(operation: Operation, arrays: Sequence[Array]) -> Any:
-    """Record the operation again now that its sizes are known, which also validates them, and run that."""
+def _sized_arguments(operation: Operation, arrays: Sequence[Array]) -> tuple[Any, ...]:
     with context.using(recorder=None):
-        args = arguments_of(operation, dict(zip(operation.uses, map(wrap, arrays))))
+        return arguments_of(operation, dict(zip(operation.uses, map(wrap, arrays))))
+
+
+def _lower_and_run(operation: Operation, arrays: Sequence[Array]) -> Any:
+    """For a composite that had to wait until its sizes were known."""
+    args = _sized_arguments(operation, arrays)
     recorder = Recorder(lowers=True)
     with recorder.active(grad_enabled=False):
         outputs = list(find(Tensor, [operation.op(*args)]))
@@ -81,8 +101,8 @@ def _run_with_sizes(operation: Operation, arrays: Sequence[Array]) -> Any:
 class Interpreter:
     """A block, prepared for many runs. Results may share memory with inputs, constants and each other."""
 
-    def __init__(self, block: Block) -> None:
-        if not all(is_lowered(operation) for operation in block.operations if is_concrete(operation)):
+    def __init__(self, block: Block, prepare: Callable[[Block], Any] | None = None) -> None:
+        if not all(is_lowered(operation) or _waits_for_sizes(operation) for operation in block.operations):
             block = rebuild(block)
         slots = {value: slot for slot, value in enumerate((*block.arguments, *block.producers))}
         self._constants = [value.constant for value in block.producers]
@@ -97,7 +117,7 @@ class Interpreter:
             dying = [value for value in dict.fromkeys(operation.uses) if value not in alive]
             alive.update(dying)
             first = slots[results[0]] if results else 0
-            kernel = bind_kernel(operation)
+            kernel = bind_kernel(operation, prepare)
             self._names[kernel] = operation.op.name
             self._steps.append(
                 (

@@ -102,9 +102,12 @@ class Operation:
         """Every value that must exist before this operation runs."""
         return self.operands + tuple(leaf.operands[0] for leaf in self.unknowns)
 
-    @property
+    @cached_property
     def regions(self) -> tuple[Block, ...]:
         return tuple(find(Block, self.args))
+
+    def with_regions(self, rewrite: Callable[[Block], Block]) -> Operation:
+        return replace(self, args=substitute(Block, rewrite, self.args)) if self.regions else self
 
     def reading(self, renamed: Mapping[Value, Value]) -> Operation:
         """The same operation on other values."""

@@ -58,6 +58,8 @@ class Op(Generic[P, R]):
     """An elementwise op for a back end's kernel builder: `(builder, *elements)` to an element."""
     reduces_with: Op[..., Any] | None = None
     """For a reduction `(x, axes)`, the elementwise op that combines two elements."""
+    refit: Callable[..., tuple[Any, ...]] | None = None
+    """`(specialise, *args)` to the arguments with their regions specialised to the operands' types."""
     cost: Callable[..., int] | None = None
     """Work in elementwise steps, where that is not the size of the largest tensor."""
     calls: dict[tuple[Any, ...], EagerCall] = field(default_factory=dict)

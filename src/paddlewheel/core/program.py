@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from paddlewheel.core.autodiff import attach
 from paddlewheel.core.ir import Block, Operation, TensorType, Value, dependencies, extract, substitute
+from paddlewheel.core.op import Op
 from paddlewheel.core.printer import format_block
 from paddlewheel.core.recorder import Capture, Recorder
 from paddlewheel.core.tensor import Tensor, wrap_value
@@ -113,5 +114,12 @@ def _in_test_mode(operation: Operation) -> Operation:
     def region_in_test_mode(region: Block) -> Block:
         return replace(region, operations=tuple(map(_in_test_mode, region.operations)))
 
-    named = zip(operation.op.signature.parameters, substitute(Block, region_in_test_mode, operation.args))
-    return replace(operation, args=tuple(True if name == "is_test" else arg for name, arg in named))
+    return replace(
+        operation, args=_testing(operation.op, substitute(Block, region_in_test_mode, operation.args))
+    )
+
+
+def _testing(op: Op[..., Any], args: tuple[Any, ...]) -> tuple[Any, ...]:
+    if len(args) > 1 and isinstance(args[-2], Op):  # it wraps another op and that one's arguments
+        return (*args[:-1], _testing(args[-2], args[-1]))
+    return tuple(True if name == "is_test" else arg for name, arg in zip(op.signature.parameters, args))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -55,6 +55,8 @@ class Recorder:
         self.observed: dict[int, Tensor] = {}
         """Eager tensors whose data Python has read, and which the recording therefore depends on."""
         self.training = False
+        self.key_source: Callable[[], Tensor] | None = None
+        """Where random ops get their keys, if not from the global stream."""
         self.differentiates = False
         """Gradients were recorded, which know nothing of the history of captured tensors."""
 

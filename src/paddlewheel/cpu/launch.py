@@ -1,8 +1,8 @@
 """The calling convention between plans and kernels.
 
 A kernel is a Python function that writes code for one task. Its arguments are a tree of tuples whose leaves
-are of three sorts: a plain `int` is read at run time, an `Address` becomes a pointer at run time, and anything
-else (a `Fixed` int, a dtype, a formula) is known while the kernel is written, and so selects its machine code.
+are of three sorts. A plain `int` is read at run time, and an `Address` becomes a pointer then. Anything else
+(a `Fixed` int, a dtype, a formula) is known while the kernel is written, and so selects its machine code.
 """
 
 from __future__ import annotations
@@ -137,6 +137,7 @@ class Launch:
     tasks: int
     arguments: tuple[Any, ...]
     writes: list[Buffer]
+    can_fail: bool = False
     buffers: list[Buffer] = field(init=False)
 
     def __post_init__(self) -> None:

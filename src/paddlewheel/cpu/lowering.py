@@ -45,7 +45,7 @@ def lowering_of(operation: Operation) -> Lowering | None:
 
 
 def _adjacent_channels(x: Placed) -> Generator[Launch, None, Placed]:
-    """`[batch, channel, *spatial]` as `[batch, *spatial, channel]`, copied unless its channels are adjacent."""
+    """`[batch, channel, *spatial]` as `[batch, *spatial, channel]`, with its channels adjacent."""
     x = channels_last(x)
     if x.shape[-1] == 1:
         return x.laid_out(x.layout._replace(strides=(*x.strides[:-1], x.layout.itemsize)))

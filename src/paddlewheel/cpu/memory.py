@@ -45,7 +45,7 @@ def _new_block(size: int) -> memoryview:
     """Makes room first: while sizes keep changing, the pool holds no more than its largest working set."""
     _release(size)
     if size <= _MOST_IDLE // 4:
-        _idle[size] = _idle.pop(size, None) or deque()
+        _idle[size] = _idle.pop(size, deque())  # to the end, as the most recently wanted
     raw = np.empty(size + ALIGNMENT, np.uint8)
     start = -raw.ctypes.data % ALIGNMENT
     return raw.data[start : start + size]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import atexit
 import ctypes
+import enum
 import os
 import threading
 from collections.abc import Callable
@@ -17,12 +18,23 @@ import numpy as np
 
 from paddlewheel.core.ir import Array
 from paddlewheel.cpu import jit
-from paddlewheel.cpu.builder import INT64, Builder, Element, Index, Pointer
+from paddlewheel.cpu.builder import BOOL, INT64, Builder, Element, Index, Pointer
 from paddlewheel.cpu.target import host, thread_count
 
 COMMAND_WORDS = 3
 """A table's row: a kernel's address, its number of tasks, and where in the table its parameters start."""
 
+
+class Command(enum.IntEnum):
+    """In place of a kernel's address. A jump has its destination in place of the number of tasks."""
+
+    RETURN = 0
+    JUMP = 1
+    JUMP_UNLESS = 2
+    """Its parameters are the address of a bool."""
+
+
+_TASKS_PER_CALL = 4096  # after that many a loop returns to Python, which then handles Ctrl-C
 _SPINS = 20_000  # a few hundred microseconds: long enough to bridge the Python between two eager ops
 _LINE = 16  # words; fields that different threads write lie on different cache lines
 
@@ -101,6 +113,19 @@ class _PoolCode(Builder):
                 self.sleep(self.pool.word(_NAP_LOCK), 50)
         return self.update("xchg", _STATUS, 0)
 
+    def launch(self, kernel: Element, parameters: Element, bases: Element, tasks: Element) -> Element:
+        """Run all tasks and return their status. While another caller has the pool, go on alone."""
+        status, shared = self.variable(0), self.variable(False)
+        with self.when((tasks > 1) & (self.threads > 1)):
+            shared.value = self.update("xchg", _BUSY, 1) == 0
+        with self.when(shared.value):
+            status.value = self.share(kernel, parameters, bases, tasks)
+            self.update("xchg", _BUSY, 0)
+        with self.when(~shared.value):
+            for task in self.range(0, tasks):
+                status.value |= self.invoke(kernel, parameters, bases, task, 0)
+        return status.value
+
 
 def _worker() -> int:
     """`worker(pool, thread)`."""
@@ -125,7 +150,7 @@ def _worker() -> int:
 
 
 def _runner() -> int:
-    """`run(pool, table, start, stop, arrays)`: 0, or 1 if a kernel met bad data."""
+    """`run(pool, table, start, stop, arrays)`: the row to go on from, or -1 if a kernel met bad data."""
     code = _PoolCode(5)
     _, table_address, start, stop, arrays_address = code.arguments
     table, arrays = code.pointer(table_address), code.pointer(arrays_address)
@@ -135,24 +160,25 @@ def _runner() -> int:
         bases.set_word(slot, (code.pointer((arrays + _TUPLE_ITEMS).word(slot)) + _ARRAY_DATA).word())
     bases_address = Element(code, code.assign(f"ptrtoint {bases.typed} to i64"), INT64)
 
-    status, row = code.variable(0), code.variable(start)
+    row, done = code.variable(start), code.variable(0)
     with code.loop() as leave_if:
-        leave_if((row.value >= stop) | (status.value != 0))
+        leave_if(~code.is_within(row.value, stop))
         kernel, tasks, offset = (
             table.word(row.value * COMMAND_WORDS + word) for word in range(COMMAND_WORDS)
         )
-        parameters = table_address + offset * 8
-        shared = code.variable(False)
-        with code.when((tasks > 1) & (code.threads > 1)):  # while another caller has the pool, go on alone
-            shared.value = code.update("xchg", _BUSY, 1) == 0
-        with code.when(shared.value):
-            status.value = code.share(kernel, parameters, bases_address, tasks)
-            code.update("xchg", _BUSY, 0)
-        with code.when(~shared.value):
-            for task in code.range(0, tasks):
-                status.value |= code.invoke(kernel, parameters, bases_address, task, 0)
+        leave_if(kernel == Command.RETURN)
         row.value += 1
-    return jit.load("run", code, status.value)
+        with code.when(kernel == Command.JUMP_UNLESS):
+            condition = code.pointer(bases.word(table.word(offset))) + table.word(offset + 1)
+            row.value = code.where(code.load(condition, BOOL), row.value, tasks)
+        with code.when(kernel == Command.JUMP):
+            row.value = tasks
+            done.value += 1
+            leave_if(done.value > _TASKS_PER_CALL)
+        with code.when(~code.is_within(kernel, len(Command))):
+            failed = code.launch(kernel, table_address + offset * 8, bases_address, tasks) != 0
+            row.value, done.value = code.where(failed, -1, row.value), done.value + tasks
+    return jit.load("run", code, row.value)
 
 
 def _python_function(name: str) -> int:
@@ -188,9 +214,9 @@ class Pool:
         for thread in self._workers:
             thread.start()
 
-    def run(self, table: int, start: int, stop: int, arrays: tuple[Array, ...]) -> bool:
-        """Run rows of the table at that address. Addresses in it count from `arrays`. False on bad data."""
-        return not self._run(self._address, table, start, stop, arrays)
+    def run(self, table: int, start: int, stop: int, arrays: tuple[Array, ...]) -> int:
+        """Run rows of the table at that address on `arrays`. Gives the next row, or -1 for bad data."""
+        return self._run(self._address, table, start, stop, arrays)
 
     def close(self) -> None:
         """End the workers, before the interpreter frees what they use. Later calls run serially."""

@@ -135,7 +135,7 @@ class ScalarForm(NamedTuple):
 def probe(
     target: Target, op: Op[..., Any], dtypes: tuple[DType, ...], attributes: tuple[Any, ...]
 ) -> ScalarForm | None:
-    """Write the op's scalar form once, to see what it is like. `dtypes` are the result's, then the operands'."""
+    """Write the op's scalar form once, to see if it has one. `dtypes` start with the result's."""
     if op.scalar_form is None or not all(map(fits_registers, dtypes)):
         return None
     builder = Builder(target, 0)

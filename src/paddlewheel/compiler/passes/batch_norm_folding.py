@@ -1,4 +1,4 @@
-"""Fold per-channel scales and shifts, such as those of a batch norm at inference, into a convolution's filter."""
+"""Fold per-channel scales and shifts, such as a batch norm's at inference, into a convolution's filter."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class _Affine(NamedTuple):
 
 
 def fold_batch_norms(block: Block, stable: Sequence[int]) -> Block:
-    """Only where filter and terms depend on `stable` arguments alone, so that the new filter is computed once."""
+    """Only where filter and terms depend on `stable` arguments alone, so that the new filter is kept."""
     links = _links(block, stable)
     if not any(operation.op is multiply for operation in links):
         return block

@@ -10,7 +10,7 @@ def merge_common_subexpressions(block: Block) -> Block:
     renamed: dict[Value, Value] = {}
     kept = []
     for operation in block.operations:
-        operation = operation.reading(renamed)
+        operation = operation.reading(renamed).with_regions(merge_common_subexpressions)
         earlier = (
             operation
             if operation.effects

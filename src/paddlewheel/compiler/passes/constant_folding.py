@@ -21,11 +21,14 @@ _LARGEST_FOLDED = 1024  # elements; a larger constant is cheaper to compute insi
 
 
 def fold_constants(block: Block, types: Sequence[TensorType]) -> Block:
-    """Folding happens while recording, so that a size computed from constants is known to the ops that follow."""
+    """Folds while recording, so that a size computed from constants is known to the ops that follow."""
     return rebuild(block, types, recorder=_FoldingRecorder(lowers=True))
 
 
 class _FoldingRecorder(Recorder):
+    def _call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
+        return super()._call(op, op.refit(fold_constants, *args) if op.refit else args)
+
     def emit(self, op: Op[..., Any], args: tuple[Any, ...], types: Any, effects: Effect = Effect.NONE) -> Any:
         result = super().emit(op, args, types, effects)
         operation = self.operations[-1]

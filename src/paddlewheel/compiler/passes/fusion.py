@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -117,12 +118,13 @@ class _Fusion:
         return sorted(self.times, key=self.times.__getitem__)
 
     def demand(self, operation: Operation) -> tuple[list[Group], Time]:
-        """The groups that could take the result in registers, earliest first, and when memory must hold it."""
+        """The groups that could take the result in registers, earliest first, and when it must be stored."""
         (value,) = operation.results
         groups: set[Group] = set()
         deadline = _NEVER
         for consumer in self.block.consumers[value]:
-            for node in self.groups_of.get(consumer) or [consumer]:
+            nodes: Sequence[Node] = self.groups_of.get(consumer) or (consumer,)
+            for node in nodes:
                 if isinstance(node, Group) and node.shape == value.shape and node.anchor is not consumer:
                     groups.add(node)
                 else:

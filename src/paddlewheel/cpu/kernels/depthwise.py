@@ -64,7 +64,8 @@ class Cursor:
             self._corner = walk.taps.corner(self.pixel)
             self._starts = [source.moved(self._corner).start for source in walk.sources]
             self._located = [self._locate(*entry) for entry in entries]
-            for self.channel, self.mask in kernel.vectors(0, walk.channels, self.lanes):
+            for step in kernel.vectors(0, walk.channels, self.lanes):
+                self.channel, self.mask = step
                 yield
 
     def taps(self) -> Iterator[tuple[Tap, list[Element]]]:

@@ -60,9 +60,9 @@ def filter_gradient_kernel(
             corner = taps.corner(pixel)
             for table, entry in zip([*corners, offsets], [*corner[1:], dot(corner, x.strides)]):
                 table.set_word(step, entry)
-            for vector, at in enumerate(tile.places(gradients + step * tile.row_bytes)):
-                mask = kernel.first_lanes(columns - vector * tile.lanes, tile.lanes)
-                loaded = g.moved(pixel).load(kernel, left_edge + vector * tile.lanes, tile.lanes, mask)
+            for number, at in enumerate(tile.places(gradients + step * tile.row_bytes)):
+                mask = kernel.first_lanes(columns - number * tile.lanes, tile.lanes)
+                loaded = g.moved(pixel).load(kernel, left_edge + number * tile.lanes, tile.lanes, mask)
                 kernel.store(at, kernel.splat(loaded, tile.lanes))
         for tap in kernel.range(0, taps.total):
             _, shifts = taps.entry(tap)

@@ -1,4 +1,4 @@
-"""A fused chain of elementwise ops, bound to memory. It is the body of a map, and the epilogue of a product."""
+"""A fused chain of elementwise ops, bound to memory. The body of a map, or the epilogue of a product."""
 
 from __future__ import annotations
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,57 +100,67 @@ def _stage(kernel: Kernel, source: Operand, height: Index, start: Index, stop: I
     return source._replace(start=tile + start * -itemsize, strides=(pitch, itemsize))
 
 
+class _Total:
+    """One reduction's running vector."""
+
+    def __init__(self, kernel: Kernel, reduction: Reduction, lanes: int) -> None:
+        self.kernel, self.reduction, self.scalars = kernel, reduction, Scalars(kernel, kernel.status)
+        dtype = _accumulator(reduction.combine, reduction.out.dtype)
+        self.vector = kernel.variable(kernel.constant(_neutral(reduction.combine, dtype), dtype, lanes))
+
+    def combine(self, x: Element, y: Element) -> Element:
+        assert self.reduction.combine.scalar_form is not None
+        return self.reduction.combine.scalar_form(self.scalars, x, y)
+
+    def include(self, value: Element, mask: Element | None) -> None:
+        so_far = self.vector.value
+        combined = self.combine(so_far, self.scalars.cast(value, so_far.dtype))
+        self.vector.value = combined if mask is None else self.kernel.where(mask, combined, so_far)
+
+    def store_lanes(self, position: Sequence[Index], index: Index, mask: Element | None) -> None:
+        out = self.reduction.out.moved(position)
+        out.store(self.kernel, index, self.scalars.cast(self.vector.value, out.dtype), mask)
+
+    def store_folded(self, position: Sequence[Index]) -> None:
+        out = self.reduction.out.moved(position)
+        self.kernel.store(
+            out.start, self.scalars.cast(self.kernel.fold_lanes(self.vector.value, self.combine), out.dtype)
+        )
+
+
 def reduce_kernel(kernel: Kernel, axes: Sequence[Axis], body: Body, reductions: Sequence[Reduction]) -> None:
     """Kept axes loop outside and reduced ones inside, so that running totals stay in registers."""
-    lanes, scalars = kernel.lanes(FLOAT32), Scalars(kernel, kernel.status)
+    lanes = kernel.lanes(FLOAT32)
     blocks, bounds = _bounds(kernel, axes)
     *outer, last = axes
-    kept, reduced = (
-        [bound for bound, axis in zip(bounds, outer) if axis.is_reduced is flag] for flag in (False, True)
-    )
-    combiners: list[Callable[[Element, Element], Element]] = [
-        lambda x, y, form=each.combine.scalar_form: form(scalars, x, y)
-        for each in reductions  # type: ignore[misc]
-    ]
+    kept = [bound for bound, axis in zip(bounds, outer) if not axis.is_reduced]
+    reduced = [bound for bound, axis in zip(bounds, outer) if axis.is_reduced]
 
     def merged(on_kept: Sequence[Index], on_reduced: Sequence[Index]) -> list[Index]:
-        sources = {False: iter(on_kept), True: iter(on_reduced)}
+        sources = iter(on_kept), iter(on_reduced)
         return [next(sources[axis.is_reduced]) for axis in outer]
 
-    def accumulate(position: list[Element], steps: Callable[[], Any]) -> list[Element]:
-        dtypes = [_accumulator(each.combine, each.out.dtype) for each in reductions]
-        totals = [
-            kernel.variable(kernel.constant(_neutral(each.combine, dtype), dtype, lanes))
-            for each, dtype in zip(reductions, dtypes)
-        ]
-        for inner in kernel.nest(reduced):
-            line = body.moved(merged(position, inner))
-            for index, mask in steps():
-                for total, combine, value in zip(totals, combiners, line.run(kernel, index, lanes, mask)):
-                    so_far = total.value
-                    combined = combine(so_far, scalars.cast(value, so_far.dtype))
-                    total.value = (
-                        combined
-                        if mask is None or not last.is_reduced
-                        else kernel.where(mask, combined, so_far)
-                    )
-        return [total.value for total in totals]
-
     for position in kernel.nest(kept):
-        own_block = merged(position, [block for block, axis in zip(blocks, outer) if axis.is_reduced])
-        outs = [each.out.moved(own_block) for each in reductions]
+        own_place = merged(position, [block for block, axis in zip(blocks, outer) if axis.is_reduced])
         if last.is_reduced:
-            for out, combine, total in zip(
-                outs, combiners, accumulate(position, lambda: kernel.vectors(*bounds[-1], lanes))
-            ):
-                kernel.store(
-                    out.start + blocks[-1] * out.strides[0],
-                    scalars.cast(kernel.fold_lanes(total, combine), out.dtype),
-                )
-        else:
-            for step in kernel.vectors(*bounds[-1], lanes):
-                for out, total in zip(outs, accumulate(position, lambda step=step: [step])):  # type: ignore[misc]
-                    out.store(kernel, step[0], scalars.cast(total, out.dtype), step[1])
+            totals = [_Total(kernel, each, lanes) for each in reductions]
+            for inner in kernel.nest(reduced):
+                line = body.moved(merged(position, inner))
+                for index, mask in kernel.vectors(*bounds[-1], lanes):
+                    for total, value in zip(totals, line.run(kernel, index, lanes, mask)):
+                        total.include(value, mask)
+            for total in totals:
+                total.store_folded([*own_place, blocks[-1]])
+            continue
+        for index, mask in kernel.vectors(*bounds[-1], lanes):
+            totals = [_Total(kernel, each, lanes) for each in reductions]
+            for inner in kernel.nest(reduced):
+                for total, value in zip(
+                    totals, body.moved(merged(position, inner)).run(kernel, index, lanes, mask)
+                ):
+                    total.include(value, None)
+            for total in totals:
+                total.store_lanes(own_place, index, mask)
 
 
 def memory_order(tensor: Placed) -> tuple[int, ...]:

@@ -102,7 +102,7 @@ def product_kernel(
     zeros: Pointer | None,
     epilogue: Body,
 ) -> None:
-    """`x` is `[*stack, *grid, channel]`, `weights` `[*stack, panel, tap]`; without `zeros` there is no padding."""
+    """`x` is `[*stack, *grid, channel]`, `weights` `[*stack, panel, tap]`; `zeros` is for padding."""
     total = math.prod(shape.grid)
     strips, panels = ceil_div(total, shape.task_pixels), ceil_div(shape.columns, tile.width)
     *layer, part = unravel(kernel.task, [*shape.stack, strips * panels]) if shape.stack else [kernel.task]
@@ -187,7 +187,7 @@ def pack(weights: Placed, stack_rank: int, tile: Tile) -> Generator[Launch, None
 
 
 def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Sweep, epilogue: Body) -> Launch:
-    """`x` is `[*stack, *batch, *spatial, channel]`; the epilogue's tensors are `[*stack, *batch, *grid, column]`."""
+    """`x` is `[*stack, *batch, *spatial, channel]`; the epilogue has `[*stack, *batch, *grid, column]`."""
     rank, channels, (*leading, columns) = len(sweep.grid), x.shape[-1], epilogue.outputs[0].shape
     extents = x.shape[len(x.shape) - 1 - rank : -1]
     is_padded = not sweep.stays_inside(extents)

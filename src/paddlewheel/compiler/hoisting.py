@@ -1,0 +1,35 @@
+"""Finds the launches that need not run every time: before a loop, or once per version of the weights."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from paddlewheel.compiler.steps import Step
+from paddlewheel.cpu.launch import Buffer, Launch, Role
+
+
+def hoistable(
+    steps: Sequence[Step], stable: Collection[Buffer], pinned: Collection[Buffer]
+) -> dict[Step, None]:
+    """The launches that read only `stable` buffers, constants and each other's results, in order.
+
+    Those that write a `pinned` buffer stay, and so do those that can fail: they might not have run at all.
+    """
+    written = {buffer for step in steps for buffer in step.writes}
+    varying = set(pinned)
+
+    def is_settled(buffer: Buffer) -> bool:
+        if buffer in written:
+            return buffer.role is Role.TEMPORARY and buffer not in varying
+        return buffer.role is Role.CONSTANT or buffer in stable
+
+    while True:
+        count = len(varying)
+        early: dict[Step, None] = {}
+        for step in steps:
+            if isinstance(step, Launch) and not step.can_fail and all(map(is_settled, step.buffers)):
+                early[step] = None
+            else:
+                varying.update(step.writes)  # another launch that writes part of these must stay too
+        if len(varying) == count:
+            return early

@@ -1,0 +1,179 @@
+"""What the passes and the planner make of small programs."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import paddle
+import paddle.nn.functional as F
+from paddle import nn
+from paddlewheel.compiler import schedule
+from paddlewheel.compiler.executable import Executable
+from paddlewheel.compiler.pipeline import prepare_for_kernels, simplify
+from paddlewheel.compiler.settings import settings
+from paddlewheel.core.dims import UNKNOWN
+from paddlewheel.core.ir import TensorType
+from paddlewheel.core.recorder import Recorder
+from paddlewheel.core.views import write
+from paddlewheel.cpu import jit
+
+from ops.executions import record
+from ops.sample import noise
+
+
+@pytest.fixture(autouse=True)
+def native():
+    with settings.using(native_threshold=0, verify=True):
+        yield
+
+
+@pytest.fixture
+def launches(monkeypatch):
+    """The names of the kernels that run from now on."""
+    names = []
+    build, call = schedule.Schedule.__init__, schedule.Schedule.__call__
+
+    def remember(self, steps, *args):
+        self.names = [step.kernel.__name__ for step in steps if isinstance(step, schedule.Launch)]
+        build(self, steps, *args)
+
+    def report(self, given):
+        names.extend(self.names)
+        return call(self, given)
+
+    monkeypatch.setattr(schedule.Schedule, "__init__", remember)
+    monkeypatch.setattr(schedule.Schedule, "__call__", report)
+    return names
+
+
+def simplified(function, *arrays):
+    return simplify(record(function, arrays), [TensorType.of(array) for array in arrays])
+
+
+def census(block):
+    return Counter(operation.op.name for operation in block.operations)
+
+
+def test_constants_duplicates_and_dead_code_go():
+    def function(x):
+        paddle.sin(x)
+        return [paddle.exp(x) + paddle.exp(x) * (paddle.full([], 2.0, "float64") + 1)]
+
+    assert census(simplified(function, noise(4))) == {"exp": 1, "constant": 1, "multiply": 1, "add": 1}
+
+
+def test_random_draws_are_neither_merged_nor_dropped():
+    def function():
+        paddle.rand([2])
+        return [paddle.rand([2]) - paddle.rand([2])]
+
+    assert census(simplified(function))["random_key"] == 3
+
+
+def test_a_batch_norm_folds_into_stable_weights_only():
+    def function(x, filter, *statistics):
+        return [F.batch_norm(F.conv2d(x, filter), *statistics)]
+
+    arrays = [noise(1, 3, 5, 5), noise(4, 3, 2, 2), *(np.abs(noise(4, seed=n)) for n in range(4))]
+
+    def full_size_ops(stable):
+        block = prepare_for_kernels(simplified(function, *arrays), stable)
+        return [
+            operation.op.name for operation in block.operations if operation.results[0].shape == (1, 4, 4, 4)
+        ]
+
+    assert full_size_ops([1, 2, 3, 4, 5]) == ["convolve", "add"]
+    assert full_size_ops([2, 3, 4, 5]) == ["convolve", "subtract", "multiply", "add"]
+
+
+def test_a_residual_block_is_one_launch_once_its_weights_are_packed(launches):
+    body = nn.Sequential(nn.Conv2D(16, 16, 3, padding=1), nn.BatchNorm2D(16))
+    body.eval()
+    block = paddle.jit.to_static(lambda x: F.relu(body(x) + x))
+    with paddle.no_grad():
+        x = F.max_pool2d(
+            paddle.randn([2, 16, 9, 9]), 2
+        )  # channels-last in memory, as a convolution leaves it
+        block(x)
+        launches.clear()
+        actual = block(x)
+        assert launches == ["product_kernel"]
+        np.testing.assert_allclose(actual.numpy(), F.relu(body(x) + x).numpy(), atol=1e-5)
+
+
+def test_packed_weights_follow_every_kind_of_write():
+    layer, x = nn.Linear(20, 20, bias_attr=False), paddle.ones([9, 20])
+
+    def assert_current():
+        np.testing.assert_allclose(layer(x).numpy(), x.numpy() @ layer.weight.numpy(), atol=1e-5)
+
+    assert_current()
+    with paddle.no_grad():
+        layer.weight.scale_(2.0)
+        assert_current()
+        layer.weight[3].zero_()
+        assert_current()
+    layer.weight.detach().add_(x[0])
+    assert_current()
+    layer.weight.set_value(np.eye(20, dtype="float32"))
+    assert_current()
+
+
+def test_an_optimizer_step_is_one_pass_over_the_parameter(launches):
+    weight = paddle.create_parameter([300, 300], "float32")
+    optimizer, address = paddle.optimizer.Momentum(parameters=[weight]), weight.data_ptr()
+    weight.sum().backward()
+    optimizer.step()
+    launches.clear()
+    optimizer.step()
+    assert launches == ["map_kernel"] and weight.data_ptr() == address
+
+
+def test_a_new_size_is_planned_without_compiling(monkeypatch):
+    def function(x, filter):
+        return [F.max_pool2d(F.relu(F.conv2d(x, filter, padding=1)), 2).mean([2, 3])]
+
+    filter = noise(24, 16, 3, 3)
+    run = Executable(sized(function, filter))
+    run([paddle.to_tensor(noise(2, 16, 20, 22)), paddle.to_tensor(filter)])
+    monkeypatch.setattr(jit, "load", None)
+    inputs = [paddle.to_tensor(noise(3, 16, 17, 9)), paddle.to_tensor(filter)]
+    (actual,) = run(inputs)
+    monkeypatch.undo()
+    np.testing.assert_allclose(actual, function(*inputs)[0].numpy())
+
+
+def sized(function, filter):
+    recorder = Recorder()
+    with recorder.active():
+        image = TensorType((UNKNOWN, 16, UNKNOWN, UNKNOWN), paddle.float64)
+        inputs = [recorder.argument(image), recorder.argument(TensorType.of(filter))]
+        return recorder.block(inputs, function(*inputs))
+
+
+def test_an_error_in_native_code_leaves_written_tensors_as_they_were():
+    @paddle.jit.to_static(full_graph=True)
+    def function(total, divisor):
+        total.add_(total)
+        return total // divisor
+
+    total = paddle.to_tensor([3, 4])
+    with pytest.raises(ValueError, match="floor_divide: integer division by zero"):
+        function(total, paddle.to_tensor([1, 0]))
+    assert total.tolist() == [3, 4]
+
+
+def test_writes_that_read_their_own_target_elsewhere():
+    @paddle.jit.to_static(full_graph=True)
+    def function(x, y, z):
+        old = x.clone()
+        write(x, y + 0)
+        write(y, old.T + y.T)
+        write(z, z @ z)
+
+    arrays = [noise(40, 40, seed=n) for n in range(3)]
+    tensors = list(map(paddle.to_tensor, arrays))
+    function(*tensors)
+    for tensor, expected in zip(tensors, [arrays[1], (arrays[0] + arrays[1]).T, arrays[2] @ arrays[2]]):
+        np.testing.assert_allclose(tensor.numpy(), expected)

@@ -1,0 +1,190 @@
+"""Each kernel template against the interpreter, on shapes with tails and several tasks, at each vector width."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+from paddlewheel.core.dtypes import DType, from_numpy
+from paddlewheel.ops import arithmetic, convolution, reduction, transcendental, views, windows
+from paddlewheel.ops.elementwise import assign, cast, where
+from paddlewheel.ops.matmul import matrix_product
+from paddlewheel.ops.windows import Window
+
+from ops.executions import compiled, interpreted, strided
+from ops.sample import integers, noise
+
+pytestmark = pytest.mark.usefixtures("instruction_set")
+floats = pytest.mark.parametrize("dtype", ["float32", "float64"])
+
+
+def check(function, *arrays):
+    for actual, expected in zip(compiled(function, arrays), interpreted(function, arrays), strict=True):
+        if expected.dtype.char in "fd":
+            tolerance = 100 * np.finfo(expected.dtype).eps
+            scale = np.abs(expected[np.isfinite(expected)]).max(initial=0)
+            np.testing.assert_allclose(actual, expected, tolerance, tolerance * scale)
+        else:
+            np.testing.assert_array_equal(actual, expected)
+
+
+def channels_last(array):
+    return np.moveaxis(np.moveaxis(array, 1, -1).copy(), -1, 1)
+
+
+def window(size, stride=1, dilation=1, before=0, after=None):
+    fields = (size, stride, dilation, before, before if after is None else after)
+    return Window(*(field if isinstance(field, tuple) else (field,) * len(size) for field in fields))
+
+
+@floats
+def test_products(dtype):
+    shapes = [
+        ((1, 300), (300, 70)),
+        ((211, 5), (5, 33)),
+        ((97, 130), (130, 129)),
+        ((3, 2, 9, 17), (17, 50)),
+        ((3, 1, 9, 17), (4, 17, 10)),
+        ((2, 3, 13, 4), (2, 1, 4, 21)),
+        ((50, 40), (40, 1)),
+    ]
+    for left, right in shapes:
+        x, y, bias = (noise(*shape).astype(dtype) for shape in (left, right, right[-1:]))
+        check(lambda x, y, bias: [arithmetic.maximum(matrix_product(x, y) + bias, 0)], x, y, bias)
+        check(lambda x, y: [matrix_product(x, y)], strided(x), strided(y))
+
+
+CONVOLUTIONS = {
+    "padded": ((2, 19, 13, 11), 70, 1, window((3, 3), before=1)),
+    "deep": ((1, 150, 5, 4), 20, 1, window((3, 2), before=(1, 0), after=(2, 1))),
+    "pointwise": ((3, 33, 9, 7), 47, 1, window((1, 1))),
+    "pointwise_strided": ((2, 16, 9, 8), 16, 1, window((1, 1), 2)),
+    "image": ((2, 3, 41, 37), 24, 1, window((7, 7), 2, before=3)),
+    "one_channel": ((5, 1, 8, 8), 1, 1, window((3, 3), before=1)),
+    "dilated": ((2, 9, 17, 15), 11, 1, window((3, 2), (3, 2), (2, 4), 3)),
+    "mostly_padding": ((1, 2, 2, 2), 3, 1, window((2, 2), before=5)),
+    "grouped": ((2, 12, 7, 9), 18, 3, window((3, 3), (1, 2), before=1)),
+    "multiplied": ((2, 5, 7, 6), 10, 5, window((3, 3), before=1)),
+    "depthwise": ((3, 37, 15, 14), 37, 37, window((3, 3), 2, before=1)),
+    "depthwise_large": ((1, 20, 9, 9), 20, 20, window((7, 6), 1, (1, 2), 4)),
+    "line": ((4, 10, 500), 12, 1, window((5,), before=2)),
+    "volume": ((2, 10, 5, 6, 4), 9, 1, window((3, 2, 3), (2, 1, 1), before=1)),
+}
+
+
+@floats
+@pytest.mark.parametrize("name", CONVOLUTIONS)
+def test_convolutions_and_their_gradients(name, dtype):
+    shape, outputs, groups, sliding = CONVOLUTIONS[name]
+    x, filter = noise(*shape), noise(outputs, shape[1] // groups, *sliding.size)
+    g = noise(shape[0], outputs, *sliding.fits(shape[2:]), seed=1)
+
+    def all_three(x, filter, g):
+        return [
+            convolution.convolve(x, filter, sliding, groups) + g,
+            convolution.convolve_transposed(g, filter, sliding, groups, shape),
+            convolution.correlate(x, g, sliding, groups),
+        ]
+
+    arrange = channels_last if dtype == "float32" else np.asarray
+    check(all_three, arrange(x.astype(dtype)), filter.astype(dtype), arrange(g.astype(dtype)))
+
+
+@floats
+@pytest.mark.parametrize("sliding", [window((3, 3), 2, before=1), window((2, 2), 3, after=4), window((6, 5))])
+def test_max_pooling_with_ties_nan_and_infinities(sliding, dtype):
+    x = integers(-3, 3, 3, 21, 12, 13).astype(dtype)
+    x[0, :, :4], x[1, ::3, 5, 5] = -np.inf, np.nan
+
+    def pooled(x):
+        best, chosen = windows.window_max(x, sliding), windows.window_argmax(x, sliding)
+        return [best, chosen, windows.window_scatter(cast(chosen, x.dtype), chosen, sliding, x.dims)]
+
+    check(pooled, x)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axes"),
+    [
+        ((70_001,), (0,)),
+        ((3, 40_000), (1,)),
+        ((40_000, 3), (0,)),
+        ((700, 301), (0,)),
+        ((9, 21, 33, 17), (0, 2, 3)),
+        ((9, 21, 33, 17), (1, 3)),
+        ((5, 1, 7), (1,)),
+    ],
+)
+def test_reductions(shape, axes):
+    def several(x):
+        shifted = x * 2 + 1
+        reducers = reduction.reduce_sum, reduction.reduce_max, reduction.reduce_min
+        return [shifted, *(reduce(shifted, axes) for reduce in reducers)]
+
+    x = noise(*shape).astype("float32")
+    for array in (x, x.T.copy().T, integers(-99, 99, *shape, dtype="int32")):
+        check(several, array)
+
+
+def test_a_long_float32_sum_is_rounded_once():
+    for shape, axes in [((3_000_000,), (0,)), ((1_500_000, 2), (0,))]:
+        (total,) = compiled(
+            lambda x, axes=axes: [reduction.reduce_sum(x, axes)], [np.full(shape, 0.1, "float32")]
+        )
+        assert (total == np.float32(shape[0] * float(np.float32(0.1)))).all()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "uint8", "bool", "complex64"])
+def test_operands_in_other_memory_orders(dtype):
+    x = (noise(3, 37, 150) * 9).astype("int8").astype(dtype)
+    for y in (x.transpose(0, 2, 1).copy().transpose(0, 2, 1), x.T.copy().T, strided(x), x[::-1, :, ::-1]):
+        check(lambda x, y: [x * y, views.regroup(y, (3 * 37, 150)), assign(x)], x, y)
+
+
+def test_casts_between_all_register_types():
+    dtypes = ["bool", "uint8", "int8", "int32", "int64", "uint64", "float16", "float32", "float64"]
+    dtypes = [*map(np.dtype, dtypes), np.dtype(ml_dtypes.bfloat16)]
+    for source in dtypes:
+        x = (np.abs(noise(37)) * 40).astype(source)
+        check(lambda x: [cast(cast(x, from_numpy(dtype)), DType.FLOAT64) for dtype in dtypes], x)
+
+
+def test_integer_division_rounds_down_and_never_traps():
+    x = np.array([7, -7, 7, -7, 0, -(2**31), -(2**31)] * 3, "int32")
+    y = np.array([2, 2, -2, -2, 5, -1, 1] * 3, "int32")
+    check(lambda x, y: [x // y, x % y], x, y)
+    with pytest.raises(ValueError, match="division by zero"):
+        compiled(lambda x, y: [x // y], [x, y - 5])
+
+
+def test_nan_and_signed_zeros_pass_through_selections():
+    values = np.array([np.nan, -np.inf, -1, -0.0, 0.0, 1, np.inf], "float32")
+    check(
+        lambda x, y: [
+            arithmetic.maximum(x, y),
+            arithmetic.minimum(x, y),
+            where(x < y, x, y),
+            arithmetic.sign(x),
+        ],
+        values[:, None],
+        values,
+    )
+
+
+@floats
+@pytest.mark.parametrize("name", ["exp", "expm1", "log", "log1p", "tanh", "erf", "sigmoid", "sin"])
+def test_vector_math_is_accurate_everywhere(name, dtype):
+    limits = np.finfo(dtype)
+    sizes = np.geomspace(float(limits.smallest_subnormal), float(limits.max) / 2, 20_000)
+    sizes = np.concatenate([sizes, np.linspace(0, 5, 20_000), np.linspace(5, 760, 20_000), [np.inf, np.nan]])
+    x = np.concatenate([sizes, -sizes]).astype(dtype)
+
+    def function(x):
+        return [getattr(transcendental, name)(x)]
+
+    (actual,), (exact,) = compiled(function, [x]), interpreted(function, [x.astype("float64")])
+    with np.errstate(over="ignore", under="ignore"):
+        expected = exact.astype(dtype)
+    slack = limits.tiny if name == "sigmoid" else limits.smallest_subnormal
+    np.testing.assert_allclose(actual, expected, 3 * limits.eps, slack)
+    zeros = expected == 0
+    np.testing.assert_array_equal(np.signbit(actual[zeros]), np.signbit(expected[zeros]))

@@ -1,0 +1,90 @@
+"""The kernel cache, the thread pool and the memory pool, mostly in processes of their own."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import paddle
+from paddlewheel.cpu import memory
+
+JOB = """
+import hashlib, numpy as np, paddle
+x = paddle.to_tensor(np.random.default_rng(0).standard_normal((700, 300), dtype="float32"))
+def job():
+    return hashlib.sha256((x.T @ paddle.tanh(x)).sum(0).numpy().tobytes()).hexdigest()
+"""
+
+
+def run(code, **environment):
+    environment = os.environ | {name: str(value) for name, value in environment.items()}
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=environment, capture_output=True, text=True, timeout=120
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def answer(**environment):
+    return run(JOB + "print(job())", **environment).stdout
+
+
+def test_results_do_not_depend_on_the_thread_count():
+    assert answer(OMP_NUM_THREADS=1) == answer(OMP_NUM_THREADS=2)
+
+
+def test_a_cache_is_reused_and_a_damaged_or_unusable_one_costs_only_time(tmp_path):
+    folder = tmp_path / "缓存"
+    expected = answer(PADDLEWHEEL_CACHE=folder)
+    files = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    assert len(files) > 2
+    no_compiler = "from paddlewheel.cpu import jit; jit.compile_object = None"
+    assert run(no_compiler + JOB + "print(job())", PADDLEWHEEL_CACHE=folder).stdout == expected
+
+    for number, (path, content) in enumerate(files.items()):
+        path.write_bytes([b"", content[:-9], content[:99] + bytes(len(content) - 99)][number % 3])
+    assert answer(PADDLEWHEEL_CACHE=folder) == expected
+    assert {path: path.read_bytes() for path in files} == files
+    assert answer(PADDLEWHEEL_CACHE=next(iter(files))) == expected
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_computes_too():
+    fork = "import os; first = job(); pid = os.fork(); same = job() == first\n"
+    fork += "print(same and os.waitpid(pid, 0)[1] == 0) if pid else exit(not same)"
+    assert run(JOB + fork).stdout == "True\n"
+
+
+def test_small_programs_and_the_off_switch_never_load_llvm():
+    loaded = "; import sys; print('llvmlite' in sys.modules)"
+    assert run("import paddle; (paddle.ones([2]) + 1).sum()" + loaded).stdout == "False\n"
+    assert run(JOB + "job()" + loaded, PADDLEWHEEL_NATIVE=0).stdout == "False\n"
+
+
+def test_the_ir_is_printed_on_request():
+    printed = run(JOB + "job()", PADDLEWHEEL_PRINT_IR=1).stderr
+    assert "# after constant_folding" in printed and "tanh(%0)  # loop 0" in printed
+
+
+def test_threads_share_plans_and_the_pool():
+    layer = paddle.nn.Conv2D(16, 16, 3)
+    inputs = [paddle.randn([2, 16, 20, 20]) for _ in range(8)]
+    expected = [layer(x).numpy() for x in inputs]
+    with ThreadPoolExecutor(8) as threads:
+        for actual, wanted in zip(threads.map(lambda x: layer(x).numpy(), inputs * 40), expected * 40):
+            np.testing.assert_array_equal(actual, wanted)
+
+
+def test_memory_is_reused_only_once_its_last_view_is_gone():
+    size = 3_333_333
+    first = memory.allocate(size)
+    address, view = first.ctypes.data, np.ndarray(4, "float32", first, 64)[1:]
+    assert address % memory.ALIGNMENT == 0
+    del first
+    second = memory.allocate(size)
+    assert second.ctypes.data != address
+    del view
+    assert memory.allocate(size).ctypes.data == address

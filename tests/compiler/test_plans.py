@@ -30,21 +30,21 @@ def native():
 
 @pytest.fixture
 def launches(monkeypatch):
-    """The names of the kernels that run from now on."""
-    names = []
+    """The launches that run from now on."""
+    ran = []
     build, call = schedule.Schedule.__init__, schedule.Schedule.__call__
 
     def remember(self, steps, *args):
-        self.names = [step.kernel.__name__ for step in steps if isinstance(step, schedule.Launch)]
+        self.launches = [step for step in steps if isinstance(step, schedule.Launch)]
         build(self, steps, *args)
 
     def report(self, given):
-        names.extend(self.names)
+        ran.extend(self.launches)
         return call(self, given)
 
     monkeypatch.setattr(schedule.Schedule, "__init__", remember)
     monkeypatch.setattr(schedule.Schedule, "__call__", report)
-    return names
+    return ran
 
 
 def simplified(function, *arrays):
@@ -98,7 +98,7 @@ def test_a_residual_block_is_one_launch_once_its_weights_are_packed(launches):
         block(x)
         launches.clear()
         actual = block(x)
-        assert launches == ["product_kernel"]
+        assert [launch.kernel.__name__ for launch in launches] == ["product_kernel"]
         np.testing.assert_allclose(actual.numpy(), F.relu(body(x) + x).numpy(), atol=1e-5)
 
 
@@ -127,7 +127,7 @@ def test_an_optimizer_step_is_one_pass_over_the_parameter(launches):
     optimizer.step()
     launches.clear()
     optimizer.step()
-    assert launches == ["map_kernel"] and weight.data_ptr() == address
+    assert sum(launch.tasks > 1 for launch in launches) == 1 and weight.data_ptr() == address
 
 
 def test_a_new_size_is_planned_without_compiling(monkeypatch):

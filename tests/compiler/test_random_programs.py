@@ -37,6 +37,13 @@ MOVES = [
     lambda x, y: F.softmax(x, 1),
     lambda x, y: x @ y * 0.25,
     lambda x, y: F.conv2d(x, paddle.concat([y, y, y])[:5, :, :3, :3] * 0.1, padding=1),
+    lambda x, y: (
+        F.conv1d(x[:, :, 0], y[0, :, :, None, :3].flatten(0, 1)[:5].tile([1, 5, 1]) * 0.1, padding=1)[
+            ..., None
+        ]
+        * y
+    ),
+    lambda x, y: F.avg_pool2d(x, 3, 1, 1, data_format="NHWC") + y[0, 0],
     lambda x, y: F.max_pool2d(x, 3, 1, 1),
     lambda x, y: paddle.concat([x[:, 3:], y[:, :3]], 1),
     lambda x, y: paddle.sort(x, 2),

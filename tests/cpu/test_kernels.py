@@ -1,4 +1,4 @@
-"""Each kernel template against the interpreter, on shapes with tails and several tasks, at each vector width."""
+"""Each kernel template against the interpreter, with tails and several tasks, at each vector width."""
 
 import ml_dtypes
 import numpy as np

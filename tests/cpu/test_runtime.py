@@ -66,7 +66,7 @@ def test_small_programs_and_the_off_switch_never_load_llvm():
 
 def test_the_ir_is_printed_on_request():
     printed = run(JOB + "job()", PADDLEWHEEL_PRINT_IR=1).stderr
-    assert "# after constant_folding" in printed and "tanh(%0)  # loop 0" in printed
+    assert "# after fold_constants" in printed and "tanh(%0)  # loop 0" in printed
 
 
 def test_threads_share_plans_and_the_pool():

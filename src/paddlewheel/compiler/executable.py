@@ -11,7 +11,7 @@ from paddlewheel.compiler.ownership import owned_results
 from paddlewheel.compiler.segments import reveals_size, segments
 from paddlewheel.compiler.settings import settings
 from paddlewheel.core.dims import are_known, shapes_differ
-from paddlewheel.core.errors import InvalidArgument, PaddleError
+from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.interpreter import Interpreter, is_concrete
 from paddlewheel.core.ir import Array, Block, Operation, TensorType, Value
 from paddlewheel.core.replay import rebuild
@@ -55,13 +55,10 @@ class Executable:
         stable: Collection[Value] = (),
         updated: Sequence[int] = (),
         owned: int | None = None,
-        name: str = "",
     ) -> None:
-        self.name, self.updated = name, updated
+        self.updated = updated
         self.stable = [i for i, value in enumerate(block.arguments) if value in stable and i not in updated]
-        if any(
-            operation.op.decomposition and operation.op.type_rule is None for operation in block.operations
-        ):
+        if any(operation.op.decomposition and is_concrete(operation) for operation in block.operations):
             block = rebuild(block)
         self.block = block
         block, self.owns = owned_results(
@@ -72,14 +69,10 @@ class Executable:
         self._run = self._updating(_interpreted(block)) if is_small else self._run_specialised
 
     def __call__(self, tensors: Sequence[Tensor]) -> list[Array]:
-        try:
-            if not self.updated:
-                return self._run(tensors)
-            storages = [storage_of(tensors[index]) for index in self.updated]
-            results = self._run(self._disentangled(tensors, storages))
-        except PaddleError as error:
-            error.op = self.name or error.op
-            raise
+        if not self.updated:
+            return self._run(tensors)
+        storages = [storage_of(tensors[index]) for index in self.updated]
+        results = self._run(self._disentangled(tensors, storages))
         for storage in storages:
             storage.mark_written()
         return results

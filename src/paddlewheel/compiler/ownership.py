@@ -20,7 +20,9 @@ def owned_results(block: Block, required: Sequence[bool], updated: Sequence[int]
         root, is_whole = _root(block, value)
         producer = block.producers.get(root)
         is_fresh = is_whole and root not in claimed and producer is not None and root.constant is None
-        if not is_fresh and (required[position] or root in overwritten):
+        is_opaque = producer is not None and producer.op.decomposition is not None  # it may be any view
+        is_fresh &= not is_opaque
+        if not is_fresh and (required[position] or root in overwritten or (is_opaque and overwritten)):
             root = Value(value.type)
             operations.append(Operation(assign, (value,), (root,)))
             value, is_fresh = root, True
@@ -33,12 +35,7 @@ def owned_results(block: Block, required: Sequence[bool], updated: Sequence[int]
 def _root(block: Block, value: Value) -> tuple[Value, bool]:
     """The value that `value` may be a view of, and whether each element is there once."""
     is_whole = True
-    while (producer := block.producers.get(value)) is not None:
-        op = producer.op
-        if op.restride is None and op.decomposition is None:
-            break
-        if op.restride is None:  # a composite that waits for its sizes may come down to any view
-            return producer.operands[0] if producer.operands else value, False
-        is_whole &= op.aliases
+    while (producer := block.producers.get(value)) is not None and producer.op.restride is not None:
+        is_whole &= producer.op.aliases
         value = producer.operands[0]
     return value, is_whole

@@ -182,7 +182,7 @@ class Planner:
                 )
             self.steps.append(
                 HostStep(
-                    op.name,
+                    operation.origin,
                     bind_kernel(operation, self._run_region),
                     inputs,
                     [self.places[v] for v in operation.results],

@@ -60,7 +60,7 @@ class Staged:
         self._saved_at = [places[value] for value in self.saved]
         self._overwritten = [index for index in written if arguments[index] in self.saved]
         block = extract(recorder.operations, arguments, results + internal + updates, effects)
-        self._forward = Executable(block, self._stable, self._updated, owned=len(results), name=name)
+        self._forward = Executable(block, self._stable, self._updated, owned=len(results))
 
     def _plan_backward(self, arguments: list[Value], results: list[Value], forward: Block) -> None:
         self._seeds = [self.recorder.argument(x.tensor_type, tracked=True) for x in self.outputs]
@@ -134,7 +134,7 @@ class Staged:
                 block = extract(self.recorder.operations, arguments, gradients, effects=False)
                 served = [index for index, g in enumerate(found) if g is not None]
                 self._first_order[request] = (
-                    Executable(block, self._stable, owned=0, name=self.name),
+                    Executable(block, self._stable, owned=0),
                     used,
                     served,
                 )

@@ -33,8 +33,7 @@ def is_lowered(operation: Operation) -> bool:
 
 
 def _waits_for_sizes(operation: Operation) -> bool:
-    op = operation.op
-    return op.decomposition is not None and op.type_rule is not None and not is_concrete(operation)
+    return operation.op.decomposition is not None and not is_concrete(operation)
 
 
 def bind_kernel(operation: Operation, prepare: Callable[[Block], Any] | None = None) -> Callable[..., Any]:
@@ -43,7 +42,7 @@ def bind_kernel(operation: Operation, prepare: Callable[[Block], Any] | None = N
     The kernel gets each region as a function on arrays: what `prepare` makes of it, or an interpreter.
     """
     kernel = operation.op.array_kernel
-    if kernel is None or not is_lowered(operation):
+    if kernel is None or not is_lowered(operation) or _waits_for_sizes(operation):
         return lambda *arrays: _lower_and_run(operation, arrays)
     runners = {region: (prepare or Interpreter)(region) for region in operation.regions}
     args, count = substitute(Block, runners.get, operation.args), len(operation.operands)
@@ -90,6 +89,7 @@ def _lower_and_run(operation: Operation, arrays: Sequence[Array]) -> Any:
     """For a composite that had to wait until its sizes were known."""
     args = _sized_arguments(operation, arrays)
     recorder = Recorder(lowers=True)
+    recorder.origin = operation.origin
     with recorder.active(grad_enabled=False):
         outputs = list(find(Tensor, [operation.op(*args)]))
     captures = recorder.captures.values()
@@ -107,7 +107,7 @@ class Interpreter:
         slots = {value: slot for slot, value in enumerate((*block.arguments, *block.producers))}
         self._constants = [value.constant for value in block.producers]
         self._results = [slots[value] for value in block.results]
-        self._names: dict[Callable[..., Any], str] = {}
+        self._names: dict[int, str] = {}
         self._steps: list[tuple[Callable[..., Any], Callable[..., Any], int | slice, list[int]]] = []
         alive = set(block.results)
         for operation in reversed(block.operations):
@@ -118,7 +118,7 @@ class Interpreter:
             alive.update(dying)
             first = slots[results[0]] if results else 0
             kernel = bind_kernel(operation, prepare)
-            self._names[kernel] = operation.op.name
+            self._names[first] = operation.origin
             self._steps.append(
                 (
                     kernel,
@@ -139,7 +139,9 @@ class Interpreter:
                 for slot in dying:
                     slots[slot] = None
         except PaddleError as error:
-            error.op = error.op or self._names[kernel]
+            error.op = (
+                error.op or self._names[destination.start if isinstance(destination, slice) else destination]
+            )
             raise
         return [slots[slot] for slot in self._results]
 

@@ -87,6 +87,8 @@ class Operation:
     effects: Effect = Effect.NONE
     trains: bool = False
     """Part of a backward pass or an optimizer step, and so left out of a clone for testing."""
+    origin: str = ""
+    """The op that the user called, which errors name however far it has been lowered."""
 
     @cached_property
     def operands(self) -> tuple[Value, ...]:

@@ -54,6 +54,9 @@ class Recorder:
         self.captures: dict[int, Capture] = {}
         self.observed: dict[int, Tensor] = {}
         """Eager tensors whose data Python has read, and which the recording therefore depends on."""
+        self.origin = ""
+        """The outermost op that is being recorded."""
+        self._infers_types = False
         self.training = False
         self.key_source: Callable[[], Tensor] | None = None
         """Where random ops get their keys, if not from the global stream."""
@@ -124,6 +127,8 @@ class Recorder:
             self.parent.touch_tape()
 
     def call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
+        outer = self.origin
+        self.origin = outer or op.name
         try:
             args = substitute(Tensor, self.symbolic, op.bind(args, {}))
             op.check_operands(args)
@@ -131,14 +136,18 @@ class Recorder:
                 args = substitute(Dim, lambda dim: dim.evaluate(self._import_leaf), args)
             return self._call(op, op.promote(*args) if op.promote else args)
         except PaddleError as error:
-            error.op = op.name  # the outermost op has the last word: it is the one that the user called
+            error.op = self.origin
             raise
+        finally:
+            self.origin = outer
 
     def _call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         operands: list[Tensor] = list(find(Tensor, args))
         tracked = context.grad_enabled and any([operand._tracked for operand in operands])  # noqa: C419
         if self.lowers or op.inline:
-            decomposes = op.decomposition is not None and (op.type_rule is None or _is_known(args))
+            # A composite waits for its sizes, so that its checks are made on the real ones.
+            is_ready = op.inline or _is_known(args) or (self._infers_types and op.type_rule is None)
+            decomposes = op.decomposition is not None and is_ready
             if _narrow_dtype(op, operands) or (decomposes and not (tracked and op.gradient_rule)):
                 return self.decompose(op, args)
             if decomposes:
@@ -166,12 +175,12 @@ class Recorder:
 
     def _record_whole(self, op: Op[..., Any], args: tuple[Any, ...], tracked: bool) -> Any:
         """Record a composite as one operation. Its body is recorded for its types, then taken back."""
-        start, lowers = len(self.operations), self.lowers
-        self.lowers = True
+        start, modes = len(self.operations), (self.lowers, self._infers_types)
+        self.lowers = self._infers_types = True
         try:
             inner = self.decompose(op, args)
         finally:
-            self.lowers, body = lowers, self.operations[start:]
+            (self.lowers, self._infers_types), body = modes, self.operations[start:]
             del self.operations[start:]
             self.values.difference_update(value for operation in body for value in operation.results)
         tensors: list[Tensor] = list(find(Tensor, [inner]))
@@ -197,7 +206,9 @@ class Recorder:
         for region in find(Block, args):
             effects |= region.effects
         args = substitute(Tensor, lambda tensor: tensor._data, args)
-        self.operations.append(Operation(op, args, results, effects or op.effects, self.training))
+        self.operations.append(
+            Operation(op, args, results, effects or op.effects, self.training, self.origin)
+        )
         return wrap_value(results[0]) if single else tuple(map(wrap_value, results))
 
     def _define(self, type: TensorType, keep_unknowns: bool) -> Value:

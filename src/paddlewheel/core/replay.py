@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from paddlewheel.core.context import context
 from paddlewheel.core.dims import Dim, Extent
 from paddlewheel.core.ir import Block, Operation, TensorType, Value, find, substitute
 from paddlewheel.core.recorder import Recorder
@@ -20,9 +21,15 @@ def _unchanged(operation: Operation, args: tuple[Any, ...]) -> Any:
 def replay(block: Block, inputs: Sequence[Tensor], rewrite: Rewrite = _unchanged) -> list[Tensor]:
     """Call the block on `inputs`, in whatever mode is on. `rewrite` stands in for each operation's call."""
     tensors = dict(zip(block.arguments, inputs))
-    for operation in block.operations:
-        result = rewrite(operation, arguments_of(operation, tensors))
-        tensors.update(zip(operation.results, find(Tensor, [result])))
+    recorder = context.recorder or Recorder()
+    outer = recorder.origin
+    try:
+        for operation in block.operations:
+            recorder.origin = outer or operation.origin
+            result = rewrite(operation, arguments_of(operation, tensors))
+            tensors.update(zip(operation.results, find(Tensor, [result])))
+    finally:
+        recorder.origin = outer
     return [tensors[value] for value in block.results]
 
 

@@ -13,7 +13,7 @@ from paddlewheel.core.layout import Layout
 from paddlewheel.core.op import composite, primitive
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.creation import zeros_like
-from paddlewheel.ops.rules import with_size, wrap_axes, wrap_axis
+from paddlewheel.ops.rules import wrap_axes, wrap_axis
 from paddlewheel.ops.slicing import without_axes
 from paddlewheel.ops.views import broadcast_to, concat, narrow, regroup, reshape
 
@@ -25,24 +25,6 @@ def existing_axis(x: Tensor, axis: int) -> int:
     if not x.ndim:
         raise InvalidArgument("needs a tensor with at least one axis, but got a 0-D one")
     return wrap_axis(axis, x.ndim)
-
-
-@primitive(array_kernel=lambda x, shape: x.view(), restride=lambda layout, shape: layout)
-def checked_shape(x: Tensor, shape: Dims) -> TensorType:
-    """`x`, which must have this shape. It carries a check of unknown sizes over to run time."""
-    if shapes_differ(x.dims, shape):
-        raise InvalidArgument(f"got shape {list(x.dims)}, but the other arguments need shape {list(shape)}")
-    return TensorType(shape, x.dtype)
-
-
-@checked_shape.gradient
-def _(g: Tensor, out: Tensor, x: Tensor, shape: Dims) -> Tensor:
-    return checked_shape(g, x.dims)
-
-
-def of_shape(x: Tensor, shape: Dims) -> Tensor:
-    """`checked_shape`, unless the shapes are known to be equal."""
-    return x if x.dims == shape else checked_shape(x, shape)
 
 
 def order_after_moving(rank: int, sources: Sequence[int], destinations: Sequence[int]) -> tuple[int, ...]:
@@ -183,7 +165,6 @@ def split(x: Tensor, sections: Dims, axis: int) -> tuple[Tensor, ...]:
         raise InvalidArgument(
             f"sections {list(sections)} must add up to size {x.dims[axis]} of axis {axis}; one may be -1"
         )
-    x = of_shape(x, with_size(x.dims, axis, x.dims[axis] if -1 in sections else sum(sizes)))
     return tuple(narrow(x, axis, start, size) for start, size in zip(accumulate(sizes, initial=0), sizes))
 
 
@@ -218,7 +199,7 @@ def unstack(x: Tensor, axis: int = 0, num: int = 0) -> tuple[Tensor, ...]:
     axis = existing_axis(x, axis)
     if num and differ(num, x.dims[axis]):
         raise InvalidArgument(f"`num` is {num}, but axis {axis} has size {x.dims[axis]}")
-    return unbind(of_shape(x, with_size(x.dims, axis, num)) if num else x, axis)
+    return unbind(narrow(x, axis, 0, num) if num else x, axis)
 
 
 @unstack.gradient

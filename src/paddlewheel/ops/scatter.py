@@ -13,7 +13,7 @@ from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.gather import along_axis, by_coordinates, index_list
 from paddlewheel.ops.indexed import index_dims, put
-from paddlewheel.ops.manipulation import existing_axis, of_shape
+from paddlewheel.ops.manipulation import existing_axis
 from paddlewheel.ops.rules import as_type, require_choice
 from paddlewheel.ops.views import box, narrow, regroup
 
@@ -71,7 +71,7 @@ def _checked_updates(x: Tensor, indices: Sequence[Tensor], updates: Tensor) -> T
     needed = index_dims(indices) + x.dims[len(indices) :]
     if shapes_differ(updates.dims, needed):
         raise InvalidArgument(f"`updates` has shape {list(updates.dims)}, but must have shape {list(needed)}")
-    return as_type(of_shape(updates, needed), x.dtype)
+    return as_type(updates, x.dtype)
 
 
 @composite()

@@ -1,4 +1,5 @@
 import numpy as np
+
 from ops.sample import noise, sample
 
 EDGES = np.array([0.0, 1.0, 1.0625, 1.5, np.inf, -np.inf, np.nan])

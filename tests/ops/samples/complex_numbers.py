@@ -1,4 +1,5 @@
 import numpy as np
+
 from ops.sample import complex_noise, noise, sample
 
 for shape in [(3, 2), (2,), (0, 2)]:

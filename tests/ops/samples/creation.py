@@ -1,8 +1,9 @@
 import numpy as np
-from ops.sample import integers, noise, sample
 
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.ir import Literal
+
+from ops.sample import integers, noise, sample
 
 sample("constant", lambda literal: literal.array, Literal(noise(2, 3)))
 sample("size_as_tensor", np.int64, 5)

@@ -1,7 +1,8 @@
 import numpy as np
-from ops.sample import complex_noise, integers, noise, sample
 
 from paddlewheel.core.dtypes import DType
+
+from ops.sample import complex_noise, integers, noise, sample
 
 
 def cast(x, dtype):

@@ -1,4 +1,5 @@
 import numpy as np
+
 from ops.sample import integers, noise, sample
 
 sample("checked_index", lambda index, bound: index, integers(0, 5, 2, 3), np.array(5))

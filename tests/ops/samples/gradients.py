@@ -1,7 +1,8 @@
 import numpy as np
-from ops.sample import noise, sample
 
 from paddlewheel.core.tensor import OPS
+
+from ops.sample import noise, sample
 
 
 def by_product(op, operands, gradients):

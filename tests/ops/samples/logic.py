@@ -1,4 +1,5 @@
 import numpy as np
+
 from ops.sample import complex_noise, integers, noise, sample
 
 SPECIAL = np.array([0.0, -0.0, np.inf, -np.inf, np.nan, 1.0])

@@ -1,9 +1,9 @@
 import numpy as np
-from ops.sample import integers, noise, sample
 
 from paddlewheel.core.dtypes import DType
 
-sample("checked_shape", lambda x, _: x, noise(2, 3), (2, 3))
+from ops.sample import integers, noise, sample
+
 sample("flatten", lambda x, *_: x.reshape(6, 2), noise(2, 3, 2), 0, -2)
 sample("flatten", lambda x, *_: x.reshape(1), noise(), 0, -1)
 sample("squeeze", lambda x, _: x[:, 0], noise(2, 1, 3, 1), (1, 2))

@@ -1,4 +1,5 @@
 import numpy as np
+
 from ops.sample import noise, sample
 
 MASK = np.array([True, False, True])

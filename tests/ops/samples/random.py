@@ -3,9 +3,10 @@
 import math
 
 import numpy as np
-from ops.sample import between, sample
 
 from paddlewheel.core.dtypes import DType
+
+from ops.sample import between, sample
 
 MODULUS = 2**64
 

@@ -1,8 +1,9 @@
 import numpy as np
 import scipy.special
-from ops.sample import complex_noise, integers, noise, sample
 
 from paddlewheel.core.dtypes import DType
+
+from ops.sample import complex_noise, integers, noise, sample
 
 
 def keeping(function):

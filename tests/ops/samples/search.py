@@ -1,9 +1,10 @@
 import math
 
 import numpy as np
-from ops.sample import integers, noise, sample
 
 from paddlewheel.core.dtypes import DType
+
+from ops.sample import integers, noise, sample
 
 AWKWARD = np.array([0.0, np.nan, 3, -np.inf, -0.0, 3, np.inf, -np.nan, -2, 3, -2])
 

@@ -1,4 +1,5 @@
 import numpy as np
+
 from ops.sample import integers, noise, sample
 
 

@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+
 from ops.sample import between, complex_noise, integers, noise, sample
 
 SPECIAL = np.array([0.0, np.inf, -np.inf, np.nan, -2.0])

@@ -1,4 +1,5 @@
 import numpy as np
+
 from ops.sample import complex_noise, integers, noise, sample
 
 for before, after in [((2, 3, 2), (3, 4)), ((), (1, 1)), ((0, 3), (3, 0))]:

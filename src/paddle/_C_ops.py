@@ -13,8 +13,9 @@ from paddle.tensor.inplace import in_place_form
 from paddlewheel.core.context import context
 from paddlewheel.core.dtypes import as_dtype
 from paddlewheel.core.op import Op
-from paddlewheel.core.tensor import OPS, Tensor
+from paddlewheel.core.tensor import Tensor
 from paddlewheel.core.views import transform, write
+from paddlewheel.ops import table
 
 
 def _number(value: Any) -> Any:
@@ -51,7 +52,7 @@ _MAIN_RESULT_ONLY = frozenset({"dropout", "layer_norm"})
 
 def __getattr__(name: str) -> Callable[..., Any]:
     stem = name.removesuffix("_")
-    op = OPS.get(stem)
+    op = table().get(stem)
     if op is None or (name != stem and not _takes_tensor_first(op)):
         raise AttributeError(f"module 'paddle._C_ops' has no op {name!r}")
     function = _converting(op)
@@ -67,7 +68,7 @@ def __getattr__(name: str) -> Callable[..., Any]:
 
 
 def __dir__() -> list[str]:
-    return sorted(OPS)
+    return sorted(table())
 
 
 def _takes_tensor_first(op: Op[..., Any]) -> bool:

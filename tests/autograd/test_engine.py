@@ -222,7 +222,7 @@ def test_unused_inputs_and_barriers():
 
 def test_ties_in_max_and_amax():
     x = leaf([1.0, 3.0, 3.0])
-    assert paddle.grad(x.max(), x)[0].tolist() == [0, 1, 1]
+    assert paddle.grad(x.max(), x)[0].tolist() == [0, 0.5, 0.5]
     assert paddle.grad(x.amax(), x)[0].tolist() == [0, 0.5, 0.5]
 
 

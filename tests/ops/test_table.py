@@ -4,17 +4,18 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-import paddle  # noqa: F401  (fills the op table)
+import paddle  # noqa: F401  (connects dispatch to the compiler)
 from paddlewheel.core.autodiff import backpropagate
 from paddlewheel.core.generator import default_generator
 from paddlewheel.core.ir import find, substitute
-from paddlewheel.core.tensor import OPS, Tensor, from_array
+from paddlewheel.core.tensor import Tensor, from_array
+from paddlewheel.ops import table
 from paddlewheel.ops.creation import zeros_like
 
 from ops import sample as samples
 from ops.executions import EXECUTIONS, eager, strided
 
-TABLE = samples.load()
+OPS, TABLE = table(), samples.load()
 CASES = [
     pytest.param(op, case, id=f"{op}-{n}") for op, cases in TABLE.items() for n, case in enumerate(cases)
 ]

@@ -12,9 +12,9 @@ from paddle.tensor.ops import *  # noqa: F403
 from paddle.tensor.reduction import *  # noqa: F403
 from paddlewheel.core.dims import product
 from paddlewheel.core.dtypes import Number
-from paddlewheel.core.tensor import OPS, Operand, Tensor
+from paddlewheel.core.tensor import Operand, Tensor
 from paddlewheel.core.views import in_place
-from paddlewheel.ops import arithmetic, complex_numbers, logic, products, transcendental
+from paddlewheel.ops import arithmetic, complex_numbers, logic, products, table, transcendental
 from paddlewheel.ops.elementwise import as_tensors
 from paddlewheel.ops.matmul import matmul
 from paddlewheel.ops.rules import common_dtype, require_choice
@@ -164,7 +164,7 @@ def scale(
     if act is None:
         return scaled
     require_choice(act, ("relu", "sigmoid", "softmax", "tanh"), "act")
-    return OPS[act](scaled)
+    return table()[act](scaled)
 
 
 @also_named(input="x")

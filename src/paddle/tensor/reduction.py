@@ -45,12 +45,12 @@ def prod(
 
 
 def max(x: Tensor, axis: AxesLike = None, keepdim: bool = False, name: str | None = None) -> Tensor:
-    """The largest element. Each of several equal ones gets the whole gradient; `amax` shares it."""
+    """The largest element. Equal ones share the gradient."""
     return reduction.max(x, as_axes(axis), keepdim)
 
 
 def min(x: Tensor, axis: AxesLike = None, keepdim: bool = False, name: str | None = None) -> Tensor:
-    """The smallest element. Each of several equal ones gets the whole gradient; `amin` shares it."""
+    """The smallest element. Equal ones share the gradient."""
     return reduction.min(x, as_axes(axis), keepdim)
 
 

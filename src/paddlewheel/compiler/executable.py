@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 import numpy as np
 
 from paddlewheel.compiler.ownership import owned_results
+from paddlewheel.compiler.passes.idle_views import remove_idle_views
 from paddlewheel.compiler.segments import reveals_size, segments
 from paddlewheel.compiler.settings import settings
 from paddlewheel.core.dims import are_known, shapes_differ
@@ -16,10 +17,8 @@ from paddlewheel.core.interpreter import Interpreter, is_concrete
 from paddlewheel.core.ir import Array, Block, Operation, TensorType, Value
 from paddlewheel.core.replay import rebuild
 from paddlewheel.core.tensor import Tensor, storage_of, wrap
-from paddlewheel.ops.control_flow import while_
 
 _STEPS_PER_CALL = 1024  # what a NumPy call costs before its first element
-_TURNS_OF_A_LOOP = 64  # a guess
 _SIGNATURES = 64
 
 Runner = Callable[[Sequence[Tensor]], list[Array]]
@@ -33,7 +32,7 @@ def is_worth_compiling(operations: Iterable[Operation]) -> bool:
 def _work(operation: Operation) -> int:
     if operation.regions:
         once = sum(_work(inner) for region in operation.regions for inner in region.operations)
-        return once * _TURNS_OF_A_LOOP if operation.op is while_ else once
+        return once * operation.op.repeats
     values = (*operation.operands, *operation.results)
     if not all(are_known(value.shape) for value in values):
         return _STEPS_PER_CALL
@@ -60,7 +59,7 @@ class Executable:
         self.stable = [i for i, value in enumerate(block.arguments) if value in stable and i not in updated]
         if any(operation.op.decomposition and is_concrete(operation) for operation in block.operations):
             block = rebuild(block)
-        self.block = block
+        self.block = block = remove_idle_views(block)
         block, self.owns = owned_results(
             block, [owned is None or i < owned for i in range(len(block.results))], updated
         )

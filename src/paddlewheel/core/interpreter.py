@@ -139,9 +139,8 @@ class Interpreter:
                 for slot in dying:
                     slots[slot] = None
         except PaddleError as error:
-            error.op = (
-                error.op or self._names[destination.start if isinstance(destination, slice) else destination]
-            )
+            first = destination.start if isinstance(destination, slice) else destination
+            error.op = error.op or self._names[first]
             raise
         return [slots[slot] for slot in self._results]
 

@@ -62,6 +62,8 @@ class Op(Generic[P, R]):
     """`(specialise, *args)` to the arguments with their regions specialised to the operands' types."""
     cost: Callable[..., int] | None = None
     """Work in elementwise steps, where that is not the size of the largest tensor."""
+    repeats: int = 1
+    """A guess at how often the op runs its regions, for the same estimate."""
     calls: dict[tuple[Any, ...], EagerCall] = field(default_factory=dict)
 
     specialise: ClassVar[Callable[[Op[..., Any], tuple[Any, ...]], EagerCall]]

@@ -12,6 +12,9 @@ from paddlewheel.core.ir import Array
 ALIGNMENT = 64
 _WORTH_POOLING = 16 << 10
 _MOST_IDLE = 1 << 30
+_SLACK = 1.5  # the size classes do not all peak at once
+
+_peak = 32 << 20
 
 # Only single dict and deque operations touch these, so they need no lock, also inside a finaliser.
 _idle: dict[int, deque[memoryview]] = {}
@@ -42,8 +45,7 @@ def _give_back(lease: weakref.ref[Array], leases: dict = _leases, idle: dict = _
 
 
 def _new_block(size: int) -> memoryview:
-    """Makes room first: while sizes keep changing, the pool holds no more than its largest working set."""
-    _release(size)
+    _make_room(size)
     if size <= _MOST_IDLE // 4:
         _idle[size] = _idle.pop(size, deque())  # to the end, as the most recently wanted
     raw = np.empty(size + ALIGNMENT, np.uint8)
@@ -51,10 +53,13 @@ def _new_block(size: int) -> memoryview:
     return raw.data[start : start + size]
 
 
-def _release(wanted: int) -> None:
-    in_use = sum(len(block) for _, block in list(_leases.values()))
+def _make_room(wanted: int) -> None:
+    """While sizes keep changing, the pool stays within a multiple of the most that was ever in use."""
+    global _peak
+    in_use = wanted + sum(len(block) for _, block in list(_leases.values()))
+    _peak = max(_peak, in_use)
     spare = sum(size * len(blocks) for size, blocks in list(_idle.items()))
-    allowed = min(max(in_use + wanted, 64 << 20), _MOST_IDLE)
+    allowed = min(_peak * _SLACK - in_use, _MOST_IDLE)
     for size, blocks in list(_idle.items()):
         if spare <= allowed:
             break

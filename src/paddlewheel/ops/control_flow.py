@@ -116,7 +116,7 @@ def _covering(types: Sequence[TensorType], results: Sequence[TensorType]) -> lis
     return [_either(*pair, "a loop value and its successor") for pair in zip(types, results)]
 
 
-@primitive_of_several(name="while", refit=_refit_while)
+@primitive_of_several(name="while", refit=_refit_while, repeats=64)
 def while_(
     condition: Tensor, carried: Sequence[Tensor], captured: Sequence[Tensor], body: Block
 ) -> tuple[TensorType, ...]:

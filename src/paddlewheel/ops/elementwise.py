@@ -17,6 +17,8 @@ from paddlewheel.core.op import Op, dispatch, primitive
 from paddlewheel.core.tensor import OPS, Operand, Tensor, from_array, wrap
 from paddlewheel.ops.rules import ANY, as_inexact, require_kind, to_common_dtype
 
+_SMALL = 4096  # elements
+
 
 class Elementwise(Op[..., Tensor]):
     """An op whose operands broadcast, and may be numbers.
@@ -29,6 +31,30 @@ class Elementwise(Op[..., Tensor]):
             if not isinstance(operand, Tensor):
                 return dispatch(self, as_tensors(*operands))
         return dispatch(self, operands)
+
+
+class _FloatUfunc(Elementwise):
+    """An op that keeps the dtype of floats, and whose kernel is a NumPy ufunc.
+
+    On small float tensors that need no gradient, dispatch would cost more than the op. It would also decide
+    just what NumPy does by itself, so those calls go straight there.
+    """
+
+    array_kernel: np.ufunc
+
+    def __call__(self, x: Operand, y: Operand | None = None, /) -> Tensor:  # type: ignore[override]
+        if type(x) is Tensor and not x._tracked and x._view is None and context.recorder is None:
+            left = x._data
+            if left.size <= _SMALL and left.dtype.char in "fd" and left.ndim:
+                if y is None and self.array_kernel.nin == 1:
+                    return wrap(silenced().run(self.array_kernel, left))
+                if type(y) is float:
+                    return wrap(silenced().run(self.array_kernel, left, y))
+                if type(y) is Tensor and not y._tracked and y._view is None:
+                    right = y._data
+                    if right.dtype is left.dtype and right.shape == left.shape:
+                        return wrap(silenced().run(self.array_kernel, left, right))
+        return super().__call__(x) if y is None and self.array_kernel.nin == 1 else super().__call__(x, y)  # type: ignore[arg-type]
 
 
 def as_tensors(*operands: Any) -> tuple[Tensor, ...]:
@@ -109,7 +135,8 @@ def elementwise(
         return [g * conjugate(slope) for slope in (found if arity > 1 else [found])]
 
     rule: Callable[..., TensorType] = unary if arity == 1 else binary
-    return Elementwise(
+    is_plain = isinstance(kernel, np.ufunc) and Kind.FLOAT in accepts and gives is None
+    return (_FloatUfunc if is_plain else Elementwise)(
         name,
         rule,
         type_rule=rule,

@@ -163,15 +163,6 @@ def amin(x: Tensor, axis: Axes = (), keepdim: bool = False) -> Tensor:
     return over(reduce_min, x, axis, keepdim)
 
 
-@max.gradient
-@min.gradient
-def _(g: Tensor, out: Tensor, x: Tensor, axis: Axes, keepdim: bool) -> Tensor:
-    """Whole to each of several ties, which is what Paddle documents to set these apart from amax and amin."""
-    axes = reduced_axes(x, axis)
-    kept = tuple(1 if index in axes else size for index, size in enumerate(x.dims))
-    return where((x == regroup(out, kept)) | (x != x), regroup(g, kept), 0)
-
-
 def _reduce_logsumexp(x: Tensor, axes: Axes) -> Tensor:
     if any(x.dims[axis] == 0 for axis in axes):
         return log(reduce_sum(x, axes))

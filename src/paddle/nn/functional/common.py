@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from paddle._arguments import ShapeLike, as_axes, as_dims
+from paddle._arguments import ShapeLike, as_axes, as_dims, require_tensors
 from paddle._keywords import also_named
-from paddle.nn.functional._checks import require_tensor
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.tensor import Tensor
@@ -42,7 +41,7 @@ def dropout(
     With `axis`, there is one draw for each position on those axes. To keep the mean, the survivors are scaled
     up in training or, in mode "downscale_in_infer", everything is scaled down outside it.
     """
-    require_tensor(x, "dropout")
+    require_tensors("dropout", x=x)
     if not isinstance(p, int | float | Tensor):
         raise InvalidType(f"`p` must be a number or a Tensor, but got {type(p).__name__}", "dropout")
     require_choice(mode, _DROPOUT_MODES, "mode")
@@ -59,7 +58,7 @@ def dropout(
 
 
 def _drop_channels(rank: int, x: Tensor, p: float, training: bool, data_format: str) -> Tensor:
-    require_tensor(x, f"dropout{rank}d")
+    require_tensors(f"dropout{rank}d", x=x)
     require_rank(x, rank + 2)
     return dropout(x, p, (0, -1 if is_channels_last(data_format, rank) else 1), training)
 
@@ -94,7 +93,7 @@ def pad(
     axis, it means those, wherever `data_format` puts them. With a pair for every axis, it starts from the
     first if `pad_from_left_axis`.
     """
-    require_tensor(x, "pad")
+    require_tensors("pad", x=x)
     require_choice(mode, ("constant", "reflect", "replicate", "circular"), "mode")
     amounts, rank = as_dims(pad), x.ndim - 2
     if len(amounts) % 2 or len(amounts) > 2 * x.ndim:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import operator
 
-from paddle._arguments import SizeLike, as_extent
+from paddle._arguments import SizeLike, as_extent, require_tensors
 from paddle._keywords import also_named
-from paddle.nn.functional._checks import require_tensor
 from paddlewheel.core.context import context
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
@@ -42,7 +41,7 @@ def embedding(
 
     With `max_norm`, rows that are longer are first shrunk in place. The gradient is always dense.
     """
-    require_tensor(weight, "embedding", "weight")
+    require_tensors("embedding", weight=weight)
     require_rank(weight, 2, "weight")
     padding = -1 if padding_idx is None else padding_row(padding_idx, operator.index(weight.dims[0]))
     if max_norm:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from paddle._arguments import as_axis, as_dims
+from paddle._arguments import as_axis, as_dims, require_tensors
 from paddle._keywords import also_named
-from paddle.nn.functional._checks import require_tensor
 from paddle.tensor.inplace import into
 from paddlewheel.core.dims import shapes_differ
 from paddlewheel.core.errors import InvalidArgument
@@ -56,7 +55,7 @@ def layer_norm(
     name: str | None = None,
 ) -> Tensor:
     """Standardise over the last axes, which have `normalized_shape`."""
-    require_tensor(x, "layer_norm")
+    require_tensors("layer_norm", x=x)
     dims = as_dims(normalized_shape)
     if shapes_differ(x.dims[-len(dims) :], dims):
         raise InvalidArgument(f"`x` has shape {list(x.dims)}, but must end in {list(dims)}", "layer_norm")

@@ -6,12 +6,11 @@ import math
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from paddle._arguments import DTypeLike, as_dims
+from paddle._arguments import DTypeLike, as_dims, require_tensors
 from paddle._keywords import also_named
 from paddle.base.param_attr import ParamAttr, ParamAttrLike
 from paddle.device import PlaceLike
 from paddle.nn import functional as F
-from paddle.nn.functional._checks import require_tensor
 from paddle.nn.initializer import Constant
 from paddle.nn.layer._settings import describe
 from paddle.nn.layer.layers import Layer
@@ -106,7 +105,7 @@ class _BatchNormBase(_RunningStatistics):
         self._data_format, self._use_global_stats, self._name = data_format, use_global_stats, name
 
     def forward(self, input: Tensor) -> Tensor:
-        require_tensor(input, type(self).__name__, "input")
+        require_tensors(type(self).__name__, input=input)
         if input.ndim not in self._ranks:
             needed = " or ".join(map(str, self._ranks))
             raise InvalidArgument(

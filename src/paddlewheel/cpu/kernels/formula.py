@@ -44,9 +44,9 @@ class Operand(NamedTuple):
     @classmethod
     def of(cls, tensor: Placed, strides: Sequence[int] | None = None) -> Operand:
         strides = list(tensor.strides if strides is None else strides)
-        if not any(strides):
-            strides = [Fixed(0)] * len(strides)
-        elif strides[-1] in (0, tensor.layout.itemsize):
+        if not any(strides[:-1]):  # a scalar, or one value per channel
+            strides[:-1] = [Fixed(0)] * (len(strides) - 1)
+        if strides[-1] in (0, tensor.layout.itemsize):
             strides[-1] = Fixed(strides[-1])
         is_position = tensor.buffer.role is Role.POSITIONS
         return cls(

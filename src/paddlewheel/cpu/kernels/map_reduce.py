@@ -155,12 +155,19 @@ def reduce_kernel(kernel: Kernel, axes: Sequence[Axis], body: Body, reductions: 
         for index, mask in kernel.vectors(*bounds[-1], lanes):
             totals = [_Total(kernel, each, lanes) for each in reductions]
             for inner in kernel.nest(reduced):
-                for total, value in zip(
-                    totals, body.moved(merged(position, inner)).run(kernel, index, lanes, mask)
-                ):
+                line = body.moved(merged(position, inner))
+                for operand in body.inputs if outer[-1].is_reduced else ():
+                    _prefetch_next_block(kernel, operand, [*merged(position, inner), index], outer[-1])
+                for total, value in zip(totals, line.run(kernel, index, lanes, mask)):
                     total.include(value, None)
             for total in totals:
                 total.store_lanes(own_place, index, mask)
+
+
+def _prefetch_next_block(kernel: Kernel, operand: Operand, position: list[Index], rows: Axis) -> None:
+    """The processor does not foresee a walk down columns, so ask for the place that the next task reads."""
+    if not operand.is_position and not isinstance(operand.strides[-2], int):
+        kernel.prefetch(operand.moved(position).start + rows.block * operand.strides[-2])
 
 
 def memory_order(tensor: Placed) -> tuple[int, ...]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
+    from paddlewheel.core.autocast import CastPolicy
     from paddlewheel.core.recorder import Recorder
 
 
@@ -19,6 +20,8 @@ class Context(threading.local):
         self.recorder: Recorder | None = None
         """Where ops are appended; None in eager mode."""
         self.grad_enabled = True
+        self.autocast: CastPolicy | None = None
+        """The dtypes that mixed precision gives the operands of ops; None when it is off."""
 
     @contextmanager
     def using(self, **modes: Any) -> Iterator[None]:

@@ -30,6 +30,8 @@ MOVES = [
     lambda x, y: x.transpose([0, 1, 3, 2]),
     lambda x, y: x.transpose([0, 2, 1, 3]).reshape(SHAPE),
     lambda x, y: x.flip([1]),
+    lambda x, y: x[:, :, [3, -4, 0, 1]] * y,
+    lambda x, y: paddle.take_along_axis(x, (y > 0).astype("int32"), 3) + x[[1, 1]],
     lambda x, y: x - y.mean([0, 2, 3], keepdim=True),
     lambda x, y: x * paddle.tanh(y.sum(-1, keepdim=True)),
     lambda x, y: x.max(1, keepdim=True).expand(SHAPE),

@@ -7,6 +7,7 @@ import pytest
 from paddlewheel.core.dtypes import DType, from_numpy
 from paddlewheel.ops import arithmetic, convolution, reduction, transcendental, views, windows
 from paddlewheel.ops.elementwise import assign, cast, where
+from paddlewheel.ops.indexed import take
 from paddlewheel.ops.matmul import matrix_product
 from paddlewheel.ops.windows import Window
 
@@ -56,6 +57,7 @@ def test_products(dtype):
 CONVOLUTIONS = {
     "padded": ((2, 19, 13, 11), 70, 1, window((3, 3), before=1)),
     "deep": ((1, 150, 5, 4), 20, 1, window((3, 2), before=(1, 0), after=(2, 1))),
+    "small_images": ((13, 20, 3, 2), 17, 1, window((3, 3), (2, 1), before=1)),
     "pointwise": ((3, 33, 9, 7), 47, 1, window((1, 1))),
     "pointwise_strided": ((2, 16, 9, 8), 16, 1, window((1, 1), 2)),
     "image": ((2, 3, 41, 37), 24, 1, window((7, 7), 2, before=3)),
@@ -188,3 +190,23 @@ def test_vector_math_is_accurate_everywhere(name, dtype):
     np.testing.assert_allclose(actual, expected, 3 * limits.eps, slack)
     zeros = expected == 0
     np.testing.assert_array_equal(np.signbit(actual[zeros]), np.signbit(expected[zeros]))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "uint8", "bool"])
+def test_lookups_along_any_axes(dtype):
+    x, rows = (noise(37, 41, 43) * 9).astype("int8").astype(dtype), integers(-37, 37, 50)
+    columns = integers(0, 41, 7, 1, dtype="uint8")
+
+    def lookups(x, rows, columns):
+        along_one = [take(x, [rows], axis) for axis in range(3)]
+        return [
+            *along_one,
+            take(x, [rows, columns], 0),
+            take(x, [columns, rows], 1) * take(x, [rows, columns], 1),
+        ]
+
+    check(lookups, x, rows, columns)
+    check(lookups, strided(x), rows.astype("int32"), columns)
+    for bad in (37, -38, 2**62):
+        with pytest.raises(IndexError, match=f"index {bad} is out of range"):
+            compiled(lookups, [x, np.append(rows, bad), columns])

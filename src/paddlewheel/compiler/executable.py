@@ -18,7 +18,7 @@ from paddlewheel.core.ir import Array, Block, Operation, TensorType, Value
 from paddlewheel.core.replay import rebuild
 from paddlewheel.core.tensor import Tensor, storage_of, wrap
 
-_STEPS_PER_CALL = 1024  # what a NumPy call costs before its first element
+_STEPS_PER_CALL = 3072  # what a NumPy call costs before its first element
 _SIGNATURES = 64
 
 Runner = Callable[[Sequence[Tensor]], list[Array]]
@@ -33,6 +33,8 @@ def _work(operation: Operation) -> int:
     if operation.regions:
         once = sum(_work(inner) for region in operation.regions for inner in region.operations)
         return once * operation.op.repeats
+    if operation.op.aliases or (not operation.operands and operation.results[0].constant is not None):
+        return 0
     values = (*operation.operands, *operation.results)
     if not all(are_known(value.shape) for value in values):
         return _STEPS_PER_CALL

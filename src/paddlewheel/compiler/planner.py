@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from paddlewheel.compiler.hoisting import hoistable
 from paddlewheel.compiler.ownership import owned_results
@@ -18,6 +19,7 @@ from paddlewheel.core.ir import Block, Operation, Value, substitute
 from paddlewheel.core.layout import Layout
 from paddlewheel.core.printer import format_block
 from paddlewheel.cpu.kernels.formula import Body, Formula
+from paddlewheel.cpu.kernels.lookup import fetch, prepare_lookup
 from paddlewheel.cpu.kernels.map_reduce import Reduction, copy, map_reduce, memory_order
 from paddlewheel.cpu.launch import Buffer, Launch, Placed, Role, constant, temporary
 from paddlewheel.cpu.lowering import lowering_of
@@ -85,7 +87,7 @@ class Planner:
                 last_fallible = time
             if isinstance(node, Group):
                 computed_at.update(dict.fromkeys(node.stored, time))
-                in_step, others = node.inputs, node.anchor.operands if node.anchor else ()
+                in_step, others = node.inputs, tuple(x for reader in node.readers for x in reader.operands)
             else:
                 in_step, others = [], node.operands
                 if node.op.restride is not None:
@@ -103,7 +105,8 @@ class Planner:
 
     def _can_fail(self, node: Node) -> bool:
         if isinstance(node, Group):
-            return any(form.can_fail for op in node.operations if (form := scalar_form(self.target, op)))
+            forms = (scalar_form(self.target, operation) for operation in node.operations)
+            return bool(node.lookups) or any(form and form.can_fail for form in forms)
         return bool(node.operands) and node.op.restride is None and lowering_of(node) is None
 
     def _new_place(self, value: Value, order: Sequence[int] | None = None) -> Placed:
@@ -126,6 +129,12 @@ class Planner:
     def _plan_group(self, group: Group) -> None:
         inputs = group.inputs
         places = tuple(self.places[value].stretched(group.shape) for value in inputs)
+        for lookup in group.lookups:
+            launches, table, offsets = prepare_lookup(
+                group.shape, *substitute(Value, self._in_memory, lookup.args)
+            )
+            self.steps += launches
+            places += table, offsets
         lowering = group.anchor and lowering_of(group.anchor)
         order = lowering.order(len(group.shape)) if lowering else _prevailing_order(group.shape, places)
         body = Body(
@@ -230,23 +239,17 @@ def _has_fixed_sizes(operation: Operation) -> bool:
 
 
 def _formula(group: Group, inputs: Sequence[Value]) -> Formula:
+    """After `inputs`, it takes a table and offsets for each lookup."""
     given = [*(group.anchor.results if group.anchor else ()), *inputs]
-    numbers = {
-        value: n
-        for n, value in enumerate([*given, *(operation.results[0] for operation in group.operations)])
-    }
-    steps = tuple(
-        (
-            operation.op,
-            tuple(numbers[value] for value in operation.operands),
-            operation.args[len(operation.operands) :],
-        )
-        for operation in group.operations
-    )
-    return Formula(
-        steps,
-        tuple(numbers[value] for value in (*group.stored, *(each.operands[0] for each in group.reductions))),
-    )
+    computed = [operation.results[0] for operation in (*group.lookups, *group.operations)]
+    tables = range(len(given), len(given) + 2 * len(group.lookups), 2)
+    numbers = {value: number for number, value in (*enumerate(given), *enumerate(computed, tables.stop))}
+    steps: list[Any] = [(fetch, (table, table + 1), ()) for table in tables]
+    for operation in group.operations:
+        operands = tuple(numbers[value] for value in operation.operands)
+        steps.append((operation.op.scalar_form, operands, operation.args[len(operands) :]))
+    outputs = (*group.stored, *(reduction.operands[0] for reduction in group.reductions))
+    return Formula(tuple(steps), tuple(numbers[value] for value in outputs))
 
 
 def _prevailing_order(shape: Sequence[int], inputs: Sequence[Placed]) -> tuple[int, ...]:

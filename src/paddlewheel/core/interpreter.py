@@ -70,14 +70,11 @@ def bind_kernel(operation: Operation, prepare: Callable[[Block], Any] | None = N
         call = kernel
     if len(operation.results) != 1:
         return lambda *arrays: [np.asarray(result) for result in call(*arrays)]
-    if operation.results[0].shape and not runners:
-        return call
-    return lambda *arrays: _only(call(*arrays))
-
-
-def _only(result: Any) -> Array:
-    """NumPy gives a scalar for a 0-D result, and an op with regions gives a list even of one."""
-    return np.asarray(result[0] if isinstance(result, list | tuple) else result)
+    if runners:  # its kernel gives a list even of one
+        return lambda *arrays: call(*arrays)[0]
+    return (
+        call if operation.results[0].shape else lambda *arrays: np.asarray(call(*arrays))
+    )  # not a NumPy scalar
 
 
 def _sized_arguments(operation: Operation, arrays: Sequence[Array]) -> tuple[Any, ...]:

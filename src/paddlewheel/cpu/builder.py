@@ -310,24 +310,31 @@ class Builder:
         return Pointer(self, self.assign(f"alloca [{size} x i8], align 64", on_entry=True))
 
     def load(
-        self, at: Pointer, dtype: DType, lanes: int = 1, mask: Element | None = None, stride: Index = None
+        self,
+        at: Pointer,
+        dtype: DType,
+        lanes: int = 1,
+        mask: Element | None = None,
+        offsets: Element | None = None,
     ) -> Element:
-        """Adjacent elements, or ones that are `stride` bytes apart. Lanes outside `mask` are zero."""
+        """Adjacent elements, or those at a vector of byte `offsets`. Lanes outside `mask` are zero."""
         if dtype is BOOL:
-            return self.load(at, DType.UINT8, lanes, mask, stride) != 0
+            return self.load(at, DType.UINT8, lanes, mask, offsets) != 0
         vector = type_name(dtype, lanes)
-        if mask is None and stride is None:
+        if mask is None and offsets is None:
             return Element(self, self.assign(f"load {vector}, {at.typed}, align 1"), dtype, lanes)
-        name, *where = self._masked(at, dtype, lanes, mask, stride, "load", "gather")
+        name, *where = self._masked(at, dtype, lanes, mask, offsets, "load", "gather")
         return Element(self, self.call(name, vector, *where, f"{vector} zeroinitializer"), dtype, lanes)
 
-    def store(self, at: Pointer, value: Element, mask: Element | None = None, stride: Index = None) -> None:
+    def store(
+        self, at: Pointer, value: Element, mask: Element | None = None, offsets: Element | None = None
+    ) -> None:
         if value.dtype is BOOL:
             value = value.convert("zext", DType.UINT8)
-        if mask is None and stride is None:
+        if mask is None and offsets is None:
             self.write(f"store {value.typed}, {at.typed}, align 1")
         else:
-            name, *where = self._masked(at, value.dtype, value.lanes, mask, stride, "store", "scatter")
+            name, *where = self._masked(at, value.dtype, value.lanes, mask, offsets, "store", "scatter")
             self.call(name, "void", value.typed, *where)
 
     def _masked(
@@ -336,16 +343,16 @@ class Builder:
         dtype: DType,
         lanes: int,
         mask: Element | None,
-        stride: Index,
+        offsets: Element | None,
         adjacent: str,
-        strided: str,
+        scattered: str,
     ) -> tuple[str, ...]:
         """A masked intrinsic's name, address, alignment and mask. Newer LLVMs upgrade this form."""
         active = (self.constant(True, BOOL, lanes) if mask is None else mask).typed
-        if stride is None:
+        if offsets is None:
             return f"llvm.masked.{adjacent}.{_suffix(dtype, lanes)}.p0", at.typed, "i32 1", active
-        addresses = at + self.lane_numbers(lanes) * stride
-        name = f"llvm.masked.{strided}.{_suffix(dtype, lanes)}.v{lanes}p0"
+        addresses = at + offsets
+        name = f"llvm.masked.{scattered}.{_suffix(dtype, lanes)}.v{lanes}p0"
         return name, f"<{lanes} x ptr> {addresses.text}", "i32 1", active
 
     def prefetch(self, at: Pointer) -> None:

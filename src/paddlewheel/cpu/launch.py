@@ -49,6 +49,8 @@ class Placed(NamedTuple):
     buffer: Buffer
     layout: Layout
     dtype: DType
+    is_table: bool = False
+    """A fused loop reads it at offsets from its own position."""
 
     @property
     def address(self) -> Address:
@@ -63,7 +65,7 @@ class Placed(NamedTuple):
         return self.layout.strides
 
     def laid_out(self, layout: Layout) -> Placed:
-        return Placed(self.buffer, layout, self.dtype)
+        return Placed(self.buffer, layout, self.dtype, self.is_table)
 
     def transposed(self, *order: int) -> Placed:
         return self.laid_out(self.layout.transposed(order))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -16,6 +16,7 @@ from paddlewheel.core.ir import Block, Operation, Value
 from paddlewheel.cpu.lowering import lowering_of
 from paddlewheel.cpu.scalars import ScalarForm, fits_registers, probe
 from paddlewheel.cpu.target import Target
+from paddlewheel.ops.indexed import take
 
 Time: TypeAlias = tuple[float, int]
 """Nodes run in this order: the position that a node is moved to, then the one that it came from."""
@@ -35,6 +36,8 @@ class Group:
     time: Time
     operations: list[Operation] = field(default_factory=list)
     """The elementwise ones."""
+    lookups: list[Operation] = field(default_factory=list)
+    """Each `take`, which like the anchor finds its operands in memory."""
     reductions: list[Operation] = field(default_factory=list)
     anchor: Operation | None = None
     """A product or a window whose result the loop consumes as it is produced."""
@@ -43,7 +46,12 @@ class Group:
 
     @property
     def members(self) -> list[Operation]:
-        return [*([self.anchor] if self.anchor else []), *self.operations, *self.reductions]
+        return [*self.readers, *self.operations, *self.reductions]
+
+    @property
+    def readers(self) -> list[Operation]:
+        """The members that read their operands in an order of their own."""
+        return [*([self.anchor] if self.anchor else []), *self.lookups]
 
     @property
     def axes(self) -> tuple[int, ...] | None:
@@ -51,7 +59,7 @@ class Group:
 
     @property
     def inputs(self) -> list[Value]:
-        """What the loop reads from memory, apart from the anchor's operands."""
+        """What the loop reads from memory, apart from the operands of its readers."""
         computed = {operation.results[0] for operation in self.members}
         read = (value for operation in (*self.operations, *self.reductions) for value in operation.operands)
         return [value for value in dict.fromkeys(read) if value not in computed]
@@ -105,8 +113,10 @@ class _Fusion:
             lowering = lowering_of(operation)
             if form := scalar_form(self.target, operation):
                 self.place_elementwise(operation, position, form)
-            elif operation.op.reduces_with and _has_native_reduction(operation):
+            elif operation.op.reduces_with and _is_native(operation):
                 self.place_reduction(operation, position)
+            elif operation.op is take and _is_native(operation):
+                self.place_lookup(operation, position)
             elif lowering and lowering.has_epilogue:
                 self.place_anchor(operation, position)
             else:
@@ -125,7 +135,7 @@ class _Fusion:
         for consumer in self.block.consumers[value]:
             nodes: Sequence[Node] = self.groups_of.get(consumer) or (consumer,)
             for node in nodes:
-                if isinstance(node, Group) and node.shape == value.shape and node.anchor is not consumer:
+                if isinstance(node, Group) and node.shape == value.shape and consumer not in node.readers:
                     groups.add(node)
                 else:
                     deadline = min(deadline, self.times[node])
@@ -182,21 +192,28 @@ class _Fusion:
         self.groups_of[operation] = [group]
 
     def place_anchor(self, operation: Operation, position: int) -> None:
+        self.place_reader(
+            operation, position, lambda group: not (group.anchor or group.reductions)
+        ).anchor = operation
+
+    def place_lookup(self, operation: Operation, position: int) -> None:
+        self.place_reader(operation, position, _has_room).lookups.append(operation)
+
+    def place_reader(self, operation: Operation, position: int, suits: Callable[[Group], bool]) -> Group:
         (value,) = operation.results
         groups, deadline = self.demand(operation)
-        if groups and groups[0].time < deadline and not (groups[0].anchor or groups[0].reductions):
+        if groups and groups[0].time < deadline and suits(groups[0]):
             group, is_stored = groups[0], len(groups) > 1 or deadline is not _NEVER or value in self.results
         else:
             group, is_stored = self.new_group(value.shape, (position, position)), True
-        group.anchor = operation
         group.stored += [value] * is_stored
         self.groups_of[operation] = [group]
+        return group
 
 
 def _has_room(group: Group) -> bool:
-    return len(group.operations) + len(group.reductions) < _MOST_OPERATIONS
+    return len(group.members) < _MOST_OPERATIONS
 
 
-def _has_native_reduction(operation: Operation) -> bool:
-    (operand,) = operation.operands
-    return fits_registers(operand.type.dtype) and 0 not in operand.shape
+def _is_native(operation: Operation) -> bool:
+    return all(fits_registers(value.type.dtype) and 0 not in value.shape for value in operation.operands)

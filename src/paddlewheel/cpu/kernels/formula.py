@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from paddlewheel.core.dtypes import DType
-from paddlewheel.core.op import Op
-from paddlewheel.cpu.builder import Element, Index, dot
+from paddlewheel.cpu.builder import Element, Index, Pointer, dot
 from paddlewheel.cpu.launch import Buffer, Fixed, Kernel, Placed, Role
 from paddlewheel.cpu.scalars import Scalars
 
@@ -17,15 +17,14 @@ from paddlewheel.cpu.scalars import Scalars
 class Formula:
     """Values are numbered: first what the enclosing kernel produces, then the inputs, then each step's."""
 
-    steps: tuple[tuple[Op[..., Any], tuple[int, ...], tuple[Any, ...]], ...]
-    """An op, the numbers of its operands, and its attributes."""
+    steps: tuple[tuple[Callable[..., Element], tuple[int, ...], tuple[Any, ...]], ...]
+    """A scalar form, the numbers of its operands, and its attributes."""
     outputs: tuple[int, ...]
 
     def evaluate(self, scalars: Scalars, given: Sequence[Element]) -> list[Element]:
         values = list(given)
-        for op, operands, attributes in self.steps:
-            assert op.scalar_form is not None
-            values.append(op.scalar_form(scalars, *(values[number] for number in operands), *attributes))
+        for form, operands, attributes in self.steps:
+            values.append(form(scalars, *(values[number] for number in operands), *attributes))
         return [values[number] for number in self.outputs]
 
 
@@ -39,7 +38,8 @@ class Operand(NamedTuple):
     """An address, or for `Role.POSITIONS` an offset."""
     strides: tuple[Any, ...]
     dtype: DType
-    is_position: bool
+    is_position: bool = False
+    is_table: bool = False
 
     @classmethod
     def of(cls, tensor: Placed, strides: Sequence[int] | None = None) -> Operand:
@@ -49,28 +49,43 @@ class Operand(NamedTuple):
         if strides[-1] in (0, tensor.layout.itemsize):
             strides[-1] = Fixed(strides[-1])
         is_position = tensor.buffer.role is Role.POSITIONS
-        return cls(
-            tensor.layout.offset if is_position else tensor.address, tuple(strides), tensor.dtype, is_position
-        )
+        start = tensor.layout.offset if is_position else tensor.address
+        return cls(start, tuple(strides), tensor.dtype, is_position, tensor.is_table)
 
     def moved(self, coordinates: Sequence[Index]) -> Operand:
         """With the leading axes indexed away."""
         count = len(coordinates)
         return self._replace(start=self.start + dot(coordinates, self.strides), strides=self.strides[count:])
 
-    def load(self, kernel: Kernel, index: Index, lanes: int, mask: Element | None) -> Element:
-        """From the one remaining axis. Where that is broadcast, the result is a scalar."""
+    def load(self, kernel: Kernel, index: Index, lanes: int, mask: Element | None) -> Any:
+        """From the one remaining axis: a scalar if that is broadcast; for a table, a function of offsets."""
         (stride,) = self.strides
         at = self.start + index * stride
         if self.is_position:
             return (kernel.lane_numbers(lanes) * stride + at) >> 3
+        if self.is_table:
+            return partial(self._look_up, kernel, at, lanes, mask)
+        return self._read(kernel, at, lanes, mask)
+
+    def _read(self, kernel: Kernel, at: Pointer, lanes: int, mask: Element | None) -> Element:
+        (stride,) = self.strides
         if not isinstance(stride, int):
-            return kernel.load(at, self.dtype, lanes, mask, stride)
+            return kernel.load(at, self.dtype, lanes, mask, kernel.lane_numbers(lanes) * stride)
         return kernel.load(at, self.dtype, lanes, mask) if stride else kernel.load(at, self.dtype)
+
+    def _look_up(
+        self, kernel: Kernel, at: Pointer, lanes: int, mask: Element | None, offsets: Element
+    ) -> Element:
+        if offsets.lanes == 1:
+            return self._read(kernel, at + offsets, lanes, mask)
+        return kernel.load(
+            at, self.dtype, lanes, mask, kernel.lane_numbers(lanes) * self.strides[0] + offsets
+        )
 
     def store(self, kernel: Kernel, index: Index, value: Element, mask: Element | None) -> None:
         (stride,) = self.strides
-        kernel.store(self.start + index * stride, value, mask, None if isinstance(stride, int) else stride)
+        offsets = None if isinstance(stride, int) else kernel.lane_numbers(value.lanes) * stride
+        kernel.store(self.start + index * stride, value, mask, offsets)
 
 
 class Body(NamedTuple):

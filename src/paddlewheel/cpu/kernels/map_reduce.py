@@ -238,7 +238,7 @@ def _choose_staged(inputs: Sequence[Placed], merged: list[tuple[int, int]]) -> l
             for number, x in enumerate(inputs)
             if x.strides[axis] == x.layout.itemsize
             and x.strides[merged[-1][1]] not in (0, x.layout.itemsize)
-            and x.buffer.role is not Role.POSITIONS
+            and not (x.is_table or x.buffer.role is Role.POSITIONS)
         ]
         if staged and size >= 3:
             merged.insert(len(merged) - 2, merged.pop(place))

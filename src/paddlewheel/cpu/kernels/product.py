@@ -9,7 +9,9 @@ points at zeros where a tap falls in the padding.
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Generator, Iterator, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +26,7 @@ from paddlewheel.cpu.target import Target
 
 _TASK_PIXELS = 96  # their running sums stay in the first-level cache
 _BLOCK_DEPTH = 128  # and so does this much of a panel, while all of a task's pixels pass by
+_SMALL_IMAGE = 64  # pixels
 
 
 class Tile(NamedTuple):
@@ -90,6 +93,8 @@ class Geometry(NamedTuple):
     block_channels: Any
     panels_outside: Any
     """Whether neighbouring tasks share a panel, as they should where the weights outweigh the input."""
+    batch_inside: int
+    """A tile holds one pixel of several small images, so that it can skip the taps that are padding."""
 
 
 def product_kernel(
@@ -114,16 +119,35 @@ def product_kernel(
     *pixel_strides, channel_stride = x.strides
     spatial_strides = pixel_strides[len(pixel_strides) - len(taps.stride) :]
 
-    offsets, *corners = (kernel.stack(_TASK_PIXELS * 8) for _ in range(1 + len(taps.stride)))
-    for step, pixel in pixels(kernel, shape.grid, first, count):
+    offsets, *corners = tables = [kernel.stack(_TASK_PIXELS * 8) for _ in range(1 + len(taps.stride))]
+    for step, pixel in pixels(kernel, shape.grid, first, count, shape.batch_inside):
         corner = taps.corner(pixel)
-        for table, entry in zip(
-            [*corners, offsets], [*corner[len(corner) - len(corners) :], dot(corner, pixel_strides)]
-        ):
+        for table, entry in zip(tables, [dot(corner, pixel_strides), *corner[len(corner) - len(corners) :]]):
             table.set_word(step, entry)
     for step in kernel.range(count, ceil_div(count, tile.rows) * tile.rows):  # the last tile repeats a pixel
-        for table in (offsets, *corners):
-            table.set_word(step, table.word(0))
+        for table in tables:
+            table.set_word(step, table.word(count - 1))
+
+    def add_tap(
+        sums: list[list[Variable]], top: Element, tap: Element, first_channel: Element, depth: Element
+    ) -> None:
+        number, shifts = taps.entry(tap)
+        start = x.start + (dot(shifts, spatial_strides) + first_channel * channel_stride)
+        rows = [start + offsets.word(top + row) for row in range(tile.rows)]
+        block = weights.start + (number * weights.strides[0] + first_channel * tile.row_bytes)
+        # Each tile fetches a part of the blocks to come, which may be as far away as main memory.
+        ahead = block + depth * (tile.row_bytes + (top // tile.rows & 7) * 64)
+        if zeros is not None:
+            inside = [
+                taps.is_inside(kernel, [c.word(top + row) for c in corners], shifts)
+                for row in range(tile.rows)
+            ]
+            rows = [kernel.where(is_inside, row, zeros) for is_inside, row in zip(inside, rows)]
+            depth = kernel.where(reduce(operator.or_, inside), depth, 0)
+        for channel in kernel.range(0, depth):
+            kernel.prefetch(ahead + channel * 64)
+            left = [row + channel * channel_stride for row in rows]
+            tile.multiply_add(kernel, sums, left, block + channel * tile.row_bytes)
 
     results = kernel.stack(_TASK_PIXELS * tile.row_bytes)
     # A sweep without taps still takes one turn, which leaves zeros.
@@ -133,44 +157,22 @@ def product_kernel(
             for top in kernel.range(0, count, tile.rows):
                 sums = tile.zeros(kernel)
                 for tap in kernel.range(first_tap, kernel.least(first_tap + shape.block_taps, taps.total)):
-                    number, shifts = taps.entry(tap)
-                    start = x.start + (dot(shifts, spatial_strides) + first_channel * channel_stride)
-                    rows = [start + offsets.word(top + row) for row in range(tile.rows)]
-                    for row in range(tile.rows) if zeros else ():
-                        inside = taps.is_inside(kernel, [table.word(top + row) for table in corners], shifts)
-                        rows[row] = kernel.where(inside, rows[row], zeros)
-                    block = weights.start + (number * weights.strides[0] + first_channel * tile.row_bytes)
-                    # Each tile fetches a part of the blocks to come, which may be as far away as main memory.
-                    ahead = block + depth * (tile.row_bytes + top // tile.rows * 64)
-                    for channel in kernel.range(0, depth):
-                        kernel.prefetch(ahead + channel * 64)
-                        left = [row + channel * channel_stride for row in rows]
-                        tile.multiply_add(kernel, sums, left, block + channel * tile.row_bytes)
+                    add_tap(sums, top, tap, first_channel, depth)
                 places = [results + (top + row) * tile.row_bytes for row in range(tile.rows)]
                 tile.flush(kernel, sums, places, (first_tap | first_channel) == 0)
 
     epilogue, left_edge = epilogue.moved(layer), panel * tile.width
-    for step, pixel in pixels(kernel, shape.grid, first, count):
+    width = kernel.least(shape.columns - left_edge, tile.width)
+    for step, pixel in pixels(kernel, shape.grid, first, count, shape.batch_inside):
         line, row = epilogue.moved(pixel), results + step * tile.row_bytes
-        for column, mask in kernel.vectors(
-            0, kernel.least(shape.columns - left_edge, tile.width), tile.lanes
-        ):
-            line.run(
-                kernel,
-                left_edge + column,
-                tile.lanes,
-                mask,
-                kernel.load(row + column * tile.dtype.itemsize, tile.dtype, tile.lanes),
-            )
+        for column, mask in kernel.vectors(0, width, tile.lanes):
+            result = kernel.load(row + column * tile.dtype.itemsize, tile.dtype, tile.lanes)
+            line.run(kernel, left_edge + column, tile.lanes, mask, result)
 
 
 def pack(weights: Placed, stack_rank: int, tile: Tile) -> Generator[Launch, None, Placed]:
     """`[*stack, column, *depth]` as `[*stack, panel, *depth, column]`, with zeros to fill the last panel."""
-    stack, columns, depth = (
-        weights.shape[:stack_rank],
-        weights.shape[stack_rank],
-        weights.shape[stack_rank + 1 :],
-    )
+    stack, (columns, *depth) = weights.shape[:stack_rank], weights.shape[stack_rank:]
     whole, rest = divmod(columns, tile.width)
     packed = temporary((*stack, whole + bool(rest), *depth, tile.width), weights.dtype)
     rank = len(packed.shape)
@@ -213,7 +215,7 @@ def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Swee
         Operand.of(t, [*(t.strides[axis] for _, axis in stack + grid), t.strides[-1]]) for t in tensors
     )
     strides = (*(stacked[axis] for _, axis in stack), packed.strides[stack_rank], channels * tile.row_bytes)
-    weights = Operand(packed.address, strides, packed.dtype, False)
+    weights = Operand(packed.address, strides, packed.dtype)
 
     total, layers = math.prod(size for size, _ in grid), math.prod(size for size, _ in stack)
     task_pixels = even_block(total, _TASK_PIXELS, tile.rows)
@@ -226,6 +228,7 @@ def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Swee
         block_taps=even_block(max(len(sweep.taps), 1), _BLOCK_DEPTH // channels),
         block_channels=even_block(channels, _BLOCK_DEPTH),
         panels_outside=int(columns * len(sweep.taps) > total),
+        batch_inside=Fixed(is_padded and math.prod(sweep.grid) <= _SMALL_IMAGE and grid[0][0] >= tile.rows),
     )
     zeros = constant(np.zeros(_BLOCK_DEPTH, x.dtype.numpy), x.dtype).address if is_padded else None
     assert not is_padded or x.strides[-1] in (0, x.layout.itemsize) or channels == 1

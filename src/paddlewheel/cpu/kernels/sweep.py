@@ -111,13 +111,17 @@ class Taps(NamedTuple):
 
 
 def pixels(
-    kernel: Kernel, grid: Sequence[Index], first: Index, count: Index
+    kernel: Kernel, grid: Sequence[Index], first: Index, count: Index, rotation: int = 0
 ) -> Iterator[tuple[Element, list[Element]]]:
-    """A loop over `count` pixels in row-major order, counting up like an odometer to avoid divisions."""
+    """A loop over `count` pixels, counting up like an odometer to avoid divisions.
+
+    The order is row-major, but for the first `rotation` axes, which run fastest.
+    """
+    grid = [*grid[rotation:], *grid[:rotation]]
     digits = [kernel.variable(digit) for digit in unravel(first, grid)]
     for step in kernel.range(0, count):
         pixel = [digit.value for digit in digits]
-        yield step, pixel
+        yield step, pixel[-rotation:] + pixel[:-rotation]
         carry = kernel.element(True)
         for axis in reversed(range(len(grid))):
             advanced = pixel[axis] + carry.convert("zext", DType.INT64)

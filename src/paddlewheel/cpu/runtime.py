@@ -17,9 +17,10 @@ from functools import cache
 import numpy as np
 
 from paddlewheel.core.ir import Array
+from paddlewheel.core.threads import thread_count
 from paddlewheel.cpu import jit
 from paddlewheel.cpu.builder import BOOL, INT64, Builder, Element, Index, Pointer
-from paddlewheel.cpu.target import host, thread_count
+from paddlewheel.cpu.target import host
 
 COMMAND_WORDS = 3
 """A table's row: a kernel's address, its number of tasks, and where in the table its parameters start."""

@@ -1,13 +1,9 @@
-"""The processor that code is generated for, and how many threads it offers."""
+"""The processor that code is generated for."""
 
 from __future__ import annotations
 
-import math
-import os
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import llvmlite.binding as llvm
 
@@ -65,16 +61,3 @@ def host(limit: str = "") -> Target:
     if not all(native.has(feature[1:]) for feature in features.split(",")):
         raise ValueError(f"this processor cannot run {limit} code")
     return Target(native.triple, cpu, features)
-
-
-@cache
-def thread_count() -> int:
-    """The cores that this process may use, or fewer if `OMP_NUM_THREADS` or a container's quota says so."""
-    limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
-    with suppress(ValueError):
-        limits.append(int(os.environ.get("OMP_NUM_THREADS", "").split(",")[0]))
-    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        with suppress(OSError, ValueError):
-            quota, period = " ".join(Path("/sys/fs/cgroup", file).read_text() for file in files).split()
-            limits.append(math.ceil(int(quota) / int(period)))
-    return min(limit for limit in limits if limit > 0)

@@ -20,6 +20,11 @@ __version__ = version.full_version
 
 _LAZY_NAMES = {
     "ParamAttr": "paddle.base.param_attr",
+    "autocast": "paddle.amp",
+    "get_autocast_cpu_dtype": "paddle.amp",
+    "get_autocast_dtype": "paddle.amp",
+    "get_autocast_gpu_dtype": "paddle.amp",
+    "is_autocast_enabled": "paddle.amp",
     "create_parameter": "paddle.base.parameter",
     "load": "paddle.framework.io",
     "save": "paddle.framework.io",

@@ -12,7 +12,7 @@ from paddle.base.program import default_main_program, default_startup_program, i
 from paddle.base.scope import global_scope
 from paddlewheel.core.context import context
 from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidType
+from paddlewheel.core.errors import InvalidType, PreconditionNotMet
 from paddlewheel.core.ir import Array, TensorType, Value
 from paddlewheel.core.tensor import OPS, Tensor, is_symbolic, read, wrap, wrap_value
 from paddlewheel.core.views import write
@@ -25,7 +25,8 @@ def create_variable(name: str, type: TensorType, initialise: Callable[[Tensor], 
     and every program that uses the tensor reads that entry.
     """
     static = is_building_program()
-    with context.using(recorder=default_startup_program().recorder if static else None, grad_enabled=False):
+    recorder = default_startup_program().recorder if static else None
+    with context.using(recorder=recorder, grad_enabled=False, autocast=None):
         variable = wrap_value(Value(type)) if static else OPS["full"](type.dims, 0, type.dtype)
         variable.name, variable.persistable = name, True
         initialise(variable)
@@ -37,9 +38,25 @@ def create_variable(name: str, type: TensorType, initialise: Callable[[Tensor], 
 def initialising(tensor: Tensor) -> AbstractContextManager[None]:
     """The modes in which `tensor` gets its first value, so that a main program does not repeat that."""
     if not is_building_program() or (is_symbolic(tensor) and not tensor.persistable):
-        return context.using(grad_enabled=False)
+        return context.using(grad_enabled=False, autocast=None)
     recorder = default_startup_program().recorder if is_symbolic(tensor) else None
-    return context.using(recorder=recorder, grad_enabled=False)
+    return context.using(recorder=recorder, grad_enabled=False, autocast=None)
+
+
+def retype_variable(variable: Tensor, dtype: DType) -> None:
+    """Give another dtype to a static variable that no op uses yet. The startup program casts its value."""
+    startup = default_startup_program().recorder
+    if id(variable) in default_main_program().recorder.captures or id(variable) not in startup.captures:
+        raise PreconditionNotMet(
+            f"{variable.name} can change its dtype only in the programs that it was created in, "
+            "and before any op uses it"
+        )
+    with initialising(variable):
+        value = OPS["cast"](variable, dtype)
+        former = startup.captures.pop(id(variable)).initial._data
+        startup.writes = [earlier for earlier in startup.writes if earlier.target is not former]
+        variable._data = Value(value.tensor_type)
+        write(variable, value)
 
 
 def stored_array(tensor: Tensor) -> Array:

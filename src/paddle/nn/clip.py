@@ -21,7 +21,7 @@ class ClipGradBase:
         pairs = [(parameter, grad) for parameter, grad in params_grads if grad is not None]
         chosen = [index for index, pair in enumerate(pairs) if getattr(pair[0], "need_clip", True)]
         if chosen:
-            with context.using(grad_enabled=False):
+            with context.using(grad_enabled=False, autocast=None):
                 for index, grad in zip(chosen, self._clip([pairs[index][1] for index in chosen])):
                     pairs[index] = pairs[index][0], grad
         return pairs

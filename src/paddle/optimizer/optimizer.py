@@ -15,6 +15,7 @@ from paddle.optimizer.learning_rate import RateTensor
 from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.state import Accumulator, ParameterState, as_state_dict, create_state, restore
 from paddle.regularizer import L1Decay, WeightDecayRegularizer
+from paddlewheel.core.autocast import without_autocast
 from paddlewheel.core.autodiff import clear_gradient, gradient_of
 from paddlewheel.core.context import context
 from paddlewheel.core.dtypes import DType, default_float
@@ -132,8 +133,9 @@ class Optimizer:
         if is_building_program():
             raise PreconditionNotMet("in static mode, `minimize` records the step", "Optimizer.step")
         for group in self._param_groups:
-            self._update(group, _with_gradients(group["params"]))
+            self._update(group, with_gradients(group["params"]))
 
+    @without_autocast
     def _update(self, group: Group, pairs: Pairs) -> None:
         self._rate.set(self.get_lr())
         common, rate, states = self._rule(group), self._rate.tensor, self._states
@@ -183,7 +185,7 @@ class Optimizer:
             chosen = parameters or self._parameter_list or None
             return append_backward(loss, chosen, no_grad_set, callbacks)
         excluded = {x if isinstance(x, str) else x.name for x in no_grad_set or ()}
-        pairs = _with_gradients(parameters or self._parameter_list)
+        pairs = with_gradients(parameters or self._parameter_list)
         return [(parameter, grad) for parameter, grad in pairs if parameter.name not in excluded]
 
     def apply_gradients(self, params_grads: Iterable[tuple[Tensor, Any]]) -> list[Any]:
@@ -271,7 +273,7 @@ def _groups(parameters: Any) -> list[Group]:
     return groups
 
 
-def _with_gradients(parameters: Iterable[Tensor]) -> Pairs:
+def with_gradients(parameters: Iterable[Tensor]) -> Pairs:
     return [(x, grad) for x in parameters if x._tracked and (grad := gradient_of(x)) is not None]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from paddle._arguments import as_extent
+from paddlewheel.core.autocast import without_autocast
 from paddlewheel.core.dims import Dim
 from paddlewheel.core.dtypes import DType, Kind, from_numpy
 from paddlewheel.core.errors import InvalidArgument, InvalidType, OutOfRange
@@ -25,6 +26,7 @@ def getitem(x: Tensor, index: Any) -> Tensor:
     return read_at(x, *_parse(x, index))
 
 
+@without_autocast
 def setitem(x: Tensor, index: Any, value: Any) -> None:
     """`x[index] = value`, which is broadcast and takes the dtype of `x`."""
     write_at(x, *_parse(x, index), as_values(value, x.dtype))

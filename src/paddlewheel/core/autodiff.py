@@ -6,10 +6,15 @@ import heapq
 import itertools
 import weakref
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
-from paddlewheel.core.context import context
+import numpy as np
+
+from paddlewheel.core.context import context, silenced
 from paddlewheel.core.tensor import OPS, Tensor, alias, is_symbolic, wrap_value
+
+if TYPE_CHECKING:
+    from paddlewheel.core.views import Step
 
 Hook: TypeAlias = Callable[[Tensor], Tensor | None]
 
@@ -40,6 +45,41 @@ class Node:
 Edge: TypeAlias = tuple[Node, int]
 
 
+class Junction(Node):
+    """Passes a gradient on unchanged, so that a tensor has hooks and receivers of its own."""
+
+    def backward(self, gradients: list[Tensor | None], wanted: tuple[bool, ...]) -> Sequence[Tensor | None]:
+        return [None if gradient is None else _lend(gradient) for gradient in gradients]
+
+
+def junction_to(edge: Edge | None) -> Edge:
+    return Junction([edge], 1), 0
+
+
+class Cutout(Node):
+    """An eager view of part of a tensor.
+
+    The gradients of all parts are added into one total, where each would otherwise fill the whole shape.
+    """
+
+    def __init__(self, whole: Tensor, step: Step) -> None:
+        super().__init__([edge_of(whole)], 1)
+        self.type, self.step = whole.tensor_type, step
+
+    def zeros(self) -> Tensor:
+        return OPS["full"](self.type.dims, 0, self.type.dtype)
+
+    def backward(self, gradients: list[Tensor | None], wanted: tuple[bool, ...]) -> Sequence[Tensor | None]:
+        op, attributes = self.step
+        assert op.scatter is not None
+        return [op.scatter(self.zeros(), gradients[0], *attributes)]
+
+    def add_into(self, total: Tensor, gradient: Tensor) -> None:
+        op, attributes = self.step
+        part = op(total, *attributes)._data
+        silenced().run(np.add, part, gradient._data, out=part)
+
+
 def edge_of(tensor: Tensor) -> Edge | None:
     """Where the gradient of `tensor` goes, or None if it takes none."""
     if not tensor._tracked:
@@ -61,6 +101,15 @@ def attach(tensor: Tensor, edge: Edge | None) -> Tensor:
     """Give `tensor` the history `edge`."""
     tensor._edge, tensor._tracked = edge, edge is not None
     return tensor
+
+
+def reattach(tensor: Tensor, edge: Edge | None) -> None:
+    """Give `tensor` a new history. If it retained its gradient, it goes on doing so."""
+    node, index = tensor._edge or (None, 0)
+    retained = node and node.edges and node.receivers and node.receivers.pop(index, None)
+    attach(tensor, edge)
+    if retained:
+        retain_gradient(tensor)
 
 
 def snapshot(tensor: Tensor) -> Tensor:
@@ -135,16 +184,29 @@ def backpropagate(
     pending: dict[Node, list[Tensor | None]] = {}
     queue: list[tuple[int, Node]] = []
 
-    def send(edge: Edge, gradient: Tensor) -> None:
-        node, index = edge
+    writable: set[Edge] = set()  # their pending gradients were made here, and nobody else has seen them
+
+    def gradients_at(node: Node) -> list[Tensor | None]:
         gradients = pending.get(node)
         if gradients is None:
             gradients = pending[node] = [None] * node.result_count
             heapq.heappush(queue, (-node.birth, node))
+        return gradients
+
+    def send(edge: Edge, gradient: Tensor) -> None:
+        gradients, index = gradients_at(edge[0]), edge[1]
         earlier = gradients[index]
         gradients[index] = gradient if earlier is None else earlier + gradient
 
-    with context.using(grad_enabled=create_graph):
+    def send_part(edge: Edge, cutout: Cutout, gradient: Tensor) -> None:
+        gradients, index = gradients_at(edge[0]), edge[1]
+        total = gradients[index]
+        if total is None or edge not in writable:
+            total = gradients[index] = cutout.zeros() if total is None else OPS["assign"](total)
+            writable.add(edge)
+        cutout.add_into(total, gradient)
+
+    with context.using(grad_enabled=create_graph, autocast=None):
         for start, seed in zip(starts, seeds):
             if start is not None:
                 send(start, _lend(seed))
@@ -163,7 +225,10 @@ def backpropagate(
                     if (node, index) in blocked:
                         gradients[index] = None
                 wanted = tuple([bool(edge and (edge in found or edge[0] in relevant)) for edge in node.edges])
-            if True in wanted and any([gradient is not None for gradient in gradients]):  # noqa: C419
+            if type(node) is Cutout and wanted[0] and not create_graph:
+                if (edge := node.edges[0]) and (gradient := gradients[0]) is not None:
+                    send_part(edge, node, gradient)
+            elif True in wanted and any([gradient is not None for gradient in gradients]):  # noqa: C419
                 for edge, is_wanted, gradient in zip(node.edges, wanted, node.backward(gradients, wanted)):
                     if edge and is_wanted and gradient is not None:
                         send(edge, gradient)

@@ -87,7 +87,7 @@ def _lower_and_run(operation: Operation, arrays: Sequence[Array]) -> Any:
     args = _sized_arguments(operation, arrays)
     recorder = Recorder(lowers=True)
     recorder.origin = operation.origin
-    with recorder.active(grad_enabled=False):
+    with recorder.active(grad_enabled=False, autocast=None):
         outputs = list(find(Tensor, [operation.op(*args)]))
     captures = recorder.captures.values()
     block = recorder.block([capture.initial for capture in captures], outputs)

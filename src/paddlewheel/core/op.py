@@ -64,6 +64,8 @@ class Op(Generic[P, R]):
     """Work in elementwise steps, where that is not the size of the largest tensor."""
     repeats: int = 1
     """A guess at how often the op runs its regions, for the same estimate."""
+    lift: Callable[..., tuple[Any, ...] | None] | None = None
+    """`(*args)` to the same with numbers as 0-D tensors, or None: eager mode's way not to trace each value."""
     calls: dict[tuple[Any, ...], EagerCall] = field(default_factory=dict)
 
     specialise: ClassVar[Callable[[Op[..., Any], tuple[Any, ...]], EagerCall]]
@@ -122,6 +124,11 @@ class Op(Generic[P, R]):
         self.gradient_rule = rule
         return rule
 
+    def lifting(self, rule: Rule) -> Rule:
+        """Decorator that sets `lift`, for an op with a number that may well change at every call."""
+        self.lift = rule
+        return rule
+
     def typed(self, rule: Rule) -> Rule:
         """Decorator for a composite that cannot be decomposed until all sizes are known: its type rule."""
         self.type_rule = rule
@@ -149,6 +156,8 @@ def dispatch(op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         return context.recorder.call(op, args)
     tensors: list[Tensor] = []
     key = _describe(args, tensors, context.grad_enabled)
+    if context.autocast is not None:
+        key = context.autocast, key
     try:
         call = op.calls[key]
     except KeyError:
@@ -157,6 +166,8 @@ def dispatch(op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         op.check_operands(args)
         raise InvalidType(f"an argument is of a type that the op does not take ({error})", op.name) from None
     if call is None:
+        if op.lift is not None and (lifted := op.lift(*op.bind(args, {}))) is not None:
+            return dispatch(op, lifted)
         if len(op.calls) >= SIGNATURES_PER_OP:
             op.calls.clear()
         call = op.calls[key] = Op.specialise(op, args)

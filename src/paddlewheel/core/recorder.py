@@ -134,7 +134,12 @@ class Recorder:
             op.check_operands(args)
             if self.parent is not None:
                 args = substitute(Dim, lambda dim: dim.evaluate(self._import_leaf), args)
-            return self._call(op, op.promote(*args) if op.promote else args)
+            policy = context.autocast
+            if policy is None or policy.looks_inside(op):
+                return self._call(op, op.promote(*args) if op.promote else args)
+            with context.using(autocast=None):
+                args = policy.apply(op, args)
+                return self._call(op, op.promote(*args) if op.promote else args)
         except PaddleError as error:
             error.op = self.origin
             raise
@@ -151,7 +156,7 @@ class Recorder:
             if _narrow_dtype(op, operands) or (decomposes and not (tracked and op.gradient_rule)):
                 return self.decompose(op, args)
             if decomposes:
-                with context.using(grad_enabled=False):
+                with context.using(grad_enabled=op.aliases):  # a view made without gradients is detached
                     result = self.decompose(op, args)
                 return _track(op, args, result)
         if op.type_rule is None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from paddlewheel.core.autocast import without_autocast
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import Dim, Extent
 from paddlewheel.core.ir import Block, Operation, TensorType, Value, find, substitute
@@ -18,6 +19,7 @@ def _unchanged(operation: Operation, args: tuple[Any, ...]) -> Any:
     return operation.op(*args)
 
 
+@without_autocast
 def replay(block: Block, inputs: Sequence[Tensor], rewrite: Rewrite = _unchanged) -> list[Tensor]:
     """Call the block on `inputs`, in whatever mode is on. `rewrite` stands in for each operation's call."""
     tensors = dict(zip(block.arguments, inputs))

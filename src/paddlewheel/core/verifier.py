@@ -44,7 +44,7 @@ def _type_fault(operation: Operation) -> str:
     recorder = Recorder()
     recorder.values.update(operation.uses)
     try:
-        with recorder.active(grad_enabled=False):
+        with recorder.active(grad_enabled=False, autocast=None):
             result = operation.op(*substitute(Value, wrap_value, operation.args))
     except PaddleError as error:
         return str(error)

@@ -15,7 +15,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from paddlewheel.core.autodiff import attach, edge_of, is_leaf, retain_gradient, snapshot
+from paddlewheel.core.autocast import without_autocast
+from paddlewheel.core.autodiff import attach, edge_of, is_leaf, junction_to, reattach, retain_gradient, snapshot
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import Dim, shapes_differ
 from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
@@ -71,8 +72,9 @@ class View:
             current = self.derive(self.base)
             if symbolic:
                 tensor._data = current._data
-            if current._tracked:
-                attach(tensor, edge_of(current))
+            is_stopped = tensor._edge is not None and not tensor._tracked
+            if current._tracked and not is_stopped:
+                reattach(tensor, edge_of(current))
 
     def scatter(self, changed: Tensor) -> Tensor:
         """The base, as it is once the view holds `changed`."""
@@ -139,6 +141,7 @@ def _stand_in(dim: Dim) -> object:
     return dim.evaluate(lambda _: _STAND_IN_SIZE)
 
 
+@without_autocast
 def write(target: Tensor, value: Tensor) -> Tensor:
     """Put `value`, which has the shape and dtype of `target`, in its place. Returns `target`."""
     if shapes_differ(target.dims, value.dims):
@@ -170,20 +173,12 @@ def write(target: Tensor, value: Tensor) -> Tensor:
                 root, contents = cut.base, cut.scatter(contents)
         recorder.rebind(root, contents._data)
     storage_of(base).mark_written()
-    if tracked:
-        _inherit_history(base, value)
+    if tracked and base.dtype.is_inexact:  # even a constant gets a node, which the views of `base` follow
+        reattach(base, junction_to(edge_of(value)))
     return target
 
 
-def _inherit_history(tensor: Tensor, value: Tensor) -> None:
-    receivers = tensor._edge[0].receivers if tensor._edge and not is_leaf(tensor) else None
-    retained = tensor._edge and receivers and receivers.pop(tensor._edge[1], None)
-    # A leaf's node delivers to the leaf, so the written tensor needs a node of its own in between.
-    attach(tensor, edge_of(OPS["assign"](value) if value._tracked and is_leaf(value) else value))
-    if retained:
-        retain_gradient(tensor)
-
-
+@without_autocast
 def in_place(function: Callable[..., Tensor], target: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """`target[...] = function(target, ...)`: the in-place form of any function."""
 
@@ -191,7 +186,9 @@ def in_place(function: Callable[..., Tensor], target: Tensor, *args: Any, **kwar
         """The backward pass may need the old value of what is about to be overwritten."""
         if not isinstance(arg, Tensor) or storage_of(arg) is not storage_of(target):
             return arg
-        return snapshot(arg) if is_symbolic(arg) else OPS["assign"](arg)
+        if context.recorder is None or not is_symbolic(arg):
+            return OPS["assign"](arg)
+        return snapshot(context.recorder.symbolic(arg))
 
     operands = [target, *args]
     tensors = [arg for arg in (*operands, *kwargs.values()) if isinstance(arg, Tensor)]

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from paddlewheel.core.autocast import with_bias
 from paddlewheel.core.dims import Dims, differ, shapes_differ
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, TensorType, Value
 from paddlewheel.core.op import composite, primitive
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.matmul import MULTIPLY_ADDS_PER_STEP
-from paddlewheel.ops.normalization import affine, spread
+from paddlewheel.ops.normalization import spread
 from paddlewheel.ops.rules import (
     FLOAT,
     require_choice,
@@ -247,4 +248,4 @@ def conv(
     if out.dims[channel] == 0:
         return out
     per_channel = with_size((1,) * out.ndim, channel, out.dims[channel])
-    return affine(out, None, spread(bias, per_channel, out.dtype, "bias"))
+    return with_bias(out, spread(bias, per_channel, out.dtype, "bias"))

@@ -13,11 +13,12 @@ from paddlewheel.core.dims import Dim, broadcast
 from paddlewheel.core.dtypes import DType, Kind, Number, dtype_of_number, from_numpy, promote_weakly
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.ir import Array, TensorType
-from paddlewheel.core.op import Op, dispatch, primitive
+from paddlewheel.core.op import Op, composite, dispatch, primitive
 from paddlewheel.core.tensor import OPS, Operand, Tensor, from_array, wrap
-from paddlewheel.ops.rules import ANY, as_inexact, require_kind, to_common_dtype
+from paddlewheel.ops.rules import ANY, as_inexact, as_type, require_kind, to_common_dtype
 
 _SMALL = 4096  # elements
+_SCALARS = (int, float, complex, np.generic, Dim)
 
 
 class Elementwise(Op[..., Tensor]):
@@ -33,7 +34,39 @@ class Elementwise(Op[..., Tensor]):
         return dispatch(self, operands)
 
 
-class _FloatUfunc(Elementwise):
+class _Arithmetic(Elementwise):
+    """An op from floats to floats. A number beside a narrow tensor takes part in float32."""
+
+    def __call__(self, *operands: Operand) -> Tensor:
+        for operand in operands:
+            if not isinstance(operand, Tensor):
+                break
+        else:
+            return dispatch(self, operands)
+        number_first = operand is operands[0]
+        x = operands[-1 if number_first else 0]
+        if isinstance(x, Tensor) and _may_be_narrow(x) and isinstance(operand, _SCALARS):
+            return with_number(self, x, _as_tensor(operand, DType.FLOAT32.numpy), number_first)
+        return dispatch(self, as_tensors(*operands))
+
+
+def _may_be_narrow(x: Tensor) -> bool:
+    dtype = from_numpy(x._data.dtype)
+    return dtype.is_narrow or (dtype is DType.FLOAT32 and context.autocast is not None)
+
+
+@composite(inline=True)
+def with_number(op: Op[..., Tensor], x: Tensor, number: Tensor, number_first: bool) -> Tensor:
+    """A binary op in float32, rounded once: the result may fit the dtype of `x` where `number` does not."""
+    if context.autocast is not None:
+        (x,) = context.autocast.apply(op, (x,))
+    with context.using(autocast=None):
+        wide = as_type(x, DType.FLOAT32)
+        out = op(number, wide) if number_first else op(wide, number)
+        return as_type(out, x.dtype) if out.dtype is DType.FLOAT32 else out
+
+
+class _FloatUfunc(_Arithmetic):
     """An op that keeps the dtype of floats, and whose kernel is a NumPy ufunc.
 
     On small float tensors that need no gradient, dispatch would cost more than the op. It would also decide
@@ -45,7 +78,7 @@ class _FloatUfunc(Elementwise):
     def __call__(self, x: Operand, y: Operand | None = None, /) -> Tensor:  # type: ignore[override]
         if type(x) is Tensor and not x._tracked and x._view is None and context.recorder is None:
             left = x._data
-            if left.size <= _SMALL and left.dtype.char in "fd" and left.ndim:
+            if left.size <= _SMALL and left.dtype.char in "fd" and left.ndim and context.autocast is None:
                 if y is None and self.array_kernel.nin == 1:
                     return wrap(silenced().run(self.array_kernel, left))
                 if type(y) is float:
@@ -135,8 +168,10 @@ def elementwise(
         return [g * conjugate(slope) for slope in (found if arity > 1 else [found])]
 
     rule: Callable[..., TensorType] = unary if arity == 1 else binary
-    is_plain = isinstance(kernel, np.ufunc) and Kind.FLOAT in accepts and gives is None
-    return (_FloatUfunc if is_plain else Elementwise)(
+    kind = Elementwise
+    if Kind.FLOAT in accepts and gives is None:
+        kind = _FloatUfunc if isinstance(kernel, np.ufunc) else _Arithmetic
+    return kind(
         name,
         rule,
         type_rule=rule,

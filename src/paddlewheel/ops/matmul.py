@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from paddlewheel.core.autocast import with_bias
 from paddlewheel.core.dims import broadcast, differ, product
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import TensorType, Value
@@ -62,5 +63,4 @@ def matmul(x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y: bool = 
 
 @composite(inline=True)
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    out = matmul(x, weight)
-    return out if bias is None else out + bias
+    return with_bias(matmul(x, weight), bias)

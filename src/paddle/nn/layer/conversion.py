@@ -80,9 +80,8 @@ class LayerConversion(LayerTree):
         changing = [x for x in tensors if x.dtype.kind in kinds and x.dtype is not dtype]
         if any(map(is_symbolic, changing)):
             raise PreconditionNotMet("a static variable keeps the dtype that it was created with", "Layer.to")
-        with context.using(recorder=None, grad_enabled=False):
-            for tensor in changing:
-                _retype(tensor, dtype)
+        for tensor in changing:
+            retype(tensor, dtype)
         for layer in layers:
             layer._dtype = dtype.label
         return self
@@ -94,7 +93,9 @@ def _or_batch_norm(excluded: LayerTypes) -> Any:
     return BatchNorm if excluded is None else excluded
 
 
-def _retype(tensor: Tensor, dtype: DType) -> None:
+@context.using(recorder=None, grad_enabled=False)
+def retype(tensor: Tensor, dtype: DType) -> None:
+    """Convert an eager tensor in place, with its gradient and its hooks."""
     grad, former = gradient_of(tensor), edge_of(tensor) if is_leaf(tensor) else None
     transform(cast, tensor, dtype)
     if former and (edge := edge_of(tensor)):

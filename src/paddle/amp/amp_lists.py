@@ -1,0 +1,110 @@
+"""Which ops compute in the narrow dtype, and which in float32, at each level."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from paddlewheel.core.autocast import CastPolicy, Unlisted
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.errors import InvalidArgument
+
+__all__ = ["black_list", "white_list"]
+
+LEVELS = ("OD", "O1", "O2")
+DTYPES = ("float16", "bfloat16")
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_PRODUCTS = _names("conv2d einsum flash_attn matmul max_pool2d_with_index")
+
+_SUMMED_GRADIENTS = _names(
+    "embedding scatter bicubic_interp bilinear_interp linear_interp nearest_interp trilinear_interp"
+)
+"""Their gradients add many terms into one element."""
+
+_SENSITIVE = _names(
+    """
+    acos asin atanh cosh erfinv exp expm1 log log10 log2 pow reciprocal rsqrt sinh square tan
+    log_softmax softmax softplus tanh_shrink
+    cumprod cumsum deviation dist frobenius_norm mean p_norm prod renorm sum variance
+    group_norm layer_norm normalize
+    cross_entropy cross_entropy_with_softmax hsigmoid_loss huber_loss l1_loss log_loss margin_cross_entropy
+    mse_loss nll_loss sigmoid_cross_entropy_with_logits
+    """
+)
+"""Their results leave the narrow range easily, or lose most of their digits."""
+
+_WIDE = {"OD": frozenset[str](), "O1": _SENSITIVE | _SUMMED_GRADIENTS, "O2": _SUMMED_GRADIENTS}
+
+_EXEMPT = _names(
+    """
+    cast assign append checked arange full full_like linspace numel shape shape64 complex fft_r2c
+    adam adamw momentum sgd optimizer_step limit_row_norms check_finite_and_unscale next_loss_scaling
+    """
+)
+
+_NORMS = _names("batch_norm group_norm instance_norm layer_norm")
+
+_SYNONYMS = {
+    "cross_entropy2": {"cross_entropy"},
+    "elementwise_add": {"add"},
+    "elementwise_div": {"divide"},
+    "elementwise_max": {"maximum"},
+    "elementwise_min": {"minimum"},
+    "elementwise_mod": {"remainder"},
+    "elementwise_mul": {"multiply"},
+    "elementwise_sub": {"subtract"},
+    "embedding": {"embedding", "embedding_with_mean_gradient"},
+    "linear_v2": {"linear"},
+    "lookup_table": {"embedding", "embedding_with_mean_gradient"},
+    "lookup_table_v2": {"embedding", "embedding_with_mean_gradient"},
+    "matmul_v2": {"matmul"},
+    "mul": {"matmul"},
+    "pnorm": {"p_norm"},
+    "reduce_max": {"max"},
+    "reduce_mean": {"mean"},
+    "reduce_min": {"min"},
+    "reduce_prod": {"prod"},
+    "reduce_sum": {"sum"},
+    "cross_entropy_with_softmax": {"cross_entropy", "cross_entropy_with_softmax"},
+    "softmax_with_cross_entropy": {"cross_entropy", "cross_entropy_with_softmax"},
+}
+"""Paddle's older names, which custom lists mostly use, and ops that stand for one another."""
+
+
+def white_list() -> dict[str, dict[str, set[str]]]:
+    """By dtype and level, the ops that compute in that dtype."""
+    return {dtype: {level: set(_PRODUCTS) for level in LEVELS} for dtype in DTYPES}
+
+
+def black_list() -> dict[str, dict[str, set[str]]]:
+    """By dtype and level, the ops that compute in float32."""
+    return {dtype: {level: set(_WIDE[level]) for level in LEVELS} for dtype in DTYPES}
+
+
+def _ops_named(names: Iterable[str]) -> frozenset[str]:
+    plain = (name.removeprefix("pd_op.") for name in names)
+    return frozenset(op for name in plain for op in _SYNONYMS.get(name, {name.removesuffix("_v2")}))
+
+
+@lru_cache  # the same object for the same settings is the quickest key for dispatch
+def cast_policy(
+    level: str, dtype: DType, custom_white: frozenset[str], custom_black: frozenset[str], promotes: bool
+) -> CastPolicy:
+    """The default lists of `level`, with the custom ones taking precedence."""
+    narrow, wide = _ops_named(custom_white), _ops_named(custom_black)
+    if both := narrow & wide:
+        raise InvalidArgument(f"the custom white and black lists both have {sorted(both)}", "auto_cast")
+    unlisted = Unlisted.WIDE if level == "OD" else Unlisted.WIDEST_OPERAND
+    return CastPolicy(
+        dtype,
+        narrow_ops=_PRODUCTS - wide | narrow,
+        wide_ops=_ops_named(_WIDE[level]) - narrow | wide,
+        unlisted=Unlisted.NARROW if level == "O2" and not promotes else unlisted,
+        exempt_ops=_EXEMPT,
+        norm_ops=_NORMS,
+    )

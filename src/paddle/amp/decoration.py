@@ -1,0 +1,108 @@
+"""Preparing models and optimizers for level "O2", in which the parameters themselves are narrow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from paddle._arguments import DTypeLike
+from paddle.amp.auto_cast import as_level, as_narrow_dtype
+from paddle.base.variables import retype_variable
+from paddle.nn import Layer, LayerNorm
+from paddle.nn.layer.conversion import retype
+from paddle.nn.layer.norm import _RunningStatistics
+from paddle.optimizer import Optimizer
+from paddlewheel.core.autodiff import add_hook, edge_of
+from paddlewheel.core.context import context
+from paddlewheel.core.dtypes import DType, Kind, as_dtype
+from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.tensor import Tensor, is_symbolic
+from paddlewheel.ops.elementwise import cast
+from paddlewheel.ops.rules import as_type
+
+__all__ = ["amp_decorate", "decorate"]
+
+_NORM_LAYERS = (_RunningStatistics, LayerNorm)
+
+
+def decorate(
+    models: Any,
+    optimizers: Any = None,
+    level: str = "O1",
+    dtype: DTypeLike = "float16",
+    master_weight: bool | None = None,
+    save_dtype: DTypeLike | None = None,
+    master_grad: bool = False,
+    excluded_layers: Layer | type[Layer] | Iterable[Layer | type[Layer]] | None = None,
+) -> Any:
+    """At level "O2", convert the models to `dtype` in place. Returns them, and the optimizers if given.
+
+    Norm layers and `excluded_layers` stay float32. Unless `master_weight` is False, the optimizers update
+    float32 copies. With `master_grad`, gradients add up in float32. State dicts come in `save_dtype`.
+    """
+    level, narrow = as_level(level, "decorate"), as_narrow_dtype(dtype, "decorate")
+    roots, steppers = _listed(models, Layer, "models"), _listed(optimizers, Optimizer, "optimizers")
+    excluded = _listed(excluded_layers, Layer | type, "excluded_layers")
+    saved = None if save_dtype is None else as_dtype(save_dtype)
+    if saved is not None and saved.kind is not Kind.FLOAT:
+        raise InvalidArgument(f"`save_dtype` is {saved.label}, but must be a float type", "decorate")
+    if level == "O2":
+        for tensor in _convert(roots, narrow, excluded):
+            if master_grad and not is_symbolic(tensor):
+                _widen_gradients(tensor)
+        for optimizer in steppers:
+            optimizer._multi_precision = master_weight is not False
+        for root in roots if saved is not None else ():
+            root.register_state_dict_hook(partial(_as_saved, saved))
+    return models if optimizers is None else (models, optimizers)
+
+
+amp_decorate = decorate
+
+
+def _listed(given: Any, kind: Any, name: str) -> list[Any]:
+    items = list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
+    for item in items:
+        if not isinstance(item, kind):
+            raise InvalidType(f"`{name}` cannot have a {type(item).__name__}", "decorate")
+    return items
+
+
+def _convert(roots: list[Layer], dtype: DType, excluded: list[Any]) -> list[Tensor]:
+    """Returns the tensors that are now narrow. One that is tied to an excluded layer is not among them."""
+    classes = (*_NORM_LAYERS, *(item for item in excluded if isinstance(item, type)))
+    layers = [layer for root in roots for layer in root.sublayers(include_self=True)]
+    kept = {
+        inner
+        for layer in layers
+        if isinstance(layer, classes) or layer in excluded
+        for inner in layer.sublayers(include_self=True)
+    }
+    wide = set(_tensors_of(kept))
+    tensors = [x for x in _tensors_of(layers) if x not in wide and x.dtype in (DType.FLOAT32, dtype)]
+    for tensor in tensors:
+        if tensor.dtype is not dtype:
+            (retype_variable if is_symbolic(tensor) else retype)(tensor, dtype)
+    for layer in set(layers) - kept:
+        layer._dtype = dtype.label
+    return tensors
+
+
+def _tensors_of(layers: Iterable[Layer]) -> Iterable[Tensor]:
+    return dict.fromkeys(x for layer in layers for x in (*layer.parameters(False), *layer.buffers(False)))
+
+
+def _widen_gradients(tensor: Tensor) -> None:
+    was_tracked, tensor._tracked = tensor._tracked, True  # a frozen parameter may be trained later
+    if edge := edge_of(tensor):
+        add_hook(edge, partial(as_type, dtype=DType.FLOAT32))
+    tensor._tracked = was_tracked
+
+
+def _as_saved(dtype: DType, state: dict[str, Tensor]) -> None:
+    for key, tensor in state.items():
+        if tensor.dtype.kind is Kind.FLOAT and tensor.dtype is not dtype:
+            with context.using(grad_enabled=False):
+                state[key] = cast(tensor, dtype)
+            state[key].name = tensor.name

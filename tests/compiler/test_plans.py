@@ -17,8 +17,8 @@ from paddlewheel.core.ir import TensorType
 from paddlewheel.core.recorder import Recorder
 from paddlewheel.core.views import write
 from paddlewheel.cpu import jit
+from paddlewheel.testing.executions import record
 
-from ops.executions import record
 from ops.sample import noise
 
 

@@ -7,8 +7,8 @@ import pytest
 
 import paddle
 import paddle.nn.functional as F
+from paddlewheel.testing.executions import compiled, eager, interpreted
 
-from ops.executions import compiled, eager, interpreted
 from ops.sample import noise
 
 SHAPE = (2, 5, 4, 4)

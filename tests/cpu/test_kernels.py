@@ -10,8 +10,9 @@ from paddlewheel.ops.elementwise import assign, cast, where
 from paddlewheel.ops.indexed import take
 from paddlewheel.ops.matmul import matrix_product
 from paddlewheel.ops.windows import Window
+from paddlewheel.testing.arrays import strided
+from paddlewheel.testing.executions import compiled, interpreted
 
-from ops.executions import compiled, interpreted, strided
 from ops.sample import integers, noise
 
 pytestmark = pytest.mark.usefixtures("instruction_set")

@@ -4,25 +4,23 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-import paddle  # noqa: F401  (connects dispatch to the compiler)
-from paddlewheel.core.autodiff import backpropagate
-from paddlewheel.core.generator import default_generator
 from paddlewheel.core.ir import find, substitute
-from paddlewheel.core.tensor import Tensor, from_array
+from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import table
-from paddlewheel.ops.creation import zeros_like
+from paddlewheel.testing import check_derivatives
+from paddlewheel.testing.arrays import in_double, is_inexact, strided
+from paddlewheel.testing.derivatives import pullback, random_cotangents
+from paddlewheel.testing.executions import EXECUTIONS, eager
 
 from ops import sample as samples
-from ops.executions import EXECUTIONS, eager, strided
 
 OPS, TABLE = table(), samples.load()
 CASES = [
     pytest.param(op, case, id=f"{op}-{n}") for op, cases in TABLE.items() for n, case in enumerate(cases)
 ]
+DIFFERENTIABLE = [case for case in CASES if case.values[1].order]
 TOLERANCE = {"float64": 1e-10, "float32": 2e-5, "float16": 4e-3, "bfloat16": 3e-2}
 COMPLEX = {"float64": "complex128", "float32": "complex64"}
-STEP = 1e-6
-SEED = 7
 
 
 def filled(case, tensors):
@@ -32,11 +30,6 @@ def filled(case, tensors):
 
 def call_of(op, case):
     return lambda *tensors: list(find(Tensor, [OPS[op](*filled(case, tensors))]))
-
-
-def run(execution, function, arrays, unknown_dims=False):
-    default_generator.state = SEED, 0
-    return execution(function, arrays, unknown_dims)
 
 
 def converted(array, precision):
@@ -78,7 +71,7 @@ def test_values(op, case):
             arrays = [strided(array) for array in arrays]
         dtypes = set()
         for execution in EXECUTIONS:
-            results = run(execution, call_of(op, case), arrays, case.unknown_dims and precision == "float64")
+            results = execution(call_of(op, case), arrays, case.unknown_dims and precision == "float64")
             dtypes.add(tuple(result.dtype for result in results))
             for actual, wanted in zip(results, expected, strict=True):
                 if wanted is not None:
@@ -88,78 +81,18 @@ def test_values(op, case):
         assert len(dtypes) == 1
 
 
-def weights(results):
-    """A fixed cotangent for each result."""
-    make = {"c": samples.complex_noise, "f": samples.noise}
-    return [
-        make[r.dtype.kind](*r.shape, seed=n).astype(r.dtype) if r.dtype.kind in make else None
-        for n, r in enumerate(results)
-    ]
-
-
-def pullback(function, cotangents):
-    """The gradients of `Re <cotangents, function(...)>`, for the float and complex inputs."""
-
-    def gradients(*tensors):
-        sources = [x for x in tensors if x.dtype.is_inexact]
-        for source in sources:
-            source.stop_gradient = False
-        pairs = [(y, from_array(v)) for y, v in zip(function(*tensors), cotangents) if v is not None]
-        found = backpropagate(*zip(*pairs), sources, create_graph=getattr(gradients, "is_inner", False))
-        return [zeros_like(x) if g is None else g for g, x in zip(found, sources)]
-
-    function.is_inner = True
-    return gradients
-
-
-def differentiable_results(function, arrays):
-    """Cotangents for the results that carry a gradient."""
-    tracked = []
-
-    def probe(*tensors):
-        for x in tensors:
-            x.stop_gradient = not x.dtype.is_inexact
-        results = function(*tensors)
-        tracked.extend(not y.stop_gradient for y in results)
-        return results
-
-    return [v if is_tracked else None for v, is_tracked in zip(weights(run(eager, probe, arrays)), tracked)]
-
-
-@pytest.mark.parametrize(("op", "case"), [case for case in CASES if case.values[1].order])
+@pytest.mark.parametrize(("op", "case"), DIFFERENTIABLE)
 def test_derivatives(op, case):
-    arrays, function = case.arrays, call_of(op, case)
-    inexact = [n for n, array in enumerate(arrays) if array.dtype.kind in "fc"]
-    for order in range(case.order):
-        function.is_inner = True
-        cotangents = differentiable_results(function, arrays)
-        if all(v is None for v in cotangents):
-            results = run(eager, function, arrays)
-            assert order or not inexact or not any(r.dtype.kind in "fc" for r in results), (
-                "no gradient: give order=0"
-            )
-            return
+    check_derivatives(call_of(op, case), case.arrays, case.order, case.unknown_dims)
 
-        def loss(moved, function=function, cotangents=cotangents):
-            return sum(
-                np.vdot(v, y).real for v, y in zip(cotangents, run(eager, function, moved)) if v is not None
-            )
 
-        function = pullback(function, cotangents)
-        found = {execution: run(execution, function, arrays, case.unknown_dims) for execution in EXECUTIONS}
-        for place, index in enumerate(inexact):
-            (direction,) = weights([arrays[index]])
-            ahead, behind = (
-                [*arrays[:index], np.asarray(arrays[index] + s * direction), *arrays[index + 1 :]]
-                for s in (STEP, -STEP)
-            )
-            slope = (loss(ahead) - loss(behind)) / (2 * STEP)
-            reference = found[eager][place]
-            assert np.vdot(reference, direction).real == pytest.approx(slope, rel=1e-5, abs=1e-6), (
-                f"order {order + 1}"
-            )
-            for execution, gradients in found.items():
-                assert gradients[place].dtype == arrays[index].dtype
-                np.testing.assert_allclose(
-                    gradients[place], reference, 1e-8, 1e-9, err_msg=execution.__name__
-                )
+@pytest.mark.parametrize("precision", ["float16", "bfloat16"])
+@pytest.mark.parametrize(("op", "case"), [c for c in DIFFERENTIABLE if "float16" in c.values[1].precisions])
+def test_narrow_gradients(op, case, precision):
+    function, arrays = call_of(op, case), [converted(array, precision) for array in case.arrays]
+    places = [place for place, array in enumerate(arrays) if is_inexact(array)]
+    gradients = pullback(function, random_cotangents(function, arrays), places)
+    exact = eager(gradients, [in_double(array) for array in arrays])
+    for place, actual, expected in zip(places, eager(gradients, arrays), exact, strict=True):
+        assert actual.dtype == arrays[place].dtype
+        assert_close(actual, expected, TOLERANCE[precision], f"input {place}")

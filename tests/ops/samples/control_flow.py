@@ -4,8 +4,8 @@ from paddlewheel.core.dtypes import DType
 from paddlewheel.ops.random import uniform
 from paddlewheel.ops.transcendental import sin
 from paddlewheel.ops.views import concat
+from paddlewheel.testing.executions import record
 
-from ops.executions import record
 from ops.sample import noise, sample
 from ops.samples.random import splitmix, unit
 

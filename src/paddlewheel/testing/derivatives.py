@@ -1,0 +1,110 @@
+"""Gradients, and the finite differences that they must agree with.
+
+Both are those of the real number `Re <cotangents, function(*inputs)>`. None leaves a result out of it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from paddlewheel.core.autodiff import backpropagate
+from paddlewheel.core.ir import Array
+from paddlewheel.core.tensor import Tensor, from_array
+from paddlewheel.ops.creation import zeros_like
+from paddlewheel.testing.arrays import in_double, is_inexact, noise_like
+from paddlewheel.testing.executions import EXECUTIONS, Function, eager
+
+Cotangents: TypeAlias = Sequence[Array | None]
+
+STEP = 1e-6
+
+
+def pullback(
+    function: Function, cotangents: Cotangents, places: Sequence[int], create_graph: bool = False
+) -> Function:
+    """The function that gives the gradients for the inputs at `places`."""
+
+    def gradients(*inputs: Tensor) -> list[Tensor]:
+        sources = [inputs[place] for place in places]
+        for source in sources:
+            source.stop_gradient = False
+        seeded = [(y, v) for y, v in zip(function(*inputs), cotangents) if v is not None]
+        roots, seeds = [y for y, _ in seeded], [from_array(v.astype(y.dtype.numpy)) for y, v in seeded]
+        found = backpropagate(roots, seeds, sources, create_graph=create_graph)
+        return [zeros_like(x) if gradient is None else gradient for gradient, x in zip(found, sources)]
+
+    return gradients
+
+
+def random_cotangents(function: Function, arrays: Sequence[Array]) -> Cotangents:
+    """One for each result that carries a gradient."""
+    tracked: list[bool] = []
+
+    def probe(*inputs: Tensor) -> Sequence[Tensor]:
+        for x in inputs:
+            x.stop_gradient = not x.dtype.is_inexact
+        results = function(*inputs)
+        tracked.extend(y.dtype.is_inexact and not y.stop_gradient for y in results)
+        return results
+
+    return [noise_like(y, seed) if tracked[seed] else None for seed, y in enumerate(eager(probe, arrays))]
+
+
+def slope(
+    function: Function, arrays: Sequence[Array], cotangents: Cotangents, place: int, shift: Array
+) -> float:
+    """Half the change from `arrays[place] - shift` to `arrays[place] + shift`: a central difference."""
+    ahead, behind = (
+        eager(function, [*arrays[:place], np.asarray(arrays[place] + signed), *arrays[place + 1 :]])
+        for signed in (shift, -shift)
+    )
+    changes = ((v, a, b) for v, a, b in zip(cotangents, ahead, behind) if v is not None)
+    return sum(np.vdot(in_double(v), in_double(a) - in_double(b)).real for v, a, b in changes) / 2
+
+
+def numeric_gradient(
+    function: Function, arrays: Sequence[Array], cotangents: Cotangents, place: int, step: float
+) -> Array:
+    """Element by element, in double precision whatever the dtypes of `arrays`."""
+    arrays = [in_double(array) for array in arrays]
+    gradient = np.zeros_like(arrays[place])
+    for position in np.ndindex(gradient.shape):
+        for unit in (1, 1j) if np.iscomplexobj(gradient) else (1,):
+            shift = np.zeros_like(gradient)
+            shift[position] = unit * step
+            gradient[position] += unit * slope(function, arrays, cotangents, place, shift) / step
+    return gradient
+
+
+def check_derivatives(
+    function: Function, arrays: Sequence[Array], order: int = 2, unknown_dims: bool = False
+) -> None:
+    """Assert that the derivatives up to `order` are right, and the same in every execution.
+
+    `function` takes a tensor for each array and returns a list of tensors; floats are taken as doubles.
+    Each gradient is compared with a finite difference along one random direction, so inputs may be large.
+    """
+    arrays = [in_double(array) for array in arrays]
+    places = [place for place, array in enumerate(arrays) if is_inexact(array)]
+    for degree in range(1, order + 1):
+        cotangents = random_cotangents(function, arrays)
+        if all(v is None for v in cotangents):
+            if degree == 1 and places and any(map(is_inexact, eager(function, arrays))):
+                raise AssertionError("no result carries a gradient")
+            return
+        gradients = pullback(function, cotangents, places)
+        found = {run: run(gradients, arrays, unknown_dims) for run in EXECUTIONS}
+        for index, place in enumerate(places):
+            subject = f"derivative {degree} by input {place}"
+            gradient, direction = found[eager][index], noise_like(arrays[place], len(cotangents))
+            expected = slope(function, arrays, cotangents, place, STEP * direction) / STEP
+            np.testing.assert_allclose(
+                np.vdot(gradient, direction).real, expected, 1e-5, 1e-6, False, subject
+            )
+            for run, results in found.items():
+                note, wanted = f"{subject}, {run.__name__}", gradient.astype(arrays[place].dtype)
+                np.testing.assert_allclose(results[index], wanted, 1e-8, 1e-9, err_msg=note, strict=True)
+        function = pullback(function, cotangents, places, create_graph=True)

@@ -1,0 +1,119 @@
+"""The ways to run a function of tensors on arrays.
+
+None depends on the caller's mode or changes its arrays, and all draw the same random numbers. With
+`unknown_dims`, those that record do not know the size of each input's first axis.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Protocol, TypeAlias
+
+import paddle
+from paddlewheel.compiler.executable import Executable
+from paddlewheel.compiler.settings import settings
+from paddlewheel.core.context import context
+from paddlewheel.core.dims import UNKNOWN, shapes_differ
+from paddlewheel.core.generator import Generator, default_generator
+from paddlewheel.core.interpreter import Interpreter
+from paddlewheel.core.ir import Array, Block, TensorType
+from paddlewheel.core.recorder import Recorder
+from paddlewheel.core.tensor import Tensor, wrap, wrap_value
+from paddlewheel.core.verifier import verify
+from paddlewheel.testing.arrays import strided
+
+Function: TypeAlias = Callable[..., Sequence[Tensor]]
+
+SEED = 7
+
+
+class Execution(Protocol):
+    __name__: str
+
+    def __call__(
+        self, function: Function, arrays: Sequence[Array], unknown_dims: bool = False
+    ) -> list[Array]: ...
+
+
+def eager(function: Function, arrays: Sequence[Array], unknown_dims: bool = False) -> list[Array]:
+    """Op by op, on NumPy's kernels."""
+    with _isolated(native_threshold=math.inf):
+        return [result._data for result in function(*map(wrap, _copies(arrays)))]
+
+
+def interpreted(function: Function, arrays: Sequence[Array], unknown_dims: bool = False) -> list[Array]:
+    """Recorded, and run on NumPy's kernels without any pass."""
+    block, captured = _record(function, arrays, unknown_dims)
+    with _isolated():
+        return _as_declared(block, Interpreter(block)(_copies([*arrays, *captured])))
+
+
+def compiled(function: Function, arrays: Sequence[Array], unknown_dims: bool = False) -> list[Array]:
+    """Recorded, and run as native code however small it is."""
+    block, captured = _record(function, arrays, unknown_dims)
+    with _isolated(native_threshold=0, verify=True):
+        return _as_declared(block, Executable(block)(list(map(wrap, _copies([*arrays, *captured])))))
+
+
+def static(function: Function, arrays: Sequence[Array], unknown_dims: bool = False) -> list[Array]:
+    """As a Program, through an Executor."""
+    main, startup = paddle.static.Program(), paddle.static.Program()
+    feed = {f"input_{place}": array for place, array in enumerate(_copies(arrays))}
+    with paddle.static.program_guard(main, startup), main.recorder.active(grad_enabled=True):
+        inputs = [main.recorder.feed(name, _type_of(array, unknown_dims)) for name, array in feed.items()]
+        outputs = function(*inputs)
+    with _isolated(), paddle.static.scope_guard(paddle.static.Scope()):
+        executor = paddle.static.Executor()
+        executor.run(startup)
+        return [result._data for result in executor.run(main, feed, list(outputs), return_numpy=False)]
+
+
+EXECUTIONS: tuple[Execution, ...] = (eager, interpreted, compiled)
+
+
+def record(function: Function, arrays: Sequence[Array], unknown_dims: bool = False) -> Block:
+    """The verified block. It takes the inputs, then any tensors that `function` reads from outside."""
+    return _record(function, arrays, unknown_dims)[0]
+
+
+def _record(function: Function, arrays: Sequence[Array], unknown_dims: bool) -> tuple[Block, list[Array]]:
+    recorder = Recorder()
+    with recorder.active(grad_enabled=True):
+        inputs = [recorder.argument(_type_of(array, unknown_dims)) for array in arrays]
+        arguments = [wrap_value(x._data) for x in inputs]  # an in-place op rebinds the inputs themselves
+        results = [recorder.symbolic(x) for x in function(*inputs)]
+    captures = recorder.captures.values()
+    block = recorder.block(arguments + [capture.initial for capture in captures], results)
+    verify(block)
+    return block, [capture.outer._data for capture in captures]
+
+
+def _type_of(array: Array, unknown_dims: bool) -> TensorType:
+    type = TensorType.of(array)
+    return type._replace(dims=(UNKNOWN, *type.dims[1:])) if unknown_dims and type.dims else type
+
+
+@contextmanager
+def _isolated(**changes: Any) -> Iterator[None]:
+    stream = Generator()
+    stream.state = SEED, 0
+    with (
+        context.using(recorder=None, grad_enabled=True),
+        default_generator.drawing_from(stream),
+        settings.using(**changes),
+    ):
+        yield
+
+
+def _copies(arrays: Sequence[Array]) -> list[Array]:
+    """With the same order in memory, and with gaps if there were any."""
+    return [array.copy("K") if array.flags.forc else strided(array) for array in arrays]
+
+
+def _as_declared(block: Block, results: list[Array]) -> list[Array]:
+    for value, result in zip(block.results, results, strict=True):
+        if value.dtype != result.dtype or shapes_differ(value.shape, result.shape):
+            raise AssertionError(f"a result was recorded as {value.type}, but is {TensorType.of(result)}")
+    return results

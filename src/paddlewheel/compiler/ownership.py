@@ -12,21 +12,27 @@ def owned_results(block: Block, required: Sequence[bool], updated: Sequence[int]
     """Make the `required` results fresh, and tell for each result whether it is.
 
     The last results are about to overwrite the arguments at `updated`, so no result may be a view of those.
+    Nor may one that is returned be a view of a fresh one, which its new owner is free to write.
     """
     overwritten = {block.arguments[index] for index in updated}
     operations, results, fresh = list(block.operations), [], []
     claimed: set[Value] = set()
+    given_away: set[Value] = set()
+    returned = len(block.results) - len(updated)
     for position, value in enumerate(block.results):
         root, is_whole = _root(block, value)
         producer = block.producers.get(root)
         is_fresh = is_whole and root not in claimed and producer is not None and root.constant is None
         is_opaque = producer is not None and producer.op.decomposition is not None  # it may be any view
         is_fresh &= not is_opaque
-        if not is_fresh and (required[position] or root in overwritten or (is_opaque and overwritten)):
+        is_exposed = root in overwritten or (root in given_away and position < returned)
+        if not is_fresh and (required[position] or is_exposed or (is_opaque and overwritten)):
             root = Value(value.type)
             operations.append(Operation(assign, (value,), (root,)))
             value, is_fresh = root, True
         claimed.add(root)
+        if is_fresh:
+            given_away.add(root)
         results.append(value)
         fresh.append(is_fresh)
     return Block(block.arguments, tuple(operations), tuple(results)), fresh

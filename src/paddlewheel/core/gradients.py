@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from paddlewheel.core.autodiff import Node, attach, backpropagate, edge_of, snapshot
+from paddlewheel.core.autodiff import Node, attach, backpropagate, edge_of, junction_to, snapshot
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import are_known
 from paddlewheel.core.dtypes import DType
@@ -78,19 +78,12 @@ def _through_decomposition(
     return backpropagate(roots, seeds, list(find(Tensor, args)), create_graph=context.grad_enabled)
 
 
-class _Junction(Node):
-    """Passes a gradient on unchanged. It tells apart two operands that are the same tensor."""
-
-    def backward(self, gradients: list[Tensor | None], wanted: tuple[bool, ...]) -> Sequence[Tensor | None]:
-        return gradients
-
-
 def as_source(operand: Tensor) -> Tensor:
     """The same value on a node of its own, to differentiate by. Gradients flow on to `operand`."""
     assert context.recorder is not None
     operand = context.recorder.symbolic(operand)
     source = wrap_value(operand._data)
-    return attach(source, (_Junction([edge_of(operand)], 1), 0)) if operand.dtype.is_inexact else source
+    return attach(source, junction_to(edge_of(operand))) if operand.dtype.is_inexact else source
 
 
 @composite()

@@ -9,7 +9,7 @@ import numpy as np
 
 from paddlewheel.compiler.executable import is_worth_compiling
 from paddlewheel.compiler.staging import Staged
-from paddlewheel.core.autodiff import snapshot
+from paddlewheel.core.autodiff import Cutout, attach, snapshot
 from paddlewheel.core.context import context, silenced
 from paddlewheel.core.errors import PaddleError, PreconditionNotMet
 from paddlewheel.core.interpreter import bind_kernel, is_concrete
@@ -18,6 +18,7 @@ from paddlewheel.core.op import EagerCall, Op
 from paddlewheel.core.recorder import Capture, Recorder
 from paddlewheel.core.tensor import Tensor, is_symbolic, share, wrap
 from paddlewheel.core.views import link
+from paddlewheel.ops.views import box
 
 
 def specialise(op: Op[..., Any], args: tuple[Any, ...]) -> EagerCall:
@@ -39,6 +40,8 @@ def specialise(op: Op[..., Any], args: tuple[Any, ...]) -> EagerCall:
     tracked = any(output._tracked for output in outputs)
     if op.aliases and op.decomposition is not None:
         return _view_steps(op, symbolic_args)
+    if op is box and tracked:
+        return _cutout(recorder.operations[0])
     if op.aliases:
         return _view(recorder.operations[0], Staged(recorder, inputs, outputs) if tracked else None)
     if not tracked and isinstance(result, Tensor) and _is_one_small_kernel(recorder, inputs, result):
@@ -99,6 +102,11 @@ def _view(operation: Operation, staged: Staged | None) -> EagerCall:
         return out
 
     return call
+
+
+def _cutout(operation: Operation) -> EagerCall:
+    view, step = _view(operation, None), (operation.op, operation.args[1:])
+    return lambda tensors: attach(view(tensors), (Cutout(tensors[0], step), 0))
 
 
 def _view_steps(op: Op[..., Any], args: tuple[Any, ...]) -> EagerCall:

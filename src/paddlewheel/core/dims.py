@@ -11,6 +11,8 @@ from typing import Any, NoReturn, TypeAlias
 
 from paddlewheel.core.errors import InvalidArgument, NeedsData
 
+_MOST_ELEMENTS = 2**56
+
 
 @dataclass(frozen=True, slots=True)
 class Dim:
@@ -173,6 +175,12 @@ def are_known(dims: Iterable[Extent]) -> bool:
 def product(dims: Iterable[Extent]) -> Extent:
     """The number of elements in a shape."""
     return math.prod(dims)
+
+
+def require_addressable(dims: Dims) -> None:
+    """An empty tensor counts too, since its other sizes still give its strides."""
+    if math.prod([size for size in dims if isinstance(size, int) and size]) > _MOST_ELEMENTS:
+        raise InvalidArgument(f"shape {list(dims)} has more elements than memory can address")
 
 
 def broadcast(*shapes: Dims) -> Dims:

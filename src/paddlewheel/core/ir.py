@@ -178,7 +178,7 @@ def substitute(
 
 def freeze(attribute: Any) -> Any:
     """A hashable key that tells apart what `==` does not: 1, 1.0 and True; 0.0 and -0.0."""
-    if isinstance(attribute, float | complex | bool):
+    if isinstance(attribute, float | complex | bool | np.generic):
         return repr(attribute), None
     if isinstance(attribute, tuple | list):
         return tuple([item if type(item) is int else freeze(item) for item in attribute])

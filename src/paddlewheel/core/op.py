@@ -107,7 +107,7 @@ class Op(Generic[P, R]):
             else:
                 continue
             if not valid:
-                raise InvalidType(f"`{name}` must be a {annotation}, but got {type(arg).__name__}")
+                raise InvalidType(f"`{name}` must be a {annotation}, but got {type(arg).__name__}", self.name)
 
     def kernel(self, function: Rule) -> Rule:
         """Decorator that sets the array kernel."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from paddlewheel.core.autodiff import attach, edge_of, snapshot
 from paddlewheel.core.context import context
-from paddlewheel.core.dims import UNKNOWN, Dim, Extent, are_known
+from paddlewheel.core.dims import UNKNOWN, Dim, Extent, are_known, require_addressable
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument, NeedsData, PaddleError
 from paddlewheel.core.gradients import RuleNode
@@ -121,6 +121,11 @@ class Recorder:
                 if capture.is_written and (capture.outer is tensor or _share_storage(capture.outer, tensor)):
                     raise NeedsData("the static program writes to this tensor, so Python cannot read it yet")
 
+    def observe_size(self) -> None:
+        """Note that Python reads a size that is unknown."""
+        if self.parent is not None:
+            self.parent.observe_size()
+
     def touch_tape(self) -> None:
         """Note that Python uses a tensor's `grad` or hooks, which are no part of a recording."""
         if self.parent is not None:
@@ -218,6 +223,7 @@ class Recorder:
 
     def _define(self, type: TensorType, keep_unknowns: bool) -> Value:
         """A new value. An unknown size that cannot be told from earlier values is named after this one."""
+        require_addressable(type.dims)
         value = Value(type)
         if not are_known(type.dims):
             dims = tuple(

@@ -17,6 +17,8 @@ from paddlewheel.core.tensor import OPS, Operand, Tensor
 from paddlewheel.ops.elementwise import as_tensors, conjugate, elementwise, where
 from paddlewheel.ops.rules import NUMERIC, ORDERED, REAL, as_type, require_kind
 
+_MULTIPLIED_OUT = (1, 2, 3, 4)  # powers
+
 
 def _flat(g: Tensor, out: Tensor, *operands: Tensor) -> list[Tensor]:
     """The gradient of a step function."""
@@ -143,8 +145,16 @@ def reciprocal(x: Tensor) -> Tensor:
     return 1 / x
 
 
+def _lifted(*args: Any) -> tuple[Any, ...] | None:
+    """The arguments with Python's floats as 0-D tensors, if the tensor beside them has such elements."""
+    x = next((arg for arg in args if isinstance(arg, Tensor)), None)
+    if x is None or x.dtype not in (DType.FLOAT32, DType.FLOAT64) or float not in map(type, args):
+        return None
+    return tuple([as_tensors(x, arg)[1] if type(arg) is float else arg for arg in args])
+
+
 @composite(widens=True)
-def scale(x: Tensor, scale: Operand = 1.0, bias: Number = 0.0, bias_after_scale: bool = True) -> Tensor:
+def scale(x: Tensor, scale: Operand = 1.0, bias: Operand = 0.0, bias_after_scale: bool = True) -> Tensor:
     """`x * scale + bias` in the dtype of `x`."""
 
     def exact(number: Any) -> Any:  # so that integers do not pass through a float
@@ -152,9 +162,14 @@ def scale(x: Tensor, scale: Operand = 1.0, bias: Number = 0.0, bias_after_scale:
         return int(number) if whole else number
 
     factor = OPS["reshape"](scale, ()) if isinstance(scale, Tensor) else exact(scale)
-    if not bias:
+    if isinstance(bias, Number) and not bias:
         return as_type(x * factor, x.dtype)
     return as_type(x * factor + exact(bias) if bias_after_scale else (x + exact(bias)) * factor, x.dtype)
+
+
+@scale.lifting
+def _(x: Tensor, factor: Operand, bias: Operand, bias_after_scale: bool) -> tuple[Any, ...] | None:
+    return _lifted(x, factor, 0 if isinstance(bias, Number) and not bias else bias, bias_after_scale)
 
 
 @composite()
@@ -166,6 +181,12 @@ def clip(x: Tensor, min: Operand | None, max: Operand | None) -> Tensor:
     if min is not None:
         x = where(x < min, min, x)
     return x if max is None else where(x > max, max, x)
+
+
+@clip.lifting
+def _(x: Tensor, min: Any, max: Any) -> tuple[Any, ...] | None:
+    is_refused = isinstance(min, int | float) and isinstance(max, int | float) and min > max
+    return None if is_refused else _lifted(x, min, max)
 
 
 def _power(x: Array, y: Array) -> Array:
@@ -189,7 +210,7 @@ def _(g: Tensor, out: Tensor, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
 def pow(x: Tensor, y: Number) -> Tensor:
     """A constant power. Small whole ones are products."""
     x, exponent = as_tensors(x, y)
-    if y in (1, 2, 3, 4):
+    if y in _MULTIPLIED_OUT:
         x = as_type(x, exponent.dtype)
         return x if y == 1 else x * x if y == 2 else x * x * x if y == 3 else square(x * x)
     return elementwise_pow(x, exponent)
@@ -199,6 +220,11 @@ def pow(x: Tensor, y: Number) -> Tensor:
 def power(x: Operand, y: Operand) -> Tensor:
     """The `**` operator."""
     return pow(x, y) if isinstance(x, Tensor) and isinstance(y, Number) else elementwise_pow(x, y)
+
+
+@power.lifting
+def _(x: Operand, y: Operand) -> tuple[Any, ...] | None:
+    return None if isinstance(y, Number) and y in _MULTIPLIED_OUT else _lifted(x, y)
 
 
 @composite(widens=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,10 @@ import numpy as np
 from paddlewheel.core.context import silenced
 from paddlewheel.core.dims import Dim, Dims, Extent, are_known, larger, product
 from paddlewheel.core.dtypes import DType, Kind, Number
-from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.errors import InvalidArgument, InvalidType, PaddleError
 from paddlewheel.core.ir import Array, Literal, TensorType
 from paddlewheel.core.op import composite, primitive
-from paddlewheel.core.tensor import Operand, Tensor, item_of
+from paddlewheel.core.tensor import Operand, Tensor, item_of, wrap
 from paddlewheel.ops.arithmetic import ceil
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.logic import checked, isfinite
@@ -66,9 +67,23 @@ def full(shape: Dims, value: Operand, dtype: DType = DType.FLOAT32, place: objec
     return broadcast_to(element, shape) if shape else element
 
 
+@full.lifting
+def _(shape: Dims, value: Operand, dtype: DType, place: object) -> tuple[Any, ...] | None:
+    if isinstance(value, Number) and value not in (0, 1):
+        with suppress(PaddleError):  # the op itself reports it
+            return shape, wrap(as_element(value, dtype)), dtype
+    return None
+
+
 @composite()
 def full_like(x: Tensor, value: Operand, dtype: DType | None = None, place: object = None) -> Tensor:
     return full(x.dims, value, dtype or x.dtype)
+
+
+@full_like.lifting
+def _(x: Tensor, value: Operand, dtype: DType | None, place: object) -> tuple[Any, ...] | None:
+    lifted = isinstance(x, Tensor) and full.lift and full.lift(x.dims, value, dtype or x.dtype, place)
+    return (x, *lifted[1:]) if lifted else None
 
 
 def zeros_like(x: Tensor) -> Tensor:

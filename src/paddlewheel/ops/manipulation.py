@@ -13,7 +13,7 @@ from paddlewheel.core.layout import Layout
 from paddlewheel.core.op import composite, primitive
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.creation import zeros_like
-from paddlewheel.ops.rules import wrap_axes, wrap_axis
+from paddlewheel.ops.rules import with_size, wrap_axes, wrap_axis
 from paddlewheel.ops.slicing import without_axes
 from paddlewheel.ops.views import broadcast_to, concat, narrow, regroup, reshape
 
@@ -193,6 +193,11 @@ def unbind(input: Tensor, axis: int = 0) -> tuple[Tensor, ...]:
     return tuple(regroup(narrow(input, axis, index, 1), dims) for index in range(input.dims[axis]))
 
 
+@unbind.gradient
+def _(g: Gradients, out: Sequence[Tensor], input: Tensor, axis: int) -> Tensor:
+    return stack(_or_zeros(g, out), axis)
+
+
 @composite()
 def unstack(x: Tensor, axis: int = 0, num: int = 0) -> tuple[Tensor, ...]:
     """`unbind` into copies. `num`, unless it is 0, gives the size of the axis."""
@@ -205,6 +210,17 @@ def unstack(x: Tensor, axis: int = 0, num: int = 0) -> tuple[Tensor, ...]:
 @unstack.gradient
 def _(g: Gradients, out: Sequence[Tensor], x: Tensor, axis: int, num: int) -> Tensor:
     return stack(_or_zeros(g, out), axis)
+
+
+@composite()
+def meshgrid(inputs: Sequence[Tensor]) -> tuple[Tensor, ...]:
+    if not inputs or any(x.ndim > 1 for x in inputs):
+        raise InvalidArgument(f"needs vectors or numbers, but got shapes {[list(x.dims) for x in inputs]}")
+    dims = tuple(product(x.dims) for x in inputs)
+    return tuple(
+        broadcast_to(regroup(x, with_size((1,) * len(dims), axis, dims[axis])), dims)
+        for axis, x in enumerate(inputs)
+    )
 
 
 @composite()

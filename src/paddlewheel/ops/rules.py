@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from functools import reduce
 from typing import Any
 
-from paddlewheel.core.dims import Dims, below, product
+from paddlewheel.core.dims import Dims, below, require_addressable
 from paddlewheel.core.dtypes import DType, Kind, default_float, promote, promote_weakly
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.ir import find, substitute
@@ -22,7 +22,6 @@ INTEGER = frozenset({Kind.INTEGER})
 BITS = frozenset({Kind.BOOL, Kind.INTEGER})
 
 MAX_RANK = 32
-MAX_ELEMENTS = 2**56
 
 
 def require_kind(x: Tensor, kinds: Collection[Kind], name: str = "x") -> None:
@@ -39,8 +38,7 @@ def require_rank(x: Tensor, rank: int, name: str = "x") -> None:
 def require_shape(shape: Dims) -> None:
     if any(below(size, 0) for size in shape):
         raise InvalidArgument(f"shape {list(shape)} has a negative size")
-    if below(MAX_ELEMENTS, product(size for size in shape if isinstance(size, int))):
-        raise InvalidArgument(f"shape {list(shape)} has more elements than memory can address")
+    require_addressable(shape)
     if len(shape) > MAX_RANK:
         raise InvalidArgument(f"a tensor has at most {MAX_RANK} axes, but the shape has {len(shape)}")
 
@@ -88,6 +86,12 @@ def as_type(x: Tensor, dtype: DType) -> Tensor:
 def as_inexact(x: Tensor) -> Tensor:
     """Integers and bools as the default float."""
     return x if x.dtype.is_inexact else as_type(x, default_float())
+
+
+def as_precise(x: Tensor) -> Tensor:
+    """Floats and complex numbers of at least 32 bits a part, as complex arithmetic needs them."""
+    x = as_inexact(x)
+    return as_type(x, DType.FLOAT32) if x.dtype.is_narrow else x
 
 
 def to_common_dtype(*args: Any) -> tuple[Any, ...]:

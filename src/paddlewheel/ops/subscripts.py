@@ -1,7 +1,7 @@
 """`x[...]` and `x[...] = value`, once the index is sorted into a view and the tensors that index the view.
 
-A program records Paddle's ops. Where nothing is recorded or differentiated, NumPy indexes the storage
-directly, so that a new index costs no trace and a write touches only its own elements.
+A program records Paddle's ops. Where nothing is recorded, NumPy indexes the storage directly, so that a new
+index costs no trace, and a write that is not differentiated touches only its own elements.
 """
 
 from __future__ import annotations
@@ -11,10 +11,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from paddlewheel.core.autodiff import Cutout, attach
+from paddlewheel.core.context import context
 from paddlewheel.core.dims import Dims, Extent, if_negative
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.op import Op, composite, dispatch
-from paddlewheel.core.tensor import Tensor, share, storage_of, wrap
+from paddlewheel.core.tensor import Tensor, is_symbolic, share, storage_of, wrap
 from paddlewheel.core.views import is_bare, link, write
 from paddlewheel.ops.gather import as_index, gather_nd, index_select
 from paddlewheel.ops.indexed import check_indices, index_dims
@@ -95,7 +97,7 @@ def _replaced_at(x: Tensor, value: Tensor, key: Key) -> Tensor:
 
 class _Subscript(Op[[Tensor, Key], Tensor]):
     def __call__(self, x: Tensor, key: Key) -> Tensor:
-        if not is_bare(x):
+        if context.recorder is not None or is_symbolic(x):
             return dispatch(self, (x, key))
         places: list[Any] = [slice(*item) if type(item) is tuple else item for item in key]
         try:
@@ -103,6 +105,8 @@ class _Subscript(Op[[Tensor, Key], Tensor]):
         except (IndexError, ValueError, OverflowError):
             return dispatch(self, (x, key))  # raises what a program would
         link(view, x, (self, (key,)))
+        if not is_bare(x) and x.dtype.is_inexact:
+            attach(view, (Cutout(x, (self, (key,))), 0))
         return view
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims, require_tensors
+from paddle._keywords import also_named
 from paddle.tensor.indexing import as_values
 from paddle.tensor.inplace import in_place_form, into
 from paddlewheel.core import dims
@@ -42,6 +43,7 @@ def gather(
     return into(out, reading.gather(x, index, 0 if axis is None else as_axis(axis)))
 
 
+@also_named(input="x", dim="axis")
 def index_select(
     x: Tensor, index: Tensor, axis: int = 0, name: str | None = None, *, out: Tensor | None = None
 ) -> Tensor:
@@ -65,6 +67,7 @@ def _matched(x: Tensor, other: Tensor, axis: int) -> Tensor:
     return _stretched(x, dims.broadcast(x.dims, with_size(other.dims, wrap_axis(axis, x.ndim), 1)))
 
 
+@also_named(input="arr", dim="axis")
 def take_along_axis(
     arr: Tensor, indices: Tensor, axis: int, broadcast: bool = True, *, out: Tensor | None = None
 ) -> Tensor:
@@ -134,6 +137,7 @@ def masked_fill(x: Tensor, mask: Tensor, value: Operand, name: str | None = None
     return masks.masked_fill(x, mask, as_values(value, x.dtype))
 
 
+@also_named(input="x")
 def masked_select(x: Tensor, mask: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """The elements of `x` where `mask` is true, in one row. The two broadcast."""
     return into(out, masks.masked_select(x, mask))

@@ -20,10 +20,12 @@ __all__ = [
     "allclose",
     "bitwise_and",
     "bitwise_and_",
+    "bitwise_left_shift",
     "bitwise_not",
     "bitwise_not_",
     "bitwise_or",
     "bitwise_or_",
+    "bitwise_right_shift",
     "bitwise_xor",
     "bitwise_xor_",
     "equal",
@@ -80,6 +82,20 @@ def bitwise_or(x: Tensor, y: Operand, out: Tensor | None = None, name: str | Non
 def bitwise_xor(x: Tensor, y: Operand, out: Tensor | None = None, name: str | None = None) -> Tensor:
     """`x ^ y`."""
     return into(out, logic.bitwise_xor(x, y))
+
+
+def bitwise_left_shift(
+    x: Tensor, y: Operand, is_arithmetic: bool = True, out: Tensor | None = None, name: str | None = None
+) -> Tensor:
+    """`x << y`. A negative count shifts all bits out."""
+    return into(out, logic.bitwise_left_shift(x, y, is_arithmetic))
+
+
+def bitwise_right_shift(
+    x: Tensor, y: Operand, is_arithmetic: bool = True, out: Tensor | None = None, name: str | None = None
+) -> Tensor:
+    """`x >> y`. An arithmetic shift fills with the sign, a logical one with zeros."""
+    return into(out, logic.bitwise_right_shift(x, y, is_arithmetic))
 
 
 def bitwise_not(x: Tensor, out: Tensor | None = None, name: str | None = None) -> Tensor:

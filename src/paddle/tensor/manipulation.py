@@ -18,6 +18,7 @@ from paddle._arguments import (
     as_dims,
     require_tensors,
 )
+from paddle._keywords import also_named
 from paddle.tensor import gathering
 from paddle.tensor.gathering import *  # noqa: F403  (Paddle has these in this module)
 from paddle.tensor.inplace import into
@@ -28,7 +29,7 @@ from paddlewheel.core.tensor import Tensor
 from paddlewheel.core.views import transform
 from paddlewheel.ops import complex_numbers, elementwise, slicing, views
 from paddlewheel.ops import manipulation as ops
-from paddlewheel.ops.rules import require_shape, wrap_axes, wrap_axis
+from paddlewheel.ops.rules import require_choice, require_shape, wrap_axes, wrap_axis
 
 __all__ = [
     "as_complex",
@@ -38,6 +39,7 @@ __all__ = [
     "broadcast_to",
     "cast",
     "cast_",
+    "cat",
     "chunk",
     "concat",
     "expand",
@@ -45,7 +47,9 @@ __all__ = [
     "flatten",
     "flatten_",
     "flip",
+    "meshgrid",
     "moveaxis",
+    "permute",
     "reshape",
     "reshape_",
     "roll",
@@ -102,12 +106,14 @@ def cast(x: Tensor, dtype: DTypeLike) -> Tensor:
     return elementwise.cast(x, as_dtype(dtype))
 
 
+@also_named(input="x")
 @_spread_sizes
 def reshape(x: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
     """The same elements in another shape, as a view if possible. -1 is inferred, and 0 keeps a size."""
     return views.reshape(x, as_dims(shape))
 
 
+@also_named(size="shape_or_dtype", dtype="shape_or_dtype")
 @_spread_sizes
 def view(x: Tensor, shape_or_dtype: ShapeLike | DTypeLike, name: str | None = None) -> Tensor:
     """The memory of `x` under another shape or dtype."""
@@ -142,11 +148,13 @@ def view_as_real(input: Tensor) -> Tensor:
     return as_real(input)
 
 
+@also_named(input="x", start_dim="start_axis", end_dim="stop_axis")
 def flatten(x: Tensor, start_axis: int = 0, stop_axis: int = -1, name: str | None = None) -> Tensor:
     """Merge the axes from `start_axis` to `stop_axis`, both included."""
     return ops.flatten(x, as_axis(start_axis), as_axis(stop_axis))
 
 
+@also_named(input="x", dim="axis")
 def squeeze(x: Tensor, axis: AxesLike = None, name: str | None = None) -> Tensor:
     """Remove the given axes, or all, that have size 1. If a given axis has unknown size, that must be 1."""
     axes = as_axes(axis)
@@ -155,17 +163,25 @@ def squeeze(x: Tensor, axis: AxesLike = None, name: str | None = None) -> Tensor
     return ops.squeeze(x, axes)
 
 
+@also_named(input="x", dim="axis")
 def unsqueeze(x: Tensor, axis: SizeLike | ShapeLike, name: str | None = None) -> Tensor:
     """Insert axes of size 1, one after another."""
     return ops.unsqueeze(x, as_axes(axis))
 
 
+@also_named(input="x", dim0="perm", dim1="name")
 def transpose(x: Tensor, perm: Sequence[int], name: str | None = None) -> Tensor:
     """A view with the axes in the order `perm`. `transpose(x, a, b)` swaps two axes."""
     if isinstance(perm, int) and isinstance(name, int):
         first, second = wrap_axis(perm, x.ndim), wrap_axis(name, x.ndim)
         perm = [{first: second, second: first}.get(axis, axis) for axis in range(x.ndim)]
     return views.transpose(x, as_axes(perm))
+
+
+@_spread_sizes
+def permute(input: Tensor, dims: Sequence[int]) -> Tensor:
+    """A view with the axes in the order `dims`."""
+    return views.transpose(input, as_axes(dims))
 
 
 def moveaxis(
@@ -179,17 +195,20 @@ def moveaxis(
     return views.transpose(x, ops.order_after_moving(x.ndim, sources, destinations))
 
 
+@also_named(input="x", size="shape")
 @_spread_sizes
 def expand(x: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
     """A copy of `x` broadcast to `shape`, in which -1 keeps a size."""
     return ops.expand(x, as_dims(shape))
 
 
+@also_named(input="x", size="shape")
 def broadcast_to(x: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
     """Another name for `expand`."""
     return ops.expand(x, as_dims(shape))
 
 
+@also_named(other="y")
 def expand_as(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """A copy of `x` broadcast to the shape of `y`."""
     return ops.expand_as(x, y)
@@ -198,6 +217,16 @@ def expand_as(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
 def broadcast_tensors(input: Sequence[Tensor], name: str | None = None) -> list[Tensor]:
     """Copies of the tensors, broadcast to their common shape."""
     return list(ops.broadcast_tensors(input))
+
+
+def meshgrid(*args: Any, indexing: str | None = None, name: str | None = None) -> list[Tensor]:
+    """Each vector repeated over the grid of all. With `indexing="xy"`, the first two axes are swapped."""
+    require_choice(indexing, (None, "ij", "xy"), "indexing")
+    vectors = list(args[0] if len(args) == 1 and isinstance(args[0], list | tuple) else args)
+    if indexing != "xy" or len(vectors) < 2:
+        return list(ops.meshgrid(vectors))
+    second, first, *others = ops.meshgrid([vectors[1], vectors[0], *vectors[2:]])
+    return [first, second, *others]
 
 
 def broadcast_shape(x_shape: Sequence[int], y_shape: Sequence[int]) -> list[int]:
@@ -210,23 +239,30 @@ def broadcast_shape(x_shape: Sequence[int], y_shape: Sequence[int]) -> list[int]
     return [size if isinstance(size, int) else -1 for size in broadcast(*shapes)]
 
 
+@also_named(input="x", dims="repeat_times")
 @_spread_sizes
 def tile(x: Tensor, repeat_times: ShapeLike, name: str | None = None) -> Tensor:
     """Repeat `x` whole along each of its last axes."""
     return ops.tile(x, as_dims(repeat_times))
 
 
+@also_named(tensors="x", dim="axis")
 def concat(
     x: Sequence[Tensor], axis: SizeLike = 0, name: str | None = None, *, out: Tensor | None = None
 ) -> Tensor:
     """Join tensors along an axis that they have."""
+    if hasattr(x, "joined"):  # a recorded tensor array
+        return into(out, x.joined(as_axis(axis), stacks=False)[0])
     return into(out, views.concat(x, as_axis(axis)))
 
 
+@also_named(tensors="x", dim="axis")
 def stack(
     x: Sequence[Tensor], axis: int = 0, name: str | None = None, *, out: Tensor | None = None
 ) -> Tensor:
     """Join tensors of one shape along a new axis."""
+    if hasattr(x, "joined"):  # a recorded tensor array
+        return into(out, x.joined(as_axis(axis), stacks=True)[0])
     return into(out, ops.stack(x, as_axis(axis)))
 
 
@@ -239,11 +275,13 @@ def split(
     return list(ops.split_with_num(x, as_axis(num_or_sections), as_axis(axis)))
 
 
+@also_named(input="x", dim="axis")
 def chunk(x: Tensor, chunks: int, axis: SizeLike = 0, name: str | None = None) -> list[Tensor]:
     """Copies of `chunks` equal parts of `x`."""
     return split(x, chunks, axis)
 
 
+@also_named(dim="axis")
 def unbind(input: Tensor, axis: int = 0) -> list[Tensor]:
     """A view of `input` at each position of an axis."""
     return list(ops.unbind(input, as_axis(axis)))
@@ -259,6 +297,7 @@ def flip(x: Tensor, axis: int | Sequence[int], name: str | None = None) -> Tenso
     return ops.flip(x, as_axes(axis))
 
 
+@also_named(input="x", dims="axis")
 def roll(x: Tensor, shifts: SizeLike | ShapeLike, axis: AxesLike = None, name: str | None = None) -> Tensor:
     """Shift the elements cyclically along the given axes, or as one row."""
     return ops.roll(x, as_dims(shifts), as_axes(axis))
@@ -281,6 +320,7 @@ def strided_slice(
     return slicing.strided_slice(x, as_axes(axes), as_dims(starts), as_dims(ends), as_dims(strides))
 
 
+cat = concat
 cast_ = _transforming(cast)
 flatten_ = _transforming(flatten)
 reshape_ = _transforming(reshape)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from paddle._arguments import DTypeLike, SizeLike, as_axis, as_extent
+from paddle._keywords import also_named
 from paddle.tensor.inplace import into
 from paddlewheel.core.dtypes import as_dtype
 from paddlewheel.core.errors import InvalidArgument
@@ -22,6 +23,7 @@ class TopKRetType(NamedTuple):
     indices: Tensor
 
 
+@also_named(input="x", dim="axis")
 def argmax(
     x: Tensor,
     axis: SizeLike | None = None,
@@ -33,6 +35,7 @@ def argmax(
     return ops.argmax(x, 0 if axis is None else as_axis(axis), keepdim, axis is None, as_dtype(dtype))
 
 
+@also_named(input="x", dim="axis")
 def argmin(
     x: Tensor,
     axis: SizeLike | None = None,
@@ -51,6 +54,7 @@ def sort(
     return ops.argsort(x, as_axis(axis), descending, stable)[0]
 
 
+@also_named(input="x", dim="axis")
 def argsort(
     x: Tensor, axis: int = -1, descending: bool = False, stable: bool = False, name: str | None = None
 ) -> Tensor:
@@ -58,6 +62,7 @@ def argsort(
     return ops.argsort(x, as_axis(axis), descending, stable)[1]
 
 
+@also_named(input="x", dim="axis")
 def topk(
     x: Tensor,
     k: SizeLike,
@@ -73,12 +78,14 @@ def topk(
     return TopKRetType(*map(into, out or (None, None), found))
 
 
+@also_named(input="x")
 def nonzero(x: Tensor, as_tuple: bool = False, *, out: Tensor | None = None) -> Any:
     """The coordinates of the elements that are not zero: one row each, or one tensor for each axis."""
     rows = into(out, ops.nonzero(x))
     return unstack(rows, 1) if as_tuple else rows
 
 
+@also_named(input="x", other="y")
 def where(
     condition: Tensor,
     x: Operand | None = None,

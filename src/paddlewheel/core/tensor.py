@@ -118,6 +118,8 @@ class Tensor:
     __and__, __rand__ = _operator("bitwise_and"), _reflected("bitwise_and")
     __or__, __ror__ = _operator("bitwise_or"), _reflected("bitwise_or")
     __xor__, __rxor__ = _operator("bitwise_xor"), _reflected("bitwise_xor")
+    __lshift__, __rlshift__ = _operator("bitwise_left_shift"), _reflected("bitwise_left_shift")
+    __rshift__, __rrshift__ = _operator("bitwise_right_shift"), _reflected("bitwise_right_shift")
     __lt__, __le__ = _operator("less_than"), _operator("less_equal")
     __gt__, __ge__ = _operator("greater_than"), _operator("greater_equal")
     __eq__, __ne__ = _equality("equal"), _equality("not_equal")

@@ -12,9 +12,9 @@ from paddlewheel.core.dtypes import DType, Kind
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.op import composite, primitive
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.elementwise import Elementwise, elementwise
-from paddlewheel.ops.rules import ANY, BITS, ORDERED, as_type
+from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.ops.elementwise import Elementwise, as_tensors, elementwise
+from paddlewheel.ops.rules import ANY, BITS, INTEGER, ORDERED, as_type
 
 
 def _comparison(
@@ -34,6 +34,32 @@ bitwise_and = elementwise("bitwise_and", 2, np.bitwise_and, lambda m, x, y: x & 
 bitwise_or = elementwise("bitwise_or", 2, np.bitwise_or, lambda m, x, y: x | y, accepts=BITS)
 bitwise_xor = elementwise("bitwise_xor", 2, np.bitwise_xor, lambda m, x, y: x ^ y, accepts=BITS)
 bitwise_not = elementwise("bitwise_not", 1, np.invert, lambda m, x: ~x, accepts=BITS)
+
+
+def _shifted(ufunc: np.ufunc) -> Callable[[Array, Array], Array]:
+    """A count that is negative, or as large as the type is wide, shifts all bits out."""
+    return lambda x, y: ufunc(x, np.where(y < 0, 8 * x.itemsize, y).astype(x.dtype))
+
+
+shift_left = elementwise("shift_left", 2, _shifted(np.left_shift), None, accepts=INTEGER)
+shift_right = elementwise("shift_right", 2, _shifted(np.right_shift), None, accepts=INTEGER)
+
+
+@composite()
+def bitwise_left_shift(x: Operand, y: Operand, is_arithmetic: bool = True) -> Tensor:
+    """An arithmetic shift to the left is a logical one."""
+    return shift_left(x, y)
+
+
+@composite()
+def bitwise_right_shift(x: Operand, y: Operand, is_arithmetic: bool = True) -> Tensor:
+    shifted = shift_right(x, y)
+    if is_arithmetic or shifted.dtype.numpy.kind == "u":
+        return shifted
+    unsigned = DType[f"U{shifted.dtype.name}"]
+    bits, count = (as_type(as_type(each, shifted.dtype), unsigned) for each in as_tensors(x, y))
+    return as_type(shift_right(bits, count), shifted.dtype)
+
 
 isnan = elementwise("isnan", 1, np.isnan, lambda m, x: x != x, gives=DType.BOOL)
 isinf = elementwise("isinf", 1, np.isinf, lambda m, x: (x - x != 0) & (x == x), gives=DType.BOOL)

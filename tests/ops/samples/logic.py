@@ -30,3 +30,13 @@ for name in ("isnan", "isinf", "isfinite"):
     sample(name, getattr(np, name), integers(-9, 9, 2))
 
 sample("checked", lambda x, valid, reason: x, noise(3), np.array([True, True]), "never raised")
+
+BITS, COUNTS = np.array([[-8], [8]], np.int8), np.array([0, 1, 7, 8, -1], np.int8)
+LEFT = np.array([[-8, -16, 0, 0, 0], [8, 16, 0, 0, 0]], np.int8)
+ARITHMETIC = np.array([[-8, -4, -1, -1, -1], [8, 4, 0, 0, 0]], np.int8)
+LOGICAL = np.array([[-8, 124, 1, 0, 0], [8, 4, 0, 0, 0]], np.int8)
+sample("shift_left", lambda *_: LEFT, BITS, COUNTS)
+sample("shift_right", lambda *_: ARITHMETIC, BITS, COUNTS)
+sample("bitwise_left_shift", lambda *_: LEFT, BITS, COUNTS, True)
+sample("bitwise_right_shift", lambda *_: ARITHMETIC, BITS, COUNTS, True)
+sample("bitwise_right_shift", lambda *_: LOGICAL, BITS, COUNTS, False)

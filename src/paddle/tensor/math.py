@@ -26,6 +26,7 @@ __all__ = [
     "add_n",
     "addmm",
     "addmm_",
+    "angle",
     "atan2",
     "clip",
     "clip_",
@@ -127,11 +128,11 @@ def divide(
     if rounding_mode is None:
         return into(out, arithmetic.divide(x, y))
     require_choice(rounding_mode, ("floor", "trunc"), "rounding_mode")
-    x, y = as_tensors(x, y)
     if rounding_mode == "floor":
-        return into(out, x // y)
-    if common_dtype([x, y]).is_inexact:
-        return into(out, arithmetic.trunc(x / y))
+        return into(out, arithmetic.floor_divide(x, y))
+    if common_dtype(as_tensors(x, y)).is_inexact:
+        return into(out, arithmetic.trunc(arithmetic.divide(x, y)))
+    x, y = as_tensors(x, y)
     return into(out, x // y + ((x % y != 0) & ((x < 0) != (y < 0))))
 
 
@@ -187,7 +188,15 @@ def _bound(bound: Operand | None) -> Operand | None:
 
 def lerp(x: Tensor, y: Tensor, weight: Operand, name: str | None = None) -> Tensor:
     """`x + weight * (y - x)`."""
-    return arithmetic.lerp(*as_tensors(x, y, weight))
+    start, end, share = as_tensors(x, y, weight)
+    if share.dtype.is_narrow:  # a number takes part unrounded
+        (share,) = as_tensors(weight)
+    return arithmetic.lerp(start, end, share)
+
+
+def angle(x: Tensor, name: str | None = None) -> Tensor:
+    """The angle to the positive real axis, in radians from -pi to pi."""
+    return complex_numbers.angle(x)
 
 
 def increment(x: Tensor, value: float = 1.0, name: str | None = None) -> Tensor:

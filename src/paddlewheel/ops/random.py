@@ -78,7 +78,11 @@ def uniform(
 ) -> Tensor:
     unit = random_unit(key_from(seed), shape, dtype)
     low, high = (full((), bound, unit.dtype) for bound in (min, max))
-    return as_type(unit * (high - low) + low, dtype)
+    out = as_type(unit * (high - low) + low, dtype)
+    if not dtype.is_narrow:
+        return out
+    # With so few digits, many draws round up to `max`, which is excluded.
+    return where((low < high) & (as_type(out, high.dtype) >= high), low, out)
 
 
 @composite()

@@ -220,3 +220,15 @@ def test_nor_is_it_in_the_gradient():
     x = paddle.full([2], 2.0**-10, "float16").requires_grad_()
     (x * 2.0**17).backward(paddle.full([2], 2.0**-10, "float16"))
     assert (x.grad.dtype, x.grad.tolist()) == (paddle.float16, [128, 128])
+
+
+def test_nor_is_it_in_functions_of_several_ops():
+    x = paddle.full([1], 60_000, "float16")
+    assert paddle.lerp(x * 0, x, 1e-8).item() == pytest.approx(6e-4, rel=1e-3)
+    assert paddle.divide(x, 30_001, rounding_mode="floor").item() == 1
+
+
+@NARROW
+def test_uniform_numbers_do_not_round_up_to_their_bound(dtype):
+    paddle.seed(0)
+    assert 0.99 < paddle.rand([20_000], dtype).max() < 1

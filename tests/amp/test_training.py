@@ -136,6 +136,17 @@ def test_master_weights_keep_small_updates(master_weight, expected):
     assert net.weight.item() == pytest.approx(expected, abs=5e-4)
 
 
+def test_an_optimizer_that_has_stepped_keeps_its_state_and_gains_master_weights():
+    net = unit_layer()
+    optimizer = paddle.optimizer.Momentum(0.25, 0.5, net.parameters())
+    net.weight.sum().backward()
+    optimizer.step()
+    decorate(net, optimizer, "O2")
+    optimizer.step()
+    master = optimizer.state_dict()["master_weights"][net.weight.name]
+    assert master.item() == net.weight.item() == 1 - 0.25 * (1 + 1.5)
+
+
 @pytest.mark.parametrize(("master_grad", "expected"), [(True, 2049), (False, 2048)])
 def test_master_gradients_add_up_in_float32(master_grad, expected):
     net = decorate(unit_layer(), level="O2", master_grad=master_grad)

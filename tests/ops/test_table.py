@@ -4,6 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+from paddle.amp import auto_cast
 from paddlewheel.core.ir import find, substitute
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import table
@@ -96,3 +97,13 @@ def test_narrow_gradients(op, case, precision):
     for place, actual, expected in zip(places, eager(gradients, arrays), exact, strict=True):
         assert actual.dtype == arrays[place].dtype
         assert_close(actual, expected, TOLERANCE[precision], f"input {place}")
+
+
+@pytest.mark.parametrize(("op", "case"), [case for case in CASES if "float32" in case.values[1].precisions])
+def test_every_op_runs_under_mixed_precision(op, case):
+    """The level that narrows the most. The inputs are exact in bfloat16, whose range is that of float32."""
+    rounded = (converted(x, "bfloat16").astype(x.dtype) if x.dtype == np.float64 else x for x in case.arrays)
+    function, arrays = call_of(op, case), [converted(array, "float32") for array in rounded]
+    mixed = auto_cast(level="O2", dtype="bfloat16", use_promote=False)(function)
+    for actual, expected in zip(eager(mixed, arrays), eager(function, arrays), strict=True):
+        assert_close(actual, expected, TOLERANCE["bfloat16"], "O2")

@@ -1,5 +1,6 @@
 """Automatic mixed precision: products in float16 or bfloat16, and what is sensitive in float32."""
 
+from paddle.amp import debugging
 from paddle.amp.amp_lists import black_list, white_list
 from paddle.amp.auto_cast import (
     amp_guard,

@@ -22,7 +22,10 @@ def _names(text: str) -> frozenset[str]:
 _PRODUCTS = _names("conv2d einsum flash_attn matmul max_pool2d_with_index")
 
 _SUMMED_GRADIENTS = _names(
-    "embedding scatter bicubic_interp bilinear_interp linear_interp nearest_interp trilinear_interp"
+    """
+    embedding scatter
+    antialiased_interp bicubic_interp bilinear_interp linear_interp nearest_interp trilinear_interp
+    """
 )
 """Their gradients add many terms into one element."""
 
@@ -30,7 +33,7 @@ _SENSITIVE = _names(
     """
     acos asin atanh cosh erfinv exp expm1 log log10 log2 pow reciprocal rsqrt sinh square tan
     log_softmax softmax softplus tanh_shrink
-    cumprod cumsum deviation dist frobenius_norm mean p_norm prod renorm sum variance
+    cumprod cumsum deviation dist frobenius_norm mean p_norm prod renorm sum variance vector_norm
     group_norm layer_norm normalize
     cross_entropy cross_entropy_with_softmax hsigmoid_loss huber_loss l1_loss log_loss margin_cross_entropy
     mse_loss nll_loss sigmoid_cross_entropy_with_logits
@@ -42,7 +45,7 @@ _WIDE = {"OD": frozenset[str](), "O1": _SENSITIVE | _SUMMED_GRADIENTS, "O2": _SU
 
 _EXEMPT = _names(
     """
-    cast assign append checked arange full full_like linspace numel shape shape64 complex fft_r2c
+    cast assign append checked arange full full_like linspace numel shape shape64 complex fft_r2c polar
     adam adamw momentum sgd optimizer_step limit_row_norms check_finite_and_unscale next_loss_scaling
     """
 )
@@ -64,7 +67,7 @@ _SYNONYMS = {
     "lookup_table_v2": {"embedding", "embedding_with_mean_gradient"},
     "matmul_v2": {"matmul"},
     "mul": {"matmul"},
-    "pnorm": {"p_norm"},
+    "pnorm": {"p_norm", "vector_norm"},
     "reduce_max": {"max"},
     "reduce_mean": {"mean"},
     "reduce_min": {"min"},

@@ -18,6 +18,7 @@ from paddlewheel.core.context import context
 from paddlewheel.core.dtypes import DType, Kind, as_dtype
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.tensor import Tensor, is_symbolic
+from paddlewheel.core.views import write
 from paddlewheel.ops.elementwise import cast
 from paddlewheel.ops.rules import as_type
 
@@ -53,8 +54,10 @@ def decorate(
                 _widen_gradients(tensor)
         for optimizer in steppers:
             optimizer._multi_precision = master_weight is not False
-        for root in roots if saved is not None else ():
-            root.register_state_dict_hook(partial(_as_saved, saved))
+            _renew_states(optimizer)
+        if saved is not None:
+            for root in roots:
+                root.register_state_dict_hook(partial(_as_saved, saved))
     return models if optimizers is None else (models, optimizers)
 
 
@@ -91,6 +94,16 @@ def _convert(roots: list[Layer], dtype: DType, excluded: list[Any]) -> list[Tens
 
 def _tensors_of(layers: Iterable[Layer]) -> Iterable[Tensor]:
     return dict.fromkeys(x for layer in layers for x in (*layer.parameters(False), *layer.buffers(False)))
+
+
+def _renew_states(optimizer: Optimizer) -> None:
+    """An optimizer that has stepped, or has loaded a state, goes on from there with master weights."""
+    groups = optimizer._group_by_parameter()
+    for parameter, former in list(optimizer._states.items()):
+        if optimizer._multi_precision and parameter.dtype.is_narrow and former.master is None:
+            state = optimizer._create_state(parameter, groups[parameter])
+            for new, old in zip(state.accumulators, former.accumulators):
+                write(new, as_type(old, new.dtype))
 
 
 def _widen_gradients(tensor: Tensor) -> None:

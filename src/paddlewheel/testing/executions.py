@@ -60,6 +60,7 @@ def compiled(function: Function, arrays: Sequence[Array], unknown_dims: bool = F
 def static(function: Function, arrays: Sequence[Array], unknown_dims: bool = False) -> list[Array]:
     """As a Program, through an Executor."""
     main, startup = paddle.static.Program(), paddle.static.Program()
+    main.random_seed = SEED
     feed = {f"input_{place}": array for place, array in enumerate(_copies(arrays))}
     with paddle.static.program_guard(main, startup), main.recorder.active(grad_enabled=True):
         inputs = [main.recorder.feed(name, _type_of(array, unknown_dims)) for name, array in feed.items()]

@@ -156,7 +156,7 @@ def reduce_kernel(kernel: Kernel, axes: Sequence[Axis], body: Body, reductions: 
             totals = [_Total(kernel, each, lanes) for each in reductions]
             for inner in kernel.nest(reduced):
                 line = body.moved(merged(position, inner))
-                for operand in body.inputs if outer[-1].is_reduced else ():
+                for operand in body.inputs if outer and outer[-1].is_reduced else ():
                     _prefetch_next_block(kernel, operand, [*merged(position, inner), index], outer[-1])
                 for total, value in zip(totals, line.run(kernel, index, lanes, mask)):
                     total.include(value, None)

@@ -8,3 +8,4 @@ from paddle.nn.layer.layers import *
 from paddle.nn.layer.loss import *
 from paddle.nn.layer.norm import *
 from paddle.nn.layer.pooling import *
+from paddle.nn.layer.vision import *

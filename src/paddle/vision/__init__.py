@@ -1,0 +1,7 @@
+"""Loading and transforming images."""
+
+from paddle.vision import transforms
+from paddle.vision.image import *
+from paddle.vision.transforms import *
+
+__all__ = ["get_image_backend", "image_load", "set_image_backend"]  # noqa: F405

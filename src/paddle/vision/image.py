@@ -1,0 +1,51 @@
+"""Reading image files."""
+
+from __future__ import annotations
+
+import os
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from paddle.vision.transforms._editing import AnyImage
+from paddlewheel.core.ir import Array
+from paddlewheel.core.tensor import from_array
+from paddlewheel.ops.rules import require_choice
+
+__all__ = ["get_image_backend", "image_load", "set_image_backend"]
+
+_BACKENDS = ("pil", "cv2", "tensor")
+_backend = "pil"
+
+
+def set_image_backend(backend: str) -> None:
+    """Choose what `image_load` returns by default: "pil", "cv2" or "tensor"."""
+    global _backend
+    require_choice(backend, _BACKENDS, "backend")
+    _backend = backend
+
+
+def get_image_backend() -> str:
+    """The default backend of `image_load`."""
+    return _backend
+
+
+def image_load(path: str | os.PathLike[str], backend: str | None = None) -> AnyImage:
+    """Read an image file.
+
+    "pil" gives a PIL image, as it is stored. "cv2" gives an HWC array in BGR order and "tensor" a CHW tensor
+    in RGB order; both are uint8, and turned upright as the file's EXIF data says.
+    """
+    backend = _backend if backend is None else backend
+    require_choice(backend, _BACKENDS, "backend")
+    if backend == "pil":
+        return Image.open(path)
+    with Image.open(path) as image:
+        pixels = _as_rgb(ImageOps.exif_transpose(image))
+    return pixels[..., ::-1].copy() if backend == "cv2" else from_array(pixels.transpose(2, 0, 1).copy())
+
+
+def _as_rgb(image: Image.Image) -> Array:
+    if image.mode.startswith("I"):  # Pillow would clip 16-bit values instead of scaling them
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return np.asarray(image.convert("RGBA"))[..., :3]

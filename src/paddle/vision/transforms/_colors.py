@@ -1,0 +1,35 @@
+"""Colour arithmetic on float tensors of shape [..., C, H, W], which are gray or RGB."""
+
+from __future__ import annotations
+
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.arithmetic import clip, maximum, minimum
+from paddlewheel.ops.creation import positions
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.views import narrow
+
+
+def _channels(x: Tensor) -> list[Tensor]:
+    return [narrow(x, x.ndim - 3, channel, 1) for channel in range(3)]
+
+
+def gray(x: Tensor, luma: tuple[float, float, float]) -> Tensor:
+    if x.dims[-3] == 1:
+        return x
+    red, green, blue = _channels(x)
+    return red * luma[0] + green * luma[1] + blue * luma[2]
+
+
+def turn_hue(x: Tensor, turns: Tensor) -> Tensor:
+    """Go around the HSV colour wheel, which has six sectors."""
+    if x.dims[-3] == 1:
+        return x
+    red, green, blue = _channels(x)
+    value = maximum(maximum(red, green), blue)
+    chroma = value - minimum(minimum(red, green), blue)
+    scaled_hue = where(
+        value == red, green - blue, where(value == green, blue - red + 2 * chroma, red - green + 4 * chroma)
+    )
+    hue = scaled_hue / where(chroma == 0, 1, chroma) + 6 * turns
+    sector = (hue + (5 - 2 * positions((3, 1, 1), 0))) % 6
+    return value - chroma * clip(minimum(sector, 4 - sector), 0, 1)

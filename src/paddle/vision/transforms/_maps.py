@@ -1,0 +1,76 @@
+"""The coefficients of warps, as float64 tensors.
+
+With `(a, b, c, d, e, f[, g, h])`, the point `(x, y)` of the result comes from `(ax + by + c, dx + ey + f)`,
+divided by `gx + hy + 1`. The origin is the top left corner of the top left pixel, as in Pillow.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.ops.arithmetic import abs, ceil, floor, rint
+from paddlewheel.ops.creation import full
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.manipulation import roll, stack, unbind
+from paddlewheel.ops.reduction import reduce_sum
+from paddlewheel.ops.resampling import exactly
+from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.transcendental import cos, sin, tan
+from paddlewheel.ops.views import concat, narrow, regroup
+
+_DEGREE = math.pi / 180
+
+
+def affine(motion: Tensor, center: Tensor) -> Tensor:
+    """`motion` holds the clockwise angle, the shifts in x and y, the scale, and the shears in x and y."""
+    angle, shift_x, shift_y, scale, shear_x, shear_y = unbind(motion, 0)
+    x, y = unbind(center, 0)
+    cosine, sine = cos(angle * _DEGREE) / scale, sin(angle * _DEGREE) / scale
+    slant_x, slant_y = tan(shear_x * _DEGREE), tan(shear_y * _DEGREE)
+    d, e = slant_y * cosine - sine, slant_y * sine + cosine
+    a, b = cosine + slant_x * d, sine + slant_x * e
+    to_x, to_y = x + shift_x, y + shift_y
+    return stack([a, b, x - a * to_x - b * to_y, d, e, y - d * to_x - e * to_y], 0)
+
+
+def rotation(angle: Operand, center: Tensor, shift: Sequence[Operand] = (0, 0)) -> Tensor:
+    """Counter-clockwise."""
+    return affine(vector(-angle, *shift, 1, 0, 0), center)
+
+
+def bounding_size(coefficients: Tensor, height: Operand, width: Operand) -> list[Tensor]:
+    """The height and width, in whole pixels, that an image covers under an affine map."""
+    a, b, c, d, e, f = unbind(coefficients, 0)
+    sizes = []
+    for by_x, by_y, offset in ((d, e, f), (a, b, c)):
+        middle = (by_x * width + by_y * height) / 2 + offset
+        span = abs(by_x) * width + abs(by_y) * height
+        covered = ceil(middle + span / 2) - floor(middle - span / 2)
+        is_upright = abs(by_x * by_y) < 1e-9
+        sizes.append(as_type(where(is_upright, rint(span), covered), DType.INT64))
+    return sizes
+
+
+def perspective(starts: Tensor, ends: Tensor) -> Tensor:
+    """The warp that takes four points, of shape [4, 2], to four others."""
+    corners, _, weights = _projective_basis(starts)
+    _, sides, end_weights = _projective_basis(ends)
+    terms = regroup(corners * (weights / end_weights), (3, 3, 1)) * regroup(sides, (3, 1, 3))
+    matrix = regroup(reduce_sum(terms, (0,)), (9,))
+    return narrow(matrix, 0, 0, 8) / narrow(matrix, 0, 8, 1)
+
+
+def _projective_basis(points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The first three points, the lines opposite them, and the weights with which they sum to the fourth."""
+    points = concat([points, full((4, 1), 1, points.dtype)], 1)
+    corners = narrow(points, 0, 0, 3)
+    sides = roll(corners, (-1, -1), (0, 1)) * roll(corners, (-2, -2), (0, 1))
+    sides = sides - roll(corners, (-1, -2), (0, 1)) * roll(corners, (-2, -1), (0, 1))
+    return corners, sides, reduce_sum(sides * narrow(points, 0, 3, 1), (1,))
+
+
+def vector(*numbers: Operand) -> Tensor:
+    return stack([exactly(number) for number in numbers], 0)

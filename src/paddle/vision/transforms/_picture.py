@@ -1,0 +1,96 @@
+"""What transforms need from an image, whatever its kind."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Self, TypeAlias
+
+from paddle.vision.transforms import _maps
+from paddlewheel.core.dims import Dims, Extent, smaller
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.ops.images import image_transform
+
+Fill: TypeAlias = tuple[float, ...]
+Point: TypeAlias = tuple[float, ...]
+Window: TypeAlias = Sequence[Any]
+"""Top, left, height and width, as integers or 0-D tensors."""
+
+
+class Picture(ABC):
+    """An image that is being transformed. What may change from call to call is passed as a tensor."""
+
+    size: Dims
+    """Height and width."""
+    point_offset: ClassVar[float] = 0
+    """How far inside a pixel the point lies that `perspective` names by the pixel's index."""
+
+    @property
+    def extent(self) -> Tensor:
+        """`size` as a float64 tensor."""
+        return _maps.vector(*self.size)
+
+    def pivot(self, center: Point | None) -> Tensor:
+        if center is None:
+            return _maps.vector(*reversed(self.size)) / 2
+        return _maps.vector(*center)
+
+    def resize(self, size: Extent | Dims, interpolation: str) -> Self:
+        """A single `size` is that of the shorter side."""
+        if 0 in self.size:
+            raise InvalidArgument(f"an image of size {list(self.size)} has no pixels to resize")
+        if not isinstance(size, tuple):
+            size = tuple(size * side // smaller(*self.size) for side in self.size)
+        return self.resize_window((0, 0, *self.size), size, interpolation)
+
+    def center_crop(self, size: Dims) -> Self:
+        rows, columns = (side - kept for side, kept in zip(self.size, size))
+        top, left = ((excess + excess // 2 % 2) // 2 for excess in (rows, columns))  # halves round to even
+        return self.pad((-left, -top, left - columns, top - rows), (0,), "constant")
+
+    def affine(self, motion: Tensor, center: Point | None, interpolation: str, fill: Fill) -> Self:
+        return self.warp(image_transform(_maps.affine, (motion, self.pivot(center))), interpolation, fill)
+
+    def perspective(self, starts: Tensor, ends: Tensor, interpolation: str, fill: Fill) -> Self:
+        points = (starts + self.point_offset, ends + self.point_offset)
+        return self.warp(image_transform(_maps.perspective, points), interpolation, fill)
+
+    @abstractmethod
+    def when(self, condition: Tensor, change: Callable[..., Self], *args: Any) -> Self:
+        """`change(*args)`, which keeps the size, if `condition` holds; otherwise this picture."""
+
+    @abstractmethod
+    def resize_window(self, window: Window, size: Dims, interpolation: str) -> Self: ...
+
+    @abstractmethod
+    def pad(self, margins: Dims, fill: Fill, mode: str) -> Self:
+        """Left, top, right and bottom. A negative margin cuts pixels off."""
+
+    @abstractmethod
+    def flip(self, axis: int) -> Self:
+        """Axis -1 is the width and -2 the height."""
+
+    @abstractmethod
+    def warp(self, coefficients: Tensor, interpolation: str, fill: Fill) -> Self: ...
+
+    @abstractmethod
+    def rotate(
+        self, angle: Operand, interpolation: str, expand: bool, center: Point | None, fill: Fill
+    ) -> Self: ...
+
+    @abstractmethod
+    def erase(self, window: Window, fill: Fill | None) -> Self:
+        """Without a `fill`, with noise."""
+
+    @abstractmethod
+    def to_grayscale(self, channels: int) -> Self: ...
+
+    @abstractmethod
+    def adjust(self, quality: str, factor: Tensor) -> Self:
+        """Change the "brightness", "contrast", "saturation" or "hue"."""
+
+
+def perform(picture: Picture, recipe: Callable[..., Picture], args: Sequence[Any]) -> Any:
+    """`recipe(picture, *args)`. For a method of Picture, the version that this kind of picture has."""
+    return getattr(type(picture), recipe.__name__, recipe)(picture, *args)

@@ -1,0 +1,131 @@
+"""Pictures that are transformed by Pillow."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from PIL import Image, ImageEnhance
+
+from paddle.vision.transforms._picture import Fill, Picture, Window
+from paddle.vision.transforms._planes import edit_array
+from paddlewheel.core.dims import Dims
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.ir import Array
+from paddlewheel.core.tensor import Tensor, wrap
+from paddlewheel.ops.rules import require_choice
+
+_WARP_FILTERS = ("nearest", "bilinear", "bicubic")
+_ENHANCERS = {
+    "brightness": ImageEnhance.Brightness,
+    "contrast": ImageEnhance.Contrast,
+    "saturation": ImageEnhance.Color,
+}
+
+
+def _filter(interpolation: str, choices: tuple[str, ...]) -> Image.Resampling:
+    require_choice(interpolation, choices, "interpolation")
+    return Image.Resampling[interpolation.upper()]
+
+
+def with_pixels(image: Image.Image, pixels: Array) -> Image.Image:
+    """An image with the mode and the palette of `image`."""
+    out = image.crop((0, 0, pixels.shape[1], pixels.shape[0]))
+    data = pixels.astype(np.asarray(image.crop((0, 0, 1, 1))).dtype).tobytes()
+    out.frombytes(data, "raw", "1;8" if image.mode == "1" else image.mode)
+    return out
+
+
+class Pillow(Picture):
+    size: Any
+
+    def __init__(self, image: Image.Image) -> None:
+        self.image, self.size = image, (image.height, image.width)
+
+    @property
+    def extent(self) -> Tensor:
+        return wrap(np.array(self.size, float))
+
+    def _color(self, fill: Fill) -> Any:
+        bands = len(self.image.getbands())
+        if len(fill) not in (1, bands) and (len(fill), self.image.mode) != (3, "RGBA"):
+            raise InvalidArgument(f"got {len(fill)} values for an image of mode {self.image.mode}")
+        values = fill if self.image.mode == "F" else tuple(map(round, fill))
+        return values[0] if bands == 1 else values * (bands // len(values))
+
+    def _as_array(self, recipe: Callable[..., Picture], *args: Any) -> Self:
+        """For what Pillow lacks."""
+        return type(self)(with_pixels(self.image, edit_array(np.asarray(self.image), recipe, args)))
+
+    def when(self, condition: Tensor, change: Callable[..., Self], *args: Any) -> Self:
+        return change(*args) if condition else self
+
+    def resize_window(self, window: Window, size: Any, interpolation: str) -> Self:
+        top, left, height, width = map(int, window)
+        filter = _filter(interpolation, (*_WARP_FILTERS, "box", "hamming", "lanczos"))
+        return type(self)(self.image.crop((left, top, left + width, top + height)).resize(size[::-1], filter))
+
+    def pad(self, margins: Dims, fill: Fill, mode: str) -> Self:
+        if mode != "constant":
+            return self._as_array(Picture.pad, margins, fill, mode)
+        left, top, right, bottom = map(int, margins)
+        out = self.image.crop((-left, -top, self.image.width + right, self.image.height + bottom))
+        if any(fill):
+            out.paste(Image.new(out.mode, out.size, self._color(fill)))
+            out.paste(self.image, (left, top))
+        return type(self)(out)
+
+    def flip(self, axis: int) -> Self:
+        method = Image.Transpose.FLIP_LEFT_RIGHT if axis == -1 else Image.Transpose.FLIP_TOP_BOTTOM
+        return type(self)(self.image.transpose(method))
+
+    def warp(self, coefficients: Tensor, interpolation: str, fill: Fill) -> Self:
+        data = np.nan_to_num(coefficients.numpy(), nan=-1, posinf=-1, neginf=-1).tolist()
+        method = Image.Transform.AFFINE if len(data) == 6 else Image.Transform.PERSPECTIVE
+        filter = _filter(interpolation, _WARP_FILTERS)
+        return type(self)(
+            self.image.transform(self.image.size, method, data, filter, fillcolor=self._color(fill))
+        )
+
+    def rotate(self, angle: Any, interpolation: str, expand: bool, center: Any, fill: Fill) -> Self:
+        filter = _filter(interpolation, _WARP_FILTERS)
+        return type(self)(
+            self.image.rotate(float(angle), filter, expand, center, fillcolor=self._color(fill))
+        )
+
+    def erase(self, window: Window, fill: Fill | None) -> Self:
+        top, left, height, width = map(int, window)
+        if fill is None and height and width:
+            return self._as_array(Picture.erase, window, fill)
+        out = self.image.copy()
+        out.paste(Image.new(out.mode, (width, height), self._color(fill or (0,))), (left, top))
+        return type(self)(out)
+
+    def to_grayscale(self, channels: int) -> Self:
+        gray = self.image.convert("L")
+        return type(self)(gray if channels == 1 else gray.convert("RGB"))
+
+    def adjust(self, quality: str, factor: Tensor) -> Self:
+        """Palettes and other colour spaces give RGB, and black and white gives gray."""
+        image = self.image
+        if image.mode == "F" or image.mode.startswith("I"):
+            return self._as_array(Picture.adjust, quality, factor)
+        if image.mode not in ("L", "LA", "RGB", "RGBA"):
+            image = image.convert(
+                "L" if image.mode == "1" else "RGBA" if image.has_transparency_data else "RGB"
+            )
+        if quality == "hue":
+            return type(self)(_turn_hue(image, float(factor)))
+        return type(self)(_ENHANCERS[quality](image).enhance(float(factor)))
+
+
+def _turn_hue(image: Image.Image, turns: float) -> Image.Image:
+    if image.mode in ("L", "LA"):
+        return image
+    hue, *others = image.convert("HSV").split()
+    hue = hue.point([(level + int(turns * 255)) % 256 for level in range(256)])
+    out = Image.merge("HSV", (hue, *others)).convert("RGB")
+    if image.mode == "RGBA":
+        out.putalpha(image.getchannel("A"))
+    return out

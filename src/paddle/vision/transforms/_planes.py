@@ -1,0 +1,209 @@
+"""Pictures that are transformed by ops: tensors, and NumPy arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from paddle.vision.transforms import _colors, _maps
+from paddle.vision.transforms._picture import Fill, Picture, Point, Window, perform
+from paddlewheel.core.context import context
+from paddlewheel.core.dims import Dims, Extent, are_known, differ, larger
+from paddlewheel.core.dtypes import DType, Kind
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.ir import Array
+from paddlewheel.core.tensor import Operand, Tensor, from_array, item_of, read, wrap
+from paddlewheel.ops import padding
+from paddlewheel.ops.arithmetic import clip, floor, minimum, subtract
+from paddlewheel.ops.creation import iota, positions
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.images import image_transform
+from paddlewheel.ops.indexed import take
+from paddlewheel.ops.manipulation import flip, unbind
+from paddlewheel.ops.random import gaussian, uniform
+from paddlewheel.ops.reduction import mean
+from paddlewheel.ops.resampling import (
+    average_axis,
+    centres,
+    exactly,
+    interpolate_axis,
+    sample,
+    saturated,
+    working_dtype,
+)
+from paddlewheel.ops.rules import as_type, require_choice, with_size
+from paddlewheel.ops.views import broadcast_to, concat, move_axis, narrow
+
+_FILTERS = {"nearest": "nearest", "bilinear": "linear", "bicubic": "cubic", "lanczos": "lanczos"}
+
+
+def _mirrored(at: Tensor, period: Extent, turn: Extent) -> Tensor:
+    return minimum(at % period, subtract(turn, at % period))
+
+
+_SOURCES: dict[str, Callable[[Tensor, Extent], Tensor]] = {
+    "edge": lambda at, size: clip(at, 0, size - 1),
+    "reflect": lambda at, size: _mirrored(at, larger(2 * size - 2, 1), 2 * size - 2),
+    "symmetric": lambda at, size: _mirrored(at, 2 * size, 2 * size - 1),
+}
+"""By padding mode: where the pixel comes from whose position `at` may lie outside a side of this size."""
+
+
+class Planes(Picture):
+    """A tensor of shape [..., C, H, W]."""
+
+    area_filter: ClassVar[str] = "touch"
+    luma: ClassVar[tuple[float, float, float]] = (0.2989, 0.587, 0.114)
+    float_white: ClassVar[float] = 1
+
+    def __init__(self, pixels: Tensor) -> None:
+        self.pixels, self.size = pixels, pixels.dims[-2:]
+
+    def _with(self, pixels: Tensor) -> Self:
+        return type(self)(saturated(pixels, self.pixels.dtype))
+
+    @property
+    def _floats(self) -> Tensor:
+        return as_type(self.pixels, working_dtype(self.pixels.dtype))
+
+    @property
+    def _white(self) -> float:
+        dtype = self.pixels.dtype
+        return self.float_white if dtype.is_inexact else 65535 if dtype.itemsize == 2 else 255
+
+    def _color(self, fill: Fill) -> Tensor:
+        if len(fill) != 1 and differ(len(fill), self.pixels.dims[-3]):
+            raise InvalidArgument(f"got {len(fill)} values for an image of {self.pixels.dims[-3]} channels")
+        return saturated(from_array(np.array(fill, float).reshape(-1, 1, 1)), self.pixels.dtype)
+
+    def when(self, condition: Tensor, change: Callable[..., Self], *args: Any) -> Self:
+        return self._with(where(condition, change(*args).pixels, self.pixels))
+
+    def resize_window(self, window: Window, size: Dims, interpolation: str) -> Self:
+        require_choice(interpolation, (*_FILTERS, "area"), "interpolation")
+        x = self.pixels
+        for axis, start, length, count in zip((x.ndim - 2, x.ndim - 1), window[:2], window[2:], size):
+            step = exactly(length) / count
+            if interpolation == "nearest":
+                x = take(x, [iota(count) * length // count + start], axis)
+            elif interpolation == "area":
+                x = average_axis(x, axis, count, step, self.area_filter, length, start)
+            else:
+                x = interpolate_axis(x, axis, centres(count, step), _FILTERS[interpolation], length, start)
+        return self._with(x)
+
+    def pad(self, margins: Dims, fill: Fill, mode: str) -> Self:
+        x, (left, top, right, bottom) = self.pixels, margins
+        if mode == "constant":
+            padded = self._with(padding.pad(x, (0, 0) * (x.ndim - 2) + (top, bottom, left, right), 0))
+            if not any(fill):
+                return padded
+            return self._with(where(padded._mask((top, left, *self.size)), padded.pixels, self._color(fill)))
+        for axis, before, after in ((x.ndim - 2, top, bottom), (x.ndim - 1, left, right)):
+            size = x.dims[axis]
+            x = take(x, [_SOURCES[mode](iota(before + size + after) - before, size)], axis)
+        return self._with(x)
+
+    def flip(self, axis: int) -> Self:
+        return self._with(flip(self.pixels, (axis,)))
+
+    def warp(self, coefficients: Tensor, interpolation: str, fill: Fill, size: Dims = ()) -> Self:
+        require_choice(interpolation, ("nearest", "bilinear", "bicubic"), "interpolation")
+        y, x = (exactly(positions(size or self.size, axis)) + 0.5 for axis in (0, 1))
+        a, b, c, d, e, f, *tilt = unbind(coefficients, 0)
+        at = [d * x + e * y + f, a * x + b * y + c]
+        if tilt:
+            at = [position / (tilt[0] * x + tilt[1] * y + 1) for position in at]
+        # A point on the line between two pixels belongs to the later one, whatever rounding did to it.
+        middle = 0.5 - 1e-9 if interpolation == "nearest" else 0.5
+        at = [position - middle for position in at]
+        return self._with(sample(self.pixels, at, _FILTERS[interpolation], self._color(fill)))
+
+    def rotate(
+        self, angle: Operand, interpolation: str, expand: bool, center: Point | None, fill: Fill
+    ) -> Self:
+        if not expand:
+            return self.warp(_maps.rotation(angle, self.pivot(center)), interpolation, fill)
+        # What is known now is computed now, so that a Program knows the size of the result.
+        is_known = are_known(self.size) and not isinstance(angle, Tensor)
+        with context.using(recorder=None) if is_known else nullcontext():
+            bounds = _maps.bounding_size(_maps.rotation(angle, self.pivot(center)), *self.size)
+            size = tuple(map(item_of, bounds))
+        shift = [exactly(new - old) / 2 for new, old in zip(size, self.size)][::-1]
+        return self.warp(_maps.rotation(angle, self.pivot(center), shift), interpolation, fill, size)
+
+    def _mask(self, window: Window) -> Tensor:
+        top, left, height, width = window
+        rows, columns = positions(self.size, 0) - top, positions(self.size, 1) - left
+        return ((rows >= 0) & (rows < height)) & ((columns >= 0) & (columns < width))
+
+    def erase(self, window: Window, fill: Fill | None) -> Self:
+        x = self.pixels
+        if fill is not None:
+            values = self._color(fill)
+        elif x.dtype.kind is Kind.FLOAT:
+            values = gaussian(x.dims, 0.0, self._white, 0, x.dtype)
+        else:
+            values = saturated(uniform(x.dims, DType.FLOAT32, 0, self._white), x.dtype)
+        return self._with(where(self._mask(window), values, x))
+
+    def _colors(self) -> Tensor:
+        """The pixels as floats, without alpha."""
+        x = self._floats
+        if all(differ(x.dims[-3], count) for count in (1, 2, 3, 4)):
+            raise InvalidArgument(
+                f"the image has {x.dims[-3]} channels, but must be gray or RGB, with or without alpha"
+            )
+        return narrow(x, x.ndim - 3, 0, x.dims[-3] - 1) if x.dims[-3] in (2, 4) else x
+
+    def to_grayscale(self, channels: int) -> Self:
+        gray = _colors.gray(self._colors(), self.luma)
+        return self._with(broadcast_to(gray, with_size(gray.dims, gray.ndim - 3, channels)))
+
+    def adjust(self, quality: str, factor: Tensor) -> Self:
+        x = self._floats if quality == "brightness" else self._colors()
+        factor = as_type(factor, x.dtype)
+        if quality == "hue":
+            out = _colors.turn_hue(x, factor)
+        elif quality == "brightness":
+            out = clip(x * factor if self.pixels.dtype.is_inexact else floor(x * factor), 0, self._white)
+        else:
+            gray = _colors.gray(x, self.luma)
+            neutral = mean(gray, (-2, -1), True) if quality == "contrast" else gray
+            out = clip(x * factor + neutral * (1 - factor), 0, self._white)
+        if x.dims != self.pixels.dims:
+            out = concat([out, narrow(self._floats, x.ndim - 3, x.dims[-3], 1)], -3)
+        return self._with(out)
+
+
+class ArrayPlanes(Planes):
+    """The pixels of a NumPy array, for which Paddle follows OpenCV."""
+
+    point_offset = 0.5
+    area_filter = "overlap"
+    luma = (0.299, 0.587, 0.114)
+    float_white = 255
+
+
+def _on_tensor(pixels: Tensor, recipe: Callable[..., Picture], args: Sequence[Any]) -> Tensor:
+    if pixels.ndim not in (3, 4):
+        raise InvalidArgument(f"the image has shape {list(pixels.dims)}, but must be CHW or NCHW")
+    return perform(Planes(pixels), recipe, args).pixels
+
+
+def _on_array(pixels: Tensor, recipe: Callable[..., Picture], args: Sequence[Any]) -> Tensor:
+    return move_axis(perform(ArrayPlanes(move_axis(pixels, 2, 0)), recipe, args).pixels, 0, 2)
+
+
+def edit_tensor(image: Tensor, recipe: Callable[..., Picture], args: Sequence[Any]) -> Tensor:
+    return image_transform(_on_tensor, (image, recipe, args))
+
+
+def edit_array(image: Array, recipe: Callable[..., Picture], args: Sequence[Any]) -> Array:
+    """An array without a channel axis stays so while it has one channel."""
+    pixels = np.ascontiguousarray(np.atleast_3d(image), image.dtype.newbyteorder("="))
+    out = np.ascontiguousarray(read(image_transform(_on_array, (wrap(pixels), recipe, args))))
+    return out[..., 0] if image.ndim == 2 and out.shape[2] == 1 else out

@@ -1,0 +1,285 @@
+"""Transforms as functions of a tensor (CHW or NCHW), a NumPy array (HWC or HW) or a PIL image.
+
+Unless it says otherwise, a function returns an image of the kind and dtype that it got.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from paddle._arguments import as_dims
+from paddle.vision.transforms._editing import AnyImage, edit, fused, is_array_image, overwrite, require_image
+from paddle.vision.transforms._picture import Picture
+from paddle.vision.transforms._pillow import with_pixels
+from paddle.vision.transforms._settings import (
+    Numbers,
+    Size,
+    as_center,
+    as_fill,
+    as_margins,
+    as_numbers,
+    as_size,
+)
+from paddlewheel.core.dims import below, differ, product
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.ir import Array
+from paddlewheel.core.tensor import Tensor, from_array
+from paddlewheel.ops.creation import full
+from paddlewheel.ops.elementwise import assign
+from paddlewheel.ops.rules import as_inexact, as_type, require_choice
+from paddlewheel.ops.views import move_axis, regroup
+
+__all__ = [
+    "adjust_brightness",
+    "adjust_contrast",
+    "adjust_hue",
+    "adjust_saturation",
+    "affine",
+    "center_crop",
+    "crop",
+    "erase",
+    "hflip",
+    "normalize",
+    "pad",
+    "perspective",
+    "resize",
+    "rotate",
+    "to_grayscale",
+    "to_tensor",
+    "vflip",
+]
+
+
+# Paddle's documentation teaches authors of transforms to use these three.
+def _is_pil_image(img: object) -> bool:
+    return isinstance(img, Image.Image)
+
+
+def _is_tensor_image(img: object) -> bool:
+    return isinstance(img, Tensor)
+
+
+_is_numpy_image = is_array_image
+
+
+def _is_channels_last(data_format: str) -> bool:
+    require_choice(data_format.upper(), ("CHW", "HWC"), "data_format")
+    return data_format.upper() == "HWC"
+
+
+def _varying(number: float | Tensor, name: str) -> Array | Tensor:
+    """A number as an operand, so that a new value is not a new signature."""
+    if isinstance(number, Tensor):
+        return full((), number, DType.FLOAT64)
+    return np.array(as_numbers(number, name, 1)[0])
+
+
+def to_tensor(pic: AnyImage, data_format: str = "CHW") -> Tensor:
+    """The image as a tensor. 8-bit arrays and PIL images become float32 in [0, 1]; others are not scaled."""
+    require_image(pic)
+    channels_last = _is_channels_last(data_format)
+    if isinstance(pic, Tensor):
+        return move_axis(pic, -3, -1) if channels_last else pic
+    pixels = np.atleast_3d(pic.convert("L") if _is_pil_image(pic) and pic.mode == "1" else pic)
+    pixels = pixels if channels_last else pixels.transpose(2, 0, 1)
+    if pixels.dtype == np.uint8:
+        return from_array(np.divide(pixels, 255, dtype=np.float32, order="C"))
+    dtype = pixels.dtype.newbyteorder("=")
+    return from_array(pixels.astype(np.int32 if dtype == np.uint16 else dtype, order="C"))
+
+
+def resize(img: AnyImage, size: Size, interpolation: str = "bilinear") -> AnyImage:
+    """Resize to `(height, width)`, or so that the shorter side has one `size`.
+
+    `interpolation` is "nearest", "bilinear", "bicubic" or "lanczos"; also "area" for tensors and arrays, and
+    "box" or "hamming" for PIL images.
+    """
+    sizes = as_size(size)
+    return edit(img, Picture.resize, sizes if len(as_dims(size)) == 2 else sizes[0], interpolation.lower())
+
+
+def pad(img: AnyImage, padding: Size, fill: Numbers = 0, padding_mode: str = "constant") -> AnyImage:
+    """Add a border: one width for all sides, `(horizontal, vertical)`, or `(left, top, right, bottom)`.
+
+    It holds the "constant" `fill`, repeats the "edge", or mirrors the image without its outer pixels
+    ("reflect") or with them ("symmetric").
+    """
+    return edit(img, Picture.pad, as_margins(padding, padding_mode), as_fill(fill), padding_mode)
+
+
+def crop(img: AnyImage, top: int, left: int, height: int, width: int) -> AnyImage:
+    """A rectangle of the image. Past the edge, a PIL image is black; a tensor or an array just ends."""
+    require_image(img)
+    if _is_pil_image(img):
+        return img.crop((left, top, left + width, top + height))
+    return img[_region(img, top, left, height, width)]
+
+
+def _region(img: AnyImage, *window: Any) -> tuple[Any, ...]:
+    top, left, height, width = sizes = as_dims(window)
+    if any(below(size, 0) for size in sizes):
+        raise InvalidArgument(f"top, left, height and width are {list(sizes)}, but must not be negative")
+    region = slice(top, top + height), slice(left, left + width)
+    return (..., *region) if isinstance(img, Tensor) else region
+
+
+def center_crop(img: AnyImage, output_size: Size) -> AnyImage:
+    """The middle of the image, padded with zeros where the image is too small."""
+    return edit(img, Picture.center_crop, as_size(output_size))
+
+
+def hflip(img: AnyImage) -> AnyImage:
+    """Swap left and right."""
+    return edit(img, Picture.flip, -1)
+
+
+def vflip(img: AnyImage) -> AnyImage:
+    """Swap top and bottom."""
+    return edit(img, Picture.flip, -2)
+
+
+def _adjust(img: AnyImage, quality: str, factor: float | Tensor, low: float, high: float) -> AnyImage:
+    if not isinstance(factor, Tensor) and not low <= factor <= high:
+        raise InvalidArgument(f"`{quality}_factor` is {factor}, but must be in [{low}, {high}]")
+    return edit(img, Picture.adjust, quality, _varying(factor, f"{quality}_factor"))
+
+
+def adjust_brightness(img: AnyImage, brightness_factor: float | Tensor) -> AnyImage:
+    """A factor of 0 gives black, and 1 the image itself."""
+    return _adjust(img, "brightness", brightness_factor, 0, math.inf)
+
+
+def adjust_contrast(img: AnyImage, contrast_factor: float | Tensor) -> AnyImage:
+    """A factor of 0 gives the image's mean gray, and 1 the image itself."""
+    return _adjust(img, "contrast", contrast_factor, 0, math.inf)
+
+
+def adjust_saturation(img: AnyImage, saturation_factor: float | Tensor) -> AnyImage:
+    """A factor of 0 gives the image in gray, and 1 the image itself."""
+    return _adjust(img, "saturation", saturation_factor, 0, math.inf)
+
+
+def adjust_hue(img: AnyImage, hue_factor: float | Tensor) -> AnyImage:
+    """Turn the colour wheel by a share of a full turn, from -0.5 to 0.5."""
+    return _adjust(img, "hue", hue_factor, -0.5, 0.5)
+
+
+def affine(
+    img: AnyImage,
+    angle: float,
+    translate: Sequence[float],
+    scale: float,
+    shear: Numbers,
+    interpolation: str = "nearest",
+    fill: Numbers = 0,
+    center: Sequence[float] | None = None,
+) -> AnyImage:
+    """Shear, turn clockwise and scale about `center`, then shift by `translate`.
+
+    Angles are in degrees, and pairs are `(x, y)`. A single `shear` is along x. `fill` lies around the image.
+    """
+    if not scale > 0:
+        raise InvalidArgument(f"`scale` is {scale}, but must be positive", "affine")
+    shears = (*as_numbers(shear, "shear", 1, 2), 0)[:2]
+    motion = np.array(
+        [*as_numbers(angle, "angle", 1), *as_numbers(translate, "translate", 2), scale, *shears]
+    )
+    return edit(img, Picture.affine, motion, as_center(center), interpolation, as_fill(fill))
+
+
+def rotate(
+    img: AnyImage,
+    angle: float | Tensor,
+    interpolation: str = "nearest",
+    expand: bool = False,
+    center: Sequence[float] | None = None,
+    fill: Numbers = 0,
+) -> AnyImage:
+    """Turn counter-clockwise about `center`, `(x, y)`, by degrees. With `expand`, the result grows to fit."""
+    degrees: Any = _varying(angle, "angle")
+    if expand and not isinstance(degrees, Tensor):  # it decides the shape
+        degrees = float(degrees)
+    return edit(img, Picture.rotate, degrees, interpolation, bool(expand), as_center(center), as_fill(fill))
+
+
+def perspective(
+    img: AnyImage,
+    startpoints: Sequence[Sequence[float]],
+    endpoints: Sequence[Sequence[float]],
+    interpolation: str = "nearest",
+    fill: Numbers = 0,
+) -> AnyImage:
+    """Warp the image so that four `startpoints`, each `(x, y)`, move to the `endpoints`."""
+    starts = np.reshape(as_numbers(startpoints, "startpoints", 8), (4, 2))
+    ends = np.reshape(as_numbers(endpoints, "endpoints", 8), (4, 2))
+    return edit(img, Picture.perspective, starts, ends, interpolation, as_fill(fill))
+
+
+def to_grayscale(img: AnyImage, num_output_channels: int = 1) -> AnyImage:
+    """The luma of the image, in one channel or in three."""
+    require_choice(num_output_channels, (1, 3), "num_output_channels")
+    return edit(img, Picture.to_grayscale, num_output_channels)
+
+
+def normalize(
+    img: AnyImage,
+    mean: Numbers | Tensor,
+    std: Numbers | Tensor,
+    data_format: str = "CHW",
+    to_rgb: bool = False,
+) -> AnyImage:
+    """`(img - mean) / std` for each channel, as floats. A PIL image gives an array.
+
+    `to_rgb` first reverses the channels of an array or a PIL image, but not of a tensor.
+    """
+    axis = -1 if _is_channels_last(data_format) else -3
+    if isinstance(img, Tensor):
+        return _normalize_tensor(img, axis, _statistic(mean, "mean"), _statistic(std, "std"))
+    pixels = np.asarray(img, np.float32 if _is_pil_image(img) else None)
+    if pixels.ndim == 2:
+        pixels = pixels[None]
+    elif to_rgb:
+        pixels = np.flip(pixels, axis)
+    shape = (-1,) + (1,) * ~axis
+    shift, spread = (np.asarray(values, np.float32).reshape(shape) for values in (mean, std))
+    _require_channels(pixels.shape, axis, len(shift), len(spread))
+    return (pixels - shift) / spread
+
+
+def _statistic(values: Any, name: str) -> Any:
+    return values if isinstance(values, Tensor) else as_numbers(values, name)
+
+
+def _require_channels(dims: Any, axis: int, *counts: Any) -> None:
+    if len(dims) < 3 or any(differ(count, dims[axis]) and 1 not in (count, dims[axis]) for count in counts):
+        raise InvalidArgument(
+            f"{counts[0]} means and {counts[1]} deviations do not fit a {'HWC' if axis == -1 else 'CHW'} "
+            f"image of shape {list(dims)}",
+            "normalize",
+        )
+
+
+@fused
+def _normalize_tensor(img: Tensor, axis: int, mean: Any, std: Any) -> Tensor:
+    img = as_inexact(img)
+    given = (values if isinstance(values, Tensor) else from_array(np.array(values)) for values in (mean, std))
+    shift, spread = (as_type(regroup(x, (product(x.dims),) + (1,) * ~axis), img.dtype) for x in given)
+    _require_channels(img.dims, axis, shift.dims[0], spread.dims[0])
+    return (img - shift) / spread
+
+
+def erase(img: AnyImage, i: int, j: int, h: int, w: int, v: Any, inplace: bool = False) -> AnyImage:
+    """Set the `h` by `w` pixels from row `i` and column `j` on to `v`, which broadcasts to them."""
+    require_image(img)
+    if _is_pil_image(img):
+        erased = with_pixels(img, erase(np.array(img), i, j, h, w, v, inplace=True))
+        return overwrite(img, erased) if inplace else erased
+    out = img if inplace else assign(img) if isinstance(img, Tensor) else img.copy()
+    out[_region(img, i, j, h, w)] = v
+    return out

@@ -164,6 +164,8 @@ class Optimizer:
         for parameter in self._parameter_list:
             clear_gradient(parameter, set_to_zero)
 
+    clear_gradients = clear_grad
+
     def zero_grad(self, set_to_none: bool = True) -> None:
         """Set the parameters' gradients to None, or to zero."""
         self.clear_grad(not set_to_none)

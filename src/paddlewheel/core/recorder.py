@@ -95,7 +95,9 @@ class Recorder:
 
     def _capture(self, tensor: Tensor) -> Capture:
         if is_symbolic(tensor) and self.parent is None and not tensor.persistable:
-            raise InvalidArgument("got a static value that belongs to another Program")
+            raise InvalidArgument(
+                "got a static value that belongs to another Program, a branch or a loop body"
+            )
         if tensor._view is not None:
             with context.using(recorder=None):
                 tensor._view.refresh(tensor)

@@ -156,7 +156,10 @@ class Executable:
 def _region_runner(region: Block) -> Callable[[Sequence[Array]], list[Array]]:
     """For a branch or a loop that Python has to drive, because sizes change inside it."""
     executable = Executable(region, owned=0)
-    return lambda arrays: executable([wrap(array) for array in arrays])
+    # Cut before specialising: a stack has another size in each turn, and only the cuts need to see it.
+    is_cut = any(map(reveals_size, executable.block.operations))
+    run = executable._segmented(executable.block) if is_cut else executable
+    return lambda arrays: run([wrap(array) for array in arrays])
 
 
 def _interpreted(block: Block) -> Runner:

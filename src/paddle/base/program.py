@@ -191,8 +191,12 @@ def program_guard(main_program: Program, startup_program: Program | None = None)
         if not isinstance(program, Program):
             raise InvalidType(f"needs a Program, but got {type(program).__name__}", "program_guard")
     before = _defaults.main, _defaults.startup
+    region = context.recorder if context.recorder is not None and context.recorder.parent else None
     _switch(main_program, startup_program or _defaults.startup)
+    if region is not None and main_program is before[0]:  # a branch or a loop body goes on recording
+        context.recorder = region
     try:
         yield
     finally:
         _switch(*before)
+        context.recorder = region or context.recorder

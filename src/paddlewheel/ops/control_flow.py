@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import chain, compress
 from typing import Any, TypeAlias
 
-from paddlewheel.core.autodiff import backpropagate
-from paddlewheel.core.dims import UNKNOWN, differ, product, shapes_differ
+from paddlewheel.core.autodiff import attach, backpropagate
+from paddlewheel.core.context import context
+from paddlewheel.core.dims import UNKNOWN, Extent, are_known, differ, product, shapes_differ
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument, InvalidType, PaddleError
 from paddlewheel.core.gradients import as_source
-from paddlewheel.core.ir import Array, Block, TensorType, Value
-from paddlewheel.core.op import primitive_of_several
-from paddlewheel.core.recorder import Capture
+from paddlewheel.core.ir import Array, Block, Operation, TensorType, Value
+from paddlewheel.core.op import Op, primitive_of_several
+from paddlewheel.core.recorder import Capture, Recorder
 from paddlewheel.core.replay import replay
 from paddlewheel.core.tensor import Tensor, item_of
+from paddlewheel.ops.arithmetic import add
 from paddlewheel.ops.creation import full, zeros_like
 from paddlewheel.ops.regions import Region
-from paddlewheel.ops.stacks import Stack
+from paddlewheel.ops.stacks import Stack, append, append_record, growable, stretch_of
+from paddlewheel.ops.views import narrow
 
 Runner: TypeAlias = Callable[[Sequence[Array]], list[Array]]
 """What a kernel gets in place of a region."""
@@ -134,8 +138,62 @@ def _(condition: Array, carried: Sequence[Array], captured: Sequence[Array], bod
     return [array.copy() for array in carried]
 
 
+def _call(op: Op[..., Any], *args: Any) -> tuple[Tensor, ...]:
+    """`if_` or `while_`, of whose results only those have a history that a gradient can pass through."""
+    with context.using(autocast=None):
+        results = op(*args)
+        if any(result._tracked for result in results):
+            for result, is_tracked in zip(
+                results, (_tracked_by_if if op is if_ else _tracked_by_while)(*args)
+            ):
+                if not is_tracked:
+                    attach(result, None)
+    return results
+
+
+def _tracked_results(region: Block, tracked: Sequence[bool]) -> list[bool]:
+    def call(operation: Operation, args: tuple[Any, ...]) -> Any:
+        return _call(operation.op, *args) if operation.op in (if_, while_) else operation.op(*args)
+
+    scratch = Recorder()
+    with scratch.active(grad_enabled=True):
+        inputs = [scratch.argument(value.type, flag) for value, flag in zip(region.arguments, tracked)]
+        return [result._tracked for result in replay(region, inputs, call)]
+
+
+def _are_tracked(tensors: Sequence[Tensor]) -> list[bool]:
+    return [x._tracked and x.dtype.is_inexact for x in tensors]
+
+
+def _tracked_by_if(condition: Tensor, operands: Sequence[Tensor], *regions: Block) -> list[bool]:
+    return list(map(any, zip(*(_tracked_results(region, _are_tracked(operands)) for region in regions))))
+
+
+def _tracked_by_while(
+    condition: Tensor, carried: Sequence[Tensor], captured: Sequence[Tensor], body: Block
+) -> list[bool]:
+    tracked = _are_tracked(carried)
+    while True:
+        following = list(map(any, zip(tracked, _tracked_results(body, tracked + _are_tracked(captured))[1:])))
+        if following == tracked:
+            return tracked
+        tracked = following
+
+
 def _outer(captures: Sequence[Capture]) -> list[Tensor]:
     return list({id(capture.outer): capture.outer for capture in captures}.values())
+
+
+@contextmanager
+def _training_with(*regions: Region) -> Iterator[None]:
+    """An op with an optimizer step inside is one itself, which a clone for testing must leave out."""
+    parent = regions[0].parent
+    before = parent.training
+    parent.training |= any(operation.trains for region in regions for operation in region.operations)
+    try:
+        yield
+    finally:
+        parent.training = before
 
 
 def branch(condition: Tensor, then: Region, otherwise: Region, effects: bool = True) -> list[Tensor]:
@@ -146,12 +204,12 @@ def branch(condition: Tensor, then: Region, otherwise: Region, effects: bool = T
         raise InvalidArgument(
             f"the branches give {len(then.outputs)} and {len(otherwise.outputs)} results", "if"
         )
-    results = if_(
-        condition, operands, *(region.close(operands, written, effects) for region in (then, otherwise))
-    )
+    blocks = [region.close(operands, written, effects) for region in (then, otherwise)]
     count = len(then.outputs)
-    for region in (then, otherwise):
-        region.deliver(written, results[count:])
+    with _training_with(then, otherwise):
+        results = _call(if_, condition, operands, *blocks)
+        for region in (then, otherwise):
+            region.deliver(written, results[count:])
     return list(results[:count])
 
 
@@ -166,15 +224,15 @@ def loop(
     while True:
         region = Region(body, types)
         covering = _covering(types, _types(region.outputs[1:]))
-        if covering == types:
+        if covering == types and not region.is_stale:
             break
         types = covering
     written = _outer(region.written)
     captured = _outer([capture for capture in region.captures.values() if not capture.is_written])
-    results = while_(
-        condition, [*carried, *written], captured, region.close(written + captured, written, effects)
-    )
-    region.deliver(written, results[len(carried) :])
+    block = region.close(written + captured, written, effects)
+    with _training_with(region):
+        results = _call(while_, condition, [*carried, *written], captured, block)
+        region.deliver(written, results[len(carried) :])
     return list(results[: len(carried)])
 
 
@@ -198,9 +256,61 @@ def _spread(values: Sequence[Tensor], wanted: Sequence[bool]) -> list[Tensor | N
 def _(
     seeds: Gradients, results: object, condition: Tensor, operands: Sequence[Tensor], *regions: Block
 ) -> Any:
-    wanted = [x._tracked for x in operands]
+    wanted = _are_tracked(operands)
     then, otherwise = (Region(partial(_pull_back, region, operands, seeds, wanted)) for region in regions)
     return None, _spread(branch(condition, then, otherwise, effects=False), wanted)
+
+
+def _prefix_of(value: Value, block: Block) -> Value:
+    """The earliest value of `block` that becomes `value` by nothing but appending."""
+    while value in block.producers:
+        operation = block.producers[value]
+        place = operation.results.index(value)
+        if operation.op in (append, append_record):
+            value = operation.operands[0]
+        elif operation.op is while_ and _only_grows(operation.regions[0], place):
+            value = operation.args[1][place]
+        elif operation.op is if_:
+            origins = {
+                dict(zip(region.arguments, operation.args[1])).get(_prefix_of(region.results[place], region))
+                for region in operation.regions
+            }
+            if len(origins) > 1 or (origin := origins.pop()) is None:
+                break
+            value = origin
+        else:
+            break
+    return value
+
+
+def _only_grows(body: Block, place: int) -> bool:
+    argument = body.arguments[place]
+    return len(argument.shape) == 1 and _prefix_of(body.results[place + 1], body) is argument
+
+
+class _History:
+    """How the gradient of a loop keeps the states of one carried value, in as little as it can."""
+
+    def __init__(self, body: Block, place: int) -> None:
+        self._dims, self._dtype = body.arguments[place].type
+        self._only_grows = _only_grows(body, place)
+
+    def start(self) -> tuple[Tensor, ...]:
+        if self._only_grows:  # such as a tensor array: each state is the start of the last one
+            return (growable(DType.INT64),)
+        return (growable(self._dtype),) if are_known(self._dims) else Stack.empty(self._dtype)
+
+    def extended(self, kept: Sequence[Tensor], x: Tensor) -> tuple[Tensor, ...]:
+        if self._only_grows:
+            return (append_record(kept[0], x, x),)
+        return (append(kept[0], x),) if are_known(self._dims) else Stack(*kept).pushed(x)
+
+    def state(self, kept: Sequence[Tensor], last: Tensor, turn: Extent) -> Tensor:
+        if self._only_grows:
+            return narrow(last, 0, 0, item_of(Stack(last, kept[0]).record(turn, 1)))
+        if are_known(self._dims):
+            return stretch_of(kept[0], turn * product(self._dims), self._dims)
+        return Stack(*kept).entry(turn, self._dims)
 
 
 @while_.gradient
@@ -212,37 +322,32 @@ def _(
     captured: Sequence[Tensor],
     body: Block,
 ) -> Any:
-    """Run the loop again to stack the carried values of each turn, then take the turns back in reverse."""
+    """Run the loop again to keep the carried values of each turn, then take the turns back in reverse."""
     count = len(carried)
+    histories = [_History(body, place) for place in range(count)]
+    empty = [history.start() for history in histories]
 
-    def stacked(flat: Sequence[Tensor]) -> list[Stack]:
-        return list(map(Stack, flat[::2], flat[1::2]))
+    def by_history(state: Sequence[Tensor]) -> Iterator[tuple[_History, list[Tensor], Tensor]]:
+        kept = iter(state[count:])
+        return zip(histories, ([next(kept) for _ in parts] for parts in empty), state)
 
     def remember(turns: Tensor, *state: Tensor) -> list[Tensor]:
         again, *following = replay(body, [*state[:count], *captured])
-        stacks = (stack.pushed(x) for stack, x in zip(stacked(state[count:]), state))
-        return [again, turns + 1, *following, *(part for stack in stacks for part in stack)]
+        extended = (history.extended(kept, x) for history, kept, x in by_history(state))
+        return [again, turns + 1, *following, *chain(*extended)]
 
-    empty = [part for x in carried for part in Stack.empty(x.dtype)]
-    turns, *state = loop(condition, [full((), 0, DType.INT64), *carried, *empty], remember, effects=False)
-    stacks = stacked(state[count:])
-    flows = [x.dtype.is_inexact for x in carried]
-    collects = [x._tracked for x in captured]
+    turns, *final = loop(
+        condition, [full((), 0, DType.INT64), *carried, *chain(*empty)], remember, effects=False
+    )
+    flows, collects = _tracked_by_while(condition, carried, captured, body), _are_tracked(captured)
 
     def take_back(turns: Tensor, *totals: Tensor) -> list[Tensor]:
         turn, split = turns - 1, sum(flows)
-        inputs = [stack.entry(item_of(turn), value.shape) for stack, value in zip(stacks, body.arguments)]
+        inputs = [history.state(kept, last, item_of(turn)) for history, kept, last in by_history(final)]
         found = _pull_back(body, [*inputs, *captured], [None, *_spread(totals, flows)], flows + collects)
-        return [
-            turn > 0,
-            turn,
-            *found[:split],
-            *(total + part for total, part in zip(totals[split:], found[split:])),
-        ]
+        return [turn > 0, turn, *found[:split], *map(add, totals[split:], found[split:])]
 
-    totals = [
-        zeros_like(y) if seed is None else seed for seed, y, flowing in zip(seeds, results, flows) if flowing
-    ]
-    totals += [zeros_like(x) for x in captured if x._tracked]
+    totals = [zeros_like(y) if seed is None else seed for seed, y in compress(zip(seeds, results), flows)]
+    totals += map(zeros_like, compress(captured, collects))
     gradients = _spread(loop(turns > 0, [turns, *totals], take_back, effects=False)[1:], flows + collects)
     return None, gradients[:count], gradients[count:]

@@ -6,21 +6,20 @@ argument, what it writes there a result, and its random numbers follow from a po
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from paddlewheel.core.autodiff import attach, edge_of, snapshot
+from paddlewheel.core.autodiff import Edge, attach, edge_of, snapshot
 from paddlewheel.core.context import context
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.generator import STRIDE, default_generator, scramble
-from paddlewheel.core.ir import Block, Effect, TensorType, Value, extract, find, substitute
+from paddlewheel.core.ir import Block, Effect, TensorType, Value, extract, substitute
 from paddlewheel.core.op import Op, composite, primitive, primitive_of_several
 from paddlewheel.core.recorder import Capture, Recorder
-from paddlewheel.core.tensor import Tensor, storage_of
+from paddlewheel.core.tensor import Tensor, storage_of, wrap_value
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.elementwise import elementwise
 from paddlewheel.ops.rules import INTEGER
@@ -53,9 +52,36 @@ key_after = elementwise(
 )
 
 
+class _Keys:
+    """The keys that follow the first `drawn` after `position`."""
+
+    def __init__(self, position: Tensor, drawn: Tensor) -> None:
+        self.position, self.drawn = position, drawn
+
+    def __call__(self) -> Tensor:
+        return key_after(*self.reserve(1))
+
+    def reserve(self, count: int) -> tuple[Tensor, Tensor]:
+        """Pass over `count` keys, and tell where they start."""
+        before, self.drawn = self.drawn, self.drawn + count
+        return self.position, before
+
+
+class _RegionKeys(_Keys):
+    """The keys of a region: `drawn` lives outside all regions, and is written in place."""
+
+    def __init__(self, region: Region) -> None:
+        self.region = region
+
+    def reserve(self, count: int) -> tuple[Tensor, Tensor]:
+        position, drawn = map(self.region.symbolic, self.region.outer_stream())
+        before = snapshot(drawn)
+        self.region.rebind(drawn, (before + count)._data)
+        return position, before
+
+
 @contextmanager
-def _keys_from(recorder: Recorder | None, source: Callable[[], Tensor]) -> Iterator[None]:
-    assert recorder is not None
+def _keys_from(recorder: Recorder, source: Callable[[], Tensor]) -> Iterator[None]:
     before, recorder.key_source = recorder.key_source, source
     try:
         yield
@@ -66,21 +92,35 @@ def _keys_from(recorder: Recorder | None, source: Callable[[], Tensor]) -> Itera
 @composite()
 def keyed(position: Tensor, drawn: Tensor, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
     """A random op as a pure function: its keys are those that follow the first `drawn` after `position`."""
-    counts = itertools.count()
-    with _keys_from(context.recorder, lambda: key_after(position, drawn + next(counts))):
-        return op(*args)
+    assert context.recorder is not None
+    with _keys_from(context.recorder, _Keys(position, drawn)):
+        return context.recorder.decompose(op, args)
+
+
+@composite(gradient_rule=lambda g, out, x, value: g)
+def overwritten(x: Tensor, value: Tensor) -> Tensor:
+    """`x` after a write that the tape did not see: the elements of `value`, and the history of `x`."""
+    return value
+
+
+@overwritten.typed
+def _(x: Tensor, value: Tensor) -> TensorType:
+    return value.tensor_type
 
 
 class Region(Recorder):
     """Records `function(*inputs)`, whose inputs have `types`, inside the recorder that is active."""
 
     parent: Recorder
+    key_source: _Keys
 
     def __init__(self, function: Callable[..., Sequence[Tensor]], types: Sequence[TensorType] = ()) -> None:
         super().__init__(lowers=False, parent=context.recorder)
-        self.key_source = self._next_key
+        self.key_source = _RegionKeys(self)
         self._stream: tuple[Tensor, Tensor] | None = None
-        self._differentiable: set[Value] = set()
+        self._before_write: dict[tuple[Value, Edge | None], Tensor] = {}
+        self.is_stale = False
+        """It relied on a type that it went on to change, so as a loop's body it must be recorded again."""
         inputs = [self.argument(type, tracked=type.dtype.is_inexact) for type in types]
         self.inputs = [x._data for x in inputs]
         with self.active(grad_enabled=True):
@@ -88,8 +128,20 @@ class Region(Recorder):
 
     def argument(self, type: TensorType, tracked: bool = False) -> Tensor:
         tensor = super().argument(type, tracked)
-        self._differentiable.add(tensor._data)
+        edge_of(tensor)  # now, so that a later `stop_gradient` leaves a trace
         return tensor
+
+    def _capture(self, tensor: Tensor) -> Capture:
+        capture = super()._capture(tensor)
+        if capture.outer is tensor:  # a gradient that is taken in here follows the history outside
+            for inner in (capture.initial, capture.current):
+                attach(inner, edge_of(tensor))
+        return capture
+
+    def rebind(self, tensor: Tensor, value: Value) -> None:
+        if tensor._tracked and value is not tensor._data:
+            self._before_write.setdefault((value, edge_of(tensor)), snapshot(tensor))
+        super().rebind(tensor, value)
 
     @property
     def written(self) -> list[Capture]:
@@ -97,7 +149,7 @@ class Region(Recorder):
 
     def close(self, outer: Sequence[Tensor], written: Sequence[Tensor], effects: bool = True) -> Block:
         """As a block from the inputs and `outer` to the outputs and the new values of `written`."""
-        with self.active(grad_enabled=True):
+        with self.active(grad_enabled=True, autocast=None):
             results = [self._marked(self.symbolic(x))._data for x in (*self.outputs, *written)]
             for x in outer:
                 self.symbolic(x)
@@ -110,29 +162,32 @@ class Region(Recorder):
             capture = self.captures[id(target)]
             self.parent.rebind(target, value._data)
             storage_of(target).mark_written()
-            if capture.current._edge != capture.initial._edge and context.grad_enabled:
+            if context.grad_enabled and (
+                capture.current._edge != capture.initial._edge or not target._tracked
+            ):
                 attach(target, edge_of(value))
+        self.parent.differentiates |= self.differentiates
         if self._stream is not None and not isinstance(self.parent, Region):
             skip_keys(self._stream[1])
 
     def _call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         if self.lowers or op.inline or op is detach:
             return super()._call(op, args)
-        marked = substitute(Tensor, self._marked, args)
-        result = super()._call(op, marked)
-        for tensor in find(Tensor, [result]):
-            if tensor._tracked:
-                self._differentiable.add(tensor._data)
-        return result
+        return super()._call(op, substitute(Tensor, self._marked, args))
 
     def _marked(self, x: Tensor) -> Tensor:
-        """The block outlives the tape, so a `stop_gradient` or `no_grad` must be in it, as an op."""
-        stops = not (x._tracked and context.grad_enabled)
-        if stops and x._data in self._differentiable and x.dtype.is_inexact:
-            stopped = detach(x)
-            stopped._tracked = False
-            return stopped
-        return x
+        """The block outlives the tape, so a `stop_gradient` or `no_grad` must be in it, as an op.
+
+        A tensor that merely has no history is left alone: it may have one in a later turn.
+        """
+        if not x.dtype.is_inexact or (x._data.constant is not None and not x._tracked):
+            return x
+        if not context.grad_enabled or (x._edge is not None and not x._tracked):
+            return detach(x)
+        before = self._before_write.get((x._data, x._edge))
+        if before is None:
+            return x
+        return super()._call(overwritten, (self._marked(before), wrap_value(x._data)))
 
     def _record_whole(self, op: Op[..., Any], args: tuple[Any, ...], tracked: bool) -> Any:
         keys: list[Tensor] = []
@@ -146,21 +201,12 @@ class Region(Recorder):
         if not keys:
             return result
         self.values.difference_update(self.operations.pop().results)
-        return keyed(*self._advance(len(keys)), op, args)
+        return keyed(*self.key_source.reserve(len(keys)), op, args)
 
-    def _next_key(self) -> Tensor:
-        return key_after(*self._advance(1))
-
-    def _advance(self, count: int) -> tuple[Tensor, Tensor]:
-        """The stream's position outside all regions, and how many keys were drawn since, before these."""
-        position, drawn = map(self.symbolic, self._outer_stream())
-        before = snapshot(drawn)
-        self.rebind(drawn, (before + count)._data)
-        return position, before
-
-    def _outer_stream(self) -> tuple[Tensor, Tensor]:
+    def outer_stream(self) -> tuple[Tensor, Tensor]:
+        """The random stream's position outside all regions, and how many keys were drawn since."""
         if isinstance(self.parent, Region):
-            return self.parent._outer_stream()
+            return self.parent.outer_stream()
         if self._stream is None:
             with self.parent.active():
                 self._stream = stream_position(), full((), 0, DType.UINT64)

@@ -14,7 +14,7 @@ from paddlewheel.core.op import primitive
 from paddlewheel.core.tensor import Tensor, item_of
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.rules import require_rank
-from paddlewheel.ops.views import concat, narrow, regroup
+from paddlewheel.ops.views import narrow, regroup
 
 
 class _Reserve(np.ndarray):
@@ -33,7 +33,7 @@ def append(flat: Tensor, x: Tensor) -> TensorType:
 
 
 @append.kernel
-def _(flat: Array, x: Array) -> Array:
+def _extended(flat: Array, x: Array) -> Array:
     reserve, size = flat.base, flat.size + x.size
     if not (
         isinstance(reserve, _Reserve)
@@ -52,6 +52,17 @@ def _(flat: Array, x: Array) -> Array:
 @append.gradient
 def _(g: Tensor, out: Tensor, flat: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
     return narrow(g, 0, 0, flat.dims[0]), stretch_of(g, flat.dims[0], x.dims)
+
+
+@primitive()
+def append_record(records: Tensor, flat: Tensor, x: Tensor) -> TensorType:
+    """`append` of the size of `flat` and the shape of `x`. As one op, it is not planned anew as they grow."""
+    return TensorType((UNKNOWN,), DType.INT64)
+
+
+@append_record.kernel
+def _(records: Array, flat: Array, x: Array) -> Array:
+    return _extended(records, np.array((flat.size, *x.shape), np.int64))
 
 
 def growable(dtype: DType) -> Tensor:
@@ -76,12 +87,14 @@ class Stack(NamedTuple):
         return cls(growable(dtype), growable(DType.INT64))
 
     def pushed(self, x: Tensor) -> Stack:
-        record = concat([full((1,), size, DType.INT64) for size in (self.elements.dims[0], *x.dims)])
-        return Stack(append(self.elements, x), append(self.records, record))
+        return Stack(append(self.elements, x), append_record(self.records, self.elements, x))
+
+    def record(self, number: Extent, rank: int) -> Tensor:
+        return stretch_of(self.records, number * (rank + 1), (rank + 1,))
 
     def entry(self, number: Extent, like: Dims) -> Tensor:
         """`like` has the sizes that all the tensors share, and unknowns for the rest."""
-        record = stretch_of(self.records, number * (len(like) + 1), (len(like) + 1,))
+        record = self.record(number, len(like))
         dims = tuple(
             size if isinstance(size, int) else item_of(record, axis) for axis, size in enumerate(like, 1)
         )

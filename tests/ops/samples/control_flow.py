@@ -51,6 +51,7 @@ only_float64(
 
 sample("append", lambda flat, x: np.append(flat, x), X, noise(2, 2))
 sample("append", lambda flat, x: np.append(flat, x), noise(0), noise())
+sample("append_record", lambda *_: np.array([7, 3, 2, 4]), np.array([7]), X, noise(2, 4), order=0)
 
 POSITION = np.array(splitmix(7, 0), np.uint64)
 sample("stream_position", lambda: POSITION)
@@ -64,3 +65,4 @@ sample(
     uniform,
     ((5,), DType.FLOAT64, 0.0, 1.0),
 )
+sample("overwritten", lambda x, value: value, X, Y, order=0)

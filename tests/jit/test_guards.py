@@ -228,6 +228,7 @@ def test_tensors_that_python_reads():
     assert_follows(lambda x: x * count.item(), lambda: count.add_(count))
 
 
+@pytest.mark.filterwarnings("ignore:to_static ran")
 def test_exported_tensors_are_read_at_every_call():
     count = paddle.to_tensor([2])
     function = to_static(lambda: count.item())
@@ -238,6 +239,7 @@ def test_exported_tensors_are_read_at_every_call():
         assert function() == value
 
 
+@pytest.mark.filterwarnings("ignore:to_static ran")
 def test_state_that_changes_at_every_call_stops_being_traced():
     state, traced = types.SimpleNamespace(), 0
     function = to_static(lambda: (paddle.ones([]) * state.step, paddle.in_dynamic_mode()))
@@ -249,6 +251,7 @@ def test_state_that_changes_at_every_call_stops_being_traced():
 
 
 @pytest.mark.parametrize("source", [iter(range(9)), (n for n in range(9))])
+@pytest.mark.filterwarnings("ignore:to_static ran")
 def test_iterators_are_never_traced(source):
     function = to_static(lambda: next(source))
     assert [function() for _ in range(4)] == [0, 1, 2, 3]

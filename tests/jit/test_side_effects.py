@@ -15,6 +15,8 @@ import paddle
 from paddle import nn
 from paddle.jit import to_static
 
+pytestmark = pytest.mark.filterwarnings("ignore:to_static ran")
+
 CALLS = 4
 
 

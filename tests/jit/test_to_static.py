@@ -70,6 +70,7 @@ def test_grad_inside_the_function():
     assert_as_eager(lambda x: paddle.grad(x * x * x, x, create_graph=True)[0], observe)
 
 
+@pytest.mark.filterwarnings("ignore:to_static ran")
 def test_grad_inside_the_function_follows_the_history_of_arguments():
     def observe(function):
         x = tensor(True)
@@ -110,6 +111,7 @@ def test_writes_reach_arguments(tracked):
     ("arguments", "traces"),
     [(lambda x: (x, x), 1), (lambda x: (x[:2], x[1:3]), 1), (lambda x: (x.T, x.T * 1), 0)],
 )
+@pytest.mark.filterwarnings("ignore:to_static ran")
 def test_writes_to_arguments_that_share_memory(arguments, traces):
     def update(a, b):
         a.reshape([-1]).add_(paddle.ones([1]))
@@ -234,6 +236,7 @@ def absolute(x):
     return x if x.sum() > 0 else -x
 
 
+@pytest.mark.filterwarnings("ignore:to_static ran")
 def test_a_branch_on_data_runs_eagerly_or_is_refused():
     function = to_static(absolute)
     assert [function(paddle.to_tensor(x)).item() for x in (2.0, -3.0, 4.0, -5.0)] == [2, 3, 4, 5]
@@ -241,6 +244,7 @@ def test_a_branch_on_data_runs_eagerly_or_is_refused():
         to_static(absolute, full_graph=True)(tensor())
 
 
+@pytest.mark.filterwarnings("ignore:to_static ran")
 def test_sizes_that_depend_on_data():
     positive, count = to_static(lambda x: x[x > 0] * 2), to_static(lambda x: x[x > 0].shape[0])
     for shift in (0, 1, -9):

@@ -1,5 +1,6 @@
 """Static mode: build a Program once, then run it with an Executor."""
 
+from paddle._lazy import lazy_attributes
 from paddle.base.parameter import create_parameter
 from paddle.base.program import Program, default_main_program, default_startup_program, program_guard
 from paddle.base.scope import Scope, global_scope, scope_guard
@@ -29,3 +30,4 @@ __all__ = [
     "program_guard",
     "scope_guard",
 ]
+__getattr__ = lazy_attributes(__name__, {})

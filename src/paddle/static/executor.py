@@ -11,6 +11,7 @@ import numpy as np
 
 from paddle.base.program import Program, default_main_program
 from paddle.base.scope import Scope, global_scope
+from paddlewheel.capture.arrays import TensorArray
 from paddlewheel.compiler.executable import Executable
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import shapes_differ
@@ -83,8 +84,10 @@ class Executor:
         feed = feed[0] if isinstance(feed, list | tuple) and len(feed) == 1 else feed
         named = _required(Mapping, "feed", {} if feed is None else feed)
         recorder = program.recorder
+        wanted = list(_fetched(program, fetch_list))
         with recorder.active():
-            fetches = tuple(recorder.symbolic(x)._data for x in _fetched(program, fetch_list))
+            parts = (part for x in wanted for part in (x.parts if isinstance(x, TensorArray) else [x]))
+            fetches = tuple(recorder.symbolic(part)._data for part in parts)
         runs = self._runs.get(program) or self._runs.setdefault(program, _Runs(recorder))
         part, executable = runs.plan(recorder.revision, fetches, not (use_prune and fetches))
         inputs = [_fed(recorder.feeds[value].name, value, named) for value in part.feeds]
@@ -100,7 +103,11 @@ class Executor:
             default_generator.drawing_from(runs.generator(program.random_seed)),
         ):
             results = executable(inputs + [stored[place] for place in sorted(stored)])
-        return [_as_numpy(array) if return_numpy else wrap(array) for array in results]
+        convert, arrays = _as_numpy if return_numpy else wrap, iter(results)
+        return [
+            list(map(convert, x.unpack(arrays))) if isinstance(x, TensorArray) else convert(next(arrays))
+            for x in wanted
+        ]
 
     def close(self) -> None:
         """Drop the compiled programs."""
@@ -121,8 +128,8 @@ def _required(kind: type, name: str, value: object) -> Any:
     return value
 
 
-def _fetched(program: Program, wanted: Any) -> Iterator[Tensor]:
-    if isinstance(wanted, Tensor):
+def _fetched(program: Program, wanted: Any) -> Iterator[Tensor | TensorArray]:
+    if isinstance(wanted, Tensor | TensorArray):
         yield wanted
     elif isinstance(wanted, str):
         yield program.global_block().var(wanted)

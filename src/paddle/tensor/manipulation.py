@@ -29,6 +29,8 @@ from paddlewheel.core.tensor import Tensor
 from paddlewheel.core.views import transform
 from paddlewheel.ops import complex_numbers, elementwise, slicing, views
 from paddlewheel.ops import manipulation as ops
+from paddlewheel.ops.arrays import size_along
+from paddlewheel.ops.creation import full_int_array
 from paddlewheel.ops.rules import require_choice, require_shape, wrap_axes, wrap_axis
 
 __all__ = [
@@ -264,6 +266,17 @@ def stack(
     if hasattr(x, "joined"):  # a recorded tensor array
         return into(out, x.joined(as_axis(axis), stacks=True)[0])
     return into(out, ops.stack(x, as_axis(axis)))
+
+
+def tensor_array_to_tensor(
+    input: Any, axis: int = 1, use_stack: bool = False, name: str | None = None
+) -> tuple[Tensor, Tensor]:
+    """The tensors of an array concatenated or stacked, and the size of each along `axis`."""
+    axis = as_axis(axis)
+    if hasattr(input, "joined"):
+        return input.joined(axis, bool(use_stack))
+    joined = stack(input, axis) if use_stack else concat(input, axis)
+    return joined, full_int_array(tuple(size_along(x.dims, axis) for x in input), DType.INT64)
 
 
 def split(

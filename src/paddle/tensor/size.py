@@ -5,17 +5,17 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from paddle.base.program import is_building_program
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import Extent
-from paddlewheel.ops.creation import size_as_tensor
 
 
 def visible(extent: Extent) -> Any:
-    """An unknown size is -1 in a static Program, and a 0-D tensor while `to_static` traces."""
+    """An unknown size is -1 in a static Program. A converted function that asks for one runs eagerly."""
     if isinstance(extent, int):
         return extent
-    return -1 if context.recorder is None or is_building_program() else size_as_tensor(extent)
+    if context.recorder is not None:
+        context.recorder.observe_size()
+    return -1
 
 
 class Size(list[Any]):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 import traceback
+import warnings
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -16,6 +17,11 @@ from paddlewheel.core.errors import NeedsData
 
 MAX_SIGNATURES = 64
 MAX_TRACES_PER_SIGNATURE = 8
+_RELATED = "its inputs share memory that it writes to, or history that it differentiates"
+
+
+class EagerFallbackWarning(UserWarning):
+    """A converted function ran eagerly: with the right result, but without the speed of a graph."""
 
 
 class _Signature:
@@ -23,6 +29,8 @@ class _Signature:
 
     def __init__(self) -> None:
         self.traces: list[Trace] = []
+        self.failure: str | None = None
+        """Why the last attempt gave no trace."""
         self._untried: Trace | None = None
         self._waste = 0
         self._pause = 0
@@ -57,6 +65,7 @@ class TraceCache:
         self._signatures: dict[Hashable, _Signature] = {}
         self._lock = threading.RLock()
         self._eager_calls = 0
+        self._has_warned = False
 
     def __reduce__(self) -> tuple[type[TraceCache], tuple[()]]:
         return TraceCache, ()
@@ -70,43 +79,59 @@ class TraceCache:
         """`function(*args, **kwargs)`. With `full_graph`, Python's reading of tensor data is an error."""
         try:
             arguments = Arguments(args, kwargs)
-        except RecursionError:  # a container that holds itself
-            return function(*args, **kwargs)
+        except RecursionError:
+            return self._eagerly(function, args, kwargs, "an argument holds itself")
         key = arguments.key, default_float(), *vars(context).values()
         signature = self._signatures.get(key)
         trace = None if signature is None else signature.find(function, arguments)
+        reason = None
         if trace is None:
             with self._lock:
-                trace = self._record(key, function, arguments, full_graph)
+                trace, reason = self._record(key, function, arguments, full_graph)
                 self._eager_calls += trace is None
         if trace is not None:
             inputs = trace.inputs(arguments)
-            return function(*args, **kwargs) if inputs is None else trace(inputs)
+            return self._eagerly(function, args, kwargs, _RELATED) if inputs is None else trace(inputs)
         try:
-            return function(*args, **kwargs)
+            return self._eagerly(function, args, kwargs, reason)
         finally:
             with self._lock:
                 self._eager_calls -= 1
 
+    def _eagerly(
+        self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], reason: str | None
+    ) -> Any:
+        result = function(*args, **kwargs)  # first, since a call that fails needs no warning
+        if reason is not None and not self._has_warned:
+            self._has_warned = True
+            name = getattr(function, "__qualname__", type(function).__name__)
+            warnings.warn(f"to_static ran {name} eagerly: {reason}", EagerFallbackWarning, stacklevel=5)
+        return result
+
     def _record(
         self, key: Hashable, function: Callable[..., Any], arguments: Arguments, full_graph: bool
-    ) -> Trace | None:
+    ) -> tuple[Trace | None, str | None]:
+        """A trace; or none, with the reason if that is worth a warning."""
         signature = self._signatures[key] = self._signatures.pop(key, _Signature())
         if len(self._signatures) > MAX_SIGNATURES:
             del self._signatures[next(iter(self._signatures))]
         trace = signature.find(function, arguments)  # another thread may just have recorded it
         # Undoing a failed trace would also undo what an eager call in another thread does meanwhile.
-        if trace is not None or self._eager_calls or not signature.is_due():
-            return trace
+        if trace is not None or self._eager_calls:
+            return trace, None
+        if not signature.is_due():
+            return None, signature.failure or "the Python state that it reads keeps changing"
+        signature.failure = None
         try:
             trace = Trace(function, arguments)
         except NeedsData as error:
             if full_graph:
                 raise NeedsData(f"{error.args[0]}{_user_line(error)}", "to_static") from error
-        except Untraceable:
-            pass
+            signature.failure = f"{error.args[0]}{_user_line(error)}"
+        except Untraceable as error:
+            signature.failure = f"{error}{_user_line(error.__cause__ or error)}"
         signature.note(trace)
-        return trace
+        return trace, signature.failure
 
 
 def _user_line(error: BaseException) -> str:

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paddlewheel.capture.structure import annotations_of, is_constant
+from paddlewheel.capture.structure import TensorList, annotations_of, is_constant
 from paddlewheel.core.ir import Array
 from paddlewheel.core.tensor import Tensor
 
@@ -35,6 +35,9 @@ _MEMOISED = type(functools.cache(print))
 
 class Untraceable(BaseException):
     """A graph cannot stand in for this call. It passes through the `except Exception` of traced code."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
 
 
 def is_library(module_name: object) -> bool:
@@ -69,18 +72,18 @@ class Reach:
             self._search_modules()
             self._search_tensors()
         if sum(array.nbytes for array in self.arrays) > MAX_ARRAY_BYTES:
-            raise Untraceable
+            raise Untraceable(f"it can reach more than {MAX_ARRAY_BYTES >> 20} MiB of NumPy arrays")
 
     def _visit(self, value: Any) -> None:
         if type(value) in weakref.ProxyTypes:
-            raise Untraceable
+            raise Untraceable("it can reach a weak proxy")
         if type(value) is str:
             self.names.add(value)
         if is_constant(value) or id(value) in self.seen:
             return
         self.seen[id(value)] = value
         if len(self.seen) + len(self._pending) > MAX_OBJECTS:
-            raise Untraceable
+            raise Untraceable(f"it can reach more than {MAX_OBJECTS} Python objects")
         module_name = str(type(value).__module__)
         if isinstance(value, Tensor):
             self.tensors.append(value)
@@ -95,6 +98,8 @@ class Reach:
                 self._pending += [*vars(value).values(), *value.__bases__, type(value)]
         elif module_name.startswith("numpy.random"):
             self.generators.append(value)
+        elif isinstance(value, TensorList):
+            self._visit_contents(value)
         elif not isinstance(value, _INERT) and module_name.partition(".")[0] not in _SEALED:
             self._visit_contents(value)
             self._visit_attributes(value)
@@ -108,7 +113,7 @@ class Reach:
         self._watch_attributes(function, ["__code__", "__defaults__", "__kwdefaults__", "__dict__"])
         used = _names_in(function.__code__)
         if not _REFLECTION.isdisjoint(used.globals - function.__globals__.keys()):
-            raise Untraceable
+            raise Untraceable(f"{function.__qualname__} uses one of {', '.join(sorted(_REFLECTION))}")
         self.names |= used.words
         self._watch_entries(function.__globals__, used.globals)
         package = function.__globals__.get("__package__") or ""
@@ -129,7 +134,7 @@ class Reach:
         elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
             self.arrays.append(value)
         elif isinstance(value, _UNWATCHABLE):
-            raise Untraceable
+            raise Untraceable(f"it can reach a {type(value).__name__}, whose changes cannot be seen")
         elif isinstance(value, weakref.ref):
             self._pending.append(value())
         elif isinstance(value, types.BuiltinMethodType | types.MethodWrapperType):

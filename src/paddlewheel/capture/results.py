@@ -41,10 +41,10 @@ class Results:
         self.outputs = [tensor for key, tensor in outputs.items() if key not in places]
         for tensor in (*self.outputs, *(tensor for tensor, _ in views.values())):
             if tensor._tracked and is_leaf(tensor):  # callers expect its `grad` to be filled
-                raise Untraceable
+                raise Untraceable("it returns a new tensor that collects gradients")
             places[id(tensor)] = len(places)
         if not all(_can_be_derived(tensor, view) for tensor, view in views.values()):
-            raise Untraceable
+            raise Untraceable("it returns a view that has a history of its own, or depends on data")
         self._views = [(view, places[id(view.base)], tensor._tracked) for tensor, view in views.values()]
         self._make = _maker(result, {key: places[id(x)] for key, x in returned.items()}, kept, passed)
 
@@ -83,6 +83,6 @@ def _maker(value: Any, places: dict[int, int], kept: Container[int], passed: Con
         return lambda _: value
     kind, parts = type(value), parts_of(value)
     if parts is None or (id(value) in passed and not isinstance(value, tuple)):
-        raise Untraceable
+        raise Untraceable(f"it returns a {kind.__name__} that a graph cannot make again")
     makers = [_maker(part, places, kept, passed) for part in parts]
     return lambda tensors: assemble(kind, [make(tensors) for make in makers])

@@ -17,6 +17,10 @@ from paddlewheel.core.tensor import Tensor
 _SCALARS = {type(None), type(...), bool, int, float, complex, str, bytes, range, DType}
 
 
+class TensorList(list[Tensor]):
+    """A tensor array in eager mode. Unlike other lists, it goes through branches and loops by reference."""
+
+
 def is_constant(value: object) -> bool:
     """Whether `value` can never change, and holds nothing that can."""
     return type(value) in _SCALARS or isinstance(value, np.number | np.bool_ | np.dtype)
@@ -30,7 +34,7 @@ def constant_key(value: Any) -> object:
 def parts_of(value: Any) -> Sequence[Any] | None:
     """What a container holds, or None if `value` is not one that `assemble` can make."""
     kind = type(value)
-    if kind is tuple or kind is list:
+    if kind is tuple or kind is list or kind is TensorList:
         return value
     if kind is dict or kind is OrderedDict:
         return _interleaved(value.items())

@@ -14,10 +14,7 @@ from paddlewheel.capture.structure import Arguments, is_strided_view
 from paddlewheel.capture.tracer import Tracer
 from paddlewheel.compiler.staging import Staged
 from paddlewheel.core.autodiff import is_leaf
-from paddlewheel.core.dims import are_known
 from paddlewheel.core.tensor import Tensor, storage_of
-
-_SIZE_ATTRIBUTES = {"shape", "size"}
 
 
 class Trace:
@@ -33,7 +30,7 @@ class Trace:
         try:
             result = tracer.run(function, arguments)
             if hidden.undo_changes() or not (self._guard.holds() and unchanged.holds()):
-                raise Untraceable
+                raise Untraceable("it changes Python state, such as an attribute, a list or a random seed")
             with tracer.active():
                 self._results = Results(result, tracer, state.seen, passed.seen)
             _require_faithful(tracer, state, arguments)
@@ -100,14 +97,14 @@ def _require_faithful(tracer: Tracer, state: Reach, arguments: Arguments) -> Non
     """Refuse a recording that could differ from eager mode in a way that no guard would notice."""
     known = set(map(id, state.tensors + arguments.tensors))
     if not known.issuperset([*tracer.captures, *tracer.observed]):
-        raise Untraceable
+        raise Untraceable(
+            "it uses a tensor that it creates as a variable, or finds in a way that has no guard"
+        )
     if any(storage_of(tensor).exported for tensor in tracer.observed.values()):
-        raise Untraceable
+        raise Untraceable("it reads a tensor whose memory is shared with NumPy or DLPack")
     for capture in tracer.captures.values():
         outer = capture.outer
-        was_frozen_meanwhile = capture.initial._tracked != (outer._tracked and outer.dtype.is_inexact)
-        if was_frozen_meanwhile or (capture.is_written and is_strided_view(outer)):
-            raise Untraceable
-    # For a size that depends on data, Python would have seen a tensor where eager mode has an int.
-    if state.names & _SIZE_ATTRIBUTES and not all(are_known(value.shape) for value in tracer.values):
-        raise Untraceable
+        if capture.initial._tracked != (outer._tracked and outer.dtype.is_inexact):
+            raise Untraceable("it changes `stop_gradient` of a tensor from outside")
+        if capture.is_written and is_strided_view(outer):
+            raise Untraceable("it writes to a strided view from outside")

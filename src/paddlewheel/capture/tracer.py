@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from paddlewheel.capture.effects import profiled, watcher
-from paddlewheel.capture.reach import Untraceable
+from paddlewheel.capture.guard import Guard
+from paddlewheel.capture.reach import Reach, Untraceable
 from paddlewheel.capture.structure import Arguments
+from paddlewheel.core.context import context
 from paddlewheel.core.errors import NeedsData
 from paddlewheel.core.op import Op
 from paddlewheel.core.recorder import Recorder
@@ -29,13 +32,14 @@ class Tracer(Recorder):
     def run(self, function: Callable[..., Any], arguments: Arguments) -> Any:
         """Call `function`, recording."""
         self._arguments, self._is_watching = set(map(id, arguments.tensors)), True
+        worldly = Untraceable("it prints, or uses files, clocks, threads or Python's random numbers")
         try:
-            with self.active(), profiled(watcher(lambda: self._refuse(Untraceable()))):
+            with self.active(), profiled(watcher(lambda: self._refuse(worldly))):
                 result = function(*arguments.args, **arguments.kwargs)
         except NeedsData:
             raise
         except Exception as error:  # if the fault is the function's own, an eager call meets it again
-            raise Untraceable from error
+            raise Untraceable(f"recording it raised {type(error).__name__}: {error}") from error
         finally:
             self._is_watching = False
         if self._refusal is not None:  # the function caught it, and so took a path that eager mode does not
@@ -59,7 +63,7 @@ class Tracer(Recorder):
             self._refuse(
                 NeedsData(
                     "Python reads or branches on a tensor whose data differs from call to call. "
-                    "Use paddle.where, or give full_graph=False to run such calls eagerly"
+                    "Use paddle.where, paddle.static.nn.cond or paddle.static.nn.while_loop"
                 )
             )
         try:
@@ -67,9 +71,31 @@ class Tracer(Recorder):
         except NeedsData as error:
             self._refuse(error)
 
+    def observe_size(self) -> NoReturn:
+        self._refuse(Untraceable("it reads a `shape` or `size` that depends on data"))
+
     def touch_tape(self) -> NoReturn:
-        self._refuse(Untraceable())
+        self._refuse(Untraceable("it uses `backward`, `grad` or hooks of a tensor"))
 
     def _refuse(self, reason: BaseException) -> NoReturn:
         self._refusal = reason
         raise reason
+
+
+@contextmanager
+def without_side_effects(functions: Sequence[Callable[..., Any]]) -> Iterator[None]:
+    """Around the recording of a region, which runs `functions` once, however often eager mode would.
+
+    In a Program that is the rule. A converted function must not differ from eager mode, so it is refused.
+    """
+    recorder = context.recorder
+    while recorder is not None and not isinstance(recorder, Tracer):
+        recorder = recorder.parent
+    if recorder is None:
+        yield
+        return
+    with profiled(None):
+        guard = Guard(Reach(functions))
+    yield
+    if not guard.holds():
+        recorder._refuse(Untraceable("a branch or a loop body changes Python state outside it"))

@@ -1,0 +1,137 @@
+"""Tensor arrays: lists in eager mode, and a few ordinary tensors while recording."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Iterator
+from typing import NoReturn
+
+from paddlewheel.capture.structure import TensorList
+from paddlewheel.core.context import context
+from paddlewheel.core.dims import UNKNOWN, Dims, differ, product
+from paddlewheel.core.dtypes import DType, Kind
+from paddlewheel.core.errors import InvalidArgument, InvalidType, NeedsData, OutOfRange
+from paddlewheel.core.ir import Array
+from paddlewheel.core.tensor import Tensor, item_of
+from paddlewheel.core.views import write
+from paddlewheel.ops.arithmetic import maximum
+from paddlewheel.ops.arrays import entries, index_to_write, joined_places, last_write
+from paddlewheel.ops.creation import full
+from paddlewheel.ops.elementwise import assign
+from paddlewheel.ops.gather import as_index, gather
+from paddlewheel.ops.regions import Region
+from paddlewheel.ops.rules import as_type, wrap_axis
+from paddlewheel.ops.stacks import Stack, append, growable
+from paddlewheel.ops.views import regroup
+
+
+def new_array(dtype: DType) -> TensorList | TensorArray:
+    """An empty array for the present mode."""
+    return TensorList() if context.recorder is None else TensorArray(dtype)
+
+
+def as_position(index: Tensor | int) -> Tensor:
+    """An integer, or a tensor that holds one, as a 0-D int64 tensor."""
+    if not isinstance(index, Tensor):
+        return full((), operator.index(index), DType.INT64)
+    if differ(product(index.dims), 1):
+        raise InvalidArgument(f"the index has shape {list(index.dims)}, but must have one element")
+    return regroup(as_index(index), ())
+
+
+class TensorArray:
+    """A recorded list of tensors of one dtype and rank.
+
+    Its tensors are written in place, so a region carries them as it does any others that it writes.
+    """
+
+    def __init__(self, dtype: DType) -> None:
+        self.dtype = dtype
+        self._stack, self._log = Stack.empty(dtype), growable(DType.INT64)
+        self._length = full((), 0, DType.INT64)
+        self._dims: Dims | None = None
+        """The sizes that all writes so far agree on."""
+        self._was_read = False
+        self._home = context.recorder
+
+    def __repr__(self) -> str:
+        return f"TensorArray({self.dtype.label})"
+
+    def length(self) -> Tensor:
+        return full((1,), self._length, DType.INT64)
+
+    def __getitem__(self, index: Tensor | int) -> Tensor:
+        dims = self._element_dims()
+        number = last_write(self._log, as_position(index), self._length)
+        return assign(self._stack.entry(item_of(number), dims))
+
+    def __setitem__(self, index: Tensor | int, x: Tensor) -> None:
+        """The index after the last one appends."""
+        if context.autocast is not None and x.dtype.kind is self.dtype.kind is Kind.FLOAT:
+            x = as_type(x, self.dtype)
+        if x.dtype is not self.dtype:
+            raise InvalidType(f"cannot write a {x.dtype.label} tensor to a {self.dtype.label} array")
+        position = index_to_write(as_position(index), self._length)
+        self._admit(x.dims)
+        with context.using(autocast=None):
+            following = (
+                *self._stack.pushed(x),
+                append(self._log, position),
+                maximum(self._length, position + 1),
+            )
+            for part, value in zip((*self.parts, self._length), following):
+                write(part, value)
+
+    def append(self, x: Tensor) -> None:
+        self[self._length] = x
+
+    def joined(self, axis: int, stacks: bool) -> tuple[Tensor, Tensor]:
+        """The tensors concatenated or stacked, and the size of each along `axis`."""
+        dims = tuple(size if isinstance(size, int) else None for size in self._element_dims())
+        place = wrap_axis(axis, len(dims) + stacks)
+        dims = (*dims[:place], None, *dims[place + (not stacks) :])
+        places, sizes = joined_places(self._stack.records, self._log, dims, axis, stacks)
+        return regroup(
+            gather(self._stack.elements, regroup(places, (product(places.dims),))), places.dims
+        ), sizes
+
+    @property
+    def parts(self) -> tuple[Tensor, ...]:
+        """What to fetch, for `unpack`."""
+        return *self._stack, self._log
+
+    def unpack(self, fetched: Iterator[Array]) -> list[Array]:
+        """The array's tensors, from the next of `fetched`."""
+        elements, records, log = (next(fetched) for _ in self.parts)
+        return [
+            elements[start : start + math.prod(shape)].reshape(shape)
+            for start, shape in entries(records, log)
+        ]
+
+    def _element_dims(self) -> Dims:
+        if self._dims is None:
+            raise OutOfRange("the array is read before anything is written to it")
+        self._was_read = True
+        return self._dims
+
+    def _admit(self, dims: Dims) -> None:
+        before = dims if self._dims is None else self._dims
+        if len(before) != len(dims):
+            raise InvalidArgument(
+                f"an array's tensors have one rank, but got {list(before)} and {list(dims)}"
+            )
+        self._dims = tuple(a if isinstance(a, int) and a == b else UNKNOWN for a, b in zip(before, dims))
+        region = context.recorder
+        while (
+            self._was_read
+            and self._dims != before
+            and region is not self._home
+            and isinstance(region, Region)
+        ):
+            region.is_stale, region = True, region.parent
+
+    def _refuse(self) -> NoReturn:
+        raise NeedsData("the length of a recorded array is not known yet; use paddle.tensor.array_length")
+
+    __len__ = __iter__ = _refuse

@@ -1,0 +1,176 @@
+"""Branches and loops over nested Python values: run now in eager mode, and otherwise recorded as regions."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from paddlewheel.capture.nests import describe, leaves, mapped, paired
+from paddlewheel.capture.structure import TensorList, assemble, constant_key, is_constant
+from paddlewheel.capture.tracer import without_side_effects
+from paddlewheel.core.context import context
+from paddlewheel.core.dims import differ, product
+from paddlewheel.core.dtypes import DType, Kind, Number, dtype_of_number, from_numpy, promote, promote_weakly
+from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.control_flow import branch, loop
+from paddlewheel.ops.creation import full
+from paddlewheel.ops.elementwise import assign
+from paddlewheel.ops.regions import Region
+from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.views import regroup
+
+_SCALAR = Number | np.number | np.bool_
+
+
+def as_condition(value: object, caller: str) -> Tensor:
+    """The truth of a number or of a tensor's one element, as a 0-D bool tensor."""
+    if isinstance(value, _SCALAR):
+        return full((), bool(value), DType.BOOL)
+    if not isinstance(value, Tensor):
+        raise InvalidType(f"the condition must be a Tensor, but got {type(value).__name__}", caller)
+    if differ(product(value.dims), 1):
+        raise InvalidArgument(
+            f"the condition has shape {list(value.dims)}, but must have one element", caller
+        )
+    truth = value if value.dtype is DType.BOOL else value != 0
+    return regroup(truth, ()) if truth.ndim else truth
+
+
+def choose(
+    condition: Tensor,
+    then: Callable[[], Any],
+    otherwise: Callable[[], Any],
+    caller: str,
+    names: Sequence[str] = (),
+) -> Any:
+    """`then() if condition else otherwise()`, as tensors of their own. `names` are those of its parts."""
+    if context.recorder is None:
+        return _copied((then if condition else otherwise)())
+    results: list[Any] = []
+
+    def record(function: Callable[[], Any]) -> Region:
+        call = _for_region(function)
+
+        def run() -> list[Tensor]:
+            results.append(call())
+            return []  # which parts are outputs is known only once both branches have run
+
+        return Region(run)
+
+    regions = record(then), record(otherwise)
+    outputs = []
+    for place, first, second in paired(results[0], results[1], "the branches", caller, names):
+        outputs.append(varies := not _is_same(first, second) or isinstance(first, Tensor))
+        if varies:
+            dtype, rank = _common_type(first, second, f"{place} of the branches", caller)
+            if isinstance(first, Tensor) and isinstance(second, Tensor) and first.dtype is not second.dtype:
+                warnings.warn(
+                    f"{caller}: {place} is {first.dtype.label} in one branch and {second.dtype.label} in "
+                    f"the other, so both are promoted to {dtype.label}",
+                    stacklevel=3,
+                )
+            for region, leaf in zip(regions, (first, second)):
+                with region.active():
+                    region.outputs.append(region.symbolic(_as_tensor(leaf, dtype, rank)))
+    tensors, is_output = iter(branch(condition, *regions)), iter(outputs)
+    return mapped(lambda leaf: next(tensors) if next(is_output) else leaf, results[0])
+
+
+def repeat(test: Callable[..., Any], body: Callable[..., Any], state: Sequence[Any], caller: str) -> Any:
+    """`while test(*state): state = body(*state)`. The tensors of each turn are its own."""
+    kind, count = type(state), len(state)
+
+    def following(current: Sequence[Any]) -> Any:
+        given = body(*current)
+        values = list(given) if isinstance(given, list | tuple) and type(given) is not TensorList else [given]
+        if len(values) != count:
+            raise InvalidArgument(f"the body takes {count} loop values, but returns {len(values)}", caller)
+        return assemble(kind, values)
+
+    def holds(current: Sequence[Any]) -> Tensor:
+        return as_condition(test(*current), caller)
+
+    state = _copied(state)
+    if context.recorder is None:
+        while holds(state):
+            state = _copied(following(state))
+        return state
+    state = mapped(lambda x: _as_tensor(x, _dtype_of(x), 0) if isinstance(x, _SCALAR) else x, state)
+
+    def filled(tensors: Sequence[Tensor]) -> Any:
+        remaining = iter(tensors)
+        return mapped(lambda leaf: next(remaining) if isinstance(leaf, Tensor) else leaf, state)
+
+    def turn(*tensors: Tensor) -> list[Tensor]:
+        pairs = paired(state, following(filled(tensors)), "the loop values and the body's results", caller)
+        successors = [
+            _successor(before, after, place, caller)
+            for place, before, after in pairs
+            if isinstance(before, Tensor) or not _is_same(before, after)
+        ]
+        return [holds(filled(successors)), *successors]
+
+    condition = holds(state)
+    carried = [leaf for leaf in leaves(state) if isinstance(leaf, Tensor)]
+    return filled(loop(condition, carried, _for_region(turn, test, body)))
+
+
+def _for_region(function: Callable[..., Any], *users_code: Callable[..., Any]) -> Callable[..., Any]:
+    """`function` under the present grad mode, where a region would turn gradients on."""
+    grad_enabled = context.grad_enabled
+
+    def call(*tensors: Tensor) -> Any:
+        with context.using(grad_enabled=grad_enabled), without_side_effects(users_code or [function]):
+            return function(*tensors)
+
+    return call
+
+
+def _successor(before: Any, after: Any, place: str, caller: str) -> Tensor:
+    subject = f"{place} of the body and its loop value"
+    dtype, rank = _common_type(before, after, subject, caller)
+    if dtype is not before.dtype and not isinstance(after, Tensor):
+        raise InvalidType(
+            f"{subject} must have one dtype, but got {before.dtype.label} and {after!r}", caller
+        )
+    return assign(_as_tensor(after, before.dtype, rank))
+
+
+def _common_type(first: Any, second: Any, subject: str, caller: str) -> tuple[DType, int]:
+    """The dtype and rank of a tensor that can stand for either. A number fits any rank."""
+    got = f"but got {describe(first)} and {describe(second)}"
+    if not isinstance(first, Tensor | _SCALAR) or not isinstance(second, Tensor | _SCALAR):
+        raise InvalidArgument(f"{subject} must be tensors, numbers or the same object, {got}", caller)
+    if not isinstance(first, Tensor):
+        first, second = second, first
+    if not isinstance(first, Tensor):
+        return promote(_dtype_of(first), _dtype_of(second)), 0
+    if not isinstance(second, Tensor):
+        return promote_weakly(first.dtype, _dtype_of(second)), first.ndim
+    if first.ndim != second.ndim:
+        raise InvalidArgument(f"{subject} must have one rank, {got}", caller)
+    mixes_precisions = context.autocast is not None and first.dtype.kind is second.dtype.kind is Kind.FLOAT
+    if first.dtype is not second.dtype and not mixes_precisions:
+        raise InvalidType(f"{subject} must have one dtype, {got}", caller)
+    return promote(first.dtype, second.dtype), first.ndim
+
+
+def _dtype_of(number: Any) -> DType:
+    return from_numpy(number.dtype) if isinstance(number, np.generic) else dtype_of_number(number)
+
+
+def _as_tensor(leaf: Any, dtype: DType, rank: int) -> Tensor:
+    return as_type(leaf, dtype) if isinstance(leaf, Tensor) else full((1,) * rank, leaf, dtype)
+
+
+def _is_same(first: object, second: object) -> bool:
+    are_constants = is_constant(first) and is_constant(second)
+    return first is second or (are_constants and constant_key(first) == constant_key(second))
+
+
+def _copied(value: Any) -> Any:
+    return mapped(lambda leaf: assign(leaf) if isinstance(leaf, Tensor) else leaf, value)

@@ -15,17 +15,17 @@ def unary(op: Op[..., Tensor], doc: str, module: str) -> Callable[..., Tensor]:
     def function(x: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         return op(x) if out is None else into(out, op(x))
 
-    return also_named(input="x")(_named(function, op.name, doc, module))
+    return also_named(input="x")(named(function, op.name, doc, module))
 
 
 def binary(op: Op[..., Tensor], doc: str, module: str) -> Callable[..., Tensor]:
     def function(x: Tensor, y: Operand, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         return op(x, y) if out is None else into(out, op(x, y))
 
-    return also_named(input="x", other="y")(_named(function, op.name, doc, module))
+    return also_named(input="x", other="y")(named(function, op.name, doc, module))
 
 
-def _named(function: Any, name: str, doc: str, module: str) -> Any:
+def named(function: Any, name: str, doc: str, module: str) -> Any:
     """Pickle finds a function by its module and name."""
     function.__name__ = function.__qualname__ = name
     function.__doc__, function.__module__ = doc, module

@@ -31,6 +31,7 @@ __all__ = [
     "linspace",
     "ones",
     "ones_like",
+    "polar",
     "tril",
     "tril_",
     "triu",
@@ -268,6 +269,11 @@ def clone(x: Tensor, name: str | None = None) -> Tensor:
 def complex(real: Tensor, imag: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """`real + imag * 1j`."""
     return into(out, complex_numbers.complex(real, imag))
+
+
+def polar(abs: Tensor, angle: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
+    """The complex numbers that have these magnitudes and angles."""
+    return into(out, complex_numbers.polar(abs, angle))
 
 
 tril_ = in_place_form(tril)

@@ -301,6 +301,23 @@ class _Writing(Tensor):
 
 
 @extends_tensor
+class _Spectra(Tensor):
+    """`paddle.signal` is imported on first use."""
+
+    def stft(self, *args: Any, **kwargs: Any) -> Tensor:
+        """See `paddle.signal.stft`."""
+        from paddle.signal import stft
+
+        return stft(self, *args, **kwargs)
+
+    def istft(self, *args: Any, **kwargs: Any) -> Tensor:
+        """See `paddle.signal.istft`."""
+        from paddle.signal import istft
+
+        return istft(self, *args, **kwargs)
+
+
+@extends_tensor
 class _Copying(Tensor):
     def __getstate__(self) -> tuple[Array, dict[str, Any]]:
         return read(self), _attributes(self)

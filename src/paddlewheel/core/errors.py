@@ -23,6 +23,12 @@ class InvalidArgument(PaddleError, ValueError):
     """A shape or a value is not one that the op accepts."""
 
 
+class FailedAssertion(InvalidArgument, AssertionError):
+    """An invalid argument that Paddle finds with `assert`, so that its callers catch AssertionError."""
+
+    category = "InvalidArgument"
+
+
 class InvalidType(PaddleError, TypeError):
     """A Python type or a dtype is not one that the op accepts."""
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from paddlewheel.core.dims import broadcast, differ
@@ -11,9 +13,12 @@ from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.layout import Layout
 from paddlewheel.core.op import composite, primitive
 from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.arithmetic import abs
 from paddlewheel.ops.creation import zeros_like
-from paddlewheel.ops.elementwise import elementwise
-from paddlewheel.ops.rules import require_kind, to_common_dtype
+from paddlewheel.ops.elementwise import elementwise, where
+from paddlewheel.ops.logic import isnan
+from paddlewheel.ops.rules import ORDERED, as_inexact, as_precise, require_kind, to_common_dtype
+from paddlewheel.ops.transcendental import atan2, cos, sin
 from paddlewheel.ops.views import broadcast_to, concat, narrow, regroup
 
 
@@ -88,3 +93,36 @@ def complex(real: Tensor, imag: Tensor) -> Tensor:
     """By pairing the parts: `imag * 1j` would turn an infinity into NaN."""
     dims = broadcast(real.dims, imag.dims)
     return as_complex(concat([regroup(broadcast_to(part, dims), (*dims, 1)) for part in (real, imag)], -1))
+
+
+@composite(inline=True, promote=to_common_dtype)
+def polar(abs: Tensor, angle: Tensor) -> Tensor:
+    require_kind(abs, ORDERED, "abs")
+    abs, angle = as_precise(abs), as_precise(angle)
+    return complex(abs * cos(angle), abs * sin(angle))
+
+
+def squared_magnitude(x: Tensor) -> Tensor:
+    """Through the parts, which have native loops where complex numbers have none."""
+    if x.dtype.kind is not Kind.COMPLEX:
+        return x * x
+    re, im = _part(x, 0), _part(x, 1)
+    return re * re + im * im
+
+
+@composite()
+def angle(x: Tensor) -> Tensor:
+    if x.dtype.kind is Kind.COMPLEX:
+        return atan2(imag(x), real(x))
+    x = as_inexact(x)
+    return where(x < 0, math.pi, where(isnan(x), x, 0))
+
+
+@angle.gradient
+def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
+    """0 at the origin, where the arctangent's is NaN: silence has many such bins."""
+    if x.dtype.kind is not Kind.COMPLEX:
+        return zeros_like(x)
+    radius = abs(x)
+    radius = where(radius == 0, math.inf, radius)
+    return complex(-imag(x) / radius * g / radius, real(x) / radius * g / radius)

@@ -12,3 +12,7 @@ for name in ("conj", "real", "imag"):
 
 sample("complex", np.vectorize(complex), noise(2, 1), noise(3), narrow=False)
 sample("complex", np.vectorize(complex), noise(), np.array(np.inf), order=0, narrow=False)
+
+sample("polar", lambda radius, angle: radius * np.exp(1j * angle), noise(2, 1), noise(3))
+sample("angle", np.angle, complex_noise(2, 3))
+sample("angle", np.angle, np.array([-2, 0, 3, np.nan]), order=0)

@@ -87,7 +87,7 @@ def crop_window(size: Tensor, scale: Range, ratio: Range) -> tuple[Tensor, ...]:
     found = height > 0
     height = where(found, height, clip(rint(columns / ratio[0]), 1, rows))
     width = where(found, width, clip(rint(rows * ratio[1]), 1, columns))
-    top, left = (where(found, _below(room + 1), room // 2) for room in (rows - height, columns - width))
+    top, left = (where(found, _below(room + 1), floor(room / 2)) for room in (rows - height, columns - width))
     return _whole(top, left, height, width)
 
 
@@ -113,4 +113,6 @@ def corners(size: Tensor, distortion: float) -> tuple[Tensor, Tensor]:
     rows, columns = unbind(size, 0)
     extent, is_far = vector(columns, rows), regroup(vector(0, 0, 1, 0, 1, 1, 0, 1), (4, 2))
     starts, inward = is_far * (extent - 1), 1 - 2 * is_far
-    return starts, starts + inward * floor(_between((0, 1), 4, 2) * (floor(extent // 2 * distortion) + 1))
+    return starts, starts + inward * floor(
+        _between((0, 1), 4, 2) * (floor(floor(extent / 2) * distortion) + 1)
+    )

@@ -84,6 +84,12 @@ def test_a_refused_save_keeps_the_old_file(tmp_path, samples, options):
     assert list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.parametrize(("name", "shape"), [("a.ogg", (256, 9)), ("a.flac", (9, 9)), ("a.flac", (1, 0))])
+def test_what_a_format_cannot_hold(tmp_path, name, shape):
+    with pytest.raises(ValueError, match="cannot hold"):
+        saved(tmp_path / name, np.zeros(shape))
+
+
 def test_unreadable_files(tmp_path):
     with pytest.raises(FileNotFoundError):
         audio.load(tmp_path / "a.wav")

@@ -19,7 +19,7 @@ File: TypeAlias = str | os.PathLike[str] | BinaryIO
 
 _FULL_SCALE = 2**15  # of samples that are given as whole numbers
 _BLOCK = 2**14  # frames to write at once; the Vorbis encoder overflows its stack on millions
-_FASTEST_VORBIS = 200_000  # samples a second
+_VORBIS_RATE, _VORBIS_CHANNELS = 200_000, 255  # past these its encoder crashes, where the others refuse
 
 _ENCODINGS = {
     "PCM_S8": ("PCM_S", 8),
@@ -124,14 +124,17 @@ def write(file: File, samples: Array, rate: int, encoding: str | None, bits: int
     container = _CONTAINERS.get(os.path.splitext(name)[1].lower(), "WAV") if isinstance(name, str) else "WAV"
     subtype, (frames, channels), encoded = _subtype(container, encoding, bits), samples.shape, io.BytesIO()
     failure = f"{container} cannot hold {channels} channels at {rate} Hz"
-    if not 0 < rate <= (_FASTEST_VORBIS if container == "OGG" else 2**31 - 1) or rate != int(rate):
+    is_past_vorbis = container == "OGG" and (rate > _VORBIS_RATE or channels > _VORBIS_CHANNELS)
+    if is_past_vorbis or not 0 < rate < 2**31 or rate != int(rate):
         raise InvalidArgument(failure, "save")
     try:
         with soundfile.SoundFile(encoded, "w", int(rate), channels, subtype, format=container) as sound:
             for start in range(0, frames, _BLOCK):
                 sound.write(_at_full_scale_one(samples[start : start + _BLOCK]))
-    except soundfile.SoundFileError as error:
-        raise InvalidArgument(f"{failure} ({error})", "save") from None
+    except soundfile.LibsndfileError as error:
+        raise InvalidArgument(f"{failure} ({error.error_string})", "save") from None
+    if not encoded.getbuffer():
+        raise InvalidArgument(f"{container} cannot hold a sound without samples", "save")
     if isinstance(file, str | os.PathLike):
         with replacing(file) as stream:
             stream.write(encoded.getbuffer())

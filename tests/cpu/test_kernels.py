@@ -159,6 +159,18 @@ def test_integer_division_rounds_down_and_never_traps():
         compiled(lambda x, y: [x // y], [x, y - 5])
 
 
+@floats
+def test_float_division_rounds_down_exactly(dtype):
+    values = np.array([np.nan, -np.inf, -7.5, -1, -0.1, -0.0, 0.0, 0.1, 1, 2, 1e9, np.inf], dtype)
+    arrays = [values[:, None], values]
+
+    def both(x, y):
+        return [x // y, x % y]
+
+    for actual, expected in zip(compiled(both, arrays), interpreted(both, arrays)):
+        np.testing.assert_array_equal(actual, expected)
+
+
 def test_nan_and_signed_zeros_pass_through_selections():
     values = np.array([np.nan, -np.inf, -1, -0.0, 0.0, 1, np.inf], "float32")
     check(

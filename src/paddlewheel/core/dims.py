@@ -14,6 +14,11 @@ from paddlewheel.core.errors import InvalidArgument, NeedsData
 _MOST_ELEMENTS = 2**56
 
 
+def _on_sizes(method: Callable[[Dim, Extent], Extent]) -> Callable[[Dim, Extent], Extent]:
+    """Leave any other operand, such as a tensor, to its own reflected method."""
+    return lambda self, other: method(self, other) if isinstance(other, int | Dim) else NotImplemented
+
+
 @dataclass(frozen=True, slots=True)
 class Dim:
     """An integer that is known only at run time, as an expression over the program's values.
@@ -44,15 +49,18 @@ class Dim:
         operands = (term.evaluate(leaf) if isinstance(term, Dim) else term for term in self.operands)
         return reduce(_FUNCTIONS[self.function], operands)
 
+    @_on_sizes
     def __add__(self, other: Extent) -> Extent:
         if isinstance(other, int) and self.function == "+" and isinstance(self.operands[1], int):
             return self.operands[0] + (self.operands[1] + other)
         return self if other == 0 else Dim("+", (self, other))
 
+    @_on_sizes
     def __mul__(self, other: Extent) -> Extent:
         (left, left_factors), (right, right_factors) = _factorise(self), _factorise(other)
         return _multiply(left * right, left_factors + right_factors)
 
+    @_on_sizes
     def __floordiv__(self, other: Extent) -> Extent:
         (above, factors), (below, divisors) = _factorise(self), _factorise(other)
         if below and above % below == 0 and all(factors.count(d) >= divisors.count(d) for d in divisors):
@@ -64,6 +72,7 @@ class Dim:
     def __rfloordiv__(self, other: int) -> Extent:
         return Dim("//", (other, self))
 
+    @_on_sizes
     def __mod__(self, other: Extent) -> Extent:
         return self - self // other * other
 
@@ -73,6 +82,7 @@ class Dim:
     def __neg__(self) -> Extent:
         return self * -1
 
+    @_on_sizes
     def __sub__(self, other: Extent) -> Extent:
         return 0 if self == other else self + -other
 

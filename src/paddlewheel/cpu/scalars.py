@@ -71,7 +71,7 @@ class Scalars:
     def divmod(self, x: Element, y: Element) -> tuple[Element, Element]:
         """Python's: the quotient rounds down."""
         if is_float(x.dtype):
-            raise NotImplementedError
+            return self._float_divmod(x, y)
         self.require(y != 0, y)
         if not is_signed(x.dtype):
             divisor = self.where(y == 0, 1, y)
@@ -80,6 +80,18 @@ class Scalars:
         quotient, rest = self.where(y == -1, -x, x // divisor), x % divisor
         overshot = (rest != 0) & ((rest ^ y) < 0)
         return self.where(overshot, quotient - 1, quotient), self.where(overshot, rest + y, rest)
+
+    def _float_divmod(self, x: Element, y: Element) -> tuple[Element, Element]:
+        """Through the exact remainder, because `floor(x / y)` is one too high where the division rounds up."""
+        rest = from_c_library("fmod", x, y)
+        overshot = (rest != 0) & ((rest < 0) != (y < 0))
+        quotient = self.round((x - rest) / y, "to_even")
+        quotient = self.where(overshot, quotient - 1, quotient)
+        quotient = self.where(quotient == 0, self.builder.intrinsic("copysign", quotient, x / y), quotient)
+        rest = self.where(
+            rest == 0, self.builder.intrinsic("copysign", rest, y), self.where(overshot, rest + y, rest)
+        )
+        return self.where(y == 0, x / y, quotient), rest
 
     def cast(self, x: Element, dtype: DType) -> Element:
         if x.dtype is dtype:

@@ -112,9 +112,10 @@ def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
     return g * (x / where(out == 0, 1, out) if x.dtype.kind is Kind.COMPLEX else sign(x))
 
 
-def _shared_on_ties(g: Tensor, first_wins: Tensor, tie: Tensor) -> tuple[Tensor, Tensor]:
-    g = where(tie, g * 0.5, g)
-    return where(first_wins | tie, g, 0), where(first_wins, 0, g)
+def _shared_on_ties(g: Tensor, first_wins: Tensor, second_wins: Tensor) -> tuple[Tensor, Tensor]:
+    """On a tie both win, and beside a NaN neither does."""
+    g = where(first_wins & second_wins, g * 0.5, g)
+    return where(first_wins, g, 0), where(second_wins, g, 0)
 
 
 maximum = elementwise(
@@ -123,7 +124,7 @@ maximum = elementwise(
     np.maximum,
     lambda m, x, y: m.maximum(x, y),
     accepts=ORDERED,
-    gradient=lambda g, out, x, y: _shared_on_ties(g, x > y, x == y),
+    gradient=lambda g, out, x, y: _shared_on_ties(g, x >= y, x <= y),
 )
 minimum = elementwise(
     "minimum",
@@ -131,7 +132,7 @@ minimum = elementwise(
     np.minimum,
     lambda m, x, y: m.minimum(x, y),
     accepts=ORDERED,
-    gradient=lambda g, out, x, y: _shared_on_ties(g, x < y, x == y),
+    gradient=lambda g, out, x, y: _shared_on_ties(g, x <= y, x >= y),
 )
 
 

@@ -16,7 +16,15 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from paddlewheel.core.autocast import without_autocast
-from paddlewheel.core.autodiff import attach, edge_of, is_leaf, junction_to, reattach, retain_gradient, snapshot
+from paddlewheel.core.autodiff import (
+    attach,
+    edge_of,
+    is_leaf,
+    junction_to,
+    reattach,
+    retain_gradient,
+    snapshot,
+)
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import Dim, shapes_differ
 from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented

@@ -82,7 +82,7 @@ class Scalars:
         return self.where(overshot, quotient - 1, quotient), self.where(overshot, rest + y, rest)
 
     def _float_divmod(self, x: Element, y: Element) -> tuple[Element, Element]:
-        """Through the exact remainder, because `floor(x / y)` is one too high where the division rounds up."""
+        """Through the exact remainder, as `floor(x / y)` is one too high where the division rounds up."""
         rest = from_c_library("fmod", x, y)
         overshot = (rest != 0) & ((rest < 0) != (y < 0))
         quotient = self.round((x - rest) / y, "to_even")

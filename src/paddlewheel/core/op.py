@@ -65,7 +65,7 @@ class Op(Generic[P, R]):
     repeats: int = 1
     """A guess at how often the op runs its regions, for the same estimate."""
     lift: Callable[..., tuple[Any, ...] | None] | None = None
-    """`(*args)` to the same with numbers as 0-D tensors, or None: eager mode's way not to trace each value."""
+    """`(*args)` to the same with numbers as 0-D tensors, or None. That spares a trace per value."""
     calls: dict[tuple[Any, ...], EagerCall] = field(default_factory=dict)
 
     specialise: ClassVar[Callable[[Op[..., Any], tuple[Any, ...]], EagerCall]]

@@ -3,6 +3,7 @@
 from paddle.nn.functional.activation import *
 from paddle.nn.functional.common import *
 from paddle.nn.functional.conv import *
+from paddle.nn.functional.conv_transpose import *
 from paddle.nn.functional.input import *
 from paddle.nn.functional.loss import *
 from paddle.nn.functional.norm import *

@@ -4,6 +4,7 @@ from paddle.nn.layer.activation import *
 from paddle.nn.layer.common import *
 from paddle.nn.layer.container import *
 from paddle.nn.layer.conv import *
+from paddle.nn.layer.conv_transpose import *
 from paddle.nn.layer.layers import *
 from paddle.nn.layer.loss import *
 from paddle.nn.layer.norm import *

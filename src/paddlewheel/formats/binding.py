@@ -1,0 +1,189 @@
+"""Recording the pd_ops of a file through the op table."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paddlewheel.core.dims import UNKNOWN
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.errors import InvalidArgument, Unimplemented
+from paddlewheel.core.ir import Block, TensorType, find
+from paddlewheel.core.op import Op
+from paddlewheel.core.program import ProgramRecorder
+from paddlewheel.core.tensor import OPS, Tensor, from_array, wrap_value
+from paddlewheel.formats.sizes import Sizes
+from paddlewheel.ops import table
+
+_LISTS = ("Dims", "Axes", "tuple[int, ...]", "Sequence[int]")
+_NOT_FROM_FILES = ("Op[", "Block", "Callable", "Literal", "Window")
+"""An op that takes one of these is the engine's own."""
+
+
+class UnsupportedOps(Unimplemented):
+    """A program has ops that the op table lacks. A reader raises it before it records anything."""
+
+    category = "Unimplemented"
+
+    def __init__(self, names: Iterable[str], program: str = "the program") -> None:
+        self.names = sorted(set(names))
+        super().__init__(f"{program} has ops that are not supported: {', '.join(self.names)}")
+
+
+class Declared(NamedTuple):
+    """A parameter as a program declares it. Its elements are in another file."""
+
+    tensor: Tensor
+    trainable: bool
+    is_buffer: bool
+
+
+class Builder:
+    """What a reader declares a program to. `recorder` must be active meanwhile."""
+
+    def __init__(self) -> None:
+        self.recorder = ProgramRecorder()
+        self.inputs: dict[str, Tensor] = {}
+        self.parameters: dict[str, Declared] = {}
+        self.outputs: list[tuple[str, Tensor]] = []
+        self.sizes = Sizes()
+
+    def input(self, name: str, shape: Sequence[int], dtype: DType) -> Tensor:
+        """The next input. A negative size is free."""
+        if name in self.inputs:
+            raise InvalidArgument(f"two inputs are named {name!r}")
+        dims = tuple(UNKNOWN if size < 0 else size for size in shape)
+        self.inputs[name] = self.recorder.argument(TensorType(dims, dtype))
+        return _another(self.inputs[name])
+
+    def parameter(
+        self, name: str, shape: Sequence[int], dtype: DType, trainable: bool = True, is_buffer: bool = False
+    ) -> Tensor:
+        """A tensor that has a record in the weights. Declaring a name again gives the same one."""
+        if name not in self.parameters:
+            tensor = self.recorder.argument(TensorType(tuple(shape), dtype))
+            self.parameters[name] = Declared(tensor, trainable, is_buffer)
+        return _another(self.parameters[name].tensor)
+
+    def output(self, name: str, tensor: Tensor) -> None:
+        """The next output."""
+        self.outputs.append((name, _another(tensor)))
+
+    def block(self) -> Block:
+        """From the inputs and the parameters to the outputs."""
+        arguments = [*self.inputs.values(), *(each.tensor for each in self.parameters.values())]
+        return self.recorder.block(arguments, [tensor for _, tensor in self.outputs], effects=False)
+
+    def record(self, name: str, operands: Sequence[Any], attributes: Mapping[str, Any]) -> tuple[Any, ...]:
+        """Record one pd_op, and return its results. It never writes to an operand, whatever its name.
+
+        An operand is a tensor, a list of tensors, or None. A mutable attribute may also be given as a plain
+        value, in its place or by name. Attributes that the op does not have are ignored.
+        """
+        if name in _ADAPTERS:
+            return (_ADAPTERS[name](self, *operands, **attributes),)
+        if (op := find_op(name)) is None:
+            raise UnsupportedOps([name])
+        given = dict(attributes)
+        given.update(zip([key for key in op.signature.parameters if key not in given], operands))
+        args = tuple(self._argument(op, p, given) for p in op.signature.parameters.values())
+        if op.name.endswith("_interp"):
+            args = self._with_plain_sizes(op, args)
+        result = op(*args)
+        self.sizes.follow(op, args, list(find(Tensor, [result])))
+        return result if isinstance(result, tuple) else (result,)
+
+    def _argument(self, op: Op[..., Any], parameter: inspect.Parameter, given: Mapping[str, Any]) -> Any:
+        kind, value = str(parameter.annotation), given.get(parameter.name, parameter.default)
+        if value is None and "None" not in kind:
+            value = parameter.default
+        if value is parameter.empty:
+            if "None" not in kind:
+                raise InvalidArgument(f"`{parameter.name}` is missing", op.name)
+            return None
+        if parameter.name == "place" or value is None:
+            return None
+        if kind.startswith(_LISTS):
+            return self._extents(value)
+        if "Tensor" in kind or not isinstance(value, Tensor):
+            return tuple(value) if isinstance(value, list) else value
+        if kind.startswith(("int", "Extent")):
+            return self._extents(value)[0]
+        known = self.sizes.known(value)
+        return value if known is None or known.size != 1 else known.item()
+
+    def _extents(self, value: Any) -> tuple[Any, ...]:
+        if isinstance(value, Tensor):
+            return self.sizes.of(value)
+        if isinstance(value, list | tuple):
+            return tuple(size for item in value for size in self._extents(item))
+        return (value,)
+
+    def _with_plain_sizes(self, op: Op[..., Any], args: tuple[Any, ...]) -> tuple[Any, ...]:
+        """An interpolation has attributes for the sizes that files give it as tensors."""
+        named = dict(zip(op.signature.parameters, args))
+        if (given := named["size_tensor"] or named["out_size"]) is not None:
+            sizes = zip(("out_w", "out_h", "out_d"), reversed(self._extents(given)))
+            named.update(sizes, size_tensor=None, out_size=None, scale_tensor=None, scale=())
+        return tuple(named.values())
+
+
+def _another(tensor: Tensor) -> Tensor:
+    """A second handle on the value, which a write to the first does not move."""
+    return wrap_value(tensor._data)
+
+
+@cache
+def find_op(name: str) -> Op[..., Any] | None:
+    """The op for a pd_op's name. The in-place form is the same op."""
+    op = table().get(name.removesuffix("_"))
+    if op is None or op.inline:
+        return None
+    annotations = " ".join(str(p.annotation) for p in op.signature.parameters.values())
+    return None if any(word in annotations for word in _NOT_FROM_FILES) else op
+
+
+def is_supported(name: str) -> bool:
+    """Whether `Builder.record` takes the pd_op of that name."""
+    return name in _ADAPTERS or find_op(name) is not None
+
+
+def _assign_value(
+    builder: Builder, *_: object, shape: Sequence[int], dtype: DType, values: Sequence[Any], **__: object
+) -> Tensor:
+    array = np.array(values, dtype.numpy).reshape(shape)
+    tensor = from_array(array)
+    builder.sizes.note(tensor, array)
+    return tensor
+
+
+def _full_with_tensor(builder: Builder, value: Tensor, shape: Any, *, dtype: DType, **_: object) -> Tensor:
+    return builder.record("full", [shape, value], {"dtype": dtype})[0]
+
+
+def _copy(builder: Builder, x: Tensor, *_: object, **__: object) -> Tensor:
+    return builder.record("assign", [x], {})[0]
+
+
+def _empty(builder: Builder, shape: Any, *, dtype: DType, **_: object) -> Tensor:
+    return builder.record("full", [shape, 0], {"dtype": dtype})[0]
+
+
+_ADAPTERS: dict[str, Callable[..., Tensor]] = {
+    "assign_value": _assign_value,
+    "assign_value_": _assign_value,
+    "assign_out_": _copy,
+    "empty": _empty,
+    "empty_like": lambda builder, x, dtype=None, **_: OPS["full_like"](x, 0, dtype),
+    "full_with_tensor": _full_with_tensor,
+    "memcpy": _copy,
+    "memcpy_d2h": _copy,
+    "memcpy_h2d": _copy,
+    "share_data": _copy,
+    "share_data_": _copy,
+}
+"""The pd_ops that are another way to spell an op of the table."""

@@ -1,0 +1,136 @@
+"""A saved model in memory, and reading one from its files."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.ir import Array, Block, TensorType
+from paddlewheel.core.tensor import Tensor, wrap
+from paddlewheel.formats.binding import Builder, UnsupportedOps
+from paddlewheel.formats.files import Source, decoding
+from paddlewheel.formats.records import read_record
+
+Stored: TypeAlias = str | os.PathLike[str] | bytes
+"""The path of a file, or its content."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A function of whole pd_ops. The block takes the inputs, then the parameters, and gives the outputs."""
+
+    block: Block
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    parameters: dict[str, Tensor]
+    """Persistable tensors with data. Those that training must leave alone have `stop_gradient`."""
+    buffers: frozenset[str] = frozenset()
+    """The names in `parameters` that are no Parameter of a layer."""
+
+    @property
+    def input_types(self) -> dict[str, TensorType]:
+        return {name: value.type for name, value in zip(self.inputs, self.block.arguments)}
+
+
+def load_model(program: Stored, params: Stored | None = None) -> Model:
+    """Read a JSON or protobuf program and its weights: one file, or a folder with a file per parameter."""
+    builder = read_program(program)
+    declared = builder.parameters
+    arrays = _read_weights({name: each.tensor.tensor_type for name, each in declared.items()}, params)
+    parameters = {name: wrap(arrays[name]) for name in declared}
+    for name, tensor in parameters.items():
+        tensor.name, tensor.persistable = name, True
+        tensor.stop_gradient = not (declared[name].trainable and tensor.dtype.is_inexact)
+    return Model(
+        builder.block(),
+        tuple(builder.inputs),
+        tuple(name for name, _ in builder.outputs),
+        parameters,
+        frozenset(name for name, each in declared.items() if each.is_buffer),
+    )
+
+
+def read_program(program: Stored) -> Builder:
+    """What a program declares, without its weights."""
+    name = _name_of(program, "the program")
+    with _opened(program) as stream:
+        data = stream.read()
+    builder = Builder()
+    try:
+        with decoding(name), builder.recorder.active(grad_enabled=False, autocast=None):
+            if is_json(data):
+                from paddlewheel.formats.pir.reader import read_pir
+
+                read_pir(data, builder)
+            else:
+                from paddlewheel.formats.legacy import read_legacy  # protobuf is slow to import
+
+                read_legacy(data, builder)
+    except InvalidArgument as error:
+        if isinstance(error.__cause__, UnsupportedOps):
+            raise UnsupportedOps(error.__cause__.names, name) from None
+        raise
+    return builder
+
+
+def unsupported_ops(program: Stored) -> list[str]:
+    """The names of all ops that keep a program from loading."""
+    try:
+        read_program(program)
+    except UnsupportedOps as error:
+        return error.names
+    return []
+
+
+def is_json(data: bytes) -> bool:
+    """A protobuf program starts with a line feed and a length, which may be a brace, but no quote follows."""
+    head = b"".join(data[:256].removeprefix(b"\xef\xbb\xbf").split())
+    return head.startswith(b'{"')
+
+
+def _read_weights(types: Mapping[str, TensorType], params: Stored | None) -> dict[str, Array]:
+    if not types and not (isinstance(params, bytes) or (params is not None and os.path.isfile(params))):
+        return {}
+    if params is None:
+        raise InvalidArgument(f"the program has {len(types)} parameters, but no file of weights was given")
+    if not isinstance(params, bytes) and os.path.isdir(params):
+        return {name: _read_weights({name: types[name]}, _inside(params, name))[name] for name in types}
+    with _opened(params) as stream, decoding(_name_of(params, "the weights")):
+        source = Source(stream)
+        arrays = {name: _read_parameter(source, name, types[name]) for name in sorted(types)}
+        if source.remaining:
+            raise ValueError(f"it holds more than the program's {len(types)} parameters")
+        return arrays
+
+
+def _read_parameter(source: Source, name: str, type: TensorType) -> Array:
+    array = read_record(source)
+    if (found := TensorType.of(array)) != type:
+        raise ValueError(
+            f"the program's {name!r} is {type.dtype.label}{list(type.dims)}, "
+            f"but the record in its place is {found.dtype.label}{list(found.dims)}"
+        )
+    return array
+
+
+def _inside(folder: str | os.PathLike[str], name: str) -> Path:
+    if Path(name).anchor or ".." in Path(name).parts:
+        raise InvalidArgument(f"the parameter {name!r} names a file outside {os.fspath(folder)}")
+    return Path(folder, name)
+
+
+def _opened(stored: Stored) -> BinaryIO:
+    if isinstance(stored, bytes):
+        return io.BytesIO(stored)
+    if not os.path.isfile(stored):
+        raise InvalidArgument(f"there is no file {os.fspath(stored)}")
+    return open(stored, "rb")
+
+
+def _name_of(stored: Stored, otherwise: str) -> str:
+    return otherwise if isinstance(stored, bytes) else os.fspath(stored)

@@ -1,0 +1,110 @@
+"""Following the shape arithmetic of a saved program.
+
+A file computes sizes with ops on small integer tensors. Knowing their elements as expressions over the
+inputs' sizes lets a plan be made from shapes alone, before any data is there.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from paddlewheel.core.context import context
+from paddlewheel.core.dims import Dim, Dims, are_known, larger, product, smaller
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.ir import Array, Value, find, substitute
+from paddlewheel.core.op import Op
+from paddlewheel.core.tensor import Tensor, item_of, wrap
+
+_MOST_ELEMENTS = 64
+
+_REARRANGING = {"slice", "strided_slice", "stack", "concat", "split", "split_with_num", "unbind", "unstack"}
+_RESHAPING = {"assign", "cast", "reshape", "squeeze", "unsqueeze", "flatten"}
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "floor_divide": operator.floordiv,
+    "remainder": operator.mod,
+    "maximum": larger,
+    "minimum": smaller,
+}
+
+
+class Sizes:
+    """The elements of those recorded values that are sizes or plain numbers."""
+
+    def __init__(self) -> None:
+        self._elements: dict[Value, Array] = {}
+
+    def known(self, x: Tensor) -> Array | None:
+        """The elements of `x` as an array of Python objects, if they follow from shapes and constants."""
+        return self._elements.get(x._data)
+
+    def of(self, x: Tensor) -> Dims:
+        """The elements of an integer tensor, to be read from its data where nothing better is known."""
+        if (known := self.known(x)) is not None:
+            return tuple(int(item) if isinstance(item, float) else item for item in known.flat)
+        return tuple(item_of(x, index) for index in range(product(x.dims)))
+
+    def note(self, x: Tensor, elements: Array) -> None:
+        """Note that `x` is a constant."""
+        if _is_small(x) and x.dtype in (DType.INT32, DType.INT64):
+            self._elements[x._data] = elements.astype(object)
+
+    def follow(self, op: Op[..., Any], args: tuple[Any, ...], results: Sequence[Tensor]) -> None:
+        """Note what a call has computed."""
+        if not results or not all(map(_is_small, results)):
+            return
+        if op.name == "full" and isinstance(args[1], int | float) and results[0].dtype.is_inexact:
+            self._elements[results[0]._data] = np.full(args[0], float(args[1]), object)
+        elif results[0].dtype in (DType.INT32, DType.INT64):
+            for result, elements in zip(results, self._computed(op, args)):
+                shaped = np.array(elements, object).ravel()
+                self._elements[result._data] = np.resize(shaped, result._data.shape)
+
+    def _computed(self, op: Op[..., Any], args: tuple[Any, ...]) -> Sequence[Any]:
+        name = op.name
+        if name in ("shape", "shape64", "numel"):
+            return [product(args[0].dims) if name == "numel" else args[0].dims]
+        if name == "full_int_array":
+            return [args[0]]
+        if name == "full" and not isinstance(args[1], Tensor):
+            return [args[1] if isinstance(args[1], Dim) else int(args[1])]
+        tensors: list[Tensor] = list(find(Tensor, args))
+        if not tensors or any(x._data not in self._elements or x.dtype.is_inexact for x in tensors):
+            return []
+        operands = [self._elements[x._data] for x in tensors]
+        if name == "full" or name in _RESHAPING:
+            return operands
+        if name in _ARITHMETIC:
+            divides_by_zero = name in ("floor_divide", "remainder") and 0 in list(operands[1].flat)
+            return [] if divides_by_zero else [np.frompyfunc(_ARITHMETIC[name], 2, 1)(*operands)]
+        if name == "scale" and all(isinstance(x, int | float) and float(x).is_integer() for x in args[1:3]):
+            scale, bias = int(args[1]), int(args[2])
+            return [[x * scale + (bias if args[3] else bias * scale) for x in operands[0].flat]]
+        if name == "prod" and operands[0].ndim == 1:
+            return [product(operands[0])]
+        if name in _REARRANGING and are_known(find((int, Dim), args)):
+            return self._rearranged(op, args)
+        return []
+
+    def _rearranged(self, op: Op[..., Any], args: tuple[Any, ...]) -> list[Array]:
+        """Run the op on the elements' numbers, to see where each one goes."""
+        pool: list[Any] = []
+
+        def numbered(x: Tensor) -> Tensor:
+            elements = self._elements[x._data]
+            pool.extend(elements.flat)
+            return wrap(np.arange(len(pool) - elements.size, len(pool)).reshape(elements.shape))
+
+        with context.using(recorder=None):
+            moved = op(*substitute(Tensor, numbered, args))
+        return [np.array(pool, object)[x._data] for x in find(Tensor, [moved])]
+
+
+def _is_small(x: Tensor) -> bool:
+    return are_known(x.dims) and product(x._data.shape) <= _MOST_ELEMENTS

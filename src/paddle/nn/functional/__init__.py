@@ -1,6 +1,7 @@
 """The functions behind the layers of `paddle.nn`."""
 
 from paddle.nn.functional.activation import *
+from paddle.nn.functional.attention import *
 from paddle.nn.functional.common import *
 from paddle.nn.functional.conv import *
 from paddle.nn.functional.conv_transpose import *

@@ -1,6 +1,7 @@
 """The layer classes, one module for each family."""
 
 from paddle.nn.layer.activation import *
+from paddle.nn.layer.attention import *
 from paddle.nn.layer.common import *
 from paddle.nn.layer.container import *
 from paddle.nn.layer.conv import *
@@ -9,4 +10,5 @@ from paddle.nn.layer.layers import *
 from paddle.nn.layer.loss import *
 from paddle.nn.layer.norm import *
 from paddle.nn.layer.pooling import *
+from paddle.nn.layer.transformer import *
 from paddle.nn.layer.vision import *

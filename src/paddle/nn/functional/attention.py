@@ -1,0 +1,39 @@
+"""Attention."""
+
+from __future__ import annotations
+
+from paddle._arguments import require_tensors
+from paddlewheel.core.dims import shapes_differ
+from paddlewheel.core.errors import InvalidArgument, Unimplemented
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops import attention as ops
+
+__all__ = ["scaled_dot_product_attention"]
+
+
+def scaled_dot_product_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_mask: Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    training: bool = True,
+    backend: str | None = None,
+    scale: float | None = None,
+    enable_gqa: bool = True,
+    name: str | None = None,
+) -> Tensor:
+    """`softmax(query @ key.T * scale) @ value` for each head of `[batch, time, heads, features]`.
+
+    A bool mask tells which keys a query sees, and any other is added to the scores; `is_causal` replaces it.
+    With `enable_gqa`, keys and values may have fewer heads, each of which serves a run of the query's.
+    """
+    function = "scaled_dot_product_attention"
+    require_tensors(function, query=query, key=key, value=value)
+    if backend is not None:
+        raise Unimplemented(f"the backend {backend!r} is for several devices; leave `backend` out", function)
+    if not enable_gqa and any(shapes_differ(x.dims[-2:-1], query.dims[-2:-1]) for x in (key, value)):
+        raise InvalidArgument("without `enable_gqa`, keys and values need as many heads as queries", function)
+    dropout_p = dropout_p if training else 0.0
+    return ops.scaled_dot_product_attention(query, key, value, attn_mask, dropout_p, is_causal, scale)

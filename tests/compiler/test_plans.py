@@ -177,3 +177,39 @@ def test_writes_that_read_their_own_target_elsewhere():
     function(*tensors)
     for tensor, expected in zip(tensors, [arrays[1], (arrays[0] + arrays[1]).T, arrays[2] @ arrays[2]]):
         np.testing.assert_allclose(tensor.numpy(), expected)
+
+
+def test_a_new_size_shares_the_packed_weights_and_keeps_the_composites_checks(launches):
+    net = nn.Sequential(nn.Conv2D(16, 16, 3, padding=1), nn.BatchNorm2D(16), nn.AvgPool2D(3, 1, 1))
+    net.eval()
+    recorder = Recorder()
+    with recorder.active(grad_enabled=False):
+        x = recorder.argument(TensorType((UNKNOWN, 16, UNKNOWN, UNKNOWN), paddle.float32))
+        first_half, _ = paddle.split(net(x), 2, axis=3)
+    weights = [capture.initial for capture in recorder.captures.values()]
+    run = Executable(recorder.block([x, *weights], [first_half]), {weight._data for weight in weights})
+
+    def check(*shape):
+        image = paddle.randn(shape)
+        expected = net(image)[..., : shape[3] // 2].numpy()
+        launches.clear()
+        (actual,) = run([image, *(capture.outer for capture in recorder.captures.values())])
+        np.testing.assert_allclose(actual, expected, atol=1e-5)
+        return len(launches)
+
+    with_packing = check(1, 16, 8, 8)
+    assert check(2, 16, 5, 12) == check(3, 16, 9, 4) < with_packing
+    net[1].weight.set_value(np.full(16, 3, "float32"))
+    assert check(2, 16, 5, 12) == with_packing
+    with pytest.raises(ValueError, match="split"):
+        check(1, 16, 8, 7)
+
+
+def test_the_sizes_of_a_deep_network_stay_small():
+    recorder = Recorder()
+    with recorder.active():
+        x = y = recorder.argument(TensorType((1, 1, UNKNOWN, UNKNOWN), paddle.float32))
+        for _ in range(40):
+            y = F.max_pool2d(y, 3, 2, "SAME") + F.avg_pool2d(y, 2, 2, ceil_mode=True) * 0
+    (out,) = Executable(recorder.block([x], [y]))([paddle.ones([1, 1, 9, 5])])
+    assert out.tolist() == [[[[1.0]]]]

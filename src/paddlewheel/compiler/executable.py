@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,11 +15,14 @@ from paddlewheel.compiler.passes.idle_views import remove_idle_views
 from paddlewheel.compiler.segments import reveals_size, segments
 from paddlewheel.compiler.settings import settings
 from paddlewheel.core.dims import are_known, shapes_differ
-from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.errors import BadData, InvalidArgument, PaddleError
 from paddlewheel.core.interpreter import Interpreter, is_concrete
 from paddlewheel.core.ir import Array, Block, Operation, TensorType, Value
 from paddlewheel.core.replay import rebuild
 from paddlewheel.core.tensor import Tensor, storage_of, wrap
+
+if TYPE_CHECKING:
+    from paddlewheel.compiler.general import GeneralBlock
 
 _STEPS_PER_CALL = 3072  # what a NumPy call costs before its first element
 _SIGNATURES = 64
@@ -94,7 +100,21 @@ class Executable:
             if len(self._runners) >= _SIGNATURES:
                 self._runners.clear()
             runner = self._runners[key] = self._specialise(arrays)
-        return runner(tensors)
+        try:
+            return runner(tensors)
+        except BadData:
+            pass
+        Interpreter(self.block)(arrays)  # raises the op's own error, with the value at fault
+        raise InvalidArgument("an index is out of range, or an integer is divided by zero")
+
+    @cached_property
+    def _general(self) -> GeneralBlock | None:
+        from paddlewheel.compiler.general import GeneralBlock
+
+        if not all(are_known(value.shape) for value in self.block.arguments):
+            with suppress(PaddleError):  # a composite needs its sizes
+                return GeneralBlock(self.block, self.stable)
+        return None
 
     def _specialise(self, arrays: Sequence[Array]) -> Runner:
         from paddlewheel.compiler.pipeline import prepare_for_kernels, simplify
@@ -104,7 +124,12 @@ class Executable:
                 raise InvalidArgument(
                     f"got {array.dtype}{list(array.shape)} in place of {value.dtype}{list(value.shape)}"
                 )
-        block = simplify(self.block, [TensorType.of(array) for array in arrays])
+        types = [TensorType.of(array) for array in arrays]
+        if self._general and (sized := self._general.sized(types)) and is_worth_compiling(sized.operations):
+            return self._general.plan(
+                owned_results(sized, self.owns, self.updated)[0], arrays, self.updated, _region_runner
+            )
+        block = simplify(self.block, types)
         is_cut = any(map(reveals_size, block.operations))
         is_native = not is_cut and is_worth_compiling(block.operations)
         block, _ = owned_results(

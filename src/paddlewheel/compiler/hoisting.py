@@ -33,3 +33,18 @@ def hoistable(
                 varying.update(step.writes)  # another launch that writes part of these must stay too
         if len(varying) == count:
             return early
+
+
+def derived_from(sources: Collection[Buffer], early: Collection[Step]) -> dict[Step, None]:
+    """Of hoistable launches, those that depend on `sources` or serve one that does.
+
+    The rest are constants, which may well differ from one input size to the next.
+    """
+    reached = set(sources)
+    for step in early:
+        if not reached.isdisjoint(step.buffers):
+            reached.update(step.writes)
+    for step in reversed(list(early)):
+        if not reached.isdisjoint(step.writes):
+            reached.update(step.buffers)
+    return {step: None for step in early if not reached.isdisjoint(step.writes)}

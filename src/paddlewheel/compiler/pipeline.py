@@ -18,28 +18,43 @@ from paddlewheel.core.ir import Block, TensorType
 from paddlewheel.core.printer import format_block
 from paddlewheel.core.verifier import verify
 
-_CLEAN_UP = remove_idle_views, merge_common_subexpressions, remove_dead_code
-
 
 def simplify(block: Block, types: Sequence[TensorType]) -> Block:
     """The block in primitives, for arguments of these types. Only data-dependent sizes stay unknown."""
-    return _apply(block, partial(fold_constants, types=types), *_CLEAN_UP)
+    return clean_up(_apply(block, partial(fold_constants, types=types)))
+
+
+def clean_up(block: Block) -> Block:
+    return _apply(block, remove_idle_views, merge_common_subexpressions, remove_dead_code)
+
+
+def rewrite_for_kernels(block: Block, stable: Sequence[int]) -> Block:
+    """Rewrites that pay only in native code, and hold for any sizes."""
+    return _rewrite(_rewrite(block, sink_views), partial(fold_batch_norms, stable=stable))
+
+
+def rewrite_for_sizes(block: Block) -> Block:
+    return _rewrite(block, expand_thin_products)
 
 
 def prepare_for_kernels(block: Block, stable: Sequence[int]) -> Block:
-    """Rewrites that need every size, and pay only in native code."""
-    for rewrite in (sink_views, partial(fold_batch_norms, stable=stable), expand_thin_products):
-        if (rewritten := _apply(block, rewrite)) is not block:
-            block = _apply(rewritten, *_CLEAN_UP)
-    return block
+    return rewrite_for_sizes(rewrite_for_kernels(block, stable))
+
+
+def _rewrite(block: Block, rewrite: Callable[[Block], Block]) -> Block:
+    rewritten = rewrite(block)
+    return block if rewritten is block else clean_up(_report(rewritten, rewrite))
 
 
 def _apply(block: Block, *passes: Callable[[Block], Block]) -> Block:
     for rewrite in passes:
-        block = rewrite(block)
-        if settings.verify:
-            verify(block)
-        if settings.print_ir:
-            name = getattr(rewrite, "func", rewrite).__name__
-            print(f"# after {name}\n{format_block(block)}", file=sys.stderr)
+        block = _report(rewrite(block), rewrite)
+    return block
+
+
+def _report(block: Block, rewrite: Callable[[Block], Block]) -> Block:
+    if settings.verify:
+        verify(block)
+    if settings.print_ir:
+        print(f"# after {getattr(rewrite, 'func', rewrite).__name__}\n{format_block(block)}", file=sys.stderr)
     return block

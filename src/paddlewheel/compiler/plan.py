@@ -2,23 +2,48 @@
 
 from __future__ import annotations
 
-import hashlib
 import operator
 from collections.abc import Sequence
 
-from paddlewheel.compiler.hoisting import hoistable
+from paddlewheel.compiler.hoisting import derived_from, hoistable
 from paddlewheel.compiler.planner import Planner, RegionRunner
-from paddlewheel.compiler.schedule import BadData, Schedule
+from paddlewheel.compiler.schedule import Schedule
 from paddlewheel.compiler.settings import settings
-from paddlewheel.compiler.steps import view
+from paddlewheel.compiler.steps import Step, view
 from paddlewheel.core.dtypes import from_numpy
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.interpreter import Interpreter
 from paddlewheel.core.ir import Array, Block
 from paddlewheel.core.layout import Layout
 from paddlewheel.core.tensor import Tensor, storage_of
 from paddlewheel.cpu.launch import Buffer, Placed, Role
 from paddlewheel.cpu.target import host
+
+_PROLOGUES_PER_STORAGE = 4
+
+
+def _place(array: Array) -> Placed:
+    return Placed(
+        Buffer(Role.ARGUMENT), Layout(array.shape, array.strides, array.itemsize), from_numpy(array.dtype)
+    )
+
+
+class Groundwork:
+    """The plan of a block that reads only `stable` arguments. Plans for all input sizes build on it."""
+
+    def __init__(
+        self, block: Block, examples: Sequence[Array], stable: Sequence[int], run_region: RegionRunner
+    ) -> None:
+        self.arguments = {index: _place(examples[index]) for index in stable}
+        planned = Planner(
+            block, list(self.arguments.values()), (), host(settings.instruction_set), run_region
+        )
+        self.steps, self.results = planned.steps, planned.results
+        self.prologues: dict[object, Schedule] = {}
+        places = (*self.arguments.values(), *self.results)
+        for buffer in (
+            *(place.buffer for place in places),
+            *(each for step in self.steps for each in step.writes),
+        ):
+            buffer.shared = {}
 
 
 class Plan:
@@ -26,6 +51,8 @@ class Plan:
 
     Its results stay with those arguments' storage until one of them is written, and serve every plan with the
     same prologue: a model packs its weights once, whatever the sizes of its inputs.
+
+    With `groundwork`, the block takes that one's results as further arguments.
     """
 
     def __init__(
@@ -35,36 +62,40 @@ class Plan:
         stable: Sequence[int],
         updated: Sequence[int],
         run_region: RegionRunner,
+        groundwork: Groundwork | None = None,
     ) -> None:
         target = host(settings.instruction_set)
-        arguments = [
-            Placed(Buffer(Role.ARGUMENT), Layout(x.shape, x.strides, x.itemsize), from_numpy(x.dtype))
-            for x in examples
-        ]
-        planned = Planner(block, arguments, updated, target, run_region)
-        self._block, self._results = block, planned.results
+        placed = groundwork.arguments if groundwork else {}
+        arguments = [placed.get(index) or _place(array) for index, array in enumerate(examples)]
+        planned = Planner(
+            block, arguments + (groundwork.results if groundwork else []), updated, target, run_region
+        )
+        self._results = planned.results
         given, returned = [place.buffer for place in arguments], [place.buffer for place in planned.results]
-        early = hoistable(planned.steps, {given[index] for index in stable}, returned)
-        steps = [step for step in planned.steps if step not in early]
+        steps, pinned = planned.steps, returned
+        if groundwork:
+            steps = groundwork.steps + steps
+            pinned = returned + [buffer for step in steps for buffer in step.writes if buffer.shared is None]
+        sources = {given[index] for index in stable}
+        early = derived_from(sources, hoistable(steps, sources, pinned))
+        late: list[Step] = [step for step in steps if step not in early]
         read_early = {buffer for step in early for buffer in step.buffers}
         self._sources = [index for index in stable if given[index] in read_early]
-        if self._sources:
-            read_later = {buffer for step in steps for buffer in step.buffers}
-            derived = list(
-                dict.fromkeys(buffer for step in early for buffer in step.writes if buffer in read_later)
-            )
-            self._prologue = Schedule(list(early), [given[index] for index in self._sources], derived, target)
-            self._key = hashlib.sha256(self._prologue.fingerprint).digest()
+        if early:
+            read_late = {buffer for step in late for buffer in step.buffers}
+            derived = list(dict.fromkeys(each for step in early for each in step.writes if each in read_late))
+            prologues, key = groundwork.prologues if groundwork else {}, (*early, *derived)
+            if key not in prologues:
+                prologues[key] = Schedule(
+                    list(early), [given[index] for index in self._sources], derived, target
+                )
+            self._prologue = prologues[key]
             given += derived
-        self._schedule = Schedule(steps if self._sources else planned.steps, given, returned, target)
+        self._schedule = Schedule(late, given, returned, target)
 
     def __call__(self, tensors: Sequence[Tensor]) -> list[Array]:
         arrays = [tensor._data for tensor in tensors]
-        try:
-            memories = self._schedule(arrays + self._derived(tensors) if self._sources else arrays)
-        except BadData:
-            Interpreter(self._block)(arrays)  # raises the op's own error, with the value at fault
-            raise InvalidArgument("an index is out of range, or an integer is divided by zero") from None
+        memories = self._schedule(arrays + self._derived(tensors) if self._sources else arrays)
         return list(map(view, memories, self._results))
 
     def _derived(self, tensors: Sequence[Tensor]) -> list[Array]:
@@ -73,8 +104,9 @@ class Plan:
         versions = [None if storage.exported else storage.version for storage in storages]
         if None in versions:
             return self._prologue(arrays)
-        cache = storages[0].derived = storages[0].derived or {}
-        entry = cache.get(self._key)
+        cache, key = storages[0].derived or {}, self._prologue.fingerprint
+        entry = cache.get(key)
         if entry is None or entry[0] != versions or not all(map(operator.is_, entry[1], arrays)):
-            entry = cache[self._key] = versions, arrays, self._prologue(arrays)
+            entry = versions, arrays, self._prologue(arrays)
+            storages[0].derived = dict([*cache.items(), (key, entry)][-_PROLOGUES_PER_STORAGE:])
         return entry[2]

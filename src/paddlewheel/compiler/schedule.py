@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import hashlib
 import itertools
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from paddlewheel.compiler.arena import last_uses, plan_arena
 from paddlewheel.compiler.steps import HostStep, Jump, Label, Step, view
+from paddlewheel.core.errors import BadData
 from paddlewheel.core.ir import Array
 from paddlewheel.cpu.launch import Buffer, Launch, Role
 from paddlewheel.cpu.memory import allocate
@@ -16,10 +19,6 @@ from paddlewheel.cpu.runtime import COMMAND_WORDS, Command, pool
 from paddlewheel.cpu.target import Target
 
 _NOTHING = np.empty(0, np.uint8)
-
-
-class BadData(Exception):
-    """A native kernel met a value that its op refuses, such as an index out of range."""
 
 
 class Schedule:
@@ -60,12 +59,11 @@ class Schedule:
                 )
                 alive = [each for each in (*alive, *step.writes) if last[each] >= time and each not in kept]
 
-    @property
+    @cached_property
     def fingerprint(self) -> bytes:
         """Equal for schedules without host steps that compute the same."""
-        return b"".join(
-            array.tobytes() for array in (self._table, np.array(self._sizes + self._kept), *self._rest)
-        )
+        parts = (self._table, np.array(self._sizes + self._kept), *self._rest)
+        return hashlib.sha256(b"".join(array.tobytes() for array in parts)).digest()
 
     def _locate(self, buffer: Buffer) -> tuple[int, int]:
         """A slot and an offset. The arena's slot is the last."""

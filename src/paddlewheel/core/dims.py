@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import reduce
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, ClassVar, NoReturn, TypeAlias
+from weakref import WeakValueDictionary
 
 from paddlewheel.core.errors import InvalidArgument, NeedsData
 
@@ -19,35 +21,57 @@ def _on_sizes(method: Callable[[Dim, Extent], Extent]) -> Callable[[Dim, Extent]
     return lambda self, other: method(self, other) if isinstance(other, int | Dim) else NotImplemented
 
 
-@dataclass(frozen=True, slots=True)
 class Dim:
     """An integer that is known only at run time, as an expression over the program's values.
 
     The leaves are `size(value, axis)` and `item(value, flat_index)`. `==` compares expressions, so
     False means "not known to be equal"; use `differ` for "known to be unequal".
+
+    Equal expressions are one object. A deep network's sizes use earlier ones many times over, so as trees
+    they would be exponentially large.
     """
+
+    __slots__ = ("__weakref__", "_leaves", "function", "is_natural", "operands")
+    _existing: ClassVar[WeakValueDictionary[object, Dim]] = WeakValueDictionary()
 
     function: str
     operands: tuple[Any, ...]
+    is_natural: bool
+    """Known not to be negative."""
+    _leaves: tuple[Dim, ...]
+
+    def __new__(cls, function: str, operands: tuple[Any, ...]) -> Dim:
+        key = function, *[x if isinstance(x, int) else (id(x),) for x in operands]
+        self = cls._existing.get(key)
+        if self is None:
+            self = super().__new__(cls)
+            self.function, self.operands = function, operands
+            self._leaves = tuple({leaf: None for x in operands if isinstance(x, Dim) for leaf in x.leaves()})
+            if self.is_leaf or not operands:
+                self.is_natural = function == "size"
+            else:
+                naturals = [x.is_natural if isinstance(x, Dim) else x >= 0 for x in operands]
+                self.is_natural = any(naturals) if function == "max" else all(naturals)
+            cls._existing[key] = self
+        return self
+
+    def __deepcopy__(self, memo: object) -> Dim:
+        return self
 
     @property
     def is_leaf(self) -> bool:
         return self.function in ("size", "item")
 
     def leaves(self) -> Iterator[Dim]:
-        if self.is_leaf:
-            yield self
-            return
-        for operand in self.operands:
-            if isinstance(operand, Dim):
-                yield from operand.leaves()
+        return iter((self,) if self.is_leaf else self._leaves)
 
-    def evaluate(self, leaf: Callable[[Dim], Extent]) -> Extent:
-        """The expression with each leaf replaced; an int once all of them are."""
-        if self.is_leaf:
-            return leaf(self)
-        operands = (term.evaluate(leaf) if isinstance(term, Dim) else term for term in self.operands)
-        return reduce(_FUNCTIONS[self.function], operands)
+    def evaluate(self, leaf: Callable[[Dim], Extent], known: dict[Dim, Extent] | None = None) -> Extent:
+        """The expression with each leaf replaced; an int once all of them are. `known` collects results."""
+        known = {} if known is None else known
+        if self not in known:
+            terms = (x.evaluate(leaf, known) if isinstance(x, Dim) else x for x in self.operands)
+            known[self] = leaf(self) if self.is_leaf else reduce(_FUNCTIONS[self.function], terms)
+        return known[self]
 
     @_on_sizes
     def __add__(self, other: Extent) -> Extent:
@@ -124,6 +148,8 @@ def larger(first: Extent, second: Extent) -> Extent:
     """`max` for sizes that may be unknown."""
     if isinstance(first, int) and isinstance(second, int):
         return max(first, second)
+    if second == 0 and isinstance(first, Dim) and first.is_natural:
+        return first
     return first if first == second else Dim("max", (first, second))
 
 
@@ -138,7 +164,7 @@ def if_negative(test: Extent, then: Extent, otherwise: Extent) -> Extent:
     """`then if test < 0 else otherwise`, where `test` may be unknown."""
     if isinstance(test, int):
         return then if test < 0 else otherwise
-    if test.function == "size":
+    if test.is_natural:
         return otherwise
     return otherwise + smaller(larger(-test, 0), 1) * (then - otherwise)
 
@@ -149,6 +175,9 @@ def _stretch(first: Extent, second: Extent) -> Extent:
     if first == 1:
         return second
     if isinstance(first, Dim) and isinstance(second, Dim):
+        for wider, other in ((first, second), (second, first)):
+            if wider.function == "broadcast" and other in wider.operands:
+                return wider
         return Dim("broadcast", (first, second))
     return second if isinstance(first, Dim) else first
 
@@ -163,9 +192,34 @@ _FUNCTIONS: dict[str, Callable[[Any, Any], Extent]] = {
 }
 
 
+Doubt: TypeAlias = tuple[Callable[[int, int], bool], Extent, Extent]
+"""A comparison that was taken to be false, because a size in it was unknown."""
+
+_doubts: ContextVar[list[Doubt] | None] = ContextVar("doubts", default=None)
+
+
+@contextmanager
+def noting_doubts(noting: bool = True) -> Iterator[list[Doubt]]:
+    """Collect the doubts that come up inside a `with` block, or with False ignore them."""
+    doubts: list[Doubt] = []
+    token = _doubts.set(doubts if noting else None)
+    try:
+        yield doubts
+    finally:
+        _doubts.reset(token)
+
+
+def _doubt(test: Callable[[int, int], bool], first: Extent, second: Extent) -> bool:
+    if (doubts := _doubts.get()) is not None:
+        doubts.append((test, first, second))
+    return False
+
+
 def differ(first: Extent, second: Extent) -> bool:
     """Whether two sizes are known to be unequal. What is unknown is checked again at run time."""
-    return isinstance(first, int) and isinstance(second, int) and first != second
+    if isinstance(first, int) and isinstance(second, int):
+        return first != second
+    return first != second and _doubt(operator.ne, first, second)
 
 
 def shapes_differ(first: Dims, second: Dims) -> bool:
@@ -175,7 +229,10 @@ def shapes_differ(first: Dims, second: Dims) -> bool:
 
 def below(extent: Extent, bound: Extent) -> bool:
     """Whether `extent` is known to be less than `bound`."""
-    return isinstance(extent, int) and isinstance(bound, int) and extent < bound
+    if isinstance(extent, int) and isinstance(bound, int):
+        return extent < bound
+    is_impossible = bound == 0 and isinstance(extent, Dim) and extent.is_natural
+    return not is_impossible and _doubt(operator.lt, extent, bound)
 
 
 def are_known(dims: Iterable[Extent]) -> bool:
@@ -201,7 +258,7 @@ def broadcast(*shapes: Dims) -> Dims:
             continue
         rank = max(len(result), len(shape))
         left, right = ((1,) * (rank - len(dims)) + dims for dims in (result, shape))
-        if any(differ(a, b) and 1 not in (a, b) for a, b in zip(left, right)):
+        if any(1 not in (a, b) and differ(a, b) for a, b in zip(left, right)):
             listed = " and ".join(str(list(dims)) for dims in shapes)
             raise InvalidArgument(f"shapes {listed} do not broadcast: sizes must be equal, or 1")
         result = tuple(map(_stretch, left, right))

@@ -53,3 +53,7 @@ class NeedsData(InvalidType):
     """Python asked for something that only exists once a recorded program runs."""
 
     category = "InvalidType"
+
+
+class BadData(Exception):
+    """A native kernel met a value that its op refuses, such as an index out of range. Users never see it."""

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from paddlewheel.core.op import Op
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+_SEQUENCES = tuple, list  # `tuple | list` would be built anew at each test
 
 
 class TensorType(NamedTuple):
@@ -157,7 +158,7 @@ def find(kind: type | tuple[type, ...], args: Iterable[Any]) -> Iterator[Any]:
     for arg in args:
         if isinstance(arg, kind):
             yield arg
-        elif isinstance(arg, tuple | list):
+        elif isinstance(arg, _SEQUENCES):
             yield from find(kind, arg)
 
 
@@ -169,7 +170,7 @@ def substitute(
     for arg in args:
         if isinstance(arg, kind):
             arg = function(arg)
-        elif isinstance(arg, tuple | list):
+        elif isinstance(arg, _SEQUENCES):
             items = substitute(kind, function, arg)
             arg = arg._make(items) if hasattr(arg, "_make") else items
         replaced.append(arg)

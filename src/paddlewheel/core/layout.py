@@ -24,9 +24,12 @@ class Layout(NamedTuple):
         return cls(tuple(shape), tuple(strides), itemsize)
 
     def transposed(self, permutation: Sequence[int]) -> Layout:
-        return self._replace(
-            shape=tuple(self.shape[axis] for axis in permutation),
-            strides=tuple(self.strides[axis] for axis in permutation),
+        shape, strides, itemsize, offset = self
+        return Layout(
+            tuple([shape[axis] for axis in permutation]),
+            tuple([strides[axis] for axis in permutation]),
+            itemsize,
+            offset,
         )
 
     def sliced(self, starts: Sequence[int], sizes: Sequence[int], steps: Sequence[int]) -> Layout:
@@ -36,7 +39,7 @@ class Layout(NamedTuple):
 
     def stretched(self, shape: Sequence[int]) -> Layout:
         """Broadcast to `shape`. Axes of size 1 get stride 0."""
-        strides = tuple(stride if size != 1 else 0 for size, stride in zip(self.shape, self.strides))
+        strides = tuple([stride if size != 1 else 0 for size, stride in zip(self.shape, self.strides)])
         return Layout(tuple(shape), (0,) * (len(shape) - len(strides)) + strides, self.itemsize, self.offset)
 
     def reshaped(self, shape: Sequence[int]) -> Layout | None:

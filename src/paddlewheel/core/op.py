@@ -186,7 +186,7 @@ def _describe(args: Sequence[Any], tensors: list[Tensor], grad_enabled: bool) ->
             tensors.append(arg)
         elif type(arg) is int or type(arg) is str:
             key.append(arg)
-        elif isinstance(arg, list | tuple):
+        elif isinstance(arg, (list, tuple)):
             key.append(_describe(arg, tensors, grad_enabled))
         else:
             key.append(freeze(arg))

@@ -9,6 +9,8 @@ from paddlewheel.core.dims import Dim
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.ir import Block, Operation, Value
 
+_DEEPEST_SIZE = 6  # written out in full, a deep network's sizes could be exponentially long
+
 
 def format_block(block: Block, notes: Mapping[Any, str] | None = None) -> str:
     """One line per operation. `notes` adds a comment to an operation, or a name to an argument."""
@@ -39,11 +41,13 @@ class _Printer:
         name = f" {self.notes[value]!r}" if value in self.notes else ""
         return f"{self.attribute(value)}{name}: {value.type.dtype.label}{list(value.shape)}"
 
-    def attribute(self, arg: Any) -> str:
+    def attribute(self, arg: Any, depth: int = 0) -> str:
         if isinstance(arg, Value):
             return f"%{self.numbers.setdefault(arg, len(self.numbers))}"
         if isinstance(arg, Dim):
-            parts = [self.attribute(operand) for operand in arg.operands]
+            if depth == _DEEPEST_SIZE:
+                return "..."
+            parts = [self.attribute(operand, depth + 1) for operand in arg.operands]
             if arg.function.isalpha():
                 return f"{arg.function}({', '.join(parts)})"
             return f"({f' {arg.function} '.join(parts)})"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from paddlewheel.core.autodiff import attach, edge_of, snapshot
 from paddlewheel.core.context import context
-from paddlewheel.core.dims import UNKNOWN, Dim, Extent, are_known, require_addressable
+from paddlewheel.core.dims import UNKNOWN, Dim, Extent, are_known, noting_doubts, require_addressable
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument, NeedsData, PaddleError
 from paddlewheel.core.gradients import RuleNode
@@ -45,7 +45,9 @@ class Capture(NamedTuple):
 class Recorder:
     """Collects operations. With `lowers`, composites are recorded as the primitives that they consist of."""
 
-    def __init__(self, lowers: bool = False, parent: Recorder | None = None) -> None:
+    def __init__(
+        self, lowers: bool = False, parent: Recorder | None = None, waits_for_sizes: bool = True
+    ) -> None:
         self.lowers = lowers
         self.parent = parent
         """For a region, the recorder around it."""
@@ -56,7 +58,7 @@ class Recorder:
         """Eager tensors whose data Python has read, and which the recording therefore depends on."""
         self.origin = ""
         """The outermost op that is being recorded."""
-        self._infers_types = False
+        self._waits_for_sizes = waits_for_sizes
         self.training = False
         self.key_source: Callable[[], Tensor] | None = None
         """Where random ops get their keys, if not from the global stream."""
@@ -158,7 +160,7 @@ class Recorder:
         tracked = context.grad_enabled and any([operand._tracked for operand in operands])  # noqa: C419
         if self.lowers or op.inline:
             # A composite waits for its sizes, so that its checks are made on the real ones.
-            is_ready = op.inline or _is_known(args) or (self._infers_types and op.type_rule is None)
+            is_ready = op.inline or _is_known(args) or not (self._waits_for_sizes or op.type_rule)
             decomposes = op.decomposition is not None and is_ready
             if _narrow_dtype(op, operands) or (decomposes and not (tracked and op.gradient_rule)):
                 return self.decompose(op, args)
@@ -168,10 +170,17 @@ class Recorder:
                 return _track(op, args, result)
         if op.type_rule is None:
             return self._record_whole(op, args, tracked)
-        result = self.emit(op, args, op.type_rule(*args))
+        result = self.emit(op, args, self._result_types(op, args))
         if op.aliases and would_alias(args[0], (op, args[1:])):
             link(result, args[0], (op, args[1:]))
         return _track(op, args, result) if tracked and (op.gradient_rule or op.decomposition) else result
+
+    def _result_types(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
+        assert op.type_rule is not None
+        if self._waits_for_sizes:
+            return op.type_rule(*args)
+        with noting_doubts(False):  # unlike a composite's body, a type rule runs again on the real sizes
+            return op.type_rule(*args)
 
     def decompose(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         """Record what `op` consists of."""
@@ -187,12 +196,12 @@ class Recorder:
 
     def _record_whole(self, op: Op[..., Any], args: tuple[Any, ...], tracked: bool) -> Any:
         """Record a composite as one operation. Its body is recorded for its types, then taken back."""
-        start, modes = len(self.operations), (self.lowers, self._infers_types)
-        self.lowers = self._infers_types = True
+        start, modes = len(self.operations), (self.lowers, self._waits_for_sizes)
+        self.lowers, self._waits_for_sizes = True, False
         try:
             inner = self.decompose(op, args)
         finally:
-            (self.lowers, self._infers_types), body = modes, self.operations[start:]
+            (self.lowers, self._waits_for_sizes), body = modes, self.operations[start:]
             del self.operations[start:]
             self.values.difference_update(value for operation in body for value in operation.results)
         tensors: list[Tensor] = list(find(Tensor, [inner]))

@@ -8,15 +8,15 @@ are of three sorts. A plain `int` is read at run time, and an `Address` becomes 
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from paddlewheel.core.dtypes import DType
-from paddlewheel.core.ir import Array, find, substitute
+from paddlewheel.core.ir import Array, substitute
 from paddlewheel.core.layout import Layout
 from paddlewheel.cpu import jit
-from paddlewheel.cpu.builder import Builder, Element, Pointer
+from paddlewheel.cpu.builder import Builder, Element
 from paddlewheel.cpu.target import Target
 
 
@@ -35,6 +35,8 @@ class Buffer:
     role: Role
     size: int = 0
     contents: Array | None = None
+    shared: dict[object, tuple[list[Launch], Placed]] | None = None
+    """For a buffer that the plans for all input sizes have in common: see `planned_once`."""
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,9 @@ class Launch:
     buffers: list[Buffer] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.buffers = [address.buffer for address in find(Address, self.arguments)]
+        self._run_time: list[int | Address] = []
+        self._specialisation = _split(self.arguments, self._run_time)
+        self.buffers = [leaf.buffer for leaf in self._run_time if type(leaf) is Address]
 
     def write(self, target: Target) -> Kernel:
         builder = Kernel(target)
@@ -152,21 +156,53 @@ class Launch:
 
     def load(self, target: Target) -> int:
         """The address of the kernel's machine code."""
-        key = target, self.kernel, substitute((int, Address), _specialisation, self.arguments)
+        key = target, self.kernel, self._specialisation
         if key not in _loaded:
             builder = self.write(target)
             _loaded[key] = jit.load(self.kernel.__name__, builder, builder.status.value)
         return _loaded[key]
 
-    def words(self, locate: Callable[[Buffer], tuple[int, int]]) -> Iterator[int]:
+    def words(self, locate: Callable[[Buffer], tuple[int, int]]) -> list[int]:
         """The run-time arguments, as `Kernel.receive` reads them."""
-        for leaf in find((int, Address), self.arguments):
+        words: list[int] = []
+        for leaf in self._run_time:
             if isinstance(leaf, Address):
                 slot, offset = locate(leaf.buffer)
-                yield from (slot, offset + leaf.offset)
-            elif type(leaf) is int:
-                yield leaf
+                words += slot, offset + leaf.offset
+            else:
+                words.append(leaf)
+        return words
 
 
-def _specialisation(leaf: int | Address) -> object:
-    return Pointer if isinstance(leaf, Address) else Element if type(leaf) is int else leaf
+def _split(arguments: tuple[Any, ...], run_time: list[int | Address]) -> tuple[Any, ...]:
+    """Move the run-time leaves to a list, leaving their types in the tree."""
+    tree = []
+    for leaf in arguments:
+        kind = type(leaf)
+        if kind is int or kind is Address:
+            run_time.append(leaf)
+            tree.append(kind)
+        else:
+            tree.append(_split(leaf, run_time) if isinstance(leaf, tuple) else leaf)
+    return tuple(tree)
+
+
+Arranging = Generator[Launch, None, Placed]
+"""The launches that make a tensor, and then its place."""
+
+
+def planned_once(arrange: Callable[..., Arranging], source: Placed, *settings: Hashable) -> Arranging:
+    """`arrange(source, *settings)`, with the very same launches for each plan that shares the source."""
+    memo, key = source.buffer.shared, (arrange, source.layout, settings)
+    if memo is None:
+        return (yield from arrange(source, *settings))
+    if key not in memo:
+        places: list[Placed] = []
+
+        def launches() -> Iterator[Launch]:
+            places.append((yield from arrange(source, *settings)))
+
+        memo[key] = list(launches()), places[0]
+        places[0].buffer.shared = {}
+    yield from memo[key][0]
+    return memo[key][1]

@@ -15,7 +15,7 @@ from paddlewheel.cpu.kernels.formula import Body
 from paddlewheel.cpu.kernels.map_reduce import clear, copy
 from paddlewheel.cpu.kernels.product import Tile, matrix_product, multiply, pack
 from paddlewheel.cpu.kernels.sweep import Sweep, channels_last, channels_last_order
-from paddlewheel.cpu.launch import Launch, Placed, temporary
+from paddlewheel.cpu.launch import Arranging, Launch, Placed, planned_once, temporary
 from paddlewheel.cpu.scalars import fits_registers
 from paddlewheel.cpu.target import Target
 from paddlewheel.ops import convolution, matmul, views, windows
@@ -44,16 +44,20 @@ def lowering_of(operation: Operation) -> Lowering | None:
     return lowering if (is_float(dtype) if lowering.is_arithmetic else fits_registers(dtype)) else None
 
 
-def _adjacent_channels(x: Placed) -> Generator[Launch, None, Placed]:
+def _adjacent_channels(x: Placed) -> Arranging:
     """`[batch, channel, *spatial]` as `[batch, *spatial, channel]`, with its channels adjacent."""
     x = channels_last(x)
     if x.shape[-1] == 1:
         return x.laid_out(x.layout._replace(strides=(*x.strides[:-1], x.layout.itemsize)))
     if x.strides[-1] == x.layout.itemsize:
         return x
-    adjacent = temporary(x.shape, x.dtype)
-    yield from copy(x, adjacent)
-    return adjacent
+    return (yield from _dense(x))
+
+
+def _dense(x: Placed) -> Arranging:
+    dense = temporary(x.shape, x.dtype)
+    yield from copy(x, dense)
+    return dense
 
 
 def _grouped(x: Placed, groups: int) -> Placed:
@@ -84,15 +88,14 @@ def _filtered(
     """A convolution or its transpose, for `x` as `[batch, *spatial, channel]`."""
     epilogue = epilogue.map(channels_last)
     if _is_depthwise(filter.shape, groups):
-        weights = temporary(_taps_first(filter).shape, filter.dtype)
-        yield from copy(_taps_first(filter), weights)
+        weights = yield from planned_once(_dense, _taps_first(filter))
         for each in sweeps:
             yield depthwise.slide(depthwise.depthwise_kernel, [x], each, 0, epilogue, weights.address)
         return
     columns, channels = (2, 1) if transposed else (1, 2)
     weights = filter.split(0, groups).transposed(0, columns, *range(3, len(filter.shape) + 1), channels)
     tile = Tile.choose(target, x.dtype, weights.shape[1])
-    packed = yield from pack(weights, 1, tile)
+    packed = yield from planned_once(pack, weights, 1, tile)
     for each in sweeps:
         selected = epilogue.map(each.select).map(lambda tensor: _grouped(tensor, groups))
         yield multiply(tile, 1, _grouped(x, groups), packed, each, selected)

@@ -22,10 +22,10 @@ _LARGEST_FOLDED = 1024  # elements; a larger constant is cheaper to compute insi
 
 def fold_constants(block: Block, types: Sequence[TensorType]) -> Block:
     """Folds while recording, so that a size computed from constants is known to the ops that follow."""
-    return rebuild(block, types, recorder=_FoldingRecorder(lowers=True))
+    return rebuild(block, types, recorder=FoldingRecorder(lowers=True))
 
 
-class _FoldingRecorder(Recorder):
+class FoldingRecorder(Recorder):
     def _call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         return super()._call(op, op.refit(fold_constants, *args) if op.refit else args)
 

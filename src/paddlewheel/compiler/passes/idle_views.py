@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from paddlewheel.core.dims import product
 from paddlewheel.core.ir import Block, Operation, Value
 from paddlewheel.ops.elementwise import assign, cast
 from paddlewheel.ops.views import box, broadcast_to, detach, regroup, transpose
@@ -24,8 +25,10 @@ def remove_idle_views(block: Block) -> Block:
 
 
 def _composed(first: Operation, second: Operation) -> Operation:
-    if first.op is not second.op or first.unknowns or second.unknowns:
+    if first.op is not second.op:
         return second
+    if first.unknowns and product(first.operands[0].shape) != product(first.results[0].shape):
+        return second  # its sizes have yet to be checked
     source, attribute = first.args[0], second.args[1]
     return replace(
         second,
@@ -34,7 +37,7 @@ def _composed(first: Operation, second: Operation) -> Operation:
 
 
 def _is_idle(operation: Operation) -> bool:
-    if operation.unknowns or len(operation.operands) != 1 or len(operation.results) != 1:
+    if len(operation.operands) != 1 or len(operation.results) != 1:
         return False
     if operation.operands[0].type != operation.results[0].type:
         return False
@@ -42,5 +45,5 @@ def _is_idle(operation: Operation) -> bool:
         rank = len(operation.args[1])
         return [axis % rank for axis in operation.args[1]] == list(range(rank))
     if operation.op is box:
-        return set(operation.args[3]) <= {1}
+        return set(operation.args[1]) <= {0} and set(operation.args[3]) <= {1}
     return operation.op in (assign, broadcast_to, cast, detach, regroup)

@@ -28,11 +28,14 @@ def sink_views(block: Block) -> Block:
     if not crossing:
         return block
 
+    replayed: dict[Operation, tuple[Any, ...]] = {}
+
     def rewrite(operation: Operation, args: tuple[Any, ...]) -> Any:
         if operation not in crossing:
+            replayed[operation] = args
             return operation.op(*args)
         view = views[crossing[operation]]
-        return view.op(operation.op(*substitute(Tensor, lambda x: _undone(view, x), args)), view.args[1])
+        return view.op(operation.op(*substitute(Tensor, lambda x: _undone(view, x), args)), replayed[view][1])
 
     return rebuild(block, rewrite=rewrite)  # each view now meets its inverse, and both are idle
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -21,7 +21,7 @@ from paddlewheel.cpu.builder import Element, Pointer, Variable, dot, unravel
 from paddlewheel.cpu.kernels.formula import Body, Operand, ceil_div, even_block, merge_axes
 from paddlewheel.cpu.kernels.map_reduce import clear, copy
 from paddlewheel.cpu.kernels.sweep import Sweep, Taps, pixels
-from paddlewheel.cpu.launch import Fixed, Kernel, Launch, Placed, constant, temporary
+from paddlewheel.cpu.launch import Arranging, Fixed, Kernel, Launch, Placed, constant, planned_once, temporary
 from paddlewheel.cpu.target import Target
 
 _TASK_PIXELS = 96  # their running sums stay in the first-level cache
@@ -170,7 +170,7 @@ def product_kernel(
             line.run(kernel, left_edge + column, tile.lanes, mask, result)
 
 
-def pack(weights: Placed, stack_rank: int, tile: Tile) -> Generator[Launch, None, Placed]:
+def pack(weights: Placed, stack_rank: int, tile: Tile) -> Arranging:
     """`[*stack, column, *depth]` as `[*stack, panel, *depth, column]`, with zeros to fill the last panel."""
     stack, (columns, *depth) = weights.shape[:stack_rank], weights.shape[stack_rank:]
     whole, rest = divmod(columns, tile.width)
@@ -246,5 +246,5 @@ def matrix_product(target: Target, epilogue: Body, x: Placed, y: Placed) -> Iter
     strides = (*y.strides[:stack_rank], y.strides[-1], y.strides[-2])
     tile = Tile.choose(target, x.dtype, columns)
     weights = y.laid_out(y.layout._replace(shape=(*distinct, columns, x.shape[-1]), strides=strides))
-    packed = yield from pack(weights, stack_rank, tile)
+    packed = yield from planned_once(pack, weights, stack_rank, tile)
     yield multiply(tile, stack_rank, x, packed, Sweep((), (), (), (), [(0,)]), epilogue)

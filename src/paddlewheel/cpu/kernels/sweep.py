@@ -27,6 +27,8 @@ class Sweep(NamedTuple):
 
     def select(self, tensor: Placed) -> Placed:
         """This sweep's pixels of an output `[batch, *spatial, ...]`."""
+        if tensor.shape[1 : 1 + len(self.grid)] == self.grid:
+            return tensor
         for axis, box in enumerate(zip(self.first, self.grid, self.spacing), 1):
             tensor = tensor.narrowed(axis, *box)
         return tensor

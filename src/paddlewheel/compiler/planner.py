@@ -21,7 +21,7 @@ from paddlewheel.core.printer import format_block
 from paddlewheel.cpu.kernels.formula import Body, Formula
 from paddlewheel.cpu.kernels.lookup import fetch, prepare_lookup
 from paddlewheel.cpu.kernels.map_reduce import Reduction, copy, map_reduce, memory_order
-from paddlewheel.cpu.launch import Buffer, Launch, Placed, Role, constant, temporary
+from paddlewheel.cpu.launch import Buffer, Launch, Placed, Purpose, Role, constant, temporary
 from paddlewheel.cpu.lowering import lowering_of
 from paddlewheel.cpu.target import Target
 from paddlewheel.ops.control_flow import Runner, if_, while_
@@ -60,11 +60,13 @@ class Planner:
             start = len(self.steps)
             if isinstance(node, Operation):
                 self._plan_operation(node)
-                continue
-            self._plan_group(node)
+            else:
+                self._plan_group(node)
             for step in self.steps[start:]:
-                if isinstance(step, Launch):
+                if isinstance(step, Launch) and isinstance(node, Group):
                     step.can_fail = self._can_fail(node)
+                if isinstance(step, Launch | HostStep) and not step.purpose.ops:
+                    step.purpose = _purpose(node)
         self.results = [self._in_memory(value) for value in block.results[:returned]]
         for value, argument in updates:
             if self.places[value] is not self.places[argument]:
@@ -229,6 +231,16 @@ class Planner:
         early = hoistable(steps, {place.buffer for place in captured}, start.writes)
         self.steps += *early, start, Jump(end, unless=state[0])
         self.steps += *(step for step in steps if step not in early), Jump(start), end
+
+
+def _purpose(node: Node) -> Purpose:
+    members = node.members if isinstance(node, Group) else [node]
+    read = node.inputs if isinstance(node, Group) and not node.readers else members[0].operands
+    return Purpose(
+        tuple(dict.fromkeys([member.origin or member.op.name for member in members])),
+        tuple(dict.fromkeys([value.shape for value in read])),
+        members[-1].results[0].shape if members[-1].results else (),
+    )
 
 
 def _has_fixed_sizes(operation: Operation) -> bool:

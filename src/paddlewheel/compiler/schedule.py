@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from paddlewheel.compiler.arena import last_uses, plan_arena
+from paddlewheel.compiler.profile import Profile, current
 from paddlewheel.compiler.steps import HostStep, Jump, Label, Step, view
 from paddlewheel.core.errors import BadData
 from paddlewheel.core.ir import Array
@@ -48,6 +49,10 @@ class Schedule:
         )
         self._table = _table(commands, rows, self._locate, target)
         self._address, self._row_count = self._table.ctypes.data, len(commands)
+        self._launches = [
+            (step.kernel.__name__.lstrip("_"), step.purpose) if isinstance(step, Launch) else None
+            for step in commands
+        ]
         self._host_steps: dict[int, tuple[HostStep, list[int]]] = {}
         """By row, each with the slots of the host results that are dead by then."""
         alive: list[Buffer] = []
@@ -74,14 +79,29 @@ class Schedule:
     def __call__(self, given: Sequence[Array]) -> list[Array]:
         arena = allocate(self._arena_size) if self._arena_size else _NOTHING
         arrays = [*given, *map(allocate, self._sizes), *self._rest, arena]
-        row = 0
+        row, profile = 0, current.profile
         while row < self._row_count:
-            if row in self._host_steps:
+            if profile is not None:
+                row = self._run_timed(profile, row, arrays)
+            elif row in self._host_steps:
                 self._run_on_host(*self._host_steps[row], arrays)
                 row += 1
             elif (row := pool().run(self._address, row, self._row_count, tuple(arrays))) < 0:
                 raise BadData
         return [arrays[slot] for slot in self._kept]
+
+    def _run_timed(self, profile: Profile, row: int, arrays: list[Array]) -> int:
+        """Run one row, and give the next."""
+        if row in self._host_steps:
+            step, dead = self._host_steps[row]
+            profile.timed("numpy", step.purpose, self._run_on_host, step, dead, arrays)
+            return row + 1
+        if self._table[row * COMMAND_WORDS] == Command.JUMP:  # natively, one backward would run a whole loop
+            return int(self._table[row * COMMAND_WORDS + 1])
+        launch, args = self._launches[row], (self._address, row, row + 1, tuple(arrays))
+        if (row := profile.timed(*launch, pool().run, *args) if launch else pool().run(*args)) < 0:
+            raise BadData
+        return row
 
     def _run_on_host(self, step: HostStep, dead: list[int], arrays: list[Array]) -> None:
         for slot in dead:

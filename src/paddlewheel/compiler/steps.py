@@ -12,7 +12,7 @@ import numpy as np
 from paddlewheel.core.context import silenced
 from paddlewheel.core.errors import PaddleError
 from paddlewheel.core.ir import Array
-from paddlewheel.cpu.launch import Buffer, Launch, Placed
+from paddlewheel.cpu.launch import NO_PURPOSE, Buffer, Launch, Placed, Purpose
 
 
 @dataclass(eq=False)
@@ -23,6 +23,7 @@ class HostStep:
     kernel: Callable[..., Any]
     inputs: Sequence[Placed]
     outputs: Sequence[Placed]
+    purpose: Purpose = NO_PURPOSE
 
     @property
     def writes(self) -> list[Buffer]:

@@ -130,6 +130,15 @@ class Kernel(Builder):
         return self._parameters.word(self._cursor - 1)
 
 
+class Purpose(NamedTuple):
+    """What a step is for, in the user's terms. It holds no IR, which a plan would keep alive."""
+
+    ops: tuple[str, ...] = ()
+    operands: tuple[tuple[int, ...], ...] = ()
+    result: tuple[int, ...] = ()
+
+
+NO_PURPOSE = Purpose()
 _loaded: dict[object, int] = {}
 
 
@@ -142,6 +151,7 @@ class Launch:
     arguments: tuple[Any, ...]
     writes: list[Buffer]
     can_fail: bool = False
+    purpose: Purpose = NO_PURPOSE
     buffers: list[Buffer] = field(init=False)
 
     def __post_init__(self) -> None:

@@ -50,6 +50,10 @@ class Builder:
         self.inputs: dict[str, Tensor] = {}
         self.parameters: dict[str, Declared] = {}
         self.outputs: list[tuple[str, Tensor]] = []
+        self.updates: dict[str, Tensor] = {}
+        """The new values of the parameters that a run changes, as a training program does."""
+        self.checksum: int | None = None
+        """The CRC-32 of the weights that the program was saved with, if it tells."""
         self.sizes = Sizes()
 
     def input(self, name: str, shape: Sequence[int], dtype: DType) -> Tensor:
@@ -72,6 +76,11 @@ class Builder:
     def output(self, name: str, tensor: Tensor) -> None:
         """The next output."""
         self.outputs.append((name, _another(tensor)))
+
+    def update(self, name: str, tensor: Tensor) -> None:
+        """What a parameter holds at the end of a run."""
+        if tensor._data is not self.parameters[name].tensor._data:
+            self.updates[name] = _another(tensor)
 
     def block(self) -> Block:
         """From the inputs and the parameters to the outputs."""

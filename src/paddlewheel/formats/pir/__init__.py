@@ -1,0 +1,1 @@
+"""PIR, the JSON form of a program."""

@@ -1,0 +1,69 @@
+"""How PIR spells types and attributes in JSON."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, TypeAlias
+
+from paddlewheel.core.dims import UNKNOWN
+from paddlewheel.core.dtypes import DType, as_dtype
+from paddlewheel.core.ir import TensorType
+
+Node: TypeAlias = dict[str, Any]
+
+VERSION = 4
+TENSOR, LIST, ARRAY = "0.t_dtensor", "0.t_vec", "1.t_dense_tensor_array"
+
+_TAG_BY_DTYPE = {
+    DType.BOOL: "0.t_bool",
+    DType.INT8: "0.t_i8",
+    DType.UINT8: "0.t_ui8",
+    DType.INT16: "0.t_i16",
+    DType.INT32: "0.t_i32",
+    DType.INT64: "0.t_i64",
+    DType.FLOAT16: "0.t_f16",
+    DType.BFLOAT16: "0.t_bf16",
+    DType.FLOAT32: "0.t_f32",
+    DType.FLOAT64: "0.t_f64",
+    DType.COMPLEX64: "0.t_c64",
+    DType.COMPLEX128: "0.t_c128",
+    DType.FLOAT8_E4M3FN: "0.t_f8e4m3fn",
+    DType.FLOAT8_E5M2: "0.t_f8e5m2",
+}
+_DTYPE_BY_TAG = {tag: dtype for dtype, tag in _TAG_BY_DTYPE.items()} | {"0.t_index": DType.INT64}
+_NO_DTYPE = "Undefined(ALL_DTYPE)"
+_NON_FINITE = {"INF": math.inf, "-INF": -math.inf, "NaN": math.nan}
+
+
+def read_dtype(node: Node) -> DType:
+    """That of the elements of a tensor or an array."""
+    return _DTYPE_BY_TAG[node["D"][0]["#"]]
+
+
+def read_type(node: Node) -> TensorType | None:
+    """None for anything but a tensor."""
+    if node["#"] != TENSOR:
+        return None
+    shape = node["D"][1]
+    if not all(type(size) is int for size in shape):
+        raise ValueError(f"{shape} is not a shape")
+    return TensorType(tuple(UNKNOWN if size < 0 else size for size in shape), read_dtype(node))
+
+
+def read_attribute(node: Node) -> Any:
+    """Widths of numbers are dropped: they are all that tells the versions apart."""
+    if "VD" in node:
+        return _NON_FINITE[node["VD"]]
+    data = node.get("D")
+    match node["#"]:
+        case "0.a_array":
+            return [read_attribute(item) for item in data]
+        case "0.a_f32" | "0.a_f64":
+            return float(data)
+        case "0.a_c64" | "0.a_c128":
+            return complex(*data)
+        case "1.a_dtype":
+            return None if data == _NO_DTYPE else as_dtype(data)
+        case "1.a_scalar":
+            return complex(*data[1:]) if len(data) > 2 else data[1]
+    return data

@@ -1,0 +1,247 @@
+"""Declaring a JSON program to a Builder."""
+
+from __future__ import annotations
+
+import json
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from paddlewheel.capture.arrays import TensorArray
+from paddlewheel.core.dims import UNKNOWN, product
+from paddlewheel.core.ir import TensorType, find, substitute
+from paddlewheel.core.tensor import OPS, Tensor, wrap_value
+from paddlewheel.formats.binding import Builder, UnsupportedOps, is_supported
+from paddlewheel.formats.pir.arrays import ARRAY_OPS
+from paddlewheel.formats.pir.encoding import LIST, VERSION, Node, read_attribute, read_dtype, read_type
+from paddlewheel.ops.control_flow import branch, loop
+from paddlewheel.ops.creation import full
+from paddlewheel.ops.regions import Region
+from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.views import regroup
+
+_WRITTEN_OPERAND = {"1.assign_out_": 1, "1.array_write_": None, "1.batch_norm_": None, "1.share_data_": None}
+"""Where it is not the first that an in-place op overwrites with its result."""
+_RESHAPING = {"1.reshape_", "1.squeeze_", "1.unsqueeze_", "1.flatten_", "1.transpose_", "1.cast_"}
+
+
+def read_pir(data: bytes, builder: Builder) -> None:
+    document = json.loads(data)
+    try:
+        header = document["base_code"]
+        if header["magic"] != "pir" or header["version"] not in range(1, VERSION + 1):
+            raise ValueError(f"it is {header['magic']} {header['version']}, not pir 1 to {VERSION}")
+        builder.checksum = header.get("weights_crc32")
+        (block,) = _blocks(document["program"])
+        if lacking := [tag.partition(".")[2] or tag for op in _walk(block) if not _is_known(tag := op["#"])]:
+            raise UnsupportedOps(lacking)
+        _Scope(builder, ChainMap(), {}).run(block)
+    except KeyError as error:
+        raise ValueError(f"it is not a whole PIR program: {error} is missing or unknown") from error
+
+
+def _blocks(node: Node) -> list[Node]:
+    return [block for region in node.get("regions", ()) for block in region["blocks"]]
+
+
+def _walk(block: Node) -> Iterator[Node]:
+    for op in block["ops"]:
+        yield op
+        for inner in _blocks(op):
+            yield from _walk(inner)
+
+
+def _is_known(tag: str) -> bool:
+    return tag in _STRUCTURAL or tag in ARRAY_OPS or (tag.startswith("1.") and is_supported(tag[2:]))
+
+
+def _results(op: Node) -> list[Node]:
+    return [op["O"]] if op["#"] == "p" else op.get("O", [])
+
+
+def _attributes(op: Node) -> dict[str, Any]:
+    return {each["N"]: read_attribute(each["AT"]) for each in op.get("A", ())}
+
+
+def _overwritten(op: Node) -> int | None:
+    """The id of the tensor that an in-place op changes."""
+    tag = op["#"]
+    place = _WRITTEN_OPERAND.get(tag, 0) if tag.endswith("_") and tag not in _RESHAPING else None
+    return None if place is None else op["I"][place]["%"]
+
+
+def _declared(result: Node) -> tuple[list[int], Any]:
+    type = read_type(result["TT"])
+    if type is None:
+        raise ValueError(f"an input or parameter is a {result['TT']['#']}, not a tensor")
+    return [size if isinstance(size, int) else -1 for size in type.dims], type.dtype
+
+
+def _conformed(x: Any, type: TensorType | None) -> Any:
+    """Files let a 0-D value stand for one of shape [1], and a placeholder for one that a path leaves unset."""
+    if type is None:
+        return x
+    if x is None:
+        return full(tuple(size if isinstance(size, int) else 0 for size in type.dims), 0, type.dtype)
+    if x.ndim != len(type.dims) and product(x.dims) == 1:
+        x = regroup(x, (1,) * len(type.dims))
+    return as_type(x, type.dtype)
+
+
+class _Scope:
+    """The values that one block can see, by id: tensors, lists of them, arrays, or None."""
+
+    def __init__(self, builder: Builder, values: ChainMap[int, Any], aliases: dict[int, int]) -> None:
+        self.builder, self.values = builder, values
+        self.aliases = aliases
+        """The result of an in-place op is another name for its operand."""
+        self.assertions: list[Tensor] = []
+        self.parameters: dict[str, int] = {}
+        self.fetched: list[tuple[int, str, Tensor]] = []
+
+    def value(self, id: int) -> Any:
+        if id and self.aliases.get(id, id) not in self.values:
+            raise ValueError(f"value {id} is used, but never defined")
+        return self.values.get(self.aliases.get(id, id))
+
+    def run(self, block: Node) -> list[Any]:
+        """Record the block's ops, and return what it yields."""
+        for op in block["ops"]:
+            operands = [self.value(operand["%"]) for operand in op.get("I", ())]
+            if op["#"] == "2.yield":
+                return self._checked(operands)
+            self._define(op, self._call(op, operands))
+        for _, name, tensor in sorted(self.fetched, key=lambda entry: entry[0]):
+            self.builder.output(name, *self._checked([tensor]))
+        for name, id in self.parameters.items():
+            self.builder.update(name, self.value(id))
+        return []
+
+    def _call(self, op: Node, operands: list[Any]) -> Sequence[Any]:
+        tag = op["#"]
+        if tag in _STRUCTURAL:
+            return _STRUCTURAL[tag](self, op, *operands)
+        if tag in ARRAY_OPS:
+            return ARRAY_OPS[tag](*operands, **_attributes(op))
+        results = self.builder.record(tag[2:], operands, _attributes(op))
+        is_list = [result["TT"]["#"] for result in op["O"]] == [LIST]
+        return [list(find(Tensor, results))] if is_list else results
+
+    def _define(self, op: Node, results: Sequence[Any]) -> None:
+        ids = [result["%"] for result in _results(op)]
+        if (target := _overwritten(op)) and ids:
+            self.aliases[ids[0]] = ids[0] = self.aliases.get(target, target)
+        self.values.update(dict.fromkeys(ids))  # side results that the op does not compute
+        self.values.update(zip(ids, substitute(Tensor, lambda x: wrap_value(x._data), results)))
+
+    def _checked(self, values: list[Any]) -> list[Any]:
+        """An assertion has no result of its own, so the block's results carry it."""
+        for holds in self.assertions:
+            reason = "an assertion in the model fails"
+            values = [OPS["checked"](x, holds, reason) if isinstance(x, Tensor) else x for x in values]
+        return values
+
+    def _written_in(self, op: Node) -> list[int]:
+        """The tensors from outside that the op's regions change in place."""
+        targets = (_overwritten(inner) for block in _blocks(op) for inner in _walk(block))
+        ids = dict.fromkeys(self.aliases.get(id, id) for id in targets if id)
+        return [id for id in ids if isinstance(self.values.get(id), Tensor)]
+
+    def _region(self, block: Node, given: dict[int, Any], written: Sequence[int]) -> list[Any]:
+        inner = _Scope(self.builder, self.values.new_child(given), self.aliases)
+        return [*inner.run(block), *map(inner.value, written)]
+
+    def parameter(self, op: Node) -> list[Tensor | None]:
+        *flags, name = op["A"]
+        persistable, stop_gradient, trainable = op.get("OA") or (1, 0, 1)
+        if not persistable:
+            return [None]
+        self.parameters[name] = op["O"]["%"]
+        trains = bool(trainable and not stop_gradient)
+        return [self.builder.parameter(name, *_declared(op["O"]), trains, is_buffer=not flags[1])]
+
+    def input(self, op: Node) -> list[Tensor]:
+        return [self.builder.input(_attributes(op)["name"], *_declared(op["O"][0]))]
+
+    def fetch(self, op: Node, x: Any) -> list[Tensor]:
+        attributes = _attributes(op)
+        name = attributes.get("name") or attributes["output_name"]
+        if not isinstance(x, Tensor):
+            raise ValueError(f"the output {name!r} is not a tensor")
+        self.fetched.append((attributes.get("col", len(self.fetched)), name, x))
+        return [x]
+
+    def assertion(self, op: Node, condition: Tensor, *shown: Any) -> list[Tensor]:
+        self.assertions.append(OPS["all"](condition, (), False))
+        return []
+
+    def choice(self, op: Node, condition: Tensor) -> list[Any]:
+        written = self._written_in(op)
+        types = [read_type(result["TT"]) for result in op["O"]] + [None] * len(written)
+        given: list[list[Any]] = []
+
+        def run(block: Node) -> list[Tensor]:
+            given.append(list(map(_conformed, self._region(block, {}, written), types)))
+            return [x for x in given[-1] if isinstance(x, Tensor)]
+
+        then, otherwise = (Region(partial(run, block)) for block in _blocks(op))
+        _require_same_arrays(*given)
+        return self._after_region(given[0], branch(condition, then, otherwise), written)
+
+    def repetition(self, op: Node, condition: Tensor, *initial: Any) -> list[Any]:
+        (block,) = _blocks(op)
+        written = self._written_in(op)
+        ids = [argument["#"] for argument in block["args"]] + written
+        state = [_conformed(x, read_type(each["TT"])) for x, each in zip(initial, block["args"], strict=True)]
+        state += map(self.value, written)
+
+        def turn(*tensors: Tensor) -> list[Tensor]:
+            again, *following = self._region(block, dict(zip(ids, _filled(state, tensors))), written)
+            _require_same_arrays(state, following)
+            pairs = zip(following, state, strict=True)
+            return [again, *(_conformed(x, _free(old)) for x, old in pairs if isinstance(old, Tensor))]
+
+        carried = [x for x in state if isinstance(x, Tensor)]
+        return self._after_region(state, loop(condition, carried, turn), written)
+
+    def _after_region(self, pattern: list[Any], tensors: Sequence[Tensor], written: list[int]) -> list[Any]:
+        values = _filled(pattern, tensors)
+        count = len(values) - len(written)
+        self.values.update(zip(written, values[count:]))
+        return values[:count]
+
+    def inlined(self, op: Node, *operands: Any) -> list[Any]:
+        return self.run({"ops": _blocks(op)[0]["ops"]})
+
+
+def _free(x: Tensor) -> TensorType:
+    return TensorType((UNKNOWN,) * x.ndim, x.dtype)
+
+
+def _filled(pattern: Sequence[Any], tensors: Sequence[Tensor]) -> list[Any]:
+    remaining = iter(tensors)
+    return [next(remaining) if isinstance(x, Tensor) else x for x in pattern]
+
+
+def _require_same_arrays(first: Sequence[Any], second: Sequence[Any]) -> None:
+    if any(isinstance(x, TensorArray) and x is not y for x, y in zip(first, second)):
+        raise ValueError("a branch or a loop replaces a tensor array with another, which is not supported")
+
+
+_STRUCTURAL: dict[str, Callable[..., Sequence[Any]]] = {
+    "p": _Scope.parameter,
+    "0.combine": lambda scope, op, *tensors: [list(tensors)],
+    "0.split": lambda scope, op, tensors: tensors,
+    "0.slice": lambda scope, op, tensors: [tensors[_attributes(op)["index"]]],
+    "0.shadow_output": _Scope.fetch,
+    "1.create_array": lambda scope, op: [TensorArray(read_dtype(op["O"][0]["TT"]))],
+    "1.data": _Scope.input,
+    "1.feed": _Scope.input,
+    "1.fetch": _Scope.fetch,
+    "1.assert": _Scope.assertion,
+    "1.if": _Scope.choice,
+    "1.while": _Scope.repetition,
+    "1.pylayer": _Scope.inlined,
+    "2.yield": lambda scope, op, *values: values,
+}

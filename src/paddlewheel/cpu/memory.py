@@ -37,6 +37,15 @@ def allocate(size: int) -> Array:
     return array
 
 
+def release_idle() -> int:
+    """Free the blocks that nobody uses, and tell how many bytes they had."""
+    freed = 0
+    for size, blocks in list(_idle.items()):
+        freed += size * len(blocks)
+        blocks.clear()
+    return freed
+
+
 def _give_back(lease: weakref.ref[Array], leases: dict = _leases, idle: dict = _idle) -> None:
     """The defaults keep this working while the interpreter clears the module."""
     block = leases.pop(id(lease))[1]

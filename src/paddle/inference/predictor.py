@@ -1,0 +1,100 @@
+"""Predictors: the inputs and outputs of one caller, over a model that many can share."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping, Sequence
+
+from paddle.inference.config import Config
+from paddle.inference.handles import Tensor as Handle
+from paddle.inference.shared_model import SharedModel
+from paddlewheel.core.errors import InvalidArgument, InvalidType, OutOfRange
+from paddlewheel.core.tensor import Tensor, wrap
+from paddlewheel.cpu.memory import release_idle
+
+
+class Predictor:
+    """Runs a saved model. Each thread needs its own, from `clone`."""
+
+    def __init__(self, config: Config) -> None:
+        if not isinstance(config, Config):
+            raise InvalidType(f"needs a Config, but got {type(config).__name__}", "create_predictor")
+        self._shared = SharedModel(*config._stored())
+        self._make_handles()
+
+    def _make_handles(self) -> None:
+        model = self._shared.model
+        self._inputs = {name: Handle(name, type) for name, type in model.input_types.items()}
+        self._outputs = {name: Handle(name, x.type) for name, x in zip(model.outputs, model.block.results)}
+
+    def get_input_names(self) -> list[str]:
+        """In the order that `run` takes a list in."""
+        return list(self._inputs)
+
+    def get_output_names(self) -> list[str]:
+        """In the order that `run` returns a list in."""
+        return list(self._shared.model.outputs)
+
+    def get_input_handle(self, name: str) -> Handle:
+        """Where to put the input of that name."""
+        return _handle(self._inputs, name, "input")
+
+    def get_output_handle(self, name: str) -> Handle:
+        """Where each run leaves the output of that name."""
+        return _handle(self._outputs, name, "output")
+
+    def run(self, inputs: Sequence[Tensor] | None = None) -> list[Tensor] | None:
+        """Run on what the input handles hold; or on a list of tensors, and then return the outputs."""
+        for handle in self._outputs.values():
+            handle._held = None  # a run that fails must not leave the last one's results to be read
+        if inputs is not None:
+            if not isinstance(inputs, list | tuple) or len(inputs) != len(self._inputs):
+                raise InvalidArgument(f"needs a list with a tensor for each of {list(self._inputs)}", "run")
+            for handle, tensor in zip(self._inputs.values(), inputs):
+                handle.share_external_data(tensor)
+        results = list(map(wrap, self._shared.run([handle._tensor() for handle in self._inputs.values()])))
+        for name, tensor in zip(self._shared.model.outputs, results):
+            self._outputs[name]._hold(tensor)
+        return None if inputs is None else results
+
+    def clone(self) -> Predictor:
+        """Another predictor, with handles of its own, over the same weights and compiled code."""
+        other = copy.copy(self)
+        other._make_handles()
+        return other
+
+    def clear_intermediate_tensor(self) -> None:
+        """A hint: a run leaves no intermediate tensor behind."""
+
+    def try_shrink_memory(self) -> int:
+        """Free the working memory that is kept between runs, and return how many bytes that was."""
+        return release_idle()
+
+
+def _handle(handles: Mapping[str, Handle], name: str, role: str) -> Handle:
+    if name not in handles:
+        raise InvalidArgument(f"the model has no {role} {name!r}, only {list(handles)}")
+    return handles[name]
+
+
+def create_predictor(config: Config) -> Predictor:
+    """Load the model that `config` names."""
+    return Predictor(config)
+
+
+class PredictorPool:
+    """`size` predictors over one copy of a model."""
+
+    def __init__(self, config: Config, size: int = 1) -> None:
+        if size < 1:
+            raise InvalidArgument(f"the size must be at least 1, but got {size}", "PredictorPool")
+        first = Predictor(config)
+        self._predictors = [first, *(first.clone() for _ in range(size - 1))]
+
+    def retrieve(self, index: int) -> Predictor:
+        """The predictor with that number, counted from 0."""
+        if not 0 <= index < len(self._predictors):
+            raise OutOfRange(
+                f"there is no predictor {index} in a pool of {len(self._predictors)}", "retrieve"
+            )
+        return self._predictors[index]

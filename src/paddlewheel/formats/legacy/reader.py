@@ -1,0 +1,204 @@
+"""Recording a legacy program, whose ops assign variables by name, as a function of values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from paddlewheel.capture.arrays import TensorArray
+from paddlewheel.capture.control_flow import as_condition
+from paddlewheel.core.dims import product
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.formats.binding import Builder, UnsupportedOps, is_supported
+from paddlewheel.formats.legacy.call import Call, Outputs
+from paddlewheel.formats.legacy.schema import (
+    DENSE_TENSOR,
+    TENSOR_ARRAY,
+    LegacyBlock,
+    LegacyOp,
+    Variable,
+    decode,
+)
+from paddlewheel.formats.legacy.table import TRANSLATIONS
+from paddlewheel.formats.records import DTYPE_BY_CODE
+from paddlewheel.ops.control_flow import branch, loop
+from paddlewheel.ops.regions import Region
+
+_DEEPEST = 6  # a loop's body is recorded more than once, so each level multiplies the work
+
+
+def read_legacy(data: bytes, builder: Builder) -> None:
+    """Declare the inputs, parameters, ops and outputs of a protobuf program."""
+    blocks = decode(data)
+    if not blocks or not (fetches := _by_column(blocks[0], "fetch")):
+        raise ValueError("it is not an inference program: it has no outputs")
+    ops = [op for block in blocks for op in block.ops]
+    if unsupported := {op.type for op in ops if not _is_known(op.type)}:
+        raise UnsupportedOps(unsupported)
+    nested = [op.attributes["sub_block"] for op in ops if "sub_block" in op.attributes]
+    if len(set(nested)) < len(nested) or not all(0 < index < len(blocks) for index in nested):
+        raise ValueError("its blocks do not form a tree")
+    scope = _Scope(blocks, builder, blocks[0])
+    for op in _by_column(blocks[0], "feed"):
+        (name,) = op.outputs["Out"]
+        scope.values[name] = builder.input(name, scope.declared[name].shape, _dtype(scope.declared[name]))
+    statistics = {name for op in ops for slot in ("Mean", "Variance") for name in op.inputs.get(slot, ())}
+    for block in blocks:
+        for name, variable in block.variables.items():
+            if variable.persistable and variable.kind == DENSE_TENSOR and name not in builder.inputs:
+                learns = name not in statistics
+                scope.values[name] = builder.parameter(name, variable.shape, _dtype(variable), learns)
+    scope.run()
+    for op in fetches:
+        (name,) = op.inputs["X"]
+        if not isinstance(value := scope[name], Tensor):
+            raise ValueError(f"the output {name!r} is not a tensor")
+        builder.output(name, value)
+
+
+def _by_column(block: LegacyBlock, type: str) -> list[LegacyOp]:
+    return sorted((op for op in block.ops if op.type == type), key=lambda op: op.attributes.get("col", 0))
+
+
+def _is_known(type: str) -> bool:
+    if type not in TRANSLATIONS:
+        return type in _CONTROL_FLOW or type in ("feed", "fetch")
+    return not TRANSLATIONS[type].needs or is_supported(TRANSLATIONS[type].needs)
+
+
+def _dtype(variable: Variable) -> DType:
+    if variable.dtype_code not in DTYPE_BY_CODE:
+        raise ValueError(f"{variable.dtype_code} is not the code of a dtype")
+    return DTYPE_BY_CODE[variable.dtype_code]
+
+
+class _Scope:
+    """The present value of each variable that one block sees."""
+
+    def __init__(
+        self, blocks: Sequence[LegacyBlock], builder: Builder, block: LegacyBlock, outer: _Scope | None = None
+    ) -> None:
+        self.blocks, self.builder, self.block = blocks, builder, block
+        self.declared: dict[str, Variable] = {**(outer.declared if outer else {}), **block.variables}
+        self.values: dict[str, Any] = dict(outer.values) if outer else {}
+        self.assigned: dict[str, None] = {}
+        self.depth: int = outer.depth + 1 if outer else 0
+        if self.depth > _DEEPEST:
+            raise ValueError(f"branches and loops are nested more than {_DEEPEST} deep")
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.values:
+            raise ValueError(f"{name!r} is read before it is written")
+        return self.values[name]
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if isinstance(value, TensorArray):
+            self[name].overwrite(value)
+            return
+        # Until Paddle 2.5 a scalar had shape [1], and the ops that read it count on that.
+        if not value.ndim and name in self.declared and self.declared[name].shape == (1,):
+            (value,) = self.builder.record("reshape", [value, (1,)], {})
+        self.values[name], self.assigned[name] = value, None
+
+    def run(self) -> None:
+        for name, variable in self.block.variables.items():
+            if variable.kind == TENSOR_ARRAY:
+                self.values[name] = TensorArray(_dtype(variable))
+        for op in self.block.ops:
+            if op.type not in ("feed", "fetch"):
+                try:
+                    self._record(op)
+                except (ValueError, TypeError, LookupError, AttributeError) as error:
+                    raise ValueError(f"in a `{op.type}`: {error}") from error
+
+    def _record(self, op: LegacyOp) -> None:
+        call = Call(op, self.builder, self.__getitem__)
+        is_control = op.type in _CONTROL_FLOW
+        outputs = _CONTROL_FLOW[op.type](self, call) if is_control else TRANSLATIONS[op.type].translate(call)
+        for slot, result in outputs.items():
+            for name, value in zip(
+                op.outputs.get(slot, ()), result if isinstance(result, list) else [result]
+            ):
+                if value is not None:
+                    self[name] = value
+
+    def writes_of(self, call: Call, given: dict[str, Tensor] | None = None) -> dict[str, Tensor]:
+        """Record an op's block, starting from `given`, and return what it assigns out here."""
+        inner = _Scope(self.blocks, self.builder, self.blocks[call["sub_block"]], self)
+        inner.values.update(given or {})
+        inner.run()
+        return {name: inner[name] for name in inner.assigned if name not in inner.block.variables}
+
+    def like(self, name: str, model: Tensor) -> Tensor:
+        """A variable as the dtype and rank of `model`. Zeros stand for one that has no real value yet."""
+        return _conformed(self.builder, self.values.get(name), model)
+
+
+def _conformed(builder: Builder, x: Tensor | None, model: Tensor) -> Tensor:
+    if x is None or (x.ndim != model.ndim and product(x.dims) != 1):
+        shape = [size if isinstance(size, int) else 1 for size in model.dims]
+        return builder.record("full", [shape, 0, model.dtype], {})[0]
+    if x.ndim != model.ndim:
+        (x,) = builder.record("reshape", [x, (1,) * model.ndim], {})
+    return x if x.dtype is model.dtype else builder.record("cast", [x, model.dtype], {})[0]
+
+
+def _while(scope: _Scope, call: Call) -> Outputs:
+    (test,) = call.op.inputs["Condition"]
+    carried: dict[str, Tensor] = {}
+
+    def trial() -> list[Tensor]:
+        carried.update(scope.writes_of(call))
+        return []
+
+    def turn(*values: Tensor) -> list[Tensor]:
+        following = scope.writes_of(call, dict(zip(carried, values)))
+        return [as_condition(following[test], "while"), *(following[name] for name in carried)]
+
+    Region(trial)  # to learn what the body assigns, and its types
+    if test not in carried:
+        raise ValueError("the body never assigns the condition")
+    initial = [scope.like(name, model) for name, model in carried.items()]
+    for name, value in zip(carried, loop(as_condition(scope[test], "while"), initial, turn)):
+        scope[name] = value
+    return {}
+
+
+def _conditional_block(scope: _Scope, call: Call) -> Outputs:
+    if not call.get("is_scalar_condition"):
+        raise ValueError("the condition must be a scalar")
+    written: dict[str, Tensor] = {}
+
+    def taken() -> list[Tensor]:
+        written.update(scope.writes_of(call))
+        return list(written.values())
+
+    regions = Region(taken), Region(lambda: [scope.like(name, model) for name, model in written.items()])
+    for name, value in zip(written, branch(as_condition(call["Cond"], "if"), *regions)):
+        scope[name] = value
+    return {}
+
+
+def _select_input(scope: _Scope, call: Call) -> Outputs:
+    options, mask = call["X*"], call["Mask"]
+    if not all(isinstance(x, Tensor) for x in options):
+        raise ValueError("only tensors can be selected")
+    # A branch that gives nothing has a scalar in the place of its result.
+    model = max(options, key=lambda x: (x.ndim, product(x.dims) != 1))
+
+    def region(x: Tensor) -> Region:
+        return Region(lambda: [_conformed(scope.builder, x, model)])
+
+    chosen = options[0]
+    for index, option in enumerate(options[1:], 1):
+        (chosen,) = branch(as_condition(mask == index, "if"), region(option), region(chosen))
+    return {"Out": chosen}
+
+
+_CONTROL_FLOW: dict[str, Callable[[_Scope, Call], Outputs]] = {
+    "while": _while,
+    "conditional_block": _conditional_block,
+    "conditional_block_infer": _conditional_block,
+    "select_input": _select_input,
+}

@@ -1,0 +1,248 @@
+"""The legacy ops that are more than a pd_op under other names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from paddlewheel.capture.arrays import TensorArray
+from paddlewheel.core.dims import product
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.formats.legacy.call import Call, Outputs, Translation
+
+REWRITES: dict[str, Translation] = {}
+
+_STARTS, _ENDS = "StartsTensor|StartsTensorList*|starts", "EndsTensor|EndsTensorList*|ends"
+_VALUES = "bool_values", "fp16_values", "fp32_values", "fp64_values", "int32_values", "int64_values", "values"
+
+
+def _rewrites(*names: str) -> Callable[[Callable[[Call], Any]], None]:
+    """Registers a function that gives the slot `Out`, or a dict of slots."""
+
+    def register(function: Callable[[Call], Any]) -> None:
+        def translate(call: Call) -> Outputs:
+            result = function(call)
+            return result if isinstance(result, dict) else {"Out": result}
+
+        REWRITES.update(dict.fromkeys(names, Translation(translate)))
+
+    return register
+
+
+def _aligned(call: Call, x: Tensor, rank: int, axis: int) -> Tensor:
+    """`x` with its first axis at `axis` of `rank` axes."""
+    after = rank - axis - x.ndim
+    if axis < 0 or x.ndim == rank or not after:
+        return x
+    # Paddle 1 let ones trail past the last axis.
+    return call.emit("reshape", x, shape=(*x.dims, *(1,) * after) if after > 0 else x.dims[:after])
+
+
+def _broadcasting(name: str, call: Call) -> Tensor:
+    operands = call["X"], call["Y"]
+    rank = max(x.ndim for x in operands)
+    return call.emit(name, *(_aligned(call, x, rank, call.get("axis", -1)) for x in operands))
+
+
+for _legacy, _name in {
+    "elementwise_add": "add",
+    "elementwise_sub": "subtract",
+    "elementwise_mul": "multiply",
+    "elementwise_div": "divide",
+    "elementwise_floordiv": "floor_divide",
+    "elementwise_mod": "remainder",
+    "elementwise_max": "maximum",
+    "elementwise_min": "minimum",
+    "elementwise_pow": "elementwise_pow",
+    **{name: name for name in "equal not_equal less_than less_equal greater_than greater_equal".split()},
+}.items():
+    _rewrites(_legacy)(partial(_broadcasting, _name))
+
+
+@_rewrites("assign")
+def _(call: Call) -> Any:
+    x = call["X"]
+    return x if isinstance(x, TensorArray) else call.emit("assign", x)
+
+
+@_rewrites("affine_channel")
+def _(call: Call) -> Tensor:
+    x, axis = call["X"], -1 if call.get("data_layout") == "NHWC" else 1
+    scale, bias = (_aligned(call, call[slot], x.ndim, axis) for slot in ("Scale", "Bias"))
+    return x * scale + bias
+
+
+@_rewrites("hard_swish")
+def _(call: Call) -> Tensor:
+    x = call["X"]
+    limit, scale, offset = call.get("threshold", 6), call.get("scale", 6), call.get("offset", 3)
+    if (limit, scale, offset) == (6, 6, 3):
+        return call.emit("hardswish", x)
+    return x * call.emit("clip", x + offset, min=0, max=limit) / scale
+
+
+@_rewrites("swish")
+def _(call: Call) -> Tensor:
+    x, beta = call["X"], call.get("beta", 1)
+    return call.emit("swish", x) if beta == 1 else x * call.emit("sigmoid", x * beta)
+
+
+@_rewrites("relu6")
+def _(call: Call) -> Tensor:
+    x, limit = call["X"], call.get("threshold", 6)
+    return call.emit("relu6", x) if limit == 6 else call.emit("clip", x, min=0, max=limit)
+
+
+@_rewrites("pow")
+def _(call: Call) -> Tensor:
+    x, factor = call["X"], call.get("FactorTensor|factor", 1)
+    return call.emit("elementwise_pow" if isinstance(factor, Tensor) else "pow", x, factor)
+
+
+@_rewrites("matmul")
+def _(call: Call) -> Tensor:
+    out = call.emit("matmul", call["X"], call["Y"], *(call.get(f"transpose_{x}", False) for x in "XY"))
+    return out if (alpha := call.get("alpha", 1)) == 1 else call.emit("scale", out, alpha)
+
+
+def _as_matrix(call: Call, x: Tensor, axis: int) -> Tensor:
+    return call.emit("reshape", x, shape=(product(x.dims[:axis]), product(x.dims[axis:])))
+
+
+@_rewrites("mul")
+def _(call: Call) -> Tensor:
+    x, y, x_axis, y_axis = call["X"], call["Y"], call.get("x_num_col_dims", 1), call.get("y_num_col_dims", 1)
+    out = call.emit("matmul", _as_matrix(call, x, x_axis), _as_matrix(call, y, y_axis))
+    return call.emit("reshape", out, shape=x.dims[:x_axis] + y.dims[y_axis:])
+
+
+@_rewrites("flatten", "flatten2")
+def _(call: Call) -> Tensor:
+    return _as_matrix(call, call["X"], call.get("axis", 1))
+
+
+@_rewrites("norm")
+def _(call: Call) -> Outputs:
+    x = call["X"]
+    squares = call.emit("sum", x * x, axis=call["axis"], keepdim=True)
+    norm = call.emit("sqrt", squares + call.get("epsilon", 1e-10))
+    return {"Out": x / norm, "Norm": norm}
+
+
+@_rewrites("lookup_table")
+def _(call: Call) -> Tensor:
+    ids = call.emit("squeeze", call["Ids"], axis=-1)
+    return call.emit("embedding", ids, call["W"], padding_idx=call.get("padding_idx", -1))
+
+
+@_rewrites("pad2d")
+def _(call: Call) -> Tensor:
+    given = call["Paddings|paddings"]
+    top, bottom, left, right = call.builder.sizes.of(given) if isinstance(given, Tensor) else given
+    mode = call.get("mode", "constant")
+    depth, layout = (1, "NDHWC") if call.get("data_format") == "NHWC" else (2, "NCDHW")
+    padded = call.emit(
+        "pad3d",
+        call.emit("unsqueeze", call["X"], axis=depth),
+        paddings=(left, right, top, bottom, 0, 0),
+        mode="replicate" if mode == "edge" else mode,
+        pad_value=call.get("pad_value", 0.0),
+        data_format=layout,
+    )
+    return call.emit("squeeze", padded, axis=depth)
+
+
+@_rewrites("split")
+def _(call: Call) -> Any:
+    x, axis = call["X"], call.get("AxisTensor|axis", 0)
+    if sections := call.get("SectionsTensorList*|sections"):
+        return call.emit("split", x, sections=sections, axis=axis)
+    return call.emit("split_with_num", x, num=call["num"], axis=axis)
+
+
+@_rewrites("slice")
+def _(call: Call) -> Tensor:
+    x, starts, dropped = call["Input"], call[_STARTS], call.get("decrease_axis", ())
+    if not isinstance(x, TensorArray):
+        return call.emit(
+            "slice", x, axes=call["axes"], starts=starts, ends=call[_ENDS], decrease_axis=dropped
+        )
+    if not dropped:
+        raise ValueError("only one tensor at a time can be taken from an array")
+    return x[starts if isinstance(starts, Tensor) else starts[0]]
+
+
+@_rewrites("strided_slice")
+def _(call: Call) -> Tensor:
+    steps = call["StridesTensor|StridesTensorList*|strides"]
+    out = call.emit("strided_slice", call["Input"], call["axes"], call[_STARTS], call[_ENDS], steps)
+    return call.emit("squeeze", out, axis=axes) if (axes := call.get("decrease_axis")) else out
+
+
+def _values(call: Call) -> tuple[Any, ...]:
+    """Before Paddle 2.5 each dtype had an attribute of its own."""
+    return next(filter(None, map(call.get, _VALUES)), ())
+
+
+@_rewrites("set_value")
+def _(call: Call) -> Tensor:
+    x, axes = call["Input"], call["axes"]
+    where = {
+        "starts": call[_STARTS],
+        "ends": call[_ENDS],
+        "steps": call.get("StepsTensorList*|steps") or (1,) * len(axes),
+        "axes": axes,
+        "decrease_axes": call.get("decrease_axes", ()),
+        "none_axes": call.get("none_axes", ()),
+    }
+    if (value := call.get("ValueTensor")) is not None:
+        return call.emit("set_value_with_tensor", x, value, **where)
+    return call.emit("set_value", x, **where, shape=call["shape"], values=_values(call))
+
+
+@_rewrites("assign_value")
+def _(call: Call) -> Tensor:
+    return call.emit("assign_value", shape=call["shape"], dtype=call.dtype(), values=_values(call))
+
+
+@_rewrites("fill_constant_batch_size_like")
+def _(call: Call) -> Tensor:
+    shape = list(call["shape"])
+    shape[call.get("output_dim_idx", 0)] = call["Input"].dims[call.get("input_dim_idx", 0)]
+    return call.emit("full", shape, float(call.get("str_value") or call.get("value", 0)), call.dtype())
+
+
+@_rewrites("eye")
+def _(call: Call) -> Tensor:
+    rows, columns = call["num_rows"], call.get("num_columns", -1)
+    return call.emit("eye", rows, rows if isinstance(columns, int) and columns < 0 else columns, call.dtype())
+
+
+@_rewrites("tril_triu")
+def _(call: Call) -> Tensor:
+    return call.emit("tril" if call.get("lower") else "triu", call["X"], diagonal=call.get("diagonal", 0))
+
+
+@_rewrites("write_to_array")
+def _(call: Call) -> TensorArray:
+    array = call.variable(call.op.outputs["Out"][0])
+    array[call["I"]] = call["X"]
+    return array
+
+
+@_rewrites("read_from_array")
+def _(call: Call) -> Tensor:
+    return call["X"][call["I"]]
+
+
+@_rewrites("lod_array_length")
+def _(call: Call) -> Tensor:
+    return call["X"].length()
+
+
+@_rewrites("tensor_array_to_tensor")
+def _(call: Call) -> Outputs:
+    joined, sizes = call["X"].joined(call.get("axis", 0), call.get("use_stack", False))
+    return {"Out": joined, "OutIndex": call.emit("cast", sizes, DType.INT32)}

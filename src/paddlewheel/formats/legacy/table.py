@@ -1,0 +1,223 @@
+"""What each legacy op is in today's ops."""
+
+from __future__ import annotations
+
+from paddlewheel.core.dtypes import DType
+from paddlewheel.formats.legacy.call import Call, Translation, renamed
+from paddlewheel.formats.legacy.rewrites import REWRITES
+
+_UNARY = """abs acos acosh asin asinh atan atanh bitwise_not ceil celu cos cosh cumsum elu erf exp expm1 flip
+floor gelu log log10 log1p log2 log_softmax logical_not logsigmoid logsumexp maxout mish p_norm pad
+channel_shuffle pixel_shuffle pixel_unshuffle reciprocal relu round rsqrt selu sigmoid sign silu sin sinh
+softmax softplus softsign sqrt square stanh tan tanh tanh_shrink temporal_shift thresholded_relu trunc unbind
+share_data"""
+_BINARY = "bmm dot bitwise_and bitwise_or bitwise_xor logical_and logical_or logical_xor"
+_POOLING = {
+    "ceil_mode": False,
+    "exclusive": True,
+    "global_pooling": False,
+    "adaptive": False,
+    "padding_algorithm": "EXPLICIT",
+}
+_NORMALISING = {"momentum": 0.9, "epsilon": 1e-5, "use_global_stats": False, "trainable_statistics": False}
+_SHAPE = "ShapeTensor|ShapeTensorList*|shape"
+
+
+def _layout(call: Call) -> str | None:
+    """Old files leave the default layout open."""
+    layout = call.get("data_layout|data_format", "AnyLayout")
+    return "NCHW" if layout == "AnyLayout" else layout
+
+
+def _layout_3d(call: Call) -> str:
+    return "NDHWC" if _layout(call) in ("NHWC", "NDHWC") else "NCDHW"
+
+
+def _reduced_axes(call: Call) -> object:
+    return () if call.get("reduce_all") else call.get("AxisTensor|AxisTensorList*|dim", (0,))
+
+
+def _fill_value(call: Call) -> object:
+    """The text is exact where the number is a float32."""
+    if (text := call.get("str_value")) and "ValueTensor" not in call.op.inputs:
+        return int(text) if text.lstrip("-").isdigit() else float(text)
+    return call.get("ValueTensor|value", 0)
+
+
+def _scale_factors(call: Call) -> tuple[float, ...]:
+    """Before `_v2`, there is one factor for all axes, and 0 for none."""
+    scale = call.get("scale", ())
+    return scale if isinstance(scale, tuple) else (scale,) * (call["X"].ndim - 2) * (scale > 0)
+
+
+def _in_test_mode(call: Call) -> bool:
+    return bool(call.get("is_test", True))
+
+
+_batch_norm = renamed(
+    "batch_norm", "X Mean Variance Scale Bias", "Y", _NORMALISING, data_format=_layout, is_test=_in_test_mode
+)
+
+TRANSLATIONS: dict[str, Translation] = {
+    **REWRITES,
+    **{name: renamed(name) for name in _UNARY.split()},
+    **{name: renamed(name, "X Y") for name in _BINARY.split()},
+    **{f"{name}_v2": renamed(name) for name in ("isfinite", "isinf", "isnan")},
+    # Activations
+    "brelu": renamed("hardtanh"),
+    "hard_shrink": renamed("hardshrink"),
+    "hard_sigmoid": renamed("hardsigmoid"),
+    "leaky_relu": renamed("leaky_relu", negative_slope="alpha"),
+    "prelu": renamed("prelu", "X Alpha"),
+    "softshrink": renamed("softshrink", threshold="lambda"),
+    # Layers
+    **{
+        name: renamed(name, "Input Filter", "Output", data_format=_layout)
+        for name in ("conv2d", "depthwise_conv2d", "conv2d_transpose", "depthwise_conv2d_transpose")
+    },
+    **{
+        name: renamed(name, "Input Filter", "Output", data_format=_layout_3d)
+        for name in ("conv3d", "conv3d_transpose")
+    },
+    "pool2d": renamed(
+        "pool2d",
+        defaults={**_POOLING, "strides": (1, 1), "paddings": (0, 0)},
+        kernel_size="ksize",
+        data_format=_layout,
+    ),
+    "pool3d": renamed(
+        "pool3d",
+        defaults={**_POOLING, "strides": (1, 1, 1), "paddings": (0, 0, 0)},
+        kernel_size="ksize",
+        data_format=_layout_3d,
+    ),
+    **{
+        name: renamed(name, "X", "Out Mask", kernel_size="ksize")
+        for name in ("max_pool2d_with_index", "max_pool3d_with_index")
+    },
+    "batch_norm": _batch_norm,
+    "sync_batch_norm": _batch_norm,
+    "layer_norm": renamed("layer_norm", "X Scale Bias", "Y"),
+    "group_norm": renamed("group_norm", "X Scale Bias", "Y", data_format=_layout),
+    "instance_norm": renamed("instance_norm", "X Scale Bias", "Y"),
+    "dropout": renamed("dropout", p="dropout_prob", mode="dropout_implementation", is_test=_in_test_mode),
+    "lookup_table_v2": renamed("embedding", "Ids W"),
+    "rnn": renamed("rnn", "Input PreState* WeightList* SequenceLength", "Out DropoutState State"),
+    "matmul_v2": renamed("matmul", "X Y", transpose_x="trans_x", transpose_y="trans_y"),
+    "einsum": renamed("einsum", "Operands*"),
+    # Images
+    **{
+        f"{method}_interp{version}": renamed(
+            f"{method}_interp",
+            "X OutSize SizeTensor* Scale",
+            defaults={"interp_method": method},
+            data_format=_layout,
+            scale=_scale_factors,
+        )
+        for method in ("nearest", "linear", "bilinear", "bicubic", "trilinear")
+        for version in ("", "_v2")
+    },
+    "grid_sampler": renamed("grid_sample", "X Grid", "Output"),
+    "affine_grid": renamed("affine_grid", "Theta", "Output", output_shape="OutputShape"),
+    "pad3d": renamed("pad3d", paddings="Paddings", pad_value="value"),
+    "shuffle_channel": renamed("channel_shuffle", groups="group"),
+    "unfold": renamed("unfold", "X", "Y"),
+    # Detection
+    "box_coder": renamed("box_coder", "PriorBox PriorBoxVar TargetBox", "OutputBox"),
+    **{
+        name: renamed("deformable_conv", "Input Offset Filter Mask", "Output")
+        for name in ("deformable_conv", "deformable_conv_v1")
+    },
+    "distribute_fpn_proposals": renamed(
+        "distribute_fpn_proposals",
+        "FpnRois RoisNum",
+        "MultiFpnRois MultiLevelRoIsNum RestoreIndex",
+        {"pixel_offset": True},
+    ),
+    "generate_proposals_v2": renamed(
+        "generate_proposals",
+        "Scores BboxDeltas ImShape Anchors Variances",
+        "RpnRois RpnRoiProbs RpnRoisNum",
+        pre_nms_top_n="pre_nms_topN",
+        post_nms_top_n="post_nms_topN",
+    ),
+    "matrix_nms": renamed("matrix_nms", "BBoxes Scores", "Out Index RoisNum"),
+    **{
+        name: renamed("multiclass_nms3", "BBoxes Scores RoisNum", "Out Index NmsRoisNum")
+        for name in ("multiclass_nms", "multiclass_nms2", "multiclass_nms3")
+    },
+    "nms": renamed("nms", "Boxes", "KeepBoxesIdxs", threshold="iou_threshold"),
+    "prior_box": renamed("prior_box", "Input Image", "Boxes Variances"),
+    "roi_align": renamed("roi_align", "X ROIs RoisNum"),
+    "yolo_box": renamed("yolo_box", "X ImgSize", "Boxes Scores"),
+    # Arithmetic and reductions
+    "cast": renamed("cast", dtype=lambda call: call.dtype("out_dtype")),
+    "clip": renamed("clip", min="Min", max="Max"),
+    "increment": renamed("increment", value="step"),
+    "mean": renamed("mean"),
+    "scale": renamed("scale", scale="ScaleTensor", bias="BiasTensor"),
+    "sum": renamed("add_n", "X*"),
+    "where": renamed("where", "Condition X Y"),
+    **{
+        f"reduce_{name}": renamed(
+            name, axis=_reduced_axes, keepdim="keep_dim", dtype=lambda call: call.dtype("out_dtype", None)
+        )
+        for name in ("all", "amax", "amin", "any", "max", "mean", "min", "prod", "sum")
+    },
+    **{
+        f"arg_{name}": renamed(f"arg{name}", dtype=lambda call: call.dtype(default=DType.INT64))
+        for name in ("max", "min")
+    },
+    "argsort": renamed("argsort", "X", "Out Indices"),
+    **{name: renamed("topk", "X", "Out Indices", k="K") for name in ("top_k", "top_k_v2")},
+    "unique": renamed(
+        "unique", "X", "Out Indices Index Counts", dtype=lambda call: call.dtype(default=DType.INT64)
+    ),
+    # Shapes
+    "shape": renamed("shape", "Input"),
+    "size": renamed("numel", "Input"),
+    **{name: renamed("reshape", shape="ShapeTensor*|Shape") for name in ("reshape", "reshape2")},
+    **{name: renamed("transpose", perm="axis") for name in ("transpose", "transpose2")},
+    **{name: renamed("squeeze", axis="axes") for name in ("squeeze", "squeeze2")},
+    **{
+        name: renamed("unsqueeze", axis="AxesTensor|AxesTensorList*|axes")
+        for name in ("unsqueeze", "unsqueeze2")
+    },
+    "flatten_contiguous_range": renamed("flatten"),
+    "concat": renamed("concat", "X*", axis="AxisTensor"),
+    "stack": renamed("stack", "X*", "Y"),
+    "unstack": renamed("unstack", "X", "Y"),
+    "expand": renamed("tile", repeat_times="ExpandTimes|expand_times_tensor*|expand_times"),
+    "expand_v2": renamed("expand", shape="Shape|expand_shapes_tensor*"),
+    "expand_as_v2": renamed("expand_as", "X Y|target_tensor"),
+    "tile": renamed("tile", repeat_times="RepeatTimes|repeat_times_tensor*"),
+    "meshgrid": renamed("meshgrid", "X*"),
+    "roll": renamed("roll", shifts="ShiftsTensor"),
+    # Indexing
+    "gather": renamed("gather", "X Index", axis="Axis"),
+    "gather_nd": renamed("gather_nd", "X Index"),
+    "index_select": renamed("index_select", "X Index", axis="dim"),
+    "index_sample": renamed("take_along_axis", "X Index", defaults={"axis": 1}),
+    "masked_select": renamed("masked_select", "X Mask", "Y"),
+    "take_along_axis": renamed("take_along_axis", "Input Index", "Result", axis="Axis"),
+    "put_along_axis": renamed(
+        "put_along_axis",
+        "Input Index Value",
+        "Result",
+        axis="Axis",
+        reduce="Reduce",
+        include_self="Include_self",
+    ),
+    "scatter": renamed("scatter", "X Ids Updates"),
+    "scatter_nd_add": renamed("scatter_nd_add", "X Index Updates"),
+    "where_index": renamed("nonzero", "Condition"),
+    "one_hot_v2": renamed("one_hot", num_classes="depth_tensor|depth"),
+    # Creation
+    "fill_constant": renamed("full", "", shape=_SHAPE, value=_fill_value, dtype=Call.dtype),
+    "fill_any_like": renamed("full_like", dtype=lambda call: call.dtype(default=None)),
+    "fill_zeros_like": renamed("full_like", defaults={"value": 0}),
+    "range": renamed("arange", "Start End Step", dtype=lambda call: call["Start"].dtype),
+    "linspace": renamed("linspace", "Start Stop Num", dtype=Call.dtype),
+    "gaussian_random": renamed("gaussian", "", shape=_SHAPE, dtype=Call.dtype),
+    "uniform_random": renamed("uniform", "", shape=_SHAPE, dtype=Call.dtype),
+}

@@ -86,6 +86,15 @@ class TensorArray:
     def append(self, x: Tensor) -> None:
         self[self._length] = x
 
+    def overwrite(self, other: TensorArray) -> None:
+        """Hold what `other` holds now."""
+        if other is self:
+            return
+        if other._dims is not None:
+            self._admit(other._dims)
+        for part, value in zip((*self.parts, self._length), (*other.parts, other._length)):
+            write(part, value)
+
     def joined(self, axis: int, stacks: bool) -> tuple[Tensor, Tensor]:
         """The tensors concatenated or stacked, and the size of each along `axis`."""
         dims = tuple(size if isinstance(size, int) else None for size in self._element_dims())

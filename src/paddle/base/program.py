@@ -23,6 +23,8 @@ class Program:
         self.recorder = ProgramRecorder()
         self.variables: dict[str, Tensor] = {}
         """The parameters and other persistent tensors that were created for this program, by name."""
+        self.outputs: list[Tensor] = []
+        """The named results of a program that was loaded."""
         self._random_seed = 0
 
     @property
@@ -40,7 +42,7 @@ class Program:
         """A copy. `for_test` drops gradients and optimizer steps, and puts dropout and norms in test mode."""
         other = Program()
         other.recorder, other.variables = self.recorder.clone(for_test), dict(self.variables)
-        other.random_seed = self.random_seed
+        other.random_seed, other.outputs = self.random_seed, list(self.outputs)
         return other
 
     def global_block(self) -> Block:
@@ -145,8 +147,9 @@ class Block:
         return self.program.all_parameters()
 
     def var(self, name: str) -> Tensor:
-        """The input or the persistent tensor of that name."""
-        for tensor in (*reversed(self.program.recorder.feeds.values()), *self.program.persistables()):
+        """The input, the persistent tensor or the output of that name."""
+        program = self.program
+        for tensor in (*reversed(program.recorder.feeds.values()), *program.persistables(), *program.outputs):
             if tensor.name == name:
                 return tensor
         raise NotFound(f"the program has no input or variable named {name!r}")

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Hashable
 from typing import Any
 
+from paddlewheel.capture.nests import described
 from paddlewheel.capture.reach import Untraceable, is_library
 from paddlewheel.capture.structure import Arguments
 from paddlewheel.capture.trace import Trace
@@ -66,6 +67,8 @@ class TraceCache:
         self._lock = threading.RLock()
         self._eager_calls = 0
         self._has_warned = False
+        self.example: Any = None
+        """The described arguments and keywords of the latest new kind of call, for an export."""
 
     def __reduce__(self) -> tuple[type[TraceCache], tuple[()]]:
         return TraceCache, ()
@@ -112,6 +115,7 @@ class TraceCache:
         self, key: Hashable, function: Callable[..., Any], arguments: Arguments, full_graph: bool
     ) -> tuple[Trace | None, str | None]:
         """A trace; or none, with the reason if that is worth a warning."""
+        self.example = described((arguments.args, arguments.kwargs))
         signature = self._signatures[key] = self._signatures.pop(key, _Signature())
         if len(self._signatures) > MAX_SIGNATURES:
             del self._signatures[next(iter(self._signatures))]

@@ -37,6 +37,18 @@ def mapped(function: Callable[[Any], Any], value: Any) -> Any:
     return assemble(type(value), [part for pair in pairs for part in (pair[1:] if is_sequence else pair)])
 
 
+class Described:
+    """A tensor's shape and dtype, which keep none of its memory alive."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        self.shape, self.dtype = tensor.dims, tensor.dtype
+
+
+def described(value: Any) -> Any:
+    """`value` with each of its tensors only described."""
+    return mapped(lambda leaf: Described(leaf) if isinstance(leaf, Tensor) else leaf, value)
+
+
 def paired(
     first: Any, second: Any, subject: str, caller: str, names: Sequence[str] = (), place: str = "result"
 ) -> Iterator[tuple[str, Any, Any]]:

@@ -193,6 +193,6 @@ _ADAPTERS: dict[str, Callable[..., Tensor]] = {
     "memcpy_d2h": _copy,
     "memcpy_h2d": _copy,
     "share_data": _copy,
-    "share_data_": _copy,
+    "share_data_": lambda builder, x, **_: OPS["detach"](x),
 }
 """The pd_ops that are another way to spell an op of the table."""

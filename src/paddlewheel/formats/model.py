@@ -4,20 +4,26 @@ from __future__ import annotations
 
 import io
 import os
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
+
+import numpy as np
 
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, Block, TensorType
 from paddlewheel.core.tensor import Tensor, wrap
 from paddlewheel.formats.binding import Builder, UnsupportedOps
 from paddlewheel.formats.files import Source, decoding
-from paddlewheel.formats.records import read_record
+from paddlewheel.formats.records import read_elements, read_header
 
 Stored: TypeAlias = str | os.PathLike[str] | bytes
 """The path of a file, or its content."""
+
+MOST_PROGRAM_BYTES = 2**28
+PROGRAM_SUFFIXES, WEIGHTS_SUFFIX = (".json", ".pdmodel"), ".pdiparams"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +37,8 @@ class Model:
     """Persistable tensors with data. Those that training must leave alone have `stop_gradient`."""
     buffers: frozenset[str] = frozenset()
     """The names in `parameters` that are no Parameter of a layer."""
+    updated: tuple[str, ...] = ()
+    """The parameters whose new values the block gives after the outputs. Only a training program has any."""
 
     @property
     def input_types(self) -> dict[str, TensorType]:
@@ -41,7 +49,12 @@ def load_model(program: Stored, params: Stored | None = None) -> Model:
     """Read a JSON or protobuf program and its weights: one file, or a folder with a file per parameter."""
     builder = read_program(program)
     declared = builder.parameters
-    arrays = _read_weights({name: each.tensor.tensor_type for name, each in declared.items()}, params)
+    arrays = read_weights({name: each.tensor.tensor_type for name, each in declared.items()}, params)
+    if builder.checksum is not None and builder.checksum != checksum_of(arrays):
+        raise InvalidArgument(
+            f"{_name_of(params or b'', 'the file of weights')} is damaged, or holds other weights "
+            f"than {_name_of(program, 'the program')} was saved with"
+        )
     parameters = {name: wrap(arrays[name]) for name in declared}
     for name, tensor in parameters.items():
         tensor.name, tensor.persistable = name, True
@@ -55,10 +68,33 @@ def load_model(program: Stored, params: Stored | None = None) -> Model:
     )
 
 
+def find_model(
+    path: str | os.PathLike[str], model_filename: str | None = None, params_filename: str | None = None
+) -> tuple[str, str]:
+    """Where the program and the weights of a model are. `path` is their prefix or their folder."""
+    prefix = os.fsdecode(path)
+    if model_filename is None and params_filename is None:
+        for suffix in PROGRAM_SUFFIXES:
+            if os.path.isfile(prefix + suffix):
+                return prefix + suffix, prefix + WEIGHTS_SUFFIX
+    name = os.path.join(prefix, model_filename or "__model__")
+    for suffix in ("", *PROGRAM_SUFFIXES):
+        if os.path.isfile(name + suffix):
+            if params_filename is not None:
+                return name + suffix, os.path.join(prefix, params_filename)
+            beside = os.path.splitext(name + suffix)[0] + WEIGHTS_SUFFIX
+            return name + suffix, beside if os.path.isfile(beside) else prefix
+    raise InvalidArgument(
+        f"there is no model at {prefix}: none of {prefix}.json, {prefix}.pdmodel and {name}"
+    )
+
+
 def read_program(program: Stored) -> Builder:
     """What a program declares, without its weights."""
     name = _name_of(program, "the program")
     with _opened(program) as stream:
+        if (size := Source(stream).remaining) > MOST_PROGRAM_BYTES:
+            raise InvalidArgument(f"{name} has {size} bytes, but a program has at most {MOST_PROGRAM_BYTES}")
         data = stream.read()
     builder = Builder()
     try:
@@ -93,13 +129,22 @@ def is_json(data: bytes) -> bool:
     return head.startswith(b'{"')
 
 
-def _read_weights(types: Mapping[str, TensorType], params: Stored | None) -> dict[str, Array]:
+def checksum_of(arrays: Mapping[str, Array]) -> int:
+    """What ties a program to the weights that were saved with it: the CRC-32 of their elements."""
+    checksum = 0
+    for name in sorted(arrays):
+        checksum = zlib.crc32(np.ravel(arrays[name]).view(np.uint8).data, checksum)
+    return checksum
+
+
+def read_weights(types: Mapping[str, TensorType], params: Stored | None) -> dict[str, Array]:
+    """An array for each of `types`, from records in the order of their names."""
     if not types and not (isinstance(params, bytes) or (params is not None and os.path.isfile(params))):
         return {}
     if params is None:
         raise InvalidArgument(f"the program has {len(types)} parameters, but no file of weights was given")
     if not isinstance(params, bytes) and os.path.isdir(params):
-        return {name: _read_weights({name: types[name]}, _inside(params, name))[name] for name in types}
+        return {name: read_weights({name: types[name]}, _inside(params, name))[name] for name in types}
     with _opened(params) as stream, decoding(_name_of(params, "the weights")):
         source = Source(stream)
         arrays = {name: _read_parameter(source, name, types[name]) for name in sorted(types)}
@@ -109,13 +154,12 @@ def _read_weights(types: Mapping[str, TensorType], params: Stored | None) -> dic
 
 
 def _read_parameter(source: Source, name: str, type: TensorType) -> Array:
-    array = read_record(source)
-    if (found := TensorType.of(array)) != type:
+    if (found := read_header(source)) != type:
         raise ValueError(
             f"the program's {name!r} is {type.dtype.label}{list(type.dims)}, "
             f"but the record in its place is {found.dtype.label}{list(found.dims)}"
         )
-    return array
+    return read_elements(source, type)
 
 
 def _inside(folder: str | os.PathLike[str], name: str) -> Path:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 import struct
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from paddlewheel.core.dtypes import DType, from_numpy
-from paddlewheel.core.ir import Array
+from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.formats.files import Source
 
 MAGIC = bytes(4)
@@ -52,6 +52,10 @@ def write_record(stream: BinaryIO, array: Array) -> None:
 
 
 def read_record(source: Source) -> Array:
+    return read_elements(source, read_header(source))
+
+
+def read_header(source: Source) -> TensorType:
     version, levels = struct.unpack("<IQ", source.read(12))
     if version:
         raise ValueError("it is not a tensor record")
@@ -62,7 +66,12 @@ def read_record(source: Source) -> Array:
     tags, values = numbers[::2], numbers[1::2]
     if tags != [_DTYPE_TAG] + [_SIZE_TAG] * (len(values) - 1) or not values or values[0] not in DTYPE_BY_CODE:
         raise ValueError("a tensor record has no valid dtype and shape")
-    dtype, shape = DTYPE_BY_CODE[values[0]], values[1:]
+    return TensorType(tuple(values[1:]), DTYPE_BY_CODE[values[0]])
+
+
+def read_elements(source: Source, type: TensorType) -> Array:
+    shape: Any = type.dims
+    dtype = type.dtype
     return np.frombuffer(source.read(math.prod(shape) * dtype.itemsize), dtype.numpy).reshape(shape).copy()
 
 

@@ -15,6 +15,7 @@ import numpy as np
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import Dim, Dims, are_known, larger, product, smaller
 from paddlewheel.core.dtypes import DType
+from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, Value, find, substitute
 from paddlewheel.core.op import Op
 from paddlewheel.core.tensor import Tensor, item_of, wrap
@@ -48,6 +49,8 @@ class Sizes:
         """The elements of an integer tensor, to be read from its data where nothing better is known."""
         if (known := self.known(x)) is not None:
             return tuple(int(item) if isinstance(item, float) else item for item in known.flat)
+        if not _is_small(x):
+            raise InvalidArgument(f"a tensor of shape {list(x.dims)} cannot serve as a list of sizes")
         return tuple(item_of(x, index) for index in range(product(x.dims)))
 
     def note(self, x: Tensor, elements: Array) -> None:

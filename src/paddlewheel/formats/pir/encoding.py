@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from paddlewheel.core.dims import UNKNOWN
 from paddlewheel.core.dtypes import DType, as_dtype
+from paddlewheel.core.errors import Unimplemented
 from paddlewheel.core.ir import TensorType
 
 Node: TypeAlias = dict[str, Any]
@@ -31,6 +33,8 @@ _TAG_BY_DTYPE = {
     DType.FLOAT8_E5M2: "0.t_f8e5m2",
 }
 _DTYPE_BY_TAG = {tag: dtype for dtype, tag in _TAG_BY_DTYPE.items()} | {"0.t_index": DType.INT64}
+_TYPE_BY_KIND = {"bool": bool, "i32": int, "i64": int, "f32": float, "f64": float, "str": str}
+_KIND_BY_TYPE = (bool, "bool"), (int, "i64"), (complex, "c128"), (object, "f64")
 _NO_DTYPE = "Undefined(ALL_DTYPE)"
 _NON_FINITE = {"INF": math.inf, "-INF": -math.inf, "NaN": math.nan}
 
@@ -67,3 +71,35 @@ def read_attribute(node: Node) -> Any:
         case "1.a_scalar":
             return complex(*data[1:]) if len(data) > 2 else data[1]
     return data
+
+
+def write_type(type: TensorType | list[TensorType]) -> Node:
+    if isinstance(type, list):
+        return {"#": LIST, "D": [write_type(each) for each in type]}
+    if type.dtype not in _TAG_BY_DTYPE:
+        raise Unimplemented(f"a saved model cannot hold {type.dtype.label} tensors")
+    return {"#": TENSOR, "D": [{"#": _TAG_BY_DTYPE[type.dtype]}, declared_shape(type.dims), "NCHW", [], 0]}
+
+
+def declared_shape(dims: Sequence[object]) -> list[int]:
+    return [size if isinstance(size, int) else -1 for size in dims]
+
+
+def write_attribute(kind: str, value: Any) -> Node:
+    """Paddle needs exactly the kind that the op declares. `kind[]` is an array of that kind."""
+    if kind.endswith("[]"):
+        return {"#": "0.a_array", "D": [write_attribute(kind[:-2], item) for item in value]}
+    match kind:
+        case "f32" | "f64" if not math.isfinite(value):
+            return {"#": f"0.a_{kind}", "VD": "NaN" if math.isnan(value) else "INF" if value > 0 else "-INF"}
+        case "c64" | "c128":
+            return {"#": f"0.a_{kind}", "D": [value.real, value.imag]}
+        case "dtype":
+            return {"#": "1.a_dtype", "D": _NO_DTYPE if value is None else value.label}
+        case "place":
+            return {"#": "1.a_place", "D": [int(value == "cpu"), 0, ""]}
+        case "intarray":
+            return {"#": "1.a_intarray", "D": [int(item) for item in value]}
+        case "number":
+            return write_attribute(next(k for type, k in _KIND_BY_TYPE if isinstance(value, type)), value)
+    return {"#": f"0.a_{kind}", "D": _TYPE_BY_KIND[kind](value)}

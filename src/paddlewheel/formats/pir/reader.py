@@ -79,7 +79,7 @@ def _declared(result: Node) -> tuple[list[int], Any]:
 
 
 def _conformed(x: Any, type: TensorType | None) -> Any:
-    """Files let a 0-D value stand for one of shape [1], and a placeholder for one that a path leaves unset."""
+    """Files let a 0-D value stand for one of shape [1], and a placeholder for one that is unset."""
     if type is None:
         return x
     if x is None:

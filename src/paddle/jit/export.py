@@ -1,0 +1,172 @@
+"""Recording a layer or a function as a Model, for inputs that are only described."""
+
+from __future__ import annotations
+
+import inspect
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import paddle
+from paddle.jit.api import StaticFunction, StaticMethod, to_static
+from paddle.static.input import InputSpec
+from paddle.static.models import as_model, with_data
+from paddlewheel.capture.arrays import TensorArray
+from paddlewheel.capture.nests import Described
+from paddlewheel.capture.structure import parts_of
+from paddlewheel.core.context import context
+from paddlewheel.core.dims import UNKNOWN
+from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.ir import TensorType, substitute
+from paddlewheel.core.op import Op
+from paddlewheel.core.recorder import Recorder
+from paddlewheel.core.tensor import Tensor, wrap_value
+from paddlewheel.formats.model import Model
+from paddlewheel.ops.views import detach
+
+_CALLER = "export"
+
+
+class _Exporter(Recorder):
+    """The model may be trained further, so a `stop_gradient` or `no_grad` must be in it, as an op."""
+
+    def _call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
+        if not (self.lowers or op.inline or op is detach):
+            args = substitute(Tensor, _marked, args)
+        return super()._call(op, args)
+
+
+def _marked(x: Tensor) -> Tensor:
+    is_cut = not context.grad_enabled if x._tracked else x._edge is not None
+    return detach(x) if is_cut else x
+
+
+def export_model(
+    layer: Any,
+    input_spec: Sequence[Any] | None = None,
+    output_spec: Sequence[int] | None = None,
+    *,
+    method: str = "forward",
+    with_hook: bool = True,
+) -> Model:
+    """What a Layer's `method`, or a function, computes in evaluation mode. The layer stays as it is.
+
+    Without `input_spec`, that of `to_static` applies, or else the latest kind of call of the converted
+    function. `output_spec` chooses among the flattened outputs by position.
+    """
+    is_layer = isinstance(layer, paddle.nn.Layer)
+    if not is_layer and (not callable(layer) or inspect.isclass(layer)):
+        raise InvalidType(f"needs a Layer or a function, but got {type(layer).__name__}", _CALLER)
+    function = getattr(layer, method) if is_layer else layer
+    owner = layer if is_layer else getattr(getattr(function, "dygraph_function", function), "__self__", None)
+    args, kwargs = _described_call(function, input_spec)
+    if len(names := list(itertools.islice(_argument_names(function), len(args)))) < len(args):
+        raise InvalidArgument(f"`input_spec` has {len(args)} entries for the parameters {names}", _CALLER)
+    recorder = _Exporter()
+    inputs: dict[str, Tensor] = {}
+    args = [_declared(x, name, recorder, inputs) for x, name in zip(args, names)]
+    kwargs = {name: _declared(x, name, recorder, inputs) for name, x in kwargs.items()}
+    call = layer if is_layer and method == "forward" and with_hook else function
+    with _evaluating(owner), recorder.active(grad_enabled=True):
+        result = to_static(lambda: call(*args, **kwargs), full_graph=True)()
+        outputs = [_marked(recorder.symbolic(x)) for x in _chosen(list(_flattened(result)), output_spec)]
+    return with_data(as_model(recorder, inputs, outputs))
+
+
+def _described_call(function: Any, input_spec: Sequence[Any] | None) -> tuple[Sequence[Any], dict[str, Any]]:
+    converted = function.__func__ if isinstance(function, StaticMethod) else function
+    if input_spec is None:
+        input_spec = getattr(converted, "input_spec", None)
+    if input_spec is not None:
+        if not isinstance(input_spec, list | tuple):
+            raise InvalidType(f"`input_spec` must be a list, but got {type(input_spec).__name__}", _CALLER)
+        return _with_constants(input_spec, getattr(converted, "input_spec", None) or ()), {}
+    if isinstance(converted, StaticFunction):
+        is_bound = converted is not function
+        if example := converted._cache_for(function.__self__ if is_bound else None).example:
+            return example[0][is_bound:], example[1]
+    try:
+        inspect.signature(function).bind()
+    except TypeError:
+        raise InvalidArgument(
+            "needs an `input_spec`, or a converted function that was called", _CALLER
+        ) from None
+    return (), {}
+
+
+def _with_constants(given: Sequence[Any], declared: Sequence[Any]) -> list[Any]:
+    """The trailing entries that only `to_static` was told of still count."""
+    return [*given, *declared[len(given) :]]
+
+
+def _argument_names(function: Callable[..., Any]) -> Iterator[str]:
+    for name, parameter in inspect.signature(function).parameters.items():
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            yield from (f"{name}_{place}" for place in itertools.count())
+        elif parameter.kind in (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD):
+            yield name
+
+
+def _declared(spec: Any, name: str, recorder: Recorder, inputs: dict[str, Tensor]) -> Any:
+    """`spec` with a new input for each tensor that it describes. A dict's inputs are in sorted order."""
+    if isinstance(spec, Described):
+        spec = InputSpec(spec.shape, spec.dtype)
+    if type(spec) in (list, tuple):
+        return type(spec)(_declared(x, f"{name}_{place}", recorder, inputs) for place, x in enumerate(spec))
+    if isinstance(spec, dict):
+        made = {key: _declared(spec[key], str(key), recorder, inputs) for key in sorted(spec, key=str)}
+        return {key: made[key] for key in spec}
+    if not isinstance(spec, InputSpec | Tensor):
+        return spec
+    if isinstance(spec, InputSpec) and spec.name:
+        name = spec.name
+    if name in inputs:
+        raise InvalidArgument(f"two inputs are named {name!r}", _CALLER)
+    dims = tuple(UNKNOWN if size == -1 else size for size in spec.shape)
+    tensor = recorder.argument(TensorType(dims, spec.dtype), tracked=spec.dtype.is_inexact)
+    inputs[name] = wrap_value(tensor._data)  # an in-place op moves the other handle
+    return tensor
+
+
+@contextmanager
+def _evaluating(owner: object) -> Iterator[None]:
+    """Evaluation mode. Afterwards the layers hold what they held, and no value of the recording."""
+    layers = owner.sublayers(include_self=True) if isinstance(owner, paddle.nn.Layer) else []
+    tables = [table for layer in layers for table in (vars(layer), layer._buffers)]
+    backups = [dict(table) for table in tables]
+    try:
+        if layers:
+            layers[0].eval()
+        yield
+    finally:
+        for table, backup in zip(tables, backups):
+            table.clear()
+            table.update(backup)
+
+
+def _flattened(result: Any) -> Iterator[Tensor]:
+    if isinstance(result, Tensor):
+        yield result
+    elif isinstance(result, dict):
+        for key in sorted(result, key=str):
+            yield from _flattened(result[key])
+    elif isinstance(result, TensorArray):
+        raise InvalidType("an output is a list whose length depends on data; stack or concat it", _CALLER)
+    else:
+        for part in parts_of(result) or ():
+            yield from _flattened(part)
+
+
+def _chosen(outputs: list[Tensor], output_spec: Sequence[int] | None) -> list[Tensor]:
+    if not outputs:
+        raise InvalidArgument("the function returns no tensor", _CALLER)
+    if output_spec is None:
+        return outputs
+    if not isinstance(output_spec, list | tuple) or not all(isinstance(x, int) for x in output_spec):
+        raise InvalidType("`output_spec` must be a list of positions among the outputs", _CALLER)
+    if not output_spec or not all(0 <= place < len(outputs) for place in output_spec):
+        raise InvalidArgument(
+            f"`output_spec` is {output_spec}, but there are {len(outputs)} outputs", _CALLER
+        )
+    return [outputs[place] for place in output_spec]

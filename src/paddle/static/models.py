@@ -1,0 +1,111 @@
+"""From a recording to a Model, and from a saved program to a Program."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from paddle.base.parameter import EagerParamBase, StaticParameter
+from paddle.base.program import Program
+from paddle.base.variables import stored_array
+from paddlewheel.core.autodiff import snapshot
+from paddlewheel.core.context import context
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.ir import Block, Value, dependencies, extract
+from paddlewheel.core.program import ProgramRecorder
+from paddlewheel.core.recorder import Recorder
+from paddlewheel.core.replay import replay
+from paddlewheel.core.tensor import Tensor, wrap, wrap_value
+from paddlewheel.core.views import write
+from paddlewheel.formats.binding import Builder
+from paddlewheel.formats.model import Model
+
+
+def as_model(
+    recorder: Recorder, inputs: Mapping[str, Tensor], outputs: Sequence[Tensor], updates: bool = False
+) -> Model:
+    """The part of a recording that leads to `outputs`. Its parameters are the captured tensors themselves."""
+    written = [capture for capture in recorder.captures.values() if updates and capture.is_written]
+    results = [x._data for x in (*outputs, *(capture.current for capture in written))]
+    arguments = [x._data for x in inputs.values()]
+    sources = set(dependencies(recorder.operations, results, set(arguments))[1]) - set(arguments)
+    sources.update(capture.initial._data for capture in written)
+    captures = {}
+    for capture in recorder.captures.values():
+        if capture.initial._data in sources:
+            sources.remove(capture.initial._data)
+            names = (capture.outer.name + (f"_{n}" if n else "") for n in itertools.count())
+            captures[next(x for x in names if x not in captures and x not in inputs)] = capture
+    if sources:
+        feeds = recorder.feeds if isinstance(recorder, ProgramRecorder) else {}
+        lacking = sorted(feeds[value].name if value in feeds else repr(value) for value in sources)
+        raise InvalidArgument(f"the outputs depend on {lacking}, which are not among the inputs")
+    arguments += [capture.initial._data for capture in captures.values()]
+    return Model(
+        extract(recorder.operations, arguments, results, effects=False),
+        tuple(inputs),
+        tuple(vars(x).get("name") or f"fetch_name_{place}" for place, x in enumerate(outputs)),
+        {name: capture.outer for name, capture in captures.items()},
+        frozenset(name for name, each in captures.items() if not isinstance(each.outer, EagerParamBase)),
+        tuple(name for name, capture in captures.items() if updates and capture.is_written),
+    )
+
+
+def whole_model(program: Program) -> Model:
+    """All that a program computes and updates. Its outputs are the values that nothing reads."""
+    recorder = program.recorder
+    used = {value for operation in recorder.operations for value in operation.uses}
+    used.update(each.value for each in recorder.writes)
+    ends = [x.results[0] for x in recorder.operations if x.results and used.isdisjoint(x.results)]
+    inputs = {tensor.name: wrap_value(value) for value, tensor in recorder.feeds.items()}
+    return as_model(recorder, inputs, list(map(wrap_value, ends)), updates=True)
+
+
+def with_data(model: Model) -> Model:
+    """`model` with the present elements of its parameters; those of static variables are in the scope."""
+    parameters = {}
+    with context.using(recorder=None):
+        for name, variable in model.parameters.items():
+            tensor = parameters[name] = wrap(stored_array(variable))
+            tensor.name, tensor.persistable, tensor.stop_gradient = name, True, variable.stop_gradient
+    return replace(model, parameters=parameters)
+
+
+def declared_model(builder: Builder) -> Model:
+    """All of a program that was read, with variables that have no data yet."""
+    variables = {}
+    for name, each in builder.parameters.items():
+        variable = variables[name] = wrap_value(Value(each.tensor.tensor_type))
+        variable.stop_gradient = not each.trainable
+    arguments = (*builder.inputs.values(), *(each.tensor for each in builder.parameters.values()))
+    results = (*(tensor for _, tensor in builder.outputs), *builder.updates.values())
+    operations = tuple(builder.recorder.operations)
+    return Model(
+        Block(tuple(x._data for x in arguments), operations, tuple(x._data for x in results)),
+        tuple(builder.inputs),
+        tuple(name for name, _ in builder.outputs),
+        variables,
+        frozenset(name for name, each in builder.parameters.items() if each.is_buffer),
+        tuple(builder.updates),
+    )
+
+
+def as_program(model: Model) -> Program:
+    """A Program whose `outputs` are the model's. It looks for its variables in the scope, by name."""
+    program = Program()
+    for name, tensor in model.parameters.items():
+        variable = program.variables[name] = wrap_value(Value(tensor.tensor_type))
+        if name not in model.buffers:
+            variable.__class__, variable.optimize_attr = StaticParameter, {"learning_rate": 1.0}
+        variable.name, variable.persistable, variable.stop_gradient = name, True, tensor.stop_gradient
+    with program.recorder.active(grad_enabled=True):
+        inputs = [program.recorder.feed(name, type) for name, type in model.input_types.items()]
+        results = replay(model.block, [*inputs, *program.variables.values()])
+        for name, result in zip(model.outputs, results):
+            program.outputs.append(output := snapshot(program.recorder.symbolic(result)))
+            output.name = name
+        with context.using(grad_enabled=False):
+            for name, value in zip(model.updated, results[len(model.outputs) :]):
+                write(program.variables[name], value)
+    return program

@@ -38,7 +38,7 @@ def _check_condition(condition: TensorType) -> None:
         raise InvalidArgument(f"the condition has shape {list(condition.dims)}, but must have one element")
 
 
-def _check_arguments(region: Block, operands: Sequence[Tensor]) -> None:
+def check_arguments(region: Block, operands: Sequence[Tensor]) -> None:
     for argument, x in zip(region.arguments, operands, strict=True):
         if argument.type.dtype is not x.dtype or shapes_differ(argument.shape, x.dims):
             raise InvalidArgument(f"a region takes {argument}, but got {x.dtype.label}{list(x.dims)}")
@@ -82,8 +82,8 @@ def if_(
     condition: Tensor, operands: Sequence[Tensor], then: Block, otherwise: Block
 ) -> tuple[TensorType, ...]:
     _check_condition(condition.tensor_type)
-    _check_arguments(then, operands)
-    _check_arguments(otherwise, operands)
+    check_arguments(then, operands)
+    check_arguments(otherwise, operands)
     if len(then.results) != len(otherwise.results):
         raise InvalidArgument(f"the branches give {len(then.results)} and {len(otherwise.results)} results")
     return tuple(
@@ -127,7 +127,7 @@ def while_(
     """The body takes the carried and the captured values, and gives the next condition and carried values."""
     _check_condition(condition.tensor_type)
     _check_condition(body.results[0].type)
-    _check_arguments(body, (*carried, *captured))
+    check_arguments(body, (*carried, *captured))
     return tuple(_covering(_types(body.arguments[: len(carried)]), _types(body.results[1:])))
 
 
@@ -161,26 +161,26 @@ def _tracked_results(region: Block, tracked: Sequence[bool]) -> list[bool]:
         return [result._tracked for result in replay(region, inputs, call)]
 
 
-def _are_tracked(tensors: Sequence[Tensor]) -> list[bool]:
+def are_tracked(tensors: Sequence[Tensor]) -> list[bool]:
     return [x._tracked and x.dtype.is_inexact for x in tensors]
 
 
 def _tracked_by_if(condition: Tensor, operands: Sequence[Tensor], *regions: Block) -> list[bool]:
-    return list(map(any, zip(*(_tracked_results(region, _are_tracked(operands)) for region in regions))))
+    return list(map(any, zip(*(_tracked_results(region, are_tracked(operands)) for region in regions))))
 
 
 def _tracked_by_while(
     condition: Tensor, carried: Sequence[Tensor], captured: Sequence[Tensor], body: Block
 ) -> list[bool]:
-    tracked = _are_tracked(carried)
+    tracked = are_tracked(carried)
     while True:
-        following = list(map(any, zip(tracked, _tracked_results(body, tracked + _are_tracked(captured))[1:])))
+        following = list(map(any, zip(tracked, _tracked_results(body, tracked + are_tracked(captured))[1:])))
         if following == tracked:
             return tracked
         tracked = following
 
 
-def _outer(captures: Sequence[Capture]) -> list[Tensor]:
+def outer_tensors(captures: Sequence[Capture]) -> list[Tensor]:
     return list({id(capture.outer): capture.outer for capture in captures}.values())
 
 
@@ -198,8 +198,8 @@ def _training_with(*regions: Region) -> Iterator[None]:
 
 def branch(condition: Tensor, then: Region, otherwise: Region, effects: bool = True) -> list[Tensor]:
     """Record an `if` over two regions."""
-    operands = _outer([*then.captures.values(), *otherwise.captures.values()])
-    written = _outer(then.written + otherwise.written)
+    operands = outer_tensors([*then.captures.values(), *otherwise.captures.values()])
+    written = outer_tensors(then.written + otherwise.written)
     if len(then.outputs) != len(otherwise.outputs):
         raise InvalidArgument(
             f"the branches give {len(then.outputs)} and {len(otherwise.outputs)} results", "if"
@@ -227,8 +227,8 @@ def loop(
         if covering == types and not region.is_stale:
             break
         types = covering
-    written = _outer(region.written)
-    captured = _outer([capture for capture in region.captures.values() if not capture.is_written])
+    written = outer_tensors(region.written)
+    captured = outer_tensors([capture for capture in region.captures.values() if not capture.is_written])
     block = region.close(written + captured, written, effects)
     with _training_with(region):
         results = _call(while_, condition, [*carried, *written], captured, block)
@@ -236,7 +236,7 @@ def loop(
     return list(results[: len(carried)])
 
 
-def _pull_back(
+def pull_back(
     region: Block, inputs: Sequence[Tensor], seeds: Gradients, wanted: Sequence[bool]
 ) -> list[Tensor]:
     """Run the region again, and differentiate that."""
@@ -247,7 +247,7 @@ def _pull_back(
     return [zeros_like(x) if gradient is None else gradient for gradient, x in zip(found, sources)]
 
 
-def _spread(values: Sequence[Tensor], wanted: Sequence[bool]) -> list[Tensor | None]:
+def in_places(values: Sequence[Tensor], wanted: Sequence[bool]) -> list[Tensor | None]:
     remaining = iter(values)
     return [next(remaining) if is_wanted else None for is_wanted in wanted]
 
@@ -256,9 +256,9 @@ def _spread(values: Sequence[Tensor], wanted: Sequence[bool]) -> list[Tensor | N
 def _(
     seeds: Gradients, results: object, condition: Tensor, operands: Sequence[Tensor], *regions: Block
 ) -> Any:
-    wanted = _are_tracked(operands)
-    then, otherwise = (Region(partial(_pull_back, region, operands, seeds, wanted)) for region in regions)
-    return None, _spread(branch(condition, then, otherwise, effects=False), wanted)
+    wanted = are_tracked(operands)
+    then, otherwise = (Region(partial(pull_back, region, operands, seeds, wanted)) for region in regions)
+    return None, in_places(branch(condition, then, otherwise, effects=False), wanted)
 
 
 def _prefix_of(value: Value, block: Block) -> Value:
@@ -339,15 +339,15 @@ def _(
     turns, *final = loop(
         condition, [full((), 0, DType.INT64), *carried, *chain(*empty)], remember, effects=False
     )
-    flows, collects = _tracked_by_while(condition, carried, captured, body), _are_tracked(captured)
+    flows, collects = _tracked_by_while(condition, carried, captured, body), are_tracked(captured)
 
     def take_back(turns: Tensor, *totals: Tensor) -> list[Tensor]:
         turn, split = turns - 1, sum(flows)
         inputs = [history.state(kept, last, item_of(turn)) for history, kept, last in by_history(final)]
-        found = _pull_back(body, [*inputs, *captured], [None, *_spread(totals, flows)], flows + collects)
+        found = pull_back(body, [*inputs, *captured], [None, *in_places(totals, flows)], flows + collects)
         return [turn > 0, turn, *found[:split], *map(add, totals[split:], found[split:])]
 
     totals = [zeros_like(y) if seed is None else seed for seed, y in compress(zip(seeds, results), flows)]
     totals += map(zeros_like, compress(captured, collects))
-    gradients = _spread(loop(turns > 0, [turns, *totals], take_back, effects=False)[1:], flows + collects)
+    gradients = in_places(loop(turns > 0, [turns, *totals], take_back, effects=False)[1:], flows + collects)
     return None, gradients[:count], gradients[count:]

@@ -10,5 +10,7 @@ from paddle.nn.layer.layers import *
 from paddle.nn.layer.loss import *
 from paddle.nn.layer.norm import *
 from paddle.nn.layer.pooling import *
+from paddle.nn.layer.rnn import *
+from paddle.nn.layer.rnn_cells import *
 from paddle.nn.layer.transformer import *
 from paddle.nn.layer.vision import *

@@ -1,0 +1,156 @@
+"""Recurrent networks: one step of each kind of cell, and stacks of them along sequences."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from paddlewheel.core.autocast import with_bias
+from paddlewheel.core.dims import Dims, Extent, shapes_differ
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.op import composite
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.activation import relu, sigmoid
+from paddlewheel.ops.creation import full, positions
+from paddlewheel.ops.dropout import UPSCALE, dropout
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.gather import as_index
+from paddlewheel.ops.logic import checked
+from paddlewheel.ops.manipulation import split_with_num, stack, unbind
+from paddlewheel.ops.matmul import matmul
+from paddlewheel.ops.rules import FLOAT, require_choice, require_kind, require_rank, to_common_dtype
+from paddlewheel.ops.scan import Tensors, scan
+from paddlewheel.ops.transcendental import tanh
+from paddlewheel.ops.views import concat, regroup
+
+GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
+
+
+class Weights(NamedTuple):
+    """Of one cell: `ih` applies to the input and `hh` to the hidden state. The gates are stacked by rows."""
+
+    weight_ih: Tensor
+    weight_hh: Tensor
+    bias_ih: Tensor
+    bias_hh: Tensor
+
+
+def _project(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    return with_bias(matmul(x, weight, False, True), bias)
+
+
+def _advance(mode: str, from_input: Tensor, state: Tensors, weights: Weights) -> list[Tensor]:
+    """The next hidden state, and for an LSTM the next memory."""
+    from_hidden = _project(state[0], weights.weight_hh, weights.bias_hh)
+    if mode == "LSTM":
+        admit, keep, candidate, emit = split_with_num(from_input + from_hidden, 4, -1)
+        memory = sigmoid(keep) * state[1] + sigmoid(admit) * tanh(candidate)
+        return [sigmoid(emit) * tanh(memory), memory]
+    if mode == "GRU":
+        reset, update, new = zip(*(split_with_num(gates, 3, -1) for gates in (from_input, from_hidden)))
+        candidate = tanh(new[0] + sigmoid(reset[0] + reset[1]) * new[1])
+        return [(state[0] - candidate) * sigmoid(update[0] + update[1]) + candidate]
+    return [(tanh if mode == "RNN_TANH" else relu)(from_input + from_hidden)]
+
+
+@composite(inline=True)
+def recurrent_step(x: Tensor, state: Sequence[Tensor], weight_list: Sequence[Tensor], mode: str) -> Tensors:
+    weights = Weights(*weight_list)
+    return tuple(_advance(mode, _project(x, weights.weight_ih, weights.bias_ih), state, weights))
+
+
+def _require_dims(x: Tensor, dims: Dims, name: str) -> None:
+    if shapes_differ(x.dims, dims):
+        raise InvalidArgument(f"`{name}` has shape {list(x.dims)}, but must have shape {list(dims)}")
+
+
+def valid_steps(sequence_length: Tensor, time: Extent, batch: Extent) -> Tensor:
+    """`[time, batch]`: false at the padding."""
+    _require_dims(sequence_length, (batch,), "sequence_length")
+    lengths = as_index(sequence_length, "sequence_length")
+    is_valid = (lengths >= 0) & (lengths <= time)
+    lengths = checked(lengths, is_valid, "each `sequence_length` must be from 0 to the number of steps")
+    return positions((time, batch), 0) < lengths
+
+
+def _sweep(
+    mode: str, x: Tensor, initial: Tensors, weights: Weights, valid: Tensor | None, reverse: bool
+) -> tuple[Tensor, list[Tensor]]:
+    """One cell along `[time, batch, features]`. Only the product with the hidden state is in the loop."""
+    time, batch, features = x.dims
+    hidden = initial[0].dims[1]
+    rows = GATES[mode] * hidden
+    for name, weight, dims in zip(
+        Weights._fields, weights, ((rows, features), (rows, hidden), (rows,), (rows,))
+    ):
+        _require_dims(weight, dims, name)
+
+    def step(steps: Tensors, state: Tensors) -> tuple[Tensors, Tensors]:
+        following = _advance(mode, steps[0], state, weights)
+        if valid is not None:
+            following = [where(steps[1], new, old) for new, old in zip(following, state)]
+        return following[:1], following
+
+    from_input = _project(regroup(x, (time * batch, features)), weights.weight_ih, weights.bias_ih)
+    sequences = [regroup(from_input, (time, batch, rows))] + ([] if valid is None else [valid])
+    (out,), final = scan(step, sequences, initial, reverse)
+    return regroup(out, (time, batch, hidden)), final
+
+
+def _promote(x: Tensor, pre_state: Tensors, weight_list: Tensors, *rest: object) -> tuple[object, ...]:
+    return *to_common_dtype(x, pre_state, weight_list), *rest
+
+
+@composite(promote=_promote, widens=True)
+def rnn(
+    x: Tensor,
+    pre_state: Sequence[Tensor],
+    weight_list: Sequence[Tensor],
+    sequence_length: Tensor | None,
+    dropout_state_in: Tensor | None,
+    dropout_prob: float = 0.0,
+    is_bidirec: bool = False,
+    input_size: int = 10,
+    hidden_size: int = 100,
+    num_layers: int = 1,
+    mode: str = "RNN_TANH",
+    seed: int = 0,
+    is_test: bool = False,
+) -> tuple[Tensor, Tensor, tuple[Tensor, ...], Tensor]:
+    """The outputs, which are 0 at the padding, and the final states. A placeholder follows each.
+
+    `weight_list` has the two matrices of every cell, and then the two biases of every cell.
+    """
+    require_choice(mode, GATES, "mode")
+    require_rank(x, 3)
+    require_kind(x, FLOAT)
+    (time, batch, _), directions = x.dims, 1 + is_bidirec
+    cells, parts = num_layers * directions, 1 + (mode == "LSTM")
+    if cells < 1 or len(weight_list) != 4 * cells or len(pre_state) != parts:
+        raise InvalidArgument(
+            f"{cells} {mode} cell(s) need {4 * cells} weights and {parts} initial state(s), "
+            f"but got {len(weight_list)} and {len(pre_state)}"
+        )
+    _require_dims(x, (time, batch, input_size), "x")
+    for state in pre_state:
+        _require_dims(state, (cells, batch, hidden_size), "pre_state")
+    initial = list(zip(*(unbind(regroup(state, (cells, batch, hidden_size))) for state in pre_state)))
+    valid = None
+    if sequence_length is not None:
+        valid = regroup(valid_steps(sequence_length, time, batch), (time, batch, 1))
+        x = where(valid, x, 0)  # a NaN in the padding would reach the gradients
+
+    def run(cell: int, x: Tensor) -> tuple[Tensor, list[Tensor]]:
+        weights = Weights(*weight_list[2 * cell :][:2], *weight_list[2 * (cells + cell) :][:2])
+        return _sweep(mode, x, initial[cell], weights, valid, reverse=cell % directions == 1)
+
+    final: list[list[Tensor]] = []
+    for layer in range(num_layers):
+        if layer and dropout_prob and not is_test:
+            x, _ = dropout(x, None, dropout_prob, False, UPSCALE, seed + layer, seed != 0)
+        outputs, states = zip(*(run(layer * directions + way, x) for way in range(directions)))
+        x = concat(outputs, 2) if is_bidirec else outputs[0]
+        final += states
+    nothing = full((0,), 0, DType.UINT8)
+    return x if valid is None else where(valid, x, 0), nothing, tuple(map(stack, zip(*final))), nothing

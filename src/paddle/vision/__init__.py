@@ -1,7 +1,8 @@
-"""Loading and transforming images."""
+"""Images: loading, transforming and classifying them."""
 
-from paddle.vision import transforms
+from paddle.vision import models, transforms
 from paddle.vision.image import *
+from paddle.vision.models import *
 from paddle.vision.transforms import *
 
 __all__ = ["get_image_backend", "image_load", "set_image_backend"]  # noqa: F405

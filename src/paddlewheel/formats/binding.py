@@ -20,7 +20,7 @@ from paddlewheel.formats.sizes import Sizes
 from paddlewheel.ops import table
 
 _LISTS = ("Dims", "Axes", "tuple[int, ...]", "Sequence[int]")
-_NOT_FROM_FILES = ("Op[", "Block", "Callable", "Literal", "Window")
+_NOT_FROM_FILES = ("Op[", "Block", "Callable", "Literal", "Path", "Window")
 """An op that takes one of these is the engine's own."""
 
 
@@ -45,7 +45,8 @@ class Declared(NamedTuple):
 class Builder:
     """What a reader declares a program to. `recorder` must be active meanwhile."""
 
-    def __init__(self) -> None:
+    def __init__(self, input_shapes: Mapping[str, Sequence[int]] | None = None) -> None:
+        self._input_shapes = input_shapes or {}
         self.recorder = ProgramRecorder()
         self.inputs: dict[str, Tensor] = {}
         self.parameters: dict[str, Declared] = {}
@@ -60,7 +61,7 @@ class Builder:
         """The next input. A negative size is free."""
         if name in self.inputs:
             raise InvalidArgument(f"two inputs are named {name!r}")
-        dims = tuple(UNKNOWN if size < 0 else size for size in shape)
+        dims = tuple(UNKNOWN if size < 0 else size for size in self._input_shapes.get(name, shape))
         self.inputs[name] = self.recorder.argument(TensorType(dims, dtype))
         return _another(self.inputs[name])
 

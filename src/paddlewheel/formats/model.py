@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import os
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
@@ -89,14 +89,14 @@ def find_model(
     )
 
 
-def read_program(program: Stored) -> Builder:
-    """What a program declares, without its weights."""
+def read_program(program: Stored, input_shapes: Mapping[str, Sequence[int]] | None = None) -> Builder:
+    """What a program declares, without its weights. `input_shapes` replace those that it declares."""
     name = _name_of(program, "the program")
     with _opened(program) as stream:
         if (size := Source(stream).remaining) > MOST_PROGRAM_BYTES:
             raise InvalidArgument(f"{name} has {size} bytes, but a program has at most {MOST_PROGRAM_BYTES}")
         data = stream.read()
-    builder = Builder()
+    builder = Builder(input_shapes)
     try:
         with decoding(name), builder.recorder.active(grad_enabled=False, autocast=None):
             if is_json(data):

@@ -8,7 +8,7 @@ from typing import Any, NoReturn, TypeAlias
 
 from paddle.inference.kinds import PrecisionType
 from paddlewheel.core.errors import InvalidArgument, Unimplemented
-from paddlewheel.formats.model import Stored
+from paddlewheel.formats.model import Stored, find_model
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -123,8 +123,7 @@ class Config:
             return self._program, self._params or None
         if not self._folder:
             raise InvalidArgument("the Config names no model; call set_model", "create_predictor")
-        combined = os.path.join(self._folder, "__params__")
-        return os.path.join(self._folder, "__model__"), combined if os.path.isfile(combined) else self._folder
+        return find_model(self._folder)
 
     def set_cpu_math_library_num_threads(self, count: int, /) -> None:
         """A hint. All predictors share the process's threads, which `OMP_NUM_THREADS` limits."""

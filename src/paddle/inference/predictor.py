@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from paddle.inference.config import Config
 from paddle.inference.handles import Tensor as Handle
 from paddle.inference.shared_model import SharedModel
-from paddlewheel.core.errors import InvalidArgument, InvalidType, OutOfRange
+from paddlewheel.core.errors import InvalidArgument, InvalidType, NotFound, OutOfRange
 from paddlewheel.core.tensor import Tensor, wrap
 from paddlewheel.cpu.memory import release_idle
 
@@ -54,6 +54,7 @@ class Predictor:
                 handle.share_external_data(tensor)
         results = list(map(wrap, self._shared.run([handle._tensor() for handle in self._inputs.values()])))
         for name, tensor in zip(self._shared.model.outputs, results):
+            tensor.name = name
             self._outputs[name]._hold(tensor)
         return None if inputs is None else results
 
@@ -73,7 +74,7 @@ class Predictor:
 
 def _handle(handles: Mapping[str, Handle], name: str, role: str) -> Handle:
     if name not in handles:
-        raise InvalidArgument(f"the model has no {role} {name!r}, only {list(handles)}")
+        raise NotFound(f"the model has no {role} {name!r}, only {list(handles)}")
     return handles[name]
 
 

@@ -3,19 +3,45 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from paddlewheel.compiler.executable import Executable
-from paddlewheel.core.ir import Array
+from paddlewheel.core.dims import Dims, shapes_differ
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.ir import Array, Block
 from paddlewheel.core.tensor import Tensor
-from paddlewheel.formats.model import Stored, load_model
+from paddlewheel.formats.model import Stored, is_json, load_model, read_program
 
 
 class SharedModel:
-    """Any number of threads may run it at once."""
+    """Any number of threads may run it at once, and no run changes it."""
 
     def __init__(self, program: Stored, params: Stored | None) -> None:
-        self.model = model = load_model(program, params)
-        self._executable = Executable(model.block, set(model.block.arguments[len(model.inputs) :]))
+        self.model = load_model(program, params)
+        self._executable = self._compiled(self.model.block)
+        data = program if isinstance(program, bytes) else Path(program).read_bytes()
+        self._legacy_program = None if is_json(data) else data
+
+    def _compiled(self, block: Block) -> Executable:
+        outputs = block.results[: len(self.model.outputs)]
+        return Executable(replace(block, results=outputs), set(block.arguments[len(self.model.inputs) :]))
 
     def run(self, inputs: Sequence[Tensor]) -> list[Array]:
-        return self._executable([*inputs, *self.model.parameters.values()])
+        executable = known = self._executable
+        if any(shapes_differ(x.dims, value.shape) for x, value in zip(inputs, known.block.arguments)):
+            executable = self._widened(inputs, [value.shape for value in known.block.arguments])
+        results = executable([*inputs, *self.model.parameters.values()])
+        if executable is not known:
+            self._executable = executable
+        return results
+
+    def _widened(self, inputs: Sequence[Tensor], declared: Sequence[Dims]) -> Executable:
+        """Published legacy models often declare the size they were exported at, and are run at any other."""
+        shapes = {}
+        for name, x, dims in zip(self.model.inputs, inputs, declared):
+            if x.ndim != len(dims) or (self._legacy_program is None and shapes_differ(x.dims, dims)):
+                raise InvalidArgument(f"input {name!r} has shape {list(dims)}, but got {list(x.dims)}", "run")
+            shapes[name] = [given if size == given else -1 for size, given in zip(dims, x._data.shape)]
+        assert self._legacy_program is not None
+        return self._compiled(read_program(self._legacy_program, shapes).block())

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from paddlewheel.core.dtypes import DType
+from paddlewheel.core.ir import find
+from paddlewheel.core.tensor import Tensor
 from paddlewheel.formats.binding import Builder
 from paddlewheel.formats.legacy.schema import LegacyOp, Reference
 from paddlewheel.formats.records import DTYPE_BY_CODE
@@ -51,6 +53,10 @@ class Call:
         """Record a pd_op, and return its first result."""
         return self.builder.record(name, operands, attributes)[0]
 
+    def emit_list(self, name: str, /, *operands: Any, **attributes: Any) -> list[Tensor]:
+        """Record a pd_op whose result is a list."""
+        return list(find(Tensor, self.builder.record(name, operands, attributes)))
+
 
 @dataclass(frozen=True)
 class Translation:
@@ -69,7 +75,8 @@ def renamed(
 ) -> Translation:
     """The pd_op `name`, with operands and results in the order of the slots that are listed.
 
-    `sources` tell where to find the arguments that are not attributes of the same name.
+    A lone output slot with a star takes all results. `sources` tell where to find the arguments that are not
+    attributes of the same name.
     """
 
     def translate(call: Call) -> Outputs:
@@ -77,6 +84,6 @@ def renamed(
         given = {key: value for key, value in found.items() if value is not None}
         attributes = {**(defaults or {}), **call.attributes, **given}
         results = call.builder.record(name, [call.get(slot) for slot in inputs.split()], attributes)
-        return dict(zip(outputs.split(), results))
+        return {outputs[:-1]: results} if outputs.endswith("*") else dict(zip(outputs.split(), results))
 
     return Translation(translate, name)

@@ -9,6 +9,7 @@ from paddlewheel.capture.arrays import TensorArray
 from paddlewheel.capture.control_flow import as_condition
 from paddlewheel.core.dims import product
 from paddlewheel.core.dtypes import DType
+from paddlewheel.core.ir import find
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.formats.binding import Builder, UnsupportedOps, is_supported
 from paddlewheel.formats.legacy.call import Call, Outputs
@@ -109,7 +110,7 @@ class _Scope:
             if op.type not in ("feed", "fetch"):
                 try:
                     self._record(op)
-                except (ValueError, TypeError, LookupError, AttributeError) as error:
+                except (ValueError, TypeError, LookupError) as error:
                     raise ValueError(f"in a `{op.type}`: {error}") from error
 
     def _record(self, op: LegacyOp) -> None:
@@ -117,11 +118,8 @@ class _Scope:
         is_control = op.type in _CONTROL_FLOW
         outputs = _CONTROL_FLOW[op.type](self, call) if is_control else TRANSLATIONS[op.type].translate(call)
         for slot, result in outputs.items():
-            for name, value in zip(
-                op.outputs.get(slot, ()), result if isinstance(result, list) else [result]
-            ):
-                if value is not None:
-                    self[name] = value
+            for name, value in zip(op.outputs.get(slot, ()), find((Tensor, TensorArray), [result])):
+                self[name] = value
 
     def writes_of(self, call: Call, given: dict[str, Tensor] | None = None) -> dict[str, Tensor]:
         """Record an op's block, starting from `given`, and return what it assigns out here."""

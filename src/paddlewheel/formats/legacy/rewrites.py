@@ -15,6 +15,7 @@ from paddlewheel.formats.legacy.call import Call, Outputs, Translation
 REWRITES: dict[str, Translation] = {}
 
 _STARTS, _ENDS = "StartsTensor|StartsTensorList*|starts", "EndsTensor|EndsTensorList*|ends"
+_COMPARISONS = "equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal"
 _VALUES = "bool_values", "fp16_values", "fp32_values", "fp64_values", "int32_values", "int64_values", "values"
 
 
@@ -56,7 +57,7 @@ for _legacy, _name in {
     "elementwise_max": "maximum",
     "elementwise_min": "minimum",
     "elementwise_pow": "elementwise_pow",
-    **{name: name for name in "equal not_equal less_than less_equal greater_than greater_equal".split()},
+    **{name: name for name in _COMPARISONS},
 }.items():
     _rewrites(_legacy)(partial(_broadcasting, _name))
 
@@ -131,6 +132,16 @@ def _(call: Call) -> Outputs:
     return {"Out": x / norm, "Norm": norm}
 
 
+@_rewrites("lrn")
+def _(call: Call) -> Tensor:
+    x, count = call["X"], call.get("n", 5)
+    axis, before = 3 if call.get("data_format") == "NHWC" else 1, (count - 1) // 2
+    squares = call.emit("pad", x * x, (*(0, 0) * axis, before, count - 1 - before, *(0, 0) * (3 - axis)))
+    shifted = [call.emit("slice", squares, (axis,), (i,), (x.dims[axis] + i,)) for i in range(count)]
+    total = call.emit("scale", call.emit("add_n", shifted), call.get("alpha", 1e-4), call.get("k", 2.0))
+    return x * call.emit("pow", total, -call.get("beta", 0.75))
+
+
 @_rewrites("lookup_table")
 def _(call: Call) -> Tensor:
     ids = call.emit("squeeze", call["Ids"], axis=-1)
@@ -158,8 +169,8 @@ def _(call: Call) -> Tensor:
 def _(call: Call) -> Any:
     x, axis = call["X"], call.get("AxisTensor|axis", 0)
     if sections := call.get("SectionsTensorList*|sections"):
-        return call.emit("split", x, sections=sections, axis=axis)
-    return call.emit("split_with_num", x, num=call["num"], axis=axis)
+        return call.emit_list("split", x, sections=sections, axis=axis)
+    return call.emit_list("split_with_num", x, num=call["num"], axis=axis)
 
 
 @_rewrites("slice")

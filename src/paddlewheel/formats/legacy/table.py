@@ -9,7 +9,7 @@ from paddlewheel.formats.legacy.rewrites import REWRITES
 _UNARY = """abs acos acosh asin asinh atan atanh bitwise_not ceil celu cos cosh cumsum elu erf exp expm1 flip
 floor gelu log log10 log1p log2 log_softmax logical_not logsigmoid logsumexp maxout mish p_norm pad
 channel_shuffle pixel_shuffle pixel_unshuffle reciprocal relu round rsqrt selu sigmoid sign silu sin sinh
-softmax softplus softsign sqrt square stanh tan tanh tanh_shrink temporal_shift thresholded_relu trunc unbind
+softmax softplus softsign sqrt square stanh tan tanh tanh_shrink temporal_shift thresholded_relu trunc
 share_data"""
 _BINARY = "bmm dot bitwise_and bitwise_or bitwise_xor logical_and logical_or logical_xor"
 _POOLING = {
@@ -170,9 +170,6 @@ TRANSLATIONS: dict[str, Translation] = {
     },
     "argsort": renamed("argsort", "X", "Out Indices"),
     **{name: renamed("topk", "X", "Out Indices", k="K") for name in ("top_k", "top_k_v2")},
-    "unique": renamed(
-        "unique", "X", "Out Indices Index Counts", dtype=lambda call: call.dtype(default=DType.INT64)
-    ),
     # Shapes
     "shape": renamed("shape", "Input"),
     "size": renamed("numel", "Input"),
@@ -186,12 +183,13 @@ TRANSLATIONS: dict[str, Translation] = {
     "flatten_contiguous_range": renamed("flatten"),
     "concat": renamed("concat", "X*", axis="AxisTensor"),
     "stack": renamed("stack", "X*", "Y"),
-    "unstack": renamed("unstack", "X", "Y"),
+    "unstack": renamed("unstack", "X", "Y*"),
+    "unbind": renamed("unbind", "X", "Out*"),
     "expand": renamed("tile", repeat_times="ExpandTimes|expand_times_tensor*|expand_times"),
     "expand_v2": renamed("expand", shape="Shape|expand_shapes_tensor*"),
     "expand_as_v2": renamed("expand_as", "X Y|target_tensor"),
     "tile": renamed("tile", repeat_times="RepeatTimes|repeat_times_tensor*"),
-    "meshgrid": renamed("meshgrid", "X*"),
+    "meshgrid": renamed("meshgrid", "X*", "Out*"),
     "roll": renamed("roll", shifts="ShiftsTensor"),
     # Indexing
     "gather": renamed("gather", "X Index", axis="Axis"),
@@ -208,6 +206,7 @@ TRANSLATIONS: dict[str, Translation] = {
         reduce="Reduce",
         include_self="Include_self",
     ),
+    "repeat_interleave": renamed("repeat_interleave", repeats="RepeatsTensor|Repeats", axis="dim"),
     "scatter": renamed("scatter", "X Ids Updates"),
     "scatter_nd_add": renamed("scatter_nd_add", "X Index Updates"),
     "where_index": renamed("nonzero", "Condition"),

@@ -9,9 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from paddlewheel.core.dims import Dim, Dims, Extent, product
-from paddlewheel.core.dtypes import DType, Kind
+from paddlewheel.core.dtypes import DType, Kind, as_dtype
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.tensor import Tensor, item_of
+from paddlewheel.ops.rules import as_type
 
 DTypeLike: TypeAlias = DType | str | type | np.dtype[Any]
 SizeLike: TypeAlias = int | Dim | Tensor
@@ -68,3 +69,8 @@ def require_tensors(function: str, **arguments: object) -> None:
     for name, value in arguments.items():
         if not isinstance(value, Tensor):
             raise InvalidType(f"`{name}` must be a Tensor, but got {type(value).__name__}", function)
+
+
+def in_dtype(x: Tensor, dtype: DTypeLike | None) -> Tensor:
+    """Honour `dtype=`: the operand in the type to compute in, if one is given."""
+    return x if dtype is None else as_type(x, as_dtype(dtype))

@@ -39,3 +39,6 @@ def spread_shape(function: Function) -> Function:
         return function(*args, **kwargs)
 
     return also_named(size="shape")(cast(Function, call))
+
+
+reduction_keywords = also_named(input="x", dim="axis", keepdims="keepdim")

@@ -12,7 +12,7 @@ from paddle.tensor.inplace import in_place_form, into
 from paddlewheel.core.dims import shapes_differ
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Operand, Tensor
-from paddlewheel.core.views import transform, write
+from paddlewheel.core.views import in_place, transform, write
 from paddlewheel.ops import closeness, logic
 from paddlewheel.ops.creation import numel
 
@@ -20,24 +20,35 @@ __all__ = [
     "allclose",
     "bitwise_and",
     "bitwise_and_",
+    "bitwise_invert",
+    "bitwise_invert_",
     "bitwise_left_shift",
+    "bitwise_left_shift_",
     "bitwise_not",
     "bitwise_not_",
     "bitwise_or",
     "bitwise_or_",
     "bitwise_right_shift",
+    "bitwise_right_shift_",
     "bitwise_xor",
     "bitwise_xor_",
+    "eq",
     "equal",
     "equal_",
     "equal_all",
+    "ge",
+    "greater",
     "greater_equal",
     "greater_equal_",
     "greater_than",
     "greater_than_",
+    "gt",
     "is_empty",
     "is_tensor",
     "isclose",
+    "le",
+    "less",
+    "less_",
     "less_equal",
     "less_equal_",
     "less_than",
@@ -50,18 +61,20 @@ __all__ = [
     "logical_or_",
     "logical_xor",
     "logical_xor_",
+    "lt",
+    "ne",
     "not_equal",
     "not_equal_",
 ]
 
 _binary = partial(binary, module=__name__)
 
-equal = _binary(logic.equal, "`x == y`.")
-not_equal = _binary(logic.not_equal, "`x != y`.")
-less_than = _binary(logic.less_than, "`x < y`.")
-less_equal = _binary(logic.less_equal, "`x <= y`.")
-greater_than = _binary(logic.greater_than, "`x > y`.")
-greater_equal = _binary(logic.greater_equal, "`x >= y`.")
+equal = eq = _binary(logic.equal, "`x == y`.")
+not_equal = ne = _binary(logic.not_equal, "`x != y`.")
+less_than = less = lt = _binary(logic.less_than, "`x < y`.")
+less_equal = le = _binary(logic.less_equal, "`x <= y`.")
+greater_than = greater = gt = _binary(logic.greater_than, "`x > y`.")
+greater_equal = ge = _binary(logic.greater_equal, "`x >= y`.")
 
 logical_and = _binary(logic.logical_and, "Whether both are not zero.")
 logical_or = _binary(logic.logical_or, "Whether either is not zero.")
@@ -69,16 +82,19 @@ logical_xor = _binary(logic.logical_xor, "Whether exactly one is not zero.")
 logical_not = unary(logic.logical_not, "Whether each element is zero.", __name__)
 
 
+@also_named(input="x", other="y")
 def bitwise_and(x: Tensor, y: Operand, out: Tensor | None = None, name: str | None = None) -> Tensor:
     """`x & y`."""
     return into(out, logic.bitwise_and(x, y))
 
 
+@also_named(input="x", other="y")
 def bitwise_or(x: Tensor, y: Operand, out: Tensor | None = None, name: str | None = None) -> Tensor:
     """`x | y`."""
     return into(out, logic.bitwise_or(x, y))
 
 
+@also_named(input="x", other="y")
 def bitwise_xor(x: Tensor, y: Operand, out: Tensor | None = None, name: str | None = None) -> Tensor:
     """`x ^ y`."""
     return into(out, logic.bitwise_xor(x, y))
@@ -98,9 +114,27 @@ def bitwise_right_shift(
     return into(out, logic.bitwise_right_shift(x, y, is_arithmetic))
 
 
+def bitwise_left_shift_(
+    x: Tensor, y: Operand, is_arithmetic: bool = True, out: Tensor | None = None, name: str | None = None
+) -> Tensor:
+    """The in-place form of `bitwise_left_shift`. `out` gets a copy."""
+    return into(out, in_place(logic.bitwise_left_shift, x, y, is_arithmetic))
+
+
+def bitwise_right_shift_(
+    x: Tensor, y: Operand, is_arithmetic: bool = True, out: Tensor | None = None, name: str | None = None
+) -> Tensor:
+    """The in-place form of `bitwise_right_shift`. `out` gets a copy."""
+    return into(out, in_place(logic.bitwise_right_shift, x, y, is_arithmetic))
+
+
+@also_named(input="x")
 def bitwise_not(x: Tensor, out: Tensor | None = None, name: str | None = None) -> Tensor:
     """`~x`."""
     return into(out, logic.bitwise_not(x))
+
+
+bitwise_invert = bitwise_not
 
 
 @also_named(input="x", other="y")
@@ -154,14 +188,14 @@ def _become_answer(test: Callable[..., Tensor], x: Tensor, /, *args: Any, **kwar
 
 
 bitwise_and_ = in_place_form(bitwise_and)
-bitwise_not_ = in_place_form(bitwise_not)
+bitwise_not_ = bitwise_invert_ = in_place_form(bitwise_not)
 bitwise_or_ = in_place_form(bitwise_or)
 bitwise_xor_ = in_place_form(bitwise_xor)
 equal_ = in_place_form(equal, _become_answer)
 greater_equal_ = in_place_form(greater_equal, _become_answer)
 greater_than_ = in_place_form(greater_than, _become_answer)
 less_equal_ = in_place_form(less_equal, _become_answer)
-less_than_ = in_place_form(less_than, _become_answer)
+less_than_ = less_ = in_place_form(less_than, _become_answer)
 logical_and_ = in_place_form(logical_and, _become_answer)
 logical_not_ = in_place_form(logical_not, _become_answer)
 logical_or_ = in_place_form(logical_or, _become_answer)

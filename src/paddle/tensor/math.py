@@ -1,46 +1,67 @@
-"""Arithmetic. Reductions and the functions of `paddle.tensor.ops` are also found here."""
+"""Arithmetic. What Paddle keeps in its module of this name is also found here."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
+from paddle._arguments import SizeLike, as_dims, require_tensors
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import binary, unary
+from paddle.tensor.combinatorics import *  # noqa: F403
+from paddle.tensor.cumulative import *  # noqa: F403
+from paddle.tensor.floating_point import *  # noqa: F403
 from paddle.tensor.inplace import in_place_form, into
 from paddle.tensor.ops import *  # noqa: F403
+from paddle.tensor.products import *  # noqa: F403
 from paddle.tensor.reduction import *  # noqa: F403
-from paddlewheel.core.dims import product
-from paddlewheel.core.dtypes import Number
+from paddle.tensor.size import visible
+from paddle.tensor.special_functions import *  # noqa: F403
+from paddlewheel.core.dims import UNKNOWN, broadcast, product
+from paddlewheel.core.dtypes import DType, Number
+from paddlewheel.core.errors import InvalidType
 from paddlewheel.core.tensor import Operand, Tensor
 from paddlewheel.core.views import in_place
-from paddlewheel.ops import arithmetic, complex_numbers, logic, products, table, transcendental
+from paddlewheel.ops import arithmetic, complex_numbers, table, transcendental
 from paddlewheel.ops.elementwise import as_tensors
-from paddlewheel.ops.matmul import matmul
-from paddlewheel.ops.rules import common_dtype, require_choice
+from paddlewheel.ops.rules import require_choice
 from paddlewheel.ops.views import regroup
 
 __all__ = [
     "add",
     "add_",
     "add_n",
-    "addmm",
-    "addmm_",
     "angle",
     "atan2",
+    "broadcast_shape",
+    "broadcast_shapes",
+    "clamp",
+    "clamp_",
     "clip",
     "clip_",
     "conj",
+    "deg2rad",
+    "div",
+    "div_",
     "divide",
     "divide_",
     "floor_divide",
     "floor_divide_",
     "floor_mod",
     "floor_mod_",
+    "fmax",
+    "fmin",
+    "frac",
+    "frac_",
+    "gcd",
+    "gcd_",
+    "heaviside",
+    "hypot",
+    "hypot_",
     "increment",
-    "isfinite",
-    "isinf",
-    "isnan",
+    "lcm",
+    "lcm_",
     "lerp",
     "lerp_",
     "log",
@@ -51,28 +72,40 @@ __all__ = [
     "log10",
     "log10_",
     "log_",
+    "logaddexp",
+    "logit",
+    "logit_",
     "maximum",
     "minimum",
-    "mm",
     "mod",
     "mod_",
+    "mul",
+    "mul_",
     "multiply",
     "multiply_",
     "neg",
     "neg_",
     "negative",
-    "outer",
+    "positive",
     "pow",
     "pow_",
+    "rad2deg",
     "remainder",
     "remainder_",
     "scale",
     "scale_",
+    "sgn",
     "sign",
+    "sinc",
+    "sinc_",
+    "stanh",
+    "sub",
+    "sub_",
     "subtract",
     "subtract_",
     "tanh",
     "tanh_",
+    "true_divide",
     "trunc",
     "trunc_",
 ]
@@ -80,22 +113,27 @@ __all__ = [
 _unary, _binary = partial(unary, module=__name__), partial(binary, module=__name__)
 
 conj = _unary(complex_numbers.conj, "The complex conjugate.")
-isfinite = _unary(logic.isfinite, "Whether each element is neither infinite nor NaN.")
-isinf = _unary(logic.isinf, "Whether each element is infinite.")
-isnan = _unary(logic.isnan, "Whether each element is NaN.")
 log = _unary(transcendental.log, "The natural logarithm.")
 log10 = _unary(transcendental.log10, "The logarithm to base 10.")
 log1p = _unary(transcendental.log1p, "`log(1 + x)`, accurate near zero.")
 log2 = _unary(transcendental.log2, "The logarithm to base 2.")
 negative = _unary(arithmetic.negative, "`-x`.")
-sign = _unary(arithmetic.sign, "-1, 0 or 1.")
+sgn = _unary(complex_numbers.sgn, "-1, 0 or 1; of a complex number, `x / abs(x)`.")
+sinc = _unary(transcendental.sinc, "`sin(pi * x) / (pi * x)`, and 1 at 0.")
 tanh = _unary(transcendental.tanh, "The hyperbolic tangent.")
 
 atan2 = _binary(transcendental.atan2, "The angle of the point whose ordinate is `x` and abscissa is `y`.")
 floor_divide = _binary(arithmetic.floor_divide, "`x // y`: the quotient, rounded down.")
+fmax = _binary(arithmetic.fmax, "The larger of each pair; beside a NaN, the other one.")
+fmin = _binary(arithmetic.fmin, "The smaller of each pair; beside a NaN, the other one.")
+gcd = _binary(arithmetic.gcd, "The greatest common divisor.")
+heaviside = _binary(arithmetic.heaviside, "0 where `x` is negative, 1 where it is positive, and `y` at 0.")
+hypot = _binary(transcendental.hypot, "`sqrt(x * x + y * y)`, without overflow.")
+lcm = _binary(arithmetic.lcm, "The least common multiple.")
+logaddexp = _binary(transcendental.logaddexp, "`log(exp(x) + exp(y))`, without overflow.")
 maximum = _binary(arithmetic.maximum, "The larger of each pair; NaN if either is.")
 minimum = _binary(arithmetic.minimum, "The smaller of each pair; NaN if either is.")
-multiply = _binary(arithmetic.multiply, "`x * y`.")
+multiply = mul = _binary(arithmetic.multiply, "`x * y`.")
 remainder = mod = floor_mod = _binary(arithmetic.remainder, "`x % y`, which has the sign of `y`.")
 
 
@@ -130,10 +168,12 @@ def divide(
     require_choice(rounding_mode, ("floor", "trunc"), "rounding_mode")
     if rounding_mode == "floor":
         return into(out, arithmetic.floor_divide(x, y))
-    if common_dtype(as_tensors(x, y)).is_inexact:
-        return into(out, arithmetic.trunc(arithmetic.divide(x, y)))
-    x, y = as_tensors(x, y)
-    return into(out, x // y + ((x % y != 0) & ((x < 0) != (y < 0))))
+    return into(out, arithmetic.trunc_divide(*as_tensors(x, y)))
+
+
+def true_divide(input: Tensor, other: Operand, *, out: Tensor | None = None) -> Tensor:
+    """`input / other`."""
+    return into(out, arithmetic.divide(input, other))
 
 
 @also_named(input="x", exponent="y")
@@ -142,9 +182,30 @@ def pow(x: Tensor, y: Operand, name: str | None = None, *, out: Tensor | None = 
     return into(out, arithmetic.power(x, y))
 
 
+@also_named(input="x")
+def sign(x: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
+    """The same as `sgn`."""
+    return into(out, complex_numbers.sgn(x))
+
+
 def neg(x: Tensor, name: str | None = None) -> Tensor:
     """`-x`."""
     return arithmetic.negative(x)
+
+
+def positive(x: Tensor, name: str | None = None) -> Tensor:
+    """`+x`: the tensor itself."""
+    require_tensors("positive", x=x)
+    if x.dtype is DType.BOOL:
+        raise InvalidType("a bool tensor has no sign", "positive")
+    return x
+
+
+@also_named(input="x")
+def frac(x: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
+    """The fractional part, which has the sign of `x`."""
+    require_tensors("frac", x=x)
+    return into(out, x - arithmetic.trunc(x))
 
 
 def trunc(input: Tensor, name: str | None = None) -> Tensor:
@@ -194,6 +255,29 @@ def lerp(x: Tensor, y: Tensor, weight: Operand, name: str | None = None) -> Tens
     return arithmetic.lerp(start, end, share)
 
 
+@also_named(input="x")
+def logit(x: Tensor, eps: float | None = None, name: str | None = None) -> Tensor:
+    """`log(x / (1 - x))`. With `eps`, `x` is first held between `eps` and `1 - eps`."""
+    return transcendental.logit(x, eps or 0.0)
+
+
+def stanh(x: Tensor, scale_a: float = 0.67, scale_b: float = 1.7159, name: str | None = None) -> Tensor:
+    """`scale_b * tanh(scale_a * x)`."""
+    return transcendental.stanh(x, scale_a, scale_b)
+
+
+@also_named(input="x")
+def deg2rad(x: Tensor, name: str | None = None) -> Tensor:
+    """Degrees as radians."""
+    return arithmetic.multiply(x, math.pi / 180)
+
+
+@also_named(input="x")
+def rad2deg(x: Tensor, name: str | None = None) -> Tensor:
+    """Radians as degrees."""
+    return arithmetic.multiply(x, 180 / math.pi)
+
+
 def angle(x: Tensor, name: str | None = None) -> Tensor:
     """The angle to the positive real axis, in radians from -pi to pi."""
     return complex_numbers.angle(x)
@@ -209,39 +293,39 @@ def add_n(inputs: Tensor | Sequence[Tensor], name: str | None = None) -> Tensor:
     return arithmetic.add_n((inputs,) if isinstance(inputs, Tensor) else inputs)
 
 
-def addmm(
-    input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float = 1.0, name: str | None = None
-) -> Tensor:
-    """`beta * input + alpha * (x @ y)`."""
-    return products.addmm(input, x, y, beta, alpha)
+def broadcast_shapes(*shapes: Tensor | Sequence[SizeLike]) -> list[int]:
+    """The shape that all of `shapes` stretch to. -1 is an unknown size."""
+    given = [tuple(UNKNOWN if size == -1 else size for size in as_dims(shape)) for shape in shapes]
+    return list(map(visible, broadcast((), *given)))
 
 
-def mm(input: Tensor, mat2: Tensor, name: str | None = None) -> Tensor:
-    """`input @ mat2`."""
-    return matmul(input, mat2)
+def broadcast_shape(x_shape: Tensor | Sequence[SizeLike], y_shape: Tensor | Sequence[SizeLike]) -> list[int]:
+    """`broadcast_shapes` of two."""
+    return broadcast_shapes(x_shape, y_shape)
 
 
-@also_named(input="x", vec2="y")
-def outer(x: Tensor, y: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
-    """The product of each element of `x` with each of `y`, as a matrix."""
-    return into(out, products.outer(x, y))
-
+clamp, div, sub = clip, divide, subtract
 
 add_ = in_place_form(add)
-addmm_ = in_place_form(addmm)
-clip_ = in_place_form(clip)
-divide_ = in_place_form(divide)
+clip_ = clamp_ = in_place_form(clip)
+divide_ = div_ = in_place_form(divide)
 floor_divide_ = in_place_form(floor_divide)
+frac_ = in_place_form(frac)
+gcd_ = in_place_form(gcd)
+hypot_ = in_place_form(hypot)
+lcm_ = in_place_form(lcm)
 lerp_ = in_place_form(lerp)
 log10_ = in_place_form(log10)
 log1p_ = in_place_form(log1p)
 log2_ = in_place_form(log2)
 log_ = in_place_form(log)
-multiply_ = in_place_form(multiply)
+logit_ = in_place_form(logit)
+multiply_ = mul_ = in_place_form(multiply)
 neg_ = in_place_form(neg)
 pow_ = in_place_form(pow)
 remainder_ = mod_ = floor_mod_ = in_place_form(remainder)
 scale_ = in_place_form(scale)
-subtract_ = in_place_form(subtract)
+sinc_ = in_place_form(sinc)
+subtract_ = sub_ = in_place_form(subtract)
 tanh_ = in_place_form(tanh)
 trunc_ = in_place_form(trunc)

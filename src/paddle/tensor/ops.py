@@ -15,10 +15,16 @@ __all__ = [
     "abs_",
     "acos",
     "acos_",
+    "acosh",
+    "acosh_",
     "asin",
     "asin_",
+    "asinh",
+    "asinh_",
     "atan",
     "atan_",
+    "atanh",
+    "atanh_",
     "ceil",
     "ceil_",
     "cos",
@@ -72,6 +78,9 @@ acos = _unary(transcendental.acos, "The inverse cosine.")
 atan = _unary(transcendental.atan, "The inverse tangent.")
 sinh = _unary(transcendental.sinh, "The hyperbolic sine.")
 cosh = _unary(transcendental.cosh, "The hyperbolic cosine.")
+asinh = _unary(transcendental.asinh, "The inverse hyperbolic sine.")
+acosh = _unary(transcendental.acosh, "The inverse hyperbolic cosine.")
+atanh = _unary(transcendental.atanh, "The inverse hyperbolic tangent.")
 erf = _unary(transcendental.erf, "The error function.")
 sigmoid = _unary(transcendental.sigmoid, "`1 / (1 + exp(-x))`.")
 
@@ -84,8 +93,11 @@ def round(x: Tensor, decimals: int = 0, name: str | None = None, *, out: Tensor 
 
 abs_ = in_place_form(abs)
 acos_ = in_place_form(acos)
+acosh_ = in_place_form(acosh)
 asin_ = in_place_form(asin)
+asinh_ = in_place_form(asinh)
 atan_ = in_place_form(atan)
+atanh_ = in_place_form(atanh)
 ceil_ = in_place_form(ceil)
 cos_ = in_place_form(cos)
 cosh_ = in_place_form(cosh)

@@ -2,18 +2,33 @@
 
 from __future__ import annotations
 
-from paddle._arguments import AxesLike, DTypeLike, SizeLike, as_axes, as_axis
-from paddle._keywords import also_named
-from paddle.tensor.inplace import in_place_form, into
-from paddlewheel.core.dtypes import DType, as_dtype
+from paddle._arguments import AxesLike, DTypeLike, as_axes, in_dtype, require_tensors
+from paddle._keywords import reduction_keywords
+from paddle.tensor.inplace import into
+from paddlewheel.core.dtypes import as_dtype
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import reduction
-from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.logic import isnan
 
-__all__ = ["all", "amax", "amin", "any", "cumsum", "cumsum_", "logsumexp", "max", "min", "prod", "sum"]
+__all__ = [
+    "all",
+    "amax",
+    "amin",
+    "any",
+    "count_nonzero",
+    "logsumexp",
+    "max",
+    "min",
+    "nanmean",
+    "nansum",
+    "prod",
+    "reduce_as",
+    "sum",
+]
 
 
-@also_named(input="x", dim="axis")
+@reduction_keywords
 def sum(
     x: Tensor,
     axis: AxesLike = None,
@@ -29,7 +44,7 @@ def sum(
     return into(out, reduction.sum(x, as_axes(axis), None if dtype is None else as_dtype(dtype), keepdim))
 
 
-@also_named(input="x", dim="axis")
+@reduction_keywords
 def prod(
     x: Tensor,
     axis: AxesLike = None,
@@ -39,9 +54,7 @@ def prod(
     name: str | None = None,
 ) -> Tensor:
     """The product, computed in `dtype`."""
-    return into(
-        out, reduction.prod(x if dtype is None else as_type(x, as_dtype(dtype)), as_axes(axis), keepdim)
-    )
+    return into(out, reduction.prod(in_dtype(x, dtype), as_axes(axis), keepdim))
 
 
 def max(x: Tensor, axis: AxesLike = None, keepdim: bool = False, name: str | None = None) -> Tensor:
@@ -54,7 +67,7 @@ def min(x: Tensor, axis: AxesLike = None, keepdim: bool = False, name: str | Non
     return reduction.min(x, as_axes(axis), keepdim)
 
 
-@also_named(input="x", dim="axis")
+@reduction_keywords
 def amax(
     x: Tensor,
     axis: AxesLike = None,
@@ -67,7 +80,7 @@ def amax(
     return into(out, reduction.amax(x, as_axes(axis), keepdim))
 
 
-@also_named(input="x", dim="axis")
+@reduction_keywords
 def amin(
     x: Tensor,
     axis: AxesLike = None,
@@ -80,7 +93,7 @@ def amin(
     return into(out, reduction.amin(x, as_axes(axis), keepdim))
 
 
-@also_named(input="x", dim="axis")
+@reduction_keywords
 def any(
     x: Tensor,
     axis: AxesLike = None,
@@ -93,7 +106,7 @@ def any(
     return into(out, reduction.any_(x, as_axes(axis), keepdim))
 
 
-@also_named(input="x", dim="axis")
+@reduction_keywords
 def all(
     x: Tensor,
     axis: AxesLike = None,
@@ -106,7 +119,7 @@ def all(
     return into(out, reduction.all_(x, as_axes(axis), keepdim))
 
 
-@also_named(input="x", dim="axis")
+@reduction_keywords
 def logsumexp(
     x: Tensor,
     axis: AxesLike = None,
@@ -119,20 +132,32 @@ def logsumexp(
     return into(out, reduction.logsumexp(x, as_axes(axis), keepdim))
 
 
-@also_named(input="x", dim="axis")
-def cumsum(
+@reduction_keywords
+def count_nonzero(x: Tensor, axis: AxesLike = None, keepdim: bool = False, name: str | None = None) -> Tensor:
+    """How many elements are not zero."""
+    require_tensors("count_nonzero", x=x)
+    return reduction.sum(x != 0, as_axes(axis), None, keepdim)
+
+
+@reduction_keywords
+def nansum(
     x: Tensor,
-    axis: SizeLike | None = None,
+    axis: AxesLike = None,
     dtype: DTypeLike | None = None,
+    keepdim: bool = False,
     name: str | None = None,
-    *,
-    out: Tensor | None = None,
 ) -> Tensor:
-    """The running sum along `axis`, or over all elements in a row. Integers count in int64 by default."""
-    if dtype is None:
-        dtype = x.dtype if x.dtype.is_inexact else DType.INT64
-    terms = as_type(x, as_dtype(dtype))
-    return into(out, reduction.cumsum(terms, -1 if axis is None else as_axis(axis), axis is None))
+    """`sum`, with NaN as zero."""
+    require_tensors("nansum", x=x)
+    return sum(where(isnan(x), 0, x), axis, dtype, keepdim)
 
 
-cumsum_ = in_place_form(cumsum)
+@reduction_keywords
+def nanmean(x: Tensor, axis: AxesLike = None, keepdim: bool = False, name: str | None = None) -> Tensor:
+    """The mean of the elements that are not NaN."""
+    return reduction.nanmean(x, as_axes(axis), keepdim)
+
+
+def reduce_as(x: Tensor, target: Tensor, name: str | None = None) -> Tensor:
+    """Sum down to the shape of `target`, which must broadcast to that of `x`."""
+    return reduction.reduce_as(x, target)

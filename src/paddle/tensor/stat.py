@@ -1,20 +1,26 @@
-"""Means and spreads."""
+"""Means, spreads, medians and quantiles."""
 
 from __future__ import annotations
 
-from paddle._arguments import AxesLike, DTypeLike, as_axes
-from paddle._keywords import also_named
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from paddle._arguments import AxesLike, DTypeLike, as_axes, in_dtype, require_tensors
+from paddle._keywords import reduction_keywords
 from paddle.tensor.inplace import into
-from paddlewheel.core.dtypes import as_dtype
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import creation, reduction
-from paddlewheel.ops.rules import as_type
+from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.tensor import Tensor, from_array
+from paddlewheel.ops import creation, quantiles, reduction
+from paddlewheel.ops.rules import as_precise
+from paddlewheel.ops.views import regroup
 
-__all__ = ["mean", "numel", "std", "var"]
+__all__ = ["mean", "median", "nanmedian", "nanquantile", "numel", "quantile", "std", "var"]
 
 
-@also_named(input="x", dim="axis")
+@reduction_keywords
 def mean(
     x: Tensor,
     axis: AxesLike = None,
@@ -25,12 +31,10 @@ def mean(
     out: Tensor | None = None,
 ) -> Tensor:
     """The mean, computed in `dtype`. That of integers is a float."""
-    return into(
-        out, reduction.mean(x if dtype is None else as_type(x, as_dtype(dtype)), as_axes(axis), keepdim)
-    )
+    return into(out, reduction.mean(in_dtype(x, dtype), as_axes(axis), keepdim))
 
 
-@also_named(input="x", dim="axis")
+@reduction_keywords
 def var(
     x: Tensor,
     axis: AxesLike = None,
@@ -49,6 +53,7 @@ def var(
     return into(out, reduction.variance(x, as_axes(axis), keepdim, correction))
 
 
+@reduction_keywords
 def std(
     x: Tensor, axis: AxesLike = None, unbiased: bool = True, keepdim: bool = False, name: str | None = None
 ) -> Tensor:
@@ -59,3 +64,90 @@ def std(
 def numel(x: Tensor, name: str | None = None) -> Tensor:
     """The number of elements, as a 0-D int64 tensor."""
     return creation.numel(x)
+
+
+def _lower_under_torch_keywords(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A caller who writes `input=` or `dim=` expects PyTorch's median, the lower of two."""
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if kwargs.keys() & {"input", "dim"} and len(args) < 4:
+            kwargs.setdefault("mode", "min")
+        return function(*args, **kwargs)
+
+    return call
+
+
+@_lower_under_torch_keywords
+@reduction_keywords
+def median(
+    x: Tensor,
+    axis: int | None = None,
+    keepdim: bool = False,
+    mode: str = "avg",
+    name: str | None = None,
+    *,
+    out: Any = None,
+) -> Any:
+    """The middle element; of two, their mean ("avg") or the lower ("min"). NaN if any element is.
+
+    With "min" and an axis, the positions are returned too.
+    """
+    require_tensors("median", x=x)
+    if isinstance(axis, Sequence):
+        raise InvalidArgument(f"`axis` is {axis}, but must be one integer or None", "median")
+    found = quantiles.median(as_precise(x) if mode == "avg" else x, as_axes(axis), keepdim, mode)
+    if mode == "avg" or axis is None:
+        return into(out, found[0])
+    return tuple(map(into, out or (None, None), found))
+
+
+@reduction_keywords
+def nanmedian(
+    x: Tensor, axis: AxesLike = None, keepdim: bool = False, mode: str = "avg", name: str | None = None
+) -> Any:
+    """`median` of the elements that are not NaN. Positions come with "min" and an axis that is no list."""
+    is_listed = isinstance(axis, Sequence)
+    if is_listed and not axis:
+        raise InvalidArgument("the list of axes must not be empty", "nanmedian")
+    found = quantiles.nanmedian(x, as_axes(axis), keepdim, mode)
+    return found[0] if mode == "avg" or axis is None or is_listed else found
+
+
+def _as_shares(q: float | Sequence[float] | Tensor) -> Tensor:
+    """As in Paddle, a list of one number is that number."""
+    if not isinstance(q, Tensor | Sequence | int | float | np.number | np.ndarray) or isinstance(q, str):
+        raise InvalidType(f"`q` must be a number, a list or a Tensor, but got {type(q).__name__}", "quantile")
+    shares = q if isinstance(q, Tensor) else from_array(np.array(q, np.float64))
+    return regroup(shares, ()) if shares.dims == (1,) else shares
+
+
+@reduction_keywords
+def quantile(
+    x: Tensor,
+    q: float | Sequence[float] | Tensor,
+    axis: AxesLike = None,
+    keepdim: bool = False,
+    interpolation: str = "linear",
+    name: str | None = None,
+    *,
+    out: Tensor | None = None,
+) -> Tensor:
+    """The value below which lies the share `q` of the elements. Several shares give a new first axis.
+
+    Between two elements, `interpolation` is "linear", "lower", "higher", "midpoint" or "nearest".
+    """
+    return into(out, quantiles.quantile(x, _as_shares(q), as_axes(axis), keepdim, interpolation, False))
+
+
+@reduction_keywords
+def nanquantile(
+    x: Tensor,
+    q: float | Sequence[float] | Tensor,
+    axis: AxesLike = None,
+    keepdim: bool = False,
+    interpolation: str = "linear",
+    name: str | None = None,
+) -> Tensor:
+    """`quantile` of the elements that are not NaN."""
+    return quantiles.quantile(x, _as_shares(q), as_axes(axis), keepdim, interpolation, True)

@@ -15,7 +15,7 @@ from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.op import composite, primitive
 from paddlewheel.core.tensor import OPS, Operand, Tensor
 from paddlewheel.ops.elementwise import as_tensors, conjugate, elementwise, where
-from paddlewheel.ops.rules import NUMERIC, ORDERED, REAL, as_type, require_kind
+from paddlewheel.ops.rules import INTEGER, NUMERIC, ORDERED, REAL, as_type, require_kind
 
 _MULTIPLIED_OUT = (1, 2, 3, 4)  # powers
 
@@ -134,6 +134,32 @@ minimum = elementwise(
     accepts=ORDERED,
     gradient=lambda g, out, x, y: _shared_on_ties(g, x <= y, x >= y),
 )
+
+
+@composite()
+def fmax(x: Tensor, y: Tensor) -> Tensor:
+    return where((x >= y) | (y != y), x, y)
+
+
+@composite()
+def fmin(x: Tensor, y: Tensor) -> Tensor:
+    return where((x <= y) | (y != y), x, y)
+
+
+@composite()
+def heaviside(x: Tensor, y: Tensor) -> Tensor:
+    return where(x == 0, y, where(x < 0, 0, sign(x)))
+
+
+@composite()
+def trunc_divide(x: Tensor, y: Tensor) -> Tensor:
+    if x.dtype.is_inexact or y.dtype.is_inexact:
+        return trunc(x / y)
+    return x // y + ((x % y != 0) & ((x < 0) != (y < 0)))
+
+
+gcd = elementwise("gcd", 2, np.gcd, None, accepts=INTEGER)
+lcm = elementwise("lcm", 2, np.lcm, None, accepts=INTEGER)
 
 
 @composite(widens=True)

@@ -1,4 +1,4 @@
-"""Limits on the norms of gradients."""
+"""Limits on the norms of gradients and of slices."""
 
 from __future__ import annotations
 
@@ -6,12 +6,16 @@ from collections.abc import Sequence
 from functools import reduce
 
 from paddlewheel.core.dtypes import DType
+from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import reduction
 from paddlewheel.ops.arithmetic import abs, add, sqrt, square
 from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.manipulation import existing_axis, unsqueeze
+from paddlewheel.ops.norms import vector_norm
 from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.views import regroup
 
 
 @composite(inline=True)
@@ -25,3 +29,15 @@ def norm_limiter(x: Sequence[Tensor], max_norm: float) -> Tensor:
 @composite(widens=True)
 def clip_by_norm(x: Tensor, max_norm: float) -> Tensor:
     return x * norm_limiter((x,), max_norm)
+
+
+@composite(widens=True)
+def renorm(x: Tensor, p: float, axis: int, max_norm: float) -> Tensor:
+    """Each slice on `axis` whose `p`-norm exceeds `max_norm` is scaled down to it."""
+    if p <= 0 or max_norm < 0:
+        raise InvalidArgument(f"`p` ({p}) must be positive, and `max_norm` ({max_norm}) must not be negative")
+    axis = existing_axis(x, axis)
+    slices = unsqueeze(x, (-1,))  # so that a vector too has an axis to reduce
+    norm = vector_norm(slices, p, tuple(other for other in range(slices.ndim) if other != axis), True)
+    exceeds = norm > max_norm
+    return regroup(slices * where(exceeds, max_norm / where(exceeds, norm, 1), 1), x.dims)

@@ -13,7 +13,7 @@ from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.layout import Layout
 from paddlewheel.core.op import composite, primitive
 from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.arithmetic import abs
+from paddlewheel.ops.arithmetic import abs, sign
 from paddlewheel.ops.creation import zeros_like
 from paddlewheel.ops.elementwise import elementwise, where
 from paddlewheel.ops.logic import isnan
@@ -126,3 +126,12 @@ def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
     radius = abs(x)
     radius = where(radius == 0, math.inf, radius)
     return complex(-imag(x) / radius * g / radius, real(x) / radius * g / radius)
+
+
+@composite(inline=True)
+def sgn(x: Tensor) -> Tensor:
+    """`sign`, which for a complex number is its direction."""
+    if x.dtype.kind is not Kind.COMPLEX:
+        return sign(x)
+    radius = abs(x)
+    return x / where(radius == 0, math.inf, radius)

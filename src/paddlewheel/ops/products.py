@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from paddlewheel.core.dims import differ, product, shapes_differ
+from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.arithmetic import scale
+from paddlewheel.ops.creation import full
+from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.matmul import matrix_product
 from paddlewheel.ops.reduction import over, reduce_sum
 from paddlewheel.ops.rules import require_rank
@@ -35,8 +38,27 @@ def dot(x: Tensor, y: Tensor) -> Tensor:
 def addmm(input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float = 1.0) -> Tensor:
     require_rank(x, 2)
     require_rank(y, 2, "y")
-    out = matrix_product(x, y)
-    return scale(broadcast_to(input, out.dims), beta) + scale(out, alpha)
+    return _weighted_sum(input, matrix_product(x, y), beta, alpha)
+
+
+@composite(widens=True)
+def baddbmm(input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float = 1.0) -> Tensor:
+    return _weighted_sum(input, bmm(x, y), beta, alpha)
+
+
+def _weighted_sum(input: Tensor, matrices: Tensor, beta: float, alpha: float) -> Tensor:
+    """As in BLAS, a `beta` of 0 ignores even a NaN in `input`."""
+    kept = input if beta else where(full((), False, DType.BOOL), input, 0)
+    return scale(broadcast_to(kept, matrices.dims), beta) + scale(matrices, alpha)
+
+
+@composite()
+def kron(x: Tensor, y: Tensor) -> Tensor:
+    rank = max(x.ndim, y.ndim)
+    blocks, cells = ((1,) * (rank - len(dims)) + dims for dims in (x.dims, y.dims))
+    spread_x = regroup(x, tuple(size for block in blocks for size in (block, 1)))
+    spread_y = regroup(y, tuple(size for cell in cells for size in (1, cell)))
+    return regroup(spread_x * spread_y, tuple(block * cell for block, cell in zip(blocks, cells)))
 
 
 @composite(inline=True)

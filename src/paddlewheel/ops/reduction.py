@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
+from typing import Any
 
 import numpy as np
 
@@ -10,20 +11,25 @@ from paddlewheel.core.dims import Dims, product
 from paddlewheel.core.dtypes import DType, Kind
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, TensorType
-from paddlewheel.core.op import Op, composite, primitive
+from paddlewheel.core.op import Op, composite
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.arithmetic import add, maximum, minimum, multiply, sqrt
 from paddlewheel.ops.complex_numbers import real
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.elementwise import conjugate, where
-from paddlewheel.ops.logic import isfinite
-from paddlewheel.ops.rules import NUMERIC, ORDERED, as_inexact, as_type, require_kind, wrap_axes, wrap_axis
+from paddlewheel.ops.logic import isfinite, isnan
+from paddlewheel.ops.rules import NUMERIC, ORDERED, as_inexact, as_type, require_kind, wrap_axes
 from paddlewheel.ops.transcendental import exp, log
 from paddlewheel.ops.views import broadcast_to, detach, regroup
 
 Axes = tuple[int, ...]
 
 _ACCUMULATORS = {"f": np.dtype(np.float64), "F": np.dtype(np.complex128)}
+
+
+def accumulator(x: Array) -> np.dtype[Any]:
+    """The type in which a long sum of such elements stays accurate."""
+    return _ACCUMULATORS.get(x.dtype.char, x.dtype)
 
 
 def _reduction(
@@ -38,9 +44,7 @@ def _reduction(
         return TensorType(tuple(1 if axis in axes else size for axis, size in enumerate(x.dims)), x.dtype)
 
     def kernel(x: Array, axes: Axes) -> Array:
-        wide = (
-            _ACCUMULATORS.get(x.dtype.char, x.dtype) if ufunc is np.add else x.dtype
-        )  # long sums stay accurate
+        wide = accumulator(x) if ufunc is np.add else x.dtype
         return ufunc.reduce(x, axes, wide, keepdims=True).astype(x.dtype, copy=False)
 
     return Op(name, rule, type_rule=rule, array_kernel=kernel, reduces_with=combine, widens=True)
@@ -154,6 +158,18 @@ def _(g: Tensor, out: Tensor, x: Tensor, shape: Dims) -> Tensor:
 
 
 @composite()
+def reduce_as(x: Tensor, target: Tensor) -> Tensor:
+    broadcast_to.definition(target, x.dims)  # for its check
+    return sum_to(_countable(x), target.dims)
+
+
+@composite(inline=True, widens=True)
+def nanmean(x: Tensor, axis: Axes, keepdim: bool) -> Tensor:
+    known = ~isnan(x)
+    return sum(where(known, x, 0), axis, None, keepdim) / sum(known, axis, None, keepdim)
+
+
+@composite()
 def amax(x: Tensor, axis: Axes = (), keepdim: bool = False) -> Tensor:
     return over(reduce_max, x, axis, keepdim)
 
@@ -188,29 +204,3 @@ def variance(x: Tensor, axis: Axes, keepdim: bool, correction: float) -> Tensor:
 @composite(inline=True, widens=True)
 def deviation(x: Tensor, axis: Axes, keepdim: bool, correction: float) -> Tensor:
     return sqrt(variance(x, axis, keepdim, correction))
-
-
-@primitive(widens=True)
-def cumsum(
-    x: Tensor, axis: int = -1, flatten: bool = False, exclusive: bool = False, reverse: bool = False
-) -> TensorType:
-    require_kind(x, NUMERIC)
-    dims = (product(x.dims),) if flatten else x.dims
-    wrap_axis(axis, len(dims))
-    return TensorType(dims, x.dtype)
-
-
-@cumsum.kernel
-def _(x: Array, axis: int, flatten: bool, exclusive: bool, reverse: bool) -> Array:
-    terms = x.reshape(-1) if flatten or not x.ndim else x
-    out = np.zeros(terms.shape, x.dtype)
-    terms, sums = (np.moveaxis(array, axis, 0)[:: -1 if reverse else 1] for array in (terms, out))
-    if exclusive:
-        terms, sums = terms[:-1], sums[1:]
-    sums[...] = np.cumsum(terms, 0, _ACCUMULATORS.get(x.dtype.char, x.dtype))
-    return out if flatten else out.reshape(x.shape)
-
-
-@cumsum.gradient
-def _(g: Tensor, out: Tensor, x: Tensor, axis: int, flatten: bool, exclusive: bool, reverse: bool) -> Tensor:
-    return regroup(cumsum(g, axis, False, exclusive, not reverse), x.dims)

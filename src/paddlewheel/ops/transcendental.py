@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import math
 from collections.abc import Callable
 from typing import Any
@@ -9,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from paddlewheel.core.ir import Array
-from paddlewheel.ops.arithmetic import rsqrt
-from paddlewheel.ops.elementwise import Elementwise, elementwise
-from paddlewheel.ops.rules import FLOAT, INEXACT
+from paddlewheel.core.op import composite
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.arithmetic import abs, clip, maximum, rsqrt
+from paddlewheel.ops.elementwise import Elementwise, elementwise, where
+from paddlewheel.ops.rules import FLOAT, INEXACT, as_inexact
 
 
 def _function(
@@ -24,10 +27,9 @@ def _function(
     )
 
 
-def _erf(x: Array) -> Array:
-    import scipy.special
-
-    return scipy.special.erf(x)
+def from_scipy(name: str) -> Callable[..., Array]:
+    """A kernel from `scipy.special`, which is slow to import."""
+    return lambda *operands: getattr(importlib.import_module("scipy.special"), name)(*operands)
 
 
 exp = _function("exp", np.exp, lambda out, x: out)
@@ -45,7 +47,10 @@ atan = _function("atan", np.arctan, lambda out, x: 1 / (1 + x * x))
 sinh = _function("sinh", np.sinh, lambda out, x: cosh(x))
 cosh = _function("cosh", np.cosh, lambda out, x: sinh(x))
 tanh = _function("tanh", np.tanh, lambda out, x: 1 - out * out)
-erf = _function("erf", _erf, lambda out, x: 2 / math.sqrt(math.pi) * exp(-x * x), real=True)
+asinh = _function("asinh", np.arcsinh, lambda out, x: 1 / cosh(out))
+acosh = _function("acosh", np.arccosh, lambda out, x: rsqrt(x - 1) * rsqrt(x + 1))
+atanh = _function("atanh", np.arctanh, lambda out, x: 1 / ((1 - x) * (1 + x)))
+erf = _function("erf", from_scipy("erf"), lambda out, x: 2 / math.sqrt(math.pi) * exp(-x * x), real=True)
 
 sigmoid = elementwise(
     "sigmoid",
@@ -64,3 +69,54 @@ atan2 = elementwise(
     floats=True,
     slopes=lambda out, y, x: (x / (x * x + y * y), -y / (x * x + y * y)),
 )
+hypot = elementwise(
+    "hypot",
+    2,
+    np.hypot,
+    lambda m, x, y: m.math("hypot", x, y),
+    accepts=FLOAT,
+    floats=True,
+    slopes=lambda out, x, y: (x / where(out == 0, 1, out), y / where(out == 0, 1, out)),
+)
+
+
+def _lead(x: Tensor, y: Tensor) -> Tensor:
+    """`x - y`, but 0 between equal infinities."""
+    return where((x == y) & (abs(x) == math.inf), 0, x - y)
+
+
+@composite(widens=True)
+def logaddexp(x: Tensor, y: Tensor) -> Tensor:
+    x, y = as_inexact(x), as_inexact(y)
+    return maximum(x, y) + log1p(exp(-abs(_lead(x, y))))
+
+
+@logaddexp.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+    """The function is smooth where the two are equal, though its parts are not."""
+    lead = _lead(x, y)
+    return g * sigmoid(lead), g * sigmoid(-lead)
+
+
+@composite(widens=True)
+def logit(x: Tensor, eps: float = 1e-6) -> Tensor:
+    """Unless `eps` is 0, `x` is first held between `eps` and `1 - eps`."""
+    x = as_inexact(x)
+    if eps:
+        x = clip(clip(x, None, 1 - eps), eps, None)
+    return log(x) - log1p(-x)
+
+
+@composite(widens=True)
+def stanh(x: Tensor, scale_a: float = 0.67, scale_b: float = 1.7159) -> Tensor:
+    return tanh(x * scale_a) * scale_b
+
+
+@composite(inline=True, widens=True)
+def sinc(x: Tensor) -> Tensor:
+    """Near 0 it is a series, because the derivatives of the quotient cancel there."""
+    angle = x * math.pi
+    is_near = abs(angle) < 0.1
+    far, squared = where(is_near, 1, angle), where(is_near, angle, 0) ** 2
+    series = 1 - squared / 6 * (1 - squared / 20 * (1 - squared / 42 * (1 - squared / 72)))
+    return where(is_near, series, sin(far) / far)

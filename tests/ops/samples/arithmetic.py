@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 
 from ops.sample import between, complex_noise, integers, noise, sample
@@ -83,3 +85,12 @@ sample("increment", np.add, noise(1), 2.0)
 sample("increment", lambda x, value: x + 1, np.array(2**60), 1.0)
 sample("add_n", sum, [noise(2, 3, seed=seed) for seed in range(3)])
 sample("add_n", sum, [noise()])
+
+for name in ("fmax", "fmin", "heaviside"):
+    sample(name, getattr(np, name), noise(2, 5), noise(5, seed=1))
+    sample(name, getattr(np, name), SPECIAL[:, None], SPECIAL, order=0)
+sample("heaviside", lambda x, y: np.array([0, 7, 1]), np.array([-2, 0, 3]), np.array(7))
+sample("trunc_divide", lambda x, y: np.trunc(x / y), noise(9) * 4, between(0.5, 2, 9))
+sample("trunc_divide", lambda x, y: (x / y).astype(x.dtype), integers(-9, 9, 9, 1), np.array([-4, 3]))
+for name in ("gcd", "lcm"):
+    sample(name, np.vectorize(getattr(math, name)), integers(-20, 20, 9, 1), np.array([0, -6, 35]))

@@ -16,3 +16,6 @@ sample("complex", np.vectorize(complex), noise(), np.array(np.inf), order=0, nar
 sample("polar", lambda radius, angle: radius * np.exp(1j * angle), noise(2, 1), noise(3))
 sample("angle", np.angle, complex_noise(2, 3))
 sample("angle", np.angle, np.array([-2, 0, 3, np.nan]), order=0)
+sample("sgn", np.sign, complex_noise(4))
+sample("sgn", np.sign, np.array([0j, -2]), order=0)
+sample("sgn", np.sign, noise(4))

@@ -21,3 +21,15 @@ sample(
     2.0,
 )
 sample("outer", np.outer, noise(2, 2), noise(3))
+sample(
+    "baddbmm",
+    lambda z, x, y, beta, alpha: beta * z + alpha * x @ y,
+    noise(3, 1),
+    noise(2, 3, 4),
+    noise(2, 4, 2),
+    0.5,
+    -2.0,
+)
+sample("baddbmm", lambda z, x, y, beta: x @ y, np.array(np.nan), noise(2, 1, 3), noise(2, 3, 2), 0.0)
+sample("kron", np.kron, noise(2, 3), noise(2, 2, 2))
+sample("kron", np.kron, complex_noise(), complex_noise(3))

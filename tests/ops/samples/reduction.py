@@ -53,14 +53,6 @@ for name, function in [("variance", np.var), ("deviation", np.std)]:
     sample(name, spread, complex_noise(4), (), False, 0)
 
 
-def cumsum(x, axis, flatten, exclusive, reverse):
-    x = x.ravel() if flatten else x
-    sums = np.flip(np.flip(x, axis).cumsum(axis), axis) if reverse else x.cumsum(axis)
-    return sums - x if exclusive else sums
-
-
-sample("cumsum", cumsum, noise(3, 4), 0, False, False, False)
-sample("cumsum", cumsum, noise(3, 4), -1, False, True, True)
-sample("cumsum", cumsum, noise(2, 3), -1, True, True, False)
-sample("cumsum", cumsum, integers(-9, 9, 2, 0), 1, False, True, False)
-sample("cumsum", lambda x, *_: x, noise(), 0, False, False, False)
+sample("reduce_as", lambda x, target: x.sum((0, 2))[:, None], noise(2, 3, 4), integers(0, 2, 3, 1))
+sample("reduce_as", lambda x, target: x.sum(0), noise(2, 3) > 0, integers(0, 2, 3))
+sample("nanmean", lambda x, *_: np.nanmean(x, 1), np.where(np.eye(3, 4), np.nan, noise(3, 4)), (1,), False)

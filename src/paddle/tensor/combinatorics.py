@@ -1,0 +1,64 @@
+"""Membership, combinations, and the choice of elements and rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from paddle._arguments import as_axis, require_tensors
+from paddle._keywords import also_named
+from paddlewheel.core.dims import product
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops import combinatorics as ops
+from paddlewheel.ops import indexed
+from paddlewheel.ops.arithmetic import maximum, minimum
+from paddlewheel.ops.creation import full
+from paddlewheel.ops.gather import as_index
+from paddlewheel.ops.manipulation import meshgrid, stack
+from paddlewheel.ops.rules import require_choice, require_rank
+from paddlewheel.ops.views import regroup
+
+__all__ = ["cartesian_prod", "combinations", "isin", "multiplex", "take"]
+
+
+@also_named(elements="x", test_elements="test_x")
+def isin(
+    x: Tensor, test_x: Tensor, assume_unique: bool = False, invert: bool = False, name: str | None = None
+) -> Tensor:
+    """Whether each element occurs in `test_x`, or with `invert` not. The hint `assume_unique` is unused."""
+    found = ops.isin(x, test_x)
+    return ~found if invert else found
+
+
+def cartesian_prod(x: Sequence[Tensor], name: str | None = None) -> Tensor:
+    """One row for each way to choose an element of every vector. A single vector stays one."""
+    grids = meshgrid(tuple(x))
+    for vector in x:
+        require_rank(vector, 1)
+    if len(grids) == 1:
+        return grids[0]
+    return regroup(stack(grids, -1), (product(grids[0].dims), len(grids)))
+
+
+def combinations(x: Tensor, r: int = 2, with_replacement: bool = False, name: str | None = None) -> Tensor:
+    """One row for each way to choose `r` elements of a vector. For `r=0` the result is empty."""
+    require_tensors("combinations", x=x)
+    require_rank(x, 1)
+    if r == 0:
+        return full((0,), 0, x.dtype)
+    return indexed.take(x, [ops.combination_indices(x.dims[0], as_axis(r), bool(with_replacement))], 0)
+
+
+def multiplex(inputs: Tensor | Sequence[Tensor], index: Tensor, name: str | None = None) -> Tensor:
+    """Row `i` of the result is row `i` of `inputs[index[i, 0]]`."""
+    return ops.multiplex(tuple(inputs), index)
+
+
+@also_named(input="x")
+def take(x: Tensor, index: Tensor, mode: str = "raise", name: str | None = None) -> Tensor:
+    """The elements at flat positions. One out of range is an error, or is wrapped or clipped into it."""
+    require_tensors("take", x=x, index=index)
+    require_choice(mode, ("raise", "wrap", "clip"), "mode")
+    size, index = product(x.dims), as_index(index)
+    if mode != "raise":
+        index = index % size if mode == "wrap" else maximum(minimum(index, size - 1), 0)
+    return indexed.take(regroup(x, (size,)), [index], 0)

@@ -1,0 +1,83 @@
+"""The parts of a float (sign, mantissa and exponent), its neighbours, and the values that are not finite."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from paddle._arguments import require_tensors
+from paddle._keywords import also_named
+from paddle.tensor._elementwise import binary, unary
+from paddle.tensor.inplace import in_place_form
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops import complex_numbers, logic
+from paddlewheel.ops import floating_point as ops
+
+__all__ = [
+    "copysign",
+    "copysign_",
+    "frexp",
+    "isfinite",
+    "isinf",
+    "isnan",
+    "isneginf",
+    "isposinf",
+    "isreal",
+    "ldexp",
+    "ldexp_",
+    "nan_to_num",
+    "nan_to_num_",
+    "nextafter",
+    "signbit",
+]
+
+_unary, _binary = partial(unary, module=__name__), partial(binary, module=__name__)
+
+isfinite = _unary(logic.isfinite, "Whether each element is neither infinite nor NaN.")
+isinf = _unary(logic.isinf, "Whether each element is infinite.")
+isnan = _unary(logic.isnan, "Whether each element is NaN.")
+signbit = _unary(ops.signbit, "Whether the sign is negative, as it is for -0.0.")
+
+copysign = _binary(ops.copysign, "The magnitude of `x` with the sign of `y`.")
+ldexp = _binary(ops.ldexp, "`x * 2 ** y`.")
+nextafter = _binary(ops.nextafter, "The float next to `x` in the direction of `y`.")
+
+
+def isposinf(x: Tensor, name: str | None = None) -> Tensor:
+    """Whether each element is positive infinity."""
+    require_tensors("isposinf", x=x)
+    return logic.isinf(x) & (x > 0)
+
+
+def isneginf(x: Tensor, name: str | None = None) -> Tensor:
+    """Whether each element is negative infinity."""
+    require_tensors("isneginf", x=x)
+    return logic.isinf(x) & (x < 0)
+
+
+def isreal(x: Tensor, name: str | None = None) -> Tensor:
+    """Whether each element's imaginary part is zero."""
+    return complex_numbers.imag(x) == 0
+
+
+def frexp(x: Tensor, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """A mantissa of magnitude from 0.5 up to 1, and the power of 2 that scales it to `x`. Both are floats."""
+    require_tensors("frexp", x=x)
+    exponent = ops.binary_exponent(x)
+    return ops.ldexp(x, -exponent), exponent
+
+
+@also_named(input="x")
+def nan_to_num(
+    x: Tensor,
+    nan: float = 0.0,
+    posinf: float | None = None,
+    neginf: float | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """Replace NaN and the infinities, by default with 0 and with the dtype's extremes."""
+    return ops.nan_to_num(x, nan, posinf, neginf)
+
+
+copysign_ = in_place_form(copysign)
+ldexp_ = in_place_form(ldexp)
+nan_to_num_ = in_place_form(nan_to_num)

@@ -1,0 +1,109 @@
+"""The products, diagonals and norm limits that Paddle counts as arithmetic rather than linear algebra."""
+
+from __future__ import annotations
+
+from paddle._arguments import SizeLike, as_axis, as_extent, require_tensors
+from paddle._keywords import also_named
+from paddle.tensor.inplace import in_place_form, into
+from paddlewheel.core.dims import product
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops import clipping, diagonals
+from paddlewheel.ops import products as ops
+from paddlewheel.ops.cumulative import cumprod
+from paddlewheel.ops.manipulation import flip
+from paddlewheel.ops.matmul import matmul
+from paddlewheel.ops.rules import require_rank
+from paddlewheel.ops.views import broadcast_to, regroup
+
+__all__ = [
+    "addmm",
+    "addmm_",
+    "baddbmm",
+    "baddbmm_",
+    "diagonal",
+    "ger",
+    "inner",
+    "kron",
+    "mm",
+    "outer",
+    "renorm",
+    "renorm_",
+    "trace",
+    "vander",
+]
+
+
+def addmm(
+    input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float = 1.0, name: str | None = None
+) -> Tensor:
+    """`beta * input + alpha * (x @ y)`."""
+    return ops.addmm(input, x, y, beta, alpha)
+
+
+def baddbmm(
+    input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float = 1.0, name: str | None = None
+) -> Tensor:
+    """`addmm` for two equally long stacks of matrices."""
+    return ops.baddbmm(input, x, y, beta, alpha)
+
+
+def mm(input: Tensor, mat2: Tensor, name: str | None = None) -> Tensor:
+    """`input @ mat2`."""
+    return matmul(input, mat2)
+
+
+@also_named(input="x", vec2="y")
+def outer(x: Tensor, y: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
+    """The product of each element of `x` with each of `y`, as a matrix."""
+    return into(out, ops.outer(x, y))
+
+
+ger = outer
+
+
+@also_named(input="x", other="y")
+def inner(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """The sum of products over the last axis, for each row of `x` with each of `y`. A 0-D tensor scales."""
+    require_tensors("inner", x=x, y=y)
+    if not x.ndim or not y.ndim:
+        return x * y
+    left, right = (regroup(each, (product(each.dims[:-1]), each.dims[-1])) for each in (x, y))
+    return regroup(matmul(left, right, False, True), x.dims[:-1] + y.dims[:-1])
+
+
+@also_named(input="x", other="y")
+def kron(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """The Kronecker product: a copy of `y` for each element of `x`, scaled by it."""
+    return ops.kron(x, y)
+
+
+@also_named(input="x", dim1="axis1", dim2="axis2")
+def diagonal(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, name: str | None = None) -> Tensor:
+    """A view of the diagonal on two axes, as the last axis. A positive `offset` is above the main one."""
+    return diagonals.diagonal(x, as_axis(offset), as_axis(axis1), as_axis(axis2))
+
+
+@also_named(input="x")
+def trace(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, name: str | None = None) -> Tensor:
+    """The sum of `diagonal`."""
+    return diagonals.trace(x, as_axis(offset), as_axis(axis1), as_axis(axis2))
+
+
+def vander(x: Tensor, n: SizeLike | None = None, increasing: bool = False, name: str | None = None) -> Tensor:
+    """The first `n` powers of a vector, as columns; by default as many as it has elements."""
+    require_tensors("vander", x=x)
+    require_rank(x, 1)
+    (rows,) = x.dims
+    repeated = broadcast_to(regroup(x, (rows, 1)), (rows, rows if n is None else as_extent(n)))
+    powers = cumprod(repeated, 1, exclusive=True)
+    return powers if increasing else flip(powers, (1,))
+
+
+def renorm(x: Tensor, p: float, axis: int, max_norm: float) -> Tensor:
+    """Scale down each slice on `axis` whose `p`-norm exceeds `max_norm`."""
+    return clipping.renorm(x, p, as_axis(axis), max_norm)
+
+
+addmm_ = in_place_form(addmm)
+baddbmm_ = in_place_form(baddbmm)
+renorm_ = in_place_form(renorm)

@@ -69,6 +69,10 @@ CONVOLUTIONS = {
     "multiplied": ((2, 5, 7, 6), 10, 5, window((3, 3), before=1)),
     "depthwise": ((3, 37, 15, 14), 37, 37, window((3, 3), 2, before=1)),
     "depthwise_large": ((1, 20, 9, 9), 20, 20, window((7, 6), 1, (1, 2), 4)),
+    "winograd": ((3, 50, 37, 42), 70, 1, window((3, 3), before=(1, 0), after=(3, 1))),
+    "winograd_small": ((1, 130, 10, 10), 120, 1, window((3, 3), before=1)),
+    "winograd_row": ((2, 120, 1, 301), 130, 1, window((1, 3), before=(0, 1))),
+    "winograd_wide": ((1, 40, 20, 21), 33, 1, window((5, 4), before=2)),
     "line": ((4, 10, 500), 12, 1, window((5,), before=2)),
     "volume": ((2, 10, 5, 6, 4), 9, 1, window((3, 2, 3), (2, 1, 1), before=1)),
 }
@@ -90,6 +94,13 @@ def test_convolutions_and_their_gradients(name, dtype):
 
     arrange = channels_last if dtype == "float32" else np.asarray
     check(all_three, arrange(x.astype(dtype)), filter.astype(dtype), arrange(g.astype(dtype)))
+
+
+def test_infinities_reach_only_the_outputs_whose_windows_hold_them():
+    shape, _, _, sliding = CONVOLUTIONS["winograd"]
+    x, filter = noise(*shape).astype("float32"), noise(70, 50, 3, 3).astype("float32")
+    x[0, 3, 5, 6], x[1, 49, 0, 41], x[2, 0, 20, 20] = np.inf, -np.inf, np.nan
+    check(lambda x, filter: [convolution.convolve(x, filter, sliding, 1)], x, filter)
 
 
 @floats

@@ -29,6 +29,8 @@ from paddlewheel.ops.creation import iota
 
 RegionRunner = Callable[[Block], Runner]
 
+_VECTOR_MATH = range(20, 100)  # instructions in an op such as `exp`
+
 
 class Planner:
     """Plans `block`, whose last results are to overwrite the arguments at the positions `updated`."""
@@ -140,7 +142,9 @@ class Planner:
         lowering = group.anchor and lowering_of(group.anchor)
         order = lowering.order(len(group.shape)) if lowering else _prevailing_order(group.shape, places)
         body = Body(
-            _formula(group, inputs), places, tuple(self._new_place(value, order) for value in group.stored)
+            _formula(group, inputs, self.target),
+            places,
+            tuple(self._new_place(value, order) for value in group.stored),
         )
         if group.anchor and lowering:
             self.steps += lowering.launches(
@@ -250,7 +254,7 @@ def _has_fixed_sizes(operation: Operation) -> bool:
     return is_known and all(map(_has_fixed_sizes, inner))
 
 
-def _formula(group: Group, inputs: Sequence[Value]) -> Formula:
+def _formula(group: Group, inputs: Sequence[Value], target: Target) -> Formula:
     """After `inputs`, it takes a table and offsets for each lookup."""
     given = [*(group.anchor.results if group.anchor else ()), *inputs]
     computed = [operation.results[0] for operation in (*group.lookups, *group.operations)]
@@ -261,7 +265,9 @@ def _formula(group: Group, inputs: Sequence[Value]) -> Formula:
         operands = tuple(numbers[value] for value in operation.operands)
         steps.append((operation.op.scalar_form, operands, operation.args[len(operands) :]))
     outputs = (*group.stored, *(reduction.operands[0] for reduction in group.reductions))
-    return Formula(tuple(steps), tuple(numbers[value] for value in outputs))
+    forms = (scalar_form(target, operation) for operation in group.operations)
+    is_long = any(form and form.instructions in _VECTOR_MATH for form in forms)
+    return Formula(tuple(steps), tuple(numbers[value] for value in outputs), is_long)
 
 
 def _prevailing_order(shape: Sequence[int], inputs: Sequence[Placed]) -> tuple[int, ...]:

@@ -281,6 +281,14 @@ class Builder:
             x = combine(self.shuffle(x, x, range(lanes)), self.shuffle(x, x, range(lanes, 2 * lanes)))
         return combine(self.lane(x, 0), self.lane(x, 1))
 
+    def any(self, x: Element) -> Element:
+        """Whether any lane is true."""
+        if x.lanes == 1:
+            return x
+        return Element(
+            self, self.call(f"llvm.vector.reduce.or.{_suffix(BOOL, x.lanes)}", "i1", x.typed), BOOL
+        )
+
     def where(self, condition: Any, then: Any, otherwise: Any) -> Any:
         condition = self.element(condition)
         if isinstance(then, Pointer):
@@ -402,14 +410,16 @@ class Builder:
             for rest in self.nest(bounds[1:]):
                 yield [index, *rest]
 
-    def vectors(self, start: Index, stop: Index, lanes: int) -> Iterator[tuple[Element, Element | None]]:
+    def vectors(
+        self, start: Index, stop: Index, lanes: int, has_tail: bool = True
+    ) -> Iterator[tuple[Element, Element | None]]:
         """A loop in steps of a vector, with the mask of its valid lanes. The body may be written twice."""
-        if not self.target.has_cheap_masks:
+        if not (has_tail and self.target.has_cheap_masks):
             whole = stop - ((self.element(stop) - start) & (lanes - 1))
             for index in self.range(start, whole, lanes):
                 yield index, None
             start = whole
-        for index in self.range(start, stop, lanes):
+        for index in self.range(start, stop, lanes) if has_tail else ():
             yield index, self.first_lanes(stop - index, lanes)
 
     def _label(self) -> str:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from paddlewheel.core.ir import Operation
 from paddlewheel.core.op import Op
 from paddlewheel.cpu.builder import is_float
-from paddlewheel.cpu.kernels import depthwise, sweep
+from paddlewheel.cpu.kernels import depthwise, sweep, winograd
 from paddlewheel.cpu.kernels.filter_gradient import filter_gradient
 from paddlewheel.cpu.kernels.formula import Body
 from paddlewheel.cpu.kernels.map_reduce import clear, copy
@@ -121,10 +121,18 @@ def _rows_as_channels(
     return padded.laid_out(padded.layout._replace(shape=shape)), sweep.forward(rows, outputs)
 
 
+def _winograd_scheme(out: Placed, filter: Placed, window: Window, groups: int) -> winograd.Scheme | None:
+    return winograd.choose(window, channels_last(out).shape[:-1], *filter.shape[:2]) if groups == 1 else None
+
+
 def _convolve(
     target: Target, epilogue: Body, x: Placed, filter: Placed, window: Window, groups: int
 ) -> Iterator[Launch]:
     outputs = epilogue.outputs[0].shape[2:]
+    if scheme := _winograd_scheme(epilogue.outputs[0], filter, window, groups):
+        x = yield from _adjacent_channels(x)
+        yield from winograd.convolve(target, scheme, x, filter, window.before, epilogue.map(channels_last))
+        return
     is_modestly_padded = max(*window.before, *window.after) <= max(window.size)
     if groups == 1 and x.shape[1] <= _FEW_CHANNELS and window.dilation[-1] == 1 and is_modestly_padded:
         x, forward = yield from _rows_as_channels(x, window, outputs)
@@ -143,6 +151,13 @@ def _convolve_transposed(
     shape: Sequence[int],
 ) -> Iterator[Launch]:
     g = yield from _adjacent_channels(g)
+    if scheme := _winograd_scheme(epilogue.outputs[0], filter, window, groups):
+        for axis, taps in enumerate(window.size, 2):
+            filter = filter.narrowed(axis, taps - 1, taps, -1)
+        before = [taps - 1 - padding for taps, padding in zip(window.size, window.before)]
+        weights = filter.transposed(1, 0, 2, 3)
+        yield from winograd.convolve(target, scheme, g, weights, before, epilogue.map(channels_last))
+        return
     yield from _filtered(
         target, epilogue, g, filter, groups, list(sweep.backward(window, shape[2:])), transposed=True
     )
@@ -151,9 +166,11 @@ def _convolve_transposed(
 def _correlate(
     target: Target, out: Placed, x: Placed, g: Placed, window: Window, groups: int
 ) -> Iterator[Launch]:
-    forward = sweep.forward(window, g.shape[2:])
+    forward, scheme = sweep.forward(window, g.shape[2:]), _winograd_scheme(g, out, window, groups)
     x, g = (yield from _adjacent_channels(x)), (yield from _adjacent_channels(g))
-    if _is_depthwise(out.shape, groups):
+    if scheme:
+        yield from winograd.correlate(target, scheme, x, g, window.before, out)
+    elif _is_depthwise(out.shape, groups):
         yield from depthwise.depthwise_filter_gradient(x, g, forward, _taps_first(out))
     else:
         yield from filter_gradient(target, _grouped(x, groups), _grouped(g, groups), forward, out)

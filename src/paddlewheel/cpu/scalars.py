@@ -40,9 +40,7 @@ class Scalars:
         """`value`, and a failed run unless `condition` holds. The interpreter then raises the op's error."""
         self.can_fail = True
         failed = ~condition if self.mask is None else ~condition & self.mask
-        if failed.lanes > 1:
-            failed = self.builder.fold_lanes(failed, lambda first, second: first | second)
-        self.status.value |= failed.convert("zext", INT64)
+        self.status.value |= self.builder.any(failed).convert("zext", INT64)
         return value
 
     def math(self, name: str, *operands: Element) -> Element:

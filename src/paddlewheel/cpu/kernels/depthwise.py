@@ -1,13 +1,16 @@
 """Windows that treat each channel alone: depthwise convolution and max pooling, with their gradients.
 
-Vectors run along the channels. For each pixel a kernel finds one pointer per tap, to the input or to a row of
-filler that stands for the padding.
+Vectors run along the channels, for a block of pixels that are neighbours in a row and so share their loads.
+A kernel finds a pointer for each place that the block reads: to the input, or to filler as the padding.
 """
 
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,94 +19,142 @@ from paddlewheel.core.dtypes import DType
 from paddlewheel.cpu.builder import INT32, Element, Index, Pointer, Variable, dot
 from paddlewheel.cpu.kernels.formula import Body, Operand, ceil_div, even_block
 from paddlewheel.cpu.kernels.map_reduce import add_up
-from paddlewheel.cpu.kernels.sweep import Sweep, Taps, pixels
-from paddlewheel.cpu.launch import Fixed, Kernel, Launch, Placed, constant, temporary
+from paddlewheel.cpu.kernels.sweep import Sweep, Taps, has_tail, pixels
+from paddlewheel.cpu.launch import Kernel, Launch, Placed, constant, temporary
 from paddlewheel.cpu.scalars import Scalars
 
-_UNROLLED_TAPS = 25
-_TASK_ELEMENTS = 8192
+_UNROLLED_TAPS = 49
+_BLOCK = 4  # pixels
+_TASK_ELEMENTS = 16_384
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A window that the kernel is specialised on."""
+
+    taps: tuple[tuple[int, ...], ...]
+    """As in a sweep, but with shifts from the first tap's."""
+    stride: tuple[int, ...]
 
 
 class Walk(NamedTuple):
-    grid: tuple[Any, ...]
+    blocks: tuple[Any, ...]
+    """How many there are along each axis."""
+    width: Any
+    """Of a row, in pixels."""
     channels: Any
-    task_pixels: Any
+    has_tail: bool
+    task_blocks: Any
     taps: Taps
+    pattern: Pattern | None
     sources: tuple[Operand, ...]
     """`[batch, *spatial, channel]`, with adjacent channels."""
     filler: Any
 
 
-class Tap(NamedTuple):
-    number: Element
+class Read(NamedTuple):
+    """What a tap finds for one pixel."""
+
     is_inside: Element
-    places: list[Pointer]
+    values: list[Any]
     """One for each source."""
 
 
 class Cursor:
-    """Where a kernel's loops are: at one vector of channels of one pixel."""
+    """Where a kernel's loops are: at one vector of channels of one block of pixels."""
 
-    pixel: list[Element]
     channel: Element
     mask: Element | None
 
     def __init__(self, kernel: Kernel, walk: Walk) -> None:
         self.kernel, self.walk, self.dtype = kernel, walk, walk.sources[0].dtype
         self.lanes = kernel.lanes(self.dtype)
-        self._is_unrolled = isinstance(walk.taps.total, int)
 
     def __iter__(self) -> Iterator[None]:
-        """The loops over the task's pixels and their channels."""
+        """The loops over the task's blocks and their channels."""
         kernel, walk = self.kernel, self.walk
-        first = kernel.task * walk.task_pixels
-        entries = [self._entry(tap) for tap in range(walk.taps.total if self._is_unrolled else 0)]
-        for _, self.pixel in pixels(
-            kernel, walk.grid, first, kernel.least(math.prod(walk.grid) - first, walk.task_pixels)
-        ):
-            self._corner = walk.taps.corner(self.pixel)
-            self._starts = [source.moved(self._corner).start for source in walk.sources]
-            self._located = [self._locate(*entry) for entry in entries]
-            for step in kernel.vectors(0, walk.channels, self.lanes):
+        first = kernel.task * walk.task_blocks
+        count = kernel.least(math.prod(walk.blocks) - first, walk.task_blocks)
+        for _, (*self._row, block) in pixels(kernel, walk.blocks, first, count):
+            self._column = block * _BLOCK
+            self._count = kernel.least(walk.width - self._column, _BLOCK)
+            self._corner = walk.taps.corner([*self._row, self._column])
+            if walk.pattern is not None:
+                shifted = (shifts for _, *tap in walk.pattern.taps for shifts in _spread(tap, walk.pattern))
+                origin = self._moved(self._corner, walk.taps.entry(0)[1]) if walk.pattern.taps else []
+                self._places = {shifts: self._locate(origin, shifts) for shifts in shifted}
+            for step in kernel.vectors(0, walk.channels, self.lanes, walk.has_tail):
                 self.channel, self.mask = step
                 yield
 
-    def taps(self) -> Iterator[tuple[Tap, list[Element]]]:
-        """Each tap with what it reads from the sources: unrolled, or for a large window as a loop."""
-        looped = (self._locate(*self._entry(tap)) for tap in self.kernel.range(0, self.walk.taps.total))
-        for tap in self._located if self._is_unrolled else looped:
-            yield tap, [self.load(at, source.dtype) for at, source in zip(tap.places, self.walk.sources)]
+    def taps(self) -> Iterator[tuple[Element, list[Read]]]:
+        """Each tap's number, and a read for each pixel: unrolled, or for a large window as a loop."""
+        kernel, taps, pattern = self.kernel, self.walk.taps, self.walk.pattern
+        if pattern is None:
+            for tap in kernel.range(0, taps.total):
+                number, shifts = taps.entry(tap)
+                yield number, [self._read(self._locate(self._corner, at)) for at in _spread(shifts, taps)]
+            return
+        read = cache(lambda shifts: self._read(self._places[shifts]))
+        for position, *offsets in pattern.taps:
+            yield kernel.element(position), list(map(read, _spread(offsets, pattern)))
 
     def load(self, row: Pointer, dtype: DType) -> Element:
         return self.kernel.load(row + self.channel * dtype.itemsize, dtype, self.lanes, self.mask)
 
-    def total(self, initial: float, dtype: DType | None = None) -> Variable:
-        return self.kernel.variable(self.kernel.constant(initial, dtype or self.dtype, self.lanes))
-
-    def finish(self, epilogue: Body, result: Variable) -> None:
-        epilogue.moved(self.pixel).run(self.kernel, self.channel, self.lanes, self.mask, result.value)
-
-    def _entry(self, tap: Index) -> tuple[Element, list[Element], list[Index]]:
-        number, shifts = self.walk.taps.entry(tap)
-        return number, shifts, [dot(shifts, source.strides[1:]) for source in self.walk.sources]
-
-    def _locate(self, number: Element, shifts: list[Element], offsets: list[Index]) -> Tap:
-        inside = self.walk.taps.is_inside(self.kernel, self._corner, shifts)
-        places = [
-            self.kernel.where(inside, at + offset, self.walk.filler)
-            for at, offset in zip(self._starts, offsets)
+    def load_block(self, tensor: Operand) -> list[Element]:
+        """The block's own pixels of a tensor, and filler past the end of the row."""
+        starts = (tensor.moved([*self._row, self._column + pixel]).start for pixel in range(_BLOCK))
+        return [
+            self.load(self.kernel.where(pixel < self._count, start, self.walk.filler), tensor.dtype)
+            for pixel, start in enumerate(starts)
         ]
-        return Tap(number, inside, places)
+
+    def totals(self, initial: float, dtype: DType | None = None) -> list[Variable]:
+        vector = self.kernel.constant(initial, dtype or self.dtype, self.lanes)
+        return [self.kernel.variable(vector) for _ in range(_BLOCK)]
+
+    def finish(self, epilogue: Body, results: Sequence[Variable]) -> None:
+        """Through memory, so that the epilogue is written once."""
+        kernel, size = self.kernel, self.kernel.target.vector_bytes
+        values, kept = [result.value for result in results], kernel.stack(_BLOCK * size)
+        for pixel, value in enumerate(values):
+            kernel.store(kept + pixel * size, value)
+        epilogue = epilogue.preloaded(kernel)
+        for step in kernel.range(0, self._count):
+            value = kernel.load(kept + step * size, values[0].dtype, self.lanes)
+            line = epilogue.moved([*self._row, self._column + step])
+            line.run(kernel, self.channel, self.lanes, self.mask, value)
+
+    @staticmethod
+    def _moved(corner: Sequence[Index], shifts: Sequence[Index]) -> list[Index]:
+        return [corner[0], *(index + shift for index, shift in zip(corner[1:], shifts))]
+
+    def _locate(self, corner: Sequence[Index], shifts: Sequence[Index]) -> Read:
+        inside = self.walk.taps.is_inside(self.kernel, corner, shifts)
+        starts = (x.moved(corner).start + dot(shifts, x.strides[1:]) for x in self.walk.sources)
+        return Read(inside, [self.kernel.where(inside, start, self.walk.filler) for start in starts])
+
+    def _read(self, place: Read) -> Read:
+        return Read(
+            place.is_inside, [self.load(at, x.dtype) for at, x in zip(place.values, self.walk.sources)]
+        )
+
+
+def _spread(shifts: Sequence[Index], window: Pattern | Taps) -> list[tuple[Index, ...]]:
+    """A tap's shifts for each pixel of a block."""
+    return [(*shifts[:-1], shifts[-1] + pixel * window.stride[-1]) for pixel in range(_BLOCK)]
 
 
 def depthwise_kernel(kernel: Kernel, walk: Walk, epilogue: Body, weights: Pointer) -> None:
     """`weights` is `[tap, channel]`."""
     for _ in (at := Cursor(kernel, walk)):
-        total = at.total(0)
-        for tap, (x,) in at.taps():
-            weight = at.load(weights + tap.number * (walk.channels * at.dtype.itemsize), at.dtype)
-            total.value = kernel.intrinsic("fmuladd", x, weight, total.value)
-        at.finish(epilogue, total)
+        totals = at.totals(0)
+        for number, reads in at.taps():
+            weight = at.load(weights + number * (walk.channels * at.dtype.itemsize), at.dtype)
+            for total, (_, (x,)) in zip(totals, reads):
+                total.value = kernel.intrinsic("fmuladd", x, weight, total.value)
+        at.finish(epilogue, totals)
 
 
 def depthwise_filter_kernel(kernel: Kernel, walk: Walk, g: Operand, parts: Pointer) -> None:
@@ -114,52 +165,57 @@ def depthwise_filter_kernel(kernel: Kernel, walk: Walk, g: Operand, parts: Point
     for index, mask in kernel.vectors(0, size, at.lanes):
         kernel.store(sums + index * itemsize, kernel.constant(0, at.dtype, at.lanes), mask)
     for _ in at:
-        gradient = g.moved(at.pixel).load(kernel, at.channel, at.lanes, at.mask)
-        for tap, (x,) in at.taps():
-            row = sums + tap.number * (walk.channels * itemsize)
-            total = kernel.intrinsic("fmuladd", x, gradient, at.load(row, at.dtype))
+        gradients = at.load_block(g)
+        for number, reads in at.taps():
+            row = sums + number * (walk.channels * itemsize)
+            total = at.load(row, at.dtype)
+            for gradient, (_, (x,)) in zip(gradients, reads):
+                total = kernel.intrinsic("fmuladd", x, gradient, total)
             kernel.store(row + at.channel * itemsize, total, at.mask)
 
 
 def max_kernel(kernel: Kernel, walk: Walk, epilogue: Body) -> None:
     for _ in (at := Cursor(kernel, walk)):
-        best = at.total(-math.inf)
-        for _, (x,) in at.taps():
-            best.value = Scalars(kernel, kernel.status).maximum(x, best.value)
-        at.finish(epilogue, best)
+        maxima = at.totals(-math.inf)
+        for _, reads in at.taps():
+            for best, (_, (x,)) in zip(maxima, reads):
+                best.value = Scalars(kernel, kernel.status).maximum(x, best.value)
+        at.finish(epilogue, maxima)
 
 
 def argmax_kernel(kernel: Kernel, walk: Walk, epilogue: Body) -> None:
     for _ in (at := Cursor(kernel, walk)):
-        best, chosen = at.total(-math.inf), at.total(-1, INT32)
-        for tap, (x,) in at.taps():
-            wins = (~(x <= best.value) & (best.value == best.value)) | ((chosen.value < 0) & tap.is_inside)
-            best.value = kernel.where(wins, x, best.value)
-            chosen.value = kernel.where(wins, tap.number.convert("trunc", INT32), chosen.value)
-        at.finish(epilogue, chosen)
+        maxima, choices = at.totals(-math.inf), at.totals(-1, INT32)
+        for number, reads in at.taps():
+            for best, chosen, (is_inside, (x,)) in zip(maxima, choices, reads):
+                wins = (~(x <= best.value) & (best.value == best.value)) | ((chosen.value < 0) & is_inside)
+                best.value = kernel.where(wins, x, best.value)
+                chosen.value = kernel.where(wins, number.convert("trunc", INT32), chosen.value)
+        at.finish(epilogue, choices)
 
 
 def scatter_kernel(kernel: Kernel, walk: Walk, epilogue: Body) -> None:
     """Each pixel collects from the windows that chose it."""
     for _ in (at := Cursor(kernel, walk)):
-        total = at.total(0)
-        for tap, (x, chosen) in at.taps():
-            total.value += kernel.where(chosen == tap.number.convert("trunc", INT32), x, 0)
-        at.finish(epilogue, total)
+        totals = at.totals(0)
+        for number, reads in at.taps():
+            for total, (_, (x, chosen)) in zip(totals, reads):
+                total.value += kernel.where(chosen == number.convert("trunc", INT32), x, 0)
+        at.finish(epilogue, totals)
 
 
-def _walk(sources: Sequence[Placed], sweep: Sweep, filler: float, least_pixels: int = 1) -> tuple[Walk, int]:
-    batch, *extents, channels = sources[0].shape
-    total = batch * math.prod(sweep.grid)
-    task_pixels = even_block(total, max(_TASK_ELEMENTS // channels, least_pixels))
-    taps = sweep.for_kernel(extents)
-    if taps.total <= _UNROLLED_TAPS:
-        taps = taps._replace(total=Fixed(taps.total))
-    row = constant(np.full(channels, filler, sources[0].dtype.numpy), sources[0].dtype)
-    walk = Walk(
-        (batch, *sweep.grid), channels, task_pixels, taps, tuple(map(Operand.of, sources)), row.address
-    )
-    return walk, ceil_div(total, task_pixels)
+def _walk(sources: Sequence[Placed], sweep: Sweep, filler: float, least_blocks: int = 1) -> tuple[Walk, int]:
+    x, (batch, *extents, channels) = sources[0], sources[0].shape
+    blocks = (batch, *sweep.grid[:-1], ceil_div(sweep.grid[-1], _BLOCK))
+    task_blocks = even_block(math.prod(blocks), max(_TASK_ELEMENTS // (channels * _BLOCK), least_blocks))
+    pattern = None
+    if len(sweep.taps) <= _UNROLLED_TAPS:
+        taps = ((number, *map(operator.sub, shifts, sweep.taps[0][1:])) for number, *shifts in sweep.taps)
+        pattern = Pattern(tuple(taps), sweep.stride)
+    row = constant(np.full(channels, filler, x.dtype.numpy), x.dtype)
+    geometry = blocks, sweep.grid[-1], channels, has_tail(x), task_blocks, sweep.for_kernel(extents), pattern
+    walk = Walk(*geometry, tuple(map(Operand.of, sources)), row.address)
+    return walk, ceil_div(math.prod(blocks), task_blocks)
 
 
 def slide(
@@ -178,7 +234,7 @@ def slide(
 
 def depthwise_filter_gradient(x: Placed, g: Placed, sweep: Sweep, out: Placed) -> Iterator[Launch]:
     """`out` is `[*window, channel]`."""
-    walk, tasks = _walk([x], sweep, 0, least_pixels=64)
+    walk, tasks = _walk([x], sweep, 0, least_blocks=16)
     parts = temporary((tasks, *out.shape), x.dtype)
     yield Launch(depthwise_filter_kernel, tasks, (walk, Operand.of(g), parts.address), [parts.buffer])
     yield from add_up(parts, out)

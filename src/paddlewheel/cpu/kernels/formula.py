@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from paddlewheel.core.dtypes import DType
-from paddlewheel.cpu.builder import Element, Index, Pointer, dot
+from paddlewheel.cpu.builder import Element, Index, Pointer, dot, is_float
 from paddlewheel.cpu.launch import Buffer, Fixed, Kernel, Placed, Role
 from paddlewheel.cpu.scalars import Scalars
 
@@ -20,6 +20,8 @@ class Formula:
     steps: tuple[tuple[Callable[..., Element], tuple[int, ...], tuple[Any, ...]], ...]
     """A scalar form, the numbers of its operands, and its attributes."""
     outputs: tuple[int, ...]
+    is_long: bool = False
+    """So long that the processor no longer overlaps one vector's chain of steps with the next one's."""
 
     def evaluate(self, scalars: Scalars, given: Sequence[Element]) -> list[Element]:
         values = list(given)
@@ -29,6 +31,12 @@ class Formula:
 
 
 IDENTITY = Formula((), (0,))
+
+_BOUNDS = (
+    "0.0",
+    "1.0",
+    "6.0",
+)  # of the common activations, which LLVM clamps to in fewer steps once it sees them
 
 
 class Operand(NamedTuple):
@@ -40,6 +48,8 @@ class Operand(NamedTuple):
     dtype: DType
     is_position: bool = False
     is_table: bool = False
+    only_value: Any = None
+    """Of a broadcast scalar: a number that the kernel is specialised on, or a register."""
 
     @classmethod
     def of(cls, tensor: Placed, strides: Sequence[int] | None = None) -> Operand:
@@ -50,7 +60,17 @@ class Operand(NamedTuple):
             strides[-1] = Fixed(strides[-1])
         is_position = tensor.buffer.role is Role.POSITIONS
         start = tensor.layout.offset if is_position else tensor.address
-        return cls(start, tuple(strides), tensor.dtype, is_position, tensor.is_table)
+        contents = None if tensor.is_table or not is_float(tensor.dtype) else tensor.buffer.contents
+        is_bound = contents is not None and contents.size == 1 and repr(contents.item()) in _BOUNDS
+        number = contents.item() if contents is not None and is_bound else None
+        return cls(start, tuple(strides), tensor.dtype, is_position, tensor.is_table, number)
+
+    def preloaded(self, kernel: Kernel) -> Operand:
+        """With a scalar in a register. LLVM cannot tell that the stores of a loop leave it alone."""
+        is_scalar = all(isinstance(stride, int) and not stride for stride in self.strides)
+        if not is_scalar or self.is_position or self.is_table or self.only_value is not None:
+            return self
+        return self._replace(only_value=kernel.load(self.start, self.dtype))
 
     def moved(self, coordinates: Sequence[Index]) -> Operand:
         """With the leading axes indexed away."""
@@ -59,6 +79,10 @@ class Operand(NamedTuple):
 
     def load(self, kernel: Kernel, index: Index, lanes: int, mask: Element | None) -> Any:
         """From the one remaining axis: a scalar if that is broadcast; for a table, a function of offsets."""
+        if isinstance(self.only_value, float):
+            return kernel.constant(self.only_value, self.dtype)
+        if self.only_value is not None:
+            return self.only_value
         (stride,) = self.strides
         at = self.start + index * stride
         if self.is_position:
@@ -113,6 +137,9 @@ class Body(NamedTuple):
     def moved(self, coordinates: Sequence[Index]) -> Body:
         return self.map(lambda operand: operand.moved(coordinates))
 
+    def preloaded(self, kernel: Kernel) -> Body:
+        return self._replace(inputs=tuple(operand.preloaded(kernel) for operand in self.inputs))
+
     def run(
         self, kernel: Kernel, index: Index, lanes: int, mask: Element | None, *produced: Element
     ) -> list[Element]:
@@ -123,6 +150,17 @@ class Body(NamedTuple):
         for operand, value in zip(self.outputs, values):
             operand.store(kernel, index, value, mask)
         return values[len(self.outputs) :]
+
+    def run_line(self, kernel: Kernel, start: Index, stop: Index, lanes: int, *produced: Operand) -> None:
+        """Along the one remaining axis."""
+        body = self._replace(inputs=(*produced, *self.inputs))
+        if self.formula.is_long:
+            paired = stop - ((kernel.element(stop) - start) & (2 * lanes - 1))
+            for index in kernel.range(start, paired, 2 * lanes):
+                body.run(kernel, index, 2 * lanes, None)
+            start = paired
+        for index, mask in kernel.vectors(start, stop, lanes):
+            body.run(kernel, index, lanes, mask)
 
 
 def merge_axes(

@@ -20,6 +20,7 @@ from paddlewheel.ops.arithmetic import add, maximum, multiply
 _TASK_ELEMENTS = 16_384
 _STRIP = 128  # elements of the vector axis per task, where a task walks across that axis
 _LANE_MULTIPLE = 16  # of every target's lanes
+_NARROW = 4  # vectors do better across so short an axis than along it
 
 
 class Reduction(NamedTuple):
@@ -60,13 +61,11 @@ def _bounds(kernel: Kernel, axes: Sequence[Axis]) -> tuple[list[Index], list[tup
 
 def map_kernel(kernel: Kernel, axes: Sequence[Axis], body: Body, staged: Sequence[int]) -> None:
     """The `staged` inputs are adjacent along the last axis but one. They are transposed, tile by tile."""
-    lanes = kernel.lanes(FLOAT32)
+    lanes, body = kernel.lanes(FLOAT32), body.preloaded(kernel)
     _, (*outer, columns) = _bounds(kernel, axes)
     if not staged:
         for coordinates in kernel.nest(outer):
-            line = body.moved(coordinates)
-            for index, mask in kernel.vectors(*columns, lanes):
-                line.run(kernel, index, lanes, mask)
+            body.moved(coordinates).run_line(kernel, *columns, lanes)
         return
     for coordinates in kernel.nest(outer[:-1]):
         plane = body.moved(coordinates)
@@ -79,9 +78,7 @@ def map_kernel(kernel: Kernel, axes: Sequence[Axis], body: Body, staged: Sequenc
                 tensors[number] = _stage(kernel, tensors[number], height, *columns)
             strip = plane.with_tensors(tensors)
             for row in kernel.range(0, height):
-                line = strip.moved([row])
-                for index, mask in kernel.vectors(*columns, lanes):
-                    line.run(kernel, index, lanes, mask)
+                strip.moved([row]).run_line(kernel, *columns, lanes)
 
 
 def _stage(kernel: Kernel, source: Operand, height: Index, start: Index, stop: Index) -> Operand:
@@ -130,7 +127,7 @@ class _Total:
 
 def reduce_kernel(kernel: Kernel, axes: Sequence[Axis], body: Body, reductions: Sequence[Reduction]) -> None:
     """Kept axes loop outside and reduced ones inside, so that running totals stay in registers."""
-    lanes = kernel.lanes(FLOAT32)
+    lanes, body = kernel.lanes(FLOAT32), body.preloaded(kernel)
     blocks, bounds = _bounds(kernel, axes)
     *outer, last = axes
     kept = [bound for bound, axis in zip(bounds, outer) if not axis.is_reduced]
@@ -189,7 +186,10 @@ def map_reduce(
     tensors = [tensor.stretched(shape).transposed(*order) for tensor in (*body.tensors, *outs)]
     kinds = [axis in reduced for axis in order]
     merged = merge_axes([shape[axis] for axis in order], [tensor.strides for tensor in tensors], kinds)
-    staged = [] if reductions else _choose_staged(tensors[: len(body.inputs)], merged)
+    is_narrow = len(merged) > 1 and merged[-1][0] <= _NARROW < merged[-2][0]
+    if is_narrow:
+        merged[-2:] = merged[-1], merged[-2]
+    staged = [] if reductions or is_narrow else _choose_staged(tensors[: len(body.inputs)], merged)
     extents = tuple(size for size, _ in merged) or (1,)
     flags = [kinds[axis] for _, axis in merged] or [False]
     tensors = [
@@ -198,7 +198,7 @@ def map_reduce(
         )
         for t in tensors
     ]
-    blocks = _blocks(extents, flags, bool(staged))
+    blocks = _blocks(extents, flags, bool(staged), is_narrow)
     axes = tuple(map(Axis, extents, blocks, flags))
     counts = [ceil_div(extent, block) for extent, block in zip(extents, blocks)]
     bound, outs = (
@@ -246,9 +246,9 @@ def _choose_staged(inputs: Sequence[Placed], merged: list[tuple[int, int]]) -> l
     return []
 
 
-def _blocks(extents: Sequence[int], flags: Sequence[bool], is_staged: bool) -> list[int]:
+def _blocks(extents: Sequence[int], flags: Sequence[bool], is_staged: bool, is_narrow: bool) -> list[int]:
     """How much of each axis one task covers. It depends on shapes alone, and so do the sums that result."""
-    walks_across = is_staged or (any(flags) and not flags[-1])
+    walks_across = is_staged or is_narrow or (any(flags) and not flags[-1])
     blocks = [1] * len(extents)
     blocks[-1] = even_block(extents[-1], _STRIP if walks_across else _TASK_ELEMENTS, _LANE_MULTIPLE)
     budget = _TASK_ELEMENTS // blocks[-1]

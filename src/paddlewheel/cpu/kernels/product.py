@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddlewheel.core.dtypes import DType
+from paddlewheel.core.threads import thread_count
 from paddlewheel.cpu.builder import Element, Pointer, Variable, dot, unravel
 from paddlewheel.cpu.kernels.formula import Body, Operand, ceil_div, even_block, merge_axes
 from paddlewheel.cpu.kernels.map_reduce import clear, copy
@@ -25,8 +26,16 @@ from paddlewheel.cpu.launch import Arranging, Fixed, Kernel, Launch, Placed, con
 from paddlewheel.cpu.target import Target
 
 _TASK_PIXELS = 96  # their running sums stay in the first-level cache
-_BLOCK_DEPTH = 128  # and so does this much of a panel, while all of a task's pixels pass by
+_TASK_BYTES = 384  # of each pixel's sums: enough to outweigh finding the pixel's place
 _SMALL_IMAGE = 64  # pixels
+_TASKS_PER_THREAD = 8
+
+# Rows and vectors, by the number of registers; and the time that each tile takes for a row of its pixels.
+_TILES = {32: [(6, 4), (8, 3), (8, 2), (8, 1)], 16: [(6, 2), (4, 3), (8, 1)]}
+_TILE_COSTS = {(6, 4): 4.1, (8, 3): 3.1, (8, 2): 2.1, (8, 1): 1.4, (6, 2): 2.1, (4, 3): 3.2}
+
+PLAIN = Sweep((), (), (), (), [(0,)])
+"""The sweep of a matrix product: no spatial axes, and one tap."""
 
 
 class Tile(NamedTuple):
@@ -41,8 +50,9 @@ class Tile(NamedTuple):
     def choose(cls, target: Target, dtype: DType, columns: int) -> Tile:
         """The tile that wastes least on padding; wider ones need fewer loads for each multiplication."""
         lanes = target.vector_bytes // dtype.itemsize
-        shapes = [(6, 4), (8, 3), (8, 2), (8, 1)] if target.vector_registers == 32 else [(6, 2), (8, 1)]
-        rows, vectors = min(shapes, key=lambda s: ceil_div(columns, s[1] * lanes) * max(s[1] + 0.1, 1.4))
+        rows, vectors = min(
+            _TILES[target.vector_registers], key=lambda s: ceil_div(columns, s[1] * lanes) * _TILE_COSTS[s]
+        )
         return cls(Fixed(rows), Fixed(vectors), Fixed(lanes), dtype)
 
     @property
@@ -52,6 +62,15 @@ class Tile(NamedTuple):
     @property
     def row_bytes(self) -> int:
         return self.width * self.dtype.itemsize
+
+    @property
+    def most_depth(self) -> int:
+        """So much of a panel stays in the first-level cache, while all of a task's pixels pass by."""
+        return 256 if self.row_bytes <= 64 else 128
+
+    @property
+    def most_panels(self) -> int:
+        return _TASK_BYTES // self.row_bytes
 
     def zeros(self, kernel: Kernel) -> list[list[Variable]]:
         zero = kernel.constant(0, self.dtype, self.lanes)
@@ -89,6 +108,7 @@ class Geometry(NamedTuple):
     channels: Any
     columns: Any
     task_pixels: Any
+    task_columns: Any
     block_taps: Any
     block_channels: Any
     panels_outside: Any
@@ -108,14 +128,14 @@ def product_kernel(
     epilogue: Body,
 ) -> None:
     """`x` is `[*stack, *grid, channel]`, `weights` `[*stack, panel, tap]`; `zeros` is for padding."""
-    total = math.prod(shape.grid)
-    strips, panels = ceil_div(total, shape.task_pixels), ceil_div(shape.columns, tile.width)
-    *layer, part = unravel(kernel.task, [*shape.stack, strips * panels]) if shape.stack else [kernel.task]
-    strip = kernel.where(shape.panels_outside != 0, part % strips, part // panels)
-    panel = kernel.where(shape.panels_outside != 0, part // strips, part % panels)
-    first = strip * shape.task_pixels
+    total, itemsize = math.prod(shape.grid), tile.dtype.itemsize
+    strips, bands = ceil_div(total, shape.task_pixels), ceil_div(shape.columns, shape.task_columns)
+    *layer, part = unravel(kernel.task, [*shape.stack, strips * bands]) if shape.stack else [kernel.task]
+    first = kernel.where(shape.panels_outside != 0, part % strips, part // bands) * shape.task_pixels
+    left_edge = kernel.where(shape.panels_outside != 0, part // strips, part % bands) * shape.task_columns
     count = kernel.least(total - first, shape.task_pixels)
-    x, weights = x.moved(layer), weights.moved([*layer, panel])
+    width = kernel.least(shape.columns - left_edge, shape.task_columns)
+    x, weights = x.moved(layer), weights.moved(layer)
     *pixel_strides, channel_stride = x.strides
     spatial_strides = pixel_strides[len(pixel_strides) - len(taps.stride) :]
 
@@ -129,12 +149,13 @@ def product_kernel(
             table.set_word(step, table.word(count - 1))
 
     def add_tap(
-        sums: list[list[Variable]], top: Element, tap: Element, first_channel: Element, depth: Element
+        sums: list[list[Variable]], panel: Operand, top: Element, tap: Element, first_channel: Element
     ) -> None:
+        depth = kernel.least(shape.channels - first_channel, shape.block_channels)
         number, shifts = taps.entry(tap)
         start = x.start + (dot(shifts, spatial_strides) + first_channel * channel_stride)
         rows = [start + offsets.word(top + row) for row in range(tile.rows)]
-        block = weights.start + (number * weights.strides[0] + first_channel * tile.row_bytes)
+        block = panel.start + (number * panel.strides[0] + first_channel * tile.row_bytes)
         # Each tile fetches a part of the blocks to come, which may be as far away as main memory.
         ahead = block + depth * (tile.row_bytes + (top // tile.rows & 7) * 64)
         if zeros is not None:
@@ -149,25 +170,25 @@ def product_kernel(
             left = [row + channel * channel_stride for row in rows]
             tile.multiply_add(kernel, sums, left, block + channel * tile.row_bytes)
 
-    results = kernel.stack(_TASK_PIXELS * tile.row_bytes)
-    # A sweep without taps still takes one turn, which leaves zeros.
-    for first_tap in kernel.range(0, kernel.where(taps.total == 0, 1, taps.total), shape.block_taps):
-        for first_channel in kernel.range(0, shape.channels, shape.block_channels):
-            depth = kernel.least(shape.channels - first_channel, shape.block_channels)
-            for top in kernel.range(0, count, tile.rows):
-                sums = tile.zeros(kernel)
-                for tap in kernel.range(first_tap, kernel.least(first_tap + shape.block_taps, taps.total)):
-                    add_tap(sums, top, tap, first_channel, depth)
-                places = [results + (top + row) * tile.row_bytes for row in range(tile.rows)]
-                tile.flush(kernel, sums, places, (first_tap | first_channel) == 0)
+    pitch = _TASK_BYTES + 64  # an odd number of cache lines
+    results = kernel.stack(_TASK_PIXELS * pitch)
+    some_taps = kernel.where(taps.total == 0, 1, taps.total)  # a sweep without any still has to leave zeros
+    for column in kernel.range(0, width, tile.width):
+        panel, corner = weights.moved([(left_edge + column) // tile.width]), results + column * itemsize
+        for first_tap in kernel.range(0, some_taps, shape.block_taps):
+            last_tap = kernel.least(first_tap + shape.block_taps, taps.total)
+            for first_channel in kernel.range(0, shape.channels, shape.block_channels):
+                for top in kernel.range(0, count, tile.rows):
+                    sums = tile.zeros(kernel)
+                    for tap in kernel.range(first_tap, last_tap):
+                        add_tap(sums, panel, top, tap, first_channel)
+                    places = [corner + (top + row) * pitch for row in range(tile.rows)]
+                    tile.flush(kernel, sums, places, (first_tap | first_channel) == 0)
 
-    epilogue, left_edge = epilogue.moved(layer), panel * tile.width
-    width = kernel.least(shape.columns - left_edge, tile.width)
+    epilogue = epilogue.preloaded(kernel).moved(layer)
     for step, pixel in pixels(kernel, shape.grid, first, count, shape.batch_inside):
-        line, row = epilogue.moved(pixel), results + step * tile.row_bytes
-        for column, mask in kernel.vectors(0, width, tile.lanes):
-            result = kernel.load(row + column * tile.dtype.itemsize, tile.dtype, tile.lanes)
-            line.run(kernel, left_edge + column, tile.lanes, mask, result)
+        row = Operand(results + (step * pitch - left_edge * itemsize), (itemsize,), tile.dtype)
+        epilogue.moved(pixel).run_line(kernel, left_edge, left_edge + width, tile.lanes, row)
 
 
 def pack(weights: Placed, stack_rank: int, tile: Tile) -> Arranging:
@@ -197,7 +218,7 @@ def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Swee
         number, *shifts = sweep.taps[0]
         for axis, box in enumerate(zip(shifts, sweep.grid, sweep.stride), len(x.shape) - 1 - rank):
             x = x.narrowed(axis, *box)
-        rank, extents, sweep = 0, (), Sweep((), (), (), (), [(number,)])
+        rank, extents, sweep = 0, (), PLAIN._replace(taps=[(number,)])
 
     free = len(leading) - rank
     weight_strides = packed.layout._replace(
@@ -219,22 +240,25 @@ def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Swee
 
     total, layers = math.prod(size for size, _ in grid), math.prod(size for size, _ in stack)
     task_pixels = even_block(total, _TASK_PIXELS, tile.rows)
+    strips, panels = layers * ceil_div(total, task_pixels), ceil_div(columns, tile.width)
+    spare = strips * panels // (_TASKS_PER_THREAD * thread_count())
+    task_panels = even_block(panels, min(spare, tile.most_panels))
     shape = Geometry(
         stack=tuple(size for size, _ in stack),
         grid=tuple(size for size, _ in grid),
         channels=channels,
         columns=columns,
         task_pixels=task_pixels,
-        block_taps=even_block(max(len(sweep.taps), 1), _BLOCK_DEPTH // channels),
-        block_channels=even_block(channels, _BLOCK_DEPTH),
+        task_columns=task_panels * tile.width,
+        block_taps=even_block(max(len(sweep.taps), 1), tile.most_depth // channels),
+        block_channels=even_block(channels, tile.most_depth),
         panels_outside=int(columns * len(sweep.taps) > total),
         batch_inside=Fixed(is_padded and math.prod(sweep.grid) <= _SMALL_IMAGE and grid[0][0] >= tile.rows),
     )
-    zeros = constant(np.zeros(_BLOCK_DEPTH, x.dtype.numpy), x.dtype).address if is_padded else None
+    zeros = constant(np.zeros(tile.most_depth, x.dtype.numpy), x.dtype).address if is_padded else None
     assert not is_padded or x.strides[-1] in (0, x.layout.itemsize) or channels == 1
-    tasks = layers * ceil_div(total, task_pixels) * ceil_div(columns, tile.width)
     arguments = tile, shape, source, weights, sweep.for_kernel(extents), zeros, epilogue.with_tensors(bound)
-    return Launch(product_kernel, tasks, arguments, epilogue.written)
+    return Launch(product_kernel, strips * ceil_div(panels, task_panels), arguments, epilogue.written)
 
 
 def matrix_product(target: Target, epilogue: Body, x: Placed, y: Placed) -> Iterator[Launch]:
@@ -247,4 +271,4 @@ def matrix_product(target: Target, epilogue: Body, x: Placed, y: Placed) -> Iter
     tile = Tile.choose(target, x.dtype, columns)
     weights = y.laid_out(y.layout._replace(shape=(*distinct, columns, x.shape[-1]), strides=strides))
     packed = yield from planned_once(pack, weights, stack_rank, tile)
-    yield multiply(tile, stack_rank, x, packed, Sweep((), (), (), (), [(0,)]), epilogue)
+    yield multiply(tile, stack_rank, x, packed, PLAIN, epilogue)

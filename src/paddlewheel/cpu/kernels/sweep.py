@@ -131,6 +131,11 @@ def pixels(
             digits[axis].value = kernel.where(carry, 0, advanced) if axis else advanced
 
 
+def has_tail(tensor: Placed) -> bool:
+    """Whether the channels, which are last, may leave a vector partly filled. Most networks' do not."""
+    return tensor.shape[-1] % 16 != 0
+
+
 def channels_last(tensor: Placed) -> Placed:
     """`[batch, channel, *spatial]` indexed as `[batch, *spatial, channel]`."""
     return tensor.transposed(*channels_last_order(len(tensor.shape)))

@@ -43,10 +43,13 @@ _STATE: dict[str, tuple[int | None, ...]] = {
     "batch_norm": (None, 1, 2),
     "momentum": (0, 2, 4),
     "sgd": (0, 3),
+    "sync_batch_norm": (None, 1, 2),
 }
 """For ops that update state: the position of the operand that each result is written to."""
 
-_MAIN_RESULT_ONLY = frozenset({"dropout", "layer_norm"})
+_MAIN_RESULT_ONLY = frozenset(
+    {"dropout", "group_norm", "instance_norm", "layer_norm", "roi_pool", "yolo_loss"}
+)
 """Paddle keeps the other results of these for the backward pass, and does not return them."""
 
 

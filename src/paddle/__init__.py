@@ -26,6 +26,7 @@ _LAZY_NAMES = {
     "get_autocast_gpu_dtype": "paddle.amp",
     "is_autocast_enabled": "paddle.amp",
     "create_parameter": "paddle.base.parameter",
+    "einsum": "paddle.tensor.contraction",
     "load": "paddle.framework.io",
     "save": "paddle.framework.io",
 }

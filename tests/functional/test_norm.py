@@ -74,3 +74,17 @@ def test_normalize_at_extremes():
 )
 def test_bad_input(reason, function):
     assert_refuses(ValueError, reason, function, COLUMN)
+
+
+def test_group_and_instance_norm_layers():
+    x = np.sin(ramp(2, 4, 3)).astype("float32")
+    expected = (x - x.mean(2, keepdims=True)) / np.sqrt(x.var(2, keepdims=True) + 1e-5)
+    for layer, keys in [
+        (nn.GroupNorm(4, 4), ["weight", "bias"]),
+        (nn.GroupNorm(4, 4, affine=False), []),
+        (nn.InstanceNorm1D(4), ["scale", "bias"]),
+    ]:
+        assert list(layer.state_dict()) == keys
+        np.testing.assert_allclose(eagerly(layer, x), expected, atol=1e-5)
+    for layer in (nn.GroupNorm(4, 4, data_format="NLC"), nn.InstanceNorm1D(4, data_format="NLC")):
+        np.testing.assert_allclose(eagerly(layer, x.mT), expected.mT, atol=1e-5)

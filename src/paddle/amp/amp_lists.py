@@ -41,6 +41,14 @@ _SENSITIVE = _names(
 )
 """Their results leave the narrow range easily, or lose most of their digits."""
 
+_OF_BOXES = _names(
+    """
+    box_coder distribute_fpn_proposals generate_proposals matrix_nms multiclass_nms3 nms prior_box psroi_pool
+    roi_align roi_pool yolo_box yolo_loss
+    """
+)
+"""A narrow float cannot tell neighbouring pixels of a large image apart, so these are wide at every level."""
+
 _WIDE = {"OD": frozenset[str](), "O1": _SENSITIVE | _SUMMED_GRADIENTS, "O2": _SUMMED_GRADIENTS}
 
 _EXEMPT = _names(
@@ -50,7 +58,7 @@ _EXEMPT = _names(
     """
 )
 
-_NORMS = _names("batch_norm group_norm instance_norm layer_norm")
+_NORMS = _names("batch_norm group_norm instance_norm layer_norm sync_batch_norm")
 
 _SYNONYMS = {
     "cross_entropy2": {"cross_entropy"},
@@ -106,7 +114,7 @@ def cast_policy(
     return CastPolicy(
         dtype,
         narrow_ops=_PRODUCTS - wide | narrow,
-        wide_ops=_ops_named(_WIDE[level]) - narrow | wide,
+        wide_ops=_ops_named(_WIDE[level] | _OF_BOXES) - narrow | wide,
         unlisted=Unlisted.NARROW if level == "O2" and not promotes else unlisted,
         exempt_ops=_EXEMPT,
         norm_ops=_NORMS,

@@ -10,6 +10,7 @@ from paddle._arguments import DTypeLike
 from paddle.amp.auto_cast import as_level, as_narrow_dtype
 from paddle.base.variables import retype_variable
 from paddle.nn import Layer, LayerNorm
+from paddle.nn.layer.channel_norm import _InstanceNormBase
 from paddle.nn.layer.conversion import retype
 from paddle.nn.layer.norm import _RunningStatistics
 from paddle.optimizer import Optimizer
@@ -24,7 +25,7 @@ from paddlewheel.ops.rules import as_type
 
 __all__ = ["amp_decorate", "decorate"]
 
-_NORM_LAYERS = (_RunningStatistics, LayerNorm)
+_NORM_LAYERS = (_RunningStatistics, _InstanceNormBase, LayerNorm)
 
 
 def decorate(

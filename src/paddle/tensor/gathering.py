@@ -4,30 +4,35 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims, require_tensors
+from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims, as_extent, require_tensors
 from paddle._keywords import also_named
 from paddle.tensor.indexing import as_values
 from paddle.tensor.inplace import in_place_form, into
 from paddlewheel.core import dims
 from paddlewheel.core.tensor import Operand, Tensor
 from paddlewheel.ops import gather as reading
-from paddlewheel.ops import masks
+from paddlewheel.ops import masks, repetition
 from paddlewheel.ops import scatter as writing
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.manipulation import expand
 from paddlewheel.ops.rules import require_rank, with_size, wrap_axis
+from paddlewheel.ops.views import regroup
 
 __all__ = [
     "gather",
     "gather_nd",
+    "index_add",
+    "index_add_",
     "index_put",
     "index_put_",
+    "index_sample",
     "index_select",
     "masked_fill",
     "masked_fill_",
     "masked_select",
     "put_along_axis",
     "put_along_axis_",
+    "repeat_interleave",
     "scatter",
     "scatter_",
     "scatter_nd",
@@ -54,6 +59,33 @@ def index_select(
 def gather_nd(x: Tensor, index: Tensor, name: str | None = None) -> Tensor:
     """The elements or slices of `x` at the coordinates on the last axis of `index`."""
     return reading.gather_nd(x, index)
+
+
+def index_sample(x: Tensor, index: Tensor) -> Tensor:
+    """From each row of `x`, the elements that the same row of `index` names."""
+    return reading.index_sample(x, index)
+
+
+@also_named(input="x", dim="axis")
+def repeat_interleave(
+    x: Tensor,
+    repeats: int | Tensor,
+    axis: int | None = None,
+    name: str | None = None,
+    *,
+    output_size: int | None = None,
+) -> Tensor:
+    """Each entry of an axis, or of the flattened `x`, as often as `repeats` says for all or for each.
+
+    With `output_size`, which must be the resulting size, a Program knows that size before it runs.
+    """
+    require_tensors("repeat_interleave", x=x)
+    if axis is None or not x.ndim:
+        x = regroup(x, (dims.product(x.dims),))
+    settings = 0 if axis is None else as_axis(axis), -1 if output_size is None else as_axis(output_size)
+    if isinstance(repeats, Tensor):
+        return repetition.repeat_interleave_with_tensor_index(x, repeats, *settings)
+    return repetition.repeat_interleave(x, as_extent(repeats), *settings)
 
 
 def _stretched(x: Tensor, shape: dims.Dims) -> Tensor:
@@ -123,6 +155,23 @@ def scatter_nd(index: Tensor, updates: Tensor, shape: ShapeLike, name: str | Non
     return writing.scatter_nd_add(full(as_dims(shape), 0, updates.dtype), index, updates)
 
 
+@also_named(input="x", dim="axis", source="value")
+def index_add(
+    x: Tensor,
+    index: Tensor,
+    axis: int,
+    value: Tensor,
+    alpha: float = 1,
+    name: str | None = None,
+    *,
+    out: Tensor | None = None,
+) -> Tensor:
+    """A copy of `x` with `alpha * value` added to what `index_select` would read."""
+    if isinstance(axis, Tensor) and not isinstance(index, Tensor):  # PyTorch's order
+        index, axis = axis, index
+    return into(out, writing.index_add(x, index, value if alpha == 1 else value * alpha, as_axis(axis)))
+
+
 def index_put(
     x: Tensor, indices: Sequence[Tensor], value: Operand, accumulate: bool = False, name: str | None = None
 ) -> Tensor:
@@ -143,6 +192,7 @@ def masked_select(x: Tensor, mask: Tensor, name: str | None = None, *, out: Tens
     return into(out, masks.masked_select(x, mask))
 
 
+index_add_ = in_place_form(index_add)
 index_put_ = in_place_form(index_put)
 masked_fill_ = in_place_form(masked_fill)
 put_along_axis_ = in_place_form(put_along_axis)

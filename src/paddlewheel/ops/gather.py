@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from paddlewheel.core.dims import Extent, below, differ
+from paddlewheel.core.dims import Extent, below, differ, larger
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument, OutOfRange
 from paddlewheel.core.ir import Array
 from paddlewheel.core.op import composite
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.tensor import Tensor, item_of
+from paddlewheel.ops import reduction
 from paddlewheel.ops.creation import full, iota, positions
 from paddlewheel.ops.elementwise import elementwise, where
 from paddlewheel.ops.indexed import take
@@ -95,6 +96,14 @@ def take_along_axis(arr: Tensor, indices: Tensor, axis: int) -> Tensor:
 
 
 @composite()
+def index_sample(x: Tensor, index: Tensor) -> Tensor:
+    require_rank(x, 2)
+    if index.ndim != 2 or differ(index.dims[0], x.dims[0]):
+        raise InvalidArgument(f"`index` has shape {list(index.dims)}, but must have shape [{x.dims[0]}, n]")
+    return take_along_axis(x, checked_index(as_index(index), x.dims[1]), 1)
+
+
+@composite()
 def embedding(x: Tensor, weight: Tensor, padding_idx: int = -1, sparse: bool = False) -> Tensor:
     """The id `padding_idx`, unless it is -1, gives zeros. The gradient is dense, whatever `sparse` says."""
     require_rank(weight, 2, "weight")
@@ -109,3 +118,12 @@ def one_hot(x: Tensor, num_classes: Extent) -> Tensor:
         raise InvalidArgument(f"`num_classes` is {num_classes}, but must be positive")
     classes = checked_index(as_index(x, "x"), num_classes)
     return as_type(unsqueeze(classes, (-1,)) == iota(num_classes), DType.FLOAT32)
+
+
+@composite()
+def sequence_mask(x: Tensor, max_len: Extent, out_dtype: DType) -> Tensor:
+    """A `max_len` of -1 stands for the largest length."""
+    lengths = as_type(x, DType.INT64)
+    if max_len == -1:
+        max_len = 0 if 0 in x.dims else larger(item_of(reduction.max(lengths)), 0)
+    return as_type(iota(max_len) < unsqueeze(lengths, (-1,)), out_dtype)

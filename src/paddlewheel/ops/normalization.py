@@ -103,6 +103,10 @@ def batch_norm(
     return as_type(out, x.dtype), mean, variance, *used, full((0,), 0, DType.UINT8)
 
 
+sync_batch_norm = composite(name="sync_batch_norm")(batch_norm.definition)
+"""Models that were trained on several devices have it. In one process it is `batch_norm`."""
+
+
 @composite(inline=True)
 def tracking_batch_norm(
     x: Tensor,

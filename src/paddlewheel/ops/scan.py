@@ -57,7 +57,7 @@ def scan_(
     for value, (dims, dtype) in zip((*body.arguments, *body.results[count:]), given, strict=True):
         if value.type.dtype is not dtype or shapes_differ(value.shape, dims):
             raise InvalidArgument(
-                f"a step has {value.type.dtype.label}{list(value.shape)} in place of {dtype.label}{list(dims)}"
+                f"a step has {value.type.dtype.label}{list(value.shape)}, not {dtype.label}{list(dims)}"
             )
     stacked = (
         TensorType((length, *(size if isinstance(size, int) else UNKNOWN for size in y.shape)), y.type.dtype)

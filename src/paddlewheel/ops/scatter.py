@@ -14,7 +14,7 @@ from paddlewheel.ops.creation import full
 from paddlewheel.ops.gather import along_axis, by_coordinates, index_list
 from paddlewheel.ops.indexed import index_dims, put
 from paddlewheel.ops.manipulation import existing_axis
-from paddlewheel.ops.rules import as_type, require_choice
+from paddlewheel.ops.rules import as_type, require_choice, require_rank, with_size
 from paddlewheel.ops.views import box, narrow, regroup
 
 _REDUCTIONS = {
@@ -89,3 +89,13 @@ def scatter(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True) -
 def scatter_nd_add(x: Tensor, index: Tensor, updates: Tensor) -> Tensor:
     target, indices = by_coordinates(x, index)
     return regroup(put(target, indices, _checked_updates(target, indices, updates), 0, "add"), x.dims)
+
+
+@composite()
+def index_add(x: Tensor, index: Tensor, add_value: Tensor, axis: int = 0) -> Tensor:
+    axis = existing_axis(x, axis)
+    require_rank(index, 1, "index")
+    needed = with_size(x.dims, axis, index.dims[0])
+    if shapes_differ(add_value.dims, needed):
+        raise InvalidArgument(f"`value` has shape {list(add_value.dims)}, but must have shape {list(needed)}")
+    return put(x, [index], as_type(add_value, x.dtype), axis, "add")

@@ -1,5 +1,7 @@
 import numpy as np
 
+from paddlewheel.core.dtypes import DType
+
 from ops.sample import integers, noise, sample
 
 sample("checked_index", lambda index, bound: index, integers(0, 5, 2, 3), np.array(5))
@@ -31,3 +33,12 @@ sample(
     "embedding", lambda ids, w, _: w[ids] * (ids != 1)[:, None], np.array([1, 0, 1], "int32"), noise(3, 2), 1
 )
 sample("one_hot", lambda x, count: np.eye(count, dtype="float32")[x], integers(0, 4, 2, 3), 4)
+
+sample("index_sample", lambda x, index: np.take_along_axis(x, index, 1), noise(2, 3), integers(0, 3, 2, 4))
+for longest, width in [(-1, 3), (2, 2)]:
+    sample(
+        "sequence_mask",
+        lambda x, *_, width=width: (np.arange(width) < x[..., None]).astype("int32"),
+        *(np.array([[3, 0], [1, 2]]), longest, DType.INT32),
+        order=0,
+    )

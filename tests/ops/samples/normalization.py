@@ -59,3 +59,17 @@ sample("layer_norm", layer_norm, noise(3, 5), None, None, 1e-5, 1)
 for p, axis in [(2, 1), (1, 0), (3, -1), (np.inf, 1)]:
     sample("normalize", normalize, noise(3, 4), p, axis, 1e-12)
 sample("normalize", normalize, np.zeros((1, 2)), 2, 1, 0.5)
+sample(
+    "sync_batch_norm",
+    batch_norm,
+    noise(4, 3),
+    *RUNNING,
+    *AFFINE,
+    True,
+    0.9,
+    1e-3,
+    "NCHW",
+    False,
+    False,
+    order=0,
+)

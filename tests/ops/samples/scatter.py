@@ -76,3 +76,9 @@ sample(
     noise(3, 2),
 )
 sample("scatter_nd_add", lambda x, i, v: x + v.sum(0), noise(3), integers(0, 1, 2, 0), noise(2, 3))
+
+sample(
+    "index_add",
+    lambda x, index, value, _: x + value @ np.eye(3)[index],
+    *(noise(2, 3), np.array([2, 0, -1, 2]), noise(2, 4), 1),
+)

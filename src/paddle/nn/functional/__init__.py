@@ -9,4 +9,5 @@ from paddle.nn.functional.input import *
 from paddle.nn.functional.loss import *
 from paddle.nn.functional.norm import *
 from paddle.nn.functional.pooling import *
+from paddle.nn.functional.rearranging import *
 from paddle.nn.functional.vision import *

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import operator
 
-from paddle._arguments import SizeLike, as_extent, require_tensors
+from paddle._arguments import DTypeLike, SizeLike, as_extent, require_tensors
 from paddle._keywords import also_named
 from paddlewheel.core.context import context
+from paddlewheel.core.dtypes import as_dtype
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import gather, lookup, reduction
 from paddlewheel.ops.rules import require_rank
 
-__all__ = ["embedding", "one_hot"]
+__all__ = ["embedding", "one_hot", "sequence_mask"]
 
 
 def padding_row(padding_idx: int | None, rows: int) -> int:
@@ -57,3 +58,10 @@ def one_hot(x: Tensor, num_classes: SizeLike = -1, name: str | None = None) -> T
     """A float32 vector for each id, which is 1 at the id. By default it is as long as the largest needs."""
     classes = as_extent(num_classes)
     return gather.one_hot(x, as_extent(reduction.max(x)) + 1 if classes == -1 else classes)
+
+
+def sequence_mask(
+    x: Tensor, maxlen: SizeLike | None = None, dtype: DTypeLike = "int64", name: str | None = None
+) -> Tensor:
+    """For each length, a vector that starts with so many ones. By default it is as long as the longest."""
+    return gather.sequence_mask(x, -1 if maxlen is None else as_extent(maxlen), as_dtype(dtype))

@@ -10,10 +10,12 @@ from paddle.tensor.inplace import into
 from paddlewheel.core.dims import shapes_differ
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops import channel_norms
 from paddlewheel.ops import normalization as ops
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.ops.views import move_axis
 
-__all__ = ["batch_norm", "layer_norm", "normalize"]
+__all__ = ["batch_norm", "group_norm", "instance_norm", "layer_norm", "normalize"]
 
 
 def channel_layout(data_format: str) -> str:
@@ -60,6 +62,47 @@ def layer_norm(
     if shapes_differ(x.dims[-len(dims) :], dims):
         raise InvalidArgument(f"`x` has shape {list(x.dims)}, but must end in {list(dims)}", "layer_norm")
     return ops.layer_norm(x, weight, bias, epsilon, x.ndim - len(dims))[0]
+
+
+@also_named(input="x", eps="epsilon")
+def group_norm(
+    x: Tensor,
+    num_groups: int,
+    epsilon: float = 1e-5,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    """Standardise each group of channels of each sample. `weight` and `bias` are per channel."""
+    layout = channel_layout(data_format)
+    return channel_norms.group_norm(x, weight, bias, epsilon, as_axis(num_groups), layout)[0]
+
+
+def instance_norm(
+    x: Tensor,
+    running_mean: Tensor | None = None,
+    running_var: Tensor | None = None,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    use_input_stats: bool = True,
+    momentum: float = 0.9,
+    eps: float = 1e-5,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    """Standardise each channel of each sample by its own statistics.
+
+    As in Paddle, running statistics are obsolete: they are neither read nor updated by `momentum`.
+    """
+    require_tensors("instance_norm", x=x)
+    if not use_input_stats:
+        raise InvalidArgument(
+            "`use_input_stats` must be True; `batch_norm` takes given ones", "instance_norm"
+        )
+    if channel_layout(data_format) == "NCHW" or x.ndim < 2:
+        return channel_norms.instance_norm(x, weight, bias, eps)[0]
+    return move_axis(channel_norms.instance_norm(move_axis(x, -1, 1), weight, bias, eps)[0], 1, -1)
 
 
 @also_named(input="x", dim="axis", eps="epsilon")

@@ -2,6 +2,7 @@
 
 from paddle.nn.layer.activation import *
 from paddle.nn.layer.attention import *
+from paddle.nn.layer.channel_norm import *
 from paddle.nn.layer.common import *
 from paddle.nn.layer.container import *
 from paddle.nn.layer.conv import *
@@ -10,6 +11,7 @@ from paddle.nn.layer.layers import *
 from paddle.nn.layer.loss import *
 from paddle.nn.layer.norm import *
 from paddle.nn.layer.pooling import *
+from paddle.nn.layer.rearranging import *
 from paddle.nn.layer.rnn import *
 from paddle.nn.layer.rnn_cells import *
 from paddle.nn.layer.transformer import *

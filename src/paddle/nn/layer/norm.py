@@ -22,6 +22,13 @@ from paddlewheel.ops.rules import require_choice
 __all__ = ["BatchNorm", "BatchNorm1D", "BatchNorm2D", "BatchNorm3D", "LayerNorm"]
 
 
+def require_ranks(layer: Layer, input: Tensor, ranks: Sequence[int]) -> None:
+    name, needed = type(layer).__name__, " or ".join(map(str, ranks))
+    require_tensors(name, input=input)
+    if input.ndim not in ranks:
+        raise InvalidArgument(f"the input has shape {list(input.dims)}, but must have {needed} axes", name)
+
+
 class _RunningStatistics(Layer):
     """A scale, a bias and running statistics for each channel: in float32, if the data is narrower."""
 
@@ -105,12 +112,7 @@ class _BatchNormBase(_RunningStatistics):
         self._data_format, self._use_global_stats, self._name = data_format, use_global_stats, name
 
     def forward(self, input: Tensor) -> Tensor:
-        require_tensors(type(self).__name__, input=input)
-        if input.ndim not in self._ranks:
-            needed = " or ".join(map(str, self._ranks))
-            raise InvalidArgument(
-                f"the input has shape {list(input.dims)}, but must have {needed} axes", type(self).__name__
-            )
+        require_ranks(self, input, self._ranks)
         settings = self.training, self._momentum, self._epsilon, self._data_format, self._use_global_stats
         return F.batch_norm(input, self._mean, self._variance, self.weight, self.bias, *settings)
 

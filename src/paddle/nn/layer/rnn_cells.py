@@ -33,7 +33,7 @@ class RNNCellBase(Layer):
         init_value: float = 0.0,
         batch_dim_idx: int = 0,
     ) -> Any:
-        """States full of `init_value`, nested as `shape` is, for the batch of the first tensor in `batch_ref`."""
+        """States full of `init_value`, nested as `shape` is, for the batch that `batch_ref` has."""
         batch = next(leaves(batch_ref)).dims[batch_dim_idx]
 
         def filled(shape: Any, dtype: Any) -> Any:

@@ -1,0 +1,90 @@
+"""The elements under sliding windows: taking them out of an image, and putting them back."""
+
+from __future__ import annotations
+
+from paddlewheel.core.dims import Dims, differ, product, shapes_differ
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.op import composite
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.creation import full, positions
+from paddlewheel.ops.gather import as_index, checked_index
+from paddlewheel.ops.indexed import put, take
+from paddlewheel.ops.padding import pad
+from paddlewheel.ops.rules import require_choice, require_rank
+from paddlewheel.ops.views import box, regroup
+from paddlewheel.ops.windows import Window
+
+
+def _taps(spatial: Dims, window: Window) -> tuple[Dims, list[Tensor]]:
+    """The shape `[*window, *windows]`, and in it the row and the column of each tap in the padded image."""
+    dims = (*window.size, *window.fits(spatial))
+    return dims, [
+        positions(dims, axis) * window.dilation[axis] + positions(dims, axis + 2) * window.stride[axis]
+        for axis in (0, 1)
+    ]
+
+
+@composite()
+def unfold(x: Tensor, kernel_sizes: Dims, strides: Dims, paddings: Dims, dilations: Dims) -> Tensor:
+    """`paddings` is top, left, bottom, right."""
+    require_rank(x, 4)
+    dims, taps = _taps(x.dims[2:], Window(kernel_sizes, strides, dilations, paddings[:2], paddings[2:]))
+    padded = pad(x, (0, 0, 0, 0, *paddings[::2], *paddings[1::2])) if any(n != 0 for n in paddings) else x
+    return regroup(take(padded, taps, 2), (x.dims[0], x.dims[1] * product(dims[:2]), product(dims[2:])))
+
+
+@composite()
+def fold(
+    x: Tensor, output_sizes: Dims, kernel_sizes: Dims, strides: Dims, paddings: Dims, dilations: Dims
+) -> Tensor:
+    require_rank(x, 3)
+    window = Window(kernel_sizes, strides, dilations, paddings[:2], paddings[2:])
+    dims, taps = _taps(output_sizes, window)
+    area, count = product(dims[:2]), product(dims[2:])
+    if differ(x.dims[1] % area, 0) or differ(x.dims[2], count):
+        raise InvalidArgument(
+            f"`x` has shape {list(x.dims)}, but must have [batch, channels * {area}, {count}]"
+        )
+    planes = x.dims[0], x.dims[1] // area
+    canvas = full((*planes, *map(sum, zip(output_sizes, window.before, window.after))), 0, x.dtype)
+    summed = put(canvas, taps, regroup(x, (*planes, *dims)), 2, "add")
+    return box(summed, (0, 0, *window.before), (*planes, *output_sizes), (1,) * 4)
+
+
+def _unpooled(x: Tensor, indices: Tensor, output_size: Dims, rank: int) -> Tensor:
+    require_rank(x, rank + 2)
+    if shapes_differ(indices.dims, x.dims) or len(output_size) < rank:
+        raise InvalidArgument(
+            f"needs `indices` of shape {list(x.dims)} and an `output_size` of {rank} sizes, "
+            f"but got shape {list(indices.dims)} and {list(output_size)}"
+        )
+    spatial, flat = output_size[-rank:], (product(x.dims[:2]), product(x.dims[2:]))
+    places = [
+        positions(flat, 0),
+        checked_index(regroup(as_index(indices, "indices"), flat), product(spatial)),
+    ]
+    out = put(full((flat[0], product(spatial)), 0, x.dtype), places, regroup(x, flat), 0, "assign")
+    return regroup(out, (*x.dims[:2], *spatial))
+
+
+@composite()
+def unpool(
+    x: Tensor, indices: Tensor, ksize: Dims, strides: Dims, padding: Dims, output_size: Dims, data_format: str
+) -> Tensor:
+    """The window only describes the pooling that gave `indices`: they and `output_size` decide all."""
+    require_choice(data_format, ("NCHW",), "data_format")
+    return _unpooled(x, indices, output_size, 2)
+
+
+@composite()
+def unpool3d(
+    x: Tensor,
+    indices: Tensor,
+    ksize: Dims,
+    strides: Dims,
+    paddings: Dims,
+    output_size: Dims,
+    data_format: str,
+) -> Tensor:
+    require_choice(data_format, ("NCDHW",), "data_format")
+    return _unpooled(x, indices, output_size, 3)

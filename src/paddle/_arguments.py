@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from paddlewheel.core.dims import Dim, Dims, Extent, product
 from paddlewheel.core.dtypes import DType, Kind, as_dtype
-from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.core.tensor import Tensor, item_of
 from paddlewheel.ops.rules import as_type
 
@@ -74,3 +74,16 @@ def require_tensors(function: str, **arguments: object) -> None:
 def in_dtype(x: Tensor, dtype: DTypeLike | None) -> Tensor:
     """Honour `dtype=`: the operand in the type to compute in, if one is given."""
     return x if dtype is None else as_type(x, as_dtype(dtype))
+
+
+def check_options(
+    options: Mapping[str, object], known: Sequence[str], caller: str, unsupported: Sequence[str] = ()
+) -> None:
+    """Hold a function's `**options` to those that it has. An `unsupported` one may only be off."""
+    for name, value in options.items():
+        if name not in (*known, *unsupported):
+            raise InvalidArgument(
+                f"`{name}` is not an option; there are: {', '.join(known) or 'none'}", caller
+            )
+        if name in unsupported and value:
+            raise Unimplemented(f"the option `{name}` is not supported", caller)

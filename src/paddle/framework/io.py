@@ -6,10 +6,12 @@ import os
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, BinaryIO, TypeAlias
 
+from paddle._arguments import check_options
+from paddle.base.program import Program
 from paddle.base.variables import stored_array
 from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.core.tensor import Tensor, wrap
-from paddlewheel.formats import checkpoint, records
+from paddlewheel.formats import checkpoint, records, safetensors
 from paddlewheel.formats.files import Source, decoding, replacing
 from paddlewheel.formats.pickles import read_pickle, write_pickle
 
@@ -17,20 +19,21 @@ __all__ = ["load", "save"]
 
 Target: TypeAlias = str | os.PathLike[str] | BinaryIO
 
-_UNIMPLEMENTED = ("safetensors", "model_filename", "params_filename")
-
 
 def save(obj: Any, path: Target, protocol: int = 4, **configs: Any) -> None:
     """Write a state dict, a tensor, or containers of them and of plain values, to a file or a stream.
 
     An existing file is replaced only once the new one is complete. With `use_binary_format=True`, a single
-    tensor is written as a binary record instead of a pickle.
+    tensor is written as a binary record instead of a pickle. With `safetensors=True`, a flat state dict is
+    written in that format. A Program becomes JSON, without the data of its variables.
     """
-    _check_options(configs, ("use_binary_format", "pickle_protocol"), "save")
-    protocol = configs.get("pickle_protocol") or protocol
-    if not isinstance(protocol, int) or not 2 <= protocol <= 4:
-        raise InvalidArgument(f"`protocol` is {protocol!r}, but must be 2, 3 or 4", "save")
-    if not configs.get("use_binary_format"):
+    check_options(configs, ("use_binary_format", "pickle_protocol", "safetensors"), "save")
+    protocol = checked_protocol(configs.get("pickle_protocol") or protocol)
+    if isinstance(obj, Program) or configs.get("safetensors"):
+        content = _program_bytes(obj) if isinstance(obj, Program) else safetensors.encode(obj, stored_array)
+        with _writing(path) as stream:
+            stream.write(content)
+    elif not configs.get("use_binary_format"):
         data = checkpoint.encode(obj, protocol, stored_array)
         with _writing(path) as stream:
             write_pickle(stream, data, protocol)
@@ -45,25 +48,48 @@ def load(path: Target, **configs: Any) -> Any:
     """Read what `save` wrote. No code in the file is run, so it may hold only plain data.
 
     `return_numpy=True` gives arrays for tensors. `keep_name_table=True` keeps a state dict's table of names.
+    The format is told by the content; `safetensors=True` insists on that one.
     """
-    _check_options(configs, ("return_numpy", "keep_name_table"), "load")
+    known = "return_numpy", "keep_name_table", "safetensors"
+    check_options(configs, known, "load", ("model_filename", "params_filename"))
     return_numpy, keep_name_table = (bool(configs.get(key)) for key in ("return_numpy", "keep_name_table"))
-    with _reading(path) as stream, decoding(getattr(stream, "name", "the stream")):
+    with _reading(path) as stream:
         source = Source(stream)
-        if source.peek(len(records.MAGIC)) != records.MAGIC:
-            return checkpoint.decode(read_pickle(source), return_numpy, keep_name_table)
-        array = records.read_record(source)
-        if source.remaining and stream is not path:
-            raise ValueError("it holds more than one tensor, as the weights of an exported model do")
-        return checkpoint.storable(array) if return_numpy else wrap(array)
+        is_safetensors = configs.get("safetensors") or safetensors.is_next_in(source)
+        if not is_safetensors and _is_program(source, path):
+            return _load_program(stream, path)
+        with decoding(getattr(stream, "name", "the stream")):
+            if is_safetensors:
+                return safetensors.decode(source, return_numpy)
+            if source.peek(len(records.MAGIC)) != records.MAGIC:
+                return checkpoint.decode(read_pickle(source), return_numpy, keep_name_table)
+            array = records.read_record(source)
+            if source.remaining and stream is not path:
+                raise ValueError("it holds more than one tensor, as the weights of an exported model do")
+            return checkpoint.storable(array) if return_numpy else wrap(array)
 
 
-def _check_options(configs: dict[str, Any], known: tuple[str, ...], caller: str) -> None:
-    for name, value in configs.items():
-        if name not in known + _UNIMPLEMENTED:
-            raise InvalidArgument(f"`{name}` is not an option; there are {' and '.join(known)}", caller)
-        if name in _UNIMPLEMENTED and value:
-            raise Unimplemented(f"the option `{name}` is not supported", caller)
+def checked_protocol(protocol: object) -> int:
+    if not isinstance(protocol, int) or not 2 <= protocol <= 4:
+        raise InvalidArgument(f"`protocol` is {protocol!r}, but must be 2, 3 or 4", "save")
+    return protocol
+
+
+def _is_program(source: Source, path: object) -> bool:
+    return source.peek(1) == b"{" or str(path).endswith(".pdmodel")
+
+
+def _program_bytes(program: Program) -> bytes:
+    from paddle.static.models import whole_model  # the op table is slow to load
+    from paddlewheel.formats.pir.writer import write_pir
+
+    return write_pir(whole_model(program))
+
+
+def _load_program(stream: BinaryIO, path: Any) -> Program:
+    from paddle.static.models import read_as_program
+
+    return read_as_program(stream.read() if stream is path else path)
 
 
 def _writing(path: Any) -> AbstractContextManager[BinaryIO]:

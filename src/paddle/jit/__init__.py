@@ -1,5 +1,13 @@
 """Compiling Python functions and layers."""
 
+from paddle._lazy import lazy_attributes
 from paddle.jit.api import enable_to_static, not_to_static, to_static
 
 __all__ = ["enable_to_static", "not_to_static", "to_static"]
+_LAZY_NAMES = {
+    "TranslatedLayer": "paddle.jit.translated_layer",
+    "load": "paddle.jit.files",
+    "save": "paddle.jit.files",
+}
+__all__ += list(_LAZY_NAMES)
+__getattr__ = lazy_attributes(__name__, _LAZY_NAMES)

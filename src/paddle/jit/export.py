@@ -6,15 +6,15 @@ import inspect
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
 import paddle
 from paddle.jit.api import StaticFunction, StaticMethod, to_static
+from paddle.jit.translated_layer import TranslatedLayer
 from paddle.static.input import InputSpec
 from paddle.static.models import as_model, with_data
 from paddlewheel.capture.arrays import TensorArray
-from paddlewheel.capture.nests import Described
-from paddlewheel.capture.structure import parts_of
+from paddlewheel.capture.nests import Described, flattened
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import UNKNOWN
 from paddlewheel.core.errors import InvalidArgument, InvalidType
@@ -24,6 +24,9 @@ from paddlewheel.core.recorder import Recorder
 from paddlewheel.core.tensor import Tensor, wrap_value
 from paddlewheel.formats.model import Model
 from paddlewheel.ops.views import detach
+
+Call: TypeAlias = tuple[Sequence[Any], dict[str, Any]]
+"""Arguments and keywords, with a description in place of each tensor."""
 
 _CALLER = "export"
 
@@ -60,6 +63,8 @@ def export_model(
         raise InvalidType(f"needs a Layer or a function, but got {type(layer).__name__}", _CALLER)
     function = getattr(layer, method) if is_layer else layer
     owner = layer if is_layer else getattr(getattr(function, "dygraph_function", function), "__self__", None)
+    if input_spec is None and isinstance(layer, TranslatedLayer):
+        input_spec = layer._input_spec(method)
     args, kwargs = _described_call(function, input_spec)
     if len(names := list(itertools.islice(_argument_names(function), len(args)))) < len(args):
         raise InvalidArgument(f"`input_spec` has {len(args)} entries for the parameters {names}", _CALLER)
@@ -70,22 +75,29 @@ def export_model(
     call = layer if is_layer and method == "forward" and with_hook else function
     with _evaluating(owner), recorder.active(grad_enabled=True):
         result = to_static(lambda: call(*args, **kwargs), full_graph=True)()
-        outputs = [_marked(recorder.symbolic(x)) for x in _chosen(list(_flattened(result)), output_spec)]
+        outputs = [_marked(recorder.symbolic(x)) for x in _chosen(result, output_spec)]
     return with_data(as_model(recorder, inputs, outputs))
 
 
-def _described_call(function: Any, input_spec: Sequence[Any] | None) -> tuple[Sequence[Any], dict[str, Any]]:
-    converted = function.__func__ if isinstance(function, StaticMethod) else function
-    if input_spec is None:
-        input_spec = getattr(converted, "input_spec", None)
+def known_call(function: Any) -> Call | None:
+    """How a converted function is called: as its `input_spec` says, or else as in its latest trace."""
+    is_bound = isinstance(function, StaticMethod)
+    converted = function.__func__ if is_bound else function
+    if not isinstance(converted, StaticFunction):
+        return None
+    if converted.input_spec is not None:
+        return converted.input_spec, {}
+    example = converted._cache_for(function.__self__ if is_bound else None).example
+    return example and (example[0][is_bound:], example[1])
+
+
+def _described_call(function: Any, input_spec: Sequence[Any] | None) -> Call:
     if input_spec is not None:
         if not isinstance(input_spec, list | tuple):
             raise InvalidType(f"`input_spec` must be a list, but got {type(input_spec).__name__}", _CALLER)
-        return _with_constants(input_spec, getattr(converted, "input_spec", None) or ()), {}
-    if isinstance(converted, StaticFunction):
-        is_bound = converted is not function
-        if example := converted._cache_for(function.__self__ if is_bound else None).example:
-            return example[0][is_bound:], example[1]
+        return input_spec, {}
+    if call := known_call(function):
+        return call
     try:
         inspect.signature(function).bind()
     except TypeError:
@@ -93,11 +105,6 @@ def _described_call(function: Any, input_spec: Sequence[Any] | None) -> tuple[Se
             "needs an `input_spec`, or a converted function that was called", _CALLER
         ) from None
     return (), {}
-
-
-def _with_constants(given: Sequence[Any], declared: Sequence[Any]) -> list[Any]:
-    """The trailing entries that only `to_static` was told of still count."""
-    return [*given, *declared[len(given) :]]
 
 
 def _argument_names(function: Callable[..., Any]) -> Iterator[str]:
@@ -145,20 +152,10 @@ def _evaluating(owner: object) -> Iterator[None]:
             table.update(backup)
 
 
-def _flattened(result: Any) -> Iterator[Tensor]:
-    if isinstance(result, Tensor):
-        yield result
-    elif isinstance(result, dict):
-        for key in sorted(result, key=str):
-            yield from _flattened(result[key])
-    elif isinstance(result, TensorArray):
+def _chosen(result: Any, output_spec: Sequence[int] | None) -> list[Tensor]:
+    outputs = list(flattened(result, (Tensor, TensorArray)))
+    if not all(isinstance(x, Tensor) for x in outputs):
         raise InvalidType("an output is a list whose length depends on data; stack or concat it", _CALLER)
-    else:
-        for part in parts_of(result) or ():
-            yield from _flattened(part)
-
-
-def _chosen(outputs: list[Tensor], output_spec: Sequence[int] | None) -> list[Tensor]:
     if not outputs:
         raise InvalidArgument("the function returns no tensor", _CALLER)
     if output_spec is None:

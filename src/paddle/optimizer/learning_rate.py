@@ -15,9 +15,8 @@ class RateTensor:
     def __init__(self, dtype: DType) -> None:
         self.tensor = wrap(np.zeros((), dtype.numpy))
         self.tensor.name = unique_name.generate("learning_rate")
-        self._value = 0.0
 
     def set(self, value: float) -> None:
-        if value != self._value:
-            self._value = self.tensor._data[()] = value
+        if self.tensor._data[()] != value:  # `static.load` writes to it too
+            self.tensor._data[()] = value
             storage_of(self.tensor).mark_written()

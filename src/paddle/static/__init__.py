@@ -30,4 +30,25 @@ __all__ = [
     "program_guard",
     "scope_guard",
 ]
-__getattr__ = lazy_attributes(__name__, {})
+_LAZY_NAMES = {
+    **dict.fromkeys(
+        ("load", "load_program_state", "load_vars", "save", "save_vars", "set_program_state"),
+        "paddle.static.checkpoints",
+    ),
+    **dict.fromkeys(
+        (
+            "deserialize_persistables",
+            "deserialize_program",
+            "load_from_file",
+            "load_inference_model",
+            "normalize_program",
+            "save_inference_model",
+            "save_to_file",
+            "serialize_persistables",
+            "serialize_program",
+        ),
+        "paddle.static.io",
+    ),
+}
+__all__ += list(_LAZY_NAMES)
+__getattr__ = lazy_attributes(__name__, _LAZY_NAMES)

@@ -18,8 +18,7 @@ from paddlewheel.core.recorder import Recorder
 from paddlewheel.core.replay import replay
 from paddlewheel.core.tensor import Tensor, wrap, wrap_value
 from paddlewheel.core.views import write
-from paddlewheel.formats.binding import Builder
-from paddlewheel.formats.model import Model
+from paddlewheel.formats.model import Model, Stored, read_program
 
 
 def as_model(
@@ -72,8 +71,9 @@ def with_data(model: Model) -> Model:
     return replace(model, parameters=parameters)
 
 
-def declared_model(builder: Builder) -> Model:
+def read_as_program(stored: Stored) -> Program:
     """All of a program that was read, with variables that have no data yet."""
+    builder = read_program(stored)
     variables = {}
     for name, each in builder.parameters.items():
         variable = variables[name] = wrap_value(Value(each.tensor.tensor_type))
@@ -81,7 +81,7 @@ def declared_model(builder: Builder) -> Model:
     arguments = (*builder.inputs.values(), *(each.tensor for each in builder.parameters.values()))
     results = (*(tensor for _, tensor in builder.outputs), *builder.updates.values())
     operations = tuple(builder.recorder.operations)
-    return Model(
+    model = Model(
         Block(tuple(x._data for x in arguments), operations, tuple(x._data for x in results)),
         tuple(builder.inputs),
         tuple(name for name, _ in builder.outputs),
@@ -89,6 +89,7 @@ def declared_model(builder: Builder) -> Model:
         frozenset(name for name, each in builder.parameters.items() if each.is_buffer),
         tuple(builder.updates),
     )
+    return as_program(model)
 
 
 def as_program(model: Model) -> Program:

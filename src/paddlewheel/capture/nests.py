@@ -37,6 +37,19 @@ def mapped(function: Callable[[Any], Any], value: Any) -> Any:
     return assemble(type(value), [part for pair in pairs for part in (pair[1:] if is_sequence else pair)])
 
 
+def flattened(value: Any, kinds: tuple[type, ...]) -> Iterator[Any]:
+    """The leaves of these kinds, in the order that model files have: a dict's keys are sorted."""
+    if isinstance(value, kinds):
+        yield value
+    else:
+        for part in (
+            [value[key] for key in sorted(value, key=str)]
+            if isinstance(value, dict)
+            else parts_of(value) or ()
+        ):
+            yield from flattened(part, kinds)
+
+
 class Described:
     """A tensor's shape and dtype, which keep none of its memory alive."""
 

@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 from paddlewheel.core.errors import InvalidArgument
+
+Content: TypeAlias = bytes | Callable[[BinaryIO], object] | None
+"""What a file is to hold, or a function that writes that. None stands for no file."""
 
 
 class Source:
@@ -70,3 +73,16 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         os.replace(draft, target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def replace_all(files: Mapping[str, Content]) -> None:
+    """Write files that belong together. None of them changes unless all can be written."""
+    with ExitStack() as drafts:
+        for path, content in reversed(list(files.items())):  # so that they take their places in order
+            if content is not None:
+                stream = drafts.enter_context(replacing(path))
+                stream.write(content) if isinstance(content, bytes) else content(stream)
+                stream.flush()
+    for path, content in files.items():
+        if content is None:
+            Path(path).unlink(missing_ok=True)

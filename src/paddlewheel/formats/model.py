@@ -129,6 +129,14 @@ def is_json(data: bytes) -> bool:
     return head.startswith(b'{"')
 
 
+def is_program(path: Path) -> bool:
+    """Whether a file looks like a program, by its name and its first bytes."""
+    if path.suffix != ".json" or not path.is_file():
+        return path.suffix == ".pdmodel"
+    with path.open("rb") as stream:
+        return b'"base_code"' in stream.read(64)
+
+
 def checksum_of(arrays: Mapping[str, Array]) -> int:
     """What ties a program to the weights that were saved with it: the CRC-32 of their elements."""
     checksum = 0
@@ -144,7 +152,7 @@ def read_weights(types: Mapping[str, TensorType], params: Stored | None) -> dict
     if params is None:
         raise InvalidArgument(f"the program has {len(types)} parameters, but no file of weights was given")
     if not isinstance(params, bytes) and os.path.isdir(params):
-        return {name: read_weights({name: types[name]}, _inside(params, name))[name] for name in types}
+        return {name: read_weights({name: types[name]}, inside(params, name))[name] for name in types}
     with _opened(params) as stream, decoding(_name_of(params, "the weights")):
         source = Source(stream)
         arrays = {name: _read_parameter(source, name, types[name]) for name in sorted(types)}
@@ -162,7 +170,8 @@ def _read_parameter(source: Source, name: str, type: TensorType) -> Array:
     return read_elements(source, type)
 
 
-def _inside(folder: str | os.PathLike[str], name: str) -> Path:
+def inside(folder: str | os.PathLike[str], name: str) -> Path:
+    """The file of a parameter. Its name may come from a stranger's program."""
     if Path(name).anchor or ".." in Path(name).parts:
         raise InvalidArgument(f"the parameter {name!r} names a file outside {os.fspath(folder)}")
     return Path(folder, name)

@@ -1,0 +1,106 @@
+"""Saving layers and functions as model files, and loading those."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from paddle._arguments import check_options
+from paddle.jit.api import StaticFunction
+from paddle.jit.export import export_model, known_call
+from paddle.jit.translated_layer import TranslatedLayer
+from paddle.nn import Layer
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.ir import dependencies
+from paddlewheel.formats.model import (
+    PROGRAM_SUFFIXES,
+    WEIGHTS_SUFFIX,
+    Model,
+    find_model,
+    is_program,
+    load_model,
+)
+from paddlewheel.formats.saving import as_prefix, save_models
+
+__all__ = ["load", "save"]
+
+_OPTIONS = (
+    "output_spec",
+    "with_hook",
+    "skip_forward",
+    "input_names_after_prune",
+    "clip_extra",
+    "skip_prune_program",
+)
+
+
+def save(
+    layer: Any, path: str | os.PathLike[str], input_spec: Sequence[Any] | None = None, **configs: Any
+) -> None:
+    """Write a Layer or a function to `{path}.json` and `{path}.pdiparams`, as it computes in eval mode.
+
+    Other methods under `to_static` go to `{path}.{method}.json`. `output_spec` lists the positions of the
+    outputs to keep, and `input_names_after_prune` the inputs. `with_hook=False` leaves out the layer's own
+    hooks, and `skip_forward=True` its `forward`. `clip_extra` and `skip_prune_program` are hints.
+    """
+    check_options(configs, _OPTIONS, "jit.save", ("combine_params", "separate_parameters"))
+    prefix = as_prefix(path, "jit.save")
+    models = {f"{prefix}.{name}": export_model(layer, method=name) for name in _other_methods(layer)}
+    if not configs.get("skip_forward"):
+        with_hook = configs.get("with_hook") is not False
+        model = export_model(layer, input_spec, configs.get("output_spec"), with_hook=with_hook)
+        names = configs.get("input_names_after_prune")
+        models[prefix] = model if names is None else _with_inputs(model, names)
+    if not models:
+        raise InvalidArgument("`skip_forward` leaves no method to save", "jit.save")
+    save_models(models)
+
+
+def load(path: str | os.PathLike[str], **configs: Any) -> TranslatedLayer:
+    """Read a model as a layer. `path` is its files' prefix, or their folder.
+
+    In a folder, `model_filename` and `params_filename` name the files; the program's default is `__model__`.
+    """
+    check_options(configs, ("model_filename", "params_filename"), "jit.load")
+    files = {} if any(configs.values()) else _method_files(Path(path))
+    if not files or any(os.path.isfile(os.fsdecode(path) + suffix) for suffix in PROGRAM_SUFFIXES):
+        files = {"forward": find_model(path, **configs), **files}
+    return TranslatedLayer({method: load_model(*pair) for method, pair in files.items()})
+
+
+def _other_methods(layer: Any) -> list[str]:
+    if isinstance(layer, TranslatedLayer):
+        return [name for name in layer._methods if name != "forward"]
+    tables = [vars(layer), *map(vars, type(layer).__mro__)] if isinstance(layer, Layer) else []
+    found = {name for table in tables for name, x in table.items() if isinstance(x, StaticFunction)}
+    return [name for name in sorted(found - {"forward"}) if known_call(getattr(layer, name)) is not None]
+
+
+def _method_files(prefix: Path) -> dict[str, tuple[str, str]]:
+    """Those of the methods besides `forward`. Other files may be named alike, but have no such content."""
+    found = {}
+    for file in sorted(prefix.parent.glob(f"{glob.escape(prefix.name)}.*")):
+        method = file.stem.removeprefix(f"{prefix.name}.")
+        is_method = (
+            file.stem != prefix.name and method.isidentifier() and not hasattr(TranslatedLayer, method)
+        )
+        if is_method and is_program(file) and (method not in found or file.suffix == ".json"):
+            found[method] = str(file), str(file.with_suffix(WEIGHTS_SUFFIX))
+    return found
+
+
+def _with_inputs(model: Model, names: Sequence[str]) -> Model:
+    block = model.block
+    dropped = {x: name for name, x in zip(model.inputs, block.arguments) if name not in names}
+    needed = [dropped[x] for x in dependencies(block.operations, block.results, ())[1] if x in dropped]
+    if needed or not set(names) <= set(model.inputs):
+        raise InvalidArgument(
+            f"`input_names_after_prune` is {names}, but must be among {list(model.inputs)} and keep {needed}",
+            "jit.save",
+        )
+    block = replace(block, arguments=tuple(x for x in block.arguments if x not in dropped))
+    return replace(model, block=block, inputs=tuple(name for name in model.inputs if name in names))

@@ -1,0 +1,108 @@
+"""A saved model as a Layer."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+import paddle
+from paddle.base.parameter import EagerParamBase
+from paddle.base.program import Program
+from paddle.nn import Layer
+from paddle.static.input import InputSpec
+from paddle.static.models import as_program
+from paddle.utils import unique_name
+from paddlewheel.capture.block_function import BlockFunction
+from paddlewheel.capture.nests import flattened
+from paddlewheel.core.dims import shapes_differ
+from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.ir import TensorType
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.formats.model import Model
+
+__all__ = ["TranslatedLayer"]
+
+
+class TranslatedLayer(Layer):
+    """What `jit.load` gives. It can be run, trained further, put in another layer and saved again.
+
+    Dropout and batch norms stay as they were saved, in `train` mode too.
+    """
+
+    def __init__(self, models: Mapping[str, Model]) -> None:
+        super().__init__()
+        self._methods: dict[str, _Method] = {}
+        attributes: dict[str, str] = {}
+        for method, model in models.items():
+            for name in sorted(model.parameters.keys() - attributes.keys()):
+                attributes[name] = self._adopt(model.parameters[name], len(attributes), name in model.buffers)
+            self._methods[method] = _Method(model, [attributes[name] for name in model.parameters])
+            if method != "forward":
+                setattr(self, method, functools.partial(self._run, method))
+        self.eval()
+
+    def _adopt(self, tensor: Tensor, number: int, is_buffer: bool) -> str:
+        name = unique_name.generate(tensor.name)  # optimizers tell two loaded copies apart by name
+        if is_buffer:
+            self.register_buffer(attribute := f"buffer_{number}", tensor)
+        else:
+            tensor = EagerParamBase(tensor, not tensor.stop_gradient)
+            self.add_parameter(attribute := f"param_{number}", tensor)
+        tensor.name = name
+        return attribute
+
+    def forward(self, *inputs: Any, **named: Any) -> Any:
+        """One tensor, or a flat list of several. Inputs may be nested as they were, or given by name."""
+        return self._run("forward", *inputs, **named)
+
+    def program(self, method_name: str = "forward") -> Program:
+        """The method as a static program, whose variables have the names in the file."""
+        return as_program(self._method(method_name).model)
+
+    def _input_spec(self, method_name: str = "forward") -> list[InputSpec]:
+        types = self._method(method_name).model.input_types
+        return [InputSpec(dims, dtype, name) for name, (dims, dtype) in types.items()]
+
+    def _output_spec(self, method_name: str = "forward") -> list[InputSpec]:
+        model = self._method(method_name).model
+        return [InputSpec(x.shape, x.type.dtype, name) for name, x in zip(model.outputs, model.block.results)]
+
+    def _method(self, name: str) -> _Method:
+        if name not in self._methods:
+            raise InvalidArgument(f"the model has no method {name!r}, only {list(self._methods)}")
+        return self._methods[name]
+
+    def _run(self, name: str, /, *inputs: Any, **named: Any) -> Any:
+        method = self._method(name)
+        types, given = method.model.input_types, list(flattened(inputs, (Tensor, np.ndarray)))
+        if len(given) > len(types) or named.keys() != set(list(types)[len(given) :]):
+            raise InvalidArgument(
+                f"the model takes {list(types)}, but got {len(given)} tensors and the names {list(named)}"
+            )
+        named.update(zip(types, given))
+        tensors = [_checked(name, named[name], type) for name, type in types.items()]
+        outputs = method.function([*tensors, *(getattr(self, attribute) for attribute in method.attributes)])
+        return outputs[0] if len(outputs) == 1 else outputs
+
+
+class _Method:
+    def __init__(self, model: Model, attributes: list[str]) -> None:
+        self.model, self.function, self.attributes = model, BlockFunction(model.block), attributes
+
+    def __deepcopy__(self, memo: object) -> _Method:
+        return self
+
+
+def _checked(name: str, value: Any, type: TensorType) -> Tensor:
+    x = paddle.to_tensor(value) if isinstance(value, np.ndarray) else value
+    if not isinstance(x, Tensor):
+        raise InvalidType(f"the input {name!r} must be a Tensor, but got {value!r}")
+    if x.dtype is not type.dtype or shapes_differ(x.dims, type.dims):
+        raise InvalidArgument(
+            f"the input {name!r} is {x.dtype.label}{list(x.dims)}, "
+            f"but the model takes {type.dtype.label}{list(type.dims)}"
+        )
+    return x

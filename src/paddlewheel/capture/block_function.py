@@ -1,0 +1,42 @@
+"""A block as a differentiable function of tensors, for code that has no Python source to trace."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from paddlewheel.compiler.staging import Staged
+from paddlewheel.core.autodiff import snapshot
+from paddlewheel.core.context import context
+from paddlewheel.core.ir import Block, TensorType
+from paddlewheel.core.recorder import Capture, Recorder
+from paddlewheel.core.replay import replay
+from paddlewheel.core.tensor import Tensor
+
+
+class BlockFunction:
+    """It is staged with the block's own unknown sizes, so a new input size needs only a plan."""
+
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self._staged: dict[object, Staged] = {}
+
+    def __deepcopy__(self, memo: object) -> BlockFunction:
+        return self
+
+    def __call__(self, tensors: Sequence[Tensor]) -> list[Tensor]:
+        if context.recorder is not None:
+            return replay(self.block, tensors)
+        tracked = [context.grad_enabled and not x.stop_gradient and x.dtype.is_inexact for x in tensors]
+        key = tuple((flag, x.persistable, x.dtype) for flag, x in zip(tracked, tensors))
+        if key not in self._staged:
+            self._staged[key] = self._stage(tensors, tracked)
+        return self._staged[key](list(tensors))
+
+    def _stage(self, tensors: Sequence[Tensor], tracked: Sequence[bool]) -> Staged:
+        recorder = Recorder(lowers=True)
+        with recorder.active(grad_enabled=True):
+            types = [TensorType(value.shape, x.dtype) for value, x in zip(self.block.arguments, tensors)]
+            inputs = list(map(recorder.argument, types, tracked))
+            captures = [Capture(outer, snapshot(x), x) for outer, x in zip(tensors, inputs)]
+            outputs = replay(self.block, inputs)
+        return Staged(recorder, captures, outputs)

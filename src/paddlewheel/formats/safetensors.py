@@ -1,0 +1,54 @@
+"""Flat state dicts in the safetensors format."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.ir import Array
+from paddlewheel.core.tensor import Tensor, wrap
+from paddlewheel.formats.checkpoint import storable
+from paddlewheel.formats.files import Source
+
+_DTYPE_BY_CODE = {
+    "BOOL": DType.BOOL,
+    "BF16": DType.BFLOAT16,
+    "C64": DType.COMPLEX64,
+    "F8_E4M3": DType.FLOAT8_E4M3FN,
+    "F8_E5M2": DType.FLOAT8_E5M2,
+    **{f"F{bits}": DType[f"FLOAT{bits}"] for bits in (16, 32, 64)},
+    **{f"{kind[0]}{bits}": DType[f"{kind}{bits}"] for kind in ("INT", "UINT") for bits in (8, 16, 32, 64)},
+}
+
+
+def is_next_in(source: Source) -> bool:
+    """Such a file starts with the length of a JSON object, and that object."""
+    head = source.peek(9)
+    return head[8:] == b"{" and 0 < int.from_bytes(head[:8], "little") < source.remaining
+
+
+def encode(state: Any, array_of: Callable[[Tensor], Array]) -> bytes:
+    if not isinstance(state, dict) or not all(
+        isinstance(key, str) and isinstance(x, Tensor | np.ndarray) for key, x in state.items()
+    ):
+        raise InvalidArgument("safetensors holds only a flat dict of tensors by name", "save")
+    arrays = {
+        key: np.asarray(array_of(x) if isinstance(x, Tensor) else x, order="C") for key, x in state.items()
+    }
+    try:
+        return safetensors.numpy.save(arrays)
+    except safetensors.SafetensorError as error:
+        raise InvalidArgument(str(error), "save") from error
+
+
+def decode(source: Source, return_numpy: bool) -> dict[str, Any]:
+    state = {}
+    for key, entry in sorted(safetensors.deserialize(source.read(source.remaining)), key=lambda x: x[0]):
+        array = np.frombuffer(entry["data"], _DTYPE_BY_CODE[entry["dtype"]].numpy).reshape(entry["shape"])
+        state[key] = storable(array) if return_numpy else wrap(array)
+    return state

@@ -1,0 +1,67 @@
+"""Writing a Model's two files."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import BinaryIO
+
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.ir import Array, Block
+from paddlewheel.core.tensor import wrap
+from paddlewheel.formats.files import Content, replace_all
+from paddlewheel.formats.model import MOST_PROGRAM_BYTES, WEIGHTS_SUFFIX, Model, checksum_of
+from paddlewheel.formats.pir.writer import write_pir
+from paddlewheel.formats.records import write_record
+
+_MOST_INLINE_ELEMENTS = 1024
+
+
+def as_prefix(path: object, caller: str) -> str:
+    """A path to which a suffix is added."""
+    if not isinstance(path, str | os.PathLike) or not os.path.basename(prefix := os.fsdecode(path)):
+        raise InvalidArgument(f"the path must have the form folder/prefix, but is {path!r}", caller)
+    return prefix
+
+
+def save_models(models: Mapping[str, Model]) -> None:
+    """Write `.json` and `.pdiparams` for each prefix. No file is replaced until all new ones are complete.
+
+    A program has the checksum of its weights, so a crash between two renames cannot go unnoticed.
+    """
+    files: dict[str, Content] = {}
+    for prefix, model in models.items():
+        model = _with_constants_as_buffers(model)
+        arrays = {name: tensor._data for name, tensor in model.parameters.items()}
+        program = files[f"{prefix}.json"] = write_pir(model, checksum_of(arrays))
+        if len(program) > MOST_PROGRAM_BYTES:
+            raise InvalidArgument(f"{prefix}.json would have over {MOST_PROGRAM_BYTES} bytes")
+        files[prefix + WEIGHTS_SUFFIX] = partial(write_weights, arrays) if arrays else None
+    replace_all(files)
+
+
+def write_weights(arrays: Mapping[str, Array], stream: BinaryIO) -> None:
+    for name in sorted(arrays):
+        write_record(stream, arrays[name])
+
+
+def _with_constants_as_buffers(model: Model) -> Model:
+    """In JSON, an element takes ten times its own size."""
+    block = model.block
+    large = dict.fromkeys(
+        x
+        for x in block.operations
+        if x.op.name == "constant" and x.args[0].array.size > _MOST_INLINE_ELEMENTS
+    )
+    names = (name for n in itertools.count() if (name := f"constant_{n}") not in model.parameters)
+    buffers = {name: wrap(operation.args[0].array) for operation, name in zip(large, names)}
+    arguments = (*block.arguments, *(operation.results[0] for operation in large))
+    return replace(
+        model,
+        block=Block(arguments, tuple(x for x in block.operations if x not in large), block.results),
+        parameters=model.parameters | buffers,
+        buffers=model.buffers.union(buffers),
+    )

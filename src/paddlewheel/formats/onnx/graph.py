@@ -1,0 +1,215 @@
+"""An ONNX graph under construction, and the table of translations that add to it."""
+
+from __future__ import annotations
+
+import itertools
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from paddlewheel.core.dims import Dim, Extent, are_known
+from paddlewheel.core.dtypes import DType, Kind
+from paddlewheel.core.ir import Array, Block, Literal, Operation, TensorType, Value, substitute
+from paddlewheel.core.tensor import Tensor, wrap_value
+
+Wire: TypeAlias = str | Tensor | Array
+"""What a node takes: the name of a result, a tensor of the block, or a constant."""
+Rule = TypeVar("Rule", bound=Callable[..., Any])
+
+
+class Translation(NamedTuple):
+    write: Callable[..., Wire | Sequence[Wire]]
+    """`(graph, *args)` to the results."""
+    since: int
+    """The first opset that has what it needs."""
+    when: Callable[..., object] | None
+    """`(*args)` to whether it applies."""
+    results: int | None
+    """How many leading results of a composite it gives. The others come from the decomposition."""
+
+    def suits(self, opset: int, args: Sequence[Any]) -> bool:
+        return opset >= self.since and (self.when is None or bool(self.when(*args)))
+
+
+TRANSLATIONS: dict[str, Translation] = {}
+
+
+def translates(
+    *ops: str, since: int = 0, when: Callable[..., object] | None = None, results: int | None = None
+) -> Callable[[Rule], Rule]:
+    def register(write: Rule) -> Rule:
+        TRANSLATIONS.update(dict.fromkeys(ops, Translation(write, since, when, results)))
+        return write
+
+    return register
+
+
+class NeedsOpset(Exception):
+    """Raised with the opset that a translation turns out to need."""
+
+
+def element_type(dtype: DType) -> int:
+    return helper.np_dtype_to_tensor_dtype(dtype.numpy)
+
+
+def describe(name: str, type: TensorType, names_sizes: bool = False) -> onnx.ValueInfoProto:
+    shape = [
+        size if isinstance(size, int) else f"{name}_{axis}" if names_sizes else None
+        for axis, size in enumerate(type.dims)
+    ]
+    return helper.make_tensor_value_info(name, element_type(type.dtype), shape)
+
+
+@dataclass
+class Shared:
+    """What a graph and the graphs of its regions have in common."""
+
+    opset: int
+    initializers: list[onnx.TensorProto] = field(default_factory=list)
+    refused: set[str] = field(default_factory=set)
+    _taken: set[str] = field(default_factory=lambda: {""})
+    _numbers: itertools.count[int] = field(default_factory=itertools.count)
+    _constants: dict[Literal, str] = field(default_factory=dict)
+
+    def claim(self, wish: str) -> str:
+        """`wish`, or if that name is in use, one like it."""
+        name = wish
+        while name in self._taken:
+            name = f"{wish}_{next(self._numbers)}"
+        self._taken.add(name)
+        return name
+
+    def initializer(self, wish: str, array: Array) -> str:
+        self.initializers.append(numpy_helper.from_array(array, self.claim(wish)))
+        return self.initializers[-1].name
+
+    def constant(self, array: Array) -> str:
+        if (key := Literal(array)) not in self._constants:
+            self._constants[key] = self.initializer("constant", array)
+        return self._constants[key]
+
+
+class Graph:
+    def __init__(self, shared: Shared) -> None:
+        self.shared, self.opset = shared, shared.opset
+        self._wires: ChainMap[Value, Wire] = ChainMap()
+        self._nodes: list[onnx.NodeProto] = []
+        self._sizes: dict[Dim, str] = {}
+
+    def name(self, wire: Wire) -> str:
+        if isinstance(wire, Tensor):
+            return self.name(self._wires[wire._data])
+        return wire if isinstance(wire, str) else self.shared.constant(wire)
+
+    def node(self, kind: str, *inputs: Wire, **attributes: Any) -> str:
+        return self.node_of_several(1, kind, *inputs, **attributes)[0]
+
+    def node_of_several(self, count: int, kind: str, *inputs: Wire, **attributes: Any) -> list[str]:
+        outputs = [self.shared.claim(kind) for _ in range(count)]
+        self._nodes.append(helper.make_node(kind, map(self.name, inputs), outputs, outputs[0], **attributes))  # type: ignore[arg-type]
+        return outputs
+
+    def require(self, opset: int) -> None:
+        if self.opset < opset:
+            raise NeedsOpset(opset)
+
+    def cast(self, x: Wire, dtype: DType) -> Wire:
+        is_idle = isinstance(x, Tensor) and x.dtype is dtype
+        return x if is_idle else self.node("Cast", x, to=element_type(dtype))
+
+    def reshape(self, x: Wire, dims: Sequence[Extent]) -> str:
+        if self.opset >= 14:
+            return self.node("Reshape", x, self.sizes(dims), allowzero=1)
+        if 0 in dims:  # it would mean "as in the input"
+            self.require(14)
+        return self.node("Reshape", x, self.sizes(dims))
+
+    def sizes(self, extents: Iterable[Extent]) -> Wire:
+        """An int64 vector."""
+        extents = tuple(extents)
+        if are_known(extents):
+            return np.array(extents, np.int64)
+        parts = [self._size(x) if isinstance(x, Dim) else np.array([x], np.int64) for x in extents]
+        return self.node("Concat", *parts, axis=0) if len(parts) > 1 else parts[0]
+
+    def _size(self, dim: Dim) -> str:
+        if dim not in self._sizes:
+            self._sizes[dim] = self._leaf(dim) if dim.is_leaf else self._expression(dim)
+        return self._sizes[dim]
+
+    def _leaf(self, dim: Dim) -> str:
+        x, index = wrap_value(dim.operands[0]), dim.operands[1]
+        flat = (
+            self.node("Shape", x) if dim.function == "size" else self.reshape(self.cast(x, DType.INT64), [-1])
+        )
+        return self.node("Gather", flat, self.sizes([index]))
+
+    def _expression(self, dim: Dim) -> str:
+        operands = dim.operands[1:] if dim.function == "*" and dim.operands[0] == 1 else dim.operands
+        result, *others = (self.name(self.sizes([x])) for x in operands)
+        for other in others:
+            if dim.function in ("+", "*"):
+                result = self.node("Add" if dim.function == "+" else "Mul", result, other)
+            elif dim.function == "//":  # Div rounds toward zero
+                whole = (
+                    result if dim.is_natural else self.node("Sub", result, self.node("Mod", result, other))
+                )
+                result = self.node("Div", whole, other)
+            elif dim.function == "broadcast":
+                result = self.node("Where", self.node("Equal", result, self.sizes([1])), other, result)
+            else:  # Max and Min take no integers in opset 11
+                test = self.node("Greater" if dim.function == "max" else "Less", result, other)
+                result = self.node("Where", test, result, other)
+        return result
+
+    def translate(self, block: Block, arguments: Sequence[Wire]) -> list[str]:
+        """Add a block, and give the names of its results."""
+        self._wires.update(zip(block.arguments, [*map(self.name, arguments)], strict=True))
+        for operation in block.operations:
+            results = self._translated(operation) or [""] * len(operation.results)
+            self._wires.update(zip(operation.results, results, strict=True))
+        return [self.name(self._wires[value]) for value in block.results]
+
+    def _translated(self, operation: Operation) -> Sequence[Wire] | None:
+        """A refusal is noted and the work goes on, so that one error can name them all."""
+        translation, culprit = TRANSLATIONS.get(operation.op.name), operation.origin or operation.op.name
+        args = substitute(Value, wrap_value, operation.args)
+        if any(x.type.dtype.kind is Kind.COMPLEX for x in (*operation.operands, *operation.results)):
+            self.shared.refused.add(f"{culprit} (complex numbers)")
+        elif translation is None or not translation.suits(translation.since, args):
+            self.shared.refused.add(culprit)
+        else:
+            try:
+                self.require(translation.since)
+                results = translation.write(self, *args)
+                return results if isinstance(results, list) else [results]  # type: ignore[list-item]
+            except NeedsOpset as needed:
+                self.shared.refused.add(f"{culprit} (needs opset {needed})")
+        return None
+
+    def nested(self) -> Graph:
+        """For a branch or a loop body, which sees all that this graph has so far."""
+        inner = Graph(self.shared)
+        inner._wires = self._wires.new_child()
+        return inner
+
+    def finish(
+        self,
+        inputs: Sequence[onnx.ValueInfoProto],
+        results: Sequence[str],
+        types: Sequence[TensorType],
+        names: Sequence[str] = (),
+    ) -> onnx.GraphProto:
+        """Each output gets a node of its own, since a result may be an input, a constant or a repeat."""
+        names = names or [self.shared.claim("result") for _ in results]
+        self._nodes += [
+            helper.make_node("Identity", [result], [name]) for result, name in zip(results, names)
+        ]
+        return helper.make_graph(
+            self._nodes, self.shared.claim("graph"), inputs, [*map(describe, names, types)]
+        )

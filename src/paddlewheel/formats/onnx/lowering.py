@@ -1,0 +1,56 @@
+"""Bringing a block down to the ops that have a translation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from paddlewheel.compiler.passes.common_subexpressions import merge_common_subexpressions
+from paddlewheel.compiler.passes.constant_folding import FoldingRecorder
+from paddlewheel.compiler.passes.idle_views import remove_idle_views
+from paddlewheel.core.dims import UNKNOWN, Dim
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.ir import Block, TensorType, extract, find, substitute
+from paddlewheel.core.op import Op
+from paddlewheel.core.recorder import Recorder
+from paddlewheel.core.replay import rebuild
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.formats.onnx.graph import TRANSLATIONS
+from paddlewheel.formats.onnx.rewrites import rewritten
+from paddlewheel.ops.views import reshape
+
+
+def lower(block: Block, types: Sequence[TensorType], opset: int) -> Block:
+    """Only for translation: a composite that stays whole may have fewer results than its op gives."""
+    block = merge_common_subexpressions(remove_idle_views(rebuild(block, types, recorder=_Lowering(opset))))
+    return extract(block.operations, block.arguments, block.results, effects=False)
+
+
+class _Lowering(FoldingRecorder):
+    def __init__(self, opset: int) -> None:
+        super().__init__(lowers=True, waits_for_sizes=False)
+        self._opset = opset
+
+    def _call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
+        if op.refit is not None:
+            return Recorder._call(self, op, op.refit(partial(lower, opset=self._opset), *args))
+        if op is reshape and any(isinstance(size, Dim) and size.function == "item" for size in args[1]):
+            # A size that is read from a tensor may turn out to be -1 or 0.
+            dims = tuple(size if isinstance(size, int) and size > 0 else UNKNOWN for size in args[1])
+            return self.emit(op, args, TensorType(dims, args[0].dtype))
+        widens = op.widens and any(x.dtype.is_narrow for x in find(Tensor, args))
+        if not widens and (result := rewritten(op, args)) is not None:
+            return result
+        start = len(self.operations)
+        result = super()._call(op, args)
+        translation = TRANSLATIONS.get(op.name)
+        if widens or op.decomposition is None or op is reshape or translation is None:
+            return result
+        tensors: list[Tensor] = list(find(Tensor, [result]))
+        # Runtimes have layers for float32, and for little else.
+        if tensors[0].dtype is not DType.FLOAT32 or not translation.suits(self._opset, args):
+            return result
+        effects = Block((), tuple(self.operations[start:]), ()).effects
+        whole = iter(self.emit(op, args, [x.tensor_type for x in tensors[: translation.results]], effects))
+        return substitute(Tensor, lambda decomposed: next(whole, decomposed), [result])[0]

@@ -1,0 +1,204 @@
+"""Ops that ONNX lacks, in terms of those that it has. A rewrite that gives None leaves its op as it is."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from paddlewheel.core.dims import Dims, Extent, product
+from paddlewheel.core.dtypes import DType, Kind
+from paddlewheel.core.ir import find, substitute
+from paddlewheel.core.op import Op
+from paddlewheel.core.tensor import Tensor, item_of
+from paddlewheel.formats.onnx.windows import WINDOW_REWRITES
+from paddlewheel.ops.arithmetic import abs, ceil, floor, rint, sqrt
+from paddlewheel.ops.creation import full, full_int_array, iota, positions
+from paddlewheel.ops.cumulative import cumsum
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.indexed import index_dims, put, take
+from paddlewheel.ops.logic import isinf, isnan
+from paddlewheel.ops.reduction import any_, reduce_max
+from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.search import nonzero
+from paddlewheel.ops.spectrogram import limit_range
+from paddlewheel.ops.stacks import append
+from paddlewheel.ops.transcendental import atan, erf, exp, log, sigmoid
+from paddlewheel.ops.views import broadcast_to, narrow, regroup
+
+_SMALL = (DType.BOOL, DType.INT8, DType.UINT8, DType.INT16, DType.UINT16)
+_TAKE_ANY_DTYPE = ("assign", "cast", "bitwise_and", "bitwise_or", "bitwise_xor", "bitwise_not")
+_COMPUTE = ("matrix_product", "cumsum", "argmax", "argmin", "ranking")
+
+
+def rewritten(op: Op[..., Any], args: tuple[Any, ...]) -> Any:
+    """The op's results by way of other ops, or None."""
+    computes = op.scalar_form or op.reduces_with or op.name in _COMPUTE
+    if computes and op.name not in _TAKE_ANY_DTYPE and op.type_rule is not None:
+        # Runtimes do arithmetic on 32 bits or more.
+        kept = int(op is where)
+        if any(x.dtype in _SMALL for x in find(Tensor, args[kept:])):
+            wide = substitute(Tensor, lambda x: as_type(x, DType.INT32), args[kept:])
+            return as_type(op(*args[:kept], *wide), op.type_rule(*args).dtype)
+    return _REWRITES[op.name](*args) if op.name in _REWRITES else None
+
+
+def _is_float(x: Tensor) -> bool:
+    return x.dtype.kind is Kind.FLOAT
+
+
+def _whole_already(x: Tensor) -> Tensor | None:
+    return None if _is_float(x) else x
+
+
+def _never(x: Tensor) -> Tensor | None:
+    return None if _is_float(x) else full(x.dims, False, DType.BOOL)
+
+
+def _log1p(x: Tensor) -> Tensor:
+    """Kahan's form, which makes up for what `1 + x` rounds away; as is `_expm1`."""
+    u = 1 + x
+    return where((u == 1) | (x == math.inf), x, log(u) * (x / (u - 1)))
+
+
+def _expm1(x: Tensor) -> Tensor:
+    u = exp(x)
+    return where(u == 1, x, where(abs(x) < 1, (u - 1) * x / log(u), u - 1))
+
+
+def _atan2(y: Tensor, x: Tensor) -> Tensor:
+    def is_negative(t: Tensor) -> Tensor:  # -0.0 too
+        return (t < 0) | (1 / t < 0)
+
+    ratio = where(abs(y) == abs(x), as_type(y != 0, y.dtype), abs(y / x))
+    angle = where(is_negative(x), math.pi - atan(ratio), atan(ratio))
+    return where(is_negative(y), -angle, angle)
+
+
+def _floor_divide(x: Tensor, y: Tensor) -> Tensor | None:
+    return rint((x - x % y) / y) if _is_float(x) else None
+
+
+def _flattened(x: Tensor, indices: Sequence[Tensor], axis: int) -> tuple[Tensor, Tensor]:
+    """`x` with the indexed axes as one, and the index into that."""
+    end, flat = axis + len(indices), None
+    for index, size in zip(indices, x.dims[axis:end]):
+        index = as_type(index, DType.INT64)
+        index = where(index < 0, index + size, index) if len(indices) > 1 else index
+        flat = index if flat is None else flat * size + index
+    assert flat is not None
+    return regroup(x, (*x.dims[:axis], product(x.dims[axis:end]), *x.dims[end:])), flat
+
+
+def _take(x: Tensor, indices: Sequence[Tensor], axis: int) -> Tensor | None:
+    if len(indices) == 1:
+        return None
+    table, index = _flattened(x, indices, axis)
+    return take(table, [index], axis)
+
+
+def _put(x: Tensor, indices: Sequence[Tensor], values: Tensor, axis: int, combine: str) -> Tensor | None:
+    """With one list of indices."""
+    if len(indices) == indices[0].ndim == 1:
+        return None
+    dims = index_dims(indices)
+    table, index = _flattened(x, indices, axis)
+    outer, inner = table.dims[:axis], table.dims[axis + 1 :]
+    values = regroup(broadcast_to(values, (*outer, *dims, *inner)), (*outer, product(dims), *inner))
+    return regroup(put(table, [regroup(index, (product(dims),))], values, axis, combine), x.dims)
+
+
+def _replace_box(x: Tensor, part: Tensor, starts: Dims, steps: Dims) -> Tensor:
+    cut = [a for a in range(x.ndim) if (starts[a], steps[a], part.dims[a]) != (0, 1, x.dims[a])]
+    if not cut:
+        return part
+    axes = range(cut[0], cut[-1] + 1)
+    indices = [positions(part.dims[: axes.stop], axis) * steps[axis] + starts[axis] for axis in axes]
+    return put(x, indices, part, axes.start, "assign")
+
+
+def _masked_select(x: Tensor, mask: Tensor) -> Tensor:
+    dims = where(mask, x, x).dims
+    x, mask = (regroup(broadcast_to(each, dims), (product(dims),)) for each in (x, mask))
+    chosen = nonzero(mask)
+    return take(x, [regroup(chosen, chosen.dims[:1])], 0)
+
+
+def _frame(x: Tensor, frame_length: Extent, hop_length: int, axis: int) -> Tensor:
+    count = (x.dims[axis] - frame_length) // hop_length + 1
+    starts, offsets = iota(count) * hop_length, iota(frame_length)
+    if axis == 0:
+        return take(x, [regroup(starts, (count, 1)) + offsets], 0)
+    return take(x, [regroup(offsets, (frame_length, 1)) + starts], x.ndim - 1)
+
+
+def _wrapped(index: Tensor, length: Tensor) -> Tensor:
+    return regroup(where(index < 0, index + length, index), ())
+
+
+def _last_write(log: Tensor, index: Tensor, length: Tensor) -> Tensor:
+    return regroup(reduce_max(where(log == _wrapped(index, length), iota(log.dims[0]), 0), (0,)), ())
+
+
+def _joined_places(records: Tensor, log: Tensor, dims: Sequence[Any], axis: int, stacks: bool) -> Any:
+    rank, writes, along = len(dims) - stacks, log.dims[0], axis % len(dims)
+    count = item_of(reduce_max(log, (0,)) + 1)
+    latest = put(full((count,), 0, DType.INT64), [log], iota(writes), 0, "assign")
+    rows = take(regroup(records, (writes, rank + 1)), [latest], 0)
+    starts, *extents = (regroup(narrow(rows, 1, column, 1), (count,)) for column in range(rank + 1))
+    ones = full((count,), 1, DType.INT64)
+    reported = extents[axis] if -rank <= axis < rank else ones
+    extents[along:along] = [ones] * stacks
+    shape = [item_of(extent) if size is None else size for size, extent in zip(dims, extents)]
+    ends = cumsum(extents[along])
+    shape[along] = total = item_of(narrow(ends, 0, count - 1, 1))
+    passed = put(full((total + 1,), 0, DType.INT64), [ends], ones, 0, "add")
+    owner = cumsum(narrow(passed, 0, 0, total))
+    size, start, end = (take(each, [owner], 0) for each in (extents[along], starts, ends))
+    outer, inner = product(shape[:along]), product(shape[along + 1 :])
+    line = regroup(iota(outer), (outer, 1)) * size + (iota(total) - end + size)
+    places = regroup(line * inner + start, (outer, total, 1)) + iota(inner)
+    return regroup(places, tuple(shape)), reported
+
+
+_REWRITES: dict[str, Callable[..., Any]] = {
+    **WINDOW_REWRITES,
+    **dict.fromkeys(("assign", "detach", "checked", "checked_mask", "checked_probability"), lambda x, *_: x),
+    **dict.fromkeys(("floor", "ceil", "rint"), _whole_already),
+    **dict.fromkeys(("isnan", "isinf"), _never),
+    **dict.fromkeys(("silu", "swish"), lambda x: x * sigmoid(x)),
+    "checked_index": lambda index, bound: broadcast_to(index, (index + bound).dims),
+    "conj": lambda x: None if x.dtype.kind is Kind.COMPLEX else x,
+    "not_equal": lambda x, y: ~(x == y),
+    "less_equal": lambda x, y: (x < y) | (x == y),
+    "greater_equal": lambda x, y: (x > y) | (x == y),
+    "maximum": lambda x, y: None if _is_float(x) else where(x > y, x, y),
+    "minimum": lambda x, y: None if _is_float(x) else where(x < y, x, y),
+    "isfinite": lambda x: ~(isnan(x) | isinf(x)),
+    "trunc": lambda x: where(x < 0, ceil(x), floor(x)),
+    "rsqrt": lambda x: 1 / sqrt(x),
+    "log2": lambda x: log(x) / math.log(2),
+    "log10": lambda x: log(x) / math.log(10),
+    "log1p": _log1p,
+    "expm1": _expm1,
+    "atan2": _atan2,
+    "floor_divide": _floor_divide,
+    "gelu": lambda x, approximate: None if approximate else x * (erf(x / math.sqrt(2)) + 1) * 0.5,
+    "isin": lambda x, test_x: any_(
+        regroup(x, (*x.dims, 1)) == regroup(test_x, (product(test_x.dims),)), (-1,)
+    ),
+    "main_diagonal": lambda x: take(x, [iota(x.dims[-1])] * 2, x.ndim - 2),
+    "limit_range": limit_range.definition,
+    "overwritten": lambda x, value: value,
+    "frame": _frame,
+    "take": _take,
+    "put": _put,
+    "replace_box": _replace_box,
+    "masked_select": _masked_select,
+    "append_record": lambda records, flat, x: append(
+        records, full_int_array(flat.dims + x.dims, DType.INT64)
+    ),
+    "index_to_write": _wrapped,
+    "last_write": _last_write,
+    "joined_places": _joined_places,
+}

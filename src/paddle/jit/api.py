@@ -11,7 +11,9 @@ from typing import Any
 import paddle
 from paddle.jit.specification import Specification
 from paddlewheel.capture.cache import TraceCache
+from paddlewheel.capture.rewrite import converted
 from paddlewheel.core.context import context
+from paddlewheel.core.dims import Dims
 from paddlewheel.core.errors import InvalidType
 
 __all__ = ["StaticFunction", "enable_to_static", "not_to_static", "to_static"]
@@ -48,11 +50,14 @@ class StaticFunction:
 
     def _call(self, instance: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         function = self.dygraph_function
-        if context.recorder is not None or not _is_enabled or getattr(function, "_not_to_static", False):
+        if not _is_enabled or getattr(function, "_not_to_static", False):
             return function(*args, **kwargs)
+        if context.recorder is not None:
+            return converted(function)(*args, **kwargs)
+        general: dict[int, Dims] = {}
         if self._specification is not None:
-            args, kwargs = self._specification.apply(args, kwargs)
-        return self._cache_for(instance).call(function, args, kwargs, self.full_graph)
+            args, kwargs, general = self._specification.apply(args, kwargs)
+        return self._cache_for(instance).call(function, args, kwargs, self.full_graph, general)
 
     def _cache_for(self, instance: object) -> TraceCache:
         """Traces refer to their instance, so they are kept on it, and go when it does."""

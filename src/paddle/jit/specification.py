@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 import paddle
 from paddle.static.input import InputSpec
+from paddlewheel.capture.structure import annotations_of, is_strided_view
+from paddlewheel.core.dims import UNKNOWN, Dims
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.tensor import Tensor
 
@@ -35,27 +38,39 @@ class Specification:
                 "to_static",
             )
 
-    def apply(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        """The arguments, checked, and with tensors in place of the NumPy arrays that are described."""
+    def apply(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[tuple[Any, ...], dict[str, Any], dict[int, Dims]]:
+        """The arguments, checked, and with tensors in place of the NumPy arrays that are described.
+
+        Last come, by a tensor's id, the shapes that have unknown sizes.
+        """
         by_name = dict(zip(self._names, self._entries))
+        general: dict[int, Dims] = {}
+        conformed = partial(_conformed, general)
         return (
-            (*map(_conformed, args, self._entries), *args[len(self._entries) :]),
-            {name: _conformed(value, by_name.get(name)) for name, value in kwargs.items()},
+            (*map(conformed, args, self._entries), *args[len(self._entries) :]),
+            {name: conformed(value, by_name.get(name)) for name, value in kwargs.items()},
+            general,
         )
 
 
-def _conformed(value: Any, entry: Any) -> Any:
+def _conformed(general: dict[int, Dims], value: Any, entry: Any) -> Any:
     if isinstance(entry, InputSpec | Tensor):
-        return _conformed_tensor(value, entry)
+        tensor = _conformed_tensor(value, entry)
+        is_plain = type(tensor) is Tensor and not annotations_of(tensor) and not is_strided_view(tensor)
+        if -1 in entry.shape and is_plain:  # a recorded tensor has nothing else that code could look at
+            general[id(tensor)] = tuple(UNKNOWN if size == -1 else size for size in entry.shape)
+        return tensor
     if isinstance(entry, list | tuple) and type(value) in (list, tuple):
         if len(value) < len(entry):
             raise InvalidArgument(f"got {len(value)} items where `input_spec` has {len(entry)}", "to_static")
-        items = [*map(_conformed, value, entry), *value[len(entry) :]]
+        items = [*map(partial(_conformed, general), value, entry), *value[len(entry) :]]
         return value if all(new is old for new, old in zip(items, value)) else type(value)(items)
     if isinstance(entry, dict) and isinstance(value, dict):
         if missing := [key for key in entry if key not in value]:
             raise InvalidArgument(f"got a dict without {missing}, which `input_spec` has", "to_static")
-        named = {key: _conformed(item, entry.get(key)) for key, item in value.items()}
+        named = {key: _conformed(general, item, entry.get(key)) for key, item in value.items()}
         return value if all(named[key] is value[key] for key in value) else named
     return value
 

@@ -10,12 +10,14 @@ from paddlewheel.core.dims import Extent
 
 
 def visible(extent: Extent) -> Any:
-    """An unknown size is -1 in a static Program. A converted function that asks for one runs eagerly."""
+    """An unknown size is -1 in a static Program, and a recorded number under `to_static`."""
     if isinstance(extent, int):
         return extent
-    if context.recorder is not None:
-        context.recorder.observe_size()
-    return -1
+    if context.rewriter is None:
+        return -1
+    from paddlewheel.capture.numbers import from_extent  # `import paddle` does not load `to_static`
+
+    return from_extent(extent)
 
 
 class Size(list[Any]):

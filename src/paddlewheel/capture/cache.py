@@ -13,6 +13,7 @@ from paddlewheel.capture.reach import Untraceable, is_library
 from paddlewheel.capture.structure import Arguments
 from paddlewheel.capture.trace import Trace
 from paddlewheel.core.context import context
+from paddlewheel.core.dims import Dims
 from paddlewheel.core.dtypes import default_float
 from paddlewheel.core.errors import NeedsData
 
@@ -77,20 +78,30 @@ class TraceCache:
         return sum(len(signature.traces) for signature in list(self._signatures.values()))
 
     def call(
-        self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], full_graph: bool
+        self,
+        function: Callable[..., Any],
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        full_graph: bool,
+        general: dict[int, Dims],
     ) -> Any:
-        """`function(*args, **kwargs)`. With `full_graph`, Python's reading of tensor data is an error."""
+        """`function(*args, **kwargs)`. With `full_graph`, Python's reading of tensor data is an error.
+
+        It is traced with the unknown sizes of `general` if it can be, and otherwise with the real ones.
+        """
         try:
-            arguments = Arguments(args, kwargs)
+            arguments = Arguments(args, kwargs, general)
         except RecursionError:
             return self._eagerly(function, args, kwargs, "an argument holds itself")
-        key = arguments.key, default_float(), *vars(context).values()
-        signature = self._signatures.get(key)
-        trace = None if signature is None else signature.find(function, arguments)
-        reason = None
+        trace, reason = self._find(function, arguments), None
+        if trace is None and general:
+            with self._lock:
+                trace, _ = self._record(function, arguments, full_graph)
+            if trace is None:
+                arguments = Arguments(args, kwargs)
         if trace is None:
             with self._lock:
-                trace, reason = self._record(key, function, arguments, full_graph)
+                trace, reason = self._record(function, arguments, full_graph)
                 self._eager_calls += trace is None
         if trace is not None:
             inputs = trace.inputs(arguments)
@@ -100,6 +111,10 @@ class TraceCache:
         finally:
             with self._lock:
                 self._eager_calls -= 1
+
+    def _find(self, function: Callable[..., Any], arguments: Arguments) -> Trace | None:
+        signature = self._signatures.get(_key(arguments))
+        return None if signature is None else signature.find(function, arguments)
 
     def _eagerly(
         self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], reason: str | None
@@ -112,10 +127,11 @@ class TraceCache:
         return result
 
     def _record(
-        self, key: Hashable, function: Callable[..., Any], arguments: Arguments, full_graph: bool
+        self, function: Callable[..., Any], arguments: Arguments, full_graph: bool
     ) -> tuple[Trace | None, str | None]:
         """A trace; or none, with the reason if that is worth a warning."""
         self.example = described((arguments.args, arguments.kwargs))
+        key = _key(arguments)
         signature = self._signatures[key] = self._signatures.pop(key, _Signature())
         if len(self._signatures) > MAX_SIGNATURES:
             del self._signatures[next(iter(self._signatures))]
@@ -127,15 +143,19 @@ class TraceCache:
             return None, signature.failure or "the Python state that it reads keeps changing"
         signature.failure = None
         try:
-            trace = Trace(function, arguments)
+            trace = Trace(function, arguments, full_graph)
         except NeedsData as error:
-            if full_graph:
+            if full_graph and not arguments.general:
                 raise NeedsData(f"{error.args[0]}{_user_line(error)}", "to_static") from error
             signature.failure = f"{error.args[0]}{_user_line(error)}"
         except Untraceable as error:
             signature.failure = f"{error}{_user_line(error.__cause__ or error)}"
         signature.note(trace)
         return trace, signature.failure
+
+
+def _key(arguments: Arguments) -> Hashable:
+    return arguments.key, default_float(), *vars(context).values()
 
 
 def _user_line(error: BaseException) -> str:

@@ -53,7 +53,7 @@ def choose(
     results: list[Any] = []
 
     def record(function: Callable[[], Any]) -> Region:
-        call = _for_region(function)
+        call = _for_region(context.callee(function), function)
 
         def run() -> list[Tensor]:
             results.append(call())
@@ -64,9 +64,9 @@ def choose(
     regions = record(then), record(otherwise)
     outputs = []
     for place, first, second in paired(results[0], results[1], "the branches", caller, names):
-        outputs.append(varies := not _is_same(first, second) or isinstance(first, Tensor))
+        outputs.append(varies := not is_same(first, second) or isinstance(first, Tensor))
         if varies:
-            dtype, rank = _common_type(first, second, f"{place} of the branches", caller)
+            dtype, rank = common_type(first, second, f"{place} of the branches", caller)
             if isinstance(first, Tensor) and isinstance(second, Tensor) and first.dtype is not second.dtype:
                 warnings.warn(
                     f"{caller}: {place} is {first.dtype.label} in one branch and {second.dtype.label} in "
@@ -85,14 +85,14 @@ def repeat(test: Callable[..., Any], body: Callable[..., Any], state: Sequence[A
     kind, count = type(state), len(state)
 
     def following(current: Sequence[Any]) -> Any:
-        given = body(*current)
+        given = context.callee(body)(*current)
         values = list(given) if isinstance(given, list | tuple) and type(given) is not TensorList else [given]
         if len(values) != count:
             raise InvalidArgument(f"the body takes {count} loop values, but returns {len(values)}", caller)
         return assemble(kind, values)
 
     def holds(current: Sequence[Any]) -> Tensor:
-        return as_condition(test(*current), caller)
+        return as_condition(context.callee(test)(*current), caller)
 
     state = _copied(state)
     if context.recorder is None:
@@ -110,7 +110,7 @@ def repeat(test: Callable[..., Any], body: Callable[..., Any], state: Sequence[A
         successors = [
             _successor(before, after, place, caller)
             for place, before, after in pairs
-            if isinstance(before, Tensor) or not _is_same(before, after)
+            if isinstance(before, Tensor) or not is_same(before, after)
         ]
         return [holds(filled(successors)), *successors]
 
@@ -124,7 +124,7 @@ def _for_region(function: Callable[..., Any], *users_code: Callable[..., Any]) -
     grad_enabled = context.grad_enabled
 
     def call(*tensors: Tensor) -> Any:
-        with context.using(grad_enabled=grad_enabled), without_side_effects(users_code or [function]):
+        with context.using(grad_enabled=grad_enabled), without_side_effects(users_code):
             return function(*tensors)
 
     return call
@@ -132,7 +132,7 @@ def _for_region(function: Callable[..., Any], *users_code: Callable[..., Any]) -
 
 def _successor(before: Any, after: Any, place: str, caller: str) -> Tensor:
     subject = f"{place} of the body and its loop value"
-    dtype, rank = _common_type(before, after, subject, caller)
+    dtype, rank = common_type(before, after, subject, caller)
     if dtype is not before.dtype and not isinstance(after, Tensor):
         raise InvalidType(
             f"{subject} must have one dtype, but got {before.dtype.label} and {after!r}", caller
@@ -140,7 +140,7 @@ def _successor(before: Any, after: Any, place: str, caller: str) -> Tensor:
     return assign(_as_tensor(after, before.dtype, rank))
 
 
-def _common_type(first: Any, second: Any, subject: str, caller: str) -> tuple[DType, int]:
+def common_type(first: Any, second: Any, subject: str, caller: str) -> tuple[DType, int]:
     """The dtype and rank of a tensor that can stand for either. A number fits any rank."""
     got = f"but got {describe(first)} and {describe(second)}"
     if not isinstance(first, Tensor | _SCALAR) or not isinstance(second, Tensor | _SCALAR):
@@ -167,7 +167,7 @@ def _as_tensor(leaf: Any, dtype: DType, rank: int) -> Tensor:
     return as_type(leaf, dtype) if isinstance(leaf, Tensor) else full((1,) * rank, leaf, dtype)
 
 
-def _is_same(first: object, second: object) -> bool:
+def is_same(first: object, second: object) -> bool:
     are_constants = is_constant(first) and is_constant(second)
     return first is second or (are_constants and constant_key(first) == constant_key(second))
 

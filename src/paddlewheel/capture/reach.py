@@ -46,9 +46,13 @@ def is_library(module_name: object) -> bool:
 
 
 class Reach:
-    """The mutable places behind `roots`, apart from those behind objects whose id is in `skip`."""
+    """The mutable places behind `roots`, apart from those behind objects whose id is in `skip`.
 
-    def __init__(self, roots: Iterable[Any], skip: Iterable[int] = ()) -> None:
+    With `is_strict`, state that cannot be watched is refused, and otherwise passed over.
+    """
+
+    def __init__(self, roots: Iterable[Any], skip: Iterable[int] = (), is_strict: bool = True) -> None:
+        self._is_strict = is_strict
         self.seen: dict[int, Any] = dict.fromkeys(skip)
         self.names: set[str] = set()
         """Every identifier and string that was met."""
@@ -72,18 +76,22 @@ class Reach:
             self._search_modules()
             self._search_tensors()
         if sum(array.nbytes for array in self.arrays) > MAX_ARRAY_BYTES:
-            raise Untraceable(f"it can reach more than {MAX_ARRAY_BYTES >> 20} MiB of NumPy arrays")
+            self._refuse(f"it can reach more than {MAX_ARRAY_BYTES >> 20} MiB of NumPy arrays")
+
+    def _refuse(self, reason: str) -> None:
+        if self._is_strict:
+            raise Untraceable(reason)
 
     def _visit(self, value: Any) -> None:
         if type(value) in weakref.ProxyTypes:
-            raise Untraceable("it can reach a weak proxy")
+            return self._refuse("it can reach a weak proxy")
         if type(value) is str:
             self.names.add(value)
         if is_constant(value) or id(value) in self.seen:
             return
         self.seen[id(value)] = value
         if len(self.seen) + len(self._pending) > MAX_OBJECTS:
-            raise Untraceable(f"it can reach more than {MAX_OBJECTS} Python objects")
+            self._refuse(f"it can reach more than {MAX_OBJECTS} Python objects")
         module_name = str(type(value).__module__)
         if isinstance(value, Tensor):
             self.tensors.append(value)
@@ -113,7 +121,7 @@ class Reach:
         self._watch_attributes(function, ["__code__", "__defaults__", "__kwdefaults__", "__dict__"])
         used = _names_in(function.__code__)
         if not _REFLECTION.isdisjoint(used.globals - function.__globals__.keys()):
-            raise Untraceable(f"{function.__qualname__} uses one of {', '.join(sorted(_REFLECTION))}")
+            self._refuse(f"{function.__qualname__} uses one of {', '.join(sorted(_REFLECTION))}")
         self.names |= used.words
         self._watch_entries(function.__globals__, used.globals)
         package = function.__globals__.get("__package__") or ""
@@ -134,7 +142,7 @@ class Reach:
         elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
             self.arrays.append(value)
         elif isinstance(value, _UNWATCHABLE):
-            raise Untraceable(f"it can reach a {type(value).__name__}, whose changes cannot be seen")
+            self._refuse(f"it can reach a {type(value).__name__}, whose changes cannot be seen")
         elif isinstance(value, weakref.ref):
             self._pending.append(value())
         elif isinstance(value, types.BuiltinMethodType | types.MethodWrapperType):

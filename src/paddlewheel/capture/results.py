@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterator
 from typing import Any
 
+from paddlewheel.capture.numbers import RecordedNumber
 from paddlewheel.capture.reach import Untraceable
 from paddlewheel.capture.structure import assemble, is_constant, parts_of
 from paddlewheel.core.autodiff import is_leaf
@@ -78,6 +79,8 @@ def _tensors_in(value: Any, kept: Container[int]) -> Iterator[Tensor]:
 def _maker(value: Any, places: dict[int, int], kept: Container[int], passed: Container[int]) -> Maker:
     if isinstance(value, Tensor):
         place = places[id(value)]
+        if isinstance(value, RecordedNumber):
+            return lambda tensors: tensors[place]._data.item()
         return lambda tensors: tensors[place]
     if is_constant(value) or id(value) in kept:
         return lambda _: value

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from paddlewheel.core.dims import Dims
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.ir import freeze
 from paddlewheel.core.tensor import Tensor
@@ -74,10 +75,15 @@ def _interleaved(pairs: Iterable[tuple[Any, Any]]) -> list[Any]:
 
 
 class Arguments:
-    """The arguments of one call, sorted into what is an input, what is a key and what needs a guard."""
+    """The arguments of one call, sorted into what is an input, what is a key and what needs a guard.
 
-    def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self.args, self.kwargs = args, kwargs
+    `general` has, by a tensor's id, the shape with unknown sizes that it is to be traced at.
+    """
+
+    def __init__(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], general: dict[int, Dims] | None = None
+    ) -> None:
+        self.args, self.kwargs, self.general = args, kwargs, general or {}
         self.tensors: list[Tensor] = []
         """Each distinct tensor, in order."""
         self.objects: list[Any] = []
@@ -110,7 +116,7 @@ class Arguments:
         return (
             type(tensor),
             data.dtype,
-            data.shape,
+            self.general.get(id(tensor), data.shape),
             tensor.stop_gradient,
             tensor.persistable,
             data.strides if is_strided_view(tensor) else None,

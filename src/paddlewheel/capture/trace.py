@@ -8,8 +8,10 @@ from typing import Any
 
 from paddlewheel.capture.effects import HiddenState
 from paddlewheel.capture.guard import Backup, Guard
+from paddlewheel.capture.nests import leaves, mapped
 from paddlewheel.capture.reach import Reach, Untraceable
 from paddlewheel.capture.results import Results
+from paddlewheel.capture.rewrite import converted
 from paddlewheel.capture.structure import Arguments, is_strided_view
 from paddlewheel.capture.tracer import Tracer
 from paddlewheel.compiler.staging import Staged
@@ -20,15 +22,15 @@ from paddlewheel.core.tensor import Tensor, storage_of
 class Trace:
     """Making one computes nothing. If it fails, Python's state is as before, so the call can start over."""
 
-    def __init__(self, function: Callable[..., Any], arguments: Arguments) -> None:
+    def __init__(self, function: Callable[..., Any], arguments: Arguments, full_graph: bool) -> None:
         self._objects = [function, *arguments.objects]
-        state = Reach(self._objects)
-        passed = Reach([*arguments.args, *arguments.kwargs.values()], skip=state.seen)
+        state, tracer = Reach(self._objects), Tracer(full_graph)
+        given = _generalised(arguments, tracer, state)
+        passed = Reach([*given.args, *given.kwargs.values()], skip=state.seen)
         self._guard, unchanged = Guard(state), Guard(passed)
         backups, hidden = (Backup(state), Backup(passed)), HiddenState(state, passed)
-        tracer = Tracer()
         try:
-            result = tracer.run(function, arguments)
+            result = tracer.run(converted(function), given)
             if hidden.undo_changes() or not (self._guard.holds() and unchanged.holds()):
                 raise Untraceable("it changes Python state, such as an attribute, a list or a random seed")
             with tracer.active():
@@ -91,6 +93,23 @@ class Trace:
 
     def __call__(self, inputs: list[Tensor]) -> Any:
         return self._results(inputs + self._staged(inputs))
+
+
+def _generalised(arguments: Arguments, tracer: Tracer, state: Reach) -> Arguments:
+    """With a recorded tensor in place of each argument that has unknown sizes."""
+    if not arguments.general:
+        return arguments
+    tensors = [tensor for tensor in arguments.tensors if id(tensor) in arguments.general]
+    if any(id(tensor) in state.seen for tensor in tensors):
+        raise Untraceable("it can reach an argument in another way, which has the argument's real sizes")
+    recorded = {id(x): tracer.generalised(x, arguments.general[id(x)]) for x in tensors}
+
+    def replaced(value: Any) -> Any:
+        is_affected = any(id(leaf) in recorded for leaf in leaves(value))
+        return mapped(lambda leaf: recorded.get(id(leaf), leaf), value) if is_affected else value
+
+    kwargs = {name: replaced(value) for name, value in arguments.kwargs.items()}
+    return Arguments(tuple(map(replaced, arguments.args)), kwargs)
 
 
 def _require_faithful(tracer: Tracer, state: Reach, arguments: Arguments) -> None:

@@ -10,11 +10,14 @@ from paddlewheel.capture.effects import profiled, watcher
 from paddlewheel.capture.guard import Guard
 from paddlewheel.capture.reach import Reach, Untraceable
 from paddlewheel.capture.structure import Arguments
+from paddlewheel.core.autodiff import snapshot
 from paddlewheel.core.context import context
+from paddlewheel.core.dims import Dims
 from paddlewheel.core.errors import NeedsData
+from paddlewheel.core.ir import TensorType
 from paddlewheel.core.op import Op
-from paddlewheel.core.recorder import Recorder
-from paddlewheel.core.tensor import Tensor, is_symbolic
+from paddlewheel.core.recorder import Capture, Recorder
+from paddlewheel.core.tensor import Storage, Tensor, is_symbolic, storage_of
 
 
 class Tracer(Recorder):
@@ -23,8 +26,10 @@ class Tracer(Recorder):
     So `is`, `isinstance` and attributes mean in a trace what they mean in eager mode.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, full_graph: bool) -> None:
         super().__init__(lowers=True)
+        self.full_graph = full_graph
+        self._unwritten: list[tuple[Storage, int]] = []
         self._arguments: set[int] = set()
         self._refusal: BaseException | None = None
         self._is_watching = False
@@ -44,7 +49,15 @@ class Tracer(Recorder):
             self._is_watching = False
         if self._refusal is not None:  # the function caught it, and so took a path that eager mode does not
             raise self._refusal
+        if any(storage.version != version for storage, version in self._unwritten):
+            raise Untraceable("it writes in place to a tensor that a branch or a loop may have passed on")
         return result
+
+    def generalised(self, tensor: Tensor, dims: Dims) -> Tensor:
+        """What to pass in place of an argument, so that the trace holds for other sizes too."""
+        current = self.argument(TensorType(dims, tensor.dtype), tensor._tracked)
+        self.captures[id(tensor)] = Capture(tensor, snapshot(current), current)
+        return current
 
     def call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         if not self._is_watching:
@@ -59,12 +72,9 @@ class Tracer(Recorder):
             self._is_watching = True
 
     def observe(self, tensor: Tensor) -> None:
-        if is_symbolic(tensor) or id(tensor) in self._arguments:
+        if has_no_data(tensor):
             self._refuse(
-                NeedsData(
-                    "Python reads or branches on a tensor whose data differs from call to call. "
-                    "Use paddle.where, paddle.static.nn.cond or paddle.static.nn.while_loop"
-                )
+                NeedsData("Python reads or branches on a tensor whose data differs from call to call")
             )
         try:
             super().observe(tensor)
@@ -72,7 +82,7 @@ class Tracer(Recorder):
             self._refuse(error)
 
     def observe_size(self) -> NoReturn:
-        self._refuse(Untraceable("it reads a `shape` or `size` that depends on data"))
+        self._refuse(Untraceable("it needs the value of a size or a number that depends on data"))
 
     def touch_tape(self) -> NoReturn:
         self._refuse(Untraceable("it uses `backward`, `grad` or hooks of a tensor"))
@@ -82,15 +92,72 @@ class Tracer(Recorder):
         raise reason
 
 
+def enclosing_tracer() -> Tracer | None:
+    """None in eager mode, and while a Program is recorded."""
+    recorder = context.recorder
+    while recorder is not None and not isinstance(recorder, Tracer):
+        recorder = recorder.parent
+    return recorder
+
+
+def may_run_eagerly() -> bool:
+    """Whether a refusal costs only speed, so that a graph has no reason to differ from eager mode."""
+    tracer = enclosing_tracer()
+    return tracer is not None and not tracer.full_graph
+
+
+def has_no_data(value: object) -> bool:
+    """Whether `value` is a tensor that Python may not read now."""
+    if not isinstance(value, Tensor) or context.recorder is None:
+        return False
+    tracer = enclosing_tracer()
+    return is_symbolic(value) or (tracer is not None and id(value) in tracer._arguments)
+
+
+def refuse(reason: str) -> NoReturn:
+    """Give up the recording, even if the user's code catches the error."""
+    if (tracer := enclosing_tracer()) is not None:
+        tracer._refuse(NeedsData(reason))
+    raise NeedsData(reason)
+
+
+@contextmanager
+def attempt() -> Iterator[None]:
+    """Around one of several ways to record something: its refusal is not the trace's."""
+    tracer = enclosing_tracer()
+    before = tracer and (tracer._refusal, tracer._unwritten.copy())
+    try:
+        yield
+    except NeedsData:
+        if tracer and before:
+            tracer._refusal, tracer._unwritten = before
+        raise
+
+
+def watch_for_writes(value: object) -> bool:
+    """For a tensor that a graph copies where eager mode shares it: a later write would tell the two apart.
+
+    Returns whether its memory is from outside the present region.
+    """
+    tracer, recorder = enclosing_tracer(), context.recorder
+    if tracer is None or recorder is None or tracer.full_graph or not isinstance(value, Tensor):
+        return False
+    storage, is_outer = storage_of(recorder.symbolic(value)), False
+    while True:
+        tracer._unwritten.append((storage, storage.version))
+        sources = [x.outer for x in recorder.captures.values() if x.current._storage is storage]
+        if not sources or recorder.parent is None:
+            return is_outer
+        storage, recorder, is_outer = storage_of(sources[0]), recorder.parent, True
+
+
 @contextmanager
 def without_side_effects(functions: Sequence[Callable[..., Any]]) -> Iterator[None]:
     """Around the recording of a region, which runs `functions` once, however often eager mode would.
 
     In a Program that is the rule. A converted function must not differ from eager mode, so it is refused.
     """
-    recorder = context.recorder
-    while recorder is not None and not isinstance(recorder, Tracer):
-        recorder = recorder.parent
+    recorder = enclosing_tracer()
     if recorder is None:
         yield
         return

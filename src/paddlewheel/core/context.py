@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextvars
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +22,12 @@ class Context(threading.local):
         self.grad_enabled = True
         self.autocast: CastPolicy | None = None
         """The dtypes that mixed precision gives the operands of ops; None when it is off."""
+        self.rewriter: Callable[[Any], Any] | None = None
+        """While `to_static` records, it gives what to call in place of a user's function."""
+
+    def callee(self, function: Any) -> Any:
+        """What library code calls in place of `function`, which may be the user's."""
+        return function if self.rewriter is None else self.rewriter(function)
 
     @contextmanager
     def using(self, **modes: Any) -> Iterator[None]:

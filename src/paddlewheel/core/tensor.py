@@ -75,6 +75,8 @@ class Tensor:
     """The gradient was cleared to zeros, which are made only if someone reads them."""
     _borrowed = False
     """A gradient in flight whose memory may be another's; it is copied before users see it."""
+    _extent: Dim | None = None
+    """The unknown size that this tensor holds, if it was made from one."""
     persistable = False
     """A parameter or a buffer: it changes seldom, so what is derived from it is worth keeping."""
 
@@ -231,5 +233,7 @@ def item_of(tensor: Tensor, index: int = 0) -> Extent:
     """An element of an integer tensor as a size: an int if it is known, otherwise a Dim."""
     if context.recorder is None:
         return int(read(tensor).flat[index])
+    if tensor._extent is not None:
+        return tensor._extent
     value = context.recorder.symbolic(tensor)._data
     return Dim("item", (value, index)) if value.constant is None else int(value.constant.flat[index])

@@ -19,6 +19,7 @@ from paddle.nn.layer.members import Hook, HookRemoveHelper, Hooks
 from paddle.nn.layer.state import LayerState
 from paddle.utils import unique_name
 from paddlewheel.core.autodiff import clear_gradient
+from paddlewheel.core.context import context
 from paddlewheel.core.dtypes import as_dtype
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor, from_array
@@ -44,7 +45,7 @@ class Layer(LayerState, LayerConversion):
     def __call__(self, /, *inputs: Any, **kwargs: Any) -> Any:
         if self._forward_pre_hooks or self._forward_post_hooks:
             return self._call_with_hooks(inputs, kwargs)
-        return self.forward(*inputs, **kwargs)
+        return context.callee(self.forward)(*inputs, **kwargs)
 
     def forward(self, *inputs: Any, **kwargs: Any) -> Any:
         """What the layer computes. Call the layer itself, so that its hooks run."""
@@ -64,7 +65,7 @@ class Layer(LayerState, LayerConversion):
         try:
             for hook in list(self._forward_pre_hooks.values()):
                 inputs, kwargs = self._before(hook, inputs, kwargs)
-            outputs = self.forward(*inputs, **kwargs)
+            outputs = context.callee(self.forward)(*inputs, **kwargs)
             while pending:
                 outputs = after(pending.pop(0))
         finally:

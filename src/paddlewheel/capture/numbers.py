@@ -1,0 +1,132 @@
+"""Python numbers whose values are unknown until a graph runs: sizes, counters and the items of tensors."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import numpy as np
+
+from paddlewheel.capture.tracer import may_run_eagerly, refuse
+from paddlewheel.core.context import context
+from paddlewheel.core.dims import Dim, Extent
+from paddlewheel.core.dtypes import DType, Kind, dtype_of_number, promote_weakly
+from paddlewheel.core.tensor import SymbolicTensor, Tensor, wrap_value
+from paddlewheel.ops.creation import full
+from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.views import detach, regroup
+
+_DTYPES: dict[type, DType] = {bool: DType.BOOL, int: DType.INT64, float: DType.FLOAT64}
+"""From the narrowest to the widest."""
+_ON_SIZES = {operator.add, operator.sub, operator.mul, operator.floordiv, operator.mod}
+_ON_BITS = {operator.and_, operator.or_, operator.xor}
+_COMPARISONS = {operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge}
+
+
+class RecordedNumber(SymbolicTensor):
+    """A 0-D tensor that computes as Python's bool, int and float do, and takes its dtype from tensors."""
+
+    @property
+    def python_type(self) -> type:
+        return python_type_of(self)
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __invert__(self) -> Any:
+        return -1 - self
+
+    def __abs__(self) -> Any:
+        return self * (1 - 2 * (self < 0))  # type: ignore[operator, unused-ignore]
+
+    def __hash__(self) -> NoReturn:
+        refuse("a number that depends on a tensor cannot be a key of a dict or be in a set")
+
+    def __format__(self, spec: str = "") -> str:
+        if context.recorder is not None:
+            context.recorder.observe_size()
+        return "-1"
+
+    __repr__ = __str__ = __format__
+
+
+def from_extent(extent: Extent) -> Any:
+    """A size for the user's code. Ops that it is given to still see how it follows from other sizes."""
+    if not isinstance(extent, Dim):
+        return extent
+    number = as_number(full((), extent, DType.INT64))
+    number._extent = extent
+    return number
+
+
+def as_number(tensor: Tensor) -> Any:
+    """`tensor.item()`: a Python number if that is known already."""
+    assert context.recorder is not None
+    scalar = regroup(tensor, ()) if tensor.ndim else tensor
+    scalar = detach(scalar) if scalar.dtype.is_inexact else scalar
+    value = context.recorder.symbolic(as_type(scalar, dtype_for(scalar)))._data
+    if value.constant is not None:
+        return value.constant.item()
+    number = object.__new__(RecordedNumber)
+    number._data = value
+    return number
+
+
+def python_type_of(number: Any) -> type:
+    if isinstance(number, Tensor):
+        return {Kind.BOOL: bool, Kind.INTEGER: int}.get(number.dtype.kind, float)
+    number = number.item() if isinstance(number, np.generic) else number
+    return next(kind for kind in _DTYPES if isinstance(number, kind))
+
+
+def dtype_for(*numbers: Any) -> DType:
+    """The dtype of a recorded number that can be any of these."""
+    return _DTYPES[max(map(python_type_of, numbers), key=list(_DTYPES).index)]
+
+
+def plain(number: Any, dtype: DType) -> Tensor:
+    """A number, recorded or not, as an ordinary tensor."""
+    if not isinstance(number, RecordedNumber):
+        return full((), number, dtype)
+    assert context.recorder is not None
+    return as_type(wrap_value(context.recorder.symbolic(number)._data), dtype)
+
+
+def _apply(function: Callable[[Any, Any], Any], *operands: Any) -> Any:
+    for tensor in operands:
+        if isinstance(tensor, Tensor) and not isinstance(tensor, RecordedNumber):
+            (number,) = (x for x in operands if x is not tensor)
+            dtype = promote_weakly(tensor.dtype, dtype_of_number(number.python_type()))
+            return function(*(x if x is tensor else plain(x, dtype) for x in operands))
+    if not all(isinstance(x, RecordedNumber | int | float | np.integer | np.floating) for x in operands):
+        return NotImplemented
+    extents = [x._extent if isinstance(x, RecordedNumber) else x for x in operands]
+    if all(type(extent) in (int, Dim) for extent in extents):
+        if function in _ON_SIZES:
+            return from_extent(function(*extents))
+        if function in _COMPARISONS and extents[0] is extents[1]:
+            return function(0, 0)
+    dtype = _result_dtype(function, *operands)
+    return as_number(function(*(plain(x, dtype) for x in operands)))
+
+
+def _result_dtype(function: Callable[[Any, Any], Any], first: Any, second: Any) -> DType:
+    dtype = dtype_for(first, second) if function in _ON_BITS else dtype_for(first, second, 0)
+    if function is operator.pow and dtype is DType.INT64:
+        if not isinstance(second, RecordedNumber):
+            return DType.FLOAT64 if second < 0 else dtype
+        if may_run_eagerly():
+            refuse("a power of integers is an int or a float, and a tensor decides which")
+    return DType.FLOAT64 if function is operator.truediv else dtype
+
+
+def _define(function: Callable[[Any, Any], Any]) -> None:
+    name = function.__name__.rstrip("_")
+    setattr(RecordedNumber, f"__{name}__", lambda self, other: _apply(function, self, other))
+    if function not in _COMPARISONS:
+        setattr(RecordedNumber, f"__r{name}__", lambda self, other: _apply(function, other, self))
+
+
+for _function in (*_ON_SIZES, *_ON_BITS, *_COMPARISONS, operator.truediv, operator.pow):
+    _define(_function)

@@ -1,0 +1,81 @@
+"""Routing calls, and the expressions that ask for a value's truth, through the runtime."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from paddlewheel.capture.rewrite.syntax import PREFIX, deferred, load, parameters, runtime_call
+
+_LEFT, _RIGHT = f"{PREFIX}left", f"{PREFIX}right"
+
+
+class Expressions(ast.NodeTransformer):
+    """`receiver` is the parameter that a bare `super()` refers to, if there is one."""
+
+    def __init__(self, receiver: str | None) -> None:
+        self._receiver = receiver
+
+    def visit(self, node: ast.AST) -> Any:
+        new = super().visit(node)
+        return ast.copy_location(new, node) if isinstance(node, ast.expr) and hasattr(node, "lineno") else new
+
+    def truth(self, node: ast.expr) -> ast.expr:
+        """`node` where only its truth matters, so that the operands of `and` and `or` need no common type."""
+        if isinstance(node, ast.BoolOp) and _can_defer(*node.values[1:]):
+            return _joined(node.op, list(map(self.truth, node.values)))
+        return runtime_call("truth", self.visit(node))
+
+    def _leave(self, node: ast.AST) -> ast.AST:
+        return node  # it is rewritten when it is called
+
+    visit_FunctionDef = visit_AsyncFunctionDef = visit_ClassDef = visit_Lambda = _leave
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        if isinstance(node.func, ast.Name) and node.func.id == "super" and not node.args and self._receiver:
+            node.args = [load("__class__"), load(self._receiver)]
+        node.func = runtime_call("callee", node.func)
+        return node
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
+        self.generic_visit(node)
+        return _joined(node.op, node.values) if _can_defer(*node.values[1:]) else node
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
+        if isinstance(node.op, ast.Not):
+            return runtime_call("not_", self.truth(node.operand))
+        return self.generic_visit(node)
+
+    def visit_IfExp(self, node: ast.IfExp) -> ast.AST:
+        if not _can_defer(node.body, node.orelse):
+            return self.generic_visit(node)
+        sides = [deferred(self.visit(side)) for side in (node.body, node.orelse)]
+        return runtime_call("if_", self.truth(node.test), *sides)
+
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        self.generic_visit(node)
+        return _chained(node.left, node.ops, node.comparators) if _can_defer(node) else node
+
+
+def _can_defer(*nodes: ast.expr) -> bool:
+    """In a lambda, `:=` would assign to a variable of the lambda."""
+    return not any(isinstance(inner, ast.NamedExpr) for node in nodes for inner in ast.walk(node))
+
+
+def _joined(operator: ast.boolop, values: list[ast.expr]) -> ast.expr:
+    first, *rest = values
+    name = "and_" if isinstance(operator, ast.And) else "or_"
+    return runtime_call(name, first, deferred(_joined(operator, rest))) if rest else first
+
+
+def _chained(left: ast.expr, operators: list[ast.cmpop], others: list[ast.expr]) -> ast.expr:
+    """`a < b < c` as `a < b and b < c`, with `b` evaluated once."""
+    if len(operators) > 1:
+        first = _chained(load(_LEFT), operators[:1], [load(_RIGHT)])
+        both = _joined(ast.And(), [first, _chained(load(_RIGHT), operators[1:], others[1:])])
+        return ast.Call(ast.Lambda(parameters([_LEFT, _RIGHT]), both), [left, others[0]], [])
+    name = {ast.Eq: "equal", ast.NotEq: "unequal", ast.In: "among", ast.NotIn: "not_among"}.get(
+        type(operators[0])
+    )
+    return runtime_call(name, left, *others) if name else ast.Compare(left, operators, others)

@@ -1,0 +1,81 @@
+"""One recorded value for a variable that two paths leave with different ones."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paddlewheel.capture.control_flow import common_type, is_same
+from paddlewheel.capture.nests import describe, leaves, paired
+from paddlewheel.capture.numbers import RecordedNumber, as_number, dtype_for, plain, python_type_of
+from paddlewheel.capture.rewrite.state import UNSET
+from paddlewheel.core.dims import Dims
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.errors import NeedsData, PaddleError
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.creation import full
+from paddlewheel.ops.rules import as_type
+
+
+class Conflict(NeedsData):
+    """No recorded value can stand for both."""
+
+
+class Slot(NamedTuple):
+    """A leaf of a value that differs between paths, and so is a result of the branch or the loop."""
+
+    dtype: DType
+    dims: Dims
+    """For a path that has no value at all."""
+    is_number: bool
+
+    def tensor(self, leaf: Any) -> Tensor:
+        """What one path puts in it."""
+        if leaf is UNSET:
+            return full(tuple(size if isinstance(size, int) else 0 for size in self.dims), 0, self.dtype)
+        if _is_tensor(leaf):
+            return as_type(leaf, self.dtype)
+        return full((1,) * len(self.dims), plain(leaf, self.dtype), self.dtype)
+
+    def value(self, result: Tensor) -> Any:
+        """What the code finds in it."""
+        return as_number(result) if self.is_number else result
+
+
+def matched(name: str, first: Any, second: Any) -> Iterator[tuple[Any, Any, Slot | None]]:
+    """The leaves of two values, in the order of the first that is set, with a slot for those that differ."""
+    try:
+        if first is UNSET or second is UNSET:
+            pairs = [(name, UNSET, x) for x in leaves(second)] if first is UNSET else []
+            pairs = pairs or [(name, x, UNSET) for x in leaves(first) if x is not UNSET]
+        else:
+            pairs = list(paired(first, second, "its values", "", place=name))
+        for place, left, right in pairs:
+            yield left, right, _slot(place, left, right)
+    except NeedsData:
+        raise
+    except PaddleError as error:
+        raise Conflict(f"a tensor decides what {name} is, so {error.args[0]}") from None
+
+
+def _slot(place: str, first: Any, second: Any) -> Slot | None:
+    present = [leaf for leaf in (first, second) if leaf is not UNSET]
+    if is_same(first, second) or (len(present) == 1 and not isinstance(present[0], Tensor)):
+        return None
+    if not all(isinstance(leaf, Tensor | int | float | np.number | np.bool_) for leaf in present):
+        raise Conflict(
+            f"a tensor decides what {place} is, so its values must be tensors, numbers or the same object, "
+            f"but got {describe(first)} and {describe(second)}"
+        )
+    tensors = list(filter(_is_tensor, present))
+    if not tensors:
+        return Slot(dtype_for(*present), (), True)
+    samples = [leaf if _is_tensor(leaf) else python_type_of(leaf)() for leaf in present]
+    dtype, _ = common_type(samples[0], samples[-1], "its values", "")
+    return Slot(dtype, tensors[0].dims, False)
+
+
+def _is_tensor(leaf: Any) -> bool:
+    return isinstance(leaf, Tensor) and not isinstance(leaf, RecordedNumber)

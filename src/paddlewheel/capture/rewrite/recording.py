@@ -1,0 +1,274 @@
+"""Recording the blocks of rewritten code as regions.
+
+A block runs, what it changed is noted, and Python's state is put back. The changes become the results.
+"""
+
+from __future__ import annotations
+
+import dis
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+from paddlewheel.capture.control_flow import as_condition
+from paddlewheel.capture.nests import mapped
+from paddlewheel.capture.numbers import RecordedNumber
+from paddlewheel.capture.reach import is_library
+from paddlewheel.capture.rewrite.conditions import Truth, not_, require
+from paddlewheel.capture.rewrite.merging import Conflict, Slot, matched
+from paddlewheel.capture.rewrite.sequences import Moved, RecordedList
+from paddlewheel.capture.rewrite.state import UNSET, Dead, Place, Snapshot
+from paddlewheel.capture.tracer import may_run_eagerly, watch_for_writes
+from paddlewheel.core.context import context
+from paddlewheel.core.errors import NeedsData
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.control_flow import branch, loop
+from paddlewheel.ops.elementwise import assign
+from paddlewheel.ops.regions import Region
+
+
+class _Again(Exception):
+    """The block was recorded on assumptions that it proved wrong."""
+
+
+class _Grows(Exception):
+    """The block appends tensors to a list: its arguments are the list and their dtype."""
+
+
+class _Raises(NeedsData):
+    """The block comes to a `raise` statement."""
+
+
+class _Change(NamedTuple):
+    value: Any
+    contents: Any
+    """A copy, because restoring the state can change containers inside `value`."""
+
+
+def record_branch(
+    condition: RecordedNumber, then: Callable[[], Any], otherwise: Callable[[], Any], dead: Dead
+) -> Any:
+    """`then() if condition else otherwise()`, with the changes that either makes."""
+    while True:
+        state, sides, raising = Snapshot([then, otherwise], dead), [], None
+        try:
+            for function in (then, otherwise):
+                sides.append(_Side(function, state))
+        except _Grows as growth:
+            _make_recorded(state, *growth.args)
+            continue
+        except _Raises as error:
+            if may_run_eagerly():  # which raises the very exception
+                raise
+            raising = error
+        if raising is None:
+            return _join(condition, sides, state)
+        require(condition if sides else not_(condition), str(raising.__cause__))
+        return then() if sides else otherwise()
+
+
+class _Side:
+    def __init__(self, function: Callable[[], Any], state: Snapshot) -> None:
+        self.region, grad_enabled = Region(list), context.grad_enabled
+        with self.region.active(grad_enabled=grad_enabled), _restoring(state):
+            self.result = _noted(function())
+            self.changes = _changes(state)
+
+
+def _join(condition: RecordedNumber, sides: list[_Side], state: Snapshot) -> Any:
+    places = list({**sides[0].changes, **sides[1].changes})
+    pairs = [[side.changes.get(place) or _noted(state.before(place)) for side in sides] for place in places]
+    pairs.append([side.result for side in sides])
+    names = [*(place.name for place in places), "this expression"]
+    merges = [_Merge(name, *pair) for name, pair in zip(names, pairs)]
+    varying = [leaf for merge in merges for leaf in merge.leaves if leaf[2] is not None]
+    are_shared = [False] * len(varying)
+    for number, side in enumerate(sides):
+        given = [leaf[number] for leaf in varying]
+        with side.region.active():
+            side.region.outputs = [side.region.symbolic(x[2].tensor(x[number])) for x in varying]
+            for place, x in enumerate(given):
+                are_shared[place] |= watch_for_writes(x) or sum(x is other for other in given) > 1
+    results = branch(condition, sides[0].region, sides[1].region)
+    for result, is_shared in zip(results, are_shared):
+        if is_shared:
+            watch_for_writes(result)
+    remaining = iter(results)
+    *values, value = [merge.value(remaining) for merge in merges]
+    _assign(state, dict(zip(places, values)))
+    return value
+
+
+class _Merge:
+    """Two values of one place."""
+
+    def __init__(self, name: str, first: _Change, second: _Change) -> None:
+        self._is_settled = first.value is second.value
+        self._model = second if first.value is UNSET else first
+        self.leaves: list[Any] = []
+        if not self._is_settled:
+            self.leaves = list(matched(name, first.contents, second.contents))
+
+    def value(self, results: Iterator[Tensor]) -> Any:
+        """Takes a result for each of its slots."""
+        slots = [slot for _, _, slot in self.leaves]
+        return _filled(self._model.contents, slots, results) if any(slots) else self._model.value
+
+
+def record_loop(condition: RecordedNumber, turn: Callable[[], Truth], dead: Dead) -> None:
+    """`while condition: condition = turn()`, with the changes that the turns make."""
+    try:
+        return _record_loop(condition, turn, dead)
+    except Conflict as conflict:
+        if may_run_eagerly():
+            raise
+        # Such as a variable that starts as None: the first turn may settle its type.
+        require(condition, f"this loop must run at least once, because {conflict.args[0]}")
+    return _record_loop(turn(), turn, dead)
+
+
+def _record_loop(condition: Truth, turn: Callable[[], Truth], dead: Dead) -> None:
+    while True:
+        state = Snapshot([turn], dead)
+        body = _Body(turn, state)
+        try:
+            while True:
+                with suppress(_Again):
+                    results = loop(as_condition(condition, "while"), body.initial(), body)
+                    break
+        except _Grows as growth:
+            _make_recorded(state, *growth.args)
+        else:
+            return _assign(state, body.values(results))
+
+
+class _Carried(NamedTuple):
+    model: Any
+    """A value of the right structure, with the leaves that never change."""
+    first: list[Any]
+    """The leaves before the first turn."""
+    slots: list[Slot | None]
+
+
+class _Body:
+    """It carries nothing at first, and more each time that a turn changes something else."""
+
+    def __init__(self, turn: Callable[[], Truth], state: Snapshot) -> None:
+        self._turn, self._state, self._grad_enabled = turn, state, context.grad_enabled
+        self._carried: dict[Place, _Carried] = {}
+
+    def initial(self) -> list[Tensor]:
+        pairs = [pair for x in self._carried.values() for pair in zip(x.slots, x.first)]
+        return [slot.tensor(_watched(leaf)) for slot, leaf in pairs if slot]
+
+    def values(self, tensors: Any) -> dict[Place, Any]:
+        remaining = map(_watched, tensors)
+        return {place: _filled(x.model, x.slots, remaining) for place, x in self._carried.items()}
+
+    def __call__(self, *tensors: Tensor) -> list[Tensor]:
+        values = self.values(tensors)
+        before = {place: _noted(value) for place, value in values.items()}
+        with context.using(grad_enabled=self._grad_enabled), _restoring(self._state):
+            for place, value in values.items():
+                place.set(value)
+            condition = as_condition(self._turn(), "while")
+            after = _changes(self._state) | {place: _noted(place.get()) for place in values}
+        successors, is_stable = {}, True
+        for place, change in after.items():
+            start = before.get(place) or _noted(self._state.before(place))
+            if change.value is not UNSET or place in values:
+                successors[place] = list(matched(place.name, start.contents, change.contents))
+                is_stable &= self._widen(place, start, change, successors[place])
+        if not is_stable:
+            raise _Again
+        return [
+            condition,
+            *(
+                assign(slot.tensor(_watched(leaf)))
+                for place, carried in self._carried.items()
+                for slot, (_, leaf, _) in zip(carried.slots, successors[place])
+                if slot
+            ),
+        ]
+
+    def _widen(self, place: Place, start: _Change, end: _Change, leaves: list[Any]) -> bool:
+        """Make room for what a turn left in `place`. Returns whether there was room already."""
+        known = self._carried.get(place)
+        if known is None:
+            model = (end if start.value is UNSET else start).contents
+            self._carried[place] = _Carried(model, [x for x, _, _ in leaves], [slot for *_, slot in leaves])
+            return False
+        slots = [
+            new if old is None or (new and _outgrows(new, old)) else old
+            for old, (*_, new) in zip(known.slots, leaves)
+        ]
+        self._carried[place] = known._replace(slots=slots)
+        return slots == known.slots
+
+
+def _outgrows(new: Slot, old: Slot) -> bool:
+    """Tensors differ in dtype only under mixed precision, where a loop value keeps its first one."""
+    return old.is_number and new != old
+
+
+def _watched(leaf: Any) -> Any:
+    watch_for_writes(leaf)
+    return leaf
+
+
+def _noted(value: Any) -> _Change:
+    return _Change(value, mapped(lambda leaf: leaf, value))
+
+
+def _filled(model: Any, slots: list[Slot | None], results: Iterator[Tensor]) -> Any:
+    remaining = iter(slots)
+    return mapped(lambda leaf: slot.value(next(results)) if (slot := next(remaining)) else leaf, model)
+
+
+def _assign(state: Snapshot, values: dict[Place, Any]) -> None:
+    for place, value in values.items():
+        place.set(value)
+    state.unset_dead()
+
+
+def _changes(state: Snapshot) -> dict[Place, _Change]:
+    changed = state.changed()
+    for place in changed:
+        if isinstance(place.holder, list) and place.holder:
+            first, last = place.holder[0], place.holder[-1]
+            if isinstance(first, Moved):
+                raise _Grows(place.holder, first.target.dtype)
+            if len(place.holder) > len(state.before(place)) and isinstance(last, Tensor):
+                raise _Grows(place.holder, last.dtype)
+    return {place: _noted(place.get()) for place in changed}
+
+
+def _make_recorded(state: Snapshot, items: list[Any], dtype: Any) -> None:
+    if items and isinstance(items[0], Moved):
+        raise NeedsData("a tensor decides the length of a list that is held in a tuple or by a bound method")
+    recorded = RecordedList(dtype)
+    recorded.extend(items)
+    state.replace(items, recorded)
+    items[:] = [Moved(recorded)]
+
+
+@contextmanager
+def _restoring(state: Snapshot) -> Iterator[None]:
+    """Around a block that eager mode might not run, and whose errors therefore are not the function's."""
+    try:
+        yield
+    except (NeedsData, _Grows):
+        raise
+    except Exception as error:
+        kind = _Raises if _is_deliberate(error) else NeedsData
+        reason = f"a branch or a loop that depends on a tensor raised {type(error).__name__}: {error}"
+        raise kind(reason).with_traceback(error.__traceback__) from error
+    finally:
+        state.restore()
+
+
+def _is_deliberate(error: Exception) -> bool:
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    is_raise = dis.opname[frame.f_code.co_code[frame.f_lasti]] == "RAISE_VARARGS"
+    return is_raise and not is_library(frame.f_globals.get("__name__"))

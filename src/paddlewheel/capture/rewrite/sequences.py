@@ -1,0 +1,83 @@
+"""Sequences whose length is unknown until a graph runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, NoReturn, Self
+
+from paddlewheel.capture.arrays import TensorArray
+from paddlewheel.capture.numbers import RecordedNumber, as_number, from_extent
+from paddlewheel.capture.tracer import refuse, watch_for_writes
+from paddlewheel.core.context import context
+from paddlewheel.core.tensor import Tensor
+
+
+@dataclass(frozen=True)
+class Counted:
+    """A sequence that a recorded loop can go through."""
+
+    length: Any
+    item: Callable[[Any], Any]
+
+    def __iter__(self) -> NoReturn:
+        refuse("only a `for` statement can go through a sequence whose length depends on a tensor")
+
+
+class RecordedList(TensorArray):
+    """What becomes of a list that a recorded branch or loop appends tensors to."""
+
+    def count(self) -> Any:
+        return as_number(self.length())
+
+    def __getitem__(self, index: Any) -> Tensor:
+        if isinstance(index, slice):
+            refuse("a list whose length depends on a tensor cannot be sliced")
+        element = super().__getitem__(index)
+        watch_for_writes(element)
+        return element
+
+    def __setitem__(self, index: Tensor | int, x: Tensor) -> None:
+        if not isinstance(x, Tensor) or isinstance(x, RecordedNumber):
+            refuse("a list whose length depends on a tensor can hold only tensors")
+        watch_for_writes(x)
+        super().__setitem__(index, x)
+
+    def extend(self, tensors: Iterable[Tensor]) -> None:
+        for x in tensors:
+            self.append(x)
+
+    def __iadd__(self, tensors: Iterable[Tensor]) -> Self:
+        self.extend(tensors)
+        return self
+
+
+@dataclass(frozen=True)
+class Moved:
+    """All that is left in a list that became `target`, for any code that still holds it."""
+
+    target: RecordedList
+
+
+def length_of(value: Any) -> Any:
+    """`len(value)`, which may be a recorded number."""
+    if isinstance(value, RecordedList):
+        return value.count()
+    if isinstance(value, Counted):
+        return value.length
+    if isinstance(value, Tensor) and value.ndim:
+        return from_extent(value.dims[0])
+    if type(value) is list and value and isinstance(value[0], Moved):
+        refuse("another function appends to this list in a branch or a loop that depends on a tensor")
+    return len(value)
+
+
+def as_counted(value: Any) -> Counted | None:
+    """None for what only Python can go through."""
+    if isinstance(value, Counted):
+        return value
+    if isinstance(value, range):
+        return Counted(len(value), lambda index: value.start + index * value.step)
+    if context.recorder is not None and isinstance(value, Tensor | RecordedList):
+        return Counted(length_of(value), value.__getitem__)
+    return None

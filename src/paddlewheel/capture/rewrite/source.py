@@ -1,0 +1,162 @@
+"""From a function to its syntax tree, and from the rewritten tree to code."""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import copy
+import dis
+import functools
+import inspect
+import linecache
+import logging
+import types
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from paddlewheel.capture.rewrite.outlining import outlined
+from paddlewheel.capture.rewrite.syntax import PREFIX, RUNTIME, definition, in_scope, parameters, placed
+
+logger = logging.getLogger("paddle.jit")
+code_logger = logging.getLogger("paddle.jit.code")
+
+_SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+_FRAME_READERS = {"locals", "vars", "dir", "eval", "exec"}
+
+
+class _Definition(NamedTuple):
+    node: ast.FunctionDef | ast.Lambda
+    owner: str
+    """The class around it, which decides how private names are mangled."""
+
+
+def rewritten_code(function: types.FunctionType) -> types.CodeType | None:
+    """None if the function must run as it is."""
+    code = function.__code__
+    linecache.lazycache(code.co_filename, function.__globals__)
+    return _rewritten_code(code, code.co_filename)
+
+
+def rewritten_text(function: types.FunctionType) -> str | None:
+    """The source of what `rewritten_code` gives."""
+    found = _find(function.__code__)
+    return found and ast.unparse(_rewritten_tree(function.__code__, found))
+
+
+@functools.lru_cache(4096)
+def _rewritten_code(code: types.CodeType, filename: str) -> types.CodeType | None:
+    """`filename` is part of the key, since equal code can come from different files."""
+    found = _find(code)
+    logger.info("%s %s of %s", "rewrote" if found else "could not rewrite", code.co_qualname, filename)
+    if found is None:
+        return None
+    tree = _rewritten_tree(code, found)
+    if code_logger.isEnabledFor(logging.DEBUG):
+        code_logger.debug("%s", ast.unparse(tree))
+    return _named_like(code, _compiled(tree, found.owner, code))
+
+
+def _rewritten_tree(code: types.CodeType, found: _Definition) -> ast.FunctionDef:
+    return ast.fix_missing_locations(outlined(_as_function(found.node), "__class__" in code.co_freevars))
+
+
+def _find(code: types.CodeType) -> _Definition | None:
+    """The definition that compiles to `code`. Lambdas can share a line, and a file can change on disk."""
+    if code.co_flags & _SUSPENDS or RUNTIME in code.co_freevars:
+        return None
+    has_test_asserts = "@pytest_ar" in _global_names(code)  # pytest compiled something else than the source
+    for found in _definitions("".join(linecache.getlines(code.co_filename))).get(code.co_firstlineno, ()):
+        if getattr(found.node, "name", "<lambda>") != code.co_name or not _can_move(found.node):
+            continue
+        if has_test_asserts or _steps(_compiled(_as_function(found.node), found.owner, code)) == _steps(code):
+            return found
+    return None
+
+
+def _can_move(function: ast.FunctionDef | ast.Lambda) -> bool:
+    """Whether its statements mean the same in inner functions, and with flags in place of jumps."""
+    for node in in_scope(ast.iter_child_nodes(function)):
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in _FRAME_READERS:
+            if node.func.id in ("eval", "exec") or not node.args:
+                return False
+        elif any(
+            isinstance(inner, ast.Return | ast.Break | ast.Continue)
+            for inner in in_scope(getattr(node, "finalbody", ()))
+        ):
+            return False
+    return True
+
+
+@functools.lru_cache(16)
+def _definitions(source: str) -> dict[int, list[_Definition]]:
+    """By first line."""
+    found = defaultdict(list)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # they were given at import
+            pending: list[tuple[ast.AST, str]] = [(ast.parse(source), "_")]
+    except SyntaxError:
+        return {}
+    while pending:
+        node, owner = pending.pop()
+        if isinstance(node, ast.FunctionDef | ast.Lambda):
+            first = getattr(node, "decorator_list", None) or [node]
+            found[first[0].lineno].append(_Definition(node, owner))
+        owner = node.name if isinstance(node, ast.ClassDef) else owner
+        pending += [(child, owner) for child in ast.iter_child_nodes(node)]
+    return found
+
+
+def _as_function(node: ast.FunctionDef | ast.Lambda) -> ast.FunctionDef:
+    """A copy to rewrite. Defaults and decorators have had their effect already."""
+    node = copy.deepcopy(node)
+    node.args.defaults, node.args.kw_defaults = [], [None] * len(node.args.kwonlyargs)
+    for argument in ast.walk(node.args):
+        if isinstance(argument, ast.arg):
+            argument.annotation = None
+    body = node.body if isinstance(node.body, list) else placed([ast.Return(node.body)], node)
+    return ast.copy_location(definition(getattr(node, "name", "anonymous"), node.args, body), node)
+
+
+def _compiled(function: ast.FunctionDef, owner: str, like: types.CodeType) -> types.CodeType:
+    """Compiled inside a class and a function that give it the names that `like` has around it."""
+    function = copy.copy(function)
+    function.name = f"{PREFIX}function"  # or a recursive call would find this name, not the global one
+    module: Any = ast.parse(f"class {owner}: pass")
+    module.body[0].body = [definition("scope", parameters([*like.co_freevars, RUNTIME]), [function])]
+    flags = like.co_flags & __future__.annotations.compiler_flag
+    with warnings.catch_warnings(action="ignore"):
+        code = compile(ast.fix_missing_locations(module), like.co_filename, "exec", flags, dont_inherit=True)
+    for _ in ("class", "scope", "function"):
+        code = next(_inner_codes(code))
+    return code
+
+
+def _inner_codes(code: types.CodeType) -> Iterator[types.CodeType]:
+    return (constant for constant in code.co_consts if isinstance(constant, types.CodeType))
+
+
+def _global_names(code: types.CodeType) -> set[str]:
+    return set(code.co_names).union(*map(_global_names, _inner_codes(code)))
+
+
+def _steps(code: types.CodeType) -> list[object]:
+    """The instructions, without what depends on the module around them."""
+    steps: list[object] = [code.co_varnames]
+    for step in dis.get_instructions(code):
+        if isinstance(step.argval, types.CodeType):
+            steps.append(_steps(step.argval) if step.argval.co_flags & inspect.CO_NEWLOCALS else None)
+        elif step.opname not in ("PUSH_NULL", "EXTENDED_ARG", "NOP"):
+            steps.append((step.opname.replace("METHOD", "ATTR"), step.opcode in dis.hasjrel or step.argval))
+    return steps
+
+
+def _named_like(original: types.CodeType, code: types.CodeType) -> types.CodeType:
+    """Tracebacks name the user's function, whichever part of it they are in."""
+    if not code.co_name.startswith(PREFIX):
+        return code
+    constants = [_named_like(original, c) if isinstance(c, types.CodeType) else c for c in code.co_consts]
+    return code.replace(
+        co_name=original.co_name, co_qualname=original.co_qualname, co_consts=tuple(constants)
+    )

@@ -1,0 +1,126 @@
+"""Built-in functions that take recorded values. With any others, they are the built-in itself."""
+
+from __future__ import annotations
+
+import math
+import operator
+import types
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any
+
+from paddlewheel.capture.numbers import RecordedNumber, as_number, plain
+from paddlewheel.capture.rewrite.conditions import truth
+from paddlewheel.capture.rewrite.runtime import if_
+from paddlewheel.capture.rewrite.sequences import Counted, RecordedList, as_counted, length_of
+from paddlewheel.capture.tracer import has_no_data
+from paddlewheel.core.context import context
+from paddlewheel.core.dtypes import DType, Kind
+from paddlewheel.core.errors import InvalidType
+from paddlewheel.core.tensor import OPS, Tensor
+from paddlewheel.ops.rules import as_type
+
+_SUBSTITUTES: dict[int, Callable[..., Any]] = {}
+
+
+def substitute_for(function: Any) -> Callable[..., Any] | None:
+    if type(function) is types.MethodType and has_no_data(function.__self__):
+        return partial(_item, function.__self__) if function.__func__ is Tensor.item else None  # type: ignore[attr-defined]
+    return _SUBSTITUTES.get(id(function))
+
+
+def _replaces(builtin: Any, applies: Callable[..., Any], substitute: Callable[..., Any]) -> None:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        is_ours = args and kwargs.keys() <= {"start"} and applies(*args)
+        return (substitute if is_ours else builtin)(*args, **kwargs)
+
+    _SUBSTITUTES[id(builtin)] = call
+
+
+def _lacks_data(*values: Any) -> bool:
+    return any(map(has_no_data, values))
+
+
+def _is_number(first: Any, *_: Any) -> bool:
+    return isinstance(first, RecordedNumber)
+
+
+def _has_unknown_length(*values: Any) -> bool:
+    """Of some of them, while none is for Python alone to go through."""
+    counted = list(map(as_counted, values))
+    return all(counted) and any(isinstance(x.length, RecordedNumber) for x in counted if x)
+
+
+def _first_has_unknown_length(first: Any, *_: Any) -> bool:
+    return _has_unknown_length(first)
+
+
+def _item(tensor: Tensor, *index: int) -> Any:
+    return tensor.item(*index) if index or tensor.dtype.kind is Kind.COMPLEX else as_number(tensor)
+
+
+def _as(dtype: DType, x: Tensor) -> Any:
+    return x if isinstance(x, RecordedNumber) and x.dtype is dtype else as_number(as_type(x, dtype))
+
+
+def _through(op: str, dtype: DType, x: RecordedNumber) -> Any:
+    return _as(dtype, OPS[op](plain(x, DType.FLOAT64)))
+
+
+def _extreme(beats: Callable[[Any, Any], Any], *values: Any) -> Any:
+    def better(best: Any, other: Any) -> Any:
+        return if_(truth(beats(other, best)), lambda: other, lambda: best)
+
+    return reduce(better, values)
+
+
+def _range(*bounds: Any) -> Counted:
+    if any(isinstance(x, float) or (isinstance(x, Tensor) and x.dtype.is_inexact) for x in bounds):
+        raise InvalidType("needs integers", "range")
+    numbers = [_as(DType.INT64, x) if isinstance(x, Tensor) else operator.index(x) for x in bounds]
+    start, stop, step = [0, *numbers, 1] if len(numbers) == 1 else [*numbers, 1][:3]
+    length = -((start - stop) // step)
+    return Counted(length * (length > 0), lambda index: start + index * step)
+
+
+def _enumerate(items: Any, start: Any = 0) -> Counted:
+    counted: Any = as_counted(items)
+    return Counted(counted.length, lambda index: (start + index, counted.item(index)))
+
+
+def _zip(*sequences: Any) -> Counted:
+    counted: list[Any] = list(map(as_counted, sequences))
+    length = _extreme(operator.lt, *(x.length for x in counted))
+    return Counted(length, lambda index: tuple(x.item(index) for x in counted))
+
+
+def _reversed(items: Any) -> Counted:
+    counted: Any = as_counted(items)
+    return Counted(counted.length, lambda index: counted.item(counted.length - 1 - index))
+
+
+def _as_python(value: Any) -> Any:
+    """Something of the type that eager mode would have in place of `value`."""
+    return value.python_type() if isinstance(value, RecordedNumber) else []
+
+
+def _stands_in(first: Any, *_: Any) -> bool:
+    return isinstance(first, RecordedNumber | RecordedList)
+
+
+_replaces(len, lambda *_: True, length_of)
+_replaces(bool, _lacks_data, truth)
+_replaces(int, _lacks_data, partial(_as, DType.INT64))
+_replaces(float, _lacks_data, partial(_as, DType.FLOAT64))
+_replaces(range, _lacks_data, _range)
+_replaces(enumerate, _first_has_unknown_length, _enumerate)
+_replaces(zip, _has_unknown_length, _zip)
+_replaces(reversed, _has_unknown_length, _reversed)
+_replaces(max, lambda *values: len(values) > 1 and _lacks_data(*values), partial(_extreme, operator.gt))
+_replaces(min, lambda *values: len(values) > 1 and _lacks_data(*values), partial(_extreme, operator.lt))
+_replaces(isinstance, _stands_in, lambda value, kinds: isinstance(_as_python(value), kinds))
+_replaces(type, _stands_in, lambda value: type(_as_python(value)))
+_replaces(map, lambda *_: True, lambda function, *items: map(context.callee(function), *items))
+_replaces(math.floor, _is_number, partial(_through, "floor", DType.INT64))
+_replaces(math.ceil, _is_number, partial(_through, "ceil", DType.INT64))
+_replaces(math.sqrt, _is_number, partial(_through, "sqrt", DType.FLOAT64))

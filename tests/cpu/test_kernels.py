@@ -73,6 +73,8 @@ CONVOLUTIONS = {
     "winograd_small": ((1, 130, 10, 10), 120, 1, window((3, 3), before=1)),
     "winograd_row": ((2, 120, 1, 301), 130, 1, window((1, 3), before=(0, 1))),
     "winograd_wide": ((1, 40, 20, 21), 33, 1, window((5, 4), before=2)),
+    "tiling": ((2, 3, 18, 22), 20, 1, window((3, 2), (3, 2))),
+    "three_outputs": ((2, 20, 9, 8), 3, 1, window((3, 3), 2, before=1)),
     "line": ((4, 10, 500), 12, 1, window((5,), before=2)),
     "volume": ((2, 10, 5, 6, 4), 9, 1, window((3, 2, 3), (2, 1, 1), before=1)),
 }

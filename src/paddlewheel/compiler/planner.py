@@ -25,7 +25,9 @@ from paddlewheel.cpu.launch import Buffer, Launch, Placed, Purpose, Role, consta
 from paddlewheel.cpu.lowering import lowering_of
 from paddlewheel.cpu.target import Target
 from paddlewheel.ops.control_flow import Runner, if_, while_
+from paddlewheel.ops.convolution import correlate
 from paddlewheel.ops.creation import iota
+from paddlewheel.ops.views import concat
 
 RegionRunner = Callable[[Block], Runner]
 
@@ -116,10 +118,24 @@ class Planner:
     def _new_place(self, value: Value, order: Sequence[int] | None = None) -> Placed:
         if value in self._overwrites:
             place = self.places[self._overwrites[value]]
+        elif order is not None and (joining := self._only_concat(value)):
+            (whole,), (parts, axis) = joining.results, joining.args
+            axis %= len(whole.shape)
+            start = sum(part.shape[axis] for part in parts[: parts.index(value)])
+            joined = self.places.get(whole) or self._new_place(whole, order)
+            place = joined.narrowed(axis, start, value.shape[axis])
         else:
             place = temporary(value.shape, value.type.dtype, order)
         self.places[value] = place
         return place
+
+    def _only_concat(self, value: Value) -> Operation | None:
+        """The one use of a loop's result, if that is a concatenation: the loop can then write into it."""
+        first, *others = self.block.consumers[value] or [None]
+        if first is None or others or first.op is not concat or value in self.block.results:
+            return None
+        is_direct = first.operands.count(value) == 1 and self.block.producers[value].op is not correlate
+        return first if is_direct and lowering_of(first) else None
 
     def _in_memory(self, value: Value) -> Placed:
         place = self.places[value]
@@ -133,14 +149,15 @@ class Planner:
     def _plan_group(self, group: Group) -> None:
         inputs = group.inputs
         places = tuple(self.places[value].stretched(group.shape) for value in inputs)
+        sources = list(places)
         for lookup in group.lookups:
-            launches, table, offsets = prepare_lookup(
-                group.shape, *substitute(Value, self._in_memory, lookup.args)
-            )
+            x, *selection = substitute(Value, self._in_memory, lookup.args)
+            launches, table, offsets = prepare_lookup(group.shape, x, *selection)
+            sources += [x] * (len(x.shape) == len(group.shape))
             self.steps += launches
             places += table, offsets
         lowering = group.anchor and lowering_of(group.anchor)
-        order = lowering.order(len(group.shape)) if lowering else _prevailing_order(group.shape, places)
+        order = lowering.order(len(group.shape)) if lowering else _prevailing_order(group.shape, sources)
         body = Body(
             _formula(group, inputs, self.target),
             places,
@@ -184,7 +201,7 @@ class Planner:
                 if lowering.is_arithmetic
                 else _prevailing_order(result.shape, operands)
             )
-            out = self._new_place(result, order)
+            out = self.places.get(result) or self._new_place(result, order)
             self.steps += lowering.launches(
                 self.target, out, *substitute(Value, self._in_memory, operation.args)
             )

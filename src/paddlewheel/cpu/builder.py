@@ -63,6 +63,10 @@ class Element:
     def typed(self) -> str:
         return f"{type_name(self.dtype, self.lanes)} {self.text}"
 
+    @property
+    def is_constant(self) -> bool:
+        return not self.text.startswith("%")
+
     def derive(self, instruction: str, dtype: DType | None = None) -> Element:
         return Element(self.builder, self.builder.assign(instruction), dtype or self.dtype, self.lanes)
 
@@ -241,6 +245,8 @@ class Builder:
         return Element(self, text, x.dtype, lanes)
 
     def lane_numbers(self, lanes: int, dtype: DType = INT64) -> Element:
+        if lanes == 1:
+            return self.constant(0, dtype)
         return Element(
             self, f"<{', '.join(f'{type_name(dtype)} {lane}' for lane in range(lanes))}>", dtype, lanes
         )
@@ -328,6 +334,8 @@ class Builder:
         """Adjacent elements, or those at a vector of byte `offsets`. Lanes outside `mask` are zero."""
         if dtype is BOOL:
             return self.load(at, DType.UINT8, lanes, mask, offsets) != 0
+        if lanes == 1 and offsets is not None:
+            at, offsets = at + offsets, None
         vector = type_name(dtype, lanes)
         if mask is None and offsets is None:
             return Element(self, self.assign(f"load {vector}, {at.typed}, align 1"), dtype, lanes)
@@ -339,6 +347,8 @@ class Builder:
     ) -> None:
         if value.dtype is BOOL:
             value = value.convert("zext", DType.UINT8)
+        if value.lanes == 1 and offsets is not None:
+            at, offsets = at + offsets, None
         if mask is None and offsets is None:
             self.write(f"store {value.typed}, {at.typed}, align 1")
         else:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Generator, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from paddlewheel.core.ir import Operation
+from paddlewheel.core.layout import Layout
 from paddlewheel.core.op import Op
 from paddlewheel.cpu.builder import is_float
 from paddlewheel.cpu.kernels import depthwise, sweep, winograd
 from paddlewheel.cpu.kernels.filter_gradient import filter_gradient
-from paddlewheel.cpu.kernels.formula import Body
-from paddlewheel.cpu.kernels.map_reduce import clear, copy
+from paddlewheel.cpu.kernels.formula import IDENTITY, NARROW, Body
+from paddlewheel.cpu.kernels.map_reduce import clear, copy, map_reduce
 from paddlewheel.cpu.kernels.product import Tile, matrix_product, multiply, pack
 from paddlewheel.cpu.kernels.sweep import Sweep, channels_last, channels_last_order
 from paddlewheel.cpu.launch import Arranging, Launch, Placed, planned_once, temporary
@@ -158,9 +161,30 @@ def _convolve_transposed(
         weights = filter.transposed(1, 0, 2, 3)
         yield from winograd.convolve(target, scheme, g, weights, before, epilogue.map(channels_last))
         return
+    is_tiling = window.size == tuple(window.stride) and {*window.dilation} == {1} and not any(window.before)
+    is_tiling &= tuple(shape[2:]) == tuple(map(operator.mul, g.shape[1:-1], window.size))
+    if is_tiling and groups == 1 and shape[1] <= NARROW:
+        yield from _tiled(target, epilogue, g, filter)
+        return
     yield from _filtered(
         target, epilogue, g, filter, groups, list(sweep.backward(window, shape[2:])), transposed=True
     )
+
+
+def _tiled(target: Target, epilogue: Body, x: Placed, filter: Placed) -> Iterator[Launch]:
+    """A transposed convolution whose windows tile the result, with a whole window as a product's columns."""
+    (batch, *grid, _), (channels, columns, *size) = x.shape, filter.shape
+    dense = yield from planned_once(_dense, filter)
+    matrix = dense.laid_out(Layout.dense((channels, columns * math.prod(size)), x.dtype.itemsize))
+    tiles = temporary((batch, *grid, matrix.shape[1]), x.dtype)
+    yield from matrix_product(target, Body(IDENTITY, (), (tiles,)), x, matrix)
+    rank = len(size)
+    tiles = tiles.laid_out(Layout.dense((batch, *grid, columns, *size), x.dtype.itemsize))
+    tiles = tiles.transposed(0, rank + 1, *(a for axis in range(rank) for a in (axis + 1, axis + rank + 2)))
+    for axis in reversed(range(rank)):
+        epilogue = epilogue.map(partial(Placed.split, axis=axis + 2, parts=grid[axis]))
+    body = epilogue._replace(inputs=(tiles, *epilogue.inputs))
+    yield from map_reduce(tiles.shape, range(len(tiles.shape)), body)
 
 
 def _correlate(
@@ -196,7 +220,8 @@ def _window_scatter(
 def _concat(target: Target, out: Placed, parts: Sequence[Placed], axis: int) -> Iterator[Launch]:
     start, axis = 0, axis % len(out.shape)
     for part in parts:
-        yield from copy(part, out.narrowed(axis, start, part.shape[axis]))
+        if part.buffer is not out.buffer:  # otherwise it was computed in its place
+            yield from copy(part, out.narrowed(axis, start, part.shape[axis]))
         start += part.shape[axis]
 
 

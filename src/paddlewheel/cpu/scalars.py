@@ -56,9 +56,13 @@ class Scalars:
         return self.builder.intrinsic(_ROUNDING[mode], x) if is_float(x.dtype) else x
 
     def maximum(self, x: Element, y: Element) -> Element:
+        if y.is_constant:  # it folds to one comparison
+            return self.where(~(x <= y) & (y == y), x, y)
         return self.where(x != x, x, self.where(x > y, x, y))
 
     def minimum(self, x: Element, y: Element) -> Element:
+        if y.is_constant:
+            return self.where(~(x >= y) & (y == y), x, y)
         return self.where(x != x, x, self.where(x < y, x, y))
 
     def power(self, x: Element, y: Element) -> Element:

@@ -126,7 +126,13 @@ def _gated(x: Tensor, gate: Callable[[Tensor], Tensor], closed: float, opened: f
 
 @composite(**OF_FLOATS)
 def hardswish(x: Tensor) -> Tensor:
-    return _gated(x, lambda x: (x + 3) * (1 / 6), -3, 3)
+    bounded = maximum(x, -3)  # so that no `inf * 0` forms
+    return bounded * minimum((bounded + 3) * (1 / 6), 1)
+
+
+@hardswish.gradient
+def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
+    return where(x <= -3, 0, where(x >= 3, g, g * (hardtanh(x, -3, 3) * (1 / 3) + 0.5)))
 
 
 @composite(**OF_FLOATS)

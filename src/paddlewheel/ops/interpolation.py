@@ -75,12 +75,17 @@ def resizings(x: Tensor, data_format: str, sizes: Dims, scale: Scale, align_corn
     return found
 
 
-def _resize_axis(x: Tensor, resizing: Resizing, filter: str, align_corners: bool, align_mode: int) -> Tensor:
-    axis, count, taken, given = resizing
-    if filter == "nearest":
+def _nearest(x: Tensor, found: Sequence[Resizing], align_corners: bool) -> Tensor:
+    indices = []
+    for axis, count, taken, given in found:
         at = exactly(iota(count)) * exactly(taken) / exactly(given)
-        index = as_type(at + 0.5 if align_corners else at, DType.INT64)
-        return take(x, [minimum(index, x.dims[axis] - 1)], axis)
+        index = minimum(as_type(at + 0.5 if align_corners else at, DType.INT64), x.dims[axis] - 1)
+        indices.append(regroup(index, (count,) + (1,) * (found[-1].axis - axis)))
+    return take(x, indices, found[0].axis) if found else x
+
+
+def _resize_axis(x: Tensor, resizing: Resizing, filter: str, align_corners: bool, align_mode: int) -> Tensor:
+    axis, count, _, _ = resizing
     from_zero = align_corners or (align_mode == 1 and filter == "linear")
     at = exactly(iota(count)) * resizing.step if from_zero else centres(count, resizing.step)
     return interpolate_axis(x, axis, at, filter, x.dims[axis])
@@ -116,8 +121,10 @@ def _interp(name: str, filter: str, ranks: tuple[int, ...]) -> Op[..., Tensor]:
             sizes = tuple(item_of(out_size, index) for index in range(x.ndim - 2))
         else:
             sizes = () if scale_tensor is not None or scale else (out_d, out_h, out_w)[5 - x.ndim :]
-        out = x
-        for resizing in resizings(x, data_format, sizes, factors, align_corners):
+        out, found = x, resizings(x, data_format, sizes, factors, align_corners)
+        if filter == "nearest":
+            return _nearest(x, found, align_corners)
+        for resizing in found:
             out = _resize_axis(out, resizing, filter, align_corners, align_mode)
         return saturated(out, x.dtype)
 

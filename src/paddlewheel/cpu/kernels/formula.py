@@ -31,12 +31,10 @@ class Formula:
 
 
 IDENTITY = Formula((), (0,))
+NARROW = 4  # elements; an axis no longer than this would waste most of a vector
 
-_BOUNDS = (
-    "0.0",
-    "1.0",
-    "6.0",
-)  # of the common activations, which LLVM clamps to in fewer steps once it sees them
+# Where the common activations clamp. That takes fewer instructions once LLVM sees the number.
+_BOUNDS = ("0.0", "1.0", "6.0", "-3.0")
 
 
 class Operand(NamedTuple):

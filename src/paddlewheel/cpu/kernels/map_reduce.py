@@ -12,7 +12,16 @@ from paddlewheel.core.dtypes import DType
 from paddlewheel.core.layout import Layout
 from paddlewheel.core.op import Op
 from paddlewheel.cpu.builder import BOOL, FLOAT32, FLOAT64, Element, Index, is_float, unravel
-from paddlewheel.cpu.kernels.formula import IDENTITY, Body, Formula, Operand, ceil_div, even_block, merge_axes
+from paddlewheel.cpu.kernels.formula import (
+    IDENTITY,
+    NARROW,
+    Body,
+    Formula,
+    Operand,
+    ceil_div,
+    even_block,
+    merge_axes,
+)
 from paddlewheel.cpu.launch import Fixed, Kernel, Launch, Placed, Role, constant, temporary
 from paddlewheel.cpu.scalars import Scalars, fits_registers
 from paddlewheel.ops.arithmetic import add, maximum, multiply
@@ -20,7 +29,6 @@ from paddlewheel.ops.arithmetic import add, maximum, multiply
 _TASK_ELEMENTS = 16_384
 _STRIP = 128  # elements of the vector axis per task, where a task walks across that axis
 _LANE_MULTIPLE = 16  # of every target's lanes
-_NARROW = 4  # vectors do better across so short an axis than along it
 
 
 class Reduction(NamedTuple):
@@ -186,7 +194,7 @@ def map_reduce(
     tensors = [tensor.stretched(shape).transposed(*order) for tensor in (*body.tensors, *outs)]
     kinds = [axis in reduced for axis in order]
     merged = merge_axes([shape[axis] for axis in order], [tensor.strides for tensor in tensors], kinds)
-    is_narrow = len(merged) > 1 and merged[-1][0] <= _NARROW < merged[-2][0]
+    is_narrow = len(merged) > 1 and merged[-1][0] <= NARROW < merged[-2][0]
     if is_narrow:
         merged[-2:] = merged[-1], merged[-2]
     staged = [] if reductions or is_narrow else _choose_staged(tensors[: len(body.inputs)], merged)

@@ -19,7 +19,7 @@ import numpy as np
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.threads import thread_count
 from paddlewheel.cpu.builder import Element, Pointer, Variable, dot, unravel
-from paddlewheel.cpu.kernels.formula import Body, Operand, ceil_div, even_block, merge_axes
+from paddlewheel.cpu.kernels.formula import NARROW, Body, Operand, ceil_div, even_block, merge_axes
 from paddlewheel.cpu.kernels.map_reduce import clear, copy
 from paddlewheel.cpu.kernels.sweep import Sweep, Taps, pixels
 from paddlewheel.cpu.launch import Arranging, Fixed, Kernel, Launch, Placed, constant, planned_once, temporary
@@ -188,7 +188,11 @@ def product_kernel(
     epilogue = epilogue.preloaded(kernel).moved(layer)
     for step, pixel in pixels(kernel, shape.grid, first, count, shape.batch_inside):
         row = Operand(results + (step * pitch - left_edge * itemsize), (itemsize,), tile.dtype)
-        epilogue.moved(pixel).run_line(kernel, left_edge, left_edge + width, tile.lanes, row)
+        line = epilogue.moved(pixel)
+        if isinstance(shape.columns, int):  # one short vector needs no mask
+            line.run(kernel, 0, shape.columns, None, row.load(kernel, 0, shape.columns, None))
+        else:
+            line.run_line(kernel, left_edge, left_edge + width, tile.lanes, row)
 
 
 def pack(weights: Placed, stack_rank: int, tile: Tile) -> Arranging:
@@ -247,7 +251,7 @@ def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Swee
         stack=tuple(size for size, _ in stack),
         grid=tuple(size for size, _ in grid),
         channels=channels,
-        columns=columns,
+        columns=Fixed(columns) if columns <= min(NARROW, tile.lanes) else columns,
         task_pixels=task_pixels,
         task_columns=task_panels * tile.width,
         block_taps=even_block(max(len(sweep.taps), 1), tile.most_depth // channels),

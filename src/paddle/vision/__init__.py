@@ -1,6 +1,6 @@
 """Images: loading, transforming and classifying them."""
 
-from paddle.vision import models, transforms
+from paddle.vision import models, ops, transforms
 from paddle.vision.image import *
 from paddle.vision.models import *
 from paddle.vision.transforms import *

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paddlewheel.core.dims import UNKNOWN
+from paddlewheel.core.dims import UNKNOWN, are_known
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument, Unimplemented
 from paddlewheel.core.ir import Block, TensorType, find
@@ -136,7 +136,8 @@ class Builder:
     def _with_plain_sizes(self, op: Op[..., Any], args: tuple[Any, ...]) -> tuple[Any, ...]:
         """An interpolation has attributes for the sizes that files give it as tensors."""
         named = dict(zip(op.signature.parameters, args))
-        if (given := named["size_tensor"] or named["out_size"]) is not None:
+        given = named["size_tensor"] or named["out_size"]
+        if given is not None and all(are_known(x.dims) for x in find(Tensor, [given])):
             sizes = zip(("out_w", "out_h", "out_d"), reversed(self._extents(given)))
             named.update(sizes, size_tensor=None, out_size=None, scale_tensor=None, scale=())
         return tuple(named.values())

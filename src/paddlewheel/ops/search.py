@@ -62,7 +62,7 @@ def _sort_keys(x: Array) -> Array:
 
 
 @ranking.kernel
-def _(x: Array, count: int, descending: bool) -> Array:
+def first_in_order(x: Array, count: int, descending: bool) -> Array:
     keys = ~_sort_keys(x) if descending else _sort_keys(x)
     if not 0 < count < x.shape[-1] // 2:
         return np.ascontiguousarray(keys.argsort(stable=True)[..., :count], np.int64)

@@ -1,0 +1,46 @@
+"""Reading and decoding image files as steps of a program."""
+
+from __future__ import annotations
+
+import io
+from pathlib import Path
+
+import numpy as np
+
+from paddlewheel.core.dims import UNKNOWN
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.ir import Array, Effect, TensorType
+from paddlewheel.core.op import primitive
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.rules import require_choice, require_rank
+
+_CHANNELS = {"unchanged": UNKNOWN, "gray": 1, "rgb": 3}
+
+
+@primitive(effects=Effect.STATE, array_kernel=lambda path: np.fromfile(path, np.uint8))
+def file_bytes(path: Path) -> TensorType:
+    """What the file holds when the op runs. A loaded model cannot use it, so it cannot read users' files."""
+    return TensorType((UNKNOWN,), DType.UINT8)
+
+
+@primitive()
+def decode_jpeg(x: Tensor, mode: str = "unchanged", place: None = None) -> TensorType:
+    require_choice(mode, _CHANNELS, "mode")
+    require_rank(x, 1)
+    if x.dtype is not DType.UINT8:
+        raise InvalidType(f"`x` is {x.dtype.label}, but must be uint8")
+    return TensorType((_CHANNELS[mode], UNKNOWN, UNKNOWN), DType.UINT8)
+
+
+@decode_jpeg.kernel
+def _(x: Array, mode: str, place: None) -> Array:
+    from PIL import Image  # slow to import
+
+    try:
+        with Image.open(io.BytesIO(x.tobytes()), formats=["JPEG"]) as image:
+            is_gray = mode == "gray" or (mode == "unchanged" and image.mode == "L")
+            pixels = np.asarray(image.convert("L" if is_gray else "RGB"))
+    except (OSError, Image.DecompressionBombError) as error:
+        raise InvalidArgument(f"the bytes are not a whole JPEG image of a usable size ({error})") from None
+    return np.atleast_3d(pixels).transpose(2, 0, 1).copy()

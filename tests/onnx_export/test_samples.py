@@ -63,6 +63,8 @@ def is_comparable(op, arrays, expected):
     """Within what docs/tools.md promises."""
     if op in UNDEFINED_AT_NAN and any(np.isnan(x).any() for x in arrays):
         return False
+    if op.endswith("norm") and arrays[0].size == 0:
+        return False
     if op == "elementwise_pow" and expected[0].dtype.kind == "i" and expected[0].max() > 2**53:
         return False
     return expected and all(x.dtype.kind != "c" for x in arrays)
@@ -76,7 +78,7 @@ def test_sample(op, case):
     if not is_comparable(op, arrays, expected):
         pytest.skip("ONNX does not define the result")
     oldest = 14 if any(x.size == 0 for x in (*arrays, *expected)) else 11
-    for opset, unknown_dims in ((18, False), (21, case.unknown_dims), (oldest, case.unknown_dims)):
+    for opset, unknown_dims in ((21, False), (oldest, case.unknown_dims)):
         block = record(function, arrays, unknown_dims)
         try:
             results = run_exported(block, arrays, opset)

@@ -81,5 +81,5 @@ def _sized_input(name: str, type: TensorType, shape: str | None) -> TensorType:
 def _example(type: TensorType) -> Tensor:
     """Floats from 0 to 1. Integers are 1, which is valid as an index, a length or a mask."""
     shape, dtype = type.dims, type.dtype
-    values = np.random.default_rng(0).random(shape, np.float32) if dtype.is_inexact else np.ones(shape, bool)  # type: ignore
+    values = np.random.default_rng(0).random(shape, np.float32) if dtype.is_inexact else np.ones(shape, bool)
     return wrap(values.astype(dtype.numpy, copy=False))

@@ -62,7 +62,7 @@ def _gpus() -> str:
 
 def _check_for_clash() -> None:
     """Both put their files in one `paddle` folder, so removing either damages the other."""
-    names = {each.metadata.get("Name", "") for each in importlib.metadata.distributions()}
+    names = {each.name or "" for each in importlib.metadata.distributions()}
     if rivals := " ".join(sorted(name for name in names if name.lower().startswith("paddlepaddle"))):
         raise PreconditionNotMet(
             f"{rivals} is installed too, and also provides `paddle`; "

@@ -185,10 +185,12 @@ def _(
     is_bidirec, _, hidden, layers, mode = settings[3:8]
     (kind, gates), ways = _CELLS[mode], 1 + is_bidirec
     rows = np.concatenate([np.arange(hidden, dtype=np.int64) + gate * hidden for gate in gates])
-    attributes = {"hidden_size": hidden, "direction": "bidirectional" if is_bidirec else "forward"}
-    attributes |= {"GRU": {"linear_before_reset": 1}, "RNN_RELU": {"activations": ["Relu"] * ways}}.get(
-        mode, {}
-    )
+    attributes = {
+        "hidden_size": hidden,
+        "direction": "bidirectional" if is_bidirec else "forward",
+        "linear_before_reset": 1 if mode == "GRU" else None,
+        "activations": ["Relu"] * ways if mode == "RNN_RELU" else None,
+    }
 
     def stacked(parts: Sequence[Tensor], *dims: Extent) -> Wire:
         reordered = (graph.node("Gather", part, rows) for part in parts)

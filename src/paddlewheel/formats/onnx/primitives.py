@@ -90,7 +90,8 @@ translates("size_as_tensor")(lambda graph, size: graph.reshape(graph.sizes([size
 @translates("broadcast_to")
 def _(graph: Graph, x: Tensor, shape: Dims) -> Wire:
     if 0 in shape:  # ONNX Runtime would drop the node, as one that does not enlarge
-        return graph.reshape(np.empty(0, x.dtype.numpy), shape)
+        nothing = np.empty(0, x.dtype.numpy)
+        return nothing.reshape(shape) if are_known(shape) else graph.reshape(nothing, shape)
     return graph.node("Expand", x, graph.sizes(shape))
 
 

@@ -21,6 +21,7 @@ from paddlewheel.ops.logic import isinf, isnan
 from paddlewheel.ops.reduction import any_, reduce_max
 from paddlewheel.ops.rules import as_type
 from paddlewheel.ops.search import nonzero
+from paddlewheel.ops.shuffling import temporal_shift
 from paddlewheel.ops.spectrogram import limit_range
 from paddlewheel.ops.stacks import append
 from paddlewheel.ops.transcendental import atan, erf, exp, log, sigmoid
@@ -132,6 +133,11 @@ def _frame(x: Tensor, frame_length: Extent, hop_length: int, axis: int) -> Tenso
     return take(x, [regroup(offsets, (frame_length, 1)) + starts], x.ndim - 1)
 
 
+def _temporal_shift(x: Tensor, seg_num: int, shift_ratio: float, data_format: str) -> Tensor | None:
+    knows_channels = isinstance(x.dims[data_format.index("C")], int)
+    return temporal_shift.definition(x, seg_num, shift_ratio, data_format) if knows_channels else None
+
+
 def _wrapped(index: Tensor, length: Tensor) -> Tensor:
     return regroup(where(index < 0, index + length, index), ())
 
@@ -191,6 +197,7 @@ _REWRITES: dict[str, Callable[..., Any]] = {
     "limit_range": limit_range.definition,
     "overwritten": lambda x, value: value,
     "frame": _frame,
+    "temporal_shift": _temporal_shift,
     "take": _take,
     "put": _put,
     "replace_box": _replace_box,

@@ -56,7 +56,7 @@ def output_padding(g: Tensor, window: Window, shape: Dims) -> Dims:
 
     def apart(size: Extent) -> tuple[Extent, Extent]:
         has_offset = isinstance(size, Dim) and size.function == "+" and isinstance(size.operands[1], int)
-        return size.operands if has_offset else (size, 0)  # type: ignore[union-attr,return-value]
+        return size.operands if has_offset else (size, 0)  # type: ignore[union-attr]
 
     pairs = zip(map(apart, shape[2:]), map(apart, _spread(g, window)))
     return tuple(size - least + (offset - least_offset) for (size, offset), (least, least_offset) in pairs)

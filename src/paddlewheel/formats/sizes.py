@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+import paddlewheel.compiler  # noqa: F401  (it runs the eager ops below)
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import Dim, Dims, are_known, larger, product, smaller
 from paddlewheel.core.dtypes import DType

@@ -149,11 +149,14 @@ def _spread(shifts: Sequence[Index], window: Pattern | Taps) -> list[tuple[Index
 def depthwise_kernel(kernel: Kernel, walk: Walk, epilogue: Body, weights: Pointer) -> None:
     """`weights` is `[tap, channel]`."""
     for _ in (at := Cursor(kernel, walk)):
-        totals = at.totals(0)
+        totals, others = at.totals(0), at.totals(0)  # taps take turns, which hides the latency
         for number, reads in at.taps():
             weight = at.load(weights + number * (walk.channels * at.dtype.itemsize), at.dtype)
             for total, (_, (x,)) in zip(totals, reads):
                 total.value = kernel.intrinsic("fmuladd", x, weight, total.value)
+            totals, others = others, totals
+        for total, other in zip(totals, others):
+            total.value += other.value
         at.finish(epilogue, totals)
 
 

@@ -8,6 +8,7 @@ points at zeros where a tap falls in the padding.
 
 from __future__ import annotations
 
+import itertools
 import math
 import operator
 from collections.abc import Iterator, Sequence
@@ -139,10 +140,15 @@ def product_kernel(
     *pixel_strides, channel_stride = x.strides
     spatial_strides = pixel_strides[len(pixel_strides) - len(taps.stride) :]
 
-    offsets, *corners = tables = [kernel.stack(_TASK_PIXELS * 8) for _ in range(1 + len(taps.stride))]
+    epilogue = epilogue.moved(layer)
+    out = epilogue.outputs[0]
+    outs, offsets, *corners = tables = [kernel.stack(_TASK_PIXELS * 8) for _ in range(2 + len(taps.stride))]
     for step, pixel in pixels(kernel, shape.grid, first, count, shape.batch_inside):
         corner = taps.corner(pixel)
-        for table, entry in zip(tables, [dot(corner, pixel_strides), *corner[len(corner) - len(corners) :]]):
+        for table, entry in zip(
+            tables,
+            [dot(pixel, out.strides), dot(corner, pixel_strides), *corner[len(corner) - len(corners) :]],
+        ):
             table.set_word(step, entry)
     for step in kernel.range(count, ceil_div(count, tile.rows) * tile.rows):  # the last tile repeats a pixel
         for table in tables:
@@ -170,6 +176,11 @@ def product_kernel(
             left = [row + channel * channel_stride for row in rows]
             tile.multiply_add(kernel, sums, left, block + channel * tile.row_bytes)
 
+    def fetch_outputs(top: Element, column: Element) -> None:
+        """While a tile computes, so that the epilogue does not wait for memory."""
+        for row, line in itertools.product(range(tile.rows), range(0, tile.row_bytes, 64)):
+            kernel.prefetch(out.start + (outs.word(top + row) + column * out.strides[-1] + line))
+
     pitch = _TASK_BYTES + 64  # an odd number of cache lines
     results = kernel.stack(_TASK_PIXELS * pitch)
     some_taps = kernel.where(taps.total == 0, 1, taps.total)  # a sweep without any still has to leave zeros
@@ -179,13 +190,14 @@ def product_kernel(
             last_tap = kernel.least(first_tap + shape.block_taps, taps.total)
             for first_channel in kernel.range(0, shape.channels, shape.block_channels):
                 for top in kernel.range(0, count, tile.rows):
+                    fetch_outputs(top, left_edge + column)
                     sums = tile.zeros(kernel)
                     for tap in kernel.range(first_tap, last_tap):
                         add_tap(sums, panel, top, tap, first_channel)
                     places = [corner + (top + row) * pitch for row in range(tile.rows)]
                     tile.flush(kernel, sums, places, (first_tap | first_channel) == 0)
 
-    epilogue = epilogue.preloaded(kernel).moved(layer)
+    epilogue = epilogue.preloaded(kernel)
     for step, pixel in pixels(kernel, shape.grid, first, count, shape.batch_inside):
         row = Operand(results + (step * pitch - left_edge * itemsize), (itemsize,), tile.dtype)
         line = epilogue.moved(pixel)

@@ -29,7 +29,9 @@ from paddlewheel.ops.windows import Window
 
 # The finite points for each side of a tile. Those near 1 lose the fewest digits; these are exact in binary.
 _POINTS = {1: (), 4: (0, 1, -1), 6: (0, 0.625, -0.625, 1.5, -1.5)}
-_TASK_ELEMENTS = 512  # tiles times channels
+_WIDEST_STEP = 4
+_AHEAD = 512  # bytes; the processor does not follow as many streams as a tile has points
+_TASK_ELEMENTS = 2048  # tiles times channels
 _CHUNK_BYTES = 4 << 20  # of evaluated tiles, which should not leave the cache before they are used
 
 # Costs, in multiply-adds: of one element of a transformed tile, and of one of a transformed filter.
@@ -176,7 +178,11 @@ def evaluate_kernel(
             offset = channel * x.dtype.itemsize
             values = transform([kernel.load(at + offset, x.dtype, lanes, mask) for at in row] for row in rows)
             for point, value in enumerate(values):
-                out.moved([point, tile]).store(kernel, channel, value, mask)
+                row = out.moved([point, tile])
+                row.store(kernel, channel, value, mask)
+                kernel.prefetch(row.start + (offset + _AHEAD))
+            for at in (at for places in rows for at in places[-_WIDEST_STEP:]):  # of the next tile
+                kernel.prefetch(at + (offset + tiles.step[1] * x.strides[2]))
 
 
 class Plain(NamedTuple):

@@ -32,3 +32,16 @@ def test_index_sample():
     assert_gives([[1], [2]], paddle.index_sample, X, np.array([[1], [0]]))
     with pytest.raises(IndexError, match="index -1"):
         paddle.index_sample(paddle.to_tensor(X), paddle.to_tensor([[-1], [0]]))
+
+
+def test_unique():
+    x = np.array([[3, 1], [3, 2]])
+    assert_gives([1, 2, 3], paddle.unique, x)
+    assert_gives([1, 1, 2], lambda x: x.unique(return_counts=True)[1], x)
+    assert_gives([1, 0], lambda x: paddle.unique(x, return_inverse=True, axis=1)[1], x)
+
+
+def test_crop():
+    assert_gives([[1], [3]], lambda x: paddle.crop(x, offsets=[0, 1]), X)
+    with pytest.raises(IndexError, match="out of range"):
+        paddle.crop(paddle.to_tensor(X), [2, 2], [0, 1])

@@ -19,9 +19,10 @@ from paddle._arguments import (
     require_tensors,
 )
 from paddle._keywords import also_named
-from paddle.tensor import gathering
+from paddle.tensor import gathering, uniqueness
 from paddle.tensor.gathering import *  # noqa: F403  (Paddle has these in this module)
 from paddle.tensor.inplace import into
+from paddle.tensor.uniqueness import *  # noqa: F403
 from paddlewheel.core.dims import UNKNOWN, are_known, broadcast
 from paddlewheel.core.dtypes import DType, as_dtype
 from paddlewheel.core.errors import InvalidArgument
@@ -44,6 +45,7 @@ __all__ = [
     "cat",
     "chunk",
     "concat",
+    "crop",
     "expand",
     "expand_as",
     "flatten",
@@ -73,7 +75,7 @@ __all__ = [
     "view_as_complex",
     "view_as_real",
 ]
-__all__ += gathering.__all__
+__all__ += gathering.__all__ + uniqueness.__all__
 
 Function = TypeVar("Function", bound=Callable[..., Tensor])
 
@@ -319,6 +321,15 @@ def roll(x: Tensor, shifts: SizeLike | ShapeLike, axis: AxesLike = None, name: s
 def slice(input: Tensor, axes: Sequence[int], starts: ShapeLike, ends: ShapeLike) -> Tensor:
     """The view `start:end` on each of `axes`."""
     return slicing.slice_(input, as_axes(axes), as_dims(starts), as_dims(ends))
+
+
+def crop(
+    x: Tensor, shape: ShapeLike | None = None, offsets: ShapeLike | None = None, name: str | None = None
+) -> Tensor:
+    """A copy of the part that starts at `offsets`. It reaches to the end where `shape` has -1."""
+    require_tensors("crop", x=x)
+    sizes = (-1,) * x.ndim if shape is None else as_dims(shape)
+    return slicing.crop(x, sizes, (0,) * x.ndim if offsets is None else as_dims(offsets))
 
 
 def strided_slice(

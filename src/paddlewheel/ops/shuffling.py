@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import operator
+
 from paddlewheel.core.dims import Dims, Extent, differ, product
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import TensorType
@@ -66,7 +68,7 @@ def temporal_shift(x: Tensor, seg_num: int, shift_ratio: float = 0.25, data_form
     if not 0 <= shift_ratio <= 0.5:
         raise InvalidArgument(f"`shift_ratio` is {shift_ratio}, but must be in [0, 0.5]")
     x = _planes(x, data_format)
-    clips, channels = _divided(x.dims[0], seg_num, "frames"), x.dims[1]
+    clips, channels = _divided(x.dims[0], seg_num, "frames"), operator.index(x.dims[1])
     frames = regroup(x, (clips, seg_num, channels, product(x.dims[2:])))
     padded = pad(frames, (0, 0, 1, 1, 0, 0, 0, 0))
     cuts = 0, int(channels * shift_ratio), int(channels * 2 * shift_ratio), channels

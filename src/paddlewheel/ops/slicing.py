@@ -14,6 +14,7 @@ from paddlewheel.core.ir import Literal
 from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.creation import constant
+from paddlewheel.ops.elementwise import assign
 from paddlewheel.ops.rules import as_type, wrap_axes
 from paddlewheel.ops.views import box, broadcast_to, regroup, replace_box
 
@@ -93,6 +94,17 @@ def slice_(
 @composite(aliases=True)
 def strided_slice(x: Tensor, axes: tuple[int, ...], starts: Dims, ends: Dims, strides: Dims) -> Tensor:
     return box(x, *_locate(x.dims, axes, starts, ends, strides))
+
+
+@composite()
+def crop(x: Tensor, shape: Dims, offsets: Dims) -> Tensor:
+    """A size of -1 reaches to the end of its axis."""
+    if not len(shape) == len(offsets) == x.ndim:
+        raise InvalidArgument(
+            f"`shape` {list(shape)} and `offsets` {list(offsets)} need {x.ndim} entries each"
+        )
+    sizes = (if_negative(size, extent - start, size) for size, extent, start in zip(shape, x.dims, offsets))
+    return assign(box(x, offsets, tuple(sizes), (1,) * x.ndim))
 
 
 def require_assignable(value: Dims, target: Dims) -> None:

@@ -43,3 +43,4 @@ sample(
     lambda x, i, _, value: assigned(x, np.s_[:, i[0]], value),
     *(noise(2, 3, 2), [np.array([2, 0, 2])], (1,), noise(3, 1)),
 )
+sample("crop", lambda x, *_: x[1:2, 2:], noise(3, 4), (1, -1), (1, 2))

@@ -1,0 +1,34 @@
+"""Removing duplicates."""
+
+from __future__ import annotations
+
+from itertools import compress
+from typing import Any
+
+from paddle._arguments import DTypeLike, as_axes
+from paddle._keywords import also_named
+from paddlewheel.core.dtypes import as_dtype
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops import uniqueness
+
+__all__ = ["unique"]
+
+
+@also_named(input="x", dim="axis")
+def unique(
+    x: Tensor,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: int | None = None,
+    dtype: DTypeLike = "int64",
+    sorted: bool = True,
+    name: str | None = None,
+) -> Any:
+    """The distinct elements, or entries of `axis`, in ascending order. As in Paddle, `sorted` is only a hint.
+
+    On request there follow: where each first occurs, which of them each original one is, and their counts.
+    """
+    wanted = bool(return_index), bool(return_inverse), bool(return_counts)
+    out, *others = uniqueness.unique(x, *wanted, as_axes(axis), as_dtype(dtype), True)
+    return (out, *compress(others, wanted)) if any(wanted) else out

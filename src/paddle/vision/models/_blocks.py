@@ -11,36 +11,6 @@ from paddlewheel.core.tensor import Tensor
 LayerMaker = Callable[..., nn.Layer]
 
 
-class ConvNormActivation(nn.Sequential):
-    """A convolution, a normalisation and an activation, of which the last two may be None.
-
-    By default the padding keeps the size, and there is a bias only if there is no normalisation.
-    """
-
-    def __init__(
-        self,
-        in_channels: int,
-        out_channels: int,
-        kernel_size: int | Sequence[int] = 3,
-        stride: int | Sequence[int] = 1,
-        padding: int | str | Sequence[int] | None = None,
-        groups: int = 1,
-        norm_layer: LayerMaker | None = nn.BatchNorm2D,
-        activation_layer: LayerMaker | None = nn.ReLU,
-        dilation: int = 1,
-        bias: bool | None = None,
-    ) -> None:
-        if padding is None:
-            sizes = [kernel_size] * 2 if isinstance(kernel_size, int) else kernel_size
-            padding = [(size - 1) // 2 * dilation for size in sizes]
-        bias = norm_layer is None if bias is None else bias
-        super().__init__(
-            nn.Conv2D(in_channels, out_channels, kernel_size, stride, padding, dilation, groups, bias=bias),
-            *([] if norm_layer is None else [norm_layer(out_channels)]),
-            *([] if activation_layer is None else [activation_layer()]),
-        )
-
-
 class Classifier(nn.Layer):
     """A network whose ending can be left out: the pooling unless `with_pool`, and the last layers, which
     give the scores, unless `num_classes` is positive."""

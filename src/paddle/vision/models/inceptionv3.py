@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from paddle import nn
 from paddle.tensor.manipulation import concat
 from paddle.vision.models._blocks import Classifier, chain, scaling_dropout, uniform_within
-from paddle.vision.models._blocks import ConvNormActivation as Conv
 from paddle.vision.models._published import variant
+from paddle.vision.ops.convolution import ConvNormActivation as Conv
 from paddlewheel.core.tensor import Tensor
 
 __all__ = ["InceptionV3", "inception_v3"]

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from paddle import nn
-from paddle.vision.models._blocks import Classifier, ConvNormActivation, chain
+from paddle.vision.models._blocks import Classifier, chain
 from paddle.vision.models._published import at_scale, with_weights
+from paddle.vision.ops.convolution import ConvNormActivation
 
 __all__ = ["MobileNetV1", "mobilenet_v1"]
 

@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 from paddle import nn
-from paddle.vision.models._blocks import Classifier, ConvNormActivation, rounded_channels
+from paddle.vision.models._blocks import Classifier, rounded_channels
 from paddle.vision.models._published import at_scale, with_weights
+from paddle.vision.ops.convolution import ConvNormActivation
 from paddlewheel.core.tensor import Tensor
 
 __all__ = ["MobileNetV2", "mobilenet_v2"]

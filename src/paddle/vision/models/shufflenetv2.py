@@ -6,8 +6,9 @@ from functools import partial
 
 from paddle import nn
 from paddle.tensor.manipulation import concat, split
-from paddle.vision.models._blocks import Classifier, ConvNormActivation, LayerMaker
+from paddle.vision.models._blocks import Classifier, LayerMaker
 from paddle.vision.models._published import variant
+from paddle.vision.ops.convolution import ConvNormActivation
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.rules import require_choice
 

@@ -175,8 +175,6 @@ def test_refusals(tmp_path):
         saved({"model": paddle.nn.ReLU()})
     with pytest.raises(ValueError, match="protocol"):
         saved(1, 5)
-    with pytest.raises(NotImplementedError, match="safetensors"):
-        saved({}, safetensors=True)
     with pytest.raises(ValueError, match="`colour` is not an option"):
         loaded(b"", colour=True)
     with pytest.raises(ValueError, match="folder"):

@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import paddle
-from paddle.jit.api import StaticFunction, StaticMethod, to_static
+from paddle.jit.api import StaticFunction, StaticMethod
 from paddle.jit.translated_layer import TranslatedLayer
 from paddle.static.input import InputSpec
 from paddle.static.models import as_model, with_data
+from paddlewheel.capture import rewrite
 from paddlewheel.capture.arrays import TensorArray
 from paddlewheel.capture.nests import Described, flattened
 from paddlewheel.core.context import context
@@ -74,7 +75,7 @@ def export_model(
     kwargs = {name: _declared(x, name, recorder, inputs) for name, x in kwargs.items()}
     call = layer if is_layer and method == "forward" and with_hook else function
     with _evaluating(owner), recorder.active(grad_enabled=True):
-        result = to_static(lambda: call(*args, **kwargs), full_graph=True)()
+        result = rewrite.converted(call)(*args, **kwargs)
         outputs = [_marked(recorder.symbolic(x)) for x in _chosen(result, output_spec)]
     return with_data(as_model(recorder, inputs, outputs))
 

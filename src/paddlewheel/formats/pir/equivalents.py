@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from paddlewheel.core.dims import Dims, Extent, if_negative, larger, product
+from paddlewheel.core.dims import Dims, Extent, broadcast, if_negative, larger, product
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.ir import Block
 from paddlewheel.core.replay import replay
@@ -133,11 +134,44 @@ def _joined_places(records: Tensor, log: Tensor, dims: Sequence[Any], axis: int,
     return regroup(regroup(lines, (outer, total, 1)) + iota(inner), with_size(shape, axis, total)), sizes
 
 
+def _gcd(x: Tensor, y: Tensor) -> Tensor:
+    def turn(a: Tensor, b: Tensor) -> list[Tensor]:
+        done = b == 0
+        rest = where(done, b, a % where(done, 1, b))
+        return [OPS["any"](rest != 0, ()), where(done, a, b), rest]
+
+    state = [broadcast_to(OPS["abs"](each), broadcast(x.dims, y.dims)) for each in (x, y)]
+    return loop(OPS["any"](state[1] != 0, ()), state, turn)[0]
+
+
+def _ldexp(x: Tensor, exponent: Tensor) -> Tensor:
+    """In three factors, since the power alone may overflow where the result does not."""
+    third = OPS["trunc"](exponent / 3)
+    return where(x == 0, x, x * 2.0**third * 2.0**third * 2.0 ** (exponent - 2 * third))
+
+
+def _adaptive_average(x: Tensor, sizes: Dims) -> Tensor:
+    if (rank := len(sizes)) == 1:
+        return OPS["squeeze"](_adaptive_average(OPS["unsqueeze"](x, (2,)), (1, *sizes)), (2,))
+    settings = False, True, "NCHW" if rank == 2 else "NCDHW", "avg", False, True, "EXPLICIT"
+    return OPS[f"pool{rank}d"](x, sizes, (1,) * rank, (0,) * rank, *settings)
+
+
+def _hypot(x: Tensor, y: Tensor) -> Tensor:
+    return OPS["abs"](OPS["complex"](x, y))
+
+
+def _compared(compare: Callable[[Tensor, Tensor], Tensor], x: Tensor, others: Tensor) -> Tensor:
+    """How many of `others` each element of `x` stands in that relation to."""
+    return OPS["sum"](as_type(compare(regroup(x, (*x.dims, 1)), _flat(others)), DType.INT64), (-1,))
+
+
 def _first(x: Tensor, *_: object) -> Tensor:
     return x
 
 
 EQUIVALENTS: dict[str, Callable[..., Any]] = {
+    "adaptive_average": _adaptive_average,
     "append": lambda flat, x: concat([flat, _flat(x)]),
     "append_record": _append_record,
     "box": _box,
@@ -146,13 +180,24 @@ EQUIVALENTS: dict[str, Callable[..., Any]] = {
     "checked_index": _first,
     "checked_mask": _first,
     "checked_probability": _first,
+    "edges_passed": lambda edges, x: _compared(operator.ge, x, edges),
+    "gammainc": lambda x, y: 1 - OPS["gammaincc"](x, y),
+    "gcd": _gcd,
+    "hypot": _hypot,
     "index_to_write": _index_to_write,
     "iota": lambda length: OPS["arange"](0, larger(length, 0), 1, DType.INT64),
+    "isin": lambda x, test_x: _compared(operator.eq, x, test_x) > 0,
     "joined_places": _joined_places,
     "keyed": lambda position, drawn, op, args: op(*args),
     "last_write": _last_write,
+    "lcm": lambda x, y: OPS["abs"](x // OPS["maximum"](_gcd(x, y), 1) * y),
+    "ldexp": _ldexp,
+    "limit_range": lambda x, reach: OPS["maximum"](x, OPS["max"](x, (), False) - reach),
+    "main_diagonal": lambda x: OPS["diagonal"](x, 0, -2, -1),
     "matrix_product": lambda x, y: OPS["matmul"](x, y),
     "negative": lambda x: x * -1,
+    "normal_quantile": lambda x: OPS["erfinv"](2 * x - 1) * 2**0.5,
+    "overwritten": lambda x, value: value,
     "put": _put,
     "ranking": lambda x, count, descending: narrow(
         OPS["argsort"](x, -1, descending, True)[1], x.ndim - 1, 0, count
@@ -166,5 +211,6 @@ EQUIVALENTS: dict[str, Callable[..., Any]] = {
     "scan": _scan,
     "shift_left": lambda x, y: OPS["bitwise_left_shift"](x, y, True),
     "shift_right": lambda x, y: OPS["bitwise_right_shift"](x, y, True),
+    "signbit": lambda x: OPS["copysign"](full(x.dims, 1, x.dtype), x) < 0,
     "take": _take,
 }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 from paddlewheel.core.dims import Dim, are_known
@@ -13,18 +12,13 @@ from paddlewheel.core.recorder import Recorder
 from paddlewheel.core.replay import rebuild
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.formats.pir.equivalents import EQUIVALENTS
+from paddlewheel.formats.pir.restrictions import ACCEPTS, CHANGES
 from paddlewheel.formats.pir.signatures import OPERAND_KINDS, signature_of
 from paddlewheel.ops import table
 
 SPELLED_BY_WRITER = frozenset({"constant", "detach", "full", "if", "size_as_tensor", "while"})
-STREAM_KEEPING = frozenset({"skip_keys", "stream_position"})
-"""They count the random keys that regions draw. In a file each random op draws its own."""
-
-_MUST_DECOMPOSE: dict[str, Callable[..., bool]] = {
-    "batch_norm": lambda is_test, use_global_stats, trainable_statistics, **_: (
-        not (use_global_stats or (is_test and not trainable_statistics))  # Paddle's updates in place
-    ),
-}
+LEFT_OUT = frozenset({"assert", "skip_keys", "stream_position"})
+"""A check, and the counting of the random keys that regions draw: in a file each op draws its own."""
 
 
 def in_pd_ops(block: Block) -> Block:
@@ -37,8 +31,13 @@ class _Lowering(Recorder):
     def _call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         if self.lowers:  # a composite's body, recorded only for its types
             return super()._call(op, args)
-        if op.name in SPELLED_BY_WRITER | STREAM_KEEPING or _fits(op, args):
+        if op.name == "assert":  # Paddle, too, saves only what leads to an output
+            return ()
+        if op.name in SPELLED_BY_WRITER | LEFT_OUT:
             return super()._call(op, substitute(Block, in_pd_ops, args))
+        if _fits(op, named := dict(zip(op.signature.parameters, args))):
+            named |= CHANGES[op.name](named) if op.name in CHANGES else {}
+            return super()._call(op, tuple(named.values()))
         if op.name in EQUIVALENTS:
             return EQUIVALENTS[op.name](*args)
         if op.decomposition is None:
@@ -50,13 +49,12 @@ class _Lowering(Recorder):
         return self.decompose(op, args)
 
 
-def _fits(op: Op[..., Any], args: tuple[Any, ...]) -> bool:
+def _fits(op: Op[..., Any], named: dict[str, Any]) -> bool:
     """Whether the op is a pd_op, and this call has a constant wherever a file needs one."""
     signature = signature_of(op)
     if signature is None:
         return False
-    named = dict(zip(signature.kinds, args))
-    if op.name in _MUST_DECOMPOSE and _MUST_DECOMPOSE[op.name](**named):
+    if op.decomposition and op.name in ACCEPTS and not ACCEPTS[op.name](**named):
         return False
     if op.name.endswith("_interp"):  # the writer gives unknown sizes as operands
         return True
@@ -66,4 +64,6 @@ def _fits(op: Op[..., Any], args: tuple[Any, ...]) -> bool:
 def _is_of_kind(value: Any, kind: str) -> bool:
     if value is None:
         return kind in ("tensor", "dtype", "place")
+    if kind.startswith("i32") and any(not -(2**31) <= x < 2**31 for x in find(int, [value])):
+        return False
     return kind in OPERAND_KINDS or not any(True for _ in find((Tensor, Dim), [value]))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import json
+import math
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
@@ -12,18 +13,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddlewheel.core.dims import Dim, Dims, Extent, are_known, product
-from paddlewheel.core.dtypes import DType
+from paddlewheel.core.dtypes import DType, Kind
 from paddlewheel.core.errors import Unimplemented
 from paddlewheel.core.ir import Array, Block, Operation, TensorType, Value
 from paddlewheel.formats.model import Model
 from paddlewheel.formats.pir.encoding import VERSION, Node, declared_shape, write_attribute, write_type
-from paddlewheel.formats.pir.lowering import STREAM_KEEPING, in_pd_ops
+from paddlewheel.formats.pir.lowering import LEFT_OUT, in_pd_ops
 from paddlewheel.formats.pir.signatures import ATTRIBUTE_NAMES, OPERAND_KINDS, signature_of
 
 _SIZE = TensorType((), DType.INT64)
 _PLACEHOLDER = TensorType((0,), DType.UINT8)
 _OP_BY_FUNCTION = {"+": "add", "*": "multiply", "//": "floor_divide", "max": "maximum", "min": "minimum"}
-_EXACT_AS_FLOAT = 2**53
 
 
 class _Ref(NamedTuple):
@@ -61,6 +61,13 @@ def write_pir(model: Model, checksum: int | None = None) -> bytes:
 def _are_saved(values: Iterable[Value]) -> list[Value]:
     """All but the counters of random keys."""
     return [value for value in values if value.type.dtype is not DType.UINT64]
+
+
+def _fits_full(value: object) -> bool:
+    """`full` holds its value as a double, and Paddle cannot parse a NaN."""
+    return (
+        not math.isnan(value) if isinstance(value, float) else isinstance(value, int) and abs(value) <= 2**53
+    )
 
 
 def _flags(name: str, flag: bool, count: int) -> Node:
@@ -145,7 +152,7 @@ class _Writer:
 
     def run(self, block: Block) -> None:
         for operation in block.operations:
-            if operation.op.name not in STREAM_KEEPING and (saved := _are_saved(operation.results)):
+            if operation.op.name not in LEFT_OUT and (saved := _are_saved(operation.results)):
                 self._refs.update(zip(saved, self._operation(operation, saved)))
 
     def _operation(self, operation: Operation, results: list[Value]) -> Sequence[_Ref]:
@@ -217,9 +224,11 @@ class _Writer:
         values = (array.astype(np.float32) if type.dtype.is_narrow else array).ravel().tolist() or [0]
         common = {"dtype": ("dtype", type.dtype), "place": ("place", "cpu")}
         first = values[0]
-        is_exact = isinstance(first, float) or (isinstance(first, int) and abs(first) <= _EXACT_AS_FLOAT)
-        if is_exact and len(set(map(repr, values))) == 1:
+        if _fits_full(first) and len(set(map(repr, values))) == 1:
             return self._op("full", [], type, shape=("intarray", array.shape), value=("f64", first), **common)
+        if not (finite := np.isfinite(array)).all() and type.dtype.kind is Kind.FLOAT:
+            above = np.where(finite, array, np.nan_to_num(np.sign(array)))  # as 1 / 0 and 0 / 0
+            return self._op("divide", [self._constant(x.astype(array.dtype)) for x in (above, finite)], type)
         wide = _WIDENED.get(type.dtype, type.dtype)  # the dtypes that `assign_value` has
         common["dtype"] = "dtype", wide
         listed = {"shape": ("i32[]", array.shape), "values": ("number[]", values)}
@@ -244,7 +253,7 @@ class _Writer:
         return self._constant(np.full(type.dims, value).astype(type.dtype.numpy))  # type: ignore[arg-type]
 
     def _full(self, shape: Dims, value: Any, type: TensorType) -> _Ref:
-        if are_known(shape) and isinstance(value, int | float) and not _EXACT_AS_FLOAT < abs(value) < np.inf:
+        if are_known(shape) and _fits_full(value):
             described = {"dtype": ("dtype", type.dtype), "place": ("place", "cpu")}
             return self._op("full", [], type, shape=("intarray", shape), value=("f64", value), **described)
         element = self._as(value, type._replace(dims=()))

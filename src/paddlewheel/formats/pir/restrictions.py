@@ -1,0 +1,102 @@
+"""Where Paddle's ops take less than ours of the same name do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from paddlewheel.core.dims import are_known, broadcast
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.gather import as_index
+from paddlewheel.ops.rules import as_inexact, as_type
+from paddlewheel.ops.views import broadcast_to
+
+
+def _of_one_dtype(x: Tensor, y: Any, **_: object) -> bool:
+    return isinstance(y, Tensor) and x.dtype is y.dtype
+
+
+def _is_complex(x: Tensor) -> bool:
+    return x.dtype.real is not x.dtype
+
+
+def _uses_stored_statistics(
+    is_test: bool, use_global_stats: bool, trainable_statistics: bool, **_: Any
+) -> bool:
+    """Otherwise Paddle's op overwrites them."""
+    return use_global_stats or (is_test and not trainable_statistics)
+
+
+def _keeps_axes(decrease_axes: tuple[int, ...], none_axes: tuple[int, ...], **_: object) -> bool:
+    return not decrease_axes and not none_axes
+
+
+ACCEPTS: dict[str, Callable[..., bool]] = {
+    "batch_norm": _uses_stored_statistics,
+    "copysign": lambda x, y: _of_one_dtype(x, y) and x.dtype.is_inexact,
+    "imag": _is_complex,
+    "logical_and": _of_one_dtype,
+    "logical_or": _of_one_dtype,
+    "logical_xor": _of_one_dtype,
+    "nearest_interp": lambda x, **_: x.ndim > 3,
+    "nll_loss": lambda input, **_: input.ndim in (2, 4),
+    "pad": lambda paddings, **_: are_known(paddings) and min(paddings, default=0) >= 0,
+    "polygamma": lambda n, **_: n > 0,
+    "real": _is_complex,
+    "round": lambda x, **_: x.dtype.is_inexact,
+    "set_value": _keeps_axes,
+    "set_value_with_tensor": _keeps_axes,
+    "sigmoid_cross_entropy_with_logits": lambda pos_weight, **_: pos_weight is None,
+    "slice": lambda ends, decrease_axis, **_: not decrease_axis or (are_known(ends) and 0 not in ends),
+    "stft": lambda x, **_: x.ndim == 2 and not _is_complex(x),
+    "take_along_axis": lambda arr, **_: arr.ndim > 0,
+}
+"""Whether Paddle takes a call, given by keyword. If not, the op is decomposed."""
+
+
+def _of_one_shape(named: dict[str, Any]) -> dict[str, Any]:
+    tensors = {key: x for key, x in named.items() if isinstance(x, Tensor)}
+    dims = broadcast(*(x.dims for x in tensors.values()))
+    return {key: broadcast_to(x, dims) for key, x in tensors.items()}
+
+
+def _from_the_front(named: dict[str, Any]) -> dict[str, Any]:
+    rank = max(next(iter(named.values())).ndim, 1)
+    if "axes" in named:
+        return {"axes": tuple(axis % rank for axis in named["axes"])}
+    return {"axis": named["axis"] % rank} if isinstance(named["axis"], int) else {}
+
+
+def _interpolation(method: str) -> Callable[[dict[str, Any]], dict[str, Any]]:
+    def changes(named: dict[str, Any]) -> dict[str, Any]:
+        scale, axes = tuple(named["scale"]), named["x"].ndim - 2
+        return {
+            "interp_method": method,
+            "scale": scale * axes if len(scale) == 1 else scale,
+            "data_format": "NHWC" if named["data_format"].endswith("C") else "NCHW",
+        }
+
+    return changes
+
+
+def _repeats_for_each(named: dict[str, Any]) -> dict[str, Any]:
+    return {"repeats": broadcast_to(as_index(named["repeats"]), (named["x"].dims[named["axis"]],))}
+
+
+def _counts_in_int32(named: dict[str, Any]) -> dict[str, Any]:
+    return {} if named["boxes_num"] is None else {"boxes_num": as_type(named["boxes_num"], DType.INT32)}
+
+
+CHANGES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
+    **dict.fromkeys(("allclose", "atan2", "gammaincc", "isclose", "nextafter", "where"), _of_one_shape),
+    **dict.fromkeys(
+        ("fft_c2c", "fft_c2r", "fft_r2c", "slice", "split", "split_with_num", "strided_slice", "unbind"),
+        _from_the_front,
+    ),
+    **dict.fromkeys(("mean", "rsqrt"), lambda named: {"x": as_inexact(named["x"])}),
+    **{f"{x}_interp": _interpolation(x) for x in ("nearest", "linear", "bilinear", "bicubic", "trilinear")},
+    **dict.fromkeys(("psroi_pool", "roi_align", "roi_pool"), _counts_in_int32),
+    "repeat_interleave_with_tensor_index": _repeats_for_each,
+}
+"""From a call's arguments to those that must be otherwise for Paddle, to the same effect."""

@@ -1,14 +1,87 @@
-"""Linear algebra."""
+"""Linear algebra, on a matrix or on each in a stack."""
 
-from __future__ import annotations
+from paddle.tensor import diagonal
+from paddle.tensor.linalg import (
+    cholesky,
+    cholesky_inverse,
+    cholesky_solve,
+    cond,
+    corrcoef,
+    cov,
+    cross,
+    det,
+    eig,
+    eigh,
+    eigvals,
+    eigvalsh,
+    fp8_fp8_half_gemm_fused,
+    householder_product,
+    lstsq,
+    lu,
+    lu_solve,
+    lu_unpack,
+    matmul,
+    matrix_exp,
+    matrix_norm,
+    matrix_power,
+    matrix_rank,
+    matrix_transpose,
+    multi_dot,
+    norm,
+    ormqr,
+    pca_lowrank,
+    pinv,
+    qr,
+    slogdet,
+    solve,
+    svd,
+    svd_lowrank,
+    svdvals,
+    triangular_solve,
+    vecdot,
+    vector_norm,
+)
+from paddle.tensor.linalg import inverse as inv
 
-from paddle.tensor.linalg import matmul, norm, vector_norm
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import matrix_exponential
-
-__all__ = ["matmul", "matrix_exp", "norm", "vector_norm"]
-
-
-def matrix_exp(x: Tensor, name: str | None = None) -> Tensor:
-    """The exponential of a square matrix, of each in a stack, or of a 0-D tensor."""
-    return matrix_exponential.matrix_exp(x)
+__all__ = [
+    "cholesky",
+    "cholesky_inverse",
+    "cholesky_solve",
+    "cond",
+    "corrcoef",
+    "cov",
+    "cross",
+    "det",
+    "diagonal",
+    "eig",
+    "eigh",
+    "eigvals",
+    "eigvalsh",
+    "fp8_fp8_half_gemm_fused",
+    "householder_product",
+    "inv",
+    "lstsq",
+    "lu",
+    "lu_solve",
+    "lu_unpack",
+    "matmul",
+    "matrix_exp",
+    "matrix_norm",
+    "matrix_power",
+    "matrix_rank",
+    "matrix_transpose",
+    "multi_dot",
+    "norm",
+    "ormqr",
+    "pca_lowrank",
+    "pinv",
+    "qr",
+    "slogdet",
+    "solve",
+    "svd",
+    "svd_lowrank",
+    "svdvals",
+    "triangular_solve",
+    "vecdot",
+    "vector_norm",
+]

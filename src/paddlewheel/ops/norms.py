@@ -1,44 +1,100 @@
-"""The norms of vectors and matrices."""
+"""The norms of vectors, and the distances that they measure. Where a norm is 0, so is its gradient."""
 
 from __future__ import annotations
 
 import math
 
-from paddlewheel.core.errors import InvalidArgument, Unimplemented
+from paddlewheel.core.dims import differ
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import reduction
 from paddlewheel.ops.arithmetic import abs, sqrt
+from paddlewheel.ops.complex_numbers import squared_magnitude
 from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.logic import isfinite
+from paddlewheel.ops.matmul import matmul
 from paddlewheel.ops.reduction import Axes
-from paddlewheel.ops.rules import INEXACT, as_type, require_kind, wrap_axes
+from paddlewheel.ops.rules import FLOAT, INEXACT, as_type, require_kind, to_common_dtype
+from paddlewheel.ops.views import detach, regroup
+
+
+def _power(x: Tensor, exponent: float) -> Tensor:
+    """Of what is not negative but for rounding, with a slope of 0 at 0."""
+    positive = where(x <= 0, 1, x)
+    return where(x <= 0, 0, sqrt(positive) if exponent == 0.5 else positive**exponent)
+
+
+def _norm(x: Tensor, p: float, axes: Axes) -> Tensor:
+    if p == 2:
+        return _power(reduction.sum(squared_magnitude(x), axes, None, True), 0.5)
+    sizes = abs(x)
+    if p in (0, 1) or any(x.dims[axis] == 0 for axis in axes):
+        return reduction.sum(sizes if p else as_type(sizes != 0, sizes.dtype), axes, None, True)
+    extreme = (reduction.amax if p > 0 else reduction.amin)(sizes, axes, True)
+    if math.isinf(p):
+        return extreme
+    unit = detach(where(isfinite(extreme) & (extreme > 0), extreme, 1))  # so that no power overflows
+    norm = _power(reduction.sum(_power(sizes / unit, p), axes, None, True), 1 / p) * unit
+    return norm if p > 0 else where(isfinite(extreme) & (extreme > 0), norm, extreme)
 
 
 @composite(inline=True, widens=True)
 def vector_norm(x: Tensor, p: float, axes: Axes, keepdim: bool) -> Tensor:
-    """Where the norm is 0, so is its gradient."""
     require_kind(x, INEXACT)
-    if isinstance(p, str):
+    if not isinstance(p, int | float):
         raise InvalidArgument(f"`p` is {p!r}, but for vectors it must be a number")
-    sizes = abs(x)
-    if math.isinf(p):
-        return (reduction.amax if p > 0 else reduction.amin)(sizes, axes, keepdim)
-    if p in (0, 1):
-        return reduction.sum(sizes if p else as_type(sizes != 0, sizes.dtype), axes, None, keepdim)
-    total = reduction.sum(sizes**p, axes, None, keepdim)
+    return reduction.over(lambda x, axes: _norm(x, p, axes), x, axes, keepdim)
+
+
+@composite()
+def p_norm(
+    x: Tensor,
+    porder: float = 2.0,
+    axis: int = -1,
+    epsilon: float = 1e-12,
+    keepdim: bool = False,
+    asvector: bool = False,
+) -> Tensor:
+    """`epsilon` guards a division by zero that this gradient does not make."""
+    return vector_norm(x, porder, () if asvector else (axis,), keepdim)
+
+
+@composite()
+def frobenius_norm(x: Tensor, axis: Axes, keep_dim: bool = False, reduce_all: bool = False) -> Tensor:
+    return vector_norm(x, 2, () if reduce_all else axis, keep_dim)
+
+
+@composite()
+def l1_norm(x: Tensor) -> Tensor:
+    return vector_norm(x, 1, (), False)
+
+
+@composite(widens=True)
+def squared_l2_norm(x: Tensor) -> Tensor:
+    require_kind(x, INEXACT)
+    return regroup(reduction.sum(squared_magnitude(x)), (1,))
+
+
+@composite(widens=True)
+def dist(x: Tensor, y: Tensor, p: float = 2.0) -> Tensor:
+    return vector_norm(x - y, p, (), False)
+
+
+@composite(inline=True, widens=True, promote=to_common_dtype)
+def cdist(x: Tensor, y: Tensor, p: float, by_product: bool) -> Tensor:
+    require_kind(x, FLOAT)
+    if x.ndim < 2 or y.ndim < 2 or differ(x.dims[-1], y.dims[-1]):
+        raise InvalidArgument(f"needs rows of equal length, but got shapes {list(x.dims)} and {list(y.dims)}")
     if p < 0:
-        return total ** (1 / p)
-    nonzero = where(total == 0, 1, total)
-    return where(total == 0, 0, sqrt(nonzero) if p == 2 else nonzero ** (1 / p))
-
-
-@composite(inline=True, widens=True)
-def induced_norm(x: Tensor, p: float | str, axes: Axes, keepdim: bool) -> Tensor:
-    """The largest sum of a column for 1, of a row for infinity; the smallest if `p` is negative."""
-    if p in (2, -2, "nuc"):
-        raise Unimplemented(f"the matrix norm with p={p!r} needs singular values, which are not available")
-    if isinstance(p, str) or math.fabs(p) not in (1, math.inf):
-        raise InvalidArgument(f"`p` is {p!r}, but for matrices it must be 'fro', 1, -1, inf or -inf")
-    rows, columns = wrap_axes(axes, x.ndim)
-    sums = vector_norm(x, 1, (columns if math.isinf(p) else rows,), True)
-    return (reduction.amax if p > 0 else reduction.amin)(sums, axes, keepdim)
+        raise InvalidArgument(f"`p` is {p}, but must not be negative")
+    dtype = x.dtype
+    if by_product and p == 2:  # in double precision, since the terms cancel for points that are close
+        x, y = as_type(x, DType.FLOAT64), as_type(y, DType.FLOAT64)
+    first = regroup(x, (*x.dims[:-1], 1, x.dims[-1]))
+    second = regroup(y, (*y.dims[:-2], 1, *y.dims[-2:]))
+    if not (by_product and p == 2):
+        return p_norm(first - second, p)
+    squares = reduction.sum(first * first, (-1,)) + reduction.sum(second * second, (-1,))
+    return as_type(_power(squares - 2 * matmul(x, y, False, True), 0.5), dtype)

@@ -1,0 +1,48 @@
+"""The norms of matrices, and condition numbers."""
+
+from __future__ import annotations
+
+import math
+
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.op import composite
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.manipulation import order_after_moving
+from paddlewheel.ops.matrices import matrix_dims
+from paddlewheel.ops.norms import frobenius_norm, p_norm
+from paddlewheel.ops.reduction import Axes
+from paddlewheel.ops.rules import require_choice, wrap_axes
+from paddlewheel.ops.singular_values import svdvals
+from paddlewheel.ops.solvers import inverse
+from paddlewheel.ops.views import regroup, transpose
+
+_ORDERS = ("fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf)
+
+
+@composite(inline=True, widens=True)
+def matrix_norm(x: Tensor, p: float | str, axes: Axes, keepdim: bool) -> Tensor:
+    matrix_dims(x)
+    require_choice(p, _ORDERS, "p")
+    if len(axes) != 2:
+        raise InvalidArgument(f"`axis` is {list(axes)}, but must name two axes")
+    if p == "fro":
+        return frobenius_norm(x, axes, keepdim)
+    axes = wrap_axes(axes, x.ndim)
+    stacked = transpose(x, order_after_moving(x.ndim, axes, (x.ndim - 2, x.ndim - 1)))
+    sizes = svdvals(stacked) if p in ("nuc", 2, -2) else p_norm(stacked, 1, -2 if p in (1, -1) else -1)
+    out = p_norm(sizes, 1 if isinstance(p, str) else math.copysign(math.inf, p))
+    return regroup(out, tuple(1 if i in axes else size for i, size in enumerate(x.dims))) if keepdim else out
+
+
+@composite(inline=True, widens=True)
+def condition_number(x: Tensor, p: float | str) -> Tensor:
+    require_choice(p, _ORDERS, "p")
+    if p not in (2, -2):
+        return matrix_norm(x, p, (-2, -1), False) * matrix_norm(inverse(x), p, (-2, -1), False)
+    values = svdvals(x)
+    largest, smallest = p_norm(values, math.inf), p_norm(values, -math.inf)
+    if values.dims[-1] == 0:
+        return largest
+    top, bottom = (largest, smallest) if p == 2 else (smallest, largest)
+    return where(largest == 0, math.inf if p == 2 else 0, top / bottom)

@@ -10,7 +10,7 @@ LOG = []
 
 
 def branches(x):
-    return x if x.sum() > 0 else -x
+    return x if x.numpy().sum() > 0 else -x
 
 
 def appends(x):
@@ -24,16 +24,16 @@ def prints(x):
 
 
 def counts(x):
-    return x[x > 0].shape[0]
+    return str(x[x > 0].shape[0])
 
 
 @pytest.mark.parametrize(
     "function, reason",
     [
-        (branches, r"(?s)branches on a tensor.*test_fallback\.py.*x\.sum\(\) > 0"),
+        (branches, r"(?s)branches on a tensor.*test_fallback\.py.*x\.numpy\(\)"),
         (appends, "changes Python state"),
         (prints, "prints"),
-        (counts, "`shape` or `size` that depends on data"),
+        (counts, "size or a number that depends on data"),
         (lambda x: {x}, "returns a set"),
     ],
 )

@@ -233,14 +233,14 @@ def test_input_spec_is_checked():
 
 
 def absolute(x):
-    return x if x.sum() > 0 else -x
+    return x if x.numpy().sum() > 0 else -x
 
 
 @pytest.mark.filterwarnings("ignore:to_static ran")
-def test_a_branch_on_data_runs_eagerly_or_is_refused():
+def test_reading_data_runs_eagerly_or_is_refused():
     function = to_static(absolute)
     assert [function(paddle.to_tensor(x)).item() for x in (2.0, -3.0, 4.0, -5.0)] == [2, 3, 4, 5]
-    with pytest.raises(TypeError, match=r"(?s)test_to_static\.py.*if x\.sum\(\) > 0"):
+    with pytest.raises(TypeError, match=r"(?s)test_to_static\.py.*if x\.numpy\(\)"):
         to_static(absolute, full_graph=True)(tensor())
 
 

@@ -11,12 +11,13 @@ from typing import Any
 import paddle
 from paddle.jit.specification import Specification
 from paddlewheel.capture.cache import TraceCache
-from paddlewheel.capture.rewrite import converted
+from paddlewheel.capture.rewrite import callees, converted
+from paddlewheel.capture.rewrite.source import rewritten_text
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.errors import InvalidType
 
-__all__ = ["StaticFunction", "enable_to_static", "not_to_static", "to_static"]
+__all__ = ["StaticFunction", "enable_to_static", "ignore_module", "not_to_static", "to_static"]
 
 _is_enabled = True
 
@@ -47,6 +48,16 @@ class StaticFunction:
     def get_traced_count(self) -> int:
         """How many graphs are held."""
         return self._cache.trace_count()
+
+    @property
+    def code(self) -> str:
+        """The function's source, as it is rewritten."""
+        function = inspect.unwrap(self.dygraph_function)
+        return rewritten_text(getattr(function, "__func__", function)) or inspect.getsource(function)
+
+    def rollback(self) -> Callable[..., Any]:
+        """The original function. If it is a method, its instance and all sublayers get theirs back."""
+        return _rolled_back(self.dygraph_function)
 
     def _call(self, instance: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         function = self.dygraph_function
@@ -87,8 +98,27 @@ class StaticMethod:
         """How many graphs are held for this instance."""
         return self.__func__._cache_for(self.__self__).trace_count()
 
+    @property
+    def code(self) -> str:
+        """The method's source, as it is rewritten."""
+        return self.__func__.code
+
+    def rollback(self) -> Callable[..., Any]:
+        """The original method, which the instance gets back, as its sublayers do theirs."""
+        return _rolled_back(self.dygraph_function)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return getattr, (self.__self__, self.__func__.__name__)  # type: ignore[attr-defined]
+
+
+def _rolled_back(function: Callable[..., Any]) -> Callable[..., Any]:
+    if isinstance(function, types.MethodType):
+        owner = function.__self__
+        setattr(owner, function.__name__, function)
+        for layer in owner.sublayers() if isinstance(owner, paddle.nn.Layer) else ():
+            if isinstance(layer.forward, StaticFunction | StaticMethod):
+                layer.forward = layer.forward.dygraph_function
+    return function
 
 
 def to_static(
@@ -100,9 +130,10 @@ def to_static(
 ) -> Any:
     """Compile a function, or a Layer's `forward` in place. Also a decorator, with or without arguments.
 
-    Each new kind of call is traced at its own shapes; `input_spec` says which calls are valid. A call in
-    which Python reads tensor data runs eagerly, or with `full_graph=True` raises. A call with side effects
-    in Python always runs eagerly. `build_strategy` and `backend` are hints.
+    Python's `if`, `while` and `for` may depend on tensors. `input_spec` says which calls are valid, and which
+    sizes one graph should leave open. A call that needs tensor data in any other way runs eagerly, or with
+    `full_graph=True` raises. A call with side effects in Python always runs eagerly. `build_strategy` and
+    `backend` are hints.
     """
     if unknown := kwargs.keys() - {"full_graph"}:
         raise InvalidType(f"takes no argument named {min(unknown)!r}", "to_static")
@@ -126,6 +157,13 @@ def not_to_static(func: Any = None) -> Any:
         return not_to_static
     getattr(func, "__func__", func)._not_to_static = True
     return func
+
+
+def ignore_module(modules: Sequence[types.ModuleType]) -> None:
+    """Have `to_static` call the functions of these modules, and of their submodules, as they are."""
+    if not isinstance(modules, list | tuple) or not all(map(inspect.ismodule, modules)):
+        raise InvalidType(f"needs a list of modules, but got {modules!r}", "ignore_module")
+    callees.ignored_modules.update(module.__name__ for module in modules)
 
 
 def enable_to_static(enable_to_static_bool: bool) -> None:

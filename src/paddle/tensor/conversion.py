@@ -41,7 +41,7 @@ def _converted(data: Any, dtype: DType | None) -> Tensor:
     if isinstance(data, np.ndarray | np.generic):
         return from_array(_copied(np.asarray(data), dtype))
     if isinstance(data, Tensor):
-        return cast(detach(data), dtype or data.dtype)
+        return cast(detach(data), dtype or (_usual(data.dtype) if data._is_number else data.dtype))
     if isinstance(data, Dim):
         return _converted(size_as_tensor(data), dtype)
     if isinstance(data, list | tuple) and _holds_tensor(data):

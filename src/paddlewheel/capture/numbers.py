@@ -11,7 +11,7 @@ import numpy as np
 from paddlewheel.capture.tracer import may_run_eagerly, refuse
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import Dim, Extent
-from paddlewheel.core.dtypes import DType, Kind, dtype_of_number, promote_weakly
+from paddlewheel.core.dtypes import DType, Kind
 from paddlewheel.core.tensor import SymbolicTensor, Tensor, wrap_value
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.rules import as_type
@@ -26,6 +26,8 @@ _COMPARISONS = {operator.eq, operator.ne, operator.lt, operator.le, operator.gt,
 
 class RecordedNumber(SymbolicTensor):
     """A 0-D tensor that computes as Python's bool, int and float do, and takes its dtype from tensors."""
+
+    _is_number = True
 
     @property
     def python_type(self) -> type:
@@ -94,11 +96,8 @@ def plain(number: Any, dtype: DType) -> Tensor:
 
 
 def _apply(function: Callable[[Any, Any], Any], *operands: Any) -> Any:
-    for tensor in operands:
-        if isinstance(tensor, Tensor) and not isinstance(tensor, RecordedNumber):
-            (number,) = (x for x in operands if x is not tensor)
-            dtype = promote_weakly(tensor.dtype, dtype_of_number(number.python_type()))
-            return function(*(x if x is tensor else plain(x, dtype) for x in operands))
+    if any(isinstance(x, Tensor) and not isinstance(x, RecordedNumber) for x in operands):
+        return getattr(Tensor, f"__{function.__name__.rstrip('_')}__")(*operands)
     if not all(isinstance(x, RecordedNumber | int | float | np.integer | np.floating) for x in operands):
         return NotImplemented
     extents = [x._extent if isinstance(x, RecordedNumber) else x for x in operands]

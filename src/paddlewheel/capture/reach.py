@@ -221,7 +221,8 @@ def _names_in(code: types.CodeType) -> _Names:
     names = _Names(set(), set(), {*code.co_names, *(c for c in code.co_consts if isinstance(c, str))})
     for instruction in dis.get_instructions(code):
         if instruction.opname.endswith(("_GLOBAL", "_GLOBALS", "LOAD_NAME")):
-            names.globals.add(instruction.argval)
+            if instruction.argval.isidentifier():  # or it is what pytest adds to explain an `assert`
+                names.globals.add(instruction.argval)
         elif instruction.opname == "IMPORT_NAME":
             names.imports.add(instruction.argval)
     for constant in code.co_consts:

@@ -58,6 +58,8 @@ class Layout(NamedTuple):
         left, stride = 1, self.itemsize
         for size in reversed(shape):
             if left == 1 and size != 1:
+                if not runs:  # stand-ins for unknown sizes need not multiply to the same count
+                    return None
                 left, stride = runs.pop()
             if left % size:
                 return None

@@ -108,6 +108,7 @@ class Recorder:
             capture = self.captures.get(id(outer)) or self._capture(outer)
         else:
             current = self.argument(tensor.tensor_type, tensor._tracked)
+            current._is_number = tensor._is_number
             capture = self.captures[id(tensor)] = Capture(tensor, snapshot(current), current)
         return capture
 

@@ -77,6 +77,8 @@ class Tensor:
     """A gradient in flight whose memory may be another's; it is copied before users see it."""
     _extent: Dim | None = None
     """The unknown size that this tensor holds, if it was made from one."""
+    _is_number = False
+    """It stands for a Python number, so its dtype is no choice of the user's."""
     persistable = False
     """A parameter or a buffer: it changes seldom, so what is derived from it is worth keeping."""
 

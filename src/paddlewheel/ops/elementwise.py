@@ -94,12 +94,17 @@ def as_tensors(*operands: Any) -> tuple[Tensor, ...]:
     """Numbers, sizes and arrays as tensors. A number takes the dtype of the tensor beside it where it can."""
     beside = None
     for operand in operands:
-        if isinstance(operand, Tensor):
+        if isinstance(operand, Tensor) and not operand._is_number:
             beside = operand._data.dtype
-    return tuple([x if isinstance(x, Tensor) else _as_tensor(x, beside) for x in operands])
+    return tuple(
+        [x if isinstance(x, Tensor) and not x._is_number else _as_tensor(x, beside) for x in operands]
+    )
 
 
 def _as_tensor(operand: Any, beside: np.dtype[Any] | None) -> Tensor:
+    if isinstance(operand, Tensor):  # a number that is unknown until the graph runs
+        dtype = _number_dtype(beside, dtype_of_number(operand._data.dtype.type().item()))
+        return OPS["cast"](operand, dtype)
     if isinstance(operand, np.generic):
         operand = operand.item()
     if not isinstance(operand, Number):

@@ -166,6 +166,8 @@ class Region(Recorder):
                 capture.current._edge != capture.initial._edge or not target._tracked
             ):
                 attach(target, edge_of(value))
+        for tensor in self.observed.values():  # this refuses one that Python read and the region writes
+            self.parent.observe(tensor)
         self.parent.differentiates |= self.differentiates
         if self._stream is not None and not isinstance(self.parent, Region):
             skip_keys(self._stream[1])

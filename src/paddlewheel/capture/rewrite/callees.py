@@ -66,8 +66,15 @@ def _around_rewritten(wrapper: Any) -> types.FunctionType:
     inner = _callee(wrapped)
     if inner is wrapped:
         return wrapper
-    holders = [name for name, cell in cells.items() if cell == types.CellType(wrapped)]
+    holders = [name for name, cell in cells.items() if _holds(cell, wrapped)]
     return _rebuilt(wrapper, wrapper.__code__, cells | dict.fromkeys(holders, types.CellType(inner)))
+
+
+def _holds(cell: types.CellType, value: object) -> bool:
+    try:
+        return cell.cell_contents is value
+    except ValueError:
+        return False
 
 
 def _cells(function: types.FunctionType) -> dict[str, types.CellType]:

@@ -23,7 +23,7 @@ def truth(value: Any) -> Any:
     if isinstance(value, RecordedList):
         return value.count() > 0
     if isinstance(value, Tensor) and context.recorder is not None:
-        return as_number(as_condition(context.recorder.symbolic(value), "bool"))
+        return as_number(as_condition(value, "bool"))
     return length_of(value) > 0 if type(value) is list else bool(value)
 
 

@@ -208,8 +208,8 @@ class _Body:
 
 
 def _outgrows(new: Slot, old: Slot) -> bool:
-    """Tensors differ in dtype only under mixed precision, where a loop value keeps its first one."""
-    return old.is_number and new != old
+    """Under mixed precision a loop value keeps its first float dtype."""
+    return new != old if old.is_number else new.dtype.kind > old.dtype.kind
 
 
 def _watched(leaf: Any) -> Any:

@@ -72,12 +72,17 @@ def length_of(value: Any) -> Any:
     return len(value)
 
 
+def counted_range(start: Any, stop: Any, step: Any) -> Counted:
+    length = -((start - stop) // step)
+    return Counted(length * (length > 0), lambda index: start + index * step)
+
+
 def as_counted(value: Any) -> Counted | None:
     """None for what only Python can go through."""
     if isinstance(value, Counted):
         return value
     if isinstance(value, range):
-        return Counted(len(value), lambda index: value.start + index * value.step)
+        return counted_range(value.start, value.stop, value.step)
     if context.recorder is not None and isinstance(value, Tensor | RecordedList):
         return Counted(length_of(value), value.__getitem__)
     return None

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from paddlewheel.capture.rewrite.outlining import outlined
 from paddlewheel.capture.rewrite.syntax import PREFIX, RUNTIME, definition, in_scope, parameters, placed
 
-logger = logging.getLogger("paddle.jit")
+logger = logging.getLogger("paddle.jit.functions")
 code_logger = logging.getLogger("paddle.jit.code")
 
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
@@ -49,7 +49,7 @@ def rewritten_text(function: types.FunctionType) -> str | None:
 def _rewritten_code(code: types.CodeType, filename: str) -> types.CodeType | None:
     """`filename` is part of the key, since equal code can come from different files."""
     found = _find(code)
-    logger.info("%s %s of %s", "rewrote" if found else "could not rewrite", code.co_qualname, filename)
+    logger.debug("%s %s of %s", "rewrote" if found else "could not rewrite", code.co_qualname, filename)
     if found is None:
         return None
     tree = _rewritten_tree(code, found)

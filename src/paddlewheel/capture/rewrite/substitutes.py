@@ -12,7 +12,7 @@ from typing import Any
 from paddlewheel.capture.numbers import RecordedNumber, as_number, plain
 from paddlewheel.capture.rewrite.conditions import truth
 from paddlewheel.capture.rewrite.runtime import if_
-from paddlewheel.capture.rewrite.sequences import Counted, RecordedList, as_counted, length_of
+from paddlewheel.capture.rewrite.sequences import Counted, RecordedList, as_counted, counted_range, length_of
 from paddlewheel.capture.tracer import has_no_data
 from paddlewheel.core.context import context
 from paddlewheel.core.dtypes import DType, Kind
@@ -25,7 +25,7 @@ _SUBSTITUTES: dict[int, Callable[..., Any]] = {}
 
 def substitute_for(function: Any) -> Callable[..., Any] | None:
     if type(function) is types.MethodType and has_no_data(function.__self__):
-        return partial(_item, function.__self__) if function.__func__ is Tensor.item else None  # type: ignore[attr-defined]
+        return types.MethodType(_item, function.__self__) if function.__name__ == "item" else None
     return _SUBSTITUTES.get(id(function))
 
 
@@ -78,9 +78,7 @@ def _range(*bounds: Any) -> Counted:
     if any(isinstance(x, float) or (isinstance(x, Tensor) and x.dtype.is_inexact) for x in bounds):
         raise InvalidType("needs integers", "range")
     numbers = [_as(DType.INT64, x) if isinstance(x, Tensor) else operator.index(x) for x in bounds]
-    start, stop, step = [0, *numbers, 1] if len(numbers) == 1 else [*numbers, 1][:3]
-    length = -((start - stop) // step)
-    return Counted(length * (length > 0), lambda index: start + index * step)
+    return counted_range(*([0, *numbers, 1] if len(numbers) == 1 else [*numbers, 1][:3]))
 
 
 def _enumerate(items: Any, start: Any = 0) -> Counted:
@@ -121,6 +119,7 @@ _replaces(min, lambda *values: len(values) > 1 and _lacks_data(*values), partial
 _replaces(isinstance, _stands_in, lambda value, kinds: isinstance(_as_python(value), kinds))
 _replaces(type, _stands_in, lambda value: type(_as_python(value)))
 _replaces(map, lambda *_: True, lambda function, *items: map(context.callee(function), *items))
+_replaces(round, lambda x, *digits: _is_number(x) and not digits, partial(_through, "round", DType.INT64))
 _replaces(math.floor, _is_number, partial(_through, "floor", DType.INT64))
 _replaces(math.ceil, _is_number, partial(_through, "ceil", DType.INT64))
 _replaces(math.sqrt, _is_number, partial(_through, "sqrt", DType.FLOAT64))

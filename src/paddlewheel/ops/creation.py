@@ -19,7 +19,7 @@ from paddlewheel.core.tensor import Operand, Tensor, item_of, wrap
 from paddlewheel.ops.arithmetic import ceil
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.logic import checked, isfinite
-from paddlewheel.ops.rules import as_type, require_shape
+from paddlewheel.ops.rules import as_type, require_shape, with_size
 from paddlewheel.ops.views import broadcast_to, concat, regroup
 
 
@@ -84,6 +84,24 @@ def full_like(x: Tensor, value: Operand, dtype: DType | None = None, place: obje
 def _(x: Tensor, value: Operand, dtype: DType | None, place: object) -> tuple[Any, ...] | None:
     lifted = isinstance(x, Tensor) and full.lift and full.lift(x.dims, value, dtype or x.dtype, place)
     return (x, *lifted[1:]) if lifted else None
+
+
+@composite()
+def full_batch_size_like(
+    input: Tensor,
+    shape: Dims,
+    dtype: DType,
+    value: float,
+    input_dim_idx: int,
+    output_dim_idx: int,
+    place: None = None,
+) -> Tensor:
+    """`full`, with one size taken from `input`. Exported models have it for `number / tensor`."""
+    if not (0 <= input_dim_idx < input.ndim and 0 <= output_dim_idx < len(shape)):
+        raise InvalidArgument(
+            f"shapes {list(input.dims)} and {list(shape)} lack axes {input_dim_idx} and {output_dim_idx}"
+        )
+    return full(with_size(shape, output_dim_idx, input.dims[input_dim_idx]), value, dtype)
 
 
 def zeros_like(x: Tensor) -> Tensor:

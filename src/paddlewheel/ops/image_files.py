@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from paddlewheel.core.dims import UNKNOWN
+from paddlewheel.core.dims import UNKNOWN, Extent
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.ir import Array, Effect, TensorType
@@ -15,7 +15,7 @@ from paddlewheel.core.op import primitive
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.rules import require_choice, require_rank
 
-_CHANNELS = {"unchanged": UNKNOWN, "gray": 1, "rgb": 3}
+_CHANNELS: dict[str, Extent] = {"unchanged": UNKNOWN, "gray": 1, "rgb": 3}
 
 
 @primitive(effects=Effect.STATE, array_kernel=lambda path: np.fromfile(path, np.uint8))

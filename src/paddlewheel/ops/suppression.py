@@ -229,8 +229,8 @@ def _(
     def rescore(boxes: Array, scores: Array) -> Array:
         worst, new = np.zeros_like(scores), scores.copy()
         for start in range(0, len(boxes), _BLOCK):
-            end = start + _BLOCK
-            is_better = np.tri(*(len(part) for part in (boxes[start:end], boxes[:end])), start - 1, bool)
+            end = min(start + _BLOCK, len(boxes))
+            is_better = np.tri(end - start, end, start - 1, bool)
             overlaps = _overlaps(boxes[start:end], boxes[:end], not normalized)
             worst[start:end] = np.fmax.reduce(overlaps, 1, initial=0, where=is_better)
             if use_gaussian:

@@ -53,3 +53,13 @@ sample("eye", lambda rows, columns, dtype: np.eye(rows, columns, dtype=dtype.lab
 for name in ("tril", "triu"):
     sample(name, getattr(np, name), noise(2, 3, 4), 1)
     sample(name, getattr(np, name), noise(3, 2) > 0, -1)
+sample(
+    "full_batch_size_like",
+    lambda *_: np.full((2, 3), 7, "int32"),
+    np.ones((3, 1), bool),
+    (2, -1),
+    DType.INT32,
+    7.0,
+    0,
+    1,
+)

@@ -38,8 +38,8 @@ def prior_box(
         raise InvalidArgument(f"`steps` is {list(steps)}, but must be a width and a height", "prior_box")
     largest = largest if largest and largest[0] > 0 else ()
     sizes = _floats(min_sizes), largest, _floats(aspect_ratios), _floats(variance)
-    options = bool(flip), bool(clip), steps[0], steps[1], float(offset), bool(min_max_aspect_ratios_order)
-    return boxes.prior_box(input, image, *sizes, *options)
+    settings = *sizes, bool(flip), bool(clip), steps[0], steps[1], float(offset)
+    return boxes.prior_box(input, image, *settings, bool(min_max_aspect_ratios_order))
 
 
 def box_coder(
@@ -95,5 +95,5 @@ def yolo_loss(
 ) -> Tensor:
     """YOLOv3's loss for each image. True boxes are `(x, y, w, h)` as fractions; empty ones are padding."""
     head = as_axes(anchors), as_axes(anchor_mask), as_axis(class_num)
-    options = float(ignore_thresh), as_axis(downsample_ratio), bool(use_label_smooth), float(scale_x_y)
-    return yolo.yolo_loss(x, gt_box, gt_label, gt_score, *head, *options)[0]
+    settings = *head, float(ignore_thresh), as_axis(downsample_ratio), bool(use_label_smooth)
+    return yolo.yolo_loss(x, gt_box, gt_label, gt_score, *settings, float(scale_x_y))[0]

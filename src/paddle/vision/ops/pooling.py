@@ -29,8 +29,8 @@ def roi_align(
     name: str | None = None,
 ) -> Tensor:
     """The mean of bilinear samples in each bin of each box; by default about one sample for each pixel."""
-    options = float(spatial_scale), as_axis(sampling_ratio), bool(aligned)
-    return roi_pooling.roi_align(x, boxes, boxes_num, *_bins(output_size), *options)
+    settings = *_bins(output_size), float(spatial_scale), as_axis(sampling_ratio), bool(aligned)
+    return roi_pooling.roi_align(x, boxes, boxes_num, *settings)
 
 
 def roi_pool(

@@ -38,6 +38,7 @@ CASES = {
     "nuclear norm": (lambda x: x.norm("nuc"), lambda x: np.linalg.norm(x, "nuc"), TALL),
     "spectral norm": (lambda x: x.norm(2, [1, 2]), lambda x: np.linalg.norm(x, 2, (1, 2)), STACK),
     "cond": (lambda x: x.cond(np.inf), lambda x: np.linalg.cond(x, np.inf), STACK),
+    "multi_dot": (lambda x: x.reshape([2, 3, 3]).multi_dot(), np.linalg.multi_dot, STACK),
     "cdist": (paddle.cdist, cdist, noise(30, 3), TALL),
     "cov": (lambda x: x.cov(rowvar=False), lambda x: np.cov(x.T), TALL),
     "q": (linalg.householder_product, lambda *_: qr(TALL, mode="economic")[0], REFLECTORS, TAU),

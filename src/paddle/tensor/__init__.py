@@ -68,7 +68,13 @@ __all__ = list(_FUNCTIONS)
 
 _ARRAY_NAMES = ("array_length", "array_read", "array_write", "create_array")
 __getattr__ = lazy_attributes(
-    __name__, {"einsum": "paddle.tensor.contraction", **dict.fromkeys(_ARRAY_NAMES, "paddle.tensor.array")}
+    __name__,
+    {
+        "einsum": "paddle.tensor.contraction",
+        **dict.fromkeys(_ARRAY_NAMES, "paddle.tensor.array"),
+        **dict.fromkeys(linalg.METHODS, "paddle.tensor.linalg"),
+    },
 )
 
 methods.adopt(_FUNCTIONS)
+methods.adopt({name: getattr(linalg, name) for name in linalg.METHODS})

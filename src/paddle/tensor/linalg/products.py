@@ -12,6 +12,7 @@ from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.core.views import transform
 from paddlewheel.ops import activation, householder, products, solvers, vector_products, views
+from paddlewheel.ops.manipulation import unbind
 from paddlewheel.ops.matmul import matmul as matmul_op
 from paddlewheel.ops.rules import as_type, require_choice
 
@@ -59,9 +60,9 @@ def cross(x: Tensor, y: Tensor, axis: int | None = 9, name: str | None = None) -
     return vector_products.cross(x, y, vector_products.FIRST_AXIS_OF_THREE if axis is None else as_axis(axis))
 
 
-def multi_dot(x: Sequence[Tensor], name: str | None = None) -> Tensor:
-    """The product of a chain of matrices, taken in the cheapest order. Its ends may be vectors."""
-    return vector_products.multi_dot(x)
+def multi_dot(x: Tensor | Sequence[Tensor], name: str | None = None) -> Tensor:
+    """The product of a list or a stack of matrices, in the cheapest order. A list's ends may be vectors."""
+    return vector_products.multi_dot(unbind(x) if isinstance(x, Tensor) else x)
 
 
 def matrix_power(x: Tensor, n: int, name: str | None = None) -> Tensor:

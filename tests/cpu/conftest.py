@@ -1,15 +1,25 @@
 import pytest
 
+from paddlewheel.compiler import plan
 from paddlewheel.compiler.settings import settings
-from paddlewheel.cpu.target import host
+from paddlewheel.cpu.target import Target, host
 
 
-@pytest.fixture(params=["", "avx2", "sse2"], ids=lambda name: name or "host")
-def instruction_set(request):
-    """Run the test for this processor, and for each narrower vector width that it can run."""
+class Widened(Target):
+    """Kernels as they are written for AVX-512. LLVM splits their vectors to fit this processor."""
+
+    has_cheap_masks = True
+
+
+@pytest.fixture(params=["avx512", "avx2", "sse2"] if "x86" in host().triple else [""])
+def instruction_set(request, monkeypatch):
+    """Run the test for each vector width."""
+    limit = "" if request.param == "avx512" else request.param
     try:
-        host(request.param)
+        target = host(limit)
     except ValueError as error:
         pytest.skip(str(error))
-    with settings.using(instruction_set=request.param):
+    if request.param == "avx512" and not target.has_cheap_masks:
+        monkeypatch.setattr(plan, "host", lambda _: Widened(target.triple, target.cpu, target.features))
+    with settings.using(instruction_set=limit):
         yield

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from paddlewheel.core.dtypes import DType, from_numpy
-from paddlewheel.ops import arithmetic, convolution, reduction, transcendental, views, windows
+from paddlewheel.ops import arithmetic, convolution, fft, reduction, transcendental, views, windows
 from paddlewheel.ops.elementwise import assign, cast, where
 from paddlewheel.ops.indexed import take
 from paddlewheel.ops.matmul import matrix_product
@@ -21,7 +21,7 @@ floats = pytest.mark.parametrize("dtype", ["float32", "float64"])
 
 def check(function, *arrays):
     for actual, expected in zip(compiled(function, arrays), interpreted(function, arrays), strict=True):
-        if expected.dtype.char in "fd":
+        if expected.dtype.char in "fdFD":
             tolerance = 100 * np.finfo(expected.dtype).eps
             scale = np.abs(expected[np.isfinite(expected)]).max(initial=0)
             np.testing.assert_allclose(actual, expected, tolerance, tolerance * scale)
@@ -141,6 +141,30 @@ def test_reductions(shape, axes):
         check(several, array)
 
 
+@floats
+@pytest.mark.parametrize(
+    ("shape", "axes", "norm"),
+    [
+        ((21, 512), (1,), "backward"),
+        ((3, 7, 420), (-1,), "ortho"),
+        ((5, 4), (1,), "forward"),
+        ((2, 50, 18), (1, 2), "backward"),
+        ((9, 14, 8), (1, 0, 2), "ortho"),
+    ],
+)
+def test_fourier_transforms(shape, axes, norm, dtype):
+    def transforms(x, z):
+        spectrum = fft.fft_r2c(x, axes, norm, True, True)
+        half = views.narrow(z, x.ndim - 1, 0, shape[-1] // 2 + 1)
+        both_ways = [fft.fft_c2c(z, axes, norm, forward) for forward in (True, False)]
+        return [spectrum, fft.fft_c2r(half, axes, norm, False, shape[-1]), *both_ways]
+
+    x = noise(*shape).astype(dtype)
+    z = x + 1j * noise(*shape, seed=1).astype(dtype)
+    check(transforms, x, z)
+    check(transforms, strided(x), strided(z))
+
+
 def test_a_long_float32_sum_is_rounded_once():
     for shape, axes in [((3_000_000,), (0,)), ((1_500_000, 2), (0,))]:
         (total,) = compiled(
@@ -199,7 +223,9 @@ def test_nan_and_signed_zeros_pass_through_selections():
 
 
 @floats
-@pytest.mark.parametrize("name", ["exp", "expm1", "log", "log1p", "tanh", "erf", "sigmoid", "sin"])
+@pytest.mark.parametrize(
+    "name", ["exp", "expm1", "log", "log1p", "tanh", "erf", "sigmoid", "sin", "cos", "log2", "log10"]
+)
 def test_vector_math_is_accurate_everywhere(name, dtype):
     limits = np.finfo(dtype)
     sizes = np.geomspace(float(limits.smallest_subnormal), float(limits.max) / 2, 20_000)
@@ -216,6 +242,24 @@ def test_vector_math_is_accurate_everywhere(name, dtype):
     np.testing.assert_allclose(actual, expected, 3 * limits.eps, slack)
     zeros = expected == 0
     np.testing.assert_array_equal(np.signbit(actual[zeros]), np.signbit(expected[zeros]))
+
+
+def test_powers_are_rounded_once_and_keep_their_special_cases():
+    sizes = np.array(
+        [0, 1e-40, 0.3, 0.5, 1, 1.0001, 2, 2.5, 3, 10, 127, 2**24 - 1, 3e38, np.inf, np.nan], "f"
+    )
+    x = np.concatenate([sizes, -sizes])
+    (actual,) = compiled(lambda x, y: [arithmetic.elementwise_pow(x, y)], [x[:, None], x])
+    with np.errstate(all="ignore"):
+        expected = np.power(x[:, None].astype("d"), x.astype("d")).astype("f")
+    np.testing.assert_array_equal(actual, expected)
+    np.testing.assert_array_equal(np.signbit(actual[expected == 0]), np.signbit(expected[expected == 0]))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "uint8", "bool"])
+def test_every_other_element(dtype):
+    x = (noise(7, 301) * 9).astype("int8").astype(dtype)
+    check(lambda x: [where(x[:, :-1:2] > x[:, 1::2], x[:, 2::2], x[:, 1::2])], x)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64", "uint8", "bool"])

@@ -31,7 +31,7 @@ from paddlewheel.ops.views import concat
 
 RegionRunner = Callable[[Block], Runner]
 
-_VECTOR_MATH = range(20, 100)  # instructions in an op such as `exp`
+_VECTOR_MATH = range(20, 80)  # instructions in an op such as `exp`
 
 
 class Planner:

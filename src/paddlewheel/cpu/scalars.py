@@ -20,7 +20,7 @@ from paddlewheel.cpu.builder import (
     type_name,
 )
 from paddlewheel.cpu.target import Target
-from paddlewheel.cpu.vector_math import VECTORISED, from_c_library
+from paddlewheel.cpu.vector_math import from_c_library, function
 
 _ROUNDING = {"down": "floor", "up": "ceil", "toward_zero": "trunc", "to_even": "rint"}
 
@@ -44,7 +44,7 @@ class Scalars:
         return value
 
     def math(self, name: str, *operands: Element) -> Element:
-        return VECTORISED[name](*operands) if name in VECTORISED else from_c_library(name, *operands)
+        return function(name, *operands)
 
     def sqrt(self, x: Element) -> Element:
         return self.builder.intrinsic("sqrt", x)
@@ -68,7 +68,7 @@ class Scalars:
     def power(self, x: Element, y: Element) -> Element:
         if not is_float(x.dtype):
             raise NotImplementedError
-        return from_c_library("pow", x, y)
+        return function("pow", x, y)
 
     def divmod(self, x: Element, y: Element) -> tuple[Element, Element]:
         """Python's: the quotient rounds down."""

@@ -25,6 +25,8 @@ _FORMATS = {FLOAT32: _Format(INT32, 23, 127, 7, 4), FLOAT64: _Format(INT64, 52, 
 
 # ln 2 in two parts. The first has so few bits that its product with an exponent is exact.
 _LN2_HIGH, _LN2_LOW = 355 / 512, -2.1219444005469058277e-4
+_PI_HIGH, _PI_LOW = 421657428 / 2**27, 1.984187159361081e-09  # likewise
+_LARGEST_ANGLE = 2**20
 
 
 def _multiply_add(x: Element, y: object, z: object) -> Element:
@@ -153,4 +155,47 @@ def from_c_library(name: str, *operands: Element) -> Element:
     return result
 
 
-VECTORISED: dict[str, Callable[..., Element]] = {f.__name__: f for f in (exp, expm1, tanh, log, log1p, erf)}
+def _sine(x: Element, quarter_turns: int) -> Element:
+    """sin(x + quarter_turns * pi / 2), to float32's precision for arguments below `_LARGEST_ANGLE`."""
+    shifted = _multiply_add(x, 1 / math.pi, quarter_turns / 2) + 1.5 * 2**52
+    turns = shifted - 1.5 * 2**52 - quarter_turns / 2
+    rest = _multiply_add(turns, -_PI_LOW, _multiply_add(turns, -_PI_HIGH, x))
+    series = _polynomial(rest * rest, [(-1) ** term / math.factorial(2 * term + 1) for term in range(7)])
+    sine = ((rest * series).bits(INT64) ^ (shifted.bits(INT64) << 63)).bits(FLOAT64)
+    return sine if quarter_turns else x.builder.where(x == 0, x, sine)
+
+
+def _power(x: Element, y: Element) -> Element:
+    builder = x.builder
+    size, is_whole = builder.intrinsic("fabs", x), builder.intrinsic("trunc", y) == y
+    result = builder.where((y == 0) | ((size == 1) & ((x == 1) | (y == y))), 1, exp(y * log(size)))
+    is_odd = is_whole & (builder.intrinsic("trunc", y * 0.5) != y * 0.5)
+    result = builder.where(is_odd, builder.intrinsic("copysign", result, x), result)
+    return builder.where((x < 0) & (x > -math.inf) & ~is_whole, math.nan, result)
+
+
+_VECTORISED: dict[str, Callable[..., Element]] = {f.__name__: f for f in (exp, expm1, tanh, log, log1p, erf)}
+
+# Formulas whose rounding errors vanish when float64 stands in for float32. So log10(1000) is 3 exactly.
+_WIDENED: dict[str, Callable[..., Element]] = {
+    "log2": lambda x: log(x) * (1 / math.log(2)),
+    "log10": lambda x: log(x) * (1 / math.log(10)),
+    "pow": _power,
+    "sin": lambda x: _sine(x, 0),
+    "cos": lambda x: _sine(x, 1),
+}
+
+
+def function(name: str, *operands: Element) -> Element:
+    """The function that has this name in the C library."""
+    if name in _VECTORISED:
+        return _VECTORISED[name](*operands)
+    builder, x = operands[0].builder, operands[0]
+    if name not in _WIDENED or x.dtype is not FLOAT32:
+        return from_c_library(name, *operands)
+    wide = (each.convert("fpext", FLOAT64) for each in builder.align(*operands))
+    result = builder.variable(_WIDENED[name](*wide).convert("fptrunc", FLOAT32))
+    if name in ("sin", "cos"):
+        with builder.when(builder.any(builder.intrinsic("fabs", x) > _LARGEST_ANGLE)):
+            result.value = from_c_library(name, x)
+    return result.value

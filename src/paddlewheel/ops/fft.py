@@ -1,4 +1,4 @@
-"""Discrete Fourier transforms, on SciPy's kernels."""
+"""Discrete Fourier transforms. SciPy's kernels serve what a back end does not."""
 
 from __future__ import annotations
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from paddlewheel.core.dtypes import DType
-from paddlewheel.cpu.builder import Element, Index, Pointer, dot, is_float
+from paddlewheel.cpu.builder import BOOL, Element, Index, Pointer, dot, is_float
 from paddlewheel.cpu.launch import Buffer, Fixed, Kernel, Placed, Role
 from paddlewheel.cpu.scalars import Scalars
 
@@ -54,7 +54,7 @@ class Operand(NamedTuple):
         strides = list(tensor.strides if strides is None else strides)
         if not any(strides[:-1]):  # a scalar, or one value per channel
             strides[:-1] = [Fixed(0)] * (len(strides) - 1)
-        if strides[-1] in (0, tensor.layout.itemsize):
+        if strides[-1] in (0, tensor.layout.itemsize, 2 * tensor.layout.itemsize):
             strides[-1] = Fixed(strides[-1])
         is_position = tensor.buffer.role is Role.POSITIONS
         start = tensor.layout.offset if is_position else tensor.address
@@ -93,7 +93,15 @@ class Operand(NamedTuple):
         (stride,) = self.strides
         if not isinstance(stride, int):
             return kernel.load(at, self.dtype, lanes, mask, kernel.lane_numbers(lanes) * stride)
-        return kernel.load(at, self.dtype, lanes, mask) if stride else kernel.load(at, self.dtype)
+        if not stride or lanes == 1:
+            return kernel.load(at, self.dtype)
+        if stride == self.dtype.itemsize:
+            return kernel.load(at, self.dtype, lanes, mask)
+        wanted, none = (kernel.constant(flag, BOOL, lanes) for flag in (True, False))
+        every_other = [lane // 2 + lane % 2 * lanes for lane in range(2 * lanes)]
+        spread = kernel.shuffle(wanted if mask is None else mask, none, every_other)
+        both = kernel.load(at, self.dtype, 2 * lanes, spread)
+        return kernel.shuffle(both, both, range(0, 2 * lanes, 2))
 
     def _look_up(
         self, kernel: Kernel, at: Pointer, lanes: int, mask: Element | None, offsets: Element
@@ -106,7 +114,8 @@ class Operand(NamedTuple):
 
     def store(self, kernel: Kernel, index: Index, value: Element, mask: Element | None) -> None:
         (stride,) = self.strides
-        offsets = None if isinstance(stride, int) else kernel.lane_numbers(value.lanes) * stride
+        is_adjacent = isinstance(stride, int) and stride <= self.dtype.itemsize
+        offsets = None if is_adjacent else kernel.lane_numbers(value.lanes) * stride
         kernel.store(self.start + index * stride, value, mask, offsets)
 
 

@@ -131,7 +131,7 @@ def _inference_model(feed_vars: Values, fetch_vars: Values, options: dict[str, A
 
 
 def _listed(values: Values, name: str, caller: str) -> list[Tensor]:
-    listed = list(values) if isinstance(values, list | tuple) else [values]
+    listed: list[Any] = list(values) if isinstance(values, list | tuple) else [values]
     if not all(isinstance(x, Tensor) and is_symbolic(x) for x in listed):
         raise InvalidArgument(f"`{name}` must be a static value or a list of them", caller)
     return listed

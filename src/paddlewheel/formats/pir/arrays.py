@@ -25,8 +25,15 @@ def _read(array: TensorArray, index: Tensor | list[Tensor], **_: object) -> list
     return [array[index[0] if isinstance(index, list | tuple) else index]]
 
 
+def _copy(array: TensorArray, **_: object) -> list[TensorArray]:
+    copy = TensorArray(array.dtype)
+    copy.overwrite(array)
+    return [copy]
+
+
 ARRAY_OPS: dict[str, Callable[..., Sequence[Any]]] = {
     "1.array_length": lambda array, **_: [array.length()],
+    "1.assign_array": _copy,
     "1.array_read": _read,
     "1.slice_array_dense": _read,
     "1.array_write_": _write,

@@ -58,7 +58,7 @@ def read_attribute(node: Node) -> Any:
     """Widths of numbers are dropped: they are all that tells the versions apart."""
     if "VD" in node:
         return _NON_FINITE[node["VD"]]
-    data = node.get("D")
+    data: Any = node.get("D")
     match node["#"]:
         case "0.a_array":
             return [read_attribute(item) for item in data]

@@ -15,6 +15,7 @@ from paddlewheel.core.tensor import OPS, Tensor, wrap_value
 from paddlewheel.formats.binding import Builder, UnsupportedOps, is_supported
 from paddlewheel.formats.pir.arrays import ARRAY_OPS
 from paddlewheel.formats.pir.encoding import LIST, VERSION, Node, read_attribute, read_dtype, read_type
+from paddlewheel.formats.pir.signatures import ATTRIBUTE_NAMES
 from paddlewheel.ops.control_flow import branch, loop
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.regions import Region
@@ -124,7 +125,11 @@ class _Scope:
             return _STRUCTURAL[tag](self, op, *operands)
         if tag in ARRAY_OPS:
             return ARRAY_OPS[tag](*operands, **_attributes(op))
-        results = self.builder.record(tag[2:], operands, _attributes(op))
+        attributes = _attributes(op)
+        for (name, parameter), stored in ATTRIBUTE_NAMES.items():
+            if tag == f"1.{name}":
+                attributes[parameter] = attributes[stored]
+        results = self.builder.record(tag[2:], operands, attributes)
         is_list = [result["TT"]["#"] for result in op["O"]] == [LIST]
         return [list(find(Tensor, results))] if is_list else results
 
@@ -186,8 +191,8 @@ class _Scope:
             return [x for x in given[-1] if isinstance(x, Tensor)]
 
         then, otherwise = (Region(partial(run, block)) for block in _blocks(op))
-        _require_same_arrays(*given)
-        return self._after_region(given[0], branch(condition, then, otherwise), written)
+        pattern = [_merged((then, otherwise), pair) for pair in zip(*given)]
+        return self._after_region(pattern, branch(condition, then, otherwise), written)
 
     def repetition(self, op: Node, condition: Tensor, *initial: Any) -> list[Any]:
         (block,) = _blocks(op)
@@ -198,8 +203,10 @@ class _Scope:
 
         def turn(*tensors: Tensor) -> list[Tensor]:
             again, *following = self._region(block, dict(zip(ids, _filled(state, tensors))), written)
-            _require_same_arrays(state, following)
-            pairs = zip(following, state, strict=True)
+            pairs = list(zip(following, state, strict=True))
+            for x, old in pairs:
+                if isinstance(old, TensorArray):
+                    old.overwrite(x)
             return [again, *(_conformed(x, _free(old)) for x, old in pairs if isinstance(old, Tensor))]
 
         carried = [x for x in state if isinstance(x, Tensor)]
@@ -224,9 +231,15 @@ def _filled(pattern: Sequence[Any], tensors: Sequence[Tensor]) -> list[Any]:
     return [next(remaining) if isinstance(x, Tensor) else x for x in pattern]
 
 
-def _require_same_arrays(first: Sequence[Any], second: Sequence[Any]) -> None:
-    if any(isinstance(x, TensorArray) and x is not y for x, y in zip(first, second)):
-        raise ValueError("a branch or a loop replaces a tensor array with another, which is not supported")
+def _merged(regions: Sequence[Region], values: Sequence[Any]) -> Any:
+    """What stands for a result of both branches. Different arrays are copied into one."""
+    if not isinstance(values[0], TensorArray) or values[0] is values[1]:
+        return values[0]
+    merged = TensorArray(values[0].dtype)
+    for region, array in zip(regions, values):
+        with region.active():
+            merged.overwrite(array)
+    return merged
 
 
 _STRUCTURAL: dict[str, Callable[..., Sequence[Any]]] = {

@@ -250,7 +250,7 @@ class _Writer:
         """A number, a Dim or a Value of one element, as a tensor of `type`."""
         if isinstance(value, Value | Dim):
             return self._reshape(self._cast(self._operand("scalar", value), type.dtype), type.dims)
-        return self._constant(np.full(type.dims, value).astype(type.dtype.numpy))  # type: ignore[arg-type]
+        return self._constant(np.full(type.dims, value).astype(type.dtype.numpy))
 
     def _full(self, shape: Dims, value: Any, type: TensorType) -> _Ref:
         if are_known(shape) and _fits_full(value):

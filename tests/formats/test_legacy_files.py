@@ -65,6 +65,13 @@ def test_a_faulty_op_is_named():
         b.fetch(b("relu", X="nothing")).predictor()
 
 
+def test_a_convolution_with_fused_ops_is_refused():
+    b = Block()
+    x, filter = b.feed("x", [1, 1, 2, 2]), b.weight(noise(1, 1, 1, 1))
+    with pytest.raises(ValueError, match="other ops are fused into it"):
+        b.fetch(b("conv2d", "Output", Input=x, Filter=filter, Bias=b.weight(noise(1)))).predictor()
+
+
 def test_a_program_that_is_cut_anywhere_is_refused(tmp_path):
     program, params = linear().program(), linear().params()
     for length in range(0, len(program), 7):

@@ -42,7 +42,7 @@ CASES = {
         lambda b, x: b("elementwise_sub", X=b.weight(C), Y=x, axis=1),
         lambda x: PER_CHANNEL - x,
     ),
-    "trailing ones": (
+    "aligned at the front": (
         lambda b, x: b("elementwise_mul", X=x, Y=b("reduce_mean", X=x, dim=[2, 3]), axis=0),
         lambda x: x * x.mean((2, 3), keepdims=True),
     ),
@@ -134,6 +134,10 @@ CASES = {
     "lookup": (
         lambda b, x: b("lookup_table", W=b.weight(W), Ids=b("top_k", "Indices", X=b.weight(W.T.copy()), k=1)),
         lambda x: W[W.argmax(0)],
+    ),
+    "repeats in a tensor": (
+        lambda b, x: b("repeat_interleave", X=x, RepeatsTensor=b.weight(np.array([2, 0, 1, 3])), dim=1),
+        lambda x: x.repeat([2, 0, 1, 3], 1),
     ),
     "triangle": (lambda b, x: b("tril_triu", X=x, lower=True, diagonal=1), lambda x: np.tril(x, 1)),
 }

@@ -231,6 +231,13 @@ def _(call: Call) -> Tensor:
     return call.emit("eye", rows, rows if isinstance(columns, int) and columns < 0 else columns, call.dtype())
 
 
+@_rewrites("repeat_interleave")
+def _(call: Call) -> Tensor:
+    repeats = call["RepeatsTensor|Repeats"]
+    name = "repeat_interleave_with_tensor_index" if isinstance(repeats, Tensor) else "repeat_interleave"
+    return call.emit(name, call["X"], repeats, axis=call.get("dim", 0))
+
+
 @_rewrites("tril_triu")
 def _(call: Call) -> Tensor:
     return call.emit("tril" if call.get("lower") else "triu", call["X"], diagonal=call.get("diagonal", 0))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from paddlewheel.core.dtypes import DType
 from paddlewheel.formats.legacy.call import Call, Translation, renamed
 from paddlewheel.formats.legacy.rewrites import REWRITES
@@ -23,7 +25,7 @@ _NORMALISING = {"momentum": 0.9, "epsilon": 1e-5, "use_global_stats": False, "tr
 _SHAPE = "ShapeTensor|ShapeTensorList*|shape"
 
 
-def _layout(call: Call) -> str | None:
+def _layout(call: Call) -> str:
     """Old files leave the default layout open."""
     layout = call.get("data_layout|data_format", "AnyLayout")
     return "NCHW" if layout == "AnyLayout" else layout
@@ -50,6 +52,17 @@ def _scale_factors(call: Call) -> tuple[float, ...]:
     return scale if isinstance(scale, tuple) else (scale,) * (call["X"].ndim - 2) * (scale > 0)
 
 
+def _unfused_input(call: Call) -> object:
+    """A program that was saved after oneDNN's passes hides further ops in its convolutions."""
+    if call.op.inputs.keys() - {"Input", "Filter"} or call.get("fuse_activation"):
+        raise ValueError("other ops are fused into it; use the model as it was before optimisation")
+    return call["Input"]
+
+
+def _convolution(name: str, layout: Callable[[Call], object]) -> Translation:
+    return renamed(name, "", "Output", input=_unfused_input, x="Input", filter="Filter", data_format=layout)
+
+
 def _in_test_mode(call: Call) -> bool:
     return bool(call.get("is_test", True))
 
@@ -72,13 +85,10 @@ TRANSLATIONS: dict[str, Translation] = {
     "softshrink": renamed("softshrink", threshold="lambda"),
     # Layers
     **{
-        name: renamed(name, "Input Filter", "Output", data_format=_layout)
+        name: _convolution(name, _layout)
         for name in ("conv2d", "depthwise_conv2d", "conv2d_transpose", "depthwise_conv2d_transpose")
     },
-    **{
-        name: renamed(name, "Input Filter", "Output", data_format=_layout_3d)
-        for name in ("conv3d", "conv3d_transpose")
-    },
+    **{name: _convolution(name, _layout_3d) for name in ("conv3d", "conv3d_transpose")},
     "pool2d": renamed(
         "pool2d",
         defaults={**_POOLING, "strides": (1, 1), "paddings": (0, 0)},
@@ -206,7 +216,6 @@ TRANSLATIONS: dict[str, Translation] = {
         reduce="Reduce",
         include_self="Include_self",
     ),
-    "repeat_interleave": renamed("repeat_interleave", repeats="RepeatsTensor|Repeats", axis="dim"),
     "scatter": renamed("scatter", "X Ids Updates"),
     "scatter_nd_add": renamed("scatter_nd_add", "X Index Updates"),
     "where_index": renamed("nonzero", "Condition"),

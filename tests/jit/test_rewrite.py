@@ -158,7 +158,8 @@ def shapes(x):
     assert y.shape[0] == x.shape[0] > 0
     if y.shape == [3, 4] or x.shape[0] in (1, 2):
         y = y * 2
-    return y.sum(0), paddle.ones([2], "int32") * x.size, paddle.to_tensor(x.shape[0] / 2)
+    scalars = x.sum() * (len(x) / 2), x.astype("int32") * (len(x) / 2), x.astype("float16") / len(x)
+    return y.sum(0), *scalars, paddle.ones([2], "int32") * x.size, paddle.to_tensor(x.shape[0] / 2)
 
 
 @case

@@ -29,7 +29,7 @@ class Elementwise(Op[..., Tensor]):
 
     def __call__(self, *operands: Operand) -> Tensor:
         for operand in operands:
-            if not isinstance(operand, Tensor):
+            if not isinstance(operand, Tensor) or operand._is_number:
                 return dispatch(self, as_tensors(*operands))
         return dispatch(self, operands)
 
@@ -39,13 +39,14 @@ class _Arithmetic(Elementwise):
 
     def __call__(self, *operands: Operand) -> Tensor:
         for operand in operands:
-            if not isinstance(operand, Tensor):
+            if not isinstance(operand, Tensor) or operand._is_number:
                 break
         else:
             return dispatch(self, operands)
         number_first = operand is operands[0]
         x = operands[-1 if number_first else 0]
-        if isinstance(x, Tensor) and _may_be_narrow(x) and isinstance(operand, _SCALARS):
+        is_scalar = isinstance(operand, _SCALARS) or getattr(operand, "_is_number", False)
+        if isinstance(x, Tensor) and _may_be_narrow(x) and is_scalar:
             return with_number(self, x, _as_tensor(operand, DType.FLOAT32.numpy), number_first)
         return dispatch(self, as_tensors(*operands))
 

@@ -19,13 +19,17 @@ from paddlewheel.capture.rewrite.conditions import Truth, not_, require
 from paddlewheel.capture.rewrite.merging import Conflict, Slot, matched
 from paddlewheel.capture.rewrite.sequences import Moved, RecordedList
 from paddlewheel.capture.rewrite.state import UNSET, Dead, Place, Snapshot
-from paddlewheel.capture.tracer import may_run_eagerly, watch_for_writes
+from paddlewheel.capture.tracer import may_run_eagerly, refuse, watch_for_writes
 from paddlewheel.core.context import context
 from paddlewheel.core.errors import NeedsData
+from paddlewheel.core.recorder import Recorder
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.control_flow import branch, loop
 from paddlewheel.ops.elementwise import assign
 from paddlewheel.ops.regions import Region
+
+MAX_NESTING = 48
+"""A recursion that a tensor ends would be recorded without end."""
 
 
 class _Again(Exception):
@@ -50,6 +54,8 @@ def record_branch(
     condition: RecordedNumber, then: Callable[[], Any], otherwise: Callable[[], Any], dead: Dead
 ) -> Any:
     """`then() if condition else otherwise()`, with the changes that either makes."""
+    if _nesting(context.recorder) > MAX_NESTING:
+        refuse(f"branches that depend on tensors nest more than {MAX_NESTING} deep, as in a recursion")
     while True:
         state, sides, raising = Snapshot([then, otherwise], dead), [], None
         try:
@@ -66,6 +72,10 @@ def record_branch(
             return _join(condition, sides, state)
         require(condition if sides else not_(condition), str(raising.__cause__))
         return then() if sides else otherwise()
+
+
+def _nesting(recorder: Recorder | None) -> int:
+    return 0 if recorder is None else 1 + _nesting(recorder.parent)
 
 
 class _Side:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -159,10 +160,9 @@ def qr(x: Tensor, mode: str = "reduced") -> tuple[TensorType, ...]:
 
 
 @qr.kernel
-def _(x: Array, mode: str) -> tuple[Array, ...]:
-    if mode == "r":
-        return np.empty(0, x.dtype), np.linalg.qr(x, "r")
-    return np.linalg.qr(x, "complete" if mode == "complete" else "reduced")
+def _(x: Array, mode: Any) -> tuple[Any, ...]:
+    factors = np.linalg.qr(x, mode)
+    return (np.empty(0, x.dtype), factors) if mode == "r" else factors
 
 
 @qr.gradient

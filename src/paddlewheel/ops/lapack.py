@@ -35,7 +35,7 @@ def on_finite(
     decompose: Callable[[Array], Sequence[Array]], x: Array, failure: str = NOT_CONVERGED
 ) -> tuple[Array, ...]:
     """`decompose(x)`, with NaN for each matrix that is not finite: on those LAPACK may never return."""
-    broken = ~np.isfinite(x).all((-2, -1))
+    broken = np.asarray(~np.isfinite(x).all((-2, -1)))
     if broken.any():
         x = np.where(broken[..., None, None], np.eye(*x.shape[-2:], dtype=x.dtype), x)
     with refusing(failure):

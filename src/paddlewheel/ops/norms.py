@@ -31,7 +31,7 @@ def _norm(x: Tensor, p: float, axes: Axes) -> Tensor:
         return _power(reduction.sum(squared_magnitude(x), axes, None, True), 0.5)
     sizes = abs(x)
     if p in (0, 1) or any(x.dims[axis] == 0 for axis in axes):
-        return reduction.sum(sizes if p else as_type(sizes != 0, sizes.dtype), axes, None, True)
+        return reduction.sum(sizes if p else where(sizes != 0, 1, sizes), axes, None, True)
     extreme = (reduction.amax if p > 0 else reduction.amin)(sizes, axes, True)
     if math.isinf(p):
         return extreme

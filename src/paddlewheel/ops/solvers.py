@@ -118,10 +118,11 @@ def cholesky_solve(x: Tensor, y: Tensor, upper: bool = False) -> Tensor:
     return solve_adjoint(y, triangular_solve(y, x, False), False)
 
 
-@composite(inline=True)
+@composite(inline=True, widens=True)
 def cholesky_inverse(x: Tensor, upper: bool) -> Tensor:
-    square_dims(x)
-    return cholesky_solve(identity_like(x), x, upper)
+    """As in Paddle, a function of all of `x`, and not only of its triangle."""
+    inverted = inverse(x)
+    return inverted @ adjoint(inverted) if upper else adjoint(inverted) @ inverted
 
 
 @composite(widens=True)

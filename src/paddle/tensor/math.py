@@ -13,6 +13,13 @@ from paddle.tensor.combinatorics import *  # noqa: F403
 from paddle.tensor.cumulative import *  # noqa: F403
 from paddle.tensor.floating_point import *  # noqa: F403
 from paddle.tensor.inplace import in_place_form, into
+from paddle.tensor.linalg import inverse  # noqa: F401
+from paddle.tensor.logic import (  # noqa: F401
+    bitwise_left_shift,
+    bitwise_left_shift_,
+    bitwise_right_shift,
+    bitwise_right_shift_,
+)
 from paddle.tensor.ops import *  # noqa: F403
 from paddle.tensor.products import *  # noqa: F403
 from paddle.tensor.reduction import *  # noqa: F403

@@ -17,6 +17,7 @@ from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexed import index_dims, take
 from paddlewheel.ops.rules import as_type, with_size
 from paddlewheel.ops.stacks import append
+from paddlewheel.ops.strided import strided_copy
 from paddlewheel.ops.views import broadcast_to, concat, move_axis, narrow, regroup, reshape
 
 _BEFORE_ALL = -(2**31)
@@ -180,6 +181,8 @@ EQUIVALENTS: dict[str, Callable[..., Any]] = {
     "checked_index": _first,
     "checked_mask": _first,
     "checked_probability": _first,
+    "custom_gradient": lambda values, *_: values,
+    "shown": _first,
     "edges_passed": lambda edges, x: _compared(operator.ge, x, edges),
     "gammainc": lambda x, y: 1 - OPS["gammaincc"](x, y),
     "gcd": _gcd,
@@ -212,5 +215,6 @@ EQUIVALENTS: dict[str, Callable[..., Any]] = {
     "shift_left": lambda x, y: OPS["bitwise_left_shift"](x, y, True),
     "shift_right": lambda x, y: OPS["bitwise_right_shift"](x, y, True),
     "signbit": lambda x: OPS["copysign"](full(x.dims, 1, x.dtype), x) < 0,
+    "strided": strided_copy,
     "take": _take,
 }

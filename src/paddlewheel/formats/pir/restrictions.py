@@ -10,7 +10,7 @@ from paddlewheel.core.dtypes import DType
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.gather import as_index
 from paddlewheel.ops.rules import as_inexact, as_type
-from paddlewheel.ops.views import broadcast_to
+from paddlewheel.ops.views import broadcast_to, reshape
 
 
 def _of_one_dtype(x: Tensor, y: Any, **_: object) -> bool:
@@ -89,7 +89,9 @@ def _counts_in_int32(named: dict[str, Any]) -> dict[str, Any]:
 
 
 CHANGES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
-    **dict.fromkeys(("allclose", "atan2", "gammaincc", "isclose", "nextafter", "where"), _of_one_shape),
+    **dict.fromkeys(
+        ("allclose", "atan2", "binomial", "gammaincc", "isclose", "nextafter", "where"), _of_one_shape
+    ),
     **dict.fromkeys(
         ("fft_c2c", "fft_c2r", "fft_r2c", "slice", "split", "split_with_num", "strided_slice", "unbind"),
         _from_the_front,
@@ -98,5 +100,6 @@ CHANGES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
     **{f"{x}_interp": _interpolation(x) for x in ("nearest", "linear", "bilinear", "bicubic", "trilinear")},
     **dict.fromkeys(("psroi_pool", "roi_align", "roi_pool"), _counts_in_int32),
     "repeat_interleave_with_tensor_index": _repeats_for_each,
+    "unique": lambda named: {} if named["axis"] else {"x": reshape(named["x"], (-1,))},
 }
 """From a call's arguments to those that must be otherwise for Paddle, to the same effect."""

@@ -75,7 +75,7 @@ def _median(x: Tensor, axis: Axes, keepdim: bool, mode: str, skips_nan: bool) ->
     middle = rows.pick(lower)
     if mode == "avg":
         middle = middle * 0.5 + rows.pick(upper) * 0.5
-    if not axis and middle.dtype.is_inexact:
+    if (not axis or len(axis) == x.ndim > 1) and middle.dtype.is_inexact:
         middle = _shared_among_equals(rows.elements, middle)
     places = where(rows.answers_nan, -1, rows.place(ranks)) if skips_nan else rows.place(ranks)
     return regroup(middle, rows.result_dims), regroup(places, rows.result_dims + (2,) * (mode == "avg"))

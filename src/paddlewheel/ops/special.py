@@ -36,7 +36,7 @@ def _first_order_ratio(bessel: Tensor, x: Tensor) -> Tensor:
 
 erfinv = _special("erfinv", lambda out, x: math.sqrt(math.pi) / 2 * exp(out * out))
 i0 = _special("i0", lambda out, x: i1(x))
-i0e = _special("i0e", lambda out, x: i1e(x) - sign(x) * out)
+i0e = _special("i0e", lambda out, x: i1e(x) - where(x < 0, -out, out))
 i1 = _special("i1", lambda out, x: i0(x) - _first_order_ratio(out, x))
 i1e = _special("i1e", lambda out, x: i0e(x) - _first_order_ratio(out, x) - sign(x) * out)
 gammaln = _special("gammaln", lambda out, x: digamma(x))
@@ -88,7 +88,7 @@ def _incomplete_gamma(name: str, direction: int) -> Elementwise:
 
     def slopes(out: Tensor, shape: Tensor, bound: Tensor) -> tuple[Tensor, Tensor]:
         by_shape = gamma_tail_moment(shape, bound, 1) - digamma(shape) * gammaincc(shape, bound)
-        return direction * where(bound == 0, 0, by_shape), -direction * _gamma_density(shape, bound)
+        return direction * where(bound == 0, 0, by_shape), -direction * gamma_density(shape, bound)
 
     return elementwise(name, 2, kernel, None, accepts=FLOAT, floats=True, slopes=slopes)
 
@@ -97,7 +97,7 @@ gammainc = _incomplete_gamma("gammainc", -1)
 gammaincc = _incomplete_gamma("gammaincc", 1)
 
 
-def _gamma_density(shape: Tensor, at: Tensor) -> Tensor:
+def gamma_density(shape: Tensor, at: Tensor) -> Tensor:
     power = (shape - 1) * log(where((at == 0) & (shape == 1), 1, at))
     return exp(power - at - gammaln(shape))
 
@@ -128,4 +128,4 @@ def _(shape: Array, bound: Array, power: int) -> Array:
 @gamma_tail_moment.gradient
 def _(g: Tensor, out: Tensor, shape: Tensor, bound: Tensor, power: int) -> tuple[Tensor, Tensor]:
     by_shape = gamma_tail_moment(shape, bound, power + 1) - digamma(shape) * out
-    return g * by_shape, -g * log(bound) ** power * _gamma_density(shape, bound)
+    return g * by_shape, -g * log(bound) ** power * gamma_density(shape, bound)

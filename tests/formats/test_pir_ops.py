@@ -28,13 +28,22 @@ REFUSED = {
     *("permutation_matrix", "recurrence", "repeated_positions", "running_leader", "running_logsumexp"),
     *("running_product", "solve_matrices", "spread_bins", "sum_bins", "window_argmax", "window_gather"),
     *("window_max", "window_scatter", "window_sum", "adaptive_maximum", "distinct"),
-    *("draw", "key_after", "keyed", "random_key", "random_word", "skip_keys", "stream_position"),
+    *(
+        "draw",
+        "nucleus_draw",
+        "key_after",
+        "keyed",
+        "random_key",
+        "random_word",
+        "skip_keys",
+        "stream_position",
+    ),
     # With unknown sizes.
     *("deferred_gradient", "sum_to"),
     # With an attribute beyond 32 bits.
     *("frame", "randint"),
     # Paddle has nothing like them.
-    *("combination_indices", "file_bytes", "py_func", "sum_pool"),
+    *("combination_indices", "file_bytes", "nucleus_draw", "py_func", "sum_pool"),
 }
 SPELLINGS = {"assign_value", "batch_norm_", "data", "fetch", "full_with_tensor", "share_data_", "if", "while"}
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -162,9 +161,8 @@ def _hypot(x: Tensor, y: Tensor) -> Tensor:
     return OPS["abs"](OPS["complex"](x, y))
 
 
-def _compared(compare: Callable[[Tensor, Tensor], Tensor], x: Tensor, others: Tensor) -> Tensor:
-    """How many of `others` each element of `x` stands in that relation to."""
-    return OPS["sum"](as_type(compare(regroup(x, (*x.dims, 1)), _flat(others)), DType.INT64), (-1,))
+def _isin(x: Tensor, test_x: Tensor) -> Tensor:
+    return OPS["sum"](as_type(regroup(x, (*x.dims, 1)) == _flat(test_x), DType.INT64), (-1,)) > 0
 
 
 def _first(x: Tensor, *_: object) -> Tensor:
@@ -183,13 +181,12 @@ EQUIVALENTS: dict[str, Callable[..., Any]] = {
     "checked_probability": _first,
     "custom_gradient": lambda values, *_: values,
     "shown": _first,
-    "edges_passed": lambda edges, x: _compared(operator.ge, x, edges),
     "gammainc": lambda x, y: 1 - OPS["gammaincc"](x, y),
     "gcd": _gcd,
     "hypot": _hypot,
     "index_to_write": _index_to_write,
     "iota": lambda length: OPS["arange"](0, larger(length, 0), 1, DType.INT64),
-    "isin": lambda x, test_x: _compared(operator.eq, x, test_x) > 0,
+    "isin": _isin,
     "joined_places": _joined_places,
     "keyed": lambda position, drawn, op, args: op(*args),
     "last_write": _last_write,

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from paddlewheel.core.dims import are_known, broadcast
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.tensor import Tensor
@@ -21,6 +23,10 @@ def _is_complex(x: Tensor) -> bool:
     return x.dtype.real is not x.dtype
 
 
+def _fits_float32(value: object) -> bool:
+    return isinstance(value, int | float) and float(np.float32(value)) == value
+
+
 def _uses_stored_statistics(
     is_test: bool, use_global_stats: bool, trainable_statistics: bool, **_: Any
 ) -> bool:
@@ -35,6 +41,8 @@ def _keeps_axes(decrease_axes: tuple[int, ...], none_axes: tuple[int, ...], **_:
 ACCEPTS: dict[str, Callable[..., bool]] = {
     "batch_norm": _uses_stored_statistics,
     "copysign": lambda x, y: _of_one_dtype(x, y) and x.dtype.is_inexact,
+    "diag": lambda padding_value, **_: _fits_float32(padding_value),
+    "fill_diagonal": lambda x, value, offset, **_: x.ndim == 2 and offset >= 0 and _fits_float32(value),
     "imag": _is_complex,
     "logical_and": _of_one_dtype,
     "logical_or": _of_one_dtype,
@@ -88,6 +96,11 @@ def _counts_in_int32(named: dict[str, Any]) -> dict[str, Any]:
     return {} if named["boxes_num"] is None else {"boxes_num": as_type(named["boxes_num"], DType.INT32)}
 
 
+def _along_an_axis_or_flat(named: dict[str, Any]) -> dict[str, Any]:
+    x, axes = named["x"], named["axis"]
+    return {"axis": (axes[0] % max(x.ndim, 1),)} if axes else {"x": reshape(x, (-1,))}
+
+
 CHANGES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
     **dict.fromkeys(
         ("allclose", "atan2", "binomial", "gammaincc", "isclose", "nextafter", "where"), _of_one_shape
@@ -100,6 +113,6 @@ CHANGES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
     **{f"{x}_interp": _interpolation(x) for x in ("nearest", "linear", "bilinear", "bicubic", "trilinear")},
     **dict.fromkeys(("psroi_pool", "roi_align", "roi_pool"), _counts_in_int32),
     "repeat_interleave_with_tensor_index": _repeats_for_each,
-    "unique": lambda named: {} if named["axis"] else {"x": reshape(named["x"], (-1,))},
+    "unique": _along_an_axis_or_flat,
 }
 """From a call's arguments to those that must be otherwise for Paddle, to the same effect."""

@@ -38,7 +38,7 @@ class TranslatedLayer(Layer):
         attributes: dict[str, str] = {}
         for method, model in models.items():
             for name in sorted(model.parameters.keys() - attributes.keys()):
-                attributes[name] = self._register(
+                attributes[name] = self._keep_variable(
                     model.parameters[name], len(attributes), name in model.buffers
                 )
             self._methods[method] = _Method(model, [attributes[name] for name in model.parameters])
@@ -46,7 +46,7 @@ class TranslatedLayer(Layer):
                 setattr(self, method, functools.partial(self._run, method))
         self.eval()
 
-    def _register(self, tensor: Tensor, number: int, is_buffer: bool) -> str:
+    def _keep_variable(self, tensor: Tensor, number: int, is_buffer: bool) -> str:
         name = unique_name.generate(tensor.name)  # optimizers tell two loaded copies apart by name
         if is_buffer:
             self.register_buffer(attribute := f"buffer_{number}", tensor)

@@ -12,7 +12,7 @@ from paddlewheel.core.dtypes import DType
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.gather import as_index
 from paddlewheel.ops.rules import as_inexact, as_type
-from paddlewheel.ops.views import broadcast_to, reshape
+from paddlewheel.ops.views import broadcast_to
 
 
 def _of_one_dtype(x: Tensor, y: Any, **_: object) -> bool:
@@ -96,11 +96,6 @@ def _counts_in_int32(named: dict[str, Any]) -> dict[str, Any]:
     return {} if named["boxes_num"] is None else {"boxes_num": as_type(named["boxes_num"], DType.INT32)}
 
 
-def _along_an_axis_or_flat(named: dict[str, Any]) -> dict[str, Any]:
-    x, axes = named["x"], named["axis"]
-    return {"axis": (axes[0] % max(x.ndim, 1),)} if axes else {"x": reshape(x, (-1,))}
-
-
 CHANGES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
     **dict.fromkeys(
         ("allclose", "atan2", "binomial", "gammaincc", "isclose", "nextafter", "where"), _of_one_shape
@@ -113,6 +108,6 @@ CHANGES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
     **{f"{x}_interp": _interpolation(x) for x in ("nearest", "linear", "bilinear", "bicubic", "trilinear")},
     **dict.fromkeys(("psroi_pool", "roi_align", "roi_pool"), _counts_in_int32),
     "repeat_interleave_with_tensor_index": _repeats_for_each,
-    "unique": _along_an_axis_or_flat,
+    "unique": lambda named: {"is_sorted": True},
 }
 """From a call's arguments to those that must be otherwise for Paddle, to the same effect."""

@@ -2,31 +2,49 @@
 
 from __future__ import annotations
 
+import math
 import operator
 
-from paddle._arguments import DTypeLike, ShapeLike, SizeLike, as_dims, as_extent
+from paddle._arguments import DTypeLike, ShapeLike, SizeLike, as_dims, as_extent, require_tensors
 from paddle._keywords import also_named, spread_shape
 from paddle.device import PlaceLike
 from paddle.tensor.creation import created, dtype_or
 from paddle.tensor.inplace import into
 from paddlewheel.core.dims import broadcast, product
-from paddlewheel.core.dtypes import DType, default_float
-from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.dtypes import DType, Kind, default_float
+from paddlewheel.core.errors import InvalidArgument, Unimplemented
 from paddlewheel.core.tensor import Operand, Tensor
 from paddlewheel.core.views import write
-from paddlewheel.ops import random
+from paddlewheel.ops import random, sampling
+from paddlewheel.ops.arithmetic import floor
 from paddlewheel.ops.creation import full_like
-from paddlewheel.ops.rules import common_dtype
-from paddlewheel.ops.views import regroup
+from paddlewheel.ops.logic import checked
+from paddlewheel.ops.rules import FLOAT, as_type, common_dtype, require_kind, with_size, wrap_axis
+from paddlewheel.ops.transcendental import exp, log1p, tan
+from paddlewheel.ops.views import broadcast_to, detach, regroup
 
 __all__ = [
     "bernoulli",
+    "bernoulli_",
+    "binomial",
+    "cauchy_",
+    "exponential_",
+    "geometric_",
+    "log_normal",
+    "log_normal_",
+    "multinomial",
     "normal",
     "normal_",
+    "poisson",
     "rand",
+    "rand_like",
     "randint",
+    "randint_like",
     "randn",
+    "randn_like",
+    "random_",
     "randperm",
+    "standard_gamma",
     "standard_normal",
     "uniform",
     "uniform_",
@@ -65,6 +83,24 @@ def rand(
     return uniform(shape, dtype, out=out, device=device, requires_grad=requires_grad)
 
 
+def gaussian(
+    shape: ShapeLike,
+    mean: complex = 0.0,
+    std: float = 1.0,
+    seed: int = 0,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+    *,
+    out: Tensor | None = None,
+    device: PlaceLike = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Normal. A `seed` other than 0 gives the same numbers at every call."""
+    usual = default_float().complex if isinstance(mean, complex) else default_float()
+    drawn = random.gaussian(as_dims(shape), mean, std, seed, dtype_or(usual, dtype))  # type: ignore[arg-type]
+    return created(drawn, out, device, requires_grad)
+
+
 def standard_normal(
     shape: ShapeLike,
     dtype: DTypeLike | None = None,
@@ -75,8 +111,7 @@ def standard_normal(
     requires_grad: bool = False,
 ) -> Tensor:
     """Normal, with mean 0 and variance 1."""
-    drawn = random.gaussian(as_dims(shape), 0.0, 1.0, 0, dtype_or(default_float(), dtype))
-    return created(drawn, out, device, requires_grad)
+    return gaussian(shape, dtype=dtype, out=out, device=device, requires_grad=requires_grad)
 
 
 @spread_shape
@@ -111,8 +146,14 @@ def normal(
         return into(out, noise * std + mean)
     if shape is None:
         raise InvalidArgument("needs a `shape`, unless `mean` or `std` is a Tensor", "normal")
-    dtype = default_float().complex if isinstance(mean, complex) else default_float()
-    return into(out, random.gaussian(as_dims(shape), mean, std, 0, dtype))  # type: ignore[arg-type]
+    return gaussian(shape, mean, std, out=out)  # type: ignore[arg-type]
+
+
+def log_normal(
+    mean: Operand = 1.0, std: Operand = 2.0, shape: ShapeLike | None = None, name: str | None = None
+) -> Tensor:
+    """Numbers whose logarithms are `normal`."""
+    return exp(normal(mean, std, shape))
 
 
 @also_named(size="shape")
@@ -145,6 +186,86 @@ def randperm(
     return created(random.randperm(as_extent(n), dtype_or(DType.INT64, dtype)), out, device, requires_grad)
 
 
+def rand_like(
+    input: Tensor,
+    name: str | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    device: PlaceLike = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """`rand` in the shape of `input`, and by default its dtype."""
+    require_tensors("rand_like", input=input)
+    return uniform(input.dims, dtype_or(input.dtype, dtype), device=device, requires_grad=requires_grad)
+
+
+@also_named(input="x")
+def randn_like(
+    x: Tensor,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+    *,
+    device: PlaceLike = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """`randn` in the shape of `x`, and by default its dtype."""
+    require_tensors("randn_like", x=x)
+    return gaussian(x.dims, dtype=dtype_or(x.dtype, dtype), device=device, requires_grad=requires_grad)
+
+
+@also_named(input="x")
+def randint_like(
+    x: Tensor, low: int = 0, high: int | None = None, dtype: DTypeLike | None = None, name: str | None = None
+) -> Tensor:
+    """`randint` in the shape of `x`, and by default its dtype, which need not be an integer one."""
+    require_tensors("randint_like", x=x)
+    dtype = dtype_or(x.dtype, dtype)
+    return as_type(randint(low, high, x.dims, dtype if dtype.kind is Kind.INTEGER else None), dtype)
+
+
+def uniform_random_batch_size_like(
+    input: Tensor,
+    shape: ShapeLike,
+    dtype: DTypeLike = "float32",
+    input_dim_idx: int = 0,
+    output_dim_idx: int = 0,
+    min: float = -1.0,
+    max: float = 1.0,
+    seed: int = 0,
+) -> Tensor:
+    """`uniform`, with one size of `shape` taken from `input`."""
+    dims, size = as_dims(shape), input.dims[wrap_axis(input_dim_idx, input.ndim)]
+    return uniform(with_size(dims, wrap_axis(output_dim_idx, len(dims)), size), dtype, min, max, seed)
+
+
+@also_named(input="x")
+def multinomial(
+    x: Tensor,
+    num_samples: SizeLike = 1,
+    replacement: bool = False,
+    name: str | None = None,
+    *,
+    out: Tensor | None = None,
+) -> Tensor:
+    """Positions on the last axis of `x`, drawn in proportion to the weights there."""
+    return into(out, sampling.multinomial(x, as_extent(num_samples), bool(replacement)))
+
+
+def poisson(x: Tensor, name: str | None = None) -> Tensor:
+    """Poisson counts for the rates `x`, in its dtype."""
+    return sampling.poisson(x)
+
+
+def binomial(count: Tensor, prob: Tensor, name: str | None = None) -> Tensor:
+    """The number of successes in `count` trials of probability `prob`, as int64."""
+    return sampling.binomial(count, prob)
+
+
+def standard_gamma(x: Tensor, name: str | None = None) -> Tensor:
+    """Gamma draws of shape parameter `x` and scale 1. Gradients reach `x` by implicit reparameterisation."""
+    return sampling.standard_gamma(x)
+
+
 @also_named(input="x")
 def bernoulli(x: Tensor, p: float | None = None, name: str | None = None) -> Tensor:
     """1 with the probability that each element of `x` gives, or with `p`; otherwise 0."""
@@ -159,4 +280,75 @@ def uniform_(x: Tensor, min: float = 0, max: float = 1.0, seed: int = 0, name: s
 
 def normal_(x: Tensor, mean: float = 0.0, std: float = 1.0, name: str | None = None) -> Tensor:
     """Fill `x` as `normal` would."""
-    return write(x, random.gaussian(x.dims, mean, std, 0, x.dtype))
+    return gaussian_(x, mean, std)
+
+
+def gaussian_(
+    x: Tensor, mean: complex = 0.0, std: float = 1.0, seed: int = 0, name: str | None = None
+) -> Tensor:
+    """Fill `x` as `gaussian` would."""
+    return write(x, gaussian(x.dims, mean, std, seed, x.dtype))
+
+
+def log_normal_(x: Tensor, mean: float = 1.0, std: float = 2.0, name: str | None = None) -> Tensor:
+    """Fill `x` as `log_normal` would."""
+    return _fill(x, exp(gaussian(x.dims, mean, std, 0, x.dtype if x.dtype.itemsize > 2 else DType.FLOAT32)))
+
+
+def bernoulli_(x: Tensor, p: float | Tensor = 0.5, name: str | None = None) -> Tensor:
+    """Fill `x` with 1 at probability `p`, which broadcasts to it, and otherwise with 0."""
+    return _fill(x, random.bernoulli(_for_each(x, p)))
+
+
+@also_named(lambd="lam")
+def exponential_(x: Tensor, lam: float = 1.0, name: str | None = None) -> Tensor:
+    """Fill `x` with exponential draws of rate `lam`."""
+    _require_positive("exponential_", "lam", lam)
+    return _fill(x, -log1p(-_unit(x)) / lam)
+
+
+def geometric_(x: Tensor, probs: float | Tensor, name: str | None = None) -> Tensor:
+    """Fill `x` with the numbers of failures before a success of probability `probs`."""
+    probs = _for_each(x, probs)
+    probs = checked(probs, (probs > 0) & (probs <= 1), "`probs` must be above 0 and at most 1")
+    return _fill(x, floor(log1p(-uniform(x.dims, DType.FLOAT64)) / log1p(-probs)))
+
+
+def cauchy_(x: Tensor, loc: Operand = 0, scale: Operand = 1, name: str | None = None) -> Tensor:
+    """Fill `x` with Cauchy draws around `loc`, half of which lie within `scale` of it."""
+    _require_positive("cauchy_", "scale", scale)
+    return _fill(x, tan((_unit(x) - 0.5) * math.pi) * scale + loc)
+
+
+@also_named(**{"from": "from_"})
+def random_(x: Tensor, from_: int = 0, to: int | None = None, *, generator: None = None) -> Tensor:
+    """Fill `x` as `randint` would. Without bounds, up to the last of the integers that its dtype holds."""
+    if generator is not None:
+        raise Unimplemented("`generator` is not supported; use paddle.seed", "random_")
+    if to is None and not from_:
+        if x.dtype.is_inexact:
+            to = 2 ** (x.dtype.limits.nmant + 1) + 1
+        else:
+            to = 2 if x.dtype is DType.BOOL else x.dtype.limits.max + 1
+    return write(x, randint_like(x, from_, to))
+
+
+def _unit(x: Tensor) -> Tensor:
+    """Uniform in [0, 1) for each element of `x`, with enough digits for a distribution's tails."""
+    require_kind(x, FLOAT)
+    return uniform(x.dims, DType.FLOAT32 if x.dtype.is_narrow else x.dtype)
+
+
+def _for_each(x: Tensor, parameter: float | Tensor) -> Tensor:
+    if isinstance(parameter, Tensor):
+        return broadcast_to(as_type(detach(parameter), DType.FLOAT64), x.dims)
+    return full_like(x, parameter, DType.FLOAT64)
+
+
+def _fill(x: Tensor, drawn: Tensor) -> Tensor:
+    return write(x, as_type(drawn, x.dtype))
+
+
+def _require_positive(function: str, name: str, value: object) -> None:
+    if isinstance(value, int | float) and not value > 0:
+        raise InvalidArgument(f"`{name}` is {value}, but must be positive", function)

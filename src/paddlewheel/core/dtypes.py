@@ -71,6 +71,13 @@ class DType(enum.Enum):
         return self.numpy.itemsize
 
     @cached_property
+    def limits(self) -> Any:
+        """NumPy's `finfo` or `iinfo`."""
+        if self.is_narrow:
+            return importlib.import_module("ml_dtypes").finfo(self.numpy)
+        return np.finfo(self.numpy) if self.is_inexact else np.iinfo(self.numpy)
+
+    @cached_property
     def is_inexact(self) -> bool:
         """Float or complex: the dtypes that have gradients."""
         return self.kind >= Kind.FLOAT

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.generator import key_for
@@ -10,7 +12,7 @@ from paddlewheel.core.tensor import Operand, Tensor
 from paddlewheel.ops.activation import OF_FLOATS
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.elementwise import cast, where
-from paddlewheel.ops.random import key_from, random_unit
+from paddlewheel.ops.random import exactly, key_from, random_unit
 from paddlewheel.ops.rules import require_choice, wrap_axes
 from paddlewheel.ops.views import detach
 
@@ -47,6 +49,12 @@ def dropout(
     return _masked(x, mask, p, is_test, mode), mask
 
 
+@dropout.lifting
+def _(x: Tensor, seed_tensor: Tensor | None, p: Any, *others: Any) -> tuple[Any, ...] | None:
+    share = exactly(p)
+    return (x, seed_tensor, *share, *others) if share and 0 <= p <= 1 else None
+
+
 @dropout.gradient
 def _(
     gradients: tuple[Tensor, None],
@@ -69,3 +77,9 @@ def dropout_along(x: Tensor, axes: tuple[int, ...], p: Operand, is_test: bool, m
     ones = full(tuple(size if axis in axes else 1 for axis, size in enumerate(x.dims)), 1, x.dtype)
     factors, _ = dropout(ones, None, p, is_test, mode)
     return where(factors == 0, 0, x * factors)
+
+
+@dropout_along.lifting
+def _(x: Tensor, axes: tuple[int, ...], p: Any, *others: Any) -> tuple[Any, ...] | None:
+    share = exactly(p)
+    return (x, axes, *share, *others) if share and 0 <= p <= 1 else None

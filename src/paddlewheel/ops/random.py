@@ -14,7 +14,7 @@ from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.generator import STRIDE, default_generator, key_for, scramble
 from paddlewheel.core.ir import Effect, TensorType
 from paddlewheel.core.op import composite, primitive
-from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.core.tensor import Operand, Tensor, wrap
 from paddlewheel.ops.arithmetic import sqrt
 from paddlewheel.ops.complex_numbers import complex
 from paddlewheel.ops.creation import full, iota
@@ -72,6 +72,13 @@ def random_normal(key: Tensor, shape: Dims, dtype: DType) -> Tensor:
     return sqrt(-2 * log1p(-radius)) * cos(2 * math.pi * turn)
 
 
+def exactly(*numbers: Any) -> list[Tensor] | None:
+    """Python's numbers as float64 tensors, for a lifting rule. None if one is anything else."""
+    if all(type(number) in (int, float) for number in numbers):
+        return [wrap(np.array(number, np.float64)) for number in numbers]
+    return None
+
+
 @composite()
 def uniform(
     shape: Dims, dtype: DType, min: Operand, max: Operand, seed: int = 0, place: object = None
@@ -85,17 +92,37 @@ def uniform(
     return where((low < high) & (as_type(out, high.dtype) >= high), low, out)
 
 
+@uniform.lifting
+def _(shape: Dims, dtype: DType, min: Any, max: Any, seed: int, place: object) -> tuple[Any, ...] | None:
+    bounds = exactly(min, max)
+    return (shape, dtype, *bounds, seed) if bounds and (min, max) != (0, 1) else None
+
+
 @composite()
 def gaussian(shape: Dims, mean: float, std: float, seed: int, dtype: DType, place: object = None) -> Tensor:
-    return as_type(random_normal(key_from(seed), shape, dtype) * std + mean, dtype)
+    noise = random_normal(key_from(seed), shape, dtype)
+    return as_type(noise * full((), std, noise.dtype) + full((), mean, noise.dtype), dtype)
+
+
+@gaussian.lifting
+def _(shape: Dims, mean: Any, std: Any, seed: int, dtype: DType, place: object) -> tuple[Any, ...] | None:
+    moments = exactly(mean, std)
+    return (shape, *moments, seed, dtype) if moments and (mean, std) != (0, 1) else None
+
+
+def _holds(dtype: DType, low: int, high: int) -> bool:
+    limits = dtype.limits
+    return 0 < high - low <= _WORDS and limits.min <= low and high - 1 <= min(limits.max, _WORDS - 1)
 
 
 @composite()
 def randint(low: int, high: int, shape: Dims, dtype: DType = DType.INT64, place: object = None) -> Tensor:
     if dtype.kind is not Kind.INTEGER:
         raise InvalidType(f"`dtype` is {dtype.label}, but must be an integer type")
-    span, limits = high - low, np.iinfo(dtype.numpy)
-    if not (0 < span <= _WORDS and limits.min <= low and high - 1 <= min(limits.max, _WORDS - 1)):
+    span = high - low
+    if isinstance(span, Tensor):  # lifted, so valid and too narrow for a bias to matter
+        return as_type(random_bits(key_from(), shape) % span + low, dtype)
+    if not _holds(dtype, low, high):
         raise InvalidArgument(
             f"[{low}, {high}) must hold between 1 and 2**63 integers that fit in {dtype.label}"
         )
@@ -107,6 +134,14 @@ def randint(low: int, high: int, shape: Dims, dtype: DType = DType.INT64, place:
         bits = where(bits < _WORDS - excess, bits, random_bits(key + attempt, shape))
         attempt += 1
     return as_type((bits if span == _WORDS else bits % span) + low, dtype)
+
+
+@randint.lifting
+def _(low: Any, high: Any, shape: Dims, dtype: DType, place: object) -> tuple[Any, ...] | None:
+    is_small = all(type(bound) is int and abs(bound) <= 2**32 for bound in (low, high))
+    if is_small and dtype.kind is Kind.INTEGER and _holds(dtype, low, high):
+        return wrap(np.array(low, np.int64)), wrap(np.array(high, np.int64)), shape, dtype
+    return None
 
 
 @composite()

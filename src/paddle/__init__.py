@@ -1,5 +1,7 @@
 """The PaddlePaddle API, on the paddlewheel engine."""
 
+from math import e, inf, nan, pi
+
 import paddlewheel.compiler
 import paddlewheel.ops
 from paddle import _lazy, autograd, base, device, framework, tensor, version
@@ -7,24 +9,53 @@ from paddle.autograd import enable_grad, grad, is_grad_enabled, no_grad, set_gra
 from paddle.base import core
 from paddle.base.flags import get_flags, set_flags
 from paddle.base.mode import disable_static, enable_static, in_dynamic_mode
-from paddle.device import *
-from paddle.device import CPUPlace
+from paddle.device import (
+    CPUPlace,
+    get_all_custom_device_type,
+    get_default_device,
+    get_device,
+    is_compiled_with_cinn,
+    is_compiled_with_cuda,
+    is_compiled_with_custom_device,
+    is_compiled_with_distribute,
+    is_compiled_with_ipu,
+    is_compiled_with_rocm,
+    is_compiled_with_xpu,
+    set_default_device,
+    set_device,
+)
+from paddle.device.constructors import *
+from paddle.framework import disable_signal_handler
 from paddle.framework.dtype import *
+from paddle.framework.limits import *
 from paddle.framework.random import *
+from paddle.framework.readers import batch
 from paddle.tensor import *
+from paddle.tensor.exchange import MmapStorage, from_dlpack, from_numpy, to_dlpack
 from paddle.tensor.printing import set_printoptions
 from paddle.tensor.size import Size
 from paddlewheel.core.tensor import Tensor
 
 __version__ = version.full_version
+newaxis = None
 
 _LAZY_NAMES = {
+    **dict.fromkeys(
+        ("adaptive_avg_pool1d", "conv1d", "conv2d", "conv3d", "group_norm", "layer_norm"),
+        "paddle.nn.functional",
+    ),
+    **dict.fromkeys(
+        ("bartlett_window", "blackman_window", "hamming_window", "hann_window", "kaiser_window"),
+        "paddle.audio.functional.window",
+    ),
+    "LazyGuard": "paddle.base.parameter",
     "ParamAttr": "paddle.base.param_attr",
     "autocast": "paddle.amp",
     "get_autocast_cpu_dtype": "paddle.amp",
     "get_autocast_dtype": "paddle.amp",
     "get_autocast_gpu_dtype": "paddle.amp",
     "is_autocast_enabled": "paddle.amp",
+    "check_shape": "paddle.base.data_feeder",
     "create_parameter": "paddle.base.parameter",
     "einsum": "paddle.tensor.contraction",
     "load": "paddle.framework.io",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import sys
 from collections.abc import Callable, Mapping
+from types import ModuleType
 from typing import Any
 
 
@@ -24,3 +25,23 @@ def lazy_attributes(package: str, homes: Mapping[str, str]) -> Callable[[str], A
             raise AttributeError(f"module {package!r} has no attribute {name!r}") from None
 
     return find
+
+
+def make_callable(module: str, function: Callable[..., Any]) -> None:
+    """Let a module double as a function, as `paddle.device("cpu")` needs."""
+    sys.modules[module].__class__ = type("module", (ModuleType,), {"__call__": staticmethod(function)})
+
+
+def share_names(package: str, modules: str) -> None:
+    """Let these modules find their package's public names, since Paddle divides those up in another way."""
+
+    def finder(module: str) -> Callable[[str], Any]:
+        def find(name: str) -> Any:
+            if name.startswith("_") or not hasattr(sys.modules[package], name):
+                raise AttributeError(f"module {module!r} has no attribute {name!r}")
+            return getattr(sys.modules[package], name)
+
+        return find
+
+    for module in (f"{package}.{name}" for name in modules.split()):
+        vars(sys.modules[module]).setdefault("__getattr__", finder(module))

@@ -3,18 +3,36 @@
 full_version = "3.3.1"
 major, minor, patch = full_version.split(".")
 rc = "0"
+hip = None
 
 
-def cuda() -> str:
-    """The CUDA version. As in Paddle's CPU build, the word "False"."""
+def _absent() -> str:
+    """The version of a vendor's library. As in Paddle's CPU build, the word "False"."""
     return "False"
 
 
-def cudnn() -> str:
-    """The cuDNN version. As in Paddle's CPU build, the word "False"."""
-    return "False"
+cinn = cuda = cudnn = xpu = xpu_xccl = xpu_xhpc = xpu_xre = _absent
+
+
+def cuda_archs() -> list[int]:
+    """The GPU architectures that are supported."""
+    return []
+
+
+def nccl() -> str:
+    """The NCCL version. As in Paddle's CPU build, "0"."""
+    return "0"
+
+
+def tensorrt() -> str:
+    """The TensorRT version. As in Paddle's CPU build, the word "None"."""
+    return "None"
 
 
 def show() -> None:
     """Print the version."""
-    print(f"full_version: {full_version}\nmajor: {major}\nminor: {minor}\npatch: {patch}\nrc: {rc}")
+    facts = {"full_version": full_version, "major": major, "minor": minor, "patch": patch, "rc": rc}
+    facts |= dict.fromkeys(("cuda", "cudnn"), _absent()) | {"hip": str(hip), "nccl": nccl()}
+    facts |= dict.fromkeys(("xpu_xre", "xpu_xccl", "xpu_xhpc", "cinn"), _absent())
+    facts |= {"tensorrt_version": tensorrt(), "cuda_archs": str(cuda_archs())}
+    print("\n".join(f"{name}: {value}" for name, value in facts.items()))

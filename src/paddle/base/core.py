@@ -1,5 +1,6 @@
 """The names that programs take from Paddle's C++ module."""
 
+from paddle.base.scope import Scope
 from paddle.device import (
     CPUPlace,
     Place,
@@ -12,11 +13,15 @@ from paddle.device import (
     is_compiled_with_xpu,
 )
 from paddlewheel.core.dtypes import DType as DataType
+from paddlewheel.core.generator import Generator, default_generator
 
 __all__ = [
     "CPUPlace",
     "DataType",
     "Place",
+    "Scope",
+    "VarDesc",
+    "default_cpu_generator",
     "is_compiled_with_cinn",
     "is_compiled_with_cuda",
     "is_compiled_with_custom_device",
@@ -25,3 +30,18 @@ __all__ = [
     "is_compiled_with_rocm",
     "is_compiled_with_xpu",
 ]
+
+
+class VarDesc:
+    class VarType:
+        """The dtypes, under the names that Paddle's legacy IR has for them."""
+
+        BOOL, UINT8, INT8 = DataType.BOOL, DataType.UINT8, DataType.INT8
+        INT16, INT32, INT64 = DataType.INT16, DataType.INT32, DataType.INT64
+        BF16, FP16, FP32, FP64 = DataType.BFLOAT16, DataType.FLOAT16, DataType.FLOAT32, DataType.FLOAT64
+        COMPLEX64, COMPLEX128 = DataType.COMPLEX64, DataType.COMPLEX128
+
+
+def default_cpu_generator() -> Generator:
+    """The generator that `paddle.seed` restarts."""
+    return default_generator

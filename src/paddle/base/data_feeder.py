@@ -11,7 +11,7 @@ from paddlewheel.core.dtypes import DType, as_dtype
 from paddlewheel.core.errors import InvalidType
 from paddlewheel.core.tensor import Tensor
 
-__all__ = ["check_dtype", "check_type", "check_variable_and_dtype", "convert_dtype"]
+__all__ = ["check_dtype", "check_shape", "check_type", "check_variable_and_dtype", "convert_dtype"]
 
 
 def convert_dtype(dtype: DTypeLike) -> str:
@@ -52,3 +52,19 @@ def check_variable_and_dtype(
     check_type(input, input_name, Tensor, op_name, extra_message)
     if isinstance(input, Tensor):
         check_dtype(input.dtype, input_name, expected_dtype, op_name, extra_message)
+
+
+def check_shape(
+    shape: Any,
+    op_name: str,
+    expected_shape_type: Any = (list, tuple, Tensor),
+    expected_element_type: Any = (int, Tensor),
+    expected_tensor_dtype: Collection[str] = ("int32", "int64"),
+) -> None:
+    """Hold a shape, and each size in it, to the expected types."""
+    check_type(shape, "shape", expected_shape_type, op_name)
+    for size in shape if isinstance(shape, list | tuple) else ():
+        check_type(size, "element of shape", expected_element_type, op_name)
+    for part in shape if isinstance(shape, list | tuple) else (shape,):
+        if isinstance(part, Tensor):
+            check_dtype(part.dtype, "shape", expected_tensor_dtype, op_name)

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,10 +15,13 @@ from paddle.base.param_attr import ParamAttr, ParamAttrLike
 from paddle.base.program import default_main_program, is_building_program
 from paddle.base.variables import create_variable
 from paddle.regularizer import WeightDecayRegularizer
+from paddle.tensor.size import Size
 from paddle.utils import unique_name
-from paddlewheel.core.dtypes import as_dtype, default_float
+from paddlewheel.core.context import context
+from paddlewheel.core.dims import Dims
+from paddlewheel.core.dtypes import DType, as_dtype, default_float
 from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.ir import TensorType
+from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.tensor import SymbolicTensor, Tensor, is_symbolic, read, share, storage_of, wrap
 from paddlewheel.core.views import write
 from paddlewheel.ops.rules import require_shape
@@ -23,7 +29,9 @@ from paddlewheel.ops.rules import require_shape
 if TYPE_CHECKING:
     from paddle.nn.initializer import Initializer
 
-__all__ = ["EagerParamBase", "create_parameter"]
+__all__ = ["EagerParamBase", "LazyGuard", "create_parameter"]
+
+_is_lazy = ContextVar("is_lazy", default=False)
 
 
 class EagerParamBase(Tensor):
@@ -54,6 +62,10 @@ class EagerParamBase(Tensor):
     def trainable(self, trainable: bool) -> None:
         self.stop_gradient = not trainable
 
+    def initialize(self) -> None:
+        """Fill a parameter that was created under `LazyGuard`, unless that has happened already."""
+        read(self)
+
     def __repr__(self) -> str:
         return f"Parameter containing:\n{super().__repr__()}"
 
@@ -79,6 +91,58 @@ class EagerParamBase(Tensor):
 
 class StaticParameter(EagerParamBase, SymbolicTensor):
     """A parameter of a static program, whose data is in a scope."""
+
+
+class _PendingParameter(EagerParamBase):
+    """A parameter that has only a type so far. The first look at its data fills it, and changes its class."""
+
+    def __init__(self, name: str, type: TensorType, initialise: Callable[[Tensor], object]) -> None:
+        self.name, self._type, self._initialise = name, type, initialise
+
+    @cached_property
+    def _data(self) -> Array:  # type: ignore[override]
+        with context.using(recorder=None):
+            filled = create_variable(self.name, self._type, self._initialise)
+        del self._type, self._initialise
+        self.__class__ = EagerParamBase  # type: ignore[assignment]
+        return filled._data
+
+    @property
+    def tensor_type(self) -> TensorType:
+        return self._type
+
+    @property
+    def dims(self) -> Dims:
+        return self._type.dims
+
+    @property
+    def shape(self) -> Size:
+        return Size(self.dims)
+
+    @property
+    def dtype(self) -> DType:
+        return self._type.dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self.dims)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        self.initialize()
+        return self.__reduce_ex__(protocol)
+
+
+class LazyGuard:
+    """Parameters that are created in this `with` block take no memory and draw no random numbers yet.
+
+    Each is filled by its `initialize()`, or when its elements are first used.
+    """
+
+    def __enter__(self) -> None:
+        self._token = _is_lazy.set(True)
+
+    def __exit__(self, *error: Any) -> None:
+        _is_lazy.reset(self._token)
 
 
 def _as_parameter(tensor: Tensor) -> Any:
@@ -124,7 +188,10 @@ def parameter_of(
                 "create_parameter",
             )
         return shared
-    parameter = _as_parameter(create_variable(name, type, initializer))
+    if _is_lazy.get() and not is_building_program():
+        parameter: Any = _PendingParameter(name, type, initializer)
+    else:
+        parameter = _as_parameter(create_variable(name, type, initializer))
     parameter.trainable, parameter.regularizer = settings.trainable, settings.regularizer
     parameter.optimize_attr = {"learning_rate": settings.learning_rate}
     parameter.do_model_average, parameter.need_clip = settings.do_model_average, settings.need_clip

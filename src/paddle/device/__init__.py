@@ -1,67 +1,26 @@
-"""Where tensors live: on the CPU."""
+"""Where tensors live: on the CPU. Calling this module gives a `Device`."""
 
 from __future__ import annotations
 
-import re
-from typing import TypeAlias
+from contextlib import nullcontext
 
-from paddlewheel.core.errors import InvalidArgument
+from paddle._lazy import lazy_attributes, make_callable
+from paddle.device.accelerators import *
+from paddle.device.constructors import *
+from paddle.device.places import CPUPlace, Device, Place, PlaceLike, as_place, names_device
+from paddle.device.streams import (
+    Event,
+    Stream,
+    StreamContext,
+    current_stream,
+    is_current_stream_capturing,
+    set_stream,
+    stream_guard,
+    synchronize,
+)
+from paddlewheel.core.generator import GeneratorState, default_generator
 from paddlewheel.core.tensor import Tensor
-
-__all__ = [
-    "get_all_custom_device_type",
-    "get_device",
-    "is_compiled_with_cinn",
-    "is_compiled_with_cuda",
-    "is_compiled_with_custom_device",
-    "is_compiled_with_distribute",
-    "is_compiled_with_ipu",
-    "is_compiled_with_rocm",
-    "is_compiled_with_xpu",
-    "set_device",
-]
-
-
-class Place:
-    """A device. The CPU is the only one, so all places are equal."""
-
-    def is_cpu_place(self) -> bool:
-        return True
-
-    def is_gpu_place(self) -> bool:
-        return False
-
-    is_cuda_pinned_place = is_custom_place = is_xpu_place = is_gpu_place
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Place)
-
-    def __hash__(self) -> int:
-        return hash(Place)
-
-    def __repr__(self) -> str:
-        return "Place(cpu)"
-
-
-class CPUPlace(Place):
-    """The CPU."""
-
-
-PlaceLike: TypeAlias = Place | str | None
-
-
-def names_device(target: object) -> bool:
-    """Whether `target` is meant as a device, available or not, rather than as a dtype."""
-    return isinstance(target, Place) or (
-        isinstance(target, str) and re.match(r"(?i)[a-z]pu|cuda|\w+:", target) is not None
-    )
-
-
-def as_place(place: PlaceLike) -> Place:
-    """Any way that users name the CPU. Another device is an error."""
-    if place is None or isinstance(place, Place) or str(place).lower() in ("cpu", "cpu:0"):
-        return CPUPlace()
-    raise InvalidArgument(f"device {place!r} is not available: paddlewheel runs on 'cpu'")
+from paddlewheel.cpu.memory import release_idle
 
 
 def set_device(device: PlaceLike) -> Place:
@@ -74,41 +33,48 @@ def get_device(input: Tensor | None = None) -> str | int:
     return "cpu" if input is None else -1
 
 
-def get_all_custom_device_type() -> list[str]:
-    """The kinds of plug-in device: there are none."""
-    return []
+def set_default_device(device: PlaceLike) -> None:
+    """As `set_device`."""
+    set_device(device)
 
 
-def is_compiled_with_custom_device(device_type: str) -> bool:
-    """Whether there is a plug-in for `device_type`."""
-    return device_type in get_all_custom_device_type()
+def get_default_device() -> Device:
+    """The device for new tensors."""
+    return Device()
 
 
-def is_compiled_with_cinn() -> bool:
-    """Whether Paddle's CINN compiler is supported."""
-    return False
+class device_guard(nullcontext[None]):
+    """Choose the device for the length of a `with` block."""
+
+    def __init__(self, device: PlaceLike = None) -> None:
+        super().__init__()
+        set_device(device)
 
 
-def is_compiled_with_cuda() -> bool:
-    """Whether NVIDIA GPUs are supported."""
-    return False
+device = device_guard
 
 
-def is_compiled_with_distribute() -> bool:
-    """Whether distributed training is supported."""
-    return False
+def empty_cache() -> None:
+    """Give the memory that is kept for later tensors back to the system."""
+    release_idle()
 
 
-def is_compiled_with_ipu() -> bool:
-    """Whether Graphcore IPUs are supported."""
-    return False
+def manual_seed(seed: int) -> None:
+    """As `paddle.seed`."""
+    default_generator.manual_seed(seed)
 
 
-def is_compiled_with_rocm() -> bool:
-    """Whether AMD GPUs are supported."""
-    return False
+def get_rng_state(device: PlaceLike = None) -> GeneratorState:
+    """The state of the device's random numbers."""
+    as_place(device)
+    return default_generator.get_state()
 
 
-def is_compiled_with_xpu() -> bool:
-    """Whether Kunlun XPUs are supported."""
-    return False
+def set_rng_state(new_state: GeneratorState, device: PlaceLike = None) -> None:
+    """Resume the random numbers from what `get_rng_state` gave."""
+    as_place(device)
+    default_generator.set_state(new_state)
+
+
+__getattr__ = lazy_attributes(__name__, {})
+make_callable(__name__, Device)

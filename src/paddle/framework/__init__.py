@@ -13,6 +13,11 @@ from paddle.device import CPUPlace
 from paddle.framework.dtype import get_default_dtype, set_default_dtype
 from paddle.framework.random import seed
 
+
+def disable_signal_handler() -> None:
+    """Leave signals to Python and other libraries. They always are: paddlewheel installs no handler."""
+
+
 __getattr__ = lazy_attributes(
     __name__,
     {"ParamAttr": "paddle.base.param_attr", "load": "paddle.framework.io", "save": "paddle.framework.io"},

@@ -2,33 +2,61 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Sequence
 
+from paddle import device as _device
 from paddle.device import PlaceLike, as_place
+from paddlewheel.core import generator
 from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.generator import Generator, default_generator
+from paddlewheel.core.generator import GeneratorState, default_generator
 
-__all__ = ["get_rng_state", "seed", "set_rng_state"]
+__all__ = [
+    "Generator",
+    "get_cuda_rng_state",
+    "get_rng_state",
+    "manual_seed",
+    "seed",
+    "set_cuda_rng_state",
+    "set_rng_state",
+]
 
 
-def seed(seed: int) -> Generator:
+class Generator(generator.Generator):
+    """As in Paddle, this gives the device's one generator, not a new one."""
+
+    def __new__(cls, device: PlaceLike = None) -> generator.Generator:  # type: ignore[misc]
+        as_place(device)
+        return default_generator
+
+
+def seed(seed: int) -> generator.Generator:
     """Restart the stream. The same seed gives the same numbers in every mode, on any number of threads."""
-    default_generator.state = int(seed), 0
-    return default_generator
+    return default_generator.manual_seed(seed)
 
 
-def get_rng_state(device: PlaceLike = None) -> list[tuple[int, int]]:
+manual_seed = seed
+
+
+def get_rng_state(device: PlaceLike = None) -> list[GeneratorState]:
     """The state of each generator of the device; the CPU has one."""
-    as_place(device)
-    return [default_generator.state]
+    return [_device.get_rng_state(device)]
 
 
-def set_rng_state(state_list: Sequence[tuple[int, int]], device: PlaceLike = None) -> None:
+def set_rng_state(state_list: Sequence[GeneratorState], device: PlaceLike = None) -> None:
     """Resume the stream from what `get_rng_state` gave."""
-    as_place(device)
-    try:
-        ((start, draws),) = state_list
-        default_generator.state = operator.index(start), operator.index(draws)
-    except (TypeError, ValueError):
-        raise InvalidArgument("needs the list that get_rng_state gave", "set_rng_state") from None
+    if not isinstance(state_list, Sequence) or len(state_list) != 1:
+        raise InvalidArgument("needs the list that get_rng_state gave", "set_rng_state")
+    _device.set_rng_state(state_list[0], device)
+
+
+def get_cuda_rng_state() -> list[GeneratorState]:
+    """The state of each GPU's generator. Trainers save it in checkpoints even if there is none."""
+    return []
+
+
+def set_cuda_rng_state(state_list: Sequence[GeneratorState]) -> None:
+    """Resume from what `get_cuda_rng_state` gave."""
+    if len(state_list):
+        raise InvalidArgument(
+            f"got the states of {len(state_list)} GPUs, but there is none", "set_cuda_rng_state"
+        )

@@ -1,20 +1,25 @@
 """The functions on tensors. Each whose first argument is a tensor is also a method."""
 
-from paddle._lazy import lazy_attributes
+from paddle._lazy import lazy_attributes, make_callable, share_names
 from paddle.tensor import (
     attribute,
+    casting_methods,
     combinatorics,
     compat_softmax,
     conversion,
     creation,
     cumulative,
+    diagonals,
+    exchange,
     floating_point,
     gradient_methods,
     linalg,
     logic,
     manipulation,
     math,
+    memory_methods,
     methods,
+    new_methods,
     ops,
     products,
     random,
@@ -28,7 +33,9 @@ from paddle.tensor.combinatorics import *
 from paddle.tensor.compat_softmax import *
 from paddle.tensor.conversion import *
 from paddle.tensor.creation import *
+from paddle.tensor.creation import create_tensor, fill_constant
 from paddle.tensor.cumulative import *
+from paddle.tensor.diagonals import *
 from paddle.tensor.floating_point import *
 from paddle.tensor.linalg import *
 from paddle.tensor.logic import *
@@ -42,6 +49,7 @@ from paddle.tensor.reduction import *
 from paddle.tensor.search import *
 from paddle.tensor.special_functions import *
 from paddle.tensor.stat import *
+from paddlewheel.core.tensor import Tensor
 
 _MODULES = (
     attribute,
@@ -50,6 +58,7 @@ _MODULES = (
     conversion,
     creation,
     cumulative,
+    diagonals,
     floating_point,
     linalg,
     logic,
@@ -78,3 +87,12 @@ __getattr__ = lazy_attributes(
 
 methods.adopt(_FUNCTIONS)
 methods.adopt({name: getattr(linalg, name) for name in linalg.METHODS})
+methods.adopt({name: getattr(new_methods, name) for name in new_methods.__all__})
+
+# Paddle has these on Tensor as well, although they take no single tensor first.
+for _name in ("atleast_1d", "atleast_2d", "atleast_3d", "block_diag", "broadcast_tensors", "concat", "stack"):
+    setattr(Tensor, _name, _FUNCTIONS[_name])
+Tensor.create_tensor = create_tensor
+
+make_callable(__name__, conversion.as_tensor)  # PyTorch's name for it
+share_names(__name__, "creation logic manipulation math ops random search stat")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from paddle.autograd.backward_mode import as_gradient, backward, require_eager
 from paddle.tensor.methods import extends_tensor
@@ -19,12 +19,34 @@ class HookHandle:
     """Unregisters the hook, and tells whether it was still registered."""
 
 
+@dataclass(frozen=True)
+class GradNode:
+    """A step of the backward pass."""
+
+    _node: autodiff.Node
+
+    def name(self) -> str:
+        """The kind of step."""
+        return type(self._node).__name__ if self._node.edges else "GradNodeAccumulation"
+
+    @property
+    def next_functions(self) -> list[GradNode]:
+        """The steps that this one passes gradients to."""
+        return [GradNode(edge[0]) for edge in self._node.edges if edge is not None]
+
+
 @extends_tensor
 class _Gradients(Tensor):
     @property
     def is_leaf(self) -> bool:
         """Whether the tensor has no history to pass a gradient on to."""
         return autodiff.is_leaf(self)
+
+    @property
+    def grad_fn(self) -> GradNode | None:
+        """The step that takes this tensor's gradient, if it has one."""
+        edge = None if self.stop_gradient else autodiff.edge_of(self)
+        return None if edge is None else GradNode(edge[0])
 
     @property
     def requires_grad(self) -> bool:
@@ -52,6 +74,15 @@ class _Gradients(Tensor):
         if gradient is not None:
             gradient = as_gradient(gradient, self.tensor_type, "Tensor.grad")
         self._grad, self._grad_is_zero = gradient, False
+
+    grad_ = grad
+
+    def detach_(self) -> Tensor:
+        """Drop the tensor's history in place, and stop its gradient."""
+        require_eager("detach_")
+        if self._view is not None:
+            self._view = replace(self._view, differentiable=False)
+        return autodiff.attach(self, None)
 
     def gradient(self) -> Array | None:
         """`grad` as a NumPy array."""

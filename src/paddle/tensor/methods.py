@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import importlib
 import itertools
 import operator
 from collections.abc import Callable, Iterator, Mapping
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from paddle._arguments import DTypeLike
-from paddle.device import CPUPlace, Place, PlaceLike, as_place, names_device
+from paddle.device import CPUPlace, Device, Place, PlaceLike
 from paddle.tensor.conversion import to_tensor
 from paddle.tensor.indexing import getitem, setitem
 from paddle.tensor.inplace import overwrite
@@ -19,13 +20,12 @@ from paddle.tensor.printing import format_tensor
 from paddle.tensor.size import ElementCount, Size, visible
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import product
-from paddlewheel.core.dtypes import DType, as_dtype, default_float
-from paddlewheel.core.errors import InvalidArgument, InvalidType, NeedsData, OutOfRange
+from paddlewheel.core.dtypes import DType, default_float
+from paddlewheel.core.errors import InvalidArgument, InvalidType, NeedsData, OutOfRange, PreconditionNotMet
 from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Operand, Tensor, export, is_symbolic, read, share, storage_of
-from paddlewheel.core.views import is_contiguous, write
-from paddlewheel.ops import arithmetic, creation, elementwise, views
-from paddlewheel.ops.rules import as_type
+from paddlewheel.core.tensor import Operand, Tensor, export, is_symbolic, read, storage_of
+from paddlewheel.core.views import write
+from paddlewheel.ops import arithmetic, creation, views
 
 _serial_numbers = itertools.count()
 
@@ -48,6 +48,20 @@ def adopt(functions: Mapping[str, Callable[..., Any]]) -> None:
         first = next(iter(function.__annotations__.values()), "")
         if first.split(" | ")[0] == "Tensor" and not hasattr(Tensor, name):
             setattr(Tensor, name, function)
+
+
+class Deferred:
+    """A method whose module is imported on first use, to keep `import paddle` quick."""
+
+    def __init__(self, module: str, name: str) -> None:
+        self._module, self._name = module, name
+
+    def __get__(self, tensor: Tensor | None, owner: type) -> Any:
+        return getattr(importlib.import_module(self._module), self._name).__get__(tensor, owner)
+
+
+Tensor.stft, Tensor.istft = Deferred("paddle.signal", "stft"), Deferred("paddle.signal", "istft")
+Tensor.create_parameter = Deferred("paddle.base.parameter", "create_parameter")
 
 
 @extends_tensor
@@ -81,6 +95,18 @@ class _Description(Tensor):
         return CPUPlace()
 
     @property
+    def device(self) -> Device:
+        return Device()
+
+    @property
+    def is_cuda(self) -> bool:
+        return False
+
+    def get_device(self) -> int:
+        """The number of the GPU that holds the tensor: -1 for none."""
+        return -1
+
+    @property
     def inplace_version(self) -> int:
         """How often the storage has been written to."""
         return storage_of(self).version
@@ -94,6 +120,12 @@ class _Description(Tensor):
     def element_size(self) -> int:
         """The bytes that one element takes."""
         return self.dtype.itemsize
+
+    itemsize = property(element_size)
+
+    def is_same_shape(self, y: Tensor) -> bool:
+        """Whether `y` has the shape of this tensor."""
+        return self.shape == y.shape
 
     def __len__(self) -> int:
         if not self.ndim:
@@ -184,36 +216,6 @@ class _Conversion(Tensor):
         if name is not None:
             self.name = name
 
-    def astype(self, dtype: DTypeLike) -> Tensor:
-        """The tensor in another dtype; itself, if it has that already."""
-        return as_type(self, as_dtype(dtype))
-
-    def to(
-        self,
-        *targets: Any,
-        device: PlaceLike = None,
-        dtype: DTypeLike | None = None,
-        other: Tensor | None = None,
-        blocking: bool | None = None,
-        non_blocking: bool = False,
-        copy: bool = False,
-    ) -> Tensor:
-        """The tensor with another dtype or device, or with those of another tensor."""
-        for target in (*targets, other):
-            if isinstance(target, Tensor):
-                dtype = target.dtype
-            elif names_device(target):
-                device = target
-            elif not isinstance(target, bool | None):  # a bool is `blocking`, a hint
-                dtype = target
-        as_place(device)
-        dtype = self.dtype if dtype is None else as_dtype(dtype)
-        return elementwise.cast(self, dtype) if copy else as_type(self, dtype)
-
-    def cpu(self) -> Tensor:
-        """The tensor on the CPU, where it is already."""
-        return self
-
     def detach(self) -> Tensor:
         """A tensor over the same memory that gradients do not flow through."""
         return views.detach(self)
@@ -235,37 +237,6 @@ class _Conversion(Tensor):
 
     def __pos__(self) -> Tensor:
         return self
-
-
-@extends_tensor
-class _Memory(Tensor):
-    @property
-    def strides(self) -> list[int]:
-        """How many elements apart the neighbours on each axis lie."""
-        array = _in_final_order(self)
-        return [stride // array.itemsize for stride in array.strides]
-
-    def stride(self, dim: int | None = None) -> list[int] | int:
-        """`strides`, or one of them."""
-        return self.strides if dim is None else self.strides[dim]
-
-    def data_ptr(self) -> int:
-        """The address of the first element; 0 if there is none."""
-        array = _in_final_order(self)
-        return array.ctypes.data if array.size else 0
-
-    def is_contiguous(self) -> bool:
-        """Whether the elements lie in row-major order, without gaps."""
-        return is_contiguous(self)
-
-    def contiguous(self) -> Tensor:
-        """The tensor itself if it is contiguous, otherwise a copy that is."""
-        return self if is_contiguous(self) else elementwise.assign(self)
-
-
-def _in_final_order(tensor: Tensor) -> Array:
-    read(tensor)
-    return share(tensor)
 
 
 @extends_tensor
@@ -291,6 +262,20 @@ class _Writing(Tensor):
         """Take the shape and the elements of `src`, in this tensor's dtype. No gradient flows to `src`."""
         return overwrite(self, to_tensor(src, self.dtype))
 
+    def reconstruct_from_(self, other: Tensor) -> None:
+        """Become a copy of `other`, with its shape and dtype."""
+        self.data = other
+
+    def apply(self, func: Callable[[Tensor], Tensor]) -> Tensor:
+        """`func(self)`, for a tensor that takes no gradient."""
+        if not self.stop_gradient:
+            raise PreconditionNotMet("Cannot apply function on a tensor that required gradient", "apply")
+        return func(self)
+
+    def apply_(self, func: Callable[[Tensor], Tensor]) -> Tensor:
+        """The in-place form of `apply`."""
+        return overwrite(self, self.apply(func))
+
     def fill_(self, value: Operand) -> Tensor:
         """Set every element to `value`."""
         return write(self, creation.full(self.dims, value, self.dtype))
@@ -298,23 +283,6 @@ class _Writing(Tensor):
     def zero_(self) -> Tensor:
         """Set every element to zero."""
         return self.fill_(0)
-
-
-@extends_tensor
-class _Spectra(Tensor):
-    """`paddle.signal` is imported on first use."""
-
-    def stft(self, *args: Any, **kwargs: Any) -> Tensor:
-        """See `paddle.signal.stft`."""
-        from paddle.signal import stft
-
-        return stft(self, *args, **kwargs)
-
-    def istft(self, *args: Any, **kwargs: Any) -> Tensor:
-        """See `paddle.signal.istft`."""
-        from paddle.signal import istft
-
-        return istft(self, *args, **kwargs)
 
 
 @extends_tensor

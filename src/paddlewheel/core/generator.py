@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import operator
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias
+
+from paddlewheel.core.errors import InvalidArgument
+
+GeneratorState: TypeAlias = tuple[int, int]
+"""The seed and the number of draws: plain numbers, which any checkpoint can hold."""
 
 _WORD = 2**64 - 1
 STRIDE = 0x9E3779B97F4A7C15
@@ -28,8 +34,30 @@ def key_for(seed: int, draw: int) -> int:
 class Generator:
     def __init__(self) -> None:
         self._lock, self._local = threading.Lock(), threading.local()
-        self.state = (int.from_bytes(os.urandom(8)), 0)
-        """The seed and the number of draws. Assign to it to restart or resume the stream."""
+        self.seed()
+
+    def seed(self) -> int:
+        """Restart from a seed that the system chooses, and return it."""
+        return self.manual_seed(int.from_bytes(os.urandom(8))).initial_seed()
+
+    def manual_seed(self, seed: int) -> Generator:
+        """Restart from `seed`."""
+        self.state: GeneratorState = int(seed), 0
+        return self
+
+    def initial_seed(self) -> int:
+        return self.state[0]
+
+    def get_state(self) -> GeneratorState:
+        return self.state
+
+    def set_state(self, state: GeneratorState) -> None:
+        """Resume from what `get_state` gave."""
+        try:
+            seed, draws = map(operator.index, state)
+        except (TypeError, ValueError):
+            raise InvalidArgument(f"{state!r:.80} is not the state of a generator", "set_rng_state") from None
+        self.state = seed, draws
 
     def next_key(self) -> int:
         return key_for(*self.skip(1))

@@ -112,6 +112,20 @@ def link(view: Tensor, parent: Tensor, step: Step) -> None:
         view._view = View(anchor, (step,), storage.version, differentiable)
 
 
+def owner_of(tensor: Tensor) -> Tensor:
+    """The tensor that has all of the memory which `tensor` views, with the history that `tensor` follows."""
+    view, whole = tensor._view, storage_of(tensor).whole
+    if view is None:
+        return tensor
+    if view.differentiable:
+        return owner_of(view.base)
+    if whole is None:
+        return OPS["detach"](owner_of(view.base))
+    owner = alias(tensor)  # an eager view without history knows only its parent
+    owner._data = whole
+    return owner
+
+
 def is_bare(tensor: Tensor) -> bool:
     """Whether ops on the tensor are neither recorded nor differentiated, so that only its array matters."""
     if context.recorder is not None or is_symbolic(tensor):
@@ -126,10 +140,10 @@ def would_alias(parent: Tensor, step: Step) -> bool:
 
 def is_contiguous(tensor: Tensor) -> bool:
     """Whether users would find the elements in row-major order and without gaps, in any mode."""
+    if not is_symbolic(tensor):
+        return not storage_of(tensor).shared or tensor._data.flags.c_contiguous
     if tensor._view is None:
         return True
-    if not is_symbolic(tensor):
-        return tensor._data.flags.c_contiguous
     layout = _layout(tensor._view)
     flat = layout and layout.reshaped((math.prod(layout.shape),))
     return flat is not None and flat.strides == (flat.itemsize,)
@@ -225,12 +239,13 @@ def transform(function: Callable[..., Tensor], target: Tensor, *args: Any, **kwa
     former._edge, former._tracked = edge_of(target), target._tracked
     with context.using(grad_enabled=context.grad_enabled or not is_source):
         result = function(former, *args, **kwargs)
+    views_former = result._storage is former._storage
     if anchor := target._anchor and target._anchor():
         anchor.base = former
-        if result._view is not None:
+        if views_former and result._view is not None:
             result._view.anchor = anchor
         former._anchor = target._anchor
-    elif former._view is None and not is_symbolic(target) and is_contiguous(result):
+    elif views_former and former._view is None and not is_symbolic(target) and is_contiguous(result):
         result._view = None  # nothing else sees the former tensor, so a chain of changes leaves no trail
     edge = former._edge
     retained = edge and edge[0].receivers and edge[0].receivers.pop(edge[1], None)

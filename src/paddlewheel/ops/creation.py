@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -138,22 +139,48 @@ def is_whole(bound: Operand) -> bool:
     return not bound.dtype.is_inexact if isinstance(bound, Tensor) else isinstance(bound, int | Dim)
 
 
+def _exact_dtype(*bounds: Operand) -> DType:
+    """Integers are counted exactly; anything else in float64."""
+    return DType.INT64 if all(map(is_whole, bounds)) else DType.FLOAT64
+
+
+def _steps_between(start: Operand, end: Operand, step: Operand) -> Extent:
+    """`(end - start) / step`, rounded up."""
+    if all(isinstance(bound, Number) for bound in (start, end, step)):
+        return _count_steps(start, end, step)
+    exact = _exact_dtype(start, end, step)
+    first, last, stride = (full((), bound, exact) for bound in (start, end, step))
+    stride = checked(stride, stride != 0, "`step` must not be 0")
+    count = -((first - last) // stride) if exact is DType.INT64 else ceil((last - first) / stride)
+    return item_of(as_type(checked(count, isfinite(count), "the range must be finite"), DType.INT64))
+
+
+def _stepped(start: Operand, step: Operand, length: Extent, exact: DType) -> Tensor:
+    return as_type(iota(larger(length, 0)), exact) * full((), step, exact) + full((), start, exact)
+
+
+@dataclass(frozen=True)
+class _Steps:
+    """The `end` of a lifted range, whose length is known although its start and step are tensors."""
+
+    count: int
+
+
 @composite()
 def arange(start: Operand, end: Operand, step: Operand, dtype: DType, place: object = None) -> Tensor:
-    """Integers are counted exactly; anything else in float64."""
-    exact = DType.INT64 if all(map(is_whole, (start, end, step))) else DType.FLOAT64
-    first, stride = full((), start, exact), full((), step, exact)
-    if all(isinstance(bound, Number) for bound in (start, end, step)):
-        length: Extent = _count_steps(start, end, step)
-    else:
-        stride = checked(stride, stride != 0, "`step` must not be 0")
-        count = (
-            -((first - full((), end, exact)) // stride)
-            if exact is DType.INT64
-            else ceil((full((), end, exact) - first) / stride)
-        )
-        length = item_of(as_type(checked(count, isfinite(count), "the range must be finite"), DType.INT64))
-    return as_type(as_type(iota(larger(length, 0)), exact) * stride + first, dtype)
+    if isinstance(end, _Steps):
+        return as_type(_stepped(start, step, end.count, _exact_dtype(start)), dtype)
+    length = _steps_between(start, end, step)
+    return as_type(_stepped(start, step, length, _exact_dtype(start, end, step)), dtype)
+
+
+@arange.lifting
+def _(start: Any, end: Any, step: Any, dtype: DType, place: object) -> tuple[Any, ...] | None:
+    if all(type(x) in (int, float) for x in (start, end, step)) and (start, step) != (0, 1):
+        with suppress(PaddleError):  # the op itself reports it
+            first, stride = (wrap(as_element(x, _exact_dtype(start, end, step))) for x in (start, step))
+            return first, _Steps(_count_steps(start, end, step)), stride, dtype
+    return None
 
 
 def _count_steps(start: Any, end: Any, step: Any) -> int:
@@ -175,6 +202,20 @@ def linspace(start: Operand, stop: Operand, number: Extent, dtype: DType, place:
     return as_type(where(index == full((), gaps, DType.INT64), last, spaced), dtype)
 
 
+@composite()
+def logspace(
+    start: Operand, stop: Operand, num: Extent, base: Operand, dtype: DType, place: object = None
+) -> Tensor:
+    return as_type(full((), base, DType.FLOAT64) ** linspace(start, stop, num, DType.FLOAT64), dtype)
+
+
+@composite(inline=True)
+def closed_range(start: Operand, end: Operand, step: Operand, dtype: DType) -> Tensor:
+    """`arange` that includes `end`, if a step lands on it."""
+    length = 1 - _steps_between(end, start, step)
+    return as_type(_stepped(start, step, length, _exact_dtype(start, end, step)), dtype)
+
+
 def _diagonals(rows: Extent, columns: Extent) -> Tensor:
     """For each place in a matrix, how far it lies above the main diagonal."""
     return iota(columns) - positions((rows, columns), 0)
@@ -185,9 +226,13 @@ def eye(num_rows: Extent, num_columns: Extent, dtype: DType = DType.FLOAT32, pla
     return as_type(_diagonals(num_rows, num_columns) == 0, dtype)
 
 
-def _keep_diagonals(x: Tensor, keeps: Callable[[Tensor], Tensor]) -> Tensor:
+def require_matrices(x: Tensor) -> None:
     if x.ndim < 2:
         raise InvalidArgument(f"`x` has shape {list(x.dims)}, but must have at least 2 axes")
+
+
+def _keep_diagonals(x: Tensor, keeps: Callable[[Tensor], Tensor]) -> Tensor:
+    require_matrices(x)
     return where(keeps(_diagonals(*x.dims[-2:])), x, False)
 
 

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from paddle._arguments import DTypeLike
+from paddle.device import PlaceLike
+from paddle.tensor._elementwise import named
 from paddle.tensor.conversion import to_tensor
+from paddle.tensor.creation import created
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 
@@ -31,3 +35,66 @@ def get_window(
     except (IndexError, TypeError, ValueError) as error:
         raise InvalidArgument(f"cannot make the window {window!r}: {error}", "get_window") from None
     return to_tensor(weights[:length], dtype)
+
+
+def _made(
+    window: str | tuple[Any, ...], length: int, periodic: bool, dtype: DTypeLike | None, layout: str | None
+) -> Tensor:
+    if layout not in (None, "strided"):
+        raise InvalidArgument(f"`layout` is {layout!r}, but windows are always dense")
+    return get_window(window, length, periodic, dtype or "float32")
+
+
+def _without_parameters(window: str) -> Callable[..., Tensor]:
+    def function(
+        window_length: int,
+        periodic: bool = True,
+        *,
+        dtype: DTypeLike | None = "float32",
+        layout: str | None = None,
+        device: PlaceLike = None,
+        pin_memory: bool = False,
+        requires_grad: bool = False,
+    ) -> Tensor:
+        return created(_made(window, window_length, periodic, dtype, layout), None, device, requires_grad)
+
+    return named(function, f"{window}_window", f"The {window.title()} window.", __name__)
+
+
+bartlett_window = _without_parameters("bartlett")
+blackman_window = _without_parameters("blackman")
+hann_window = _without_parameters("hann")
+
+
+def hamming_window(
+    window_length: int,
+    periodic: bool = True,
+    alpha: float = 0.54,
+    beta: float = 0.46,
+    *,
+    dtype: DTypeLike | None = "float32",
+    layout: str | None = None,
+    device: PlaceLike = None,
+    pin_memory: bool = False,
+    requires_grad: bool = False,
+) -> Tensor:
+    """The window `alpha - beta * cos(t)`, for `t` from 0 to 2π."""
+    window = _made(("general_cosine", [alpha, beta]), window_length, periodic, dtype, layout)
+    return created(window, None, device, requires_grad)
+
+
+def kaiser_window(
+    window_length: int,
+    periodic: bool = True,
+    beta: float = 12.0,
+    *,
+    dtype: DTypeLike | None = "float32",
+    layout: str | None = None,
+    device: PlaceLike = None,
+    pin_memory: bool = False,
+    requires_grad: bool = False,
+) -> Tensor:
+    """The Kaiser window, which narrows as `beta` grows."""
+    return created(
+        _made(("kaiser", beta), window_length, periodic, dtype, layout), None, device, requires_grad
+    )

@@ -1,0 +1,163 @@
+"""Memory that tensors share with NumPy, with files and, through DLPack, with other libraries."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from paddle._arguments import DTypeLike, require_tensors
+from paddle.device import PlaceLike, as_place
+from paddle.tensor.conversion import to_tensor
+from paddle.tensor.methods import extends_tensor
+from paddlewheel.core import dtypes
+from paddlewheel.core.context import context
+from paddlewheel.core.dtypes import DType, as_dtype
+from paddlewheel.core.errors import InvalidArgument, InvalidType, NeedsData, OutOfRange
+from paddlewheel.core.ir import Array
+from paddlewheel.core.tensor import Tensor, export, read, storage_of, wrap
+from paddlewheel.ops.rules import require_shape
+
+_CPU = (1, 0)
+_UNSIGNED = 1
+_TYPE_CODES = {DType.BFLOAT16: 4, DType.FLOAT8_E4M3FN: 10, DType.FLOAT8_E5M2: 12}
+"""DLPack's codes for the dtypes that NumPy does not exchange. They pass through it as unsigned integers."""
+
+_TYPE_OFFSETS = {b"dltensor": 20, b"dltensor_versioned": 52}
+"""Where the type code lies in each kind of capsule, by dlpack.h. The number of bits follows it."""
+
+_is_capsule = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_IsValid", ctypes.pythonapi)
+)
+_address_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+def _element_type(capsule: object) -> Any:
+    """The type code and the number of bits, as two writable bytes."""
+    for name, offset in _TYPE_OFFSETS.items():
+        if _is_capsule(capsule, name):
+            return (ctypes.c_uint8 * 2).from_address(_address_in(capsule, name) + offset)
+    raise InvalidType(
+        f"needs an object with `__dlpack__` or an unused DLPack capsule, but got {capsule!r:.80}",
+        "from_dlpack",
+    )
+
+
+@extends_tensor
+class _Exchange(Tensor):
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """A DLPack capsule over the tensor's memory."""
+        if not self.stop_gradient:
+            raise BufferError("a tensor that takes gradients cannot be exported; use tensor.detach()")
+        if stream not in (None, -1):
+            raise InvalidArgument(f"`stream` is {stream}, but the CPU has no streams", "__dlpack__")
+        return _capsule(self, max_version=max_version, dl_device=dl_device, copy=copy)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _CPU
+
+
+def _capsule(x: Tensor, copy: bool | None = None, **options: Any) -> Any:
+    array = read(x)
+    if copy is None and min(array.strides, default=0) < 0 and storage_of(x).shared:
+        copy = True  # PyTorch aborts the process on a negative stride
+    array = array.copy() if copy else export(x)
+    if x.dtype not in _TYPE_CODES:
+        return array.__dlpack__(**options)
+    capsule = array.view(f"u{array.itemsize}").__dlpack__(**options)
+    _element_type(capsule)[0] = _TYPE_CODES[x.dtype]
+    return capsule
+
+
+def to_dlpack(x: Tensor) -> Any:
+    """A DLPack capsule over the memory of `x`. It can be consumed once."""
+    require_tensors("to_dlpack", x=x)
+    return _capsule(x)
+
+
+def from_dlpack(dlpack: Any, *, device: PlaceLike = None, copy: bool | None = None) -> Tensor:
+    """A tensor over the memory of a capsule, or of an object with `__dlpack__`.
+
+    Memory that is read-only or misaligned is copied, unless `copy` is False.
+    """
+    as_place(device)
+    if isinstance(dlpack, Tensor):
+        return to_tensor(dlpack) if copy else dlpack.detach()
+    if isinstance(dlpack, np.ndarray):
+        return _over(dlpack, copy)
+    capsule = _capsule_from(dlpack) if hasattr(dlpack, "__dlpack__") else dlpack
+    element, has_flags = _element_type(capsule), _is_capsule(capsule, b"dltensor_versioned")
+    dtype = next((x for x, code in _TYPE_CODES.items() if [code, 8 * x.itemsize] == element[:]), None)
+    if dtype:
+        element[0] = _UNSIGNED
+    array = np.from_dlpack(SimpleNamespace(__dlpack__=lambda **_: capsule))
+    if not has_flags:  # NumPy takes such memory for read-only, but all its producers mean it to be written
+        writable = array.__array_interface__ | {"data": (array.ctypes.data, False)}
+        array = np.asarray(SimpleNamespace(__array_interface__=writable, owner=array))
+    return _over(array.view(dtype.numpy) if dtype else array, copy)
+
+
+def _capsule_from(producer: Any) -> Any:
+    try:
+        return producer.__dlpack__(max_version=(1, 0))
+    except TypeError:  # the protocol's way to find a producer from before version 1
+        return producer.__dlpack__()
+
+
+def from_numpy(ndarray: Array) -> Tensor:
+    """A tensor over the memory of an array; over a copy, if that is read-only or misaligned."""
+    if not isinstance(ndarray, np.ndarray):
+        raise InvalidType(f"needs a NumPy array, but got {type(ndarray).__name__}", "from_numpy")
+    return _over(ndarray.view(DType.BFLOAT16.numpy) if ndarray.dtype == np.uint16 else ndarray, None)
+
+
+def _over(array: Array, copy: bool | None) -> Tensor:
+    if context.recorder is not None:
+        raise NeedsData("a recorded program cannot share memory with an array; use paddle.to_tensor")
+    native = dtypes.from_numpy(array.dtype).numpy
+    require_shape(array.shape)
+    fits = array.flags.writeable and array.flags.aligned and array.dtype.isnative
+    fits = fits and not any(stride % array.itemsize for stride in array.strides)
+    if copy is False and not fits:
+        raise BufferError("memory that is read-only or misaligned cannot be used without a copy")
+    if copy or not fits:
+        return wrap(np.array(array, native, order="C"))
+    tensor = wrap(array.view(native, np.ndarray))  # of our own, as the owner may give `array` another shape
+    storage = storage_of(tensor)
+    storage.shared, storage.exported, storage.whole = True, True, tensor._data
+    return tensor
+
+
+class MmapStorage:
+    """The first `nbytes` of a file, mapped into memory. Writes to its tensors never reach the file."""
+
+    def __init__(self, filename: str | os.PathLike[str], nbytes: int) -> None:
+        self._bytes = np.memmap(filename, np.uint8, "c", shape=nbytes)
+
+    def get_slice(
+        self, dtype: DTypeLike | None = "uint8", start: int = 0, stop: int = -1, step: int = 1
+    ) -> Tensor:
+        """As in Paddle, `len(range(start, stop, step))` elements in a row, from byte `start` on.
+
+        A `stop` of -1 means the end of the file.
+        """
+        element = as_dtype(dtype or "uint8").numpy
+        room = (len(self._bytes) - start) // element.itemsize
+        count = len(range(0, room, step) if stop == -1 else range(start, stop, step))
+        if start < 0 or count > room:
+            raise OutOfRange(
+                f"{len(self._bytes)} bytes lack {count} elements from byte {start} on", "get_slice"
+            )
+        return _over(self._bytes[start : start + count * element.itemsize].view(element), None)

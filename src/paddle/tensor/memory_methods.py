@@ -1,0 +1,102 @@
+"""The methods that tell how a tensor lies in memory."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from paddle.tensor.conversion import to_tensor
+from paddle.tensor.methods import extends_tensor
+from paddlewheel.core.ir import Array
+from paddlewheel.core.tensor import Tensor, read, share, storage_of
+from paddlewheel.core.views import is_contiguous
+from paddlewheel.ops import elementwise
+
+
+@dataclass(frozen=True, eq=False)
+class DenseTensor:
+    """A tensor's elements, as older programs reach them: `x.value().get_tensor().set(array, place)`."""
+
+    tensor: Tensor
+
+    def set(self, array: Array, place: object = None) -> None:
+        """Replace the elements with a copy of `array`."""
+        self.tensor.data = to_tensor(array)
+
+    def shape(self) -> list[int]:
+        return list(self.tensor.shape)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return self.tensor.__array__(dtype, copy)
+
+
+@extends_tensor
+class _Memory(Tensor):
+    @property
+    def strides(self) -> list[int]:
+        """How many elements apart the neighbours on each axis lie."""
+        array = _in_final_order(self)
+        return [stride // array.itemsize for stride in array.strides]
+
+    def stride(self, dim: int | None = None) -> list[int] | int:
+        """`strides`, or one of them."""
+        return self.strides if dim is None else self.strides[dim]
+
+    def get_strides(self) -> list[int]:
+        """`strides`."""
+        return self.strides
+
+    @property
+    def offset(self) -> int:
+        """How many bytes into its storage the first element lies."""
+        array, whole = _in_final_order(self), storage_of(self).whole
+        return array.ctypes.data - whole.ctypes.data if array.size and whole is not None else 0
+
+    @property
+    def layout(self) -> str:
+        """As in Paddle, "NCHW" for every tensor. `strides` tells the order in memory."""
+        return "NCHW"
+
+    def data_ptr(self) -> int:
+        """The address of the first element; 0 if there is none."""
+        array = _in_final_order(self)
+        return array.ctypes.data if array.size else 0
+
+    def is_contiguous(self) -> bool:
+        """Whether the elements lie in row-major order, without gaps."""
+        return is_contiguous(self)
+
+    def contiguous(self) -> Tensor:
+        """The tensor itself if it is contiguous, otherwise a copy that is."""
+        return self if is_contiguous(self) else elementwise.assign(self)
+
+    def value(self) -> Tensor:
+        """The tensor itself."""
+        return self
+
+    def get_tensor(self) -> DenseTensor:
+        """A handle to read and replace the elements by."""
+        return DenseTensor(self)
+
+    def is_dense(self) -> bool:
+        """Whether each element is stored, as it is in every tensor here."""
+        return True
+
+    def is_sparse(self) -> bool:
+        """Whether the tensor is of a kind that is not dense."""
+        return False
+
+    is_sparse_coo = is_sparse_csr = is_selected_rows = is_dist = is_sparse
+
+    def dense_dim(self) -> int:
+        """The number of axes that are stored densely."""
+        return self.ndim
+
+    def sparse_dim(self) -> int:
+        """The number of axes that are stored sparsely."""
+        return 0
+
+
+def _in_final_order(tensor: Tensor) -> Array:
+    read(tensor)
+    return share(tensor)

@@ -42,6 +42,7 @@ _STATE: dict[str, tuple[int | None, ...]] = {
     "adamw": _ADAM_STATE,
     "batch_norm": (None, 1, 2),
     "momentum": (0, 2, 4),
+    "rmsprop": (0, 3, 1, 5, 6),
     "sgd": (0, 3),
     "sync_batch_norm": (None, 1, 2),
 }

@@ -71,6 +71,12 @@ def require_tensors(function: str, **arguments: object) -> None:
             raise InvalidType(f"`{name}` must be a Tensor, but got {type(value).__name__}", function)
 
 
+def require_callable(caller: str, **arguments: object) -> None:
+    for name, value in arguments.items():
+        if not callable(value):
+            raise InvalidType(f"`{name}` must be a function, but got {type(value).__name__}", caller)
+
+
 def in_dtype(x: Tensor, dtype: DTypeLike | None) -> Tensor:
     """Honour `dtype=`: the operand in the type to compute in, if one is given."""
     return x if dtype is None else as_type(x, as_dtype(dtype))

@@ -2,12 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
-__all__ = ["test_with_pir_api"]
+from paddle.base.program import default_main_program, is_building_program
+from paddlewheel.core.context import context
+
+__all__ = ["DygraphPirGuard", "IrGuard", "test_with_pir_api"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@contextmanager
+def IrGuard() -> Iterator[None]:
+    """Static mode for the length of a `with` block."""
+    recorder = context.recorder if is_building_program() else default_main_program().recorder
+    with context.using(recorder=recorder):
+        yield
+
+
+@contextmanager
+def DygraphPirGuard() -> Iterator[None]:
+    """Selects Paddle's present IR without a change of mode. That IR is the only one."""
+    yield
 
 
 def test_with_pir_api(func: Function) -> Function:

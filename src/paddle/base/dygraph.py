@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from paddle.autograd import grad, no_grad
+from paddle.base.mode import disable_static as enable_dygraph
+from paddle.base.mode import enable_static as disable_dygraph
+from paddle.base.mode import in_dynamic_mode as enabled
 from paddle.device import PlaceLike, as_place
 from paddlewheel.core.context import context
 
-__all__ = ["guard"]
+__all__ = ["disable_dygraph", "enable_dygraph", "enabled", "grad", "guard", "no_grad"]
 
 
 @contextmanager

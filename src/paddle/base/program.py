@@ -9,9 +9,14 @@ from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
+from paddle._arguments import DTypeLike
+from paddle.base.operators import Operator
 from paddle.base.scope import Scope, global_scope, scope_guard
 from paddlewheel.core.context import context
+from paddlewheel.core.dims import UNKNOWN
+from paddlewheel.core.dtypes import as_dtype
 from paddlewheel.core.errors import InvalidArgument, InvalidType, NotFound
+from paddlewheel.core.ir import TensorType, Value
 from paddlewheel.core.program import ProgramRecorder
 from paddlewheel.core.tensor import Tensor, wrap, wrap_value
 
@@ -48,6 +53,12 @@ class Program:
     def global_block(self) -> Block:
         """The program's operations and named values."""
         return Block(self)
+
+    current_block = global_block
+
+    @property
+    def num_blocks(self) -> int:
+        return 1
 
     @property
     def blocks(self) -> list[Block]:
@@ -108,25 +119,6 @@ class Program:
         return self.recorder.format()
 
 
-class Operator:
-    """What users see of one operation."""
-
-    def __init__(self, name: str, results: Sequence[Tensor]) -> None:
-        self._name, self._results = name, results
-
-    def name(self) -> str:
-        return self._name
-
-    def results(self) -> list[Tensor]:
-        return list(self._results)
-
-    def result(self, index: int) -> Tensor:
-        return self._results[index]
-
-    def __repr__(self) -> str:
-        return self._name
-
-
 class Block:
     """A live view of what a program holds."""
 
@@ -140,11 +132,18 @@ class Block:
         return [
             *(Operator("builtin.parameter", [tensor]) for tensor in self.program.persistables()),
             *(Operator("pd_op.data", [tensor]) for tensor in recorder.feeds.values()),
-            *(Operator(f"pd_op.{x.op.name}", list(map(wrap_value, x.results))) for x in recorder.operations),
+            *map(Operator.of, recorder.operations),
         ]
 
     def all_parameters(self) -> list[Tensor]:
         return self.program.all_parameters()
+
+    def create_var(self, name: str, dtype: DTypeLike, shape: Sequence[int | None]) -> Tensor:
+        """A value that is only declared, for `py_func` to fill. A size of None or -1 is free."""
+        dims = tuple(UNKNOWN if size is None or size == -1 else size for size in shape)
+        tensor = wrap_value(Value(TensorType(dims, as_dtype(dtype))))
+        tensor.name = name
+        return tensor
 
     def var(self, name: str) -> Tensor:
         """The input, the persistent tensor or the output of that name."""

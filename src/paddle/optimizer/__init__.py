@@ -2,5 +2,7 @@
 
 from paddle.optimizer import lr
 from paddle.optimizer.adam import *
+from paddle.optimizer.lbfgs import *
 from paddle.optimizer.optimizer import *
+from paddle.optimizer.rmsprop import *
 from paddle.optimizer.sgd import *

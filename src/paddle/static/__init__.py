@@ -5,7 +5,7 @@ from paddle.base.parameter import create_parameter
 from paddle.base.program import Program, default_main_program, default_startup_program, program_guard
 from paddle.base.scope import Scope, global_scope, scope_guard
 from paddle.static.backward import append_backward, gradients
-from paddle.static.building import cpu_places, create_global_var, name_scope
+from paddle.static.building import cpu_places, create_global_var, device_guard, name_scope
 from paddle.static.executor import CompiledProgram, Executor
 from paddle.static.input import InputSpec, data
 from paddlewheel.core.tensor import SymbolicTensor as Variable
@@ -24,6 +24,7 @@ __all__ = [
     "data",
     "default_main_program",
     "default_startup_program",
+    "device_guard",
     "global_scope",
     "gradients",
     "name_scope",
@@ -31,6 +32,10 @@ __all__ = [
     "scope_guard",
 ]
 _LAZY_NAMES = {
+    "BuildStrategy": "paddle.static.strategy",
+    "ExponentialMovingAverage": "paddle.static.averaging",
+    **dict.fromkeys(("Print", "py_func"), "paddle.static.callbacks"),
+    **dict.fromkeys(("accuracy", "auc"), "paddle.static.metrics"),
     **dict.fromkeys(
         ("load", "load_program_state", "load_vars", "save", "save_vars", "set_program_state"),
         "paddle.static.checkpoints",

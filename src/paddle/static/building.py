@@ -12,14 +12,14 @@ from paddle._arguments import DTypeLike, ShapeLike, as_dims
 from paddle.base.variables import create_variable
 from paddle.utils import unique_name
 from paddlewheel.core.dtypes import Number, as_dtype
-from paddlewheel.core.errors import InvalidType
+from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.ir import TensorType
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.core.views import write
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.rules import require_shape
 
-__all__ = ["cpu_places", "create_global_var", "name_scope"]
+__all__ = ["cpu_places", "create_global_var", "device_guard", "name_scope"]
 
 
 def create_global_var(
@@ -44,6 +44,14 @@ def cpu_places(device_count: int | None = None) -> list[Any]:
     """`device_count` CPU places; by default as many as the environment's CPU_NUM says, or one."""
     count = int(os.environ.get("CPU_NUM", 1)) if device_count is None else device_count
     return [paddle.CPUPlace() for _ in range(count)]
+
+
+@contextmanager
+def device_guard(device: str | None = None) -> Iterator[None]:
+    """Names the device for the ops in a `with` block. The CPU is the only one."""
+    if device not in (None, "", "cpu"):
+        raise InvalidArgument(f"`device` is {device!r}, but the only device is 'cpu'", "device_guard")
+    yield
 
 
 @contextmanager

@@ -6,7 +6,8 @@ Eager ops and `to_static` functions both run this way.
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import ClassVar
 
 from paddlewheel.compiler.executable import Executable
 from paddlewheel.compiler.residuals import worth_saving
@@ -15,6 +16,7 @@ from paddlewheel.core.context import context
 from paddlewheel.core.errors import PreconditionNotMet
 from paddlewheel.core.ir import Block, Value, dependencies, extract
 from paddlewheel.core.recorder import Capture, Recorder
+from paddlewheel.core.saved import FREED, modified
 from paddlewheel.core.tensor import OPS, Tensor, alias, storage_of, wrap, wrap_value
 from paddlewheel.core.views import write
 
@@ -25,6 +27,8 @@ _recording = threading.RLock()  # backward passes are recorded on demand, into t
 
 
 class Staged:
+    new_node: ClassVar[Callable[[Staged, list[Edge | None], list[Tensor]], StagedNode]]
+
     def __init__(
         self,
         recorder: Recorder,
@@ -51,15 +55,14 @@ class Staged:
         results = [x._data for x in self.outputs]
         updates = [inputs[index].current._data for index in self._updated]
         self.saved: list[Value] = []
+        forward = tuple(recorder.operations)  # without the effects of gradients, which are recorded next
         if self._tracked:
-            self._plan_backward(
-                arguments, results, extract(recorder.operations, arguments, results + updates, effects)
-            )
+            self._plan_backward(arguments, results, extract(forward, arguments, results + updates, effects))
         internal = [value for value in self.saved if value not in arguments and value not in results]
         places = {value: index for index, value in reversed(list(enumerate(arguments + results + internal)))}
         self._saved_at = [places[value] for value in self.saved]
         self._overwritten = [index for index in written if arguments[index] in self.saved]
-        block = extract(recorder.operations, arguments, results + internal + updates, effects)
+        block = extract(forward, arguments, results + internal + updates, effects)
         self._forward = Executable(block, self._stable, self._updated, owned=len(results))
 
     def _plan_backward(self, arguments: list[Value], results: list[Value], forward: Block) -> None:
@@ -114,7 +117,7 @@ class Staged:
     def record(self, inputs: list[Tensor], outputs: list[Tensor]) -> None:
         """Put a call on the tape. `outputs` ends in what is saved besides inputs and outputs."""
         available = inputs + outputs
-        node = StagedNode(
+        node = Staged.new_node(
             self, [edge_of(x) for x in inputs], [alias(available[place]) for place in self._saved_at]
         )
         for index in self._tracked:
@@ -180,18 +183,10 @@ class StagedNode(Node):
         tensors = []
         for place in places:
             if self.saved is None:
-                raise PreconditionNotMet(
-                    "an earlier backward pass freed what this one needs; give it retain_graph=True",
-                    self.staged.name,
-                )
+                raise PreconditionNotMet(FREED, self.staged.name)
             tensor = self.saved[place]
             if storage_of(tensor).version != self.versions[place]:
-                raise PreconditionNotMet(
-                    f"a tensor of shape {list(tensor.dims)} that the gradient needs has been modified by an "
-                    f"inplace operation: received tensor_version:{storage_of(tensor).version} != "
-                    f"wrapper_version_snapshot:{self.versions[place]}",
-                    self.staged.name,
-                )
+                raise modified(tensor, self.versions[place], self.staged.name)
             tensors.append(tensor)
         return tensors
 
@@ -209,3 +204,6 @@ class StagedNode(Node):
 
     def release(self) -> None:
         self.saved = None
+
+
+Staged.new_node = StagedNode

@@ -49,7 +49,7 @@ class Junction(Node):
     """Passes a gradient on unchanged, so that a tensor has hooks and receivers of its own."""
 
     def backward(self, gradients: list[Tensor | None], wanted: tuple[bool, ...]) -> Sequence[Tensor | None]:
-        return [None if gradient is None else _lend(gradient) for gradient in gradients]
+        return [None if gradient is None else lend(gradient) for gradient in gradients]
 
 
 def junction_to(edge: Edge | None) -> Edge:
@@ -209,7 +209,7 @@ def backpropagate(
     with context.using(grad_enabled=create_graph, autocast=None):
         for start, seed in zip(starts, seeds):
             if start is not None:
-                send(start, _lend(seed))
+                send(start, lend(seed))
         while queue:
             node = heapq.heappop(queue)[1]
             gradients = pending.pop(node)
@@ -221,7 +221,7 @@ def backpropagate(
             else:
                 for index, gradient in enumerate(gradients):
                     if gradient is not None and (node, index) in found:
-                        found[node, index] = _own(gradient)
+                        found[node, index] = own(gradient)
                     if (node, index) in blocked:
                         gradients[index] = None
                 wanted = tuple([bool(edge and (edge in found or edge[0] in relevant)) for edge in node.edges])
@@ -258,25 +258,27 @@ def _run_hooks(hooks: dict[int, dict[int, Hook]], gradients: list[Tensor | None]
     for index, functions in hooks.items():
         for hook in list(functions.values()):
             if (gradient := gradients[index]) is not None:
-                gradient = _own(gradient)
+                gradient = own(gradient)
                 replacement = hook(gradient)
-                gradients[index] = _lend(gradient if replacement is None else replacement)
+                gradients[index] = lend(gradient if replacement is None else replacement)
 
 
 def _deliver(node: Node, gradients: list[Tensor | None]) -> None:
     for index, reference in (node.receivers or {}).items():
         tensor, gradient = reference(), gradients[index]
         if tensor is not None and gradient is not None and tensor._tracked:
-            tensor._grad = _own(gradient) if tensor._grad is None else tensor._grad + gradient
+            tensor._grad = own(gradient) if tensor._grad is None else tensor._grad + gradient
 
 
-def _lend(tensor: Tensor) -> Tensor:
+def lend(tensor: Tensor) -> Tensor:
+    """A tensor that someone else holds, as a gradient in flight."""
     lent = snapshot(tensor)
     lent._borrowed = not is_symbolic(tensor)
     return lent
 
 
-def _own(gradient: Tensor) -> Tensor:
+def own(gradient: Tensor) -> Tensor:
+    """A gradient in flight, as a tensor that users may keep and write."""
     if is_symbolic(gradient):
         return snapshot(gradient)
     return OPS["assign"](gradient) if gradient._borrowed else gradient

@@ -13,6 +13,7 @@ import numpy as np
 if TYPE_CHECKING:
     from paddlewheel.core.autocast import CastPolicy
     from paddlewheel.core.recorder import Recorder
+    from paddlewheel.core.saved import Packing
 
 
 class Context(threading.local):
@@ -24,6 +25,8 @@ class Context(threading.local):
         """The dtypes that mixed precision gives the operands of ops; None when it is off."""
         self.rewriter: Callable[[Any], Any] | None = None
         """While `to_static` records, it gives what to call in place of a user's function."""
+        self.packing: Packing | None = None
+        """The hooks that tensors pass through when they are saved for a backward pass."""
 
     def callee(self, function: Any) -> Any:
         """What library code calls in place of `function`, which may be the user's."""

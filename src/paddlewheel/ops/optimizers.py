@@ -20,7 +20,7 @@ from paddlewheel.ops.views import regroup
 Results = tuple[Tensor | None, ...]
 
 
-def _working_copy(param: Tensor, master_param: Tensor | None, multi_precision: bool) -> Tensor:
+def working_copy(param: Tensor, master_param: Tensor | None, multi_precision: bool) -> Tensor:
     """The weight that is updated, in the dtype that the update is computed in."""
     require_kind(param, INEXACT, "param")
     if multi_precision and master_param is not None:
@@ -28,7 +28,7 @@ def _working_copy(param: Tensor, master_param: Tensor | None, multi_precision: b
     return as_type(param, DType.FLOAT32) if param.dtype.is_narrow else param
 
 
-def _like(weight: Tensor, x: Tensor | None, name: str) -> Tensor:
+def like_weight(weight: Tensor, x: Tensor | None, name: str) -> Tensor:
     if x is None or shapes_differ(x.dims, weight.dims):
         given = "none" if x is None else list(x.dims)
         raise InvalidArgument(
@@ -37,15 +37,25 @@ def _like(weight: Tensor, x: Tensor | None, name: str) -> Tensor:
     return as_type(x, weight.dtype)
 
 
-def _scalar(weight: Tensor, x: Operand) -> Tensor:
+def scalar_for(weight: Tensor, x: Operand) -> Tensor:
     return full((), x, weight.dtype)
 
 
-def _stored(*pairs: tuple[Tensor | None, Tensor | None]) -> Results:
+def stored(*pairs: tuple[Tensor | None, Tensor | None]) -> Results:
     """Each new value in the type of its old one; None where either is."""
     return tuple(
         None if new is None or old is None else as_type(regroup(new, old.dims), old.dtype)
         for new, old in pairs
+    )
+
+
+def unless(skip_update: Tensor | None, before: Results, after: Results) -> Results:
+    """The new values, or the old ones if `skip_update` holds."""
+    if skip_update is None:
+        return after
+    skip = regroup(skip_update, ())
+    return tuple(
+        None if old is None or new is None else where(skip, old, new) for old, new in zip(before, after)
     )
 
 
@@ -57,9 +67,9 @@ def sgd(
     master_param: Tensor | None = None,
     multi_precision: bool = False,
 ) -> Results:
-    weight = _working_copy(param, master_param, multi_precision)
-    weight = weight - _scalar(weight, learning_rate) * _like(weight, grad, "grad")
-    return _stored((weight, param), (weight, master_param))
+    weight = working_copy(param, master_param, multi_precision)
+    weight = weight - scalar_for(weight, learning_rate) * like_weight(weight, grad, "grad")
+    return stored((weight, param), (weight, master_param))
 
 
 @composite()
@@ -77,12 +87,12 @@ def momentum(
     rescale_grad: float = 1.0,
 ) -> Results:
     require_choice(regularization_method, ("", "l2_decay"), "regularization_method")
-    weight = _working_copy(param, master_param, multi_precision)
+    weight = working_copy(param, master_param, multi_precision)
     decay = Rule(l2=regularization_coeff if regularization_method else 0.0, rescale_grad=rescale_grad)
     grad = decay.regularized(weight, grad)
-    moved = mu * _like(weight, velocity, "velocity") + grad
-    weight = weight - _scalar(weight, learning_rate) * (grad + mu * moved if use_nesterov else moved)
-    return _stored((weight, param), (moved, velocity), (weight, master_param))
+    moved = mu * like_weight(weight, velocity, "velocity") + grad
+    weight = weight - scalar_for(weight, learning_rate) * (grad + mu * moved if use_nesterov else moved)
+    return stored((weight, param), (moved, velocity), (weight, master_param))
 
 
 @composite()
@@ -111,15 +121,15 @@ def adamw(
 ) -> Results:
     """`lazy_mode` and the row size concern sparse gradients, and these are dense."""
     require_kind(param, FLOAT, "param")
-    weight = _working_copy(param, master_param, multi_precision)
-    grad = _like(weight, grad, "grad")
+    weight = working_copy(param, master_param, multi_precision)
+    grad = like_weight(weight, grad, "grad")
     rate, decay1, decay2, power1, power2, floor = (
-        _scalar(weight, x) for x in (learning_rate, beta1, beta2, beta1_pow, beta2_pow, epsilon)
+        scalar_for(weight, x) for x in (learning_rate, beta1, beta2, beta1_pow, beta2_pow, epsilon)
     )
     rate = rate if lr_ratio == 1 else rate * lr_ratio
-    mean = decay1 * _like(weight, moment1, "moment1") + (1 - decay1) * grad
-    square = decay2 * _like(weight, moment2, "moment2") + (1 - decay2) * (grad * grad)
-    peak = maximum(square, _like(weight, moment2_max, "moment2_max")) if amsgrad else square
+    mean = decay1 * like_weight(weight, moment1, "moment1") + (1 - decay1) * grad
+    square = decay2 * like_weight(weight, moment2, "moment2") + (1 - decay2) * (grad * grad)
+    peak = maximum(square, like_weight(weight, moment2_max, "moment2_max")) if amsgrad else square
     if with_decay:
         weight = weight * (1 - rate * coeff)
     correction = sqrt(1 - power2)
@@ -127,13 +137,8 @@ def adamw(
     if not use_global_beta_pow:
         power1, power2 = power1 * decay1, power2 * decay2
     before = param, moment1, moment2, moment2_max, beta1_pow, beta2_pow, master_param
-    after = _stored(*zip((weight, mean, square, peak if amsgrad else None, power1, power2, weight), before))
-    if skip_update is None:
-        return after
-    skip = regroup(skip_update, ())
-    return tuple(
-        None if old is None or new is None else where(skip, old, new) for old, new in zip(before, after)
-    )
+    after = stored(*zip((weight, mean, square, peak if amsgrad else None, power1, power2, weight), before))
+    return unless(skip_update, before, after)
 
 
 @composite()
@@ -170,6 +175,37 @@ def adam(
     )
 
 
+@composite()
+def rmsprop(
+    param: Tensor,
+    mean_square: Tensor,
+    grad: Tensor,
+    moment: Tensor,
+    learning_rate: Tensor,
+    mean_grad: Tensor | None = None,
+    master_param: Tensor | None = None,
+    epsilon: float = 1e-10,
+    decay: float = 0.9,
+    momentum: float = 0.0,
+    centered: bool = False,
+    multi_precision: bool = False,
+) -> Results:
+    require_kind(param, FLOAT, "param")
+    weight = working_copy(param, master_param, multi_precision)
+    grad = like_weight(weight, grad, "grad")
+    spread = square = decay * like_weight(weight, mean_square, "mean_square") + (1 - decay) * (grad * grad)
+    mean = mean_grad
+    if centered:
+        mean = decay * like_weight(weight, mean_grad, "mean_grad") + (1 - decay) * grad
+        spread = maximum(square - mean * mean, 0)  # rounding may take a variance below zero
+    moved = momentum * like_weight(weight, moment, "moment")
+    moved = moved + scalar_for(weight, learning_rate) * grad / sqrt(spread + epsilon)
+    weight = weight - moved
+    return stored(
+        (weight, param), (moved, moment), (square, mean_square), (mean, mean_grad), (weight, master_param)
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class Rule:
     """The settings of a step, as one attribute that is quick to look up. Itself, it is plain descent."""
@@ -180,7 +216,7 @@ class Rule:
 
     def regularized(self, weight: Tensor, grad: Tensor) -> Tensor:
         """`grad` with that of the weight penalties added."""
-        grad = _like(weight, grad, "grad")
+        grad = like_weight(weight, grad, "grad")
         if self.rescale_grad != 1:
             grad = grad * self.rescale_grad
         if self.l1:
@@ -219,6 +255,19 @@ class AdamRule(Rule):
         return adamw(*operands, *numbers, coeff=self.decoupled_decay, with_decay=True, amsgrad=bool(peak))
 
 
+@dataclass(frozen=True)
+class RMSPropRule(Rule):
+    epsilon: float
+    decay: float
+    momentum: float
+    centered: bool
+
+    def update(self, weight: Tensor, grad: Tensor, rate: Tensor, state: Sequence[Tensor]) -> Results:
+        moment, mean_square, mean_grad = state
+        settings = self.epsilon, self.decay, self.momentum, self.centered
+        return rmsprop(weight, mean_square, grad, moment, rate, mean_grad, None, *settings)
+
+
 @composite(inline=True)
 def optimizer_step(
     rule: Rule,
@@ -230,7 +279,7 @@ def optimizer_step(
     *state: Tensor,
 ) -> None:
     """Update `param` and `state` in place, through the float32 `master` copy if there is one."""
-    weight = _working_copy(param, master, True)
+    weight = working_copy(param, master, True)
     rate = rate if rate_factor is None else rate * rate_factor
     results = rule.update(weight, rule.regularized(weight, grad), rate, state)
     weight, *new_state = (result for result in results if result is not None)

@@ -33,6 +33,12 @@ def adamw(w, g, rate, m, v, peak, power1, power2, master, skip, beta1, beta2, ep
     return adam_step(w, g, rate * ratio, m, v, peak, power1, power2, skip, beta1, beta2, epsilon, coeff)
 
 
+def rmsprop(w, square, g, v, rate, mean, master, epsilon, decay, momentum, centered):
+    square, mean = decay * square + (1 - decay) * g**2, decay * mean + (1 - decay) * g
+    v = momentum * v + rate * g / np.sqrt(square - mean**2 + epsilon)
+    return w - v, v, square, mean
+
+
 def adam_args(shape, amsgrad=False, skip=None):
     moments = (
         noise(*shape, seed=2),
@@ -52,6 +58,7 @@ sample("adam", adam, *adam_args(()), order=0)
 sample("adam", adam, *adam_args((19,), amsgrad=True), False, 1000, False, False, True, order=0)
 sample("adam", adam, *adam_args((3,), skip=np.array([True])), order=0)
 sample("adamw", adamw, *adam_args((2, 9)), 0.5, 0.2, True, order=0)
+sample("rmsprop", rmsprop, W, V * V + 1, G, V, RATE, V / 4, None, 0.01, 0.75, 0.5, True, order=0)
 # It has no results; tests/optimizer checks what it writes.
 sample(
     "optimizer_step", lambda *args: [], MomentumRule(0.9, False, l1=0.1), W, G, RATE, None, None, V, order=0

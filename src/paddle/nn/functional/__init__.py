@@ -1,5 +1,6 @@
 """The functions behind the layers of `paddle.nn`."""
 
+from paddle._lazy import share_names
 from paddle.nn.functional.activation import *
 from paddle.nn.functional.attention import *
 from paddle.nn.functional.common import *
@@ -11,3 +12,5 @@ from paddle.nn.functional.norm import *
 from paddle.nn.functional.pooling import *
 from paddle.nn.functional.rearranging import *
 from paddle.nn.functional.vision import *
+
+share_names(__name__, "activation common conv input loss norm pooling vision")

@@ -1,5 +1,6 @@
 """The layer classes, one module for each family."""
 
+from paddle._lazy import share_names
 from paddle.nn.layer.activation import *
 from paddle.nn.layer.attention import *
 from paddle.nn.layer.channel_norm import *
@@ -16,3 +17,5 @@ from paddle.nn.layer.rnn import *
 from paddle.nn.layer.rnn_cells import *
 from paddle.nn.layer.transformer import *
 from paddle.nn.layer.vision import *
+
+share_names(__name__, "activation common conv loss norm pooling rnn transformer vision")

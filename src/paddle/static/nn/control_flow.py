@@ -6,16 +6,17 @@ from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, TypeAlias
 
-from paddle._arguments import require_tensors
+from paddle._arguments import require_callable, require_tensors
 from paddlewheel.capture.control_flow import as_condition, choose, repeat
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.assertion import assert_
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.gather import as_index
 
-__all__ = ["case", "cond", "switch_case", "while_loop"]
+__all__ = ["Assert", "case", "cond", "switch_case", "while_loop"]
 
 Branch: TypeAlias = Callable[[], Any]
 
@@ -32,7 +33,7 @@ def cond(
     When recorded, both must return the same structure. Errors call its parts by `return_names`.
     """
     then, otherwise = (_nothing if function is None else function for function in (true_fn, false_fn))
-    _require_callable("cond", true_fn=then, false_fn=otherwise)
+    require_callable("cond", true_fn=then, false_fn=otherwise)
     return choose(as_condition(pred, "cond"), then, otherwise, "cond", return_names or ())
 
 
@@ -81,14 +82,22 @@ def while_loop(
 
     `is_test` is a hint: a loop keeps nothing for gradients unless they are asked for.
     """
-    _require_callable("while_loop", cond=cond, body=body)
+    require_callable("while_loop", cond=cond, body=body)
     _require_sequence("while_loop", loop_vars=loop_vars)
     return repeat(cond, body, loop_vars, "while_loop")
 
 
+def Assert(
+    cond: Tensor, data: Sequence[Tensor] | None = None, summarize: int = 20, name: str | None = None
+) -> None:
+    """Have a run fail unless `cond` holds, and show the first `summarize` elements of each of `data`."""
+    require_tensors("Assert", cond=cond)
+    assert_(as_condition(cond, "Assert"), data or (), summarize)
+
+
 def _first_that_holds(pairs: Sequence[tuple[Tensor, Branch]], default: Branch | None, caller: str) -> Any:
     functions = [function for _, function in pairs] + ([] if default is None else [default])
-    _require_callable(caller, **{f"branch {n}": function for n, function in enumerate(functions)})
+    require_callable(caller, **{f"branch {n}": function for n, function in enumerate(functions)})
     chosen = full((), len(functions) - 1, DType.INT64)
     for place, (condition, _) in reversed(list(enumerate(pairs))):
         chosen = where(as_condition(condition, caller), place, chosen)
@@ -105,12 +114,6 @@ def _first_that_holds(pairs: Sequence[tuple[Tensor, Branch]], default: Branch | 
 
 def _nothing() -> None:
     return None
-
-
-def _require_callable(caller: str, **arguments: object) -> None:
-    for name, value in arguments.items():
-        if not callable(value):
-            raise InvalidType(f"`{name}` must be a function, but got {type(value).__name__}", caller)
 
 
 def _require_sequence(caller: str, **arguments: object) -> None:

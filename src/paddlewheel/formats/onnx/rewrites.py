@@ -196,6 +196,7 @@ _REWRITES: dict[str, Callable[..., Any]] = {
     "main_diagonal": lambda x: take(x, [iota(x.dims[-1])] * 2, x.ndim - 2),
     "limit_range": limit_range.definition,
     "overwritten": lambda x, value: value,
+    **dict.fromkeys(("custom_gradient", "shown"), lambda x, *_: x),
     "frame": _frame,
     "temporal_shift": _temporal_shift,
     "take": _take,

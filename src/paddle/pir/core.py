@@ -1,0 +1,25 @@
+"""Programs and parameters, under the path that Paddle's IR gives them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from paddle._arguments import DTypeLike, ShapeLike
+from paddle.base import parameter
+from paddle.base.param_attr import ParamAttr
+from paddle.base.program import default_main_program, default_startup_program, program_guard
+from paddlewheel.core.dtypes import as_dtype as convert_np_dtype_to_dtype_
+from paddlewheel.core.tensor import Tensor
+
+__all__ = [
+    "convert_np_dtype_to_dtype_",
+    "create_parameter",
+    "default_main_program",
+    "default_startup_program",
+    "program_guard",
+]
+
+
+def create_parameter(dtype: DTypeLike, shape: ShapeLike, name: str | None = None, **kwargs: Any) -> Tensor:
+    """A new parameter. `kwargs` are the fields of a ParamAttr, such as `initializer`."""
+    return parameter.create_parameter(shape, dtype, attr=ParamAttr(name, **kwargs))

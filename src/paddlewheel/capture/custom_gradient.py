@@ -1,0 +1,77 @@
+"""Giving results a gradient that is written by hand: as a node on the tape, or as a recorded region."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from paddlewheel.capture.tracer import attempt, may_run_eagerly, refuse
+from paddlewheel.core.autodiff import Edge, Node, attach, edge_of, lend, own
+from paddlewheel.core.context import context
+from paddlewheel.core.errors import PreconditionNotMet
+from paddlewheel.core.ir import Block
+from paddlewheel.core.saved import FREED, SavedTensor
+from paddlewheel.core.tensor import Tensor, alias
+from paddlewheel.ops.control_flow import Gradients, outer_tensors
+from paddlewheel.ops.custom import custom_gradient
+from paddlewheel.ops.regions import Region
+
+Backward: TypeAlias = Callable[[Gradients, Sequence[Tensor]], Gradients]
+"""From the gradients of the results, and the saved tensors, to the gradients of the inputs."""
+
+
+class CustomNode(Node):
+    def __init__(self, inputs: Sequence[Tensor], result_count: int, function: Backward, name: str) -> None:
+        super().__init__([edge_of(x) for x in inputs], result_count)
+        self._function: Backward | None = function
+        self._name = name
+        self._saved: list[tuple[SavedTensor, Edge | int | None]] = []
+        """Each with its history, or with its place among the results."""
+
+    def save(self, tensors: Sequence[Tensor], values: Sequence[Tensor | None]) -> None:
+        """Keep `tensors`. Those among `values`, which became results, must not point back at this node."""
+        places = {id(value): place for place, value in enumerate(values)}
+        self._saved = [
+            (SavedTensor(alias(x)), places[id(x)]) if id(x) in places else (SavedTensor(x), edge_of(x))
+            for x in tensors
+        ]
+
+    def backward(self, gradients: list[Tensor | None], wanted: tuple[bool, ...]) -> Gradients:
+        if self._function is None:
+            raise PreconditionNotMet(FREED, self._name)
+        saved = []
+        for kept, origin in self._saved:
+            tensor, edge = kept.restore(self._name), (self, origin) if isinstance(origin, int) else origin
+            saved.append(tensor if edge is None or edge_of(tensor) == edge else attach(alias(tensor), edge))
+        found = self._function([None if g is None else own(g) for g in gradients], saved)
+        return [None if gradient is None else lend(gradient) for gradient in found]
+
+    def release(self) -> None:
+        self._function, self._saved = None, []
+
+
+def record_custom_gradient(
+    values: Sequence[Tensor], inputs: Sequence[Tensor], saved: Sequence[Tensor], function: Backward, name: str
+) -> Sequence[Tensor]:
+    """`function` is recorded at once, so that it sees Python's state and the tensors as they are now."""
+    served: list[bool] = []
+
+    def gradients(*seeds: Tensor) -> list[Tensor]:
+        found = function(seeds, saved)
+        served.extend(gradient is not None for gradient in found)
+        return [gradient for gradient in found if gradient is not None]
+
+    backward: Block | str
+    with context.using(autocast=None):
+        try:
+            with attempt():
+                region = Region(gradients, [value.tensor_type for value in values])
+                if region.written:
+                    refuse("it draws random numbers, or writes to a tensor from outside")
+            captured = outer_tensors(list(region.captures.values()))
+            backward = region.close(captured, (), effects=False)
+        except Exception as error:  # a model that is only run or saved has no need of the gradient
+            captured, backward = [], f"the backward function of {name} cannot be recorded: {error}"
+            if may_run_eagerly():
+                refuse(backward)
+        return custom_gradient(values, inputs, captured, backward, tuple(served))

@@ -7,7 +7,7 @@ import pytest
 from paddlewheel.core.dtypes import DType, from_numpy
 from paddlewheel.ops import arithmetic, convolution, fft, reduction, transcendental, views, windows
 from paddlewheel.ops.elementwise import assign, cast, where
-from paddlewheel.ops.indexed import take
+from paddlewheel.ops.indexed import put, take
 from paddlewheel.ops.matmul import matrix_product
 from paddlewheel.ops.windows import Window
 from paddlewheel.testing.arrays import strided
@@ -280,3 +280,17 @@ def test_lookups_along_any_axes(dtype):
     for bad in (37, -38, 2**62):
         with pytest.raises(IndexError, match=f"index {bad} is out of range"):
             compiled(lookups, [x, np.append(rows, bad), columns])
+
+
+@pytest.mark.parametrize("combine", ["assign", "add", "maximum"])
+def test_scatters_visit_repeated_indices_in_order(combine):
+    x, rows, columns = noise(5, 7, 300).astype("float32"), integers(-5, 5, 4, 6), integers(-7, 7, 6)
+
+    def scatters(x, rows, columns):
+        selections = [([rows], 0), ([rows], 1), ([rows], 2), ([rows, columns], 0), ([rows, columns], 1)]
+        found = [put(x, at, take(x, at, axis).cumsum(axis), axis, combine) for at, axis in selections]
+        return [*found, put(x, [columns], x[0, 0], 1, combine)]
+
+    check(scatters, x, rows, columns)
+    with pytest.raises(IndexError, match="index 7"):
+        compiled(lambda x, rows: [put(x, [rows], x[0], 0, combine)], [x, np.array([0, 7])])

@@ -7,14 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from paddlewheel.compiler.hoisting import hoistable
 from paddlewheel.compiler.ownership import owned_results
 from paddlewheel.compiler.passes.fusion import Group, Node, fuse, scalar_form
 from paddlewheel.compiler.pipeline import prepare_for_kernels
+from paddlewheel.compiler.regions import is_native_region, region_steps
 from paddlewheel.compiler.settings import settings
-from paddlewheel.compiler.steps import HostStep, Jump, Label, Step
-from paddlewheel.core.dims import are_known
-from paddlewheel.core.interpreter import bind_kernel, is_concrete
+from paddlewheel.compiler.steps import HostStep, Step
+from paddlewheel.core.interpreter import bind_kernel
 from paddlewheel.core.ir import Block, Operation, Value, substitute
 from paddlewheel.core.layout import Layout
 from paddlewheel.core.printer import format_block
@@ -24,8 +23,7 @@ from paddlewheel.cpu.kernels.map_reduce import Reduction, copy, map_reduce, memo
 from paddlewheel.cpu.launch import Buffer, Launch, Placed, Purpose, Role, constant, temporary
 from paddlewheel.cpu.lowering import lowering_of
 from paddlewheel.cpu.target import Target
-from paddlewheel.ops.control_flow import Runner, if_, while_
-from paddlewheel.ops.convolution import correlate
+from paddlewheel.ops.control_flow import Runner
 from paddlewheel.ops.creation import iota
 from paddlewheel.ops.views import concat
 
@@ -67,11 +65,11 @@ class Planner:
             else:
                 self._plan_group(node)
             for step in self.steps[start:]:
-                if isinstance(step, Launch) and isinstance(node, Group):
+                if isinstance(step, Launch) and (isinstance(node, Group) or not node.regions):
                     step.can_fail = self._can_fail(node)
                 if isinstance(step, Launch | HostStep) and not step.purpose.ops:
                     step.purpose = _purpose(node)
-        self.results = [self._in_memory(value) for value in block.results[:returned]]
+        self.results = [self.in_memory(value) for value in block.results[:returned]]
         for value, argument in updates:
             if self.places[value] is not self.places[argument]:
                 self.steps += copy(self.places[value], self.places[argument])
@@ -113,16 +111,18 @@ class Planner:
         if isinstance(node, Group):
             forms = (scalar_form(self.target, operation) for operation in node.operations)
             return bool(node.lookups) or any(form and form.can_fail for form in forms)
-        return bool(node.operands) and node.op.restride is None and lowering_of(node) is None
+        if lowering := lowering_of(node):
+            return lowering.can_fail
+        return bool(node.operands) and node.op.restride is None
 
-    def _new_place(self, value: Value, order: Sequence[int] | None = None) -> Placed:
+    def new_place(self, value: Value, order: Sequence[int] | None = None, is_of_loop: bool = False) -> Placed:
         if value in self._overwrites:
             place = self.places[self._overwrites[value]]
-        elif order is not None and (joining := self._only_concat(value)):
+        elif is_of_loop and (joining := self._only_concat(value)):
             (whole,), (parts, axis) = joining.results, joining.args
             axis %= len(whole.shape)
             start = sum(part.shape[axis] for part in parts[: parts.index(value)])
-            joined = self.places.get(whole) or self._new_place(whole, order)
+            joined = self.places.get(whole) or self.new_place(whole, order)
             place = joined.narrowed(axis, start, value.shape[axis])
         else:
             place = temporary(value.shape, value.type.dtype, order)
@@ -134,10 +134,9 @@ class Planner:
         first, *others = self.block.consumers[value] or [None]
         if first is None or others or first.op is not concat or value in self.block.results:
             return None
-        is_direct = first.operands.count(value) == 1 and self.block.producers[value].op is not correlate
-        return first if is_direct and lowering_of(first) else None
+        return first if first.operands.count(value) == 1 and lowering_of(first) else None
 
-    def _in_memory(self, value: Value) -> Placed:
+    def in_memory(self, value: Value) -> Placed:
         place = self.places[value]
         return self._copied(place) if place.buffer.role is Role.POSITIONS else place
 
@@ -151,7 +150,7 @@ class Planner:
         places = tuple(self.places[value].stretched(group.shape) for value in inputs)
         sources = list(places)
         for lookup in group.lookups:
-            x, *selection = substitute(Value, self._in_memory, lookup.args)
+            x, *selection = substitute(Value, self.in_memory, lookup.args)
             launches, table, offsets = prepare_lookup(group.shape, x, *selection)
             sources += [x] * (len(x.shape) == len(group.shape))
             self.steps += launches
@@ -161,15 +160,15 @@ class Planner:
         body = Body(
             _formula(group, inputs, self.target),
             places,
-            tuple(self._new_place(value, order) for value in group.stored),
+            tuple(self.new_place(value, order, True) for value in group.stored),
         )
         if group.anchor and lowering:
             self.steps += lowering.launches(
-                self.target, body, *substitute(Value, self._in_memory, group.anchor.args)
+                self.target, body, *substitute(Value, self.in_memory, group.anchor.args)
             )
             return
         reductions = [
-            Reduction(operation.op.reduces_with, self._new_place(operation.results[0], order))
+            Reduction(operation.op.reduces_with, self.new_place(operation.results[0], order))
             for operation in group.reductions
             if operation.op.reduces_with
         ]
@@ -190,10 +189,8 @@ class Planner:
                 layout = op.restride(source.layout, *operation.args[1:])
             assert layout is not None
             self.places[result] = Placed(source.buffer, layout, result.type.dtype)
-        elif op is if_ and _has_fixed_sizes(operation):
-            self._plan_branch(operation)
-        elif op is while_ and _has_fixed_sizes(operation):
-            self._plan_loop(operation)
+        elif is_native_region(operation):
+            self.steps += region_steps(self, operation)
         elif result is not None and (lowering := lowering_of(operation)):
             operands = [self.places[value] for value in operation.operands]
             order = (
@@ -201,12 +198,12 @@ class Planner:
                 if lowering.is_arithmetic
                 else _prevailing_order(result.shape, operands)
             )
-            out = self.places.get(result) or self._new_place(result, order)
+            out = self.places.get(result) or self.new_place(result, order)
             self.steps += lowering.launches(
-                self.target, out, *substitute(Value, self._in_memory, operation.args)
+                self.target, out, *substitute(Value, self.in_memory, operation.args)
             )
         else:
-            inputs = [self._in_memory(value) for value in operation.operands]
+            inputs = [self.in_memory(value) for value in operation.operands]
             for value in operation.results:
                 dtype = value.type.dtype
                 self.places[value] = Placed(
@@ -221,37 +218,9 @@ class Planner:
                 )
             )
 
-    def _plan_region(self, region: Block, arguments: Sequence[Placed], updated: Sequence[int]) -> Planner:
+    def plan_region(self, region: Block, arguments: Sequence[Placed], updated: Sequence[int]) -> Planner:
         region, _ = owned_results(prepare_for_kernels(region, ()), [False] * len(region.results), updated)
         return Planner(region, arguments, updated, self.target, self._run_region)
-
-    def _plan_branch(self, operation: Operation) -> None:
-        condition, operands, *regions = substitute(Value, self._in_memory, operation.args)
-        outs = [self._new_place(value) for value in operation.results]
-        otherwise, end = Label(), Label([out.buffer for out in outs])
-        self.steps.append(Jump(otherwise, unless=condition))
-        endings: list[list[Step]] = [[Jump(end), otherwise], [end]]
-        for region, ending in zip(regions, endings):
-            planned = self._plan_region(region, operands, ())
-            self.steps += planned.steps
-            for result, out in zip(planned.results, outs):
-                self.steps += copy(result, out)
-            self.steps += ending
-
-    def _plan_loop(self, operation: Operation) -> None:
-        """The condition and the carried values have one place each, which the body updates."""
-        condition, carried, captured, body = substitute(Value, self._in_memory, operation.args)
-        flag = Value(body.results[0].type)
-        state = [temporary(flag.shape, condition.dtype), *map(self._new_place, operation.results)]
-        self.steps += copy(condition.laid_out(Layout((), (), 1, condition.layout.offset)), state[0])
-        for initial, place in zip(carried, state[1:]):
-            self.steps += copy(initial, place)
-        body = Block((flag, *body.arguments), body.operations, body.results)
-        steps = self._plan_region(body, [*state, *captured], range(len(state))).steps
-        start, end = Label([place.buffer for place in state]), Label()
-        early = hoistable(steps, {place.buffer for place in captured}, start.writes)
-        self.steps += *early, start, Jump(end, unless=state[0])
-        self.steps += *(step for step in steps if step not in early), Jump(start), end
 
 
 def _purpose(node: Node) -> Purpose:
@@ -262,13 +231,6 @@ def _purpose(node: Node) -> Purpose:
         tuple(dict.fromkeys([value.shape for value in read])),
         members[-1].results[0].shape if members[-1].results else (),
     )
-
-
-def _has_fixed_sizes(operation: Operation) -> bool:
-    inner = (each for region in operation.regions for each in region.operations)
-    values = (*operation.results, *(value for region in operation.regions for value in region.arguments))
-    is_known = is_concrete(operation) and all(are_known(value.shape) for value in values)
-    return is_known and all(map(_has_fixed_sizes, inner))
 
 
 def _formula(group: Group, inputs: Sequence[Value], target: Target) -> Formula:

@@ -12,7 +12,7 @@ from paddlewheel.core.ir import Operation
 from paddlewheel.core.layout import Layout
 from paddlewheel.core.op import Op
 from paddlewheel.cpu.builder import is_float
-from paddlewheel.cpu.kernels import depthwise, fourier, sweep, winograd
+from paddlewheel.cpu.kernels import depthwise, fourier, lookup, sweep, winograd
 from paddlewheel.cpu.kernels.filter_gradient import filter_gradient
 from paddlewheel.cpu.kernels.formula import IDENTITY, NARROW, Body
 from paddlewheel.cpu.kernels.map_reduce import clear, copy, map_reduce
@@ -21,7 +21,7 @@ from paddlewheel.cpu.kernels.sweep import Sweep, channels_last, channels_last_or
 from paddlewheel.cpu.launch import Arranging, Launch, Placed, planned_once, temporary
 from paddlewheel.cpu.scalars import fits_registers
 from paddlewheel.cpu.target import Target
-from paddlewheel.ops import convolution, fft, matmul, views, windows
+from paddlewheel.ops import convolution, fft, indexed, matmul, views, windows
 from paddlewheel.ops.windows import Window
 
 _FEW_CHANNELS = 8
@@ -34,6 +34,7 @@ class Lowering(NamedTuple):
     """The result is given as a `Body` to apply to it, so that elementwise ops that follow are free."""
     is_channels_last: bool = True
     is_arithmetic: bool = True
+    can_fail: bool = False
     suits: Callable[[Operation], bool] | None = None
     """Which operations it takes, if the dtype alone does not tell."""
 
@@ -248,6 +249,7 @@ _LOWERINGS: dict[Op[..., Any], Lowering] = {
         (fft.fft_c2c, fft.fft_r2c, fft.fft_c2r),
         Lowering(fourier.transform, has_epilogue=False, is_channels_last=False, suits=fourier.suits),
     ),
+    indexed.put: Lowering(lookup.put, has_epilogue=False, is_channels_last=False, can_fail=True),
     views.concat: Lowering(_concat, has_epilogue=False, is_arithmetic=False),
     views.replace_box: Lowering(_replace_box, has_epilogue=False, is_arithmetic=False),
 }

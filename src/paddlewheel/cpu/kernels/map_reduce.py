@@ -11,7 +11,7 @@ import numpy as np
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.layout import Layout
 from paddlewheel.core.op import Op
-from paddlewheel.cpu.builder import BOOL, FLOAT32, FLOAT64, Element, Index, is_float, unravel
+from paddlewheel.cpu.builder import BOOL, FLOAT32, FLOAT64, Element, Index, Pointer, is_float, unravel
 from paddlewheel.cpu.kernels.formula import (
     IDENTITY,
     NARROW,
@@ -283,6 +283,24 @@ def copy(source: Placed, destination: Placed) -> Iterator[Launch]:
     if not fits_registers(destination.dtype):
         source, destination = _as_integers(source), _as_integers(destination)
     return map_reduce(destination.shape, memory_order(destination), Body(IDENTITY, (source,), (destination,)))
+
+
+def row_kernel(
+    kernel: Kernel, row: Pointer, steps: Sequence[Index], axes: Any, body: Body, staged: Any
+) -> None:
+    tensors = [each._replace(start=each.start + row.word() * step) for each, step in zip(body.tensors, steps)]
+    map_kernel(kernel, axes, body.with_tensors(tensors), staged)
+
+
+def copy_row(source: Placed, destination: Placed, row: Placed) -> Iterator[Launch]:
+    """One of the two has a further axis in front, on which the int64 at `row` picks at run time."""
+    rank = min(len(source.shape), len(destination.shape))
+    steps = tuple(each.strides[0] if len(each.shape) > rank else 0 for each in (source, destination))
+    rows = (
+        each.transposed(*range(len(each.shape) - rank, len(each.shape))) for each in (source, destination)
+    )
+    for launch in copy(*rows):
+        yield Launch(row_kernel, launch.tasks, (row.address, steps, *launch.arguments), launch.writes)
 
 
 def clear(destination: Placed) -> Iterator[Launch]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from paddle._arguments import DTypeLike
+from paddle._keywords import also_named
 from paddle.device import PlaceLike, as_place
 from paddlewheel.core.context import silenced
 from paddlewheel.core.dims import Dim
@@ -20,9 +21,10 @@ from paddlewheel.ops.elementwise import as_tensors, cast
 from paddlewheel.ops.rules import require_shape
 from paddlewheel.ops.views import concat, detach, regroup
 
-__all__ = ["to_tensor"]
+__all__ = ["as_tensor", "asarray", "to_tensor"]
 
 
+@also_named(device="place")
 def to_tensor(
     data: Any, dtype: DTypeLike | None = None, place: PlaceLike = None, stop_gradient: bool = True
 ) -> Tensor:
@@ -35,6 +37,29 @@ def to_tensor(
     tensor = _converted(data, None if dtype is None else as_dtype(dtype))
     tensor.stop_gradient = stop_gradient
     return tensor
+
+
+def as_tensor(
+    data: Any,
+    dtype: DTypeLike | None = None,
+    device: PlaceLike = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """`to_tensor` with PyTorch's keywords. It too always copies."""
+    return to_tensor(data, dtype, device, not requires_grad)
+
+
+def asarray(
+    obj: Any,
+    *,
+    dtype: DTypeLike | None = None,
+    device: PlaceLike = None,
+    copy: bool | None = None,
+    requires_grad: bool = False,
+) -> Tensor:
+    """Another name for `as_tensor`. As in Paddle, it copies whatever `copy` says."""
+    return as_tensor(obj, dtype, device, requires_grad)
 
 
 def _converted(data: Any, dtype: DType | None) -> Tensor:

@@ -10,8 +10,10 @@ import numpy as np
 from paddle._arguments import DTypeLike, ShapeLike, SizeLike, as_dims, as_extent
 from paddle._keywords import also_named, spread_shape
 from paddle.device import PlaceLike, as_place
-from paddle.tensor.conversion import to_tensor
+from paddle.tensor.conversion import as_tensor, asarray, to_tensor  # noqa: F401
+from paddle.tensor.diagonals import diag, diag_embed, diagflat, tril_indices, triu_indices  # noqa: F401  (as in Paddle)
 from paddle.tensor.inplace import in_place_form, into
+from paddle.tensor.manipulation import meshgrid, resize_, set_, split_with_sizes  # noqa: F401
 from paddlewheel.core.dtypes import DType, as_dtype, default_float
 from paddlewheel.core.ir import find
 from paddlewheel.core.tensor import Operand, Tensor
@@ -29,9 +31,11 @@ __all__ = [
     "full",
     "full_like",
     "linspace",
+    "logspace",
     "ones",
     "ones_like",
     "polar",
+    "range",
     "tril",
     "tril_",
     "triu",
@@ -45,13 +49,13 @@ def dtype_or(default: DType, dtype: DTypeLike | None) -> DType:
     return default if dtype is None else as_dtype(dtype)
 
 
-def created(tensor: Tensor, out: Tensor | None, device: PlaceLike, requires_grad: bool) -> Tensor:
+def created(x: Tensor, out: Tensor | None, device: PlaceLike, requires_grad: bool) -> Tensor:
     """Apply the options that all creation functions have. `pin_memory` is a hint, which the CPU ignores."""
     as_place(device)
-    tensor = into(out, tensor if tensor.stop_gradient else detach(tensor))
+    x = into(out, x if x.stop_gradient else detach(x))
     if requires_grad:
-        tensor.stop_gradient = False
-    return tensor
+        x.stop_gradient = False
+    return x
 
 
 def _number(value: Any) -> Operand:
@@ -77,6 +81,28 @@ def full(
     value = _number(fill_value)
     usual = {bool: DType.BOOL, builtins.complex: DType.COMPLEX128}.get(type(value), default_float())
     return created(creation.full(as_dims(shape), value, dtype_or(usual, dtype)), out, device, requires_grad)
+
+
+def fill_constant(
+    shape: ShapeLike,
+    dtype: DTypeLike,
+    value: Operand | str,
+    force_cpu: bool = False,
+    out: Tensor | None = None,
+    place: PlaceLike = None,
+    name: str | None = None,
+) -> Tensor:
+    """`full`, with its arguments in an older order."""
+    return full(shape, value, dtype, out=out, device=place)
+
+
+def create_tensor(dtype: DTypeLike, name: str | None = None, persistable: bool = False) -> Tensor:
+    """A 0-D tensor for `assign` to write into."""
+    x = full((), 0, dtype)
+    x.persistable = persistable
+    if name is not None:
+        x.name = name
+    return x
 
 
 @spread_shape
@@ -202,6 +228,26 @@ def arange(
     return created(creation.arange(start, end, step, dtype_or(usual, dtype)), out, device, requires_grad)
 
 
+def range(
+    start: Operand = 0,
+    end: Operand | None = None,
+    step: Operand = 1,
+    dtype: DTypeLike | None = None,
+    *,
+    out: Tensor | None = None,
+    device: PlaceLike = None,
+    requires_grad: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """`arange` that includes `end`, in the default float."""
+    if end is None:
+        start, end = 0, start
+    steps = creation.closed_range(
+        _number(start), _number(end), _number(step), dtype_or(default_float(), dtype)
+    )
+    return created(steps, out, device, requires_grad)
+
+
 @also_named(end="stop", steps="num")
 def linspace(
     start: Operand,
@@ -219,6 +265,21 @@ def linspace(
         _number(start), _number(stop), as_extent(num), dtype_or(default_float(), dtype)
     )
     return created(spaced, out, device, requires_grad)
+
+
+def logspace(
+    start: Operand,
+    stop: Operand,
+    num: SizeLike,
+    base: Operand = 10.0,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """`base` to the powers that `linspace` gives."""
+    powers = creation.logspace(
+        _number(start), _number(stop), as_extent(num), _number(base), dtype_or(default_float(), dtype)
+    )
+    return created(powers, None, None, False)
 
 
 @also_named(n="num_rows", m="num_columns")

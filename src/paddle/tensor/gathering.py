@@ -1,19 +1,16 @@
-"""Reading and writing the elements that an index tensor or a mask names."""
+"""Reading the elements that an index tensor or a mask names."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from typing import Any
 
-from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims, as_extent, require_tensors
-from paddle._keywords import also_named
-from paddle.tensor.indexing import as_values
-from paddle.tensor.inplace import in_place_form, into
+from paddle._arguments import SizeLike, as_axis, as_extent, require_tensors
+from paddle._keywords import also_named, or_with_dim_first
+from paddle.tensor.inplace import into
 from paddlewheel.core import dims
-from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import gather as reading
 from paddlewheel.ops import masks, repetition
-from paddlewheel.ops import scatter as writing
-from paddlewheel.ops.creation import full
 from paddlewheel.ops.manipulation import expand
 from paddlewheel.ops.rules import require_rank, with_size, wrap_axis
 from paddlewheel.ops.views import regroup
@@ -21,39 +18,48 @@ from paddlewheel.ops.views import regroup
 __all__ = [
     "gather",
     "gather_nd",
-    "index_add",
-    "index_add_",
-    "index_put",
-    "index_put_",
     "index_sample",
     "index_select",
-    "masked_fill",
-    "masked_fill_",
     "masked_select",
-    "put_along_axis",
-    "put_along_axis_",
     "repeat_interleave",
-    "scatter",
-    "scatter_",
-    "scatter_nd",
-    "scatter_nd_add",
+    "shard_index",
     "take_along_axis",
+    "take_along_dim",
 ]
 
 
+def _gather_along(input: Tensor, dim: int, index: Tensor, out: Tensor | None = None) -> Tensor:
+    return take_along_axis(input, index, dim, broadcast=False, out=out)
+
+
+@or_with_dim_first(_gather_along)
 def gather(
     x: Tensor, index: Tensor, axis: SizeLike | None = None, name: str | None = None, out: Tensor | None = None
 ) -> Tensor:
-    """The entries of an axis at `index`; a 0-D index removes the axis."""
+    """The entries of an axis at `index`; a 0-D index removes the axis.
+
+    In PyTorch's order, `gather(input, dim, index)`, it is `take_along_axis` without broadcasting.
+    """
     return into(out, reading.gather(x, index, 0 if axis is None else as_axis(axis)))
 
 
+@also_named(x="input")
+def _select_along(input: Tensor, dim: int, index: Tensor, **options: Any) -> Tensor:
+    return index_select(input, index, dim, **options)
+
+
+@or_with_dim_first(_select_along)
 @also_named(input="x", dim="axis")
 def index_select(
     x: Tensor, index: Tensor, axis: int = 0, name: str | None = None, *, out: Tensor | None = None
 ) -> Tensor:
     """The entries of an axis at a 1-D `index`."""
     return into(out, reading.index_select(x, index, as_axis(axis)))
+
+
+def shard_index(input: Tensor, index_num: int, nshards: int, shard_id: int, ignore_value: int = -1) -> Tensor:
+    """Each id's place in one of `nshards` equal ranges of ids, or `ignore_value` if it is in another."""
+    return reading.shard_index(input, *map(as_axis, (index_num, nshards, shard_id, ignore_value)))
 
 
 def gather_nd(x: Tensor, index: Tensor, name: str | None = None) -> Tensor:
@@ -88,15 +94,15 @@ def repeat_interleave(
     return repetition.repeat_interleave(x, as_extent(repeats), *settings)
 
 
-def _stretched(x: Tensor, shape: dims.Dims) -> Tensor:
+def stretched(x: Tensor, shape: dims.Dims) -> Tensor:
     return x if x.dims == shape else expand(x, shape)
 
 
-def _matched(x: Tensor, other: Tensor, axis: int) -> Tensor:
+def matched(x: Tensor, other: Tensor, axis: int) -> Tensor:
     """`x` broadcast against `other` on every axis but one."""
     if not x.ndim:
         return x
-    return _stretched(x, dims.broadcast(x.dims, with_size(other.dims, wrap_axis(axis, x.ndim), 1)))
+    return stretched(x, dims.broadcast(x.dims, with_size(other.dims, wrap_axis(axis, x.ndim), 1)))
 
 
 @also_named(input="arr", dim="axis")
@@ -108,82 +114,8 @@ def take_along_axis(
     axis = as_axis(axis)
     if broadcast:
         require_rank(indices, arr.ndim, "indices")
-        arr, indices = _matched(arr, indices, axis), _matched(indices, arr, axis)
+        arr, indices = matched(arr, indices, axis), matched(indices, arr, axis)
     return into(out, reading.take_along_axis(arr, indices, axis))
-
-
-def put_along_axis(
-    arr: Tensor,
-    indices: Tensor,
-    values: Operand,
-    axis: int,
-    reduce: str = "assign",
-    include_self: bool = True,
-    broadcast: bool = True,
-) -> Tensor:
-    """A copy of `arr` with `values` assigned to, or reduced into, what `take_along_axis` would read."""
-    require_tensors("put_along_axis", arr=arr, indices=indices)
-    axis, values = as_axis(axis), as_values(values, arr.dtype)
-    require_rank(indices, arr.ndim, "indices")
-    if broadcast:
-        indices = _matched(indices, arr, axis)
-    if broadcast or all(size == 1 for size in values.dims):
-        values = _stretched(values, indices.dims)
-    return writing.put_along_axis(arr, indices, values, axis, reduce, include_self)
-
-
-def scatter(
-    x: Tensor,
-    index: Tensor,
-    updates: Tensor,
-    overwrite: bool = True,
-    name: str | None = None,
-    out: Tensor | None = None,
-) -> Tensor:
-    """A copy of `x` with the rows at `index` replaced by their last update, or else by the sum of them."""
-    return into(out, writing.scatter(x, index, updates, overwrite))
-
-
-def scatter_nd_add(x: Tensor, index: Tensor, updates: Tensor, name: str | None = None) -> Tensor:
-    """A copy of `x` with `updates` added to what `gather_nd` would read."""
-    return writing.scatter_nd_add(x, index, updates)
-
-
-def scatter_nd(index: Tensor, updates: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
-    """`scatter_nd_add` into zeros."""
-    require_tensors("scatter_nd", updates=updates)
-    return writing.scatter_nd_add(full(as_dims(shape), 0, updates.dtype), index, updates)
-
-
-@also_named(input="x", dim="axis", source="value")
-def index_add(
-    x: Tensor,
-    index: Tensor,
-    axis: int,
-    value: Tensor,
-    alpha: float = 1,
-    name: str | None = None,
-    *,
-    out: Tensor | None = None,
-) -> Tensor:
-    """A copy of `x` with `alpha * value` added to what `index_select` would read."""
-    if isinstance(axis, Tensor) and not isinstance(index, Tensor):  # PyTorch's order
-        index, axis = axis, index
-    return into(out, writing.index_add(x, index, value if alpha == 1 else value * alpha, as_axis(axis)))
-
-
-def index_put(
-    x: Tensor, indices: Sequence[Tensor], value: Operand, accumulate: bool = False, name: str | None = None
-) -> Tensor:
-    """A copy of `x` with `value` assigned, or added, to `x[indices]`."""
-    require_tensors("index_put", x=x)
-    return masks.index_put(x, indices, as_values(value, x.dtype), accumulate)
-
-
-def masked_fill(x: Tensor, mask: Tensor, value: Operand, name: str | None = None) -> Tensor:
-    """A copy of `x` with `value` where `mask` is true. All three broadcast."""
-    require_tensors("masked_fill", x=x)
-    return masks.masked_fill(x, mask, as_values(value, x.dtype))
 
 
 @also_named(input="x")
@@ -192,8 +124,4 @@ def masked_select(x: Tensor, mask: Tensor, name: str | None = None, *, out: Tens
     return into(out, masks.masked_select(x, mask))
 
 
-index_add_ = in_place_form(index_add)
-index_put_ = in_place_form(index_put)
-masked_fill_ = in_place_form(masked_fill)
-put_along_axis_ = in_place_form(put_along_axis)
-scatter_ = in_place_form(scatter)
+take_along_dim = take_along_axis

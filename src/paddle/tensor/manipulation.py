@@ -1,4 +1,4 @@
-"""Changing the shape or dtype of tensors, and joining, splitting and reordering them."""
+"""Changing the shape, dtype or order of a tensor. As in Paddle, it also holds its neighbours' functions."""
 
 from __future__ import annotations
 
@@ -16,23 +16,33 @@ from paddle._arguments import (
     as_axes,
     as_axis,
     as_dims,
+    as_extent,
     require_tensors,
 )
-from paddle._keywords import also_named
-from paddle.tensor import gathering, uniqueness
+from paddle._keywords import also_named, spread_sizes
+from paddle.tensor import gathering, joining, scattering, splitting, strided, uniqueness
+from paddle.tensor.diagonals import (  # noqa: F401
+    diagonal_scatter,
+    fill_diagonal_,
+    fill_diagonal_tensor,
+    fill_diagonal_tensor_,
+)
 from paddle.tensor.gathering import *  # noqa: F403  (Paddle has these in this module)
-from paddle.tensor.inplace import into
+from paddle.tensor.joining import *  # noqa: F403
+from paddle.tensor.joining import tensor_array_to_tensor  # noqa: F401
+from paddle.tensor.scattering import *  # noqa: F403
+from paddle.tensor.splitting import *  # noqa: F403
+from paddle.tensor.strided import *  # noqa: F403
+from paddle.tensor.tensor_product import tensordot
 from paddle.tensor.uniqueness import *  # noqa: F403
-from paddlewheel.core.dims import UNKNOWN, are_known, broadcast
+from paddlewheel.core.dims import UNKNOWN, are_known, below, broadcast, differ, if_negative, product
 from paddlewheel.core.dtypes import DType, as_dtype
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.core.views import transform
 from paddlewheel.ops import complex_numbers, elementwise, slicing, views
 from paddlewheel.ops import manipulation as ops
-from paddlewheel.ops.arrays import size_along
-from paddlewheel.ops.creation import full_int_array
-from paddlewheel.ops.rules import require_choice, require_shape, wrap_axes, wrap_axis
+from paddlewheel.ops.rules import require_choice, require_shape, with_size, wrap_axes, wrap_axis
 
 __all__ = [
     "as_complex",
@@ -42,9 +52,6 @@ __all__ = [
     "broadcast_to",
     "cast",
     "cast_",
-    "cat",
-    "chunk",
-    "concat",
     "crop",
     "expand",
     "expand_as",
@@ -53,43 +60,38 @@ __all__ = [
     "flip",
     "meshgrid",
     "moveaxis",
+    "narrow",
     "permute",
+    "ravel",
+    "repeat",
     "reshape",
     "reshape_",
+    "reverse",
     "roll",
+    "rot90",
     "slice",
-    "split",
     "squeeze",
     "squeeze_",
-    "stack",
     "strided_slice",
+    "swapaxes",
+    "swapdims",
+    "tensordot",
     "tile",
+    "tolist",
     "transpose",
     "transpose_",
-    "unbind",
+    "unflatten",
     "unsqueeze",
     "unsqueeze_",
-    "unstack",
     "view",
     "view_as",
     "view_as_complex",
     "view_as_real",
 ]
-__all__ += gathering.__all__ + uniqueness.__all__
+__all__ += gathering.__all__ + joining.__all__ + scattering.__all__
+__all__ += splitting.__all__ + strided.__all__ + uniqueness.__all__
 
 Function = TypeVar("Function", bound=Callable[..., Tensor])
-
-
-def _spread_sizes(function: Function) -> Function:
-    """Also take `f(x, 2, 3)` for `f(x, [2, 3])`, where the 3 would otherwise pass for a name."""
-
-    @functools.wraps(function)
-    def collecting(*args: Any, **kwargs: Any) -> Tensor:
-        if len(args) > 2 and not isinstance(args[2], str | None):
-            return function(args[0], args[1:], **kwargs)
-        return function(*args, **kwargs)
-
-    return collecting  # type: ignore[return-value]
 
 
 def _transforming(function: Function) -> Function:
@@ -111,14 +113,14 @@ def cast(x: Tensor, dtype: DTypeLike) -> Tensor:
 
 
 @also_named(input="x")
-@_spread_sizes
+@spread_sizes
 def reshape(x: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
     """The same elements in another shape, as a view if possible. -1 is inferred, and 0 keeps a size."""
     return views.reshape(x, as_dims(shape))
 
 
 @also_named(size="shape_or_dtype", dtype="shape_or_dtype")
-@_spread_sizes
+@spread_sizes
 def view(x: Tensor, shape_or_dtype: ShapeLike | DTypeLike, name: str | None = None) -> Tensor:
     """The memory of `x` under another shape or dtype."""
     if isinstance(shape_or_dtype, DType | str | type | np.dtype):
@@ -158,6 +160,24 @@ def flatten(x: Tensor, start_axis: int = 0, stop_axis: int = -1, name: str | Non
     return ops.flatten(x, as_axis(start_axis), as_axis(stop_axis))
 
 
+def ravel(input: Tensor) -> Tensor:
+    """All elements in one contiguous row, as a view if possible."""
+    return flatten(input).contiguous()
+
+
+@also_named(input="x", dim="axis", sizes="shape")
+def unflatten(x: Tensor, axis: int, shape: ShapeLike, name: str | None = None) -> Tensor:
+    """Split one axis into several. One size may be -1, for what remains."""
+    require_tensors("unflatten", x=x)
+    axis, sizes = wrap_axis(as_axis(axis), x.ndim), as_dims(shape)
+    whole, given = product(x.dims[axis : axis + 1]), product(size for size in sizes if size != -1)
+    if sizes.count(-1) == 1 and given != 0:
+        sizes = with_size(sizes, sizes.index(-1), whole // given)
+    if differ(product(sizes), whole):
+        raise InvalidArgument(f"shape {list(as_dims(shape))} does not fill an axis of {whole}", "unflatten")
+    return views.regroup(x, (*x.dims[:axis], *sizes, *x.dims[axis + 1 :]))
+
+
 @also_named(input="x", dim="axis")
 def squeeze(x: Tensor, axis: AxesLike = None, name: str | None = None) -> Tensor:
     """Remove the given axes, or all, that have size 1. If a given axis has unknown size, that must be 1."""
@@ -182,7 +202,7 @@ def transpose(x: Tensor, perm: Sequence[int], name: str | None = None) -> Tensor
     return views.transpose(x, as_axes(perm))
 
 
-@_spread_sizes
+@spread_sizes
 def permute(input: Tensor, dims: Sequence[int]) -> Tensor:
     """A view with the axes in the order `dims`."""
     return views.transpose(input, as_axes(dims))
@@ -200,7 +220,7 @@ def moveaxis(
 
 
 @also_named(input="x", size="shape")
-@_spread_sizes
+@spread_sizes
 def expand(x: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
     """A copy of `x` broadcast to `shape`, in which -1 keeps a size."""
     return ops.expand(x, as_dims(shape))
@@ -244,72 +264,31 @@ def broadcast_shape(x_shape: Sequence[int], y_shape: Sequence[int]) -> list[int]
 
 
 @also_named(input="x", dims="repeat_times")
-@_spread_sizes
+@spread_sizes
 def tile(x: Tensor, repeat_times: ShapeLike, name: str | None = None) -> Tensor:
     """Repeat `x` whole along each of its last axes."""
     return ops.tile(x, as_dims(repeat_times))
 
 
-@also_named(tensors="x", dim="axis")
-def concat(
-    x: Sequence[Tensor], axis: SizeLike = 0, name: str | None = None, *, out: Tensor | None = None
-) -> Tensor:
-    """Join tensors along an axis that they have."""
-    if hasattr(x, "joined"):  # a recorded tensor array
-        return into(out, x.joined(as_axis(axis), stacks=False)[0])
-    return into(out, views.concat(x, as_axis(axis)))
-
-
-@also_named(tensors="x", dim="axis")
-def stack(
-    x: Sequence[Tensor], axis: int = 0, name: str | None = None, *, out: Tensor | None = None
-) -> Tensor:
-    """Join tensors of one shape along a new axis."""
-    if hasattr(x, "joined"):  # a recorded tensor array
-        return into(out, x.joined(as_axis(axis), stacks=True)[0])
-    return into(out, ops.stack(x, as_axis(axis)))
-
-
-def tensor_array_to_tensor(
-    input: Any, axis: int = 1, use_stack: bool = False, name: str | None = None
-) -> tuple[Tensor, Tensor]:
-    """The tensors of an array concatenated or stacked, and the size of each along `axis`."""
-    axis = as_axis(axis)
-    if hasattr(input, "joined"):
-        return input.joined(axis, bool(use_stack))
-    joined = stack(input, axis) if use_stack else concat(input, axis)
-    return joined, full_int_array(tuple(size_along(x.dims, axis) for x in input), DType.INT64)
-
-
-def split(
-    x: Tensor, num_or_sections: int | ShapeLike, axis: SizeLike = 0, name: str | None = None
-) -> list[Tensor]:
-    """Copies of equal parts of `x`, or of parts with the given sizes, of which one may be -1."""
-    if isinstance(num_or_sections, list | tuple) or getattr(num_or_sections, "ndim", None):
-        return list(ops.split(x, as_dims(num_or_sections), as_axis(axis)))
-    return list(ops.split_with_num(x, as_axis(num_or_sections), as_axis(axis)))
-
-
-@also_named(input="x", dim="axis")
-def chunk(x: Tensor, chunks: int, axis: SizeLike = 0, name: str | None = None) -> list[Tensor]:
-    """Copies of `chunks` equal parts of `x`."""
-    return split(x, chunks, axis)
-
-
-@also_named(dim="axis")
-def unbind(input: Tensor, axis: int = 0) -> list[Tensor]:
-    """A view of `input` at each position of an axis."""
-    return list(ops.unbind(input, as_axis(axis)))
-
-
-def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> list[Tensor]:
-    """A copy of `x` at each position of an axis. `num` gives the size of that axis, if it is unknown."""
-    return list(ops.unstack(x, as_axis(axis), as_axis(num or 0)))
+@spread_sizes
+def repeat(input: Tensor, repeats: ShapeLike) -> Tensor:
+    """Another name for `tile`."""
+    return ops.tile(input, as_dims(repeats))
 
 
 def flip(x: Tensor, axis: int | Sequence[int], name: str | None = None) -> Tensor:
     """A copy of `x` that is reversed along the given axes."""
     return ops.flip(x, as_axes(axis))
+
+
+def rot90(x: Tensor, k: int = 1, axes: Sequence[int] = (0, 1), name: str | None = None) -> Tensor:
+    """A copy of `x` after `k` quarter turns from the first of two axes towards the second."""
+    require_tensors("rot90", x=x)
+    plane, turns = wrap_axes(as_axes(axes), x.ndim), as_axis(k) % 4
+    if len(plane) != 2:
+        raise InvalidArgument(f"needs two axes of shape {list(x.dims)}, but got {axes}", "rot90")
+    flipped = ops.flip(x, ((), plane[1:], plane, plane[:1])[turns])
+    return ops.moved(flipped, plane, plane[::-1]) if turns % 2 else flipped
 
 
 @also_named(input="x", dims="axis")
@@ -321,6 +300,23 @@ def roll(x: Tensor, shifts: SizeLike | ShapeLike, axis: AxesLike = None, name: s
 def slice(input: Tensor, axes: Sequence[int], starts: ShapeLike, ends: ShapeLike) -> Tensor:
     """The view `start:end` on each of `axes`."""
     return slicing.slice_(input, as_axes(axes), as_dims(starts), as_dims(ends))
+
+
+def narrow(input: Tensor, dim: int, start: SizeLike, length: SizeLike) -> Tensor:
+    """A view of `length` entries of an axis. A negative `start` counts from the end."""
+    require_tensors("narrow", input=input)
+    axis, first, count = ops.existing_axis(input, as_axis(dim)), as_extent(start), as_extent(length)
+    first = if_negative(first, first + input.dims[axis], first)
+    if below(first, 0) or below(input.dims[axis], first + count):
+        raise InvalidArgument(
+            f"{count} entries from {start} on do not lie in axis {axis} of shape {list(input.dims)}", "narrow"
+        )
+    return views.narrow(input, axis, first, count)
+
+
+def tolist(x: Tensor) -> Any:
+    """The elements as nested lists of Python numbers."""
+    return x.tolist()
 
 
 def crop(
@@ -344,7 +340,8 @@ def strided_slice(
     return slicing.strided_slice(x, as_axes(axes), as_dims(starts), as_dims(ends), as_dims(strides))
 
 
-cat = concat
+reverse = flip
+swapaxes = swapdims = transpose
 cast_ = _transforming(cast)
 flatten_ = _transforming(flatten)
 reshape_ = _transforming(reshape)

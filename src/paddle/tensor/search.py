@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from paddle._arguments import DTypeLike, SizeLike, as_axis, as_extent
+from paddle._arguments import DTypeLike, SizeLike, as_axis, as_extent, require_tensors
 from paddle._keywords import also_named
+from paddle.tensor.gathering import index_sample, index_select, masked_select  # noqa: F401  (as in Paddle)
 from paddle.tensor.inplace import into
 from paddlewheel.core.dtypes import as_dtype
 from paddlewheel.core.errors import InvalidArgument
@@ -13,9 +14,28 @@ from paddlewheel.core.tensor import Operand, Tensor
 from paddlewheel.core.views import in_place
 from paddlewheel.ops import elementwise
 from paddlewheel.ops import search as ops
+from paddlewheel.ops.gather import take_along_axis
 from paddlewheel.ops.manipulation import unstack
+from paddlewheel.ops.nucleus import nucleus_draw
+from paddlewheel.ops.rules import require_choice, require_rank
 
-__all__ = ["argmax", "argmin", "argsort", "nonzero", "sort", "topk", "where", "where_"]
+__all__ = [
+    "argmax",
+    "argmin",
+    "argsort",
+    "argwhere",
+    "bucketize",
+    "kthvalue",
+    "mode",
+    "msort",
+    "nonzero",
+    "searchsorted",
+    "sort",
+    "top_p_sampling",
+    "topk",
+    "where",
+    "where_",
+]
 
 
 class TopKRetType(NamedTuple):
@@ -54,6 +74,11 @@ def sort(
     return ops.argsort(x, as_axis(axis), descending, stable)[0]
 
 
+def msort(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """`sort` along the first axis."""
+    return into(out, sort(input, 0))
+
+
 @also_named(input="x", dim="axis")
 def argsort(
     x: Tensor, axis: int = -1, descending: bool = False, stable: bool = False, name: str | None = None
@@ -76,6 +101,84 @@ def topk(
     """The `k` largest or smallest elements along an axis, by default the last, and their positions."""
     found = ops.topk(x, as_extent(k), -1 if axis is None else as_axis(axis), largest, sorted)
     return TopKRetType(*map(into, out or (None, None), found))
+
+
+def kthvalue(
+    x: Tensor, k: SizeLike, axis: int | None = None, keepdim: bool = False, name: str | None = None
+) -> tuple[Tensor, Tensor]:
+    """The `k`-th smallest element along an axis, by default the last, and its position."""
+    return ops.kthvalue(x, as_extent(k), -1 if axis is None else as_axis(axis), bool(keepdim))
+
+
+def mode(x: Tensor, axis: int = -1, keepdim: bool = False, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The commonest element along an axis, or the smallest of those, and its last position."""
+    return ops.mode(x, as_axis(axis), bool(keepdim))
+
+
+@also_named(input="values")
+def searchsorted(
+    sorted_sequence: Tensor,
+    values: Tensor,
+    out_int32: bool = False,
+    right: bool = False,
+    name: str | None = None,
+    *,
+    side: str | None = None,
+    out: Tensor | None = None,
+    sorter: Tensor | None = None,
+) -> Tensor:
+    """Where each value fits into a sorted last axis: before its equals, or with `right` after them.
+
+    `sorter` holds the positions that sort a sequence which is not sorted yet.
+    """
+    require_choice(side, (None, "right") if right else (None, "left", "right"), "side")
+    if sorter is not None:
+        sorted_sequence = take_along_axis(sorted_sequence, sorter, -1)
+    return into(
+        out, ops.searchsorted(sorted_sequence, values, bool(out_int32), bool(right) or side == "right")
+    )
+
+
+@also_named(input="x", boundaries="sorted_sequence")
+def bucketize(
+    x: Tensor,
+    sorted_sequence: Tensor,
+    out_int32: bool = False,
+    right: bool = False,
+    name: str | None = None,
+    *,
+    out: Tensor | None = None,
+) -> Tensor:
+    """`searchsorted` in one sequence, with the values first."""
+    require_tensors("bucketize", sorted_sequence=sorted_sequence)
+    require_rank(sorted_sequence, 1, "sorted_sequence")
+    return searchsorted(sorted_sequence, x, out_int32, right, out=out)
+
+
+def top_p_sampling(
+    x: Tensor,
+    ps: Tensor,
+    threshold: Tensor | None = None,
+    topp_seed: Tensor | None = None,
+    seed: int = -1,
+    k: int = 0,
+    mode: str = "truncated",
+    return_top: bool = False,
+    name: str | None = None,
+) -> tuple[Tensor, ...]:
+    """For each row of probabilities, one drawn from the likeliest that add up to `ps`, and its position.
+
+    Those below `threshold` are left out, except the likeliest. `topp_seed` has a seed for each row.
+    With `return_top`, the results of `topk(x, k)` follow.
+    """
+    require_choice(mode, ("truncated", "non-truncated"), "mode")
+    ids = nucleus_draw(x, ps, threshold, topp_seed, max(as_axis(seed) + 1, 0), mode == "truncated")
+    return take_along_axis(x, ids, 1), ids, *(topk(x, k) if return_top else ())
+
+
+def argwhere(input: Tensor) -> Tensor:
+    """One row of coordinates for each element that is not zero."""
+    return ops.nonzero(input)
 
 
 @also_named(input="x")

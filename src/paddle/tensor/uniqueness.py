@@ -11,7 +11,7 @@ from paddlewheel.core.dtypes import as_dtype
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import uniqueness
 
-__all__ = ["unique"]
+__all__ = ["unique", "unique_consecutive"]
 
 
 @also_named(input="x", dim="axis")
@@ -31,4 +31,22 @@ def unique(
     """
     wanted = bool(return_index), bool(return_inverse), bool(return_counts)
     out, *others = uniqueness.unique(x, *wanted, as_axes(axis), as_dtype(dtype), True)
+    return (out, *compress(others, wanted)) if any(wanted) else out
+
+
+@also_named(input="x", dim="axis")
+def unique_consecutive(
+    x: Tensor,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: int | None = None,
+    dtype: DTypeLike = "int64",
+    name: str | None = None,
+) -> Any:
+    """The first of each run of equal elements, or entries of `axis`.
+
+    On request there follow: which run each original one is in, and the runs' lengths.
+    """
+    wanted = bool(return_inverse), bool(return_counts)
+    out, *others = uniqueness.unique_consecutive(x, *wanted, as_axes(axis), as_dtype(dtype))
     return (out, *compress(others, wanted)) if any(wanted) else out

@@ -32,6 +32,8 @@ class Storage:
     """Counts writes, so that a changed tensor is noticed by the backward pass and by caches."""
     shared = False
     """Someone relies on the order of the elements in memory: a view, or a holder of the address."""
+    whole: Array | None = None
+    """All of the memory, once it is shared."""
     exported = False
     """Handed out writable, so `version` may miss writes."""
     derived: dict[object, Any] | None = None
@@ -219,7 +221,7 @@ def share(tensor: Tensor) -> Array:
     if not storage.shared:
         if not tensor._data.flags.c_contiguous:
             tensor._data = np.ascontiguousarray(tensor._data)
-        storage.shared = True
+        storage.shared, storage.whole = True, tensor._data
     return tensor._data
 
 

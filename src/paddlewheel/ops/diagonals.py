@@ -1,19 +1,21 @@
-"""The diagonals of matrices, as views, and their sums."""
+"""Reading, summing and filling the diagonals of matrices."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from paddlewheel.core.dims import differ, larger, smaller
+from paddlewheel.core.dims import Dims, differ, larger, shapes_differ, smaller
+from paddlewheel.core.dtypes import Number
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.op import composite, primitive
 from paddlewheel.core.tensor import Operand, Tensor
-from paddlewheel.ops.creation import iota, positions
-from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.creation import full, iota, positions, require_matrices
+from paddlewheel.ops.elementwise import assign, where
+from paddlewheel.ops.manipulation import existing_axis, moved
 from paddlewheel.ops.reduction import over, reduce_sum
-from paddlewheel.ops.rules import wrap_axes
-from paddlewheel.ops.views import box, regroup, transpose
+from paddlewheel.ops.rules import as_type, wrap_axes
+from paddlewheel.ops.views import box, regroup, replace_box
 
 
 def _diagonal_strides(strides: tuple[int, ...]) -> tuple[int, ...]:
@@ -46,19 +48,66 @@ def _(x: Array) -> Array:
     return np.lib.stride_tricks.as_strided(x, x.shape[:-1], _diagonal_strides(x.strides))
 
 
-@composite(aliases=True)
-def diagonal(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
-    """The two axes go, and the diagonal becomes the last one. A positive `offset` is above the main one."""
-    if x.ndim < 2:
-        raise InvalidArgument(f"`x` has shape {list(x.dims)}, but must have at least 2 axes")
-    axes = wrap_axes((axis1, axis2), x.ndim)
-    matrices = transpose(x, (*(axis for axis in range(x.ndim) if axis not in axes), *axes))
+def _square_around(x: Tensor, offset: int, axis1: int, axis2: int) -> tuple[Tensor, Dims, Dims]:
+    """`x` with the two axes last, and the corner and sizes of the squares whose main diagonal is meant."""
+    require_matrices(x)
+    matrices = moved(x, wrap_axes((axis1, axis2), x.ndim), (x.ndim - 2, x.ndim - 1))
     *batch, rows, columns = matrices.dims
     row, column = max(-offset, 0), max(offset, 0)
     size = larger(smaller(rows - row, columns - column), 0)
-    return main_diagonal(
-        box(matrices, (0,) * len(batch) + (row, column), (*batch, size, size), (1,) * x.ndim)
-    )
+    return matrices, (0,) * len(batch) + (row, column), (*batch, size, size)
+
+
+@composite(aliases=True)
+def diagonal(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
+    """The two axes go, and the diagonal becomes the last one. A positive `offset` is above the main one."""
+    return main_diagonal(box(*_square_around(x, offset, axis1, axis2), (1,) * x.ndim))
+
+
+@composite()
+def fill_diagonal_tensor(x: Tensor, y: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
+    """A copy of `x` with `y` in place of what `diagonal` gives."""
+    matrices, corner, sizes = _square_around(x, offset, dim1, dim2)
+    if shapes_differ(y.dims, sizes[:-1]):
+        raise InvalidArgument(f"`y` has shape {list(y.dims)}, but the diagonal has shape {list(sizes[:-1])}")
+    steps = (1,) * x.ndim
+    squares = _with_diagonal(box(matrices, corner, sizes, steps), as_type(y, x.dtype))
+    filled = replace_box(matrices, squares, corner, steps) if sizes != matrices.dims else squares
+    return moved(filled, (x.ndim - 2, x.ndim - 1), wrap_axes((dim1, dim2), x.ndim))
+
+
+@composite()
+def fill_diagonal(x: Tensor, value: Operand = 0, offset: int = 0, wrap: bool = False) -> Tensor:
+    """With `wrap`, the diagonal of a tall matrix skips a row and starts again. `offset` moves it sideways."""
+    require_matrices(x)
+    if x.ndim > 2 and any(differ(size, x.dims[0]) for size in x.dims):
+        raise InvalidArgument(f"`x` has shape {list(x.dims)}, but more than 2 axes must have equal sizes")
+    first, *between, last = (positions(x.dims, axis) for axis in range(x.ndim))
+    is_filled = last - offset == (first % (x.dims[-1] + 1) if wrap else first)
+    for position in between:
+        is_filled = is_filled & (position == first)
+    return where(is_filled, full((), value, x.dtype), x)
+
+
+def _embedded(x: Tensor, offset: int, padding: Number) -> Tensor:
+    size = x.dims[-1] + abs(offset)
+    return fill_diagonal_tensor(full((*x.dims[:-1], size, size), padding, x.dtype), x, offset, -2, -1)
+
+
+@composite()
+def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
+    last = existing_axis(input, -1)
+    return moved(_embedded(input, offset, 0), (last, last + 1), wrap_axes((dim1, dim2), last + 2))
+
+
+@composite()
+def diag(x: Tensor, offset: int = 0, padding_value: Number = 0) -> Tensor:
+    """The diagonal of a matrix, or the matrix that has a vector as its diagonal."""
+    if x.ndim > 2:
+        raise InvalidArgument(f"`x` has shape {list(x.dims)}, but must have at most 2 axes")
+    if x.ndim == 2:
+        return assign(diagonal(x, offset))
+    return _embedded(regroup(x, x.dims or (1,)), offset, padding_value)
 
 
 @composite()

@@ -127,3 +127,11 @@ def sequence_mask(x: Tensor, max_len: Extent, out_dtype: DType) -> Tensor:
     if max_len == -1:
         max_len = 0 if 0 in x.dims else larger(item_of(reduction.max(lengths)), 0)
     return as_type(iota(max_len) < unsqueeze(lengths, (-1,)), out_dtype)
+
+
+@composite()
+def shard_index(input: Tensor, index_num: int, nshards: int, shard_id: int, ignore_value: int = -1) -> Tensor:
+    if not 0 <= shard_id < nshards:
+        raise InvalidArgument(f"`shard_id` is {shard_id}, but must be in [0, {nshards})")
+    ids, size = checked_index(as_index(input, "input"), index_num), -(-index_num // nshards)
+    return as_type(where(ids // size == shard_id, ids % size, ignore_value), input.dtype)

@@ -5,13 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from paddlewheel.core.dims import Dims, Extent, below, product, shapes_differ
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.ir import TensorType
-from paddlewheel.core.op import composite, primitive
+from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Tensor, item_of
 from paddlewheel.ops import reduction
 from paddlewheel.ops.arithmetic import minimum
@@ -21,6 +18,7 @@ from paddlewheel.ops.indexed import put
 from paddlewheel.ops.logic import checked, isfinite
 from paddlewheel.ops.manipulation import unbind
 from paddlewheel.ops.rules import INTEGER, REAL, as_inexact, as_type, require_kind, require_rank
+from paddlewheel.ops.search import searchsorted
 from paddlewheel.ops.views import concat, detach, narrow, regroup
 
 Range = tuple[float, float] | None
@@ -100,12 +98,6 @@ def bin_edges(x: Tensor, bins: int, given: Range, dtype: DType) -> Tensor:
     return linspace(*_span(x, bins, given), bins + 1, dtype)
 
 
-@primitive(array_kernel=lambda edges, x: np.searchsorted(edges, x, "right").astype(np.int64, copy=False))
-def edges_passed(edges: Tensor, x: Tensor) -> TensorType:
-    """For each element, how many of the rising edges are not above it."""
-    return TensorType(x.dims, DType.INT64)
-
-
 def _given_edges(edges: Tensor, dtype: DType) -> Tensor:
     if edges.ndim != 1 or below(edges.dims[0], 2):
         raise InvalidArgument(f"bin edges have shape {list(edges.dims)}, but must be a vector of at least 2")
@@ -132,7 +124,7 @@ def histogramdd(
         else:
             edges = bin_edges(values, wanted, given, x.dtype)
         count = edges.dims[0] - 1
-        passed = edges_passed(narrow(edges, 0, 0, count), values)
+        passed = searchsorted(narrow(edges, 0, 0, count), values, False, True)
         last = regroup(narrow(edges, 0, count, 1), ())
         places, inside = places * count + passed - 1, inside & (passed > 0) & (values <= last)
         volumes = regroup(volumes, (*counts, 1)) * _widths(edges)

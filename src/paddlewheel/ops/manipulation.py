@@ -15,7 +15,7 @@ from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.creation import zeros_like
 from paddlewheel.ops.rules import with_size, wrap_axes, wrap_axis
 from paddlewheel.ops.slicing import without_axes
-from paddlewheel.ops.views import broadcast_to, concat, narrow, regroup, reshape
+from paddlewheel.ops.views import broadcast_to, concat, narrow, regroup, reshape, transpose
 
 Gradients = tuple[Tensor | None, ...]
 
@@ -33,6 +33,12 @@ def order_after_moving(rank: int, sources: Sequence[int], destinations: Sequence
     for destination, source in sorted(zip(destinations, sources)):
         order.insert(destination, source)
     return tuple(order)
+
+
+def moved(x: Tensor, sources: Sequence[int], destinations: Sequence[int]) -> Tensor:
+    """`x` with some axes in other places."""
+    order = order_after_moving(x.ndim, sources, destinations)
+    return x if order == tuple(range(x.ndim)) else transpose(x, order)
 
 
 @composite(aliases=True)
@@ -155,8 +161,7 @@ def stack(x: Sequence[Tensor], axis: int = 0) -> Tensor:
     return concat([unsqueeze(part, (axis,)) for part in x], axis)
 
 
-@composite()
-def split(x: Tensor, sections: Dims, axis: int) -> tuple[Tensor, ...]:
+def split_into_views(x: Tensor, sections: Dims, axis: int) -> tuple[Tensor, ...]:
     """One section may be -1, for what remains."""
     axis = existing_axis(x, axis)
     rest = x.dims[axis] - sum(size for size in sections if size != -1)
@@ -166,6 +171,11 @@ def split(x: Tensor, sections: Dims, axis: int) -> tuple[Tensor, ...]:
             f"sections {list(sections)} must add up to size {x.dims[axis]} of axis {axis}; one may be -1"
         )
     return tuple(narrow(x, axis, start, size) for start, size in zip(accumulate(sizes, initial=0), sizes))
+
+
+@composite()
+def split(x: Tensor, sections: Dims, axis: int) -> tuple[Tensor, ...]:
+    return split_into_views(x, sections, axis)
 
 
 @composite()

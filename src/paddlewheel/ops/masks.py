@@ -6,21 +6,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from paddlewheel.core.dims import UNKNOWN, Dims, broadcast, shapes_differ
+from paddlewheel.core.dims import UNKNOWN, Dims, broadcast, product, shapes_differ
 from paddlewheel.core.dtypes import DType, Kind
 from paddlewheel.core.errors import InvalidArgument, OutOfRange
 from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.op import composite, primitive
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.creation import full
+from paddlewheel.ops.cumulative import cumsum
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.indexed import index_dims, put
+from paddlewheel.ops.indexed import index_dims, put, take
+from paddlewheel.ops.logic import checked
 from paddlewheel.ops.manipulation import unbind
 from paddlewheel.ops.rules import as_type, require_kind
 from paddlewheel.ops.scatter import scatter_nd_add
 from paddlewheel.ops.search import nonzero
 from paddlewheel.ops.slicing import assignable
-from paddlewheel.ops.views import broadcast_to
+from paddlewheel.ops.views import broadcast_to, concat, regroup
 
 
 @composite()
@@ -45,6 +47,17 @@ def _(x: Array, mask: Array) -> Array:
 def _(g: Tensor, out: Tensor, x: Tensor, mask: Tensor) -> Tensor:
     dims = broadcast(x.dims, mask.dims)
     return scatter_nd_add(full(dims, 0, g.dtype), nonzero(broadcast_to(mask, dims)), g)
+
+
+@composite(inline=True)
+def masked_scatter(x: Tensor, mask: Tensor, value: Tensor) -> Tensor:
+    """The elements of `value`, one after another, where `mask` is true."""
+    require_kind(mask, {Kind.BOOL}, "mask")
+    dims, available = broadcast(x.dims, mask.dims), product(value.dims)
+    used = cumsum(as_type(broadcast_to(mask, dims), DType.INT64), 0, True)
+    used = checked(used, used <= available, "`value` has fewer elements than `mask` has true ones")
+    supply = concat([full((1,), 0, x.dtype), regroup(as_type(value, x.dtype), (available,))])
+    return where(mask, take(supply, [regroup(used, dims)], 0), x)
 
 
 @primitive(array_kernel=lambda mask, *_: mask.view(), restride=lambda layout, *_: layout)

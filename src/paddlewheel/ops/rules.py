@@ -48,6 +48,10 @@ def require_choice(value: object, choices: Collection[object], name: str) -> Non
         raise InvalidArgument(f"`{name}` is {value!r}, but must be one of {', '.join(map(repr, choices))}")
 
 
+def require_index_dtype(dtype: DType) -> None:
+    require_choice(dtype.label, ("int32", "int64"), "dtype")
+
+
 def wrap_axis(axis: int, rank: int) -> int:
     """`axis` counted from the front. A 0-D tensor accepts 0 and -1."""
     bound = max(rank, 1)

@@ -99,3 +99,9 @@ def index_add(x: Tensor, index: Tensor, add_value: Tensor, axis: int = 0) -> Ten
     if shapes_differ(add_value.dims, needed):
         raise InvalidArgument(f"`value` has shape {list(add_value.dims)}, but must have shape {list(needed)}")
     return put(x, [index], as_type(add_value, x.dtype), axis, "add")
+
+
+@composite(inline=True)
+def index_fill(x: Tensor, index: Tensor, value: Tensor, axis: int) -> Tensor:
+    require_rank(value, 0, "value")
+    return put(x, [index_list(index)], as_type(value, x.dtype), existing_axis(x, axis), "assign")

@@ -6,16 +6,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from paddlewheel.core.dims import UNKNOWN, Extent, below
+from paddlewheel.core.dims import UNKNOWN, Extent, below, shapes_differ
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.op import Op, composite, primitive
 from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.gather import take_along_axis
-from paddlewheel.ops.rules import ORDERED, require_choice, require_kind, with_size, wrap_axis
+from paddlewheel.ops.rules import ORDERED, require_index_dtype, require_kind, with_size, wrap_axis
 from paddlewheel.ops.slicing import without_axes
-from paddlewheel.ops.views import move_axis, regroup
+from paddlewheel.ops.views import move_axis, narrow, regroup
 
 
 def _extremum_position(name: str, find: Callable[..., Array]) -> Op[..., Tensor]:
@@ -25,7 +26,7 @@ def _extremum_position(name: str, find: Callable[..., Array]) -> Op[..., Tensor]
         x: Tensor, axis: int, keepdims: bool = False, flatten: bool = False, dtype: DType = DType.INT64
     ) -> TensorType:
         require_kind(x, ORDERED)
-        require_choice(dtype, (DType.INT32, DType.INT64), "dtype")
+        require_index_dtype(dtype)
         axes = range(x.ndim) if flatten else (wrap_axis(axis, x.ndim),)
         if any(size == 0 and index in axes for index, size in enumerate(x.dims)):
             raise InvalidArgument(f"shape {list(x.dims)} has no elements to choose from on axes {list(axes)}")
@@ -93,6 +94,58 @@ def argsort(
 ) -> tuple[Tensor, Tensor]:
     """The sorted elements and their positions. The order is stable even if it need not be."""
     return topk(x, (x.dims or (1,))[wrap_axis(axis, x.ndim)], axis, descending)
+
+
+@primitive(widens=True)
+def searchsorted(
+    sorted_sequence: Tensor, values: Tensor, out_int32: bool = False, right: bool = False
+) -> TensorType:
+    """Where each value would be inserted: in the one sequence, or in the sequence of its own row."""
+    require_kind(sorted_sequence, ORDERED, "sorted_sequence")
+    require_kind(values, ORDERED, "values")
+    rows = sorted_sequence.dims[:-1]
+    if not sorted_sequence.ndim or (rows and shapes_differ(rows, values.dims[:-1])):
+        raise InvalidArgument(
+            f"`sorted_sequence` has shape {list(sorted_sequence.dims)}, but must have one axis, "
+            f"or match the values' shape {list(values.dims)} on all but the last"
+        )
+    return TensorType(values.dims, DType.INT32 if out_int32 else DType.INT64)
+
+
+@searchsorted.kernel
+def _(sequences: Array, values: Array, out_int32: bool, right: bool) -> Array:
+    places = np.empty(values.shape, np.int32 if out_int32 else np.int64)
+    for row in np.ndindex(sequences.shape[:-1]):
+        places[row] = sequences[row].searchsorted(values[row], "right" if right else "left")
+    return places
+
+
+def _chosen(x: Tensor, axis: int, keepdim: bool, choose: Callable[[Tensor], Tensor]) -> tuple[Tensor, Tensor]:
+    """One element of each line along an axis, and its position. `choose` sees the lines on the last axis."""
+    axis, lines = wrap_axis(axis, x.ndim), regroup(x, x.dims or (1,))
+    indices = move_axis(choose(move_axis(lines, axis, -1)), -1, axis)
+    dims = indices.dims if keepdim and x.ndim else without_axes(x.dims, (axis,))
+    return regroup(take_along_axis(lines, indices, axis), dims), regroup(indices, dims)
+
+
+@composite()
+def kthvalue(x: Tensor, k: Extent = 1, axis: int = -1, keepdim: bool = False) -> tuple[Tensor, Tensor]:
+    if below(k, 1):
+        raise InvalidArgument(f"`k` is {k}, but counts from 1")
+    return _chosen(x, axis, keepdim, lambda lines: narrow(ranking(lines, k, False), lines.ndim - 1, k - 1, 1))
+
+
+def _last_of_commonest(lines: Tensor) -> Tensor:
+    ordered, order = argsort(lines)
+    starts, ends = (searchsorted(ordered, ordered, False, right) for right in (False, True))
+    counts = where(ordered == ordered, ends - starts, 1)  # no NaN equals another
+    return take_along_axis(order, take_along_axis(ends, argmax(counts, -1, True), -1) - 1, -1)
+
+
+@composite()
+def mode(x: Tensor, axis: int = -1, keepdim: bool = False) -> tuple[Tensor, Tensor]:
+    """The smallest of the commonest elements, and where it last occurs."""
+    return _chosen(x, axis, keepdim, _last_of_commonest)
 
 
 @primitive(array_kernel=lambda condition: np.argwhere(condition != 0).astype(np.int64, order="C"))

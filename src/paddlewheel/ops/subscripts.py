@@ -20,7 +20,7 @@ from paddlewheel.core.tensor import Tensor, is_symbolic, share, storage_of, wrap
 from paddlewheel.core.views import is_bare, link, write
 from paddlewheel.ops.gather import as_index, gather_nd, index_select
 from paddlewheel.ops.indexed import check_indices, index_dims
-from paddlewheel.ops.manipulation import broadcast_tensors, order_after_moving, stack, unsqueeze
+from paddlewheel.ops.manipulation import broadcast_tensors, moved, stack, unsqueeze
 from paddlewheel.ops.masks import index_put, mask_for, masked_fill
 from paddlewheel.ops.rules import as_type
 from paddlewheel.ops.search import nonzero
@@ -32,7 +32,7 @@ from paddlewheel.ops.slicing import (
     strided_slice,
     without_axes,
 )
-from paddlewheel.ops.views import reshape, transpose
+from paddlewheel.ops.views import reshape
 
 Span: TypeAlias = tuple[Extent | None, Extent | None, Extent | None]
 """The start, stop and step of a slice, which is not hashable itself."""
@@ -87,7 +87,7 @@ def _view_at(x: Tensor, key: Key) -> Tensor:
     return unsqueeze(x, added) if added or not cuts else x
 
 
-def _replaced_at(x: Tensor, value: Tensor, key: Key) -> Tensor:
+def replaced_at(x: Tensor, value: Tensor, key: Key) -> Tensor:
     cuts, dropped = _cuts(key)
     places = [place for place, item in enumerate(key) if item is None]
     none_axes = tuple(place - earlier for earlier, place in enumerate(places))
@@ -111,7 +111,7 @@ class _Subscript(Op[[Tensor, Key], Tensor]):
 
 
 subscript = _Subscript(
-    "subscript", _view_at, decomposition=_view_at, inline=True, aliases=True, scatter=_replaced_at
+    "subscript", _view_at, decomposition=_view_at, inline=True, aliases=True, scatter=replaced_at
 )
 
 
@@ -142,21 +142,15 @@ class _Selection(NamedTuple):
         return (*rest[: self.place], *index_dims(self.indices), *rest[self.place :])
 
 
-def _moved(x: Tensor, sources: Sequence[int], destinations: Sequence[int]) -> Tensor:
-    """`x` with some axes in other places."""
-    order = order_after_moving(x.ndim, sources, destinations)
-    return x if order == tuple(range(x.ndim)) else transpose(x, order)
-
-
 @composite(inline=True)
 def pick(x: Tensor, indices: Sequence[Tensor], axes: tuple[int, ...]) -> Tensor:
     """NumPy's advanced indexing."""
     if len(indices) == 1 and indices[0].ndim == 1:
         return index_select(x, indices[0], axes[0])
     coordinates = stack(broadcast_tensors([as_index(index) for index in indices]), -1)
-    out = gather_nd(_moved(x, axes, range(len(axes))), coordinates)
+    out = gather_nd(moved(x, axes, range(len(axes))), coordinates)
     place, count = _Selection(tuple(indices), axes).place, coordinates.ndim - 1
-    return _moved(out, range(count), range(place, place + count))
+    return moved(out, range(count), range(place, place + count))
 
 
 @composite(inline=True)
@@ -167,8 +161,8 @@ def replace_picked(x: Tensor, indices: Sequence[Tensor], axes: tuple[int, ...], 
         dims, count = selection.result_dims(x.dims), len(index_dims(indices))
         require_assignable(value.dims, dims)
         value = reshape(value, ((1,) * len(dims) + value.dims)[-len(dims) :])
-        value = _moved(value, range(place, place + count), range(count))
-    return _moved(index_put(_moved(x, axes, front), indices, value), front, axes)
+        value = moved(value, range(place, place + count), range(count))
+    return moved(index_put(moved(x, axes, front), indices, value), front, axes)
 
 
 def read_at(x: Tensor, key: Key, picks: Picks) -> Tensor:
@@ -184,11 +178,11 @@ def write_at(x: Tensor, key: Key, picks: Picks, value: Tensor) -> None:
     if is_bare(x) and is_bare(value):
         _write_directly(subscript(x, key), picks, as_type(value, x.dtype))
     elif not picks:
-        write(x, _replaced_at(x, value, key))
+        write(x, replaced_at(x, value, key))
     elif _is_whole(key):
         write(x, _with_picks(x, picks, value))
     else:
-        write(x, _replaced_at(x, _with_picks(subscript(x, key), picks, value), key))
+        write(x, replaced_at(x, _with_picks(subscript(x, key), picks, value), key))
 
 
 def _is_whole(key: Key) -> bool:

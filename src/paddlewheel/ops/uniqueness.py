@@ -9,9 +9,13 @@ from paddlewheel.core.dtypes import DType
 from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.op import composite, primitive_of_several
 from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.indexed import take
-from paddlewheel.ops.manipulation import existing_axis
-from paddlewheel.ops.rules import ORDERED, as_type, require_choice, require_kind
+from paddlewheel.ops.creation import full, iota
+from paddlewheel.ops.cumulative import cumsum
+from paddlewheel.ops.indexed import put, take
+from paddlewheel.ops.manipulation import existing_axis, roll
+from paddlewheel.ops.reduction import any_
+from paddlewheel.ops.rules import ORDERED, as_type, require_index_dtype, require_kind
+from paddlewheel.ops.search import nonzero
 from paddlewheel.ops.views import regroup
 
 
@@ -28,6 +32,11 @@ def _(x: Array, axis: int) -> list[Array]:
     return [each.astype(np.int64).ravel() for each in found]
 
 
+def _entries(x: Tensor, axis: tuple[int, ...]) -> tuple[Tensor, int]:
+    """The tensor and the axis to compare along. Without an axis, the entries are single elements."""
+    return (x, existing_axis(x, axis[0])) if axis else (regroup(x, (product(x.dims),)), 0)
+
+
 @composite()
 def unique(
     x: Tensor,
@@ -39,7 +48,30 @@ def unique(
     is_sorted: bool = False,
 ) -> tuple[Tensor, ...]:
     """It always sorts, and gives all four results: the flags only tell which of them are used."""
-    require_choice(dtype.label, ("int32", "int64"), "dtype")
-    x, along = (x, existing_axis(x, axis[0])) if axis else (regroup(x, (product(x.dims),)), 0)
+    require_index_dtype(dtype)
+    x, along = _entries(x, axis)
     found = distinct(x, along)
     return take(x, found[:1], along), *(as_type(each, dtype) for each in found)
+
+
+@composite()
+def unique_consecutive(
+    x: Tensor,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: tuple[int, ...] = (),
+    dtype: DType = DType.INT64,
+) -> tuple[Tensor, ...]:
+    """The first entry of each run of equal ones, the run of each entry, and the runs' lengths."""
+    require_index_dtype(dtype)
+    x, along = _entries(x, axis)
+    changed = x != roll(x, (1,), (along,))
+    others = tuple(other for other in range(x.ndim) if other != along)
+    begins = (any_(changed, others) if others else changed) | (iota(x.dims[along]) == 0)
+    found = nonzero(begins)
+    firsts, runs = regroup(found, found.dims[:1]), cumsum(as_type(begins, dtype), 0) - 1
+    return (
+        take(x, [firsts], along),
+        runs,
+        put(full(firsts.dims, 0, dtype), [runs], full((), 1, dtype), 0, "add"),
+    )

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeAlias
 
+import numpy as np
+
 import paddle
 from paddlewheel.compiler.executable import Executable
 from paddlewheel.compiler.settings import settings
@@ -109,8 +111,8 @@ def _isolated(**changes: Any) -> Iterator[None]:
 
 
 def _copies(arrays: Sequence[Array]) -> list[Array]:
-    """With the same order in memory, and with gaps if there were any."""
-    return [array.copy("K") if array.flags.forc else strided(array) for array in arrays]
+    """With the same order in memory, and with gaps if there were any. NumPy's scalars become arrays."""
+    return [np.array(array, order="K") if array.flags.forc else strided(array) for array in arrays]
 
 
 def _as_declared(block: Block, results: list[Array]) -> list[Array]:

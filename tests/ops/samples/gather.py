@@ -42,3 +42,12 @@ for longest, width in [(-1, 3), (2, 2)]:
         *(np.array([[3, 0], [1, 2]]), longest, DType.INT32),
         order=0,
     )
+
+sample(
+    "shard_index",
+    lambda *_: np.array([[-1], [0], [3]], "int32"),
+    np.array([[3], [4], [7]], "int32"),
+    11,
+    3,
+    1,
+)

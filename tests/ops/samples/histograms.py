@@ -26,9 +26,6 @@ for x in (noise(5), np.ones(2), noise(0)):
         "bin_edges", lambda x, bins, *_: np.histogram_bin_edges(x, bins), x, 4, None, DType.FLOAT64, order=0
     )
 sample(
-    "edges_passed", lambda edges, x: (x[..., None] >= edges).sum(-1), np.arange(-1, 3), integers(-2, 4, 2, 3)
-)
-sample(
     "histogramdd",
     histogramdd,
     noise(20, 2),

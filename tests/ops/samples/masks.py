@@ -22,3 +22,12 @@ def index_put(x, indices, value, accumulate=False):
 
 sample("index_put", index_put, noise(3, 4), [MASK, np.array([1, -1])], noise(2))
 sample("index_put", index_put, noise(3, 2), [np.array([1, 1, 0])], noise(1, 2), True)
+
+
+def scattered(x, mask, value):
+    out, mask = x.copy(), np.broadcast_to(mask, x.shape)
+    out[mask] = value.ravel()[: mask.sum()]
+    return out
+
+
+sample("masked_scatter", scattered, noise(2, 3), np.array([True, False, True]), noise(5, 1))

@@ -82,3 +82,12 @@ sample(
     lambda x, index, value, _: x + value @ np.eye(3)[index],
     *(noise(2, 3), np.array([2, 0, -1, 2]), noise(2, 4), 1),
 )
+
+sample(
+    "index_fill",
+    lambda x, _, value, axis: np.where([1, 0, 1], value, x),
+    noise(2, 3),
+    np.array([2, 0, -1]),
+    noise(),
+    1,
+)

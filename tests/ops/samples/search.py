@@ -47,3 +47,15 @@ sample("argsort", lambda x, axis, descending: topk(x, 4, axis, descending), nois
 sample("nonzero", np.argwhere, np.array([[0.0, np.nan], [-0.0, 2]]))
 sample("nonzero", np.argwhere, np.array(True))
 sample("nonzero", np.argwhere, np.zeros((2, 3), bool))
+
+sample("kthvalue", lambda x, *_: (np.sort(x, 0)[1], x.argsort(0)[1]), noise(4, 3), 2, 0)
+sample("kthvalue", lambda x: (x, np.array(0)), noise())
+VOTES = np.array([[1.0, 2, 2, 1, 3], [3, 3, 1, 1, 3], [np.nan, np.nan, 4, 2, 5]])
+sample("mode", lambda *_: (np.array([[1.0], [3], [2]]), np.array([[3], [4], [3]])), VOTES, -1, True, order=0)
+
+sample("searchsorted", np.searchsorted, np.array([-2.0, 0, 3, 3]), AWKWARD.reshape(-1, 1), order=0)
+sample(
+    "searchsorted",
+    lambda rows, x, *_: (rows[:, None] <= x[..., None]).sum(-1, "int32"),
+    *(np.sort(integers(0, 5, 2, 4)), integers(0, 6, 2, 3), True, True),
+)

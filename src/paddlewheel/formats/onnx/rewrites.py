@@ -18,12 +18,13 @@ from paddlewheel.ops.cumulative import cumsum
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexed import index_dims, put, take
 from paddlewheel.ops.logic import isinf, isnan
-from paddlewheel.ops.reduction import any_, reduce_max
+from paddlewheel.ops.reduction import any_, reduce_max, reduce_sum
 from paddlewheel.ops.rules import as_type
 from paddlewheel.ops.search import nonzero
 from paddlewheel.ops.shuffling import temporal_shift
 from paddlewheel.ops.spectrogram import limit_range
 from paddlewheel.ops.stacks import append
+from paddlewheel.ops.strided import strided_copy
 from paddlewheel.ops.transcendental import atan, erf, exp, log, sigmoid
 from paddlewheel.ops.views import broadcast_to, narrow, regroup
 
@@ -167,6 +168,14 @@ def _joined_places(records: Tensor, log: Tensor, dims: Sequence[Any], axis: int,
     return regroup(places, tuple(shape)), reported
 
 
+def _searchsorted(sorted_sequence: Tensor, values: Tensor, out_int32: bool, right: bool) -> Tensor:
+    *rows, length = sorted_sequence.dims
+    bounds, each = regroup(sorted_sequence, (*rows, 1, length)), regroup(values, (*values.dims, 1))
+    passed = (bounds <= each if right else bounds < each) | isnan(each)
+    counts = reduce_sum(as_type(passed, DType.INT64), (passed.ndim - 1,))
+    return as_type(regroup(counts, values.dims), DType.INT32 if out_int32 else DType.INT64)
+
+
 _REWRITES: dict[str, Callable[..., Any]] = {
     **WINDOW_REWRITES,
     **dict.fromkeys(("assign", "detach", "checked", "checked_mask", "checked_probability"), lambda x, *_: x),
@@ -198,6 +207,8 @@ _REWRITES: dict[str, Callable[..., Any]] = {
     "overwritten": lambda x, value: value,
     **dict.fromkeys(("custom_gradient", "shown"), lambda x, *_: x),
     "frame": _frame,
+    "strided": strided_copy,
+    "searchsorted": _searchsorted,
     "temporal_shift": _temporal_shift,
     "take": _take,
     "put": _put,

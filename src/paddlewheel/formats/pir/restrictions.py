@@ -108,6 +108,7 @@ CHANGES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
     **{f"{x}_interp": _interpolation(x) for x in ("nearest", "linear", "bilinear", "bicubic", "trilinear")},
     **dict.fromkeys(("psroi_pool", "roi_align", "roi_pool"), _counts_in_int32),
     "binomial": lambda named: _of_one_shape({key: as_type(x, DType.FLOAT64) for key, x in named.items()}),
+    "fill_diagonal_tensor": lambda named: {key: named[key] % named["x"].ndim for key in ("dim1", "dim2")},
     "repeat_interleave_with_tensor_index": _repeats_for_each,
     "unique": lambda named: {"is_sorted": True},
 }

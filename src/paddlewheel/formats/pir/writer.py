@@ -199,8 +199,8 @@ class _Writer:
         elif name == "arange":
             type = TensorType((1,), result.type.dtype)
             named.update({key: self._as(named[key], type) for key in ("start", "end", "step")})
-        elif name == "linspace":
-            named["number"] = self._as(named["number"], TensorType((1,), DType.INT32))
+        elif count := {"linspace": "number", "logspace": "num"}.get(name):
+            named[count] = self._as(named[count], TensorType((1,), DType.INT32))
         elif name == "rnn" and named["dropout_state_in"] is None:
             named["dropout_state_in"] = self._as(0, TensorType((1,), DType.UINT8))
         return named

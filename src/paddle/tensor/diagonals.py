@@ -1,0 +1,84 @@
+"""Matrices from their diagonals, and the coordinates of triangles."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from paddle._arguments import DTypeLike, SizeLike, as_axis, as_extent, require_tensors
+from paddle.tensor.conversion import to_tensor
+from paddle.tensor.inplace import in_place_form
+from paddlewheel.core.dtypes import as_dtype
+from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.core.views import in_place
+from paddlewheel.ops import diagonals as ops
+from paddlewheel.ops import triangles
+from paddlewheel.ops.manipulation import flatten
+
+__all__ = [
+    "diag",
+    "diag_embed",
+    "diagflat",
+    "diagonal_scatter",
+    "fill_diagonal_",
+    "fill_diagonal_tensor",
+    "fill_diagonal_tensor_",
+    "tril_indices",
+    "triu_indices",
+]
+
+
+def diag(x: Tensor, offset: int = 0, padding_value: float = 0, name: str | None = None) -> Tensor:
+    """A copy of a matrix's diagonal, or a matrix of `padding_value` with a vector on that diagonal."""
+    return ops.diag(x, as_axis(offset), padding_value)
+
+
+def diagflat(x: Tensor, offset: int = 0, name: str | None = None) -> Tensor:
+    """The matrix that has all elements of `x` on a diagonal."""
+    return ops.diag(flatten(x, 0, -1), as_axis(offset))
+
+
+def diag_embed(input: Tensor | Any, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
+    """Matrices on two axes of the result, with the last axis of `input` on their diagonals."""
+    vectors = input if isinstance(input, Tensor) else to_tensor(input)
+    return ops.diag_embed(vectors, as_axis(offset), as_axis(dim1), as_axis(dim2))
+
+
+def fill_diagonal_tensor(
+    x: Tensor, y: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1, name: str | None = None
+) -> Tensor:
+    """A copy of `x` with `y` in place of what `diagonal` reads."""
+    return ops.fill_diagonal_tensor(x, y, as_axis(offset), as_axis(dim1), as_axis(dim2))
+
+
+def diagonal_scatter(
+    x: Tensor, y: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, name: str | None = None
+) -> Tensor:
+    """Another name for `fill_diagonal_tensor`."""
+    return fill_diagonal_tensor(x, y, offset, axis1, axis2)
+
+
+def fill_diagonal_(
+    x: Tensor, value: Operand, offset: int = 0, wrap: bool = False, name: str | None = None
+) -> Tensor:
+    """Write `value` to a diagonal. With `wrap`, that of a tall matrix skips a row and starts again."""
+    require_tensors("fill_diagonal_", x=x)
+    return in_place(ops.fill_diagonal, x, value, as_axis(offset), bool(wrap))
+
+
+def tril_indices(
+    row: SizeLike, col: SizeLike | None, offset: SizeLike = 0, dtype: DTypeLike = "int64"
+) -> Tensor:
+    """The rows and the columns of the elements that `tril` keeps, as the two rows of a matrix."""
+    columns = as_extent(row if col is None else col)
+    return triangles.tril_indices(as_extent(row), columns, as_extent(offset), as_dtype(dtype))
+
+
+def triu_indices(
+    row: SizeLike, col: SizeLike | None = None, offset: SizeLike = 0, dtype: DTypeLike = "int64"
+) -> Tensor:
+    """As `tril_indices`, for `triu`."""
+    columns = as_extent(row if col is None else col)
+    return triangles.triu_indices(as_extent(row), columns, as_extent(offset), as_dtype(dtype))
+
+
+fill_diagonal_tensor_ = in_place_form(fill_diagonal_tensor)

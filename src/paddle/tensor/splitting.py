@@ -1,0 +1,103 @@
+"""Cutting a tensor into a list of parts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims, require_tensors
+from paddle._keywords import also_named
+from paddlewheel.core.dims import Extent, smaller
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops import manipulation as ops
+from paddlewheel.ops.creation import require_matrices
+from paddlewheel.ops.elementwise import assign
+from paddlewheel.ops.slicing import END, slice_
+
+__all__ = [
+    "chunk",
+    "dsplit",
+    "hsplit",
+    "split",
+    "split_with_sizes",
+    "tensor_split",
+    "unbind",
+    "unstack",
+    "vsplit",
+]
+
+
+def _is_list(sizes: object) -> bool:
+    return isinstance(sizes, list | tuple) or bool(getattr(sizes, "ndim", 0))
+
+
+def split(
+    x: Tensor, num_or_sections: int | ShapeLike, axis: SizeLike = 0, name: str | None = None
+) -> list[Tensor]:
+    """Copies of equal parts of `x`, or of parts with the given sizes, of which one may be -1."""
+    if _is_list(num_or_sections):
+        return list(ops.split(x, as_dims(num_or_sections), as_axis(axis)))
+    return list(ops.split_with_num(x, as_axis(num_or_sections), as_axis(axis)))
+
+
+@also_named(input="x", dim="axis")
+def chunk(x: Tensor, chunks: int, axis: SizeLike = 0, name: str | None = None) -> list[Tensor]:
+    """Copies of `chunks` equal parts of `x`."""
+    return split(x, chunks, axis)
+
+
+@also_named(dim="axis")
+def unbind(input: Tensor, axis: int = 0) -> list[Tensor]:
+    """A view of `input` at each position of an axis."""
+    return list(ops.unbind(input, as_axis(axis)))
+
+
+def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> list[Tensor]:
+    """A copy of `x` at each position of an axis. `num` gives the size of that axis, if it is unknown."""
+    return list(ops.unstack(x, as_axis(axis), as_axis(num or 0)))
+
+
+def split_with_sizes(self: Tensor, split_sizes: Sequence[int], dim: int = 0) -> list[Tensor]:
+    """Views of consecutive parts that have the given sizes."""
+    return list(ops.split_into_views(self, as_dims(split_sizes), as_axis(dim)))
+
+
+@also_named(
+    input="x",
+    dim="axis",
+    **dict.fromkeys(("indices_or_sections", "indices", "sections"), "num_or_indices"),
+)
+def tensor_split(
+    x: Tensor, num_or_indices: int | ShapeLike, axis: SizeLike = 0, name: str | None = None
+) -> list[Tensor]:
+    """Copies of the parts between some indices, or of a number of parts, the first of which may be longer."""
+    require_tensors("tensor_split", x=x)
+    axis = ops.existing_axis(x, as_axis(axis))
+    borders: Sequence[Extent]
+    if _is_list(num_or_indices):
+        borders = as_dims(num_or_indices)
+    elif (count := as_axis(num_or_indices)) > 0:
+        size, longer = x.dims[axis] // count, x.dims[axis] % count
+        borders = [part * size + smaller(part, longer) for part in range(1, count)]
+    else:
+        raise InvalidArgument(f"the number of parts is {count}, but must be positive", "tensor_split")
+    return [assign(slice_(x, (axis,), (start,), (end,))) for start, end in pairwise([0, *borders, END])]
+
+
+def hsplit(x: Tensor, num_or_indices: int | ShapeLike, name: str | None = None) -> list[Tensor]:
+    """`tensor_split` along the second axis, or along a vector."""
+    require_tensors("hsplit", x=x)
+    return tensor_split(x, num_or_indices, 1 if x.ndim > 1 else 0)
+
+
+def vsplit(x: Tensor, num_or_indices: int | ShapeLike, name: str | None = None) -> list[Tensor]:
+    """`tensor_split` along the first of at least two axes."""
+    require_tensors("vsplit", x=x)
+    require_matrices(x)
+    return tensor_split(x, num_or_indices, 0)
+
+
+def dsplit(x: Tensor, num_or_indices: int | ShapeLike, name: str | None = None) -> list[Tensor]:
+    """`tensor_split` along the third axis."""
+    return tensor_split(x, num_or_indices, 2)

@@ -1,0 +1,79 @@
+"""Looking at a tensor's memory with any shape and strides."""
+
+from __future__ import annotations
+
+from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims, as_extent, require_tensors
+from paddle._keywords import also_named
+from paddlewheel.core.dims import larger, product, smaller
+from paddlewheel.core.errors import InvalidType, Unimplemented
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.views import is_contiguous, owner_of, transform
+from paddlewheel.ops import strided as ops
+from paddlewheel.ops.creation import full
+from paddlewheel.ops.rules import require_shape
+from paddlewheel.ops.views import concat, detach, narrow, regroup
+
+__all__ = ["as_strided", "resize_", "set_", "unfold"]
+
+
+def as_strided(
+    x: Tensor, shape: ShapeLike, stride: ShapeLike, offset: SizeLike = 0, name: str | None = None
+) -> Tensor:
+    """A view of the whole storage under `x`. Strides count elements, but `offset` counts bytes."""
+    require_tensors("as_strided", x=x)
+    storage = owner_of(x)
+    if (
+        is_contiguous(x)
+        and product(x.dims) * x.dtype.itemsize == product(storage.dims) * storage.dtype.itemsize
+    ):
+        storage = x
+    elif storage.dtype is not x.dtype:
+        storage = ops.as_row_of(storage, x.dtype)
+    if x.stop_gradient and not storage.stop_gradient:
+        storage = detach(storage)
+    elif storage.stop_gradient and not x.stop_gradient:
+        raise Unimplemented(
+            "`x` needs a gradient, but the rest of its storage has none; clone it", "as_strided"
+        )
+    return ops.as_strided(storage, as_dims(shape), as_dims(stride), as_extent(offset))
+
+
+@also_named(dimension="axis")
+def unfold(x: Tensor, axis: int, size: SizeLike, step: SizeLike, name: str | None = None) -> Tensor:
+    """A view of the windows of `size` that are `step` apart on an axis. A new last axis runs through each."""
+    return ops.tensor_unfold(x, as_axis(axis), as_extent(size), as_extent(step))
+
+
+def set_(
+    x: Tensor,
+    source: Tensor | None = None,
+    shape: ShapeLike | None = None,
+    stride: ShapeLike | None = None,
+    offset: SizeLike = 0,
+    name: str | None = None,
+) -> Tensor:
+    """Make `x` share the elements of `source`, or those that `as_strided` gives. No gradient flows back."""
+    source = full((0,), 0, x.dtype) if source is None else source
+    require_tensors("set_", source=source)
+    if source.dtype is not x.dtype:
+        raise InvalidType(f"`source` is {source.dtype.label}, but must be {x.dtype.label}", "set_")
+    shared = detach(source)
+    if shape is not None or stride is not None or offset != 0:
+        dims = source.dims if shape is None else as_dims(shape)
+        row_major = [product(dims[axis + 1 :]) for axis in range(len(dims))]
+        shared = as_strided(shared, dims, row_major if stride is None else stride, offset)
+    return transform(lambda _: shared, x)
+
+
+def _resized(x: Tensor, shape: ShapeLike) -> Tensor:
+    dims, row = as_dims(shape), regroup(x, (product(x.dims),))
+    require_shape(dims)
+    wanted, held = product(dims), row.dims[0]
+    kept = narrow(row, 0, 0, smaller(wanted, held))
+    missing = larger(wanted - held, 0)
+    return regroup(kept if missing == 0 else concat([kept, full((missing,), 0, x.dtype)]), dims)
+
+
+def resize_(x: Tensor, shape: ShapeLike, fill_zero: bool = False, name: str | None = None) -> Tensor:
+    """Give `x` another shape, dropping its last elements or adding some. Those added are always zeros."""
+    return transform(_resized, x, shape)

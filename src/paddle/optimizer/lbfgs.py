@@ -142,9 +142,9 @@ class LBFGS(Optimizer):
         """The loss and its gradient, both with the weight penalties, so that the two agree."""
         total, gradients = float(loss), {}
         for group in self._param_groups:
-            pairs, common = with_gradients(group["params"]), Rule(**penalties(group["weight_decay"]))
+            pairs = with_gradients(group["params"])
             for parameter, grad in pairs if group["grad_clip"] is None else group["grad_clip"](pairs):
-                rule, _ = self._adapt(common, 1.0, parameter)
+                rule = Rule(**penalties(getattr(parameter, "regularizer", None) or group["weight_decay"]))
                 gradients[parameter] = rule.regularized(parameter, grad)
                 if rule.l1 or rule.l2:
                     total += float((rule.l1 * parameter.abs() + rule.l2 / 2 * parameter.square()).sum())

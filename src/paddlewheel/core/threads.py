@@ -20,3 +20,9 @@ def thread_count() -> int:
             quota, period = " ".join(Path("/sys/fs/cgroup", file).read_text() for file in files).split()
             limits.append(math.ceil(int(quota) / int(period)))
     return min(limit for limit in limits if limit > 0)
+
+
+def use_one_thread() -> None:
+    """For a process that is one of many: native code that it starts from now on leaves the other cores free."""
+    os.environ["OMP_NUM_THREADS"] = "1"
+    thread_count.cache_clear()

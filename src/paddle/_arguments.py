@@ -47,6 +47,11 @@ def as_dims(shape: Any) -> Dims:
     return (as_extent(shape),)
 
 
+def is_list(sizes: object) -> bool:
+    """Whether an argument that may be one integer is a list of them instead."""
+    return isinstance(sizes, list | tuple) or bool(getattr(sizes, "ndim", 0))
+
+
 def as_axes(axes: Any) -> tuple[int, ...]:
     """As `as_dims`, but known now, because axes decide a result's rank. None gives `()`, which means all."""
     return () if axes is None else tuple(map(operator.index, as_dims(axes)))

@@ -157,6 +157,14 @@ def test_top_p_sampling_draws_from_the_nucleus(mode, share):
         same(x.top_p_sampling(ps, mode=mode, **seeds)[1], ids.numpy())
 
 
+@pytest.mark.parametrize("shape", [[2], []])
+def test_out_takes_the_history_of_the_result(shape):
+    x, out = paddle.tensor([2.0, 1.0], requires_grad=True), paddle.empty(shape, requires_grad=True)
+    paddle.msort(x, out=out)
+    out[0].backward()
+    same(x.grad, np.float32([0, 1]))
+
+
 def test_other_ways_to_make_a_tensor():
     x = paddle.tensor([1.0], dtype="float64", requires_grad=True)
     assert not x.stop_gradient

@@ -37,10 +37,10 @@ from paddle.tensor.creation import create_tensor, fill_constant
 from paddle.tensor.cumulative import *
 from paddle.tensor.diagonals import *
 from paddle.tensor.floating_point import *
+from paddle.tensor.joining import tensor_array_to_tensor
 from paddle.tensor.linalg import *
 from paddle.tensor.logic import *
 from paddle.tensor.manipulation import *
-from paddle.tensor.manipulation import tensor_array_to_tensor
 from paddle.tensor.math import *
 from paddle.tensor.ops import *
 from paddle.tensor.products import *
@@ -92,7 +92,7 @@ methods.adopt({name: getattr(new_methods, name) for name in new_methods.__all__}
 # Paddle has these on Tensor as well, although they take no single tensor first.
 for _name in ("atleast_1d", "atleast_2d", "atleast_3d", "block_diag", "broadcast_tensors", "concat", "stack"):
     setattr(Tensor, _name, _FUNCTIONS[_name])
-Tensor.create_tensor = create_tensor
+Tensor.create_tensor = create_tensor  # type: ignore[assignment, method-assign]
 
 make_callable(__name__, conversion.as_tensor)  # PyTorch's name for it
 share_names(__name__, "creation logic manipulation math ops random search stat")

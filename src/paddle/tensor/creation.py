@@ -10,10 +10,8 @@ import numpy as np
 from paddle._arguments import DTypeLike, ShapeLike, SizeLike, as_dims, as_extent
 from paddle._keywords import also_named, spread_shape
 from paddle.device import PlaceLike, as_place
-from paddle.tensor.conversion import as_tensor, asarray, to_tensor  # noqa: F401
-from paddle.tensor.diagonals import diag, diag_embed, diagflat, tril_indices, triu_indices  # noqa: F401  (as in Paddle)
-from paddle.tensor.inplace import in_place_form, into
-from paddle.tensor.manipulation import meshgrid, resize_, set_, split_with_sizes  # noqa: F401
+from paddle.tensor.conversion import to_tensor
+from paddle.tensor.inplace import in_place_form, into, overwrite
 from paddlewheel.core.dtypes import DType, as_dtype, default_float
 from paddlewheel.core.ir import find
 from paddlewheel.core.tensor import Operand, Tensor
@@ -315,10 +313,12 @@ def triu(x: Tensor, diagonal: int = 0, name: str | None = None, *, out: Tensor |
 def assign(x: Any, output: Tensor | None = None) -> Tensor:
     """A copy of `x`, or `output` overwritten with it. Other data is read as NumPy reads it."""
     if isinstance(x, Tensor):
-        return into(output, elementwise.assign(x))
-    if isinstance(x, list | tuple) and list(find(Tensor, x)):
-        return into(output, to_tensor(x))
-    return into(output, to_tensor(np.array([x] if np.isscalar(x) else x)))
+        copy = elementwise.assign(x)
+    elif isinstance(x, list | tuple) and list(find(Tensor, x)):
+        copy = to_tensor(x)
+    else:
+        copy = to_tensor(np.array([x] if np.isscalar(x) else x))
+    return copy if output is None else overwrite(output, copy)
 
 
 @also_named(input="x")

@@ -136,7 +136,7 @@ def _over(array: Array, copy: bool | None) -> Tensor:
         return wrap(np.array(array, native, order="C"))
     tensor = wrap(array.view(native, np.ndarray))  # of our own, as the owner may give `array` another shape
     storage = storage_of(tensor)
-    storage.shared, storage.exported, storage.whole = True, True, tensor._data
+    storage.exported, storage.whole = True, tensor._data
     return tensor
 
 

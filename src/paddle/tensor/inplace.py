@@ -37,7 +37,7 @@ def in_place_form(
 
     @functools.wraps(function)
     def form(*args: Any, **kwargs: Any) -> Tensor:
-        target = args[0] if args else kwargs.pop(parameters[0].name, None)
+        target = args[0] if args else kwargs.pop("input" if "input" in kwargs else parameters[0].name, None)
         if not isinstance(target, Tensor):
             raise InvalidType(f"needs a Tensor to write to, but got {type(target).__name__}", name)
         if "out" in kwargs:
@@ -52,7 +52,11 @@ def in_place_form(
 
 def into(out: Tensor | None, result: Tensor) -> Tensor:
     """Honour `out=`: if there is such a tensor, it takes the shape, dtype and elements of `result`."""
-    return result if out is None else overwrite(out, result)
+    if out is None:
+        return result
+    if isinstance(out, Tensor) and not (result.stop_gradient or out.persistable) and is_leaf(out):
+        out.stop_gradient = True  # it was only a buffer, and now takes the history of `result`
+    return overwrite(out, result)
 
 
 def overwrite(target: Tensor, value: Tensor) -> Tensor:

@@ -21,15 +21,8 @@ from paddle._arguments import (
 )
 from paddle._keywords import also_named, spread_sizes
 from paddle.tensor import gathering, joining, scattering, splitting, strided, uniqueness
-from paddle.tensor.diagonals import (  # noqa: F401
-    diagonal_scatter,
-    fill_diagonal_,
-    fill_diagonal_tensor,
-    fill_diagonal_tensor_,
-)
 from paddle.tensor.gathering import *  # noqa: F403  (Paddle has these in this module)
 from paddle.tensor.joining import *  # noqa: F403
-from paddle.tensor.joining import tensor_array_to_tensor  # noqa: F401
 from paddle.tensor.scattering import *  # noqa: F403
 from paddle.tensor.splitting import *  # noqa: F403
 from paddle.tensor.strided import *  # noqa: F403

@@ -187,11 +187,11 @@ def slice_scatter(
     return set_value_with_tensor(x, value, as_dims(starts), as_dims(ends), as_dims(strides), as_axes(axes))
 
 
-index_add_ = in_place_form(index_add)
+index_add_ = also_named(input="x")(in_place_form(index_add))
 index_put_ = in_place_form(index_put)
 masked_fill_ = in_place_form(masked_fill)
 put_along_axis_ = in_place_form(put_along_axis)
-scatter_ = in_place_form(scatter)
+scatter_ = also_named(input="x")(in_place_form(scatter))
 index_fill_ = in_place_form(index_fill)
 masked_scatter_ = in_place_form(masked_scatter)
 scatter_add_ = in_place_form(scatter_add)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from paddle._arguments import DTypeLike, SizeLike, as_axis, as_extent, require_tensors
 from paddle._keywords import also_named
-from paddle.tensor.gathering import index_sample, index_select, masked_select  # noqa: F401  (as in Paddle)
 from paddle.tensor.inplace import into
 from paddlewheel.core.dtypes import as_dtype
 from paddlewheel.core.errors import InvalidArgument

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import pairwise
 
-from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims, require_tensors
+from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims, is_list, require_tensors
 from paddle._keywords import also_named
 from paddlewheel.core.dims import Extent, smaller
 from paddlewheel.core.errors import InvalidArgument
@@ -28,15 +28,11 @@ __all__ = [
 ]
 
 
-def _is_list(sizes: object) -> bool:
-    return isinstance(sizes, list | tuple) or bool(getattr(sizes, "ndim", 0))
-
-
 def split(
     x: Tensor, num_or_sections: int | ShapeLike, axis: SizeLike = 0, name: str | None = None
 ) -> list[Tensor]:
     """Copies of equal parts of `x`, or of parts with the given sizes, of which one may be -1."""
-    if _is_list(num_or_sections):
+    if is_list(num_or_sections):
         return list(ops.split(x, as_dims(num_or_sections), as_axis(axis)))
     return list(ops.split_with_num(x, as_axis(num_or_sections), as_axis(axis)))
 
@@ -75,7 +71,7 @@ def tensor_split(
     require_tensors("tensor_split", x=x)
     axis = ops.existing_axis(x, as_axis(axis))
     borders: Sequence[Extent]
-    if _is_list(num_or_indices):
+    if is_list(num_or_indices):
         borders = as_dims(num_or_indices)
     elif (count := as_axis(num_or_indices)) > 0:
         size, longer = x.dims[axis] // count, x.dims[axis] % count

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from paddle._arguments import as_axes, as_axis, require_tensors
+from paddle._arguments import as_axes, as_axis, is_list, require_tensors
 from paddlewheel.core.dims import broadcast, product
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
@@ -22,7 +22,7 @@ def _contracted_axes(axes: Any, rank: int) -> tuple[tuple[int, ...], tuple[int, 
         if not 0 <= as_axis(axes) <= rank:
             raise InvalidArgument(f"`axes` is {axes}, but must be from 0 to {rank}", "tensordot")
         return tuple(range(rank - axes, rank)), tuple(range(axes))
-    is_nested = axes and (isinstance(axes[0], list | tuple) or getattr(axes[0], "ndim", 0))
+    is_nested = bool(axes) and is_list(axes[0])
     left, right = map(as_axes, [*axes, ()][:2] if is_nested else (axes, ()))
     return left + right[len(left) :], right + left[len(right) :]
 

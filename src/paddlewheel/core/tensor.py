@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
     from paddlewheel.core.autodiff import Edge
     from paddlewheel.core.op import Op
+    from paddlewheel.core.tensor_methods import TensorMethods
     from paddlewheel.core.views import Anchor, View
+else:
+    TensorMethods = object  # a stub of the methods that `paddle` attaches
 
 OPS: dict[str, Op[..., Any]] = {}
 """The op table, by name. It is filled by `paddlewheel.ops`."""
@@ -30,14 +33,17 @@ class Storage:
     device = "cpu"
     version = 0
     """Counts writes, so that a changed tensor is noticed by the backward pass and by caches."""
-    shared = False
-    """Someone relies on the order of the elements in memory: a view, or a holder of the address."""
     whole: Array | None = None
     """All of the memory, once it is shared."""
     exported = False
     """Handed out writable, so `version` may miss writes."""
     derived: dict[object, Any] | None = None
     """Results computed from this version of the data, such as packed weights."""
+
+    @property
+    def shared(self) -> bool:
+        """Someone relies on the order of the elements in memory: a view, or a holder of the address."""
+        return self.whole is not None
 
     def mark_written(self) -> None:
         self.version += 1
@@ -60,7 +66,7 @@ def _equality(name: str) -> Callable[[Tensor, object], Any]:
     return compare
 
 
-class Tensor:
+class Tensor(TensorMethods):
     """An array with a history. Defaults live on the class, so that making a result sets one attribute."""
 
     _data: Any
@@ -145,13 +151,6 @@ class Tensor:
             )
         return bool(array.item())
 
-    if TYPE_CHECKING:  # the methods that `paddle` attaches
-
-        def __getattr__(self, name: str) -> Any: ...
-        def __setattr__(self, name: str, value: Any) -> None: ...
-        def __getitem__(self, index: Any) -> Tensor: ...
-        def __setitem__(self, index: Any, value: Any) -> None: ...
-
 
 class SymbolicTensor(Tensor):
     """A tensor of a program that is being recorded. An in-place op points it at a new Value."""
@@ -218,10 +217,10 @@ def share(tensor: Tensor) -> Array:
     Until then the order is private: a convolution's result is channels-last, whatever its shape says.
     """
     storage = storage_of(tensor)
-    if not storage.shared:
+    if storage.whole is None:
         if not tensor._data.flags.c_contiguous:
             tensor._data = np.ascontiguousarray(tensor._data)
-        storage.shared, storage.whole = True, tensor._data
+        storage.whole = tensor._data
     return tensor._data
 
 

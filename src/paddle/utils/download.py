@@ -12,12 +12,15 @@ from urllib.parse import urlsplit
 from tqdm import tqdm
 
 from paddlewheel.core.errors import InvalidArgument, PreconditionNotMet
+from paddlewheel.formats.archives import is_archive, unpack_beside
 from paddlewheel.formats.files import replacing
+from paddlewheel.ops.rules import require_choice
 
 __all__ = ["get_weights_path_from_url"]
 
 WEIGHTS_HOME = os.path.expanduser("~/.cache/paddle/hapi/weights")
-"""Paddle's own folder, so that what it has fetched is not fetched again."""
+DATA_HOME = os.path.expanduser("~/.cache/paddle/dataset")
+"""Paddle's own folders, so that what it has fetched is not fetched again."""
 
 _PATIENCE_SECONDS = 60
 _CHUNK_BYTES = 1 << 16
@@ -25,14 +28,41 @@ _CHUNK_BYTES = 1 << 16
 
 def get_weights_path_from_url(url: str, md5sum: str | None = None) -> str:
     """The path of the file in `WEIGHTS_HOME`. It is downloaded unless it is there, with that MD5 sum."""
+    return get_path_from_url(url, WEIGHTS_HOME, md5sum, decompress=False)
+
+
+def get_path_from_url(
+    url: str,
+    root_dir: str | os.PathLike[str],
+    md5sum: str | None = None,
+    check_exist: bool = True,
+    decompress: bool = True,
+    method: str = "get",
+) -> str:
+    """The path of the file in `root_dir`, or with `decompress` of what a tar or zip archive unpacks to there.
+
+    With `check_exist`, a file that is there with that MD5 sum is kept. Either `method` downloads alike.
+    """
+    require_choice(method, ("get", "wget"), "method")
+    path = local_path(url, root_dir)
+    is_new = not (check_exist and is_intact(path, md5sum))
+    if is_new:
+        _download(url, path, md5sum and md5sum.lower())
+    return str(unpack_beside(path, again=is_new) if decompress and is_archive(path) else path)
+
+
+def local_path(url: str, root_dir: str | os.PathLike[str]) -> Path:
+    """Where the file at `url` is kept."""
     address = urlsplit(url)
     name = PurePosixPath(address.path).name
     if address.scheme not in ("http", "https") or name in ("", "..") or "\\" in name:
         raise InvalidArgument(f"{url!r} is not the HTTP or HTTPS address of a file")
-    path, md5sum = Path(WEIGHTS_HOME, name), md5sum and md5sum.lower()
-    if not path.is_file() or (md5sum and _md5sum_of(path) != md5sum):
-        _download(url, path, md5sum)
-    return str(path)
+    return Path(root_dir, name).expanduser()
+
+
+def is_intact(path: Path, md5sum: str | None) -> bool:
+    """Whether the file is there, with that MD5 sum if one is given."""
+    return path.is_file() and (not md5sum or _md5sum_of(path) == md5sum.lower())
 
 
 def _md5sum_of(path: Path) -> str:

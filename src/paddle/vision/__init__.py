@@ -1,6 +1,7 @@
 """Images: loading, transforming and classifying them."""
 
-from paddle.vision import models, ops, transforms
+from paddle.vision import datasets, models, ops, transforms
+from paddle.vision.datasets import *
 from paddle.vision.image import *
 from paddle.vision.models import *
 from paddle.vision.transforms import *

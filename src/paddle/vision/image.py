@@ -40,9 +40,14 @@ def image_load(path: str | os.PathLike[str], backend: str | None = None) -> AnyI
     require_choice(backend, _BACKENDS, "backend")
     if backend == "pil":
         return Image.open(path)
-    with Image.open(path) as image:
-        pixels = _as_rgb(ImageOps.exif_transpose(image))
+    pixels = read_rgb(path)
     return pixels[..., ::-1].copy() if backend == "cv2" else from_array(pixels.transpose(2, 0, 1).copy())
+
+
+def read_rgb(path: str | os.PathLike[str]) -> Array:
+    """An image file of any mode as an upright HWC array of uint8."""
+    with Image.open(path) as image:
+        return _as_rgb(ImageOps.exif_transpose(image))
 
 
 def _as_rgb(image: Image.Image) -> Array:

@@ -23,6 +23,6 @@ def thread_count() -> int:
 
 
 def use_one_thread() -> None:
-    """For a process that is one of many: native code that it starts from now on leaves the other cores free."""
+    """For a process that is one of many: leave the other cores to the others."""
     os.environ["OMP_NUM_THREADS"] = "1"
     thread_count.cache_clear()

@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import random
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -45,7 +46,7 @@ def get_worker_info() -> WorkerInfo | None:
 
 
 class Seeds(NamedTuple):
-    """Each library's seed comes from the parent's generator of that library, so seeding it there is enough."""
+    """Each comes from the parent's generator of the same library, so seeding that one is enough."""
 
     paddle: int
     numpy: int
@@ -95,6 +96,8 @@ def _prepare(job: Job, worker_id: int) -> Failure | None:
     global _info
     context.recorder = None
     use_one_thread()
+    if runtime := sys.modules.get("paddlewheel.cpu.runtime"):  # importing it would load LLVM
+        runtime.pool.cache_clear()  # a spawned worker may have started threads as it imported the script
     _info = WorkerInfo(worker_id, job.num_workers, job.seeds.install(worker_id), job.fetcher.dataset)
     try:
         if job.worker_init_fn is not None:
@@ -121,7 +124,7 @@ class _Mailbox:
         self._replies.put(parcel)
 
     def _exit_after(self, duty: Callable[[], None]) -> None:
-        """A duty ends only if the parent is out of reach. Then the worker ends, even inside a stuck dataset."""
+        """A duty ends only if the parent is out of reach. So does the worker then, even if it is stuck."""
         try:
             with suppress(EOFError, ConnectionError):
                 duty()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from paddlewheel.core.dims import broadcast, differ, shapes_differ
+from paddlewheel.core.dims import Extent, broadcast, differ, shapes_differ
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.op import composite
@@ -15,9 +15,11 @@ from paddlewheel.ops.dropout import UPSCALE, dropout
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.manipulation import expand, squeeze, unsqueeze
 from paddlewheel.ops.matmul import matmul
-from paddlewheel.ops.reduction import all_
+from paddlewheel.ops.normalization import computed_as
+from paddlewheel.ops.reduction import all_, logsumexp
 from paddlewheel.ops.rules import FLOAT, as_type, require_kind, require_rank
-from paddlewheel.ops.views import reshape, transpose
+from paddlewheel.ops.transcendental import tanh
+from paddlewheel.ops.views import detach, reshape, transpose
 
 _SWAP_HEADS_AND_TIME = (0, 2, 1, 3)
 _MASKED = -1e9
@@ -38,8 +40,8 @@ def _with_mask(scores: Tensor, mask: Tensor) -> Tensor:
     return scores + as_type(mask, scores.dtype)
 
 
-def _thinned(weights: Tensor, dropout_p: float) -> Tensor:
-    return dropout(weights, None, dropout_p, False, UPSCALE)[0] if dropout_p else weights
+def _thinned(weights: Tensor, dropout_p: float, seed: Tensor | None = None) -> Tensor:
+    return dropout(weights, seed, dropout_p, False, UPSCALE)[0] if dropout_p else weights
 
 
 @composite(inline=True)
@@ -58,15 +60,39 @@ def multi_head_attention(
     return reshape(out, (0, 0, heads * value.dims[3])), weights
 
 
-def _for_each_head(x: Tensor, query: Tensor, name: str) -> Tensor:
-    """Keys or values with a head for each of the query's. A run of those shares one."""
-    heads, shared = query.dims[1], x.dims[1]
+def for_each_head(x: Tensor, heads: Extent, name: str) -> Tensor:
+    """`x` with a head for each of the query's `heads`. A run of those shares one."""
+    shared = x.dims[1]
     if heads == shared:
         return x
     if shared == 0 or differ(heads % shared, 0):
         raise InvalidArgument(f"`{name}` has {shared} heads, which must divide the query's {heads}")
     repeated = expand(unsqueeze(x, (2,)), (-1, -1, heads // shared, -1, -1))
     return reshape(repeated, (0, heads, *x.dims[2:]))
+
+
+def _scores(query: Tensor, key: Tensor, value: Tensor, scale: float | None) -> Tensor:
+    """From `[batch, time, heads, features]` to `[batch, heads, queries, keys]`."""
+    for name, x in {"query": query, "key": key, "value": value}.items():
+        require_rank(x, 4, name)
+        require_kind(x, FLOAT, name)
+    query, key = transpose(query, _SWAP_HEADS_AND_TIME), transpose(key, _SWAP_HEADS_AND_TIME)
+    scale = max(int(query.dims[3]), 1) ** -0.5 if scale is None else scale
+    return matmul(query * scale, for_each_head(key, query.dims[1], "key"), False, True)
+
+
+def _weights(scores: Tensor, mask: Tensor | None) -> Tensor:
+    if mask is None:
+        return softmax(scores, -1)
+    if mask.dtype is DType.BOOL:
+        mask = where(mask, full((), 0, scores.dtype), -math.inf)
+    is_blind = all_(mask == -math.inf, (-1,), True)
+    return where(is_blind, 0, softmax(_with_mask(scores, where(is_blind, 0, mask)), -1))
+
+
+def _mixed(weights: Tensor, value: Tensor) -> Tensor:
+    value = for_each_head(transpose(value, _SWAP_HEADS_AND_TIME), weights.dims[1], "value")
+    return transpose(matmul(weights, value), _SWAP_HEADS_AND_TIME)
 
 
 @composite(inline=True)
@@ -83,20 +109,29 @@ def scaled_dot_product_attention(
     if query.ndim == key.ndim == value.ndim == 3:
         batched = (unsqueeze(x, (0,)) for x in (query, key, value))
         return squeeze(scaled_dot_product_attention(*batched, mask, dropout_p, is_causal, scale), (0,))
-    for name, x in {"query": query, "key": key, "value": value}.items():
-        require_rank(x, 4, name)
-        require_kind(x, FLOAT, name)
-    query, key, value = (transpose(x, _SWAP_HEADS_AND_TIME) for x in (query, key, value))
-    key, value = _for_each_head(key, query, "key"), _for_each_head(value, query, "value")
-    scale = max(int(query.dims[3]), 1) ** -0.5 if scale is None else scale
-    scores = matmul(query * scale, key, False, True)
+    scores = _scores(query, key, value, scale)
     if is_causal:
         weights = softmax(where(tril(full(scores.dims[2:], True, DType.BOOL)), scores, -math.inf), -1)
-    elif mask is None:
-        weights = softmax(scores, -1)
     else:
-        if mask.dtype is DType.BOOL:
-            mask = where(mask, full((), 0, scores.dtype), -math.inf)
-        is_blind = all_(mask == -math.inf, (-1,), True)
-        weights = where(is_blind, 0, softmax(_with_mask(scores, where(is_blind, 0, mask)), -1))
-    return transpose(matmul(_thinned(weights, dropout_p), value), _SWAP_HEADS_AND_TIME)
+        weights = _weights(scores, mask)
+    return _mixed(_thinned(weights, dropout_p), value)
+
+
+@composite(inline=True)
+def attention_in_detail(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    visible: Tensor | None,
+    seed: Tensor | None,
+    dropout_p: float,
+    scale: float | None,
+    softcap: float,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Attention under a bool mask: the output, the weights, and the logarithm of each softmax's divisor."""
+    scores = _scores(query, key, value, scale)
+    if softcap:
+        scores = softcap * tanh(scores / softcap)
+    weights = _thinned(_weights(scores, visible), dropout_p, seed)
+    seen = computed_as(detach(scores if visible is None else where(visible, scores, -math.inf)))
+    return _mixed(weights, value), weights, logsumexp(seen, (-1,))

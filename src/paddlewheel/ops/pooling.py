@@ -253,3 +253,44 @@ def sum_pool(
     x, channel = _channels_first(x, len(size), data_format)
     window = _rounded_up(_window(x, size, strides, paddings, padding_algorithm), ceil_mode)
     return move_axis(window_sum(x, window) / divisor, 1, channel)
+
+
+@composite(**OF_FLOATS)
+def lp_pool2d(
+    x: Tensor,
+    kernel_size: Dims,
+    strides: Dims = (1, 1),
+    paddings: Dims = (0, 0),
+    ceil_mode: bool = False,
+    exclusive: bool = True,
+    data_format: str = "NCHW",
+    pooling_type: str = "lp",
+    global_pooling: bool = False,
+    adaptive: bool = False,
+    padding_algorithm: str = "EXPLICIT",
+    norm_type: float = 0.0,
+) -> Tensor:
+    """A window whose powers sum to 0 has a gradient of 0. Nothing is counted, so `exclusive` is moot."""
+    if norm_type == 0:
+        raise InvalidArgument("`norm_type` must not be 0")
+    if global_pooling or adaptive:
+        raise InvalidArgument("there is no global or adaptive form of power pooling")
+    x, channel = _channels_first(x, 2, data_format)
+    window = _rounded_up(_window(x, kernel_size, strides, paddings, padding_algorithm), ceil_mode)
+    if math.isinf(norm_type):
+        out = window_max(x, window) if norm_type > 0 else -window_max(-x, window)
+    elif norm_type == 1:
+        out = window_sum(x, window)
+    else:
+        total = window_sum(x**norm_type, window)
+        out = where(total == 0, 0, where(total == 0, 1, total) ** (1 / norm_type))
+    return move_axis(out, 1, channel)
+
+
+@composite(inline=True)
+def lp_pool1d(
+    x: Tensor, size: Dims, strides: Dims, paddings: Dims, settings: tuple[Any, ...], row_axis: int
+) -> Tensor:
+    """`settings` are the remaining attributes of `lp_pool2d`."""
+    out = lp_pool2d(as_one_row(x, row_axis), *_on_one_row(size, strides, paddings), *settings)
+    return from_one_row(out, row_axis)

@@ -41,3 +41,17 @@ sample(
     *(noise(2, 1, 2), noise(3, 1, 2), noise(3, 1, 2, seed=1), None, 0.0, True, None),
     unknown_dims=False,
 )
+
+
+def in_detail(query, key, value, visible, seed, p, scale, cap):
+    query, key, value = (x.swapaxes(1, 2) for x in (query, key, value))
+    powers = np.exp(cap * np.tanh(query @ key.mT * scale / cap)) * visible
+    weights = powers / powers.sum(-1, keepdims=True)
+    return (weights @ value).swapaxes(1, 2), weights, np.log(powers.sum(-1))
+
+
+sample(
+    "attention_in_detail",
+    in_detail,
+    *(noise(1, 2, 2, 2), noise(1, 3, 2, 2), noise(1, 3, 2, 1), SEEN[0], None, 0.0, 0.7, 2.0),
+)

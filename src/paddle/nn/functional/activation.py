@@ -13,6 +13,7 @@ from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.core.views import in_place
 from paddlewheel.ops import activation as ops
+from paddlewheel.ops import dense, noisy_activation
 from paddlewheel.ops.elementwise import cast
 from paddlewheel.ops.rules import require_choice
 
@@ -22,6 +23,7 @@ __all__ = [
     "elu_",
     "gelu",
     "glu",
+    "gumbel_softmax",
     "hardshrink",
     "hardsigmoid",
     "hardswish",
@@ -31,12 +33,14 @@ __all__ = [
     "leaky_relu_",
     "log_sigmoid",
     "log_softmax",
+    "logsigmoid",
     "maxout",
     "mish",
     "prelu",
     "relu",
     "relu6",
     "relu_",
+    "rrelu",
     "selu",
     "sigmoid",
     "silu",
@@ -45,6 +49,7 @@ __all__ = [
     "softplus",
     "softshrink",
     "softsign",
+    "swiglu",
     "swish",
     "tanh",
     "tanh_",
@@ -76,6 +81,13 @@ def prelu(x: Tensor, weight: Tensor, data_format: str = "NCHW", name: str | None
         raise InvalidArgument(f"`weight` has shape {list(weight.dims)}, but must be 0-D or 1-D", "prelu")
     mode = "all" if weight.dims in ((), (1,)) else "channel"
     return ops.prelu(x, weight, channel_layout(data_format), mode)
+
+
+def rrelu(
+    x: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = True, name: str | None = None
+) -> Tensor:
+    """`leaky_relu` with slopes drawn between `lower` and `upper` if `training`, else with their mean."""
+    return noisy_activation.rrelu(x, lower, upper, not training)[0]
 
 
 def thresholded_relu(
@@ -182,6 +194,11 @@ def glu(x: Tensor, axis: int = -1, name: str | None = None) -> Tensor:
     return ops.glu(x, as_axis(axis))
 
 
+def swiglu(x: Tensor, y: Tensor | None = None, name: str | None = None) -> Tensor:
+    """`silu(x) * y`. Without `y`, the two are the halves of the last axis of `x`."""
+    return dense.swiglu(x, y)
+
+
 def maxout(x: Tensor, groups: int, axis: int = 1, name: str | None = None) -> Tensor:
     """The maximum of each run of `groups` channels of an image."""
     return ops.maxout(x, groups, axis)
@@ -205,6 +222,14 @@ def log_softmax(x: Tensor, axis: int = -1, dtype: DTypeLike | None = None, name:
     return ops.log_softmax(x if dtype is None else cast(x, as_dtype(dtype)), as_axis(axis))
 
 
+def gumbel_softmax(
+    x: Tensor, temperature: float = 1.0, hard: bool = False, axis: int = -1, name: str | None = None
+) -> Tensor:
+    """A soft sample of the classes whose logits are `x`. If `hard` it is one-hot, with the soft gradient."""
+    return noisy_activation.gumbel_softmax(x, temperature, hard, as_axis(axis))
+
+
+logsigmoid = log_sigmoid
 elu_ = in_place_form(elu)
 hardtanh_ = in_place_form(hardtanh)
 leaky_relu_ = in_place_form(leaky_relu)

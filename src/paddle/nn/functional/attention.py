@@ -7,8 +7,12 @@ from paddlewheel.core.dims import shapes_differ
 from paddlewheel.core.errors import InvalidArgument, Unimplemented
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import attention as ops
+from paddlewheel.ops.attention_masks import by_sparse_rows
+from paddlewheel.ops.manipulation import unsqueeze
+from paddlewheel.ops.rules import require_rank
+from paddlewheel.ops.views import move_axis
 
-__all__ = ["scaled_dot_product_attention"]
+__all__ = ["scaled_dot_product_attention", "sparse_attention"]
 
 
 def scaled_dot_product_attention(
@@ -37,3 +41,29 @@ def scaled_dot_product_attention(
         raise InvalidArgument("without `enable_gqa`, keys and values need as many heads as queries", function)
     dropout_p = dropout_p if training else 0.0
     return ops.scaled_dot_product_attention(query, key, value, attn_mask, dropout_p, is_causal, scale)
+
+
+def sparse_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    sparse_csr_offset: Tensor,
+    sparse_csr_columns: Tensor,
+    key_padding_mask: Tensor | None = None,
+    attn_mask: Tensor | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """Attention of `[batch, heads, time, features]`, where a query sees the keys in its sparse row.
+
+    Zeros in `key_padding_mask[batch, key]` and `attn_mask[query, key]` hide more. All scores are computed.
+    """
+    require_tensors("sparse_attention", query=query, key=key, value=value)
+    for operand in (query, key, value):
+        require_rank(operand, 4)
+    visible = by_sparse_rows(sparse_csr_offset, sparse_csr_columns, query.dims[2], key.dims[2])
+    if key_padding_mask is not None:
+        visible = visible & (unsqueeze(key_padding_mask, (1, 2)) != 0)
+    if attn_mask is not None:
+        visible = visible & (attn_mask != 0)
+    query, key, value = (move_axis(x, 1, 2) for x in (query, key, value))
+    return move_axis(scaled_dot_product_attention(query, key, value, visible), 2, 1)

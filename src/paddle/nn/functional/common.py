@@ -1,22 +1,34 @@
-"""Linear maps, dropout and padding."""
+"""Linear maps, dropout, padding and label smoothing."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from paddle._arguments import ShapeLike, as_axes, as_dims, require_tensors
+from paddle._arguments import ShapeLike, as_axes, as_dims, per_axis, require_tensors
 from paddle._keywords import also_named
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.core.views import in_place
+from paddlewheel.ops import dense, matmul, noisy_activation, padding
 from paddlewheel.ops import dropout as dropout_ops
-from paddlewheel.ops import matmul, padding
 from paddlewheel.ops.convolution import is_channels_last
 from paddlewheel.ops.rules import require_choice, require_rank
 from paddlewheel.ops.views import regroup
 
-__all__ = ["dropout", "dropout2d", "dropout3d", "linear", "pad"]
+__all__ = [
+    "alpha_dropout",
+    "bilinear",
+    "dropout",
+    "dropout1d",
+    "dropout2d",
+    "dropout3d",
+    "feature_alpha_dropout",
+    "label_smooth",
+    "linear",
+    "pad",
+    "zeropad2d",
+]
 
 _DROPOUT_MODES = {"upscale_in_train": dropout_ops.UPSCALE, "downscale_in_infer": dropout_ops.DOWNSCALE}
 
@@ -24,6 +36,27 @@ _DROPOUT_MODES = {"upscale_in_train": dropout_ops.UPSCALE, "downscale_in_infer":
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None, name: str | None = None) -> Tensor:
     """`x @ weight + bias`, for a `weight` of shape `[inputs, outputs]`."""
     return matmul.linear(x, weight, bias)
+
+
+def bilinear(
+    x1: Tensor, x2: Tensor, weight: Tensor, bias: Tensor | None = None, name: str | None = None
+) -> Tensor:
+    """`x1[b] @ weight[o] @ x2[b] + bias[0, o]`, for each sample `b` and output `o`."""
+    return dense.bilinear(x1, x2, weight, bias)
+
+
+def label_smooth(
+    label: Tensor, prior_dist: Tensor | None = None, epsilon: float = 0.1, name: str | None = None
+) -> Tensor:
+    """Mix a share `epsilon` of `prior_dist`, by default the uniform distribution, into one-hot labels."""
+    return dense.label_smooth(label, prior_dist, epsilon)
+
+
+def _require_probability(p: object, function: str) -> None:
+    if not isinstance(p, int | float):
+        raise InvalidType(f"`p` must be a number, but got {type(p).__name__}", function)
+    if not 0 <= p <= 1:
+        raise InvalidArgument(f"`p` is {p}, but must be between 0 and 1", function)
 
 
 @also_named(input="x")
@@ -42,12 +75,9 @@ def dropout(
     up in training or, in mode "downscale_in_infer", everything is scaled down outside it.
     """
     require_tensors("dropout", x=x)
-    if not isinstance(p, int | float | Tensor):
-        raise InvalidType(f"`p` must be a number or a Tensor, but got {type(p).__name__}", "dropout")
     require_choice(mode, _DROPOUT_MODES, "mode")
     if not isinstance(p, Tensor):
-        if not 0 <= p <= 1:
-            raise InvalidArgument(f"`p` is {p}, but must be between 0 and 1", "dropout")
+        _require_probability(p, "dropout")
         if p == 0 or (not training and mode == "upscale_in_train"):
             return x
     if inplace:
@@ -63,6 +93,14 @@ def _drop_channels(rank: int, x: Tensor, p: float, training: bool, data_format: 
     return dropout(x, p, (0, -1 if is_channels_last(data_format, rank) else 1), training)
 
 
+def dropout1d(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    """`dropout` of whole channels of `[batch, channels, length]`, with or without the batch."""
+    require_tensors("dropout1d", input=input)
+    if input.ndim not in (2, 3):
+        raise InvalidArgument(f"`input` has shape {list(input.dims)}, but must have 2 or 3 axes", "dropout1d")
+    return dropout(input, p, tuple(range(input.ndim - 1)), training, inplace)
+
+
 def dropout2d(
     x: Tensor, p: float = 0.5, training: bool = True, data_format: str = "NCHW", name: str | None = None
 ) -> Tensor:
@@ -75,6 +113,25 @@ def dropout3d(
 ) -> Tensor:
     """`dropout` of whole channels of volumes."""
     return _drop_channels(3, x, p, training, data_format)
+
+
+def alpha_dropout(x: Tensor, p: float = 0.5, training: bool = True, name: str | None = None) -> Tensor:
+    """Dropout for `selu`: to its lower limit, and rescaled to keep a mean of 0 and a variance of 1."""
+    require_tensors("alpha_dropout", x=x)
+    _require_probability(p, "alpha_dropout")
+    return noisy_activation.alpha_dropout(x, p, x.ndim) if training else x
+
+
+def feature_alpha_dropout(
+    x: Tensor, p: float = 0.5, training: bool = True, name: str | None = None
+) -> Tensor:
+    """`alpha_dropout` of whole channels."""
+    function = "feature_alpha_dropout"
+    require_tensors(function, x=x)
+    _require_probability(p, function)
+    if x.ndim < 2:
+        raise InvalidArgument(f"`x` has shape {list(x.dims)}, but needs a batch and channels", function)
+    return noisy_activation.alpha_dropout(x, p, 2) if training else x
 
 
 @also_named(input="x")
@@ -115,6 +172,13 @@ def pad(
         side for axis in reversed(range(x.ndim)) for side in from_last[2 * axis : 2 * axis + 2]
     )
     return padding.pad(x, from_first, value)
+
+
+def zeropad2d(
+    x: Tensor, padding: int | ShapeLike, data_format: str = "NCHW", name: str | None = None
+) -> Tensor:
+    """Pad images with zeros: on the left, right, top and bottom."""
+    return pad(x, per_axis(padding, 4, "padding"), data_format=data_format)
 
 
 def _pad_as_volume(x: Tensor, amounts: Dims, mode: str, channels_last: bool) -> Tensor:

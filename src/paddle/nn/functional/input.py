@@ -13,7 +13,7 @@ from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import gather, lookup, reduction
 from paddlewheel.ops.rules import require_rank
 
-__all__ = ["embedding", "one_hot", "sequence_mask"]
+__all__ = ["embedding", "embedding_renorm_", "one_hot", "sequence_mask"]
 
 
 def padding_row(padding_idx: int | None, rows: int) -> int:
@@ -25,6 +25,13 @@ def padding_row(padding_idx: int | None, rows: int) -> int:
             f"`padding_idx` is {padding_idx}, but must be in [{-rows}, {rows})", "embedding"
         )
     return int(padding_idx) % rows
+
+
+def embedding_renorm_(x: Tensor, weight: Tensor, max_norm: float, norm_type: float = 2.0) -> Tensor:
+    """Shrink, in place, the rows of `weight` that `x` names to a norm of at most `max_norm`."""
+    with context.using(grad_enabled=False):
+        lookup.limit_row_norms(x, weight, max_norm, norm_type)
+    return weight
 
 
 @also_named(input="x")
@@ -46,8 +53,7 @@ def embedding(
     require_rank(weight, 2, "weight")
     padding = -1 if padding_idx is None else padding_row(padding_idx, operator.index(weight.dims[0]))
     if max_norm:
-        with context.using(grad_enabled=False):
-            lookup.limit_row_norms(x, weight, max_norm, norm_type)
+        embedding_renorm_(x, weight, max_norm, norm_type)
     if scale_grad_by_freq:
         return lookup.embedding_with_mean_gradient(x, weight, padding)
     return gather.embedding(x, weight, padding, sparse)

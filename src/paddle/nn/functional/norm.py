@@ -10,12 +10,20 @@ from paddle.tensor.inplace import into
 from paddlewheel.core.dims import shapes_differ
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import channel_norms
+from paddlewheel.ops import channel_norms, rescaling
 from paddlewheel.ops import normalization as ops
 from paddlewheel.ops.rules import require_choice
 from paddlewheel.ops.views import move_axis
 
-__all__ = ["batch_norm", "group_norm", "instance_norm", "layer_norm", "normalize"]
+__all__ = [
+    "batch_norm",
+    "group_norm",
+    "instance_norm",
+    "layer_norm",
+    "local_response_norm",
+    "normalize",
+    "rms_norm",
+]
 
 
 def channel_layout(data_format: str) -> str:
@@ -64,6 +72,17 @@ def layer_norm(
     return ops.layer_norm(x, weight, bias, epsilon, x.ndim - len(dims))[0]
 
 
+def rms_norm(
+    input: Tensor,
+    normalized_shape: int | Sequence[int],
+    weight: Tensor | None = None,
+    eps: float = 1e-5,
+    name: str | None = None,
+) -> tuple[Tensor, Tensor]:
+    """Divide by the root mean square over the last axes. As in Paddle, its reciprocal is a second result."""
+    return rescaling.rms_norm(input, weight, as_dims(normalized_shape), eps)
+
+
 @also_named(input="x", eps="epsilon")
 def group_norm(
     x: Tensor,
@@ -103,6 +122,19 @@ def instance_norm(
     if channel_layout(data_format) == "NCHW" or x.ndim < 2:
         return channel_norms.instance_norm(x, weight, bias, eps)[0]
     return move_axis(channel_norms.instance_norm(move_axis(x, -1, 1), weight, bias, eps)[0], 1, -1)
+
+
+def local_response_norm(
+    x: Tensor,
+    size: int,
+    alpha: float = 1e-4,
+    beta: float = 0.75,
+    k: float = 1.0,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    """`x / (k + alpha * m) ** beta`, where `m` is the mean square over `size` neighbouring channels."""
+    return rescaling.lrn(x, as_axis(size), k, alpha / max(size, 1), beta, channel_layout(data_format))[0]
 
 
 @also_named(input="x", dim="axis", eps="epsilon")

@@ -11,6 +11,7 @@ from paddle.nn.functional._padding import Padding, Sizes, read_padding
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops import fractional_pooling
 from paddlewheel.ops import pooling as ops
 from paddlewheel.ops.convolution import is_channels_last
 from paddlewheel.ops.rules import require_rank
@@ -26,6 +27,10 @@ __all__ = [
     "avg_pool1d",
     "avg_pool2d",
     "avg_pool3d",
+    "fractional_max_pool2d",
+    "fractional_max_pool3d",
+    "lp_pool1d",
+    "lp_pool2d",
     "max_pool1d",
     "max_pool2d",
     "max_pool3d",
@@ -105,17 +110,59 @@ def _max_pool(
     return _WITH_INDEX[rank](x, size, strides, paddings, False, False, ceil_mode)
 
 
-def _adaptive_pool(
-    rank: int, x: Tensor, output_size: OutputSize, kind: str, data_format: str, return_mask: bool = False
-) -> Maxima:
+def _read_output_size(rank: int, x: Tensor, output_size: OutputSize, data_format: str) -> Dims:
     wanted: Any = output_size
     if isinstance(wanted, list | tuple) and len(wanted) == rank:
         spatial = _spatial_dims(x, rank, data_format)
         wanted = [extent if size is None else size for size, extent in zip(wanted, spatial)]
-    window = per_axis(wanted, rank, "output_size"), (1,) * rank, (0,) * rank
+    return per_axis(wanted, rank, "output_size")
+
+
+def _adaptive_pool(
+    rank: int, x: Tensor, output_size: OutputSize, kind: str, data_format: str, return_mask: bool = False
+) -> Maxima:
+    window = _read_output_size(rank, x, output_size, data_format), (1,) * rank, (0,) * rank
     if return_mask:
         return _WITH_INDEX[rank](x, *window, False, True, False)
     return _pool(x, *window, False, True, data_format, kind, False, True, "EXPLICIT")
+
+
+def _fractional_pool(
+    rank: int,
+    x: Tensor,
+    output_size: OutputSize,
+    kernel_size: Sizes | None,
+    u: float | None,
+    return_mask: bool,
+) -> Maxima:
+    if u is not None and not 0 < u < 1:
+        raise InvalidArgument(f"`random_u` is {u}, but must be between 0 and 1, or None")
+    op = fractional_pooling.fractional_max_pool2d if rank == 2 else fractional_pooling.fractional_max_pool3d
+    size = per_axis(0 if kernel_size is None else kernel_size, rank, "kernel_size")
+    results = op(x, _read_output_size(rank, x, output_size, "NCHW"), size, u or 0.0, return_mask)
+    return results if return_mask else results[0]
+
+
+def _lp_pool(
+    rank: int,
+    x: Tensor,
+    norm_type: float,
+    kernel_size: Sizes,
+    stride: Sizes | None,
+    padding: Padding,
+    ceil_mode: bool,
+    data_format: str,
+) -> Tensor:
+    if isinstance(padding, bool):  # PyTorch has `ceil_mode` in this place
+        padding, ceil_mode = 0, padding
+    size, strides, paddings, algorithm = _read_window(
+        rank, kernel_size, stride, padding, ceil_mode, data_format
+    )
+    channels_last = is_channels_last(data_format, rank)
+    settings = ceil_mode, True, "NHWC" if channels_last else "NCHW", "lp", False, False, algorithm, norm_type
+    if rank == 1:
+        return ops.lp_pool1d(x, size, strides, paddings, settings, 1 if channels_last else 2)
+    return ops.lp_pool2d(x, size, strides, paddings, *settings)
 
 
 def avg_pool1d(
@@ -250,3 +297,57 @@ def adaptive_max_pool3d(
 ) -> Maxima:
     """The maxima of volumes over windows that are chosen to give `output_size`."""
     return _adaptive_pool(3, x, output_size, "max", "NCDHW", return_mask)
+
+
+@also_named(input="x")
+def lp_pool1d(
+    x: Tensor,
+    norm_type: float,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Padding = 0,
+    ceil_mode: bool = False,
+    data_format: str = "NCL",
+    name: str | None = None,
+) -> Tensor:
+    """`sum(x ** norm_type) ** (1 / norm_type)` over each window of sequences."""
+    return _lp_pool(1, x, norm_type, kernel_size, stride, padding, ceil_mode, data_format)
+
+
+@also_named(input="x")
+def lp_pool2d(
+    x: Tensor,
+    norm_type: float,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Padding = 0,
+    ceil_mode: bool = False,
+    data_format: str = "NCHW",
+    name: str | None = None,
+) -> Tensor:
+    """`sum(x ** norm_type) ** (1 / norm_type)` over each window of images."""
+    return _lp_pool(2, x, norm_type, kernel_size, stride, padding, ceil_mode, data_format)
+
+
+def fractional_max_pool2d(
+    x: Tensor,
+    output_size: OutputSize,
+    kernel_size: Sizes | None = None,
+    random_u: float | None = None,
+    return_mask: bool = False,
+    name: str | None = None,
+) -> Maxima:
+    """The maxima of images over windows that `random_u`, or else a draw, places. By default they abut."""
+    return _fractional_pool(2, x, output_size, kernel_size, random_u, return_mask)
+
+
+def fractional_max_pool3d(
+    x: Tensor,
+    output_size: OutputSize,
+    kernel_size: Sizes | None = None,
+    random_u: float | None = None,
+    return_mask: bool = False,
+    name: str | None = None,
+) -> Maxima:
+    """The maxima of volumes over windows that `random_u`, or else a draw, places. By default they abut."""
+    return _fractional_pool(3, x, output_size, kernel_size, random_u, return_mask)

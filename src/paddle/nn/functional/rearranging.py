@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims, per_axis, require_tensors
+from paddle._keywords import also_named
 from paddlewheel.core.dims import Dims, below
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
@@ -23,6 +24,14 @@ __all__ = [
 ]
 
 Sizes = SizeLike | ShapeLike
+singular_keywords = also_named(
+    input="x",
+    output_size="output_sizes",
+    kernel_size="kernel_sizes",
+    stride="strides",
+    padding="paddings",
+    dilation="dilations",
+)
 
 
 def pixel_shuffle(
@@ -75,6 +84,7 @@ def unfold(
     return patches.unfold(x, *_window(kernel_sizes, strides, paddings, dilations))
 
 
+@singular_keywords
 def fold(
     x: Tensor,
     output_sizes: Sizes,

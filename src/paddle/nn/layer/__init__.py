@@ -8,9 +8,13 @@ from paddle.nn.layer.common import *
 from paddle.nn.layer.container import *
 from paddle.nn.layer.conv import *
 from paddle.nn.layer.conv_transpose import *
+from paddle.nn.layer.distance import *
 from paddle.nn.layer.layers import *
 from paddle.nn.layer.loss import *
+from paddle.nn.layer.many_classes import *
+from paddle.nn.layer.margin_loss import *
 from paddle.nn.layer.norm import *
+from paddle.nn.layer.padding import *
 from paddle.nn.layer.pooling import *
 from paddle.nn.layer.rearranging import *
 from paddle.nn.layer.rnn import *

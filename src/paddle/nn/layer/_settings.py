@@ -1,6 +1,9 @@
-"""How layers show their settings."""
+"""How layers show and name their settings."""
 
 from __future__ import annotations
+
+from operator import attrgetter
+from typing import Any
 
 
 def describe(name: str | None = None, /, **settings: object) -> str:
@@ -8,3 +11,8 @@ def describe(name: str | None = None, /, **settings: object) -> str:
     if name:
         settings["name"] = name
     return ", ".join(f"{key}={value}" for key, value in settings.items())
+
+
+def alias(setting: str) -> Any:
+    """A property that is another name for the attribute `setting`."""
+    return property(attrgetter(setting), lambda layer, value: setattr(layer, setting, value))

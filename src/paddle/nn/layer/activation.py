@@ -8,8 +8,9 @@ from paddle._keywords import also_named
 from paddle.base.param_attr import ParamAttrLike
 from paddle.nn import functional as F
 from paddle.nn.initializer import Constant
-from paddle.nn.layer._settings import describe
+from paddle.nn.layer._settings import alias, describe
 from paddle.nn.layer.layers import Layer
+from paddle.nn.layer.norm import require_ranks
 from paddlewheel.core.dtypes import default_float
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.activation import SELU_ALPHA, SELU_SCALE
@@ -30,11 +31,13 @@ __all__ = [
     "Maxout",
     "Mish",
     "PReLU",
+    "RReLU",
     "ReLU",
     "ReLU6",
     "Sigmoid",
     "Silu",
     "Softmax",
+    "Softmax2D",
     "Softplus",
     "Softshrink",
     "Softsign",
@@ -106,6 +109,22 @@ class PReLU(_Activation):
 
     def forward(self, x: Tensor) -> Tensor:
         return F.prelu(x, self._weight, self._data_format)
+
+
+class RReLU(_Activation):
+    """Applies `functional.rrelu`, according to the layer's mode."""
+
+    def __init__(self, lower: float = 1 / 8, upper: float = 1 / 3, name: str | None = None) -> None:
+        super().__init__(name)
+        self._lower, self._upper = lower, upper
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.rrelu(x, self._lower, self._upper, self.training)
+
+    def extra_repr(self) -> str:
+        return describe(
+            self._name, lower=self._lower, upper=self._upper, training=self.training, dtype=self._dtype
+        )
 
 
 class ThresholdedReLU(_Activation):
@@ -252,12 +271,14 @@ class Hardshrink(_Activation):
     """Applies `functional.hardshrink`."""
 
     _shown = ("threshold",)
+    lambd = alias("_threshold")
 
     @also_named(lambd="threshold")
     def __init__(self, threshold: float = 0.5, name: str | None = None) -> None:
         super().__init__(name)
         self._threshold = threshold
 
+    @also_named(input="x")
     def forward(self, x: Tensor) -> Tensor:
         return F.hardshrink(x, self._threshold)
 
@@ -266,12 +287,14 @@ class Softshrink(_Activation):
     """Applies `functional.softshrink`."""
 
     _shown = ("threshold",)
+    lambd = alias("_threshold")
 
     @also_named(lambd="threshold")
     def __init__(self, threshold: float = 0.5, name: str | None = None) -> None:
         super().__init__(name)
         self._threshold = threshold
 
+    @also_named(input="x")
     def forward(self, x: Tensor) -> Tensor:
         return F.softshrink(x, self._threshold)
 
@@ -307,12 +330,14 @@ class GLU(_Activation):
     """Applies `functional.glu`."""
 
     _shown = ("axis",)
+    dim = alias("_axis")
 
     @also_named(dim="axis")
     def __init__(self, axis: int = -1, name: str | None = None) -> None:
         super().__init__(name)
         self._axis = axis
 
+    @also_named(input="x")
     def forward(self, x: Tensor) -> Tensor:
         return F.glu(x, self._axis)
 
@@ -341,6 +366,14 @@ class Softmax(_Activation):
 
     def forward(self, x: Tensor) -> Tensor:
         return F.softmax(x, self._axis)
+
+
+class Softmax2D(_Activation):
+    """Applies `functional.softmax` to the channels of images, with or without a batch axis."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        require_ranks(self, x, (3, 4))
+        return F.softmax(x, -3)
 
 
 class LogSoftmax(_Activation):

@@ -1,9 +1,9 @@
-"""Linear maps, dropout, padding and embeddings, as layers."""
+"""Linear maps, dropout, reshaping and embeddings, as layers."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 from paddle._arguments import DTypeLike, ShapeLike
 from paddle._keywords import also_named
@@ -12,8 +12,9 @@ from paddle.base.parameter import EagerParamBase
 from paddle.device import PlaceLike
 from paddle.nn import functional as F
 from paddle.nn.functional.input import padding_row
-from paddle.nn.layer._settings import describe
+from paddle.nn.layer._settings import alias, describe
 from paddle.nn.layer.layers import Layer
+from paddle.tensor.manipulation import unflatten
 from paddlewheel.core.context import context
 from paddlewheel.core.dtypes import default_float
 from paddlewheel.core.errors import InvalidArgument
@@ -21,16 +22,17 @@ from paddlewheel.core.tensor import Tensor, is_symbolic
 from paddlewheel.ops.manipulation import flatten
 
 __all__ = [
+    "AlphaDropout",
+    "Bilinear",
     "Dropout",
     "Dropout2D",
     "Dropout3D",
     "Embedding",
+    "FeatureAlphaDropout",
     "Flatten",
     "Identity",
     "Linear",
-    "Pad1D",
-    "Pad2D",
-    "Pad3D",
+    "Unflatten",
 ]
 
 
@@ -68,6 +70,32 @@ class Linear(Layer):
         return describe(self.name, in_features=inputs, out_features=outputs, dtype=self.weight.dtype.label)
 
 
+class Bilinear(Layer):
+    """Applies `functional.bilinear`, with a learned weight and bias."""
+
+    def __init__(
+        self,
+        in1_features: int,
+        in2_features: int,
+        out_features: int,
+        weight_attr: ParamAttrLike = None,
+        bias_attr: ParamAttrLike = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(dtype=default_float().label)
+        self._name = name
+        self.weight = self.create_parameter([out_features, in1_features, in2_features], weight_attr)
+        self.bias = self.create_parameter([1, out_features], bias_attr, is_bias=True)
+
+    def forward(self, x1: Tensor, x2: Tensor) -> Tensor:
+        return F.bilinear(x1, x2, self.weight, self.bias)
+
+    def extra_repr(self) -> str:
+        outputs, first, second = self.weight.dims
+        sizes = {"in1_features": first, "in2_features": second, "out_features": outputs}
+        return describe(self._name, **sizes, dtype=self.weight.dtype.label)
+
+
 class Flatten(Layer):
     """Merges the axes from `start_axis` to `stop_axis`, both included."""
 
@@ -77,6 +105,20 @@ class Flatten(Layer):
 
     def forward(self, input: Tensor) -> Tensor:
         return flatten(input, self.start_axis, self.stop_axis)
+
+
+class Unflatten(Layer):
+    """Splits `axis` into axes of `shape`."""
+
+    def __init__(self, axis: int, shape: ShapeLike, name: str | None = None) -> None:
+        super().__init__()
+        self.axis, self.shape, self.name = axis, shape, name
+
+    def forward(self, input: Tensor) -> Tensor:
+        return unflatten(input, self.axis, self.shape)
+
+    def extra_repr(self) -> str:
+        return describe(self.name, axis=self.axis, shape=self.shape)
 
 
 class Dropout(Layer):
@@ -126,75 +168,33 @@ class Dropout3D(_ChannelDropout):
         return F.dropout3d(input, self.p, self.training, self.data_format)
 
 
-class _Pad(Layer):
-    _rank: ClassVar[int]
-
-    def __init__(
-        self, padding: int | ShapeLike, mode: str, value: float, data_format: str, name: str | None
-    ) -> None:
+class _AlphaDropout(Layer):
+    def __init__(self, p: float = 0.5, name: str | None = None) -> None:
         super().__init__()
-        self.padding = [padding] * (2 * self._rank) if isinstance(padding, int) else padding
-        self._mode, self.value, self._data_format, self._name = mode, value, data_format, name
-
-    def forward(self, x: Tensor) -> Tensor:
-        return F.pad(x, self.padding, self._mode, self.value, self._data_format)
+        self.p, self.name = p, name
 
     def extra_repr(self) -> str:
-        return describe(
-            self._name, padding=self.padding, mode=self._mode, value=self.value, data_format=self._data_format
-        )
+        return describe(self.name, p=self.p)
 
 
-class Pad1D(_Pad):
-    """Applies `functional.pad` to sequences."""
+class AlphaDropout(_AlphaDropout):
+    """Applies `functional.alpha_dropout` in training mode."""
 
-    _rank = 1
-
-    def __init__(
-        self,
-        padding: int | ShapeLike,
-        mode: str = "constant",
-        value: float = 0.0,
-        data_format: str = "NCL",
-        name: str | None = None,
-    ) -> None:
-        super().__init__(padding, mode, value, data_format, name)
+    def forward(self, input: Tensor) -> Tensor:
+        return F.alpha_dropout(input, self.p, self.training)
 
 
-class Pad2D(_Pad):
-    """Applies `functional.pad` to images."""
+class FeatureAlphaDropout(_AlphaDropout):
+    """Applies `functional.feature_alpha_dropout` in training mode."""
 
-    _rank = 2
-
-    def __init__(
-        self,
-        padding: int | ShapeLike,
-        mode: str = "constant",
-        value: float = 0.0,
-        data_format: str = "NCHW",
-        name: str | None = None,
-    ) -> None:
-        super().__init__(padding, mode, value, data_format, name)
-
-
-class Pad3D(_Pad):
-    """Applies `functional.pad` to volumes."""
-
-    _rank = 3
-
-    def __init__(
-        self,
-        padding: int | ShapeLike,
-        mode: str = "constant",
-        value: float = 0.0,
-        data_format: str = "NCDHW",
-        name: str | None = None,
-    ) -> None:
-        super().__init__(padding, mode, value, data_format, name)
+    def forward(self, input: Tensor) -> Tensor:
+        return F.feature_alpha_dropout(input, self.p, self.training)
 
 
 class Embedding(Layer):
     """Applies `functional.embedding`, with a learned table or with `_weight`."""
+
+    padding_idx = alias("_padding_idx")
 
     def __init__(
         self,

@@ -6,6 +6,7 @@ import operator
 from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
 from typing import Any, Self
 
+from paddle._keywords import also_named
 from paddle.base.parameter import EagerParamBase
 from paddle.nn.layer.layers import Layer
 from paddlewheel.core.errors import InvalidType
@@ -111,6 +112,7 @@ class Sequential(_LayerSequence):
 class LayerList(_LayerSequence):
     """A list whose layers are registered."""
 
+    @also_named(modules="sublayers")
     def __init__(self, sublayers: Iterable[Layer] | None = None) -> None:
         super().__init__()
         self.extend(() if sublayers is None else sublayers)
@@ -150,6 +152,7 @@ class LayerList(_LayerSequence):
 class LayerDict(Layer):
     """An ordered dict whose layers are registered."""
 
+    @also_named(modules="sublayers")
     def __init__(self, sublayers: Any = None) -> None:
         super().__init__()
         self.update(() if sublayers is None else sublayers)
@@ -244,6 +247,14 @@ class ParameterDict(Layer):
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._parameters)
+
+    def keys(self) -> KeysView[str]:
+        """The names."""
+        return self._parameters.data.keys()
+
+    def values(self) -> ValuesView[Any]:
+        """The parameters."""
+        return self._parameters.data.values()
 
     def items(self) -> ItemsView[str, Any]:
         """The names with their parameters."""

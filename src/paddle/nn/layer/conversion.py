@@ -42,6 +42,14 @@ class LayerConversion(LayerTree):
         """This layer, whose tensors are on the CPU."""
         return self.to("cpu")
 
+    def cuda(self, device: int | None = None) -> Self:
+        """Fails, as `to` does for any device but the CPU."""
+        return self.to(f"gpu:{device or 0}")
+
+    def xpu(self, device: int | None = None) -> Self:
+        """Fails, as `to` does for any device but the CPU."""
+        return self.to(f"xpu:{device or 0}")
+
     def astype(self, dtype: DTypeLike | None = None) -> Self:
         """Convert the float parameters and buffers to `dtype`. Indices and masks stay as they are."""
         target = as_dtype(dtype)

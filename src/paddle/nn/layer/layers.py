@@ -14,6 +14,7 @@ from paddle.base.param_attr import ParamAttrLike
 from paddle.base.parameter import parameter_of
 from paddle.device import PlaceLike, as_place
 from paddle.nn.initializer import Initializer
+from paddle.nn.layer._settings import alias
 from paddle.nn.layer.conversion import LayerConversion
 from paddle.nn.layer.members import Hook, HookRemoveHelper, Hooks
 from paddle.nn.layer.state import LayerState
@@ -31,6 +32,9 @@ _WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])")
 
 class Layer(LayerState, LayerConversion):
     """A function with parameters. Subclasses create them in `__init__`, and define `forward`."""
+
+    _modules = alias("_sub_layers")
+    _non_persistent_buffers_set = alias("_non_persistable_buffer_names_set")
 
     def __init__(self, name_scope: str | None = None, dtype: DTypeLike = "float32") -> None:
         super().__init__()
@@ -164,6 +168,9 @@ class Layer(LayerState, LayerConversion):
         """Set the gradients of all parameters to None, or to zero."""
         self.clear_gradients(not set_to_none)
 
+    def _get_name(self) -> str:
+        return type(self).__name__
+
     def extra_repr(self) -> str:
         """The settings that `repr` shows."""
         return ""
@@ -171,7 +178,7 @@ class Layer(LayerState, LayerConversion):
     def __repr__(self) -> str:
         lines = self.extra_repr().splitlines()
         if len(lines) <= 1 and not self._sub_layers:
-            return f"{type(self).__name__}({''.join(lines)})"
+            return f"{self._get_name()}({''.join(lines)})"
         lines += [f"({name}): {layer!r}" for name, layer in self._sub_layers.items()]
         body = "\n".join(lines).replace("\n", "\n  ")
-        return f"{type(self).__name__}(\n  {body}\n)"
+        return f"{self._get_name()}(\n  {body}\n)"

@@ -11,15 +11,25 @@ from paddle._keywords import also_named
 from paddle.base.param_attr import ParamAttr, ParamAttrLike
 from paddle.device import PlaceLike
 from paddle.nn import functional as F
-from paddle.nn.initializer import Constant
+from paddle.nn.initializer import Constant, Normal
 from paddle.nn.layer._settings import describe
 from paddle.nn.layer.layers import Layer
 from paddlewheel.core.dtypes import as_dtype, default_float
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.rules import require_choice
+from paddlewheel.ops.rescaling import spectral_norm
+from paddlewheel.ops.rules import require_choice, wrap_axis
 
-__all__ = ["BatchNorm", "BatchNorm1D", "BatchNorm2D", "BatchNorm3D", "LayerNorm"]
+__all__ = [
+    "BatchNorm",
+    "BatchNorm1D",
+    "BatchNorm2D",
+    "BatchNorm3D",
+    "LayerNorm",
+    "LocalResponseNorm",
+    "SpectralNorm",
+    "SyncBatchNorm",
+]
 
 
 def require_ranks(layer: Layer, input: Tensor, ranks: Sequence[int]) -> None:
@@ -178,6 +188,43 @@ class BatchNorm3D(_BatchNormBase):
         )
 
 
+class SyncBatchNorm(_BatchNormBase):
+    """Batch normalisation over the batches of all processes, of which there is one."""
+
+    _ranks = (2, 3, 4, 5)
+    _formats = ("NC", "NCL", "NCHW", "NCDHW", "NLC", "NHWC", "NDHWC")
+
+    def __init__(
+        self,
+        num_features: int,
+        momentum: float = 0.9,
+        epsilon: float = 1e-5,
+        weight_attr: ParamAttrLike = None,
+        bias_attr: ParamAttrLike = None,
+        data_format: str = "NCHW",
+        name: str | None = None,
+    ) -> None:
+        super().__init__(num_features, momentum, epsilon, weight_attr, bias_attr, data_format, None, name)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(x)
+
+    @classmethod
+    def convert_sync_batchnorm(cls, layer: Layer) -> Layer:
+        """`layer`, with each 1-, 2- or 3-D batch norm replaced by one of these that has the same tensors."""
+        if isinstance(layer, _BatchNormBase) and not isinstance(layer, cls):
+            converted = cls(
+                layer._num_features, layer._momentum, layer._epsilon, data_format=layer._data_format
+            )
+            for kept in ("weight", "bias", "_mean", "_variance", "_use_global_stats", "_name", "training"):
+                setattr(converted, kept, getattr(layer, kept))
+            converted._sub_layers.update(layer._sub_layers)
+            layer = converted
+        for name, child in list(layer._sub_layers.items()):
+            layer.add_sublayer(name, None if child is None else cls.convert_sync_batchnorm(child))
+        return layer
+
+
 class LayerNorm(Layer):
     """Applies `functional.layer_norm`, with a learned scale and bias, which are flat as in Paddle."""
 
@@ -209,3 +256,56 @@ class LayerNorm(Layer):
 
     def extra_repr(self) -> str:
         return describe(normalized_shape=self._normalized_shape, epsilon=self._epsilon)
+
+
+class LocalResponseNorm(Layer):
+    """Applies `functional.local_response_norm`."""
+
+    def __init__(
+        self,
+        size: int,
+        alpha: float = 1e-4,
+        beta: float = 0.75,
+        k: float = 1.0,
+        data_format: str = "NCHW",
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.size, self.alpha, self.beta, self.k = size, alpha, beta, k
+        self.data_format, self.name = data_format, name
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.local_response_norm(input, self.size, self.alpha, self.beta, self.k, self.data_format)
+
+    def extra_repr(self) -> str:
+        layout = {} if self.data_format == "NCHW" else {"data_format": self.data_format}
+        return describe(self.name, size=self.size, alpha=self.alpha, beta=self.beta, k=self.k, **layout)
+
+
+class SpectralNorm(Layer):
+    """Divides a weight by an estimate of its largest singular value.
+
+    As in Paddle, every call starts its `power_iters` steps from the same two random vectors.
+    """
+
+    def __init__(
+        self,
+        weight_shape: Sequence[int],
+        dim: int = 0,
+        power_iters: int = 1,
+        eps: float = 1e-12,
+        dtype: DTypeLike = "float32",
+    ) -> None:
+        super().__init__(dtype=dtype)
+        self._dim, self._power_iters, self._eps = dim, power_iters, eps
+        others = list(weight_shape)
+        if min(others, default=0) < 1:
+            raise InvalidArgument(f"`weight_shape` is {others}, but needs positive sizes", "SpectralNorm")
+        rows = others.pop(wrap_axis(dim, len(others)))
+        self.weight_u, self.weight_v = (
+            self.create_parameter([size], ParamAttr(initializer=Normal(), trainable=False))
+            for size in (rows, math.prod(others))
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return spectral_norm(x, self.weight_u, self.weight_v, self._dim, self._power_iters, self._eps)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import ClassVar
 
+from paddle._keywords import also_named
 from paddle.nn import functional as F
-from paddle.nn.functional.rearranging import Sizes
-from paddle.nn.layer._settings import describe
+from paddle.nn.functional.rearranging import Sizes, singular_keywords
+from paddle.nn.layer._settings import alias, describe
 from paddle.nn.layer.layers import Layer
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.rules import require_choice
@@ -95,6 +96,10 @@ class Unfold(_Windowed):
 class Fold(_Windowed):
     """Applies `functional.fold`."""
 
+    output_size, kernel_size = alias("output_sizes"), alias("kernel_sizes")
+    dilation, padding, stride = alias("dilations"), alias("paddings"), alias("strides")
+
+    @singular_keywords
     def __init__(
         self,
         output_sizes: Sizes,
@@ -129,9 +134,11 @@ class _MaxUnPool(Layer):
         self.ksize, self.stride, self.padding = kernel_size, stride, padding
         self.data_format, self.output_size, self.name = data_format, output_size, name
 
-    def forward(self, x: Tensor, indices: Tensor) -> Tensor:
+    @also_named(input="x")
+    def forward(self, x: Tensor, indices: Tensor, output_size: Sizes | None = None) -> Tensor:
+        size = self.output_size if output_size is None else output_size
         window = self.ksize, self.stride, self.padding
-        return type(self)._function(x, indices, *window, self.data_format, self.output_size)
+        return type(self)._function(x, indices, *window, self.data_format, size)
 
     def extra_repr(self) -> str:
         return describe(output_size=self.output_size)

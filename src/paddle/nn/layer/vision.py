@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from paddle._arguments import ShapeLike, SizeLike
+from paddle._keywords import also_named
 from paddle.nn.functional.vision import ScaleLike, interpolate
 from paddle.nn.layer._settings import describe
 from paddle.nn.layer.layers import Layer
@@ -30,6 +31,7 @@ class Upsample(Layer):
         self.mode, self.align_corners, self.align_mode = mode, align_corners, align_mode
         self.data_format, self.name = data_format, name
 
+    @also_named(input="x")
     def forward(self, x: Tensor) -> Tensor:
         method = self.mode, self.align_corners, self.align_mode
         return interpolate(

@@ -1,0 +1,30 @@
+"""How far apart vectors are."""
+
+from __future__ import annotations
+
+from paddle._arguments import as_axis, require_tensors
+from paddle._keywords import also_named
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops import norms, rescaling
+
+__all__ = ["cosine_similarity", "pairwise_distance"]
+
+
+@also_named(dim="axis")
+def cosine_similarity(x1: Tensor, x2: Tensor, axis: int = 1, eps: float = 1e-8) -> Tensor:
+    """The dot product along `axis` over the product of the lengths, or over `eps` where that is larger."""
+    return rescaling.cosine_similarity(x1, x2, as_axis(axis), eps)
+
+
+@also_named(x1="x", x2="y", eps="epsilon")
+def pairwise_distance(
+    x: Tensor,
+    y: Tensor,
+    p: float = 2.0,
+    epsilon: float = 1e-6,
+    keepdim: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """The `p`-norm of `x - y + epsilon` along the last axis."""
+    require_tensors("pairwise_distance", x=x, y=y)
+    return norms.p_norm(x - y + epsilon, float(p), -1, 0.0, keepdim)

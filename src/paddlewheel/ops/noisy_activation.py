@@ -1,0 +1,49 @@
+"""Activations that draw random numbers. They are inline, so that a gradient sees the draw that was made."""
+
+from __future__ import annotations
+
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.op import composite
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.activation import OF_FLOATS, SELU_ALPHA, SELU_SCALE, softmax
+from paddlewheel.ops.arithmetic import maximum
+from paddlewheel.ops.creation import full, positions
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.random import uniform
+from paddlewheel.ops.rules import as_type, wrap_axis
+from paddlewheel.ops.search import argmax
+from paddlewheel.ops.transcendental import log
+from paddlewheel.ops.views import detach
+
+
+@composite(inline=True, **OF_FLOATS)
+def rrelu(
+    x: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, is_test: bool = False
+) -> tuple[Tensor, Tensor]:
+    """The output, and the slope that each element met."""
+    if not 0 <= lower <= upper <= 1:
+        raise InvalidArgument(f"needs 0 <= `lower` <= `upper` <= 1, but got {lower} and {upper}")
+    share = full((), 0.5, x.dtype) if is_test else uniform(x.dims, x.dtype, 0.0, 1.0)
+    slopes = where(x < 0, lower + share * (upper - lower), 1)
+    return where(slopes == 0, 0, x * slopes), slopes
+
+
+@composite(inline=True, **OF_FLOATS)
+def gumbel_softmax(x: Tensor, temperature: float = 1.0, hard: bool = False, axis: int = -1) -> Tensor:
+    if not temperature > 0:
+        raise InvalidArgument(f"`temperature` is {temperature}, but must be positive")
+    unit = maximum(uniform(x.dims, x.dtype, 0.0, 1.0), 1e-20)
+    soft = softmax((x - log(-log(unit))) / temperature, axis)
+    if not hard or not x.ndim or 0 in x.dims:
+        return soft
+    is_chosen = positions(x.dims, wrap_axis(axis, x.ndim)) == argmax(soft, axis, True)
+    return as_type(is_chosen, x.dtype) + (soft - detach(soft))
+
+
+@composite(inline=True, **OF_FLOATS)
+def alpha_dropout(x: Tensor, p: float, drawn_axes: int) -> Tensor:
+    """There is one draw for each position on the first `drawn_axes`."""
+    saturation = -SELU_SCALE * SELU_ALPHA
+    draws = uniform((*x.dims[:drawn_axes], *(1,) * (x.ndim - drawn_axes)), x.dtype, 0.0, 1.0)
+    variance = (1 - p) * (1 + p * saturation**2)
+    return (where(draws < p, saturation, x) - p * saturation) * (variance**-0.5 if variance else 1)

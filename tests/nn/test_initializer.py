@@ -93,3 +93,32 @@ def test_static_parameters_are_filled_by_the_startup_program():
             assert [y.tolist() for y in executor.run(main, fetch_list=outputs)] == [[[2, 2]], [[3, 4]]]
     finally:
         paddle.disable_static()
+
+
+@pytest.mark.parametrize("shape", [(5, 3), (3, 2, 4)])
+def test_orthogonal(shape):
+    matrix = nn.init.orthogonal_(paddle.empty(shape), 2).numpy().reshape(shape[0], -1)
+    np.testing.assert_allclose(np.linalg.svdvals(matrix), 2, 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "args", "mean", "std"),
+    [
+        ("constant_", (3,), 3, 0),
+        ("zeros_", (), 0, 0),
+        ("ones_", (), 1, 0),
+        ("eye_", (), 0.005, 0.0705),
+        ("uniform_", (1, 4), 2.5, 0.75**0.5),
+        ("normal_", (1, 2), 1, 2),
+        ("trunc_normal_", (0, 1, 0, 9), 0.798, 0.603),
+        ("xavier_uniform_", (3, 8, 10), 0, 1),
+        ("xavier_normal_", (150**0.5,), 0, 1),
+        ("kaiming_uniform_", (1,), 0, 0.1),
+        ("kaiming_normal_", (0, "fan_out"), 0, 0.1),
+    ],
+)
+def test_init_functions(name, args, mean, std):
+    paddle.seed(0)
+    weight = paddle.create_parameter([100, 200], "float32")
+    assert getattr(nn.init, name)(weight, *args) is weight
+    assert (weight.numpy().mean(), weight.numpy().std()) == pytest.approx((mean, std), abs=0.03 * std)

@@ -19,7 +19,7 @@ from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.gather import checked_index
 from paddlewheel.ops.reduction import mean, reduce_sum, sum
 from paddlewheel.ops.rules import REAL, as_type, require_choice, require_kind, with_size, wrap_axis
-from paddlewheel.ops.transcendental import exp, log, log1p
+from paddlewheel.ops.transcendental import exp, log, log1p, sigmoid
 from paddlewheel.ops.views import detach, regroup
 
 Pair = tuple[Tensor, Tensor]
@@ -40,10 +40,10 @@ def reduced(loss: Tensor, reduction: str, weights: Tensor | None = None) -> Tens
     return sum(loss) / where(total == 0, 1, total)
 
 
-def _alike(label: Tensor, input: Tensor) -> Tensor:
+def alike(label: Tensor, input: Tensor, name: str = "label") -> Tensor:
     """`label`, which must have the shape of `input`, in its dtype."""
     if shapes_differ(label.dims, input.dims):
-        raise InvalidArgument(f"`label` has shape {list(label.dims)}, but the input has {list(input.dims)}")
+        raise InvalidArgument(f"`{name}` has shape {list(label.dims)}, but the input has {list(input.dims)}")
     return as_type(label, input.dtype)
 
 
@@ -58,7 +58,7 @@ def _class_axis(input: Tensor, axis: int) -> int:
     return wrap_axis(axis, input.ndim)
 
 
-def _as_column(label: Tensor, input: Tensor, axis: int) -> Tensor:
+def class_column(label: Tensor, input: Tensor, axis: int) -> Tensor:
     """Class labels with size 1 on the axis of classes, which they may have lacked."""
     column, flat = with_size(input.dims, axis, 1), (*input.dims[:axis], *input.dims[axis + 1 :])
     if shapes_differ(label.dims, column) and shapes_differ(label.dims, flat):
@@ -72,13 +72,13 @@ def _as_column(label: Tensor, input: Tensor, axis: int) -> Tensor:
 
 def _chosen(label: Tensor, input: Tensor, axis: int, ignore_index: int) -> Pair:
     """Where `input` holds the labelled class, and which samples count at all."""
-    label = _as_column(label, input, axis)
+    label = class_column(label, input, axis)
     counts = label != ignore_index
     checked = checked_index(where(counts, label, 0), input.dims[axis])
     return (positions(input.dims, axis) == checked) & counts, counts
 
 
-def _per_class(weight: Tensor, input: Tensor, axis: int) -> Tensor:
+def per_class(weight: Tensor, input: Tensor, axis: int) -> Tensor:
     classes = input.dims[axis]
     if differ(product(weight.dims), classes):
         raise InvalidArgument(f"`weight` has shape {list(weight.dims)}, but the input has {classes} classes")
@@ -101,7 +101,7 @@ def cross_entropy_with_softmax(
 ) -> Pair:
     """The probabilities, and the loss with size 1 on `axis`. It is stable in either mode."""
     axis = _class_axis(input, axis)
-    target = _alike(label, input) if soft_label else _chosen(label, input, axis, ignore_index)[0]
+    target = alike(label, input) if soft_label else _chosen(label, input, axis, ignore_index)[0]
     if use_softmax:
         logarithms = log_softmax(input, axis)
     else:  # a class that is neither wanted nor predicted must not put 0 / 0 in the gradient
@@ -133,7 +133,7 @@ def cross_entropy(
     counts: Any = 1
     weights = None
     if soft_label:
-        target = _alike(label, input)
+        target = alike(label, input)
     else:
         chosen, counted = _chosen(label, input, axis, ignore_index)
         target, counts = as_type(chosen, input.dtype), as_type(counted, input.dtype)
@@ -142,10 +142,10 @@ def cross_entropy(
     if label_smoothing:
         target = target * (1 - label_smoothing) + label_smoothing * counts / classes
     is_soft = soft_label or label_smoothing > 0
-    given = target if is_soft else _as_column(label, input, axis)
+    given = target if is_soft else class_column(label, input, axis)
     _, loss = cross_entropy_with_softmax(input, given, is_soft, use_softmax, True, ignore_index, axis)
     if weight is not None:
-        weights = reduce_sum(target * _per_class(weight, input, axis), (axis,))
+        weights = reduce_sum(target * per_class(weight, input, axis), (axis,))
         loss = loss * weights
     if reduction == "none" and not is_soft:
         return regroup(loss, label.dims)
@@ -163,7 +163,7 @@ def nll_loss(
         )
     chosen, counts = _chosen(label, input, 1, ignore_index)
     weights = (
-        as_type(counts, input.dtype) if weight is None else _pick(_per_class(weight, input, 1), chosen, 1)
+        as_type(counts, input.dtype) if weight is None else _pick(per_class(weight, input, 1), chosen, 1)
     )
     loss = regroup((0 - _pick(input, chosen, 1)) * weights, (input.dims[0], *input.dims[2:]))
     return reduced(loss, reduction, weights), detach(sum(weights))
@@ -184,7 +184,7 @@ def huber_loss(input: Tensor, label: Tensor, delta: float) -> Pair:
     """The loss, and `label - input`."""
     if delta < 0:
         raise InvalidArgument(f"`delta` is {delta}, but must be at least 0")
-    residual = _alike(label, input) - input
+    residual = alike(label, input) - input
     far = abs(residual) > delta
     near = where(far, 0, residual)
     return where(far, delta * (abs(residual) - 0.5 * delta), 0.5 * near * near), residual
@@ -210,7 +210,7 @@ def _log_odds_terms(probability: Tensor) -> Pair:
 
 @composite(**OF_FLOATS)
 def bce_loss(input: Tensor, label: Tensor) -> Tensor:
-    label = _alike(label, input)
+    label = alike(label, input)
     yes, no = _log_odds_terms(checked_probability(input))
     return (label - 1) * no - label * yes
 
@@ -223,6 +223,12 @@ def _(g: Tensor, out: Tensor, input: Tensor, label: Tensor) -> Pair:
 
 
 @composite(**OF_FLOATS)
+def log_loss(input: Tensor, label: Tensor, epsilon: float) -> Tensor:
+    label = alike(label, input)
+    return (label - 1) * log(1 - input + epsilon) - label * log(input + epsilon)
+
+
+@composite(**OF_FLOATS)
 def sigmoid_cross_entropy_with_logits(
     x: Tensor,
     label: Tensor,
@@ -230,7 +236,7 @@ def sigmoid_cross_entropy_with_logits(
     normalize: bool = False,
     ignore_index: int = -100,
 ) -> Tensor:
-    label = _alike(label, x)
+    label = alike(label, x)
     positive = label if pos_weight is None else label * as_type(pos_weight, x.dtype)
     counts = label != ignore_index
     loss = where(counts, 0 - _times_log(positive, logsigmoid(x)) - _times_log(1 - label, logsigmoid(-x)), 0)
@@ -240,8 +246,25 @@ def sigmoid_cross_entropy_with_logits(
 @composite(**OF_FLOATS)
 def kldiv_loss(x: Tensor, label: Tensor, reduction: str = "mean", log_target: bool = False) -> Tensor:
     require_choice(reduction, (*REDUCTIONS, "batchmean"), "reduction")
-    label = _alike(label, x)
+    label = alike(label, x)
     absent = label == -np.inf if log_target else label <= 0
     logarithm = where(absent, 0, label) if log_target else log(where(absent, 1, label))
     loss = where(absent, 0, (exp(label) if log_target else label) * where(absent, 0, logarithm - x))
     return sum(loss) / product(x.dims[:1]) if reduction == "batchmean" else reduced(loss, reduction)
+
+
+@composite(inline=True, **OF_FLOATS)
+def sigmoid_focal_loss(
+    logit: Tensor, label: Tensor, normalizer: Tensor | None, alpha: float, gamma: float, reduction: str
+) -> Tensor:
+    label = alike(label, logit)
+    missed = label * sigmoid(-logit) + (1 - label) * sigmoid(logit)
+    # A power below 1 has an infinite slope at 0.
+    focus = where(missed > 0, where(missed > 0, missed, 1) ** gamma, 0) if gamma else 1
+    balance = alpha * label + (1 - alpha) * (1 - label)
+    loss = balance * focus * sigmoid_cross_entropy_with_logits(logit, label)
+    if normalizer is not None:
+        if differ(product(normalizer.dims), 1):
+            raise InvalidArgument(f"`normalizer` has shape {list(normalizer.dims)}, but must be one number")
+        loss = loss / regroup(as_type(normalizer, logit.dtype), ())
+    return reduced(loss, reduction)

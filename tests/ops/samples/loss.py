@@ -100,3 +100,13 @@ sample(
     "kldiv_loss", lambda x, y, *_: special.rel_entr(np.exp(y), np.exp(x)), LOGITS, np.log(SOFT), "none", True
 )
 sample("kldiv_loss", lambda x, y, _: special.rel_entr(y, np.exp(x)).mean(), LOGITS, ONE_HOT, "mean", order=0)
+
+sample("log_loss", lambda p, y, e: -y * np.log(p + e) - (1 - y) * np.log(1 - p + e), SOFT, ONE_HOT, 0.25)
+
+
+def focal(x, y, normalizer, alpha, gamma, _):
+    p = special.expit(x)
+    return (-y * alpha * (1 - p) ** gamma * np.log(p) - (1 - y) * (1 - alpha) * p**gamma * np.log1p(-p)) / 2
+
+
+sample("sigmoid_focal_loss", focal, LOGITS, ONE_HOT.astype("int64"), np.array([2]), 0.25, 1.5, "none")

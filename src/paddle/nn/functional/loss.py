@@ -2,21 +2,39 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
-from paddle._arguments import as_axis
+from paddle._arguments import as_axis, require_tensors
 from paddle._keywords import also_named
+from paddlewheel.core.dims import broadcast, shapes_differ
+from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import loss as ops
+from paddlewheel.ops.arithmetic import clip, square
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.gather import as_index, one_hot
+from paddlewheel.ops.logic import checked
+from paddlewheel.ops.manipulation import squeeze, unsqueeze
+from paddlewheel.ops.reduction import mean, sum
+from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.transcendental import exp, log
+from paddlewheel.ops.views import detach
 
 __all__ = [
     "binary_cross_entropy",
     "binary_cross_entropy_with_logits",
     "cross_entropy",
+    "dice_loss",
+    "gaussian_nll_loss",
     "kl_div",
     "l1_loss",
+    "log_loss",
     "mse_loss",
+    "multi_label_soft_margin_loss",
     "nll_loss",
+    "poisson_nll_loss",
+    "sigmoid_focal_loss",
     "smooth_l1_loss",
     "softmax_with_cross_entropy",
     "square_error_cost",
@@ -134,3 +152,96 @@ def kl_div(
 ) -> Tensor:
     """Kullback-Leibler divergence of log-probabilities from `label`. "batchmean" is the mean over samples."""
     return ops.kldiv_loss(input, label, reduction, log_target)
+
+
+def log_loss(input: Tensor, label: Tensor, epsilon: float = 1e-4, name: str | None = None) -> Tensor:
+    """Each element's binary cross-entropy, with `epsilon` added to the probabilities."""
+    return ops.log_loss(input, label, float(epsilon))
+
+
+def sigmoid_focal_loss(
+    logit: Tensor,
+    label: Tensor,
+    normalizer: Tensor | None = None,
+    alpha: float = 0.25,
+    gamma: float = 2.0,
+    reduction: str = "sum",
+    name: str | None = None,
+) -> Tensor:
+    """Binary cross-entropy times `(1 - p) ** gamma`, where `p` is the probability of the right answer.
+
+    Positives weigh `alpha` and negatives `1 - alpha` (Lin et al., 2017).
+    """
+    return ops.sigmoid_focal_loss(logit, label, normalizer, float(alpha), float(gamma), reduction)
+
+
+def multi_label_soft_margin_loss(
+    input: Tensor,
+    label: Tensor,
+    weight: Tensor | None = None,
+    reduction: str = "mean",
+    name: str | None = None,
+) -> Tensor:
+    """`binary_cross_entropy_with_logits`, averaged over the last axis."""
+    return ops.reduced(mean(binary_cross_entropy_with_logits(input, label, weight, "none"), (-1,)), reduction)
+
+
+def dice_loss(input: Tensor, label: Tensor, epsilon: float = 1e-5, name: str | None = None) -> Tensor:
+    """One minus the overlap of probabilities and labelled classes, averaged over the samples."""
+    require_tensors("dice_loss", input=input, label=label)
+    if input.ndim < 2:
+        raise InvalidArgument(f"`input` has shape {list(input.dims)}, but needs 2 axes or more", "dice_loss")
+    classes = squeeze(ops.class_column(as_index(label, "label"), input, input.ndim - 1), (-1,))
+    target, axes = as_type(one_hot(classes, input.dims[-1]), input.dtype), tuple(range(1, input.ndim))
+    return mean(1 - 2 * sum(input * target, axes) / (sum(input + target, axes) + epsilon))
+
+
+def gaussian_nll_loss(
+    input: Tensor,
+    label: Tensor,
+    variance: Tensor,
+    full: bool = False,
+    epsilon: float = 1e-6,
+    reduction: str = "mean",
+    name: str | None = None,
+) -> Tensor:
+    """Minus the log-density of `label` around `input`; the constant term counts only if `full`.
+
+    `variance` may lack the last axis. It counts as at least `epsilon`, which does not stop its gradient.
+    """
+    require_tensors("gaussian_nll_loss", input=input, label=label, variance=variance)
+    if variance.ndim == input.ndim - 1:
+        variance = unsqueeze(variance, (-1,))
+    if variance.ndim != input.ndim or shapes_differ(broadcast(variance.dims, input.dims), input.dims):
+        raise InvalidArgument(
+            f"`variance` of shape {list(variance.dims)} does not fit input shape {list(input.dims)}",
+            "gaussian_nll_loss",
+        )
+    variance = checked(variance, ~(variance < 0), "`variance` must not be negative")
+    variance = variance + detach(clip(variance, epsilon, None) - variance)
+    loss = 0.5 * (log(variance) + square(input - label) / variance)
+    return ops.reduced(loss + 0.5 * math.log(2 * math.pi) if full else loss, reduction)
+
+
+def poisson_nll_loss(
+    input: Tensor,
+    label: Tensor,
+    log_input: bool = True,
+    full: bool = False,
+    epsilon: float = 1e-8,
+    reduction: str = "mean",
+    name: str | None = None,
+) -> Tensor:
+    """Minus the log-probability of counts, given their rates or the logarithms of those.
+
+    With `full`, Stirling's approximation of `log(label!)` is added.
+    """
+    require_tensors("poisson_nll_loss", input=input, label=label)
+    if epsilon <= 0:
+        raise InvalidArgument(f"`epsilon` is {epsilon}, but must be positive", "poisson_nll_loss")
+    label = ops.alike(label, input)
+    loss = exp(input) - label * input if log_input else input - label * log(input + epsilon)
+    if full:
+        count = where(label > 1, label, 1)
+        loss = loss + where(label > 1, count * log(count) - count + 0.5 * log(2 * math.pi * count), 0)
+    return ops.reduced(loss, reduction)

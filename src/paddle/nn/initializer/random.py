@@ -6,18 +6,23 @@ import math
 from typing import Any
 
 from paddle.nn.initializer.initializer import Initializer
-from paddlewheel.core.dims import Dims
+from paddlewheel.core.dims import Dims, below, product
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.diagonals import diagonal
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.factorizations import qr
 from paddlewheel.ops.random import gaussian, uniform
-from paddlewheel.ops.rules import require_choice
+from paddlewheel.ops.rules import as_type, require_choice
 from paddlewheel.ops.truncated_normal import truncated_gaussian_random
+from paddlewheel.ops.views import regroup, transpose
 
 __all__ = [
     "KaimingNormal",
     "KaimingUniform",
     "Normal",
+    "Orthogonal",
     "TruncatedNormal",
     "Uniform",
     "XavierNormal",
@@ -71,7 +76,7 @@ class Uniform(Initializer):
         return uniform(shape, dtype, self._low, self._high)
 
 
-def _fans(shape: Any) -> tuple[int, int]:
+def fans(shape: Any) -> tuple[int, int]:
     """The inputs and outputs of a weight: `[in, out]`, or a kernel `[out, in, *window]`."""
     if len(shape) <= 2:
         return (shape[0], shape[-1]) if shape else (1, 1)
@@ -89,7 +94,7 @@ class _VarianceScaling(Initializer):
         raise NotImplementedError
 
     def values(self, shape: Dims, dtype: DType) -> Tensor:
-        std = self._gain / math.sqrt(self._fan(*_fans(shape)) or 1)  # an empty weight has no fan
+        std = self._gain / math.sqrt(self._fan(*fans(shape)) or 1)  # an empty weight has no fan
         if self._is_uniform:
             return uniform(shape, dtype, -math.sqrt(3) * std, math.sqrt(3) * std)
         return gaussian(shape, 0.0, std, 0, dtype)
@@ -145,3 +150,20 @@ class KaimingUniform(_Kaiming):
     """Uniform values with the variance of `KaimingNormal`."""
 
     _is_uniform = True
+
+
+class Orthogonal(Initializer):
+    """A random matrix with orthonormal rows or columns, times `gain`. Later axes count as columns."""
+
+    def __init__(self, gain: float = 1.0, name: str | None = None) -> None:
+        self._gain = float(gain)
+
+    def values(self, shape: Dims, dtype: DType) -> Tensor:
+        if len(shape) < 2:
+            raise InvalidArgument(f"shape {list(shape)} must have at least 2 axes", "Orthogonal")
+        rows, columns = shape[0], product(shape[1:])
+        is_wide = below(rows, columns)
+        precise = DType.FLOAT32 if dtype.is_narrow else dtype
+        q, r = qr(gaussian((columns, rows) if is_wide else (rows, columns), 0.0, 1.0, 0, precise))
+        q = where(diagonal(r) < 0, -q, q) * self._gain  # without these signs, some matrices would never come
+        return as_type(regroup(transpose(q, (1, 0)) if is_wide else q, shape), dtype)

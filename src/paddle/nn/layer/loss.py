@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from paddle.nn import functional as F
 from paddle.nn.layer.layers import Layer
+from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.loss import REDUCTIONS
 from paddlewheel.ops.rules import require_choice
@@ -11,16 +12,24 @@ from paddlewheel.ops.rules import require_choice
 __all__ = [
     "BCELoss",
     "BCEWithLogitsLoss",
+    "CTCLoss",
     "CrossEntropyLoss",
+    "GaussianNLLLoss",
+    "HuberLoss",
     "KLDivLoss",
     "L1Loss",
     "MSELoss",
+    "MultiLabelSoftMarginLoss",
     "NLLLoss",
+    "PoissonNLLLoss",
+    "RNNTLoss",
     "SmoothL1Loss",
 ]
 
 
-class _Loss(Layer):
+class ReducingLoss(Layer):
+    """The base of the losses that take a `reduction`."""
+
     def __init__(
         self, reduction: str, name: str | None = None, choices: tuple[str, ...] = REDUCTIONS
     ) -> None:
@@ -29,7 +38,7 @@ class _Loss(Layer):
         self.reduction, self.name = reduction, name
 
 
-class CrossEntropyLoss(_Loss):
+class CrossEntropyLoss(ReducingLoss):
     """Applies `functional.cross_entropy`."""
 
     def __init__(
@@ -61,7 +70,7 @@ class CrossEntropyLoss(_Loss):
         )
 
 
-class NLLLoss(_Loss):
+class NLLLoss(ReducingLoss):
     """Applies `functional.nll_loss`."""
 
     def __init__(
@@ -78,7 +87,7 @@ class NLLLoss(_Loss):
         return F.nll_loss(input, label, self.weight, self.ignore_index, self.reduction)
 
 
-class MSELoss(_Loss):
+class MSELoss(ReducingLoss):
     """Applies `functional.mse_loss`."""
 
     def __init__(self, reduction: str = "mean") -> None:
@@ -88,7 +97,7 @@ class MSELoss(_Loss):
         return F.mse_loss(input, label, self.reduction)
 
 
-class L1Loss(_Loss):
+class L1Loss(ReducingLoss):
     """Applies `functional.l1_loss`."""
 
     def __init__(self, reduction: str = "mean", name: str | None = None) -> None:
@@ -98,7 +107,7 @@ class L1Loss(_Loss):
         return F.l1_loss(input, label, self.reduction)
 
 
-class SmoothL1Loss(_Loss):
+class SmoothL1Loss(ReducingLoss):
     """Applies `functional.smooth_l1_loss`."""
 
     def __init__(
@@ -111,7 +120,10 @@ class SmoothL1Loss(_Loss):
         return F.smooth_l1_loss(input, label, self.reduction, self.delta, self.is_huber)
 
 
-class BCELoss(_Loss):
+HuberLoss = SmoothL1Loss
+
+
+class BCELoss(ReducingLoss):
     """Applies `functional.binary_cross_entropy`."""
 
     def __init__(
@@ -124,7 +136,7 @@ class BCELoss(_Loss):
         return F.binary_cross_entropy(input, label, self.weight, self.reduction)
 
 
-class BCEWithLogitsLoss(_Loss):
+class BCEWithLogitsLoss(ReducingLoss):
     """Applies `functional.binary_cross_entropy_with_logits`."""
 
     def __init__(
@@ -141,7 +153,7 @@ class BCEWithLogitsLoss(_Loss):
         return F.binary_cross_entropy_with_logits(logit, label, self.weight, self.reduction, self.pos_weight)
 
 
-class KLDivLoss(_Loss):
+class KLDivLoss(ReducingLoss):
     """Applies `functional.kl_div`."""
 
     def __init__(self, reduction: str = "mean", log_target: bool = False) -> None:
@@ -150,3 +162,91 @@ class KLDivLoss(_Loss):
 
     def forward(self, input: Tensor, label: Tensor) -> Tensor:
         return F.kl_div(input, label, self.reduction, self.log_target)
+
+
+class MultiLabelSoftMarginLoss(ReducingLoss):
+    """Applies `functional.multi_label_soft_margin_loss`."""
+
+    def __init__(
+        self, weight: Tensor | None = None, reduction: str = "mean", name: str | None = None
+    ) -> None:
+        super().__init__(reduction, name)
+        self.weight = weight
+
+    def forward(self, input: Tensor, label: Tensor) -> Tensor:
+        return F.multi_label_soft_margin_loss(input, label, self.weight, self.reduction)
+
+
+class GaussianNLLLoss(ReducingLoss):
+    """Applies `functional.gaussian_nll_loss`."""
+
+    def __init__(
+        self, full: bool = False, epsilon: float = 1e-6, reduction: str = "mean", name: str | None = None
+    ) -> None:
+        super().__init__(reduction, name)
+        self.full, self.epsilon = full, epsilon
+
+    def forward(self, input: Tensor, label: Tensor, variance: Tensor) -> Tensor:
+        return F.gaussian_nll_loss(input, label, variance, self.full, self.epsilon, self.reduction)
+
+
+class PoissonNLLLoss(ReducingLoss):
+    """Applies `functional.poisson_nll_loss`."""
+
+    def __init__(
+        self,
+        log_input: bool = True,
+        full: bool = False,
+        epsilon: float = 1e-8,
+        reduction: str = "mean",
+        name: str | None = None,
+    ) -> None:
+        super().__init__(reduction, name)
+        if epsilon <= 0:
+            raise InvalidArgument(f"`epsilon` is {epsilon}, but must be positive", "PoissonNLLLoss")
+        self.log_input, self.full, self.epsilon = log_input, full, epsilon
+
+    def forward(self, input: Tensor, label: Tensor) -> Tensor:
+        return F.poisson_nll_loss(input, label, self.log_input, self.full, self.epsilon, self.reduction)
+
+
+class CTCLoss(ReducingLoss):
+    """Applies `functional.ctc_loss`."""
+
+    def __init__(self, blank: int = 0, reduction: str = "mean", zero_infinity: bool = False) -> None:
+        super().__init__(reduction)
+        self.blank, self.zero_infinity = blank, zero_infinity
+
+    def forward(
+        self,
+        log_probs: Tensor,
+        labels: Tensor,
+        input_lengths: Tensor,
+        label_lengths: Tensor,
+        norm_by_times: bool = False,
+    ) -> Tensor:
+        return F.ctc_loss(
+            log_probs,
+            labels,
+            input_lengths,
+            label_lengths,
+            self.blank,
+            self.reduction,
+            norm_by_times,
+            self.zero_infinity,
+        )
+
+
+class RNNTLoss(ReducingLoss):
+    """Applies `functional.rnnt_loss`."""
+
+    def __init__(
+        self, blank: int = 0, fastemit_lambda: float = 0.001, reduction: str = "mean", name: str | None = None
+    ) -> None:
+        super().__init__(reduction, name)
+        self.blank, self.fastemit_lambda = blank, fastemit_lambda
+
+    def forward(self, input: Tensor, label: Tensor, input_lengths: Tensor, label_lengths: Tensor) -> Tensor:
+        return F.rnnt_loss(
+            input, label, input_lengths, label_lengths, self.blank, self.fastemit_lambda, self.reduction
+        )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from paddle.base.parameter import EagerParamBase
 from paddle.nn.layer.members import Members
@@ -23,9 +23,10 @@ class LayerTree:
         vars(self).update({table: Members(self, {}) for table in _TABLES})
         self._non_persistable_buffer_names_set: set[str] = set()
 
-    if TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any: ...
+    def __getattr__(self, name: str) -> Any:
+        """A weight that is derived from others is computed when it is read, so it is never out of date."""
+        derive = vars(self).get("_derived", {}).get(name)
+        return object.__getattribute__(self, name) if derive is None else derive(self)
 
     def __setattr__(self, name: str, value: Any) -> None:
         """Assigning a parameter, a layer or a tensor registers it; a tensor as a buffer that is not saved."""

@@ -1,0 +1,61 @@
+"""Losses for labels that are not aligned with the input, and the last step of a beam search."""
+
+from __future__ import annotations
+
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops import alignment, decoding
+from paddlewheel.ops.arithmetic import maximum
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.logic import isinf
+from paddlewheel.ops.loss import reduced
+from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.views import regroup
+
+__all__ = ["ctc_loss", "gather_tree", "rnnt_loss"]
+
+
+def ctc_loss(
+    log_probs: Tensor,
+    labels: Tensor,
+    input_lengths: Tensor,
+    label_lengths: Tensor,
+    blank: int = 0,
+    reduction: str = "mean",
+    norm_by_times: bool = False,
+    zero_infinity: bool = False,
+) -> Tensor:
+    """Connectionist temporal classification of `[time, batch, classes]` logits; the softmax is included.
+
+    A mean first divides each loss by its label's length. `norm_by_times` divides only the gradient, by the
+    input's length. A label that is too long for its input has a loss and a gradient of 0.
+    """
+    loss = alignment.warpctc(log_probs, labels, input_lengths, label_lengths, blank, norm_by_times)
+    loss = regroup(loss, loss.dims[:1])
+    if zero_infinity:
+        loss = where(isinf(loss), 0, loss)
+    if reduction == "mean":
+        loss = loss / regroup(as_type(maximum(label_lengths, 1), loss.dtype), loss.dims)
+    return reduced(loss, reduction)
+
+
+def rnnt_loss(
+    input: Tensor,
+    label: Tensor,
+    input_lengths: Tensor,
+    label_lengths: Tensor,
+    blank: int = 0,
+    fastemit_lambda: float = 0.001,
+    reduction: str = "mean",
+    name: str | None = None,
+) -> Tensor:
+    """The transducer loss of `[batch, time, labels + 1, classes]` log-probabilities; no softmax is applied.
+
+    `fastemit_lambda` leaves the loss as it is, and raises the gradient of emitting a label by that share.
+    """
+    loss = alignment.warprnnt(input, label, input_lengths, label_lengths, blank, float(fastemit_lambda))
+    return reduced(loss, reduction)
+
+
+def gather_tree(ids: Tensor, parents: Tensor) -> Tensor:
+    """The whole sequences of a beam search, from the `[time, batch, beams]` ids and parents of its steps."""
+    return decoding.gather_tree(ids, parents)

@@ -1,0 +1,35 @@
+"""Parameters as one vector, and back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from paddlewheel.core.context import context
+from paddlewheel.core.dims import product, shapes_differ
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.views import write
+from paddlewheel.ops.manipulation import split
+from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.views import concat, regroup
+
+__all__ = ["parameters_to_vector", "vector_to_parameters"]
+
+
+def parameters_to_vector(parameters: Iterable[Tensor], name: str | None = None) -> Tensor:
+    """A copy of all their elements, in order."""
+    return concat([regroup(x, (product(x.dims),)) for x in parameters])
+
+
+def vector_to_parameters(vec: Tensor, parameters: Iterable[Tensor], name: str | None = None) -> None:
+    """Copy the elements of `vec` into the parameters, in order."""
+    parameters = list(parameters)
+    sizes = tuple(product(x.dims) for x in parameters)
+    if shapes_differ(vec.dims, (sum(sizes),)):
+        raise InvalidArgument(
+            f"`vec` has shape {list(vec.dims)}, but the parameters need [{sum(sizes)}]",
+            "vector_to_parameters",
+        )
+    with context.using(grad_enabled=False, autocast=None):
+        for parameter, part in zip(parameters, split(vec, sizes, 0)):
+            write(parameter, as_type(regroup(part, parameter.dims), parameter.dtype))

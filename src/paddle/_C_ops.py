@@ -38,18 +38,26 @@ _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
 
 _ADAM_STATE = (0, 3, 4, 5, 6, 7, 8)
 _STATE: dict[str, tuple[int | None, ...]] = {
+    "adadelta": (0, 2, 3, 5),
+    "adagrad": (0, 2, 4),
     "adam": _ADAM_STATE,
+    "adamax": (0, 3, 4, 6),
     "adamw": _ADAM_STATE,
+    "asgd": (0, 3, 4, 6),
     "batch_norm": (None, 1, 2),
+    "lamb": (0, 3, 4, 5, 6, 7),
     "momentum": (0, 2, 4),
+    "nadam": _ADAM_STATE,
+    "radam": _ADAM_STATE,
     "rmsprop": (0, 3, 1, 5, 6),
+    "rprop": (0, 2, 3, 4),
     "sgd": (0, 3),
     "sync_batch_norm": (None, 1, 2),
 }
 """For ops that update state: the position of the operand that each result is written to."""
 
 _MAIN_RESULT_ONLY = frozenset(
-    {"dropout", "group_norm", "instance_norm", "layer_norm", "roi_pool", "yolo_loss"}
+    {"dropout", "group_norm", "instance_norm", "layer_norm", "roi_pool", "rrelu", "yolo_loss"}
 )
 """Paddle keeps the other results of these for the backward pass, and does not return them."""
 

@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+import paddle
 from paddle.optimizer import lr
 
 SCHEDULES = [
@@ -18,6 +19,14 @@ SCHEDULES = [
     (lambda: lr.NoamDecay(4, 4, 16), [0, 1, 2, 3, 4, 8 / 5**0.5]),
     (lambda: lr.LinearWarmup(7, 2, 0, 4), [0, 2, 7, 7, 7]),
     (lambda: lr.LinearWarmup(lr.ExponentialDecay(4, 0.5), 2, 0, 4), [0, 2, 4, 2, 1]),
+    (lambda: lr.MultiplicativeDecay(2, lambda epoch: epoch), [2, 2, 4, 12, 48]),
+    (lambda: lr.LinearLR(8, 3, 0.25), [2, 4, 6, 8, 8]),
+    (lambda: lr.OneCycleLR(5, 6, 5, 1, 0.5), [1, 3, 5, 4, 2, 1]),
+    (lambda: lr.OneCycleLR(8, 8, 2, 1, 0.375, "linear", True), [4, 6, 8, 6, 4, 3, 2, 1]),
+    (lambda: lr.CyclicLR(1, 5, 1, 2, "triangular2"), [1, 5, 3, 1, 3, 2]),
+    (lambda: lr.CyclicLR(0, 8, 1, mode="exp_range", exp_gamma=0.5), [0, 4, 0, 1]),
+    (lambda: lr.CyclicLR(0, 6, 1, scale_fn=lambda cycle: 1 / cycle), [0, 6, 0, 3, 0, 2]),
+    (lambda: lr.CosineAnnealingWarmRestarts(5, 1, 3, 1), [5, 5, 4, 2, 5]),
 ]
 
 
@@ -35,6 +44,20 @@ def test_rates_across_a_resume(make, expected):
     before = rates(first, 3)
     second.set_state_dict(first.state_dict())
     assert before + rates(second, len(expected) - 3) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("mode", "metrics"), [("min", [math.nan, -2] + [-2.1] * 8), ("max", [1, 2] + [2.1] * 8)]
+)
+def test_plateau_across_resumes(mode, metrics):
+    state, found = None, []
+    for metric in metrics:
+        schedule = lr.ReduceOnPlateau(8, mode, 0.5, patience=1, threshold=0.1, cooldown=1, min_lr=1.5)
+        schedule.set_state_dict(state or schedule.state_dict())
+        schedule.step(paddle.to_tensor(metric))
+        state = schedule.state_dict()
+        found.append(schedule())
+    assert found == [8, 8, 8, 4, 4, 4, 2, 2, 2, 1.5]
 
 
 def test_jump_and_verbose(capsys):

@@ -9,9 +9,8 @@ from typing import Any
 
 from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.optimizer import Decay, Group, Optimizer, Parameters, penalties
-from paddle.optimizer.state import Accumulator
+from paddle.optimizer.state import Accumulator, wide_dtype
 from paddle.regularizer import WeightDecayRegularizer
-from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.optimizers import AdamRule, Rule
@@ -19,7 +18,26 @@ from paddlewheel.ops.optimizers import AdamRule, Rule
 __all__ = ["Adam", "AdamW"]
 
 
-class Adam(Optimizer):
+class MomentsOptimizer(Optimizer):
+    """The base of optimizers with two running means, which decay by "beta1" and "beta2"."""
+
+    def _check(self, group: Group) -> None:
+        super()._check(group)
+        beta1, beta2, epsilon = betas_and_epsilon(group)
+        if not (0 <= beta1 < 1 and 0 <= beta2 < 1 and epsilon >= 0):
+            raise InvalidArgument(
+                f"needs betas in [0, 1) and `epsilon` >= 0, but got {beta1}, {beta2} and {epsilon}",
+                type(self).__name__,
+            )
+
+    def _powers(self, parameter: Tensor, group: Group) -> list[Accumulator]:
+        dtype = wide_dtype(parameter)
+        return [
+            Accumulator(f"{beta}_pow_acc", (1,), dtype, float(group[beta])) for beta in ("beta1", "beta2")
+        ]
+
+
+class Adam(MomentsOptimizer):
     """Steps by the gradient's running mean over its running root mean square.
 
     With `amsgrad`, the largest mean square so far is used.
@@ -48,26 +66,16 @@ class Adam(Optimizer):
 
     def _check(self, group: Group) -> None:
         super()._check(group)
-        beta1, beta2, epsilon = _numbers(group)
-        if not (0 <= beta1 < 1 and 0 <= beta2 < 1 and epsilon >= 0):
-            raise InvalidArgument(
-                f"needs betas in [0, 1) and `epsilon` >= 0, but got {beta1}, {beta2} and {epsilon}",
-                type(self).__name__,
-            )
         if group["lazy_mode"]:
             raise Unimplemented("`lazy_mode` needs sparse gradients, and all are dense", type(self).__name__)
 
     def _rule(self, group: Group) -> Rule:
-        return AdamRule(*_numbers(group), **penalties(group["weight_decay"]))
+        return AdamRule(*betas_and_epsilon(group), **penalties(group["weight_decay"]))
 
     def _accumulators(self, parameter: Tensor, group: Group) -> list[Accumulator]:
-        wide = DType.FLOAT32 if parameter.dtype.is_narrow else parameter.dtype
-        dtype = parameter.dtype if self._use_lowprecision_moment else wide
+        dtype = parameter.dtype if self._use_lowprecision_moment else wide_dtype(parameter)
         moments = ["moment1", "moment2", "moment2_max"] if self._amsgrad else ["moment1", "moment2"]
-        return [
-            *(Accumulator(name, parameter.dims, dtype) for name in moments),
-            *(Accumulator(f"{beta}_pow_acc", (1,), wide, float(group[beta])) for beta in ("beta1", "beta2")),
-        ]
+        return [Accumulator(name, parameter.dims, dtype) for name in moments] + self._powers(parameter, group)
 
 
 class AdamW(Adam):
@@ -106,20 +114,20 @@ class AdamW(Adam):
             raise InvalidType("`weight_decay` must be a number; Adam takes regularizers", "AdamW")
 
     def _rule(self, group: Group) -> Rule:
-        return AdamRule(*_numbers(group), float(group["weight_decay"] or 0))
+        return AdamRule(*betas_and_epsilon(group), float(group["weight_decay"] or 0))
 
-    def _adapt(self, rule: Rule, factor: float, parameter: Tensor) -> tuple[Rule, float]:
+    def _adapt(self, rule: Rule, parameter: Tensor, group: Group) -> tuple[Rule, float]:
         if self._apply_decay_param_fun is not None and not self._apply_decay_param_fun(parameter.name):
-            rule = _without_decay(rule)
-        if self._lr_ratio is not None:
-            factor *= self._lr_ratio(parameter)
-        return super()._adapt(rule, factor, parameter)
+            rule = without_decay(rule)
+        rule, factor = super()._adapt(rule, parameter, group)
+        return rule, factor if self._lr_ratio is None else factor * self._lr_ratio(parameter)
 
 
-def _numbers(group: Group) -> tuple[float, float, float]:
+def betas_and_epsilon(group: Group) -> tuple[float, float, float]:
     return float(group["beta1"]), float(group["beta2"]), float(group["epsilon"])
 
 
 @lru_cache
-def _without_decay(rule: AdamRule) -> AdamRule:
+def without_decay(rule: Any) -> Rule:
+    """A rule with decoupled weight decay, without it."""
     return replace(rule, decoupled_decay=0.0)

@@ -91,6 +91,11 @@ class Optimizer:
                 "a group's factor on the rate is 'learning_rate', not 'lr'", type(self).__name__
             )
 
+    def _require_not_negative(self, group: Group, *keys: str) -> None:
+        for key in keys:
+            if group[key] is None or not group[key] >= 0:
+                raise InvalidArgument(f"`{key}` is {group[key]}, but must be at least 0", type(self).__name__)
+
     def _rule(self, group: Group) -> Rule:
         """How the parameters of `group` are updated."""
         raise NotImplementedError(f"{type(self).__name__} must define `step`")
@@ -99,10 +104,12 @@ class Optimizer:
         """The state that the rule takes."""
         return []
 
-    def _adapt(self, rule: Rule, factor: float, parameter: Tensor) -> tuple[Rule, float]:
+    def _adapt(self, rule: Rule, parameter: Tensor, group: Group) -> tuple[Rule, float]:
         """A group's rule and factor on the rate, as they hold for one parameter."""
         regularizer = getattr(parameter, "regularizer", None)
-        return rule if regularizer is None else replace(rule, **penalties(regularizer)), factor
+        if regularizer is not None:
+            rule = replace(rule, **penalties(regularizer))
+        return rule, rate_factor(parameter, group)
 
     def get_lr(self) -> float:
         """The present learning rate."""
@@ -142,7 +149,7 @@ class Optimizer:
         was_enabled, context.grad_enabled = context.grad_enabled, False
         try:
             for parameter, grad in pairs if group["grad_clip"] is None else group["grad_clip"](pairs):
-                rule, factor = self._adapt(common, _rate_factor(parameter, group), parameter)
+                rule, factor = self._adapt(common, parameter, group)
                 master, state = states.get(parameter) or self._create_state(parameter, group)
                 optimizer_step(rule, parameter, grad, rate, _as_operand(factor), master, *state)
         finally:
@@ -279,7 +286,7 @@ def with_gradients(parameters: Iterable[Tensor]) -> Pairs:
     return [(x, grad) for x in parameters if x._tracked and (grad := gradient_of(x)) is not None]
 
 
-def _rate_factor(parameter: Tensor, group: Group) -> float:
+def rate_factor(parameter: Tensor, group: Group) -> float:
     if "learning_rate" in group:
         return group["learning_rate"]
     settings = getattr(parameter, "optimize_attr", None)

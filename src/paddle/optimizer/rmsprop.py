@@ -6,8 +6,7 @@ from typing import Any
 
 from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.optimizer import Decay, Group, Optimizer, Parameters, penalties
-from paddle.optimizer.state import Accumulator
-from paddlewheel.core.dtypes import DType
+from paddle.optimizer.state import Accumulator, per_element
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.optimizers import RMSPropRule, Rule
@@ -37,14 +36,11 @@ class RMSProp(Optimizer):
 
     def _check(self, group: Group) -> None:
         super()._check(group)
-        for key in ("rho", "epsilon", "momentum"):
-            if group[key] is None or not group[key] >= 0:
-                raise InvalidArgument(f"`{key}` is {group[key]}, but must be at least 0", "RMSProp")
+        self._require_not_negative(group, "rho", "epsilon", "momentum")
 
     def _rule(self, group: Group) -> Rule:
         numbers = float(group["epsilon"]), float(group["rho"]), float(group["momentum"])
         return RMSPropRule(*numbers, bool(group["centered"]), **penalties(group["weight_decay"]))
 
     def _accumulators(self, parameter: Tensor, group: Group) -> list[Accumulator]:
-        dtype = DType.FLOAT32 if parameter.dtype.is_narrow else parameter.dtype
-        return [Accumulator(name, parameter.dims, dtype) for name in ("momentum", "mean_square", "mean_grad")]
+        return per_element(parameter, "momentum", "mean_square", "mean_grad")

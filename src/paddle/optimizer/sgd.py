@@ -8,7 +8,6 @@ from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.optimizer import Decay, Group, Optimizer, Parameters, penalties
 from paddle.optimizer.state import Accumulator
 from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.optimizers import MomentumRule, Rule
 
@@ -56,8 +55,7 @@ class Momentum(Optimizer):
 
     def _check(self, group: Group) -> None:
         super()._check(group)
-        if group["momentum"] is None or not group["momentum"] >= 0:
-            raise InvalidArgument(f"`momentum` is {group['momentum']}, but must be at least 0", "Momentum")
+        self._require_not_negative(group, "momentum")
 
     def _rule(self, group: Group) -> Rule:
         return MomentumRule(

@@ -12,6 +12,7 @@ import numpy as np
 from paddle.base.program import is_building_program
 from paddle.base.variables import array_for, create_variable, store, stored_array
 from paddle.nn.initializer import Constant
+from paddle.optimizer.renumbering import renumbered
 from paddle.utils import unique_name
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.dtypes import DType
@@ -33,10 +34,24 @@ class Accumulator(NamedTuple):
     initial: float = 0.0
 
 
+def wide_dtype(parameter: Tensor) -> DType:
+    """The dtype in which its updates are computed."""
+    return DType.FLOAT32 if parameter.dtype.is_narrow else parameter.dtype
+
+
+def per_element(parameter: Tensor, *names: str, initial: float = 0.0) -> list[Accumulator]:
+    """Accumulators of the parameter's shape."""
+    return [Accumulator(name, parameter.dims, wide_dtype(parameter), initial) for name in names]
+
+
 class ParameterState(NamedTuple):
     master: Tensor | None
     """A float32 copy of a float16 or bfloat16 parameter, which keeps updates that the latter would lose."""
     accumulators: tuple[Tensor, ...]
+
+    @property
+    def tensors(self) -> tuple[Tensor, ...]:
+        return self.accumulators if self.master is None else (*self.accumulators, self.master)
 
 
 def create_state(parameter: Tensor, accumulators: Iterable[Accumulator], has_master: bool) -> ParameterState:
@@ -77,9 +92,10 @@ def restore(
     entries |= {f"{name}_fp32_master": value for name, value in saved.get(_MASTERS, {}).items()}
     states = {parameter: state_of(parameter) for parameter in parameters}
     _require_distinct_names(states)
+    entries = _under_own_names(entries, states)
     arrays: list[tuple[Tensor, Array]] = []
     for parameter, (master, accumulators) in states.items():
-        tensors = accumulators if master is None else (*accumulators, master)
+        tensors = states[parameter].tensors
         if any(_stem(tensor.name) in entries for tensor in tensors):
             arrays += [(tensor, _take(entries, tensor)) for tensor in tensors]
             continue
@@ -90,12 +106,21 @@ def restore(
     if entries:
         raise InvalidArgument(
             f"the state has {next(iter(entries))!r} and {len(entries) - 1} more entries that this optimizer "
-            "has no use for. They are keyed by parameter names, so build the same optimizer, and the model "
-            "in the same order as when it was saved or under paddle.utils.unique_name.guard()",
+            "has no use for. They are keyed by parameter names, so build the same optimizer and the same "
+            "model as when it was saved",
             "set_state_dict",
         )
     for tensor, array in arrays:
         store(tensor, array)
+
+
+def _under_own_names(entries: dict[str, Any], states: Mapping[Tensor, ParameterState]) -> dict[str, Any]:
+    own = {_stem(x.name): x.dims for state in states.values() for x in state.tensors}
+    trained = {
+        _stem(x.name) for owner, state in states.items() if not owner.stop_gradient for x in state.tensors
+    }
+    names = renumbered({name: tuple(np.shape(value)) for name, value in entries.items()}, own, trained)
+    return {names[name]: value for name, value in entries.items()}
 
 
 def _stem(name: str) -> str:

@@ -1,105 +1,31 @@
-"""Learning rates that change with the epoch. An epoch is whatever lies between two calls of `step`."""
+"""Schedules that follow one curve, and the warm-up that may come before it."""
 
 from __future__ import annotations
 
 import bisect
 import math
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
-from paddle.optimizer.learning_rate import RateTensor
-from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddle.optimizer.lr.scheduler import LRScheduler
+from paddlewheel.core.errors import InvalidType
 
 __all__ = [
     "CosineAnnealingDecay",
     "ExponentialDecay",
     "InverseTimeDecay",
-    "LRScheduler",
     "LambdaDecay",
+    "LinearLR",
     "LinearWarmup",
     "MultiStepDecay",
+    "MultiplicativeDecay",
     "NaturalExpDecay",
     "NoamDecay",
     "PiecewiseDecay",
     "PolynomialDecay",
     "StepDecay",
 ]
-
-
-class LRScheduler:
-    """The base of all schedules. A subclass defines `get_lr`, from `base_lr` and `last_epoch`."""
-
-    base_lr: float
-    last_lr: float
-    last_epoch: int
-    verbose: bool
-    _followers: tuple[RateTensor, ...] = ()
-
-    def __init__(self, learning_rate: float = 0.1, last_epoch: int = -1, verbose: bool = False) -> None:
-        if not isinstance(learning_rate, Real):
-            raise InvalidType(f"`learning_rate` must be a number, but got {learning_rate!r}", "LRScheduler")
-        self._require(learning_rate >= 0, f"`learning_rate` is {learning_rate}, but must be at least 0")
-        self.base_lr = self.last_lr = float(learning_rate)
-        self.last_epoch, self.verbose = last_epoch, verbose
-        self.step()
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        """Pass a new rate on at once, because a recorded program never asks for it."""
-        super().__setattr__(name, value)
-        if name == "last_lr":
-            for rate in self._followers:
-                rate.set(value)
-
-    def __call__(self) -> float:
-        return self.last_lr
-
-    def get_lr(self) -> float:
-        """The rate for `last_epoch`."""
-        raise NotImplementedError(f"{type(self).__name__} must define `get_lr`")
-
-    def step(self, epoch: int | None = None) -> None:
-        """Go on to the next epoch, or to the given one."""
-        self.last_epoch = self.last_epoch + 1 if epoch is None else epoch
-        self.last_lr = self.get_lr()
-        if self.verbose:
-            print(f"Epoch {self.last_epoch}: {type(self).__name__} set learning rate to {self.last_lr}.")
-
-    def state_keys(self) -> None:
-        """Set `keys` to the names of the attributes that a state dict holds."""
-        self.keys = ["last_epoch", "last_lr"]
-
-    def state_dict(self) -> dict[str, Any]:
-        """What is needed to resume."""
-        self.state_keys()
-        return {key: vars(self)[key] for key in self.keys if key in vars(self)}
-
-    def set_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        """Resume from `state_dict`."""
-        own = self.state_dict()
-        if missing := [key for key in own if key not in state_dict]:
-            raise InvalidArgument(f"the scheduler's state lacks {missing}", "set_state_dict")
-        if unused := [key for key in state_dict if key not in own]:
-            warnings.warn(f"{type(self).__name__} has no use for {unused} in the state", stacklevel=2)
-        for key in self.keys:
-            if key in state_dict:
-                setattr(self, key, state_dict[key])
-
-    def set_dict(self, state_dict: Mapping[str, Any]) -> None:
-        """Another name for `set_state_dict`."""
-        self.set_state_dict(state_dict)
-
-    def _require(self, condition: bool, reason: str) -> None:
-        if not condition:
-            raise InvalidArgument(reason, type(self).__name__)
-
-    def _require_positive(self, **numbers: float) -> None:
-        for name, number in numbers.items():
-            self._require(number > 0, f"`{name}` is {number}, but must be positive")
-
-    def _require_increasing(self, name: str, epochs: Sequence[float]) -> None:
-        self._require(list(epochs) == sorted(set(epochs)), f"`{name}` is {epochs}, but must be increasing")
 
 
 class StepDecay(LRScheduler):
@@ -306,3 +232,39 @@ class LinearWarmup(LRScheduler):
         super().set_state_dict(state_dict)
         if isinstance(self.learning_rate, LRScheduler):
             self.learning_rate.set_state_dict(state_dict["LinearWarmup_LR"])
+
+
+class MultiplicativeDecay(LambdaDecay):
+    """Multiplies the rate by `lr_lambda(epoch)` at each epoch after the first."""
+
+    _reached = 0, 1.0
+    """An epoch and the product up to it, so that a step does not start over."""
+
+    def get_lr(self) -> float:
+        epoch, factor = self._reached if self._reached[0] <= self.last_epoch else (0, 1.0)
+        factor = math.prod(map(self.lr_lambda, range(epoch + 1, self.last_epoch + 1)), start=factor)
+        self._reached = self.last_epoch, factor
+        return self.base_lr * factor
+
+
+class LinearLR(LRScheduler):
+    """The rate times a factor, which goes from `start_factor` to `end_factor` in `total_steps` epochs."""
+
+    def __init__(
+        self,
+        learning_rate: float,
+        total_steps: int,
+        start_factor: float = 1 / 3,
+        end_factor: float = 1.0,
+        last_epoch: int = -1,
+        verbose: bool = False,
+    ) -> None:
+        self._require_positive(total_steps=total_steps)
+        self._require(0 < start_factor <= 1, f"`start_factor` is {start_factor}, but must be in (0, 1]")
+        self._require(0 <= end_factor <= 1, f"`end_factor` is {end_factor}, but must be in [0, 1]")
+        self.total_steps, self.start_factor, self.end_factor = total_steps, start_factor, end_factor
+        super().__init__(learning_rate, last_epoch, verbose)
+
+    def get_lr(self) -> float:
+        share = min(self.last_epoch / self.total_steps, 1)
+        return self.base_lr * (self.start_factor + (self.end_factor - self.start_factor) * share)

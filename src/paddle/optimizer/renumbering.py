@@ -1,0 +1,51 @@
+"""Resuming a model that was built again in one process, where `linear_0` has become, say, `linear_4`."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from operator import add, sub
+
+from paddlewheel.core.dims import Dims
+from paddlewheel.core.errors import InvalidArgument
+
+_COUNTER = re.compile(r"(?<!\.[wb])_(\d+)(?=[._]|$)")
+"""Not the number in `.w_0`, which counts within a layer."""
+
+
+def _counters(name: str) -> list[int]:
+    return [int(number) for number in _COUNTER.findall(name)]
+
+
+def _shifted(name: str, offsets: tuple[int, ...]) -> str:
+    numbers = map(add, _counters(name), offsets)
+    return _COUNTER.sub(lambda _: f"_{next(numbers)}", name)
+
+
+def renumbered(
+    saved: Mapping[str, Dims], own: Mapping[str, Dims], trained: Collection[str]
+) -> dict[str, str]:
+    """For each saved name, the own one. Names of one kind of layer shift together, to where the shapes fit.
+
+    A name that fits nowhere stays as it is. If several shifts fit, the one onto `trained` names is taken.
+    """
+    names = {name: name for name in saved}
+    if saved.keys() <= own.keys():
+        return names
+    kinds = defaultdict(list)
+    for name in saved:
+        kinds[_COUNTER.split(name)[0], len(_counters(name))].append(name)
+    for members in kinds.values():
+        first, pattern = _counters(members[0]), _COUNTER.sub("_#", members[0])
+        shifts = (tuple(map(sub, _counters(x), first)) for x in own if _COUNTER.sub("_#", x) == pattern)
+        fitting = [by for by in shifts if all(own.get(_shifted(x, by)) == saved[x] for x in members)]
+        fitting = [by for by in fitting if all(_shifted(x, by) in trained for x in members)] or fitting
+        if len(fitting) > 1:
+            raise InvalidArgument(
+                f"the state has other parameter names, and its {members[0]!r} fits several layers. "
+                "Build the model under paddle.utils.unique_name.guard(), as when it was saved",
+                "set_state_dict",
+            )
+        names |= {name: _shifted(name, by) for by in fitting for name in members}
+    return names

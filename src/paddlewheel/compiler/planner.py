@@ -250,7 +250,7 @@ def _formula(group: Group, inputs: Sequence[Value], target: Target) -> Formula:
 
 
 def _prevailing_order(shape: Sequence[int], inputs: Sequence[Placed]) -> tuple[int, ...]:
-    """The memory order of most full inputs. On a tie not row-major, since a kernel chose the other."""
+    """The memory order of most full inputs. A tie goes to channels-last for images, else to row-major."""
     rank = len(shape)
     spanned = [axis for axis, size in enumerate(shape) if size > 1]
     orders = Counter(
@@ -258,5 +258,7 @@ def _prevailing_order(shape: Sequence[int], inputs: Sequence[Placed]) -> tuple[i
         for x in inputs
         if x.buffer.role is not Role.POSITIONS and all(x.strides[axis] for axis in spanned)
     )
-    best = max(orders, key=lambda order: (orders[order], list(order) != spanned), default=spanned)
+    best = max(
+        orders, key=lambda order: (orders[order], (list(order) != spanned) == (rank > 3)), default=spanned
+    )
     return (*(axis for axis in range(rank) if axis not in spanned), *best)

@@ -15,7 +15,7 @@ from paddlewheel.cpu.builder import is_float
 from paddlewheel.cpu.kernels import depthwise, fourier, lookup, sweep, winograd
 from paddlewheel.cpu.kernels.filter_gradient import filter_gradient
 from paddlewheel.cpu.kernels.formula import IDENTITY, NARROW, Body
-from paddlewheel.cpu.kernels.map_reduce import clear, copy, map_reduce
+from paddlewheel.cpu.kernels.map_reduce import clear, copy, dense, map_reduce
 from paddlewheel.cpu.kernels.product import Tile, matrix_product, multiply, pack
 from paddlewheel.cpu.kernels.sweep import Sweep, channels_last, channels_last_order
 from paddlewheel.cpu.launch import Arranging, Launch, Placed, planned_once, temporary
@@ -59,13 +59,7 @@ def _adjacent_channels(x: Placed) -> Arranging:
         return x.laid_out(x.layout._replace(strides=(*x.strides[:-1], x.layout.itemsize)))
     if x.strides[-1] == x.layout.itemsize:
         return x
-    return (yield from _dense(x))
-
-
-def _dense(x: Placed) -> Arranging:
-    dense = temporary(x.shape, x.dtype)
-    yield from copy(x, dense)
-    return dense
+    return (yield from dense(x))
 
 
 def _grouped(x: Placed, groups: int) -> Placed:
@@ -96,7 +90,7 @@ def _filtered(
     """A convolution or its transpose, for `x` as `[batch, *spatial, channel]`."""
     epilogue = epilogue.map(channels_last)
     if _is_depthwise(filter.shape, groups):
-        weights = yield from planned_once(_dense, _taps_first(filter))
+        weights = yield from planned_once(dense, _taps_first(filter))
         for each in sweeps:
             yield depthwise.slide(depthwise.depthwise_kernel, [x], each, 0, epilogue, weights.address)
         return
@@ -179,8 +173,8 @@ def _convolve_transposed(
 def _tiled(target: Target, epilogue: Body, x: Placed, filter: Placed) -> Iterator[Launch]:
     """A transposed convolution whose windows tile the result, with a whole window as a product's columns."""
     (batch, *grid, _), (channels, columns, *size) = x.shape, filter.shape
-    dense = yield from planned_once(_dense, filter)
-    matrix = dense.laid_out(Layout.dense((channels, columns * math.prod(size)), x.dtype.itemsize))
+    weights = yield from planned_once(dense, filter)
+    matrix = weights.laid_out(Layout.dense((channels, columns * math.prod(size)), x.dtype.itemsize))
     tiles = temporary((batch, *grid, matrix.shape[1]), x.dtype)
     yield from matrix_product(target, Body(IDENTITY, (), (tiles,)), x, matrix)
     rank = len(size)

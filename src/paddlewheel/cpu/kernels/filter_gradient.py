@@ -65,6 +65,8 @@ def filter_gradient_kernel(
                 mask = kernel.first_lanes(columns - number * tile.lanes, tile.lanes)
                 loaded = g.moved(pixel).load(kernel, left_edge + number * tile.lanes, tile.lanes, mask)
                 kernel.store(at, kernel.splat(loaded, tile.lanes))
+            for line in range(0, tile.row_bytes, 64):  # of the next chunk
+                kernel.prefetch(g.moved([*pixel, left_edge]).start + (_CHUNK_PIXELS * g.strides[-2] + line))
         for tap in kernel.range(0, taps.total):
             _, shifts = taps.entry(tap)
             listed = kernel.variable(0)  # the pixels for which this tap is not padding
@@ -81,6 +83,7 @@ def filter_gradient_kernel(
                 sums = tile.zeros(kernel)
                 for entry in kernel.range(0, listed.value):
                     at = origin + x_list.word(entry)
+                    kernel.prefetch(at + 64)
                     left = [at + lane * x.strides[-1] for lane in range(tile.rows)]
                     tile.multiply_add(kernel, sums, left, gradients + g_list.word(entry))
                 spare = sums_at + shape.task_channels * taps.total * tile.row_bytes

@@ -19,7 +19,7 @@ from paddlewheel.core.ir import Array, Operation
 from paddlewheel.core.threads import thread_count
 from paddlewheel.cpu.builder import INT64, Element, Index, Pointer, unravel
 from paddlewheel.cpu.kernels.formula import NARROW, Operand, ceil_div, merge_axes
-from paddlewheel.cpu.kernels.map_reduce import copy
+from paddlewheel.cpu.kernels.map_reduce import dense
 from paddlewheel.cpu.launch import Kernel, Launch, Placed, constant, temporary
 from paddlewheel.cpu.target import Target
 from paddlewheel.ops.fft import fft_c2c, fft_r2c
@@ -292,8 +292,7 @@ def transform(
 ) -> Iterator[Launch]:
     """One axis at a time. A real signal's axis is the first on the way to a spectrum, and the last back."""
     if x.strides[-1] != x.layout.itemsize:
-        source, x = x, temporary(x.shape, x.dtype)
-        yield from copy(source, x)
+        x = yield from dense(x)
     order = [axis % len(x.shape) for axis in axes]
     is_to_real = out.dtype.kind is not Kind.COMPLEX
     spectrum = temporary(x.shape, x.dtype) if is_to_real else out

@@ -12,7 +12,7 @@ from paddlewheel.core.layout import Layout
 from paddlewheel.core.tensor import OPS
 from paddlewheel.cpu.builder import FLOAT32, INT64, Element, Index, Pointer, is_signed, unravel
 from paddlewheel.cpu.kernels.formula import NARROW, Body, Formula, Operand, ceil_div
-from paddlewheel.cpu.kernels.map_reduce import copy, map_reduce
+from paddlewheel.cpu.kernels.map_reduce import copy, dense, map_reduce
 from paddlewheel.cpu.launch import Fixed, Kernel, Launch, Placed, constant, temporary
 from paddlewheel.cpu.scalars import Scalars
 from paddlewheel.cpu.target import Target
@@ -82,14 +82,14 @@ def put(
     parts = out.shape[:axis], offsets.shape, out.shape[axis + len(indices) :]
     values = values.stretched(sum(parts, ()))
     outer, count, width = flat = tuple(map(math.prod, parts))
-    if (layout := values.layout.reshaped(flat)) is None:
-        source, values = values, temporary(values.shape, values.dtype)
-        yield from copy(source, values)
-        layout = Layout.dense(flat, values.dtype.itemsize)
+    if values.layout.reshaped(flat) is None:
+        values = yield from dense(values)
     rows = Operand.of(out, (out.buffer.size // outer, 0, out.dtype.itemsize))
     formula = (
         Formula((), (1,)) if combine == "assign" else Formula(((OPS[combine].scalar_form, (0, 1), ()),), (2,))
     )
-    body = Body(formula, (rows, Operand.of(values.laid_out(layout))), (rows,))
+    body = Body(
+        formula, (rows, Operand.of(values.laid_out(values.layout.reshaped(flat) or values.layout))), (rows,)
+    )
     arguments = count, Fixed(width) if width <= NARROW else width, offsets.address, body
     yield Launch(put_kernel, outer * ceil_div(width, _STRIP), arguments, [out.buffer])

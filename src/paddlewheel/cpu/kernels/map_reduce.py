@@ -22,7 +22,7 @@ from paddlewheel.cpu.kernels.formula import (
     even_block,
     merge_axes,
 )
-from paddlewheel.cpu.launch import Fixed, Kernel, Launch, Placed, Role, constant, temporary
+from paddlewheel.cpu.launch import Arranging, Fixed, Kernel, Launch, Placed, Role, constant, temporary
 from paddlewheel.cpu.scalars import Scalars, fits_registers
 from paddlewheel.ops.arithmetic import add, maximum, multiply
 
@@ -283,6 +283,13 @@ def copy(source: Placed, destination: Placed) -> Iterator[Launch]:
     if not fits_registers(destination.dtype):
         source, destination = _as_integers(source), _as_integers(destination)
     return map_reduce(destination.shape, memory_order(destination), Body(IDENTITY, (source,), (destination,)))
+
+
+def dense(x: Placed) -> Arranging:
+    """A row-major copy."""
+    out = temporary(x.shape, x.dtype)
+    yield from copy(x, out)
+    return out
 
 
 def row_kernel(

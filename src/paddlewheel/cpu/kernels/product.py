@@ -21,7 +21,7 @@ from paddlewheel.core.dtypes import DType
 from paddlewheel.core.threads import thread_count
 from paddlewheel.cpu.builder import Element, Pointer, Variable, dot, unravel
 from paddlewheel.cpu.kernels.formula import NARROW, Body, Operand, ceil_div, even_block, merge_axes
-from paddlewheel.cpu.kernels.map_reduce import clear, copy
+from paddlewheel.cpu.kernels.map_reduce import clear, copy, dense
 from paddlewheel.cpu.kernels.sweep import Sweep, Taps, pixels
 from paddlewheel.cpu.launch import Arranging, Fixed, Kernel, Launch, Placed, constant, planned_once, temporary
 from paddlewheel.cpu.target import Target
@@ -30,6 +30,8 @@ _TASK_PIXELS = 96  # their running sums stay in the first-level cache
 _TASK_BYTES = 384  # of each pixel's sums: enough to outweigh finding the pixel's place
 _SMALL_IMAGE = 64  # pixels
 _TASKS_PER_THREAD = 8
+_FAR = 256  # bytes between a pixel's channels, from which they crowd a few sets of the cache
+_WORTH_TRANSPOSING = 128  # columns
 
 # Rows and vectors, by the number of registers; and the time that each tile takes for a row of its pixels.
 _TILES = {32: [(6, 4), (8, 3), (8, 2), (8, 1)], 16: [(6, 2), (4, 3), (8, 1)]}
@@ -255,6 +257,8 @@ def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Swee
     weights = Operand(packed.address, strides, packed.dtype)
 
     total, layers = math.prod(size for size, _ in grid), math.prod(size for size, _ in stack)
+    if total == 1:
+        tile = tile._replace(rows=Fixed(1))
     task_pixels = even_block(total, _TASK_PIXELS, tile.rows)
     strips, panels = layers * ceil_div(total, task_pixels), ceil_div(columns, tile.width)
     spare = strips * panels // (_TASKS_PER_THREAD * thread_count())
@@ -279,6 +283,8 @@ def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Swee
 
 def matrix_product(target: Target, epilogue: Body, x: Placed, y: Placed) -> Iterator[Launch]:
     *batch, rows, columns = epilogue.outputs[0].shape
+    if abs(x.strides[-1]) > _FAR and columns >= _WORTH_TRANSPOSING:
+        x = yield from dense(x)
     x, y = x.stretched((*batch, rows, x.shape[-1])), y.stretched((*batch, *y.shape[-2:]))
     # Trailing batch axes that share one right-hand matrix are just more rows.
     stack_rank = max((axis + 1 for axis in range(len(batch)) if y.strides[axis]), default=0)

@@ -1,0 +1,132 @@
+"""Each workload prepares, and returns the step to time."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+Step = Callable[[], Any]
+THREADS = int(os.environ.get("OMP_NUM_THREADS", 1))
+
+
+def noise(*shape: int, dtype: str = "float32") -> np.ndarray:
+    return np.random.default_rng(0).standard_normal(shape).astype(dtype)
+
+
+def network(name: str) -> Any:
+    import networks
+
+    import paddle
+
+    return getattr(networks if hasattr(networks, name) else paddle.vision.models, name)()
+
+
+def export(name: str, shape: tuple[int, ...], stem: Path) -> None:
+    """The same weights in Paddle's format and in ONNX, so that the engines' results can be compared."""
+    import paddle
+
+    net, spec = network(name), [paddle.static.InputSpec(shape)]
+    for _ in range(10):  # so that batch norms keep the activations in a usual range
+        net(paddle.to_tensor(noise(2, *shape[1:])))
+    net.eval()
+    paddle.jit.save(net, str(stem), spec)
+    paddle.onnx.export(net, str(stem), spec)
+
+
+def predict(name: str, shape: tuple[int, ...], engine: str, folder: Path) -> Step:
+    stem, x = folder / f"{name}_{shape[0]}", noise(*shape)
+    if engine == "export":
+        return partial(export, name, shape, stem)
+    if engine == "onnxruntime":
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = THREADS
+        session = onnxruntime.InferenceSession(f"{stem}.onnx", options)
+        return lambda: session.run(None, {session.get_inputs()[0].name: x})[0]
+    if engine == "openvino":
+        import openvino
+
+        settings = {"INFERENCE_NUM_THREADS": THREADS, "INFERENCE_PRECISION_HINT": "f32"}
+        model = openvino.Core().compile_model(f"{stem}.onnx", "CPU", settings)
+        return lambda: model(x)[0]
+    import paddle
+
+    config = paddle.inference.Config(f"{stem}.json", f"{stem}.pdiparams")
+    config.set_cpu_math_library_num_threads(THREADS)
+    config.enable_mkldnn()
+    config.disable_glog_info()
+    predictor, inputs = paddle.inference.create_predictor(config), [paddle.to_tensor(x)]
+    return lambda: predictor.run(inputs)[0].numpy()
+
+
+def train(name: str, shape: tuple[int, ...], dtype: str = "float32") -> Step:
+    import paddle
+
+    paddle.set_default_dtype(dtype)
+    net, x = network(name), paddle.to_tensor(noise(*shape, dtype=dtype))
+    optimizer = paddle.optimizer.AdamW(1e-6, parameters=net.parameters())
+
+    def step() -> None:
+        net(x).square().mean().backward()
+        optimizer.step()
+        optimizer.clear_grad()
+
+    return step
+
+
+def start() -> Step:
+    return partial(subprocess.check_call, [sys.executable, "-c", "import paddle; paddle.rand([3]).sum()"])
+
+
+def small_ops() -> Step:
+    import paddle
+
+    x = paddle.to_tensor(noise(8))
+    return lambda: [(x * x + x).exp() - x for _ in range(250)][-1].numpy()
+
+
+def spectra() -> Step:
+    import paddle
+
+    x = paddle.to_tensor(noise(2048, 1024))
+    return lambda: paddle.fft.rfft(x)[0].real().numpy()
+
+
+def log_mel() -> Step:
+    import paddle
+
+    layer = paddle.audio.features.LogMelSpectrogram(16000, 512, 160, n_mels=80)
+    x = paddle.to_tensor(noise(16, 160_000))
+    return lambda: layer(x)[0].numpy()
+
+
+IMAGE = (3, 224, 224)
+INFERENCE = {
+    "ResNet-18": ("resnet18", (1, *IMAGE)),
+    "ResNet-50": ("resnet50", (1, *IMAGE)),
+    "ResNet-50, batch 32": ("resnet50", (32, *IMAGE)),
+    "MobileNetV3": ("mobilenet_v3_large", (1, *IMAGE)),
+    "MobileNetV3, batch 32": ("mobilenet_v3_large", (32, *IMAGE)),
+    "U-Net": ("UNet", (1, 3, 256, 256)),
+    "ViT-Tiny": ("VisionTransformer", (1, *IMAGE)),
+    "LSTM": ("Tagger", (1, 80, 128)),
+    "LSTM, batch 32": ("Tagger", (32, 80, 128)),
+}
+EAGER: dict[str, Callable[[], Step]] = {
+    "Train ResNet-18": partial(train, "resnet18", (16, 3, 96, 96)),
+    "Train ResNet-18, float64": partial(train, "resnet18", (16, 3, 96, 96), "float64"),
+    "Train MobileNetV3": partial(train, "mobilenet_v3_large", (16, 3, 96, 96)),
+    "Train U-Net": partial(train, "UNet", (2, 3, 96, 96)),
+    "Train ViT-Tiny": partial(train, "VisionTransformer", (4, *IMAGE)),
+    "Train LSTM": partial(train, "Tagger", (32, 80, 128)),
+    "Real FFT": spectra,
+    "Log-mel spectrogram": log_mel,
+    "1,000 small ops": small_ops,
+    "Start Python and import": start,
+}

@@ -1,0 +1,89 @@
+"""Formulas that several distributions share, with values and gradients that hold at the edges of supports."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import paddle
+from paddle import Tensor
+from paddle.distribution._parameters import stretched
+from paddlewheel.core.dims import Dims
+from paddlewheel.core.dtypes import DType
+from paddlewheel.ops.rules import as_type
+
+_COUNTS_EACH_SIDE = 64
+
+
+def double(x: Tensor) -> Tensor:
+    """For formulas of log-gamma terms, which are far larger than their sum."""
+    return as_type(x, DType.FLOAT64)
+
+
+def replaced(x: Tensor, mask: Tensor, number: float) -> Tensor:
+    return paddle.where(mask, paddle.full([], number, x.dtype), x)
+
+
+def xlogy(x: Tensor, y: Tensor) -> Tensor:
+    """`x * log(y)`, where `0 * log(0)` is 0."""
+    return x * paddle.log(replaced(y, (x == 0) & (y == 0), 1))
+
+
+def xlog1py(x: Tensor, y: Tensor) -> Tensor:
+    """`x * log(1 + y)`, where `0 * log(0)` is 0."""
+    return x * paddle.log1p(replaced(y, (x == 0) & (y == -1), 0))
+
+
+def log_sigmoid(x: Tensor) -> Tensor:
+    return paddle.nn.functional.log_sigmoid(x)
+
+
+def log_choose(n: Tensor, k: Tensor) -> Tensor:
+    return paddle.lgamma(n + 1) - paddle.lgamma(k + 1) - paddle.lgamma(n - k + 1)
+
+
+def off_the_edges(probs: Tensor) -> Tensor:
+    """Probabilities whose logarithms and logits are finite."""
+    eps = float(probs.dtype.limits.eps)
+    return paddle.clip(probs, eps, 1 - eps)
+
+
+def above_zero(x: Tensor) -> Tensor:
+    """A draw that underflowed, back inside a positive support."""
+    return paddle.clip(x, float(x.dtype.limits.tiny))
+
+
+def on_support(formula: Callable[[Tensor], Tensor], x: Tensor, outside: Tensor, inner: float) -> Tensor:
+    """A log-density, -inf `outside`. There the formula sees `inner`, so that no gradient becomes NaN."""
+    return replaced(formula(replaced(x, outside, inner)), outside, -math.inf)
+
+
+def sum_last(x: Tensor, count: int) -> Tensor:
+    return x.sum(list(range(-count, 0))) if count else x
+
+
+def open_unit(dims: Dims, dtype: DType) -> Tensor:
+    """Uniform draws that are neither 0 nor 1."""
+    return paddle.clip(paddle.rand(dims, dtype), float(dtype.limits.eps) / 4)
+
+
+def log_gamma_draws(concentration: Tensor, dims: Dims) -> Tensor:
+    """Logarithms of standard gamma draws, which for a small concentration would themselves underflow."""
+    boosted = paddle.standard_gamma(stretched(concentration + 1, dims))
+    return paddle.log(boosted) + paddle.log(open_unit(dims, concentration.dtype)) / concentration
+
+
+def expectation(
+    term: Callable[[Tensor], Tensor], log_mass: Callable[[Tensor], Tensor], mean: Tensor, variance: Tensor
+) -> Tensor:
+    """The mean of `term` of a binomial or Poisson count. Both functions get counts along a new first axis.
+
+    A fixed number of counts spans ten deviations or more on each side. A wide distribution is smooth, so a
+    sum over every n-th count is still exact to rounding, and the cost does not grow with the counts.
+    """
+    centre = paddle.floor(mean.detach())
+    stride = paddle.floor(paddle.sqrt(variance.detach()) / 6) + 1
+    steps = paddle.arange(-_COUNTS_EACH_SIDE, _COUNTS_EACH_SIDE + 1, dtype=mean.dtype)
+    counts = centre + stride * steps.reshape([-1] + [1] * mean.ndim)
+    mass = paddle.exp(log_mass(counts))
+    return (mass * term(paddle.where(mass > 0, counts, centre))).sum(0) / mass.sum(0)

@@ -1,0 +1,68 @@
+"""The Bernoulli distribution."""
+
+from __future__ import annotations
+
+import paddle
+from paddle import Tensor
+from paddle.distribution._numerics import log_sigmoid, off_the_edges, open_unit, replaced
+from paddle.distribution._parameters import Shape, Values, require_positive, require_probabilities, stretched
+from paddle.distribution.exponential_family import ExponentialFamily
+from paddle.distribution.kl import register_kl
+
+
+class Bernoulli(ExponentialFamily):
+    """1 with probability `probs`, and otherwise 0.
+
+    Logarithms see `probs` one epsilon away from 0 and 1, so that a saturated sigmoid gives a finite loss.
+    """
+
+    _mean_carrier_measure = 0.0
+
+    def __init__(self, probs: Values, name: str | None = None) -> None:
+        (self.probs,) = self._set_up(probs=probs)
+        require_probabilities(self.probs)
+        self.name = name or "Bernoulli"
+
+    @property
+    def logits(self) -> Tensor:
+        return paddle.logit(off_the_edges(self.probs))
+
+    @property
+    def mean(self) -> Tensor:
+        return self.probs
+
+    @property
+    def variance(self) -> Tensor:
+        return self.probs * (1 - self.probs)
+
+    def sample(self, shape: Shape = []) -> Tensor:
+        return paddle.bernoulli(stretched(self.probs.detach(), self._extend_shape(shape)))
+
+    def rsample(self, shape: Shape = [], temperature: float = 1.0) -> Tensor:
+        """Logits of relaxed draws: their sigmoid nears a Bernoulli draw as `temperature` falls to 0."""
+        require_positive(temperature=self._value(temperature))
+        return (self.logits + paddle.logit(open_unit(self._extend_shape(shape), self.dtype))) / temperature
+
+    def log_prob(self, value: Tensor) -> Tensor:
+        x, probs = self._value(value), off_the_edges(self.probs)
+        return x * paddle.log(probs) + (1 - x) * paddle.log1p(-probs)
+
+    def cdf(self, value: Tensor) -> Tensor:
+        """The probability of a draw up to `value`."""
+        x = self._value(value)
+        return replaced(replaced(1 - self.probs, x < 0, 0), x >= 1, 1)
+
+    def entropy(self) -> Tensor:
+        return -self.log_prob(self.probs)
+
+    @property
+    def _natural_parameters(self) -> tuple[Tensor, ...]:
+        return (self.logits,)
+
+    def _log_normalizer(self, x: Tensor) -> Tensor:
+        return -log_sigmoid(-x)
+
+
+@register_kl(Bernoulli, Bernoulli)
+def _(p: Bernoulli, q: Bernoulli) -> Tensor:
+    return p.log_prob(p.probs) - q.log_prob(p.probs)

@@ -1,0 +1,98 @@
+"""What every distribution has: shapes, a dtype, and the methods that follow from the others."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import paddle
+from paddle import Tensor
+from paddle.distribution._parameters import Shape, Values, as_shape, parameters
+from paddlewheel.core.dims import Dims, differ
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.errors import InvalidArgument, Unimplemented
+from paddlewheel.ops.rules import as_type
+
+
+class Distribution:
+    """A batch of probability distributions. Draws have the shape `shape + batch_shape + event_shape`."""
+
+    dtype: DType
+
+    def __init__(self, batch_shape: Shape = (), event_shape: Shape = ()) -> None:
+        self._batch_shape, self._event_shape = as_shape(batch_shape), as_shape(event_shape)
+
+    @property
+    def batch_shape(self) -> tuple[int, ...]:
+        """The axes along which the parameters differ."""
+        return _as_users_see(self._batch_shape)
+
+    @property
+    def event_shape(self) -> tuple[int, ...]:
+        """The shape of one draw from one distribution."""
+        return _as_users_see(self._event_shape)
+
+    @property
+    def mean(self) -> Tensor:
+        raise self._lacks("mean")
+
+    @property
+    def variance(self) -> Tensor:
+        raise self._lacks("variance")
+
+    def sample(self, shape: Shape = []) -> Tensor:
+        """Draws without gradients."""
+        with paddle.no_grad():
+            return self.rsample(shape)
+
+    def rsample(self, shape: Shape = []) -> Tensor:
+        """Draws through which gradients reach the parameters."""
+        raise self._lacks("rsample")
+
+    def entropy(self) -> Tensor:
+        """In nats."""
+        raise self._lacks("entropy")
+
+    def log_prob(self, value: Tensor) -> Tensor:
+        """The logarithm of the density, or of the mass, at `value`."""
+        raise self._lacks("log_prob")
+
+    def prob(self, value: Tensor) -> Tensor:
+        """The density, or the mass, at `value`."""
+        return paddle.exp(self.log_prob(value))
+
+    probs: Any = prob  # the older name, which some distributions use for a parameter
+
+    def kl_divergence(self, other: Distribution) -> Tensor:
+        """KL(self || other), by the formula that `register_kl` has for the pair."""
+        return paddle.distribution.kl_divergence(self, other)
+
+    def _log_prob_of_draws(self, value: Tensor) -> Tensor:
+        """`log_prob` of a `value` that is laid out as `sample` gives it."""
+        return self.log_prob(value)
+
+    def _set_up(self, **given: Values) -> list[Tensor]:
+        """Initialise a distribution of scalars from its parameters, and give these back as tensors."""
+        tensors = parameters(**given)
+        self.dtype = tensors[0].dtype
+        Distribution.__init__(self, tensors[0].dims)
+        return tensors
+
+    def _extend_shape(self, sample_shape: Shape) -> Dims:
+        return as_shape(sample_shape) + self._batch_shape + self._event_shape
+
+    def _value(self, value: Values) -> Tensor:
+        """An outcome, in the distribution's dtype."""
+        x = as_type(value, self.dtype) if isinstance(value, Tensor) else paddle.to_tensor(value, self.dtype)
+        event = self._event_shape
+        if x.ndim < len(event) or any(map(differ, x.dims[::-1], event[::-1])):
+            raise InvalidArgument(
+                f"`value` has shape {list(x.dims)}, but must end in {list(event)}", type(self).__name__
+            )
+        return x
+
+    def _lacks(self, what: str) -> Unimplemented:
+        return Unimplemented(f"does not define `{what}`", type(self).__name__)
+
+
+def _as_users_see(dims: Dims) -> tuple[int, ...]:
+    return tuple(size if isinstance(size, int) else -1 for size in dims)

@@ -1,0 +1,51 @@
+"""Student's t distribution."""
+
+from __future__ import annotations
+
+import math
+
+import paddle
+from paddle import Tensor
+from paddle.distribution._location_scale import LocationScale
+from paddle.distribution._numerics import double, log_gamma_draws, replaced
+from paddle.distribution._parameters import Values, parameters, require_positive
+from paddlewheel.core.dims import Dims
+
+
+class StudentT(LocationScale):
+    """`df` degrees of freedom, shifted by `loc` and stretched by `scale`. Undefined moments are NaN."""
+
+    def __init__(self, df: Values, loc: Values, scale: Values, name: str | None = None) -> None:
+        self.df, loc, scale = parameters(df=df, loc=loc, scale=scale)
+        require_positive(df=self.df)
+        super().__init__(loc, scale)
+        self.name = name or "StudentT"
+
+    @property
+    def mean(self) -> Tensor:
+        return replaced(self.loc, self.df <= 1, math.nan)
+
+    @property
+    def variance(self) -> Tensor:
+        heavy = self.df <= 2
+        finite = paddle.square(self.scale) / (1 - 2 / replaced(self.df, heavy, 3))
+        return replaced(replaced(finite, heavy, math.inf), self.df <= 1, math.nan)
+
+    def entropy(self) -> Tensor:
+        half = double(self.df) / 2
+        spread = (half + 0.5) * (paddle.digamma(half + 0.5) - paddle.digamma(half))
+        return (spread - self._log_peak()).astype(self.dtype) + paddle.log(self.scale)
+
+    def _log_peak(self) -> Tensor:
+        half = double(self.df) / 2
+        return paddle.lgamma(half + 0.5) - paddle.lgamma(half) - paddle.log(2 * math.pi * half) / 2
+
+    def _standard_draws(self, dims: Dims) -> Tensor:
+        half = self.df / 2
+        log_variance = paddle.log(half) - log_gamma_draws(half, dims)
+        return paddle.standard_normal(dims, self.dtype) * paddle.exp(log_variance / 2)
+
+    def _standard_log_prob(self, z: Tensor) -> Tensor:
+        df = double(self.df)
+        fall = (df + 1) / 2 * paddle.log1p(paddle.square(double(z)) / df)
+        return (self._log_peak() - fall).astype(self.dtype)

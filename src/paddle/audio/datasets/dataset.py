@@ -48,7 +48,7 @@ class AudioClassificationDataset(Dataset[tuple[Tensor, int]]):
         channels, rate = load(self.files[idx])
         if self.sample_rate not in (None, rate):
             raise InvalidArgument(f"{self.files[idx]} has {rate} samples a second, not {self.sample_rate}")
-        waveform = channels.mean(0)  # type: ignore[attr-defined]
+        waveform = channels.mean(0)
         return waveform if self.feat_type == "raw" else self._extractor(rate)(waveform[None])[0], self.labels[
             idx
         ]

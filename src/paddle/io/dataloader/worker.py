@@ -8,6 +8,7 @@ import random
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -128,6 +129,8 @@ class _Mailbox:
         try:
             with suppress(EOFError, ConnectionError):
                 duty()
+        except Exception:
+            traceback.print_exc()
         finally:
             os._exit(1)
 

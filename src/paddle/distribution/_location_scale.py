@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._parameters import Shape, Values, require_not_negative
 from paddle.distribution.distribution import Distribution
 from paddlewheel.core.dims import Dims
+from paddlewheel.core.tensor import Tensor
 
 
 class LocationScale(Distribution):

@@ -6,10 +6,10 @@ import math
 from collections.abc import Callable
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._parameters import stretched
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.dtypes import DType
+from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.rules import as_type
 
 _COUNTS_EACH_SIDE = 64

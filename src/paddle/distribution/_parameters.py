@@ -9,11 +9,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 import paddle
-from paddle import Tensor
 from paddle._arguments import as_dims
 from paddlewheel.core.dims import Dims, broadcast
 from paddlewheel.core.dtypes import Kind, default_float
 from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.logic import checked
 from paddlewheel.ops.rules import as_type, common_dtype
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._numerics import log_sigmoid, off_the_edges, open_unit, replaced
 from paddle.distribution._parameters import Shape, Values, require_positive, require_probabilities, stretched
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddle.distribution.kl import register_kl
+from paddlewheel.core.tensor import Tensor
 
 
 class Bernoulli(ExponentialFamily):

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._numerics import double, on_support, xlog1py, xlogy
 from paddle.distribution._parameters import Shape, Values, require_positive
 from paddle.distribution.dirichlet import Dirichlet
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddle.distribution.kl import register_kl
+from paddlewheel.core.tensor import Tensor
 
 
 class Beta(ExponentialFamily):

@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._numerics import (
     double,
     expectation,
@@ -25,6 +24,7 @@ from paddle.distribution._parameters import (
 )
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
+from paddlewheel.core.tensor import Tensor
 
 
 class Binomial(Distribution):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 
 import paddle
-from paddle import Tensor
 from paddle._arguments import require_tensors
 from paddle.distribution._numerics import replaced
 from paddle.distribution._parameters import (
@@ -21,6 +20,7 @@ from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
 from paddlewheel.core.dims import broadcast, differ, product
 from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.tensor import Tensor
 
 
 class Categorical(Distribution):

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._location_scale import LocationScale
 from paddle.distribution._numerics import double, open_unit
 from paddle.distribution._parameters import Shape, Values
 from paddle.distribution.kl import register_kl
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.tensor import Tensor
 
 
 class Cauchy(LocationScale):

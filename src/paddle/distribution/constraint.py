@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import paddle
-from paddle import Tensor
 from paddlewheel.core.errors import Unimplemented
+from paddlewheel.core.tensor import Tensor
 
 
 class Constraint:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._numerics import double, off_the_edges, on_support, replaced
 from paddle.distribution._parameters import Shape, Values, require_probabilities
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
+from paddlewheel.core.tensor import Tensor
 
 _FLAT = 1e-6  # below this slope, the first order gives the distribution function and its inverse
 

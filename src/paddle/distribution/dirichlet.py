@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._numerics import above_zero, double, log_gamma_draws, on_support, xlogy
 from paddle.distribution._parameters import Shape, Values, as_floats, require_axes, require_positive
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddle.distribution.kl import register_kl, require_same_events
+from paddlewheel.core.tensor import Tensor
 
 
 class Dirichlet(ExponentialFamily):

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._parameters import Shape, Values, as_shape, parameters
 from paddlewheel.core.dims import Dims, differ
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument, Unimplemented
+from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.rules import as_type
 
 
@@ -64,7 +64,9 @@ class Distribution:
 
     def kl_divergence(self, other: Distribution) -> Tensor:
         """KL(self || other), by the formula that `register_kl` has for the pair."""
-        return paddle.distribution.kl_divergence(self, other)
+        from paddle.distribution.kl import kl_divergence  # that module builds on this one
+
+        return kl_divergence(self, other)
 
     def _log_prob_of_draws(self, value: Tensor) -> Tensor:
         """`log_prob` of a `value` that is laid out as `sample` gives it."""

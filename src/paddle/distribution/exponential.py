@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._numerics import on_support, open_unit, replaced
 from paddle.distribution._parameters import Shape, Values, require_positive
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddle.distribution.kl import register_kl
+from paddlewheel.core.tensor import Tensor
 
 
 class Exponential(ExponentialFamily):

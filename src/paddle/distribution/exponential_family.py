@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 import paddle
-from paddle import Tensor
 from paddle.autograd.autograd import gradients
 from paddle.distribution._numerics import sum_last
 from paddle.distribution.distribution import Distribution
+from paddlewheel.core.tensor import Tensor
 
 
 class ExponentialFamily(Distribution):

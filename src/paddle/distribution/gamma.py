@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._numerics import above_zero, double, on_support, xlogy
 from paddle.distribution._parameters import Shape, Values, require_positive, stretched
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddle.distribution.kl import register_kl
+from paddlewheel.core.tensor import Tensor
 
 
 class Gamma(ExponentialFamily):

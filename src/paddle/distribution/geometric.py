@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._numerics import on_support, open_unit, xlog1py
 from paddle.distribution._parameters import Shape, Values, require_probabilities
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
 from paddlewheel.core.errors import InvalidType
+from paddlewheel.core.tensor import Tensor
 
 
 class Geometric(Distribution):

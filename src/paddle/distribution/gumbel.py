@@ -7,11 +7,11 @@ import math
 import numpy as np
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._location_scale import LocationScale
 from paddle.distribution._numerics import on_support, open_unit
 from paddle.distribution.kl import register_kl
 from paddlewheel.core.dims import Dims
+from paddlewheel.core.tensor import Tensor
 
 
 class Gumbel(LocationScale):

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from paddle import Tensor
 from paddle.distribution._numerics import sum_last
 from paddle.distribution._parameters import Shape, require_instance
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl, require_same_events
 from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.tensor import Tensor
 
 
 class Independent(Distribution):

@@ -6,11 +6,11 @@ import itertools
 from collections.abc import Callable
 from typing import TypeVar
 
-from paddle import Tensor
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddlewheel.core.dims import differ
 from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
+from paddlewheel.core.tensor import Tensor
 
 Formula = TypeVar("Formula", bound=Callable[..., Tensor])
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._numerics import above_zero, double, log_gamma_draws, log_sigmoid, xlogy
 from paddle.distribution._parameters import (
     Shape,
@@ -18,6 +17,7 @@ from paddle.distribution._parameters import (
 from paddle.distribution.distribution import Distribution
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.tensor import Tensor
 
 
 class LKJCholesky(Distribution):

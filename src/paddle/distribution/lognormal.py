@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._numerics import on_support
-from paddle.distribution._parameters import Values
+from paddle.distribution._parameters import Values, as_floats
 from paddle.distribution.kl import register_kl
 from paddle.distribution.normal import Normal
 from paddle.distribution.transform import ExpTransform
 from paddle.distribution.transformed_distribution import TransformedDistribution
+from paddlewheel.core.tensor import Tensor
 
 
 class LogNormal(TransformedDistribution):
     """Numbers whose logarithms are `Normal(loc, scale)`."""
 
     def __init__(self, loc: Values, scale: Values) -> None:
+        loc, scale = as_floats(loc=loc, scale=scale)
         normal = Normal(loc, scale)
         self.loc, self.scale, self.dtype = normal.loc, normal.scale, normal.dtype
         super().__init__(normal, [ExpTransform()])

@@ -6,12 +6,12 @@ import math
 from collections.abc import Callable
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._parameters import Shape, Values, as_floats, stretched
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl, require_same_events
 from paddlewheel.core.dims import differ
 from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.tensor import Tensor
 
 
 class MultivariateNormal(Distribution):

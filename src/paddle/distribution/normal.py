@@ -7,7 +7,6 @@ import math
 import numpy as np
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._location_scale import LocationScale
 from paddle.distribution._numerics import replaced
 from paddle.distribution._parameters import Shape, Values, stretched
@@ -15,6 +14,7 @@ from paddle.distribution.kl import register_kl
 from paddle.tensor.random import gaussian
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.tensor import Tensor
 
 
 class Normal(LocationScale):

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._numerics import double, expectation, on_support, xlogy
 from paddle.distribution._parameters import Shape, Values, require_not_negative, stretched
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
+from paddlewheel.core.tensor import Tensor
 
 
 class Poisson(Distribution):

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._location_scale import LocationScale
 from paddle.distribution._numerics import double, log_gamma_draws, replaced
 from paddle.distribution._parameters import Values, parameters, require_positive
 from paddlewheel.core.dims import Dims
+from paddlewheel.core.tensor import Tensor
 
 
 class StudentT(LocationScale):

@@ -9,14 +9,14 @@ from functools import reduce
 from typing import Any
 
 import paddle
-from paddle import Tensor
 from paddle._arguments import require_tensors
 from paddle.distribution import constraint, variable
 from paddle.distribution._numerics import log_sigmoid, sum_last, xlogy
 from paddle.distribution._parameters import require_axes, require_instance, stretched
 from paddle.distribution.distribution import Distribution
-from paddlewheel.core.dims import broadcast, differ
+from paddlewheel.core.dims import Dims, Extent, broadcast, differ, product
 from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
+from paddlewheel.core.tensor import Tensor
 
 _VECTORS = variable.Independent(variable.real, 1)
 _SIMPLEX = variable.Variable(False, 1, constraint.simplex)
@@ -83,12 +83,12 @@ class Transform:
             return self._inverse_log_det_jacobian(y)
         return -self.forward_log_det_jacobian(self._inverse(y))
 
-    def forward_shape(self, shape: Sequence[int]) -> Sequence[int]:
+    def forward_shape(self, shape: Sequence[Extent]) -> Sequence[Extent]:
         """The shape of `f(x)` for an `x` of this shape."""
         _require_event_shape(self._domain, shape)
         return self._forward_shape(shape)
 
-    def inverse_shape(self, shape: Sequence[int]) -> Sequence[int]:
+    def inverse_shape(self, shape: Sequence[Extent]) -> Sequence[Extent]:
         """The shape of `inverse(y)` for a `y` of this shape."""
         _require_event_shape(self._codomain, shape)
         return self._inverse_shape(shape)
@@ -111,10 +111,10 @@ class Transform:
     def _inverse(self, y: Tensor) -> Any:
         raise Unimplemented("does not define `_inverse`", type(self).__name__)
 
-    def _forward_shape(self, shape: Sequence[int]) -> Sequence[int]:
+    def _forward_shape(self, shape: Sequence[Extent]) -> Sequence[Extent]:
         return shape
 
-    def _inverse_shape(self, shape: Sequence[int]) -> Sequence[int]:
+    def _inverse_shape(self, shape: Sequence[Extent]) -> Sequence[Extent]:
         return shape
 
 
@@ -123,7 +123,7 @@ def _require_events(side: variable.Variable, **given: Tensor) -> None:
     require_axes(side.event_rank, **{name: x.dims for name, x in given.items()})
 
 
-def _require_event_shape(side: variable.Variable, shape: Sequence[int]) -> None:
+def _require_event_shape(side: variable.Variable, shape: Sequence[Extent]) -> None:
     require_instance(Sequence, shape=shape)
     require_axes(side.event_rank, input=shape)
 
@@ -167,7 +167,7 @@ class AffineTransform(Transform):
     def _forward_log_det_jacobian(self, x: Tensor) -> Tensor:
         return paddle.log(paddle.abs(self.scale))
 
-    def _forward_shape(self, shape: Sequence[int]) -> Sequence[int]:
+    def _forward_shape(self, shape: Sequence[Extent]) -> Sequence[Extent]:
         return broadcast(tuple(shape), self.loc.dims, self.scale.dims)
 
     _inverse_shape = _forward_shape
@@ -208,7 +208,7 @@ class PowerTransform(Transform):
     def _forward_log_det_jacobian(self, x: Tensor) -> Tensor:
         return paddle.log(paddle.abs(self.power)) + xlogy(self.power - 1, paddle.abs(x))
 
-    def _forward_shape(self, shape: Sequence[int]) -> Sequence[int]:
+    def _forward_shape(self, shape: Sequence[Extent]) -> Sequence[Extent]:
         return broadcast(tuple(shape), self.power.dims)
 
     _inverse_shape = _forward_shape
@@ -275,10 +275,10 @@ class StickBreakingTransform(Transform):
     def _forward_log_det_jacobian(self, x: Tensor) -> Tensor:
         return self._log_shares(x).sum(-1)
 
-    def _forward_shape(self, shape: Sequence[int]) -> Sequence[int]:
+    def _forward_shape(self, shape: Sequence[Extent]) -> Sequence[Extent]:
         return (*shape[:-1], shape[-1] + 1)
 
-    def _inverse_shape(self, shape: Sequence[int]) -> Sequence[int]:
+    def _inverse_shape(self, shape: Sequence[Extent]) -> Sequence[Extent]:
         return (*shape[:-1], shape[-1] - 1)
 
     def _log_shares(self, x: Tensor) -> Tensor:
@@ -295,10 +295,10 @@ class ReshapeTransform(Transform):
 
     _type = Type.BIJECTION
 
-    def __init__(self, in_event_shape: Sequence[int], out_event_shape: Sequence[int]) -> None:
+    def __init__(self, in_event_shape: Sequence[Extent], out_event_shape: Sequence[Extent]) -> None:
         require_instance(Sequence, in_event_shape=in_event_shape, out_event_shape=out_event_shape)
         self.in_event_shape, self.out_event_shape = tuple(in_event_shape), tuple(out_event_shape)
-        if math.prod(in_event_shape) != math.prod(out_event_shape):
+        if product(in_event_shape) != product(out_event_shape):
             raise InvalidArgument(f"shapes {in_event_shape} and {out_event_shape} differ in size")
         self._domain = variable.Independent(variable.real, len(in_event_shape))
         self._codomain = variable.Independent(variable.real, len(out_event_shape))
@@ -312,13 +312,13 @@ class ReshapeTransform(Transform):
     def _forward_log_det_jacobian(self, x: Tensor) -> Tensor:
         return paddle.zeros(self._batch_of(x.dims, self.in_event_shape), x.dtype)
 
-    def _forward_shape(self, shape: Sequence[int]) -> Sequence[int]:
+    def _forward_shape(self, shape: Sequence[Extent]) -> Sequence[Extent]:
         return self._batch_of(shape, self.in_event_shape) + self.out_event_shape
 
-    def _inverse_shape(self, shape: Sequence[int]) -> Sequence[int]:
+    def _inverse_shape(self, shape: Sequence[Extent]) -> Sequence[Extent]:
         return self._batch_of(shape, self.out_event_shape) + self.in_event_shape
 
-    def _batch_of(self, shape: Sequence[int], event: tuple[int, ...]) -> tuple[int, ...]:
+    def _batch_of(self, shape: Sequence[Extent], event: Dims) -> Dims:
         rank = len(shape) - len(event)
         if any(map(differ, shape[rank:], event)):
             raise InvalidArgument(f"shape {list(shape)} must end in {list(event)}", "ReshapeTransform")
@@ -356,10 +356,10 @@ class ChainTransform(Transform):
             x, rank = step.forward(x), rank + step._rank_change
         return total
 
-    def _forward_shape(self, shape: Sequence[int]) -> Sequence[int]:
+    def _forward_shape(self, shape: Sequence[Extent]) -> Sequence[Extent]:
         return reduce(lambda shape, step: step.forward_shape(shape), self.transforms, shape)
 
-    def _inverse_shape(self, shape: Sequence[int]) -> Sequence[int]:
+    def _inverse_shape(self, shape: Sequence[Extent]) -> Sequence[Extent]:
         return reduce(lambda shape, step: step.inverse_shape(shape), reversed(self.transforms), shape)
 
 
@@ -405,10 +405,10 @@ class StackTransform(Transform):
         rank = self._domain.event_rank
         return self._on_slices(self._domain, x, lambda part, x: part._log_det_of_events(x, rank))
 
-    def _forward_shape(self, shape: Sequence[int]) -> Sequence[int]:
+    def _forward_shape(self, shape: Sequence[Extent]) -> Sequence[Extent]:
         return self.transforms[0].forward_shape(shape) if self._domain.event_rank else shape
 
-    def _inverse_shape(self, shape: Sequence[int]) -> Sequence[int]:
+    def _inverse_shape(self, shape: Sequence[Extent]) -> Sequence[Extent]:
         return self.transforms[0].inverse_shape(shape) if self._codomain.event_rank else shape
 
     def _on_slices(

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 import paddle
-from paddle import Tensor
 from paddle._arguments import require_tensors
 from paddle.distribution._numerics import sum_last
 from paddle.distribution._parameters import Shape, as_shape, require_axes, require_instance
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.transform import ChainTransform, Transform
 from paddlewheel.core.errors import Unimplemented
+from paddlewheel.core.tensor import Tensor
 
 
 class TransformedDistribution(Distribution):

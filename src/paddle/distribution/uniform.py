@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 
 import paddle
-from paddle import Tensor
 from paddle.distribution._numerics import replaced
 from paddle.distribution._parameters import Shape, Values
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
+from paddlewheel.core.tensor import Tensor
 
 
 class Uniform(Distribution):

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import paddle
-from paddle import Tensor
 from paddle.distribution import constraint as sets
 from paddle.distribution._parameters import require_axes
 from paddlewheel.core.dims import differ
 from paddlewheel.core.errors import InvalidArgument, Unimplemented
+from paddlewheel.core.tensor import Tensor
 
 
 class Variable:

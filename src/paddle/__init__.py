@@ -49,6 +49,7 @@ _LAZY_NAMES = {
         "paddle.audio.functional.window",
     ),
     "LazyGuard": "paddle.base.parameter",
+    **dict.fromkeys(("Model", "flops", "summary"), "paddle.hapi"),
     "ParamAttr": "paddle.base.param_attr",
     "autocast": "paddle.amp",
     "get_autocast_cpu_dtype": "paddle.amp",

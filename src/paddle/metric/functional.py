@@ -1,4 +1,4 @@
-"""Measures of how good a model's predictions are."""
+"""Measures of one batch, as tensors."""
 
 from __future__ import annotations
 

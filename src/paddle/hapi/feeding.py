@@ -1,0 +1,49 @@
+"""The data that a Model takes, brought to one form."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+import paddle
+from paddle import io
+from paddlewheel.core.errors import FailedAssertion
+
+
+def as_list(value: Any) -> list[Any]:
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+
+
+def as_tensors(fields: Any) -> list[Any]:
+    """Arrays, numbers and lists as tensors. Anything else, such as text, is left for the network."""
+    convertible = np.ndarray | np.generic | int | float | list
+    return [paddle.to_tensor(x) if isinstance(x, convertible) else x for x in as_list(fields)]
+
+
+def as_loader(
+    data: Any,
+    batch_size: int,
+    num_workers: int,
+    shuffle: bool = False,
+    drop_last: bool = False,
+    is_shared_out: bool = False,
+) -> Iterable[Any]:
+    """A Dataset in batches, which ranks divide if `is_shared_out`. Any other iterable holds batches."""
+    if not isinstance(data, io.Dataset):
+        if not isinstance(data, Iterable):
+            raise FailedAssertion(f"the data must be a Dataset or a DataLoader, but got {data!r}", "Model")
+        return data
+    if is_shared_out and not isinstance(data, io.IterableDataset):
+        sampler = io.DistributedBatchSampler(data, batch_size, shuffle=shuffle, drop_last=drop_last)
+        return io.DataLoader(data, batch_sampler=sampler, num_workers=num_workers)
+    return io.DataLoader(data, batch_size=batch_size, drop_last=drop_last, num_workers=num_workers)
+
+
+def length_of(loader: Any, limit: int | None = None) -> int | None:
+    """How many batches a pass of at most `limit` has; None for a stream, which cannot tell."""
+    try:
+        return len(loader) if limit is None else min(len(loader), limit)
+    except TypeError:
+        return None

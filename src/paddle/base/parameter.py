@@ -12,7 +12,7 @@ import numpy as np
 
 from paddle._arguments import DTypeLike, ShapeLike, as_dims
 from paddle.base.param_attr import ParamAttr, ParamAttrLike
-from paddle.base.program import default_main_program, is_building_program
+from paddle.base.program import Block, default_main_program, is_building_program
 from paddle.base.variables import create_variable
 from paddle.regularizer import WeightDecayRegularizer
 from paddle.tensor.size import Size
@@ -62,6 +62,11 @@ class EagerParamBase(Tensor):
     def trainable(self, trainable: bool) -> None:
         self.stop_gradient = not trainable
 
+    @property
+    def block(self) -> Block:
+        """What older code passes to an initializer along with the parameter."""
+        return default_main_program().global_block()
+
     def initialize(self) -> None:
         """Fill a parameter that was created under `LazyGuard`, unless that has happened already."""
         read(self)
@@ -100,7 +105,7 @@ class _PendingParameter(EagerParamBase):
         self.name, self._type, self._initialise = name, type, initialise
 
     @cached_property
-    def _data(self) -> Array:  # type: ignore[override]
+    def _data(self) -> Array:
         with context.using(recorder=None):
             filled = create_variable(self.name, self._type, self._initialise)
         del self._type, self._initialise

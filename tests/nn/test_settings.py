@@ -38,6 +38,7 @@ def test_padding_layers(kind, rank):
         (nn.Softmax2D(), np.log([[[1.0]], [[3.0]]]), [[[0.25]], [[0.75]]]),
         (lambda x: nn.PairwiseDistance(1, eps=0.5, keepdim=True)(x1=x, x2=x * 2), ramp(1, 3), [[2.5]]),
         (lambda x: nn.CosineSimilarity(dim=0, eps=100.0)(x, x), np.array([[3.0, 0], [4, 0]]), [0.25, 0]),
+        (lambda x: F.pdist(x, 1), ramp(4, 1) ** 2, [1, 4, 9, 3, 8, 5]),
         (lambda x: F.rms_norm(x, 2, eps=0.0)[0], np.array([[1.0, 7]]), [[0.2, 1.4]]),
         (nn.Fold(output_size=2, kernel_size=1, stride=1), ramp(1, 1, 4), ramp(1, 1, 2, 2)),
     ],

@@ -34,7 +34,7 @@ _SENSITIVE = _names(
     acos asin atanh cosh erfinv exp expm1 log log10 log2 pow reciprocal rsqrt sinh square tan
     log_softmax softmax softplus tanh_shrink
     cumprod cumsum deviation dist frobenius_norm mean p_norm prod renorm sum variance vector_norm
-    group_norm layer_norm normalize
+    cosine_similarity group_norm layer_norm normalize
     cross_entropy cross_entropy_with_softmax hsigmoid_loss huber_loss l1_loss log_loss margin_cross_entropy
     mse_loss nll_loss sigmoid_cross_entropy_with_logits
     """

@@ -16,6 +16,7 @@ from paddlewheel.core.ir import Block, TensorType, find
 from paddlewheel.core.op import Op
 from paddlewheel.core.program import ProgramRecorder
 from paddlewheel.core.tensor import OPS, Tensor, from_array, wrap_value
+from paddlewheel.formats.pir.signatures import listed
 from paddlewheel.formats.sizes import Sizes
 from paddlewheel.ops import table
 
@@ -152,7 +153,7 @@ def _another(tensor: Tensor) -> Tensor:
 def find_op(name: str) -> Op[..., Any] | None:
     """The op for a pd_op's name. The in-place form is the same op."""
     op = table().get(name.removesuffix("_"))
-    if op is None or op.inline:
+    if op is None or (op.inline and op.name not in listed()):
         return None
     annotations = " ".join(str(p.annotation) for p in op.signature.parameters.values())
     return None if any(word in annotations for word in _NOT_FROM_FILES) else op

@@ -107,8 +107,9 @@ def scaled_dot_product_attention(
 ) -> Tensor:
     """Of `[batch, time, heads, features]`, with or without the batch. A query that may see no key gives 0."""
     if query.ndim == key.ndim == value.ndim == 3:
-        batched = (unsqueeze(x, (0,)) for x in (query, key, value))
-        return squeeze(scaled_dot_product_attention(*batched, mask, dropout_p, is_causal, scale), (0,))
+        query, key, value = (unsqueeze(x, (0,)) for x in (query, key, value))
+        out = scaled_dot_product_attention(query, key, value, mask, dropout_p, is_causal, scale)
+        return squeeze(out, (0,))
     scores = _scores(query, key, value, scale)
     if is_causal:
         weights = softmax(where(tril(full(scores.dims[2:], True, DType.BOOL)), scores, -math.inf), -1)

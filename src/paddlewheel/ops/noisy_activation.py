@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from paddlewheel.core.dims import Dims
+from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Tensor
@@ -16,6 +18,11 @@ from paddlewheel.ops.transcendental import log
 from paddlewheel.ops.views import detach
 
 
+def _draws(dims: Dims, dtype: DType) -> Tensor:
+    """Uniform in [0, 1), and for one seed the same in every dtype."""
+    return as_type(uniform(dims, DType.FLOAT32, 0.0, 1.0), dtype)
+
+
 @composite(inline=True, **OF_FLOATS)
 def rrelu(
     x: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, is_test: bool = False
@@ -23,7 +30,7 @@ def rrelu(
     """The output, and the slope that each element met."""
     if not 0 <= lower <= upper <= 1:
         raise InvalidArgument(f"needs 0 <= `lower` <= `upper` <= 1, but got {lower} and {upper}")
-    share = full((), 0.5, x.dtype) if is_test else uniform(x.dims, x.dtype, 0.0, 1.0)
+    share = full((), 0.5, x.dtype) if is_test else _draws(x.dims, x.dtype)
     slopes = where(x < 0, lower + share * (upper - lower), 1)
     return where(slopes == 0, 0, x * slopes), slopes
 
@@ -32,7 +39,7 @@ def rrelu(
 def gumbel_softmax(x: Tensor, temperature: float = 1.0, hard: bool = False, axis: int = -1) -> Tensor:
     if not temperature > 0:
         raise InvalidArgument(f"`temperature` is {temperature}, but must be positive")
-    unit = maximum(uniform(x.dims, x.dtype, 0.0, 1.0), 1e-20)
+    unit = maximum(_draws(x.dims, x.dtype), 1e-20)
     soft = softmax((x - log(-log(unit))) / temperature, axis)
     if not hard or not x.ndim or 0 in x.dims:
         return soft
@@ -44,6 +51,6 @@ def gumbel_softmax(x: Tensor, temperature: float = 1.0, hard: bool = False, axis
 def alpha_dropout(x: Tensor, p: float, drawn_axes: int) -> Tensor:
     """There is one draw for each position on the first `drawn_axes`."""
     saturation = -SELU_SCALE * SELU_ALPHA
-    draws = uniform((*x.dims[:drawn_axes], *(1,) * (x.ndim - drawn_axes)), x.dtype, 0.0, 1.0)
+    draws = _draws((*x.dims[:drawn_axes], *(1,) * (x.ndim - drawn_axes)), x.dtype)
     variance = (1 - p) * (1 + p * saturation**2)
     return (where(draws < p, saturation, x) - p * saturation) * (variance**-0.5 if variance else 1)

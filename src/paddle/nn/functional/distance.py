@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from paddle._arguments import as_axis, require_tensors
 from paddle._keywords import also_named
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import norms, rescaling
+from paddlewheel.ops.gather import index_select
+from paddlewheel.ops.triangles import triu_indices
 
-__all__ = ["cosine_similarity", "pairwise_distance"]
+__all__ = ["cosine_similarity", "pairwise_distance", "pdist"]
 
 
 @also_named(dim="axis")
@@ -28,3 +32,12 @@ def pairwise_distance(
     """The `p`-norm of `x - y + epsilon` along the last axis."""
     require_tensors("pairwise_distance", x=x, y=y)
     return norms.p_norm(x - y + epsilon, float(p), -1, 0.0, keepdim)
+
+
+def pdist(x: Tensor, p: float = 2.0, name: str | None = None) -> Tensor:
+    """The `p`-norm distance from each row of a matrix to each later one."""
+    require_tensors("pdist", x=x)
+    if x.ndim != 2 or p < 0:
+        raise InvalidArgument(f"needs a matrix and `p` >= 0, but got shape {list(x.dims)} and {p}", "pdist")
+    pairs = triu_indices(x.dims[0], x.dims[0], 1, DType.INT64)
+    return norms.p_norm(index_select(x, pairs[0]) - index_select(x, pairs[1]), float(p))

@@ -153,8 +153,8 @@ def flash_attn_varlen_qkvpacked(
 ) -> WithWeights:
     """`flash_attn_unpadded` of `[total, groups + 2, heads, features]`, which ends in keys and values."""
     _require_ranks("flash_attn_varlen_qkvpacked", 4, qkv=qkv)
-    lengths = cu_seqlens_q, cu_seqlens_k, max_seqlen_q, max_seqlen_k
-    settings = scale, dropout, causal, return_softmax, fixed_seed_offset, rng_name, training
+    lengths: Any = cu_seqlens_q, cu_seqlens_k, max_seqlen_q, max_seqlen_k
+    settings: Any = scale, dropout, causal, return_softmax, fixed_seed_offset, rng_name, training
     return flash_attn_unpadded(*_unpacked(qkv), *lengths, *settings, varlen_padded=varlen_padded)
 
 

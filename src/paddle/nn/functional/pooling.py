@@ -154,7 +154,7 @@ def _lp_pool(
     data_format: str,
 ) -> Tensor:
     if isinstance(padding, bool):  # PyTorch has `ceil_mode` in this place
-        padding, ceil_mode = 0, padding
+        return _lp_pool(rank, x, norm_type, kernel_size, stride, 0, padding, data_format)
     size, strides, paddings, algorithm = _read_window(
         rank, kernel_size, stride, padding, ceil_mode, data_format
     )

@@ -124,24 +124,6 @@ def _(call: Call) -> Tensor:
     return _as_matrix(call, call["X"], call.get("axis", 1))
 
 
-@_rewrites("norm")
-def _(call: Call) -> Outputs:
-    x = call["X"]
-    squares = call.emit("sum", x * x, axis=call["axis"], keepdim=True)
-    norm = call.emit("sqrt", squares + call.get("epsilon", 1e-10))
-    return {"Out": x / norm, "Norm": norm}
-
-
-@_rewrites("lrn")
-def _(call: Call) -> Tensor:
-    x, count = call["X"], call.get("n", 5)
-    axis, before = 3 if call.get("data_format") == "NHWC" else 1, (count - 1) // 2
-    squares = call.emit("pad", x * x, (*(0, 0) * axis, before, count - 1 - before, *(0, 0) * (3 - axis)))
-    shifted = [call.emit("slice", squares, (axis,), (i,), (x.dims[axis] + i,)) for i in range(count)]
-    total = call.emit("scale", call.emit("add_n", shifted), call.get("alpha", 1e-4), call.get("k", 2.0))
-    return x * call.emit("pow", total, -call.get("beta", 0.75))
-
-
 @_rewrites("lookup_table")
 def _(call: Call) -> Tensor:
     ids = call.emit("squeeze", call["Ids"], axis=-1)

@@ -40,6 +40,7 @@ def _keeps_axes(decrease_axes: tuple[int, ...], none_axes: tuple[int, ...], **_:
 
 ACCEPTS: dict[str, Callable[..., bool]] = {
     "batch_norm": _uses_stored_statistics,
+    "bilinear": lambda bias, **_: bias is None or bias.dims[:-1] == (1,),
     "copysign": lambda x, y: _of_one_dtype(x, y) and x.dtype.is_inexact,
     "diag": lambda padding_value, **_: _fits_float32(padding_value),
     "fill_diagonal": lambda x, value, offset, **_: x.ndim == 2 and offset >= 0 and _fits_float32(value),
@@ -47,17 +48,21 @@ ACCEPTS: dict[str, Callable[..., bool]] = {
     "logical_and": _of_one_dtype,
     "logical_or": _of_one_dtype,
     "logical_xor": _of_one_dtype,
+    "lp_pool2d": lambda norm_type, **_: abs(norm_type) < float("inf"),
+    "lrn": lambda x, n, **_: x.ndim == 4 and n % 2 == 1,
     "nearest_interp": lambda x, **_: x.ndim > 3,
     "nll_loss": lambda input, **_: input.ndim in (2, 4),
     "pad": lambda paddings, **_: are_known(paddings) and min(paddings, default=0) >= 0,
     "polygamma": lambda n, **_: n > 0,
     "real": _is_complex,
+    "rms_norm": lambda **_: False,  # Paddle has no kernel for it on the CPU
     "round": lambda x, **_: x.dtype.is_inexact,
     "set_value": _keeps_axes,
     "set_value_with_tensor": _keeps_axes,
     "sigmoid_cross_entropy_with_logits": lambda pos_weight, **_: pos_weight is None,
     "slice": lambda ends, decrease_axis, **_: not decrease_axis or (are_known(ends) and 0 not in ends),
     "stft": lambda x, **_: x.ndim == 2 and not _is_complex(x),
+    "swiglu": lambda x, y: y is None or (_of_one_dtype(x, y) and x.dims == y.dims),
     "take_along_axis": lambda arr, **_: arr.ndim > 0,
 }
 """Whether Paddle takes a call, given by keyword. If not, the op is decomposed."""

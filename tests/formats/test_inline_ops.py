@@ -1,0 +1,8 @@
+"""An op that our own programs only hold in parts can still be read from Paddle's files."""
+
+from paddlewheel.formats.binding import is_supported
+
+
+def test_inline_ops_are_read_only_if_paddle_has_them():
+    assert is_supported("linear_v2") and is_supported("fractional_max_pool2d")
+    assert not is_supported("tracking_batch_norm")

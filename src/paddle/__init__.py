@@ -60,6 +60,7 @@ _LAZY_NAMES = {
     "create_parameter": "paddle.base.parameter",
     "einsum": "paddle.tensor.contraction",
     "load": "paddle.framework.io",
+    "pdist": "paddle.nn.functional",
     "save": "paddle.framework.io",
 }
 __getattr__ = _lazy.lazy_attributes(__name__, _LAZY_NAMES)

@@ -119,3 +119,5 @@ def test_bad_settings_are_refused():
         build(amp_configs={"typo": 1})
     with pytest.raises(ValueError, match="accumulate_grad_batches"):
         build().fit(Points(), accumulate_grad_batches=0)
+    with pytest.raises(TypeError, match="one epoch"):
+        build().fit(iter([(X, Y)]), epochs=2)

@@ -103,3 +103,27 @@ def test_timer_only_records_nothing():
         with pytest.raises(RuntimeError, match="running already"):
             quiet().start()
     assert run.profiler_result is None
+
+
+def test_a_compiled_layer_is_not_traced_again():
+    class Marked(paddle.nn.Linear):
+        def forward(self, x):
+            with RecordEvent("inside"):
+                return super().forward(x)
+
+    net, x = paddle.jit.to_static(paddle.nn.Sequential(Marked(2, 2))), paddle.ones([1, 2])
+    net(x)
+    with quiet(record_shapes=True) as run:
+        net(x)
+    assert names(run, "Operator") == ["to_static"]
+    assert names(run, "PythonUserDefined") == []
+
+
+def test_a_program_is_one_row():
+    paddle.enable_static()
+    try:
+        with paddle.static.program_guard(paddle.static.Program()), quiet(profile_memory=True) as run:
+            paddle.static.Executor().run(feed={"x": [1.0]}, fetch_list=paddle.static.data("x", [1]).exp())
+    finally:
+        paddle.disable_static()
+    assert names(run, "Operator") == ["program"]

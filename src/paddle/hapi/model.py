@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import itertools
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -140,6 +140,8 @@ class Model:
         if num_iters is not None:
             require_counts("Model.fit", num_iters=num_iters)
             epochs = -(-num_iters // steps) if steps else epochs
+        if epochs > 1 and (isinstance(loader, Iterator) or isinstance(eval_loader, Iterator)):
+            raise InvalidType("an iterator lasts for one epoch; pass a Dataset or a DataLoader", "Model.fit")
         events = config_callbacks(
             callbacks, self, train_size, epochs, steps, log_freq, verbose, save_freq, save_dir, self._names()
         )

@@ -22,7 +22,7 @@ class Precision:
     def __init__(self, configs: str | Mapping[str, Any] | None = None) -> None:
         if not isinstance(configs, str | Mapping | None):
             raise InvalidType(f"`amp_configs` must be a level or a dict, but got {configs!r}", "prepare")
-        given = {"level": configs} if isinstance(configs, str) else dict(configs or {})
+        given: dict[str, Any] = {"level": configs} if isinstance(configs, str) else dict(configs or {})
         self.level = given.setdefault("level", "O1" if given else "O0")
         require_choice(self.level, ("O0", "O1", "O2"), "level")
         if given.get("use_fp16_guard") is False:  # which is how it always is

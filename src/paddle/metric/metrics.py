@@ -47,6 +47,9 @@ class Metric(abc.ABC):
 class Accuracy(Metric):
     """The share of samples whose label is among the k highest scores, for each k in `topk`."""
 
+    total: list[Any]
+    count: list[int]
+
     def __init__(
         self, topk: Sequence[int] = (1,), name: str | None = None, *args: Any, **kwargs: Any
     ) -> None:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from paddlewheel.core.dtypes import DType, from_numpy
+from paddlewheel.cpu import jit
 from paddlewheel.ops import arithmetic, convolution, fft, reduction, transcendental, views, windows
 from paddlewheel.ops.elementwise import assign, cast, where
 from paddlewheel.ops.indexed import put, take
@@ -116,6 +117,17 @@ def test_max_pooling_with_ties_nan_and_infinities(sliding, dtype):
         return [best, chosen, windows.window_scatter(cast(chosen, x.dtype), chosen, sliding, x.dims)]
 
     check(pooled, x)
+
+
+def test_the_phases_of_a_strided_gradient_share_a_kernel():
+    window, x = Window((5, 5), (5, 5), (1, 1), (0, 0), (0, 0)), noise(1, 2, 10, 10)
+    loaded = len(jit._addresses)
+    check(
+        lambda x, g: windows.window_scatter(g, windows.window_argmax(x, window), window, x.dims),
+        x,
+        noise(1, 2, 2, 2),
+    )
+    assert len(jit._addresses) - loaded < 10
 
 
 @pytest.mark.parametrize(

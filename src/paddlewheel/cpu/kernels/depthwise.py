@@ -33,7 +33,7 @@ class Pattern:
     """A window that the kernel is specialised on."""
 
     taps: tuple[tuple[int, ...], ...]
-    """As in a sweep, but with shifts from the first tap's."""
+    """As in a sweep, but counted from the first tap, so that the phases of a gradient share a kernel."""
     stride: tuple[int, ...]
 
 
@@ -65,6 +65,7 @@ class Cursor:
 
     channel: Element
     mask: Element | None
+    _first_tap: Index
 
     def __init__(self, kernel: Kernel, walk: Walk) -> None:
         self.kernel, self.walk, self.dtype = kernel, walk, walk.sources[0].dtype
@@ -81,7 +82,8 @@ class Cursor:
             self._corner = walk.taps.corner([*self._row, self._column])
             if walk.pattern is not None:
                 shifted = (shifts for _, *tap in walk.pattern.taps for shifts in _spread(tap, walk.pattern))
-                origin = self._moved(self._corner, walk.taps.entry(0)[1]) if walk.pattern.taps else []
+                self._first_tap, offsets = walk.taps.entry(0) if walk.pattern.taps else (0, ())
+                origin = self._moved(self._corner, offsets)
                 self._places = {shifts: self._locate(origin, shifts) for shifts in shifted}
             for step in kernel.vectors(0, walk.channels, self.lanes, walk.has_tail):
                 self.channel, self.mask = step
@@ -97,7 +99,7 @@ class Cursor:
             return
         read = cache(lambda shifts: self._read(self._places[shifts]))
         for position, *offsets in pattern.taps:
-            yield kernel.element(position), list(map(read, _spread(offsets, pattern)))
+            yield kernel.element(self._first_tap + position), list(map(read, _spread(offsets, pattern)))
 
     def load(self, row: Pointer, dtype: DType) -> Element:
         return self.kernel.load(row + self.channel * dtype.itemsize, dtype, self.lanes, self.mask)
@@ -213,7 +215,7 @@ def _walk(sources: Sequence[Placed], sweep: Sweep, filler: float, least_blocks: 
     task_blocks = even_block(math.prod(blocks), max(_TASK_ELEMENTS // (channels * _BLOCK), least_blocks))
     pattern = None
     if len(sweep.taps) <= _UNROLLED_TAPS:
-        taps = ((number, *map(operator.sub, shifts, sweep.taps[0][1:])) for number, *shifts in sweep.taps)
+        taps = (tuple(map(operator.sub, tap, sweep.taps[0])) for tap in sweep.taps)
         pattern = Pattern(tuple(taps), sweep.stride)
     row = constant(np.full(channels, filler, x.dtype.numpy), x.dtype)
     geometry = blocks, sweep.grid[-1], channels, has_tail(x), task_blocks, sweep.for_kernel(extents), pattern

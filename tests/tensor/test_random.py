@@ -89,6 +89,12 @@ def test_counts_have_a_gradient_of_zeros():
     same(rates.grad, np.zeros(2, np.float32))
 
 
+def test_overwritten_elements_have_a_gradient_of_zeros():
+    x = paddle.ones([2]).requires_grad_()
+    (x * 2).exponential_().sum().backward()
+    same(x.grad, np.zeros(2, np.float32))
+
+
 def draws(x):
     return [
         paddle.poisson(x * 9),

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from paddle._arguments import DTypeLike, require_tensors
+from paddle.base.program import is_building_program
 from paddle.device import PlaceLike, as_place
 from paddle.tensor.conversion import to_tensor
 from paddle.tensor.methods import extends_tensor
@@ -18,7 +19,7 @@ from paddlewheel.core.context import context
 from paddlewheel.core.dtypes import DType, as_dtype
 from paddlewheel.core.errors import InvalidArgument, InvalidType, NeedsData, OutOfRange
 from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, export, read, storage_of, wrap
+from paddlewheel.core.tensor import Tensor, export, from_array, read, storage_of, wrap
 from paddlewheel.ops.rules import require_shape
 
 _CPU = (1, 0)
@@ -124,16 +125,18 @@ def from_numpy(ndarray: Array) -> Tensor:
 
 
 def _over(array: Array, copy: bool | None) -> Tensor:
-    if context.recorder is not None:
-        raise NeedsData("a recorded program cannot share memory with an array; use paddle.to_tensor")
+    if context.recorder is not None and not is_building_program():
+        raise NeedsData("a traced function cannot share memory with an array; use paddle.to_tensor")
     native = dtypes.from_numpy(array.dtype).numpy
     require_shape(array.shape)
-    fits = array.flags.writeable and array.flags.aligned and array.dtype.isnative
+    fits = (
+        array.flags.writeable and array.flags.aligned and array.dtype.isnative and not is_building_program()
+    )
     fits = fits and not any(stride % array.itemsize for stride in array.strides)
     if copy is False and not fits:
-        raise BufferError("memory that is read-only or misaligned cannot be used without a copy")
+        raise BufferError("memory that is read-only, misaligned or meant for a Program must be copied")
     if copy or not fits:
-        return wrap(np.array(array, native, order="C"))
+        return from_array(np.array(array, native, order="C"))
     tensor = wrap(array.view(native, np.ndarray))  # of our own, as the owner may give `array` another shape
     storage = storage_of(tensor)
     storage.exported, storage.whole = True, tensor._data

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any
 
 from paddle.tensor.conversion import to_tensor
@@ -11,6 +12,10 @@ from paddlewheel.core.ir import Array
 from paddlewheel.core.tensor import Tensor, read, share, storage_of
 from paddlewheel.core.views import is_contiguous
 from paddlewheel.ops import elementwise
+
+
+class VariableKind(Enum):
+    DENSE_TENSOR = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +74,13 @@ class _Memory(Tensor):
     def contiguous(self) -> Tensor:
         """The tensor itself if it is contiguous, otherwise a copy that is."""
         return self if is_contiguous(self) else elementwise.assign(self)
+
+    def _is_shared_buffer_with(self, other: Tensor) -> bool:
+        return storage_of(self) is storage_of(other)
+
+    @property
+    def type(self) -> VariableKind:
+        return VariableKind.DENSE_TENSOR
 
     def value(self) -> Tensor:
         """The tensor itself."""

@@ -14,10 +14,11 @@ from paddlewheel.core.dims import broadcast, product
 from paddlewheel.core.dtypes import DType, Kind, default_float
 from paddlewheel.core.errors import InvalidArgument, Unimplemented
 from paddlewheel.core.tensor import Operand, Tensor
-from paddlewheel.core.views import write
+from paddlewheel.core.views import is_bare, write
 from paddlewheel.ops import random, sampling
 from paddlewheel.ops.arithmetic import floor
-from paddlewheel.ops.creation import full_like
+from paddlewheel.ops.creation import full, full_like
+from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.logic import checked
 from paddlewheel.ops.rules import FLOAT, as_type, common_dtype, require_kind, with_size, wrap_axis
 from paddlewheel.ops.transcendental import exp, log1p, tan
@@ -275,7 +276,7 @@ def bernoulli(x: Tensor, p: float | None = None, name: str | None = None) -> Ten
 @also_named(**{"from": "min", "to": "max"})
 def uniform_(x: Tensor, min: float = 0, max: float = 1.0, seed: int = 0, name: str | None = None) -> Tensor:
     """Fill `x` as `uniform` would."""
-    return write(x, random.uniform(x.dims, x.dtype, min, max, seed))
+    return _fill(x, random.uniform(x.dims, x.dtype, min, max, seed))
 
 
 def normal_(x: Tensor, mean: float = 0.0, std: float = 1.0, name: str | None = None) -> Tensor:
@@ -287,7 +288,7 @@ def gaussian_(
     x: Tensor, mean: complex = 0.0, std: float = 1.0, seed: int = 0, name: str | None = None
 ) -> Tensor:
     """Fill `x` as `gaussian` would."""
-    return write(x, gaussian(x.dims, mean, std, seed, x.dtype))
+    return _fill(x, gaussian(x.dims, mean, std, seed, x.dtype))
 
 
 def log_normal_(x: Tensor, mean: float = 1.0, std: float = 2.0, name: str | None = None) -> Tensor:
@@ -297,7 +298,9 @@ def log_normal_(x: Tensor, mean: float = 1.0, std: float = 2.0, name: str | None
 
 def bernoulli_(x: Tensor, p: float | Tensor = 0.5, name: str | None = None) -> Tensor:
     """Fill `x` with 1 at probability `p`, which broadcasts to it, and otherwise with 0."""
-    return _fill(x, random.bernoulli(_for_each(x, p)))
+    if not isinstance(p, Tensor) and not 0 <= p <= 1:
+        raise InvalidArgument(f"`p` is {p}, but must be between 0 and 1", "bernoulli_")
+    return _fill(x, uniform(x.dims, DType.FLOAT64) < _for_each(x, p))
 
 
 @also_named(lambd="lam")
@@ -346,7 +349,10 @@ def _for_each(x: Tensor, parameter: float | Tensor) -> Tensor:
 
 
 def _fill(x: Tensor, drawn: Tensor) -> Tensor:
-    return write(x, as_type(drawn, x.dtype))
+    drawn = as_type(drawn, x.dtype)
+    if not is_bare(x) and not x.stop_gradient:  # the former elements get a gradient of zeros, not none
+        drawn = where(full((), True, DType.BOOL), drawn, x)
+    return write(x, drawn)
 
 
 def _require_positive(function: str, name: str, value: object) -> None:

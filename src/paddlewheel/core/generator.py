@@ -38,7 +38,7 @@ class Generator:
 
     def seed(self) -> int:
         """Restart from a seed that the system chooses, and return it."""
-        return self.manual_seed(int.from_bytes(os.urandom(8))).initial_seed()
+        return self.manual_seed(int.from_bytes(os.urandom(8)) >> 1).initial_seed()
 
     def manual_seed(self, seed: int) -> Generator:
         """Restart from `seed`."""

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint stubs
 
 demo: .venv/installed
 	$(BIN)/python examples/digits.py
@@ -14,6 +14,9 @@ lint: .venv/installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+stubs: .venv/installed
+	$(BIN)/python tools/generate_stubs.py src
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -72,7 +72,7 @@ class Program:
         used = (capture.outer for capture in self.recorder.captures.values() if capture.outer.persistable)
         return list({id(tensor): tensor for tensor in (*self.variables.values(), *used)}.values())
 
-    def all_parameters(self) -> list[Tensor]:
+    def all_parameters(self) -> list[Any]:
         """The persistent tensors that are parameters, frozen or not."""
         from paddle.base.parameter import EagerParamBase  # parameters are built on this module
 

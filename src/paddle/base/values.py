@@ -35,7 +35,7 @@ class _Value(Tensor):
         block = self.block
         capture = block.program.recorder.captures.get(id(self))
         value = self if capture is None else capture.initial
-        return [op for op in block.ops if any(map(value.is_same, op.operands_source()))]
+        return [op for op in block.ops if any(x._data is value._data for x in op.operands_source())]
 
     def use_empty(self) -> bool:
         """Whether no operation reads this value."""

@@ -142,7 +142,7 @@ def to_static(
     if not callable(function) or inspect.isclass(function):
         raise InvalidType(f"needs a function or a Layer, but got {function!r}", "to_static")
     if not inspect.isroutine(function) and isinstance(function, paddle.nn.Layer):
-        function.forward = to_static(function.forward, input_spec, **kwargs)
+        function.forward = to_static(function.forward, input_spec, **kwargs)  # type: ignore[method-assign]
         return function
     if isinstance(function, StaticFunction | StaticMethod):
         earlier = function if isinstance(function, StaticFunction) else function.__func__

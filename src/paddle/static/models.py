@@ -98,7 +98,8 @@ def as_program(model: Model) -> Program:
     for name, tensor in model.parameters.items():
         variable = program.variables[name] = wrap_value(Value(tensor.tensor_type))
         if name not in model.buffers:
-            variable.__class__, variable.optimize_attr = StaticParameter, {"learning_rate": 1.0}
+            variable.__class__ = StaticParameter
+            vars(variable).update(optimize_attr={"learning_rate": 1.0})
         variable.name, variable.persistable, variable.stop_gradient = name, True, tensor.stop_gradient
     with program.recorder.active(grad_enabled=True):
         inputs = [program.recorder.feed(name, type) for name, type in model.input_types.items()]

@@ -60,8 +60,8 @@ class Deferred:
         return getattr(importlib.import_module(self._module), self._name).__get__(tensor, owner)
 
 
-Tensor.stft, Tensor.istft = Deferred("paddle.signal", "stft"), Deferred("paddle.signal", "istft")
-Tensor.create_parameter = Deferred("paddle.base.parameter", "create_parameter")
+for _module, _name in (("signal", "stft"), ("signal", "istft"), ("base.parameter", "create_parameter")):
+    setattr(Tensor, _name, Deferred(f"paddle.{_module}", _name))
 
 
 @extends_tensor

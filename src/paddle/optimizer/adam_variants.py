@@ -121,8 +121,8 @@ class Lamb(MomentsOptimizer):
         self._require_not_negative(group, "lamb_weight_decay")
 
     def _rule(self, group: Group) -> Rule:
-        settings = float(group["lamb_weight_decay"]), bool(group["always_adapt"])
-        return LambRule(*betas_and_epsilon(group), *settings, **penalties(group["weight_decay"]))
+        settings = *betas_and_epsilon(group), float(group["lamb_weight_decay"]), bool(group["always_adapt"])
+        return LambRule(*settings, **penalties(group["weight_decay"]))
 
     def _adapt(self, rule: Rule, parameter: Tensor, group: Group) -> tuple[Rule, float]:
         is_excluded = group["exclude_from_weight_decay_fn"]

@@ -30,6 +30,7 @@ from paddle.device.constructors import BoolTensor as BoolTensor
 from paddle.device.constructors import ByteTensor as ByteTensor
 from paddle.device.places import CPUPlace as CPUPlace
 from paddle.device.constructors import CharTensor as CharTensor
+from paddle.distributed.data_parallel import DataParallel as DataParallel
 from paddle.device.constructors import DoubleTensor as DoubleTensor
 from paddle.device.constructors import FloatTensor as FloatTensor
 from paddle.framework.random import Generator as Generator
@@ -167,6 +168,7 @@ def count_nonzero(x: Tensor = ..., axis: AxesLike = None, keepdim: builtins.bool
 from paddle.base.parameter import create_parameter as create_parameter
 from paddle.tensor.manipulation import crop as crop
 def cross(x: Tensor = ..., y: Tensor = ..., axis: builtins.int | None = 9, name: str | None = None, *, input: Tensor = ..., other: Tensor = ..., dim: builtins.int | None = ...) -> Tensor: 'The cross product along an axis of size 3; by default, the first such axis.'
+from paddle import cuda_env as cuda_env
 def cummax(x: Tensor = ..., axis: SizeLike | None = None, dtype: DTypeLike = 'int64', name: str | None = None, *, input: Tensor = ..., dim: SizeLike | None = ...) -> tuple[Tensor, Tensor]: 'The largest element so far, and its last position, in `dtype`.'
 def cummin(x: Tensor = ..., axis: SizeLike | None = None, dtype: DTypeLike = 'int64', name: str | None = None, *, input: Tensor = ..., dim: SizeLike | None = ...) -> tuple[Tensor, Tensor]: 'The smallest element so far, and its last position, in `dtype`.'
 def cumprod(x: Tensor = ..., dim: SizeLike | None = None, dtype: DTypeLike | None = None, name: str | None = None, *, out: Tensor | None = None, input: Tensor = ...) -> Tensor: 'The running product, computed in `dtype`.'
@@ -488,6 +490,7 @@ def ones_like(x: Tensor = ..., dtype: DTypeLike | None = None, name: str | None 
 from paddle import onnx as onnx
 from paddle import optimizer as optimizer
 def outer(x: Tensor = ..., y: Tensor = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., vec2: Tensor = ...) -> Tensor: 'The product of each element of `x` with each of `y`, as a matrix.'
+from  import paddle as paddle
 from paddle.nn.functional.distance import pdist as pdist
 @overload
 def permute(input: Tensor, dims: Sequence[builtins.int]) -> Tensor: 'A view with the axes in the order `dims`.'

@@ -1,13 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint stubs
+.PHONY: demo test fuzz check-cpus lint stubs
 
 demo: .venv/installed
 	$(BIN)/python examples/digits.py
 
 test: .venv/installed
 	$(BIN)/python -m pytest -q -n auto
+
+PADDLEWHEEL_FUZZ_SECONDS ?= 1800
+
+fuzz: .venv/installed
+	PADDLEWHEEL_FUZZ_SECONDS=$(PADDLEWHEEL_FUZZ_SECONDS) $(BIN)/python -m pytest -q -n auto -rP \
+		tests/compiler/test_random_programs.py tests/formats/test_fuzzing.py
+
+# Needs qemu-user. Nehalem has no AVX, and Haswell no AVX-512.
+check-cpus: .venv/installed
+	qemu-x86_64 -cpu Nehalem $(BIN)/python examples/digits.py
+	qemu-x86_64 -cpu Haswell $(BIN)/python examples/digits.py
+	qemu-x86_64 -cpu Nehalem $(BIN)/python -m pytest -q tests/cpu/test_kernels.py -k sse2
+	qemu-x86_64 -cpu Haswell $(BIN)/python -m pytest -q tests/cpu/test_kernels.py -k avx2
 
 lint: .venv/installed
 	$(BIN)/ruff check

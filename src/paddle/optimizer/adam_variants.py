@@ -121,8 +121,10 @@ class Lamb(MomentsOptimizer):
         self._require_not_negative(group, "lamb_weight_decay")
 
     def _rule(self, group: Group) -> Rule:
-        settings = *betas_and_epsilon(group), float(group["lamb_weight_decay"]), bool(group["always_adapt"])
-        return LambRule(*settings, **penalties(group["weight_decay"]))
+        numbers = *betas_and_epsilon(group), float(group["lamb_weight_decay"])
+        return LambRule(
+            *numbers, always_adapt=bool(group["always_adapt"]), **penalties(group["weight_decay"])
+        )
 
     def _adapt(self, rule: Rule, parameter: Tensor, group: Group) -> tuple[Rule, float]:
         is_excluded = group["exclude_from_weight_decay_fn"]

@@ -155,3 +155,12 @@ def ones(*shape):
 )
 def test_bad_input(reason, function):
     assert_refuses(ValueError, reason, function, IMAGE)
+
+
+@pytest.mark.parametrize(("pool", "expected"), [(F.max_pool2d, [5, 7]), (F.avg_pool2d, [2.5, 4.5])])
+def test_a_first_window_may_overhang_by_less_than_a_stride(pool, expected):
+    x = paddle.arange(8.0).reshape([1, 1, 2, 4])
+    traced = paddle.jit.to_static(lambda x: pool(x, [3, 2]), [paddle.static.InputSpec([1, 1, -1, -1])])
+    assert pool(x, [3, 2]).tolist() == traced(x).tolist() == [[[expected]]]
+    with pytest.raises(ValueError, match="does not fit"):
+        pool(x, [3, 2], 1)

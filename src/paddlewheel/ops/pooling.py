@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from paddlewheel.core.dims import Dims, below, product
+from paddlewheel.core.dims import Dims, below, larger, product, smaller
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import TensorType
@@ -42,12 +42,17 @@ def _window(x: Tensor, size: Dims, strides: Dims, paddings: Dims, algorithm: str
     return Window.padded(x.dims[2:], size, strides, (1,) * (x.ndim - 2), paddings, algorithm)
 
 
-def _rounded_up(window: Window, ceil_mode: bool) -> Window:
-    """With room for one more window that overhangs. As in Paddle, it may hold nothing but padding."""
+def _rounded_up(x: Tensor, window: Window, ceil_mode: bool) -> Window:
+    """With room for a window that overhangs by less than a stride, as in Paddle.
+
+    That is a first one, which old text models need, or in `ceil_mode` a last one. It may hold only padding.
+    """
     window.check(len(window.size))
-    if not ceil_mode:
-        return window
-    return window._replace(after=tuple(after + step - 1 for after, step in zip(window.after, window.stride)))
+    after = []
+    for extent, size, stride, _, before, padding in zip(x.dims[2:], *window):
+        lacking = larger(size - before - extent - padding, 0) if size != 1 else 0
+        after.append(padding + (stride - 1 if ceil_mode or stride == 1 else smaller(lacking, stride - 1)))
+    return window._replace(after=tuple(after))
 
 
 def _starts(pooled: Dims, window: Window) -> list[Tensor]:
@@ -58,8 +63,9 @@ def _starts(pooled: Dims, window: Window) -> list[Tensor]:
 
 def _average(x: Tensor, window: Window, ceil_mode: bool, exclusive: bool) -> Tensor:
     """Padding counts unless `exclusive`; what overhangs it never does. A window of nothing gives 0."""
-    total = window_sum(x, _rounded_up(window, ceil_mode))
-    if not ceil_mode and (not exclusive or set(window.before + window.after) == {0}):
+    roomy = _rounded_up(x, window, ceil_mode)
+    total = window_sum(x, roomy)
+    if roomy == window and (not exclusive or set(window.before + window.after) == {0}):
         return total / product(window.size)
     count: Tensor | int = 1
     for start, extent, size, after in zip(_starts(total.dims, window), x.dims[2:], window.size, window.after):
@@ -177,7 +183,7 @@ def _pool(name: str, rank: int) -> Any:
             )
         else:
             window = _window(x, kernel_size, strides, paddings, padding_algorithm)
-            out = window_max(x, _rounded_up(window, ceil_mode))
+            out = window_max(x, _rounded_up(x, window, ceil_mode))
         return move_axis(out, 1, channel)
 
     return pool
@@ -198,7 +204,7 @@ def _max_pool_with_index(name: str, rank: int) -> Any:
         require_rank(x, rank + 2)
         if global_pooling or adaptive:
             return adaptive_maximum(x, (1,) * rank if global_pooling else kernel_size)
-        window = _rounded_up(_window(x, kernel_size, strides, paddings, "EXPLICIT"), ceil_mode)
+        window = _rounded_up(x, _window(x, kernel_size, strides, paddings, "EXPLICIT"), ceil_mode)
         taps = window_argmax(x, window)
         return window_max(x, window), _flat_index(taps, window, _starts(taps.dims, window), x.dims[2:])
 
@@ -251,7 +257,7 @@ def sum_pool(
     if divisor <= 0:
         raise InvalidArgument(f"`divisor_override` is {divisor}, but must be positive")
     x, channel = _channels_first(x, len(size), data_format)
-    window = _rounded_up(_window(x, size, strides, paddings, padding_algorithm), ceil_mode)
+    window = _rounded_up(x, _window(x, size, strides, paddings, padding_algorithm), ceil_mode)
     return move_axis(window_sum(x, window) / divisor, 1, channel)
 
 
@@ -276,7 +282,7 @@ def lp_pool2d(
     if global_pooling or adaptive:
         raise InvalidArgument("there is no global or adaptive form of power pooling")
     x, channel = _channels_first(x, 2, data_format)
-    window = _rounded_up(_window(x, kernel_size, strides, paddings, padding_algorithm), ceil_mode)
+    window = _rounded_up(x, _window(x, kernel_size, strides, paddings, padding_algorithm), ceil_mode)
     if math.isinf(norm_type):
         out = window_max(x, window) if norm_type > 0 else -window_max(-x, window)
     elif norm_type == 1:

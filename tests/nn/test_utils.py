@@ -32,6 +32,7 @@ def test_spectral_norm():
     layer, x = nn.Linear(3, 4), paddle.to_tensor(X)
     layer.weight.set_value(noise(3, 4).astype("float32"))
     utils.spectral_norm(layer, n_power_iterations=20)
+    assert np.linalg.norm(layer.weight.numpy(), 2) == pytest.approx(1, 1e-3)
     (layer(x) + layer(x)).sum().backward()
     assert np.linalg.norm(layer.weight.numpy(), 2) == pytest.approx(1, 1e-4)
     # Scaling the weight changes nothing, so its gradient has no part along it.

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from paddle.base.param_attr import ParamAttr
 from paddle.base.variables import create_variable, initialising
-from paddle.nn.initializer import Constant
+from paddle.nn.initializer import Constant, Normal
 from paddle.nn.layer import Conv1DTranspose, Conv2DTranspose, Conv3DTranspose, Layer, Linear
 from paddle.utils import unique_name
 from paddlewheel.core.autocast import without_autocast
@@ -21,7 +21,6 @@ from paddlewheel.ops import rescaling
 from paddlewheel.ops.elementwise import assign, where
 from paddlewheel.ops.manipulation import existing_axis
 from paddlewheel.ops.norms import vector_norm
-from paddlewheel.ops.random import gaussian
 from paddlewheel.ops.rules import with_size
 from paddlewheel.ops.views import move_axis, regroup
 
@@ -66,12 +65,15 @@ class _SpectralNorm:
         return [getattr(layer, f"{self.name}_{part}") for part in ("orig", "u", "v")]
 
     @without_autocast
-    def refine(self, layer: Layer, inputs: Any) -> None:
+    def refine(self, layer: Layer) -> None:
+        weight, u, v = self._parts(layer)
+        left, right = rescaling.power_iteration(_as_matrix(weight, self.axis), u, v, self.steps, self.eps)
+        write(u, left)
+        write(v, right)
+
+    def before_call(self, layer: Layer, inputs: Any) -> None:
         if layer.training:
-            weight, u, v = self._parts(layer)
-            left, right = rescaling.power_iteration(_as_matrix(weight, self.axis), u, v, self.steps, self.eps)
-            write(u, left)
-            write(v, right)
+            self.refine(layer)
 
     @without_autocast
     def __call__(self, layer: Layer) -> Tensor:
@@ -157,13 +159,10 @@ def spectral_norm(
     sizes = weight.dims[axis], product(with_size(weight.dims, axis, 1))
     for part, size in zip("uv", sizes):
         stem = unique_name.generate(f"{weight.name}_{part}")
-        vector = create_variable(stem, TensorType((size,), weight.dtype), _point_anywhere)
+        vector = create_variable(stem, TensorType((size,), weight.dtype), Normal())
         layer.register_buffer(f"{name}_{part}", vector)
     norm = _derived(layer)[name] = _SpectralNorm(name, axis, n_power_iterations, eps)
-    layer.register_forward_pre_hook(norm.refine)
+    with initialising(weight):  # random vectors would give a singular value of any size and sign
+        norm.refine(layer)
+    layer.register_forward_pre_hook(norm.before_call)
     return layer
-
-
-def _point_anywhere(vector: Tensor) -> None:
-    direction = gaussian(vector.dims, 0.0, 1.0, 0, vector.dtype)
-    write(vector, direction / vector_norm(direction, 2, (), False))

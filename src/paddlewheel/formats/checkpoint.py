@@ -126,7 +126,8 @@ def _sliced(state: dict[Any, Any]) -> dict[Any, Any]:
 
 def _joined(state: dict[Any, Any]) -> dict[Any, Any]:
     for key, layout in state.pop(SLICE_TABLE).items():
-        state[key] = np.concatenate([state.pop(piece) for piece in layout["slices"]]).reshape(
-            layout["OriginShape"]
-        )
+        pieces = [state.pop(name) for name in layout["slices"]]
+        if not all(map(_is_numeric, pieces)) or len(set(map(id, pieces))) < len(pieces):
+            raise ValueError("the slices of a large array are not separate arrays")
+        state[key] = np.concatenate(pieces).reshape(layout["OriginShape"])
     return state

@@ -6,16 +6,20 @@ and do not let a single opcode be replaced.
 
 from __future__ import annotations
 
+import operator
 import pickle
 import re
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, BinaryIO, ClassVar
 
 import numpy as np
 
 from paddlewheel.core.dtypes import DType
 from paddlewheel.formats.files import Source
+
+DEEPEST_TUPLE = 100
+_WORK_PER_BYTE, _FREE_WORK = 16, 1 << 20
 
 _PLAIN_DTYPE = re.compile(r"[biufcSU]\d+")
 _PLAIN_TYPES = (type(None), bool, int, float, complex, str, bytes, DType)
@@ -75,7 +79,7 @@ class _StandIn:
 
 class _PaddleDType(_StandIn):
     def build(self, state: int) -> None:
-        self.value = DType(state)
+        self.value = DType(operator.index(state))
 
 
 class _NumpyDType(_StandIn):
@@ -110,7 +114,7 @@ def _scalar(dtype: _NumpyDType, data: bytes | str) -> np.generic:
 def _encode(text: str, encoding: str) -> bytes:
     """Protocol 2 spells bytes as a call of `codecs.encode`."""
     if encoding != "latin1":
-        raise pickle.UnpicklingError(f"it asks for the codec {encoding!r}")
+        raise pickle.UnpicklingError("it asks for a codec other than latin1")
     return text.encode(encoding)
 
 
@@ -121,6 +125,13 @@ def _evaluate(expression: str, names: dict[str, Any] | None = None) -> Any:
     return names["data"]
 
 
+def _ordered_dict(pairs: Iterable[Any] = ()) -> OrderedDict[Any, Any]:
+    """Python 2 gave the items as lists. Keys in those are not metered, so they must be plain."""
+    if not all(len(pair) == 2 and is_plain(pair[0]) for pair in pairs):
+        raise pickle.UnpicklingError("it makes an OrderedDict of something other than named items")
+    return OrderedDict(pairs)
+
+
 _GLOBALS: dict[str, Any] = {
     "_codecs.encode": _encode,
     "builtins.bytes": lambda: b"",
@@ -129,7 +140,7 @@ _GLOBALS: dict[str, Any] = {
     "builtins.frozenset": frozenset,
     "builtins.set": set,
     "builtins.tuple": tuple,
-    "collections.OrderedDict": OrderedDict,
+    "collections.OrderedDict": _ordered_dict,
     "numpy._core.multiarray._reconstruct": _Array,
     "numpy._core.multiarray.scalar": _scalar,
     "numpy.dtype": _NumpyDType,
@@ -146,8 +157,54 @@ class _Opcodes(dict[int, Any]):
         )
 
 
+def _metered(opcode: bytes, hashed: slice = slice(0), copied: slice = slice(0)) -> dict[int, Any]:
+    """An opcode that first pays for the items of the stack that it hashes, or whose members it may copy."""
+    load: Any = pickle._Unpickler.dispatch[opcode[0]]
+
+    def metered(reader: _Reader) -> None:
+        reader.pay(sum(reader.extent(key)[0] for key in reader.stack[hashed]))
+        for arguments in reader.stack[copied]:
+            reader.pay_for_copies(arguments)
+        load(reader)
+        reader.note(reader.stack[-1])
+
+    return {opcode[0]: metered}
+
+
 class _Reader(pickle._Unpickler):
+    """A few bytes can refer to one object again and again, so work is counted against the file's size."""
+
     stack: list[Any]
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source, encoding="latin1")
+        self._allowance = _WORK_PER_BYTE * source.remaining + _FREE_WORK
+        self._tuples: dict[int, tuple[int, int, object]] = {}  # it keeps them alive, so ids stay unique
+
+    def pay(self, work: int) -> None:
+        self._allowance -= work
+        if self._allowance < 0:
+            raise pickle.UnpicklingError(f"it expands to more than {_WORK_PER_BYTE} times its size")
+
+    def pay_for_copies(self, arguments: Iterable[Any]) -> None:
+        for argument in arguments:
+            if isinstance(argument, str | bytes):
+                self.pay(1 + len(argument))
+            else:
+                members = argument if isinstance(argument, list | tuple | set | frozenset | dict) else ()
+                self.pay(1 + sum(self.extent(member)[0] for member in members))
+
+    def extent(self, item: object) -> tuple[int, int]:
+        """The steps that hashing `item` takes, and how deep they go."""
+        return self._tuples.get(id(item), (1, 0))[:2]
+
+    def note(self, item: object) -> None:
+        """Hashing a tuple recurses in C with no check, so a deep one would overflow the stack."""
+        if isinstance(item, tuple) and item:
+            steps, depths = zip(*map(self.extent, item))
+            if max(depths) >= DEEPEST_TUPLE:
+                raise pickle.UnpicklingError(f"its tuples are nested more than {DEEPEST_TUPLE} deep")
+            self._tuples[id(item)] = 1 + sum(steps), 1 + max(depths), item
 
     def find_class(self, module: str, name: str) -> Any:
         path = f"{_RENAMED.get(module, module)}.{name}"
@@ -159,14 +216,25 @@ class _Reader(pickle._Unpickler):
         state = self.stack.pop()
         if not isinstance(self.stack[-1], _StandIn):
             raise pickle.UnpicklingError("it sets attributes of an object, which plain data has none of")
+        self.pay_for_copies(state if isinstance(state, Iterable) else ())
         self.stack[-1].build(state)
 
     dispatch = _Opcodes({**pickle._Unpickler.dispatch, pickle.BUILD[0]: load_build})
-    del dispatch[pickle.BYTEARRAY8[0]]  # it allocates before it reads
+    for opcode in pickle.TUPLE, pickle.TUPLE1, pickle.TUPLE2, pickle.TUPLE3:
+        dispatch |= _metered(opcode)
+    for opcode in pickle.REDUCE, pickle.NEWOBJ:
+        dispatch |= _metered(opcode, copied=slice(-1, None))
+    for opcode in pickle.ADDITEMS, pickle.FROZENSET:
+        dispatch |= _metered(opcode, hashed=slice(None))
+    for opcode in pickle.SETITEMS, pickle.DICT:
+        dispatch |= _metered(opcode, hashed=slice(None, None, 2))
+    dispatch |= _metered(pickle.SETITEM, hashed=slice(-2, -1))
+    for opcode in pickle.BYTEARRAY8, pickle.INST, pickle.OBJ, pickle.NEWOBJ_EX:  # plain data needs none
+        del dispatch[opcode[0]]
 
 
 def read_pickle(source: Source) -> Any:
-    return map_leaves(_Reader(source, encoding="latin1").load(), _resolve)
+    return map_leaves(_Reader(source).load(), _resolve)
 
 
 def _resolve(leaf: Any) -> Any:

@@ -22,6 +22,9 @@ from paddlewheel.ops.regions import Region
 from paddlewheel.ops.rules import as_type
 from paddlewheel.ops.views import regroup
 
+DEEPEST_REGION = 64
+DEEPEST_LOOP = 6  # a loop's body is recorded more than once, so each level multiplies the work
+
 _WRITTEN_OPERAND = {"1.assign_out_": 1, "1.array_write_": None, "1.batch_norm_": None, "1.share_data_": None}
 """Where it is not the first that an in-place op overwrites with its result."""
 _RESHAPING = {"1.reshape_", "1.squeeze_", "1.unsqueeze_", "1.flatten_", "1.transpose_", "1.cast_"}
@@ -35,6 +38,7 @@ def read_pir(data: bytes, builder: Builder) -> None:
             raise ValueError(f"it is {header['magic']} {header['version']}, not pir 1 to {VERSION}")
         builder.checksum = header.get("weights_crc32")
         (block,) = _blocks(document["program"])
+        _check_nesting(block)
         if lacking := [tag.partition(".")[2] or tag for op in _walk(block) if not _is_known(tag := op["#"])]:
             raise UnsupportedOps(lacking)
         _Scope(builder, ChainMap(), {}).run(block)
@@ -51,6 +55,14 @@ def _walk(block: Node) -> Iterator[Node]:
         yield op
         for inner in _blocks(op):
             yield from _walk(inner)
+
+
+def _check_nesting(block: Node, depth: int = 0, loops: int = 0) -> None:
+    if depth > DEEPEST_REGION or loops > DEEPEST_LOOP:
+        raise ValueError(f"it nests more than {DEEPEST_LOOP} loops, or {DEEPEST_REGION} branches and loops")
+    for op in block["ops"]:
+        for inner in _blocks(op):
+            _check_nesting(inner, depth + 1, loops + (op["#"] == "1.while"))
 
 
 def _is_known(tag: str) -> bool:

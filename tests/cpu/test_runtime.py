@@ -1,8 +1,6 @@
 """The kernel cache, the thread pool and the memory pool, mostly in processes of their own."""
 
 import os
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,25 +9,7 @@ import pytest
 import paddle
 from paddlewheel.cpu import memory
 
-JOB = """
-import hashlib, numpy as np, paddle
-x = paddle.to_tensor(np.random.default_rng(0).standard_normal((700, 300), dtype="float32"))
-def job():
-    return hashlib.sha256((x.T @ paddle.tanh(x)).sum(0).numpy().tobytes()).hexdigest()
-"""
-
-
-def run(code, **environment):
-    environment = os.environ | {name: str(value) for name, value in environment.items()}
-    done = subprocess.run(
-        [sys.executable, "-c", code], env=environment, capture_output=True, text=True, timeout=120
-    )
-    assert done.returncode == 0, done.stderr
-    return done
-
-
-def answer(**environment):
-    return run(JOB + "print(job())", **environment).stdout
+from cpu.processes import JOB, answer, run
 
 
 def test_results_do_not_depend_on_the_thread_count():

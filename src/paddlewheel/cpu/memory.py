@@ -54,23 +54,28 @@ def _give_back(lease: weakref.ref[Array], leases: dict = _leases, idle: dict = _
 
 
 def _new_block(size: int) -> memoryview:
-    _make_room(size)
+    global _peak
+    peak = _make_room(size)
     if size <= _MOST_IDLE // 4:
         _idle[size] = _idle.pop(size, deque())  # to the end, as the most recently wanted
     raw = np.empty(size + ALIGNMENT, np.uint8)
+    _peak = peak  # only now, since a request that fails was never in use
     start = -raw.ctypes.data % ALIGNMENT
     return raw.data[start : start + size]
 
 
-def _make_room(wanted: int) -> None:
-    """While sizes keep changing, the pool stays within a multiple of the most that was ever in use."""
-    global _peak
+def _make_room(wanted: int) -> int:
+    """While sizes keep changing, the pool stays within a multiple of the most that was ever in use.
+
+    Returns that most, counting `wanted`.
+    """
     in_use = wanted + sum(len(block) for _, block in list(_leases.values()))
-    _peak = max(_peak, in_use)
+    peak = max(_peak, in_use)
     spare = sum(size * len(blocks) for size, blocks in list(_idle.items()))
-    allowed = min(_peak * _SLACK - in_use, _MOST_IDLE)
+    allowed = min(peak * _SLACK - in_use, _MOST_IDLE)
     for size, blocks in list(_idle.items()):
         if spare <= allowed:
             break
         spare -= size * len(blocks)
         blocks.clear()
+    return peak

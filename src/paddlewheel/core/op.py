@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,7 +21,10 @@ R = TypeVar("R")
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 EagerCall: TypeAlias = Callable[[list[Tensor]], Any]
 
-SIGNATURES_PER_OP = 2048
+MOST_SIGNATURES = 4096
+"""How many eager calls keep their plans, over all ops. Each plan takes some tens of kilobytes."""
+
+_signatures: deque[tuple[Op[..., Any], object]] = deque()
 
 
 @dataclass(eq=False, repr=False)
@@ -168,9 +172,11 @@ def dispatch(op: Op[..., Any], args: tuple[Any, ...]) -> Any:
     if call is None:
         if op.lift is not None and (lifted := op.lift(*op.bind(args, {}))) is not None:
             return dispatch(op, lifted)
-        if len(op.calls) >= SIGNATURES_PER_OP:
-            op.calls.clear()
         call = op.calls[key] = Op.specialise(op, args)
+        _signatures.append((op, key))
+        if len(_signatures) > MOST_SIGNATURES:
+            owner, oldest = _signatures.popleft()
+            owner.calls.pop(oldest, None)
     return call(tensors)
 
 

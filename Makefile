@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test fuzz check-cpus lint stubs
+.PHONY: demo test leaks check-install fuzz check-cpus lint stubs
 
 demo: .venv/installed
 	$(BIN)/python examples/digits.py
@@ -21,6 +21,12 @@ check-cpus: .venv/installed
 	qemu-x86_64 -cpu Haswell $(BIN)/python examples/digits.py
 	qemu-x86_64 -cpu Nehalem $(BIN)/python -m pytest -q tests/cpu/test_kernels.py -k sse2
 	qemu-x86_64 -cpu Haswell $(BIN)/python -m pytest -q tests/cpu/test_kernels.py -k avx2
+
+leaks: .venv/installed
+	$(BIN)/python tools/leaks.py
+
+check-install:
+	sh tools/check_install.sh $(PYTHON)
 
 lint: .venv/installed
 	$(BIN)/ruff check

@@ -2,6 +2,10 @@
 
 from math import e, inf, nan, pi
 
+from paddle import cuda_env  # first, since it checks the installation
+
+# isort: split
+
 import paddlewheel.compiler
 import paddlewheel.ops
 from paddle import _lazy, autograd, base, device, framework, tensor, version
@@ -48,6 +52,7 @@ _LAZY_NAMES = {
         ("bartlett_window", "blackman_window", "hamming_window", "hann_window", "kaiser_window"),
         "paddle.audio.functional.window",
     ),
+    "DataParallel": "paddle.distributed.data_parallel",
     "LazyGuard": "paddle.base.parameter",
     **dict.fromkeys(("Model", "flops", "summary"), "paddle.hapi"),
     "ParamAttr": "paddle.base.param_attr",

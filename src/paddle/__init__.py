@@ -15,6 +15,9 @@ from paddle.base.flags import get_flags, set_flags
 from paddle.base.mode import disable_static, enable_static, in_dynamic_mode
 from paddle.device import (
     CPUPlace,
+    CUDAPinnedPlace,
+    CUDAPlace,
+    XPUPlace,
     get_all_custom_device_type,
     get_default_device,
     get_device,

@@ -169,3 +169,9 @@ def test_print_options():
         assert elements(paddle.to_tensor([1.0, 20, 300])) == "       [1.0e+00, 2.0e+01,\n        3.0e+02])"
     finally:
         paddle.set_printoptions(precision=8, sci_mode=False, linewidth=80)
+
+
+def test_places_of_other_devices_can_be_tested_for_but_not_made():
+    assert not isinstance(paddle.ones([1]).place, paddle.CUDAPlace | paddle.XPUPlace)
+    with pytest.raises(ValueError, match="no CUDAPlace"):
+        paddle.CUDAPlace(0)

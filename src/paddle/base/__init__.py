@@ -2,7 +2,7 @@
 
 from paddle._lazy import lazy_attributes
 from paddle.base import core, dygraph, framework, values
-from paddle.base.core import CPUPlace
+from paddle.base.core import CPUPlace, CUDAPinnedPlace, CUDAPlace, XPUPlace
 from paddle.base.flags import get_flags, set_flags
 from paddle.base.framework import Program, default_main_program, default_startup_program, program_guard
 

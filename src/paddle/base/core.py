@@ -3,7 +3,10 @@
 from paddle.base.scope import Scope
 from paddle.device import (
     CPUPlace,
+    CUDAPinnedPlace,
+    CUDAPlace,
     Place,
+    XPUPlace,
     is_compiled_with_cinn,
     is_compiled_with_cuda,
     is_compiled_with_custom_device,
@@ -17,10 +20,13 @@ from paddlewheel.core.generator import Generator, default_generator
 
 __all__ = [
     "CPUPlace",
+    "CUDAPinnedPlace",
+    "CUDAPlace",
     "DataType",
     "Place",
     "Scope",
     "VarDesc",
+    "XPUPlace",
     "default_cpu_generator",
     "is_compiled_with_cinn",
     "is_compiled_with_cuda",

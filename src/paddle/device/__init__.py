@@ -7,7 +7,17 @@ from contextlib import nullcontext
 from paddle._lazy import lazy_attributes, make_callable
 from paddle.device.accelerators import *
 from paddle.device.constructors import *
-from paddle.device.places import CPUPlace, Device, Place, PlaceLike, as_place, names_device
+from paddle.device.places import (
+    CPUPlace,
+    CUDAPinnedPlace,
+    CUDAPlace,
+    Device,
+    Place,
+    PlaceLike,
+    XPUPlace,
+    as_place,
+    names_device,
+)
 from paddle.device.streams import (
     Event,
     Stream,

@@ -33,6 +33,25 @@ class CPUPlace(Place):
     """The CPU."""
 
 
+class _AbsentPlace(Place):
+    """Programs test for these with `isinstance`. Making one is an error, as in Paddle's CPU build."""
+
+    def __init__(self, *_: object) -> None:
+        raise InvalidArgument(f"there is no {type(self).__name__}: paddlewheel runs on 'cpu'")
+
+
+class CUDAPlace(_AbsentPlace):
+    """An NVIDIA GPU."""
+
+
+class CUDAPinnedPlace(_AbsentPlace):
+    """Host memory that a GPU reads directly."""
+
+
+class XPUPlace(_AbsentPlace):
+    """A Kunlun accelerator."""
+
+
 PlaceLike: TypeAlias = Place | str | None
 
 

@@ -9,7 +9,7 @@ from paddle.base.framework import (
     in_pir_mode,
     use_pir_api,
 )
-from paddle.device import CPUPlace
+from paddle.device import CPUPlace, CUDAPinnedPlace, CUDAPlace
 from paddle.framework.dtype import get_default_dtype, set_default_dtype
 from paddle.framework.random import seed
 

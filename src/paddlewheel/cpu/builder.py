@@ -7,6 +7,7 @@ import struct
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeAlias
 
 from paddlewheel.core.dtypes import DType
@@ -24,6 +25,7 @@ def is_signed(dtype: DType) -> bool:
     return dtype.label.startswith("int")
 
 
+@cache
 def type_name(dtype: DType, lanes: int = 1) -> str:
     name = {BOOL: "i1", FLOAT32: "float", FLOAT64: "double"}.get(dtype) or f"i{dtype.itemsize * 8}"
     return name if lanes == 1 else f"<{lanes} x {name}>"
@@ -50,7 +52,7 @@ def _comparison(name: str) -> Callable[[Element, Any], Any]:
     return compare
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Element:
     """A scalar or a vector in registers. Python numbers and scalars stretch to meet it."""
 
@@ -110,7 +112,7 @@ Index: TypeAlias = Any
 """An int64 Element, or a Python int that the kernel is specialised on."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Pointer:
     builder: Builder
     text: str
@@ -121,6 +123,8 @@ class Pointer:
 
     def __add__(self, offset: Index) -> Pointer:
         """`offset` counts bytes."""
+        if _is_zero(offset):
+            return self
         instruction = f"getelementptr i8, {self.typed}, {self.builder.element(offset).typed}"
         return Pointer(self.builder, self.builder.assign(instruction))
 
@@ -436,6 +440,7 @@ class Builder:
         return f"l{next(self._numbers)}"
 
 
+@cache
 def _suffix(dtype: DType, lanes: int) -> str:
     scalar = f"f{dtype.itemsize * 8}" if is_float(dtype) else type_name(dtype)
     return scalar if lanes == 1 else f"v{lanes}{scalar}"
@@ -443,7 +448,12 @@ def _suffix(dtype: DType, lanes: int) -> str:
 
 def dot(indices: Sequence[Index], strides: Sequence[Index]) -> Index:
     """A byte offset."""
-    return sum(index * stride for index, stride in zip(indices, strides))
+    terms = [index * stride for index, stride in zip(indices, strides) if not _is_zero(index, stride)]
+    return sum(terms[1:], terms[0]) if terms else 0
+
+
+def _is_zero(*factors: Index) -> bool:
+    return any(isinstance(factor, int) and not factor for factor in factors)
 
 
 def unravel(number: Index, extents: Sequence[Index]) -> list[Index]:

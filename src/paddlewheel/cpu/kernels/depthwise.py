@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddlewheel.core.dtypes import DType
-from paddlewheel.cpu.builder import INT32, Element, Index, Pointer, Variable, dot
+from paddlewheel.cpu.builder import INT32, Element, Index, Pointer, Variable
 from paddlewheel.cpu.kernels.formula import Body, Operand, ceil_div, even_block
 from paddlewheel.cpu.kernels.map_reduce import add_up
 from paddlewheel.cpu.kernels.sweep import Sweep, Taps, has_tail, pixels
@@ -83,8 +83,8 @@ class Cursor:
             if walk.pattern is not None:
                 shifted = (shifts for _, *tap in walk.pattern.taps for shifts in _spread(tap, walk.pattern))
                 self._first_tap, offsets = walk.taps.entry(0) if walk.pattern.taps else (0, ())
-                origin = self._moved(self._corner, offsets)
-                self._places = {shifts: self._locate(origin, shifts) for shifts in shifted}
+                locate = self._locator(offsets)
+                self._places = {shifts: locate(shifts) for shifts in shifted}
             for step in kernel.vectors(0, walk.channels, self.lanes, walk.has_tail):
                 self.channel, self.mask = step
                 yield
@@ -95,7 +95,8 @@ class Cursor:
         if pattern is None:
             for tap in kernel.range(0, taps.total):
                 number, shifts = taps.entry(tap)
-                yield number, [self._read(self._locate(self._corner, at)) for at in _spread(shifts, taps)]
+                places = (self._locator(at)((0,) * len(at)) for at in _spread(shifts, taps))
+                yield number, list(map(self._read, places))
             return
         read = cache(lambda shifts: self._read(self._places[shifts]))
         for position, *offsets in pattern.taps:
@@ -128,14 +129,23 @@ class Cursor:
             line = epilogue.moved([*self._row, self._column + step])
             line.run(kernel, self.channel, self.lanes, self.mask, value)
 
-    @staticmethod
-    def _moved(corner: Sequence[Index], shifts: Sequence[Index]) -> list[Index]:
-        return [corner[0], *(index + shift for index, shift in zip(corner[1:], shifts))]
+    def _locator(self, offsets: Sequence[Index]) -> Callable[[tuple[Index, ...]], Read]:
+        """Finds places by their shifts from the block's corner plus `offsets`, and shares what it can."""
+        kernel, walk, (batch, *corner) = self.kernel, self.walk, self._corner
+        origin = [index + offset for index, offset in zip(corner, offsets)]
 
-    def _locate(self, corner: Sequence[Index], shifts: Sequence[Index]) -> Read:
-        inside = self.walk.taps.is_inside(self.kernel, corner, shifts)
-        starts = (x.moved(corner).start + dot(shifts, x.strides[1:]) for x in self.walk.sources)
-        return Read(inside, [self.kernel.where(inside, start, self.walk.filler) for start in starts])
+        @cache
+        def locate(shifts: tuple[Index, ...]) -> Read:
+            if not shifts:
+                return Read(kernel.element(True), [x.moved([batch, *origin]).start for x in walk.sources])
+            axis, (is_inside, starts) = len(shifts) - 1, locate(shifts[:-1])
+            is_inside &= kernel.is_within(origin[axis] + shifts[-1], walk.taps.extents[axis])
+            moved = [start + shifts[-1] * x.strides[axis + 1] for start, x in zip(starts, walk.sources)]
+            if axis == len(origin) - 1:
+                moved = [kernel.where(is_inside, start, walk.filler) for start in moved]
+            return Read(is_inside, moved)
+
+        return locate
 
     def _read(self, place: Read) -> Read:
         return Read(

@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PEERS := .venv/peers/bin/python
 
-.PHONY: demo test leaks check-install fuzz check-cpus lint stubs
+.PHONY: demo test bench leaks check-install fuzz check-cpus lint stubs
 
 demo: .venv/installed
 	$(BIN)/python examples/digits.py
@@ -28,6 +29,9 @@ leaks: .venv/installed
 check-install:
 	sh tools/check_install.sh $(PYTHON)
 
+bench: .venv/installed .venv/peers/installed
+	$(BIN)/python benchmarks/run.py --paddle $(PEERS) --engines $(PEERS) $(ARGS)
+
 lint: .venv/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -41,4 +45,9 @@ stubs: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	$(BIN)/python -m compileall -q src
+	touch $@
+
+.venv/peers/installed:
+	$(PYTHON) -m venv .venv/peers
+	$(PEERS) -m pip install --quiet paddlepaddle==3.3.1 setuptools onnxruntime openvino
 	touch $@

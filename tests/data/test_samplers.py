@@ -55,5 +55,3 @@ def test_a_distributed_shuffle_follows_the_epoch_and_the_launcher(monkeypatch):
     assert (list(sampler), list(sampler)) == ([[6, 2], [3, 0]], [[0, 2], [0, 4]])
     sampler.set_epoch(0)
     assert list(sampler) == [[6, 2], [3, 0]]
-    with pytest.raises(NotImplementedError, match="2 processes"):
-        paddle.distributed.init_parallel_env()

@@ -42,6 +42,8 @@ REFUSED = {
     *("deferred_gradient", "sum_to"),
     # With an attribute beyond 32 bits.
     *("frame", "randint"),
+    # They need the ranks of a running job.
+    *("all_reduce", "batch_norm_over_ranks"),
     # Paddle has nothing like them.
     *("combination_indices", "file_bytes", "nucleus_draw", "py_func", "sum_pool"),
 }

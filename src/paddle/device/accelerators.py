@@ -60,7 +60,7 @@ def is_compiled_with_cuda() -> bool:
 
 def is_compiled_with_distribute() -> bool:
     """Whether distributed training is supported."""
-    return False
+    return True
 
 
 def is_compiled_with_ipu() -> bool:

@@ -1,60 +1,39 @@
-"""The rank of this process and the number of processes, as a launcher's environment variables give them."""
+"""This process's place in the job, and joining the job's other processes."""
 
 from __future__ import annotations
 
 import os
 
-from paddlewheel.core.errors import InvalidArgument, Unimplemented
+from paddle.distributed.communication.group import Group, get_group
+from paddlewheel.ranks.communicator import ring
+from paddlewheel.ranks.environment import place
 
-__all__ = ["ParallelEnv", "get_rank", "get_world_size", "init_parallel_env", "is_available", "is_initialized"]
+__all__ = ["ParallelEnv", "get_rank", "get_world_size", "init_parallel_env"]
 
 
 class ParallelEnv:
     """This process's part in the job. Without a launcher, it is rank 0 of 1."""
 
     def __init__(self) -> None:
-        self.rank = self.local_rank = _integer_variable("PADDLE_TRAINER_ID", 0)
-        self.world_size = self.nranks = _integer_variable("PADDLE_TRAINERS_NUM", 1)
+        self.rank = self.local_rank = place().rank  # in Paddle, the second is an older name for the first
+        self.world_size = self.nranks = place().size
         self.device_id = self.dev_id = 0
         self.device_type = ""
         self.current_endpoint = os.environ.get("PADDLE_CURRENT_ENDPOINT", "")
         self.trainer_endpoints = os.environ.get("PADDLE_TRAINER_ENDPOINTS", "").split(",")
 
 
-def get_rank(group: None = None) -> int:
-    """The number of this process, from 0."""
-    return _environment_of(group).rank
+def get_rank(group: Group | None = None) -> int:
+    """The number of this process in the job or in `group`, from 0; -1 outside the group."""
+    return place().rank if group is None else group.rank
 
 
-def get_world_size(group: None = None) -> int:
-    """How many processes the job has."""
-    return _environment_of(group).world_size
+def get_world_size(group: Group | None = None) -> int:
+    """How many processes the job or `group` has; -1 outside the group."""
+    return place().size if group is None else group.world_size
 
 
-def is_available() -> bool:
-    """Whether processes can exchange tensors: they cannot."""
-    return False
-
-
-def is_initialized() -> bool:
-    """Whether this process has joined a process group. One that runs alone never does."""
-    return False
-
-
-def init_parallel_env() -> None:
-    """Join the job's other processes. A process that runs alone has none to join; a larger job is refused."""
-    if (count := get_world_size()) > 1:
-        raise Unimplemented(f"training in {count} processes is not supported", "init_parallel_env")
-
-
-def _environment_of(group: None) -> ParallelEnv:
-    if group is not None:
-        raise Unimplemented("there are no process groups, so `group` must be None")
-    return ParallelEnv()
-
-
-def _integer_variable(name: str, default: int) -> int:
-    text = os.environ.get(name) or str(default)
-    if not text.strip().isdecimal():
-        raise InvalidArgument(f"the environment variable {name} is {text!r}, but must be a whole number")
-    return int(text)
+def init_parallel_env(nccl_config: object = None) -> Group:
+    """Join the job's other processes, if any, and give the group of all. `nccl_config` is a hint."""
+    ring(0)
+    return get_group(0)

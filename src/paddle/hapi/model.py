@@ -11,6 +11,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 import paddle
+from paddle.distributed import get_world_size
+from paddle.distributed.data_parallel import DataParallel, broadcast_state
 from paddle.hapi.callbacks import Callback, CallbackList, config_callbacks
 from paddle.hapi.callbacks.base import is_first_rank, require_counts
 from paddle.hapi.callbacks.periodic import Folder
@@ -43,7 +45,8 @@ class Model:
     def __init__(self, network: Layer, inputs: Any = None, labels: Any = None) -> None:
         if not isinstance(network, Layer):
             raise InvalidType(f"`network` must be a Layer, but got {type(network).__name__}", "Model")
-        parameters = inspect.signature(network.forward).parameters.values()
+        wrapped = network._layers if isinstance(network, DataParallel) else network
+        parameters = inspect.signature(wrapped.forward).parameters.values()
         names = [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
         if isinstance(inputs, Mapping):
             if set(inputs) != set(names[: len(inputs)]):
@@ -78,6 +81,10 @@ class Model:
         if optimizer is not None:
             adopt_parameters(optimizer, self.network)
         self._precision.decorate(self.network, optimizer)
+        self._replicas: Any = None
+        if optimizer is not None and get_world_size() > 1:
+            is_wrapped = isinstance(self.network, DataParallel)
+            self._replicas = self.network if is_wrapped else DataParallel(self.network)
 
     def parameters(self, *args: Any, **kwargs: Any) -> list[Tensor]:
         """Those of the network."""
@@ -131,8 +138,6 @@ class Model:
         """
         self._require_trainable()
         require_counts("Model.fit", eval_freq=eval_freq, accumulate_grad_batches=accumulate_grad_batches)
-        if paddle.distributed.get_world_size() > 1 and not paddle.distributed.is_initialized():
-            paddle.distributed.init_parallel_env()
         train_size, eval_size = batch_size if isinstance(batch_size, Sequence) else (batch_size, batch_size)
         loader = as_loader(train_data, train_size, num_workers, shuffle, drop_last, is_shared_out=True)
         eval_loader = None if eval_data is None else as_loader(eval_data, eval_size, num_workers)
@@ -153,6 +158,8 @@ class Model:
             events.on_epoch_end(epoch, logs)
             if num_iters is not None:
                 num_iters -= logs.get("step", -1) + 1
+            if self._replicas is not None:  # ranks must evaluate alike to stop alike, but statistics drift
+                broadcast_state(self.network, self._replicas.group)
             if eval_loader is not None and epoch % eval_freq == 0:
                 logs = self._evaluate(eval_loader, events)
             if self.stop_training or num_iters == 0:

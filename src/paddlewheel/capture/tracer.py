@@ -16,7 +16,7 @@ from paddlewheel.core.dims import Dims
 from paddlewheel.core.errors import NeedsData
 from paddlewheel.core.ir import TensorType
 from paddlewheel.core.op import Op
-from paddlewheel.core.recorder import Capture, Recorder
+from paddlewheel.core.recorder import TAPE, Capture, Recorder
 from paddlewheel.core.tensor import Storage, Tensor, is_symbolic, storage_of
 
 
@@ -84,8 +84,8 @@ class Tracer(Recorder):
     def observe_size(self) -> NoReturn:
         self._refuse(Untraceable("it needs the value of a size or a number that depends on data"))
 
-    def touch_tape(self) -> NoReturn:
-        self._refuse(Untraceable("it uses `backward`, `grad` or hooks of a tensor"))
+    def touch_tape(self, what: str = TAPE) -> NoReturn:
+        self._refuse(Untraceable(f"it uses {what}"))
 
     def _refuse(self, reason: BaseException) -> NoReturn:
         self._refusal = reason

@@ -6,11 +6,13 @@ import heapq
 import itertools
 import weakref
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from paddlewheel.core.context import context, silenced
+from paddlewheel.core.observers import announce, observed_pass, observers
 from paddlewheel.core.tensor import OPS, Tensor, alias, is_symbolic, wrap_value
 
 if TYPE_CHECKING:
@@ -181,8 +183,10 @@ def backpropagate(
     blocked = {edge_of(tensor) for tensor in barriers}
     starts = [edge_of(root) for root in roots]
     relevant = None if sources is None else _leading_to(found, starts)
+    is_observed = sources is None and bool(observers)
+    turns = _earliest_turns(starts) if is_observed else {}
     pending: dict[Node, list[Tensor | None]] = {}
-    queue: list[tuple[int, Node]] = []
+    queue: list[tuple[int, int, Node]] = []
 
     writable: set[Edge] = set()  # their pending gradients were made here, and nobody else has seen them
 
@@ -190,7 +194,7 @@ def backpropagate(
         gradients = pending.get(node)
         if gradients is None:
             gradients = pending[node] = [None] * node.result_count
-            heapq.heappush(queue, (-node.birth, node))
+            heapq.heappush(queue, (-turns.get(node, node.birth), -node.birth, node))
         return gradients
 
     def send(edge: Edge, gradient: Tensor) -> None:
@@ -206,12 +210,13 @@ def backpropagate(
             writable.add(edge)
         cutout.add_into(total, gradient)
 
-    with context.using(grad_enabled=create_graph, autocast=None):
+    observing = observed_pass() if is_observed else nullcontext()
+    with context.using(grad_enabled=create_graph, autocast=None), observing:
         for start, seed in zip(starts, seeds):
             if start is not None:
                 send(start, lend(seed))
         while queue:
-            node = heapq.heappop(queue)[1]
+            node = heapq.heappop(queue)[-1]
             gradients = pending.pop(node)
             if node.hooks:
                 _run_hooks(node.hooks, gradients)
@@ -235,6 +240,24 @@ def backpropagate(
                 if not retain_graph:
                     node.release()
     return [found[target] for target in targets]
+
+
+def _earliest_turns(starts: Iterable[Edge | None]) -> dict[Node, int]:
+    """For each leaf, the birth of its oldest user, after which its gradient is whole.
+
+    By their own births, parameters would all come last.
+    """
+    stack = list({edge[0] for edge in starts if edge})
+    reached, turns = set(stack), dict[Node, int]()
+    while stack:
+        user = stack.pop()
+        for node, _ in filter(None, user.edges):
+            if not node.edges:
+                turns[node] = min(turns.get(node, user.birth), user.birth)
+            elif node not in reached:
+                reached.add(node)
+                stack.append(node)
+    return turns
 
 
 def _leading_to(targets: Collection[Edge | None], starts: Iterable[Edge | None]) -> set[Node]:
@@ -268,6 +291,7 @@ def _deliver(node: Node, gradients: list[Tensor | None]) -> None:
         tensor, gradient = reference(), gradients[index]
         if tensor is not None and gradient is not None and tensor._tracked:
             tensor._grad = own(gradient) if tensor._grad is None else tensor._grad + gradient
+            announce(tensor)
 
 
 def lend(tensor: Tensor) -> Tensor:

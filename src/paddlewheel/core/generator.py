@@ -67,7 +67,8 @@ class Generator:
         source = getattr(self._local, "source", self)
         with source._lock:
             seed, draws = source.state
-            source.state = seed, draws + count
+            if count:  # a trace takes a new state, even an equal one, for seeding
+                source.state = seed, draws + count
         return seed, draws
 
     @property

@@ -27,6 +27,8 @@ from paddlewheel.core.op import Op
 from paddlewheel.core.tensor import OPS, Tensor, is_symbolic, wrap_value
 from paddlewheel.core.views import link, would_alias
 
+TAPE = "`backward`, `grad` or hooks of a tensor"
+
 
 class Capture(NamedTuple):
     """A tensor from outside, which becomes an argument of what is recorded."""
@@ -131,10 +133,10 @@ class Recorder:
         if self.parent is not None:
             self.parent.observe_size()
 
-    def touch_tape(self) -> None:
-        """Note that Python uses a tensor's `grad` or hooks, which are no part of a recording."""
+    def touch_tape(self, what: str = TAPE) -> None:
+        """Note that Python uses a tensor's `grad` or hooks, or `what` else is no part of a recording."""
         if self.parent is not None:
-            self.parent.touch_tape()
+            self.parent.touch_tape(what)
 
     def call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         outer = self.origin

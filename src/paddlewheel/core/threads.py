@@ -4,22 +4,46 @@ from __future__ import annotations
 
 import math
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+
+on_fewer_threads: list[Callable[[], None]] = []
+"""Pools must restart, since plans have scratch memory for `thread_count` threads only."""
 
 
 @cache
 def thread_count() -> int:
     """The cores that this process may use, or fewer if `OMP_NUM_THREADS` or a container's quota says so."""
-    limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    limits = [len(own_cores()), *_quotas()]
     with suppress(ValueError):
         limits.append(int(os.environ.get("OMP_NUM_THREADS", "").split(",")[0]))
+    return min(limit for limit in limits if limit > 0)
+
+
+def own_cores() -> set[int]:
+    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
+
+
+def _quotas() -> list[int]:
+    limits = []
     for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
         with suppress(OSError, ValueError):
             quota, period = " ".join(Path("/sys/fs/cgroup", file).read_text() for file in files).split()
             limits.append(math.ceil(int(quota) / int(period)))
-    return min(limit for limit in limits if limit > 0)
+    return [limit for limit in limits if limit > 0]
+
+
+def share_cores(processes: list[set[int]]) -> None:
+    """Keep to a fair part of the machine, given the cores of each of its processes, this one included."""
+    cores = own_cores()
+    rivals = sum(not cores.isdisjoint(other) for other in processes)
+    fair = min(thread_count(), len(cores) // rivals, *(quota // len(processes) for quota in _quotas()))
+    os.environ["OMP_NUM_THREADS"] = str(max(fair, 1))
+    thread_count.cache_clear()
+    for restart in on_fewer_threads:
+        restart()
 
 
 def use_one_thread() -> None:

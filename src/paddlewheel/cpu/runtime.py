@@ -17,7 +17,7 @@ from functools import cache
 import numpy as np
 
 from paddlewheel.core.ir import Array
-from paddlewheel.core.threads import thread_count
+from paddlewheel.core.threads import on_fewer_threads, thread_count
 from paddlewheel.cpu import jit
 from paddlewheel.cpu.builder import BOOL, INT64, Builder, Element, Index, Pointer
 from paddlewheel.cpu.target import host
@@ -237,5 +237,12 @@ def pool() -> Pool:
     return started
 
 
+def _restart() -> None:
+    if pool.cache_info().currsize:
+        pool().close()
+        pool.cache_clear()
+
+
+on_fewer_threads.append(_restart)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=pool.cache_clear)

@@ -17,8 +17,10 @@ from paddle.nn.layer.layers import Layer
 from paddlewheel.core.dtypes import as_dtype, default_float
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.collectives import batch_norm_over_ranks
 from paddlewheel.ops.rescaling import spectral_norm
 from paddlewheel.ops.rules import require_choice, wrap_axis
+from paddlewheel.ranks.environment import place
 
 __all__ = [
     "BatchNorm",
@@ -189,7 +191,7 @@ class BatchNorm3D(_BatchNormBase):
 
 
 class SyncBatchNorm(_BatchNormBase):
-    """Batch normalisation over the batches of all processes, of which there is one."""
+    """Batch normalisation over the batches of all ranks. In a lone process, it is the plain one."""
 
     _ranks = (2, 3, 4, 5)
     _formats = ("NC", "NCL", "NCHW", "NCDHW", "NLC", "NHWC", "NDHWC")
@@ -207,7 +209,12 @@ class SyncBatchNorm(_BatchNormBase):
         super().__init__(num_features, momentum, epsilon, weight_attr, bias_attr, data_format, None, name)
 
     def forward(self, x: Tensor) -> Tensor:
-        return super().forward(x)
+        uses_batch = self.training if self._use_global_stats is None else not self._use_global_stats
+        if not uses_batch or place().size == 1:
+            return super().forward(x)
+        require_ranks(self, x, self._ranks)
+        settings = self._momentum, self._epsilon, self._data_format
+        return batch_norm_over_ranks(x, self._mean, self._variance, self.weight, self.bias, *settings)
 
     @classmethod
     def convert_sync_batchnorm(cls, layer: Layer) -> Layer:

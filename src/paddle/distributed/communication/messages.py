@@ -1,0 +1,74 @@
+"""Tensors from one rank to another. Messages between two ranks arrive in order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from paddle.distributed.communication.group import Group
+from paddle.distributed.communication.tasks import (
+    array_of,
+    communicator_of,
+    for_members,
+    member,
+    store,
+    task_for,
+)
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ranks.communicator import Communicator
+from paddlewheel.ranks.transfer import Transfer
+
+__all__ = ["P2POp", "batch_isend_irecv", "irecv", "isend", "recv", "send"]
+
+
+@for_members
+def send(tensor: Tensor, dst: int = 0, group: Group | None = None, sync_op: bool = True) -> Transfer:
+    """Send `tensor` to the rank `dst` of the job."""
+    ranks = communicator_of(group)
+    return task_for(ranks.send(array_of(tensor), _peer(ranks, dst)), sync_op, tensor)
+
+
+@for_members
+def recv(tensor: Tensor, src: int | None = 0, group: Group | None = None, sync_op: bool = True) -> Transfer:
+    """Replace `tensor` by the next that `src` sends, which must have its shape and dtype."""
+    ranks = communicator_of(group)
+    transfer = ranks.receive(array_of(tensor), _peer(ranks, src), partial(store, tensor))
+    return task_for(transfer, sync_op, tensor)
+
+
+def isend(tensor: Tensor, dst: int, group: Group | None = None) -> Transfer | None:
+    """Start a `send`, and give its task."""
+    return send(tensor, dst, group, sync_op=False)
+
+
+def irecv(tensor: Tensor, src: int | None = None, group: Group | None = None) -> Transfer | None:
+    """Start a `recv`, and give its task. `src` is needed."""
+    return recv(tensor, src, group, sync_op=False)
+
+
+@dataclass(eq=False)
+class P2POp:
+    """A call of `isend` or `irecv`, for `batch_isend_irecv`."""
+
+    op: Callable[..., Any]
+    tensor: Tensor
+    peer: int
+    group: Group | None = None
+
+    def __post_init__(self) -> None:
+        if self.op not in (isend, irecv):
+            raise InvalidArgument(f"`op` must be isend or irecv, but got {self.op!r}", "P2POp")
+
+
+def batch_isend_irecv(p2p_op_list: Sequence[P2POp]) -> list[Transfer]:
+    """Start all the calls, and give their tasks."""
+    return [task for call in p2p_op_list if (task := call.op(call.tensor, call.peer, call.group))]
+
+
+def _peer(communicator: Communicator, rank: int | None) -> int:
+    if (peer := member(communicator, rank)) == communicator.rank:
+        raise InvalidArgument(f"rank {rank} cannot exchange messages with itself")
+    return peer

@@ -1,0 +1,89 @@
+"""What all exchanges of tensors share: finding the group, putting results in place, and waiting."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import warnings
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+from paddle.distributed.communication.group import Group
+from paddlewheel.core.context import context
+from paddlewheel.core.errors import InvalidArgument, InvalidType, NeedsData, PaddleError
+from paddlewheel.core.ir import Array
+from paddlewheel.core.tensor import Tensor, read, wrap
+from paddlewheel.core.views import write
+from paddlewheel.ranks.communicator import Communicator, ring
+from paddlewheel.ranks.transfer import Transfer
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_awaited: dict[Transfer, list[Tensor]] = {}
+"""Asynchronous tasks, with the tensors that they read or write."""
+
+
+def for_members(function: Callable[P, R]) -> Callable[P, R | None]:
+    """A rank outside `group` only warns. Errors name the function."""
+    position = list(inspect.signature(function).parameters).index("group")
+
+    @functools.wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R | None:
+        group: Any = args[position] if len(args) > position else kwargs.get("group")
+        try:
+            if group is not None and not isinstance(group, Group):
+                raise InvalidType(f"`group` must be a Group, but got {type(group).__name__}")
+            if group is None or group.is_member():
+                return function(*args, **kwargs)
+        except PaddleError as error:
+            error.op = function.__name__
+            raise
+        warnings.warn(f"{function.__name__}: this rank is not in the group {group.ranks}", stacklevel=2)
+        return None
+
+    return call
+
+
+def communicator_of(group: Group | None) -> Communicator:
+    """For an exchange that a recorded program cannot repeat."""
+    if context.recorder is not None:
+        context.recorder.touch_tape("an exchange between ranks")  # `to_static` then runs the call eagerly
+        raise NeedsData("this works only in eager mode; a static program can use all_reduce")
+    return ring(0 if group is None else group.id)
+
+
+def member(communicator: Communicator, rank: int | None) -> int:
+    """The number in the group of a rank of the job."""
+    if rank not in communicator.ranks:
+        raise InvalidArgument(f"rank {rank} is not one of the group's, {list(communicator.ranks)}")
+    return communicator.ranks.index(rank)
+
+
+def array_of(tensor: Tensor) -> Array:
+    if not isinstance(tensor, Tensor):
+        raise InvalidType(f"needs a Tensor, but got {type(tensor).__name__}")
+    return read(tensor)
+
+
+def store(tensor: Tensor, array: Array) -> None:
+    """Exchanges change a tensor's elements, and not its history."""
+    with context.using(grad_enabled=False, recorder=None):
+        write(tensor, wrap(array))
+
+
+def task_for(transfer: Transfer, sync_op: bool, *tensors: Tensor) -> Transfer:
+    if sync_op:
+        transfer.wait()
+    else:
+        _awaited[transfer] = list(tensors)
+        transfer.then(lambda: _awaited.pop(transfer)).is_completed()
+    return transfer
+
+
+@for_members
+def wait(tensor: Tensor, group: Group | None = None, use_calc_stream: bool = True) -> None:
+    """Wait for the asynchronous tasks that use `tensor`. `use_calc_stream` is a hint."""
+    for transfer, tensors in list(_awaited.items()):
+        if any(used is tensor for used in tensors):
+            transfer.wait()

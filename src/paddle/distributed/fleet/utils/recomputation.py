@@ -1,0 +1,76 @@
+"""Trading time for memory: running a function again in the backward pass."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from paddle.nn import Layer
+from paddlewheel.capture.nests import leaves
+from paddlewheel.compiler.packing import heed_packing
+from paddlewheel.core.context import context
+from paddlewheel.core.errors import PreconditionNotMet
+from paddlewheel.core.generator import Generator, default_generator
+from paddlewheel.core.saved import Packing, modified
+from paddlewheel.core.tensor import Tensor, storage_of
+from paddlewheel.core.views import write
+from paddlewheel.ops.elementwise import assign
+
+
+def recompute(
+    function: Callable[..., Any],
+    *args: Any,
+    preserve_rng_state: bool = True,
+    use_reentrant: bool = True,
+    **kwargs: Any,
+) -> Any:
+    """`function(*args, **kwargs)`, keeping nothing for its gradient: the backward pass calls it again.
+
+    With `preserve_rng_state`, that call draws the same random numbers. `use_reentrant` is a hint. Inside
+    `to_static` this is a plain call, and the compiler decides what to keep.
+    """
+    heed_packing()
+    places, saved = itertools.count(), list[Tensor]()
+    inputs = [(x, storage_of(x).version) for x in leaves([args, kwargs]) if isinstance(x, Tensor)]
+    autocast, position = context.autocast, default_generator.skip(0)
+
+    def unpack(place: int) -> Tensor:
+        if not saved:
+            for x, version in inputs:
+                if storage_of(x).version != version:
+                    raise modified(x, version, "recompute")
+            stream = Generator()
+            stream.set_state(position)
+            with (
+                context.using(
+                    grad_enabled=True, autocast=autocast, packing=Packing(saved.append, _unreached)
+                ),
+                default_generator.drawing_from(stream if preserve_rng_state else default_generator),
+                _keeping_statistics(getattr(function, "__self__", function)),
+            ):
+                function(*args, **kwargs)
+        if place >= len(saved):
+            raise PreconditionNotMet("the function did something else when it ran again", "recompute")
+        return saved[place]
+
+    with context.using(packing=Packing(lambda _: next(places), unpack)):
+        return context.callee(function)(*args, **kwargs)
+
+
+def _unreached(_: None) -> Tensor:
+    raise PreconditionNotMet("the function must not compute gradients itself", "recompute")
+
+
+@contextmanager
+def _keeping_statistics(owner: object) -> Iterator[None]:
+    """A batch counts only once in a layer's running statistics."""
+    layers = owner.sublayers(include_self=True) if isinstance(owner, Layer) else []
+    named = (layer._parameters.get(name) for layer in layers for name in ("_mean", "_variance"))
+    before = [(x, storage_of(x).version, assign(x)) for x in named if x is not None]
+    yield
+    with context.using(grad_enabled=False):
+        for x, version, value in before:
+            if storage_of(x).version != version:
+                write(x, value)

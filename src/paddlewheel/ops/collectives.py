@@ -1,0 +1,65 @@
+"""Ops that all ranks of a group run together. They have an effect, so no pass drops or reorders them."""
+
+from __future__ import annotations
+
+from paddlewheel.core.dims import product
+from paddlewheel.core.errors import Unimplemented
+from paddlewheel.core.ir import Array, Effect, TensorType
+from paddlewheel.core.op import composite, primitive
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.views import write
+from paddlewheel.ops.arithmetic import rsqrt
+from paddlewheel.ops.creation import full
+from paddlewheel.ops.normalization import affine, computed_as, spread
+from paddlewheel.ops.reduction import reduce_sum
+from paddlewheel.ops.rules import as_type, with_size
+from paddlewheel.ops.views import detach, regroup
+from paddlewheel.ranks.communicator import ring
+from paddlewheel.ranks.reduction import ReduceOp, checked_op
+
+
+@primitive(effects=Effect.STATE)
+def all_reduce(x: Tensor, ring_id: int = 0, reduce_type: int = 0) -> TensorType:
+    """The ranks' tensors, combined by a ReduceOp."""
+    checked_op(reduce_type, x.dtype)
+    return x.tensor_type
+
+
+@all_reduce.kernel
+def _(x: Array, ring_id: int, reduce_type: int) -> Array:
+    results: list[Array] = []
+    ring(ring_id).reduce(x, ReduceOp(reduce_type), None, results.append, sync=True).wait()
+    return results[0]
+
+
+@all_reduce.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, ring_id: int, reduce_type: int) -> Tensor:
+    """That of the sum of all ranks' losses."""
+    if reduce_type not in (ReduceOp.SUM, ReduceOp.AVG):
+        raise Unimplemented("only a sum or an average has a gradient", "all_reduce")
+    return all_reduce(g, ring_id, reduce_type)
+
+
+@composite(inline=True)
+def batch_norm_over_ranks(
+    x: Tensor,
+    mean: Tensor,
+    variance: Tensor,
+    scale: Tensor | None,
+    bias: Tensor | None,
+    momentum: float,
+    epsilon: float,
+    data_format: str,
+) -> Tensor:
+    """`tracking_batch_norm` in training, by the statistics of all ranks' batches, of any sizes."""
+    channel, data = x.ndim - 1 if data_format.endswith("C") else 1, computed_as(x)
+    axes = tuple(axis for axis in range(x.ndim) if axis != channel)
+    per_channel = with_size((1,) * x.ndim, channel, x.dims[channel])
+    scale, bias = (spread(t, per_channel, data.dtype, n) for t, n in ((scale, "scale"), (bias, "bias")))
+    count = all_reduce(full((), 0, data.dtype) + product(x.dims[axis] for axis in axes))
+    centre = all_reduce(reduce_sum(data, axes)) / count
+    centred = data - centre
+    moment = all_reduce(reduce_sum(centred * centred, axes)) / count
+    for old, new in ((mean, centre), (variance, moment)):
+        write(old, detach(as_type(old * momentum + regroup(new, old.dims) * (1 - momentum), old.dtype)))
+    return as_type(affine(centred * rsqrt(moment + epsilon), scale, bias), x.dtype)

@@ -1,0 +1,183 @@
+"""Exchanges of arrays among some ranks.
+
+Each exchange starts with a label that says what the rank is doing, because MPI itself would mix up the bytes
+of calls that do not match. Ranks are numbered within the communicator.
+"""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from paddlewheel.core.errors import NotFound
+from paddlewheel.core.ir import Array
+from paddlewheel.ranks.environment import place
+from paddlewheel.ranks.job import job
+from paddlewheel.ranks.reduction import ReduceOp, prepare
+from paddlewheel.ranks.transfer import Transfer, require_agreement
+
+Deliver: TypeAlias = Callable[[Array], object]
+_LABEL = np.dtype("S128")
+
+
+def _label(text: str) -> bytes:
+    """It starts with a checksum, since the text may be cut."""
+    return f"{zlib.crc32(text.encode()):08x}{text}".encode()[: _LABEL.itemsize]
+
+
+def _described(name: str, array: Array | None) -> str:
+    return name if array is None else f"{name} of {array.dtype.name}{list(array.shape)}"
+
+
+def _bytes(array: Array) -> Array:
+    """A view, if the array is contiguous."""
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+
+
+def _mpi_op(name: str) -> Any:
+    return getattr(job().mpi, name)
+
+
+class Communicator:
+    """With `sync`, a collective compares labels before it moves data, so a mismatch does no harm."""
+
+    def __init__(self, ranks: Sequence[int]) -> None:
+        """All of `ranks`, which are ranks of the job, make it together."""
+        self.ranks, self.size, self.rank = tuple(ranks), len(ranks), ranks.index(place().rank)
+        self._comm: Any = None
+        if self.size > 1:
+            world = job().mpi.COMM_WORLD
+            self._comm = world.Create_group(world.group.Incl(self.ranks))
+            self._key = self.ranks, self._count(self.ranks)
+
+    def close(self) -> None:
+        if self._comm is not None:
+            self._comm.free()
+
+    def barrier(self) -> Transfer:
+        return self._open("barrier", None, sync=True)
+
+    def add_in_place(self, name: str, buffer: Array) -> Transfer:
+        """Sum a flat array of a dtype that MPI has, with no copy."""
+        return self._reduce_in_place(self._open(name, buffer, sync=False), buffer, "SUM", None)
+
+    def reduce(self, array: Array, op: ReduceOp, root: int | None, deliver: Deliver, sync: bool) -> Transfer:
+        """The result goes to `root`, or without one to all."""
+        name = f"all_reduce {op.name}" if root is None else f"reduce {op.name} to {self.ranks[root]}"
+        reduction = prepare(array, op, self.size)
+        transfer = self._open(name, array, sync)
+        self._reduce_in_place(transfer, reduction.buffer, reduction.mpi_op, root)
+        return transfer.then(lambda: deliver(reduction.result())) if root in (None, self.rank) else transfer
+
+    def reduce_scatter(self, stacked: Array, op: ReduceOp, deliver: Deliver, sync: bool) -> Transfer:
+        """Each rank gets the reduction of its own entry along the first axis."""
+        transfer = self._open(f"reduce_scatter {op.name}", stacked, sync)
+        reductions = [prepare(stacked[rank, ...], op, self.size) for rank in range(self.size)]
+        own, packed = reductions[self.rank], np.concatenate([each.buffer for each in reductions])
+        request = self._comm and self._comm.Ireduce_scatter_block(packed, own.buffer, _mpi_op(own.mpi_op))
+        return transfer.after(request, lambda: deliver(own.result()))
+
+    def broadcast(self, array: Array, root: int, deliver: Deliver, sync: bool) -> Transfer:
+        """The others get the array of `root`."""
+        transfer, buffer = self._open(f"broadcast from {self.ranks[root]}", array, sync), array.copy("C")
+        request = self._comm and self._comm.Ibcast(_bytes(buffer), root)
+        return transfer.after(request, None if root == self.rank else lambda: deliver(buffer))
+
+    def all_gather(self, array: Array, deliver: Deliver, sync: bool) -> Transfer:
+        """All get all arrays, along a new first axis."""
+        transfer = self._open("all_gather", array, sync)
+        stacked = np.empty((self.size, *array.shape), array.dtype)
+        stacked[self.rank] = array
+        request = self._comm and self._comm.Iallgather(job().mpi.IN_PLACE, _bytes(stacked))
+        return transfer.after(request, lambda: deliver(stacked))
+
+    def exchange(
+        self,
+        name: str,
+        outgoing: Mapping[int, Array],
+        like: Mapping[int, Array],
+        deliver: Callable[[list[Array]], object],
+        sync: bool,
+    ) -> Transfer:
+        """Send each rank its own array. Those that arrive have the types of `like`, and its order."""
+        sides = [[side.get(rank) for rank in range(self.size)] for side in (outgoing, like)]
+        transfer = self._open_pairwise(name, *([_described(name, x) for x in side] for side in sides), sync)
+        sent, due = ([0 if x is None else x.nbytes for x in side] for side in sides)
+        packed = np.concatenate([np.empty(0, np.uint8), *(_bytes(x) for x in sides[0] if x is not None)])
+        arrived = packed if self._comm is None else np.empty(sum(due), np.uint8)
+        parts = np.split(arrived, np.cumsum(due))
+        results = [parts[rank].view(x.dtype).reshape(x.shape) for rank, x in like.items()]
+        request = self._comm and self._comm.Ialltoallv([packed, sent], [arrived, due])
+        return transfer.after(request, lambda: deliver([x.copy() for x in results]))
+
+    def send(self, array: Array, peer: int) -> Transfer:
+        transfer = self._open_message("send", "recv", peer)
+        label = np.array(_label(_described("send", array)), _LABEL)
+        for buffer in (label, array.copy("C")):
+            transfer.after(self._comm.Isend(_bytes(buffer), peer))
+        return transfer
+
+    def receive(self, like: Array, peer: int, deliver: Deliver) -> Transfer:
+        transfer = self._open_message("recv", "send", peer)
+        label, buffer, source = np.zeros(1, _LABEL), np.empty(like.shape, like.dtype), self.ranks[peer]
+        expected = {source: _label(_described("send", like))}
+        requests = [self._comm.Irecv(_bytes(part), peer) for part in (label, buffer)]
+        transfer.after(requests[0], lambda: require_agreement("recv", {source: label.item()}, expected))
+        return transfer.after(requests[1], lambda: deliver(buffer))
+
+    def _reduce_in_place(self, transfer: Transfer, buffer: Array, op: str, root: int | None) -> Transfer:
+        if self._comm is None:
+            return transfer
+        in_place, mpi_op = job().mpi.IN_PLACE, _mpi_op(op)
+        if root is None:
+            return transfer.after(self._comm.Iallreduce(in_place, buffer, mpi_op))
+        buffers = (in_place, buffer) if root == self.rank else (buffer, None)
+        return transfer.after(self._comm.Ireduce(*buffers, mpi_op, root))
+
+    def _open(self, name: str, array: Array | None, sync: bool) -> Transfer:
+        texts = [_described(name, array)] * self.size
+        return self._open_pairwise(name, texts, texts, sync)
+
+    def _open_pairwise(self, name: str, told: list[str], expected: list[str], sync: bool) -> Transfer:
+        """Start a collective. Each rank learns what is expected of it too, so both sides see a mismatch."""
+        name = name.split()[0]
+        labels = np.array([[_label(text) for text in pair] for pair in zip(told, expected)], _LABEL)
+        if self._comm is None:
+            transfer, heard, request = Transfer(name), labels, None
+        else:
+            transfer = Transfer(name, self._key, self.ranks, self._count(self._key))
+            heard = np.empty_like(labels)
+            request = self._comm.Ialltoall(_bytes(labels), _bytes(heard))
+
+        def compare() -> None:
+            for theirs, ours in zip(heard.T.tolist(), labels.T[::-1].tolist()):
+                require_agreement(name, dict(zip(self.ranks, theirs)), dict(zip(self.ranks, ours)))
+
+        transfer.after(request, compare)
+        if sync:
+            transfer.wait()
+        return transfer
+
+    def _open_message(self, name: str, counterpart: str, peer: int) -> Transfer:
+        turn = self._count((self._key, name, peer))
+        return Transfer(name, (self._key, counterpart, self.rank), [self.ranks[peer]], turn)
+
+    def _count(self, channel: Hashable) -> int:
+        job().started[channel] += 1
+        return job().started[channel]
+
+
+rings: dict[int, Communicator] = {}
+"""The communicators of this rank's groups, by the ids that ops name them with."""
+
+
+def ring(ring_id: int) -> Communicator:
+    """Ring 0 has all ranks. It is made on first use."""
+    if ring_id == 0 and 0 not in rings:
+        rings[0] = Communicator(range(place().size))
+    if ring_id not in rings:
+        raise NotFound(f"this rank is in no group with the id {ring_id}")
+    return rings[ring_id]

@@ -1,0 +1,63 @@
+"""Reductions of every dtype, in terms of those that MPI has."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from paddlewheel.core.context import silenced
+from paddlewheel.core.dtypes import DType, Kind, from_numpy
+from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.ir import Array
+
+
+class ReduceOp(enum.IntEnum):
+    """How the ranks' elements are combined."""
+
+    SUM = 0
+    MAX = 1
+    MIN = 2
+    PROD = 3
+    AVG = 4
+
+
+class Reduction(NamedTuple):
+    buffer: Array
+    """A copy of the elements, to be reduced in place."""
+    mpi_op: str
+    result: Callable[[], Array]
+
+
+def checked_op(op: int, dtype: DType) -> ReduceOp:
+    if op not in list(ReduceOp):
+        raise InvalidArgument(f"`op` must be a ReduceOp, but got {op!r}")
+    undefined = {Kind.COMPLEX: (ReduceOp.MAX, ReduceOp.MIN), Kind.BOOL: (ReduceOp.AVG,)}
+    if op in undefined.get(dtype.kind, ()):
+        raise InvalidType(f"ReduceOp.{ReduceOp(op).name} is not defined for {dtype.label}")
+    return ReduceOp(op)
+
+
+def prepare(array: Array, op: ReduceOp, ranks: int) -> Reduction:
+    dtype = from_numpy(array.dtype)
+    if dtype.kind is Kind.BOOL:
+        op = ReduceOp.MAX if op in (ReduceOp.SUM, ReduceOp.MAX) else ReduceOp.MIN
+    wide = np.dtype(np.float32 if dtype.is_narrow else np.uint8 if dtype.kind is Kind.BOOL else array.dtype)
+    if op is ReduceOp.AVG and dtype.kind is Kind.INTEGER and dtype.itemsize < 8:
+        wide = np.dtype(np.int64)
+    buffer = array.astype(wide, order="C").reshape(-1)
+    flags_nan = dtype.kind is Kind.FLOAT and op in (ReduceOp.MAX, ReduceOp.MIN)
+    if flags_nan:  # MPI's comparisons may drop a NaN
+        buffer = np.concatenate([buffer, np.isnan(buffer) * wide.type(1 if op is ReduceOp.MAX else -1)])
+
+    def result() -> Array:
+        total = buffer[: array.size]
+        if flags_nan:
+            total = np.where(buffer[array.size :] != 0, np.nan, total)
+        if op is ReduceOp.AVG:
+            total = total / ranks if dtype.is_inexact else (total - np.fmod(total, ranks)) // ranks
+        return total.astype(array.dtype, copy=False).reshape(array.shape)
+
+    return Reduction(buffer, "SUM" if op is ReduceOp.AVG else op.name, lambda: silenced().run(result))

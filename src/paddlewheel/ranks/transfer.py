@@ -1,0 +1,81 @@
+"""An exchange that is under way."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
+
+from paddlewheel.core.errors import PreconditionNotMet
+from paddlewheel.ranks.job import job, wait_until
+
+_unfinished: dict[Transfer, None] = {}
+"""MPI uses their buffers, even if the caller has dropped them."""
+_failed: list[object] = []
+"""Requests that may never complete, so their buffers can never be freed."""
+
+
+class Transfer:
+    """MPI requests, each with what to do once it completes."""
+
+    def __init__(self, name: str, channel: Hashable = None, peers: Sequence[int] = (), turn: int = 0) -> None:
+        """It needs `peers`, by their ranks in the job, to start their transfer number `turn` of `channel`."""
+        self._name, self._channel, self._peers, self._turn = name, channel, peers, turn
+        self._steps: deque[tuple[Any, Callable[[], object] | None]] = deque()
+        self._error: Exception | None = None
+        self._polls = 0
+
+    def after(self, request: Any, action: Callable[[], object] | None = None) -> Transfer:
+        """Add a request, or None, and what to do once it and all before it have completed."""
+        if request is not None:
+            while _unfinished and next(iter(_unfinished))._advance():
+                pass
+            _unfinished[self] = None
+        self._steps.append((request, action))
+        return self
+
+    def then(self, action: Callable[[], object]) -> Transfer:
+        return self.after(None, action)
+
+    def is_completed(self) -> bool:
+        """Whether the results are in place."""
+        is_done = self._advance()
+        if self._error is not None:
+            raise self._error
+        return is_done
+
+    def wait(self) -> bool:
+        """Return once the results are in place."""
+        wait_until(self.is_completed)
+        return True
+
+    def _advance(self) -> bool:
+        """An error is kept for the owner, and the buffers with it."""
+        try:
+            while self._steps and self._error is None:
+                request, action = self._steps[0]
+                if request is not None and not request.Test():
+                    self._check_peers()
+                    return False
+                self._steps.popleft()
+                if action is not None:
+                    action()
+        except Exception as error:
+            self._error = error
+            _failed.extend(self._steps)
+        _unfinished.pop(self, None)
+        return True
+
+    def _check_peers(self) -> None:
+        self._polls += 1
+        for peer in self._peers if self._polls % 256 == 0 else ():
+            if job().has_ended_before(peer, self._channel, self._turn):
+                raise PreconditionNotMet(f"rank {peer} has ended without taking part", self._name)
+
+
+def require_agreement(name: str, heard: Mapping[int, bytes], expected: Mapping[int, bytes]) -> None:
+    """Hold what each rank says that it does to what this rank expects of it."""
+    for rank, text in heard.items():
+        if text != expected[rank]:
+            theirs, ours = (label[8:].decode(errors="replace") for label in (text, expected[rank]))
+            raise PreconditionNotMet(f"rank {rank} does `{theirs}`, where this rank expects `{ours}`", name)

@@ -1,77 +1,115 @@
-"""Seeded random programs: passes, fusion, layout and memory planning must not change any result."""
+"""Random programs: passes, fusion, layout, kernels and memory planning must not change any result.
 
-import random
+With PADDLEWHEEL_FUZZ_SECONDS set, new programs are drawn for that long.
+"""
 
+import os
+import time
+from collections import Counter
+from functools import partial
+
+import hypothesis
+import ml_dtypes
 import numpy as np
-import pytest
+from hypothesis import strategies
 
-import paddle
-import paddle.nn.functional as F
+from paddlewheel.compiler.executable import Executable
+from paddlewheel.compiler.settings import settings
+from paddlewheel.core.dims import UNKNOWN
+from paddlewheel.core.ir import TensorType
+from paddlewheel.core.recorder import Recorder
+from paddlewheel.core.tensor import wrap
+from paddlewheel.testing.arrays import in_double, is_inexact
 from paddlewheel.testing.executions import compiled, eager, interpreted
 
-from ops.sample import noise
+from compiler.random_programs import Program
+from cpu.guard_pages import guarded
 
-SHAPE = (2, 5, 4, 4)
-
-
-def overwrite(x, y):
-    x = x.clone()
-    x[:, 1:3].add_(y[:, :2])
-    return x
+SECONDS = float(os.environ.get("PADDLEWHEEL_FUZZ_SECONDS", 0))
 
 
-MOVES = [
-    lambda x, y: x + y,
-    lambda x, y: x * y * 0.5,
-    lambda x, y: x - 1,
-    lambda x, y: paddle.tanh(x),
-    lambda x, y: F.relu(x),
-    lambda x, y: paddle.where(x > 0.1, x, y),
-    lambda x, y: x.transpose([0, 1, 3, 2]),
-    lambda x, y: x.transpose([0, 2, 1, 3]).reshape(SHAPE),
-    lambda x, y: x.flip([1]),
-    lambda x, y: x[:, :, [3, -4, 0, 1]] * y,
-    lambda x, y: paddle.take_along_axis(x, (y > 0).astype("int32"), 3) + x[[1, 1]],
-    lambda x, y: x - y.mean([0, 2, 3], keepdim=True),
-    lambda x, y: x * paddle.tanh(y.sum(-1, keepdim=True)),
-    lambda x, y: x.max(1, keepdim=True).expand(SHAPE),
-    lambda x, y: x + y[0, :, :1],
-    lambda x, y: F.softmax(x, 1),
-    lambda x, y: x @ y * 0.25,
-    lambda x, y: F.conv2d(x, paddle.concat([y, y, y])[:5, :, :3, :3] * 0.1, padding=1),
-    lambda x, y: (
-        F.conv1d(x[:, :, 0], y[0, :, :, None, :3].flatten(0, 1)[:5].tile([1, 5, 1]) * 0.1, padding=1)[
-            ..., None
-        ]
-        * y
-    ),
-    lambda x, y: F.avg_pool2d(x, 3, 1, 1, data_format="NHWC") + y[0, 0],
-    lambda x, y: F.max_pool2d(x, 3, 1, 1),
-    lambda x, y: paddle.concat([x[:, 3:], y[:, :3]], 1),
-    lambda x, y: paddle.sort(x, 2),
-    overwrite,
-]
+def assert_agree(program, results, expected, note):
+    """Exact values are equal. The rest agree as far as the coarsest type and the largest value allow."""
+    arrays = [x for x in (*(x.array for x in (*program.inputs, *program.values)), *expected) if is_inexact(x)]
+    epsilon = max((float(ml_dtypes.finfo(x.dtype).eps) for x in arrays), default=0)
+    tolerance = epsilon * (8 if epsilon > 1e-4 else 500)
+    largest = max((np.abs(x[np.isfinite(x)]).max(initial=1) for x in map(in_double, arrays)), default=1)
+    for place, (actual, wanted) in enumerate(zip(results, expected, strict=True)):
+        message = f"{note}, result {place}"
+        assert (actual.shape, actual.dtype) == (wanted.shape, wanted.dtype), message
+        actual, wanted = in_double(actual), in_double(wanted)
+        if not is_inexact(wanted) or (place < len(program.outputs) and program.outputs[place].exact):
+            np.testing.assert_array_equal(actual, wanted, message)
+        else:  # the order of a sum decides between an infinity and NaN
+            actual, wanted = (np.where(np.isfinite(x), x, np.nan) for x in (actual, wanted))
+            np.testing.assert_allclose(actual, wanted, 0, tolerance * largest, err_msg=message)
 
 
-def program(seed):
-    def run(*inputs):
-        rng = random.Random(seed)
-        for x in inputs:
-            x.stop_gradient = False
-        values = list(inputs)
-        for _ in range(rng.randint(3, 18)):
-            values.append(rng.choice(MOVES)(rng.choice(values[-3:]), rng.choice(values)))
-        outputs = [values[-1], *rng.choices(values, k=2)]
-        gradients = paddle.grad(sum((y * y).sum() for y in outputs), inputs, allow_unused=True)
-        return outputs + [gradient for gradient in gradients if gradient is not None]
+def at_all_sizes(axes, program, feeds):
+    """One executable for all feeds, as for a model: the first input's `axes` vary, the rest are weights."""
+    types, recorder = [TensorType.of(array) for array in feeds[0]], Recorder()
+    dims = (UNKNOWN if axis in axes else size for axis, size in enumerate(types[0].dims))
+    types[0] = types[0]._replace(dims=tuple(dims))
+    with recorder.active(grad_enabled=True):
+        inputs = [recorder.argument(type) for type in types]
+        results = [recorder.symbolic(x) for x in program(*inputs)]
+    block, weights = recorder.block(inputs, results), [wrap(array) for array in feeds[0][1:]]
+    with settings.using(native_threshold=0, verify=True):
+        executable = Executable(block, block.arguments[1:])
+        return [result for feed in feeds for result in executable([wrap(feed[0]), *weights])]
 
-    return run
+
+def check_other_sizes(program, arrays, expected):
+    first = program.inputs[0]
+    axes = [axis for axis in range(first.rank) if program.chance(0.2 if axis == 1 else 0.7)]
+    shape = [size + program.pick(1, 2, 7) * (axis in axes) for axis, size in enumerate(first.shape)]
+    feeds, wanted = [arrays], [expected]
+    other = [program.fill(shape, first.dtype), *arrays[1:]]
+    try:
+        wanted.append(eager(program, other))
+        feeds.append(other)
+    except (ValueError, IndexError):
+        pass  # the program fits only its first sizes
+    results = guarded(program, feeds, partial(at_all_sizes, axes))
+    for number, each in enumerate(wanted):
+        part = results[number * len(each) :][: len(each)]
+        assert_agree(program, part, each, f"{feeds[number][0].shape} with unknown axes {axes}")
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_all_executions_agree(seed):
-    arrays = [noise(*SHAPE, seed=n) for n in range(3)]
-    expected = eager(program(seed), arrays)
-    for execution in (interpreted, compiled):
-        for actual, wanted in zip(execution(program(seed), arrays), expected, strict=True):
-            np.testing.assert_allclose(actual, wanted, 1e-9, 1e-9, err_msg=execution.__name__)
+def check(program):
+    arrays = [x.array for x in program.inputs]
+    try:
+        expected = eager(program, arrays)
+    except NotImplementedError:  # an op has no gradient
+        program.has_gradients = False
+        expected = eager(program, arrays)
+    assert_agree(program, interpreted(program, arrays), expected, "interpreted")
+    if program.needs_sizes or program.chance(0.6):
+        assert_agree(program, guarded(program, arrays, compiled), expected, "compiled")
+    else:
+        check_other_sizes(program, arrays, expected)
+
+
+def test_all_executions_agree():
+    counts, deadline = Counter(), time.monotonic() + SECONDS
+
+    @hypothesis.settings(
+        max_examples=30,
+        derandomize=not SECONDS,
+        database=None,
+        deadline=None,
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    @hypothesis.given(strategies.randoms(use_true_random=True))
+    def run(rng):
+        program = Program(rng)
+        hypothesis.assume(program.outputs)
+        hypothesis.note(program)
+        counts.update(programs=1, lines=len(program.lines))
+        with np.errstate(all="ignore"):
+            check(program)
+
+    run()
+    while time.monotonic() < deadline:
+        run()
+    print(dict(counts))

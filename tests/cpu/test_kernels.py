@@ -14,6 +14,7 @@ from paddlewheel.ops.windows import Window
 from paddlewheel.testing.arrays import strided
 from paddlewheel.testing.executions import compiled, interpreted
 
+from cpu.guard_pages import guarded
 from ops.sample import integers, noise
 
 pytestmark = pytest.mark.usefixtures("instruction_set")
@@ -21,7 +22,7 @@ floats = pytest.mark.parametrize("dtype", ["float32", "float64"])
 
 
 def check(function, *arrays):
-    for actual, expected in zip(compiled(function, arrays), interpreted(function, arrays), strict=True):
+    for actual, expected in zip(guarded(function, arrays), interpreted(function, arrays), strict=True):
         if expected.dtype.char in "fdFD":
             tolerance = 100 * np.finfo(expected.dtype).eps
             scale = np.abs(expected[np.isfinite(expected)]).max(initial=0)
@@ -216,7 +217,7 @@ def test_float_division_rounds_down_exactly(dtype):
     def both(x, y):
         return [x // y, x % y]
 
-    for actual, expected in zip(compiled(both, arrays), interpreted(both, arrays)):
+    for actual, expected in zip(guarded(both, arrays), interpreted(both, arrays)):
         np.testing.assert_array_equal(actual, expected)
 
 
@@ -247,7 +248,7 @@ def test_vector_math_is_accurate_everywhere(name, dtype):
     def function(x):
         return [getattr(transcendental, name)(x)]
 
-    (actual,), (exact,) = compiled(function, [x]), interpreted(function, [x.astype("float64")])
+    (actual,), (exact,) = guarded(function, [x]), interpreted(function, [x.astype("float64")])
     with np.errstate(over="ignore", under="ignore"):
         expected = exact.astype(dtype)
     slack = limits.tiny if name == "sigmoid" else limits.smallest_subnormal
@@ -261,7 +262,7 @@ def test_powers_are_rounded_once_and_keep_their_special_cases():
         [0, 1e-40, 0.3, 0.5, 1, 1.0001, 2, 2.5, 3, 10, 127, 2**24 - 1, 3e38, np.inf, np.nan], "f"
     )
     x = np.concatenate([sizes, -sizes])
-    (actual,) = compiled(lambda x, y: [arithmetic.elementwise_pow(x, y)], [x[:, None], x])
+    (actual,) = guarded(lambda x, y: [arithmetic.elementwise_pow(x, y)], [x[:, None], x])
     with np.errstate(all="ignore"):
         expected = np.power(x[:, None].astype("d"), x.astype("d")).astype("f")
     np.testing.assert_array_equal(actual, expected)

@@ -29,6 +29,8 @@ from paddle.device.constructors import BFloat16Tensor as BFloat16Tensor
 from paddle.device.constructors import BoolTensor as BoolTensor
 from paddle.device.constructors import ByteTensor as ByteTensor
 from paddle.device.places import CPUPlace as CPUPlace
+from paddle.device.places import CUDAPinnedPlace as CUDAPinnedPlace
+from paddle.device.places import CUDAPlace as CUDAPlace
 from paddle.device.constructors import CharTensor as CharTensor
 from paddle.distributed.data_parallel import DataParallel as DataParallel
 from paddle.device.constructors import DoubleTensor as DoubleTensor
@@ -44,6 +46,7 @@ from paddle.base.param_attr import ParamAttr as ParamAttr
 from paddle.device.constructors import ShortTensor as ShortTensor
 from paddle.tensor.size import Size as Size
 from paddlewheel.core.tensor import Tensor as Tensor
+from paddle.device.places import XPUPlace as XPUPlace
 from paddle import _C_ops as _C_ops
 def abs(x: Tensor = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ...) -> Tensor: 'The absolute value; of a complex number, its magnitude.'
 def abs_(x: Tensor = ..., name: str | None = None, *, input: Tensor = ...) -> Tensor: 'The in-place form of `abs`.'
@@ -490,7 +493,6 @@ def ones_like(x: Tensor = ..., dtype: DTypeLike | None = None, name: str | None 
 from paddle import onnx as onnx
 from paddle import optimizer as optimizer
 def outer(x: Tensor = ..., y: Tensor = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., vec2: Tensor = ...) -> Tensor: 'The product of each element of `x` with each of `y`, as a matrix.'
-from  import paddle as paddle
 from paddle.nn.functional.distance import pdist as pdist
 @overload
 def permute(input: Tensor, dims: Sequence[builtins.int]) -> Tensor: 'A view with the axes in the order `dims`.'

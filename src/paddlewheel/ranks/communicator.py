@@ -104,7 +104,8 @@ class Communicator:
     ) -> Transfer:
         """Send each rank its own array. Those that arrive have the types of `like`, and its order."""
         sides = [[side.get(rank) for rank in range(self.size)] for side in (outgoing, like)]
-        transfer = self._open_pairwise(name, *([_described(name, x) for x in side] for side in sides), sync)
+        told, expected = ([_described(name, x) for x in side] for side in sides)
+        transfer = self._open_pairwise(name, told, expected, sync)
         sent, due = ([0 if x is None else x.nbytes for x in side] for side in sides)
         packed = np.concatenate([np.empty(0, np.uint8), *(_bytes(x) for x in sides[0] if x is not None)])
         arrived = packed if self._comm is None else np.empty(sum(due), np.uint8)

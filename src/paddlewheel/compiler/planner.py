@@ -131,10 +131,10 @@ class Planner:
 
     def _only_concat(self, value: Value) -> Operation | None:
         """The one use of a loop's result, if that is a concatenation: the loop can then write into it."""
-        first, *others = self.block.consumers[value] or [None]
-        if first is None or others or first.op is not concat or value in self.block.results:
+        users = self.block.consumers[value]
+        if len(users) != 1 or users[0].op is not concat or value in self.block.results:
             return None
-        return first if first.operands.count(value) == 1 and lowering_of(first) else None
+        return users[0] if users[0].operands.count(value) == 1 and lowering_of(users[0]) else None
 
     def in_memory(self, value: Value) -> Placed:
         place = self.places[value]

@@ -186,7 +186,7 @@ class Launch:
 
 def _split(arguments: tuple[Any, ...], run_time: list[int | Address]) -> tuple[Any, ...]:
     """Move the run-time leaves to a list, leaving their types in the tree."""
-    tree = []
+    tree: list[Any] = []
     for leaf in arguments:
         kind = type(leaf)
         if kind is int or kind is Address:

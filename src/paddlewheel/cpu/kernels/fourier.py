@@ -127,10 +127,10 @@ class _Signals:
         kernel, lanes = self.kernel, self.lanes
         if self.job.is_across:
             for point in kernel.range(0, length):
-                halves = [
+                low, high = [
                     kernel.load(at, self.dtype, lanes, mask) for at, mask in self._halves(x, count, point)
                 ]
-                parts = (kernel.shuffle(*halves, range(part, 2 * lanes, 2)) for part in (0, 1))
+                parts = (kernel.shuffle(low, high, range(part, 2 * lanes, 2)) for part in (0, 1))
                 self[self.job.slots.word(point)] = Complex(*parts)
             return
         for first, places, mask in self._squares(x, count, length):

@@ -85,9 +85,8 @@ def put(
     if values.layout.reshaped(flat) is None:
         values = yield from dense(values)
     rows = Operand.of(out, (out.buffer.size // outer, 0, out.dtype.itemsize))
-    formula = (
-        Formula((), (1,)) if combine == "assign" else Formula(((OPS[combine].scalar_form, (0, 1), ()),), (2,))
-    )
+    steps: Any = () if combine == "assign" else ((OPS[combine].scalar_form, (0, 1), ()),)
+    formula = Formula(steps, (1 + len(steps),))
     body = Body(
         formula, (rows, Operand.of(values.laid_out(values.layout.reshaped(flat) or values.layout))), (rows,)
     )

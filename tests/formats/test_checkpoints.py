@@ -184,3 +184,11 @@ def test_refusals(tmp_path):
     (tmp_path / "weights").write_bytes(saved(paddle.ones([1]), use_binary_format=True) * 2)
     with pytest.raises(ValueError, match="more than one tensor"):
         paddle.load(tmp_path / "weights")
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_a_tensor_of_a_scope_is_saved(tmp_path, binary):
+    held = paddle.static.Scope().var("w").get_tensor()
+    held.set(np.arange(3.0))
+    paddle.save(held, tmp_path / "w.pdtensor", use_binary_format=binary)
+    assert paddle.load(tmp_path / "w.pdtensor").tolist() == [0, 1, 2]

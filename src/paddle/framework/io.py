@@ -6,8 +6,11 @@ import os
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, BinaryIO, TypeAlias
 
+import numpy as np
+
 from paddle._arguments import check_options
 from paddle.base.program import Program
+from paddle.base.scope import ScopeVariable
 from paddle.base.variables import stored_array
 from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.core.tensor import Tensor, wrap
@@ -29,6 +32,8 @@ def save(obj: Any, path: Target, protocol: int = 4, **configs: Any) -> None:
     """
     check_options(configs, ("use_binary_format", "pickle_protocol", "safetensors"), "save")
     protocol = checked_protocol(configs.get("pickle_protocol") or protocol)
+    if isinstance(obj, ScopeVariable):
+        obj = wrap(np.asarray(obj))
     if isinstance(obj, Program) or configs.get("safetensors"):
         content = _program_bytes(obj) if isinstance(obj, Program) else safetensors.encode(obj, stored_array)
         with _writing(path) as stream:

@@ -73,13 +73,14 @@ class Executable:
         )
         self._runners: dict[object, Runner] = {}
         is_small = all(map(is_concrete, block.operations)) and not is_worth_compiling(block.operations)
-        self._run = self._updating(_interpreted(block)) if is_small else self._run_specialised
+        self._small = self._updating(_interpreted(block)) if is_small else None
 
     def __call__(self, tensors: Sequence[Tensor]) -> list[Array]:
+        run = self._small or self._run_specialised  # not stored: a cycle would keep dropped plans in memory
         if not self.updated:
-            return self._run(tensors)
+            return run(tensors)
         storages = [storage_of(tensors[index]) for index in self.updated]
-        results = self._run(self._disentangled(tensors, storages))
+        results = run(self._disentangled(tensors, storages))
         for storage in storages:
             storage.mark_written()
         return results

@@ -24,7 +24,7 @@ EagerCall: TypeAlias = Callable[[list[Tensor]], Any]
 MOST_SIGNATURES = 4096
 """How many eager calls keep their plans, over all ops. Each plan takes some tens of kilobytes."""
 
-_signatures: deque[tuple[Op[..., Any], object]] = deque()
+_signatures: deque[tuple[Op[..., Any], tuple[Any, ...]]] = deque()
 
 
 @dataclass(eq=False, repr=False)

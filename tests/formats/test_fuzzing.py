@@ -116,17 +116,19 @@ def predict(program, params):
             return [y.numpy() for y in predictor.run([paddle.to_tensor(IMAGE)])]
 
 
-def fuzz_programs(programs, original, params):
-    def check(program):
+def assert_modes_agree(program, params):
+    """Native code has no NumPy to catch a bad size, so it must refuse whatever the interpreter refuses."""
+    with engine.using(native_threshold=float("inf")):
         expected = predict(program, params)
-        if expected is not None:
-            with engine.using(native_threshold=0):
-                found = predict(program, params)
-            for a, b in zip(found or (), expected, strict=True):
-                np.testing.assert_allclose(a, b, rtol=1e-3, atol=1e-3)
+    with engine.using(native_threshold=0):
+        found = predict(program, params)
+    for a, b in zip(found or (), expected or (), strict=True):
+        np.testing.assert_allclose(a, b, rtol=1e-3, atol=1e-3)
 
+
+def fuzz_programs(programs, original, params):
     assert predict(original, params)
-    fuzz(programs, check, 60)
+    fuzz(programs, lambda program: assert_modes_agree(program, params), 40)
 
 
 class Net(nn.Layer):

@@ -6,6 +6,7 @@ import pickle
 
 import numpy as np
 import pytest
+from formats.legacy_programs import Block
 
 import paddle
 from paddlewheel.formats.checkpoint import SLICE_TABLE
@@ -62,3 +63,10 @@ def test_nested_regions(tag, depth):
 def test_nested_json():
     with pytest.raises(ValueError, match="recursion"):
         read_program(b'{"a":' * 1_000_000)
+
+
+@pytest.mark.parametrize(("given", "made"), [(33, 1), (1, 33)])
+def test_rank(given, made):
+    b = Block()
+    with pytest.raises(ValueError, match="at most 32 axes"):
+        read_program(b.fetch(b("reshape2", X=b.feed("x", [1] * given), shape=[1] * made)).program())

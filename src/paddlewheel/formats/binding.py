@@ -19,6 +19,7 @@ from paddlewheel.core.tensor import OPS, Tensor, from_array, wrap_value
 from paddlewheel.formats.pir.signatures import listed
 from paddlewheel.formats.sizes import Sizes
 from paddlewheel.ops import table
+from paddlewheel.ops.rules import MAX_RANK
 
 _LISTS = ("Dims", "Axes", "tuple[int, ...]", "Sequence[int]")
 _NOT_FROM_FILES = ("Op[", "Block", "Callable", "Literal", "Path", "Window")
@@ -63,7 +64,7 @@ class Builder:
         if name in self.inputs:
             raise InvalidArgument(f"two inputs are named {name!r}")
         dims = tuple(UNKNOWN if size < 0 else size for size in self._input_shapes.get(name, shape))
-        self.inputs[name] = self.recorder.argument(TensorType(dims, dtype))
+        self.inputs[name] = _within_rank(self.recorder.argument(TensorType(dims, dtype)))
         return _another(self.inputs[name])
 
     def parameter(
@@ -71,7 +72,7 @@ class Builder:
     ) -> Tensor:
         """A tensor that has a record in the weights. Declaring a name again gives the same one."""
         if name not in self.parameters:
-            tensor = self.recorder.argument(TensorType(tuple(shape), dtype))
+            tensor = _within_rank(self.recorder.argument(TensorType(tuple(shape), dtype)))
             self.parameters[name] = Declared(tensor, trainable, is_buffer)
         return _another(self.parameters[name].tensor)
 
@@ -105,7 +106,7 @@ class Builder:
         if op.name.endswith("_interp"):
             args = self._with_plain_sizes(op, args)
         result = op(*args)
-        self.sizes.follow(op, args, list(find(Tensor, [result])))
+        self.sizes.follow(op, args, list(map(_within_rank, find(Tensor, [result]))))
         return result if isinstance(result, tuple) else (result,)
 
     def _argument(self, op: Op[..., Any], parameter: inspect.Parameter, given: Mapping[str, Any]) -> Any:
@@ -142,6 +143,12 @@ class Builder:
             sizes = zip(("out_w", "out_h", "out_d"), reversed(self._extents(given)))
             named.update(sizes, size_tensor=None, out_size=None, scale_tensor=None, scale=())
         return tuple(named.values())
+
+
+def _within_rank(tensor: Tensor) -> Tensor:
+    if tensor.ndim > MAX_RANK:
+        raise InvalidArgument(f"a tensor has at most {MAX_RANK} axes, but one has {tensor.ndim}")
+    return tensor
 
 
 def _another(tensor: Tensor) -> Tensor:

@@ -9,8 +9,10 @@ import pytest
 
 import paddle
 
+THEIRS = "import contextlib\nwith contextlib.suppress(ImportError): import paddle.cuda_env"
 
-@pytest.mark.parametrize("first_line", [None, "from .cuda_env import *"], ids=["ours last", "theirs last"])
+
+@pytest.mark.parametrize("first_line", [None, THEIRS], ids=["ours last", "theirs last"])
 def test_a_mixed_installation_says_how_to_mend_it(first_line, tmp_path):
     ours, mixed = Path(paddle.__file__).parent, tmp_path / "paddle"
     shutil.copytree(ours / "cuda_env", mixed / "cuda_env")
@@ -20,4 +22,4 @@ def test_a_mixed_installation_says_how_to_mend_it(first_line, tmp_path):
     done = subprocess.run(
         [sys.executable, "-c", "import paddle"], cwd=tmp_path, capture_output=True, text=True
     )
-    assert "ImportError: paddlepaddle and paddlewheel" in done.stderr and "pip uninstall" in done.stderr
+    assert "RuntimeError: paddlepaddle and paddlewheel" in done.stderr and "pip uninstall" in done.stderr

@@ -7,7 +7,7 @@ and a package takes precedence over a module, so this runs first in both cases.
 import os
 
 if os.path.exists(os.path.join(__path__[0], os.pardir, "check_import_scipy.py")):  # only PaddlePaddle has it
-    raise ImportError(
+    raise RuntimeError(  # PaddlePaddle would swallow an ImportError
         "paddlepaddle and paddlewheel are both installed here, and have overwritten each other's files in "
         "`paddle`. Run `pip uninstall paddlepaddle paddlepaddle-gpu paddlewheel`, then install one of them "
         "again. To have both, give each its own virtual environment."

@@ -52,6 +52,11 @@ def is_list(sizes: object) -> bool:
     return isinstance(sizes, list | tuple) or bool(getattr(sizes, "ndim", 0))
 
 
+def as_list(given: Any) -> list[Any]:
+    """An argument that may be None, one item, or a list or tuple of them."""
+    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+
+
 def as_axes(axes: Any) -> tuple[int, ...]:
     """As `as_dims`, but known now, because axes decide a result's rank. None gives `()`, which means all."""
     return () if axes is None else tuple(map(operator.index, as_dims(axes)))

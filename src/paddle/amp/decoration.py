@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from paddle._arguments import DTypeLike
+from paddle._arguments import DTypeLike, as_list
 from paddle.amp.auto_cast import as_level, as_narrow_dtype
 from paddle.base.variables import retype_variable
 from paddle.nn import Layer, LayerNorm
@@ -66,7 +66,7 @@ amp_decorate = decorate
 
 
 def _listed(given: Any, kind: Any, name: str) -> list[Any]:
-    items = list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
+    items = as_list(given)
     for item in items:
         if not isinstance(item, kind):
             raise InvalidType(f"`{name}` cannot have a {type(item).__name__}", "decorate")

@@ -27,7 +27,7 @@ from paddlewheel.core.tensor import Tensor, wrap
 from paddlewheel.core.views import write
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.loss_scaling import Schedule, check_finite_and_unscale, next_loss_scaling
-from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.rules import as_wide
 from paddlewheel.ops.views import regroup
 
 __all__ = ["AmpScaler", "GradScaler", "OptimizerState"]
@@ -73,7 +73,7 @@ class GradScaler:
     def scale(self, var: Tensor) -> Tensor:
         """`var` times the scale. A narrow loss comes back as float32, where the product fits."""
         require_tensors("GradScaler.scale", var=var)
-        return _widened(var) * regroup(self._scale, ()) if self._enable else var
+        return as_wide(var) * regroup(self._scale, ()) if self._enable else var
 
     def unscale_(self, optimizer: Optimizer) -> None:
         """Divide the gradients by the scale, to clip or read them before `step`. Once for each step."""
@@ -137,7 +137,7 @@ class GradScaler:
         with program_guard(default_main_program(), startup_program), _training(recorder):
             pairs = optimizer.backward(loss, startup_program, *args, **kwargs)
             with context.using(grad_enabled=False):
-                gradients, overflowed = check_finite_and_unscale([_widened(g) for _, g in pairs], self._scale)
+                gradients, overflowed = check_finite_and_unscale([as_wide(g) for _, g in pairs], self._scale)
                 pairs = [(parameter, gradient) for (parameter, _), gradient in zip(pairs, gradients)]
                 with _undone_if(overflowed, recorder):
                     operations = optimizer.apply_gradients(pairs)
@@ -264,10 +264,6 @@ def _variable(stem: str, dtype: DType) -> Tensor:
 
 def _fill(variable: Tensor, value: float) -> None:
     store(variable, np.full(1, value, variable.dtype.numpy))
-
-
-def _widened(x: Tensor) -> Tensor:
-    return as_type(x, DType.FLOAT32) if x.dtype.is_narrow else x
 
 
 @contextmanager

@@ -10,11 +10,12 @@ import numpy as np
 
 from paddle._arguments import require_tensors
 from paddle.autograd.backward_mode import grad
-from paddle.tensor import concat, stack, zeros, zeros_like
+from paddle.tensor import concat, stack, zeros
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import differ, product
 from paddlewheel.core.errors import InvalidArgument, OutOfRange
 from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.creation import or_zeros
 from paddlewheel.ops.views import regroup
 
 __all__ = ["Hessian", "Jacobian", "hessian", "jacobian"]
@@ -25,7 +26,7 @@ def gradients(
 ) -> list[Tensor]:
     """As `paddle.grad`, differentiable again, and with zeros for an input that `ys` do not depend on."""
     found = grad(ys, xs, seeds, create_graph=True, allow_unused=True)
-    return [zeros_like(x) if gradient is None else gradient for gradient, x in zip(found, xs)]
+    return list(map(or_zeros, found, xs))
 
 
 def joined(tensors: Sequence[Tensor], is_batched: bool) -> Tensor:

@@ -9,11 +9,8 @@ import numpy as np
 
 import paddle
 from paddle import io
+from paddle._arguments import as_list
 from paddlewheel.core.errors import FailedAssertion
-
-
-def as_list(value: Any) -> list[Any]:
-    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
 
 
 def as_tensors(fields: Any) -> list[Any]:

@@ -11,13 +11,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 import paddle
+from paddle._arguments import as_list
 from paddle.distributed import get_world_size
 from paddle.distributed.data_parallel import DataParallel, broadcast_state
 from paddle.hapi.callbacks import Callback, CallbackList, config_callbacks
 from paddle.hapi.callbacks.base import is_first_rank, require_counts
 from paddle.hapi.callbacks.periodic import Folder
 from paddle.hapi.checkpoints import load_checkpoint, save_checkpoint
-from paddle.hapi.feeding import as_list, as_loader, as_tensors, length_of
+from paddle.hapi.feeding import as_loader, as_tensors, length_of
 from paddle.hapi.model_summary import summary
 from paddle.hapi.precision import Precision
 from paddle.hapi.static_layers import adopt_parameters, materialise

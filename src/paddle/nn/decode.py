@@ -21,7 +21,7 @@ from paddlewheel.ops.gather import checked_index
 from paddlewheel.ops.indexed import take
 from paddlewheel.ops.manipulation import moved, unsqueeze
 from paddlewheel.ops.reduction import all_
-from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.rules import as_type, as_wide
 from paddlewheel.ops.search import topk
 from paddlewheel.ops.views import broadcast_to, regroup
 
@@ -120,7 +120,7 @@ class BeamSearchDecoder(Decoder):
     ) -> tuple[OutputWrapper, StateWrapper]:
         (batch, width), vocabulary = beam_state.log_probs.dims, logits.dims[-1]
         end = checked_index(full((), self.end_token, DType.INT64), vocabulary)
-        gains = log_softmax(as_type(logits, DType.FLOAT32) if logits.dtype.is_narrow else logits)
+        gains = log_softmax(as_wide(logits))
         only_the_end = where(iota(vocabulary) == end, 0, full((), _RULED_OUT, gains.dtype))
         gains = where(unsqueeze(beam_state.finished, (2,)), only_the_end, gains)
         totals = gains + unsqueeze(beam_state.log_probs, (2,))

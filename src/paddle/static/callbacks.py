@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from paddle._arguments import require_callable, require_tensors
+from paddle._arguments import as_list, require_callable, require_tensors
 from paddle.autograd.py_layer import apply_with_gradient
 from paddlewheel.core.autodiff import attach, edge_of
 from paddlewheel.core.context import context
@@ -129,7 +129,7 @@ def _listed(items: Any) -> list[Any]:
 
 
 def _tensors(given: Any) -> list[Tensor]:
-    items = [] if given is None else _listed(given)
+    items = as_list(given)
     if not all(isinstance(item, Tensor) for item in items):
         raise InvalidType(f"needs a Tensor, a list of them or None, but got {given!r}", "py_func")
     return items

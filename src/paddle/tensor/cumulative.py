@@ -8,7 +8,7 @@ from typing import Any
 from paddle._arguments import DTypeLike, SizeLike, as_axis, in_dtype, require_tensors
 from paddle._keywords import also_named
 from paddle.tensor.inplace import in_place_form, into
-from paddlewheel.core.dims import differ, larger, product, shapes_differ
+from paddlewheel.core.dims import differ, larger, shapes_differ
 from paddlewheel.core.dtypes import DType, Kind, as_dtype
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Operand, Tensor
@@ -18,7 +18,7 @@ from paddlewheel.ops import reduction
 from paddlewheel.ops.elementwise import assign
 from paddlewheel.ops.manipulation import existing_axis
 from paddlewheel.ops.rules import as_type, with_size
-from paddlewheel.ops.views import concat, narrow, regroup
+from paddlewheel.ops.views import concat, narrow, raveled, regroup
 
 __all__ = [
     "cummax",
@@ -36,7 +36,7 @@ __all__ = [
 
 def _with_axis(x: Tensor, axis: SizeLike | None, function: str) -> tuple[Tensor, int]:
     require_tensors(function, x=x)
-    return (regroup(x, (product(x.dims),)), 0) if axis is None else (x, as_axis(axis))
+    return (raveled(x), 0) if axis is None else (x, as_axis(axis))
 
 
 @also_named(input="x", dim="axis")

@@ -28,19 +28,18 @@ from paddle.tensor.splitting import *  # noqa: F403
 from paddle.tensor.strided import *  # noqa: F403
 from paddle.tensor.tensor_product import tensordot
 from paddle.tensor.uniqueness import *  # noqa: F403
-from paddlewheel.core.dims import UNKNOWN, are_known, below, broadcast, differ, if_negative, product
+from paddlewheel.core.dims import are_known, below, differ, if_negative, product
 from paddlewheel.core.dtypes import DType, as_dtype
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.core.views import transform
 from paddlewheel.ops import complex_numbers, elementwise, slicing, views
 from paddlewheel.ops import manipulation as ops
-from paddlewheel.ops.rules import require_choice, require_shape, with_size, wrap_axes, wrap_axis
+from paddlewheel.ops.rules import require_choice, with_size, wrap_axes, wrap_axis
 
 __all__ = [
     "as_complex",
     "as_real",
-    "broadcast_shape",
     "broadcast_tensors",
     "broadcast_to",
     "cast",
@@ -244,16 +243,6 @@ def meshgrid(*args: Any, indexing: str | None = None, name: str | None = None) -
         return list(ops.meshgrid(vectors))
     second, first, *others = ops.meshgrid([vectors[1], vectors[0], *vectors[2:]])
     return [first, second, *others]
-
-
-def broadcast_shape(x_shape: Sequence[int], y_shape: Sequence[int]) -> list[int]:
-    """The shape that two shapes broadcast to. -1 stands for an unknown size."""
-    shapes = [
-        tuple(UNKNOWN if size == -1 else size for size in as_dims(shape)) for shape in (x_shape, y_shape)
-    ]
-    for shape in shapes:
-        require_shape(shape)
-    return [size if isinstance(size, int) else -1 for size in broadcast(*shapes)]
 
 
 @also_named(input="x", dims="repeat_times")

@@ -11,7 +11,7 @@ from paddlewheel.core.views import is_contiguous, owner_of, transform
 from paddlewheel.ops import strided as ops
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.rules import require_shape
-from paddlewheel.ops.views import concat, detach, narrow, regroup
+from paddlewheel.ops.views import concat, detach, narrow, raveled, regroup
 
 __all__ = ["as_strided", "resize_", "set_", "unfold"]
 
@@ -66,7 +66,7 @@ def set_(
 
 
 def _resized(x: Tensor, shape: ShapeLike) -> Tensor:
-    dims, row = as_dims(shape), regroup(x, (product(x.dims),))
+    dims, row = as_dims(shape), raveled(x)
     require_shape(dims)
     wanted, held = product(dims), row.dims[0]
     kept = narrow(row, 0, 0, smaller(wanted, held))

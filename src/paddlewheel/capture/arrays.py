@@ -23,7 +23,7 @@ from paddlewheel.ops.gather import as_index, gather
 from paddlewheel.ops.regions import Region
 from paddlewheel.ops.rules import as_type, wrap_axis
 from paddlewheel.ops.stacks import Stack, append, growable
-from paddlewheel.ops.views import regroup
+from paddlewheel.ops.views import raveled, regroup
 
 
 def new_array(dtype: DType) -> TensorList | TensorArray:
@@ -101,9 +101,7 @@ class TensorArray:
         place = wrap_axis(axis, len(dims) + stacks)
         dims = (*dims[:place], None, *dims[place + (not stacks) :])
         places, sizes = joined_places(self._stack.records, self._log, dims, axis, stacks)
-        return regroup(
-            gather(self._stack.elements, regroup(places, (product(places.dims),))), places.dims
-        ), sizes
+        return regroup(gather(self._stack.elements, raveled(places)), places.dims), sizes
 
     @property
     def parts(self) -> tuple[Tensor, ...]:

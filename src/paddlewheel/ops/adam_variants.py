@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paddlewheel.core.dims import product
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Tensor
@@ -19,7 +18,7 @@ from paddlewheel.ops.norms import vector_norm
 from paddlewheel.ops.optimizers import Results, Rule, like_weight, scalar_for, stored, unless, working_copy
 from paddlewheel.ops.rules import as_type
 from paddlewheel.ops.transcendental import exp, expm1, log
-from paddlewheel.ops.views import broadcast_to, narrow, regroup
+from paddlewheel.ops.views import broadcast_to, narrow, raveled, regroup
 
 _TINY = float(np.finfo(np.float32).smallest_normal)
 _NADAM_BASE = 0.96
@@ -39,7 +38,7 @@ def _common_value(x: Tensor) -> Tensor:
     """In float64, the number that all of `x` holds: checkpoints keep some numbers once per weight."""
     if 0 in x.dims:
         return full((), 1, DType.FLOAT64)
-    return as_type(regroup(narrow(regroup(x, (product(x.dims),)), 0, 0, 1), ()), DType.FLOAT64)
+    return as_type(regroup(narrow(raveled(x), 0, 0, 1), ()), DType.FLOAT64)
 
 
 def _spread(*pairs: tuple[Tensor, Tensor]) -> Results:

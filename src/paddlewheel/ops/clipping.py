@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import reduce
 
-from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Tensor
@@ -14,15 +13,14 @@ from paddlewheel.ops.arithmetic import abs, add, sqrt, square
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.manipulation import existing_axis, unsqueeze
 from paddlewheel.ops.norms import vector_norm
-from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.rules import as_wide
 from paddlewheel.ops.views import regroup
 
 
 @composite(inline=True)
 def norm_limiter(x: Sequence[Tensor], max_norm: float) -> Tensor:
     """The factor, at most 1, that brings the joint L2 norm of the tensors down to `max_norm`."""
-    widened = (as_type(part, DType.FLOAT32) if part.dtype.is_narrow else part for part in x)
-    norm = sqrt(reduce(add, [reduction.sum(square(abs(part))) for part in widened]))
+    norm = sqrt(reduce(add, [reduction.sum(square(abs(as_wide(part)))) for part in x]))
     return where(norm <= max_norm, 1, max_norm / norm)
 
 

@@ -20,7 +20,7 @@ from paddlewheel.core.recorder import Capture, Recorder
 from paddlewheel.core.replay import replay
 from paddlewheel.core.tensor import Tensor, item_of
 from paddlewheel.ops.arithmetic import add
-from paddlewheel.ops.creation import full, zeros_like
+from paddlewheel.ops.creation import full, or_zeros, zeros_like
 from paddlewheel.ops.regions import Region
 from paddlewheel.ops.stacks import Stack, append, append_record, growable, stretch_of
 from paddlewheel.ops.views import narrow
@@ -244,7 +244,7 @@ def pull_back(
     seeded = [(y, seed) for y, seed in zip(replay(region, sources), seeds) if seed is not None]
     sources = [x for x, is_wanted in zip(sources, wanted) if is_wanted]
     found = backpropagate([y for y, _ in seeded], [seed for _, seed in seeded], sources, create_graph=True)
-    return [zeros_like(x) if gradient is None else gradient for gradient, x in zip(found, sources)]
+    return list(map(or_zeros, found, sources))
 
 
 def in_places(values: Sequence[Tensor], wanted: Sequence[bool]) -> list[Tensor | None]:
@@ -347,7 +347,7 @@ def _(
         found = pull_back(body, [*inputs, *captured], [None, *in_places(totals, flows)], flows + collects)
         return [turn > 0, turn, *found[:split], *map(add, totals[split:], found[split:])]
 
-    totals = [zeros_like(y) if seed is None else seed for seed, y in compress(zip(seeds, results), flows)]
+    totals = [or_zeros(seed, y) for seed, y in compress(zip(seeds, results), flows)]
     totals += map(zeros_like, compress(captured, collects))
     gradients = in_places(loop(turns > 0, [turns, *totals], take_back, effects=False)[1:], flows + collects)
     return None, gradients[:count], gradients[count:]

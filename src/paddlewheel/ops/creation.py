@@ -109,6 +109,11 @@ def zeros_like(x: Tensor) -> Tensor:
     return full(x.dims, 0, x.dtype)
 
 
+def or_zeros(gradient: Tensor | None, x: Tensor) -> Tensor:
+    """The gradient of `x`, with zeros in place of one that never arrived."""
+    return zeros_like(x) if gradient is None else gradient
+
+
 def _as_vector(sizes: Dims) -> Tensor:
     if are_known(sizes):
         return constant(Literal(np.array(sizes, np.int64)))

@@ -30,7 +30,7 @@ from paddlewheel.ops.rules import (
     wrap_axis,
 )
 from paddlewheel.ops.transcendental import exp
-from paddlewheel.ops.views import concat, move_axis, narrow, regroup
+from paddlewheel.ops.views import concat, move_axis, narrow, raveled, regroup
 
 
 @primitive(widens=True)
@@ -147,7 +147,7 @@ def cumprod(x: Tensor, dim: int, exclusive: bool = False, reverse: bool = False)
 def logcumsumexp(
     x: Tensor, axis: int = -1, flatten: bool = False, exclusive: bool = False, reverse: bool = False
 ) -> Tensor:
-    terms = as_inexact(regroup(x, (product(x.dims),)) if flatten else x)
+    terms = as_inexact(raveled(x) if flatten else x)
     return _along(running_logsumexp, terms, axis, exclusive, reverse, -math.inf)
 
 

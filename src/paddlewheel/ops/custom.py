@@ -15,16 +15,12 @@ from paddlewheel.core.op import composite, primitive, primitive_of_several
 from paddlewheel.core.replay import replay
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.control_flow import Gradients, in_places
-from paddlewheel.ops.creation import zeros_like
+from paddlewheel.ops.creation import or_zeros
 
 Declared: TypeAlias = tuple[tuple[int | None, ...], DType]
 """A shape, with None for a size that is unknown, and a dtype."""
 Callback: TypeAlias = Callable[..., Sequence[Any]]
 Display: TypeAlias = Callable[[Array], object]
-
-
-def _materialised(seeds: Gradients, results: Sequence[Tensor]) -> list[Tensor]:
-    return [zeros_like(y) if seed is None else seed for seed, y in zip(seeds, results)]
 
 
 @composite()
@@ -64,7 +60,7 @@ def _(
     with_history = {x._data: x for x in inputs}
     with_history = {value._data: y for value, y in zip(values, results)} | with_history
     operands = [x if x._tracked else with_history.get(x._data, x) for x in captured]
-    return None, in_places(replay(backward, [*_materialised(seeds, results), *operands]), served)
+    return None, in_places(replay(backward, [*map(or_zeros, seeds, results), *operands]), served)
 
 
 def declared(x: Tensor) -> Declared:
@@ -106,7 +102,7 @@ def _(
 ) -> Any:
     if backward is None:
         raise InvalidArgument("a gradient passes through it, but it has no `backward_func`", "py_func")
-    return [py_func([*x, *results, *_materialised(seeds, results)], tuple(map(declared, x)), backward)]
+    return [py_func([*x, *results, *map(or_zeros, seeds, results)], tuple(map(declared, x)), backward)]
 
 
 @primitive(effects=Effect.PRINT)

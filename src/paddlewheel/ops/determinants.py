@@ -9,7 +9,7 @@ from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.op import composite, primitive, primitive_of_several
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.complex_numbers import imag
-from paddlewheel.ops.creation import full
+from paddlewheel.ops.creation import full, or_zeros
 from paddlewheel.ops.diagonals import main_diagonal
 from paddlewheel.ops.elementwise import conjugate, where
 from paddlewheel.ops.lapack import on_finite
@@ -20,7 +20,6 @@ from paddlewheel.ops.matrices import (
     as_row,
     identity_like,
     on_diagonal,
-    or_zeros,
     per_matrix,
     quotient,
     square_dims,

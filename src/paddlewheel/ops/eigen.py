@@ -11,6 +11,7 @@ from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.op import composite, primitive_of_several
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.complex_numbers import real
+from paddlewheel.ops.creation import or_zeros
 from paddlewheel.ops.diagonals import main_diagonal
 from paddlewheel.ops.elementwise import conjugate
 from paddlewheel.ops.lapack import on_finite, triangle
@@ -20,7 +21,6 @@ from paddlewheel.ops.matrices import (
     gaps,
     hermitian_part,
     on_diagonal,
-    or_zeros,
     quotient,
     square_dims,
 )

@@ -13,7 +13,7 @@ from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.op import composite, primitive, primitive_of_several
 from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.creation import full, tril, triu
+from paddlewheel.ops.creation import full, or_zeros, tril, triu
 from paddlewheel.ops.elementwise import conjugate
 from paddlewheel.ops.lapack import on_finite, routine, triangle
 from paddlewheel.ops.matmul import adjoint
@@ -23,7 +23,6 @@ from paddlewheel.ops.matrices import (
     matrix_dims,
     mirrored,
     on_diagonal,
-    or_zeros,
     square_dims,
 )
 from paddlewheel.ops.rules import INTEGER, require_choice, require_kind, to_common_dtype

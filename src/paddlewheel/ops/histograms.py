@@ -19,17 +19,13 @@ from paddlewheel.ops.logic import checked, isfinite
 from paddlewheel.ops.manipulation import unbind
 from paddlewheel.ops.rules import INTEGER, REAL, as_inexact, as_type, require_kind, require_rank
 from paddlewheel.ops.search import searchsorted
-from paddlewheel.ops.views import concat, detach, narrow, regroup
+from paddlewheel.ops.views import concat, detach, narrow, raveled, regroup
 
 Range = tuple[float, float] | None
 
 
-def _flat(x: Tensor) -> Tensor:
-    return regroup(x, (product(x.dims),))
-
-
 def _largest(x: Tensor, at_least: float | Extent) -> Tensor:
-    return reduction.max(concat([_flat(x), full((1,), at_least, x.dtype)]))
+    return reduction.max(concat([raveled(x), full((1,), at_least, x.dtype)]))
 
 
 def _tally(places: Tensor, weights: Tensor | None, length: Extent) -> Tensor:

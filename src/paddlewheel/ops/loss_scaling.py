@@ -14,7 +14,7 @@ from paddlewheel.ops.creation import full
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.logic import isfinite
 from paddlewheel.ops.reduction import any_
-from paddlewheel.ops.rules import INEXACT, as_type, require_kind
+from paddlewheel.ops.rules import INEXACT, as_type, as_wide, require_kind
 from paddlewheel.ops.views import regroup
 
 _SMALLEST_SCALE = float(np.finfo(np.float32).smallest_normal)
@@ -26,8 +26,7 @@ def check_finite_and_unscale(x: Sequence[Tensor], scale: Tensor) -> tuple[tuple[
     quotients, found = [], full((1,), False, DType.BOOL)
     for gradient in x:
         require_kind(gradient, INEXACT)
-        wide = as_type(gradient, DType.FLOAT32) if gradient.dtype.is_narrow else gradient
-        quotients.append(as_type(wide / regroup(scale, ()), gradient.dtype))
+        quotients.append(as_type(as_wide(gradient) / regroup(scale, ()), gradient.dtype))
         found = found | any_(~isfinite(quotients[-1]))
     return tuple(quotients), found
 

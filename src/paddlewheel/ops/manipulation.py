@@ -12,10 +12,10 @@ from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.layout import Layout
 from paddlewheel.core.op import composite, primitive
 from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.creation import zeros_like
+from paddlewheel.ops.creation import or_zeros
 from paddlewheel.ops.rules import with_size, wrap_axes, wrap_axis
 from paddlewheel.ops.slicing import without_axes
-from paddlewheel.ops.views import broadcast_to, concat, narrow, regroup, reshape, transpose
+from paddlewheel.ops.views import broadcast_to, concat, narrow, raveled, regroup, reshape, transpose
 
 Gradients = tuple[Tensor | None, ...]
 
@@ -186,14 +186,10 @@ def split_with_num(x: Tensor, num: int, axis: int) -> tuple[Tensor, ...]:
     return split(x, (size // num,) * num, axis)
 
 
-def _or_zeros(gradients: Gradients, results: Sequence[Tensor]) -> list[Tensor]:
-    return [zeros_like(out) if g is None else g for g, out in zip(gradients, results)]
-
-
 @split.gradient
 def _(g: Gradients, out: Sequence[Tensor], x: Tensor, sections: Dims, axis: int) -> Tensor:
     """One pass, where the parts' own gradients would each fill the whole shape."""
-    return concat(_or_zeros(g, out), axis)
+    return concat(list(map(or_zeros, g, out)), axis)
 
 
 @composite(aliases=True)
@@ -205,7 +201,7 @@ def unbind(input: Tensor, axis: int = 0) -> tuple[Tensor, ...]:
 
 @unbind.gradient
 def _(g: Gradients, out: Sequence[Tensor], input: Tensor, axis: int) -> Tensor:
-    return stack(_or_zeros(g, out), axis)
+    return stack(list(map(or_zeros, g, out)), axis)
 
 
 @composite()
@@ -219,7 +215,7 @@ def unstack(x: Tensor, axis: int = 0, num: int = 0) -> tuple[Tensor, ...]:
 
 @unstack.gradient
 def _(g: Gradients, out: Sequence[Tensor], x: Tensor, axis: int, num: int) -> Tensor:
-    return stack(_or_zeros(g, out), axis)
+    return stack(list(map(or_zeros, g, out)), axis)
 
 
 @composite()
@@ -245,7 +241,7 @@ def roll(x: Tensor, shifts: Dims = (), axis: tuple[int, ...] = ()) -> Tensor:
     """Without axes, the elements roll as one row."""
     if len(shifts) != max(len(axis), 1):
         raise InvalidArgument(f"got shifts {list(shifts)} for axes {list(axis)}; each axis needs one shift")
-    out = x if axis and x.ndim else regroup(x, (product(x.dims),))
+    out = x if axis and x.ndim else raveled(x)
     for shift, index in zip(shifts, axis or (0,)):
         index = wrap_axis(index, out.ndim)
         size = out.dims[index]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from paddlewheel.core.dims import Dims, Extent, broadcast, differ
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.creation import eye, tril, zeros_like
+from paddlewheel.ops.creation import eye, tril
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.matmul import adjoint
 from paddlewheel.ops.rules import INEXACT, require_kind
@@ -83,10 +83,6 @@ def gaps(values: Tensor) -> Tensor:
 def quotient(x: Tensor, y: Tensor) -> Tensor:
     """`x / y`, with 0 for 0 / 0: what a loss does not depend on cannot make its gradient undefined."""
     return x / where((x == 0) & (y == 0), 1, y)
-
-
-def or_zeros(gradient: Tensor | None, result: Tensor) -> Tensor:
-    return zeros_like(result) if gradient is None else gradient
 
 
 def leading_columns(unitary: Tensor, g: Tensor, count: Extent) -> tuple[Tensor, Tensor]:

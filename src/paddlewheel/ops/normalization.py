@@ -14,7 +14,7 @@ from paddlewheel.ops.arithmetic import abs, maximum, pow, rsqrt, sqrt
 from paddlewheel.ops.creation import full, zeros_like
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.reduction import Axes, reduce_max, reduce_mean, reduce_min, reduce_sum, reduced_axes
-from paddlewheel.ops.rules import FLOAT, as_type, require_kind, with_size
+from paddlewheel.ops.rules import FLOAT, as_type, as_wide, require_kind, with_size
 from paddlewheel.ops.views import detach, regroup
 
 Triple = tuple[Tensor, Tensor, Tensor]
@@ -47,7 +47,7 @@ def _(gradients: tuple[Tensor | None, ...], results: Triple, x: Tensor, axes: Ax
 def computed_as(x: Tensor) -> Tensor:
     """Narrow floats as float32, for ops that round only their main result back."""
     require_kind(x, FLOAT)
-    return as_type(x, DType.FLOAT32) if x.dtype.is_narrow else x
+    return as_wide(x)
 
 
 def spread(x: Tensor | None, dims: Dims, dtype: DType, name: str) -> Tensor | None:

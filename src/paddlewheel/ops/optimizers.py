@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from paddlewheel.core.dims import shapes_differ
-from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Operand, Tensor
@@ -14,7 +13,7 @@ from paddlewheel.core.views import write
 from paddlewheel.ops.arithmetic import maximum, sign, sqrt
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.rules import FLOAT, INEXACT, as_type, require_choice, require_kind
+from paddlewheel.ops.rules import FLOAT, INEXACT, as_type, as_wide, require_choice, require_kind
 from paddlewheel.ops.views import regroup
 
 Results = tuple[Tensor | None, ...]
@@ -25,7 +24,7 @@ def working_copy(param: Tensor, master_param: Tensor | None, multi_precision: bo
     require_kind(param, INEXACT, "param")
     if multi_precision and master_param is not None:
         param = master_param
-    return as_type(param, DType.FLOAT32) if param.dtype.is_narrow else param
+    return as_wide(param)
 
 
 def like_weight(weight: Tensor, x: Tensor | None, name: str) -> Tensor:

@@ -13,7 +13,7 @@ from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.matmul import matrix_product
 from paddlewheel.ops.reduction import over, reduce_sum
 from paddlewheel.ops.rules import require_rank
-from paddlewheel.ops.views import broadcast_to, regroup
+from paddlewheel.ops.views import broadcast_to, raveled, regroup
 
 
 @composite()
@@ -63,4 +63,4 @@ def kron(x: Tensor, y: Tensor) -> Tensor:
 
 @composite(inline=True)
 def outer(x: Tensor, y: Tensor) -> Tensor:
-    return regroup(x, (product(x.dims), 1)) * regroup(y, (product(y.dims),))
+    return regroup(x, (product(x.dims), 1)) * raveled(y)

@@ -92,10 +92,14 @@ def as_inexact(x: Tensor) -> Tensor:
     return x if x.dtype.is_inexact else as_type(x, default_float())
 
 
+def as_wide(x: Tensor) -> Tensor:
+    """Narrow floats as float32, and any other dtype as it is."""
+    return as_type(x, DType.FLOAT32) if x.dtype.is_narrow else x
+
+
 def as_precise(x: Tensor) -> Tensor:
     """Floats and complex numbers of at least 32 bits a part, as complex arithmetic needs them."""
-    x = as_inexact(x)
-    return as_type(x, DType.FLOAT32) if x.dtype.is_narrow else x
+    return as_wide(as_inexact(x))
 
 
 def to_common_dtype(*args: Any) -> tuple[Any, ...]:

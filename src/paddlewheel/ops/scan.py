@@ -26,7 +26,7 @@ from paddlewheel.ops.control_flow import (
     outer_tensors,
     pull_back,
 )
-from paddlewheel.ops.creation import zeros_like
+from paddlewheel.ops.creation import or_zeros, zeros_like
 from paddlewheel.ops.manipulation import flip
 from paddlewheel.ops.regions import Region
 
@@ -131,9 +131,7 @@ def _(
         by_steps, others = found[:stacked], found[stacked:]
         return by_steps, [*others[:flowing], *map(add, totals[flowing:], others[flowing:])]
 
-    totals = [
-        zeros_like(x) if seed is None else seed for seed, x in compress(zip(seeds[count:], carried), flows)
-    ]
+    totals = [or_zeros(seed, x) for seed, x in compress(zip(seeds[count:], carried), flows)]
     totals += map(zeros_like, compress(captured, collects))
     backwards = [*sequences, *history, *(seed for seed in seeds[:count] if seed is not None)]
     by_sequences, totals = scan(take_back, backwards, totals, reverse=True, effects=False)

@@ -11,7 +11,7 @@ from paddlewheel.core.ir import TensorType
 from paddlewheel.core.op import composite, primitive, primitive_of_several
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.complex_numbers import imag
-from paddlewheel.ops.creation import full
+from paddlewheel.ops.creation import full, or_zeros
 from paddlewheel.ops.diagonals import main_diagonal
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.factorizations import qr
@@ -25,7 +25,6 @@ from paddlewheel.ops.matrices import (
     leading_columns,
     matrix_dims,
     on_diagonal,
-    or_zeros,
     quotient,
 )
 from paddlewheel.ops.random import gaussian

@@ -17,7 +17,7 @@ from paddlewheel.ops.creation import full, positions, zeros_like
 from paddlewheel.ops.indexed import put, take
 from paddlewheel.ops.manipulation import view_dtype
 from paddlewheel.ops.rules import require_shape, wrap_axis
-from paddlewheel.ops.views import move_axis, regroup
+from paddlewheel.ops.views import move_axis, raveled, regroup
 
 
 def _places(sizes: Dims, steps: Dims, start: Extent) -> Tensor:
@@ -93,7 +93,7 @@ def _(g: Tensor, out: Tensor, x: Tensor, sizes: Dims, steps: Dims, start: Extent
 
 def as_row_of(x: Tensor, dtype: DType) -> Tensor:
     """The bytes of `x` as one axis of `dtype`."""
-    row = regroup(x, (product(x.dims),))
+    row = raveled(x)
     return row if x.dtype is dtype else view_dtype(row, dtype)
 
 

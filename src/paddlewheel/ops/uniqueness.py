@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from paddlewheel.core.dims import UNKNOWN, product
+from paddlewheel.core.dims import UNKNOWN
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.op import composite, primitive_of_several
@@ -16,7 +16,7 @@ from paddlewheel.ops.manipulation import existing_axis, roll
 from paddlewheel.ops.reduction import any_
 from paddlewheel.ops.rules import ORDERED, as_type, require_index_dtype, require_kind
 from paddlewheel.ops.search import nonzero
-from paddlewheel.ops.views import regroup
+from paddlewheel.ops.views import raveled, regroup
 
 
 @primitive_of_several(widens=True)
@@ -34,7 +34,7 @@ def _(x: Array, axis: int) -> list[Array]:
 
 def _entries(x: Tensor, axis: tuple[int, ...]) -> tuple[Tensor, int]:
     """The tensor and the axis to compare along. Without an axis, the entries are single elements."""
-    return (x, existing_axis(x, axis[0])) if axis else (regroup(x, (product(x.dims),)), 0)
+    return (x, existing_axis(x, axis[0])) if axis else (raveled(x), 0)
 
 
 @composite()

@@ -32,6 +32,11 @@ def regroup(x: Tensor, shape: Dims) -> TensorType:
     return TensorType(shape, x.dtype)
 
 
+def raveled(x: Tensor) -> Tensor:
+    """All the elements on one axis."""
+    return regroup(x, (product(x.dims),))
+
+
 @composite(aliases=True)
 def reshape(x: Tensor, shape: Dims) -> Tensor:
     """One size may be -1, for what remains. 0 copies the size of that axis of `x`, unless `x` is empty."""

@@ -13,7 +13,7 @@ import numpy as np
 from paddlewheel.core.autodiff import backpropagate
 from paddlewheel.core.ir import Array
 from paddlewheel.core.tensor import Tensor, from_array
-from paddlewheel.ops.creation import zeros_like
+from paddlewheel.ops.creation import or_zeros
 from paddlewheel.testing.arrays import in_double, is_inexact, noise_like
 from paddlewheel.testing.executions import EXECUTIONS, Function, eager
 
@@ -34,7 +34,7 @@ def pullback(
         seeded = [(y, v) for y, v in zip(function(*inputs), cotangents) if v is not None]
         roots, seeds = [y for y, _ in seeded], [from_array(v.astype(y.dtype.numpy)) for y, v in seeded]
         found = backpropagate(roots, seeds, sources, create_graph=create_graph)
-        return [zeros_like(x) if gradient is None else gradient for gradient, x in zip(found, sources)]
+        return list(map(or_zeros, found, sources))
 
     return gradients
 

@@ -11,14 +11,14 @@ from paddlewheel.core.tensor import Tensor
 from paddlewheel.core.views import write
 from paddlewheel.ops.manipulation import split
 from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.views import concat, regroup
+from paddlewheel.ops.views import concat, raveled, regroup
 
 __all__ = ["parameters_to_vector", "vector_to_parameters"]
 
 
 def parameters_to_vector(parameters: Iterable[Tensor], name: str | None = None) -> Tensor:
     """A copy of all their elements, in order."""
-    return concat([regroup(x, (product(x.dims),)) for x in parameters])
+    return concat([raveled(x) for x in parameters])
 
 
 def vector_to_parameters(vec: Tensor, parameters: Iterable[Tensor], name: str | None = None) -> None:

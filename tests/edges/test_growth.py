@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from tensor.both_modes import in_every_mode, ramp
+from modes import in_both_modes, ramp1
 
 import paddle
 from paddlewheel.core.op import Op
@@ -22,24 +22,24 @@ from paddlewheel.core.tensor import OPS
     ],
 )
 def test_a_new_number_is_not_traced(monkeypatch, function, oracle):
-    x = paddle.to_tensor(ramp(3), stop_gradient=False)
+    x = paddle.to_tensor(ramp1(3), stop_gradient=False)
     function(x, 0.25)
     monkeypatch.setattr(Op, "specialise", lambda op, args: pytest.fail(f"{op} was traced again"))
-    np.testing.assert_allclose(function(x, 0.75).numpy(), oracle(ramp(3), 0.75))
+    np.testing.assert_allclose(function(x, 0.75).numpy(), oracle(ramp1(3), 0.75))
 
 
 @pytest.mark.parametrize("rows", [list, paddle.unbind])
 def test_the_gradients_of_all_rows_fill_one_tensor(monkeypatch, rows):
-    x = paddle.to_tensor(ramp(20, 2), stop_gradient=False)
+    x = paddle.to_tensor(ramp1(20, 2), stop_gradient=False)
     total = paddle.stack(rows(x)).square().sum()
     full, shapes = OPS["full"], []
     monkeypatch.setitem(OPS, "full", lambda shape, *args: shapes.append(shape) or full(shape, *args))
     total.backward()
     assert shapes.count((20, 2)) == 1
-    np.testing.assert_array_equal(x.grad.numpy(), 2 * ramp(20, 2))
+    np.testing.assert_array_equal(x.grad.numpy(), 2 * ramp1(20, 2))
 
 
-@in_every_mode
+@in_both_modes
 @pytest.mark.parametrize("make", [lambda: paddle.eye(2**40), lambda: paddle.zeros([0, 2**40, 2**40])])
 def test_a_size_that_overflows_is_refused(run, make):
     with pytest.raises(ValueError, match="more elements than memory can address"):

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from functional.modes import assert_gives, eagerly, gradient
+from modes import assert_gives, eagerly, gradient
 
 import paddle
 import paddle.nn.functional as F

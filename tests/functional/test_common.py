@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from functional.modes import assert_gives, assert_refuses, eagerly, gradient, ramp, statically
+from modes import assert_gives, assert_refuses, eagerly, gradient, ramp, statically
 
 import paddle
 import paddle.nn.functional as F

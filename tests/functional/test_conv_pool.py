@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from functional.modes import assert_gives, assert_refuses, eagerly, gradient, ramp
+from modes import assert_gives, assert_refuses, eagerly, gradient, ramp
 from numpy import inf, nan
 from scipy.signal import correlate
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from functional.modes import assert_gives, eagerly
+from modes import assert_gives, eagerly
 
 import paddle.nn.functional as F
 

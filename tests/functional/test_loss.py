@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from functional.modes import assert_gives, assert_refuses, gradient
+from modes import assert_gives, assert_refuses, gradient
 from numpy import inf
 from scipy import special
 

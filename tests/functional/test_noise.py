@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from functional.modes import assert_gives, assert_refuses, eagerly, gradient
+from modes import assert_gives, assert_refuses, eagerly, gradient
 from scipy.special import softmax
 
 import paddle

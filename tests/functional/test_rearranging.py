@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from functional.modes import assert_gives, assert_refuses, ramp
+from modes import assert_gives, assert_refuses, ramp
 
 import paddle
 import paddle.nn.functional as F

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
+from modes import eagerly, in_both_modes, with_unknown_sizes
 from numpy.testing import assert_allclose
-from tensor.both_modes import eagerly, in_every_mode, with_unknown_sizes
 
 import paddle
 from paddle import linalg
@@ -40,7 +40,7 @@ def from_whole_qr(x):
     return paddle.matmul(*linalg.qr(x, "complete"))
 
 
-@in_every_mode
+@in_both_modes
 @pytest.mark.parametrize("rebuild", [from_svd, from_lu, from_qr, from_whole_qr])
 def test_factors_multiply_back(run, rebuild):
     for shape in SHAPES:
@@ -48,7 +48,7 @@ def test_factors_multiply_back(run, rebuild):
         assert_allclose(run(rebuild, x), x, atol=1e-12, strict=True)
 
 
-@in_every_mode
+@in_both_modes
 def test_eigenvectors_are_only_scaled(run):
     x = noise(2, 4, 4)
     for matrix, decompose in ((x, linalg.eig), (x + x.mT, linalg.eigh), (x[:, :0, :0], linalg.eig)):

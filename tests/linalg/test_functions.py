@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from modes import eagerly, in_both_modes, statically
 from numpy.testing import assert_allclose
 from scipy.linalg import qr
 from scipy.spatial.distance import cdist
-from tensor.both_modes import eagerly, in_every_mode, statically
 
 import paddle
 from paddle import linalg
@@ -52,7 +52,7 @@ CASES = {
 }
 
 
-@in_every_mode
+@in_both_modes
 @pytest.mark.parametrize("name", CASES)
 def test_agrees_with_numpy(run, name):
     function, oracle, *arrays = CASES[name]

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 import scipy.fft
 import scipy.signal
+from modes import in_every_mode, statically
 from PIL import Image
-from spectral.modes import in_every_mode
-from tensor.both_modes import statically
 
 import paddle
 from paddle.audio import features, functional

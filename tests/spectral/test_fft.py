@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 import scipy.fft
-from spectral.modes import in_every_mode
+from modes import in_every_mode
 
 import paddle
 from paddle import fft

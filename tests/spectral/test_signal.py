@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 import scipy.signal
-from spectral.modes import in_every_mode
-from tensor.both_modes import with_unknown_sizes
+from modes import in_every_mode, with_unknown_sizes
 
 import paddle
 from paddle import signal

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import safetensors.numpy
-from tensor.both_modes import ramp, same
+from modes import ramp1, same
 
 import paddle
 from paddle.utils.dlpack import from_dlpack, to_dlpack
@@ -34,7 +34,7 @@ IMPORTS = [
 @pytest.mark.parametrize("take", IMPORTS)
 @pytest.mark.parametrize("part", [np.s_[...], np.s_[::-1, ::2], np.s_[1, 2, ...]])
 def test_imports_share_memory_both_ways(take, part):
-    whole, expected = ramp(3, 4), ramp(3, 4)
+    whole, expected = ramp1(3, 4), ramp1(3, 4)
     x = take(whole[part])
     whole *= 2
     x.add_(paddle.ones([]))
@@ -47,7 +47,7 @@ def test_imports_share_memory_both_ways(take, part):
 
 @pytest.mark.parametrize("give", [np.from_dlpack, lambda x: np.asarray(x, copy=False)])
 def test_exports_share_memory_and_outlive_the_tensor(give):
-    x = paddle.to_tensor(ramp(64, 64)) + 0
+    x = paddle.to_tensor(ramp1(64, 64)) + 0
     array = give(x.T)
     array[0, 1] = -1
     assert x[1, 0] == -1
@@ -69,13 +69,13 @@ def test_a_capsule_keeps_the_dtype_and_is_used_once(dtype):
 
 
 def test_copies_are_made_on_request_and_of_read_only_memory():
-    array = ramp(3)
+    array = ramp1(3)
     from_dlpack(array, copy=True).zero_()
     np.from_dlpack(x := paddle.to_tensor(array), copy=True)[0] = 0
     array.flags.writeable = False
     for take in IMPORTS[:3]:
         take(array).zero_()
-    same([x, array], [ramp(3), ramp(3)])
+    same([x, array], [ramp1(3), ramp1(3)])
     with pytest.raises(BufferError, match="read-only"):
         from_dlpack(foreign(array), copy=False)
 
@@ -113,19 +113,19 @@ def test_an_optimizer_updates_exported_weights_in_place():
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
 def test_copies_of_shared_memory_are_private(clone):
-    array = ramp(2, 3)
+    array = ramp1(2, 3)
     y = clone(paddle.from_numpy(array.T).requires_grad_())
     array[...] = 0
-    same(y, ramp(2, 3).T)
+    same(y, ramp1(2, 3).T)
     assert not y.stop_gradient and y.is_contiguous()
 
 
 def test_safetensors_reads_through_a_mapped_file(tmp_path):
     path = tmp_path / "poids-é.safetensors"
-    safetensors.numpy.save_file({"w": ramp(2, 3)}, path)
+    safetensors.numpy.save_file({"w": ramp1(2, 3)}, path)
     for _ in range(2):
         with safetensors.safe_open(path, "paddle") as file:
-            same(weight := file.get_tensor("w"), ramp(2, 3))
+            same(weight := file.get_tensor("w"), ramp1(2, 3))
             weight.zero_()
     with pytest.raises(IndexError, match="lack"):
         paddle.MmapStorage(path, 16).get_slice("int64", 8, 10)

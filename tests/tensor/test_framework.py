@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from tensor.both_modes import ramp, same
+from modes import ramp1, same
 
 import paddle
 from paddle import compat
@@ -69,15 +69,15 @@ def test_lazy_parameters_are_filled_on_first_use(use):
 
 
 def test_a_view_knows_its_place_in_memory():
-    part = paddle.to_tensor(ramp(3, 4))[1:, 2]
+    part = paddle.to_tensor(ramp1(3, 4))[1:, 2]
     assert (part.offset, part.get_strides(), part.itemsize) == (48, [4], 8)
 
 
 def test_apply_and_the_dense_handle_replace_elements():
-    x = paddle.to_tensor(ramp(3))
-    same(x.apply_(lambda y: y * 2), 2 * ramp(3))
-    x.requires_grad_().value().get_tensor().set(ramp(2, 2), paddle.CPUPlace())
-    same(np.array(x.get_tensor()), ramp(2, 2))
+    x = paddle.to_tensor(ramp1(3))
+    same(x.apply_(lambda y: y * 2), 2 * ramp1(3))
+    x.requires_grad_().value().get_tensor().set(ramp1(2, 2), paddle.CPUPlace())
+    same(np.array(x.get_tensor()), ramp1(2, 2))
     with pytest.raises(RuntimeError, match="gradient"):
         x.apply(abs)
 

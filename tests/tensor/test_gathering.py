@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from tensor.both_modes import in_every_mode, ramp, same
+from modes import in_both_modes, ramp1, same
 
 import paddle
 
-X, ROWS = ramp(3, 2), np.array([2, 0, 2])
+X, ROWS = ramp1(3, 2), np.array([2, 0, 2])
 CASES = {
     "gather": (lambda x, i: x.gather(i), X[ROWS]),
     "gather one": (lambda x, i: x.gather(i[1], axis=-1), X[:, 0]),
@@ -34,13 +34,13 @@ CASES = {
 }
 
 
-@in_every_mode
+@in_both_modes
 @pytest.mark.parametrize(("function", "expected"), CASES.values(), ids=CASES)
 def test_values(run, function, expected):
     same(run(function, X, ROWS), expected)
 
 
-@in_every_mode
+@in_both_modes
 @pytest.mark.parametrize(
     "function",
     [
@@ -59,7 +59,7 @@ def test_indices_out_of_range(run, function):
         run(function, X, ROWS)
 
 
-@in_every_mode
+@in_both_modes
 @pytest.mark.parametrize(
     ("function", "error"),
     [

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from tensor.both_modes import eagerly, in_every_mode, ramp, same, statically, with_unknown_sizes
+from modes import eagerly, in_both_modes, ramp1, same, statically, with_unknown_sizes
 
 import paddle
 
-X = ramp(2, 3, 4)
+X = ramp1(2, 3, 4)
 CASES = {
     "reshape": (lambda x: x.reshape([0, -1]), X.reshape(2, 12)),
     "reshape spread": (lambda x: x.reshape(4, 6), X.reshape(4, 6)),
@@ -39,13 +39,13 @@ CASES = {
 }
 
 
-@in_every_mode
+@in_both_modes
 @pytest.mark.parametrize(("function", "expected"), CASES.values(), ids=CASES)
 def test_values(run, function, expected):
     same(run(function, X), expected)
 
 
-@in_every_mode
+@in_both_modes
 @pytest.mark.parametrize(
     "function",
     [
@@ -73,9 +73,9 @@ def test_bad_arguments(run, function):
 
 
 def test_the_rank_after_squeeze_does_not_depend_on_what_is_fed():
-    same(with_unknown_sizes(paddle.squeeze, ramp(1, 3)), ramp(1, 3))
+    same(with_unknown_sizes(paddle.squeeze, ramp1(1, 3)), ramp1(1, 3))
     with pytest.raises(ValueError, match="elements"):
-        with_unknown_sizes(lambda x: x.squeeze(0), ramp(2, 3))
+        with_unknown_sizes(lambda x: x.squeeze(0), ramp1(2, 3))
 
 
 def test_broadcast_shape():
@@ -118,7 +118,7 @@ def test_out():
     same(out, np.concatenate([X, X]))
 
 
-@in_every_mode
+@in_both_modes
 def test_a_new_shape_in_place_keeps_earlier_views(run):
     def reshaped(x):
         x = x + 0
@@ -128,10 +128,10 @@ def test_a_new_shape_in_place_keeps_earlier_views(run):
         row[0] = -2
         return [x, row]
 
-    same(run(reshaped, ramp(2, 3)), [[[1.0, 3, 5], [2, -2, -1]], [-2.0, 5, -1]])
+    same(run(reshaped, ramp1(2, 3)), [[[1.0, 3, 5], [2, -2, -1]], [-2.0, 5, -1]])
 
 
-@in_every_mode
+@in_both_modes
 def test_a_new_dtype_in_place_leaves_the_storage(run):
     def recast(x):
         x = x + 0
@@ -140,24 +140,24 @@ def test_a_new_dtype_in_place_leaves_the_storage(run):
         row[1] = -1
         return [x, row]
 
-    same(run(recast, ramp(2, 3)), [np.array([1, 2, 3, 0, 5, 6], "int32"), [4.0, -1, 6]])
+    same(run(recast, ramp1(2, 3)), [np.array([1, 2, 3, 0, 5, 6], "int32"), [4.0, -1, 6]])
 
 
 def test_a_new_shape_in_place_keeps_the_tape():
-    x = paddle.to_tensor(ramp(2, 3), stop_gradient=False)
+    x = paddle.to_tensor(ramp1(2, 3), stop_gradient=False)
     y = x * 1
     squares, row = y * y, y[1]
     y.flatten_().cast_("float32")
     (squares.sum() + row.sum() + y[0] * 10).backward()
-    same(x.grad, 2 * ramp(2, 3) + [[10, 0, 0], [1, 1, 1]])
+    same(x.grad, 2 * ramp1(2, 3) + [[10, 0, 0], [1, 1, 1]])
 
 
 def test_a_leaf_changes_shape_only_without_gradients():
-    x = paddle.to_tensor(ramp(2, 3), stop_gradient=False)
+    x = paddle.to_tensor(ramp1(2, 3), stop_gradient=False)
     earlier = x.sum()
     with pytest.raises(ValueError, match="Leaf"):
         x.flatten_()
     with paddle.no_grad():
         x.flatten_()
     (earlier + (x * x).sum()).backward()
-    same(x.grad, 2 * ramp(6))
+    same(x.grad, 2 * ramp1(6))

@@ -5,12 +5,12 @@ import itertools
 import numpy as np
 import pytest
 import scipy.integrate
-from tensor.both_modes import eagerly, in_every_mode, ramp, same
+from modes import eagerly, in_both_modes, ramp1, same
 
 import paddle
 from paddlewheel.testing import check_derivatives
 
-MATRIX, CUBE = np.sin(ramp(3, 4)) * 3, np.cos(ramp(2, 3, 4))
+MATRIX, CUBE = np.sin(ramp1(3, 4)) * 3, np.cos(ramp1(2, 3, 4))
 POINTS = np.array([0.0, 0.5, 2.0])
 GAPS = np.array([[1.0, np.nan, -np.inf, 0], [4, 3, np.nan, np.inf]])
 INDEX = np.array([[-14, 3], [25, -1]])
@@ -24,7 +24,7 @@ SMOOTH = {
         lambda x, y: paddle.diff(x, 2, 0, y, y),
         lambda x, y: np.diff(x, 2, 0, y, y),
         MATRIX,
-        ramp(1, 4),
+        ramp1(1, 4),
     ),
     "trapezoid": (
         lambda y, x: paddle.trapezoid(y, x, axis=1),
@@ -32,7 +32,7 @@ SMOOTH = {
         CUBE,
         POINTS,
     ),
-    "trapezoid at a grid": (paddle.trapezoid, np.trapezoid, MATRIX, ramp(3, 4) ** 2),
+    "trapezoid at a grid": (paddle.trapezoid, np.trapezoid, MATRIX, ramp1(3, 4) ** 2),
     "cumulative_trapezoid": (
         lambda y: paddle.cumulative_trapezoid(y, dx=0.25),
         lambda y: scipy.integrate.cumulative_trapezoid(y, dx=0.25),
@@ -46,14 +46,14 @@ SMOOTH = {
     "frexp": (lambda x: list(paddle.frexp(x)), np.frexp, MATRIX),
     "deg2rad": (paddle.deg2rad, np.deg2rad, MATRIX),
     "rad2deg": (paddle.rad2deg, np.rad2deg, MATRIX),
-    "true_divide": (paddle.true_divide, np.divide, MATRIX, ramp(4)),
+    "true_divide": (paddle.true_divide, np.divide, MATRIX, ramp1(4)),
     "cartesian_prod": (
         lambda *x: paddle.cartesian_prod(x),
         lambda *x: list(itertools.product(*x)),
         POINTS,
-        ramp(2),
+        ramp1(2),
     ),
-    "combinations": (paddle.combinations, lambda x: list(itertools.combinations(x, 2)), ramp(4)),
+    "combinations": (paddle.combinations, lambda x: list(itertools.combinations(x, 2)), ramp1(4)),
     "wrapped take": (lambda x, i: x.take(i, "wrap"), lambda x, i: x.take(i, mode="wrap"), MATRIX, INDEX),
     "clipped take": (lambda x, i: x.take(i, "clip"), lambda x, i: x.take(i, mode="clip"), MATRIX, INDEX),
     "median": (lambda x: x.median(1), lambda x: np.median(x, 1), MATRIX),
@@ -89,7 +89,7 @@ OTHERS = {
 }
 
 
-@in_every_mode
+@in_both_modes
 @pytest.mark.parametrize("name", [*SMOOTH, *OTHERS])
 def test_values(run, name):
     function, oracle, *arrays = (SMOOTH | OTHERS)[name]
@@ -138,19 +138,19 @@ def test_nextafter_steps_in_the_tensors_own_precision(dtype):
     same(eagerly(paddle.nextafter, x, y), np.nextafter(x, y))
 
 
-@in_every_mode
+@in_both_modes
 def test_a_write_to_a_diagonal_reaches_the_matrix(run):
     def scale_diagonal(x):
         x = x.clone()
         x.diagonal(1).scale_(10)
         return x
 
-    same(run(scale_diagonal, ramp(2, 3)), [[1.0, 20, 3], [4, 5, 60]])
+    same(run(scale_diagonal, ramp1(2, 3)), [[1.0, 20, 3], [4, 5, 60]])
 
 
-@in_every_mode
+@in_both_modes
 def test_a_total_in_place_without_an_axis_flattens(run):
-    same(run(lambda x: x.clone().cumprod_(), ramp(2, 2)), [1.0, 2, 6, 24])
+    same(run(lambda x: x.clone().cumprod_(), ramp1(2, 2)), [1.0, 2, 6, 24])
 
 
 def test_in_place_forms_write_through_views():
@@ -189,4 +189,4 @@ def test_broadcast_shapes():
 )
 def test_bad_input_is_refused(error, message, call):
     with pytest.raises(error, match=message):
-        call(paddle.to_tensor(ramp(2, 3)))
+        call(paddle.to_tensor(ramp1(2, 3)))

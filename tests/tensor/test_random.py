@@ -4,8 +4,8 @@ import pickle
 
 import numpy as np
 import pytest
+from modes import eagerly, same, statically, with_unknown_sizes
 from scipy import special, stats
-from tensor.both_modes import eagerly, same, statically, with_unknown_sizes
 
 import paddle
 import paddle.nn.functional as F

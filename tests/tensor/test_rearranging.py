@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pytest
 import scipy.linalg
+from modes import eagerly, in_both_modes, ramp1, same
 from numpy.lib.stride_tricks import sliding_window_view
-from tensor.both_modes import eagerly, in_every_mode, ramp, same
 
 import paddle
 from paddlewheel.testing import check_derivatives
@@ -96,11 +96,11 @@ CASES = {
 each_case = pytest.mark.parametrize("case", CASES)
 
 
-@in_every_mode
+@in_both_modes
 @each_case
 def test_values(run, case):
     function, oracle, *shapes = CASES[case]
-    arrays = [ramp(*shape) for shape in shapes]
+    arrays = [ramp1(*shape) for shape in shapes]
     same(run(function, *arrays), oracle(*arrays))
 
 
@@ -112,7 +112,7 @@ def test_derivatives(case):
         results = function(*inputs)
         return [x * x for x in (results if isinstance(results, list) else [results])]
 
-    check_derivatives(squares, [ramp(*shape) / 3 for shape in shapes], order=2)
+    check_derivatives(squares, [ramp1(*shape) / 3 for shape in shapes], order=2)
 
 
 def test_triangles_of_every_shape_and_of_a_huge_matrix():
@@ -122,16 +122,16 @@ def test_triangles_of_every_shape_and_of_a_huge_matrix():
     same(paddle.triu_indices(10**6, offset=10**6 - 1), [[0], [10**6 - 1]])
 
 
-@in_every_mode
+@in_both_modes
 def test_sizes_and_bounds_from_tensors(run):
     def made(x):
         size = paddle.shape(x)
         return paddle.tril_indices(size[0], 2), paddle.range(x[0], x[1]), x.new_full(size, x[2])
 
-    same(run(made, ramp(3)), [np.array(np.tril_indices(3, 0, 2)), np.float32([1, 2]), np.full(3, 3.0)])
+    same(run(made, ramp1(3)), [np.array(np.tril_indices(3, 0, 2)), np.float32([1, 2]), np.full(3, 3.0)])
 
 
-@in_every_mode
+@in_both_modes
 def test_results_whose_size_depends_on_data(run):
     def found(x):
         return *x.unique_consecutive(True, True), x.argwhere() * 2, x.unique().flip(0), x[x > 1][1:]
@@ -199,4 +199,4 @@ def test_other_ways_to_make_a_tensor():
 )
 def test_mistakes_are_named(mistake, message):
     with pytest.raises(ValueError, match=message):
-        eagerly(mistake, ramp(2, 3))
+        eagerly(mistake, ramp1(2, 3))

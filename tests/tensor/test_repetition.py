@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from functional.modes import assert_gives, ramp
+from modes import assert_gives, ramp
 
 import paddle
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from tensor.both_modes import in_every_mode, ramp, same
+from modes import in_both_modes, ramp1, same
 
 import paddle
 
@@ -20,13 +20,13 @@ CASES = {
 }
 
 
-@in_every_mode
+@in_both_modes
 @pytest.mark.parametrize(("function", "expected"), CASES.values(), ids=CASES)
 def test_values(run, function, expected):
     same(run(function, X), expected)
 
 
-@in_every_mode
+@in_both_modes
 @pytest.mark.parametrize(
     "function",
     [
@@ -53,5 +53,5 @@ def test_topk_among_many_ties(largest):
 
 def test_topk_into_existing_tensors():
     out = paddle.empty([0]), paddle.empty([0], "int64")
-    paddle.topk(paddle.to_tensor(ramp(3)), 2, out=out)
+    paddle.topk(paddle.to_tensor(ramp1(3)), 2, out=out)
     same(list(out), [[3.0, 2], [2, 1]])

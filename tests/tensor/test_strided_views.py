@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from tensor.both_modes import in_every_mode, ramp, same, statically, with_unknown_sizes
+from modes import in_both_modes, ramp1, same, statically, with_unknown_sizes
 
 import paddle
 from paddlewheel.testing import check_derivatives
@@ -23,35 +23,35 @@ def written_through(view):
     return function
 
 
-@in_every_mode
+@in_both_modes
 @pytest.mark.parametrize("name", VIEWS)
 def test_a_write_reaches_the_base(run, name):
     view, places = VIEWS[name]
-    expected = ramp(6)
+    expected = ramp1(6)
     expected[places] *= [10, 20]
-    same(run(written_through(view), ramp(6), ramp(2) * 10), [expected])
+    same(run(written_through(view), ramp1(6), ramp1(2) * 10), [expected])
 
 
 @pytest.mark.parametrize("name", VIEWS)
 def test_a_write_reaches_the_gradient(name):
-    check_derivatives(written_through(VIEWS[name][0]), [ramp(6), ramp(2)], order=2)
+    check_derivatives(written_through(VIEWS[name][0]), [ramp1(6), ramp1(2)], order=2)
 
 
 def test_a_write_to_overlapping_windows_is_plain_or_refused():
-    x = paddle.to_tensor(ramp(3))
+    x = paddle.to_tensor(ramp1(3))
     x.unfold(0, 2, 1)[0, 1] = 0
     same(x, [1.0, 0, 3])
     with pytest.raises(NotImplementedError, match="may overlap"):
-        statically(lambda x: x.unfold(0, 2, 1).zero_(), ramp(3))
+        statically(lambda x: x.unfold(0, 2, 1).zero_(), ramp1(3))
 
 
 def test_the_storage_is_found_without_history():
     with paddle.no_grad():
-        same(paddle.to_tensor(ramp(6))[2:][::-1].as_strided([2], [5]), [1.0, 6])
+        same(paddle.to_tensor(ramp1(6))[2:][::-1].as_strided([2], [5]), [1.0, 6])
 
 
 def test_a_view_that_is_a_leaf_gets_its_gradient():
-    whole, part = paddle.to_tensor(ramp(4)).reshape([2, 2]), paddle.to_tensor(ramp(4))[1:]
+    whole, part = paddle.to_tensor(ramp1(4)).reshape([2, 2]), paddle.to_tensor(ramp1(4))[1:]
     whole.stop_gradient = part.stop_gradient = False
     whole.as_strided([2, 2], [1, 1]).sum().backward()
     same(whole.grad, [[1.0, 2], [1, 0]])
@@ -61,10 +61,10 @@ def test_a_view_that_is_a_leaf_gets_its_gradient():
 
 def test_bounds_are_checked_once_sizes_are_known():
     with pytest.raises(ValueError, match="only 3"):
-        with_unknown_sizes(lambda x: x.as_strided([2], [3]), ramp(3))
+        with_unknown_sizes(lambda x: x.as_strided([2], [3]), ramp1(3))
 
 
-@in_every_mode
+@in_both_modes
 def test_set_shares_the_source_and_leaves_older_views(run):
     def function(x, y):
         target, source = x.clone(), y.clone()
@@ -72,7 +72,7 @@ def test_set_shares_the_source_and_leaves_older_views(run):
         target.set_(source, [2], [2], 8).add_(paddle.ones([2], "float64"))
         return target, source, older
 
-    same(run(function, ramp(3) * 10, ramp(4)), [[3.0, 5], [1.0, 3, 3, 5], [10.0]])
+    same(run(function, ramp1(3) * 10, ramp1(4)), [[3.0, 5], [1.0, 3, 3, 5], [10.0]])
 
 
 def test_fill_diagonal_follows_the_offset_in_a_tall_matrix():

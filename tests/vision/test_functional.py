@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from functional.modes import assert_gives, statically
+from modes import assert_gives, statically
 from PIL import Image, ImageEnhance, ImageOps
 from scipy import ndimage
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from functional.modes import assert_gives, assert_refuses, eagerly, ramp, statically
+from modes import assert_gives, assert_refuses, eagerly, ramp, statically
 from scipy import ndimage
 
 import paddle

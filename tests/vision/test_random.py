@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from functional.modes import eagerly, statically
+from modes import eagerly, statically
 from PIL import Image
 
 import paddle

@@ -21,6 +21,7 @@ for _ in range(40):
     optimizer.clear_grad()
 
 paddle.jit.save(model, "job/model", [paddle.static.InputSpec([None, 3, 8, 8])])
-(scores,) = inference.create_predictor(inference.Config("job", "model")).run([images])
-np.testing.assert_array_equal(scores.numpy().argmax(1), labels.numpy())
+outputs = inference.create_predictor(inference.Config("job", "model")).run([images])
+assert outputs
+np.testing.assert_array_equal(outputs[0].numpy().argmax(1), labels.numpy())
 print("trained, saved and predicted")

@@ -48,10 +48,10 @@ def trainer(model: nn.Layer) -> Step:
     return step
 
 
-def image(number: int) -> paddle.Tensor:
+def image(number: int, stride: int = 1) -> paddle.Tensor:
     """Another size for each number below 2,003, in an order that mixes large and small ones."""
     height, width = divmod(number * 797 % 2003, 100)
-    return paddle.to_tensor(np.ones((1, 3, 32 + height, 64 + width), "float32"))
+    return paddle.to_tensor(np.ones((1, 3, 32 + stride * height, 64 + stride * width), "float32"))
 
 
 def training() -> Step:
@@ -68,7 +68,7 @@ def predictor_sizes() -> Step:
 def eager_sizes() -> Step:
     model = recogniser()
     model.eval()
-    return lambda number: model(image(number))
+    return lambda number: model(image(number, 4))  # new sizes for every layer fill the cache early
 
 
 def models() -> Step:

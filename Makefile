@@ -17,11 +17,12 @@ fuzz: .venv/installed
 		tests/compiler/test_random_programs.py tests/formats/test_fuzzing.py
 
 # Needs qemu-user. Nehalem has no AVX, and Haswell no AVX-512.
+# Emulated AVX2 code faults next to guard pages, where a real processor does not.
 check-cpus: .venv/installed
 	qemu-x86_64 -cpu Nehalem $(BIN)/python examples/digits.py
 	qemu-x86_64 -cpu Haswell $(BIN)/python examples/digits.py
 	qemu-x86_64 -cpu Nehalem $(BIN)/python -m pytest -q tests/cpu/test_kernels.py -k sse2
-	qemu-x86_64 -cpu Haswell $(BIN)/python -m pytest -q tests/cpu/test_kernels.py -k avx2
+	PADDLEWHEEL_GUARD_PAGES=0 qemu-x86_64 -cpu Haswell $(BIN)/python -m pytest -q tests/cpu/test_kernels.py -k avx2
 
 leaks: .venv/installed
 	$(BIN)/python tools/leaks.py

@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+import os
 import sys
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -14,7 +15,8 @@ from paddlewheel.compiler import schedule
 from paddlewheel.cpu.runtime import Pool
 from paddlewheel.testing.executions import compiled
 
-SIDES = () if sys.platform == "win32" else ("end", "start")
+_IS_OFF = sys.platform == "win32" or os.environ.get("PADDLEWHEEL_GUARD_PAGES") == "0"
+SIDES = () if _IS_OFF else ("end", "start")
 _GUARD = 1 << 20  # wide, so that a step of one row too many lands in it too
 
 

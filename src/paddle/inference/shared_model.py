@@ -25,7 +25,8 @@ class SharedModel:
 
     def _compiled(self, block: Block) -> Executable:
         outputs = block.results[: len(self.model.outputs)]
-        return Executable(replace(block, results=outputs), set(block.arguments[len(self.model.inputs) :]))
+        weights = set(block.arguments[len(self.model.inputs) :])
+        return Executable(replace(block, results=outputs), weights, is_frozen=True)
 
     def run(self, inputs: Sequence[Tensor]) -> list[Array]:
         executable = known = self._executable

@@ -24,7 +24,7 @@ from paddlewheel.core.tensor import Tensor, storage_of, wrap
 if TYPE_CHECKING:
     from paddlewheel.compiler.general import GeneralBlock
 
-_STEPS_PER_CALL = 3072  # what a NumPy call costs before its first element
+_STEPS_PER_CALL = 4096  # what a NumPy call costs before its first element
 _SIGNATURES = 64
 
 Runner = Callable[[Sequence[Tensor]], list[Array]]
@@ -53,7 +53,8 @@ class Executable:
     """Runs `block`, whose last results are written in place into the arguments at the positions `updated`.
 
     The first `owned` results are the caller's to keep and to write. The others may share memory with
-    anything; `owns` tells which do not. What depends on `stable` arguments alone is computed once.
+    anything; `owns` tells which do not. What depends on `stable` arguments alone is computed once. With
+    `is_frozen`, those are the same unchanged tensors in every call, which spares checking them.
     """
 
     def __init__(
@@ -62,8 +63,9 @@ class Executable:
         stable: Collection[Value] = (),
         updated: Sequence[int] = (),
         owned: int | None = None,
+        is_frozen: bool = False,
     ) -> None:
-        self.updated = updated
+        self.updated, self._is_frozen = updated, is_frozen
         self.stable = [i for i, value in enumerate(block.arguments) if value in stable and i not in updated]
         if any(operation.op.decomposition and is_concrete(operation) for operation in block.operations):
             block = rebuild(block)
@@ -71,6 +73,8 @@ class Executable:
         block, self.owns = owned_results(
             block, [owned is None or i < owned for i in range(len(block.results))], updated
         )
+        frozen = set(self.stable if is_frozen else ())
+        self._varying = [index for index in range(len(block.arguments)) if index not in frozen]
         self._runners: dict[object, Runner] = {}
         is_small = all(map(is_concrete, block.operations)) and not is_worth_compiling(block.operations)
         self._small = self._updating(_interpreted(block)) if is_small else None
@@ -94,18 +98,17 @@ class Executable:
         ]
 
     def _run_specialised(self, tensors: Sequence[Tensor]) -> list[Array]:
-        arrays = [tensor._data for tensor in tensors]
-        key = tuple([(array.shape, array.strides, array.dtype) for array in arrays])
+        key = tuple([((x := tensors[index]._data).shape, x.strides, x.dtype) for index in self._varying])
         runner = self._runners.get(key)
         if runner is None:
             if len(self._runners) >= _SIGNATURES:
                 self._runners.clear()
-            runner = self._runners[key] = self._specialise(arrays)
+            runner = self._runners[key] = self._specialise(tensors)
         try:
             return runner(tensors)
         except BadData:
             pass
-        Interpreter(self.block)(arrays)  # raises the op's own error, with the value at fault
+        _interpreted(self.block)(tensors)  # raises the op's own error, with the value at fault
         raise InvalidArgument("an index is out of range, or an integer is divided by zero")
 
     @cached_property
@@ -117,9 +120,10 @@ class Executable:
                 return GeneralBlock(self.block, self.stable)
         return None
 
-    def _specialise(self, arrays: Sequence[Array]) -> Runner:
+    def _specialise(self, tensors: Sequence[Tensor]) -> Runner:
         from paddlewheel.compiler.pipeline import prepare_for_kernels, simplify
 
+        arrays = [tensor._data for tensor in tensors]
         for array, value in zip(arrays, self.block.arguments, strict=True):
             if array.dtype != value.dtype or shapes_differ(array.shape, value.shape):
                 raise InvalidArgument(
@@ -127,9 +131,9 @@ class Executable:
                 )
         types = [TensorType.of(array) for array in arrays]
         if self._general and (sized := self._general.sized(types)) and is_worth_compiling(sized.operations):
-            return self._general.plan(
-                owned_results(sized, self.owns, self.updated)[0], arrays, self.updated, _region_runner
-            )
+            sized, _ = owned_results(sized, self.owns, self.updated)
+            plan = self._general.plan(sized, arrays, self.updated, _region_runner)
+            return plan.frozen(tensors, self._varying) if self._is_frozen else plan
         block = simplify(self.block, types)
         is_cut = any(map(reveals_size, block.operations))
         is_native = not is_cut and is_worth_compiling(block.operations)
@@ -139,7 +143,8 @@ class Executable:
         if is_native:
             from paddlewheel.compiler.plan import Plan  # brings in LLVM, which small programs never need
 
-            return Plan(block, arrays, self.stable, self.updated, _region_runner)
+            plan = Plan(block, arrays, self.stable, self.updated, _region_runner)
+            return plan.frozen(tensors, self._varying) if self._is_frozen else plan
         return self._updating(self._segmented(block) if is_cut else _interpreted(block))
 
     def _segmented(self, block: Block) -> Runner:

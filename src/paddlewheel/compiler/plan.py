@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from paddlewheel.compiler.hoisting import derived_from, hoistable
 from paddlewheel.compiler.planner import Planner, RegionRunner
@@ -97,6 +97,22 @@ class Plan:
         arrays = [tensor._data for tensor in tensors]
         memories = self._schedule(arrays + self._derived(tensors) if self._sources else arrays)
         return list(map(view, memories, self._results))
+
+    def frozen(
+        self, tensors: Sequence[Tensor], varying: Sequence[int]
+    ) -> Callable[[Sequence[Tensor]], list[Array]]:
+        """The plan for calls that differ from this one only in the arguments at `varying`."""
+        fixed = [tensor._data for tensor in tensors] + (self._derived(tensors) if self._sources else [])
+        for index in varying:
+            fixed[index] = None  # or the first input would be kept alive
+
+        def run(tensors: Sequence[Tensor]) -> list[Array]:
+            arrays = fixed.copy()
+            for index in varying:
+                arrays[index] = tensors[index]._data
+            return list(map(view, self._schedule(arrays), self._results))
+
+        return run
 
     def _derived(self, tensors: Sequence[Tensor]) -> list[Array]:
         sources = [tensors[index] for index in self._sources]

@@ -20,11 +20,11 @@ from paddlewheel.ops.views import regroup
 
 
 def _checked_index(index: Array, bound: Array) -> Array:
-    index, bound = np.broadcast_arrays(index, bound)
     outside = (index < 0) | (index >= bound)
     if outside.any():
-        raise OutOfRange(f"index {index[outside][0]} is out of range: it must be in [0, {bound[outside][0]})")
-    return index.copy()
+        index, bound = (each[outside][0] for each in np.broadcast_arrays(index, bound))
+        raise OutOfRange(f"index {index} is out of range: it must be in [0, {bound})")
+    return index + outside  # a new array, of the broadcast shape
 
 
 checked_index = elementwise(

@@ -72,6 +72,16 @@ class Tile(NamedTuple):
         return 256 if self.row_bytes <= 64 else 128
 
     @property
+    def unroll(self) -> int:
+        """Steps to a turn of the inner loop. A small tile's multiplications do not hide the counting."""
+        return 4 if self.rows * self.vectors <= 12 else 1
+
+    @property
+    def fetched(self) -> int:
+        """Bytes of the weights to come that each step asks for."""
+        return 32 if self.unroll > 1 and self.rows > 1 else 64
+
+    @property
     def most_panels(self) -> int:
         return _TASK_BYTES // self.row_bytes
 
@@ -165,7 +175,7 @@ def product_kernel(
         rows = [start + offsets.word(top + row) for row in range(tile.rows)]
         block = panel.start + (number * panel.strides[0] + first_channel * tile.row_bytes)
         # Each tile fetches a part of the blocks to come, which may be as far away as main memory.
-        ahead = block + depth * (tile.row_bytes + (top // tile.rows & 7) * 64)
+        ahead = block + depth * (tile.row_bytes + (top // tile.rows & 7) * tile.fetched)
         if zeros is not None:
             inside = [
                 taps.is_inside(kernel, [c.word(top + row) for c in corners], shifts)
@@ -173,10 +183,19 @@ def product_kernel(
             ]
             rows = [kernel.where(is_inside, row, zeros) for is_inside, row in zip(inside, rows)]
             depth = kernel.where(reduce(operator.or_, inside), depth, 0)
-        for channel in kernel.range(0, depth):
-            kernel.prefetch(ahead + channel * 64)
+
+        def step(channel: Element) -> None:
             left = [row + channel * channel_stride for row in rows]
             tile.multiply_add(kernel, sums, left, block + channel * tile.row_bytes)
+
+        unrolled = depth & -tile.unroll
+        for channel in kernel.range(0, unrolled, tile.unroll):
+            for offset in range(tile.unroll):
+                if offset * tile.fetched % 64 == 0:
+                    kernel.prefetch(ahead + (channel + offset) * tile.fetched)
+                step(channel + offset)
+        for channel in kernel.range(unrolled, depth) if tile.unroll > 1 else ():
+            step(channel)
 
     def fetch_outputs(top: Element, column: Element) -> None:
         """While a tile computes, so that the epilogue does not wait for memory."""

@@ -95,7 +95,7 @@ def test_a_residual_block_is_one_launch_once_its_weights_are_packed(launches):
         x = F.max_pool2d(
             paddle.randn([2, 16, 9, 9]), 2
         )  # channels-last in memory, as a convolution leaves it
-        block(x)
+        block(x), block(x)
         launches.clear()
         actual = block(x)
         assert [launch.kernel.__name__ for launch in launches] == ["product_kernel"]
@@ -198,6 +198,7 @@ def test_a_new_size_shares_the_packed_weights_and_keeps_the_composites_checks(la
         return len(launches)
 
     with_packing = check(1, 16, 8, 8)
+    assert check(1, 16, 6, 8) == with_packing  # weights are kept from their second use on
     assert check(2, 16, 5, 12) == check(3, 16, 9, 4) < with_packing
     net[1].weight.set_value(np.full(16, 3, "float32"))
     assert check(2, 16, 5, 12) == with_packing

@@ -105,6 +105,8 @@ def test_infinities_reach_only_the_outputs_whose_windows_hold_them():
     x, filter = noise(*shape).astype("float32"), noise(70, 50, 3, 3).astype("float32")
     x[0, 3, 5, 6], x[1, 49, 0, 41], x[2, 0, 20, 20] = np.inf, -np.inf, np.nan
     check(lambda x, filter: [convolution.convolve(x, filter, sliding, 1)], x, filter)
+    g = noise(3, 70, *sliding.fits(shape[2:])).astype("float32")
+    check(lambda x, g: [convolution.correlate(x, g, sliding, 1)], x, g)
 
 
 @floats

@@ -102,7 +102,7 @@ class Plan:
         self, tensors: Sequence[Tensor], varying: Sequence[int]
     ) -> Callable[[Sequence[Tensor]], list[Array]]:
         """The plan for calls that differ from this one only in the arguments at `varying`."""
-        fixed = [tensor._data for tensor in tensors] + (self._derived(tensors) if self._sources else [])
+        fixed = [tensor._data for tensor in tensors] + (self._derived(tensors, True) if self._sources else [])
         for index in varying:
             fixed[index] = None  # or the first input would be kept alive
 
@@ -114,15 +114,18 @@ class Plan:
 
         return run
 
-    def _derived(self, tensors: Sequence[Tensor]) -> list[Array]:
+    def _derived(self, tensors: Sequence[Tensor], is_frozen: bool = False) -> list[Array]:
+        """Kept from their second use on: in training they have only one, and their memory serves again."""
         sources = [tensors[index] for index in self._sources]
         arrays, storages = [source._data for source in sources], list(map(storage_of, sources))
         versions = [None if storage.exported else storage.version for storage in storages]
         if None in versions:
             return self._prologue(arrays)
         cache, key = storages[0].derived or {}, self._prologue.fingerprint
-        entry = cache.get(key)
-        if entry is None or entry[0] != versions or not all(map(operator.is_, entry[1], arrays)):
-            entry = versions, arrays, self._prologue(arrays)
+        seen, of_arrays, derived = cache.get(key, (None, (), None))
+        is_current = seen == versions and all(map(operator.is_, of_arrays, arrays))
+        if derived is None or not is_current:
+            derived = self._prologue(arrays)
+            entry = versions, arrays, derived if is_current or is_frozen else None
             storages[0].derived = dict([*cache.items(), (key, entry)][-_PROLOGUES_PER_STORAGE:])
-        return entry[2]
+        return derived

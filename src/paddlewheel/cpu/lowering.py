@@ -103,6 +103,11 @@ def _filtered(
         yield multiply(tile, 1, _grouped(x, groups), packed, each, selected)
 
 
+def _has_few_channels(x: Placed, window: Window, groups: int) -> bool:
+    is_modestly_padded = max(*window.before, *window.after) <= max(window.size)
+    return groups == 1 and x.shape[1] <= _FEW_CHANNELS and window.dilation[-1] == 1 and is_modestly_padded
+
+
 def _rows_as_channels(
     x: Placed, window: Window, outputs: Sequence[int]
 ) -> Generator[Launch, None, tuple[Placed, Sweep]]:
@@ -135,8 +140,7 @@ def _convolve(
         x = yield from _adjacent_channels(x)
         yield from winograd.convolve(target, scheme, x, filter, window.before, epilogue.map(channels_last))
         return
-    is_modestly_padded = max(*window.before, *window.after) <= max(window.size)
-    if groups == 1 and x.shape[1] <= _FEW_CHANNELS and window.dilation[-1] == 1 and is_modestly_padded:
+    if _has_few_channels(x, window, groups):
         x, forward = yield from _rows_as_channels(x, window, outputs)
     else:
         x, forward = (yield from _adjacent_channels(x)), sweep.forward(window, outputs)
@@ -189,6 +193,13 @@ def _tiled(target: Target, epilogue: Body, x: Placed, filter: Placed) -> Iterato
 def _correlate(
     target: Target, out: Placed, x: Placed, g: Placed, window: Window, groups: int
 ) -> Iterator[Launch]:
+    if _has_few_channels(x, window, groups):
+        x, rows = yield from _rows_as_channels(x, window, g.shape[2:])
+        g, (columns, channels, *size) = (yield from _adjacent_channels(g)), out.shape
+        found = temporary((columns, size[-1], channels, *size[:-1]), out.dtype)
+        yield from filter_gradient(target, _grouped(x, 1), _grouped(g, 1), rows, found)
+        yield from copy(found.transposed(0, *range(2, len(out.shape)), 1), out)
+        return
     forward, scheme = sweep.forward(window, g.shape[2:]), _winograd_scheme(g, out, window, groups)
     x, g = (yield from _adjacent_channels(x)), (yield from _adjacent_channels(g))
     if scheme:

@@ -186,36 +186,40 @@ def evaluate_kernel(
 
 
 class Plain(NamedTuple):
-    """The operands of the plain sum, for outputs that an infinity elsewhere in their tile has made NaN."""
+    """The plain sum, for outputs that an infinity elsewhere in their tile has made NaN."""
 
     x: Operand
     before: tuple[Any, ...]
     extents: tuple[Any, ...]
-    channels: Any
-    size: tuple[Any, ...]
-    weights: Operand
-    """`[panel, channel, *tap, column]`."""
+    other: Operand
+    """The weights as `[panel, channel, *tap, column]`, or for the filter's gradient that of the output."""
+    terms: tuple[Any, ...]
+    """The sum runs over `[channel, *tap]`, or for the filter's gradient over `[batch, height, width]`."""
     panel_width: Any
 
-    def sum(self, kernel: Kernel, pixel: Sequence[Index], column: Element, lanes: int) -> Element:
-        dtype, (batch, *place) = self.x.dtype, pixel
-        total, panel = kernel.variable(kernel.constant(0, dtype, lanes)), column // self.panel_width
-        channel = kernel.variable(0)
-        with kernel.loop() as leave_if:  # NaN is final, which keeps a diverged run quick
-            leave_if((channel.value >= self.channels) | ~kernel.any(total.value == total.value))
-            for tap in kernel.nest([(0, taps) for taps in self.size]):
-                read = [index + shift - before for index, shift, before in zip(place, tap, self.before)]
-                row, across = map(kernel.is_within, read, self.extents)
-                with kernel.when(row & across):
-                    factor = kernel.load(self.x.moved([batch, *read, channel.value]).start, dtype)
-                    weights = self.weights.moved([panel, channel.value, *tap])
-                    total.value += factor * weights.load(kernel, column % self.panel_width, lanes, None)
-            channel.value += 1
+    def sum(self, kernel: Kernel, pixel: Sequence[Index], column: Element, mask: Element | None) -> Element:
+        dtype, lanes, (leading, *place) = self.x.dtype, kernel.lanes(self.x.dtype), pixel
+        total = kernel.variable(kernel.constant(0, dtype, lanes))
+        for outer in kernel.range(0, self.terms[0]):
+            is_open = total.value == total.value  # NaN is final, which keeps a diverged run quick
+            with kernel.when(kernel.any(is_open if mask is None else is_open & mask)):
+                for inner in kernel.nest([(0, count) for count in self.terms[1:]]):
+                    read = [index + shift - before for index, shift, before in zip(place, inner, self.before)]
+                    row, across = map(kernel.is_within, read, self.extents)
+                    with kernel.when(row & across):
+                        if self.panel_width is None:
+                            factor = self.other.moved([outer, *inner, leading])
+                            vector = self.x.moved([outer, *read]).load(kernel, column, lanes, mask)
+                        else:
+                            factor = self.x.moved([leading, *read, outer])
+                            weights = self.other.moved([column // self.panel_width, outer, *inner])
+                            vector = weights.load(kernel, column % self.panel_width, lanes, None)
+                        total.value += kernel.load(factor.start, dtype) * vector
         return total.value
 
 
 def interpolate_kernel(
-    kernel: Kernel, transform: Transform, tiles: Tiles, products: Operand, plain: Plain | None, epilogue: Body
+    kernel: Kernel, transform: Transform, tiles: Tiles, products: Operand, plain: Plain, epilogue: Body
 ) -> None:
     """From `[point, tile, column]` to the epilogue's `[batch, height, width, column]`."""
     dtype, lanes, gives = products.dtype, kernel.lanes(products.dtype), transform.gives
@@ -233,9 +237,8 @@ def interpolate_kernel(
             for i, j in kernel.nest(box):
                 pixel = [batch, corner[0] + i, corner[1] + j]
                 result = kernel.variable(kernel.load(results + (i * gives[1] + j) * vector, dtype, lanes))
-                if plain is not None:
-                    with kernel.when(kernel.any(result.value - result.value != 0)):
-                        result.value = plain.sum(kernel, pixel, column, lanes)
+                with kernel.when(kernel.any(result.value - result.value != 0)):
+                    result.value = plain.sum(kernel, pixel, column, mask)
                 epilogue.moved(pixel).run(kernel, column, lanes, mask, result.value)
 
 
@@ -256,7 +259,7 @@ def _evaluated(transform: Transform, tiles: Tiles, x: Placed) -> Arranging:
 
 
 def _interpolation(
-    transform: Transform, tiles: Tiles, products: Placed, plain: Plain | None, epilogue: Body
+    transform: Transform, tiles: Tiles, products: Placed, plain: Plain, epilogue: Body
 ) -> Launch:
     arguments = transform, tiles, Operand.of(products), plain, epilogue.map(Operand.of)
     return Launch(interpolate_kernel, tiles.tasks, arguments, epilogue.written)
@@ -287,7 +290,9 @@ def convolve(
     packed = yield from planned_once(pack, weights, 0, tile)
     filter = yield from planned_once(_evaluated_filter, packed, scheme.filter)
     reading, writing = Tiles.on(x, grid, step, before), Tiles.on(out, grid, step, (0, 0))
-    plain = Plain(Operand.of(x), *reading[2:5], weights.shape[2:], Operand.of(packed), tile.width)
+    plain = Plain(
+        Operand.of(x), reading.before, reading.extents, Operand.of(packed), weights.shape[1:], tile.width
+    )
     for inputs, outputs in _chunks(scheme, reading, writing, least=96):
         values = yield from _evaluated(scheme.image, inputs, x)
         products = _at_points(scheme.points, outputs.total, x, outputs.channels)
@@ -314,5 +319,6 @@ def correlate(
         yield from add_up(parts, total)
     filter = temporary((columns, *size, channels), x.dtype)
     tiles = Tiles.on(filter, (columns, 1, 1), (0, 0), (0, 0))
-    yield _interpolation(scheme.to_filter, tiles, total, None, Body(IDENTITY, (), (filter,)))
+    plain = Plain(Operand.of(x), tuple(before), x.shape[1:-1], Operand.of(g), g.shape[:-1], None)
+    yield _interpolation(scheme.to_filter, tiles, total, plain, Body(IDENTITY, (), (filter,)))
     yield from copy(filter.transposed(0, 3, 1, 2), out)

@@ -21,7 +21,11 @@ TITLES["openvino"] = "OpenVINO"
 def work(row: str, engine: str, folder: Path) -> None:
     """In a process of its own: the median of at least five steps, after two to warm up."""
     is_inference = row in workloads.INFERENCE
-    step = workloads.predict(*workloads.INFERENCE[row], engine, folder) if is_inference else workloads.EAGER[row]()
+    step = (
+        workloads.predict(*workloads.INFERENCE[row], engine, folder)
+        if is_inference
+        else workloads.EAGER[row]()
+    )
     result = step()
     if engine == "export":
         return
@@ -31,7 +35,10 @@ def work(row: str, engine: str, folder: Path) -> None:
         start = time.perf_counter()
         step()
         times.append(time.perf_counter() - start)
-    report = {"ms": statistics.median(times) * 1e3, "sample": np.ravel(0 if result is None else result)[:999].tolist()}
+    report = {
+        "ms": statistics.median(times) * 1e3,
+        "sample": np.ravel(0 if result is None else result)[:999].tolist(),
+    }
     (folder / "report.json").write_text(json.dumps(report))
 
 
@@ -40,7 +47,9 @@ def measure(row: str, pythons: dict[str, str], rounds: int, threads: int, folder
 
     def spawn(engine: str, python: str) -> subprocess.CompletedProcess[str]:
         command = [python, __file__, row, "--worker", engine, str(folder)]
-        environment = os.environ | dict.fromkeys(["OMP_NUM_THREADS", "FLAGS_paddle_num_threads"], str(threads))
+        environment = os.environ | dict.fromkeys(
+            ["OMP_NUM_THREADS", "FLAGS_paddle_num_threads"], str(threads)
+        )
         return subprocess.run(command, env=environment, capture_output=True, text=True)
 
     if row in workloads.INFERENCE:
@@ -54,7 +63,10 @@ def measure(row: str, pythons: dict[str, str], rounds: int, threads: int, folder
             print(f"{row} fails on {TITLES[engine]}: {done.stderr.strip()[-300:]}", file=sys.stderr)
             continue
         report = json.loads((folder / "report.json").read_text())
-        best[engine], samples[engine] = min(report["ms"], best.get(engine, np.inf)), np.array(report["sample"])
+        best[engine], samples[engine] = (
+            min(report["ms"], best.get(engine, np.inf)),
+            np.array(report["sample"]),
+        )
         if np.linalg.norm(samples[engine] - samples["paddlewheel"]) > 1e-3 * np.linalg.norm(samples[engine]):
             sys.exit(f"{row}: paddlewheel and {TITLES[engine]} disagree")
     return best

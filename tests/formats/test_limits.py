@@ -70,3 +70,15 @@ def test_rank(given, made):
     b = Block()
     with pytest.raises(ValueError, match="at most 32 axes"):
         read_program(b.fetch(b("reshape2", X=b.feed("x", [1] * given), shape=[1] * made)).program())
+
+
+def test_a_model_that_could_not_be_loaded_is_not_saved(tmp_path, monkeypatch):
+    def halved(x):
+        while x.sum() > 1:
+            x = x / 2
+        return x
+
+    monkeypatch.setattr("paddlewheel.formats.pir.reader.DEEPEST_LOOP", 0)
+    with pytest.raises(ValueError, match="nests more than"):
+        paddle.jit.save(paddle.jit.to_static(halved), str(tmp_path / "m"), [paddle.static.InputSpec([2])])
+    assert not list(tmp_path.iterdir())

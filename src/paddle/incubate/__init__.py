@@ -2,4 +2,10 @@
 
 from paddle._lazy import lazy_attributes
 
-__getattr__ = lazy_attributes(__name__, {"LookAhead": "paddle.incubate.optimizer", "ModelAverage": "paddle.incubate.optimizer", })
+__getattr__ = lazy_attributes(
+    __name__,
+    {
+        "LookAhead": "paddle.incubate.optimizer",
+        "ModelAverage": "paddle.incubate.optimizer",
+    },
+)

@@ -114,15 +114,6 @@ def read_program(program: Stored, input_shapes: Mapping[str, Sequence[int]] | No
     return builder
 
 
-def unsupported_ops(program: Stored) -> list[str]:
-    """The names of all ops that keep a program from loading."""
-    try:
-        read_program(program)
-    except UnsupportedOps as error:
-        return error.names
-    return []
-
-
 def is_json(data: bytes) -> bool:
     """A protobuf program starts with a line feed and a length, which may be a brace, but no quote follows."""
     head = b"".join(data[:256].removeprefix(b"\xef\xbb\xbf").split())

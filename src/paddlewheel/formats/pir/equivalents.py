@@ -17,13 +17,9 @@ from paddlewheel.ops.indexed import index_dims, take
 from paddlewheel.ops.rules import as_type, with_size
 from paddlewheel.ops.stacks import append
 from paddlewheel.ops.strided import strided_copy
-from paddlewheel.ops.views import broadcast_to, concat, move_axis, narrow, regroup, reshape
+from paddlewheel.ops.views import broadcast_to, concat, move_axis, narrow, raveled, regroup, reshape
 
 _BEFORE_ALL = -(2**31)
-
-
-def _flat(x: Tensor) -> Tensor:
-    return regroup(x, (product(x.dims),))
 
 
 def _broadcast_to(x: Tensor, shape: Dims) -> Tensor:
@@ -65,7 +61,7 @@ def _as_rows(x: Tensor, indices: Sequence[Tensor], axis: int) -> tuple[Tensor, T
     rows = wrapped[0]
     for index, size in zip(wrapped[1:], x.dims[axis + 1 :]):
         rows = rows * size + index
-    return regroup(x, (*x.dims[:axis], product(x.dims[axis:end]), *x.dims[end:])), _flat(rows)
+    return regroup(x, (*x.dims[:axis], product(x.dims[axis:end]), *x.dims[end:])), raveled(rows)
 
 
 def _take(x: Tensor, indices: Sequence[Tensor], axis: int) -> Tensor:
@@ -99,7 +95,7 @@ def _scan(sequences: Sequence[Tensor], carried: Sequence[Tensor], captured: Any,
 
     first = step(0, carried)  # outside the loop, to learn the outputs' shapes
     one = full((), 1, DType.INT64)
-    _, *final = loop(one < length, [one, *map(_flat, first[:count]), *first[count:]], turn)
+    _, *final = loop(one < length, [one, *map(raveled, first[:count]), *first[count:]], turn)
     return (*(regroup(y, (length, *like.dims)) for y, like in zip(final[:count], first)), *final[count:])
 
 
@@ -162,7 +158,7 @@ def _hypot(x: Tensor, y: Tensor) -> Tensor:
 
 
 def _isin(x: Tensor, test_x: Tensor) -> Tensor:
-    return OPS["sum"](as_type(regroup(x, (*x.dims, 1)) == _flat(test_x), DType.INT64), (-1,)) > 0
+    return OPS["sum"](as_type(regroup(x, (*x.dims, 1)) == raveled(test_x), DType.INT64), (-1,)) > 0
 
 
 def _first(x: Tensor, *_: object) -> Tensor:
@@ -171,7 +167,7 @@ def _first(x: Tensor, *_: object) -> Tensor:
 
 EQUIVALENTS: dict[str, Callable[..., Any]] = {
     "adaptive_average": _adaptive_average,
-    "append": lambda flat, x: concat([flat, _flat(x)]),
+    "append": lambda flat, x: concat([flat, raveled(x)]),
     "append_record": _append_record,
     "box": _box,
     "broadcast_to": _broadcast_to,

@@ -38,7 +38,7 @@ def read_pir(data: bytes, builder: Builder) -> None:
             raise ValueError(f"it is {header['magic']} {header['version']}, not pir 1 to {VERSION}")
         builder.checksum = header.get("weights_crc32")
         (block,) = _blocks(document["program"])
-        _check_nesting(block)
+        check_nesting(block)
         if lacking := [tag.partition(".")[2] or tag for op in _walk(block) if not _is_known(tag := op["#"])]:
             raise UnsupportedOps(lacking)
         _Scope(builder, ChainMap(), {}).run(block)
@@ -57,12 +57,12 @@ def _walk(block: Node) -> Iterator[Node]:
             yield from _walk(inner)
 
 
-def _check_nesting(block: Node, depth: int = 0, loops: int = 0) -> None:
+def check_nesting(block: Node, depth: int = 0, loops: int = 0) -> None:
     if depth > DEEPEST_REGION or loops > DEEPEST_LOOP:
         raise ValueError(f"it nests more than {DEEPEST_LOOP} loops, or {DEEPEST_REGION} branches and loops")
     for op in block["ops"]:
         for inner in _blocks(op):
-            _check_nesting(inner, depth + 1, loops + (op["#"] == "1.while"))
+            check_nesting(inner, depth + 1, loops + (op["#"] == "1.while"))
 
 
 def _is_known(tag: str) -> bool:

@@ -19,6 +19,7 @@ from paddlewheel.core.ir import Array, Block, Operation, TensorType, Value
 from paddlewheel.formats.model import Model
 from paddlewheel.formats.pir.encoding import VERSION, Node, declared_shape, write_attribute, write_type
 from paddlewheel.formats.pir.lowering import LEFT_OUT, in_pd_ops
+from paddlewheel.formats.pir.reader import check_nesting
 from paddlewheel.formats.pir.signatures import ATTRIBUTE_NAMES, OPERAND_KINDS, signature_of
 
 _SIZE = TensorType((), DType.INT64)
@@ -54,7 +55,9 @@ def write_pir(model: Model, checksum: int | None = None) -> bytes:
     header = {"magic": "pir", "trainable": True, "version": VERSION}
     if checksum is not None:
         header["weights_crc32"] = checksum
-    document = {"base_code": header, "program": {"regions": [writer.region([])]}}
+    region = writer.region([])
+    check_nesting(*region["blocks"])  # or the model would be saved, and never load
+    document = {"base_code": header, "program": {"regions": [region]}}
     return json.dumps(document, separators=(",", ":"), allow_nan=False).encode()
 
 

@@ -175,7 +175,7 @@ def test_writes_initialisers_and_steps_keep_their_precision():
 def test_a_parameter_is_cast_once_per_value():
     layer, x = nn.Linear(256, 256, bias_attr=False), paddle.ones([64, 256])
     with auto_cast():
-        layer(x)
+        layer(x), layer(x)
         (kept,) = storage_of(layer.weight).derived.values()
         layer(x)
         assert next(iter(storage_of(layer.weight).derived.values())) is kept

@@ -12,6 +12,7 @@ import paddle.nn.functional as F
 from paddlewheel.compiler import plan
 from paddlewheel.compiler.executable import Executable
 from paddlewheel.compiler.settings import settings
+from paddlewheel.core.tensor import wrap
 from paddlewheel.cpu import jit, kernels, runtime
 from paddlewheel.cpu.launch import Launch
 from paddlewheel.cpu.target import Target
@@ -83,7 +84,7 @@ def test_every_kernel_compiles(target, magic, monkeypatch):
     for module in (plan, runtime):
         monkeypatch.setattr(module, "host", lambda *_: target)
     with settings.using(native_threshold=0):
-        Executable(block)._specialise(arrays)
+        Executable(block)._specialise(list(map(wrap, arrays)))
     runtime._worker(), runtime._runner()
 
     assert templates() - {name for name, _ in objects} == set()

@@ -4,9 +4,14 @@ import json
 import os
 import shutil
 import sys
+import time
 
 import pytest
 from distributed.jobs import MPIEXEC, SCRIPTS, run, succeed
+
+
+def wire_of(machine):
+    return json.loads(succeed("ip", "-n", machine, "-json", "-statistics", "link", "show", "wire"))[0]
 
 
 @pytest.fixture
@@ -23,6 +28,9 @@ def machines():
             succeed("ip", "-n", name, "address", "add", f"192.0.2.{number}/24", "dev", "wire")
             for link in ("lo", "wire"):
                 succeed("ip", "-n", name, "link", "set", link, "up")
+        deadline = time.monotonic() + 10  # the kernel notices a carrier late, and MPI skips links without one
+        while time.monotonic() < deadline and any(wire_of(name)["operstate"] != "UP" for name in names):
+            time.sleep(0.1)
         yield names
     finally:
         for name in made:
@@ -39,5 +47,4 @@ def test_exchanges_cross_tcp(machines):
     )
     assert "rank 0 agrees" in output and "rank 1 agrees" in output
     for name in machines:
-        [wire] = json.loads(succeed("ip", "-n", name, "-json", "-statistics", "link", "show", "wire"))
-        assert wire["stats64"]["rx"]["bytes"] > 1_200_000  # the largest message alone
+        assert wire_of(name)["stats64"]["rx"]["bytes"] > 1_200_000  # the largest message alone

@@ -3,6 +3,7 @@
 import cProfile
 import datetime
 import functools
+import gc
 import io
 import random
 import time
@@ -198,3 +199,18 @@ def test_tracing_leaves_a_profiler_running():
         to_static(lambda x: x * 2)(leaf(1))
         afterwards()
     assert afterwards.__code__ in [entry.code for entry in profiler.getstats()]
+
+
+def test_a_callback_of_the_cycle_collector_is_no_side_effect():
+    def callback(phase, info):
+        time.perf_counter()
+
+    def function(x):
+        return x + len([[] for _ in range(5000)])
+
+    gc.callbacks.append(callback)
+    try:
+        assert paddle.jit.to_static(function)(paddle.zeros([])).item() == 5000
+    finally:
+        gc.callbacks.remove(callback)
+    assert gc.isenabled()

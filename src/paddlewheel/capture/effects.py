@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import gc
 import io
 import pickle
 import random
@@ -29,8 +30,13 @@ _ONE_OFF_MODULES = {"importlib._bootstrap", "warnings", "_py_warnings"}
 
 @contextmanager
 def profiled(profiler: Callable[..., None] | None) -> Iterator[None]:
-    """Run a `with` block under another profile function, or none."""
+    """Run a `with` block under another profile function, or none.
+
+    The cycle collector waits meanwhile: what its finalisers and callbacks do is not the traced code's doing.
+    """
     before: Any = sys.getprofile()
+    was_collecting = gc.isenabled()
+    gc.disable()
     sys.setprofile(profiler)
     try:
         yield
@@ -39,6 +45,8 @@ def profiled(profiler: Callable[..., None] | None) -> Iterator[None]:
             before.enable()
         else:
             sys.setprofile(before)
+        if was_collecting:
+            gc.enable()
 
 
 def watcher(refuse: Callable[[], None]) -> Callable[[FrameType, str, Any], None]:

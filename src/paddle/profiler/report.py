@@ -17,14 +17,7 @@ from paddlewheel.ops.rules import require_choice
 class SortedKeys(enum.Enum):
     """What orders the rows. All time is the CPU's, so a GPU key stands for its CPU twin."""
 
-    CPUTotal = 0
-    CPUAvg = 1
-    CPUMax = 2
-    CPUMin = 3
-    GPUTotal = 4
-    GPUAvg = 5
-    GPUMax = 6
-    GPUMin = 7
+    CPUTotal, CPUAvg, CPUMax, CPUMin, GPUTotal, GPUAvg, GPUMax, GPUMin = range(8)
 
 
 class SummaryView(enum.Enum):

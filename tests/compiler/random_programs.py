@@ -281,7 +281,8 @@ def product(p, x):
 
 
 SMOOTH = ["negative", "tanh", "sigmoid", "erf", "atan", "assign"]
-ELEMENTWISE = [name for name, op in OPS.items() if op.scalar_form and name not in ("cast", "checked_index")]
+SPECIAL_OPERANDS = {"cast", "checked_index", "random_word"}
+ELEMENTWISE = [name for name, op in OPS.items() if op.scalar_form and name not in SPECIAL_OPERANDS]
 UNROUNDED = {"negative", "assign", "abs", "sign", "floor", "ceil", "trunc", "rint", "maximum", "minimum"}
 
 

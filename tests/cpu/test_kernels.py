@@ -100,6 +100,12 @@ def test_convolutions_and_their_gradients(name, dtype):
     check(all_three, arrange(x.astype(dtype)), filter.astype(dtype), arrange(g.astype(dtype)))
 
 
+def test_a_depthwise_gradient_ignores_an_infinity_that_no_window_holds():
+    x, sliding = noise(1, 24, 5, 7).astype("float32"), window((3, 2), (1, 3))
+    x[..., 6] = np.inf
+    check(lambda x, g: [convolution.correlate(x, g, sliding, 24)], x, noise(1, 24, 3, 2).astype("float32"))
+
+
 def test_infinities_reach_only_the_outputs_whose_windows_hold_them():
     shape, _, _, sliding = CONVOLUTIONS["winograd"]
     x, filter = noise(*shape).astype("float32"), noise(70, 50, 3, 3).astype("float32")

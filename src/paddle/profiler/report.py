@@ -23,15 +23,8 @@ class SortedKeys(enum.Enum):
 class SummaryView(enum.Enum):
     """The tables. One without rows is left out."""
 
-    DeviceView = 0
-    OverView = 1
-    ModelView = 2
-    DistributedView = 3
-    KernelView = 4
-    OperatorView = 5
-    MemoryView = 6
-    MemoryManipulationView = 7
-    UDFView = 8
+    DeviceView, OverView, ModelView, DistributedView, KernelView = range(5)
+    OperatorView, MemoryView, MemoryManipulationView, UDFView = range(5, 9)
 
 
 _NANOSECONDS = {"s": 1e9, "ms": 1e6, "us": 1e3, "ns": 1}

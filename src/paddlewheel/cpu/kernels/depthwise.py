@@ -105,13 +105,14 @@ class Cursor:
     def load(self, row: Pointer, dtype: DType) -> Element:
         return self.kernel.load(row + self.channel * dtype.itemsize, dtype, self.lanes, self.mask)
 
-    def load_block(self, tensor: Operand) -> list[Element]:
-        """The block's own pixels of a tensor, and filler past the end of the row."""
-        starts = (tensor.moved([*self._row, self._column + pixel]).start for pixel in range(_BLOCK))
-        return [
-            self.load(self.kernel.where(pixel < self._count, start, self.walk.filler), tensor.dtype)
-            for pixel, start in enumerate(starts)
-        ]
+    def load_block(self, tensor: Operand) -> list[tuple[Element, Element]]:
+        """The block's own pixels of a tensor, each with a mask that is false past the end of the row."""
+        kernel, block = self.kernel, []
+        for pixel in range(_BLOCK):
+            start, exists = tensor.moved([*self._row, self._column + pixel]).start, pixel < self._count
+            value = self.load(kernel.where(exists, start, self.walk.filler), tensor.dtype)
+            block.append((value, kernel.splat(exists, self.lanes)))
+        return block
 
     def totals(self, initial: float, dtype: DType | None = None) -> list[Variable]:
         vector = self.kernel.constant(initial, dtype or self.dtype, self.lanes)
@@ -184,8 +185,8 @@ def depthwise_filter_kernel(kernel: Kernel, walk: Walk, g: Operand, parts: Point
         for number, reads in at.taps():
             row = sums + number * (walk.channels * itemsize)
             total = at.load(row, at.dtype)
-            for gradient, (_, (x,)) in zip(gradients, reads):
-                total = kernel.intrinsic("fmuladd", x, gradient, total)
+            for (gradient, exists), (_, (x,)) in zip(gradients, reads):
+                total = kernel.intrinsic("fmuladd", kernel.where(exists, x, 0), gradient, total)
             kernel.store(row + at.channel * itemsize, total, at.mask)
 
 

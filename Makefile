@@ -2,13 +2,25 @@ PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .venv/peers/bin/python
 
-.PHONY: demo test bench leaks check-install fuzz check-cpus lint stubs
+.PHONY: demo test test-gpu bench bench-gpu leaks check-install fuzz check-cpus lint stubs
 
 demo: .venv/installed
 	$(BIN)/python examples/digits.py
 
 test: .venv/installed
 	$(BIN)/python -m pytest -q -n auto
+ifeq ($(shell uname),Linux)
+	PADDLEWHEEL_TEST_GPU=emulated $(BIN)/python -m pytest -q -n auto tests/gpu
+endif
+
+GPU ?= real
+FROM_SOURCE := PYTHONPATH=src PADDLEWHEEL_CACHE=.venv/cache
+
+test-gpu:
+	$(FROM_SOURCE) PADDLEWHEEL_TEST_GPU=$(GPU) $(PYTHON) -m pytest -q -n auto --maxprocesses 12 -m '' tests/gpu
+
+bench-gpu:
+	$(FROM_SOURCE) $(PYTHON) benchmarks/gpu.py $(ARGS)
 
 PADDLEWHEEL_FUZZ_SECONDS ?= 1800
 

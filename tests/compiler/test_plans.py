@@ -8,7 +8,6 @@ import pytest
 import paddle
 import paddle.nn.functional as F
 from paddle import nn
-from paddlewheel.compiler import schedule
 from paddlewheel.compiler.executable import Executable
 from paddlewheel.compiler.pipeline import prepare_for_kernels, simplify
 from paddlewheel.compiler.settings import settings
@@ -16,7 +15,7 @@ from paddlewheel.core.dims import UNKNOWN
 from paddlewheel.core.ir import TensorType
 from paddlewheel.core.recorder import Recorder
 from paddlewheel.core.views import write
-from paddlewheel.cpu import jit
+from paddlewheel.cpu import jit, schedule
 from paddlewheel.testing.executions import record
 
 from ops.sample import noise
@@ -32,7 +31,7 @@ def native():
 def launches(monkeypatch):
     """The launches that run from now on."""
     ran = []
-    build, call = schedule.Schedule.__init__, schedule.Schedule.__call__
+    build, call = schedule.NativeSchedule.__init__, schedule.NativeSchedule.__call__
 
     def remember(self, steps, *args):
         self.launches = [step for step in steps if isinstance(step, schedule.Launch)]
@@ -42,8 +41,8 @@ def launches(monkeypatch):
         ran.extend(self.launches)
         return call(self, given)
 
-    monkeypatch.setattr(schedule.Schedule, "__init__", remember)
-    monkeypatch.setattr(schedule.Schedule, "__call__", report)
+    monkeypatch.setattr(schedule.NativeSchedule, "__init__", remember)
+    monkeypatch.setattr(schedule.NativeSchedule, "__call__", report)
     return ran
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import paddle
-from paddlewheel.compiler.profile import profiling
+from paddlewheel.backend.profile import profiling
 from paddlewheel.compiler.settings import settings
 
 

@@ -76,13 +76,17 @@ def check_other_sizes(program, arrays, expected):
         assert_agree(program, part, each, f"{feeds[number][0].shape} with unknown axes {axes}")
 
 
-def check(program):
-    arrays = [x.array for x in program.inputs]
+def expected_of(program, arrays):
     try:
-        expected = eager(program, arrays)
+        return eager(program, arrays)
     except NotImplementedError:  # an op has no gradient
         program.has_gradients = False
-        expected = eager(program, arrays)
+        return eager(program, arrays)
+
+
+def check(program):
+    arrays = [x.array for x in program.inputs]
+    expected = expected_of(program, arrays)
     assert_agree(program, interpreted(program, arrays), expected, "interpreted")
     if program.needs_sizes or program.chance(0.6):
         assert_agree(program, guarded(program, arrays, compiled), expected, "compiled")

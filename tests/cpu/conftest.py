@@ -1,7 +1,7 @@
 import pytest
 
-from paddlewheel.compiler import plan
 from paddlewheel.compiler.settings import settings
+from paddlewheel.cpu import backend
 from paddlewheel.cpu.target import Target, host
 
 
@@ -20,6 +20,6 @@ def instruction_set(request, monkeypatch):
     except ValueError as error:
         pytest.skip(str(error))
     if request.param == "avx512" and not target.has_cheap_masks:
-        monkeypatch.setattr(plan, "host", lambda _: Widened(target.triple, target.cpu, target.features))
+        monkeypatch.setattr(backend, "host", lambda _: Widened(target.triple, target.cpu, target.features))
     with settings.using(instruction_set=limit):
         yield

@@ -11,7 +11,6 @@ from unittest import mock
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
-from paddlewheel.compiler import schedule
 from paddlewheel.cpu.runtime import Pool
 from paddlewheel.testing.executions import compiled
 
@@ -57,8 +56,8 @@ def guard_pages(side):
 
     with (
         mock.patch.object(Pool, "run", run),
-        mock.patch.object(schedule, "plan_arena", lambda steps, elsewhere: ({}, 0)),
-        mock.patch.object(schedule, "allocate", lambda size: np.full(size, 0xFF, np.uint8)),
+        mock.patch("paddlewheel.backend.schedule.plan_arena", lambda steps, elsewhere: ({}, 0)),
+        mock.patch("paddlewheel.cpu.schedule.allocate", lambda size: np.full(size, 0xFF, np.uint8)),
     ):
         yield
 

@@ -17,7 +17,7 @@ from cpu.guard_pages import SIDES
 STRAY_READ = """
 import numpy as np
 from cpu.guard_pages import guard_pages
-from paddlewheel.cpu.launch import Launch
+from paddlewheel.backend.launch import Launch
 from paddlewheel.testing.executions import compiled
 
 words = Launch.words

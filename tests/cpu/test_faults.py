@@ -10,7 +10,7 @@ import pytest
 
 import paddle
 from paddle import inference, nn
-from paddlewheel.cpu import jit
+from paddlewheel.backend import cache as kernel_cache
 
 from cpu.processes import JOB, answer, run
 
@@ -91,26 +91,26 @@ def test_a_full_or_read_only_cache_costs_only_time(tmp_path):
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("PADDLEWHEEL_CACHE", str(tmp_path))
-    return jit.cache_folder()
+    return kernel_cache.cache_folder()
 
 
 def test_another_users_kernel_is_not_loaded(cache, monkeypatch):
-    jit._write_cached("kernel", b"code")
-    assert jit._read_cached("kernel") == b"code"
+    kernel_cache._write("kernel", b"code")
+    assert kernel_cache._read("kernel") == b"code"
     monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
-    assert jit._read_cached("kernel") is None
+    assert kernel_cache._read("kernel") is None
 
 
 def test_the_least_recently_used_kernels_are_pruned(cache, monkeypatch):
     symbols = [f"kernel_{number:032x}" for number in range(5)]
     for age, symbol in enumerate(symbols[:4]):
-        jit._write_cached(symbol, bytes(1000))
+        kernel_cache._write(symbol, bytes(1000))
         os.utime(cache / symbol, (age, age))
     (cache / "notes.txt").write_bytes(bytes(5000))
-    jit._read_cached(symbols[0])
-    monkeypatch.setattr(jit, "MOST_CACHED_BYTES", 2500)
-    monkeypatch.setattr(jit, "_WRITES_PER_PRUNING", 1)
-    jit._write_cached(symbols[4], bytes(1000))
+    kernel_cache._read(symbols[0])
+    monkeypatch.setattr(kernel_cache, "MOST_CACHED_BYTES", 2500)
+    monkeypatch.setattr(kernel_cache, "_WRITES_PER_PRUNING", 1)
+    kernel_cache._write(symbols[4], bytes(1000))
     assert sorted(os.listdir(cache)) == [symbols[0], symbols[3], symbols[4], "notes.txt"]
 
 

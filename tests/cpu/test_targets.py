@@ -9,12 +9,10 @@ import pytest
 
 import paddle
 import paddle.nn.functional as F
-from paddlewheel.compiler import plan
 from paddlewheel.compiler.executable import Executable
 from paddlewheel.compiler.settings import settings
 from paddlewheel.core.tensor import wrap
-from paddlewheel.cpu import jit, kernels, runtime
-from paddlewheel.cpu.launch import Launch
+from paddlewheel.cpu import backend, jit, kernel, kernels, runtime, schedule
 from paddlewheel.cpu.target import Target
 from paddlewheel.testing.executions import record
 
@@ -73,15 +71,15 @@ def test_every_kernel_compiles(target, magic, monkeypatch):
         return 0
 
     def load(launch, target):
-        builder = launch.write(target)
+        builder = kernel.write(launch, target)
         return compile_only(launch.kernel.__name__, builder, builder.status.value)
 
     shapes = (2, 64, 24, 24), (64, 1, 3, 3), (64, 64, 3, 3), (60, 60)
     arrays = [*(np.ones(shape, "float32") for shape in shapes), np.ones(9, "int64")]
     block = record(everything, arrays)
     monkeypatch.setattr(jit, "load", compile_only)
-    monkeypatch.setattr(Launch, "load", load)
-    for module in (plan, runtime):
+    monkeypatch.setattr(schedule, "load", load)
+    for module in (backend, runtime):
         monkeypatch.setattr(module, "host", lambda *_: target)
     with settings.using(native_threshold=0):
         Executable(block)._specialise(list(map(wrap, arrays)))

@@ -180,7 +180,7 @@ def test_a_failed_run_leaves_no_old_results(predictor):
         (lambda p: predict(p, image().astype("float64")), ValueError, "is float32, but got float64"),
         (lambda p: predict(p, [1.0]), TypeError, "needs a NumPy array"),
         (lambda p: inference.create_predictor(inference.Config()), ValueError, "names no model"),
-        (lambda p: inference.Config().enable_use_gpu(100, 0), NotImplementedError, "GPU"),
+        (lambda p: inference.Config().enable_use_gpu(100, 99), ValueError, "99"),
         (lambda p: inference.Config().set_model_buffer(b"ab", 3, b"", 0), ValueError, "buffers hold 2"),
     ],
 )

@@ -182,7 +182,7 @@ def test_conversion_keeps_identity_hooks_and_integers():
     assert net.float16([nn.Linear]).body[0].weight.dtype == paddle.float64 and scale.dtype == paddle.float16
     assert net.type("float32").count.dtype == paddle.float32
     with pytest.raises(ValueError, match="not available"):
-        net.to("gpu")
+        net.to("gpu:99")
 
 
 def test_gradients_are_cleared_and_frozen():

@@ -91,5 +91,5 @@ def test_an_alias_changes_the_setting():
     assert_gives([0, 0, 2], lambda x: layer(input=x), ramp(3))
     model = nn.ModuleList(modules=[layer])
     assert isinstance(model, nn.modules.Module) and model._modules["0"] is layer
-    with pytest.raises(ValueError, match="gpu:0"):
-        model.cuda()
+    with pytest.raises(ValueError, match="gpu:99"):
+        model.cuda(99)

@@ -39,7 +39,7 @@ def test_values_know_their_operations(main):
 def test_options_that_would_not_be_honoured_are_refused():
     with pytest.raises(NotImplementedError, match="PRINT_IR"):
         paddle.static.BuildStrategy().debug_graphviz_path = "graph"
-    with pytest.raises(ValueError, match="only device"), paddle.static.device_guard("gpu"):
+    with pytest.raises(ValueError, match="not available"), paddle.static.device_guard("gpu:99"):
         pass
 
 

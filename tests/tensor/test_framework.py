@@ -36,7 +36,7 @@ def test_the_cpu_is_the_only_device():
     assert x.device == paddle.device("cpu", 0) == "cpu" and x.to(x.device) is x
     for call in (paddle.device, paddle.set_default_device, paddle.device.device_guard, paddle.device.Stream):
         with pytest.raises(ValueError, match="not available"):
-            call("gpu:0")
+            call("gpu:99")
 
 
 def test_streams_nest_and_events_keep_their_order():

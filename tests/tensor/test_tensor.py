@@ -130,8 +130,8 @@ def test_to():
     assert x.to("cpu") is x and x.to("cpu", "int32").dtype is paddle.int32
     assert x.to(paddle.arange(1), blocking=True).dtype is paddle.int64
     for elsewhere in (x.to, paddle.set_device):
-        with pytest.raises(ValueError, match="'gpu:0' is not available"):
-            elsewhere("gpu:0")
+        with pytest.raises(ValueError, match="'gpu:99' is not available"):
+            elsewhere("gpu:99")
 
 
 class Labelled(paddle.Tensor):
@@ -173,5 +173,5 @@ def test_print_options():
 
 def test_places_of_other_devices_can_be_tested_for_but_not_made():
     assert not isinstance(paddle.ones([1]).place, paddle.CUDAPlace | paddle.XPUPlace)
-    with pytest.raises(ValueError, match="no CUDAPlace"):
-        paddle.CUDAPlace(0)
+    with pytest.raises(ValueError, match="no XPUPlace"):
+        paddle.XPUPlace(0)

@@ -10,7 +10,7 @@ from paddlewheel.core.context import context
 from paddlewheel.core.dims import shapes_differ
 from paddlewheel.core.errors import InvalidArgument, InvalidType, NeedsData, Unimplemented
 from paddlewheel.core.ir import TensorType
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.tensor import Tensor, beside
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.rules import as_type
 from paddlewheel.ops.views import detach
@@ -114,7 +114,7 @@ def _seeds(roots: list[Tensor], given: Seeds, caller: str) -> list[Tensor]:
     if len(weights) != len(roots):
         raise InvalidArgument(f"got {len(weights)} gradients for {len(roots)} tensors", caller)
     seeds = [
-        full(root.dims, 1, root.dtype) if weight is None else as_gradient(weight, root.tensor_type, caller)
+        _ones_for(root) if weight is None else as_gradient(weight, root.tensor_type, caller)
         for root, weight in zip(roots, weights)
     ]
     return seeds if given is None else current(seeds, caller)
@@ -123,3 +123,8 @@ def _seeds(roots: list[Tensor], given: Seeds, caller: str) -> list[Tensor]:
 def _refuse_dump(path: str | None, caller: str) -> None:
     if path is not None:
         raise Unimplemented("`dump_backward_graph_path` is not supported", caller)
+
+
+def _ones_for(root: Tensor) -> Tensor:
+    with beside(root):
+        return full(root.dims, 1, root.dtype)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from paddle.base.flags import get_flags, set_flags
 from paddle.base.mode import in_dynamic_mode
 from paddle.base.program import Program, default_main_program, default_startup_program, program_guard
-from paddle.device import CPUPlace, Place
+from paddle.device import Place, as_place
 from paddlewheel.core.dtypes import as_dtype as convert_np_dtype_to_dtype_
 from paddlewheel.core.tensor import SymbolicTensor as Variable
 
@@ -44,4 +44,4 @@ def in_dynamic_or_pir_mode() -> bool:
 
 
 def _current_expected_place() -> Place:
-    return CPUPlace()
+    return as_place(None)

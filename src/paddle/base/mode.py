@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from paddle.base.program import default_main_program
-from paddle.device import PlaceLike, as_place
+from paddle.device import PlaceLike, set_device
 from paddlewheel.core.context import context
 
 
@@ -13,8 +13,9 @@ def enable_static() -> None:
 
 
 def disable_static(place: PlaceLike = None) -> None:
-    """Run ops at once from now on."""
-    as_place(place)
+    """Run ops at once from now on; with `place`, on that device."""
+    if place is not None:
+        set_device(place)
     context.recorder = None
 
 

@@ -22,7 +22,15 @@ from paddlewheel.core.dims import Dims
 from paddlewheel.core.dtypes import DType, as_dtype, default_float
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.ir import Array, TensorType
-from paddlewheel.core.tensor import SymbolicTensor, Tensor, is_symbolic, read, share, storage_of, wrap
+from paddlewheel.core.tensor import (
+    SymbolicTensor,
+    Tensor,
+    is_symbolic,
+    require_data,
+    share,
+    storage_of,
+    wrap,
+)
 from paddlewheel.core.views import write
 from paddlewheel.ops.rules import require_shape
 
@@ -49,7 +57,7 @@ class EagerParamBase(Tensor):
             data = wrap(np.empty(0, default_float().numpy))
         if not isinstance(data, Tensor):
             raise InvalidType(f"`data` must be a Tensor, but got {type(data).__name__}", "Parameter")
-        read(data)
+        require_data(data)
         self._data, self._storage = share(data), storage_of(data)
         self.name = unique_name.generate("_eager_param_base")
         self.trainable, self.optimize_attr = requires_grad, {"learning_rate": 1.0}
@@ -69,7 +77,7 @@ class EagerParamBase(Tensor):
 
     def initialize(self) -> None:
         """Fill a parameter that was created under `LazyGuard`, unless that has happened already."""
-        read(self)
+        require_data(self)
 
     def __repr__(self) -> str:
         return f"Parameter containing:\n{super().__repr__()}"

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from paddlewheel.core.devices import on_device
 from paddlewheel.core.dtypes import from_numpy
 from paddlewheel.core.errors import InvalidType, PreconditionNotMet
 from paddlewheel.core.ir import Array
@@ -26,7 +27,10 @@ class ScopeVariable:
     def set(self, array: Any, place: object = None) -> None:
         """Replace the data with a copy of `array`."""
         array = np.asarray(array)
-        self.tensor = wrap(np.array(array, from_numpy(array.dtype).numpy))
+        self.hold(np.array(array, from_numpy(array.dtype).numpy))
+
+    def hold(self, array: Array) -> None:
+        self.tensor = wrap(array)
         self.tensor.persistable = True
 
     def shape(self) -> list[int]:
@@ -52,14 +56,19 @@ class Scope:
         """The variable of that name, or None."""
         return self._variables.get(name)
 
-    def data_of(self, variable: Tensor, is_read: bool = True) -> Tensor:
-        """The data of a tensor that a program uses: its own, or what is kept here under its name."""
+    def data_of(self, variable: Tensor, is_read: bool = True, device: str | None = None) -> Tensor:
+        """The data of a tensor that a program uses: its own, or what is kept here under its name.
+
+        What is kept here moves to `device` for good.
+        """
         if not is_symbolic(variable):
             return variable
         entry = self.var(variable.name)
         held = entry.tensor
         if held is not None and held.tensor_type == variable.tensor_type:
-            return held
+            if device is not None and held._data.device != device:
+                entry.hold(on_device(held._data, device))
+            return cast(Tensor, entry.tensor)
         if is_read:
             found = "no data" if held is None else f"{held.dtype.label}{list(held.dims)}"
             raise PreconditionNotMet(
@@ -67,7 +76,7 @@ class Scope:
                 f"but the scope holds {found} for it; run the startup program first"
             )
         entry.set(np.zeros(variable._data.shape, variable._data.dtype))
-        return self.data_of(variable)
+        return self.data_of(variable, device=device)
 
 
 _scopes = [Scope()]

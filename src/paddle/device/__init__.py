@@ -1,12 +1,13 @@
-"""Where tensors live: on the CPU. Calling this module gives a `Device`."""
+"""Where tensors live. Calling this module gives a `Device`."""
 
 from __future__ import annotations
 
-from contextlib import nullcontext
+from contextlib import ExitStack
 
 from paddle._lazy import lazy_attributes, make_callable
 from paddle.device.accelerators import *
 from paddle.device.constructors import *
+from paddle.device.memory import *
 from paddle.device.places import (
     CPUPlace,
     CUDAPinnedPlace,
@@ -16,6 +17,10 @@ from paddle.device.places import (
     PlaceLike,
     XPUPlace,
     as_place,
+    chosen,
+    creating_at,
+    moved,
+    name_of,
     names_device,
 )
 from paddle.device.streams import (
@@ -28,19 +33,20 @@ from paddle.device.streams import (
     stream_guard,
     synchronize,
 )
+from paddlewheel.core.devices import placement
 from paddlewheel.core.generator import GeneratorState, default_generator
 from paddlewheel.core.tensor import Tensor
-from paddlewheel.cpu.memory import release_idle
 
 
 def set_device(device: PlaceLike) -> Place:
-    """Choose the device for new tensors, which must be "cpu"."""
+    """Choose the device for new tensors, in all threads: "cpu", "gpu" or "gpu:1"."""
+    placement.default = chosen(device)
     return as_place(device)
 
 
 def get_device(input: Tensor | None = None) -> str | int:
     """The name of the device for new tensors, or the number of the GPU that holds `input`: -1 for none."""
-    return "cpu" if input is None else -1
+    return name_of(as_place(None)) if input is None else input.get_device()
 
 
 def set_default_device(device: PlaceLike) -> None:
@@ -53,20 +59,20 @@ def get_default_device() -> Device:
     return Device()
 
 
-class device_guard(nullcontext[None]):
-    """Choose the device for the length of a `with` block."""
+class device_guard:
+    """Choose this thread's device for the length of a `with` block."""
 
     def __init__(self, device: PlaceLike = None) -> None:
-        super().__init__()
-        set_device(device)
+        self._place, self._entered = as_place(device), ExitStack()
+
+    def __enter__(self) -> None:
+        self._entered.enter_context(creating_at(self._place))
+
+    def __exit__(self, *error: object) -> None:
+        self._entered.close()
 
 
 device = device_guard
-
-
-def empty_cache() -> None:
-    """Give the memory that is kept for later tensors back to the system."""
-    release_idle()
 
 
 def manual_seed(seed: int) -> None:

@@ -1,11 +1,49 @@
-"""Which accelerators there are, for programs that ask before they choose one: none."""
+"""Which accelerators there are, for programs that ask before they choose one."""
 
 from __future__ import annotations
+
+from typing import NamedTuple
+
+from paddle.device.places import CUDAPlace, PlaceLike, as_place
+from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.cuda import startup
+
+
+class DeviceProperties(NamedTuple):
+    name: str
+    major: int
+    minor: int
+    total_memory: int
+    multi_processor_count: int
+
+
+def gpu_number(device: PlaceLike | int) -> int:
+    place = CUDAPlace(device) if isinstance(device, int) else as_place("gpu" if device is None else device)
+    if not isinstance(place, CUDAPlace):
+        raise InvalidArgument(f"needs a GPU, but got {device!r}")
+    return place.get_device_id()
+
+
+def get_device_properties(device: PlaceLike | int = None) -> DeviceProperties:
+    """A GPU's name, compute capability, bytes of memory and number of multiprocessors."""
+    found = startup.properties(gpu_number(device))
+    numbers = (found[key] for key in ("major", "minor", "totalGlobalMem", "multiProcessorCount"))
+    return DeviceProperties(found["name"].decode(), *numbers)
+
+
+def get_device_name(device: PlaceLike | int = None) -> str:
+    """A GPU's name."""
+    return get_device_properties(device).name
+
+
+def get_device_capability(device: PlaceLike | int = None) -> tuple[int, int]:
+    """A GPU's compute capability."""
+    return get_device_properties(device)[1:3]
 
 
 def device_count() -> int:
     """The number of accelerators."""
-    return 0
+    return startup.count()
 
 
 def is_available() -> bool:
@@ -15,12 +53,12 @@ def is_available() -> bool:
 
 def get_all_device_type() -> list[str]:
     """The kinds of accelerator."""
-    return []
+    return ["gpu"] if is_available() else []
 
 
 def get_available_device() -> list[str]:
     """The names of the accelerators."""
-    return []
+    return [f"gpu:{number}" for number in range(device_count())]
 
 
 def get_available_custom_device() -> list[str]:
@@ -34,8 +72,8 @@ def get_cudnn_version() -> int | None:
 
 
 def is_bf16_supported(including_emulation: bool = True) -> bool:
-    """Whether bfloat16 can be used. It is emulated: ops compute in float32 and round once."""
-    return including_emulation
+    """Whether bfloat16 can be used. Where no GPU multiplies it, it counts as emulated."""
+    return including_emulation or (is_available() and get_device_capability() >= (8, 0))
 
 
 def get_all_custom_device_type() -> list[str]:
@@ -54,8 +92,8 @@ def is_compiled_with_cinn() -> bool:
 
 
 def is_compiled_with_cuda() -> bool:
-    """Whether NVIDIA GPUs are supported."""
-    return False
+    """Whether an NVIDIA GPU can be used: there is one, with its driver, and CuPy is installed."""
+    return is_available()
 
 
 def is_compiled_with_distribute() -> bool:

@@ -1,5 +1,39 @@
-"""What portable programs call whether or not there is a GPU."""
+"""The older names of `paddle.device`'s functions for GPUs."""
 
-from paddle.device import device_count, empty_cache
+from paddle.device import (
+    Event,
+    Stream,
+    current_stream,
+    device_count,
+    empty_cache,
+    get_device_capability,
+    get_device_name,
+    get_device_properties,
+    max_memory_allocated,
+    max_memory_reserved,
+    memory_allocated,
+    memory_reserved,
+    reset_max_memory_allocated,
+    reset_max_memory_reserved,
+    stream_guard,
+    synchronize,
+)
 
-__all__ = ["device_count", "empty_cache"]
+__all__ = [
+    "Event",
+    "Stream",
+    "current_stream",
+    "device_count",
+    "empty_cache",
+    "get_device_capability",
+    "get_device_name",
+    "get_device_properties",
+    "max_memory_allocated",
+    "max_memory_reserved",
+    "memory_allocated",
+    "memory_reserved",
+    "reset_max_memory_allocated",
+    "reset_max_memory_reserved",
+    "stream_guard",
+    "synchronize",
+]

@@ -1,47 +1,73 @@
-"""The ways to name a device. The CPU is the only one."""
+"""The ways to name a device: the CPU, or an NVIDIA GPU."""
 
 from __future__ import annotations
 
 import re
-from typing import TypeAlias
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, TypeAlias
 
-from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.autodiff import to_device
+from paddlewheel.core.context import context
+from paddlewheel.core.devices import CPU, GPU, current_device, placement
+from paddlewheel.core.errors import InvalidArgument, PreconditionNotMet
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.cuda import startup
 
 
 class Place:
-    """A device. The CPU is the only one, so all places are equal."""
+    """A device."""
+
+    _gpu: int | None = None
 
     def is_cpu_place(self) -> bool:
-        return True
+        return self._gpu is None
 
     def is_gpu_place(self) -> bool:
+        return self._gpu is not None
+
+    def is_xpu_place(self) -> bool:
         return False
 
-    is_cuda_pinned_place = is_custom_place = is_ipu_place = is_xpu_pinned_place = is_xpu_place = is_gpu_place
+    is_cuda_pinned_place = is_custom_place = is_ipu_place = is_xpu_pinned_place = is_xpu_place
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Place)
+        return isinstance(other, Place) and other._gpu == self._gpu
 
     def __hash__(self) -> int:
-        return hash(Place)
+        return hash(self._gpu)
 
     def __repr__(self) -> str:
-        return "Place(cpu)"
+        return f"Place({name_of(self)})"
 
 
 class CPUPlace(Place):
     """The CPU."""
 
 
+class CUDAPlace(Place):
+    """An NVIDIA GPU."""
+
+    _gpu: int
+
+    def __init__(self, device_id: int, /) -> None:
+        try:
+            startup.check_number(device_id)
+        except PreconditionNotMet as error:
+            raise InvalidArgument(f"device 'gpu:{device_id}' is not available: {error.args[0]}") from None
+        self._gpu = device_id
+
+    def get_device_id(self) -> int:
+        """The GPU's number."""
+        return self._gpu
+
+    gpu_device_id = get_device_id
+
+
 class _AbsentPlace(Place):
-    """Programs test for these with `isinstance`. Making one is an error, as in Paddle's CPU build."""
+    """Programs test for these with `isinstance`. Making one is an error."""
 
     def __init__(self, *_: object) -> None:
-        raise InvalidArgument(f"there is no {type(self).__name__}: paddlewheel runs on 'cpu'")
-
-
-class CUDAPlace(_AbsentPlace):
-    """An NVIDIA GPU."""
+        raise InvalidArgument(f"there is no {type(self).__name__}: paddlewheel runs on 'cpu' and 'gpu'")
 
 
 class CUDAPinnedPlace(_AbsentPlace):
@@ -58,12 +84,14 @@ PlaceLike: TypeAlias = Place | str | None
 class Device(str):
     """A device's name, with the `type` and `index` that PyTorch's devices have."""
 
-    type = "cpu"
-    index = None  # type: ignore[assignment]
+    type: str
+    index: Any
 
     def __new__(cls, type: PlaceLike = None, index: int | None = None) -> Device:
-        as_place(type if index is None else f"{type}:{index}")
-        return super().__new__(cls, "cpu")
+        number = as_place(type if index is None else f"{type}:{index}")._gpu
+        device = super().__new__(cls, "cpu" if number is None else f"cuda:{number}")
+        device.type, device.index = device.partition(":")[0], number
+        return device
 
 
 def names_device(target: object) -> bool:
@@ -73,8 +101,37 @@ def names_device(target: object) -> bool:
     )
 
 
+def name_of(place: Place) -> str:
+    return "cpu" if place._gpu is None else f"gpu:{place._gpu}"
+
+
 def as_place(place: PlaceLike) -> Place:
-    """Any way that users name the CPU. Another device is an error."""
-    if place is None or isinstance(place, Place) or str(place).lower() in ("cpu", "cpu:0"):
+    """Any way that users name a device; None for the current one."""
+    if isinstance(place, Place):
+        return place
+    name = str(current_device() if place is None else place).lower()
+    if name in ("cpu", "cpu:0"):
         return CPUPlace()
-    raise InvalidArgument(f"device {place!r} is not available: paddlewheel runs on 'cpu'")
+    if found := re.fullmatch(r"(?:gpu|cuda)(?::(\d+))?", name):
+        return CUDAPlace(int(found[1] or placement.gpu or 0))
+    raise InvalidArgument(f"device {place!r} is not available: paddlewheel runs on 'cpu' and 'gpu'")
+
+
+def chosen(place: PlaceLike) -> str:
+    """The engine's name for the device, which is now ready for tensors."""
+    if place is None:
+        return current_device()
+    if (number := as_place(place)._gpu) is None:
+        return CPU
+    startup.activate(number)
+    return GPU
+
+
+def moved(tensor: Tensor, place: PlaceLike) -> Tensor:
+    """The tensor at `place`; where it is, for None."""
+    return tensor if place is None else to_device(tensor, chosen(place))
+
+
+def creating_at(place: PlaceLike) -> AbstractContextManager[None]:
+    """For a `with` block in which this thread's new tensors go to `place`."""
+    return nullcontext() if place is None else context.using(device=chosen(place))

@@ -1,4 +1,4 @@
-"""Streams and events. On the CPU an op has finished when its call returns, so nothing ever waits."""
+"""Streams and events. All work is in one queue, so streams need not wait for each other."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any
 
 from paddle.device.places import PlaceLike, as_place
 from paddlewheel.core.errors import InvalidType, PreconditionNotMet
+from paddlewheel.cuda import startup
 
 
 class Event:
@@ -19,7 +20,8 @@ class Event:
         self._time: float | None = None
 
     def record(self, stream: Stream | None = None) -> None:
-        """Mark the present moment."""
+        """Mark the present moment, once the work so far is done."""
+        startup.synchronise()
         self._time = time.perf_counter()
 
     def query(self) -> bool:
@@ -37,11 +39,11 @@ class Event:
 
 
 class Stream:
-    """A queue of work, which is always empty. `priority` is a hint, and has no effect."""
+    """A name for the one queue of work. `priority` is a hint, and has no effect."""
 
     def __init__(self, device: PlaceLike = None, priority: int = 2, stream_base: None = None) -> None:
         if stream_base is not None:
-            raise InvalidType("the CPU has no native stream that `stream_base` could be", "Stream")
+            raise InvalidType("there is only the default stream, so `stream_base` must be None", "Stream")
         self.device = as_place(device)
 
     def record_event(self, event: Event | None = None) -> Event:
@@ -51,11 +53,13 @@ class Stream:
         return event
 
     def query(self) -> bool:
-        """Whether the stream's work is done."""
+        """Whether the stream's work is done. It waits for that."""
+        self.synchronize()
         return True
 
     def synchronize(self) -> None:
         """Wait for the stream's work."""
+        startup.synchronise()
 
     def wait_event(self, event: Event) -> None:
         """Have later work wait for `event`."""
@@ -103,6 +107,7 @@ def is_current_stream_capturing() -> bool:
     return False
 
 
-def synchronize(device: PlaceLike = None) -> None:
+def synchronize(device: PlaceLike | int = None) -> None:
     """Wait for all work on the device."""
-    as_place(device)
+    as_place(f"gpu:{device}" if isinstance(device, int) else device)
+    startup.synchronise()

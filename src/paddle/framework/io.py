@@ -13,7 +13,7 @@ from paddle.base.program import Program
 from paddle.base.scope import ScopeVariable
 from paddle.base.variables import stored_array
 from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
-from paddlewheel.core.tensor import Tensor, wrap
+from paddlewheel.core.tensor import Tensor, placed, wrap
 from paddlewheel.formats import checkpoint, records, safetensors
 from paddlewheel.formats.files import Source, decoding, replacing
 from paddlewheel.formats.pickles import read_pickle, write_pickle
@@ -71,7 +71,7 @@ def load(path: Target, **configs: Any) -> Any:
             array = records.read_record(source)
             if source.remaining and stream is not path:
                 raise ValueError("it holds more than one tensor, as the weights of an exported model do")
-            return checkpoint.storable(array) if return_numpy else wrap(array)
+            return checkpoint.storable(array) if return_numpy else placed(array)
 
 
 def checked_protocol(protocol: object) -> int:

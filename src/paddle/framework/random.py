@@ -51,12 +51,13 @@ def set_rng_state(state_list: Sequence[GeneratorState], device: PlaceLike = None
 
 def get_cuda_rng_state() -> list[GeneratorState]:
     """The state of each GPU's generator. Trainers save it in checkpoints even if there is none."""
-    return []
+    return [_device.get_rng_state()] * _device.device_count()
 
 
 def set_cuda_rng_state(state_list: Sequence[GeneratorState]) -> None:
     """Resume from what `get_cuda_rng_state` gave."""
-    if len(state_list):
-        raise InvalidArgument(
-            f"got the states of {len(state_list)} GPUs, but there is none", "set_cuda_rng_state"
-        )
+    if len(state_list) != (count := _device.device_count()):
+        reason = f"got the states of {len(state_list)} GPUs, but the machine has {count}"
+        raise InvalidArgument(reason, "set_cuda_rng_state")
+    for state in state_list:  # all devices draw from one stream
+        _device.set_rng_state(state)

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeAlias
 
+from paddle.device import CPUPlace, CUDAPlace, Place
 from paddle.inference.kinds import PrecisionType
 from paddlewheel.core.errors import InvalidArgument, Unimplemented
 from paddlewheel.formats.model import Stored, find_model
@@ -42,7 +43,9 @@ def _ignored(self: object, *args: Any, **kwargs: Any) -> None:
 def _refusal(what: str) -> Callable[..., NoReturn]:
     def refuse(self: Config, *args: Any, **kwargs: Any) -> NoReturn:
         """Not available: raises NotImplementedError."""
-        raise Unimplemented(f"{what} is not available: a predictor runs on the CPU, in its model's dtypes")
+        raise Unimplemented(
+            f"{what} is not available: a predictor runs its own kernels, in its model's dtypes"
+        )
 
     return refuse
 
@@ -63,6 +66,7 @@ class Config:
     def __init__(self, model: Config | PathLike | None = None, params: PathLike | None = None, /) -> None:
         self._folder = self._program = self._params = ""
         self._buffers: tuple[bytes, bytes] | None = None
+        self._place: Place = CPUPlace()
         self._hints: dict[str, Any] = dict(_DEFAULT_HINTS)
         if isinstance(model, Config):
             vars(self).update(vars(model), _hints=dict(model._hints))
@@ -133,8 +137,34 @@ class Config:
         """The count that was asked for."""
         return self._hints["cpu_math_thread"]
 
+    def enable_use_gpu(
+        self,
+        memory_pool_init_size_mb: int,
+        device_id: int = 0,
+        precision_mode: PrecisionType = PrecisionType.Float32,
+    ) -> None:
+        """Run on a GPU. The size of the pool is a hint: memory is taken as it is needed."""
+        if precision_mode != PrecisionType.Float32:
+            raise Unimplemented(
+                "a predictor computes in its model's dtypes, so `precision_mode` must be Float32"
+            )
+        self._place, self._hints["gpu_memory_mb"] = CUDAPlace(device_id), memory_pool_init_size_mb
+
     def disable_gpu(self) -> None:
-        """Run on the CPU, as every predictor does."""
+        """Run on the CPU, which is the default."""
+        self._place = CPUPlace()
+
+    def use_gpu(self) -> bool:
+        """Whether `enable_use_gpu` is in force."""
+        return self._place.is_gpu_place()
+
+    def gpu_device_id(self) -> int:
+        """The number that `enable_use_gpu` was given."""
+        return self._place._gpu or 0
+
+    def memory_pool_init_size_mb(self) -> int:
+        """The size that `enable_use_gpu` was given."""
+        return self._hints.get("gpu_memory_mb", 100)
 
     def glog_info_disabled(self) -> bool:
         """Whether `disable_glog_info` was called. A predictor logs nothing either way."""
@@ -162,7 +192,6 @@ class Config:
     disable_mkldnn_fc_passes = disable_onednn_fc_passes = disable_onnxruntime = _ignored
     set_optim_cache_dir = use_optimized_model = exp_disable_mixed_precision_ops = _ignored
 
-    enable_use_gpu = _refusal("a GPU")
     enable_xpu, enable_ipu = _refusal("an XPU"), _refusal("an IPU")
     enable_custom_device = _refusal("a custom device")
     enable_tensorrt_engine = collect_shape_range_info = _refusal("TensorRT")
@@ -172,7 +201,7 @@ class Config:
     enable_mkldnn_int8 = enable_onednn_int8 = _refusal("conversion to int8")
     enable_profile = _refusal("profiling")
 
-    use_gpu = use_xpu = tensorrt_engine_enabled = openvino_engine_enabled = onnxruntime_enabled = _never
+    use_xpu = tensorrt_engine_enabled = openvino_engine_enabled = onnxruntime_enabled = _never
     mkldnn_int8_enabled = onednn_int8_enabled = _never
 
 

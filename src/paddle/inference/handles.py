@@ -27,7 +27,7 @@ class Tensor:
             raise InvalidArgument(f"sizes cannot be negative, but got {list(shape)}", "reshape")
         held, self._held, self._shape = self._held, None, [int(size) for size in shape]
         if held is not None and held._data.size == np.prod(self._shape):
-            self._held = engine.wrap(held._data.reshape(self._shape))
+            self._held = engine.wrap(np.asarray(held._data).reshape(self._shape))
 
     def copy_from_cpu(self, data: Array) -> None:
         """Take a copy of a NumPy array, which must have the dtype that the model declares."""
@@ -39,7 +39,7 @@ class Tensor:
         """Take a `paddle.Tensor` without copying it. A run reads what the tensor holds by then."""
         if not isinstance(data, engine.Tensor):
             raise InvalidType(f"input {self._name!r} needs a Tensor, but got {type(data).__name__}")
-        engine.read(data)
+        engine.require_data(data)
         self._hold(data)
 
     def copy_to_cpu(self) -> Array:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import copy
 from collections.abc import Mapping, Sequence
 
+from paddle.device import chosen
+from paddle.device.memory import release_idle
 from paddle.inference.config import Config
 from paddle.inference.handles import Tensor as Handle
 from paddle.inference.shared_model import SharedModel
 from paddlewheel.core.errors import InvalidArgument, InvalidType, NotFound, OutOfRange
 from paddlewheel.core.tensor import Tensor, wrap
-from paddlewheel.cpu.memory import release_idle
 
 
 class Predictor:
@@ -19,7 +20,7 @@ class Predictor:
     def __init__(self, config: Config) -> None:
         if not isinstance(config, Config):
             raise InvalidType(f"needs a Config, but got {type(config).__name__}", "create_predictor")
-        self._shared = SharedModel(*config._stored())
+        self._shared = SharedModel(*config._stored(), chosen(config._place))
         self._make_handles()
 
     def _make_handles(self) -> None:

@@ -7,18 +7,22 @@ from dataclasses import replace
 from pathlib import Path
 
 from paddlewheel.compiler.executable import Executable
+from paddlewheel.core.context import context
+from paddlewheel.core.devices import on_device
 from paddlewheel.core.dims import Dims, shapes_differ
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, Block
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.tensor import Tensor, wrap
 from paddlewheel.formats.model import Stored, is_json, load_model, read_program
 
 
 class SharedModel:
     """Any number of threads may run it at once, and no run changes it."""
 
-    def __init__(self, program: Stored, params: Stored | None) -> None:
-        self.model = load_model(program, params)
+    def __init__(self, program: Stored, params: Stored | None, device: str) -> None:
+        self._device = device
+        with context.using(device=device):
+            self.model = load_model(program, params)
         self._executable = self._compiled(self.model.block)
         data = program if isinstance(program, bytes) else Path(program).read_bytes()
         self._legacy_program = None if is_json(data) else data
@@ -32,6 +36,7 @@ class SharedModel:
         executable = known = self._executable
         if any(shapes_differ(x.dims, value.shape) for x, value in zip(inputs, known.block.arguments)):
             executable = self._widened(inputs, [value.shape for value in known.block.arguments])
+        inputs = [wrap(on_device(x._data, self._device)) for x in inputs]
         results = executable([*inputs, *self.model.parameters.values()])
         if executable is not known:
             self._executable = executable

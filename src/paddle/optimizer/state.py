@@ -18,7 +18,7 @@ from paddlewheel.core.dims import Dims
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument, PreconditionNotMet
 from paddlewheel.core.ir import Array, TensorType
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.tensor import Tensor, beside
 from paddlewheel.core.views import write
 from paddlewheel.ops.elementwise import cast
 
@@ -58,7 +58,8 @@ def create_state(parameter: Tensor, accumulators: Iterable[Accumulator], has_mas
     def variable(stem: str, dims: Dims, dtype: DType, initialise: Callable[[Tensor], object]) -> Tensor:
         # Only in a scope must names differ between optimizers. Elsewhere, constant ones resume more often.
         name = unique_name.generate(stem) if is_building_program() else f"{stem}_0"
-        return create_variable(name, TensorType(dims, dtype), initialise)
+        with beside(parameter):
+            return create_variable(name, TensorType(dims, dtype), initialise)
 
     master, owner = None, parameter.name
     if has_master:

@@ -13,15 +13,15 @@ from paddle.optimizer import Optimizer
 from paddle.profiler.timeline import Span, Timeline
 from paddle.profiler.timeline import TracerEventType as Kind
 from paddle.utils.op_flops import multiply_adds
+from paddlewheel.backend import profile
+from paddlewheel.backend.launch import Purpose
 from paddlewheel.capture.trace import Trace
-from paddlewheel.compiler import profile
 from paddlewheel.compiler.executable import Executable
 from paddlewheel.compiler.staging import StagedNode
 from paddlewheel.core.context import context
 from paddlewheel.core.ir import find
 from paddlewheel.core.op import Op
 from paddlewheel.core.tensor import Tensor
-from paddlewheel.cpu.launch import Purpose
 
 R = TypeVar("R")
 

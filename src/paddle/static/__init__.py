@@ -5,7 +5,7 @@ from paddle.base.parameter import create_parameter
 from paddle.base.program import Program, default_main_program, default_startup_program, program_guard
 from paddle.base.scope import Scope, global_scope, scope_guard
 from paddle.static.backward import append_backward, gradients
-from paddle.static.building import cpu_places, create_global_var, device_guard, name_scope
+from paddle.static.building import cpu_places, create_global_var, cuda_places, device_guard, name_scope
 from paddle.static.executor import CompiledProgram, Executor
 from paddle.static.input import InputSpec, data
 from paddlewheel.core.tensor import SymbolicTensor as Variable
@@ -21,6 +21,7 @@ __all__ = [
     "cpu_places",
     "create_global_var",
     "create_parameter",
+    "cuda_places",
     "data",
     "default_main_program",
     "default_startup_program",

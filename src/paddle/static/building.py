@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import paddle
 from paddle._arguments import DTypeLike, ShapeLike, as_dims
 from paddle.base.variables import create_variable
+from paddle.device import as_place
 from paddle.utils import unique_name
 from paddlewheel.core.dtypes import Number, as_dtype
-from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.errors import InvalidType
 from paddlewheel.core.ir import TensorType
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.core.views import write
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.rules import require_shape
 
-__all__ = ["cpu_places", "create_global_var", "device_guard", "name_scope"]
+__all__ = ["cpu_places", "create_global_var", "cuda_places", "device_guard", "name_scope"]
 
 
 def create_global_var(
@@ -46,11 +47,16 @@ def cpu_places(device_count: int | None = None) -> list[Any]:
     return [paddle.CPUPlace() for _ in range(count)]
 
 
+def cuda_places(device_ids: Sequence[int] | None = None) -> list[Any]:
+    """Places for the GPUs of these numbers; by default for all."""
+    numbers = range(paddle.device.device_count()) if device_ids is None else device_ids
+    return [paddle.CUDAPlace(number) for number in numbers]
+
+
 @contextmanager
 def device_guard(device: str | None = None) -> Iterator[None]:
-    """Names the device for the ops in a `with` block. The CPU is the only one."""
-    if device not in (None, "", "cpu"):
-        raise InvalidArgument(f"`device` is {device!r}, but the only device is 'cpu'", "device_guard")
+    """Names a device for the ops in a `with` block. A hint: a program runs at its executor's place."""
+    as_place(device or None)
     yield
 
 

@@ -11,9 +11,11 @@ import numpy as np
 
 from paddle.base.program import Program, default_main_program
 from paddle.base.scope import Scope, global_scope
+from paddle.device import PlaceLike, as_place, chosen
 from paddlewheel.capture.arrays import TensorArray
 from paddlewheel.compiler.executable import Executable
 from paddlewheel.core.context import context
+from paddlewheel.core.devices import on_device
 from paddlewheel.core.dims import shapes_differ
 from paddlewheel.core.dtypes import DType, from_numpy
 from paddlewheel.core.errors import InvalidArgument, InvalidType
@@ -55,10 +57,10 @@ class _Runs:
 
 
 class Executor:
-    """Compiles and runs programs, in either mode."""
+    """Compiles and runs programs, in either mode, at `place` or on the current device."""
 
-    def __init__(self, place: object = None) -> None:
-        self.place = place
+    def __init__(self, place: PlaceLike = None) -> None:
+        self.place = as_place(place)
         self._runs: weakref.WeakKeyDictionary[Program, _Runs] = weakref.WeakKeyDictionary()
 
     def run(
@@ -90,16 +92,17 @@ class Executor:
             fetches = tuple(recorder.symbolic(part)._data for part in parts)
         runs = self._runs.get(program) or self._runs.setdefault(program, _Runs(recorder))
         part, executable = runs.plan(recorder.revision, fetches, not (use_prune and fetches))
-        inputs = [_fed(recorder.feeds[value].name, value, named) for value in part.feeds]
+        device = chosen(self.place)
+        inputs = [_at(_fed(recorder.feeds[value].name, value, named), device) for value in part.feeds]
         # What is read goes first, so that a run that is refused leaves no made-up data in the scope.
         stored = {
-            place: scope.data_of(capture.outer, is_read=place not in part.unread)
+            place: scope.data_of(capture.outer, place not in part.unread, device)
             for place, capture in sorted(
                 enumerate(part.captures, len(inputs)), key=lambda x: x[0] in part.unread
             )
         }
         with (
-            context.using(recorder=None),
+            context.using(recorder=None, device=device),
             default_generator.drawing_from(runs.generator(program.random_seed)),
         ):
             results = executable(inputs + [stored[place] for place in sorted(stored)])
@@ -112,6 +115,10 @@ class Executor:
     def close(self) -> None:
         """Drop the compiled programs."""
         self._runs.clear()
+
+
+def _at(tensor: Tensor, device: str) -> Tensor:
+    return tensor if tensor._data.device == device else wrap(on_device(tensor._data, device))
 
 
 def _plan(

@@ -14,6 +14,7 @@ from paddle.base.variables import store
 from paddle.static.checkpoints import required_program
 from paddle.static.models import as_model, as_program, read_as_program, with_data
 from paddlewheel.core.autodiff import snapshot
+from paddlewheel.core.devices import CPU, on_device
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor, is_symbolic
 from paddlewheel.formats.files import replace_all
@@ -88,7 +89,7 @@ def serialize_persistables(feed_vars: Values, fetch_vars: Values, executor: obje
         with_data(_inference_model(feed_vars, fetch_vars, kwargs, "serialize_persistables")),
         io.BytesIO(),
     )
-    write_weights({name: tensor._data for name, tensor in model.parameters.items()}, stream)
+    write_weights({name: on_device(tensor._data, CPU) for name, tensor in model.parameters.items()}, stream)
     return stream.getvalue()
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from paddle._arguments import DTypeLike
-from paddle.device import PlaceLike, as_place, names_device
+from paddle.device import PlaceLike, gpu_number, moved, names_device
 from paddle.tensor._elementwise import named
 from paddle.tensor.methods import extends_tensor
 from paddlewheel.core.dtypes import DType, as_dtype
@@ -44,18 +44,21 @@ class _Casting(Tensor):
         """The tensor with another dtype or device, or with those of another tensor."""
         for target in (*targets, other):
             if isinstance(target, Tensor):
-                dtype = target.dtype
+                dtype, device = target.dtype, target.place
             elif names_device(target):
                 device = target
             elif not isinstance(target, bool | None):  # a bool is `blocking`, a hint
                 dtype = target
-        as_place(device)
         dtype = self.dtype if dtype is None else as_dtype(dtype)
-        return elementwise.cast(self, dtype) if copy else as_type(self, dtype)
+        return moved(elementwise.cast(self, dtype) if copy else as_type(self, dtype), device)
 
     def cpu(self) -> Tensor:
-        """The tensor on the CPU, where it is already."""
-        return self
+        """The tensor on the CPU; itself, if it is there already."""
+        return moved(self, "cpu")
+
+    def cuda(self, device_id: PlaceLike | int = None, blocking: bool = True) -> Tensor:
+        """The tensor on a GPU; itself, if it is there already. `blocking` is a hint, without effect."""
+        return moved(self, f"gpu:{gpu_number(device_id)}")
 
     def pin_memory(self, blocking: bool = True) -> Tensor:
         """A hint for copies to a GPU, which has no effect."""

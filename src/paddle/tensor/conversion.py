@@ -9,7 +9,8 @@ import numpy as np
 
 from paddle._arguments import DTypeLike
 from paddle._keywords import also_named
-from paddle.device import PlaceLike, as_place
+from paddle.device import PlaceLike, chosen
+from paddlewheel.core.autodiff import to_device
 from paddlewheel.core.context import silenced
 from paddlewheel.core.dims import Dim
 from paddlewheel.core.dtypes import DType, Kind, Number, as_dtype, default_float, from_numpy
@@ -33,8 +34,8 @@ def to_tensor(
     Arrays and tensors keep their dtype; Python's numbers and lists take bool, int64 or the default float.
     As in Paddle, an array of uint16 holds the bits of bfloat16 numbers.
     """
-    as_place(place)
     tensor = _converted(data, None if dtype is None else as_dtype(dtype))
+    tensor = to_device(tensor, chosen(place))
     tensor.stop_gradient = stop_gradient
     return tensor
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from paddle._arguments import DTypeLike, ShapeLike, SizeLike, as_dims, as_extent
 from paddle._keywords import also_named, spread_shape
-from paddle.device import PlaceLike, as_place
+from paddle.device import PlaceLike, moved
 from paddle.tensor.conversion import to_tensor
 from paddle.tensor.inplace import in_place_form, into, overwrite
 from paddlewheel.core.dtypes import DType, as_dtype, default_float
@@ -48,9 +48,8 @@ def dtype_or(default: DType, dtype: DTypeLike | None) -> DType:
 
 
 def created(x: Tensor, out: Tensor | None, device: PlaceLike, requires_grad: bool) -> Tensor:
-    """Apply the options that all creation functions have. `pin_memory` is a hint, which the CPU ignores."""
-    as_place(device)
-    x = into(out, x if x.stop_gradient else detach(x))
+    """Apply the options that all creation functions have. `pin_memory` is a hint, without effect."""
+    x = into(out, moved(x if x.stop_gradient else detach(x), device))
     if requires_grad:
         x.stop_gradient = False
     return x

@@ -11,7 +11,7 @@ import numpy as np
 
 from paddle._arguments import DTypeLike, require_tensors
 from paddle.base.program import is_building_program
-from paddle.device import PlaceLike, as_place
+from paddle.device import PlaceLike, as_place, chosen, moved
 from paddle.tensor.conversion import to_tensor
 from paddle.tensor.methods import extends_tensor
 from paddlewheel.core import dtypes
@@ -19,16 +19,25 @@ from paddlewheel.core.context import context
 from paddlewheel.core.dtypes import DType, as_dtype
 from paddlewheel.core.errors import InvalidArgument, InvalidType, NeedsData, OutOfRange
 from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, export, from_array, read, storage_of, wrap
+from paddlewheel.core.tensor import (
+    Tensor,
+    export,
+    from_array,
+    is_symbolic,
+    require_data,
+    storage_of,
+    wrap,
+)
 from paddlewheel.ops.rules import require_shape
 
-_CPU = (1, 0)
+_CPU, _CUDA = 1, 2
 _UNSIGNED = 1
 _TYPE_CODES = {DType.BFLOAT16: 4, DType.FLOAT8_E4M3FN: 10, DType.FLOAT8_E5M2: 12}
 """DLPack's codes for the dtypes that NumPy does not exchange. They pass through it as unsigned integers."""
 
 _TYPE_OFFSETS = {b"dltensor": 20, b"dltensor_versioned": 52}
 """Where the type code lies in each kind of capsule, by dlpack.h. The number of bits follows it."""
+_DEVICE_OFFSET = -12  # from the type code to the device's kind and number
 
 _is_capsule = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_IsValid", ctypes.pythonapi)
@@ -62,23 +71,36 @@ class _Exchange(Tensor):
         """A DLPack capsule over the tensor's memory."""
         if not self.stop_gradient:
             raise BufferError("a tensor that takes gradients cannot be exported; use tensor.detach()")
-        if stream not in (None, -1):
+        if stream not in (None, -1) and not self.is_cuda:
             raise InvalidArgument(f"`stream` is {stream}, but the CPU has no streams", "__dlpack__")
-        return _capsule(self, max_version=max_version, dl_device=dl_device, copy=copy)
+        stream = stream if self.is_cuda else None
+        return _capsule(self, stream=stream, max_version=max_version, dl_device=dl_device, copy=copy)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return _CPU
+        return (_CUDA, self.get_device()) if self.is_cuda else (_CPU, 0)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        """The tensor's memory, for CuPy, Numba and others. Only a tensor on the GPU has it."""
+        if not self.is_cuda or is_symbolic(self) or self.dtype in _TYPE_CODES:
+            raise AttributeError("only a tensor on the GPU, of a dtype that NumPy has, has this interface")
+        if not self.stop_gradient:
+            raise BufferError("a tensor that takes gradients cannot be exported; use tensor.detach()")
+        array: Any = export(self)
+        return array.as_cupy().__cuda_array_interface__
 
 
 def _capsule(x: Tensor, copy: bool | None = None, **options: Any) -> Any:
-    array = read(x)
+    array: Any = require_data(x)
     if copy is None and min(array.strides, default=0) < 0 and storage_of(x).shared:
         copy = True  # PyTorch aborts the process on a negative stride
-    array = array.copy() if copy else export(x)
-    if x.dtype not in _TYPE_CODES:
-        return array.__dlpack__(**options)
-    capsule = array.view(f"u{array.itemsize}").__dlpack__(**options)
-    _element_type(capsule)[0] = _TYPE_CODES[x.dtype]
+    if not copy:
+        export(x)
+    array = array.copy() if copy else x._data
+    dtype = f"u{array.itemsize}" if x.dtype in _TYPE_CODES else array.dtype
+    capsule = (array.as_cupy(dtype) if x.is_cuda else array.view(dtype)).__dlpack__(**options)
+    if x.dtype in _TYPE_CODES:
+        _element_type(capsule)[0] = _TYPE_CODES[x.dtype]
     return capsule
 
 
@@ -93,9 +115,15 @@ def from_dlpack(dlpack: Any, *, device: PlaceLike = None, copy: bool | None = No
 
     Memory that is read-only or misaligned is copied, unless `copy` is False.
     """
-    as_place(device)
+    tensor = _imported(dlpack, copy)
+    if copy is False and device is not None and as_place(device) != tensor.place:
+        raise BufferError("memory on another device must be copied")
+    return moved(tensor, device)
+
+
+def _imported(dlpack: Any, copy: bool | None) -> Tensor:
     if isinstance(dlpack, Tensor):
-        return to_tensor(dlpack) if copy else dlpack.detach()
+        return to_tensor(dlpack, place=dlpack.place) if copy else dlpack.detach()
     if isinstance(dlpack, np.ndarray):
         return _over(dlpack, copy)
     capsule = _capsule_from(dlpack) if hasattr(dlpack, "__dlpack__") else dlpack
@@ -103,11 +131,23 @@ def from_dlpack(dlpack: Any, *, device: PlaceLike = None, copy: bool | None = No
     dtype = next((x for x, code in _TYPE_CODES.items() if [code, 8 * x.itemsize] == element[:]), None)
     if dtype:
         element[0] = _UNSIGNED
-    array = np.from_dlpack(SimpleNamespace(__dlpack__=lambda **_: capsule))
+    kind, number = (ctypes.c_int32 * 2).from_address(ctypes.addressof(element) + _DEVICE_OFFSET)
+    producer = SimpleNamespace(__dlpack__=lambda **_: capsule, __dlpack_device__=lambda: (kind, number))
+    if kind == _CUDA:
+        return _from_gpu(producer, number, dtype, copy)
+    array = np.from_dlpack(producer)
     if not has_flags:  # NumPy takes such memory for read-only, but all its producers mean it to be written
         writable = array.__array_interface__ | {"data": (array.ctypes.data, False)}
         array = np.asarray(SimpleNamespace(__array_interface__=writable, owner=array))
     return _over(array.view(dtype.numpy) if dtype else array, copy)
+
+
+def _from_gpu(producer: Any, number: int, dtype: DType | None, copy: bool | None) -> Tensor:
+    chosen(f"gpu:{number}")
+    from paddlewheel.cuda.arrays import DeviceArray
+
+    array: Any = DeviceArray.from_dlpack(producer, dtype and dtype.numpy)
+    return wrap(array.copy()) if copy else _shared(array)
 
 
 def _capsule_from(producer: Any) -> Any:
@@ -137,7 +177,11 @@ def _over(array: Array, copy: bool | None) -> Tensor:
         raise BufferError("memory that is read-only, misaligned or meant for a Program must be copied")
     if copy or not fits:
         return from_array(np.array(array, native, order="C"))
-    tensor = wrap(array.view(native, np.ndarray))  # of our own, as the owner may give `array` another shape
+    return _shared(array.view(native, np.ndarray))  # of our own, as the owner may give `array` another shape
+
+
+def _shared(array: Array) -> Tensor:
+    tensor = wrap(array)
     storage = storage_of(tensor)
     storage.exported, storage.whole = True, tensor._data
     return tensor

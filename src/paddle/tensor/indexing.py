@@ -12,7 +12,7 @@ from paddlewheel.core.dims import Dim
 from paddlewheel.core.dtypes import DType, Kind, from_numpy
 from paddlewheel.core.errors import InvalidArgument, InvalidType, OutOfRange
 from paddlewheel.core.ir import find
-from paddlewheel.core.tensor import Tensor, from_array
+from paddlewheel.core.tensor import Tensor, beside, from_array
 from paddlewheel.ops.creation import as_element, full
 from paddlewheel.ops.manipulation import stack, unsqueeze
 from paddlewheel.ops.rules import as_type
@@ -29,7 +29,8 @@ def getitem(x: Tensor, index: Any) -> Tensor:
 @without_autocast
 def setitem(x: Tensor, index: Any, value: Any) -> None:
     """`x[index] = value`, which is broadcast and takes the dtype of `x`."""
-    write_at(x, *_parse(x, index), as_values(value, x.dtype))
+    with beside(x):
+        write_at(x, *_parse(x, index), as_values(value, x.dtype))
 
 
 def as_values(value: Any, dtype: DType) -> Tensor:
@@ -61,7 +62,8 @@ def _as_array(items: Any) -> np.ndarray[Any, Any]:
 def _parse(x: Tensor, index: Any) -> tuple[Key, Picks]:
     if type(index) is int and x.ndim:
         return (index,), {}
-    items = [_simplified(item) for item in (index if isinstance(index, tuple) else (index,))]
+    with beside(x):
+        items = [_simplified(item) for item in (index if isinstance(index, tuple) else (index,))]
     spare = x.ndim - sum(map(_axes_used, items))
     if spare < 0:
         raise OutOfRange(f"too many indices: got {x.ndim - spare} for shape {list(x.dims)}")

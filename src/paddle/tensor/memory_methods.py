@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
+from paddle.device import PlaceLike
 from paddle.tensor.conversion import to_tensor
 from paddle.tensor.methods import extends_tensor
 from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, read, share, storage_of
+from paddlewheel.core.tensor import Tensor, require_data, share, storage_of
 from paddlewheel.core.views import is_contiguous
 from paddlewheel.ops import elementwise
 
@@ -24,9 +25,9 @@ class DenseTensor:
 
     tensor: Tensor
 
-    def set(self, array: Array, place: object = None) -> None:
+    def set(self, array: Array, place: PlaceLike = None) -> None:
         """Replace the elements with a copy of `array`."""
-        self.tensor.data = to_tensor(array)
+        self.tensor.data = to_tensor(array, place=place or self.tensor.place)
 
     def shape(self) -> list[int]:
         return list(self.tensor.shape)
@@ -110,5 +111,5 @@ class _Memory(Tensor):
 
 
 def _in_final_order(tensor: Tensor) -> Array:
-    read(tensor)
+    require_data(tensor)
     return share(tensor)

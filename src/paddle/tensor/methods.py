@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from paddle._arguments import DTypeLike
-from paddle.device import CPUPlace, Device, Place, PlaceLike
+from paddle.device import Device, Place, PlaceLike, as_place
 from paddle.tensor.conversion import to_tensor
 from paddle.tensor.indexing import getitem, setitem
 from paddle.tensor.inplace import overwrite
@@ -23,7 +23,17 @@ from paddlewheel.core.dims import product
 from paddlewheel.core.dtypes import DType, default_float
 from paddlewheel.core.errors import InvalidArgument, InvalidType, NeedsData, OutOfRange, PreconditionNotMet
 from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Operand, Tensor, export, is_symbolic, read, storage_of
+from paddlewheel.core.tensor import (
+    Operand,
+    Tensor,
+    beside,
+    device_of,
+    export,
+    is_symbolic,
+    placed,
+    read,
+    storage_of,
+)
 from paddlewheel.core.views import write
 from paddlewheel.ops import arithmetic, creation, views
 
@@ -92,19 +102,19 @@ class _Description(Tensor):
 
     @property
     def place(self) -> Place:
-        return CPUPlace()
+        return as_place(device_of(self))
 
     @property
     def device(self) -> Device:
-        return Device()
+        return Device(self.place)
 
     @property
     def is_cuda(self) -> bool:
-        return False
+        return self.place.is_gpu_place()
 
     def get_device(self) -> int:
         """The number of the GPU that holds the tensor: -1 for none."""
-        return -1
+        return self.device.index if self.is_cuda else -1
 
     @property
     def inplace_version(self) -> int:
@@ -260,7 +270,7 @@ class _Writing(Tensor):
 
     def copy_(self, src: Tensor, blocking: bool = True, *, non_blocking: bool = False) -> Tensor:
         """Take the shape and the elements of `src`, in this tensor's dtype. No gradient flows to `src`."""
-        return overwrite(self, to_tensor(src, self.dtype))
+        return overwrite(self, to_tensor(src, self.dtype, self.place))
 
     def reconstruct_from_(self, other: Tensor) -> None:
         """Become a copy of `other`, with its shape and dtype."""
@@ -278,7 +288,8 @@ class _Writing(Tensor):
 
     def fill_(self, value: Operand) -> Tensor:
         """Set every element to `value`."""
-        return write(self, creation.full(self.dims, value, self.dtype))
+        with beside(self):
+            return write(self, creation.full(self.dims, value, self.dtype))
 
     def zero_(self) -> Tensor:
         """Set every element to zero."""
@@ -292,14 +303,16 @@ class _Copying(Tensor):
 
     def __setstate__(self, state: tuple[Array, dict[str, Any]]) -> None:
         array, attributes = state
-        vars(self).update(attributes, _data=array.copy())
+        vars(self).update(attributes, _data=placed(array.copy())._data)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
         """A leaf with the same class, elements and attributes, under a name of its own."""
         if self.persistable and context.recorder is not None:
             raise NeedsData("a parameter cannot be copied while a static program is recorded", "deepcopy")
         other = memo[id(self)] = object.__new__(type(self))
-        vars(other).update(copy.deepcopy(_attributes(self), memo), _data=to_tensor(self)._data)
+        vars(other).update(
+            copy.deepcopy(_attributes(self), memo), _data=to_tensor(self, place=self.place)._data
+        )
         other.name = f"{self.name}_deepcopy_{next(_serial_numbers)}"
         return other
 

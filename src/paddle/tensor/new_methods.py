@@ -9,7 +9,7 @@ from paddle._keywords import spread_sizes
 from paddle.device import PlaceLike
 from paddle.tensor._elementwise import named
 from paddle.tensor.creation import dtype_or, full
-from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.core.tensor import Operand, Tensor, beside
 
 __all__ = ["new_empty", "new_full", "new_ones", "new_zeros"]
 
@@ -25,7 +25,8 @@ def new_full(
     pin_memory: bool = False,
 ) -> Tensor:
     """`full`, by default in the dtype of this tensor."""
-    return full(size, fill_value, dtype_or(var.dtype, dtype), device=device, requires_grad=requires_grad)
+    with beside(var):
+        return full(size, fill_value, dtype_or(var.dtype, dtype), device=device, requires_grad=requires_grad)
 
 
 def _filled_with(value: int, name: str) -> Callable[..., Tensor]:

@@ -13,7 +13,7 @@ import numpy as np
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.ir import freeze
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.tensor import Tensor, is_symbolic
 
 _SCALARS = {type(None), type(...), bool, int, float, complex, str, bytes, range, DType}
 
@@ -126,6 +126,4 @@ class Arguments:
 
 def is_strided_view(tensor: Tensor) -> bool:
     """Whether users can tell that the tensor's elements are not in row-major order."""
-    return (
-        tensor._view is not None and type(tensor._data) is np.ndarray and not tensor._data.flags.c_contiguous
-    )
+    return tensor._view is not None and not is_symbolic(tensor) and not tensor._data.flags.c_contiguous

@@ -10,9 +10,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from paddle.inference.shared_model import SharedModel
+from paddlewheel.backend.profile import profiling
 from paddlewheel.command.locating import locate
 from paddlewheel.command.text import print_rows, type_text
-from paddlewheel.compiler.profile import profiling
+from paddlewheel.core.devices import CPU
 from paddlewheel.core.dims import are_known, require_addressable, shapes_differ
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import TensorType
@@ -22,7 +23,7 @@ from paddlewheel.core.threads import thread_count
 
 def bench(model: str, shapes: Sequence[str], runs: int, top: int) -> None:
     start = timeit.default_timer()
-    shared = SharedModel(*locate(model))
+    shared = SharedModel(*locate(model), CPU)
     loading = timeit.default_timer() - start
     types = _sized(shared.model.input_types, shapes)
     inputs = list(map(_example, types.values()))

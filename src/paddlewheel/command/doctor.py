@@ -6,20 +6,19 @@ import importlib.metadata
 import importlib.util
 import os
 import platform
-import shutil
-import subprocess
 from pathlib import Path
 
 import llvmlite.binding as llvm
 import numpy as np
 
 import paddlewheel
+from paddlewheel.backend.cache import cache_folder
 from paddlewheel.command.text import print_rows
 from paddlewheel.compiler.settings import settings
 from paddlewheel.core.errors import PreconditionNotMet
 from paddlewheel.core.threads import thread_count
-from paddlewheel.cpu.jit import cache_folder
 from paddlewheel.cpu.target import host
+from paddlewheel.cuda import startup
 
 
 def doctor() -> None:
@@ -50,14 +49,12 @@ def _cache() -> str:
 
 
 def _gpus() -> str:
-    if (tool := shutil.which("nvidia-smi")) is None:
-        return "no NVIDIA driver"
     try:
-        query = [tool, "--query-gpu=name", "--format=csv,noheader"]
-        names = subprocess.run(query, capture_output=True, text=True, check=True, timeout=20).stdout
-    except subprocess.SubprocessError:
-        return "the NVIDIA driver reports none"
-    return f"{', '.join(names.splitlines())}; models run on the CPU"
+        return ", ".join(
+            startup.properties(number)["name"].decode() for number in range(startup.required_count())
+        )
+    except PreconditionNotMet as error:
+        return f"none: {error.args[0]}"
 
 
 def _check_for_clash() -> None:

@@ -11,6 +11,7 @@ from paddlewheel.compiler.executable import is_worth_compiling
 from paddlewheel.compiler.staging import Staged
 from paddlewheel.core.autodiff import Cutout, attach, snapshot
 from paddlewheel.core.context import context, silenced
+from paddlewheel.core.devices import CPU, placement
 from paddlewheel.core.errors import PaddleError, PreconditionNotMet
 from paddlewheel.core.interpreter import bind_kernel, is_concrete
 from paddlewheel.core.ir import Operation, find, substitute
@@ -44,7 +45,8 @@ def specialise(op: Op[..., Any], args: tuple[Any, ...]) -> EagerCall:
         return _cutout(recorder.operations[0])
     if op.aliases:
         return _view(recorder.operations[0], Staged(recorder, inputs, outputs) if tracked else None)
-    if not tracked and isinstance(result, Tensor) and _is_one_small_kernel(recorder, inputs, result):
+    is_plain = not tracked and isinstance(result, Tensor) and _stays_on_cpu(inputs)
+    if is_plain and _is_one_small_kernel(recorder, inputs, result):
         return _kernel_call(recorder.operations[0])
     staged = Staged(recorder, inputs, outputs, name=op.name)
     if isinstance(result, Tensor):
@@ -61,6 +63,11 @@ def _filler(template: Any) -> Callable[[list[Tensor]], tuple[Any, ...]]:
         return substitute(Tensor, lambda _: next(remaining), template)
 
     return fill
+
+
+def _stays_on_cpu(inputs: list[Capture]) -> bool:
+    """An op without operands follows the current device, which may change."""
+    return placement.gpu is None or {capture.outer._data.device for capture in inputs} == {CPU}
 
 
 def _is_one_small_kernel(recorder: Recorder, inputs: list[Capture], result: Tensor) -> bool:
@@ -93,8 +100,8 @@ def _view(operation: Operation, staged: Staged | None) -> EagerCall:
     kernel, step = bind_kernel(operation), (operation.op, operation.args[1:])
 
     def call(tensors: list[Tensor]) -> Tensor:
-        data = share(tensors[0])
-        out = wrap(kernel(data))
+        data: Any = share(tensors[0])
+        out = wrap(kernel(data) if data.device == CPU else data.viewed(operation))
         if np.may_share_memory(out._data, data):
             link(out, tensors[0], step)
         if staged is not None:

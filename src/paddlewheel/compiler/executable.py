@@ -5,15 +5,18 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from paddlewheel.compiler.backends import backend_for
+from paddlewheel.compiler.gpu_runs import cut_on_gpu, on_gpu
 from paddlewheel.compiler.ownership import owned_results
 from paddlewheel.compiler.passes.idle_views import remove_idle_views
 from paddlewheel.compiler.segments import reveals_size, segments
 from paddlewheel.compiler.settings import settings
+from paddlewheel.core.devices import CPU, GPU, common_device, current_device, on_device, placement
 from paddlewheel.core.dims import are_known, shapes_differ
 from paddlewheel.core.errors import BadData, InvalidArgument, PaddleError
 from paddlewheel.core.interpreter import Interpreter, is_concrete
@@ -80,7 +83,8 @@ class Executable:
         self._small = self._updating(_interpreted(block)) if is_small else None
 
     def __call__(self, tensors: Sequence[Tensor]) -> list[Array]:
-        run = self._small or self._run_specialised  # not stored: a cycle would keep dropped plans in memory
+        # Not stored, since a cycle would keep dropped plans in memory.
+        run = self._small if self._small and placement.gpu is None else self._run_specialised
         if not self.updated:
             return run(tensors)
         storages = [storage_of(tensors[index]) for index in self.updated]
@@ -98,7 +102,8 @@ class Executable:
         ]
 
     def _run_specialised(self, tensors: Sequence[Tensor]) -> list[Array]:
-        key = tuple([((x := tensors[index]._data).shape, x.strides, x.dtype) for index in self._varying])
+        signature = [((x := tensors[i]._data).shape, x.strides, x.dtype, type(x)) for i in self._varying]
+        key = tuple(signature) or current_device()
         runner = self._runners.get(key)
         if runner is None:
             if len(self._runners) >= _SIGNATURES:
@@ -108,7 +113,8 @@ class Executable:
             return runner(tensors)
         except BadData:
             pass
-        _interpreted(self.block)(tensors)  # raises the op's own error, with the value at fault
+        # This raises the op's own error, with the value at fault.
+        Interpreter(self.block)([on_device(tensor._data, CPU) for tensor in tensors])
         raise InvalidArgument("an index is out of range, or an integer is divided by zero")
 
     @cached_property
@@ -121,39 +127,39 @@ class Executable:
         return None
 
     def _specialise(self, tensors: Sequence[Tensor]) -> Runner:
+        for tensor, value in zip(tensors, self.block.arguments, strict=True):
+            if tensor._data.dtype != value.dtype or shapes_differ(tensor.dims, value.shape):
+                given = f"{tensor._data.dtype}{list(tensor.dims)}"
+                raise InvalidArgument(f"got {given} in place of {value.dtype}{list(value.shape)}")
+        if common_device(tensor._data for tensor in tensors) == CPU:
+            return self._small or self._compile(tensors, CPU)
+        return on_gpu(partial(self._compile, device=GPU), tensors, self.updated)
+
+    def _compile(self, tensors: Sequence[Tensor], device: str) -> Runner:
         from paddlewheel.compiler.pipeline import prepare_for_kernels, simplify
 
-        arrays = [tensor._data for tensor in tensors]
-        for array, value in zip(arrays, self.block.arguments, strict=True):
-            if array.dtype != value.dtype or shapes_differ(array.shape, value.shape):
-                raise InvalidArgument(
-                    f"got {array.dtype}{list(array.shape)} in place of {value.dtype}{list(value.shape)}"
-                )
-        types = [TensorType.of(array) for array in arrays]
-        if self._general and (sized := self._general.sized(types)) and is_worth_compiling(sized.operations):
-            sized, _ = owned_results(sized, self.owns, self.updated)
-            plan = self._general.plan(sized, arrays, self.updated, _region_runner)
-            return plan.frozen(tensors, self._varying) if self._is_frozen else plan
-        block = simplify(self.block, types)
-        is_cut = any(map(reveals_size, block.operations))
-        is_native = not is_cut and is_worth_compiling(block.operations)
-        block, _ = owned_results(
-            prepare_for_kernels(block, self.stable) if is_native else block, self.owns, self.updated
-        )
-        if is_native:
-            from paddlewheel.compiler.plan import Plan  # brings in LLVM, which small programs never need
+        def pays(block: Block) -> bool:
+            return device == GPU or is_worth_compiling(block.operations)
 
-            plan = Plan(block, arrays, self.stable, self.updated, _region_runner)
-            return plan.frozen(tensors, self._varying) if self._is_frozen else plan
-        return self._updating(self._segmented(block) if is_cut else _interpreted(block))
+        arrays = [tensor._data for tensor in tensors]
+        types = [TensorType.of(array) for array in arrays]
+        if self._general and (block := self._general.sized(types)) and pays(block):
+            block, _ = owned_results(block, self.owns, self.updated)
+            plan = self._general.plan(block, arrays, self.updated, backend_for(device), _region_runner)
+        elif (is_cut := _is_cut(block := simplify(self.block, types))) or not pays(block):
+            block, _ = owned_results(block, self.owns, self.updated)
+            return self._updating(self._segmented(block) if is_cut else _interpreted(block))
+        else:
+            from paddlewheel.compiler.plan import Plan
+
+            block, _ = owned_results(prepare_for_kernels(block, self.stable), self.owns, self.updated)
+            plan = Plan(block, arrays, self.stable, self.updated, backend_for(device), _region_runner)
+        return plan.frozen(tensors, self._varying) if self._is_frozen else plan
 
     def _segmented(self, block: Block) -> Runner:
         stable = {block.arguments[index] for index in self.stable}
         parts: list[tuple[Block, Runner]] = [
-            (
-                part,
-                _interpreted(part) if reveals_size(part.operations[0]) else Executable(part, stable, owned=0),
-            )
+            (part, _cut(part) if _is_cut(part) else Executable(part, stable, owned=0))
             for part in segments(block)
         ]
         last_read = {
@@ -188,11 +194,25 @@ def _region_runner(region: Block) -> Callable[[Sequence[Array]], list[Array]]:
     """For a branch or a loop that Python has to drive, because sizes change inside it."""
     executable = Executable(region, owned=0)
     # Cut before specialising: a stack has another size in each turn, and only the cuts need to see it.
-    is_cut = any(map(reveals_size, executable.block.operations))
-    run = executable._segmented(executable.block) if is_cut else executable
+    run = executable._segmented(executable.block) if _is_cut(executable.block) else executable
     return lambda arrays: run([wrap(array) for array in arrays])
 
 
 def _interpreted(block: Block) -> Runner:
     interpreter = Interpreter(block, _region_runner)
     return lambda tensors: interpreter([tensor._data for tensor in tensors])
+
+
+def _is_cut(block: Block) -> bool:
+    return any(map(reveals_size, block.operations))
+
+
+def _cut(part: Block) -> Runner:
+    """For one operation that reveals a size."""
+    on_cpu, elsewhere = _interpreted(part), cache(partial(cut_on_gpu, part, _region_runner))
+
+    def run(tensors: Sequence[Tensor]) -> list[Array]:
+        is_on_cpu = placement.gpu is None or common_device(tensor._data for tensor in tensors) == CPU
+        return on_cpu(tensors) if is_on_cpu else elsewhere()(tensors)
+
+    return run

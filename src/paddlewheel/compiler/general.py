@@ -25,6 +25,7 @@ from paddlewheel.core.replay import rebuild
 from paddlewheel.core.tensor import Tensor, wrap_value
 
 if TYPE_CHECKING:
+    from paddlewheel.backend.interface import Backend
     from paddlewheel.compiler.plan import Groundwork, Plan
     from paddlewheel.compiler.planner import RegionRunner
 
@@ -66,17 +67,22 @@ class GeneralBlock:
             return None
 
     def plan(
-        self, sized: Block, examples: Sequence[Array], updated: Sequence[int], run_region: RegionRunner
+        self,
+        sized: Block,
+        examples: Sequence[Array],
+        updated: Sequence[int],
+        backend: Backend,
+        run_region: RegionRunner,
     ) -> Plan:
-        from paddlewheel.compiler.plan import Groundwork, Plan  # brings in LLVM
+        from paddlewheel.compiler.plan import Groundwork, Plan
 
-        key = tuple([examples[index].strides for index in self._stable])
+        key = backend, *[examples[index].strides for index in self._stable]
         groundwork = self._groundworks.get(key)
         if groundwork is None:
             settled = simplify(self._settled, [value.type for value in self._settled.arguments])
-            groundwork = Groundwork(rewrite_for_sizes(settled), examples, self._stable, run_region)
+            groundwork = Groundwork(rewrite_for_sizes(settled), examples, self._stable, backend, run_region)
             self._groundworks = {key: groundwork}
-        return Plan(sized, examples, self._stable, updated, run_region, groundwork)
+        return Plan(sized, examples, self._stable, updated, backend, run_region, groundwork)
 
 
 def _split(block: Block, stable: Sequence[int]) -> tuple[Block, Block]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from paddlewheel.compiler.steps import Step
-from paddlewheel.cpu.launch import Buffer, Launch, Role
+from paddlewheel.backend.launch import Launch
+from paddlewheel.backend.places import Buffer, Role
+from paddlewheel.backend.steps import Step
 
 
 def hoistable(

@@ -5,17 +5,16 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 
+from paddlewheel.backend.interface import Backend
+from paddlewheel.backend.places import Buffer, Placed, Role
+from paddlewheel.backend.schedule import Schedule
+from paddlewheel.backend.steps import Step
 from paddlewheel.compiler.hoisting import derived_from, hoistable
 from paddlewheel.compiler.planner import Planner, RegionRunner
-from paddlewheel.compiler.schedule import Schedule
-from paddlewheel.compiler.settings import settings
-from paddlewheel.compiler.steps import Step, view
 from paddlewheel.core.dtypes import from_numpy
 from paddlewheel.core.ir import Array, Block
 from paddlewheel.core.layout import Layout
 from paddlewheel.core.tensor import Tensor, storage_of
-from paddlewheel.cpu.launch import Buffer, Placed, Role
-from paddlewheel.cpu.target import host
 
 _PROLOGUES_PER_STORAGE = 4
 
@@ -30,19 +29,20 @@ class Groundwork:
     """The plan of a block that reads only `stable` arguments. Plans for all input sizes build on it."""
 
     def __init__(
-        self, block: Block, examples: Sequence[Array], stable: Sequence[int], run_region: RegionRunner
+        self,
+        block: Block,
+        examples: Sequence[Array],
+        stable: Sequence[int],
+        backend: Backend,
+        run_region: RegionRunner,
     ) -> None:
         self.arguments = {index: _place(examples[index]) for index in stable}
-        planned = Planner(
-            block, list(self.arguments.values()), (), host(settings.instruction_set), run_region
-        )
+        planned = Planner(block, list(self.arguments.values()), (), backend, run_region)
         self.steps, self.results = planned.steps, planned.results
         self.prologues: dict[object, Schedule] = {}
-        places = (*self.arguments.values(), *self.results)
-        for buffer in (
-            *(place.buffer for place in places),
-            *(each for step in self.steps for each in step.writes),
-        ):
+        for place in (*self.arguments.values(), *self.results):
+            place.buffer.shared = {}
+        for buffer in (buffer for step in self.steps for buffer in step.writes):
             buffer.shared = {}
 
 
@@ -61,14 +61,14 @@ class Plan:
         examples: Sequence[Array],
         stable: Sequence[int],
         updated: Sequence[int],
+        backend: Backend,
         run_region: RegionRunner,
         groundwork: Groundwork | None = None,
     ) -> None:
-        target = host(settings.instruction_set)
         placed = groundwork.arguments if groundwork else {}
         arguments = [placed.get(index) or _place(array) for index, array in enumerate(examples)]
         planned = Planner(
-            block, arguments + (groundwork.results if groundwork else []), updated, target, run_region
+            block, arguments + (groundwork.results if groundwork else []), updated, backend, run_region
         )
         self._results = planned.results
         given, returned = [place.buffer for place in arguments], [place.buffer for place in planned.results]
@@ -86,17 +86,17 @@ class Plan:
             derived = list(dict.fromkeys(each for step in early for each in step.writes if each in read_late))
             prologues, key = groundwork.prologues if groundwork else {}, (*early, *derived)
             if key not in prologues:
-                prologues[key] = Schedule(
-                    list(early), [given[index] for index in self._sources], derived, target
+                prologues[key] = backend.schedule(
+                    list(early), [given[index] for index in self._sources], derived
                 )
             self._prologue = prologues[key]
             given += derived
-        self._schedule = Schedule(late, given, returned, target)
+        self._schedule = backend.schedule(late, given, returned)
 
     def __call__(self, tensors: Sequence[Tensor]) -> list[Array]:
         arrays = [tensor._data for tensor in tensors]
         memories = self._schedule(arrays + self._derived(tensors) if self._sources else arrays)
-        return list(map(view, memories, self._results))
+        return list(map(self._schedule.view, memories, self._results))
 
     def frozen(
         self, tensors: Sequence[Tensor], varying: Sequence[int]
@@ -110,7 +110,7 @@ class Plan:
             arrays = fixed.copy()
             for index in varying:
                 arrays[index] = tensors[index]._data
-            return list(map(view, self._schedule(arrays), self._results))
+            return list(map(self._schedule.view, self._schedule(arrays), self._results))
 
         return run
 

@@ -7,22 +7,21 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from paddlewheel.backend.formula import Body, Formula, Reduction
+from paddlewheel.backend.interface import Backend
+from paddlewheel.backend.launch import Launch, Purpose
+from paddlewheel.backend.lookup import fetch, prepare_lookup
+from paddlewheel.backend.places import Buffer, Placed, Role, constant, memory_order, temporary
+from paddlewheel.backend.steps import HostStep, Step
 from paddlewheel.compiler.ownership import owned_results
-from paddlewheel.compiler.passes.fusion import Group, Node, fuse, scalar_form
+from paddlewheel.compiler.passes.fusion import Group, Node, fuse
+from paddlewheel.compiler.passes.narrow_products import narrow_products
 from paddlewheel.compiler.pipeline import prepare_for_kernels
 from paddlewheel.compiler.regions import is_native_region, region_steps
 from paddlewheel.compiler.settings import settings
-from paddlewheel.compiler.steps import HostStep, Step
-from paddlewheel.core.interpreter import bind_kernel
 from paddlewheel.core.ir import Block, Operation, Value, substitute
 from paddlewheel.core.layout import Layout
 from paddlewheel.core.printer import format_block
-from paddlewheel.cpu.kernels.formula import Body, Formula
-from paddlewheel.cpu.kernels.lookup import fetch, prepare_lookup
-from paddlewheel.cpu.kernels.map_reduce import Reduction, copy, map_reduce, memory_order
-from paddlewheel.cpu.launch import Buffer, Launch, Placed, Purpose, Role, constant, temporary
-from paddlewheel.cpu.lowering import lowering_of
-from paddlewheel.cpu.target import Target
 from paddlewheel.ops.control_flow import Runner
 from paddlewheel.ops.creation import iota
 from paddlewheel.ops.views import concat
@@ -40,15 +39,16 @@ class Planner:
         block: Block,
         arguments: Sequence[Placed],
         updated: Sequence[int],
-        target: Target,
+        backend: Backend,
         run_region: RegionRunner,
     ) -> None:
-        self.block, self.target, self._run_region = block, target, run_region
+        self.block = block = narrow_products(block, backend)
+        self.backend, self._run_region = backend, run_region
         self.places = dict(zip(block.arguments, arguments))
         self.steps: list[Step] = []
         returned = len(block.results) - len(updated)
         updates = [(value, block.arguments[index]) for value, index in zip(block.results[returned:], updated)]
-        nodes = fuse(block, target)
+        nodes = fuse(block, backend)
         if settings.print_ir:
             notes = {
                 op: f"loop {n}"
@@ -72,7 +72,7 @@ class Planner:
         self.results = [self.in_memory(value) for value in block.results[:returned]]
         for value, argument in updates:
             if self.places[value] is not self.places[argument]:
-                self.steps += copy(self.places[value], self.places[argument])
+                self.steps += self.backend.copy(self.places[value], self.places[argument])
 
     def _safe_overwrites(
         self, nodes: Sequence[Node], updates: Sequence[tuple[Value, Value]], returned: Sequence[Value]
@@ -109,9 +109,9 @@ class Planner:
 
     def _can_fail(self, node: Node) -> bool:
         if isinstance(node, Group):
-            forms = (scalar_form(self.target, operation) for operation in node.operations)
+            forms = (self.backend.scalar_form(operation) for operation in node.operations)
             return bool(node.lookups) or any(form and form.can_fail for form in forms)
-        if lowering := lowering_of(node):
+        if lowering := self.backend.lowering_of(node):
             return lowering.can_fail
         return bool(node.operands) and node.op.restride is None
 
@@ -134,7 +134,9 @@ class Planner:
         users = self.block.consumers[value]
         if len(users) != 1 or users[0].op is not concat or value in self.block.results:
             return None
-        return users[0] if users[0].operands.count(value) == 1 and lowering_of(users[0]) else None
+        return (
+            users[0] if users[0].operands.count(value) == 1 and self.backend.lowering_of(users[0]) else None
+        )
 
     def in_memory(self, value: Value) -> Placed:
         place = self.places[value]
@@ -142,7 +144,7 @@ class Planner:
 
     def _copied(self, place: Placed) -> Placed:
         dense = temporary(place.shape, place.dtype)
-        self.steps += copy(place, dense)
+        self.steps += self.backend.copy(place, dense)
         return dense
 
     def _plan_group(self, group: Group) -> None:
@@ -151,28 +153,26 @@ class Planner:
         sources = list(places)
         for lookup in group.lookups:
             x, *selection = substitute(Value, self.in_memory, lookup.args)
-            launches, table, offsets = prepare_lookup(group.shape, x, *selection)
+            checking, table, offsets = prepare_lookup(group.shape, x, *selection)
             sources += [x] * (len(x.shape) == len(group.shape))
-            self.steps += launches
+            self.steps += self.backend.map_reduce(*checking)
             places += table, offsets
-        lowering = group.anchor and lowering_of(group.anchor)
+        lowering = group.anchor and self.backend.lowering_of(group.anchor)
         order = lowering.order(len(group.shape)) if lowering else _prevailing_order(group.shape, sources)
         body = Body(
-            _formula(group, inputs, self.target),
+            _formula(group, inputs, self.backend),
             places,
             tuple(self.new_place(value, order, True) for value in group.stored),
         )
         if group.anchor and lowering:
-            self.steps += lowering.launches(
-                self.target, body, *substitute(Value, self.in_memory, group.anchor.args)
-            )
+            self.steps += lowering.launches(body, *substitute(Value, self.in_memory, group.anchor.args))
             return
         reductions = [
             Reduction(operation.op.reduces_with, self.new_place(operation.results[0], order))
             for operation in group.reductions
             if operation.op.reduces_with
         ]
-        self.steps += map_reduce(group.shape, order, body, group.axes or (), reductions)
+        self.steps += self.backend.map_reduce(group.shape, order, body, group.axes or (), reductions)
 
     def _plan_operation(self, operation: Operation) -> None:
         op, result = operation.op, operation.results[0] if operation.results else None
@@ -184,14 +184,15 @@ class Planner:
             )
         elif result is not None and op.restride is not None:
             source = self.places[operation.operands[0]]
-            if (layout := op.restride(source.layout, *operation.args[1:])) is None:
+            layout = op.restride(source.layout, *operation.args[1:])
+            if layout is None or (self.backend.needs_alignment and layout.itemsize > source.layout.itemsize):
                 source = self._copied(source)
                 layout = op.restride(source.layout, *operation.args[1:])
             assert layout is not None
             self.places[result] = Placed(source.buffer, layout, result.type.dtype)
         elif is_native_region(operation):
             self.steps += region_steps(self, operation)
-        elif result is not None and (lowering := lowering_of(operation)):
+        elif result is not None and (lowering := self.backend.lowering_of(operation)):
             operands = [self.places[value] for value in operation.operands]
             order = (
                 lowering.order(len(result.shape))
@@ -199,9 +200,7 @@ class Planner:
                 else _prevailing_order(result.shape, operands)
             )
             out = self.places.get(result) or self.new_place(result, order)
-            self.steps += lowering.launches(
-                self.target, out, *substitute(Value, self.in_memory, operation.args)
-            )
+            self.steps += lowering.launches(out, *substitute(Value, self.in_memory, operation.args))
         else:
             inputs = [self.in_memory(value) for value in operation.operands]
             for value in operation.results:
@@ -212,7 +211,7 @@ class Planner:
             self.steps.append(
                 HostStep(
                     operation.origin,
-                    bind_kernel(operation, self._run_region),
+                    self.backend.array_kernel(operation, self._run_region),
                     inputs,
                     [self.places[v] for v in operation.results],
                 )
@@ -220,7 +219,7 @@ class Planner:
 
     def plan_region(self, region: Block, arguments: Sequence[Placed], updated: Sequence[int]) -> Planner:
         region, _ = owned_results(prepare_for_kernels(region, ()), [False] * len(region.results), updated)
-        return Planner(region, arguments, updated, self.target, self._run_region)
+        return Planner(region, arguments, updated, self.backend, self._run_region)
 
 
 def _purpose(node: Node) -> Purpose:
@@ -233,7 +232,7 @@ def _purpose(node: Node) -> Purpose:
     )
 
 
-def _formula(group: Group, inputs: Sequence[Value], target: Target) -> Formula:
+def _formula(group: Group, inputs: Sequence[Value], backend: Backend) -> Formula:
     """After `inputs`, it takes a table and offsets for each lookup."""
     given = [*(group.anchor.results if group.anchor else ()), *inputs]
     computed = [operation.results[0] for operation in (*group.lookups, *group.operations)]
@@ -244,7 +243,7 @@ def _formula(group: Group, inputs: Sequence[Value], target: Target) -> Formula:
         operands = tuple(numbers[value] for value in operation.operands)
         steps.append((operation.op.scalar_form, operands, operation.args[len(operands) :]))
     outputs = (*group.stored, *(reduction.operands[0] for reduction in group.reductions))
-    forms = (scalar_form(target, operation) for operation in group.operations)
+    forms = (backend.scalar_form(operation) for operation in group.operations)
     is_long = any(form and form.instructions in _VECTOR_MATH for form in forms)
     return Formula(tuple(steps), tuple(numbers[value] for value in outputs), is_long)
 

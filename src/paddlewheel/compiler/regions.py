@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from paddlewheel.backend.places import Placed, constant, temporary, zero
+from paddlewheel.backend.steps import Jump, Label, Step
 from paddlewheel.compiler.hoisting import hoistable
-from paddlewheel.compiler.steps import Jump, Label, Step
 from paddlewheel.core.dims import are_known
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.interpreter import is_concrete
@@ -17,8 +18,6 @@ from paddlewheel.core.ir import Block, Operation, TensorType, Value, substitute
 from paddlewheel.core.layout import Layout
 from paddlewheel.core.op import Op
 from paddlewheel.core.recorder import Recorder
-from paddlewheel.cpu.kernels.map_reduce import clear, copy, copy_row
-from paddlewheel.cpu.launch import Placed, constant, temporary
 from paddlewheel.ops.control_flow import if_, while_
 from paddlewheel.ops.scan import scan_
 
@@ -52,7 +51,7 @@ def _branch(
         planned = planner.plan_region(region, operands, ())
         yield from planned.steps
         for result, out in zip(planned.results, outs):
-            yield from copy(result, out)
+            yield from planner.backend.copy(result, out)
         yield from ending
 
 
@@ -76,9 +75,9 @@ def _loop(
     """The condition and the carried values have one place each, which the body updates."""
     flag = Value(body.results[0].type)
     goes_on = temporary(flag.shape, condition.dtype)
-    yield from copy(condition.laid_out(Layout((), (), 1, condition.layout.offset)), goes_on)
+    yield from planner.backend.copy(condition.laid_out(Layout((), (), 1, condition.layout.offset)), goes_on)
     for initial, place in zip(carried, state):
-        yield from copy(initial, place)
+        yield from planner.backend.copy(initial, place)
     body = Block((flag, *body.arguments), body.operations, body.results)
     steps = planner.plan_region(body, [goes_on, *state, *captured], range(1 + len(state))).steps
     yield from _repeated(steps, goes_on, state, captured)
@@ -104,9 +103,10 @@ def _scan(
 ) -> Iterator[Step]:
     stacks, state = outs[: len(outs) - len(carried)], outs[len(outs) - len(carried) :]
     goes_on, turn, length = temporary((), DType.BOOL), temporary((), DType.INT64), sequences[0].shape[0]
-    yield from clear(turn)
+    yield from planner.backend.copy(zero(turn.dtype), turn)
     for initial, place in zip([constant(np.array(length > 0), DType.BOOL), *carried], [goes_on, *state]):
-        yield from copy(initial, place)
+        yield from planner.backend.copy(initial, place)
+    copy_row = planner.backend.copy_row
     rows = [temporary(sequence.shape[1:], sequence.dtype) for sequence in sequences]
     planned = planner.plan_region(body, [*rows, *state, *captured], range(len(rows), len(rows) + len(state)))
     counter = [goes_on, turn, constant(np.array(length, np.int64), DType.INT64)]

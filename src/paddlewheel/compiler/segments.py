@@ -10,10 +10,13 @@ from paddlewheel.core.ir import Block, Operation
 
 def reveals_size(operation: Operation) -> bool:
     """Whether the shape of a result, or an attribute, depends on the contents of a tensor."""
+    return any(leaf.function == "item" for leaf in operation.unknowns) or makes_size(operation)
+
+
+def makes_size(operation: Operation) -> bool:
+    """Whether only running the operation tells the shape of its result."""
     sizes = (size for value in operation.results for size in value.shape if isinstance(size, Dim))
-    return any(leaf.function == "item" for leaf in operation.unknowns) or any(
-        leaf.operands[0] in operation.results for size in sizes for leaf in size.leaves()
-    )
+    return any(leaf.operands[0] in operation.results for size in sizes for leaf in size.leaves())
 
 
 def segments(block: Block) -> Iterator[Block]:

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from paddlewheel.core.context import context, silenced
+from paddlewheel.core.devices import CPU, on_device
 from paddlewheel.core.observers import announce, observed_pass, observers
-from paddlewheel.core.tensor import OPS, Tensor, alias, is_symbolic, wrap_value
+from paddlewheel.core.tensor import OPS, Tensor, alias, beside, is_symbolic, wrap, wrap_value
 
 if TYPE_CHECKING:
     from paddlewheel.core.views import Step
@@ -66,10 +67,11 @@ class Cutout(Node):
 
     def __init__(self, whole: Tensor, step: Step) -> None:
         super().__init__([edge_of(whole)], 1)
-        self.type, self.step = whole.tensor_type, step
+        self.type, self.step, self.device = whole.tensor_type, step, whole._data.device
 
     def zeros(self) -> Tensor:
-        return OPS["full"](self.type.dims, 0, self.type.dtype)
+        with context.using(device=self.device):
+            return OPS["full"](self.type.dims, 0, self.type.dtype)
 
     def backward(self, gradients: list[Tensor | None], wanted: tuple[bool, ...]) -> Sequence[Tensor | None]:
         op, attributes = self.step
@@ -78,8 +80,34 @@ class Cutout(Node):
 
     def add_into(self, total: Tensor, gradient: Tensor) -> None:
         op, attributes = self.step
-        part = op(total, *attributes)._data
-        silenced().run(np.add, part, gradient._data, out=part)
+        part = op(total, *attributes)
+        if self.device == CPU:
+            silenced().run(np.add, part._data, gradient._data, out=part._data)
+        else:
+            np.copyto(part._data, (part + gradient)._data)
+
+
+class Transfer(Node):
+    """A copy on another device, whose gradient goes back to `source`."""
+
+    def __init__(self, edge: Edge | None, source: str) -> None:
+        super().__init__([edge], 1)
+        self.source = source
+
+    def backward(self, gradients: list[Tensor | None], wanted: tuple[bool, ...]) -> Sequence[Tensor | None]:
+        return [
+            None if gradient is None else to_device(lend(gradient), self.source) for gradient in gradients
+        ]
+
+
+def to_device(tensor: Tensor, device: str) -> Tensor:
+    """The tensor itself if it is there or is being recorded; else a copy that gradients flow through."""
+    if context.recorder is not None or is_symbolic(tensor) or tensor._data.device == device:
+        return tensor
+    moved = wrap(on_device(tensor._data, device))
+    if context.grad_enabled and not tensor.stop_gradient:
+        attach(moved, (Transfer(edge_of(tensor), tensor._data.device), 0))
+    return moved
 
 
 def edge_of(tensor: Tensor) -> Edge | None:
@@ -146,7 +174,8 @@ def gradient_of(tensor: Tensor) -> Tensor | None:
     """What backward passes have added up for `tensor`."""
     _touch_tape()
     if tensor._grad is None and tensor._grad_is_zero:
-        tensor._grad = OPS["full"](tensor.dims, 0, tensor.dtype)
+        with beside(tensor):
+            tensor._grad = OPS["full"](tensor.dims, 0, tensor.dtype)
     return tensor._grad
 
 

@@ -21,6 +21,8 @@ class Context(threading.local):
         self.recorder: Recorder | None = None
         """Where ops are appended; None in eager mode."""
         self.grad_enabled = True
+        self.device: str | None = None
+        """Where new tensors go, if not to the process's default device."""
         self.autocast: CastPolicy | None = None
         """The dtypes that mixed precision gives the operands of ops; None when it is off."""
         self.rewriter: Callable[[Any], Any] | None = None

@@ -36,12 +36,18 @@ def _waits_for_sizes(operation: Operation) -> bool:
     return operation.op.decomposition is not None and not is_concrete(operation)
 
 
-def bind_kernel(operation: Operation, prepare: Callable[[Block], Any] | None = None) -> Callable[..., Any]:
+def bind_kernel(
+    operation: Operation,
+    prepare: Callable[[Block], Any] | None = None,
+    kernel: Callable[..., Any] | None = None,
+) -> Callable[..., Any]:
     """A function from the arrays of `operation.uses` to the operation's result, or a list of several.
 
     The kernel gets each region as a function on arrays: what `prepare` makes of it, or an interpreter.
+    Another device's `kernel` may take the place of the op's own.
     """
-    kernel = operation.op.array_kernel
+    as_array = np.asarray if kernel is None else lambda array: array  # NumPy gives scalars for 0-D results
+    kernel = kernel or operation.op.array_kernel
     if kernel is None or not is_lowered(operation) or _waits_for_sizes(operation):
         return lambda *arrays: _lower_and_run(operation, arrays)
     runners = {region: (prepare or Interpreter)(region) for region in operation.regions}
@@ -69,12 +75,10 @@ def bind_kernel(operation: Operation, prepare: Callable[[Block], Any] | None = N
     else:
         call = kernel
     if len(operation.results) != 1:
-        return lambda *arrays: [np.asarray(result) for result in call(*arrays)]
+        return lambda *arrays: [as_array(result) for result in call(*arrays)]
     if runners:  # its kernel gives a list even of one
         return lambda *arrays: call(*arrays)[0]
-    return (
-        call if operation.results[0].shape else lambda *arrays: np.asarray(call(*arrays))
-    )  # not a NumPy scalar
+    return call if operation.results[0].shape else lambda *arrays: as_array(call(*arrays))
 
 
 def _sized_arguments(operation: Operation, arrays: Sequence[Array]) -> tuple[Any, ...]:
@@ -98,7 +102,12 @@ def _lower_and_run(operation: Operation, arrays: Sequence[Array]) -> Any:
 class Interpreter:
     """A block, prepared for many runs. Results may share memory with inputs, constants and each other."""
 
-    def __init__(self, block: Block, prepare: Callable[[Block], Any] | None = None) -> None:
+    def __init__(
+        self,
+        block: Block,
+        prepare: Callable[[Block], Any] | None = None,
+        bind: Callable[..., Any] = bind_kernel,
+    ) -> None:
         if not all(is_lowered(operation) or _waits_for_sizes(operation) for operation in block.operations):
             block = rebuild(block)
         slots = {value: slot for slot, value in enumerate((*block.arguments, *block.producers))}
@@ -114,7 +123,7 @@ class Interpreter:
             dying = [value for value in dict.fromkeys(operation.uses) if value not in alive]
             alive.update(dying)
             first = slots[results[0]] if results else 0
-            kernel = bind_kernel(operation, prepare)
+            kernel = bind(operation, prepare)
             self._names[first] = operation.origin
             self._steps.append(
                 (

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Generic, ParamSpec, TypeAlias, TypeVar
 
 from paddlewheel.core.context import context
+from paddlewheel.core.devices import CPU, current_device
 from paddlewheel.core.dtypes import default_float
 from paddlewheel.core.errors import InvalidType
 from paddlewheel.core.ir import Effect, TensorType, freeze
@@ -170,7 +171,9 @@ def dispatch(op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         op.check_operands(args)
         raise InvalidType(f"an argument is of a type that the op does not take ({error})", op.name) from None
     if call is None:
-        if op.lift is not None and (lifted := op.lift(*op.bind(args, {}))) is not None:
+        # Lifted numbers are on the CPU, and would take an op that has no other operand there.
+        may_lift = bool(tensors) or current_device() == CPU
+        if op.lift is not None and may_lift and (lifted := op.lift(*op.bind(args, {}))) is not None:
             return dispatch(op, lifted)
         call = op.calls[key] = Op.specialise(op, args)
         _signatures.append((op, key))

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from paddlewheel.core.context import context
+from paddlewheel.core.devices import CPU, current_device, on_device, placement
 from paddlewheel.core.dims import Dim, Dims, Extent
 from paddlewheel.core.dtypes import DType, Number, from_numpy
 from paddlewheel.core.errors import InvalidArgument, NeedsData
@@ -30,7 +32,6 @@ OPS: dict[str, Op[..., Any]] = {}
 class Storage:
     """What the tensors over one piece of memory have in common."""
 
-    device = "cpu"
     version = 0
     """Counts writes, so that a changed tensor is noticed by the backward pass and by caches."""
     whole: Array | None = None
@@ -159,6 +160,7 @@ class SymbolicTensor(Tensor):
 Operand: TypeAlias = Tensor | Number | Dim
 
 _new = object.__new__
+_ANYWHERE = nullcontext()
 
 
 def wrap(array: Array) -> Tensor:
@@ -174,9 +176,16 @@ def wrap_value(value: Value) -> Tensor:
     return tensor
 
 
+def placed(array: Array) -> Tensor:
+    """An eager tensor on the current device, which takes `array` as its own if that is the CPU."""
+    return wrap(array if placement.gpu is None else on_device(array, current_device()))
+
+
 def from_array(array: Array) -> Tensor:
-    """A tensor that takes `array` as its own; while recording, a constant of the program."""
-    return wrap(array) if context.recorder is None else OPS["constant"](Literal(array))
+    """As `placed`, but a number stays on the CPU; while recording, a constant of the program."""
+    if context.recorder is not None:
+        return OPS["constant"](Literal(array))
+    return placed(array) if array.ndim else wrap(array)
 
 
 def is_symbolic(tensor: Tensor) -> bool:
@@ -198,8 +207,23 @@ def alias(tensor: Tensor) -> Tensor:
     return other
 
 
+def device_of(tensor: Tensor) -> str:
+    """A static value has none of its own: its program runs wherever its inputs are."""
+    return current_device() if is_symbolic(tensor) else tensor._data.device
+
+
+def beside(tensor: Tensor) -> AbstractContextManager[None]:
+    """For a `with` block whose new tensors are to meet this one."""
+    return _ANYWHERE if placement.gpu is None else context.using(device=device_of(tensor))
+
+
 def read(tensor: Tensor) -> Array:
-    """The elements, for Python to look at; not to be written or kept."""
+    """The elements on the CPU, for Python to look at; not to be written or kept."""
+    return on_device(require_data(tensor), CPU)
+
+
+def require_data(tensor: Tensor) -> Any:
+    """The tensor's array, on its device."""
     if context.recorder is not None:
         context.recorder.observe(tensor)
     if is_symbolic(tensor):
@@ -219,14 +243,14 @@ def share(tensor: Tensor) -> Array:
     storage = storage_of(tensor)
     if storage.whole is None:
         if not tensor._data.flags.c_contiguous:
-            tensor._data = np.ascontiguousarray(tensor._data)
+            tensor._data = tensor._data.copy()
         storage.whole = tensor._data
     return tensor._data
 
 
 def export(tensor: Tensor) -> Array:
     """The tensor's own array, for code outside the engine that may write to it."""
-    read(tensor)
+    require_data(tensor)
     storage = storage_of(tensor)
     storage.exported, storage.derived = True, None
     return share(tensor)

@@ -33,6 +33,8 @@ class TensorMethods:
     def __abs__(self) -> Tensor: ...
     def __array__(self, dtype: Any = None, copy: builtins.bool | None = None) -> Array: ...
     def __complex__(self) -> builtins.complex: ...
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]: "The tensor's memory, for CuPy, Numba and others. Only a tensor on the GPU has it."
     def __deepcopy__(self, memo: dict[builtins.int, Any]) -> Tensor: 'A leaf with the same class, elements and attributes, under a name of its own.'
     def __dlpack__(self, *, stream: builtins.int | None = None, max_version: tuple[builtins.int, builtins.int] | None = None, dl_device: tuple[builtins.int, builtins.int] | None = None, copy: builtins.bool | None = None) -> Any: "A DLPack capsule over the tensor's memory."
     def __dlpack_device__(self) -> tuple[builtins.int, builtins.int]: ...
@@ -164,11 +166,12 @@ class TensorMethods:
     def cosh_(self, name: str | None = None) -> Tensor: 'The in-place form of `cosh`.'
     def count_nonzero(self, axis: AxesLike = None, keepdim: builtins.bool = False, name: str | None = None, *, dim: AxesLike = ..., keepdims: builtins.bool = ...) -> Tensor: 'How many elements are not zero.'
     def cov(self, rowvar: builtins.bool = True, ddof: builtins.bool = True, fweights: Tensor | None = None, aweights: Tensor | None = None, name: str | None = None) -> Tensor: 'The covariances of the rows, or without `rowvar` of the columns. With `ddof` they are unbiased.'
-    def cpu(self) -> Tensor: 'The tensor on the CPU, where it is already.'
+    def cpu(self) -> Tensor: 'The tensor on the CPU; itself, if it is there already.'
     def create_parameter(self, dtype: DTypeLike, name: str | None = None, attr: ParamAttrLike = None, is_bias: builtins.bool = False, default_initializer: Initializer | None = None) -> Any: 'A new parameter, or None if `attr` is False. Biases start at zero and weights Xavier-uniform.'
     def create_tensor(self, name: str | None = None, persistable: builtins.bool = False) -> Tensor: 'A 0-D tensor for `assign` to write into.'
     def crop(self, shape: ShapeLike | None = None, offsets: ShapeLike | None = None, name: str | None = None) -> Tensor: 'A copy of the part that starts at `offsets`. It reaches to the end where `shape` has -1.'
     def cross(self, y: Tensor = ..., axis: builtins.int | None = 9, name: str | None = None, *, other: Tensor = ..., dim: builtins.int | None = ...) -> Tensor: 'The cross product along an axis of size 3; by default, the first such axis.'
+    def cuda(self, device_id: PlaceLike | builtins.int = None, blocking: builtins.bool = True) -> Tensor: 'The tensor on a GPU; itself, if it is there already. `blocking` is a hint, without effect.'
     def cummax(self, axis: SizeLike | None = None, dtype: DTypeLike = 'int64', name: str | None = None, *, dim: SizeLike | None = ...) -> tuple[Tensor, Tensor]: 'The largest element so far, and its last position, in `dtype`.'
     def cummin(self, axis: SizeLike | None = None, dtype: DTypeLike = 'int64', name: str | None = None, *, dim: SizeLike | None = ...) -> tuple[Tensor, Tensor]: 'The smallest element so far, and its last position, in `dtype`.'
     def cumprod(self, dim: SizeLike | None = None, dtype: DTypeLike | None = None, name: str | None = None, *, out: Tensor | None = None) -> Tensor: 'The running product, computed in `dtype`.'

@@ -127,8 +127,8 @@ def owner_of(tensor: Tensor) -> Tensor:
 
 
 def is_bare(tensor: Tensor) -> bool:
-    """Whether ops on the tensor are neither recorded nor differentiated, so that only its array matters."""
-    if context.recorder is not None or is_symbolic(tensor):
+    """Whether ops on the tensor are neither recorded nor differentiated, so that NumPy can do them."""
+    if context.recorder is not None or type(tensor._data) is not np.ndarray:
         return False
     return not context.grad_enabled or tensor.stop_gradient
 

@@ -10,19 +10,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeAlias
 
+from paddlewheel.backend.scalars import is_float, is_signed
 from paddlewheel.core.dtypes import DType
 from paddlewheel.cpu.target import Target
 
 BOOL, INT32, INT64, FLOAT32, FLOAT64 = DType.BOOL, DType.INT32, DType.INT64, DType.FLOAT32, DType.FLOAT64
-
-
-def is_float(dtype: DType) -> bool:
-    """Narrow floats are not: they are carried as their bits."""
-    return dtype in (FLOAT32, FLOAT64)
-
-
-def is_signed(dtype: DType) -> bool:
-    return dtype.label.startswith("int")
 
 
 @cache

@@ -6,50 +6,32 @@ import math
 import operator
 from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-from paddlewheel.core.ir import Operation
+from paddlewheel.backend.formula import IDENTITY, Body
+from paddlewheel.backend.interface import Lowering
+from paddlewheel.backend.launch import Arranging, Launch, planned_once
+from paddlewheel.backend.places import (
+    Placed,
+    channels_last,
+    grouped,
+    is_depthwise,
+    taps_first,
+    temporary,
+)
 from paddlewheel.core.layout import Layout
 from paddlewheel.core.op import Op
-from paddlewheel.cpu.builder import is_float
-from paddlewheel.cpu.kernels import depthwise, fourier, lookup, sweep, winograd
+from paddlewheel.cpu.kernels import depthwise, fourier, scatter, sweep, winograd
 from paddlewheel.cpu.kernels.filter_gradient import filter_gradient
-from paddlewheel.cpu.kernels.formula import IDENTITY, NARROW, Body
+from paddlewheel.cpu.kernels.formula import NARROW
 from paddlewheel.cpu.kernels.map_reduce import clear, copy, dense, map_reduce
 from paddlewheel.cpu.kernels.product import Tile, matrix_product, multiply, pack
-from paddlewheel.cpu.kernels.sweep import Sweep, channels_last, channels_last_order
-from paddlewheel.cpu.launch import Arranging, Launch, Placed, planned_once, temporary
-from paddlewheel.cpu.scalars import fits_registers
+from paddlewheel.cpu.kernels.sweep import Sweep
 from paddlewheel.cpu.target import Target
-from paddlewheel.ops import convolution, fft, indexed, matmul, views, windows
+from paddlewheel.ops import convolution, fft, indexed, matmul, windows
 from paddlewheel.ops.windows import Window
 
 _FEW_CHANNELS = 8
-
-
-class Lowering(NamedTuple):
-    launches: Callable[..., Iterator[Launch]]
-    """`(target, result, *args)`, with a `Placed` for each tensor."""
-    has_epilogue: bool = True
-    """The result is given as a `Body` to apply to it, so that elementwise ops that follow are free."""
-    is_channels_last: bool = True
-    is_arithmetic: bool = True
-    can_fail: bool = False
-    suits: Callable[[Operation], bool] | None = None
-    """Which operations it takes, if the dtype alone does not tell."""
-
-    def order(self, rank: int) -> tuple[int, ...]:
-        return channels_last_order(rank) if self.is_channels_last else tuple(range(rank))
-
-
-def lowering_of(operation: Operation) -> Lowering | None:
-    lowering = _LOWERINGS.get(operation.op)
-    if lowering is None or any(0 in value.shape for value in (*operation.operands, *operation.results)):
-        return None
-    if lowering.suits is not None:
-        return lowering if lowering.suits(operation) else None
-    dtype = operation.operands[0].type.dtype
-    return lowering if (is_float(dtype) if lowering.is_arithmetic else fits_registers(dtype)) else None
 
 
 def _adjacent_channels(x: Placed) -> Arranging:
@@ -60,22 +42,6 @@ def _adjacent_channels(x: Placed) -> Arranging:
     if x.strides[-1] == x.layout.itemsize:
         return x
     return (yield from dense(x))
-
-
-def _grouped(x: Placed, groups: int) -> Placed:
-    """`[*pixel, channel]` as `[group, *pixel, channel]`."""
-    rank = len(x.shape)
-    return x.split(rank - 1, groups).transposed(rank - 1, *range(rank - 1), rank)
-
-
-def _is_depthwise(filter_shape: Sequence[int], groups: int) -> bool:
-    return filter_shape[0] == groups > 1 and filter_shape[1] == 1
-
-
-def _taps_first(filter: Placed) -> Placed:
-    """A depthwise filter as `[*window, channel]`."""
-    layout = filter.layout.transposed((*range(2, len(filter.shape)), 0))
-    return filter.laid_out(layout)
 
 
 def _filtered(
@@ -89,8 +55,8 @@ def _filtered(
 ) -> Iterator[Launch]:
     """A convolution or its transpose, for `x` as `[batch, *spatial, channel]`."""
     epilogue = epilogue.map(channels_last)
-    if _is_depthwise(filter.shape, groups):
-        weights = yield from planned_once(dense, _taps_first(filter))
+    if is_depthwise(filter.shape, groups):
+        weights = yield from planned_once(dense, taps_first(filter))
         for each in sweeps:
             yield depthwise.slide(depthwise.depthwise_kernel, [x], each, 0, epilogue, weights.address)
         return
@@ -99,8 +65,8 @@ def _filtered(
     tile = Tile.choose(target, x.dtype, weights.shape[1])
     packed = yield from planned_once(pack, weights, 1, tile)
     for each in sweeps:
-        selected = epilogue.map(each.select).map(lambda tensor: _grouped(tensor, groups))
-        yield multiply(tile, 1, _grouped(x, groups), packed, each, selected)
+        selected = epilogue.map(each.select).map(lambda tensor: grouped(tensor, groups))
+        yield multiply(tile, 1, grouped(x, groups), packed, each, selected)
 
 
 def _has_few_channels(x: Placed, window: Window, groups: int) -> bool:
@@ -197,17 +163,17 @@ def _correlate(
         x, rows = yield from _rows_as_channels(x, window, g.shape[2:])
         g, (columns, channels, *size) = (yield from _adjacent_channels(g)), out.shape
         found = temporary((columns, size[-1], channels, *size[:-1]), out.dtype)
-        yield from filter_gradient(target, _grouped(x, 1), _grouped(g, 1), rows, found)
+        yield from filter_gradient(target, grouped(x, 1), grouped(g, 1), rows, found)
         yield from copy(found.transposed(0, *range(2, len(out.shape)), 1), out)
         return
     forward, scheme = sweep.forward(window, g.shape[2:]), _winograd_scheme(g, out, window, groups)
     x, g = (yield from _adjacent_channels(x)), (yield from _adjacent_channels(g))
     if scheme:
         yield from winograd.correlate(target, scheme, x, g, window.before, out)
-    elif _is_depthwise(out.shape, groups):
-        yield from depthwise.depthwise_filter_gradient(x, g, forward, _taps_first(out))
+    elif is_depthwise(out.shape, groups):
+        yield from depthwise.depthwise_filter_gradient(x, g, forward, taps_first(out))
     else:
-        yield from filter_gradient(target, _grouped(x, groups), _grouped(g, groups), forward, out)
+        yield from filter_gradient(target, grouped(x, groups), grouped(g, groups), forward, out)
 
 
 def _pooling(kernel: Callable[..., None]) -> Lowering:
@@ -227,22 +193,8 @@ def _window_scatter(
         yield depthwise.slide(depthwise.scatter_kernel, sources, each, 0, epilogue.map(channels_last))
 
 
-def _concat(target: Target, out: Placed, parts: Sequence[Placed], axis: int) -> Iterator[Launch]:
-    start, axis = 0, axis % len(out.shape)
-    for part in parts:
-        if part.buffer is not out.buffer:  # otherwise it was computed in its place
-            yield from copy(part, out.narrowed(axis, start, part.shape[axis]))
-        start += part.shape[axis]
-
-
-def _replace_box(
-    target: Target, out: Placed, x: Placed, part: Placed, starts: Sequence[int], steps: Sequence[int]
-) -> Iterator[Launch]:
-    yield from copy(x, out)
-    yield from copy(part, out.laid_out(out.layout.sliced(starts, part.shape, steps)))
-
-
-_LOWERINGS: dict[Op[..., Any], Lowering] = {
+# Each function takes the target first.
+LOWERINGS: dict[Op[..., Any], Lowering] = {
     matmul.matrix_product: Lowering(matrix_product, is_channels_last=False),
     convolution.convolve: Lowering(_convolve),
     convolution.convolve_transposed: Lowering(_convolve_transposed),
@@ -254,7 +206,5 @@ _LOWERINGS: dict[Op[..., Any], Lowering] = {
         (fft.fft_c2c, fft.fft_r2c, fft.fft_c2r),
         Lowering(fourier.transform, has_epilogue=False, is_channels_last=False, suits=fourier.suits),
     ),
-    indexed.put: Lowering(lookup.put, has_epilogue=False, is_channels_last=False, can_fail=True),
-    views.concat: Lowering(_concat, has_epilogue=False, is_arithmetic=False),
-    views.replace_box: Lowering(_replace_box, has_epilogue=False, is_arithmetic=False),
+    indexed.put: Lowering(scatter.put, has_epilogue=False, is_channels_last=False, can_fail=True),
 }

@@ -7,9 +7,9 @@ from collections import deque
 
 import numpy as np
 
+from paddlewheel.backend.places import ALIGNMENT
 from paddlewheel.core.ir import Array
 
-ALIGNMENT = 64
 _WORTH_POOLING = 16 << 10
 _MOST_IDLE = 1 << 30
 _SLACK = 1.5  # the size classes do not all peak at once

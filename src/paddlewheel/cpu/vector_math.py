@@ -174,6 +174,7 @@ def _power(x: Element, y: Element) -> Element:
     return builder.where((x < 0) & (x > -math.inf) & ~is_whole, math.nan, result)
 
 
+_INSTRUCTIONS = ("sqrt", "fabs", "copysign", "floor", "ceil", "trunc", "rint")
 _VECTORISED: dict[str, Callable[..., Element]] = {f.__name__: f for f in (exp, expm1, tanh, log, log1p, erf)}
 
 # Formulas whose rounding errors vanish when float64 stands in for float32. So log10(1000) is 3 exactly.
@@ -191,6 +192,8 @@ def function(name: str, *operands: Element) -> Element:
     if name in _VECTORISED:
         return _VECTORISED[name](*operands)
     builder, x = operands[0].builder, operands[0]
+    if name in _INSTRUCTIONS:
+        return builder.intrinsic(name, *operands)
     if name not in _WIDENED or x.dtype is not FLOAT32:
         return from_c_library(name, *operands)
     wide = (each.convert("fpext", FLOAT64) for each in builder.align(*operands))

@@ -10,7 +10,7 @@ import numpy as np
 from paddlewheel.core.dtypes import DType, from_numpy
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, read, wrap
+from paddlewheel.core.tensor import Tensor, placed, read
 from paddlewheel.formats.pickles import is_plain, map_leaves
 
 NAME_TABLE = "StructuredToParameterName@@"
@@ -80,7 +80,7 @@ def storable(array: Array) -> Array:
 def as_tensor(array: Array, name: str | None = None) -> Tensor:
     """The inverse of `storable`."""
     dtype = DType.BFLOAT16 if array.dtype == np.uint16 else from_numpy(array.dtype)
-    tensor = wrap(array.view(dtype.numpy))
+    tensor = placed(array.view(dtype.numpy))
     if name is not None:
         tensor.name = name
     return tensor

@@ -14,7 +14,7 @@ import numpy as np
 
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, Block, TensorType
-from paddlewheel.core.tensor import Tensor, wrap
+from paddlewheel.core.tensor import Tensor, placed
 from paddlewheel.formats.binding import Builder, UnsupportedOps
 from paddlewheel.formats.files import Source, decoding
 from paddlewheel.formats.records import read_elements, read_header
@@ -55,7 +55,7 @@ def load_model(program: Stored, params: Stored | None = None) -> Model:
             f"{_name_of(params or b'', 'the file of weights')} is damaged, or holds other weights "
             f"than {_name_of(program, 'the program')} was saved with"
         )
-    parameters = {name: wrap(arrays[name]) for name in declared}
+    parameters = {name: placed(arrays[name]) for name in declared}
     for name, tensor in parameters.items():
         tensor.name, tensor.persistable = name, True
         tensor.stop_gradient = not (declared[name].trainable and tensor.dtype.is_inexact)

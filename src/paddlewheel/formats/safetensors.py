@@ -11,7 +11,7 @@ import safetensors.numpy
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, wrap
+from paddlewheel.core.tensor import Tensor, placed
 from paddlewheel.formats.checkpoint import storable
 from paddlewheel.formats.files import Source
 
@@ -50,5 +50,5 @@ def decode(source: Source, return_numpy: bool) -> dict[str, Any]:
     state = {}
     for key, entry in sorted(safetensors.deserialize(source.read(source.remaining)), key=lambda x: x[0]):
         array = np.frombuffer(entry["data"], _DTYPE_BY_CODE[entry["dtype"]].numpy).reshape(entry["shape"])
-        state[key] = storable(array) if return_numpy else wrap(array)
+        state[key] = storable(array) if return_numpy else placed(array)
     return state

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
 
+from paddlewheel.core.devices import CPU, on_device
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, Block
 from paddlewheel.core.tensor import wrap
@@ -35,7 +36,7 @@ def save_models(models: Mapping[str, Model]) -> None:
     files: dict[str, Content] = {}
     for prefix, model in models.items():
         model = _with_constants_as_buffers(model)
-        arrays = {name: tensor._data for name, tensor in model.parameters.items()}
+        arrays = {name: on_device(tensor._data, CPU) for name, tensor in model.parameters.items()}
         program = files[f"{prefix}.json"] = write_pir(model, checksum_of(arrays))
         if len(program) > MOST_PROGRAM_BYTES:
             raise InvalidArgument(f"{prefix}.json would have over {MOST_PROGRAM_BYTES} bytes")

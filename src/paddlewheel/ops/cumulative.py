@@ -46,7 +46,7 @@ def cumsum(
 @cumsum.kernel
 def _(x: Array, axis: int, flatten: bool, exclusive: bool, reverse: bool) -> Array:
     terms = x.reshape(-1) if flatten or not x.ndim else x
-    out = np.zeros(terms.shape, x.dtype)
+    out = np.zeros_like(terms, order="C")
     terms, sums = (np.moveaxis(array, axis, 0)[:: -1 if reverse else 1] for array in (terms, out))
     if exclusive:
         terms, sums = terms[:-1], sums[1:]

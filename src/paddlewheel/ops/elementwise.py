@@ -79,14 +79,15 @@ class _FloatUfunc(_Arithmetic):
     def __call__(self, x: Operand, y: Operand | None = None, /) -> Tensor:  # type: ignore[override]
         if type(x) is Tensor and not x._tracked and x._view is None and context.recorder is None:
             left = x._data
-            if left.size <= _SMALL and left.dtype.char in "fd" and left.ndim and context.autocast is None:
+            is_small = type(left) is np.ndarray and left.size <= _SMALL and left.ndim
+            if is_small and left.dtype.char in "fd" and context.autocast is None:
                 if y is None and self.array_kernel.nin == 1:
                     return wrap(silenced().run(self.array_kernel, left))
                 if type(y) is float:
                     return wrap(silenced().run(self.array_kernel, left, y))
                 if type(y) is Tensor and not y._tracked and y._view is None:
                     right = y._data
-                    if right.dtype is left.dtype and right.shape == left.shape:
+                    if type(right) is np.ndarray and right.dtype is left.dtype and right.shape == left.shape:
                         return wrap(silenced().run(self.array_kernel, left, right))
         return super().__call__(x) if y is None and self.array_kernel.nin == 1 else super().__call__(x, y)  # type: ignore[arg-type]
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -53,10 +52,11 @@ def _transformed_axes(x: Tensor, axes: tuple[int, ...], normalization: str) -> t
     return wrap_axes(axes, x.ndim)
 
 
-def _scipy(name: str) -> Callable[..., Array]:
+def _with_scipy(name: str, *args: Any) -> Array:
+    """The kernels' `transform`, unless another device's library with SciPy's names takes its place."""
     import scipy.fft
 
-    return getattr(scipy.fft, name)
+    return getattr(scipy.fft, name)(*args, workers=thread_count())
 
 
 @primitive(promote=_to_complex)
@@ -66,10 +66,12 @@ def fft_c2c(x: Tensor, axes: tuple[int, ...], normalization: str, forward: bool)
 
 
 @fft_c2c.kernel
-def _(x: Array, axes: tuple[int, ...], normalization: str, forward: bool) -> Array:
+def _(
+    x: Array, axes: tuple[int, ...], normalization: str, forward: bool, transform: Any = _with_scipy
+) -> Array:
     if not x.size:
         return x.copy()
-    return _scipy("fftn" if forward else "ifftn")(x, None, axes, normalization, workers=thread_count())
+    return transform("fftn" if forward else "ifftn", x, None, axes, normalization)
 
 
 @fft_c2c.gradient
@@ -96,14 +98,21 @@ def fft_r2c(
 
 
 @fft_r2c.kernel
-def _(x: Array, axes: tuple[int, ...], normalization: str, forward: bool, onesided: bool) -> Array:
+def _(
+    x: Array,
+    axes: tuple[int, ...],
+    normalization: str,
+    forward: bool,
+    onesided: bool,
+    transform: Any = _with_scipy,
+) -> Array:
     if not x.size:
         shape = list(x.shape)
         if onesided:
             shape[axes[-1]] = shape[axes[-1]] // 2 + 1
         return np.zeros(shape, np.promote_types(x.dtype, np.complex64))
     name = ("rfftn" if forward else "ihfftn") if onesided else ("fftn" if forward else "ifftn")
-    return _scipy(name)(x, None, axes, normalization, workers=thread_count())
+    return transform(name, x, None, axes, normalization)
 
 
 @fft_r2c.gradient
@@ -139,13 +148,20 @@ def fft_c2r(
 
 
 @fft_c2r.kernel
-def _(x: Array, axes: tuple[int, ...], normalization: str, forward: bool, last_dim_size: int | None) -> Array:
+def _(
+    x: Array,
+    axes: tuple[int, ...],
+    normalization: str,
+    forward: bool,
+    last_dim_size: int | None,
+    transform: Any = _with_scipy,
+) -> Array:
     shape = list(x.shape)
     shape[axes[-1]] = _signal_length(shape[axes[-1]], last_dim_size)
     if not x.size or 0 in shape:
         return np.zeros(shape, x.real.dtype)
     sizes = [shape[axis] for axis in axes]
-    return _scipy("hfftn" if forward else "irfftn")(x, sizes, axes, normalization, workers=thread_count())
+    return transform("hfftn" if forward else "irfftn", x, sizes, axes, normalization)
 
 
 @fft_c2r.gradient

@@ -35,14 +35,12 @@ def on_finite(
     decompose: Callable[[Array], Sequence[Array]], x: Array, failure: str = NOT_CONVERGED
 ) -> tuple[Array, ...]:
     """`decompose(x)`, with NaN for each matrix that is not finite: on those LAPACK may never return."""
-    broken = np.asarray(~np.isfinite(x).all((-2, -1)))
-    if broken.any():
-        x = np.where(broken[..., None, None], np.eye(*x.shape[-2:], dtype=x.dtype), x)
+    finite: Any = np.isfinite(x).all((-2, -1), keepdims=True)
     with refusing(failure):
-        results = tuple(decompose(x))
-    for result in results:
-        result[broken] = np.nan
-    return results
+        if finite.all():
+            return tuple(decompose(x))
+        results = decompose(np.where(finite, x, np.eye(*x.shape[-2:], dtype=x.dtype, like=x)))
+    return tuple(np.where(finite if y.ndim == x.ndim else finite[..., 0], y, np.nan) for y in results)
 
 
 def triangle(x: Array, upper: bool) -> Array:

@@ -54,7 +54,7 @@ def ranking(x: Tensor, count: Extent, descending: bool) -> TensorType:
     return TensorType(with_size(x.dims, x.ndim - 1, count), DType.INT64)
 
 
-def _sort_keys(x: Array) -> Array:
+def sort_keys(x: Array) -> Array:
     """Integers in the order of `x`, which `~` reverses with no exception for NaN or the lowest integer."""
     if x.dtype.kind != "f":
         return x
@@ -64,7 +64,7 @@ def _sort_keys(x: Array) -> Array:
 
 @ranking.kernel
 def first_in_order(x: Array, count: int, descending: bool) -> Array:
-    keys = ~_sort_keys(x) if descending else _sort_keys(x)
+    keys = ~sort_keys(x) if descending else sort_keys(x)
     if not 0 < count < x.shape[-1] // 2:
         return np.ascontiguousarray(keys.argsort(stable=True)[..., :count], np.int64)
     # A few of many: find the last one's key in linear time, and sort only those up to it.
@@ -114,7 +114,7 @@ def searchsorted(
 
 @searchsorted.kernel
 def _(sequences: Array, values: Array, out_int32: bool, right: bool) -> Array:
-    places = np.empty(values.shape, np.int32 if out_int32 else np.int64)
+    places = np.empty_like(values, np.int32 if out_int32 else np.int64, "C")
     for row in np.ndindex(sequences.shape[:-1]):
         places[row] = sequences[row].searchsorted(values[row], "right" if right else "left")
     return places

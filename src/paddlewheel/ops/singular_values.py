@@ -67,7 +67,9 @@ def _(g: tuple[Tensor | None, ...], out: tuple[Tensor, ...], x: Tensor, full_mat
     return by_x if g[2] is None else by_x + u @ adjoint(_pull(v, g_v, values))
 
 
-@primitive(widens=True, array_kernel=lambda x: on_finite(lambda x: [np.linalg.svdvals(x)], x)[0])
+@primitive(
+    widens=True, array_kernel=lambda x: on_finite(lambda x: [np.linalg.svd(x, compute_uv=False)], x)[0]
+)
 def svdvals(x: Tensor) -> TensorType:
     return svd.definition(x)[1]
 

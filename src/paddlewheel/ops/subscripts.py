@@ -16,7 +16,7 @@ from paddlewheel.core.context import context
 from paddlewheel.core.dims import Dims, Extent, if_negative
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.op import Op, composite, dispatch
-from paddlewheel.core.tensor import Tensor, is_symbolic, share, storage_of, wrap
+from paddlewheel.core.tensor import Tensor, share, storage_of, wrap
 from paddlewheel.core.views import is_bare, link, write
 from paddlewheel.ops.gather import as_index, gather_nd, index_select
 from paddlewheel.ops.indexed import check_indices, index_dims
@@ -97,7 +97,7 @@ def replaced_at(x: Tensor, value: Tensor, key: Key) -> Tensor:
 
 class _Subscript(Op[[Tensor, Key], Tensor]):
     def __call__(self, x: Tensor, key: Key) -> Tensor:
-        if context.recorder is not None or is_symbolic(x):
+        if context.recorder is not None or type(x._data) is not np.ndarray:
             return dispatch(self, (x, key))
         places: list[Any] = [slice(*item) if type(item) is tuple else item for item in key]
         try:

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from paddlewheel.core.context import silenced
+from paddlewheel.core.devices import on_device
 from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, wrap
+from paddlewheel.core.tensor import Tensor, read, wrap
 from paddlewheel.ranks.communicator import Communicator
 from paddlewheel.ranks.transfer import Transfer
 
@@ -29,7 +30,7 @@ class Bucket:
         flat = np.empty(ends[-1], np.result_type(*dtypes))
         self.parts = [part.reshape(p.dims) for part, p in zip(np.split(flat, ends), self.parameters)]
         for part, parameter in zip(self.parts, self.parameters):
-            gradient = 0 if parameter._grad is None else parameter._grad._data
+            gradient = 0 if parameter._grad is None else read(parameter._grad)
             silenced().run(np.multiply, gradient, 1 / communicator.size, out=part, dtype=flat.dtype)
         return communicator.add_in_place(name, flat)
 
@@ -37,7 +38,8 @@ class Bucket:
         for parameter, part, is_used in zip(self.parameters, self.parts, used):
             if is_used:
                 dtype = (parameter if parameter._grad is None else parameter._grad).dtype
-                parameter._grad = wrap(silenced().run(part.astype, dtype.numpy, copy=False))
+                gradient = silenced().run(part.astype, dtype.numpy, copy=False)
+                parameter._grad = wrap(on_device(gradient, parameter._data.device))
         self.parts = []
 
 

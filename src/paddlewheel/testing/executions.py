@@ -14,9 +14,11 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 import paddle
+from paddle.device import creating_at
 from paddlewheel.compiler.executable import Executable
 from paddlewheel.compiler.settings import settings
 from paddlewheel.core.context import context
+from paddlewheel.core.devices import GPU, on_device
 from paddlewheel.core.dims import UNKNOWN, shapes_differ
 from paddlewheel.core.generator import Generator, default_generator
 from paddlewheel.core.interpreter import Interpreter
@@ -71,6 +73,29 @@ def static(function: Function, arrays: Sequence[Array], unknown_dims: bool = Fal
         executor = paddle.static.Executor()
         executor.run(startup)
         return [result._data for result in executor.run(main, feed, list(outputs), return_numpy=False)]
+
+
+def eager_on_gpu(function: Function, arrays: Sequence[Array], unknown_dims: bool = False) -> list[Array]:
+    """Op by op, on the GPU."""
+    with _isolated(), creating_at("gpu"):
+        return [np.asarray(result._data) for result in function(*map(_uploaded, arrays))]
+
+
+def compiled_on_gpu(function: Function, arrays: Sequence[Array], unknown_dims: bool = False) -> list[Array]:
+    """Recorded, and run on the GPU a second time, which is from a CUDA graph."""
+    block, captured = _record(function, arrays, unknown_dims)
+    executable = Executable(block)
+    for _ in range(2):
+        with _isolated(verify=True), creating_at("gpu"):
+            results = executable(list(map(_uploaded, [*arrays, *captured])))
+    return _as_declared(block, list(map(np.asarray, results)))
+
+
+def _uploaded(array: Array) -> Tensor:
+    """With the same order in memory."""
+    order = sorted(range(array.ndim), key=lambda axis: -abs(array.strides[axis]))
+    dense: Any = on_device(np.asarray(array).transpose(order), GPU)
+    return wrap(dense.laid_out(dense.layout.transposed(np.argsort(order).tolist()), dense.dtype))
 
 
 EXECUTIONS: tuple[Execution, ...] = (eager, interpreted, compiled)

@@ -1,19 +1,19 @@
-"""Changing the dtype of a layer's tensors."""
+"""Changing the dtype or the device of a layer's tensors."""
 
 from __future__ import annotations
 
 import builtins
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self, TypeAlias
 
 from paddle._arguments import DTypeLike
-from paddle.device import as_place, names_device
+from paddle.device import chosen, gpu_number, names_device
 from paddle.nn.layer.tree import LayerTree
-from paddlewheel.core.autodiff import edge_of, gradient_of, is_leaf
+from paddlewheel.core.autodiff import edge_of, gradient_of, is_leaf, to_device
 from paddlewheel.core.context import context
 from paddlewheel.core.dtypes import DType, Kind, as_dtype
 from paddlewheel.core.errors import InvalidType, PreconditionNotMet
-from paddlewheel.core.tensor import Tensor, is_symbolic
+from paddlewheel.core.tensor import Tensor, device_of, is_symbolic
 from paddlewheel.core.views import transform
 from paddlewheel.ops.elementwise import cast
 
@@ -32,22 +32,26 @@ class LayerConversion(LayerTree):
         blocking: bool | None = None,
         non_blocking: bool | None = None,
     ) -> Self:
-        """Convert the float parameters and buffers to `dtype`. The only `device` is the CPU."""
+        """Move the parameters and buffers to `device`, and convert the float ones to `dtype`."""
         if dtype is None and not names_device(device):
-            device, dtype = None, device.dtype if isinstance(device, Tensor) else device
-        as_place(device)
+            device, dtype = (device.place, device.dtype) if isinstance(device, Tensor) else (None, device)
+        if device is not None:
+            target = chosen(device)
+            for tensor in (*self.parameters(), *self.buffers()):
+                if not is_symbolic(tensor) and device_of(tensor) != target:
+                    convert_in_place(tensor, to_device, target)
         return self if dtype is None else self.astype(dtype)
 
     def cpu(self) -> Self:
-        """This layer, whose tensors are on the CPU."""
+        """Move this layer's tensors to the CPU."""
         return self.to("cpu")
 
     def cuda(self, device: int | None = None) -> Self:
-        """Fails, as `to` does for any device but the CPU."""
-        return self.to(f"gpu:{device or 0}")
+        """Move this layer's tensors to a GPU."""
+        return self.to(f"gpu:{gpu_number(device)}")
 
     def xpu(self, device: int | None = None) -> Self:
-        """Fails, as `to` does for any device but the CPU."""
+        """Fails, since there is no such device."""
         return self.to(f"xpu:{device or 0}")
 
     def astype(self, dtype: DTypeLike | None = None) -> Self:
@@ -101,11 +105,15 @@ def _or_batch_norm(excluded: LayerTypes) -> Any:
     return BatchNorm if excluded is None else excluded
 
 
-@context.using(recorder=None, grad_enabled=False)
 def retype(tensor: Tensor, dtype: DType) -> None:
+    convert_in_place(tensor, cast, dtype)
+
+
+@context.using(recorder=None, grad_enabled=False)
+def convert_in_place(tensor: Tensor, convert: Callable[..., Tensor], target: object) -> None:
     """Convert an eager tensor in place, with its gradient and its hooks."""
     grad, former = gradient_of(tensor), edge_of(tensor) if is_leaf(tensor) else None
-    transform(cast, tensor, dtype)
+    transform(convert, tensor, target)
     if former and (edge := edge_of(tensor)):
         edge[0].hooks = former[0].hooks
-        tensor._grad = None if grad is None else cast(grad, dtype)
+        tensor._grad = None if grad is None else convert(grad, target)

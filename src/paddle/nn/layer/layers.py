@@ -12,7 +12,7 @@ import numpy as np
 from paddle._arguments import DTypeLike, ShapeLike
 from paddle.base.param_attr import ParamAttrLike
 from paddle.base.parameter import parameter_of
-from paddle.device import PlaceLike, as_place
+from paddle.device import PlaceLike, creating_at
 from paddle.nn.initializer import Initializer
 from paddle.nn.layer._settings import alias
 from paddle.nn.layer.conversion import LayerConversion
@@ -126,8 +126,10 @@ class Layer(LayerState, LayerConversion):
         device: PlaceLike = None,
     ) -> Any:
         """A new parameter named after this layer, or None if `attr` is False. Assign it to register it."""
-        as_place(device)
-        return parameter_of(self._full_name, shape, dtype or self._dtype, attr, is_bias, default_initializer)
+        with creating_at(device):
+            return parameter_of(
+                self._full_name, shape, dtype or self._dtype, attr, is_bias, default_initializer
+            )
 
     def create_tensor(
         self, name: str | None = None, persistable: bool | None = None, dtype: DTypeLike | None = None

@@ -15,7 +15,7 @@ from paddlewheel.capture.nests import leaves, mapped
 from paddlewheel.core.dims import Dim, differ
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.tensor import Tensor, beside
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.manipulation import stack, unbind, unsqueeze
@@ -190,7 +190,8 @@ class RNNBase(LayerList):
         count = self.num_layers * self.num_directions
         if given is None:
             sizes = (self.proj_size or self.hidden_size, self.hidden_size)[: self.state_components]
-            return [full((count, x.dims[1], size), 0, x.dtype) for size in sizes]
+            with beside(x):
+                return [full((count, x.dims[1], size), 0, x.dtype) for size in sizes]
         states = list(leaves(given))
         if len(states) != self.state_components or any(
             s.ndim != 3 or differ(s.dims[0], count) for s in states
@@ -209,7 +210,8 @@ class RNNBase(LayerList):
             weight for part in (slice(2), slice(2, 4)) for cell in cells for weight in cell._weights[part]
         ]
         settings = len(cells) == 2, cells[0].input_size, self.hidden_size, 1, self.mode, 0, not self.training
-        out, _, final, _ = rnn(x, states, weights, lengths, full((0,), 0, DType.UINT8), 0.0, *settings)
+        with beside(x):
+            out, _, final, _ = rnn(x, states, weights, lengths, full((0,), 0, DType.UINT8), 0.0, *settings)
         return out, list(final)
 
     def _projecting(

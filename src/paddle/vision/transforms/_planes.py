@@ -15,7 +15,7 @@ from paddlewheel.core.dims import Dims, Extent, are_known, differ, larger
 from paddlewheel.core.dtypes import DType, Kind
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Operand, Tensor, from_array, item_of, read, wrap
+from paddlewheel.core.tensor import Operand, Tensor, beside, from_array, item_of, read, wrap
 from paddlewheel.ops import padding
 from paddlewheel.ops.arithmetic import clip, floor, minimum, subtract
 from paddlewheel.ops.creation import iota, positions
@@ -205,5 +205,6 @@ def edit_tensor(image: Tensor, recipe: Callable[..., Picture], args: Sequence[An
 def edit_array(image: Array, recipe: Callable[..., Picture], args: Sequence[Any]) -> Array:
     """An array without a channel axis stays so while it has one channel."""
     pixels = np.ascontiguousarray(np.atleast_3d(image), image.dtype.newbyteorder("="))
-    out = np.ascontiguousarray(read(image_transform(_on_array, (wrap(pixels), recipe, args))))
+    with beside(source := wrap(pixels)):
+        out = np.ascontiguousarray(read(image_transform(_on_array, (source, recipe, args))))
     return out[..., 0] if image.ndim == 2 and out.shape[2] == 1 else out

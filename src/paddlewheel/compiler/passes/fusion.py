@@ -12,10 +12,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from paddlewheel.backend.interface import Backend
+from paddlewheel.backend.scalars import ScalarForm, fits_registers
 from paddlewheel.core.ir import Block, Operation, Value
-from paddlewheel.cpu.lowering import lowering_of
-from paddlewheel.cpu.scalars import ScalarForm, fits_registers, probe
-from paddlewheel.cpu.target import Target
 from paddlewheel.ops.indexed import take
 
 Time: TypeAlias = tuple[float, int]
@@ -68,21 +67,14 @@ class Group:
 Node: TypeAlias = Group | Operation
 
 
-def scalar_form(target: Target, operation: Operation) -> ScalarForm | None:
-    if operation.op.scalar_form is None:
-        return None
-    dtypes = tuple(value.type.dtype for value in (*operation.results, *operation.operands))
-    return probe(target, operation.op, dtypes, operation.args[len(operation.operands) :])
-
-
-def fuse(block: Block, target: Target) -> list[Node]:
+def fuse(block: Block, backend: Backend) -> list[Node]:
     """The groups, and the operations that stay alone, in running order."""
-    return _Fusion(block, target).nodes()
+    return _Fusion(block, backend).nodes()
 
 
 class _Fusion:
-    def __init__(self, block: Block, target: Target) -> None:
-        self.block, self.target, self.results = block, target, set(block.results)
+    def __init__(self, block: Block, backend: Backend) -> None:
+        self.block, self.backend, self.results = block, backend, set(block.results)
         self.times: dict[Node, Time] = {}
         self.groups_of: dict[Operation, list[Group]] = {}
         self.by_shape: dict[tuple[int, ...], list[Group]] = defaultdict(list)
@@ -110,8 +102,8 @@ class _Fusion:
 
     def nodes(self) -> list[Node]:
         for position, operation in reversed(list(enumerate(self.block.operations))):
-            lowering = lowering_of(operation)
-            if form := scalar_form(self.target, operation):
+            lowering = self.backend.lowering_of(operation)
+            if form := self.backend.scalar_form(operation):
                 self.place_elementwise(operation, position, form)
             elif operation.op.reduces_with and _is_native(operation):
                 self.place_reduction(operation, position)

@@ -15,12 +15,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from paddlewheel.backend.formula import Body, ceil_div, even_block
+from paddlewheel.backend.launch import Launch
+from paddlewheel.backend.places import Placed, constant, temporary
 from paddlewheel.core.dtypes import DType
 from paddlewheel.cpu.builder import INT32, Element, Index, Pointer, Variable
-from paddlewheel.cpu.kernels.formula import Body, Operand, ceil_div, even_block
+from paddlewheel.cpu.kernel import Kernel
+from paddlewheel.cpu.kernels.formula import Loop, Operand
 from paddlewheel.cpu.kernels.map_reduce import add_up
 from paddlewheel.cpu.kernels.sweep import Sweep, Taps, has_tail, pixels
-from paddlewheel.cpu.launch import Kernel, Launch, Placed, constant, temporary
 from paddlewheel.cpu.scalars import Scalars
 
 _UNROLLED_TAPS = 49
@@ -118,7 +121,7 @@ class Cursor:
         vector = self.kernel.constant(initial, dtype or self.dtype, self.lanes)
         return [self.kernel.variable(vector) for _ in range(_BLOCK)]
 
-    def finish(self, epilogue: Body, results: Sequence[Variable]) -> None:
+    def finish(self, epilogue: Loop, results: Sequence[Variable]) -> None:
         """Through memory, so that the epilogue is written once."""
         kernel, size = self.kernel, self.kernel.target.vector_bytes
         values, kept = [result.value for result in results], kernel.stack(_BLOCK * size)
@@ -159,7 +162,7 @@ def _spread(shifts: Sequence[Index], window: Pattern | Taps) -> list[tuple[Index
     return [(*shifts[:-1], shifts[-1] + pixel * window.stride[-1]) for pixel in range(_BLOCK)]
 
 
-def depthwise_kernel(kernel: Kernel, walk: Walk, epilogue: Body, weights: Pointer) -> None:
+def depthwise_kernel(kernel: Kernel, walk: Walk, epilogue: Loop, weights: Pointer) -> None:
     """`weights` is `[tap, channel]`."""
     for _ in (at := Cursor(kernel, walk)):
         totals, others = at.totals(0), at.totals(0)  # taps take turns, which hides the latency
@@ -190,7 +193,7 @@ def depthwise_filter_kernel(kernel: Kernel, walk: Walk, g: Operand, parts: Point
             kernel.store(row + at.channel * itemsize, total, at.mask)
 
 
-def max_kernel(kernel: Kernel, walk: Walk, epilogue: Body) -> None:
+def max_kernel(kernel: Kernel, walk: Walk, epilogue: Loop) -> None:
     for _ in (at := Cursor(kernel, walk)):
         maxima = at.totals(-math.inf)
         for _, reads in at.taps():
@@ -199,7 +202,7 @@ def max_kernel(kernel: Kernel, walk: Walk, epilogue: Body) -> None:
         at.finish(epilogue, maxima)
 
 
-def argmax_kernel(kernel: Kernel, walk: Walk, epilogue: Body) -> None:
+def argmax_kernel(kernel: Kernel, walk: Walk, epilogue: Loop) -> None:
     for _ in (at := Cursor(kernel, walk)):
         maxima, choices = at.totals(-math.inf), at.totals(-1, INT32)
         for number, reads in at.taps():
@@ -210,7 +213,7 @@ def argmax_kernel(kernel: Kernel, walk: Walk, epilogue: Body) -> None:
         at.finish(epilogue, choices)
 
 
-def scatter_kernel(kernel: Kernel, walk: Walk, epilogue: Body) -> None:
+def scatter_kernel(kernel: Kernel, walk: Walk, epilogue: Loop) -> None:
     """Each pixel collects from the windows that chose it."""
     for _ in (at := Cursor(kernel, walk)):
         totals = at.totals(0)
@@ -244,7 +247,7 @@ def slide(
 ) -> Launch:
     """One sweep of a kernel. All tensors are `[batch, *spatial, channel]`."""
     walk, tasks = _walk(sources, sweep, filler)
-    bound = epilogue.map(lambda tensor: Operand.of(sweep.select(tensor)))
+    bound = Loop.of(epilogue.map(sweep.select))
     return Launch(kernel, tasks, (walk, bound, *rest), epilogue.written)
 
 

@@ -6,13 +6,16 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from paddlewheel.backend.formula import ceil_div, even_block
+from paddlewheel.backend.launch import Fixed, Launch
+from paddlewheel.backend.places import Placed, temporary
 from paddlewheel.core.threads import thread_count
 from paddlewheel.cpu.builder import INT64, Pointer, dot, unravel
-from paddlewheel.cpu.kernels.formula import Operand, ceil_div, even_block
+from paddlewheel.cpu.kernel import Kernel
+from paddlewheel.cpu.kernels.formula import Operand
 from paddlewheel.cpu.kernels.map_reduce import add_up
 from paddlewheel.cpu.kernels.product import Tile
 from paddlewheel.cpu.kernels.sweep import Sweep, Taps, pixels
-from paddlewheel.cpu.launch import Fixed, Kernel, Launch, Placed, temporary
 from paddlewheel.cpu.target import Target
 
 _CHUNK_PIXELS = 96  # their gradients stay in the first-level cache while all taps and channels pass by

@@ -1,36 +1,20 @@
-"""A fused chain of elementwise ops, bound to memory. The body of a map, or the epilogue of a product."""
+"""Formulas inside a kernel: how their operands are loaded and stored, a vector at a time."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from paddlewheel.backend.formula import Body
+from paddlewheel.backend.launch import Fixed
+from paddlewheel.backend.places import Placed, Role
+from paddlewheel.backend.scalars import is_float
 from paddlewheel.core.dtypes import DType
-from paddlewheel.cpu.builder import BOOL, Element, Index, Pointer, dot, is_float
-from paddlewheel.cpu.launch import Buffer, Fixed, Kernel, Placed, Role
+from paddlewheel.cpu.builder import BOOL, Element, Index, Pointer, dot
+from paddlewheel.cpu.kernel import Kernel
 from paddlewheel.cpu.scalars import Scalars
 
-
-@dataclass(frozen=True)
-class Formula:
-    """Values are numbered: first what the enclosing kernel produces, then the inputs, then each step's."""
-
-    steps: tuple[tuple[Callable[..., Element], tuple[int, ...], tuple[Any, ...]], ...]
-    """A scalar form, the numbers of its operands, and its attributes."""
-    outputs: tuple[int, ...]
-    is_long: bool = False
-    """So long that the processor no longer overlaps one vector's chain of steps with the next one's."""
-
-    def evaluate(self, scalars: Scalars, given: Sequence[Element]) -> list[Element]:
-        values = list(given)
-        for form, operands, attributes in self.steps:
-            values.append(form(scalars, *(values[number] for number in operands), *attributes))
-        return [values[number] for number in self.outputs]
-
-
-IDENTITY = Formula((), (0,))
 NARROW = 4  # elements; an axis no longer than this would waste most of a vector
 
 # Where the common activations clamp. That takes fewer instructions once LLVM sees the number.
@@ -119,32 +103,17 @@ class Operand(NamedTuple):
         kernel.store(self.start + index * stride, value, mask, offsets)
 
 
-class Body(NamedTuple):
-    """A formula with its operands: as `Placed` tensors while planning, as `Operand`s inside a kernel."""
+class Loop(Body):
+    """A body whose tensors are operands."""
 
-    formula: Formula
-    inputs: tuple[Any, ...]
-    outputs: tuple[Any, ...]
-    """One for each of the formula's first outputs. Any further ones are reduced."""
+    @classmethod
+    def of(cls, body: Body) -> Loop:
+        return cls(*body.map(lambda x: x if isinstance(x, Operand) else Operand.of(x)))
 
-    @property
-    def tensors(self) -> tuple[Any, ...]:
-        return self.inputs + self.outputs
-
-    @property
-    def written(self) -> list[Buffer]:
-        return [tensor.buffer for tensor in self.outputs]
-
-    def with_tensors(self, tensors: Sequence[Any]) -> Body:
-        return Body(self.formula, tuple(tensors[: len(self.inputs)]), tuple(tensors[len(self.inputs) :]))
-
-    def map(self, function: Callable[[Any], Any]) -> Body:
-        return self.with_tensors([function(tensor) for tensor in self.tensors])
-
-    def moved(self, coordinates: Sequence[Index]) -> Body:
+    def moved(self, coordinates: Sequence[Index]) -> Loop:
         return self.map(lambda operand: operand.moved(coordinates))
 
-    def preloaded(self, kernel: Kernel) -> Body:
+    def preloaded(self, kernel: Kernel) -> Loop:
         return self._replace(inputs=tuple(operand.preloaded(kernel) for operand in self.inputs))
 
     def run(
@@ -168,32 +137,3 @@ class Body(NamedTuple):
             start = paired
         for index, mask in kernel.vectors(start, stop, lanes):
             body.run(kernel, index, lanes, mask)
-
-
-def merge_axes(
-    shape: Sequence[int], strides: Sequence[Sequence[int]], kinds: Sequence[object]
-) -> list[tuple[int, int]]:
-    """Join neighbouring axes of one kind that every tensor steps through evenly, and drop those of size 1.
-
-    Gives each joined axis as its size, and the original axis whose strides it has.
-    """
-    merged: list[tuple[int, int]] = []
-    for axis, size in enumerate(shape):
-        if size == 1:
-            continue
-        if merged:
-            outer_size, outer = merged[-1]
-            if kinds[outer] == kinds[axis] and all(each[outer] == each[axis] * size for each in strides):
-                merged[-1] = outer_size * size, axis
-                continue
-        merged.append((size, axis))
-    return merged
-
-
-def ceil_div(count: Any, size: Any) -> Any:
-    return (count + size - 1) // size
-
-
-def even_block(extent: int, most: int, multiple: int = 1) -> int:
-    """The size of the fewest equal blocks of about `most` or less, as a multiple of `multiple`."""
-    return ceil_div(ceil_div(extent, ceil_div(extent, max(most, 1))), multiple) * multiple

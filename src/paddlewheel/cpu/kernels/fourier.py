@@ -14,13 +14,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from paddlewheel.backend.formula import ceil_div, merge_axes
+from paddlewheel.backend.launch import Launch
+from paddlewheel.backend.places import Placed, constant, temporary
 from paddlewheel.core.dtypes import DType, Kind
 from paddlewheel.core.ir import Array, Operation
 from paddlewheel.core.threads import thread_count
 from paddlewheel.cpu.builder import INT64, Element, Index, Pointer, unravel
-from paddlewheel.cpu.kernels.formula import NARROW, Operand, ceil_div, merge_axes
+from paddlewheel.cpu.kernel import Kernel
+from paddlewheel.cpu.kernels.formula import NARROW, Operand
 from paddlewheel.cpu.kernels.map_reduce import dense
-from paddlewheel.cpu.launch import Kernel, Launch, Placed, constant, temporary
 from paddlewheel.cpu.target import Target
 from paddlewheel.ops.fft import fft_c2c, fft_r2c
 

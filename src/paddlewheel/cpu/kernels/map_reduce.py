@@ -8,54 +8,34 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.layout import Layout
-from paddlewheel.core.op import Op
-from paddlewheel.cpu.builder import BOOL, FLOAT32, FLOAT64, Element, Index, Pointer, is_float, unravel
-from paddlewheel.cpu.kernels.formula import (
-    IDENTITY,
-    NARROW,
+from paddlewheel.backend.formula import (
     Body,
     Formula,
-    Operand,
+    Reduction,
+    accumulator,
+    adding_up,
     ceil_div,
+    copying,
     even_block,
     merge_axes,
+    neutral,
 )
-from paddlewheel.cpu.launch import Arranging, Fixed, Kernel, Launch, Placed, Role, constant, temporary
-from paddlewheel.cpu.scalars import Scalars, fits_registers
-from paddlewheel.ops.arithmetic import add, maximum, multiply
+from paddlewheel.backend.launch import Arranging, Fixed, Launch
+from paddlewheel.backend.places import Placed, Role, temporary, zero
+from paddlewheel.cpu.builder import FLOAT32, Element, Index, Pointer, unravel
+from paddlewheel.cpu.kernel import Kernel
+from paddlewheel.cpu.kernels.formula import NARROW, Loop, Operand
+from paddlewheel.cpu.scalars import Scalars
 
 _TASK_ELEMENTS = 16_384
 _STRIP = 128  # elements of the vector axis per task, where a task walks across that axis
 _LANE_MULTIPLE = 16  # of every target's lanes
 
 
-class Reduction(NamedTuple):
-    combine: Op[..., Any]
-    out: Any
-    """Its reduced axes count the tasks' blocks, so that each task has a place of its own."""
-
-
 class Axis(NamedTuple):
     extent: Any
     block: Any
     is_reduced: bool
-
-
-def _accumulator(combine: Op[..., Any], dtype: DType) -> DType:
-    return FLOAT64 if combine is add and dtype is FLOAT32 else dtype
-
-
-def _neutral(combine: Op[..., Any], dtype: DType) -> float:
-    if combine in (add, multiply):
-        return int(combine is multiply)
-    low, high = (0, 1) if dtype is BOOL else (-math.inf, math.inf) if is_float(dtype) else _limits(dtype)
-    return low if combine is maximum else high
-
-
-def _limits(dtype: DType) -> tuple[int, int]:
-    return np.iinfo(dtype.numpy).min, np.iinfo(dtype.numpy).max
 
 
 def _bounds(kernel: Kernel, axes: Sequence[Axis]) -> tuple[list[Index], list[tuple[Index, Index]]]:
@@ -67,7 +47,7 @@ def _bounds(kernel: Kernel, axes: Sequence[Axis]) -> tuple[list[Index], list[tup
     ]
 
 
-def map_kernel(kernel: Kernel, axes: Sequence[Axis], body: Body, staged: Sequence[int]) -> None:
+def map_kernel(kernel: Kernel, axes: Sequence[Axis], body: Loop, staged: Sequence[int]) -> None:
     """The `staged` inputs are adjacent along the last axis but one. They are transposed, tile by tile."""
     lanes, body = kernel.lanes(FLOAT32), body.preloaded(kernel)
     _, (*outer, columns) = _bounds(kernel, axes)
@@ -110,8 +90,8 @@ class _Total:
 
     def __init__(self, kernel: Kernel, reduction: Reduction, lanes: int) -> None:
         self.kernel, self.reduction, self.scalars = kernel, reduction, Scalars(kernel, kernel.status)
-        dtype = _accumulator(reduction.combine, reduction.out.dtype)
-        self.vector = kernel.variable(kernel.constant(_neutral(reduction.combine, dtype), dtype, lanes))
+        dtype = accumulator(reduction.combine, reduction.out.dtype)
+        self.vector = kernel.variable(kernel.constant(neutral(reduction.combine, dtype), dtype, lanes))
 
     def combine(self, x: Element, y: Element) -> Element:
         assert self.reduction.combine.scalar_form is not None
@@ -133,7 +113,7 @@ class _Total:
         )
 
 
-def reduce_kernel(kernel: Kernel, axes: Sequence[Axis], body: Body, reductions: Sequence[Reduction]) -> None:
+def reduce_kernel(kernel: Kernel, axes: Sequence[Axis], body: Loop, reductions: Sequence[Reduction]) -> None:
     """Kept axes loop outside and reduced ones inside, so that running totals stay in registers."""
     lanes, body = kernel.lanes(FLOAT32), body.preloaded(kernel)
     blocks, bounds = _bounds(kernel, axes)
@@ -175,11 +155,6 @@ def _prefetch_next_block(kernel: Kernel, operand: Operand, position: list[Index]
         kernel.prefetch(operand.moved(position).start + rows.block * operand.strides[-2])
 
 
-def memory_order(tensor: Placed) -> tuple[int, ...]:
-    """The axes from outermost to innermost."""
-    return tuple(sorted(range(len(tensor.shape)), key=lambda axis: -abs(tensor.strides[axis])))
-
-
 def map_reduce(
     shape: tuple[int, ...],
     order: Sequence[int],
@@ -209,10 +184,7 @@ def map_reduce(
     blocks = _blocks(extents, flags, bool(staged), is_narrow)
     axes = tuple(map(Axis, extents, blocks, flags))
     counts = [ceil_div(extent, block) for extent, block in zip(extents, blocks)]
-    bound, outs = (
-        body.with_tensors([Operand.of(t) for t in tensors[: len(body.tensors)]]),
-        tensors[len(body.tensors) :],
-    )
+    bound, outs = Loop.of(body.with_tensors(tensors[: len(body.tensors)])), tensors[len(body.tensors) :]
     if not reductions:
         yield Launch(map_kernel, math.prod(counts), (axes, bound, tuple(map(Fixed, staged))), body.written)
         return
@@ -222,7 +194,7 @@ def map_reduce(
     is_split = any(flag and count > 1 for flag, count in zip(flags, counts))
     places = outs
     if is_split:
-        places = [temporary(partial_shape, _accumulator(each.combine, each.out.dtype)) for each in reductions]
+        places = [temporary(partial_shape, accumulator(each.combine, each.out.dtype)) for each in reductions]
     sinks = tuple(Reduction(each.combine, Operand.of(place)) for each, place in zip(reductions, places))
     yield Launch(
         reduce_kernel, math.prod(counts), (axes, bound, sinks), body.written + [p.buffer for p in places]
@@ -268,21 +240,8 @@ def _blocks(extents: Sequence[int], flags: Sequence[bool], is_staged: bool, is_n
     return blocks
 
 
-def _as_integers(x: Placed) -> Placed:
-    """The same bytes as a dtype that kernels can move, along one more axis."""
-    shape, strides, itemsize, offset = x.layout
-    dtype = DType.UINT8 if itemsize == 1 else DType.INT64
-    return Placed(
-        x.buffer,
-        Layout((*shape, itemsize // dtype.itemsize), (*strides, dtype.itemsize), dtype.itemsize, offset),
-        dtype,
-    )
-
-
 def copy(source: Placed, destination: Placed) -> Iterator[Launch]:
-    if not fits_registers(destination.dtype):
-        source, destination = _as_integers(source), _as_integers(destination)
-    return map_reduce(destination.shape, memory_order(destination), Body(IDENTITY, (source,), (destination,)))
+    return map_reduce(*copying(source, destination))
 
 
 def dense(x: Placed) -> Arranging:
@@ -293,30 +252,15 @@ def dense(x: Placed) -> Arranging:
 
 
 def row_kernel(
-    kernel: Kernel, row: Pointer, steps: Sequence[Index], axes: Any, body: Body, staged: Any
+    kernel: Kernel, row: Pointer, steps: Sequence[Index], axes: Any, body: Loop, staged: Any
 ) -> None:
     tensors = [each._replace(start=each.start + row.word() * step) for each, step in zip(body.tensors, steps)]
     map_kernel(kernel, axes, body.with_tensors(tensors), staged)
 
 
-def copy_row(source: Placed, destination: Placed, row: Placed) -> Iterator[Launch]:
-    """One of the two has a further axis in front, on which the int64 at `row` picks at run time."""
-    rank = min(len(source.shape), len(destination.shape))
-    steps = tuple(each.strides[0] if len(each.shape) > rank else 0 for each in (source, destination))
-    rows = (
-        each.transposed(*range(len(each.shape) - rank, len(each.shape))) for each in (source, destination)
-    )
-    for launch in copy(*rows):
-        yield Launch(row_kernel, launch.tasks, (row.address, steps, *launch.arguments), launch.writes)
-
-
 def clear(destination: Placed) -> Iterator[Launch]:
-    return copy(constant(np.zeros((), destination.dtype.numpy), destination.dtype), destination)
+    return copy(zero(destination.dtype), destination)
 
 
 def add_up(parts: Placed, total: Placed) -> Iterator[Launch]:
-    """Sum over the first axis."""
-    kept = total.stretched((1, *total.shape))
-    return map_reduce(
-        parts.shape, range(len(parts.shape)), Body(IDENTITY, (parts,), ()), [0], [Reduction(add, kept)]
-    )
+    return map_reduce(*adding_up(parts, total))

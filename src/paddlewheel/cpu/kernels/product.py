@@ -17,13 +17,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from paddlewheel.backend.formula import Body, ceil_div, even_block, merge_axes
+from paddlewheel.backend.launch import Arranging, Fixed, Launch, planned_once
+from paddlewheel.backend.places import Placed, constant, temporary
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.threads import thread_count
 from paddlewheel.cpu.builder import Element, Pointer, Variable, dot, unravel
-from paddlewheel.cpu.kernels.formula import NARROW, Body, Operand, ceil_div, even_block, merge_axes
+from paddlewheel.cpu.kernel import Kernel
+from paddlewheel.cpu.kernels.formula import NARROW, Loop, Operand
 from paddlewheel.cpu.kernels.map_reduce import clear, copy, dense
 from paddlewheel.cpu.kernels.sweep import Sweep, Taps, pixels
-from paddlewheel.cpu.launch import Arranging, Fixed, Kernel, Launch, Placed, constant, planned_once, temporary
 from paddlewheel.cpu.target import Target
 
 _TASK_PIXELS = 96  # their running sums stay in the first-level cache
@@ -138,7 +141,7 @@ def product_kernel(
     weights: Operand,
     taps: Taps,
     zeros: Pointer | None,
-    epilogue: Body,
+    epilogue: Loop,
 ) -> None:
     """`x` is `[*stack, *grid, channel]`, `weights` `[*stack, panel, tap]`; `zeros` is for padding."""
     total, itemsize = math.prod(shape.grid), tile.dtype.itemsize
@@ -296,7 +299,15 @@ def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Swee
     )
     zeros = constant(np.zeros(tile.most_depth, x.dtype.numpy), x.dtype).address if is_padded else None
     assert not is_padded or x.strides[-1] in (0, x.layout.itemsize) or channels == 1
-    arguments = tile, shape, source, weights, sweep.for_kernel(extents), zeros, epilogue.with_tensors(bound)
+    arguments = (
+        tile,
+        shape,
+        source,
+        weights,
+        sweep.for_kernel(extents),
+        zeros,
+        Loop.of(epilogue.with_tensors(bound)),
+    )
     return Launch(product_kernel, strips * ceil_div(panels, task_panels), arguments, epilogue.written)
 
 

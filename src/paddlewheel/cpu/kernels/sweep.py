@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from paddlewheel.backend.formula import ceil_div
+from paddlewheel.backend.places import Placed, constant
 from paddlewheel.core.dtypes import DType
 from paddlewheel.cpu.builder import Element, Index, unravel
-from paddlewheel.cpu.kernels.formula import ceil_div
-from paddlewheel.cpu.launch import Kernel, Placed, constant
+from paddlewheel.cpu.kernel import Kernel
 from paddlewheel.ops.windows import Window
 
 
@@ -134,12 +135,3 @@ def pixels(
 def has_tail(tensor: Placed) -> bool:
     """Whether the channels, which are last, may leave a vector partly filled. Most networks' do not."""
     return tensor.shape[-1] % 16 != 0
-
-
-def channels_last(tensor: Placed) -> Placed:
-    """`[batch, channel, *spatial]` indexed as `[batch, *spatial, channel]`."""
-    return tensor.transposed(*channels_last_order(len(tensor.shape)))
-
-
-def channels_last_order(rank: int) -> tuple[int, ...]:
-    return (0, *range(2, rank), 1)

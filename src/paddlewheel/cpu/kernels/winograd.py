@@ -16,14 +16,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from paddlewheel.backend.formula import IDENTITY, Body, ceil_div, even_block
+from paddlewheel.backend.launch import Arranging, Launch, planned_once
+from paddlewheel.backend.places import Placed, constant, temporary
 from paddlewheel.core.layout import Layout
 from paddlewheel.cpu.builder import Element, Index, Pointer, dot
+from paddlewheel.cpu.kernel import Kernel
 from paddlewheel.cpu.kernels.filter_gradient import filter_gradient
-from paddlewheel.cpu.kernels.formula import IDENTITY, Body, Operand, ceil_div, even_block
+from paddlewheel.cpu.kernels.formula import Loop, Operand
 from paddlewheel.cpu.kernels.map_reduce import add_up, copy
 from paddlewheel.cpu.kernels.product import PLAIN, Tile, multiply, pack
 from paddlewheel.cpu.kernels.sweep import has_tail, pixels
-from paddlewheel.cpu.launch import Arranging, Kernel, Launch, Placed, constant, planned_once, temporary
 from paddlewheel.cpu.target import Target
 from paddlewheel.ops.windows import Window
 
@@ -219,7 +222,7 @@ class Plain(NamedTuple):
 
 
 def interpolate_kernel(
-    kernel: Kernel, transform: Transform, tiles: Tiles, products: Operand, plain: Plain, epilogue: Body
+    kernel: Kernel, transform: Transform, tiles: Tiles, products: Operand, plain: Plain, epilogue: Loop
 ) -> None:
     """From `[point, tile, column]` to the epilogue's `[batch, height, width, column]`."""
     dtype, lanes, gives = products.dtype, kernel.lanes(products.dtype), transform.gives
@@ -261,7 +264,7 @@ def _evaluated(transform: Transform, tiles: Tiles, x: Placed) -> Arranging:
 def _interpolation(
     transform: Transform, tiles: Tiles, products: Placed, plain: Plain, epilogue: Body
 ) -> Launch:
-    arguments = transform, tiles, Operand.of(products), plain, epilogue.map(Operand.of)
+    arguments = transform, tiles, Operand.of(products), plain, Loop.of(epilogue)
     return Launch(interpolate_kernel, tiles.tasks, arguments, epilogue.written)
 
 

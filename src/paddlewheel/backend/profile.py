@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any, TypeVar
 
-from paddlewheel.cpu.launch import Purpose
+from paddlewheel.backend.launch import Purpose
 
 R = TypeVar("R")
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 import bisect
 from collections.abc import Container, Sequence
 
-from paddlewheel.compiler.steps import Jump, Step
-from paddlewheel.cpu.launch import Buffer, Role
-from paddlewheel.cpu.memory import ALIGNMENT
+from paddlewheel.backend.places import ALIGNMENT, Buffer, Role
+from paddlewheel.backend.steps import Jump, Step
 
 
 def last_uses(steps: Sequence[Step]) -> dict[Buffer, int]:

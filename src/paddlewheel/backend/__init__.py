@@ -1,0 +1,1 @@
+"""What the compiler asks of a back end, and the terms that they share: places, formulas, launches, steps."""

@@ -1,0 +1,88 @@
+"""Compiled kernels on disk. Each is named after its source, so a cached one is never stale."""
+
+from __future__ import annotations
+
+import hashlib
+import itertools
+import os
+import re
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+MOST_CACHED_BYTES = 256 << 20
+_WRITES_PER_PRUNING = 256
+_DIGEST_SIZE = 32
+_CACHED_NAME = re.compile(r"\w+_[0-9a-f]{32}(\.\w+)?")  # a kernel, or the draft of one
+_writes = itertools.count()
+
+
+def symbol_for(name: str, *ingredients: object) -> str:
+    return f"{name}_{hashlib.sha256(repr(ingredients).encode()).hexdigest()[:32]}"
+
+
+def cached(symbol: str, compile: Callable[[], bytes]) -> bytes:
+    code = _read(symbol)
+    if code is None:
+        code = compile()
+        _write(symbol, code)
+    return code
+
+
+def cache_folder() -> Path:
+    """`PADDLEWHEEL_CACHE`, or the user's own cache folder."""
+    if chosen := os.environ.get("PADDLEWHEEL_CACHE"):
+        return Path(chosen, "kernels")
+    import platformdirs
+
+    return platformdirs.user_cache_path("paddlewheel") / "kernels"
+
+
+def _checksum(symbol: str, code: bytes) -> bytes:
+    return hashlib.sha256(symbol.encode() + code).digest()
+
+
+def _read(symbol: str) -> bytes | None:
+    """A file that is missing, damaged or another user's costs only a compile."""
+    try:
+        with open(path := cache_folder() / symbol, "rb") as file:
+            if hasattr(os, "geteuid") and os.fstat(file.fileno()).st_uid != os.geteuid():
+                return None
+            checksum, code = file.read(_DIGEST_SIZE), file.read()
+    except OSError:
+        return None
+    with suppress(OSError):
+        os.utime(path)  # marks it as used; many file systems keep no time of access
+    return code if checksum == _checksum(symbol, code) else None
+
+
+def _write(symbol: str, code: bytes) -> None:
+    with suppress(OSError):
+        folder = cache_folder()
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if next(_writes) % _WRITES_PER_PRUNING == 0:
+            _prune(folder)
+        descriptor, draft = tempfile.mkstemp(prefix=f"{symbol}.", dir=folder)
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(_checksum(symbol, code) + code)
+            os.replace(draft, folder / symbol)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+
+
+def _prune(folder: Path) -> None:
+    """Delete the least recently used kernels past the limit. Other processes may be doing the same."""
+    files = []
+    for path in folder.iterdir():
+        if _CACHED_NAME.fullmatch(path.name):
+            with suppress(OSError):
+                status = path.stat()
+                files.append((status.st_mtime, status.st_size, path))
+    total = 0
+    for _, size, path in sorted(files, reverse=True):
+        total += size
+        if total > MOST_CACHED_BYTES:
+            with suppress(OSError):
+                path.unlink()

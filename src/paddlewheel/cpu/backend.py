@@ -1,0 +1,56 @@
+"""The CPU, as the compiler sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any
+
+from paddlewheel.backend.interface import Backend
+from paddlewheel.backend.launch import Launch
+from paddlewheel.backend.places import Buffer, Placed
+from paddlewheel.backend.scalars import ScalarForm
+from paddlewheel.backend.steps import Step
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.interpreter import bind_kernel
+from paddlewheel.cpu.builder import Builder
+from paddlewheel.cpu.kernels.map_reduce import map_reduce, row_kernel
+from paddlewheel.cpu.lowering import LOWERINGS
+from paddlewheel.cpu.scalars import Scalars
+from paddlewheel.cpu.schedule import NativeSchedule
+from paddlewheel.cpu.target import Target, host
+
+
+class Processor(Backend):
+    map_reduce = staticmethod(map_reduce)
+    array_kernel = staticmethod(bind_kernel)
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(
+            {op: x._replace(launches=partial(x.launches, target)) for op, x in LOWERINGS.items()}
+        )
+        self.target = target
+
+    def at_row(self, copy: Launch, row: Placed, steps: tuple[int, ...]) -> Launch:
+        return Launch(row_kernel, copy.tasks, (row.address, steps, *copy.arguments), copy.writes)
+
+    def schedule(
+        self, steps: Sequence[Step], given: Sequence[Buffer], kept: Sequence[Buffer]
+    ) -> NativeSchedule:
+        return NativeSchedule(steps, given, kept, self.target)
+
+    def _probe(
+        self, form: Callable[..., Any], dtypes: Sequence[DType], attributes: Sequence[Any]
+    ) -> ScalarForm:
+        builder = Builder(self.target, 0)
+        scalars = Scalars(builder, builder.variable(0))
+        form(scalars, *(builder.constant(0, dtype) for dtype in dtypes), *attributes)
+        return ScalarForm(builder.length, scalars.can_fail)
+
+
+_for_target = cache(Processor)
+
+
+def processor(instruction_set: str = "") -> Processor:
+    """This machine's, or an older x86 one whose code it can run."""
+    return _for_target(host(instruction_set))

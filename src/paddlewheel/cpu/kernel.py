@@ -1,0 +1,55 @@
+"""From a launch to the machine code of its kernel."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from paddlewheel.backend.launch import Fixed, Launch
+from paddlewheel.backend.places import Address
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.ir import substitute
+from paddlewheel.cpu import jit
+from paddlewheel.cpu.builder import Builder, Element
+from paddlewheel.cpu.target import Target
+
+_loaded: dict[object, int] = {}
+
+
+class Kernel(Builder):
+    """A builder for `status = kernel(parameters, bases, task, thread)`."""
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target, 4)
+        parameters, bases, self.task, self.thread = self.arguments
+        self._parameters, self._bases, self._cursor = self.pointer(parameters), self.pointer(bases), 0
+        self.status = self.variable(0)
+
+    def lanes(self, dtype: DType) -> int:
+        return self.target.vector_bytes // dtype.itemsize
+
+    def receive(self, leaf: Any) -> Any:
+        """The next argument. An address is two words: which of the run's arrays, and an offset into it."""
+        if type(leaf) is int:
+            return self._next_word()
+        if isinstance(leaf, Address):
+            return self.pointer(self._bases.word(self._next_word())) + self._next_word()
+        return int(leaf) if isinstance(leaf, Fixed) else leaf
+
+    def _next_word(self) -> Element:
+        self._cursor += 1
+        return self._parameters.word(self._cursor - 1)
+
+
+def write(launch: Launch, target: Target) -> Kernel:
+    builder = Kernel(target)
+    launch.kernel(builder, *substitute((int, Address), builder.receive, launch.arguments))
+    return builder
+
+
+def load(launch: Launch, target: Target) -> int:
+    """The address of the kernel's machine code."""
+    key = target, launch.specialisation
+    if key not in _loaded:
+        builder = write(launch, target)
+        _loaded[key] = jit.load(launch.kernel.__name__, builder, builder.status.value)
+    return _loaded[key]

@@ -1,0 +1,1 @@
+"""Kernel templates. Each file pairs the code of a kernel with the function that plans its launches."""

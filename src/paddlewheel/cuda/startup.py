@@ -1,0 +1,63 @@
+"""Finding GPUs, and taking one into use. Only this module loads without CuPy."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from paddlewheel.core.devices import placement
+from paddlewheel.core.errors import PreconditionNotMet, Unimplemented
+from paddlewheel.core.tensor import OPS
+
+
+def count() -> int:
+    """How many GPUs can be used."""
+    with suppress(PreconditionNotMet):
+        return required_count()
+    return 0
+
+
+def required_count() -> int:
+    """As `count`, with an error that tells why there is none."""
+    try:
+        import cupy
+    except ImportError as error:
+        reason = str(error).strip().splitlines()[0]
+        raise PreconditionNotMet(f"a GPU needs CuPy: install paddlewheel's `cuda` extra ({reason})") from None
+    try:
+        return cupy.cuda.runtime.getDeviceCount()
+    except cupy.cuda.runtime.CUDARuntimeError as error:
+        raise PreconditionNotMet(f"found no NVIDIA GPU with a working driver ({error})") from None
+
+
+def check_number(number: int) -> None:
+    if number != placement.gpu and not 0 <= number < (found := required_count()):
+        raise PreconditionNotMet(f"the machine has {found} GPUs, which are counted from 0")
+
+
+def properties(number: int) -> dict[str, Any]:
+    import cupy
+
+    return cupy.cuda.runtime.getDeviceProperties(number)
+
+
+def synchronise() -> None:
+    """Wait for the GPU, if one is in use."""
+    if placement.gpu is not None:
+        from paddlewheel.cuda.memory import device
+
+        device().synchronize()
+
+
+def activate(number: int) -> None:
+    """Make this the process's GPU."""
+    if placement.gpu == number:
+        return
+    check_number(number)
+    if placement.gpu is not None:
+        raise Unimplemented(f"a process uses one GPU, and this one has GPU {placement.gpu}, not {number}")
+    from paddlewheel.cuda.arrays import upload
+
+    placement.upload, placement.gpu = upload, number
+    for op in OPS.values():  # their plans assume that everything is on the CPU
+        op.calls.clear()

@@ -64,6 +64,7 @@ CONVOLUTIONS = {
     "pointwise": ((3, 33, 9, 7), 47, 1, window((1, 1))),
     "pointwise_strided": ((2, 16, 9, 8), 16, 1, window((1, 1), 2)),
     "image": ((2, 3, 41, 37), 24, 1, window((7, 7), 2, before=3)),
+    "five_channels": ((2, 5, 3, 50), 4, 1, window((2, 3), before=(0, 2), after=(1, 0))),
     "one_channel": ((5, 1, 8, 8), 1, 1, window((3, 3), before=1)),
     "dilated": ((2, 9, 17, 15), 11, 1, window((3, 2), (3, 2), (2, 4), 3)),
     "mostly_padding": ((1, 2, 2, 2), 3, 1, window((2, 2), before=5)),
@@ -72,6 +73,7 @@ CONVOLUTIONS = {
     "depthwise": ((3, 37, 15, 14), 37, 37, window((3, 3), 2, before=1)),
     "depthwise_large": ((1, 20, 9, 9), 20, 20, window((7, 6), 1, (1, 2), 4)),
     "winograd": ((3, 50, 37, 42), 70, 1, window((3, 3), before=(1, 0), after=(3, 1))),
+    "winograd_deep": ((1, 300, 42, 42), 20, 1, window((3, 3), before=1)),
     "winograd_small": ((1, 130, 10, 10), 120, 1, window((3, 3), before=1)),
     "winograd_row": ((2, 120, 1, 301), 130, 1, window((1, 3), before=(0, 1))),
     "winograd_wide": ((1, 40, 20, 21), 33, 1, window((5, 4), before=2)),
@@ -98,6 +100,26 @@ def test_convolutions_and_their_gradients(name, dtype):
 
     arrange = channels_last if dtype == "float32" else np.asarray
     check(all_three, arrange(x.astype(dtype)), filter.astype(dtype), arrange(g.astype(dtype)))
+
+
+def test_products_of_bfloat16():
+    """Of small whole numbers, so that the order of a sum does not matter."""
+    sliding, shapes = (
+        window((3, 2), 2, before=1),
+        [(2, 24, 9, 9), (36, 12, 3, 2), (2, 36, 5, 5), (3, 75, 300)],
+    )
+    arrays = [np.round(noise(*shape)).astype(ml_dtypes.bfloat16) for shape in shapes]
+
+    def products(x, filter, g, stack):
+        return [
+            convolution.convolve(x, filter, sliding, 2),
+            convolution.convolve_transposed(g, filter, sliding, 2, x.dims),
+            matrix_product(stack, stack[0].T),
+            matrix_product(stack[:, 1:].mT, stack[:, 1:, :21]),
+            matrix_product(stack.mT, stack),
+        ]
+
+    check(products, *arrays)
 
 
 def test_a_depthwise_gradient_ignores_an_infinity_that_no_window_holds():

@@ -12,6 +12,7 @@ import paddle.nn.functional as F
 from paddlewheel.compiler.executable import Executable
 from paddlewheel.compiler.settings import settings
 from paddlewheel.core.tensor import wrap
+from paddlewheel.core.threads import thread_count
 from paddlewheel.cpu import backend, jit, kernel, kernels, runtime, schedule
 from paddlewheel.cpu.target import Target
 from paddlewheel.testing.executions import record
@@ -44,6 +45,8 @@ def everything(image, depthwise, filter, matrix, at):
     others += [matrix.astype(dtype) for dtype in ("float16", "bfloat16", "int64", "bool")]
     others += [matrix.astype(dtype).astype("float64") for dtype in ("float16", "bfloat16")]
     others.append(scanned(matrix.detach()[:, None], matrix[:1].detach(), matrix.detach()))
+    large = paddle.tile(image.detach(), [thread_count(), 1, 2, 2])
+    others += [F.conv2d(large[:, :channels].clone(), filter[:, :channels], padding=1) for channels in (3, 64)]
     return [*paddle.grad(loss, [image, depthwise, filter, matrix]), *others, matrix.T.flatten()]
 
 

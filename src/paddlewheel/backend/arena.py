@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
-import bisect
 from collections.abc import Container, Sequence
+from dataclasses import dataclass
 
 from paddlewheel.backend.places import ALIGNMENT, Buffer, Role
 from paddlewheel.backend.steps import Jump, Step
+
+
+@dataclass(slots=True)
+class _Slot:
+    middle: int
+    """In cache lines."""
+    taken: int = 0
 
 
 def last_uses(steps: Sequence[Step]) -> dict[Buffer, int]:
@@ -25,21 +32,32 @@ def last_uses(steps: Sequence[Step]) -> dict[Buffer, int]:
     return last
 
 
-def plan_arena(steps: Sequence[Step], elsewhere: Container[Buffer]) -> tuple[dict[Buffer, int], int]:
-    """Each temporary's offset, and the arena's size. The first gap that fits is likeliest to be cached."""
-    last = last_uses(steps)
-    offsets: dict[Buffer, int] = {}
-    live: list[Buffer] = []  # in order of offset
-    size = 0
+def _lifetimes(steps: Sequence[Step], elsewhere: Container[Buffer]) -> dict[Buffer, int]:
+    """For each temporary, a bit for each step that it lives through."""
+    last, lives = last_uses(steps), {}
     for time, step in enumerate(steps):
         for buffer in step.buffers:
-            if buffer.role is Role.TEMPORARY and buffer not in offsets and buffer not in elsewhere:
-                start = 0
-                for other in live:
-                    if start + buffer.size <= offsets[other]:
-                        break
-                    start = offsets[other] + -(-other.size // ALIGNMENT) * ALIGNMENT
-                offsets[buffer], size = start, max(size, start + buffer.size)
-                bisect.insort(live, buffer, key=offsets.__getitem__)
-        live = [buffer for buffer in live if last[buffer] > time]
-    return offsets, size
+            if buffer.role is Role.TEMPORARY and buffer not in lives and buffer not in elsewhere:
+                lives[buffer] = (2 << last[buffer]) - (1 << time)
+    return lives
+
+
+def plan_arena(steps: Sequence[Step], elsewhere: Container[Buffer]) -> tuple[dict[Buffer, int], int]:
+    """Each temporary's offset, and the arena's size. The largest go first, each to the smallest free slot.
+
+    Threads divide a tensor in order. Temporaries that share a slot are centred in it, so that a part of the
+    slot tends to stay with one thread: taking memory over from another core's cache is slow.
+    """
+    lives = _lifetimes(steps, elsewhere)
+    offsets: dict[Buffer, int] = {}
+    slots: list[_Slot] = []
+    end = 0
+    for buffer in sorted(lives, key=lambda buffer: -buffer.size):
+        lines = -(-buffer.size // ALIGNMENT)
+        slot = next((slot for slot in reversed(slots) if not slot.taken & lives[buffer]), None)
+        if slot is None:
+            slots.append(slot := _Slot(middle=end + lines // 2))
+            end += lines
+        slot.taken |= lives[buffer]
+        offsets[buffer] = (slot.middle - lines // 2) * ALIGNMENT
+    return offsets, end * ALIGNMENT

@@ -88,6 +88,7 @@ def planned_once(arrange: Callable[..., Arranging], source: Placed, *settings: H
             places.append((yield from arrange(source, *settings)))
 
         memo[key] = list(launches()), places[0]
-        places[0].buffer.shared = {}
+        if places[0].buffer.shared is None:
+            places[0].buffer.shared = {}
     yield from memo[key][0]
     return memo[key][1]

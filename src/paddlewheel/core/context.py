@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextvars
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import ContextDecorator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,15 +34,27 @@ class Context(threading.local):
         """What library code calls in place of `function`, which may be the user's."""
         return function if self.rewriter is None else self.rewriter(function)
 
-    @contextmanager
-    def using(self, **modes: Any) -> Iterator[None]:
-        """Set some modes for the length of a `with` block."""
-        before = {name: getattr(self, name) for name in modes}
-        vars(self).update(modes)
-        try:
-            yield
-        finally:
-            vars(self).update(before)
+    def using(self, **modes: Any) -> _Using:
+        """Set some modes for the length of a `with` block, or of each call of a function."""
+        return _Using(modes)
+
+
+class _Using(ContextDecorator):
+    """Not a generator, which would cost four times as much on paths that every call takes."""
+
+    def __init__(self, modes: dict[str, Any]) -> None:
+        self._modes = modes
+
+    def _recreate_cm(self) -> _Using:
+        return _Using(self._modes)
+
+    def __enter__(self) -> None:
+        current = vars(context)
+        self._before = {name: current[name] for name in self._modes}
+        current.update(self._modes)
+
+    def __exit__(self, *error: object) -> None:
+        vars(context).update(self._before)
 
 
 context = Context()

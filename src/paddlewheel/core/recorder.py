@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 from paddlewheel.core.autodiff import attach, edge_of, snapshot
@@ -67,10 +67,8 @@ class Recorder:
         self.differentiates = False
         """Gradients were recorded, which know nothing of the history of captured tensors."""
 
-    @contextmanager
-    def active(self, **modes: Any) -> Iterator[None]:
-        with context.using(recorder=self, **modes):
-            yield
+    def active(self, **modes: Any) -> AbstractContextManager[None]:
+        return context.using(recorder=self, **modes)
 
     def argument(self, type: TensorType, tracked: bool = False) -> Tensor:
         """A new input."""

@@ -13,12 +13,16 @@ from paddlewheel.backend.scalars import ScalarForm
 from paddlewheel.backend.steps import Step
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.interpreter import bind_kernel
+from paddlewheel.core.ir import Operation
 from paddlewheel.cpu.builder import Builder
+from paddlewheel.cpu.convolutions import suits_pairs
 from paddlewheel.cpu.kernels.map_reduce import map_reduce, row_kernel
 from paddlewheel.cpu.lowering import LOWERINGS
 from paddlewheel.cpu.scalars import Scalars
 from paddlewheel.cpu.schedule import NativeSchedule
 from paddlewheel.cpu.target import Target, host
+from paddlewheel.ops.convolution import correlate
+from paddlewheel.ops.matmul import matrix_product
 
 
 class Processor(Backend):
@@ -30,6 +34,13 @@ class Processor(Backend):
             {op: x._replace(launches=partial(x.launches, target)) for op, x in LOWERINGS.items()}
         )
         self.target = target
+
+    def multiplies(self, dtype: DType, operation: Operation) -> bool:
+        if dtype is not DType.BFLOAT16 or not self.target.multiplies_bfloat16:
+            return False
+        if operation.op is matrix_product:
+            return operation.operands[0].shape[-1] % 2 == 0
+        return operation.op is not correlate and suits_pairs(operation)
 
     def at_row(self, copy: Launch, row: Placed, steps: tuple[int, ...]) -> Launch:
         return Launch(row_kernel, copy.tasks, (row.address, steps, *copy.arguments), copy.writes)

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
+from paddlewheel.backend.formula import ceil_div
 from paddlewheel.backend.launch import Fixed, Launch
-from paddlewheel.backend.places import Address
+from paddlewheel.backend.places import ALIGNMENT, Address, Buffer, Placed, Role
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.ir import substitute
+from paddlewheel.core.layout import Layout
+from paddlewheel.core.threads import thread_count
 from paddlewheel.cpu import jit
 from paddlewheel.cpu.builder import Builder, Element
 from paddlewheel.cpu.target import Target
 
+_GAP = 128 << 10  # bytes
 _loaded: dict[object, int] = {}
 
 
@@ -53,3 +58,11 @@ def load(launch: Launch, target: Target) -> int:
         builder = write(launch, target)
         _loaded[key] = jit.load(launch.kernel.__name__, builder, builder.status.value)
     return _loaded[key]
+
+
+def for_each_thread(shape: tuple[int, ...], dtype: DType) -> Placed:
+    """Scratch memory as `[thread, *shape]`, with wide gaps. A core's prefetcher runs on past its own part."""
+    own = Layout.dense(shape, dtype.itemsize)
+    pitch = ceil_div(math.prod(shape) * dtype.itemsize, ALIGNMENT) * ALIGNMENT + _GAP
+    layout = Layout((thread_count(), *shape), (pitch, *own.strides), dtype.itemsize)
+    return Placed(Buffer(Role.TEMPORARY, thread_count() * pitch), layout, dtype)

@@ -36,6 +36,10 @@ class Target:
         return 32 if self.has_cheap_masks or self.is_arm else 16
 
     @property
+    def multiplies_bfloat16(self) -> bool:
+        return self.has_cheap_masks and self.has("avx512bf16")
+
+    @property
     def converts_float16(self) -> bool:
         return self.is_arm or self.has("f16c")
 

@@ -41,6 +41,15 @@ def _polynomial(x: Element, coefficients: Sequence[float]) -> Element:
     return total
 
 
+def _by_pairs(x: Element, coefficients: Sequence[float]) -> Element:
+    """The same by Estrin's scheme, whose chain of dependent steps is shorter."""
+    terms = [x.builder.constant(coefficient, x.dtype, x.lanes) for coefficient in coefficients]
+    while len(terms) > 1:
+        paired = [_multiply_add(high, x, low) for low, high in zip(terms[::2], terms[1::2])]
+        terms, x = paired + terms[2 * len(paired) :], x * x
+    return terms[0]
+
+
 def _clamp(x: Element, low: float, high: float) -> Element:
     x = x.builder.where(x < low, low, x)  # NaN passes both
     return x.builder.where(x > high, high, x)
@@ -80,13 +89,23 @@ def expm1(x: Element) -> Element:
     )
 
 
+def _binary_exponential(x: Element, y: object) -> tuple[Element, Element]:
+    """`s` and `q` such that 2**(x * y) = s * (1 + q), for a product that leaves `s` a normal number."""
+    form = _FORMATS[x.dtype]
+    rounder = 1.5 * 2**form.mantissa_bits + form.bias  # adding it leaves the biased exponent in the last bits
+    shifted = _multiply_add(x, y, rounder)
+    rest = _multiply_add(x, y, rounder - shifted)
+    first, *others = (math.log(2) ** power / math.factorial(power) for power in range(1, form.exp_terms + 1))
+    fraction = _multiply_add(rest * rest, _by_pairs(rest, others), rest * first)
+    return (shifted.bits(form.integer) << form.mantissa_bits).bits(x.dtype), fraction
+
+
 def tanh(x: Element) -> Element:
     builder = x.builder
     size = builder.intrinsic("fabs", x)
-    exponent, fraction = _reduce_exponential(builder.where(size > 20, 20, size) * 2)
-    scale = _power_of_two(exponent, x.dtype)
-    grown = _multiply_add(scale, fraction, scale - 1)
-    return builder.intrinsic("copysign", grown / (grown + 2), x)
+    scale, fraction = _binary_exponential(builder.where(size > 20, 20, size), 2 / math.log(2))
+    ratio = _multiply_add(scale, fraction, scale - 1) / _multiply_add(scale, fraction, scale + 1)
+    return builder.intrinsic("copysign", ratio, x)
 
 
 def log(x: Element) -> Element:
@@ -113,19 +132,12 @@ def log1p(x: Element) -> Element:
 
 
 @cache
-def _interpolant(function: Callable[[float], float], low: float, high: float, degree: int) -> list[float]:
-    """Coefficients, in powers of the distance from `low`, of the Chebyshev interpolant."""
-    shifted = np.vectorize(lambda distance: function(low + distance))
-    fit = np.polynomial.Chebyshev.interpolate(shifted, degree, domain=[0, high - low])
-    return list(fit.convert(kind=np.polynomial.Polynomial).coef)
-
-
-def _erf_over_root(square: float) -> float:
-    return math.erf(math.sqrt(square)) / math.sqrt(square)
-
-
-def _log_erfc(x: float) -> float:
-    return math.log(math.erfc(x))
+def _erf_exponent() -> list[float]:
+    """The polynomial `p` with erfc(x) = 2**(x * p(x)), fitted for the least relative error in erf."""
+    x = 2 + 2 * np.polynomial.chebyshev.chebpts1(200)
+    rest = np.vectorize(math.erfc)(x)
+    fit = np.polynomial.Polynomial.fit(x, np.log2(rest) / x, 9, w=x * rest / (1 - rest) + 1e-4)
+    return list(fit.convert().coef)
 
 
 def erf(x: Element) -> Element:
@@ -133,12 +145,9 @@ def erf(x: Element) -> Element:
         return from_c_library("erf", x)
     builder = x.builder
     size = builder.intrinsic("fabs", x)
-    small = x * _polynomial(x * x, _interpolant(_erf_over_root, 0, 1, 6))
-    exponent, fraction = _reduce_exponential(
-        _polynomial(_clamp(size, 1, 4) - 1, _interpolant(_log_erfc, 1, 4, 8))
-    )
-    large = 1 - (fraction + 1) * _power_of_two(exponent, x.dtype)
-    return builder.where(size < 1, small, builder.intrinsic("copysign", large, x))
+    size = builder.where(size > 4, 4, size)
+    scale, fraction = _binary_exponential(size, _polynomial(size, _erf_exponent()))
+    return builder.intrinsic("copysign", _multiply_add(scale, fraction, scale - 1), x)
 
 
 def from_c_library(name: str, *operands: Element) -> Element:

@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 from paddlewheel.backend.formula import ceil_div, even_block
 from paddlewheel.backend.launch import Fixed, Launch
 from paddlewheel.backend.places import Placed, temporary
-from paddlewheel.core.threads import thread_count
 from paddlewheel.cpu.builder import INT64, Pointer, dot, unravel
-from paddlewheel.cpu.kernel import Kernel
+from paddlewheel.cpu.kernel import Kernel, for_each_thread
 from paddlewheel.cpu.kernels.formula import Operand
 from paddlewheel.cpu.kernels.map_reduce import add_up
-from paddlewheel.cpu.kernels.product import Tile
 from paddlewheel.cpu.kernels.sweep import Sweep, Taps, pixels
+from paddlewheel.cpu.kernels.tile import Tile
 from paddlewheel.cpu.target import Target
 
 _CHUNK_PIXELS = 96  # their gradients stay in the first-level cache while all taps and channels pass by
@@ -30,7 +29,7 @@ class Geometry(NamedTuple):
     columns: Any
     task_channels: Any
     task_pixels: Any
-    scratch_bytes: Any
+    scratch_pitch: Any
 
 
 def filter_gradient_kernel(
@@ -51,7 +50,7 @@ def filter_gradient_kernel(
     channels = kernel.least(shape.channels - first_channel, shape.task_channels)
     columns = kernel.least(shape.columns - left_edge, tile.width)
     x, g = x.moved([group]), g.moved([group])
-    sums_at = scratch + kernel.thread * shape.scratch_bytes  # [channel, tap, column]
+    sums_at = scratch + kernel.thread * shape.scratch_pitch  # [channel, tap, column]
     spatial_strides = x.strides[-1 - len(taps.stride) : -1]
 
     gradients = kernel.stack(_CHUNK_PIXELS * tile.row_bytes)
@@ -124,12 +123,11 @@ def filter_gradient(target: Target, x: Placed, g: Placed, sweep: Sweep, out: Pla
     blocks = groups * ceil_div(channels, task_channels) * ceil_div(columns, tile.width)
     task_pixels = even_block(total, max(total // ceil_div(_ENOUGH_TASKS, blocks), 8 * _CHUNK_PIXELS))
     parts = ceil_div(total, task_pixels)
-    scratch_bytes = (task_channels * taps + tile.lanes) * tile.row_bytes
-    scratch = temporary((thread_count(), scratch_bytes // x.dtype.itemsize), x.dtype)
+    scratch = for_each_thread((task_channels * taps + tile.lanes, tile.width), x.dtype)
     flat = (groups, columns, channels * taps)
     whole = out.laid_out(out.layout.reshaped(flat) or out.layout)
     partial = temporary((parts, *flat), x.dtype) if parts > 1 else whole.stretched((1, *flat))
-    shape = Geometry(g.shape[1:-1], groups, channels, columns, task_channels, task_pixels, scratch_bytes)
+    shape = Geometry(g.shape[1:-1], groups, channels, columns, task_channels, task_pixels, scratch.strides[0])
     destination = Operand.of(partial, (*partial.strides[:-1], x.dtype.itemsize))
     arguments = (
         tile,

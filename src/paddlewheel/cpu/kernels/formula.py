@@ -47,6 +47,10 @@ class Operand(NamedTuple):
         number = contents.item() if contents is not None and is_bound else None
         return cls(start, tuple(strides), tensor.dtype, is_position, tensor.is_table, number)
 
+    @property
+    def varies_by_row(self) -> bool:
+        return not all(isinstance(stride, int) and not stride for stride in self.strides[:-1])
+
     def preloaded(self, kernel: Kernel) -> Operand:
         """With a scalar in a register. LLVM cannot tell that the stores of a loop leave it alone."""
         is_scalar = all(isinstance(stride, int) and not stride for stride in self.strides)

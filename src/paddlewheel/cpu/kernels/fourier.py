@@ -19,9 +19,8 @@ from paddlewheel.backend.launch import Launch
 from paddlewheel.backend.places import Placed, constant, temporary
 from paddlewheel.core.dtypes import DType, Kind
 from paddlewheel.core.ir import Array, Operation
-from paddlewheel.core.threads import thread_count
 from paddlewheel.cpu.builder import INT64, Element, Index, Pointer, unravel
-from paddlewheel.cpu.kernel import Kernel
+from paddlewheel.cpu.kernel import Kernel, for_each_thread
 from paddlewheel.cpu.kernels.formula import NARROW, Operand
 from paddlewheel.cpu.kernels.map_reduce import dense
 from paddlewheel.cpu.target import Target
@@ -101,6 +100,7 @@ class Job(NamedTuple):
     is_across: bool
     """Neighbours in memory belong to neighbouring signals, not to one signal."""
     scratch: Any
+    scratch_pitch: Any
 
 
 class _Signals:
@@ -109,7 +109,7 @@ class _Signals:
     def __init__(self, kernel: Kernel, job: Job, dtype: DType) -> None:
         self.kernel, self.job, self.dtype = kernel, job, dtype
         self.lanes, self.vector = kernel.lanes(dtype), kernel.target.vector_bytes
-        self.start = job.scratch + kernel.thread * (job.points + _SPARE) * (2 * self.vector)
+        self.start = job.scratch + kernel.thread * job.scratch_pitch
 
     def place(self, slot: Index, part: int) -> Pointer:
         return self.start + (slot * 2 + part) * self.vector
@@ -279,9 +279,11 @@ def _along(
     if not is_across:
         batch.append(batch.pop(batch.index(max(batch))))
     sizes = tuple(size for size, _ in batch)
-    scratch = temporary((thread_count(), points + _SPARE, 2 * target.vector_bytes), DType.UINT8)
+    scratch = for_each_thread((points + _SPARE, 2 * target.vector_bytes), DType.UINT8)
     tables = constant(slots, INT64).address, constant(factors, real.complex).address
-    job = Job(kind, points, _passes(points) or (), *tables, sizes, is_across, scratch.address)
+    job = Job(
+        kind, points, _passes(points) or (), *tables, sizes, is_across, scratch.address, scratch.strides[0]
+    )
     operands = (
         Operand(each.address, (*(each.strides[a] for _, a in batch), each.strides[-1]), each.dtype)
         for each in (x, out)

@@ -27,7 +27,7 @@ from paddlewheel.cpu.kernel import Kernel
 from paddlewheel.cpu.kernels.formula import NARROW, Loop, Operand
 from paddlewheel.cpu.scalars import Scalars
 
-_TASK_ELEMENTS = 16_384
+TASK_ELEMENTS = 16_384
 _STRIP = 128  # elements of the vector axis per task, where a task walks across that axis
 _LANE_MULTIPLE = 16  # of every target's lanes
 
@@ -49,6 +49,9 @@ def _bounds(kernel: Kernel, axes: Sequence[Axis]) -> tuple[list[Index], list[tup
 
 def map_kernel(kernel: Kernel, axes: Sequence[Axis], body: Loop, staged: Sequence[int]) -> None:
     """The `staged` inputs are adjacent along the last axis but one. They are transposed, tile by tile."""
+    if not axes:  # a masked store would be slow to reach the next kernel's load
+        body.run(kernel, 0, 1, None)
+        return
     lanes, body = kernel.lanes(FLOAT32), body.preloaded(kernel)
     _, (*outer, columns) = _bounds(kernel, axes)
     if not staged:
@@ -186,7 +189,12 @@ def map_reduce(
     counts = [ceil_div(extent, block) for extent, block in zip(extents, blocks)]
     bound, outs = Loop.of(body.with_tensors(tensors[: len(body.tensors)])), tensors[len(body.tensors) :]
     if not reductions:
-        yield Launch(map_kernel, math.prod(counts), (axes, bound, tuple(map(Fixed, staged))), body.written)
+        yield Launch(
+            map_kernel,
+            math.prod(counts),
+            (axes if merged else (), bound, tuple(map(Fixed, staged))),
+            body.written,
+        )
         return
 
     # Where a reduced axis spans several tasks, each leaves a partial result, and those are reduced in turn.
@@ -230,8 +238,8 @@ def _blocks(extents: Sequence[int], flags: Sequence[bool], is_staged: bool, is_n
     """How much of each axis one task covers. It depends on shapes alone, and so do the sums that result."""
     walks_across = is_staged or is_narrow or (any(flags) and not flags[-1])
     blocks = [1] * len(extents)
-    blocks[-1] = even_block(extents[-1], _STRIP if walks_across else _TASK_ELEMENTS, _LANE_MULTIPLE)
-    budget = _TASK_ELEMENTS // blocks[-1]
+    blocks[-1] = even_block(extents[-1], _STRIP if walks_across else TASK_ELEMENTS, _LANE_MULTIPLE)
+    budget = TASK_ELEMENTS // blocks[-1]
     for axis in sorted(range(len(extents) - 1), key=lambda axis: (not flags[axis], -axis)):
         blocks[axis] = even_block(
             extents[axis], budget, _LANE_MULTIPLE if is_staged and axis == len(extents) - 2 else 1

@@ -1,17 +1,9 @@
-"""Convolution with fewer multiplications (Lavin and Gray, 2016).
-
-Tiles of the image and the filter are taken as polynomials and evaluated at a few points. There, the
-convolution is one matrix product per point, from which a tile of outputs is interpolated:
-
-    out = A' [(G filter G') * (B' tile B)] A
-"""
+"""Winograd's convolution and its gradients: tiles are evaluated, multiplied, and interpolated."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,111 +12,24 @@ from paddlewheel.backend.formula import IDENTITY, Body, ceil_div, even_block
 from paddlewheel.backend.launch import Arranging, Launch, planned_once
 from paddlewheel.backend.places import Placed, constant, temporary
 from paddlewheel.core.layout import Layout
+from paddlewheel.core.threads import thread_count
 from paddlewheel.cpu.builder import Element, Index, Pointer, dot
-from paddlewheel.cpu.kernel import Kernel
+from paddlewheel.cpu.kernel import Kernel, for_each_thread
 from paddlewheel.cpu.kernels.filter_gradient import filter_gradient
 from paddlewheel.cpu.kernels.formula import Loop, Operand
 from paddlewheel.cpu.kernels.map_reduce import add_up, copy
-from paddlewheel.cpu.kernels.product import PLAIN, Tile, multiply, pack
+from paddlewheel.cpu.kernels.product import PLAIN, multiply
 from paddlewheel.cpu.kernels.sweep import has_tail, pixels
+from paddlewheel.cpu.kernels.tile import MOST_DEPTH, Tile, pack
+from paddlewheel.cpu.kernels.winograd_schemes import Scheme, Transform
 from paddlewheel.cpu.target import Target
-from paddlewheel.ops.windows import Window
 
-# The finite points for each side of a tile. Those near 1 lose the fewest digits; these are exact in binary.
-_POINTS = {1: (), 4: (0, 1, -1), 6: (0, 0.625, -0.625, 1.5, -1.5)}
 _WIDEST_STEP = 4
 _AHEAD = 512  # bytes; the processor does not follow as many streams as a tile has points
 _TASK_ELEMENTS = 2048  # tiles times channels
+_WORTH_A_THREAD, _LEAST_TILES = 48, 18  # tiles, which share the loads of the filter
+_OWN_BYTES = 384 << 10  # of a thread's evaluated tiles and their products, for its second-level cache
 _CHUNK_BYTES = 4 << 20  # of evaluated tiles, which should not leave the cache before they are used
-
-# Costs, in multiply-adds: of one element of a transformed tile, and of one of a transformed filter.
-_TILE_COST, _FILTER_COST = 28, 20
-
-
-@dataclass(frozen=True, eq=False)
-class Transform:
-    """A small matrix for the rows of a tile and one for its columns."""
-
-    down: np.ndarray
-    across: np.ndarray
-
-    @property
-    def takes(self) -> tuple[int, int]:
-        return self.down.shape[1], self.across.shape[1]
-
-    @property
-    def gives(self) -> tuple[int, int]:
-        return len(self.down), len(self.across)
-
-    def __call__(self, tile: Iterator[Sequence[Element]]) -> list[Element]:
-        """From the tile's rows to the result's elements, row by row."""
-        columns = list(zip(*([_combine(weights, row) for weights in self.across] for row in tile)))
-        return [_combine(weights, column) for weights in self.down for column in columns]
-
-
-def _combine(weights: Sequence[float], values: Sequence[Element]) -> Element:
-    (weight, total), *terms = sorted(
-        ((float(w), x) for w, x in zip(weights, values) if w), key=lambda term: term[0] != 1
-    )
-    total = total if weight == 1 else total * weight
-    for weight, x in terms:
-        total = total + x if weight == 1 else x.builder.intrinsic("fmuladd", x, weight, total)
-    return total
-
-
-def _matrices(side: int, taps: int) -> tuple[np.ndarray, ...]:
-    """B', G and A for one axis, then the transposes of the last two. The last point is infinity."""
-    points = np.array(_POINTS[side], float)
-    others = [np.delete(points, index) for index in range(len(points))]
-
-    def powers(count: int) -> np.ndarray:
-        return np.vstack([np.vander(points, count, increasing=True), np.eye(count)[-1]])
-
-    image = np.zeros((side, side))
-    for row, roots in zip(image, [*others, points]):
-        row[: len(roots) + 1] = np.atleast_1d(np.poly(roots))[::-1]
-    filter = powers(taps) / np.array([*(np.prod(p - rest) for p, rest in zip(points, others)), 1])[:, None]
-    gradient = powers(side - taps + 1)
-    return image, filter, gradient, filter.T, gradient.T
-
-
-class Scheme(NamedTuple):
-    """The transforms for one size of tile and of filter."""
-
-    image: Transform
-    filter: Transform
-    gradient: Transform
-    to_filter: Transform
-    to_output: Transform
-
-    @property
-    def points(self) -> int:
-        return math.prod(self.image.gives)
-
-    def grid(self, outputs: Sequence[int]) -> tuple[int, ...]:
-        """How many tiles cover `[batch, height, width]`."""
-        return (outputs[0], *map(ceil_div, outputs[1:], self.to_output.gives))
-
-
-@cache
-def _scheme(side: int, size: tuple[int, ...]) -> Scheme:
-    return Scheme(*map(Transform, *(_matrices(side if taps > 1 else 1, taps) for taps in size)))
-
-
-def choose(window: Window, outputs: Sequence[int], channels: int, columns: int) -> Scheme | None:
-    """The cheapest scheme for outputs of `[batch, height, width]`; None if the plain sum is cheaper."""
-    if len(window.size) != 2 or {*window.stride, *window.dilation} != {1} or max(window.size) == 1:
-        return None
-
-    def cost(scheme: Scheme | None) -> float:
-        if scheme is None:  # which skips the taps that lie in the padding of a small image
-            taps = math.prod(map(min, window.size, outputs[1:]))
-            return (math.prod(outputs) * taps + _FILTER_COST * math.prod(window.size)) * channels * columns
-        tiles = math.prod(scheme.grid(outputs))
-        moved = _TILE_COST * tiles * (max(channels, 16) + max(columns, 16))
-        return scheme.points * ((tiles + _FILTER_COST) * channels * columns + moved)
-
-    return min([None, *(_scheme(side, window.size) for side in (4, 6) if max(window.size) < side)], key=cost)
 
 
 class Tiles(NamedTuple):
@@ -150,10 +55,14 @@ class Tiles(NamedTuple):
     def tasks(self) -> int:
         return ceil_div(self.total, self.per_task)
 
+    def share(self, kernel: Kernel) -> tuple[Element, Element]:
+        """The first of a task's tiles in the run, and how many it has."""
+        start = kernel.task * self.per_task
+        return start, kernel.least(self.total - start, self.per_task)
+
     def walk(self, kernel: Kernel) -> Iterator[tuple[Element, Index, list[Index]]]:
         """A task's tiles: the number in the run, the batch index and the top left corner of each."""
-        start = kernel.task * self.per_task
-        count = kernel.least(self.total - start, self.per_task)
+        start, count = self.share(kernel)
         for number, (batch, *place) in pixels(kernel, self.grid, self.first + start, count):
             yield start + number, batch, [i * s - b for i, s, b in zip(place, self.step, self.before)]
 
@@ -245,12 +154,54 @@ def interpolate_kernel(
                 epilogue.moved(pixel).run(kernel, column, lanes, mask, result.value)
 
 
-def _at_points(points: int, tiles: int, like: Placed, channels: int) -> Placed:
-    """`[point, tile, channel]`. A gap keeps the points' rows from meeting in one set of the cache."""
+def whole_kernel(
+    kernel: Kernel,
+    scheme: Scheme,
+    tile: Tile,
+    reading: Tiles,
+    writing: Tiles,
+    x: Operand,
+    zeros: Pointer,
+    filter: Operand,
+    scratch: Sequence[Operand],
+    plain: Plain,
+    epilogue: Loop,
+) -> None:
+    """All three steps for a task's tiles. Both `scratch` are `[thread, point, tile, channel]`."""
+    start, count = reading.share(kernel)
+    values, products = (each.moved([kernel.thread]) for each in scratch)
+
+    def by_run(own: Operand) -> Operand:
+        return own._replace(start=own.start + -start * own.strides[1])
+
+    evaluate_kernel(kernel, scheme.image, reading, x, zeros, by_run(values))
+    channels = reading.channels
+    block = ceil_div(channels, ceil_div(channels, MOST_DEPTH))
+    for point, panel in kernel.nest([(0, scheme.points), (0, ceil_div(writing.channels, tile.width))]):
+        for first in kernel.range(0, channels, block):
+            weights, depth = filter.moved([point, panel, first]).start, kernel.least(channels - first, block)
+            for top in kernel.range(0, count, tile.rows):
+                rows = [
+                    values.moved([point, kernel.least(top + row, count - 1), first]).start
+                    for row in range(tile.rows)
+                ]
+                sums = tile.zeros(kernel)
+                tile.sweep(kernel, sums, rows, values.strides[-1], weights, depth, top)
+                places = [
+                    products.moved([point, top + row, panel * tile.width]).start for row in range(tile.rows)
+                ]
+                tile.flush(kernel, sums, places, first == 0)
+    interpolate_kernel(kernel, scheme.to_output, writing, by_run(products), plain, epilogue)
+
+
+def _at_points(
+    points: int, tiles: int, like: Placed, channels: int, make: Callable[..., Placed] = temporary
+) -> Placed:
+    """`[..., point, tile, channel]`. A gap keeps the points' rows from meeting in one set of the cache."""
     itemsize = like.dtype.itemsize
-    rows = temporary((points, (ceil_div(tiles * channels, 16) | 1) * 16), like.dtype)
-    strides = rows.strides[0], channels * itemsize, itemsize
-    return rows.laid_out(Layout((points, tiles, channels), strides, itemsize))
+    rows = make((points, (ceil_div(tiles * channels, 16) | 1) * 16), like.dtype)
+    strides = *rows.strides[:-1], channels * itemsize, itemsize
+    return rows.laid_out(Layout((*rows.shape[:-1], tiles, channels), strides, itemsize))
 
 
 def _evaluated(transform: Transform, tiles: Tiles, x: Placed) -> Arranging:
@@ -296,11 +247,38 @@ def convolve(
     plain = Plain(
         Operand.of(x), reading.before, reading.extents, Operand.of(packed), weights.shape[1:], tile.width
     )
-    for inputs, outputs in _chunks(scheme, reading, writing, least=96):
-        values = yield from _evaluated(scheme.image, inputs, x)
-        products = _at_points(scheme.points, outputs.total, x, outputs.channels)
-        yield multiply(tile, 1, values, filter, PLAIN, Body(IDENTITY, (), (products,)))
-        yield _interpolation(scheme.to_output, outputs, products, plain, epilogue)
+    if reading.total >= _WORTH_A_THREAD * thread_count():
+        yield _in_one_launch(scheme, tile, reading, writing, x, filter, plain, epilogue)
+        return
+    values = yield from _evaluated(scheme.image, reading, x)
+    products = _at_points(scheme.points, writing.total, x, writing.channels)
+    yield multiply(tile, 1, values, filter, PLAIN, Body(IDENTITY, (), (products,)))
+    yield _interpolation(scheme.to_output, writing, products, plain, epilogue)
+
+
+def _in_one_launch(
+    scheme: Scheme,
+    tile: Tile,
+    reading: Tiles,
+    writing: Tiles,
+    x: Placed,
+    filter: Placed,
+    plain: Plain,
+    epilogue: Body,
+) -> Launch:
+    """Each thread reads all the filter, and keeps its tiles to itself. The sums are those of `multiply`."""
+    sizes, threads = (reading.channels, ceil_div(writing.channels, tile.width) * tile.width), thread_count()
+    fitting = max(_OWN_BYTES // (scheme.points * sum(sizes) * x.dtype.itemsize), _LEAST_TILES)
+    tasks = ceil_div(reading.total, fitting * threads) * threads
+    per_task = ceil_div(reading.total, tasks * tile.rows) * tile.rows
+    reading, writing = (tiles._replace(per_task=per_task) for tiles in (reading, writing))
+    scratch = [_at_points(scheme.points, per_task, x, size, for_each_thread) for size in sizes]
+    zeros = constant(np.zeros(reading.channels, x.dtype.numpy), x.dtype).address
+    operands = Operand.of(x), zeros, Operand.of(filter), tuple(map(Operand.of, scratch))
+    arguments = scheme, tile, reading, writing, *operands, plain, Loop.of(epilogue)
+    return Launch(
+        whole_kernel, reading.tasks, arguments, [*epilogue.written, *(each.buffer for each in scratch)]
+    )
 
 
 def correlate(

@@ -57,7 +57,7 @@ def guard_pages(side):
     with (
         mock.patch.object(Pool, "run", run),
         mock.patch("paddlewheel.backend.schedule.plan_arena", lambda steps, elsewhere: ({}, 0)),
-        mock.patch("paddlewheel.cpu.schedule.allocate", lambda size: np.full(size, 0xFF, np.uint8)),
+        mock.patch("paddlewheel.cpu.schedule.allocate", lambda size, **_: np.full(size, 0xFF, np.uint8)),
     ):
         yield
 

@@ -45,6 +45,7 @@ def everything(image, depthwise, filter, matrix, at):
     others += [matrix.astype(dtype) for dtype in ("float16", "bfloat16", "int64", "bool")]
     others += [matrix.astype(dtype).astype("float64") for dtype in ("float16", "bfloat16")]
     others.append(scanned(matrix.detach()[:, None], matrix[:1].detach(), matrix.detach()))
+    others += paddle.static.nn.while_loop(lambda x: x < 9, lambda x: [x + 1], [at[0]])
     large = paddle.tile(image.detach(), [thread_count(), 1, 2, 2])
     others += [F.conv2d(large[:, :channels].clone(), filter[:, :channels], padding=1) for channels in (3, 64)]
     return [*paddle.grad(loss, [image, depthwise, filter, matrix]), *others, matrix.T.flatten()]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -48,12 +49,12 @@ class _Runs:
         self.plan = functools.lru_cache(MAX_PLANS_PER_PROGRAM)(functools.partial(_plan, recorder))
         self._generator = Generator()
 
-    def generator(self, seed: int) -> Generator:
+    def drawing(self, seed: int) -> AbstractContextManager[None]:
         if not seed:
-            return default_generator
+            return nullcontext()
         if self._generator.state[0] != seed:
             self._generator.state = seed, 0
-        return self._generator
+        return default_generator.drawing_from(self._generator)
 
 
 class Executor:
@@ -103,7 +104,7 @@ class Executor:
         }
         with (
             context.using(recorder=None, device=device),
-            default_generator.drawing_from(runs.generator(program.random_seed)),
+            runs.drawing(program.random_seed),
         ):
             results = executable(inputs + [stored[place] for place in sorted(stored)])
         convert, arrays = _as_numpy if return_numpy else wrap, iter(results)

@@ -80,6 +80,10 @@ class Backend(ABC):
         """Whether a float32 product or convolution is faster on operands of this narrow type."""
         return False
 
+    def loop_body(self, steps: Sequence[Step], goes_on: Placed, /) -> Sequence[Step]:
+        """The steps, or others that also take further turns while the bool at `goes_on` holds."""
+        return steps
+
     def scalar_form(self, operation: Operation) -> ScalarForm | None:
         form = operation.op.scalar_form
         if form is None:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -50,6 +51,18 @@ def _work(operation: Operation) -> int:
     if operation.op.cost is not None:
         return _STEPS_PER_CALL + operation.op.cost(operation.results[0], *operation.args)
     return _STEPS_PER_CALL + max((math.prod(value.shape) for value in values), default=0)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Compiling makes many objects and few cycles. The collector would take a third of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Executable:
@@ -135,6 +148,7 @@ class Executable:
             return self._small or self._compile(tensors, CPU)
         return on_gpu(partial(self._compile, device=GPU), tensors, self.updated)
 
+    @_without_collecting()
     def _compile(self, tensors: Sequence[Tensor], device: str) -> Runner:
         from paddlewheel.compiler.pipeline import prepare_for_kernels, simplify
 

@@ -56,12 +56,17 @@ def _branch(
 
 
 def _repeated(
-    steps: Sequence[Step], condition: Placed, changing: Sequence[Placed], captured: Sequence[Placed]
+    planner: Planner,
+    steps: Sequence[Step],
+    condition: Placed,
+    changing: Sequence[Placed],
+    captured: Sequence[Placed],
 ) -> Iterator[Step]:
     start, end = Label([place.buffer for place in (condition, *changing)]), Label()
     early = hoistable(steps, {place.buffer for place in captured}, start.writes)
     yield from (*early, start, Jump(end, unless=condition))
-    yield from (*(step for step in steps if step not in early), Jump(start), end)
+    yield from planner.backend.loop_body([step for step in steps if step not in early], condition)
+    yield from (Jump(start), end)
 
 
 def _loop(
@@ -80,7 +85,7 @@ def _loop(
         yield from planner.backend.copy(initial, place)
     body = Block((flag, *body.arguments), body.operations, body.results)
     steps = planner.plan_region(body, [goes_on, *state, *captured], range(1 + len(state))).steps
-    yield from _repeated(steps, goes_on, state, captured)
+    yield from _repeated(planner, steps, goes_on, state, captured)
 
 
 @cache
@@ -116,7 +121,7 @@ def _scan(
         *(step for row, stack in zip(planned.results, stacks) for step in copy_row(row, stack, turn)),
         *planner.plan_region(_counting(), counter, range(2)).steps,
     ]
-    yield from _repeated(steps, goes_on, [turn, *outs], captured)
+    yield from _repeated(planner, steps, goes_on, [turn, *outs], captured)
 
 
 _PLANS: dict[Op[..., Any], Callable[..., Iterator[Step]]] = {if_: _branch, while_: _loop, scan_: _scan}

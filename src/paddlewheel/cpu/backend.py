@@ -17,6 +17,7 @@ from paddlewheel.core.ir import Operation
 from paddlewheel.cpu.builder import Builder
 from paddlewheel.cpu.convolutions import suits_pairs
 from paddlewheel.cpu.kernels.map_reduce import map_reduce, row_kernel
+from paddlewheel.cpu.kernels.turns import several_turns
 from paddlewheel.cpu.lowering import LOWERINGS
 from paddlewheel.cpu.scalars import Scalars
 from paddlewheel.cpu.schedule import NativeSchedule
@@ -27,6 +28,7 @@ from paddlewheel.ops.matmul import matrix_product
 
 class Processor(Backend):
     map_reduce = staticmethod(map_reduce)
+    loop_body = staticmethod(several_turns)
     array_kernel = staticmethod(bind_kernel)
 
     def __init__(self, target: Target) -> None:

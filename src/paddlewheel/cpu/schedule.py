@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -29,14 +30,16 @@ class NativeSchedule(Schedule):
         commands = [step for step in steps if not isinstance(step, Label)]
         self._table = _table(commands, row_numbers(steps), self._locate, target)
         self._address, self._row_count = self._table.ctypes.data, len(commands)
+        has_jumps = any(isinstance(step, Jump) for step in commands)
+        self._allocate = partial(allocate, is_hot=True) if has_jumps else allocate
         self._launches = [
             (step.kernel.__name__.lstrip("_"), step.purpose) if isinstance(step, Launch) else None
             for step in commands
         ]
 
     def __call__(self, given: Sequence[Array]) -> list[Array]:
-        arena = allocate(self._arena_size) if self._arena_size else NOTHING
-        arrays = [*given, *map(allocate, self._sizes), *self._rest, arena]
+        arena = self._allocate(self._arena_size) if self._arena_size else NOTHING
+        arrays = [*given, *map(self._allocate, self._sizes), *self._rest, arena]
         row, profile = 0, current.profile
         while row < self._row_count:
             if profile is not None:

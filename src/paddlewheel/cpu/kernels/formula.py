@@ -63,6 +63,10 @@ class Operand(NamedTuple):
         count = len(coordinates)
         return self._replace(start=self.start + dot(coordinates, self.strides), strides=self.strides[count:])
 
+    def prefetch(self, kernel: Kernel, coordinates: Sequence[Index]) -> None:
+        if self.varies_by_row and not self.is_position:
+            kernel.prefetch(self.moved(coordinates).start)
+
     def load(self, kernel: Kernel, index: Index, lanes: int, mask: Element | None) -> Any:
         """From the one remaining axis: a scalar if that is broadcast; for a table, a function of offsets."""
         if isinstance(self.only_value, float):

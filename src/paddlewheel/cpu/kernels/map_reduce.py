@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -29,6 +30,7 @@ from paddlewheel.cpu.scalars import Scalars
 
 TASK_ELEMENTS = 16_384
 _STRIP = 128  # elements of the vector axis per task, where a task walks across that axis
+_COLUMNS, _LEAST_ROWS, _ROWS = 1024, 64, 8  # where columns are reduced: of a task, and in one visit
 _LANE_MULTIPLE = 16  # of every target's lanes
 
 
@@ -105,15 +107,37 @@ class _Total:
         combined = self.combine(so_far, self.scalars.cast(value, so_far.dtype))
         self.vector.value = combined if mask is None else self.kernel.where(mask, combined, so_far)
 
-    def store_lanes(self, position: Sequence[Index], index: Index, mask: Element | None) -> None:
-        out = self.reduction.out.moved(position)
-        out.store(self.kernel, index, self.scalars.cast(self.vector.value, out.dtype), mask)
-
     def store_folded(self, position: Sequence[Index]) -> None:
         out = self.reduction.out.moved(position)
         self.kernel.store(
             out.start, self.scalars.cast(self.kernel.fold_lanes(self.vector.value, self.combine), out.dtype)
         )
+
+
+class _ColumnTotals(_Total):
+    """For all of a task's columns, on the stack. So a few rows can be read to their ends before the next."""
+
+    def __init__(
+        self, kernel: Kernel, reduction: Reduction, lanes: int, columns: tuple[Index, Index]
+    ) -> None:
+        super().__init__(kernel, reduction, lanes)
+        self._like = self.vector.value
+        self._table = (
+            kernel.stack(_COLUMNS * self._like.dtype.itemsize) + columns[0] * -self._like.dtype.itemsize
+        )
+        for index in kernel.range(*columns, lanes):
+            self.suspend(index)
+
+    def suspend(self, index: Index) -> None:
+        self.kernel.store(self._table + index * self._like.dtype.itemsize, self.vector.value)
+
+    def resume(self, index: Index) -> None:
+        dtype = self._like.dtype
+        self.vector.value = self.kernel.load(self._table + index * dtype.itemsize, dtype, self._like.lanes)
+
+    def store_lanes(self, position: Sequence[Index], index: Index, mask: Element | None) -> None:
+        out = self.reduction.out.moved(position)
+        out.store(self.kernel, index, self.scalars.cast(self.vector.value, out.dtype), mask)
 
 
 def reduce_kernel(kernel: Kernel, axes: Sequence[Axis], body: Loop, reductions: Sequence[Reduction]) -> None:
@@ -131,7 +155,7 @@ def reduce_kernel(kernel: Kernel, axes: Sequence[Axis], body: Loop, reductions: 
     for position in kernel.nest(kept):
         own_place = merged(position, [block for block, axis in zip(blocks, outer) if axis.is_reduced])
         if last.is_reduced:
-            totals = [_Total(kernel, each, lanes) for each in reductions]
+            totals: Sequence[Any] = [_Total(kernel, each, lanes) for each in reductions]
             for inner in kernel.nest(reduced):
                 line = body.moved(merged(position, inner))
                 for index, mask in kernel.vectors(*bounds[-1], lanes):
@@ -140,22 +164,25 @@ def reduce_kernel(kernel: Kernel, axes: Sequence[Axis], body: Loop, reductions: 
             for total in totals:
                 total.store_folded([*own_place, blocks[-1]])
             continue
+        totals = [_ColumnTotals(kernel, each, lanes, bounds[-1]) for each in reductions]
+        *planes, (first, stop) = reduced or [(0, 1)]
+        for plane in kernel.nest(planes):
+            for top in kernel.range(first, stop, _ROWS):
+                for index, mask in kernel.vectors(*bounds[-1], lanes):
+                    for total in totals:
+                        total.resume(index)
+                    for row in kernel.range(top, kernel.least(top + _ROWS, stop)):
+                        for operand in body.inputs:  # the processor does not foresee this walk
+                            operand.prefetch(kernel, [*merged(position, [*plane, row + _ROWS]), index])
+                        line = body.moved(merged(position, [*plane, row]))
+                        for total, value in zip(totals, line.run(kernel, index, lanes, mask)):
+                            total.include(value, None)
+                    for total in totals:
+                        total.suspend(index)
         for index, mask in kernel.vectors(*bounds[-1], lanes):
-            totals = [_Total(kernel, each, lanes) for each in reductions]
-            for inner in kernel.nest(reduced):
-                line = body.moved(merged(position, inner))
-                for operand in body.inputs if outer and outer[-1].is_reduced else ():
-                    _prefetch_next_block(kernel, operand, [*merged(position, inner), index], outer[-1])
-                for total, value in zip(totals, line.run(kernel, index, lanes, mask)):
-                    total.include(value, None)
             for total in totals:
+                total.resume(index)
                 total.store_lanes(own_place, index, mask)
-
-
-def _prefetch_next_block(kernel: Kernel, operand: Operand, position: list[Index], rows: Axis) -> None:
-    """The processor does not foresee a walk down columns, so ask for the place that the next task reads."""
-    if not operand.is_position and not isinstance(operand.strides[-2], int):
-        kernel.prefetch(operand.moved(position).start + rows.block * operand.strides[-2])
 
 
 def map_reduce(
@@ -236,10 +263,13 @@ def _choose_staged(inputs: Sequence[Placed], merged: list[tuple[int, int]]) -> l
 
 def _blocks(extents: Sequence[int], flags: Sequence[bool], is_staged: bool, is_narrow: bool) -> list[int]:
     """How much of each axis one task covers. It depends on shapes alone, and so do the sums that result."""
-    walks_across = is_staged or is_narrow or (any(flags) and not flags[-1])
+    reduces_columns = any(flags) and not flags[-1]
+    width = _STRIP if is_staged or is_narrow else _COLUMNS if reduces_columns else TASK_ELEMENTS
     blocks = [1] * len(extents)
-    blocks[-1] = even_block(extents[-1], _STRIP if walks_across else TASK_ELEMENTS, _LANE_MULTIPLE)
+    blocks[-1] = even_block(extents[-1], width, _LANE_MULTIPLE)
     budget = TASK_ELEMENTS // blocks[-1]
+    if reduces_columns:  # or the partial results would weigh
+        budget = max(budget, min(math.prod(itertools.compress(extents, flags)), _LEAST_ROWS))
     for axis in sorted(range(len(extents) - 1), key=lambda axis: (not flags[axis], -axis)):
         blocks[axis] = even_block(
             extents[axis], budget, _LANE_MULTIPLE if is_staged and axis == len(extents) - 2 else 1

@@ -208,6 +208,7 @@ def wide_convolution(p):
     x = p.new([p.pick(1, 2), p.rng.randint(24, 130), height, p.rng.randint(1, 900 // height)], p.pick(*WIDE))
     size = p.pick([3, 3], [1, 3], [p.rng.randint(1, 5), p.rng.randint(1, 5)])
     filter = p.new([p.rng.randint(24, 130), x.shape[1], *size], x.dtype, 1 / 16)
+    p.has_gradients &= not p.has_specials  # padding times an infinite gradient may be 0 or NaN
     p.add(f"F.conv2d({x}, {filter}, padding={[p.pick(1, 0, 1, 2, 5) for _ in range(4)]})")
 
 
@@ -254,6 +255,7 @@ def convolution(p, x):
             p.pick(0, [p.pick(0, 1, 2, 4) for _ in range(rank)], 1),
         )
         kind = p.pick("", "", "_transpose")
+        p.has_gradients &= not (p.has_specials and padding)  # as in `wide_convolution`
         shape = [channels, columns] if kind else [columns * groups, channels // groups]
         settings = f"{stride=}, {padding=}, dilation={p.pick(1, 1, 1, 2)}, {groups=}"
         p.add(f"F.conv{rank}d{kind}({x}, {p.new(shape + size, x.dtype, 1 / 8)}, {settings})")

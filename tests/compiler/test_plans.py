@@ -16,7 +16,7 @@ from paddlewheel.core.ir import TensorType
 from paddlewheel.core.recorder import Recorder
 from paddlewheel.core.views import write
 from paddlewheel.cpu import jit, schedule
-from paddlewheel.testing.executions import record
+from paddlewheel.testing.executions import compiled, record
 
 from ops.sample import noise
 
@@ -127,6 +127,25 @@ def test_an_optimizer_step_is_one_pass_over_the_parameter(launches):
     launches.clear()
     optimizer.step()
     assert sum(launch.tasks > 1 for launch in launches) == 1 and weight.data_ptr() == address
+
+
+def test_a_tiny_loop_is_one_launch_that_stops_at_the_right_turn(launches):
+    def count_to(limit):
+        return paddle.static.nn.while_loop(
+            lambda n, x: n < limit, lambda n, x: [n + 1, x + 2], [limit * 0, paddle.ones([20])]
+        )
+
+    for turns in (0, 1, 31, 32, 33, 100):
+        assert compiled(count_to, [np.array(turns)])[1].tolist() == [1 + 2 * turns] * 20
+    assert "turns_kernel" in {launch.kernel.__name__ for launch in launches}
+
+
+def test_mixed_precision_saves_narrow_tensors_for_the_backward_pass():
+    layer, x = nn.Linear(20, 30), paddle.ones([9, 20])
+    with paddle.amp.auto_cast(dtype="bfloat16"):
+        node, _ = layer(x)._edge
+    wide = [saved for saved in node.saved if saved.dtype is paddle.float32]
+    assert all(any(saved._data is given._data for given in (x, *layer.parameters())) for saved in wide)
 
 
 def test_a_new_size_is_planned_without_compiling(monkeypatch):

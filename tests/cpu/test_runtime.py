@@ -16,6 +16,13 @@ def test_results_do_not_depend_on_the_thread_count():
     assert answer(OMP_NUM_THREADS=1) == answer(OMP_NUM_THREADS=2)
 
 
+def test_winograds_method_sums_alike_in_one_launch_and_in_three():
+    """One thread takes the first way for these 64 tiles, and two take the second."""
+    job = "image, filter = x.flatten()[:204_800].reshape([1, 200, 32, 32]), x.reshape([-1, 200, 3, 1])[:60]\n"
+    job += "print(hashlib.sha256(paddle.nn.functional.conv2d(image, filter.tile([3])).numpy()).hexdigest())"
+    assert run(JOB + job, OMP_NUM_THREADS=1).stdout == run(JOB + job, OMP_NUM_THREADS=2).stdout
+
+
 def test_a_cache_is_reused_and_a_damaged_or_unusable_one_costs_only_time(tmp_path):
     folder = tmp_path / "缓存"
     expected = answer(PADDLEWHEEL_CACHE=folder)

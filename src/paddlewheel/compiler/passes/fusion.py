@@ -22,6 +22,7 @@ Time: TypeAlias = tuple[float, int]
 
 _NEVER: Time = (math.inf, 0)
 _MOST_OPERATIONS = 64  # in a group: bounds the compile time and the spills
+_MOST_REDUCTIONS = 8  # each takes stack or shared memory
 _MOST_COPIES = 3
 _CHEAP = 8  # instructions; computing that much again costs less than a store and a load
 _RECENT = 4  # groups of one shape that are searched for a common input
@@ -152,6 +153,7 @@ class _Fusion:
         """A group that reads what `value` is computed from, and so would spare a pass over it."""
         for group in reversed(self.by_shape[value.shape][-_RECENT:]):
             suits = group.time < deadline and _has_room(group) and (axes is None or group.axes == axes)
+            suits &= axes is None or len(group.reductions) < _MOST_REDUCTIONS
             if suits and not group.sources.isdisjoint(self.sources_of(value)):
                 return group
         return None

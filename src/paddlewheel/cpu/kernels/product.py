@@ -31,7 +31,7 @@ from paddlewheel.cpu.target import Target
 _TASK_PIXELS = 96  # their running sums stay in the first-level cache
 _TASK_BYTES = 384  # of each pixel's sums: enough to outweigh finding the pixel's place
 _LEAST_PIXELS = 24  # of a task; with fewer, it would wait for the weights
-_HEAVY = 8
+_HEAVY = 8  # times the size of the input and the output together
 _WORTH_SHARING = 1 << 19  # multiply-adds
 _SMALL_IMAGE = 64  # pixels
 _TASKS_PER_THREAD = 8
@@ -183,6 +183,16 @@ class _Outputs:
                     run([start], tile.lanes, [mask])
 
 
+def _task_size(tile: Tile, layers: int, total: int, columns: int, is_by_pixels: bool) -> tuple[int, int]:
+    """In pixels and columns. With `is_by_pixels`, the threads get equal numbers of strips of pixels."""
+    strips, panels, threads = ceil_div(total, _TASK_PIXELS), ceil_div(columns, tile.width), thread_count()
+    if is_by_pixels:
+        strips = max(strips, min(ceil_div(strips, threads) * threads, total // _LEAST_PIXELS))
+    spare = layers * strips * panels // (_TASKS_PER_THREAD * threads)
+    task_panels = even_block(panels, min(spare, _TASK_BYTES // tile.row_bytes))
+    return ceil_div(total, strips * tile.rows) * tile.rows, task_panels * tile.width
+
+
 def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Sweep, epilogue: Body) -> Launch:
     """`x` is `[*stack, *batch, *spatial, channel]`; the epilogue has `[*stack, *batch, *grid, column]`."""
     rank, channels, (*leading, columns) = len(sweep.grid), x.shape[-1], epilogue.outputs[0].shape
@@ -215,22 +225,18 @@ def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Swee
     total, layers = math.prod(size for size, _ in grid), math.prod(size for size, _ in stack)
     if total == 1:
         tile = tile._replace(rows=Fixed(1))
+    depth = len(sweep.taps) * channels
     # Threads had better divide the pixels, as the ops before and after do, unless the weights are far larger.
-    panels_outside = columns * len(sweep.taps) * channels > _HEAVY * total * (channels + columns)
-    strips = ceil_div(total, _TASK_PIXELS)
-    if layers == 1 and not panels_outside and total * columns * len(sweep.taps) * channels >= _WORTH_SHARING:
-        strips = max(strips, min(ceil_div(strips, thread_count()) * thread_count(), total // _LEAST_PIXELS))
-    task_pixels = ceil_div(ceil_div(total, strips), tile.rows) * tile.rows
-    strips, panels = layers * ceil_div(total, task_pixels), ceil_div(columns, tile.width)
-    spare = strips * panels // (_TASKS_PER_THREAD * thread_count())
-    task_panels = even_block(panels, min(spare, _TASK_BYTES // tile.row_bytes))
+    panels_outside = columns * depth > _HEAVY * total * (channels + columns)
+    is_by_pixels = layers == 1 and not panels_outside and total * columns * depth >= _WORTH_SHARING
+    task_pixels, task_columns = _task_size(tile, layers, total, columns, is_by_pixels)
     shape = Geometry(
         stack=tuple(size for size, _ in stack),
         grid=tuple(size for size, _ in grid),
         channels=channels,
         columns=Fixed(columns) if columns <= min(NARROW, tile.lanes) else columns,
         task_pixels=task_pixels,
-        task_columns=task_panels * tile.width,
+        task_columns=task_columns,
         block_taps=even_block(max(len(sweep.taps), 1), MOST_DEPTH // channels),
         block_channels=even_block(channels, MOST_DEPTH),
         panels_outside=int(panels_outside),
@@ -247,7 +253,8 @@ def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Swee
         zeros,
         Loop.of(epilogue.with_tensors(bound)),
     )
-    return Launch(product_kernel, strips * ceil_div(panels, task_panels), arguments, epilogue.written)
+    tasks = layers * ceil_div(total, task_pixels) * ceil_div(columns, task_columns)
+    return Launch(product_kernel, tasks, arguments, epilogue.written)
 
 
 def matrix_product(target: Target, epilogue: Body, x: Placed, y: Placed) -> Iterator[Launch]:

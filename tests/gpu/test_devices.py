@@ -1,8 +1,13 @@
 """Choosing a device, moving between devices, and what programs see of a GPU."""
 
 import copy
+import ctypes
 import gc
+import multiprocessing
 import pickle
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import cupy
 import numpy as np
@@ -11,6 +16,7 @@ import pytest
 import paddle
 import paddle.nn.functional as F
 from paddle import inference, nn
+from paddle.tensor.exchange import _address_in
 
 from ops.sample import noise
 
@@ -169,6 +175,39 @@ def test_a_loader_gives_batches_on_the_current_device(workers):
     assert images.place == labels.place == GPU and labels.tolist() == LABELS.tolist()
 
 
+@pytest.mark.skipif(multiprocessing.get_all_start_methods()[0] != "fork", reason="workers are not forked")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_forked_workers_keep_off_the_gpu():
+    class Made(paddle.io.IterableDataset):
+        def __iter__(self):
+            paddle.device.synchronize()
+            paddle.device.empty_cache()
+            yield paddle.ones([2]) + 1
+
+    with paddle.device.device_guard("gpu"):
+        (batch,) = paddle.io.DataLoader(Made(), num_workers=1)
+        assert batch.tolist() == [[2, 2]]
+        with pytest.raises(Exception, match=r"forked process.*num_workers=0"):
+            list(paddle.io.DataLoader(paddle.io.TensorDataset([paddle.ones([4, 2])]), num_workers=1))
+
+
+def test_one_thread_may_wait_for_the_gpu_while_another_captures_a_graph():
+    is_done = threading.Event()
+
+    def wait():
+        while not is_done.wait(0.0001):
+            paddle.device.synchronize()
+
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(wait)
+        try:
+            loss, _ = trained(paddle.jit.to_static(network().cuda(), full_graph=True), GPU)
+        finally:
+            is_done.set()
+    waiting.result()
+    np.testing.assert_allclose(loss.item(), trained(network(), CPU)[0].item(), rtol=1e-3)
+
+
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 def test_memory_is_shared_through_dlpack(dtype):
     x = paddle.zeros([2, 3], dtype).cuda()
@@ -177,6 +216,54 @@ def test_memory_is_shared_through_dlpack(dtype):
         assert (y.place, y.dtype, y.data_ptr()) == (GPU, x.dtype, x.data_ptr())
     assert x.sum() == 12
     assert x.__dlpack_device__() == (2, 0) and paddle.from_dlpack(x, device="cpu").place == CPU
+
+
+def test_overlap_is_seen_between_two_imports_of_the_same_memory():
+    x = paddle.arange(8.0).cuda()
+    middle = paddle.from_dlpack(paddle.to_dlpack(x[3:5]))._data
+    backwards = x._data.laid_out(x._data.layout.sliced([7], [4], [-1]), middle.dtype)
+    others = x[:3]._data, x[:4]._data, x[4:]._data, x[5:]._data, x[4:4]._data, backwards, np.ones(2)
+    assert [np.may_share_memory(middle, other) for other in others] == [0, 1, 1, 0, 0, 1, 0]
+
+
+def patched_capsule(x, offset, change):
+    capsule = x.__dlpack__(max_version=(1, 0))
+    ctypes.c_uint64.from_address(_address_in(capsule, b"dltensor_versioned") + offset).value += change
+    return capsule
+
+
+def test_read_only_memory_is_copied_and_misaligned_memory_is_refused():
+    x, flags, address = paddle.ones([2]).cuda(), 24, 32
+    assert paddle.from_dlpack(patched_capsule(x, flags, 1)).zero_().place == GPU and x.tolist() == [1, 1]
+    with pytest.raises(BufferError, match="read-only"):
+        paddle.from_dlpack(patched_capsule(x, flags, 1), copy=False)
+    with pytest.raises(BufferError, match="aligned"):
+        paddle.from_dlpack(patched_capsule(x[:1], address, 2))
+
+
+def test_a_producer_is_told_to_finish_its_work_first():
+    def export(stream=-1, **options):  # PyTorch's default, which asks for no order
+        assert stream is None
+        return paddle.ones([2]).cuda().__dlpack__(**options)
+
+    assert paddle.from_dlpack(SimpleNamespace(__dlpack__=export)).tolist() == [1, 1]
+
+
+def test_an_export_to_the_cpu_is_a_copy():
+    x = paddle.arange(3.0).cuda()
+    assert np.from_dlpack(x, device="cpu").tolist() == [0, 1, 2]
+    with pytest.raises((ValueError, BufferError), match="copy"):
+        np.from_dlpack(x, device="cpu", copy=False)
+
+
+def test_a_trace_refuses_memory_from_another_library():
+    def add(x):
+        return x + paddle.from_dlpack(capsule)
+
+    x = paddle.ones([2]).cuda()
+    capsule = paddle.to_dlpack(x)
+    with pytest.raises(Exception, match="traced function cannot share memory"):
+        paddle.jit.to_static(add, full_graph=True)(x)
 
 
 def test_only_a_tensor_on_the_gpu_has_cudas_array_interface():

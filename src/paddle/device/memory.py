@@ -6,7 +6,6 @@ from types import ModuleType
 
 from paddle.device.accelerators import gpu_number
 from paddle.device.places import PlaceLike
-from paddlewheel.core.devices import placement
 from paddlewheel.cpu import memory as host_memory
 from paddlewheel.cuda import startup
 
@@ -30,7 +29,7 @@ def _memory_of(device: PlaceLike | int) -> ModuleType:
 
 
 def release_idle() -> int:
-    return host_memory.release_idle() + (0 if placement.gpu is None else _memory_of(None).release_idle())
+    return host_memory.release_idle() + (_memory_of(None).release_idle() if startup.is_in_use() else 0)
 
 
 def empty_cache() -> None:

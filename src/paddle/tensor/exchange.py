@@ -38,6 +38,8 @@ _TYPE_CODES = {DType.BFLOAT16: 4, DType.FLOAT8_E4M3FN: 10, DType.FLOAT8_E5M2: 12
 _TYPE_OFFSETS = {b"dltensor": 20, b"dltensor_versioned": 52}
 """Where the type code lies in each kind of capsule, by dlpack.h. The number of bits follows it."""
 _DEVICE_OFFSET = -12  # from the type code to the device's kind and number
+_FLAGS_OFFSET = -28  # likewise to the flags, which only a versioned capsule has
+_READ_ONLY = 1
 
 _is_capsule = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_IsValid", ctypes.pythonapi)
@@ -98,7 +100,8 @@ def _capsule(x: Tensor, copy: bool | None = None, **options: Any) -> Any:
         export(x)
     array = array.copy() if copy else x._data
     dtype = f"u{array.itemsize}" if x.dtype in _TYPE_CODES else array.dtype
-    capsule = (array.as_cupy(dtype) if x.is_cuda else array.view(dtype)).__dlpack__(**options)
+    view = array.as_cupy(dtype) if x.is_cuda else array.view(dtype)
+    capsule = view.__dlpack__(copy=None if copy else copy, **options)
     if x.dtype in _TYPE_CODES:
         _element_type(capsule)[0] = _TYPE_CODES[x.dtype]
     return capsule
@@ -113,7 +116,7 @@ def to_dlpack(x: Tensor) -> Any:
 def from_dlpack(dlpack: Any, *, device: PlaceLike = None, copy: bool | None = None) -> Tensor:
     """A tensor over the memory of a capsule, or of an object with `__dlpack__`.
 
-    Memory that is read-only or misaligned is copied, unless `copy` is False.
+    Memory that is read-only, or on the CPU misaligned, is copied, unless `copy` is False.
     """
     tensor = _imported(dlpack, copy)
     if copy is False and device is not None and as_place(device) != tensor.place:
@@ -126,6 +129,7 @@ def _imported(dlpack: Any, copy: bool | None) -> Tensor:
         return to_tensor(dlpack, place=dlpack.place) if copy else dlpack.detach()
     if isinstance(dlpack, np.ndarray):
         return _over(dlpack, copy)
+    _require_no_trace()
     capsule = _capsule_from(dlpack) if hasattr(dlpack, "__dlpack__") else dlpack
     element, has_flags = _element_type(capsule), _is_capsule(capsule, b"dltensor_versioned")
     dtype = next((x for x, code in _TYPE_CODES.items() if [code, 8 * x.itemsize] == element[:]), None)
@@ -134,7 +138,14 @@ def _imported(dlpack: Any, copy: bool | None) -> Tensor:
     kind, number = (ctypes.c_int32 * 2).from_address(ctypes.addressof(element) + _DEVICE_OFFSET)
     producer = SimpleNamespace(__dlpack__=lambda **_: capsule, __dlpack_device__=lambda: (kind, number))
     if kind == _CUDA:
-        return _from_gpu(producer, number, dtype, copy)
+        flags = ctypes.c_uint64.from_address(ctypes.addressof(element) + _FLAGS_OFFSET)
+        is_read_only = has_flags and bool(flags.value & _READ_ONLY)
+        must_copy = is_read_only or is_building_program()
+        if copy is False and must_copy:
+            raise BufferError("memory that is read-only or meant for a Program must be copied")
+        if is_read_only:  # CuPy has no such arrays
+            flags.value ^= _READ_ONLY
+        return _from_gpu(producer, number, dtype, copy or must_copy)
     array = np.from_dlpack(producer)
     if not has_flags:  # NumPy takes such memory for read-only, but all its producers mean it to be written
         writable = array.__array_interface__ | {"data": (array.ctypes.data, False)}
@@ -147,12 +158,15 @@ def _from_gpu(producer: Any, number: int, dtype: DType | None, copy: bool | None
     from paddlewheel.cuda.arrays import DeviceArray
 
     array: Any = DeviceArray.from_dlpack(producer, dtype and dtype.numpy)
+    if array.pointer.ptr % array.itemsize:  # one such read would end all use of the GPU
+        raise BufferError(f"memory on the GPU must be aligned to its elements' {array.itemsize} bytes")
     return wrap(array.copy()) if copy else _shared(array)
 
 
 def _capsule_from(producer: Any) -> Any:
+    """None has CUDA's default stream wait for the producer's work. It is not every producer's default."""
     try:
-        return producer.__dlpack__(max_version=(1, 0))
+        return producer.__dlpack__(stream=None, max_version=(1, 0))
     except TypeError:  # the protocol's way to find a producer from before version 1
         return producer.__dlpack__()
 
@@ -164,9 +178,13 @@ def from_numpy(ndarray: Array) -> Tensor:
     return _over(ndarray.view(DType.BFLOAT16.numpy) if ndarray.dtype == np.uint16 else ndarray, None)
 
 
-def _over(array: Array, copy: bool | None) -> Tensor:
+def _require_no_trace() -> None:
     if context.recorder is not None and not is_building_program():
         raise NeedsData("a traced function cannot share memory with an array; use paddle.to_tensor")
+
+
+def _over(array: Array, copy: bool | None) -> Tensor:
+    _require_no_trace()
     native = dtypes.from_numpy(array.dtype).numpy
     require_shape(array.shape)
     fits = (

@@ -89,6 +89,13 @@ class DeviceArray:
     def ctypes(self) -> SimpleNamespace:
         return SimpleNamespace(data=self.pointer.ptr)
 
+    @property
+    def bounds(self) -> tuple[int, int]:
+        """The lowest address, and the one past the highest."""
+        reaches = [(size - 1) * stride for size, stride in zip(self.shape, self.strides)]
+        low = self.pointer.ptr + sum(reach for reach in reaches if reach < 0)
+        return low, low + sum(map(abs, reaches)) + self.itemsize
+
     def laid_out(self, layout: Layout, dtype: np.dtype[Any]) -> DeviceArray:
         if 0 in layout.shape:
             return DeviceArray.empty(layout.shape, dtype)
@@ -138,7 +145,11 @@ def upload(array: Array) -> DeviceArray:
 
 
 def _may_share_memory(first: Any, second: Any) -> bool:
-    return first.device == second.device and cupy.may_share_memory(first.as_bits(), second.as_bits())
+    """By addresses. CuPy's function takes two imports of the same memory for unrelated."""
+    if first.device != second.device or not (first.size and second.size):
+        return False
+    (low, high), (start, end) = first.bounds, second.bounds
+    return low < end and start < high
 
 
 def _copy(destination: Any, source: Any) -> None:

@@ -1,7 +1,8 @@
 """Array kernels on the GPU, for the operations that have no generated kernel.
 
 NumPy's functions pass a CuPy array on to CuPy, so many ops' own kernels serve as they are. What is in neither
-table here runs on the CPU, between two copies; the manual lists those ops.
+table here runs on the CPU, between two copies; the manual lists those ops. `nextafter` is among them because
+CuPy flushes subnormal numbers, such as the one next to zero.
 """
 
 from __future__ import annotations
@@ -31,8 +32,7 @@ _DRIVERS = ("if", "while")  # they only test and copy arrays
 _MOVERS = ("append", "checked", "masked_select")  # their first operand may be of any dtype, as bits
 _OWN_KERNELS = """
     abs argmax argmin binary_exponent checked checked_probability conj cumsum det gcd isin lcm ldexp
-    masked_select matrix_product nextafter nonzero qr recurrence searchsorted shift_left shift_right
-    slogdet_v2 take
+    masked_select matrix_product nonzero qr recurrence searchsorted shift_left shift_right slogdet_v2 take
 """
 
 
@@ -54,8 +54,19 @@ def _checking(kernel: Kernel) -> Kernel:
     return run
 
 
-def _with_cufft(name: str, *args: Any) -> Any:
-    return getattr(importlib.import_module("cupyx.scipy.fft"), name)(*args)
+def _with_cufft(name: str, x: Any, *args: Any, **options: Any) -> Any:
+    if x.dtype.kind == "f" and x.data.ptr % (2 * x.itemsize):  # cuFFT wants it aligned as complex numbers are
+        x = x.copy()
+    return getattr(importlib.import_module("cupyx.scipy.fft"), name)(x, *args, **options)
+
+
+def _to_real_with_cufft(name: str, x: Any, sizes: list[int], axes: tuple[int, ...], norm: str) -> Any:
+    """Bins that are their own mirror images count as real. cuFFT's result is undefined unless they are."""
+    others, last, length = axes[:-1], axes[-1], sizes[-1]
+    x = _with_cufft("fftn" if name == "hfftn" else "ifftn", x, None, others, norm) if others else x.copy()
+    for mirrored in (0,) if length % 2 else (0, length // 2):
+        x.swapaxes(last, -1)[..., mirrored : mirrored + 1].imag.fill(0)
+    return _with_cufft(name, x, [length], (last,), norm, overwrite_x=True)
 
 
 def _stacked(x: Any, y: Any) -> list[Any]:
@@ -87,7 +98,8 @@ _KERNELS: dict[str, Kernel] = {
     **{name: _special(name) for name in ("digamma", "erfinv", "gammaln", "i0", "i0e", "i1", "i1e")},
     "hurwitz_zeta": _special("zeta"),
     "normal_quantile": _special("ndtri"),
-    **{name: _own(name, transform=_with_cufft) for name in ("fft_c2c", "fft_c2r", "fft_r2c")},
+    **{name: _own(name, transform=_with_cufft) for name in ("fft_c2c", "fft_r2c")},
+    "fft_c2r": _own("fft_c2r", transform=_to_real_with_cufft),
     **{name: _checking(_own(name)) for name in ("eigh", "eigvalsh", "svd", "svdvals")},
     "cholesky": _checking(_cholesky),
     "solve_matrices": _checking(lambda x, y: _own("solve_matrices")(*_stacked(x, y))),

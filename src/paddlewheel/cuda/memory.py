@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import threading
 from dataclasses import dataclass
 from typing import Any
 
 import cupy
 
 from paddlewheel.core.devices import placement
+from paddlewheel.core.errors import PreconditionNotMet
+from paddlewheel.cuda import startup
 
 
 @dataclass
@@ -20,13 +23,26 @@ class Usage:
 
 
 peak = Usage()
+capturing = threading.RLock()
+"""Held while a graph is captured. If any thread waited for the GPU then, CUDA would fail both."""
 
 
 def device() -> Any:
     """The process's GPU, which CUDA has each thread choose for itself."""
+    if startup.is_inherited:
+        raise PreconditionNotMet(
+            "a forked process, such as a loader's worker, cannot use its parent's GPU. Keep a dataset's "
+            "tensors on the CPU with `.cpu()`, or load with `num_workers=0`"
+        )
     chosen = cupy.cuda.Device(placement.gpu)
     chosen.use()
     return chosen
+
+
+def synchronise() -> None:
+    chosen = device()
+    with capturing:
+        chosen.synchronize()
 
 
 def usage() -> Usage:

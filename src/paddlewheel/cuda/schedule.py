@@ -36,7 +36,7 @@ class _Call:
 
     def run_to_end(self) -> None:
         self()
-        memory.device().synchronize()
+        memory.synchronise()
 
 
 @dataclass
@@ -63,7 +63,7 @@ class _Stretch:
         self.has_run = True
 
     def _captured(self) -> Any:
-        with cupy.cuda.Stream(non_blocking=True) as stream:
+        with memory.capturing, cupy.cuda.Stream(non_blocking=True) as stream:
             stream.begin_capture()
             try:
                 for call in self.calls:
@@ -158,7 +158,7 @@ class GpuSchedule(Schedule):
 
     def _run_to_end(self, row: int, arrays: list[Any]) -> None:
         self._run_host_step(row, arrays)
-        memory.device().synchronize()
+        memory.synchronise()
 
     def _point_to(self, arrays: Sequence[Any]) -> None:
         addresses = [0 if array is NOTHING else array.pointer.ptr for array in arrays]

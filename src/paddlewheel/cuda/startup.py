@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from typing import Any
 
+from paddlewheel.core.context import context
 from paddlewheel.core.devices import placement
 from paddlewheel.core.errors import PreconditionNotMet, Unimplemented
 from paddlewheel.core.tensor import OPS
+
+is_inherited = False
+"""The process was forked from one that uses a GPU, so every call of CUDA's would fail."""
 
 
 def count() -> int:
@@ -41,12 +46,21 @@ def properties(number: int) -> dict[str, Any]:
     return cupy.cuda.runtime.getDeviceProperties(number)
 
 
+def is_in_use() -> bool:
+    return placement.gpu is not None and not is_inherited
+
+
 def synchronise() -> None:
     """Wait for the GPU, if one is in use."""
-    if placement.gpu is not None:
-        from paddlewheel.cuda.memory import device
+    if is_in_use():
+        from paddlewheel.cuda import memory
 
-        device().synchronize()
+        memory.synchronise()
+
+
+def _after_fork() -> None:
+    global is_inherited
+    is_inherited, context.device = True, None  # the parent may have been inside a `device_guard`
 
 
 def activate(number: int) -> None:
@@ -59,5 +73,7 @@ def activate(number: int) -> None:
     from paddlewheel.cuda.arrays import upload
 
     placement.upload, placement.gpu = upload, number
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=_after_fork)
     for op in OPS.values():  # their plans assume that everything is on the CPU
         op.calls.clear()

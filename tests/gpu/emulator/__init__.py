@@ -4,14 +4,18 @@ It shows that kernels and host code compute the right values. It cannot show tha
 """
 
 import ctypes
+import os
 import sys
 import threading
+import time
 from functools import partial
 from types import SimpleNamespace
 
 import cupy as real
 import cupyx
+import cupyx.scipy.fft
 import numpy as np
+import scipy.fft
 import scipy.linalg
 
 from paddlewheel.backend.cache import symbol_for
@@ -19,6 +23,7 @@ from paddlewheel.backend.cache import symbol_for
 from gpu.emulator.arrays import (
     Namespace,
     alloc,
+    checked,
     live,
     ndarray,
     on_host,
@@ -31,6 +36,7 @@ _address_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
 _capturing = threading.local()
+_open_captures = set()
 
 
 class Module:
@@ -60,10 +66,21 @@ class Stream:
 
     def begin_capture(self):
         _capturing.calls = []
+        _open_captures.add(self)
+        time.sleep(0.001)  # other threads run during a real call too
 
     def end_capture(self):
+        _open_captures.remove(self)
         calls, _capturing.calls = _capturing.calls, None
         return SimpleNamespace(launch=lambda: ([call() for call in calls], traffic.update(graphs=1)))
+
+
+def _synchronize():
+    assert not _open_captures, "CUDA refuses to wait for a device while one of its streams is captured"
+
+
+def _use(owner):
+    assert os.getpid() == owner, "CUDA does not work after a fork"
 
 
 def _relabelled(capsule, kind):
@@ -74,7 +91,12 @@ def _relabelled(capsule, kind):
     return capsule
 
 
-def _to_dlpack(array, stream=None, **options):
+def _to_dlpack(array, stream=None, dl_device=None, copy=None, **options):
+    if dl_device == (1, 0):
+        if copy is False:
+            raise ValueError("GPU memory cannot be exported to CPU without copy.")
+        return array.get().__dlpack__(**options)
+    assert not copy, "CuPy copies only to the CPU"
     return _relabelled(array._host.__dlpack__(**options), 2)
 
 
@@ -100,8 +122,19 @@ def _solve_triangular(a, b, trans, lower, unit_diagonal):
     return on_host(np.vectorize(solve, signature="(n,n),(n,k)->(n,k)"), [a, b], {})
 
 
-def _may_share_memory(first, second):
-    return np.may_share_memory(first._host, second._host)
+def _cufft(name):
+    def transform(x, sizes, axes, norm, overwrite_x=False):
+        is_misaligned = name in ("rfftn", "ihfftn") and x.ctypes.data % (2 * x.itemsize)
+        assert not is_misaligned, "cuFFT refuses it, and CuPy 14.2 passes it on"
+        out = getattr(scipy.fft, name)(x, sizes, axes, norm)
+        if name in ("irfftn", "hfftn"):
+            half = np.moveaxis(scipy.fft.ifftn(x, None, axes[:-1]), axes[-1], 0)
+            mirrored = [k for k in range(len(half)) if 2 * k in (0, sizes[-1])]
+            if (abs(half[mirrored].imag) > 0).any():
+                out[...] = np.nan  # undefined
+        return out
+
+    return checked(getattr(cupyx.scipy.fft, name), transform)
 
 
 def _in_use():
@@ -117,7 +150,9 @@ def install():
     """Put the emulator in the place of CuPy, for the rest of the process."""
     ndarray.__dlpack__ = _to_dlpack
     card = {"name": b"Emulated", "major": 9, "minor": 0, "totalGlobalMem": 1 << 36, "multiProcessorCount": 1}
-    device = _imitation(real.cuda.Device, use=lambda: None, synchronize=lambda: None, compute_capability="90")
+    device = _imitation(
+        real.cuda.Device, use=partial(_use, os.getpid()), synchronize=_synchronize, compute_capability="90"
+    )
     pool = _imitation(
         real.cuda.MemoryPool, used_bytes=_in_use, total_bytes=_in_use, free_all_blocks=lambda: None
     )
@@ -136,18 +171,15 @@ def install():
         memory=real.cuda.memory,
         runtime=runtime,
     )
-    members = {
-        "from_dlpack": _from_dlpack,
-        "get_default_memory_pool": lambda: pool,
-        "may_share_memory": _may_share_memory,
-    }
+    members = {"from_dlpack": _from_dlpack, "get_default_memory_pool": lambda: pool}
+    transforms = {name: _cufft(name) for name in ("fftn", "ifftn", "rfftn", "irfftn", "hfftn", "ihfftn")}
     assert all(hasattr(real, name) for name in members)
     linalg = Namespace("cupy.linalg", "numpy.linalg")
     modules = {
         "cupy": Namespace("cupy", "numpy", cuda=cuda, ndarray=ndarray, linalg=linalg, **members),
         "cupyx": SimpleNamespace(errstate=cupyx.errstate),
         "cupyx.scipy.special": Namespace("cupyx.scipy.special", "scipy.special"),
-        "cupyx.scipy.fft": Namespace("cupyx.scipy.fft", "scipy.fft"),
+        "cupyx.scipy.fft": SimpleNamespace(**transforms),
         "cupyx.scipy.linalg": SimpleNamespace(solve_triangular=_solve_triangular),
     }
     sys.modules.update(modules)

@@ -4,7 +4,6 @@ import importlib
 import inspect
 import weakref
 from collections import Counter
-from contextlib import suppress
 from functools import reduce
 from types import SimpleNamespace
 
@@ -35,6 +34,7 @@ class Pointer:
         self.owner, self.ptr = owner, ptr
 
     def __add__(self, offset):
+        assert self.owner.size or not offset, "CuPy refuses an offset from a null pointer"
         return Pointer(self.owner, self.ptr + offset)
 
 
@@ -65,8 +65,17 @@ def on_host(function, args, kwargs):
     return over(function(*args, **dict(zip(kwargs, values))))
 
 
+def require_loop(ufunc, args):
+    """Without a loop of their own, CuPy refuses complex numbers, and gives floats another dtype."""
+    codes = {x.dtype.char for x in find(ndarray, args)}
+    if isinstance(ufunc, real.ufunc) and (codes & set("FD") or codes in [{code} for code in "efd"]):
+        code = min(codes)
+        assert f"{code * ufunc.nin}->" in " ".join(ufunc.types), f"{ufunc} has no loop for {code}"
+
+
 def checked(theirs, ours):
     def call(*args, **kwargs):
+        require_loop(theirs, args)
         require_signature(theirs, args, kwargs)
         return on_host(ours, args, kwargs)
 
@@ -124,10 +133,7 @@ class ndarray(NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, ufunc, method, *args, **kwargs):
         assert method == "__call__"
-        theirs = getattr(real, ufunc.__name__)
-        if any(x.dtype.kind == "c" for x in find(ndarray, args)):
-            with suppress(AttributeError):  # `matmul` is no plain ufunc there
-                assert any("D" in types.split("->")[0] for types in theirs.types), f"no complex {ufunc}"
+        require_loop(getattr(real, ufunc.__name__), args)
         return on_host(ufunc, args, kwargs)
 
     def __getitem__(self, key):

@@ -1,8 +1,10 @@
 import io
+import os
 import wave
 
 import numpy as np
 import pytest
+import soundfile
 
 import paddle
 from paddle import audio
@@ -96,6 +98,106 @@ def test_unreadable_files(tmp_path):
     (tmp_path / "a.wav").write_text("not a sound")
     with pytest.raises(ValueError, match=r"cannot read .*a\.wav"):
         audio.load(tmp_path / "a.wav")
+
+
+# Loud, then plain, so that a lossy encoder spends its bits unevenly.
+LONG = 0.4 * np.sin(0.05 * np.arange(150_000)) + np.pad(
+    np.random.default_rng(0).normal(0, 0.1, 30_000), (0, 120_000)
+)
+
+
+def encoded(container, subtype=None):
+    soundfile.write(stream := io.BytesIO(), LONG, 44100, subtype, format=container)
+    return stream.getvalue()
+
+
+def decoded(data, **options):
+    return audio.load(io.BytesIO(data), **options)[0].numpy()[0]
+
+
+@pytest.mark.parametrize(
+    "kind", [("FLAC",), ("WAVEX", "PCM_24"), ("WAV", "GSM610"), ("OGG",), ("MP3",)], ids=str
+)
+def test_a_part_is_that_part_of_the_whole(kind):
+    data = encoded(*kind)
+    whole = soundfile.read(io.BytesIO(data), len(LONG), dtype="float32")[0]
+    for start in 777, 100_001, 145_000:
+        part = decoded(data, frame_offset=start, num_frames=3000)
+        np.testing.assert_allclose(part, whole[start : start + 3000], 0, 1e-6)
+
+
+def test_a_long_mp3_has_no_seams():
+    soundfile.write(stream := io.BytesIO(), np.tile(LONG, 2), 44100, format="MP3")
+    whole = soundfile.read(io.BytesIO(stream.getvalue()))[0]
+    np.testing.assert_allclose(decoded(stream.getvalue()), whole, 0, 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("container", "change"),
+    [
+        ("WAV", lambda x: x[:4] + bytes([36, 0, 0, 0]) + x[8:40] + bytes(4) + x[44:]),
+        ("WAV", lambda x: x[:4] + b"\xff" * 4 + x[8:40] + b"\xff" * 4 + x[44:]),
+        ("WAV", lambda x: b"ID3\3\0\0\0\0\2\1" + bytes(257) + x),
+        ("MP3", lambda x: b"ID3\3\0\0\0\0\2\1" + bytes(257) + x + b"TAG" + bytes(125)),
+        ("FLAC", lambda x: x[:22] + bytes(4) + x[26:]),
+    ],
+    ids=["unfinished wav", "piped wav", "tagged wav", "tagged mp3", "piped flac"],
+)
+def test_headers_as_recorders_and_taggers_leave_them(container, change):
+    clean = encoded(container)
+    assert audio.info(io.BytesIO(change(clean))).num_samples == len(LONG)
+    np.testing.assert_array_equal(decoded(change(clean)), decoded(clean))
+    np.testing.assert_array_equal(decoded(change(clean), frame_offset=99), decoded(clean)[99:])
+    assert decoded(change(clean), frame_offset=10**6).size == 0
+
+
+def test_an_mp3_without_a_length_loads_whole():
+    data = encoded("MP3")
+    bare = data[data.index(b"\xff\xfb", 4) :]  # the first frame holds the length
+    delay = 1105  # of the encoder and the decoder, which that frame also tells
+    np.testing.assert_allclose(decoded(bare)[delay : delay + len(LONG)], decoded(data), 0, 1e-6)
+    assert audio.info(io.BytesIO(bare)).num_samples == decoded(bare).size
+
+
+def test_a_cut_mp3_gives_its_start():
+    data = encoded("MP3")
+    start = decoded(data[: len(data) // 2])
+    assert start.size > 10_000
+    np.testing.assert_array_equal(start, decoded(data)[: start.size])
+
+
+def test_a_wrong_length_sizes_no_array():
+    data = encoded("FLAC")
+    assert decoded(data[:21] + bytes([data[21] | 15]) + data[22:]).size == len(LONG)
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="pipes have no paths")
+def test_a_path_to_a_pipe():
+    source, sink = os.pipe()
+    with open(source, "rb"):
+        with open(sink, "wb") as stream:
+            saved(stream, [[0.5, -0.25]])
+        assert audio.load(f"/dev/fd/{source}")[0].tolist() == [[0.5, -0.25]]
+
+
+@pytest.mark.parametrize("encoding", ["ULAW", "ALAW"])
+def test_companded_samples_are_clipped(tmp_path, encoding):
+    path = saved(tmp_path / "a.wav", [[1.5, -3e4, 1e9]], encoding=encoding, bits_per_sample=8)
+    np.testing.assert_allclose(audio.load(path)[0].numpy(), [[1, -1, 1]], 0, 0.02)
+
+
+def test_samples_round_to_the_nearest_step(tmp_path):
+    path = saved(tmp_path / "a.wav", np.array([[-0.1, 0.9, -1.6]]) / 32768)
+    assert audio.load(path, normalize=False)[0].tolist() == [[0, 1, -2]]
+    with pytest.raises(ValueError, match="too large"):
+        saved(path, np.array([[1e300]]), encoding="PCM_F", bits_per_sample=32)
+
+
+@pytest.mark.parametrize("use", [saved, audio.load])
+@pytest.mark.parametrize("file", [None, io.StringIO()])
+def test_what_is_no_file(use, file):
+    with pytest.raises(TypeError, match="binary file object"):
+        use(file)
 
 
 def test_backends():

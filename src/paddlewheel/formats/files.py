@@ -12,6 +12,7 @@ from typing import BinaryIO, TypeAlias
 
 from paddlewheel.core.errors import InvalidArgument
 
+File: TypeAlias = str | os.PathLike[str] | BinaryIO
 Content: TypeAlias = bytes | Callable[[BinaryIO], object] | None
 """What a file is to hold, or a function that writes that. None stands for no file."""
 

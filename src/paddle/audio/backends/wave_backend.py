@@ -8,7 +8,8 @@ from paddle._arguments import require_tensors
 from paddlewheel.core.errors import FailedAssertion
 from paddlewheel.core.tensor import Tensor, from_array, read
 from paddlewheel.formats import sound
-from paddlewheel.formats.sound import AudioInfo, File
+from paddlewheel.formats.files import File
+from paddlewheel.formats.sound import AudioInfo
 
 __all__ = ["info", "load", "save"]
 

@@ -49,9 +49,8 @@ class AudioClassificationDataset(Dataset[tuple[Tensor, int]]):
         if self.sample_rate not in (None, rate):
             raise InvalidArgument(f"{self.files[idx]} has {rate} samples a second, not {self.sample_rate}")
         waveform = channels.mean(0)
-        return waveform if self.feat_type == "raw" else self._extractor(rate)(waveform[None])[0], self.labels[
-            idx
-        ]
+        features = waveform if self.feat_type == "raw" else self._extractor(rate)(waveform[None])[0]
+        return features, self.labels[idx]
 
     def __len__(self) -> int:
         return len(self.files)

@@ -1,0 +1,142 @@
+"""Decoding sound files. A header may lack the length or have a wrong one, so it sizes no array."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.ir import Array
+from paddlewheel.formats.files import File, decoding
+from paddlewheel.formats.sound.encodings import ENCODINGS, FULL_SCALE
+
+_BLOCK = 2**18  # samples to decode at once
+_UNKNOWN_LENGTH = 2**63 - 1
+
+
+@dataclass
+class AudioInfo:
+    """What a sound file holds. A lossy encoding has 0 bits per sample."""
+
+    sample_rate: int
+    num_samples: int
+    num_channels: int
+    bits_per_sample: int
+    encoding: str
+
+
+class _Unmeasured(io.BytesIO):
+    """Told a size, the MP3 decoder guesses a missing length and stops there. Otherwise it counts frames."""
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return super().seek(0) if whence == os.SEEK_END else super().seek(offset, whence)
+
+
+@cache
+def _decoder() -> Any:
+    import soundfile  # slow to import
+
+    class Decoder(soundfile.SoundFile):
+        def seekable(self) -> bool:
+            """Or soundfile seeks after each read, which garbles MP3 and fails as a streamed FLAC ends."""
+            return False
+
+    return Decoder
+
+
+def _stream(file: File) -> BinaryIO:
+    """One that can seek and has no name: given a name, soundfile trusts some suffixes over the content."""
+    if isinstance(file, str | os.PathLike):
+        raw = io.FileIO(file)
+        if not raw.seekable():
+            with raw:
+                return io.BytesIO(raw.readall())
+        del raw.name
+        return io.BufferedReader(raw)
+    if not hasattr(file, "read") or isinstance(file, io.TextIOBase):
+        raise InvalidType(f"needs a path or a binary file object, but got {type(file).__name__}")
+    return io.BytesIO(file.read())
+
+
+def _without_tag(stream: BinaryIO) -> BinaryIO:
+    """Behind an ID3 tag, libsndfile loses as many bytes of a WAV file as the tag has."""
+    head = stream.read(10)
+    if head.startswith(b"ID3"):
+        size = sum(byte << shift for byte, shift in zip(head[6:], (21, 14, 7, 0)))
+        stream.seek(size + (10 if head[5] & 0x10 else 0), os.SEEK_CUR)  # that flag announces a footer
+        return io.BytesIO(stream.read())
+    stream.seek(0)
+    return stream
+
+
+def _mended(stream: BinaryIO, sound: Any) -> BinaryIO | None:
+    """The file in another form, if libsndfile would take it for shorter than it is."""
+    if sound.format != "MP3" and sound.frames:
+        return None
+    position = stream.tell()
+    stream.seek(0)
+    data = stream.read()
+    stream.seek(position)
+    if sound.format == "MP3":
+        return _Unmeasured(data)
+    # A recorder that cannot seek, or that is cut off, leaves the sizes in a WAV header as they were at first.
+    is_unfinished = data.startswith(b"RIFF") and 8 + int.from_bytes(data[4:8], "little") < len(data)
+    return io.BytesIO(data.replace(b"data\0\0\0\0", b"data\xff\xff\xff\xff", 1)) if is_unfinished else None
+
+
+@contextmanager
+def _opened(file: File) -> Iterator[Any]:
+    decoder = _decoder()
+    with _stream(file) as whole, decoding(file), ExitStack() as decoders:
+        stream = _without_tag(whole)
+        sound = decoders.enter_context(decoder(stream))
+        mended = _mended(stream, sound)
+        if mended and (whole_sound := decoders.enter_context(decoder(mended))).frames != sound.frames:
+            sound = whole_sound
+        yield sound
+
+
+def _blocks(sound: Any, count: int) -> Iterator[Array]:
+    """The next `count` frames, or as many as there are."""
+    step = _BLOCK // sound.channels
+    while count and len(block := sound.read(min(count, step), "float32", always_2d=True)):
+        count -= len(block)
+        yield block
+
+
+def describe(file: File) -> AudioInfo:
+    with _opened(file) as sound:
+        encoding, bits = ENCODINGS.get(sound.subtype, (sound.subtype, 0))
+        frames = (
+            sum(map(len, _blocks(sound, sound.frames))) if sound.frames == _UNKNOWN_LENGTH else sound.frames
+        )
+        return AudioInfo(sound.samplerate, frames, sound.channels, bits, encoding)
+
+
+def read(file: File, start: int, count: int, normalize: bool) -> tuple[Array, int]:
+    """Up to `count` float32 frames, or all if that is -1, and the sample rate."""
+    if start < 0 or count < -1:
+        raise InvalidArgument(f"cannot read {count} frames from frame {start} on", "load")
+    with _opened(file) as sound:
+        left = max(sound.frames - start, 0)
+        if start and left:
+            _skip(sound, start)
+        nothing = np.empty((0, sound.channels), np.float32)
+        samples = np.concatenate([nothing, *_blocks(sound, left if count == -1 else min(count, left))])
+        return samples if normalize else samples * FULL_SCALE, sound.samplerate
+
+
+def _skip(sound: Any, count: int) -> None:
+    """After a seek, Vorbis and MP3 give wrong samples, and some other lossy encodings cannot seek at all."""
+    if sound.subtype in ENCODINGS and sound.frames != _UNKNOWN_LENGTH:
+        sound.seek(count)
+    else:
+        for _ in _blocks(sound, count):
+            pass

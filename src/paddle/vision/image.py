@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import io
 import os
+from pathlib import Path
 
-import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from paddle.vision.transforms._editing import AnyImage
 from paddlewheel.core.ir import Array
 from paddlewheel.core.tensor import from_array
+from paddlewheel.ops.decoded_images import upright_pixels
 from paddlewheel.ops.rules import require_choice
 
 __all__ = ["get_image_backend", "image_load", "set_image_backend"]
@@ -39,18 +41,21 @@ def image_load(path: str | os.PathLike[str], backend: str | None = None) -> AnyI
     backend = _backend if backend is None else backend
     require_choice(backend, _BACKENDS, "backend")
     if backend == "pil":
-        return Image.open(path)
+        return _opened(path)
     pixels = read_rgb(path)
     return pixels[..., ::-1].copy() if backend == "cv2" else from_array(pixels.transpose(2, 0, 1).copy())
 
 
 def read_rgb(path: str | os.PathLike[str]) -> Array:
     """An image file of any mode as an upright HWC array of uint8."""
-    with Image.open(path) as image:
-        return _as_rgb(ImageOps.exif_transpose(image))
+    with _opened(path) as image:
+        return upright_pixels(image)
 
 
-def _as_rgb(image: Image.Image) -> Array:
-    if image.mode.startswith("I"):  # Pillow would clip 16-bit values instead of scaling them
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    return np.asarray(image.convert("RGBA"))[..., :3]
+def _opened(path: str | os.PathLike[str]) -> Image.Image:
+    image = Image.open(path)
+    if image.format != "TIFF" or not image.filename:
+        return image
+    # Given its name, Pillow maps an uncompressed TIFF into memory, and scrambles one that lies on its side.
+    image.close()
+    return Image.open(io.BytesIO(Path(os.fsdecode(path)).read_bytes()))

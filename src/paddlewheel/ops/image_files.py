@@ -13,6 +13,7 @@ from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.ir import Array, Effect, TensorType
 from paddlewheel.core.op import primitive
 from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.decoded_images import upright_pixels
 from paddlewheel.ops.rules import require_choice, require_rank
 
 _CHANNELS: dict[str, Extent] = {"unchanged": UNKNOWN, "gray": 1, "rgb": 3}
@@ -40,7 +41,7 @@ def _(x: Array, mode: str, place: None) -> Array:
     try:
         with Image.open(io.BytesIO(x.tobytes()), formats=["JPEG"]) as image:
             is_gray = mode == "gray" or (mode == "unchanged" and image.mode == "L")
-            pixels = np.asarray(image.convert("L" if is_gray else "RGB"))
+            pixels = upright_pixels(image, is_gray)
     except (OSError, Image.DecompressionBombError) as error:
         raise InvalidArgument(f"the bytes are not a whole JPEG image of a usable size ({error})") from None
-    return np.atleast_3d(pixels).transpose(2, 0, 1).copy()
+    return pixels.transpose(2, 0, 1).copy()

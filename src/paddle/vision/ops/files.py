@@ -15,5 +15,5 @@ def read_file(filename: str | os.PathLike[str], name: str | None = None) -> Tens
 
 
 def decode_jpeg(x: Tensor, mode: str = "unchanged", name: str | None = None) -> Tensor:
-    """The bytes of a JPEG file as a uint8 CHW image, in `mode` "unchanged", "gray" or "rgb"."""
+    """The bytes of a JPEG file as an upright uint8 CHW image, in `mode` "unchanged", "gray" or "rgb"."""
     return image_files.decode_jpeg(x, mode, None)

@@ -58,13 +58,29 @@ class Pillow(Picture):
         """For what Pillow lacks."""
         return type(self)(with_pixels(self.image, edit_array(np.asarray(self.image), recipe, args)))
 
+    def _resampled(
+        self, resample: Callable[[Image.Image, Any], Image.Image], filter: Image.Resampling, fill: Fill = (0,)
+    ) -> Self:
+        """`resample(image, fill colour)`, kept from what Pillow gets wrong when it blends pixels."""
+        image, color = self.image, self._color(fill)
+        if filter is Image.Resampling.NEAREST:
+            return type(self)(resample(image, color))
+        if image.mode.startswith("I;16"):  # it would blend single bytes
+            wide = resample(Image.fromarray(np.asarray(image).astype(np.int32)), color)
+            return type(self)(with_pixels(image, np.clip(wide, 0, 65535)))
+        if image.mode in ("LA", "RGBA") and len(color) == len(image.mode):
+            # It multiplies the pixels by their alpha but not the fill, and in the end divides both.
+            color = Image.new(image.mode, (1, 1), color).convert(image.mode[:-1] + "a").getpixel((0, 0))
+        return type(self)(resample(image, color))
+
     def when(self, condition: Tensor, change: Callable[..., Self], *args: Any) -> Self:
         return change(*args) if condition else self
 
     def resize_window(self, window: Window, size: Any, interpolation: str) -> Self:
         top, left, height, width = map(int, window)
         filter = _filter(interpolation, (*_WARP_FILTERS, "box", "hamming", "lanczos"))
-        return type(self)(self.image.crop((left, top, left + width, top + height)).resize(size[::-1], filter))
+        part = type(self)(self.image.crop((left, top, left + width, top + height)))
+        return part._resampled(lambda image, _: image.resize(size[::-1], filter), filter)
 
     def pad(self, margins: Dims, fill: Fill, mode: str) -> Self:
         if mode != "constant":
@@ -84,14 +100,18 @@ class Pillow(Picture):
         data = np.nan_to_num(coefficients.numpy(), nan=-1, posinf=-1, neginf=-1).tolist()
         method = Image.Transform.AFFINE if len(data) == 6 else Image.Transform.PERSPECTIVE
         filter = _filter(interpolation, _WARP_FILTERS)
-        return type(self)(
-            self.image.transform(self.image.size, method, data, filter, fillcolor=self._color(fill))
+        return self._resampled(
+            lambda image, color: image.transform(image.size, method, data, filter, fillcolor=color),
+            filter,
+            fill,
         )
 
     def rotate(self, angle: Any, interpolation: str, expand: bool, center: Any, fill: Fill) -> Self:
         filter = _filter(interpolation, _WARP_FILTERS)
-        return type(self)(
-            self.image.rotate(float(angle), filter, expand, center, fillcolor=self._color(fill))
+        return self._resampled(
+            lambda image, color: image.rotate(float(angle), filter, expand, center, fillcolor=color),
+            filter,
+            fill,
         )
 
     def erase(self, window: Window, fill: Fill | None) -> Self:
@@ -103,7 +123,10 @@ class Pillow(Picture):
         return type(self)(out)
 
     def to_grayscale(self, channels: int) -> Self:
-        gray = self.image.convert("L")
+        image = self.image
+        if image.mode.startswith("I;16"):  # Pillow would clip the values instead of scaling them
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        gray = (image.convert("RGBA") if image.mode == "P" else image).convert("L")
         return type(self)(gray if channels == 1 else gray.convert("RGB"))
 
     def adjust(self, quality: str, factor: Tensor) -> Self:

@@ -4,6 +4,7 @@ import pickle
 import struct
 from collections import OrderedDict
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -127,6 +128,36 @@ def test_every_truncation_names_the_file(options, tmp_path):
 def test_damaged_files(data):
     with pytest.raises(ValueError, match="cannot read"):
         loaded(data)
+
+
+def test_arrays_in_a_pickle_of_protocol_5():
+    cube = np.arange(24.0).reshape(2, 3, 4)
+    arrays = [
+        cube,
+        cube.T,
+        cube.transpose(1, 2, 0),
+        cube[:, ::2],
+        cube.astype(">i4"),
+        np.frombuffer(bytes(8)),
+    ]
+    for found, array in zip(loaded(pickle.dumps(arrays, 5)), arrays, strict=True):
+        assert found.tolist() == array.tolist()
+
+
+def test_what_could_not_be_loaded_is_not_saved():
+    with pytest.raises(ValueError, match="cannot store"):
+        saved([ml_dtypes.float8_e5m2(1)])
+    with pytest.raises(ValueError, match="__metadata__"):
+        saved({"__metadata__": paddle.ones([2])}, safetensors=True)
+
+
+def test_safetensors_dtypes():
+    state = tensors()
+    for key, found in loaded(data := saved(state, safetensors=True)).items():
+        assert_same(found, state[key])
+    with pytest.raises(ValueError, match="'bool' has the dtype F8_E8M0"):
+        size = int.from_bytes(data[:8], "little") + len("F8_E8M0") - len("BOOL")
+        loaded(size.to_bytes(8, "little") + data[8:].replace(b"BOOL", b"F8_E8M0"))
 
 
 class Call:

@@ -37,7 +37,7 @@ def unpack_beside(archive: Path, again: bool) -> Path:
         return archive
     stem = archive.name
     for suffix in _SUFFIXES:
-        stem = stem.removesuffix(suffix)
+        stem = stem[: -len(suffix)] if stem.lower().endswith(suffix) else stem
     top = tops.pop() if len(tops) == 1 else ""
     target = archive.with_name(top or stem)
     if target == archive:
@@ -61,13 +61,49 @@ def unpack(archive: Path, target: Path, entry: str = "") -> None:
             raise InvalidArgument(f"it unpacks to {needed} bytes, but only {free} are free")
         whole = Path(draft, "whole")
         if isinstance(opened, tarfile.TarFile):
-            opened.extractall(whole, filter="data")
+            try:
+                _extract_tar(opened, whole)
+            except FileExistsError as error:
+                raise InvalidArgument(f"a link or file in it has another member's name ({error})") from None
         else:
-            opened.extractall(whole)
+            opened.extractall(whole, opened.infolist())
         if target.is_dir():
             shutil.copytree(whole / entry, target, copy_function=shutil.copy, dirs_exist_ok=True)
         else:
             (whole / entry).replace(target)
+
+
+def _extract_tar(archive: tarfile.TarFile, folder: Path) -> None:
+    """tarfile's own safe extraction needs Python 3.11.4, and Debian 12 has 3.11.2.
+
+    Symbolic links are made last, in folders that exist by then, so nothing is written through one.
+    """
+    folder.mkdir()
+    folder, links = folder.resolve(), {}
+    for member in archive:
+        path = folder / member.name
+        (path if member.isdir() else path.parent).mkdir(parents=True, exist_ok=True)
+        if member.issym():
+            links[path] = member
+        elif member.islnk():
+            _require_inside(folder / member.linkname, folder, member)
+            path.unlink(missing_ok=True)
+            path.hardlink_to(folder / member.linkname)
+        elif member.isfile() and (content := archive.extractfile(member)):
+            with path.open("wb") as file:
+                shutil.copyfileobj(content, file)
+            path.chmod(member.mode & 0o755 | 0o600)
+        elif not member.isdir():
+            raise InvalidArgument(f"its member {member.name!r} is a device or a pipe")
+    for path, member in links.items():
+        path.symlink_to(member.linkname)
+    for path, member in links.items():
+        _require_inside(path, folder, member)
+
+
+def _require_inside(target: Path, folder: Path, link: tarfile.TarInfo) -> None:
+    if not target.resolve().is_relative_to(folder):
+        raise InvalidArgument(f"its link {link.name!r} leads out of the folder that it is unpacked in")
 
 
 @contextmanager
@@ -84,7 +120,6 @@ def _opened(archive: Path) -> Iterator[tuple[tarfile.TarFile | zipfile.ZipFile, 
             for member in opened.infolist():
                 with suppress(UnicodeError):  # many tools write UTF-8 without saying so
                     member.filename = member.filename.encode("cp437").decode()
-                    opened.NameToInfo[member.filename] = member
             sizes = {member.filename: member.file_size for member in opened.infolist()}
         for name in sizes:
             if (path := PureWindowsPath(name)).anchor or ".." in path.parts:

@@ -28,7 +28,8 @@ _PLAIN_TYPES = (type(None), bool, int, float, complex, str, bytes, DType)
 def is_plain(value: object) -> bool:
     """Whether `value` is something other than a container that `read_pickle` can restore."""
     if type(value) is np.ndarray or isinstance(value, np.generic):
-        return _PLAIN_DTYPE.fullmatch(value.dtype.str[1:]) is not None
+        is_numpys_own = value.dtype.type.__module__ == "numpy"  # ml_dtypes spells float8_e5m2 as "f1"
+        return is_numpys_own and _PLAIN_DTYPE.fullmatch(value.dtype.str[1:]) is not None
     return type(value) in _PLAIN_TYPES
 
 
@@ -107,6 +108,17 @@ def _elements(dtype: _NumpyDType, data: bytes | str) -> Any:
     return np.frombuffer(data.encode("latin1") if isinstance(data, str) else data, dtype.value)
 
 
+def _from_buffer(
+    data: bytes, dtype: _NumpyDType, shape: tuple[int, ...], order: str, axes: tuple[int, ...] | None = None
+) -> _Array:
+    """How protocol 5 spells an array. With `axes`, it is the transpose of one of this `shape`."""
+    array = _Array()
+    array.build((1, shape, dtype, order == "F", data))
+    if axes is not None:
+        array.value = array.value.transpose(axes).copy()
+    return array
+
+
 def _scalar(dtype: _NumpyDType, data: bytes | str) -> np.generic:
     return _elements(dtype, data)[0] if data else dtype.value.type()
 
@@ -143,17 +155,22 @@ _GLOBALS: dict[str, Any] = {
     "collections.OrderedDict": _ordered_dict,
     "numpy._core.multiarray._reconstruct": _Array,
     "numpy._core.multiarray.scalar": _scalar,
+    "numpy._core.numeric._frombuffer": _from_buffer,
     "numpy.dtype": _NumpyDType,
     "numpy.ndarray": _Array,
     "paddle.dtype": _PaddleDType,
 }
-_RENAMED = {"__builtin__": "builtins", "numpy.core.multiarray": "numpy._core.multiarray"}
+_RENAMED = {
+    "__builtin__": "builtins",
+    "numpy.core.multiarray": "numpy._core.multiarray",
+    "numpy.core.numeric": "numpy._core.numeric",
+}
 
 
 class _Opcodes(dict[int, Any]):
     def __missing__(self, opcode: int) -> Any:
         raise pickle.UnpicklingError(
-            f"it is damaged, or not a pickle of protocol 2 to 4 (byte {opcode:#04x})"
+            f"it is damaged, or not a pickle of protocol 2 to 5 (byte {opcode:#04x})"
         )
 
 
@@ -229,7 +246,8 @@ class _Reader(pickle._Unpickler):
     for opcode in pickle.SETITEMS, pickle.DICT:
         dispatch |= _metered(opcode, hashed=slice(None, None, 2))
     dispatch |= _metered(pickle.SETITEM, hashed=slice(-2, -1))
-    for opcode in pickle.BYTEARRAY8, pickle.INST, pickle.OBJ, pickle.NEWOBJ_EX:  # plain data needs none
+    dispatch[pickle.BYTEARRAY8[0]] = dispatch[pickle.BINBYTES8[0]]  # which reads before it allocates
+    for opcode in pickle.INST, pickle.OBJ, pickle.NEWOBJ_EX, pickle.READONLY_BUFFER:  # plain data needs none
         del dispatch[opcode[0]]
 
 

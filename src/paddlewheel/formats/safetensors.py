@@ -37,6 +37,8 @@ def encode(state: Any, array_of: Callable[[Tensor], Array]) -> bytes:
         isinstance(key, str) and isinstance(x, Tensor | np.ndarray) for key, x in state.items()
     ):
         raise InvalidArgument("safetensors holds only a flat dict of tensors by name", "save")
+    if "__metadata__" in state:  # the library would write a file that it cannot read
+        raise InvalidArgument("safetensors keeps the name '__metadata__' for itself", "save")
     arrays = {
         key: np.asarray(array_of(x) if isinstance(x, Tensor) else x, order="C") for key, x in state.items()
     }
@@ -49,6 +51,8 @@ def encode(state: Any, array_of: Callable[[Tensor], Array]) -> bytes:
 def decode(source: Source, return_numpy: bool) -> dict[str, Any]:
     state = {}
     for key, entry in sorted(safetensors.deserialize(source.read(source.remaining)), key=lambda x: x[0]):
+        if entry["dtype"] not in _DTYPE_BY_CODE:
+            raise ValueError(f"{key!r} has the dtype {entry['dtype']}, which Paddle lacks")
         array = np.frombuffer(entry["data"], _DTYPE_BY_CODE[entry["dtype"]].numpy).reshape(entry["shape"])
         state[key] = storable(array) if return_numpy else placed(array)
     return state

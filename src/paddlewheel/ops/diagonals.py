@@ -44,8 +44,9 @@ def main_diagonal(x: Tensor) -> TensorType:
 
 @main_diagonal.kernel
 def _(x: Array) -> Array:
-    """NumPy's own `diagonal` is read-only."""
-    return np.lib.stride_tricks.as_strided(x, x.shape[:-1], _diagonal_strides(x.strides))
+    """NumPy's own `diagonal` is read-only, and `as_strided` knows only NumPy's own dtypes."""
+    raw = x.view(f"V{x.itemsize}")
+    return np.lib.stride_tricks.as_strided(raw, x.shape[:-1], _diagonal_strides(x.strides)).view(x.dtype)
 
 
 def _square_around(x: Tensor, offset: int, axis1: int, axis2: int) -> tuple[Tensor, Dims, Dims]:

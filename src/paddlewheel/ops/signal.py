@@ -59,7 +59,8 @@ def frame(x: Tensor, frame_length: Extent, hop_length: int, axis: int = -1) -> T
 
 @frame.kernel
 def _frames(x: Array, frame_length: int, hop_length: int, axis: int, writeable: bool = False) -> Array:
-    windows = sliding_window_view(x, frame_length, axis, writeable=writeable)
+    raw = x.view(f"V{x.itemsize}")  # NumPy's function knows only its own dtypes
+    windows = sliding_window_view(raw, frame_length, axis, writeable=writeable).view(x.dtype)
     if axis == 0:
         return np.moveaxis(windows[::hop_length], -1, 1)
     return windows[..., ::hop_length, :].swapaxes(-1, -2)

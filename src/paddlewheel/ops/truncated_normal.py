@@ -7,26 +7,18 @@ import math
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.dtypes import DType, Kind
 from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.ir import Array
 from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.arithmetic import clip
 from paddlewheel.ops.elementwise import elementwise
 from paddlewheel.ops.random import key_from, random_unit
 from paddlewheel.ops.rules import FLOAT, as_type
-from paddlewheel.ops.transcendental import exp
-
-
-def _quantile(probability: Array) -> Array:
-    from scipy.special import ndtri
-
-    return ndtri(probability)
-
+from paddlewheel.ops.transcendental import exp, from_scipy
 
 normal_quantile = elementwise(
     "normal_quantile",
     1,
-    _quantile,
+    from_scipy("ndtri"),
     None,
     accepts=FLOAT,
     slopes=lambda out, x: math.sqrt(2 * math.pi) * exp(out * out / 2),

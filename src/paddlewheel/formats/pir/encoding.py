@@ -14,7 +14,7 @@ from paddlewheel.core.ir import TensorType
 Node: TypeAlias = dict[str, Any]
 
 VERSION = 4
-TENSOR, LIST, ARRAY = "0.t_dtensor", "0.t_vec", "1.t_dense_tensor_array"
+TENSOR, LIST = "0.t_dtensor", "0.t_vec"
 
 _TAG_BY_DTYPE = {
     DType.BOOL: "0.t_bool",

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .venv/peers/bin/python
 
-.PHONY: demo test test-gpu bench bench-gpu leaks check-install fuzz check-cpus lint stubs
+.PHONY: demo test test-gpu bench bench-gpu leaks check-install check-bounds fuzz check-cpus lint stubs
 
 demo: .venv/installed
 	$(BIN)/python examples/digits.py
@@ -41,6 +41,9 @@ leaks: .venv/installed
 
 check-install:
 	sh tools/check_install.sh $(PYTHON)
+
+check-bounds:
+	$(PYTHON) tools/check_bounds.py $(ARGS)
 
 bench: .venv/installed .venv/peers/installed
 	$(BIN)/python benchmarks/run.py --paddle $(PEERS) --engines $(PEERS) $(ARGS)

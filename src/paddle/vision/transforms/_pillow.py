@@ -67,7 +67,7 @@ class Pillow(Picture):
             return type(self)(resample(image, color))
         if image.mode.startswith("I;16"):  # it would blend single bytes
             wide = resample(Image.fromarray(np.asarray(image).astype(np.int32)), color)
-            return type(self)(with_pixels(image, np.clip(wide, 0, 65535)))
+            return type(self)(with_pixels(image, np.asarray(wide).clip(0, 65535)))
         if image.mode in ("LA", "RGBA") and len(color) == len(image.mode):
             # It multiplies the pixels by their alpha but not the fill, and in the end divides both.
             color = Image.new(image.mode, (1, 1), color).convert(image.mode[:-1] + "a").getpixel((0, 0))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from paddle._arguments import as_axis, require_tensors
 from paddle._keywords import also_named
 from paddlewheel.core.dims import product
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.tensor import Tensor, beside
 from paddlewheel.ops import combinatorics as ops
 from paddlewheel.ops import indexed
 from paddlewheel.ops.arithmetic import maximum, minimum
@@ -43,9 +43,10 @@ def combinations(x: Tensor, r: int = 2, with_replacement: bool = False, name: st
     """One row for each way to choose `r` elements of a vector. For `r=0` the result is empty."""
     require_tensors("combinations", x=x)
     require_rank(x, 1)
-    if r == 0:
-        return full((0,), 0, x.dtype)
-    return indexed.take(x, [ops.combination_indices(x.dims[0], as_axis(r), bool(with_replacement))], 0)
+    with beside(x):
+        if r == 0:
+            return full((0,), 0, x.dtype)
+        return indexed.take(x, [ops.combination_indices(x.dims[0], as_axis(r), bool(with_replacement))], 0)
 
 
 def multiplex(inputs: Tensor | Sequence[Tensor], index: Tensor, name: str | None = None) -> Tensor:

@@ -12,7 +12,7 @@ from paddle.tensor.conversion import to_tensor
 from paddle.tensor.inplace import into
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.tensor import Tensor, beside
 from paddlewheel.ops import manipulation as ops
 from paddlewheel.ops import views
 from paddlewheel.ops.arrays import size_along
@@ -131,7 +131,8 @@ def block_diag(inputs: Sequence[Tensor], name: str | None = None) -> Tensor:
     borders = list(accumulate((block.dims[1] for block in blocks), initial=0))
     bands = []
     for block, start, end in zip(blocks, borders, borders[1:]):
-        left, right = (full((block.dims[0], width), 0, block.dtype) for width in (start, borders[-1] - end))
+        with beside(block):
+            left, right = (full((block.dims[0], size), 0, block.dtype) for size in (start, borders[-1] - end))
         bands.append(views.concat([left, block, right], 1))
     return views.concat(bands, 0)
 

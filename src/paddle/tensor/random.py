@@ -13,7 +13,7 @@ from paddle.tensor.inplace import into
 from paddlewheel.core.dims import broadcast, product
 from paddlewheel.core.dtypes import DType, Kind, default_float
 from paddlewheel.core.errors import InvalidArgument, Unimplemented
-from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.core.tensor import Operand, Tensor, beside
 from paddlewheel.core.views import is_bare, write
 from paddlewheel.ops import random, sampling
 from paddlewheel.ops.arithmetic import floor
@@ -143,7 +143,8 @@ def normal(
     if isinstance(mean, Tensor) and isinstance(std, Tensor) and product(mean.dims) == product(std.dims):
         std = regroup(std, mean.dims)
     if tensors := [x for x in (mean, std) if isinstance(x, Tensor)]:
-        noise = random.gaussian(broadcast(*(x.dims for x in tensors)), 0.0, 1.0, 0, common_dtype(tensors))
+        with beside(max(tensors, key=lambda x: x.is_cuda)):  # one number on the CPU may meet any tensor
+            noise = random.gaussian(broadcast(*(x.dims for x in tensors)), 0.0, 1.0, 0, common_dtype(tensors))
         return into(out, noise * std + mean)
     if shape is None:
         raise InvalidArgument("needs a `shape`, unless `mean` or `std` is a Tensor", "normal")
@@ -197,7 +198,8 @@ def rand_like(
 ) -> Tensor:
     """`rand` in the shape of `input`, and by default its dtype."""
     require_tensors("rand_like", input=input)
-    return uniform(input.dims, dtype_or(input.dtype, dtype), device=device, requires_grad=requires_grad)
+    with beside(input):
+        return uniform(input.dims, dtype_or(input.dtype, dtype), device=device, requires_grad=requires_grad)
 
 
 @also_named(input="x")
@@ -211,7 +213,8 @@ def randn_like(
 ) -> Tensor:
     """`randn` in the shape of `x`, and by default its dtype."""
     require_tensors("randn_like", x=x)
-    return gaussian(x.dims, dtype=dtype_or(x.dtype, dtype), device=device, requires_grad=requires_grad)
+    with beside(x):
+        return gaussian(x.dims, dtype=dtype_or(x.dtype, dtype), device=device, requires_grad=requires_grad)
 
 
 @also_named(input="x")
@@ -221,7 +224,8 @@ def randint_like(
     """`randint` in the shape of `x`, and by default its dtype, which need not be an integer one."""
     require_tensors("randint_like", x=x)
     dtype = dtype_or(x.dtype, dtype)
-    return as_type(randint(low, high, x.dims, dtype if dtype.kind is Kind.INTEGER else None), dtype)
+    with beside(x):
+        return as_type(randint(low, high, x.dims, dtype if dtype.kind is Kind.INTEGER else None), dtype)
 
 
 def uniform_random_batch_size_like(
@@ -276,7 +280,8 @@ def bernoulli(x: Tensor, p: float | None = None, name: str | None = None) -> Ten
 @also_named(**{"from": "min", "to": "max"})
 def uniform_(x: Tensor, min: float = 0, max: float = 1.0, seed: int = 0, name: str | None = None) -> Tensor:
     """Fill `x` as `uniform` would."""
-    return _fill(x, random.uniform(x.dims, x.dtype, min, max, seed))
+    with beside(x):
+        return _fill(x, random.uniform(x.dims, x.dtype, min, max, seed))
 
 
 def normal_(x: Tensor, mean: float = 0.0, std: float = 1.0, name: str | None = None) -> Tensor:
@@ -288,19 +293,22 @@ def gaussian_(
     x: Tensor, mean: complex = 0.0, std: float = 1.0, seed: int = 0, name: str | None = None
 ) -> Tensor:
     """Fill `x` as `gaussian` would."""
-    return _fill(x, gaussian(x.dims, mean, std, seed, x.dtype))
+    with beside(x):
+        return _fill(x, gaussian(x.dims, mean, std, seed, x.dtype))
 
 
 def log_normal_(x: Tensor, mean: float = 1.0, std: float = 2.0, name: str | None = None) -> Tensor:
     """Fill `x` as `log_normal` would."""
-    return _fill(x, exp(gaussian(x.dims, mean, std, 0, x.dtype if x.dtype.itemsize > 2 else DType.FLOAT32)))
+    dtype = x.dtype if x.dtype.itemsize > 2 else DType.FLOAT32
+    with beside(x):
+        return _fill(x, exp(gaussian(x.dims, mean, std, 0, dtype)))
 
 
 def bernoulli_(x: Tensor, p: float | Tensor = 0.5, name: str | None = None) -> Tensor:
     """Fill `x` with 1 at probability `p`, which broadcasts to it, and otherwise with 0."""
     if not isinstance(p, Tensor) and not 0 <= p <= 1:
         raise InvalidArgument(f"`p` is {p}, but must be between 0 and 1", "bernoulli_")
-    return _fill(x, uniform(x.dims, DType.FLOAT64) < _for_each(x, p))
+    return _fill(x, rand_like(x, dtype=DType.FLOAT64) < _for_each(x, p))
 
 
 @also_named(lambd="lam")
@@ -314,7 +322,7 @@ def geometric_(x: Tensor, probs: float | Tensor, name: str | None = None) -> Ten
     """Fill `x` with the numbers of failures before a success of probability `probs`."""
     probs = _for_each(x, probs)
     probs = checked(probs, (probs > 0) & (probs <= 1), "`probs` must be above 0 and at most 1")
-    return _fill(x, floor(log1p(-uniform(x.dims, DType.FLOAT64)) / log1p(-probs)))
+    return _fill(x, floor(log1p(-rand_like(x, dtype=DType.FLOAT64)) / log1p(-probs)))
 
 
 def cauchy_(x: Tensor, loc: Operand = 0, scale: Operand = 1, name: str | None = None) -> Tensor:
@@ -339,7 +347,7 @@ def random_(x: Tensor, from_: int = 0, to: int | None = None, *, generator: None
 def _unit(x: Tensor) -> Tensor:
     """Uniform in [0, 1) for each element of `x`, with enough digits for a distribution's tails."""
     require_kind(x, FLOAT)
-    return uniform(x.dims, DType.FLOAT32 if x.dtype.is_narrow else x.dtype)
+    return rand_like(x, dtype=DType.FLOAT32 if x.dtype.is_narrow else x.dtype)
 
 
 def _for_each(x: Tensor, parameter: float | Tensor) -> Tensor:

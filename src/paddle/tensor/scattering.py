@@ -10,9 +10,10 @@ from paddle._keywords import also_named, or_with_dim_first
 from paddle.tensor.gathering import matched, stretched
 from paddle.tensor.indexing import as_values
 from paddle.tensor.inplace import in_place_form, into
+from paddlewheel.core.autodiff import to_device
 from paddlewheel.core.dims import shapes_differ
 from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.core.tensor import Operand, Tensor, device_of
 from paddlewheel.ops import masks
 from paddlewheel.ops import scatter as writing
 from paddlewheel.ops.creation import full
@@ -64,7 +65,9 @@ def put_along_axis(
     require_rank(indices, arr.ndim, "indices")
     if broadcast:
         indices = matched(indices, arr, axis)
-    if broadcast or all(size == 1 for size in values.dims):
+    if all(size == 1 for size in values.dims):  # stretched on the CPU, it would no longer count as a number
+        values = stretched(to_device(values, device_of(arr)), indices.dims)
+    elif broadcast:
         values = stretched(values, indices.dims)
     return writing.put_along_axis(arr, indices, values, axis, reduce, include_self)
 

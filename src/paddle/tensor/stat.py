@@ -12,7 +12,7 @@ from paddle._arguments import AxesLike, DTypeLike, as_axes, in_dtype, require_te
 from paddle._keywords import reduction_keywords
 from paddle.tensor.inplace import into
 from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.tensor import Tensor, from_array
+from paddlewheel.core.tensor import Tensor, beside, from_array
 from paddlewheel.ops import creation, quantiles, reduction
 from paddlewheel.ops.rules import as_precise
 from paddlewheel.ops.views import regroup
@@ -114,11 +114,13 @@ def nanmedian(
     return found[0] if mode == "avg" or axis is None or is_listed else found
 
 
-def _as_shares(q: float | Sequence[float] | Tensor) -> Tensor:
+def _as_shares(x: Tensor, q: float | Sequence[float] | Tensor) -> Tensor:
     """As in Paddle, a list of one number is that number."""
     if not isinstance(q, Tensor | Sequence | int | float | np.number | np.ndarray) or isinstance(q, str):
         raise InvalidType(f"`q` must be a number, a list or a Tensor, but got {type(q).__name__}", "quantile")
-    shares = q if isinstance(q, Tensor) else from_array(np.array(q, np.float64))
+    require_tensors("quantile", x=x)
+    with beside(x):
+        shares = q if isinstance(q, Tensor) else from_array(np.array(q, np.float64))
     return regroup(shares, ()) if shares.dims == (1,) else shares
 
 
@@ -137,7 +139,7 @@ def quantile(
 
     Between two elements, `interpolation` is "linear", "lower", "higher", "midpoint" or "nearest".
     """
-    return into(out, quantiles.quantile(x, _as_shares(q), as_axes(axis), keepdim, interpolation, False))
+    return into(out, quantiles.quantile(x, _as_shares(x, q), as_axes(axis), keepdim, interpolation, False))
 
 
 @reduction_keywords
@@ -150,4 +152,4 @@ def nanquantile(
     name: str | None = None,
 ) -> Tensor:
     """`quantile` of the elements that are not NaN."""
-    return quantiles.quantile(x, _as_shares(q), as_axes(axis), keepdim, interpolation, True)
+    return quantiles.quantile(x, _as_shares(x, q), as_axes(axis), keepdim, interpolation, True)

@@ -6,7 +6,7 @@ from paddle._arguments import as_axis, require_tensors
 from paddle._keywords import also_named
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.tensor import Tensor, beside
 from paddlewheel.ops import norms, rescaling
 from paddlewheel.ops.gather import index_select
 from paddlewheel.ops.triangles import triu_indices
@@ -39,5 +39,6 @@ def pdist(x: Tensor, p: float = 2.0, name: str | None = None) -> Tensor:
     require_tensors("pdist", x=x)
     if x.ndim != 2 or p < 0:
         raise InvalidArgument(f"needs a matrix and `p` >= 0, but got shape {list(x.dims)} and {p}", "pdist")
-    pairs = triu_indices(x.dims[0], x.dims[0], 1, DType.INT64)
+    with beside(x):
+        pairs = triu_indices(x.dims[0], x.dims[0], 1, DType.INT64)
     return norms.p_norm(index_select(x, pairs[0]) - index_select(x, pairs[1]), float(p))

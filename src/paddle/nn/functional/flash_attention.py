@@ -15,7 +15,7 @@ from typing import Any
 from paddle._arguments import SizeLike, as_extent, per_axis, require_tensors
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument, Unimplemented
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.tensor import Tensor, beside
 from paddlewheel.ops import attention_masks as masks
 from paddlewheel.ops.attention import attention_in_detail, for_each_head
 from paddlewheel.ops.attention_masks import Packing
@@ -183,7 +183,7 @@ def flash_attention_v3_varlen(
     """Attention within each sequence, and the log-sum-exp of the scores as `[heads, total]`.
 
     Only the first `seqused` rows of a sequence count. `qv` is a second query, which meets the values.
-    `num_splits`, `pack_gqa` and `sm_margin` tune a GPU, and do nothing.
+    `num_splits`, `pack_gqa` and `sm_margin` tune FlashAttention's own kernels, and do nothing.
     """
     function = "flash_attention_v3_varlen"
     _require_ranks(function, 3, query=query, key=key, value=value)
@@ -230,10 +230,12 @@ def flashmask_attention(
     by_head = [] if block_mask is None else [masks.by_blocks(block_mask, queries, keys)]
     if startend_row_indices is not None:
         by_head.append(masks.by_row_ranges(startend_row_indices, queries, causal))
+    with beside(query):
+        band = masks.band(queries, keys, keys - queries, before, 0 if causal else after)
     visible = functools.reduce(
         operator.and_,
         (mask if mask.dims[1] == 1 else for_each_head(mask, query.dims[2], "the mask") for mask in by_head),
-        masks.band(queries, keys, keys - queries, before, 0 if causal else after),
+        band,
     )
     if return_seed_offset and fixed_seed_offset is None:
         fixed_seed_offset = randint(0, _SEEDS, (2,), DType.INT64)

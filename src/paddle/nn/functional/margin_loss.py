@@ -8,7 +8,7 @@ from typing import TypeAlias
 from paddle._arguments import require_tensors
 from paddlewheel.core.dims import differ, product
 from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.tensor import Tensor, beside
 from paddlewheel.ops.activation import logsigmoid, relu
 from paddlewheel.ops.arithmetic import minimum, square
 from paddlewheel.ops.creation import full, iota, positions
@@ -114,7 +114,8 @@ def multi_margin_loss(
     excess = relu(margin - index_sample(input, label) + input) ** p
     if weight is not None:
         excess = excess * take(regroup(per_class(weight, input, 1), input.dims[1:]), [label], 0)
-    return reduced(mean(where(iota(input.dims[1]) == label, 0, excess), (1,)), reduction)
+    with beside(input):
+        return reduced(mean(where(iota(input.dims[1]) == label, 0, excess), (1,)), reduction)
 
 
 def multi_label_margin_loss(

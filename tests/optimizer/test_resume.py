@@ -65,6 +65,31 @@ def test_a_state_that_fits_two_layers_is_refused():
         Adam(parameters=network().parameters()).set_state_dict(stepper.state_dict())
 
 
+@pytest.mark.parametrize("misfit", ["schedule", "inner schedule", "moments"])
+def test_a_refused_state_changes_neither_the_moments_nor_the_schedule(misfit):
+    def stepped(steps):
+        model, schedule = network(), lr.LinearWarmup(lr.StepDecay(0.1, 1), 1, 0.01, 0.1)
+        trained(model, stepper := Adam(schedule, parameters=model.parameters()), steps)
+        for _ in range(steps):
+            schedule.step()
+        return stepper
+
+    def contents(stepper):
+        return {k: x.tolist() if paddle.is_tensor(x) else x for k, x in stepper.state_dict().items()}
+
+    state, stepper = stepped(3).state_dict(), stepped(1)
+    if misfit == "schedule":
+        del state["LR_Scheduler"]["LinearWarmup_LR"]
+    elif misfit == "inner schedule":
+        del state["LR_Scheduler"]["LinearWarmup_LR"]["last_lr"]
+    else:
+        state["surplus"] = paddle.ones([7])
+    before = contents(stepper)
+    with pytest.raises(ValueError, match=r"lacks|surplus"):
+        stepper.set_state_dict(state)
+    assert contents(stepper) == before
+
+
 def run_statically(prepare, afterwards=lambda stepper, weights: weights()):
     paddle.enable_static()
     try:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from paddle._arguments import require_tensors
-from paddle.base.program import default_main_program, is_building_program, program_guard
+from paddle.base.program import default_main_program, for_training_only, is_building_program, program_guard
 from paddle.base.variables import store
 from paddle.optimizer.optimizer import Optimizer, Pairs, with_gradients
 from paddle.utils import unique_name
@@ -134,7 +134,7 @@ class GradScaler:
         self, optimizer: Optimizer, loss: Tensor, startup_program: Any = None, *args: Any, **kwargs: Any
     ) -> tuple[list[Any], Pairs]:
         recorder = default_main_program().recorder
-        with program_guard(default_main_program(), startup_program), _training(recorder):
+        with program_guard(default_main_program(), startup_program), for_training_only():
             pairs = optimizer.backward(loss, startup_program, *args, **kwargs)
             with context.using(grad_enabled=False):
                 gradients, overflowed = check_finite_and_unscale([as_wide(g) for _, g in pairs], self._scale)
@@ -264,16 +264,6 @@ def _variable(stem: str, dtype: DType) -> Tensor:
 
 def _fill(variable: Tensor, value: float) -> None:
     store(variable, np.full(1, value, variable.dtype.numpy))
-
-
-@contextmanager
-def _training(recorder: Recorder) -> Iterator[None]:
-    """A clone for testing leaves out what is recorded inside."""
-    before, recorder.training = recorder.training, True
-    try:
-        yield
-    finally:
-        recorder.training = before
 
 
 @contextmanager

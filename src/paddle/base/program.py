@@ -180,6 +180,19 @@ def is_building_program() -> bool:
     return isinstance(recorder, ProgramRecorder)
 
 
+@contextmanager
+def for_training_only() -> Iterator[None]:
+    """A clone for testing leaves out what is recorded inside."""
+    if (recorder := context.recorder) is None or not is_building_program():
+        yield
+        return
+    before, recorder.training = recorder.training, True
+    try:
+        yield
+    finally:
+        recorder.training = before
+
+
 def _switch(main: Program, startup: Program) -> None:
     _defaults.main, _defaults.startup = main, startup
     if is_building_program():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
 from numbers import Real
@@ -10,7 +11,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from paddle.base.program import Program, default_main_program, is_building_program, program_guard
+from paddle.base.program import (
+    Program,
+    default_main_program,
+    for_training_only,
+    is_building_program,
+    program_guard,
+)
 from paddle.optimizer.learning_rate import RateTensor
 from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.state import Accumulator, ParameterState, as_state_dict, create_state, restore
@@ -205,16 +212,11 @@ class Optimizer:
             if grad is not None and not parameter.stop_gradient:
                 group = group_of.get(parameter, self._defaults)
                 batches.setdefault(id(group), (group, []))[1].append((parameter, grad))
-        recorder = context.recorder if is_building_program() else None
-        if recorder is not None:
+        if is_building_program():
             self._rate.tensor.persistable = True  # it is saved with the program
-            was_training, recorder.training = recorder.training, True
-        try:
+        with for_training_only():
             for group, pairs in batches.values():
                 self._update(group, pairs)
-        finally:
-            if recorder is not None:
-                recorder.training = was_training
         return []
 
     def minimize(
@@ -242,14 +244,19 @@ class Optimizer:
         if scheduler is not None and _SCHEDULER not in state_dict:
             raise InvalidArgument(f"the state has no {_SCHEDULER!r} for the scheduler", "set_state_dict")
         groups = self._group_by_parameter()
-        restore(
-            {key: value for key, value in state_dict.items() if key != _SCHEDULER},
-            groups,
-            lambda parameter: self._states.get(parameter) or self._create_state(parameter, groups[parameter]),
-            lambda parameter: self._accumulators(parameter, groups[parameter]),
-        )
-        if scheduler is not None:
-            scheduler.set_state_dict(state_dict[_SCHEDULER])
+        with ExitStack() as undo:
+            if scheduler is not None:
+                undo.callback(scheduler.set_state_dict, scheduler.state_dict())
+                scheduler.set_state_dict(state_dict[_SCHEDULER])
+            restore(
+                {key: value for key, value in state_dict.items() if key != _SCHEDULER},
+                groups,
+                lambda parameter: (
+                    self._states.get(parameter) or self._create_state(parameter, groups[parameter])
+                ),
+                lambda parameter: self._accumulators(parameter, groups[parameter]),
+            )
+            undo.pop_all()
 
     load_state_dict = set_state_dict
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from paddle.base.program import default_main_program, is_building_program
+from paddle.base.program import default_main_program, for_training_only, is_building_program
 from paddle.base.variables import store, stored_array
 from paddle.static.building import create_global_var
 from paddle.utils import unique_name
@@ -53,18 +53,10 @@ class ExponentialMovingAverage:
 
     def update(self) -> None:
         """Record one step of the averages. Call it after `minimize`."""
-        recorder = default_main_program().recorder
-        before, recorder.training = recorder.training, True
-        try:
-            with context.using(grad_enabled=False, autocast=None):
-                for parameter, average in (
-                    *self._averages.items(),
-                    (full((), 1, DType.FLOAT64), self._weight),
-                ):
-                    decay = self._decay_in(average.dtype)
-                    write(average, decay * average + (1 - decay) * as_type(parameter, average.dtype))
-        finally:
-            recorder.training = before
+        with for_training_only(), context.using(grad_enabled=False, autocast=None):
+            for parameter, average in (*self._averages.items(), (full((), 1, DType.FLOAT64), self._weight)):
+                decay = self._decay_in(average.dtype)
+                write(average, decay * average + (1 - decay) * as_type(parameter, average.dtype))
 
     def _decay_in(self, dtype: DType) -> Tensor:
         if self._thres_steps is None:

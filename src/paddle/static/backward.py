@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from paddle.base.program import default_main_program
+from paddle.base.program import default_main_program, for_training_only
 from paddlewheel.core.autodiff import backpropagate
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import shapes_differ
@@ -61,7 +61,7 @@ def append_backward(
 
     A clone for testing leaves the pass out. `checkpoints` is a hint: the compiler chooses what to recompute.
     """
-    recorder = _recorder("static.append_backward")
+    _recorder("static.append_backward")
     if callbacks or distop_context is not None:
         raise Unimplemented("`callbacks` and `distop_context` are not supported", "static.append_backward")
     if not isinstance(loss, Tensor):
@@ -70,11 +70,8 @@ def append_backward(
         parameters = [value for value in default_main_program().persistables() if not value.stop_gradient]
     else:
         parameters = _values(parameter_list, "static.append_backward")
-    before, recorder.training = recorder.training, True
-    try:
+    with for_training_only():
         found = gradients(loss, parameters, no_grad_set=no_grad_set)
-    finally:
-        recorder.training = before
     return [(parameter, gradient) for parameter, gradient in zip(parameters, found) if gradient is not None]
 
 

@@ -7,7 +7,7 @@ hip = None
 
 
 def _absent() -> str:
-    """The version of a vendor's library. As in Paddle's CPU build, the word "False"."""
+    """No vendor's library is built in, so its version is, as in Paddle's CPU build, the word "False"."""
     return "False"
 
 
@@ -15,7 +15,7 @@ cinn = cuda = cudnn = xpu = xpu_xccl = xpu_xhpc = xpu_xre = _absent
 
 
 def cuda_archs() -> list[int]:
-    """The GPU architectures that are supported."""
+    """The GPU architectures whose code is built in: none, since kernels are compiled at run time."""
     return []
 
 

@@ -24,7 +24,7 @@ _running = threading.Lock()
 
 
 class ProfilerTarget(enum.Enum):
-    """Devices. Only the CPU runs anything."""
+    """Devices. Only the CPU is profiled."""
 
     CPU = 0
     GPU = 1
@@ -54,7 +54,7 @@ class Profiler:
         with_flops: bool = False,
     ) -> None:
         if emit_nvtx:
-            raise Unimplemented("`emit_nvtx` needs a GPU", "Profiler")
+            raise Unimplemented("`emit_nvtx` is not supported: only the CPU is profiled", "Profiler")
         if absent := [x for x in (*(targets or ()), *(custom_device_types or ())) if x != ProfilerTarget.CPU]:
             warnings.warn(f"only the CPU is profiled, and not {absent}", stacklevel=2)
         self.targets, self.scheduler, self.timer_only = (

@@ -33,7 +33,7 @@ def create_global_var(
 ) -> Tensor:
     """A variable that the startup program fills with `value`, and that keeps what each run writes to it.
 
-    `persistable` and `force_cpu` are hints: every such variable lives in the scope, in main memory.
+    `persistable` and `force_cpu` are hints: every such variable lives in the scope.
     """
     dims, kind = as_dims(shape), as_dtype(dtype)
     require_shape(dims)

@@ -162,7 +162,7 @@ class RNNBase(LayerList):
         self.state_components, self.proj_size = 1 + (self.mode == "LSTM"), getattr(cells[0], "proj_size", 0)
 
     def flatten_parameters(self) -> None:
-        """A hint for cuDNN, which needs all weights in one buffer. The CPU does not."""
+        """A hint for cuDNN, which needs all weights in one buffer. It has no effect."""
 
     def forward(
         self, inputs: Tensor, initial_states: Any = None, sequence_length: Tensor | None = None

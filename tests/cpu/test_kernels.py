@@ -171,6 +171,7 @@ def test_the_phases_of_a_strided_gradient_share_a_kernel():
         ((9, 21, 33, 17), (0, 2, 3)),
         ((9, 21, 33, 17), (1, 3)),
         ((5, 1, 7), (1,)),
+        ((1, 200_000), (0,)),
     ],
 )
 def test_reductions(shape, axes):

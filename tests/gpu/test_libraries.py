@@ -45,3 +45,8 @@ def test_a_signal_that_starts_at_an_odd_element(transform):
 def test_the_float_next_to_zero():
     zero = paddle.zeros([2]).cuda()
     assert paddle.nextafter(zero, zero + 1).tolist() == [2.0**-149] * 2
+
+
+@pytest.mark.parametrize("name", ["svdvals", "eigvalsh", "cholesky"])
+def test_a_matrix_that_is_not_finite_gives_nan(name):
+    assert_same_as_on_the_cpu(getattr(paddle.linalg, name), np.stack([np.eye(3), np.full((3, 3), np.nan)]))

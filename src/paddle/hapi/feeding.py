@@ -10,13 +10,20 @@ import numpy as np
 import paddle
 from paddle import io
 from paddle._arguments import as_list
+from paddle.nn import Layer
+from paddlewheel.core.autodiff import to_device
 from paddlewheel.core.errors import FailedAssertion
+from paddlewheel.core.tensor import Tensor, device_of
 
 
-def as_tensors(fields: Any) -> list[Any]:
-    """Arrays, numbers and lists as tensors. Anything else, such as text, is left for the network."""
+def as_tensors(fields: Any, network: Layer) -> list[Any]:
+    """Arrays, numbers and lists as tensors, where the network is. Anything else, such as text, is left."""
     convertible = np.ndarray | np.generic | int | float | list
-    return [paddle.to_tensor(x) if isinstance(x, convertible) else x for x in as_list(fields)]
+    found = [paddle.to_tensor(x) if isinstance(x, convertible) else x for x in as_list(fields)]
+    first = next((parameter for _, parameter in network.named_parameters()), None)
+    if first is None:
+        return found
+    return [to_device(x, device_of(first)) if isinstance(x, Tensor) else x for x in found]
 
 
 def as_loader(

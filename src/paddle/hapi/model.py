@@ -247,7 +247,7 @@ class Model:
         return ["loss"] * (self._loss is not None) + flatten([metric.name() for metric in self._metrics])
 
     def _forward(self, mode: str, inputs: Any) -> list[Any]:
-        tensors = as_tensors(inputs)
+        tensors = as_tensors(inputs, self.network)
         self.mode = mode
         self.network.train() if mode == "train" else self.network.eval()
         with self._precision.casting():
@@ -258,7 +258,7 @@ class Model:
 
     def _measure(self, mode: str, inputs: Any, labels: Any) -> tuple[list[Tensor], Any]:
         """The losses as tensors, and what `eval_batch` returns."""
-        values = self._forward(mode, inputs) + as_tensors(labels)
+        values = self._forward(mode, inputs) + as_tensors(labels, self.network)
         with self._precision.casting():
             losses = [] if self._loss is None else as_list(self._loss(*values))
         with context.using(grad_enabled=False):

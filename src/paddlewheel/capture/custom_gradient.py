@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import TypeAlias
 
 from paddlewheel.capture.tracer import attempt, may_run_eagerly, refuse
@@ -11,7 +12,7 @@ from paddlewheel.core.context import context
 from paddlewheel.core.errors import PreconditionNotMet
 from paddlewheel.core.ir import Block
 from paddlewheel.core.saved import FREED, SavedTensor
-from paddlewheel.core.tensor import Tensor, alias
+from paddlewheel.core.tensor import Tensor, alias, beside
 from paddlewheel.ops.control_flow import Gradients, outer_tensors
 from paddlewheel.ops.custom import custom_gradient
 from paddlewheel.ops.regions import Region
@@ -43,7 +44,9 @@ class CustomNode(Node):
         for kept, origin in self._saved:
             tensor, edge = kept.restore(self._name), (self, origin) if isinstance(origin, int) else origin
             saved.append(tensor if edge is None or edge_of(tensor) == edge else attach(alias(tensor), edge))
-        found = self._function([None if g is None else own(g) for g in gradients], saved)
+        given = [g for g in gradients if g is not None]
+        with beside(given[0]) if given else nullcontext():  # for the zeros that stand in for the others
+            found = self._function([None if g is None else own(g) for g in gradients], saved)
         return [None if gradient is None else lend(gradient) for gradient in found]
 
     def release(self) -> None:

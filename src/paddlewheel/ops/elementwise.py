@@ -14,7 +14,7 @@ from paddlewheel.core.dtypes import DType, Kind, Number, dtype_of_number, from_n
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.op import Op, composite, dispatch, primitive
-from paddlewheel.core.tensor import OPS, Operand, Tensor, from_array, wrap
+from paddlewheel.core.tensor import OPS, Operand, Tensor, beside, from_array, wrap
 from paddlewheel.ops.rules import ANY, as_inexact, as_type, require_kind, to_common_dtype
 
 _SMALL = 4096  # elements
@@ -94,13 +94,22 @@ class _FloatUfunc(_Arithmetic):
 
 def as_tensors(*operands: Any) -> tuple[Tensor, ...]:
     """Numbers, sizes and arrays as tensors. A number takes the dtype of the tensor beside it where it can."""
-    beside = None
+    other = None
     for operand in operands:
         if isinstance(operand, Tensor) and not operand._is_number:
-            beside = operand._data.dtype
+            other = operand
     return tuple(
-        [x if isinstance(x, Tensor) and not x._is_number else _as_tensor(x, beside) for x in operands]
+        [x if isinstance(x, Tensor) and not x._is_number else _operand_beside(x, other) for x in operands]
     )
+
+
+def _operand_beside(operand: Any, other: Tensor | None) -> Tensor:
+    if other is None:
+        return _as_tensor(operand, None)
+    if not isinstance(operand, np.ndarray):
+        return _as_tensor(operand, other._data.dtype)
+    with beside(other):
+        return _as_tensor(operand, other._data.dtype)
 
 
 def _as_tensor(operand: Any, beside: np.dtype[Any] | None) -> Tensor:

@@ -39,7 +39,8 @@ def on_finite(
     with refusing(failure):
         if finite.all():
             return tuple(decompose(x))
-        results = decompose(np.where(finite, x, np.eye(*x.shape[-2:], dtype=x.dtype, like=x)))
+        identity = np.tril(np.triu(np.ones_like(x)))  # `np.eye` with `like` passes a keyword that CuPy lacks
+        results = decompose(np.where(finite, x, identity))
     return tuple(np.where(finite if y.ndim == x.ndim else finite[..., 0], y, np.nan) for y in results)
 
 

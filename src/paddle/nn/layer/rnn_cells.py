@@ -13,7 +13,7 @@ from paddle.nn.layer.layers import Layer
 from paddlewheel.capture.nests import leaves
 from paddlewheel.core.dtypes import as_dtype, default_float
 from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.tensor import Tensor, beside
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.matmul import matmul
 from paddlewheel.ops.recurrent import GATES, Weights, recurrent_step
@@ -34,7 +34,8 @@ class RNNCellBase(Layer):
         batch_dim_idx: int = 0,
     ) -> Any:
         """States full of `init_value`, nested as `shape` is, for the batch that `batch_ref` has."""
-        batch = next(leaves(batch_ref)).dims[batch_dim_idx]
+        reference = next(leaves(batch_ref))
+        batch = reference.dims[batch_dim_idx]
 
         def filled(shape: Any, dtype: Any) -> Any:
             if isinstance(shape, dict):
@@ -45,7 +46,8 @@ class RNNCellBase(Layer):
                 dtypes = dtype if isinstance(dtype, list | tuple) else [dtype] * len(shape)
                 return type(shape)(map(filled, shape, dtypes))
             dims = as_dims(shape)
-            return full((batch, *dims[dims[:1] == (-1,) :]), init_value, as_dtype(dtype))
+            with beside(reference):
+                return full((batch, *dims[dims[:1] == (-1,) :]), init_value, as_dtype(dtype))
 
         return filled(
             self.state_shape if shape is None else shape, self.state_dtype if dtype is None else dtype

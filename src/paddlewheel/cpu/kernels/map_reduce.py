@@ -211,7 +211,7 @@ def map_reduce(
         )
         for t in tensors
     ]
-    blocks = _blocks(extents, flags, bool(staged), is_narrow)
+    blocks = _blocks(extents, flags, bool(staged), is_narrow, bool(reductions) and not flags[-1])
     axes = tuple(map(Axis, extents, blocks, flags))
     counts = [ceil_div(extent, block) for extent, block in zip(extents, blocks)]
     bound, outs = Loop.of(body.with_tensors(tensors[: len(body.tensors)])), tensors[len(body.tensors) :]
@@ -261,9 +261,10 @@ def _choose_staged(inputs: Sequence[Placed], merged: list[tuple[int, int]]) -> l
     return []
 
 
-def _blocks(extents: Sequence[int], flags: Sequence[bool], is_staged: bool, is_narrow: bool) -> list[int]:
+def _blocks(
+    extents: Sequence[int], flags: Sequence[bool], is_staged: bool, is_narrow: bool, reduces_columns: bool
+) -> list[int]:
     """How much of each axis one task covers. It depends on shapes alone, and so do the sums that result."""
-    reduces_columns = any(flags) and not flags[-1]
     width = _STRIP if is_staged or is_narrow else _COLUMNS if reduces_columns else TASK_ELEMENTS
     blocks = [1] * len(extents)
     blocks[-1] = even_block(extents[-1], width, _LANE_MULTIPLE)

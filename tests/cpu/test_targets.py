@@ -4,8 +4,10 @@ import ast
 import re
 from pathlib import Path
 
+import llvmlite
 import numpy as np
 import pytest
+from packaging.version import Version
 
 import paddle
 import paddle.nn.functional as F
@@ -66,6 +68,8 @@ def templates():
 
 @pytest.mark.parametrize(("target", "magic"), TARGETS, ids=[target.triple for target, _ in TARGETS])
 def test_every_kernel_compiles(target, magic, monkeypatch):
+    if target.is_arm and "windows" in target.triple and Version(llvmlite.__version__) < Version("0.49"):
+        pytest.skip("pyproject.toml asks for a later llvmlite on that system")
     objects = {}
 
     def compile_only(name, builder, result):

@@ -64,6 +64,8 @@ def scanned(x, state, weight, reverse=False):
         state = paddle.tanh(rows[0] + carried[0] @ weight)
         return [state * rows[0]], [state]
 
+    if context.recorder is None and x.dims[1:] != state.dims:
+        raise ValueError("a scan's state keeps its shape")
     (outputs,), (last,) = (scan if context.recorder else _unrolled)(turn, [x], [state], reverse)
     return outputs + last
 
@@ -86,7 +88,7 @@ class Program:
 
     def __init__(self, rng):
         self.rng, self.inputs, self.values, self.lines = rng, [], [], []
-        self.needs_sizes = False
+        self.needs_sizes = self.pads = False
         self.has_specials, self.has_gradients = self.chance(0.25), not self.chance(0.25)
         self.noise = np.random.default_rng(rng.randrange(1000))
         rng.choice(OPENINGS)(self)
@@ -94,6 +96,8 @@ class Program:
             x = rng.choice(self.values[:-3:-1] or self.inputs or [self.new([3], "float32")])
             rng.choice(MOVES)(self, x)
         self.outputs = self.values[-1:] + [x for x in self.values[:-1] if self.chance(0.15)]
+        if self.pads:  # a convolution's padding times an infinite gradient may be 0 or NaN
+            self.has_gradients &= all(np.isfinite(x.array).all() for x in self.values)
 
     def __repr__(self):
         inputs = (f"# {x}: {x.dtype}{list(x.shape)}, strides {x.array.strides}" for x in self.inputs)
@@ -208,7 +212,7 @@ def wide_convolution(p):
     x = p.new([p.pick(1, 2), p.rng.randint(24, 130), height, p.rng.randint(1, 900 // height)], p.pick(*WIDE))
     size = p.pick([3, 3], [1, 3], [p.rng.randint(1, 5), p.rng.randint(1, 5)])
     filter = p.new([p.rng.randint(24, 130), x.shape[1], *size], x.dtype, 1 / 16)
-    p.has_gradients &= not p.has_specials  # padding times an infinite gradient may be 0 or NaN
+    p.pads = True
     p.add(f"F.conv2d({x}, {filter}, padding={[p.pick(1, 0, 1, 2, 5) for _ in range(4)]})")
 
 
@@ -255,7 +259,7 @@ def convolution(p, x):
             p.pick(0, [p.pick(0, 1, 2, 4) for _ in range(rank)], 1),
         )
         kind = p.pick("", "", "_transpose")
-        p.has_gradients &= not (p.has_specials and padding)  # as in `wide_convolution`
+        p.pads |= bool(padding)
         shape = [channels, columns] if kind else [columns * groups, channels // groups]
         settings = f"{stride=}, {padding=}, dilation={p.pick(1, 1, 1, 2)}, {groups=}"
         p.add(f"F.conv{rank}d{kind}({x}, {p.new(shape + size, x.dtype, 1 / 8)}, {settings})")

@@ -154,9 +154,13 @@ class Program:
         """An earlier value of the same type, or a new input that broadcasts with `x`."""
         alike = [y for y in (*self.inputs, *self.values) if (y.shape, y.dtype) == (x.shape, x.dtype)]
         alike = [y for y in alike if y.exact or not exact]
+        alike = [
+            y for y in alike if x.exact or np.isfinite(y.array).all()
+        ]  # a product with infinity is a jump
         if alike and self.chance(0.5):
             return self.pick(*alike)
-        return self.new([self.pick(size, size, 1) for size in x.shape[self.pick(0, 0, 1, 2, 9) :]], x.dtype)
+        shape = [self.pick(size, size, 1) for size in x.shape[self.pick(0, 0, 1, 2, 9) :]]
+        return self.new(shape, x.dtype, 1 if x.exact else 0.5)
 
     def add(self, expression, exact=False):
         """Append a line. With `exact`, its value is exact if all that it reads is."""
@@ -295,6 +299,8 @@ UNROUNDED = {"negative", "assign", "abs", "sign", "floor", "ceil", "trunc", "rin
 @drawn(MOVES, 5)
 def elementwise(p, x):
     name = p.pick(*ELEMENTWISE) if x.exact else p.pick(*SMOOTH)
+    if name == "atan" and "complex" in x.dtype and not x.exact:  # it has a branch cut
+        return
     for operands in (f"{x}", f"{x}, {p.partner(x, True)}"):
         if y := p.add(f"OPS[{name!r}]({operands})", True):
             y.exact &= name in UNROUNDED or not from_numpy(y.array.dtype).is_inexact

@@ -34,12 +34,12 @@ def test_each_turn_of_a_loop_counts():
         start = paddle.zeros([], "int64")
         return paddle.static.nn.while_loop(lambda i, _: i < count, lambda i, y: [i + 1, y.sin()], [start, x])
 
-    x, count = paddle.ones([50]), paddle.to_tensor(7)
+    x, count = paddle.ones([5000]), paddle.to_tensor(7)
     expected = turns(x, count)[1]
     with profiling() as profile:
         result = turns(x, count)[1]
     np.testing.assert_array_equal(result, expected)
-    assert [each.calls for each in profile.timings if each.purpose.operands == ((50,),)] == [7]
+    assert [each.calls for each in profile.timings if each.purpose.operands == ((5000,),)] == [7]
 
 
 def test_array_kernels_count_and_errors_stay_the_same():

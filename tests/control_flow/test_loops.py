@@ -162,6 +162,7 @@ def test_the_gradient_of_a_long_loop_takes_linear_memory():
 
 
 def test_a_native_loop_can_be_interrupted():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits none
     with building(), settings.using(native_threshold=0):
         n = static.data("n", [], "int64")
         executor, result = static.Executor(), times(n, lambda y: [paddle.sin(y)], paddle.ones([8]))

@@ -50,3 +50,8 @@ def test_a_layer_pads_its_output_unless_given_a_size():
 def test_refusals(settings, reason):
     x = ramp(1, 1, 2, 2)
     assert_refuses(ValueError, reason, lambda x: F.conv2d_transpose(x, x, stride=2, **settings), x)
+
+
+def test_an_empty_input_must_be_of_floats_too():
+    with pytest.raises(TypeError, match="float"):
+        F.conv2d_transpose(paddle.ones([1, 2, 0, 3], "bool"), paddle.ones([2, 2, 3, 3], "bool"))

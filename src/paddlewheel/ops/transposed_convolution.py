@@ -10,7 +10,14 @@ from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.convolution import as_one_row, convolve_transposed, from_one_row, is_channels_last
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.normalization import spread
-from paddlewheel.ops.rules import require_choice, require_rank, with_size
+from paddlewheel.ops.rules import (
+    FLOAT,
+    require_choice,
+    require_kind,
+    require_rank,
+    to_common_dtype,
+    with_size,
+)
 from paddlewheel.ops.views import move_axis
 from paddlewheel.ops.windows import Window
 
@@ -55,6 +62,8 @@ def _conv_transpose(
     data_format: str,
 ) -> Tensor:
     require_rank(x, rank + 2)
+    x, filter = to_common_dtype(x, filter)
+    require_kind(x, FLOAT)
     require_rank(filter, rank + 2, "filter")
     require_choice(data_format, ("NCHW", "NHWC", "NCDHW", "NDHWC", "AnyLayout"), "data_format")
     channel = -1 if data_format.endswith("C") else 1

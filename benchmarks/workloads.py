@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -65,7 +66,7 @@ def predict(name: str, shape: tuple[int, ...], engine: str, folder: Path) -> Ste
     return lambda: predictor.run(inputs)[0].numpy()
 
 
-def train(name: str, shape: tuple[int, ...], dtype: str = "float32") -> Step:
+def train(name: str, shape: tuple[int, ...], dtype: str = "float32", is_mixed: bool = False) -> Step:
     import paddle
 
     paddle.set_default_dtype(dtype)
@@ -73,7 +74,9 @@ def train(name: str, shape: tuple[int, ...], dtype: str = "float32") -> Step:
     optimizer = paddle.optimizer.AdamW(1e-6, parameters=net.parameters())
 
     def step() -> None:
-        net(x).square().mean().backward()
+        with paddle.amp.auto_cast(dtype="bfloat16") if is_mixed else nullcontext():
+            y = net(x)
+        y.astype(dtype).square().mean().backward()
         optimizer.step()
         optimizer.clear_grad()
 
@@ -124,6 +127,7 @@ EAGER: dict[str, Callable[[], Step]] = {
     "Train MobileNetV3": partial(train, "mobilenet_v3_large", (16, 3, 96, 96)),
     "Train U-Net": partial(train, "UNet", (2, 3, 96, 96)),
     "Train ViT-Tiny": partial(train, "VisionTransformer", (4, *IMAGE)),
+    "Train ViT-Tiny, bfloat16": partial(train, "VisionTransformer", (4, *IMAGE), is_mixed=True),
     "Train LSTM": partial(train, "Tagger", (32, 80, 128)),
     "Real FFT": spectra,
     "Log-mel spectrogram": log_mel,

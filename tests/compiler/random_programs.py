@@ -299,7 +299,7 @@ UNROUNDED = {"negative", "assign", "abs", "sign", "floor", "ceil", "trunc", "rin
 @drawn(MOVES, 5)
 def elementwise(p, x):
     name = p.pick(*ELEMENTWISE) if x.exact else p.pick(*SMOOTH)
-    if name == "atan" and "complex" in x.dtype and not x.exact:  # it has a branch cut
+    if "complex" in x.dtype and not x.exact and name not in UNROUNDED:  # these have poles and branch cuts
         return
     for operands in (f"{x}", f"{x}, {p.partner(x, True)}"):
         if y := p.add(f"OPS[{name!r}]({operands})", True):

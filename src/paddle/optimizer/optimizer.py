@@ -152,7 +152,7 @@ class Optimizer:
     @without_autocast
     def _update(self, group: Group, pairs: Pairs) -> None:
         self._rate.set(self.get_lr())
-        common, rate, states = self._rule(group), self._rate.tensor, self._states
+        common, rate, states = _interned(self._rule(group)), self._rate.tensor, self._states
         was_enabled, context.grad_enabled = context.grad_enabled, False
         try:
             for parameter, grad in pairs if group["grad_clip"] is None else group["grad_clip"](pairs):
@@ -298,6 +298,12 @@ def rate_factor(parameter: Tensor, group: Group) -> float:
         return group["learning_rate"]
     settings = getattr(parameter, "optimize_attr", None)
     return settings["learning_rate"] if settings else 1.0
+
+
+@lru_cache
+def _interned(rule: Any) -> Rule:
+    """The first of equal rules, which dispatch then knows by identity."""
+    return rule
 
 
 @lru_cache(maxsize=1024)

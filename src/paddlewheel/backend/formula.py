@@ -27,6 +27,11 @@ class Formula:
     is_long: bool = False
     """So long that the processor no longer overlaps one vector's chain of steps with the next one's."""
 
+    @property
+    def is_short(self) -> bool:
+        """Such as a bias and a clamp, which a kernel can afford to write out many times."""
+        return len(self.steps) <= 4 and not self.is_long
+
     def evaluate(self, scalars: Any, given: Sequence[Any]) -> list[Any]:
         values = list(given)
         for form, operands, attributes in self.steps:

@@ -48,9 +48,11 @@ def specialise(op: Op[..., Any], args: tuple[Any, ...]) -> EagerCall:
     is_plain = not tracked and isinstance(result, Tensor) and _stays_on_cpu(inputs)
     if is_plain and _is_one_small_kernel(recorder, inputs, result):
         return _kernel_call(recorder.operations[0])
-    staged = Staged(recorder, inputs, outputs, name=op.name)
+    staged = Staged(recorder, inputs, outputs, name=op.name, is_typed=True)
     if isinstance(result, Tensor):
         return lambda tensors: staged(tensors)[0]
+    if result is None:
+        return lambda tensors: staged(tensors) or None
     fill = _filler([result])
     return lambda tensors: fill(staged(tensors))[0]
 

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property, partial
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 _STEPS_PER_CALL = 4096  # what a NumPy call costs before its first element
 _SIGNATURES = 64
+_SIGNATURE = attrgetter("_data.shape", "_data.strides", "_data.dtype", "_data.device")
 
 Runner = Callable[[Sequence[Tensor]], list[Array]]
 
@@ -70,7 +72,8 @@ class Executable:
 
     The first `owned` results are the caller's to keep and to write. The others may share memory with
     anything; `owns` tells which do not. What depends on `stable` arguments alone is computed once. With
-    `is_frozen`, those are the same unchanged tensors in every call, which spares checking them.
+    `is_frozen`, those are the same unchanged tensors in every call, which spares checking them. With
+    `is_typed`, the caller has checked all dtypes, shapes and devices.
     """
 
     def __init__(
@@ -80,8 +83,11 @@ class Executable:
         updated: Sequence[int] = (),
         owned: int | None = None,
         is_frozen: bool = False,
+        is_typed: bool = False,
     ) -> None:
         self.updated, self._is_frozen = updated, is_frozen
+        self._only_read = [index for index in range(len(block.arguments)) if index not in updated]
+        self._signature = attrgetter("_data.strides") if is_typed else _SIGNATURE
         self.stable = [i for i, value in enumerate(block.arguments) if value in stable and i not in updated]
         if any(operation.op.decomposition and is_concrete(operation) for operation in block.operations):
             block = rebuild(block)
@@ -101,22 +107,22 @@ class Executable:
         if not self.updated:
             return run(tensors)
         storages = [storage_of(tensors[index]) for index in self.updated]
-        results = run(self._disentangled(tensors, storages))
+        results = run(self._disentangled(tensors, set(storages)))
         for storage in storages:
             storage.mark_written()
         return results
 
     def _disentangled(self, tensors: Sequence[Tensor], written: Collection[object]) -> Sequence[Tensor]:
         """With a copy of each input that shares its storage with another one that is about to be written."""
-        updated, written = set(self.updated), set(written)
-        return [
-            wrap(tensor._data.copy()) if tensor._storage in written and index not in updated else tensor
-            for index, tensor in enumerate(tensors)
-        ]
+        tensors = list(tensors)
+        for index in self._only_read:
+            if tensors[index]._storage in written:
+                tensors[index] = wrap(tensors[index]._data.copy())
+        return tensors
 
     def _run_specialised(self, tensors: Sequence[Tensor]) -> list[Array]:
-        signature = [((x := tensors[i]._data).shape, x.strides, x.dtype, type(x)) for i in self._varying]
-        key = tuple(signature) or current_device()
+        varying = [tensors[index] for index in self._varying] if self._is_frozen else tensors
+        key = tuple(map(self._signature, varying)) or current_device()
         runner = self._runners.get(key)
         if runner is None:
             if len(self._runners) >= _SIGNATURES:

@@ -36,6 +36,7 @@ class Staged:
         outputs: Sequence[Tensor],
         name: str = "",
         effects: bool = True,
+        is_typed: bool = False,
     ) -> None:
         self.recorder, self.name = recorder, name
         self.inputs = [capture.initial for capture in inputs]
@@ -63,7 +64,7 @@ class Staged:
         self._saved_at = [places[value] for value in self.saved]
         self._overwritten = [index for index in written if arguments[index] in self.saved]
         block = extract(forward, arguments, results + internal + updates, effects)
-        self._forward = Executable(block, self._stable, self._updated, owned=len(results))
+        self._forward = Executable(block, self._stable, self._updated, owned=len(results), is_typed=is_typed)
 
     def _plan_backward(self, arguments: list[Value], results: list[Value], forward: Block) -> None:
         self._seeds = [self.recorder.argument(x.tensor_type, tracked=True) for x in self.outputs]
@@ -102,12 +103,12 @@ class Staged:
 
     def __call__(self, tensors: list[Tensor]) -> list[Tensor]:
         if not self._tracked:
-            outputs = [wrap(array) for array in self._forward(tensors)]
+            outputs = list(map(wrap, self._forward(tensors)))
         else:
             kept = list(tensors)
             for index in self._overwritten:
                 kept[index] = OPS["assign"](tensors[index])
-            outputs = [wrap(array) for array in self._forward(tensors)]
+            outputs = list(map(wrap, self._forward(tensors)))
             self.record(kept, outputs)
             del outputs[len(self.outputs) :]
         for index in reversed(self._rewritten):
@@ -117,9 +118,8 @@ class Staged:
     def record(self, inputs: list[Tensor], outputs: list[Tensor]) -> None:
         """Put a call on the tape. `outputs` ends in what is saved besides inputs and outputs."""
         available = inputs + outputs
-        node = Staged.new_node(
-            self, [edge_of(x) for x in inputs], [alias(available[place]) for place in self._saved_at]
-        )
+        saved = [alias(available[place]) for place in self._saved_at]
+        node = Staged.new_node(self, list(map(edge_of, inputs)), saved)
         for index in self._tracked:
             output = outputs[index]
             output._edge, output._tracked = (node, index), True
@@ -191,8 +191,8 @@ class StagedNode(Node):
         return tensors
 
     def backward(self, gradients: list[Tensor | None], wanted: tuple[bool, ...]) -> Sequence[Tensor | None]:
-        request = tuple([g is not None for g in gradients]), wanted
         seeds = [g for g in gradients if g is not None]
+        request = tuple([g is not None for g in gradients]), wanted
         if context.grad_enabled:
             return self.staged.higher_order(self, seeds, request)
         executable, used, served = self.staged.first_order(request)

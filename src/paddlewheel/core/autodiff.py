@@ -213,6 +213,7 @@ def backpropagate(
     starts = [edge_of(root) for root in roots]
     relevant = None if sources is None else _leading_to(found, starts)
     is_observed = sources is None and bool(observers)
+    is_plain = sources is None and not observers
     turns = _earliest_turns(starts) if is_observed else {}
     pending: dict[Node, list[Tensor | None]] = {}
     queue: list[tuple[int, int, Node]] = []
@@ -227,7 +228,13 @@ def backpropagate(
         return gradients
 
     def send(edge: Edge, gradient: Tensor) -> None:
-        gradients, index = gradients_at(edge[0]), edge[1]
+        node, index = edge
+        if (
+            is_plain and not (node.edges or node.hooks) and node.receivers
+        ):  # nobody waits for this leaf's total
+            _deliver(node.receivers, [gradient])
+            return
+        gradients = gradients_at(node)
         earlier = gradients[index]
         gradients[index] = gradient if earlier is None else earlier + gradient
 
@@ -250,7 +257,8 @@ def backpropagate(
             if node.hooks:
                 _run_hooks(node.hooks, gradients)
             if relevant is None:
-                _deliver(node, gradients)
+                if node.receivers:
+                    _deliver(node.receivers, gradients)
                 wanted = tuple([edge is not None for edge in node.edges])
             else:
                 for index, gradient in enumerate(gradients):
@@ -315,12 +323,13 @@ def _run_hooks(hooks: dict[int, dict[int, Hook]], gradients: list[Tensor | None]
                 gradients[index] = lend(gradient if replacement is None else replacement)
 
 
-def _deliver(node: Node, gradients: list[Tensor | None]) -> None:
-    for index, reference in (node.receivers or {}).items():
+def _deliver(receivers: dict[int, weakref.ref[Tensor]], gradients: list[Tensor | None]) -> None:
+    for index, reference in receivers.items():
         tensor, gradient = reference(), gradients[index]
         if tensor is not None and gradient is not None and tensor._tracked:
             tensor._grad = own(gradient) if tensor._grad is None else tensor._grad + gradient
-            announce(tensor)
+            if observers:
+                announce(tensor)
 
 
 def lend(tensor: Tensor) -> Tensor:

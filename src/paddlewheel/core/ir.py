@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 _SEQUENCES = tuple, list  # `tuple | list` would be built anew at each test
+_NUMBERS = float, complex, bool, np.generic
 
 
 class TensorType(NamedTuple):
@@ -179,9 +180,9 @@ def substitute(
 
 def freeze(attribute: Any) -> Any:
     """A hashable key that tells apart what `==` does not: 1, 1.0 and True; 0.0 and -0.0."""
-    if isinstance(attribute, float | complex | bool | np.generic):
+    if isinstance(attribute, _NUMBERS):
         return repr(attribute), None
-    if isinstance(attribute, tuple | list):
+    if isinstance(attribute, _SEQUENCES):
         return tuple([item if type(item) is int else freeze(item) for item in attribute])
     return attribute
 

@@ -191,9 +191,9 @@ def _describe(args: Sequence[Any], tensors: list[Tensor], grad_enabled: bool) ->
             if arg._view is not None:
                 arg._view.refresh(arg)
             data = arg._data
-            key.append((type(data), data.dtype, data.shape, grad_enabled and arg._tracked, arg.persistable))
+            key += type(data), data.dtype, data.shape, grad_enabled and arg._tracked, arg.persistable
             tensors.append(arg)
-        elif type(arg) is int or type(arg) is str:
+        elif arg is None or type(arg) is int or type(arg) is str:
             key.append(arg)
         elif isinstance(arg, (list, tuple)):
             key.append(_describe(arg, tensors, grad_enabled))

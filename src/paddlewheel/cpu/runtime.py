@@ -37,13 +37,13 @@ class Command(enum.IntEnum):
 
 _TASKS_PER_CALL = 4096  # after that many a loop returns to Python, which then handles Ctrl-C
 _SPINS = 20_000  # a few hundred microseconds: long enough to bridge the Python between two eager ops
-_LINE = 16  # words; fields that different threads write lie on different cache lines
+_LINE = 32  # words; fields that different threads write lie on different cache lines
 
 # The pool's state, in words.
 _BUSY, _JOBS, _THREADS, _NAP_LOCK, _ACQUIRE, _RELEASE = range(6)
 _OPEN, _KERNEL, _PARAMETERS, _BASES, _TASKS, _QUIT = range(_LINE, _LINE + 6)
 _INSIDE, _STATUS = range(2 * _LINE, 2 * _LINE + 2)
-_NEXT_TASK, _ASLEEP, _WAKE_LOCK = range(3 * _LINE, 3 * _LINE + 3)  # a line of these for each thread
+_NEXT_TASK, _ASLEEP, _WAKE_LOCK = (3 * _LINE + word for word in (0, 16, 17))  # these for each thread
 
 # Where CPython keeps a tuple's items and NumPy an array's data. Both are part of their C interfaces.
 _TUPLE_ITEMS, _TUPLE_SIZE, _ARRAY_DATA = tuple.__basicsize__, object.__basicsize__, object.__basicsize__
@@ -64,6 +64,13 @@ class _PoolCode(Builder):
         """Atomically; returns what was there."""
         instruction = f"atomicrmw {how} {(self.pool + field * 8).typed}, {self.element(value).typed} seq_cst"
         return Element(self, self.assign(instruction), INT64)
+
+    def take(self, field: Index) -> Element:
+        """A flag, which is cleared. It is seldom set, and a mere read leaves its line in all caches."""
+        flag = self.variable(self.get(field))
+        with self.when(flag.value != 0):
+            flag.value = self.update("xchg", field, 0)
+        return flag.value
 
     def invoke(self, address: Element, *arguments: Index) -> Element:
         typed = (self.element(argument).typed for argument in arguments)
@@ -101,7 +108,7 @@ class _PoolCode(Builder):
             self.pool.set_word(_NEXT_TASK + thread * _LINE, self.first_task(thread))
         self.update("xchg", _OPEN, self.update("add", _JOBS, 1) + 1)
         for thread in self.range(1, self.least(self.threads, tasks)):
-            with self.when(self.update("xchg", _ASLEEP + thread * _LINE, 0) != 0):
+            with self.when(self.take(_ASLEEP + thread * _LINE) != 0):
                 self.invoke(self.pool.word(_RELEASE), self.pool.word(_WAKE_LOCK + thread * _LINE))
         self.work(0)
         self.update("xchg", _OPEN, 0)
@@ -112,7 +119,7 @@ class _PoolCode(Builder):
             spins.value += 1
             with self.when(spins.value > _SPINS):  # the worker may be waiting for this core
                 self.sleep(self.pool.word(_NAP_LOCK), 50)
-        return self.update("xchg", _STATUS, 0)
+        return self.take(_STATUS)
 
     def launch(self, kernel: Element, parameters: Element, bases: Element, tasks: Element) -> Element:
         """Run all tasks and return their status. While another caller has the pool, go on alone."""

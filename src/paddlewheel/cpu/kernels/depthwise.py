@@ -1,25 +1,26 @@
 """Windows that treat each channel alone: depthwise convolution and max pooling, with their gradients.
 
-Vectors run along the channels, for a block of pixels that are neighbours in a row and so share their loads.
+Vectors run along the channels, for a block of neighbouring pixels, which share their loads.
 A kernel finds a pointer for each place that the block reads: to the input, or to filler as the padding.
 """
 
 from __future__ import annotations
 
+import itertools
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from paddlewheel.backend.formula import Body, ceil_div, even_block
-from paddlewheel.backend.launch import Launch
+from paddlewheel.backend.launch import Fixed, Launch
 from paddlewheel.backend.places import Placed, constant, temporary
 from paddlewheel.core.dtypes import DType
-from paddlewheel.cpu.builder import INT32, Element, Index, Pointer, Variable
+from paddlewheel.cpu.builder import INT32, Element, Index, Pointer, Variable, dot
 from paddlewheel.cpu.kernel import Kernel
 from paddlewheel.cpu.kernels.formula import Loop, Operand
 from paddlewheel.cpu.kernels.map_reduce import add_up
@@ -27,7 +28,8 @@ from paddlewheel.cpu.kernels.sweep import Sweep, Taps, has_tail, pixels
 from paddlewheel.cpu.scalars import Scalars
 
 _UNROLLED_TAPS = 49
-_BLOCK = 4  # pixels
+_BLOCK = 4  # pixels in a row
+_WORTH_TWO_ROWS = 9  # taps; such a window waits for the second-level cache, and two rows share their loads
 _TASK_ELEMENTS = 16_384
 
 
@@ -43,8 +45,10 @@ class Pattern:
 class Walk(NamedTuple):
     blocks: tuple[Any, ...]
     """How many there are along each axis."""
-    width: Any
-    """Of a row, in pixels."""
+    grid: tuple[Any, ...]
+    """The last one or two axes of the pixels."""
+    block: tuple[int, ...]
+    """Its size on those axes."""
     channels: Any
     has_tail: bool
     task_blocks: Any
@@ -73,18 +77,24 @@ class Cursor:
     def __init__(self, kernel: Kernel, walk: Walk) -> None:
         self.kernel, self.walk, self.dtype = kernel, walk, walk.sources[0].dtype
         self.lanes = kernel.lanes(self.dtype)
+        self._pixels = list(itertools.product(*map(range, walk.block)))
 
     def __iter__(self) -> Iterator[None]:
         """The loops over the task's blocks and their channels."""
         kernel, walk = self.kernel, self.walk
         first = kernel.task * walk.task_blocks
         count = kernel.least(math.prod(walk.blocks) - first, walk.task_blocks)
-        for _, (*self._row, block) in pixels(kernel, walk.blocks, first, count):
-            self._column = block * _BLOCK
-            self._count = kernel.least(walk.width - self._column, _BLOCK)
-            self._corner = walk.taps.corner([*self._row, self._column])
+        for _, number in pixels(kernel, walk.blocks, first, count):
+            self._outer = number[: -len(walk.block)]
+            self._first = [index * size for index, size in zip(number[len(self._outer) :], walk.block)]
+            self._counts = [
+                kernel.least(a - b, size) for a, b, size in zip(walk.grid, self._first, walk.block)
+            ]
+            self._corner = walk.taps.corner([*self._outer, *self._first])
             if walk.pattern is not None:
-                shifted = (shifts for _, *tap in walk.pattern.taps for shifts in _spread(tap, walk.pattern))
+                shifted = (
+                    shifts for _, *tap in walk.pattern.taps for shifts in self._spread(tap, walk.pattern)
+                )
                 self._first_tap, offsets = walk.taps.entry(0) if walk.pattern.taps else (0, ())
                 locate = self._locator(offsets)
                 self._places = {shifts: locate(shifts) for shifts in shifted}
@@ -98,12 +108,12 @@ class Cursor:
         if pattern is None:
             for tap in kernel.range(0, taps.total):
                 number, shifts = taps.entry(tap)
-                places = (self._locator(at)((0,) * len(at)) for at in _spread(shifts, taps))
+                places = (self._locator(at)((0,) * len(at)) for at in self._spread(shifts, taps))
                 yield number, list(map(self._read, places))
             return
         read = cache(lambda shifts: self._read(self._places[shifts]))
         for position, *offsets in pattern.taps:
-            yield kernel.element(self._first_tap + position), list(map(read, _spread(offsets, pattern)))
+            yield kernel.element(self._first_tap + position), list(map(read, self._spread(offsets, pattern)))
 
     def load(self, row: Pointer, dtype: DType) -> Element:
         return self.kernel.load(row + self.channel * dtype.itemsize, dtype, self.lanes, self.mask)
@@ -111,27 +121,47 @@ class Cursor:
     def load_block(self, tensor: Operand) -> list[tuple[Element, Element]]:
         """The block's own pixels of a tensor, each with a mask that is false past the end of the row."""
         kernel, block = self.kernel, []
-        for pixel in range(_BLOCK):
-            start, exists = tensor.moved([*self._row, self._column + pixel]).start, pixel < self._count
+        for pixel in self._pixels:
+            start, exists = tensor.moved(self._place(pixel)).start, self._exists(pixel)
             value = self.load(kernel.where(exists, start, self.walk.filler), tensor.dtype)
             block.append((value, kernel.splat(exists, self.lanes)))
         return block
 
     def totals(self, initial: float, dtype: DType | None = None) -> list[Variable]:
         vector = self.kernel.constant(initial, dtype or self.dtype, self.lanes)
-        return [self.kernel.variable(vector) for _ in range(_BLOCK)]
+        return [self.kernel.variable(vector) for _ in self._pixels]
 
     def finish(self, epilogue: Loop, results: Sequence[Variable]) -> None:
-        """Through memory, so that the epilogue is written once."""
+        """Through memory, so that the epilogue is written once, unless that is short."""
         kernel, size = self.kernel, self.kernel.target.vector_bytes
-        values, kept = [result.value for result in results], kernel.stack(_BLOCK * size)
-        for pixel, value in enumerate(values):
-            kernel.store(kept + pixel * size, value)
+        values, kept = [result.value for result in results], kernel.stack(len(results) * size)
         epilogue = epilogue.preloaded(kernel)
-        for step in kernel.range(0, self._count):
-            value = kernel.load(kept + step * size, values[0].dtype, self.lanes)
-            line = epilogue.moved([*self._row, self._column + step])
-            line.run(kernel, self.channel, self.lanes, self.mask, value)
+
+        def run(pixel: Sequence[Index], value: Element) -> None:
+            epilogue.moved(self._place(pixel)).run(kernel, self.channel, self.lanes, self.mask, value)
+
+        if epilogue.formula.is_short:
+            for pixel, value in zip(self._pixels, values):
+                with kernel.when(self._exists(pixel)):
+                    run(pixel, value)
+            return
+        for number, value in enumerate(values):
+            kernel.store(kept + number * size, value)
+        for steps in kernel.nest([(0, count) for count in self._counts]):
+            at = kept + dot(steps[::-1], (size, size * self.walk.block[-1]))
+            run(steps, kernel.load(at, values[0].dtype, self.lanes))
+
+    def _exists(self, pixel: Sequence[int]) -> Element:
+        return reduce(operator.and_, map(operator.lt, pixel, self._counts))
+
+    def _place(self, pixel: Sequence[Index]) -> list[Index]:
+        return [*self._outer, *map(operator.add, self._first, pixel)]
+
+    def _spread(self, shifts: Sequence[Index], window: Pattern | Taps) -> list[tuple[Index, ...]]:
+        """A tap's shifts for each pixel of the block."""
+        inner = slice(-len(self.walk.block), None)
+        moves = (map(operator.mul, pixel, window.stride[inner]) for pixel in self._pixels)
+        return [(*shifts[: inner.start], *map(operator.add, shifts[inner], move)) for move in moves]
 
     def _locator(self, offsets: Sequence[Index]) -> Callable[[tuple[Index, ...]], Read]:
         """Finds places by their shifts from the block's corner plus `offsets`, and shares what it can."""
@@ -157,21 +187,18 @@ class Cursor:
         )
 
 
-def _spread(shifts: Sequence[Index], window: Pattern | Taps) -> list[tuple[Index, ...]]:
-    """A tap's shifts for each pixel of a block."""
-    return [(*shifts[:-1], shifts[-1] + pixel * window.stride[-1]) for pixel in range(_BLOCK)]
-
-
 def depthwise_kernel(kernel: Kernel, walk: Walk, epilogue: Loop, weights: Pointer) -> None:
     """`weights` is `[tap, channel]`."""
     for _ in (at := Cursor(kernel, walk)):
-        totals, others = at.totals(0), at.totals(0)  # taps take turns, which hides the latency
+        totals = at.totals(0)
+        is_small = len(totals) < 8
+        others = at.totals(0) if is_small else totals  # taps take turns, which hides the latency
         for number, reads in at.taps():
             weight = at.load(weights + number * (walk.channels * at.dtype.itemsize), at.dtype)
             for total, (_, (x,)) in zip(totals, reads):
                 total.value = kernel.intrinsic("fmuladd", x, weight, total.value)
             totals, others = others, totals
-        for total, other in zip(totals, others):
+        for total, other in zip(totals, others) if is_small else ():
             total.value += other.value
         at.finish(epilogue, totals)
 
@@ -223,17 +250,26 @@ def scatter_kernel(kernel: Kernel, walk: Walk, epilogue: Loop) -> None:
         at.finish(epilogue, totals)
 
 
-def _walk(sources: Sequence[Placed], sweep: Sweep, filler: float, least_blocks: int = 1) -> tuple[Walk, int]:
+def _walk(
+    sources: Sequence[Placed],
+    sweep: Sweep,
+    filler: float,
+    block: tuple[int, ...] = (_BLOCK,),
+    least_blocks: int = 1,
+) -> tuple[Walk, int]:
     x, (batch, *extents, channels) = sources[0], sources[0].shape
-    blocks = (batch, *sweep.grid[:-1], ceil_div(sweep.grid[-1], _BLOCK))
-    task_blocks = even_block(math.prod(blocks), max(_TASK_ELEMENTS // (channels * _BLOCK), least_blocks))
+    grid = sweep.grid[-len(block) :]
+    blocks = (batch, *sweep.grid[: -len(block)], *map(ceil_div, grid, block))
+    task_blocks = even_block(
+        math.prod(blocks), max(_TASK_ELEMENTS // (channels * math.prod(block)), least_blocks)
+    )
     pattern = None
     if len(sweep.taps) <= _UNROLLED_TAPS:
         taps = (tuple(map(operator.sub, tap, sweep.taps[0])) for tap in sweep.taps)
         pattern = Pattern(tuple(taps), sweep.stride)
     row = constant(np.full(channels, filler, x.dtype.numpy), x.dtype)
-    geometry = blocks, sweep.grid[-1], channels, has_tail(x), task_blocks, sweep.for_kernel(extents), pattern
-    walk = Walk(*geometry, tuple(map(Operand.of, sources)), row.address)
+    geometry = blocks, grid, tuple(map(Fixed, block)), channels, has_tail(x), task_blocks
+    walk = Walk(*geometry, sweep.for_kernel(extents), pattern, tuple(map(Operand.of, sources)), row.address)
     return walk, ceil_div(math.prod(blocks), task_blocks)
 
 
@@ -246,7 +282,11 @@ def slide(
     *rest: Any,
 ) -> Launch:
     """One sweep of a kernel. All tensors are `[batch, *spatial, channel]`."""
-    walk, tasks = _walk(sources, sweep, filler)
+    is_tall = (
+        len(sweep.grid) > 1 and sweep.stride[-2] == 1 < sweep.grid[-2] and len(sweep.taps) >= _WORTH_TWO_ROWS
+    )
+    block = (2, _BLOCK) if is_tall and kernel is depthwise_kernel else (_BLOCK,)
+    walk, tasks = _walk(sources, sweep, filler, block)
     bound = Loop.of(epilogue.map(sweep.select))
     return Launch(kernel, tasks, (walk, bound, *rest), epilogue.written)
 

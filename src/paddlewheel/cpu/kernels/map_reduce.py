@@ -31,6 +31,7 @@ from paddlewheel.cpu.scalars import Scalars
 TASK_ELEMENTS = 16_384
 _STRIP = 128  # elements of the vector axis per task, where a task walks across that axis
 _COLUMNS, _LEAST_ROWS, _ROWS = 1024, 64, 8  # where columns are reduced: of a task, and in one visit
+_LONG_ROW = 96  # elements; it is reduced two vectors at a time, which halves the chain of dependent steps
 _LANE_MULTIPLE = 16  # of every target's lanes
 
 
@@ -140,7 +141,9 @@ class _ColumnTotals(_Total):
         out.store(self.kernel, index, self.scalars.cast(self.vector.value, out.dtype), mask)
 
 
-def reduce_kernel(kernel: Kernel, axes: Sequence[Axis], body: Loop, reductions: Sequence[Reduction]) -> None:
+def reduce_kernel(
+    kernel: Kernel, axes: Sequence[Axis], body: Loop, reductions: Sequence[Reduction], breadth: int
+) -> None:
     """Kept axes loop outside and reduced ones inside, so that running totals stay in registers."""
     lanes, body = kernel.lanes(FLOAT32), body.preloaded(kernel)
     blocks, bounds = _bounds(kernel, axes)
@@ -155,11 +158,11 @@ def reduce_kernel(kernel: Kernel, axes: Sequence[Axis], body: Loop, reductions: 
     for position in kernel.nest(kept):
         own_place = merged(position, [block for block, axis in zip(blocks, outer) if axis.is_reduced])
         if last.is_reduced:
-            totals: Sequence[Any] = [_Total(kernel, each, lanes) for each in reductions]
+            totals: Sequence[Any] = [_Total(kernel, each, lanes * breadth) for each in reductions]
             for inner in kernel.nest(reduced):
                 line = body.moved(merged(position, inner))
-                for index, mask in kernel.vectors(*bounds[-1], lanes):
-                    for total, value in zip(totals, line.run(kernel, index, lanes, mask)):
+                for index, mask in kernel.vectors(*bounds[-1], lanes * breadth):
+                    for total, value in zip(totals, line.run(kernel, index, lanes * breadth, mask)):
                         total.include(value, mask)
             for total in totals:
                 total.store_folded([*own_place, blocks[-1]])
@@ -232,7 +235,10 @@ def map_reduce(
         places = [temporary(partial_shape, accumulator(each.combine, each.out.dtype)) for each in reductions]
     sinks = tuple(Reduction(each.combine, Operand.of(place)) for each, place in zip(reductions, places))
     yield Launch(
-        reduce_kernel, math.prod(counts), (axes, bound, sinks), body.written + [p.buffer for p in places]
+        reduce_kernel,
+        math.prod(counts),
+        (axes, bound, sinks, Fixed(2 if flags[-1] and extents[-1] >= _LONG_ROW else 1)),
+        body.written + [p.buffer for p in places],
     )
     if is_split:
         finals = [

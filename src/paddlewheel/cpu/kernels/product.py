@@ -11,6 +11,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -29,7 +30,7 @@ from paddlewheel.cpu.kernels.tile import MOST_DEPTH, Tile, pack, paired
 from paddlewheel.cpu.target import Target
 
 _TASK_PIXELS = 96  # their running sums stay in the first-level cache
-_TASK_BYTES = 384  # of each pixel's sums: enough to outweigh finding the pixel's place
+_TASK_BYTES = 2048  # of each pixel's sums: enough to outweigh finding the pixel's place
 _LEAST_PIXELS = 24  # of a task; with fewer, it would wait for the weights
 _HEAVY = 8  # times the size of the input and the output together
 _WORTH_SHARING = 1 << 19  # multiply-adds
@@ -49,7 +50,8 @@ class Geometry(NamedTuple):
     grid: tuple[Any, ...]
     channels: Any
     columns: Any
-    task_pixels: Any
+    strips: Any
+    """Of pixels, which differ by at most one tile."""
     task_columns: Any
     block_taps: Any
     block_channels: Any
@@ -71,11 +73,12 @@ def product_kernel(
 ) -> None:
     """`x` is `[*stack, *grid, channel]`, `weights` `[*stack, panel, tap]`; `zeros` is for padding."""
     total = math.prod(shape.grid)
-    strips, bands = ceil_div(total, shape.task_pixels), ceil_div(shape.columns, shape.task_columns)
+    strips, bands = shape.strips, ceil_div(shape.columns, shape.task_columns)
     *layer, part = unravel(kernel.task, [*shape.stack, strips * bands]) if shape.stack else [kernel.task]
-    first = kernel.where(shape.panels_outside != 0, part % strips, part // bands) * shape.task_pixels
+    strip = kernel.where(shape.panels_outside != 0, part % strips, part // bands)
+    first, stop = (number * ceil_div(total, tile.rows) // strips * tile.rows for number in (strip, strip + 1))
     left_edge = kernel.where(shape.panels_outside != 0, part // strips, part % bands) * shape.task_columns
-    count = kernel.least(total - first, shape.task_pixels)
+    count = kernel.least(total, stop) - first
     x, weights = x.moved(layer), weights.moved(layer)
     outputs = _Outputs(kernel, tile, shape.columns, epilogue.moved(layer))
     *pixel_strides, channel_stride = x.strides
@@ -125,9 +128,15 @@ def product_kernel(
                     for tap in kernel.range(first_tap, last_tap):
                         add_tap(sums, panel, top, tap, first_channel)
                     places = [rows + row * tile.row_bytes for row in range(tile.rows)]
-                    tile.flush(kernel, sums, places, (first_tap | first_channel) == 0)
+                    tile.resume(kernel, sums, places, (first_tap | first_channel) == 0)
+                    height = kernel.least(count - top, tile.rows)
+                    with kernel.when(~is_last) if outputs.takes_registers else nullcontext():
+                        tile.store(kernel, sums, places)
                     with kernel.when(is_last):
-                        outputs.finish(rows, top, kernel.least(count - top, tile.rows), column)
+                        if outputs.takes_registers:
+                            outputs.from_registers(sums, top, height, column)
+                        else:
+                            outputs.from_memory(rows, top, height, column)
 
 
 class _Outputs:
@@ -149,48 +158,69 @@ class _Outputs:
             if table is not None:
                 table.set_word(step, dot(pixel, tensor.strides))
 
-    def finish(self, sums: Pointer, top: Element, height: Element, column: Element) -> None:
-        kernel, tile, itemsize = self.kernel, self.tile, self.tile.dtype.itemsize
+    @property
+    def takes_registers(self) -> bool:
+        """A short epilogue is written out for each of a tile's sums, which then skip memory."""
+        return (
+            self.epilogue.formula.is_short
+            and self.kernel.target.has_cheap_masks
+            and not isinstance(self.columns, int)
+        )
 
-        def rows() -> Iterator[tuple[Loop, Operand]]:
+    def from_registers(
+        self, sums: list[list[Variable]], top: Element, height: Element, column: Element
+    ) -> None:
+        kernel, lanes = self.kernel, self.tile.lanes
+        starts = [column + lane for lane in range(0, self.tile.width, lanes)]
+        masks = [kernel.first_lanes(self.columns - start, lanes) for start in starts]
+        for row, totals in enumerate(sums):
+            with kernel.when(row < height):
+                line = self._line(top + row)
+                for start, mask, total in zip(starts, masks, totals):
+                    line.run(kernel, start, lanes, mask, total.value)
+
+    def from_memory(self, sums: Pointer, top: Element, height: Element, column: Element) -> None:
+        kernel, tile = self.kernel, self.tile
+
+        def run(parts: Sequence[tuple[Index, int, Element | None]]) -> None:
             for row in kernel.range(0, height):
-                tensors = [
-                    x._replace(
-                        start=x.start + (table.word(top + row) if table else 0), strides=x.strides[-1:]
-                    )
-                    for table, x in zip(self._offsets, self.epilogue.tensors)
-                ]
-                produced = Operand(sums + (row * tile.row_bytes - column * itemsize), (itemsize,), tile.dtype)
-                yield self.epilogue.with_tensors(tensors), produced
+                line, first = self._line(top + row), sums + row * tile.row_bytes
+                for start, lanes, mask in parts:
+                    total = kernel.load(first + (start - column) * tile.dtype.itemsize, tile.dtype, lanes)
+                    line.run(kernel, start, lanes, mask, total)
 
-        def run(starts: Sequence[Index], lanes: int, masks: Sequence[Element | None]) -> None:
-            for line, produced in rows():
-                for start, mask in zip(starts, masks):
-                    line.run(kernel, start, lanes, mask, produced.load(kernel, start, lanes, None))
-
-        starts = [column + lane for lane in range(0, tile.width, tile.lanes)]
+        # As one wide vector, the steps of a long formula for several registers take turns.
+        step = tile.lanes * (4 if self.epilogue.formula.is_long else 1)
+        parts = [(column + lane, min(step, tile.width - lane)) for lane in range(0, tile.width, step)]
         if isinstance(self.columns, int):  # one short vector needs no mask
-            run([column], self.columns, [None])
+            run([(column, self.columns, None)])
         elif kernel.target.has_cheap_masks:
-            run(
-                starts, tile.lanes, [kernel.first_lanes(self.columns - start, tile.lanes) for start in starts]
-            )
+            run([(start, lanes, kernel.first_lanes(self.columns - start, lanes)) for start, lanes in parts])
         else:
             with kernel.when(is_whole := column + tile.width <= self.columns):
-                run(starts, tile.lanes, [None] * tile.vectors)
+                run([(start, lanes, None) for start, lanes in parts])
             with kernel.when(~is_whole):
                 for start, mask in kernel.vectors(column, self.columns, tile.lanes):
-                    run([start], tile.lanes, [mask])
+                    run([(start, tile.lanes, mask)])
+
+    def _line(self, step: Element) -> Loop:
+        pairs = zip(self._offsets, self.epilogue.tensors)
+        return self.epilogue.with_tensors(
+            [
+                x._replace(start=x.start + (table.word(step) if table else 0), strides=x.strides[-1:])
+                for table, x in pairs
+            ]
+        )
 
 
 def _task_size(tile: Tile, layers: int, total: int, columns: int, is_by_pixels: bool) -> tuple[int, int]:
-    """In pixels and columns. With `is_by_pixels`, the threads get equal numbers of strips of pixels."""
+    """The number of strips, and a task's columns. With `is_by_pixels`, threads get equally many strips."""
     strips, panels, threads = ceil_div(total, _TASK_PIXELS), ceil_div(columns, tile.width), thread_count()
     if is_by_pixels:
         strips = max(strips, min(ceil_div(strips, threads) * threads, total // _LEAST_PIXELS))
     spare = layers * strips * panels // (_TASKS_PER_THREAD * threads)
     task_panels = even_block(panels, min(spare, _TASK_BYTES // tile.row_bytes))
-    return ceil_div(total, strips * tile.rows) * tile.rows, task_panels * tile.width
+    return strips, task_panels * tile.width
 
 
 def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Sweep, epilogue: Body) -> Launch:
@@ -229,13 +259,13 @@ def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Swee
     # Threads had better divide the pixels, as the ops before and after do, unless the weights are far larger.
     panels_outside = columns * depth > _HEAVY * total * (channels + columns)
     is_by_pixels = layers == 1 and not panels_outside and total * columns * depth >= _WORTH_SHARING
-    task_pixels, task_columns = _task_size(tile, layers, total, columns, is_by_pixels)
+    strips, task_columns = _task_size(tile, layers, total, columns, is_by_pixels)
     shape = Geometry(
         stack=tuple(size for size, _ in stack),
         grid=tuple(size for size, _ in grid),
         channels=channels,
         columns=Fixed(columns) if columns <= min(NARROW, tile.lanes) else columns,
-        task_pixels=task_pixels,
+        strips=strips,
         task_columns=task_columns,
         block_taps=even_block(max(len(sweep.taps), 1), MOST_DEPTH // channels),
         block_channels=even_block(channels, MOST_DEPTH),
@@ -253,7 +283,7 @@ def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Swee
         zeros,
         Loop.of(epilogue.with_tensors(bound)),
     )
-    tasks = layers * ceil_div(total, task_pixels) * ceil_div(columns, task_columns)
+    tasks = layers * strips * ceil_div(columns, task_columns)
     return Launch(product_kernel, tasks, arguments, epilogue.written)
 
 

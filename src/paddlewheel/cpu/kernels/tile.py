@@ -108,16 +108,25 @@ class Tile(NamedTuple):
         for channel in kernel.range(unrolled, depth) if self.unroll > 1 else ():
             step(channel)
 
+    def resume(
+        self, kernel: Kernel, sums: list[list[Variable]], rows: Sequence[Pointer], is_first: Element
+    ) -> None:
+        """Add what earlier blocks left in memory. Starting each block from zero keeps long sums accurate."""
+        with kernel.when(~is_first):
+            for totals, row in zip(sums, rows):
+                for total, at in zip(totals, self.places(row)):
+                    total.value += kernel.load(at, self.dtype, self.lanes)
+
+    def store(self, kernel: Kernel, sums: list[list[Variable]], rows: Sequence[Pointer]) -> None:
+        for totals, row in zip(sums, rows):
+            for total, at in zip(totals, self.places(row)):
+                kernel.store(at, total.value)
+
     def flush(
         self, kernel: Kernel, sums: list[list[Variable]], rows: Sequence[Pointer], is_first: Element
     ) -> None:
-        """Add the sums to memory. Starting each block from zero also keeps long sums accurate."""
-        pairs = [pair for row, at in zip(sums, rows) for pair in zip(row, self.places(at))]
-        with kernel.when(~is_first):
-            for total, at in pairs:
-                total.value += kernel.load(at, self.dtype, self.lanes)
-        for total, at in pairs:
-            kernel.store(at, total.value)
+        self.resume(kernel, sums, rows, is_first)
+        self.store(kernel, sums, rows)
 
 
 def _add_pairs(kernel: Kernel, x: Element, y: Element, total: Element) -> Element:

@@ -39,7 +39,7 @@ class Backend(ABC):
 
     def __init__(self, lowerings: Mapping[Op[..., Any], Lowering]) -> None:
         moving = Lowering(self._concat, has_epilogue=False, is_arithmetic=False)
-        self._lowerings = {
+        self._lowerings: dict[Op[..., Any], Lowering] = {
             views.concat: moving,
             views.replace_box: moving._replace(launches=self._replace_box),
             **lowerings,

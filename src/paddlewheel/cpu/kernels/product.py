@@ -215,7 +215,11 @@ class _Outputs:
 
 def _task_size(tile: Tile, layers: int, total: int, columns: int, is_by_pixels: bool) -> tuple[int, int]:
     """The number of strips, and a task's columns. With `is_by_pixels`, threads get equally many strips."""
-    strips, panels, threads = ceil_div(total, _TASK_PIXELS), ceil_div(columns, tile.width), thread_count()
+    strips, panels, threads = (
+        ceil_div(total, _TASK_PIXELS // tile.rows * tile.rows),
+        ceil_div(columns, tile.width),
+        thread_count(),
+    )
     if is_by_pixels:
         strips = max(strips, min(ceil_div(strips, threads) * threads, total // _LEAST_PIXELS))
     spare = layers * strips * panels // (_TASKS_PER_THREAD * threads)
@@ -253,8 +257,7 @@ def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Swee
     weights = Operand(packed.address, strides, packed.dtype)
 
     total, layers = math.prod(size for size, _ in grid), math.prod(size for size, _ in stack)
-    if total == 1:
-        tile = tile._replace(rows=Fixed(1))
+    tile = tile.fitted(total)
     depth = len(sweep.taps) * channels
     # Threads had better divide the pixels, as the ops before and after do, unless the weights are far larger.
     panels_outside = columns * depth > _HEAVY * total * (channels + columns)

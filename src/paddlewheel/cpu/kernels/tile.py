@@ -18,6 +18,9 @@ from paddlewheel.cpu.target import Target
 MOST_DEPTH = 256
 """Terms that are summed before a flush. So much of a panel stays in the cache while a task's rows pass by."""
 
+_ENOUGH_SUMS = 14  # to hide the latency of their additions
+_WORTH_LOWERING = 0.95
+
 # Rows and vectors, by the number of registers; and the time that each tile takes for a row of its pixels.
 _TILES = {32: [(6, 4), (8, 3), (8, 2), (8, 1)], 16: [(6, 2), (4, 3), (8, 1)]}
 _TILE_COSTS = {(6, 4): 4.1, (8, 3): 3.1, (8, 2): 2.1, (8, 1): 1.4, (6, 2): 2.1, (4, 3): 3.2}
@@ -42,6 +45,14 @@ class Tile(NamedTuple):
             _TILES[target.vector_registers], key=lambda s: ceil_div(columns, s[1] * lanes) * _TILE_COSTS[s]
         )
         return cls(Fixed(rows), Fixed(vectors), Fixed(lanes), dtype, is_paired)
+
+    def fitted(self, total: int) -> Tile:
+        """For so many rows in all. A tile that is one row lower may waste much less on the last of them."""
+        lower = self.rows - 1
+        if total == 1:
+            return self._replace(rows=Fixed(1))
+        pays = ceil_div(total, lower) * lower < _WORTH_LOWERING * ceil_div(total, self.rows) * self.rows
+        return self._replace(rows=Fixed(lower)) if pays and lower * self.vectors >= _ENOUGH_SUMS else self
 
     @property
     def width(self) -> int:

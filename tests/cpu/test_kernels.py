@@ -4,8 +4,10 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+from paddlewheel.backend.profile import profiling
 from paddlewheel.core.dtypes import DType, from_numpy
 from paddlewheel.cpu import jit
+from paddlewheel.cpu.kernels import bands
 from paddlewheel.ops import arithmetic, convolution, fft, reduction, transcendental, views, windows
 from paddlewheel.ops.elementwise import assign, cast, where
 from paddlewheel.ops.indexed import put, take
@@ -103,6 +105,29 @@ def test_convolutions_and_their_gradients(name, dtype):
 
     arrange = channels_last if dtype == "float32" else np.asarray
     check(all_three, arrange(x.astype(dtype)), filter.astype(dtype), arrange(g.astype(dtype)))
+
+
+@pytest.mark.parametrize(
+    ("shape", "first", "second"),
+    [
+        ((3, 10, 21, 13), window((1, 1)), window((3, 3), before=1)),
+        ((2, 3, 45, 19), window((3, 3), 2, before=1), window((3, 3), 2, before=(0, 1), after=(4, 1))),
+        ((1, 9, 40, 9), window((2, 1), before=(1, 0)), window((2, 3), (3, 1), (2, 1), before=(7, 0))),
+    ],
+)
+def test_a_product_and_a_depthwise_convolution_band_by_band(shape, first, second, monkeypatch):
+    def both(x, filter, depthwise):
+        wide = arithmetic.maximum(convolution.convolve(x, filter, first, 1), 0)
+        return [convolution.convolve(wide, depthwise, second, 21) + 1]
+
+    for name, value in {"_BAND_BYTES": 9000, "_MOST_REPEATED": 99, "thread_count": lambda: 1}.items():
+        monkeypatch.setattr(bands, name, value)
+    arrays = [
+        noise(*each).astype("float32") for each in (shape, (21, shape[1], *first.size), (21, 1, *second.size))
+    ]
+    with profiling() as profile:
+        check(both, *arrays)
+    assert "bands_kernel" in {timing.kernel for timing in profile.timings}
 
 
 def test_products_of_bfloat16():

@@ -50,6 +50,8 @@ def everything(image, depthwise, filter, matrix, at):
     others += paddle.static.nn.while_loop(lambda x: x < 9, lambda x: [x + 1], [at[0]])
     large = paddle.tile(image.detach(), [thread_count(), 1, 2, 2])
     others += [F.conv2d(large[:, :channels].clone(), filter[:, :channels], padding=1) for channels in (3, 64)]
+    expanded = F.conv2d(paddle.tile(large[:, :9], [2, 2]), filter[:, :9, :1, :1].detach())
+    others.append(F.conv2d(expanded, depthwise.detach(), groups=64))
     return [*paddle.grad(loss, [image, depthwise, filter, matrix]), *others, matrix.T.flatten()]
 
 

@@ -16,6 +16,7 @@ from paddlewheel.core.interpreter import bind_kernel
 from paddlewheel.core.ir import Operation
 from paddlewheel.cpu.builder import Builder
 from paddlewheel.cpu.convolutions import suits_pairs
+from paddlewheel.cpu.kernels.bands import in_bands
 from paddlewheel.cpu.kernels.map_reduce import map_reduce, row_kernel
 from paddlewheel.cpu.kernels.turns import several_turns
 from paddlewheel.cpu.lowering import LOWERINGS
@@ -50,7 +51,7 @@ class Processor(Backend):
     def schedule(
         self, steps: Sequence[Step], given: Sequence[Buffer], kept: Sequence[Buffer]
     ) -> NativeSchedule:
-        return NativeSchedule(steps, given, kept, self.target)
+        return NativeSchedule(in_bands(steps, [*given, *kept]), given, kept, self.target)
 
     def _probe(
         self, form: Callable[..., Any], dtypes: Sequence[DType], attributes: Sequence[Any]

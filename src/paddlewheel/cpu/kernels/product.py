@@ -29,7 +29,6 @@ from paddlewheel.cpu.kernels.sweep import Sweep, Taps, pixels
 from paddlewheel.cpu.kernels.tile import MOST_DEPTH, Tile, pack, paired
 from paddlewheel.cpu.target import Target
 
-_TASK_PIXELS = 96  # their running sums stay in the first-level cache
 _TASK_BYTES = 2048  # of each pixel's sums: enough to outweigh finding the pixel's place
 _LEAST_PIXELS = 24  # of a task; with fewer, it would wait for the weights
 _HEAVY = 8  # times the size of the input and the output together
@@ -79,12 +78,30 @@ def product_kernel(
     first, stop = (number * ceil_div(total, tile.rows) // strips * tile.rows for number in (strip, strip + 1))
     left_edge = kernel.where(shape.panels_outside != 0, part // strips, part % bands) * shape.task_columns
     count = kernel.least(total, stop) - first
-    x, weights = x.moved(layer), weights.moved(layer)
-    outputs = _Outputs(kernel, tile, shape.columns, epilogue.moved(layer))
+    band = left_edge, kernel.least(left_edge + shape.task_columns, shape.columns)
+    operands = x.moved(layer), weights.moved(layer), taps, zeros, epilogue.moved(layer)
+    multiply_strip(kernel, first, count, band, tile, shape, *operands)
+
+
+def multiply_strip(
+    kernel: Kernel,
+    first: Element,
+    count: Element,
+    band: tuple[Index, Index],
+    tile: Tile,
+    shape: Geometry,
+    x: Operand,
+    weights: Operand,
+    taps: Taps,
+    zeros: Pointer | None,
+    epilogue: Loop,
+) -> None:
+    """At most `tile.most_rows` pixels of one product, and a band of its columns."""
+    outputs = _Outputs(kernel, tile, shape.columns, epilogue)
     *pixel_strides, channel_stride = x.strides
     spatial_strides = pixel_strides[len(pixel_strides) - len(taps.stride) :]
 
-    offsets, *corners = tables = [kernel.stack(_TASK_PIXELS * 8) for _ in range(1 + len(taps.stride))]
+    offsets, *corners = tables = [kernel.stack(tile.most_rows * 8) for _ in range(1 + len(taps.stride))]
     for step, pixel in pixels(kernel, shape.grid, first, count, shape.batch_inside):
         corner = taps.corner(pixel)
         for table, entry in zip(tables, [dot(corner, pixel_strides), *corner[len(corner) - len(corners) :]]):
@@ -111,13 +128,11 @@ def product_kernel(
         block = panel.start + (number * panel.strides[0] + first_channel * tile.row_bytes)
         tile.sweep(kernel, sums, rows, channel_stride, block, depth, top)
 
-    results = kernel.stack(_TASK_PIXELS * tile.row_bytes)
+    results = kernel.stack(tile.most_rows * tile.row_bytes)
     some_taps = kernel.where(taps.total == 0, 1, taps.total)  # a sweep without any still has to leave zeros
     is_one_block = (some_taps <= shape.block_taps) & (shape.channels <= shape.block_channels)
     pitch = kernel.where(is_one_block, 0, tile.row_bytes)
-    for column in kernel.range(
-        left_edge, kernel.least(left_edge + shape.task_columns, shape.columns), tile.width
-    ):
+    for column in kernel.range(*band, tile.width):
         panel = weights.moved([column // tile.width])
         for first_tap in kernel.range(0, some_taps, shape.block_taps):
             last_tap = kernel.least(first_tap + shape.block_taps, taps.total)
@@ -150,7 +165,7 @@ class _Outputs:
             epilogue.preloaded(kernel),
         )
         self._offsets = [
-            kernel.stack(_TASK_PIXELS * 8) if x.varies_by_row else None for x in epilogue.tensors
+            kernel.stack(tile.most_rows * 8) if x.varies_by_row else None for x in epilogue.tensors
         ]
 
     def note(self, step: Element, pixel: Sequence[Index]) -> None:
@@ -216,7 +231,7 @@ class _Outputs:
 def _task_size(tile: Tile, layers: int, total: int, columns: int, is_by_pixels: bool) -> tuple[int, int]:
     """The number of strips, and a task's columns. With `is_by_pixels`, threads get equally many strips."""
     strips, panels, threads = (
-        ceil_div(total, _TASK_PIXELS // tile.rows * tile.rows),
+        ceil_div(total, tile.most_rows),
         ceil_div(columns, tile.width),
         thread_count(),
     )

@@ -55,6 +55,11 @@ class Tile(NamedTuple):
         return self._replace(rows=Fixed(lower)) if pays and lower * self.vectors >= _ENOUGH_SUMS else self
 
     @property
+    def most_rows(self) -> int:
+        """Of a strip, whose running sums stay in the first-level cache."""
+        return 96 // self.rows * self.rows
+
+    @property
     def width(self) -> int:
         return self.vectors * self.lanes
 

@@ -22,40 +22,29 @@ from paddlewheel.core.threads import thread_count
 from paddlewheel.cpu.builder import Pointer
 from paddlewheel.cpu.kernel import Kernel, for_each_thread
 from paddlewheel.cpu.kernels.depthwise import Walk, depthwise_kernel
-from paddlewheel.cpu.kernels.formula import Loop, Operand
-from paddlewheel.cpu.kernels.product import multiply_strip, product_kernel
+from paddlewheel.cpu.kernels.formula import Operand
+from paddlewheel.cpu.kernels.product import Product, multiply_strip, product_kernel
 
 _BAND_BYTES = 384 << 10  # for the second-level cache
 _MOST_REPEATED = 6  # multiply-adds for each element, which cost less than its trip through memory
 
 
 def bands_kernel(
-    kernel: Kernel, ranges: Pointer, scratch: Operand, product: tuple[Any, ...], window: tuple[Any, ...]
+    kernel: Kernel, ranges: Pointer, scratch: Operand, product: Product, window: tuple[Any, ...]
 ) -> None:
     """`ranges` has each task's first pixel of the product, and its end."""
-    (tile, shape, x, weights, taps, zeros, epilogue), (walk, *rest) = product, window
     start, stop = (ranges.word(kernel.task * 2 + end) for end in (0, 1))
     image = scratch.moved([kernel.thread, -start]).start
-    for first in kernel.range(start, stop, tile.most_rows):
-        count = kernel.least(stop - first, tile.most_rows)
-        multiply_strip(
-            kernel,
-            first,
-            count,
-            (0, shape.columns),
-            tile,
-            shape,
-            x,
-            weights,
-            taps,
-            zeros,
-            _to(epilogue, image),
-        )
+    for first in kernel.range(start, stop, product.tile.most_rows):
+        count = kernel.least(stop - first, product.tile.most_rows)
+        multiply_strip(kernel, _to(product, image), first, count, (0, product.shape.columns))
+    walk, *rest = window
     depthwise_kernel(kernel, _from(walk, image), *rest)
 
 
-def _to(epilogue: Loop, start: Pointer | None) -> Loop:
-    return epilogue._replace(outputs=(epilogue.outputs[0]._replace(start=start),))
+def _to(product: Product, start: Pointer | None) -> Product:
+    outputs = (product.epilogue.outputs[0]._replace(start=start),)
+    return product._replace(epilogue=product.epilogue._replace(outputs=outputs))
 
 
 def _from(walk: Walk, start: Pointer | None) -> Walk:
@@ -73,11 +62,8 @@ def _is_dense(operand: Operand, shape: Sequence[int], buffer: Buffer) -> bool:
 
 
 def _joined(product: Launch, window: Any) -> Launch | None:
-    (_, shape, _, _, taps, _, epilogue), walk, (image,) = (
-        product.arguments,
-        window.arguments[0],
-        product.writes,
-    )
+    _, shape, _, _, taps, _, epilogue = product.arguments[0]
+    walk, (image,) = window.arguments[0], product.writes
     extents = (walk.blocks[0], *walk.taps.extents, walk.channels)
     if (
         shape.stack
@@ -112,7 +98,7 @@ def _joined(product: Launch, window: Any) -> Launch | None:
     arguments = (
         constant(np.stack(rows, 1).astype(np.int64) * width, DType.INT64).address,
         Operand.of(scratch),
-        (*product.arguments[:-1], _to(epilogue, None)),
+        _to(product.arguments[0], None),
         (_from(walk, None)._replace(task_blocks=per_task * across), *window.arguments[1:]),
     )
     purpose = product.purpose._replace(

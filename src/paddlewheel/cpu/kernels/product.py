@@ -60,17 +60,21 @@ class Geometry(NamedTuple):
     """A tile holds one pixel of several small images, so that it can skip the taps that are padding."""
 
 
-def product_kernel(
-    kernel: Kernel,
-    tile: Tile,
-    shape: Geometry,
-    x: Operand,
-    weights: Operand,
-    taps: Taps,
-    zeros: Pointer | None,
-    epilogue: Loop,
-) -> None:
-    """`x` is `[*stack, *grid, channel]`, `weights` `[*stack, panel, tap]`; `zeros` is for padding."""
+class Product(NamedTuple):
+    tile: Tile
+    shape: Geometry
+    x: Operand
+    """`[*stack, *grid, channel]`."""
+    weights: Operand
+    """`[*stack, panel, tap]`."""
+    taps: Taps
+    zeros: Any
+    """What a tap reads in the padding, if there is any."""
+    epilogue: Loop
+
+
+def product_kernel(kernel: Kernel, product: Product) -> None:
+    tile, shape, x, weights, _, _, epilogue = product
     total = math.prod(shape.grid)
     strips, bands = shape.strips, ceil_div(shape.columns, shape.task_columns)
     *layer, part = unravel(kernel.task, [*shape.stack, strips * bands]) if shape.stack else [kernel.task]
@@ -79,24 +83,15 @@ def product_kernel(
     left_edge = kernel.where(shape.panels_outside != 0, part // strips, part % bands) * shape.task_columns
     count = kernel.least(total, stop) - first
     band = left_edge, kernel.least(left_edge + shape.task_columns, shape.columns)
-    operands = x.moved(layer), weights.moved(layer), taps, zeros, epilogue.moved(layer)
-    multiply_strip(kernel, first, count, band, tile, shape, *operands)
+    product = product._replace(x=x.moved(layer), weights=weights.moved(layer), epilogue=epilogue.moved(layer))
+    multiply_strip(kernel, product, first, count, band)
 
 
 def multiply_strip(
-    kernel: Kernel,
-    first: Element,
-    count: Element,
-    band: tuple[Index, Index],
-    tile: Tile,
-    shape: Geometry,
-    x: Operand,
-    weights: Operand,
-    taps: Taps,
-    zeros: Pointer | None,
-    epilogue: Loop,
+    kernel: Kernel, product: Product, first: Element, count: Element, band: tuple[Index, Index]
 ) -> None:
     """At most `tile.most_rows` pixels of one product, and a band of its columns."""
+    tile, shape, x, weights, taps, zeros, epilogue = product
     outputs = _Outputs(kernel, tile, shape.columns, epilogue)
     *pixel_strides, channel_stride = x.strides
     spatial_strides = pixel_strides[len(pixel_strides) - len(taps.stride) :]
@@ -292,17 +287,10 @@ def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Swee
     )
     zeros = constant(np.zeros(MOST_DEPTH, x.dtype.numpy), x.dtype).address if is_padded else None
     assert not is_padded or x.strides[-1] in (0, x.layout.itemsize) or channels == 1
-    arguments = (
-        tile,
-        shape,
-        source,
-        weights,
-        sweep.for_kernel(extents),
-        zeros,
-        Loop.of(epilogue.with_tensors(bound)),
-    )
+    finish = Loop.of(epilogue.with_tensors(bound))
+    product = Product(tile, shape, source, weights, sweep.for_kernel(extents), zeros, finish)
     tasks = layers * strips * ceil_div(columns, task_columns)
-    return Launch(product_kernel, tasks, arguments, epilogue.written)
+    return Launch(product_kernel, tasks, (product,), epilogue.written)
 
 
 def matrix_product(target: Target, epilogue: Body, x: Placed, y: Placed) -> Iterator[Launch]:

@@ -49,6 +49,8 @@ class Geometry(NamedTuple):
     grid: tuple[Any, ...]
     channels: Any
     columns: Any
+    has_tail: bool
+    """Whether the last panel is partly filled."""
     strips: Any
     """Of pixels, which differ by at most one tile."""
     task_columns: Any
@@ -92,7 +94,7 @@ def multiply_strip(
 ) -> None:
     """At most `tile.most_rows` pixels of one product, and a band of its columns."""
     tile, shape, x, weights, taps, zeros, epilogue = product
-    outputs = _Outputs(kernel, tile, shape.columns, epilogue)
+    outputs = _Outputs(kernel, tile, shape, epilogue)
     *pixel_strides, channel_stride = x.strides
     spatial_strides = pixel_strides[len(pixel_strides) - len(taps.stride) :]
 
@@ -152,13 +154,9 @@ def multiply_strip(
 class _Outputs:
     """Runs the epilogue on each tile as it is done, so that its stores overlap the next tile's arithmetic."""
 
-    def __init__(self, kernel: Kernel, tile: Tile, columns: Index, epilogue: Loop) -> None:
-        self.kernel, self.tile, self.columns, self.epilogue = (
-            kernel,
-            tile,
-            columns,
-            epilogue.preloaded(kernel),
-        )
+    def __init__(self, kernel: Kernel, tile: Tile, shape: Geometry, epilogue: Loop) -> None:
+        self.kernel, self.tile, self.epilogue = kernel, tile, epilogue.preloaded(kernel)
+        self.columns, self.has_tail = shape.columns, shape.has_tail
         self._offsets = [
             kernel.stack(tile.most_rows * 8) if x.varies_by_row else None for x in epilogue.tensors
         ]
@@ -182,7 +180,7 @@ class _Outputs:
     ) -> None:
         kernel, lanes = self.kernel, self.tile.lanes
         starts = [column + lane for lane in range(0, self.tile.width, lanes)]
-        masks = [kernel.first_lanes(self.columns - start, lanes) for start in starts]
+        masks = [self._mask(start, lanes) for start in starts]
         for row, totals in enumerate(sums):
             with kernel.when(row < height):
                 line = self._line(top + row)
@@ -204,14 +202,17 @@ class _Outputs:
         parts = [(column + lane, min(step, tile.width - lane)) for lane in range(0, tile.width, step)]
         if isinstance(self.columns, int):  # one short vector needs no mask
             run([(column, self.columns, None)])
-        elif kernel.target.has_cheap_masks:
-            run([(start, lanes, kernel.first_lanes(self.columns - start, lanes)) for start, lanes in parts])
+        elif kernel.target.has_cheap_masks or not self.has_tail:
+            run([(start, lanes, self._mask(start, lanes)) for start, lanes in parts])
         else:
             with kernel.when(is_whole := column + tile.width <= self.columns):
                 run([(start, lanes, None) for start, lanes in parts])
             with kernel.when(~is_whole):
                 for start, mask in kernel.vectors(column, self.columns, tile.lanes):
                     run([(start, tile.lanes, mask)])
+
+    def _mask(self, start: Index, lanes: int) -> Element | None:
+        return self.kernel.first_lanes(self.columns - start, lanes) if self.has_tail else None
 
     def _line(self, step: Element) -> Loop:
         pairs = zip(self._offsets, self.epilogue.tensors)
@@ -278,6 +279,7 @@ def multiply(tile: Tile, stack_rank: int, x: Placed, packed: Placed, sweep: Swee
         grid=tuple(size for size, _ in grid),
         channels=channels,
         columns=Fixed(columns) if columns <= min(NARROW, tile.lanes) else columns,
+        has_tail=columns % tile.width != 0,
         strips=strips,
         task_columns=task_columns,
         block_taps=even_block(max(len(sweep.taps), 1), MOST_DEPTH // channels),

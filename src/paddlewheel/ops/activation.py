@@ -47,7 +47,7 @@ def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
 
 @composite(**OF_FLOATS)
 def relu6(x: Tensor) -> Tensor:
-    return where(x <= 0, 0, minimum(x, 6))
+    return where(x <= 0, 0, minimum(x, 6))  # in this order, the choice is a mask on the minimum
 
 
 @relu6.gradient

@@ -116,19 +116,24 @@ class Taps(NamedTuple):
 def pixels(
     kernel: Kernel, grid: Sequence[Index], first: Index, count: Index, rotation: int = 0
 ) -> Iterator[tuple[Element, list[Element]]]:
-    """A loop over `count` pixels, counting up like an odometer to avoid divisions.
+    """A loop over `count` pixels, line by line, so that a pixel's addresses cost an addition each.
 
     The order is row-major, but for the first `rotation` axes, which run fastest.
     """
-    grid = [*grid[rotation:], *grid[:rotation]]
-    digits = [kernel.variable(digit) for digit in unravel(first, grid)]
-    for step in kernel.range(0, count):
-        pixel = [digit.value for digit in digits]
-        yield step, pixel[-rotation:] + pixel[:-rotation]
-        carry = kernel.element(True)
-        for axis in reversed(range(len(grid))):
-            advanced = pixel[axis] + carry.convert("zext", DType.INT64)
-            carry = advanced == grid[axis]
+    *outer, width = [*grid[rotation:], *grid[:rotation]]
+    *digits, left = (kernel.variable(digit) for digit in unravel(first, [*outer, width]))
+    done = kernel.variable(0)
+    with kernel.loop() as leave_if:
+        start, column, line = done.value, left.value, [digit.value for digit in digits]
+        leave_if(start >= count)
+        done.value = stop = kernel.least(start + width - column, count) if outer else kernel.element(count)
+        for step in kernel.range(start, stop):
+            pixel = [*line, column + step - start]
+            yield step, pixel[-rotation:] + pixel[:-rotation]
+        left.value, carry = kernel.element(0), kernel.element(True)
+        for axis in reversed(range(len(outer))):  # like an odometer, without divisions
+            advanced = line[axis] + carry.convert("zext", DType.INT64)
+            carry = advanced == outer[axis]
             digits[axis].value = kernel.where(carry, 0, advanced) if axis else advanced
 
 

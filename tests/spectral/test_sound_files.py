@@ -206,3 +206,34 @@ def test_backends():
         assert audio.backends.get_current_backend() == name
     with pytest.raises(NotImplementedError, match="sox"):
         audio.backends.set_backend("sox")
+
+
+def lossy(samples, format, subtype, rate=RATE):
+    stream = io.BytesIO()
+    soundfile.write(stream, samples.T, rate, subtype, format=format)
+    return stream.getvalue()
+
+
+MP3_TAGS = (
+    b"APETAGEX\xd0\7\0\0\x28\0\0\0" + bytes(56) + b"TAG" + bytes(125) + b"ID3\4\0\0\0\0\1\0" + bytes(128)
+)
+LOSSY = [("OGG", "VORBIS"), ("OGG", "OPUS"), ("MP3", "MPEG_LAYER_III")]
+
+
+@pytest.mark.parametrize(("kind", "between"), [*((kind, b"") for kind in LOSSY), (LOSSY[-1], MP3_TAGS)])
+def test_files_that_were_joined_end_to_end(kind, between):
+    files = [lossy(samples, *kind) + between for samples in (TONES, TONES[::-1, :700], TONES[:, 300:])]
+    expected = np.concatenate([audio.load(io.BytesIO(file))[0].numpy() for file in files], 1)
+    joined = b"".join(files)
+    assert audio.info(io.BytesIO(joined)).num_samples == expected.shape[1] == 4400
+    for start, count in (0, -1), (1990, 800), (2000, 10), (3000, -1), (5000, -1), (0, 0):
+        samples, _ = audio.load(io.BytesIO(joined), start, count)
+        np.testing.assert_allclose(
+            samples.numpy(), expected[:, start:][:, : count % 9999], 0, 1e-6, strict=True
+        )
+
+
+@pytest.mark.parametrize("kind", LOSSY)
+def test_joined_files_must_agree(kind):
+    with pytest.raises(ValueError, match="1-channel sound at 16000 Hz and 2-channel sound at 8000 Hz"):
+        audio.load(io.BytesIO(lossy(TONES, *kind) + lossy(TONES[:1], *kind, 16000)))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, BinaryIO
@@ -16,6 +16,7 @@ from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.ir import Array
 from paddlewheel.formats.files import File, decoding
 from paddlewheel.formats.sound.encodings import ENCODINGS, FULL_SCALE
+from paddlewheel.formats.sound.joins import after_tag, split
 
 _BLOCK = 2**18  # samples to decode at once
 _UNKNOWN_LENGTH = 2**63 - 1
@@ -69,8 +70,7 @@ def _without_tag(stream: BinaryIO) -> BinaryIO:
     """Behind an ID3 tag, libsndfile loses as many bytes of a WAV file as the tag has."""
     head = stream.read(10)
     if head.startswith(b"ID3"):
-        size = sum(byte << shift for byte, shift in zip(head[6:], (21, 14, 7, 0)))
-        stream.seek(size + (10 if head[5] & 0x10 else 0), os.SEEK_CUR)  # that flag announces a footer
+        stream.seek(after_tag(head))
         return io.BytesIO(stream.read())
     stream.seek(0)
     return stream
@@ -92,15 +92,31 @@ def _mended(stream: BinaryIO, sound: Any) -> BinaryIO | None:
 
 
 @contextmanager
-def _opened(file: File) -> Iterator[Any]:
+def _opened(stream: BinaryIO) -> Iterator[Any]:
     decoder = _decoder()
-    with _stream(file) as whole, decoding(file), ExitStack() as decoders:
-        stream = _without_tag(whole)
+    with ExitStack() as decoders:
         sound = decoders.enter_context(decoder(stream))
         mended = _mended(stream, sound)
         if mended and (whole_sound := decoders.enter_context(decoder(mended))).frames != sound.frames:
             sound = whole_sound
         yield sound
+
+
+def _parts(stream: BinaryIO) -> Generator[Any, None, None]:
+    """A decoder for each of the files that were joined to make this one."""
+    kinds = set()
+    for part in split(stream):
+        with _opened(part) as sound:
+            kinds.add(f"{sound.channels}-channel sound at {sound.samplerate} Hz")
+            if len(kinds) > 1:
+                raise ValueError("it joins " + " and ".join(sorted(kinds)))
+            yield sound
+
+
+@contextmanager
+def _sounds(file: File) -> Iterator[Iterator[Any]]:
+    with _stream(file) as whole, decoding(file), closing(_parts(_without_tag(whole))) as parts:
+        yield parts
 
 
 def _blocks(sound: Any, count: int) -> Iterator[Array]:
@@ -112,31 +128,35 @@ def _blocks(sound: Any, count: int) -> Iterator[Array]:
 
 
 def describe(file: File) -> AudioInfo:
-    with _opened(file) as sound:
-        encoding, bits = ENCODINGS.get(sound.subtype, (sound.subtype, 0))
-        frames = (
-            sum(map(len, _blocks(sound, sound.frames))) if sound.frames == _UNKNOWN_LENGTH else sound.frames
-        )
-        return AudioInfo(sound.samplerate, frames, sound.channels, bits, encoding)
+    frames = 0
+    with _sounds(file) as sounds:
+        for sound in sounds:
+            is_known = sound.frames != _UNKNOWN_LENGTH
+            frames += sound.frames if is_known else sum(map(len, _blocks(sound, sound.frames)))
+    encoding, bits = ENCODINGS.get(sound.subtype, (sound.subtype, 0))
+    return AudioInfo(sound.samplerate, frames, sound.channels, bits, encoding)
 
 
 def read(file: File, start: int, count: int, normalize: bool) -> tuple[Array, int]:
     """Up to `count` float32 frames, or all if that is -1, and the sample rate."""
     if start < 0 or count < -1:
         raise InvalidArgument(f"cannot read {count} frames from frame {start} on", "load")
-    with _opened(file) as sound:
-        left = max(sound.frames - start, 0)
-        if start and left:
-            _skip(sound, start)
-        nothing = np.empty((0, sound.channels), np.float32)
-        samples = np.concatenate([nothing, *_blocks(sound, left if count == -1 else min(count, left))])
-        return samples if normalize else samples * FULL_SCALE, sound.samplerate
+    blocks, wanted = [], _UNKNOWN_LENGTH if count == -1 else count
+    with _sounds(file) as sounds:
+        for sound in sounds:
+            skipped = _skip(sound, start) if start < sound.frames else sound.frames
+            start -= skipped
+            for block in _blocks(sound, min(wanted, sound.frames - skipped)):
+                blocks.append(block)
+                wanted -= len(block)
+            if not wanted:
+                break
+    samples = np.concatenate([np.empty((0, sound.channels), np.float32), *blocks])
+    return samples if normalize else samples * FULL_SCALE, sound.samplerate
 
 
-def _skip(sound: Any, count: int) -> None:
+def _skip(sound: Any, count: int) -> int:
     """After a seek, Vorbis and MP3 give wrong samples, and some other lossy encodings cannot seek at all."""
-    if sound.subtype in ENCODINGS and sound.frames != _UNKNOWN_LENGTH:
-        sound.seek(count)
-    else:
-        for _ in _blocks(sound, count):
-            pass
+    if count and sound.subtype in ENCODINGS and sound.frames != _UNKNOWN_LENGTH:
+        return sound.seek(count)
+    return sum(map(len, _blocks(sound, count)))

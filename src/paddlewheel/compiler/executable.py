@@ -106,19 +106,14 @@ class Executable:
         run = self._small if self._small and placement.gpu is None else self._run_specialised
         if not self.updated:
             return run(tensors)
-        storages = [storage_of(tensors[index]) for index in self.updated]
-        results = run(self._disentangled(tensors, set(storages)))
-        for storage in storages:
+        written = {tensors[index]._storage or storage_of(tensors[index]) for index in self.updated}
+        for index in self._only_read:
+            if tensors[index]._storage in written:  # it must be read as it was
+                tensors = [*tensors[:index], wrap(tensors[index]._data.copy()), *tensors[index + 1 :]]
+        results = run(tensors)
+        for storage in written:
             storage.mark_written()
         return results
-
-    def _disentangled(self, tensors: Sequence[Tensor], written: Collection[object]) -> Sequence[Tensor]:
-        """With a copy of each input that shares its storage with another one that is about to be written."""
-        tensors = list(tensors)
-        for index in self._only_read:
-            if tensors[index]._storage in written:
-                tensors[index] = wrap(tensors[index]._data.copy())
-        return tensors
 
     def _run_specialised(self, tensors: Sequence[Tensor]) -> list[Array]:
         varying = [tensors[index] for index in self._varying] if self._is_frozen else tensors
@@ -219,8 +214,7 @@ def _region_runner(region: Block) -> Callable[[Sequence[Array]], list[Array]]:
 
 
 def _interpreted(block: Block) -> Runner:
-    interpreter = Interpreter(block, _region_runner)
-    return lambda tensors: interpreter([tensor._data for tensor in tensors])
+    return Interpreter(block, _region_runner).on_tensors
 
 
 def _is_cut(block: Block) -> bool:

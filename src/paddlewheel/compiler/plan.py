@@ -14,7 +14,7 @@ from paddlewheel.compiler.planner import Planner, RegionRunner
 from paddlewheel.core.dtypes import from_numpy
 from paddlewheel.core.ir import Array, Block
 from paddlewheel.core.layout import Layout
-from paddlewheel.core.tensor import Tensor, storage_of
+from paddlewheel.core.tensor import Tensor, array_of, storage_of
 
 _PROLOGUES_PER_STORAGE = 4
 
@@ -94,9 +94,9 @@ class Plan:
         self._schedule = backend.schedule(late, given, returned)
 
     def __call__(self, tensors: Sequence[Tensor]) -> list[Array]:
-        arrays = [tensor._data for tensor in tensors]
+        arrays = [*map(array_of, tensors)]
         memories = self._schedule(arrays + self._derived(tensors) if self._sources else arrays)
-        return list(map(self._schedule.view, memories, self._results))
+        return [*map(self._schedule.view, memories, self._results)] if memories else memories
 
     def frozen(
         self, tensors: Sequence[Tensor], varying: Sequence[int]

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import ClassVar
+from operator import attrgetter
+from typing import Any, ClassVar
 
 from paddlewheel.compiler.executable import Executable
 from paddlewheel.compiler.residuals import worth_saving
@@ -17,12 +18,13 @@ from paddlewheel.core.errors import PreconditionNotMet
 from paddlewheel.core.ir import Block, Value, dependencies, extract
 from paddlewheel.core.recorder import Capture, Recorder
 from paddlewheel.core.saved import FREED, modified
-from paddlewheel.core.tensor import OPS, Tensor, alias, storage_of, wrap, wrap_value
+from paddlewheel.core.tensor import OPS, Tensor, alias, wrap, wrap_value
 from paddlewheel.core.views import write
 
 Request = tuple[tuple[bool, ...], tuple[bool, ...]]
 """Which outputs have a gradient, and which inputs want one."""
 
+_VERSION = attrgetter("_storage.version")  # of an alias, which always has its storage
 _recording = threading.RLock()  # backward passes are recorded on demand, into the forward pass's recorder
 
 
@@ -103,15 +105,15 @@ class Staged:
 
     def __call__(self, tensors: list[Tensor]) -> list[Tensor]:
         if not self._tracked:
-            outputs = list(map(wrap, self._forward(tensors)))
+            outputs = [*map(wrap, self._forward(tensors))]
         else:
-            kept = list(tensors)
+            kept = tensors.copy()
             for index in self._overwritten:
                 kept[index] = OPS["assign"](tensors[index])
-            outputs = list(map(wrap, self._forward(tensors)))
+            outputs = [*map(wrap, self._forward(tensors))]
             self.record(kept, outputs)
             del outputs[len(self.outputs) :]
-        for index in reversed(self._rewritten):
+        for index in self._rewritten[::-1]:
             write(tensors[index], outputs.pop())
         return outputs
 
@@ -126,7 +128,7 @@ class Staged:
 
     def first_order(self, request: Request) -> tuple[Executable, list[int], list[int]]:
         """The backward pass, the saved tensors that it takes before the seeds, and the inputs it serves."""
-        if request not in self._first_order:
+        if (known := self._first_order.get(request)) is None:
             with _recording:
                 found = self._gradients_for(request)
                 gradients = [g._data for g in found if g is not None]
@@ -136,12 +138,8 @@ class Staged:
                 arguments = [self.saved[index] for index in used] + seeds
                 block = extract(self.recorder.operations, arguments, gradients, effects=False)
                 served = [index for index, g in enumerate(found) if g is not None]
-                self._first_order[request] = (
-                    Executable(block, self._stable, owned=0),
-                    used,
-                    served,
-                )
-        return self._first_order[request]
+                known = self._first_order[request] = Executable(block, self._stable, owned=0), used, served
+        return known
 
     def higher_order(self, node: StagedNode, seeds: list[Tensor], request: Request) -> list[Tensor | None]:
         """The backward pass as a staged function of its own, which can therefore be differentiated."""
@@ -176,7 +174,7 @@ class StagedNode(Node):
         super().__init__(edges, len(staged.outputs))
         self.staged = staged
         self.saved: list[Tensor] | None = saved
-        self.versions = [storage_of(tensor).version for tensor in saved]
+        self.versions = [*map(_VERSION, saved)]
 
     def unpack(self, places: list[int]) -> list[Tensor]:
         """Saved tensors, checked to be as they were."""
@@ -185,14 +183,17 @@ class StagedNode(Node):
             if self.saved is None:
                 raise PreconditionNotMet(FREED, self.staged.name)
             tensor = self.saved[place]
-            if storage_of(tensor).version != self.versions[place]:
+            if _VERSION(tensor) != self.versions[place]:
                 raise modified(tensor, self.versions[place], self.staged.name)
             tensors.append(tensor)
         return tensors
 
     def backward(self, gradients: list[Tensor | None], wanted: tuple[bool, ...]) -> Sequence[Tensor | None]:
-        seeds = [g for g in gradients if g is not None]
-        request = tuple([g is not None for g in gradients]), wanted
+        seeds: Any = gradients  # a lone one is never None
+        request: Request = (True,), wanted
+        if len(gradients) > 1:
+            seeds = [g for g in gradients if g is not None]
+            request = tuple([g is not None for g in gradients]), wanted
         if context.grad_enabled:
             return self.staged.higher_order(self, seeds, request)
         executable, used, served = self.staged.first_order(request)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import itertools
+import operator
 import weakref
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import nullcontext
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 Hook: TypeAlias = Callable[[Tensor], Tensor | None]
 
 _births = itertools.count()
+_NONES = itertools.repeat(None)
 
 
 class Node:
@@ -259,7 +261,7 @@ def backpropagate(
             if relevant is None:
                 if node.receivers:
                     _deliver(node.receivers, gradients)
-                wanted = tuple([edge is not None for edge in node.edges])
+                wanted = tuple(map(bool, node.edges))
             else:
                 for index, gradient in enumerate(gradients):
                     if gradient is not None and (node, index) in found:
@@ -270,7 +272,7 @@ def backpropagate(
             if type(node) is Cutout and wanted[0] and not create_graph:
                 if (edge := node.edges[0]) and (gradient := gradients[0]) is not None:
                     send_part(edge, node, gradient)
-            elif True in wanted and any([gradient is not None for gradient in gradients]):  # noqa: C419
+            elif True in wanted and any(map(operator.is_not, gradients, _NONES)):
                 for edge, is_wanted, gradient in zip(node.edges, wanted, node.backward(gradients, wanted)):
                     if edge and is_wanted and gradient is not None:
                         send(edge, gradient)

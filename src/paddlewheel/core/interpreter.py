@@ -15,7 +15,7 @@ from paddlewheel.core.errors import PaddleError
 from paddlewheel.core.ir import Array, Block, Operation, TensorType, Value, find, substitute
 from paddlewheel.core.recorder import Recorder
 from paddlewheel.core.replay import arguments_of, rebuild
-from paddlewheel.core.tensor import Tensor, wrap
+from paddlewheel.core.tensor import Tensor, array_of, wrap
 
 _WORTH_FREEING = 1024  # elements
 
@@ -112,7 +112,7 @@ class Interpreter:
             block = rebuild(block)
         slots = {value: slot for slot, value in enumerate((*block.arguments, *block.producers))}
         self._constants = [value.constant for value in block.producers]
-        self._results = [slots[value] for value in block.results]
+        self._results = _gatherer([slots[value] for value in block.results])
         self._names: dict[int, str] = {}
         self._steps: list[tuple[Callable[..., Any], Callable[..., Any], int | slice, list[int]]] = []
         alive = set(block.results)
@@ -138,6 +138,9 @@ class Interpreter:
     def __call__(self, inputs: Sequence[Array]) -> list[Array]:
         return silenced().run(self._run, [*inputs, *self._constants])
 
+    def on_tensors(self, tensors: Sequence[Tensor]) -> list[Array]:
+        return silenced().run(self._run, [*map(array_of, tensors), *self._constants])
+
     def _run(self, slots: list[Any]) -> list[Array]:
         try:
             for kernel, gather, destination, dying in self._steps:
@@ -148,7 +151,7 @@ class Interpreter:
             first = destination.start if isinstance(destination, slice) else destination
             error.op = error.op or self._names[first]
             raise
-        return [slots[slot] for slot in self._results]
+        return [*self._results(slots)]
 
 
 def _gatherer(slots: list[int]) -> Callable[[list[Any]], Sequence[Any]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -161,6 +162,9 @@ Operand: TypeAlias = Tensor | Number | Dim
 
 _new = object.__new__
 _ANYWHERE = nullcontext()
+
+array_of = attrgetter("_data")
+"""For `map`, which then runs no Python."""
 
 
 def wrap(array: Array) -> Tensor:

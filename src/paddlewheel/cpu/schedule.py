@@ -49,7 +49,7 @@ class NativeSchedule(Schedule):
                 row += 1
             elif (row := pool().run(self._address, row, self._row_count, tuple(arrays))) < 0:
                 raise BadData
-        return [arrays[slot] for slot in self._kept]
+        return [*map(arrays.__getitem__, self._kept)]
 
     def _run_timed(self, profile: Profile, row: int, arrays: list[Array]) -> int:
         """Run one row, and give the next."""

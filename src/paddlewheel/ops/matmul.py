@@ -19,9 +19,13 @@ from paddlewheel.ops.views import move_axis, regroup
 MULTIPLY_ADDS_PER_STEP = 4
 """How many steps of a product take as long as one elementwise step, for the compiler's cost estimate."""
 
+_SMALL = 1 << 18  # multiply-adds; BLAS is done with so few before a kernel has packed its operands
+
 
 def _cost(out: Value, x: Value, y: Value) -> int:
-    return math.prod(out.shape) * x.shape[-1] // MULTIPLY_ADDS_PER_STEP
+    work = math.prod(out.shape) * x.shape[-1]
+    steps = work // MULTIPLY_ADDS_PER_STEP
+    return min(steps, max(math.prod(each.shape) for each in (out, x, y))) if work <= _SMALL else steps
 
 
 @primitive(array_kernel=np.matmul, promote=to_common_dtype, widens=True, cost=_cost)

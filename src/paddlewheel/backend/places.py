@@ -75,6 +75,12 @@ class Placed(NamedTuple):
         box = [(start, size, step) if i == axis else (0, extent, 1) for i, extent in enumerate(self.shape)]
         return self.laid_out(self.layout.sliced(*zip(*box)))
 
+    def merged(self, axes: Sequence[tuple[int, int]]) -> Placed:
+        """Over the axes that `merge_axes` gives; over one of size 1, if there are none."""
+        shape = tuple(size for size, _ in axes) or (1,)
+        strides = tuple(self.strides[axis] for _, axis in axes) or (0,)
+        return self.laid_out(self.layout._replace(shape=shape, strides=strides))
+
     def split(self, axis: int, parts: int) -> Placed:
         """With one axis as two: `parts`, and the elements of each."""
         shape, strides, size = list(self.shape), list(self.strides), self.shape[axis] // parts

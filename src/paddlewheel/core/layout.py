@@ -23,6 +23,14 @@ class Layout(NamedTuple):
             step *= max(shape[axis], 1)
         return cls(tuple(shape), tuple(strides), itemsize)
 
+    @property
+    def is_row_major(self) -> bool:
+        """And without gaps. The stride of an axis of size 1 does not matter."""
+        dense = Layout.dense(self.shape, self.itemsize).strides
+        return all(
+            size == 1 or own == due for size, own, due in zip(self.shape, self.strides, dense, strict=True)
+        )
+
     def transposed(self, permutation: Sequence[int]) -> Layout:
         shape, strides, itemsize, offset = self
         return Layout(

@@ -81,9 +81,7 @@ class DeviceArray:
 
     @property
     def flags(self) -> SimpleNamespace:
-        dense = Layout.dense(self.shape, self.itemsize).strides
-        agree = (size == 1 or own == due for size, own, due in zip(self.shape, self.strides, dense))
-        return SimpleNamespace(c_contiguous=not self.size or all(agree))
+        return SimpleNamespace(c_contiguous=not self.size or self.layout.is_row_major)
 
     @property
     def ctypes(self) -> SimpleNamespace:

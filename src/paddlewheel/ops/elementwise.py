@@ -112,15 +112,15 @@ def _operand_beside(operand: Any, other: Tensor | None) -> Tensor:
         return _as_tensor(operand, other._data.dtype)
 
 
-def _as_tensor(operand: Any, beside: np.dtype[Any] | None) -> Tensor:
+def _as_tensor(operand: Any, other: np.dtype[Any] | None) -> Tensor:
     if isinstance(operand, Tensor):  # a number that is unknown until the graph runs
-        dtype = _number_dtype(beside, dtype_of_number(operand._data.dtype.type().item()))
+        dtype = _number_dtype(other, dtype_of_number(operand._data.dtype.type().item()))
         return OPS["cast"](operand, dtype)
     if isinstance(operand, np.generic):
         operand = operand.item()
     if not isinstance(operand, Number):
         return _non_number_as_tensor(operand)
-    dtype = _number_dtype(beside, dtype_of_number(operand))
+    dtype = _number_dtype(other, dtype_of_number(operand))
     try:
         array = silenced().run(np.array, operand, dtype.numpy)
     except OverflowError:
@@ -129,8 +129,8 @@ def _as_tensor(operand: Any, beside: np.dtype[Any] | None) -> Tensor:
 
 
 @cache
-def _number_dtype(beside: np.dtype[Any] | None, own: DType) -> DType:
-    return own if beside is None else promote_weakly(from_numpy(beside), own)
+def _number_dtype(other: np.dtype[Any] | None, own: DType) -> DType:
+    return own if other is None else promote_weakly(from_numpy(other), own)
 
 
 def _non_number_as_tensor(operand: Any) -> Tensor:

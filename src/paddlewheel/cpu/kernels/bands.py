@@ -18,6 +18,7 @@ from paddlewheel.backend.launch import Launch
 from paddlewheel.backend.places import Address, Buffer, Role, constant
 from paddlewheel.backend.steps import Step
 from paddlewheel.core.dtypes import DType
+from paddlewheel.core.layout import Layout
 from paddlewheel.core.threads import thread_count
 from paddlewheel.cpu.builder import Pointer
 from paddlewheel.cpu.kernel import Kernel, for_each_thread
@@ -54,11 +55,8 @@ def _from(walk: Walk, start: Pointer | None) -> Walk:
 def _is_dense(operand: Operand, shape: Sequence[int], buffer: Buffer) -> bool:
     """Whether it is all of `buffer`, in row-major order."""
     itemsize = operand.dtype.itemsize
-    due = [itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
     is_whole = operand.start == Address(buffer) and buffer.size == itemsize * math.prod(shape)
-    return is_whole and all(
-        size == 1 or a == b for size, a, b in zip(shape, operand.strides, due, strict=True)
-    )
+    return is_whole and Layout(tuple(shape), operand.strides, itemsize).is_row_major
 
 
 def _joined(product: Launch, window: Any) -> Launch | None:

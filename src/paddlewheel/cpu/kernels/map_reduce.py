@@ -208,12 +208,7 @@ def map_reduce(
     staged = [] if reductions or is_narrow else _choose_staged(tensors[: len(body.inputs)], merged)
     extents = tuple(size for size, _ in merged) or (1,)
     flags = [kinds[axis] for _, axis in merged] or [False]
-    tensors = [
-        t.laid_out(
-            t.layout._replace(shape=extents, strides=tuple(t.strides[axis] for _, axis in merged) or (0,))
-        )
-        for t in tensors
-    ]
+    tensors = [tensor.merged(merged) for tensor in tensors]
     blocks = _blocks(extents, flags, bool(staged), is_narrow, bool(reductions) and not flags[-1])
     axes = tuple(map(Axis, extents, blocks, flags))
     counts = [ceil_div(extent, block) for extent, block in zip(extents, blocks)]

@@ -140,12 +140,7 @@ def map_reduce(
         tuple(size for size, _ in axes) or (1,),
         tuple(kinds[axis] for _, axis in axes) or (False,),
     )
-    tensors = [
-        x.laid_out(
-            x.layout._replace(shape=extents, strides=tuple(x.strides[axis] for _, axis in axes) or (0,))
-        )
-        for x in tensors
-    ]
+    tensors = [x.merged(axes) for x in tensors]
     space, count = Space(extents, math.prod(shape) < SHORT, producer), len(body.tensors)
     bound = body.with_tensors([Operand.of(x) for x in tensors[:count]])
     if reductions:

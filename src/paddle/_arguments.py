@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from paddlewheel.core.constants import settled
 from paddlewheel.core.dims import Dim, Dims, Extent, product
 from paddlewheel.core.dtypes import DType, Kind, as_dtype
 from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.core.tensor import Tensor, item_of
-from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.rules import REAL, as_type
 
 DTypeLike: TypeAlias = DType | str | type | np.dtype[Any]
 SizeLike: TypeAlias = int | Dim | Tensor
@@ -21,26 +23,38 @@ AxesLike: TypeAlias = SizeLike | ShapeLike | None
 
 
 def as_extent(size: Any) -> Extent:
-    """An integer, or a tensor that holds one. A static tensor gives a Dim, which is read at run time."""
+    """A whole number, or a tensor that holds one. A static tensor gives a Dim, which is read at run time."""
     if isinstance(size, Dim):
         return size
     if isinstance(size, Tensor):
-        if size.dtype.kind is not Kind.INTEGER or product(size.dims) != 1:
-            raise InvalidType(
-                f"needs one integer, but got a {size.dtype.label} tensor of shape {list(size.dims)}"
-            )
-        return item_of(size)
+        if product(size.dims) != 1:
+            raise InvalidType(f"needs one integer, but got a tensor of shape {list(size.dims)}")
+        return item_of(_as_integers(size))
     try:
         return operator.index(size)
     except TypeError:
+        if isinstance(size, float | np.floating) and size.is_integer():
+            return int(size)
         raise InvalidType(f"needs an integer, but got {size!r}") from None
+
+
+def as_count(count: Any) -> Extent:
+    """As `as_extent`, for the arguments whose fraction Paddle drops, such as `k = 0.1 * n`."""
+    is_float = isinstance(count, float | np.floating) and math.isfinite(count)
+    return int(count) if is_float else as_extent(count)
+
+
+def _as_integers(sizes: Tensor) -> Tensor:
+    """As in Paddle, a tensor of floats loses its fractions."""
+    if sizes.dtype.kind not in REAL:
+        raise InvalidType(f"needs an integer, but got a {sizes.dtype.label} tensor")
+    return sizes if sizes.dtype.kind is Kind.INTEGER else as_type(sizes, DType.INT64)
 
 
 def as_dims(shape: Any) -> Dims:
     """A list of what `as_extent` takes, a 1-D tensor, or a single size."""
     if isinstance(shape, Tensor) and shape.ndim == 1:
-        if shape.dtype.kind is not Kind.INTEGER:
-            raise InvalidType(f"a shape must be of integer type, but got {shape.dtype.label}")
+        shape = _as_integers(shape)
         return tuple(item_of(shape, index) for index in range(shape.dims[0]))
     if isinstance(shape, list | tuple | range) or (isinstance(shape, np.ndarray) and shape.ndim):
         return tuple([size if type(size) is int else as_extent(size) for size in shape])
@@ -59,11 +73,12 @@ def as_list(given: Any) -> list[Any]:
 
 def as_axes(axes: Any) -> tuple[int, ...]:
     """As `as_dims`, but known now, because axes decide a result's rank. None gives `()`, which means all."""
-    return () if axes is None else tuple(map(operator.index, as_dims(axes)))
+    return () if axes is None else tuple(map(as_axis, as_dims(axes)))
 
 
 def as_axis(axis: Any) -> int:
-    return operator.index(as_extent(axis))
+    """An integer that must be known now. A static tensor will do if it depends on constants alone."""
+    return axis if type(axis) is int else operator.index(settled(as_extent(axis)))
 
 
 def per_axis(sizes: Any, rank: int, name: str) -> Dims:

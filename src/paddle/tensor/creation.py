@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from paddle._arguments import DTypeLike, ShapeLike, SizeLike, as_dims, as_extent
+from paddle._arguments import DTypeLike, ShapeLike, SizeLike, as_count, as_dims, as_extent
 from paddle._keywords import also_named, spread_shape
 from paddle.device import PlaceLike, moved
 from paddle.tensor.conversion import to_tensor
@@ -258,9 +258,7 @@ def linspace(
     requires_grad: bool = False,
 ) -> Tensor:
     """`num` evenly spaced numbers from `start` to `stop`, both included."""
-    spaced = creation.linspace(
-        _number(start), _number(stop), as_extent(num), dtype_or(default_float(), dtype)
-    )
+    spaced = creation.linspace(_number(start), _number(stop), as_count(num), dtype_or(default_float(), dtype))
     return created(spaced, out, device, requires_grad)
 
 
@@ -274,7 +272,7 @@ def logspace(
 ) -> Tensor:
     """`base` to the powers that `linspace` gives."""
     powers = creation.logspace(
-        _number(start), _number(stop), as_extent(num), _number(base), dtype_or(default_float(), dtype)
+        _number(start), _number(stop), as_count(num), _number(base), dtype_or(default_float(), dtype)
     )
     return created(powers, None, None, False)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from paddle._arguments import as_extent
 from paddlewheel.core.autocast import without_autocast
-from paddlewheel.core.dims import Dim
+from paddlewheel.core.dims import Dim, Extent
 from paddlewheel.core.dtypes import DType, Kind, from_numpy
 from paddlewheel.core.errors import InvalidArgument, InvalidType, OutOfRange
 from paddlewheel.core.ir import find
@@ -98,14 +98,21 @@ def _simplified(item: Any) -> Any:
         return item
     if type(item) is slice:
         bounds = item.start, item.stop, item.step
-        return tuple([bound if bound is None or type(bound) is int else as_extent(bound) for bound in bounds])
+        return tuple([bound if bound is None or type(bound) is int else _position(bound) for bound in bounds])
     if isinstance(item, bool | np.bool_ | list | tuple | range | np.ndarray):
         item = _index_tensor(item)
     if not isinstance(item, Tensor):
-        return as_extent(item)
+        return _position(item)
     if item.dtype.kind > Kind.INTEGER:
         raise InvalidType(f"an index must be of integer or bool type, but got {item.dtype.label}")
     return item if item.ndim or item.dtype is DType.BOOL else as_extent(item)
+
+
+def _position(item: Any) -> Extent:
+    """Unlike a size, it is never a float."""
+    if isinstance(item, float | np.floating) or (isinstance(item, Tensor) and item.dtype.is_inexact):
+        raise InvalidType(f"needs an integer, but got {item!r}")
+    return as_extent(item)
 
 
 def _index_tensor(items: Any) -> Tensor:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from paddle._arguments import DTypeLike, SizeLike, as_axis, as_extent, require_tensors
+from paddle._arguments import DTypeLike, SizeLike, as_axis, as_count, require_tensors
 from paddle._keywords import also_named
 from paddle.tensor.inplace import into
 from paddlewheel.core.dtypes import as_dtype
@@ -98,7 +98,7 @@ def topk(
     out: tuple[Tensor, Tensor] | None = None,
 ) -> TopKRetType:
     """The `k` largest or smallest elements along an axis, by default the last, and their positions."""
-    found = ops.topk(x, as_extent(k), -1 if axis is None else as_axis(axis), largest, sorted)
+    found = ops.topk(x, as_count(k), -1 if axis is None else as_axis(axis), largest, sorted)
     return TopKRetType(*map(into, out or (None, None), found))
 
 
@@ -106,7 +106,7 @@ def kthvalue(
     x: Tensor, k: SizeLike, axis: int | None = None, keepdim: bool = False, name: str | None = None
 ) -> tuple[Tensor, Tensor]:
     """The `k`-th smallest element along an axis, by default the last, and its position."""
-    return ops.kthvalue(x, as_extent(k), -1 if axis is None else as_axis(axis), bool(keepdim))
+    return ops.kthvalue(x, as_count(k), -1 if axis is None else as_axis(axis), bool(keepdim))
 
 
 def mode(x: Tensor, axis: int = -1, keepdim: bool = False, name: str | None = None) -> tuple[Tensor, Tensor]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable
 from contextvars import ContextVar
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,10 +16,12 @@ from paddle.base.variables import create_variable
 from paddle.regularizer import WeightDecayRegularizer
 from paddle.tensor.size import Size
 from paddle.utils import unique_name
+from paddlewheel.core.caching import cached_property
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.dtypes import DType, as_dtype, default_float
 from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.forks import ForkSafeLock
 from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.tensor import (
     SymbolicTensor,
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 
 __all__ = ["EagerParamBase", "LazyGuard", "create_parameter"]
 
+_filling = ForkSafeLock(delays_forks=True)
 _is_lazy = ContextVar("is_lazy", default=False)
 
 
@@ -114,11 +116,12 @@ class _PendingParameter(EagerParamBase):
 
     @cached_property
     def _data(self) -> Array:
-        with context.using(recorder=None):
-            filled = create_variable(self.name, self._type, self._initialise)
-        del self._type, self._initialise
-        self.__class__ = EagerParamBase  # type: ignore[assignment]
-        return filled._data
+        with _filling, context.using(recorder=None):
+            if "_data" not in vars(self):  # another thread may have come first
+                vars(self)["_data"] = create_variable(self.name, self._type, self._initialise)._data
+                del self._type, self._initialise
+                self.__class__ = EagerParamBase  # type: ignore[assignment]
+            return vars(self)["_data"]
 
     @property
     def tensor_type(self) -> TensorType:

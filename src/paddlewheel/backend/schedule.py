@@ -6,7 +6,6 @@ import hashlib
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from paddlewheel.backend.arena import last_uses, plan_arena
 from paddlewheel.backend.places import Buffer, Placed, Role
 from paddlewheel.backend.steps import HostStep, Label, Step
+from paddlewheel.core.caching import cached_property
 
 NOTHING = np.empty(0, np.uint8)
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import gc
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import cache, cached_property, partial
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from functools import cache, partial
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -18,9 +17,11 @@ from paddlewheel.compiler.ownership import owned_results
 from paddlewheel.compiler.passes.idle_views import remove_idle_views
 from paddlewheel.compiler.segments import reveals_size, segments
 from paddlewheel.compiler.settings import settings
+from paddlewheel.core.caching import cached_property
 from paddlewheel.core.devices import CPU, GPU, common_device, current_device, on_device, placement
 from paddlewheel.core.dims import are_known, shapes_differ
 from paddlewheel.core.errors import BadData, InvalidArgument, PaddleError
+from paddlewheel.core.forks import collector_paused
 from paddlewheel.core.interpreter import Interpreter, is_concrete
 from paddlewheel.core.ir import Array, Block, Operation, TensorType, Value
 from paddlewheel.core.replay import rebuild
@@ -53,18 +54,6 @@ def _work(operation: Operation) -> int:
     if operation.op.cost is not None:
         return _STEPS_PER_CALL + operation.op.cost(operation.results[0], *operation.args)
     return _STEPS_PER_CALL + max((math.prod(value.shape) for value in values), default=0)
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Compiling makes many objects and few cycles. The collector would take a third of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 class Executable:
@@ -149,7 +138,7 @@ class Executable:
             return self._small or self._compile(tensors, CPU)
         return on_gpu(partial(self._compile, device=GPU), tensors, self.updated)
 
-    @_without_collecting()
+    @collector_paused()  # many objects and few cycles: collecting would take a third of the time
     def _compile(self, tensors: Sequence[Tensor], device: str) -> Runner:
         from paddlewheel.compiler.pipeline import prepare_for_kernels, simplify
 

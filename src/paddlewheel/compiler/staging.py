@@ -5,7 +5,6 @@ Eager ops and `to_static` functions both run this way.
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any, ClassVar
@@ -15,6 +14,7 @@ from paddlewheel.compiler.residuals import worth_saving
 from paddlewheel.core.autodiff import Edge, Node, attach, backpropagate, edge_of, snapshot
 from paddlewheel.core.context import context
 from paddlewheel.core.errors import PreconditionNotMet
+from paddlewheel.core.forks import ForkSafeLock
 from paddlewheel.core.ir import Block, Value, dependencies, extract
 from paddlewheel.core.recorder import Capture, Recorder
 from paddlewheel.core.saved import FREED, modified
@@ -25,7 +25,8 @@ Request = tuple[tuple[bool, ...], tuple[bool, ...]]
 """Which outputs have a gradient, and which inputs want one."""
 
 _VERSION = attrgetter("_storage.version")  # of an alias, which always has its storage
-_recording = threading.RLock()  # backward passes are recorded on demand, into the forward pass's recorder
+_recording = ForkSafeLock(delays_forks=True)
+"""Backward passes are recorded on demand, into the forward pass's recorder."""
 
 
 class Staged:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import enum
 import importlib
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from paddlewheel.core.caching import cached_property
 from paddlewheel.core.errors import InvalidType
 
 Number: TypeAlias = bool | int | float | complex

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.forks import ForkSafeLock
 
 GeneratorState: TypeAlias = tuple[int, int]
 """The seed and the number of draws: plain numbers, which any checkpoint can hold."""
@@ -33,7 +34,7 @@ def key_for(seed: int, draw: int) -> int:
 
 class Generator:
     def __init__(self) -> None:
-        self._lock, self._local = threading.Lock(), threading.local()
+        self._lock, self._local = ForkSafeLock(), threading.local()
         self.seed()
 
     def seed(self) -> int:

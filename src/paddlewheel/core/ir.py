@@ -5,11 +5,11 @@ from __future__ import annotations
 import enum
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from paddlewheel.core.caching import cached_property
 from paddlewheel.core.dims import Dim, Dims
 from paddlewheel.core.dtypes import DType, from_numpy
 

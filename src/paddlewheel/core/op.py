@@ -6,9 +6,9 @@ import inspect
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, ClassVar, Generic, ParamSpec, TypeAlias, TypeVar
 
+from paddlewheel.core.caching import cached_property
 from paddlewheel.core.context import context
 from paddlewheel.core.devices import CPU, current_device
 from paddlewheel.core.dtypes import default_float

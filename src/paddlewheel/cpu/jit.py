@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import os
-import threading
 from functools import cache
 
 import llvmlite.binding as llvm
 
 from paddlewheel.backend.cache import cached, symbol_for
+from paddlewheel.core.forks import ForkSafeLock
 from paddlewheel.cpu.builder import Builder, Index
 from paddlewheel.cpu.target import Target, host
 
 _PLACEHOLDER = "unnamed_kernel"
 
-_lock = threading.RLock()
+_lock = ForkSafeLock(delays_forks=True)  # a child must not inherit LLVM in the middle of its work
 _addresses: dict[str, int] = {}
-if hasattr(os, "register_at_fork"):  # a child must not inherit LLVM in the middle of another thread's work
-    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 def load(name: str, builder: Builder, result: Index) -> int:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +9,7 @@ import cupy
 
 from paddlewheel.core.devices import placement
 from paddlewheel.core.errors import PreconditionNotMet
+from paddlewheel.core.forks import ForkSafeLock
 from paddlewheel.cuda import startup
 
 
@@ -23,7 +23,7 @@ class Usage:
 
 
 peak = Usage()
-capturing = threading.RLock()
+capturing = ForkSafeLock()
 """Held while a graph is captured. If any thread waited for the GPU then, CUDA would fail both."""
 
 

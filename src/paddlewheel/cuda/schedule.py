@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +15,7 @@ from paddlewheel.backend.profile import Profile, current
 from paddlewheel.backend.schedule import NOTHING, Schedule, row_numbers
 from paddlewheel.backend.steps import Jump, Label, Step
 from paddlewheel.core.errors import BadData
+from paddlewheel.core.forks import ForkSafeLock
 from paddlewheel.cuda import memory, nvrtc
 from paddlewheel.cuda.arrays import DeviceArray, upload
 from paddlewheel.cuda.source import THREADS
@@ -88,7 +88,7 @@ class GpuSchedule(Schedule):
         self._table = upload(np.zeros(len(self._slots) + 1, np.uint64)).as_cupy()
         self._addresses: list[int] = []
         self._is_in_doubt = False
-        self._lock = threading.RLock()
+        self._lock = ForkSafeLock()
         self._stretches: dict[int, _Stretch] = {}
         self._jumps: dict[int, tuple[Placed | None, int]] = {}
         rows, inputs, stretch = row_numbers(steps), set(given), None

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from paddle.hapi.callbacks.base import Callback, Logs, first_number, is_first_rank
 from paddle.utils.lazy_import import try_import
+from paddlewheel.core.caching import cached_property
 
 
 class _Tracker(Callback):

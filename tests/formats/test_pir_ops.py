@@ -45,7 +45,7 @@ REFUSED = {
     # They need the ranks of a running job.
     *("all_reduce", "batch_norm_over_ranks"),
     # Paddle has nothing like them.
-    *("combination_indices", "file_bytes", "nucleus_draw", "py_func", "sum_pool"),
+    *("combination_indices", "file_bytes", "nucleus_draw", "py_func"),
 }
 SPELLINGS = {"assign_value", "batch_norm_", "data", "fetch", "full_with_tensor", "share_data_", "if", "while"}
 

@@ -112,3 +112,7 @@ def test_prelu_learns_a_slope_for_each_channel():
 )
 def test_bad_input(error, reason, function):
     assert_refuses(error, reason, function, ramp(2, 3))
+
+
+def test_hardshrink_keeps_the_threshold():
+    assert_gives([-0.5, 0, 0.5], F.hardshrink, np.array([-0.5, 0.4, 0.5]))

@@ -129,7 +129,7 @@ def test_repr(layer, shown):
         (TypeError, "`p` must be a number", nn.Dropout("0.5")),
         (ValueError, "`mode` is 'both'", nn.Dropout(mode="both")),
         (ValueError, "must have 4 axes", nn.Dropout2D()),
-        (ValueError, "needs pairs", lambda x: F.pad(x, [1, 1, 1])),
+        (ValueError, "two amounts", lambda x: F.pad(x, [1, 1, 1])),
         (ValueError, "spatial axes", lambda x: F.pad(x, [1, 1], "reflect")),
         (ValueError, "cannot multiply", lambda x: F.linear(x, x)),
         (ValueError, "`padding_idx` is 2", lambda x: F.embedding(paddle.to_tensor([0]), x, 2)),
@@ -138,3 +138,14 @@ def test_repr(layer, shown):
 )
 def test_bad_input(error, reason, function):
     assert_refuses(error, reason, function, ramp(2, 3))
+
+
+def test_dropout_leaves_its_input_alone():
+    x = paddle.ones([1, 2])
+    F.dropout(x, training=False).zero_()
+    F.dropout1d(x, 1.0, inplace=True)
+    assert x.tolist() == [[1, 1]]
+
+
+def test_pad_ignores_pairs_beyond_the_axes():
+    assert_gives([0, 5, 0, 0], lambda x: F.pad(x, [1, 2, 3, 4]), np.array([5.0]))

@@ -49,11 +49,25 @@ def test_padding_modes_with_channels_last(mode, numpy_mode):
     np.testing.assert_allclose(eagerly(layer, IMAGE[0, ..., None])[0, ..., 0], expected)
 
 
-def test_same_padding_allows_for_dilation():
+def test_same_padding_drops_the_dilation():
     def convolve(x, w):
         return F.conv1d(x, w, padding="SAME", dilation=2)
 
-    assert_gives([[[10, 20, 31, 42, 3]]], convolve, ramp(1, 1, 5), np.array([[[1.0, 10]]]), unknown=())
+    assert_gives([[[10, 21, 32, 43, 4]]], convolve, ramp(1, 1, 5), np.array([[[1.0, 10]]]), unknown=())
+
+
+@pytest.mark.parametrize("rank", [1, 2, 3])
+@pytest.mark.parametrize("kind", ["", "_transpose"])
+def test_same_padding_with_dilation_is_plain_padding(rank, kind):
+    convolve, operands = getattr(F, f"conv{rank}d{kind}"), (ramp(1, 1, *[5] * rank), ramp(1, 1, *[3] * rank))
+    expected = eagerly(lambda x, w: convolve(x, w, padding=1), *operands)
+    assert_gives(expected, lambda x, w: convolve(x, w, padding="SAME", dilation=2), *operands)
+
+
+@pytest.mark.parametrize("convolve", [F.conv1d, F.conv1d_transpose])
+def test_one_bias_serves_all_channels_and_widens_the_result(convolve):
+    out = eagerly(convolve, np.ones((1, 2, 1), "float16"), np.ones((2, 2, 1), "float16"), np.float32([1e5]))
+    np.testing.assert_array_equal(out, np.float32([[[100002], [100002]]]), strict=True)
 
 
 def test_conv_of_mixed_and_empty_operands():
@@ -89,11 +103,12 @@ def test_conv_layers_start_with_he_initialisation():
         (nn.MaxPool1D(2, 2, 1, ceil_mode=True), [0, 2, 4, -inf]),
         (nn.AvgPool1D(2, 2, 1, ceil_mode=True), [0, 1.5, 3.5, 0]),
         (nn.AvgPool1D(3, 3, "SAME"), [1, 3.5]),
-        (nn.AvgPool1D(3, 3, "SAME", exclusive=False), [1, 7 / 3]),
+        (nn.AvgPool1D(3, 3, "SAME", exclusive=False), [1, 3.5]),
+        (nn.AvgPool1D(3, 1, [1, 2], exclusive=False), [1 / 3, 1, 2, 3, 7 / 3, 2]),
         (nn.AdaptiveAvgPool1D(1), [2]),
         (nn.AdaptiveAvgPool1D(3), [0.5, 2, 3.5]),
         (nn.AdaptiveMaxPool1D(2), [2, 4]),
-        (lambda x: F.max_pool1d(x, 3, 2, "SAME", return_mask=True)[1], [1, 3, 4]),
+        (lambda x: F.max_pool1d(x, 3, 2, "SAME", return_mask=True)[1], [2, 4]),
         (lambda x: F.max_pool1d(x, 2, 2, 1, True, True)[1], [0, 2, 4, -1]),
     ],
 )
@@ -101,8 +116,23 @@ def test_pooling_a_sequence_of_unknown_shape(layer, expected):
     assert_gives([[expected]], layer, ramp(1, 1, 5), unknown=EVERY_AXIS)
 
 
-def test_divisor_override_divides_the_sum():
-    assert_gives([[[[0, 1.5], [1.5, 4.5]]]], nn.AvgPool2D(2, 2, 1, divisor_override=2), ramp(1, 1, 2, 3))
+def test_divisor_override_rescales_the_mean():
+    assert_gives([[[[0, 3], [6, 9]]]], nn.AvgPool2D(2, 2, 1, divisor_override=2), ramp(1, 1, 2, 3))
+
+
+def test_the_first_of_equal_maxima_gets_the_gradient():
+    x = np.array([[[[0.0, 1], [1, 1]]]])
+    assert gradient(nn.AdaptiveMaxPool2D(1), x).ravel().tolist() == [0, 1, 0, 0]
+    assert gradient(nn.Maxout(4), x.reshape(1, 4, 1, 1)).ravel().tolist() == [0, 1, 0, 0]
+
+
+def test_unpooling_gives_a_gradient_to_each_window_that_names_a_place():
+    places = paddle.to_tensor([[[1, 1]]], "int32")
+    assert gradient(lambda x: F.max_unpool1d(x, places, 2, 1), np.ones((1, 1, 2))).tolist() == [[[1, 1]]]
+
+
+def test_fractional_windows_are_placed_in_float32():
+    assert_gives([[[[10, 12, 14, 17]]]], nn.FractionalMaxPool2D([1, 4], None, 0.8), ramp(1, 1, 2, 9))
 
 
 def test_adaptive_size_of_none_keeps_the_input_size():

@@ -105,3 +105,44 @@ def test_losses_of_a_pair(loss, expected):
 )
 def test_bad_input(error, reason, function, label):
     assert_refuses(error, reason, function, LOGITS, np.array(label))
+
+
+@pytest.mark.parametrize(
+    ("loss", "expected"),
+    [(F.mse_loss, 1e10), (F.l1_loss, 1e5), (F.smooth_l1_loss, 1e5 - 0.5), (F.kl_div, 1e5 * np.log(1e5))],
+)
+def test_a_loss_is_as_wide_as_its_widest_operand(loss, expected):
+    out = loss(paddle.zeros([1], "float16"), paddle.full([1], 1e5))
+    assert out.dtype == paddle.float32 and out.item() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        F.kl_div,
+        F.log_loss,
+        F.binary_cross_entropy,
+        F.binary_cross_entropy_with_logits,
+        lambda x, y: F.cross_entropy(x, y, soft_label=True),
+        lambda x, y: F.gaussian_nll_loss(x, paddle.zeros_like(x), y),
+    ],
+)
+def test_the_second_operand_is_a_constant(loss):
+    x, y = (paddle.to_tensor([row], stop_gradient=False) for row in ([0.5, 0.5], [0.2, 0.8]))
+    loss(x, y).sum().backward()
+    assert x.grad.numpy().all() and y.grad is None
+
+
+def test_soft_labels_are_taken_to_sum_to_one_in_the_gradient():
+    label = paddle.to_tensor([[1.0, 1, 0]], "float64")
+    slope = gradient(lambda x: F.cross_entropy(x, label, soft_label=True), LOGITS[:1])
+    np.testing.assert_allclose(slope, special.softmax(LOGITS[:1]) - [1, 1, 0])
+
+
+@pytest.mark.parametrize(("ignored", "kept", "divisor"), [(1, 3, 9), (255, 2, 6), (-100, 2, 3)])
+def test_label_smoothing_ignores_only_what_is_no_class(ignored, kept, divisor):
+    def loss(x, y):
+        return F.cross_entropy(x, y, ignore_index=ignored, label_smoothing=0.3)
+
+    target = 0.7 * np.eye(3)[[0, 2, 1]] + 0.1
+    assert_gives((target * SURPRISE)[:kept].sum() / divisor, loss, LOGITS, np.array([0, 2, ignored]))

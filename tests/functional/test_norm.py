@@ -88,3 +88,33 @@ def test_group_and_instance_norm_layers():
         np.testing.assert_allclose(eagerly(layer, x), expected, atol=1e-5)
     for layer in (nn.GroupNorm(4, 4, data_format="NLC"), nn.InstanceNorm1D(4, data_format="NLC")):
         np.testing.assert_allclose(eagerly(layer, x.mT), expected.mT, atol=1e-5)
+
+
+def test_batch_norm_passes_a_single_value_through():
+    layer = nn.BatchNorm1D(2)
+    out = layer(paddle.to_tensor([[3.0, 4]]))
+    out.sum().backward()
+    assert out.tolist() == [[3, 4]] and layer._mean.tolist() == [0, 0] and layer.bias.grad.tolist() == [0, 0]
+    assert_gives([[3, 4]], lambda x: nn.BatchNorm1D(2)(x), np.float32([[3, 4]]))
+
+
+def test_batch_norm_trains_scale_and_bias_together_or_not_at_all():
+    layer = nn.BatchNorm1D(1)
+    layer.bias.stop_gradient = True
+    assert gradient(lambda x: layer(x)[0], COLUMN).any() and layer.weight.grad is None
+
+
+@pytest.mark.parametrize("convert", [lambda layer: layer, paddle.jit.to_static])
+@pytest.mark.parametrize(("training", "mean"), [(True, 0.15), (False, 0)])
+def test_running_statistics_that_ask_for_a_gradient_get_none(training, mean, convert):
+    layer = nn.BatchNorm1D(1).train(training)
+    layer._mean.stop_gradient = layer._variance.stop_gradient = False
+    gradient(convert(layer), COLUMN)
+    assert layer._mean.item() == pytest.approx(mean) and layer._mean.grad is None
+
+
+def test_instance_norm_without_parameters_has_its_channels_first():
+    expected = eagerly(F.instance_norm, ramp(1, 2, 3, 4))
+    assert_gives(
+        expected, lambda x: F.instance_norm(x, use_input_stats=False, data_format="NHWC"), ramp(1, 2, 3, 4)
+    )

@@ -54,7 +54,6 @@ def test_unpooling_refuses_an_index_outside_the_output():
         (lambda x: F.fold(x[0], 3, 2), r"channels \* 4, 4"),
         (lambda x: F.max_unpool2d(x, x.astype("int32"), 2, output_size=[6, 20]), "within a stride"),
         (lambda x: F.group_norm(x, 4), "4 equal groups"),
-        (lambda x: F.instance_norm(x, use_input_stats=False), "use_input_stats"),
         (lambda x: nn.InstanceNorm1D(6)(x), "2 or 3 axes"),
     ],
 )

@@ -88,7 +88,7 @@ def test_conversion_to_sync_batch_norm_keeps_tensors_and_behaviour():
 def test_an_alias_changes_the_setting():
     layer = nn.Hardshrink(lambd=5.0)
     layer.lambd = 1.0
-    assert_gives([0, 0, 2], lambda x: layer(input=x), ramp(3))
+    assert_gives([0, 1, 2], lambda x: layer(input=x), ramp(3))
     model = nn.ModuleList(modules=[layer])
     assert isinstance(model, nn.modules.Module) and model._modules["0"] is layer
     with pytest.raises(ValueError, match="gpu:99"):

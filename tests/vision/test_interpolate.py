@@ -35,8 +35,26 @@ def test_sizes_and_factors(expected, function):
     assert_gives(expected, function, IMAGES, unknown=(0, 2, 3))
 
 
-def test_a_factor_is_not_rounded_down_by_its_float_type():
-    assert eagerly(nn.Upsample(scale_factor=np.float32(0.7)), ramp(1, 1, 10)).shape == (1, 1, 7)
+@pytest.mark.parametrize(
+    ("size", "factor", "scaled"), [(10, 0.7, 7), (10, np.float32(0.7), 6), (100, 0.57, 56), (5, 1.5, 7)]
+)
+def test_the_size_is_the_product_in_float64_rounded_down(size, factor, scaled):
+    assert_gives(
+        np.ones((1, 1, scaled)), nn.Upsample(scale_factor=factor), np.ones((1, 1, size)), unknown=[2]
+    )
+
+
+def test_a_size_loses_its_fraction():
+    assert_gives(DOUBLED, nn.Upsample([8.7, 12.0]), IMAGES)
+
+
+def test_nearest_pixels_are_found_in_float32():
+    assert eagerly(nn.Upsample([1, 82]), ramp(1, 1, 1, 2)).ravel().tolist() == [0] * 42 + [1] * 40
+
+
+@pytest.mark.parametrize(("mode", "pixel"), [("bilinear", 0), ("bicubic", -0.46875)])
+def test_a_single_pixel_comes_from_the_start_of_an_image(mode, pixel):
+    assert_gives([[[[pixel]]]], nn.Upsample(1, mode=mode), ramp(1, 1, 4, 4), unknown=(2, 3))
 
 
 @pytest.mark.parametrize(

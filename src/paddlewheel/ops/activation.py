@@ -11,8 +11,9 @@ from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.arithmetic import abs, maximum, minimum
+from paddlewheel.ops.creation import positions
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.reduction import reduce_max, reduce_sum, reduced_axes
+from paddlewheel.ops.reduction import reduce_max, reduce_min, reduce_sum, reduced_axes
 from paddlewheel.ops.rules import FLOAT, require_choice, require_kind, require_rank, with_size, wrap_axis
 from paddlewheel.ops.transcendental import erf, exp, expm1, log, log1p, sigmoid, tanh
 from paddlewheel.ops.views import narrow, regroup
@@ -207,7 +208,7 @@ def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
 
 @composite(**OF_FLOATS)
 def hardshrink(x: Tensor, threshold: float = 0.5) -> Tensor:
-    return where(abs(x) <= threshold, 0, x)
+    return where(abs(x) < threshold, 0, x)
 
 
 @composite(**OF_FLOATS)
@@ -232,6 +233,21 @@ def glu(x: Tensor, axis: int) -> Tensor:
 
 
 @composite(**OF_FLOATS)
+def first_max(x: Tensor, axes: tuple[int, ...]) -> Tensor:
+    """As `reduce_max`, but the first of equal maxima gets all the gradient, as in a pooling window."""
+    return reduce_max(x, axes)
+
+
+@first_max.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, axes: tuple[int, ...]) -> Tensor:
+    place: Any = 0
+    for axis in axes:
+        place = positions(x.dims, axis) + place * x.dims[axis]
+    first = reduce_min(where((x == out) | (x != x), place, product(x.dims)), axes)
+    return where(place == first, g, 0)
+
+
+@composite(**OF_FLOATS)
 def maxout(x: Tensor, groups: int, axis: int = 1) -> Tensor:
     require_rank(x, 4)
     require_choice(axis, (1, 3, -1), "axis")
@@ -240,7 +256,7 @@ def maxout(x: Tensor, groups: int, axis: int = 1) -> Tensor:
         raise InvalidArgument(f"`groups` is {groups}, but must divide the {x.dims[axis]} channels")
     dims = with_size(x.dims, axis, x.dims[axis] // groups)
     grouped = regroup(x, (*dims[: axis + 1], groups, *dims[axis + 1 :]))
-    return regroup(reduce_max(grouped, (axis + 1,)), dims)
+    return regroup(first_max(grouped, (axis + 1,)), dims)
 
 
 def _below_maximum(x: Tensor, axes: tuple[int, ...]) -> Tensor:

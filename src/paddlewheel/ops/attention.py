@@ -53,7 +53,7 @@ def multi_head_attention(
     scores = matmul(query * int(width) ** -0.5, key, False, True)
     if mask is not None:
         if not mask.dtype.is_inexact:
-            mask = as_type(mask == 0, DType.FLOAT32) * _MASKED
+            mask = (1 - as_type(mask, DType.FLOAT32)) * _MASKED
         scores = _with_mask(scores, mask)
     weights = _thinned(softmax(scores, -1), dropout_p)
     out = transpose(matmul(weights, value), _SWAP_HEADS_AND_TIME)

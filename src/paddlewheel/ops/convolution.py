@@ -14,14 +14,13 @@ from paddlewheel.core.ir import Array, TensorType, Value
 from paddlewheel.core.op import composite, primitive
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.matmul import MULTIPLY_ADDS_PER_STEP
-from paddlewheel.ops.normalization import spread
+from paddlewheel.ops.normalization import channel_bias
 from paddlewheel.ops.rules import (
     FLOAT,
     require_choice,
     require_kind,
     require_rank,
     to_common_dtype,
-    with_size,
 )
 from paddlewheel.ops.views import move_axis, regroup
 from paddlewheel.ops.windows import Window
@@ -247,5 +246,4 @@ def conv(
     channel = out.ndim - 1 if channels_last else 1
     if out.dims[channel] == 0:
         return out
-    per_channel = with_size((1,) * out.ndim, channel, out.dims[channel])
-    return with_bias(out, spread(bias, per_channel, out.dtype, "bias"))
+    return with_bias(out, channel_bias(bias, out, channel))

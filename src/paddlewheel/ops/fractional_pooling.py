@@ -21,15 +21,16 @@ from paddlewheel.ops.views import regroup
 
 
 def _start(window: Tensor, step: Tensor, u: Tensor) -> Tensor:
-    return cast((cast(window, DType.FLOAT64) + u) * step, DType.INT64) - cast(u * step, DType.INT64)
+    """In float32, which decides on which side of a tie Paddle's window starts."""
+    return cast((cast(window, DType.FLOAT32) + u) * step, DType.INT64) - cast(u * step, DType.INT64)
 
 
 def _sources(window: Tensor, tap: Tensor, extent: Extent, count: Extent, size: Extent, u: Tensor) -> Tensor:
     """What each tap of `count` windows reads. With `size` 0 they abut, and a narrow one repeats its end."""
     if size:
-        step = full((), extent - size, DType.FLOAT64) / larger(count - 1, 1)
+        step = full((), extent - size, DType.FLOAT32) / larger(count - 1, 1)
         return where((window > 0) & (window == count - 1), extent - size, _start(window, step, u)) + tap
-    step, least = full((), extent, DType.FLOAT64) / count, extent // count
+    step, least = full((), extent, DType.FLOAT32) / count, extent // count
     # Graham's bound on `u` keeps the first and the last window at one of the two usual widths.
     u = u * minimum((least + 2) / step - 1, (extent + 1 - least) / step - (count - 1))
     stop = where(window == count - 1, extent, _start(window + 1, step, u))
@@ -53,7 +54,7 @@ def _fractional_max_pool(rank: int) -> Any:
                 f"an input of size {list(x.dims[2:])} has no room for {list(output_size)} windows"
                 + (f" of size {list(kernel_size)}" if any(kernel_size) else "")
             )
-        u = full((), random_u, DType.FLOAT64) if random_u else uniform((), DType.FLOAT64, 0.0, 1.0)
+        u = full((), random_u, DType.FLOAT32) if random_u else uniform((), DType.FLOAT32, 0.0, 1.0)
         widths = tuple(size or extent // count + 1 for extent, count, size in axes)
         dims = (*output_size, *widths)
         index: Any = 0

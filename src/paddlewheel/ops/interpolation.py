@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import Any, NamedTuple
 
-from paddlewheel.core.dims import Dims, Extent, below, larger
+from paddlewheel.core.dims import Dims, Extent, below, larger, smaller
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.op import Op, composite
@@ -27,8 +26,8 @@ class Resizing(NamedTuple):
 
     axis: int
     size: Extent
-    taken: Extent | Tensor
-    given: Extent | Tensor
+    taken: Extent
+    given: Extent | float | Tensor
 
     @property
     def step(self) -> Tensor:
@@ -42,12 +41,16 @@ def spatial_axes(x: Tensor, data_format: str) -> range:
 
 
 def _scaled(axis: int, size: Extent, factor: float | Tensor) -> Resizing:
-    if isinstance(factor, Tensor):
-        return Resizing(axis, item_of(as_type(floor(factor * size), DType.INT64)), 1, factor)
-    if not 0 < factor < 2**31:
-        raise InvalidArgument(f"a scale factor is {factor}, but must be positive and below 2**31")
-    ratio = Fraction(factor).limit_denominator(10**5)  # so that 0.7 of 10 is 7, in whichever float type
-    return Resizing(axis, size * ratio.numerator // ratio.denominator, ratio.denominator, ratio.numerator)
+    """The size is the product in float64, rounded down: 0.57 of 100 is 56, as in Paddle."""
+    if not isinstance(factor, Tensor):
+        if not 0 < factor < 2**31:
+            raise InvalidArgument(f"a scale factor is {factor}, but must be positive and below 2**31")
+        numerator, denominator = float(factor).as_integer_ratio()
+        if denominator <= 1024:  # the product is exact, so a size that is unknown stays a formula
+            return Resizing(axis, size * numerator // denominator, 1, factor)
+        if isinstance(size, int):
+            return Resizing(axis, int(size * factor), 1, factor)
+    return Resizing(axis, item_of(as_type(floor(exactly(factor) * size), DType.INT64)), 1, factor)
 
 
 def resizings(x: Tensor, data_format: str, sizes: Dims, scale: Scale, align_corners: bool) -> list[Resizing]:
@@ -71,20 +74,28 @@ def resizings(x: Tensor, data_format: str, sizes: Dims, scale: Scale, align_corn
     if counts == [x.dims[axis] for axis in axes]:
         return []
     if align_corners:
-        return [Resizing(axis, n, x.dims[axis] - 1, larger(n - 1, 1)) for axis, n, _, _ in found]
+        return [_from_start(Resizing(axis, n, x.dims[axis] - 1, larger(n - 1, 1))) for axis, n, _, _ in found]
     return found
+
+
+def _from_start(resizing: Resizing) -> Resizing:
+    """With a step of 0 if the result has one element, which then comes from the start of the axis."""
+    return resizing._replace(taken=resizing.taken * smaller(resizing.size - 1, 1))
 
 
 def _nearest(x: Tensor, found: Sequence[Resizing], align_corners: bool) -> Tensor:
     indices = []
-    for axis, count, taken, given in found:
-        at = exactly(iota(count)) * exactly(taken) / exactly(given)
+    for resizing in found:
+        axis, count, _, _ = resizing
+        # In float32, which decides on which side of a tie Paddle's pixel lies.
+        at = exactly(as_type(iota(count), DType.FLOAT32) * as_type(resizing.step, DType.FLOAT32))
         index = minimum(as_type(at + 0.5 if align_corners else at, DType.INT64), x.dims[axis] - 1)
         indices.append(regroup(index, (count,) + (1,) * (found[-1].axis - axis)))
     return take(x, indices, found[0].axis) if found else x
 
 
-def _resize_axis(x: Tensor, resizing: Resizing, filter: str, align_corners: bool, align_mode: int) -> Tensor:
+def resize_axis(x: Tensor, resizing: Resizing, filter: str, align_corners: bool, align_mode: int) -> Tensor:
+    """`x`, as floats, with one axis resized by the linear or the cubic filter."""
     axis, count, _, _ = resizing
     from_zero = align_corners or (align_mode == 1 and filter == "linear")
     at = exactly(iota(count)) * resizing.step if from_zero else centres(count, resizing.step)
@@ -124,8 +135,10 @@ def _interp(name: str, filter: str, ranks: tuple[int, ...]) -> Op[..., Tensor]:
         out, found = x, resizings(x, data_format, sizes, factors, align_corners)
         if filter == "nearest":
             return _nearest(x, found, align_corners)
-        for resizing in found:
-            out = _resize_axis(out, resizing, filter, align_corners, align_mode)
+        for resizing in map(_from_start, found) if x.ndim == 4 else found:  # Paddle does so only for images
+            out = resize_axis(out, resizing, filter, align_corners, align_mode)
+        if x.dtype is DType.UINT8 and found:  # Paddle truncates; the margin keeps a flat area at its level
+            out = floor(out + 1e-4)
         return saturated(out, x.dtype)
 
     return interp

@@ -1,4 +1,8 @@
-"""Loss functions. Class labels are compared with positions rather than gathered, so that they fuse."""
+"""Loss functions. Class labels are compared with positions rather than gathered, so that they fuse.
+
+As in Paddle, the labels of cross-entropies and divergences get no gradient. Programs that let two networks
+teach each other rely on that, and do not detach them.
+"""
 
 from __future__ import annotations
 
@@ -6,19 +10,27 @@ from typing import Any
 
 import numpy as np
 
-from paddlewheel.core.dims import Extent, differ, product, shapes_differ
+from paddlewheel.core.dims import Extent, differ, if_negative, product, shapes_differ
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.op import composite, primitive
 from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.activation import OF_FLOATS, log_softmax, logsigmoid
+from paddlewheel.ops.activation import OF_FLOATS, log_softmax, logsigmoid, softmax
 from paddlewheel.ops.arithmetic import abs, maximum, square
 from paddlewheel.ops.creation import positions
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.gather import checked_index
 from paddlewheel.ops.reduction import mean, reduce_sum, sum
-from paddlewheel.ops.rules import REAL, as_type, require_choice, require_kind, with_size, wrap_axis
+from paddlewheel.ops.rules import (
+    REAL,
+    as_type,
+    common_dtype,
+    require_choice,
+    require_kind,
+    with_size,
+    wrap_axis,
+)
 from paddlewheel.ops.transcendental import exp, log, log1p, sigmoid
 from paddlewheel.ops.views import detach, regroup
 
@@ -47,6 +59,15 @@ def alike(label: Tensor, input: Tensor, name: str = "label") -> Tensor:
     return as_type(label, input.dtype)
 
 
+def in_common_float(*args: Any) -> tuple[Any, ...]:
+    """A `promote` rule: float operands in their common dtype, so a loss is as wide as the widest of them."""
+    floats = [x for x in args if isinstance(x, Tensor) and x.dtype.is_inexact]
+    if all(x.dtype is floats[0].dtype for x in floats):
+        return args
+    dtype = common_dtype(floats)
+    return tuple(as_type(x, dtype) if isinstance(x, Tensor) and x.dtype.is_inexact else x for x in args)
+
+
 def _times_log(weight: Tensor, logarithm: Tensor) -> Tensor:
     """With 0 log 0 = 0."""
     return weight * where((weight == 0) & (logarithm == -np.inf), 0, logarithm)
@@ -70,7 +91,7 @@ def class_column(label: Tensor, input: Tensor, axis: int) -> Tensor:
     return regroup(as_type(label, DType.INT64), column)
 
 
-def _chosen(label: Tensor, input: Tensor, axis: int, ignore_index: int) -> Pair:
+def _chosen(label: Tensor, input: Tensor, axis: int, ignore_index: Extent) -> Pair:
     """Where `input` holds the labelled class, and which samples count at all."""
     label = class_column(label, input, axis)
     counts = label != ignore_index
@@ -90,6 +111,17 @@ def _pick(x: Tensor, chosen: Tensor, axis: int) -> Tensor:
 
 
 @composite(**OF_FLOATS)
+def soft_cross_entropy(logits: Tensor, label: Tensor, axis: int) -> Tensor:
+    return 0 - reduce_sum(_times_log(label, log_softmax(logits, axis)), (axis,))
+
+
+@soft_cross_entropy.gradient
+def _(g: Tensor, out: Tensor, logits: Tensor, label: Tensor, axis: int) -> Tensor:
+    """Paddle's, which takes the labels to sum to 1 whether they do or not."""
+    return g * (softmax(logits, axis) - label)
+
+
+@composite(**OF_FLOATS)
 def cross_entropy_with_softmax(
     input: Tensor,
     label: Tensor,
@@ -99,15 +131,17 @@ def cross_entropy_with_softmax(
     ignore_index: int = -100,
     axis: int = -1,
 ) -> Pair:
-    """The probabilities, and the loss with size 1 on `axis`. It is stable in either mode."""
+    """The probabilities, without a gradient, and the loss with size 1 on `axis`. It is always stable."""
     axis = _class_axis(input, axis)
-    target = alike(label, input) if soft_label else _chosen(label, input, axis, ignore_index)[0]
+    target = detach(alike(label, input)) if soft_label else _chosen(label, input, axis, ignore_index)[0]
+    if use_softmax and soft_label:
+        return detach(softmax(input, axis)), soft_cross_entropy(input, target, axis)
     if use_softmax:
         logarithms = log_softmax(input, axis)
     else:  # a class that is neither wanted nor predicted must not put 0 / 0 in the gradient
         logarithms = log(where((target == 0) & (input <= 0), 1, input))
     terms = _times_log(target, logarithms) if soft_label else where(target, logarithms, 0)
-    return exp(logarithms) if use_softmax else input, 0 - reduce_sum(terms, (axis,))
+    return detach(exp(logarithms) if use_softmax else input), 0 - reduce_sum(terms, (axis,))
 
 
 @composite(inline=True, **OF_FLOATS)
@@ -135,7 +169,11 @@ def cross_entropy(
     if soft_label:
         target = alike(label, input)
     else:
-        chosen, counted = _chosen(label, input, axis, ignore_index)
+        if label_smoothing and ignore_index >= 0:  # Paddle smooths an ignored class like any other
+            ignored: Any = if_negative(ignore_index - classes, -100, ignore_index)
+        else:
+            ignored = ignore_index
+        chosen, counted = _chosen(label, input, axis, ignored)
         target, counts = as_type(chosen, input.dtype), as_type(counted, input.dtype)
         # Paddle programs rely on this: with a negative `ignore_index`, the mean is over all samples.
         weights = counts if ignore_index >= 0 else None
@@ -144,9 +182,14 @@ def cross_entropy(
     is_soft = soft_label or label_smoothing > 0
     given = target if is_soft else class_column(label, input, axis)
     _, loss = cross_entropy_with_softmax(input, given, is_soft, use_softmax, True, ignore_index, axis)
+    if label_smoothing and not soft_label:
+        loss = where(counted, loss, 0)  # a label of zeros alone would still have a gradient
     if weight is not None:
-        weights = reduce_sum(target * per_class(weight, input, axis), (axis,))
+        loss, weight = in_common_float(loss, weight)
+        weights = reduce_sum(target * per_class(weight, as_type(input, loss.dtype), axis), (axis,))
         loss = loss * weights
+    if label_smoothing and ignore_index >= 0 and reduction == "mean":
+        loss = loss / classes  # Paddle counts the elements of the smoothed labels, not the samples
     if reduction == "none" and not is_soft:
         return regroup(loss, label.dims)
     return reduced(loss, reduction, weights)
@@ -169,12 +212,12 @@ def nll_loss(
     return reduced(loss, reduction, weights), detach(sum(weights))
 
 
-@composite(inline=True, widens=True)
+@composite(inline=True, promote=in_common_float, widens=True)
 def mse_loss(input: Tensor, label: Tensor, reduction: str) -> Tensor:
     return reduced(square(input - label), reduction)
 
 
-@composite(inline=True, widens=True)
+@composite(inline=True, promote=in_common_float, widens=True)
 def l1_loss(input: Tensor, label: Tensor, reduction: str) -> Tensor:
     return reduced(abs(input - label), reduction)
 
@@ -204,27 +247,23 @@ def _(x: Array) -> Array:
     return x.copy("K")
 
 
-def _log_odds_terms(probability: Tensor) -> Pair:
-    return maximum(log(probability), _LEAST_LOG), maximum(log1p(-probability), _LEAST_LOG)
-
-
 @composite(**OF_FLOATS)
 def bce_loss(input: Tensor, label: Tensor) -> Tensor:
     label = alike(label, input)
-    yes, no = _log_odds_terms(checked_probability(input))
+    probability = checked_probability(input)
+    yes, no = maximum(log(probability), _LEAST_LOG), maximum(log1p(-probability), _LEAST_LOG)
     return (label - 1) * no - label * yes
 
 
 @bce_loss.gradient
-def _(g: Tensor, out: Tensor, input: Tensor, label: Tensor) -> Pair:
+def _(g: Tensor, out: Tensor, input: Tensor, label: Tensor) -> Tensor:
     """Large but finite where a certain prediction is wrong, so that training can recover."""
-    yes, no = _log_odds_terms(input)
-    return g * (input - label) / maximum(input * (1 - input), 1e-12), g * (no - yes)
+    return g * (input - label) / maximum(input * (1 - input), 1e-12)
 
 
 @composite(**OF_FLOATS)
 def log_loss(input: Tensor, label: Tensor, epsilon: float) -> Tensor:
-    label = alike(label, input)
+    label = detach(alike(label, input))
     return (label - 1) * log(1 - input + epsilon) - label * log(input + epsilon)
 
 
@@ -236,7 +275,7 @@ def sigmoid_cross_entropy_with_logits(
     normalize: bool = False,
     ignore_index: int = -100,
 ) -> Tensor:
-    label = alike(label, x)
+    label = detach(alike(label, x))
     positive = label if pos_weight is None else label * as_type(pos_weight, x.dtype)
     counts = label != ignore_index
     loss = where(counts, 0 - _times_log(positive, logsigmoid(x)) - _times_log(1 - label, logsigmoid(-x)), 0)
@@ -246,7 +285,7 @@ def sigmoid_cross_entropy_with_logits(
 @composite(**OF_FLOATS)
 def kldiv_loss(x: Tensor, label: Tensor, reduction: str = "mean", log_target: bool = False) -> Tensor:
     require_choice(reduction, (*REDUCTIONS, "batchmean"), "reduction")
-    label = alike(label, x)
+    label = detach(alike(label, x))
     absent = label == -np.inf if log_target else label <= 0
     logarithm = where(absent, 0, label) if log_target else log(where(absent, 1, label))
     loss = where(absent, 0, (exp(label) if log_target else label) * where(absent, 0, logarithm - x))

@@ -15,7 +15,6 @@ from paddlewheel.ops.random import uniform
 from paddlewheel.ops.rules import as_type, wrap_axis
 from paddlewheel.ops.search import argmax
 from paddlewheel.ops.transcendental import log
-from paddlewheel.ops.views import detach
 
 
 def _draws(dims: Dims, dtype: DType) -> Tensor:
@@ -44,7 +43,8 @@ def gumbel_softmax(x: Tensor, temperature: float = 1.0, hard: bool = False, axis
     if not hard or not x.ndim or 0 in x.dims:
         return soft
     is_chosen = positions(x.dims, wrap_axis(axis, x.ndim)) == argmax(soft, axis, True)
-    return as_type(is_chosen, x.dtype) + (soft - detach(soft))
+    # Paddle takes the slope of the softmax at the one-hot result, where it is zero.
+    return as_type(is_chosen, x.dtype) + 0 * soft
 
 
 @composite(inline=True, **OF_FLOATS)

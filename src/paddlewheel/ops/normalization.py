@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from paddlewheel.core.dims import Dims, differ, product
+from paddlewheel.core.dims import Dims, below, differ, product
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.op import composite
@@ -61,6 +61,13 @@ def spread(x: Tensor | None, dims: Dims, dtype: DType, name: str) -> Tensor | No
     return regroup(as_type(x, dtype), dims)
 
 
+def channel_bias(bias: Tensor | None, out: Tensor, channel: int) -> Tensor | None:
+    """A bias for each channel of `out`, or one for all, in the shape in which it is added."""
+    if bias is not None and product(bias.dims) != 1:
+        return spread(bias, with_size((1,) * out.ndim, channel, out.dims[channel]), bias.dtype, "bias")
+    return bias if bias is None else regroup(bias, (1,) * out.ndim)
+
+
 def affine(x: Tensor, scale: Tensor | None, bias: Tensor | None) -> Tensor:
     x = x if scale is None else x * scale
     return x if bias is None else x + bias
@@ -91,6 +98,9 @@ def batch_norm(
     assert centre is not None and moment is not None
     if use_global_stats or (is_test and not trainable_statistics) or 0 in x.dims:
         out = affine(data - centre, affine(rsqrt(moment + epsilon), scale, None), bias)
+    elif below(product(with_size(x.dims, channel, 1)), 2):
+        # One value has no spread, so Paddle passes it through. Scale and bias get gradients of zero.
+        out = where(full((), True, DType.BOOL), data, affine(data, scale, bias))
     else:
         axes = tuple(axis for axis in range(x.ndim) if axis != channel)
         standard, centre, moment = standardize(data, axes, epsilon)

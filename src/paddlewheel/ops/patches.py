@@ -51,6 +51,12 @@ def fold(
     return box(summed, (0, 0, *window.before), (*planes, *output_sizes), (1,) * 4)
 
 
+def _places(indices: Tensor, spatial: Dims) -> list[Tensor]:
+    """For each index: its plane, and its place in the flattened plane."""
+    flat = product(indices.dims[:2]), product(indices.dims[2:])
+    return [positions(flat, 0), checked_index(regroup(as_index(indices, "indices"), flat), product(spatial))]
+
+
 def _unpooled(x: Tensor, indices: Tensor, output_size: Dims, rank: int) -> Tensor:
     require_rank(x, rank + 2)
     if shapes_differ(indices.dims, x.dims) or len(output_size) < rank:
@@ -58,16 +64,19 @@ def _unpooled(x: Tensor, indices: Tensor, output_size: Dims, rank: int) -> Tenso
             f"needs `indices` of shape {list(x.dims)} and an `output_size` of {rank} sizes, "
             f"but got shape {list(indices.dims)} and {list(output_size)}"
         )
-    spatial, flat = output_size[-rank:], (product(x.dims[:2]), product(x.dims[2:]))
-    places = [
-        positions(flat, 0),
-        checked_index(regroup(as_index(indices, "indices"), flat), product(spatial)),
-    ]
-    out = put(full((flat[0], product(spatial)), 0, x.dtype), places, regroup(x, flat), 0, "assign")
-    return regroup(out, (*x.dims[:2], *spatial))
+    spatial = output_size[-rank:]
+    places = _places(indices, spatial)
+    zeros = full((places[1].dims[0], product(spatial)), 0, x.dtype)
+    return regroup(put(zeros, places, regroup(x, places[1].dims), 0, "assign"), (*x.dims[:2], *spatial))
 
 
-@composite()
+def _unpool_gradient(g: Tensor, out: Tensor, x: Tensor, indices: Tensor, *settings: object) -> Tensor:
+    """Overlapping windows may name one place twice. As in Paddle, each gets that place's gradient."""
+    planes = regroup(g, (product(g.dims[:2]), product(g.dims[2:])))
+    return regroup(take(planes, _places(indices, g.dims[2:]), 0), x.dims)
+
+
+@composite(gradient_rule=_unpool_gradient)
 def unpool(
     x: Tensor, indices: Tensor, ksize: Dims, strides: Dims, padding: Dims, output_size: Dims, data_format: str
 ) -> Tensor:
@@ -76,7 +85,7 @@ def unpool(
     return _unpooled(x, indices, output_size, 2)
 
 
-@composite()
+@composite(gradient_rule=_unpool_gradient)
 def unpool3d(
     x: Tensor,
     indices: Tensor,

@@ -12,13 +12,13 @@ from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import TensorType
 from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.activation import OF_FLOATS
+from paddlewheel.ops.activation import OF_FLOATS, first_max
 from paddlewheel.ops.arithmetic import maximum, minimum
 from paddlewheel.ops.convolution import as_one_row, convolve, from_one_row, is_channels_last
 from paddlewheel.ops.creation import full, iota, positions
 from paddlewheel.ops.elementwise import cast, where
 from paddlewheel.ops.gather import index_select
-from paddlewheel.ops.reduction import reduce_max, reduce_mean
+from paddlewheel.ops.reduction import reduce_mean
 from paddlewheel.ops.rules import require_choice, require_rank
 from paddlewheel.ops.views import move_axis, regroup
 from paddlewheel.ops.windows import MAX_EXTENT, Window, window_argmax, window_max
@@ -62,14 +62,18 @@ def _starts(pooled: Dims, window: Window) -> list[Tensor]:
 
 
 def _average(x: Tensor, window: Window, ceil_mode: bool, exclusive: bool) -> Tensor:
-    """Padding counts unless `exclusive`; what overhangs it never does. A window of nothing gives 0."""
+    """Padding counts unless `exclusive`; what overhangs it never does. A window of nothing gives 0.
+
+    As in Paddle, the padding that counts after an axis is as wide as that before it.
+    """
     roomy = _rounded_up(x, window, ceil_mode)
     total = window_sum(x, roomy)
-    if roomy == window and (not exclusive or set(window.before + window.after) == {0}):
+    counted = (0,) * len(window.size) if exclusive else window.before
+    if window.before == counted == roomy.after:
         return total / product(window.size)
     count: Tensor | int = 1
-    for start, extent, size, after in zip(_starts(total.dims, window), x.dims[2:], window.size, window.after):
-        first, limit = (maximum(start, 0), extent) if exclusive else (start, extent + after)
+    for start, extent, size, side in zip(_starts(total.dims, window), x.dims[2:], window.size, counted):
+        first, limit = maximum(start, -side), extent + side
         count = maximum(minimum(start + size, limit) - first, 1) * count
     return total / count
 
@@ -174,7 +178,7 @@ def _pool(name: str, rank: int) -> Any:
         x, channel = _channels_first(x, rank, data_format)
         averages = pooling_type == "avg"
         if global_pooling or (adaptive and kernel_size == (1,) * rank):
-            out = (reduce_mean if averages else reduce_max)(x, tuple(range(2, x.ndim)))
+            out = (reduce_mean if averages else first_max)(x, tuple(range(2, x.ndim)))
         elif adaptive:
             out = adaptive_average(x, kernel_size) if averages else adaptive_maximum(x, kernel_size)[0]
         elif averages:
@@ -240,25 +244,6 @@ def max_pool1d_with_index(
     window = _on_one_row(size, strides, paddings)
     out, index = max_pool2d_with_index(as_one_row(x, 2), *window, global_pooling, adaptive, ceil_mode)
     return from_one_row(out, 2), from_one_row(index, 2)
-
-
-@composite(inline=True, **OF_FLOATS)
-def sum_pool(
-    x: Tensor,
-    size: Dims,
-    strides: Dims,
-    paddings: Dims,
-    padding_algorithm: str,
-    ceil_mode: bool,
-    data_format: str,
-    divisor: float,
-) -> Tensor:
-    """The sum of each window over one fixed divisor."""
-    if divisor <= 0:
-        raise InvalidArgument(f"`divisor_override` is {divisor}, but must be positive")
-    x, channel = _channels_first(x, len(size), data_format)
-    window = _rounded_up(x, _window(x, size, strides, paddings, padding_algorithm), ceil_mode)
-    return move_axis(window_sum(x, window) / divisor, 1, channel)
 
 
 @composite(**OF_FLOATS)

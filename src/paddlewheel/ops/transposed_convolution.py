@@ -9,14 +9,13 @@ from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.convolution import as_one_row, convolve_transposed, from_one_row, is_channels_last
 from paddlewheel.ops.creation import full
-from paddlewheel.ops.normalization import spread
+from paddlewheel.ops.normalization import channel_bias
 from paddlewheel.ops.rules import (
     FLOAT,
     require_choice,
     require_kind,
     require_rank,
     to_common_dtype,
-    with_size,
 )
 from paddlewheel.ops.views import move_axis
 from paddlewheel.ops.windows import Window
@@ -151,5 +150,4 @@ def conv_transpose(
         op = conv2d_transpose if len(strides) == 2 else conv3d_transpose
         out = op(x, weight, *geometry, groups, dilations, layout)
     channel = out.ndim - 1 if channels_last else 1
-    per_channel = with_size((1,) * out.ndim, channel, out.dims[channel])
-    return with_bias(out, spread(bias, per_channel, out.dtype, "bias"))
+    return with_bias(out, channel_bias(bias, out, channel))

@@ -40,6 +40,8 @@ class Window(NamedTuple):
         window = cls(size, stride, dilation, (0,) * rank, (0,) * rank)
         window.check(rank)
         if algorithm == "SAME":
+            # Paddle drops the dilation here, and weights that were trained with it depend on that.
+            window = window._replace(dilation=(1,) * rank)
             totals = [
                 larger((extent + step - 1) // step * step - step + span - extent, 0)
                 for extent, step, span in zip(spatial, stride, window.spans)

@@ -32,7 +32,7 @@ sample("selu", lambda x, scale, alpha: scale * elu(x, alpha), WIDE, 1.5, 2.0)
 sample("hardtanh", np.clip, WIDE, -1.0, 2.0)
 sample("hardsigmoid", lambda x, slope, offset: (x * slope + offset).clip(0, 1), WIDE, 0.25, 0.5)
 sample("hardswish", lambda x: x * (x + 3).clip(0, 6) / 6, WIDE)
-sample("hardshrink", lambda x, threshold: x * (abs(x) > threshold), WIDE, 0.5)
+sample("hardshrink", lambda x, threshold: x * (abs(x) >= threshold), WIDE, 0.5)
 sample("softshrink", lambda x, threshold: x - x.clip(-threshold, threshold), WIDE, 0.5)
 sample("softsign", lambda x: x / (1 + abs(x)), WIDE)
 sample(
@@ -59,6 +59,7 @@ for slopes, layout, mode, view in [
     sample("prelu", prelu, noise(2, 3, 4), noise(*slopes), layout, mode)
 
 sample("glu", lambda x, axis: x[:, :2] * special.expit(x[:, 2:]), noise(2, 4, 3), 1)
+sample("first_max", lambda x, axes: x.max(axes, keepdims=True), noise(2, 3, 2), (1, 2))
 sample("maxout", lambda x, *_: np.maximum(x[:, ::2], x[:, 1::2]), noise(2, 4, 1, 3), 2, 1)
 sample("maxout", lambda x, *_: x.max(3, keepdims=True), noise(2, 1, 2, 3), 3, -1)
 

@@ -8,7 +8,7 @@ from ops.sample import integers, noise, sample
 def zoomed(shape, order=1, corners=False):
     def oracle(x, *_):
         out = ndimage.zoom(x, np.divide(shape, x.shape), float, order, "nearest", grid_mode=not corners)
-        return out if x.dtype.kind == "f" else np.rint(out).astype(x.dtype)
+        return out if x.dtype.kind == "f" else np.floor(out + 1e-9).astype(x.dtype)
 
     return oracle
 
@@ -46,6 +46,10 @@ sample(
     "linear_interp",
     lambda x, *_: np.interp(np.arange(7) / 1.5, np.arange(5), x[0, 0])[None, None],
     *(noise(1, 1, 5), *settings("NCW", (), (1.5,), mode=1)),
+)
+sample("bilinear_interp", lambda x, *_: x[:, :, :1], IMAGES, *settings("NCHW", (1, 4)))
+sample(
+    "nearest_interp", lambda x, *_: x[:, :, :2, [0, 0, 1, 2, 3]], IMAGES, *settings("NCHW", (), (0.9, 1.3))
 )
 sample("bilinear_interp", zoomed((2, 1, 5, 3)), IMAGES, *settings("NCHW", (5, 3)))
 sample("bilinear_interp", zoomed((2, 1, 4, 2), corners=True), IMAGES, np.array([4, 2]), None, None)

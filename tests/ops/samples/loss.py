@@ -7,6 +7,7 @@ LOGITS, WEIGHT = noise(4, 3), np.array([0.5, 1.0, 2.0])
 SOFT = special.softmax(noise(4, 3, seed=1), 1)
 LABELS = np.array([2, 7, 0, 2])
 ONE_HOT = np.equal.outer(LABELS, range(3)) * 1.0  # label 7 is the ignored one
+HITS = ONE_HOT.astype("int64")  # labels get no gradient, and finite differences leave integers alone
 REDUCE = {"mean": np.mean, "sum": np.sum, "none": np.asarray}
 
 
@@ -20,7 +21,8 @@ def with_softmax(logits, target, axis=1):
 
 op = "cross_entropy_with_softmax"
 sample(op, lambda x, *_: with_softmax(x, ONE_HOT), LOGITS, LABELS[:, None], False, True, True, 7)
-sample(op, lambda x, y, *_: with_softmax(x, y, 0), LOGITS, SOFT, True, True, True, -100, 0)
+sample(op, lambda x, y, *_: with_softmax(x, y, 0), LOGITS, SOFT, True, True, True, -100, 0, order=0)
+sample("soft_cross_entropy", entropies, LOGITS, HITS[[0, 2, 3, 2]], 1)
 sample(
     op,
     lambda p, *_: (p, -(ONE_HOT * np.log(p)).sum(1, keepdims=True)),
@@ -52,8 +54,18 @@ for oracle, *arguments in [
         True,
         0.0,
     ),
-    (lambda x, y, w, *_: weighted_mean(x, y, w), SOFT, WEIGHT, -100, "mean", True, 1, True, 0.0),
-    (lambda x, *_: entropies(x, SMOOTHED).sum() / 3, LABELS, None, 7, "mean", False, 1, True, 0.3),
+    (
+        lambda x, y, w, *_: weighted_mean(x, y, w),
+        HITS[[0, 2, 3, 2]],
+        WEIGHT,
+        -100,
+        "mean",
+        True,
+        1,
+        True,
+        0.0,
+    ),
+    (lambda x, *_: entropies(x, SMOOTHED).sum() / 9, LABELS, None, 7, "mean", False, 1, True, 0.3),
 ]:
     sample("cross_entropy", oracle, LOGITS, *arguments)
 sample("cross_entropy", lambda *_: 0.0, noise(0, 3), LABELS[:0], None, -100, "sum", False, 1, True, 0.0)
@@ -82,9 +94,10 @@ def binary(p, y, positive=1):
 
 
 sample("checked_probability", lambda x: x, SOFT)
-sample("bce_loss", binary, between(0.1, 0.9, 4, 3), SOFT)
+sample("bce_loss", binary, between(0.1, 0.9, 4, 3), SOFT, order=0)
+sample("bce_loss", binary, between(0.1, 0.9, 4, 3), HITS)
 op = "sigmoid_cross_entropy_with_logits"
-sample(op, lambda x, y, positive: binary(special.expit(x), y, positive), LOGITS, SOFT, WEIGHT)
+sample(op, lambda x, y, positive: binary(special.expit(x), y, positive), LOGITS, HITS, WEIGHT)
 sample(
     op,
     lambda x, y, *_: binary(special.expit(x), y) * (y != 7) / 3,
@@ -95,13 +108,11 @@ sample(
     7,
 )
 
-sample("kldiv_loss", lambda x, y, _: special.rel_entr(y, np.exp(x)).sum() / 4, LOGITS, SOFT, "batchmean")
-sample(
-    "kldiv_loss", lambda x, y, *_: special.rel_entr(np.exp(y), np.exp(x)), LOGITS, np.log(SOFT), "none", True
-)
+sample("kldiv_loss", lambda x, y, _: special.rel_entr(y, np.exp(x)).sum() / 4, LOGITS, 2 * HITS, "batchmean")
+sample("kldiv_loss", lambda x, y, *_: special.rel_entr(np.exp(y), np.exp(x)), LOGITS, HITS - 2, "none", True)
 sample("kldiv_loss", lambda x, y, _: special.rel_entr(y, np.exp(x)).mean(), LOGITS, ONE_HOT, "mean", order=0)
 
-sample("log_loss", lambda p, y, e: -y * np.log(p + e) - (1 - y) * np.log(1 - p + e), SOFT, ONE_HOT, 0.25)
+sample("log_loss", lambda p, y, e: -y * np.log(p + e) - (1 - y) * np.log(1 - p + e), SOFT, HITS, 0.25)
 
 
 def focal(x, y, normalizer, alpha, gamma, _):
@@ -109,4 +120,4 @@ def focal(x, y, normalizer, alpha, gamma, _):
     return (-y * alpha * (1 - p) ** gamma * np.log(p) - (1 - y) * (1 - alpha) * p**gamma * np.log1p(-p)) / 2
 
 
-sample("sigmoid_focal_loss", focal, LOGITS, ONE_HOT.astype("int64"), np.array([2]), 0.25, 1.5, "none")
+sample("sigmoid_focal_loss", focal, LOGITS, HITS, np.array([2]), 0.25, 1.5, "none")

@@ -185,7 +185,7 @@ sample(
     CUBE.before,
     *settings("max", layout="NCDHW"),
 )
-sample("sum_pool", lambda x, *_: sums(x, ROUNDED_UP) / 5, IMAGES, *GEOMETRY, "EXPLICIT", True, "NCHW", 5)
+
 
 sample(
     "max_pool1d_with_index",

@@ -225,7 +225,7 @@ def log_softmax(x: Tensor, axis: int = -1, dtype: DTypeLike | None = None, name:
 def gumbel_softmax(
     x: Tensor, temperature: float = 1.0, hard: bool = False, axis: int = -1, name: str | None = None
 ) -> Tensor:
-    """A soft sample of the classes whose logits are `x`. If `hard` it is one-hot, with the soft gradient."""
+    """A soft sample of the classes whose logits are `x`. If `hard` it is one-hot, and its gradient 0."""
     return noisy_activation.gumbel_softmax(x, temperature, hard, as_axis(axis))
 
 

@@ -13,6 +13,7 @@ from paddlewheel.core.views import in_place
 from paddlewheel.ops import dense, matmul, noisy_activation, padding
 from paddlewheel.ops import dropout as dropout_ops
 from paddlewheel.ops.convolution import is_channels_last
+from paddlewheel.ops.elementwise import assign
 from paddlewheel.ops.rules import require_choice, require_rank
 from paddlewheel.ops.views import regroup
 
@@ -78,8 +79,10 @@ def dropout(
     require_choice(mode, _DROPOUT_MODES, "mode")
     if not isinstance(p, Tensor):
         _require_probability(p, "dropout")
-        if p == 0 or (not training and mode == "upscale_in_train"):
+        if p == 0:
             return x
+        if not training and mode == "upscale_in_train":
+            return x if inplace else assign(x)  # a copy, so that a write to the result leaves `x` alone
     if inplace:
         return in_place(dropout, x, p, axis, training, False, mode)
     if axis is None:
@@ -94,11 +97,14 @@ def _drop_channels(rank: int, x: Tensor, p: float, training: bool, data_format: 
 
 
 def dropout1d(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
-    """`dropout` of whole channels of `[batch, channels, length]`, with or without the batch."""
+    """`dropout` of whole channels of `[batch, channels, length]`, with or without the batch.
+
+    As in Paddle, `inplace` is only a hint: `input` stays as it is.
+    """
     require_tensors("dropout1d", input=input)
     if input.ndim not in (2, 3):
         raise InvalidArgument(f"`input` has shape {list(input.dims)}, but must have 2 or 3 axes", "dropout1d")
-    return dropout(input, p, tuple(range(input.ndim - 1)), training, inplace)
+    return dropout(input, p, tuple(range(input.ndim - 1)), training)
 
 
 def dropout2d(
@@ -153,8 +159,8 @@ def pad(
     require_tensors("pad", x=x)
     require_choice(mode, ("constant", "reflect", "replicate", "circular"), "mode")
     amounts, rank = as_dims(pad), x.ndim - 2
-    if len(amounts) % 2 or len(amounts) > 2 * x.ndim:
-        raise InvalidArgument(f"`pad` is {list(amounts)}, but needs pairs for at most {x.ndim} axes", "pad")
+    if len(amounts) % 2:
+        raise InvalidArgument(f"`pad` is {list(amounts)}, but needs two amounts for each axis", "pad")
     is_spatial = 1 <= rank <= 3 and len(amounts) == 2 * rank
     channels_last = is_spatial and data_format is not None and is_channels_last(data_format.upper(), rank)
     if mode != "constant":

@@ -11,6 +11,7 @@ from paddlewheel.core.dims import broadcast, shapes_differ
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import loss as ops
+from paddlewheel.ops.activation import logsigmoid
 from paddlewheel.ops.arithmetic import clip, square
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.gather import as_index, one_hot
@@ -116,6 +117,7 @@ def smooth_l1_loss(
     name: str | None = None,
 ) -> Tensor:
     """Quadratic in errors up to `delta`, and linear beyond: with slope `delta` if `is_huber`, else 1."""
+    input, label = ops.in_common_float(input, label)
     if delta == 0 and not is_huber:
         return ops.l1_loss(input, label, reduction)
     loss, _ = ops.huber_loss(input, label, delta)
@@ -151,6 +153,7 @@ def kl_div(
     input: Tensor, label: Tensor, reduction: str = "mean", log_target: bool = False, name: str | None = None
 ) -> Tensor:
     """Kullback-Leibler divergence of log-probabilities from `label`. "batchmean" is the mean over samples."""
+    input, label = ops.in_common_float(input, label)
     return ops.kldiv_loss(input, label, reduction, log_target)
 
 
@@ -183,7 +186,11 @@ def multi_label_soft_margin_loss(
     name: str | None = None,
 ) -> Tensor:
     """`binary_cross_entropy_with_logits`, averaged over the last axis."""
-    return ops.reduced(mean(binary_cross_entropy_with_logits(input, label, weight, "none"), (-1,)), reduction)
+    require_tensors("multi_label_soft_margin_loss", input=input, label=label)
+    input, label = ops.in_common_float(input, label)
+    label = ops.alike(label, input)
+    loss = (label - 1) * logsigmoid(-input) - label * logsigmoid(input)
+    return ops.reduced(mean(loss if weight is None else loss * weight, (-1,)), reduction)
 
 
 def dice_loss(input: Tensor, label: Tensor, epsilon: float = 1e-5, name: str | None = None) -> Tensor:
@@ -207,7 +214,7 @@ def gaussian_nll_loss(
 ) -> Tensor:
     """Minus the log-density of `label` around `input`; the constant term counts only if `full`.
 
-    `variance` may lack the last axis. It counts as at least `epsilon`, which does not stop its gradient.
+    `variance` may lack the last axis. It counts as at least `epsilon` and, as in Paddle, gets no gradient.
     """
     require_tensors("gaussian_nll_loss", input=input, label=label, variance=variance)
     if variance.ndim == input.ndim - 1:
@@ -218,7 +225,7 @@ def gaussian_nll_loss(
             "gaussian_nll_loss",
         )
     variance = checked(variance, ~(variance < 0), "`variance` must not be negative")
-    variance = variance + detach(clip(variance, epsilon, None) - variance)
+    variance = detach(clip(variance, epsilon, None))
     loss = 0.5 * (log(variance) + square(input - label) / variance)
     return ops.reduced(loss + 0.5 * math.log(2 * math.pi) if full else loss, reduction)
 
@@ -239,6 +246,7 @@ def poisson_nll_loss(
     require_tensors("poisson_nll_loss", input=input, label=label)
     if epsilon <= 0:
         raise InvalidArgument(f"`epsilon` is {epsilon}, but must be positive", "poisson_nll_loss")
+    input, label = ops.in_common_float(input, label)
     label = ops.alike(label, input)
     loss = exp(input) - label * input if log_input else input - label * log(input + epsilon)
     if full:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from paddle._arguments import as_axis, as_dims, require_tensors
 from paddle._keywords import also_named
@@ -13,7 +14,7 @@ from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import channel_norms, rescaling
 from paddlewheel.ops import normalization as ops
 from paddlewheel.ops.rules import require_choice
-from paddlewheel.ops.views import move_axis
+from paddlewheel.ops.views import detach, move_axis
 
 __all__ = [
     "batch_norm",
@@ -32,6 +33,14 @@ def channel_layout(data_format: str) -> str:
     return "NCHW" if data_format[1] == "C" else "NHWC"
 
 
+def _is_trained(parameter: Tensor | None) -> bool:
+    return isinstance(parameter, Tensor) and not parameter.stop_gradient
+
+
+def _constant(parameter: Any) -> Any:
+    return detach(parameter) if _is_trained(parameter) else parameter
+
+
 def batch_norm(
     x: Tensor,
     running_mean: Tensor,
@@ -48,8 +57,12 @@ def batch_norm(
     """Standardise each channel, by the statistics of the batch if `training`, else by the running ones.
 
     `use_global_stats`, if given, decides that instead. Using the batch's statistics moves the running ones
-    towards them, in place; as in Paddle, the running variance is the biased one.
+    towards them, in place. As in Paddle, the running variance is the biased one, a channel of one value
+    passes unchanged, and `weight` and `bias` get gradients only if both ask for one.
     """
+    if _is_trained(weight) != _is_trained(bias):  # Paddle computes both gradients or neither
+        weight, bias = _constant(weight), _constant(bias)
+    running_mean, running_var = _constant(running_mean), _constant(running_var)
     layout, always_batch = channel_layout(data_format), use_global_stats is not None and not use_global_stats
     settings = not training, momentum, epsilon, layout, bool(use_global_stats), always_batch
     return ops.tracking_batch_norm(x, running_mean, running_var, weight, bias, *settings)
@@ -112,14 +125,11 @@ def instance_norm(
 ) -> Tensor:
     """Standardise each channel of each sample by its own statistics.
 
-    As in Paddle, running statistics are obsolete: they are neither read nor updated by `momentum`.
+    As in Paddle, running statistics are obsolete: they, `use_input_stats` and `momentum` have no effect.
+    Without a `weight` or a `bias`, the channels are on axis 1 whatever `data_format` says.
     """
     require_tensors("instance_norm", x=x)
-    if not use_input_stats:
-        raise InvalidArgument(
-            "`use_input_stats` must be True; `batch_norm` takes given ones", "instance_norm"
-        )
-    if channel_layout(data_format) == "NCHW" or x.ndim < 2:
+    if channel_layout(data_format) == "NCHW" or x.ndim < 2 or (weight is None and bias is None):
         return channel_norms.instance_norm(x, weight, bias, eps)[0]
     return move_axis(channel_norms.instance_norm(move_axis(x, -1, 1), weight, bias, eps)[0], 1, -1)
 

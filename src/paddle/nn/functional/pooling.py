@@ -8,14 +8,13 @@ from typing import Any, TypeAlias
 from paddle._arguments import per_axis, require_tensors
 from paddle._keywords import also_named
 from paddle.nn.functional._padding import Padding, Sizes, read_padding
-from paddlewheel.core.dims import Dims
+from paddlewheel.core.dims import Dims, product
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import fractional_pooling
 from paddlewheel.ops import pooling as ops
 from paddlewheel.ops.convolution import is_channels_last
 from paddlewheel.ops.rules import require_rank
-from paddlewheel.ops.windows import Window
 
 __all__ = [
     "adaptive_avg_pool1d",
@@ -80,11 +79,11 @@ def _average_pool(
     size, strides, paddings, algorithm = _read_window(
         rank, kernel_size, stride, padding, ceil_mode, data_format
     )
-    if divisor is not None:
-        return ops.sum_pool(x, size, strides, paddings, algorithm, ceil_mode, data_format, divisor)
-    return _pool(
-        x, size, strides, paddings, ceil_mode, exclusive, data_format, "avg", False, False, algorithm
-    )
+    if divisor is not None and divisor <= 0:
+        raise InvalidArgument(f"`divisor_override` is {divisor}, but must be positive")
+    out = _pool(x, size, strides, paddings, ceil_mode, exclusive, data_format, "avg", False, False, algorithm)
+    # As in Paddle, the mean is rescaled, so a window that the edge cuts short counts as a full one.
+    return out if divisor is None else out * product(size) / divisor
 
 
 def _max_pool(
@@ -104,9 +103,7 @@ def _max_pool(
         return _pool(x, size, strides, paddings, ceil_mode, True, data_format, "max", False, False, algorithm)
     if is_channels_last(data_format, max(rank, 2)):
         raise InvalidArgument(f"`return_mask` needs the channels first, but `data_format` is {data_format!r}")
-    if algorithm == "SAME":  # which the op with an index does not have
-        window = Window.padded(_spatial_dims(x, rank, data_format), size, strides, (1,) * rank, (), algorithm)
-        paddings = tuple(side for pair in zip(window.before, window.after) for side in pair)
+    # As in Paddle, "SAME" pads nothing here: the op with an index has no padding algorithm.
     return _WITH_INDEX[rank](x, size, strides, paddings, False, False, ceil_mode)
 
 

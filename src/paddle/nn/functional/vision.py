@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from paddle._arguments import ShapeLike, SizeLike, as_dims, per_axis, require_tensors
+from paddle._arguments import ShapeLike, SizeLike, as_count, as_dims, is_list, per_axis, require_tensors
 from paddle._keywords import also_named
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.dtypes import DType
@@ -30,6 +31,11 @@ _OPS = {
     "trilinear": interpolation.trilinear_interp,
     "bicubic": interpolation.bicubic_interp,
 }
+
+
+def _truncated(size: Any) -> Any:
+    """As in Paddle, a size such as `height / 2` loses its fraction."""
+    return [as_count(each) for each in size] if is_list(size) and not isinstance(size, Tensor) else size
 
 
 def _as_scale(factor: ScaleLike | None) -> interpolation.Scale:
@@ -76,7 +82,7 @@ def interpolate(
     if antialias and mode not in ("bilinear", "bicubic"):
         raise InvalidArgument(f"`antialias` needs mode 'bilinear' or 'bicubic', not {mode!r}", "interpolate")
 
-    sizes: Dims = () if size is None else per_axis(size, rank, "size")
+    sizes: Dims = () if size is None else per_axis(_truncated(size), rank, "size")
     scale = _as_scale(scale_factor)
     if recompute_scale_factor or mode == "area":
         counts = tuple(each.size for each in interpolation.resizings(x, layout, sizes, scale, False))

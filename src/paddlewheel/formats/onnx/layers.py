@@ -114,7 +114,8 @@ def _average_pool(
     if adaptive or ceil_mode:
         return None
     window = Window.padded(x.dims[2:], size, strides, (1,) * len(size), paddings, algorithm)
-    if not (has_slim_padding(window) and are_known(strides)):
+    counts_alike = exclusive or window.before == window.after
+    if not (has_slim_padding(window) and are_known(strides) and counts_alike):
         return None
     return {"kind": "AveragePool", "count_include_pad": int(not exclusive), **window_attributes(window)}
 
@@ -130,20 +131,29 @@ def _(graph: Graph, x: Tensor, paddings: Dims, value: float) -> Wire:
     return graph.node("Pad", x, graph.sizes(paddings[::2] + paddings[1::2]), _float(value))
 
 
+def _leaves_one_pixel(x: Tensor, sizes: Dims, scale: Sequence[float]) -> bool:
+    if not scale:
+        return 1 in sizes
+    return any(isinstance(size, int) and size * min(scale) < 2 for size in x.dims[2:])
+
+
 def _resizes_alike(mode: str, x: Tensor, *args: Any) -> bool:
     """Runtimes find positions and sizes in float32, so wherever they round, the factors must be exact."""
     data_format, _, _, _, scale, _, align_corners, _ = args[3:]
     if list(find(Tensor, args)) or data_format.endswith("C"):
         return False
     if mode == "nearest":
-        return bool(scale) and not align_corners and all(float(factor).is_integer() for factor in scale)
+        return bool(scale) and not align_corners and all(factor in range(1, 11) for factor in scale)
+    if mode == "cubic" and not align_corners and _leaves_one_pixel(x, args[5:7], scale):
+        return False  # Paddle reads it half a pixel before the axis, which no mode of ONNX does
     return all(float(factor).is_integer() or math.log2(factor).is_integer() for factor in scale)
 
 
 def _resize(mode: str, graph: Graph, x: Tensor, *args: Any) -> Wire:
     *sizes, scale, _, align_corners, align_mode = args[4:]
     from_zero = mode == "nearest" or (mode == "linear" and align_mode == 1)
-    placing = "align_corners" if align_corners else "asymmetric" if from_zero else "half_pixel"
+    centred = "pytorch_half_pixel" if x.ndim == 4 else "half_pixel"  # they differ for one pixel
+    placing = "align_corners" if align_corners else "asymmetric" if from_zero else centred
     absent = "" if graph.opset >= 13 else _float([])
     if scale:
         target = [_float([1, 1, *scale * ((x.ndim - 2) // len(scale))])]

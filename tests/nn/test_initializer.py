@@ -3,6 +3,7 @@ import math
 
 import numpy as np
 import pytest
+from modes import record
 
 import paddle
 from paddle import nn, static
@@ -17,6 +18,10 @@ def filled(initializer, shape, dtype="float32"):
     ("initializer", "shape", "variance", "is_uniform"),
     [
         (None, [50, 200], 2 / 250, True),
+        (init.XavierInitializer(False), [50, 200], 2 / 250, False),
+        (init.MSRAInitializer(), [50, 200], 2 / 50, True),
+        (init.NormalInitializer(scale=2), [50, 200], 4, False),
+        (init.UniformInitializer(-3, 3), [50, 200], 3, True),
         (init.XavierNormal(gain=2), [50, 200], 8 / 250, False),
         (init.XavierUniform(fan_in=1), [40, 30, 3, 3], 2 / 361, True),
         (init.KaimingNormal(), [50, 200], 2 / 50, False),
@@ -44,18 +49,19 @@ def test_dirac_is_the_identity():
     np.testing.assert_allclose(conv(x).numpy(), x.numpy(), atol=1e-6)
 
 
-@pytest.mark.parametrize("taps", [[0.25, 0.75, 0.75, 0.25], [0.5, 1, 0.5]])
-def test_bilinear(taps):
-    np.testing.assert_allclose(
-        filled(init.Bilinear(), [2, 1, len(taps), len(taps)])[1, 0], np.outer(taps, taps)
-    )
+def test_bilinear():
+    kernel = filled(init.Bilinear(), [2, 1, 3, 3])[1, 0]
+    np.testing.assert_allclose(16 * kernel, [[1, 5, 7], [3, 11, 11], [3, 7, 5]])
 
 
 def test_assign():
-    values = filled(init.Assign([1, 2, 3, 4]), [2, 2], "float64")
-    assert values.dtype == np.float64 and values.tolist() == [[1, 2], [3, 4]]
+    values = filled(init.Assign([1, 2, 3]), [2, 2], "float64")
+    assert values.dtype == np.float64 and values.tolist() == [1, 2, 3]
+    weight = nn.Linear(2, 3).weight
+    init.Assign(np.ones((3, 2)))(weight)
+    assert weight.shape == [3, 2] and weight.trainable
     with pytest.raises(ValueError, match=r"shape \[3, 2\]"):
-        filled(init.Assign(np.ones((3, 2))), [2, 3])
+        record(lambda: paddle.create_parameter([2, 3], "float32", attr=init.Assign(np.ones((3, 2)))))
 
 
 def test_precedence():
@@ -122,3 +128,17 @@ def test_init_functions(name, args, mean, std):
     weight = paddle.create_parameter([100, 200], "float32")
     assert getattr(nn.init, name)(weight, *args) is weight
     assert (weight.numpy().mean(), weight.numpy().std()) == pytest.approx((mean, std), abs=0.03 * std)
+
+
+@pytest.mark.parametrize("kind", ["Normal", "TruncatedNormal", "Uniform", "Xavier", "MSRA"])
+def test_a_seed_repeats_the_values(kind):
+    first, again, other = (filled(getattr(init, f"{kind}Initializer")(seed=n), [4]) for n in (1, 1, 2))
+    assert (first == again).all() and (first != other).all()
+
+
+def test_a_subclass_may_count_the_fans():
+    class Wide(init.KaimingUniform):
+        def _compute_fans(self, var):
+            return 6e6, 1
+
+    assert abs(filled(Wide(), [2, 9])).max() <= 1e-3

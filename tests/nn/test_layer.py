@@ -169,14 +169,16 @@ def test_state_dict_options():
     assert list(net.state_dict()) == ["only"] and len(net.state_dict(use_hook=False)) == 4
 
 
-def test_conversion_keeps_identity_hooks_and_integers():
+def test_conversion_keeps_identity_and_hooks():
     net = Net()
     scale = net.scale
     net(paddle.ones([2])).sum().backward()
     scale.register_hook(lambda grad: grad * 3)
     net.to(dtype="float64")
     assert net.scale is scale and scale.dtype == scale.grad.dtype == net.cache.dtype == paddle.float64
-    assert net.count.dtype == paddle.int64
+    assert net.count.dtype == paddle.float64 and Net().astype("float64").count.dtype == paddle.int64
+    net.set_state_dict({**net.state_dict(), "count": np.array([3])})
+    assert net.count.item() == 3
     net(paddle.ones([2], "float64")).sum().backward()
     assert scale.grad.tolist() == [4, 4]
     assert net.float16([nn.Linear]).body[0].weight.dtype == paddle.float64 and scale.dtype == paddle.float16
@@ -219,10 +221,10 @@ def test_repr():
 def test_sequences_act_as_lists(make):
     a, b, c, d = (nn.ReLU() for _ in range(4))
     layers = make([a, b])
-    layers.insert(1, c)
-    del layers[0]
+    layers.insert(0, c)
     layers.append(d).extend([a])
-    layers[-1] = b
+    del layers[-1]
+    layers[1], layers[2], layers[3] = b, d, b
     assert list(layers) == [c, b, d, b] and list(layers[1:3]) == [b, d] and layers[2] is d
     assert list(layers._sub_layers) == list("0123")
     with pytest.raises(IndexError):
@@ -238,3 +240,75 @@ def test_parameter_containers():
     assert keyed["b"] is b and list(keyed) == ["a", "b"]
     with pytest.raises(TypeError):
         listed.append(paddle.ones([1]))
+
+
+def test_a_layer_list_renumbers_its_layers():
+    a, b, c = (nn.ReLU() for _ in range(3))
+    layers = nn.LayerList([a, b, b])
+    del layers[0]
+    layers[-1] = c
+    assert dict(layers._sub_layers) == {"0": b, "1": c}
+
+
+def test_numbers_are_names_in_a_sequential():
+    model = nn.Sequential(nn.ReLU(), nn.PReLU(), nn.PReLU())
+    del model[0]
+    model[-1] = nn.ReLU()
+    assert list(model._sub_layers) == ["1", "2", "-1"]
+    model.load_state_dict({"0._weight": np.float32([3]), "1._weight": np.float32([4])})  # as 0.1.0 saved it
+    assert {key: x.item() for key, x in model.state_dict().items()} == {"1._weight": 3, "2._weight": 4}
+
+
+def test_a_subclass_is_built_before_its_first_call():
+    class Lazy(nn.Layer):
+        def _build_once(self, x):
+            self.weight = self.create_parameter(x.shape)
+
+        def forward(self, x):
+            return x * self.weight
+
+    layer, x = Lazy(), paddle.ones([3])
+    assert layer(x).tolist() == layer(x).tolist() == layer.weight.tolist()
+
+
+def test_a_subclass_may_rename_what_is_loaded():
+    class Renaming(nn.PReLU):
+        def set_state_dict(self, state_dict):
+            return super().set_state_dict({"_weight": state_dict["slope"]})
+
+    layer = Renaming()
+    assert layer.load_state_dict({"slope": np.float32([3])}) == ([], []) and layer._weight.item() == 3
+
+
+def test_conversion_reaches_parameters_that_a_subclass_hides():
+    class Frozen(nn.Linear):
+        def parameters(self):
+            return []
+
+    assert Frozen(1, 1).double().weight.dtype == paddle.float64
+
+
+def test_hook_tables_hold_bare_functions():
+    layer = nn.Identity()
+    layer.register_forward_pre_hook(hook := lambda layer, inputs: inputs[0] + 1)
+    layer._forward_post_hooks[7] = lambda layer, inputs, outputs: outputs * 3
+    assert list(layer._forward_pre_hooks.values()) == [hook] and layer(1) == 6
+
+
+def test_what_a_sublayers_state_hook_returns_is_dropped():
+    model = nn.Sequential(nn.PReLU())
+    model[0].register_state_dict_hook(lambda state: {})
+    assert list(model.state_dict()) == ["0._weight"] and not model[0].state_dict()
+
+
+def test_new_parameters_take_the_default_dtype():
+    assert nn.Layer(dtype="float64").create_parameter([1]).dtype == paddle.float32
+    layers = nn.Sequential(
+        nn.Conv1D(1, 1, 1, dtype="float64"),
+        nn.Embedding(1, 1, dtype="float64"),
+        nn.BatchNorm(1, dtype="float64"),
+        nn.LayerNorm(1, dtype="float64"),
+        nn.GroupNorm(1, 1, dtype="float64"),
+        nn.SpectralNorm([1, 1], dtype="float64"),
+    )
+    assert {x.dtype for x in layers.parameters()} == {paddle.float64}

@@ -34,7 +34,7 @@ def test_padding_changes_nothing(proj_size):
     lstm, x = nn.LSTM(5, 3, direction="bidirect", proj_size=proj_size), sequences()
     out, states = lstm(x, sequence_length=paddle.to_tensor(LENGTHS))
     for row, length in enumerate(LENGTHS):
-        assert not out.numpy()[row, length:].any()
+        assert out.numpy()[row, length:].any() == (proj_size > 0 and length < 4)
         alone = lstm(x[row : row + 1, :length])
         assert_same([out[row : row + 1, :length], [state[:, row : row + 1] for state in states]], alone)
 
@@ -79,3 +79,19 @@ def test_one_program_takes_any_length(make):
 def test_refusals(settings, reason):
     with pytest.raises(ValueError, match=reason):
         nn.GRU(5, 2)(sequences(), **{name: paddle.to_tensor(value) for name, value in settings.items()})
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_projection_shifts_the_flat_names_and_unshifted_ones_still_load():
+    source, lstm = (nn.LSTM(5, 3, 2, proj_size=2) for _ in range(2))
+    assert lstm.weight_ih_l1 is lstm[0].cell.weight_ho and lstm.weight_hh_l1 is lstm[1].cell.weight_ih
+    unshifted = {f"{name}_l1": x for name, x in source[1].cell.named_parameters() if name != "weight_ho"}
+    assert lstm.set_state_dict(source.state_dict() | unshifted) == ([], [])
+    assert_same(lstm(sequences()), source(sequences()))
+
+
+@pytest.mark.parametrize(("kind", "expected"), [(nn.SimpleRNNCell, 5), (nn.GRUCell, -20), (nn.LSTMCell, 125)])
+def test_a_cell_uses_the_activations_that_it_is_given(kind, expected):
+    cell = kind(5, 1, weight_ih_attr=False, bias_ih_attr=False, bias_hh_attr=False)
+    cell._activation_fn = cell._activation = cell._gate_activation = lambda x: x
+    assert cell(paddle.ones([1, 5]))[0].item() == expected

@@ -81,7 +81,8 @@ def test_conversion_to_sync_batch_norm_keeps_tensors_and_behaviour():
     expected = model(x)
     model = nn.SyncBatchNorm.convert_sync_batchnorm(model)
     assert type(model[0]) is type(model[1][0]) is nn.SyncBatchNorm
-    assert {key: id(x) for key, x in model.state_dict().items()} == {key: id(x) for key, x in state.items()}
+    assert all(model.state_dict()[key] is x for key, x in state.items())
+    assert model[0].bias.stop_gradient and model[0].bias.tolist() == [0, 0, 0]
     assert paddle.equal_all(model(x), expected)
 
 
@@ -93,3 +94,37 @@ def test_an_alias_changes_the_setting():
     assert isinstance(model, nn.modules.Module) and model._modules["0"] is layer
     with pytest.raises(ValueError, match="gpu:99"):
         model.cuda(99)
+
+
+def test_only_a_learning_rate_of_zero_freezes_a_group_norm():
+    attrs = {
+        "weight_attr": paddle.ParamAttr(trainable=False),
+        "bias_attr": paddle.ParamAttr(learning_rate=0.0),
+    }
+    assert [x.trainable for x in nn.GroupNorm(1, 2, **attrs).parameters()] == [True, False]
+
+
+def test_batch_norm_takes_the_older_names_of_activations():
+    assert nn.BatchNorm(1, "hard_sigmoid", epsilon=0.0).eval()(paddle.ones([1, 1])).item() == pytest.approx(
+        0.7
+    )
+
+
+def test_a_subclass_of_batch_norm_may_take_other_ranks():
+    class AnyRank(nn.BatchNorm2D):
+        def _check_input_dim(self, input):
+            pass
+
+    assert AnyRank(1, epsilon=0.0)(paddle.to_tensor([[1.0], [3]])).tolist() == [[-1], [1]]
+
+
+def test_the_padding_of_a_1d_convolution_can_be_changed():
+    layer = nn.Conv1D(1, 1, 3)
+    layer._padding = 1
+    assert layer(paddle.ones([1, 1, 4])).shape == [1, 1, 4]
+
+
+def test_the_gradient_of_the_spectral_norm_layer_scales_each_element():
+    weight = paddle.to_tensor([[2.0, 0], [0, 1]], stop_gradient=False)
+    (nn.SpectralNorm([2, 2], power_iters=40)(weight) * paddle.to_tensor([[4.0, 2], [0, 6]])).sum().backward()
+    np.testing.assert_allclose(weight.grad.numpy(), [[-1, 1], [0, 3]], atol=1e-5)

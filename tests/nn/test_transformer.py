@@ -82,3 +82,17 @@ def test_causal_attention_with_shared_key_heads():
 def test_heads_must_divide_the_features():
     with pytest.raises(ValueError, match="multiple of `num_heads`"):
         nn.MultiHeadAttention(5, 2)
+
+
+def test_a_subclass_may_prepare_its_own_projections():
+    class Uniform(nn.MultiHeadAttention):
+        def _prepare_qkv(self, query, key, value, cache=None):
+            q, k, v = super()._prepare_qkv(query, key, value, cache)
+            return 0 * q, k, v
+
+    np.testing.assert_allclose(Uniform(4, 2, need_weights=True)(noise(1, 5, 4))[1].numpy(), 0.2)
+
+
+def test_an_integer_mask_is_scaled_and_added():
+    mask = nn.layer.transformer._convert_attention_mask(paddle.to_tensor([0, 1, 2]), "float64")
+    assert mask.dtype == paddle.float64 and mask.tolist() == [-1e9, 0, 1e9]

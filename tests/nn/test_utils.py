@@ -117,3 +117,10 @@ def test_clip_grad_value_and_a_norm_that_is_not_finite():
         utils.clip_grad_norm_(weights, 1, error_if_nonfinite=True)
     utils.clip_grad_value_(weights, 2)
     assert [w.grad.item() for w in weights] == [1, -2]
+
+
+def test_weight_norm_trains_a_frozen_weight_and_outlasts_an_assignment():
+    layer = utils.weight_norm(nn.Linear(3, 2, paddle.ParamAttr(trainable=False, learning_rate=0.1)))
+    assert layer.weight_v.trainable and layer.weight_g.optimize_attr["learning_rate"] == 1
+    layer.weight = paddle.zeros([3, 2])
+    assert layer(paddle.to_tensor(X)).numpy().all()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from paddle.nn import initializer
 from paddle.nn.initializer import calculate_gain
-from paddle.nn.initializer.random import fans
+from paddle.nn.initializer.initializer import fans
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument

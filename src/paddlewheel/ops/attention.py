@@ -32,6 +32,11 @@ def split_heads(x: Tensor, heads: int) -> Tensor:
     return transpose(reshape(x, (0, 0, heads, x.dims[2] // heads)), _SWAP_HEADS_AND_TIME)
 
 
+def additive_mask(mask: Tensor, dtype: DType) -> Tensor:
+    """What is added to the scores: a float mask itself, and for any other 0 where it is 1."""
+    return as_type(mask if mask.dtype.is_inexact else (1 - as_type(mask, DType.FLOAT32)) * _MASKED, dtype)
+
+
 def _with_mask(scores: Tensor, mask: Tensor) -> Tensor:
     if shapes_differ(broadcast(scores.dims, mask.dims), scores.dims):
         raise InvalidArgument(
@@ -52,9 +57,7 @@ def multi_head_attention(
     _, heads, _, width = query.dims
     scores = matmul(query * int(width) ** -0.5, key, False, True)
     if mask is not None:
-        if not mask.dtype.is_inexact:
-            mask = (1 - as_type(mask, DType.FLOAT32)) * _MASKED
-        scores = _with_mask(scores, mask)
+        scores = _with_mask(scores, additive_mask(mask, scores.dtype))
     weights = _thinned(softmax(scores, -1), dropout_p)
     out = transpose(matmul(weights, value), _SWAP_HEADS_AND_TIME)
     return reshape(out, (0, 0, heads * value.dims[3])), weights

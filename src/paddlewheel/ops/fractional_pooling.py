@@ -12,7 +12,7 @@ from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.activation import OF_FLOATS
 from paddlewheel.ops.arithmetic import minimum
 from paddlewheel.ops.creation import full, positions
-from paddlewheel.ops.elementwise import cast, where
+from paddlewheel.ops.elementwise import cast
 from paddlewheel.ops.gather import index_select, take_along_axis
 from paddlewheel.ops.random import uniform
 from paddlewheel.ops.rules import require_rank
@@ -29,11 +29,11 @@ def _sources(window: Tensor, tap: Tensor, extent: Extent, count: Extent, size: E
     """What each tap of `count` windows reads. With `size` 0 they abut, and a narrow one repeats its end."""
     if size:
         step = full((), extent - size, DType.FLOAT32) / larger(count - 1, 1)
-        return where((window > 0) & (window == count - 1), extent - size, _start(window, step, u)) + tap
+        return minimum(_start(window, step, u) + tap, extent - 1)
     step, least = full((), extent, DType.FLOAT32) / count, extent // count
     # Graham's bound on `u` keeps the first and the last window at one of the two usual widths.
     u = u * minimum((least + 2) / step - 1, (extent + 1 - least) / step - (count - 1))
-    stop = where(window == count - 1, extent, _start(window + 1, step, u))
+    stop = minimum(_start(window + 1, step, u), extent)
     return minimum(_start(window, step, u) + tap, stop - 1)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from paddlewheel.core.autocast import with_bias
@@ -24,6 +24,7 @@ from paddlewheel.ops.scan import Tensors, scan
 from paddlewheel.ops.transcendental import tanh
 from paddlewheel.ops.views import concat, regroup
 
+Activation = Callable[[Tensor], Tensor]
 GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
 
 
@@ -40,24 +41,41 @@ def _project(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     return with_bias(matmul(x, weight, False, True), bias)
 
 
-def _advance(mode: str, from_input: Tensor, state: Tensors, weights: Weights) -> list[Tensor]:
+def _advance(
+    mode: str,
+    from_input: Tensor,
+    state: Tensors,
+    weights: Weights,
+    gate: Activation = sigmoid,
+    squash: Activation | None = None,
+) -> list[Tensor]:
     """The next hidden state, and for an LSTM the next memory."""
+    squash = squash or (relu if mode == "RNN_RELU" else tanh)
     from_hidden = _project(state[0], weights.weight_hh, weights.bias_hh)
     if mode == "LSTM":
         admit, keep, candidate, emit = split_with_num(from_input + from_hidden, 4, -1)
-        memory = sigmoid(keep) * state[1] + sigmoid(admit) * tanh(candidate)
-        return [sigmoid(emit) * tanh(memory), memory]
+        memory = gate(keep) * state[1] + gate(admit) * squash(candidate)
+        return [gate(emit) * squash(memory), memory]
     if mode == "GRU":
         reset, update, new = zip(*(split_with_num(gates, 3, -1) for gates in (from_input, from_hidden)))
-        candidate = tanh(new[0] + sigmoid(reset[0] + reset[1]) * new[1])
-        return [(state[0] - candidate) * sigmoid(update[0] + update[1]) + candidate]
-    return [(tanh if mode == "RNN_TANH" else relu)(from_input + from_hidden)]
+        candidate = squash(new[0] + gate(reset[0] + reset[1]) * new[1])
+        return [(state[0] - candidate) * gate(update[0] + update[1]) + candidate]
+    return [squash(from_input + from_hidden)]
+
+
+def cell_step(
+    x: Tensor, state: Sequence[Tensor], weight_list: Sequence[Tensor], mode: str, *activations: Activation
+) -> Tensors:
+    """One step, with the activations of the gates and of the state if they are not the usual ones."""
+    weights = Weights(*weight_list)
+    return tuple(
+        _advance(mode, _project(x, weights.weight_ih, weights.bias_ih), state, weights, *activations)
+    )
 
 
 @composite(inline=True)
 def recurrent_step(x: Tensor, state: Sequence[Tensor], weight_list: Sequence[Tensor], mode: str) -> Tensors:
-    weights = Weights(*weight_list)
-    return tuple(_advance(mode, _project(x, weights.weight_ih, weights.bias_ih), state, weights))
+    return cell_step(x, state, weight_list, mode)
 
 
 def _require_dims(x: Tensor, dims: Dims, name: str) -> None:

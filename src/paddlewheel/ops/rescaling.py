@@ -68,11 +68,10 @@ def power_iteration(matrix: Tensor, u: Tensor, v: Tensor, steps: int, eps: float
     return u, v
 
 
-@composite(inline=True, promote=to_common_dtype, widens=True)
-def spectral_norm(
-    weight: Tensor, u: Tensor, v: Tensor, dim: int = 0, power_iters: int = 1, eps: float = 1e-12
-) -> Tensor:
-    """`weight` over its largest singular value, as a matrix with a row for each position on `dim`."""
+def _singular_value(
+    weight: Tensor, u: Tensor, v: Tensor, dim: int, power_iters: int, eps: float
+) -> tuple[Tensor, Tensor]:
+    """The largest, of `weight` as a matrix with a row for each position on `dim`; and its slopes."""
     require_kind(weight, FLOAT, "weight")
     if power_iters < 0:
         raise InvalidArgument(f"`power_iters` is {power_iters}, but must not be negative")
@@ -84,7 +83,28 @@ def spectral_norm(
             f"{list(u.dims)} and {list(v.dims)}"
         )
     u, v = power_iteration(matrix, u, v, power_iters, eps)
-    return weight / matmul(u, matmul(matrix, v))
+    slopes = move_axis(regroup(regroup(u, (*u.dims, 1)) * v, moved.dims), 0, dim)
+    return matmul(u, matmul(matrix, v)), slopes
+
+
+@composite(inline=True, promote=to_common_dtype, widens=True)
+def over_singular_value(weight: Tensor, u: Tensor, v: Tensor, dim: int) -> Tensor:
+    """`weight` over the singular value that belongs to the vectors `u` and `v`."""
+    return weight / _singular_value(weight, u, v, dim, 0, 0.0)[0]
+
+
+@composite(inline=True, promote=to_common_dtype, widens=True)
+def spectral_norm(
+    weight: Tensor, u: Tensor, v: Tensor, dim: int = 0, power_iters: int = 1, eps: float = 1e-12
+) -> Tensor:
+    """`weight` over its largest singular value.
+
+    The gradient is Paddle's, which is the true one only if all outputs have the same gradient.
+    """
+    fixed = detach(weight)
+    value, slopes = _singular_value(fixed, u, v, dim, power_iters, eps)
+    out = fixed / value
+    return out + (weight - fixed) * (1 - slopes * reduce_sum(out, tuple(range(out.ndim)))) / value
 
 
 @composite(inline=True, promote=to_common_dtype, widens=True)

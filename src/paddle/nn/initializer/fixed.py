@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from paddle.nn.initializer.initializer import Initializer
+from paddlewheel.core.context import context
 from paddlewheel.core.dims import Dims, product
 from paddlewheel.core.dtypes import DType, from_numpy
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.tensor import Tensor, from_array, read
+from paddlewheel.core.views import transform
 from paddlewheel.ops.arithmetic import abs
 from paddlewheel.ops.creation import full, positions
 from paddlewheel.ops.elementwise import cast
@@ -30,13 +32,21 @@ class Constant(Initializer):
 
 
 class Assign(Initializer):
-    """The elements of an array, list or Tensor, in the shape and dtype of the parameter."""
+    """The elements of an array, list or Tensor, in the parameter's dtype.
+
+    As in Paddle, an eager parameter takes their shape. A static variable keeps its own.
+    """
 
     def __init__(self, value: Any, name: str | None = None) -> None:
         if not isinstance(value, np.ndarray | list | tuple | Tensor):
             raise InvalidType(f"needs an array, a list or a Tensor, but got {type(value).__name__}", "Assign")
         array = np.asarray(read(value) if isinstance(value, Tensor) else value)
         self._value = np.array(array, from_numpy(array.dtype).numpy, order="C")
+
+    def forward(self, param: Tensor, block: object = None) -> None:
+        if param.dims != self._value.shape and context.recorder is None:
+            transform(lambda x: full(self._value.shape, 0, x.dtype), param)
+        super().forward(param, block)
 
     def values(self, shape: Dims, dtype: DType) -> Tensor:
         given = self._value.shape
@@ -70,14 +80,14 @@ class Dirac(Initializer):
 
 
 class Bilinear(Initializer):
-    """The kernel with which a transposed convolution upsamples bilinearly."""
+    """Paddle's kernel for upsampling by a transposed convolution. It is a skewed bilinear one."""
 
     def values(self, shape: Dims, dtype: DType) -> Tensor:
         if len(shape) != 4 or shape[2] != shape[3]:
             raise InvalidArgument(f"shape {list(shape)} must have 4 axes, the last two equal", "Bilinear")
-        factor = (shape[3] + 1) // 2
-        rows, columns = (
-            1 - abs(cast(2 * positions(shape, axis) - (shape[3] - 1), DType.FLOAT64)) / (2 * factor)
-            for axis in (2, 3)
-        )
+        size: Any = shape[3]
+        factor = (size + 1) // 2
+        row, column = (cast(positions(shape, axis), DType.FLOAT64) for axis in (2, 3))
+        centre = (2 * factor - 1 - factor % 2) * 0.5
+        rows, columns = (1 - abs(at - centre) / factor for at in (row + column / size, column))
         return cast(broadcast_to(rows * columns, shape), dtype)

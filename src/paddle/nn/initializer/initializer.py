@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from typing import Any
+
 from paddle.base.variables import initialising
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.dtypes import DType
@@ -12,8 +15,19 @@ from paddlewheel.core.views import write
 __all__ = ["Initializer"]
 
 
+def fans(shape: Any) -> tuple[int, int]:
+    """The inputs and outputs of a weight: `[in, out]`, or a kernel `[out, in, *window]`."""
+    if len(shape) <= 2:
+        return (shape[0], shape[-1]) if shape else (1, 1)
+    window = math.prod(shape[2:])
+    return shape[1] * window, shape[0] * window
+
+
 class Initializer:
     """Fills a tensor in place when called with it. In static mode, the startup program does the filling."""
+
+    _seed = 0
+    """If it is not 0, a random initializer draws the same values every time."""
 
     def __call__(self, param: Tensor, block: object = None) -> None:
         if not isinstance(param, Tensor):
@@ -24,6 +38,10 @@ class Initializer:
     def forward(self, param: Tensor, block: object = None) -> None:
         """Fill `param`. Subclasses replace this, or `values`."""
         write(param, self.values(param.dims, param.dtype))
+
+    def _compute_fans(self, var: Tensor) -> tuple[int, int]:
+        """For subclasses: the inputs and outputs of a weight."""
+        return fans(var.dims)
 
     def values(self, shape: Dims, dtype: DType) -> Tensor:
         """What a tensor of this type is filled with."""

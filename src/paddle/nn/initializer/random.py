@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 from paddle.nn.initializer.initializer import Initializer
 from paddlewheel.core.dims import Dims, below, product
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.views import write
 from paddlewheel.ops.diagonals import diagonal
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.factorizations import qr
@@ -46,10 +46,10 @@ class Normal(Initializer):
     """Normally distributed values."""
 
     def __init__(self, mean: float = 0.0, std: float = 1.0, name: str | None = None) -> None:
-        self._mean, self._std = float(mean), float(std)
+        self._mean, self._std_dev = float(mean), float(std)
 
     def values(self, shape: Dims, dtype: DType) -> Tensor:
-        return gaussian(shape, self._mean, self._std, 0, dtype)
+        return gaussian(shape, self._mean, self._std_dev, self._seed, dtype)
 
 
 class TruncatedNormal(Initializer):
@@ -58,10 +58,12 @@ class TruncatedNormal(Initializer):
     def __init__(
         self, mean: float = 0.0, std: float = 1.0, a: float = -2.0, b: float = 2.0, name: str | None = None
     ) -> None:
-        self._mean, self._std, self._bounds = float(mean), float(std), (float(a), float(b))
+        # Checked when they are used: a published model passes a weight as `mean`, and drops the result.
+        self._mean, self._std_dev, self._a, self._b = mean, std, a, b
 
     def values(self, shape: Dims, dtype: DType) -> Tensor:
-        return truncated_gaussian_random(shape, self._mean, self._std, 0, *self._bounds, dtype)
+        mean, std, a, b = map(float, (self._mean, self._std_dev, self._a, self._b))
+        return truncated_gaussian_random(shape, mean, std, self._seed, a, b, dtype)
 
 
 class Uniform(Initializer):
@@ -73,31 +75,26 @@ class Uniform(Initializer):
         self._low, self._high = float(low), float(high)
 
     def values(self, shape: Dims, dtype: DType) -> Tensor:
-        return uniform(shape, dtype, self._low, self._high)
-
-
-def fans(shape: Any) -> tuple[int, int]:
-    """The inputs and outputs of a weight: `[in, out]`, or a kernel `[out, in, *window]`."""
-    if len(shape) <= 2:
-        return (shape[0], shape[-1]) if shape else (1, 1)
-    window = math.prod(shape[2:])
-    return shape[1] * window, shape[0] * window
+        return uniform(shape, dtype, self._low, self._high, self._seed)
 
 
 class _VarianceScaling(Initializer):
     """Values around zero with the variance `gain ** 2 / fan`."""
 
-    _is_uniform = False
+    _uniform = False
     _gain: float
 
     def _fan(self, fan_in: int, fan_out: int) -> float:
         raise NotImplementedError
 
-    def values(self, shape: Dims, dtype: DType) -> Tensor:
-        std = self._gain / math.sqrt(self._fan(*fans(shape)) or 1)  # an empty weight has no fan
-        if self._is_uniform:
-            return uniform(shape, dtype, -math.sqrt(3) * std, math.sqrt(3) * std)
-        return gaussian(shape, 0.0, std, 0, dtype)
+    def forward(self, param: Tensor, block: object = None) -> None:
+        std = self._gain / math.sqrt(self._fan(*self._compute_fans(param)) or 1)  # an empty weight has no fan
+        if self._uniform:
+            write(
+                param, uniform(param.dims, param.dtype, -math.sqrt(3) * std, math.sqrt(3) * std, self._seed)
+            )
+        else:
+            write(param, gaussian(param.dims, 0.0, std, self._seed, param.dtype))
 
 
 class _Xavier(_VarianceScaling):
@@ -122,7 +119,7 @@ class XavierNormal(_Xavier):
 class XavierUniform(_Xavier):
     """Uniform values with the variance of `XavierNormal`."""
 
-    _is_uniform = True
+    _uniform = True
 
 
 class _Kaiming(_VarianceScaling):
@@ -149,7 +146,7 @@ class KaimingNormal(_Kaiming):
 class KaimingUniform(_Kaiming):
     """Uniform values with the variance of `KaimingNormal`."""
 
-    _is_uniform = True
+    _uniform = True
 
 
 class Orthogonal(Initializer):

@@ -73,6 +73,14 @@ class MultiHeadAttention(Layer):
             key, value = (full((key.dims[0], self.num_heads, 0, self.head_dim), 0, key.dtype) for _ in "kv")
         return Cache(key, value)
 
+    def _prepare_qkv(self, query: Tensor, key: Tensor, value: Tensor, cache: Any = None) -> tuple[Any, ...]:
+        """The three projections, and the next cache if one is given. Subclasses replace or borrow this."""
+        q = split_heads(self.q_proj(query), self.num_heads)
+        k, v = cache if isinstance(cache, StaticCache) else self.compute_kv(key, value)
+        if isinstance(cache, Cache):
+            k, v = cache = Cache(concat([cache.k, k], 2), concat([cache.v, v], 2))
+        return (q, k, v) if cache is None else (q, k, v, cache)
+
     def forward(
         self,
         query: Tensor,
@@ -85,13 +93,8 @@ class MultiHeadAttention(Layer):
 
         A float mask is added to the scores. A bool or integer one hides the keys where it is 0.
         """
-        q = split_heads(self.q_proj(query), self.num_heads)
-        if isinstance(cache, StaticCache):
-            k, v = cache
-        else:
-            k, v = self.compute_kv(query if key is None else key, query if value is None else value)
-        if isinstance(cache, Cache):
-            k, v = cache = Cache(concat([cache.k, k], 2), concat([cache.v, v], 2))
+        key, value = (query if each is None else each for each in (key, value))
+        q, k, v, *caches = self._prepare_qkv(query, key, value, cache)
         out, weights = multi_head_attention(q, k, v, attn_mask, self.dropout if self.training else 0.0)
-        results = [self.out_proj(out)] + [weights] * self.need_weights + [cache] * (cache is not None)
+        results = [self.out_proj(out)] + [weights] * self.need_weights + caches
         return results[0] if len(results) == 1 else tuple(results)

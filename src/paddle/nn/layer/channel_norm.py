@@ -41,8 +41,11 @@ class GroupNorm(Layer):
         super().__init__(dtype=dtype or default_float().label)
         self._num_groups, self._num_channels, self._epsilon = num_groups, num_channels, epsilon
         self._data_format, shape = channel_layout(data_format), [num_channels]
-        self.weight = self.create_parameter(shape, affine and weight_attr, None, False, Constant(1.0), device)
-        self.bias = self.create_parameter(shape, affine and bias_attr, is_bias=True, device=device)
+        self._weight_attr, self._bias_attr = affine and weight_attr, affine and bias_attr
+        self.weight = self.create_parameter(shape, self._weight_attr, dtype, False, Constant(1.0), device)
+        self.bias = self.create_parameter(shape, self._bias_attr, dtype, is_bias=True, device=device)
+        for parameter in self.parameters():  # as in Paddle, the learning rate alone decides
+            parameter.stop_gradient = parameter.optimize_attr["learning_rate"] == 0
 
     def forward(self, input: Tensor) -> Tensor:
         return F.group_norm(input, self._num_groups, self._epsilon, self.weight, self.bias, self._data_format)
@@ -72,11 +75,15 @@ class _InstanceNormBase(Layer):
             epsilon,
             channel_layout(data_format),
         )
+        self._momentum, self._weight_attr, self._bias_attr = momentum, weight_attr, bias_attr
         self.scale = self.create_parameter([num_features], weight_attr, default_initializer=Constant(1.0))
         self.bias = self.create_parameter([num_features], bias_attr, is_bias=True)
 
-    def forward(self, input: Tensor) -> Tensor:
+    def _check_input_dim(self, input: Tensor) -> None:
         require_ranks(self, input, self._ranks)
+
+    def forward(self, input: Tensor) -> Tensor:
+        self._check_input_dim(input)
         return F.instance_norm(
             input, weight=self.scale, bias=self.bias, eps=self._epsilon, data_format=self._data_format
         )

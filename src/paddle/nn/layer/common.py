@@ -224,7 +224,7 @@ class Embedding(Layer):
         self._max_norm, self._norm_type, self._name = max_norm, norm_type, name
         self._sparse, self._scale_grad_by_freq = sparse, scale_grad_by_freq
         if _weight is None:
-            self.weight = self.create_parameter(shape, weight_attr, device=device)
+            self.weight = self.create_parameter(shape, weight_attr, dtype, device=device)
         else:
             self.weight = _weight if isinstance(_weight, EagerParamBase) else EagerParamBase(_weight)
         if _freeze:

@@ -25,6 +25,10 @@ def _pairs(entries: Any) -> Iterable[tuple[str, Any]]:
     return entries.items() if isinstance(entries, Mapping | LayerDict | ParameterDict) else entries
 
 
+def _numbered(entries: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    return [(str(n) if name.isdigit() else name, layer) for n, (name, layer) in enumerate(entries)]
+
+
 class _LayerSequence(Layer):
     """Sublayers in order. Those without a name of their own are named by their position."""
 
@@ -34,25 +38,13 @@ class _LayerSequence(Layer):
     def __iter__(self) -> Iterator[Any]:
         return iter(self._sub_layers.data.values())
 
-    def __setitem__(self, index: int | str, layer: Layer) -> None:
-        self.add_sublayer(index if isinstance(index, str) else self._name_at(index), layer)
-
-    def __delitem__(self, index: int | str | slice) -> None:
-        entries = list(self._sub_layers.items())
-        if isinstance(index, slice):
-            del entries[index]
-        else:
-            entries.remove((name := self._name_at(index), self._sub_layers[name]))
-        self._arrange(entries)
-
     def _name_at(self, index: Any) -> str:
         names = self._sub_layers.data
         return index if isinstance(index, str) else list(names)[_position(index, len(names))]
 
     def _arrange(self, entries: list[tuple[str, Any]]) -> None:
         self._sub_layers.clear()
-        for position, (name, layer) in enumerate(entries):
-            self._sub_layers[str(position) if name.isdigit() else name] = layer
+        self._sub_layers.update(_numbered(entries))
 
     def _append(self, layer: Layer) -> Self:
         position = len(self)
@@ -94,6 +86,19 @@ class Sequential(_LayerSequence):
             return Sequential(*list(self)[name])
         return self._sub_layers[self._name_at(name)]
 
+    def __setitem__(self, name: int | str, layer: Layer) -> None:
+        """As in Paddle, a number is a name: one that no layer has, such as -1, adds a layer at the end."""
+        self.add_sublayer(str(name), layer)
+
+    def __delitem__(self, name: int | str | slice) -> None:
+        """As in Paddle, the other layers keep their names, and so their keys in a state dict."""
+        names = self._sub_layers.data
+        for each in list(names)[name] if isinstance(name, slice) else [name]:
+            del self._sub_layers[str(each) if str(each) in names else self._name_at(each)]
+
+    def _former_sublayers(self) -> Iterable[tuple[str, Any]]:
+        return _numbered(self._sub_layers.items())
+
     def append(self, module: Layer) -> Self:
         """Add a layer at the end."""
         return self._append(module)
@@ -121,6 +126,14 @@ class LayerList(_LayerSequence):
         if isinstance(idx, slice):
             return LayerList(list(self)[idx])
         return self._sub_layers[str(_position(idx, len(self)))]
+
+    def __setitem__(self, idx: int, sublayer: Layer) -> None:
+        self.add_sublayer(self._name_at(idx), sublayer)
+
+    def __delitem__(self, idx: int | slice) -> None:
+        entries = list(self._sub_layers.items())
+        del entries[idx if isinstance(idx, slice) else _position(idx, len(self))]
+        self._arrange(entries)
 
     def __add__(self, other: Iterable[Layer]) -> LayerList:
         return LayerList([*self, *other])

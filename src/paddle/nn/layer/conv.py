@@ -24,6 +24,8 @@ __all__ = ["Conv1D", "Conv2D", "Conv3D"]
 
 
 class _ConvNd(Layer):
+    _use_cudnn = False
+
     def __init__(
         self,
         rank: int,
@@ -63,21 +65,28 @@ class _ConvNd(Layer):
             self._sides = _last_axis_first(self._updated_padding, rank)
             self._updated_padding = (0,) * rank
 
+        self._op_type = f"conv{max(rank, 2)}d"  # subclasses pass this and `_use_cudnn` on to `_conv_nd`
         self._param_attr, self._bias_attr = weight_attr, bias_attr
         shape = [out_channels, in_channels // groups, *self._kernel_size]
         fan_in = in_channels * math.prod(map(as_axis, self._kernel_size))  # Paddle leaves the groups out
         initializer = Normal(0.0, math.sqrt(2 / max(fan_in, 1)))
         self.weight = self.create_parameter(
-            shape, weight_attr, default_initializer=initializer, device=device
+            shape, weight_attr, dtype, default_initializer=initializer, device=device
         )
-        self.bias = self.create_parameter([out_channels], bias_attr, is_bias=True, device=device)
+        self.bias = self.create_parameter([out_channels], bias_attr, dtype, is_bias=True, device=device)
 
     @also_named(input="x")
     def forward(self, x: Tensor) -> Tensor:
         if self._padding_mode != "zeros":
             x = F.pad(x, self._sides, self._padding_mode, data_format=self._data_format)
-        window = tuple(self._stride), self._updated_padding, self._padding_algorithm, tuple(self._dilation)
+        window = tuple(self._stride), *self._paddings(), tuple(self._dilation)
         return conv(x, self.weight, self.bias, *window, self._groups, self._data_format)
+
+    def _paddings(self) -> tuple[Dims, str]:
+        """Models change the padding through the attribute that Paddle reads, which depends on the rank."""
+        if len(self._stride) == 1 and self._padding_mode == "zeros":
+            return read_padding(self._padding, 1, self._data_format)
+        return self._updated_padding, self._padding_algorithm
 
     def extra_repr(self) -> str:
         ones = [1] * len(self._stride)

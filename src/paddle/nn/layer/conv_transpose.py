@@ -58,7 +58,7 @@ class _ConvNdTranspose(Layer):
         extra = self.output_padding if output_size is None else 0
         geometry = self._stride, self._padding, extra, self._dilation, self._groups, output_size
         return _convolve_transposed(
-            len(self._stride), x, self.weight, self.bias, *geometry, self._data_format
+            len(self._kernel_size), x, self.weight, self.bias, *geometry, self._data_format
         )
 
     def extra_repr(self) -> str:

@@ -32,15 +32,15 @@ class LayerConversion(LayerTree):
         blocking: bool | None = None,
         non_blocking: bool | None = None,
     ) -> Self:
-        """Move the parameters and buffers to `device`, and convert the float ones to `dtype`."""
+        """Move the parameters and buffers to `device`, and convert them all to `dtype`."""
         if dtype is None and not names_device(device):
             device, dtype = (device.place, device.dtype) if isinstance(device, Tensor) else (None, device)
         if device is not None:
             target = chosen(device)
-            for tensor in (*self.parameters(), *self.buffers()):
+            for tensor in _tensors_of(self.sublayers(include_self=True)):
                 if not is_symbolic(tensor) and device_of(tensor) != target:
                     convert_in_place(tensor, to_device, target)
-        return self if dtype is None else self.astype(dtype)
+        return self if dtype is None else self.type(dtype)
 
     def cpu(self) -> Self:
         """Move this layer's tensors to the CPU."""
@@ -64,12 +64,12 @@ class LayerConversion(LayerTree):
         return self._convert(as_dtype(dst_type), set(Kind))
 
     def double(self) -> Self:
-        """Convert floats to float64."""
-        return self.astype(DType.FLOAT64)
+        """Convert all parameters and buffers to float64."""
+        return self.type(DType.FLOAT64)
 
     def half(self) -> Self:
-        """Convert floats to float16."""
-        return self.astype(DType.FLOAT16)
+        """Convert all parameters and buffers to float16."""
+        return self.type(DType.FLOAT16)
 
     def float(self, excluded_layers: LayerTypes = None) -> Self:
         """Convert floats to float32, except in layers of the excluded classes."""
@@ -88,8 +88,7 @@ class LayerConversion(LayerTree):
         if not all(isinstance(item, builtins.type) for item in excluded):
             raise InvalidType(f"`excluded_layers` must be classes, but got {excluded}", "Layer.to")
         layers = [layer for layer in self.sublayers(include_self=True) if not isinstance(layer, excluded)]
-        tensors = [x for layer in layers for x in (*layer.parameters(False), *layer.buffers(False))]
-        changing = [x for x in tensors if x.dtype.kind in kinds and x.dtype is not dtype]
+        changing = [x for x in _tensors_of(layers) if x.dtype.kind in kinds and x.dtype is not dtype]
         if any(map(is_symbolic, changing)):
             raise PreconditionNotMet("a static variable keeps the dtype that it was created with", "Layer.to")
         for tensor in changing:
@@ -97,6 +96,12 @@ class LayerConversion(LayerTree):
         for layer in layers:
             layer._dtype = dtype.label
         return self
+
+
+def _tensors_of(layers: Iterable[LayerTree]) -> list[Tensor]:
+    """From the tables, because subclasses redefine `parameters` to give only what they train."""
+    members = (x for layer in layers for x in (*layer._parameters.values(), *layer._buffers.values()))
+    return list({id(x): x for x in members if x is not None}.values())
 
 
 def _or_batch_norm(excluded: LayerTypes) -> Any:

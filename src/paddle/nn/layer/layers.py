@@ -16,12 +16,12 @@ from paddle.device import PlaceLike, creating_at
 from paddle.nn.initializer import Initializer
 from paddle.nn.layer._settings import alias
 from paddle.nn.layer.conversion import LayerConversion
-from paddle.nn.layer.members import Hook, HookRemoveHelper, Hooks
+from paddle.nn.layer.members import HookKey, HookRemoveHelper, Hooks, options_of
 from paddle.nn.layer.state import LayerState
 from paddle.utils import unique_name
 from paddlewheel.core.autodiff import clear_gradient
 from paddlewheel.core.context import context
-from paddlewheel.core.dtypes import as_dtype
+from paddlewheel.core.dtypes import as_dtype, default_float
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor, from_array
 
@@ -35,6 +35,11 @@ class Layer(LayerState, LayerConversion):
 
     _modules = alias("_sub_layers")
     _non_persistent_buffers_set = alias("_non_persistable_buffer_names_set")
+    _is_unbuilt = False
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls._is_unbuilt = cls._build_once is not Layer._build_once
 
     def __init__(self, name_scope: str | None = None, dtype: DTypeLike = "float32") -> None:
         super().__init__()
@@ -47,7 +52,7 @@ class Layer(LayerState, LayerConversion):
         self._forward_post_hooks: Hooks = OrderedDict()
 
     def __call__(self, /, *inputs: Any, **kwargs: Any) -> Any:
-        if self._forward_pre_hooks or self._forward_post_hooks:
+        if self._forward_pre_hooks or self._forward_post_hooks or self._is_unbuilt:
             return self._call_with_hooks(inputs, kwargs)
         return context.callee(self.forward)(*inputs, **kwargs)
 
@@ -59,30 +64,38 @@ class Layer(LayerState, LayerConversion):
         """Gradients follow from `forward`; `paddle.autograd.PyLayer` is for writing them by hand."""
         raise ValueError("a Layer has no backward method; call `backward` on the loss")
 
-    def _call_with_hooks(self, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        pending, outputs = list(self._forward_post_hooks.values()), None
+    def _build_once(self, *inputs: Any, **kwargs: Any) -> None:
+        """For subclasses to define: it runs before the first `forward`, with the same arguments."""
 
-        def after(hook: Hook) -> Any:
-            result = hook.function(self, inputs, *([kwargs] if hook.with_kwargs else []), outputs)
+    def _call_with_hooks(self, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        pending, outputs = list(self._forward_post_hooks.items()), None
+
+        def after(key: object, hook: Callable[..., Any]) -> Any:
+            result = hook(self, inputs, *([kwargs] if options_of(key).with_kwargs else []), outputs)
             return outputs if result is None else result
 
         try:
-            for hook in list(self._forward_pre_hooks.values()):
-                inputs, kwargs = self._before(hook, inputs, kwargs)
+            for key, hook in list(self._forward_pre_hooks.items()):
+                inputs, kwargs = self._before(hook, options_of(key).with_kwargs, inputs, kwargs)
+            if self._is_unbuilt:
+                self._build_once(*inputs, **kwargs)
+                self._is_unbuilt = False
             outputs = context.callee(self.forward)(*inputs, **kwargs)
             while pending:
-                outputs = after(pending.pop(0))
+                outputs = after(*pending.pop(0))
         finally:
-            for hook in pending:  # any that are left were skipped by an exception
-                if hook.always_call:
-                    after(hook)
+            for key, hook in pending:  # any that are left were skipped by an exception
+                if options_of(key).always_call:
+                    after(key, hook)
         return outputs
 
-    def _before(self, hook: Hook, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any]:
-        result = hook.function(self, inputs, *([kwargs] if hook.with_kwargs else []))
+    def _before(
+        self, hook: Callable[..., Any], with_kwargs: bool, inputs: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[Any, Any]:
+        result = hook(self, inputs, *([kwargs] if with_kwargs else []))
         if result is None:
             return inputs, kwargs
-        if not hook.with_kwargs:
+        if not with_kwargs:
             return result if isinstance(result, tuple) else (result,), kwargs
         if not isinstance(result, tuple) or len(result) != 2:
             raise RuntimeError(
@@ -94,7 +107,7 @@ class Layer(LayerState, LayerConversion):
         self, hook: Callable[..., Any], *, prepend: bool = False, with_kwargs: bool = False
     ) -> HookRemoveHelper:
         """Call `hook(layer, inputs[, kwargs])` before `forward`. It may return other inputs."""
-        return HookRemoveHelper(self._forward_pre_hooks, Hook(hook, with_kwargs), prepend)
+        return HookRemoveHelper(self._forward_pre_hooks, hook, HookKey(with_kwargs), prepend)
 
     def register_forward_post_hook(
         self,
@@ -108,7 +121,7 @@ class Layer(LayerState, LayerConversion):
 
         With `always_call` it runs after an exception too.
         """
-        return HookRemoveHelper(self._forward_post_hooks, Hook(hook, with_kwargs, always_call), prepend)
+        return HookRemoveHelper(self._forward_post_hooks, hook, HookKey(with_kwargs, always_call), prepend)
 
     register_forward_hook = register_forward_post_hook
 
@@ -128,14 +141,14 @@ class Layer(LayerState, LayerConversion):
         """A new parameter named after this layer, or None if `attr` is False. Assign it to register it."""
         with creating_at(device):
             return parameter_of(
-                self._full_name, shape, dtype or self._dtype, attr, is_bias, default_initializer
+                self._full_name, shape, dtype or default_float(), attr, is_bias, default_initializer
             )
 
     def create_tensor(
         self, name: str | None = None, persistable: bool | None = None, dtype: DTypeLike | None = None
     ) -> Tensor:
         """An empty tensor named after this layer, to be filled by `paddle.assign`."""
-        tensor = from_array(np.empty(0, as_dtype(dtype or self._dtype).numpy))
+        tensor = from_array(np.empty(0, as_dtype(dtype or default_float()).numpy))
         prefix = self._full_name
         tensor.name = f"{prefix}.{name}" if name else unique_name.generate(f"{prefix}._generated_var")
         tensor.persistable = bool(persistable)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import weakref
 from collections import OrderedDict, UserDict
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 Member = TypeVar("Member")
 
@@ -46,19 +47,26 @@ class Members(UserDict[str, Member]):
             del attributes[name]
 
 
-class Hook(NamedTuple):
-    function: Callable[..., Any]
+@dataclass(frozen=True, eq=False)
+class HookKey:
+    """A hook's key says how to call it. The tables hold the bare functions, as libraries expect."""
+
     with_kwargs: bool = False
     always_call: bool = False
+
+
+def options_of(key: object) -> HookKey:
+    """A library may add a hook to a table itself, under any key."""
+    return key if isinstance(key, HookKey) else HookKey()
 
 
 class HookRemoveHelper:
     """Registers a hook, and can take it back."""
 
-    def __init__(self, hooks: Hooks, hook: Hook, prepend: bool = False) -> None:
-        self._hooks, self._key = weakref.ref(hooks), object()
-        hooks[self._key] = hook
-        hooks.move_to_end(self._key, last=not prepend)
+    def __init__(self, hooks: Hooks, hook: Hook, key: object, prepend: bool = False) -> None:
+        self._hooks, self._key = weakref.ref(hooks), key
+        hooks[key] = hook
+        hooks.move_to_end(key, last=not prepend)
 
     def remove(self) -> None:
         """Unregister the hook, if it still is registered."""
@@ -72,4 +80,5 @@ class HookRemoveHelper:
         self._hooks, self._key = weakref.ref(state[0]), state[1]
 
 
+Hook = Callable[..., Any]
 Hooks = OrderedDict[object, Hook]

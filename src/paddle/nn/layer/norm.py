@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 from paddle._arguments import DTypeLike, as_dims, require_tensors
@@ -16,7 +16,7 @@ from paddle.nn.layer._settings import describe
 from paddle.nn.layer.layers import Layer
 from paddlewheel.core.dtypes import as_dtype, default_float
 from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.tensor import OPS, Tensor
 from paddlewheel.ops.collectives import batch_norm_over_ranks
 from paddlewheel.ops.rescaling import spectral_norm
 from paddlewheel.ops.rules import require_choice, wrap_axis
@@ -32,6 +32,14 @@ __all__ = [
     "SpectralNorm",
     "SyncBatchNorm",
 ]
+
+
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    **{name: getattr(F, name) for name in F.activation.__all__},
+    **{name: OPS[name] for name in ("abs", "exp", "log", "sqrt", "square", "tanh_shrink")},
+    **{f"hard_{name}": OPS[f"hard{name}"] for name in ("shrink", "sigmoid", "swish")},
+}
+"""`BatchNorm` also takes the older names of ops, which come with those ops' defaults."""
 
 
 def require_ranks(layer: Layer, input: Tensor, ranks: Sequence[int]) -> None:
@@ -54,12 +62,12 @@ class _RunningStatistics(Layer):
         averaged: bool = True,
     ) -> None:
         super().__init__(dtype="float32" if as_dtype(dtype).is_narrow else as_dtype(dtype).label)
-        self.weight = self.create_parameter([channels], weight_attr, default_initializer=Constant(1.0))
-        self.bias = self.create_parameter([channels], bias_attr, is_bias=True)
+        self.weight = self.create_parameter([channels], weight_attr, self._dtype, False, Constant(1.0))
+        self.bias = self.create_parameter([channels], bias_attr, self._dtype, is_bias=True)
 
         def statistic(name: str | None, value: float) -> Any:
             attr = ParamAttr(name, Constant(value), trainable=False, do_model_average=averaged)
-            return self.create_parameter([channels], attr)
+            return self.create_parameter([channels], attr, self._dtype)
 
         self._mean, self._variance = statistic(names[0], 0.0), statistic(names[1], 1.0)
 
@@ -90,7 +98,8 @@ class BatchNorm(_RunningStatistics):
     ) -> None:
         names = moving_mean_name, moving_variance_name
         super().__init__(num_channels, dtype, param_attr, bias_attr, names, do_model_average_for_mean_and_var)
-        require_choice(act, (None, *F.activation.__all__), "act")
+        require_choice(act, (None, *_ACTIVATIONS), "act")
+        self._param_attr, self._bias_attr = param_attr, bias_attr
         self._act, self._momentum, self._epsilon, self._data_layout = act, momentum, epsilon, data_layout
         self._use_global_stats, self._trainable_statistics = use_global_stats, trainable_statistics
 
@@ -98,7 +107,7 @@ class BatchNorm(_RunningStatistics):
         use_global_stats = self._use_global_stats or (False if self._trainable_statistics else None)
         settings = self.training, self._momentum, self._epsilon, self._data_layout, use_global_stats
         out = F.batch_norm(input, self._mean, self._variance, self.weight, self.bias, *settings)
-        return out if self._act is None else getattr(F, self._act)(out)
+        return out if self._act is None else _ACTIVATIONS[self._act](out)
 
 
 class _BatchNormBase(_RunningStatistics):
@@ -118,13 +127,19 @@ class _BatchNormBase(_RunningStatistics):
     ) -> None:
         names = (f"{name}_mean", f"{name}_variance") if name else (None, None)
         super().__init__(num_features, default_float(), weight_attr, bias_attr, names)
-        require_choice(data_format, self._formats, "data_format")
+        self._check_data_format(data_format)
         self._num_features, self._momentum, self._epsilon = num_features, momentum, epsilon
         self._weight_attr, self._bias_attr = weight_attr, bias_attr
         self._data_format, self._use_global_stats, self._name = data_format, use_global_stats, name
 
-    def forward(self, input: Tensor) -> Tensor:
+    def _check_input_dim(self, input: Tensor) -> None:
         require_ranks(self, input, self._ranks)
+
+    def _check_data_format(self, input: str) -> None:
+        require_choice(input, self._formats, "data_format")
+
+    def forward(self, input: Tensor) -> Tensor:
+        self._check_input_dim(input)
         settings = self.training, self._momentum, self._epsilon, self._data_format, self._use_global_stats
         return F.batch_norm(input, self._mean, self._variance, self.weight, self.bias, *settings)
 
@@ -207,6 +222,10 @@ class SyncBatchNorm(_BatchNormBase):
         name: str | None = None,
     ) -> None:
         super().__init__(num_features, momentum, epsilon, weight_attr, bias_attr, data_format, None, name)
+        for part, value in (("weight", 1.0), ("bias", 0.0)):  # Paddle's checkpoints always have both
+            if getattr(self, part) is None:
+                attr = ParamAttr(initializer=Constant(value), trainable=False)
+                setattr(self, part, self.create_parameter([num_features], attr, self._dtype, part == "bias"))
 
     def forward(self, x: Tensor) -> Tensor:
         uses_batch = self.training if self._use_global_stats is None else not self._use_global_stats
@@ -220,11 +239,12 @@ class SyncBatchNorm(_BatchNormBase):
     def convert_sync_batchnorm(cls, layer: Layer) -> Layer:
         """`layer`, with each 1-, 2- or 3-D batch norm replaced by one of these that has the same tensors."""
         if isinstance(layer, _BatchNormBase) and not isinstance(layer, cls):
-            converted = cls(
-                layer._num_features, layer._momentum, layer._epsilon, data_format=layer._data_format
-            )
+            absent = (False if each is None else None for each in (layer.weight, layer.bias))
+            settings: Any = layer._num_features, layer._momentum, layer._epsilon, *absent, layer._data_format
+            converted = cls(*settings)
             for kept in ("weight", "bias", "_mean", "_variance", "_use_global_stats", "_name", "training"):
-                setattr(converted, kept, getattr(layer, kept))
+                if (value := getattr(layer, kept)) is not None:
+                    setattr(converted, kept, value)
             converted._sub_layers.update(layer._sub_layers)
             layer = converted
         for name, child in list(layer._sub_layers.items()):
@@ -255,8 +275,8 @@ class LayerNorm(Layer):
         self._weight_attr = elementwise_affine and weight_attr
         self._bias_attr = elementwise_affine and bias and bias_attr
         shape = [math.prod(self._normalized_shape)]
-        self.weight = self.create_parameter(shape, self._weight_attr, None, False, Constant(1.0), device)
-        self.bias = self.create_parameter(shape, self._bias_attr, is_bias=True, device=device)
+        self.weight = self.create_parameter(shape, self._weight_attr, dtype, False, Constant(1.0), device)
+        self.bias = self.create_parameter(shape, self._bias_attr, dtype, is_bias=True, device=device)
 
     def forward(self, input: Tensor) -> Tensor:
         return F.layer_norm(input, self._normalized_shape, self.weight, self.bias, self._epsilon)
@@ -305,12 +325,12 @@ class SpectralNorm(Layer):
     ) -> None:
         super().__init__(dtype=dtype)
         self._dim, self._power_iters, self._eps = dim, power_iters, eps
-        others = list(weight_shape)
+        self._weight_shape, others = list(weight_shape), list(weight_shape)
         if min(others, default=0) < 1:
             raise InvalidArgument(f"`weight_shape` is {others}, but needs positive sizes", "SpectralNorm")
         rows = others.pop(wrap_axis(dim, len(others)))
         self.weight_u, self.weight_v = (
-            self.create_parameter([size], ParamAttr(initializer=Normal(), trainable=False))
+            self.create_parameter([size], ParamAttr(initializer=Normal(), trainable=False), dtype)
             for size in (rows, math.prod(others))
         )
 

@@ -154,12 +154,15 @@ class RNNBase(LayerList):
             self.append(
                 RNN(cells[0], False, time_major) if len(cells) == 1 else BiRNN(cells[0], cells[1], time_major)
             )
-            for each, suffix in zip(cells, ("", "_reverse")):
-                for name, weight, attr in zip(Weights._fields, each._weights, attrs):
-                    if attr is not False:
-                        self.add_parameter(f"{name}_l{layer}{suffix}", weight)
+        # Paddle deals these names to all parameters in turn, so a projection or an absent bias shifts them.
+        kinds = [kind for kind, attr in zip(Weights._fields, attrs) if attr is not False or "weight" in kind]
+        suffixes = ("", "_reverse")[: self.num_directions]
+        names = (f"{kind}_l{n}{suffix}" for n in range(num_layers) for suffix in suffixes for kind in kinds)
+        for name, parameter in zip(names, self.parameters()):
+            self.add_parameter(name, parameter)
         self.mode, self.hidden_size = cells[0]._mode, cells[0].hidden_size
         self.state_components, self.proj_size = 1 + (self.mode == "LSTM"), getattr(cells[0], "proj_size", 0)
+        self.could_use_cudnn = not self.proj_size  # whether the `rnn` op runs, rather than the cells
 
     def flatten_parameters(self) -> None:
         """A hint for cuDNN, which needs all weights in one buffer. It has no effect."""
@@ -179,7 +182,7 @@ class RNNBase(LayerList):
             x = F.dropout(x, self.dropout, training=self.training) if index else x
             states = [narrow(state, 0, index * ways, ways) if len(self) > 1 else state for state in initial]
             cells = [layer.cell] if ways == 1 else [layer.cell_fw, layer.cell_bw]
-            x, states = (self._projecting if self.proj_size else self._fused)(
+            x, states = (self._fused if self.could_use_cudnn else self._stepwise)(
                 cells, x, states, sequence_length
             )
             final.append(states)
@@ -214,18 +217,15 @@ class RNNBase(LayerList):
             out, _, final, _ = rnn(x, states, weights, lengths, full((0,), 0, DType.UINT8), 0.0, *settings)
         return out, list(final)
 
-    def _projecting(
+    def _stepwise(
         self, cells: list[Any], x: Tensor, states: list[Tensor], lengths: Tensor | None
     ) -> tuple[Tensor, list[Tensor]]:
-        """The `rnn` op has no projection, so these cells take their own steps."""
+        """The cells take their own steps. As in Paddle, the outputs past `lengths` are then not zeroed."""
         runs = zip(cells, (False, True), zip(*map(unbind, states)))
         outputs, final = zip(
             *(_run(cell, reverse, True, x, state, lengths, {}) for cell, reverse, state in runs)
         )
-        out = concat(outputs, -1)
-        if lengths is not None:
-            out = where(unsqueeze(valid_steps(lengths, *x.dims[:2]), (-1,)), out, 0)
-        return out, list(map(stack, zip(*final)))
+        return concat(outputs, -1), list(map(stack, zip(*final)))
 
     def extra_repr(self) -> str:
         defaults = {"num_layers": 1, "time_major": False, "dropout": 0}

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import dataclasses
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from paddle._arguments import DTypeLike, as_dims
 from paddle.base.param_attr import ParamAttr, ParamAttrLike
+from paddle.nn import functional as F
 from paddle.nn.initializer import Constant, Uniform
+from paddle.nn.layer._settings import alias
 from paddle.nn.layer.layers import Layer
 from paddlewheel.capture.nests import leaves
 from paddlewheel.core.dtypes import as_dtype, default_float
@@ -16,7 +19,7 @@ from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor, beside
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.matmul import matmul
-from paddlewheel.ops.recurrent import GATES, Weights, recurrent_step
+from paddlewheel.ops.recurrent import GATES, Weights, cell_step, recurrent_step
 from paddlewheel.ops.rules import require_choice
 
 __all__ = ["GRUCell", "LSTMCell", "RNNCellBase", "SimpleRNNCell"]
@@ -64,6 +67,10 @@ class RNNCellBase(Layer):
         return next((parameter.dtype for parameter in self.parameters()), default_float())
 
 
+def _usual_activations(mode: str) -> tuple[Any, Any]:
+    return F.sigmoid, F.relu if mode == "RNN_RELU" else F.tanh
+
+
 class _Cell(RNNCellBase):
     def __init__(
         self, mode: str, input_size: int, hidden_size: int, proj_size: int, *attrs: ParamAttrLike
@@ -74,6 +81,7 @@ class _Cell(RNNCellBase):
                 f"`hidden_size` is {hidden_size}, but must be positive", type(self).__name__
             )
         self._mode, self.input_size, self.hidden_size = mode, input_size, hidden_size
+        self._gate_activation, self._activation = _usual_activations(mode)
         rows = GATES[mode] * hidden_size
         shapes = [rows, input_size], [rows, proj_size or hidden_size], [rows], [rows]
         for name, shape, attr in zip(Weights._fields, shapes, attrs):
@@ -94,9 +102,16 @@ class _Cell(RNNCellBase):
     def state_shape(self) -> Any:
         return (self.hidden_size,)
 
+    def _step(self, inputs: Tensor, state: list[Tensor]) -> Sequence[Tensor]:
+        """As one fused op, unless a model has set other activations."""
+        activations = self._gate_activation, self._activation
+        if activations == _usual_activations(self._mode):
+            return recurrent_step(inputs, state, self._weights, self._mode)
+        return cell_step(inputs, state, self._weights, self._mode, *activations)
+
     def forward(self, inputs: Tensor, states: Any = None) -> tuple[Tensor, Any]:
         previous = self.get_initial_states(inputs) if states is None else states
-        (hidden,) = recurrent_step(inputs, [previous], self._weights, self._mode)
+        (hidden,) = self._step(inputs, [previous])
         return hidden, hidden
 
     def extra_repr(self) -> str:
@@ -105,6 +120,8 @@ class _Cell(RNNCellBase):
 
 class SimpleRNNCell(_Cell):
     """Elman's cell: an activation of the sum of two linear maps, of the input and of the state."""
+
+    _activation_fn = alias("_activation")
 
     def __init__(
         self,
@@ -180,6 +197,6 @@ class LSTMCell(_Cell):
 
     def forward(self, inputs: Tensor, states: Any = None) -> tuple[Tensor, Any]:
         previous_hidden, previous_memory = self.get_initial_states(inputs) if states is None else states
-        hidden, memory = recurrent_step(inputs, [previous_hidden, previous_memory], self._weights, "LSTM")
+        hidden, memory = self._step(inputs, [previous_hidden, previous_memory])
         hidden = matmul(hidden, self.weight_ho) if self.proj_size else hidden
         return hidden, (hidden, memory)

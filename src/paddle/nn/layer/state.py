@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import warnings
 from collections import OrderedDict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from paddle.base.parameter import EagerParamBase
-from paddle.base.variables import array_for, store
-from paddle.nn.layer.members import Hook, HookRemoveHelper, Hooks
+from paddle.base.variables import array_for, store, stored_array
+from paddle.nn.layer.members import HookKey, HookRemoveHelper, Hooks
 from paddle.nn.layer.tree import LayerTree
 from paddlewheel.core.errors import InvalidType
+from paddlewheel.core.ir import Array
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.views import detach
+
+_MISSING = "is not found in the provided dict"
 
 
 class IncompatibleKeys(NamedTuple):
@@ -36,8 +39,11 @@ class LayerState(LayerTree):
         self._state_dict_hooks: Hooks = OrderedDict()
 
     def register_state_dict_hook(self, hook: Callable[[dict[str, Tensor]], Any]) -> HookRemoveHelper:
-        """Have `hook` see each state dict; what it returns, unless None, replaces that."""
-        return HookRemoveHelper(self._state_dict_hooks, Hook(hook))
+        """Have `hook` see each state dict; what it returns, unless None, replaces that of this layer.
+
+        In the state dict of a layer above, only its changes in place count.
+        """
+        return HookRemoveHelper(self._state_dict_hooks, hook, HookKey())
 
     def state_dict(
         self,
@@ -78,9 +84,9 @@ class LayerState(LayerTree):
             state[prefix + name] = tensor if keep_vars else detach(tensor)
         for name, layer in self._sub_layers.items() if recurse else ():
             if layer is not None:
-                state = layer._collect(state, True, f"{prefix}{name}.", use_hook, keep_vars, all_buffers)
+                layer._collect(state, True, f"{prefix}{name}.", use_hook, keep_vars, all_buffers)
         for hook in list(self._state_dict_hooks.values()) if use_hook else ():
-            replacement = hook.function(state)
+            replacement = hook(state)
             state = state if replacement is None else replacement
         return state
 
@@ -96,12 +102,12 @@ class LayerState(LayerTree):
         if not use_structured_name:
             own = {tensor.name: tensor for tensor in own.values()}
         problems = _problems(own, state_dict)
-        arrays = {key: array_for(own[key], state_dict[key]) for key in own if key not in problems}
+        arrays = _arrays(own, state_dict)
         for key, problem in problems.items():
             warnings.warn(f"Skip loading for {key}: it {problem}", stacklevel=2)
         for key, array in arrays.items():
             store(own[key], array)
-        return list(problems), [key for key in state_dict if key not in arrays]
+        return list(problems), [key for key in state_dict if key not in own or key in problems]
 
     set_dict = load_dict = set_state_dict
 
@@ -112,29 +118,47 @@ class LayerState(LayerTree):
 
         With `assign`, the layer takes the given tensors themselves, whatever their dtype.
         """
+        if not assign and type(self).set_state_dict is not LayerState.set_state_dict:
+            # A subclass's own loading may rename the entries, so only its result tells what is missing.
+            keys = IncompatibleKeys(*self.set_state_dict(state_dict) or ((), ()))
+            self._refuse(_differing(keys) if strict else {})
+            return keys
         own = self._loadable(state_dict)
         keys = IncompatibleKeys(
             [k for k in own if k not in state_dict], [k for k in state_dict if k not in own]
         )
-        problems = {
-            key: text for key, text in _problems(own, state_dict).items() if strict or key in state_dict
-        }
-        problems |= dict.fromkeys(keys.unexpected_keys if strict else (), "is unexpected")
+        misfits = {key: text for key, text in _problems(own, state_dict).items() if key in state_dict}
+        self._refuse((_differing(keys) if strict else {}) | misfits)
+        if assign:
+            self._adopt(own, {key: state_dict[key] for key in own if _fits(own, state_dict, key)})
+        else:
+            for key, array in _arrays(own, state_dict).items():
+                store(own[key], array)
+        return keys
+
+    def _refuse(self, problems: Mapping[str, str]) -> None:
         if problems:
             listing = "".join(f"\n\t{key} {problem}" for key, problem in problems.items())
             raise RuntimeError(f"Error(s) in loading state_dict for {type(self).__name__}:{listing}")
-        given = {key: state_dict[key] for key in own if key in state_dict}
-        if assign:
-            self._adopt(own, given)
-        else:
-            for key, array in {key: array_for(own[key], value) for key, value in given.items()}.items():
-                store(own[key], array)
-        return keys
 
     def _loadable(self, state_dict: object) -> dict[str, Tensor]:
         if not isinstance(state_dict, Mapping):
             raise InvalidType(f"needs a dict, but got {type(state_dict).__name__}", "set_state_dict")
-        return self._collect(None, True, "", use_hook=False, keep_vars=True, all_buffers=False)
+        own = self._collect(None, True, "", use_hook=False, keep_vars=True, all_buffers=False)
+        if all(key in state_dict for key in own):
+            return own
+        former = dict(self._formerly_named(""))
+        return former if all(key in state_dict for key in former) else own
+
+    def _formerly_named(self, prefix: str) -> Iterator[tuple[str, Tensor]]:
+        """The entries under the keys that version 0.1.0 saved them by."""
+        yield from ((prefix + name, tensor) for name, tensor in self._own_tensors(False))
+        for name, layer in self._former_sublayers():
+            if layer is not None:
+                yield from layer._formerly_named(f"{prefix}{name}.")
+
+    def _former_sublayers(self) -> Iterable[tuple[str, Any]]:
+        return self._sub_layers.items()
 
     def _adopt(self, own: Mapping[str, Tensor], given: Mapping[str, Tensor]) -> None:
         if not all(isinstance(tensor, Tensor) for tensor in given.values()):
@@ -149,15 +173,39 @@ class LayerState(LayerTree):
         raise RuntimeError(f"{type(self).__name__} defines no extra state")
 
 
+def _fits(own: Mapping[str, Tensor], given: Mapping[str, Any], key: str) -> bool:
+    return key in given and _shape_of(given[key]) == own[key].dims
+
+
 def _problems(own: Mapping[str, Tensor], given: Mapping[str, Any]) -> dict[str, str]:
-    """Why entries cannot be loaded."""
+    """Why entries cannot be loaded. A wrong shape is no problem if the tensor has another key that fits."""
+    served = {id(tensor) for key, tensor in own.items() if _fits(own, given, key)}
     problems = {}
     for key, tensor in own.items():
         if key not in given:
-            problems[key] = "is not found in the provided dict"
-        elif (shape := _shape_of(given[key])) != tensor.dims:
-            problems[key] = f"has shape {list(shape)} in the provided dict, but must have {list(tensor.dims)}"
+            problems[key] = _MISSING
+        elif id(tensor) not in served:
+            shape = list(_shape_of(given[key]))
+            problems[key] = f"has shape {shape} in the provided dict, but must have {list(tensor.dims)}"
     return problems
+
+
+def _differing(keys: IncompatibleKeys) -> dict[str, str]:
+    return dict.fromkeys(keys.missing_keys, _MISSING) | dict.fromkeys(keys.unexpected_keys, "is unexpected")
+
+
+def _arrays(own: Mapping[str, Tensor], given: Mapping[str, Any]) -> dict[str, Array]:
+    """The entries that fit. All are read before any is stored, so a wrong dtype loads nothing."""
+    return {key: _array(own[key], given[key]) for key in own if _fits(own, given, key)}
+
+
+def _array(tensor: Tensor, value: Any) -> Array:
+    """A buffer that `Layer.to` made a float also takes integers, which version 0.1.0 left it holding."""
+    if tensor.dtype.is_inexact and not isinstance(tensor, EagerParamBase):
+        array = stored_array(value) if isinstance(value, Tensor) else np.asarray(value)
+        if array.dtype.kind in "bi" or array.dtype == np.uint8:
+            return array.astype(tensor.dtype.numpy)
+    return array_for(tensor, value)
 
 
 def _shape_of(value: Any) -> tuple[Any, ...]:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from paddle._arguments import SizeLike, as_extent
+from paddle._arguments import DTypeLike, SizeLike, as_extent
 from paddle.base.param_attr import ParamAttr, ParamAttrLike
 from paddle.nn import functional as F
 from paddle.nn.layer.attention import MultiHeadAttention, StaticCache
@@ -15,9 +15,10 @@ from paddle.nn.layer.common import Dropout, Linear
 from paddle.nn.layer.container import LayerList
 from paddle.nn.layer.layers import Layer
 from paddle.nn.layer.norm import LayerNorm
-from paddlewheel.core.dtypes import default_float
+from paddlewheel.core.dtypes import as_dtype, default_float
 from paddlewheel.core.errors import FailedAssertion
 from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.attention import additive_mask
 from paddlewheel.ops.creation import full, triu
 from paddlewheel.ops.rules import require_choice
 
@@ -30,6 +31,11 @@ __all__ = [
 ]
 
 Attrs: TypeAlias = "ParamAttrLike | Sequence[ParamAttrLike]"
+
+
+def _convert_attention_mask(attn_mask: Tensor | None, dtype: DTypeLike) -> Tensor | None:
+    """The mask as attention adds it to its scores. Hand-written attention layers borrow this."""
+    return None if attn_mask is None else additive_mask(attn_mask, as_dtype(dtype))
 
 
 def _convert_param_attr_to_list(param_attr: Attrs, n: int) -> list[Any]:

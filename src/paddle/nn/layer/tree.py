@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
 
+from paddle._keywords import also_named
 from paddle.base.parameter import EagerParamBase
 from paddle.nn.layer.members import Members
 from paddlewheel.core.tensor import Tensor, is_symbolic
@@ -33,6 +34,8 @@ class LayerTree:
         holder = self._table_with(name)
         if hasattr(getattr(type(self), name, None), "__set__"):
             object.__setattr__(self, name, value)
+        elif name in vars(self).get("_derived", ()):
+            return  # in Paddle too, the next call computes this weight anew
         elif isinstance(value, EagerParamBase):
             self._register("_parameters", name, value)
         elif isinstance(value, LayerTree):
@@ -119,6 +122,7 @@ class LayerTree:
 
     register_module = add_module
 
+    @also_named(persistent="persistable")
     def register_buffer(self, name: str, tensor: Tensor | None, persistable: bool = True) -> None:
         """Register a tensor that is not trained. If it is `persistable`, it is part of the state dict."""
         self._check_new(self._buffers, name, tensor, Tensor)

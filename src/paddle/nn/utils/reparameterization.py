@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from paddle.base.param_attr import ParamAttr
 from paddle.base.variables import create_variable, initialising
 from paddle.nn.initializer import Constant, Normal
 from paddle.nn.layer import Conv1DTranspose, Conv2DTranspose, Conv3DTranspose, Layer, Linear
@@ -79,7 +78,7 @@ class _SpectralNorm:
     def __call__(self, layer: Layer) -> Tensor:
         weight, u, v = self._parts(layer)
         # Copies, because the layer may be called again before the backward pass.
-        return rescaling.spectral_norm(weight, assign(u), assign(v), self.axis, 0)
+        return rescaling.over_singular_value(weight, assign(u), assign(v), self.axis)
 
 
 def _derived(layer: Layer) -> dict[str, Callable[[Layer], Tensor]]:
@@ -93,15 +92,8 @@ def _parameter_named(layer: Layer, name: str, caller: str) -> Any:
 
 
 def _add_parameter(layer: Layer, name: str, like: Any, dims: Dims, value: Callable[[], Tensor]) -> None:
-    """A parameter that is trained as `like` is."""
-    attr = ParamAttr(
-        initializer=Constant(),
-        learning_rate=like.optimize_attr["learning_rate"],
-        regularizer=like.regularizer,
-        trainable=like.trainable,
-        need_clip=like.need_clip,
-    )
-    parameter = layer.create_parameter(dims, attr, like.dtype)
+    """As in Paddle, it takes the dtype of `like`, but none of its settings: it is always trained."""
+    parameter = layer.create_parameter(dims, Constant(), like.dtype)
     with initialising(parameter):
         write(parameter, value())
     layer.add_parameter(name, parameter)

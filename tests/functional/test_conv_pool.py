@@ -126,6 +126,11 @@ def test_the_first_of_equal_maxima_gets_the_gradient():
     assert gradient(nn.Maxout(4), x.reshape(1, 4, 1, 1)).ravel().tolist() == [0, 1, 0, 0]
 
 
+def test_adaptive_maxima_are_saved_as_the_op_that_paddle_gets_right(tmp_path):
+    paddle.jit.save(nn.AdaptiveMaxPool2D(2), str(tmp_path / "net"), [paddle.static.InputSpec([1, 1, 4, 3])])
+    assert "max_pool2d_with_index" in (tmp_path / "net.json").read_text()
+
+
 def test_unpooling_gives_a_gradient_to_each_window_that_names_a_place():
     places = paddle.to_tensor([[[1, 1]]], "int32")
     assert gradient(lambda x: F.max_unpool1d(x, places, 2, 1), np.ones((1, 1, 2))).tolist() == [[[1, 1]]]

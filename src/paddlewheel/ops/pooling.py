@@ -206,8 +206,11 @@ def _max_pool_with_index(name: str, rank: int) -> Any:
     ) -> Pair:
         """The maxima, and where they lie in the flattened spatial axes."""
         require_rank(x, rank + 2)
-        if global_pooling or adaptive:
-            return adaptive_maximum(x, (1,) * rank if global_pooling else kernel_size)
+        if global_pooling or (adaptive and kernel_size == (1,) * rank):
+            index = adaptive_maximum(x, (1,) * rank)[1]
+            return first_max(x, tuple(range(2, x.ndim))), index
+        if adaptive:
+            return adaptive_maximum(x, kernel_size)
         window = _rounded_up(x, _window(x, kernel_size, strides, paddings, "EXPLICIT"), ceil_mode)
         taps = window_argmax(x, window)
         return window_max(x, window), _flat_index(taps, window, _starts(taps.dims, window), x.dims[2:])
@@ -244,6 +247,13 @@ def max_pool1d_with_index(
     window = _on_one_row(size, strides, paddings)
     out, index = max_pool2d_with_index(as_one_row(x, 2), *window, global_pooling, adaptive, ceil_mode)
     return from_one_row(out, 2), from_one_row(index, 2)
+
+
+@composite(inline=True)
+def adaptive_max_pool(x: Tensor, sizes: Dims) -> Tensor:
+    """Through the op with an index, because Paddle's `pool2d` gives wrong maxima when it is adaptive."""
+    op = (max_pool1d_with_index, max_pool2d_with_index, max_pool3d_with_index)[len(sizes) - 1]
+    return op(x, sizes, (1,) * len(sizes), (0,) * len(sizes), False, True, False)[0]
 
 
 @composite(**OF_FLOATS)

@@ -200,3 +200,4 @@ sample(
     "max_pool2d_with_index", lambda x, *_: maxima(x, ROUNDED_UP)[::2], IMAGES, *GEOMETRY, False, False, True
 )
 sample("max_pool3d_with_index", lambda x, *_: maxima(x, CUBE)[::2], VOLUMES, *CUBE[:2], CUBE.before)
+sample("adaptive_max_pool", lambda x, _: x.max((2, 3), keepdims=True), IMAGES, (1, 1))

@@ -121,6 +121,8 @@ def _adaptive_pool(
     window = _read_output_size(rank, x, output_size, data_format), (1,) * rank, (0,) * rank
     if return_mask:
         return _WITH_INDEX[rank](x, *window, False, True, False)
+    if kind == "max":
+        return ops.adaptive_max_pool(x, window[0])
     return _pool(x, *window, False, True, data_format, kind, False, True, "EXPLICIT")
 
 

@@ -131,10 +131,10 @@ def _(graph: Graph, x: Tensor, paddings: Dims, value: float) -> Wire:
     return graph.node("Pad", x, graph.sizes(paddings[::2] + paddings[1::2]), _float(value))
 
 
-def _leaves_one_pixel(x: Tensor, sizes: Dims, scale: Sequence[float]) -> bool:
+def _may_leave_one_pixel(x: Tensor, sizes: Dims, scale: Sequence[float]) -> bool:
     if not scale:
-        return 1 in sizes
-    return any(isinstance(size, int) and size * min(scale) < 2 for size in x.dims[2:])
+        return 1 in sizes or not are_known(sizes)
+    return min(scale) < 1 and any(not isinstance(size, int) or size * min(scale) < 2 for size in x.dims[2:])
 
 
 def _resizes_alike(mode: str, x: Tensor, *args: Any) -> bool:
@@ -144,7 +144,7 @@ def _resizes_alike(mode: str, x: Tensor, *args: Any) -> bool:
         return False
     if mode == "nearest":
         return bool(scale) and not align_corners and all(factor in range(1, 11) for factor in scale)
-    if mode == "cubic" and not align_corners and _leaves_one_pixel(x, args[5:7], scale):
+    if mode == "cubic" and not align_corners and _may_leave_one_pixel(x, args[5:7], scale):
         return False  # Paddle reads it half a pixel before the axis, which no mode of ONNX does
     return all(float(factor).is_integer() or math.log2(factor).is_integer() for factor in scale)
 

@@ -68,8 +68,8 @@ from paddle import amp as amp
 from paddle.tensor.math import angle as angle
 def any(x: Tensor = ..., axis: AxesLike = None, keepdim: builtins.bool = False, name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., dim: AxesLike = ..., keepdims: builtins.bool = ...) -> Tensor: 'Whether some element is not zero.'
 from paddle.tensor.creation import arange as arange
-def argmax(x: Tensor = ..., axis: SizeLike | None = None, keepdim: builtins.bool = False, dtype: DTypeLike = 'int64', name: str | None = None, *, input: Tensor = ..., dim: SizeLike | None = ...) -> Tensor: 'The position of the first maximum, or of the first NaN, on an axis or in the flattened tensor.'
-def argmin(x: Tensor = ..., axis: SizeLike | None = None, keepdim: builtins.bool = False, dtype: DTypeLike = 'int64', name: str | None = None, *, input: Tensor = ..., dim: SizeLike | None = ...) -> Tensor: 'The position of the first minimum, or of the first NaN, on an axis or in the flattened tensor.'
+def argmax(x: Tensor = ..., axis: SizeLike | None = None, keepdim: builtins.bool = False, dtype: DTypeLike = 'int64', name: str | None = None, *, input: Tensor = ..., dim: SizeLike | None = ...) -> Tensor: 'The position of the first maximum on an axis or in the flattened tensor. NaN is passed over.'
+def argmin(x: Tensor = ..., axis: SizeLike | None = None, keepdim: builtins.bool = False, dtype: DTypeLike = 'int64', name: str | None = None, *, input: Tensor = ..., dim: SizeLike | None = ...) -> Tensor: 'The position of the first minimum on an axis or in the flattened tensor. NaN is passed over.'
 def argsort(x: Tensor = ..., axis: builtins.int = -1, descending: builtins.bool = False, stable: builtins.bool = False, name: str | None = None, *, input: Tensor = ..., dim: builtins.int = ...) -> Tensor: 'The positions that `sort` reads. Equal elements always keep their order.'
 from paddle.tensor.search import argwhere as argwhere
 from paddle.tensor.manipulation import as_complex as as_complex
@@ -225,9 +225,9 @@ def erfinv_(x: Tensor = ..., name: str | None = None, *, input: Tensor = ...) ->
 def exp(x: Tensor = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ...) -> Tensor: '`e ** x`.'
 def exp_(x: Tensor = ..., name: str | None = None, *, input: Tensor = ...) -> Tensor: 'The in-place form of `exp`.'
 @overload
-def expand(x: Tensor = ..., shape: ShapeLike = ..., name: str | None = None, *, input: Tensor = ..., size: ShapeLike = ...) -> Tensor: 'A copy of `x` broadcast to `shape`, in which -1 keeps a size.'
+def expand(x: Tensor = ..., shape: ShapeLike = ..., name: str | None = None, *, input: Tensor = ..., size: ShapeLike = ...) -> Tensor: 'A copy of `x` broadcast to `shape`, in which -1 keeps a size. An empty `shape` keeps all.'
 @overload
-def expand(x: Tensor, /, *sizes: SizeLike, **kwargs: Any) -> Tensor: 'A copy of `x` broadcast to `shape`, in which -1 keeps a size.'
+def expand(x: Tensor, /, *sizes: SizeLike, **kwargs: Any) -> Tensor: 'A copy of `x` broadcast to `shape`, in which -1 keeps a size. An empty `shape` keeps all.'
 def expand_as(x: Tensor, y: Tensor = ..., name: str | None = None, *, other: Tensor = ...) -> Tensor: 'A copy of `x` broadcast to the shape of `y`.'
 def expm1(x: Tensor = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ...) -> Tensor: '`exp(x) - 1`, accurate near zero.'
 def expm1_(x: Tensor = ..., name: str | None = None, *, input: Tensor = ...) -> Tensor: 'The in-place form of `expm1`.'
@@ -339,8 +339,8 @@ def index_add_(x: Tensor = ..., index: Tensor = ..., axis: builtins.int = ..., v
 def index_add_(*args: Any, **kwargs: Any) -> Tensor: 'The in-place form of `index_add`.'
 from paddle.tensor.scattering import index_fill as index_fill
 def index_fill_(x: Tensor, index: Tensor, axis: builtins.int, value: Operand, name: str | None = None) -> Tensor: 'The in-place form of `index_fill`.'
-from paddle.tensor.scattering import index_put as index_put
-def index_put_(x: Tensor, indices: Sequence[Tensor], value: Operand, accumulate: builtins.bool = False, name: str | None = None) -> Tensor: 'The in-place form of `index_put`.'
+def index_put(x: Tensor = ..., indices: Sequence[Tensor] = ..., value: Operand = ..., accumulate: builtins.bool = False, name: str | None = None, *, input: Tensor = ..., values: Operand = ...) -> Tensor: 'A copy of `x` with `value` assigned, or added, to `x[indices]`.'
+def index_put_(x: Tensor = ..., indices: Sequence[Tensor] = ..., value: Operand = ..., accumulate: builtins.bool = False, name: str | None = None, *, input: Tensor = ..., values: Operand = ...) -> Tensor: 'The in-place form of `index_put`.'
 from paddle.tensor.gathering import index_sample as index_sample
 @overload
 def index_select(x: Tensor = ..., index: Tensor = ..., axis: builtins.int = 0, name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., dim: builtins.int = ...) -> Tensor: 'The entries of an axis at a 1-D `index`.'
@@ -495,9 +495,9 @@ from paddle import optimizer as optimizer
 def outer(x: Tensor = ..., y: Tensor = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., vec2: Tensor = ...) -> Tensor: 'The product of each element of `x` with each of `y`, as a matrix.'
 from paddle.nn.functional.distance import pdist as pdist
 @overload
-def permute(input: Tensor, dims: Sequence[builtins.int]) -> Tensor: 'A view with the axes in the order `dims`.'
+def permute(input: Tensor, dims: Sequence[builtins.int]) -> Tensor: 'A view with the axes in the order `dims`, which may leave out the last ones.'
 @overload
-def permute(x: Tensor, /, *sizes: SizeLike, **kwargs: Any) -> Tensor: 'A view with the axes in the order `dims`.'
+def permute(x: Tensor, /, *sizes: SizeLike, **kwargs: Any) -> Tensor: 'A view with the axes in the order `dims`, which may leave out the last ones.'
 pi: builtins.float
 from paddle import pir as pir
 from paddle import pir_utils as pir_utils
@@ -556,7 +556,7 @@ def reshape_(*args: Any, **kwargs: Any) -> Tensor: '`reshape` in place. Earlier 
 from paddle.tensor.strided import resize_ as resize_
 from paddle.tensor.manipulation import flip as flip
 reverse = flip
-def roll(x: Tensor = ..., shifts: SizeLike | ShapeLike = ..., axis: AxesLike = None, name: str | None = None, *, input: Tensor = ..., dims: AxesLike = ...) -> Tensor: 'Shift the elements cyclically along the given axes, or as one row.'
+def roll(x: Tensor = ..., shifts: SizeLike | ShapeLike = ..., axis: AxesLike = None, name: str | None = None, *, input: Tensor = ..., dims: AxesLike = ..., dim: AxesLike = ...) -> Tensor: 'Shift the elements cyclically along the given axes, or as one row.'
 from paddle.tensor.manipulation import rot90 as rot90
 def round(x: Tensor = ..., decimals: builtins.int = 0, name: str | None = None, *, out: Tensor | None = None, input: Tensor = ...) -> Tensor: 'Round to `decimals` places; a tie goes to the even neighbour.'
 def round_(x: Tensor = ..., decimals: builtins.int = 0, name: str | None = None, *, input: Tensor = ...) -> Tensor: 'The in-place form of `round`.'
@@ -639,8 +639,8 @@ def sum(x: Tensor = ..., axis: AxesLike = None, dtype: DTypeLike | None = None, 
 def summary(net: Layer, input_size: Any = None, dtypes: Any = None, input: Any = None) -> dict[str, builtins.int]: 'Print each layer\'s shapes and parameters, and return "total_params" and "trainable_params".'
 @overload
 def summary(*args: Any, **kwargs: Any) -> dict[str, builtins.int]: 'Print each layer\'s shapes and parameters, and return "total_params" and "trainable_params".'
-def swapaxes(x: Tensor = ..., perm: Sequence[builtins.int] = ..., name: str | None = None, *, input: Tensor = ..., dim0: Sequence[builtins.int] = ..., dim1: str | None = ...) -> Tensor: 'A view with the axes in the order `perm`. `transpose(x, a, b)` swaps two axes.'
-def swapdims(x: Tensor = ..., perm: Sequence[builtins.int] = ..., name: str | None = None, *, input: Tensor = ..., dim0: Sequence[builtins.int] = ..., dim1: str | None = ...) -> Tensor: 'A view with the axes in the order `perm`. `transpose(x, a, b)` swaps two axes.'
+def swapaxes(x: Tensor = ..., perm: Sequence[builtins.int] = ..., name: str | None = None, *, input: Tensor = ..., dim0: Sequence[builtins.int] = ..., dim1: str | None = ..., axis0: Sequence[builtins.int] = ..., axis1: str | None = ...) -> Tensor: 'A view with the axes in the order `perm`. `transpose(x, a, b)` swaps two axes.'
+def swapdims(x: Tensor = ..., perm: Sequence[builtins.int] = ..., name: str | None = None, *, input: Tensor = ..., dim0: Sequence[builtins.int] = ..., dim1: str | None = ..., axis0: Sequence[builtins.int] = ..., axis1: str | None = ...) -> Tensor: 'A view with the axes in the order `perm`. `transpose(x, a, b)` swaps two axes.'
 from paddle import sysconfig as sysconfig
 from paddle.tensor.linalg.products import t as t
 def t_(input: Tensor, name: str | None = None) -> Tensor: 'The in-place form of `t`.'
@@ -664,9 +664,9 @@ from paddle.tensor.manipulation import tolist as tolist
 from paddle.tensor.search import top_p_sampling as top_p_sampling
 def topk(x: Tensor = ..., k: SizeLike = ..., axis: builtins.int | None = None, largest: builtins.bool = True, sorted: builtins.bool = True, name: str | None = None, *, out: tuple[Tensor, Tensor] | None = None, input: Tensor = ..., dim: builtins.int | None = ...) -> TopKRetType: 'The `k` largest or smallest elements along an axis, by default the last, and their positions.'
 def trace(x: Tensor = ..., offset: builtins.int = 0, axis1: builtins.int = 0, axis2: builtins.int = 1, name: str | None = None, *, input: Tensor = ...) -> Tensor: 'The sum of `diagonal`.'
-def transpose(x: Tensor = ..., perm: Sequence[builtins.int] = ..., name: str | None = None, *, input: Tensor = ..., dim0: Sequence[builtins.int] = ..., dim1: str | None = ...) -> Tensor: 'A view with the axes in the order `perm`. `transpose(x, a, b)` swaps two axes.'
+def transpose(x: Tensor = ..., perm: Sequence[builtins.int] = ..., name: str | None = None, *, input: Tensor = ..., dim0: Sequence[builtins.int] = ..., dim1: str | None = ..., axis0: Sequence[builtins.int] = ..., axis1: str | None = ...) -> Tensor: 'A view with the axes in the order `perm`. `transpose(x, a, b)` swaps two axes.'
 @overload
-def transpose_(x: Tensor = ..., perm: Sequence[builtins.int] = ..., name: str | None = None, *, input: Tensor = ..., dim0: Sequence[builtins.int] = ..., dim1: str | None = ...) -> Tensor: '`transpose` in place. Earlier views of `x` stay as they are.'
+def transpose_(x: Tensor = ..., perm: Sequence[builtins.int] = ..., name: str | None = None, *, input: Tensor = ..., dim0: Sequence[builtins.int] = ..., dim1: str | None = ..., axis0: Sequence[builtins.int] = ..., axis1: str | None = ...) -> Tensor: '`transpose` in place. Earlier views of `x` stay as they are.'
 @overload
 def transpose_(*args: Any, **kwargs: Any) -> Tensor: '`transpose` in place. Earlier views of `x` stay as they are.'
 from paddle.tensor.cumulative import trapezoid as trapezoid

@@ -81,6 +81,12 @@ def as_axis(axis: Any) -> int:
     return axis if type(axis) is int else operator.index(settled(as_extent(axis)))
 
 
+def as_indices(index: Tensor) -> Tensor:
+    """`to_tensor([])` is of the default float, but serves as an empty index."""
+    is_empty = isinstance(index, Tensor) and index.dtype.is_inexact and 0 in index.dims
+    return as_type(index, DType.INT64) if is_empty else index
+
+
 def per_axis(sizes: Any, rank: int, name: str) -> Dims:
     """One size for all `rank` spatial axes, or one for each."""
     dims = as_dims(sizes)

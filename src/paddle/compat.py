@@ -98,10 +98,10 @@ def split(tensor: Tensor, split_size_or_sections: int | Sequence[int], dim: int 
         if sizes <= 0:
             raise InvalidArgument(f"the size of a part is {sizes}, but must be positive", "split")
         whole, rest = divmod(int(tensor.dims[wrap_axis(dim, tensor.ndim)]), int(sizes))
-        sizes = [sizes] * whole + ([rest] if rest or not whole else [])
+        sizes = [sizes] * whole + ([rest] if rest else [])
     elif builtins.min((size for size in sizes if isinstance(size, int)), default=0) < 0:
         raise InvalidArgument(f"the sizes {list(sizes)} must not be negative", "split")
-    return tuple(paddle.split(tensor, sizes, dim))
+    return tuple(paddle.split(tensor, sizes, dim)) if sizes else ()
 
 
 def unique(

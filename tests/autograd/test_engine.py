@@ -77,7 +77,7 @@ def test_second_backward_needs_retain_graph():
         lambda y: y.add_(y),
         lambda y: y[:1].zero_(),
         lambda y: y.detach().fill_(3),
-        lambda y: y.set_value(np.ones(2)),
+        lambda y: paddle.assign(np.ones(2), y),
     ],
 )
 def test_changing_a_saved_tensor_is_an_error(change):
@@ -172,7 +172,7 @@ def test_gradients_share_memory_with_nothing():
     a, b, seed = leaf([1.0, 2.0]), leaf([3.0, 4.0]), paddle.ones([2], "float64")
     total = a + b
     total.retain_grads()
-    out = total.reshape([2])
+    out = total.reshape([-1])
     found = paddle.grad(out, [a, b, total, out], seed, retain_graph=True)
     found += paddle.grad(out, [a, b, total, out], seed, create_graph=True)
     out.backward(seed)

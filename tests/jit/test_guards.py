@@ -233,7 +233,7 @@ def test_exported_tensors_are_read_at_every_call():
     count = paddle.to_tensor([2])
     function = to_static(lambda: count.item())
     assert function() == 2
-    memory = np.asarray(count, copy=False)
+    memory = np.from_dlpack(count)
     for value in (3, 4):
         memory[0] = value
         assert function() == value

@@ -23,7 +23,7 @@ def before_version_1(array):
 
 
 IMPORTS = [
-    paddle.from_numpy,
+    lambda array: paddle.Tensor(array, zero_copy=True),
     from_dlpack,
     lambda array: from_dlpack(foreign(array)),
     lambda array: from_dlpack(before_version_1(array)),
@@ -45,10 +45,9 @@ def test_imports_share_memory_both_ways(take, part):
     assert x.is_contiguous() == whole[part].flags.c_contiguous
 
 
-@pytest.mark.parametrize("give", [np.from_dlpack, lambda x: np.asarray(x, copy=False)])
-def test_exports_share_memory_and_outlive_the_tensor(give):
+def test_exports_share_memory_and_outlive_the_tensor():
     x = paddle.to_tensor(ramp1(64, 64)) + 0
-    array = give(x.T)
+    array = np.from_dlpack(x.T)
     array[0, 1] = -1
     assert x[1, 0] == -1
     expected = x.numpy().T
@@ -94,7 +93,7 @@ def test_weights_that_others_can_write_are_never_cached(compiled, imported):
         run(x)
         if imported:
             array = np.zeros((256, 256), np.float32)
-            layer.weight = paddle.base.parameter.EagerParamBase(paddle.from_numpy(array))
+            layer.weight = paddle.base.parameter.EagerParamBase(from_dlpack(array))
         else:
             array = np.from_dlpack(layer.weight.detach())
         for value in (1, 2):
@@ -114,7 +113,7 @@ def test_an_optimizer_updates_exported_weights_in_place():
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
 def test_copies_of_shared_memory_are_private(clone):
     array = ramp1(2, 3)
-    y = clone(paddle.from_numpy(array.T).requires_grad_())
+    y = clone(from_dlpack(array.T).requires_grad_())
     array[...] = 0
     same(y, ramp1(2, 3).T)
     assert not y.stop_gradient and y.is_contiguous()

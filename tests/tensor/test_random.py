@@ -46,7 +46,7 @@ def test_continuous_distributions(draw, law):
     [
         (lambda: paddle.poisson(filled(3.5)), stats.poisson(3.5)),
         (lambda: paddle.binomial(filled(40, "int32"), paddle.to_tensor(0.3)), stats.binom(40, 0.3)),
-        (lambda: filled(0).geometric_(0.3), stats.geom(0.3, loc=-1)),
+        (lambda: filled(0).geometric_(0.3).floor(), stats.geom(0.3, loc=-1)),
         (lambda: filled(0).bernoulli_(paddle.to_tensor([0.2])), stats.bernoulli(0.2)),
         (lambda: paddle.randint_like(filled(0), -2, 5), stats.randint(-2, 5)),
         (lambda: filled(0, "uint8").random_(), stats.randint(0, 256)),
@@ -58,6 +58,14 @@ def test_discrete_distributions(draw, law):
     values, counts = np.unique(draw().numpy(), return_counts=True)
     assert (law.pmf(values) > 0).all()
     assert np.abs(counts.cumsum() / N - law.cdf(values)).max() < 2 / N**0.5
+
+
+def test_odd_draws_are_as_in_paddle():
+    assert abs(filled(0).geometric_(0.3).mean() + 1 / np.log(0.7)) < 0.2
+    assert paddle.poisson(paddle.to_tensor([np.nan, -1.0])).tolist() == [0, 0]
+    parts = paddle.rand([N], "complex64").as_real().numpy()
+    assert np.abs(parts.mean(0) - 0.5).max() < 0.03 and abs(np.corrcoef(parts.T)[0, 1]) < 0.1
+    assert paddle.normal(paddle.zeros([2]), paddle.ones([2], "float64")).dtype is paddle.float32
 
 
 def test_multinomial_without_replacement_takes_each_possible_category_once():
@@ -155,7 +163,7 @@ def test_the_generator_is_the_one_that_seed_restarts():
         (lambda: paddle.multinomial(paddle.to_tensor([1.0, 1]), 3), "3 of 2"),
         (lambda: paddle.multinomial(paddle.zeros([2]), 2, True), "not 0"),
         (lambda: paddle.multinomial(paddle.to_tensor([-1.0, 2])), "not negative"),
-        (lambda: paddle.poisson(filled(np.nan)), "outside"),
+        (lambda: paddle.poisson(filled(np.inf)), "outside"),
         (lambda: paddle.binomial(filled(3, "int64"), filled(1.5)), "outside"),
         (lambda: paddle.standard_gamma(filled(0)), "positive"),
         (lambda: filled(0).geometric_(0), "probs"),

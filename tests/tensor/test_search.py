@@ -6,8 +6,8 @@ import paddle
 
 X = np.array([[1, np.nan, 3, 3], [0, -np.inf, np.inf, 0]])
 CASES = {
-    "argmax": (lambda x: x.argmax(keepdim=True), [[1]]),
-    "argmin": (lambda x: x.argmin(-1, dtype="int32"), np.array([1, 1], "int32")),
+    "argmax": (lambda x: x.argmax(keepdim=True), [[6]]),
+    "argmin": (lambda x: x.argmin(-1, dtype="int32"), np.array([0, 1], "int32")),
     "sort": (lambda x: x.sort(), np.sort(X)),
     "argsort": (lambda x: x.argsort(descending=True), [[1, 2, 3, 0], [2, 0, 3, 1]]),
     "topk": (lambda x: x.topk(2), [[[np.nan, 3], [np.inf, 0]], [[1, 2], [2, 0]]]),

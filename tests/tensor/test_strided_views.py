@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 from modes import in_both_modes, ramp1, same, statically, with_unknown_sizes
 
@@ -75,5 +74,6 @@ def test_set_shares_the_source_and_leaves_older_views(run):
     same(run(function, ramp1(3) * 10, ramp1(4)), [[3.0, 5], [1.0, 3, 3, 5], [10.0]])
 
 
-def test_fill_diagonal_follows_the_offset_in_a_tall_matrix():
-    same(paddle.zeros([5, 3], "float64").fill_diagonal_(1, offset=-1), np.eye(5, 3, -1))
+def test_fill_diagonal_moves_the_main_diagonal_sideways():
+    assert paddle.zeros([5, 3]).fill_diagonal_(1, offset=-1).nonzero().tolist() == [[1, 0], [2, 1]]
+    assert paddle.zeros([7, 2]).fill_diagonal_(1, -1, wrap=True).nonzero().tolist() == [[1, 0], [4, 0]]

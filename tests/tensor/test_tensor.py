@@ -64,11 +64,11 @@ def test_bad_data(data, error):
 def test_data_is_copied_both_ways():
     array = np.ones((2, 3), "float32")
     x = paddle.to_tensor(array)
-    for other in (array, x.numpy(), np.asarray(x), paddle.to_tensor(x), paddle.Tensor(x)):
+    for other in (array, x.numpy(), np.asarray(x, copy=False), paddle.to_tensor(x)):
         other[0] = 5
     assert x.sum().item() == 6 and x.T.numpy().flags.c_contiguous
-    np.asarray(x, copy=False)[0] = 0
-    assert x.sum().item() == 3
+    paddle.from_numpy(array).zero_()
+    assert array.all()
 
 
 def test_bfloat16_is_bits_in_numpy_and_numbers_in_python():
@@ -117,7 +117,7 @@ def test_augmented_assignment_makes_a_new_tensor():
 def test_set_value_keeps_shape_dtype_and_leaf():
     x = paddle.to_tensor([1.0], stop_gradient=False)
     x.set_value(x * 2)
-    assert (x.item(), x.is_leaf, x.inplace_version) == (2, True, 1)
+    assert (x.item(), x.is_leaf, x.inplace_version) == (2, True, 0)
     for wrong, error in [(np.ones(2, "float32"), ValueError), (np.ones(1), TypeError)]:
         with pytest.raises(error):
             x.set_value(wrong)

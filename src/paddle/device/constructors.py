@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+import numpy as np
+
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.tensor import Tensor
 
@@ -30,7 +32,9 @@ class _Typed(Tensor, metaclass=_ByDType):
     element: ClassVar[DType]
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
-        return Tensor(*args, **kwargs, dtype=cls.element)
+        """As in Paddle, an array or a tensor keeps its own dtype."""
+        is_typed = bool(args) and isinstance(args[0], np.ndarray | Tensor)
+        return Tensor(*args, **kwargs, dtype=None if is_typed else cls.element)
 
 
 class BFloat16Tensor(_Typed):

@@ -49,8 +49,11 @@ class _Casting(Tensor):
                 device = target
             elif not isinstance(target, bool | None):  # a bool is `blocking`, a hint
                 dtype = target
+        copy = copy or isinstance(dtype, str)  # as in Paddle, even if it names the present dtype
         dtype = self.dtype if dtype is None else as_dtype(dtype)
         return moved(elementwise.cast(self, dtype) if copy else as_type(self, dtype), device)
+
+    _to = to
 
     def cpu(self) -> Tensor:
         """The tensor on the CPU; itself, if it is there already."""

@@ -35,7 +35,7 @@ def cartesian_prod(x: Sequence[Tensor], name: str | None = None) -> Tensor:
     for vector in x:
         require_rank(vector, 1)
     if len(grids) == 1:
-        return grids[0]
+        return regroup(x[0], x[0].dims)
     return regroup(stack(grids, -1), (product(grids[0].dims), len(grids)))
 
 

@@ -15,7 +15,7 @@ from paddlewheel.core.context import silenced
 from paddlewheel.core.dims import Dim
 from paddlewheel.core.dtypes import DType, Kind, Number, as_dtype, default_float, from_numpy
 from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.ir import Array
+from paddlewheel.core.ir import Array, find
 from paddlewheel.core.tensor import Tensor, from_array
 from paddlewheel.ops.creation import size_as_tensor
 from paddlewheel.ops.elementwise import as_tensors, cast
@@ -71,6 +71,7 @@ def _converted(data: Any, dtype: DType | None) -> Tensor:
     if isinstance(data, Dim):
         return _converted(size_as_tensor(data), dtype)
     if isinstance(data, list | tuple) and _holds_tensor(data):
+        dtype = dtype or _mixed_dtype(data)
         parts = as_tensors(
             *(x if isinstance(x, Number) and not dtype else _converted(x, dtype) for x in data)
         )
@@ -88,6 +89,23 @@ def _holds_tensor(data: Sequence[Any]) -> bool:
         return True
     nested = any(issubclass(kind, list | tuple) for kind in types)
     return nested and any(_holds_tensor(part) for part in data if isinstance(part, list | tuple))
+
+
+def _mixed_dtype(data: Sequence[Any]) -> DType | None:
+    """As in Paddle, NumPy's for a list with tensors, in which Python's numbers count as 64 bits wide."""
+    items = list(find((Tensor, Dim, np.ndarray, np.generic, int, float, complex), data))
+    if not any(isinstance(x, Tensor) and not x._is_number for x in items):
+        return None
+    dtypes = {_own_dtype(x) for x in items}
+    if DType.BFLOAT16 in dtypes:  # NumPy has no rule for it
+        return None
+    return from_numpy(np.result_type(*(dtype.numpy for dtype in dtypes)))
+
+
+def _own_dtype(item: Any) -> DType:
+    if isinstance(item, Tensor):
+        return item.dtype
+    return DType.INT64 if isinstance(item, Dim) else from_numpy(np.asarray(item).dtype)
 
 
 def _usual(dtype: DType) -> DType:

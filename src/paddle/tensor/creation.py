@@ -12,7 +12,7 @@ from paddle._keywords import also_named, spread_shape
 from paddle.device import PlaceLike, moved
 from paddle.tensor.conversion import to_tensor
 from paddle.tensor.inplace import in_place_form, into, overwrite
-from paddlewheel.core.dtypes import DType, as_dtype, default_float
+from paddlewheel.core.dtypes import DType, Kind, as_dtype, default_float
 from paddlewheel.core.ir import find
 from paddlewheel.core.tensor import Operand, Tensor
 from paddlewheel.ops import complex_numbers, creation, elementwise
@@ -258,7 +258,9 @@ def linspace(
     requires_grad: bool = False,
 ) -> Tensor:
     """`num` evenly spaced numbers from `start` to `stop`, both included."""
-    spaced = creation.linspace(_number(start), _number(stop), as_count(num), dtype_or(default_float(), dtype))
+    dtype = dtype_or(default_float(), dtype)
+    space = creation.whole_linspace if dtype.kind is Kind.INTEGER else creation.linspace
+    spaced = space(_number(start), _number(stop), as_count(num), dtype)
     return created(spaced, out, device, requires_grad)
 
 
@@ -271,9 +273,9 @@ def logspace(
     name: str | None = None,
 ) -> Tensor:
     """`base` to the powers that `linspace` gives."""
-    powers = creation.logspace(
-        _number(start), _number(stop), as_count(num), _number(base), dtype_or(default_float(), dtype)
-    )
+    dtype = dtype_or(default_float(), dtype)
+    first, last, base = creation.bounds_for(dtype, _number(start), _number(stop), _number(base))
+    powers = creation.logspace(first, last, as_count(num), base, dtype)
     return created(powers, None, None, False)
 
 

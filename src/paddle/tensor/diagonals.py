@@ -8,11 +8,14 @@ from paddle._arguments import DTypeLike, SizeLike, as_axis, as_extent, require_t
 from paddle.tensor.conversion import to_tensor
 from paddle.tensor.inplace import in_place_form
 from paddlewheel.core.dtypes import as_dtype
-from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.core.tensor import Operand, Tensor, beside
 from paddlewheel.core.views import in_place
 from paddlewheel.ops import diagonals as ops
 from paddlewheel.ops import triangles
+from paddlewheel.ops.creation import positions
+from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.manipulation import flatten
+from paddlewheel.ops.views import detach
 
 __all__ = [
     "diag",
@@ -38,16 +41,20 @@ def diagflat(x: Tensor, offset: int = 0, name: str | None = None) -> Tensor:
 
 
 def diag_embed(input: Tensor | Any, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
-    """Matrices on two axes of the result, with the last axis of `input` on their diagonals."""
-    vectors = input if isinstance(input, Tensor) else to_tensor(input)
+    """Matrices on two axes of the result, with the last axis of `input` on their diagonals.
+
+    As in Paddle, no gradient flows through it. `diag` has one.
+    """
+    vectors = detach(input) if isinstance(input, Tensor) else to_tensor(input)
     return ops.diag_embed(vectors, as_axis(offset), as_axis(dim1), as_axis(dim2))
 
 
 def fill_diagonal_tensor(
     x: Tensor, y: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1, name: str | None = None
 ) -> Tensor:
-    """A copy of `x` with `y` in place of what `diagonal` reads."""
-    return ops.fill_diagonal_tensor(x, y, as_axis(offset), as_axis(dim1), as_axis(dim2))
+    """A copy of `x` with `y` in place of what `diagonal` reads. As in Paddle, `y` gets no gradient."""
+    require_tensors("fill_diagonal_tensor", y=y)
+    return ops.fill_diagonal_tensor(x, detach(y), as_axis(offset), as_axis(dim1), as_axis(dim2))
 
 
 def diagonal_scatter(
@@ -62,7 +69,17 @@ def fill_diagonal_(
 ) -> Tensor:
     """Write `value` to a diagonal. With `wrap`, that of a tall matrix skips a row and starts again."""
     require_tensors("fill_diagonal_", x=x)
-    return in_place(ops.fill_diagonal, x, value, as_axis(offset), bool(wrap))
+    return in_place(_with_diagonal, x, value, as_axis(offset), bool(wrap))
+
+
+def _with_diagonal(x: Tensor, value: Operand, offset: int, wrap: bool) -> Tensor:
+    """As in Paddle, an offset moves the main diagonal sideways, so it reaches no further rows."""
+    filled = ops.fill_diagonal(x, value, offset, wrap)
+    if offset >= 0 or x.ndim > 2:
+        return filled
+    with beside(x):
+        rows, columns = positions(x.dims, 0), x.dims[1]
+    return where((rows % (columns + 1) if wrap else rows) < columns, filled, x)
 
 
 def tril_indices(

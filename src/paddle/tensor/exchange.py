@@ -128,7 +128,7 @@ def _imported(dlpack: Any, copy: bool | None) -> Tensor:
     if isinstance(dlpack, Tensor):
         return to_tensor(dlpack, place=dlpack.place) if copy else dlpack.detach()
     if isinstance(dlpack, np.ndarray):
-        return _over(dlpack, copy)
+        return over_array(dlpack, copy)
     _require_no_trace()
     capsule = _capsule_from(dlpack) if hasattr(dlpack, "__dlpack__") else dlpack
     element, has_flags = _element_type(capsule), _is_capsule(capsule, b"dltensor_versioned")
@@ -150,7 +150,7 @@ def _imported(dlpack: Any, copy: bool | None) -> Tensor:
     if not has_flags:  # NumPy takes such memory for read-only, but all its producers mean it to be written
         writable = array.__array_interface__ | {"data": (array.ctypes.data, False)}
         array = np.asarray(SimpleNamespace(__array_interface__=writable, owner=array))
-    return _over(array.view(dtype.numpy) if dtype else array, copy)
+    return over_array(array.view(dtype.numpy) if dtype else array, copy)
 
 
 def _from_gpu(producer: Any, number: int, dtype: DType | None, copy: bool | None) -> Tensor:
@@ -172,10 +172,10 @@ def _capsule_from(producer: Any) -> Any:
 
 
 def from_numpy(ndarray: Array) -> Tensor:
-    """A tensor over the memory of an array; over a copy, if that is read-only or misaligned."""
+    """As in Paddle, a copy of an array. `from_dlpack` shares its memory."""
     if not isinstance(ndarray, np.ndarray):
         raise InvalidType(f"needs a NumPy array, but got {type(ndarray).__name__}", "from_numpy")
-    return _over(ndarray.view(DType.BFLOAT16.numpy) if ndarray.dtype == np.uint16 else ndarray, None)
+    return to_tensor(ndarray, place="cpu")
 
 
 def _require_no_trace() -> None:
@@ -183,7 +183,8 @@ def _require_no_trace() -> None:
         raise NeedsData("a traced function cannot share memory with an array; use paddle.to_tensor")
 
 
-def _over(array: Array, copy: bool | None) -> Tensor:
+def over_array(array: Array, copy: bool | None) -> Tensor:
+    """A tensor over the memory of an array; over a copy, if that is read-only or misaligned."""
     _require_no_trace()
     native = dtypes.from_numpy(array.dtype).numpy
     require_shape(array.shape)
@@ -225,4 +226,4 @@ class MmapStorage:
             raise OutOfRange(
                 f"{len(self._bytes)} bytes lack {count} elements from byte {start} on", "get_slice"
             )
-        return _over(self._bytes[start : start + count * element.itemsize].view(element), None)
+        return over_array(self._bytes[start : start + count * element.itemsize].view(element), None)

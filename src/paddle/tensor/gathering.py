@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from paddle._arguments import SizeLike, as_axis, as_extent, require_tensors
+from paddle._arguments import SizeLike, as_axis, as_extent, as_indices, require_tensors
 from paddle._keywords import also_named, or_with_dim_first
 from paddle.tensor.inplace import into
 from paddlewheel.core import dims
@@ -40,7 +40,7 @@ def gather(
 
     In PyTorch's order, `gather(input, dim, index)`, it is `take_along_axis` without broadcasting.
     """
-    return into(out, reading.gather(x, index, 0 if axis is None else as_axis(axis)))
+    return into(out, reading.gather(x, as_indices(index), 0 if axis is None else as_axis(axis)))
 
 
 @also_named(x="input")
@@ -54,7 +54,7 @@ def index_select(
     x: Tensor, index: Tensor, axis: int = 0, name: str | None = None, *, out: Tensor | None = None
 ) -> Tensor:
     """The entries of an axis at a 1-D `index`."""
-    return into(out, reading.index_select(x, index, as_axis(axis)))
+    return into(out, reading.index_select(x, as_indices(index), as_axis(axis)))
 
 
 def shard_index(input: Tensor, index_num: int, nshards: int, shard_id: int, ignore_value: int = -1) -> Tensor:
@@ -64,7 +64,7 @@ def shard_index(input: Tensor, index_num: int, nshards: int, shard_id: int, igno
 
 def gather_nd(x: Tensor, index: Tensor, name: str | None = None) -> Tensor:
     """The elements or slices of `x` at the coordinates on the last axis of `index`."""
-    return reading.gather_nd(x, index)
+    return reading.gather_nd(x, as_indices(index))
 
 
 def index_sample(x: Tensor, index: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from paddle._arguments import as_extent
+from paddle._arguments import as_extent, as_indices
 from paddlewheel.core.autocast import without_autocast
 from paddlewheel.core.dims import Dim, Extent
 from paddlewheel.core.dtypes import DType, Kind, from_numpy
@@ -103,6 +103,7 @@ def _simplified(item: Any) -> Any:
         item = _index_tensor(item)
     if not isinstance(item, Tensor):
         return _position(item)
+    item = as_indices(item)
     if item.dtype.kind > Kind.INTEGER:
         raise InvalidType(f"an index must be of integer or bool type, but got {item.dtype.label}")
     return item if item.ndim or item.dtype is DType.BOOL else as_extent(item)

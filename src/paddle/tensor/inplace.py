@@ -7,13 +7,16 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from paddle._arguments import require_tensors
 from paddlewheel.core.autodiff import is_leaf
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import shapes_differ
+from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidType
 from paddlewheel.core.tensor import Tensor, is_symbolic
-from paddlewheel.core.views import in_place, transform, write
-from paddlewheel.ops.elementwise import assign
+from paddlewheel.core.views import in_place, is_bare, is_from_outside, share_storage, transform, write
+from paddlewheel.ops.creation import full
+from paddlewheel.ops.elementwise import assign, where
 from paddlewheel.ops.rules import as_type
 
 
@@ -52,22 +55,42 @@ def in_place_form(
 
 def into(out: Tensor | None, result: Tensor) -> Tensor:
     """Honour `out=`: if there is such a tensor, it takes the shape, dtype and elements of `result`."""
-    if out is None:
-        return result
-    if isinstance(out, Tensor) and not (result.stop_gradient or out.persistable) and is_leaf(out):
-        out.stop_gradient = True  # it was only a buffer, and now takes the history of `result`
-    return overwrite(out, result)
+    return result if out is None else overwrite(out, result)
 
 
-def overwrite(target: Tensor, value: Tensor) -> Tensor:
-    """Write `value` into `target`. If it does not fit, `target` leaves its storage and becomes a copy."""
+def overwrite(target: Tensor, value: Tensor, is_counted: bool = True) -> Tensor:
+    """Write `value` into `target`. If it does not fit, `target` leaves its storage and becomes a copy.
+
+    As in Paddle, `target` takes the history of `value` if that has one, and otherwise keeps its own.
+    """
     if not isinstance(target, Tensor) or not isinstance(value, Tensor):
         raise InvalidType(f"needs two Tensors, but got {type(target).__name__} and {type(value).__name__}")
-    # As in Paddle, a parameter or another source of gradients can be assigned to, and remains one.
-    is_source = (
-        not target.stop_gradient and is_leaf(target) and (target.persistable or not is_symbolic(target))
-    )
-    with context.using(grad_enabled=context.grad_enabled and not is_source):
+    is_source = not target.stop_gradient and is_leaf(target)
+    if target.stop_gradient or (is_symbolic(target) and not target.persistable):
+        keeps_history = False
+    else:  # a program's parameters remain parameters
+        keeps_history = value.stop_gradient or (target.persistable and is_from_outside(target))
+    with context.using(grad_enabled=context.grad_enabled and not keeps_history):
+        if is_source and context.grad_enabled and not is_symbolic(target):
+            target.stop_gradient = True
         if target.dtype is value.dtype and not shapes_differ(target.dims, value.dims):
-            return write(target, value)
+            return write(target, value, is_counted)
         return transform(lambda _: assign(value), target)
+
+
+def refill(x: Tensor, value: Tensor) -> Tensor:
+    """`write`, after which the former elements get a gradient of zeros, not none."""
+    if not is_bare(x) and not x.stop_gradient:
+        value = where(full((), True, DType.BOOL), value, x)
+    return write(x, value)
+
+
+def rebind(target: Tensor, source: Tensor) -> None:
+    """`target.data = source`. A static Program cannot move a variable to other memory, so it copies."""
+    require_tensors("Tensor.data", value=source)
+    if not is_from_outside(target):
+        return share_storage(target, source)
+    assert context.recorder is not None
+    context.recorder.touch_tape("`.data =` on a tensor from outside")
+    with context.using(grad_enabled=False):
+        overwrite(target, source)

@@ -52,7 +52,7 @@ def stack(
     """Join tensors of one shape along a new axis."""
     if hasattr(x, "joined"):  # a recorded tensor array
         return into(out, x.joined(as_axis(axis), stacks=True)[0])
-    return into(out, ops.stack(x, as_axis(axis)))
+    return into(out, ops.stack(x, 0 if axis is None else as_axis(axis)))
 
 
 def tensor_array_to_tensor(

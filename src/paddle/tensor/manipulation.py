@@ -107,16 +107,30 @@ def cast(x: Tensor, dtype: DTypeLike) -> Tensor:
 @also_named(input="x")
 @spread_sizes
 def reshape(x: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
-    """The same elements in another shape, as a view if possible. -1 is inferred, and 0 keeps a size."""
-    return views.reshape(x, as_dims(shape))
+    """The same elements in another shape, as a view if possible. -1 is inferred, and 0 keeps a size.
+
+    As in Paddle, the shape that `x` has already gives `x` itself.
+    """
+    require_tensors("reshape", x=x)
+    sizes = as_dims(shape)
+    if sizes == x.dims:
+        return x
+    if 0 in sizes and -1 in sizes and sizes.count(0) == x.dims.count(0) and are_known(x.dims + sizes):
+        # The zeros are those of an empty tensor, wherever they stand, and -1 makes up for the other sizes.
+        held, given = (product(size for size in dims if size not in (0, -1)) for dims in (x.dims, sizes))
+        if held % given == 0:
+            sizes = with_size(sizes, sizes.index(-1), held // given)
+    return views.reshape(x, sizes)
 
 
 @also_named(size="shape_or_dtype", dtype="shape_or_dtype")
 @spread_sizes
 def view(x: Tensor, shape_or_dtype: ShapeLike | DTypeLike, name: str | None = None) -> Tensor:
     """The memory of `x` under another shape or dtype."""
+    require_tensors("view", x=x)
     if isinstance(shape_or_dtype, DType | str | type | np.dtype):
-        return ops.require_view(ops.view_dtype(x, as_dtype(shape_or_dtype)))
+        dtype = as_dtype(shape_or_dtype)
+        return views.regroup(x, x.dims) if dtype is x.dtype else ops.require_view(ops.view_dtype(x, dtype))
     return ops.view_shape(x, as_dims(shape_or_dtype))
 
 
@@ -185,19 +199,22 @@ def unsqueeze(x: Tensor, axis: SizeLike | ShapeLike, name: str | None = None) ->
     return ops.unsqueeze(x, as_axes(axis))
 
 
-@also_named(input="x", dim0="perm", dim1="name")
+@also_named(input="x", dim0="perm", dim1="name", axis0="perm", axis1="name")
 def transpose(x: Tensor, perm: Sequence[int], name: str | None = None) -> Tensor:
     """A view with the axes in the order `perm`. `transpose(x, a, b)` swaps two axes."""
-    if isinstance(perm, int) and isinstance(name, int):
-        first, second = wrap_axis(perm, x.ndim), wrap_axis(name, x.ndim)
+    if isinstance(perm, int | np.integer) and isinstance(name, int | np.integer):
+        first, second = wrap_axis(int(perm), x.ndim), wrap_axis(int(name), x.ndim)
         perm = [{first: second, second: first}.get(axis, axis) for axis in range(x.ndim)]
-    return views.transpose(x, as_axes(perm))
+    return permute(x, perm)
 
 
 @spread_sizes
 def permute(input: Tensor, dims: Sequence[int]) -> Tensor:
-    """A view with the axes in the order `dims`."""
-    return views.transpose(input, as_axes(dims))
+    """A view with the axes in the order `dims`, which may leave out the last ones."""
+    order = as_axes(dims)
+    if isinstance(input, Tensor) and 0 < len(order) < input.ndim and set(order) == set(range(len(order))):
+        order += tuple(range(len(order), input.ndim))
+    return views.transpose(input, order)
 
 
 def moveaxis(
@@ -214,14 +231,15 @@ def moveaxis(
 @also_named(input="x", size="shape")
 @spread_sizes
 def expand(x: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
-    """A copy of `x` broadcast to `shape`, in which -1 keeps a size."""
-    return ops.expand(x, as_dims(shape))
+    """A copy of `x` broadcast to `shape`, in which -1 keeps a size. An empty `shape` keeps all."""
+    require_tensors("expand", x=x)
+    return ops.expand(x, as_dims(shape) or (-1,) * x.ndim)
 
 
 @also_named(input="x", size="shape")
 def broadcast_to(x: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
     """Another name for `expand`."""
-    return ops.expand(x, as_dims(shape))
+    return expand(x, shape)
 
 
 @also_named(other="y")
@@ -264,16 +282,18 @@ def flip(x: Tensor, axis: int | Sequence[int], name: str | None = None) -> Tenso
 
 
 def rot90(x: Tensor, k: int = 1, axes: Sequence[int] = (0, 1), name: str | None = None) -> Tensor:
-    """A copy of `x` after `k` quarter turns from the first of two axes towards the second."""
+    """`x` after `k` quarter turns from the first of two axes towards the second; itself after none."""
     require_tensors("rot90", x=x)
     plane, turns = wrap_axes(as_axes(axes), x.ndim), as_axis(k) % 4
     if len(plane) != 2:
         raise InvalidArgument(f"needs two axes of shape {list(x.dims)}, but got {axes}", "rot90")
+    if not turns:
+        return x
     flipped = ops.flip(x, ((), plane[1:], plane, plane[:1])[turns])
     return ops.moved(flipped, plane, plane[::-1]) if turns % 2 else flipped
 
 
-@also_named(input="x", dims="axis")
+@also_named(input="x", dims="axis", dim="axis")
 def roll(x: Tensor, shifts: SizeLike | ShapeLike, axis: AxesLike = None, name: str | None = None) -> Tensor:
     """Shift the elements cyclically along the given axes, or as one row."""
     return ops.roll(x, as_dims(shifts), as_axes(axis))

@@ -12,7 +12,7 @@ from paddle.tensor._elementwise import binary, unary
 from paddle.tensor.combinatorics import *  # noqa: F403
 from paddle.tensor.cumulative import *  # noqa: F403
 from paddle.tensor.floating_point import *  # noqa: F403
-from paddle.tensor.inplace import in_place_form, into
+from paddle.tensor.inplace import in_place_form, into, overwrite
 from paddle.tensor.linalg import inverse  # noqa: F401
 from paddle.tensor.logic import (  # noqa: F401
     bitwise_left_shift,
@@ -29,7 +29,6 @@ from paddlewheel.core.dims import UNKNOWN, broadcast, product
 from paddlewheel.core.dtypes import DType, Number
 from paddlewheel.core.errors import InvalidType
 from paddlewheel.core.tensor import Operand, Tensor
-from paddlewheel.core.views import in_place
 from paddlewheel.ops import arithmetic, complex_numbers, table, transcendental
 from paddlewheel.ops.elementwise import as_tensors
 from paddlewheel.ops.rules import require_choice
@@ -292,7 +291,7 @@ def angle(x: Tensor, name: str | None = None) -> Tensor:
 
 def increment(x: Tensor, value: float = 1.0, name: str | None = None) -> Tensor:
     """Add `value` to a tensor of one element, in place."""
-    return in_place(arithmetic.increment, x, value)
+    return overwrite(x, arithmetic.increment(x.detach() if x.is_leaf else x, value))
 
 
 def add_n(inputs: Tensor | Sequence[Tensor], name: str | None = None) -> Tensor:

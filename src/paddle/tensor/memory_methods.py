@@ -6,11 +6,16 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from paddle.device import PlaceLike
+import numpy as np
+
+from paddle.device import Place, PlaceLike
 from paddle.tensor.conversion import to_tensor
+from paddle.tensor.inplace import overwrite
 from paddle.tensor.methods import extends_tensor
+from paddle.tensor.strided import row_major_strides
+from paddlewheel.core.dtypes import DType
 from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, require_data, share, storage_of
+from paddlewheel.core.tensor import Tensor, export, require_data, share, storage_of
 from paddlewheel.core.views import is_contiguous
 from paddlewheel.ops import elementwise
 
@@ -27,7 +32,16 @@ class DenseTensor:
 
     def set(self, array: Array, place: PlaceLike = None) -> None:
         """Replace the elements with a copy of `array`."""
-        self.tensor.data = to_tensor(array, place=place or self.tensor.place)
+        overwrite(self.tensor, to_tensor(np.asarray(array), place=place or self.tensor.place), False)
+
+    def _share_data_with(self, other: DenseTensor) -> None:
+        self.tensor.data = other.tensor
+
+    def _dtype(self) -> DType:
+        return self.tensor.dtype
+
+    def _place(self) -> Place:
+        return self.tensor.place
 
     def shape(self) -> list[int]:
         return list(self.tensor.shape)
@@ -65,7 +79,7 @@ class _Memory(Tensor):
 
     def data_ptr(self) -> int:
         """The address of the first element; 0 if there is none."""
-        array = _in_final_order(self)
+        array = export(self)  # the caller may write to it at any time
         return array.ctypes.data if array.size else 0
 
     def is_contiguous(self) -> bool:
@@ -78,6 +92,22 @@ class _Memory(Tensor):
 
     def _is_shared_buffer_with(self, other: Tensor) -> bool:
         return storage_of(self) is storage_of(other)
+
+    def _share_buffer_to(self, other: Tensor) -> None:
+        """Put `other`, in its own shape, over this tensor's memory."""
+        other.data = self.detach().as_strided(other.dims, row_major_strides(other.dims), self.offset)
+
+    def _share_underline_tensor_to(self, other: Tensor) -> None:
+        other.data = self
+
+    def _slice(self, start: int, end: int) -> Tensor:
+        return self.detach()[start:end]
+
+    def _numel(self) -> int:
+        return int(self.size)
+
+    def _copy_to(self, place: PlaceLike, blocking: bool = True) -> Tensor:
+        return to_tensor(self, place=place)
 
     @property
     def type(self) -> VariableKind:

@@ -11,13 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from paddle._arguments import DTypeLike
-from paddle.device import Device, Place, PlaceLike, as_place
+from paddle._arguments import DTypeLike, in_dtype
+from paddle._keywords import also_named
+from paddle.device import Device, Place, PlaceLike, as_place, moved
 from paddle.tensor.conversion import to_tensor
 from paddle.tensor.indexing import getitem, setitem
-from paddle.tensor.inplace import overwrite
+from paddle.tensor.inplace import overwrite, rebind, refill
 from paddle.tensor.printing import format_tensor
 from paddle.tensor.size import ElementCount, Size, visible
+from paddlewheel.core.autodiff import attach, edge_of
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import product
 from paddlewheel.core.dtypes import DType, default_float
@@ -28,7 +30,6 @@ from paddlewheel.core.tensor import (
     Tensor,
     beside,
     device_of,
-    export,
     is_symbolic,
     placed,
     read,
@@ -118,8 +119,8 @@ class _Description(Tensor):
 
     @property
     def inplace_version(self) -> int:
-        """How often the storage has been written to."""
-        return storage_of(self).version
+        """How often the storage has been written to by in-place ops."""
+        return storage_of(self).inplace_version
 
     def dim(self) -> int:
         """The number of axes."""
@@ -139,11 +140,11 @@ class _Description(Tensor):
 
     def __len__(self) -> int:
         if not self.ndim:
-            raise InvalidType("a 0-D tensor has no length, and cannot be iterated over")
+            raise InvalidType("a 0-D tensor has no length")
         return operator.index(self.dims[0])
 
     def __iter__(self) -> Iterator[Tensor]:
-        return map(self.__getitem__, range(len(self)))
+        return map(self.__getitem__, range(len(self) if self.ndim else 0))
 
     __getitem__, __setitem__ = getitem, setitem
 
@@ -158,8 +159,7 @@ class _Reading(Tensor):
         return _as_paddle_array(self, read(self).copy())
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        if copy is False:
-            return np.asarray(_as_paddle_array(self, export(self)), dtype, copy=False)
+        """As in Paddle, a copy whatever `copy` says."""
         return self.numpy() if dtype is None else read(self).astype(dtype, "C")
 
     def item(self, *index: int) -> Any:
@@ -190,7 +190,7 @@ class _Reading(Tensor):
         return complex(self.item())
 
     def __index__(self) -> int:
-        if self.dtype.is_inexact or product(self.dims) != 1:
+        if product(self.dims) != 1:
             raise InvalidType(f"an index is one integer, not {self.dtype.label} of shape {list(self.dims)}")
         return int(self.item())
 
@@ -204,24 +204,35 @@ def _as_paddle_array(tensor: Tensor, array: Array) -> Array:
 
 @extends_tensor
 class _Conversion(Tensor):
-    def __init__(
+    @also_named(data="value", device="place")
+    def __init__(self, *args: Any, **options: Any) -> None:
+        """A copy of an array; a list in the default float; zeros of the given sizes; or a tensor's memory."""
+        if "value" not in options and all(type(size) is int for size in args):
+            args = (creation.full(args or (0,), 0, default_float()),)
+        self._construct(*args, **options)
+
+    def _construct(
         self,
-        *data: Any,
-        value: Any = None,
-        dtype: DTypeLike | None = None,
+        value: Any,
         place: PlaceLike = None,
-        name: str | None = None,
         persistable: bool = False,
+        zero_copy: bool = False,
+        name: str | None = None,
         stop_gradient: bool = True,
+        dtype: DTypeLike | None = None,
     ) -> None:
-        """A copy of an array or a tensor; of a list, in the default float; or zeros of the given sizes."""
-        if value is None and all(type(size) is int for size in data):
-            value = creation.full(data or (0,), 0, default_float())
-        elif value is None:
-            (value,) = data
+        if zero_copy and isinstance(value, np.ndarray):
+            from paddle.tensor.exchange import over_array  # which extends this class
+
+            value = over_array(value, None)
         if dtype is None and isinstance(value, list | tuple):
             dtype = default_float()
-        self._data = to_tensor(value, dtype, place)._data
+        if isinstance(value, Tensor) and context.recorder is None:
+            value = moved(in_dtype(views.detach(value), dtype), place)
+            self._storage, self._view = value._storage, value._view
+        else:
+            value = to_tensor(value, dtype, place)
+        self._data = value._data
         self.persistable, self.stop_gradient = persistable, stop_gradient
         if name is not None:
             self.name = name
@@ -245,6 +256,8 @@ class _Conversion(Tensor):
     def __abs__(self) -> Tensor:
         return arithmetic.abs(self)
 
+    __div__, __rdiv__, __nonzero__ = Tensor.__truediv__, Tensor.__rtruediv__, Tensor.__bool__
+
     def __pos__(self) -> Tensor:
         return self
 
@@ -253,28 +266,28 @@ class _Conversion(Tensor):
 class _Writing(Tensor):
     @property
     def data(self) -> Tensor:
-        """The elements without their history. Assigning to it replaces them, and records no gradient."""
+        """The elements without their history. Assigning a tensor to it shares that tensor's memory."""
         return views.detach(self)
 
     @data.setter
     def data(self, value: Tensor) -> None:
-        with context.using(grad_enabled=False):
-            overwrite(self, value)
+        rebind(self, value)
 
     def set_value(self, value: Any) -> None:
         """Take the elements of an array or a tensor of the same shape and dtype. Records no gradient."""
         if not isinstance(value, Tensor | np.ndarray):
             raise InvalidType(f"needs an array or a Tensor, but got {type(value).__name__}", "set_value")
         with context.using(grad_enabled=False):
-            write(self, value if isinstance(value, Tensor) else to_tensor(value))
+            write(self, value if isinstance(value, Tensor) else to_tensor(value), is_counted=False)
 
     def copy_(self, src: Tensor, blocking: bool = True, *, non_blocking: bool = False) -> Tensor:
         """Take the shape and the elements of `src`, in this tensor's dtype. No gradient flows to `src`."""
-        return overwrite(self, to_tensor(src, self.dtype, self.place))
+        return overwrite(self, to_tensor(src, self.dtype, self.place), is_counted=False)
 
     def reconstruct_from_(self, other: Tensor) -> None:
-        """Become a copy of `other`, with its shape and dtype."""
-        self.data = other
+        """Share the memory of `other`, and take its shape, dtype and history."""
+        rebind(self, other)
+        attach(self, edge_of(other))
 
     def apply(self, func: Callable[[Tensor], Tensor]) -> Tensor:
         """`func(self)`, for a tensor that takes no gradient."""
@@ -283,17 +296,18 @@ class _Writing(Tensor):
         return func(self)
 
     def apply_(self, func: Callable[[Tensor], Tensor]) -> Tensor:
-        """The in-place form of `apply`."""
-        return overwrite(self, self.apply(func))
+        """Become `func(self)`. Earlier views stay as they are."""
+        self.reconstruct_from_(self.apply(func))
+        return self
 
-    def fill_(self, value: Operand) -> Tensor:
+    def fill_(x: Tensor, value: Operand) -> Tensor:
         """Set every element to `value`."""
-        with beside(self):
-            return write(self, creation.full(self.dims, value, self.dtype))
+        with beside(x):
+            return refill(x, creation.full(x.dims, value, x.dtype))
 
-    def zero_(self) -> Tensor:
+    def zero_(x: Tensor) -> Tensor:
         """Set every element to zero."""
-        return self.fill_(0)
+        return x.fill_(0)
 
 
 @extends_tensor

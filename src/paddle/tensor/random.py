@@ -5,19 +5,19 @@ from __future__ import annotations
 import math
 import operator
 
-from paddle._arguments import DTypeLike, ShapeLike, SizeLike, as_dims, as_extent, require_tensors
+from paddle._arguments import DTypeLike, ShapeLike, SizeLike, as_count, as_dims, as_extent, require_tensors
 from paddle._keywords import also_named, spread_shape
 from paddle.device import PlaceLike
 from paddle.tensor.creation import created, dtype_or
-from paddle.tensor.inplace import into
+from paddle.tensor.inplace import into, refill
 from paddlewheel.core.dims import broadcast, product
 from paddlewheel.core.dtypes import DType, Kind, default_float
 from paddlewheel.core.errors import InvalidArgument, Unimplemented
 from paddlewheel.core.tensor import Operand, Tensor, beside
-from paddlewheel.core.views import is_bare, write
+from paddlewheel.core.views import write
 from paddlewheel.ops import random, sampling
-from paddlewheel.ops.arithmetic import floor
-from paddlewheel.ops.creation import full, full_like
+from paddlewheel.ops.complex_numbers import as_complex
+from paddlewheel.ops.creation import full_like
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.logic import checked
 from paddlewheel.ops.rules import FLOAT, as_type, common_dtype, require_kind, with_size, wrap_axis
@@ -65,7 +65,11 @@ def uniform(
     requires_grad: bool = False,
 ) -> Tensor:
     """Uniform between `min` and `max`. A `seed` other than 0 gives the same numbers at every call."""
-    drawn = random.uniform(as_dims(shape), dtype_or(default_float(), dtype), min, max, seed)
+    dims, dtype = as_dims(shape), dtype_or(default_float(), dtype)
+    if dtype.kind is Kind.COMPLEX:
+        drawn = as_complex(random.uniform((*dims, 2), dtype.real, min, max, seed))
+    else:
+        drawn = random.uniform(dims, dtype, min, max, seed)
     return created(drawn, out, device, requires_grad)
 
 
@@ -142,6 +146,8 @@ def normal(
     """Normal. If `mean` or `std` is a tensor, it gives the shape and the dtype."""
     if isinstance(mean, Tensor) and isinstance(std, Tensor) and product(mean.dims) == product(std.dims):
         std = regroup(std, mean.dims)
+    if isinstance(mean, Tensor) and isinstance(std, Tensor) and mean.dtype.is_inexact:
+        std = as_type(std, mean.dtype)
     if tensors := [x for x in (mean, std) if isinstance(x, Tensor)]:
         with beside(max(tensors, key=lambda x: x.is_cuda)):  # one number on the CPU may meet any tensor
             noise = random.gaussian(broadcast(*(x.dims for x in tensors)), 0.0, 1.0, 0, common_dtype(tensors))
@@ -253,12 +259,13 @@ def multinomial(
     out: Tensor | None = None,
 ) -> Tensor:
     """Positions on the last axis of `x`, drawn in proportion to the weights there."""
-    return into(out, sampling.multinomial(x, as_extent(num_samples), bool(replacement)))
+    return into(out, sampling.multinomial(x, as_count(num_samples), bool(replacement)))
 
 
 def poisson(x: Tensor, name: str | None = None) -> Tensor:
-    """Poisson counts for the rates `x`, in its dtype."""
-    return sampling.poisson(x)
+    """Poisson counts for the rates `x`, in its dtype. As in Paddle, a negative or NaN rate gives 0."""
+    require_tensors("poisson", x=x)
+    return sampling.poisson(where(x > 0, x, 0))
 
 
 def binomial(count: Tensor, prob: Tensor, name: str | None = None) -> Tensor:
@@ -319,10 +326,10 @@ def exponential_(x: Tensor, lam: float = 1.0, name: str | None = None) -> Tensor
 
 
 def geometric_(x: Tensor, probs: float | Tensor, name: str | None = None) -> Tensor:
-    """Fill `x` with the numbers of failures before a success of probability `probs`."""
+    """Fill `x` with waiting times. As in Paddle, they are not rounded down to the numbers of failures."""
     probs = _for_each(x, probs)
     probs = checked(probs, (probs > 0) & (probs <= 1), "`probs` must be above 0 and at most 1")
-    return _fill(x, floor(log1p(-rand_like(x, dtype=DType.FLOAT64)) / log1p(-probs)))
+    return _fill(x, log1p(-rand_like(x, dtype=DType.FLOAT64)) / log1p(-probs))
 
 
 def cauchy_(x: Tensor, loc: Operand = 0, scale: Operand = 1, name: str | None = None) -> Tensor:
@@ -357,10 +364,7 @@ def _for_each(x: Tensor, parameter: float | Tensor) -> Tensor:
 
 
 def _fill(x: Tensor, drawn: Tensor) -> Tensor:
-    drawn = as_type(drawn, x.dtype)
-    if not is_bare(x) and not x.stop_gradient:  # the former elements get a gradient of zeros, not none
-        drawn = where(full((), True, DType.BOOL), drawn, x)
-    return write(x, drawn)
+    return refill(x, as_type(drawn, x.dtype))
 
 
 def _require_positive(function: str, name: str, value: object) -> None:

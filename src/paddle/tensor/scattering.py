@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from paddle._arguments import ShapeLike, SizeLike, as_axes, as_axis, as_dims, as_extent, require_tensors
+from paddle._arguments import (
+    ShapeLike,
+    SizeLike,
+    as_axes,
+    as_axis,
+    as_dims,
+    as_extent,
+    as_indices,
+    require_tensors,
+)
 from paddle._keywords import also_named, or_with_dim_first
 from paddle.tensor.gathering import matched, stretched
 from paddle.tensor.indexing import as_values
@@ -106,7 +115,7 @@ def scatter(
     In PyTorch's order, `scatter(input, dim, index, src, reduce=None)`, it is `put_along_axis` without
     broadcasting.
     """
-    return into(out, writing.scatter(x, index, updates, overwrite))
+    return into(out, writing.scatter(x, as_indices(index), updates, overwrite))
 
 
 def scatter_nd_add(x: Tensor, index: Tensor, updates: Tensor, name: str | None = None) -> Tensor:
@@ -141,12 +150,14 @@ def index_add(
     return into(out, writing.index_add(x, index, value if alpha == 1 else value * alpha, as_axis(axis)))
 
 
+@also_named(input="x", values="value")
 def index_put(
     x: Tensor, indices: Sequence[Tensor], value: Operand, accumulate: bool = False, name: str | None = None
 ) -> Tensor:
     """A copy of `x` with `value` assigned, or added, to `x[indices]`."""
     require_tensors("index_put", x=x)
-    return masks.index_put(x, indices, as_values(value, x.dtype), accumulate)
+    values = as_values(value, x.dtype)
+    return masks.index_put(x, indices, values, True) if accumulate else masks.index_assign(x, indices, values)
 
 
 def masked_fill(x: Tensor, mask: Tensor, value: Operand, name: str | None = None) -> Tensor:

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from paddle._arguments import DTypeLike, SizeLike, as_axis, as_count, require_tensors
 from paddle._keywords import also_named
 from paddle.tensor.inplace import into
-from paddlewheel.core.dtypes import as_dtype
+from paddlewheel.core.dtypes import DType, Kind, as_dtype, default_float, promote
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Operand, Tensor
 from paddlewheel.core.views import in_place
 from paddlewheel.ops import elementwise
 from paddlewheel.ops import search as ops
 from paddlewheel.ops.gather import take_along_axis
+from paddlewheel.ops.logic import isfinite
 from paddlewheel.ops.manipulation import unstack
 from paddlewheel.ops.nucleus import nucleus_draw
-from paddlewheel.ops.rules import require_choice, require_rank
+from paddlewheel.ops.rules import as_type, require_choice, require_rank
 
 __all__ = [
     "argmax",
@@ -50,7 +52,7 @@ def argmax(
     dtype: DTypeLike = "int64",
     name: str | None = None,
 ) -> Tensor:
-    """The position of the first maximum, or of the first NaN, on an axis or in the flattened tensor."""
+    """The position of the first maximum on an axis or in the flattened tensor. NaN is passed over."""
     return ops.argmax(x, 0 if axis is None else as_axis(axis), keepdim, axis is None, as_dtype(dtype))
 
 
@@ -62,7 +64,7 @@ def argmin(
     dtype: DTypeLike = "int64",
     name: str | None = None,
 ) -> Tensor:
-    """The position of the first minimum, or of the first NaN, on an axis or in the flattened tensor."""
+    """The position of the first minimum on an axis or in the flattened tensor. NaN is passed over."""
     return ops.argmin(x, 0 if axis is None else as_axis(axis), keepdim, axis is None, as_dtype(dtype))
 
 
@@ -128,14 +130,16 @@ def searchsorted(
 ) -> Tensor:
     """Where each value fits into a sorted last axis: before its equals, or with `right` after them.
 
+    As in Paddle, a value that is not finite goes last, even -inf.
     `sorter` holds the positions that sort a sequence which is not sorted yet.
     """
     require_choice(side, (None, "right") if right else (None, "left", "right"), "side")
     if sorter is not None:
         sorted_sequence = take_along_axis(sorted_sequence, sorter, -1)
-    return into(
-        out, ops.searchsorted(sorted_sequence, values, bool(out_int32), bool(right) or side == "right")
-    )
+    places = ops.searchsorted(sorted_sequence, values, bool(out_int32), bool(right) or side == "right")
+    if values.dtype.is_inexact:
+        places = elementwise.where(isfinite(values), places, sorted_sequence.dims[-1])
+    return into(out, places)
 
 
 @also_named(input="x", boundaries="sorted_sequence")
@@ -201,7 +205,22 @@ def where(
         return nonzero(condition, as_tuple=True, out=out)
     if x is None or y is None:
         raise InvalidArgument("needs both `x` and `y`, or neither", "where")
-    return into(out, elementwise.where(condition, x, y))
+    return into(out, elementwise.where(condition, *_in_widest_float(x, y)))
+
+
+def _in_widest_float(*choices: Operand) -> Sequence[Operand]:
+    """As in Paddle, and unlike in arithmetic, a 0-D tensor or a Python float widens the other choice."""
+    first, second = map(_float_dtype, choices)
+    if first is None or second is None or first is second:
+        return choices
+    widest = promote(first, second)
+    return [as_type(x, widest) if isinstance(x, Tensor) else x for x in choices]
+
+
+def _float_dtype(choice: Operand) -> DType | None:
+    if isinstance(choice, Tensor) and choice.dtype.kind is Kind.FLOAT:
+        return default_float() if choice._is_number else choice.dtype
+    return default_float() if isinstance(choice, float) else None
 
 
 def where_(

@@ -33,7 +33,11 @@ def split(
 ) -> list[Tensor]:
     """Copies of equal parts of `x`, or of parts with the given sizes, of which one may be -1."""
     if is_list(num_or_sections):
-        return list(ops.split(x, as_dims(num_or_sections), as_axis(axis)))
+        require_tensors("split", x=x)
+        sections, axis = as_dims(num_or_sections), ops.existing_axis(x, as_axis(axis))
+        if x.dims[axis] == 0:  # as in Paddle, any sections fit an empty axis
+            sections = (0,) * len(sections)
+        return list(ops.split(x, sections, axis))
     return list(ops.split_with_num(x, as_axis(num_or_sections), as_axis(axis)))
 
 

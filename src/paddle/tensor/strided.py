@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims, as_extent, require_tensors
 from paddle._keywords import also_named
-from paddlewheel.core.dims import larger, product, smaller
+from paddlewheel.core.dims import Dims, larger, product, smaller
 from paddlewheel.core.errors import InvalidType, Unimplemented
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.core.views import is_contiguous, owner_of, transform
@@ -44,6 +44,10 @@ def unfold(x: Tensor, axis: int, size: SizeLike, step: SizeLike, name: str | Non
     return ops.tensor_unfold(x, as_axis(axis), as_extent(size), as_extent(step))
 
 
+def row_major_strides(dims: Dims) -> Dims:
+    return tuple(product(dims[axis + 1 :]) for axis in range(len(dims)))
+
+
 def set_(
     x: Tensor,
     source: Tensor | None = None,
@@ -60,8 +64,7 @@ def set_(
     shared = detach(source)
     if shape is not None or stride is not None or offset != 0:
         dims = source.dims if shape is None else as_dims(shape)
-        row_major = [product(dims[axis + 1 :]) for axis in range(len(dims))]
-        shared = as_strided(shared, dims, row_major if stride is None else stride, offset)
+        shared = as_strided(shared, dims, row_major_strides(dims) if stride is None else stride, offset)
     return transform(lambda _: shared, x)
 
 

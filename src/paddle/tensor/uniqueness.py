@@ -1,4 +1,4 @@
-"""Removing duplicates."""
+"""Removing duplicates. As in Paddle, no gradient flows through it."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from paddle._keywords import also_named
 from paddlewheel.core.dtypes import as_dtype
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import uniqueness
+from paddlewheel.ops.elementwise import assign
+from paddlewheel.ops.views import detach
 
 __all__ = ["unique", "unique_consecutive"]
 
@@ -30,7 +32,9 @@ def unique(
     On request there follow: where each first occurs, which of them each original one is, and their counts.
     """
     wanted = bool(return_index), bool(return_inverse), bool(return_counts)
-    out, *others = uniqueness.unique(x, *wanted, as_axes(axis), as_dtype(dtype), True)
+    out, *others = uniqueness.unique(detach(x), *wanted, as_axes(axis), as_dtype(dtype), True)
+    if 0 in x.dims:
+        out = assign(detach(x))
     return (out, *compress(others, wanted)) if any(wanted) else out
 
 
@@ -48,5 +52,5 @@ def unique_consecutive(
     On request there follow: which run each original one is in, and the runs' lengths.
     """
     wanted = bool(return_inverse), bool(return_counts)
-    out, *others = uniqueness.unique_consecutive(x, *wanted, as_axes(axis), as_dtype(dtype))
+    out, *others = uniqueness.unique_consecutive(detach(x), *wanted, as_axes(axis), as_dtype(dtype))
     return (out, *compress(others, wanted)) if any(wanted) else out

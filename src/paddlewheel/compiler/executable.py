@@ -65,6 +65,9 @@ class Executable:
     `is_typed`, the caller has checked all dtypes, shapes and devices.
     """
 
+    counts_writes = True
+    """Whether the updates add to `Storage.inplace_version`."""
+
     def __init__(
         self,
         block: Block,
@@ -101,7 +104,7 @@ class Executable:
                 tensors = [*tensors[:index], wrap(tensors[index]._data.copy()), *tensors[index + 1 :]]
         results = run(tensors)
         for storage in written:
-            storage.mark_written()
+            storage.mark_written(self.counts_writes)
         return results
 
     def _run_specialised(self, tensors: Sequence[Tensor]) -> list[Array]:

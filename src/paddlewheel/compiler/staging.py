@@ -24,7 +24,7 @@ from paddlewheel.core.views import write
 Request = tuple[tuple[bool, ...], tuple[bool, ...]]
 """Which outputs have a gradient, and which inputs want one."""
 
-_VERSION = attrgetter("_storage.version")  # of an alias, which always has its storage
+_VERSION = attrgetter("_storage.inplace_version")  # of an alias, which always has its storage
 _recording = ForkSafeLock(delays_forks=True)
 """Backward passes are recorded on demand, into the forward pass's recorder."""
 
@@ -68,6 +68,7 @@ class Staged:
         self._overwritten = [index for index in written if arguments[index] in self.saved]
         block = extract(forward, arguments, results + internal + updates, effects)
         self._forward = Executable(block, self._stable, self._updated, owned=len(results), is_typed=is_typed)
+        self._forward.counts_writes = not name  # an op's own updates, such as an optimizer's, are not counted
 
     def _plan_backward(self, arguments: list[Value], results: list[Value], forward: Block) -> None:
         self._seeds = [self.recorder.argument(x.tensor_type, tracked=True) for x in self.outputs]

@@ -21,7 +21,7 @@ def modified(tensor: Tensor, version: int, caller: str) -> PreconditionNotMet:
     """The error for a tensor that was saved at `version`, and written since."""
     return PreconditionNotMet(
         f"a tensor of shape {list(tensor.dims)} that the gradient needs has been modified by an inplace "
-        f"operation: received tensor_version:{storage_of(tensor).version} != "
+        f"operation: received tensor_version:{storage_of(tensor).inplace_version} != "
         f"wrapper_version_snapshot:{version}",
         caller,
     )
@@ -33,7 +33,7 @@ class SavedTensor:
     def __init__(self, tensor: Tensor) -> None:
         self._packing, self._type = context.packing, tensor.tensor_type
         self._storage = storage_of(tensor)
-        self._version = self._storage.version
+        self._version = self._storage.inplace_version
         self._held: Any = tensor
         if self._packing is not None:
             with context.using(packing=None, grad_enabled=False):
@@ -54,6 +54,6 @@ class SavedTensor:
                     f"but gave {found or type(tensor).__name__}",
                     caller,
                 )
-        if tensor._storage is self._storage and self._storage.version != self._version:
+        if tensor._storage is self._storage and self._storage.inplace_version != self._version:
             raise modified(tensor, self._version, caller)
         return tensor

@@ -34,7 +34,12 @@ class Storage:
     """What the tensors over one piece of memory have in common."""
 
     version = 0
-    """Counts writes, so that a changed tensor is noticed by the backward pass and by caches."""
+    """Counts writes, so that views and caches notice a changed tensor."""
+    inplace_version = 0
+    """Counts the writes after which a backward pass refuses what it saved.
+
+    As in Paddle, an optimizer's step and `set_value` are not among them: the pass reads the new elements.
+    """
     whole: Array | None = None
     """All of the memory, once it is shared."""
     exported = False
@@ -47,9 +52,13 @@ class Storage:
         """Someone relies on the order of the elements in memory: a view, or a holder of the address."""
         return self.whole is not None
 
-    def mark_written(self) -> None:
+    def mark_written(self, is_counted: bool = True) -> None:
         self.version += 1
+        self.inplace_version += is_counted
         self.derived = None
+
+
+_SEQUENCES = list, tuple
 
 
 def _operator(name: str) -> Callable[[Tensor, Operand], Tensor]:
@@ -60,9 +69,22 @@ def _reflected(name: str) -> Callable[[Tensor, Operand], Tensor]:
     return lambda self, other: OPS[name](other, self)
 
 
+def _multiply(self: Tensor, other: Operand) -> Any:
+    return NotImplemented if _is_repeated(other, self) else OPS["multiply"](self, other)
+
+
+def _multiply_reflected(self: Tensor, other: Operand) -> Any:
+    return NotImplemented if _is_repeated(other, self) else OPS["multiply"](other, self)
+
+
+def _is_repeated(other: object, count: Tensor) -> bool:
+    """In `[0] * count`, Python repeats the list."""
+    return isinstance(other, _SEQUENCES) and all(size == 1 for size in count.dims)
+
+
 def _equality(name: str) -> Callable[[Tensor, object], Any]:
     def compare(self: Tensor, other: object) -> Any:
-        comparable = isinstance(other, Tensor | Number | np.ndarray | np.generic | list | tuple)
+        comparable = isinstance(other, Tensor | Number | np.ndarray | np.generic)
         return OPS[name](self, other) if comparable else NotImplemented
 
     return compare
@@ -123,7 +145,7 @@ class Tensor(TensorMethods):
 
     __add__, __radd__ = _operator("add"), _reflected("add")
     __sub__, __rsub__ = _operator("subtract"), _reflected("subtract")
-    __mul__, __rmul__ = _operator("multiply"), _reflected("multiply")
+    __mul__, __rmul__ = _multiply, _multiply_reflected
     __truediv__, __rtruediv__ = _operator("divide"), _reflected("divide")
     __floordiv__, __rfloordiv__ = _operator("floor_divide"), _reflected("floor_divide")
     __mod__, __rmod__ = _operator("remainder"), _reflected("remainder")

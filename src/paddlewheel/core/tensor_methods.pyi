@@ -31,7 +31,7 @@ class TensorMethods:
     @property
     def T(self) -> Tensor: 'A view with the axes in reverse order.'
     def __abs__(self) -> Tensor: ...
-    def __array__(self, dtype: Any = None, copy: builtins.bool | None = None) -> Array: ...
+    def __array__(self, dtype: Any = None, copy: builtins.bool | None = None) -> Array: 'As in Paddle, a copy whatever `copy` says.'
     def __complex__(self) -> builtins.complex: ...
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]: "The tensor's memory, for CuPy, Numba and others. Only a tensor on the GPU has it."
@@ -43,7 +43,7 @@ class TensorMethods:
     def __getitem__(self, index: Any) -> Tensor: '`x[index]`. Integers, slices and None give a view; lists, arrays and tensors then pick from that.'
     def __getstate__(self) -> tuple[Array, dict[str, Any]]: ...
     def __index__(self) -> builtins.int: ...
-    def __init__(self, *data: Any, value: Any = None, dtype: DTypeLike | None = None, place: PlaceLike = None, name: str | None = None, persistable: builtins.bool = False, stop_gradient: builtins.bool = True) -> None: 'A copy of an array or a tensor; of a list, in the default float; or zeros of the given sizes.'
+    def __init__(self, *args: Any, **options: Any) -> None: "A copy of an array; a list in the default float; zeros of the given sizes; or a tensor's memory."
     def __int__(self) -> builtins.int: ...
     def __iter__(self) -> Iterator[Tensor]: ...
     def __len__(self) -> builtins.int: ...
@@ -54,7 +54,14 @@ class TensorMethods:
     @overload
     def __setitem__(self, *args: Any, **kwargs: Any) -> None: '`x[index] = value`, which is broadcast and takes the dtype of `x`.'
     def __setstate__(self, state: tuple[Array, dict[str, Any]]) -> None: ...
+    def _construct(self, value: Any, place: PlaceLike = None, persistable: builtins.bool = False, zero_copy: builtins.bool = False, name: str | None = None, stop_gradient: builtins.bool = True, dtype: DTypeLike | None = None) -> None: ...
+    def _copy_to(self, place: PlaceLike, blocking: builtins.bool = True) -> Tensor: ...
     def _is_shared_buffer_with(self, other: Tensor) -> builtins.bool: ...
+    def _numel(self) -> builtins.int: ...
+    def _share_buffer_to(self, other: Tensor) -> None: "Put `other`, in its own shape, over this tensor's memory."
+    def _share_underline_tensor_to(self, other: Tensor) -> None: ...
+    def _slice(self, start: builtins.int, end: builtins.int) -> Tensor: ...
+    def _to(self, *targets: Any, device: PlaceLike = None, dtype: DTypeLike | None = None, other: Tensor | None = None, blocking: builtins.bool | None = None, non_blocking: builtins.bool = False, copy: builtins.bool = False) -> Tensor: 'The tensor with another dtype or device, or with those of another tensor.'
     def abs(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor: 'The absolute value; of a complex number, its magnitude.'
     def abs_(self, name: str | None = None) -> Tensor: 'The in-place form of `abs`.'
     def acos(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor: 'The inverse cosine.'
@@ -73,9 +80,9 @@ class TensorMethods:
     def angle(self, name: str | None = None) -> Tensor: 'The angle to the positive real axis, in radians from -pi to pi.'
     def any(self, axis: AxesLike = None, keepdim: builtins.bool = False, name: str | None = None, *, out: Tensor | None = None, dim: AxesLike = ..., keepdims: builtins.bool = ...) -> Tensor: 'Whether some element is not zero.'
     def apply(self, func: Callable[[Tensor], Tensor]) -> Tensor: '`func(self)`, for a tensor that takes no gradient.'
-    def apply_(self, func: Callable[[Tensor], Tensor]) -> Tensor: 'The in-place form of `apply`.'
-    def argmax(self, axis: SizeLike | None = None, keepdim: builtins.bool = False, dtype: DTypeLike = 'int64', name: str | None = None, *, dim: SizeLike | None = ...) -> Tensor: 'The position of the first maximum, or of the first NaN, on an axis or in the flattened tensor.'
-    def argmin(self, axis: SizeLike | None = None, keepdim: builtins.bool = False, dtype: DTypeLike = 'int64', name: str | None = None, *, dim: SizeLike | None = ...) -> Tensor: 'The position of the first minimum, or of the first NaN, on an axis or in the flattened tensor.'
+    def apply_(self, func: Callable[[Tensor], Tensor]) -> Tensor: 'Become `func(self)`. Earlier views stay as they are.'
+    def argmax(self, axis: SizeLike | None = None, keepdim: builtins.bool = False, dtype: DTypeLike = 'int64', name: str | None = None, *, dim: SizeLike | None = ...) -> Tensor: 'The position of the first maximum on an axis or in the flattened tensor. NaN is passed over.'
+    def argmin(self, axis: SizeLike | None = None, keepdim: builtins.bool = False, dtype: DTypeLike = 'int64', name: str | None = None, *, dim: SizeLike | None = ...) -> Tensor: 'The position of the first minimum on an axis or in the flattened tensor. NaN is passed over.'
     def argsort(self, axis: builtins.int = -1, descending: builtins.bool = False, stable: builtins.bool = False, name: str | None = None, *, dim: builtins.int = ...) -> Tensor: 'The positions that `sort` reads. Equal elements always keep their order.'
     def argwhere(self) -> Tensor: 'One row of coordinates for each element that is not zero.'
     def as_complex(self, name: str | None = None) -> Tensor: 'Pairs on the last axis as complex numbers.'
@@ -180,9 +187,9 @@ class TensorMethods:
     def cumsum_(self, axis: SizeLike | None = None, dtype: DTypeLike | None = None, name: str | None = None, *, dim: SizeLike | None = ...) -> Tensor: 'The in-place form of `cumsum`.'
     def cumulative_trapezoid(self, x: Tensor | None = None, dx: Operand | None = None, axis: builtins.int = -1, name: str | None = None) -> Tensor: '`trapezoid` up to each point but the first.'
     @property
-    def data(self) -> Tensor: 'The elements without their history. Assigning to it replaces them, and records no gradient.'
+    def data(self) -> Tensor: "The elements without their history. Assigning a tensor to it shares that tensor's memory."
     @data.setter
-    def data(self, value: Tensor) -> None: ...
+    def data(self, source: Tensor) -> None: '`target.data = source`. A static Program cannot move a variable to other memory, so it copies.'
     def data_ptr(self) -> builtins.int: 'The address of the first element; 0 if there is none.'
     def deg2rad(self, name: str | None = None) -> Tensor: 'Degrees as radians.'
     def dense_dim(self) -> builtins.int: 'The number of axes that are stored densely.'
@@ -224,16 +231,16 @@ class TensorMethods:
     def exp(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor: '`e ** x`.'
     def exp_(self, name: str | None = None) -> Tensor: 'The in-place form of `exp`.'
     @overload
-    def expand(self, shape: ShapeLike = ..., name: str | None = None, *, size: ShapeLike = ...) -> Tensor: 'A copy of `x` broadcast to `shape`, in which -1 keeps a size.'
+    def expand(self, shape: ShapeLike = ..., name: str | None = None, *, size: ShapeLike = ...) -> Tensor: 'A copy of `x` broadcast to `shape`, in which -1 keeps a size. An empty `shape` keeps all.'
     @overload
-    def expand(self, *sizes: SizeLike, **kwargs: Any) -> Tensor: 'A copy of `x` broadcast to `shape`, in which -1 keeps a size.'
+    def expand(self, *sizes: SizeLike, **kwargs: Any) -> Tensor: 'A copy of `x` broadcast to `shape`, in which -1 keeps a size. An empty `shape` keeps all.'
     def expand_as(self, y: Tensor = ..., name: str | None = None, *, other: Tensor = ...) -> Tensor: 'A copy of `x` broadcast to the shape of `y`.'
     def expm1(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor: '`exp(x) - 1`, accurate near zero.'
     def expm1_(self, name: str | None = None) -> Tensor: 'The in-place form of `expm1`.'
     def exponential_(self, lam: builtins.float = 1.0, name: str | None = None, *, lambd: builtins.float = ...) -> Tensor: 'Fill `x` with exponential draws of rate `lam`.'
     def fill_(self, value: Operand) -> Tensor: 'Set every element to `value`.'
     def fill_diagonal_(self, value: Operand, offset: builtins.int = 0, wrap: builtins.bool = False, name: str | None = None) -> Tensor: 'Write `value` to a diagonal. With `wrap`, that of a tall matrix skips a row and starts again.'
-    def fill_diagonal_tensor(self, y: Tensor, offset: builtins.int = 0, dim1: builtins.int = 0, dim2: builtins.int = 1, name: str | None = None) -> Tensor: 'A copy of `x` with `y` in place of what `diagonal` reads.'
+    def fill_diagonal_tensor(self, y: Tensor, offset: builtins.int = 0, dim1: builtins.int = 0, dim2: builtins.int = 1, name: str | None = None) -> Tensor: 'A copy of `x` with `y` in place of what `diagonal` reads. As in Paddle, `y` gets no gradient.'
     def fill_diagonal_tensor_(self, y: Tensor, offset: builtins.int = 0, dim1: builtins.int = 0, dim2: builtins.int = 1, name: str | None = None) -> Tensor: 'The in-place form of `fill_diagonal_tensor`.'
     def flatten(self, start_axis: builtins.int = 0, stop_axis: builtins.int = -1, name: str | None = None, *, start_dim: builtins.int = ..., end_dim: builtins.int = ...) -> Tensor: 'Merge the axes from `start_axis` to `stop_axis`, both included.'
     @overload
@@ -271,7 +278,7 @@ class TensorMethods:
     def gcd(self, y: Operand = ..., name: str | None = None, *, out: Tensor | None = None, other: Operand = ...) -> Tensor: 'The greatest common divisor.'
     def gcd_(self, y: Operand = ..., name: str | None = None, *, other: Operand = ...) -> Tensor: 'The in-place form of `gcd`.'
     def ge(self, y: Operand = ..., name: str | None = None, *, out: Tensor | None = None, other: Operand = ...) -> Tensor: '`x >= y`.'
-    def geometric_(self, probs: builtins.float | Tensor, name: str | None = None) -> Tensor: 'Fill `x` with the numbers of failures before a success of probability `probs`.'
+    def geometric_(self, probs: builtins.float | Tensor, name: str | None = None) -> Tensor: 'Fill `x` with waiting times. As in Paddle, they are not rounded down to the numbers of failures.'
     def ger(self, y: Tensor = ..., name: str | None = None, *, out: Tensor | None = None, vec2: Tensor = ...) -> Tensor: 'The product of each element of `x` with each of `y`, as a matrix.'
     def get_device(self) -> builtins.int: 'The number of the GPU that holds the tensor: -1 for none.'
     def get_strides(self) -> list[builtins.int]: '`strides`.'
@@ -319,8 +326,8 @@ class TensorMethods:
     def index_add_(self, *args: Any, **kwargs: Any) -> Tensor: 'The in-place form of `index_add`.'
     def index_fill(self, index: Tensor, axis: builtins.int, value: Operand, name: str | None = None) -> Tensor: 'A copy of `x` with one `value` in all that `index_select` would read.'
     def index_fill_(self, index: Tensor, axis: builtins.int, value: Operand, name: str | None = None) -> Tensor: 'The in-place form of `index_fill`.'
-    def index_put(self, indices: Sequence[Tensor], value: Operand, accumulate: builtins.bool = False, name: str | None = None) -> Tensor: 'A copy of `x` with `value` assigned, or added, to `x[indices]`.'
-    def index_put_(self, indices: Sequence[Tensor], value: Operand, accumulate: builtins.bool = False, name: str | None = None) -> Tensor: 'The in-place form of `index_put`.'
+    def index_put(self, indices: Sequence[Tensor], value: Operand = ..., accumulate: builtins.bool = False, name: str | None = None, *, values: Operand = ...) -> Tensor: 'A copy of `x` with `value` assigned, or added, to `x[indices]`.'
+    def index_put_(self, indices: Sequence[Tensor], value: Operand = ..., accumulate: builtins.bool = False, name: str | None = None, *, values: Operand = ...) -> Tensor: 'The in-place form of `index_put`.'
     def index_sample(self, index: Tensor) -> Tensor: 'From each row of `x`, the elements that the same row of `index` names.'
     @overload
     def index_select(self, index: Tensor, axis: builtins.int = 0, name: str | None = None, *, out: Tensor | None = None, dim: builtins.int = ...) -> Tensor: 'The entries of an axis at a 1-D `index`.'
@@ -328,7 +335,7 @@ class TensorMethods:
     def index_select(self, *args: Any, **kwargs: Any) -> Tensor: 'The entries of an axis at a 1-D `index`.'
     def inner(self, y: Tensor = ..., name: str | None = None, *, other: Tensor = ...) -> Tensor: 'The sum of products over the last axis, for each row of `x` with each of `y`. A 0-D tensor scales.'
     @property
-    def inplace_version(self) -> builtins.int: 'How often the storage has been written to.'
+    def inplace_version(self) -> builtins.int: 'How often the storage has been written to by in-place ops.'
     def int(self) -> Tensor: 'The tensor as int32.'
     def int16(self) -> Tensor: 'The tensor as int16.'
     def int32(self) -> Tensor: 'The tensor as int32.'
@@ -490,14 +497,14 @@ class TensorMethods:
     def outer(self, y: Tensor = ..., name: str | None = None, *, out: Tensor | None = None, vec2: Tensor = ...) -> Tensor: 'The product of each element of `x` with each of `y`, as a matrix.'
     def pca_lowrank(self, q: builtins.int | None = None, center: builtins.bool = True, niter: builtins.int = 2, name: str | None = None) -> tuple[Tensor, Tensor, Tensor]: '`svd_lowrank` of the rows less their mean. The columns of V are the principal directions.'
     @overload
-    def permute(self, dims: Sequence[builtins.int]) -> Tensor: 'A view with the axes in the order `dims`.'
+    def permute(self, dims: Sequence[builtins.int]) -> Tensor: 'A view with the axes in the order `dims`, which may leave out the last ones.'
     @overload
-    def permute(self, *sizes: SizeLike, **kwargs: Any) -> Tensor: 'A view with the axes in the order `dims`.'
+    def permute(self, *sizes: SizeLike, **kwargs: Any) -> Tensor: 'A view with the axes in the order `dims`, which may leave out the last ones.'
     def pin_memory(self, blocking: builtins.bool = True) -> Tensor: 'A hint for copies to a GPU, which has no effect.'
     def pinv(self, rcond: builtins.float | Tensor = 1e-15, hermitian: builtins.bool = False, name: str | None = None) -> Tensor: 'The pseudo-inverse. Singular values up to `rcond` times the largest count as zero.'
     @property
     def place(self) -> Place: ...
-    def poisson(self, name: str | None = None) -> Tensor: 'Poisson counts for the rates `x`, in its dtype.'
+    def poisson(self, name: str | None = None) -> Tensor: 'Poisson counts for the rates `x`, in its dtype. As in Paddle, a negative or NaN rate gives 0.'
     def polar(self, angle: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor: 'The complex numbers that have these magnitudes and angles.'
     def polygamma(self, n: builtins.int, name: str | None = None) -> Tensor: 'The `n`-th derivative of `digamma`.'
     def polygamma_(self, n: builtins.int, name: str | None = None) -> Tensor: 'The in-place form of `polygamma`.'
@@ -519,7 +526,7 @@ class TensorMethods:
     def real(self, name: str | None = None) -> Tensor: 'The real part.'
     def reciprocal(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor: '`1 / x`.'
     def reciprocal_(self, name: str | None = None) -> Tensor: 'The in-place form of `reciprocal`.'
-    def reconstruct_from_(self, other: Tensor) -> None: 'Become a copy of `other`, with its shape and dtype.'
+    def reconstruct_from_(self, other: Tensor) -> None: 'Share the memory of `other`, and take its shape, dtype and history.'
     def reduce_as(self, target: Tensor, name: str | None = None) -> Tensor: 'Sum down to the shape of `target`, which must broadcast to that of `x`.'
     def register_hook(self, hook: autodiff.Hook) -> HookHandle: 'Have `hook` see each gradient of this tensor. A tensor that it returns replaces the gradient.'
     def remainder(self, y: Operand = ..., name: str | None = None, *, out: Tensor | None = None, other: Operand = ...) -> Tensor: '`x % y`, which has the sign of `y`.'
@@ -547,8 +554,8 @@ class TensorMethods:
     def resize_(self, shape: ShapeLike, fill_zero: builtins.bool = False, name: str | None = None) -> Tensor: 'Give `x` another shape, dropping its last elements or adding some. Those added are always zeros.'
     def retain_grads(self) -> None: 'Have backward passes fill `grad`, although this is not a leaf.'
     def reverse(self, axis: builtins.int | Sequence[builtins.int], name: str | None = None) -> Tensor: 'A copy of `x` that is reversed along the given axes.'
-    def roll(self, shifts: SizeLike | ShapeLike, axis: AxesLike = None, name: str | None = None, *, dims: AxesLike = ...) -> Tensor: 'Shift the elements cyclically along the given axes, or as one row.'
-    def rot90(self, k: builtins.int = 1, axes: Sequence[builtins.int] = ..., name: str | None = None) -> Tensor: 'A copy of `x` after `k` quarter turns from the first of two axes towards the second.'
+    def roll(self, shifts: SizeLike | ShapeLike, axis: AxesLike = None, name: str | None = None, *, dims: AxesLike = ..., dim: AxesLike = ...) -> Tensor: 'Shift the elements cyclically along the given axes, or as one row.'
+    def rot90(self, k: builtins.int = 1, axes: Sequence[builtins.int] = ..., name: str | None = None) -> Tensor: '`x` after `k` quarter turns from the first of two axes towards the second; itself after none.'
     def round(self, decimals: builtins.int = 0, name: str | None = None, *, out: Tensor | None = None) -> Tensor: 'Round to `decimals` places; a tie goes to the even neighbour.'
     def round_(self, decimals: builtins.int = 0, name: str | None = None) -> Tensor: 'The in-place form of `round`.'
     def rsqrt(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor: '`1 / sqrt(x)`.'
@@ -624,8 +631,8 @@ class TensorMethods:
     def svd(self, full_matrices: builtins.bool = False, name: str | None = None, *, out: Sequence[Tensor] | None = None) -> tuple[Tensor, ...]: 'The factors of `U @ diag(S) @ VH`, with falling S. With `full_matrices`, U and VH are square.'
     def svd_lowrank(self, q: builtins.int | None = None, niter: builtins.int = 2, M: Tensor | None = None, name: str | None = None) -> tuple[Tensor, Tensor, Tensor]: 'Randomised estimates U, S and V of the `q` (by default 6) leading singular triplets of `x - M`.'
     def svdvals(self, name: str | None = None) -> Tensor: 'The singular values, largest first.'
-    def swapaxes(self, perm: Sequence[builtins.int] = ..., name: str | None = None, *, dim0: Sequence[builtins.int] = ..., dim1: str | None = ...) -> Tensor: 'A view with the axes in the order `perm`. `transpose(x, a, b)` swaps two axes.'
-    def swapdims(self, perm: Sequence[builtins.int] = ..., name: str | None = None, *, dim0: Sequence[builtins.int] = ..., dim1: str | None = ...) -> Tensor: 'A view with the axes in the order `perm`. `transpose(x, a, b)` swaps two axes.'
+    def swapaxes(self, perm: Sequence[builtins.int] = ..., name: str | None = None, *, dim0: Sequence[builtins.int] = ..., dim1: str | None = ..., axis0: Sequence[builtins.int] = ..., axis1: str | None = ...) -> Tensor: 'A view with the axes in the order `perm`. `transpose(x, a, b)` swaps two axes.'
+    def swapdims(self, perm: Sequence[builtins.int] = ..., name: str | None = None, *, dim0: Sequence[builtins.int] = ..., dim1: str | None = ..., axis0: Sequence[builtins.int] = ..., axis1: str | None = ...) -> Tensor: 'A view with the axes in the order `perm`. `transpose(x, a, b)` swaps two axes.'
     def t(self, name: str | None = None) -> Tensor: 'The transpose of a matrix, as a view. A vector or a number is its own.'
     def t_(self, name: str | None = None) -> Tensor: 'The in-place form of `t`.'
     def take(self, index: Tensor, mode: str = 'raise', name: str | None = None) -> Tensor: 'The elements at flat positions. One out of range is an error, or is wrapped or clipped into it.'
@@ -646,9 +653,9 @@ class TensorMethods:
     def top_p_sampling(self, ps: Tensor, threshold: Tensor | None = None, topp_seed: Tensor | None = None, seed: builtins.int = -1, k: builtins.int = 0, mode: str = 'truncated', return_top: builtins.bool = False, name: str | None = None) -> tuple[Tensor, ...]: 'For each row of probabilities, one drawn from the likeliest that add up to `ps`, and its position.'
     def topk(self, k: SizeLike, axis: builtins.int | None = None, largest: builtins.bool = True, sorted: builtins.bool = True, name: str | None = None, *, out: tuple[Tensor, Tensor] | None = None, dim: builtins.int | None = ...) -> TopKRetType: 'The `k` largest or smallest elements along an axis, by default the last, and their positions.'
     def trace(self, offset: builtins.int = 0, axis1: builtins.int = 0, axis2: builtins.int = 1, name: str | None = None) -> Tensor: 'The sum of `diagonal`.'
-    def transpose(self, perm: Sequence[builtins.int] = ..., name: str | None = None, *, dim0: Sequence[builtins.int] = ..., dim1: str | None = ...) -> Tensor: 'A view with the axes in the order `perm`. `transpose(x, a, b)` swaps two axes.'
+    def transpose(self, perm: Sequence[builtins.int] = ..., name: str | None = None, *, dim0: Sequence[builtins.int] = ..., dim1: str | None = ..., axis0: Sequence[builtins.int] = ..., axis1: str | None = ...) -> Tensor: 'A view with the axes in the order `perm`. `transpose(x, a, b)` swaps two axes.'
     @overload
-    def transpose_(self, perm: Sequence[builtins.int] = ..., name: str | None = None, *, dim0: Sequence[builtins.int] = ..., dim1: str | None = ...) -> Tensor: '`transpose` in place. Earlier views of `x` stay as they are.'
+    def transpose_(self, perm: Sequence[builtins.int] = ..., name: str | None = None, *, dim0: Sequence[builtins.int] = ..., dim1: str | None = ..., axis0: Sequence[builtins.int] = ..., axis1: str | None = ...) -> Tensor: '`transpose` in place. Earlier views of `x` stay as they are.'
     @overload
     def transpose_(self, *args: Any, **kwargs: Any) -> Tensor: '`transpose` in place. Earlier views of `x` stay as they are.'
     def trapezoid(self, x: Tensor | None = None, dx: Operand | None = None, axis: builtins.int = -1, name: str | None = None) -> Tensor: 'The integral of `y` by the trapezoidal rule, sampled at the points `x` or `dx` apart.'

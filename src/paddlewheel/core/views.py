@@ -164,8 +164,11 @@ def _stand_in(dim: Dim) -> object:
 
 
 @without_autocast
-def write(target: Tensor, value: Tensor) -> Tensor:
-    """Put `value`, which has the shape and dtype of `target`, in its place. Returns `target`."""
+def write(target: Tensor, value: Tensor, is_counted: bool = True) -> Tensor:
+    """Put `value`, which has the shape and dtype of `target`, in its place. Returns `target`.
+
+    `is_counted` tells whether this adds to `Storage.inplace_version`.
+    """
     if shapes_differ(target.dims, value.dims):
         raise InvalidArgument(
             f"cannot write shape {list(value.dims)} in place into shape {list(target.dims)}"
@@ -194,7 +197,7 @@ def write(target: Tensor, value: Tensor) -> Tensor:
             with context.using(grad_enabled=False):
                 root, contents = cut.base, cut.scatter(contents)
         recorder.rebind(root, contents._data)
-    storage_of(base).mark_written()
+    storage_of(base).mark_written(is_counted)
     if tracked and base.dtype.is_inexact:  # even a constant gets a node, which the views of `base` follow
         reattach(base, junction_to(edge_of(value)))
     return target
@@ -220,23 +223,53 @@ def in_place(function: Callable[..., Tensor], target: Tensor, *args: Any, **kwar
     return write(target, function(*operands, **kwargs))
 
 
+def is_from_outside(tensor: Tensor) -> bool:
+    """Whether something is being recorded that `tensor` is no part of, or only an argument of."""
+    recorder = context.recorder
+    return recorder is not None and (
+        recorder.symbolic(tensor) is not tensor
+        or any(x.current is tensor for x in recorder.captures.values())
+    )
+
+
+def _stand_in_for(tensor: Tensor) -> Tensor:
+    former = wrap_value(tensor._data) if is_symbolic(tensor) else wrap(tensor._data)
+    former._storage, former._view = storage_of(tensor), tensor._view
+    former._edge, former._tracked = edge_of(tensor), tensor._tracked
+    return former
+
+
+def share_storage(target: Tensor, source: Tensor) -> None:
+    """Make `target` a tensor over the elements of `source`, with their shape and dtype.
+
+    It keeps its history. Its views, and what a backward pass saved of it, keep the former elements.
+    """
+    shared, former = OPS["detach"](source), _stand_in_for(target)
+    if anchor := target._anchor and target._anchor():
+        anchor.base, former._anchor = former, target._anchor
+    storage = storage_of(shared)
+    if storage is former._storage:  # whoever remembers the storage and its version must notice the move
+        storage.mark_written(is_counted=False)
+    whole = storage.whole
+    has_all = whole is not None and whole.nbytes == shared._data.nbytes and is_contiguous(shared)
+    target._data, target._storage = shared._data, storage
+    target._view, target._anchor = None if has_all else shared._view, None
+    if target.tensor_type != former.tensor_type:
+        target._grad, target._grad_is_zero = None, False
+
+
 def transform(function: Callable[..., Tensor], target: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """Turn `target` into `function(target, ...)`: the in-place form of a change of shape or dtype.
 
     No element is written. A stand-in takes over what `target` was, so its views and the tape see no change.
     """
     recorder = context.recorder
-    if recorder is not None and (
-        recorder.symbolic(target) is not target
-        or any(x.current is target for x in recorder.captures.values())
-    ):
+    if is_from_outside(target):
         raise Unimplemented("a program cannot change the shape or dtype of an outside tensor in place")
     is_source = not target.stop_gradient and is_leaf(target)
     if is_source and context.grad_enabled and recorder is None:
         raise InvalidArgument(_LEAF_WRITTEN)
-    former = wrap_value(target._data) if is_symbolic(target) else wrap(target._data)
-    former._storage, former._view = storage_of(target), target._view
-    former._edge, former._tracked = edge_of(target), target._tracked
+    former = _stand_in_for(target)
     with context.using(grad_enabled=context.grad_enabled or not is_source):
         result = function(former, *args, **kwargs)
     views_former = result._storage is former._storage

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from paddlewheel.core.errors import InvalidArgument, InvalidType, PaddleError
 from paddlewheel.core.ir import Array, Literal, TensorType
 from paddlewheel.core.op import composite, primitive
 from paddlewheel.core.tensor import Operand, Tensor, item_of, wrap
-from paddlewheel.ops.arithmetic import ceil
+from paddlewheel.ops.arithmetic import ceil, floor
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.logic import checked, isfinite
 from paddlewheel.ops.rules import as_type, require_shape, with_size
@@ -55,6 +56,11 @@ def as_element(value: Number, dtype: DType) -> Array:
     try:
         return silenced().run(np.array, value, dtype.numpy)
     except (OverflowError, ValueError):
+        # Programs mean these two as Paddle converts them: -1 for all bits set, -inf for the lowest integer.
+        if dtype.numpy.kind == "u" and -(2 ** (8 * dtype.itemsize - 1)) <= value.real < 0:
+            return np.array(int(value.real)).astype(dtype.numpy)
+        if dtype in (DType.INT32, DType.INT64) and value == -math.inf:
+            return np.array(dtype.limits.min, dtype.numpy)
         raise InvalidArgument(f"the value {value} does not fit in {dtype.label}") from None
 
 
@@ -149,15 +155,47 @@ def _exact_dtype(*bounds: Operand) -> DType:
     return DType.INT64 if all(map(is_whole, bounds)) else DType.FLOAT64
 
 
-def _steps_between(start: Operand, end: Operand, step: Operand) -> Extent:
-    """`(end - start) / step`, rounded up."""
+def bounds_for(dtype: DType, *bounds: Operand) -> tuple[Operand, ...]:
+    """As in Paddle, the bounds of a range of integers lose their fractions first."""
+
+    def truncated(bound: Any) -> Operand:
+        if is_whole(bound):
+            return bound
+        if isinstance(bound, Tensor):
+            return as_type(checked(bound, isfinite(bound), "the range must be finite"), DType.INT64)
+        return int(bound) if math.isfinite(bound) else bound
+
+    return tuple(map(truncated, bounds)) if dtype.kind is Kind.INTEGER else bounds
+
+
+def _counting_dtype(dtype: DType, *bounds: Operand) -> DType:
+    """As in Paddle, a range of floats is counted in its own precision, which decides if the end is in it."""
+    exact = _exact_dtype(*bounds)
+    return DType.FLOAT32 if exact is DType.FLOAT64 and dtype.real.itemsize < 8 else exact
+
+
+def _length(start: Operand, end: Operand, step: Operand, dtype: DType, is_closed: bool = False) -> Extent:
+    """How many steps from `start` lie before `end`, or if `is_closed` not after it."""
+    counting = _counting_dtype(dtype, start, end, step)
     if all(isinstance(bound, Number) for bound in (start, end, step)):
-        return _count_steps(start, end, step)
-    exact = _exact_dtype(start, end, step)
-    first, last, stride = (full((), bound, exact) for bound in (start, end, step))
+        return _known_length(start, end, step, counting, is_closed)
+    first, last, stride = (full((), bound, counting) for bound in (start, end, step))
     stride = checked(stride, stride != 0, "`step` must not be 0")
-    count = -((first - last) // stride) if exact is DType.INT64 else ceil((last - first) / stride)
+    if counting is DType.INT64:
+        count = (last - first) // stride + 1 if is_closed else -((first - last) // stride)
+    else:
+        count = floor((last - first) / stride + 1) if is_closed else ceil((last - first) / stride)
     return item_of(as_type(checked(count, isfinite(count), "the range must be finite"), DType.INT64))
+
+
+def _known_length(start: Any, end: Any, step: Any, counting: DType, is_closed: bool) -> int:
+    if counting is DType.INT64 and step:
+        return (end - start) // step + 1 if is_closed else -((start - end) // step)
+    real = np.float32 if counting is DType.FLOAT32 else np.float64
+    steps = silenced().run(lambda: (real(end) - real(start)) / real(step))
+    if not math.isfinite(steps):
+        raise InvalidArgument(f"steps of {step} do not lead from {start} to {end}")
+    return math.floor(steps + 1) if is_closed else math.ceil(steps)
 
 
 def _stepped(start: Operand, step: Operand, length: Extent, exact: DType) -> Tensor:
@@ -175,7 +213,8 @@ class _Steps:
 def arange(start: Operand, end: Operand, step: Operand, dtype: DType, place: object = None) -> Tensor:
     if isinstance(end, _Steps):
         return as_type(_stepped(start, step, end.count, _exact_dtype(start)), dtype)
-    length = _steps_between(start, end, step)
+    start, end, step = bounds_for(dtype, start, end, step)
+    length = _length(start, end, step, dtype)
     return as_type(_stepped(start, step, length, _exact_dtype(start, end, step)), dtype)
 
 
@@ -183,19 +222,10 @@ def arange(start: Operand, end: Operand, step: Operand, dtype: DType, place: obj
 def _(start: Any, end: Any, step: Any, dtype: DType, place: object) -> tuple[Any, ...] | None:
     if all(type(x) in (int, float) for x in (start, end, step)) and (start, step) != (0, 1):
         with suppress(PaddleError):  # the op itself reports it
+            start, end, step = bounds_for(dtype, start, end, step)
             first, stride = (wrap(as_element(x, _exact_dtype(start, end, step))) for x in (start, step))
-            return first, _Steps(_count_steps(start, end, step)), stride, dtype
+            return first, _Steps(operator.index(_length(start, end, step, dtype))), stride, dtype
     return None
-
-
-def _count_steps(start: Any, end: Any, step: Any) -> int:
-    if step == 0 or not math.isfinite((end - start) / step):
-        raise InvalidArgument(f"steps of {step} do not lead from {start} to {end}")
-    return (
-        -((start - end) // step)
-        if all(map(is_whole, (start, end, step)))
-        else math.ceil((end - start) / step)
-    )
 
 
 @composite()
@@ -205,6 +235,16 @@ def linspace(start: Operand, stop: Operand, number: Extent, dtype: DType, place:
     index, gaps = iota(number), larger(number - 1, 1)
     spaced = first + as_type(index, exact) * (last - first) / full((), gaps, exact)
     return as_type(where(index == full((), gaps, DType.INT64), last, spaced), dtype)
+
+
+@composite(inline=True)
+def whole_linspace(start: Operand, stop: Operand, number: Extent, dtype: DType) -> Tensor:
+    """`linspace` of integers. As in Paddle, it steps from the nearer end, which decides what is cut off."""
+    first, last = (full((), bound, DType.FLOAT64) for bound in bounds_for(dtype, start, stop))
+    step = (last - first) / full((), larger(number - 1, 1), DType.FLOAT64)
+    index = as_type(iota(number), DType.FLOAT64)
+    is_early = iota(number) < larger(number // 2, 1)
+    return as_type(where(is_early, first + step * index, last - step * (number - 1 - index)), dtype)
 
 
 @composite()
@@ -217,7 +257,8 @@ def logspace(
 @composite(inline=True)
 def closed_range(start: Operand, end: Operand, step: Operand, dtype: DType) -> Tensor:
     """`arange` that includes `end`, if a step lands on it."""
-    length = 1 - _steps_between(end, start, step)
+    start, end, step = bounds_for(dtype, start, end, step)
+    length = _length(start, end, step, dtype, is_closed=True)
     return as_type(_stepped(start, step, length, _exact_dtype(start, end, step)), dtype)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -76,14 +77,34 @@ def mask_for(mask: Tensor, dims: Dims, axis: int) -> Tensor:
     return mask if mask.dims == dims[axis : axis + mask.ndim] else checked_mask(mask, dims, axis)
 
 
-@composite()
-def index_put(x: Tensor, indices: Sequence[Tensor], value: Tensor, accumulate: bool = False) -> Tensor:
-    """`x[indices] = value`, for integer tensors and masks."""
+def _places(x: Tensor, indices: Sequence[Tensor]) -> list[Tensor]:
+    """One integer tensor for each axis that `indices` name."""
     if not indices:
         raise InvalidArgument("needs at least one index")
     places: list[Tensor] = []
     for index in indices:
         is_mask = index.dtype is DType.BOOL and index.ndim
         places += unbind(nonzero(mask_for(index, x.dims, len(places))), 1) if is_mask else [index]
+    return places
+
+
+@composite()
+def index_put(x: Tensor, indices: Sequence[Tensor], value: Tensor, accumulate: bool = False) -> Tensor:
+    """`x[indices] = value`, for integer tensors and masks."""
+    places = _places(x, indices)
     value = assignable(value, index_dims(places) + x.dims[len(places) :])
     return put(x, places, as_type(value, x.dtype), 0, "add" if accumulate else "assign")
+
+
+@composite(inline=True)
+def index_assign(x: Tensor, indices: Sequence[Tensor], value: Tensor) -> Tensor:
+    """`paddle.index_put`. Unlike in `x[indices] = value`, a value that is overwritten gets a gradient too."""
+    return index_put(x, indices, value)
+
+
+@index_assign.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, indices: Sequence[Tensor], value: Tensor) -> tuple[Any, ...]:
+    places = _places(x, indices)
+    by_value = take(g, places, 0)
+    by_value = regroup(by_value, (1,) * (value.ndim - by_value.ndim) + by_value.dims)
+    return put(g, places, full((), 0, g.dtype), 0, "assign"), None, by_value

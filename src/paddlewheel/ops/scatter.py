@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from paddlewheel.core.dims import below, shapes_differ, smaller
 from paddlewheel.core.dtypes import DType
@@ -12,10 +13,10 @@ from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.gather import along_axis, by_coordinates, index_list
-from paddlewheel.ops.indexed import index_dims, put
+from paddlewheel.ops.indexed import index_dims, put, take
 from paddlewheel.ops.manipulation import existing_axis
 from paddlewheel.ops.rules import as_type, require_choice, require_rank, with_size
-from paddlewheel.ops.views import box, narrow, regroup
+from paddlewheel.ops.views import box, narrow, regroup, replace_box
 
 _REDUCTIONS = {
     "add": ("add", 0),
@@ -83,6 +84,16 @@ def scatter(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True) -
         updates = narrow(updates, 0, 0, smaller(rows.dims[0], updates.dims[0]))
     updates = _checked_updates(x, [rows], updates)
     return put(x, [rows], updates, 0, "assign") if overwrite else _reduced(x, [rows], updates, "add", False)
+
+
+@scatter.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, index: Tensor, updates: Tensor, overwrite: bool) -> tuple[Any, ...]:
+    """As in Paddle, each update of a row gets its gradient, even one that a later update overwrites."""
+    rows = index_list(index)
+    by_updates = take(g, [rows], 0)
+    if rows.ndim and rows.dims[0] != updates.dims[0]:
+        by_updates = replace_box(full(updates.dims, 0, g.dtype), by_updates, (0,) * g.ndim, (1,) * g.ndim)
+    return _filled(g, [rows], 0), None, by_updates
 
 
 @composite()

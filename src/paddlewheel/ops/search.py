@@ -19,8 +19,8 @@ from paddlewheel.ops.slicing import without_axes
 from paddlewheel.ops.views import move_axis, narrow, regroup
 
 
-def _extremum_position(name: str, find: Callable[..., Array]) -> Op[..., Tensor]:
-    """A NaN is both the maximum and the minimum, as it is for `max` and `min`."""
+def _extremum_position(name: str, find: Callable[..., Array], worst: float) -> Op[..., Tensor]:
+    """As in Paddle, a NaN counts as the `worst` number, so that it is chosen last."""
 
     def rule(
         x: Tensor, axis: int, keepdims: bool = False, flatten: bool = False, dtype: DType = DType.INT64
@@ -34,15 +34,21 @@ def _extremum_position(name: str, find: Callable[..., Array]) -> Op[..., Tensor]
         return TensorType(kept if keepdims else without_axes(x.dims, axes), dtype)
 
     def kernel(x: Array, axis: int, keepdims: bool, flatten: bool, dtype: DType) -> Array:
-        return find(x, None if flatten or not x.ndim else axis, keepdims=keepdims).astype(
-            dtype.numpy, copy=False
-        )
+        lines, along = (x.reshape(-1), 0) if flatten or not x.ndim else (x, axis)
+        found = find(lines, along, keepdims=True)
+        if x.dtype.kind == "f" and np.isnan(np.take_along_axis(lines, found, along)).any():
+            found = find(np.where(np.isnan(lines), worst, lines), along, keepdims=True)
+        if flatten or not x.ndim:
+            found = found.reshape((1,) * x.ndim if keepdims else ())
+        elif not keepdims:
+            found = found.squeeze(axis)
+        return found.astype(dtype.numpy, copy=False)
 
     return Op(name, rule, type_rule=rule, array_kernel=kernel, widens=True)
 
 
-argmax = _extremum_position("argmax", np.argmax)
-argmin = _extremum_position("argmin", np.argmin)
+argmax = _extremum_position("argmax", np.argmax, -np.inf)
+argmin = _extremum_position("argmin", np.argmin, np.inf)
 
 
 @primitive(widens=True)

@@ -47,6 +47,7 @@ def linspace(start, stop, number, dtype):
 for number in (0, 1, 7):
     sample("linspace", linspace, -1, 0.3, number, DType.FLOAT64)
 sample("linspace", linspace, 0, 10, 4, DType.INT32)
+sample("whole_linspace", linspace, 0, 10, 4, DType.INT32)
 sample("linspace", linspace, noise(), noise(seed=1), 4, DType.FLOAT64)
 
 sample("eye", lambda rows, columns, dtype: np.eye(rows, columns, dtype=dtype.label), 2, 3, DType.INT32)

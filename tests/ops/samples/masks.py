@@ -21,6 +21,7 @@ def index_put(x, indices, value, accumulate=False):
 
 
 sample("index_put", index_put, noise(3, 4), [MASK, np.array([1, -1])], noise(2))
+sample("index_assign", index_put, noise(3, 4), [MASK, np.array([1, -1])], noise(1, 2))
 sample("index_put", index_put, noise(3, 2), [np.array([1, 1, 0])], noise(1, 2), True)
 
 

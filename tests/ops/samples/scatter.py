@@ -62,7 +62,13 @@ sample(
     "put_along_axis", put_along_rows, integers(-9, 0, 2, 3), PLACES, integers(0, 9, 2, 3), 1, "amin", False
 )
 
-sample("scatter", lambda x, i, v: row_by_row(x, i, v, "assign"), noise(3, 2), ROWS, noise(3, 2, seed=1))
+
+def assigned(x, index, updates):
+    return row_by_row(x, index, updates[: len(index)], "assign")
+
+
+sample("scatter", assigned, noise(3, 2), ROWS, noise(3, 2, seed=1), order=0)  # a row is named twice
+sample("scatter", assigned, noise(3, 2), np.array([2, 0]), noise(3, 2, seed=1))
 sample(
     "scatter",
     lambda x, i, v, _: row_by_row(x * [[0], [1], [0]], i, v, "add"),

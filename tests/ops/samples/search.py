@@ -8,7 +8,7 @@ from ops.sample import integers, noise, sample
 
 AWKWARD = np.array([0.0, np.nan, 3, -np.inf, -0.0, 3, np.inf, -np.nan, -2, 3, -2])
 
-for name, find in [("argmax", np.argmax), ("argmin", np.argmin)]:
+for name, find in [("argmax", np.nanargmax), ("argmin", np.nanargmin)]:
     sample(name, find, noise(2, 5, 3), -2)
     sample(name, find, AWKWARD, 0)
     sample(

@@ -131,5 +131,8 @@ def test_older_names():
     x = paddle.to_tensor([4.0])
     assert (x.__div__(2).item(), x.__rdiv__(2).item(), x.__nonzero__()) == (2, 0.5, True)
     assert paddle.Tensor.fill_(x=x, value=2).item() == 2 and paddle.Tensor.zero_(x=x).item() == 0
+    with paddle.LazyGuard():
+        pending = paddle.create_parameter([1], "float32")
+    assert x._is_initialized() and not (pending._is_initialized() or paddle.Tensor()._is_initialized())
     assert x._numel() == 1 and x._copy_to(paddle.CPUPlace(), True) is not x
     assert x.get_tensor()._dtype() is x._to("cpu").dtype and x.get_tensor()._place() == x.place

@@ -143,6 +143,9 @@ class _PendingParameter(EagerParamBase):
     def ndim(self) -> int:
         return len(self.dims)
 
+    def _is_initialized(self) -> bool:
+        return False
+
     def __reduce_ex__(self, protocol: Any) -> Any:
         self.initialize()
         return self.__reduce_ex__(protocol)

@@ -103,6 +103,10 @@ class _Memory(Tensor):
     def _slice(self, start: int, end: int) -> Tensor:
         return self.detach()[start:end]
 
+    def _is_initialized(self) -> bool:
+        """Whether the tensor holds any memory."""
+        return 0 not in self.dims
+
     def _numel(self) -> int:
         return int(self.size)
 

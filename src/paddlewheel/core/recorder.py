@@ -215,8 +215,10 @@ class Recorder:
         outer = substitute(Tensor, lambda _: next(remaining), [inner])[0]
         if tracked:
             _track(op, args, outer)
-            for result, tensor in zip(results, tensors):
-                result._tracked &= tensor._tracked
+            # A body that has no gradient at all, such as a random draw, leaves that to the op's own rule.
+            if op.gradient_rule is None or any(tensor._tracked for tensor in tensors):
+                for result, tensor in zip(results, tensors):
+                    result._tracked &= tensor._tracked
         return outer
 
     def emit(self, op: Op[..., Any], args: tuple[Any, ...], types: Any, effects: Effect = Effect.NONE) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import paddle
-from paddle.distribution._parameters import Shape, Values, require_not_negative
+from paddle.distribution._parameters import Shape, Values
 from paddle.distribution.distribution import Distribution
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.tensor import Tensor
@@ -16,7 +16,6 @@ class LocationScale(Distribution):
 
     def __init__(self, loc: Values, scale: Values) -> None:
         self.loc, self.scale = self._set_up(loc=loc, scale=scale)
-        require_not_negative(scale=self.scale)
 
     @property
     def mean(self) -> Tensor:

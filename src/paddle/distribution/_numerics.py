@@ -58,6 +58,11 @@ def on_support(formula: Callable[[Tensor], Tensor], x: Tensor, outside: Tensor, 
     return replaced(formula(replaced(x, outside, inner)), outside, -math.inf)
 
 
+def made_finite(log_mass: Tensor) -> Tensor:
+    """Paddle gives an impossible count a log-probability of nearly 0, which keeps a loss finite."""
+    return replaced(log_mass, log_mass == -math.inf, -float(log_mass.dtype.limits.eps))
+
+
 def sum_last(x: Tensor, count: int) -> Tensor:
     return x.sum(list(range(-count, 0))) if count else x
 

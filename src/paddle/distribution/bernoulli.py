@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import paddle
 from paddle.distribution._numerics import log_sigmoid, off_the_edges, open_unit, replaced
-from paddle.distribution._parameters import Shape, Values, require_positive, require_probabilities, stretched
+from paddle.distribution._parameters import Shape, Values, require_positive, stretched
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddle.distribution.kl import register_kl
 from paddlewheel.core.tensor import Tensor
 
 
 class Bernoulli(ExponentialFamily):
-    """1 with probability `probs`, and otherwise 0.
+    """1 with probability `probs`, and otherwise 0. `probs` is clipped to that range.
 
     Logarithms see `probs` one epsilon away from 0 and 1, so that a saturated sigmoid gives a finite loss.
     """
@@ -19,8 +19,7 @@ class Bernoulli(ExponentialFamily):
     _mean_carrier_measure = 0.0
 
     def __init__(self, probs: Values, name: str | None = None) -> None:
-        (self.probs,) = self._set_up(probs=probs)
-        require_probabilities(self.probs)
+        self.probs = paddle.clip(self._set_up(probs=probs)[0], 0, 1)
         self.name = name or "Bernoulli"
 
     @property

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 
 import paddle
@@ -10,8 +9,9 @@ from paddle.distribution._numerics import (
     double,
     expectation,
     log_choose,
+    made_finite,
+    off_the_edges,
     on_support,
-    replaced,
     xlog1py,
     xlogy,
 )
@@ -19,7 +19,6 @@ from paddle.distribution._parameters import (
     Shape,
     Values,
     require_not_negative,
-    require_probabilities,
     stretched,
 )
 from paddle.distribution.distribution import Distribution
@@ -35,7 +34,6 @@ class Binomial(Distribution):
             total_count = total_count.astype(probs.dtype)
         self.total_count, self.probs = self._set_up(total_count=total_count, probs=probs)
         require_not_negative(total_count=self.total_count)
-        require_probabilities(self.probs)
 
     @property
     def mean(self) -> Tensor:
@@ -47,10 +45,14 @@ class Binomial(Distribution):
 
     def sample(self, shape: Shape = []) -> Tensor:
         dims = self._extend_shape(shape)
-        return paddle.binomial(stretched(self.total_count, dims), self.probs).astype(self.dtype)
+        return paddle.binomial(stretched(self.total_count, dims), paddle.clip(self.probs, 0, 1)).astype(
+            self.dtype
+        )
 
     def log_prob(self, value: Tensor) -> Tensor:
-        return self._log_mass(double(self._value(value))).astype(self.dtype)
+        """As in Paddle, it sees `probs` one epsilon away from 0 and 1, and is always finite."""
+        inside = Binomial(self.total_count, off_the_edges(self.probs))
+        return made_finite(inside._log_mass(double(self._value(value))).astype(self.dtype))
 
     def entropy(self) -> Tensor:
         return -self._expectation(self._log_mass).astype(self.dtype)
@@ -72,9 +74,7 @@ class Binomial(Distribution):
 
 @register_kl(Binomial, Binomial)
 def _(p: Binomial, q: Binomial) -> Tensor:
-    p = Binomial(p.total_count, stretched(p.probs, q.probs.dims))
-    n, m = double(p.total_count), double(q.total_count)
-    orderings = p._expectation(lambda k: log_choose(n, k) - log_choose(paddle.maximum(n, m), k))
-    mean = n * double(p.probs)
-    finite = orderings + p._log_sequence(mean) - q._log_sequence(mean)
-    return replaced(finite, (n > m) & (p.probs > 0), math.inf).astype(p.dtype)
+    """As in Paddle, by `log_prob`, so that it stays finite where `q` cannot give what `p` can."""
+    p = Binomial(p.total_count, stretched(off_the_edges(p.probs), q.probs.dims))
+    other = Binomial(q.total_count, off_the_edges(q.probs))
+    return p._expectation(lambda k: p._log_mass(k) - made_finite(other._log_mass(k))).astype(p.dtype)

@@ -12,7 +12,6 @@ from paddle.distribution._parameters import (
     Values,
     as_floats,
     as_shape,
-    refuse,
     require_axes,
     stretched,
 )
@@ -24,7 +23,11 @@ from paddlewheel.core.tensor import Tensor
 
 
 class Categorical(Distribution):
-    """A position on the last axis of `logits`, with the probabilities `softmax(logits)`."""
+    """A position on the last axis of `logits`, with the probabilities `softmax(logits)`.
+
+    That holds for draws, the entropy and divergences. As in Paddle, `probs` and `log_prob` take the `logits`
+    for weights instead, and divide them by their sum.
+    """
 
     def __init__(self, logits: Values, name: str | None = None) -> None:
         (self.logits,) = as_floats(logits=logits)
@@ -40,13 +43,22 @@ class Categorical(Distribution):
         return paddle.multinomial(rows, count, replacement=True).t().reshape(dims)
 
     def log_prob(self, value: Tensor) -> Tensor:
+        return paddle.log(self.probs(value))
+
+    def prob(self, value: Tensor) -> Tensor:
+        return self.probs(value)
+
+    def probs(self, value: Tensor) -> Tensor:
         """For the categories on the last axis of `value`; its other axes broadcast with the batch.
 
-        So one draw for each member of a batch is looked up as `log_prob(draws.unsqueeze(-1))`.
+        So one draw for each member of a batch is looked up as `probs(draws.unsqueeze(-1))`.
         """
-        require_tensors("Categorical.log_prob", value=value)
-        refuse(value < 0, "a category must not be negative")
-        index, table = value if value.ndim else value.unsqueeze(0), self._log_masses()
+        require_tensors("Categorical.probs", value=value)
+        index = paddle.where(value < 0, value + self.logits.dims[-1], value)
+        index, table = (
+            index if value.ndim else index.unsqueeze(0),
+            self.logits / self.logits.sum(-1, keepdim=True),
+        )
         if table.ndim == 1:
             return paddle.gather(table, index.flatten()).reshape(value.dims)
         batch = broadcast(index.dims[:-1], self._batch_shape)

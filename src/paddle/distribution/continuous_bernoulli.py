@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import paddle
-from paddle.distribution._numerics import double, off_the_edges, on_support, replaced
-from paddle.distribution._parameters import Shape, Values, require_probabilities
+from paddle.distribution._numerics import double, off_the_edges, replaced
+from paddle.distribution._parameters import Shape, Values
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
 from paddlewheel.core.tensor import Tensor
@@ -21,8 +21,8 @@ class ContinuousBernoulli(Distribution):
     """
 
     def __init__(self, probs: Values, lims: tuple[float, float] = (0.499, 0.501)) -> None:
-        (self.probs,) = self._set_up(probs=[probs] if isinstance(probs, int | float) else probs)
-        require_probabilities(self.probs)
+        (given,) = self._set_up(probs=[probs] if isinstance(probs, int | float) else probs)
+        self.probs = paddle.clip(given, 0, 1)
         self.lims = paddle.to_tensor(lims, self.dtype)
 
     @property
@@ -40,8 +40,8 @@ class ContinuousBernoulli(Distribution):
         return self.icdf(paddle.rand(self._extend_shape(shape), self.dtype))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        x = self._value(value)
-        return on_support(self._log_density, double(x), (x < 0) | (x > 1), 0).astype(self.dtype)
+        """As in Paddle, the formula goes on beyond 0 and 1."""
+        return self._log_density(double(self._value(value))).astype(self.dtype)
 
     def entropy(self) -> Tensor:
         return -self._log_density(self._mean()).astype(self.dtype)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import paddle
 from paddle.distribution._numerics import above_zero, double, log_gamma_draws, on_support, xlogy
-from paddle.distribution._parameters import Shape, Values, as_floats, require_axes, require_positive
+from paddle.distribution._parameters import Shape, Values, as_floats, require_axes, require_not_negative
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddle.distribution.kl import register_kl, require_same_events
 from paddlewheel.core.tensor import Tensor
@@ -13,11 +13,13 @@ from paddlewheel.core.tensor import Tensor
 class Dirichlet(ExponentialFamily):
     """Shares that sum to 1, one for each entry on the last axis of `concentration`."""
 
+    _widens_to_values = True
+
     def __init__(self, concentration: Values) -> None:
         (self.concentration,) = as_floats(concentration=concentration)
         dims, self.dtype = self.concentration.dims, self.concentration.dtype
         require_axes(1, concentration=dims)
-        require_positive(concentration=self.concentration)
+        require_not_negative(concentration=self.concentration)
         super().__init__(dims[:-1], dims[-1:])
 
     @property
@@ -35,9 +37,10 @@ class Dirichlet(ExponentialFamily):
         return above_zero(paddle.nn.functional.softmax(logits, -1))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        a, x = double(self.concentration), double(self._value(value))
+        value = self._value(value)
+        a, x = double(self.concentration), double(value)
         kernel = on_support(lambda x: xlogy(a - 1, x), x, x < 0, 1).sum(-1)
-        return (kernel - self._log_normalizer(a)).astype(self.dtype)
+        return (kernel - self._log_normalizer(a)).astype(value.dtype)
 
     def entropy(self) -> Tensor:
         a = double(self.concentration)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 import paddle
-from paddle.distribution._parameters import Shape, Values, as_shape, parameters
+from paddle.distribution._parameters import Shape, Values, as_floats, as_shape, parameters, stretched
 from paddlewheel.core.dims import Dims, differ
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument, Unimplemented
@@ -17,6 +17,8 @@ class Distribution:
     """A batch of probability distributions. Draws have the shape `shape + batch_shape + event_shape`."""
 
     dtype: DType
+    _widens_to_values: ClassVar[bool] = False
+    """Whether a value of a wider float type gives results of that type. Paddle's classes differ in this."""
 
     def __init__(self, batch_shape: Shape = (), event_shape: Shape = ()) -> None:
         self._batch_shape, self._event_shape = as_shape(batch_shape), as_shape(event_shape)
@@ -79,18 +81,45 @@ class Distribution:
         Distribution.__init__(self, tensors[0].dims)
         return tensors
 
+    def _set_up_unstretched(self, **given: Values) -> list[Tensor]:
+        """As `_set_up`, but if all parameters are tensors, each keeps its shape."""
+        tensors = self._set_up(**given)
+        return as_floats(**given) if all(isinstance(x, Tensor) for x in given.values()) else tensors
+
     def _extend_shape(self, sample_shape: Shape) -> Dims:
         return as_shape(sample_shape) + self._batch_shape + self._event_shape
 
     def _value(self, value: Values) -> Tensor:
         """An outcome, in the distribution's dtype."""
-        x = as_type(value, self.dtype) if isinstance(value, Tensor) else paddle.to_tensor(value, self.dtype)
-        event = self._event_shape
-        if x.ndim < len(event) or any(map(differ, x.dims[::-1], event[::-1])):
+        x = value if isinstance(value, Tensor) else paddle.to_tensor(value, self.dtype)
+        widens = self._widens_to_values and x.dtype is DType.FLOAT64
+        x, event = x if widens else as_type(x, self.dtype), self._event_shape
+        if any(size != 1 and differ(size, wanted) for size, wanted in zip(x.dims[::-1], event[::-1])):
             raise InvalidArgument(
                 f"`value` has shape {list(x.dims)}, but must end in {list(event)}", type(self).__name__
             )
-        return x
+        return stretched(x, event)
+
+    # Subclasses that were written for Paddle call these five.
+    def _validate_args(self, *args: Values) -> bool:
+        """Whether the parameters are tensors, as all or none must be."""
+        kinds = {isinstance(x, Tensor) for x in args}
+        if len(kinds) > 1:
+            raise InvalidArgument("if one parameter is a Tensor, all must be", type(self).__name__)
+        return True in kinds
+
+    def _to_tensor(self, *args: Values) -> tuple[Tensor, ...]:
+        tensors = parameters(**{f"args[{index}]": x for index, x in enumerate(args)})
+        return tuple(as_type(x, DType.FLOAT32) for x in tensors)
+
+    def _check_values_dtype_in_probs(self, param: Tensor, value: Tensor) -> Tensor:
+        return as_type(value, param.dtype) if value.dtype.is_inexact else value
+
+    def _probs_to_logits(self, probs: Tensor, is_binary: bool = False) -> Tensor:
+        return paddle.log(probs) - paddle.log1p(-probs) if is_binary else paddle.log(probs)
+
+    def _logits_to_probs(self, logits: Tensor, is_binary: bool = False) -> Tensor:
+        return paddle.nn.functional.sigmoid(logits) if is_binary else paddle.nn.functional.softmax(logits, -1)
 
     def _lacks(self, what: str) -> Unimplemented:
         return Unimplemented(f"does not define `{what}`", type(self).__name__)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import paddle
-from paddle.distribution._numerics import on_support, open_unit, replaced
-from paddle.distribution._parameters import Shape, Values, require_positive
+from paddle.distribution._numerics import open_unit
+from paddle.distribution._parameters import Shape, Values, require_not_negative
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddle.distribution.kl import register_kl
 from paddlewheel.core.tensor import Tensor
@@ -14,10 +14,11 @@ class Exponential(ExponentialFamily):
     """The density `rate * exp(-rate * x)` for `x >= 0`."""
 
     _mean_carrier_measure = 0.0
+    _widens_to_values = True
 
     def __init__(self, rate: Values) -> None:
         (self.rate,) = self._set_up(rate=rate)
-        require_positive(rate=self.rate)
+        require_not_negative(rate=self.rate)
 
     @property
     def mean(self) -> Tensor:
@@ -31,13 +32,12 @@ class Exponential(ExponentialFamily):
         return self.icdf(open_unit(self._extend_shape(shape), self.dtype))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        x = self._value(value)
-        return on_support(lambda x: paddle.log(self.rate) - self.rate * x, x, x < 0, 0)
+        """As in Paddle, the formula goes on below 0."""
+        return paddle.log(self.rate) - self.rate * self._value(value)
 
     def cdf(self, value: Tensor) -> Tensor:
         """The probability of a draw up to `value`."""
-        x = self._value(value)
-        return -paddle.expm1(-self.rate * replaced(x, x < 0, 0))
+        return -paddle.expm1(-self.rate * self._value(value))
 
     def icdf(self, value: Tensor) -> Tensor:
         """The quantile at the probability `value`."""

@@ -6,7 +6,7 @@ import math
 
 import paddle
 from paddle.distribution._numerics import above_zero, double, on_support, xlogy
-from paddle.distribution._parameters import Shape, Values, require_positive, stretched
+from paddle.distribution._parameters import Shape, Values, require_not_negative, stretched
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddle.distribution.kl import register_kl
 from paddlewheel.core.tensor import Tensor
@@ -16,10 +16,11 @@ class Gamma(ExponentialFamily):
     """A density in proportion to `x ** (concentration - 1) * exp(-rate * x)` for `x >= 0`."""
 
     _mean_carrier_measure = 0.0
+    _widens_to_values = True
 
     def __init__(self, concentration: Values, rate: Values) -> None:
-        self.concentration, self.rate = self._set_up(concentration=concentration, rate=rate)
-        require_positive(concentration=self.concentration, rate=self.rate)
+        self.concentration, self.rate = self._set_up_unstretched(concentration=concentration, rate=rate)
+        require_not_negative(concentration=self.concentration, rate=self.rate)
 
     @property
     def mean(self) -> Tensor:
@@ -30,13 +31,14 @@ class Gamma(ExponentialFamily):
         return self.mean / self.rate
 
     def rsample(self, shape: Shape = []) -> Tensor:
-        standard = paddle.standard_gamma(stretched(self.concentration, self._extend_shape(shape)))
+        standard = paddle.standard_gamma(stretched(above_zero(self.concentration), self._extend_shape(shape)))
         return above_zero(standard / self.rate)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        a, rate, x = double(self.concentration), double(self.rate), double(self._value(value))
+        value = self._value(value)
+        a, rate, x = double(self.concentration), double(self.rate), double(value)
         kernel = on_support(lambda x: xlogy(a - 1, x) - rate * x, x, (x < 0) | (x == math.inf), 1)
-        return (kernel + a * paddle.log(rate) - paddle.lgamma(a)).astype(self.dtype)
+        return (kernel + a * paddle.log(rate) - paddle.lgamma(a)).astype(value.dtype)
 
     def entropy(self) -> Tensor:
         a = double(self.concentration)
@@ -44,7 +46,7 @@ class Gamma(ExponentialFamily):
 
     @property
     def _natural_parameters(self) -> tuple[Tensor, ...]:
-        return self.concentration - 1, -self.rate
+        return tuple(stretched(x, self._batch_shape) for x in (self.concentration - 1, -self.rate))
 
     def _log_normalizer(self, x: Tensor, y: Tensor) -> Tensor:
         return paddle.lgamma(x + 1) - (x + 1) * paddle.log(-y)

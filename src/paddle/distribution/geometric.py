@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 import paddle
-from paddle.distribution._numerics import on_support, open_unit, xlog1py
+from paddle.distribution._numerics import open_unit, xlog1py
 from paddle.distribution._parameters import Shape, Values, require_probabilities
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
@@ -38,8 +38,7 @@ class Geometric(Distribution):
         return paddle.floor(paddle.log(unit) / paddle.log1p(-self.probs))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        k = self._value(value)
-        return on_support(lambda k: xlog1py(k, -self.probs), k, k < 0, 0) + paddle.log(self.probs)
+        return xlog1py(self._value(value), -self.probs) + paddle.log(self.probs)
 
     def log_pmf(self, k: int | Tensor) -> Tensor:
         """The logarithm of the probability of `k` failures."""
@@ -51,8 +50,7 @@ class Geometric(Distribution):
 
     def cdf(self, k: int | Tensor) -> Tensor:
         """The probability of at most `k` failures."""
-        trials = paddle.clip(paddle.floor(self._count(k)) + 1, 0)
-        return -paddle.expm1(xlog1py(trials, -self.probs))
+        return -paddle.expm1(xlog1py(self._count(k) + 1, -self.probs))
 
     def entropy(self) -> Tensor:
         return -self.log_prob(self.mean)
@@ -65,4 +63,5 @@ class Geometric(Distribution):
 
 @register_kl(Geometric, Geometric)
 def _(p: Geometric, q: Geometric) -> Tensor:
-    return p.log_prob(p.mean) - q.log_prob(p.mean)
+    """As in Paddle, that of a single trial, which is `p.probs` times the true one."""
+    return p.probs * (p.log_prob(p.mean) - q.log_prob(p.mean))

@@ -15,8 +15,10 @@ from paddlewheel.core.tensor import Tensor
 class LogNormal(TransformedDistribution):
     """Numbers whose logarithms are `Normal(loc, scale)`."""
 
+    _widens_to_values = True
+
     def __init__(self, loc: Values, scale: Values) -> None:
-        loc, scale = as_floats(loc=loc, scale=scale)
+        as_floats(loc=loc, scale=scale)  # refuses complex numbers
         normal = Normal(loc, scale)
         self.loc, self.scale, self.dtype = normal.loc, normal.scale, normal.dtype
         super().__init__(normal, [ExpTransform()])
@@ -31,7 +33,7 @@ class LogNormal(TransformedDistribution):
 
     def log_prob(self, value: Tensor) -> Tensor:
         x = self._value(value)
-        return on_support(super().log_prob, x, x <= 0, 1)
+        return on_support(super().log_prob, x, x <= 0, 1).astype(x.dtype)
 
     def entropy(self) -> Tensor:
         return self._base.entropy() + self.loc

@@ -101,7 +101,7 @@ def _factor_of_inverse(precision: Tensor) -> Tensor:
 _FACTORS: dict[str, Callable[[Tensor], Tensor]] = {
     "covariance_matrix": paddle.linalg.cholesky,
     "precision_matrix": _factor_of_inverse,
-    "scale_tril": paddle.tril,
+    "scale_tril": lambda factor: factor,  # as in Paddle, only solving ignores what is above the diagonal
 }
 
 

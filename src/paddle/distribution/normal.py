@@ -31,15 +31,15 @@ class Normal(LocationScale):
             self.loc = stretched(loc.astype(self.dtype.complex), self._batch_shape)
             self.dtype = self.loc.dtype
         else:
-            super().__init__(loc, scale)
+            self.loc, self.scale = self._set_up_unstretched(loc=loc, scale=scale)
 
     @property
     def variance(self) -> Tensor:
         return paddle.square(self.scale)
 
     def sample(self, shape: Shape = [], seed: int = 0) -> Tensor:
-        """Draws without gradients. A `seed` other than 0 gives the same ones at every call."""
-        return (self.loc + self.scale * self._standard_draws(self._extend_shape(shape), seed)).detach()
+        """As in Paddle, draws with gradients. A `seed` other than 0 gives the same ones at every call."""
+        return self.loc + self.scale * self._standard_draws(self._extend_shape(shape), seed)
 
     def log_prob(self, value: Tensor) -> Tensor:
         if not self.loc.is_complex():
@@ -47,7 +47,8 @@ class Normal(LocationScale):
         return (1 - self.entropy() - _squared_length(self._standardised(value))).astype(self.dtype)
 
     def entropy(self) -> Tensor:
-        return 2 * super().entropy() - math.log(2) if self.loc.is_complex() else super().entropy()
+        real = stretched(super().entropy(), self._batch_shape)
+        return 2 * real - math.log(2) if self.loc.is_complex() else real
 
     def cdf(self, value: Tensor) -> Tensor:
         """The probability of a draw up to `value`."""
@@ -74,6 +75,6 @@ def _squared_length(x: Tensor) -> Tensor:
 def _(p: Normal, q: Normal) -> Tensor:
     if p.loc.is_complex() != q.loc.is_complex():
         raise InvalidArgument("a real and a complex Normal have no divergence", "kl_divergence")
-    ratio = p.scale / q.scale
+    ratio = paddle.abs(p.scale / q.scale)
     twice = (ratio - 1) * (ratio + 1) - 2 * paddle.log(ratio) + _squared_length((p.loc - q.loc) / q.scale)
     return twice.astype(p.dtype) if p.loc.is_complex() else twice / 2

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import paddle
-from paddle.distribution._numerics import double, expectation, on_support, xlogy
+from paddle.distribution._numerics import double, expectation, made_finite, on_support, xlogy
 from paddle.distribution._parameters import Shape, Values, require_not_negative, stretched
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
@@ -29,7 +29,7 @@ class Poisson(Distribution):
         return paddle.poisson(stretched(self.rate.detach(), self._extend_shape(shape)))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        return self._log_mass(double(self._value(value))).astype(self.dtype)
+        return made_finite(self._log_mass(double(self._value(value))).astype(self.dtype))
 
     def entropy(self) -> Tensor:
         rate = double(self.rate)
@@ -37,7 +37,8 @@ class Poisson(Distribution):
 
     def _log_mass(self, k: Tensor) -> Tensor:
         rate = double(self.rate)
-        return on_support(lambda k: xlogy(k, rate) - rate - paddle.lgamma(k + 1), k, k < 0, 0)
+        impossible = (k < 0) | ((k > 0) & (rate == 0))
+        return on_support(lambda k: xlogy(k, rate) - rate - paddle.lgamma(k + 1), k, impossible, 0)
 
 
 @register_kl(Poisson, Poisson)

@@ -7,7 +7,7 @@ import math
 import paddle
 from paddle.distribution._location_scale import LocationScale
 from paddle.distribution._numerics import double, log_gamma_draws, replaced
-from paddle.distribution._parameters import Values, parameters, require_positive
+from paddle.distribution._parameters import Shape, Values, parameters, require_not_negative, require_positive
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.tensor import Tensor
 
@@ -18,6 +18,7 @@ class StudentT(LocationScale):
     def __init__(self, df: Values, loc: Values, scale: Values, name: str | None = None) -> None:
         self.df, loc, scale = parameters(df=df, loc=loc, scale=scale)
         require_positive(df=self.df)
+        require_not_negative(scale=scale)
         super().__init__(loc, scale)
         self.name = name or "StudentT"
 
@@ -30,6 +31,10 @@ class StudentT(LocationScale):
         heavy = self.df <= 2
         finite = paddle.square(self.scale) / (1 - 2 / replaced(self.df, heavy, 3))
         return replaced(replaced(finite, heavy, math.inf), self.df <= 1, math.nan)
+
+    def sample(self, shape: Shape = []) -> Tensor:
+        """As in Paddle, draws with gradients."""
+        return self.rsample(shape)
 
     def entropy(self) -> Tensor:
         half = double(self.df) / 2

@@ -11,7 +11,7 @@ from typing import Any
 import paddle
 from paddle._arguments import require_tensors
 from paddle.distribution import constraint, variable
-from paddle.distribution._numerics import log_sigmoid, sum_last, xlogy
+from paddle.distribution._numerics import log_sigmoid, replaced, sum_last, xlogy
 from paddle.distribution._parameters import require_axes, require_instance, stretched
 from paddle.distribution.distribution import Distribution
 from paddlewheel.core.dims import Dims, Extent, broadcast, differ, product
@@ -270,6 +270,8 @@ class StickBreakingTransform(Transform):
     def _inverse(self, y: Tensor) -> Tensor:
         # Summed from the far end, because 1 - cumsum(y) cancels.
         left = paddle.cumsum(y[..., 1:].flip(-1), -1).flip(-1)
+        missing = 1 - y.sum(-1, keepdim=True)  # as in Paddle, it counts towards the last share
+        left = left + replaced(missing, missing.abs() < 16 * float(y.dtype.limits.eps), 0)
         return paddle.log(y[..., :-1]) - paddle.log(left) + self._offsets(left)
 
     def _forward_log_det_jacobian(self, x: Tensor) -> Tensor:

@@ -28,7 +28,7 @@ class TransformedDistribution(Distribution):
         super().__init__(after[:batch_rank], after[batch_rank:])
 
     def sample(self, shape: Shape = []) -> Tensor:
-        return self._draws(self._base.sample, shape).detach()
+        return self._draws(self._base.sample, shape)
 
     def rsample(self, shape: Shape = []) -> Tensor:
         return self._draws(self._base.rsample, shape)

@@ -13,10 +13,10 @@ from paddlewheel.core.tensor import Tensor
 
 
 class Uniform(Distribution):
-    """Even density from `low` up to but not including `high`."""
+    """Even density between `low` and `high`, neither of which is included."""
 
     def __init__(self, low: Values, high: Values, name: str | None = None) -> None:
-        self.low, self.high = self._set_up(low=low, high=high)
+        self.low, self.high = self._set_up_unstretched(low=low, high=high)
         self.name = name or "Uniform"
 
     @property
@@ -28,16 +28,15 @@ class Uniform(Distribution):
         return paddle.square(self.high - self.low) / 12
 
     def sample(self, shape: Shape = [], seed: int = 0) -> Tensor:
-        """Draws without gradients. A `seed` other than 0 gives the same ones at every call."""
-        return self._draws(shape, seed).detach()
+        """As in Paddle, draws with gradients. A `seed` other than 0 gives the same ones at every call."""
+        return self._draws(shape, seed)
 
     def rsample(self, shape: Shape = []) -> Tensor:
         return self._draws(shape, 0)
 
     def log_prob(self, value: Tensor) -> Tensor:
         x = self._value(value)
-        inside = replaced(-self.entropy(), paddle.isnan(x), math.nan)
-        return replaced(inside, (x < self.low) | (x >= self.high), -math.inf)
+        return paddle.log(((self.low < x) & (x < self.high)).astype(self.dtype)) - self.entropy()
 
     def cdf(self, value: Tensor) -> Tensor:
         """The probability of a draw up to `value`."""
@@ -49,8 +48,8 @@ class Uniform(Distribution):
     def _draws(self, shape: Shape, seed: int) -> Tensor:
         unit = paddle.uniform(self._extend_shape(shape), self.dtype, 0.0, 1.0, seed)
         x = self.low + (self.high - self.low) * unit
-        # Rounding can reach `high`, where the density is 0.
-        return paddle.where(x == self.high, self.low, x)
+        # Rounding can reach a bound, where the density is 0.
+        return paddle.where((x == self.low) | (x == self.high), self.mean, x)
 
 
 @register_kl(Uniform, Uniform)

@@ -89,8 +89,7 @@ def _family(stem: str, kind: str, forward: bool, meaning: str) -> list[Callable[
         *,
         out: Tensor | None = None,
     ) -> Tensor:
-        axes = (-2, -1) if axes is None else _integers(as_axes, axes, "axes")
-        if len(axes) != 2:
+        if axes is not None and len(axes := _integers(as_axes, axes, "axes")) != 2:
             raise InvalidArgument(f"`axes` is {list(axes)}, but must name 2 axes", f"{stem}2")
         return several(x, s, axes, norm, out=out)
 

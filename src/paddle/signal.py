@@ -60,7 +60,7 @@ def istft(
     return_complex: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """The signal whose `stft` is nearest to `x`, cut off or continued with zeros to `length`."""
+    """The signal whose `stft` is nearest to `x`, cut off at `length`."""
     sizes, samples = frame_sizes(n_fft, hop_length, win_length), None if length is None else as_extent(length)
     return signal.inverse_short_time_transform(
         x, window, *sizes, center, normalized, onesided, samples, return_complex

@@ -20,7 +20,7 @@ SETTINGS = {"sr": 8000, "n_fft": 64, "n_mels": 8, "f_min": 0.0, "htk": True, "dt
 def triangles(sr, n_fft, count):
     """HTK filters of unit area, by interpolation."""
     corners = 700 * (np.geomspace(1, 1 + sr / 2 / 700, count + 2) - 1)
-    bins = np.fft.rfftfreq(n_fft, 1 / sr)
+    bins = np.linspace(0, sr / 2, n_fft // 2 + 1)
     return np.array(
         [np.interp(bins, corners[k : k + 3], [0, 2 / (corners[k + 2] - corners[k]), 0]) for k in range(count)]
     )
@@ -52,7 +52,7 @@ def test_tensors_keep_their_dtype(run):
 def test_frequencies():
     assert functional.mel_frequencies(4, 0, 1000).tolist() == pytest.approx([0, 1000 / 3, 2000 / 3, 1000])
     assert functional.fft_frequencies(10, 4).tolist() == [0, 2.5, 5]
-    assert functional.fft_frequencies(10, 5).tolist() == [0, 2, 4]
+    assert functional.fft_frequencies(10, 5).tolist() == [0, 2.5, 5]  # as in Paddle, up to half the rate
 
 
 @pytest.mark.parametrize("n_fft", [64, 51])
@@ -62,6 +62,11 @@ def test_filter_bank(n_fft):
     np.testing.assert_allclose(functional.compute_fbank_matrix(*arguments).numpy(), expected, 1e-6, 1e-12)
     unit_sums = functional.compute_fbank_matrix(*arguments, norm=1).numpy()
     np.testing.assert_allclose(unit_sums, expected / expected.sum(1, keepdims=True), 1e-6, 1e-12)
+
+
+def test_a_layer_ends_its_filters_at_a_whole_frequency():
+    expected = functional.compute_fbank_matrix(11025, 64, 8, 50, 5512)
+    np.testing.assert_array_equal(features.MelSpectrogram(11025, 64, n_mels=8).fbank_matrix, expected)
 
 
 @pytest.mark.parametrize("norm", ["ortho", None])

@@ -67,7 +67,7 @@ def test_other_spellings():
     [
         lambda x: fft.fft(x, n=0),
         lambda x: fft.irfft(x, n=0),
-        lambda x: fft.fft(x, n=2.0),
+        lambda x: fft.fft(x, n=2.5),
         lambda x: fft.fft(x, axis=2),
         lambda x: fft.fft(x, norm="unit"),
         lambda x: fft.fft2(x[0]),
@@ -106,3 +106,8 @@ def test_magnitude_and_angle_have_finite_gradients_at_the_origin():
     z = paddle.to_tensor([0, 2j], stop_gradient=False)
     (z.abs() + z.angle()).sum().backward()
     assert z.grad.tolist() == [0, -0.5 + 1j]
+
+
+def test_no_axes_mean_all_even_for_two_dimensional_transforms():
+    x = np.arange(24.0).reshape(2, 3, 4)
+    np.testing.assert_allclose(fft.fft2(paddle.to_tensor(x), axes=None), np.fft.fftn(x), atol=1e-12)

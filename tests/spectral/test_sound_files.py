@@ -186,9 +186,9 @@ def test_companded_samples_are_clipped(tmp_path, encoding):
     np.testing.assert_allclose(audio.load(path)[0].numpy(), [[1, -1, 1]], 0, 0.02)
 
 
-def test_samples_round_to_the_nearest_step(tmp_path):
+def test_16_bit_samples_are_truncated_as_in_paddle(tmp_path):
     path = saved(tmp_path / "a.wav", np.array([[-0.1, 0.9, -1.6]]) / 32768)
-    assert audio.load(path, normalize=False)[0].tolist() == [[0, 1, -2]]
+    assert audio.load(path, normalize=False)[0].tolist() == [[0, 0, -1]]
     with pytest.raises(ValueError, match="too large"):
         saved(path, np.array([[1e300]]), encoding="PCM_F", bits_per_sample=32)
 

@@ -216,4 +216,4 @@ def inverse_short_time_transform(
     kept = smaller(length, total.dims[-1] - margin)
     total, coverage = narrow(total, total.ndim - 1, margin, kept), narrow(coverage, 0, margin, kept)
     reason = "the windows leave out some samples: the nonzero overlap-add (NOLA) condition fails"
-    return resized(total / checked(coverage, coverage >= _LEAST_COVERAGE, reason), -1, length)
+    return total / checked(coverage, coverage >= _LEAST_COVERAGE, reason)

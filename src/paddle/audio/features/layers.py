@@ -66,6 +66,7 @@ class MelSpectrogram(Layer):
         super().__init__()
         self.n_mels, self.f_min, self.f_max, self.htk, self.norm = n_mels, f_min, f_max, htk, norm
         self._spectrogram = Spectrogram(n_fft, hop_length, win_length, window, power, center, pad_mode, dtype)
+        f_max = sr // 2 if f_max is None else f_max
         filters = compute_fbank_matrix(sr, n_fft, n_mels, f_min, f_max, htk, norm, dtype)
         self.register_buffer("fbank_matrix", filters)
 

@@ -76,11 +76,14 @@ def mel_frequencies(
 def _bin_frequencies(sr: float, n_fft: int) -> Array:
     if n_fft < 1:
         raise InvalidArgument(f"`n_fft` is {n_fft}, but must be positive")
-    return np.arange(n_fft // 2 + 1) * sr / n_fft
+    return np.linspace(0, sr / 2, int(n_fft) // 2 + 1)
 
 
 def fft_frequencies(sr: int, n_fft: int, dtype: DTypeLike = "float32") -> Tensor:
-    """The frequency of each bin of a one-sided spectrum, in hertz at the sample rate `sr`."""
+    """The frequency of each bin of a one-sided spectrum, in hertz at the sample rate `sr`.
+
+    As in Paddle, the last is `sr / 2` even for an odd `n_fft`, whose spectrum ends half a bin lower.
+    """
     return to_tensor(_bin_frequencies(sr, n_fft), dtype)
 
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 from typing import Any
 
-from paddle._arguments import DTypeLike
+from paddle._arguments import DTypeLike, as_axis
 from paddle.device import PlaceLike
 from paddle.tensor._elementwise import named
 from paddle.tensor.conversion import to_tensor
@@ -23,7 +22,7 @@ def get_window(
     """Any of SciPy's windows, by name or as `(name, *parameters)`. `fftbins` makes it periodic."""
     import scipy.signal
 
-    length = operator.index(win_length)
+    length = as_axis(win_length)
     if length < 0 or not isinstance(window, str | tuple | list):
         raise InvalidArgument(
             f"needs a window's name and a length, but got {window!r} and {length}", "get_window"

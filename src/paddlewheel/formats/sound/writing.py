@@ -57,7 +57,8 @@ def _fitted(samples: Array, subtype: str) -> Array:
             raise InvalidArgument("the samples are too large for 32-bit floats", "save")
         return samples
     samples, steps = samples.clip(-1, 1), 2.0 ** (bits - 1)
-    return np.rint(samples * steps) / steps if encoding.startswith("PCM") else samples
+    whole = np.trunc if subtype == "PCM_16" else np.rint  # Paddle, which writes only 16 bits, truncates
+    return whole(samples * steps) / steps if encoding.startswith("PCM") else samples
 
 
 def write(file: File, samples: Array, rate: int, encoding: str | None, bits: int | None) -> None:

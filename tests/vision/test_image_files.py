@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from paddle.vision import image_load, ops
+from paddle.vision import datasets, image_load, ops
 from paddle.vision import transforms as T
 
 LEVELS = np.random.default_rng(0).integers(0, 256, (6, 9), np.uint8)
@@ -64,11 +64,17 @@ def test_every_mode_gives_the_same_levels(tmp_path, name, image, options):
             np.testing.assert_array_equal(T.to_grayscale(opened), LEVELS)
 
 
-@pytest.mark.parametrize("value", [np.int32(-1), np.int32(65536), np.float32(1.5), np.float32("nan")])
-def test_values_without_a_shade_are_refused(tmp_path, value):
-    Image.fromarray(np.full((2, 2), value)).save(tmp_path / "a.tif")
-    with pytest.raises(ValueError, match="values from"):
-        red(tmp_path / "a.tif")
+@pytest.mark.parametrize("dtype", ["uint16", "int32", "float32"])
+def test_small_values_in_deep_files_are_kept_or_clipped(tmp_path, dtype):
+    Image.fromarray(np.array([[0, 3, 255, 1000]], dtype)).save(tmp_path / "a.tif")
+    ((image,),) = datasets.ImageFolder(tmp_path)
+    assert np.asarray(image)[0, :, 0].tolist() == [0, 3, 255, 255]
+
+
+def test_only_the_cv2_backend_turns_the_images_of_a_folder(tmp_path):
+    GRAY.save(path := tmp_path / "a.png", exif=turned(6))
+    np.testing.assert_array_equal(datasets.folder.default_loader(path), GRAY.convert("RGB"))
+    np.testing.assert_array_equal(datasets.folder.cv2_loader(path)[..., 0], np.rot90(LEVELS, -1))
 
 
 @pytest.mark.parametrize("dtype", ["<u2", ">u2"])

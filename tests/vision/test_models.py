@@ -115,3 +115,12 @@ def test_pretrained_weights(server, tmp_path, monkeypatch):
         np.testing.assert_array_equal(loaded.numpy(), state[key].numpy())
     with pytest.raises(ValueError, match=r"no weights are published for mobilenet_v1 at scale 0\.25"):
         models.mobilenet_v1(pretrained=True, scale=0.25)
+
+
+def test_the_builders_that_subclasses_use():
+    assert models.vgg.cfgs["A"][:7] == [64, "M", 128, "M", 256, 256, "M"]
+    assert models.vgg.make_layers([4, "M"], True)(paddle.ones([2, 3, 4, 4])).shape == [2, 4, 2, 2]
+    network = models.resnet18()
+    stages = [network._make_layer(models.resnet.BottleneckBlock, 2, 2, 2, dilate=True) for _ in range(2)]
+    assert [block.conv2._dilation[0] for stage in stages for block in stage] == [1, 1, 2, 1]
+    assert stages[0](paddle.ones([2, 512, 3, 3])).shape == [2, 8, 3, 3]

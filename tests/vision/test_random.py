@@ -1,3 +1,4 @@
+import random
 import runpy
 from pathlib import Path
 
@@ -37,29 +38,105 @@ def seeded(seed, function, *args, **kwargs):
     return function(*args, **kwargs)
 
 
-@pytest.mark.parametrize("name", MOVING)
+@pytest.mark.parametrize("name", ["crop", "resized_crop", "horizontal_flip", "vertical_flip", "erasing"])
 def test_a_seed_gives_the_same_for_all_kinds(name):
     for seed in range(4):
         expected = seeded(seed, MOVING[name], PIXELS)
         planes = seeded(seed, eagerly, MOVING[name], PIXELS.transpose(2, 0, 1))
         np.testing.assert_array_equal(planes.transpose(1, 2, 0), expected)
-        # Pillow finds the nearest pixel in fixed point.
-        assert (np.asarray(seeded(seed, MOVING[name], Image.fromarray(PIXELS))) != expected).mean() < 0.02
+        np.testing.assert_array_equal(seeded(seed, MOVING[name], Image.fromarray(PIXELS)), expected)
 
 
 @pytest.mark.parametrize("name", ALL)
-def test_all_modes_draw_the_same_and_anew(name):
+def test_recorded_transforms_draw_anew_and_follow_paddle_seed(name):
     transform = ALL[name]
     compiled = paddle.jit.to_static(lambda x: transform(x), full_graph=True)
+    first, again = (seeded(1, lambda: [eagerly(compiled, PLANES) for _ in range(8)]) for _ in range(2))
+    assert len({out.tobytes() for out in first}) > 1
+    np.testing.assert_equal(first, again)
+    np.testing.assert_allclose(seeded(1, statically, transform, PLANES, unknown=(1, 2)), first[0], atol=1e-12)
+
+
+AUGMENT = T.Compose([T.RandomResizedCrop(6), T.RandomRotation(40), T.ColorJitter(0.4, 0.4, 0.4, 0.2)])
+
+
+def views():
+    return [AUGMENT(PIXELS).tobytes() for _ in range(3)]
+
+
+def seed_globals(seed):
+    random.seed(seed)
+    np.random.seed(seed)
+
+
+def test_paddle_seed_alone_repeats_transforms():
+    runs = []
+    for history, seed in [(1, 7), (2, 7), (2, 8)]:
+        seed_globals(history)
+        views()
+        runs.append(seeded(seed, views))
+    assert runs[0] == runs[1] != runs[2] and len(set(runs[0])) == 3
+
+
+def test_seeds_of_python_and_numpy_win_in_either_order():
+    seed_globals(3)
+    expected = seeded(1, views)
+    paddle.seed(2)
+    seed_globals(3)
+    assert views() == expected
+    assert seeded(3, views) == expected
+
+
+def test_paddle_seed_leaves_the_global_generators_alone():
+    seed_globals(0)
+    random.random(), np.random.random()
     paddle.seed(1)
-    expected = [eagerly(transform, PLANES) for _ in range(8)]
-    assert len({out.tobytes() for out in expected}) > 1
-    paddle.seed(1)
-    for out in expected:
-        np.testing.assert_allclose(eagerly(compiled, PLANES), out, atol=1e-12)
-    np.testing.assert_allclose(
-        seeded(1, statically, transform, PLANES, unknown=(1, 2)), expected[0], atol=1e-12
-    )
+    assert (random.random(), np.random.random()) == (0.7579544029403025, 0.7151893663724195)
+
+
+def test_rewinding_the_global_generators_repeats_a_transform():
+    views()
+    seeded(0, views)
+    python, numpy = random.getstate(), np.random.get_state()
+    expected = views()
+    random.setstate(python)
+    np.random.set_state(numpy)
+    assert views() == expected != views()
+
+
+class Views(paddle.io.Dataset):
+    def __len__(self):
+        return 4
+
+    def __getitem__(self, index):
+        return AUGMENT(PIXELS)
+
+
+def test_workers_differ_and_follow_paddle_seed():
+    def epoch():
+        return [batch.numpy().tobytes() for batch in paddle.io.DataLoader(Views(), num_workers=2)]
+
+    views()
+    first = seeded(0, epoch)
+    assert len(set(first)) == 4 and seeded(0, epoch) == first
+
+
+def test_subclasses_choose_the_parameters():
+    class Corner(T.RandomCrop):
+        def _get_param(self, img, output_size):
+            return 0, 0, *output_size
+
+    class Whole(T.RandomResizedCrop):
+        def _dynamic_get_param(self, image):
+            return 0, 0, *T.transforms._get_image_size(image)[::-1]
+
+    class Over(T.RandomRotation):
+        def _get_param(self, degrees):
+            return 180
+
+    np.testing.assert_array_equal(Corner(3)(PIXELS), PIXELS[:3, :3])
+    np.testing.assert_array_equal(Whole((12, 16))(PIXELS), PIXELS)
+    np.testing.assert_array_equal(Over(5)(Image.fromarray(PIXELS)), PIXELS[::-1, ::-1])
 
 
 @pytest.mark.parametrize("name", ALL)

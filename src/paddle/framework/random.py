@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from paddle import device as _device
 from paddle.device import PlaceLike, as_place
+from paddle.framework.shared_generators import follow_seed
 from paddlewheel.core import generator
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.generator import GeneratorState, default_generator
@@ -31,6 +32,7 @@ class Generator(generator.Generator):
 
 def seed(seed: int) -> generator.Generator:
     """Restart the stream. The same seed gives the same numbers in every mode, on any number of threads."""
+    follow_seed(int(seed))
     return default_generator.manual_seed(seed)
 
 

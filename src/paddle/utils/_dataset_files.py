@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
@@ -39,21 +39,17 @@ def unpacked(source: str, folder: str) -> Path:
     return target
 
 
-def visible_entries(folder: FilePath) -> list[os.DirEntry[str]]:
-    """What a folder holds, by name, without what is hidden."""
-    with os.scandir(folder) as entries:
-        return sorted((entry for entry in entries if not is_hidden(entry.name)), key=lambda entry: entry.name)
+def files_under(root: FilePath, skips: Callable[[str], bool] = is_hidden) -> list[str]:
+    """The files at any depth, by folder and then by name. Links are followed, but not in circles."""
+    return sorted(_walk(root, skips, frozenset()), key=os.path.split)
 
 
-def files_under(root: FilePath) -> list[str]:
-    """The visible files at any depth, by folder and then by name. Links are followed, but not in circles."""
-    return sorted(_walk(root, frozenset()), key=os.path.split)
-
-
-def _walk(folder: FilePath, ancestors: frozenset[str]) -> Iterator[str]:
+def _walk(folder: FilePath, skips: Callable[[str], bool], ancestors: frozenset[str]) -> Iterator[str]:
     if (real := os.path.realpath(folder)) not in ancestors:
-        for entry in visible_entries(folder):
+        with os.scandir(folder) as entries:
+            kept = [entry for entry in entries if not skips(entry.name)]
+        for entry in kept:
             if entry.is_dir():
-                yield from _walk(entry.path, ancestors | {real})
+                yield from _walk(entry.path, skips, ancestors | {real})
             elif entry.is_file():
                 yield entry.path

@@ -11,7 +11,7 @@ from PIL import Image
 from paddle.vision.transforms._editing import AnyImage
 from paddlewheel.core.ir import Array
 from paddlewheel.core.tensor import from_array
-from paddlewheel.ops.decoded_images import upright_pixels
+from paddlewheel.ops.decoded_images import stored_pixels, upright_pixels
 from paddlewheel.ops.rules import require_choice
 
 __all__ = ["get_image_backend", "image_load", "set_image_backend"]
@@ -46,10 +46,10 @@ def image_load(path: str | os.PathLike[str], backend: str | None = None) -> AnyI
     return pixels[..., ::-1].copy() if backend == "cv2" else from_array(pixels.transpose(2, 0, 1).copy())
 
 
-def read_rgb(path: str | os.PathLike[str]) -> Array:
-    """An image file of any mode as an upright HWC array of uint8."""
+def read_rgb(path: str | os.PathLike[str], upright: bool = True) -> Array:
+    """An image file of any mode as an HWC array of uint8: as OpenCV reads it if `upright`, else as Pillow."""
     with _opened(path) as image:
-        return upright_pixels(image)
+        return upright_pixels(image) if upright else stored_pixels(image)
 
 
 def _opened(path: str | os.PathLike[str]) -> Image.Image:

@@ -69,7 +69,7 @@ _WEIGHTS: dict[str, Callable[[Tensor], list[Tensor]]] = {
 """By filter: the weights of the elements around a position, from its fractional part."""
 
 
-def _taps(at: Tensor, filter: str, dtype: DType) -> list[tuple[Tensor, Tensor]]:
+def filter_taps(at: Tensor, filter: str, dtype: DType) -> list[tuple[Tensor, Tensor]]:
     """The index and the weight of each element that contributes to a position."""
     before = floor(at)
     weights = _WEIGHTS[filter](as_type(at - before, working_dtype(dtype)))
@@ -77,7 +77,7 @@ def _taps(at: Tensor, filter: str, dtype: DType) -> list[tuple[Tensor, Tensor]]:
     return [(index + offset, weight) for offset, weight in enumerate(weights, 1 - len(weights) // 2)]
 
 
-def _on_axis(values: Tensor, x: Tensor, axis: int) -> Tensor:
+def on_axis(values: Tensor, x: Tensor, axis: int) -> Tensor:
     return regroup(values, values.dims + (1,) * (x.ndim - axis - 1))
 
 
@@ -91,8 +91,8 @@ def interpolate_axis(
 ) -> Tensor:
     """`x`, as floats, at positions in a window on one axis. The window's end elements continue beyond it."""
     terms = [
-        take(x, [clip(index, 0, length - 1) + start], axis) * _on_axis(weight, x, axis)
-        for index, weight in _taps(at, filter, x.dtype)
+        take(x, [clip(index, 0, length - 1) + start], axis) * on_axis(weight, x, axis)
+        for index, weight in filter_taps(at, filter, x.dtype)
     ]
     return reduce(operator.add, terms)
 
@@ -120,7 +120,7 @@ def average_axis(
     index = as_type(floor(at), DType.INT64) + (iota(2 * reach + 2) - reach)
     weights = where((index >= 0) & (index < length), weigh(abs(exactly(index) - at), step), 0)
     weights = as_type(weights / reduce_sum(weights, (1,)), working_dtype(x.dtype))
-    weights = _on_axis(weights, x, axis)
+    weights = on_axis(weights, x, axis)
     values = take(x, [clip(index, 0, length - 1) + start], axis)
     return sum(where(weights == 0, 0, values) * weights, (axis + 1,))
 
@@ -140,6 +140,6 @@ def sample(
 
     if filter == "nearest":
         return read([as_type(rint(position), DType.INT64) for position in at])
-    corners = (zip(*taps) for taps in itertools.product(*(_taps(p, filter, x.dtype) for p in at)))
+    corners = (zip(*taps) for taps in itertools.product(*(filter_taps(p, filter, x.dtype) for p in at)))
     terms = [read(indices) * reduce(operator.mul, weights) for indices, weights in corners]
     return saturated(reduce(operator.add, terms), x.dtype)

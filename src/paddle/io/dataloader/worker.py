@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddle.framework.random import seed
+from paddle.framework.shared_generators import numpy_generator, python_generator
 from paddle.io.dataloader.fetcher import Fetcher, Signal
 from paddle.io.dataloader.transport import Failure, Parcel
 from paddlewheel.core.context import context
@@ -55,7 +56,8 @@ class Seeds(NamedTuple):
 
     @classmethod
     def draw(cls) -> Seeds:
-        return cls(default_generator.next_key(), int.from_bytes(np.random.bytes(8)), random.getrandbits(64))
+        numpy, python = int.from_bytes(numpy_generator().bytes(8)), python_generator().getrandbits(64)
+        return cls(default_generator.next_key(), numpy, python)
 
     def install(self, worker_id: int) -> int:
         """Seed this process. Returns Paddle's seed, which is small enough to seed anything else with."""

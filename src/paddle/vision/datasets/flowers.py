@@ -54,7 +54,7 @@ class Flowers(PublishedImages):
 
     def __getitem__(self, idx: int) -> tuple[Any, Array]:
         number = self.indexes[idx]
-        pixels = read_rgb(self.data_path / "jpg" / f"image_{number:05d}.jpg")
+        pixels = read_rgb(self.data_path / "jpg" / f"image_{number:05d}.jpg", upright=False)
         return self._presented(pixels), self.labels[[number - 1]]
 
     def __len__(self) -> int:

@@ -52,11 +52,11 @@ class MNIST(PublishedImages):
             )
         count, height, width = images.shape
         self._size = height, width
-        self.images = list(images.reshape(count, height * width))
+        self.images = list(images.reshape(count, height * width).astype(np.float32))
         self.labels = list(labels.astype(np.int64)[:, None])
 
     def __getitem__(self, idx: int) -> tuple[Any, Array]:
-        pixels = np.reshape(self.images[idx], self._size).astype(np.float32)
+        pixels = np.reshape(self.images[idx], self._size).astype(np.float32, copy=False)
         return self._presented(pixels), np.array(self.labels[idx], np.int64)
 
     def __len__(self) -> int:

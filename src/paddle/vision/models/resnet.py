@@ -105,6 +105,7 @@ class ResNet(Classifier):
         super().__init__(num_classes, with_pool)
         require_choice(depth, _BLOCKS, "depth")
         self.groups, self.base_width, self.inplanes = groups, width, 64
+        self.dilation, self._norm_layer = 1, nn.BatchNorm2D
         self.conv1, self.bn1 = nn.Conv2D(3, 64, 7, 2, 3, bias=False), nn.BatchNorm2D(64)
         self.relu, self.maxpool = nn.ReLU(), nn.MaxPool2D(3, 2, 1)
         for index, count in enumerate(_BLOCKS[depth]):
@@ -113,16 +114,25 @@ class ResNet(Classifier):
         self._add_ending("avgpool", fc=lambda: nn.Linear(self.inplanes, num_classes))
 
     def _make_layer(
-        self, block: type[BasicBlock | BottleneckBlock], planes: int, blocks: int, stride: int = 1
+        self,
+        block: type[BasicBlock | BottleneckBlock],
+        planes: int,
+        blocks: int,
+        stride: int = 1,
+        dilate: bool = False,
     ) -> nn.Sequential:
+        """With `dilate`, the stride becomes a dilation: as in Paddle, of the first block of later stages."""
         inputs, outputs, shortcut = self.inplanes, planes * block.expansion, None
+        dilation, norm = self.dilation, self._norm_layer
+        if dilate:
+            self.dilation, stride = dilation * stride, 1
         if stride != 1 or inputs != outputs:
-            shortcut = nn.Sequential(
-                nn.Conv2D(inputs, outputs, 1, stride, bias=False), nn.BatchNorm2D(outputs)
-            )
+            shortcut = nn.Sequential(nn.Conv2D(inputs, outputs, 1, stride, bias=False), norm(outputs))
         self.inplanes, shape = outputs, (self.groups, self.base_width)
-        first = block(inputs, planes, stride, shortcut, *shape)
-        return nn.Sequential(first, *(block(outputs, planes, 1, None, *shape) for _ in range(blocks - 1)))
+        first = block(inputs, planes, stride, shortcut, *shape, dilation, norm)
+        return nn.Sequential(
+            first, *(block(outputs, planes, 1, None, *shape, 1, norm) for _ in range(blocks - 1))
+        )
 
 
 resnet18 = variant("resnet18", ResNet, block=BasicBlock, depth=18)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from paddle import nn
@@ -10,7 +11,12 @@ from paddle.vision.models._published import with_weights
 
 __all__ = ["VGG", "vgg11", "vgg13", "vgg16", "vgg19"]
 
-_CONVOLUTIONS = {11: (1, 1, 2, 2, 2), 13: (2, 2, 2, 2, 2), 16: (2, 2, 3, 3, 3), 19: (2, 2, 4, 4, 4)}
+_CONVOLUTIONS = {"A": (1, 1, 2, 2, 2), "B": (2, 2, 2, 2, 2), "D": (2, 2, 3, 3, 3), "E": (2, 2, 4, 4, 4)}
+cfgs: dict[str, list[Any]] = {
+    name: [step for width, count in zip((64, 128, 256, 512, 512), counts) for step in [width] * count + ["M"]]
+    for name, counts in _CONVOLUTIONS.items()
+}
+"""The paper's configurations, for `make_layers`."""
 
 
 class VGG(Classifier):
@@ -30,17 +36,24 @@ class VGG(Classifier):
         self._add_ending("avgpool", 7, classifier=head)
 
 
-def _vgg(depth: int, pretrained: bool, batch_norm: bool, kwargs: dict[str, Any]) -> VGG:
+def make_layers(cfg: Sequence[Any], batch_norm: bool = False) -> nn.Sequential:
+    """The `features` of a `VGG`: a convolution for each number of channels, and a pooling for each "M"."""
     layers: list[nn.Layer] = []
     inputs = 3
-    for outputs, count in zip((64, 128, 256, 512, 512), _CONVOLUTIONS[depth]):
-        for _ in range(count):
-            layers.append(nn.Conv2D(inputs, outputs, 3, padding=1))
-            layers += [nn.BatchNorm2D(outputs), nn.ReLU()] if batch_norm else [nn.ReLU()]
-            inputs = outputs
-        layers.append(nn.MaxPool2D(2, 2))
+    for step in cfg:
+        if step == "M":
+            layers.append(nn.MaxPool2D(2, 2))
+        else:
+            layers.append(nn.Conv2D(inputs, step, 3, padding=1))
+            layers += [nn.BatchNorm2D(step), nn.ReLU()] if batch_norm else [nn.ReLU()]
+            inputs = step
+    return nn.Sequential(*layers)
+
+
+def _vgg(depth: int, pretrained: bool, batch_norm: bool, kwargs: dict[str, Any]) -> VGG:
+    features = make_layers(cfgs[{11: "A", 13: "B", 16: "D", 19: "E"}[depth]], batch_norm)
     name = f"vgg{depth} with batch_norm" if batch_norm else f"vgg{depth}"
-    return with_weights(VGG(nn.Sequential(*layers), **kwargs), pretrained, name)
+    return with_weights(VGG(features, **kwargs), pretrained, name)
 
 
 def vgg11(pretrained: bool = False, batch_norm: bool = False, **kwargs: Any) -> VGG:

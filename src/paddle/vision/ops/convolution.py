@@ -59,6 +59,7 @@ class DeformConv2D(nn.Layer):
         self._stride, self._padding, self._dilation = stride, padding, dilation
         self._deformable_groups, self._groups = deformable_groups, groups
         kernel = as_axes(per_axis(kernel_size, 2, "kernel_size"))
+        self._in_channels, self._out_channels, self._kernel_size = in_channels, out_channels, list(kernel)
         initializer = nn.initializer.Normal(0.0, math.sqrt(2 / max(in_channels * math.prod(kernel), 1)))
         shape = [out_channels, in_channels // groups, *kernel]
         self.weight = self.create_parameter(shape, weight_attr, default_initializer=initializer)

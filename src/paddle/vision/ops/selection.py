@@ -37,7 +37,9 @@ def nms(
         if categories is None:
             raise FailedAssertion("`category_idxs` needs `categories`, the list of all of them", "nms")
         require_sizes(category_idxs, "category_idxs", boxes.dims[0])
-        matches = category_idxs.unsqueeze(1) == paddle.to_tensor(as_axes(categories), category_idxs.dtype)
+        matches = category_idxs.unsqueeze(1) == paddle.to_tensor(
+            as_axes(list(categories)), category_idxs.dtype
+        )
         order = paddle.masked_select(order, paddle.gather(matches.any(1), order))
         boxes = _moved_apart(boxes, (matches.astype("int64").cumsum(1) > 0).sum(1))
     return paddle.gather(order, suppression.nms(paddle.gather(boxes, order), float(iou_threshold)))[:top_k]

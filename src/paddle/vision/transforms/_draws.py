@@ -1,118 +1,77 @@
-"""The random parameters of transforms, drawn with ops: a Program draws them anew at each run.
+"""The random parameters of transforms that run at once.
 
-Sizes come as tensors, so that a dataset of PIL images of many sizes needs one signature.
+They come from Python's and NumPy's global generators, by the same calls in the same order as in Paddle, so
+seeds give the same images. `_recorded_draws` has the counterparts for a Program.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from paddle.vision.transforms._editing import fused
-from paddle.vision.transforms._maps import vector
+from paddle.framework.shared_generators import numpy_generator, python_generator
 from paddle.vision.transforms._settings import Range
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.arithmetic import clip, floor, minimum, rint, sqrt
-from paddlewheel.ops.creation import iota
-from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.gather import checked_index
-from paddlewheel.ops.manipulation import unbind
-from paddlewheel.ops.random import uniform
-from paddlewheel.ops.reduction import reduce_min, sum
-from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.transcendental import exp
-from paddlewheel.ops.views import regroup
 
-_ATTEMPTS = 10
+ATTEMPTS = 10
+Pixels = tuple[int, ...]
 
 
-def _between(bounds: Range, *shape: int) -> Tensor:
-    return uniform(shape, DType.FLOAT64, bounds[0], bounds[1])
+def number(bounds: Range) -> float:
+    return python_generator().uniform(*bounds)
 
 
-def _below(bound: Tensor) -> Tensor:
-    """Whole numbers from 0 up to, but without, `bound`."""
-    return floor(uniform(bound.dims, DType.FLOAT64, 0, 1) * bound)
+def chance(probability: float) -> bool:
+    return python_generator().random() < probability
 
 
-def _whole(*numbers: Tensor) -> tuple[Tensor, ...]:
-    return tuple(as_type(number, DType.INT64) for number in numbers)
+def offset(rows: int, columns: int) -> Pixels:
+    """Top and left, from 0 to `rows` and to `columns`."""
+    if rows == columns == 0:
+        return 0, 0
+    source = python_generator()
+    return source.randint(0, rows), source.randint(0, columns)
 
 
-def _rectangles(area: Tensor, scale: Range, ratio: Range) -> tuple[Tensor, Tensor]:
-    """The sides of some rectangles. The first is `ratio` times the second."""
-    areas = area * _between(scale, _ATTEMPTS)
-    ratios = exp(_between(tuple(map(math.log, ratio)), _ATTEMPTS))
-    return rint(sqrt(areas * ratios)), rint(sqrt(areas / ratios))
+def rectangles(source: Any, area: int, scale: Range, ratio: Range, count: int) -> Iterator[Pixels]:
+    """The sides of `count` rectangles. The first is `ratio` times the second."""
+    for _ in range(count):
+        share = source.uniform(*scale) * area
+        shape = math.exp(source.uniform(*map(math.log, ratio)))
+        yield round(math.sqrt(share * shape)), round(math.sqrt(share / shape))
 
 
-def _first(fits: Tensor, *sides: Tensor) -> list[Tensor]:
-    """The sides of the first attempt that fits, or zeros."""
-    attempts = iota(_ATTEMPTS)
-    chosen = attempts == reduce_min(where(fits, attempts, _ATTEMPTS), (0,))
-    return [sum(where(chosen, side, 0)) for side in sides]
-
-
-@fused
-def number(bounds: Range) -> Tensor:
-    return _between(bounds)
-
-
-@fused
-def chance(probability: float) -> Tensor:
-    return _between((0, 1)) < probability
-
-
-@fused
-def order(count: int) -> Tensor:
-    """A permutation, by counting instead of sorting, which would not fuse."""
-    keys = _between((0, 1), count)
-    return sum(regroup(keys, (count, 1)) > keys, (1,))
-
-
-@fused
-def offset(room: Tensor) -> tuple[Tensor, ...]:
-    """Top and left, each from 0 to its `room`."""
-    places, choices = _whole(_below(room + 1), room + 1)
-    return unbind(checked_index(places, choices), 0)
-
-
-@fused
-def crop_window(size: Tensor, scale: Range, ratio: Range) -> tuple[Tensor, ...]:
+def crop_window(rows: int, columns: int, scale: Range, ratio: Range, attempts: int) -> Pixels:
     """Top, left, height and width. If no attempt fits, the largest central window of an allowed shape."""
-    rows, columns = unbind(size, 0)
-    widths, heights = _rectangles(rows * columns, scale, ratio)
-    fits = (minimum(heights, widths) > 0) & (heights <= rows) & (widths <= columns)
-    height, width = _first(fits, heights, widths)
-    found = height > 0
-    height = where(found, height, clip(rint(columns / ratio[0]), 1, rows))
-    width = where(found, width, clip(rint(rows * ratio[1]), 1, columns))
-    top, left = (where(found, _below(room + 1), floor(room / 2)) for room in (rows - height, columns - width))
-    return _whole(top, left, height, width)
+    for width, height in rectangles(numpy_generator(), rows * columns, scale, ratio, attempts):
+        if 0 < width <= columns and 0 < height <= rows:
+            source = python_generator()
+            return source.randint(0, rows - height), source.randint(0, columns - width), height, width
+    height = min(max(round(columns / ratio[0]), 1), rows)
+    width = min(max(round(rows * ratio[1]), 1), columns)
+    return (rows - height) // 2, (columns - width) // 2, height, width
 
 
-@fused
-def erased_window(size: Tensor, probability: float, scale: Range, ratio: Range) -> tuple[Tensor, ...]:
-    """Top, left, height and width. The window is empty by chance, and if no attempt fits."""
-    rows, columns = unbind(size, 0)
-    heights, widths = _rectangles(rows * columns, scale, ratio)
-    height, width = _first(chance(probability) & (heights < rows) & (widths < columns), heights, widths)
-    return _whole(_below(rows - height + 1), _below(columns - width + 1), height, width)
+def motion(
+    size: Sequence[int], degrees: Range, translate: Range | None, scale: Range | None, shear: Range | None
+) -> tuple[float, Pixels, float, Range]:
+    """The angle, shifts, scale and shears for `affine`. `size` is the width and the height."""
+    draw = python_generator().uniform
+    angle = draw(*degrees)
+    shifts = tuple(int(draw(-share * side, share * side)) for share, side in zip(translate or (), size))
+    factor = draw(*scale) if scale else 1.0
+    shears = [draw(*pair) if pair else 0.0 for pair in ((shear or ())[:2], (shear or ())[2:])]
+    return angle, shifts or (0, 0), factor, tuple(shears)
 
 
-@fused
-def motion(size: Tensor, degrees: Range, translate: Range, scale: Range, shear: Range) -> Tensor:
-    """As `_maps.affine` takes it. Shifts are whole pixels."""
-    shifts = [rint(_between((-share, share)) * side) for share, side in zip(translate, unbind(size, 0)[::-1])]
-    return vector(_between(degrees), *shifts, _between(scale), _between(shear[:2]), _between(shear[2:]))
-
-
-@fused
-def corners(size: Tensor, distortion: float) -> tuple[Tensor, Tensor]:
+def corners(width: int, height: int, distortion: float) -> tuple[list[list[int]], list[list[int]]]:
     """The corner pixels clockwise from the top left, and each moved inward, as `(x, y)`."""
-    rows, columns = unbind(size, 0)
-    extent, is_far = vector(columns, rows), regroup(vector(0, 0, 1, 0, 1, 1, 0, 1), (4, 2))
-    starts, inward = is_far * (extent - 1), 1 - 2 * is_far
-    return starts, starts + inward * floor(
-        _between((0, 1), 4, 2) * (floor(floor(extent / 2) * distortion) + 1)
-    )
+    draw = python_generator().uniform
+
+    def moved(side: int, is_far: int) -> int:
+        reach = int(distortion * (side // 2)) + 1
+        return int(draw(side - reach, side) if is_far else draw(0, reach))
+
+    square = [(0, 0), (1, 0), (1, 1), (0, 1)]
+    starts = [[x * (width - 1), y * (height - 1)] for x, y in square]
+    return starts, [[moved(width, x), moved(height, y)] for x, y in square]

@@ -9,13 +9,14 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
 import numpy as np
 from PIL import Image
 
+from paddle.vision.transforms._arrays import edit_array
 from paddle.vision.transforms._picture import Picture, perform
 from paddle.vision.transforms._pillow import Pillow
-from paddle.vision.transforms._planes import edit_array, edit_tensor
+from paddle.vision.transforms._planes import edit_tensor
 from paddlewheel.core.context import context
+from paddlewheel.core.devices import CPU
 from paddlewheel.core.errors import InvalidType
-from paddlewheel.core.tensor import Tensor, from_array
-from paddlewheel.core.views import write
+from paddlewheel.core.tensor import Tensor, beside, from_array
 from paddlewheel.ops.images import image_transform
 
 P = ParamSpec("P")
@@ -34,15 +35,31 @@ def require_image(image: object) -> None:
         raise InvalidType(f"an image must be a Tensor, a PIL image or an array of 2 or 3 axes, but got {got}")
 
 
+def is_recorded(image: AnyImage) -> bool:
+    """Whether a transform of `image` joins a Program, which must draw anew at each run, and so with ops."""
+    return context.recorder is not None and isinstance(image, Tensor)
+
+
+def image_size(image: AnyImage) -> Any:
+    """The width and the height."""
+    require_image(image)
+    if isinstance(image, Image.Image):
+        return image.size
+    return (image.dims[-2:] if isinstance(image, Tensor) else image.shape[:2])[::-1]
+
+
 def edit(image: AnyImage, recipe: Callable[..., Picture], *args: Any) -> AnyImage:
     """`recipe(picture, *args)`, as an image of the same kind. For a tensor or an array it is one dispatch.
 
     Arrays among `args` become tensors: pass so what changes from call to call.
     """
     if isinstance(image, Tensor):
-        return edit_tensor(image, recipe, _operands(args))
+        with beside(image):
+            return edit_tensor(image, recipe, _operands(args))
     require_image(image)
-    with context.using(recorder=None):  # these are Python's data, even while a Program is being built
+    with context.using(
+        recorder=None, device=CPU
+    ):  # these are Python's data, even while a Program is being built
         if isinstance(image, Image.Image):
             return perform(Pillow(image), recipe, _operands(args)).image
         return edit_array(image, recipe, _operands(args))
@@ -55,14 +72,3 @@ def _operands(args: tuple[Any, ...]) -> tuple[Any, ...]:
 def fused(function: Callable[P, R]) -> Callable[P, R]:
     """Make a function of ops one dispatch."""
     return cast(Callable[P, R], wraps(function)(lambda *args: image_transform(function, args)))
-
-
-def overwrite(image: AnyImage, changed: AnyImage) -> AnyImage:
-    """Give `image` the pixels of `changed`."""
-    if isinstance(image, Tensor):
-        return write(image, changed)
-    if isinstance(image, Image.Image):
-        image.paste(changed)
-    else:
-        image[...] = changed
-    return image

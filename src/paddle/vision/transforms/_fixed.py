@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,6 @@ from paddle.vision.transforms._base import BaseTransform, Keys
 from paddle.vision.transforms._editing import AnyImage
 from paddle.vision.transforms._settings import Numbers, Size, as_margins, as_size
 from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.views import transpose
 
 __all__ = ["CenterCrop", "Grayscale", "Normalize", "Pad", "Resize", "ToTensor", "Transpose"]
 
@@ -66,7 +66,7 @@ class Pad(BaseTransform):
 
 
 class Normalize(BaseTransform):
-    """Applies `normalize`."""
+    """Applies `normalize`. One number stands for three, so it gives a gray image three channels."""
 
     def __init__(
         self,
@@ -77,7 +77,9 @@ class Normalize(BaseTransform):
         keys: Keys = None,
     ) -> None:
         super().__init__(keys)
-        self.mean, self.std, self.data_format, self.to_rgb = mean, std, data_format, to_rgb
+        self.mean: Any = [mean] * 3 if isinstance(mean, Real) else mean
+        self.std: Any = [std] * 3 if isinstance(std, Real) else std
+        self.data_format, self.to_rgb = data_format, to_rgb
 
     def _apply_image(self, img: AnyImage) -> AnyImage:
         return F.normalize(img, self.mean, self.std, self.data_format, self.to_rgb)
@@ -92,7 +94,7 @@ class Transpose(BaseTransform):
 
     def _apply_image(self, img: AnyImage) -> AnyImage:
         if isinstance(img, Tensor):
-            return transpose(img, tuple(self.order))
+            return img.transpose(list(self.order))
         return np.atleast_3d(img).transpose(self.order)
 
 

@@ -9,11 +9,11 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from paddlewheel.core.dims import Dims
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.tensor import Operand, Tensor
-from paddlewheel.ops.arithmetic import abs, ceil, floor, rint
+from paddlewheel.ops.arithmetic import abs, ceil, floor
 from paddlewheel.ops.creation import full
-from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.manipulation import roll, stack, unbind
 from paddlewheel.ops.reduction import reduce_sum
 from paddlewheel.ops.resampling import exactly
@@ -36,21 +36,35 @@ def affine(motion: Tensor, center: Tensor) -> Tensor:
     return stack([a, b, x - a * to_x - b * to_y, d, e, y - d * to_x - e * to_y], 0)
 
 
+def affine_of_array(motion: Tensor) -> Tensor:
+    """`motion` as Paddle reads it for arrays: counter-clockwise about the first pixel, shears swapped."""
+    angle, shift_x, shift_y, scale, shear_x, shear_y = unbind(motion, 0)
+    cosine, sine = cos(angle * _DEGREE) * scale, sin(angle * _DEGREE) * scale
+    slant_x, slant_y = tan(shear_x * _DEGREE), tan(shear_y * _DEGREE)
+    a, b = cosine - slant_y * sine, sine + slant_y * cosine
+    d, e = slant_x * cosine - sine, cosine + slant_x * sine
+    determinant = a * e - b * d
+    a, b, d, e = (entry / determinant for entry in (e, -b, -d, a))
+    to_x, to_y = shift_x + 0.5, shift_y + 0.5
+    return stack([a, b, 0.5 - a * to_x - b * to_y, d, e, 0.5 - d * to_x - e * to_y], 0)
+
+
 def rotation(angle: Operand, center: Tensor, shift: Sequence[Operand] = (0, 0)) -> Tensor:
     """Counter-clockwise."""
     return affine(vector(-angle, *shift, 1, 0, 0), center)
 
 
-def bounding_size(coefficients: Tensor, height: Operand, width: Operand) -> list[Tensor]:
-    """The height and width, in whole pixels, that an image covers under an affine map."""
+def bounding_size(coefficients: Tensor, size: Dims, origin: float = 0) -> list[Tensor]:
+    """The height and width, in whole pixels, that an image covers under an affine map.
+
+    The pixels are counted from a point at this share of the image's sides.
+    """
     a, b, c, d, e, f = unbind(coefficients, 0)
-    sizes = []
-    for by_x, by_y, offset in ((d, e, f), (a, b, c)):
-        middle = (by_x * width + by_y * height) / 2 + offset
-        span = abs(by_x) * width + abs(by_y) * height
-        covered = ceil(middle + span / 2) - floor(middle - span / 2)
-        is_upright = abs(by_x * by_y) < 1e-9
-        sizes.append(as_type(where(is_upright, rint(span), covered), DType.INT64))
+    (height, width), sizes = size, []
+    for by_x, by_y, offset, side in ((d, e, f, height), (a, b, c, width)):
+        middle = (by_x * width + by_y * height) / 2 + offset - exactly(side) * origin
+        reach = (abs(by_x) * width + abs(by_y) * height) / 2 - 1e-9  # the cosine of 90° is not quite 0
+        sizes.append(as_type(ceil(middle + reach) - floor(middle - reach), DType.INT64))
     return sizes
 
 

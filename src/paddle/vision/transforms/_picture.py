@@ -49,16 +49,12 @@ class Picture(ABC):
         top, left = ((excess + excess // 2 % 2) // 2 for excess in (rows, columns))  # halves round to even
         return self.pad((-left, -top, left - columns, top - rows), (0,), "constant")
 
-    def affine(self, motion: Tensor, center: Point | None, interpolation: str, fill: Fill) -> Self:
-        return self.warp(image_transform(_maps.affine, (motion, self.pivot(center))), interpolation, fill)
-
     def perspective(self, starts: Tensor, ends: Tensor, interpolation: str, fill: Fill) -> Self:
         points = (starts + self.point_offset, ends + self.point_offset)
         return self.warp(image_transform(_maps.perspective, points), interpolation, fill)
 
     @abstractmethod
-    def when(self, condition: Tensor, change: Callable[..., Self], *args: Any) -> Self:
-        """`change(*args)`, which keeps the size, if `condition` holds; otherwise this picture."""
+    def affine(self, motion: Tensor, center: Point | None, interpolation: str, fill: Fill) -> Self: ...
 
     @abstractmethod
     def resize_window(self, window: Window, size: Dims, interpolation: str) -> Self: ...
@@ -78,10 +74,6 @@ class Picture(ABC):
     def rotate(
         self, angle: Operand, interpolation: str, expand: bool, center: Point | None, fill: Fill
     ) -> Self: ...
-
-    @abstractmethod
-    def erase(self, window: Window, fill: Fill | None) -> Self:
-        """Without a `fill`, with noise."""
 
     @abstractmethod
     def to_grayscale(self, channels: int) -> Self: ...

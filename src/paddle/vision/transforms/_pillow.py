@@ -8,12 +8,14 @@ from typing import Any, Self
 import numpy as np
 from PIL import Image, ImageEnhance
 
-from paddle.vision.transforms._picture import Fill, Picture, Window
-from paddle.vision.transforms._planes import edit_array
+from paddle.vision.transforms import _maps
+from paddle.vision.transforms._arrays import edit_array
+from paddle.vision.transforms._picture import Fill, Picture, Point, Window
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array
 from paddlewheel.core.tensor import Tensor, wrap
+from paddlewheel.ops.images import image_transform
 from paddlewheel.ops.rules import require_choice
 
 _WARP_FILTERS = ("nearest", "bilinear", "bicubic")
@@ -48,11 +50,16 @@ class Pillow(Picture):
         return wrap(np.array(self.size, float))
 
     def _color(self, fill: Fill) -> Any:
-        bands = len(self.image.getbands())
-        if len(fill) not in (1, bands) and (len(fill), self.image.mode) != (3, "RGBA"):
-            raise InvalidArgument(f"got {len(fill)} values for an image of mode {self.image.mode}")
-        values = fill if self.image.mode == "F" else tuple(map(round, fill))
-        return values[0] if bands == 1 else values * (bands // len(values))
+        """As Pillow reads it: one number for several bands holds a byte for each, from the lowest up."""
+        mode, bands = self.image.mode, len(self.image.getbands())
+        if len(fill) not in (1, bands) and not (len(fill) == 3 and (bands == 4 or mode == "P")):
+            raise InvalidArgument(f"got {len(fill)} values for an image of mode {mode}")
+        values = fill if mode == "F" else tuple(map(round, fill))
+        return values[0] if len(values) == 1 else values
+
+    def _spread(self, fill: Fill) -> Fill:
+        """For warps, where one number fills every band."""
+        return fill * len(self.image.getbands()) if len(fill) == 1 else fill
 
     def _as_array(self, recipe: Callable[..., Picture], *args: Any) -> Self:
         """For what Pillow lacks."""
@@ -68,13 +75,13 @@ class Pillow(Picture):
         if image.mode.startswith("I;16"):  # it would blend single bytes
             wide = resample(Image.fromarray(np.asarray(image).astype(np.int32)), color)
             return type(self)(with_pixels(image, np.asarray(wide).clip(0, 65535)))
-        if image.mode in ("LA", "RGBA") and len(color) == len(image.mode):
+        if image.mode in ("LA", "RGBA") and isinstance(color, tuple) and len(color) == len(image.mode):
             # It multiplies the pixels by their alpha but not the fill, and in the end divides both.
             color = Image.new(image.mode, (1, 1), color).convert(image.mode[:-1] + "a").getpixel((0, 0))
         return type(self)(resample(image, color))
 
-    def when(self, condition: Tensor, change: Callable[..., Self], *args: Any) -> Self:
-        return change(*args) if condition else self
+    def affine(self, motion: Tensor, center: Point | None, interpolation: str, fill: Fill) -> Self:
+        return self.warp(image_transform(_maps.affine, (motion, self.pivot(center))), interpolation, fill)
 
     def resize_window(self, window: Window, size: Any, interpolation: str) -> Self:
         top, left, height, width = map(int, window)
@@ -103,24 +110,18 @@ class Pillow(Picture):
         return self._resampled(
             lambda image, color: image.transform(image.size, method, data, filter, fillcolor=color),
             filter,
-            fill,
+            self._spread(fill),
         )
 
     def rotate(self, angle: Any, interpolation: str, expand: bool, center: Any, fill: Fill) -> Self:
         filter = _filter(interpolation, _WARP_FILTERS)
+        # In Paddle one number is an opaque gray, which a palette has to look up.
+        is_gray = len(fill) == 1 and (self.image.mode == "P" or len(self.image.getbands()) > 2)
         return self._resampled(
             lambda image, color: image.rotate(float(angle), filter, expand, center, fillcolor=color),
             filter,
-            fill,
+            fill * 3 if is_gray else self._spread(fill),
         )
-
-    def erase(self, window: Window, fill: Fill | None) -> Self:
-        top, left, height, width = map(int, window)
-        if fill is None and height and width:
-            return self._as_array(Picture.erase, window, fill)
-        out = self.image.copy()
-        out.paste(Image.new(out.mode, (width, height), self._color(fill or (0,))), (left, top))
-        return type(self)(out)
 
     def to_grayscale(self, channels: int) -> Self:
         image = self.image
@@ -130,25 +131,24 @@ class Pillow(Picture):
         return type(self)(gray if channels == 1 else gray.convert("RGB"))
 
     def adjust(self, quality: str, factor: Tensor) -> Self:
-        """Palettes and other colour spaces give RGB, and black and white gives gray."""
+        """Except in hue, a palette gives RGB, and black and white gives gray."""
         image = self.image
+        if quality == "hue":
+            return type(self)(_turn_hue(image, float(factor)))
         if image.mode == "F" or image.mode.startswith("I"):
             return self._as_array(Picture.adjust, quality, factor)
-        if image.mode not in ("L", "LA", "RGB", "RGBA"):
+        if image.mode in ("1", "P", "PA"):
             image = image.convert(
                 "L" if image.mode == "1" else "RGBA" if image.has_transparency_data else "RGB"
             )
-        if quality == "hue":
-            return type(self)(_turn_hue(image, float(factor)))
         return type(self)(_ENHANCERS[quality](image).enhance(float(factor)))
 
 
 def _turn_hue(image: Image.Image, turns: float) -> Image.Image:
-    if image.mode in ("L", "LA"):
+    """As in Paddle, the result is opaque."""
+    if Image.getmodebase(image.mode) == "L" and image.mode != "P":
         return image
-    hue, *others = image.convert("HSV").split()
+    hue, *others = image.convert("RGB").convert("HSV").split()
     hue = hue.point([(level + int(turns * 255)) % 256 for level in range(256)])
-    out = Image.merge("HSV", (hue, *others)).convert("RGB")
-    if image.mode == "RGBA":
-        out.putalpha(image.getchannel("A"))
-    return out
+    turned = Image.merge("HSV", (hue, *others))
+    return turned.convert("RGB").convert(image.mode)

@@ -1,4 +1,4 @@
-"""Pictures that are transformed by ops: tensors, and NumPy arrays."""
+"""Pictures that are transformed by ops."""
 
 from __future__ import annotations
 
@@ -14,11 +14,10 @@ from paddlewheel.core.context import context
 from paddlewheel.core.dims import Dims, Extent, are_known, differ, larger
 from paddlewheel.core.dtypes import DType, Kind
 from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Operand, Tensor, beside, from_array, item_of, read, wrap
+from paddlewheel.core.tensor import Operand, Tensor, from_array, item_of
 from paddlewheel.ops import padding
 from paddlewheel.ops.arithmetic import clip, floor, minimum, subtract
-from paddlewheel.ops.creation import iota, positions
+from paddlewheel.ops.creation import full, iota, positions
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.images import image_transform
 from paddlewheel.ops.indexed import take
@@ -35,9 +34,9 @@ from paddlewheel.ops.resampling import (
     working_dtype,
 )
 from paddlewheel.ops.rules import as_type, require_choice, with_size
-from paddlewheel.ops.views import broadcast_to, concat, move_axis, narrow
+from paddlewheel.ops.views import broadcast_to, concat, narrow
 
-_FILTERS = {"nearest": "nearest", "bilinear": "linear", "bicubic": "cubic", "lanczos": "lanczos"}
+FILTERS = {"nearest": "nearest", "bilinear": "linear", "bicubic": "cubic", "lanczos": "lanczos"}
 
 
 def _mirrored(at: Tensor, period: Extent, turn: Extent) -> Tensor:
@@ -55,7 +54,7 @@ _SOURCES: dict[str, Callable[[Tensor, Extent], Tensor]] = {
 class Planes(Picture):
     """A tensor of shape [..., C, H, W]."""
 
-    area_filter: ClassVar[str] = "touch"
+    warp_filters: ClassVar[dict[str, str]] = FILTERS
     luma: ClassVar[tuple[float, float, float]] = (0.2989, 0.587, 0.114)
     float_white: ClassVar[float] = 1
 
@@ -74,26 +73,43 @@ class Planes(Picture):
         dtype = self.pixels.dtype
         return self.float_white if dtype.is_inexact else 65535 if dtype.itemsize == 2 else 255
 
-    def _color(self, fill: Fill) -> Tensor:
+    def _border(self, fill: Fill) -> Tensor:
         if len(fill) != 1 and differ(len(fill), self.pixels.dims[-3]):
             raise InvalidArgument(f"got {len(fill)} values for an image of {self.pixels.dims[-3]} channels")
         return saturated(from_array(np.array(fill, float).reshape(-1, 1, 1)), self.pixels.dtype)
 
     def when(self, condition: Tensor, change: Callable[..., Self], *args: Any) -> Self:
+        """`change(*args)`, which keeps the size, if `condition` holds; otherwise this picture."""
         return self._with(where(condition, change(*args).pixels, self.pixels))
 
     def resize_window(self, window: Window, size: Dims, interpolation: str) -> Self:
-        require_choice(interpolation, (*_FILTERS, "area"), "interpolation")
+        require_choice(interpolation, (*FILTERS, "area"), "interpolation")
+        if interpolation != "nearest":
+            return self._with(self._blended(window, size, interpolation))
+        x = self.pixels
+        for axis, start, length, count in zip((x.ndim - 2, x.ndim - 1), window[:2], window[2:], size):
+            x = take(x, [minimum(self._nearest(length, count), length - 1) + start], axis)
+        return self._with(x)
+
+    def _nearest(self, length: Operand, count: Extent) -> Tensor:
+        """In float32, as `interpolate` does it, which decides ties between two pixels."""
+        step = as_type(exactly(length) / count, DType.FLOAT32)
+        return as_type(as_type(iota(count), DType.FLOAT32) * step, DType.INT64)
+
+    def _blended(self, window: Window, size: Dims, interpolation: str) -> Tensor:
         x = self.pixels
         for axis, start, length, count in zip((x.ndim - 2, x.ndim - 1), window[:2], window[2:], size):
             step = exactly(length) / count
-            if interpolation == "nearest":
-                x = take(x, [iota(count) * length // count + start], axis)
-            elif interpolation == "area":
-                x = average_axis(x, axis, count, step, self.area_filter, length, start)
+            if interpolation == "area":
+                x = average_axis(x, axis, count, step, "touch", length, start)
             else:
-                x = interpolate_axis(x, axis, centres(count, step), _FILTERS[interpolation], length, start)
-        return self._with(x)
+                at = centres(count, exactly(0) if count == 1 else step)  # Paddle takes the first pixel then
+                x = interpolate_axis(x, axis, at, FILTERS[interpolation], length, start)
+        return self._truncated(x)
+
+    def _truncated(self, x: Tensor) -> Tensor:
+        """Rounded down for an integer image, but so that no level is lost to a float's own rounding."""
+        return x if self.pixels.dtype.is_inexact else floor(x + 1e-4)
 
     def pad(self, margins: Dims, fill: Fill, mode: str) -> Self:
         x, (left, top, right, bottom) = self.pixels, margins
@@ -101,7 +117,7 @@ class Planes(Picture):
             padded = self._with(padding.pad(x, (0, 0) * (x.ndim - 2) + (top, bottom, left, right), 0))
             if not any(fill):
                 return padded
-            return self._with(where(padded._mask((top, left, *self.size)), padded.pixels, self._color(fill)))
+            return self._with(where(padded._mask((top, left, *self.size)), padded.pixels, self._border(fill)))
         for axis, before, after in ((x.ndim - 2, top, bottom), (x.ndim - 1, left, right)):
             size = x.dims[axis]
             x = take(x, [_SOURCES[mode](iota(before + size + after) - before, size)], axis)
@@ -111,7 +127,7 @@ class Planes(Picture):
         return self._with(flip(self.pixels, (axis,)))
 
     def warp(self, coefficients: Tensor, interpolation: str, fill: Fill, size: Dims = ()) -> Self:
-        require_choice(interpolation, ("nearest", "bilinear", "bicubic"), "interpolation")
+        require_choice(interpolation, self.warp_filters, "interpolation")
         y, x = (exactly(positions(size or self.size, axis)) + 0.5 for axis in (0, 1))
         a, b, c, d, e, f, *tilt = unbind(coefficients, 0)
         at = [d * x + e * y + f, a * x + b * y + c]
@@ -120,35 +136,54 @@ class Planes(Picture):
         # A point on the line between two pixels belongs to the later one, whatever rounding did to it.
         middle = 0.5 - 1e-9 if interpolation == "nearest" else 0.5
         at = [position - middle for position in at]
-        return self._with(sample(self.pixels, at, _FILTERS[interpolation], self._color(fill)))
+        return self._with(self._sampled(at, self.warp_filters[interpolation], self._border(fill)))
+
+    def _sampled(self, at: Sequence[Tensor], filter: str, border: Tensor) -> Tensor:
+        """As in Paddle, the image fades to black at its edge, and then once more into the border."""
+        if filter == "nearest":
+            return sample(self.pixels, at, filter, border)
+        inside = sample(full((1, *self.size), 1, self._floats.dtype), at, filter)
+        return sample(self._floats, at, filter) * inside + (1 - inside) * as_type(border, inside.dtype)
+
+    def affine(self, motion: Tensor, center: Point | None, interpolation: str, fill: Fill) -> Self:
+        pivot = self.pivot(center)
+        if center is not None:  # Paddle measures it from the middle, with the height and the width swapped
+            pivot = pivot + self.pivot(None) - self.extent / 2
+        return self.warp(_maps.affine(motion, pivot), interpolation, fill)
 
     def rotate(
         self, angle: Operand, interpolation: str, expand: bool, center: Point | None, fill: Fill
     ) -> Self:
         if not expand:
-            return self.warp(_maps.rotation(angle, self.pivot(center)), interpolation, fill)
+            return self.warp(self._rotation(angle, center), interpolation, fill)
         # What is known now is computed now, so that a Program knows the size of the result.
         is_known = are_known(self.size) and not isinstance(angle, Tensor)
         with context.using(recorder=None) if is_known else nullcontext():
-            bounds = _maps.bounding_size(_maps.rotation(angle, self.pivot(center)), *self.size)
-            size = tuple(map(item_of, bounds))
+            size = tuple(map(item_of, self._expanded(angle, center)))
         shift = [exactly(new - old) / 2 for new, old in zip(size, self.size)][::-1]
-        return self.warp(_maps.rotation(angle, self.pivot(center), shift), interpolation, fill, size)
+        return self.warp(self._rotation(angle, center, shift), interpolation, fill, size)
+
+    def _rotation(self, angle: Operand, center: Point | None, shift: Sequence[Operand] = (0, 0)) -> Tensor:
+        return _maps.rotation(angle, self.pivot(center), shift)
+
+    def _expanded(self, angle: Operand, center: Point | None) -> list[Tensor]:
+        return _maps.bounding_size(self._rotation(angle, center), self.size, 0.5)
 
     def _mask(self, window: Window) -> Tensor:
         top, left, height, width = window
         rows, columns = positions(self.size, 0) - top, positions(self.size, 1) - left
         return ((rows >= 0) & (rows < height)) & ((columns >= 0) & (columns < width))
 
-    def erase(self, window: Window, fill: Fill | None) -> Self:
+    def erase(self, window: Window, values: Tensor | None) -> Self:
+        """Without `values` for the channels, with noise."""
         x = self.pixels
-        if fill is not None:
-            values = self._color(fill)
-        elif x.dtype.kind is Kind.FLOAT:
-            values = gaussian(x.dims, 0.0, self._white, 0, x.dtype)
-        else:
-            values = saturated(uniform(x.dims, DType.FLOAT32, 0, self._white), x.dtype)
-        return self._with(where(self._mask(window), values, x))
+        if values is None and x.dtype.kind is Kind.FLOAT:
+            values = gaussian(x.dims, 0.0, 1.0, 0, x.dtype)
+        elif values is None:
+            values = uniform(x.dims, DType.FLOAT32, 0, self._white)
+        elif values.dims[0] != 1 and differ(values.dims[0], x.dims[-3]):
+            raise InvalidArgument(f"got {values.dims[0]} values for an image of {x.dims[-3]} channels")
+        return self._with(where(self._mask(window), as_type(values, x.dtype), x))
 
     def _colors(self) -> Tensor:
         """The pixels as floats, without alpha."""
@@ -160,14 +195,16 @@ class Planes(Picture):
         return narrow(x, x.ndim - 3, 0, x.dims[-3] - 1) if x.dims[-3] in (2, 4) else x
 
     def to_grayscale(self, channels: int) -> Self:
-        gray = _colors.gray(self._colors(), self.luma)
+        return self._repeated(_colors.gray(self._colors(), self.luma), channels)
+
+    def _repeated(self, gray: Tensor, channels: int) -> Self:
         return self._with(broadcast_to(gray, with_size(gray.dims, gray.ndim - 3, channels)))
 
     def adjust(self, quality: str, factor: Tensor) -> Self:
         x = self._floats if quality == "brightness" else self._colors()
         factor = as_type(factor, x.dtype)
         if quality == "hue":
-            out = _colors.turn_hue(x, factor)
+            out = self._truncated(_colors.turn_hue(x, factor))
         elif quality == "brightness":
             out = clip(x * factor if self.pixels.dtype.is_inexact else floor(x * factor), 0, self._white)
         else:
@@ -179,32 +216,11 @@ class Planes(Picture):
         return self._with(out)
 
 
-class ArrayPlanes(Planes):
-    """The pixels of a NumPy array, for which Paddle follows OpenCV."""
-
-    point_offset = 0.5
-    area_filter = "overlap"
-    luma = (0.299, 0.587, 0.114)
-    float_white = 255
-
-
 def _on_tensor(pixels: Tensor, recipe: Callable[..., Picture], args: Sequence[Any]) -> Tensor:
     if pixels.ndim not in (3, 4):
         raise InvalidArgument(f"the image has shape {list(pixels.dims)}, but must be CHW or NCHW")
     return perform(Planes(pixels), recipe, args).pixels
 
 
-def _on_array(pixels: Tensor, recipe: Callable[..., Picture], args: Sequence[Any]) -> Tensor:
-    return move_axis(perform(ArrayPlanes(move_axis(pixels, 2, 0)), recipe, args).pixels, 0, 2)
-
-
 def edit_tensor(image: Tensor, recipe: Callable[..., Picture], args: Sequence[Any]) -> Tensor:
     return image_transform(_on_tensor, (image, recipe, args))
-
-
-def edit_array(image: Array, recipe: Callable[..., Picture], args: Sequence[Any]) -> Array:
-    """An array without a channel axis stays so while it has one channel."""
-    pixels = np.ascontiguousarray(np.atleast_3d(image), image.dtype.newbyteorder("="))
-    with beside(source := wrap(pixels)):
-        out = np.ascontiguousarray(read(image_transform(_on_array, (source, recipe, args))))
-    return out[..., 0] if image.ndim == 2 and out.shape[2] == 1 else out

@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from paddle.vision.transforms import _draws
-from paddle.vision.transforms._base import BaseTransform, Keys
-from paddle.vision.transforms._editing import AnyImage, edit, overwrite
+import numpy as np
+
+from paddle.framework.shared_generators import numpy_generator, python_generator
+from paddle.vision.transforms import _draws, _maps, _recorded_draws
+from paddle.vision.transforms import functional as F
+from paddle.vision.transforms._base import BaseTransform, Compose, Keys
+from paddle.vision.transforms._editing import (
+    AnyImage,
+    edit,
+    image_size,
+    is_recorded,
+    require_image,
+)
 from paddle.vision.transforms._picture import Fill, Picture
+from paddle.vision.transforms._planes import Planes
 from paddle.vision.transforms._settings import (
     Numbers,
     Range,
@@ -18,6 +29,8 @@ from paddle.vision.transforms._settings import (
     as_share,
     as_spread,
 )
+from paddlewheel.core.tensor import Tensor, beside, from_array
+from paddlewheel.core.views import write
 from paddlewheel.ops.manipulation import unbind
 from paddlewheel.ops.rules import require_choice
 
@@ -38,10 +51,6 @@ def _factors(quality: str, value: Numbers) -> Range | None:
     return None if bounds == (neutral, neutral) else bounds
 
 
-def _adjust_at_random(picture: Picture, quality: str, bounds: Range) -> Picture:
-    return picture.adjust(quality, _draws.number(bounds))
-
-
 class _RandomAdjustment(BaseTransform):
     _quality: ClassVar[str]
 
@@ -50,7 +59,10 @@ class _RandomAdjustment(BaseTransform):
         self.value = _factors(self._quality, value)
 
     def _apply_image(self, img: AnyImage) -> AnyImage:
-        return img if self.value is None else edit(img, _adjust_at_random, self._quality, self.value)
+        if self.value is None:
+            return img
+        factor = (_recorded_draws if is_recorded(img) else _draws).number(self.value)
+        return getattr(F, f"adjust_{self._quality}")(img, factor)
 
 
 class BrightnessTransform(_RandomAdjustment):
@@ -77,9 +89,12 @@ class HueTransform(_RandomAdjustment):
     _quality = "hue"
 
 
-def _jitter(picture: Picture, ranges: Sequence[tuple[str, Range]]) -> Picture:
-    factors = [(quality, _draws.number(bounds)) for quality, bounds in ranges]
-    for chosen in unbind(_draws.order(len(factors)), 0):
+_ADJUSTMENTS = BrightnessTransform, ContrastTransform, SaturationTransform, HueTransform
+
+
+def _jitter(picture: Planes, ranges: Sequence[tuple[str, Range]]) -> Picture:
+    factors = [(quality, _recorded_draws.number(bounds)) for quality, bounds in ranges]
+    for chosen in unbind(_recorded_draws.order(len(factors)), 0):
         for index, (quality, factor) in enumerate(factors):
             picture = picture.when(chosen == index, picture.adjust, quality, factor)
     return picture
@@ -102,15 +117,29 @@ class ColorJitter(BaseTransform):
 
     def _ranges(self) -> list[tuple[str, Range]]:
         qualities = ("brightness", "contrast", "saturation", "hue")
-        return [(name, bounds) for name in qualities if (bounds := _factors(name, getattr(self, name)))]
+        values = [(name, value) for name in qualities if (value := getattr(self, name)) is not None]
+        return [(name, bounds) for name, value in values if (bounds := _factors(name, value))]
+
+    def _get_param(self, brightness: Any, contrast: Any, saturation: Any, hue: Any) -> Compose:
+        """The changes, in a random order."""
+        values = brightness, contrast, saturation, hue
+        changes = [kind(value) for kind, value in zip(_ADJUSTMENTS, values) if value is not None]
+        python_generator().shuffle(changes)
+        return Compose(changes)
 
     def _apply_image(self, img: AnyImage) -> AnyImage:
+        if not is_recorded(img):
+            return self._get_param(self.brightness, self.contrast, self.saturation, self.hue)(img)
         ranges = self._ranges()
         return edit(img, _jitter, ranges) if ranges else img
 
 
-def _erase_at_random(picture: Picture, prob: float, scale: Range, ratio: Range, fill: Fill | None) -> Picture:
-    return picture.erase(_draws.erased_window(picture.extent, prob, scale, ratio), fill)
+def _erase(picture: Planes, window: Tensor, values: Tensor | None) -> Picture:
+    return picture.erase(unbind(window, 0), values)
+
+
+def _per_channel(value: Any) -> Tensor | None:
+    return None if value is None else from_array(np.array(value, float).reshape(-1, 1, 1))
 
 
 class RandomErasing(BaseTransform):
@@ -139,6 +168,50 @@ class RandomErasing(BaseTransform):
         self.value, self.inplace = value, inplace
 
     def _apply_image(self, img: AnyImage) -> AnyImage:
-        fill = None if isinstance(self.value, str) else as_numbers(self.value, "value")
-        erased = edit(img, _erase_at_random, self.prob, self.scale, self.ratio, fill)
-        return overwrite(img, erased) if self.inplace else erased
+        return self._static_apply_image(img) if is_recorded(img) else self._dynamic_apply_image(img)
+
+    def _values(self) -> Fill | None:
+        return None if isinstance(self.value, str) else as_numbers(self.value, "value")
+
+    def _dynamic_get_param(self, img: AnyImage, scale: Range, ratio: Range, value: Any) -> tuple[Any, ...]:
+        """Top, left, height, width and what to put there, for `erase`. A `value` of None means noise."""
+        (columns, rows), source = image_size(img), numpy_generator()
+        attempts = _draws.rectangles(source, rows * columns, scale, ratio, _draws.ATTEMPTS)
+        height, width = next(((h, w) for h, w in attempts if h < rows and w < columns), (rows, columns))
+        if (height, width) == (rows, columns):
+            return 0, 0, rows, columns, img
+        patch = _patch(source, img, height, width, value)
+        top, left = (source.randint(0, room + 1) for room in (rows - height, columns - width))
+        return top, left, height, width, patch
+
+    def _dynamic_apply_image(self, img: AnyImage) -> AnyImage:
+        require_image(img)
+        if not _draws.chance(self.prob):
+            return img
+        top, left, height, width, patch = self._dynamic_get_param(img, self.scale, self.ratio, self._values())
+        if patch is img:
+            return img
+        if patch is None or (isinstance(patch, Tensor) and patch.dims[1:] == (1, 1)):
+            # The window is an operand, so that a new one is not a new signature.
+            return self._stored(img, edit(img, _erase, np.array([top, left, height, width]), patch))
+        return F.erase(img, top, left, height, width, patch, self.inplace)
+
+    def _static_apply_image(self, img: Tensor) -> Tensor:
+        size, values = _maps.vector(*img.dims[-2:]), _per_channel(self._values())
+        window = _recorded_draws.erased_window(size, self.prob, self.scale, self.ratio)
+        return self._stored(img, edit(img, Planes.erase, window, values))
+
+    def _stored(self, img: Tensor, erased: Tensor) -> Tensor:
+        return write(img, erased) if self.inplace else erased
+
+
+def _patch(source: Any, img: AnyImage, height: int, width: int, value: Any) -> Any:
+    """What fills a window. A tensor's noise is None here, and is drawn while erasing."""
+    if isinstance(img, Tensor):
+        with beside(img):
+            return _per_channel(value)
+    if value is not None:
+        return np.array(value)
+    pixels = np.asarray(img)
+    noise = source.normal(size=(height, width, *pixels.shape[2:])) * 255
+    return noise if pixels.dtype.kind == "f" else noise.astype(np.int64)  # which wraps alike everywhere

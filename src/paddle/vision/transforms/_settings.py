@@ -40,8 +40,8 @@ def as_spread(
     value: Any, name: str, centre: float = 0, low: float = -math.inf, high: float = math.inf
 ) -> Range:
     """A pair of bounds, or the greatest distance from `centre`."""
-    if np.ndim(value):
-        return as_range(value, name, low, high)
+    if np.ndim(value):  # an unbounded pair may come in either order
+        return as_numbers(value, name, 2) if low == -math.inf else as_range(value, name, low, high)
     if value < 0:
         raise InvalidArgument(f"`{name}` is {value}, but a single number must not be negative")
     return as_range((max(centre - value, low), centre + value), name, low, high)
@@ -79,9 +79,9 @@ def as_center(center: Any) -> tuple[float, ...] | None:
     return None if center is None else as_numbers(center, "center", 2)
 
 
-def as_ratios(value: Any, name: str = "ratio") -> Range:
+def as_ratios(value: Any) -> Range:
     """A pair of positive bounds."""
-    bounds = as_range(value, name, 0)
+    bounds = as_range(value, "ratio", 0)
     if not bounds[0]:
-        raise InvalidArgument(f"`{name}` is {value!r}, but must be positive")
+        raise InvalidArgument(f"`ratio` is {value!r}, but must be positive")
     return bounds

@@ -13,7 +13,15 @@ import numpy as np
 from PIL import Image
 
 from paddle._arguments import as_dims
-from paddle.vision.transforms._editing import AnyImage, edit, fused, is_array_image, overwrite, require_image
+from paddle.framework.shared_generators import numpy_generator
+from paddle.vision.transforms._editing import (
+    AnyImage,
+    edit,
+    fused,
+    is_array_image,
+    is_recorded,
+    require_image,
+)
 from paddle.vision.transforms._picture import Picture
 from paddle.vision.transforms._pillow import with_pixels
 from paddle.vision.transforms._settings import (
@@ -25,7 +33,7 @@ from paddle.vision.transforms._settings import (
     as_numbers,
     as_size,
 )
-from paddlewheel.core.dims import below, differ, product
+from paddlewheel.core.dims import differ, product
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array
@@ -114,7 +122,7 @@ def pad(img: AnyImage, padding: Size, fill: Numbers = 0, padding_mode: str = "co
 
 
 def crop(img: AnyImage, top: int, left: int, height: int, width: int) -> AnyImage:
-    """A rectangle of the image. Past the edge, a PIL image is black; a tensor or an array just ends."""
+    """A rectangle of the image. Past the edge, a PIL image is black; a tensor or an array is sliced."""
     require_image(img)
     if _is_pil_image(img):
         return img.crop((left, top, left + width, top + height))
@@ -122,9 +130,7 @@ def crop(img: AnyImage, top: int, left: int, height: int, width: int) -> AnyImag
 
 
 def _region(img: AnyImage, *window: Any) -> tuple[Any, ...]:
-    top, left, height, width = sizes = as_dims(window)
-    if any(below(size, 0) for size in sizes):
-        raise InvalidArgument(f"top, left, height and width are {list(sizes)}, but must not be negative")
+    top, left, height, width = as_dims(window)
     region = slice(top, top + height), slice(left, left + width)
     return (..., *region) if isinstance(img, Tensor) else region
 
@@ -135,8 +141,9 @@ def center_crop(img: AnyImage, output_size: Size) -> AnyImage:
 
 
 def hflip(img: AnyImage) -> AnyImage:
-    """Swap left and right."""
-    return edit(img, Picture.flip, -1)
+    """Swap left and right. As in Paddle, an array of one channel loses that axis."""
+    flipped = edit(img, Picture.flip, -1)
+    return flipped[..., 0] if is_array_image(img) and img.shape[2:] == (1,) else flipped
 
 
 def vflip(img: AnyImage) -> AnyImage:
@@ -147,7 +154,20 @@ def vflip(img: AnyImage) -> AnyImage:
 def _adjust(img: AnyImage, quality: str, factor: float | Tensor, low: float, high: float) -> AnyImage:
     if not isinstance(factor, Tensor) and not low <= factor <= high:
         raise InvalidArgument(f"`{quality}_factor` is {factor}, but must be in [{low}, {high}]")
-    return edit(img, Picture.adjust, quality, _varying(factor, f"{quality}_factor"))
+    amount = _varying(factor, f"{quality}_factor")
+    if not is_array_image(img):
+        return edit(img, Picture.adjust, quality, amount)
+    if quality in ("brightness", "hue") and img.dtype != np.uint8 and _holds_levels(img):
+        adjusted = edit(img.astype(np.uint8), Picture.adjust, quality, amount)
+        return adjusted.astype(img.dtype) if quality == "hue" else adjusted
+    if quality == "saturation":
+        amount = np.array(numpy_generator().uniform(max(1 - float(factor), 0), 1 + float(factor)))
+    return edit(img, Picture.adjust, quality, amount)
+
+
+def _holds_levels(img: Array) -> bool:
+    """Whether Paddle's cast to 8 bits keeps the picture. It wraps larger values, and blackens fractions."""
+    return img.size > 0 and img.min() >= 0 and 1 < img.max() < 256
 
 
 def adjust_brightness(img: AnyImage, brightness_factor: float | Tensor) -> AnyImage:
@@ -156,12 +176,15 @@ def adjust_brightness(img: AnyImage, brightness_factor: float | Tensor) -> AnyIm
 
 
 def adjust_contrast(img: AnyImage, contrast_factor: float | Tensor) -> AnyImage:
-    """A factor of 0 gives the image's mean gray, and 1 the image itself."""
+    """A factor of 0 gives the image's mean gray (in 8-bit arrays, level 74), and 1 the image itself."""
     return _adjust(img, "contrast", contrast_factor, 0, math.inf)
 
 
 def adjust_saturation(img: AnyImage, saturation_factor: float | Tensor) -> AnyImage:
-    """A factor of 0 gives the image in gray, and 1 the image itself."""
+    """A factor of 0 gives the image in gray, and 1 the image itself.
+
+    As in Paddle, an array gets a random factor instead, within `saturation_factor` of 1.
+    """
     return _adjust(img, "saturation", saturation_factor, 0, math.inf)
 
 
@@ -183,10 +206,13 @@ def affine(
     """Shear, turn clockwise and scale about `center`, then shift by `translate`.
 
     Angles are in degrees, and pairs are `(x, y)`. A single `shear` is along x. `fill` lies around the image.
+    As in Paddle, an array turns counter-clockwise about its first pixel, and its shears are `(y, x)`.
     """
     if not scale > 0:
         raise InvalidArgument(f"`scale` is {scale}, but must be positive", "affine")
-    shears = (*as_numbers(shear, "shear", 1, 2), 0)[:2]
+    shears = (
+        (as_numbers(shear, "shear", 1, 2) * 2)[:2] if np.ndim(shear) else (*as_numbers(shear, "shear"), 0)
+    )
     motion = np.array(
         [*as_numbers(angle, "angle", 1), *as_numbers(translate, "translate", 2), scale, *shears]
     )
@@ -203,7 +229,7 @@ def rotate(
 ) -> AnyImage:
     """Turn counter-clockwise about `center`, `(x, y)`, by degrees. With `expand`, the result grows to fit."""
     degrees: Any = _varying(angle, "angle")
-    if expand and not isinstance(degrees, Tensor):  # it decides the shape
+    if expand and is_recorded(img) and not isinstance(degrees, Tensor):  # it decides the shape
         degrees = float(degrees)
     return edit(img, Picture.rotate, degrees, interpolation, bool(expand), as_center(center), as_fill(fill))
 
@@ -236,20 +262,25 @@ def normalize(
 ) -> AnyImage:
     """`(img - mean) / std` for each channel, as floats. A PIL image gives an array.
 
-    `to_rgb` first reverses the channels of an array or a PIL image, but not of a tensor.
+    `to_rgb` first reverses the last axis of an array or a PIL image, in either format, but not of a tensor.
     """
     axis = -1 if _is_channels_last(data_format) else -3
     if isinstance(img, Tensor):
         return _normalize_tensor(img, axis, _statistic(mean, "mean"), _statistic(std, "std"))
     pixels = np.asarray(img, np.float32 if _is_pil_image(img) else None)
-    if pixels.ndim == 2:
-        pixels = pixels[None]
-    elif to_rgb:
-        pixels = np.flip(pixels, axis)
+    pixels = pixels[..., ::-1] if to_rgb else pixels
+    pixels = pixels[None] if pixels.ndim == 2 else pixels
     shape = (-1,) + (1,) * ~axis
-    shift, spread = (np.asarray(values, np.float32).reshape(shape) for values in (mean, std))
+    given = (_fitted(tuple(np.ravel(values)), pixels.shape, axis) for values in (mean, std))
+    shift, spread = (np.asarray(values, np.float32).reshape(shape) for values in given)
     _require_channels(pixels.shape, axis, len(shift), len(spread))
     return (pixels - shift) / spread
+
+
+def _fitted(values: Any, dims: Any, axis: int) -> Any:
+    """Equal values serve any number of channels, but give a single channel as many as they are."""
+    is_even = isinstance(values, tuple) and len(set(values)) == 1
+    return values[:1] if is_even and len(dims) > 2 and dims[axis] != 1 else values
 
 
 def _statistic(values: Any, name: str) -> Any:
@@ -268,7 +299,8 @@ def _require_channels(dims: Any, axis: int, *counts: Any) -> None:
 @fused
 def _normalize_tensor(img: Tensor, axis: int, mean: Any, std: Any) -> Tensor:
     img = as_inexact(img)
-    given = (values if isinstance(values, Tensor) else from_array(np.array(values)) for values in (mean, std))
+    fitted = (_fitted(values, img.dims, axis) for values in (mean, std))
+    given = (values if isinstance(values, Tensor) else from_array(np.array(values)) for values in fitted)
     shift, spread = (as_type(regroup(x, (product(x.dims),) + (1,) * ~axis), img.dtype) for x in given)
     _require_channels(img.dims, axis, shift.dims[0], spread.dims[0])
     return (img - shift) / spread
@@ -279,7 +311,10 @@ def erase(img: AnyImage, i: int, j: int, h: int, w: int, v: Any, inplace: bool =
     require_image(img)
     if _is_pil_image(img):
         erased = with_pixels(img, erase(np.array(img), i, j, h, w, v, inplace=True))
-        return overwrite(img, erased) if inplace else erased
+        if not inplace:
+            return erased
+        img.paste(erased)
+        return img
     out = img if inplace else assign(img) if isinstance(img, Tensor) else img.copy()
     out[_region(img, i, j, h, w)] = v
     return out

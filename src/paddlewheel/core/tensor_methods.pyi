@@ -368,7 +368,7 @@ class TensorMethods:
     def isneginf(self, name: str | None = None) -> Tensor: 'Whether each element is negative infinity.'
     def isposinf(self, name: str | None = None) -> Tensor: 'Whether each element is positive infinity.'
     def isreal(self, name: str | None = None) -> Tensor: "Whether each element's imaginary part is zero."
-    def istft(self, n_fft: builtins.int, hop_length: builtins.int | None = None, win_length: builtins.int | None = None, window: Tensor | None = None, center: builtins.bool = True, normalized: builtins.bool = False, onesided: builtins.bool = True, length: SizeLike | None = None, return_complex: builtins.bool = False, name: str | None = None) -> Tensor: 'The signal whose `stft` is nearest to `x`, cut off or continued with zeros to `length`.'
+    def istft(self, n_fft: builtins.int, hop_length: builtins.int | None = None, win_length: builtins.int | None = None, window: Tensor | None = None, center: builtins.bool = True, normalized: builtins.bool = False, onesided: builtins.bool = True, length: SizeLike | None = None, return_complex: builtins.bool = False, name: str | None = None) -> Tensor: 'The signal whose `stft` is nearest to `x`, cut off at `length`.'
     def item(self, *index: builtins.int) -> Any: 'An element as a Python number: the only one, the one at a flat index, or at one index per axis.'
     @property
     def itemsize(self) -> builtins.int: 'The bytes that one element takes.'

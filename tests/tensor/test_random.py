@@ -63,6 +63,7 @@ def test_discrete_distributions(draw, law):
 def test_odd_draws_are_as_in_paddle():
     assert abs(filled(0).geometric_(0.3).mean() + 1 / np.log(0.7)) < 0.2
     assert paddle.poisson(paddle.to_tensor([np.nan, -1.0])).tolist() == [0, 0]
+    assert 0 < paddle.standard_gamma(paddle.zeros([1])).item() < 1e-30
     parts = paddle.rand([N], "complex64").as_real().numpy()
     assert np.abs(parts.mean(0) - 0.5).max() < 0.03 and abs(np.corrcoef(parts.T)[0, 1]) < 0.1
     assert paddle.normal(paddle.zeros([2]), paddle.ones([2], "float64")).dtype is paddle.float32
@@ -165,7 +166,7 @@ def test_the_generator_is_the_one_that_seed_restarts():
         (lambda: paddle.multinomial(paddle.to_tensor([-1.0, 2])), "not negative"),
         (lambda: paddle.poisson(filled(np.inf)), "outside"),
         (lambda: paddle.binomial(filled(3, "int64"), filled(1.5)), "outside"),
-        (lambda: paddle.standard_gamma(filled(0)), "positive"),
+        (lambda: paddle.standard_gamma(filled(-1)), "positive"),
         (lambda: filled(0).geometric_(0), "probs"),
         (lambda: filled(0).exponential_(0), "lam"),
         (lambda: paddle.randint(4, 4), "between 1"),

@@ -275,7 +275,9 @@ def binomial(count: Tensor, prob: Tensor, name: str | None = None) -> Tensor:
 
 def standard_gamma(x: Tensor, name: str | None = None) -> Tensor:
     """Gamma draws of shape parameter `x` and scale 1. Gradients reach `x` by implicit reparameterisation."""
-    return sampling.standard_gamma(x)
+    require_tensors("standard_gamma", x=x)
+    require_kind(x, FLOAT)
+    return sampling.standard_gamma(where(x == 0, float(x.dtype.limits.tiny), x))  # Paddle takes 0 too
 
 
 @also_named(input="x")

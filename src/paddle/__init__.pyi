@@ -220,7 +220,7 @@ def equal_(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, input:
 from paddle.tensor.logic import equal_all as equal_all
 def erf(x: Tensor = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ...) -> Tensor: 'The error function.'
 def erf_(x: Tensor = ..., name: str | None = None, *, input: Tensor = ...) -> Tensor: 'The in-place form of `erf`.'
-def erfinv(x: Tensor = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ...) -> Tensor: 'The inverse of the error function.'
+def erfinv(x: Tensor = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ...) -> Tensor: 'The inverse of the error function. It is infinite from ±1 outward.'
 def erfinv_(x: Tensor = ..., name: str | None = None, *, input: Tensor = ...) -> Tensor: 'The in-place form of `erfinv`.'
 def exp(x: Tensor = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ...) -> Tensor: '`e ** x`.'
 def exp_(x: Tensor = ..., name: str | None = None, *, input: Tensor = ...) -> Tensor: 'The in-place form of `exp`.'
@@ -348,7 +348,7 @@ def index_select(x: Tensor = ..., index: Tensor = ..., axis: builtins.int = 0, n
 def index_select(*args: Any, **kwargs: Any) -> Tensor: 'The entries of an axis at a 1-D `index`.'
 inf: builtins.float
 from paddle import inference as inference
-def inner(x: Tensor = ..., y: Tensor = ..., name: str | None = None, *, input: Tensor = ..., other: Tensor = ...) -> Tensor: 'The sum of products over the last axis, for each row of `x` with each of `y`. A 0-D tensor scales.'
+def inner(x: Tensor = ..., y: Tensor = ..., name: str | None = None, *, input: Tensor = ..., other: Tensor = ...) -> Tensor: 'The sum of products over the last axis, for each row of `x` with each of `y`. A lone element scales.'
 int: DType
 int16: DType
 int32: DType
@@ -385,7 +385,7 @@ from paddle.tensor.search import kthvalue as kthvalue
 def layer_norm(x: Tensor = ..., normalized_shape: builtins.int | Sequence[builtins.int] = ..., weight: Tensor | None = None, bias: Tensor | None = None, epsilon: builtins.float = 1e-05, name: str | None = None, *, input: Tensor = ..., eps: builtins.float = ...) -> Tensor: 'Standardise over the last axes, which have `normalized_shape`.'
 def lcm(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., other: Operand = ...) -> Tensor: 'The least common multiple.'
 def lcm_(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, input: Tensor = ..., other: Operand = ...) -> Tensor: 'The in-place form of `lcm`.'
-def ldexp(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., other: Operand = ...) -> Tensor: '`x * 2 ** y`.'
+def ldexp(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., other: Operand = ...) -> Tensor: '`x * 2 ** y`, in at least float32.'
 def ldexp_(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, input: Tensor = ..., other: Operand = ...) -> Tensor: 'The in-place form of `ldexp`.'
 def le(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., other: Operand = ...) -> Tensor: '`x <= y`.'
 from paddle.tensor.math import lerp as lerp
@@ -438,7 +438,7 @@ def matmul(x: Tensor = ..., y: Tensor = ..., transpose_x: builtins.bool = False,
 from paddle.tensor.linalg.products import matrix_transpose as matrix_transpose
 from paddle.tensor.reduction import max as max
 def maximum(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., other: Operand = ...) -> Tensor: 'The larger of each pair; NaN if either is.'
-def mean(x: Tensor = ..., axis: AxesLike = None, keepdim: builtins.bool = False, name: str | None = None, *, dtype: DTypeLike | None = None, out: Tensor | None = None, input: Tensor = ..., dim: AxesLike = ..., keepdims: builtins.bool = ...) -> Tensor: 'The mean, computed in `dtype`. That of integers is a float.'
+def mean(x: Tensor = ..., axis: AxesLike = None, keepdim: builtins.bool = False, name: str | None = None, *, dtype: DTypeLike | None = None, out: Tensor | None = None, input: Tensor = ..., dim: AxesLike = ..., keepdims: builtins.bool = ...) -> Tensor: 'The mean, computed in `dtype`. That of bools, int32 or int64 is cast back to their dtype.'
 @overload
 def median(x: Tensor = ..., axis: builtins.int | None = None, keepdim: builtins.bool = False, mode: str = 'avg', name: str | None = None, *, out: Any = None, input: Tensor = ..., dim: builtins.int | None = ..., keepdims: builtins.bool = ...) -> Any: 'The middle element; of two, their mean ("avg") or the lower ("min"). NaN if any element is.'
 @overload
@@ -479,7 +479,7 @@ def nextafter(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, out
 from paddle import nn as nn
 from paddle.autograd.grad_mode import no_grad as no_grad
 def nonzero(x: Tensor = ..., as_tuple: builtins.bool = False, *, out: Tensor | None = None, input: Tensor = ...) -> Any: 'The coordinates of the elements that are not zero: one row each, or one tensor for each axis.'
-def norm(x: Tensor = ..., p: builtins.float | str | None = None, axis: AxesLike = None, keepdim: builtins.bool = False, out: Tensor | None = None, dtype: DTypeLike | None = None, name: str | None = None, *, input: Tensor = ..., A: Tensor = ..., ord: builtins.float | str | None = ..., dim: AxesLike = ...) -> Tensor: '`matrix_norm` on two axes, and otherwise `vector_norm`. It is Euclidean by default.'
+def norm(x: Tensor = ..., p: builtins.float | str | None = None, axis: AxesLike = None, keepdim: builtins.bool = False, out: Tensor | None = None, dtype: DTypeLike | None = None, name: str | None = None, *, input: Tensor = ..., A: Tensor = ..., ord: builtins.float | str | None = ..., dim: AxesLike = ...) -> Tensor: '`matrix_norm` on two axes, and otherwise `vector_norm`. By default `p` is 2 for both.'
 def normal(mean: Operand = 0.0, std: Operand = 1.0, shape: ShapeLike | None = None, name: str | None = None, *, out: Tensor | None = None, size: ShapeLike | None = ...) -> Tensor: 'Normal. If `mean` or `std` is a tensor, it gives the shape and the dtype.'
 from paddle.tensor.random import normal_ as normal_
 def not_equal(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., other: Operand = ...) -> Tensor: '`x != y`.'
@@ -506,7 +506,7 @@ from paddle.tensor.creation import polar as polar
 from paddle.tensor.special_functions import polygamma as polygamma
 def polygamma_(x: Tensor, n: builtins.int, name: str | None = None) -> Tensor: 'The in-place form of `polygamma`.'
 from paddle.tensor.math import positive as positive
-def pow(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., exponent: Operand = ...) -> Tensor: '`x ** y`.'
+def pow(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., exponent: Operand = ...) -> Tensor: '`x ** y`, except that integers stay integers: a number in the exponent loses its fraction.'
 def pow_(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, input: Tensor = ..., exponent: Operand = ...) -> Tensor: 'The in-place form of `pow`.'
 def prod(x: Tensor = ..., axis: AxesLike = None, keepdim: builtins.bool = False, dtype: DTypeLike | None = None, out: Tensor | None = None, name: str | None = None, *, input: Tensor = ..., dim: AxesLike = ..., keepdims: builtins.bool = ...) -> Tensor: 'The product, computed in `dtype`.'
 from paddle import profiler as profiler
@@ -558,7 +558,7 @@ from paddle.tensor.manipulation import flip as flip
 reverse = flip
 def roll(x: Tensor = ..., shifts: SizeLike | ShapeLike = ..., axis: AxesLike = None, name: str | None = None, *, input: Tensor = ..., dims: AxesLike = ..., dim: AxesLike = ...) -> Tensor: 'Shift the elements cyclically along the given axes, or as one row.'
 from paddle.tensor.manipulation import rot90 as rot90
-def round(x: Tensor = ..., decimals: builtins.int = 0, name: str | None = None, *, out: Tensor | None = None, input: Tensor = ...) -> Tensor: 'Round to `decimals` places; a tie goes to the even neighbour.'
+def round(x: Tensor = ..., decimals: builtins.int = 0, name: str | None = None, *, out: Tensor | None = None, input: Tensor = ...) -> Tensor: 'Round to `decimals` places; a tie goes to the even neighbour. Integers stay as they are.'
 def round_(x: Tensor = ..., decimals: builtins.int = 0, name: str | None = None, *, input: Tensor = ...) -> Tensor: 'The in-place form of `round`.'
 from paddle.tensor.joining import vstack as vstack
 row_stack = vstack
@@ -566,7 +566,7 @@ def rsqrt(x: Tensor = ..., name: str | None = None, *, out: Tensor | None = None
 def rsqrt_(x: Tensor = ..., name: str | None = None, *, input: Tensor = ...) -> Tensor: 'The in-place form of `rsqrt`.'
 from paddle.framework.io import save as save
 from paddle.tensor.math import scale as scale
-def scale_(x: Tensor, scale: Operand = 1.0, bias: builtins.float = 0.0, bias_after_scale: builtins.bool = True, act: str | None = None, name: str | None = None) -> Tensor: 'The in-place form of `scale`.'
+def scale_(x: Tensor, scale: Operand = 1.0, bias: Operand = 0.0, bias_after_scale: builtins.bool = True, act: str | None = None, name: str | None = None) -> Tensor: 'The in-place form of `scale`.'
 @overload
 def scatter(x: Tensor, index: Tensor, updates: Tensor, overwrite: builtins.bool = True, name: str | None = None, out: Tensor | None = None) -> Tensor: 'A copy of `x` with the rows at `index` replaced by their last update, or else by the sum of them.'
 @overload
@@ -634,7 +634,7 @@ def sub(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, alpha: Nu
 def sub_(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, alpha: Number = 1, input: Tensor = ..., other: Operand = ...) -> Tensor: 'The in-place form of `subtract`.'
 def subtract(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, alpha: Number = 1, out: Tensor | None = None, input: Tensor = ..., other: Operand = ...) -> Tensor: '`x - alpha * y`.'
 def subtract_(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, alpha: Number = 1, input: Tensor = ..., other: Operand = ...) -> Tensor: 'The in-place form of `subtract`.'
-def sum(x: Tensor = ..., axis: AxesLike = None, dtype: DTypeLike | None = None, keepdim: builtins.bool = False, name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., dim: AxesLike = ..., keepdims: builtins.bool = ...) -> Tensor: 'The sum, computed in `dtype`. Integers and bools are counted in int64 by default.'
+def sum(x: Tensor = ..., axis: AxesLike = None, dtype: DTypeLike | None = None, keepdim: builtins.bool = False, name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., dim: AxesLike = ..., keepdims: builtins.bool = ...) -> Tensor: 'The sum, computed in `dtype`. By default bools and int32 give int64, and others their own dtype.'
 @overload
 def summary(net: Layer, input_size: Any = None, dtypes: Any = None, input: Any = None) -> dict[str, builtins.int]: 'Print each layer\'s shapes and parameters, and return "total_params" and "trainable_params".'
 @overload
@@ -699,7 +699,7 @@ from paddle.tensor.splitting import unstack as unstack
 from paddle import utils as utils
 from paddle.tensor.products import vander as vander
 def var(x: Tensor = ..., axis: AxesLike = None, unbiased: builtins.bool | None = None, keepdim: builtins.bool = False, name: str | None = None, *, correction: builtins.float = 1, out: Tensor | None = None, input: Tensor = ..., dim: AxesLike = ..., keepdims: builtins.bool = ...) -> Tensor: 'The squared deviations from the mean, divided by their count less `correction` (1 if `unbiased`).'
-def vecdot(x: Tensor, y: Tensor, axis: builtins.int = -1, name: str | None = None, *, dim: builtins.int = ...) -> Tensor: 'The sum of `conj(x) * y` over one axis.'
+def vecdot(x: Tensor, y: Tensor, axis: AxesLike = -1, name: str | None = None, *, dim: AxesLike = ...) -> Tensor: 'The sum of `conj(x) * y` over `axis`.'
 from paddle import version as version
 @overload
 def view(x: Tensor, shape_or_dtype: ShapeLike | DTypeLike = ..., name: str | None = None, *, size: ShapeLike | DTypeLike = ..., dtype: ShapeLike | DTypeLike = ...) -> Tensor: 'The memory of `x` under another shape or dtype.'

@@ -287,3 +287,53 @@ def test_what_a_program_cannot_repeat_is_refused(use):
     x = leaf(1.0)
     with paddle.static.Program().recorder.active(), pytest.raises(TypeError, match="only in eager mode"):
         use(x * 2)
+
+
+@pytest.mark.parametrize("hold", [lambda grad: grad, paddle.Tensor.detach])
+def test_a_gradient_that_is_held_is_added_to_and_cleared_in_place(hold):
+    x = leaf([1.0])
+    (x * 2).backward()
+    held = hold(x.grad)
+    (x * 3).backward()
+    assert held.item() == x.grad.item() == 5
+    x.clear_grad()
+    (x * 4).backward()
+    assert (held.item(), x.grad.item()) == (0, 4)
+
+
+def test_an_assigned_gradient_is_copied():
+    x, given = leaf([1.0]), paddle.ones([1], "float64")
+    x.grad = given
+    (x * 2).backward()
+    assert (given.item(), x.grad.item()) == (1, 3)
+
+
+def test_grad_keeps_the_graph_and_skips_the_hooks_of_leaves():
+    x = leaf([3.0])
+    x.register_hook(lambda gradient: gradient * 10)
+    y = x * x
+    assert paddle.grad(y, x)[0].item() == 6
+    y.backward()
+    assert x.grad.item() == 60
+
+
+def test_a_retained_gradient_is_that_of_the_latest_pass():
+    x = leaf([1.0])
+    y = x * 2
+    y.retain_grads()
+    (y * 3).backward(retain_graph=True)
+    paddle.grad(y * 4, x)
+    assert (y.grad.item(), x.grad.item()) == (4, 6)
+
+
+def test_stopping_a_gradient_takes_effect_in_the_next_forward_pass():
+    x = leaf([3.0])
+    y = x * x
+    x.stop_gradient = True
+    y.backward()
+    assert x.grad.item() == 6
+
+
+def test_a_seed_may_have_further_axes_of_size_one():
+    x = leaf(3.0)
+    assert paddle.grad(x * 2, x, paddle.to_tensor([5.0], "float64"))[0].tolist() == 10

@@ -28,8 +28,9 @@ def test_a_jacobian_is_indexed_as_a_tensor(index):
 
 def test_rows_are_computed_once_and_on_demand():
     x, passes = leaf(X), []
-    x.register_hook(passes.append)
-    matrix = jacobian(function(x), x)
+    y = function(x)
+    y.register_hook(passes.append)
+    matrix = jacobian(y, x)
     assert (matrix.shape, len(passes)) == ([3, 2], 0)
     assert_allclose(matrix[1] + matrix[1, 0], J[1] + J[1, 0])
     assert len(passes) == 1

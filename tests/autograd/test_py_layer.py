@@ -212,3 +212,18 @@ def test_hooks_are_checked():
         wrong.backward()
     with pytest.raises(RuntimeError, match="modified by an inplace"):
         changed.backward()
+
+
+@pytest.mark.parametrize("convert", [lambda f: f, lambda f: paddle.jit.to_static(f, full_graph=True)])
+def test_an_input_that_is_returned_as_it_is_takes_the_new_history(convert):
+    class Reverse(paddle.autograd.PyLayer):
+        forward = staticmethod(lambda ctx, x: x)
+        backward = staticmethod(lambda ctx, gradient: -gradient)
+
+    def function(x):
+        y = x * 1
+        return y * y + Reverse.apply(y) + 2 * y
+
+    x = paddle.to_tensor([5.0], stop_gradient=False)
+    convert(function)(x).backward()
+    assert x.grad.item() == 10 - 1 - 2

@@ -8,7 +8,7 @@ import paddle
 
 
 @in_both_modes
-@pytest.mark.parametrize(("p", "axis"), [(None, None), (3, 1), (None, (0, 1)), ("fro", (0, 2)), (1, (2, 1))])
+@pytest.mark.parametrize(("p", "axis"), [(None, None), (3, 1), (2, (0, 1)), ("fro", (0, 2)), (1, (2, 1))])
 def test_norm(run, p, axis):
     found = run(lambda x: paddle.norm(x, ord=p, dim=axis), ramp1(2, 3, 2))
     np.testing.assert_allclose(found, np.linalg.norm(ramp1(2, 3, 2), p, axis))

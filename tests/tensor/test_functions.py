@@ -75,11 +75,11 @@ def test_out_is_written_through_or_replaced():
 
 def test_in_place_forms():
     x = paddle.ones([2], "float16")
-    assert x.add_(paddle.ones([2])) is x and (x.dtype, x.tolist()) == (paddle.float16, [2, 2])
+    assert x.add_(paddle.ones([2])) is x and (x.dtype, x.tolist()) == (paddle.float32, [2, 2])
     with pytest.raises(ValueError, match="in place"):
         x.add_(paddle.ones([3, 2]))
     with pytest.raises(TypeError, match="in place"):
-        paddle.arange(2).sqrt_()
+        paddle.arange(2)[:1].sqrt_()
     assert x.less_than_(paddle.to_tensor([1, 3])).tolist() == [False, True] and x.dtype is paddle.bool
 
 

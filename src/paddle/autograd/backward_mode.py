@@ -7,13 +7,13 @@ from typing import Any, TypeAlias
 
 from paddlewheel.core.autodiff import backpropagate
 from paddlewheel.core.context import context
-from paddlewheel.core.dims import shapes_differ
+from paddlewheel.core.dims import Dims, shapes_differ
 from paddlewheel.core.errors import InvalidArgument, InvalidType, NeedsData, Unimplemented
 from paddlewheel.core.ir import TensorType
 from paddlewheel.core.tensor import Tensor, beside
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.views import detach
+from paddlewheel.ops.views import detach, regroup
 
 Tensors: TypeAlias = Tensor | Sequence[Tensor]
 Seeds: TypeAlias = Tensor | Sequence[Tensor | None] | None
@@ -49,6 +49,7 @@ def grad(
 
     With `create_graph`, the gradients can be differentiated in turn. Nothing flows past `no_grad_vars`.
     An input that the outputs do not depend on is an error, or with `allow_unused` gives None.
+    As in Paddle, the graph is kept for as long as `outputs` are, whatever `retain_graph` says.
     """
     _refuse_dump(dump_backward_graph_path, "grad")
     if not only_inputs:
@@ -58,7 +59,6 @@ def grad(
         roots,
         _seeds(roots, grad_outputs, "grad"),
         current(inputs, "grad"),
-        retain_graph=create_graph if retain_graph is None else retain_graph,
         create_graph=create_graph,
         barriers=() if no_grad_vars is None else current(no_grad_vars, "grad"),
     )
@@ -84,14 +84,23 @@ def require_eager(caller: str) -> None:
 
 
 def as_gradient(gradient: object, of: TensorType, caller: str) -> Tensor:
-    """A gradient that a user gave, checked against its tensor and in that one's dtype."""
+    """A gradient that a user gave, checked against its tensor and in that one's dtype.
+
+    Axes of size 1 do not count, so shapes [] and [1] stand for each other.
+    """
     if not isinstance(gradient, Tensor):
         raise InvalidType(f"a gradient must be a Tensor, but got {type(gradient).__name__}", caller)
+    if gradient.ndim != len(of.dims) and _long_axes(gradient.dims) == _long_axes(of.dims):
+        gradient = regroup(gradient, of.dims)
     if shapes_differ(gradient.dims, of.dims):
         raise InvalidArgument(
             f"the gradient has shape {list(gradient.dims)}, but its tensor has shape {list(of.dims)}", caller
         )
     return as_type(gradient, of.dtype)
+
+
+def _long_axes(dims: Dims) -> Dims:
+    return tuple(size for size in dims if size != 1)
 
 
 def _listed(items: Any) -> list[Any]:

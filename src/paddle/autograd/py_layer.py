@@ -9,7 +9,7 @@ from paddle.autograd.backward_mode import as_gradient, current
 from paddlewheel.capture.custom_gradient import CustomNode, record_custom_gradient
 from paddlewheel.capture.nests import leaves, mapped
 from paddlewheel.capture.structure import assemble
-from paddlewheel.core.autodiff import attach, snapshot
+from paddlewheel.core.autodiff import attach, is_leaf, snapshot
 from paddlewheel.core.context import context
 from paddlewheel.core.errors import InvalidArgument, Unimplemented
 from paddlewheel.core.ir import TensorType, find
@@ -102,6 +102,8 @@ def apply_with_gradient(
     saved = [leaf for leaf in leaves(ctx.container) if isinstance(leaf, Tensor)]
     constant, copied = set(map(id, ctx.non_differentiable)), set(map(id, ctx.not_inplace_tensors))
     written = {id(x) for x in given if storage_of(_here(x)).version != versions[id(x)]} - copied
+    # As in Paddle, an input that is returned as it is takes the new history too. A leaf or a view cannot.
+    passed_on = {id(x) for x in given if _here(x)._view is None and not is_leaf(_here(x))} - written - copied
     ctx.container = ctx.non_differentiable = ctx.not_inplace_tensors = ()
     node = None
     if context.recorder is None:
@@ -115,6 +117,8 @@ def apply_with_gradient(
     for value, output in zip(values, outputs):
         if id(value) in constant or not value.dtype.is_inexact:
             attach(output, None)
+        if id(value) in passed_on and not output.stop_gradient:
+            output = write(value, output, is_counted=False)
         final.append(write(value, output) if id(value) in written else output)
     if node is not None:  # only now, as those writes count as changes
         unchanged = constant | versions.keys() - written

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 from paddle._keywords import also_named
 from paddle.tensor.inplace import into
+from paddlewheel.core.dtypes import Kind, promote
 from paddlewheel.core.op import Op
 from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.ops.arithmetic import truncated_for
+from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.views import detach
 
 
 def unary(op: Op[..., Tensor], doc: str, module: str) -> Callable[..., Tensor]:
@@ -18,11 +23,36 @@ def unary(op: Op[..., Tensor], doc: str, module: str) -> Callable[..., Tensor]:
     return also_named(input="x")(named(function, op.name, doc, module))
 
 
-def binary(op: Op[..., Tensor], doc: str, module: str) -> Callable[..., Tensor]:
+def binary(
+    op: Op[..., Tensor], doc: str, module: str, prepare: Callable[..., Sequence[Any]] | None = None
+) -> Callable[..., Tensor]:
+    """`prepare` converts both operands first."""
+
     def function(x: Tensor, y: Operand, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
+        if prepare is not None:
+            x, y = prepare(x, y)
         return op(x, y) if out is None else into(out, op(x, y))
 
     return also_named(input="x", other="y")(named(function, op.name, doc, module))
+
+
+def in_widest_float(*operands: Any) -> Sequence[Any]:
+    """Float tensors in their common dtype, which here even a 0-D one widens. Other mixes stay as they are."""
+    dtypes = {x.dtype if isinstance(x, Tensor) and not x._is_number else None for x in operands}
+    floats = [dtype for dtype in dtypes if dtype is not None and dtype.kind is Kind.FLOAT]
+    if len(floats) < 2 or len(floats) < len(dtypes):
+        return operands
+    return [as_type(x, reduce(promote, floats)) for x in operands]
+
+
+def with_truncated_number(x: Tensor, y: Operand) -> tuple[Tensor, Operand]:
+    """Beside integers, some of Paddle's functions drop the fraction of a number. Their operators do not."""
+    return x, truncated_for(x, y)
+
+
+def constant(operand: Any) -> Any:
+    """An argument to which Paddle passes no gradient."""
+    return detach(operand) if isinstance(operand, Tensor) and not operand.stop_gradient else operand
 
 
 def named(function: Any, name: str, doc: str, module: str) -> Any:

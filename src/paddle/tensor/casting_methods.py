@@ -16,7 +16,9 @@ from paddlewheel.ops.rules import as_type
 
 _OWN_NAMES = "bool uint8 int8 int16 int32 int64 bfloat16 float16 float32 float64 complex64 complex128"
 _SHORTHANDS = {
-    **{name: as_dtype(name) for name in f"{_OWN_NAMES} int long half float double".split()},
+    **{name: as_dtype(name) for name in f"{_OWN_NAMES} long half double".split()},
+    "int": DType.INT32,
+    "float": DType.FLOAT32,
     "byte": DType.UINT8,
     "char": DType.INT8,
     "short": DType.INT16,

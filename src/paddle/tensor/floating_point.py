@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 
 from paddle._arguments import require_tensors
 from paddle._keywords import also_named
-from paddle.tensor._elementwise import binary, unary
+from paddle.tensor._elementwise import binary, constant, in_widest_float, unary
 from paddle.tensor.inplace import in_place_form
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.dtypes import Kind
+from paddlewheel.core.tensor import Operand, Tensor
 from paddlewheel.ops import complex_numbers, logic
 from paddlewheel.ops import floating_point as ops
+from paddlewheel.ops.elementwise import as_tensors
+from paddlewheel.ops.rules import as_precise, to_common_dtype
 
 __all__ = [
     "copysign",
@@ -32,14 +36,29 @@ __all__ = [
 
 _unary, _binary = partial(unary, module=__name__), partial(binary, module=__name__)
 
+
+def _as_common_floats(x: Tensor, y: Operand) -> Sequence[Operand]:
+    are_floats = all(isinstance(each, Tensor) and each.dtype.kind is Kind.FLOAT for each in (x, y))
+    return to_common_dtype(*as_tensors(x, y)) if are_floats else (x, y)
+
+
+def _as_precise_floats(x: Tensor, y: Operand) -> Sequence[Operand]:
+    require_tensors("ldexp", x=x)
+    return in_widest_float(as_precise(x), y)
+
+
 isfinite = _unary(logic.isfinite, "Whether each element is neither infinite nor NaN.")
 isinf = _unary(logic.isinf, "Whether each element is infinite.")
 isnan = _unary(logic.isnan, "Whether each element is NaN.")
 signbit = _unary(ops.signbit, "Whether the sign is negative, as it is for -0.0.")
 
-copysign = _binary(ops.copysign, "The magnitude of `x` with the sign of `y`.")
-ldexp = _binary(ops.ldexp, "`x * 2 ** y`.")
-nextafter = _binary(ops.nextafter, "The float next to `x` in the direction of `y`.")
+copysign = _binary(ops.copysign, "The magnitude of `x` with the sign of `y`.", prepare=_as_common_floats)
+ldexp = _binary(ops.ldexp, "`x * 2 ** y`, in at least float32.", prepare=_as_precise_floats)
+nextafter = _binary(
+    ops.nextafter,
+    "The float next to `x` in the direction of `y`.",
+    prepare=lambda x, y: in_widest_float(constant(x), constant(y)),
+)
 
 
 def isposinf(x: Tensor, name: str | None = None) -> Tensor:

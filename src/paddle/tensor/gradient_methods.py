@@ -11,6 +11,7 @@ from paddlewheel.core import autodiff
 from paddlewheel.core.errors import PreconditionNotMet
 from paddlewheel.core.ir import Array
 from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.elementwise import assign
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class _Gradients(Tensor):
     def grad(self, gradient: Tensor | None) -> None:
         require_eager("Tensor.grad")
         if gradient is not None:
-            gradient = as_gradient(gradient, self.tensor_type, "Tensor.grad")
+            gradient = assign(as_gradient(gradient, self.tensor_type, "Tensor.grad"))
         self._grad, self._grad_is_zero = gradient, False
 
     grad_ = grad
@@ -106,7 +107,7 @@ class _Gradients(Tensor):
         backward([self], [grad_tensor], retain_graph, dump_backward_graph_path=dump_backward_graph_path)
 
     def retain_grads(self) -> None:
-        """Have backward passes fill `grad`, although this is not a leaf."""
+        """Have each backward pass replace `grad`, although this is not a leaf."""
         require_eager("retain_grads")
         if not self.stop_gradient:
             autodiff.retain_gradient(self)

@@ -20,11 +20,20 @@ from paddlewheel.ops.elementwise import assign, where
 from paddlewheel.ops.rules import as_type
 
 
+def _takes_dtype(target: Tensor, result: Tensor) -> bool:
+    """As in Paddle, a float result brings its dtype along. Memory that is another's must keep its own."""
+    if result.dtype is target.dtype or not result.dtype.is_inexact or shapes_differ(result.dims, target.dims):
+        return False
+    return target._view is None and not is_from_outside(target)
+
+
 def _rounded_in_place(
     function: Callable[..., Tensor], target: Tensor, /, *args: Any, **kwargs: Any
 ) -> Tensor:
     def rounded(*args: Any, **kwargs: Any) -> Tensor:
         result = function(*args, **kwargs)
+        if _takes_dtype(target, result):
+            transform(lambda _: assign(result), target)
         return as_type(result, target.dtype) if result.dtype.kind <= target.dtype.kind else result
 
     return in_place(rounded, target, *args, **kwargs)
@@ -33,7 +42,7 @@ def _rounded_in_place(
 def in_place_form(
     function: Callable[..., Tensor], apply: Callable[..., Tensor] = _rounded_in_place
 ) -> Callable[..., Tensor]:
-    """`foo_` for `foo`. By default the result takes the first argument's dtype and is written into it."""
+    """`foo_` for `foo`. By default the result is written into the first argument."""
     name = f"{function.__name__}_"
     signature = inspect.signature(function)
     parameters = [parameter for parameter in signature.parameters.values() if parameter.name != "out"]

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from paddle._keywords import also_named
-from paddle.tensor._elementwise import binary, unary
+from paddle.tensor._elementwise import binary, unary, with_truncated_number
 from paddle.tensor.inplace import in_place_form, into
 from paddlewheel.core.dims import shapes_differ
 from paddlewheel.core.errors import InvalidArgument
@@ -69,7 +69,7 @@ __all__ = [
 
 _binary = partial(binary, module=__name__)
 
-equal = eq = _binary(logic.equal, "`x == y`.")
+equal = eq = _binary(logic.equal, "`x == y`.", prepare=with_truncated_number)
 not_equal = ne = _binary(logic.not_equal, "`x != y`.")
 less_than = less = lt = _binary(logic.less_than, "`x < y`.")
 less_equal = le = _binary(logic.less_equal, "`x <= y`.")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from paddle._arguments import SizeLike, as_dims, require_tensors
 from paddle._keywords import also_named
-from paddle.tensor._elementwise import binary, unary
+from paddle.tensor._elementwise import binary, constant, in_widest_float, unary, with_truncated_number
 from paddle.tensor.combinatorics import *  # noqa: F403
 from paddle.tensor.cumulative import *  # noqa: F403
 from paddle.tensor.floating_point import *  # noqa: F403
@@ -25,13 +26,14 @@ from paddle.tensor.products import *  # noqa: F403
 from paddle.tensor.reduction import *  # noqa: F403
 from paddle.tensor.size import visible
 from paddle.tensor.special_functions import *  # noqa: F403
-from paddlewheel.core.dims import UNKNOWN, broadcast, product
-from paddlewheel.core.dtypes import DType, Number
+from paddlewheel.core.dims import UNKNOWN, Dim, broadcast, product
+from paddlewheel.core.dtypes import DType, Kind, Number
 from paddlewheel.core.errors import InvalidType
 from paddlewheel.core.tensor import Operand, Tensor
+from paddlewheel.core.views import in_place
 from paddlewheel.ops import arithmetic, complex_numbers, table, transcendental
 from paddlewheel.ops.elementwise import as_tensors
-from paddlewheel.ops.rules import require_choice
+from paddlewheel.ops.rules import as_type, require_choice
 from paddlewheel.ops.views import regroup
 
 __all__ = [
@@ -117,6 +119,15 @@ __all__ = [
 ]
 
 _unary, _binary = partial(unary, module=__name__), partial(binary, module=__name__)
+_promoting = partial(_binary, prepare=in_widest_float)
+
+
+def _as_coordinates(x: Tensor, y: Operand) -> Sequence[Operand]:
+    """Paddle finds the angle of two integers in float64."""
+    if isinstance(x, Tensor) and isinstance(y, Tensor) and x.dtype.kind is y.dtype.kind is Kind.INTEGER:
+        return as_type(x, DType.FLOAT64), as_type(y, DType.FLOAT64)
+    return in_widest_float(x, y)
+
 
 conj = _unary(complex_numbers.conj, "The complex conjugate.")
 log = _unary(transcendental.log, "The natural logarithm.")
@@ -128,19 +139,25 @@ sgn = _unary(complex_numbers.sgn, "-1, 0 or 1; of a complex number, `x / abs(x)`
 sinc = _unary(transcendental.sinc, "`sin(pi * x) / (pi * x)`, and 1 at 0.")
 tanh = _unary(transcendental.tanh, "The hyperbolic tangent.")
 
-atan2 = _binary(transcendental.atan2, "The angle of the point whose ordinate is `x` and abscissa is `y`.")
-floor_divide = _binary(arithmetic.floor_divide, "`x // y`: the quotient, rounded down.")
-fmax = _binary(arithmetic.fmax, "The larger of each pair; beside a NaN, the other one.")
-fmin = _binary(arithmetic.fmin, "The smaller of each pair; beside a NaN, the other one.")
+atan2 = _binary(
+    transcendental.atan2,
+    "The angle of the point whose ordinate is `x` and abscissa is `y`.",
+    prepare=_as_coordinates,
+)
+floor_divide = _promoting(arithmetic.floor_divide, "`x // y`: the quotient, rounded down.")
+fmax = _promoting(arithmetic.fmax, "The larger of each pair; beside a NaN, the other one.")
+fmin = _promoting(arithmetic.fmin, "The smaller of each pair; beside a NaN, the other one.")
 gcd = _binary(arithmetic.gcd, "The greatest common divisor.")
 heaviside = _binary(arithmetic.heaviside, "0 where `x` is negative, 1 where it is positive, and `y` at 0.")
 hypot = _binary(transcendental.hypot, "`sqrt(x * x + y * y)`, without overflow.")
 lcm = _binary(arithmetic.lcm, "The least common multiple.")
-logaddexp = _binary(transcendental.logaddexp, "`log(exp(x) + exp(y))`, without overflow.")
-maximum = _binary(arithmetic.maximum, "The larger of each pair; NaN if either is.")
-minimum = _binary(arithmetic.minimum, "The smaller of each pair; NaN if either is.")
+logaddexp = _promoting(transcendental.logaddexp, "`log(exp(x) + exp(y))`, without overflow.")
+maximum = _promoting(arithmetic.maximum, "The larger of each pair; NaN if either is.")
+minimum = _promoting(arithmetic.minimum, "The smaller of each pair; NaN if either is.")
 multiply = mul = _binary(arithmetic.multiply, "`x * y`.")
-remainder = mod = floor_mod = _binary(arithmetic.remainder, "`x % y`, which has the sign of `y`.")
+remainder = mod = floor_mod = _binary(
+    arithmetic.remainder, "`x % y`, which has the sign of `y`.", prepare=with_truncated_number
+)
 
 
 @also_named(input="x", other="y")
@@ -184,8 +201,8 @@ def true_divide(input: Tensor, other: Operand, *, out: Tensor | None = None) -> 
 
 @also_named(input="x", exponent="y")
 def pow(x: Tensor, y: Operand, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
-    """`x ** y`."""
-    return into(out, arithmetic.power(x, y))
+    """`x ** y`, except that integers stay integers: a number in the exponent loses its fraction."""
+    return into(out, arithmetic.power(*with_truncated_number(x, y)))
 
 
 @also_named(input="x")
@@ -222,17 +239,28 @@ def trunc(input: Tensor, name: str | None = None) -> Tensor:
 def scale(
     x: Tensor,
     scale: Operand = 1.0,
-    bias: float = 0.0,
+    bias: Operand = 0.0,
     bias_after_scale: bool = True,
     act: str | None = None,
     name: str | None = None,
 ) -> Tensor:
-    """`x * scale + bias`, or `(x + bias) * scale`, in the dtype of `x`; then the activation `act`."""
-    scaled = arithmetic.scale(x, scale, bias, bias_after_scale)
+    """`x * scale + bias`, or `(x + bias) * scale`, in the dtype of `x`; then the activation `act`.
+
+    For integers, `scale` and `bias` lose their fractions first. They take no gradient.
+    """
+    if isinstance(x, Tensor) and x.dtype.kind is Kind.INTEGER:
+        scale, bias = _whole(scale, x.dtype), _whole(bias, x.dtype)
+    scaled = arithmetic.scale(x, constant(scale), constant(bias), bias_after_scale)
     if act is None:
         return scaled
     require_choice(act, ("relu", "sigmoid", "softmax", "tanh"), "act")
     return table()[act](scaled)
+
+
+def _whole(number: Any, dtype: DType) -> Operand:
+    if isinstance(number, Tensor):
+        return as_type(number, dtype)
+    return number if isinstance(number, Dim) else int(number)
 
 
 @also_named(input="x")
@@ -249,13 +277,14 @@ def clip(
 
 
 def _bound(bound: Operand | None) -> Operand | None:
-    """A tensor of one element is a number, whatever its rank."""
-    return regroup(bound, ()) if isinstance(bound, Tensor) and product(bound.dims) == 1 else bound
+    """A tensor of one element is a number, whatever its rank, and takes no gradient."""
+    return regroup(constant(bound), ()) if isinstance(bound, Tensor) and product(bound.dims) == 1 else bound
 
 
 def lerp(x: Tensor, y: Tensor, weight: Operand, name: str | None = None) -> Tensor:
-    """`x + weight * (y - x)`."""
-    start, end, share = as_tensors(x, y, weight)
+    """`x + weight * (y - x)`. As in Paddle, `weight` takes no gradient."""
+    weight = constant(weight)
+    start, end, share = as_tensors(*in_widest_float(x, y), weight)
     if share.dtype.is_narrow:  # a number takes part unrounded
         (share,) = as_tensors(weight)
     return arithmetic.lerp(start, end, share)
@@ -295,8 +324,8 @@ def increment(x: Tensor, value: float = 1.0, name: str | None = None) -> Tensor:
 
 
 def add_n(inputs: Tensor | Sequence[Tensor], name: str | None = None) -> Tensor:
-    """The sum of tensors of one shape."""
-    return arithmetic.add_n((inputs,) if isinstance(inputs, Tensor) else inputs)
+    """The sum of tensors of one shape, or of one element each."""
+    return arithmetic.add_n((inputs,) if isinstance(inputs, Tensor) else in_widest_float(*inputs))
 
 
 def broadcast_shapes(*shapes: Tensor | Sequence[SizeLike]) -> list[int]:
@@ -310,10 +339,15 @@ def broadcast_shape(x_shape: Tensor | Sequence[SizeLike], y_shape: Tensor | Sequ
     return broadcast_shapes(x_shape, y_shape)
 
 
+def _clip_in_place(function: Callable[..., Tensor], x: Tensor, /, *args: Any, **kwargs: Any) -> Tensor:
+    """Unlike other in-place forms, it keeps the dtype of `x`."""
+    return in_place(lambda *given, **named: as_type(function(*given, **named), x.dtype), x, *args, **kwargs)
+
+
 clamp, div, sub = clip, divide, subtract
 
 add_ = in_place_form(add)
-clip_ = clamp_ = in_place_form(clip)
+clip_ = clamp_ = in_place_form(clip, _clip_in_place)
 divide_ = div_ = in_place_form(divide)
 floor_divide_ = in_place_form(floor_divide)
 frac_ = in_place_form(frac)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from paddle._arguments import as_axis
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import unary
 from paddle.tensor.inplace import in_place_form, into
@@ -87,8 +88,8 @@ sigmoid = _unary(transcendental.sigmoid, "`1 / (1 + exp(-x))`.")
 
 @also_named(input="x")
 def round(x: Tensor, decimals: int = 0, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
-    """Round to `decimals` places; a tie goes to the even neighbour."""
-    return into(out, arithmetic.round(x, decimals))
+    """Round to `decimals` places; a tie goes to the even neighbour. Integers stay as they are."""
+    return into(out, arithmetic.round(x, as_axis(decimals)))
 
 
 abs_ = in_place_form(abs)

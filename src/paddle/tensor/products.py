@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from paddle._arguments import SizeLike, as_axis, as_extent, require_tensors
 from paddle._keywords import also_named
+from paddle.tensor._elementwise import in_widest_float
 from paddle.tensor.inplace import in_place_form, into
 from paddlewheel.core.dims import product
 from paddlewheel.core.tensor import Tensor
@@ -37,14 +38,16 @@ def addmm(
     input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float = 1.0, name: str | None = None
 ) -> Tensor:
     """`beta * input + alpha * (x @ y)`."""
-    return ops.addmm(input, x, y, beta, alpha)
+    input, x, y = in_widest_float(input, x, y)
+    return ops.addmm(input, x, y, float(beta), float(alpha))
 
 
 def baddbmm(
     input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float = 1.0, name: str | None = None
 ) -> Tensor:
     """`addmm` for two equally long stacks of matrices."""
-    return ops.baddbmm(input, x, y, beta, alpha)
+    input, x, y = in_widest_float(input, x, y)
+    return ops.baddbmm(input, x, y, float(beta), float(alpha))
 
 
 def mm(input: Tensor, mat2: Tensor, name: str | None = None) -> Tensor:
@@ -63,9 +66,9 @@ ger = outer
 
 @also_named(input="x", other="y")
 def inner(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
-    """The sum of products over the last axis, for each row of `x` with each of `y`. A 0-D tensor scales."""
+    """The sum of products over the last axis, for each row of `x` with each of `y`. A lone element scales."""
     require_tensors("inner", x=x, y=y)
-    if not x.ndim or not y.ndim:
+    if 1 in (product(x.dims), product(y.dims)):
         return x * y
     left, right = (regroup(each, (product(each.dims[:-1]), each.dims[-1])) for each in (x, y))
     return regroup(matmul(left, right, False, True), x.dims[:-1] + y.dims[:-1])
@@ -101,7 +104,7 @@ def vander(x: Tensor, n: SizeLike | None = None, increasing: bool = False, name:
 
 def renorm(x: Tensor, p: float, axis: int, max_norm: float) -> Tensor:
     """Scale down each slice on `axis` whose `p`-norm exceeds `max_norm`."""
-    return clipping.renorm(x, p, as_axis(axis), max_norm)
+    return clipping.renorm(x, float(p), as_axis(axis), float(max_norm))
 
 
 addmm_ = in_place_form(addmm)

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from functools import partial
 
-from paddle._arguments import as_axis
-from paddle.tensor._elementwise import binary, unary
-from paddle.tensor.inplace import in_place_form
-from paddlewheel.core.tensor import Tensor
+from paddle._arguments import as_axis, require_tensors
+from paddle._keywords import also_named
+from paddle.tensor._elementwise import binary, constant, unary
+from paddle.tensor.inplace import in_place_form, into
+from paddlewheel.core.tensor import Operand, Tensor
 from paddlewheel.ops import special
+from paddlewheel.ops.arithmetic import clip
+from paddlewheel.ops.elementwise import as_tensors, where
+from paddlewheel.ops.rules import as_computed
 
 __all__ = [
     "digamma",
@@ -34,10 +38,9 @@ __all__ = [
     "polygamma_",
 ]
 
-_unary, _binary = partial(unary, module=__name__), partial(binary, module=__name__)
+_unary = partial(unary, module=__name__)
 
 digamma = _unary(special.digamma, "The derivative of `lgamma`.")
-erfinv = _unary(special.erfinv, "The inverse of the error function.")
 gammaln = _unary(special.gammaln, "The same as `lgamma`.")
 i0 = _unary(special.i0, "The modified Bessel function of the first kind, of order 0.")
 i0e = _unary(special.i0e, "`exp(-abs(x)) * i0(x)`, without overflow.")
@@ -45,6 +48,21 @@ i1 = _unary(special.i1, "The modified Bessel function of the first kind, of orde
 i1e = _unary(special.i1e, "`exp(-abs(x)) * i1(x)`, without overflow.")
 lgamma = _unary(special.lgamma, "The logarithm of the gamma function's absolute value.")
 
+
+@also_named(input="x")
+def erfinv(x: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
+    """The inverse of the error function. It is infinite from ±1 outward."""
+    require_tensors("erfinv", x=x)
+    return into(out, special.erfinv(clip(as_computed(x), -1, 1)))
+
+
+def _shape_and_bound(x: Tensor, y: Operand) -> tuple[Tensor, Operand]:
+    """As in Paddle, the shape takes no gradient, and nothing lies below a bound if it is 0."""
+    shape, bound = as_tensors(constant(x), y)
+    return where(shape == 0, 1, shape), where((shape == 0) & (bound > 0), 0, bound)
+
+
+_binary = partial(binary, module=__name__, prepare=_shape_and_bound)
 gammainc = _binary(special.gammainc, "The regularised lower incomplete gamma function of shape `x`, at `y`.")
 gammaincc = _binary(special.gammaincc, "`1 - gammainc(x, y)`, accurate where that is small.")
 

@@ -11,10 +11,11 @@ import numpy as np
 from paddle._arguments import AxesLike, DTypeLike, as_axes, in_dtype, require_tensors
 from paddle._keywords import reduction_keywords
 from paddle.tensor.inplace import into
+from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.tensor import Tensor, beside, from_array
 from paddlewheel.ops import creation, quantiles, reduction
-from paddlewheel.ops.rules import as_precise
+from paddlewheel.ops.rules import TRUNCATING, as_computed, as_type, as_wide
 from paddlewheel.ops.views import regroup
 
 __all__ = ["mean", "median", "nanmedian", "nanquantile", "numel", "quantile", "std", "var"]
@@ -30,7 +31,7 @@ def mean(
     dtype: DTypeLike | None = None,
     out: Tensor | None = None,
 ) -> Tensor:
-    """The mean, computed in `dtype`. That of integers is a float."""
+    """The mean, computed in `dtype`. That of bools, int32 or int64 is cast back to their dtype."""
     return into(out, reduction.mean(in_dtype(x, dtype), as_axes(axis), keepdim))
 
 
@@ -49,7 +50,7 @@ def var(
     if unbiased is not None:
         if correction != 1:
             raise InvalidArgument("give `unbiased` or `correction`, not both", "var")
-        correction = int(unbiased)
+        correction = int(bool(unbiased))
     return into(out, reduction.variance(x, as_axes(axis), keepdim, correction))
 
 
@@ -58,7 +59,7 @@ def std(
     x: Tensor, axis: AxesLike = None, unbiased: bool = True, keepdim: bool = False, name: str | None = None
 ) -> Tensor:
     """The square root of `var`."""
-    return reduction.deviation(x, as_axes(axis), keepdim, int(unbiased))
+    return reduction.deviation(x, as_axes(axis), keepdim, int(unbiased is None or bool(unbiased)))
 
 
 def numel(x: Tensor, name: str | None = None) -> Tensor:
@@ -96,7 +97,7 @@ def median(
     require_tensors("median", x=x)
     if isinstance(axis, Sequence):
         raise InvalidArgument(f"`axis` is {axis}, but must be one integer or None", "median")
-    found = quantiles.median(as_precise(x) if mode == "avg" else x, as_axes(axis), keepdim, mode)
+    found = quantiles.median(as_wide(as_computed(x)) if mode == "avg" else x, as_axes(axis), keepdim, mode)
     if mode == "avg" or axis is None:
         return into(out, found[0])
     return tuple(map(into, out or (None, None), found))
@@ -110,6 +111,8 @@ def nanmedian(
     is_listed = isinstance(axis, Sequence)
     if is_listed and not axis:
         raise InvalidArgument("the list of axes must not be empty", "nanmedian")
+    if mode == "avg" and isinstance(x, Tensor) and x.dtype in TRUNCATING:
+        return as_type(nanmedian(as_type(x, DType.FLOAT64), axis, keepdim), x.dtype)
     found = quantiles.nanmedian(x, as_axes(axis), keepdim, mode)
     return found[0] if mode == "avg" or axis is None or is_listed else found
 

@@ -15,7 +15,7 @@ import numpy as np
 from paddlewheel.core.context import context, silenced
 from paddlewheel.core.devices import CPU, on_device
 from paddlewheel.core.observers import announce, observed_pass, observers
-from paddlewheel.core.tensor import OPS, Tensor, alias, beside, is_symbolic, wrap, wrap_value
+from paddlewheel.core.tensor import OPS, Tensor, alias, beside, is_symbolic, storage_of, wrap, wrap_value
 
 if TYPE_CHECKING:
     from paddlewheel.core.views import Step
@@ -155,7 +155,7 @@ def _touch_tape() -> None:
 
 
 def retain_gradient(tensor: Tensor) -> None:
-    """Have backward passes add to `tensor._grad`, as they do for a leaf."""
+    """Have backward passes fill `tensor._grad`, as they do for a leaf."""
     _touch_tape()
     if edge := edge_of(tensor):
         node, index = edge
@@ -185,7 +185,28 @@ def clear_gradient(tensor: Tensor, to_zero: bool) -> None:
     """Forget the gradient. With `to_zero`, one that existed reads as zeros from now on."""
     _touch_tape()
     tensor._grad_is_zero = to_zero and (tensor._grad is not None or tensor._grad_is_zero)
-    tensor._grad = None
+    if tensor._grad is not None and (held := _take_gradient(tensor)) is not None and to_zero:
+        with beside(held):
+            _overwrite(held, OPS["full"](held.dims, 0, held.dtype))
+
+
+def _take_gradient(tensor: Tensor) -> Tensor | None:
+    """Empty `tensor._grad`. Returns the gradient if someone else still holds it or a view of it.
+
+    Paddle adds to a gradient and clears it in place. Only such a holder can tell, so only then do we.
+    """
+    gradient, tensor._grad = tensor._grad, None
+    assert gradient is not None
+    if gradient._storage is not None and gradient._storage.shared:
+        return gradient
+    reference = weakref.ref(gradient)
+    del gradient
+    return reference()
+
+
+def _overwrite(gradient: Tensor, value: Tensor) -> None:
+    np.copyto(gradient._data, value._data)
+    storage_of(gradient).mark_written()
 
 
 def backpropagate(
@@ -234,7 +255,7 @@ def backpropagate(
         if (
             is_plain and not (node.edges or node.hooks) and node.receivers
         ):  # nobody waits for this leaf's total
-            _deliver(node.receivers, [gradient])
+            _accumulate(node.receivers, [gradient])
             return
         gradients = gradients_at(node)
         earlier = gradients[index]
@@ -256,11 +277,12 @@ def backpropagate(
         while queue:
             node = heapq.heappop(queue)[-1]
             gradients = pending.pop(node)
-            if node.hooks:
-                _run_hooks(node.hooks, gradients)
-            if relevant is None:
+            if relevant is None or node.edges:  # as in Paddle, only filling its `grad` runs a leaf's hooks
+                if node.hooks:
+                    _run_hooks(node.hooks, gradients)
                 if node.receivers:
-                    _deliver(node.receivers, gradients)
+                    (_keep if node.edges else _accumulate)(node.receivers, gradients)
+            if relevant is None:
                 wanted = tuple(map(bool, node.edges))
             else:
                 for index, gradient in enumerate(gradients):
@@ -325,13 +347,30 @@ def _run_hooks(hooks: dict[int, dict[int, Hook]], gradients: list[Tensor | None]
                 gradients[index] = lend(gradient if replacement is None else replacement)
 
 
-def _deliver(receivers: dict[int, weakref.ref[Tensor]], gradients: list[Tensor | None]) -> None:
+def _accumulate(receivers: dict[int, weakref.ref[Tensor]], gradients: list[Tensor | None]) -> None:
+    """Add to a leaf's `_grad`, even if it has stopped its gradient since the forward pass."""
     for index, reference in receivers.items():
         tensor, gradient = reference(), gradients[index]
-        if tensor is not None and gradient is not None and tensor._tracked:
-            tensor._grad = own(gradient) if tensor._grad is None else tensor._grad + gradient
-            if observers:
-                announce(tensor)
+        if tensor is None or gradient is None or tensor._edge is None:
+            continue
+        if tensor._grad is None:
+            tensor._grad = own(gradient)
+        else:
+            total = tensor._grad + gradient
+            if (held := _take_gradient(tensor)) is not None and held.dtype is total.dtype:
+                _overwrite(held, total)
+                total = held
+            tensor._grad = total
+        if observers:
+            announce(tensor)
+
+
+def _keep(receivers: dict[int, weakref.ref[Tensor]], gradients: list[Tensor | None]) -> None:
+    """As in Paddle, a tensor that is no leaf retains the gradient of the latest pass alone."""
+    for index, reference in receivers.items():
+        tensor, gradient = reference(), gradients[index]
+        if tensor is not None and gradient is not None and not is_symbolic(gradient):
+            tensor._grad = OPS["assign"](gradient)
 
 
 def lend(tensor: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import importlib
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -51,6 +52,9 @@ class DType(enum.Enum):
         return f"paddle.{self.label}"
 
     __repr__ = __str__
+
+    def __int__(self) -> int:
+        return self.value
 
     @cached_property
     def label(self) -> str:
@@ -100,7 +104,6 @@ class DType(enum.Enum):
 
 
 _BY_LABEL = {dtype.label: dtype for dtype in DType}
-_ALIASES = {"float": "float32", "double": "float64", "half": "float16", "int": "int32", "long": "int64"}
 _default_float = DType.FLOAT32
 
 
@@ -113,12 +116,17 @@ def from_numpy(dtype: np.dtype[Any]) -> DType:
 
 
 def as_dtype(spelling: object) -> DType:
-    """Any way that users name a dtype. As in Paddle, NumPy's uint16 stands for bfloat16."""
+    """Any way that users name a dtype.
+
+    As in Paddle, names are NumPy's, so "int" and "float" have 64 bits, but uint16 stands for bfloat16.
+    """
     if isinstance(spelling, DType):
         return spelling
     if isinstance(spelling, str):
-        label = spelling.removeprefix("paddle.")
-        label = _ALIASES.get(label, label)
+        label = spelling.removeprefix("paddle.").lower()
+        if label not in _BY_LABEL:
+            with suppress(TypeError, ValueError, SyntaxError):
+                label = np.dtype(spelling).name
     elif isinstance(spelling, type | np.dtype):
         label = np.dtype(spelling).name
     else:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from functools import reduce
+from itertools import dropwhile
 from typing import Any
 
 import numpy as np
@@ -12,10 +14,19 @@ from paddlewheel.core.dims import differ, product, shapes_differ
 from paddlewheel.core.dtypes import DType, Kind, Number
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, TensorType
-from paddlewheel.core.op import composite, primitive
+from paddlewheel.core.op import Op, composite, dispatch, primitive
 from paddlewheel.core.tensor import OPS, Operand, Tensor
 from paddlewheel.ops.elementwise import as_tensors, conjugate, elementwise, where
-from paddlewheel.ops.rules import INTEGER, NUMERIC, ORDERED, REAL, as_type, require_kind
+from paddlewheel.ops.rules import (
+    INTEGER,
+    NUMERIC,
+    ORDERED,
+    REAL,
+    TRUNCATING,
+    as_computed,
+    as_type,
+    require_kind,
+)
 
 _MULTIPLIED_OUT = (1, 2, 3, 4)  # powers
 
@@ -233,20 +244,36 @@ def _(g: Tensor, out: Tensor, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
     return g * conjugate(by_base), g * conjugate(by_exponent)
 
 
+def truncated_for(x: object, number: Any) -> Any:
+    """A number as those of Paddle's functions take it that convert it to the dtype of `x`."""
+    is_float = isinstance(number, float | np.floating) and math.isfinite(number)
+    return int(number) if is_float and isinstance(x, Tensor) and x.dtype in TRUNCATING else number
+
+
 @composite(widens=True)
 def pow(x: Tensor, y: Number) -> Tensor:
     """A constant power. Small whole ones are products."""
-    x, exponent = as_tensors(x, y)
+    x, exponent = as_tensors(x, y := truncated_for(x, y))
     if y in _MULTIPLIED_OUT:
         x = as_type(x, exponent.dtype)
         return x if y == 1 else x * x if y == 2 else x * x * x if y == 3 else square(x * x)
     return elementwise_pow(x, exponent)
 
 
-@composite(inline=True)
-def power(x: Operand, y: Operand) -> Tensor:
-    """The `**` operator."""
-    return pow(x, y) if isinstance(x, Tensor) and isinstance(y, Number) else elementwise_pow(x, y)
+def _raised(x: Operand, y: Operand) -> Tensor:
+    if isinstance(x, Tensor) and isinstance(y, Number):
+        return pow(as_computed(x) if isinstance(y, float) else x, y)
+    return elementwise_pow(x, y)
+
+
+class _Power(Op[..., Tensor]):
+    def __call__(self, x: Any, y: Any) -> Tensor:
+        has_array = isinstance(x, np.ndarray) or isinstance(y, np.ndarray)
+        return dispatch(self, as_tensors(x, y) if has_array else (x, y))
+
+
+power = _Power("power", _raised, decomposition=_raised, inline=True)
+"""The `**` operator. Unlike `pow`, it turns integers into floats for a float exponent."""
 
 
 @power.lifting
@@ -256,26 +283,17 @@ def _(x: Operand, y: Operand) -> tuple[Any, ...] | None:
 
 @composite(widens=True)
 def round(x: Tensor, decimals: int = 0) -> Tensor:
-    """To `decimals` places, with ties to the even neighbour."""
+    """To `decimals` places, with ties to the even neighbour. As in Paddle, integers stay as they are."""
     if x.dtype.kind is Kind.COMPLEX:
         return OPS["as_complex"](round(OPS["as_real"](x), decimals))
     if not x.dtype.is_inexact:
-        return (
-            x
-            if decimals >= 0
-            else as_type(_nearest_multiple(as_type(x, DType.INT64), 10**-decimals), x.dtype)
-        )
+        return x
     if not decimals:
         return rint(x)
     unit = 10.0 ** min(max(decimals, -decimals), 308)
     rounded = rint(x * unit) / unit if decimals > 0 else rint(x / unit) * unit
     # Scaling overflows only if `x` has no digits so far behind the point, or none so far before it.
     return where(rounded - rounded == 0, rounded, x if decimals > 0 else where(x - x == 0, 0, x))
-
-
-def _nearest_multiple(x: Tensor, unit: int) -> Tensor:
-    quotient = x // unit
-    return (quotient + (x % unit + (quotient & 1) > unit // 2)) * unit
 
 
 @composite(widens=True)
@@ -294,6 +312,10 @@ def increment(x: Tensor, value: float = 1.0) -> Tensor:
 
 @composite(widens=True)
 def add_n(inputs: Sequence[Tensor]) -> Tensor:
-    if not inputs or any(shapes_differ(x.dims, inputs[0].dims) for x in inputs):
+    """As in Paddle, a 0-D tensor joins those of one element, and leading empty tensors are left out."""
+    terms = list(dropwhile(lambda x: 0 in x.dims, inputs)) or inputs
+    shapes = [x.dims for x in terms]
+    fullest = max(shapes, key=len, default=())
+    if not terms or any(shapes_differ(dims or (1,) * len(fullest), fullest) for dims in shapes):
         raise InvalidArgument(f"needs tensors of one shape, but got shapes {[list(x.dims) for x in inputs]}")
-    return reduce(add, inputs)
+    return reduce(add, terms)

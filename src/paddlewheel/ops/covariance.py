@@ -34,10 +34,11 @@ def _weights(given: Tensor | None, name: str, x: Tensor) -> Tensor:
 
 @composite(inline=True, widens=True)
 def cov(x: Tensor, rowvar: bool, ddof: int, fweights: Tensor | None, aweights: Tensor | None) -> Tensor:
+    """As in Paddle, a single row is one variable, whatever `rowvar` says."""
     require_kind(x, INEXACT)
     if x.ndim not in (1, 2):
         raise InvalidArgument(f"`x` has shape {list(x.dims)}, but must have 1 or 2 axes")
-    x = as_row(x) if x.ndim == 1 else x if rowvar else transpose(x, (1, 0))
+    x = as_row(x) if x.ndim == 1 else x if rowvar or x.dims[0] == 1 else transpose(x, (1, 0))
     importance = _weights(aweights, "aweights", x)
     weights = _weights(fweights, "fweights", x) * importance
     total = sum(weights)

@@ -15,10 +15,16 @@ from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.op import Op, composite, dispatch, primitive
 from paddlewheel.core.tensor import OPS, Operand, Tensor, beside, from_array, wrap
-from paddlewheel.ops.rules import ANY, as_inexact, as_type, require_kind, to_common_dtype
+from paddlewheel.ops.rules import ANY, as_computed, as_type, require_kind, to_common_dtype
 
 _SMALL = 4096  # elements
 _SCALARS = (int, float, complex, np.generic, Dim)
+
+
+class _NumberTooWide(InvalidArgument):
+    """An integer does not fit in the dtype of the tensor beside it."""
+
+    category = "InvalidArgument"
 
 
 class Elementwise(Op[..., Tensor]):
@@ -30,8 +36,18 @@ class Elementwise(Op[..., Tensor]):
     def __call__(self, *operands: Operand) -> Tensor:
         for operand in operands:
             if not isinstance(operand, Tensor) or operand._is_number:
-                return dispatch(self, as_tensors(*operands))
+                return self._with_numbers(operands)
         return dispatch(self, operands)
+
+    def _with_numbers(self, operands: tuple[Operand, ...]) -> Tensor:
+        try:
+            tensors = as_tensors(*operands)
+        except _NumberTooWide:  # as in `pixels / 256`; only an integer result wraps round
+            dtype = next((x.dtype for x in operands if isinstance(x, Tensor)), DType.INT64)
+            wide = [as_type(x, DType.INT64) if isinstance(x, Tensor) else x for x in operands]
+            out = dispatch(self, as_tensors(*wide))
+            return as_type(out, dtype) if out.dtype is DType.INT64 else out
+        return dispatch(self, tensors)
 
 
 class _Arithmetic(Elementwise):
@@ -48,7 +64,7 @@ class _Arithmetic(Elementwise):
         is_scalar = isinstance(operand, _SCALARS) or getattr(operand, "_is_number", False)
         if isinstance(x, Tensor) and _may_be_narrow(x) and is_scalar:
             return with_number(self, x, _as_tensor(operand, DType.FLOAT32.numpy), number_first)
-        return dispatch(self, as_tensors(*operands))
+        return self._with_numbers(operands)
 
 
 def _may_be_narrow(x: Tensor) -> bool:
@@ -124,13 +140,16 @@ def _as_tensor(operand: Any, other: np.dtype[Any] | None) -> Tensor:
     try:
         array = silenced().run(np.array, operand, dtype.numpy)
     except OverflowError:
-        raise InvalidArgument(f"the number {operand} does not fit in {dtype.label}") from None
+        raise _NumberTooWide(f"the number {operand} does not fit in {dtype.label}") from None
     return wrap(array) if context.recorder is None else OPS["full"]((), operand, dtype)
 
 
 @cache
 def _number_dtype(other: np.dtype[Any] | None, own: DType) -> DType:
-    return own if other is None else promote_weakly(from_numpy(other), own)
+    if other is None:
+        return own
+    single = {Kind.FLOAT: DType.FLOAT32, Kind.COMPLEX: DType.COMPLEX64}  # whatever the default float
+    return promote_weakly(from_numpy(other), single.get(own.kind, own))
 
 
 def _non_number_as_tensor(operand: Any) -> Tensor:
@@ -148,7 +167,7 @@ def _non_number_as_tensor(operand: Any) -> Tensor:
 
 
 def _to_common_inexact(*operands: Tensor) -> tuple[Tensor, ...]:
-    return tuple(map(as_inexact, to_common_dtype(*operands)))
+    return tuple(map(as_computed, to_common_dtype(*operands)))
 
 
 def elementwise(

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from paddlewheel.core.dims import Dims, Extent, below, product, shapes_differ
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
@@ -40,8 +42,8 @@ def _tally(places: Tensor, weights: Tensor | None, length: Extent) -> Tensor:
     return put(full((length,), 0, amounts.dtype), [places], amounts, 0, "add")
 
 
-def _span(x: Tensor, bins: int, given: Range) -> tuple[Tensor, Tensor]:
-    """The outer edges in double precision: those given, or those of the data. A point grows to width 1."""
+def _span(x: Tensor, bins: int, given: Range, margin: float = 0.5) -> tuple[Tensor, Tensor]:
+    """The outer edges in double precision: those given, or those of the data. A point gets a margin."""
     require_kind(x, REAL, "input")
     if bins < 1:
         raise InvalidArgument(f"`bins` is {bins}, but must be at least 1")
@@ -54,10 +56,8 @@ def _span(x: Tensor, bins: int, given: Range) -> tuple[Tensor, Tensor]:
     else:  # rounded as the data are, so that an element equal to an end is inside
         precision = x.dtype if x.dtype.is_inexact else DType.FLOAT64
         low, high = (as_type(full((), end, precision), DType.FLOAT64) for end in given)
-    margin = (
-        checked(as_type(low == high, DType.FLOAT64), isfinite(high - low), "the range must be finite") / 2
-    )
-    return low - margin, high + margin
+    is_point = checked(as_type(low == high, DType.FLOAT64), isfinite(high - low), "the range must be finite")
+    return low - is_point * margin, high + is_point * margin
 
 
 @composite()
@@ -80,12 +80,19 @@ def histogram(
     max: float = 0.0,
     density: bool = False,
 ) -> Tensor:
-    low, high = _span(input, bins, None if min == max == 0 else (min, max))
-    x = as_type(detach(input), DType.FLOAT64)
+    """As in Paddle, the ends are rounded to float32, or truncated for integers, and float32 stays such.
+
+    That decides the bin of an element at an edge.
+    """
+    ends = [float(np.float32(end) if input.dtype.is_inexact else np.trunc(end)) for end in (min, max)]
+    span = _span(input, bins, None if ends[0] == ends[1] else (ends[0], ends[1]), margin=1)
+    precision = DType.FLOAT32 if input.dtype is DType.FLOAT32 else DType.FLOAT64
+    x, low, high = (as_type(each, precision) for each in (detach(input), *span))
     places = where((x >= low) & (x <= high), minimum((x - low) * bins / (high - low), bins - 1), bins)
     totals = narrow(_tally(as_type(places, DType.INT64), weight, bins + 1), 0, 0, bins)
     if density:
-        totals = totals * (bins / (high - low)) / reduction.sum(totals)
+        total = where(full((), product(x.dims), DType.INT64) == 0, 1, reduction.sum(totals))
+        totals = totals * (bins / (high - low)) / total
     return totals if weight is None and not density else as_type(totals, DType.FLOAT32)
 
 

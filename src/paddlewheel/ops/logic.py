@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from paddlewheel.core.dtypes import DType, Kind
+from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.op import composite, primitive
 from paddlewheel.core.tensor import Operand, Tensor
 from paddlewheel.ops.elementwise import Elementwise, as_tensors, elementwise
-from paddlewheel.ops.rules import ANY, BITS, INTEGER, ORDERED, as_type
+from paddlewheel.ops.rules import BITS, INTEGER, as_type
 
 
-def _comparison(
-    name: str, test: Callable[[Any, Any], Any], accepts: Collection[Kind] = ORDERED
-) -> Elementwise:
-    return elementwise(name, 2, test, lambda m, x, y: test(x, y), accepts=accepts, gives=DType.BOOL)
+def _comparison(name: str, test: Callable[[Any, Any], Any]) -> Elementwise:
+    """Complex numbers are ordered by their real parts, and then by their imaginary ones."""
+    return elementwise(name, 2, test, lambda m, x, y: test(x, y), gives=DType.BOOL)
 
 
-equal = _comparison("equal", operator.eq, ANY)
-not_equal = _comparison("not_equal", operator.ne, ANY)
+equal = _comparison("equal", operator.eq)
+not_equal = _comparison("not_equal", operator.ne)
 less_than = _comparison("less_than", operator.lt)
 less_equal = _comparison("less_equal", operator.le)
 greater_than = _comparison("greater_than", operator.gt)

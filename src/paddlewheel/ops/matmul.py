@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +11,10 @@ from paddlewheel.core.autocast import with_bias
 from paddlewheel.core.dims import broadcast, differ, product
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import TensorType, Value
-from paddlewheel.core.op import composite, primitive
+from paddlewheel.core.op import Op, composite, dispatch, primitive
 from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.elementwise import conjugate
-from paddlewheel.ops.rules import NUMERIC, require_kind, to_common_dtype
+from paddlewheel.ops.elementwise import as_tensors, conjugate
+from paddlewheel.ops.rules import NUMERIC, as_type, require_kind, to_common_dtype
 from paddlewheel.ops.views import move_axis, regroup
 
 MULTIPLY_ADDS_PER_STEP = 4
@@ -52,8 +53,7 @@ def _(g: Tensor, out: Tensor, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
     return by_x, matrix_product(adjoint(x), g)
 
 
-@composite()
-def matmul(x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y: bool = False) -> Tensor:
+def _matmul(x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y: bool = False) -> Tensor:
     if not x.ndim or not y.ndim:
         raise InvalidArgument(f"both operands need an axis, but got shapes {list(x.dims)} and {list(y.dims)}")
     left = regroup(x, (1, *x.dims)) if x.ndim == 1 else move_axis(x, -1, -2) if transpose_x else x
@@ -63,6 +63,19 @@ def matmul(x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y: bool = 
         return out
     *batch, rows, columns = out.dims
     return regroup(out, (*batch, *[rows][: x.ndim - 1], *[columns][: y.ndim - 1]))
+
+
+class _Matmul(Op[..., Tensor]):
+    def __call__(self, x: Any, y: Any, *args: Any, **kwargs: Any) -> Tensor:
+        """An array takes the dtype of the tensor beside it, as in Paddle's `@`."""
+        if isinstance(y, np.ndarray) and isinstance(x, Tensor):
+            y = as_type(as_tensors(x, y)[1], x.dtype)
+        elif isinstance(x, np.ndarray) and isinstance(y, Tensor):
+            x = as_type(as_tensors(x, y)[0], y.dtype)
+        return dispatch(self, self.bind((x, y, *args), kwargs) if kwargs else (x, y, *args))
+
+
+matmul = _Matmul("matmul", _matmul, decomposition=_matmul)
 
 
 @composite(inline=True)

@@ -10,7 +10,7 @@ from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.manipulation import order_after_moving
 from paddlewheel.ops.matrices import matrix_dims
-from paddlewheel.ops.norms import frobenius_norm, p_norm
+from paddlewheel.ops.norms import frobenius_norm, p_norm, vector_norm
 from paddlewheel.ops.reduction import Axes
 from paddlewheel.ops.rules import require_choice, wrap_axes
 from paddlewheel.ops.singular_values import svdvals
@@ -31,7 +31,7 @@ def matrix_norm(x: Tensor, p: float | str, axes: Axes, keepdim: bool) -> Tensor:
     axes = wrap_axes(axes, x.ndim)
     stacked = transpose(x, order_after_moving(x.ndim, axes, (x.ndim - 2, x.ndim - 1)))
     sizes = svdvals(stacked) if p in ("nuc", 2, -2) else p_norm(stacked, 1, -2 if p in (1, -1) else -1)
-    out = p_norm(sizes, 1 if isinstance(p, str) else math.copysign(math.inf, p))
+    out = vector_norm(sizes, 1 if isinstance(p, str) else math.copysign(math.inf, p), (-1,), False)
     return regroup(out, tuple(1 if i in axes else size for i, size in enumerate(x.dims))) if keepdim else out
 
 
@@ -41,7 +41,7 @@ def condition_number(x: Tensor, p: float | str) -> Tensor:
     if p not in (2, -2):
         return matrix_norm(x, p, (-2, -1), False) * matrix_norm(inverse(x), p, (-2, -1), False)
     values = svdvals(x)
-    largest, smallest = p_norm(values, math.inf), p_norm(values, -math.inf)
+    largest, smallest = (vector_norm(values, order, (-1,), False) for order in (math.inf, -math.inf))
     if values.dims[-1] == 0:
         return largest
     top, bottom = (largest, smallest) if p == 2 else (smallest, largest)

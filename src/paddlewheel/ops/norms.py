@@ -11,7 +11,7 @@ from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import reduction
 from paddlewheel.ops.arithmetic import abs, sqrt
-from paddlewheel.ops.complex_numbers import squared_magnitude
+from paddlewheel.ops.complex_numbers import sgn, squared_magnitude
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.logic import isfinite
 from paddlewheel.ops.matmul import matmul
@@ -48,6 +48,18 @@ def vector_norm(x: Tensor, p: float, axes: Axes, keepdim: bool) -> Tensor:
     return reduction.over(lambda x, axes: _norm(x, p, axes), x, axes, keepdim)
 
 
+@composite(name="extreme_norm", inline=True, widens=True)
+def _extreme_norm(x: Tensor, p: float, axes: Axes, keepdim: bool) -> Tensor:
+    """`vector_norm` for an infinite `p`. As in Paddle's `p_norm`, each tie gets the whole gradient."""
+    return vector_norm(x, p, axes, keepdim)
+
+
+@_extreme_norm.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, p: float, axes: Axes, keepdim: bool) -> Tensor:
+    extreme = vector_norm(x, p, axes, True)
+    return where(abs(x) == extreme, regroup(g, extreme.dims) * sgn(x), 0)
+
+
 @composite()
 def p_norm(
     x: Tensor,
@@ -58,7 +70,8 @@ def p_norm(
     asvector: bool = False,
 ) -> Tensor:
     """`epsilon` guards a division by zero that this gradient does not make."""
-    return vector_norm(x, porder, () if asvector else (axis,), keepdim)
+    axes = () if asvector else (axis,)
+    return (_extreme_norm if math.isinf(porder) else vector_norm)(x, porder, axes, keepdim)
 
 
 @composite()
@@ -79,22 +92,22 @@ def squared_l2_norm(x: Tensor) -> Tensor:
 
 @composite(widens=True)
 def dist(x: Tensor, y: Tensor, p: float = 2.0) -> Tensor:
-    return vector_norm(x - y, p, (), False)
+    return p_norm(x - y, p, asvector=True)
 
 
 @composite(inline=True, widens=True, promote=to_common_dtype)
 def cdist(x: Tensor, y: Tensor, p: float, by_product: bool) -> Tensor:
-    require_kind(x, FLOAT)
+    require_kind(x, INEXACT)
     if x.ndim < 2 or y.ndim < 2 or differ(x.dims[-1], y.dims[-1]):
         raise InvalidArgument(f"needs rows of equal length, but got shapes {list(x.dims)} and {list(y.dims)}")
     if p < 0:
         raise InvalidArgument(f"`p` is {p}, but must not be negative")
-    dtype = x.dtype
-    if by_product and p == 2:  # in double precision, since the terms cancel for points that are close
+    dtype, by_product = x.dtype, by_product and p == 2 and x.dtype.kind in FLOAT
+    if by_product:  # in double precision, since the terms cancel for points that are close
         x, y = as_type(x, DType.FLOAT64), as_type(y, DType.FLOAT64)
     first = regroup(x, (*x.dims[:-1], 1, x.dims[-1]))
     second = regroup(y, (*y.dims[:-2], 1, *y.dims[-2:]))
-    if not (by_product and p == 2):
+    if not by_product:
         return p_norm(first - second, p)
     squares = reduction.sum(first * first, (-1,)) + reduction.sum(second * second, (-1,))
     return as_type(_power(squares - 2 * matmul(x, y, False, True), 0.5), dtype)

@@ -64,7 +64,9 @@ def _sorted_rows(x: Tensor, axis: Axes, keepdim: bool, skips_nan: bool) -> _Rows
 def _shared_among_equals(elements: Tensor, middle: Tensor) -> Tensor:
     """The same value, whose gradient goes evenly to the elements that equal it, if there are any."""
     equal = elements == middle
-    return where(reduction.any_(equal), reduce_max(where(equal, elements, -math.inf), (1,)), middle)
+    return where(
+        reduction.any_(equal, (1,), True), reduce_max(where(equal, elements, -math.inf), (1,)), middle
+    )
 
 
 def _median(x: Tensor, axis: Axes, keepdim: bool, mode: str, skips_nan: bool) -> tuple[Tensor, Tensor]:
@@ -75,7 +77,7 @@ def _median(x: Tensor, axis: Axes, keepdim: bool, mode: str, skips_nan: bool) ->
     middle = rows.pick(lower)
     if mode == "avg":
         middle = middle * 0.5 + rows.pick(upper) * 0.5
-    if (not axis or len(axis) == x.ndim > 1) and middle.dtype.is_inexact:
+    if (mode == "avg" or not axis or len(axis) == x.ndim > 1) and middle.dtype.is_inexact:
         middle = _shared_among_equals(rows.elements, middle)
     places = where(rows.answers_nan, -1, rows.place(ranks)) if skips_nan else rows.place(ranks)
     return regroup(middle, rows.result_dims), regroup(places, rows.result_dims + (2,) * (mode == "avg"))
@@ -115,4 +117,5 @@ def quantile(x: Tensor, q: Tensor, axis: Axes, keepdim: bool, interpolation: str
         low, high = rows.pick(floor(rank)), rows.pick(ceil(rank))
         weight = rank - floor(rank) if interpolation == "linear" else full((), 0.5, low.dtype)
         out = _between(low, high, as_type(weight, low.dtype))
+    out = where(full((), product(x.dims), DType.INT64) == 0, 0, out)  # Paddle's quantile of nothing
     return regroup(transpose(as_type(out, x.dtype), (1, 0)), q.dims + rows.result_dims)

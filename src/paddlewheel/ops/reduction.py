@@ -18,7 +18,7 @@ from paddlewheel.ops.complex_numbers import real
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.elementwise import conjugate, where
 from paddlewheel.ops.logic import isfinite, isnan
-from paddlewheel.ops.rules import NUMERIC, ORDERED, as_inexact, as_type, require_kind, wrap_axes
+from paddlewheel.ops.rules import NUMERIC, ORDERED, TRUNCATING, as_inexact, as_type, require_kind, wrap_axes
 from paddlewheel.ops.transcendental import exp, log
 from paddlewheel.ops.views import broadcast_to, detach, regroup
 
@@ -111,6 +111,9 @@ def sum(x: Tensor, axis: Axes = (), dtype: DType | None = None, keepdim: bool = 
 
 @composite(widens=True)
 def mean(x: Tensor, axis: Axes = (), keepdim: bool = False) -> Tensor:
+    """As in Paddle, that of bools, int32 or int64 is cast back to their dtype."""
+    if x.dtype in TRUNCATING or x.dtype is DType.BOOL:
+        return as_type(over(reduce_mean, as_type(x, DType.FLOAT64), axis, keepdim), x.dtype)
     return over(reduce_mean, as_inexact(x), axis, keepdim)
 
 
@@ -192,13 +195,21 @@ def logsumexp(x: Tensor, axis: Axes = (), keepdim: bool = False, reduce_all: boo
     return over(_reduce_logsumexp, as_inexact(x), () if reduce_all else axis, keepdim)
 
 
+def _centred(x: Tensor, axis: Axes) -> Tensor:
+    if x.dtype in TRUNCATING:
+        return as_type(x, DType.FLOAT64) - mean(x, axis, True)
+    x = as_inexact(x)
+    return x - reduce_mean(x, reduced_axes(x, axis))
+
+
 @composite(inline=True, widens=True)
 def variance(x: Tensor, axis: Axes, keepdim: bool, correction: float) -> Tensor:
-    x, axes = as_inexact(x), reduced_axes(x, axis)
-    centred = x - reduce_mean(x, axes)
+    """As in Paddle, integers deviate from their truncated mean, and the result is truncated too."""
+    axes, centred = reduced_axes(x, axis), _centred(x, axis)
     squares = sum(real(centred * conjugate(centred)), axis, None, keepdim)
     count = full((), product(x.dims[index] for index in axes), squares.dtype)
-    return squares / maximum(count - correction, 0)
+    out = squares / maximum(count - correction, 0)
+    return as_type(out, x.dtype) if x.dtype in TRUNCATING else out
 
 
 @composite(inline=True, widens=True)

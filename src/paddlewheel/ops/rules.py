@@ -21,6 +21,9 @@ FLOAT = frozenset({Kind.FLOAT})
 INTEGER = frozenset({Kind.INTEGER})
 BITS = frozenset({Kind.BOOL, Kind.INTEGER})
 
+TRUNCATING = frozenset({DType.INT32, DType.INT64})
+"""The dtypes in which Paddle's means, powers and the like drop fractions. It refuses narrower integers."""
+
 MAX_RANK = 32
 
 
@@ -100,6 +103,11 @@ def as_wide(x: Tensor) -> Tensor:
 def as_precise(x: Tensor) -> Tensor:
     """Floats and complex numbers of at least 32 bits a part, as complex arithmetic needs them."""
     return as_wide(as_inexact(x))
+
+
+def as_computed(x: Tensor) -> Tensor:
+    """Integers and bools as float32, in which Paddle's arithmetic takes them whatever the default float."""
+    return x if x.dtype.is_inexact else as_type(x, DType.FLOAT32)
 
 
 def to_common_dtype(*args: Any) -> tuple[Any, ...]:

@@ -14,7 +14,7 @@ from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.arithmetic import abs, clip, maximum, rsqrt
 from paddlewheel.ops.elementwise import Elementwise, elementwise, where
-from paddlewheel.ops.rules import FLOAT, INEXACT, as_inexact
+from paddlewheel.ops.rules import FLOAT, INEXACT, as_computed, to_common_dtype
 
 
 def _function(
@@ -85,9 +85,9 @@ def _lead(x: Tensor, y: Tensor) -> Tensor:
     return where((x == y) & (abs(x) == math.inf), 0, x - y)
 
 
-@composite(widens=True)
+@composite(widens=True, promote=to_common_dtype)
 def logaddexp(x: Tensor, y: Tensor) -> Tensor:
-    x, y = as_inexact(x), as_inexact(y)
+    x, y = as_computed(x), as_computed(y)
     return maximum(x, y) + log1p(exp(-abs(_lead(x, y))))
 
 
@@ -101,7 +101,7 @@ def _(g: Tensor, out: Tensor, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
 @composite(widens=True)
 def logit(x: Tensor, eps: float = 1e-6) -> Tensor:
     """Unless `eps` is 0, `x` is first held between `eps` and `1 - eps`."""
-    x = as_inexact(x)
+    x = as_computed(x)
     if eps:
         x = clip(clip(x, None, 1 - eps), eps, None)
     return log(x) - log1p(-x)

@@ -12,7 +12,7 @@ from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.elementwise import conjugate
 from paddlewheel.ops.manipulation import existing_axis, roll
 from paddlewheel.ops.matmul import matmul
-from paddlewheel.ops.reduction import sum
+from paddlewheel.ops.reduction import Axes, sum
 from paddlewheel.ops.rules import NUMERIC, require_kind, require_rank, to_common_dtype
 
 FIRST_AXIS_OF_THREE = 9
@@ -26,9 +26,9 @@ def mv(x: Tensor, vec: Tensor) -> Tensor:
     return matmul(x, vec)
 
 
-@composite(inline=True, widens=True)
-def vecdot(x: Tensor, y: Tensor, axis: int) -> Tensor:
-    return sum(conjugate(x) * y, (axis,))
+@composite(inline=True, widens=True, promote=to_common_dtype)
+def vecdot(x: Tensor, y: Tensor, axes: Axes) -> Tensor:
+    return sum(conjugate(x) * y, axes)
 
 
 def _axis_of_three(x: Tensor, y: Tensor, axis: int) -> tuple[int, ...]:

@@ -33,7 +33,7 @@ sample("sign", np.sign, np.array([-4, 0, 9]))
 sample("round", np.round, SPECIAL, 0, order=0)
 sample("round", np.round, noise(5) * 9, 2, order=1, narrow=False)
 sample("round", np.round, noise(5) * 99, -1, order=0, narrow=False)
-sample("round", np.round, np.array([15, 25, -15, -26, 4]), -1)
+sample("round", lambda x, decimals: x, np.array([15, 25, -15, -26, 4]), -1)
 sample("round", np.round, complex_noise(3) * 9, 1, order=0)
 sample("round", lambda x, decimals: x, np.array([1.5, 0.0, np.inf]), 400, order=0)
 
@@ -77,6 +77,7 @@ sample(
 sample("elementwise_pow", lambda x, y: np.array([3**39, 0, -1]), np.array([3, 2, -1]), np.array([39, -1, -3]))
 for exponent in (1, 3, 4, -1.5):
     sample("pow", np.power, between(0.5, 2, 3), exponent)
+sample("pow", lambda x, y: x**2, np.array([3, -4]), 2.5)
 sample("power", np.power, noise(3), 2)
 sample("power", np.power, 2.0, noise(3))
 

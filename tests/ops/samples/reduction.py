@@ -27,7 +27,7 @@ for name in ("mean", "prod", "max", "min", "amax", "amin"):
     sample(name, over(getattr(np, name)), noise(3, 4), (-1,), True)
     sample(name, over(getattr(np, name)), noise(), (0,), narrow=False)
 sample("max", over(np.max), noise(2, 3, 2), (2, 0))
-sample("mean", over(np.mean), integers(-9, 9, 2, 3))
+sample("mean", lambda x: x.mean().astype(x.dtype), integers(-9, 9, 2, 3))
 
 sample("sum", np.sum, noise(2, 3))
 sample("sum", lambda x, *_: x.sum(0, np.int64), np.full((3, 2), 2**30, np.int32), (0,))

@@ -11,11 +11,13 @@ from typing import Any
 
 from paddle._arguments import as_axis, require_tensors
 from paddle._keywords import also_named
+from paddle.tensor._elementwise import constant
 from paddle.tensor.inplace import into
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import determinants, eigen, factorizations, reduction, singular_values
-from paddlewheel.ops.matrices import matrix_dims
+from paddlewheel.ops.matrices import matrix_dims, square_dims
+from paddlewheel.ops.views import move_axis
 
 
 def cholesky(x: Tensor, upper: bool = False, name: str | None = None) -> Tensor:
@@ -47,8 +49,10 @@ def eig(x: Tensor, name: str | None = None) -> tuple[Tensor, ...]:
 
 
 def eigvals(x: Tensor, name: str | None = None) -> Tensor:
-    """The eigenvalues, as complex numbers."""
-    return eigen.eigvals(x)
+    """The eigenvalues, as complex numbers. Unlike those of `eig`, they pass no gradient."""
+    require_tensors("eigvals", x=x)
+    square_dims(x)
+    return eigen.eigvals(move_axis(constant(x), -1, -2))  # transposed, to come in Paddle's order
 
 
 def eigh(x: Tensor, UPLO: str = "L", name: str | None = None) -> tuple[Tensor, ...]:

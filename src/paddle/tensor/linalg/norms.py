@@ -6,6 +6,7 @@ from typing import Any
 
 from paddle._arguments import AxesLike, DTypeLike, as_axes, require_tensors
 from paddle._keywords import also_named
+from paddle.tensor._elementwise import in_widest_float
 from paddle.tensor.inplace import into
 from paddlewheel.core.dtypes import as_dtype
 from paddlewheel.core.tensor import Tensor
@@ -72,11 +73,11 @@ def norm(
     dtype: DTypeLike | None = None,
     name: str | None = None,
 ) -> Tensor:
-    """`matrix_norm` on two axes, and otherwise `vector_norm`. It is Euclidean by default."""
+    """`matrix_norm` on two axes, and otherwise `vector_norm`. By default `p` is 2 for both."""
     x, axes = _in_dtype(x, dtype), as_axes(axis)
     if len(axes) == 2 or p == "nuc":
         whole = tuple(range(x.ndim))
-        return into(out, matrix_norm(x, "fro" if p is None else p, axes or whole, keepdim))
+        return into(out, matrix_norm(x, 2 if p is None else p, axes or whole, keepdim))
     return vector_norm(x, 2.0 if p in (None, "fro") else _order(p), axes, keepdim, out=out)
 
 
@@ -88,6 +89,7 @@ def cond(x: Tensor, p: float | str | None = None, name: str | None = None) -> Te
 @also_named(input="x", other="y")
 def dist(x: Tensor, y: Tensor, p: float = 2, name: str | None = None) -> Tensor:
     """The `p`-norm of `x - y`."""
+    x, y = in_widest_float(x, y)
     return norms.dist(x, y, float(p))
 
 

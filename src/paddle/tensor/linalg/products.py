@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from paddle._arguments import as_axis, require_tensors
+from paddle._arguments import AxesLike, as_axes, as_axis, require_tensors
 from paddle._keywords import also_named
+from paddle.tensor._elementwise import in_widest_float
 from paddle.tensor.inplace import in_place_form, into
 from paddlewheel.core.dtypes import DType, as_dtype
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.core.views import transform
 from paddlewheel.ops import activation, householder, products, solvers, vector_products, views
+from paddlewheel.ops.elementwise import as_tensors
 from paddlewheel.ops.manipulation import unbind
 from paddlewheel.ops.matmul import matmul as matmul_op
 from paddlewheel.ops.rules import as_type, require_choice
@@ -40,7 +42,7 @@ def bmm(x: Tensor, y: Tensor, name: str | None = None, *, out: Tensor | None = N
 @also_named(input="x", tensor="y")
 def dot(x: Tensor, y: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """The inner product of two vectors, or of each pair of rows of two matrices."""
-    return into(out, products.dot(x, y))
+    return into(out, products.dot(*in_widest_float(x, y)))
 
 
 def mv(x: Tensor, vec: Tensor, name: str | None = None) -> Tensor:
@@ -49,9 +51,10 @@ def mv(x: Tensor, vec: Tensor, name: str | None = None) -> Tensor:
 
 
 @also_named(dim="axis")
-def vecdot(x: Tensor, y: Tensor, axis: int = -1, name: str | None = None) -> Tensor:
-    """The sum of `conj(x) * y` over one axis."""
-    return vector_products.vecdot(x, y, as_axis(axis))
+def vecdot(x: Tensor, y: Tensor, axis: AxesLike = -1, name: str | None = None) -> Tensor:
+    """The sum of `conj(x) * y` over `axis`."""
+    x, y = as_tensors(x, y)
+    return vector_products.vecdot(x, y, as_axes(axis))
 
 
 @also_named(input="x", other="y", dim="axis")

@@ -48,7 +48,7 @@ def histogram(
     density: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """Counts in equal bins from `min` to `max`, or over the data's range if both are 0.
+    """Counts in equal bins from `min` to `max`, or over the data's range if they are equal.
 
     With `weight` or `density` the result is float32.
     """

@@ -11,7 +11,7 @@ from paddlewheel.core.dims import are_known, broadcast
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.gather import as_index
-from paddlewheel.ops.rules import as_inexact, as_type
+from paddlewheel.ops.rules import as_computed, as_type
 from paddlewheel.ops.views import broadcast_to
 
 
@@ -50,6 +50,7 @@ ACCEPTS: dict[str, Callable[..., bool]] = {
     "logical_xor": _of_one_dtype,
     "lp_pool2d": lambda norm_type, **_: abs(norm_type) < float("inf"),
     "lrn": lambda x, n, **_: x.ndim == 4 and n % 2 == 1,
+    "mean": lambda x, **_: x.dtype.is_inexact,
     "nearest_interp": lambda x, **_: x.ndim > 3,
     "nll_loss": lambda input, **_: input.ndim in (2, 4),
     "pad": lambda paddings, **_: are_known(paddings) and min(paddings, default=0) >= 0,
@@ -109,12 +110,12 @@ CHANGES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
         ("fft_c2c", "fft_c2r", "fft_r2c", "slice", "split", "split_with_num", "strided_slice", "unbind"),
         _from_the_front,
     ),
-    **dict.fromkeys(("mean", "rsqrt"), lambda named: {"x": as_inexact(named["x"])}),
     **{f"{x}_interp": _interpolation(x) for x in ("nearest", "linear", "bilinear", "bicubic", "trilinear")},
     **dict.fromkeys(("psroi_pool", "roi_align", "roi_pool"), _counts_in_int32),
     "binomial": lambda named: _of_one_shape({key: as_type(x, DType.FLOAT64) for key, x in named.items()}),
     "fill_diagonal_tensor": lambda named: {key: named[key] % named["x"].ndim for key in ("dim1", "dim2")},
     "repeat_interleave_with_tensor_index": _repeats_for_each,
+    "rsqrt": lambda named: {"x": as_computed(named["x"])},
     "unique": lambda named: {"is_sorted": True},
 }
 """From a call's arguments to those that must be otherwise for Paddle, to the same effect."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from paddle.base.program import default_main_program, is_building_program
+from paddle.base.program import default_recorder, in_mode, is_building_program
 from paddlewheel.core.context import context
 
 __all__ = ["DygraphPirGuard", "IrGuard", "test_with_pir_api"]
@@ -17,8 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 @contextmanager
 def IrGuard() -> Iterator[None]:
     """Static mode for the length of a `with` block."""
-    recorder = context.recorder if is_building_program() else default_main_program().recorder
-    with context.using(recorder=recorder):
+    with in_mode(context.recorder if is_building_program() else default_recorder()):
         yield
 
 

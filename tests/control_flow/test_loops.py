@@ -64,15 +64,17 @@ def test_structures_numbers_and_none():
     assert_agrees(function, *TURNS)
 
 
-def test_the_loop_works_on_copies():
-    def function(x, n):
-        zero = paddle.zeros([1], "int64")
-        i, j = while_loop(
-            lambda i, j: i < n, lambda i, j: [paddle.increment(i), paddle.increment(j, 2)], [zero] * 2
-        )
-        return zero, i, j
+def test_eagerly_the_given_tensors_take_the_values_of_each_turn():
+    i, x = paddle.zeros([1], "int64"), paddle.ones([1])
+    _, y = while_loop(lambda i, y: i < 3, lambda i, y: [i + 1, y + x], [i, x])
+    assert (i.item(), x.item(), y.item()) == (3, 8, 8)
 
-    assert_array_equal(assert_agrees(function, *TURNS, order=0)[0][:3], [[0], [3], [6]])
+
+def test_in_a_program_only_a_write_in_place_reaches_the_given_tensors():
+    with building():
+        given = [paddle.zeros([1], "int64"), paddle.zeros([1], "int64")]
+        final = while_loop(lambda i, j: i < 3, lambda i, j: [paddle.increment(i), j + 2], given)
+        assert_array_equal(run([*given, *final]), [[3], [0], [3], [6]])
 
 
 def test_writes_to_outer_values_carry_gradients_across_turns():
@@ -128,7 +130,7 @@ def test_a_recurrent_layer_trains_as_in_eager_mode():
     data = np.random.default_rng(0).standard_normal((4, 2)).astype("float32")
 
     def loss_of(layer, x):
-        return paddle.square(times(3, lambda h: [paddle.tanh(layer(h)) + x], x)[0]).mean()
+        return paddle.square(times(3, lambda h: [paddle.tanh(layer(h)) + x], x * 1)[0]).mean()
 
     paddle.seed(1)
     layer, expected = nn.Linear(2, 2), []

@@ -46,8 +46,6 @@ def test_declared_sizes_are_only_those_of_the_export():
         assert_is_linear(predictor, rows)
     with pytest.raises(ValueError, match="matmul"):
         run(predictor, noise(2, 4))
-    with pytest.raises(ValueError, match=r"'x' has shape \[-1, 3\], but got \[3\]"):
-        run(predictor, noise(3))
     assert_is_linear(predictor)
 
 

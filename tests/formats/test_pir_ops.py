@@ -47,7 +47,17 @@ REFUSED = {
     # Paddle has nothing like them.
     *("combination_indices", "file_bytes", "nucleus_draw", "py_func"),
 }
-SPELLINGS = {"assign_value", "batch_norm_", "data", "fetch", "full_with_tensor", "share_data_", "if", "while"}
+SPELLINGS = {
+    "assert",
+    "assign_value",
+    "batch_norm_",
+    "data",
+    "fetch",
+    "full_with_tensor",
+    "share_data_",
+    "if",
+    "while",
+}
 
 
 def model_of(op, case):

@@ -164,7 +164,7 @@ def test_shrinking_frees_working_memory_and_keeps_results(predictor, net):
 
 def test_a_failed_run_leaves_no_old_results(predictor):
     predict(predictor, image())
-    with pytest.raises(ValueError, match=r"'image' has shape \[-1, 3, -1, -1\], but got \[2, 2, 32, 40\]"):
+    with pytest.raises(ValueError, match="has 2 channels"):
         predict(predictor, image()[:, :2])
     with pytest.raises(RuntimeError, match="has no data"):
         outputs(predictor)

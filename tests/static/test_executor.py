@@ -45,9 +45,9 @@ def test_a_name_may_be_declared_again(run):
     ("feed", "error", "message"),
     [
         ({}, ValueError, "needs a feed named 'x'"),
-        ({"x": np.ones((1, 2))}, ValueError, "is float64 .* declared as int32"),
-        ({"x": np.ones((1, 3), "int32")}, ValueError, r"shape \[1, 3\].*shape \[-1, 2\]"),
-        ({"x": [[0.5, 1]]}, ValueError, "is float64"),
+        ({"x": np.ones((1, 2))}, ValueError, "'x' is int32, but got float64"),
+        ({"x": np.ones(2, "int32")}, ValueError, r"shape \[-1, 2\], but got \[2\]"),
+        ({"x": [[0.5, 1]]}, ValueError, "got float64"),
         ("x", TypeError, "`feed` must be a Mapping"),
     ],
 )
@@ -55,6 +55,22 @@ def test_bad_feeds(feed, error, message):
     y = static.data("x", [None, 2], "int32") + 1
     with pytest.raises(error, match=message):
         static.Executor().run(feed=feed, fetch_list=[y])
+
+
+def test_feeds_of_other_sizes_than_declared(run):
+    x, rate, ids = static.data("x", [1, 3]), static.data("rate", [1]), static.data("ids", [2], "int64")
+    layer = paddle.nn.Linear(3, 1, weight_attr=paddle.nn.initializer.Constant(1.0))
+    found = run([layer(x).tanh().atanh() * rate, ids + 1], x=X / 50, rate=50.0, ids=np.array([1, 2], "int32"))
+    np.testing.assert_allclose(found[0], X.sum(1, keepdims=True), 1e-5)
+    assert_array_equal(found[1], np.array([2, 3], "int64"), strict=True)
+    with pytest.raises(ValueError, match="may rely on that size"):
+        run([x.sum(0) / x.shape[0]], x=X)
+
+
+def test_fetched_tensors_have_the_methods_of_dense_tensors():
+    (y,) = static.Executor().run(None, {"x": X}, [static.data("x", [2, 3]) * 2], return_numpy=False)
+    assert (y.shape(), y.shape, y.lod()) == ([2, 3], [2, 3], [])
+    assert_array_equal([np.array(y), y.numpy()], [2 * X] * 2)
 
 
 def test_bad_fetches(run):
@@ -77,7 +93,7 @@ def test_a_run_before_the_startup_program_is_refused():
     assert static.global_scope().find_var("unread") is None
 
 
-def test_variables_persist_in_each_scope_unless_pruned():
+def test_variables_persist_in_each_scope():
     counter = static.create_global_var([], 0, "int64", persistable=True)
     counter.add_(paddle.ones([], "int64"))
     executor, scopes = static.Executor(), [static.Scope(), static.Scope()]
@@ -86,7 +102,7 @@ def test_variables_persist_in_each_scope_unless_pruned():
     counts = [executor.run(fetch_list=[counter], scope=scopes[n])[0] for n in (0, 0, 1, 0)]
     assert counts == [1, 2, 1, 3]
     executor.run(fetch_list=[counter], scope=scopes[0], use_prune=True)
-    assert np.array(scopes[0].find_var(counter.name).get_tensor()) == 3
+    assert np.array(scopes[0].find_var(counter.name).get_tensor()) == 4
 
 
 def test_programs_run_in_eager_mode_on_tensors(main):

@@ -21,7 +21,7 @@ def test_ops_variables_and_text(main):
     assert "'x': float32[-1, 3]" in str(main) and "matmul(" in str(main)
 
 
-def test_state_dict_is_a_copy_that_loads_whole_or_not_at_all(main, run):
+def test_state_dict_is_live_and_loads_whole_or_not_at_all(main, run):
     weight = static.create_parameter([2], "float32", "w")
     static.create_global_var([1], 3, "int64", name="step")
     (initial,) = run([weight])
@@ -33,8 +33,7 @@ def test_state_dict_is_a_copy_that_loads_whole_or_not_at_all(main, run):
     with pytest.warns(UserWarning, match="other"):
         main.set_state_dict({"w": np.ones(2, "float32"), "other": X})
     assert_array_equal(run([weight])[0], [1, 1])
-    main.set_state_dict(state)
-    assert_array_equal(run([weight])[0], initial)
+    assert_array_equal(state["w"], [1, 1])
 
 
 def test_writes_through_views_reach_the_base_and_its_other_views(run):

@@ -9,8 +9,8 @@ from paddle.autograd import grad, no_grad
 from paddle.base.mode import disable_static as enable_dygraph
 from paddle.base.mode import enable_static as disable_dygraph
 from paddle.base.mode import in_dynamic_mode as enabled
+from paddle.base.program import in_mode
 from paddle.device import PlaceLike, creating_at
-from paddlewheel.core.context import context
 
 __all__ = ["disable_dygraph", "enable_dygraph", "enabled", "grad", "guard", "no_grad"]
 
@@ -18,5 +18,5 @@ __all__ = ["disable_dygraph", "enable_dygraph", "enabled", "grad", "guard", "no_
 @contextmanager
 def guard(place: PlaceLike = None) -> Iterator[None]:
     """Run ops at once inside a `with` block, even in static mode."""
-    with creating_at(place), context.using(recorder=None):
+    with creating_at(place), in_mode(None):
         yield

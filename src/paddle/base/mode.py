@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from paddle.base.program import default_main_program
+from paddle.base.program import choose_mode
 from paddle.device import PlaceLike, set_device
 from paddlewheel.core.context import context
 
 
 def enable_static() -> None:
     """Record ops in the default main program from now on, instead of running them."""
-    context.recorder = default_main_program().recorder
+    choose_mode(is_static=True)
 
 
 def disable_static(place: PlaceLike = None) -> None:
     """Run ops at once from now on; with `place`, on that device."""
     if place is not None:
         set_device(place)
-    context.recorder = None
+    choose_mode(is_static=False)
 
 
 def in_dynamic_mode() -> bool:

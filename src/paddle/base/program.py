@@ -11,14 +11,16 @@ from typing import Any
 
 from paddle._arguments import DTypeLike
 from paddle.base.operators import Operator
-from paddle.base.scope import Scope, global_scope, scope_guard
-from paddlewheel.core.context import context
+from paddle.base.scope import DenseTensor, Scope, global_scope, scope_guard
+from paddlewheel.core.context import Context, context
 from paddlewheel.core.dims import UNKNOWN
 from paddlewheel.core.dtypes import as_dtype
 from paddlewheel.core.errors import InvalidArgument, InvalidType, NotFound
+from paddlewheel.core.forks import ForkSafeLock
 from paddlewheel.core.ir import TensorType, Value
 from paddlewheel.core.program import ProgramRecorder
-from paddlewheel.core.tensor import Tensor, wrap, wrap_value
+from paddlewheel.core.recorder import Recorder
+from paddlewheel.core.tensor import Tensor, alias, wrap_value
 
 
 class Program:
@@ -84,7 +86,10 @@ class Program:
         return [*self.recorder.feeds.values(), *self.persistables(), *map(wrap_value, results)]
 
     def state_dict(self, mode: str = "all", scope: Scope | None = None) -> dict[str, Tensor]:
-        """Copies of the parameters ("param"), the other persistent tensors ("opt") or "all", by name."""
+        """The parameters ("param"), the other persistent tensors ("opt") or "all", by name.
+
+        They are no copies: later runs change them.
+        """
         if mode not in ("all", "param", "opt"):
             raise InvalidArgument(f"`mode` is {mode!r}, but must be 'all', 'param' or 'opt'", "state_dict")
         parameters = set(map(id, self.all_parameters()))
@@ -92,7 +97,7 @@ class Program:
             x for x in self.persistables() if mode in ("all", "param" if id(x) in parameters else "opt")
         ]
         scope = scope or global_scope()
-        state = {x.name: wrap(scope.data_of(x)._data.copy()) for x in chosen}
+        state = {x.name: DenseTensor.made_from(alias(scope.data_of(x))) for x in chosen}
         for name, tensor in state.items():
             tensor.name = name
         return state
@@ -104,7 +109,9 @@ class Program:
         variables = {tensor.name: tensor for tensor in self.persistables()}
         if unknown := [name for name in state_dict if name not in variables]:
             warnings.warn(f"the program has no variables named {unknown}; they are skipped", stacklevel=2)
-        arrays = {name: array_for(variables[name], x) for name, x in state_dict.items() if name in variables}
+        arrays = {
+            name: array_for(variables[name], x).copy() for name, x in state_dict.items() if name in variables
+        }
         for name, array in arrays.items():
             if array.shape != variables[name].dims:
                 raise InvalidArgument(
@@ -154,22 +161,62 @@ class Block:
         raise NotFound(f"the program has no input or variable named {name!r}")
 
 
-class _Defaults(threading.local):
-    def __init__(self) -> None:
-        self.main, self.startup = Program(), Program()
+class _Defaults:
+    """The default programs of the process, or those of one `program_guard`."""
+
+    def __init__(self, main: Program, startup: Program) -> None:
+        self.main, self.startup = main, startup
 
 
-_defaults = _Defaults()
+class _Guards(threading.local):
+    innermost: _Defaults | None = None
+
+
+_guards = _Guards()
+_open = [_Defaults(Program(), Program())]
+"""The guards of all threads, in order. A thread that is in none of its own follows the latest."""
+_switching = ForkSafeLock(delays_forks=True)
+_follower = ProgramRecorder()
+"""Records for such threads: it shares all its state with the recorder of the latest main program."""
+
+
+def _follow_latest() -> None:
+    _follower.__dict__ = vars(_open[-1].main.recorder)
+
+
+_follow_latest()
 
 
 def default_main_program() -> Program:
     """The program that ops are recorded in, in static mode."""
-    return _defaults.main
+    return (_guards.innermost or _open[-1]).main
 
 
 def default_startup_program() -> Program:
     """The program that initialises the variables of the default main program."""
-    return _defaults.startup
+    return (_guards.innermost or _open[-1]).startup
+
+
+def default_recorder() -> ProgramRecorder:
+    """What records into this thread's default main program."""
+    return _guards.innermost.main.recorder if _guards.innermost else _follower
+
+
+def choose_mode(is_static: bool) -> None:
+    """For this thread, and for those that have not used Paddle yet."""
+    context.recorder = default_recorder() if is_static else None
+    Context.inherited = _follower if is_static else None
+
+
+@contextmanager
+def in_mode(recorder: Recorder | None) -> Iterator[None]:
+    """Record there, or run eagerly, for the length of a `with` block. New threads get that mode too."""
+    with context.using(recorder=recorder):
+        before, Context.inherited = Context.inherited, None if recorder is None else _follower
+        try:
+            yield
+        finally:
+            Context.inherited = before
 
 
 def is_building_program() -> bool:
@@ -193,10 +240,11 @@ def for_training_only() -> Iterator[None]:
         recorder.training = before
 
 
-def _switch(main: Program, startup: Program) -> None:
-    _defaults.main, _defaults.startup = main, startup
+def _switch(guard: _Defaults | None) -> None:
+    _guards.innermost = guard
+    _follow_latest()
     if is_building_program():
-        context.recorder = main.recorder
+        context.recorder = default_recorder()
 
 
 @contextmanager
@@ -205,13 +253,17 @@ def program_guard(main_program: Program, startup_program: Program | None = None)
     for program in (main_program, startup_program or main_program):
         if not isinstance(program, Program):
             raise InvalidType(f"needs a Program, but got {type(program).__name__}", "program_guard")
-    before = _defaults.main, _defaults.startup
+    before, outer_main = _guards.innermost, default_main_program()
     region = context.recorder if context.recorder is not None and context.recorder.parent else None
-    _switch(main_program, startup_program or _defaults.startup)
-    if region is not None and main_program is before[0]:  # a branch or a loop body goes on recording
+    with _switching:
+        _open.append(guard := _Defaults(main_program, startup_program or default_startup_program()))
+        _switch(guard)
+    if region is not None and main_program is outer_main:  # a branch or a loop body goes on recording
         context.recorder = region
     try:
         yield
     finally:
-        _switch(*before)
+        with _switching:
+            _open.remove(guard)
+            _switch(before)
         context.recorder = region or context.recorder

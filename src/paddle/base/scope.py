@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, cast
@@ -12,7 +13,34 @@ from paddlewheel.core.devices import on_device
 from paddlewheel.core.dtypes import from_numpy
 from paddlewheel.core.errors import InvalidType, PreconditionNotMet
 from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, is_symbolic, wrap
+from paddlewheel.core.tensor import Tensor, is_symbolic, storage_of, wrap
+
+
+class _CallableShape(list[int]):
+    def __call__(self) -> list[int]:
+        return list(self)
+
+
+class DenseTensor(Tensor):
+    """A Tensor that also has the methods of what Paddle's Executor and `Program.state_dict` give."""
+
+    @classmethod
+    def over(cls, array: Array) -> Tensor:
+        return cls.made_from(wrap(array))
+
+    @classmethod
+    def made_from(cls, tensor: Tensor) -> Tensor:
+        tensor.__class__ = cls
+        return tensor
+
+    @property
+    def shape(self) -> Any:
+        """A list, which may also be called."""
+        return _CallableShape(self._data.shape)
+
+    def lod(self) -> list[list[int]]:
+        """Empty: tensors have no levels of sequence offsets."""
+        return []
 
 
 class ScopeVariable:
@@ -27,7 +55,12 @@ class ScopeVariable:
     def set(self, array: Any, place: object = None) -> None:
         """Replace the data with a copy of `array`."""
         array = np.asarray(array)
-        self.hold(np.array(array, from_numpy(array.dtype).numpy))
+        copy = wrap(np.array(array, from_numpy(array.dtype).numpy))
+        if self.tensor is None or self.tensor.tensor_type != copy.tensor_type:
+            self.hold(copy._data)
+        else:  # in place, so that a state dict follows
+            np.copyto(self.tensor._data, on_device(copy._data, self.tensor._data.device))
+            storage_of(self.tensor).mark_written()
 
     def hold(self, array: Array) -> None:
         self.tensor = wrap(array)
@@ -79,12 +112,18 @@ class Scope:
         return self.data_of(variable, device=device)
 
 
-_scopes = [Scope()]
+class _Guards(threading.local):
+    innermost: Scope | None = None
+
+
+_guards = _Guards()
+_scopes = {object(): Scope()}
+"""Those of all threads' guards, in order. A thread that is in none of its own follows the latest."""
 
 
 def global_scope() -> Scope:
     """The scope that an Executor uses unless it is given another."""
-    return _scopes[-1]
+    return _guards.innermost or [*_scopes.values()][-1]
 
 
 @contextmanager
@@ -92,8 +131,10 @@ def scope_guard(scope: Scope) -> Iterator[None]:
     """Make `scope` the global one for the length of a `with` block."""
     if not isinstance(scope, Scope):
         raise InvalidType(f"needs a Scope, but got {type(scope).__name__}", "scope_guard")
-    _scopes.append(scope)
+    key, before = object(), _guards.innermost
+    _scopes[key] = _guards.innermost = scope
     try:
         yield
     finally:
-        _scopes.pop()
+        _guards.innermost = before
+        del _scopes[key]

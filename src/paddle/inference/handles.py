@@ -3,34 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from paddle.inference.kinds import DataType
+from paddle.inference.slots import Slot
 from paddlewheel.core import tensor as engine
-from paddlewheel.core.dtypes import from_numpy
 from paddlewheel.core.errors import InvalidArgument, InvalidType, PreconditionNotMet, Unimplemented
 from paddlewheel.core.ir import Array, TensorType
+from paddlewheel.formats.pir.encoding import declared_shape
+from paddlewheel.formats.widening import require_input_dtype
+
+
+class _Held(NamedTuple):
+    tensor: engine.Tensor | None
+    shape: Sequence[int]
 
 
 class Tensor:
-    """A handle on one input or output. It stays valid from run to run."""
+    """A handle on one input or output. It stays valid from run to run, and threads may share it."""
 
     def __init__(self, name: str, declared: TensorType) -> None:
         self._name, self._dtype = name, declared.dtype
-        self._shape = [size if isinstance(size, int) else -1 for size in declared.dims]
-        self._held: engine.Tensor | None = None
+        self._slot = Slot(_Held(None, declared_shape(declared.dims)))
 
     def reshape(self, shape: Sequence[int]) -> None:
         """Set the shape. This is optional, since `copy_from_cpu` takes the shape of its array."""
         if any(size < 0 for size in shape):
             raise InvalidArgument(f"sizes cannot be negative, but got {list(shape)}", "reshape")
-        held, self._held, self._shape = self._held, None, [int(size) for size in shape]
-        if held is not None and held._data.size == np.prod(self._shape):
-            self._held = engine.wrap(np.asarray(held._data).reshape(self._shape))
+        held, sizes = self._slot.peek().tensor, [int(size) for size in shape]
+        if held is not None and held._data.size == np.prod(sizes):
+            self._hold(engine.wrap(np.asarray(held._data).reshape(sizes)))
+        else:
+            self._slot.put(_Held(None, sizes))
 
     def copy_from_cpu(self, data: Array) -> None:
-        """Take a copy of a NumPy array, which must have the dtype that the model declares."""
+        """Take a copy of a NumPy array."""
         if not isinstance(data, np.ndarray):
             raise InvalidType(f"needs a NumPy array, but got {type(data).__name__}", "copy_from_cpu")
         self._hold(engine.wrap(np.array(data, data.dtype.newbyteorder("="), order="C")))
@@ -48,7 +57,7 @@ class Tensor:
 
     def shape(self) -> list[int]:
         """The shape of the data. Until there is any it is the declared one, with -1 for a free size."""
-        return list(self._shape)
+        return list(self._slot.peek().shape)
 
     def type(self) -> DataType:
         """The element type."""
@@ -64,13 +73,16 @@ class Tensor:
             raise Unimplemented("tensors have no levels of sequence offsets; pad the batch", "set_lod")
 
     def _hold(self, tensor: engine.Tensor) -> None:
-        if (dtype := from_numpy(tensor._data.dtype)) is not self._dtype:
-            raise InvalidArgument(f"input {self._name!r} is {self._dtype.label}, but got {dtype.label}")
-        self._held, self._shape = tensor, list(tensor._data.shape)
+        require_input_dtype(self._name, tensor.dtype, self._dtype)
+        self._slot.put(_Held(tensor, tensor._data.shape))
+
+    def _clear(self) -> None:
+        self._slot.put(_Held(None, self.shape()))
+        self._slot.use()  # it is meant for no other thread
 
     def _tensor(self) -> engine.Tensor:
-        if self._held is None:
+        if (tensor := self._slot.use().tensor) is None:
             raise PreconditionNotMet(
                 f"{self._name!r} has no data: fill each input with copy_from_cpu, run, and then read outputs"
             )
-        return self._held
+        return tensor

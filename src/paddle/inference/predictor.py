@@ -15,7 +15,7 @@ from paddlewheel.core.tensor import Tensor, wrap
 
 
 class Predictor:
-    """Runs a saved model. Each thread needs its own, from `clone`."""
+    """Runs a saved model. Threads may share it, and each gets the outputs for its own inputs."""
 
     def __init__(self, config: Config) -> None:
         if not isinstance(config, Config):
@@ -46,18 +46,24 @@ class Predictor:
 
     def run(self, inputs: Sequence[Tensor] | None = None) -> list[Tensor] | None:
         """Run on what the input handles hold; or on a list of tensors, and then return the outputs."""
-        for handle in self._outputs.values():
-            handle._held = None  # a run that fails must not leave the last one's results to be read
+        try:
+            results = list(map(wrap, self._shared.run(self._given(inputs))))
+        except BaseException:
+            for handle in self._outputs.values():
+                handle._clear()  # the last run's results must not pass for this one's
+            raise
+        for name, tensor in zip(self._shared.model.outputs, results):
+            tensor.name = name
+            self._outputs[name]._hold(tensor)
+        return None if inputs is None else results
+
+    def _given(self, inputs: Sequence[Tensor] | None) -> list[Tensor]:
         if inputs is not None:
             if not isinstance(inputs, list | tuple) or len(inputs) != len(self._inputs):
                 raise InvalidArgument(f"needs a list with a tensor for each of {list(self._inputs)}", "run")
             for handle, tensor in zip(self._inputs.values(), inputs):
                 handle.share_external_data(tensor)
-        results = list(map(wrap, self._shared.run([handle._tensor() for handle in self._inputs.values()])))
-        for name, tensor in zip(self._shared.model.outputs, results):
-            tensor.name = name
-            self._outputs[name]._hold(tensor)
-        return None if inputs is None else results
+        return [handle._tensor() for handle in self._inputs.values()]
 
     def clone(self) -> Predictor:
         """Another predictor, with handles of its own, over the same weights and compiled code."""

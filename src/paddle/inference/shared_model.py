@@ -3,51 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
+from contextlib import nullcontext
+from functools import partial
 
 from paddlewheel.compiler.executable import Executable
 from paddlewheel.core.context import context
 from paddlewheel.core.devices import on_device
-from paddlewheel.core.dims import Dims, shapes_differ
-from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.forks import ForkSafeLock
 from paddlewheel.core.ir import Array, Block
 from paddlewheel.core.tensor import Tensor, wrap
-from paddlewheel.formats.model import Stored, is_json, load_model, read_program
+from paddlewheel.formats.model import Model, Stored, load_model
+from paddlewheel.formats.widening import Variants, conformed
 
 
 class SharedModel:
-    """Any number of threads may run it at once, and no run changes it."""
+    """Any number of threads may run it. They take turns if a run writes to the model's buffers."""
 
     def __init__(self, program: Stored, params: Stored | None, device: str) -> None:
         self._device = device
-        with context.using(device=device):
-            self.model = load_model(program, params)
-        self._executable = self._compiled(self.model.block)
-        data = program if isinstance(program, bytes) else Path(program).read_bytes()
-        self._legacy_program = None if is_json(data) else data
-
-    def _compiled(self, block: Block) -> Executable:
-        outputs = block.results[: len(self.model.outputs)]
-        weights = set(block.arguments[len(self.model.inputs) :])
-        return Executable(replace(block, results=outputs), weights, is_frozen=True)
+        with context.using(recorder=None, device=device):
+            self.model = model = load_model(program, params)
+        self._types = list(model.input_types.items())
+        self._executables = Variants(model.block, model.inputs, partial(_compiled, model), model.reread)
+        self._turn = ForkSafeLock() if model.updated else nullcontext()
 
     def run(self, inputs: Sequence[Tensor]) -> list[Array]:
-        executable = known = self._executable
-        if any(shapes_differ(x.dims, value.shape) for x, value in zip(inputs, known.block.arguments)):
-            executable = self._widened(inputs, [value.shape for value in known.block.arguments])
-        inputs = [wrap(on_device(x._data, self._device)) for x in inputs]
-        results = executable([*inputs, *self.model.parameters.values()])
-        if executable is not known:
-            self._executable = executable
-        return results
+        with context.using(recorder=None, autocast=None), self._turn:
+            inputs = [
+                conformed(name, wrap(on_device(x._data, self._device)), type)
+                for x, (name, type) in zip(inputs, self._types)
+            ]
+            return self._executables.fitting(inputs)([*inputs, *self.model.parameters.values()])
 
-    def _widened(self, inputs: Sequence[Tensor], declared: Sequence[Dims]) -> Executable:
-        """Published legacy models often declare the size they were exported at, and are run at any other."""
-        shapes = {}
-        for name, x, dims in zip(self.model.inputs, inputs, declared):
-            if x.ndim != len(dims) or (self._legacy_program is None and shapes_differ(x.dims, dims)):
-                raise InvalidArgument(f"input {name!r} has shape {list(dims)}, but got {list(x.dims)}", "run")
-            shapes[name] = [given if size == given else -1 for size, given in zip(dims, x._data.shape)]
-        assert self._legacy_program is not None
-        return self._compiled(read_program(self._legacy_program, shapes).block())
+
+def _compiled(model: Model, block: Block) -> Executable:
+    weights = set(block.arguments[len(model.inputs) :])
+    return Executable(block, weights, model.updated_places, len(model.outputs), is_frozen=True)

@@ -12,7 +12,7 @@ import paddle
 from paddle.jit.api import StaticFunction, StaticMethod
 from paddle.jit.translated_layer import TranslatedLayer
 from paddle.static.input import InputSpec
-from paddle.static.models import as_model, with_data
+from paddle.static.models import as_model, lasting_writes, with_data
 from paddlewheel.capture import rewrite
 from paddlewheel.capture.arrays import TensorArray
 from paddlewheel.capture.nests import Described, flattened
@@ -21,6 +21,7 @@ from paddlewheel.core.dims import UNKNOWN
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.ir import TensorType, substitute
 from paddlewheel.core.op import Op
+from paddlewheel.core.program import as_saved
 from paddlewheel.core.recorder import Recorder
 from paddlewheel.core.tensor import Tensor, wrap_value
 from paddlewheel.formats.model import Model
@@ -53,8 +54,12 @@ def export_model(
     *,
     method: str = "forward",
     with_hook: bool = True,
+    is_pure: bool = True,
 ) -> Model:
-    """What a Layer's `method`, or a function, computes in evaluation mode. The layer stays as it is.
+    """What a Layer's `method`, or a function, computes. The layer stays as it is.
+
+    With `is_pure` it is recorded in evaluation mode, and writes to no buffer. Otherwise, as Paddle does it,
+    it is recorded in its present mode, and only its ops are then put in test mode.
 
     Without `input_spec`, that of `to_static` applies, or else the latest kind of call of the converted
     function. `output_spec` chooses among the flattened outputs by position.
@@ -74,10 +79,12 @@ def export_model(
     args = [_declared(x, name, recorder, inputs) for x, name in zip(args, names)]
     kwargs = {name: _declared(x, name, recorder, inputs) for name, x in kwargs.items()}
     call = layer if is_layer and method == "forward" and with_hook else function
-    with _evaluating(owner), recorder.active(grad_enabled=True):
+    with _restoring(owner, evaluates=is_pure), recorder.active(grad_enabled=True):
         result = rewrite.converted(call)(*args, **kwargs)
         outputs = [_marked(recorder.symbolic(x)) for x in _chosen(result, output_spec)]
-    return with_data(as_model(recorder, inputs, outputs))
+    recorder.operations = list(map(as_saved, recorder.operations))
+    written = [] if is_pure else lasting_writes(recorder, inputs, outputs)
+    return with_data(as_model(recorder, inputs, outputs, written))
 
 
 def known_call(function: Any) -> Call | None:
@@ -138,13 +145,13 @@ def _declared(spec: Any, name: str, recorder: Recorder, inputs: dict[str, Tensor
 
 
 @contextmanager
-def _evaluating(owner: object) -> Iterator[None]:
-    """Evaluation mode. Afterwards the layers hold what they held, and no value of the recording."""
+def _restoring(owner: object, evaluates: bool) -> Iterator[None]:
+    """Afterwards the layers hold what they held, and no value of the recording."""
     layers = owner.sublayers(include_self=True) if isinstance(owner, paddle.nn.Layer) else []
     tables = [table for layer in layers for table in (vars(layer), layer._buffers)]
     backups = [dict(table) for table in tables]
     try:
-        if layers:
+        if layers and evaluates:
             layers[0].eval()
         yield
     finally:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import glob
 import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +16,10 @@ from paddle.jit.api import StaticFunction
 from paddle.jit.export import export_model, known_call
 from paddle.jit.translated_layer import TranslatedLayer
 from paddle.nn import Layer
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.ir import dependencies
+from paddlewheel.core.errors import InvalidArgument, Unimplemented
+from paddlewheel.core.ir import Effect, dependencies
+from paddlewheel.core.recorder import Recorder
+from paddlewheel.core.replay import rebuild
 from paddlewheel.formats.model import (
     PROGRAM_SUFFIXES,
     WEIGHTS_SUFFIX,
@@ -33,6 +37,8 @@ _OPTIONS = (
     "with_hook",
     "skip_forward",
     "input_names_after_prune",
+    "combine_params",
+    "separate_parameters",
     "clip_extra",
     "skip_prune_program",
 )
@@ -41,23 +47,34 @@ _OPTIONS = (
 def save(
     layer: Any, path: str | os.PathLike[str], input_spec: Sequence[Any] | None = None, **configs: Any
 ) -> None:
-    """Write a Layer or a function to `{path}.json` and `{path}.pdiparams`, as it computes in eval mode.
+    """Write a Layer or a function to `{path}.json` and `{path}.pdiparams`.
+
+    Call `eval()` first: dropout and batch norms are put in test mode, but `self.training` is read as it is.
 
     Other methods under `to_static` go to `{path}.{method}.json`. `output_spec` lists the positions of the
     outputs to keep, and `input_names_after_prune` the inputs. `with_hook=False` leaves out the layer's own
-    hooks, and `skip_forward=True` its `forward`. `clip_extra` and `skip_prune_program` are hints.
+    hooks, and `skip_forward=True` its `forward`. `separate_parameters` writes a folder with a file for each.
+    `clip_extra` and `skip_prune_program` are hints.
     """
-    check_options(configs, _OPTIONS, "jit.save", ("combine_params", "separate_parameters"))
+    check_options(configs, _OPTIONS, "jit.save")
     prefix = as_prefix(path, "jit.save")
-    models = {f"{prefix}.{name}": export_model(layer, method=name) for name in _other_methods(layer)}
+    export = partial(export_model, layer, is_pure=False)
+    models = {f"{prefix}.{name}": export(method=name) for name in _other_methods(layer)}
     if not configs.get("skip_forward"):
         with_hook = configs.get("with_hook") is not False
-        model = export_model(layer, input_spec, configs.get("output_spec"), with_hook=with_hook)
+        model = export(input_spec, configs.get("output_spec"), with_hook=with_hook)
         names = configs.get("input_names_after_prune")
         models[prefix] = model if names is None else _with_inputs(model, names)
     if not models:
         raise InvalidArgument("`skip_forward` leaves no method to save", "jit.save")
-    save_models(models)
+    for option in ("combine_params", "separate_parameters"):  # one method's weights are combined anyway
+        if configs.get(option) and len(models) > 1:
+            raise Unimplemented(f"the option `{option}` is not supported for several methods", "jit.save")
+    if getattr(layer, "training", False) and any(map(_is_random, models.values())):
+        warnings.warn(
+            "the layer is saved in training mode, and draws random numbers; call eval()", stacklevel=2
+        )
+    save_models(models, bool(configs.get("separate_parameters")))
 
 
 def load(path: str | os.PathLike[str], **configs: Any) -> TranslatedLayer:
@@ -70,6 +87,11 @@ def load(path: str | os.PathLike[str], **configs: Any) -> TranslatedLayer:
     if not files or any(os.path.isfile(os.fsdecode(path) + suffix) for suffix in PROGRAM_SUFFIXES):
         files = {"forward": find_model(path, **configs), **files}
     return TranslatedLayer({method: load_model(*pair) for method, pair in files.items()})
+
+
+def _is_random(model: Model) -> bool:
+    """An op that was put in test mode keeps its effect until it is recorded again."""
+    return bool(model.block.effects) and Effect.RANDOM in rebuild(model.block, recorder=Recorder()).effects
 
 
 def _other_methods(layer: Any) -> list[str]:

@@ -17,11 +17,13 @@ from paddle.static.models import as_program
 from paddle.utils import unique_name
 from paddlewheel.capture.block_function import BlockFunction
 from paddlewheel.capture.nests import flattened
-from paddlewheel.core.dims import shapes_differ
+from paddlewheel.core.context import context
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.ir import TensorType
 from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.views import write
 from paddlewheel.formats.model import Model
+from paddlewheel.formats.widening import Variants, conformed
 
 __all__ = ["TranslatedLayer"]
 
@@ -86,13 +88,20 @@ class TranslatedLayer(Layer):
             )
         named.update(zip(types, given))
         tensors = [_checked(name, named[name], type) for name, type in types.items()]
-        outputs = method.function([*tensors, *(getattr(self, attribute) for attribute in method.attributes)])
+        variables = [getattr(self, attribute) for attribute in method.attributes]
+        results = method.functions.fitting(tensors)([*tensors, *variables])
+        outputs = results[: len(method.model.outputs)]
+        for place, value in zip(method.updated, results[len(outputs) :]):
+            with context.using(grad_enabled=False):
+                write(variables[place], value)
         return outputs[0] if len(outputs) == 1 else outputs
 
 
 class _Method:
     def __init__(self, model: Model, attributes: list[str]) -> None:
-        self.model, self.function, self.attributes = model, BlockFunction(model.block), attributes
+        self.model, self.attributes = model, attributes
+        self.functions = Variants(model.block, model.inputs, BlockFunction, model.reread)
+        self.updated = [place - len(model.inputs) for place in model.updated_places]
 
     def __deepcopy__(self, memo: object) -> _Method:
         return self
@@ -102,9 +111,4 @@ def _checked(name: str, value: Any, type: TensorType) -> Tensor:
     x = paddle.to_tensor(value) if isinstance(value, np.ndarray) else value
     if not isinstance(x, Tensor):
         raise InvalidType(f"the input {name!r} must be a Tensor, but got {value!r}")
-    if x.dtype is not type.dtype or shapes_differ(x.dims, type.dims):
-        raise InvalidArgument(
-            f"the input {name!r} is {x.dtype.label}{list(x.dims)}, "
-            f"but the model takes {type.dtype.label}{list(type.dims)}"
-        )
-    return x
+    return conformed(name, x, type)

@@ -16,7 +16,7 @@ from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.ir import Array
 from paddlewheel.core.tensor import Tensor, is_symbolic
 from paddlewheel.ops import custom
-from paddlewheel.ops.rules import require_choice
+from paddlewheel.ops.printing import printed
 
 __all__ = ["Print", "py_func", "static_pylayer"]
 
@@ -38,31 +38,18 @@ def Print(
     `print_phase` is "forward", "both", or "backward" for the gradient of the result.
     """
     require_tensors("Print", input=input)
-    phase = print_phase.lower()
-    require_choice(phase, ("forward", "backward", "both"), "print_phase")
-
-    def printer(name: str) -> custom.Display:
-        runs = itertools.count()
-
-        def display(array: Array) -> None:
-            if 0 < first_n <= next(runs):
-                return
-            elements = array.flat[: None if summarize < 0 else summarize]
-            fields = {
-                "message": message,
-                "lod": print_tensor_lod and "{}",
-                "shape": print_tensor_shape and str(list(array.shape)),
-                "layout": print_tensor_layout and "NCHW",
-                "dtype": print_tensor_type and array.dtype.name,
-                "data": f"[{' '.join(map(str, elements))}]",
-            }
-            lines = [f"  - {key}: {text}" for key, text in fields.items() if text]
-            print(*([f"Variable: {name}"] if print_tensor_name else []), *lines, sep="\n")
-
-        return display
-
-    forward = None if phase == "backward" else printer(input.name)
-    return custom.shown(input, forward, None if phase == "forward" else printer(f"{input.name}@GRAD"))
+    return printed(
+        input,
+        print_phase,
+        first_n=first_n,
+        message=message or "",
+        summarize=summarize,
+        print_tensor_name=print_tensor_name,
+        print_tensor_type=print_tensor_type,
+        print_tensor_shape=print_tensor_shape,
+        print_tensor_layout=print_tensor_layout,
+        print_tensor_lod=print_tensor_lod,
+    )
 
 
 def py_func(

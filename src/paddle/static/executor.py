@@ -11,19 +11,19 @@ from typing import Any
 import numpy as np
 
 from paddle.base.program import Program, default_main_program
-from paddle.base.scope import Scope, global_scope
+from paddle.base.scope import DenseTensor, Scope, global_scope
 from paddle.device import PlaceLike, as_place, chosen
 from paddlewheel.capture.arrays import TensorArray
 from paddlewheel.compiler.executable import Executable
 from paddlewheel.core.context import context
 from paddlewheel.core.devices import on_device
-from paddlewheel.core.dims import shapes_differ
 from paddlewheel.core.dtypes import DType, from_numpy
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.generator import Generator, default_generator
-from paddlewheel.core.ir import Array, Value
+from paddlewheel.core.ir import Array, Block, Value
 from paddlewheel.core.program import ProgramRecorder, Slice
 from paddlewheel.core.tensor import Tensor, alias, is_symbolic, wrap
+from paddlewheel.formats.widening import Variants, conformed
 
 __all__ = ["CompiledProgram", "Executor"]
 
@@ -78,8 +78,8 @@ class Executor:
     ) -> list[Any]:
         """Run `program` on the arrays in `feed`, and return the values in `fetch_list`, as a flat list.
 
-        With `use_prune`, only what the fetched values need is run, and no variable changes.
         `feed_var_name`, `fetch_var_name` and `use_program_cache` are hints: programs are always cached.
+        As in Paddle, `use_prune` changes nothing: a run always makes the program's training steps.
         """
         program = program._program if isinstance(program, CompiledProgram) else program
         program = _required(Program, "program", default_main_program() if program is None else program)
@@ -92,9 +92,11 @@ class Executor:
             parts = (part for x in wanted for part in (x.parts if isinstance(x, TensorArray) else [x]))
             fetches = tuple(recorder.symbolic(part)._data for part in parts)
         runs = self._runs.get(program) or self._runs.setdefault(program, _Runs(recorder))
-        part, executable = runs.plan(recorder.revision, fetches, not (use_prune and fetches))
+        part, executables = runs.plan(recorder.revision, fetches)
         device = chosen(self.place)
-        inputs = [_at(_fed(recorder.feeds[value].name, value, named), device) for value in part.feeds]
+        with context.using(recorder=None, autocast=None):
+            inputs = [_at(_fed(recorder.feeds[value].name, value, named), device) for value in part.feeds]
+            executable = executables.fitting(inputs)
         # What is read goes first, so that a run that is refused leaves no made-up data in the scope.
         stored = {
             place: scope.data_of(capture.outer, place not in part.unread, device)
@@ -107,7 +109,7 @@ class Executor:
             runs.drawing(program.random_seed),
         ):
             results = executable(inputs + [stored[place] for place in sorted(stored)])
-        convert, arrays = _as_numpy if return_numpy else wrap, iter(results)
+        convert, arrays = _as_numpy if return_numpy else DenseTensor.over, iter(results)
         return [
             list(map(convert, x.unpack(arrays))) if isinstance(x, TensorArray) else convert(next(arrays))
             for x in wanted
@@ -123,11 +125,14 @@ def _at(tensor: Tensor, device: str) -> Tensor:
 
 
 def _plan(
-    recorder: ProgramRecorder, revision: object, fetches: tuple[Value, ...], effects: bool
-) -> tuple[Slice, Executable]:
-    part = recorder.slice(fetches, effects)
-    stable = {capture.initial._data for capture in part.captures}
-    return part, Executable(part.block, stable, part.updated, owned=len(fetches))
+    recorder: ProgramRecorder, revision: object, fetches: tuple[Value, ...]
+) -> tuple[Slice, Variants[Executable]]:
+    part = recorder.slice(fetches)
+
+    def compiled(block: Block) -> Executable:
+        return Executable(block, set(block.arguments[len(part.feeds) :]), part.updated, owned=len(fetches))
+
+    return part, Variants(part.block, [recorder.feeds[value].name for value in part.feeds], compiled)
 
 
 def _required(kind: type, name: str, value: object) -> Any:
@@ -155,13 +160,7 @@ def _fed(name: str, declared: Value, feed: Mapping[str, Any]) -> Tensor:
     if isinstance(given, Tensor) and is_symbolic(given):
         raise InvalidType(f"feed {name!r} is a static value, which has no data", _CALLER)
     tensor = alias(given) if isinstance(given, Tensor) else wrap(_as_array(given, declared))
-    if tensor.dtype is not declared.type.dtype or shapes_differ(tensor.dims, declared.shape):
-        raise InvalidArgument(
-            f"feed {name!r} is {tensor.dtype.label} of shape {list(tensor.dims)}, "
-            f"but was declared as {declared.type.dtype.label} of shape {list(declared.shape)}",
-            _CALLER,
-        )
-    return tensor
+    return conformed(name, tensor, declared.type)
 
 
 def _as_array(given: Any, declared: Value) -> Array:

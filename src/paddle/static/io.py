@@ -12,10 +12,11 @@ from paddle.base.program import Program
 from paddle.base.scope import global_scope
 from paddle.base.variables import store
 from paddle.static.checkpoints import required_program
-from paddle.static.models import as_model, as_program, read_as_program, with_data
+from paddle.static.models import as_model, as_program, lasting_writes, read_as_program, with_data
 from paddlewheel.core.autodiff import snapshot
 from paddlewheel.core.devices import CPU, on_device
 from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.core.program import as_saved
 from paddlewheel.core.tensor import Tensor, is_symbolic
 from paddlewheel.formats.files import replace_all
 from paddlewheel.formats.model import Model, find_model, load_model, read_weights
@@ -24,7 +25,7 @@ from paddlewheel.formats.saving import as_prefix, save_models, write_weights
 
 Values: TypeAlias = Tensor | Sequence[Tensor]
 
-_HINTS = "clip_extra", "skip_prune_program"
+_HINTS = "clip_extra", "skip_prune_program", "legacy_format"
 
 
 def save_inference_model(
@@ -36,10 +37,13 @@ def save_inference_model(
 ) -> None:
     """Write what leads from `feed_vars` to `fetch_vars`, in test mode, to `.json` and `.pdiparams` files.
 
-    `program` defaults to the main one. `clip_extra` and `skip_prune_program` are hints.
+    `program` defaults to the main one. `separate_parameters` writes a folder with a file for each.
+    `clip_extra` and `skip_prune_program` are hints, and Paddle ignores `legacy_format` too.
     """
     prefix = as_prefix(path_prefix, "save_inference_model")
-    save_models({prefix: with_data(_inference_model(feed_vars, fetch_vars, kwargs, "save_inference_model"))})
+    separately = kwargs.pop("separate_parameters", False)
+    model = with_data(_inference_model(feed_vars, fetch_vars, kwargs, "save_inference_model"))
+    save_models({prefix: model}, separately)
 
 
 def load_inference_model(
@@ -67,10 +71,14 @@ def normalize_program(program: Program, feed_vars: Values, fetch_vars: Values, *
     model = _inference_model(feed_vars, fetch_vars, {**kwargs, "program": program}, "normalize_program")
     pruned = program.clone(for_test=True)
     recorder, kept = pruned.recorder, set(model.block.arguments)
-    recorder.operations, recorder.writes = list(model.block.operations), []
+    recorder.operations = list(model.block.operations)
+    recorder.writes = [x for x in recorder.writes if x.value in model.block.results[len(model.outputs) :]]
+    written = {x.target for x in recorder.writes}
     recorder.feeds = {x._data: x for x in _listed(feed_vars, "feed_vars", "normalize_program")}
     recorder.captures = {
-        key: capture._replace(current=snapshot(capture.initial))
+        key: capture
+        if capture.initial._data in written
+        else capture._replace(current=snapshot(capture.initial))
         for key, capture in recorder.captures.items()
         if capture.initial._data in kept
     }
@@ -119,16 +127,17 @@ def load_from_file(path: str | os.PathLike[str]) -> bytes:
 
 
 def _inference_model(feed_vars: Values, fetch_vars: Values, options: dict[str, Any], caller: str) -> Model:
-    check_options(options, ("program", *_HINTS), caller, ("legacy_format", "separate_parameters"))
+    check_options(options, ("program", *_HINTS), caller)
     feeds, fetches = _listed(feed_vars, "feed_vars", caller), _listed(fetch_vars, "fetch_vars", caller)
-    recorder = required_program(options.get("program")).recorder.clone(for_test=True)
+    recorder = required_program(options.get("program")).recorder.clone(True, as_saved)
     inputs = {x.name: x for x in feeds}
     if len(inputs) < len(feeds):
         raise InvalidArgument(f"the feeds need distinct names, but have {[x.name for x in feeds]}", caller)
     for x in (*feeds, *fetches):
         if x._data not in recorder.values and not x.persistable:
             raise InvalidArgument(f"{x.name} is no value of the program in test mode", caller)
-    return as_model(recorder, inputs, [recorder.symbolic(x) for x in fetches])
+    outputs = [recorder.symbolic(x) for x in fetches]
+    return as_model(recorder, inputs, outputs, lasting_writes(recorder, inputs, outputs))
 
 
 def _listed(values: Values, name: str, caller: str) -> list[Tensor]:

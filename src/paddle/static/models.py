@@ -14,18 +14,36 @@ from paddlewheel.core.context import context
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Block, Value, dependencies, extract
 from paddlewheel.core.program import ProgramRecorder
-from paddlewheel.core.recorder import Recorder
+from paddlewheel.core.recorder import Capture, Recorder
 from paddlewheel.core.replay import replay
 from paddlewheel.core.tensor import Tensor, wrap, wrap_value
 from paddlewheel.core.views import write
+from paddlewheel.formats.binding import SAVED_WRITE
 from paddlewheel.formats.model import Model, Stored, read_program
+
+_LASTING_WRITES = {"assign", "index_put", "replace_picked", "set_value", "set_value_with_tensor"}
+
+
+def lasting_writes(
+    recorder: Recorder, inputs: Mapping[str, Tensor], outputs: Sequence[Tensor]
+) -> list[Capture]:
+    """The writes that a saved model keeps: `x[...] = y` and `assign(y, x)`, if an output then reads `x`."""
+    needed, _ = dependencies(
+        recorder.operations, [x._data for x in outputs], {x._data for x in inputs.values()}
+    )
+    lasting = [each for each in needed if each.origin in _LASTING_WRITES]
+    lasting += [each for each in recorder.operations if each.origin == SAVED_WRITE]
+    values = {value for each in lasting for value in each.results}
+    return [capture for capture in recorder.captures.values() if capture.current._data in values]
 
 
 def as_model(
-    recorder: Recorder, inputs: Mapping[str, Tensor], outputs: Sequence[Tensor], updates: bool = False
+    recorder: Recorder,
+    inputs: Mapping[str, Tensor],
+    outputs: Sequence[Tensor],
+    written: Sequence[Capture] = (),
 ) -> Model:
-    """The part of a recording that leads to `outputs`. Its parameters are the captured tensors themselves."""
-    written = [capture for capture in recorder.captures.values() if updates and capture.is_written]
+    """What in a recording leads to `outputs` and `written`. Its parameters are the captured tensors."""
     results = [x._data for x in (*outputs, *(capture.current for capture in written))]
     arguments = [x._data for x in inputs.values()]
     sources = set(dependencies(recorder.operations, results, set(arguments))[1]) - set(arguments)
@@ -40,6 +58,7 @@ def as_model(
         feeds = recorder.feeds if isinstance(recorder, ProgramRecorder) else {}
         lacking = sorted(feeds[value].name if value in feeds else repr(value) for value in sources)
         raise InvalidArgument(f"the outputs depend on {lacking}, which are not among the inputs")
+    updated = set(map(id, written))
     arguments += [capture.initial._data for capture in captures.values()]
     return Model(
         extract(recorder.operations, arguments, results, effects=False),
@@ -47,7 +66,7 @@ def as_model(
         tuple(vars(x).get("name") or f"fetch_name_{place}" for place, x in enumerate(outputs)),
         {name: capture.outer for name, capture in captures.items()},
         frozenset(name for name, each in captures.items() if not isinstance(each.outer, EagerParamBase)),
-        tuple(name for name, capture in captures.items() if updates and capture.is_written),
+        tuple(name for name, capture in captures.items() if id(capture) in updated),
     )
 
 
@@ -58,7 +77,8 @@ def whole_model(program: Program) -> Model:
     used.update(each.value for each in recorder.writes)
     ends = [x.results[0] for x in recorder.operations if x.results and used.isdisjoint(x.results)]
     inputs = {tensor.name: wrap_value(value) for value, tensor in recorder.feeds.items()}
-    return as_model(recorder, inputs, list(map(wrap_value, ends)), updates=True)
+    written = [capture for capture in recorder.captures.values() if capture.is_written]
+    return as_model(recorder, inputs, list(map(wrap_value, ends)), written)
 
 
 def with_data(model: Model) -> Model:

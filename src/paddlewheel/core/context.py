@@ -6,7 +6,7 @@ import contextvars
 import threading
 from collections.abc import Callable
 from contextlib import ContextDecorator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -17,8 +17,11 @@ if TYPE_CHECKING:
 
 
 class Context(threading.local):
+    inherited: ClassVar[Recorder | None] = None
+    """A thread starts in static mode if that is the mode which was chosen last, by any thread."""
+
     def __init__(self) -> None:
-        self.recorder: Recorder | None = None
+        self.recorder: Recorder | None = Context.inherited
         """Where ops are appended; None in eager mode."""
         self.grad_enabled = True
         self.device: str | None = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -59,30 +59,34 @@ class ProgramRecorder(Recorder):
         """Changes whenever a run might."""
         return len(self.operations), len(self.writes)
 
-    def slice(self, fetches: Sequence[Value], effects: bool = True) -> Slice:
-        """What computes `fetches` and, with `effects`, everything else that a run does."""
-        final = {write.target: write.value for write in self.writes if effects}
+    def slice(self, fetches: Sequence[Value]) -> Slice:
+        """What computes `fetches`, and everything else that a run does."""
+        final = {write.target: write.value for write in self.writes}
         final = {target: value for target, value in final.items() if value is not target}
         results = [*fetches, *final.values()]
-        read = set(dependencies(self.operations, results, (), effects)[1])
+        read = set(dependencies(self.operations, results, (), effects=True)[1])
         feeds = [value for value in self.feeds if value in read]
         captures = [c for c in self.captures.values() if c.initial._data in read or c.initial._data in final]
         arguments = [*feeds, *(capture.initial._data for capture in captures)]
         places = {value: place for place, value in enumerate(arguments)}
         return Slice(
-            extract(self.operations, arguments, results, effects),
+            extract(self.operations, arguments, results),
             feeds,
             captures,
             [places[target] for target in final],
             {places[target] for target in final if target not in read},
         )
 
-    def clone(self, for_test: bool) -> ProgramRecorder:
+    def clone(
+        self, for_test: bool, in_test_mode: Callable[[Operation], Operation] | None = None
+    ) -> ProgramRecorder:
         """A copy that shares this one's values, so that either can fetch what was recorded so far."""
         other = ProgramRecorder()
         other.feeds = dict(self.feeds)
         other.values = {*self.feeds, *(capture.initial._data for capture in self.captures.values())}
-        other.operations = list(self._for_test() if for_test else self.operations)
+        other.operations = list(
+            map(in_test_mode or _in_test_mode, self._untrained()) if for_test else self.operations
+        )
         for operation in other.operations:
             other.values.update(operation.results)
         other.writes = [w for w in self.writes if w.value in other.values and not (for_test and w.trains)]
@@ -92,7 +96,7 @@ class ProgramRecorder(Recorder):
             other.captures[key] = Capture(outer, initial, current)
         return other
 
-    def _for_test(self) -> Iterator[Operation]:
+    def _untrained(self) -> Iterator[Operation]:
         # What follows an optimizer step reads the parameters as they were before it.
         untrained = {write.value: write.target for write in self.writes if write.trains}
         dropped: set[Value] = set()
@@ -101,13 +105,20 @@ class ProgramRecorder(Recorder):
             if operation.trains or not dropped.isdisjoint(operation.uses):
                 dropped.update(operation.results)
             else:
-                yield _in_test_mode(operation)
+                yield operation
 
     def format(self) -> str:
         names = {value: tensor.name for value, tensor in self.feeds.items()}
         names |= {capture.initial._data: capture.outer.name for capture in self.captures.values()}
         final = {write.target: write.value for write in self.writes}
         return format_block(Block(tuple(names), tuple(self.operations), tuple(final.values())), names)
+
+
+def as_saved(operation: Operation) -> Operation:
+    """Test mode as Paddle saves a model in it: branches, loops and dropout along axes stay as they are."""
+    if operation.origin == "dropout_along":
+        return operation
+    return replace(operation, args=_testing(operation.op, operation.args))
 
 
 def _in_test_mode(operation: Operation) -> Operation:

@@ -16,10 +16,15 @@ from paddlewheel.core.ir import Block, TensorType, find
 from paddlewheel.core.op import Op
 from paddlewheel.core.program import ProgramRecorder
 from paddlewheel.core.tensor import OPS, Tensor, from_array, wrap_value
-from paddlewheel.formats.pir.signatures import listed
+from paddlewheel.formats.migrations import migrated
+from paddlewheel.formats.pir.signatures import PRINT_ATTRIBUTES, listed
 from paddlewheel.formats.sizes import Sizes
 from paddlewheel.ops import table
+from paddlewheel.ops.printing import printed
 from paddlewheel.ops.rules import MAX_RANK
+
+SAVED_WRITE = "assign_out_"
+"""The origin of the operation that gives a variable its value for the next run."""
 
 _LISTS = ("Dims", "Axes", "tuple[int, ...]", "Sequence[int]")
 _NOT_FROM_FILES = ("Op[", "Block", "Callable", "Literal", "Path", "Window")
@@ -55,8 +60,8 @@ class Builder:
         self.outputs: list[tuple[str, Tensor]] = []
         self.updates: dict[str, Tensor] = {}
         """The new values of the parameters that a run changes, as a training program does."""
-        self.checksum: int | None = None
-        """The CRC-32 of the weights that the program was saved with, if it tells."""
+        self.revision: int | None = None
+        """Which of our formats the file has; None if Paddle wrote it."""
         self.sizes = Sizes()
 
     def input(self, name: str, shape: Sequence[int], dtype: DType) -> Tensor:
@@ -83,12 +88,15 @@ class Builder:
     def update(self, name: str, tensor: Tensor) -> None:
         """What a parameter holds at the end of a run."""
         if tensor._data is not self.parameters[name].tensor._data:
-            self.updates[name] = _another(tensor)
+            self.recorder.origin = SAVED_WRITE
+            self.updates[name], self.recorder.origin = OPS["assign"](tensor), ""
 
     def block(self) -> Block:
-        """From the inputs and the parameters to the outputs."""
+        """From the inputs and the parameters to the outputs, and then to the updates."""
         arguments = [*self.inputs.values(), *(each.tensor for each in self.parameters.values())]
-        return self.recorder.block(arguments, [tensor for _, tensor in self.outputs], effects=False)
+        return self.recorder.block(
+            arguments, [*(x for _, x in self.outputs), *self.updates.values()], effects=False
+        )
 
     def record(self, name: str, operands: Sequence[Any], attributes: Mapping[str, Any]) -> tuple[Any, ...]:
         """Record one pd_op, and return its results. It never writes to an operand, whatever its name.
@@ -105,7 +113,7 @@ class Builder:
         args = tuple(self._argument(op, p, given) for p in op.signature.parameters.values())
         if op.name.endswith("_interp"):
             args = self._with_plain_sizes(op, args)
-        result = op(*args)
+        result = migrated(op, args) if self.revision == 1 else op(*args)
         self.sizes.follow(op, args, list(map(_within_rank, find(Tensor, [result]))))
         return result if isinstance(result, tuple) else (result,)
 
@@ -192,6 +200,10 @@ def _empty(builder: Builder, shape: Any, *, dtype: DType, **_: object) -> Tensor
     return builder.record("full", [shape, 0], {"dtype": dtype})[0]
 
 
+def _print(builder: Builder, x: Tensor, *, print_phase: str, **attributes: Any) -> Tensor:
+    return printed(x, print_phase, **{name: attributes[name] for name in PRINT_ATTRIBUTES})
+
+
 _ADAPTERS: dict[str, Callable[..., Tensor]] = {
     "assign_value": _assign_value,
     "assign_value_": _assign_value,
@@ -202,6 +214,7 @@ _ADAPTERS: dict[str, Callable[..., Tensor]] = {
     "memcpy": _copy,
     "memcpy_d2h": _copy,
     "memcpy_h2d": _copy,
+    "print": _print,
     "share_data": _copy,
     "share_data_": lambda builder, x, **_: OPS["detach"](x),
 }

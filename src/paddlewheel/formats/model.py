@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import io
 import os
-import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
-
-import numpy as np
 
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, Block, TensorType
@@ -24,6 +22,8 @@ Stored: TypeAlias = str | os.PathLike[str] | bytes
 
 MOST_PROGRAM_BYTES = 2**28
 PROGRAM_SUFFIXES, WEIGHTS_SUFFIX = (".json", ".pdmodel"), ".pdiparams"
+UNFINISHED_SUFFIX = ".unfinished"
+"""A file of this name stands beside a program from a save's first rename to its last."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,23 +38,32 @@ class Model:
     buffers: frozenset[str] = frozenset()
     """The names in `parameters` that are no Parameter of a layer."""
     updated: tuple[str, ...] = ()
-    """The parameters whose new values the block gives after the outputs. Only a training program has any."""
+    """The parameters whose new values the block gives after the outputs."""
+    reread: Callable[[Mapping[str, Sequence[int]]], Block] | None = None
+    """The block for other input shapes. Only Paddle's own files never hold a size in disguise."""
 
     @property
     def input_types(self) -> dict[str, TensorType]:
         return {name: value.type for name, value in zip(self.inputs, self.block.arguments)}
 
+    @property
+    def updated_places(self) -> list[int]:
+        """Those of `updated` among the block's arguments."""
+        names = list(self.parameters)
+        return [len(self.inputs) + names.index(name) for name in self.updated]
+
 
 def load_model(program: Stored, params: Stored | None = None) -> Model:
     """Read a JSON or protobuf program and its weights: one file, or a folder with a file per parameter."""
-    builder = read_program(program)
+    if not isinstance(program, bytes) and os.path.exists(flag := os.fspath(program) + UNFINISHED_SUFFIX):
+        raise InvalidArgument(
+            f"a save of {os.fspath(program)} did not finish, so its weights may be another model's. "
+            f"Save it again, or delete {flag} to load it anyway"
+        )
+    source = _name_of(program, "the program"), _program_bytes(program)
+    builder = _parse(*source)
     declared = builder.parameters
     arrays = read_weights({name: each.tensor.tensor_type for name, each in declared.items()}, params)
-    if builder.checksum is not None and builder.checksum != checksum_of(arrays):
-        raise InvalidArgument(
-            f"{_name_of(params or b'', 'the file of weights')} is damaged, or holds other weights "
-            f"than {_name_of(program, 'the program')} was saved with"
-        )
     parameters = {name: placed(arrays[name]) for name in declared}
     for name, tensor in parameters.items():
         tensor.name, tensor.persistable = name, True
@@ -65,6 +74,8 @@ def load_model(program: Stored, params: Stored | None = None) -> Model:
         tuple(name for name, _ in builder.outputs),
         parameters,
         frozenset(name for name, each in declared.items() if each.is_buffer),
+        tuple(builder.updates),
+        None if builder.revision else partial(_reread, *source),
     )
 
 
@@ -89,13 +100,24 @@ def find_model(
     )
 
 
-def read_program(program: Stored, input_shapes: Mapping[str, Sequence[int]] | None = None) -> Builder:
-    """What a program declares, without its weights. `input_shapes` replace those that it declares."""
-    name = _name_of(program, "the program")
+def read_program(program: Stored) -> Builder:
+    """What a program declares, without its weights."""
+    return _parse(_name_of(program, "the program"), _program_bytes(program))
+
+
+def _program_bytes(program: Stored) -> bytes:
     with _opened(program) as stream:
         if (size := Source(stream).remaining) > MOST_PROGRAM_BYTES:
+            name = _name_of(program, "the program")
             raise InvalidArgument(f"{name} has {size} bytes, but a program has at most {MOST_PROGRAM_BYTES}")
-        data = stream.read()
+        return stream.read()
+
+
+def _reread(name: str, data: bytes, input_shapes: Mapping[str, Sequence[int]]) -> Block:
+    return _parse(name, data, input_shapes).block()
+
+
+def _parse(name: str, data: bytes, input_shapes: Mapping[str, Sequence[int]] | None = None) -> Builder:
     builder = Builder(input_shapes)
     try:
         with decoding(name), builder.recorder.active(grad_enabled=False, autocast=None):
@@ -126,14 +148,6 @@ def is_program(path: Path) -> bool:
         return path.suffix == ".pdmodel"
     with path.open("rb") as stream:
         return b'"base_code"' in stream.read(64)
-
-
-def checksum_of(arrays: Mapping[str, Array]) -> int:
-    """What ties a program to the weights that were saved with it: the CRC-32 of their elements."""
-    checksum = 0
-    for name in sorted(arrays):
-        checksum = zlib.crc32(np.ravel(arrays[name]).view(np.uint8).data, checksum)
-    return checksum
 
 
 def read_weights(types: Mapping[str, TensorType], params: Stored | None) -> dict[str, Array]:

@@ -7,6 +7,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import BinaryIO
 
 from paddlewheel.core.devices import CPU, on_device
@@ -14,7 +15,7 @@ from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array, Block
 from paddlewheel.core.tensor import wrap
 from paddlewheel.formats.files import Content, replace_all
-from paddlewheel.formats.model import MOST_PROGRAM_BYTES, WEIGHTS_SUFFIX, Model, checksum_of
+from paddlewheel.formats.model import MOST_PROGRAM_BYTES, UNFINISHED_SUFFIX, WEIGHTS_SUFFIX, Model, inside
 from paddlewheel.formats.pir.writer import write_pir
 from paddlewheel.formats.records import write_record
 
@@ -28,20 +29,28 @@ def as_prefix(path: object, caller: str) -> str:
     return prefix
 
 
-def save_models(models: Mapping[str, Model]) -> None:
+def save_models(models: Mapping[str, Model], separately: bool = False) -> None:
     """Write `.json` and `.pdiparams` for each prefix. No file is replaced until all new ones are complete.
 
-    A program has the checksum of its weights, so a crash between two renames cannot go unnoticed.
+    `separately` writes `__model__.json` and a file for each parameter to the prefix's folder instead.
     """
     files: dict[str, Content] = {}
+    flags = []
     for prefix, model in models.items():
-        model = _with_constants_as_buffers(model)
+        model, folder = _with_constants_as_buffers(model), os.path.dirname(prefix)
         arrays = {name: on_device(tensor._data, CPU) for name, tensor in model.parameters.items()}
-        program = files[f"{prefix}.json"] = write_pir(model, checksum_of(arrays))
+        path = os.path.join(folder, "__model__.json") if separately else f"{prefix}.json"
+        flags.append(path + UNFINISHED_SUFFIX)
+        program = files[path] = write_pir(model)
         if len(program) > MOST_PROGRAM_BYTES:
-            raise InvalidArgument(f"{prefix}.json would have over {MOST_PROGRAM_BYTES} bytes")
-        files[prefix + WEIGHTS_SUFFIX] = partial(write_weights, arrays) if arrays else None
-    replace_all(files)
+            raise InvalidArgument(f"{path} would have over {MOST_PROGRAM_BYTES} bytes")
+        if separately:
+            files |= {str(inside(folder, x)): partial(write_weights, {x: arrays[x]}) for x in arrays}
+        else:
+            files[prefix + WEIGHTS_SUFFIX] = partial(write_weights, arrays) if arrays else None
+    replace_all({**dict.fromkeys(flags, b""), **files})
+    for flag in flags:
+        Path(flag).unlink(missing_ok=True)
 
 
 def write_weights(arrays: Mapping[str, Array], stream: BinaryIO) -> None:

@@ -15,6 +15,7 @@ from paddlewheel.ops.random import uniform
 from paddlewheel.ops.rules import as_type, wrap_axis
 from paddlewheel.ops.search import argmax
 from paddlewheel.ops.transcendental import log
+from paddlewheel.ops.views import detach
 
 
 def _draws(dims: Dims, dtype: DType) -> Tensor:
@@ -22,7 +23,7 @@ def _draws(dims: Dims, dtype: DType) -> Tensor:
     return as_type(uniform(dims, DType.FLOAT32, 0.0, 1.0), dtype)
 
 
-@composite(inline=True, **OF_FLOATS)
+@composite(**OF_FLOATS)
 def rrelu(
     x: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, is_test: bool = False
 ) -> tuple[Tensor, Tensor]:
@@ -32,6 +33,12 @@ def rrelu(
     share = full((), 0.5, x.dtype) if is_test else _draws(x.dims, x.dtype)
     slopes = where(x < 0, lower + share * (upper - lower), 1)
     return where(slopes == 0, 0, x * slopes), slopes
+
+
+@rrelu.gradient
+def _(gradients: tuple[Tensor, None], results: tuple[Tensor, Tensor], *args: object) -> Tensor:
+    """From the slopes: running the body again would draw others."""
+    return gradients[0] * detach(results[1])
 
 
 @composite(inline=True, **OF_FLOATS)

@@ -7,7 +7,8 @@ from numbers import Integral
 from typing import Any, TypeAlias
 
 from paddle._arguments import require_callable, require_tensors
-from paddlewheel.capture.control_flow import as_condition, choose, repeat
+from paddle.static.nn.loop_values import run_loop
+from paddlewheel.capture.control_flow import as_condition, choose
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument, InvalidType
 from paddlewheel.core.tensor import Tensor
@@ -78,13 +79,14 @@ def while_loop(
     is_test: bool = False,
     name: str | None = None,
 ) -> Any:
-    """`while cond(*loop_vars): loop_vars = body(*loop_vars)`, on copies of the tensors. Returns the last.
+    """`while cond(*loop_vars): loop_vars = body(*loop_vars)`. Returns the last values.
 
+    In eager mode the given tensors take each turn's values too, as in Paddle.
     `is_test` is a hint: a loop keeps nothing for gradients unless they are asked for.
     """
     require_callable("while_loop", cond=cond, body=body)
     _require_sequence("while_loop", loop_vars=loop_vars)
-    return repeat(cond, body, loop_vars, "while_loop")
+    return run_loop(cond, body, loop_vars)
 
 
 def Assert(

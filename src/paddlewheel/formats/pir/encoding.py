@@ -14,6 +14,8 @@ from paddlewheel.core.ir import TensorType
 Node: TypeAlias = dict[str, Any]
 
 VERSION = 4
+REVISION_KEY, REVISION = "paddlewheel_revision", 2
+"""In the header of our files, where Paddle ignores it. It counts up when an op changes its meaning."""
 TENSOR, LIST = "0.t_dtensor", "0.t_vec"
 
 _TAG_BY_DTYPE = {

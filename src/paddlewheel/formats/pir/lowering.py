@@ -15,10 +15,11 @@ from paddlewheel.formats.pir.equivalents import EQUIVALENTS
 from paddlewheel.formats.pir.restrictions import ACCEPTS, CHANGES
 from paddlewheel.formats.pir.signatures import OPERAND_KINDS, signature_of
 from paddlewheel.ops import table
+from paddlewheel.ops.printing import Printer
 
-SPELLED_BY_WRITER = frozenset({"constant", "detach", "full", "if", "size_as_tensor", "while"})
-LEFT_OUT = frozenset({"assert", "skip_keys", "stream_position"})
-"""A check, and the counting of the random keys that regions draw: in a file each op draws its own."""
+SPELLED_BY_WRITER = frozenset({"assert", "constant", "detach", "full", "if", "size_as_tensor", "while"})
+LEFT_OUT = frozenset({"skip_keys", "stream_position"})
+"""The counting of the random keys that regions draw: in a file each op draws its own."""
 
 
 def in_pd_ops(block: Block) -> Block:
@@ -31,9 +32,8 @@ class _Lowering(Recorder):
     def _call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         if self.lowers:  # a composite's body, recorded only for its types
             return super()._call(op, args)
-        if op.name == "assert":  # Paddle, too, saves only what leads to an output
-            return ()
-        if op.name in SPELLED_BY_WRITER | LEFT_OUT:
+        is_print = op.name == "shown" and isinstance(args[1] or args[2], Printer)
+        if is_print or op.name in SPELLED_BY_WRITER | LEFT_OUT:
             return super()._call(op, substitute(Block, in_pd_ops, args))
         if _fits(op, named := dict(zip(op.signature.parameters, args))):
             named |= CHANGES[op.name](named) if op.name in CHANGES else {}

@@ -14,8 +14,18 @@ from paddlewheel.core.ir import TensorType, find, substitute
 from paddlewheel.core.tensor import OPS, Tensor, wrap_value
 from paddlewheel.formats.binding import Builder, UnsupportedOps, is_supported
 from paddlewheel.formats.pir.arrays import ARRAY_OPS
-from paddlewheel.formats.pir.encoding import LIST, VERSION, Node, read_attribute, read_dtype, read_type
+from paddlewheel.formats.pir.encoding import (
+    LIST,
+    REVISION,
+    REVISION_KEY,
+    VERSION,
+    Node,
+    read_attribute,
+    read_dtype,
+    read_type,
+)
 from paddlewheel.formats.pir.signatures import ATTRIBUTE_NAMES
+from paddlewheel.ops.assertion import assert_
 from paddlewheel.ops.control_flow import branch, loop
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.regions import Region
@@ -27,6 +37,7 @@ DEEPEST_LOOP = 6  # a loop's body is recorded more than once, so each level mult
 
 _WRITTEN_OPERAND = {"1.assign_out_": 1, "1.array_write_": None, "1.batch_norm_": None, "1.share_data_": None}
 """Where it is not the first that an in-place op overwrites with its result."""
+_FAILED = "an assertion in the model fails"
 _RESHAPING = {"1.reshape_", "1.squeeze_", "1.unsqueeze_", "1.flatten_", "1.transpose_", "1.cast_"}
 
 
@@ -36,14 +47,24 @@ def read_pir(data: bytes, builder: Builder) -> None:
         header = document["base_code"]
         if header["magic"] != "pir" or header["version"] not in range(1, VERSION + 1):
             raise ValueError(f"it is {header['magic']} {header['version']}, not pir 1 to {VERSION}")
-        builder.checksum = header.get("weights_crc32")
         (block,) = _blocks(document["program"])
+        builder.revision = _revision(header, block)
         check_nesting(block)
         if lacking := [tag.partition(".")[2] or tag for op in _walk(block) if not _is_known(tag := op["#"])]:
             raise UnsupportedOps(lacking)
         _Scope(builder, ChainMap(), {}).run(block)
     except KeyError as error:
         raise ValueError(f"it is not a whole PIR program: {error} is missing or unknown") from error
+
+
+def _revision(header: Node, block: Node) -> int | None:
+    """Release 0.1.0 wrote no number. It has a checksum beside weights, and unlike Paddle unsorted keys."""
+    if REVISION_KEY not in header:
+        is_unsorted = any(list(op) == ["#", "I", "O", "A", "OA"] for op in block["ops"])
+        return 1 if is_unsorted or "weights_crc32" in header else None
+    if header[REVISION_KEY] not in range(1, REVISION + 1):
+        raise ValueError(f"it has revision {header[REVISION_KEY]}, which needs a newer paddlewheel")
+    return header[REVISION_KEY]
 
 
 def _blocks(node: Node) -> list[Node]:
@@ -123,7 +144,7 @@ class _Scope:
         for op in block["ops"]:
             operands = [self.value(operand["%"]) for operand in op.get("I", ())]
             if op["#"] == "2.yield":
-                return self._checked(operands)
+                return operands
             self._define(op, self._call(op, operands))
         for _, name, tensor in sorted(self.fetched, key=lambda entry: entry[0]):
             self.builder.output(name, *self._checked([tensor]))
@@ -153,10 +174,9 @@ class _Scope:
         self.values.update(zip(ids, substitute(Tensor, lambda x: wrap_value(x._data), results)))
 
     def _checked(self, values: list[Any]) -> list[Any]:
-        """An assertion has no result of its own, so the block's results carry it."""
+        """Outside regions only what leads to an output is kept, so the outputs carry the assertions."""
         for holds in self.assertions:
-            reason = "an assertion in the model fails"
-            values = [OPS["checked"](x, holds, reason) if isinstance(x, Tensor) else x for x in values]
+            values = [OPS["checked"](x, holds, _FAILED) if isinstance(x, Tensor) else x for x in values]
         return values
 
     def _written_in(self, op: Node) -> list[int]:
@@ -189,8 +209,12 @@ class _Scope:
         self.fetched.append((attributes.get("col", len(self.fetched)), name, x))
         return [x]
 
-    def assertion(self, op: Node, condition: Tensor, *shown: Any) -> list[Tensor]:
-        self.assertions.append(OPS["all"](condition, (), False))
+    def assertion(self, op: Node, condition: Tensor, shown: Sequence[Tensor] | None) -> list[Tensor]:
+        holds = OPS["all"](condition, (), False)
+        if len(self.values.maps) > 1:
+            assert_(holds, shown or (), _attributes(op).get("summarize", -1), _FAILED)
+        else:
+            self.assertions.append(holds)
         return []
 
     def choice(self, op: Node, condition: Tensor) -> list[Any]:

@@ -13,6 +13,10 @@ OPERAND_KINDS = ("tensor", "sizes", "scalar")
 """A tensor or a list of them; and the two mutable attributes, which files hold as tensors."""
 ATTRIBUTE_NAMES = {("mish", "threshold"): "lambda"}
 """Those that are no name in Python."""
+PRINT_ATTRIBUTES = {"first_n": "i32", "message": "str", "summarize": "i32"} | {
+    f"print_tensor_{part}": "bool" for part in ("name", "type", "shape", "layout", "lod")
+}
+"""Those of `print` that a Printer has."""
 
 _KIND_BY_ANNOTATION = {
     "bool": "bool",

@@ -17,10 +17,18 @@ from paddlewheel.core.dtypes import DType, Kind
 from paddlewheel.core.errors import Unimplemented
 from paddlewheel.core.ir import Array, Block, Operation, TensorType, Value
 from paddlewheel.formats.model import Model
-from paddlewheel.formats.pir.encoding import VERSION, Node, declared_shape, write_attribute, write_type
+from paddlewheel.formats.pir.encoding import (
+    REVISION,
+    REVISION_KEY,
+    VERSION,
+    Node,
+    declared_shape,
+    write_attribute,
+    write_type,
+)
 from paddlewheel.formats.pir.lowering import LEFT_OUT, in_pd_ops
 from paddlewheel.formats.pir.reader import check_nesting
-from paddlewheel.formats.pir.signatures import ATTRIBUTE_NAMES, OPERAND_KINDS, signature_of
+from paddlewheel.formats.pir.signatures import ATTRIBUTE_NAMES, OPERAND_KINDS, PRINT_ATTRIBUTES, signature_of
 
 _SIZE = TensorType((), DType.INT64)
 _PLACEHOLDER = TensorType((0,), DType.UINT8)
@@ -37,8 +45,7 @@ class _Ref(NamedTuple):
 _OMITTED = _Ref(0, None)
 
 
-def write_pir(model: Model, checksum: int | None = None) -> bytes:
-    """`checksum` is that of the weights which go with it. Paddle ignores it."""
+def write_pir(model: Model) -> bytes:
     block = in_pd_ops(model.block)
     writer = _Writer(itertools.count(1), itertools.count(-1, -1), itertools.count(), ChainMap())
     inputs, parameters = block.arguments[: len(model.inputs)], block.arguments[len(model.inputs) :]
@@ -52,9 +59,7 @@ def write_pir(model: Model, checksum: int | None = None) -> bytes:
         taken.add(name := f"fetch_name_{column}" if name in taken else name)
         writer.fetch(name, column, value)
     writer.update([dict(zip(model.parameters, parameters))[name] for name in model.updated], block.results)
-    header = {"magic": "pir", "trainable": True, "version": VERSION}
-    if checksum is not None:
-        header["weights_crc32"] = checksum
+    header = {"magic": "pir", "trainable": True, "version": VERSION, REVISION_KEY: REVISION}
     region = writer.region([])
     check_nesting(*region["blocks"])  # or the model would be saved, and never load
     document = {"base_code": header, "program": {"regions": [region]}}
@@ -155,7 +160,9 @@ class _Writer:
 
     def run(self, block: Block) -> None:
         for operation in block.operations:
-            if operation.op.name not in LEFT_OUT and (saved := _are_saved(operation.results)):
+            if operation.op.name == "assert":
+                self._assertion(*operation.args[:3])
+            elif operation.op.name not in LEFT_OUT and (saved := _are_saved(operation.results)):
                 self._refs.update(zip(saved, self._operation(operation, saved)))
 
     def _operation(self, operation: Operation, results: list[Value]) -> Sequence[_Ref]:
@@ -173,7 +180,20 @@ class _Writer:
                 return self._choice(results, *args)
             case "while":
                 return self._repetition(results, *args)
+            case "shown":
+                return [self._print(*args)]
         return self._pd_op(operation)
+
+    def _assertion(self, condition: Value, shown: Sequence[Value], summarize: int) -> None:
+        operands = [self._ref(condition), self._operand("tensor", shown)]
+        self._emit("1.assert", operands, [], summarize=("i64", summarize))
+
+    def _print(self, x: Value, forward: object, backward: object) -> _Ref:
+        printer = forward or backward
+        attributes = {name: (kind, getattr(printer, name)) for name, kind in PRINT_ATTRIBUTES.items()}
+        phase = "BOTH" if forward and backward else "FORWARD" if forward else "BACKWARD"
+        attributes.update(print_phase=("str", phase), is_forward=("bool", True))
+        return self._op("print", [self._ref(x)], x.type, **attributes)
 
     def _pd_op(self, operation: Operation) -> list[_Ref]:
         name, signature = operation.op.name, signature_of(operation.op)

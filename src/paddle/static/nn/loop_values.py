@@ -1,0 +1,56 @@
+"""What `while_loop` does to the tensors that it was given. Paddle's differs by mode."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from paddle.base.program import is_building_program
+from paddlewheel.capture.control_flow import repeat
+from paddlewheel.capture.nests import leaves
+from paddlewheel.core.autodiff import is_leaf
+from paddlewheel.core.context import context
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.views import transform, write
+from paddlewheel.ops.elementwise import assign
+
+
+def run_loop(test: Callable[..., Any], body: Callable[..., Any], given: Sequence[Any]) -> Any:
+    if context.recorder is None:
+        return repeat(_publishing(test, given), body, given, "while_loop")
+    if not is_building_program():
+        return repeat(test, body, given, "while_loop")
+    written: set[int] = set()
+
+    def watched(*state: Any) -> Any:
+        before = {place: (x, x._data) for place, x in enumerate(leaves(state)) if isinstance(x, Tensor)}
+        following = context.callee(body)(*state)
+        for place, x in enumerate(leaves(following)):
+            if place in before and x is before[place][0] and x._data is not before[place][1]:
+                written.add(place)
+        return following
+
+    final = repeat(test, watched, given, "while_loop")
+    for place, (target, value) in enumerate(zip(leaves(given), leaves(final))):
+        if place in written and isinstance(target, Tensor):  # in a Program, only a write in place shows
+            write(target, value)
+    return final
+
+
+def _publishing(test: Callable[..., Any], given: Sequence[Any]) -> Callable[..., Any]:
+    """`test`, after which the given tensors take the turn's values. A source of gradients keeps its own."""
+    targets = list(leaves(given))
+    follows = [isinstance(x, Tensor) and (x.stop_gradient or not is_leaf(x)) for x in targets]
+    has_turned = False
+
+    def tested(*state: Any) -> Any:
+        nonlocal has_turned
+        holds, values = test(*state), list(leaves(state))
+        if has_turned and len(values) == len(targets):
+            for target, value, is_following in zip(targets, values, follows):
+                if is_following and isinstance(value, Tensor):
+                    transform(lambda _, x: assign(x), target, value)
+        has_turned = True
+        return holds
+
+    return tested

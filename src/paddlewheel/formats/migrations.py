@@ -1,0 +1,148 @@
+"""The ops of files in revision 1, which release 0.1.0 wrote, that mean something else today.
+
+Each rewrite records today's ops for the former result. It gives None where the op is right as it is.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any
+
+from paddlewheel.core.dims import Dims, Extent, are_known, larger
+from paddlewheel.core.dtypes import DType
+from paddlewheel.core.op import Op
+from paddlewheel.core.tensor import OPS, Tensor, item_of
+from paddlewheel.ops.arithmetic import floor, minimum
+from paddlewheel.ops.creation import full, iota
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.interpolation import Resizing, resize_axis, spatial_axes
+from paddlewheel.ops.padding import pad
+from paddlewheel.ops.resampling import exactly, saturated
+from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.views import raveled
+from paddlewheel.ops.windows import Window
+
+AnyOp = Op[..., Any]
+
+
+def migrated(op: AnyOp, args: Sequence[Any]) -> Any:
+    """The result of a call as revision 1 meant it."""
+    rewrite = _REWRITES.get(op.name)
+    result = rewrite and rewrite(op, dict(zip(op.signature.parameters, args)))
+    return op(*args) if result is None else result
+
+
+def _spatial(x: Tensor, named: dict[str, Any]) -> Dims:
+    return x.dims[1:-1] if named["data_format"].endswith("C") else x.dims[2:]
+
+
+def _padded(x: Tensor, named: dict[str, Any], window: Window, sign: int = 1) -> Tensor:
+    amounts = tuple(sign * side for pair in zip(window.before, window.after) for side in pair)
+    return pad(x, (0, 0, *amounts, 0, 0) if named["data_format"].endswith("C") else (0, 0, 0, 0, *amounts), 0)
+
+
+def _unpadded(named: dict[str, Any], rank: int) -> dict[str, Any]:
+    return named | {"padding_algorithm": "EXPLICIT", "paddings": (0,) * rank}
+
+
+def _convolution(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
+    """The dilation counted under "SAME" padding."""
+    if named["padding_algorithm"] != "SAME" or set(named["dilations"]) == {1}:
+        return None
+    x = named["x" if "x" in named else "input"]
+    spans = tuple((size - 1) * step + 1 for size, step in zip(named["filter"].dims[2:], named["dilations"]))
+    window = Window.padded(_spatial(x, named), spans, named["strides"], (1,) * len(spans), (), "SAME")
+    named = _unpadded(named, len(spans))
+    if not op.name.endswith("_transpose"):
+        return op(**named | {"input": _padded(x, named, window)})
+    uncut = tuple(map(sum, zip(named["output_size"], window.before, window.after)))
+    return _padded(op(**named | {"output_size": uncut}), named, window, -1)
+
+
+def _pool(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
+    """An inclusive average counted all the padding after an axis."""
+    if named["pooling_type"] != "avg" or named["exclusive"] or named["adaptive"] or named["global_pooling"]:
+        return None
+    x, rank = named["x"], named["x"].ndim - 2
+    geometry = named["kernel_size"], named["strides"], (1,) * rank, named["paddings"]
+    window = Window.padded(_spatial(x, named), *geometry, named["padding_algorithm"])
+    if window.before == window.after:
+        return None
+    return op(**_unpadded(named, rank) | {"x": _padded(x, named, window)})
+
+
+def _hardshrink(op: AnyOp, named: dict[str, Any]) -> Tensor:
+    """It was 0 at the threshold."""
+    return where(OPS["abs"](named["x"]) <= named["threshold"], 0, named["x"])
+
+
+def _interpolation(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
+    """Scales were fractions and positions exact. One pixel came from the centre, and bytes were rounded."""
+    x, corners, method = named["x"], named["align_corners"], op.name.removesuffix("_interp")
+    if _is_unchanged(method, named):
+        return None
+    found = _resizings(x, named)
+    change = sum((size - x.dims[axis]) * (size - x.dims[axis]) for axis, size, _, _ in found)
+    out = x
+    for axis, size, taken, given in found if change != 0 else ():
+        if corners:
+            taken, given = x.dims[axis] - 1, larger(size - 1, 1)
+        elif not isinstance(change, int):  # a scale that changes no size moves nothing
+            given = where(exactly(change) == 0, exactly(taken), exactly(given))
+        if method == "nearest":
+            at = exactly(iota(size)) * exactly(taken) / exactly(given)
+            index = minimum(as_type(at + 0.5 if corners else at, DType.INT64), x.dims[axis] - 1)
+            out = OPS["index_select"](out, index, axis)
+        else:
+            filter = "cubic" if method == "bicubic" else "linear"
+            out = resize_axis(out, Resizing(axis, size, taken, given), filter, corners, named["align_mode"])
+    return saturated(out, x.dtype)
+
+
+def _is_unchanged(method: str, named: dict[str, Any]) -> bool:
+    x, scale = named["x"], named["scale"]
+    if named["size_tensor"] or named["out_size"] is not None or named["scale_tensor"] is not None:
+        return False
+    if method == "nearest":
+        return bool(scale) and set(scale) <= {1, 2, 4, 8} and not named["align_corners"]
+    if scale:
+        return x.dtype.is_inexact and all(factor >= 2 and factor == int(factor) for factor in scale)
+    sizes = _listed_sizes(x, named)
+    return x.dtype.is_inexact and are_known(sizes) and 1 not in sizes
+
+
+def _listed_sizes(x: Tensor, named: dict[str, Any]) -> Dims:
+    return (named["out_d"], named["out_h"], named["out_w"])[5 - x.ndim :]
+
+
+def _resizings(x: Tensor, named: dict[str, Any]) -> list[Resizing]:
+    axes, factors = spatial_axes(x, named["data_format"]), named["scale"]
+    if named["size_tensor"]:
+        sizes = tuple(item_of(full((), size, DType.INT64)) for size in named["size_tensor"])
+    elif named["out_size"] is not None:
+        sizes = tuple(item_of(named["out_size"], place) for place in range(len(axes)))
+    elif named["scale_tensor"] is not None or factors:
+        if named["scale_tensor"] is not None:
+            factors = OPS["unbind"](raveled(named["scale_tensor"]), 0)
+        return [_scaled(axis, x.dims[axis], factors[place % len(factors)]) for place, axis in enumerate(axes)]
+    else:
+        sizes = _listed_sizes(x, named)
+    return [Resizing(axis, size, x.dims[axis], size) for axis, size in zip(axes, sizes, strict=True)]
+
+
+def _scaled(axis: int, size: Extent, factor: float | Tensor) -> Resizing:
+    if isinstance(factor, Tensor):
+        return Resizing(axis, item_of(as_type(floor(factor * size), DType.INT64)), 1, factor)
+    ratio = Fraction(factor).limit_denominator(10**5)
+    return Resizing(axis, size * ratio.numerator // ratio.denominator, ratio.denominator, ratio.numerator)
+
+
+_CONVOLUTIONS = ("conv2d", "conv3d", "depthwise_conv2d")
+_REWRITES: dict[str, Callable[[AnyOp, dict[str, Any]], Any]] = {
+    **{name + suffix: _convolution for name in _CONVOLUTIONS for suffix in ("", "_transpose")},
+    **{f"{x}_interp": _interpolation for x in ("nearest", "linear", "bilinear", "bicubic", "trilinear")},
+    "hardshrink": _hardshrink,
+    "pool2d": _pool,
+    "pool3d": _pool,
+}

@@ -1,0 +1,117 @@
+"""Running a program on inputs of other sizes than it declares, as Paddle does."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import numpy as np
+
+from paddlewheel.core.dims import UNKNOWN, Dim, Dims, differ, shapes_differ
+from paddlewheel.core.dtypes import DType, Kind
+from paddlewheel.core.errors import InvalidArgument, PaddleError
+from paddlewheel.core.ir import Block, Operation, TensorType, find
+from paddlewheel.core.recorder import Recorder
+from paddlewheel.core.replay import rebuild
+from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.views import regroup
+
+T = TypeVar("T")
+Shapes: TypeAlias = Mapping[str, Sequence[int]]
+"""For the inputs, by name. -1 is a free size."""
+
+_BLIND = frozenset(
+    """concat conv2d conv2d_transpose conv3d conv3d_transpose depthwise_conv2d depthwise_conv2d_transpose
+    flatten matmul max mean min pool2d pool3d reshape stack where""".split()  # noqa: SIM905
+)
+"""Ops that either do not depend on the sizes which they were recorded with, or fail for others."""
+
+
+def require_input_dtype(name: str, given: DType, declared: DType) -> None:
+    """An integer input may be narrower than it was declared."""
+    is_narrower = given.kind is declared.kind is Kind.INTEGER and np.can_cast(given.numpy, declared.numpy)
+    if given is not declared and not is_narrower:
+        raise InvalidArgument(f"input {name!r} is {declared.label}, but got {given.label}")
+
+
+def conformed(name: str, x: Tensor, declared: TensorType) -> Tensor:
+    """`x` in the declared dtype. A single element also takes the declared rank."""
+    if x.dtype is not declared.dtype:
+        require_input_dtype(name, x.dtype, declared.dtype)
+        x = as_type(x, declared.dtype)
+    if x.ndim != len(declared.dims) and all(size == 1 for size in (*x.dims, *declared.dims)):
+        return regroup(x, declared.dims)
+    return x
+
+
+class Variants(Generic[T]):
+    """What `prepare` makes of a block, for each set of fixed input sizes that callers disregard.
+
+    The block takes `inputs` first. `reread` gives it again from its file, for other shapes.
+    """
+
+    def __init__(
+        self,
+        block: Block,
+        inputs: Sequence[str],
+        prepare: Callable[[Block], T],
+        reread: Callable[[Shapes], Block] | None = None,
+    ) -> None:
+        self._block, self._prepare, self._reread = block, prepare, reread
+        self._inputs = [(name, value.shape) for name, value in zip(inputs, block.arguments)]
+        self._declared = prepare(block)
+        self._widened: dict[object, T] = {}
+
+    def fitting(self, tensors: Sequence[Tensor]) -> T:
+        for (name, dims), x in zip(self._inputs, tensors):
+            if shapes_differ(x.dims, dims):
+                try:
+                    return self._widen(tensors)
+                except PaddleError as error:
+                    found = f"input {name!r} has shape {list(dims)}, but got {list(x.dims)}"
+                    raise InvalidArgument(f"{found}: {error.args[0]}") from error
+        return self._declared
+
+    def _widen(self, tensors: Sequence[Tensor]) -> T:
+        shapes = {name: _covering(dims, x.dims) for (name, dims), x in zip(self._inputs, tensors)}
+        if (key := tuple(shapes.values())) not in self._widened:
+            block = self._reread(shapes) if self._reread else _with_free_sizes(self._block, key)
+            self._widened[key] = self._prepare(block)
+        return self._widened[key]
+
+
+def _covering(declared: Dims, given: Dims) -> tuple[int, ...]:
+    if len(declared) != len(given):
+        return (-1,) * len(given)
+    return tuple(-1 if isinstance(a, Dim) or differ(a, b) else a for a, b in zip(declared, given))
+
+
+def _with_free_sizes(block: Block, shapes: Sequence[Sequence[int]]) -> Block:
+    """For our own recordings, where a fixed size may have become a number, such as the divisor of a sum.
+
+    So a freed size must only pass through, as that of a batch does.
+    """
+    types = [value.type for value in block.arguments]
+    for place, shape in enumerate(shapes):
+        if len(shape) != len(types[place].dims):
+            raise InvalidArgument("the number of axes is fixed")
+        types[place] = types[place]._replace(dims=tuple(UNKNOWN if size < 0 else size for size in shape))
+    return rebuild(block, types, _passing_through, Recorder())
+
+
+def _passing_through(operation: Operation, args: tuple[Any, ...]) -> Any:
+    op = operation.op
+    freed = {
+        new
+        for value, x in zip(operation.operands, find(Tensor, args))
+        for old, new in zip(value.shape, x.dims)
+        if isinstance(old, int) and isinstance(new, Dim)
+    }
+    result = op(*args)
+    if freed and not (op.name in _BLIND or op.scalar_form):
+        sizes = [size for x in find(Tensor, [result]) for size in x.dims if isinstance(size, Dim)]
+        kept = {*sizes, *(x for size in sizes if size.function == "broadcast" for x in size.operands)}
+        if operation.regions or not freed <= kept:
+            raise InvalidArgument(f"the program's {op.name} may rely on that size. Declare it as -1")
+    return result

@@ -64,7 +64,7 @@ def test_training_is_the_same_in_every_mode(normalised, tmp_path):
     model = paddle.jit.to_static(nn.Sequential(traced), full_graph=True)
     assert losses(traced, model) == pytest.approx(expected, 1e-4)
     np.testing.assert_allclose(traced.weight, eager.weight, 1e-4)
-    paddle.jit.save(eager, str(tmp_path / "model"), [static.InputSpec([None, 3])])
+    paddle.jit.save(eager.eval(), str(tmp_path / "model"), [static.InputSpec([None, 3])])
     x = paddle.to_tensor(X)
     np.testing.assert_allclose(paddle.jit.load(str(tmp_path / "model"))(x), eager.eval()(x), 1e-5)
     paddle.enable_static()

@@ -20,7 +20,7 @@ from paddlewheel.ops.interpolation import Resizing, resize_axis, spatial_axes
 from paddlewheel.ops.padding import pad
 from paddlewheel.ops.resampling import exactly, saturated
 from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.views import raveled
+from paddlewheel.ops.views import raveled, regroup
 from paddlewheel.ops.windows import Window
 
 AnyOp = Op[..., Any]
@@ -138,10 +138,31 @@ def _scaled(axis: int, size: Extent, factor: float | Tensor) -> Resizing:
     return Resizing(axis, size * ratio.numerator // ratio.denominator, ratio.denominator, ratio.numerator)
 
 
+def _extreme(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
+    """The first NaN won."""
+    if not (x := named["x"]).dtype.is_inexact:
+        return None
+    flags = as_type(x != x, DType.INT32)
+    first, usual = OPS["argmax"](**named | {"x": flags}), op(**named)
+    count = OPS["sum"](flags, () if named["flatten"] else (named["axis"],))
+    return where(regroup(count, usual.dims) > 0, first, usual)
+
+
+def _arange(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
+    """The length was counted in float64."""
+    if not named["dtype"].is_inexact or named["dtype"] is DType.FLOAT64:
+        return None
+    bounds = [exactly(x) if isinstance(x, Tensor) else x for x in list(named.values())[:3]]
+    return as_type(op(*bounds, DType.FLOAT64), named["dtype"])
+
+
 _CONVOLUTIONS = ("conv2d", "conv3d", "depthwise_conv2d")
 _REWRITES: dict[str, Callable[[AnyOp, dict[str, Any]], Any]] = {
     **{name + suffix: _convolution for name in _CONVOLUTIONS for suffix in ("", "_transpose")},
     **{f"{x}_interp": _interpolation for x in ("nearest", "linear", "bilinear", "bicubic", "trilinear")},
+    "arange": _arange,
+    "argmax": _extreme,
+    "argmin": _extreme,
     "hardshrink": _hardshrink,
     "pool2d": _pool,
     "pool3d": _pool,

@@ -59,10 +59,24 @@ class Windows(nn.Layer):
         ]
 
 
+class Arithmetic(nn.Layer):
+    def forward(self, x):
+        holes = paddle.where(x == 1, float("nan"), x)
+        return [
+            holes.argmax(-1),
+            holes.argmin(2, keepdim=True, dtype="int32"),
+            holes.argmax(),
+            paddle.arange(0.0, 0.3, 0.1),
+            paddle.arange(0.0, paddle.shape(x)[2].astype("float32") * 0.1, 0.1, "float32"),
+            paddle.arange(0.0, 0.6, 0.2),
+        ]
+
+
 paddle.seed(0)
 random = np.random.default_rng(0)
 inputs = [random.integers(-6, 7, shape).astype("float32") / 4 for shape in ((1, 2, 7, 10), (2, 2, 6, 4))]
-for name, layer in {"loop": Loop(), "same_padding": SamePadding(), "windows": Windows()}.items():
+layers = {"loop": Loop(), "same_padding": SamePadding(), "windows": Windows(), "arithmetic": Arithmetic()}
+for name, layer in layers.items():
     paddle.jit.save(layer, HERE / name, [paddle.static.InputSpec([None, 2, None, None], "float32", "x")])
     arrays = {}
     for run, x in enumerate(inputs):

@@ -69,12 +69,12 @@ def test_integers(run, function, expected):
 
 def test_integers_stay_such_in_a_saved_model(tmp_path):
     def function(x):
-        return x**2, x.mean(0), x**2.0
+        return x**2, x.mean(0), x**2.0, x.scale(2.5)
 
     spec = [paddle.static.InputSpec([-1, 3], "int64")]
     paddle.jit.save(paddle.jit.to_static(function, spec, full_graph=True), str(tmp_path / "model"))
     found = eagerly(paddle.jit.load(str(tmp_path / "model")), WHOLE)
-    same(found, [WHOLE**2, np.array([0, 2, 0]), np.float32(WHOLE**2)])
+    same(found, [WHOLE**2, np.array([0, 2, 0]), np.float32(WHOLE**2), WHOLE * 2])
 
 
 @pytest.mark.parametrize("default", ["bfloat16", "float64"])

@@ -26,7 +26,7 @@ from paddle.tensor.products import *  # noqa: F403
 from paddle.tensor.reduction import *  # noqa: F403
 from paddle.tensor.size import visible
 from paddle.tensor.special_functions import *  # noqa: F403
-from paddlewheel.core.dims import UNKNOWN, Dim, broadcast, product
+from paddlewheel.core.dims import UNKNOWN, broadcast, product
 from paddlewheel.core.dtypes import DType, Kind, Number
 from paddlewheel.core.errors import InvalidType
 from paddlewheel.core.tensor import Operand, Tensor
@@ -248,19 +248,11 @@ def scale(
 
     For integers, `scale` and `bias` lose their fractions first. They take no gradient.
     """
-    if isinstance(x, Tensor) and x.dtype.kind is Kind.INTEGER:
-        scale, bias = _whole(scale, x.dtype), _whole(bias, x.dtype)
     scaled = arithmetic.scale(x, constant(scale), constant(bias), bias_after_scale)
     if act is None:
         return scaled
     require_choice(act, ("relu", "sigmoid", "softmax", "tanh"), "act")
     return table()[act](scaled)
-
-
-def _whole(number: Any, dtype: DType) -> Operand:
-    if isinstance(number, Tensor):
-        return as_type(number, dtype)
-    return number if isinstance(number, Dim) else int(number)
 
 
 @also_named(input="x")

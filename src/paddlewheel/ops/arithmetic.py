@@ -193,16 +193,20 @@ def _lifted(*args: Any) -> tuple[Any, ...] | None:
 
 @composite(widens=True)
 def scale(x: Tensor, scale: Operand = 1.0, bias: Operand = 0.0, bias_after_scale: bool = True) -> Tensor:
-    """`x * scale + bias` in the dtype of `x`."""
+    """`x * scale + bias` in the dtype of `x`. As in Paddle, for integers both lose their fractions first."""
 
-    def exact(number: Any) -> Any:  # so that integers do not pass through a float
-        whole = isinstance(number, float) and number.is_integer() and not x.dtype.is_inexact
-        return int(number) if whole else number
+    def converted(number: Any) -> Any:
+        if x.dtype.is_inexact:
+            return number
+        if isinstance(number, Tensor):
+            return as_type(number, x.dtype)
+        return int(number) if isinstance(number, float | np.floating) else number
 
-    factor = OPS["reshape"](scale, ()) if isinstance(scale, Tensor) else exact(scale)
+    factor = converted(OPS["reshape"](scale, ()) if isinstance(scale, Tensor) else scale)
     if isinstance(bias, Number) and not bias:
         return as_type(x * factor, x.dtype)
-    return as_type(x * factor + exact(bias) if bias_after_scale else (x + exact(bias)) * factor, x.dtype)
+    shift = converted(bias)
+    return as_type(x * factor + shift if bias_after_scale else (x + shift) * factor, x.dtype)
 
 
 @scale.lifting

@@ -12,7 +12,7 @@ from paddlewheel.ops.creation import full
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.matmul import matrix_product
 from paddlewheel.ops.reduction import over, reduce_sum
-from paddlewheel.ops.rules import require_rank
+from paddlewheel.ops.rules import as_type, require_rank
 from paddlewheel.ops.views import broadcast_to, raveled, regroup
 
 
@@ -49,7 +49,12 @@ def baddbmm(input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float
 def _weighted_sum(input: Tensor, matrices: Tensor, beta: float, alpha: float) -> Tensor:
     """As in BLAS, a `beta` of 0 ignores even a NaN in `input`."""
     kept = input if beta else where(full((), False, DType.BOOL), input, 0)
-    return scale(broadcast_to(kept, matrices.dims), beta) + scale(matrices, alpha)
+    return _weighted(broadcast_to(kept, matrices.dims), beta) + _weighted(matrices, alpha)
+
+
+def _weighted(x: Tensor, weight: float) -> Tensor:
+    """For integers, `scale` would drop the fraction of `weight`."""
+    return as_type(x * weight, x.dtype) if weight % 1 else scale(x, weight)
 
 
 @composite()

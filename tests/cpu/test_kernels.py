@@ -165,6 +165,34 @@ def test_infinities_reach_only_the_outputs_whose_windows_hold_them():
     check(lambda x, g: [convolution.correlate(x, g, sliding, 1)], x, g)
 
 
+@pytest.mark.parametrize("factor", [0, 1e-9, 100, -1e9])
+@pytest.mark.parametrize("name", [name for name in CONVOLUTIONS if name.startswith("winograd")])
+def test_an_output_is_accurate_against_its_own_window(name, factor):
+    """Some pixels are holes, faint, or markers of missing data, whose outputs the loss leaves out."""
+    shape, outputs, _, sliding = CONVOLUTIONS[name]
+
+    def marked(image):
+        image[:, :, -7:, 2:4] *= factor
+        image[:, :, -7:, 4:8] *= min(abs(factor), 1)
+        image[0, 1, 0, -2] = factor
+        return image
+
+    def forward(x, filter):
+        return [convolution.convolve(x, filter, sliding, 1)]
+
+    x, filter = marked(noise(*shape)), noise(outputs, shape[1], *sliding.size)
+    g = noise(shape[0], outputs, *sliding.fits(shape[2:]), seed=1)
+    (markers,) = interpreted(forward, [(abs(x) > 50) * 1.0, np.ones_like(filter)])
+    for function, operands in [
+        (forward, [x, filter]),
+        (lambda g, w: [convolution.convolve_transposed(g, w, sliding, 1, shape)], [marked(g.copy()), filter]),
+        (lambda x, g: [convolution.correlate(x, g, sliding, 1)], [x, g * (markers == 0)]),
+    ]:
+        (actual,) = guarded(function, [array.astype("float32") for array in operands])
+        (scale,) = interpreted(function, [abs(operands[0]), (operands[1] != 0) * 1.0])
+        assert (abs(actual - interpreted(function, operands)[0]) <= 1e-4 * scale).all()
+
+
 @floats
 @pytest.mark.parametrize("sliding", [window((3, 3), 2, before=1), window((2, 2), 3, after=4), window((6, 5))])
 def test_max_pooling_with_ties_nan_and_infinities(sliding, dtype):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,14 @@ from paddlewheel.cpu.kernels.map_reduce import add_up, copy
 from paddlewheel.cpu.kernels.product import PLAIN, multiply
 from paddlewheel.cpu.kernels.sweep import has_tail, pixels
 from paddlewheel.cpu.kernels.tile import MOST_DEPTH, Tile, pack
+from paddlewheel.cpu.kernels.winograd_errors import (
+    GradientRepair,
+    Image,
+    OutputRepair,
+    Screen,
+    Screening,
+    largest_terms_kernel,
+)
 from paddlewheel.cpu.kernels.winograd_schemes import Scheme, Transform
 from paddlewheel.cpu.target import Target
 
@@ -68,70 +77,52 @@ class Tiles(NamedTuple):
 
 
 def evaluate_kernel(
-    kernel: Kernel, transform: Transform, tiles: Tiles, x: Operand, zeros: Pointer, out: Operand
+    kernel: Kernel,
+    transform: Transform,
+    tiles: Tiles,
+    x: Operand,
+    zeros: Pointer,
+    out: Operand,
+    screen: Screen | None,
 ) -> None:
     """From `[batch, height, width, channel]` to `[point, tile, channel]`."""
     lanes, (height, width) = kernel.lanes(x.dtype), transform.takes
     for tile, batch, (top, left) in tiles.walk(kernel):
-        corner = x.moved([batch, top, left]).start
-        rows = [
-            [
-                kernel.where(
-                    kernel.is_within(top + i, tiles.extents[0])
-                    & kernel.is_within(left + j, tiles.extents[1]),
-                    corner + dot((i, j), x.strides[1:]),
-                    zeros,
-                )
-                for j in range(width)
-            ]
-            for i in range(height)
-        ]
+        pixel = partial(_pixel, kernel, tiles, x.moved([batch]), zeros, top, left)
+        rows = [[pixel(i, j) for j in range(width)] for i in range(height)]
+        if screen:
+            probes = screen.probes(kernel, [top + tiles.before[0], left + tiles.before[1]])
+            screening = Screening(kernel, screen, [pixel(*place) for place in probes])
         for channel, mask in kernel.vectors(0, tiles.channels, lanes, tiles.has_tail):
             offset = channel * x.dtype.itemsize
-            values = transform([kernel.load(at + offset, x.dtype, lanes, mask) for at in row] for row in rows)
-            for point, value in enumerate(values):
+            loaded = ([kernel.load(at + offset, x.dtype, lanes, mask) for at in row] for row in rows)
+            for point, value in enumerate(
+                transform(screening.noting(loaded, offset, mask) if screen else loaded)
+            ):
                 row = out.moved([point, tile])
                 row.store(kernel, channel, value, mask)
                 kernel.prefetch(row.start + (offset + _AHEAD))
             for at in (at for places in rows for at in places[-_WIDEST_STEP:]):  # of the next tile
                 kernel.prefetch(at + (offset + tiles.step[1] * x.strides[2]))
+        if screen:
+            screening.finish(tiles.first + tile)
 
 
-class Plain(NamedTuple):
-    """The plain sum, for outputs that an infinity elsewhere in their tile has made NaN."""
-
-    x: Operand
-    before: tuple[Any, ...]
-    extents: tuple[Any, ...]
-    other: Operand
-    """The weights as `[panel, channel, *tap, column]`, or for the filter's gradient that of the output."""
-    terms: tuple[Any, ...]
-    """The sum runs over `[channel, *tap]`, or for the filter's gradient over `[batch, height, width]`."""
-    panel_width: Any
-
-    def sum(self, kernel: Kernel, pixel: Sequence[Index], column: Element, mask: Element | None) -> Element:
-        dtype, lanes, (leading, *place) = self.x.dtype, kernel.lanes(self.x.dtype), pixel
-        total = kernel.variable(kernel.constant(0, dtype, lanes))
-        for outer in kernel.range(0, self.terms[0]):
-            is_open = total.value == total.value  # NaN is final, which keeps a diverged run quick
-            with kernel.when(kernel.any(is_open if mask is None else is_open & mask)):
-                for inner in kernel.nest([(0, count) for count in self.terms[1:]]):
-                    read = [index + shift - before for index, shift, before in zip(place, inner, self.before)]
-                    row, across = map(kernel.is_within, read, self.extents)
-                    with kernel.when(row & across):
-                        if self.panel_width is None:
-                            factor = self.other.moved([outer, *inner, leading])
-                            vector = self.x.moved([outer, *read]).load(kernel, column, lanes, mask)
-                        else:
-                            factor = self.x.moved([leading, *read, outer])
-                            weights = self.other.moved([column // self.panel_width, outer, *inner])
-                            vector = weights.load(kernel, column % self.panel_width, lanes, None)
-                        total.value += kernel.load(factor.start, dtype) * vector
-        return total.value
+def _pixel(
+    kernel: Kernel, tiles: Tiles, image: Operand, zeros: Pointer, top: Index, left: Index, i: Index, j: Index
+) -> Pointer:
+    """The channels at `[i, j]` of a tile, or `zeros` in the padding."""
+    is_inside = kernel.is_within(top + i, tiles.extents[0]) & kernel.is_within(left + j, tiles.extents[1])
+    return kernel.where(is_inside, image.moved([top, left]).start + dot((i, j), image.strides), zeros)
 
 
 def interpolate_kernel(
-    kernel: Kernel, transform: Transform, tiles: Tiles, products: Operand, plain: Plain, epilogue: Loop
+    kernel: Kernel,
+    transform: Transform,
+    tiles: Tiles,
+    products: Operand,
+    repairs: OutputRepair | GradientRepair,
+    epilogue: Loop,
 ) -> None:
     """From `[point, tile, column]` to the epilogue's `[batch, height, width, column]`."""
     dtype, lanes, gives = products.dtype, kernel.lanes(products.dtype), transform.gives
@@ -139,6 +130,7 @@ def interpolate_kernel(
     results, epilogue = kernel.stack(math.prod(gives) * vector), epilogue.preloaded(kernel)
     for tile, batch, corner in tiles.walk(kernel):
         box = [(0, kernel.least(extent - at, most)) for extent, at, most in zip(tiles.extents, corner, gives)]
+        repair = repairs.for_tile(kernel, tile, batch, corner, box)
         for column, mask in kernel.vectors(0, tiles.channels, lanes, tiles.has_tail):
             values = transform(
                 [products.moved([int(point), tile]).load(kernel, column, lanes, mask) for point in row]
@@ -149,8 +141,7 @@ def interpolate_kernel(
             for i, j in kernel.nest(box):
                 pixel = [batch, corner[0] + i, corner[1] + j]
                 result = kernel.variable(kernel.load(results + (i * gives[1] + j) * vector, dtype, lanes))
-                with kernel.when(kernel.any(result.value - result.value != 0)):
-                    result.value = plain.sum(kernel, pixel, column, mask)
+                repair(result, i, j, column, mask)
                 epilogue.moved(pixel).run(kernel, column, lanes, mask, result.value)
 
 
@@ -164,7 +155,7 @@ def whole_kernel(
     zeros: Pointer,
     filter: Operand,
     scratch: Sequence[Operand],
-    plain: Plain,
+    repairs: OutputRepair,
     epilogue: Loop,
 ) -> None:
     """All three steps for a task's tiles. Both `scratch` are `[thread, point, tile, channel]`."""
@@ -174,7 +165,7 @@ def whole_kernel(
     def by_run(own: Operand) -> Operand:
         return own._replace(start=own.start + -start * own.strides[1])
 
-    evaluate_kernel(kernel, scheme.image, reading, x, zeros, by_run(values))
+    evaluate_kernel(kernel, scheme.image, reading, x, zeros, by_run(values), repairs.screen)
     channels = reading.channels
     block = ceil_div(channels, ceil_div(channels, MOST_DEPTH))
     for point, panel in kernel.nest([(0, scheme.points), (0, ceil_div(writing.channels, tile.width))]):
@@ -191,7 +182,7 @@ def whole_kernel(
                     products.moved([point, top + row, panel * tile.width]).start for row in range(tile.rows)
                 ]
                 tile.flush(kernel, sums, places, first == 0)
-    interpolate_kernel(kernel, scheme.to_output, writing, by_run(products), plain, epilogue)
+    interpolate_kernel(kernel, scheme.to_output, writing, by_run(products), repairs, epilogue)
 
 
 def _at_points(
@@ -204,18 +195,22 @@ def _at_points(
     return rows.laid_out(Layout((*rows.shape[:-1], tiles, channels), strides, itemsize))
 
 
-def _evaluated(transform: Transform, tiles: Tiles, x: Placed) -> Arranging:
+def _evaluated(transform: Transform, tiles: Tiles, x: Placed, screen: Screen | None = None) -> Arranging:
     out = _at_points(math.prod(transform.gives), tiles.total, x, tiles.channels)
     zeros = constant(np.zeros(tiles.channels, x.dtype.numpy), x.dtype)
-    arguments = transform, tiles, Operand.of(x), zeros.address, Operand.of(out)
-    yield Launch(evaluate_kernel, tiles.tasks, arguments, [out.buffer])
+    arguments = transform, tiles, Operand.of(x), zeros.address, Operand.of(out), screen
+    yield Launch(evaluate_kernel, tiles.tasks, arguments, [out.buffer, *([screen.buffer] if screen else [])])
     return out
 
 
 def _interpolation(
-    transform: Transform, tiles: Tiles, products: Placed, plain: Plain, epilogue: Body
+    transform: Transform,
+    tiles: Tiles,
+    products: Placed,
+    repairs: OutputRepair | GradientRepair,
+    epilogue: Body,
 ) -> Launch:
-    arguments = transform, tiles, Operand.of(products), plain, Loop.of(epilogue)
+    arguments = transform, tiles, Operand.of(products), repairs, Loop.of(epilogue)
     return Launch(interpolate_kernel, tiles.tasks, arguments, epilogue.written)
 
 
@@ -244,16 +239,15 @@ def convolve(
     packed = yield from planned_once(pack, weights, 0, tile)
     filter = yield from planned_once(_evaluated_filter, packed, scheme.filter)
     reading, writing = Tiles.on(x, grid, step, before), Tiles.on(out, grid, step, (0, 0))
-    plain = Plain(
-        Operand.of(x), reading.before, reading.extents, Operand.of(packed), weights.shape[1:], tile.width
-    )
+    screen = Screen.of(scheme, out.shape[:-1], x.dtype)
+    repairs = OutputRepair(Image.of(x), reading.before, screen, Operand.of(packed), tile.width)
     if reading.total >= _WORTH_A_THREAD * thread_count():
-        yield _in_one_launch(scheme, tile, reading, writing, x, filter, plain, epilogue)
+        yield _in_one_launch(scheme, tile, reading, writing, x, filter, repairs, epilogue)
         return
-    values = yield from _evaluated(scheme.image, reading, x)
+    values = yield from _evaluated(scheme.image, reading, x, screen)
     products = _at_points(scheme.points, writing.total, x, writing.channels)
     yield multiply(tile, 1, values, filter, PLAIN, Body(IDENTITY, (), (products,)))
-    yield _interpolation(scheme.to_output, writing, products, plain, epilogue)
+    yield _interpolation(scheme.to_output, writing, products, repairs, epilogue)
 
 
 def _in_one_launch(
@@ -263,7 +257,7 @@ def _in_one_launch(
     writing: Tiles,
     x: Placed,
     filter: Placed,
-    plain: Plain,
+    repairs: OutputRepair,
     epilogue: Body,
 ) -> Launch:
     """Each thread reads all the filter, and keeps its tiles to itself. The sums are those of `multiply`."""
@@ -275,10 +269,9 @@ def _in_one_launch(
     scratch = [_at_points(scheme.points, per_task, x, size, for_each_thread) for size in sizes]
     zeros = constant(np.zeros(reading.channels, x.dtype.numpy), x.dtype).address
     operands = Operand.of(x), zeros, Operand.of(filter), tuple(map(Operand.of, scratch))
-    arguments = scheme, tile, reading, writing, *operands, plain, Loop.of(epilogue)
-    return Launch(
-        whole_kernel, reading.tasks, arguments, [*epilogue.written, *(each.buffer for each in scratch)]
-    )
+    arguments = scheme, tile, reading, writing, *operands, repairs, Loop.of(epilogue)
+    written = [*epilogue.written, repairs.screen.buffer, *(each.buffer for each in scratch)]
+    return Launch(whole_kernel, reading.tasks, arguments, written)
 
 
 def correlate(
@@ -290,8 +283,9 @@ def correlate(
     chunks = _chunks(scheme, Tiles.on(x, grid, step, before), Tiles.on(g, grid, step, (0, 0)), least)
     parts = temporary((len(chunks), scheme.points, columns, channels), x.dtype)
     each = [parts.narrowed(0, number, 1).transposed(1, 2, 3) for number in range(len(chunks))]
+    screen, terms = Screen.of(scheme, g.shape[:-1], x.dtype), temporary((columns,), x.dtype)
     for (inputs, outputs), part in zip(chunks, each):
-        values = yield from _evaluated(scheme.image, inputs, x)
+        values = yield from _evaluated(scheme.image, inputs, x, screen)
         gradients = yield from _evaluated(scheme.gradient, outputs, g)
         yield from filter_gradient(target, values, gradients, PLAIN, part)
     total = each[0]
@@ -300,6 +294,7 @@ def correlate(
         yield from add_up(parts, total)
     filter = temporary((columns, *size, channels), x.dtype)
     tiles = Tiles.on(filter, (columns, 1, 1), (0, 0), (0, 0))
-    plain = Plain(Operand.of(x), tuple(before), x.shape[1:-1], Operand.of(g), g.shape[:-1], None)
-    yield _interpolation(scheme.to_filter, tiles, total, plain, Body(IDENTITY, (), (filter,)))
+    yield Launch(largest_terms_kernel, 1, (screen, grid, Image.of(g), Operand.of(terms)), [terms.buffer])
+    repairs = GradientRepair(Image.of(x), tuple(before), Image.of(g), g.shape[0], Operand.of(terms))
+    yield _interpolation(scheme.to_filter, tiles, total, repairs, Body(IDENTITY, (), (filter,)))
     yield from copy(filter.transposed(0, 3, 1, 2), out)

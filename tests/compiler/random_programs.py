@@ -291,7 +291,7 @@ def product(p, x):
 
 
 SMOOTH = ["negative", "tanh", "sigmoid", "erf", "atan", "assign"]
-SPECIAL_OPERANDS = {"cast", "checked_index", "key_after", "random_word"}
+SPECIAL_OPERANDS = {"cast", "checked_index", "checked_number", "key_after", "random_word"}
 ELEMENTWISE = [name for name, op in OPS.items() if op.scalar_form and name not in SPECIAL_OPERANDS]
 UNROUNDED = {"negative", "assign", "abs", "sign", "floor", "ceil", "trunc", "rint", "maximum", "minimum"}
 

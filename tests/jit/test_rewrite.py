@@ -263,8 +263,8 @@ def test_a_beam_search_with_a_growing_tensor_and_a_variable_that_starts_as_none(
         results = [outcome(lambda x: f(x, paddle.to_tensor(limit)), values) for f in (static, beam_search)]  # noqa: B023
         assert_same(*results)
     assert static.get_traced_count() == 1
-    with pytest.raises(AssertionError, match="must run at least once"):
-        static(paddle.ones([4, 4]), paddle.to_tensor(0))
+    with pytest.warns(UserWarning, match="must run at least once"):
+        assert static(paddle.ones([4, 4]), paddle.to_tensor(0))[0] is None
 
 
 @pytest.mark.parametrize("function", [break_continue_else, return_from_nested_loops, appends, shapes])

@@ -176,7 +176,7 @@ def is_empty(x: Tensor, name: str | None = None) -> Tensor:
 @also_named(obj="x")
 def is_tensor(x: Tensor | Any) -> bool:
     """Whether `x` is a tensor, eager or static."""
-    return isinstance(x, Tensor)
+    return isinstance(x, Tensor) and not x._is_number
 
 
 def _become_answer(test: Callable[..., Tensor], x: Tensor, /, *args: Any, **kwargs: Any) -> Tensor:

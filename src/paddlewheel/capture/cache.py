@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-import threading
 import traceback
 import warnings
 from collections.abc import Callable, Hashable
 from typing import Any
 
 from paddlewheel.capture.nests import described
-from paddlewheel.capture.reach import Untraceable, is_library
+from paddlewheel.capture.state.guard import Untraceable
+from paddlewheel.capture.state.libraries import is_library
 from paddlewheel.capture.structure import Arguments
 from paddlewheel.capture.trace import Trace
 from paddlewheel.core.context import context
+from paddlewheel.core.devices import current_device
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.dtypes import default_float
-from paddlewheel.core.errors import NeedsData
+from paddlewheel.core.errors import FailedAssertion, NeedsData
+from paddlewheel.core.forks import ForkSafeLock
 
 MAX_SIGNATURES = 64
 MAX_TRACES_PER_SIGNATURE = 8
@@ -65,8 +67,7 @@ class TraceCache:
 
     def __init__(self) -> None:
         self._signatures: dict[Hashable, _Signature] = {}
-        self._lock = threading.RLock()
-        self._eager_calls = 0
+        self._lock = ForkSafeLock()
         self._has_warned = False
         self.example: Any = None
         """The described arguments and keywords of the latest new kind of call, for an export."""
@@ -102,15 +103,14 @@ class TraceCache:
         if trace is None:
             with self._lock:
                 trace, reason = self._record(function, arguments, full_graph)
-                self._eager_calls += trace is None
         if trace is not None:
-            inputs = trace.inputs(arguments)
-            return self._eagerly(function, args, kwargs, _RELATED) if inputs is None else trace(inputs)
-        try:
-            return self._eagerly(function, args, kwargs, reason)
-        finally:
-            with self._lock:
-                self._eager_calls -= 1
+            reason = _RELATED
+            if (inputs := trace.inputs(arguments)) is not None:
+                try:
+                    return trace(inputs)
+                except FailedAssertion as error:  # nothing is written yet, and Python knows what to do
+                    reason = error.args[0]
+        return self._eagerly(function, args, kwargs, reason)
 
     def _find(self, function: Callable[..., Any], arguments: Arguments) -> Trace | None:
         signature = self._signatures.get(_key(arguments))
@@ -136,8 +136,7 @@ class TraceCache:
         if len(self._signatures) > MAX_SIGNATURES:
             del self._signatures[next(iter(self._signatures))]
         trace = signature.find(function, arguments)  # another thread may just have recorded it
-        # Undoing a failed trace would also undo what an eager call in another thread does meanwhile.
-        if trace is not None or self._eager_calls:
+        if trace is not None:
             return trace, None
         if not signature.is_due():
             return None, signature.failure or "the Python state that it reads keeps changing"
@@ -155,7 +154,7 @@ class TraceCache:
 
 
 def _key(arguments: Arguments) -> Hashable:
-    return arguments.key, default_float(), *vars(context).values()
+    return arguments.key, default_float(), current_device(), *vars(context).values()
 
 
 def _user_line(error: BaseException) -> str:

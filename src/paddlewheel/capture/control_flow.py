@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from paddlewheel.capture.nests import describe, leaves, mapped, paired
-from paddlewheel.capture.structure import TensorList, assemble, constant_key, is_constant
+from paddlewheel.capture.structure import TensorList, assemble, is_same
 from paddlewheel.capture.tracer import without_side_effects
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import differ, product
@@ -165,11 +165,6 @@ def _dtype_of(number: Any) -> DType:
 
 def _as_tensor(leaf: Any, dtype: DType, rank: int) -> Tensor:
     return as_type(leaf, dtype) if isinstance(leaf, Tensor) else full((1,) * rank, leaf, dtype)
-
-
-def is_same(first: object, second: object) -> bool:
-    are_constants = is_constant(first) and is_constant(second)
-    return first is second or (are_constants and constant_key(first) == constant_key(second))
 
 
 def _copied(value: Any) -> Any:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
 
-from paddlewheel.capture.tracer import may_run_eagerly, refuse
+from paddlewheel.capture.tracer import enclosing_tracer, may_run_eagerly, refuse
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import Dim, Extent
 from paddlewheel.core.dtypes import DType, Kind
-from paddlewheel.core.tensor import SymbolicTensor, Tensor, wrap_value
+from paddlewheel.core.tensor import OPS, SymbolicTensor, Tensor, wrap_value
+from paddlewheel.ops.assertion import checked_number
 from paddlewheel.ops.creation import full
 from paddlewheel.ops.rules import as_type
 from paddlewheel.ops.views import detach, regroup
@@ -21,6 +23,9 @@ _DTYPES: dict[type, DType] = {bool: DType.BOOL, int: DType.INT64, float: DType.F
 """From the narrowest to the widest."""
 _ON_SIZES = {operator.add, operator.sub, operator.mul, operator.floordiv, operator.mod}
 _ON_BITS = {operator.and_, operator.or_, operator.xor}
+_DIVISIONS = {operator.truediv, operator.floordiv, operator.mod}
+_LIMIT = 2.0**62
+"""Recorded integers stay below it, so that counting on from one cannot overflow."""
 _COMPARISONS = {operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge}
 
 
@@ -36,11 +41,35 @@ class RecordedNumber(SymbolicTensor):
     def __neg__(self) -> Any:
         return self * -1
 
+    def __pos__(self) -> Any:
+        return self * 1
+
     def __invert__(self) -> Any:
         return -1 - self
 
     def __abs__(self) -> Any:
-        return self * (1 - 2 * (self < 0))  # type: ignore[operator, unused-ignore]
+        return as_number(OPS["abs"](plain(self, dtype_for(self, 0))))
+
+    def __divmod__(self, other: Any) -> Any:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> Any:
+        return other // self, other % self
+
+    def __lshift__(self, count: Any) -> Any:
+        return self * (1 << count)
+
+    def __rshift__(self, count: Any) -> Any:
+        return self // (1 << count)
+
+    def __rlshift__(self, other: Any) -> Any:
+        return other << self.__index__()
+
+    def __rrshift__(self, other: Any) -> Any:
+        return other >> self.__index__()
+
+    def is_integer(self) -> Any:
+        return self % 1 == 0
 
     def __hash__(self) -> NoReturn:
         refuse("a number that depends on a tensor cannot be a key of a dict or be in a set")
@@ -75,6 +104,25 @@ def as_number(tensor: Tensor) -> Any:
     return number
 
 
+def checked(x: Tensor, holds: Callable[[], Tensor]) -> Tensor:
+    """`x`, and a failed run where Python would raise or give what no tensor holds. Python then runs the call.
+
+    A saved model has no Python to fall back on, and computes as tensors do.
+    """
+    return checked_number(x, as_type(holds(), x.dtype)) if enclosing_tracer() else x
+
+
+def as_integer(x: Tensor) -> Any:
+    """`int(x)`."""
+    number = as_number(whole := as_type(x, DType.INT64))
+    may_not_fit = isinstance(number, RecordedNumber) and (x.dtype.is_inexact or x.dtype.itemsize == 8)
+    return as_number(checked(whole, lambda: _fits(x))) if may_not_fit else number
+
+
+def _fits(x: Tensor) -> Tensor:
+    return OPS["abs"](as_type(x, DType.FLOAT64)) < _LIMIT
+
+
 def python_type_of(number: Any) -> type:
     if isinstance(number, Tensor):
         return {Kind.BOOL: bool, Kind.INTEGER: int}.get(number.dtype.kind, float)
@@ -106,8 +154,36 @@ def _apply(function: Callable[[Any, Any], Any], *operands: Any) -> Any:
             return from_extent(function(*extents))
         if function in _COMPARISONS and extents[0] is extents[1]:
             return function(0, 0)
-    dtype = _result_dtype(function, *operands)
-    return as_number(function(*(plain(x, dtype) for x in operands)))
+    if may_run_eagerly() and not all(map(_fits_64_bits, operands)):
+        refuse("a number that depends on a tensor meets a huge integer or a narrow NumPy scalar")
+    return as_number(_computed(function, operands, _result_dtype(function, *operands)))
+
+
+def _fits_64_bits(number: Any) -> bool:
+    if isinstance(number, np.generic):
+        return number.itemsize == 8
+    return type(number) is not int or number.bit_length() < 64
+
+
+def _computed(function: Callable[[Any, Any], Any], operands: Any, dtype: DType) -> Tensor:
+    first, second = (plain(x, dtype) for x in operands)
+    if function in _DIVISIONS and (isinstance(operands[1], RecordedNumber) or not operands[1]):
+        second = checked(second, partial(operator.ne, second, 0))
+    result = function(first, second)
+    if dtype is DType.INT64 and _can_overflow(function, operands):
+        return checked(result, lambda: _fits(function(*(plain(x, DType.FLOAT64) for x in operands))))
+    if function is operator.pow:
+        return checked(result, lambda: OPS["isfinite"](result))
+    return result
+
+
+def _can_overflow(function: Callable[[Any, Any], Any], operands: Any) -> bool:
+    constants = [abs(x) for x in operands if not isinstance(x, RecordedNumber)]
+    if function in (operator.add, operator.sub):
+        return not constants or constants[0] > 2**16
+    if function is operator.mul:
+        return bool not in map(python_type_of, operands) and (not constants or constants[0] > 1)
+    return function is operator.pow
 
 
 def _result_dtype(function: Callable[[Any, Any], Any], first: Any, second: Any) -> DType:

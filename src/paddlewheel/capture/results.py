@@ -7,7 +7,7 @@ from collections.abc import Callable, Container, Iterator
 from typing import Any
 
 from paddlewheel.capture.numbers import RecordedNumber
-from paddlewheel.capture.reach import Untraceable
+from paddlewheel.capture.state.guard import Untraceable
 from paddlewheel.capture.structure import assemble, is_constant, parts_of
 from paddlewheel.core.autodiff import is_leaf
 from paddlewheel.core.dims import Dim

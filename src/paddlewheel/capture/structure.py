@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import enum
 import hashlib
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
@@ -16,6 +17,8 @@ from paddlewheel.core.ir import freeze
 from paddlewheel.core.tensor import Tensor, is_symbolic
 
 _SCALARS = {type(None), type(...), bool, int, float, complex, str, bytes, range, DType}
+_NUMPY_SCALARS = (np.number, np.bool_, np.dtype)
+_DATA = (Tensor, np.ndarray, int, float, str, slice, enum.Enum)
 
 
 class TensorList(list[Tensor]):
@@ -24,12 +27,35 @@ class TensorList(list[Tensor]):
 
 def is_constant(value: object) -> bool:
     """Whether `value` can never change, and holds nothing that can."""
-    return type(value) in _SCALARS or isinstance(value, np.number | np.bool_ | np.dtype)
+    return type(value) in _SCALARS or issubclass(type(value), _NUMPY_SCALARS)
 
 
 def constant_key(value: Any) -> object:
     """Equal for two constants only if no computation tells them apart."""
     return type(value), value.tobytes() if isinstance(value, np.generic) else freeze(value)
+
+
+def is_same(first: Any, second: Any) -> bool:
+    """Whether two values are one object, or constants that no computation tells apart."""
+    if first is second or type(first) is not type(second):
+        return first is second
+    if type(first) is tuple:
+        return all_same(first, second)
+    return is_constant(first) and constant_key(first) == constant_key(second)
+
+
+def all_same(first: Sequence[Any], second: Sequence[Any]) -> bool:
+    return len(first) == len(second) and all(map(is_same, first, second))
+
+
+def is_plain(value: Any) -> bool:
+    """Whether `value` is only data: tensors, arrays and constants, in built-in containers."""
+    kind = type(value)
+    if kind is dict:
+        return all(map(is_plain, value.values()))
+    if issubclass(kind, list | tuple):
+        return all(map(is_plain, value))
+    return issubclass(kind, _DATA) or is_constant(value)
 
 
 def parts_of(value: Any) -> Sequence[Any] | None:
@@ -88,20 +114,23 @@ class Arguments:
         """Each distinct tensor, in order."""
         self.objects: list[Any] = []
         """What a key cannot describe."""
+        self.described: list[Any] = []
+        """The tensors, arrays and containers that the key stands for."""
         self._places: dict[int, int] = {}
         self.key = self._describe(args), self._describe(kwargs) if kwargs else None
 
     def _describe(self, value: Any) -> object:
-        if isinstance(value, Tensor):
-            return self._describe_tensor(value)
         if is_constant(value):
             return constant_key(value)
+        self.described.append(value)
+        if isinstance(value, Tensor):
+            return self._describe_tensor(value)
         kind = type(value)
         if kind is np.ndarray and not value.dtype.hasobject:
             return kind, value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
         parts = parts_of(value)
         if parts is None:
-            self.objects.append(value)
+            self.objects.append(self.described.pop())
             return kind
         if kind.__module__ != "builtins":
             self.objects.append(kind)

@@ -6,16 +6,15 @@ from collections.abc import Callable
 from operator import is_
 from typing import Any
 
-from paddlewheel.capture.effects import HiddenState
-from paddlewheel.capture.guard import Backup, Guard
 from paddlewheel.capture.nests import leaves, mapped
-from paddlewheel.capture.reach import Reach, Untraceable
 from paddlewheel.capture.results import Results
 from paddlewheel.capture.rewrite import converted
+from paddlewheel.capture.state.guard import Guard, TraceJournal, Untraceable
 from paddlewheel.capture.structure import Arguments, is_strided_view
 from paddlewheel.capture.tracer import Tracer
 from paddlewheel.compiler.staging import Staged
 from paddlewheel.core.autodiff import is_leaf
+from paddlewheel.core.context import context
 from paddlewheel.core.tensor import Tensor, storage_of
 
 
@@ -24,28 +23,25 @@ class Trace:
 
     def __init__(self, function: Callable[..., Any], arguments: Arguments, full_graph: bool) -> None:
         self._objects = [function, *arguments.objects]
-        state, tracer = Reach(self._objects), Tracer(full_graph)
-        given = _generalised(arguments, tracer, state)
-        passed = Reach([*given.args, *given.kwargs.values()], skip=state.seen)
-        self._guard, unchanged = Guard(state), Guard(passed)
-        backups, hidden = (Backup(state), Backup(passed)), HiddenState(state, passed)
-        try:
+        tracer = Tracer(full_graph)
+        state, given = tracer.journal, _generalised(arguments, tracer)
+        _enter_arguments(state, self._objects, [*arguments.described, *given.described])
+        modes = dict(vars(context))
+        with context.using(**modes):
             result = tracer.run(converted(function), given)
-            if hidden.undo_changes() or not (self._guard.holds() and unchanged.holds()):
-                raise Untraceable("it changes Python state, such as an attribute, a list or a random seed")
-            with tracer.active():
-                self._results = Results(result, tracer, state.seen, passed.seen)
-            _require_faithful(tracer, state, arguments)
-        except BaseException:
-            hidden.undo_changes()
-            for backup in backups:
-                backup.restore()
-            raise
+            if vars(context) != modes:
+                raise Untraceable("it leaves a mode changed, such as that of gradients")
+        with tracer.active():
+            self._results = Results(result, tracer, state.old, state.passed)
+        self._guard = Guard(state)
+        if not self._guard.holds():
+            raise Untraceable("the Python state that it reads changed while it was recorded")
+        _require_faithful(tracer, state, arguments)
         self._bind(tracer, state, arguments)
         self._staged = Staged(tracer, list(tracer.captures.values()), self._results.outputs)
-        tracer.captures.clear()  # or this call's arguments would live as long as the trace
+        tracer.forget_arguments()
 
-    def _bind(self, tracer: Tracer, state: Reach, arguments: Arguments) -> None:
+    def _bind(self, tracer: Tracer, state: TraceJournal, arguments: Arguments) -> None:
         """Note where each of the graph's inputs comes from."""
         places = {id(tensor): place for place, tensor in enumerate(arguments.tensors)}
         captures = list(tracer.captures.values())
@@ -95,13 +91,11 @@ class Trace:
         return self._results(inputs + self._staged(inputs))
 
 
-def _generalised(arguments: Arguments, tracer: Tracer, state: Reach) -> Arguments:
+def _generalised(arguments: Arguments, tracer: Tracer) -> Arguments:
     """With a recorded tensor in place of each argument that has unknown sizes."""
     if not arguments.general:
         return arguments
     tensors = [tensor for tensor in arguments.tensors if id(tensor) in arguments.general]
-    if any(id(tensor) in state.seen for tensor in tensors):
-        raise Untraceable("it can reach an argument in another way, which has the argument's real sizes")
     recorded = {id(x): tracer.generalised(x, arguments.general[id(x)]) for x in tensors}
 
     def replaced(value: Any) -> Any:
@@ -112,8 +106,18 @@ def _generalised(arguments: Arguments, tracer: Tracer, state: Reach) -> Argument
     return Arguments(tuple(map(replaced, arguments.args)), kwargs)
 
 
-def _require_faithful(tracer: Tracer, state: Reach, arguments: Arguments) -> None:
+def _enter_arguments(state: TraceJournal, objects: list[Any], described: list[Any]) -> None:
+    for value in objects:
+        state.admit(value)
+        state.use(value)
+    for value in described:
+        state.passed |= {id(x): x for x in (value, getattr(value, "__dict__", value))}
+
+
+def _require_faithful(tracer: Tracer, state: TraceJournal, arguments: Arguments) -> None:
     """Refuse a recording that could differ from eager mode in a way that no guard would notice."""
+    if not state.old.keys().isdisjoint(arguments.general):
+        raise Untraceable("it also finds an argument in another way, which has the argument's real sizes")
     known = set(map(id, state.tensors + arguments.tensors))
     if not known.issuperset([*tracer.captures, *tracer.observed]):
         raise Untraceable(

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-from paddlewheel.capture.effects import profiled, watcher
-from paddlewheel.capture.guard import Guard
-from paddlewheel.capture.reach import Reach, Untraceable
+from paddlewheel.capture.state.frames import watching
+from paddlewheel.capture.state.guard import TraceJournal, Untraceable
+from paddlewheel.capture.state.journal import Journal
+from paddlewheel.capture.state.places import Place
+from paddlewheel.capture.state.profiling import profiled
 from paddlewheel.capture.structure import Arguments
 from paddlewheel.core.autodiff import snapshot
 from paddlewheel.core.context import context
@@ -29,6 +31,7 @@ class Tracer(Recorder):
     def __init__(self, full_graph: bool) -> None:
         super().__init__(lowers=True)
         self.full_graph = full_graph
+        self.journal = TraceJournal(self._refuse)
         self._unwritten: list[tuple[Storage, int]] = []
         self._arguments: set[int] = set()
         self._refusal: BaseException | None = None
@@ -37,9 +40,8 @@ class Tracer(Recorder):
     def run(self, function: Callable[..., Any], arguments: Arguments) -> Any:
         """Call `function`, recording."""
         self._arguments, self._is_watching = set(map(id, arguments.tensors)), True
-        worldly = Untraceable("it prints, or uses files, clocks, threads or Python's random numbers")
         try:
-            with self.active(), profiled(watcher(lambda: self._refuse(worldly))):
+            with self.active(), watching(self.journal):
                 result = function(*arguments.args, **arguments.kwargs)
         except NeedsData:
             raise
@@ -52,6 +54,11 @@ class Tracer(Recorder):
         if any(storage.version != version for storage, version in self._unwritten):
             raise Untraceable("it writes in place to a tensor that a branch or a loop may have passed on")
         return result
+
+    def forget_arguments(self) -> None:
+        """The tracer lives on for the backward pass. This call's tensors and objects must not."""
+        self.captures.clear()
+        del self.journal
 
     def generalised(self, tensor: Tensor, dims: Dims) -> Tensor:
         """What to pass in place of an argument, so that the trace holds for other sizes too."""
@@ -157,12 +164,17 @@ def without_side_effects(functions: Sequence[Callable[..., Any]]) -> Iterator[No
 
     In a Program that is the rule. A converted function must not differ from eager mode, so it is refused.
     """
-    recorder = enclosing_tracer()
-    if recorder is None:
+    if enclosing_tracer() is None:
         yield
         return
-    with profiled(None):
-        guard = Guard(Reach(functions))
-    yield
-    if not guard.holds():
-        recorder._refuse(Untraceable("a branch or a loop body changes Python state outside it"))
+    journal = _ReadOnly()
+    for function in functions:
+        journal.admit(function)
+    with watching(journal):
+        yield
+
+
+class _ReadOnly(Journal):
+    def write(self, place: Place) -> None:
+        if place.holder in self and (tracer := enclosing_tracer()):
+            tracer._refuse(Untraceable(f"a branch or a loop body changes Python state: {place.name}"))

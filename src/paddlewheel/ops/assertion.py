@@ -1,13 +1,17 @@
-"""A check that a graph makes as it runs."""
+"""Checks that a graph makes as it runs."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from paddlewheel.core.errors import FailedAssertion
 from paddlewheel.core.ir import Array, Effect, TensorType
 from paddlewheel.core.op import primitive_of_several
 from paddlewheel.core.tensor import Tensor
+from paddlewheel.ops.elementwise import elementwise
+from paddlewheel.ops.rules import REAL
 
 
 @primitive_of_several(name="assert", effects=Effect.PRINT)
@@ -24,3 +28,19 @@ def _(cond: Array, data: Sequence[Array], summarize: int, message: str) -> list[
         shown = [str(x.ravel()[: None if summarize < 0 else summarize].tolist()) for x in data]
         raise FailedAssertion("; ".join([message, *shown]))
     return []
+
+
+def _checked_number(x: Array, is_valid: Array) -> Array:
+    if not is_valid.all():
+        raise FailedAssertion("its arithmetic on Python numbers raises, or outgrows 64 bits")
+    return np.where(is_valid, x, x)  # a new array, of the broadcast shape
+
+
+checked_number = elementwise(
+    "checked_number",
+    2,
+    _checked_number,
+    lambda m, x, is_valid: m.require(is_valid != 0, x),
+    accepts=REAL,
+)
+"""`x`, with a check that is fused into the kernels around it, and is dropped if `x` is not needed."""

@@ -55,6 +55,7 @@ sample("append_record", lambda *_: np.array([7, 3, 2, 4]), np.array([7]), X, noi
 
 POSITION = np.array(splitmix(7, 0), np.uint64)
 sample("stream_position", lambda: POSITION)
+sample("checked_number", lambda x, is_valid: x, np.array([3, -4]), np.array(1))
 sample("assert", lambda *_: (), np.array(True), [], -1, "never shown")
 sample("skip_keys", lambda count: (), np.array(2, np.uint64))
 sample("key_after", lambda *_: np.uint64(splitmix(int(POSITION), 4)), POSITION, np.array(3, np.uint64))

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from contextvars import ContextVar
 from typing import Any, TypeAlias
 
 from paddlewheel.capture.control_flow import as_condition
 from paddlewheel.capture.numbers import RecordedNumber, as_number
+from paddlewheel.capture.rewrite.handlers import open_handlers
 from paddlewheel.capture.rewrite.sequences import RecordedList, length_of
-from paddlewheel.capture.tracer import refuse
+from paddlewheel.capture.tracer import enclosing_tracer, refuse
 from paddlewheel.core.context import context
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.assertion import assert_
 
 Truth: TypeAlias = bool | RecordedNumber
-
-_is_catching = ContextVar("is_catching", default=False)
 
 
 def truth(value: Any) -> Any:
@@ -32,17 +30,14 @@ def not_(condition: Any) -> Any:
 
 
 def require(condition: RecordedNumber, message: str) -> None:
-    """Have the graph raise an AssertionError if `condition` is false."""
-    if _is_catching.get():
+    """Have the graph raise an AssertionError if `condition` is false. `to_static` then asks Python."""
+    if open_handlers.get() and not enclosing_tracer():
         refuse("a tensor decides whether this raises, and a graph's error would miss the `except` around it")
     assert_(condition, [], -1, message)
 
 
-class Catching:
-    """Around the body of a `try` that has handlers."""
-
-    def __enter__(self) -> None:
-        self._token = _is_catching.set(True)
-
-    def __exit__(self, *_: object) -> None:
-        _is_catching.reset(self._token)
+def bound(is_set: Truth, name: str, value: Any) -> Any:
+    """The value of a variable that only some paths assign."""
+    if isinstance(is_set, RecordedNumber) and enclosing_tracer():
+        require(is_set, f"`{name}` is read before it is assigned")
+    return value

@@ -1,4 +1,4 @@
-"""Routing calls, and the expressions that ask for a value's truth, through the runtime."""
+"""Routing the expressions that ask for a value's truth through the runtime."""
 
 from __future__ import annotations
 
@@ -11,11 +11,6 @@ _LEFT, _RIGHT = f"{PREFIX}left", f"{PREFIX}right"
 
 
 class Expressions(ast.NodeTransformer):
-    """`receiver` is the parameter that a bare `super()` refers to, if there is one."""
-
-    def __init__(self, receiver: str | None) -> None:
-        self._receiver = receiver
-
     def visit(self, node: ast.AST) -> Any:
         new = super().visit(node)
         return ast.copy_location(new, node) if isinstance(node, ast.expr) and hasattr(node, "lineno") else new
@@ -30,13 +25,6 @@ class Expressions(ast.NodeTransformer):
         return node  # it is rewritten when it is called
 
     visit_FunctionDef = visit_AsyncFunctionDef = visit_ClassDef = visit_Lambda = _leave
-
-    def visit_Call(self, node: ast.Call) -> ast.expr:
-        self.generic_visit(node)
-        if isinstance(node.func, ast.Name) and node.func.id == "super" and not node.args and self._receiver:
-            node.args = [load("__class__"), load(self._receiver)]
-        node.func = runtime_call("callee", node.func)
-        return node
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
         self.generic_visit(node)

@@ -7,10 +7,10 @@ import ast
 from paddlewheel.capture.rewrite.syntax import SCOPES, bound_names, in_scope, read_names
 
 
-def dead_variables(body: list[ast.stmt], outer: set[str]) -> dict[ast.stmt, set[str]]:
+def dead_variables(body: list[ast.stmt]) -> dict[ast.stmt, set[str]]:
     """For each `if` and loop in a body without jumps, what it assigns that is not read afterwards.
 
-    For a loop, afterwards includes its later turns. `outer` are the variables of other scopes.
+    For a loop, afterwards includes its later turns.
     """
     closures = [node for node in in_scope(body) if isinstance(node, (*SCOPES, ast.GeneratorExp))]
     dead: dict[ast.stmt, set[str]] = {}
@@ -39,5 +39,5 @@ def dead_variables(body: list[ast.stmt], outer: set[str]) -> dict[ast.stmt, set[
                 live = (live - bound_names(getattr(node, "targets", []))) | read_names([node])
         return live
 
-    live_before(body, set(), outer | read_names(closures))
+    live_before(body, set(), read_names(closures))
     return dead

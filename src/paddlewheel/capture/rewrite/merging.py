@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paddlewheel.capture.control_flow import common_type, is_same
+from paddlewheel.capture.control_flow import common_type
 from paddlewheel.capture.nests import describe, leaves, paired
 from paddlewheel.capture.numbers import RecordedNumber, as_number, dtype_for, plain, python_type_of
-from paddlewheel.capture.rewrite.state import UNSET
+from paddlewheel.capture.state.places import ABSENT
+from paddlewheel.capture.structure import is_same
 from paddlewheel.core.dims import Dims
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import NeedsData, PaddleError
@@ -33,7 +34,7 @@ class Slot(NamedTuple):
 
     def tensor(self, leaf: Any) -> Tensor:
         """What one path puts in it."""
-        if leaf is UNSET:
+        if leaf is ABSENT:
             return full(tuple(size if isinstance(size, int) else 0 for size in self.dims), 0, self.dtype)
         if _is_tensor(leaf):
             return as_type(leaf, self.dtype)
@@ -47,9 +48,9 @@ class Slot(NamedTuple):
 def matched(name: str, first: Any, second: Any) -> Iterator[tuple[Any, Any, Slot | None]]:
     """The leaves of two values, in the order of the first that is set, with a slot for those that differ."""
     try:
-        if first is UNSET or second is UNSET:
-            pairs = [(name, UNSET, x) for x in leaves(second)] if first is UNSET else []
-            pairs = pairs or [(name, x, UNSET) for x in leaves(first) if x is not UNSET]
+        if first is ABSENT or second is ABSENT:
+            pairs = [(name, ABSENT, x) for x in leaves(second)] if first is ABSENT else []
+            pairs = pairs or [(name, x, ABSENT) for x in leaves(first) if x is not ABSENT]
         else:
             pairs = list(paired(first, second, "its values", "", place=name))
         for place, left, right in pairs:
@@ -61,7 +62,7 @@ def matched(name: str, first: Any, second: Any) -> Iterator[tuple[Any, Any, Slot
 
 
 def _slot(place: str, first: Any, second: Any) -> Slot | None:
-    present = [leaf for leaf in (first, second) if leaf is not UNSET]
+    present = [leaf for leaf in (first, second) if leaf is not ABSENT]
     if is_same(first, second) or (len(present) == 1 and not isinstance(present[0], Tensor)):
         return None
     if not all(isinstance(leaf, Tensor | int | float | np.number | np.bool_) for leaf in present):

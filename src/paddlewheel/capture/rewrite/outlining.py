@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
+from paddlewheel.capture.rewrite.definedness import with_flags
 from paddlewheel.capture.rewrite.expressions import Expressions
 from paddlewheel.capture.rewrite.jumps import without_jumps
 from paddlewheel.capture.rewrite.liveness import dead_variables
@@ -18,7 +19,6 @@ from paddlewheel.capture.rewrite.syntax import (
     bound_names,
     deferred,
     definition,
-    in_scope,
     load,
     parameters,
     placed,
@@ -28,28 +28,19 @@ from paddlewheel.capture.rewrite.syntax import (
 _ITEM = f"{PREFIX}item"
 
 
-def outlined(function: ast.FunctionDef, is_in_class: bool) -> ast.FunctionDef:
-    """Rewrite `function` in place."""
-    globals_, nonlocals = (
-        {name for node in in_scope(function.body) if isinstance(node, kind) for name in node.names}
-        for kind in (ast.Global, ast.Nonlocal)
-    )
-    own = bound_names(function.body) - globals_ - nonlocals
-    body = without_jumps(function.body)
-    own |= bound_names(body) - globals_ - nonlocals
-    positional = [*function.args.posonlyargs, *function.args.args]
-    receiver = positional[0].arg if is_in_class and positional else None
-    outliner = _Outliner(receiver, globals_, dead_variables(body, globals_ | nonlocals))
+def outlined(body: list[ast.stmt], given: set[str]) -> list[ast.stmt]:
+    """A function's body, which assigns only its own variables. `given` are the names of its parameters."""
+    own = bound_names(body)  # also those of statements that can never run
+    body = with_flags(without_jumps(body), given)
+    own |= bound_names(body)
     # An annotation makes a variable the function's own, even if only inner functions assign it.
     owned = [ast.AnnAssign(ast.Name(name, ast.Store()), ast.Constant(...), None, 1) for name in sorted(own)]
-    function.body = [*_declarations(globals_, nonlocals), *owned, *outliner.block(body)]
-    return function
+    return [*owned, *_Outliner(dead_variables(body)).block(body)]
 
 
 class _Outliner(Expressions):
-    def __init__(self, receiver: str | None, globals_: set[str], dead: dict[ast.stmt, set[str]]) -> None:
-        super().__init__(receiver)
-        self._globals, self._dead = globals_, dead
+    def __init__(self, dead: dict[ast.stmt, set[str]]) -> None:
+        self._dead = dead
         self._numbers = count(1)
 
     def block(self, statements: Sequence[ast.stmt]) -> list[ast.stmt]:
@@ -73,36 +64,17 @@ class _Outliner(Expressions):
         turn = self._function("body", [*taking, *body], stop, [_ITEM])
         return self._call("for_", node, node.iter, [self.visit(node.iter)], [turn])
 
-    def visit_Assert(self, node: ast.Assert) -> ast.stmt:
-        message = node.msg.value if isinstance(node.msg, ast.Constant) else ast.unparse(node.test)
-        node.test = runtime_call("asserted", self.truth(node.test), ast.Constant(str(message)))
+    def visit_Assert(self, node: Any) -> ast.stmt:
+        node.test = runtime_call("asserted", self.truth(node.test), ast.Constant(str(node.text)))
         return node
-
-    def visit_Try(self, node: ast.Try) -> ast.stmt:
-        self.generic_visit(node)
-        if node.handlers:
-            node.body = [ast.With([ast.withitem(runtime_call("Catching"))], node.body)]
-        for handler in node.handlers:
-            handler.body.insert(0, ast.Expr(runtime_call("pass_on_refusal")))
-        return node
-
-    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.stmt:
-        """A `nonlocal` variable cannot be annotated."""
-        plain = ast.Pass() if node.value is None else ast.Assign([node.target], node.value)
-        return self.visit(ast.copy_location(plain, node))
-
-    def visit_Global(self, node: ast.Global | ast.Nonlocal) -> ast.stmt:
-        return ast.Pass()  # each function starts with the declarations that it needs
-
-    visit_Nonlocal = visit_Global
 
     def _function(
         self, role: str, body: list[ast.stmt], test: ast.expr | None = None, takes: Sequence[str] = ()
     ) -> ast.FunctionDef:
         """A function that runs `body`, and returns the truth of `test`."""
-        shared = bound_names([*body, *filter(None, [test])]) - self._globals
+        shared = sorted(bound_names([*body, *filter(None, [test])]))
         ending = [] if test is None else [ast.Return(self.truth(test))]
-        statements = [*_declarations(self._globals, shared), *self.block(body), *ending]
+        statements = [*([ast.Nonlocal(shared)] if shared else []), *self.block(body), *ending]
         return definition(f"{PREFIX}{role}_{next(self._numbers)}", parameters(takes), statements)
 
     def _call(
@@ -111,9 +83,3 @@ class _Outliner(Expressions):
         dead = deferred(ast.Tuple(list(map(load, sorted(self._dead[node]))), ast.Load()))
         call = runtime_call(name, *values, *(load(part.name) for part in parts), dead)
         return placed([*parts, ast.Expr(call)], header if hasattr(header, "lineno") else node)
-
-
-def _declarations(globals_: set[str], nonlocals: set[str]) -> list[ast.stmt]:
-    return [
-        kind(sorted(names)) for kind, names in ((ast.Global, globals_), (ast.Nonlocal, nonlocals)) if names
-    ]

@@ -14,12 +14,15 @@ from typing import Any, NamedTuple
 from paddlewheel.capture.control_flow import as_condition
 from paddlewheel.capture.nests import mapped
 from paddlewheel.capture.numbers import RecordedNumber
-from paddlewheel.capture.reach import is_library
+from paddlewheel.capture.rewrite.changes import Changes, Dead
 from paddlewheel.capture.rewrite.conditions import Truth, not_, require
+from paddlewheel.capture.rewrite.handlers import open_handlers
 from paddlewheel.capture.rewrite.merging import Conflict, Slot, matched
 from paddlewheel.capture.rewrite.sequences import Moved, RecordedList
-from paddlewheel.capture.rewrite.state import UNSET, Dead, Place, Snapshot
-from paddlewheel.capture.tracer import may_run_eagerly, refuse, watch_for_writes
+from paddlewheel.capture.state.frames import watching
+from paddlewheel.capture.state.libraries import is_library
+from paddlewheel.capture.state.places import ABSENT, Place, Variable
+from paddlewheel.capture.tracer import enclosing_tracer, may_run_eagerly, refuse, watch_for_writes
 from paddlewheel.core.context import context
 from paddlewheel.core.errors import NeedsData
 from paddlewheel.core.recorder import Recorder
@@ -57,7 +60,7 @@ def record_branch(
     if _nesting(context.recorder) > MAX_NESTING:
         refuse(f"branches that depend on tensors nest more than {MAX_NESTING} deep, as in a recursion")
     while True:
-        state, sides, raising = Snapshot([then, otherwise], dead), [], None
+        state, sides, raising = Changes([then, otherwise], dead), [], None
         try:
             for function in (then, otherwise):
                 sides.append(_Side(function, state))
@@ -79,16 +82,18 @@ def _nesting(recorder: Recorder | None) -> int:
 
 
 class _Side:
-    def __init__(self, function: Callable[[], Any], state: Snapshot) -> None:
+    def __init__(self, function: Callable[[], Any], state: Changes) -> None:
         self.region, grad_enabled = Region(list), context.grad_enabled
         with self.region.active(grad_enabled=grad_enabled), _restoring(state):
             self.result = _noted(function())
             self.changes = _changes(state)
 
 
-def _join(condition: RecordedNumber, sides: list[_Side], state: Snapshot) -> Any:
+def _join(condition: RecordedNumber, sides: list[_Side], state: Changes) -> Any:
     places = list({**sides[0].changes, **sides[1].changes})
     pairs = [[side.changes.get(place) or _noted(state.before(place)) for side in sides] for place in places]
+    for changed, pair in zip(places, pairs):
+        _require_on_all_paths(changed, *pair)
     pairs.append([side.result for side in sides])
     names = [*(place.name for place in places), "this expression"]
     merges = [_Merge(name, *pair) for name, pair in zip(names, pairs)]
@@ -106,8 +111,15 @@ def _join(condition: RecordedNumber, sides: list[_Side], state: Snapshot) -> Any
             watch_for_writes(result)
     remaining = iter(results)
     *values, value = [merge.value(remaining) for merge in merges]
-    _assign(state, dict(zip(places, values)))
+    state.commit(dict(zip(places, values)))
     return value
+
+
+def _require_on_all_paths(place: Place, first: _Change, second: _Change) -> None:
+    """A variable has a flag that tells whether it is set. A key or an attribute has none."""
+    is_in_doubt = (first.value is ABSENT) != (second.value is ABSENT)
+    if is_in_doubt and type(place) is not Variable and enclosing_tracer():
+        refuse(f"a tensor decides whether {place.name} exists")
 
 
 class _Merge:
@@ -115,7 +127,7 @@ class _Merge:
 
     def __init__(self, name: str, first: _Change, second: _Change) -> None:
         self._is_settled = first.value is second.value
-        self._model = second if first.value is UNSET else first
+        self._model = second if first.value is ABSENT else first
         self.leaves: list[Any] = []
         if not self._is_settled:
             self.leaves = list(matched(name, first.contents, second.contents))
@@ -140,7 +152,7 @@ def record_loop(condition: RecordedNumber, turn: Callable[[], Truth], dead: Dead
 
 def _record_loop(condition: Truth, turn: Callable[[], Truth], dead: Dead) -> None:
     while True:
-        state = Snapshot([turn], dead)
+        state = Changes([turn], dead)
         body = _Body(turn, state)
         try:
             while True:
@@ -150,7 +162,7 @@ def _record_loop(condition: Truth, turn: Callable[[], Truth], dead: Dead) -> Non
         except _Grows as growth:
             _make_recorded(state, *growth.args)
         else:
-            return _assign(state, body.values(results))
+            return state.commit(body.values(results))
 
 
 class _Carried(NamedTuple):
@@ -164,7 +176,7 @@ class _Carried(NamedTuple):
 class _Body:
     """It carries nothing at first, and more each time that a turn changes something else."""
 
-    def __init__(self, turn: Callable[[], Truth], state: Snapshot) -> None:
+    def __init__(self, turn: Callable[[], Truth], state: Changes) -> None:
         self._turn, self._state, self._grad_enabled = turn, state, context.grad_enabled
         self._carried: dict[Place, _Carried] = {}
 
@@ -187,7 +199,8 @@ class _Body:
         successors, is_stable = {}, True
         for place, change in after.items():
             start = before.get(place) or _noted(self._state.before(place))
-            if change.value is not UNSET or place in values:
+            _require_on_all_paths(place, start, change)
+            if change.value is not ABSENT or place in values:
                 successors[place] = list(matched(place.name, start.contents, change.contents))
                 is_stable &= self._widen(place, start, change, successors[place])
         if not is_stable:
@@ -206,7 +219,7 @@ class _Body:
         """Make room for what a turn left in `place`. Returns whether there was room already."""
         known = self._carried.get(place)
         if known is None:
-            model = (end if start.value is UNSET else start).contents
+            model = (end if start.value is ABSENT else start).contents
             self._carried[place] = _Carried(model, [x for x, _, _ in leaves], [slot for *_, slot in leaves])
             return False
         slots = [
@@ -236,13 +249,7 @@ def _filled(model: Any, slots: list[Slot | None], results: Iterator[Tensor]) -> 
     return mapped(lambda leaf: slot.value(next(results)) if (slot := next(remaining)) else leaf, model)
 
 
-def _assign(state: Snapshot, values: dict[Place, Any]) -> None:
-    for place, value in values.items():
-        place.set(value)
-    state.unset_dead()
-
-
-def _changes(state: Snapshot) -> dict[Place, _Change]:
+def _changes(state: Changes) -> dict[Place, _Change]:
     changed = state.changed()
     for place in changed:
         if isinstance(place.holder, list) and place.holder:
@@ -254,7 +261,7 @@ def _changes(state: Snapshot) -> dict[Place, _Change]:
     return {place: _noted(place.get()) for place in changed}
 
 
-def _make_recorded(state: Snapshot, items: list[Any], dtype: Any) -> None:
+def _make_recorded(state: Changes, items: list[Any], dtype: Any) -> None:
     if items and isinstance(items[0], Moved):
         raise NeedsData("a tensor decides the length of a list that is held in a tuple or by a bound method")
     recorded = RecordedList(dtype)
@@ -264,10 +271,13 @@ def _make_recorded(state: Snapshot, items: list[Any], dtype: Any) -> None:
 
 
 @contextmanager
-def _restoring(state: Snapshot) -> Iterator[None]:
+def _restoring(state: Changes) -> Iterator[None]:
     """Around a block that eager mode might not run, and whose errors therefore are not the function's."""
     try:
-        yield
+        with watching(state):
+            yield
+        for handler in open_handlers.get():  # now, while the region still has the ops that nothing uses
+            handler.check(context.recorder.operations if context.recorder else ())
     except (NeedsData, _Grows):
         raise
     except Exception as error:

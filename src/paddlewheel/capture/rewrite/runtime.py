@@ -1,147 +1,152 @@
-"""What rewritten code calls. With plain Python values, each function does what its syntax would."""
+"""All that rewritten code calls. With plain values and no journal open, each does what its syntax would."""
 
 from __future__ import annotations
 
-import operator
+import importlib.util
 import sys
-from collections.abc import Callable, Sized
-from contextlib import suppress
-from functools import reduce
+from collections.abc import Callable
 from typing import Any
 
-from paddlewheel.capture.numbers import RecordedNumber
-from paddlewheel.capture.rewrite.conditions import Catching, Truth, not_, require, truth
-from paddlewheel.capture.rewrite.recording import record_branch, record_loop
-from paddlewheel.capture.rewrite.sequences import Counted, as_counted
-from paddlewheel.capture.rewrite.state import Dead
-from paddlewheel.capture.tracer import attempt, refuse
+from paddlewheel.capture.rewrite.conditions import bound, not_, truth
+from paddlewheel.capture.rewrite.control import (
+    among,
+    and_,
+    asserted,
+    equal,
+    for_,
+    if_,
+    not_among,
+    or_,
+    unequal,
+    while_,
+)
+from paddlewheel.capture.rewrite.handlers import Catching, managed, pass_on_refusal
+from paddlewheel.capture.rewrite.substitutes import callee
+from paddlewheel.capture.state import access
+from paddlewheel.capture.state.access import mutating
+from paddlewheel.capture.state.journal import admit, current, read, used
+from paddlewheel.capture.state.places import ABSENT
+from paddlewheel.capture.state.profiling import suspended
 from paddlewheel.core.context import context
-from paddlewheel.core.errors import NeedsData
 
-__all__ = ["Catching", "not_", "truth"]
+__all__ = [
+    "Catching",
+    "Outer",
+    "admit",
+    "among",
+    "and_",
+    "asserted",
+    "bound",
+    "callee",
+    "equal",
+    "for_",
+    "if_",
+    "imported",
+    "load",
+    "managed",
+    "matched",
+    "mutating",
+    "not_",
+    "not_among",
+    "or_",
+    "pass_on_refusal",
+    "plain_callee",
+    "suspended",
+    "truth",
+    "unequal",
+    "updated",
+    "used",
+    "watched",
+    "while_",
+]
 
-MAX_UNROLLED_TURNS = 1000
-"""Of a loop over Python objects that a tensor can stop. Each turn is a branch of its own."""
+_owner = object.__getattribute__
 
 
-def callee(function: Any) -> Any:
+class _Watched:
+    """Stands for an object in one access, so that Python itself mangles names and builds slices."""
+
+    def __init__(self, owner: Any) -> None:
+        object.__setattr__(self, "owner", owner)
+
+    def __getattribute__(self, name: str) -> Any:
+        return access.get_attribute(_owner(self, "owner"), name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        access.set_attribute(_owner(self, "owner"), name, value)
+
+    def __delattr__(self, name: str) -> None:
+        access.set_attribute(_owner(self, "owner"), name, ABSENT)
+
+    def __getitem__(self, key: Any) -> Any:
+        return access.get_item(_owner(self, "owner"), key)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        access.set_item(_owner(self, "owner"), key, value)
+
+    def __delitem__(self, key: Any) -> None:
+        access.set_item(_owner(self, "owner"), key, ABSENT)
+
+
+class _Updated(_Watched):
+    """For the target of an operator such as `+=`, which may change the value itself."""
+
+    def __getattribute__(self, name: str) -> Any:
+        return mutating(used(access.get_attribute(_owner(self, "owner"), name)))
+
+    def __getitem__(self, key: Any) -> Any:
+        return mutating(used(access.get_item(_owner(self, "owner"), key)))
+
+
+def watched(owner: Any) -> Any:
+    return _Watched(owner) if current.journals else owner
+
+
+def updated(owner: Any) -> Any:
+    return _Updated(owner) if current.journals else owner
+
+
+def load(probe: Callable[[], Any]) -> Any:
+    """A global or a variable of an enclosing function, which `probe` returns."""
+    value = read(access.variable(probe)) if current.journals else ABSENT
+    return probe() if value is ABSENT else value
+
+
+class Outer:
+    """Such a variable as the target of an assignment."""
+
+    def __init__(self, probe: Callable[[], Any]) -> None:
+        self._probe, self._place = probe, access.variable(probe)
+
+    @property
+    def value(self) -> Any:
+        return mutating(used(load(self._probe)))
+
+    @value.setter
+    def value(self, value: Any) -> None:
+        access.assign(self._place, value)
+        self._place.set(value)
+
+    @value.deleter
+    def value(self) -> None:
+        self._probe()  # raises if it is unset
+        self.value = ABSENT
+
+
+def plain_callee(function: Any) -> Any:
+    """For code whose control flow stays as written, and which must see recorded numbers as they are."""
     return context.callee(function)
 
 
-def if_(condition: Truth, then: Callable[[], Any], otherwise: Callable[[], Any], dead: Dead = None) -> Any:
-    if isinstance(condition, bool):
-        return then() if condition else otherwise()
-    return record_branch(condition, then, otherwise, dead)
+def imported(namespace: dict[str, Any], module: str, *names: str) -> None:
+    """Report what `from module import names` has read."""
+    source = sys.modules[importlib.util.resolve_name(module, namespace.get("__package__"))]
+    for name in names if current.journals else ():
+        used(access.locate(source, name))
 
 
-def and_(first: Any, second: Callable[[], Any]) -> Any:
-    return if_(truth(first), second, lambda: first)
-
-
-def or_(first: Any, second: Callable[[], Any]) -> Any:
-    return if_(truth(first), lambda: first, second)
-
-
-def while_(test: Callable[[], Truth], body: Callable[[], None], dead: Dead) -> None:
-    def turn() -> Truth:
-        body()
-        return test()
-
-    condition = test()
-    while condition is True:
-        condition = turn()
-    if condition is not False:
-        record_loop(condition, turn, dead)
-
-
-def for_(items: Any, body: Callable[[Any], Any], dead: Dead) -> None:
-    """`body` tells whether to stop. Turns are unrolled for as long as Python knows that they happen."""
-    counted = as_counted(items)
-    if counted is not None and isinstance(counted.length, RecordedNumber):
-        return _count(counted, 0, False, body, dead)
-    remaining, done, stop = iter(items), 0, False
-    for item in remaining:
-        stop, done = _stops(body, item), done + 1
-        if stop is not False:
-            break
-    if isinstance(stop, bool):
-        return None
-    if counted is not None:
-        with suppress(NeedsData), attempt():  # the body may need its item as a Python value
-            return _count(counted, done, stop, body, dead)
-    if not isinstance(items, Sized | enumerate | zip | reversed):
-        refuse(f"a tensor decides how much of a {type(items).__name__} this loop uses up")
-    for turn, item in enumerate(remaining):
-        if turn == MAX_UNROLLED_TURNS:
-            refuse(f"a tensor can stop this loop over more than {MAX_UNROLLED_TURNS} Python objects")
-        stop = _turn_unless(stop, body, item, dead)
-    return None
-
-
-def _stops(body: Callable[[Any], Any], item: Any) -> Any:
-    return truth(body(item))
-
-
-def _turn_unless(stop: Truth, body: Callable[[Any], Any], item: Any, dead: Dead) -> Any:
-    return if_(stop, lambda: True, lambda: _stops(body, item), dead)
-
-
-def _count(counted: Counted, index: Any, stop: Truth, body: Callable[[Any], Any], dead: Dead) -> None:
-    def test() -> Truth:
-        return truth(not_(stop) & (index < counted.length))
-
-    def turn() -> None:
-        nonlocal index, stop
-        stop = _stops(body, counted.item(index))
-        index += 1
-
-    while_(test, turn, dead)
-
-
-def asserted(condition: Truth, message: str) -> bool:
-    """What `assert` tests now. A recorded condition is tested when the graph runs."""
-    if isinstance(condition, bool):
-        return condition
-    require(condition, message)
-    return True
-
-
-def pass_on_refusal() -> None:
-    """An `except` clause must not take a limit of recording for an error of the code."""
-    if isinstance(sys.exception(), NeedsData):
-        raise
-
-
-def equal(first: Any, second: Any) -> Any:
-    """Python would ask for the truth of each pair of sizes in two shapes."""
-    are_sequences = _holds_numbers(first) or _holds_numbers(second)
-    if not are_sequences or not isinstance(first, list | tuple) or not isinstance(second, list | tuple):
-        return first == second
-    if len(first) != len(second) or _emptied(first) != _emptied(second):
-        return False
-    return reduce(operator.and_, map(truth, map(equal, first, second)))
-
-
-def unequal(first: Any, second: Any) -> Any:
-    if _holds_numbers(first) or _holds_numbers(second):
-        return not_(truth(equal(first, second)))
-    return first != second
-
-
-def among(item: Any, items: Any) -> Any:
-    if isinstance(items, list | tuple) and (isinstance(item, RecordedNumber) or _holds_numbers(items)):
-        return reduce(operator.or_, [truth(item == other) for other in items], False)
-    return item in items
-
-
-def not_among(item: Any, items: Any) -> Any:
-    return not_(among(item, items))
-
-
-def _holds_numbers(value: Any) -> bool:
-    return isinstance(value, list | tuple) and RecordedNumber in map(type, value)
-
-
-def _emptied(sequence: Any) -> Any:
-    """For comparing kinds: a shape equals both a list and a tuple, which do not equal each other."""
-    return sequence[:0]
+def matched(subject: Any, *values: Any) -> Any:
+    """The patterns of a `match` may read any attribute. The `values` that they name are reported by now."""
+    if current.journals:
+        access.read_deeply([subject], follows_paths=True)
+    return subject

@@ -16,13 +16,26 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from paddlewheel.capture.rewrite.accesses import Accesses
 from paddlewheel.capture.rewrite.outlining import outlined
-from paddlewheel.capture.rewrite.syntax import PREFIX, RUNTIME, definition, in_scope, parameters, placed
+from paddlewheel.capture.rewrite.syntax import (
+    DEFINITIONS,
+    PREFIX,
+    RUNTIME,
+    bound_names,
+    definition,
+    in_scope,
+    parameters,
+    placed,
+)
+from paddlewheel.capture.state.frames import REWRITTEN
 
 logger = logging.getLogger("paddle.jit.functions")
 code_logger = logging.getLogger("paddle.jit.code")
 
-_SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+_ASYNCHRONOUS = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+_COMPREHENSIONS = {"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"}
+_BINDERS = (ast.NamedExpr, ast.alias, ast.pattern, ast.ExceptHandler, *DEFINITIONS)
 _FRAME_READERS = {"locals", "vars", "dir", "eval", "exec"}
 
 
@@ -32,64 +45,89 @@ class _Definition(NamedTuple):
     """The class around it, which decides how private names are mangled."""
 
 
-def rewritten_code(function: types.FunctionType) -> types.CodeType | None:
-    """None if the function must run as it is."""
-    code = function.__code__
-    linecache.lazycache(code.co_filename, function.__globals__)
-    return _rewritten_code(code, code.co_filename)
+def rewritten_code(function: types.FunctionType, converts_control_flow: bool) -> types.CodeType | None:
+    """Code that reports its accesses, and if asked to may branch on tensors. None if there is no source."""
+    return _rewritten_code(function.__code__, _file_of(function), converts_control_flow)
 
 
 def rewritten_text(function: types.FunctionType) -> str | None:
     """The source of what `rewritten_code` gives."""
-    found = _find(function.__code__)
-    return found and ast.unparse(_rewritten_tree(function.__code__, found))
+    found = _find(function.__code__, _file_of(function))
+    return found and ast.unparse(_rewritten_tree(function.__code__, found, True))
+
+
+def _file_of(function: types.FunctionType) -> str:
+    filename = function.__code__.co_filename
+    if filename.startswith("<frozen "):  # `os` and a few other modules are built into the interpreter
+        return function.__globals__.get("__file__", filename)
+    linecache.lazycache(filename, function.__globals__)
+    return filename
 
 
 @functools.lru_cache(4096)
-def _rewritten_code(code: types.CodeType, filename: str) -> types.CodeType | None:
-    """`filename` is part of the key, since equal code can come from different files."""
-    found = _find(code)
-    logger.debug("%s %s of %s", "rewrote" if found else "could not rewrite", code.co_qualname, filename)
+def _rewritten_code(code: types.CodeType, file: str, converts_control_flow: bool) -> types.CodeType | None:
+    """`file` is part of the key, since equal code can come from different files."""
+    found = _find(code, file)
+    if converts_control_flow:
+        logger.debug("%s %s of %s", "rewrote" if found else "could not rewrite", code.co_qualname, file)
     if found is None:
         return None
-    tree = _rewritten_tree(code, found)
-    if code_logger.isEnabledFor(logging.DEBUG):
+    tree = _rewritten_tree(code, found, converts_control_flow)
+    if converts_control_flow and code_logger.isEnabledFor(logging.DEBUG):
         code_logger.debug("%s", ast.unparse(tree))
-    return _named_like(code, _compiled(tree, found.owner, code))
+    return _marked(code, _compiled(tree, found.owner, code))
 
 
-def _rewritten_tree(code: types.CodeType, found: _Definition) -> ast.FunctionDef:
-    return ast.fix_missing_locations(outlined(_as_function(found.node), "__class__" in code.co_freevars))
+def _rewritten_tree(code: types.CodeType, found: _Definition, converts_control_flow: bool) -> ast.FunctionDef:
+    function = _as_function(found.node)
+    converts_control_flow &= not code.co_flags & inspect.CO_GENERATOR and not _jumps_in_finally(function)
+    given = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
+    positional = [*function.args.posonlyargs, *function.args.args]
+    receiver = positional[0].arg if "__class__" in code.co_freevars and positional else None
+    own = given | bound_names(function.body) - _declared_outer(function)
+    accesses = Accesses(own, receiver, "callee" if converts_control_flow else "plain_callee")
+    body = accesses.generic_visit(ast.Module(function.body, [])).body  # type: ignore[attr-defined]
+    function.body = outlined(body, given) if converts_control_flow else body
+    return ast.fix_missing_locations(function)
 
 
-def _find(code: types.CodeType) -> _Definition | None:
+def _find(code: types.CodeType, file: str) -> _Definition | None:
     """The definition that compiles to `code`. Lambdas can share a line, and a file can change on disk."""
-    if code.co_flags & _SUSPENDS or RUNTIME in code.co_freevars:
+    if code.co_flags & _ASYNCHRONOUS:
         return None
     has_test_asserts = "@pytest_ar" in _global_names(code)  # pytest compiled something else than the source
-    for found in _definitions("".join(linecache.getlines(code.co_filename))).get(code.co_firstlineno, ()):
-        if getattr(found.node, "name", "<lambda>") != code.co_name or not _can_move(found.node):
+    for found in _definitions("".join(linecache.getlines(file))).get(code.co_firstlineno, ()):
+        if getattr(found.node, "name", "<lambda>") != code.co_name or not _can_rewrite(found.node):
             continue
         if has_test_asserts or _steps(_compiled(_as_function(found.node), found.owner, code)) == _steps(code):
             return found
     return None
 
 
-def _can_move(function: ast.FunctionDef | ast.Lambda) -> bool:
-    """Whether its statements mean the same in inner functions, and with flags in place of jumps."""
+def _can_rewrite(function: ast.FunctionDef | ast.Lambda) -> bool:
+    """Not if it looks at its own frame, or binds an outer variable where only a plain name may stand."""
+    outer = _declared_outer(function)
     for node in in_scope(ast.iter_child_nodes(function)):
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in _FRAME_READERS:
             if node.func.id in ("eval", "exec") or not node.args:
                 return False
-        elif any(
-            isinstance(inner, ast.Return | ast.Break | ast.Continue)
-            for inner in in_scope(getattr(node, "finalbody", ()))
-        ):
+        elif isinstance(node, _BINDERS) and bound_names([node]) & outer:
             return False
     return True
 
 
-@functools.lru_cache(16)
+def _declared_outer(function: ast.FunctionDef | ast.Lambda) -> set[str]:
+    nodes = in_scope(ast.iter_child_nodes(function))
+    return {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
+
+
+def _jumps_in_finally(function: ast.FunctionDef) -> bool:
+    """Such a jump cancels an exception, which a flag in its place would not."""
+    clauses = (in_scope(getattr(node, "finalbody", ())) for node in in_scope(function.body))
+    return any(isinstance(x, ast.Return | ast.Break | ast.Continue) for clause in clauses for x in clause)
+
+
+@functools.lru_cache(32)
 def _definitions(source: str) -> dict[int, list[_Definition]]:
     """By first line."""
     found = defaultdict(list)
@@ -152,11 +190,12 @@ def _steps(code: types.CodeType) -> list[object]:
     return steps
 
 
-def _named_like(original: types.CodeType, code: types.CodeType) -> types.CodeType:
-    """Tracebacks name the user's function, whichever part of it they are in."""
-    if not code.co_name.startswith(PREFIX):
+def _marked(original: types.CodeType, code: types.CodeType) -> types.CodeType:
+    """Mark the parts that are rewritten. Tracebacks name the user's function, whichever part they are in."""
+    is_ours = any(name.startswith(PREFIX) for name in (code.co_name, *code.co_varnames[:1]))
+    if not is_ours and code.co_name not in _COMPREHENSIONS:
         return code
-    constants = [_named_like(original, c) if isinstance(c, types.CodeType) else c for c in code.co_consts]
+    constants = [_marked(original, c) if isinstance(c, types.CodeType) else c for c in code.co_consts]
     return code.replace(
-        co_name=original.co_name, co_qualname=original.co_qualname, co_consts=tuple(constants)
+        co_name=original.co_name, co_qualname=original.co_qualname, co_consts=(*constants, REWRITTEN)
     )

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
 
-from paddlewheel.capture.numbers import RecordedNumber, as_number, plain
+from paddlewheel.capture.numbers import RecordedNumber, as_integer, as_number, checked, plain
 from paddlewheel.capture.rewrite.conditions import truth
-from paddlewheel.capture.rewrite.runtime import if_
+from paddlewheel.capture.rewrite.control import if_
 from paddlewheel.capture.rewrite.sequences import Counted, RecordedList, as_counted, counted_range, length_of
 from paddlewheel.capture.tracer import has_no_data
 from paddlewheel.core.context import context
@@ -23,16 +23,17 @@ from paddlewheel.ops.rules import as_type
 _SUBSTITUTES: dict[int, Callable[..., Any]] = {}
 
 
-def substitute_for(function: Any) -> Callable[..., Any] | None:
-    if type(function) is types.MethodType and has_no_data(function.__self__):
-        return types.MethodType(_item, function.__self__) if function.__name__ == "item" else None
-    return _SUBSTITUTES.get(id(function))
+def callee(function: Any) -> Any:
+    """What the user's rewritten code calls in place of `function`."""
+    if type(function) is types.MethodType and has_no_data(function.__self__) and function.__name__ == "item":
+        return types.MethodType(_item, function.__self__)
+    return _SUBSTITUTES.get(id(function)) or context.callee(function)
 
 
 def _replaces(builtin: Any, applies: Callable[..., Any], substitute: Callable[..., Any]) -> None:
     def call(*args: Any, **kwargs: Any) -> Any:
         is_ours = args and kwargs.keys() <= {"start"} and applies(*args)
-        return (substitute if is_ours else builtin)(*args, **kwargs)
+        return (substitute if is_ours else context.callee(builtin))(*args, **kwargs)
 
     _SUBSTITUTES[id(builtin)] = call
 
@@ -56,15 +57,26 @@ def _first_has_unknown_length(first: Any, *_: Any) -> bool:
 
 
 def _item(tensor: Tensor, *index: int) -> Any:
-    return tensor.item(*index) if index or tensor.dtype.kind is Kind.COMPLEX else as_number(tensor)
+    if index or tensor.dtype.kind is Kind.COMPLEX:
+        return tensor.item(*index)
+    return as_integer(tensor) if tensor.dtype.kind is Kind.INTEGER else as_number(tensor)
 
 
-def _as(dtype: DType, x: Tensor) -> Any:
-    return x if isinstance(x, RecordedNumber) and x.dtype is dtype else as_number(as_type(x, dtype))
+def _int(x: Tensor) -> Any:
+    return x if isinstance(x, RecordedNumber) and x.dtype is DType.INT64 else as_integer(x)
 
 
-def _through(op: str, dtype: DType, x: RecordedNumber) -> Any:
-    return _as(dtype, OPS[op](plain(x, DType.FLOAT64)))
+def _float(x: Tensor) -> Any:
+    return as_number(as_type(x, DType.FLOAT64))
+
+
+def _rounded(op: str, x: RecordedNumber) -> Any:
+    return as_integer(OPS[op](plain(x, DType.FLOAT64))) if x.dtype.is_inexact else _int(x)
+
+
+def _sqrt(x: RecordedNumber) -> Any:
+    square = plain(x, DType.FLOAT64)
+    return as_number(checked(OPS["sqrt"](square), lambda: square >= 0))
 
 
 def _extreme(beats: Callable[[Any, Any], Any], *values: Any) -> Any:
@@ -77,7 +89,7 @@ def _extreme(beats: Callable[[Any, Any], Any], *values: Any) -> Any:
 def _range(*bounds: Any) -> Counted:
     if any(isinstance(x, float) or (isinstance(x, Tensor) and x.dtype.is_inexact) for x in bounds):
         raise InvalidType("needs integers", "range")
-    numbers = [_as(DType.INT64, x) if isinstance(x, Tensor) else operator.index(x) for x in bounds]
+    numbers = [_int(x) if isinstance(x, Tensor) else operator.index(x) for x in bounds]
     return counted_range(*([0, *numbers, 1] if len(numbers) == 1 else [*numbers, 1][:3]))
 
 
@@ -108,8 +120,8 @@ def _stands_in(first: Any, *_: Any) -> bool:
 
 _replaces(len, lambda *_: True, length_of)
 _replaces(bool, _lacks_data, truth)
-_replaces(int, _lacks_data, partial(_as, DType.INT64))
-_replaces(float, _lacks_data, partial(_as, DType.FLOAT64))
+_replaces(int, _lacks_data, _int)
+_replaces(float, _lacks_data, _float)
 _replaces(range, _lacks_data, _range)
 _replaces(enumerate, _first_has_unknown_length, _enumerate)
 _replaces(zip, _has_unknown_length, _zip)
@@ -118,8 +130,9 @@ _replaces(max, lambda *values: len(values) > 1 and _lacks_data(*values), partial
 _replaces(min, lambda *values: len(values) > 1 and _lacks_data(*values), partial(_extreme, operator.lt))
 _replaces(isinstance, _stands_in, lambda value, kinds: isinstance(_as_python(value), kinds))
 _replaces(type, _stands_in, lambda value: type(_as_python(value)))
-_replaces(map, lambda *_: True, lambda function, *items: map(context.callee(function), *items))
-_replaces(round, lambda x, *digits: _is_number(x) and not digits, partial(_through, "round", DType.INT64))
-_replaces(math.floor, _is_number, partial(_through, "floor", DType.INT64))
-_replaces(math.ceil, _is_number, partial(_through, "ceil", DType.INT64))
-_replaces(math.sqrt, _is_number, partial(_through, "sqrt", DType.FLOAT64))
+_replaces(hasattr, _is_number, lambda value, name: hasattr(_as_python(value), name))
+_replaces(map, lambda *_: True, lambda function, *items: map(callee(function), *items))
+_replaces(round, lambda x, *digits: _is_number(x) and not digits, partial(_rounded, "round"))
+_replaces(math.floor, _is_number, partial(_rounded, "floor"))
+_replaces(math.ceil, _is_number, partial(_rounded, "ceil"))
+_replaces(math.sqrt, _is_number, _sqrt)

@@ -70,7 +70,8 @@ def parameters(names: Iterable[str] = ()) -> ast.arguments:
 
 
 def deferred(value: ast.expr) -> ast.expr:
-    return ast.Lambda(parameters(), value)
+    """A lambda, with a parameter that tells it from the user's own."""
+    return ast.Lambda(ast.arguments([], [], ast.arg(f"{PREFIX}deferred"), [], [], None, []), value)
 
 
 def definition(name: str, arguments: ast.arguments, body: list[ast.stmt]) -> ast.FunctionDef:

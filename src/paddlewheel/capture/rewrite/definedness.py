@@ -1,0 +1,132 @@
+"""A flag beside each variable that a branch or a loop may leave unset, which is checked where it is read.
+
+A graph holds some value for such a variable on every path. The flags are ordinary variables, so they come
+to depend on tensors just as the variables do.
+"""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from paddlewheel.capture.rewrite.syntax import (
+    PREFIX,
+    SCOPES,
+    assignment,
+    bound_names,
+    in_scope,
+    load,
+    placed,
+    read_names,
+    runtime_call,
+)
+
+_BLOCKS = ("body", "orelse", "finalbody")
+
+
+def with_flags(body: list[ast.stmt], parameters: set[str]) -> list[ast.stmt]:
+    """`body` has no jumps."""
+    flow = [node for node in in_scope(body) if isinstance(node, ast.If | ast.While | ast.For)]
+    deleted = bound_names(node for node in in_scope(body) if isinstance(node, ast.Delete))
+    reads = _Reads({name for name in bound_names(flow) if not name.startswith(PREFIX)}, deleted)
+    reads.block(body, parameters)
+    flagged = reads.flagged
+    return [
+        *_set(flagged - parameters, False),
+        *_set(flagged & parameters, True),
+        *_keeping_flags(body, flagged),
+    ]
+
+
+def _flag(name: str) -> str:
+    return f"{PREFIX}has_{name}"
+
+
+def _set(names: set[str], value: bool) -> list[ast.stmt]:
+    return assignment(sorted(map(_flag, names)), ast.Constant(value))
+
+
+def _holders(node: ast.stmt) -> list[Any]:
+    """`node` and its clauses, if it is a compound statement."""
+    is_compound = hasattr(node, "body") or isinstance(node, ast.Match)
+    if not is_compound or isinstance(node, SCOPES):
+        return []
+    return [node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())]
+
+
+def _targets(node: Any) -> set[str]:
+    """What a compound statement or a clause assigns before its body."""
+    if isinstance(node, ast.ExceptHandler):
+        return {node.name} if node.name else set()
+    headers = [getattr(node, field, None) for field in ("target", "test", "pattern")]
+    return bound_names([*filter(None, headers), *getattr(node, "items", ())])
+
+
+class _Reads(ast.NodeTransformer):
+    """Puts a check on each read of a variable that is not surely set by then."""
+
+    def __init__(self, candidates: set[str], deleted: set[str]) -> None:
+        self._candidates, self._deleted = candidates, deleted
+        self._doubtful: set[str] = set()
+        self.flagged: set[str] = set()
+
+    def block(self, statements: list[ast.stmt], known: set[str]) -> set[str]:
+        """Returns what is surely set afterwards."""
+        nodes = statements.copy()
+        statements.clear()
+        for node in nodes:
+            self._doubtful = self._candidates - (known - self._deleted)
+            if not _holders(node):
+                statements += self.generic_visit(ast.Module([node], [])).body  # type: ignore[attr-defined]
+                known = known | bound_names([node])
+                continue
+            statements.append(node)
+            for field in ("test", "iter", "subject"):
+                if hasattr(node, field):
+                    setattr(node, field, self.visit(getattr(node, field)))
+            for item in getattr(node, "items", ()):
+                self.visit(item)
+            ends = [
+                self.block(getattr(holder, field, []), known | _targets(holder))
+                for holder in _holders(node)
+                for field in _BLOCKS
+            ]
+            if isinstance(node, ast.If):
+                known = ends[0] & ends[1]
+            elif isinstance(node, ast.With):
+                known = ends[0]
+        return known
+
+    def _checked(self, name: str, value: ast.expr) -> ast.expr:
+        self.flagged.add(name)
+        return ast.copy_location(runtime_call("bound", load(_flag(name)), ast.Constant(name), value), value)
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        is_doubtful = isinstance(node.ctx, ast.Load) and node.id in self._doubtful
+        return self._checked(node.id, node) if is_doubtful else node
+
+    def visit_Lambda(self, node: Any) -> ast.expr:
+        """Its body must stay as it was written, so what it reads is checked where it is defined."""
+        for name in sorted(read_names([node]) & self._doubtful):
+            node = self._checked(name, node)
+        return node
+
+    def visit_FunctionDef(self, node: ast.stmt) -> list[ast.stmt]:
+        names = sorted(read_names([node]) & self._doubtful)
+        return [*placed([ast.Expr(self._checked(name, ast.Constant(None))) for name in names], node), node]
+
+    visit_AsyncFunctionDef = visit_ClassDef = visit_FunctionDef
+
+
+def _keeping_flags(statements: list[ast.stmt], flagged: set[str]) -> list[ast.stmt]:
+    kept: list[ast.stmt] = []
+    for node in statements:
+        kept.append(node)
+        for holder in _holders(node):
+            for field in filter(lambda field: hasattr(holder, field), _BLOCKS):
+                setattr(holder, field, _keeping_flags(getattr(holder, field), flagged))
+            if hasattr(holder, "body"):
+                holder.body[:0] = placed(_set(_targets(holder) & flagged, True), node)
+        if not _holders(node):
+            kept += placed(_set(bound_names([node]) & flagged, not isinstance(node, ast.Delete)), node)
+    return kept

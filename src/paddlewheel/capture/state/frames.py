@@ -1,0 +1,241 @@
+"""Watching Python code that runs as it was written, and so reports nothing.
+
+That is a function without source, or one that Python calls by itself, such as `__len__`. All that its
+bytecode names is taken to be read, and to be written if the code has such a store.
+"""
+
+from __future__ import annotations
+
+import builtins
+import dis
+import functools
+import types
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from paddlewheel.capture.state import access, native
+from paddlewheel.capture.state.journal import Journal, admit, current, is_old, read, side_effect, used, write
+from paddlewheel.capture.state.libraries import Origin, origin_of
+from paddlewheel.capture.state.places import (
+    ABSENT,
+    CONTAINERS,
+    Attribute,
+    Contents,
+    Entry,
+    Member,
+    Variable,
+    is_a,
+)
+from paddlewheel.capture.state.profiling import profiled
+from paddlewheel.capture.structure import is_constant, is_plain
+from paddlewheel.core.context import context
+from paddlewheel.core.forks import collector_paused
+from paddlewheel.core.tensor import Tensor
+
+REWRITTEN = "rewritten by to_static"
+"""The last constant of each code object that reports for itself."""
+
+_UNWATCHED = {"importlib._bootstrap", "warnings", "_py_warnings", "paddlewheel.core.recorder"}
+"""What happens under these modules need not be repeated, and must not be cut short."""
+_READS_BY_NAME = {"getattr", "hasattr", "vars", "__dict__", "__getattribute__", "attrgetter"}
+_WRITES_BY_NAME = {"setattr", "delattr", "__setattr__", "__delattr__"}
+
+
+def is_rewritten(code: types.CodeType) -> bool:
+    return bool(code.co_consts) and code.co_consts[-1] is REWRITTEN
+
+
+@dataclass
+class Summary:
+    """What a code object names and stores, together with the functions inside it."""
+
+    names: set[str] = field(default_factory=set)
+    globals: set[str] = field(default_factory=set)
+    stored_globals: set[str] = field(default_factory=set)
+    stored_variables: set[str] = field(default_factory=set)
+    stored_attributes: set[str] = field(default_factory=set)
+    stores_items: bool = False
+
+
+@functools.lru_cache(4096)
+def summary_of(code: types.CodeType) -> Summary:
+    summary, codes = Summary(), [code]
+    for inner in codes:
+        codes += [constant for constant in inner.co_consts if type(constant) is types.CodeType]
+        constants = chain(
+            inner.co_consts, *(keywords for keywords in inner.co_consts if type(keywords) is tuple)
+        )
+        summary.names.update(inner.co_names, (text for text in constants if type(text) is str))
+        for step in dis.get_instructions(inner):
+            verb, _, target = step.opname.partition("_")
+            if target in ("GLOBAL", "NAME"):
+                summary.globals.add(step.argval)
+            if verb in ("STORE", "DELETE"):
+                stored = {"GLOBAL": summary.stored_globals, "DEREF": summary.stored_variables}
+                (stored | {"ATTR": summary.stored_attributes}).get(target, set()).add(step.argval)
+                summary.stores_items |= target in ("SUBSCR", "SLICE")
+            summary.stores_items |= step.opname == "BINARY_OP" and step.argrepr.endswith("=")
+    summary.stored_variables &= set(code.co_freevars)
+    return summary
+
+
+@contextmanager
+def watching(journal: Journal) -> Iterator[None]:
+    """Log what this thread does to Python's state in `journal`, and in those that are open already.
+
+    The cycle collector waits meanwhile: its finalisers and callbacks are no part of the recorded code.
+    """
+    outer = current.journals
+    current.journals, current.members = (*outer, journal), {}
+    try:
+        with collector_paused(), profiled(_Watcher()):
+            yield
+    finally:
+        current.journals, current.members = outer, {}
+
+
+class _Watcher:
+    """The profile function."""
+
+    def __init__(self) -> None:
+        self._running: dict[types.FrameType, _Inspection] = {}
+
+    def __call__(self, frame: types.FrameType, event: str, argument: Any) -> None:
+        if event == "call":
+            origin = origin_of(frame.f_globals.get("__name__"))
+            if origin is not Origin.ENGINE and origin is not Origin.PURE:
+                self._enter(frame, origin)
+        elif event == "c_call":
+            if native.is_effectful(argument) and _is_recorded(frame):
+                side_effect(f"{native.USES_THE_WORLD}: it calls {argument.__name__}")
+        elif event == "return" and self._running:
+            self._running.pop(frame, None)
+            if frame.f_back in self._running:
+                self._running[frame.f_back].follow([argument])
+
+    def _enter(self, frame: types.FrameType, origin: Origin) -> None:
+        if is_rewritten(frame.f_code):
+            return
+        if origin is Origin.EFFECTFUL:
+            if _is_recorded(frame):
+                side_effect(f"{native.USES_THE_WORLD}: it calls {frame.f_code.co_name}")
+        elif (origin is Origin.USER or _has_old_object(frame)) and _is_recorded(frame):
+            self._running[frame] = _Inspection(frame, origin is Origin.USER)
+
+
+def _has_old_object(frame: types.FrameType) -> bool:
+    code = frame.f_code
+    arguments = map(frame.f_locals.get, code.co_varnames[: code.co_argcount])
+    return any(is_old(x) and not is_a(x, (type, types.FunctionType)) and not is_plain(x) for x in arguments)
+
+
+def _is_recorded(frame: types.FrameType | None) -> bool:
+    while frame is not None and not is_rewritten(frame.f_code):
+        module = str(frame.f_globals.get("__name__"))
+        if module in _UNWATCHED:
+            return False
+        frame = None if module.startswith("paddlewheel.capture") else frame.f_back
+    return context.recorder is not None
+
+
+class _Inspection:
+    """Reports all that one call could get to by the names in its code."""
+
+    def __init__(self, frame: types.FrameType, is_users: bool) -> None:
+        code, variables = frame.f_code, dict(frame.f_locals)
+        self._summary, self._is_users = summary_of(code), is_users
+        self._names = self._summary.names | {x for x in variables.values() if type(x) is str}
+        self._seen: dict[int, Any] = {}
+        receiver = variables.get(code.co_varnames[0]) if code.co_argcount else None
+        self._only_initialises = code.co_name == "__init__" and not is_old(receiver)
+        self.follow([access.member(type(receiver), code.co_name), *variables.values()])
+        if is_users:
+            self._read_variables([variables.get(name, ABSENT) for name in code.co_freevars])
+            self._read_globals(admit(frame.f_globals))
+        if self._summary.stored_variables:
+            side_effect(f"it changes Python state: `{min(self._summary.stored_variables)}`")
+
+    def _read_variables(self, values: list[Any]) -> None:
+        """A frame shows only the values of its closure, so its variables are those that hold the same."""
+        old = [x for journal in current.journals for x in journal.old.values()] if values else []
+        for place in [Variable.of(cell) for cell in old if type(cell) is types.CellType]:
+            if any(place.holds(value) for value in values):
+                self._seen.pop(id(value := read(place)), None)
+                self.follow([value])
+
+    def _read_globals(self, namespace: dict[str, Any]) -> None:
+        for name in self._summary.globals:
+            value = read(Entry(namespace, name))
+            self.follow([vars(builtins).get(name) if value is ABSENT else value])
+        for name in self._summary.stored_globals:
+            write(Entry(namespace, name))
+
+    def follow(self, values: Iterable[Any]) -> None:
+        pending = list(values)
+        while pending:
+            value = pending.pop()
+            if id(value) not in self._seen and value is not ABSENT and not is_constant(value):
+                self._seen[id(value)] = used(value)
+                pending += self._inside(value)
+
+    def _inside(self, value: Any) -> Iterator[Any]:
+        if origin_of(type(value).__module__) is Origin.ENGINE and not is_a(value, Tensor):
+            return
+        self._report_stores(value)
+        if is_a(value, types.FunctionType):
+            self._check_function(value)
+        elif is_a(value, types.MethodType):
+            yield from (value.__func__, value.__self__)
+        elif is_a(value, functools.partial):
+            yield from (value.func, value.args, value.keywords)
+        elif is_a(value, (tuple, frozenset)):
+            yield from value
+        elif is_a(value, CONTAINERS) and not is_a(value, np.ndarray):
+            yield from Contents(value).get()
+        elif self._is_users and native.is_compiled(value):
+            native.check_unseen(value)
+        for name in self._names:
+            if not name.startswith("__") or name == "__class__":
+                found = access.locate(value, name)
+                is_method = is_a(found, types.MethodDescriptorType) and not is_a(value, (type, super))
+                yield found.__get__(value) if is_method else found
+        computes_names = not _READS_BY_NAME.isdisjoint(self._summary.names)
+        if computes_names and is_old(value) and not is_a(value, (type, types.FunctionType)):
+            attributes = access.read_all_attributes(value)
+            yield from () if is_a(value, types.ModuleType) else attributes
+
+    def _check_function(self, function: types.FunctionType) -> None:
+        origin = origin_of(function.__globals__.get("__name__"))
+        if origin is Origin.USER:
+            access.read_function(function)
+        elif self._is_users and origin in (Origin.STATEFUL, Origin.EFFECTFUL):
+            side_effect(f"code that has no source calls {function.__qualname__}, which depends on state")
+
+    def _report_stores(self, value: Any) -> None:
+        summary = self._summary
+        mutators = [name for name in native.MUTATORS & summary.names if hasattr(type(value), name)]
+        mutators += native.ARRAY_MUTATORS & summary.names if is_a(value, np.ndarray) else ()
+        if is_a(value, CONTAINERS) and (summary.stores_items or mutators):
+            write(Contents(value))
+        if self._only_initialises or is_a(value, (types.FunctionType, types.BuiltinFunctionType)):
+            return
+        is_own = not is_a(value, (type, types.ModuleType)) or origin_of(_home_of(value)) is Origin.USER
+        attributes = access.namespace(value)
+        if is_own and attributes is not None and not _WRITES_BY_NAME.isdisjoint(summary.names):
+            write(Contents(attributes))
+        for name in summary.stored_attributes if is_own else ():
+            if is_a(value, type):
+                write(Member(value, name))
+            elif is_a(value, Tensor) or is_a(access.member(type(value), name), types.MemberDescriptorType):
+                write(Attribute(value, name))
+            elif attributes is not None:
+                write(Entry(attributes, name))
+
+
+def _home_of(value: Any) -> str:
+    return value.__module__ if is_a(value, type) else value.__name__

@@ -223,3 +223,11 @@ def test_a_size_that_may_be_hidden_in_a_number_is_fixed_only_in_our_files(prefix
     del document["base_code"]["paddlewheel_revision"]
     path.write_text(json.dumps(document, sort_keys=True))  # as Paddle writes it
     assert_allclose(opened(prefix)(X), X.sum(0), atol=1e-5)
+
+
+def test_buffers_come_back_as_frozen_parameters(prefix):
+    save(lambda self, x: x + self.state, prefix)
+    layer = paddle.jit.load(prefix)
+    assert {key: x.stop_gradient for key, x in layer.state_dict().items()} == {"param_0": True}
+    layer.set_state_dict({"buffer_0": X[0]})  # its key in release 0.1.0
+    assert_array_equal(layer(X), X + X[0])

@@ -17,7 +17,7 @@ def test_ops_variables_and_text(main):
     names = [op.name() for op in main.global_block().ops]
     assert names == ["builtin.parameter", "builtin.parameter", "pd_op.data", "pd_op.matmul"]
     assert [p.name for p in main.global_block().all_parameters()] == ["w"]
-    assert [list(v.shape) for v in main.list_vars()] == [[-1, 3], [3, 2], [1], list(y.shape)]
+    assert [list(v.shape) for v in main.list_vars()] == [[-1, 3], [1], [3, 2], list(y.shape)]
     assert "'x': float32[-1, 3]" in str(main) and "matmul(" in str(main)
 
 
@@ -94,3 +94,38 @@ def test_input_spec():
 def test_cpu_places(monkeypatch):
     monkeypatch.setenv("CPU_NUM", "3")
     assert [len(static.cpu_places()), len(static.cpu_places(2))] == [3, 2]
+
+
+def test_parameters_are_listed_latest_first(main, tmp_path, run):
+    first, second = (static.create_parameter([1], "float32", name) for name in "ab")
+    loss = (first * second * (x := static.data("x", [1], lod_level=1))).sum()
+    assert [p.name for p in main.global_block().all_parameters()] == ["b", "a"]
+    assert [p.name for p, _ in static.append_backward(loss)] == ["b", "a"]
+    assert (main.parameters_num(), main.get_parameter_value_by_name("a").name) == (2, "a")
+    run([], x=[1.0])
+    static.save_inference_model(tmp_path / "m", [x], [loss], None)
+    loaded, _, _ = static.load_inference_model(tmp_path / "m", None)
+    assert [p.name for p in loaded.global_block().all_parameters()] == ["a", "b"]  # as in the file
+
+
+def test_a_program_that_has_run_is_put_in_test_mode(main):
+    y, executor = paddle.nn.functional.dropout(static.data("x", [2, 3]), 1.0), static.Executor()
+    assert not executor.run(main, {"x": X}, [y])[0].any()
+    main.set_is_test_attr()
+    assert_array_equal(executor.run(main, {"x": X}, [y])[0], X)
+
+
+def test_an_inner_scope_sees_the_outer_one(run):
+    doubled = static.create_global_var([1], 3, "float32", name="v") * static.data("x", [1])
+    (fed := paddle.base.core.DenseTensor()).set(np.float32([2]), paddle.CPUPlace())
+    run([], x=fed)
+    inner = static.global_scope().new_scope()
+    assert static.Executor().run(None, {"x": fed}, [doubled], scope=inner) == [6]
+    inner.var("v").get_tensor().set(np.float32([5]))
+    assert (static.Executor().run(None, {"x": fed}, [doubled], scope=inner), run([doubled], x=fed)) == (
+        [10],
+        [6],
+    )
+    assert (inner.local_var_names(), inner.size()) == (["v"], 1)
+    inner.erase(["v"])
+    assert inner.find_var("v") is static.global_scope().find_var("v")

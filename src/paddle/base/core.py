@@ -1,6 +1,6 @@
 """The names that programs take from Paddle's C++ module."""
 
-from paddle.base.scope import Scope
+from paddle.base.scope import DenseTensor, Scope
 from paddle.device import (
     CPUPlace,
     CUDAPinnedPlace,
@@ -23,6 +23,7 @@ __all__ = [
     "CUDAPinnedPlace",
     "CUDAPlace",
     "DataType",
+    "DenseTensor",
     "Place",
     "Scope",
     "VarDesc",

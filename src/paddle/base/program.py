@@ -18,7 +18,7 @@ from paddlewheel.core.dtypes import as_dtype
 from paddlewheel.core.errors import InvalidArgument, InvalidType, NotFound
 from paddlewheel.core.forks import ForkSafeLock
 from paddlewheel.core.ir import TensorType, Value
-from paddlewheel.core.program import ProgramRecorder
+from paddlewheel.core.program import ProgramRecorder, as_saved
 from paddlewheel.core.recorder import Recorder
 from paddlewheel.core.tensor import Tensor, alias, wrap_value
 
@@ -52,6 +52,11 @@ class Program:
         other.random_seed, other.outputs = self.random_seed, list(self.outputs)
         return other
 
+    def set_is_test_attr(self) -> None:
+        """Put dropout and norms in test mode, as a saved model has them."""
+        self.recorder.operations[:] = map(as_saved, self.recorder.operations)
+        self.recorder.edits += 1
+
     def global_block(self) -> Block:
         """The program's operations and named values."""
         return Block(self)
@@ -80,10 +85,20 @@ class Program:
 
         return [tensor for tensor in self.persistables() if isinstance(tensor, EagerParamBase)]
 
+    def parameters_num(self) -> int:
+        return len(self.all_parameters())
+
+    def get_all_parameter_values(self) -> dict[str, Tensor]:
+        """The parameters by name."""
+        return {parameter.name: parameter for parameter in self.all_parameters()}
+
+    def get_parameter_value_by_name(self, name: str) -> Tensor:
+        return self.global_block().var(name)
+
     def list_vars(self) -> list[Tensor]:
         """The inputs, the persistent tensors and the results of all operations."""
         results = (value for operation in self.recorder.operations for value in operation.results)
-        return [*self.recorder.feeds.values(), *self.persistables(), *map(wrap_value, results)]
+        return [*self.recorder.feeds.values(), *self.persistables()[::-1], *map(wrap_value, results)]
 
     def state_dict(self, mode: str = "all", scope: Scope | None = None) -> dict[str, Tensor]:
         """The parameters ("param"), the other persistent tensors ("opt") or "all", by name.
@@ -137,13 +152,14 @@ class Block:
         """The operations in order, after one for each persistent tensor and each input."""
         recorder = self.program.recorder
         return [
-            *(Operator("builtin.parameter", [tensor]) for tensor in self.program.persistables()),
+            *(Operator("builtin.parameter", [tensor]) for tensor in self.program.persistables()[::-1]),
             *(Operator("pd_op.data", [tensor]) for tensor in recorder.feeds.values()),
             *map(Operator.of, recorder.operations),
         ]
 
     def all_parameters(self) -> list[Tensor]:
-        return self.program.all_parameters()
+        """The latest first, as in Paddle."""
+        return self.program.all_parameters()[::-1]
 
     def create_var(self, name: str, dtype: DTypeLike, shape: Sequence[int | None]) -> Tensor:
         """A value that is only declared, for `py_func` to fill. A size of None or -1 is free."""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, cast
 
@@ -16,6 +17,17 @@ from paddlewheel.core.ir import Array
 from paddlewheel.core.tensor import Tensor, is_symbolic, storage_of, wrap
 
 
+def _fill(tensor: Tensor, array: Any) -> None:
+    """In place if the type is the same, so that a scope and a state dict stay one."""
+    array = np.asarray(array)
+    copy = wrap(np.array(array, from_numpy(array.dtype).numpy))
+    if tensor.tensor_type == copy.tensor_type:
+        np.copyto(tensor._data, on_device(copy._data, tensor._data.device))
+        storage_of(tensor).mark_written()
+    else:
+        tensor._data, tensor._storage = copy._data, None
+
+
 class _CallableShape(list[int]):
     def __call__(self) -> list[int]:
         return list(self)
@@ -23,6 +35,13 @@ class _CallableShape(list[int]):
 
 class DenseTensor(Tensor):
     """A Tensor that also has the methods of what Paddle's Executor and `Program.state_dict` give."""
+
+    def __init__(self) -> None:
+        self._data = np.zeros(0, np.float32)
+
+    def set(self, array: Any, place: object = None) -> None:
+        """Hold a copy of `array`."""
+        _fill(self, array)
 
     @classmethod
     def over(cls, array: Array) -> Tensor:
@@ -54,13 +73,9 @@ class ScopeVariable:
 
     def set(self, array: Any, place: object = None) -> None:
         """Replace the data with a copy of `array`."""
-        array = np.asarray(array)
-        copy = wrap(np.array(array, from_numpy(array.dtype).numpy))
-        if self.tensor is None or self.tensor.tensor_type != copy.tensor_type:
-            self.hold(copy._data)
-        else:  # in place, so that a state dict follows
-            np.copyto(self.tensor._data, on_device(copy._data, self.tensor._data.device))
-            storage_of(self.tensor).mark_written()
+        if self.tensor is None:
+            self.hold(np.zeros(0))
+        _fill(cast(Tensor, self.tensor), array)
 
     def hold(self, array: Array) -> None:
         self.tensor = wrap(array)
@@ -76,18 +91,41 @@ class ScopeVariable:
 
 
 class Scope:
-    """Variables by name."""
+    """Variables by name. One from `new_scope` also sees those of its parent."""
 
     def __init__(self) -> None:
-        self._variables: dict[str, ScopeVariable] = {}
+        self._variables: ChainMap[str, ScopeVariable] = ChainMap()
+
+    def new_scope(self) -> Scope:
+        """A scope inside this one."""
+        child = Scope()
+        child._variables = self._variables.new_child()
+        return child
 
     def var(self, name: str) -> ScopeVariable:
-        """The variable of that name, created if there is none."""
-        return self._variables.setdefault(name, ScopeVariable())
+        """This scope's own variable of that name, created if there is none."""
+        return self._variables.maps[0].setdefault(name, ScopeVariable())
 
     def find_var(self, name: str) -> ScopeVariable | None:
-        """The variable of that name, or None."""
+        """The variable of that name, here or in a scope around this one, or None."""
         return self._variables.get(name)
+
+    def local_var_names(self) -> list[str]:
+        """The names of this scope's own variables."""
+        return list(self._variables.maps[0])
+
+    def size(self) -> int:
+        """How many variables of its own it has."""
+        return len(self._variables.maps[0])
+
+    def erase(self, names: Iterable[str]) -> None:
+        """Drop those of its own variables that have these names."""
+        for name in names:
+            self._variables.pop(name, None)
+
+    def entry(self, name: str) -> ScopeVariable:
+        """The variable that a program uses under that name."""
+        return self.find_var(name) or self.var(name)
 
     def data_of(self, variable: Tensor, is_read: bool = True, device: str | None = None) -> Tensor:
         """The data of a tensor that a program uses: its own, or what is kept here under its name.
@@ -96,7 +134,7 @@ class Scope:
         """
         if not is_symbolic(variable):
             return variable
-        entry = self.var(variable.name)
+        entry = self.entry(variable.name)
         held = entry.tensor
         if held is not None and held.tensor_type == variable.tensor_type:
             if device is not None and held._data.device != device:

@@ -89,4 +89,4 @@ def store(variable: Tensor, array: Array) -> None:
 
 
 def _scope_entry(variable: Tensor) -> Any:
-    return global_scope().var(variable.name)
+    return global_scope().entry(variable.name)

@@ -62,6 +62,8 @@ class Config:
     """
 
     Precision = PrecisionType
+    Float32, Half = PrecisionType.Float32, PrecisionType.Half
+    Int8, Bfloat16 = PrecisionType.Int8, PrecisionType.Bfloat16
 
     def __init__(self, model: Config | PathLike | None = None, params: PathLike | None = None, /) -> None:
         self._folder = self._program = self._params = ""
@@ -202,7 +204,8 @@ class Config:
     enable_profile = _refusal("profiling")
 
     use_xpu = tensorrt_engine_enabled = openvino_engine_enabled = onnxruntime_enabled = _never
-    mkldnn_int8_enabled = onednn_int8_enabled = _never
+    mkldnn_int8_enabled = onednn_int8_enabled = shape_range_info_collected = _never
+    tensorrt_dynamic_shape_enabled = tuned_tensorrt_dynamic_shape = tensorrt_dla_enabled = _never
 
 
 def _has_only_legacy(prefix: str) -> bool:

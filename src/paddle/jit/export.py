@@ -53,7 +53,6 @@ def export_model(
     output_spec: Sequence[int] | None = None,
     *,
     method: str = "forward",
-    with_hook: bool = True,
     is_pure: bool = True,
 ) -> Model:
     """What a Layer's `method`, or a function, computes. The layer stays as it is.
@@ -78,7 +77,7 @@ def export_model(
     inputs: dict[str, Tensor] = {}
     args = [_declared(x, name, recorder, inputs) for x, name in zip(args, names)]
     kwargs = {name: _declared(x, name, recorder, inputs) for name, x in kwargs.items()}
-    call = layer if is_layer and method == "forward" and with_hook else function
+    call = layer if is_layer and method == "forward" else function
     with _restoring(owner, evaluates=is_pure), recorder.active(grad_enabled=True):
         result = rewrite.converted(call)(*args, **kwargs)
         outputs = [_marked(recorder.symbolic(x)) for x in _chosen(result, output_spec)]

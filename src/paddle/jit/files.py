@@ -52,17 +52,16 @@ def save(
     Call `eval()` first: dropout and batch norms are put in test mode, but `self.training` is read as it is.
 
     Other methods under `to_static` go to `{path}.{method}.json`. `output_spec` lists the positions of the
-    outputs to keep, and `input_names_after_prune` the inputs. `with_hook=False` leaves out the layer's own
-    hooks, and `skip_forward=True` its `forward`. `separate_parameters` writes a folder with a file for each.
-    `clip_extra` and `skip_prune_program` are hints.
+    outputs to keep, and `input_names_after_prune` the inputs. `skip_forward=True` leaves out `forward`.
+    `separate_parameters` writes a folder with a file for each. `clip_extra` and `skip_prune_program` are
+    hints, and as in Paddle the layer's hooks are saved whatever `with_hook` says.
     """
     check_options(configs, _OPTIONS, "jit.save")
     prefix = as_prefix(path, "jit.save")
     export = partial(export_model, layer, is_pure=False)
     models = {f"{prefix}.{name}": export(method=name) for name in _other_methods(layer)}
     if not configs.get("skip_forward"):
-        with_hook = configs.get("with_hook") is not False
-        model = export(input_spec, configs.get("output_spec"), with_hook=with_hook)
+        model = export(input_spec, configs.get("output_spec"))
         names = configs.get("input_names_after_prune")
         models[prefix] = model if names is None else _with_inputs(model, names)
     if not models:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -40,23 +41,25 @@ class TranslatedLayer(Layer):
         attributes: dict[str, str] = {}
         for method, model in models.items():
             for name in sorted(model.parameters.keys() - attributes.keys()):
-                attributes[name] = self._keep_variable(
-                    model.parameters[name], len(attributes), name in model.buffers
-                )
+                attributes[name] = self._keep_variable(model.parameters[name], len(attributes))
             self._methods[method] = _Method(model, [attributes[name] for name in model.parameters])
             if method != "forward":
                 setattr(self, method, functools.partial(self._run, method))
         self.eval()
 
-    def _keep_variable(self, tensor: Tensor, number: int, is_buffer: bool) -> str:
-        name = unique_name.generate(tensor.name)  # optimizers tell two loaded copies apart by name
-        if is_buffer:
-            self.register_buffer(attribute := f"buffer_{number}", tensor)
-        else:
-            tensor = EagerParamBase(tensor, not tensor.stop_gradient)
-            self.add_parameter(attribute := f"param_{number}", tensor)
-        tensor.name = name
+    def _keep_variable(self, tensor: Tensor, number: int) -> str:
+        """As in Paddle, a buffer too becomes a parameter, which does not train."""
+        parameter = EagerParamBase(tensor, not tensor.stop_gradient)
+        parameter.name = unique_name.generate(tensor.name)  # optimizers tell two loaded copies apart by name
+        self.add_parameter(attribute := f"param_{number}", parameter)
         return attribute
+
+    def set_state_dict(self, state_dict: Mapping[str, Any], use_structured_name: bool = True) -> Any:
+        """As `Layer.set_state_dict`. In checkpoints of release 0.1.0, a buffer's key is `buffer_n`."""
+        renamed = {re.sub(r"^buffer_(?=\d+$)", "param_", key): value for key, value in state_dict.items()}
+        return super().set_state_dict(renamed, use_structured_name)
+
+    set_dict = load_dict = set_state_dict
 
     def forward(self, *inputs: Any, **named: Any) -> Any:
         """One tensor, or a flat list of several. Inputs may be nested as they were, or given by name."""

@@ -59,6 +59,7 @@ def append_backward(
 ) -> list[tuple[Tensor, Tensor]]:
     """Record the backward pass of `loss`, and pair each parameter that it reaches with its gradient.
 
+    Without a `parameter_list`, the latest parameter comes first, as in Paddle.
     A clone for testing leaves the pass out. `checkpoints` is a hint: the compiler chooses what to recompute.
     """
     _recorder("static.append_backward")
@@ -67,7 +68,7 @@ def append_backward(
     if not isinstance(loss, Tensor):
         raise InvalidType(f"`loss` must be a Tensor, but got {type(loss).__name__}", "static.append_backward")
     if parameter_list is None:
-        parameters = [value for value in default_main_program().persistables() if not value.stop_gradient]
+        parameters = [x for x in default_main_program().persistables()[::-1] if not x.stop_gradient]
     else:
         parameters = _values(parameter_list, "static.append_backward")
     with for_training_only():

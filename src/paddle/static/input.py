@@ -20,13 +20,14 @@ __all__ = ["InputSpec", "data"]
 def data(
     name: str, shape: Sequence[int | None], dtype: DTypeLike | None = None, lod_level: int = 0
 ) -> Tensor:
-    """An input of the default main program, fed under `name`. A size of None or -1 is free."""
+    """An input of the default main program, fed under `name`. A size of None or -1 is free.
+
+    As in Paddle, `lod_level` changes nothing: all tensors are dense.
+    """
     if not is_building_program():
         raise PreconditionNotMet("needs static mode; call paddle.enable_static() first", "static.data")
     if not isinstance(name, str):
         raise InvalidType(f"`name` must be a str, but got {type(name).__name__}", "static.data")
-    if lod_level:
-        raise InvalidArgument(f"`lod_level` is {lod_level}, but only dense tensors exist", "static.data")
     dims = tuple(UNKNOWN if size == -1 else size for size in _sizes(shape, "static.data"))
     declared = TensorType(dims, default_float() if dtype is None else as_dtype(dtype))
     return default_main_program().recorder.feed(name, declared)

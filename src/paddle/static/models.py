@@ -115,7 +115,7 @@ def read_as_program(stored: Stored) -> Program:
 def as_program(model: Model) -> Program:
     """A Program whose `outputs` are the model's. It looks for its variables in the scope, by name."""
     program = Program()
-    for name, tensor in model.parameters.items():
+    for name, tensor in reversed(model.parameters.items()):  # a program lists the latest first
         variable = program.variables[name] = wrap_value(Value(tensor.tensor_type))
         if name not in model.buffers:
             variable.__class__ = StaticParameter
@@ -123,7 +123,7 @@ def as_program(model: Model) -> Program:
         variable.name, variable.persistable, variable.stop_gradient = name, True, tensor.stop_gradient
     with program.recorder.active(grad_enabled=True):
         inputs = [program.recorder.feed(name, type) for name, type in model.input_types.items()]
-        results = replay(model.block, [*inputs, *program.variables.values()])
+        results = replay(model.block, [*inputs, *(program.variables[name] for name in model.parameters)])
         for name, result in zip(model.outputs, results):
             program.outputs.append(output := snapshot(program.recorder.symbolic(result)))
             output.name = name

@@ -41,6 +41,8 @@ class ProgramRecorder(Recorder):
         self.feeds: dict[Value, Tensor] = {}
         """Each input as it was declared, and the tensor that bears its name. Names may repeat."""
         self.writes: list[Write] = []
+        self.edits = 0
+        """How often operations were replaced."""
 
     def feed(self, name: str, type: TensorType) -> Tensor:
         tensor = self.argument(type)
@@ -55,9 +57,9 @@ class ProgramRecorder(Recorder):
                 self.writes.append(Write(capture.initial._data, value, self.training))
 
     @property
-    def revision(self) -> tuple[int, int]:
+    def revision(self) -> tuple[int, int, int]:
         """Changes whenever a run might."""
-        return len(self.operations), len(self.writes)
+        return len(self.operations), len(self.writes), self.edits
 
     def slice(self, fetches: Sequence[Value]) -> Slice:
         """What computes `fetches`, and everything else that a run does."""

@@ -156,6 +156,30 @@ def _arange(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
     return as_type(op(*bounds, DType.FLOAT64), named["dtype"])
 
 
+def _power(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
+    """The exponent was a float, so integers gave floats."""
+    return None if named["x"].dtype.is_inexact else op(as_type(named["x"], DType.FLOAT32), named["y"])
+
+
+def _scaling(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
+    """Integers met the fractions of a scale or a bias."""
+    x, *others = named.values()
+    floats = [each.dtype for each in others if isinstance(each, Tensor) and each.dtype.is_inexact]
+    if x.dtype.is_inexact or not (floats or any(isinstance(n, float) and n % 1 for n in others)):
+        return None
+    return as_type(op(as_type(x, floats[0] if floats else DType.FLOAT32), *others), x.dtype)
+
+
+def _histogram(op: AnyOp, named: dict[str, Any]) -> Tensor:
+    """It computed in float64. Only 0 to 0 meant the data's range, and a point had the width 1, not 2."""
+    x, low, high = exactly(named["input"]), named["min"], named["max"]
+    margin = 0.5 if low == high != 0 else 0.0
+    out = op(**named | {"input": x, "min": low - margin, "max": high + margin})
+    if named["density"] and low == high == 0:
+        return where(OPS["max"](x, (), False) == OPS["min"](x, (), False), out * 2, out)
+    return out
+
+
 _CONVOLUTIONS = ("conv2d", "conv3d", "depthwise_conv2d")
 _REWRITES: dict[str, Callable[[AnyOp, dict[str, Any]], Any]] = {
     **{name + suffix: _convolution for name in _CONVOLUTIONS for suffix in ("", "_transpose")},
@@ -164,6 +188,10 @@ _REWRITES: dict[str, Callable[[AnyOp, dict[str, Any]], Any]] = {
     "argmax": _extreme,
     "argmin": _extreme,
     "hardshrink": _hardshrink,
+    "histogram": _histogram,
+    "increment": _scaling,
+    "pow": _power,
+    "scale": _scaling,
     "pool2d": _pool,
     "pool3d": _pool,
 }

@@ -61,6 +61,7 @@ class Windows(nn.Layer):
 
 class Arithmetic(nn.Layer):
     def forward(self, x):
+        whole = (x * 4).astype("int64")
         holes = paddle.where(x == 1, float("nan"), x)
         return [
             holes.argmax(-1),
@@ -69,6 +70,13 @@ class Arithmetic(nn.Layer):
             paddle.arange(0.0, 0.3, 0.1),
             paddle.arange(0.0, paddle.shape(x)[2].astype("float32") * 0.1, 0.1, "float32"),
             paddle.arange(0.0, 0.6, 0.2),
+            whole.abs() ** 0.5,
+            paddle.scale(whole, 1.5, 0.75),
+            paddle.increment(whole.min(), 0.5),
+            paddle.histogram(x, 10, -0.3, 0.7),
+            paddle.histogram(whole, 3, -1.5, 2.5),
+            paddle.histogram(whole, 3, 2, 2),
+            paddle.histogram(x * 0, 2, density=True),
         ]
 
 

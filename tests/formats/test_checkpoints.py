@@ -4,7 +4,6 @@ import pickle
 import struct
 from collections import OrderedDict
 
-import ml_dtypes
 import numpy as np
 import pytest
 
@@ -121,9 +120,9 @@ def test_every_truncation_names_the_file(options, tmp_path):
         b"\x80\x04\x8e" + struct.pack("<Q", 1 << 50),
         b"\x80\x05\x96" + struct.pack("<Q", 1 << 50),
         struct.pack("<IQIi", 0, 0, 0, 10) + bytes.fromhex("08 05 10 80 80 80 80 80 80 40"),
-        pickle.dumps(np.array([None]), 4),
+        pickle.dumps(np.ones(2), 4).replace(b"K\x02\x85", b"K\x03\x85"),
     ],
-    ids=["text", "huge_bytes", "huge_bytearray", "huge_record", "object_array"],
+    ids=["text", "huge_bytes", "huge_bytearray", "huge_record", "short_array"],
 )
 def test_damaged_files(data):
     with pytest.raises(ValueError, match="cannot read"):
@@ -145,8 +144,6 @@ def test_arrays_in_a_pickle_of_protocol_5():
 
 
 def test_what_could_not_be_loaded_is_not_saved():
-    with pytest.raises(ValueError, match="cannot store"):
-        saved([ml_dtypes.float8_e5m2(1)])
     with pytest.raises(ValueError, match="__metadata__"):
         saved({"__metadata__": paddle.ones([2])}, safetensors=True)
 

@@ -14,13 +14,15 @@ from paddlewheel.formats.model import read_program
 
 DOUBLED = b")" + (pickle.DUP + pickle.TUPLE2) * 60
 DOUBLED_LIST = b"]q\0" + b"0(h\0h\0lq\0" * 60
-MANY_COPIES = b"cbuiltins\ntuple\nq\0(" + b"N" * 20_000 + b"l\x85q\1" + b"h\0h\1R" * 20_000
+MANY_COPIES = b"cbuiltins\ntuple\nq\0(" + b"N" * 20_000 + b"l\x85q\1(" + b"h\0h\1R" * 20_000 + b"l"
 
 
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
-        (b"})" + pickle.TUPLE1 * 1_000_000 + b"Ns", "nested more than 100"),
+        (b"})" + pickle.TUPLE1 * 1_000_000 + b"Ns", "recursion"),
+        (b")q\0(" + b"h\0\x85q\0" * 100_000 + b"l", "nested more than 100"),
+        (b"cm\nC\nq\1Nq\0(" + b"h\1h\0N\x86\x81q\0" * 1000 + b"l", "nested more than 100"),
         (b"}" + DOUBLED + b"Ns", "expands"),
         (b"(" + DOUBLED + pickle.FROZENSET, "expands"),
         (b"cbuiltins\nset\n]" + DOUBLED + b"a\x85R", "expands"),
@@ -29,7 +31,18 @@ MANY_COPIES = b"cbuiltins\ntuple\nq\0(" + b"N" * 20_000 + b"l\x85q\1" + b"h\0h\1
         (MANY_COPIES, "expands"),
         (b"]" * 100_000 + b"a" * 99_999, "recursion"),
     ],
-    ids=["deep key", "wide key", "frozenset", "set", "ordered", "dtype", "copies", "deep list"],
+    ids=[
+        "deep key",
+        "chain",
+        "named chain",
+        "wide key",
+        "frozenset",
+        "set",
+        "ordered",
+        "dtype",
+        "copies",
+        "deep list",
+    ],
 )
 def test_pickles(body, reason):
     with pytest.raises(ValueError, match=reason):

@@ -16,7 +16,7 @@ from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.core.tensor import Tensor, placed, wrap
 from paddlewheel.formats import checkpoint, records, safetensors
 from paddlewheel.formats.files import Source, decoding, replacing
-from paddlewheel.formats.pickles import read_pickle, write_pickle
+from paddlewheel.formats.pickles import read_pickle
 
 __all__ = ["load", "save"]
 
@@ -24,7 +24,7 @@ Target: TypeAlias = str | os.PathLike[str] | BinaryIO
 
 
 def save(obj: Any, path: Target, protocol: int = 4, **configs: Any) -> None:
-    """Write a state dict, a tensor, or containers of them and of plain values, to a file or a stream.
+    """Write a state dict, a tensor, or anything else that pickle takes, to a file or a stream.
 
     An existing file is replaced only once the new one is complete. With `use_binary_format=True`, a single
     tensor is written as a binary record instead of a pickle. With `safetensors=True`, a flat state dict is
@@ -39,9 +39,8 @@ def save(obj: Any, path: Target, protocol: int = 4, **configs: Any) -> None:
         with _writing(path) as stream:
             stream.write(content)
     elif not configs.get("use_binary_format"):
-        data = checkpoint.encode(obj, protocol, stored_array)
         with _writing(path) as stream:
-            write_pickle(stream, data, protocol)
+            checkpoint.write(stream, obj, protocol, stored_array)
     elif isinstance(obj, Tensor):
         with _writing(path) as stream:
             records.write_record(stream, stored_array(obj))
@@ -50,8 +49,9 @@ def save(obj: Any, path: Target, protocol: int = 4, **configs: Any) -> None:
 
 
 def load(path: Target, **configs: Any) -> Any:
-    """Read what `save` wrote. No code in the file is run, so it may hold only plain data.
+    """Read what `save` wrote. Nothing that the file names is imported or run.
 
+    Standard value types come back as they were, and other objects as stand-ins that have their data.
     `return_numpy=True` gives arrays for tensors. `keep_name_table=True` keeps a state dict's table of names.
     The format is told by the content; `safetensors=True` insists on that one.
     """

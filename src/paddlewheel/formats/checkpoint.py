@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from paddlewheel.core.dtypes import DType, from_numpy
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array
 from paddlewheel.core.tensor import Tensor, placed, read
-from paddlewheel.formats.pickles import is_plain, map_leaves
+from paddlewheel.formats.pickles import write_pickle
 
 NAME_TABLE = "StructuredToParameterName@@"
 SLICE_TABLE = "UnpackBigParamInfor@@"
@@ -21,37 +22,40 @@ SLICE_BYTES = 2**30 - 1
 _STORED_AS = {"bfloat16": np.uint16, "float8_e4m3fn": np.int8, "float8_e5m2": np.int8}
 
 
-def encode(value: Any, protocol: int, array_of: Callable[[Tensor], Array] = read) -> Any:
-    """`value` as plain data. It is refused if it could not be loaded again."""
+def write(stream: BinaryIO, value: Any, protocol: int, array_of: Callable[[Tensor], Array] = read) -> None:
+    """Pickle `value`. A state dict's tensors become arrays, and any other a tuple of its name and array."""
 
     def elements(tensor: Tensor) -> Array:
         if tensor.dtype is DType.UINT16:
             raise InvalidArgument("cannot store a uint16 tensor, which would load as bfloat16")
         return storable(array_of(tensor))
 
-    def plain(leaf: Any) -> Any:
-        if isinstance(leaf, Tensor):
-            return leaf.name, elements(leaf)
-        leaf = storable(leaf) if type(leaf) is np.ndarray else leaf
-        if not is_plain(leaf):
+    def reduce(item: Any) -> Any:
+        kind = type(item)
+        if isinstance(item, Tensor):
+            return tuple, ((item.name, elements(item)),)
+        if kind is np.ndarray and item.dtype.name in _STORED_AS:
+            return storable(item).__reduce__()
+        if isinstance(item, list) and kind.__module__.partition(".")[0] in ("paddle", "paddlewheel"):
+            return list, (list(item),)  # a shape, whose class Paddle could not import
+        if hasattr(kind, "clear_gradients"):
             raise InvalidArgument(
-                f"cannot store a {type(leaf).__name__}: a checkpoint holds tensors, arrays, numbers and text "
-                "in dicts, lists, tuples and sets. Of a layer or an optimizer, save the state_dict()"
+                f"cannot store a {kind.__name__}. Of a layer or an optimizer, save the state_dict()"
             )
-        return leaf
+        return NotImplemented
 
-    if not _is_state_dict(value):
-        return map_leaves(value, plain)
-    state = {
-        map_leaves(key, plain): elements(entry) if isinstance(entry, Tensor) else map_leaves(entry, plain)
-        for key, entry in value.items()
-    }
-    state[NAME_TABLE] = {key: entry.name for key, entry in value.items() if isinstance(entry, Tensor)}
-    return _sliced(state) if protocol < 4 else state
+    if _is_state_dict(value):
+        state = {key: elements(entry) if isinstance(entry, Tensor) else entry for key, entry in value.items()}
+        state[NAME_TABLE] = {key: entry.name for key, entry in value.items() if isinstance(entry, Tensor)}
+        value = _sliced(state) if protocol < 4 else state
+    write_pickle(stream, value, protocol, reduce)
 
 
 def decode(data: Any, return_numpy: bool = False, keep_name_table: bool = False) -> Any:
-    """The inverse of `encode`. Arrays become the tensors' own."""
+    """What `write` was given, from its pickle's contents. Arrays become the tensors' own.
+
+    As in Paddle, tensors are restored within containers, but not in the attributes of objects.
+    """
     taken: set[int] = set()
 
     def restored(array: Array, name: str | None = None) -> Any:
@@ -60,16 +64,19 @@ def decode(data: Any, return_numpy: bool = False, keep_name_table: bool = False)
         return array if return_numpy else as_tensor(array.copy() if is_taken else array, name)
 
     if isinstance(data, dict) and SLICE_TABLE in data:
-        data = _joined(data)
+        data = _joined(dict(data))
     if isinstance(data, dict) and NAME_TABLE in data:
-        names = data[NAME_TABLE] if keep_name_table else data.pop(NAME_TABLE)
-        data.update(
-            {key: restored(data[key], name) for key, name in names.items() if _is_numeric(data.get(key))}
-        )
+        names = data[NAME_TABLE]
+        if not keep_name_table:
+            del data[NAME_TABLE]
+        for key, name in names.items():
+            if key in data and _is_numeric(data[key]):
+                data[key] = restored(data[key], name)
         return data
-    if any(map(_is_named_array, _leaves(data))):
-        return map_leaves(data, lambda x: restored(x[1], x[0]) if _is_named_array(x) else x, _is_named_array)
-    return map_leaves(data, lambda leaf: restored(leaf) if _is_numeric(leaf) else leaf)
+    if any(map(_is_named_array, _contents(data))):
+        return _replaced(data, _is_named_array, lambda pair: restored(pair[1], pair[0]))
+    # Paddle has no tensors of the words that NumPy's generators keep their states in.
+    return _replaced(data, lambda x: _is_numeric(x) and x.dtype not in (np.uint32, np.uint64), restored)
 
 
 def storable(array: Array) -> Array:
@@ -86,10 +93,44 @@ def as_tensor(array: Array, name: str | None = None) -> Tensor:
     return tensor
 
 
-def _leaves(value: Any) -> list[Any]:
-    leaves: list[Any] = []
-    map_leaves(value, leaves.append, _is_named_array)
-    return leaves
+def _contents(value: Any) -> Iterator[Any]:
+    """`value` and all that its containers hold, each once."""
+    seen, waiting = set(), [value]
+    while waiting:
+        if id(item := waiting.pop()) not in seen:
+            seen.add(id(item))
+            yield item
+            if isinstance(item, dict | list | tuple | deque):
+                waiting += dict.values(item) if isinstance(item, dict) else item
+
+
+def _replaced(value: Any, is_chosen: Callable[[Any], bool], convert: Callable[[Any], Any]) -> Any:
+    """`value` with chosen items converted. Its containers are changed in place, and may hold themselves."""
+    done: dict[int, tuple[Any, Any]] = {}  # it keeps the old items alive, so ids stay unique
+
+    def visit(item: Any) -> Any:
+        if id(item) in done:
+            return done[id(item)][1]
+        if is_chosen(item):
+            done[id(item)] = item, convert(item)
+        elif isinstance(item, tuple):
+            members = tuple.__new__(type(item), map(visit, item))
+            done.setdefault(id(item), (item, members))
+        elif isinstance(item, dict):
+            done[id(item)] = item, item
+            for key, entry in list(dict.items(item)):
+                if (new := visit(entry)) is not entry:
+                    item[key] = new
+        elif isinstance(item, list | deque):
+            done[id(item)] = item, item
+            for index, entry in enumerate(list(item)):
+                if (new := visit(entry)) is not entry:
+                    item[index] = new
+        else:
+            return item
+        return done[id(item)][1]
+
+    return visit(value)
 
 
 def _is_numeric(value: Any) -> bool:
@@ -97,15 +138,13 @@ def _is_numeric(value: Any) -> bool:
 
 
 def _is_named_array(value: Any) -> bool:
-    return (
-        isinstance(value, tuple) and len(value) == 2 and isinstance(value[0], str) and _is_numeric(value[1])
-    )
+    return type(value) is tuple and len(value) == 2 and isinstance(value[0], str) and _is_numeric(value[1])
 
 
 def _is_state_dict(value: Any) -> bool:
     return isinstance(value, dict) and all(
         isinstance(entry, Tensor)
-        or (isinstance(entry, dict) and not any(isinstance(leaf, Tensor) for leaf in _leaves(entry)))
+        or (isinstance(entry, dict) and not any(isinstance(leaf, Tensor) for leaf in _contents(entry)))
         for entry in value.values()
     )
 

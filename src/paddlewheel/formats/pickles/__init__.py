@@ -1,0 +1,10 @@
+"""Pickles that are read without importing or running anything that they name.
+
+`graph` reads a file into a description of its objects, and `building` makes them: the types of `values` and
+`arrays` as themselves, and all others as `stand_ins`.
+"""
+
+from paddlewheel.formats.pickles.building import read_pickle
+from paddlewheel.formats.pickles.writing import write_pickle
+
+__all__ = ["read_pickle", "write_pickle"]

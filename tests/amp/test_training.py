@@ -220,8 +220,8 @@ def test_a_scaler_resumes_from_its_state(tmp_path):
     second.load_state_dict(paddle.load(str(tmp_path / "scaler")))
     assert second.state_dict() == first.state_dict()
     assert [second.state_dict()["scale"].item() for _ in eager_steps(INPUTS[5:], second)] == SCALES[5:]
-    with pytest.raises(RuntimeError, match="disabled"):
-        second.load_state_dict(GradScaler(enable=False).state_dict())
+    with pytest.raises(RuntimeError, match="has no"):
+        second.load_state_dict({"scale": 1.0})
 
 
 def test_each_optimizer_skips_for_itself_and_any_overflow_counts():
@@ -267,3 +267,21 @@ def test_settings(name, good, bad):
     with pytest.raises(ValueError, match="GradScaler"):
         getattr(scaler, f"set_{name}")(bad)
     assert getattr(scaler, f"get_{name}")() == good
+
+
+def test_a_scaler_tells_whether_it_skipped_the_step_of_a_group():
+    w, scaler = paddle.create_parameter([1], "float32"), paddle.amp.GradScaler()
+    optimizer, skipped = paddle.optimizer.SGD(0.1, [{"params": [w, w]}]), []
+    for factor in (float("inf"), 1.0):
+        optimizer.clear_grad()
+        scaler.scale((w * factor).sum()).backward()
+        scaler.step(optimizer)
+        scaler.update()
+        skipped.append(scaler._cache_founf_inf)
+    assert skipped == [True, False] and w.grad.item() == 1
+
+
+def test_the_empty_state_of_a_disabled_scaler_changes_nothing():
+    scaler = paddle.amp.GradScaler(init_loss_scaling=8)
+    scaler.load_state_dict(paddle.amp.GradScaler(False, incr_ratio=1).state_dict())
+    assert scaler.state_dict()["scale"] == 8

@@ -37,12 +37,13 @@ def test_the_line_search_backs_away_from_nan():
 
 
 @pytest.mark.parametrize("search", [None, "strong_wolfe"])
-def test_weight_decay_is_part_of_the_objective(search):
-    x, optimizer, closure = problem(
-        lambda x: ((x - 3) ** 2).sum(), [0, 9], weight_decay=1.0, line_search_fn=search
-    )
+def test_weight_decay_has_no_effect(search):
+    with pytest.warns(UserWarning, match="weight_decay"):
+        x, optimizer, closure = problem(
+            lambda x: ((x - 3) ** 2).sum(), [0, 9], weight_decay=1.0, line_search_fn=search
+        )
     optimizer.step(closure)
-    assert_allclose(x, [2, 2], atol=1e-6)
+    assert_allclose(x, [3, 3], atol=1e-6)
 
 
 def test_a_saved_state_resumes_exactly(tmp_path):
@@ -55,3 +56,10 @@ def test_a_saved_state_resumes_exactly(tmp_path):
     np.testing.assert_array_equal(x, y)
     with pytest.raises(ValueError, match="there are 3"):
         problem(rosenbrock, [0, 0, 0])[1].set_state_dict(paddle.load(path))
+
+
+def test_the_rate_is_an_attribute():
+    x, optimizer, closure = problem(lambda x: (x**2).sum() / 2, [0.5], max_iter=1)
+    optimizer.learning_rate /= 4
+    optimizer.step(closure)
+    assert_allclose(x, [0.375])

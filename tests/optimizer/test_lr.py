@@ -46,9 +46,7 @@ def test_rates_across_a_resume(make, expected):
     assert before + rates(second, len(expected) - 3) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize(
-    ("mode", "metrics"), [("min", [math.nan, -2] + [-2.1] * 8), ("max", [1, 2] + [2.1] * 8)]
-)
+@pytest.mark.parametrize(("mode", "metrics"), [("min", [3, 2] + [1.9] * 8), ("max", [1, 2] + [2.1] * 8)])
 def test_plateau_across_resumes(mode, metrics):
     state, found = None, []
     for metric in metrics:
@@ -72,3 +70,54 @@ def test_bad_arguments():
         lr.MultiStepDecay(1, [3, 2])
     with pytest.raises(ValueError, match="last_lr"):
         lr.StepDecay(1, 1).set_state_dict({"last_epoch": 2})
+
+
+def rates_of(schedule, count):
+    return [(schedule(), schedule.step())[0] for _ in range(count)]
+
+
+def test_piecewise_takes_the_first_boundary_ahead_and_at_last_the_last_value():
+    assert rates_of(lr.PiecewiseDecay([1, 4, 2, 5], [1, 2, 3, 4, 5]), 6) == [1, 2, 2, 2, 4, 5]
+    assert rates_of(lr.PiecewiseDecay([1], [1, 2, 3]), 2) == [1, 3]
+
+
+def test_cosine_and_linear_schedules_go_on_from_the_last_rate():
+    cosine = lr.CosineAnnealingDecay(8, 3)
+    cosine.set_state_dict({"last_epoch": 1, "last_lr": 3})
+    assert rates_of(cosine, 4) == pytest.approx([3, 1, 0, 2])
+    cosine.step(1)
+    assert cosine() == pytest.approx(6)
+    linear = lr.LinearLR(0.5, 5, 0.2, 0.8, last_epoch=2)
+    assert rates_of(linear, 4) == pytest.approx([7 / 11, 8.5 / 11, 10 / 11, 10 / 11])
+
+
+def test_one_cycle_follows_its_last_curve_for_one_more_step():
+    assert rates_of(lr.OneCycleLR(4, 4, 2, 2, 0.5, "linear"), 4) == [2, 4, 3, 2]
+    assert lr.OneCycleLR(4, 4, 2, 2, 0.5, "linear", last_epoch=3)() == 1
+
+
+@pytest.mark.parametrize(("metrics", "rate"), [([-1] * 4, 1), ([1] * 4, 0.5), ([math.nan, 3, 2, 1], 0.5)])
+def test_plateau_of_negative_and_missing_metrics(metrics, rate):
+    schedule = lr.ReduceOnPlateau(1, factor=0.5, patience=1)
+    for metric in metrics:
+        schedule.step(metric)
+    assert schedule() == rate
+
+
+def test_a_subclass_jumps_by_its_closed_form_and_saves_numbers():
+    class Halving(lr.LRScheduler):
+        def get_lr(self):
+            return self.last_lr / 2
+
+        def _get_closed_form_lr(self):
+            return 100 + self.last_epoch
+
+        def state_keys(self):
+            self.keys, self.best = ["last_lr", "best"], paddle.to_tensor([2.0])
+
+    schedule = Halving(8)
+    assert rates_of(schedule, 2) == [4, 2]
+    schedule.step(3)
+    assert (
+        schedule.state_dict() == {"last_lr": 103, "best": 2} and type(schedule.state_dict()["best"]) is float
+    )

@@ -62,7 +62,7 @@ def adam(rate=0.1, beta2=0.999, l2=0.0, decay=0.0, amsgrad=False):
             descent(adjust=lambda g, w: g / max(1, np.linalg.norm(g))),
         ),
         (Momentum, {"use_nesterov": True}, descent(mu=0.9, nesterov=True)),
-        (Momentum, {"rescale_grad": 0.5, "weight_decay": 1}, descent(mu=0.9, adjust=lambda g, w: g / 2 + w)),
+        (Momentum, {"rescale_grad": 0.5, "weight_decay": 1}, descent(mu=0.9, adjust=lambda g, w: g + w)),
         (Adam, {"weight_decay": L2Decay(0.2)}, adam(l2=0.2)),
         (Adam, {"beta2": 0.5, "amsgrad": True}, adam(beta2=0.5, amsgrad=True)),
         (AdamW, {"weight_decay": 0.3, "lr_ratio": lambda p: 0.5}, adam(0.05, decay=0.3)),
@@ -74,16 +74,69 @@ def test_updates(kind, options, expected):
     np.testing.assert_allclose(train(kind(0.1, parameters=[w], **options), w), expected, 1e-10)
 
 
-def test_settings_of_groups_and_parameters():
+def test_groups_overwrite_the_settings_of_their_parameters():
     plain, grouped, own = weight(), weight(), weight(learning_rate=2, regularizer=L2Decay(0.5))
     frozen = weight(trainable=False)
     group = {"params": grouped, "learning_rate": 0.5, "momentum": 0, "weight_decay": None}
-    optimizer = Momentum(0.1, parameters=[{"params": [plain, own, frozen, plain]}, group], weight_decay=0.1)
+    optimizer = Momentum(0.1, parameters=[{"params": [plain, own, frozen]}, group], weight_decay=0.1)
     train(optimizer, plain, grouped, own, frozen)
     np.testing.assert_allclose(plain.numpy(), descent(mu=0.9, adjust=lambda g, w: g + 0.1 * w))
     np.testing.assert_allclose(grouped.numpy(), descent(0.05))
-    np.testing.assert_allclose(own.numpy(), descent(0.2, 0.9, adjust=lambda g, w: g + 0.5 * w))
+    np.testing.assert_allclose(own.numpy(), plain.numpy())
     np.testing.assert_array_equal(frozen.numpy(), START)
+
+
+@pytest.mark.parametrize(("kind", "options"), [(SGD, {}), (Momentum, {"momentum": 0})])
+@pytest.mark.parametrize("decay", [0.1, L1Decay(0.1)])
+def test_settings_of_a_parameter_win_outside_groups(kind, options, decay):
+    w = weight(learning_rate=2, regularizer=L2Decay(0.5))
+    found = train(kind(0.1, parameters=[w], weight_decay=decay, **options), w)
+    np.testing.assert_allclose(found, descent(0.2, adjust=lambda g, w: g + 0.5 * w))
+
+
+def test_a_group_without_decay_or_with_an_unknown_key_gets_the_optimizers_settings():
+    w = weight()
+    with pytest.warns(UserWarning, match="'learning_rate'"):
+        optimizer = SGD(0.1, [{"params": [w], "weight_decay": None, "lr": 9}], weight_decay=0.5)
+    np.testing.assert_allclose(train(optimizer, w), descent(adjust=lambda g, w: g + 0.5 * w))
+
+
+def test_a_parameter_that_is_listed_twice_steps_twice():
+    w = weight()
+    np.testing.assert_allclose(train(SGD(0.1, [w, w]), w), descent(0.2))
+
+
+def test_settings_that_are_changed_between_steps():
+    w, late = weight(), weight()
+    optimizer = AdamW(0.1, parameters=[{"params": [w]}], weight_decay=paddle.to_tensor([0.25]))
+    optimizer._param_groups[0]["beta2"] = 0.5
+    optimizer._add_param_group({"params": [late], "learning_rate": 0.5})
+    np.testing.assert_allclose(train(optimizer, w, late), adam(beta2=0.5, decay=0.25))
+    np.testing.assert_allclose(late.numpy(), adam(0.05, decay=0.25))
+
+
+def test_only_set_lr_changes_a_rate_that_is_in_use():
+    w = weight()
+    optimizer = SGD(9.0, [w])
+    optimizer._learning_rate = 0.1
+    train(optimizer, w, gradients=GRADIENTS[:1])
+    optimizer._learning_rate = 9.0
+    np.testing.assert_allclose(train(optimizer, w, gradients=GRADIENTS[1:]), descent())
+
+
+def test_the_powers_of_tensor_betas_start_from_the_defaults():
+    w = weight()
+    optimizer = Adam(0.1, paddle.to_tensor([0.5]), parameters=[w])
+    train(optimizer, w, gradients=GRADIENTS[:1])
+    assert optimizer.state_dict()[f"{w.name}_beta1_pow_acc_0"].item() == pytest.approx(0.45)
+
+
+def test_global_norm_clips_each_gradient_in_place_and_once():
+    first, second = weight(), weight()
+    ((first + second) * paddle.to_tensor([3.0, 0, 3], "float64")).sum().backward()
+    SGD(1.0, [first, second], grad_clip=nn.ClipGradByGlobalNorm(2)).step()
+    np.testing.assert_allclose([first.grad.numpy(), second.grad.numpy()], [[1, 0, 1]] * 2)
+    np.testing.assert_allclose(second.numpy(), START - [1, 0, 1])
 
 
 def test_global_norm():
@@ -167,6 +220,20 @@ def test_state_keys():
     assert list(optimizer.state_dict()) == [*keys, "master_weights", "LR_Scheduler"]
 
 
+def test_a_state_is_ordered_by_accumulator_and_may_hold_more_than_is_needed():
+    first, second, frozen = weight(), weight(), weight(trainable=False)
+    train(optimizer := Adam(parameters=[first, second]), first, second)
+    state = optimizer.state_dict()
+    assert list(state)[:2] == [f"{first.name}_moment1_0", f"{second.name}_moment1_0"]
+    fewer = Adam(parameters=[second, frozen])
+    fewer.set_state_dict(state | {"epoch": 3})
+    assert list(fewer.state_dict()) == list(state)[1::2]
+    assert all(x.tolist() == state[key].tolist() for key, x in fewer.state_dict().items())
+    frozen.trainable = True
+    with pytest.raises(ValueError, match="keyed by parameter names"):
+        train(fewer, frozen)
+
+
 def test_an_untrained_state_starts_afresh():
     optimizer, w = trainer()
     untrained = optimizer.state_dict()
@@ -198,7 +265,6 @@ def test_a_state_that_does_not_fit_is_refused():
         (lambda w: SGD(0.1, w), "must be a list"),
         (lambda w: SGD("0.1", [w]), "must be a number"),
         (lambda w: SGD(0.1, [{"params": [w]}, {"params": [w]}]), "more than one group"),
-        (lambda w: SGD(0.1, [{"params": [w], "lr": 1}]), "'learning_rate'"),
         (lambda w: SGD(lr.StepDecay(1, 1), [w]).set_lr(1), "LRScheduler"),
         (lambda w: Adam(beta1=1, parameters=[w]), "betas"),
         (lambda w: Adam(parameters=[w], lazy_mode=True), "lazy_mode"),

@@ -83,11 +83,20 @@ def test_a_refused_state_changes_neither_the_moments_nor_the_schedule(misfit):
     elif misfit == "inner schedule":
         del state["LR_Scheduler"]["LinearWarmup_LR"]["last_lr"]
     else:
-        state["surplus"] = paddle.ones([7])
+        state[next(iter(state))] = paddle.ones([7])
     before = contents(stepper)
-    with pytest.raises(ValueError, match=r"lacks|surplus"):
+    with pytest.raises(ValueError, match=r"lacks|no use for|shape"):
         stepper.set_state_dict(state)
     assert contents(stepper) == before
+
+
+def test_look_ahead_takes_a_state_of_slow_weights_alone():
+    first, second = network(), network()
+    stepper = KINDS["LookAhead"](0.1, first.parameters())
+    stepper.set_state_dict({f"{x.name}_slow_0": x * 9 for x in first.parameters()})
+    np.testing.assert_array_equal(
+        trained(first, stepper), trained(second, KINDS["LookAhead"](0.1, second.parameters()))
+    )
 
 
 def run_statically(prepare, afterwards=lambda stepper, weights: weights()):

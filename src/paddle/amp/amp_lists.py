@@ -55,7 +55,7 @@ _EXEMPT = _names(
     """
     cast assign append checked arange full full_like linspace numel shape shape64 complex fft_r2c polar
     adam adamw momentum sgd optimizer_step limit_row_norms check_finite_and_unscale next_loss_scaling
-    rmsprop custom_gradient py_func shown
+    rmsprop scale_in_place custom_gradient py_func shown
     """
 )
 

@@ -99,11 +99,14 @@ def _tensors_of(layers: Iterable[Layer]) -> Iterable[Tensor]:
 
 def _renew_states(optimizer: Optimizer) -> None:
     """An optimizer that has stepped, or has loaded a state, goes on from there with master weights."""
-    groups = optimizer._group_by_parameter()
-    for parameter, former in list(optimizer._states.items()):
-        if optimizer._multi_precision and parameter.dtype.is_narrow and former.master is None:
-            state = optimizer._create_state(parameter, groups[parameter])
-            for new, old in zip(state.accumulators, former.accumulators):
+    for parameter in optimizer._stateful_parameters():
+        if optimizer._multi_precision and parameter.dtype.is_narrow and parameter not in optimizer._masters:
+            former = optimizer._tensors_of(parameter)
+            held, optimizer._accumulators_holder = optimizer._accumulators_holder, {}
+            optimizer._drop_state(parameter)
+            optimizer._create_state([parameter])
+            optimizer._accumulators_holder = held
+            for new, old in zip(optimizer._tensors_of(parameter), former):
                 write(new, as_type(old, new.dtype))
 
 

@@ -15,7 +15,8 @@ import numpy as np
 from paddle._arguments import require_tensors
 from paddle.base.program import default_main_program, for_training_only, is_building_program, program_guard
 from paddle.base.variables import store
-from paddle.optimizer.optimizer import Optimizer, Pairs, with_gradients
+from paddle.optimizer.groups import Pairs, members_of, with_gradients
+from paddle.optimizer.optimizer import Optimizer
 from paddle.utils import unique_name
 from paddlewheel.core.autocast import without_autocast
 from paddlewheel.core.autodiff import snapshot
@@ -59,15 +60,16 @@ class GradScaler:
         use_dynamic_loss_scaling: bool = True,
     ) -> None:
         self._enable, self._use_dynamic_loss_scaling = enable, use_dynamic_loss_scaling
-        self._schedule = _checked(
-            Schedule(incr_ratio, decr_ratio, incr_every_n_steps, decr_every_n_nan_or_inf)
-        )
+        schedule = Schedule(incr_ratio, decr_ratio, incr_every_n_steps, decr_every_n_nan_or_inf)
+        self._schedule = _checked(schedule) if enable else schedule
         self._scale = _variable("loss_scaling", DType.FLOAT32)
         self._good_steps = _variable("num_good_steps", DType.INT32)
         self._bad_steps = _variable("num_bad_steps", DType.INT32)
         self.set_init_loss_scaling(init_loss_scaling if enable else 1.0)
         self._progress: dict[Optimizer, OptimizerState] = {}
         self._overflows: dict[Optimizer, Tensor] = {}
+        self._cache_founf_inf: bool | None = None
+        """Whether the latest step was skipped. Trainers read it, in Paddle's spelling."""
 
     @without_autocast
     def scale(self, var: Tensor) -> Tensor:
@@ -77,6 +79,9 @@ class GradScaler:
 
     def unscale_(self, optimizer: Optimizer) -> None:
         """Divide the gradients by the scale, to clip or read them before `step`. Once for each step."""
+        self._unscale(optimizer)
+
+    def _unscale(self, optimizer: Optimizer) -> None:
         if not self._enable:
             return
         if optimizer in self._progress:
@@ -84,7 +89,7 @@ class GradScaler:
             raise PreconditionNotMet(f"{done}() has already been called since the last update()", "unscale_")
         if is_building_program():
             raise PreconditionNotMet("in static mode, `minimize` records the step", "GradScaler")
-        pairs = with_gradients(optimizer._parameter_list)
+        pairs = with_gradients(dict.fromkeys(members_of(optimizer._param_groups)))
         with context.using(grad_enabled=False):
             gradients, overflowed = check_finite_and_unscale([grad for _, grad in pairs], self._scale)
         for (parameter, _), gradient in zip(pairs, gradients):
@@ -104,16 +109,25 @@ class GradScaler:
         if self._progress.get(optimizer) is OptimizerState.STEPPED:
             raise PreconditionNotMet("step() has already been called since the last update()", "step")
         if optimizer not in self._progress:
-            self.unscale_(optimizer)
+            self._unscale(optimizer)
         self._progress[optimizer] = OptimizerState.STEPPED
-        return not self._overflows[optimizer]
+        self._cache_founf_inf = bool(self._overflows[optimizer])
+        return not self._cache_founf_inf
+
+    @property
+    def _found_inf(self) -> Tensor:
+        """Whether a gradient has overflowed since the last `update`."""
+        return reduce(or_, self._overflows.values()) if self._overflows else wrap(np.zeros(1, bool))
 
     def update(self) -> None:
         """Adapt the scale, once all optimizers have stepped. An overflow in any of them counts."""
         if self._overflows:
-            self._adapt(reduce(or_, self._overflows.values()))
+            self._update()
         self._progress.clear()
         self._overflows.clear()
+
+    def _update(self) -> None:
+        self._adapt(self._found_inf)
 
     def _adapt(self, overflowed: Tensor) -> None:
         if self._use_dynamic_loss_scaling:
@@ -213,13 +227,11 @@ class GradScaler:
         }
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        """Resume from `state_dict`. A state that does not fit is refused, and changes nothing."""
-        if not self._enable:
+        """Resume from `state_dict`, unless it is empty. One that does not fit is refused whole."""
+        if not self._enable or not state_dict:  # Paddle's scaler has an empty state on the CPU
             return
         if missing := [key for key in self.state_dict() if key not in state_dict]:
-            raise PreconditionNotMet(
-                f"the state has no {missing}; that of a disabled scaler is empty", "load_state_dict"
-            )
+            raise PreconditionNotMet(f"the state has no {missing}", "load_state_dict")
         state = {key: np.asarray(state_dict[key]).item() for key in self.state_dict()}
         schedule = _checked(Schedule(*(state[key] for key in Schedule._fields)))
         self.set_init_loss_scaling(state["scale"])

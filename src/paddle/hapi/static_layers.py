@@ -7,6 +7,7 @@ from typing import Any
 from paddle.base.program import default_startup_program
 from paddle.base.scope import global_scope
 from paddle.nn import Layer
+from paddle.optimizer import Optimizer
 from paddlewheel.core.tensor import is_symbolic
 
 
@@ -28,6 +29,5 @@ def materialise(layer: Layer) -> None:
 
 def adopt_parameters(optimizer: Any, layer: Layer) -> None:
     """An optimizer that was made in static mode may have been given no parameters."""
-    if not optimizer._parameter_list:
-        optimizer._parameter_list = layer.parameters()
-        optimizer._param_groups = [optimizer._defaults | {"params": optimizer._parameter_list}]
+    if isinstance(optimizer, Optimizer) and not optimizer._parameter_list:
+        optimizer._parameter_list = optimizer._param_groups = layer.parameters()

@@ -2,32 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
 
+from paddle.base.program import is_building_program
 from paddlewheel.core.context import context
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.arithmetic import clip, scale
-from paddlewheel.ops.clipping import clip_by_norm, norm_limiter
+from paddlewheel.ops.clipping import clip_by_norm, norm_limiter, scale_in_place
 
 __all__ = ["ClipGradByGlobalNorm", "ClipGradByNorm", "ClipGradByValue"]
 
+Pairs: TypeAlias = list[tuple[Tensor, Tensor]]
+Given: TypeAlias = Iterable[tuple[Tensor, Any]]
+
 
 class ClipGradBase:
-    """Maps (parameter, gradient) pairs to clipped ones. Parameters without `need_clip` are passed over."""
+    """Maps (parameter, gradient) pairs to clipped ones. Parameters without `need_clip` are passed over.
 
-    def __call__(self, params_grads: Iterable[tuple[Tensor, Any]]) -> list[tuple[Tensor, Tensor]]:
-        pairs = [(parameter, grad) for parameter, grad in params_grads if grad is not None]
-        chosen = [index for index, pair in enumerate(pairs) if getattr(pair[0], "need_clip", True)]
-        if chosen:
-            with context.using(grad_enabled=False, autocast=None):
-                for index, grad in zip(chosen, self._clip([pairs[index][1] for index in chosen])):
-                    pairs[index] = pairs[index][0], grad
-        return pairs
+    A subclass defines `_dygraph_clip`, and `_pir_clip` for a Program.
+    """
 
-    def _clip(self, grads: list[Tensor]) -> list[Tensor]:
-        raise NotImplementedError
+    def __call__(self, params_grads: Given) -> Pairs:
+        with context.using(grad_enabled=False, autocast=None):
+            return (self._pir_clip if is_building_program() else self._dygraph_clip)(params_grads)
+
+    def _dygraph_clip(self, params_grads: Given) -> Pairs:
+        return _clipped(params_grads, self._clip_gradients)
+
+    def _pir_clip(self, params_grads: Given) -> Pairs:
+        return _clipped(params_grads, self._clip_gradients)
+
+    def _clip_gradients(self, grads: list[Tensor]) -> list[Tensor]:
+        raise NotImplementedError(f"{type(self).__name__} must define `_dygraph_clip` or `_pir_clip`")
+
+
+def _clipped(params_grads: Given, clip_all: Callable[[list[Tensor]], list[Tensor]]) -> Pairs:
+    pairs = [(parameter, grad) for parameter, grad in params_grads if grad is not None]
+    if chosen := [index for index, pair in enumerate(pairs) if getattr(pair[0], "need_clip", True)]:
+        for index, grad in zip(chosen, clip_all([pairs[index][1] for index in chosen])):
+            pairs[index] = pairs[index][0], grad
+    return pairs
 
 
 class ClipGradByValue(ClipGradBase):
@@ -41,7 +57,7 @@ class ClipGradByValue(ClipGradBase):
     def __str__(self) -> str:
         return f"Clip Gradient By Value, min = {self.min:f}, max={self.max:f}"
 
-    def _clip(self, grads: list[Tensor]) -> list[Tensor]:
+    def _clip_gradients(self, grads: list[Tensor]) -> list[Tensor]:
         return [clip(grad, self.min, self.max) for grad in grads]
 
 
@@ -54,12 +70,15 @@ class ClipGradByNorm(ClipGradBase):
     def __str__(self) -> str:
         return f"Gradient Clip By Norm, clip_norm={self.clip_norm:f}"
 
-    def _clip(self, grads: list[Tensor]) -> list[Tensor]:
+    def _clip_gradients(self, grads: list[Tensor]) -> list[Tensor]:
         return [clip_by_norm(grad, self.clip_norm) for grad in grads]
 
 
 class ClipGradByGlobalNorm(ClipGradBase):
-    """Scales all gradients by one factor, down to a joint L2 norm of at most `clip_norm`."""
+    """Scales all gradients by one factor, down to a joint L2 norm of at most `clip_norm`.
+
+    Outside a Program it does so in place, as Paddle does.
+    """
 
     def __init__(
         self, clip_norm: float, group_name: str = "default_group", auto_skip_clip: bool = False
@@ -70,12 +89,22 @@ class ClipGradByGlobalNorm(ClipGradBase):
     def __str__(self) -> str:
         return f"Gradient Clip By GlobalNorm, global_norm={self.clip_norm:f}"
 
-    def _clip(self, grads: list[Tensor]) -> list[Tensor]:
+    def _clip_gradients(self, grads: list[Tensor]) -> list[Tensor]:
         factor = norm_limiter(grads, self.clip_norm)
         return [scale(grad, factor) for grad in grads]
 
+    def _dygraph_clip(self, params_grads: Given) -> Pairs:
+        with context.using(grad_enabled=False):
+            return _clipped(params_grads, self._clip_in_place)
+
+    def _clip_in_place(self, grads: list[Tensor]) -> list[Tensor]:
+        factor = norm_limiter(grads, self.clip_norm)
+        for grad in grads:
+            scale_in_place(grad, factor)
+        return grads
+
 
 def _as_limit(clip_norm: float, caller: str) -> float:
-    if not clip_norm >= 0:
+    if not float(clip_norm) >= 0:
         raise InvalidArgument(f"`clip_norm` is {clip_norm}, but must not be negative", caller)
     return float(clip_norm)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from paddle.optimizer.adam import MomentsOptimizer, betas_and_epsilon, without_decay
+from paddle.optimizer.adam import MomentsOptimizer, without_decay
+from paddle.optimizer.groups import Decay, Parameters
 from paddle.optimizer.lr import LRScheduler
-from paddle.optimizer.optimizer import Decay, Group, Parameters, penalties
-from paddle.optimizer.state import Accumulator, per_element
+from paddle.optimizer.state import Accumulator, per_element, wide_dtype
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.adam_variants import AdamaxRule, LambRule, NAdamRule, RAdamRule
 from paddlewheel.ops.optimizers import Rule
@@ -28,33 +28,46 @@ class _PlainVariant(MomentsOptimizer):
         grad_clip: Any = None,
         name: str | None = None,
     ) -> None:
-        self._options = {"beta1": beta1, "beta2": beta2, "epsilon": epsilon}
+        self._beta1, self._beta2, self._epsilon = beta1, beta2, epsilon
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, name)
 
 
 class Adamax(_PlainVariant):
     """Adam with a decaying maximum in place of the root mean square (Kingma and Ba, 2014)."""
 
-    def _rule(self, group: Group) -> Rule:
-        return AdamaxRule(*betas_and_epsilon(group), **penalties(group["weight_decay"]))
+    type = "adamax"
+    _moment_acc_str, _inf_norm_acc_str = "moment", "inf_norm"
 
-    def _accumulators(self, parameter: Tensor, group: Group) -> list[Accumulator]:
-        return per_element(parameter, "moment", "inf_norm") + self._powers(parameter, group)[:1]
+    def _step_rule(self) -> Rule:
+        return AdamaxRule(*self._betas_and_epsilon())
+
+    def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
+        power = Accumulator(self._beta1_pow_acc_str, (1,), wide_dtype(parameter), float(self._beta1))
+        return [*per_element(parameter, self._moment_acc_str, self._inf_norm_acc_str), power]
 
 
 class RAdam(_PlainVariant):
     """Adam that trusts the mean square only as far as it has had steps to settle (Liu et al., 2019)."""
 
-    def _rule(self, group: Group) -> Rule:
-        return RAdamRule(*betas_and_epsilon(group), **penalties(group["weight_decay"]))
+    type = "radam"
+    _beta1_pow_acc_str, _beta2_pow_acc_str, _rho_acc_str = "beta1_pow", "beta2_pow", "rho"
 
-    def _accumulators(self, parameter: Tensor, group: Group) -> list[Accumulator]:
-        counters = per_element(parameter, "beta1_pow", "beta2_pow", "rho", initial=1.0)
-        return counters + per_element(parameter, "moment1", "moment2")
+    def _step_rule(self) -> Rule:
+        return RAdamRule(*self._betas_and_epsilon())
+
+    def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
+        names = self._beta1_pow_acc_str, self._beta2_pow_acc_str, self._rho_acc_str
+        counters = per_element(parameter, *names, initial=1.0)
+        return counters + per_element(parameter, self._moment1_acc_str, self._moment2_acc_str)
 
 
 class NAdam(MomentsOptimizer):
     """Adam with Nesterov's momentum, which rises to `beta1` at the pace `momentum_decay` (Dozat, 2016)."""
+
+    type = "nadam"
+    _group_settings = (*MomentsOptimizer._group_settings, "_momentum_decay")
+    _momentum_decay_pow_acc_str, _mu_product_acc_str = "momentum_decay_pow", "mu_product"
+    _beta2_pow_acc_str = "beta2_pow"
 
     def __init__(
         self,
@@ -68,20 +81,21 @@ class NAdam(MomentsOptimizer):
         grad_clip: Any = None,
         name: str | None = None,
     ) -> None:
-        self._options = {"beta1": beta1, "beta2": beta2, "epsilon": epsilon, "momentum_decay": momentum_decay}
+        self._beta1, self._beta2, self._epsilon, self._momentum_decay = beta1, beta2, epsilon, momentum_decay
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, name)
 
-    def _check(self, group: Group) -> None:
-        super()._check(group)
-        self._require_not_negative(group, "momentum_decay")
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        self._require_not_negative(momentum_decay=self._momentum_decay)
 
-    def _rule(self, group: Group) -> Rule:
-        decay = float(group["momentum_decay"])
-        return NAdamRule(*betas_and_epsilon(group), decay, **penalties(group["weight_decay"]))
+    def _step_rule(self) -> Rule:
+        decay = float(self._momentum_decay)
+        return NAdamRule(*self._betas_and_epsilon(), decay)
 
-    def _accumulators(self, parameter: Tensor, group: Group) -> list[Accumulator]:
-        counters = per_element(parameter, "momentum_decay_pow", "beta2_pow", "mu_product", initial=1.0)
-        return counters + per_element(parameter, "moment1", "moment2")
+    def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
+        names = self._momentum_decay_pow_acc_str, self._beta2_pow_acc_str, self._mu_product_acc_str
+        counters = per_element(parameter, *names, initial=1.0)
+        return counters + per_element(parameter, self._moment1_acc_str, self._moment2_acc_str)
 
 
 class Lamb(MomentsOptimizer):
@@ -90,6 +104,13 @@ class Lamb(MomentsOptimizer):
     A parameter without decay, as `exclude_from_weight_decay_fn(parameter)` may decide, is not scaled
     either, unless `always_adapt` is set.
     """
+
+    type = "lamb"
+    _group_settings = (
+        *MomentsOptimizer._group_settings,
+        "_lamb_weight_decay",
+        "_exclude_from_weight_decay_fn",
+    )
 
     def __init__(
         self,
@@ -105,32 +126,21 @@ class Lamb(MomentsOptimizer):
         always_adapt: bool = False,
         name: str | None = None,
     ) -> None:
-        self._options = {
-            "beta1": beta1,
-            "beta2": beta2,
-            "epsilon": epsilon,
-            "lamb_weight_decay": lamb_weight_decay,
-            "always_adapt": always_adapt,
-            "exclude_from_weight_decay_fn": exclude_from_weight_decay_fn,
-        }
+        self._beta1, self._beta2, self._epsilon = beta1, beta2, epsilon
+        self._lamb_weight_decay, self.always_adapt = lamb_weight_decay, always_adapt
+        self._exclude_from_weight_decay_fn = exclude_from_weight_decay_fn
         self._multi_precision = multi_precision
         super().__init__(learning_rate, parameters, None, grad_clip, name)
 
-    def _check(self, group: Group) -> None:
-        super()._check(group)
-        self._require_not_negative(group, "lamb_weight_decay")
+    def _step_rule(self) -> Rule:
+        numbers = *self._betas_and_epsilon(), float(self._lamb_weight_decay)
+        return LambRule(*numbers, always_adapt=bool(self.always_adapt))
 
-    def _rule(self, group: Group) -> Rule:
-        numbers = *betas_and_epsilon(group), float(group["lamb_weight_decay"])
-        return LambRule(
-            *numbers, always_adapt=bool(group["always_adapt"]), **penalties(group["weight_decay"])
-        )
-
-    def _adapt(self, rule: Rule, parameter: Tensor, group: Group) -> tuple[Rule, float]:
-        is_excluded = group["exclude_from_weight_decay_fn"]
+    def _adapted_rule(self, rule: Rule, parameter: Tensor) -> tuple[Rule, float]:
+        is_excluded = self._exclude_from_weight_decay_fn
         if is_excluded is not None and is_excluded(parameter):
             rule = without_decay(rule)
-        return super()._adapt(rule, parameter, group)
+        return rule, 1.0
 
-    def _accumulators(self, parameter: Tensor, group: Group) -> list[Accumulator]:
-        return per_element(parameter, "moment1", "moment2") + self._powers(parameter, group)
+    def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
+        return per_element(parameter, self._moment1_acc_str, self._moment2_acc_str) + self._powers(parameter)

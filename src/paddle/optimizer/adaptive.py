@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
+from paddle.optimizer.groups import Decay, Parameters
 from paddle.optimizer.lr import LRScheduler
-from paddle.optimizer.optimizer import Decay, Group, Optimizer, Parameters, penalties, rate_factor
+from paddle.optimizer.optimizer import Optimizer
 from paddle.optimizer.state import Accumulator, per_element, wide_dtype
 from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument
@@ -21,6 +22,10 @@ __all__ = ["ASGD", "Adadelta", "Adagrad", "Rprop"]
 class Adagrad(Optimizer):
     """Divides each gradient by the root of the sum of its squares so far (Duchi et al., 2011)."""
 
+    type = "adagrad"
+    _group_settings = ("_epsilon", "initial_accumulator_value")
+    _moment_acc_str = "moment"
+
     def __init__(
         self,
         learning_rate: float | LRScheduler,
@@ -31,22 +36,27 @@ class Adagrad(Optimizer):
         name: str | None = None,
         initial_accumulator_value: float = 0.0,
     ) -> None:
-        self._options = {"epsilon": epsilon, "initial_accumulator_value": initial_accumulator_value}
+        self._epsilon, self.initial_accumulator_value = epsilon, initial_accumulator_value
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, name)
 
-    def _check(self, group: Group) -> None:
-        super()._check(group)
-        self._require_not_negative(group, "epsilon", "initial_accumulator_value")
+    def _check_settings(self) -> None:
+        self._require_not_negative(
+            epsilon=self._epsilon, initial_accumulator_value=self.initial_accumulator_value
+        )
 
-    def _rule(self, group: Group) -> Rule:
-        return AdagradRule(float(group["epsilon"]), **penalties(group["weight_decay"]))
+    def _step_rule(self) -> Rule:
+        return AdagradRule(float(self._epsilon))
 
-    def _accumulators(self, parameter: Tensor, group: Group) -> list[Accumulator]:
-        return per_element(parameter, "moment", initial=float(group["initial_accumulator_value"]))
+    def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
+        return per_element(parameter, self._moment_acc_str, initial=float(self.initial_accumulator_value))
 
 
 class Adadelta(Optimizer):
     """Scales each gradient by the running size of its updates over its own (Zeiler, 2012)."""
+
+    type = "adadelta"
+    _group_settings = ("_epsilon", "_rho")
+    _avg_squared_grad_acc_str, _avg_squared_update_acc_str = "_avg_squared_grad", "_avg_squared_update"
 
     def __init__(
         self,
@@ -58,18 +68,17 @@ class Adadelta(Optimizer):
         grad_clip: Any = None,
         name: str | None = None,
     ) -> None:
-        self._options = {"epsilon": epsilon, "rho": rho}
+        self._epsilon, self._rho = epsilon, rho
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, name)
 
-    def _check(self, group: Group) -> None:
-        super()._check(group)
-        self._require_not_negative(group, "epsilon", "rho")
+    def _check_settings(self) -> None:
+        self._require_not_negative(epsilon=self._epsilon, rho=self._rho)
 
-    def _rule(self, group: Group) -> Rule:
-        return AdadeltaRule(float(group["rho"]), float(group["epsilon"]), **penalties(group["weight_decay"]))
+    def _step_rule(self) -> Rule:
+        return AdadeltaRule(float(self._rho), float(self._epsilon))
 
-    def _accumulators(self, parameter: Tensor, group: Group) -> list[Accumulator]:
-        return per_element(parameter, "_avg_squared_grad", "_avg_squared_update")
+    def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
+        return per_element(parameter, self._avg_squared_grad_acc_str, self._avg_squared_update_acc_str)
 
 
 class Rprop(Optimizer):
@@ -78,6 +87,9 @@ class Rprop(Optimizer):
     Each element's step starts at `learning_rate`, and is multiplied by the first of `etas` when the sign
     changes and by the second when it stays.
     """
+
+    type = "rprop"
+    _prevs_acc_str, _learning_rates_acc_str = "prevs", "learning_rates"
 
     def __init__(
         self,
@@ -89,15 +101,15 @@ class Rprop(Optimizer):
         multi_precision: bool = False,
         name: str | None = None,
     ) -> None:
-        self._options = {"learning_rate_range": learning_rate_range, "etas": etas}
+        self._learning_rate_range, self._etas = learning_rate_range, etas
         self._multi_precision = multi_precision
         super().__init__(learning_rate, parameters, None, grad_clip, name)
+        self._initial_learning_rate = self.get_lr()
         if not learning_rate_range[0] <= self.get_lr() <= learning_rate_range[1]:
             raise InvalidArgument(f"the rate {self.get_lr()} is outside {learning_rate_range}", "Rprop")
 
-    def _check(self, group: Group) -> None:
-        super()._check(group)
-        (least, most), (shrink, grow) = group["learning_rate_range"], group["etas"]
+    def _check_settings(self) -> None:
+        (least, most), (shrink, grow) = self._learning_rate_range, self._etas
         if not (0 < least <= most and 0 < shrink < 1 < grow):
             raise InvalidArgument(
                 "needs a rising, positive `learning_rate_range` and `etas` on either side of 1, "
@@ -105,17 +117,20 @@ class Rprop(Optimizer):
                 "Rprop",
             )
 
-    def _rule(self, group: Group) -> Rule:
-        limits, etas = (tuple(map(float, group[key])) for key in ("learning_rate_range", "etas"))
-        return RpropRule(limits, etas, **penalties(group["weight_decay"]))
+    def _step_rule(self) -> Rule:
+        limits, etas = (tuple(map(float, pair)) for pair in (self._learning_rate_range, self._etas))
+        return RpropRule(limits, etas)
 
-    def _accumulators(self, parameter: Tensor, group: Group) -> list[Accumulator]:
-        first_step = self.get_lr() * rate_factor(parameter, group)
-        return per_element(parameter, "prevs") + per_element(parameter, "learning_rates", initial=first_step)
+    def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
+        steps = per_element(parameter, self._learning_rates_acc_str, initial=self._initial_learning_rate)
+        return per_element(parameter, self._prevs_acc_str) + steps
 
 
 class ASGD(Optimizer):
     """Steps by the mean of the last `batch_num` gradients, all of which it keeps (Schmidt et al., 2013)."""
+
+    type = "asgd"
+    _d_acc_str, _y_acc_str, _m_acc_str = "d", "y", "m"
 
     def __init__(
         self,
@@ -127,19 +142,20 @@ class ASGD(Optimizer):
         multi_precision: bool = False,
         name: str | None = None,
     ) -> None:
-        self._options, self._multi_precision = {"batch_num": batch_num}, multi_precision
+        self._n, self._multi_precision = batch_num, multi_precision
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, name)
 
-    def _check(self, group: Group) -> None:
-        super()._check(group)
-        if not isinstance(group["batch_num"], Integral) or group["batch_num"] < 1:
-            raise InvalidArgument(
-                f"`batch_num` is {group['batch_num']}, but must be a positive integer", "ASGD"
-            )
+    def _check_settings(self) -> None:
+        if not isinstance(self._n, Integral) or self._n < 1:
+            raise InvalidArgument(f"`batch_num` is {self._n}, but must be a positive integer", "ASGD")
 
-    def _rule(self, group: Group) -> Rule:
-        return AverageGradientRule(**penalties(group["weight_decay"]))
+    def _step_rule(self) -> Rule:
+        return AverageGradientRule()
 
-    def _accumulators(self, parameter: Tensor, group: Group) -> list[Accumulator]:
-        ring = Accumulator("y", (int(group["batch_num"]), *parameter.dims), wide_dtype(parameter))
-        return [*per_element(parameter, "d"), ring, Accumulator("m", (1,), DType.INT64)]
+    def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
+        ring = Accumulator(self._y_acc_str, (int(self._n), *parameter.dims), wide_dtype(parameter))
+        return [
+            *per_element(parameter, self._d_acc_str),
+            ring,
+            Accumulator(self._m_acc_str, (1,), DType.INT64),
+        ]

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 from paddle._arguments import require_callable
 from paddle.autograd.backward_mode import require_eager
+from paddle.optimizer.groups import Decay, Parameters, members_of, with_gradients
 from paddle.optimizer.line_search import Point, strong_wolfe
 from paddle.optimizer.lr import LRScheduler
-from paddle.optimizer.optimizer import Decay, Optimizer, Parameters, penalties, with_gradients
+from paddle.optimizer.optimizer import Optimizer
 from paddle.tensor import concat, to_tensor, zeros_like
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import product
@@ -18,7 +20,6 @@ from paddlewheel.core.dtypes import DType
 from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.core.views import write
-from paddlewheel.ops.optimizers import Rule
 from paddlewheel.ops.rules import as_type
 
 __all__ = ["LBFGS"]
@@ -31,7 +32,8 @@ class LBFGS(Optimizer):
     """L-BFGS over all parameters as one vector, in eager mode. `line_search_fn` is "strong_wolfe" or None.
 
     A step ends after `max_iter` iterations or `max_eval` losses, once no gradient is above `tolerance_grad`,
-    or once the loss or the parameters change by less than `tolerance_change`.
+    or once the loss or the parameters change by less than `tolerance_change`. As in Paddle,
+    `weight_decay`, `grad_clip` and the settings of groups have no effect.
     """
 
     def __init__(
@@ -53,12 +55,23 @@ class LBFGS(Optimizer):
         if history_size < 1:
             raise InvalidArgument(f"`history_size` is {history_size}, but must be at least 1", "LBFGS")
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, name)
-        if any("learning_rate" in group for group in self._param_groups):
-            raise InvalidArgument("all parameters move together, so a group has no rate of its own", "LBFGS")
+        if weight_decay or grad_clip is not None:
+            warnings.warn(
+                "LBFGS applies no `weight_decay` or `grad_clip`; put them in the closure", stacklevel=2
+            )
         self.max_iter, self.max_eval = max_iter, max_iter * 5 // 4 if max_eval is None else max_eval
         self.tolerance_grad, self.tolerance_change = tolerance_grad, tolerance_change
         self.history_size, self.line_search_fn = history_size, line_search_fn
-        self._state: dict[str, Any] = {}
+        self.state: dict[str, Any] = {}
+
+    @property
+    def learning_rate(self) -> float:
+        """The present rate. Setting it is `set_lr`."""
+        return self.get_lr()
+
+    @learning_rate.setter
+    def learning_rate(self, value: float) -> None:
+        self.set_lr(value)
 
     def step(self, closure: Callable[[], Tensor]) -> Tensor:  # type: ignore[override]
         """Minimise. `closure` clears the gradients, computes the loss, calls `backward` and returns the loss.
@@ -67,7 +80,7 @@ class LBFGS(Optimizer):
         """
         require_callable("LBFGS.step", closure=closure)
         require_eager("LBFGS.step")
-        state = self._state
+        state = self.state
         state |= {"func_evals": 0, "n_iter": 0, "old_yk": [], "old_sk": [], "ro": [], "H_diag": 1.0} | state
 
         def evaluate() -> Tensor:
@@ -86,7 +99,7 @@ class LBFGS(Optimizer):
         return first
 
     def _descend(self, evaluate: Callable[[], Tensor], first: Tensor, limit: int) -> None:
-        state, (loss, gradient) = self._state, self._objective(first)
+        state, (loss, gradient) = self.state, self._objective(first)
         for remaining in reversed(range(self.max_iter)):
             if _largest(gradient) <= self.tolerance_grad:
                 return
@@ -118,7 +131,7 @@ class LBFGS(Optimizer):
 
     def _direction(self, gradient: Tensor) -> Tensor:
         """Learn from the last move, then apply the inverse Hessian: Nocedal and Wright's algorithm 7.4."""
-        state = self._state
+        state = self.state
         if "d" in state:
             move, change = state["d"] * state["alpha"], gradient - state["prev_flat_grad"]
             if (curvature := _dot(move, change)) > _LEAST_CURVATURE:
@@ -136,19 +149,12 @@ class LBFGS(Optimizer):
         return direction
 
     def _trained(self) -> list[Tensor]:
-        return [parameter for parameter in self._parameter_list if not parameter.stop_gradient]
+        return [parameter for parameter in members_of(self._param_groups) if not parameter.stop_gradient]
 
     def _objective(self, loss: Tensor) -> tuple[float, Tensor]:
-        """The loss and its gradient, both with the weight penalties, so that the two agree."""
-        total, gradients = float(loss), {}
-        for group in self._param_groups:
-            pairs = with_gradients(group["params"])
-            for parameter, grad in pairs if group["grad_clip"] is None else group["grad_clip"](pairs):
-                rule = Rule(**penalties(getattr(parameter, "regularizer", None) or group["weight_decay"]))
-                gradients[parameter] = rule.regularized(parameter, grad)
-                if rule.l1 or rule.l2:
-                    total += float((rule.l1 * parameter.abs() + rule.l2 / 2 * parameter.square()).sum())
-        return total, _flat([gradients[x] if x in gradients else zeros_like(x) for x in self._trained()])
+        """The loss and its gradient."""
+        gradients = dict(with_gradients(parameters := self._trained()))
+        return float(loss), _flat([gradients[x] if x in gradients else zeros_like(x) for x in parameters])
 
     def _move_to(self, vector: Tensor) -> None:
         parameters = self._trained()
@@ -161,7 +167,7 @@ class LBFGS(Optimizer):
 
     def state_dict(self) -> dict[str, Any]:
         """The history of steps, under "state", and the scheduler's state."""
-        return super().state_dict() | {"state": dict(self._state)}
+        return super().state_dict() | {"state": dict(self.state)}
 
     def set_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Resume from a copy of `state_dict`. A state that does not fit is refused, and changes nothing."""
@@ -173,7 +179,7 @@ class LBFGS(Optimizer):
         state |= {key: float(state[key]) for key in ("alpha", "H_diag") if key in state}
         state["ro"] = list(map(float, state.get("ro", ())))
         super().set_state_dict({key: value for key, value in state_dict.items() if key != "state"})
-        self._state = state
+        self.state = state
 
     load_state_dict = set_state_dict
 

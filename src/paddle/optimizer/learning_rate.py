@@ -15,6 +15,7 @@ class RateTensor:
     def __init__(self, dtype: DType) -> None:
         self.tensor = wrap(np.zeros((), dtype.numpy))
         self.tensor.name = unique_name.generate("learning_rate")
+        self.is_in_use = False
 
     def set(self, value: float) -> None:
         if self.tensor._data[()] != value:  # `static.load` writes to it too

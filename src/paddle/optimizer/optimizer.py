@@ -2,54 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import replace
-from functools import lru_cache
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
-import numpy as np
-
-from paddle.base.program import (
-    Program,
-    default_main_program,
-    for_training_only,
-    is_building_program,
-    program_guard,
+from paddle.base.program import Program, default_main_program, is_building_program, program_guard
+from paddle.optimizer.groups import (
+    Decay,
+    Group,
+    Pairs,
+    Parameters,
+    as_clip,
+    as_entries,
+    as_members,
+    as_regularizer,
+    is_grouped,
+    members_of,
+    with_gradients,
 )
 from paddle.optimizer.learning_rate import RateTensor
 from paddle.optimizer.lr import LRScheduler
-from paddle.optimizer.state import Accumulator, ParameterState, as_state_dict, create_state, restore
-from paddle.regularizer import L1Decay, WeightDecayRegularizer
-from paddlewheel.core.autocast import without_autocast
-from paddlewheel.core.autodiff import clear_gradient, gradient_of
-from paddlewheel.core.context import context
+from paddle.optimizer.update import Update, main_block
+from paddlewheel.core.autodiff import clear_gradient
 from paddlewheel.core.dtypes import DType, default_float
 from paddlewheel.core.errors import InvalidArgument, InvalidType, PreconditionNotMet
-from paddlewheel.core.tensor import Tensor, wrap
-from paddlewheel.ops.optimizers import Rule, optimizer_step
+from paddlewheel.core.tensor import Tensor
 
 __all__ = ["Optimizer"]
-
-Group: TypeAlias = dict[str, Any]
-Parameters: TypeAlias = Iterable[Tensor] | Iterable[Group] | None
-Decay: TypeAlias = float | WeightDecayRegularizer | None
-Pairs: TypeAlias = list[tuple[Tensor, Tensor]]
 
 _SCHEDULER = "LR_Scheduler"
 
 
-class Optimizer:
+class Optimizer(Update):
     """The base of all optimizers.
 
     `parameters` are tensors, or groups: dicts with "params" and settings that replace the optimizer's. A
     group's "learning_rate" is a factor on the optimizer's. A number as `weight_decay` means L2Decay.
     """
-
-    _options: Mapping[str, Any] = {}
-    """A subclass's own settings that groups may replace."""
-    _multi_precision = False
 
     def __init__(
         self,
@@ -61,67 +52,63 @@ class Optimizer:
     ) -> None:
         if parameters is None and not is_building_program():
             raise InvalidArgument("`parameters` must be given, except in static mode", type(self).__name__)
-        self._name = name
-        self._defaults: Group = {"weight_decay": weight_decay, "grad_clip": grad_clip, **self._options}
-        self._param_groups = [self._defaults | group for group in _groups(parameters)]
-        self._parameter_list = [parameter for group in self._param_groups for parameter in group["params"]]
-        for group in (self._defaults, *self._param_groups):
-            self._check(group)
-        self._states: dict[Tensor, ParameterState] = {}
-        is_double = DType.FLOAT64 in (default_float(), *(x.dtype.real for x in self._parameter_list))
-        self._rate = RateTensor(DType.FLOAT64 if is_double else DType.FLOAT32)
-        self._learning_rate: float | LRScheduler = 0.0
+        super().__init__(name)
+        self.regularization, self._grad_clip = as_regularizer(weight_decay), as_clip(grad_clip)
+        self._default_dict = {"weight_decay": self.regularization, "grad_clip": grad_clip}
+        self._default_dict |= {
+            setting.lstrip("_"): getattr(self, setting) for setting in self._group_settings
+        }
+        self._check_settings()
+        self._parameter_list = self._param_groups = as_entries(parameters)
+        if is_grouped(self._parameter_list):
+            self._param_groups = []
+            for group in self._parameter_list:
+                self._add_param_group(dict(group))
+        dtypes = [default_float(), *(x.dtype.real for x in members_of(self._param_groups))]
+        self._dtype = dtypes[min(1, len(dtypes) - 1)]
+        self._rate_tensor = RateTensor(DType.FLOAT64 if DType.FLOAT64 in dtypes else DType.FLOAT32)
+        self._learning_rate = 0.0
         if isinstance(learning_rate, LRScheduler):
-            self.set_lr_scheduler(learning_rate)
+            Optimizer.set_lr_scheduler(self, learning_rate)
         else:
-            self.set_lr(learning_rate)
+            Optimizer.set_lr(self, learning_rate)
 
-    def _check(self, group: Group) -> None:
+    def _check_settings(self) -> None:
         """Refuse settings that make no sense."""
-        for key, is_valid, needed in (
-            (
-                "weight_decay",
-                isinstance(group["weight_decay"], Real | WeightDecayRegularizer | None),
-                "a decay",
-            ),
-            (
-                "grad_clip",
-                group["grad_clip"] is None or callable(group["grad_clip"]),
-                "one of nn.ClipGradBy*",
-            ),
-            ("learning_rate", isinstance(group.get("learning_rate", 1), Real), "a number"),
-        ):
-            if not is_valid:
-                raise InvalidType(f"`{key}` must be {needed}, but got {group[key]!r}", type(self).__name__)
+
+    def _require_not_negative(self, **settings: Any) -> None:
+        for key, value in settings.items():
+            if value is None or not value >= 0:
+                raise InvalidArgument(f"`{key}` is {value}, but must be at least 0", type(self).__name__)
+
+    def _add_param_group(self, param_group: Group) -> None:
+        """As in Paddle, the group's rate factor and decay are written to its parameters, over their own."""
+        group, caller = param_group, type(self).__name__
+        group["params"] = as_members(group["params"])
+        if not set(members_of(self._param_groups)).isdisjoint(group["params"]):
+            raise InvalidArgument("a parameter is in more than one group", caller)
+        if not isinstance(factor := group.get("learning_rate", 1.0), Real):
+            raise InvalidType(f"`learning_rate` must be a number, but got {factor!r}", caller)
         if "lr" in group:
-            raise InvalidArgument(
-                "a group's factor on the rate is 'learning_rate', not 'lr'", type(self).__name__
-            )
+            warnings.warn("a group's 'lr' has no effect; its factor is 'learning_rate'", stacklevel=4)
+        as_clip(group.setdefault("grad_clip", self._grad_clip))
+        self._assign_decay(group)
+        self._adopt_settings(group)
+        self._check_settings()
+        self._adopt_settings({})
+        for parameter in group["params"]:
+            vars(parameter).setdefault("optimize_attr", {})["learning_rate"] = factor
+        self._param_groups.append(group)
 
-    def _require_not_negative(self, group: Group, *keys: str) -> None:
-        for key in keys:
-            if group[key] is None or not group[key] >= 0:
-                raise InvalidArgument(f"`{key}` is {group[key]}, but must be at least 0", type(self).__name__)
-
-    def _rule(self, group: Group) -> Rule:
-        """How the parameters of `group` are updated."""
-        raise NotImplementedError(f"{type(self).__name__} must define `step`")
-
-    def _accumulators(self, parameter: Tensor, group: Group) -> list[Accumulator]:
-        """The state that the rule takes."""
-        return []
-
-    def _adapt(self, rule: Rule, parameter: Tensor, group: Group) -> tuple[Rule, float]:
-        """A group's rule and factor on the rate, as they hold for one parameter."""
-        regularizer = getattr(parameter, "regularizer", None)
-        if regularizer is not None:
-            rule = replace(rule, **penalties(regularizer))
-        return rule, rate_factor(parameter, group)
+    def _assign_decay(self, group: Group) -> None:
+        regularizer = as_regularizer(group.setdefault("weight_decay", self.regularization))
+        for parameter in group["params"]:
+            vars(parameter)["regularizer"] = regularizer
 
     def get_lr(self) -> float:
         """The present learning rate."""
         rate = self._learning_rate
-        return rate if isinstance(rate, float) else rate()
+        return rate() if callable(rate) else rate
 
     def set_lr(self, value: float) -> None:
         """Change a constant learning rate, also in programs that were recorded already."""
@@ -130,52 +117,58 @@ class Optimizer:
         if not isinstance(value, Real):
             raise InvalidType(f"a learning rate must be a number, but got {value!r}", type(self).__name__)
         self._learning_rate = float(value)
-        self._rate.set(self._learning_rate)
+        self._rate_tensor.set(self._learning_rate)
 
     def set_lr_scheduler(self, scheduler: LRScheduler) -> None:
         """Take the learning rate from `scheduler` from now on."""
         if not isinstance(scheduler, LRScheduler):
             raise InvalidType(f"needs an LRScheduler, but got {type(scheduler).__name__}", "set_lr_scheduler")
         if isinstance(former := self._learning_rate, LRScheduler):
-            former._followers = tuple(rate for rate in former._followers if rate is not self._rate)
+            former._followers = tuple(rate for rate in former._followers if rate is not self._rate_tensor)
         self._learning_rate = scheduler
-        scheduler._followers += (self._rate,)
-        self._rate.set(scheduler())
+        scheduler._followers += (self._rate_tensor,)
+        self._rate_tensor.set(scheduler())
 
     def step(self) -> None:
         """Update the parameters from their gradients."""
         if is_building_program():
             raise PreconditionNotMet("in static mode, `minimize` records the step", "Optimizer.step")
+        entries = self._param_groups
+        if is_grouped(entries):
+            batches: Iterable[Any] = (
+                group | {"params": with_gradients(group["params"])} for group in entries
+            )
+        else:
+            batches = [with_gradients(entries)]
+        for index, batch in enumerate(batches):
+            self._apply_optimize(loss=None, startup_program=None, params_grads=batch, param_group_idx=index)
+
+    def _by_group(self, params_grads: Iterable[tuple[Tensor, Any]]) -> Iterator[tuple[int, Any]]:
+        """The pairs of each group, with its number. Those of no group get the optimizer's settings."""
+        pairs = [(x, grad) for x, grad in params_grads if grad is not None and not x.stop_gradient]
+        if not is_grouped(self._param_groups):
+            yield 0, pairs
+            return
+        groups = [*self._param_groups, {"params": [], "grad_clip": self._grad_clip}]
+        numbers = {parameter: index for index, group in enumerate(groups) for parameter in group["params"]}
+        batches: dict[int, Pairs] = {}
+        for pair in pairs:
+            batches.setdefault(numbers.get(pair[0], len(groups) - 1), []).append(pair)
+        yield from ((index, groups[index] | {"params": batch}) for index, batch in batches.items())
+
+    def _create_state(self, parameters: Iterable[Tensor]) -> None:
+        """Give `parameters` their accumulators before a step asks for them, also the frozen ones."""
+        chosen = dict.fromkeys(parameters)
+        if not is_grouped(self._param_groups):
+            self._create_accumulators(main_block(), list(chosen))
+            return
         for group in self._param_groups:
-            self._update(group, with_gradients(group["params"]))
-
-    @without_autocast
-    def _update(self, group: Group, pairs: Pairs) -> None:
-        self._rate.set(self.get_lr())
-        common, rate, states = _interned(self._rule(group)), self._rate.tensor, self._states
-        was_enabled, context.grad_enabled = context.grad_enabled, False
-        try:
-            for parameter, grad in pairs if group["grad_clip"] is None else group["grad_clip"](pairs):
-                rule, factor = self._adapt(common, parameter, group)
-                master, state = states.get(parameter) or self._create_state(parameter, group)
-                optimizer_step(rule, parameter, grad, rate, _as_operand(factor), master, *state)
-        finally:
-            context.grad_enabled = was_enabled
-
-    def _create_state(self, parameter: Tensor, group: Group) -> ParameterState:
-        prefix = f"{self._name}_" if self._name else ""
-        accumulators = [a._replace(name=prefix + a.name) for a in self._accumulators(parameter, group)]
-        has_master = self._multi_precision and parameter.dtype.is_narrow
-        state = self._states[parameter] = create_state(parameter, accumulators, has_master)
-        return state
-
-    def _group_by_parameter(self) -> dict[Tensor, Group]:
-        groups = dict.fromkeys(self._states, self._defaults)
-        return groups | {parameter: group for group in self._param_groups for parameter in group["params"]}
+            members = [parameter for parameter in group["params"] if parameter in chosen]
+            self._create_accumulators(main_block(), group | {"params": members})
 
     def clear_grad(self, set_to_zero: bool = True) -> None:
         """Set the parameters' gradients to zero, or to None."""
-        for parameter in self._parameter_list:
+        for parameter in members_of(self._param_groups):
             clear_gradient(parameter, set_to_zero)
 
     clear_gradients = clear_grad
@@ -198,25 +191,16 @@ class Optimizer:
         if is_building_program():
             from paddle.static import append_backward  # eager programs need not load static mode
 
-            chosen = parameters or self._parameter_list or None
+            chosen = members_of(list(parameters or self._param_groups)) or None
             return append_backward(loss, chosen, no_grad_set, callbacks)
         excluded = {x if isinstance(x, str) else x.name for x in no_grad_set or ()}
-        pairs = with_gradients(parameters or self._parameter_list)
+        pairs = with_gradients(members_of(list(parameters or self._param_groups)))
         return [(parameter, grad) for parameter, grad in pairs if parameter.name not in excluded]
 
     def apply_gradients(self, params_grads: Iterable[tuple[Tensor, Any]]) -> list[Any]:
         """The second half of `minimize`: clip the gradients, add weight decay, and update."""
-        group_of = self._group_by_parameter()
-        batches: dict[int, tuple[Group, Pairs]] = {}
-        for parameter, grad in params_grads:
-            if grad is not None and not parameter.stop_gradient:
-                group = group_of.get(parameter, self._defaults)
-                batches.setdefault(id(group), (group, []))[1].append((parameter, grad))
-        if is_building_program():
-            self._rate.tensor.persistable = True  # it is saved with the program
-        with for_training_only():
-            for group, pairs in batches.values():
-                self._update(group, pairs)
+        for index, batch in self._by_group(params_grads):
+            self._clip_and_update(batch, index)
         return []
 
     def minimize(
@@ -229,11 +213,14 @@ class Optimizer:
         """In static mode, record the backward pass and a step. Otherwise, step after `loss.backward()`."""
         with program_guard(default_main_program(), startup_program):
             pairs = self.backward(loss, startup_program, parameters, no_grad_set)
-            return self.apply_gradients(pairs), pairs
+            for index, batch in self._by_group(pairs):
+                group = {"param_group_idx": index} if index else {}
+                self._apply_optimize(loss, startup_program=startup_program, params_grads=batch, **group)
+            return [], pairs
 
     def state_dict(self) -> dict[str, Any]:
         """The accumulators by name, the master weights, and the scheduler's state."""
-        state = as_state_dict(self._states)
+        state = self._saved_tensors()
         if isinstance(self._learning_rate, LRScheduler):
             state[_SCHEDULER] = self._learning_rate.state_dict()
         return state
@@ -243,70 +230,14 @@ class Optimizer:
         scheduler = self._learning_rate if isinstance(self._learning_rate, LRScheduler) else None
         if scheduler is not None and _SCHEDULER not in state_dict:
             raise InvalidArgument(f"the state has no {_SCHEDULER!r} for the scheduler", "set_state_dict")
-        groups = self._group_by_parameter()
         with ExitStack() as undo:
             if scheduler is not None:
                 undo.callback(scheduler.set_state_dict, scheduler.state_dict())
                 scheduler.set_state_dict(state_dict[_SCHEDULER])
-            restore(
+            self._restore_tensors(
                 {key: value for key, value in state_dict.items() if key != _SCHEDULER},
-                groups,
-                lambda parameter: (
-                    self._states.get(parameter) or self._create_state(parameter, groups[parameter])
-                ),
-                lambda parameter: self._accumulators(parameter, groups[parameter]),
+                lambda: self._create_state(members_of(self._param_groups)),
             )
             undo.pop_all()
 
     load_state_dict = set_state_dict
-
-
-def penalties(decay: Decay) -> dict[str, float]:
-    """A weight decay as the fields of a Rule."""
-    coeff = decay._coeff if isinstance(decay, WeightDecayRegularizer) else float(decay or 0)
-    return {"l1": coeff, "l2": 0.0} if isinstance(decay, L1Decay) else {"l1": 0.0, "l2": coeff}
-
-
-def _groups(parameters: Any) -> list[Group]:
-    if isinstance(parameters, Tensor | Mapping):
-        raise InvalidType(
-            f"`parameters` must be a list, but got one {type(parameters).__name__}", "Optimizer"
-        )
-    entries = [] if parameters is None else list(parameters)
-    is_grouped = bool(entries) and all(isinstance(entry, Mapping) and "params" in entry for entry in entries)
-    groups, seen = [], set[Tensor]()
-    for group in entries if is_grouped else [{"params": entries}]:
-        members = [group["params"]] if isinstance(group["params"], Tensor) else list(group["params"])
-        for member in members:
-            if not isinstance(member, Tensor):
-                raise InvalidType(
-                    f"needs Tensors, or dicts with 'params', but got {type(member).__name__}", "Optimizer"
-                )
-        if not seen.isdisjoint(members):
-            raise InvalidArgument("a parameter is in more than one group", "Optimizer")
-        seen.update(members)
-        groups.append({**group, "params": list(dict.fromkeys(members))})  # a tied weight is stepped once
-    return groups
-
-
-def with_gradients(parameters: Iterable[Tensor]) -> Pairs:
-    return [(x, grad) for x in parameters if x._tracked and (grad := gradient_of(x)) is not None]
-
-
-def rate_factor(parameter: Tensor, group: Group) -> float:
-    if "learning_rate" in group:
-        return group["learning_rate"]
-    settings = getattr(parameter, "optimize_attr", None)
-    return settings["learning_rate"] if settings else 1.0
-
-
-@lru_cache
-def _interned(rule: Any) -> Rule:
-    """The first of equal rules, which dispatch then knows by identity."""
-    return rule
-
-
-@lru_cache(maxsize=1024)
-def _as_operand(factor: float) -> Tensor | None:
-    """A tensor, so that parameters with different factors share their compiled step."""
-    return None if factor == 1 else wrap(np.array(factor, np.float64))

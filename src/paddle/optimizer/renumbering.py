@@ -31,7 +31,7 @@ def renumbered(
     A name that fits nowhere stays as it is. If several shifts fit, the one onto `trained` names is taken.
     """
     names = {name: name for name in saved}
-    if saved.keys() <= own.keys():
+    if saved.keys() <= own.keys() or (trained and all(saved.get(x) == own[x] for x in trained)):
         return names
     kinds = defaultdict(list)
     for name in saved:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from paddle.optimizer.groups import Decay, Parameters
 from paddle.optimizer.lr import LRScheduler
-from paddle.optimizer.optimizer import Decay, Group, Optimizer, Parameters, penalties
+from paddle.optimizer.optimizer import Optimizer
 from paddle.optimizer.state import Accumulator, per_element
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Tensor
@@ -16,6 +17,10 @@ __all__ = ["RMSProp"]
 
 class RMSProp(Optimizer):
     """Divides each gradient by the root of its running mean square, or if `centered`, of its variance."""
+
+    type = "rmsprop"
+    _group_settings = ("_rho", "_epsilon", "_momentum", "_centered")
+    _momentum_acc_str, _mean_square_acc_str, _mean_grad_acc_str = "momentum", "mean_square", "mean_grad"
 
     def __init__(
         self,
@@ -31,16 +36,17 @@ class RMSProp(Optimizer):
     ) -> None:
         if learning_rate is None:
             raise InvalidArgument("`learning_rate` must be given", "RMSProp")
-        self._options = {"rho": rho, "epsilon": epsilon, "momentum": momentum, "centered": centered}
+        self._rho, self._epsilon, self._momentum, self._centered = rho, epsilon, momentum, centered
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, name)
 
-    def _check(self, group: Group) -> None:
-        super()._check(group)
-        self._require_not_negative(group, "rho", "epsilon", "momentum")
+    def _check_settings(self) -> None:
+        self._require_not_negative(rho=self._rho, epsilon=self._epsilon, momentum=self._momentum)
 
-    def _rule(self, group: Group) -> Rule:
-        numbers = float(group["epsilon"]), float(group["rho"]), float(group["momentum"])
-        return RMSPropRule(*numbers, bool(group["centered"]), **penalties(group["weight_decay"]))
+    def _step_rule(self) -> Rule:
+        numbers = float(self._epsilon), float(self._rho), float(self._momentum)
+        return RMSPropRule(*numbers, bool(self._centered))
 
-    def _accumulators(self, parameter: Tensor, group: Group) -> list[Accumulator]:
-        return per_element(parameter, "momentum", "mean_square", "mean_grad")
+    def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
+        return per_element(
+            parameter, self._momentum_acc_str, self._mean_square_acc_str, self._mean_grad_acc_str
+        )

@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from paddle._arguments import DTypeLike
 from paddle.base.program import is_building_program
 from paddle.base.variables import array_for, create_variable, store, stored_array
 from paddle.nn.initializer import Constant
 from paddle.optimizer.renumbering import renumbered
 from paddle.utils import unique_name
 from paddlewheel.core.dims import Dims
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument, PreconditionNotMet
+from paddlewheel.core.dtypes import DType, as_dtype
+from paddlewheel.core.errors import InvalidArgument, NotFound, PreconditionNotMet
 from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.core.tensor import Tensor, beside
 from paddlewheel.core.views import write
 from paddlewheel.ops.elementwise import cast
 
 _MASTERS = "master_weights"
+_KEYED_BY_NAME = (
+    "A state is keyed by parameter names, so build the same optimizer and the same model as when it was saved"
+)
 
 
 class Accumulator(NamedTuple):
@@ -44,82 +49,194 @@ def per_element(parameter: Tensor, *names: str, initial: float = 0.0) -> list[Ac
     return [Accumulator(name, parameter.dims, wide_dtype(parameter), initial) for name in names]
 
 
-class ParameterState(NamedTuple):
-    master: Tensor | None
-    """A float32 copy of a float16 or bfloat16 parameter, which keeps updates that the latter would lose."""
-    accumulators: tuple[Tensor, ...]
+class Accumulators:
+    """The part of an optimizer that holds its tensors. Subclasses written for Paddle use these methods.
 
-    @property
-    def tensors(self) -> tuple[Tensor, ...]:
-        return self.accumulators if self.master is None else (*self.accumulators, self.master)
+    A master weight is a float32 copy of a float16 or bfloat16 parameter, which keeps updates that the latter
+    would lose. It owns the accumulators in the parameter's place.
+    """
 
+    _multi_precision = False
 
-def create_state(parameter: Tensor, accumulators: Iterable[Accumulator], has_master: bool) -> ParameterState:
-    def variable(stem: str, dims: Dims, dtype: DType, initialise: Callable[[Tensor], object]) -> Tensor:
+    def __init__(self, name: str | None) -> None:
+        self._name = name
+        # Tensors are found by identity, since two parameters may have one name.
+        self._masters: dict[Tensor, Tensor] = {}
+        self._mastered: dict[Tensor, Tensor] = {}
+        self._owned: dict[Tensor, dict[str, Tensor]] = {}
+        self._initial_values: dict[Tensor, float] = {}
+        self._prepared: set[Tensor] = set()
+        self._step_operands: dict[Tensor, tuple[Any, ...]] = {}
+        # The same by name, as subclasses look for them.
+        self._master_weights: dict[str, Tensor] = {}
+        self._accumulators: dict[str, dict[str, Tensor]] = defaultdict(dict)
+        self._already_create_accumulator: set[str] = set()
+        self._accumulators_holder: dict[str, Any] = {}
+        """Loaded entries that no accumulator has asked for yet."""
+
+    def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
+        """The state that a built-in optimizer's rule takes."""
+        return []
+
+    def _is_dtype_fp16_or_bf16(self, dtype: DTypeLike) -> bool:
+        return as_dtype(dtype).is_narrow
+
+    def _create_accumulators(self, block: Any, parameters: Any) -> None:
+        """Give their state to those of `parameters` that have none yet."""
+        for parameter in parameters:
+            if parameter not in self._prepared:
+                has_master = self._multi_precision and parameter.dtype.is_narrow
+                self._add_moments_pows(self._create_master_weight(parameter) if has_master else parameter)
+                self._prepared.add(parameter)
+                self._already_create_accumulator.add(parameter.name)
+
+    def _add_moments_pows(self, p: Tensor) -> None:
+        """Add the accumulators of one parameter or master weight."""
+        for name, dims, dtype, initial in self._state_layout(self._mastered.get(p, p)):
+            self._add_accumulator(name, p, dtype, initial, dims)
+
+    def _create_master_weight(self, param: Tensor) -> Tensor:
+        if param not in self._masters:
+            type = TensorType(param.dims, DType.FLOAT32)
+            master = self._create_variable(param, "fp32_master", type, partial(_copy, param))
+            self._masters[param] = self._master_weights[param.name] = master
+            self._mastered[master] = param
+        return self._masters[param]
+
+    def _add_accumulator(
+        self,
+        name: str,
+        param: Tensor,
+        dtype: DTypeLike | None = None,
+        fill_value: float = 0.0,
+        shape: Sequence[Any] | None = None,
+        type: object = None,
+        device: object = None,
+    ) -> Tensor:
+        """The accumulator `name` of `param`, made if need be. It is always dense, and beside `param`."""
+        if name not in self._owned.get(param, ()):
+            full_name = f"{self._name}_{name}" if self._name else name
+            dims = param.dims if shape is None else tuple(shape)
+            kind = TensorType(dims, param.dtype if dtype is None else as_dtype(dtype))
+            tensor = self._create_variable(param, full_name, kind, Constant(float(fill_value)))
+            self._owned.setdefault(param, {})[name] = self._accumulators[full_name][param.name] = tensor
+            self._initial_values[tensor] = float(fill_value)
+        return self._owned[param][name]
+
+    def _create_variable(
+        self, owner: Tensor, suffix: str, type: TensorType, initialise: Callable[[Tensor], object]
+    ) -> Tensor:
         # Only in a scope must names differ between optimizers. Elsewhere, constant ones resume more often.
+        stem = f"{owner.name}_{suffix}"
         name = unique_name.generate(stem) if is_building_program() else f"{stem}_0"
-        with beside(parameter):
-            return create_variable(name, TensorType(dims, dtype), initialise)
+        with beside(owner):
+            variable = create_variable(name, type, initialise)
+        if self._accumulators_holder:
+            store(variable, _take(self._accumulators_holder, variable))
+        return variable
 
-    master, owner = None, parameter.name
-    if has_master:
-        master = variable(f"{owner}_fp32_master", parameter.dims, DType.FLOAT32, partial(_copy, parameter))
-        owner = master.name
-    tensors = (variable(f"{owner}_{a.name}", a.dims, a.dtype, Constant(a.initial)) for a in accumulators)
-    return ParameterState(master, tuple(tensors))
+    def _get_accumulator(self, name: str, param: Tensor) -> Tensor:
+        if name not in self._owned.get(param, ()):
+            raise NotFound(f"{param.name} has no accumulator {name!r}", type(self).__name__)
+        return self._owned[param][name]
+
+    def _get_accumulator_master(self, name: str, param: Tensor) -> Tensor:
+        """The accumulator of the parameter's master weight if it has one, and else its own."""
+        return self._get_accumulator(name, self._masters.get(param, param))
+
+    def _state_operands(self, parameter: Tensor) -> tuple[Any, ...]:
+        """The master weight or None, then the state that the rule takes."""
+        if parameter not in self._step_operands:
+            Accumulators._create_accumulators(self, None, [parameter])
+            state = (self._get_accumulator_master(a.name, parameter) for a in self._state_layout(parameter))
+            self._step_operands[parameter] = self._masters.get(parameter), *state
+        return self._step_operands[parameter]
+
+    def _tensors_of(self, parameter: Tensor) -> list[Tensor]:
+        master = self._masters.get(parameter)
+        if master is None:
+            return list(self._owned.get(parameter, {}).values())
+        return [*self._owned.get(parameter, {}).values(), *self._owned.get(master, {}).values(), master]
+
+    def _stateful_parameters(self) -> list[Tensor]:
+        return list(dict.fromkeys([*(self._mastered.get(x, x) for x in self._owned), *self._masters]))
+
+    def _drop_state(self, parameter: Tensor) -> None:
+        for owner in (parameter, self._masters.pop(parameter, parameter)):
+            self._mastered.pop(owner, None)
+            for tensor in self._owned.pop(owner, {}).values():
+                del self._initial_values[tensor]
+            for by_owner in self._accumulators.values():
+                by_owner.pop(owner.name, None)
+        self._master_weights.pop(parameter.name, None)
+        self._step_operands.pop(parameter, None)
+        self._prepared.discard(parameter)
+        self._already_create_accumulator.discard(parameter.name)
+
+    def _saved_tensors(self) -> dict[str, Any]:
+        self._require_distinct_names()
+        saved: dict[str, Any] = {x.name: x for kind in self._accumulators.values() for x in kind.values()}
+        saved = saved or dict(self._accumulators_holder)
+        return saved | {_MASTERS: dict(self._master_weights)} if self._master_weights else saved
+
+    def _restore_tensors(self, saved: Mapping[str, Any], create_all: Callable[[], None]) -> None:
+        """Load `saved`, or refuse it whole. A parameter that it does not mention has not been updated yet."""
+        entries = {_stem(key): value for key, value in saved.items() if key != _MASTERS}
+        entries |= {f"{name}_fp32_master": value for name, value in saved.get(_MASTERS, {}).items()}
+        earlier, held = set(self._stateful_parameters()), self._accumulators_holder
+        kept, self._accumulators_holder = earlier, {}
+        try:
+            create_all()
+            self._require_distinct_names()
+            arrays, mentioned, held = self._matched(entries, earlier)
+            kept = earlier | mentioned
+        finally:
+            self._accumulators_holder = held
+            for parameter in self._stateful_parameters():
+                if parameter not in kept and not is_building_program():  # frozen ones need no memory
+                    self._drop_state(parameter)
+        for tensor, array in arrays:
+            store(tensor, array)
+
+    def _matched(
+        self, entries: dict[str, Any], earlier: set[Tensor]
+    ) -> tuple[list[tuple[Tensor, Array]], set[Tensor], dict[str, Any]]:
+        """The value of each tensor, the parameters that `entries` mention, and the entries left over."""
+        states = {parameter: self._tensors_of(parameter) for parameter in self._stateful_parameters()}
+        entries = _under_own_names(entries, states)
+        mentioned = {key for key, state in states.items() if any(_stem(x.name) in entries for x in state)}
+        arrays = [(x, _take(entries, x)) for key in states if key in mentioned for x in states[key]]
+        if entries and states and (not mentioned or earlier - mentioned):
+            raise InvalidArgument(
+                f"the state has {next(iter(entries))!r} and {len(entries) - 1} more entries that this "
+                f"optimizer has no use for, and lacks others. {_KEYED_BY_NAME}",
+                "set_state_dict",
+            )
+        for parameter in earlier - mentioned:
+            for tensor in states[parameter]:
+                is_master = tensor in self._mastered
+                initial = stored_array(parameter) if is_master else self._initial_values[tensor]
+                arrays.append((tensor, np.full(tensor._data.shape, initial, tensor.dtype.numpy)))
+        return arrays, mentioned, entries
+
+    def _require_distinct_names(self) -> None:
+        names = set()
+        for parameter in self._stateful_parameters():
+            if parameter.name in names:
+                raise PreconditionNotMet(
+                    f"two parameters are named {parameter.name!r}, so their entries would be confused",
+                    "state_dict",
+                )
+            names.add(parameter.name)
 
 
 def _copy(source: Tensor, target: Tensor) -> None:
     write(target, cast(source, target.dtype))
 
 
-def as_state_dict(states: Mapping[Tensor, ParameterState]) -> dict[str, Any]:
-    _require_distinct_names(states)
-    saved: dict[str, Any] = {x.name: x for state in states.values() for x in state.accumulators}
-    masters = {
-        parameter.name: state.master for parameter, state in states.items() if state.master is not None
-    }
-    return saved | {_MASTERS: masters} if masters else saved
-
-
-def restore(
-    saved: Mapping[str, Any],
-    parameters: Iterable[Tensor],
-    state_of: Callable[[Tensor], ParameterState],
-    accumulators_of: Callable[[Tensor], Iterable[Accumulator]],
-) -> None:
-    """Load all of `saved` or nothing. A parameter that it does not mention has not been updated yet."""
-    entries = {_stem(key): value for key, value in saved.items() if key != _MASTERS}
-    entries |= {f"{name}_fp32_master": value for name, value in saved.get(_MASTERS, {}).items()}
-    states = {parameter: state_of(parameter) for parameter in parameters}
-    _require_distinct_names(states)
-    entries = _under_own_names(entries, states)
-    arrays: list[tuple[Tensor, Array]] = []
-    for parameter, (master, accumulators) in states.items():
-        tensors = states[parameter].tensors
-        if any(_stem(tensor.name) in entries for tensor in tensors):
-            arrays += [(tensor, _take(entries, tensor)) for tensor in tensors]
-            continue
-        for tensor, accumulator in zip(accumulators, accumulators_of(parameter)):
-            arrays.append((tensor, np.full(tensor._data.shape, accumulator.initial, tensor.dtype.numpy)))
-        if master is not None:
-            arrays.append((master, stored_array(parameter).astype(np.float32)))
-    if entries:
-        raise InvalidArgument(
-            f"the state has {next(iter(entries))!r} and {len(entries) - 1} more entries that this optimizer "
-            "has no use for. They are keyed by parameter names, so build the same optimizer and the same "
-            "model as when it was saved",
-            "set_state_dict",
-        )
-    for tensor, array in arrays:
-        store(tensor, array)
-
-
-def _under_own_names(entries: dict[str, Any], states: Mapping[Tensor, ParameterState]) -> dict[str, Any]:
-    own = {_stem(x.name): x.dims for state in states.values() for x in state.tensors}
-    trained = {
-        _stem(x.name) for owner, state in states.items() if not owner.stop_gradient for x in state.tensors
-    }
+def _under_own_names(entries: dict[str, Any], states: Mapping[Tensor, Iterable[Tensor]]) -> dict[str, Any]:
+    own = {_stem(x.name): x.dims for state in states.values() for x in state}
+    trained = {_stem(x.name) for owner, state in states.items() if not owner.stop_gradient for x in state}
     names = renumbered({name: tuple(np.shape(value)) for name, value in entries.items()}, own, trained)
     return {names[name]: value for name, value in entries.items()}
 
@@ -131,7 +248,7 @@ def _stem(name: str) -> str:
 
 def _take(entries: dict[str, Any], tensor: Tensor) -> Array:
     if _stem(tensor.name) not in entries:
-        raise InvalidArgument(f"the state has no entry {tensor.name!r}", "set_state_dict")
+        raise InvalidArgument(f"the state has no entry {tensor.name!r}. {_KEYED_BY_NAME}", "set_state_dict")
     array = array_for(tensor, entries.pop(_stem(tensor.name)))
     if array.shape != tensor.dims:
         raise InvalidArgument(
@@ -139,14 +256,3 @@ def _take(entries: dict[str, Any], tensor: Tensor) -> Array:
             "set_state_dict",
         )
     return array
-
-
-def _require_distinct_names(states: Mapping[Tensor, ParameterState]) -> None:
-    names = set()
-    for parameter, state in states.items():
-        if parameter.name in names and (state.accumulators or state.master is not None):
-            raise PreconditionNotMet(
-                f"two parameters are named {parameter.name!r}, so their entries would be confused",
-                "state_dict",
-            )
-        names.add(parameter.name)

@@ -8,8 +8,9 @@ from functools import reduce
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.op import composite
 from paddlewheel.core.tensor import Tensor
+from paddlewheel.core.views import write
 from paddlewheel.ops import reduction
-from paddlewheel.ops.arithmetic import abs, add, sqrt, square
+from paddlewheel.ops.arithmetic import abs, add, scale, sqrt, square
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.manipulation import existing_axis, unsqueeze
 from paddlewheel.ops.norms import vector_norm
@@ -22,6 +23,11 @@ def norm_limiter(x: Sequence[Tensor], max_norm: float) -> Tensor:
     """The factor, at most 1, that brings the joint L2 norm of the tensors down to `max_norm`."""
     norm = sqrt(reduce(add, [reduction.sum(square(abs(as_wide(part)))) for part in x]))
     return where(norm <= max_norm, 1, max_norm / norm)
+
+
+@composite(inline=True)
+def scale_in_place(x: Tensor, factor: Tensor) -> None:
+    write(x, scale(x, factor))
 
 
 @composite(widens=True)

@@ -8,6 +8,7 @@ def limiter(parts, max_norm):
 
 
 sample("norm_limiter", limiter, (noise(2, 9), noise(), noise(0, 2)), 0.5)
+sample("scale_in_place", lambda *args: [], noise(2, 9), noise(), order=0)
 sample("clip_by_norm", lambda x, max_norm: x * limiter([x], max_norm), noise(2, 9), 0.5)
 sample("clip_by_norm", lambda x, max_norm: x, noise(3), 50.0)
 sample("clip_by_norm", lambda x, max_norm: x, np.zeros(3), 0.0, order=0)

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from paddle.base.program import default_main_program, is_building_program
+from paddle.base.program import default_main_program, for_training_only, is_building_program, program_guard
 from paddle.base.variables import store, stored_array
-from paddle.optimizer.optimizer import Group, Optimizer, Pairs, Parameters
+from paddle.optimizer.groups import Group, Pairs, Parameters, members_of
+from paddle.optimizer.optimizer import Optimizer
 from paddle.optimizer.state import Accumulator, per_element
 from paddlewheel.core.context import context
 from paddlewheel.core.dtypes import DType
@@ -30,13 +31,13 @@ class _Follower(Optimizer):
     def _master_of(self, parameter: Tensor) -> Tensor | None:
         return None
 
-    def _update(self, group: Group, pairs: Pairs) -> None:
-        rule = self._rule(group)
-        with context.using(grad_enabled=False, autocast=None):
-            for parameter, _ in pairs:
-                _, state = self._states.get(parameter) or self._create_state(parameter, group)
-                master = self._master_of(parameter)
+    def _clip_and_update(self, batch: Pairs | Group, index: int) -> list[Any]:
+        rule = self._step_rule()
+        with context.using(grad_enabled=False, autocast=None), for_training_only():
+            for parameter, _ in batch["params"] if isinstance(batch, dict) else batch:
+                state, master = self._state_operands(parameter)[1:], self._master_of(parameter)
                 optimizer_step(rule, parameter, parameter, parameter, None, master, *state)
+        return []
 
 
 def _counts(*names: str) -> list[Accumulator]:
@@ -58,20 +59,19 @@ class LookAhead(_Follower):
             raise InvalidArgument(
                 f"needs `alpha` in [0, 1] and a positive integer `k`, but got {alpha} and {k}", "LookAhead"
             )
-        super().__init__(0.0, inner_optimizer._parameter_list, name=name)
+        super().__init__(0.0, members_of(inner_optimizer._param_groups), name=name)
         self.inner_optimizer, self.alpha, self.k = inner_optimizer, alpha, k
         for method in ("get_lr", "set_lr", "set_lr_scheduler"):
             setattr(self, method, getattr(inner_optimizer, method))
 
-    def _rule(self, group: Group) -> Rule:
+    def _step_rule(self) -> Rule:
         return LookAheadRule(float(self.alpha), self.k)
 
-    def _accumulators(self, parameter: Tensor, group: Group) -> list[Accumulator]:
+    def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
         return per_element(parameter, "slow") + _counts("lookahead_step")
 
     def _master_of(self, parameter: Tensor) -> Tensor | None:
-        state = self.inner_optimizer._states.get(parameter)
-        return None if state is None else state.master
+        return self.inner_optimizer._masters.get(parameter)
 
     def step(self) -> None:
         self.inner_optimizer.step()
@@ -81,12 +81,20 @@ class LookAhead(_Follower):
         pairs = list(params_grads)
         return self.inner_optimizer.apply_gradients(pairs) + super().apply_gradients(pairs)
 
+    def minimize(
+        self, loss: Tensor, startup_program: Any = None, parameters: Any = None, no_grad_set: Any = None
+    ) -> tuple[list[Any], Pairs]:
+        operations, pairs = self.inner_optimizer.minimize(loss, startup_program, parameters, no_grad_set)
+        with program_guard(default_main_program(), startup_program):
+            return operations + super().apply_gradients(pairs), pairs
+
     def state_dict(self) -> dict[str, Any]:
         return super().state_dict() | {_INNER: self.inner_optimizer.state_dict()}
 
     def set_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         if _INNER not in state_dict:
-            raise InvalidArgument(f"the state has no {_INNER!r}", "set_state_dict")
+            # Paddle saves the slow weights alone. A new optimizer's first step overwrites them there too.
+            return super().set_state_dict({})
         self.inner_optimizer.set_state_dict(state_dict[_INNER])
         super().set_state_dict({key: value for key, value in state_dict.items() if key != _INNER})
 
@@ -115,12 +123,12 @@ class ModelAverage(_Follower):
         self._window = AveragingRule(float(average_window_rate), min_average_window, max_average_window)
         self._set_aside: dict[Tensor, Array] = {}
         if is_building_program():
-            self._accumulate(self._parameter_list or default_main_program().all_parameters())
+            self._accumulate(members_of(self._param_groups) or default_main_program().all_parameters())
 
-    def _rule(self, group: Group) -> Rule:
+    def _step_rule(self) -> Rule:
         return self._window
 
-    def _accumulators(self, parameter: Tensor, group: Group) -> list[Accumulator]:
+    def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
         counts = _counts("num_accumulates", "old_num_accumulates", "num_updates")
         return per_element(parameter, "sum_1", "sum_2", "sum_3") + counts
 
@@ -129,7 +137,7 @@ class ModelAverage(_Follower):
 
     def step(self) -> None:
         """Add the present weights to the sums."""
-        self._accumulate(self._parameter_list)
+        self._accumulate(members_of(self._param_groups))
 
     def minimize(
         self, loss: Tensor, startup_program: Any = None, parameters: Any = None, no_grad_set: Any = None
@@ -141,7 +149,8 @@ class ModelAverage(_Follower):
     @contextmanager
     def apply(self, executor: Any = None, need_restore: bool = True) -> Iterator[None]:
         """Within it the weights are their means. Without `need_restore`, they stay so until `restore`."""
-        for parameter, (_, state) in self._states.items():
+        for parameter in self._stateful_parameters():
+            state = self._tensors_of(parameter)
             with context.using(recorder=None):
                 recent, earlier, closed, length, closed_length, _ = (wrap(stored_array(x)) for x in state)
                 if count := (length + closed_length).item():

@@ -60,7 +60,7 @@ class OneCycleLR(LRScheduler):
         step = self.last_epoch
         self._require(step <= self.total_steps, f"step {step} is past `total_steps` ({self.total_steps})")
         for (begin, first), (end, last) in pairwise(self._corners):
-            if begin < end and step <= end:
+            if begin < end and (step <= end or end == self.total_steps - 1):  # the last curve goes on
                 return self.anneal_func(first, last, (step - begin) / (end - begin))
         return self._corners[-1][1]
 
@@ -90,7 +90,6 @@ class CyclicLR(LRScheduler):
         self._require(
             max_learning_rate >= 0, f"`max_learning_rate` is {max_learning_rate}, but must be at least 0"
         )
-        self._require(exp_gamma >= 0, f"`exp_gamma` is {exp_gamma}, but must be at least 0")
         require_choice(scale_mode, ("cycle", "iterations"), "scale_mode")
         if scale_fn is None:
             require_choice(mode, ("triangular", "triangular2", "exp_range"), "mode")

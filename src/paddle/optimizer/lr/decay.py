@@ -40,7 +40,7 @@ class StepDecay(LRScheduler):
         verbose: bool = False,
     ) -> None:
         self._require_positive(step_size=step_size)
-        self._require(0 <= gamma <= 1, f"`gamma` is {gamma}, but must be in [0, 1]")
+        self._require(gamma <= 1, f"`gamma` is {gamma}, but must be at most 1")
         self.step_size, self.gamma = step_size, gamma
         super().__init__(learning_rate, last_epoch, verbose)
 
@@ -60,7 +60,7 @@ class MultiStepDecay(LRScheduler):
         verbose: bool = False,
     ) -> None:
         self._require_increasing("milestones", milestones)
-        self._require(0 <= gamma <= 1, f"`gamma` is {gamma}, but must be in [0, 1]")
+        self._require(gamma <= 1, f"`gamma` is {gamma}, but must be at most 1")
         self.milestones, self.gamma = milestones, gamma
         super().__init__(learning_rate, last_epoch, verbose)
 
@@ -69,25 +69,24 @@ class MultiStepDecay(LRScheduler):
 
 
 class PiecewiseDecay(LRScheduler):
-    """Starts at the first of `values`, and takes the next at each of the `boundaries`."""
+    """The value beside the first of `boundaries` that lies ahead, and after all of them the last value."""
 
     def __init__(
         self, boundaries: Sequence[int], values: Sequence[float], last_epoch: int = -1, verbose: bool = False
     ) -> None:
-        self._require(list(boundaries) == sorted(boundaries), f"`boundaries` {boundaries} must be in order")
         self._require(len(values) > len(boundaries), "needs one more of `values` than of `boundaries`")
         self.boundaries, self.values = boundaries, values
         super().__init__(last_epoch=last_epoch, verbose=verbose)
 
     def get_lr(self) -> float:
-        return self.values[bisect.bisect_right(self.boundaries, self.last_epoch)]
+        ahead = (value for end, value in zip(self.boundaries, self.values) if self.last_epoch < end)
+        return next(ahead, self.values[-1])
 
 
 class _GammaDecay(LRScheduler):
     def __init__(
         self, learning_rate: float, gamma: float, last_epoch: int = -1, verbose: bool = False
     ) -> None:
-        self._require(gamma >= 0, f"`gamma` is {gamma}, but must be at least 0")
         self.gamma = gamma
         super().__init__(learning_rate, last_epoch, verbose)
 
@@ -152,8 +151,19 @@ class CosineAnnealingDecay(LRScheduler):
         super().__init__(learning_rate, last_epoch, verbose)
 
     def get_lr(self) -> float:
-        height = (1 + math.cos(math.pi * self.last_epoch / self.T_max)) / 2
-        return self.eta_min + (self.base_lr - self.eta_min) * height
+        """As in Paddle it goes on from `last_lr`, so a rate that was loaded or set there carries on."""
+        epoch = self.last_epoch
+        if epoch == 0:
+            return self.base_lr
+        if (epoch - 1) % (2 * self.T_max) == self.T_max:  # from the bottom, no factor leads up
+            return self.last_lr + (self.base_lr - self.eta_min) * self._height(epoch)
+        return self.eta_min + (self.last_lr - self.eta_min) * self._height(epoch) / self._height(epoch - 1)
+
+    def _get_closed_form_lr(self) -> float:
+        return self.eta_min + (self.base_lr - self.eta_min) * self._height(self.last_epoch)
+
+    def _height(self, epoch: float) -> float:
+        return (1 + math.cos(math.pi * epoch / self.T_max)) / 2
 
 
 class LambdaDecay(LRScheduler):
@@ -266,5 +276,11 @@ class LinearLR(LRScheduler):
         super().__init__(learning_rate, last_epoch, verbose)
 
     def get_lr(self) -> float:
-        share = min(self.last_epoch / self.total_steps, 1)
-        return self.base_lr * (self.start_factor + (self.end_factor - self.start_factor) * share)
+        """As in Paddle it goes on from `last_lr`, also after a jump to another epoch."""
+        epoch = self.last_epoch
+        if epoch == 0:
+            return self.base_lr * self.start_factor
+        if epoch > self.total_steps:
+            return self.last_lr
+        slope = (self.end_factor - self.start_factor) / self.total_steps
+        return self.last_lr * (1 + slope / (self.start_factor + slope * (epoch - 1)))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from numbers import Real
 from typing import Any
 
@@ -39,7 +38,7 @@ class ReduceOnPlateau(LRScheduler):
         self.mode, self.threshold_mode = mode.lower(), threshold_mode.lower()
         require_choice(self.mode, ("min", "max"), "mode")
         require_choice(self.threshold_mode, ("rel", "abs"), "threshold_mode")
-        self._require(0 <= factor < 1, f"`factor` is {factor}, but must be in [0, 1)")
+        self._require(factor < 1, f"`factor` is {factor}, but must be below 1")
         self.factor, self.patience, self.threshold = factor, patience, threshold
         self.cooldown, self.min_lr, self.epsilon = cooldown, min_lr, epsilon
         self.best: float | None = None
@@ -77,7 +76,7 @@ class ReduceOnPlateau(LRScheduler):
 
     def _improves(self, metric: float) -> bool:
         if self.best is None:
-            return not math.isnan(metric)  # nothing would ever beat a NaN
-        gain = self.best - metric if self.mode == "min" else metric - self.best
-        is_relative = self.threshold_mode == "rel" and math.isfinite(self.best)
-        return gain > self.threshold * (abs(self.best) if is_relative else 1)
+            return True
+        # As in Paddle, the share is of the signed best, so a negative one may be a little worse.
+        margin = self.threshold * (self.best if self.threshold_mode == "rel" else 1)
+        return metric < self.best - margin if self.mode == "min" else metric > self.best + margin

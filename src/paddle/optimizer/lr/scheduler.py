@@ -9,6 +9,7 @@ from typing import Any
 
 from paddle.optimizer.learning_rate import RateTensor
 from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.core.tensor import Tensor
 
 __all__ = ["LRScheduler"]
 
@@ -50,7 +51,9 @@ class LRScheduler:
     def step(self, epoch: int | None = None) -> None:
         """Go on to the next epoch, or to the given one."""
         self.last_epoch = self.last_epoch + 1 if epoch is None else epoch
-        self._change_to(self.get_lr())
+        # A schedule that goes on from its last rate cannot jump, so it may have a closed form for that.
+        jumps = epoch is not None and hasattr(self, "_get_closed_form_lr")
+        self._change_to(self._get_closed_form_lr() if jumps else self.get_lr())  # type: ignore[attr-defined]
 
     def _change_to(self, rate: float) -> None:
         self.last_lr = rate
@@ -64,7 +67,8 @@ class LRScheduler:
     def state_dict(self) -> dict[str, Any]:
         """What is needed to resume."""
         self.state_keys()
-        return {key: vars(self)[key] for key in self.keys if key in vars(self)}
+        state = {key: vars(self)[key] for key in self.keys if key in vars(self)}
+        return {key: float(value) if isinstance(value, Tensor) else value for key, value in state.items()}
 
     def set_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Resume from `state_dict`."""

@@ -106,6 +106,14 @@ def test_seeds_are_distinct_and_reproducible(persistent):
     assert np.unique(first).size == 24
 
 
+def test_workers_draw_paddles_numbers_from_numpys_seed():
+    np.random.seed(0)
+    draws = Made(lambda _: np.array([np.random.rand(), random.random()]), 4)
+    found = np.reshape(values(DataLoader(draws, batch_size=2, num_workers=2)), (4, 2)).T
+    expected = [[0.83716, 0.38757, 0.67027, 0.07589], [0.21315, 0.27644, 0.77338, 0.16342]]
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
 def test_persistent_workers_start_afresh_after_a_break():
     loader = DataLoader(Shard(), batch_size=2, num_workers=2, persistent_workers=True)
     next(iter(loader))

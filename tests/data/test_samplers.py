@@ -55,3 +55,10 @@ def test_a_distributed_shuffle_follows_the_epoch_and_the_launcher(monkeypatch):
     assert (list(sampler), list(sampler)) == ([[6, 2], [3, 0]], [[0, 2], [0, 4]])
     sampler.set_epoch(0)
     assert list(sampler) == [[6, 2], [3, 0]]
+
+
+def test_batches_are_joined_for_accumulation():
+    alone, shared = io.BatchSampler(range(5), batch_size=2), io.DistributedBatchSampler(range(10), 2, 2, 1)
+    alone._acc_steps = shared._acc_steps = 2
+    assert (list(alone), len(alone)) == ([[0, 1, 2, 3], [4]], 2)
+    assert (list(shared), len(shared)) == ([[2, 3, 6, 7], [9]], 2)

@@ -24,14 +24,34 @@ def test_early_stopping_saves_each_best_and_stops_after_its_patience():
     assert [(m.save.call_count, m.stop_training) for m in seen] == [(1, 0), (1, 0), (2, 0), (2, 0), (2, 1)]
 
 
-def test_early_stopping_ends_fit(tmp_path):
-    stop = callbacks.EarlyStopping("acc", verbose=0)
+@pytest.mark.parametrize(("patience", "epochs"), [(0, ["0"]), (1, ["0", "1"])])
+def test_early_stopping_ends_fit(tmp_path, patience, epochs):
+    stop = callbacks.EarlyStopping("acc", patience=patience, verbose=0)
     build(0.0).fit(Points(), Points(), 11, epochs=9, save_dir=tmp_path, verbose=0, callbacks=stop)
-    assert sorted(path.stem for path in tmp_path.glob("*.pdparams")) == ["0", "1", "best_model", "final"]
+    assert sorted(path.stem for path in tmp_path.glob("*.pdparams")) == [*epochs, "best_model", "final"]
+
+
+def test_only_accuracy_is_taken_to_rise():
+    assert [callbacks.EarlyStopping(name).mode for name in ("acc_top1", "auc")] == ["max", "min"]
+
+
+@pytest.mark.parametrize(
+    ("options", "batches"), [({"epochs": 3}, 2), ({"num_iters": 5, "eval_data": Points()}, 3)]
+)
+def test_a_stop_waits_for_the_epoch_and_evaluations_count_as_iterations(options, batches):
+    class Counting(callbacks.Callback):
+        count = 0
+
+        def on_train_batch_end(self, step, logs=None):
+            self.count += 1
+            self.model.stop_training = "epochs" in options
+
+    build().fit(Points(), batch_size=11, verbose=0, callbacks=(counting := Counting()), **options)
+    assert counting.count == batches
 
 
 def test_the_rate_falls_on_plateaus():
-    plateau = callbacks.ReduceLROnPlateau(factor=0.5, patience=1, cooldown=1, min_lr=0.3, verbose=0)
+    plateau = callbacks.ReduceLROnPlateau(factor=0.5, patience=1, cooldown=2, min_lr=0.3, verbose=0)
     rates = [model._optimizer.get_lr() for model in evaluations(plateau, build(1.0), [2, 1, 1, 1, 1, 1, 1])]
     assert rates == [1, 1, 0.5, 0.5, 0.3, 0.3, 0.3]
 

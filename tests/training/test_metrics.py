@@ -45,13 +45,23 @@ def test_binary_metrics(kind, score):
 
 
 def test_areas_under_curves():
-    roc, pr = Auc(), Auc("PR")
+    with pytest.warns(UserWarning, match="always measures the ROC"):
+        roc, pr = Auc(), Auc("PR")
     assert roc.accumulate() == pr.accumulate() == 0
     for metric in (roc, pr):
         metric.update(np.stack([1 - CHANCES, CHANCES], 1), TRUTH[:, None])
     assert roc.accumulate() == pytest.approx(oracle.roc_auc_score(TRUTH, CHANCES))
-    precision, recall, _ = oracle.precision_recall_curve(TRUTH, CHANCES)
-    precision[-1] = precision[-2]
-    assert pr.accumulate() == pytest.approx(oracle.auc(recall, precision))
+    assert pr.accumulate() == roc.accumulate()
     with pytest.raises(ValueError, match="probabilities"):
         roc.update(np.array([[3.0, -2.0]]), np.array([1]))
+
+
+def test_only_class_1_is_positive():
+    precision, recall, auc = Precision(), Recall(), Auc()
+    for metric in (precision, recall):
+        metric.update(np.array([0.5, 1, 2, 1, 1]), np.array([1, 1, 1, 2, 0]))
+    assert (precision.accumulate(), recall.accumulate()) == (2 / 4, 1 / 3)
+    auc.update(
+        np.array([[0.1, 0.1, 0.8], [0.2, 0.7, 0.1], [0.5, 0.4, 0.1], [0, 0.5, 0.5]]), np.array([0, 2, 1, 0])
+    )
+    assert auc.accumulate() == 0.75

@@ -29,7 +29,9 @@ def test_fit_equals_a_loop_by_hand(data, period):
 
 def test_evaluate_and_predict_cover_all_batches():
     model = build()
-    (loss,), (accuracy,) = model.eval_batch(X, Y)
+    (loss,), _ = model.eval_batch(X[20:], Y[20:])
+    model._metrics[0].reset()
+    _, (accuracy,) = model.eval_batch(X, Y)
     assert model.evaluate(Points(), 5, verbose=0) == {"loss": [pytest.approx(loss)], "acc": accuracy}
     (first,), _ = model.eval_batch(X[:5], Y[:5])
     assert model.evaluate(Points(), 5, verbose=0, num_iters=1)["loss"] == [pytest.approx(first)]

@@ -134,6 +134,7 @@ class Model:
     ) -> None:
         """Train on a Dataset or a loader, for `epochs` or else for `num_iters` batches in all.
 
+        As in Paddle, the batches of evaluations count towards `num_iters` too.
         `batch_size` may be a pair, for training and for evaluation. The optimizer steps on the sum of the
         gradients of `accumulate_grad_batches` batches, and on what is left at the end of an epoch.
         """
@@ -162,7 +163,9 @@ class Model:
             if self._replicas is not None:  # ranks must evaluate alike to stop alike, but statistics drift
                 broadcast_state(self.network, self._replicas.group)
             if eval_loader is not None and epoch % eval_freq == 0:
-                logs = self._evaluate(eval_loader, events)
+                logs = self._evaluate(eval_loader, events, num_iters or None)
+                if num_iters:
+                    num_iters -= logs.get("step", -1) + 1
             if self.stop_training or num_iters == 0:
                 break
         events.on_end("train", logs)
@@ -178,7 +181,7 @@ class Model:
         callbacks: Callbacks = None,
         num_iters: int | None = None,
     ) -> dict[str, Any]:
-        """The metrics by name and the mean "loss", as a list, over all batches or the first `num_iters`."""
+        """The metrics over all batches or the first `num_iters`, and the last batch's "loss", as a list."""
         if num_iters is not None:
             require_counts("Model.evaluate", num_iters=num_iters)
         events = config_callbacks(callbacks, self, log_freq=log_freq, verbose=verbose, metrics=self._names())
@@ -298,15 +301,9 @@ class Model:
 
     def _evaluate(self, loader: Any, events: CallbackList, limit: int | None = None) -> dict[str, Any]:
         events.on_begin("eval", {"steps": length_of(loader, limit), "metrics": self._names()})
-        total, count = np.zeros(()), 0
 
         def run(step: int, inputs: list[Any], labels: list[Any]) -> dict[str, Any]:
-            nonlocal total, count
-            logs = self._logs(self.eval_batch(inputs, labels))
-            if "loss" in logs and (size := _batch_size(inputs)):
-                total, count = total + size * np.array(logs["loss"]), count + size
-                logs["loss"] = (total / count).tolist()
-            return logs
+            return self._logs(self.eval_batch(inputs, labels))
 
         logs = self._run("eval", loader, events, run, limit)
         events.on_end("eval", logs)
@@ -330,8 +327,6 @@ class Model:
             events.on_batch_begin(mode, step, logs)
             logs = {**run(step, inputs, labels), "step": step, "batch_size": _batch_size(inputs)}
             events.on_batch_end(mode, step, logs)
-            if mode == "train" and self.stop_training:
-                break
         for metric in self._metrics:
             metric.reset()
         return logs

@@ -15,7 +15,7 @@ from paddle.io.dataloader.fetcher import Fetcher, Signal
 from paddle.io.dataloader.pool import WorkerPool
 from paddle.io.dataloader.sampler import RandomSampler
 from paddle.io.dataloader.transport import HAS_SHARED_MEMORY
-from paddle.io.dataloader.worker import Job, Seeds
+from paddle.io.dataloader.worker import Job, draw_seed
 from paddlewheel.core.errors import FailedAssertion, InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.core.tensor import Tensor
 
@@ -136,9 +136,7 @@ class DataLoader:
                 pool.close()
 
     def _start_workers(self) -> WorkerPool:
-        job = Job(
-            self._fetcher(), self.num_workers, Seeds.draw(), self.worker_init_fn, self.use_shared_memory
-        )
+        job = Job(self._fetcher(), self.num_workers, draw_seed(), self.worker_init_fn, self.use_shared_memory)
         return WorkerPool(job, self.timeout)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +15,6 @@ from paddlewheel.core.dims import shapes_differ
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.ir import Array
 from paddlewheel.core.tensor import Tensor, read
-from paddlewheel.ops.rules import require_choice
 
 
 class Metric(abc.ABC):
@@ -96,7 +96,7 @@ class Accuracy(Metric):
 
 
 class _Binary(Metric):
-    """Counts of true positives, false positives and false negatives. Above one half is positive."""
+    """Counts of true positives, false positives and false negatives. A prediction that rounds to 1 is one."""
 
     def __init__(self, name: str, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -105,11 +105,14 @@ class _Binary(Metric):
 
     def update(self, preds: Tensor | Array, labels: Tensor | Array) -> None:
         """Add probabilities, and as many labels of 0 or 1."""
-        scores, actual = _paired(_as_array(preds), labels, type(self).__name__)
-        predicted = scores > 0.5
+        scores, classes = _paired(_as_array(preds), labels, type(self).__name__)
+        predicted, actual = self._rounded(scores) == 1, classes == 1
         self.tp += int(np.sum(predicted & actual))
         self.fp += int(np.sum(predicted & ~actual))
         self.fn += int(np.sum(~predicted & actual))
+
+    def _rounded(self, scores: Array) -> Array:
+        return np.rint(scores)
 
     def reset(self) -> None:
         self.tp = self.fp = self.fn = 0
@@ -123,6 +126,9 @@ class Precision(_Binary):
 
     def __init__(self, name: str = "precision", *args: Any, **kwargs: Any) -> None:
         super().__init__(name, *args, **kwargs)
+
+    def _rounded(self, scores: Array) -> Array:
+        return np.floor(scores + 0.5)  # as in Paddle, one half is positive here but not for Recall
 
     def accumulate(self) -> float:
         return _share(self.tp, self.tp + self.fp)
@@ -139,25 +145,28 @@ class Recall(_Binary):
 
 
 class Auc(Metric):
-    """The area under the ROC or precision-recall ("PR") curve, at evenly spaced thresholds."""
+    """The area under the ROC curve at evenly spaced thresholds; as in Paddle, whatever `curve` says."""
 
     def __init__(
         self, curve: str = "ROC", num_thresholds: int = 4095, name: str = "auc", *args: Any, **kwargs: Any
     ) -> None:
         super().__init__(*args, **kwargs)
-        require_choice(curve, ("ROC", "PR"), "curve")
+        if curve.upper() != "ROC":
+            warnings.warn(f"`curve` is {curve!r}, but Auc always measures the ROC curve", stacklevel=2)
         if num_thresholds < 1:
             raise InvalidArgument(f"`num_thresholds` is {num_thresholds}, but must be positive", "Auc")
         self._curve, self._num_thresholds, self._name = curve, num_thresholds, name
         self.reset()
 
     def update(self, preds: Tensor | Array, labels: Tensor | Array) -> None:
-        """Add rows whose last column is the probability of class 1, and a label of 0 or 1 for each."""
+        """Add rows whose second column is the probability of class 1, and a label of 0 or 1 for each."""
         rows = _as_array(preds)
-        scores, actual = _paired(rows[..., -1] if rows.ndim > 1 else rows, labels, "Auc")
-        if not np.all((scores >= 0) & (scores <= 1)):
+        column = rows[..., min(1, rows.shape[-1] - 1)] if rows.ndim > 1 else rows
+        scores, classes = _paired(column, labels, "Auc")
+        scaled = scores.astype(np.result_type(scores, np.float32)) * self._num_thresholds
+        if not np.all((scaled > -1) & (scaled < self._num_thresholds + 1)):
             raise InvalidArgument("`preds` must be probabilities, from 0 to 1", "Auc")
-        bins = (scores.astype(np.float64) * self._num_thresholds).astype(np.int64)
+        bins, actual = scaled.astype(np.int64), classes != 0
         np.add.at(self._stat_pos, bins[actual], 1)
         np.add.at(self._stat_neg, bins[~actual], 1)
 
@@ -167,17 +176,11 @@ class Auc(Metric):
         return abs(x1 - x2) * (y1 + y2) / 2.0
 
     def accumulate(self) -> float:
-        """0 while a class that the curve needs has no sample."""
+        """0 while one of the classes has no sample."""
         seen = (self._stat_pos + self._stat_neg > 0)[::-1]
         hits, misses = (np.cumsum(counts[::-1][seen]) for counts in (self._stat_pos, self._stat_neg))
-        if self._curve == "ROC":
-            x, y = np.append(0, misses), np.append(0, hits)
-            whole = x[-1] * y[-1]
-        else:
-            precision = hits / (hits + misses)
-            x, y = np.append(0, hits), np.append(precision[:1], precision)
-            whole = x[-1]
-        return _share(self.trapezoid_area(x[:-1], x[1:], y[:-1], y[1:]).sum(), whole)
+        x, y = np.append(0, misses), np.append(0, hits)
+        return _share(self.trapezoid_area(x[:-1], x[1:], y[:-1], y[1:]).sum(), x[-1] * y[-1])
 
     def reset(self) -> None:
         self._stat_pos, self._stat_neg = np.zeros((2, self._num_thresholds + 1))
@@ -196,7 +199,7 @@ def _paired(scores: Array, labels: Tensor | Array, caller: str) -> tuple[Array, 
     actual = _as_array(labels)
     if scores.size != actual.size:
         raise InvalidArgument(f"got {scores.size} predictions for {actual.size} labels", caller)
-    return scores.ravel(), actual.ravel() > 0.5
+    return scores.ravel(), actual.ravel()
 
 
 def _share(part: float, whole: float) -> float:

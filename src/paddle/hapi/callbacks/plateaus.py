@@ -11,18 +11,19 @@ from paddle.hapi.callbacks.periodic import Folder
 from paddle.optimizer import lr
 from paddlewheel.core.errors import InvalidArgument
 
-_RISING = ("acc", "auc", "precision", "recall")
-
 
 class _Watcher(Callback):
-    """Keeps the best value of `monitor`, and counts the evaluations since."""
+    """Keeps the best value of `monitor`, and counts the evaluations since.
+
+    As in Paddle, the mode "auto" takes a higher value for better only if `monitor` has "acc" in it.
+    """
 
     def __init__(self, monitor: str, mode: str, patience: int, verbose: int, min_delta: float) -> None:
         super().__init__()
         if mode not in ("min", "max"):
             if mode != "auto":
                 warnings.warn(f"`mode` is {mode!r}, not 'min' or 'max', so 'auto' applies", stacklevel=3)
-            mode = "max" if any(name in monitor for name in _RISING) else "min"
+            mode = "max" if "acc" in monitor else "min"
         self.monitor, self.mode, self.patience, self.verbose = monitor, mode, patience, verbose
         self.min_delta, self.epoch = abs(min_delta), 0
         self._start(None)
@@ -54,6 +55,7 @@ class _Watcher(Callback):
 class EarlyStopping(_Watcher):
     """Ends training after `patience` evaluations in a row that do not beat the best one, or `baseline`.
 
+    As in Paddle, a `patience` of 0 ends it at the first evaluation.
     With `save_best_model`, each new best goes to `best_model` in the `save_dir` of `fit`.
     """
 
@@ -82,7 +84,7 @@ class EarlyStopping(_Watcher):
     def _react(self, has_improved: bool) -> None:
         if has_improved and self.save_best_model and self.save_dir:
             self.model.save(os.path.join(self.save_dir, "best_model"))
-        if not has_improved and self.wait >= self.patience:
+        if self.wait >= self.patience:
             self.model.stop_training = True
             self._say(f"Early stopping. The best {self.monitor} was {self.best:.4f}.")
 
@@ -90,7 +92,7 @@ class EarlyStopping(_Watcher):
 class ReduceLROnPlateau(_Watcher):
     """Multiplies the rate by `factor` after `patience` evaluations without a new best, down to `min_lr`.
 
-    The next `cooldown` evaluations do not count.
+    Counting starts again with the last of the next `cooldown` evaluations.
     """
 
     def __init__(
@@ -121,9 +123,13 @@ class ReduceLROnPlateau(_Watcher):
         optimizer = self.model._optimizer
         if optimizer is None or isinstance(optimizer._learning_rate, lr.LRScheduler):
             warnings.warn("ReduceLROnPlateau needs an optimizer whose rate is a number", stacklevel=1)
-        elif self.in_cooldown():
-            self.cooldown_counter, self.wait = self.cooldown_counter - 1, 0
-        elif not has_improved and self.wait >= self.patience and optimizer.get_lr() > self.min_lr:
+            return
+        if self.in_cooldown():
+            self.cooldown_counter -= 1
+            self.wait = 0 if has_improved or self.in_cooldown() else 1
+        if has_improved or self.in_cooldown():
+            return
+        if self.wait >= self.patience and optimizer.get_lr() > self.min_lr:
             optimizer.set_lr(max(optimizer.get_lr() * self.factor, self.min_lr))
             self.cooldown_counter, self.wait = self.cooldown, 0
             self._say(f"ReduceLROnPlateau reducing learning rate to {optimizer.get_lr()}.")

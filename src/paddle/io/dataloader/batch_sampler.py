@@ -20,6 +20,9 @@ __all__ = ["BatchSampler", "DistributedBatchSampler"]
 class BatchSampler(Sampler[list[int]]):
     """Lists of `batch_size` indices, of a whole `dataset` or from a `sampler`."""
 
+    _acc_steps = 1
+    """How many batches come as one, for gradient accumulation. Trainers set it."""
+
     def __init__(
         self,
         dataset: Sized | None = None,
@@ -41,13 +44,13 @@ class BatchSampler(Sampler[list[int]]):
         self.shuffle, self.drop_last = _as_flag(shuffle, "shuffle"), _as_flag(drop_last, "drop_last")
 
     def __iter__(self) -> Iterator[list[int]]:
-        return batched(self.sampler, self.batch_size, self.drop_last)
+        return batched(self.sampler, self.batch_size * self._acc_steps, self.drop_last)
 
     def __len__(self) -> int:
         return self._batch_count(len(self.sampler))
 
     def _batch_count(self, samples: int) -> int:
-        full, rest = divmod(samples, self.batch_size)
+        full, rest = divmod(samples, self.batch_size * self._acc_steps)
         return full + (rest > 0 and not self.drop_last)
 
 
@@ -86,9 +89,9 @@ class DistributedBatchSampler(BatchSampler):
             self.epoch += 1
         # Processes take whole batches in turn, and then equal parts of the rest.
         whole, rest = np.split(order, [self.total_size - self.total_size % (self.batch_size * self.nranks)])
-        yield from whole.reshape(-1, self.nranks, self.batch_size)[:, self.local_rank].tolist()
-        if rest.size and not self.drop_last:
-            yield np.split(rest, self.nranks)[self.local_rank].tolist()
+        share = whole.reshape(-1, self.nranks, self.batch_size)[:, self.local_rank].ravel().tolist()
+        share += np.split(rest, self.nranks)[self.local_rank].tolist()
+        yield from batched(share, self.batch_size * self._acc_steps, self.drop_last)
 
     def __len__(self) -> int:
         return self._batch_count(self.num_samples)

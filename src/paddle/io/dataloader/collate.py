@@ -14,10 +14,10 @@ from paddlewheel.core.tensor import Tensor
 
 
 def default_collate_fn(batch: Sequence[Any]) -> Any:
-    """Stack each field of the samples along a new first axis. Text stays a list."""
+    """Stack each field of the samples along a new first axis. Text stays as it is."""
     first = batch[0]
     if isinstance(first, str | bytes):
-        return list(batch)
+        return batch
     if isinstance(first, Tensor):
         return stack(list(batch))
     if isinstance(first, np.ndarray):
@@ -49,6 +49,6 @@ def default_convert_fn(batch: Any) -> Any:
 def map_fields(batch: Any, convert: Callable[[Any], Any]) -> Any:
     if isinstance(batch, Mapping):
         return {key: map_fields(field, convert) for key, field in batch.items()}
-    if isinstance(batch, list | tuple):
+    if isinstance(batch, Sequence) and not isinstance(batch, str | bytes):
         return [map_fields(field, convert) for field in batch]
     return convert(batch)

@@ -68,8 +68,6 @@ class TensorDataset(Dataset[tuple[Tensor, ...]]):
     """Sample `i` is a tuple of row `i` of each tensor."""
 
     def __init__(self, tensors: Sequence[Tensor]) -> None:
-        if isinstance(tensors, Tensor):
-            raise InvalidType("`tensors` must be a list of tensors, but is one tensor", "TensorDataset")
         _require_one_length(tensors, "TensorDataset")
         self.tensors = tensors
 

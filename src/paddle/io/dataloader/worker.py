@@ -14,16 +14,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from paddle.framework.random import seed
-from paddle.framework.shared_generators import numpy_generator, python_generator
+from paddle.framework.shared_generators import numpy_generator
 from paddle.io.dataloader.fetcher import Fetcher, Signal
 from paddle.io.dataloader.transport import Failure, Parcel
 from paddlewheel.core.context import context
-from paddlewheel.core.generator import default_generator, key_for
 from paddlewheel.core.threads import use_one_thread
 
 WATCH_SECONDS = 0.2
@@ -35,7 +34,7 @@ class WorkerInfo:
     id: int
     num_workers: int
     seed: int
-    """What this worker's `paddle.seed` was given."""
+    """It is the same in all workers. Each is seeded with this plus its `id`."""
     dataset: Any
 
 
@@ -47,25 +46,16 @@ def get_worker_info() -> WorkerInfo | None:
     return _info
 
 
-class Seeds(NamedTuple):
-    """Each comes from the parent's generator of the same library, so seeding that one is enough."""
+def draw_seed() -> int:
+    """The seed of one start of the workers. As in Paddle, it comes from NumPy's global generator."""
+    return int(numpy_generator().randint(0, sys.maxsize, dtype=np.int64))
 
-    paddle: int
-    numpy: int
-    python: int
 
-    @classmethod
-    def draw(cls) -> Seeds:
-        numpy, python = int.from_bytes(numpy_generator().bytes(8)), python_generator().getrandbits(64)
-        return cls(default_generator.next_key(), numpy, python)
-
-    def install(self, worker_id: int) -> int:
-        """Seed this process. Returns Paddle's seed, which is small enough to seed anything else with."""
-        own = (self.paddle + worker_id) % 2**32
-        seed(own)
-        np.random.seed(divmod(key_for(self.numpy, worker_id), 2**32))
-        random.seed(key_for(self.python, worker_id))
-        return own
+def _seed_worker(base: int, worker_id: int) -> None:
+    """NumPy and `random` then give the numbers that they give in Paddle's workers."""
+    seed(base + worker_id)
+    random.seed(base + worker_id)
+    np.random.seed(np.random.SeedSequence([worker_id, base % 2**32, base >> 32, 0]).generate_state(4))
 
 
 @dataclass
@@ -74,7 +64,7 @@ class Job:
 
     fetcher: Fetcher
     num_workers: int
-    seeds: Seeds
+    seed: int
     worker_init_fn: Callable[[int], None] | None
     use_shared_memory: bool
 
@@ -101,7 +91,8 @@ def _prepare(job: Job, worker_id: int) -> Failure | None:
     use_one_thread()
     if runtime := sys.modules.get("paddlewheel.cpu.runtime"):  # importing it would load LLVM
         runtime.pool.cache_clear()  # a spawned worker may have started threads as it imported the script
-    _info = WorkerInfo(worker_id, job.num_workers, job.seeds.install(worker_id), job.fetcher.dataset)
+    _seed_worker(job.seed, worker_id)
+    _info = WorkerInfo(worker_id, job.num_workers, job.seed, job.fetcher.dataset)
     try:
         if job.worker_init_fn is not None:
             job.worker_init_fn(worker_id)

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from paddlewheel.core.constants import settled
-from paddlewheel.core.dims import Dim, Dims, Extent, product
+from paddlewheel.core.dims import Dim, Dims, Extent, differ, product
 from paddlewheel.core.dtypes import DType, Kind, as_dtype
 from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.core.tensor import Tensor, item_of
@@ -27,7 +27,7 @@ def as_extent(size: Any) -> Extent:
     if isinstance(size, Dim):
         return size
     if isinstance(size, Tensor):
-        if product(size.dims) != 1:
+        if differ(product(size.dims), 1):
             raise InvalidType(f"needs one integer, but got a tensor of shape {list(size.dims)}")
         return item_of(_as_integers(size))
     try:

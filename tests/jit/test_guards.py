@@ -212,8 +212,9 @@ def test_captured_tensors_are_inputs():
 
 def test_attributes_of_captured_tensors():
     weight = paddle.ones([2])
-    weight.gain = 2
-    assert_follows(lambda x: x * weight * weight.gain, setter(weight, "gain", 3))
+    weight.gain = weight._shift = 2
+    changes = setter(weight, "gain", 3), setter(weight, "_shift", 3)
+    assert_follows(lambda x: x * weight * weight.gain + weight._shift, *changes)
 
 
 def test_a_renamed_key():

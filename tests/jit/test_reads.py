@@ -59,7 +59,7 @@ class Box:
 class Child(Box):
     @property
     def doubled(self):
-        return super().doubled + 1
+        return super().doubled + super(Child, self).doubled  # noqa: UP008
 
 
 class Delegate:

@@ -130,6 +130,14 @@ def appends_in_a_branch(x):
 
 
 @case
+def slice_as_a_size(x):
+    counts, parts = (x > 0).astype("int32") + 1, []
+    for i in range(x.shape[0]):
+        parts.append(paddle.expand(x[i : i + 1], [counts[i : i + 1]]))
+    return paddle.concat(parts)
+
+
+@case
 def items_attributes_and_nonlocals(x):
     state, pair, calls = {"h": x}, [x, x], 0
 

@@ -60,6 +60,10 @@ def writes_to_a_view(state):
     tail[0] += 1
 
 
+def writes_flat(state):
+    state.array.flat[0] += 1
+
+
 def unpacks(state):
     state.items[0], state.table["a"] = state.table["a"] + 1, state.items[0]
 
@@ -79,6 +83,7 @@ WRITES = [
     extends,
     extends_an_attribute,
     writes_to_a_view,
+    writes_flat,
     unpacks,
     deletes,
     lambda state: state.ticket,

@@ -93,7 +93,12 @@ def assemble(kind: Any, parts: list[Any]) -> Any:
 
 def annotations_of(tensor: Tensor) -> list[str]:
     """The names of the attributes that users have put on a tensor."""
-    return [name for name in vars(tensor) if name[0] != "_" and name != "persistable"]
+    return [name for name in vars(tensor) if not is_engine_field(name)]
+
+
+def is_engine_field(name: str) -> bool:
+    """Whether an attribute of tensors is part of their data or history."""
+    return name in ("_data", "persistable") or (name[:1] == "_" and hasattr(Tensor, name))
 
 
 def _interleaved(pairs: Iterable[tuple[Any, Any]]) -> list[Any]:

@@ -41,7 +41,7 @@ class Accesses(ast.NodeTransformer):
             return node
         if not isinstance(node, ast.Name):
             return self.visit(node)
-        if node.id in self._own:
+        if node.id in self._own or node.id == "super":  # which would add `__class__` to the lambda's closure
             return node
         probe = deferred(load(node.id))
         if isinstance(node.ctx, ast.Load):

@@ -56,13 +56,14 @@ class Catching:
         self._kinds = kinds
 
     def __enter__(self) -> None:
-        self._outer = open_handlers.get()
-        open_handlers.set((*self._outer, self))
+        open_handlers.set((*open_handlers.get(), self))
         self._operations = context.recorder.operations if context.recorder else []
         self._start = len(self._operations)
 
     def __exit__(self, kind: Any, error: object, traceback: object) -> None:
-        open_handlers.set(self._outer)
+        open_handlers.set(
+            tuple(x for x in open_handlers.get() if x is not self)
+        )  # a generator's may end late
         if not isinstance(error, NeedsData | Untraceable):
             self.check(self._operations[self._start :])
 

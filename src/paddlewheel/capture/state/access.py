@@ -29,7 +29,7 @@ from paddlewheel.capture.state.places import (
     is_a,
 )
 from paddlewheel.capture.state.profiling import suspended, unprofiled
-from paddlewheel.capture.structure import is_constant, is_plain, is_same
+from paddlewheel.capture.structure import is_constant, is_engine_field, is_plain, is_same
 from paddlewheel.core.context import context
 from paddlewheel.core.tensor import Tensor
 
@@ -112,7 +112,7 @@ def invoke(method: Any, owner: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def _is_unwatched(owner: Any, name: str) -> bool:
-    return owner is context or is_constant(owner) or (name[:1] == "_" and is_a(owner, Tensor))
+    return owner is context or is_constant(owner) or (is_a(owner, Tensor) and is_engine_field(name))
 
 
 def get_attribute(owner: Any, name: str) -> Any:
@@ -134,7 +134,7 @@ def get_stored(getter: Callable[[Any, str], Any], owner: Any, name: str) -> Any:
     """`getter(owner, name)`, for a built-in `__getattribute__`."""
     found = locate(owner, name)
     if found is not ABSENT and not is_a(found, (property, functools.cached_property)):
-        return getter(owner, name)
+        return getter(read_only(owner) if name in ("flat", "data") else owner, name)
     if is_a(found, property) and found.fget and not is_a(owner, (type, super)):
         return context.callee(found.fget)(owner)
     if is_a(found, functools.cached_property) and (attributes := namespace(owner)) is not None:
@@ -228,6 +228,16 @@ def read_item(container: Any, key: Any, fills: bool = False) -> None:
 
 def _is_constant_key(key: Any) -> bool:
     return is_constant(key) or (type(key) is tuple and all(map(_is_constant_key, key)))
+
+
+def read_only(value: Any) -> Any:
+    """NumPy has many ways to write to an array. It gets old ones read-only, so that it raises instead."""
+    if type(value) is tuple:
+        return tuple(map(read_only, value))
+    if is_a(value, np.ndarray) and is_old(value):
+        value = value.view()
+        value.flags.writeable = False
+    return value
 
 
 def mutating(value: Any) -> Any:

@@ -13,7 +13,7 @@ import types
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -58,8 +58,23 @@ class Summary:
     globals: set[str] = field(default_factory=set)
     stored_globals: set[str] = field(default_factory=set)
     stored_variables: set[str] = field(default_factory=set)
-    stored_attributes: set[str] = field(default_factory=set)
+    stored_attributes: set[tuple[str | None, str]] = field(default_factory=set)
+    """Each with the parameter that it belongs to, or None if that could be any object."""
     stores_items: bool = False
+
+    def note_store(self, target: str, name: str, parameter: str | None) -> None:
+        if target == "GLOBAL":
+            self.stored_globals.add(name)
+        elif target == "DEREF":
+            self.stored_variables.add(name)
+        elif target == "ATTR":
+            self.stored_attributes.add((parameter, name))
+        self.stores_items |= target in ("SUBSCR", "SLICE")
+
+
+def _operands(step: dis.Instruction) -> tuple[Any, ...]:
+    """Newer Pythons join two loads or stores in one instruction."""
+    return step.argval if type(step.argval) is tuple else (step.argval,)
 
 
 @functools.lru_cache(4096)
@@ -71,14 +86,16 @@ def summary_of(code: types.CodeType) -> Summary:
             inner.co_consts, *(keywords for keywords in inner.co_consts if type(keywords) is tuple)
         )
         summary.names.update(inner.co_names, (text for text in constants if type(text) is str))
-        for step in dis.get_instructions(inner):
+        steps = list(dis.get_instructions(inner))
+        parameters = set(code.co_varnames[: code.co_argcount] if inner is code else ())
+        parameters -= {name for step in steps if "STORE_FAST" in step.opname for name in _operands(step)}
+        for before, step in pairwise(steps):
             verb, _, target = step.opname.partition("_")
             if target in ("GLOBAL", "NAME"):
                 summary.globals.add(step.argval)
             if verb in ("STORE", "DELETE"):
-                stored = {"GLOBAL": summary.stored_globals, "DEREF": summary.stored_variables}
-                (stored | {"ATTR": summary.stored_attributes}).get(target, set()).add(step.argval)
-                summary.stores_items |= target in ("SUBSCR", "SLICE")
+                owner = _operands(before)[-1] if before.opname.startswith("LOAD_FAST") else None
+                summary.note_store(target, step.argval, owner if owner in parameters else None)
             summary.stores_items |= step.opname == "BINARY_OP" and step.argrepr.endswith("=")
     summary.stored_variables &= set(code.co_freevars)
     return summary
@@ -148,11 +165,13 @@ class _Inspection:
 
     def __init__(self, frame: types.FrameType, is_users: bool) -> None:
         code, variables = frame.f_code, dict(frame.f_locals)
+        self._variables = variables
         self._summary, self._is_users = summary_of(code), is_users
         self._names = self._summary.names | {x for x in variables.values() if type(x) is str}
         self._seen: dict[int, Any] = {}
         receiver = variables.get(code.co_varnames[0]) if code.co_argcount else None
-        self._only_initialises = code.co_name == "__init__" and not is_old(receiver)
+        is_constructor = code.co_name == "__init__" and not is_old(receiver)  # as of a frozen dataclass
+        self._stores_by_name = not is_constructor and not _WRITES_BY_NAME.isdisjoint(self._summary.names)
         self.follow([access.member(type(receiver), code.co_name), *variables.values()])
         if is_users:
             self._read_variables([variables.get(name, ABSENT) for name in code.co_freevars])
@@ -222,13 +241,16 @@ class _Inspection:
         mutators += native.ARRAY_MUTATORS & summary.names if is_a(value, np.ndarray) else ()
         if is_a(value, CONTAINERS) and (summary.stores_items or mutators):
             write(Contents(value))
-        if self._only_initialises or is_a(value, (types.FunctionType, types.BuiltinFunctionType)):
+        if is_a(value, (type, types.ModuleType)) and origin_of(_home_of(value)) is not Origin.USER:
             return
-        is_own = not is_a(value, (type, types.ModuleType)) or origin_of(_home_of(value)) is Origin.USER
+        if is_a(value, (types.FunctionType, types.BuiltinFunctionType)):
+            return
         attributes = access.namespace(value)
-        if is_own and attributes is not None and not _WRITES_BY_NAME.isdisjoint(summary.names):
+        if attributes is not None and self._stores_by_name:
             write(Contents(attributes))
-        for name in summary.stored_attributes if is_own else ():
+        for parameter, name in summary.stored_attributes:
+            if parameter is not None and self._variables.get(parameter) is not value:
+                continue
             if is_a(value, type):
                 write(Member(value, name))
             elif is_a(value, Tensor) or is_a(access.member(type(value), name), types.MemberDescriptorType):

@@ -14,8 +14,6 @@ import weakref
 from collections.abc import Callable, Iterator, MappingView
 from typing import Any
 
-import numpy as np
-
 from paddlewheel.capture.state import access
 from paddlewheel.capture.state.journal import is_old, opaque_call, query, read, side_effect, used, write
 from paddlewheel.capture.state.libraries import Origin, origin_of
@@ -179,17 +177,8 @@ def is_numpy(function: Any) -> bool:
 
 
 def call_on_arrays(function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """NumPy has many ways to write to an argument, so it gets old arrays read-only, and raises instead."""
-    return function(*map(_protected, args), **{name: _protected(x) for name, x in kwargs.items()})
-
-
-def _protected(value: Any) -> Any:
-    if type(value) is tuple:
-        return tuple(map(_protected, value))
-    if is_a(value, np.ndarray) and is_old(value):
-        value = value.view()
-        value.flags.writeable = False
-    return value
+    """Call a function of NumPy, which must not write to an old array."""
+    return function(*access.read_only(args), **{name: access.read_only(x) for name, x in kwargs.items()})
 
 
 def _memoised(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

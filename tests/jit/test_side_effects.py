@@ -110,6 +110,17 @@ def test_clocks_and_entropy_are_never_replayed(read):
     assert all(function()[1] for _ in range(CALLS))
 
 
+def test_global_modes_are_set_at_every_call():
+    function = to_static(lambda: (paddle.set_default_dtype("float64"), paddle.set_grad_enabled(False)))
+    for _ in range(CALLS):
+        with paddle.enable_grad():
+            try:
+                function()
+                assert paddle.get_default_dtype() == "float64" and not paddle.is_grad_enabled()
+            finally:
+                paddle.set_default_dtype("float32")
+
+
 def test_output_is_written_once_per_call(capsys):
     file = io.StringIO()
     for effect in (lambda: print("x", end=""), lambda: file.write("x")):

@@ -18,7 +18,6 @@ from paddlewheel.capture.state.places import Variable, is_a, variables_of
 from paddlewheel.capture.state.profiling import unprofiled
 from paddlewheel.capture.structure import is_plain
 from paddlewheel.core.context import context
-from paddlewheel.core.dtypes import set_default_float
 
 ignored_modules: set[str] = set()
 """Their functions, and those of their submodules, keep their control flow as it is written."""
@@ -76,7 +75,7 @@ def _function(function: types.FunctionType) -> Callable[..., Any]:
         return function if as_written and not is_watched else _rewritten(function, not as_written)
     if hasattr(function, "__wrapped__") and (wrapper := _around_rewritten(function)):
         return wrapper
-    if origin is Origin.ENGINE and function is not set_default_float:
+    if origin is Origin.ENGINE:
         return function
     if not is_watched or origin is Origin.EFFECTFUL:  # which the profile hook refuses
         return function

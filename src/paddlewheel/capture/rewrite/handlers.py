@@ -61,9 +61,7 @@ class Catching:
         self._start = len(self._operations)
 
     def __exit__(self, kind: Any, error: object, traceback: object) -> None:
-        open_handlers.set(
-            tuple(x for x in open_handlers.get() if x is not self)
-        )  # a generator's may end late
+        open_handlers.set(tuple(x for x in open_handlers.get() if x is not self))
         if not isinstance(error, NeedsData | Untraceable):
             self.check(self._operations[self._start :])
 

@@ -59,7 +59,10 @@ def member(kind: type, name: str, after: type | None = None) -> Any:
     if key not in current.members:
         found = ABSENT
         for base in kind.__mro__[0 if after is None else kind.__mro__.index(after) + 1 :]:
-            is_fixed = base.__flags__ & _IMMUTABLE_TYPE
+            # The profiler wraps `Layer.__call__`, which must not cost the graphs that it is to time.
+            is_fixed = base.__flags__ & _IMMUTABLE_TYPE or (
+                name == "__call__" and is_library(base.__module__)
+            )
             found = vars(base).get(name, ABSENT) if is_fixed else read(Member(base, name))
             if found is not ABSENT:
                 break

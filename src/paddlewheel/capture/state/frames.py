@@ -9,6 +9,7 @@ from __future__ import annotations
 import builtins
 import dis
 import functools
+import inspect
 import types
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -34,7 +35,9 @@ from paddlewheel.capture.state.places import (
 from paddlewheel.capture.state.profiling import profiled
 from paddlewheel.capture.structure import is_constant, is_plain
 from paddlewheel.core.context import context
+from paddlewheel.core.dtypes import set_default_float
 from paddlewheel.core.forks import collector_paused
+from paddlewheel.core.generator import Generator
 from paddlewheel.core.tensor import Tensor
 
 REWRITTEN = "rewritten by to_static"
@@ -42,6 +45,18 @@ REWRITTEN = "rewritten by to_static"
 
 _UNWATCHED = {"importlib._bootstrap", "warnings", "_py_warnings", "paddlewheel.core.recorder"}
 """What happens under these modules need not be repeated, and must not be cut short."""
+_USE_GLOBAL_STATE = {
+    id(inspect.unwrap(function).__code__)
+    for function in (
+        set_default_float,
+        Generator.manual_seed,
+        Generator.initial_seed,
+        Generator.get_state,
+        Generator.set_state,
+        Generator.drawing_from,
+    )
+}
+"""The engine's functions whose state is in no graph's key."""
 _READS_BY_NAME = {"getattr", "hasattr", "vars", "__dict__", "__getattribute__", "attrgetter"}
 _WRITES_BY_NAME = {"setattr", "delattr", "__setattr__", "__delattr__"}
 
@@ -127,6 +142,8 @@ class _Watcher:
             origin = origin_of(frame.f_globals.get("__name__"))
             if origin is not Origin.ENGINE and origin is not Origin.PURE:
                 self._enter(frame, origin)
+            elif id(frame.f_code) in _USE_GLOBAL_STATE and _is_recorded(frame):
+                side_effect("it sets the default dtype, or seeds or saves the stream of random numbers")
         elif event == "c_call":
             if native.is_effectful(argument) and _is_recorded(frame):
                 side_effect(f"{native.USES_THE_WORLD}: it calls {argument.__name__}")

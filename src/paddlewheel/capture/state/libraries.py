@@ -25,9 +25,9 @@ class Origin(enum.Enum):
 
 
 _ORIGINS = {
-    Origin.ENGINE: "paddlewheel",
+    Origin.ENGINE: "paddlewheel paddle.profiler",
     Origin.API: "paddle",
-    Origin.STATEFUL: """paddle.base.flags paddle.device paddle.framework.dtype paddle.framework.random
+    Origin.STATEFUL: """paddle.base.flags paddle.device paddle.framework.random
         paddle.tensor.array paddle.tensor.gradient_methods""",
     Origin.PURE: """numpy scipy ml_dtypes opt_einsum llvmlite
         abc binascii builtins cmath contextlib datetime decimal enum fractions functools genericpath importlib
@@ -35,8 +35,7 @@ _ORIGINS = {
         statistics string struct sys textwrap traceback types typing unicodedata warnings
         _abc _bisect _collections _functools _heapq _json _operator _struct
         _py_warnings _warnings _weakref""",
-    Origin.EFFECTFUL: """paddlewheel.core.generator
-        asyncio concurrent multiprocessing queue random secrets socket sqlite3 subprocess threading
+    Origin.EFFECTFUL: """asyncio concurrent multiprocessing queue random secrets socket sqlite3 subprocess threading
         io nt posix time _io _thread""",
 }
 _BY_MODULE = {module: origin for origin, modules in _ORIGINS.items() for module in modules.split()}

@@ -173,6 +173,7 @@ EQUIVALENTS: dict[str, Callable[..., Any]] = {
     "broadcast_to": _broadcast_to,
     "checked": _first,
     "checked_index": _first,
+    "checked_number": _first,
     "checked_mask": _first,
     "checked_probability": _first,
     "custom_gradient": lambda values, *_: values,

@@ -49,7 +49,7 @@ def test_other_names_are_refused(name):
         (lambda x: x.var(1, unbiased=False), np.array([4, 20])),
         (lambda x: x.std(0), np.sqrt(np.float32([1, 41, 25]))),
         (lambda x: x.nanmedian(0), np.array([0, 2, 0])),
-        (lambda x: x.astype("int16").sum(1), np.int16([2, 3])),
+        (lambda x: (x * 100).astype("uint8").sum(), np.int64(500)),
         (lambda x: x.astype("int32").sum(1), np.int64([2, 3])),
         (lambda x: x.pow(2.5), WHOLE**2),
         (lambda x: x**2.0, np.float32(WHOLE**2)),

@@ -5,12 +5,11 @@ from __future__ import annotations
 from paddle._arguments import AxesLike, DTypeLike, as_axes, in_dtype, require_tensors
 from paddle._keywords import reduction_keywords
 from paddle.tensor.inplace import into
-from paddlewheel.core.dtypes import DType, as_dtype
+from paddlewheel.core.dtypes import as_dtype
 from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import reduction
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.logic import isnan
-from paddlewheel.ops.rules import as_type
 
 __all__ = [
     "all",
@@ -28,8 +27,6 @@ __all__ = [
     "sum",
 ]
 
-_SUMMED_AS_THEY_ARE = frozenset({DType.UINT8, DType.INT8, DType.INT16})
-
 
 @reduction_keywords
 def sum(
@@ -41,11 +38,9 @@ def sum(
     *,
     out: Tensor | None = None,
 ) -> Tensor:
-    """The sum, computed in `dtype`. By default bools and int32 give int64, and others their own dtype."""
+    """The sum, computed in `dtype`. Integers and bools are counted in int64 by default."""
     if isinstance(dtype, bool):  # PyTorch's order: sum(x, dim, keepdim)
         dtype, keepdim = None, dtype
-    if dtype is None and isinstance(x, Tensor) and x.dtype in _SUMMED_AS_THEY_ARE:
-        dtype = x.dtype
     return into(out, reduction.sum(x, as_axes(axis), None if dtype is None else as_dtype(dtype), keepdim))
 
 
@@ -154,7 +149,7 @@ def nansum(
 ) -> Tensor:
     """`sum`, with NaN as zero."""
     require_tensors("nansum", x=x)
-    return sum(where(isnan(x), 0, x) if x.dtype.is_inexact else as_type(x, DType.INT64), axis, dtype, keepdim)
+    return sum(where(isnan(x), 0, x), axis, dtype, keepdim)
 
 
 @reduction_keywords
@@ -165,5 +160,4 @@ def nanmean(x: Tensor, axis: AxesLike = None, keepdim: bool = False, name: str |
 
 def reduce_as(x: Tensor, target: Tensor, name: str | None = None) -> Tensor:
     """Sum down to the shape of `target`, which must broadcast to that of `x`."""
-    total = reduction.reduce_as(x, target)
-    return as_type(total, x.dtype) if x.dtype in _SUMMED_AS_THEY_ARE else total
+    return reduction.reduce_as(x, target)

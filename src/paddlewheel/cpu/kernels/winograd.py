@@ -14,7 +14,7 @@ from paddlewheel.backend.launch import Arranging, Launch, planned_once
 from paddlewheel.backend.places import Placed, constant, temporary
 from paddlewheel.core.layout import Layout
 from paddlewheel.core.threads import thread_count
-from paddlewheel.cpu.builder import Element, Index, Pointer
+from paddlewheel.cpu.builder import Element, Index, Pointer, dot
 from paddlewheel.cpu.kernel import Kernel, for_each_thread
 from paddlewheel.cpu.kernels.filter_gradient import filter_gradient
 from paddlewheel.cpu.kernels.formula import Loop, Operand
@@ -70,11 +70,11 @@ class Tiles(NamedTuple):
         return start, kernel.least(self.total - start, self.per_task)
 
     def pixel(
-        self, kernel: Kernel, tile: Operand, zeros: Pointer, corner: Sequence[Index], *place: Index
+        self, kernel: Kernel, image: Operand, zeros: Pointer, corner: Sequence[Index], *place: Index
     ) -> Pointer:
         """The channels at a place in the tile that starts at `corner`, or `zeros` in the padding."""
         row, column = (kernel.is_within(at + i, n) for at, i, n in zip(corner, place, self.extents))
-        return kernel.where(row & column, tile.moved(place).start, zeros)
+        return kernel.where(row & column, image.moved(corner).start + dot(place, image.strides), zeros)
 
     def walk(self, kernel: Kernel) -> Iterator[tuple[Element, Index, list[Index]]]:
         """A task's tiles: the number in the run, the batch index and the top left corner of each."""
@@ -95,7 +95,7 @@ def evaluate_kernel(
     """From `[batch, height, width, channel]` to `[point, tile, channel]`."""
     lanes, (height, width) = kernel.lanes(x.dtype), transform.takes
     for tile, batch, (top, left) in tiles.walk(kernel):
-        pixel = partial(tiles.pixel, kernel, x.moved([batch, top, left]), zeros, (top, left))
+        pixel = partial(tiles.pixel, kernel, x.moved([batch]), zeros, (top, left))
         rows = [[pixel(i, j) for j in range(width)] for i in range(height)]
         if screen:
             probes = screen.probes(kernel, [top + tiles.before[0], left + tiles.before[1]])

@@ -46,6 +46,7 @@ def with_unknown_sizes(function, *arrays):
 
 
 in_both_modes = pytest.mark.parametrize("run", [eagerly, statically, with_unknown_sizes])
+where_writes_show = pytest.mark.parametrize("run", [eagerly, converted])
 in_every_mode = pytest.mark.parametrize("run", [eagerly, statically, with_unknown_sizes, converted])
 
 

@@ -72,7 +72,9 @@ def __getattr__(name: str) -> Callable[..., Any]:
         function = _updating(function, _STATE[stem])
     elif name != stem:
         function = (
-            in_place_form(function, transform) if op.aliases or stem == "cast" else in_place_form(function)
+            in_place_form(function, transform, writes_in_programs=True)
+            if op.aliases or stem == "cast"
+            else in_place_form(function, writes_in_programs=True)
         )
     function.__name__ = function.__qualname__ = name
     globals()[name] = function

@@ -54,9 +54,9 @@ def looped(turns, x, y):
     def turn(i, a, b):
         return [i + 1, b, paddle.tanh(a) + b * y]
 
-    return paddle.static.nn.while_loop(lambda i, a, b: i < turns, turn, [paddle.zeros_like(turns), x, x * y])[
-        2
-    ]
+    return paddle.static.nn.while_loop(
+        lambda i, a, b: i < turns, turn, [paddle.zeros_like(turns), x.clone(), x * y]
+    )[2]
 
 
 def scanned(x, state, weight, reverse=False):

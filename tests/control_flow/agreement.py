@@ -43,9 +43,10 @@ def _evaluated(function, inputs, order):
     return _derivatives([outputs] if isinstance(outputs, paddle.Tensor) else outputs, floats, order)
 
 
-def assert_agrees(function, *calls, order=1, unknown=False):
+def assert_agrees(function, *calls, order=1, unknown=False, in_program=True):
     """Each call is a tuple of arrays. Compares results, `order` derivatives, and the random stream after.
 
+    A function that writes through views or `foo_` forms does not agree `in_program`.
     Returns the eager results of each call.
     """
     calls = [[np.asarray(x) for x in call] for call in calls]
@@ -68,7 +69,7 @@ def assert_agrees(function, *calls, order=1, unknown=False):
     def executed(executor):
         return outcomes(lambda call: executor.run(program, {f"x{n}": x for n, x in enumerate(call)}, fetches))
 
-    for threshold in (math.inf, 0):
+    for threshold in (math.inf, 0) if in_program else ():
         with settings.using(native_threshold=threshold, verify=True):
             found.append(executed(static.Executor()))
     for mode, outcome in zip(("converted", "interpreted", "compiled"), found):

@@ -82,7 +82,7 @@ def test_writes_to_outer_values_and_their_views():
         cond(x.sum() > 0, then, otherwise)
         return y, tail, total, count
 
-    assert_agrees(function, *BOTH, (-3 * X,), order=2)
+    assert_agrees(function, *BOTH, (-3 * X,), order=2, in_program=False)
 
 
 @pytest.mark.parametrize("how", ["no_grad", "stop_gradient", "detach", "unseen write", "detached write"])
@@ -108,7 +108,7 @@ def test_stopped_gradients(how):
 
         return cond(x.sum() > 0, then, lambda: x), y
 
-    assert_agrees(function, *BOTH)
+    assert_agrees(function, *BOTH, in_program="write" not in how)
 
 
 def test_only_results_that_a_gradient_passes_through_have_a_history():

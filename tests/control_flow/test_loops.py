@@ -84,8 +84,8 @@ def test_writes_to_outer_values_carry_gradients_across_turns():
 
         def body(unused):
             rows[i] = second
-            second.multiply_(first.clone())
-            first[1:].add_(x[:2])
+            second[:] = second.clone() * first.clone()
+            first[1:] = first[1:] + x[:2]
             paddle.assign(i + 1, i)
             return unused
 

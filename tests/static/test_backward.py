@@ -51,10 +51,10 @@ def test_unknown_sizes_that_do_not_broadcast(run):
         run([variable("a", [None]) * variable("b", [None])], a=X, b=X[:2])
 
 
-def test_gradient_through_a_write_to_a_view(run):
+def test_gradient_through_a_write_to_a_slice(run):
     x = variable("x", [None])
     y = x * 1
-    y[1:].multiply_(x[:1])
+    y[1:] = y[1:] * x[:1]
     assert_allclose(run(static.gradients(y, x), x=X)[0], [1 + X[1] + X[2], X[0], X[0]])
 
 

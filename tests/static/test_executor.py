@@ -28,7 +28,7 @@ def test_fetches_are_flattened_and_may_be_names(run):
 def test_results_and_feeds_share_no_memory(run):
     x = static.data("x", [2, 3])
     before = x.clone()
-    x.add_(x)
+    paddle.assign(x + x, x)
     fed = X.copy()
     first, second, doubled = run([before, before, x], x=fed)
     first[:] = -1
@@ -95,7 +95,7 @@ def test_a_run_before_the_startup_program_is_refused():
 
 def test_variables_persist_in_each_scope():
     counter = static.create_global_var([], 0, "int64", persistable=True)
-    counter.add_(paddle.ones([], "int64"))
+    paddle.increment(counter)
     executor, scopes = static.Executor(), [static.Scope(), static.Scope()]
     for scope in scopes:
         executor.run(static.default_startup_program(), scope=scope)

@@ -36,19 +36,22 @@ def test_state_dict_is_live_and_loads_whole_or_not_at_all(main, run):
     assert_array_equal(state["w"], [1, 1])
 
 
-def test_writes_through_views_reach_the_base_and_its_other_views(run):
-    def mutate(x):
-        base = x * 1
-        row, columns = base[1], base.transpose([1, 0])
-        before = columns * 1
-        row.add_(base[0])
-        columns[2] = 5
-        return base, row, columns, before
+def test_a_view_and_its_base_do_not_see_each_others_writes(run):
+    base = static.data("x", [None, 3]) * 1
+    first, columns = base[0], base.transpose([1, 0])
+    base[0] = base[-1]
+    base[-1] = static.nn.cond(base.sum() > -99, lambda: first, lambda: -first)
+    columns[2] = 5
+    found = run([base, first, columns], x=X)
+    for actual, expected in zip(found, [X[[3, 1, 2, 0]], X[0], [*X.T[:2], [5] * 4]], strict=True):
+        assert_array_equal(actual, expected)
 
-    fetched = run(mutate(static.data("x", [None, 3])), x=X)
-    paddle.disable_static()
-    for actual, expected in zip(fetched, mutate(paddle.to_tensor(X)), strict=True):
-        assert_array_equal(actual, expected.numpy())
+
+def test_in_place_forms_only_give_their_result(run):
+    x = static.data("x", [None, 3]) * 1
+    with pytest.warns(UserWarning, match="add_ writes nothing"):
+        doubled = x.add_(x)
+    assert_array_equal(run([x, doubled], x=X), [X, 2 * X])
 
 
 def test_clone_for_test_neither_trains_nor_drops(main, run):

@@ -3,7 +3,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from modes import in_both_modes, ramp1, record, same
+from modes import in_both_modes, ramp1, record, same, where_writes_show
 
 import paddle
 
@@ -78,7 +78,7 @@ def test_integers_apply_before_index_arrays(run):
     same(run(lambda x: x[0, :, [1, 2]], x), x[0][:, [1, 2]])
 
 
-@in_both_modes
+@where_writes_show
 def test_writes_reach_the_base_and_other_views(run):
     def scribble(x):
         x = x + 0

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from modes import eagerly, in_both_modes, ramp1, same, statically, with_unknown_sizes
+from modes import in_both_modes, ramp1, same, where_writes_show, with_unknown_sizes
 
 import paddle
 
@@ -84,7 +84,7 @@ def test_broadcast_shape():
         paddle.broadcast_shape([2], [3])
 
 
-@pytest.mark.parametrize("run", [eagerly, statically])
+@where_writes_show
 @pytest.mark.parametrize(
     ("function", "is_view"),
     [
@@ -118,7 +118,7 @@ def test_out():
     same(out, np.concatenate([X, X]))
 
 
-@in_both_modes
+@where_writes_show
 def test_a_new_shape_in_place_keeps_earlier_views(run):
     def reshaped(x):
         x = x + 0

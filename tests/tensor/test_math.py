@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 import scipy.integrate
-from modes import eagerly, in_both_modes, ramp1, same
+from modes import eagerly, in_both_modes, ramp1, same, where_writes_show
 
 import paddle
 from paddlewheel.testing import check_derivatives
@@ -138,7 +138,7 @@ def test_nextafter_steps_in_the_tensors_own_precision(dtype):
     same(eagerly(paddle.nextafter, x, y), np.nextafter(x, y))
 
 
-@in_both_modes
+@where_writes_show
 def test_a_write_to_a_diagonal_reaches_the_matrix(run):
     def scale_diagonal(x):
         x = x.clone()

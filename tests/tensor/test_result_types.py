@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from modes import eagerly, in_every_mode, same
+from modes import eagerly, in_every_mode, same, where_writes_show
 
 import paddle
 
@@ -59,12 +59,16 @@ def test_other_names_are_refused(name):
         (lambda x: x.scale(2.5, 1.5), WHOLE * 2 + 1),
         (lambda x: x.scale(paddle.to_tensor(2.5)), WHOLE * 2),
         (lambda x: (x * 17).round(-1), WHOLE * 17),
-        (lambda x: (x * 1).clip_(0.5, 2.5), np.clip(WHOLE, 0, 2)),
         (lambda x: paddle.atan2(x * 0, x), np.arctan2(0, WHOLE)),
     ],
 )
 def test_integers(run, function, expected):
     same(run(function, WHOLE), expected)
+
+
+@where_writes_show
+def test_integers_clipped_in_place(run):
+    same(run(lambda x: (x * 1).clip_(0.5, 2.5), WHOLE), np.clip(WHOLE, 0, 2))
 
 
 def test_integers_stay_such_in_a_saved_model(tmp_path):

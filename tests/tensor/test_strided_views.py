@@ -1,5 +1,5 @@
 import pytest
-from modes import in_both_modes, ramp1, same, statically, with_unknown_sizes
+from modes import ramp1, same, where_writes_show, with_unknown_sizes
 
 import paddle
 from paddlewheel.testing import check_derivatives
@@ -22,7 +22,7 @@ def written_through(view):
     return function
 
 
-@in_both_modes
+@where_writes_show
 @pytest.mark.parametrize("name", VIEWS)
 def test_a_write_reaches_the_base(run, name):
     view, places = VIEWS[name]
@@ -36,12 +36,12 @@ def test_a_write_reaches_the_gradient(name):
     check_derivatives(written_through(VIEWS[name][0]), [ramp1(6), ramp1(2)], order=2)
 
 
-def test_a_write_to_overlapping_windows_is_plain_or_refused():
+def test_a_write_to_overlapping_windows_is_plain_or_refused(tmp_path):
     x = paddle.to_tensor(ramp1(3))
     x.unfold(0, 2, 1)[0, 1] = 0
     same(x, [1.0, 0, 3])
     with pytest.raises(NotImplementedError, match="may overlap"):
-        statically(lambda x: x.unfold(0, 2, 1).zero_(), ramp1(3))
+        paddle.jit.save(lambda x: x.unfold(0, 2, 1).zero_(), tmp_path / "m", [x])
 
 
 def test_the_storage_is_found_without_history():
@@ -63,7 +63,7 @@ def test_bounds_are_checked_once_sizes_are_known():
         with_unknown_sizes(lambda x: x.as_strided([2], [3]), ramp1(3))
 
 
-@in_both_modes
+@where_writes_show
 def test_set_shares_the_source_and_leaves_older_views(run):
     def function(x, y):
         target, source = x.clone(), y.clone()

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import functools
 import inspect
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 from paddle._arguments import require_tensors
+from paddle.base.program import is_building_program
 from paddlewheel.core.autodiff import is_leaf
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import shapes_differ
@@ -40,7 +42,9 @@ def _rounded_in_place(
 
 
 def in_place_form(
-    function: Callable[..., Tensor], apply: Callable[..., Tensor] = _rounded_in_place
+    function: Callable[..., Tensor],
+    apply: Callable[..., Tensor] = _rounded_in_place,
+    writes_in_programs: bool = False,
 ) -> Callable[..., Tensor]:
     """`foo_` for `foo`. By default the result is written into the first argument."""
     name = f"{function.__name__}_"
@@ -54,6 +58,9 @@ def in_place_form(
             raise InvalidType(f"needs a Tensor to write to, but got {type(target).__name__}", name)
         if "out" in kwargs:
             raise InvalidType("writes to its first argument, so it takes no `out`", name)
+        if is_building_program() and not writes_in_programs:
+            warnings.warn(f"in static mode {name} writes nothing, as in Paddle: use its result", stacklevel=2)
+            return function(target, *args[1:], **kwargs)
         return apply(function, target, *args[1:], **kwargs)
 
     form.__name__ = form.__qualname__ = name

@@ -38,6 +38,7 @@ class ProgramRecorder(Recorder):
 
     def __init__(self) -> None:
         super().__init__(lowers=False)
+        self.has_live_views = False  # as in Paddle
         self.feeds: dict[Value, Tensor] = {}
         """Each input as it was declared, and the tensor that bears its name. Names may repeat."""
         self.writes: list[Write] = []

@@ -53,6 +53,8 @@ class Recorder:
         self.lowers = lowers
         self.parent = parent
         """For a region, the recorder around it."""
+        self.has_live_views: bool = parent is None or parent.has_live_views
+        """Whether a write to a tensor or to a view of it shows in the other."""
         self.operations: list[Operation] = []
         self.values: set[Value] = set()
         self.captures: dict[int, Capture] = {}
@@ -88,7 +90,7 @@ class Recorder:
                 if view is not None:
                     view.refresh(tensor)
                 return tensor
-            if view is not None:
+            if view is not None and view.is_live:
                 return view.derive(self.symbolic(view.base))
         capture = self.captures.get(id(tensor)) or self._capture(tensor)
         if not capture.is_written:

@@ -57,6 +57,8 @@ class View:
     """The version of the storage that the view's value and history belong to."""
     differentiable: bool
     """Not detached, nor made with gradients disabled, so it follows the history of its base."""
+    is_live: bool = True
+    """False in a Program, where a view has the layout of its base, but a write to either leaves the other."""
 
     @property
     def base(self) -> Tensor:
@@ -73,7 +75,7 @@ class View:
         """Catch up with writes to the base."""
         version = storage_of(self.base).version
         symbolic = is_symbolic(tensor)
-        if version == self.version or symbolic != (context.recorder is not None):
+        if version == self.version or not self.is_live or symbolic != (context.recorder is not None):
             return
         self.version = version
         if symbolic or (self.differentiable and not is_leaf(self.base)):
@@ -110,6 +112,8 @@ def link(view: Tensor, parent: Tensor, step: Step) -> None:
             anchor = Anchor(parent)
             parent._anchor = weakref.ref(anchor)
         view._view = View(anchor, (step,), storage.version, differentiable)
+    if context.recorder is not None and not context.recorder.has_live_views:
+        view._view.is_live = step[0] is OPS["detach"] and (earlier is None or earlier.is_live)
 
 
 def owner_of(tensor: Tensor) -> Tensor:
@@ -179,6 +183,8 @@ def write(target: Tensor, value: Tensor, is_counted: bool = True) -> Tensor:
     base = target
     if recorder is not None:
         base, value = recorder.symbolic(target), recorder.symbolic(value)
+        if base._view is not None and not base._view.is_live:
+            base._view = base._storage = None
     view = base._view
     if view is not None and view.differentiable:
         base = view.base

@@ -21,12 +21,12 @@ def count_to(n, step, *state):
     return while_loop(lambda i, *_: i < n, body, [paddle.zeros([1], "int64"), *state])[1:]
 
 
-def test_an_eager_array_is_a_list_of_copies():
+def test_an_eager_array_is_a_list_of_the_tensors_themselves():
     x = paddle.ones([2])
     array = array_write(x, paddle.zeros([1], "int64"))
     x.add_(x)
     assert isinstance(array, list) and array_length(array) == 1
-    assert array_read(array, -1).tolist() == [1, 1]
+    assert array_read(array, -1) is x
 
 
 @pytest.mark.parametrize("is_carried", [True, False])

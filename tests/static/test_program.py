@@ -51,6 +51,7 @@ def test_in_place_forms_only_give_their_result(run):
     x = static.data("x", [None, 3]) * 1
     with pytest.warns(UserWarning, match="add_ writes nothing"):
         doubled = x.add_(x)
+    assert x.flatten_().ndim == x.ndim - 1
     assert_array_equal(run([x, doubled], x=X), [X, 2 * X])
 
 

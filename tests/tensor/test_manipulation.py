@@ -131,7 +131,7 @@ def test_a_new_shape_in_place_keeps_earlier_views(run):
     same(run(reshaped, ramp1(2, 3)), [[[1.0, 3, 5], [2, -2, -1]], [-2.0, 5, -1]])
 
 
-@in_both_modes
+@where_writes_show
 def test_a_new_dtype_in_place_leaves_the_storage(run):
     def recast(x):
         x = x + 0

@@ -98,11 +98,23 @@ def known_call(function: Any) -> Call | None:
     return example and (example[0][is_bound:], example[1])
 
 
+def leaves_out_inputs(function: Any, input_spec: Sequence[Any]) -> bool:
+    """Whether `to_static` was told of more tensors. As in Paddle, its description then holds."""
+    declared = getattr(getattr(function, "__func__", function), "input_spec", None)
+    return declared is not None and len(described(input_spec)) < len(described(declared))
+
+
+def described(input_spec: Any) -> list[Any]:
+    """The tensors and their descriptions in a nest."""
+    return list(flattened(input_spec, (InputSpec, Tensor)))
+
+
 def _described_call(function: Any, input_spec: Sequence[Any] | None) -> Call:
     if input_spec is not None:
         if not isinstance(input_spec, list | tuple):
             raise InvalidType(f"`input_spec` must be a list, but got {type(input_spec).__name__}", _CALLER)
-        return input_spec, {}
+        if not leaves_out_inputs(function, input_spec):
+            return input_spec, {}
     if call := known_call(function):
         return call
     try:

@@ -13,7 +13,7 @@ from typing import Any
 
 from paddle._arguments import check_options
 from paddle.jit.api import StaticFunction
-from paddle.jit.export import export_model, known_call
+from paddle.jit.export import described, export_model, known_call, leaves_out_inputs
 from paddle.jit.translated_layer import TranslatedLayer
 from paddle.nn import Layer
 from paddlewheel.core.errors import InvalidArgument, Unimplemented
@@ -63,6 +63,8 @@ def save(
     if not configs.get("skip_forward"):
         model = export(input_spec, configs.get("output_spec"))
         names = configs.get("input_names_after_prune")
+        if names is None and input_spec and leaves_out_inputs(getattr(layer, "forward", layer), input_spec):
+            names = [spec.name for spec in described(input_spec)] or None
         models[prefix] = model if names is None else _with_inputs(model, names)
     if not models:
         raise InvalidArgument("`skip_forward` leaves no method to save", "jit.save")

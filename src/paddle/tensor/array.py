@@ -32,22 +32,22 @@ def create_array(dtype: DTypeLike, initialized_list: Sequence[Tensor] | None = N
 
 
 def array_write(x: Tensor, i: Tensor, array: AnyArray | None = None) -> AnyArray:
-    """Put a copy of `x` at index `i`, which may be the array's length. Returns the array, or a new one."""
+    """Put `x` at index `i`, which may be the array's length. Returns the array, or a new one."""
     require_tensors("array_write", x=x)
     array = new_array(x.dtype) if array is None else _checked(array, "array_write")
     if isinstance(array, TensorArray):
         array[i] = x
     else:
         place = wrap_index(int(as_position(i)), len(array), may_append=True)
-        array[place : place + 1] = [assign(x)]
+        array[place : place + 1] = [x]
     return array
 
 
 def array_read(array: AnyArray, i: Tensor) -> Tensor:
-    """A copy of the tensor at index `i`."""
+    """The tensor at index `i`. A recorded array holds and gives copies."""
     if isinstance(array, TensorArray):
         return array[i]
-    return assign(_checked(array, "array_read")[wrap_index(int(as_position(i)), len(array))])
+    return _checked(array, "array_read")[wrap_index(int(as_position(i)), len(array))]
 
 
 def array_length(array: AnyArray) -> int | Tensor:

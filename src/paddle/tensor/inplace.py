@@ -41,6 +41,13 @@ def _rounded_in_place(
     return in_place(rounded, target, *args, **kwargs)
 
 
+def skips_write(name: str) -> bool:
+    """Whether the in-place form of that name only gives its result, as Paddle's do in static mode."""
+    if is_static := is_building_program():
+        warnings.warn(f"in static mode {name} writes nothing, as in Paddle: use its result", stacklevel=3)
+    return is_static
+
+
 def in_place_form(
     function: Callable[..., Tensor],
     apply: Callable[..., Tensor] = _rounded_in_place,
@@ -58,8 +65,7 @@ def in_place_form(
             raise InvalidType(f"needs a Tensor to write to, but got {type(target).__name__}", name)
         if "out" in kwargs:
             raise InvalidType("writes to its first argument, so it takes no `out`", name)
-        if is_building_program() and not writes_in_programs:
-            warnings.warn(f"in static mode {name} writes nothing, as in Paddle: use its result", stacklevel=2)
+        if not writes_in_programs and skips_write(name):
             return function(target, *args[1:], **kwargs)
         return apply(function, target, *args[1:], **kwargs)
 

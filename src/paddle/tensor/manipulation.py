@@ -22,6 +22,7 @@ from paddle._arguments import (
 from paddle._keywords import also_named, spread_sizes
 from paddle.tensor import gathering, joining, scattering, splitting, strided, uniqueness
 from paddle.tensor.gathering import *  # noqa: F403  (Paddle has these in this module)
+from paddle.tensor.inplace import skips_write
 from paddle.tensor.joining import *  # noqa: F403
 from paddle.tensor.scattering import *  # noqa: F403
 from paddle.tensor.splitting import *  # noqa: F403
@@ -92,6 +93,8 @@ def _transforming(function: Function) -> Function:
     @functools.wraps(function)
     def in_place(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         require_tensors(in_place.__name__, x=x)
+        if skips_write(in_place.__name__):
+            return function(x, *args, **kwargs)
         return transform(function, x, *args, **kwargs)
 
     in_place.__name__ = in_place.__qualname__ = f"{function.__name__}_"

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from paddle._arguments import DTypeLike, SizeLike, as_axis, as_count, require_tensors
 from paddle._keywords import also_named
-from paddle.tensor.inplace import into
+from paddle.tensor.inplace import into, skips_write
 from paddlewheel.core.dtypes import DType, Kind, as_dtype, default_float, promote
 from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.core.tensor import Operand, Tensor
@@ -229,4 +229,6 @@ def where_(
     """`where`, written into `x`."""
     if not isinstance(x, Tensor) or y is None:
         raise InvalidArgument("needs a Tensor `x` to write into, and `y`", "where_")
+    if skips_write("where_"):
+        return elementwise.where(condition, x, y)
     return in_place(lambda kept, other: elementwise.where(condition, kept, other), x, y)

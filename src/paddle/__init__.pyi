@@ -634,7 +634,7 @@ def sub(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, alpha: Nu
 def sub_(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, alpha: Number = 1, input: Tensor = ..., other: Operand = ...) -> Tensor: 'The in-place form of `subtract`.'
 def subtract(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, alpha: Number = 1, out: Tensor | None = None, input: Tensor = ..., other: Operand = ...) -> Tensor: '`x - alpha * y`.'
 def subtract_(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, alpha: Number = 1, input: Tensor = ..., other: Operand = ...) -> Tensor: 'The in-place form of `subtract`.'
-def sum(x: Tensor = ..., axis: AxesLike = None, dtype: DTypeLike | None = None, keepdim: builtins.bool = False, name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., dim: AxesLike = ..., keepdims: builtins.bool = ...) -> Tensor: 'The sum, computed in `dtype`. By default bools and int32 give int64, and others their own dtype.'
+def sum(x: Tensor = ..., axis: AxesLike = None, dtype: DTypeLike | None = None, keepdim: builtins.bool = False, name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., dim: AxesLike = ..., keepdims: builtins.bool = ...) -> Tensor: 'The sum, computed in `dtype`. Integers and bools are counted in int64 by default.'
 @overload
 def summary(net: Layer, input_size: Any = None, dtypes: Any = None, input: Any = None) -> dict[str, builtins.int]: 'Print each layer\'s shapes and parameters, and return "total_params" and "trainable_params".'
 @overload

@@ -628,7 +628,7 @@ class TensorMethods:
     def sub_(self, y: Operand = ..., name: str | None = None, *, alpha: Number = 1, other: Operand = ...) -> Tensor: 'The in-place form of `subtract`.'
     def subtract(self, y: Operand = ..., name: str | None = None, *, alpha: Number = 1, out: Tensor | None = None, other: Operand = ...) -> Tensor: '`x - alpha * y`.'
     def subtract_(self, y: Operand = ..., name: str | None = None, *, alpha: Number = 1, other: Operand = ...) -> Tensor: 'The in-place form of `subtract`.'
-    def sum(self, axis: AxesLike = None, dtype: DTypeLike | None = None, keepdim: builtins.bool = False, name: str | None = None, *, out: Tensor | None = None, dim: AxesLike = ..., keepdims: builtins.bool = ...) -> Tensor: 'The sum, computed in `dtype`. By default bools and int32 give int64, and others their own dtype.'
+    def sum(self, axis: AxesLike = None, dtype: DTypeLike | None = None, keepdim: builtins.bool = False, name: str | None = None, *, out: Tensor | None = None, dim: AxesLike = ..., keepdims: builtins.bool = ...) -> Tensor: 'The sum, computed in `dtype`. Integers and bools are counted in int64 by default.'
     def svd(self, full_matrices: builtins.bool = False, name: str | None = None, *, out: Sequence[Tensor] | None = None) -> tuple[Tensor, ...]: 'The factors of `U @ diag(S) @ VH`, with falling S. With `full_matrices`, U and VH are square.'
     def svd_lowrank(self, q: builtins.int | None = None, niter: builtins.int = 2, M: Tensor | None = None, name: str | None = None) -> tuple[Tensor, Tensor, Tensor]: 'Randomised estimates U, S and V of the `q` (by default 6) leading singular triplets of `x - M`.'
     def svdvals(self, name: str | None = None) -> Tensor: 'The singular values, largest first.'

@@ -69,3 +69,14 @@ def test_a_view_of_a_detached_input_shares_its_memory():
     function = to_static(lambda x: x.detach()[1].detach().reshape([2, 1])[0])
     function(x).fill_(1)
     assert x.tolist() == [[0, 0], [1, 0]] and function.get_traced_count() == 1
+
+
+@pytest.mark.filterwarnings("ignore:to_static ran")
+@pytest.mark.parametrize("effect", [list, print])
+def test_a_loop_leaves_its_variables_alone_with_or_without_a_graph(effect):
+    def function(x):
+        effect()
+        return paddle.static.nn.while_loop(lambda y: y < 5 * x, lambda y: [y * 2], [x])[0]
+
+    x = paddle.ones([])
+    assert [to_static(function)(x).item(), x.item()] == [8, 1]

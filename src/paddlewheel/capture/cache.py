@@ -5,6 +5,7 @@ from __future__ import annotations
 import traceback
 import warnings
 from collections.abc import Callable, Hashable
+from contextvars import ContextVar
 from typing import Any
 
 from paddlewheel.capture.nests import described
@@ -22,6 +23,9 @@ from paddlewheel.core.forks import ForkSafeLock
 MAX_SIGNATURES = 64
 MAX_TRACES_PER_SIGNATURE = 8
 _RELATED = "its inputs share memory that it writes to, or history that it differentiates"
+
+is_falling_back = ContextVar("is_falling_back", default=False)
+"""Where Paddle's modes differ, a converted function that runs eagerly must still do what its graph would."""
 
 
 class EagerFallbackWarning(UserWarning):
@@ -119,7 +123,11 @@ class TraceCache:
     def _eagerly(
         self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], reason: str | None
     ) -> Any:
-        result = function(*args, **kwargs)  # first, since a call that fails needs no warning
+        token = is_falling_back.set(True)
+        try:
+            result = function(*args, **kwargs)  # first, since a call that fails needs no warning
+        finally:
+            is_falling_back.reset(token)
         if reason is not None and not self._has_warned:
             self._has_warned = True
             name = getattr(function, "__qualname__", type(function).__name__)

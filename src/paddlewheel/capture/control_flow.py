@@ -47,9 +47,9 @@ def choose(
     caller: str,
     names: Sequence[str] = (),
 ) -> Any:
-    """`then() if condition else otherwise()`, as tensors of their own. `names` are those of its parts."""
+    """`then() if condition else otherwise()`. If recorded, it gives copies. `names` are those of its parts."""
     if context.recorder is None:
-        return _copied((then if condition else otherwise)())
+        return (then if condition else otherwise)()
     results: list[Any] = []
 
     def record(function: Callable[[], Any]) -> Region:

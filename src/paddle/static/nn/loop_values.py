@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from paddle.base.program import is_building_program
+from paddlewheel.capture.cache import is_falling_back
 from paddlewheel.capture.control_flow import repeat
 from paddlewheel.capture.nests import leaves
 from paddlewheel.core.autodiff import is_leaf
@@ -16,7 +17,7 @@ from paddlewheel.ops.elementwise import assign
 
 
 def run_loop(test: Callable[..., Any], body: Callable[..., Any], given: Sequence[Any]) -> Any:
-    if context.recorder is None:
+    if context.recorder is None and not is_falling_back.get():
         return repeat(_publishing(test, given), body, given, "while_loop")
     if not is_building_program():
         return repeat(test, body, given, "while_loop")

@@ -58,12 +58,15 @@ def test_the_branch_that_is_not_taken_does_no_harm():
     assert_agrees(lambda x, i: cond(i < 3, lambda: x[i], lambda: x[0]), (X, 1), (X, 9))
 
 
-def test_results_are_tensors_of_their_own():
+@pytest.mark.filterwarnings("ignore:to_static ran")
+def test_only_a_graph_copies_the_results():
     def function(x):
         y = x * 1
-        return cond(x.sum() > 0, lambda: y, lambda: y).add_(x), y
+        cond(x.sum() > 0, lambda: y, lambda: y).add_(x)
+        return y
 
-    assert_agrees(function, *BOTH)
+    callees = function, paddle.jit.to_static(function), paddle.jit.to_static(function, full_graph=True)
+    assert [callee(paddle.ones([])).item() for callee in callees] == [2, 2, 1]
 
 
 def test_writes_to_outer_values_and_their_views():

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from paddlewheel.capture.nests import describe, leaves, mapped, paired
 from paddlewheel.capture.structure import TensorList, assemble, is_same
-from paddlewheel.capture.tracer import without_side_effects
+from paddlewheel.capture.tracer import watch_for_writes, without_side_effects
 from paddlewheel.core.context import context
 from paddlewheel.core.dims import differ, product
 from paddlewheel.core.dtypes import DType, Kind, Number, dtype_of_number, from_numpy, promote, promote_weakly
@@ -47,7 +48,7 @@ def choose(
     caller: str,
     names: Sequence[str] = (),
 ) -> Any:
-    """`then() if condition else otherwise()`. If recorded, it gives copies. `names` are those of its parts."""
+    """`then() if condition else otherwise()`. Recorded, it gives copies. `names` are those of its parts."""
     if context.recorder is None:
         return (then if condition else otherwise)()
     results: list[Any] = []
@@ -62,7 +63,7 @@ def choose(
         return Region(run)
 
     regions = record(then), record(otherwise)
-    outputs = []
+    outputs, are_shared = [], []
     for place, first, second in paired(results[0], results[1], "the branches", caller, names):
         outputs.append(varies := not is_same(first, second) or isinstance(first, Tensor))
         if varies:
@@ -73,10 +74,15 @@ def choose(
                     f"the other, so both are promoted to {dtype.label}",
                     stacklevel=3,
                 )
+            are_shared.append(False)
             for region, leaf in zip(regions, (first, second)):
                 with region.active():
                     region.outputs.append(region.symbolic(_as_tensor(leaf, dtype, rank)))
-    tensors, is_output = iter(branch(condition, *regions)), iter(outputs)
+                    are_shared[-1] |= watch_for_writes(leaf)
+    chosen = branch(condition, *regions)
+    for result in compress(chosen, are_shared):
+        watch_for_writes(result)
+    tensors, is_output = iter(chosen), iter(outputs)
     return mapped(lambda leaf: next(tensors) if next(is_output) else leaf, results[0])
 
 

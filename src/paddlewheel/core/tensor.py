@@ -70,16 +70,18 @@ def _reflected(name: str) -> Callable[[Tensor, Operand], Tensor]:
 
 
 def _multiply(self: Tensor, other: Operand) -> Any:
-    return NotImplemented if _is_repeated(other, self) else OPS["multiply"](self, other)
+    is_repetition = isinstance(other, _SEQUENCES) and _is_count(self)
+    return NotImplemented if is_repetition else OPS["multiply"](self, other)
 
 
 def _multiply_reflected(self: Tensor, other: Operand) -> Any:
-    return NotImplemented if _is_repeated(other, self) else OPS["multiply"](other, self)
+    is_repetition = isinstance(other, _SEQUENCES) and _is_count(self)
+    return NotImplemented if is_repetition else OPS["multiply"](other, self)
 
 
-def _is_repeated(other: object, count: Tensor) -> bool:
+def _is_count(tensor: Tensor) -> bool:
     """In `[0] * count`, Python repeats the list."""
-    return isinstance(other, _SEQUENCES) and all(size == 1 for size in count.dims)
+    return all(size == 1 for size in tensor.dims)
 
 
 def _equality(name: str) -> Callable[[Tensor, object], Any]:

@@ -137,11 +137,13 @@ def interpolate_kernel(
             )
             for number, value in enumerate(values):
                 kernel.store(results + number * vector, value)
+            with kernel.when(repair.is_due(values)):  # apart from the loop below, which has to be tight
+                for i, j in kernel.nest(box):
+                    at = results + (i * gives[1] + j) * vector
+                    kernel.store(at, repair.of(kernel.load(at, dtype, lanes), i, j, column, mask))
             for i, j in kernel.nest(box):
-                pixel = [batch, corner[0] + i, corner[1] + j]
-                result = kernel.variable(kernel.load(results + (i * gives[1] + j) * vector, dtype, lanes))
-                repair(result, i, j, column, mask)
-                epilogue.moved(pixel).run(kernel, column, lanes, mask, result.value)
+                result = kernel.load(results + (i * gives[1] + j) * vector, dtype, lanes)
+                epilogue.moved([batch, corner[0] + i, corner[1] + j]).run(kernel, column, lanes, mask, result)
 
 
 def whole_kernel(

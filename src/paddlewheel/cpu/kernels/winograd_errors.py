@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
@@ -15,15 +16,13 @@ from typing import Any, NamedTuple, TypeAlias
 from paddlewheel.backend.launch import Fixed
 from paddlewheel.backend.places import Buffer, Placed, temporary
 from paddlewheel.core.dtypes import DType
-from paddlewheel.cpu.builder import Element, Index, Pointer, Variable
+from paddlewheel.cpu.builder import Element, Index, Pointer
 from paddlewheel.cpu.kernel import Kernel
 from paddlewheel.cpu.kernels.formula import Operand
 from paddlewheel.cpu.kernels.winograd_schemes import Scheme
 
 Rows: TypeAlias = Iterator[Sequence[Element]]
 Box: TypeAlias = Sequence[tuple[Index, Index]]
-Repair: TypeAlias = Callable[[Variable, Element, Element, Element, Element | None], None]
-"""Puts a vector of results right, given its row and column in the tile, its first channel and its mask."""
 
 _CONTRAST = 32
 """How much larger than its window a tile may be. The error is then about 3e-5 of the window, in float32."""
@@ -130,8 +129,20 @@ class Screening:
         kernel.store(self._screen.peaks.moved([tile]).start, kernel.where(passes, 0, peak))
 
 
-def _is_not_finite(kernel: Kernel, result: Element) -> Element:
-    return kernel.any(result - result != 0)
+def _is_not_finite(x: Element) -> Element:
+    return x.builder.any(x - x != 0)
+
+
+class Repair(NamedTuple):
+    """For the results of one tile."""
+
+    threshold: Element
+    """What is below it is faint. It is 0 for a tile that passed the screen."""
+    of: Callable[[Element, Element, Element, Element, Element | None], Element]
+    """A vector of results put right, given its row and column in the tile, its first channel and its mask."""
+
+    def is_due(self, results: Sequence[Element]) -> Element:
+        return _is_not_finite(reduce(operator.add, results)) | (self.threshold > 0)
 
 
 class OutputRepair(NamedTuple):
@@ -150,26 +161,26 @@ class OutputRepair(NamedTuple):
         """`box` has the tile's outputs, from `corner` on. A window is measured once for all columns."""
         dtype, (height, width) = self.weights.dtype, self.screen.step
         threshold = self.screen.peak_of(kernel, tile) * (1 / _CONTRAST)
-        windows, start = (
-            kernel.stack(height * width * dtype.itemsize),
-            [c - b for c, b in zip(corner, self.before)],
-        )
+        windows = kernel.stack(height * width * dtype.itemsize)
+        start = [first - before for first, before in zip(corner, self.before)]
         with kernel.when(threshold > 0):
             for i, j in kernel.nest(box):
                 peak = self.x.peak(kernel, batch, [start[0] + i, start[1] + j], self.screen.taps)
                 kernel.store(windows + (i * width + j) * dtype.itemsize, peak)
 
-        def repair(result: Variable, i: Element, j: Element, column: Element, mask: Element | None) -> None:
-            is_wrong = kernel.variable(_is_not_finite(kernel, result.value))
-            with kernel.when(is_wrong.value | (threshold > 0)):
-                with kernel.when(~is_wrong.value):
-                    window = kernel.load(windows + (i * width + j) * dtype.itemsize, dtype)
-                    result.value = kernel.where(window == 0, 0, result.value)
-                    is_wrong.value = (window > 0) & (window < threshold)
-                with kernel.when(is_wrong.value):
-                    result.value = self._sum(kernel, batch, [start[0] + i, start[1] + j], column)
+        def repaired(
+            given: Element, i: Element, j: Element, column: Element, mask: Element | None
+        ) -> Element:
+            result, is_wrong = kernel.variable(given), kernel.variable(_is_not_finite(given))
+            with kernel.when(~is_wrong.value & (threshold > 0)):
+                window = kernel.load(windows + (i * width + j) * dtype.itemsize, dtype)
+                result.value = kernel.where(window == 0, 0, given)
+                is_wrong.value = (window > 0) & (window < threshold)
+            with kernel.when(is_wrong.value):
+                result.value = self._sum(kernel, batch, [start[0] + i, start[1] + j], column)
+            return result.value
 
-        return repair
+        return Repair(threshold, repaired)
 
     def _sum(self, kernel: Kernel, batch: Index, corner: Sequence[Index], column: Element) -> Element:
         dtype, lanes = self.weights.dtype, kernel.lanes(self.weights.dtype)
@@ -223,12 +234,15 @@ class GradientRepair(NamedTuple):
         """A sum far below the largest term has lost that to cancellation, or was never meant to have it."""
         threshold = self.largest_terms.load(kernel, column, 1, None) * (1 / _GRADIENT_CONTRAST)
 
-        def repair(result: Variable, i: Element, j: Element, channel: Element, mask: Element | None) -> None:
-            is_faint = ~kernel.any(_magnitude(result.value) >= threshold)
-            with kernel.when(_is_not_finite(kernel, result.value) | is_faint):
+        def repaired(
+            given: Element, i: Element, j: Element, channel: Element, mask: Element | None
+        ) -> Element:
+            result = kernel.variable(given)
+            with kernel.when(_is_not_finite(given) | ~kernel.any(_magnitude(given) >= threshold)):
                 result.value = self._sum(kernel, [column, i, j], channel, mask)
+            return result.value
 
-        return repair
+        return Repair(threshold, repaired)
 
     def _sum(self, kernel: Kernel, pixel: Sequence[Index], channel: Element, mask: Element | None) -> Element:
         (column, *taps), dtype, lanes = pixel, self.x.pixels.dtype, kernel.lanes(self.x.pixels.dtype)

@@ -159,6 +159,17 @@ def test_every_way_to_read_an_attribute(way, kind):
     assert_follows(lambda: READS[way](box), lambda: setattr(box, "value", 3))
 
 
+def test_the_closure_of_a_special_method():
+    holder = Holder(Box())
+
+    class Sized:
+        def __len__(self):
+            return holder.box.value
+
+    sized = Sized()
+    assert_follows(lambda: len(sized), lambda: setattr(holder.box, "value", 3))
+
+
 @pytest.mark.parametrize(
     "read",
     [

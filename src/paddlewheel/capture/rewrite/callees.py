@@ -12,7 +12,7 @@ from paddlewheel.capture.rewrite import runtime, substitutes
 from paddlewheel.capture.rewrite.source import rewritten_code
 from paddlewheel.capture.rewrite.syntax import RUNTIME
 from paddlewheel.capture.state import access, journal, native
-from paddlewheel.capture.state.frames import is_rewritten
+from paddlewheel.capture.state.bytecode import is_rewritten
 from paddlewheel.capture.state.libraries import Origin, origin_of
 from paddlewheel.capture.state.places import Variable, is_a, variables_of
 from paddlewheel.capture.state.profiling import unprofiled

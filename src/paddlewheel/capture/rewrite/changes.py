@@ -10,7 +10,7 @@ import numpy as np
 
 from paddlewheel.capture.rewrite.jumps import RESULT
 from paddlewheel.capture.state import journal
-from paddlewheel.capture.state.frames import is_rewritten, summary_of
+from paddlewheel.capture.state.bytecode import is_rewritten, summary_of
 from paddlewheel.capture.state.libraries import Origin, origin_of
 from paddlewheel.capture.state.places import ABSENT, Contents, Entry, Place, Variable, is_a, variables_of
 from paddlewheel.capture.tracer import enclosing_tracer, refuse

@@ -28,7 +28,7 @@ from paddlewheel.capture.rewrite.syntax import (
     parameters,
     placed,
 )
-from paddlewheel.capture.state.frames import REWRITTEN
+from paddlewheel.capture.state.bytecode import REWRITTEN
 
 logger = logging.getLogger("paddle.jit.functions")
 code_logger = logging.getLogger("paddle.jit.code")

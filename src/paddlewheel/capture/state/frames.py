@@ -7,19 +7,17 @@ bytecode names is taken to be read, and to be written if the code has such a sto
 from __future__ import annotations
 
 import builtins
-import dis
 import functools
 import inspect
 import types
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
 from paddlewheel.capture.state import access, native
+from paddlewheel.capture.state.bytecode import is_rewritten, summary_of
 from paddlewheel.capture.state.journal import Journal, admit, current, is_old, read, side_effect, used, write
 from paddlewheel.capture.state.libraries import Origin, origin_of
 from paddlewheel.capture.state.places import (
@@ -40,9 +38,6 @@ from paddlewheel.core.forks import collector_paused
 from paddlewheel.core.generator import Generator
 from paddlewheel.core.tensor import Tensor
 
-REWRITTEN = "rewritten by to_static"
-"""The last constant of each code object that reports for itself."""
-
 _UNWATCHED = {"importlib._bootstrap", "warnings", "_py_warnings", "paddlewheel.core.recorder"}
 """What happens under these modules need not be repeated, and must not be cut short."""
 _USE_GLOBAL_STATE = {
@@ -59,61 +54,6 @@ _USE_GLOBAL_STATE = {
 """The engine's functions whose state is in no graph's key."""
 _READS_BY_NAME = {"getattr", "hasattr", "vars", "__dict__", "__getattribute__", "attrgetter"}
 _WRITES_BY_NAME = {"setattr", "delattr", "__setattr__", "__delattr__"}
-
-
-def is_rewritten(code: types.CodeType) -> bool:
-    return bool(code.co_consts) and code.co_consts[-1] is REWRITTEN
-
-
-@dataclass
-class Summary:
-    """What a code object names and stores, together with the functions inside it."""
-
-    names: set[str] = field(default_factory=set)
-    globals: set[str] = field(default_factory=set)
-    stored_globals: set[str] = field(default_factory=set)
-    stored_variables: set[str] = field(default_factory=set)
-    stored_attributes: set[tuple[str | None, str]] = field(default_factory=set)
-    """Each with the parameter that it belongs to, or None if that could be any object."""
-    stores_items: bool = False
-
-    def note_store(self, target: str, name: str, parameter: str | None) -> None:
-        if target == "GLOBAL":
-            self.stored_globals.add(name)
-        elif target == "DEREF":
-            self.stored_variables.add(name)
-        elif target == "ATTR":
-            self.stored_attributes.add((parameter, name))
-        self.stores_items |= target in ("SUBSCR", "SLICE")
-
-
-def _operands(step: dis.Instruction) -> tuple[Any, ...]:
-    """Newer Pythons join two loads or stores in one instruction."""
-    return step.argval if type(step.argval) is tuple else (step.argval,)
-
-
-@functools.lru_cache(4096)
-def summary_of(code: types.CodeType) -> Summary:
-    summary, codes = Summary(), [code]
-    for inner in codes:
-        codes += [constant for constant in inner.co_consts if type(constant) is types.CodeType]
-        constants = chain(
-            inner.co_consts, *(keywords for keywords in inner.co_consts if type(keywords) is tuple)
-        )
-        summary.names.update(inner.co_names, (text for text in constants if type(text) is str))
-        steps = list(dis.get_instructions(inner))
-        parameters = set(code.co_varnames[: code.co_argcount] if inner is code else ())
-        parameters -= {name for step in steps if "STORE_FAST" in step.opname for name in _operands(step)}
-        for before, step in pairwise(steps):
-            verb, _, target = step.opname.partition("_")
-            if target in ("GLOBAL", "NAME"):
-                summary.globals.add(step.argval)
-            if verb in ("STORE", "DELETE"):
-                owner = _operands(before)[-1] if before.opname.startswith("LOAD_FAST") else None
-                summary.note_store(target, step.argval, owner if owner in parameters else None)
-            summary.stores_items |= step.opname == "BINARY_OP" and step.argrepr.endswith("=")
-    summary.stored_variables &= set(code.co_freevars)
-    return summary
 
 
 @contextmanager
@@ -189,10 +129,11 @@ class _Inspection:
         receiver = variables.get(code.co_varnames[0]) if code.co_argcount else None
         is_constructor = code.co_name == "__init__" and not is_old(receiver)  # as of a frozen dataclass
         self._stores_by_name = not is_constructor and not _WRITES_BY_NAME.isdisjoint(self._summary.names)
-        self.follow([access.member(type(receiver), code.co_name), *variables.values()])
+        method = access.member(type(receiver), code.co_name)  # first, since it makes its closure old
         if is_users:
             self._read_variables([variables.get(name, ABSENT) for name in code.co_freevars])
             self._read_globals(admit(frame.f_globals))
+        self.follow([method, *variables.values()])
         if self._summary.stored_variables:
             side_effect(f"it changes Python state: `{min(self._summary.stored_variables)}`")
 
@@ -201,8 +142,7 @@ class _Inspection:
         old = [x for journal in current.journals for x in journal.old.values()] if values else []
         for place in [Variable.of(cell) for cell in old if type(cell) is types.CellType]:
             if any(place.holds(value) for value in values):
-                self._seen.pop(id(value := read(place)), None)
-                self.follow([value])
+                read(place)
 
     def _read_globals(self, namespace: dict[str, Any]) -> None:
         for name in self._summary.globals:

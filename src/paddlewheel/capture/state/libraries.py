@@ -36,7 +36,7 @@ _ORIGINS = {
         _abc _bisect _collections _functools _heapq _json _operator _struct
         _py_warnings _warnings _weakref""",
     Origin.EFFECTFUL: """asyncio concurrent multiprocessing queue random secrets socket sqlite3
-        subprocess threading io nt posix time _io _thread""",
+        subprocess threading numpy.random io nt posix time _io _thread""",
 }
 _BY_MODULE = {module: origin for origin, modules in _ORIGINS.items() for module in modules.split()}
 

@@ -84,21 +84,18 @@ def check(function: Any) -> None:
         side_effect(f"{USES_THE_WORLD}: it calls {name}")
     elif origin_of(module) is Origin.USER:
         opaque_call(f"`{name}` of {module}")
-    elif owner is ABSENT and not _is_pure(function, module, name):
+    elif owner is ABSENT and not _is_pure(module, name):
         side_effect(f"it calls {module}.{name}, which may depend on more than its arguments")
     elif is_old(owner) and _has_hidden_state(owner, module):
         side_effect(f"it uses a {type(owner).__name__} from outside, whose changes cannot be seen")
 
 
-def _is_pure(function: Any, module: str, name: str) -> bool:
-    if module.startswith("numpy.random"):  # its other functions use the global generator
-        return is_a(function, type) or name == "default_rng"
+def _is_pure(module: str, name: str) -> bool:
     return origin_of(module) is Origin.PURE or module in ("collections", "weakref") or name in _HARMLESS
 
 
 def _has_hidden_state(owner: Any, module: str) -> bool:
-    is_pure = origin_of(module) is Origin.PURE and not module.startswith("numpy.random")
-    return not is_a(owner, CONTAINERS) and (is_a(owner, _STATEFUL) or not is_pure)
+    return not is_a(owner, CONTAINERS) and (is_a(owner, _STATEFUL) or origin_of(module) is not Origin.PURE)
 
 
 def _owner_of(function: Any) -> Any:
@@ -145,7 +142,7 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     check(function)
     if is_a(owner, CONTAINERS):
         _report_method(owner, name, args)
-    elif name in _CHANGES_ITS_FIRST_ARGUMENT and _owner_of(function) is ABSENT and args:
+    elif name in _CHANGES_ITS_FIRST_ARGUMENT and args:
         access.mutating(args[0])
     elif name in _READS_ANY_ATTRIBUTE or is_a(function, operator.attrgetter | operator.methodcaller):
         access.read_deeply([owner, *args, *kwargs.values()], is_a(function, operator.attrgetter))

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from paddle._arguments import as_axis, as_dims, require_tensors
 from paddle._keywords import also_named
+from paddle.tensor._elementwise import constant
 from paddle.tensor.inplace import into
 from paddlewheel.core.dims import shapes_differ
 from paddlewheel.core.errors import InvalidArgument
@@ -14,7 +14,7 @@ from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops import channel_norms, rescaling
 from paddlewheel.ops import normalization as ops
 from paddlewheel.ops.rules import require_choice
-from paddlewheel.ops.views import detach, move_axis
+from paddlewheel.ops.views import move_axis
 
 __all__ = [
     "batch_norm",
@@ -37,10 +37,6 @@ def _is_trained(parameter: Tensor | None) -> bool:
     return isinstance(parameter, Tensor) and not parameter.stop_gradient
 
 
-def _constant(parameter: Any) -> Any:
-    return detach(parameter) if _is_trained(parameter) else parameter
-
-
 def batch_norm(
     x: Tensor,
     running_mean: Tensor,
@@ -61,8 +57,8 @@ def batch_norm(
     passes unchanged, and `weight` and `bias` get gradients only if both ask for one.
     """
     if _is_trained(weight) != _is_trained(bias):  # Paddle computes both gradients or neither
-        weight, bias = _constant(weight), _constant(bias)
-    running_mean, running_var = _constant(running_mean), _constant(running_var)
+        weight, bias = constant(weight), constant(bias)
+    running_mean, running_var = constant(running_mean), constant(running_var)
     layout, always_batch = channel_layout(data_format), use_global_stats is not None and not use_global_stats
     settings = not training, momentum, epsilon, layout, bool(use_global_stats), always_batch
     return ops.tracking_batch_norm(x, running_mean, running_var, weight, bias, *settings)

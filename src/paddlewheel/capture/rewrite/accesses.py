@@ -6,10 +6,17 @@ import ast
 import copy
 from typing import Any
 
-from paddlewheel.capture.rewrite.syntax import bound_names, deferred, load, placed, runtime_call
+from paddlewheel.capture.rewrite.syntax import (
+    PlacingTransformer,
+    bound_names,
+    deferred,
+    load,
+    placed,
+    runtime_call,
+)
 
 
-class Accesses(ast.NodeTransformer):
+class Accesses(PlacingTransformer):
     """`own` are the function's variables, and `receiver` is what a bare `super()` refers to.
 
     A value that is only looked into, as `a` in `a.b` or `a[i]`, reports just that place. Any other value may
@@ -18,10 +25,6 @@ class Accesses(ast.NodeTransformer):
 
     def __init__(self, own: set[str], receiver: str | None, router: str) -> None:
         self._own, self._receiver, self._router = own, receiver, router
-
-    def visit(self, node: ast.AST) -> Any:
-        new = super().visit(node)
-        return ast.copy_location(new, node) if isinstance(node, ast.expr) and hasattr(node, "lineno") else new
 
     def _is_builtin_call(self, node: ast.AST, name: str, count: int) -> bool:
         if not isinstance(node, ast.Call) or len(node.args) != count or node.keywords:

@@ -75,9 +75,7 @@ def _function(function: types.FunctionType) -> Callable[..., Any]:
         return function if as_written and not is_watched else _rewritten(function, not as_written)
     if hasattr(function, "__wrapped__") and (wrapper := _around_rewritten(function)):
         return wrapper
-    if origin is Origin.ENGINE:
-        return function
-    if not is_watched or origin is Origin.EFFECTFUL:  # which the profile hook refuses
+    if not is_watched or origin in (Origin.ENGINE, Origin.EFFECTFUL):  # the profile hook refuses the latter
         return function
     if origin is Origin.PURE:
         return functools.partial(native.call_on_arrays, function) if native.is_numpy(function) else function

@@ -10,9 +10,10 @@ import ast
 from typing import Any
 
 from paddlewheel.capture.rewrite.syntax import (
+    BLOCKS,
     PREFIX,
-    SCOPES,
     assignment,
+    block_holders,
     bound_names,
     in_scope,
     load,
@@ -20,8 +21,6 @@ from paddlewheel.capture.rewrite.syntax import (
     read_names,
     runtime_call,
 )
-
-_BLOCKS = ("body", "orelse", "finalbody")
 
 
 def with_flags(body: list[ast.stmt], parameters: set[str]) -> list[ast.stmt]:
@@ -46,14 +45,6 @@ def _set(names: set[str], value: bool) -> list[ast.stmt]:
     return assignment(sorted(map(_flag, names)), ast.Constant(value))
 
 
-def _holders(node: ast.stmt) -> list[Any]:
-    """`node` and its clauses, if it is a compound statement."""
-    is_compound = hasattr(node, "body") or isinstance(node, ast.Match)
-    if not is_compound or isinstance(node, SCOPES):
-        return []
-    return [node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())]
-
-
 def _targets(node: Any) -> set[str]:
     """What a compound statement or a clause assigns before its body."""
     if isinstance(node, ast.ExceptHandler):
@@ -76,7 +67,7 @@ class _Reads(ast.NodeTransformer):
         statements.clear()
         for node in nodes:
             self._doubtful = self._candidates - (known - self._deleted)
-            if not _holders(node):
+            if not block_holders(node):
                 statements += self.generic_visit(ast.Module([node], [])).body  # type: ignore[attr-defined]
                 known = known | bound_names([node])
                 continue
@@ -88,8 +79,8 @@ class _Reads(ast.NodeTransformer):
                 self.visit(item)
             ends = [
                 self.block(getattr(holder, field, []), known | _targets(holder))
-                for holder in _holders(node)
-                for field in _BLOCKS
+                for holder in block_holders(node)
+                for field in BLOCKS
             ]
             if isinstance(node, ast.If):
                 known = ends[0] & ends[1]
@@ -122,11 +113,11 @@ def _keeping_flags(statements: list[ast.stmt], flagged: set[str]) -> list[ast.st
     kept: list[ast.stmt] = []
     for node in statements:
         kept.append(node)
-        for holder in _holders(node):
-            for field in filter(lambda field: hasattr(holder, field), _BLOCKS):
+        for holder in block_holders(node):
+            for field in filter(lambda field: hasattr(holder, field), BLOCKS):
                 setattr(holder, field, _keeping_flags(getattr(holder, field), flagged))
             if hasattr(holder, "body"):
                 holder.body[:0] = placed(_set(_targets(holder) & flagged, True), node)
-        if not _holders(node):
+        if not block_holders(node):
             kept += placed(_set(bound_names([node]) & flagged, not isinstance(node, ast.Delete)), node)
     return kept

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import ast
-from typing import Any
 
-from paddlewheel.capture.rewrite.syntax import PREFIX, deferred, load, parameters, runtime_call
+from paddlewheel.capture.rewrite.syntax import (
+    PREFIX,
+    PlacingTransformer,
+    deferred,
+    load,
+    parameters,
+    runtime_call,
+)
 
 _LEFT, _RIGHT = f"{PREFIX}left", f"{PREFIX}right"
 
 
-class Expressions(ast.NodeTransformer):
-    def visit(self, node: ast.AST) -> Any:
-        new = super().visit(node)
-        return ast.copy_location(new, node) if isinstance(node, ast.expr) and hasattr(node, "lineno") else new
-
+class Expressions(PlacingTransformer):
     def truth(self, node: ast.expr) -> ast.expr:
         """`node` where only its truth matters, so that the operands of `and` and `or` need no common type."""
         if isinstance(node, ast.BoolOp) and _can_defer(*node.values[1:]):

@@ -4,7 +4,14 @@ from __future__ import annotations
 
 import ast
 
-from paddlewheel.capture.rewrite.syntax import SCOPES, bound_names, in_scope, read_names
+from paddlewheel.capture.rewrite.syntax import (
+    BLOCKS,
+    SCOPES,
+    block_holders,
+    bound_names,
+    in_scope,
+    read_names,
+)
 
 
 def dead_variables(body: list[ast.stmt]) -> dict[ast.stmt, set[str]]:
@@ -32,8 +39,8 @@ def dead_variables(body: list[ast.stmt]) -> dict[ast.stmt, set[str]]:
                 live = live_before(node.body, live, always) | read_names(node.items)
             elif isinstance(node, ast.Try | ast.TryStar | ast.Match):
                 live = live | read_names([node])  # control can leave their blocks at any point
-                for holder in [node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())]:
-                    for field in ("body", "orelse", "finalbody"):
+                for holder in block_holders(node):
+                    for field in BLOCKS:
                         live_before(getattr(holder, field, []), live, always | live)
             else:
                 live = (live - bound_names(getattr(node, "targets", []))) | read_names([node])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 PREFIX = "_static_"
 """Of every name that the rewrite makes up."""
@@ -11,6 +12,16 @@ RUNTIME = f"{PREFIX}runtime"
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 SCOPES = (*DEFINITIONS, ast.Lambda)
+BLOCKS = ("body", "orelse", "finalbody")
+"""The fields in which a statement or a clause holds statements."""
+
+
+class PlacingTransformer(ast.NodeTransformer):
+    """Gives each new expression the position of the one that it replaces, for tracebacks."""
+
+    def visit(self, node: ast.AST) -> Any:
+        new = super().visit(node)
+        return ast.copy_location(new, node) if isinstance(node, ast.expr) and hasattr(node, "lineno") else new
 
 
 def in_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
@@ -24,6 +35,14 @@ def in_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
         elif isinstance(node, ast.comprehension):
             children = iter([node.iter, *node.ifs])
         yield from in_scope(children)
+
+
+def block_holders(node: ast.stmt) -> list[Any]:
+    """`node` and its clauses, if it is a compound statement that opens no scope."""
+    is_compound = hasattr(node, "body") or isinstance(node, ast.Match)
+    if not is_compound or isinstance(node, SCOPES):
+        return []
+    return [node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())]
 
 
 def bound_names(nodes: Iterable[ast.AST]) -> set[str]:

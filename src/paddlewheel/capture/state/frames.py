@@ -198,7 +198,7 @@ class _Inspection:
         mutators += native.ARRAY_MUTATORS & summary.names if is_a(value, np.ndarray) else ()
         if is_a(value, CONTAINERS) and (summary.stores_items or mutators):
             write(Contents(value))
-        if is_a(value, (type, types.ModuleType)) and origin_of(_home_of(value)) is not Origin.USER:
+        if is_a(value, (type, types.ModuleType)) and origin_of(_module_name(value)) is not Origin.USER:
             return
         if is_a(value, (types.FunctionType, types.BuiltinFunctionType)):
             return
@@ -216,5 +216,5 @@ class _Inspection:
                 write(Entry(attributes, name))
 
 
-def _home_of(value: Any) -> str:
+def _module_name(value: Any) -> str:
     return value.__module__ if is_a(value, type) else value.__name__

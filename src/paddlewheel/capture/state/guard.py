@@ -23,8 +23,6 @@ MAX_ITEMS = 200_000
 MAX_ARRAY_BYTES = 16 << 20
 """Past these, checking the state at each call would cost more than a graph saves."""
 
-CHANGES_STATE = "it changes Python state"
-
 _UNGUARDABLE = (Iterator, MappingView, bytearray, memoryview, array.array, np.void, *weakref.ProxyTypes)
 _signature = attrgetter("_data.shape", "_data.dtype", "stop_gradient", "persistable")
 
@@ -79,7 +77,7 @@ class TraceJournal(Journal):
 
     def write(self, place: Place) -> None:
         if place.holder in self:
-            self.side_effect(f"{CHANGES_STATE}: {place.name}")
+            self.side_effect(f"it changes Python state: {place.name}")
 
     def query(self, call: Callable[[], Any], result: Any) -> None:
         self.queries.append((call, result))

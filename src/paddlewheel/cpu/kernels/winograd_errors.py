@@ -188,16 +188,13 @@ class OutputRepair(NamedTuple):
         total = kernel.variable(kernel.constant(0, dtype, lanes))
         for place in self.x.box(kernel, corner, self.screen.taps):
             taps = [index - first for index, first in zip(place, corner)]
-            with kernel.when(
-                kernel.any(total.value == total.value)
-            ):  # NaN is final: a diverged run stays quick
+            is_open = total.value == total.value  # NaN is final: a diverged run stays quick
+            with kernel.when(kernel.any(is_open)):
                 for channel in kernel.range(0, self.x.channels):
-                    weights = panel.moved([channel, *taps]).load(
-                        kernel, column % self.panel_width, lanes, None
-                    )
-                    total.value += (
-                        kernel.load(self.x.pixels.moved([batch, *place, channel]).start, dtype) * weights
-                    )
+                    row = panel.moved([channel, *taps])
+                    weights = row.load(kernel, column % self.panel_width, lanes, None)
+                    pixel = kernel.load(self.x.pixels.moved([batch, *place, channel]).start, dtype)
+                    total.value += pixel * weights
         return total.value
 
 
@@ -213,9 +210,8 @@ def largest_terms_kernel(
         with kernel.when(peak > 0):
             for place in g.box(kernel, (row * screen.step[0], column * screen.step[1]), screen.step):
                 for channel, mask in kernel.vectors(0, g.channels, lanes):
-                    term = (
-                        _magnitude(g.pixels.moved([batch, *place]).load(kernel, channel, lanes, mask)) * peak
-                    )
+                    gradient = g.pixels.moved([batch, *place]).load(kernel, channel, lanes, mask)
+                    term = _magnitude(gradient) * peak
                     out.store(kernel, channel, _larger(term, out.load(kernel, channel, lanes, mask)), mask)
 
 

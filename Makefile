@@ -10,14 +10,14 @@ demo: .venv/installed
 test: .venv/installed
 	$(BIN)/python -m pytest -q -n auto
 ifeq ($(shell uname),Linux)
-	PADDLEWHEEL_TEST_GPU=emulated $(BIN)/python -m pytest -q -n auto tests/gpu
+	PADDLEWHEEL_TEST_GPU=emulated $(BIN)/python -m pytest -q -n auto tests/engine/backend/cuda
 endif
 
 GPU ?= real
 FROM_SOURCE := PYTHONPATH=src PADDLEWHEEL_CACHE=.venv/cache
 
 test-gpu:
-	$(FROM_SOURCE) PADDLEWHEEL_TEST_GPU=$(GPU) $(PYTHON) -m pytest -q -n auto --maxprocesses 12 -m '' tests/gpu
+	$(FROM_SOURCE) PADDLEWHEEL_TEST_GPU=$(GPU) $(PYTHON) -m pytest -q -n auto --maxprocesses 12 -m '' tests/engine/backend/cuda
 
 bench-gpu:
 	$(FROM_SOURCE) $(PYTHON) benchmarks/gpu.py $(ARGS)
@@ -26,15 +26,15 @@ PADDLEWHEEL_FUZZ_SECONDS ?= 1800
 
 fuzz: .venv/installed
 	PADDLEWHEEL_FUZZ_SECONDS=$(PADDLEWHEEL_FUZZ_SECONDS) $(BIN)/python -m pytest -q -n auto -rP \
-		tests/compiler/test_random_programs.py tests/formats/test_fuzzing.py
+		tests/engine/compiler/test_random_programs.py tests/engine/formats/test_fuzzing.py
 
 # Needs qemu-user. Nehalem has no AVX, and Haswell no AVX-512.
 # Emulated AVX2 code faults next to guard pages, where a real processor does not.
 check-cpus: .venv/installed
 	qemu-x86_64 -cpu Nehalem $(BIN)/python examples/digits.py
 	qemu-x86_64 -cpu Haswell $(BIN)/python examples/digits.py
-	qemu-x86_64 -cpu Nehalem $(BIN)/python -m pytest -q tests/cpu/test_kernels.py -k sse2
-	PADDLEWHEEL_GUARD_PAGES=0 qemu-x86_64 -cpu Haswell $(BIN)/python -m pytest -q tests/cpu/test_kernels.py -k avx2
+	qemu-x86_64 -cpu Nehalem $(BIN)/python -m pytest -q tests/engine/backend/cpu/test_kernels.py -k sse2
+	PADDLEWHEEL_GUARD_PAGES=0 qemu-x86_64 -cpu Haswell $(BIN)/python -m pytest -q tests/engine/backend/cpu/test_kernels.py -k avx2
 
 leaks: .venv/installed
 	$(BIN)/python tools/leaks.py

@@ -58,7 +58,7 @@ class Stub:
             "Any": "from typing import Any",
             "overload": "from typing import overload",
             "SizeLike": "from paddle._arguments import SizeLike",
-            "Tensor": "from paddlewheel.core.tensor import Tensor as Tensor",
+            "Tensor": "from paddlewheel.tensor.tensor import Tensor as Tensor",
         }
         self._lines: list[str] = []
 
@@ -184,7 +184,7 @@ def top_level() -> str:
     return stub.text()
 
 
-STUBS = {"paddle/__init__.pyi": top_level, "paddlewheel/core/tensor_methods.pyi": tensor_methods}
+STUBS = {"paddle/__init__.pyi": top_level, "paddlewheel/tensor/methods.pyi": tensor_methods}
 
 if __name__ == "__main__":
     for path, write in STUBS.items():

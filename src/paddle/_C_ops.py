@@ -1,4 +1,4 @@
-"""The op table as functions, with Paddle's operands and attributes by position. `name_` works in place."""
+"""Paddle's ops as functions, with their operands and attributes by position. `name_` works in place."""
 
 from __future__ import annotations
 
@@ -10,31 +10,37 @@ import numpy as np
 from paddle._arguments import as_axes, as_axis, as_dims, as_extent
 from paddle.device import as_place
 from paddle.tensor.inplace import in_place_form
-from paddlewheel.core.context import context
-from paddlewheel.core.dtypes import as_dtype
-from paddlewheel.core.op import Op
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import transform, write
-from paddlewheel.ops import table
+from paddlewheel.ir.dtypes import as_dtype
+from paddlewheel.ir.op import Op
+from paddlewheel.ir.schema import Parameter, ParameterKind
+from paddlewheel.ops.table import table
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import transform, write
 
 
 def _number(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-_CONVERSIONS: dict[str, Callable[[Any], Any]] = {
-    "Axes": as_axes,
-    "Dims": as_dims,
-    "DType": as_dtype,
-    "Extent": as_extent,
-    "Number": _number,
-    "Operand": _number,
-    "bool": bool,
-    "float": lambda value: value.item() if isinstance(value, Tensor) else _number(value),
-    "int": as_axis,
-    "tuple[int, ...]": as_axes,
+def _no_place(place: Any) -> None:
+    """A place is checked, but not recorded: a program runs wherever its executor does."""
+    as_place(place)
+
+
+_CONVERSIONS: dict[ParameterKind, Callable[[Any], Any]] = {
+    ParameterKind.BOOL: bool,
+    ParameterKind.DIMS: as_dims,
+    ParameterKind.DTYPE: as_dtype,
+    ParameterKind.EXTENT: as_extent,
+    ParameterKind.FLOAT: lambda value: value.item() if isinstance(value, Tensor) else _number(value),
+    ParameterKind.INT: as_axis,
+    ParameterKind.INTS: as_axes,
+    ParameterKind.NUMBER: _number,
+    ParameterKind.PLACE: _no_place,
+    ParameterKind.SCALAR: _number,
 }
-"""By the annotation of an op's parameter."""
+"""From the forms that Paddle's callers pass to the one that an op takes."""
 
 _ADAM_STATE = (0, 3, 4, 5, 6, 7, 8)
 _STATE: dict[str, tuple[int | None, ...]] = {
@@ -65,7 +71,7 @@ _MAIN_RESULT_ONLY = frozenset(
 def __getattr__(name: str) -> Callable[..., Any]:
     stem = name.removesuffix("_")
     op = table().get(stem)
-    if op is None or (name != stem and not _takes_tensor_first(op)):
+    if op is None or op.schema.is_internal or (name != stem and not _takes_tensor_first(op)):
         raise AttributeError(f"module 'paddle._C_ops' has no op {name!r}")
     function = _converting(op)
     if stem in _STATE and (name != stem or stem == "batch_norm"):  # Paddle updates its statistics either way
@@ -82,34 +88,29 @@ def __getattr__(name: str) -> Callable[..., Any]:
 
 
 def __dir__() -> list[str]:
-    return sorted(table())
+    return sorted(name for name, op in table().items() if not op.schema.is_internal)
 
 
 def _takes_tensor_first(op: Op[..., Any]) -> bool:
-    return [parameter.annotation for parameter in op.signature.parameters.values()][:1] == ["Tensor"]
+    return any(
+        first.kind is ParameterKind.TENSOR and not first.is_optional for first in op.schema.parameters[:1]
+    )
 
 
 def _converting(op: Op[..., Any]) -> Callable[..., Any]:
-    conversions = [_conversion(name, str(p.annotation)) for name, p in op.signature.parameters.items()]
+    conversions = list(map(_conversion, op.schema.parameters))
 
     def call(*args: Any) -> Any:
-        result = op(*[convert(arg) for convert, arg in zip(conversions, op.bind(args, {}))])
+        result = op(*[convert(arg) for convert, arg in zip(conversions, op.schema.bind(args, {}))])
         return result[0] if op.name in _MAIN_RESULT_ONLY else result
 
     call.__name__ = op.name
     return call
 
 
-def _conversion(parameter: str, annotation: str) -> Callable[[Any], Any]:
-    if parameter == "place":
-        return _no_place
-    convert = _CONVERSIONS.get(annotation.removesuffix(" | None"), lambda arg: arg)
-    return (lambda arg: None if arg is None else convert(arg)) if annotation.endswith(" | None") else convert
-
-
-def _no_place(place: Any) -> None:
-    """A place is checked, but not recorded: a program runs wherever its executor does."""
-    as_place(place)
+def _conversion(parameter: Parameter) -> Callable[[Any], Any]:
+    convert = _CONVERSIONS.get(parameter.kind, lambda arg: arg)
+    return (lambda arg: None if arg is None else convert(arg)) if parameter.is_optional else convert
 
 
 def _updating(function: Callable[..., Any], positions: tuple[int | None, ...]) -> Callable[..., Any]:

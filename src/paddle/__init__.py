@@ -6,8 +6,6 @@ from paddle import cuda_env  # first, since it checks the installation
 
 # isort: split
 
-import paddlewheel.compiler
-import paddlewheel.ops
 from paddle import _lazy, autograd, base, device, framework, tensor, version
 from paddle.autograd import enable_grad, grad, is_grad_enabled, no_grad, set_grad_enabled
 from paddle.base import core
@@ -41,7 +39,10 @@ from paddle.tensor import *
 from paddle.tensor.exchange import MmapStorage, from_dlpack, from_numpy, to_dlpack
 from paddle.tensor.printing import set_printoptions
 from paddle.tensor.size import Size
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.runtime import startup as _startup
+from paddlewheel.tensor.tensor import Tensor
+
+_startup.install()
 
 __version__ = version.full_version
 newaxis = None

@@ -17,9 +17,9 @@ from paddle.nn.functional._padding import Padding
 from paddle.nn.functional._padding import Sizes
 from paddle.nn.functional.pooling import OutputSize
 from paddle.tensor.search import TopKRetType
-from paddlewheel.core.dtypes import Number
-from paddlewheel.core.tensor import Operand
-from paddlewheel.core.tensor import Tensor as Tensor
+from paddlewheel.ir.dtypes import Number
+from paddlewheel.tensor.tensor import Operand
+from paddlewheel.tensor.tensor import Tensor as Tensor
 from typing import Any
 from typing import overload
 import builtins
@@ -45,7 +45,7 @@ from paddle.hapi.model import Model as Model
 from paddle.base.param_attr import ParamAttr as ParamAttr
 from paddle.device.constructors import ShortTensor as ShortTensor
 from paddle.tensor.size import Size as Size
-from paddlewheel.core.tensor import Tensor as Tensor
+from paddlewheel.tensor.tensor import Tensor as Tensor
 from paddle.device.places import XPUPlace as XPUPlace
 from paddle import _C_ops as _C_ops
 def abs(x: Tensor = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ...) -> Tensor: 'The absolute value; of a complex number, its magnitude.'
@@ -202,7 +202,7 @@ def dot(x: Tensor = ..., y: Tensor = ..., name: str | None = None, *, out: Tenso
 double: DType
 from paddle.tensor.splitting import dsplit as dsplit
 from paddle.tensor.joining import dstack as dstack
-from paddlewheel.core.dtypes import DType as DType
+from paddlewheel.ir.dtypes import DType as DType
 dtype = DType
 e: builtins.float
 from paddle.tensor.linalg.decompositions import eigvalsh as eigvalsh

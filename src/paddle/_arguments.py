@@ -9,12 +9,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from paddlewheel.core.constants import settled
-from paddlewheel.core.dims import Dim, Dims, Extent, differ, product
-from paddlewheel.core.dtypes import DType, Kind, as_dtype
-from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
-from paddlewheel.core.tensor import Tensor, item_of
-from paddlewheel.ops.rules import REAL, as_type
+from paddlewheel.ir.dims import Dim, Dims, Extent, differ, product
+from paddlewheel.ir.dtypes import DType, Kind, as_dtype
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.rules import REAL
+from paddlewheel.recording.constants import fold_extent
+from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
+from paddlewheel.tensor.tensor import Tensor, item_of
 
 DTypeLike: TypeAlias = DType | str | type | np.dtype[Any]
 SizeLike: TypeAlias = int | Dim | Tensor
@@ -78,7 +79,7 @@ def as_axes(axes: Any) -> tuple[int, ...]:
 
 def as_axis(axis: Any) -> int:
     """An integer that must be known now. A static tensor will do if it depends on constants alone."""
-    return axis if type(axis) is int else operator.index(settled(as_extent(axis)))
+    return axis if type(axis) is int else operator.index(fold_extent(as_extent(axis)))
 
 
 def as_indices(index: Tensor) -> Tensor:

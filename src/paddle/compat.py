@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import paddle
 from paddle._arguments import require_tensors
 from paddle.tensor.inplace import into
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.generator import default_generator
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.rules import wrap_axis
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.generator import default_generator
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["equal", "max", "median", "min", "nanmedian", "seed", "slogdet", "sort", "split", "unique"]
 

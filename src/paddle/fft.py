@@ -17,11 +17,11 @@ from paddle.device import PlaceLike
 from paddle.tensor._elementwise import named
 from paddle.tensor.creation import created, dtype_or
 from paddle.tensor.inplace import into
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.dtypes import default_float
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.fft import bin_frequencies, fourier_transform, shift_spectrum
+from paddlewheel.ir.dims import Dims
+from paddlewheel.ir.dtypes import default_float
+from paddlewheel.ops.signal.fft import bin_frequencies, fourier_transform, shift_spectrum
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "fft",

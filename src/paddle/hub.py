@@ -19,8 +19,14 @@ from typing import Any
 
 import paddle
 from paddle.utils.download import get_path_from_url, local_path
-from paddlewheel.core.errors import InvalidArgument, InvalidType, NotFound, PreconditionNotMet, Unimplemented
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.support.errors import (
+    InvalidArgument,
+    InvalidType,
+    NotFound,
+    PreconditionNotMet,
+    Unimplemented,
+)
 
 __all__ = ["help", "list", "load", "load_state_dict_from_url"]
 

@@ -7,13 +7,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from paddle.jit.export import export_model
-from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.support.tracebacks import api_boundary
 
 __all__ = ["export"]
 
 _UNCHOSEN = 9
 
 
+@api_boundary
 def export(
     layer: Any,
     path: str | os.PathLike[str],

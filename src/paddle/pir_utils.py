@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from paddle.base.program import default_recorder, in_mode, is_building_program
-from paddlewheel.core.context import context
+from paddlewheel.tensor.context import context
 
 __all__ = ["DygraphPirGuard", "IrGuard", "test_with_pir_api"]
 

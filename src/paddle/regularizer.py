@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.arithmetic import sign
+from paddlewheel.ops.math.arithmetic import sign
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["L1Decay", "L2Decay"]
 

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from paddle._arguments import SizeLike, as_axis, as_extent
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import signal
+from paddlewheel.ops.signal import framing
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["frame", "istft", "overlap_add", "stft"]
 
 
 def frame(x: Tensor, frame_length: int, hop_length: int, axis: int = -1, name: str | None = None) -> Tensor:
     """`[..., time]` as `[..., sample, frame]`, or with `axis=0`, `[time, ...]` as `[frame, sample, ...]`."""
-    return signal.frame(x, as_extent(frame_length), as_axis(hop_length), as_axis(axis))
+    return framing.frame(x, as_extent(frame_length), as_axis(hop_length), as_axis(axis))
 
 
 def overlap_add(x: Tensor, hop_length: int, axis: int = -1, name: str | None = None) -> Tensor:
     """The sum of frames that are laid out as `frame` gives them, each `hop_length` after the one before."""
-    return signal.overlap_add(x, as_axis(hop_length), as_axis(axis))
+    return framing.overlap_add(x, as_axis(hop_length), as_axis(axis))
 
 
 def frame_sizes(n_fft: int, hop_length: int | None, win_length: int | None) -> tuple[int, int, int]:
@@ -44,7 +44,7 @@ def stft(
     frequencies that are not negative, unless `onesided` is False.
     """
     sizes = frame_sizes(n_fft, hop_length, win_length)
-    return signal.short_time_transform(x, window, *sizes, center, pad_mode, normalized, onesided)
+    return framing.short_time_transform(x, window, *sizes, center, pad_mode, normalized, onesided)
 
 
 def istft(
@@ -62,6 +62,6 @@ def istft(
 ) -> Tensor:
     """The signal whose `stft` is nearest to `x`, cut off at `length`."""
     sizes, samples = frame_sizes(n_fft, hop_length, win_length), None if length is None else as_extent(length)
-    return signal.inverse_short_time_transform(
+    return framing.inverse_short_time_transform(
         x, window, *sizes, center, normalized, onesided, samples, return_complex
     )

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import lru_cache
 
-from paddlewheel.core.autocast import CastPolicy, Unlisted
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.autocast import CastPolicy, Unlisted
 
 __all__ = ["black_list", "white_list"]
 
@@ -55,7 +55,7 @@ _EXEMPT = _names(
     """
     cast assign append checked arange full full_like linspace numel shape shape64 complex fft_r2c polar
     adam adamw momentum sgd optimizer_step limit_row_norms check_finite_and_unscale next_loss_scaling
-    rmsprop scale_in_place custom_gradient py_func shown
+    rmsprop scale_in_place custom_gradient py_func debug_callback
     """
 )
 

@@ -9,10 +9,10 @@ from typing import ParamSpec, TypeVar
 from paddle._arguments import DTypeLike
 from paddle.amp.amp_lists import DTYPES, LEVELS, cast_policy
 from paddle.device import PlaceLike, as_place
-from paddlewheel.core.autocast import CastPolicy
-from paddlewheel.core.context import context
-from paddlewheel.core.dtypes import DType, as_dtype
-from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.ir.dtypes import DType, as_dtype
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.autocast import CastPolicy
+from paddlewheel.tensor.context import context
 
 __all__ = [
     "amp_guard",

@@ -9,12 +9,12 @@ from typing import Any
 
 import paddle
 from paddle._arguments import require_tensors
-from paddlewheel.core.autocast import without_autocast
-from paddlewheel.core.dtypes import DType, Kind
-from paddlewheel.core.errors import PreconditionNotMet
-from paddlewheel.core.ir import find
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dtypes import DType, Kind
+from paddlewheel.ir.graph import find
 from paddlewheel.ops.rules import FLOAT, require_kind
+from paddlewheel.support.errors import PreconditionNotMet
+from paddlewheel.tensor.autocast import without_autocast
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["DebugMode", "check_layer_numerics", "check_numerics"]
 

@@ -14,14 +14,13 @@ from paddle.nn.layer.channel_norm import _InstanceNormBase
 from paddle.nn.layer.conversion import retype
 from paddle.nn.layer.norm import _RunningStatistics
 from paddle.optimizer import Optimizer
-from paddlewheel.core.autodiff import add_hook, edge_of
-from paddlewheel.core.context import context
-from paddlewheel.core.dtypes import DType, Kind, as_dtype
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.tensor import Tensor, is_symbolic
-from paddlewheel.core.views import write
-from paddlewheel.ops.elementwise import cast
-from paddlewheel.ops.rules import as_type
+from paddlewheel.ir.dtypes import DType, Kind, as_dtype
+from paddlewheel.ops.casting import as_type, cast
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tape import add_hook, edge_of
+from paddlewheel.tensor.tensor import Tensor, is_symbolic
+from paddlewheel.tensor.views import write
 
 __all__ = ["amp_decorate", "decorate"]
 

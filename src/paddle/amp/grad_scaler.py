@@ -18,18 +18,18 @@ from paddle.base.variables import store
 from paddle.optimizer.groups import Pairs, members_of, with_gradients
 from paddle.optimizer.optimizer import Optimizer
 from paddle.utils import unique_name
-from paddlewheel.core.autocast import without_autocast
-from paddlewheel.core.autodiff import snapshot
-from paddlewheel.core.context import context
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument, PreconditionNotMet
-from paddlewheel.core.recorder import Recorder
-from paddlewheel.core.tensor import Tensor, wrap
-from paddlewheel.core.views import write
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_wide
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.loss_scaling import Schedule, check_finite_and_unscale, next_loss_scaling
-from paddlewheel.ops.rules import as_wide
-from paddlewheel.ops.views import regroup
+from paddlewheel.ops.optim.loss_scaling import Schedule, check_finite_and_unscale, next_loss_scaling
+from paddlewheel.ops.shape.views import reshape_to
+from paddlewheel.recording.recorder import Recorder
+from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet
+from paddlewheel.tensor.autocast import without_autocast
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tape import snapshot
+from paddlewheel.tensor.tensor import Tensor, wrap
+from paddlewheel.tensor.views import write
 
 __all__ = ["AmpScaler", "GradScaler", "OptimizerState"]
 
@@ -75,7 +75,7 @@ class GradScaler:
     def scale(self, var: Tensor) -> Tensor:
         """`var` times the scale. A narrow loss comes back as float32, where the product fits."""
         require_tensors("GradScaler.scale", var=var)
-        return as_wide(var) * regroup(self._scale, ()) if self._enable else var
+        return as_wide(var) * reshape_to(self._scale, ()) if self._enable else var
 
     def unscale_(self, optimizer: Optimizer) -> None:
         """Divide the gradients by the scale, to clip or read them before `step`. Once for each step."""
@@ -283,7 +283,7 @@ def _undone_if(condition: Tensor, recorder: Recorder) -> Iterator[None]:
     """In runs where `condition` holds, the variables that are written inside keep their values."""
     before = {key: snapshot(capture.current) for key, capture in recorder.captures.items()}
     yield
-    condition = regroup(condition, ())
+    condition = reshape_to(condition, ())
     for key, capture in list(recorder.captures.items()):
         former = before.get(key, capture.initial)
         if capture.current._data is not former._data:

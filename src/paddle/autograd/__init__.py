@@ -7,7 +7,7 @@ from paddle.autograd.grad_mode import enable_grad, is_grad_enabled, no_grad, set
 _LAZY_NAMES = {
     **dict.fromkeys(("Function", "PyLayer", "PyLayerContext"), "paddle.autograd.py_layer"),
     **dict.fromkeys(("hessian", "jacobian"), "paddle.autograd.autograd"),
-    "saved_tensors_hooks": "paddle.autograd.packing",
+    "saved_tensors_hooks": "paddle.autograd.saved_tensor_hooks",
 }
 __all__ = ["backward", "enable_grad", "grad", "is_grad_enabled", "no_grad", "set_grad_enabled"]
 __all__ += list(_LAZY_NAMES)

@@ -11,12 +11,12 @@ import numpy as np
 from paddle._arguments import require_tensors
 from paddle.autograd.backward_mode import grad
 from paddle.tensor import concat, stack, zeros
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import differ, product
-from paddlewheel.core.errors import InvalidArgument, OutOfRange
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.creation import or_zeros
-from paddlewheel.ops.views import regroup
+from paddlewheel.ir.dims import differ, product
+from paddlewheel.ops.creation.constants import or_zeros
+from paddlewheel.ops.shape.views import reshape_to
+from paddlewheel.support.errors import InvalidArgument, OutOfRange
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["Hessian", "Jacobian", "hessian", "jacobian"]
 
@@ -32,7 +32,7 @@ def gradients(
 def joined(tensors: Sequence[Tensor], is_batched: bool) -> Tensor:
     """All the elements in one vector, or in one for each entry of the batch."""
     kept = int(is_batched)
-    return concat([regroup(x, (*x.dims[:kept], product(x.dims[kept:]))) for x in tensors], -1)
+    return concat([reshape_to(x, (*x.dims[:kept], product(x.dims[kept:]))) for x in tensors], -1)
 
 
 class LazyMatrix:

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from paddlewheel.core.autodiff import backpropagate
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import Dims, shapes_differ
-from paddlewheel.core.errors import InvalidArgument, InvalidType, NeedsData, Unimplemented
-from paddlewheel.core.ir import TensorType
-from paddlewheel.core.tensor import Tensor, beside
-from paddlewheel.ops.creation import full
-from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.views import detach, regroup
+from paddlewheel.ir.dims import Dims, shapes_differ
+from paddlewheel.ir.graph import TensorType
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.shape.views import detach, reshape_to
+from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
+from paddlewheel.tensor import mode
+from paddlewheel.tensor.backward import backpropagate
+from paddlewheel.tensor.tensor import Tensor, is_symbolic, on_device_of
 
 Tensors: TypeAlias = Tensor | Sequence[Tensor]
 Seeds: TypeAlias = Tensor | Sequence[Tensor | None] | None
@@ -71,16 +71,14 @@ def grad(
             )
         if gradient is not None and create_graph:
             gradient.stop_gradient = False  # even a constant one can be differentiated again
-        elif gradient is not None and context.recorder is not None:
+        elif gradient is not None and is_symbolic(gradient):
             gradients[position] = detach(gradient)  # so that the program says so too
     return gradients
 
 
 def require_eager(caller: str) -> None:
     """A recorded program cannot repeat what is done to `grad` or by a hook."""
-    if context.recorder is not None:
-        context.recorder.touch_tape()  # under `to_static`, this has the call run eagerly
-        raise NeedsData("this works only in eager mode; a static program uses paddle.grad", caller)
+    mode.require_eager(mode.TAPE, "a static program uses paddle.grad", caller)
 
 
 def as_gradient(gradient: object, of: TensorType, caller: str) -> Tensor:
@@ -91,7 +89,7 @@ def as_gradient(gradient: object, of: TensorType, caller: str) -> Tensor:
     if not isinstance(gradient, Tensor):
         raise InvalidType(f"a gradient must be a Tensor, but got {type(gradient).__name__}", caller)
     if gradient.ndim != len(of.dims) and _long_axes(gradient.dims) == _long_axes(of.dims):
-        gradient = regroup(gradient, of.dims)
+        gradient = reshape_to(gradient, of.dims)
     if shapes_differ(gradient.dims, of.dims):
         raise InvalidArgument(
             f"the gradient has shape {list(gradient.dims)}, but its tensor has shape {list(of.dims)}", caller
@@ -113,9 +111,7 @@ def current(tensors: Any, caller: str) -> list[Tensor]:
     for tensor in listed:
         if not isinstance(tensor, Tensor):
             raise InvalidType(f"needs a Tensor or a list of them, but got {type(tensor).__name__}", caller)
-        if tensor._view is not None:
-            tensor._view.refresh(tensor)
-    return listed if context.recorder is None else [context.recorder.symbolic(x) for x in listed]
+    return list(map(mode.as_operand, listed))
 
 
 def _seeds(roots: list[Tensor], given: Seeds, caller: str) -> list[Tensor]:
@@ -135,5 +131,5 @@ def _refuse_dump(path: str | None, caller: str) -> None:
 
 
 def _ones_for(root: Tensor) -> Tensor:
-    with beside(root):
+    with on_device_of(root):
         return full(root.dims, 1, root.dtype)

@@ -7,8 +7,8 @@ import inspect
 from collections.abc import Callable, Generator
 from typing import Any
 
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import InvalidType
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.context import context
 
 
 class _GradMode:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from paddle.autograd.backward_mode import Seeds, grad
 from paddle.static.backward import Values, append_backward, gradients
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["append_backward", "calc_gradient", "grad"]
 

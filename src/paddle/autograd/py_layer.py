@@ -9,16 +9,16 @@ from paddle.autograd.backward_mode import as_gradient, current
 from paddlewheel.capture.custom_gradient import CustomNode, record_custom_gradient
 from paddlewheel.capture.nests import leaves, mapped
 from paddlewheel.capture.structure import assemble
-from paddlewheel.core.autodiff import attach, is_leaf, snapshot
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import InvalidArgument, Unimplemented
-from paddlewheel.core.ir import TensorType, find
-from paddlewheel.core.tensor import Tensor, storage_of
-from paddlewheel.core.views import write
-from paddlewheel.ops.control_flow import Gradients
-from paddlewheel.ops.creation import full
-from paddlewheel.ops.elementwise import assign
-from paddlewheel.ops.views import detach
+from paddlewheel.ir.graph import TensorType, find
+from paddlewheel.ops.casting import assign
+from paddlewheel.ops.control.control_flow import Gradients
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.shape.views import detach
+from paddlewheel.support.errors import InvalidArgument, Unimplemented
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tape import attach, is_leaf, snapshot
+from paddlewheel.tensor.tensor import Tensor, storage_of
+from paddlewheel.tensor.views import write
 
 __all__ = ["Function", "PyLayer", "PyLayerContext"]
 

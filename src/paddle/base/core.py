@@ -15,8 +15,8 @@ from paddle.device import (
     is_compiled_with_rocm,
     is_compiled_with_xpu,
 )
-from paddlewheel.core.dtypes import DType as DataType
-from paddlewheel.core.generator import Generator, default_generator
+from paddlewheel.ir.dtypes import DType as DataType
+from paddlewheel.tensor.generator import Generator, default_generator
 
 __all__ = [
     "CPUPlace",

@@ -7,9 +7,9 @@ from typing import Any
 
 from paddle._arguments import DTypeLike
 from paddle.base.program import is_building_program
-from paddlewheel.core.dtypes import DType, as_dtype
-from paddlewheel.core.errors import InvalidType
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dtypes import DType, as_dtype
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["check_dtype", "check_shape", "check_type", "check_variable_and_dtype", "convert_dtype"]
 

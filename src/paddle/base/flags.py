@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
+from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
 
 _hints: dict[str, Any] = {
     "FLAGS_allocator_strategy": "auto_growth",

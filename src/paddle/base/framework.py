@@ -6,8 +6,8 @@ from paddle.base.flags import get_flags, set_flags
 from paddle.base.mode import in_dynamic_mode
 from paddle.base.program import Program, default_main_program, default_startup_program, program_guard
 from paddle.device import Place, as_place
-from paddlewheel.core.dtypes import as_dtype as convert_np_dtype_to_dtype_
-from paddlewheel.core.tensor import SymbolicTensor as Variable
+from paddlewheel.ir.dtypes import as_dtype as convert_np_dtype_to_dtype_
+from paddlewheel.tensor.tensor import SymbolicTensor as Variable
 
 __all__ = [
     "Program",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from paddle.base.program import choose_mode
 from paddle.device import PlaceLike, set_device
-from paddlewheel.core.context import context
+from paddlewheel.tensor.context import context
 
 
 def enable_static() -> None:

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from paddlewheel.core.ir import Block, Operation, Value, find
-from paddlewheel.core.tensor import Tensor, wrap_value
+from paddlewheel.ir.graph import Block, Operation, Value, find
+from paddlewheel.tensor.tensor import Tensor, wrap_value
 
 
 @dataclass(eq=False, repr=False)
@@ -23,7 +23,7 @@ class Operator:
     def of(cls, operation: Operation) -> Operator:
         attributes = {
             name: list(arg) if isinstance(arg, tuple) else arg
-            for name, arg in zip(operation.op.signature.parameters, operation.args)
+            for name, arg in operation.op.schema.by_name(operation.args).items()
             if arg is not None and not any(True for _ in find((Value, Block), [arg]))
         }
         results = list(map(wrap_value, operation.results))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 from paddle.regularizer import WeightDecayRegularizer
-from paddlewheel.core.errors import InvalidType
+from paddlewheel.support.errors import InvalidType
 
 if TYPE_CHECKING:
     from paddle.nn.initializer import Initializer

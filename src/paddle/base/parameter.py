@@ -16,14 +16,15 @@ from paddle.base.variables import create_variable
 from paddle.regularizer import WeightDecayRegularizer
 from paddle.tensor.size import Size
 from paddle.utils import unique_name
-from paddlewheel.core.caching import cached_property
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.dtypes import DType, as_dtype, default_float
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.forks import ForkSafeLock
-from paddlewheel.core.ir import Array, TensorType
-from paddlewheel.core.tensor import (
+from paddlewheel.ir.dims import Dims
+from paddlewheel.ir.dtypes import DType, as_dtype, default_float
+from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.ops.rules import require_shape
+from paddlewheel.support.caching import cached_property
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.support.forks import ForkSafeLock
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import (
     SymbolicTensor,
     Tensor,
     is_symbolic,
@@ -32,8 +33,7 @@ from paddlewheel.core.tensor import (
     storage_of,
     wrap,
 )
-from paddlewheel.core.views import write
-from paddlewheel.ops.rules import require_shape
+from paddlewheel.tensor.views import write
 
 if TYPE_CHECKING:
     from paddle.nn.initializer import Initializer

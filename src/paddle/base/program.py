@@ -12,15 +12,15 @@ from typing import Any
 from paddle._arguments import DTypeLike
 from paddle.base.operators import Operator
 from paddle.base.scope import DenseTensor, Scope, global_scope, scope_guard
-from paddlewheel.core.context import Context, context
-from paddlewheel.core.dims import UNKNOWN
-from paddlewheel.core.dtypes import as_dtype
-from paddlewheel.core.errors import InvalidArgument, InvalidType, NotFound
-from paddlewheel.core.forks import ForkSafeLock
-from paddlewheel.core.ir import TensorType, Value
-from paddlewheel.core.program import ProgramRecorder, as_saved
-from paddlewheel.core.recorder import Recorder
-from paddlewheel.core.tensor import Tensor, alias, wrap_value
+from paddlewheel.ir.dims import UNKNOWN
+from paddlewheel.ir.dtypes import as_dtype
+from paddlewheel.ir.graph import TensorType, Value
+from paddlewheel.recording.program import ProgramRecorder, as_saved
+from paddlewheel.recording.recorder import Recorder
+from paddlewheel.support.errors import InvalidArgument, InvalidType, NotFound
+from paddlewheel.support.forks import ForkSafeLock
+from paddlewheel.tensor.context import Context, context
+from paddlewheel.tensor.tensor import Tensor, alias, wrap_value
 
 
 class Program:

@@ -10,11 +10,11 @@ from typing import Any, cast
 
 import numpy as np
 
-from paddlewheel.core.devices import on_device
-from paddlewheel.core.dtypes import from_numpy
-from paddlewheel.core.errors import InvalidType, PreconditionNotMet
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, is_symbolic, storage_of, wrap
+from paddlewheel.ir.dtypes import from_numpy
+from paddlewheel.ir.graph import Array
+from paddlewheel.support.errors import InvalidType, PreconditionNotMet
+from paddlewheel.tensor.devices import on_device
+from paddlewheel.tensor.tensor import Tensor, is_symbolic, storage_of, wrap
 
 
 def _fill(tensor: Tensor, array: Any) -> None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from paddle.base.operators import Operator
 from paddle.base.program import Block, default_main_program
-from paddlewheel.core.errors import NotFound
-from paddlewheel.core.tensor import SymbolicTensor, Tensor
+from paddlewheel.support.errors import NotFound
+from paddlewheel.tensor.tensor import SymbolicTensor, Tensor
 
 
 class _Value(Tensor):

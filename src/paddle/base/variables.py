@@ -10,12 +10,14 @@ import numpy as np
 
 from paddle.base.program import default_main_program, default_startup_program, is_building_program
 from paddle.base.scope import global_scope
-from paddlewheel.core.context import context
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidType, PreconditionNotMet
-from paddlewheel.core.ir import Array, TensorType, Value
-from paddlewheel.core.tensor import OPS, Tensor, is_symbolic, read, wrap, wrap_value
-from paddlewheel.core.views import write
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Array, TensorType, Value
+from paddlewheel.ops.casting import cast
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.support.errors import InvalidType, PreconditionNotMet
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor, is_symbolic, read, wrap, wrap_value
+from paddlewheel.tensor.views import write
 
 
 def create_variable(name: str, type: TensorType, initialise: Callable[[Tensor], object]) -> Tensor:
@@ -27,7 +29,7 @@ def create_variable(name: str, type: TensorType, initialise: Callable[[Tensor], 
     static = is_building_program()
     recorder = default_startup_program().recorder if static else None
     with context.using(recorder=recorder, grad_enabled=False, autocast=None):
-        variable = wrap_value(Value(type)) if static else OPS["full"](type.dims, 0, type.dtype)
+        variable = wrap_value(Value(type)) if static else full(type.dims, 0, type.dtype)
         variable.name, variable.persistable = name, True
         initialise(variable)
     if static:
@@ -52,7 +54,7 @@ def retype_variable(variable: Tensor, dtype: DType) -> None:
             "and before any op uses it"
         )
     with initialising(variable):
-        value = OPS["cast"](variable, dtype)
+        value = cast(variable, dtype)
         former = startup.captures.pop(id(variable)).initial._data
         startup.writes = [earlier for earlier in startup.writes if earlier.target is not former]
         variable._data = Value(value.tensor_type)

@@ -33,9 +33,9 @@ from paddle.device.streams import (
     stream_guard,
     synchronize,
 )
-from paddlewheel.core.devices import placement
-from paddlewheel.core.generator import GeneratorState, default_generator
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.devices import placement
+from paddlewheel.tensor.generator import GeneratorState, default_generator
+from paddlewheel.tensor.tensor import Tensor
 
 
 def set_device(device: PlaceLike) -> Place:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from paddle.device.places import CUDAPlace, PlaceLike, as_place
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.cuda import startup
+from paddlewheel.backend.cuda import startup
+from paddlewheel.support.errors import InvalidArgument
 
 
 class DeviceProperties(NamedTuple):

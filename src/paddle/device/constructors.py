@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "BFloat16Tensor",

@@ -6,8 +6,8 @@ from types import ModuleType
 
 from paddle.device.accelerators import gpu_number
 from paddle.device.places import PlaceLike
-from paddlewheel.cpu import memory as host_memory
-from paddlewheel.cuda import startup
+from paddlewheel.backend.cpu import memory as host_memory
+from paddlewheel.backend.cuda import startup
 
 __all__ = [
     "empty_cache",
@@ -23,7 +23,7 @@ __all__ = [
 
 def _memory_of(device: PlaceLike | int) -> ModuleType:
     startup.activate(gpu_number(device))
-    from paddlewheel.cuda import memory
+    from paddlewheel.backend.cuda import memory
 
     return memory
 

@@ -6,12 +6,12 @@ import re
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeAlias
 
-from paddlewheel.core.autodiff import to_device
-from paddlewheel.core.context import context
-from paddlewheel.core.devices import CPU, GPU, current_device, placement
-from paddlewheel.core.errors import InvalidArgument, PreconditionNotMet
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.cuda import startup
+from paddlewheel.backend.cuda import startup
+from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.devices import CPU, GPU, current_device, placement
+from paddlewheel.tensor.tape import to_device
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Place:

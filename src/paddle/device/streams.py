@@ -6,8 +6,8 @@ import time
 from typing import Any
 
 from paddle.device.places import PlaceLike, as_place
-from paddlewheel.core.errors import InvalidType, PreconditionNotMet
-from paddlewheel.cuda import startup
+from paddlewheel.backend.cuda import startup
+from paddlewheel.support.errors import InvalidType, PreconditionNotMet
 
 
 class Event:

@@ -10,11 +10,11 @@ from weakref import WeakKeyDictionary, finalize
 from paddle.distributed.communication import broadcast, get_group
 from paddle.distributed.communication.group import Group
 from paddle.nn import Layer
-from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
-from paddlewheel.core.observers import observers
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.ranks.communicator import Communicator
 from paddlewheel.ranks.gradients import Averager
+from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
+from paddlewheel.tensor.observers import observers
+from paddlewheel.tensor.tensor import Tensor
 
 _MEGABYTE = 2**20
 _averagers: WeakKeyDictionary[DataParallel, Averager] = WeakKeyDictionary()

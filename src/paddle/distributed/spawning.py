@@ -15,10 +15,10 @@ from multiprocessing.spawn import get_preparation_data, prepare
 from pathlib import Path
 from typing import Any
 
-from paddlewheel.core.errors import PreconditionNotMet, Unimplemented
-from paddlewheel.core.threads import thread_count
 from paddlewheel.ranks.job import job
 from paddlewheel.ranks.starting import mpiexec_command
+from paddlewheel.support.errors import PreconditionNotMet, Unimplemented
+from paddlewheel.support.threads import thread_count
 
 _OPTIONS = {"start_method": ("spawn", "fork", "forkserver"), "backend": ("auto", "gloo", "mpi")}
 _is_spawned = False

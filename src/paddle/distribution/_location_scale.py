@@ -5,8 +5,8 @@ from __future__ import annotations
 import paddle
 from paddle.distribution._parameters import Shape, Values
 from paddle.distribution.distribution import Distribution
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dims import Dims
+from paddlewheel.tensor.tensor import Tensor
 
 
 class LocationScale(Distribution):

@@ -7,10 +7,10 @@ from collections.abc import Callable
 
 import paddle
 from paddle.distribution._parameters import stretched
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.rules import as_type
+from paddlewheel.ir.dims import Dims
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_type
+from paddlewheel.tensor.tensor import Tensor
 
 _COUNTS_EACH_SIDE = 64
 

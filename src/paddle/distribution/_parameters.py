@@ -10,12 +10,12 @@ import numpy as np
 
 import paddle
 from paddle._arguments import as_dims
-from paddlewheel.core.dims import Dims, broadcast
-from paddlewheel.core.dtypes import Kind, default_float
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.logic import checked
-from paddlewheel.ops.rules import as_type, common_dtype
+from paddlewheel.ir.dims import Dims, broadcast
+from paddlewheel.ir.dtypes import Kind, default_float
+from paddlewheel.ops.casting import as_type, common_dtype
+from paddlewheel.ops.math.logic import checked
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.tensor import Tensor
 
 Values: TypeAlias = complex | Sequence[Any] | np.ndarray[Any, Any] | Tensor
 Shape: TypeAlias = Sequence[Any] | Tensor

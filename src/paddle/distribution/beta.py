@@ -8,7 +8,7 @@ from paddle.distribution._parameters import Shape, Values, require_not_negative
 from paddle.distribution.dirichlet import Dirichlet
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddle.distribution.kl import register_kl
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Beta(ExponentialFamily):

@@ -23,7 +23,7 @@ from paddle.distribution._parameters import (
 )
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Binomial(Distribution):

@@ -17,9 +17,9 @@ from paddle.distribution._parameters import (
 )
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
-from paddlewheel.core.dims import broadcast, differ, product
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dims import broadcast, differ, product
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Categorical(Distribution):

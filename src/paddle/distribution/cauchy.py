@@ -9,9 +9,9 @@ from paddle.distribution._location_scale import LocationScale
 from paddle.distribution._numerics import double, open_unit
 from paddle.distribution._parameters import Shape, Values
 from paddle.distribution.kl import register_kl
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dims import Dims
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Cauchy(LocationScale):

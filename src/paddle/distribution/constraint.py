@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import paddle
-from paddlewheel.core.errors import Unimplemented
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support.errors import Unimplemented
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Constraint:

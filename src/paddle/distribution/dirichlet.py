@@ -7,7 +7,7 @@ from paddle.distribution._numerics import above_zero, double, log_gamma_draws, o
 from paddle.distribution._parameters import Shape, Values, as_floats, require_axes, require_not_negative
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddle.distribution.kl import register_kl, require_same_events
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Dirichlet(ExponentialFamily):

@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 
 import paddle
 from paddle.distribution._parameters import Shape, Values, as_floats, as_shape, parameters, stretched
-from paddlewheel.core.dims import Dims, differ
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument, Unimplemented
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.rules import as_type
+from paddlewheel.ir.dims import Dims, differ
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_type
+from paddlewheel.support.errors import InvalidArgument, Unimplemented
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Distribution:

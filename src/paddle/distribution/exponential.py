@@ -7,7 +7,7 @@ from paddle.distribution._numerics import open_unit
 from paddle.distribution._parameters import Shape, Values, require_not_negative
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddle.distribution.kl import register_kl
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Exponential(ExponentialFamily):

@@ -8,7 +8,7 @@ import paddle
 from paddle.autograd.autograd import gradients
 from paddle.distribution._numerics import sum_last
 from paddle.distribution.distribution import Distribution
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 
 class ExponentialFamily(Distribution):

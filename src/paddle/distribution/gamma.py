@@ -9,7 +9,7 @@ from paddle.distribution._numerics import above_zero, double, on_support, xlogy
 from paddle.distribution._parameters import Shape, Values, require_not_negative, stretched
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddle.distribution.kl import register_kl
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Gamma(ExponentialFamily):

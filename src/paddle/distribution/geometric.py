@@ -9,8 +9,8 @@ from paddle.distribution._numerics import open_unit, xlog1py
 from paddle.distribution._parameters import Shape, Values, require_probabilities
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
-from paddlewheel.core.errors import InvalidType
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Geometric(Distribution):

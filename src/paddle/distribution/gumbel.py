@@ -10,8 +10,8 @@ import paddle
 from paddle.distribution._location_scale import LocationScale
 from paddle.distribution._numerics import on_support, open_unit
 from paddle.distribution.kl import register_kl
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dims import Dims
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Gumbel(LocationScale):

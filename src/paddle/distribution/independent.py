@@ -6,8 +6,8 @@ from paddle.distribution._numerics import sum_last
 from paddle.distribution._parameters import Shape, require_instance
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl, require_same_events
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Independent(Distribution):

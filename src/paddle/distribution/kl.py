@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.exponential_family import ExponentialFamily
-from paddlewheel.core.dims import differ
-from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dims import differ
+from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
+from paddlewheel.tensor.tensor import Tensor
 
 Formula = TypeVar("Formula", bound=Callable[..., Tensor])
 

@@ -15,9 +15,9 @@ from paddle.distribution._parameters import (
     stretched,
 )
 from paddle.distribution.distribution import Distribution
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dims import Dims
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 
 class LKJCholesky(Distribution):

@@ -9,7 +9,7 @@ from paddle.distribution.kl import register_kl
 from paddle.distribution.normal import Normal
 from paddle.distribution.transform import ExpTransform
 from paddle.distribution.transformed_distribution import TransformedDistribution
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 
 class LogNormal(TransformedDistribution):

@@ -12,8 +12,8 @@ from paddle.distribution._numerics import above_zero, double, on_support, xlogy
 from paddle.distribution._parameters import Shape, Values, as_floats, require_axes, require_not_negative
 from paddle.distribution.binomial import Binomial
 from paddle.distribution.distribution import Distribution
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Multinomial(Distribution):

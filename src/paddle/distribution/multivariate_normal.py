@@ -9,9 +9,9 @@ import paddle
 from paddle.distribution._parameters import Shape, Values, as_floats, stretched
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl, require_same_events
-from paddlewheel.core.dims import differ
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dims import differ
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 
 class MultivariateNormal(Distribution):

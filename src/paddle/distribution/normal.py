@@ -12,9 +12,9 @@ from paddle.distribution._numerics import replaced
 from paddle.distribution._parameters import Shape, Values, stretched
 from paddle.distribution.kl import register_kl
 from paddle.tensor.random import gaussian
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dims import Dims
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Normal(LocationScale):

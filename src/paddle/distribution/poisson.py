@@ -7,7 +7,7 @@ from paddle.distribution._numerics import double, expectation, made_finite, on_s
 from paddle.distribution._parameters import Shape, Values, require_not_negative, stretched
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Poisson(Distribution):

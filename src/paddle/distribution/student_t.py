@@ -8,8 +8,8 @@ import paddle
 from paddle.distribution._location_scale import LocationScale
 from paddle.distribution._numerics import double, log_gamma_draws, replaced
 from paddle.distribution._parameters import Shape, Values, parameters, require_not_negative, require_positive
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dims import Dims
+from paddlewheel.tensor.tensor import Tensor
 
 
 class StudentT(LocationScale):

@@ -14,9 +14,9 @@ from paddle.distribution import constraint, variable
 from paddle.distribution._numerics import log_sigmoid, replaced, sum_last, xlogy
 from paddle.distribution._parameters import require_axes, require_instance, stretched
 from paddle.distribution.distribution import Distribution
-from paddlewheel.core.dims import Dims, Extent, broadcast, differ, product
-from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dims import Dims, Extent, broadcast, differ, product
+from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
+from paddlewheel.tensor.tensor import Tensor
 
 _VECTORS = variable.Independent(variable.real, 1)
 _SIMPLEX = variable.Variable(False, 1, constraint.simplex)

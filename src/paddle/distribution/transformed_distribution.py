@@ -10,8 +10,8 @@ from paddle.distribution._numerics import sum_last
 from paddle.distribution._parameters import Shape, as_shape, require_axes, require_instance
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.transform import ChainTransform, Transform
-from paddlewheel.core.errors import Unimplemented
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support.errors import Unimplemented
+from paddlewheel.tensor.tensor import Tensor
 
 
 class TransformedDistribution(Distribution):

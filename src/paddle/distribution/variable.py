@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import paddle
 from paddle.distribution import constraint as sets
 from paddle.distribution._parameters import require_axes
-from paddlewheel.core.dims import differ
-from paddlewheel.core.errors import InvalidArgument, Unimplemented
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dims import differ
+from paddlewheel.support.errors import InvalidArgument, Unimplemented
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Variable:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from paddle._arguments import DTypeLike
-from paddlewheel.core.dtypes import DType, as_dtype, default_float, set_default_float
-from paddlewheel.core.errors import InvalidType
+from paddlewheel.ir.dtypes import DType, as_dtype, default_float, set_default_float
+from paddlewheel.support.errors import InvalidType
 
 __all__ = [
     "bfloat16",

@@ -12,11 +12,11 @@ from paddle._arguments import check_options
 from paddle.base.program import Program
 from paddle.base.scope import ScopeVariable
 from paddle.base.variables import stored_array
-from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
-from paddlewheel.core.tensor import Tensor, placed, wrap
 from paddlewheel.formats import checkpoint, records, safetensors
 from paddlewheel.formats.files import Source, decoding, replacing
 from paddlewheel.formats.pickles import read_pickle
+from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
+from paddlewheel.tensor.tensor import Tensor, wrap, wrap_on_device
 
 __all__ = ["load", "save"]
 
@@ -71,7 +71,7 @@ def load(path: Target, **configs: Any) -> Any:
             array = records.read_record(source)
             if source.remaining and stream is not path:
                 raise ValueError("it holds more than one tensor, as the weights of an exported model do")
-            return checkpoint.storable(array) if return_numpy else placed(array)
+            return checkpoint.storable(array) if return_numpy else wrap_on_device(array)
 
 
 def checked_protocol(protocol: object) -> int:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from paddle._arguments import DTypeLike
 from paddle._keywords import also_named
-from paddlewheel.core.dtypes import Kind, as_dtype
-from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.ir.dtypes import Kind, as_dtype
+from paddlewheel.support.errors import InvalidArgument
 
 __all__ = ["finfo", "iinfo"]
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from paddle import device as _device
 from paddle.device import PlaceLike, as_place
 from paddle.framework.shared_generators import follow_seed
-from paddlewheel.core import generator
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.generator import GeneratorState, default_generator
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor import generator
+from paddlewheel.tensor.generator import GeneratorState, default_generator
 
 __all__ = [
     "Generator",

@@ -13,8 +13,8 @@ from paddle.amp import GradScaler
 from paddle.base.variables import array_for
 from paddle.framework.io import load, save
 from paddle.nn import Layer
-from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.formats.files import replace_all
+from paddlewheel.support.errors import InvalidArgument
 
 
 def save_checkpoint(prefix: str, network: Layer, optimizer: Any, scaler: GradScaler) -> None:

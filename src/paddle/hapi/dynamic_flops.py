@@ -11,9 +11,9 @@ from paddle._tables import table
 from paddle.base.program import Program
 from paddle.hapi.observing import element_count, example_inputs, observe, shapes_of
 from paddle.utils.op_flops import multiply_adds
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import InvalidType
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
 
 Rule = Callable[[Any, Tensor, Tensor], int]
 

@@ -11,9 +11,9 @@ import paddle
 from paddle import io
 from paddle._arguments import as_list
 from paddle.nn import Layer
-from paddlewheel.core.autodiff import to_device
-from paddlewheel.core.errors import FailedAssertion
-from paddlewheel.core.tensor import Tensor, device_of
+from paddlewheel.support.errors import FailedAssertion
+from paddlewheel.tensor.tape import to_device
+from paddlewheel.tensor.tensor import Tensor, device_of
 
 
 def as_tensors(fields: Any, network: Layer) -> list[Any]:

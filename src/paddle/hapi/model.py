@@ -26,10 +26,10 @@ from paddle.metric import Metric
 from paddle.nn import Layer
 from paddle.static.input import InputSpec
 from paddle.utils.layers_utils import flatten, map_structure
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import FailedAssertion, InvalidArgument, InvalidType, PreconditionNotMet
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.formats.saving import as_prefix
+from paddlewheel.support.errors import FailedAssertion, InvalidArgument, InvalidType, PreconditionNotMet
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
 
 Callbacks: TypeAlias = Sequence[Callback] | Callback | None
 

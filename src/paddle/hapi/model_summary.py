@@ -11,9 +11,9 @@ from paddle.hapi.observing import element_count, example_inputs, observe, shapes
 from paddle.nn import Layer
 from paddle.nn.layer.rnn import RNNBase
 from paddlewheel.capture.nests import flattened
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
 
 
 @context.using(recorder=None)

@@ -12,9 +12,9 @@ import paddle
 from paddle.hapi.static_layers import materialise
 from paddle.nn import Layer
 from paddle.static.input import InputSpec
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
 
 
 def observe(

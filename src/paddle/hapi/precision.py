@@ -8,9 +8,9 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from paddle import amp
-from paddlewheel.core.dtypes import DType, as_dtype
-from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.ir.dtypes import DType, as_dtype
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.support.errors import InvalidArgument, InvalidType
 
 _CASTING = {"level", "dtype", "custom_white_list", "custom_black_list", "use_promote"}
 _SCALING = set(inspect.signature(amp.GradScaler).parameters) - {"enable"}

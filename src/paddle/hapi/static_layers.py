@@ -8,7 +8,7 @@ from paddle.base.program import default_startup_program
 from paddle.base.scope import global_scope
 from paddle.nn import Layer
 from paddle.optimizer import Optimizer
-from paddlewheel.core.tensor import is_symbolic
+from paddlewheel.tensor.tensor import is_symbolic
 
 
 def materialise(layer: Layer) -> None:

@@ -8,8 +8,8 @@ from typing import Any, NoReturn, TypeAlias
 
 from paddle.device import CPUPlace, CUDAPlace, Place
 from paddle.inference.kinds import PrecisionType
-from paddlewheel.core.errors import InvalidArgument, Unimplemented
 from paddlewheel.formats.model import Stored, find_model
+from paddlewheel.support.errors import InvalidArgument, Unimplemented
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from paddle.inference.kinds import DataType
 from paddle.inference.slots import Slot
-from paddlewheel.core import tensor as engine
-from paddlewheel.core.errors import InvalidArgument, InvalidType, PreconditionNotMet, Unimplemented
-from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.formats.pir.encoding import declared_shape
 from paddlewheel.formats.widening import require_input_dtype
+from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.support.errors import InvalidArgument, InvalidType, PreconditionNotMet, Unimplemented
+from paddlewheel.tensor import tensor as engine
 
 
 class _Held(NamedTuple):

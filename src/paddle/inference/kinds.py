@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 
-from paddlewheel.core.dtypes import DType
+from paddlewheel.ir.dtypes import DType
 
 
 class DataType(enum.IntEnum):

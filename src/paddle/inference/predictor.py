@@ -10,8 +10,9 @@ from paddle.device.memory import release_idle
 from paddle.inference.config import Config
 from paddle.inference.handles import Tensor as Handle
 from paddle.inference.shared_model import SharedModel
-from paddlewheel.core.errors import InvalidArgument, InvalidType, NotFound, OutOfRange
-from paddlewheel.core.tensor import Tensor, wrap
+from paddlewheel.support.errors import InvalidArgument, InvalidType, NotFound, OutOfRange
+from paddlewheel.support.tracebacks import api_boundary
+from paddlewheel.tensor.tensor import Tensor, wrap
 
 
 class Predictor:
@@ -44,6 +45,7 @@ class Predictor:
         """Where each run leaves the output of that name."""
         return _handle(self._outputs, name, "output")
 
+    @api_boundary
     def run(self, inputs: Sequence[Tensor] | None = None) -> list[Tensor] | None:
         """Run on what the input handles hold; or on a list of tensors, and then return the outputs."""
         try:

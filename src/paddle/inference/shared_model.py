@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
 
-from paddlewheel.compiler.executable import Executable
-from paddlewheel.core.context import context
-from paddlewheel.core.devices import on_device
-from paddlewheel.core.forks import ForkSafeLock
-from paddlewheel.core.ir import Array, Block
-from paddlewheel.core.tensor import Tensor, wrap
 from paddlewheel.formats.model import Model, Stored, load_model
 from paddlewheel.formats.widening import Variants, conformed
+from paddlewheel.ir.graph import Array, Block
+from paddlewheel.runtime.executable import Executable
+from paddlewheel.support.forks import ForkSafeLock
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.devices import on_device
+from paddlewheel.tensor.tensor import Tensor, wrap
 
 
 class SharedModel:

@@ -16,8 +16,10 @@ from paddle.io.dataloader.pool import WorkerPool
 from paddle.io.dataloader.sampler import RandomSampler
 from paddle.io.dataloader.transport import HAS_SHARED_MEMORY
 from paddle.io.dataloader.worker import Job, draw_seed
-from paddlewheel.core.errors import FailedAssertion, InvalidArgument, InvalidType, Unimplemented
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support import probes
+from paddlewheel.support.errors import FailedAssertion, InvalidArgument, InvalidType, Unimplemented
+from paddlewheel.support.probes import Event
+from paddlewheel.tensor.tensor import Tensor
 
 
 class _NoLength(InvalidType, ValueError):
@@ -153,6 +155,8 @@ class Epoch:
         return len(self._loader)
 
     def __next__(self) -> Any:
+        if (probe := probes.active) and probe.wants(Event.BATCH):
+            return probe.observe(Event.BATCH, "Dataloader", Epoch.__next__, self)
         batch, inputs = next(self._batches), self._loader.feed_list
         return batch if self._loader.return_list or not inputs else [_as_feed(batch, inputs)]
 

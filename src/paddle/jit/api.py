@@ -13,9 +13,10 @@ from paddle.jit.specification import Specification
 from paddlewheel.capture.cache import TraceCache
 from paddlewheel.capture.rewrite import callees, converted
 from paddlewheel.capture.rewrite.source import rewritten_text
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.errors import InvalidType
+from paddlewheel.ir.dims import Dims
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.support.tracebacks import shorten_traceback
+from paddlewheel.tensor.context import context
 
 __all__ = ["StaticFunction", "enable_to_static", "ignore_module", "not_to_static", "to_static"]
 
@@ -68,7 +69,11 @@ class StaticFunction:
         general: dict[int, Dims] = {}
         if self._specification is not None:
             args, kwargs, general = self._specification.apply(args, kwargs)
-        return self._cache_for(instance).call(function, args, kwargs, self.full_graph, general)
+        try:
+            return self._cache_for(instance).call(function, args, kwargs, self.full_graph, general)
+        except Exception as error:
+            shorten_traceback(error)
+            raise
 
     def _cache_for(self, instance: object) -> TraceCache:
         """Traces refer to their instance, so they are kept on it, and go when it does."""

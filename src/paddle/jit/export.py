@@ -16,16 +16,16 @@ from paddle.static.models import as_model, lasting_writes, with_data
 from paddlewheel.capture import rewrite
 from paddlewheel.capture.arrays import TensorArray
 from paddlewheel.capture.nests import Described, flattened
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import UNKNOWN
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.ir import TensorType, substitute
-from paddlewheel.core.op import Op
-from paddlewheel.core.program import as_saved
-from paddlewheel.core.recorder import Recorder
-from paddlewheel.core.tensor import Tensor, wrap_value
 from paddlewheel.formats.model import Model
-from paddlewheel.ops.views import detach
+from paddlewheel.ir.dims import UNKNOWN
+from paddlewheel.ir.graph import TensorType, substitute
+from paddlewheel.ir.op import Op
+from paddlewheel.ops.shape.views import detach
+from paddlewheel.recording.program import as_saved
+from paddlewheel.recording.recorder import Recorder
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor, wrap_value
 
 Call: TypeAlias = tuple[Sequence[Any], dict[str, Any]]
 """Arguments and keywords, with a description in place of each tensor."""

@@ -16,10 +16,6 @@ from paddle.jit.api import StaticFunction
 from paddle.jit.export import described, export_model, known_call, leaves_out_inputs
 from paddle.jit.translated_layer import TranslatedLayer
 from paddle.nn import Layer
-from paddlewheel.core.errors import InvalidArgument, Unimplemented
-from paddlewheel.core.ir import Effect, dependencies
-from paddlewheel.core.recorder import Recorder
-from paddlewheel.core.replay import rebuild
 from paddlewheel.formats.model import (
     PROGRAM_SUFFIXES,
     WEIGHTS_SUFFIX,
@@ -29,6 +25,12 @@ from paddlewheel.formats.model import (
     load_model,
 )
 from paddlewheel.formats.saving import as_prefix, save_models
+from paddlewheel.ir.graph import dependencies
+from paddlewheel.ir.op import Effect
+from paddlewheel.recording.recorder import Recorder
+from paddlewheel.recording.replay import rebuild
+from paddlewheel.support.errors import InvalidArgument, Unimplemented
+from paddlewheel.support.tracebacks import api_boundary
 
 __all__ = ["load", "save"]
 
@@ -44,6 +46,7 @@ _OPTIONS = (
 )
 
 
+@api_boundary
 def save(
     layer: Any, path: str | os.PathLike[str], input_spec: Sequence[Any] | None = None, **configs: Any
 ) -> None:
@@ -73,7 +76,7 @@ def save(
             raise Unimplemented(f"the option `{option}` is not supported for several methods", "jit.save")
     if getattr(layer, "training", False) and any(map(_is_random, models.values())):
         warnings.warn(
-            "the layer is saved in training mode, and draws random numbers; call eval()", stacklevel=2
+            "the layer is saved in training mode, and draws random numbers; call eval()", stacklevel=3
         )
     save_models(models, bool(configs.get("separate_parameters")))
 

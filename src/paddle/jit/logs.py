@@ -6,7 +6,7 @@ import logging
 import sys
 
 from paddlewheel.capture.rewrite.source import code_logger, logger
-from paddlewheel.core.errors import InvalidType
+from paddlewheel.support.errors import InvalidType
 
 
 def set_verbosity(level: int = 0, also_to_stdout: bool = False) -> None:

@@ -12,9 +12,9 @@ import numpy as np
 import paddle
 from paddle.static.input import InputSpec
 from paddlewheel.capture.structure import annotations_of, is_strided_view
-from paddlewheel.core.dims import UNKNOWN, Dims
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dims import UNKNOWN, Dims
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Specification:

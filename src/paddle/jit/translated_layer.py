@@ -18,13 +18,13 @@ from paddle.static.models import as_program
 from paddle.utils import unique_name
 from paddlewheel.capture.block_function import BlockFunction
 from paddlewheel.capture.nests import flattened
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.ir import TensorType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import write
 from paddlewheel.formats.model import Model
 from paddlewheel.formats.widening import Variants, conformed
+from paddlewheel.ir.graph import TensorType
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import write
 
 __all__ = ["TranslatedLayer"]
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from paddle._arguments import require_tensors
 from paddle.tensor import any, mean, numel, reshape, sum, topk
 from paddle.tensor.inplace import into
-from paddlewheel.core.dims import shapes_differ
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dims import shapes_differ
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["accuracy"]
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from paddle._arguments import require_tensors
 from paddle.tensor import argmax, topk
-from paddlewheel.core.dims import shapes_differ
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, read
+from paddlewheel.ir.dims import shapes_differ
+from paddlewheel.ir.graph import Array
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor, read
 
 
 class Metric(abc.ABC):

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from paddle.base.program import is_building_program
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.arithmetic import clip, scale
-from paddlewheel.ops.clipping import clip_by_norm, norm_limiter, scale_in_place
+from paddlewheel.ops.math.arithmetic import clip, scale
+from paddlewheel.ops.optim.clipping import clip_by_norm, norm_limiter, scale_in_place
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["ClipGradByGlobalNorm", "ClipGradByNorm", "ClipGradByValue"]
 

@@ -9,21 +9,21 @@ from paddle.tensor.array import array_write, create_array
 from paddle.tensor.joining import tensor_array_to_tensor
 from paddlewheel.capture.control_flow import repeat
 from paddlewheel.capture.nests import leaves, mapped
-from paddlewheel.core.context import context
-from paddlewheel.core.dtypes import DType, default_float
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.activation import log_softmax
-from paddlewheel.ops.creation import full, iota, positions
-from paddlewheel.ops.decoding import gather_tree
+from paddlewheel.ir.dtypes import DType, default_float
+from paddlewheel.ops.casting import as_type, as_wide
+from paddlewheel.ops.creation.constants import full, iota, positions
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.gather import checked_index
-from paddlewheel.ops.indexed import take
-from paddlewheel.ops.manipulation import moved, unsqueeze
-from paddlewheel.ops.reduction import all_
-from paddlewheel.ops.rules import as_type, as_wide
-from paddlewheel.ops.search import topk
-from paddlewheel.ops.views import broadcast_to, regroup
+from paddlewheel.ops.indexing.gather import checked_index
+from paddlewheel.ops.indexing.take_put import take
+from paddlewheel.ops.math.reduction import all_
+from paddlewheel.ops.nn.activation import log_softmax
+from paddlewheel.ops.nn.beam_search import gather_tree
+from paddlewheel.ops.search.sorting import topk
+from paddlewheel.ops.shape.manipulation import moved, unsqueeze
+from paddlewheel.ops.shape.views import broadcast_to, reshape_to
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["BeamSearchDecoder", "dynamic_decode"]
 
@@ -95,7 +95,7 @@ class BeamSearchDecoder(Decoder):
         return _merged(x)
 
     def _split_batch_beams(self, x: Tensor) -> Tensor:
-        return regroup(x, (x.dims[0] // self.beam_size, self.beam_size, *x.dims[1:]))
+        return reshape_to(x, (x.dims[0] // self.beam_size, self.beam_size, *x.dims[1:]))
 
     def _embedded(self, ids: Tensor) -> Any:
         return ids if self.embedding_fn is None else self.embedding_fn(ids)
@@ -124,7 +124,7 @@ class BeamSearchDecoder(Decoder):
         only_the_end = where(iota(vocabulary) == end, 0, full((), _RULED_OUT, gains.dtype))
         gains = where(unsqueeze(beam_state.finished, (2,)), only_the_end, gains)
         totals = gains + unsqueeze(beam_state.log_probs, (2,))
-        scores, candidates = topk(regroup(totals, (batch, width * vocabulary)), width)
+        scores, candidates = topk(reshape_to(totals, (batch, width * vocabulary)), width)
         parents, ids = candidates // vocabulary, candidates % vocabulary
         cell_states, finished, lengths = mapped(
             lambda x: take(x, [positions(parents.dims, 0), parents], 0),
@@ -147,7 +147,7 @@ def _for_each_beam(x: Tensor, beam_size: int) -> Tensor:
 
 
 def _merged(x: Tensor) -> Tensor:
-    return regroup(x, (x.dims[0] * x.dims[1], *x.dims[2:]))
+    return reshape_to(x, (x.dims[0] * x.dims[1], *x.dims[2:]))
 
 
 class _Progress(NamedTuple):
@@ -173,7 +173,7 @@ def _advance(
         former = leaves(now.states)
 
         def kept(state: Tensor) -> Tensor:
-            mask = regroup(now.finished, now.finished.dims + (1,) * (state.ndim - now.finished.ndim))
+            mask = reshape_to(now.finished, now.finished.dims + (1,) * (state.ndim - now.finished.ndim))
             return where(mask, next(former), state)
 
         states = mapped(kept, states)

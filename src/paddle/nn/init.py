@@ -5,11 +5,11 @@ from __future__ import annotations
 from paddle.nn import initializer
 from paddle.nn.initializer import calculate_gain
 from paddle.nn.initializer.initializer import fans
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.creation import eye
+from paddlewheel.ir.dims import Dims
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.creation.triangular import eye
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "calculate_gain",

@@ -10,9 +10,9 @@ from paddle.optimizer.groups import Decay, Parameters
 from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.optimizer import Optimizer
 from paddle.optimizer.state import Accumulator, wide_dtype
-from paddlewheel.core.errors import InvalidArgument, Unimplemented
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.optimizers import AdamRule, Rule
+from paddlewheel.ops.optim.optimizers import AdamRule, Rule
+from paddlewheel.support.errors import InvalidArgument, Unimplemented
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["Adam"]
 

@@ -9,9 +9,9 @@ from paddle.optimizer.adam import MomentsOptimizer, without_decay
 from paddle.optimizer.groups import Decay, Parameters
 from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.state import Accumulator, per_element, wide_dtype
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.adam_variants import AdamaxRule, LambRule, NAdamRule, RAdamRule
-from paddlewheel.ops.optimizers import Rule
+from paddlewheel.ops.optim.adam_variants import AdamaxRule, LambRule, NAdamRule, RAdamRule
+from paddlewheel.ops.optim.optimizers import Rule
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["Adamax", "Lamb", "NAdam", "RAdam"]
 

@@ -9,9 +9,9 @@ from typing import Any
 from paddle.optimizer.adam import AdamBase, without_decay
 from paddle.optimizer.groups import Group, Parameters
 from paddle.optimizer.lr import LRScheduler
-from paddlewheel.core.errors import InvalidType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.optimizers import AdamRule, Rule
+from paddlewheel.ops.optim.optimizers import AdamRule, Rule
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["AdamW"]
 

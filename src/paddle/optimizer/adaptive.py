@@ -10,11 +10,16 @@ from paddle.optimizer.groups import Decay, Parameters
 from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.optimizer import Optimizer
 from paddle.optimizer.state import Accumulator, per_element, wide_dtype
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.adaptive_optimizers import AdadeltaRule, AdagradRule, AverageGradientRule, RpropRule
-from paddlewheel.ops.optimizers import Rule
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.optim.adaptive_optimizers import (
+    AdadeltaRule,
+    AdagradRule,
+    AverageGradientRule,
+    RpropRule,
+)
+from paddlewheel.ops.optim.optimizers import Rule
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["ASGD", "Adadelta", "Adagrad", "Rprop"]
 

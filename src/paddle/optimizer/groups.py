@@ -7,9 +7,9 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 from paddle.regularizer import L2Decay, WeightDecayRegularizer
-from paddlewheel.core.autodiff import gradient_of
-from paddlewheel.core.errors import InvalidType
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.tape import gradient_of
+from paddlewheel.tensor.tensor import Tensor
 
 Group: TypeAlias = dict[str, Any]
 Parameters: TypeAlias = Iterable[Tensor] | Iterable[Group] | None

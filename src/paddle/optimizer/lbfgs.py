@@ -14,13 +14,15 @@ from paddle.optimizer.line_search import Point, strong_wolfe
 from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.optimizer import Optimizer
 from paddle.tensor import concat, to_tensor, zeros_like
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import product
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import write
-from paddlewheel.ops.rules import as_type
+from paddlewheel.ir.dims import product
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_type
+from paddlewheel.support import probes
+from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
+from paddlewheel.support.probes import Event
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import write
 
 __all__ = ["LBFGS"]
 
@@ -78,6 +80,8 @@ class LBFGS(Optimizer):
 
         Returns the loss from before the step.
         """
+        if (probe := probes.active) and probe.wants(Event.OPTIMIZER_STEP):
+            return probe.observe(Event.OPTIMIZER_STEP, type(self).__name__, LBFGS.step, self, closure)
         require_callable("LBFGS.step", closure=closure)
         require_eager("LBFGS.step")
         state = self.state

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from paddle.utils import unique_name
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.tensor import storage_of, wrap
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.tensor.tensor import storage_of, wrap
 
 
 class RateTensor:

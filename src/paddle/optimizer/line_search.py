@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 _DECREASE, _CURVATURE = 1e-4, 0.9
 _MAX_TRIALS = 25

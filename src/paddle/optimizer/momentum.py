@@ -12,10 +12,10 @@ from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.optimizer import Optimizer
 from paddle.optimizer.state import Accumulator
 from paddle.regularizer import L2Decay
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.optimizers import MomentumRule, Rule
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.optim.optimizers import MomentumRule, Rule
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["Momentum"]
 

@@ -25,10 +25,12 @@ from paddle.optimizer.groups import (
 from paddle.optimizer.learning_rate import RateTensor
 from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.update import Update, main_block
-from paddlewheel.core.autodiff import clear_gradient
-from paddlewheel.core.dtypes import DType, default_float
-from paddlewheel.core.errors import InvalidArgument, InvalidType, PreconditionNotMet
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dtypes import DType, default_float
+from paddlewheel.support import probes
+from paddlewheel.support.errors import InvalidArgument, InvalidType, PreconditionNotMet
+from paddlewheel.support.probes import Event
+from paddlewheel.tensor.tape import clear_gradient
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["Optimizer"]
 
@@ -131,6 +133,8 @@ class Optimizer(Update):
 
     def step(self) -> None:
         """Update the parameters from their gradients."""
+        if (probe := probes.active) and probe.wants(Event.OPTIMIZER_STEP):
+            return probe.observe(Event.OPTIMIZER_STEP, type(self).__name__, Optimizer.step, self)
         if is_building_program():
             raise PreconditionNotMet("in static mode, `minimize` records the step", "Optimizer.step")
         entries = self._param_groups

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from operator import add, sub
 
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.ir.dims import Dims
+from paddlewheel.support.errors import InvalidArgument
 
 _COUNTER = re.compile(r"(?<!\.[wb])_(\d+)(?=[._]|$)")
 """Not the number in `.w_0`, which counts within a layer."""

@@ -8,9 +8,9 @@ from paddle.optimizer.groups import Decay, Parameters
 from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.optimizer import Optimizer
 from paddle.optimizer.state import Accumulator, per_element
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.optimizers import RMSPropRule, Rule
+from paddlewheel.ops.optim.optimizers import RMSPropRule, Rule
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["RMSProp"]
 

@@ -7,7 +7,7 @@ from typing import Any
 from paddle.optimizer.groups import Decay, Parameters
 from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.optimizer import Optimizer
-from paddlewheel.ops.optimizers import Rule
+from paddlewheel.ops.optim.optimizers import Rule
 
 __all__ = ["SGD"]
 

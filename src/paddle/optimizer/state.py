@@ -16,13 +16,13 @@ from paddle.base.variables import array_for, create_variable, store, stored_arra
 from paddle.nn.initializer import Constant
 from paddle.optimizer.renumbering import renumbered
 from paddle.utils import unique_name
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.dtypes import DType, as_dtype
-from paddlewheel.core.errors import InvalidArgument, NotFound, PreconditionNotMet
-from paddlewheel.core.ir import Array, TensorType
-from paddlewheel.core.tensor import Tensor, beside
-from paddlewheel.core.views import write
-from paddlewheel.ops.elementwise import cast
+from paddlewheel.ir.dims import Dims
+from paddlewheel.ir.dtypes import DType, as_dtype
+from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.ops.casting import cast
+from paddlewheel.support.errors import InvalidArgument, NotFound, PreconditionNotMet
+from paddlewheel.tensor.tensor import Tensor, on_device_of
+from paddlewheel.tensor.views import write
 
 _MASTERS = "master_weights"
 _KEYED_BY_NAME = (
@@ -129,7 +129,7 @@ class Accumulators:
         # Only in a scope must names differ between optimizers. Elsewhere, constant ones resume more often.
         stem = f"{owner.name}_{suffix}"
         name = unique_name.generate(stem) if is_building_program() else f"{stem}_0"
-        with beside(owner):
+        with on_device_of(owner):
             variable = create_variable(name, type, initialise)
         if self._accumulators_holder:
             store(variable, _take(self._accumulators_holder, variable))

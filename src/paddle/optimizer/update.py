@@ -14,10 +14,10 @@ from paddle.optimizer.groups import Group, Pairs, rate_factor
 from paddle.optimizer.learning_rate import RateTensor
 from paddle.optimizer.state import Accumulators
 from paddle.regularizer import L1Decay, L2Decay
-from paddlewheel.core.context import context
-from paddlewheel.core.tensor import Tensor, wrap
-from paddlewheel.ops.optimizers import Rule, optimizer_step
-from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.optim.optimizers import Rule, optimizer_step
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor, wrap
 
 
 class Update(Accumulators):

@@ -8,8 +8,8 @@ from paddle._arguments import DTypeLike, ShapeLike
 from paddle.base import parameter
 from paddle.base.param_attr import ParamAttr
 from paddle.base.program import default_main_program, default_startup_program, program_guard
-from paddlewheel.core.dtypes import as_dtype as convert_np_dtype_to_dtype_
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dtypes import as_dtype as convert_np_dtype_to_dtype_
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "convert_np_dtype_to_dtype_",

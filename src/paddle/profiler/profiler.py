@@ -9,15 +9,15 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from typing import Self
 
-from paddle.io.reader import Epoch
 from paddle.profiler.exporting import FilePath, export_chrome_tracing, write_trace
-from paddle.profiler.probes import Probes, wrapping
+from paddle.profiler.probes import TimelineProbe
 from paddle.profiler.report import Report, SortedKeys, SummaryView
 from paddle.profiler.scheduling import ProfilerState, Scheduler, as_scheduler
 from paddle.profiler.timeline import Timeline, TracerEventType
 from paddle.profiler.timer import StepTimer
 from paddle.profiler.utils import RecordEvent
-from paddlewheel.core.errors import InvalidType, PreconditionNotMet, Unimplemented
+from paddlewheel.support.errors import InvalidType, PreconditionNotMet, Unimplemented
+from paddlewheel.support.probes import set_probe
 
 _RECORDING = (ProfilerState.RECORD, ProfilerState.RECORD_AND_RETURN)
 _running = threading.Lock()
@@ -65,7 +65,7 @@ class Profiler:
         self.on_trace_ready = on_trace_ready or export_chrome_tracing("./profiler_log")
         self.step_num, self.current_state = 0, ProfilerState.CLOSED
         self.profiler_result: Timeline | None = None
-        self._probes = Probes(record_shapes, profile_memory, with_flops)
+        self._details = record_shapes, profile_memory, with_flops
         self._timer = StepTimer()
         self._run: ExitStack | None = None
         self._trace, self._step = ExitStack(), ExitStack()
@@ -85,7 +85,8 @@ class Profiler:
                 raise PreconditionNotMet("a profiler is running already", "Profiler.start")
             run.callback(_running.release)
             self._timer = StepTimer()
-            run.enter_context(wrapping(Epoch, "__next__", self._timer.timed_reader))
+            set_probe(TimelineProbe(self._timer, *self._details))
+            run.callback(set_probe, None)
             self._begin_step()
             self._run = run.pop_all()
 
@@ -145,7 +146,7 @@ class Profiler:
             return
         if self._timeline is None:
             self._timeline = Timeline()
-            self._trace.enter_context(self._probes.recording(self._timeline))
+            self._trace.enter_context(self._timeline.recording())
         self._step.enter_context(RecordEvent(f"ProfileStep#{self.step_num}", TracerEventType.ProfileStep))
 
     def _end_trace(self) -> None:

@@ -6,7 +6,7 @@ import enum
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from paddlewheel.core.errors import FailedAssertion, InvalidType
+from paddlewheel.support.errors import FailedAssertion, InvalidType
 
 
 class ProfilerState(enum.Enum):

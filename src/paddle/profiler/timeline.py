@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import enum
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from time import perf_counter_ns
 from typing import Any, ClassVar
@@ -55,6 +57,15 @@ class Timeline:
 
     current: ClassVar[Timeline | None] = None
     """The one that is being recorded."""
+
+    @contextmanager
+    def recording(self) -> Iterator[None]:
+        """Make this the current one for the length of a `with` block."""
+        Timeline.current = self
+        try:
+            yield
+        finally:
+            Timeline.current = None
 
     def end(self, span: Span) -> None:
         """Add a span that ends now."""

@@ -3,10 +3,6 @@
 from __future__ import annotations
 
 from time import perf_counter
-from typing import Any
-
-from paddle.profiler.timeline import TracerEventType
-from paddle.profiler.utils import RecordEvent
 
 
 class StepTimer:
@@ -20,17 +16,9 @@ class StepTimer:
         self._steps = self._samples = 0
         self._seconds = self._reading = 0.0
 
-    def timed_reader(self, fetch: Any) -> Any:
-        """`fetch`, with its time counted as that of loading data."""
-
-        def timed(*args: Any) -> Any:
-            start = perf_counter()
-            with RecordEvent("Dataloader", TracerEventType.Dataloader):
-                batch = fetch(*args)
-            self._step_reading += perf_counter() - start
-            return batch
-
-        return timed
+    def add_reading(self, seconds: float) -> None:
+        """Count time that this step spent waiting for a batch."""
+        self._step_reading += seconds
 
     def step(self, samples: int | None) -> None:
         now = perf_counter()

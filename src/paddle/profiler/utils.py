@@ -6,7 +6,7 @@ from contextlib import ContextDecorator
 from typing import Self
 
 from paddle.profiler.timeline import Span, Timeline, TracerEventType
-from paddlewheel.core.errors import InvalidType
+from paddlewheel.support.errors import InvalidType
 
 
 class RecordEvent(ContextDecorator):

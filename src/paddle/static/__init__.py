@@ -8,7 +8,7 @@ from paddle.static.backward import append_backward, gradients
 from paddle.static.building import cpu_places, create_global_var, cuda_places, device_guard, name_scope
 from paddle.static.executor import CompiledProgram, Executor
 from paddle.static.input import InputSpec, data
-from paddlewheel.core.tensor import SymbolicTensor as Variable
+from paddlewheel.tensor.tensor import SymbolicTensor as Variable
 
 __all__ = [
     "CompiledProgram",

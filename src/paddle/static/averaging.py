@@ -11,14 +11,14 @@ from paddle.base.program import default_main_program, for_training_only, is_buil
 from paddle.base.variables import store, stored_array
 from paddle.static.building import create_global_var
 from paddle.utils import unique_name
-from paddlewheel.core.context import context
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument, PreconditionNotMet
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import write
-from paddlewheel.ops.creation import full
-from paddlewheel.ops.rules import as_type
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Array
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import write
 
 __all__ = ["ExponentialMovingAverage"]
 

@@ -6,13 +6,13 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from paddle.base.program import default_main_program, for_training_only
-from paddlewheel.core.autodiff import backpropagate
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import shapes_differ
-from paddlewheel.core.errors import InvalidArgument, InvalidType, PreconditionNotMet, Unimplemented
-from paddlewheel.core.recorder import Recorder
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.creation import full_like
+from paddlewheel.ir.dims import shapes_differ
+from paddlewheel.ops.creation.constants import full_like
+from paddlewheel.recording.recorder import Recorder
+from paddlewheel.support.errors import InvalidArgument, InvalidType, PreconditionNotMet, Unimplemented
+from paddlewheel.tensor.backward import backpropagate
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["append_backward", "gradients"]
 

@@ -12,13 +12,13 @@ from paddle._arguments import DTypeLike, ShapeLike, as_dims
 from paddle.base.variables import create_variable
 from paddle.device import as_place
 from paddle.utils import unique_name
-from paddlewheel.core.dtypes import Number, as_dtype
-from paddlewheel.core.errors import InvalidType
-from paddlewheel.core.ir import TensorType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import write
-from paddlewheel.ops.creation import full
+from paddlewheel.ir.dtypes import Number, as_dtype
+from paddlewheel.ir.graph import TensorType
+from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.rules import require_shape
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import write
 
 __all__ = ["cpu_places", "create_global_var", "cuda_places", "device_guard", "name_scope"]
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from paddle._arguments import as_list, require_callable, require_tensors
 from paddle.autograd.py_layer import apply_with_gradient
-from paddlewheel.core.autodiff import attach, edge_of
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, is_symbolic
-from paddlewheel.ops import custom
-from paddlewheel.ops.printing import printed
+from paddlewheel.ir.graph import Array
+from paddlewheel.ops.control import custom
+from paddlewheel.ops.control.printing import printed
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tape import attach, edge_of
+from paddlewheel.tensor.tensor import Tensor, is_symbolic
 
 __all__ = ["Print", "py_func", "static_pylayer"]
 

@@ -17,15 +17,15 @@ from paddle.base.program import Program, default_main_program
 from paddle.base.variables import array_for, store, stored_array
 from paddle.framework import io as objects
 from paddle.static.models import whole_model
-from paddlewheel.core.errors import InvalidArgument, InvalidType, Unimplemented
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.formats.checkpoint import storable
 from paddlewheel.formats.files import Content, replace_all
 from paddlewheel.formats.model import inside, read_weights
 from paddlewheel.formats.pickles import write_pickle
 from paddlewheel.formats.pir.writer import write_pir
 from paddlewheel.formats.saving import as_prefix, write_weights
+from paddlewheel.ir.graph import Array
+from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
+from paddlewheel.tensor.tensor import Tensor
 
 Location: TypeAlias = str | os.PathLike[str]
 Predicate: TypeAlias = Callable[[Tensor], bool]

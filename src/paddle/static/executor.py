@@ -14,16 +14,17 @@ from paddle.base.program import Program, default_main_program
 from paddle.base.scope import DenseTensor, Scope, global_scope
 from paddle.device import PlaceLike, as_place, chosen
 from paddlewheel.capture.arrays import TensorArray
-from paddlewheel.compiler.executable import Executable
-from paddlewheel.core.context import context
-from paddlewheel.core.devices import on_device
-from paddlewheel.core.dtypes import DType, from_numpy
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.generator import Generator, default_generator
-from paddlewheel.core.ir import Array, Block, Value
-from paddlewheel.core.program import ProgramRecorder, Slice
-from paddlewheel.core.tensor import Tensor, alias, is_symbolic, wrap
 from paddlewheel.formats.widening import Variants, conformed
+from paddlewheel.ir.dtypes import DType, from_numpy
+from paddlewheel.ir.graph import Array, Block, Value
+from paddlewheel.recording.program import ProgramRecorder, Slice
+from paddlewheel.runtime.executable import Executable
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.support.tracebacks import api_boundary
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.devices import on_device
+from paddlewheel.tensor.generator import Generator, default_generator
+from paddlewheel.tensor.tensor import Tensor, alias, is_symbolic, wrap
 
 __all__ = ["CompiledProgram", "Executor"]
 
@@ -64,6 +65,7 @@ class Executor:
         self.place = as_place(place)
         self._runs: weakref.WeakKeyDictionary[Program, _Runs] = weakref.WeakKeyDictionary()
 
+    @api_boundary
     def run(
         self,
         program: Program | CompiledProgram | None = None,

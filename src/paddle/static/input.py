@@ -8,11 +8,11 @@ from typing import Any
 
 from paddle._arguments import DTypeLike
 from paddle.base.program import default_main_program, is_building_program
-from paddlewheel.core.dims import UNKNOWN, Dim
-from paddlewheel.core.dtypes import DType, as_dtype, default_float
-from paddlewheel.core.errors import InvalidArgument, InvalidType, PreconditionNotMet
-from paddlewheel.core.ir import Array, TensorType
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dims import UNKNOWN, Dim
+from paddlewheel.ir.dtypes import DType, as_dtype, default_float
+from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.support.errors import InvalidArgument, InvalidType, PreconditionNotMet
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["InputSpec", "data"]
 

@@ -13,15 +13,15 @@ from paddle.base.scope import global_scope
 from paddle.base.variables import store
 from paddle.static.checkpoints import required_program
 from paddle.static.models import as_model, as_program, lasting_writes, read_as_program, with_data
-from paddlewheel.core.autodiff import snapshot
-from paddlewheel.core.devices import CPU, on_device
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.program import as_saved
-from paddlewheel.core.tensor import Tensor, is_symbolic
 from paddlewheel.formats.files import replace_all
 from paddlewheel.formats.model import Model, find_model, load_model, read_weights
 from paddlewheel.formats.pir.writer import write_pir
 from paddlewheel.formats.saving import as_prefix, save_models, write_weights
+from paddlewheel.recording.program import as_saved
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.devices import CPU, on_device
+from paddlewheel.tensor.tape import snapshot
+from paddlewheel.tensor.tensor import Tensor, is_symbolic
 
 Values: TypeAlias = Tensor | Sequence[Tensor]
 

@@ -6,11 +6,11 @@ import paddle
 from paddle._arguments import require_tensors
 from paddle.metric import accuracy
 from paddle.static.building import create_global_var
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import write
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import write
 
 __all__ = ["accuracy", "auc"]
 

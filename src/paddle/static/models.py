@@ -9,17 +9,17 @@ from dataclasses import replace
 from paddle.base.parameter import EagerParamBase, StaticParameter
 from paddle.base.program import Program
 from paddle.base.variables import stored_array
-from paddlewheel.core.autodiff import snapshot
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.ir import Block, Value, dependencies, extract
-from paddlewheel.core.program import ProgramRecorder
-from paddlewheel.core.recorder import Capture, Recorder
-from paddlewheel.core.replay import replay
-from paddlewheel.core.tensor import Tensor, wrap, wrap_value
-from paddlewheel.core.views import write
 from paddlewheel.formats.binding import SAVED_WRITE
 from paddlewheel.formats.model import Model, Stored, read_program
+from paddlewheel.ir.graph import Block, Value, dependencies, extract
+from paddlewheel.recording.program import ProgramRecorder
+from paddlewheel.recording.recorder import Capture, Recorder
+from paddlewheel.recording.replay import replay
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tape import snapshot
+from paddlewheel.tensor.tensor import Tensor, wrap, wrap_value
+from paddlewheel.tensor.views import write
 
 _LASTING_WRITES = {"assign", "index_put", "replace_picked", "set_value", "set_value_with_tensor"}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 from dataclasses import dataclass
 
-from paddlewheel.core.errors import Unimplemented
+from paddlewheel.support.errors import Unimplemented
 
 __all__ = ["BuildStrategy"]
 

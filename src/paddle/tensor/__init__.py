@@ -49,7 +49,7 @@ from paddle.tensor.reduction import *
 from paddle.tensor.search import *
 from paddle.tensor.special_functions import *
 from paddle.tensor.stat import *
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 _MODULES = (
     attribute,

@@ -8,12 +8,12 @@ from typing import Any
 
 from paddle._keywords import also_named
 from paddle.tensor.inplace import into
-from paddlewheel.core.dtypes import Kind, promote
-from paddlewheel.core.op import Op
-from paddlewheel.core.tensor import Operand, Tensor
-from paddlewheel.ops.arithmetic import truncated_for
-from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.views import detach
+from paddlewheel.ir.dtypes import Kind, promote
+from paddlewheel.ir.op import Op
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.math.arithmetic import truncated_for
+from paddlewheel.ops.shape.views import detach
+from paddlewheel.tensor.tensor import Operand, Tensor
 
 
 def unary(op: Op[..., Tensor], doc: str, module: str) -> Callable[..., Tensor]:

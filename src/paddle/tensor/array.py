@@ -7,11 +7,11 @@ from typing import Any, TypeAlias
 
 from paddle._arguments import DTypeLike, require_tensors
 from paddlewheel.capture.arrays import TensorArray, as_position, new_array
-from paddlewheel.core.dtypes import as_dtype
-from paddlewheel.core.errors import InvalidType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.arrays import wrap_index
-from paddlewheel.ops.elementwise import assign
+from paddlewheel.ir.dtypes import as_dtype
+from paddlewheel.ops.casting import assign
+from paddlewheel.ops.control.tensor_arrays import wrap_index
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["array_length", "array_read", "array_write", "create_array"]
 

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from paddle._keywords import also_named
-from paddlewheel.core.dtypes import DType, Kind
-from paddlewheel.core.errors import InvalidType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import complex_numbers, creation
+from paddlewheel.ir.dtypes import DType, Kind
+from paddlewheel.ops.creation import constants
+from paddlewheel.ops.math import complex_numbers
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["imag", "is_complex", "is_floating_point", "is_integer", "rank", "real", "shape"]
 
 
 def shape(input: Tensor) -> Tensor:
     """The shape as an int64 tensor. In a static program, it holds the sizes of the run."""
-    return creation.shape64(input)
+    return constants.shape64(input)
 
 
 def rank(input: Tensor) -> Tensor:
     """The number of axes, as a 0-D int32 tensor."""
-    return creation.full((), input.ndim, DType.INT32)
+    return constants.full((), input.ndim, DType.INT32)
 
 
 def _kind(x: object, caller: str) -> Kind:

@@ -9,10 +9,10 @@ from paddle._arguments import DTypeLike
 from paddle.device import PlaceLike, gpu_number, moved, names_device
 from paddle.tensor._elementwise import named
 from paddle.tensor.methods import extends_tensor
-from paddlewheel.core.dtypes import DType, as_dtype
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import elementwise
-from paddlewheel.ops.rules import as_type
+from paddlewheel.ir.dtypes import DType, as_dtype
+from paddlewheel.ops import casting
+from paddlewheel.ops.casting import as_type
+from paddlewheel.tensor.tensor import Tensor
 
 _OWN_NAMES = "bool uint8 int8 int16 int32 int64 bfloat16 float16 float32 float64 complex64 complex128"
 _SHORTHANDS = {
@@ -53,7 +53,7 @@ class _Casting(Tensor):
                 dtype = target
         copy = copy or isinstance(dtype, str)  # as in Paddle, even if it names the present dtype
         dtype = self.dtype if dtype is None else as_dtype(dtype)
-        return moved(elementwise.cast(self, dtype) if copy else as_type(self, dtype), device)
+        return moved(casting.cast(self, dtype) if copy else as_type(self, dtype), device)
 
     _to = to
 

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 
 from paddle._arguments import as_axis, require_tensors
 from paddle._keywords import also_named
-from paddlewheel.core.dims import product
-from paddlewheel.core.tensor import Tensor, beside
-from paddlewheel.ops import combinatorics as ops
-from paddlewheel.ops import indexed
-from paddlewheel.ops.arithmetic import maximum, minimum
-from paddlewheel.ops.creation import full
-from paddlewheel.ops.gather import as_index
-from paddlewheel.ops.manipulation import meshgrid, stack
+from paddlewheel.ir.dims import product
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.indexing import take_put
+from paddlewheel.ops.indexing.gather import as_index
+from paddlewheel.ops.math.arithmetic import maximum, minimum
 from paddlewheel.ops.rules import require_choice, require_rank
-from paddlewheel.ops.views import regroup
+from paddlewheel.ops.search import combinatorics as ops
+from paddlewheel.ops.shape.manipulation import meshgrid, stack
+from paddlewheel.ops.shape.views import reshape_to
+from paddlewheel.tensor.tensor import Tensor, on_device_of
 
 __all__ = ["cartesian_prod", "combinations", "isin", "multiplex", "take"]
 
@@ -35,18 +35,18 @@ def cartesian_prod(x: Sequence[Tensor], name: str | None = None) -> Tensor:
     for vector in x:
         require_rank(vector, 1)
     if len(grids) == 1:
-        return regroup(x[0], x[0].dims)
-    return regroup(stack(grids, -1), (product(grids[0].dims), len(grids)))
+        return reshape_to(x[0], x[0].dims)
+    return reshape_to(stack(grids, -1), (product(grids[0].dims), len(grids)))
 
 
 def combinations(x: Tensor, r: int = 2, with_replacement: bool = False, name: str | None = None) -> Tensor:
     """One row for each way to choose `r` elements of a vector. For `r=0` the result is empty."""
     require_tensors("combinations", x=x)
     require_rank(x, 1)
-    with beside(x):
+    with on_device_of(x):
         if r == 0:
             return full((0,), 0, x.dtype)
-        return indexed.take(x, [ops.combination_indices(x.dims[0], as_axis(r), bool(with_replacement))], 0)
+        return take_put.take(x, [ops.combination_indices(x.dims[0], as_axis(r), bool(with_replacement))], 0)
 
 
 def multiplex(inputs: Tensor | Sequence[Tensor], index: Tensor, name: str | None = None) -> Tensor:
@@ -62,4 +62,4 @@ def take(x: Tensor, index: Tensor, mode: str = "raise", name: str | None = None)
     size, index = product(x.dims), as_index(index)
     if mode != "raise":
         index = index % size if mode == "wrap" else maximum(minimum(index, size - 1), 0)
-    return indexed.take(regroup(x, (size,)), [index], 0)
+    return take_put.take(reshape_to(x, (size,)), [index], 0)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from paddle._arguments import DTypeLike, as_axis, in_dtype, require_tensors
 from paddle.tensor.inplace import into
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import activation
+from paddlewheel.ops.nn import activation
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["softmax"]
 

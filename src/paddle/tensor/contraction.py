@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from paddlewheel.core.errors import InvalidType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.einsum import contract
+from paddlewheel.ops.linalg.einsum import contract
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.tensor import Tensor
 
 
 def einsum(equation: str, *operands: Tensor) -> Tensor:

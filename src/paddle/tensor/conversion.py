@@ -10,17 +10,18 @@ import numpy as np
 from paddle._arguments import DTypeLike
 from paddle._keywords import also_named
 from paddle.device import PlaceLike, chosen
-from paddlewheel.core.autodiff import to_device
-from paddlewheel.core.context import silenced
-from paddlewheel.core.dims import Dim
-from paddlewheel.core.dtypes import DType, Kind, Number, as_dtype, default_float, from_numpy
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.ir import Array, find
-from paddlewheel.core.tensor import Tensor, from_array
-from paddlewheel.ops.creation import size_as_tensor
-from paddlewheel.ops.elementwise import as_tensors, cast
+from paddlewheel.ir.dims import Dim
+from paddlewheel.ir.dtypes import DType, Kind, Number, as_dtype, default_float, from_numpy
+from paddlewheel.ir.graph import Array, find
+from paddlewheel.ops.casting import cast
+from paddlewheel.ops.creation.constants import size_as_tensor
+from paddlewheel.ops.elementwise import as_tensors
 from paddlewheel.ops.rules import require_shape
-from paddlewheel.ops.views import concat, detach, regroup
+from paddlewheel.ops.shape.views import concat, detach, reshape_to
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.context import silenced
+from paddlewheel.tensor.tape import to_device
+from paddlewheel.tensor.tensor import Tensor, from_array
 
 __all__ = ["as_tensor", "asarray", "to_tensor"]
 
@@ -75,7 +76,7 @@ def _converted(data: Any, dtype: DType | None) -> Tensor:
         parts = as_tensors(
             *(x if isinstance(x, Number) and not dtype else _converted(x, dtype) for x in data)
         )
-        return concat([regroup(part, (1, *part.dims)) for part in parts])
+        return concat([reshape_to(part, (1, *part.dims)) for part in parts])
     if isinstance(data, Number | list | tuple | range):
         return from_array(_gathered(data, dtype))
     raise InvalidType(

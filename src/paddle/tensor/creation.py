@@ -12,11 +12,13 @@ from paddle._keywords import also_named, spread_shape
 from paddle.device import PlaceLike, moved
 from paddle.tensor.conversion import to_tensor
 from paddle.tensor.inplace import in_place_form, into, overwrite
-from paddlewheel.core.dtypes import DType, Kind, as_dtype, default_float
-from paddlewheel.core.ir import find
-from paddlewheel.core.tensor import Operand, Tensor
-from paddlewheel.ops import complex_numbers, creation, elementwise
-from paddlewheel.ops.views import detach
+from paddlewheel.ir.dtypes import DType, Kind, as_dtype, default_float
+from paddlewheel.ir.graph import find
+from paddlewheel.ops import casting
+from paddlewheel.ops.creation import constants, ranges, triangular
+from paddlewheel.ops.math import complex_numbers
+from paddlewheel.ops.shape.views import detach
+from paddlewheel.tensor.tensor import Operand, Tensor
 
 __all__ = [
     "arange",
@@ -77,7 +79,7 @@ def full(
     """`fill_value` everywhere. The dtype is the default float, unless the value is a bool or complex."""
     value = _number(fill_value)
     usual = {bool: DType.BOOL, builtins.complex: DType.COMPLEX128}.get(type(value), default_float())
-    return created(creation.full(as_dims(shape), value, dtype_or(usual, dtype)), out, device, requires_grad)
+    return created(constants.full(as_dims(shape), value, dtype_or(usual, dtype)), out, device, requires_grad)
 
 
 def fill_constant(
@@ -159,7 +161,7 @@ def full_like(
     pin_memory: bool = False,
 ) -> Tensor:
     """`full` with the shape of `x`, and by default its dtype."""
-    filled = creation.full_like(x, _number(fill_value), None if dtype is None else as_dtype(dtype))
+    filled = constants.full_like(x, _number(fill_value), None if dtype is None else as_dtype(dtype))
     return created(filled, None, device, requires_grad)
 
 
@@ -221,8 +223,8 @@ def arange(
     if end is None:
         start, end = 0, start
     start, end, step = _number(start), _number(end), _number(step)
-    usual = DType.INT64 if all(map(creation.is_whole, (start, end, step))) else default_float()
-    return created(creation.arange(start, end, step, dtype_or(usual, dtype)), out, device, requires_grad)
+    usual = DType.INT64 if all(map(ranges.is_whole, (start, end, step))) else default_float()
+    return created(ranges.arange(start, end, step, dtype_or(usual, dtype)), out, device, requires_grad)
 
 
 def range(
@@ -239,9 +241,7 @@ def range(
     """`arange` that includes `end`, in the default float."""
     if end is None:
         start, end = 0, start
-    steps = creation.closed_range(
-        _number(start), _number(end), _number(step), dtype_or(default_float(), dtype)
-    )
+    steps = ranges.closed_range(_number(start), _number(end), _number(step), dtype_or(default_float(), dtype))
     return created(steps, out, device, requires_grad)
 
 
@@ -259,7 +259,7 @@ def linspace(
 ) -> Tensor:
     """`num` evenly spaced numbers from `start` to `stop`, both included."""
     dtype = dtype_or(default_float(), dtype)
-    space = creation.whole_linspace if dtype.kind is Kind.INTEGER else creation.linspace
+    space = ranges.whole_linspace if dtype.kind is Kind.INTEGER else ranges.linspace
     spaced = space(_number(start), _number(stop), as_count(num), dtype)
     return created(spaced, out, device, requires_grad)
 
@@ -274,8 +274,8 @@ def logspace(
 ) -> Tensor:
     """`base` to the powers that `linspace` gives."""
     dtype = dtype_or(default_float(), dtype)
-    first, last, base = creation.bounds_for(dtype, _number(start), _number(stop), _number(base))
-    powers = creation.logspace(first, last, as_count(num), base, dtype)
+    first, last, base = ranges.bounds_for(dtype, _number(start), _number(stop), _number(base))
+    powers = ranges.logspace(first, last, as_count(num), base, dtype)
     return created(powers, None, None, False)
 
 
@@ -294,25 +294,27 @@ def eye(
     """A matrix with ones on its diagonal and zeros elsewhere."""
     rows = as_extent(num_rows)
     columns = rows if num_columns is None else as_extent(num_columns)
-    return created(creation.eye(rows, columns, dtype_or(default_float(), dtype)), out, device, requires_grad)
+    return created(
+        triangular.eye(rows, columns, dtype_or(default_float(), dtype)), out, device, requires_grad
+    )
 
 
 @also_named(input="x")
 def tril(x: Tensor, diagonal: int = 0, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """Each matrix with zeros above its `diagonal`, which counts upward from the main one."""
-    return into(out, creation.tril(x, as_extent(diagonal)))
+    return into(out, triangular.tril(x, as_extent(diagonal)))
 
 
 @also_named(input="x")
 def triu(x: Tensor, diagonal: int = 0, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """Each matrix with zeros below its `diagonal`, which counts upward from the main one."""
-    return into(out, creation.triu(x, as_extent(diagonal)))
+    return into(out, triangular.triu(x, as_extent(diagonal)))
 
 
 def assign(x: Any, output: Tensor | None = None) -> Tensor:
     """A copy of `x`, or `output` overwritten with it. Other data is read as NumPy reads it."""
     if isinstance(x, Tensor):
-        copy = elementwise.assign(x)
+        copy = casting.assign(x)
     elif isinstance(x, list | tuple) and list(find(Tensor, x)):
         copy = to_tensor(x)
     else:
@@ -323,7 +325,7 @@ def assign(x: Any, output: Tensor | None = None) -> Tensor:
 @also_named(input="x")
 def clone(x: Tensor, name: str | None = None) -> Tensor:
     """A copy that gradients flow through."""
-    return elementwise.assign(x)
+    return casting.assign(x)
 
 
 def complex(real: Tensor, imag: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:

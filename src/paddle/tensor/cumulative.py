@@ -8,17 +8,17 @@ from typing import Any
 from paddle._arguments import DTypeLike, SizeLike, as_axis, in_dtype, require_tensors
 from paddle._keywords import also_named
 from paddle.tensor.inplace import in_place_form, into
-from paddlewheel.core.dims import differ, larger, shapes_differ
-from paddlewheel.core.dtypes import DType, Kind, as_dtype
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Operand, Tensor
-from paddlewheel.core.views import transform, write
-from paddlewheel.ops import cumulative as ops
-from paddlewheel.ops import reduction
-from paddlewheel.ops.elementwise import assign
-from paddlewheel.ops.manipulation import existing_axis
-from paddlewheel.ops.rules import as_type, with_size
-from paddlewheel.ops.views import concat, narrow, raveled, regroup
+from paddlewheel.ir.dims import differ, larger, shapes_differ
+from paddlewheel.ir.dtypes import DType, Kind, as_dtype
+from paddlewheel.ops.casting import as_type, assign
+from paddlewheel.ops.math import cumulative as ops
+from paddlewheel.ops.math import reduction
+from paddlewheel.ops.rules import with_size
+from paddlewheel.ops.shape.manipulation import existing_axis
+from paddlewheel.ops.shape.views import concat, narrow, raveled, reshape_to
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Operand, Tensor
+from paddlewheel.tensor.views import transform, write
 
 __all__ = [
     "cummax",
@@ -136,7 +136,7 @@ def _trapezoid_areas(y: Tensor, x: Tensor | None, dx: Operand | None, axis: int,
     elif dx is not None:
         raise InvalidArgument("give `x` or `dx`, not both", function)
     else:
-        points = regroup(x, with_size((1,) * y.ndim, axis, x.dims[0])) if x.ndim == 1 else x
+        points = reshape_to(x, with_size((1,) * y.ndim, axis, x.dims[0])) if x.ndim == 1 else x
         if points.ndim != y.ndim or differ(points.dims[axis], y.dims[axis]):
             raise InvalidArgument(
                 f"`x` of shape {list(x.dims)} must have as many points as axis {axis} of {list(y.dims)}",

@@ -7,15 +7,15 @@ from typing import Any
 from paddle._arguments import DTypeLike, SizeLike, as_axis, as_extent, require_tensors
 from paddle.tensor.conversion import to_tensor
 from paddle.tensor.inplace import in_place_form
-from paddlewheel.core.dtypes import as_dtype
-from paddlewheel.core.tensor import Operand, Tensor, beside
-from paddlewheel.core.views import in_place
-from paddlewheel.ops import diagonals as ops
-from paddlewheel.ops import triangles
-from paddlewheel.ops.creation import positions
+from paddlewheel.ir.dtypes import as_dtype
+from paddlewheel.ops.creation.constants import positions
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.manipulation import flatten
-from paddlewheel.ops.views import detach
+from paddlewheel.ops.linalg import triangle_indices
+from paddlewheel.ops.shape import diagonals as ops
+from paddlewheel.ops.shape.manipulation import flatten
+from paddlewheel.ops.shape.views import detach
+from paddlewheel.tensor.tensor import Operand, Tensor, on_device_of
+from paddlewheel.tensor.views import in_place
 
 __all__ = [
     "diag",
@@ -77,7 +77,7 @@ def _with_diagonal(x: Tensor, value: Operand, offset: int, wrap: bool) -> Tensor
     filled = ops.fill_diagonal(x, value, offset, wrap)
     if offset >= 0 or x.ndim > 2:
         return filled
-    with beside(x):
+    with on_device_of(x):
         rows, columns = positions(x.dims, 0), x.dims[1]
     return where((rows % (columns + 1) if wrap else rows) < columns, filled, x)
 
@@ -87,7 +87,7 @@ def tril_indices(
 ) -> Tensor:
     """The rows and the columns of the elements that `tril` keeps, as the two rows of a matrix."""
     columns = as_extent(row if col is None else col)
-    return triangles.tril_indices(as_extent(row), columns, as_extent(offset), as_dtype(dtype))
+    return triangle_indices.tril_indices(as_extent(row), columns, as_extent(offset), as_dtype(dtype))
 
 
 def triu_indices(
@@ -95,7 +95,7 @@ def triu_indices(
 ) -> Tensor:
     """As `tril_indices`, for `triu`."""
     columns = as_extent(row if col is None else col)
-    return triangles.triu_indices(as_extent(row), columns, as_extent(offset), as_dtype(dtype))
+    return triangle_indices.triu_indices(as_extent(row), columns, as_extent(offset), as_dtype(dtype))
 
 
 fill_diagonal_tensor_ = in_place_form(fill_diagonal_tensor)

@@ -14,21 +14,13 @@ from paddle.base.program import is_building_program
 from paddle.device import PlaceLike, as_place, chosen, moved
 from paddle.tensor.conversion import to_tensor
 from paddle.tensor.methods import extends_tensor
-from paddlewheel.core import dtypes
-from paddlewheel.core.context import context
-from paddlewheel.core.dtypes import DType, as_dtype
-from paddlewheel.core.errors import InvalidArgument, InvalidType, NeedsData, OutOfRange
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import (
-    Tensor,
-    export,
-    from_array,
-    is_symbolic,
-    require_data,
-    storage_of,
-    wrap,
-)
+from paddlewheel.ir import dtypes
+from paddlewheel.ir.dtypes import DType, as_dtype
+from paddlewheel.ir.graph import Array
 from paddlewheel.ops.rules import require_shape
+from paddlewheel.support.errors import InvalidArgument, InvalidType, NeedsData, OutOfRange
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor, export, from_array, is_symbolic, require_data, storage_of, wrap
 
 _CPU, _CUDA = 1, 2
 _UNSIGNED = 1
@@ -155,7 +147,7 @@ def _imported(dlpack: Any, copy: bool | None) -> Tensor:
 
 def _from_gpu(producer: Any, number: int, dtype: DType | None, copy: bool | None) -> Tensor:
     chosen(f"gpu:{number}")
-    from paddlewheel.cuda.arrays import DeviceArray
+    from paddlewheel.backend.cuda.arrays import DeviceArray
 
     array: Any = DeviceArray.from_dlpack(producer, dtype and dtype.numpy)
     if array.pointer.ptr % array.itemsize:  # one such read would end all use of the GPU

@@ -9,12 +9,12 @@ from paddle._arguments import require_tensors
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import binary, constant, in_widest_float, unary
 from paddle.tensor.inplace import in_place_form
-from paddlewheel.core.dtypes import Kind
-from paddlewheel.core.tensor import Operand, Tensor
-from paddlewheel.ops import complex_numbers, logic
-from paddlewheel.ops import floating_point as ops
+from paddlewheel.ir.dtypes import Kind
+from paddlewheel.ops.casting import as_precise, to_common_dtype
 from paddlewheel.ops.elementwise import as_tensors
-from paddlewheel.ops.rules import as_precise, to_common_dtype
+from paddlewheel.ops.math import complex_numbers, logic
+from paddlewheel.ops.math import floating_point as ops
+from paddlewheel.tensor.tensor import Operand, Tensor
 
 __all__ = [
     "copysign",

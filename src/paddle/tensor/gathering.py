@@ -7,13 +7,14 @@ from typing import Any
 from paddle._arguments import SizeLike, as_axis, as_extent, as_indices, require_tensors
 from paddle._keywords import also_named, or_with_dim_first
 from paddle.tensor.inplace import into
-from paddlewheel.core import dims
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import gather as reading
-from paddlewheel.ops import masks, repetition
-from paddlewheel.ops.manipulation import expand
+from paddlewheel.ir import dims
+from paddlewheel.ops.indexing import gather as reading
+from paddlewheel.ops.indexing import masks
 from paddlewheel.ops.rules import require_rank, with_size, wrap_axis
-from paddlewheel.ops.views import regroup
+from paddlewheel.ops.shape import repetition
+from paddlewheel.ops.shape.manipulation import expand
+from paddlewheel.ops.shape.views import reshape_to
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "gather",
@@ -87,7 +88,7 @@ def repeat_interleave(
     """
     require_tensors("repeat_interleave", x=x)
     if axis is None or not x.ndim:
-        x = regroup(x, (dims.product(x.dims),))
+        x = reshape_to(x, (dims.product(x.dims),))
     settings = 0 if axis is None else as_axis(axis), -1 if output_size is None else as_axis(output_size)
     if isinstance(repeats, Tensor):
         return repetition.repeat_interleave_with_tensor_index(x, repeats, *settings)

@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 
 from paddle.autograd.backward_mode import as_gradient, backward, require_eager
 from paddle.tensor.methods import extends_tensor
-from paddlewheel.core import autodiff
-from paddlewheel.core.errors import PreconditionNotMet
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.elementwise import assign
+from paddlewheel.ir.graph import Array
+from paddlewheel.ops.casting import assign
+from paddlewheel.support import probes
+from paddlewheel.support.errors import PreconditionNotMet
+from paddlewheel.support.probes import Event
+from paddlewheel.tensor import tape
+from paddlewheel.tensor.tensor import Tensor
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class HookHandle:
 class GradNode:
     """A step of the backward pass."""
 
-    _node: autodiff.Node
+    _node: tape.Node
 
     def name(self) -> str:
         """The kind of step."""
@@ -41,12 +43,12 @@ class _Gradients(Tensor):
     @property
     def is_leaf(self) -> bool:
         """Whether the tensor has no history to pass a gradient on to."""
-        return autodiff.is_leaf(self)
+        return tape.is_leaf(self)
 
     @property
     def grad_fn(self) -> GradNode | None:
         """The step that takes this tensor's gradient, if it has one."""
-        edge = None if self.stop_gradient else autodiff.edge_of(self)
+        edge = None if self.stop_gradient else tape.edge_of(self)
         return None if edge is None else GradNode(edge[0])
 
     @property
@@ -67,7 +69,7 @@ class _Gradients(Tensor):
     def grad(self) -> Tensor | None:
         """What backward passes have added up for this tensor."""
         require_eager("Tensor.grad")
-        return autodiff.gradient_of(self)
+        return tape.gradient_of(self)
 
     @grad.setter
     def grad(self, gradient: Tensor | None) -> None:
@@ -83,7 +85,7 @@ class _Gradients(Tensor):
         require_eager("detach_")
         if self._view is not None:
             self._view = replace(self._view, differentiable=False)
-        return autodiff.attach(self, None)
+        return tape.attach(self, None)
 
     def gradient(self) -> Array | None:
         """`grad` as a NumPy array."""
@@ -92,7 +94,7 @@ class _Gradients(Tensor):
     def clear_gradient(self, set_to_zero: bool = True) -> None:
         """Reset `grad` to zeros, or to None."""
         require_eager("clear_gradient")
-        autodiff.clear_gradient(self, set_to_zero)
+        tape.clear_gradient(self, set_to_zero)
 
     clear_grad = clear_gradient
 
@@ -104,18 +106,28 @@ class _Gradients(Tensor):
         dump_backward_graph_path: str | None = None,
     ) -> None:
         """Add this tensor's gradient, weighted by `grad_tensor`, to the `grad` of each leaf behind it."""
+        if (probe := probes.active) and probe.wants(Event.BACKWARD):
+            return probe.observe(
+                Event.BACKWARD,
+                "backward",
+                Tensor.backward,
+                self,
+                grad_tensor,
+                retain_graph,
+                dump_backward_graph_path=dump_backward_graph_path,
+            )
         backward([self], [grad_tensor], retain_graph, dump_backward_graph_path=dump_backward_graph_path)
 
     def retain_grads(self) -> None:
         """Have each backward pass replace `grad`, although this is not a leaf."""
         require_eager("retain_grads")
         if not self.stop_gradient:
-            autodiff.retain_gradient(self)
+            tape.retain_gradient(self)
 
-    def register_hook(self, hook: autodiff.Hook) -> HookHandle:
+    def register_hook(self, hook: tape.Hook) -> HookHandle:
         """Have `hook` see each gradient of this tensor. A tensor that it returns replaces the gradient."""
         require_eager("register_hook")
-        edge = None if self.stop_gradient else autodiff.edge_of(self)
+        edge = None if self.stop_gradient else tape.edge_of(self)
         if edge is None:
             raise PreconditionNotMet("Cannot register hook on a tensor that stop gradient", "register_hook")
         expected = self.tensor_type  # not `self`, which its own history must not keep alive
@@ -124,4 +136,4 @@ class _Gradients(Tensor):
             replacement = hook(gradient)
             return None if replacement is None else as_gradient(replacement, expected, "register_hook")
 
-        return HookHandle(autodiff.add_hook(edge, checked))
+        return HookHandle(tape.add_hook(edge, checked))

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from paddle._arguments import as_extent, as_indices
-from paddlewheel.core.autocast import without_autocast
-from paddlewheel.core.dims import Dim, Extent
-from paddlewheel.core.dtypes import DType, Kind, from_numpy
-from paddlewheel.core.errors import InvalidArgument, InvalidType, OutOfRange
-from paddlewheel.core.ir import find
-from paddlewheel.core.tensor import Tensor, beside, from_array
-from paddlewheel.ops.creation import as_element, full
-from paddlewheel.ops.manipulation import stack, unsqueeze
-from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.subscripts import WHOLE, Key, Picks, read_at, write_at
+from paddlewheel.ir.dims import Dim, Extent
+from paddlewheel.ir.dtypes import DType, Kind, from_numpy
+from paddlewheel.ir.graph import find
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.creation.constants import as_element, full
+from paddlewheel.ops.indexing.subscripts import WHOLE, Key, Picks, read_at, write_at
+from paddlewheel.ops.shape.manipulation import stack, unsqueeze
+from paddlewheel.support.errors import InvalidArgument, InvalidType, OutOfRange
+from paddlewheel.tensor.autocast import without_autocast
+from paddlewheel.tensor.tensor import Tensor, from_array, on_device_of
 
 __all__: list[str] = []
 
@@ -29,7 +29,7 @@ def getitem(x: Tensor, index: Any) -> Tensor:
 @without_autocast
 def setitem(x: Tensor, index: Any, value: Any) -> None:
     """`x[index] = value`, which is broadcast and takes the dtype of `x`."""
-    with beside(x):
+    with on_device_of(x):
         write_at(x, *_parse(x, index), as_values(value, x.dtype))
 
 
@@ -62,7 +62,7 @@ def _as_array(items: Any) -> np.ndarray[Any, Any]:
 def _parse(x: Tensor, index: Any) -> tuple[Key, Picks]:
     if type(index) is int and x.ndim:
         return (index,), {}
-    with beside(x):
+    with on_device_of(x):
         items = [_simplified(item) for item in (index if isinstance(index, tuple) else (index,))]
     spare = x.ndim - sum(map(_axes_used, items))
     if spare < 0:

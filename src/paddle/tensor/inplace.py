@@ -10,16 +10,24 @@ from typing import Any
 
 from paddle._arguments import require_tensors
 from paddle.base.program import is_building_program
-from paddlewheel.core.autodiff import is_leaf
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import shapes_differ
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidType
-from paddlewheel.core.tensor import Tensor, is_symbolic
-from paddlewheel.core.views import in_place, is_bare, is_from_outside, share_storage, transform, write
-from paddlewheel.ops.creation import full
-from paddlewheel.ops.elementwise import assign, where
-from paddlewheel.ops.rules import as_type
+from paddlewheel.ir.dims import shapes_differ
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_type, assign
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.elementwise import where
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mode import graph_break
+from paddlewheel.tensor.tape import is_leaf
+from paddlewheel.tensor.tensor import Tensor, is_symbolic
+from paddlewheel.tensor.views import (
+    in_place,
+    is_from_outside,
+    is_untracked_array,
+    share_storage,
+    transform,
+    write,
+)
 
 
 def _takes_dtype(target: Tensor, result: Tensor) -> bool:
@@ -102,7 +110,7 @@ def overwrite(target: Tensor, value: Tensor, is_counted: bool = True) -> Tensor:
 
 def refill(x: Tensor, value: Tensor) -> Tensor:
     """`write`, after which the former elements get a gradient of zeros, not none."""
-    if not is_bare(x) and not x.stop_gradient:
+    if not is_untracked_array(x) and not x.stop_gradient:
         value = where(full((), True, DType.BOOL), value, x)
     return write(x, value)
 
@@ -112,7 +120,6 @@ def rebind(target: Tensor, source: Tensor) -> None:
     require_tensors("Tensor.data", value=source)
     if not is_from_outside(target):
         return share_storage(target, source)
-    assert context.recorder is not None
-    context.recorder.touch_tape("`.data =` on a tensor from outside")
+    graph_break("`.data =` on a tensor from outside")
     with context.using(grad_enabled=False):
         overwrite(target, source)

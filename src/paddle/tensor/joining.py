@@ -10,13 +10,13 @@ from paddle._arguments import SizeLike, as_axis
 from paddle._keywords import also_named
 from paddle.tensor.conversion import to_tensor
 from paddle.tensor.inplace import into
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor, beside
-from paddlewheel.ops import manipulation as ops
-from paddlewheel.ops import views
-from paddlewheel.ops.arrays import size_along
-from paddlewheel.ops.creation import full, full_int_array
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.control.tensor_arrays import size_along
+from paddlewheel.ops.creation.constants import full, full_int_array
+from paddlewheel.ops.shape import manipulation as ops
+from paddlewheel.ops.shape import views
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor, on_device_of
 
 __all__ = [
     "atleast_1d",
@@ -131,7 +131,7 @@ def block_diag(inputs: Sequence[Tensor], name: str | None = None) -> Tensor:
     borders = list(accumulate((block.dims[1] for block in blocks), initial=0))
     bands = []
     for block, start, end in zip(blocks, borders, borders[1:]):
-        with beside(block):
+        with on_device_of(block):
             left, right = (full((block.dims[0], size), 0, block.dtype) for size in (start, borders[-1] - end))
         bands.append(views.concat([left, block, right], 1))
     return views.concat(bands, 0)

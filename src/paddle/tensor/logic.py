@@ -9,12 +9,12 @@ from typing import Any
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import binary, unary, with_truncated_number
 from paddle.tensor.inplace import in_place_form, into
-from paddlewheel.core.dims import shapes_differ
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Operand, Tensor
-from paddlewheel.core.views import in_place, transform, write
-from paddlewheel.ops import closeness, logic
-from paddlewheel.ops.creation import numel
+from paddlewheel.ir.dims import shapes_differ
+from paddlewheel.ops.creation.constants import numel
+from paddlewheel.ops.math import closeness, logic
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Operand, Tensor
+from paddlewheel.tensor.views import in_place, transform, write
 
 __all__ = [
     "allclose",

@@ -29,14 +29,17 @@ from paddle.tensor.splitting import *  # noqa: F403
 from paddle.tensor.strided import *  # noqa: F403
 from paddle.tensor.tensor_product import tensordot
 from paddle.tensor.uniqueness import *  # noqa: F403
-from paddlewheel.core.dims import are_known, below, differ, if_negative, product
-from paddlewheel.core.dtypes import DType, as_dtype
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import transform
-from paddlewheel.ops import complex_numbers, elementwise, slicing, views
-from paddlewheel.ops import manipulation as ops
+from paddlewheel.ir.dims import are_known, below, differ, if_negative, product
+from paddlewheel.ir.dtypes import DType, as_dtype
+from paddlewheel.ops import casting
+from paddlewheel.ops.indexing import slicing
+from paddlewheel.ops.math import complex_numbers
 from paddlewheel.ops.rules import require_choice, with_size, wrap_axes, wrap_axis
+from paddlewheel.ops.shape import manipulation as ops
+from paddlewheel.ops.shape import views
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import transform
 
 __all__ = [
     "as_complex",
@@ -104,7 +107,7 @@ def _transforming(function: Function) -> Function:
 
 def cast(x: Tensor, dtype: DTypeLike) -> Tensor:
     """A copy of `x` in another dtype."""
-    return elementwise.cast(x, as_dtype(dtype))
+    return casting.cast(x, as_dtype(dtype))
 
 
 @also_named(input="x")
@@ -133,7 +136,7 @@ def view(x: Tensor, shape_or_dtype: ShapeLike | DTypeLike, name: str | None = No
     require_tensors("view", x=x)
     if isinstance(shape_or_dtype, DType | str | type | np.dtype):
         dtype = as_dtype(shape_or_dtype)
-        return views.regroup(x, x.dims) if dtype is x.dtype else ops.require_view(ops.view_dtype(x, dtype))
+        return views.reshape_to(x, x.dims) if dtype is x.dtype else ops.require_view(ops.view_dtype(x, dtype))
     return ops.view_shape(x, as_dims(shape_or_dtype))
 
 
@@ -184,7 +187,7 @@ def unflatten(x: Tensor, axis: int, shape: ShapeLike, name: str | None = None) -
         sizes = with_size(sizes, sizes.index(-1), whole // given)
     if differ(product(sizes), whole):
         raise InvalidArgument(f"shape {list(as_dims(shape))} does not fill an axis of {whole}", "unflatten")
-    return views.regroup(x, (*x.dims[:axis], *sizes, *x.dims[axis + 1 :]))
+    return views.reshape_to(x, (*x.dims[:axis], *sizes, *x.dims[axis + 1 :]))
 
 
 @also_named(input="x", dim="axis")

@@ -26,15 +26,17 @@ from paddle.tensor.products import *  # noqa: F403
 from paddle.tensor.reduction import *  # noqa: F403
 from paddle.tensor.size import visible
 from paddle.tensor.special_functions import *  # noqa: F403
-from paddlewheel.core.dims import UNKNOWN, broadcast, product
-from paddlewheel.core.dtypes import DType, Kind, Number
-from paddlewheel.core.errors import InvalidType
-from paddlewheel.core.tensor import Operand, Tensor
-from paddlewheel.core.views import in_place
-from paddlewheel.ops import arithmetic, complex_numbers, table, transcendental
+from paddlewheel.ir.dims import UNKNOWN, broadcast, product
+from paddlewheel.ir.dtypes import DType, Kind, Number
+from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.elementwise import as_tensors
-from paddlewheel.ops.rules import as_type, require_choice
-from paddlewheel.ops.views import regroup
+from paddlewheel.ops.math import arithmetic, complex_numbers, powers, rounding, transcendental
+from paddlewheel.ops.rules import require_choice
+from paddlewheel.ops.shape.views import reshape_to
+from paddlewheel.ops.table import table
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.tensor import Operand, Tensor
+from paddlewheel.tensor.views import in_place
 
 __all__ = [
     "add",
@@ -191,7 +193,7 @@ def divide(
     require_choice(rounding_mode, ("floor", "trunc"), "rounding_mode")
     if rounding_mode == "floor":
         return into(out, arithmetic.floor_divide(x, y))
-    return into(out, arithmetic.trunc_divide(*as_tensors(x, y)))
+    return into(out, rounding.trunc_divide(*as_tensors(x, y)))
 
 
 def true_divide(input: Tensor, other: Operand, *, out: Tensor | None = None) -> Tensor:
@@ -202,7 +204,7 @@ def true_divide(input: Tensor, other: Operand, *, out: Tensor | None = None) -> 
 @also_named(input="x", exponent="y")
 def pow(x: Tensor, y: Operand, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """`x ** y`, except that integers stay integers: a number in the exponent loses its fraction."""
-    return into(out, arithmetic.power(*with_truncated_number(x, y)))
+    return into(out, powers.power(*with_truncated_number(x, y)))
 
 
 @also_named(input="x")
@@ -228,12 +230,12 @@ def positive(x: Tensor, name: str | None = None) -> Tensor:
 def frac(x: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """The fractional part, which has the sign of `x`."""
     require_tensors("frac", x=x)
-    return into(out, x - arithmetic.trunc(x))
+    return into(out, x - rounding.trunc(x))
 
 
 def trunc(input: Tensor, name: str | None = None) -> Tensor:
     """Round toward zero."""
-    return arithmetic.trunc(input)
+    return rounding.trunc(input)
 
 
 def scale(
@@ -270,7 +272,9 @@ def clip(
 
 def _bound(bound: Operand | None) -> Operand | None:
     """A tensor of one element is a number, whatever its rank, and takes no gradient."""
-    return regroup(constant(bound), ()) if isinstance(bound, Tensor) and product(bound.dims) == 1 else bound
+    return (
+        reshape_to(constant(bound), ()) if isinstance(bound, Tensor) and product(bound.dims) == 1 else bound
+    )
 
 
 def lerp(x: Tensor, y: Tensor, weight: Operand, name: str | None = None) -> Tensor:

@@ -13,11 +13,11 @@ from paddle.tensor.conversion import to_tensor
 from paddle.tensor.inplace import overwrite
 from paddle.tensor.methods import extends_tensor
 from paddle.tensor.strided import row_major_strides
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, export, require_data, share, storage_of
-from paddlewheel.core.views import is_contiguous
-from paddlewheel.ops import elementwise
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Array
+from paddlewheel.ops import casting
+from paddlewheel.tensor.tensor import Tensor, export, require_data, share, storage_of
+from paddlewheel.tensor.views import is_contiguous
 
 
 class VariableKind(Enum):
@@ -88,7 +88,7 @@ class _Memory(Tensor):
 
     def contiguous(self) -> Tensor:
         """The tensor itself if it is contiguous, otherwise a copy that is."""
-        return self if is_contiguous(self) else elementwise.assign(self)
+        return self if is_contiguous(self) else casting.assign(self)
 
     def _is_shared_buffer_with(self, other: Tensor) -> bool:
         return storage_of(self) is storage_of(other)

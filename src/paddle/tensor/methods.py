@@ -19,29 +19,31 @@ from paddle.tensor.indexing import getitem, setitem
 from paddle.tensor.inplace import overwrite, rebind, refill
 from paddle.tensor.printing import format_tensor
 from paddle.tensor.size import ElementCount, Size, visible
-from paddlewheel.core.autodiff import attach, edge_of
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import product
-from paddlewheel.core.dtypes import DType, default_float
-from paddlewheel.core.errors import InvalidArgument, InvalidType, NeedsData, OutOfRange, PreconditionNotMet
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import (
+from paddlewheel.ir.dims import product
+from paddlewheel.ir.dtypes import DType, default_float
+from paddlewheel.ir.graph import Array
+from paddlewheel.ops.creation import constants
+from paddlewheel.ops.math import arithmetic
+from paddlewheel.ops.shape import views
+from paddlewheel.support.errors import InvalidArgument, InvalidType, NeedsData, OutOfRange, PreconditionNotMet
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tape import attach, edge_of
+from paddlewheel.tensor.tensor import (
     Operand,
     Tensor,
-    beside,
     device_of,
     is_symbolic,
-    placed,
+    on_device_of,
     read,
     storage_of,
+    wrap_on_device,
 )
-from paddlewheel.core.views import write
-from paddlewheel.ops import arithmetic, creation, views
+from paddlewheel.tensor.views import write
 
 _serial_numbers = itertools.count()
 
 _ENGINE_STATE = frozenset(
-    {"_data", "_storage", "_view", "_anchor", "_edge", "_grad", "_grad_is_zero", "_borrowed"}
+    {"_data", "_storage", "_view", "_base_ref", "_edge", "_grad", "_grad_is_zero", "_borrowed"}
 )
 """What a copy of a tensor does not inherit."""
 
@@ -208,7 +210,7 @@ class _Conversion(Tensor):
     def __init__(self, *args: Any, **options: Any) -> None:
         """A copy of an array; a list in the default float; zeros of the given sizes; or a tensor's memory."""
         if "value" not in options and all(type(size) is int for size in args):
-            args = (creation.full(args or (0,), 0, default_float()),)
+            args = (constants.full(args or (0,), 0, default_float()),)
         self._construct(*args, **options)
 
     def _construct(
@@ -302,8 +304,8 @@ class _Writing(Tensor):
 
     def fill_(x: Tensor, value: Operand) -> Tensor:
         """Set every element to `value`."""
-        with beside(x):
-            return refill(x, creation.full(x.dims, value, x.dtype))
+        with on_device_of(x):
+            return refill(x, constants.full(x.dims, value, x.dtype))
 
     def zero_(x: Tensor) -> Tensor:
         """Set every element to zero."""
@@ -317,7 +319,7 @@ class _Copying(Tensor):
 
     def __setstate__(self, state: tuple[Array, dict[str, Any]]) -> None:
         array, attributes = state
-        vars(self).update(attributes, _data=placed(array.copy())._data)
+        vars(self).update(attributes, _data=wrap_on_device(array.copy())._data)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
         """A leaf with the same class, elements and attributes, under a name of its own."""

@@ -9,7 +9,7 @@ from paddle._keywords import spread_sizes
 from paddle.device import PlaceLike
 from paddle.tensor._elementwise import named
 from paddle.tensor.creation import dtype_or, full
-from paddlewheel.core.tensor import Operand, Tensor, beside
+from paddlewheel.tensor.tensor import Operand, Tensor, on_device_of
 
 __all__ = ["new_empty", "new_full", "new_ones", "new_zeros"]
 
@@ -25,7 +25,7 @@ def new_full(
     pin_memory: bool = False,
 ) -> Tensor:
     """`full`, by default in the dtype of this tensor."""
-    with beside(var):
+    with on_device_of(var):
         return full(size, fill_value, dtype_or(var.dtype, dtype), device=device, requires_grad=requires_grad)
 
 

@@ -8,8 +8,8 @@ from paddle._arguments import as_axis
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import unary
 from paddle.tensor.inplace import in_place_form, into
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import arithmetic, transcendental
+from paddlewheel.ops.math import arithmetic, rounding, transcendental
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "abs",
@@ -63,8 +63,8 @@ __all__ = [
 _unary = partial(unary, module=__name__)
 
 abs = _unary(arithmetic.abs, "The absolute value; of a complex number, its magnitude.")
-ceil = _unary(arithmetic.ceil, "Round up.")
-floor = _unary(arithmetic.floor, "Round down.")
+ceil = _unary(rounding.ceil, "Round up.")
+floor = _unary(rounding.floor, "Round down.")
 reciprocal = _unary(arithmetic.reciprocal, "`1 / x`.")
 rsqrt = _unary(arithmetic.rsqrt, "`1 / sqrt(x)`.")
 sqrt = _unary(arithmetic.sqrt, "The square root.")
@@ -89,7 +89,7 @@ sigmoid = _unary(transcendental.sigmoid, "`1 / (1 + exp(-x))`.")
 @also_named(input="x")
 def round(x: Tensor, decimals: int = 0, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """Round to `decimals` places; a tie goes to the even neighbour. Integers stay as they are."""
-    return into(out, arithmetic.round(x, as_axis(decimals)))
+    return into(out, rounding.round(x, as_axis(decimals)))
 
 
 abs_ = in_place_form(abs)

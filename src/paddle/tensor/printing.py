@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, is_symbolic, read
+from paddlewheel.ir.graph import Array
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.tensor import Tensor, is_symbolic, read
 
 _PREFIX = "Tensor("
 

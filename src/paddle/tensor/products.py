@@ -6,15 +6,16 @@ from paddle._arguments import SizeLike, as_axis, as_extent, require_tensors
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import in_widest_float
 from paddle.tensor.inplace import in_place_form, into
-from paddlewheel.core.dims import product
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import clipping, diagonals
-from paddlewheel.ops import products as ops
-from paddlewheel.ops.cumulative import cumprod
-from paddlewheel.ops.manipulation import flip
-from paddlewheel.ops.matmul import matmul
+from paddlewheel.ir.dims import product
+from paddlewheel.ops.linalg import products as ops
+from paddlewheel.ops.linalg.matmul import matmul
+from paddlewheel.ops.math.cumulative import cumprod
+from paddlewheel.ops.optim import clipping
 from paddlewheel.ops.rules import require_rank
-from paddlewheel.ops.views import broadcast_to, regroup
+from paddlewheel.ops.shape import diagonals
+from paddlewheel.ops.shape.manipulation import flip
+from paddlewheel.ops.shape.views import broadcast_to, reshape_to
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "addmm",
@@ -70,8 +71,8 @@ def inner(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     require_tensors("inner", x=x, y=y)
     if 1 in (product(x.dims), product(y.dims)):
         return x * y
-    left, right = (regroup(each, (product(each.dims[:-1]), each.dims[-1])) for each in (x, y))
-    return regroup(matmul(left, right, False, True), x.dims[:-1] + y.dims[:-1])
+    left, right = (reshape_to(each, (product(each.dims[:-1]), each.dims[-1])) for each in (x, y))
+    return reshape_to(matmul(left, right, False, True), x.dims[:-1] + y.dims[:-1])
 
 
 @also_named(input="x", other="y")
@@ -97,7 +98,7 @@ def vander(x: Tensor, n: SizeLike | None = None, increasing: bool = False, name:
     require_tensors("vander", x=x)
     require_rank(x, 1)
     (rows,) = x.dims
-    repeated = broadcast_to(regroup(x, (rows, 1)), (rows, rows if n is None else as_extent(n)))
+    repeated = broadcast_to(reshape_to(x, (rows, 1)), (rows, rows if n is None else as_extent(n)))
     powers = cumprod(repeated, 1, exclusive=True)
     return powers if increasing else flip(powers, (1,))
 

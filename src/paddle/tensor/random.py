@@ -10,19 +10,20 @@ from paddle._keywords import also_named, spread_shape
 from paddle.device import PlaceLike
 from paddle.tensor.creation import created, dtype_or
 from paddle.tensor.inplace import into, refill
-from paddlewheel.core.dims import broadcast, product
-from paddlewheel.core.dtypes import DType, Kind, default_float
-from paddlewheel.core.errors import InvalidArgument, Unimplemented
-from paddlewheel.core.tensor import Operand, Tensor, beside
-from paddlewheel.core.views import write
-from paddlewheel.ops import random, sampling
-from paddlewheel.ops.complex_numbers import as_complex
-from paddlewheel.ops.creation import full_like
+from paddlewheel.ir.dims import broadcast, product
+from paddlewheel.ir.dtypes import DType, Kind, default_float
+from paddlewheel.ops.casting import as_type, common_dtype
+from paddlewheel.ops.creation.constants import full_like
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.logic import checked
-from paddlewheel.ops.rules import FLOAT, as_type, common_dtype, require_kind, with_size, wrap_axis
-from paddlewheel.ops.transcendental import exp, log1p, tan
-from paddlewheel.ops.views import broadcast_to, detach, regroup
+from paddlewheel.ops.math.complex_numbers import as_complex
+from paddlewheel.ops.math.logic import checked
+from paddlewheel.ops.math.transcendental import exp, log1p, tan
+from paddlewheel.ops.random import distributions, generation
+from paddlewheel.ops.rules import FLOAT, require_kind, with_size, wrap_axis
+from paddlewheel.ops.shape.views import broadcast_to, detach, reshape_to
+from paddlewheel.support.errors import InvalidArgument, Unimplemented
+from paddlewheel.tensor.tensor import Operand, Tensor, on_device_of
+from paddlewheel.tensor.views import write
 
 __all__ = [
     "bernoulli",
@@ -67,9 +68,9 @@ def uniform(
     """Uniform between `min` and `max`. A `seed` other than 0 gives the same numbers at every call."""
     dims, dtype = as_dims(shape), dtype_or(default_float(), dtype)
     if dtype.kind is Kind.COMPLEX:
-        drawn = as_complex(random.uniform((*dims, 2), dtype.real, min, max, seed))
+        drawn = as_complex(generation.uniform((*dims, 2), dtype.real, min, max, seed))
     else:
-        drawn = random.uniform(dims, dtype, min, max, seed)
+        drawn = generation.uniform(dims, dtype, min, max, seed)
     return created(drawn, out, device, requires_grad)
 
 
@@ -102,7 +103,7 @@ def gaussian(
 ) -> Tensor:
     """Normal. A `seed` other than 0 gives the same numbers at every call."""
     usual = default_float().complex if isinstance(mean, complex) else default_float()
-    drawn = random.gaussian(as_dims(shape), mean, std, seed, dtype_or(usual, dtype))  # type: ignore[arg-type]
+    drawn = generation.gaussian(as_dims(shape), mean, std, seed, dtype_or(usual, dtype))  # type: ignore[arg-type]
     return created(drawn, out, device, requires_grad)
 
 
@@ -145,12 +146,14 @@ def normal(
 ) -> Tensor:
     """Normal. If `mean` or `std` is a tensor, it gives the shape and the dtype."""
     if isinstance(mean, Tensor) and isinstance(std, Tensor) and product(mean.dims) == product(std.dims):
-        std = regroup(std, mean.dims)
+        std = reshape_to(std, mean.dims)
     if isinstance(mean, Tensor) and isinstance(std, Tensor) and mean.dtype.is_inexact:
         std = as_type(std, mean.dtype)
     if tensors := [x for x in (mean, std) if isinstance(x, Tensor)]:
-        with beside(max(tensors, key=lambda x: x.is_cuda)):  # one number on the CPU may meet any tensor
-            noise = random.gaussian(broadcast(*(x.dims for x in tensors)), 0.0, 1.0, 0, common_dtype(tensors))
+        with on_device_of(max(tensors, key=lambda x: x.is_cuda)):  # one number on the CPU may meet any tensor
+            noise = generation.gaussian(
+                broadcast(*(x.dims for x in tensors)), 0.0, 1.0, 0, common_dtype(tensors)
+            )
         return into(out, noise * std + mean)
     if shape is None:
         raise InvalidArgument("needs a `shape`, unless `mean` or `std` is a Tensor", "normal")
@@ -175,7 +178,7 @@ def randint(
     """Integers from `low` up to but not including `high`; from 0 if only one bound is given."""
     if high is None:
         low, high = 0, low
-    return random.randint(
+    return generation.randint(
         operator.index(low), operator.index(high), as_dims(shape), dtype_or(DType.INT64, dtype)
     )
 
@@ -191,7 +194,9 @@ def randperm(
     pin_memory: bool = False,
 ) -> Tensor:
     """The numbers below `n`, in random order."""
-    return created(random.randperm(as_extent(n), dtype_or(DType.INT64, dtype)), out, device, requires_grad)
+    return created(
+        generation.randperm(as_extent(n), dtype_or(DType.INT64, dtype)), out, device, requires_grad
+    )
 
 
 def rand_like(
@@ -204,7 +209,7 @@ def rand_like(
 ) -> Tensor:
     """`rand` in the shape of `input`, and by default its dtype."""
     require_tensors("rand_like", input=input)
-    with beside(input):
+    with on_device_of(input):
         return uniform(input.dims, dtype_or(input.dtype, dtype), device=device, requires_grad=requires_grad)
 
 
@@ -219,7 +224,7 @@ def randn_like(
 ) -> Tensor:
     """`randn` in the shape of `x`, and by default its dtype."""
     require_tensors("randn_like", x=x)
-    with beside(x):
+    with on_device_of(x):
         return gaussian(x.dims, dtype=dtype_or(x.dtype, dtype), device=device, requires_grad=requires_grad)
 
 
@@ -230,7 +235,7 @@ def randint_like(
     """`randint` in the shape of `x`, and by default its dtype, which need not be an integer one."""
     require_tensors("randint_like", x=x)
     dtype = dtype_or(x.dtype, dtype)
-    with beside(x):
+    with on_device_of(x):
         return as_type(randint(low, high, x.dims, dtype if dtype.kind is Kind.INTEGER else None), dtype)
 
 
@@ -259,38 +264,38 @@ def multinomial(
     out: Tensor | None = None,
 ) -> Tensor:
     """Positions on the last axis of `x`, drawn in proportion to the weights there."""
-    return into(out, sampling.multinomial(x, as_count(num_samples), bool(replacement)))
+    return into(out, distributions.multinomial(x, as_count(num_samples), bool(replacement)))
 
 
 def poisson(x: Tensor, name: str | None = None) -> Tensor:
     """Poisson counts for the rates `x`, in its dtype. As in Paddle, a negative or NaN rate gives 0."""
     require_tensors("poisson", x=x)
-    return sampling.poisson(where(x > 0, x, 0))
+    return distributions.poisson(where(x > 0, x, 0))
 
 
 def binomial(count: Tensor, prob: Tensor, name: str | None = None) -> Tensor:
     """The number of successes in `count` trials of probability `prob`, as int64."""
-    return sampling.binomial(count, prob)
+    return distributions.binomial(count, prob)
 
 
 def standard_gamma(x: Tensor, name: str | None = None) -> Tensor:
     """Gamma draws of shape parameter `x` and scale 1. Gradients reach `x` by implicit reparameterisation."""
     require_tensors("standard_gamma", x=x)
     require_kind(x, FLOAT)
-    return sampling.standard_gamma(where(x == 0, float(x.dtype.limits.tiny), x))  # Paddle takes 0 too
+    return distributions.standard_gamma(where(x == 0, float(x.dtype.limits.tiny), x))  # Paddle takes 0 too
 
 
 @also_named(input="x")
 def bernoulli(x: Tensor, p: float | None = None, name: str | None = None) -> Tensor:
     """1 with the probability that each element of `x` gives, or with `p`; otherwise 0."""
-    return random.bernoulli(x if p is None else full_like(x, p))
+    return generation.bernoulli(x if p is None else full_like(x, p))
 
 
 @also_named(**{"from": "min", "to": "max"})
 def uniform_(x: Tensor, min: float = 0, max: float = 1.0, seed: int = 0, name: str | None = None) -> Tensor:
     """Fill `x` as `uniform` would."""
-    with beside(x):
-        return _fill(x, random.uniform(x.dims, x.dtype, min, max, seed))
+    with on_device_of(x):
+        return _fill(x, generation.uniform(x.dims, x.dtype, min, max, seed))
 
 
 def normal_(x: Tensor, mean: float = 0.0, std: float = 1.0, name: str | None = None) -> Tensor:
@@ -302,14 +307,14 @@ def gaussian_(
     x: Tensor, mean: complex = 0.0, std: float = 1.0, seed: int = 0, name: str | None = None
 ) -> Tensor:
     """Fill `x` as `gaussian` would."""
-    with beside(x):
+    with on_device_of(x):
         return _fill(x, gaussian(x.dims, mean, std, seed, x.dtype))
 
 
 def log_normal_(x: Tensor, mean: float = 1.0, std: float = 2.0, name: str | None = None) -> Tensor:
     """Fill `x` as `log_normal` would."""
     dtype = x.dtype if x.dtype.itemsize > 2 else DType.FLOAT32
-    with beside(x):
+    with on_device_of(x):
         return _fill(x, exp(gaussian(x.dims, mean, std, 0, dtype)))
 
 

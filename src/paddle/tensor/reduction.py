@@ -5,11 +5,11 @@ from __future__ import annotations
 from paddle._arguments import AxesLike, DTypeLike, as_axes, in_dtype, require_tensors
 from paddle._keywords import reduction_keywords
 from paddle.tensor.inplace import into
-from paddlewheel.core.dtypes import as_dtype
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import reduction
+from paddlewheel.ir.dtypes import as_dtype
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.logic import isnan
+from paddlewheel.ops.math import reduction
+from paddlewheel.ops.math.logic import isnan
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "all",

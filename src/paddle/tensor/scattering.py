@@ -19,17 +19,17 @@ from paddle._keywords import also_named, or_with_dim_first
 from paddle.tensor.gathering import matched, stretched
 from paddle.tensor.indexing import as_values
 from paddle.tensor.inplace import in_place_form, into
-from paddlewheel.core.autodiff import to_device
-from paddlewheel.core.dims import shapes_differ
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Operand, Tensor, device_of
-from paddlewheel.ops import masks
-from paddlewheel.ops import scatter as writing
-from paddlewheel.ops.creation import full
-from paddlewheel.ops.manipulation import existing_axis
+from paddlewheel.ir.dims import shapes_differ
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.indexing import masks
+from paddlewheel.ops.indexing import scatter as writing
+from paddlewheel.ops.indexing.slicing import set_value_with_tensor, without_axes
+from paddlewheel.ops.indexing.subscripts import WHOLE, replaced_at
 from paddlewheel.ops.rules import require_choice, require_rank
-from paddlewheel.ops.slicing import set_value_with_tensor, without_axes
-from paddlewheel.ops.subscripts import WHOLE, replaced_at
+from paddlewheel.ops.shape.manipulation import existing_axis
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tape import to_device
+from paddlewheel.tensor.tensor import Operand, Tensor, device_of
 
 __all__ = [
     "index_add",

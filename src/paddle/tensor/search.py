@@ -8,17 +8,18 @@ from typing import Any, NamedTuple
 from paddle._arguments import DTypeLike, SizeLike, as_axis, as_count, require_tensors
 from paddle._keywords import also_named
 from paddle.tensor.inplace import into, skips_write
-from paddlewheel.core.dtypes import DType, Kind, as_dtype, default_float, promote
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Operand, Tensor
-from paddlewheel.core.views import in_place
+from paddlewheel.ir.dtypes import DType, Kind, as_dtype, default_float, promote
 from paddlewheel.ops import elementwise
-from paddlewheel.ops import search as ops
-from paddlewheel.ops.gather import take_along_axis
-from paddlewheel.ops.logic import isfinite
-from paddlewheel.ops.manipulation import unstack
-from paddlewheel.ops.nucleus import nucleus_draw
-from paddlewheel.ops.rules import as_type, require_choice, require_rank
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.indexing.gather import take_along_axis
+from paddlewheel.ops.math.logic import isfinite
+from paddlewheel.ops.random.top_p import nucleus_draw
+from paddlewheel.ops.rules import require_choice, require_rank
+from paddlewheel.ops.search import sorting as ops
+from paddlewheel.ops.shape.manipulation import unstack
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Operand, Tensor
+from paddlewheel.tensor.views import in_place
 
 __all__ = [
     "argmax",

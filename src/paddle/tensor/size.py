@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import Extent
+from paddlewheel.ir.dims import Extent
+from paddlewheel.tensor.context import context
 
 
 def visible(extent: Extent) -> Any:

@@ -8,11 +8,11 @@ from paddle._arguments import as_axis, require_tensors
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import binary, constant, unary
 from paddle.tensor.inplace import in_place_form, into
-from paddlewheel.core.tensor import Operand, Tensor
-from paddlewheel.ops import special
-from paddlewheel.ops.arithmetic import clip
+from paddlewheel.ops.casting import as_computed
 from paddlewheel.ops.elementwise import as_tensors, where
-from paddlewheel.ops.rules import as_computed
+from paddlewheel.ops.math import special
+from paddlewheel.ops.math.arithmetic import clip
+from paddlewheel.tensor.tensor import Operand, Tensor
 
 __all__ = [
     "digamma",

@@ -7,13 +7,13 @@ from itertools import pairwise
 
 from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims, is_list, require_tensors
 from paddle._keywords import also_named
-from paddlewheel.core.dims import Extent, smaller
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import manipulation as ops
-from paddlewheel.ops.creation import require_matrices
-from paddlewheel.ops.elementwise import assign
-from paddlewheel.ops.slicing import END, slice_
+from paddlewheel.ir.dims import Extent, smaller
+from paddlewheel.ops.casting import assign
+from paddlewheel.ops.creation.triangular import require_matrices
+from paddlewheel.ops.indexing.slicing import END, slice_
+from paddlewheel.ops.shape import manipulation as ops
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "chunk",

@@ -11,12 +11,15 @@ import numpy as np
 from paddle._arguments import AxesLike, DTypeLike, as_axes, in_dtype, require_tensors
 from paddle._keywords import reduction_keywords
 from paddle.tensor.inplace import into
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.tensor import Tensor, beside, from_array
-from paddlewheel.ops import creation, quantiles, reduction
-from paddlewheel.ops.rules import TRUNCATING, as_computed, as_type, as_wide
-from paddlewheel.ops.views import regroup
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_computed, as_type, as_wide
+from paddlewheel.ops.creation import constants
+from paddlewheel.ops.math import reduction
+from paddlewheel.ops.rules import TRUNCATING
+from paddlewheel.ops.shape.views import reshape_to
+from paddlewheel.ops.statistics import quantiles
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.tensor import Tensor, from_array, on_device_of
 
 __all__ = ["mean", "median", "nanmedian", "nanquantile", "numel", "quantile", "std", "var"]
 
@@ -64,7 +67,7 @@ def std(
 
 def numel(x: Tensor, name: str | None = None) -> Tensor:
     """The number of elements, as a 0-D int64 tensor."""
-    return creation.numel(x)
+    return constants.numel(x)
 
 
 def _lower_under_torch_keywords(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -122,9 +125,9 @@ def _as_shares(x: Tensor, q: float | Sequence[float] | Tensor) -> Tensor:
     if not isinstance(q, Tensor | Sequence | int | float | np.number | np.ndarray) or isinstance(q, str):
         raise InvalidType(f"`q` must be a number, a list or a Tensor, but got {type(q).__name__}", "quantile")
     require_tensors("quantile", x=x)
-    with beside(x):
+    with on_device_of(x):
         shares = q if isinstance(q, Tensor) else from_array(np.array(q, np.float64))
-    return regroup(shares, ()) if shares.dims == (1,) else shares
+    return reshape_to(shares, ()) if shares.dims == (1,) else shares
 
 
 @reduction_keywords

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims, as_extent, require_tensors
 from paddle._keywords import also_named
-from paddlewheel.core.dims import Dims, larger, product, smaller
-from paddlewheel.core.errors import InvalidType, Unimplemented
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import is_contiguous, owner_of, transform
-from paddlewheel.ops import strided as ops
-from paddlewheel.ops.creation import full
+from paddlewheel.ir.dims import Dims, larger, product, smaller
+from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.rules import require_shape
-from paddlewheel.ops.views import concat, detach, narrow, raveled, regroup
+from paddlewheel.ops.shape import strided as ops
+from paddlewheel.ops.shape.views import concat, detach, narrow, raveled, reshape_to
+from paddlewheel.support.errors import InvalidType, Unimplemented
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import is_contiguous, owner_of, transform
 
 __all__ = ["as_strided", "resize_", "set_", "unfold"]
 
@@ -74,7 +74,7 @@ def _resized(x: Tensor, shape: ShapeLike) -> Tensor:
     wanted, held = product(dims), row.dims[0]
     kept = narrow(row, 0, 0, smaller(wanted, held))
     missing = larger(wanted - held, 0)
-    return regroup(kept if missing == 0 else concat([kept, full((missing,), 0, x.dtype)]), dims)
+    return reshape_to(kept if missing == 0 else concat([kept, full((missing,), 0, x.dtype)]), dims)
 
 
 def resize_(x: Tensor, shape: ShapeLike, fill_zero: bool = False, name: str | None = None) -> Tensor:

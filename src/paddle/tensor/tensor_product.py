@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from paddle._arguments import as_axes, as_axis, is_list, require_tensors
-from paddlewheel.core.dims import broadcast, product
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import views
-from paddlewheel.ops.manipulation import moved
+from paddlewheel.ir.dims import broadcast, product
 from paddlewheel.ops.rules import wrap_axes
+from paddlewheel.ops.shape import views
+from paddlewheel.ops.shape.manipulation import moved
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 
 def _contracted_axes(axes: Any, rank: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
@@ -41,6 +41,6 @@ def tensordot(x: Tensor, y: Tensor, axes: Any = 2, name: str | None = None) -> T
     x = moved(x, wrap_axes(left, x.ndim), range(split, x.ndim))
     y = moved(y, wrap_axes(right, y.ndim), range(count))
     rows, inner, columns = x.dims[:split], broadcast(x.dims[split:], y.dims[:count]), y.dims[count:]
-    first = views.regroup(views.broadcast_to(x, rows + inner), (product(rows), product(inner)))
-    second = views.regroup(views.broadcast_to(y, inner + columns), (product(inner), product(columns)))
-    return views.regroup(first @ second, rows + columns)
+    first = views.reshape_to(views.broadcast_to(x, rows + inner), (product(rows), product(inner)))
+    second = views.reshape_to(views.broadcast_to(y, inner + columns), (product(inner), product(columns)))
+    return views.reshape_to(first @ second, rows + columns)

@@ -7,11 +7,11 @@ from typing import Any
 
 from paddle._arguments import DTypeLike, as_axes
 from paddle._keywords import also_named
-from paddlewheel.core.dtypes import as_dtype
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import uniqueness
-from paddlewheel.ops.elementwise import assign
-from paddlewheel.ops.views import detach
+from paddlewheel.ir.dtypes import as_dtype
+from paddlewheel.ops.casting import assign
+from paddlewheel.ops.search import uniqueness
+from paddlewheel.ops.shape.views import detach
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["unique", "unique_consecutive"]
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 from paddle.utils import download
-from paddlewheel.core.errors import FailedAssertion
 from paddlewheel.formats.archives import is_hidden, unpack
+from paddlewheel.support.errors import FailedAssertion
 
 FilePath: TypeAlias = str | os.PathLike[str]
 

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from paddlewheel.core.errors import FailedAssertion, PreconditionNotMet
+from paddlewheel.support.errors import FailedAssertion, PreconditionNotMet
 
 P = ParamSpec("P")
 R = TypeVar("R")

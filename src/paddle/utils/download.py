@@ -11,10 +11,10 @@ from urllib.parse import urlsplit
 
 from tqdm import tqdm
 
-from paddlewheel.core.errors import InvalidArgument, PreconditionNotMet
 from paddlewheel.formats.archives import is_archive, unpack_beside
 from paddlewheel.formats.files import replacing
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet
 
 __all__ = ["get_weights_path_from_url"]
 

@@ -9,8 +9,8 @@ import numpy as np
 import paddle
 import paddlewheel
 from paddlewheel.compiler.settings import settings
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import InvalidArgument, InvalidType, PreconditionNotMet
+from paddlewheel.support.errors import InvalidArgument, InvalidType, PreconditionNotMet
+from paddlewheel.tensor.context import context
 
 
 def run_check() -> None:

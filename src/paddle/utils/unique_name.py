@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from paddlewheel.core.errors import InvalidType
+from paddlewheel.support.errors import InvalidType
 
 __all__ = ["generate", "guard", "switch"]
 

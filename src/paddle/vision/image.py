@@ -9,10 +9,10 @@ from pathlib import Path
 from PIL import Image
 
 from paddle.vision.transforms._editing import AnyImage
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import from_array
-from paddlewheel.ops.decoded_images import stored_pixels, upright_pixels
+from paddlewheel.ir.graph import Array
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.ops.vision.decoded_images import stored_pixels, upright_pixels
+from paddlewheel.tensor.tensor import from_array
 
 __all__ = ["get_image_backend", "image_load", "set_image_backend"]
 

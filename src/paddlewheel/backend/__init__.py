@@ -1,1 +1,1 @@
-"""What the compiler asks of a back end, and the terms that they share: places, formulas, launches, steps."""
+"""The back ends, which turn fused groups and claimed ops into kernels, and run them."""

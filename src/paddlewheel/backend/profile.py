@@ -7,11 +7,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import Any, TypeVar
-
-from paddlewheel.backend.launch import Purpose
+from typing import Any, NamedTuple, TypeVar
 
 R = TypeVar("R")
+
+
+class Provenance(NamedTuple):
+    """What a step is for, in the user's terms. It holds no IR, which a plan would keep alive."""
+
+    ops: tuple[str, ...] = ()
+    operands: tuple[tuple[int, ...], ...] = ()
+    result: tuple[int, ...] = ()
 
 
 @dataclass
@@ -19,14 +25,14 @@ class Timing:
     """All runs of one kernel template for one purpose."""
 
     kernel: str
-    purpose: Purpose
+    provenance: Provenance
     calls: int = 0
     seconds: float = 0.0
 
     @property
     def work(self) -> str:
         """Such as `conv2d+relu 1x3x8x8, 4x3x3x3 -> 1x4x6x6`."""
-        ops, operands, result = self.purpose
+        ops, operands, result = self.provenance
         shapes = ["x".join(map(str, shape)) or "scalar" for shape in (*operands, result)]
         return f"{'+'.join(ops)} {', '.join(shapes[:-1])} -> {shapes[-1]}" if ops else "copy"
 
@@ -36,19 +42,19 @@ class Profile:
     """Work too small to compile runs on the interpreter, and is not in it."""
 
     seconds: float = 0.0
-    _timings: dict[tuple[str, Purpose], Timing] = field(default_factory=dict)
+    _timings: dict[tuple[str, Provenance], Timing] = field(default_factory=dict)
 
     @property
     def timings(self) -> list[Timing]:
         """The slowest first."""
         return sorted(self._timings.values(), key=lambda timing: -timing.seconds)
 
-    def timed(self, kernel: str, purpose: Purpose, run: Callable[..., R], *args: Any) -> R:
+    def timed(self, kernel: str, provenance: Provenance, run: Callable[..., R], *args: Any) -> R:
         """`run(*args)`, less the time of the steps inside it, such as those of a loop's body."""
         before, start = self.seconds, perf_counter()
         result = run(*args)
         seconds = perf_counter() - start - (self.seconds - before)
-        timing = self._timings.setdefault((kernel, purpose), Timing(kernel, purpose))
+        timing = self._timings.setdefault((kernel, provenance), Timing(kernel, provenance))
         timing.calls += 1
         timing.seconds += seconds
         self.seconds += seconds
@@ -58,7 +64,7 @@ class Profile:
         """The sum for each template, then the `top` slowest kernels; all per run, if there were `runs`."""
         templates: dict[str, Timing] = {}
         for timing in self.timings:
-            total = templates.setdefault(timing.kernel, Timing(timing.kernel, Purpose()))
+            total = templates.setdefault(timing.kernel, Timing(timing.kernel, Provenance()))
             total.calls += timing.calls
             total.seconds += timing.seconds
         width = max(map(len, templates), default=0)

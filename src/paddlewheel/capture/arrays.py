@@ -8,22 +8,22 @@ from collections.abc import Iterator
 from typing import NoReturn
 
 from paddlewheel.capture.structure import TensorList
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import UNKNOWN, Dims, differ, product
-from paddlewheel.core.dtypes import DType, Kind
-from paddlewheel.core.errors import InvalidArgument, InvalidType, NeedsData, OutOfRange
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, item_of
-from paddlewheel.core.views import write
-from paddlewheel.ops.arithmetic import maximum
-from paddlewheel.ops.arrays import entries, index_to_write, joined_places, last_write
-from paddlewheel.ops.creation import full
-from paddlewheel.ops.elementwise import assign
-from paddlewheel.ops.gather import as_index, gather
-from paddlewheel.ops.regions import Region
-from paddlewheel.ops.rules import as_type, wrap_axis
-from paddlewheel.ops.stacks import Stack, append, growable
-from paddlewheel.ops.views import raveled, regroup
+from paddlewheel.ir.dims import UNKNOWN, Dims, differ, product
+from paddlewheel.ir.dtypes import DType, Kind
+from paddlewheel.ir.graph import Array
+from paddlewheel.ops.casting import as_type, assign
+from paddlewheel.ops.control.regions import Region
+from paddlewheel.ops.control.stacks import Stack, append, growable
+from paddlewheel.ops.control.tensor_arrays import entries, index_to_write, joined_places, last_write
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.indexing.gather import as_index, gather
+from paddlewheel.ops.math.arithmetic import maximum
+from paddlewheel.ops.rules import wrap_axis
+from paddlewheel.ops.shape.views import raveled, reshape_to
+from paddlewheel.support.errors import InvalidArgument, InvalidType, NeedsData, OutOfRange
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor, item_of
+from paddlewheel.tensor.views import write
 
 
 def new_array(dtype: DType) -> TensorList | TensorArray:
@@ -37,7 +37,7 @@ def as_position(index: Tensor | int) -> Tensor:
         return full((), operator.index(index), DType.INT64)
     if differ(product(index.dims), 1):
         raise InvalidArgument(f"the index has shape {list(index.dims)}, but must have one element")
-    return regroup(as_index(index), ())
+    return reshape_to(as_index(index), ())
 
 
 class TensorArray:
@@ -101,7 +101,7 @@ class TensorArray:
         place = wrap_axis(axis, len(dims) + stacks)
         dims = (*dims[:place], None, *dims[place + (not stacks) :])
         places, sizes = joined_places(self._stack.records, self._log, dims, axis, stacks)
-        return regroup(gather(self._stack.elements, raveled(places)), places.dims), sizes
+        return reshape_to(gather(self._stack.elements, raveled(places)), places.dims), sizes
 
     @property
     def parts(self) -> tuple[Tensor, ...]:

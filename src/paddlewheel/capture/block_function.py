@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from paddlewheel.compiler.staging import Staged
-from paddlewheel.core.autodiff import snapshot
-from paddlewheel.core.context import context
-from paddlewheel.core.ir import Block, TensorType
-from paddlewheel.core.recorder import Capture, Recorder
-from paddlewheel.core.replay import replay
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.graph import Block, TensorType
+from paddlewheel.recording.recorder import Capture, Recorder
+from paddlewheel.recording.replay import replay
+from paddlewheel.runtime.staging import StagedFunction
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tape import snapshot
+from paddlewheel.tensor.tensor import Tensor
 
 
 class BlockFunction:
@@ -18,7 +18,7 @@ class BlockFunction:
 
     def __init__(self, block: Block) -> None:
         self.block = block
-        self._staged: dict[object, Staged] = {}
+        self._staged: dict[object, StagedFunction] = {}
 
     def __deepcopy__(self, memo: object) -> BlockFunction:
         return self
@@ -32,11 +32,11 @@ class BlockFunction:
             self._staged[key] = self._stage(tensors, tracked)
         return self._staged[key](list(tensors))
 
-    def _stage(self, tensors: Sequence[Tensor], tracked: Sequence[bool]) -> Staged:
+    def _stage(self, tensors: Sequence[Tensor], tracked: Sequence[bool]) -> StagedFunction:
         recorder = Recorder(lowers=True)
         with recorder.active(grad_enabled=True):
             types = [TensorType(value.shape, x.dtype) for value, x in zip(self.block.arguments, tensors)]
             inputs = list(map(recorder.argument, types, tracked))
             captures = [Capture(outer, snapshot(x), x) for outer, x in zip(tensors, inputs)]
             outputs = replay(self.block, inputs)
-        return Staged(recorder, captures, outputs)
+        return StagedFunction(recorder, captures, outputs)

@@ -13,12 +13,12 @@ from paddlewheel.capture.state.guard import Untraceable
 from paddlewheel.capture.state.libraries import is_library
 from paddlewheel.capture.structure import Arguments
 from paddlewheel.capture.trace import Trace
-from paddlewheel.core.context import context
-from paddlewheel.core.devices import current_device
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.dtypes import default_float
-from paddlewheel.core.errors import FailedAssertion, NeedsData
-from paddlewheel.core.forks import ForkSafeLock
+from paddlewheel.ir.dims import Dims
+from paddlewheel.ir.dtypes import default_float
+from paddlewheel.support.errors import FailedAssertion, NeedsData
+from paddlewheel.support.forks import ForkSafeLock
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.devices import current_device
 
 MAX_SIGNATURES = 64
 MAX_TRACES_PER_SIGNATURE = 8

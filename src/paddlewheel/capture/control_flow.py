@@ -12,17 +12,16 @@ import numpy as np
 from paddlewheel.capture.nests import describe, leaves, mapped, paired
 from paddlewheel.capture.structure import TensorList, assemble, is_same
 from paddlewheel.capture.tracer import watch_for_writes, without_side_effects
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import differ, product
-from paddlewheel.core.dtypes import DType, Kind, Number, dtype_of_number, from_numpy, promote, promote_weakly
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.control_flow import branch, loop
-from paddlewheel.ops.creation import full
-from paddlewheel.ops.elementwise import assign
-from paddlewheel.ops.regions import Region
-from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.views import regroup
+from paddlewheel.ir.dims import differ, product
+from paddlewheel.ir.dtypes import DType, Kind, Number, dtype_of_number, from_numpy, promote, promote_weakly
+from paddlewheel.ops.casting import as_type, assign
+from paddlewheel.ops.control.control_flow import branch, loop
+from paddlewheel.ops.control.regions import Region
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.shape.views import reshape_to
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
 
 _SCALAR = Number | np.number | np.bool_
 
@@ -38,7 +37,7 @@ def as_condition(value: object, caller: str) -> Tensor:
             f"the condition has shape {list(value.dims)}, but must have one element", caller
         )
     truth = value if value.dtype is DType.BOOL else value != 0
-    return regroup(truth, ()) if truth.ndim else truth
+    return reshape_to(truth, ()) if truth.ndim else truth
 
 
 def choose(

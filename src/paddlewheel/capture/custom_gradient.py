@@ -7,15 +7,15 @@ from contextlib import nullcontext
 from typing import TypeAlias
 
 from paddlewheel.capture.tracer import attempt, may_run_eagerly, refuse
-from paddlewheel.core.autodiff import Edge, Node, attach, edge_of, lend, own
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import PreconditionNotMet
-from paddlewheel.core.ir import Block
-from paddlewheel.core.saved import FREED, SavedTensor
-from paddlewheel.core.tensor import Tensor, alias, beside
-from paddlewheel.ops.control_flow import Gradients, outer_tensors
-from paddlewheel.ops.custom import custom_gradient
-from paddlewheel.ops.regions import Region
+from paddlewheel.ir.graph import Block
+from paddlewheel.ops.control.control_flow import Gradients, outer_tensors
+from paddlewheel.ops.control.custom import custom_gradient
+from paddlewheel.ops.control.regions import Region
+from paddlewheel.support.errors import PreconditionNotMet
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.saved import FREED, SavedTensor
+from paddlewheel.tensor.tape import Edge, Node, as_borrowed, as_owned, attach, edge_of
+from paddlewheel.tensor.tensor import Tensor, alias, on_device_of
 
 Backward: TypeAlias = Callable[[Gradients, Sequence[Tensor]], Gradients]
 """From the gradients of the results, and the saved tensors, to the gradients of the inputs."""
@@ -45,9 +45,9 @@ class CustomNode(Node):
             tensor, edge = kept.restore(self._name), (self, origin) if isinstance(origin, int) else origin
             saved.append(tensor if edge is None or edge_of(tensor) == edge else attach(alias(tensor), edge))
         given = [g for g in gradients if g is not None]
-        with beside(given[0]) if given else nullcontext():  # for the zeros that stand in for the others
-            found = self._function([None if g is None else own(g) for g in gradients], saved)
-        return [None if gradient is None else lend(gradient) for gradient in found]
+        with on_device_of(given[0]) if given else nullcontext():  # for the zeros that stand in for the others
+            found = self._function([None if g is None else as_owned(g) for g in gradients], saved)
+        return [None if gradient is None else as_borrowed(gradient) for gradient in found]
 
     def release(self) -> None:
         self._function, self._saved = None, []

@@ -10,14 +10,16 @@ from typing import Any, NoReturn
 import numpy as np
 
 from paddlewheel.capture.tracer import enclosing_tracer, may_run_eagerly, refuse
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import Dim, Extent
-from paddlewheel.core.dtypes import DType, Kind
-from paddlewheel.core.tensor import OPS, SymbolicTensor, Tensor, wrap_value
-from paddlewheel.ops.assertion import checked_number
-from paddlewheel.ops.creation import full
-from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.views import detach, regroup
+from paddlewheel.ir.dims import Dim, Extent
+from paddlewheel.ir.dtypes import DType, Kind
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.control.assertion import checked_number
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.math import arithmetic
+from paddlewheel.ops.math.logic import isfinite
+from paddlewheel.ops.shape.views import detach, reshape_to
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import SymbolicTensor, Tensor, wrap_value
 
 _DTYPES: dict[type, DType] = {bool: DType.BOOL, int: DType.INT64, float: DType.FLOAT64}
 """From the narrowest to the widest."""
@@ -48,7 +50,7 @@ class RecordedNumber(SymbolicTensor):
         return -1 - self
 
     def __abs__(self) -> Any:
-        return as_number(OPS["abs"](plain(self, dtype_for(self, 0))))
+        return as_number(arithmetic.abs(plain(self, dtype_for(self, 0))))
 
     def __divmod__(self, other: Any) -> Any:
         return self // other, self % other
@@ -94,7 +96,7 @@ def from_extent(extent: Extent) -> Any:
 def as_number(tensor: Tensor) -> Any:
     """`tensor.item()`: a Python number if that is known already."""
     assert context.recorder is not None
-    scalar = regroup(tensor, ()) if tensor.ndim else tensor
+    scalar = reshape_to(tensor, ()) if tensor.ndim else tensor
     scalar = detach(scalar) if scalar.dtype.is_inexact else scalar
     value = context.recorder.symbolic(as_type(scalar, dtype_for(scalar)))._data
     if value.constant is not None:
@@ -120,7 +122,7 @@ def as_integer(x: Tensor) -> Any:
 
 
 def _fits(x: Tensor) -> Tensor:
-    return OPS["abs"](as_type(x, DType.FLOAT64)) < _LIMIT
+    return arithmetic.abs(as_type(x, DType.FLOAT64)) < _LIMIT
 
 
 def python_type_of(number: Any) -> type:
@@ -173,7 +175,7 @@ def _computed(function: Callable[[Any, Any], Any], operands: Any, dtype: DType) 
     if dtype is DType.INT64 and _can_overflow(function, operands):
         return checked(result, lambda: _fits(function(*(plain(x, DType.FLOAT64) for x in operands))))
     if function is operator.pow:
-        return checked(result, lambda: OPS["isfinite"](result))
+        return checked(result, lambda: isfinite(result))
     return result
 
 

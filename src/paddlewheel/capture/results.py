@@ -9,12 +9,12 @@ from typing import Any
 from paddlewheel.capture.numbers import RecordedNumber
 from paddlewheel.capture.state.guard import Untraceable
 from paddlewheel.capture.structure import assemble, is_constant, parts_of
-from paddlewheel.core.autodiff import is_leaf
-from paddlewheel.core.dims import Dim
-from paddlewheel.core.ir import find
-from paddlewheel.core.recorder import Recorder
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import View
+from paddlewheel.ir.dims import Dim
+from paddlewheel.ir.graph import find
+from paddlewheel.recording.recorder import Recorder
+from paddlewheel.tensor.tape import is_leaf
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import View
 
 Maker = Callable[[list[Tensor]], Any]
 

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.ir import freeze
-from paddlewheel.core.tensor import Tensor, is_symbolic
+from paddlewheel.ir.dims import Dims
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import freeze
+from paddlewheel.tensor.tensor import Tensor, is_symbolic
 
 _SCALARS = {type(None), type(...), bool, int, float, complex, str, bytes, range, DType}
 _NUMPY_SCALARS = (np.number, np.bool_, np.dtype)

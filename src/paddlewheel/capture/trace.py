@@ -12,10 +12,12 @@ from paddlewheel.capture.rewrite import converted
 from paddlewheel.capture.state.guard import Guard, TraceJournal, Untraceable
 from paddlewheel.capture.structure import Arguments, is_strided_view
 from paddlewheel.capture.tracer import Tracer
-from paddlewheel.compiler.staging import Staged
-from paddlewheel.core.autodiff import is_leaf
-from paddlewheel.core.context import context
-from paddlewheel.core.tensor import Tensor, storage_of
+from paddlewheel.runtime.staging import StagedFunction
+from paddlewheel.support import probes
+from paddlewheel.support.probes import Event
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tape import is_leaf
+from paddlewheel.tensor.tensor import Tensor, storage_of
 
 
 class Trace:
@@ -38,7 +40,7 @@ class Trace:
             raise Untraceable("the Python state that it reads changed while it was recorded")
         _require_faithful(tracer, state, arguments)
         self._bind(tracer, state, arguments)
-        self._staged = Staged(tracer, list(tracer.captures.values()), self._results.outputs)
+        self._staged = StagedFunction(tracer, list(tracer.captures.values()), self._results.outputs)
         tracer.forget_arguments()
 
     def _bind(self, tracer: Tracer, state: TraceJournal, arguments: Arguments) -> None:
@@ -88,6 +90,8 @@ class Trace:
         )
 
     def __call__(self, inputs: list[Tensor]) -> Any:
+        if (probe := probes.active) and probe.wants(Event.OPERATOR):
+            return probe.observe(Event.OPERATOR, "to_static", self, inputs)
         return self._results(inputs + self._staged(inputs))
 
 

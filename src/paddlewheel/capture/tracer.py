@@ -9,17 +9,18 @@ from typing import Any, NoReturn
 from paddlewheel.capture.state.frames import watching
 from paddlewheel.capture.state.guard import TraceJournal, Untraceable
 from paddlewheel.capture.state.journal import Journal
-from paddlewheel.capture.state.places import Place
+from paddlewheel.capture.state.locations import Location
 from paddlewheel.capture.state.profiling import profiled
 from paddlewheel.capture.structure import Arguments
-from paddlewheel.core.autodiff import snapshot
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.errors import NeedsData
-from paddlewheel.core.ir import TensorType
-from paddlewheel.core.op import Op
-from paddlewheel.core.recorder import TAPE, Capture, Recorder
-from paddlewheel.core.tensor import Storage, Tensor, is_symbolic, storage_of
+from paddlewheel.ir.dims import Dims
+from paddlewheel.ir.graph import TensorType
+from paddlewheel.ir.op import Op
+from paddlewheel.recording.recorder import Capture, Recorder
+from paddlewheel.support.errors import NeedsData
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.storage import Storage
+from paddlewheel.tensor.tape import snapshot
+from paddlewheel.tensor.tensor import Tensor, is_symbolic, storage_of
 
 
 class Tracer(Recorder):
@@ -91,7 +92,7 @@ class Tracer(Recorder):
     def observe_size(self) -> NoReturn:
         self._refuse(Untraceable("it needs the value of a size or a number that depends on data"))
 
-    def touch_tape(self, what: str = TAPE) -> NoReturn:
+    def graph_break(self, what: str) -> NoReturn:
         self._refuse(Untraceable(f"it uses {what}"))
 
     def _refuse(self, reason: BaseException) -> NoReturn:
@@ -175,6 +176,6 @@ def without_side_effects(functions: Sequence[Callable[..., Any]]) -> Iterator[No
 
 
 class _ReadOnly(Journal):
-    def write(self, place: Place) -> None:
+    def write(self, place: Location) -> None:
         if place.holder in self and (tracer := enclosing_tracer()):
             tracer._refuse(Untraceable(f"a branch or a loop body changes Python state: {place.name}"))

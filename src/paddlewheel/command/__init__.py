@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import paddlewheel
 from paddlewheel.command.text import printable
-from paddlewheel.core.errors import PaddleError
+from paddlewheel.support.errors import PaddleError
 
 _MODEL = "a .json, .pdmodel or .pdiparams file, their common prefix, or their folder"
 

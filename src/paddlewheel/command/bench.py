@@ -13,12 +13,12 @@ from paddle.inference.shared_model import SharedModel
 from paddlewheel.backend.profile import profiling
 from paddlewheel.command.locating import locate
 from paddlewheel.command.text import print_rows, type_text
-from paddlewheel.core.devices import CPU
-from paddlewheel.core.dims import are_known, require_addressable, shapes_differ
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.ir import TensorType
-from paddlewheel.core.tensor import Tensor, wrap
-from paddlewheel.core.threads import thread_count
+from paddlewheel.ir.dims import are_known, require_addressable, shapes_differ
+from paddlewheel.ir.graph import TensorType
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.support.threads import thread_count
+from paddlewheel.tensor.devices import CPU
+from paddlewheel.tensor.tensor import Tensor, wrap
 
 
 def bench(model: str, shapes: Sequence[str], runs: int, top: int) -> None:

@@ -12,13 +12,13 @@ import llvmlite.binding as llvm
 import numpy as np
 
 import paddlewheel
-from paddlewheel.backend.cache import cache_folder
+from paddlewheel.backend.common.cache import cache_folder
+from paddlewheel.backend.cpu.target import host
+from paddlewheel.backend.cuda import startup
 from paddlewheel.command.text import print_rows
 from paddlewheel.compiler.settings import settings
-from paddlewheel.core.errors import PreconditionNotMet
-from paddlewheel.core.threads import thread_count
-from paddlewheel.cpu.target import host
-from paddlewheel.cuda import startup
+from paddlewheel.support.errors import PreconditionNotMet
+from paddlewheel.support.threads import thread_count
 
 
 def doctor() -> None:

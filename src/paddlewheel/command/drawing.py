@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from paddlewheel.command.text import printable, type_text
-from paddlewheel.core.ir import Block, Value
+from paddlewheel.ir.graph import Block, Value
 
 
 def draw(block: Block, inputs: Sequence[str], outputs: Sequence[str]) -> str:

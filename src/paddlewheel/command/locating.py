@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.formats.model import PROGRAM_SUFFIXES, WEIGHTS_SUFFIX, find_model
+from paddlewheel.support.errors import InvalidArgument
 
 
 def locate(model: str) -> tuple[str, str]:

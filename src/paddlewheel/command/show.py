@@ -6,16 +6,17 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 
-import paddlewheel.compiler  # noqa: F401  (readers compute small constants eagerly)
 from paddlewheel.command.drawing import draw
 from paddlewheel.command.locating import locate
 from paddlewheel.command.text import print_rows, type_text
-from paddlewheel.core.ir import Block
-from paddlewheel.core.printer import format_block
 from paddlewheel.formats.model import read_program
+from paddlewheel.ir.graph import Block
+from paddlewheel.ir.printer import format_block
+from paddlewheel.runtime import startup
 
 
 def show(model: str, ir: bool, dot: bool) -> None:
+    startup.install()  # readers compute small constants eagerly
     program, _ = locate(model)
     declared = read_program(program)
     block, outputs = declared.block(), [name for name, _ in declared.outputs]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from paddlewheel.core.ir import TensorType
+    from paddlewheel.ir.graph import TensorType
 
 
 def printable(text: str) -> str:

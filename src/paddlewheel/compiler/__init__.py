@@ -1,6 +1,1 @@
-"""From recorded blocks to running code. Importing this package gives dispatch its eager half."""
-
-from paddlewheel.compiler.eager import specialise
-from paddlewheel.core.op import Op
-
-Op.specialise = staticmethod(specialise)
+"""From a block to a plan: passes, fusion, layout and the hoisting of what depends on weights alone."""

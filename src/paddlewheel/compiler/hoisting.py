@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from paddlewheel.backend.launch import Launch
-from paddlewheel.backend.places import Buffer, Role
-from paddlewheel.backend.steps import Step
+from paddlewheel.backend.common.buffers import Buffer, Role
+from paddlewheel.backend.common.launch import Launch
+from paddlewheel.backend.common.steps import Step
 
 
 def hoistable(

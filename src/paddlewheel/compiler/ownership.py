@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from paddlewheel.core.ir import Block, Operation, Value
-from paddlewheel.ops.elementwise import assign
+from paddlewheel.ir.graph import Block, Operation, Value
+from paddlewheel.ops.casting import assign
 
 
 def owned_results(block: Block, required: Sequence[bool], updated: Sequence[int]) -> tuple[Block, list[bool]]:

@@ -14,9 +14,9 @@ from paddlewheel.compiler.passes.idle_views import remove_idle_views
 from paddlewheel.compiler.passes.thin_products import expand_thin_products
 from paddlewheel.compiler.passes.view_sinking import sink_views
 from paddlewheel.compiler.settings import settings
-from paddlewheel.core.ir import Block, TensorType
-from paddlewheel.core.printer import format_block
-from paddlewheel.core.verifier import verify
+from paddlewheel.ir.graph import Block, TensorType
+from paddlewheel.ir.printer import format_block
+from paddlewheel.recording.verifier import verify
 
 
 def simplify(block: Block, types: Sequence[TensorType]) -> Block:

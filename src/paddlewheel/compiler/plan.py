@@ -5,27 +5,27 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 
-from paddlewheel.backend.interface import Backend
-from paddlewheel.backend.places import Buffer, Placed, Role
-from paddlewheel.backend.schedule import Schedule
-from paddlewheel.backend.steps import Step
+from paddlewheel.backend.common.buffers import Buffer, BufferView, Role
+from paddlewheel.backend.common.interface import Backend
+from paddlewheel.backend.common.schedule import Schedule
+from paddlewheel.backend.common.steps import Step
 from paddlewheel.compiler.hoisting import derived_from, hoistable
 from paddlewheel.compiler.planner import Planner, RegionRunner
-from paddlewheel.core.dtypes import from_numpy
-from paddlewheel.core.ir import Array, Block
-from paddlewheel.core.layout import Layout
-from paddlewheel.core.tensor import Tensor, array_of, storage_of
+from paddlewheel.ir.dtypes import from_numpy
+from paddlewheel.ir.graph import Array, Block
+from paddlewheel.ir.layout import Layout
+from paddlewheel.tensor.tensor import Tensor, array_of, storage_of
 
 _PROLOGUES_PER_STORAGE = 4
 
 
-def _place(array: Array) -> Placed:
-    return Placed(
+def _place(array: Array) -> BufferView:
+    return BufferView(
         Buffer(Role.ARGUMENT), Layout(array.shape, array.strides, array.itemsize), from_numpy(array.dtype)
     )
 
 
-class Groundwork:
+class WeightPlan:
     """The plan of a block that reads only `stable` arguments. Plans for all input sizes build on it."""
 
     def __init__(
@@ -63,7 +63,7 @@ class Plan:
         updated: Sequence[int],
         backend: Backend,
         run_region: RegionRunner,
-        groundwork: Groundwork | None = None,
+        groundwork: WeightPlan | None = None,
     ) -> None:
         placed = groundwork.arguments if groundwork else {}
         arguments = [placed.get(index) or _place(array) for index, array in enumerate(examples)]

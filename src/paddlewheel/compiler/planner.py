@@ -7,24 +7,25 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from paddlewheel.backend.formula import Body, Formula, Reduction
-from paddlewheel.backend.interface import Backend
-from paddlewheel.backend.launch import Launch, Purpose
-from paddlewheel.backend.lookup import fetch, prepare_lookup
-from paddlewheel.backend.places import Buffer, Placed, Role, constant, memory_order, temporary
-from paddlewheel.backend.steps import HostStep, Step
+from paddlewheel.backend.common.buffers import Buffer, BufferView, Role, constant, memory_order, temporary
+from paddlewheel.backend.common.formula import Body, Formula, Reduction
+from paddlewheel.backend.common.interface import Backend
+from paddlewheel.backend.common.launch import Launch
+from paddlewheel.backend.common.lookup import fetch, prepare_lookup
+from paddlewheel.backend.common.steps import HostStep, Step
+from paddlewheel.backend.profile import Provenance
+from paddlewheel.compiler.control_flow import is_native_region, region_steps
+from paddlewheel.compiler.fusion import Group, Node, fuse
 from paddlewheel.compiler.ownership import owned_results
-from paddlewheel.compiler.passes.fusion import Group, Node, fuse
 from paddlewheel.compiler.passes.narrow_products import narrow_products
 from paddlewheel.compiler.pipeline import prepare_for_kernels
-from paddlewheel.compiler.regions import is_native_region, region_steps
 from paddlewheel.compiler.settings import settings
-from paddlewheel.core.ir import Block, Operation, Value, substitute
-from paddlewheel.core.layout import Layout
-from paddlewheel.core.printer import format_block
-from paddlewheel.ops.control_flow import Runner
-from paddlewheel.ops.creation import iota
-from paddlewheel.ops.views import concat
+from paddlewheel.ir.graph import Block, Operation, Value, substitute
+from paddlewheel.ir.layout import Layout
+from paddlewheel.ir.printer import format_block
+from paddlewheel.ops.control.control_flow import Runner
+from paddlewheel.ops.creation.constants import iota
+from paddlewheel.ops.shape.views import concat
 
 RegionRunner = Callable[[Block], Runner]
 
@@ -37,7 +38,7 @@ class Planner:
     def __init__(
         self,
         block: Block,
-        arguments: Sequence[Placed],
+        arguments: Sequence[BufferView],
         updated: Sequence[int],
         backend: Backend,
         run_region: RegionRunner,
@@ -67,8 +68,8 @@ class Planner:
             for step in self.steps[start:]:
                 if isinstance(step, Launch) and (isinstance(node, Group) or not node.regions):
                     step.can_fail = self._can_fail(node)
-                if isinstance(step, Launch | HostStep) and not step.purpose.ops:
-                    step.purpose = _purpose(node)
+                if isinstance(step, Launch | HostStep) and not step.provenance.ops:
+                    step.provenance = _purpose(node)
         self.results = [self.in_memory(value) for value in block.results[:returned]]
         for value, argument in updates:
             if self.places[value] is not self.places[argument]:
@@ -115,7 +116,9 @@ class Planner:
             return lowering.can_fail
         return bool(node.operands) and node.op.restride is None
 
-    def new_place(self, value: Value, order: Sequence[int] | None = None, is_of_loop: bool = False) -> Placed:
+    def new_place(
+        self, value: Value, order: Sequence[int] | None = None, is_of_loop: bool = False
+    ) -> BufferView:
         if value in self._overwrites:
             place = self.places[self._overwrites[value]]
         elif is_of_loop and (joining := self._only_concat(value)):
@@ -138,11 +141,11 @@ class Planner:
             users[0] if users[0].operands.count(value) == 1 and self.backend.lowering_of(users[0]) else None
         )
 
-    def in_memory(self, value: Value) -> Placed:
+    def in_memory(self, value: Value) -> BufferView:
         place = self.places[value]
         return self._copied(place) if place.buffer.role is Role.POSITIONS else place
 
-    def _copied(self, place: Placed) -> Placed:
+    def _copied(self, place: BufferView) -> BufferView:
         dense = temporary(place.shape, place.dtype)
         self.steps += self.backend.copy(place, dense)
         return dense
@@ -179,7 +182,7 @@ class Planner:
         if result is not None and result.constant is not None:
             self.places[result] = constant(result.constant, result.type.dtype)
         elif result is not None and op is iota:
-            self.places[result] = Placed(
+            self.places[result] = BufferView(
                 Buffer(Role.POSITIONS), Layout.dense(result.shape, 8), result.type.dtype
             )
         elif result is not None and op.restride is not None:
@@ -189,7 +192,7 @@ class Planner:
                 source = self._copied(source)
                 layout = op.restride(source.layout, *operation.args[1:])
             assert layout is not None
-            self.places[result] = Placed(source.buffer, layout, result.type.dtype)
+            self.places[result] = BufferView(source.buffer, layout, result.type.dtype)
         elif is_native_region(operation):
             self.steps += region_steps(self, operation)
         elif result is not None and (lowering := self.backend.lowering_of(operation)):
@@ -205,7 +208,7 @@ class Planner:
             inputs = [self.in_memory(value) for value in operation.operands]
             for value in operation.results:
                 dtype = value.type.dtype
-                self.places[value] = Placed(
+                self.places[value] = BufferView(
                     Buffer(Role.HOST), Layout.dense(value.shape, dtype.itemsize), dtype
                 )
             self.steps.append(
@@ -217,15 +220,15 @@ class Planner:
                 )
             )
 
-    def plan_region(self, region: Block, arguments: Sequence[Placed], updated: Sequence[int]) -> Planner:
+    def plan_region(self, region: Block, arguments: Sequence[BufferView], updated: Sequence[int]) -> Planner:
         region, _ = owned_results(prepare_for_kernels(region, ()), [False] * len(region.results), updated)
         return Planner(region, arguments, updated, self.backend, self._run_region)
 
 
-def _purpose(node: Node) -> Purpose:
+def _purpose(node: Node) -> Provenance:
     members = node.members if isinstance(node, Group) else [node]
     read = node.inputs if isinstance(node, Group) and not node.readers else members[0].operands
-    return Purpose(
+    return Provenance(
         tuple(dict.fromkeys([member.origin or member.op.name for member in members])),
         tuple(dict.fromkeys([value.shape for value in read])),
         members[-1].results[0].shape if members[-1].results else (),
@@ -248,7 +251,7 @@ def _formula(group: Group, inputs: Sequence[Value], backend: Backend) -> Formula
     return Formula(tuple(steps), tuple(numbers[value] for value in outputs), is_long)
 
 
-def _prevailing_order(shape: Sequence[int], inputs: Sequence[Placed]) -> tuple[int, ...]:
+def _prevailing_order(shape: Sequence[int], inputs: Sequence[BufferView]) -> tuple[int, ...]:
     """The memory order of most full inputs. A tie goes to channels-last for images, else to row-major."""
     rank = len(shape)
     spanned = [axis for axis, size in enumerate(shape) if size > 1]

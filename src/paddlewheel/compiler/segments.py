@@ -4,26 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from paddlewheel.core.dims import Dim
-from paddlewheel.core.ir import Block, Operation
+from paddlewheel.ir.dims import Dim
+from paddlewheel.ir.graph import Block, Operation
 
 
-def reveals_size(operation: Operation) -> bool:
+def is_data_dependent(operation: Operation) -> bool:
     """Whether the shape of a result, or an attribute, depends on the contents of a tensor."""
-    return any(leaf.function == "item" for leaf in operation.unknowns) or makes_size(operation)
+    return any(leaf.function == "item" for leaf in operation.unknowns) or has_data_dependent_shape(operation)
 
 
-def makes_size(operation: Operation) -> bool:
+def has_data_dependent_shape(operation: Operation) -> bool:
     """Whether only running the operation tells the shape of its result."""
     sizes = (size for value in operation.results for size in value.shape if isinstance(size, Dim))
     return any(leaf.operands[0] in operation.results for size in sizes for leaf in size.leaves())
+
+
+def needs_segmenting(block: Block) -> bool:
+    return any(map(is_data_dependent, block.operations))
 
 
 def segments(block: Block) -> Iterator[Block]:
     """Consecutive parts, whose arguments and results are values of `block`. A revealing op is one alone."""
     runs: list[list[Operation]] = [[]]
     for operation in block.operations:
-        if reveals_size(operation):
+        if is_data_dependent(operation):
             runs += [operation], []
         else:
             runs[-1].append(operation)

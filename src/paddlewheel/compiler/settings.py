@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from paddlewheel.core.tensor import OPS
+from paddlewheel.tensor.dispatch import clear_eager_plans
 
 
 @dataclass
@@ -34,8 +34,7 @@ class Settings:
 
     def _change(self, changes: dict[str, Any]) -> None:
         vars(self).update(changes)
-        for op in OPS.values():
-            op.calls.clear()
+        clear_eager_plans()
 
 
 settings = Settings()

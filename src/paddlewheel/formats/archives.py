@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
 
-from paddlewheel.core.errors import InvalidArgument
 from paddlewheel.formats.files import decoding
+from paddlewheel.support.errors import InvalidArgument
 
 _SUFFIXES = (".gz", ".bz2", ".xz", ".tgz", ".tar", ".zip")
 

@@ -2,33 +2,32 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from paddlewheel.core.dims import UNKNOWN, are_known
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument, Unimplemented
-from paddlewheel.core.ir import Block, TensorType, find
-from paddlewheel.core.op import Op
-from paddlewheel.core.program import ProgramRecorder
-from paddlewheel.core.tensor import OPS, Tensor, from_array, wrap_value
 from paddlewheel.formats.migrations import migrated
 from paddlewheel.formats.pir.signatures import PRINT_ATTRIBUTES, listed
 from paddlewheel.formats.sizes import Sizes
-from paddlewheel.ops import table
-from paddlewheel.ops.printing import printed
+from paddlewheel.ir.dims import UNKNOWN, are_known
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Block, TensorType, find
+from paddlewheel.ir.op import Op
+from paddlewheel.ir.schema import REQUIRED, Parameter, ParameterKind
+from paddlewheel.ops.casting import assign
+from paddlewheel.ops.control.printing import printed
+from paddlewheel.ops.creation.constants import full_like
 from paddlewheel.ops.rules import MAX_RANK
+from paddlewheel.ops.shape.views import detach
+from paddlewheel.ops.table import table
+from paddlewheel.recording.program import ProgramRecorder
+from paddlewheel.support.errors import InvalidArgument, Unimplemented
+from paddlewheel.tensor.tensor import Tensor, from_array, wrap_value
 
 SAVED_WRITE = "assign_out_"
 """The origin of the operation that gives a variable its value for the next run."""
-
-_LISTS = ("Dims", "Axes", "tuple[int, ...]", "Sequence[int]")
-_NOT_FROM_FILES = ("Op[", "Block", "Callable", "Literal", "Path", "Window")
-"""An op that takes one of these is the engine's own."""
 
 
 class UnsupportedOps(Unimplemented):
@@ -89,7 +88,7 @@ class Builder:
         """What a parameter holds at the end of a run."""
         if tensor._data is not self.parameters[name].tensor._data:
             self.recorder.origin = SAVED_WRITE
-            self.updates[name], self.recorder.origin = OPS["assign"](tensor), ""
+            self.updates[name], self.recorder.origin = assign(tensor), ""
 
     def block(self) -> Block:
         """From the inputs and the parameters to the outputs, and then to the updates."""
@@ -109,29 +108,28 @@ class Builder:
         if (op := find_op(name)) is None:
             raise UnsupportedOps([name])
         given = dict(attributes)
-        given.update(zip([key for key in op.signature.parameters if key not in given], operands))
-        args = tuple(self._argument(op, p, given) for p in op.signature.parameters.values())
+        parameters = op.schema.parameters
+        given.update(zip([each.name for each in parameters if each.name not in given], operands))
+        args = tuple(self._argument(op, parameter, given) for parameter in parameters)
         if op.name.endswith("_interp"):
             args = self._with_plain_sizes(op, args)
         result = migrated(op, args) if self.revision == 1 else op(*args)
         self.sizes.follow(op, args, list(map(_within_rank, find(Tensor, [result]))))
         return result if isinstance(result, tuple) else (result,)
 
-    def _argument(self, op: Op[..., Any], parameter: inspect.Parameter, given: Mapping[str, Any]) -> Any:
-        kind, value = str(parameter.annotation), given.get(parameter.name, parameter.default)
-        if value is None and "None" not in kind:
+    def _argument(self, op: Op[..., Any], parameter: Parameter, given: Mapping[str, Any]) -> Any:
+        kind, value = parameter.kind, given.get(parameter.name, parameter.default)
+        if value is None and not parameter.is_optional:
             value = parameter.default
-        if value is parameter.empty:
-            if "None" not in kind:
-                raise InvalidArgument(f"`{parameter.name}` is missing", op.name)
+        if value is REQUIRED and not parameter.is_optional:
+            raise InvalidArgument(f"`{parameter.name}` is missing", op.name)
+        if value is REQUIRED or value is None or kind is ParameterKind.PLACE:
             return None
-        if parameter.name == "place" or value is None:
-            return None
-        if kind.startswith(_LISTS):
+        if kind in (ParameterKind.DIMS, ParameterKind.INTS):
             return self._extents(value)
-        if "Tensor" in kind or not isinstance(value, Tensor):
+        if kind in (ParameterKind.TENSOR, ParameterKind.TENSORS) or not isinstance(value, Tensor):
             return tuple(value) if isinstance(value, list) else value
-        if kind.startswith(("int", "Extent")):
+        if kind in (ParameterKind.INT, ParameterKind.EXTENT):
             return self._extents(value)[0]
         known = self.sizes.known(value)
         return value if known is None or known.size != 1 else known.item()
@@ -145,7 +143,7 @@ class Builder:
 
     def _with_plain_sizes(self, op: Op[..., Any], args: tuple[Any, ...]) -> tuple[Any, ...]:
         """An interpolation has attributes for the sizes that files give it as tensors."""
-        named = dict(zip(op.signature.parameters, args))
+        named = op.schema.by_name(args)
         given = named["size_tensor"] or named["out_size"]
         if given is not None and all(are_known(x.dims) for x in find(Tensor, [given])):
             sizes = zip(("out_w", "out_h", "out_d"), reversed(self._extents(given)))
@@ -168,10 +166,9 @@ def _another(tensor: Tensor) -> Tensor:
 def find_op(name: str) -> Op[..., Any] | None:
     """The op for a pd_op's name. The in-place form is the same op."""
     op = table().get(name.removesuffix("_"))
-    if op is None or (op.inline and op.name not in listed()):
+    if op is None or op.schema.is_internal or (op.inline and op.name not in listed()):
         return None
-    annotations = " ".join(str(p.annotation) for p in op.signature.parameters.values())
-    return None if any(word in annotations for word in _NOT_FROM_FILES) else op
+    return op
 
 
 def is_supported(name: str) -> bool:
@@ -209,13 +206,13 @@ _ADAPTERS: dict[str, Callable[..., Tensor]] = {
     "assign_value_": _assign_value,
     "assign_out_": _copy,
     "empty": _empty,
-    "empty_like": lambda builder, x, dtype=None, **_: OPS["full_like"](x, 0, dtype),
+    "empty_like": lambda builder, x, dtype=None, **_: full_like(x, 0, dtype),
     "full_with_tensor": _full_with_tensor,
     "memcpy": _copy,
     "memcpy_d2h": _copy,
     "memcpy_h2d": _copy,
     "print": _print,
     "share_data": _copy,
-    "share_data_": lambda builder, x, **_: OPS["detach"](x),
+    "share_data_": lambda builder, x, **_: detach(x),
 }
 """The pd_ops that are another way to spell an op of the table."""

@@ -8,11 +8,11 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from paddlewheel.core.dtypes import DType, from_numpy
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, placed, read
 from paddlewheel.formats.pickles import write_pickle
+from paddlewheel.ir.dtypes import DType, from_numpy
+from paddlewheel.ir.graph import Array
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor, read, wrap_on_device
 
 NAME_TABLE = "StructuredToParameterName@@"
 SLICE_TABLE = "UnpackBigParamInfor@@"
@@ -87,7 +87,7 @@ def storable(array: Array) -> Array:
 def as_tensor(array: Array, name: str | None = None) -> Tensor:
     """The inverse of `storable`."""
     dtype = DType.BFLOAT16 if array.dtype == np.uint16 else from_numpy(array.dtype)
-    tensor = placed(array.view(dtype.numpy))
+    tensor = wrap_on_device(array.view(dtype.numpy))
     if name is not None:
         tensor.name = name
     return tensor

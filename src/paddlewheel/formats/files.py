@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.support.errors import InvalidArgument
 
 File: TypeAlias = str | os.PathLike[str] | BinaryIO
 Content: TypeAlias = bytes | Callable[[BinaryIO], object] | None

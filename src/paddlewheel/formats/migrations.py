@@ -9,19 +9,24 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
-from paddlewheel.core.dims import Dims, Extent, are_known, larger
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.op import Op
-from paddlewheel.core.tensor import OPS, Tensor, item_of
-from paddlewheel.ops.arithmetic import floor, minimum
-from paddlewheel.ops.creation import full, iota
+from paddlewheel.ir.dims import Dims, Extent, are_known, larger
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.op import Op
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.creation.constants import full, iota
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.interpolation import Resizing, resize_axis, spatial_axes
-from paddlewheel.ops.padding import pad
-from paddlewheel.ops.resampling import exactly, saturated
-from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.views import raveled, regroup
-from paddlewheel.ops.windows import Window
+from paddlewheel.ops.indexing.gather import index_select
+from paddlewheel.ops.math import arithmetic, reduction
+from paddlewheel.ops.math.arithmetic import minimum
+from paddlewheel.ops.math.rounding import floor
+from paddlewheel.ops.nn.windows import Window
+from paddlewheel.ops.search.sorting import argmax
+from paddlewheel.ops.shape.manipulation import unbind
+from paddlewheel.ops.shape.padding import pad
+from paddlewheel.ops.shape.views import raveled, reshape_to
+from paddlewheel.ops.vision.interpolation import Resizing, resize_axis, spatial_axes
+from paddlewheel.ops.vision.resampling import exactly, saturated
+from paddlewheel.tensor.tensor import Tensor, item_of
 
 AnyOp = Op[..., Any]
 
@@ -29,7 +34,7 @@ AnyOp = Op[..., Any]
 def migrated(op: AnyOp, args: Sequence[Any]) -> Any:
     """The result of a call as revision 1 meant it."""
     rewrite = _REWRITES.get(op.name)
-    result = rewrite and rewrite(op, dict(zip(op.signature.parameters, args)))
+    result = rewrite and rewrite(op, op.schema.by_name(args))
     return op(*args) if result is None else result
 
 
@@ -74,7 +79,7 @@ def _pool(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
 
 def _hardshrink(op: AnyOp, named: dict[str, Any]) -> Tensor:
     """It was 0 at the threshold."""
-    return where(OPS["abs"](named["x"]) <= named["threshold"], 0, named["x"])
+    return where(arithmetic.abs(named["x"]) <= named["threshold"], 0, named["x"])
 
 
 def _interpolation(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
@@ -93,7 +98,7 @@ def _interpolation(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
         if method == "nearest":
             at = exactly(iota(size)) * exactly(taken) / exactly(given)
             index = minimum(as_type(at + 0.5 if corners else at, DType.INT64), x.dims[axis] - 1)
-            out = OPS["index_select"](out, index, axis)
+            out = index_select(out, index, axis)
         else:
             filter = "cubic" if method == "bicubic" else "linear"
             out = resize_axis(out, Resizing(axis, size, taken, given), filter, corners, named["align_mode"])
@@ -124,7 +129,7 @@ def _resizings(x: Tensor, named: dict[str, Any]) -> list[Resizing]:
         sizes = tuple(item_of(named["out_size"], place) for place in range(len(axes)))
     elif named["scale_tensor"] is not None or factors:
         if named["scale_tensor"] is not None:
-            factors = OPS["unbind"](raveled(named["scale_tensor"]), 0)
+            factors = unbind(raveled(named["scale_tensor"]), 0)
         return [_scaled(axis, x.dims[axis], factors[place % len(factors)]) for place, axis in enumerate(axes)]
     else:
         sizes = _listed_sizes(x, named)
@@ -143,9 +148,9 @@ def _extreme(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
     if not (x := named["x"]).dtype.is_inexact:
         return None
     flags = as_type(x != x, DType.INT32)
-    first, usual = OPS["argmax"](**named | {"x": flags}), op(**named)
-    count = OPS["sum"](flags, () if named["flatten"] else (named["axis"],))
-    return where(regroup(count, usual.dims) > 0, first, usual)
+    first, usual = argmax(**named | {"x": flags}), op(**named)
+    count = reduction.sum(flags, () if named["flatten"] else (named["axis"],))
+    return where(reshape_to(count, usual.dims) > 0, first, usual)
 
 
 def _arange(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
@@ -176,7 +181,7 @@ def _histogram(op: AnyOp, named: dict[str, Any]) -> Tensor:
     margin = 0.5 if low == high != 0 else 0.0
     out = op(**named | {"input": x, "min": low - margin, "max": high + margin})
     if named["density"] and low == high == 0:
-        return where(OPS["max"](x, (), False) == OPS["min"](x, (), False), out * 2, out)
+        return where(reduction.max(x, (), False) == reduction.min(x, (), False), out * 2, out)
     return out
 
 

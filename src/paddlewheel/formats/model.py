@@ -10,12 +10,12 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.ir import Array, Block, TensorType
-from paddlewheel.core.tensor import Tensor, placed
 from paddlewheel.formats.binding import Builder, UnsupportedOps
 from paddlewheel.formats.files import Source, decoding
 from paddlewheel.formats.records import read_elements, read_header
+from paddlewheel.ir.graph import Array, Block, TensorType
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor, wrap_on_device
 
 Stored: TypeAlias = str | os.PathLike[str] | bytes
 """The path of a file, or its content."""
@@ -64,7 +64,7 @@ def load_model(program: Stored, params: Stored | None = None) -> Model:
     builder = _parse(*source)
     declared = builder.parameters
     arrays = read_weights({name: each.tensor.tensor_type for name, each in declared.items()}, params)
-    parameters = {name: placed(arrays[name]) for name in declared}
+    parameters = {name: wrap_on_device(arrays[name]) for name in declared}
     for name, tensor in parameters.items():
         tensor.name, tensor.persistable = name, True
         tensor.stop_gradient = not (declared[name].trainable and tensor.dtype.is_inexact)

@@ -9,9 +9,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from paddlewheel.core.dtypes import DType, from_numpy
-from paddlewheel.core.ir import Array, TensorType
 from paddlewheel.formats.files import Source
+from paddlewheel.ir.dtypes import DType, from_numpy
+from paddlewheel.ir.graph import Array, TensorType
 
 MAGIC = bytes(4)
 """A record starts with its version, 0."""

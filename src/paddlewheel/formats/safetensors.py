@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, placed
 from paddlewheel.formats.checkpoint import storable
 from paddlewheel.formats.files import Source
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Array
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor, wrap_on_device
 
 _DTYPE_BY_CODE = {
     "BOOL": DType.BOOL,
@@ -54,5 +54,5 @@ def decode(source: Source, return_numpy: bool) -> dict[str, Any]:
         if entry["dtype"] not in _DTYPE_BY_CODE:
             raise ValueError(f"{key!r} has the dtype {entry['dtype']}, which Paddle lacks")
         array = np.frombuffer(entry["data"], _DTYPE_BY_CODE[entry["dtype"]].numpy).reshape(entry["shape"])
-        state[key] = storable(array) if return_numpy else placed(array)
+        state[key] = storable(array) if return_numpy else wrap_on_device(array)
     return state

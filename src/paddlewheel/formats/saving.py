@@ -10,14 +10,14 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from paddlewheel.core.devices import CPU, on_device
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.ir import Array, Block
-from paddlewheel.core.tensor import wrap
 from paddlewheel.formats.files import Content, replace_all
 from paddlewheel.formats.model import MOST_PROGRAM_BYTES, UNFINISHED_SUFFIX, WEIGHTS_SUFFIX, Model, inside
 from paddlewheel.formats.pir.writer import write_pir
 from paddlewheel.formats.records import write_record
+from paddlewheel.ir.graph import Array, Block
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.devices import CPU, on_device
+from paddlewheel.tensor.tensor import wrap
 
 _MOST_INLINE_ELEMENTS = 1024
 

@@ -12,14 +12,13 @@ from typing import Any
 
 import numpy as np
 
-import paddlewheel.compiler  # noqa: F401  (it runs the eager ops below)
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import Dim, Dims, are_known, larger, product, smaller
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.ir import Array, Value, find, substitute
-from paddlewheel.core.op import Op
-from paddlewheel.core.tensor import Tensor, item_of, wrap
+from paddlewheel.ir.dims import Dim, Dims, are_known, larger, product, smaller
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Array, Value, find, substitute
+from paddlewheel.ir.op import Op
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor, item_of, wrap
 
 _MOST_ELEMENTS = 64
 

@@ -7,15 +7,15 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 
-from paddlewheel.core.dims import UNKNOWN, Dim, Dims, differ, shapes_differ
-from paddlewheel.core.dtypes import DType, Kind
-from paddlewheel.core.errors import InvalidArgument, PaddleError
-from paddlewheel.core.ir import Block, Operation, TensorType, find
-from paddlewheel.core.recorder import Recorder
-from paddlewheel.core.replay import rebuild
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.views import regroup
+from paddlewheel.ir.dims import UNKNOWN, Dim, Dims, differ, shapes_differ
+from paddlewheel.ir.dtypes import DType, Kind
+from paddlewheel.ir.graph import Block, Operation, TensorType, find
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.shape.views import reshape_to
+from paddlewheel.recording.recorder import Recorder
+from paddlewheel.recording.replay import rebuild
+from paddlewheel.support.errors import InvalidArgument, PaddleError
+from paddlewheel.tensor.tensor import Tensor
 
 T = TypeVar("T")
 Shapes: TypeAlias = Mapping[str, Sequence[int]]
@@ -41,7 +41,7 @@ def conformed(name: str, x: Tensor, declared: TensorType) -> Tensor:
         require_input_dtype(name, x.dtype, declared.dtype)
         x = as_type(x, declared.dtype)
     if x.ndim != len(declared.dims) and all(size == 1 for size in (*x.dims, *declared.dims)):
-        return regroup(x, declared.dims)
+        return reshape_to(x, declared.dims)
     return x
 
 

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from paddlewheel.core.dims import product
-from paddlewheel.core.errors import Unimplemented
-from paddlewheel.core.ir import Array, Effect, TensorType
-from paddlewheel.core.op import composite, primitive
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import write
-from paddlewheel.ops.arithmetic import rsqrt
-from paddlewheel.ops.creation import full
-from paddlewheel.ops.normalization import affine, computed_as, spread
-from paddlewheel.ops.reduction import reduce_sum
-from paddlewheel.ops.rules import as_type, with_size
-from paddlewheel.ops.views import detach, regroup
+from paddlewheel.ir.dims import product
+from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.ir.op import Effect
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.math.arithmetic import rsqrt
+from paddlewheel.ops.math.reduction import reduce_sum
+from paddlewheel.ops.normalization.standardization import affine, computed_as, spread
+from paddlewheel.ops.rules import with_size
+from paddlewheel.ops.shape.views import detach, reshape_to
 from paddlewheel.ranks.communicator import ring
 from paddlewheel.ranks.reduction import ReduceOp, checked_op
+from paddlewheel.support.errors import Unimplemented
+from paddlewheel.tensor.dispatch import composite, primitive
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import write
 
 
 @primitive(effects=Effect.STATE)
@@ -40,7 +42,7 @@ def _(g: Tensor, out: Tensor, x: Tensor, ring_id: int, reduce_type: int) -> Tens
     return all_reduce(g, ring_id, reduce_type)
 
 
-@composite(inline=True)
+@composite(internal=True, inline=True)
 def batch_norm_over_ranks(
     x: Tensor,
     mean: Tensor,
@@ -61,5 +63,5 @@ def batch_norm_over_ranks(
     centred = data - centre
     moment = all_reduce(reduce_sum(centred * centred, axes)) / count
     for old, new in ((mean, centre), (variance, moment)):
-        write(old, detach(as_type(old * momentum + regroup(new, old.dims) * (1 - momentum), old.dtype)))
+        write(old, detach(as_type(old * momentum + reshape_to(new, old.dims) * (1 - momentum), old.dtype)))
     return as_type(affine(centred * rsqrt(moment + epsilon), scale, bias), x.dtype)

@@ -8,14 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from paddlewheel.core.context import context, silenced
-from paddlewheel.core.dims import Dim, broadcast
-from paddlewheel.core.dtypes import DType, Kind, Number, dtype_of_number, from_numpy, promote_weakly
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.ir import Array, TensorType
-from paddlewheel.core.op import Op, composite, dispatch, primitive
-from paddlewheel.core.tensor import OPS, Operand, Tensor, beside, from_array, wrap
-from paddlewheel.ops.rules import ANY, as_computed, as_type, require_kind, to_common_dtype
+from paddlewheel.ir.dims import Dim, broadcast
+from paddlewheel.ir.dtypes import DType, Kind, Number, dtype_of_number, from_numpy, promote_weakly
+from paddlewheel.ir.graph import TensorType
+from paddlewheel.ir.op import Op
+from paddlewheel.ops.casting import as_computed, as_type, cast, to_common_dtype
+from paddlewheel.ops.creation.constants import full, size_as_tensor
+from paddlewheel.ops.rules import ANY, require_kind
+from paddlewheel.support import probes
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.support.probes import Event
+from paddlewheel.tensor.context import context, silenced
+from paddlewheel.tensor.core_ops import core_ops
+from paddlewheel.tensor.dispatch import DispatchedOp, composite, dispatch
+from paddlewheel.tensor.tensor import Operand, Tensor, from_array, on_device_of, wrap
 
 _SMALL = 4096  # elements
 _SCALARS = (int, float, complex, np.generic, Dim)
@@ -27,7 +33,7 @@ class _NumberTooWide(InvalidArgument):
     category = "InvalidArgument"
 
 
-class Elementwise(Op[..., Tensor]):
+class Elementwise(DispatchedOp[..., Tensor]):
     """An op whose operands broadcast, and may be numbers.
 
     A number becomes a 0-D tensor before dispatch, so that a new value is not a new signature.
@@ -59,6 +65,8 @@ class _Arithmetic(Elementwise):
                 break
         else:
             return dispatch(self, operands)
+        if (probe := probes.active) and probe.wants(Event.OPERATOR):  # or it would see `with_number`
+            return probe.observe(Event.OPERATOR, self.name, self, *operands)
         number_first = operand is operands[0]
         x = operands[-1 if number_first else 0]
         is_scalar = isinstance(operand, _SCALARS) or getattr(operand, "_is_number", False)
@@ -72,7 +80,7 @@ def _may_be_narrow(x: Tensor) -> bool:
     return dtype.is_narrow or (dtype is DType.FLOAT32 and context.autocast is not None)
 
 
-@composite(inline=True)
+@composite(internal=True, inline=True)
 def with_number(op: Op[..., Tensor], x: Tensor, number: Tensor, number_first: bool) -> Tensor:
     """A binary op in float32, rounded once: the result may fit the dtype of `x` where `number` does not."""
     if context.autocast is not None:
@@ -93,6 +101,8 @@ class _FloatUfunc(_Arithmetic):
     array_kernel: np.ufunc
 
     def __call__(self, x: Operand, y: Operand | None = None, /) -> Tensor:  # type: ignore[override]
+        if (probe := probes.active) and probe.wants(Event.OPERATOR):
+            return probe.observe(Event.OPERATOR, self.name, self, x, y)
         if type(x) is Tensor and not x._tracked and x._view is None and context.recorder is None:
             left = x._data
             is_small = type(left) is np.ndarray and left.size <= _SMALL and left.ndim
@@ -124,14 +134,14 @@ def _operand_beside(operand: Any, other: Tensor | None) -> Tensor:
         return _as_tensor(operand, None)
     if not isinstance(operand, np.ndarray):
         return _as_tensor(operand, other._data.dtype)
-    with beside(other):
+    with on_device_of(other):
         return _as_tensor(operand, other._data.dtype)
 
 
 def _as_tensor(operand: Any, other: np.dtype[Any] | None) -> Tensor:
     if isinstance(operand, Tensor):  # a number that is unknown until the graph runs
         dtype = _number_dtype(other, dtype_of_number(operand._data.dtype.type().item()))
-        return OPS["cast"](operand, dtype)
+        return cast(operand, dtype)
     if isinstance(operand, np.generic):
         operand = operand.item()
     if not isinstance(operand, Number):
@@ -141,7 +151,7 @@ def _as_tensor(operand: Any, other: np.dtype[Any] | None) -> Tensor:
         array = silenced().run(np.array, operand, dtype.numpy)
     except OverflowError:
         raise _NumberTooWide(f"the number {operand} does not fit in {dtype.label}") from None
-    return wrap(array) if context.recorder is None else OPS["full"]((), operand, dtype)
+    return wrap(array) if context.recorder is None else full((), operand, dtype)
 
 
 @cache
@@ -154,7 +164,7 @@ def _number_dtype(other: np.dtype[Any] | None, own: DType) -> DType:
 
 def _non_number_as_tensor(operand: Any) -> Tensor:
     if isinstance(operand, Dim):
-        return OPS["size_as_tensor"](operand)
+        return size_as_tensor(operand)
     if isinstance(operand, np.ndarray):
         return from_array(np.array(operand, from_numpy(operand.dtype).numpy))
     if isinstance(operand, list | tuple):
@@ -176,6 +186,7 @@ def elementwise(
     kernel: Callable[..., Any],
     scalar_form: Callable[..., Any] | None,
     *,
+    internal: bool = False,
     accepts: Collection[Kind] = ANY,
     gives: DType | None = None,
     floats: bool = False,
@@ -209,6 +220,7 @@ def elementwise(
     return kind(
         name,
         rule,
+        internal=internal,
         type_rule=rule,
         array_kernel=kernel,
         scalar_form=scalar_form,
@@ -220,25 +232,7 @@ def elementwise(
 
 def conjugate(x: Any) -> Any:
     """The complex conjugate, as gradient rules need it; anything real is returned as it is."""
-    return OPS["conj"](x) if isinstance(x, Tensor) and x.dtype.kind is Kind.COMPLEX else x
-
-
-@primitive(scalar_form=lambda m, x, dtype: m.cast(x, dtype), gradient_rule=lambda g, out, x, dtype: g)
-def cast(x: Tensor, dtype: DType) -> TensorType:
-    return TensorType(x.dims, dtype)
-
-
-@cast.kernel
-def _(x: Array, dtype: DType) -> Array:
-    if x.dtype.kind == "c" and dtype.kind in (Kind.INTEGER, Kind.FLOAT):
-        x = x.real
-    return x.astype(dtype.numpy)
-
-
-@primitive(array_kernel=lambda x: x.copy("K"), scalar_form=lambda m, x: x, gradient_rule=lambda g, out, x: g)
-def assign(x: Tensor) -> TensorType:
-    """A copy."""
-    return x.tensor_type
+    return core_ops.conj(x) if isinstance(x, Tensor) and x.dtype.kind is Kind.COMPLEX else x
 
 
 class _Selection(Elementwise):

@@ -12,12 +12,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from paddlewheel.core.errors import NotFound
-from paddlewheel.core.ir import Array
-from paddlewheel.ranks.environment import place
+from paddlewheel.ir.graph import Array
+from paddlewheel.ranks.environment import rank_info
 from paddlewheel.ranks.job import job
 from paddlewheel.ranks.reduction import ReduceOp, prepare
 from paddlewheel.ranks.transfer import Transfer, require_agreement
+from paddlewheel.support.errors import NotFound
 
 Deliver: TypeAlias = Callable[[Array], object]
 _LABEL = np.dtype("S128")
@@ -46,7 +46,7 @@ class Communicator:
 
     def __init__(self, ranks: Sequence[int]) -> None:
         """All of `ranks`, which are ranks of the job, make it together."""
-        self.ranks, self.size, self.rank = tuple(ranks), len(ranks), ranks.index(place().rank)
+        self.ranks, self.size, self.rank = tuple(ranks), len(ranks), ranks.index(rank_info().rank)
         self._comm: Any = None
         if self.size > 1:
             world = job().mpi.COMM_WORLD
@@ -178,7 +178,7 @@ rings: dict[int, Communicator] = {}
 def ring(ring_id: int) -> Communicator:
     """Ring 0 has all ranks. It is made on first use."""
     if ring_id == 0 and 0 not in rings:
-        rings[0] = Communicator(range(place().size))
+        rings[0] = Communicator(range(rank_info().size))
     if ring_id not in rings:
         raise NotFound(f"this rank is in no group with the id {ring_id}")
     return rings[ring_id]

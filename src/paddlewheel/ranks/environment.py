@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.support.errors import InvalidArgument
 
 _VARIABLES = (
     ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"),
@@ -13,27 +13,27 @@ _VARIABLES = (
     ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"),  # SLURM_NTASKS is set outside `srun` too
     ("PADDLE_TRAINER_ID", "PADDLE_TRAINERS_NUM", "PADDLE_RANK_IN_NODE"),
 )
-"""Each launcher's names for the fields of `Place`. `mpiexec` comes first, since it may run inside `srun`."""
+"""Each launcher's names for the fields of `RankInfo`. `mpiexec` is first, since it may run inside `srun`."""
 
 
-class Place(NamedTuple):
+class RankInfo(NamedTuple):
     rank: int
     size: int
     local_rank: int
     """Its number among the ranks on this machine."""
 
 
-def place() -> Place:
+def rank_info() -> RankInfo:
     """Without a launcher, rank 0 of 1."""
     rank, size, _ = next((names for names in _VARIABLES if os.environ.get(names[1])), _VARIABLES[-1])
     local = next((name for *_, name in _VARIABLES if os.environ.get(name)), rank)
-    return Place(_integer(rank, 0), _integer(size, 1), _integer(local, 0))
+    return RankInfo(_integer(rank, 0), _integer(size, 1), _integer(local, 0))
 
 
-def export_place() -> None:
+def export_rank_info() -> None:
     """Set Paddle's own variables, which training scripts read."""
-    os.environ.update(zip(_VARIABLES[-1], map(str, place())))
-    os.environ["PADDLE_LOCAL_RANK"] = str(place().local_rank)
+    os.environ.update(zip(_VARIABLES[-1], map(str, rank_info())))
+    os.environ["PADDLE_LOCAL_RANK"] = str(rank_info().local_rank)
 
 
 def _integer(name: str, default: int) -> int:

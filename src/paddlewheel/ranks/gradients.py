@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from paddlewheel.core.context import silenced
-from paddlewheel.core.devices import on_device
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, read, wrap
+from paddlewheel.ir.graph import Array
 from paddlewheel.ranks.communicator import Communicator
 from paddlewheel.ranks.transfer import Transfer
+from paddlewheel.tensor.context import silenced
+from paddlewheel.tensor.devices import on_device
+from paddlewheel.tensor.tensor import Tensor, read, wrap
 
 _serials = itertools.count()
 

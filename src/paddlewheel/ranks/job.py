@@ -14,9 +14,9 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from paddlewheel.core.errors import PreconditionNotMet
-from paddlewheel.core.threads import own_cores, share_cores
-from paddlewheel.ranks.environment import export_place, place
+from paddlewheel.ranks.environment import export_rank_info, rank_info
+from paddlewheel.support.errors import PreconditionNotMet
+from paddlewheel.support.threads import own_cores, share_cores
 
 NEEDS_MPI = "several processes need MPI: install it with `pip install 'paddlewheel[mpi]'`"
 _EAGER_SECONDS = 0.5
@@ -51,7 +51,7 @@ def _after_uncaught_errors(end_job: Callable[[], None]) -> None:
         if os.getpid() != process or end_job is not _endings[-1]:
             return report(*exception)
         try:
-            print(f"Rank {place().rank} of {place().size} failed:", file=sys.stderr)
+            print(f"Rank {rank_info().rank} of {rank_info().size} failed:", file=sys.stderr)
             report(*exception)
         finally:
             end_job()
@@ -77,10 +77,11 @@ class Job:
             raise PreconditionNotMet(NEEDS_MPI)
         from mpi4py import MPI
 
-        if (size := MPI.COMM_WORLD.size) != place().size:
+        if (size := MPI.COMM_WORLD.size) != rank_info().size:
             raise PreconditionNotMet(
-                f"the environment tells of {place().size} processes, but MPI finds {size}. Start them with "
-                "`python -m paddle.distributed.launch`, or with the `mpiexec` of the MPI that mpi4py loads"
+                f"the environment tells of {rank_info().size} processes, but MPI finds {size}. Start them "
+                "with `python -m paddle.distributed.launch`, or with the `mpiexec` of the MPI that mpi4py "
+                "loads"
             )
         self.mpi: Any = MPI
         self.started: Counter[Hashable] = Counter()
@@ -89,7 +90,7 @@ class Job:
         self._farewells, self._process = MPI.COMM_WORLD.Dup(), os.getpid()
         _after_uncaught_errors(lambda: self.abort(1))
         atexit.register(self._leave)
-        export_place()
+        export_rank_info()
         machine = MPI.COMM_WORLD.Split_type(MPI.COMM_TYPE_SHARED)
         share_cores(machine.allgather(own_cores()))
         machine.Free()
@@ -107,7 +108,7 @@ class Job:
         except SystemExit as exit:
             if not exit.code or os.getpid() != self._process:
                 raise
-            print(f"Rank {place().rank} of {place().size} exited: {exit.code}", file=sys.stderr)
+            print(f"Rank {rank_info().rank} of {rank_info().size} exited: {exit.code}", file=sys.stderr)
             self.abort(exit.code if isinstance(exit.code, int) else 1)
 
     def abort(self, status: int) -> None:

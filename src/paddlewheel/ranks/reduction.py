@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paddlewheel.core.context import silenced
-from paddlewheel.core.dtypes import DType, Kind, from_numpy
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.ir import Array
+from paddlewheel.ir.dtypes import DType, Kind, from_numpy
+from paddlewheel.ir.graph import Array
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.context import silenced
 
 
 class ReduceOp(enum.IntEnum):

@@ -8,16 +8,16 @@ import shutil
 import sys
 import sysconfig
 
-from paddlewheel.core.errors import InvalidArgument, PreconditionNotMet
-from paddlewheel.ranks.environment import place
+from paddlewheel.ranks.environment import rank_info
 from paddlewheel.ranks.job import NEEDS_MPI
+from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet
 
 
 def mpiexec_command(count: int, *arguments: str) -> list[str]:
     """`count` times this Python, with `arguments`. Like mpi4py, it prefers the MPI of this environment."""
     if not isinstance(count, int) or count < 1:
         raise InvalidArgument(f"the number of processes must be 1 or more, but is {count!r}")
-    if place().size > 1:
+    if rank_info().size > 1:
         raise PreconditionNotMet("this process is a rank of a job already; run the training code directly")
     mpiexec = shutil.which(
         "mpiexec", path=os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])

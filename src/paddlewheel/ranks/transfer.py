@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
-from paddlewheel.core.errors import PreconditionNotMet
 from paddlewheel.ranks.job import job, wait_until
+from paddlewheel.support.errors import PreconditionNotMet
 
 _unfinished: dict[Transfer, None] = {}
 """MPI uses their buffers, even if the caller has dropped them."""

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from paddlewheel.core.dtypes import DType, Kind, from_numpy
-from paddlewheel.core.ir import Array
+from paddlewheel.ir.dtypes import DType, Kind, from_numpy
+from paddlewheel.ir.graph import Array
 
 
 def convert_float_to_uint16(floats: ArrayLike) -> Array:

@@ -6,8 +6,8 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from paddlewheel.core.ir import Array, find
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.graph import Array, find
+from paddlewheel.tensor.tensor import Tensor
 from paddlewheel.testing.arrays import from_paddle
 
 _BACK_END_HINTS = frozenset({"mkldnn_data_type", "use_cudnn", "use_mkldnn", "use_onednn"})

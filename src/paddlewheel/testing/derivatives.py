@@ -10,10 +10,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from paddlewheel.core.autodiff import backpropagate
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, from_array
-from paddlewheel.ops.creation import or_zeros
+from paddlewheel.ir.graph import Array
+from paddlewheel.ops.creation.constants import or_zeros
+from paddlewheel.tensor.backward import backpropagate
+from paddlewheel.tensor.tensor import Tensor, from_array
 from paddlewheel.testing.arrays import in_double, is_inexact, noise_like
 from paddlewheel.testing.executions import EXECUTIONS, Function, eager
 

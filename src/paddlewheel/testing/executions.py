@@ -15,17 +15,17 @@ import numpy as np
 
 import paddle
 from paddle.device import creating_at
-from paddlewheel.compiler.executable import Executable
 from paddlewheel.compiler.settings import settings
-from paddlewheel.core.context import context
-from paddlewheel.core.devices import GPU, on_device
-from paddlewheel.core.dims import UNKNOWN, shapes_differ
-from paddlewheel.core.generator import Generator, default_generator
-from paddlewheel.core.interpreter import Interpreter
-from paddlewheel.core.ir import Array, Block, TensorType
-from paddlewheel.core.recorder import Recorder
-from paddlewheel.core.tensor import Tensor, wrap, wrap_value
-from paddlewheel.core.verifier import verify
+from paddlewheel.ir.dims import UNKNOWN, shapes_differ
+from paddlewheel.ir.graph import Array, Block, TensorType
+from paddlewheel.recording.interpreter import Interpreter
+from paddlewheel.recording.recorder import Recorder
+from paddlewheel.recording.verifier import verify
+from paddlewheel.runtime.executable import Executable
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.devices import GPU, on_device
+from paddlewheel.tensor.generator import Generator, default_generator
+from paddlewheel.tensor.tensor import Tensor, wrap, wrap_value
 from paddlewheel.testing.arrays import strided
 
 Function: TypeAlias = Callable[..., Sequence[Tensor]]

@@ -11,8 +11,8 @@ import numpy as np
 
 import paddle
 from paddle.device import Place, PlaceLike, as_place
-from paddlewheel.core.dtypes import DType, from_numpy
-from paddlewheel.core.ir import Array
+from paddlewheel.ir.dtypes import DType, from_numpy
+from paddlewheel.ir.graph import Array
 from paddlewheel.testing.arrays import from_paddle, in_double, is_inexact, noise_like
 from paddlewheel.testing.binding import Entry, bind, entries
 from paddlewheel.testing.derivatives import STEP, Cotangents, numeric_gradient, pullback

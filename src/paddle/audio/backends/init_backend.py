@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from paddlewheel.core.errors import Unimplemented
+from paddlewheel.support.errors import Unimplemented
 
 __all__ = ["get_current_backend", "list_available_backends", "set_backend"]
 

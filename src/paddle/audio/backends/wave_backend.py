@@ -5,11 +5,11 @@ from __future__ import annotations
 import operator
 
 from paddle._arguments import require_tensors
-from paddlewheel.core.errors import FailedAssertion
-from paddlewheel.core.tensor import Tensor, from_array, read
 from paddlewheel.formats import sound
 from paddlewheel.formats.files import File
 from paddlewheel.formats.sound import AudioInfo
+from paddlewheel.support.errors import FailedAssertion
+from paddlewheel.tensor.tensor import Tensor, from_array, read
 
 __all__ = ["info", "load", "save"]
 

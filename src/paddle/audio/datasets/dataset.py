@@ -10,8 +10,8 @@ from paddle.audio.backends.wave_backend import load
 from paddle.audio.features import MFCC, LogMelSpectrogram, MelSpectrogram, Spectrogram
 from paddle.io import Dataset
 from paddle.utils import download
-from paddlewheel.core.errors import FailedAssertion, InvalidArgument, NotFound
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support.errors import FailedAssertion, InvalidArgument, NotFound
+from paddlewheel.tensor.tensor import Tensor
 
 _FEATURES: dict[str, Any] = {
     "raw": None,

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from paddle.audio.datasets.dataset import AudioClassificationDataset, fetched, require_fold
 from paddle.io.dataloader.checks import as_count
 from paddle.utils._dataset_files import files_under
-from paddlewheel.core.errors import NotFound
+from paddlewheel.support.errors import NotFound
 
 
 class TESS(AudioClassificationDataset):

@@ -11,9 +11,9 @@ from paddle._arguments import DTypeLike
 from paddle.audio.functional import compute_fbank_matrix, create_dct, get_window, power_to_db
 from paddle.nn import Layer
 from paddle.signal import frame_sizes
-from paddlewheel.core.errors import FailedAssertion
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.spectrogram import mix_bands, spectrogram
+from paddlewheel.ops.signal.spectrogram import mix_bands, spectrogram
+from paddlewheel.support.errors import FailedAssertion
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["MFCC", "LogMelSpectrogram", "MelSpectrogram", "Spectrogram"]
 

@@ -11,12 +11,12 @@ import numpy as np
 
 from paddle._arguments import DTypeLike
 from paddle.tensor.conversion import to_tensor
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import FailedAssertion, InvalidArgument
-from paddlewheel.core.ir import Array
-from paddlewheel.core.op import Op
-from paddlewheel.core.tensor import Tensor, read, wrap
-from paddlewheel.ops import spectrogram
+from paddlewheel.ir.graph import Array
+from paddlewheel.ir.op import Op
+from paddlewheel.ops.signal import spectrogram
+from paddlewheel.support.errors import FailedAssertion, InvalidArgument
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor, read, wrap
 
 __all__ = [
     "compute_fbank_matrix",

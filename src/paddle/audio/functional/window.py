@@ -10,8 +10,8 @@ from paddle.device import PlaceLike
 from paddle.tensor._elementwise import named
 from paddle.tensor.conversion import to_tensor
 from paddle.tensor.creation import created
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["get_window"]
 

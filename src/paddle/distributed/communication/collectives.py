@@ -21,14 +21,14 @@ from paddle.distributed.communication.tasks import (
     store,
     task_for,
 )
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, wrap
-from paddlewheel.core.views import write
+from paddlewheel.ir.graph import Array
 from paddlewheel.ops import collectives as ops
 from paddlewheel.ranks.reduction import ReduceOp, checked_op
 from paddlewheel.ranks.transfer import Transfer
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor, wrap
+from paddlewheel.tensor.views import write
 
 __all__ = [
     "all_gather",

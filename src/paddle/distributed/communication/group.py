@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from paddlewheel.core.errors import InvalidArgument, NotFound, Unimplemented
 from paddlewheel.ranks.communicator import Communicator, ring, rings
-from paddlewheel.ranks.environment import place
+from paddlewheel.ranks.environment import rank_info
+from paddlewheel.support.errors import InvalidArgument, NotFound, Unimplemented
 
 __all__ = [
     "destroy_process_group",
@@ -41,7 +41,7 @@ class Group:
     @property
     def rank(self) -> int:
         """This process's number in the group, or -1."""
-        return self.get_group_rank(place().rank)
+        return self.get_group_rank(rank_info().rank)
 
     @property
     def nranks(self) -> int:
@@ -56,7 +56,7 @@ class Group:
 
     def is_member(self) -> bool:
         """Whether this process belongs to the group."""
-        return place().rank in self._ranks
+        return rank_info().rank in self._ranks
 
     def get_group_rank(self, rank: int) -> int:
         """The number in the group of a rank of the job, or -1."""
@@ -73,7 +73,7 @@ _groups: dict[int, Group] = {}
 def get_group(id: int = 0) -> Group:
     """The group with this id. Group 0 has all ranks."""
     if id == 0:
-        return Group(0, tuple(range(place().size)))
+        return Group(0, tuple(range(rank_info().size)))
     if id not in _groups:
         raise NotFound(f"there is no group with the id {id}", "get_group")
     return _groups[id]

@@ -16,10 +16,10 @@ from paddle.distributed.communication.tasks import (
     store,
     task_for,
 )
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.ranks.communicator import Communicator
 from paddlewheel.ranks.transfer import Transfer
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["P2POp", "batch_isend_irecv", "irecv", "isend", "recv", "send"]
 

@@ -11,10 +11,10 @@ import numpy as np
 from paddle.distributed.communication.group import Group, get_group
 from paddle.distributed.communication.messages import recv, send
 from paddle.distributed.communication.tasks import communicator_of, for_members, member
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import read, wrap
+from paddlewheel.ir.graph import Array
 from paddlewheel.ranks.communicator import Communicator
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import read, wrap
 
 __all__ = [
     "all_gather_object",

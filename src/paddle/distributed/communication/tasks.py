@@ -9,13 +9,14 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 from paddle.distributed.communication.group import Group
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import InvalidArgument, InvalidType, NeedsData, PaddleError
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, read, wrap
-from paddlewheel.core.views import write
+from paddlewheel.ir.graph import Array
 from paddlewheel.ranks.communicator import Communicator, ring
 from paddlewheel.ranks.transfer import Transfer
+from paddlewheel.support.errors import InvalidArgument, InvalidType, PaddleError
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mode import require_eager
+from paddlewheel.tensor.tensor import Tensor, read, wrap
+from paddlewheel.tensor.views import write
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -47,9 +48,7 @@ def for_members(function: Callable[P, R]) -> Callable[P, R | None]:
 
 def communicator_of(group: Group | None) -> Communicator:
     """For an exchange that a recorded program cannot repeat."""
-    if context.recorder is not None:
-        context.recorder.touch_tape("an exchange between ranks")  # `to_static` then runs the call eagerly
-        raise NeedsData("this works only in eager mode; a static program can use all_reduce")
+    require_eager("an exchange between ranks", "a static program can use all_reduce")
     return ring(0 if group is None else group.id)
 
 

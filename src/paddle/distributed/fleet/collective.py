@@ -12,8 +12,8 @@ from paddle.distributed.data_parallel import DataParallel
 from paddle.distributed.fleet.strategy import DistributedStrategy, require_data_parallel
 from paddle.distributed.parallel import get_rank, get_world_size, init_parallel_env
 from paddle.nn import Layer, SyncBatchNorm
-from paddlewheel.core.errors import InvalidArgument, PreconditionNotMet, Unimplemented
-from paddlewheel.ranks.environment import place
+from paddlewheel.ranks.environment import rank_info
+from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet, Unimplemented
 
 __all__ = [
     "barrier_worker",
@@ -87,7 +87,7 @@ def worker_num() -> int:
 
 def local_rank() -> int:
     """This process's number among the ranks on its machine."""
-    return place().local_rank
+    return rank_info().local_rank
 
 
 def is_first_worker() -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from paddlewheel.core.errors import Unimplemented
+from paddlewheel.support.errors import Unimplemented
 
 _ABSENT = """a_sync adaptive_localsgd amp asp auto auto_search dgc elastic fp16_allreduce gradient_merge
     heter_ccl_mode lamb lars localsgd pipeline qat recompute semi_auto sharding tensor_parallel""".split()  # noqa: SIM905

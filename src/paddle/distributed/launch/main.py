@@ -7,8 +7,8 @@ import json
 import os
 from pathlib import Path
 
-from paddlewheel.core.errors import PaddleError
 from paddlewheel.ranks.starting import mpiexec_command
+from paddlewheel.support.errors import PaddleError
 
 _ELSEWHERE = "To use several machines, start the script with mpiexec or srun"
 

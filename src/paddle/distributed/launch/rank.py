@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any, TextIO
 
-from paddlewheel.ranks.environment import place
+from paddlewheel.ranks.environment import rank_info
 from paddlewheel.ranks.job import job
 
 
@@ -34,8 +34,8 @@ class _Logged:
 def _log_to(folder: Path) -> None:
     """Errors of all ranks still reach the terminal."""
     folder.mkdir(parents=True, exist_ok=True)
-    log = (folder / f"workerlog.{place().rank}").open("a", 1, "utf-8", "backslashreplace")
-    sys.stdout = _Logged(sys.stdout, log, place().rank == 0)
+    log = (folder / f"workerlog.{rank_info().rank}").open("a", 1, "utf-8", "backslashreplace")
+    sys.stdout = _Logged(sys.stdout, log, rank_info().rank == 0)
     sys.stderr = _Logged(sys.stderr, log, True)
 
 

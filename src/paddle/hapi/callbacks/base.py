@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 import paddle
-from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.support.errors import InvalidArgument, InvalidType
 
 Logs: TypeAlias = dict[str, Any] | None
 

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from paddle.hapi.callbacks.base import Callback, Logs, is_first_rank, require_counts
 from paddle.optimizer import lr
-from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.support.errors import InvalidArgument
 
 Folder: TypeAlias = str | os.PathLike[str] | None
 

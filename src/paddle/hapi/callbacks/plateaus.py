@@ -9,7 +9,7 @@ import warnings
 from paddle.hapi.callbacks.base import Callback, Logs, first_number, is_first_rank
 from paddle.hapi.callbacks.periodic import Folder
 from paddle.optimizer import lr
-from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.support.errors import InvalidArgument
 
 
 class _Watcher(Callback):

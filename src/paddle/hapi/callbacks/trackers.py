@@ -9,7 +9,7 @@ import numpy as np
 
 from paddle.hapi.callbacks.base import Callback, Logs, first_number, is_first_rank
 from paddle.utils.lazy_import import try_import
-from paddlewheel.core.caching import cached_property
+from paddlewheel.support.caching import cached_property
 
 
 class _Tracker(Callback):

@@ -8,11 +8,11 @@ from typing import Any
 from paddle.autograd.autograd import LazyMatrix, gradients
 from paddle.autograd.backward_mode import Tensors, current
 from paddle.tensor import ones_like, zeros_like
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import differ, product, shapes_differ
-from paddlewheel.core.errors import PreconditionNotMet
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.elementwise import assign
+from paddlewheel.ir.dims import differ, product, shapes_differ
+from paddlewheel.ops.casting import assign
+from paddlewheel.support.errors import PreconditionNotMet
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["Hessian", "Jacobian", "jvp", "vjp"]
 

@@ -11,14 +11,16 @@ from paddle.base.variables import store, stored_array
 from paddle.optimizer.groups import Group, Pairs, Parameters, members_of
 from paddle.optimizer.optimizer import Optimizer
 from paddle.optimizer.state import Accumulator, per_element
-from paddlewheel.core.context import context
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, read, wrap
-from paddlewheel.ops.optimizers import Rule, optimizer_step
-from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.weight_averaging import AveragingRule, LookAheadRule
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Array
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.optim.optimizers import Rule, optimizer_step
+from paddlewheel.ops.optim.weight_averaging import AveragingRule, LookAheadRule
+from paddlewheel.support import probes
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.support.probes import Event
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor, read, wrap
 
 __all__ = ["LookAhead", "ModelAverage"]
 
@@ -74,6 +76,8 @@ class LookAhead(_Follower):
         return self.inner_optimizer._masters.get(parameter)
 
     def step(self) -> None:
+        if (probe := probes.active) and probe.wants(Event.OPTIMIZER_STEP):
+            return probe.observe(Event.OPTIMIZER_STEP, type(self).__name__, LookAhead.step, self)
         self.inner_optimizer.step()
         super().step()
 
@@ -137,6 +141,8 @@ class ModelAverage(_Follower):
 
     def step(self) -> None:
         """Add the present weights to the sums."""
+        if (probe := probes.active) and probe.wants(Event.OPTIMIZER_STEP):
+            return probe.observe(Event.OPTIMIZER_STEP, type(self).__name__, ModelAverage.step, self)
         self._accumulate(members_of(self._param_groups))
 
     def minimize(

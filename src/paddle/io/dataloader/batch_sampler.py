@@ -12,7 +12,7 @@ from paddle.distributed import get_rank, get_world_size
 from paddle.io.dataloader.checks import as_count
 from paddle.io.dataloader.dataset import IterableDataset
 from paddle.io.dataloader.sampler import RandomSampler, Sampler, SequenceSampler
-from paddlewheel.core.errors import FailedAssertion
+from paddlewheel.support.errors import FailedAssertion
 
 __all__ = ["BatchSampler", "DistributedBatchSampler"]
 

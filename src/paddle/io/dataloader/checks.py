@@ -5,7 +5,7 @@ from __future__ import annotations
 from numbers import Integral
 from typing import Any
 
-from paddlewheel.core.errors import FailedAssertion
+from paddlewheel.support.errors import FailedAssertion
 
 
 def as_count(value: Any, name: str, least: int = 1) -> int:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from paddle.tensor import stack
-from paddlewheel.core.errors import InvalidArgument, InvalidType, PreconditionNotMet
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support.errors import InvalidArgument, InvalidType, PreconditionNotMet
+from paddlewheel.tensor.tensor import Tensor
 
 
 def default_collate_fn(batch: Sequence[Any]) -> Any:

@@ -10,10 +10,10 @@ from contextlib import nullcontext
 from typing import Any, Generic, TypeVar
 
 from paddle.tensor.random import randperm
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import FailedAssertion, InvalidArgument, InvalidType, OutOfRange
-from paddlewheel.core.generator import Generator, default_generator
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support.errors import FailedAssertion, InvalidArgument, InvalidType, OutOfRange
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.generator import Generator, default_generator
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "ChainDataset",

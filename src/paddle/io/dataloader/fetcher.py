@@ -13,8 +13,8 @@ from paddle.io.dataloader.batch_sampler import batched
 from paddle.io.dataloader.collate import default_collate_fn, default_convert_fn, map_fields
 from paddle.io.dataloader.dataset import IterableDataset
 from paddle.tensor import to_tensor
-from paddlewheel.core.context import context
-from paddlewheel.core.tensor import Tensor, from_array
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor, from_array
 
 _USUAL_DTYPES = frozenset(map(np.dtype, ("uint8", "int32", "int64", "float16", "float32", "float64")))
 

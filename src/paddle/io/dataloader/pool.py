@@ -18,7 +18,7 @@ from typing import Any
 from paddle.io.dataloader.fetcher import Signal
 from paddle.io.dataloader.transport import Failure, receive
 from paddle.io.dataloader.worker import WATCH_SECONDS, Job, work
-from paddlewheel.core.errors import PreconditionNotMet
+from paddlewheel.support.errors import PreconditionNotMet
 
 _GRACE_SECONDS = 2.0
 """How long a worker that is told to stop may take to finish its batch."""

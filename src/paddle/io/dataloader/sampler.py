@@ -10,7 +10,7 @@ import numpy as np
 
 from paddle.io.dataloader.checks import as_count
 from paddle.io.dataloader.dataset import permutation
-from paddlewheel.core.errors import FailedAssertion, InvalidArgument, InvalidType
+from paddlewheel.support.errors import FailedAssertion, InvalidArgument, InvalidType
 
 __all__ = ["RandomSampler", "Sampler", "SequenceSampler", "SubsetRandomSampler", "WeightedRandomSampler"]
 

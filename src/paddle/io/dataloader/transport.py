@@ -17,7 +17,7 @@ from typing import Any, BinaryIO, NoReturn
 
 import numpy as np
 
-from paddlewheel.core.tensor import Tensor, placed, read
+from paddlewheel.tensor.tensor import Tensor, read, wrap_on_device
 
 HAS_SHARED_MEMORY = hasattr(os, "memfd_create")
 _SHARED_FROM_BYTES = 1 << 16
@@ -26,7 +26,7 @@ _SHARED_FROM_BYTES = 1 << 16
 class _BatchPickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         # A tensor's own pickle would be copied once more on arrival.
-        return (placed, (read(value),)) if type(value) is Tensor else NotImplemented
+        return (wrap_on_device, (read(value),)) if type(value) is Tensor else NotImplemented
 
 
 class Parcel:

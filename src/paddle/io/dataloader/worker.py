@@ -22,8 +22,8 @@ from paddle.framework.random import seed
 from paddle.framework.shared_generators import numpy_generator
 from paddle.io.dataloader.fetcher import Fetcher, Signal
 from paddle.io.dataloader.transport import Failure, Parcel
-from paddlewheel.core.context import context
-from paddlewheel.core.threads import use_one_thread
+from paddlewheel.support.threads import use_one_thread
+from paddlewheel.tensor.context import context
 
 WATCH_SECONDS = 0.2
 """How often a waiting process looks whether the other one still lives."""
@@ -89,7 +89,7 @@ def _prepare(job: Job, worker_id: int) -> Failure | None:
     global _info
     context.recorder = None
     use_one_thread()
-    if runtime := sys.modules.get("paddlewheel.cpu.runtime"):  # importing it would load LLVM
+    if runtime := sys.modules.get("paddlewheel.backend.cpu.runtime"):  # importing it would load LLVM
         runtime.pool.cache_clear()  # a spawned worker may have started threads as it imported the script
     _seed_worker(job.seed, worker_id)
     _info = WorkerInfo(worker_id, job.num_workers, job.seed, job.fetcher.dataset)

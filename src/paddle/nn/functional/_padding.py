@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from paddle._arguments import as_dims
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.ir.dims import Dims
+from paddlewheel.support.errors import InvalidArgument
 
 Sizes: TypeAlias = int | Sequence[int]
 Padding: TypeAlias = str | Sizes | Sequence[Sequence[int]]

@@ -8,14 +8,14 @@ from paddle.nn.functional.norm import channel_layout
 from paddle.tensor.inplace import in_place_form, into
 from paddle.tensor.math import tanh, tanh_
 from paddle.tensor.ops import sigmoid
-from paddlewheel.core.dtypes import as_dtype
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import in_place
-from paddlewheel.ops import activation as ops
-from paddlewheel.ops import dense, noisy_activation
-from paddlewheel.ops.elementwise import cast
+from paddlewheel.ir.dtypes import as_dtype
+from paddlewheel.ops.casting import cast
+from paddlewheel.ops.nn import activation as ops
+from paddlewheel.ops.nn import dense, random_activation
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import in_place
 
 __all__ = [
     "celu",
@@ -87,7 +87,7 @@ def rrelu(
     x: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = True, name: str | None = None
 ) -> Tensor:
     """`leaky_relu` with slopes drawn between `lower` and `upper` if `training`, else with their mean."""
-    return noisy_activation.rrelu(x, lower, upper, not training)[0]
+    return random_activation.rrelu(x, lower, upper, not training)[0]
 
 
 def thresholded_relu(
@@ -226,7 +226,7 @@ def gumbel_softmax(
     x: Tensor, temperature: float = 1.0, hard: bool = False, axis: int = -1, name: str | None = None
 ) -> Tensor:
     """A soft sample of the classes whose logits are `x`. If `hard` it is one-hot, and its gradient 0."""
-    return noisy_activation.gumbel_softmax(x, temperature, hard, as_axis(axis))
+    return random_activation.gumbel_softmax(x, temperature, hard, as_axis(axis))
 
 
 logsigmoid = log_sigmoid

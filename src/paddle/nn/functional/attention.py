@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from paddle._arguments import require_tensors
-from paddlewheel.core.dims import shapes_differ
-from paddlewheel.core.errors import InvalidArgument, Unimplemented
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import attention as ops
-from paddlewheel.ops.attention_masks import by_sparse_rows
-from paddlewheel.ops.manipulation import unsqueeze
+from paddlewheel.ir.dims import shapes_differ
+from paddlewheel.ops.nn import attention as ops
+from paddlewheel.ops.nn.attention_masks import by_sparse_rows
 from paddlewheel.ops.rules import require_rank
-from paddlewheel.ops.views import move_axis
+from paddlewheel.ops.shape.manipulation import unsqueeze
+from paddlewheel.ops.shape.views import move_axis
+from paddlewheel.support.errors import InvalidArgument, Unimplemented
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["scaled_dot_product_attention", "sparse_attention"]
 

@@ -6,16 +6,18 @@ from collections.abc import Sequence
 
 from paddle._arguments import ShapeLike, as_axes, as_dims, per_axis, require_tensors
 from paddle._keywords import also_named
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import in_place
-from paddlewheel.ops import dense, matmul, noisy_activation, padding
-from paddlewheel.ops import dropout as dropout_ops
-from paddlewheel.ops.convolution import is_channels_last
-from paddlewheel.ops.elementwise import assign
+from paddlewheel.ir.dims import Dims
+from paddlewheel.ops.casting import assign
+from paddlewheel.ops.linalg import matmul
+from paddlewheel.ops.nn import dense, random_activation
+from paddlewheel.ops.nn import dropout as dropout_ops
+from paddlewheel.ops.nn.convolution import is_channels_last
 from paddlewheel.ops.rules import require_choice, require_rank
-from paddlewheel.ops.views import regroup
+from paddlewheel.ops.shape import padding
+from paddlewheel.ops.shape.views import reshape_to
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import in_place
 
 __all__ = [
     "alpha_dropout",
@@ -125,7 +127,7 @@ def alpha_dropout(x: Tensor, p: float = 0.5, training: bool = True, name: str | 
     """Dropout for `selu`: to its lower limit, and rescaled to keep a mean of 0 and a variance of 1."""
     require_tensors("alpha_dropout", x=x)
     _require_probability(p, "alpha_dropout")
-    return noisy_activation.alpha_dropout(x, p, x.ndim) if training else x
+    return random_activation.alpha_dropout(x, p, x.ndim) if training else x
 
 
 def feature_alpha_dropout(
@@ -137,7 +139,7 @@ def feature_alpha_dropout(
     _require_probability(p, function)
     if x.ndim < 2:
         raise InvalidArgument(f"`x` has shape {list(x.dims)}, but needs a batch and channels", function)
-    return noisy_activation.alpha_dropout(x, p, 2) if training else x
+    return random_activation.alpha_dropout(x, p, 2) if training else x
 
 
 @also_named(input="x")
@@ -189,6 +191,6 @@ def zeropad2d(
 
 def _pad_as_volume(x: Tensor, amounts: Dims, mode: str, channels_last: bool) -> Tensor:
     first, missing = 1 if channels_last else 2, 5 - x.ndim
-    volume = regroup(x, (*x.dims[:first], *(1,) * missing, *x.dims[first:]))
+    volume = reshape_to(x, (*x.dims[:first], *(1,) * missing, *x.dims[first:]))
     out = padding.pad3d(volume, amounts + (0, 0) * missing, mode, 0.0, "NDHWC" if channels_last else "NCDHW")
-    return regroup(out, (*out.dims[:first], *out.dims[first + missing :]))
+    return reshape_to(out, (*out.dims[:first], *out.dims[first + missing :]))

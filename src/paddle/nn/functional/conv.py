@@ -5,8 +5,8 @@ from __future__ import annotations
 from paddle._arguments import as_axis, per_axis
 from paddle._keywords import also_named
 from paddle.nn.functional._padding import Padding, Sizes, read_padding
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.convolution import conv
+from paddlewheel.ops.nn.convolution import conv
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["conv1d", "conv2d", "conv3d"]
 

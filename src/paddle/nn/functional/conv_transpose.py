@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from paddle._arguments import ShapeLike, SizeLike, as_axis, per_axis
 from paddle.nn.functional._padding import Padding, Sizes, read_padding
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.transposed_convolution import conv_transpose
+from paddlewheel.ops.nn.transposed_convolution import conv_transpose
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["conv1d_transpose", "conv2d_transpose", "conv3d_transpose"]
 

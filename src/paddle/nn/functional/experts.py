@@ -5,20 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from paddle._arguments import as_dims, require_tensors
-from paddlewheel.core.dims import differ
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import reduction
-from paddlewheel.ops.creation import full, full_int_array, iota
-from paddlewheel.ops.cumulative import cumsum
-from paddlewheel.ops.elementwise import cast, where
-from paddlewheel.ops.gather import as_index, checked_index, index_select, take_along_axis
-from paddlewheel.ops.manipulation import flatten, unsqueeze
-from paddlewheel.ops.normalization import computed_as
-from paddlewheel.ops.rules import as_type, require_rank
-from paddlewheel.ops.scatter import scatter
-from paddlewheel.ops.views import concat, narrow, regroup
+from paddlewheel.ir.dims import differ
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_type, cast
+from paddlewheel.ops.creation.constants import full, full_int_array, iota
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.indexing.gather import as_index, checked_index, index_select, take_along_axis
+from paddlewheel.ops.indexing.scatter import scatter
+from paddlewheel.ops.math import reduction
+from paddlewheel.ops.math.cumulative import cumsum
+from paddlewheel.ops.normalization.standardization import computed_as
+from paddlewheel.ops.rules import require_rank
+from paddlewheel.ops.shape.manipulation import flatten, unsqueeze
+from paddlewheel.ops.shape.views import concat, narrow, reshape_to
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["moe_permute", "moe_unpermute"]
 
@@ -26,7 +27,7 @@ __all__ = ["moe_permute", "moe_unpermute"]
 def _rows(x: Tensor, index: Tensor, filler: int = 0) -> Tensor:
     """The rows of `x` that `index` names, or `filler` where it is -1."""
     extended = concat([full((1, *x.dims[1:]), filler, x.dtype), x], 0)
-    return regroup(index_select(extended, flatten(index + 1, 0, -1)), (*index.dims, *x.dims[1:]))
+    return reshape_to(index_select(extended, flatten(index + 1, 0, -1)), (*index.dims, *x.dims[1:]))
 
 
 def _routes(routemap: Tensor, experts: int) -> Tensor:

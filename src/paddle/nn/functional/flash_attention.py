@@ -13,16 +13,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from paddle._arguments import SizeLike, as_extent, per_axis, require_tensors
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument, Unimplemented
-from paddlewheel.core.tensor import Tensor, beside
-from paddlewheel.ops import attention_masks as masks
-from paddlewheel.ops.attention import attention_in_detail, for_each_head
-from paddlewheel.ops.attention_masks import Packing
-from paddlewheel.ops.manipulation import flatten, unsqueeze
-from paddlewheel.ops.random import randint
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.nn import attention_masks as masks
+from paddlewheel.ops.nn.attention import attention_in_detail, for_each_head
+from paddlewheel.ops.nn.attention_masks import VarlenBatch
+from paddlewheel.ops.random.generation import randint
 from paddlewheel.ops.rules import require_rank
-from paddlewheel.ops.views import concat, move_axis
+from paddlewheel.ops.shape.manipulation import flatten, unsqueeze
+from paddlewheel.ops.shape.views import concat, move_axis
+from paddlewheel.support.errors import InvalidArgument, Unimplemented
+from paddlewheel.tensor.tensor import Tensor, on_device_of
 
 __all__ = [
     "flash_attention_v3_varlen",
@@ -55,7 +55,7 @@ def _unpacked(qkv: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 
 
 def _packed_attention(
-    operands: Sequence[Tensor], queries: Packing, keys: Packing, reach: Sequence[int], *settings: Any
+    operands: Sequence[Tensor], queries: VarlenBatch, keys: VarlenBatch, reach: Sequence[int], *settings: Any
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The last query of each sequence is level with its last key."""
     query, key, value = operands
@@ -127,8 +127,8 @@ def flash_attn_unpadded(
 ) -> WithWeights:
     """Attention within each sequence. With `varlen_padded`, each takes as many rows as the longest may."""
     _require_ranks("flash_attn_unpadded", 3, query=query, key=key, value=value)
-    queries = Packing.of(cu_seqlens_q, as_extent(max_seqlen_q), padded=varlen_padded)
-    keys = Packing.of(cu_seqlens_k, as_extent(max_seqlen_k), padded=varlen_padded)
+    queries = VarlenBatch.of(cu_seqlens_q, as_extent(max_seqlen_q), padded=varlen_padded)
+    keys = VarlenBatch.of(cu_seqlens_k, as_extent(max_seqlen_k), padded=varlen_padded)
     settings = *_dropping(dropout, training, fixed_seed_offset, rng_name), scale, 0.0
     reach = -1, 0 if causal else -1
     out, weights, _ = _packed_attention((query, key, value), queries, keys, reach, *settings)
@@ -191,8 +191,8 @@ def flash_attention_v3_varlen(
         raise Unimplemented("descaling is for float8 kernels; multiply the operands instead", function)
     if qv is not None:
         query, key = concat([query, qv], 2), concat([key, value], 2)
-    queries = Packing.of(cu_seqlens_q, as_extent(max_seqlen_q), seqused_q)
-    keys = Packing.of(cu_seqlens_k, as_extent(max_seqlen_k), seqused_k)
+    queries = VarlenBatch.of(cu_seqlens_q, as_extent(max_seqlen_q), seqused_q)
+    keys = VarlenBatch.of(cu_seqlens_k, as_extent(max_seqlen_k), seqused_k)
     reach = window_size[0], 0 if causal else window_size[1]
     settings = None, 0.0, softmax_scale, softcap
     out, _, divisors = _packed_attention((query, key, value), queries, keys, reach, *settings)
@@ -230,7 +230,7 @@ def flashmask_attention(
     by_head = [] if block_mask is None else [masks.by_blocks(block_mask, queries, keys)]
     if startend_row_indices is not None:
         by_head.append(masks.by_row_ranges(startend_row_indices, queries, causal))
-    with beside(query):
+    with on_device_of(query):
         band = masks.band(queries, keys, keys - queries, before, 0 if causal else after)
     visible = functools.reduce(
         operator.and_,

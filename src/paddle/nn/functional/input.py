@@ -6,12 +6,14 @@ import operator
 
 from paddle._arguments import DTypeLike, SizeLike, as_extent, require_tensors
 from paddle._keywords import also_named
-from paddlewheel.core.context import context
-from paddlewheel.core.dtypes import as_dtype
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import gather, lookup, reduction
+from paddlewheel.ir.dtypes import as_dtype
+from paddlewheel.ops.indexing import gather
+from paddlewheel.ops.math import reduction
+from paddlewheel.ops.nn import embeddings
 from paddlewheel.ops.rules import require_rank
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["embedding", "embedding_renorm_", "one_hot", "sequence_mask"]
 
@@ -30,7 +32,7 @@ def padding_row(padding_idx: int | None, rows: int) -> int:
 def embedding_renorm_(x: Tensor, weight: Tensor, max_norm: float, norm_type: float = 2.0) -> Tensor:
     """Shrink, in place, the rows of `weight` that `x` names to a norm of at most `max_norm`."""
     with context.using(grad_enabled=False):
-        lookup.limit_row_norms(x, weight, max_norm, norm_type)
+        embeddings.limit_row_norms(x, weight, max_norm, norm_type)
     return weight
 
 
@@ -55,15 +57,15 @@ def embedding(
     if max_norm:
         embedding_renorm_(x, weight, max_norm, norm_type)
     if scale_grad_by_freq:
-        return lookup.embedding_with_mean_gradient(x, weight, padding)
-    return gather.embedding(x, weight, padding, sparse)
+        return embeddings.embedding_with_mean_gradient(x, weight, padding)
+    return embeddings.embedding(x, weight, padding, sparse)
 
 
 @also_named(input="x")
 def one_hot(x: Tensor, num_classes: SizeLike = -1, name: str | None = None) -> Tensor:
     """A float32 vector for each id, which is 1 at the id. By default it is as long as the largest needs."""
     classes = as_extent(num_classes)
-    return gather.one_hot(x, as_extent(reduction.max(x)) + 1 if classes == -1 else classes)
+    return embeddings.one_hot(x, as_extent(reduction.max(x)) + 1 if classes == -1 else classes)
 
 
 def sequence_mask(

@@ -7,20 +7,21 @@ from typing import Any
 
 from paddle._arguments import as_axis, require_tensors
 from paddle._keywords import also_named
-from paddlewheel.core.dims import broadcast, shapes_differ
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import loss as ops
-from paddlewheel.ops.activation import logsigmoid
-from paddlewheel.ops.arithmetic import clip, square
+from paddlewheel.ir.dims import broadcast, shapes_differ
+from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.gather import as_index, one_hot
-from paddlewheel.ops.logic import checked
-from paddlewheel.ops.manipulation import squeeze, unsqueeze
-from paddlewheel.ops.reduction import mean, sum
-from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.transcendental import exp, log
-from paddlewheel.ops.views import detach
+from paddlewheel.ops.indexing.gather import as_index
+from paddlewheel.ops.loss import losses as ops
+from paddlewheel.ops.math.arithmetic import clip, square
+from paddlewheel.ops.math.logic import checked
+from paddlewheel.ops.math.reduction import mean, sum
+from paddlewheel.ops.math.transcendental import exp, log
+from paddlewheel.ops.nn.activation import logsigmoid
+from paddlewheel.ops.nn.embeddings import one_hot
+from paddlewheel.ops.shape.manipulation import squeeze, unsqueeze
+from paddlewheel.ops.shape.views import detach
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "binary_cross_entropy",

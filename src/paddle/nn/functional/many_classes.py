@@ -7,20 +7,20 @@ from itertools import pairwise
 from typing import Any
 
 from paddle._arguments import require_tensors
-from paddlewheel.core.dims import below, product, shapes_differ
-from paddlewheel.core.errors import InvalidArgument, Unimplemented
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import many_classes as ops
-from paddlewheel.ops.activation import log_softmax
+from paddlewheel.ir.dims import below, product, shapes_differ
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.gather import as_index, index_list
-from paddlewheel.ops.indexed import put, take
-from paddlewheel.ops.logic import checked
-from paddlewheel.ops.loss import nll_loss, reduced
-from paddlewheel.ops.matmul import matmul
-from paddlewheel.ops.reduction import mean
-from paddlewheel.ops.search import nonzero
-from paddlewheel.ops.views import regroup
+from paddlewheel.ops.indexing.gather import as_index, index_list
+from paddlewheel.ops.indexing.take_put import put, take
+from paddlewheel.ops.linalg.matmul import matmul
+from paddlewheel.ops.loss import large_classification as ops
+from paddlewheel.ops.loss.losses import nll_loss, reduced
+from paddlewheel.ops.math.logic import checked
+from paddlewheel.ops.math.reduction import mean
+from paddlewheel.ops.nn.activation import log_softmax
+from paddlewheel.ops.search.sorting import nonzero
+from paddlewheel.ops.shape.views import reshape_to
+from paddlewheel.support.errors import InvalidArgument, Unimplemented
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["adaptive_log_softmax_with_loss", "class_center_sample", "hsigmoid_loss", "margin_cross_entropy"]
 
@@ -124,8 +124,8 @@ def adaptive_log_softmax_with_loss(
     clusters = list(pairwise(cutoffs))
     if len(tail_weights) < len(clusters) or below(head_weight.dims[-1], cutoffs[0] + len(clusters)):
         raise InvalidArgument(f"the weights are too few for the cutoffs {list(cutoffs)}", caller)
-    rows = regroup(input, (product(input.dims[:-1]), input.dims[-1]))
-    classes = regroup(as_index(label, "label"), rows.dims[:1])
+    rows = reshape_to(input, (product(input.dims[:-1]), input.dims[-1]))
+    classes = reshape_to(as_index(label, "label"), rows.dims[:1])
     is_valid = (classes >= 0) & (classes < cutoffs[-1])
     in_head = classes = checked(classes, is_valid, f"each label must be in [0, {cutoffs[-1]})")
     for number, (start, _) in enumerate(clusters):
@@ -135,4 +135,4 @@ def adaptive_log_softmax_with_loss(
         members = [index_list(nonzero((classes >= start) & (classes < end)))]
         within = _labelled(tail_log_probs(take(rows, members, 0), weights), take(classes, members, 0) - start)
         output = put(output, members, within, 0, "add")
-    return regroup(output, label.dims), 0 - mean(output)
+    return reshape_to(output, label.dims), 0 - mean(output)

@@ -6,24 +6,25 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from paddle._arguments import require_tensors
-from paddlewheel.core.dims import differ, product
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor, beside
-from paddlewheel.ops.activation import logsigmoid, relu
-from paddlewheel.ops.arithmetic import minimum, square
-from paddlewheel.ops.creation import full, iota, positions
+from paddlewheel.ir.dims import differ, product
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.creation.constants import full, iota, positions
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.gather import as_index, checked_index, index_sample
-from paddlewheel.ops.indexed import put, take
-from paddlewheel.ops.logic import checked
-from paddlewheel.ops.loss import alike, class_column, cross_entropy, per_class, reduced
-from paddlewheel.ops.manipulation import unsqueeze
-from paddlewheel.ops.many_classes import until_negative
-from paddlewheel.ops.matmul import matmul
-from paddlewheel.ops.norms import vector_norm
-from paddlewheel.ops.reduction import mean, sum
-from paddlewheel.ops.rules import FLOAT, as_type, require_kind, require_rank
-from paddlewheel.ops.views import regroup
+from paddlewheel.ops.indexing.gather import as_index, checked_index, index_sample
+from paddlewheel.ops.indexing.take_put import put, take
+from paddlewheel.ops.linalg.matmul import matmul
+from paddlewheel.ops.linalg.vector_norms import vector_norm
+from paddlewheel.ops.loss.large_classification import until_negative
+from paddlewheel.ops.loss.losses import alike, class_column, cross_entropy, per_class, reduced
+from paddlewheel.ops.math.arithmetic import minimum, square
+from paddlewheel.ops.math.logic import checked
+from paddlewheel.ops.math.reduction import mean, sum
+from paddlewheel.ops.nn.activation import logsigmoid, relu
+from paddlewheel.ops.rules import FLOAT, require_kind, require_rank
+from paddlewheel.ops.shape.manipulation import unsqueeze
+from paddlewheel.ops.shape.views import reshape_to
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor, on_device_of
 
 __all__ = [
     "cosine_embedding_loss",
@@ -113,8 +114,8 @@ def multi_margin_loss(
     label = class_column(label, input, 1)
     excess = relu(margin - index_sample(input, label) + input) ** p
     if weight is not None:
-        excess = excess * take(regroup(per_class(weight, input, 1), input.dims[1:]), [label], 0)
-    with beside(input):
+        excess = excess * take(reshape_to(per_class(weight, input, 1), input.dims[1:]), [label], 0)
+    with on_device_of(input):
         return reduced(mean(where(iota(input.dims[1]) == label, 0, excess), (1,)), reduction)
 
 
@@ -194,7 +195,7 @@ def npair_loss(anchor: Tensor, positive: Tensor, labels: Tensor, l2_reg: float =
     positive, count = alike(positive, anchor, "positive"), anchor.dims[0]
     if differ(product(labels.dims), count):
         raise InvalidArgument(f"needs {count} labels, but got shape {list(labels.dims)}", "npair_loss")
-    matches = as_type(regroup(labels, (count, 1)) == regroup(labels, (count,)), anchor.dtype)
+    matches = as_type(reshape_to(labels, (count, 1)) == reshape_to(labels, (count,)), anchor.dtype)
     target = matches / sum(matches, (1,), None, True)
     similarity = matmul(anchor, positive, False, True)
     entropy = cross_entropy(similarity, target, None, -100, "mean", True, 1, True, 0.0)

@@ -8,13 +8,12 @@ from paddle._arguments import as_axis, as_dims, require_tensors
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import constant
 from paddle.tensor.inplace import into
-from paddlewheel.core.dims import shapes_differ
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import channel_norms, rescaling
-from paddlewheel.ops import normalization as ops
+from paddlewheel.ir.dims import shapes_differ
+from paddlewheel.ops.normalization import batch, per_sample, uncentred
 from paddlewheel.ops.rules import require_choice
-from paddlewheel.ops.views import move_axis
+from paddlewheel.ops.shape.views import move_axis
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "batch_norm",
@@ -61,7 +60,7 @@ def batch_norm(
     running_mean, running_var = constant(running_mean), constant(running_var)
     layout, always_batch = channel_layout(data_format), use_global_stats is not None and not use_global_stats
     settings = not training, momentum, epsilon, layout, bool(use_global_stats), always_batch
-    return ops.tracking_batch_norm(x, running_mean, running_var, weight, bias, *settings)
+    return batch.tracking_batch_norm(x, running_mean, running_var, weight, bias, *settings)
 
 
 @also_named(input="x", eps="epsilon")
@@ -78,7 +77,7 @@ def layer_norm(
     dims = as_dims(normalized_shape)
     if shapes_differ(x.dims[-len(dims) :], dims):
         raise InvalidArgument(f"`x` has shape {list(x.dims)}, but must end in {list(dims)}", "layer_norm")
-    return ops.layer_norm(x, weight, bias, epsilon, x.ndim - len(dims))[0]
+    return per_sample.layer_norm(x, weight, bias, epsilon, x.ndim - len(dims))[0]
 
 
 def rms_norm(
@@ -89,7 +88,7 @@ def rms_norm(
     name: str | None = None,
 ) -> tuple[Tensor, Tensor]:
     """Divide by the root mean square over the last axes. As in Paddle, its reciprocal is a second result."""
-    return rescaling.rms_norm(input, weight, as_dims(normalized_shape), eps)
+    return uncentred.rms_norm(input, weight, as_dims(normalized_shape), eps)
 
 
 @also_named(input="x", eps="epsilon")
@@ -104,7 +103,7 @@ def group_norm(
 ) -> Tensor:
     """Standardise each group of channels of each sample. `weight` and `bias` are per channel."""
     layout = channel_layout(data_format)
-    return channel_norms.group_norm(x, weight, bias, epsilon, as_axis(num_groups), layout)[0]
+    return per_sample.group_norm(x, weight, bias, epsilon, as_axis(num_groups), layout)[0]
 
 
 def instance_norm(
@@ -126,8 +125,8 @@ def instance_norm(
     """
     require_tensors("instance_norm", x=x)
     if channel_layout(data_format) == "NCHW" or x.ndim < 2 or (weight is None and bias is None):
-        return channel_norms.instance_norm(x, weight, bias, eps)[0]
-    return move_axis(channel_norms.instance_norm(move_axis(x, -1, 1), weight, bias, eps)[0], 1, -1)
+        return per_sample.instance_norm(x, weight, bias, eps)[0]
+    return move_axis(per_sample.instance_norm(move_axis(x, -1, 1), weight, bias, eps)[0], 1, -1)
 
 
 def local_response_norm(
@@ -140,7 +139,7 @@ def local_response_norm(
     name: str | None = None,
 ) -> Tensor:
     """`x / (k + alpha * m) ** beta`, where `m` is the mean square over `size` neighbouring channels."""
-    return rescaling.lrn(x, as_axis(size), k, alpha / max(size, 1), beta, channel_layout(data_format))[0]
+    return uncentred.lrn(x, as_axis(size), k, alpha / max(size, 1), beta, channel_layout(data_format))[0]
 
 
 @also_named(input="x", dim="axis", eps="epsilon")
@@ -153,4 +152,4 @@ def normalize(
     name: str | None = None,
 ) -> Tensor:
     """Divide by the `p`-norm along `axis`, or by `epsilon` where that is larger."""
-    return into(out, ops.normalize(x, p, as_axis(axis), epsilon))
+    return into(out, uncentred.normalize(x, p, as_axis(axis), epsilon))

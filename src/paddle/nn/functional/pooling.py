@@ -8,13 +8,13 @@ from typing import Any, TypeAlias
 from paddle._arguments import per_axis, require_tensors
 from paddle._keywords import also_named
 from paddle.nn.functional._padding import Padding, Sizes, read_padding
-from paddlewheel.core.dims import Dims, product
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import fractional_pooling
-from paddlewheel.ops import pooling as ops
-from paddlewheel.ops.convolution import is_channels_last
+from paddlewheel.ir.dims import Dims, product
+from paddlewheel.ops.nn import fractional_pooling
+from paddlewheel.ops.nn import pooling as ops
+from paddlewheel.ops.nn.convolution import is_channels_last
 from paddlewheel.ops.rules import require_rank
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "adaptive_avg_pool1d",

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims, per_axis, require_tensors
 from paddle._keywords import also_named
-from paddlewheel.core.dims import Dims, below
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import patches, shuffling
-from paddlewheel.ops.manipulation import squeeze, unsqueeze
+from paddlewheel.ir.dims import Dims, below
+from paddlewheel.ops.nn import patches
 from paddlewheel.ops.rules import require_choice, require_rank
+from paddlewheel.ops.shape.manipulation import squeeze, unsqueeze
+from paddlewheel.ops.vision import shuffling
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "channel_shuffle",

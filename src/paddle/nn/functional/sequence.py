@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import alignment, decoding
-from paddlewheel.ops.arithmetic import maximum
+from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.logic import isinf
-from paddlewheel.ops.loss import reduced
-from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.views import regroup
+from paddlewheel.ops.loss import transduction
+from paddlewheel.ops.loss.losses import reduced
+from paddlewheel.ops.math.arithmetic import maximum
+from paddlewheel.ops.math.logic import isinf
+from paddlewheel.ops.nn import beam_search
+from paddlewheel.ops.shape.views import reshape_to
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["ctc_loss", "gather_tree", "rnnt_loss"]
 
@@ -29,12 +30,12 @@ def ctc_loss(
     A mean first divides each loss by its label's length. `norm_by_times` divides only the gradient, by the
     input's length. A label that is too long for its input has a loss and a gradient of 0.
     """
-    loss = alignment.warpctc(log_probs, labels, input_lengths, label_lengths, blank, norm_by_times)
-    loss = regroup(loss, loss.dims[:1])
+    loss = transduction.warpctc(log_probs, labels, input_lengths, label_lengths, blank, norm_by_times)
+    loss = reshape_to(loss, loss.dims[:1])
     if zero_infinity:
         loss = where(isinf(loss), 0, loss)
     if reduction == "mean":
-        loss = loss / regroup(as_type(maximum(label_lengths, 1), loss.dtype), loss.dims)
+        loss = loss / reshape_to(as_type(maximum(label_lengths, 1), loss.dtype), loss.dims)
     return reduced(loss, reduction)
 
 
@@ -52,10 +53,10 @@ def rnnt_loss(
 
     `fastemit_lambda` leaves the loss as it is, and raises the gradient of emitting a label by that share.
     """
-    loss = alignment.warprnnt(input, label, input_lengths, label_lengths, blank, float(fastemit_lambda))
+    loss = transduction.warprnnt(input, label, input_lengths, label_lengths, blank, float(fastemit_lambda))
     return reduced(loss, reduction)
 
 
 def gather_tree(ids: Tensor, parents: Tensor) -> Tensor:
     """The whole sequences of a beam search, from the `[time, batch, beams]` ids and parents of its steps."""
-    return decoding.gather_tree(ids, parents)
+    return beam_search.gather_tree(ids, parents)

@@ -9,16 +9,16 @@ import numpy as np
 
 from paddle._arguments import ShapeLike, SizeLike, as_count, as_dims, is_list, per_axis, require_tensors
 from paddle._keywords import also_named
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import grids, interpolation
-from paddlewheel.ops.creation import full
-from paddlewheel.ops.manipulation import stack
-from paddlewheel.ops.pooling import adaptive_average
+from paddlewheel.ir.dims import Dims
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.nn.pooling import adaptive_average
 from paddlewheel.ops.rules import require_choice
-from paddlewheel.ops.views import move_axis
+from paddlewheel.ops.shape.manipulation import stack
+from paddlewheel.ops.shape.views import move_axis
+from paddlewheel.ops.vision import grids, interpolation
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["affine_grid", "grid_sample", "interpolate", "upsample"]
 

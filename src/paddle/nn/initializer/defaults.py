@@ -5,8 +5,8 @@ from __future__ import annotations
 from paddle.nn.initializer.fixed import Constant
 from paddle.nn.initializer.initializer import Initializer
 from paddle.nn.initializer.random import XavierUniform
-from paddlewheel.core.dtypes import DType, Kind
-from paddlewheel.core.errors import InvalidType
+from paddlewheel.ir.dtypes import DType, Kind
+from paddlewheel.support.errors import InvalidType
 
 __all__ = ["set_global_initializer"]
 

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from paddle.nn.initializer.initializer import Initializer
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import Dims, product
-from paddlewheel.core.dtypes import DType, from_numpy
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.tensor import Tensor, from_array, read
-from paddlewheel.core.views import transform
-from paddlewheel.ops.arithmetic import abs
-from paddlewheel.ops.creation import full, positions
-from paddlewheel.ops.elementwise import cast
-from paddlewheel.ops.views import broadcast_to, reshape
+from paddlewheel.ir.dims import Dims, product
+from paddlewheel.ir.dtypes import DType, from_numpy
+from paddlewheel.ops.casting import cast
+from paddlewheel.ops.creation.constants import full, positions
+from paddlewheel.ops.math.arithmetic import abs
+from paddlewheel.ops.shape.views import broadcast_to, reshape
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor, from_array, read
+from paddlewheel.tensor.views import transform
 
 __all__ = ["Assign", "Bilinear", "Constant", "Dirac"]
 

@@ -6,11 +6,11 @@ import math
 from typing import Any
 
 from paddle.base.variables import initialising
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import write
+from paddlewheel.ir.dims import Dims
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import write
 
 __all__ = ["Initializer"]
 

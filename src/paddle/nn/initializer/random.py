@@ -5,18 +5,19 @@ from __future__ import annotations
 import math
 
 from paddle.nn.initializer.initializer import Initializer
-from paddlewheel.core.dims import Dims, below, product
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import write
-from paddlewheel.ops.diagonals import diagonal
+from paddlewheel.ir.dims import Dims, below, product
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.factorizations import qr
-from paddlewheel.ops.random import gaussian, uniform
-from paddlewheel.ops.rules import as_type, require_choice
-from paddlewheel.ops.truncated_normal import truncated_gaussian_random
-from paddlewheel.ops.views import regroup, transpose
+from paddlewheel.ops.linalg.factorizations import qr
+from paddlewheel.ops.random.generation import gaussian, uniform
+from paddlewheel.ops.random.truncated_normal import truncated_gaussian_random
+from paddlewheel.ops.rules import require_choice
+from paddlewheel.ops.shape.diagonals import diagonal
+from paddlewheel.ops.shape.views import reshape_to, transpose
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import write
 
 __all__ = [
     "KaimingNormal",
@@ -163,4 +164,4 @@ class Orthogonal(Initializer):
         precise = DType.FLOAT32 if dtype.is_narrow else dtype
         q, r = qr(gaussian((columns, rows) if is_wide else (rows, columns), 0.0, 1.0, 0, precise))
         q = where(diagonal(r) < 0, -q, q) * self._gain  # without these signs, some matrices would never come
-        return as_type(regroup(transpose(q, (1, 0)) if is_wide else q, shape), dtype)
+        return as_type(reshape_to(transpose(q, (1, 0)) if is_wide else q, shape), dtype)

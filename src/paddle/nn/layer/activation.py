@@ -11,9 +11,9 @@ from paddle.nn.initializer import Constant
 from paddle.nn.layer._settings import alias, describe
 from paddle.nn.layer.layers import Layer
 from paddle.nn.layer.norm import require_ranks
-from paddlewheel.core.dtypes import default_float
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.activation import SELU_ALPHA, SELU_SCALE
+from paddlewheel.ir.dtypes import default_float
+from paddlewheel.ops.nn.activation import SELU_ALPHA, SELU_SCALE
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "CELU",

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from paddle.base.param_attr import ParamAttrLike
 from paddle.nn.layer.common import Linear
 from paddle.nn.layer.layers import Layer
-from paddlewheel.core.errors import FailedAssertion
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.attention import multi_head_attention, split_heads
-from paddlewheel.ops.creation import full
-from paddlewheel.ops.views import concat
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.nn.attention import multi_head_attention, split_heads
+from paddlewheel.ops.shape.views import concat
+from paddlewheel.support.errors import FailedAssertion
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["MultiHeadAttention"]
 

@@ -14,8 +14,8 @@ from paddle.nn.initializer import Constant
 from paddle.nn.layer._settings import describe
 from paddle.nn.layer.layers import Layer
 from paddle.nn.layer.norm import require_ranks
-from paddlewheel.core.dtypes import default_float
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dtypes import default_float
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["GroupNorm", "InstanceNorm1D", "InstanceNorm2D", "InstanceNorm3D"]
 

@@ -15,11 +15,11 @@ from paddle.nn.functional.input import padding_row
 from paddle.nn.layer._settings import alias, describe
 from paddle.nn.layer.layers import Layer
 from paddle.tensor.manipulation import unflatten
-from paddlewheel.core.context import context
-from paddlewheel.core.dtypes import default_float
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor, is_symbolic
-from paddlewheel.ops.manipulation import flatten
+from paddlewheel.ir.dtypes import default_float
+from paddlewheel.ops.shape.manipulation import flatten
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor, is_symbolic
 
 __all__ = [
     "AlphaDropout",

@@ -9,7 +9,7 @@ from typing import Any, Self
 from paddle._keywords import also_named
 from paddle.base.parameter import EagerParamBase
 from paddle.nn.layer.layers import Layer
-from paddlewheel.core.errors import InvalidType
+from paddlewheel.support.errors import InvalidType
 
 __all__ = ["LayerDict", "LayerList", "ParameterDict", "ParameterList", "Sequential"]
 

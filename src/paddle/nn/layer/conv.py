@@ -13,12 +13,12 @@ from paddle.nn.functional._padding import Padding, Sizes, read_padding
 from paddle.nn.initializer import Normal
 from paddle.nn.layer._settings import describe
 from paddle.nn.layer.layers import Layer
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.dtypes import default_float
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.convolution import conv, is_channels_last
+from paddlewheel.ir.dims import Dims
+from paddlewheel.ir.dtypes import default_float
+from paddlewheel.ops.nn.convolution import conv, is_channels_last
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["Conv1D", "Conv2D", "Conv3D"]
 

@@ -8,10 +8,10 @@ from paddle.nn.functional._padding import Padding, Sizes, read_padding
 from paddle.nn.functional.conv_transpose import _convolve_transposed
 from paddle.nn.layer._settings import describe
 from paddle.nn.layer.layers import Layer
-from paddlewheel.core.dtypes import default_float
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.convolution import is_channels_last
+from paddlewheel.ir.dtypes import default_float
+from paddlewheel.ops.nn.convolution import is_channels_last
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["Conv1DTranspose", "Conv2DTranspose", "Conv3DTranspose"]
 

@@ -9,13 +9,13 @@ from typing import Any, Self, TypeAlias
 from paddle._arguments import DTypeLike
 from paddle.device import chosen, gpu_number, names_device
 from paddle.nn.layer.tree import LayerTree
-from paddlewheel.core.autodiff import edge_of, gradient_of, is_leaf, to_device
-from paddlewheel.core.context import context
-from paddlewheel.core.dtypes import DType, Kind, as_dtype
-from paddlewheel.core.errors import InvalidType, PreconditionNotMet
-from paddlewheel.core.tensor import Tensor, device_of, is_symbolic
-from paddlewheel.core.views import transform
-from paddlewheel.ops.elementwise import cast
+from paddlewheel.ir.dtypes import DType, Kind, as_dtype
+from paddlewheel.ops.casting import cast
+from paddlewheel.support.errors import InvalidType, PreconditionNotMet
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tape import edge_of, gradient_of, is_leaf, to_device
+from paddlewheel.tensor.tensor import Tensor, device_of, is_symbolic
+from paddlewheel.tensor.views import transform
 
 LayerTypes: TypeAlias = type | Sequence[type] | None
 

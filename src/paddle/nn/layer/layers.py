@@ -19,11 +19,14 @@ from paddle.nn.layer.conversion import LayerConversion
 from paddle.nn.layer.members import HookKey, HookRemoveHelper, Hooks, options_of
 from paddle.nn.layer.state import LayerState
 from paddle.utils import unique_name
-from paddlewheel.core.autodiff import clear_gradient
-from paddlewheel.core.context import context
-from paddlewheel.core.dtypes import as_dtype, default_float
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor, from_array
+from paddlewheel.ir.dtypes import as_dtype, default_float
+from paddlewheel.support import probes
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.support.probes import Event
+from paddlewheel.support.tracebacks import shorten_traceback
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tape import clear_gradient
+from paddlewheel.tensor.tensor import Tensor, from_array
 
 __all__ = ["Layer"]
 
@@ -52,9 +55,15 @@ class Layer(LayerState, LayerConversion):
         self._forward_post_hooks: Hooks = OrderedDict()
 
     def __call__(self, /, *inputs: Any, **kwargs: Any) -> Any:
-        if self._forward_pre_hooks or self._forward_post_hooks or self._is_unbuilt:
-            return self._call_with_hooks(inputs, kwargs)
-        return context.callee(self.forward)(*inputs, **kwargs)
+        if (probe := probes.active) and probe.wants(Event.FORWARD):
+            return probe.observe(Event.FORWARD, type(self).__name__, Layer.__call__, self, *inputs, **kwargs)
+        try:
+            if self._forward_pre_hooks or self._forward_post_hooks or self._is_unbuilt:
+                return self._call_with_hooks(inputs, kwargs)
+            return context.callee(self.forward)(*inputs, **kwargs)
+        except Exception as error:
+            shorten_traceback(error)
+            raise
 
     def forward(self, *inputs: Any, **kwargs: Any) -> Any:
         """What the layer computes. Call the layer itself, so that its hooks run."""

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from paddle.nn import functional as F
 from paddle.nn.layer.layers import Layer
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.loss import REDUCTIONS
+from paddlewheel.ops.loss.losses import REDUCTIONS
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "BCELoss",

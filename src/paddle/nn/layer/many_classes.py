@@ -10,10 +10,10 @@ from paddle.nn import functional as F
 from paddle.nn.functional.many_classes import head_log_probs, tail_log_probs
 from paddle.nn.layer.layers import Layer
 from paddle.tensor.search import argmax
-from paddlewheel.core.dtypes import default_float
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.views import concat, narrow
+from paddlewheel.ir.dtypes import default_float
+from paddlewheel.ops.shape.views import concat, narrow
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["AdaptiveLogSoftmaxWithLoss", "HSigmoidLoss"]
 

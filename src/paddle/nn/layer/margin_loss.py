@@ -5,8 +5,8 @@ from __future__ import annotations
 from paddle.nn import functional as F
 from paddle.nn.functional.margin_loss import Distance
 from paddle.nn.layer.loss import ReducingLoss
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "CosineEmbeddingLoss",

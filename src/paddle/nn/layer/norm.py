@@ -14,13 +14,14 @@ from paddle.nn import functional as F
 from paddle.nn.initializer import Constant, Normal
 from paddle.nn.layer._settings import describe
 from paddle.nn.layer.layers import Layer
-from paddlewheel.core.dtypes import as_dtype, default_float
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import OPS, Tensor
+from paddlewheel.ir.dtypes import as_dtype, default_float
+from paddlewheel.ir.op import OPS
 from paddlewheel.ops.collectives import batch_norm_over_ranks
-from paddlewheel.ops.rescaling import spectral_norm
+from paddlewheel.ops.normalization.spectral import spectral_norm
 from paddlewheel.ops.rules import require_choice, wrap_axis
-from paddlewheel.ranks.environment import place
+from paddlewheel.ranks.environment import rank_info
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "BatchNorm",
@@ -229,7 +230,7 @@ class SyncBatchNorm(_BatchNormBase):
 
     def forward(self, x: Tensor) -> Tensor:
         uses_batch = self.training if self._use_global_stats is None else not self._use_global_stats
-        if not uses_batch or place().size == 1:
+        if not uses_batch or rank_info().size == 1:
             return super().forward(x)
         require_ranks(self, x, self._ranks)
         settings = self._momentum, self._epsilon, self._data_format

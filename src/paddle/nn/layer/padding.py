@@ -9,7 +9,7 @@ from paddle._keywords import also_named
 from paddle.nn import functional as F
 from paddle.nn.layer._settings import describe
 from paddle.nn.layer.layers import Layer
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "CircularPad1D",

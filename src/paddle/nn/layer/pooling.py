@@ -11,7 +11,7 @@ from paddle.nn.functional._padding import Padding, Sizes
 from paddle.nn.functional.pooling import Maxima, OutputSize
 from paddle.nn.layer._settings import alias, describe
 from paddle.nn.layer.layers import Layer
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "AdaptiveAvgPool1D",

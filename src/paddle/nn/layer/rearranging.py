@@ -10,8 +10,8 @@ from paddle.nn import functional as F
 from paddle.nn.functional.rearranging import Sizes, singular_keywords
 from paddle.nn.layer._settings import alias, describe
 from paddle.nn.layer.layers import Layer
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "ChannelShuffle",

@@ -12,17 +12,17 @@ from paddle.nn.layer.container import LayerList
 from paddle.nn.layer.layers import Layer
 from paddle.nn.layer.rnn_cells import GRUCell, LSTMCell, RNNCellBase, SimpleRNNCell
 from paddlewheel.capture.nests import leaves, mapped
-from paddlewheel.core.dims import Dim, differ
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor, beside
-from paddlewheel.ops.creation import full
+from paddlewheel.ir.dims import Dim, differ
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.control.scan import Tensors, scan
+from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.manipulation import stack, unbind, unsqueeze
-from paddlewheel.ops.recurrent import Weights, rnn, valid_steps
+from paddlewheel.ops.nn.recurrent import Weights, rnn, valid_steps
 from paddlewheel.ops.rules import require_choice, require_rank
-from paddlewheel.ops.scan import Tensors, scan
-from paddlewheel.ops.views import concat, move_axis, narrow
+from paddlewheel.ops.shape.manipulation import stack, unbind, unsqueeze
+from paddlewheel.ops.shape.views import concat, move_axis, narrow
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor, on_device_of
 
 __all__ = ["GRU", "LSTM", "RNN", "BiRNN", "SimpleRNN"]
 
@@ -193,7 +193,7 @@ class RNNBase(LayerList):
         count = self.num_layers * self.num_directions
         if given is None:
             sizes = (self.proj_size or self.hidden_size, self.hidden_size)[: self.state_components]
-            with beside(x):
+            with on_device_of(x):
                 return [full((count, x.dims[1], size), 0, x.dtype) for size in sizes]
         states = list(leaves(given))
         if len(states) != self.state_components or any(
@@ -213,7 +213,7 @@ class RNNBase(LayerList):
             weight for part in (slice(2), slice(2, 4)) for cell in cells for weight in cell._weights[part]
         ]
         settings = len(cells) == 2, cells[0].input_size, self.hidden_size, 1, self.mode, 0, not self.training
-        with beside(x):
+        with on_device_of(x):
             out, _, final, _ = rnn(x, states, weights, lengths, full((0,), 0, DType.UINT8), 0.0, *settings)
         return out, list(final)
 

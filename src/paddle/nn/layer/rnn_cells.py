@@ -14,13 +14,13 @@ from paddle.nn.initializer import Constant, Uniform
 from paddle.nn.layer._settings import alias
 from paddle.nn.layer.layers import Layer
 from paddlewheel.capture.nests import leaves
-from paddlewheel.core.dtypes import as_dtype, default_float
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor, beside
-from paddlewheel.ops.creation import full
-from paddlewheel.ops.matmul import matmul
-from paddlewheel.ops.recurrent import GATES, Weights, cell_step, recurrent_step
+from paddlewheel.ir.dtypes import as_dtype, default_float
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.linalg.matmul import matmul
+from paddlewheel.ops.nn.recurrent import GATES, Weights, cell_step, recurrent_step
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor, on_device_of
 
 __all__ = ["GRUCell", "LSTMCell", "RNNCellBase", "SimpleRNNCell"]
 
@@ -49,7 +49,7 @@ class RNNCellBase(Layer):
                 dtypes = dtype if isinstance(dtype, list | tuple) else [dtype] * len(shape)
                 return type(shape)(map(filled, shape, dtypes))
             dims = as_dims(shape)
-            with beside(reference):
+            with on_device_of(reference):
                 return full((batch, *dims[dims[:1] == (-1,) :]), init_value, as_dtype(dtype))
 
         return filled(

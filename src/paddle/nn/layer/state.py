@@ -13,10 +13,10 @@ from paddle.base.parameter import EagerParamBase
 from paddle.base.variables import array_for, store, stored_array
 from paddle.nn.layer.members import HookKey, HookRemoveHelper, Hooks
 from paddle.nn.layer.tree import LayerTree
-from paddlewheel.core.errors import InvalidType
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.views import detach
+from paddlewheel.ir.graph import Array
+from paddlewheel.ops.shape.views import detach
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.tensor import Tensor
 
 _MISSING = "is not found in the provided dict"
 

@@ -15,12 +15,13 @@ from paddle.nn.layer.common import Dropout, Linear
 from paddle.nn.layer.container import LayerList
 from paddle.nn.layer.layers import Layer
 from paddle.nn.layer.norm import LayerNorm
-from paddlewheel.core.dtypes import as_dtype, default_float
-from paddlewheel.core.errors import FailedAssertion
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.attention import additive_mask
-from paddlewheel.ops.creation import full, triu
+from paddlewheel.ir.dtypes import as_dtype, default_float
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.creation.triangular import triu
+from paddlewheel.ops.nn.attention import additive_mask
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.support.errors import FailedAssertion
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "Transformer",

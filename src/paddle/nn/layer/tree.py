@@ -8,7 +8,7 @@ from typing import Any, Self
 from paddle._keywords import also_named
 from paddle.base.parameter import EagerParamBase
 from paddle.nn.layer.members import Members
-from paddlewheel.core.tensor import Tensor, is_symbolic
+from paddlewheel.tensor.tensor import Tensor, is_symbolic
 
 _TABLES = ("_parameters", "_sub_layers", "_buffers")
 

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from paddle.base.program import is_building_program
-from paddlewheel.core.autodiff import gradient_of
-from paddlewheel.core.context import context
-from paddlewheel.core.dtypes import default_float
-from paddlewheel.core.errors import InvalidArgument, PreconditionNotMet
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import write
-from paddlewheel.ops.arithmetic import clip, scale
-from paddlewheel.ops.creation import full
-from paddlewheel.ops.logic import isfinite
-from paddlewheel.ops.manipulation import stack
-from paddlewheel.ops.norms import vector_norm
-from paddlewheel.ops.rules import as_precise
+from paddlewheel.ir.dtypes import default_float
+from paddlewheel.ops.casting import as_precise
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.linalg.vector_norms import vector_norm
+from paddlewheel.ops.math.arithmetic import clip, scale
+from paddlewheel.ops.math.logic import isfinite
+from paddlewheel.ops.shape.manipulation import stack
+from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tape import gradient_of
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import write
 
 __all__ = ["clip_grad_norm_", "clip_grad_value_"]
 

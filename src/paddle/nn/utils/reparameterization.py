@@ -10,18 +10,19 @@ from paddle.base.variables import create_variable, initialising
 from paddle.nn.initializer import Constant, Normal
 from paddle.nn.layer import Conv1DTranspose, Conv2DTranspose, Conv3DTranspose, Layer, Linear
 from paddle.utils import unique_name
-from paddlewheel.core.autocast import without_autocast
-from paddlewheel.core.dims import Dims, product
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.ir import TensorType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import write
-from paddlewheel.ops import rescaling
-from paddlewheel.ops.elementwise import assign, where
-from paddlewheel.ops.manipulation import existing_axis
-from paddlewheel.ops.norms import vector_norm
+from paddlewheel.ir.dims import Dims, product
+from paddlewheel.ir.graph import TensorType
+from paddlewheel.ops.casting import assign
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.linalg.vector_norms import vector_norm
+from paddlewheel.ops.normalization import spectral
 from paddlewheel.ops.rules import with_size
-from paddlewheel.ops.views import move_axis, regroup
+from paddlewheel.ops.shape.manipulation import existing_axis
+from paddlewheel.ops.shape.views import move_axis, reshape_to
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.autocast import without_autocast
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import write
 
 __all__ = ["remove_weight_norm", "spectral_norm", "weight_norm"]
 
@@ -30,7 +31,7 @@ AnyLayer = TypeVar("AnyLayer", bound=Layer)
 
 def _as_matrix(weight: Tensor, axis: int) -> Tensor:
     rows = move_axis(weight, axis, 0)
-    return regroup(rows, (rows.dims[0], product(rows.dims[1:])))
+    return reshape_to(rows, (rows.dims[0], product(rows.dims[1:])))
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class _WeightNorm:
         lengths = self.lengths(direction)
         factor = wanted / where(lengths == 0, 1, lengths)
         if self.axis is not None:
-            factor = regroup(factor, with_size((1,) * direction.ndim, self.axis, factor.dims[0]))
+            factor = reshape_to(factor, with_size((1,) * direction.ndim, self.axis, factor.dims[0]))
         return direction * factor
 
 
@@ -66,7 +67,7 @@ class _SpectralNorm:
     @without_autocast
     def refine(self, layer: Layer) -> None:
         weight, u, v = self._parts(layer)
-        left, right = rescaling.power_iteration(_as_matrix(weight, self.axis), u, v, self.steps, self.eps)
+        left, right = spectral.power_iteration(_as_matrix(weight, self.axis), u, v, self.steps, self.eps)
         write(u, left)
         write(v, right)
 
@@ -78,7 +79,7 @@ class _SpectralNorm:
     def __call__(self, layer: Layer) -> Tensor:
         weight, u, v = self._parts(layer)
         # Copies, because the layer may be called again before the backward pass.
-        return rescaling.over_singular_value(weight, assign(u), assign(v), self.axis)
+        return spectral.over_singular_value(weight, assign(u), assign(v), self.axis)
 
 
 def _derived(layer: Layer) -> dict[str, Callable[[Layer], Tensor]]:

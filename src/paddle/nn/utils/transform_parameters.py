@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import product, shapes_differ
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import write
-from paddlewheel.ops.manipulation import split
-from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.views import concat, raveled, regroup
+from paddlewheel.ir.dims import product, shapes_differ
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.shape.manipulation import split
+from paddlewheel.ops.shape.views import concat, raveled, reshape_to
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import write
 
 __all__ = ["parameters_to_vector", "vector_to_parameters"]
 
@@ -32,4 +32,4 @@ def vector_to_parameters(vec: Tensor, parameters: Iterable[Tensor], name: str | 
         )
     with context.using(grad_enabled=False, autocast=None):
         for parameter, part in zip(parameters, split(vec, sizes, 0)):
-            write(parameter, as_type(regroup(part, parameter.dims), parameter.dtype))
+            write(parameter, as_type(reshape_to(part, parameter.dims), parameter.dtype))

@@ -9,7 +9,7 @@ from numbers import Real
 from typing import Any
 
 from paddle.optimizer.lr.scheduler import LRScheduler
-from paddlewheel.core.errors import InvalidType
+from paddlewheel.support.errors import InvalidType
 
 __all__ = [
     "CosineAnnealingDecay",

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from paddle.optimizer.lr.scheduler import LRScheduler
-from paddlewheel.core.errors import InvalidType
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["ReduceOnPlateau"]
 

@@ -8,8 +8,8 @@ from numbers import Integral, Real
 from typing import Any
 
 from paddle.optimizer.learning_rate import RateTensor
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["LRScheduler"]
 

@@ -14,11 +14,11 @@ from paddle.base.parameter import parameter_of
 from paddle.nn import functional as F
 from paddle.nn.initializer import Constant, Initializer, Normal
 from paddle.utils import unique_name
-from paddlewheel.core.dims import Dims, are_known, product
-from paddlewheel.core.errors import InvalidArgument, Unimplemented
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dims import Dims, are_known, product
 from paddlewheel.ops.rules import require_choice
-from paddlewheel.ops.views import regroup
+from paddlewheel.ops.shape.views import reshape_to
+from paddlewheel.support.errors import InvalidArgument, Unimplemented
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "batch_norm",
@@ -91,7 +91,7 @@ def fc(
         if not 0 <= kept < each.ndim:
             raise InvalidArgument(f"`num_flatten_dims` is {kept}, but `x` has shape {list(each.dims)}", "fc")
         width = product(each.dims[kept:])
-        products.append(regroup(each, (*each.dims[:kept], width)) @ builder.weight((width, size), attr))
+        products.append(reshape_to(each, (*each.dims[:kept], width)) @ builder.weight((width, size), attr))
     total, bias = functools.reduce(operator.add, products), builder.bias((size,), bias_attr)
     return builder.activated(total if bias is None else total + bias, activation)
 

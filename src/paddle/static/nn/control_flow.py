@@ -9,13 +9,13 @@ from typing import Any, TypeAlias
 from paddle._arguments import require_callable, require_tensors
 from paddle.static.nn.loop_values import run_loop
 from paddlewheel.capture.control_flow import as_condition, choose
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.assertion import assert_
-from paddlewheel.ops.creation import full
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.control.assertion import assert_
+from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.gather import as_index
+from paddlewheel.ops.indexing.gather import as_index
+from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["Assert", "case", "cond", "switch_case", "while_loop"]
 

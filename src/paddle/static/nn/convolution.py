@@ -12,8 +12,8 @@ from paddle.nn import functional as F
 from paddle.nn.functional._padding import Padding, Sizes
 from paddle.nn.initializer import Normal
 from paddle.static.nn.common import Builder, channels_of
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["conv2d", "conv2d_transpose", "conv3d", "conv3d_transpose", "deform_conv2d"]
 

@@ -9,11 +9,11 @@ from paddle.base.program import is_building_program
 from paddlewheel.capture.cache import is_falling_back
 from paddlewheel.capture.control_flow import repeat
 from paddlewheel.capture.nests import leaves
-from paddlewheel.core.autodiff import is_leaf
-from paddlewheel.core.context import context
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import transform, write
-from paddlewheel.ops.elementwise import assign
+from paddlewheel.ops.casting import assign
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tape import is_leaf
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import transform, write
 
 
 def run_loop(test: Callable[..., Any], body: Callable[..., Any], given: Sequence[Any]) -> Any:

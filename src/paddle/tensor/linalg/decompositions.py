@@ -13,11 +13,12 @@ from paddle._arguments import as_axis, require_tensors
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import constant
 from paddle.tensor.inplace import into
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import determinants, eigen, factorizations, reduction, singular_values
-from paddlewheel.ops.matrices import matrix_dims, square_dims
-from paddlewheel.ops.views import move_axis
+from paddlewheel.ops.linalg import determinants, eigen, factorizations, singular_values
+from paddlewheel.ops.linalg.matrices import matrix_dims, square_dims
+from paddlewheel.ops.math import reduction
+from paddlewheel.ops.shape.views import move_axis
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 
 def cholesky(x: Tensor, upper: bool = False, name: str | None = None) -> Tensor:

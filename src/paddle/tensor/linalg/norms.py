@@ -8,10 +8,11 @@ from paddle._arguments import AxesLike, DTypeLike, as_axes, require_tensors
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import in_widest_float
 from paddle.tensor.inplace import into
-from paddlewheel.core.dtypes import as_dtype
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import matrix_norms, norms
-from paddlewheel.ops.rules import as_type, require_choice
+from paddlewheel.ir.dtypes import as_dtype
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.linalg import matrix_norms, vector_norms
+from paddlewheel.ops.rules import require_choice
+from paddlewheel.tensor.tensor import Tensor
 
 _ROWS_WORTH_A_PRODUCT = {
     "use_mm_for_euclid_dist_if_necessary": 26,
@@ -43,8 +44,8 @@ def vector_norm(
     """The `p`-norm of the elements on the given axes. `p=0` counts those that are not zero."""
     x, order, axes = _in_dtype(x, dtype), 2.0 if p is None else _order(p), as_axes(axis)
     if len(axes) > 1:
-        return into(out, norms.vector_norm(x, order, axes, keepdim))
-    return into(out, norms.p_norm(x, order, axes[0] if axes else -1, 1e-12, keepdim, not axes))
+        return into(out, vector_norms.vector_norm(x, order, axes, keepdim))
+    return into(out, vector_norms.p_norm(x, order, axes[0] if axes else -1, 1e-12, keepdim, not axes))
 
 
 @also_named(A="x", ord="p", dim="axis")
@@ -90,7 +91,7 @@ def cond(x: Tensor, p: float | str | None = None, name: str | None = None) -> Te
 def dist(x: Tensor, y: Tensor, p: float = 2, name: str | None = None) -> Tensor:
     """The `p`-norm of `x - y`."""
     x, y = in_widest_float(x, y)
-    return norms.dist(x, y, float(p))
+    return vector_norms.dist(x, y, float(p))
 
 
 @also_named(x1="x", x2="y")
@@ -109,4 +110,4 @@ def cdist(
     require_choice(compute_mode, _ROWS_WORTH_A_PRODUCT, "compute_mode")
     least, counts = _ROWS_WORTH_A_PRODUCT[compute_mode], x.dims[-2:-1] + y.dims[-2:-1]
     by_product = least is not None and any(not isinstance(rows, int) or rows >= least for rows in counts)
-    return norms.cdist(x, y, float(p), by_product)
+    return vector_norms.cdist(x, y, float(p), by_product)

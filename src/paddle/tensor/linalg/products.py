@@ -8,15 +8,18 @@ from paddle._arguments import AxesLike, as_axes, as_axis, require_tensors
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import in_widest_float
 from paddle.tensor.inplace import in_place_form, into
-from paddlewheel.core.dtypes import DType, as_dtype
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.core.views import transform
-from paddlewheel.ops import activation, householder, products, solvers, vector_products, views
+from paddlewheel.ir.dtypes import DType, as_dtype
+from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.elementwise import as_tensors
-from paddlewheel.ops.manipulation import unbind
-from paddlewheel.ops.matmul import matmul as matmul_op
-from paddlewheel.ops.rules import as_type, require_choice
+from paddlewheel.ops.linalg import householder, products, solvers, vector_products
+from paddlewheel.ops.linalg.matmul import matmul as matmul_op
+from paddlewheel.ops.nn import activation
+from paddlewheel.ops.rules import require_choice
+from paddlewheel.ops.shape import views
+from paddlewheel.ops.shape.manipulation import unbind
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import transform
 
 
 @also_named(input="x", other="y")
@@ -75,7 +78,7 @@ def matrix_power(x: Tensor, n: int, name: str | None = None) -> Tensor:
 
 def matrix_exp(x: Tensor, name: str | None = None) -> Tensor:
     """The exponential of a square matrix, of each in a stack, or of a 0-D tensor."""
-    from paddlewheel.ops import matrix_exponential  # it brings control flow, which few programs need
+    from paddlewheel.ops.linalg import matrix_exponential  # it brings control flow, which few programs need
 
     return matrix_exponential.matrix_exp(x)
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from paddle._arguments import require_tensors
 from paddle._keywords import also_named
 from paddle.tensor.inplace import into
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import factorizations, least_squares, solvers
-from paddlewheel.ops.creation import full
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.linalg import factorizations, least_squares, solvers
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 
 def _tolerance(value: float | Tensor) -> Tensor:

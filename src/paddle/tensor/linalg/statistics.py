@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from paddle._arguments import SizeLike, as_axis, as_extent, require_tensors
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import covariance, histograms
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.statistics import covariance, histograms
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 
 def cov(

@@ -11,9 +11,9 @@ from PIL import Image
 from paddle.framework.dtype import get_default_dtype
 from paddle.io import Dataset
 from paddle.vision.image import get_image_backend
-from paddlewheel.core.errors import FailedAssertion
-from paddlewheel.core.ir import Array
+from paddlewheel.ir.graph import Array
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.support.errors import FailedAssertion
 
 Transform: TypeAlias = Callable[[Any], Any]
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from paddle.utils._dataset_files import FilePath, files_under, given_or_published
 from paddle.vision.datasets._published import PublishedImages, Transform
-from paddlewheel.core.ir import Array
 from paddlewheel.formats.files import Source, decoding
 from paddlewheel.formats.pickles import read_pickle
+from paddlewheel.ir.graph import Array
 
 
 class Cifar10(PublishedImages):

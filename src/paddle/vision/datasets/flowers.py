@@ -9,9 +9,9 @@ import numpy as np
 from paddle.utils._dataset_files import FilePath, given_or_published, unpacked
 from paddle.vision.datasets._published import PublishedImages, Transform
 from paddle.vision.image import read_rgb
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.ir import Array
 from paddlewheel.formats.files import decoding
+from paddlewheel.ir.graph import Array
+from paddlewheel.support.errors import InvalidArgument
 
 DATA_URL = "http://paddlemodels.bj.bcebos.com/flowers/102flowers.tgz"
 LABEL_URL = "http://paddlemodels.bj.bcebos.com/flowers/imagelabels.mat"

@@ -13,8 +13,8 @@ from paddle.io import Dataset
 from paddle.utils._dataset_files import FilePath, files_under
 from paddle.vision.datasets._published import Transform
 from paddle.vision.image import get_image_backend, read_rgb
-from paddlewheel.core.errors import NotFound
-from paddlewheel.core.ir import Array
+from paddlewheel.ir.graph import Array
+from paddlewheel.support.errors import NotFound
 
 IMG_EXTENSIONS = (".jpg", ".jpeg", ".png", ".ppm", ".bmp", ".pgm", ".tif", ".tiff", ".webp")
 Filter = Callable[[str], bool]

@@ -11,9 +11,9 @@ import numpy as np
 
 from paddle.utils._dataset_files import FilePath, given_or_published
 from paddle.vision.datasets._published import PublishedImages, Transform
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.ir import Array
 from paddlewheel.formats.files import decoding
+from paddlewheel.ir.graph import Array
+from paddlewheel.support.errors import InvalidArgument
 
 
 class MNIST(PublishedImages):

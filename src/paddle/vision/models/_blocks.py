@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from paddle import nn
 from paddle.base.param_attr import ParamAttr
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 LayerMaker = Callable[..., nn.Layer]
 

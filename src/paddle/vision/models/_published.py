@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from paddle import nn
 from paddle.framework.io import load
 from paddle.utils import download
-from paddlewheel.core.errors import InvalidArgument
+from paddlewheel.support.errors import InvalidArgument
 
 Network = TypeVar("Network", bound=nn.Layer)
 

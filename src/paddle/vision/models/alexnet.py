@@ -6,7 +6,7 @@ from paddle import nn
 from paddle.nn import functional as F
 from paddle.vision.models._blocks import chain, scaling_dropout, uniform_within
 from paddle.vision.models._published import variant
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["AlexNet", "alexnet"]
 

@@ -6,8 +6,8 @@ from paddle import nn
 from paddle.tensor.manipulation import concat
 from paddle.vision.models._blocks import Classifier, chain, scaling_dropout, uniform_within
 from paddle.vision.models._published import variant
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["DenseNet", "densenet121", "densenet161", "densenet169", "densenet201", "densenet264"]
 

@@ -7,7 +7,7 @@ from paddle.nn import functional as F
 from paddle.tensor.manipulation import concat
 from paddle.vision.models._blocks import Classifier, chain, scaling_dropout, uniform_within
 from paddle.vision.models._published import variant
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["GoogLeNet", "googlenet"]
 

@@ -9,7 +9,7 @@ from paddle.tensor.manipulation import concat
 from paddle.vision.models._blocks import Classifier, chain, scaling_dropout, uniform_within
 from paddle.vision.models._published import variant
 from paddle.vision.ops.convolution import ConvNormActivation as Conv
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["InceptionV3", "inception_v3"]
 

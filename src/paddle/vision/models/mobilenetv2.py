@@ -9,7 +9,7 @@ from paddle import nn
 from paddle.vision.models._blocks import Classifier, rounded_channels
 from paddle.vision.models._published import at_scale, with_weights
 from paddle.vision.ops.convolution import ConvNormActivation
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["MobileNetV2", "mobilenet_v2"]
 

@@ -11,7 +11,7 @@ from paddle.nn import Hardswish, ReLU
 from paddle.vision.models._blocks import Classifier, LayerMaker, rounded_channels
 from paddle.vision.models._published import at_scale, with_weights
 from paddle.vision.ops.convolution import ConvNormActivation
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["MobileNetV3Large", "MobileNetV3Small", "mobilenet_v3_large", "mobilenet_v3_small"]
 

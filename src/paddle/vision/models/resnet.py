@@ -5,9 +5,9 @@ from __future__ import annotations
 from paddle import nn
 from paddle.vision.models._blocks import Classifier, LayerMaker
 from paddle.vision.models._published import variant
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "ResNet",

@@ -9,8 +9,8 @@ from paddle.tensor.manipulation import concat, split
 from paddle.vision.models._blocks import Classifier, LayerMaker
 from paddle.vision.models._published import variant
 from paddle.vision.ops.convolution import ConvNormActivation
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "ShuffleNetV2",

@@ -7,8 +7,8 @@ from paddle.nn import functional as F
 from paddle.tensor.manipulation import concat
 from paddle.vision.models._blocks import Classifier, chain, scaling_dropout
 from paddle.vision.models._published import variant
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["SqueezeNet", "squeezenet1_0", "squeezenet1_1"]
 

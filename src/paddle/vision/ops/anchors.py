@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from paddle._arguments import as_axes, as_axis
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import boxes, yolo
+from paddlewheel.ops.vision import boxes, yolo
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 Floats = float | Sequence[float]
 

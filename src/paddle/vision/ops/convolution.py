@@ -11,11 +11,11 @@ from paddle import nn
 from paddle._arguments import as_axes, as_axis, per_axis
 from paddle.base.param_attr import ParamAttrLike
 from paddle.nn.functional._padding import Padding, Sizes
-from paddlewheel.core.autocast import with_bias
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.deformable_convolution import deformable_conv
-from paddlewheel.ops.views import reshape
+from paddlewheel.ops.shape.views import reshape
+from paddlewheel.ops.vision.deformable_convolution import deformable_conv
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.autocast import with_bias
+from paddlewheel.tensor.tensor import Tensor
 
 
 def deform_conv2d(

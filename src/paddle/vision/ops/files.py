@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import image_files
+from paddlewheel.ops.vision import image_files
+from paddlewheel.tensor.tensor import Tensor
 
 
 def read_file(filename: str | os.PathLike[str], name: str | None = None) -> Tensor:

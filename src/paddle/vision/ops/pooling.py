@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from paddle._arguments import as_axis, per_axis, require_tensors
 from paddle.nn.layer.layers import Layer
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import roi_pooling
 from paddlewheel.ops.rules import require_rank
+from paddlewheel.ops.vision import roi_pooling
+from paddlewheel.tensor.tensor import Tensor
 
 Bins = int | Sequence[int]
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import paddle
 from paddle._arguments import as_axes, as_axis, require_tensors
-from paddlewheel.core.errors import FailedAssertion
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import proposals, suppression
-from paddlewheel.ops.boxes import require_sizes
+from paddlewheel.ops.vision import proposals, suppression
+from paddlewheel.ops.vision.boxes import require_sizes
+from paddlewheel.support.errors import FailedAssertion
+from paddlewheel.tensor.tensor import Tensor
 
 
 def nms(

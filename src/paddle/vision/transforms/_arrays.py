@@ -10,16 +10,17 @@ import numpy as np
 from paddle.vision.transforms import _colors, _maps, _opencv
 from paddle.vision.transforms._picture import Fill, Picture, Point, Window, perform
 from paddle.vision.transforms._planes import FILTERS, Planes
-from paddlewheel.core.dims import Dims, Extent
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Operand, Tensor, beside, read, wrap
-from paddlewheel.ops.arithmetic import abs, clip, floor, rint
+from paddlewheel.ir.dims import Dims, Extent
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Array
+from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.images import image_transform
-from paddlewheel.ops.resampling import exactly, sample
-from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.views import move_axis, narrow
+from paddlewheel.ops.math.arithmetic import abs, clip
+from paddlewheel.ops.math.rounding import floor, rint
+from paddlewheel.ops.shape.views import move_axis, narrow
+from paddlewheel.ops.vision.image_transforms import image_transform
+from paddlewheel.ops.vision.resampling import exactly, sample
+from paddlewheel.tensor.tensor import Operand, Tensor, on_device_of, read, wrap
 
 _CONTRAST_PIVOT = 74
 """The level that a change of contrast leaves as it is, in every 8-bit array."""
@@ -92,6 +93,6 @@ def _on_array(pixels: Tensor, recipe: Callable[..., Picture], args: Sequence[Any
 def edit_array(image: Array, recipe: Callable[..., Picture], args: Sequence[Any]) -> Array:
     """An array without a channel axis stays so while it has one channel."""
     pixels = np.ascontiguousarray(np.atleast_3d(image), image.dtype.newbyteorder("="))
-    with beside(source := wrap(pixels)):
+    with on_device_of(source := wrap(pixels)):
         out = np.ascontiguousarray(read(image_transform(_on_array, (source, recipe, args))))
     return out[..., 0] if image.ndim == 2 and out.shape[2] == 1 else out

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from types import GenericAlias
 from typing import Any
 
-from paddlewheel.core.errors import InvalidArgument, Unimplemented
+from paddlewheel.support.errors import InvalidArgument, Unimplemented
 
 __all__ = ["BaseTransform", "Compose"]
 

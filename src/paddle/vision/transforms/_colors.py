@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.arithmetic import clip, maximum, minimum
-from paddlewheel.ops.creation import positions
+from paddlewheel.ops.creation.constants import positions
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.views import narrow
+from paddlewheel.ops.math.arithmetic import clip, maximum, minimum
+from paddlewheel.ops.shape.views import narrow
+from paddlewheel.tensor.tensor import Tensor
 
 
 def channels(x: Tensor) -> list[Tensor]:

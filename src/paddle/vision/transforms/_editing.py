@@ -13,11 +13,11 @@ from paddle.vision.transforms._arrays import edit_array
 from paddle.vision.transforms._picture import Picture, perform
 from paddle.vision.transforms._pillow import Pillow
 from paddle.vision.transforms._planes import edit_tensor
-from paddlewheel.core.context import context
-from paddlewheel.core.devices import CPU
-from paddlewheel.core.errors import InvalidType
-from paddlewheel.core.tensor import Tensor, beside, from_array
-from paddlewheel.ops.images import image_transform
+from paddlewheel.ops.vision.image_transforms import image_transform
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.devices import CPU
+from paddlewheel.tensor.tensor import Tensor, from_array, on_device_of
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -54,7 +54,7 @@ def edit(image: AnyImage, recipe: Callable[..., Picture], *args: Any) -> AnyImag
     Arrays among `args` become tensors: pass so what changes from call to call.
     """
     if isinstance(image, Tensor):
-        with beside(image):
+        with on_device_of(image):
             return edit_tensor(image, recipe, _operands(args))
     require_image(image)
     with context.using(

@@ -12,7 +12,7 @@ from paddle.vision.transforms import functional as F
 from paddle.vision.transforms._base import BaseTransform, Keys
 from paddle.vision.transforms._editing import AnyImage
 from paddle.vision.transforms._settings import Numbers, Size, as_margins, as_size
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["CenterCrop", "Grayscale", "Normalize", "Pad", "Resize", "ToTensor", "Transpose"]
 

@@ -9,17 +9,18 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.tensor import Operand, Tensor
-from paddlewheel.ops.arithmetic import abs, ceil, floor
-from paddlewheel.ops.creation import full
-from paddlewheel.ops.manipulation import roll, stack, unbind
-from paddlewheel.ops.reduction import reduce_sum
-from paddlewheel.ops.resampling import exactly
-from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.transcendental import cos, sin, tan
-from paddlewheel.ops.views import concat, narrow, regroup
+from paddlewheel.ir.dims import Dims
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.math.arithmetic import abs
+from paddlewheel.ops.math.reduction import reduce_sum
+from paddlewheel.ops.math.rounding import ceil, floor
+from paddlewheel.ops.math.transcendental import cos, sin, tan
+from paddlewheel.ops.shape.manipulation import roll, stack, unbind
+from paddlewheel.ops.shape.views import concat, narrow, reshape_to
+from paddlewheel.ops.vision.resampling import exactly
+from paddlewheel.tensor.tensor import Operand, Tensor
 
 _DEGREE = math.pi / 180
 
@@ -72,8 +73,8 @@ def perspective(starts: Tensor, ends: Tensor) -> Tensor:
     """The warp that takes four points, of shape [4, 2], to four others."""
     corners, _, weights = _projective_basis(starts)
     _, sides, end_weights = _projective_basis(ends)
-    terms = regroup(corners * (weights / end_weights), (3, 3, 1)) * regroup(sides, (3, 1, 3))
-    matrix = regroup(reduce_sum(terms, (0,)), (9,))
+    terms = reshape_to(corners * (weights / end_weights), (3, 3, 1)) * reshape_to(sides, (3, 1, 3))
+    matrix = reshape_to(reduce_sum(terms, (0,)), (9,))
     return narrow(matrix, 0, 0, 8) / narrow(matrix, 0, 8, 1)
 
 

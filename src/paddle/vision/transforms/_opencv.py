@@ -9,16 +9,24 @@ import operator
 from functools import reduce
 
 from paddle.vision.transforms._colors import channels, from_hsv, scaled_hue
-from paddlewheel.core.dims import Dims, Extent
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.tensor import Operand, Tensor
-from paddlewheel.ops.arithmetic import clip, floor, maximum, rint
-from paddlewheel.ops.creation import iota
+from paddlewheel.ir.dims import Dims, Extent
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.creation.constants import iota
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.indexed import take
-from paddlewheel.ops.manipulation import flip
-from paddlewheel.ops.resampling import average_axis, centres, exactly, filter_taps, interpolate_axis, on_axis
-from paddlewheel.ops.rules import as_type
+from paddlewheel.ops.indexing.take_put import take
+from paddlewheel.ops.math.arithmetic import clip, maximum
+from paddlewheel.ops.math.rounding import floor, rint
+from paddlewheel.ops.shape.manipulation import flip
+from paddlewheel.ops.vision.resampling import (
+    average_axis,
+    centres,
+    exactly,
+    filter_taps,
+    interpolate_axis,
+    on_axis,
+)
+from paddlewheel.tensor.tensor import Operand, Tensor
 
 _ONE = 2**11
 """The weight 1 in the fixed point of resizing."""

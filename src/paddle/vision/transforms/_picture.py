@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self, TypeAlias
 
 from paddle.vision.transforms import _maps
-from paddlewheel.core.dims import Dims, Extent, smaller
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Operand, Tensor
-from paddlewheel.ops.images import image_transform
+from paddlewheel.ir.dims import Dims, Extent, smaller
+from paddlewheel.ops.vision.image_transforms import image_transform
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Operand, Tensor
 
 Fill: TypeAlias = tuple[float, ...]
 Point: TypeAlias = tuple[float, ...]

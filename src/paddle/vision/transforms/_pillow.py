@@ -11,12 +11,12 @@ from PIL import Image, ImageEnhance
 from paddle.vision.transforms import _maps
 from paddle.vision.transforms._arrays import edit_array
 from paddle.vision.transforms._picture import Fill, Picture, Point, Window
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, wrap
-from paddlewheel.ops.images import image_transform
+from paddlewheel.ir.dims import Dims
+from paddlewheel.ir.graph import Array
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.ops.vision.image_transforms import image_transform
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor, wrap
 
 _WARP_FILTERS = ("nearest", "bilinear", "bicubic")
 _ENHANCERS = {

@@ -10,21 +10,22 @@ import numpy as np
 
 from paddle.vision.transforms import _colors, _maps
 from paddle.vision.transforms._picture import Fill, Picture, Point, Window, perform
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import Dims, Extent, are_known, differ, larger
-from paddlewheel.core.dtypes import DType, Kind
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Operand, Tensor, from_array, item_of
-from paddlewheel.ops import padding
-from paddlewheel.ops.arithmetic import clip, floor, minimum, subtract
-from paddlewheel.ops.creation import full, iota, positions
+from paddlewheel.ir.dims import Dims, Extent, are_known, differ, larger
+from paddlewheel.ir.dtypes import DType, Kind
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.creation.constants import full, iota, positions
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.images import image_transform
-from paddlewheel.ops.indexed import take
-from paddlewheel.ops.manipulation import flip, unbind
-from paddlewheel.ops.random import gaussian, uniform
-from paddlewheel.ops.reduction import mean
-from paddlewheel.ops.resampling import (
+from paddlewheel.ops.indexing.take_put import take
+from paddlewheel.ops.math.arithmetic import clip, minimum, subtract
+from paddlewheel.ops.math.reduction import mean
+from paddlewheel.ops.math.rounding import floor
+from paddlewheel.ops.random.generation import gaussian, uniform
+from paddlewheel.ops.rules import require_choice, with_size
+from paddlewheel.ops.shape import padding
+from paddlewheel.ops.shape.manipulation import flip, unbind
+from paddlewheel.ops.shape.views import broadcast_to, concat, narrow
+from paddlewheel.ops.vision.image_transforms import image_transform
+from paddlewheel.ops.vision.resampling import (
     average_axis,
     centres,
     exactly,
@@ -33,8 +34,9 @@ from paddlewheel.ops.resampling import (
     saturated,
     working_dtype,
 )
-from paddlewheel.ops.rules import as_type, require_choice, with_size
-from paddlewheel.ops.views import broadcast_to, concat, narrow
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Operand, Tensor, from_array, item_of
 
 FILTERS = {"nearest": "nearest", "bilinear": "linear", "bicubic": "cubic", "lanczos": "lanczos"}
 

@@ -29,10 +29,10 @@ from paddle.vision.transforms._settings import (
     as_share,
     as_spread,
 )
-from paddlewheel.core.tensor import Tensor, beside, from_array
-from paddlewheel.core.views import write
-from paddlewheel.ops.manipulation import unbind
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.ops.shape.manipulation import unbind
+from paddlewheel.tensor.tensor import Tensor, from_array, on_device_of
+from paddlewheel.tensor.views import write
 
 __all__ = [
     "BrightnessTransform",
@@ -208,7 +208,7 @@ class RandomErasing(BaseTransform):
 def _patch(source: Any, img: AnyImage, height: int, width: int, value: Any) -> Any:
     """What fills a window. A tensor's noise is None here, and is drawn while erasing."""
     if isinstance(img, Tensor):
-        with beside(img):
+        with on_device_of(img):
             return _per_channel(value)
     if value is not None:
         return np.array(value)

@@ -31,10 +31,10 @@ from paddle.vision.transforms._settings import (
     as_size,
     as_spread,
 )
-from paddlewheel.core.dims import Dims, below, larger
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.manipulation import unbind
+from paddlewheel.ir.dims import Dims, below, larger
+from paddlewheel.ops.shape.manipulation import unbind
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "RandomAffine",

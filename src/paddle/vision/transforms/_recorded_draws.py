@@ -7,18 +7,19 @@ import math
 from paddle.vision.transforms._draws import ATTEMPTS
 from paddle.vision.transforms._maps import vector
 from paddle.vision.transforms._settings import Range
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.arithmetic import clip, floor, minimum, rint, sqrt, trunc
-from paddlewheel.ops.creation import iota
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.creation.constants import iota
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.gather import checked_index
-from paddlewheel.ops.manipulation import unbind
-from paddlewheel.ops.random import uniform
-from paddlewheel.ops.reduction import reduce_min, sum
-from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.transcendental import exp
-from paddlewheel.ops.views import regroup
+from paddlewheel.ops.indexing.gather import checked_index
+from paddlewheel.ops.math.arithmetic import clip, minimum, sqrt
+from paddlewheel.ops.math.reduction import reduce_min, sum
+from paddlewheel.ops.math.rounding import floor, rint, trunc
+from paddlewheel.ops.math.transcendental import exp
+from paddlewheel.ops.random.generation import uniform
+from paddlewheel.ops.shape.manipulation import unbind
+from paddlewheel.ops.shape.views import reshape_to
+from paddlewheel.tensor.tensor import Tensor
 
 
 def _between(bounds: Range, *shape: int) -> Tensor:
@@ -59,7 +60,7 @@ def chance(probability: float) -> Tensor:
 def order(count: int) -> Tensor:
     """A permutation, by counting instead of sorting, which would not fuse."""
     keys = _between((0, 1), count)
-    return sum(regroup(keys, (count, 1)) > keys, (1,))
+    return sum(reshape_to(keys, (count, 1)) > keys, (1,))
 
 
 def offset(room: Tensor) -> Tensor:
@@ -100,7 +101,7 @@ def motion(size: Tensor, degrees: Range, translate: Range, scale: Range, shear: 
 def corners(size: Tensor, distortion: float) -> tuple[Tensor, Tensor]:
     """The corner pixels clockwise from the top left, and each moved inward, as `(x, y)`."""
     rows, columns = unbind(size, 0)
-    extent, is_far = vector(columns, rows), regroup(vector(0, 0, 1, 0, 1, 1, 0, 1), (4, 2))
+    extent, is_far = vector(columns, rows), reshape_to(vector(0, 0, 1, 0, 1, 1, 0, 1), (4, 2))
     starts, inward = is_far * (extent - 1), 1 - 2 * is_far
     return starts, starts + inward * floor(
         _between((0, 1), 4, 2) * (floor(floor(extent / 2) * distortion) + 1)

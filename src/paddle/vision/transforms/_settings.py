@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from paddle._arguments import as_dims, per_axis
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.errors import InvalidArgument, InvalidType
+from paddlewheel.ir.dims import Dims
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.support.errors import InvalidArgument, InvalidType
 
 Numbers: TypeAlias = float | Sequence[float]
 Size: TypeAlias = int | Sequence[int]

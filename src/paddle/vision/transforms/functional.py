@@ -33,15 +33,15 @@ from paddle.vision.transforms._settings import (
     as_numbers,
     as_size,
 )
-from paddlewheel.core.dims import differ, product
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import InvalidArgument
-from paddlewheel.core.ir import Array
-from paddlewheel.core.tensor import Tensor, from_array
-from paddlewheel.ops.creation import full
-from paddlewheel.ops.elementwise import assign
-from paddlewheel.ops.rules import as_inexact, as_type, require_choice
-from paddlewheel.ops.views import move_axis, regroup
+from paddlewheel.ir.dims import differ, product
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Array
+from paddlewheel.ops.casting import as_inexact, as_type, assign
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.rules import require_choice
+from paddlewheel.ops.shape.views import move_axis, reshape_to
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.tensor import Tensor, from_array
 
 __all__ = [
     "adjust_brightness",
@@ -301,7 +301,7 @@ def _normalize_tensor(img: Tensor, axis: int, mean: Any, std: Any) -> Tensor:
     img = as_inexact(img)
     fitted = (_fitted(values, img.dims, axis) for values in (mean, std))
     given = (values if isinstance(values, Tensor) else from_array(np.array(values)) for values in fitted)
-    shift, spread = (as_type(regroup(x, (product(x.dims),) + (1,) * ~axis), img.dtype) for x in given)
+    shift, spread = (as_type(reshape_to(x, (product(x.dims),) + (1,) * ~axis), img.dtype) for x in given)
     _require_channels(img.dims, axis, shift.dims[0], spread.dims[0])
     return (img - shift) / spread
 

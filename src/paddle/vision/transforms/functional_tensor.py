@@ -19,9 +19,9 @@ from paddle.vision.transforms.functional import (
     adjust_saturation,
     erase,
 )
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.manipulation import unbind
-from paddlewheel.ops.views import move_axis
+from paddlewheel.ops.shape.manipulation import unbind
+from paddlewheel.ops.shape.views import move_axis
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "adjust_brightness",

@@ -123,8 +123,9 @@ class Accesses(PlacingTransformer):
         return node
 
     def visit_Try(self, node: ast.Try | ast.TryStar) -> ast.stmt:
+        catches = not all(map(_only_shortens_traceback, node.handlers))
         self.generic_visit(node)
-        if node.handlers:
+        if catches:
             kinds = [copy.deepcopy(handler.type) or load("BaseException") for handler in node.handlers]
             catching = runtime_call("Catching", deferred(ast.Tuple(kinds, ast.Load())))
             node.body = placed([ast.With([ast.withitem(catching)], node.body)], node)
@@ -151,3 +152,8 @@ class Accesses(PlacingTransformer):
         self.generic_visit(node)
         node.pattern = pattern
         return node
+
+
+def _only_shortens_traceback(handler: ast.ExceptHandler) -> bool:
+    """`Layer.__call__` has such a handler. Nothing is lost if an error of the graph misses it."""
+    return list(map(ast.unparse, handler.body)) == [f"shorten_traceback({handler.name})", "raise"]

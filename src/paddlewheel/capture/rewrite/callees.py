@@ -14,10 +14,10 @@ from paddlewheel.capture.rewrite.syntax import RUNTIME
 from paddlewheel.capture.state import access, journal, native
 from paddlewheel.capture.state.bytecode import is_rewritten
 from paddlewheel.capture.state.libraries import Origin, origin_of
-from paddlewheel.capture.state.places import Variable, is_a, variables_of
+from paddlewheel.capture.state.locations import Variable, is_a, variables_of
 from paddlewheel.capture.state.profiling import unprofiled
 from paddlewheel.capture.structure import is_plain
-from paddlewheel.core.context import context
+from paddlewheel.tensor.context import context
 
 ignored_modules: set[str] = set()
 """Their functions, and those of their submodules, keep their control flow as it is written."""

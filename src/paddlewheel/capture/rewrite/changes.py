@@ -12,9 +12,17 @@ from paddlewheel.capture.rewrite.jumps import RESULT
 from paddlewheel.capture.state import journal
 from paddlewheel.capture.state.bytecode import is_rewritten, summary_of
 from paddlewheel.capture.state.libraries import Origin, origin_of
-from paddlewheel.capture.state.places import ABSENT, Contents, Entry, Place, Variable, is_a, variables_of
+from paddlewheel.capture.state.locations import (
+    ABSENT,
+    Contents,
+    Entry,
+    Location,
+    Variable,
+    is_a,
+    variables_of,
+)
 from paddlewheel.capture.tracer import enclosing_tracer, refuse
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor
 
 Dead: TypeAlias = Callable[[], Any] | None
 """A function whose closure holds the variables that nothing reads any more."""
@@ -50,7 +58,7 @@ class Changes(journal.Journal):
         if is_a(value, Iterator) and enclosing_tracer():
             refuse(_CANNOT_HOLD.format("an iterator"))
 
-    def write(self, place: Place) -> None:
+    def write(self, place: Location) -> None:
         if place.holder not in self or place in self.writes:
             return
         if is_a(place.holder, (Tensor, np.ndarray, Iterator)):
@@ -64,16 +72,16 @@ class Changes(journal.Journal):
         self.use(before)
         self.writes[place] = before
 
-    def before(self, place: Place) -> Any:
+    def before(self, place: Location) -> Any:
         if place in self.writes or (type(place) is Entry and Contents(place.holder) in self.writes):
             return self.writes.get(place, ABSENT)
         return place.get()
 
-    def changed(self) -> list[Place]:
+    def changed(self) -> list[Location]:
         """Apart from dead variables."""
         return [place for place in self._changed() if place not in self._dead]
 
-    def _changed(self) -> list[Place]:
+    def _changed(self) -> list[Location]:
         added = [entry for place in self.writes for entry in _entries(place) if entry not in self.writes]
         changed = [x for x, before in self.writes.items() if not _is_whole_dict(x) and not x.holds(before)]
         for place in changed:
@@ -85,7 +93,7 @@ class Changes(journal.Journal):
         for place in self._changed():
             place.set(self.before(place))
 
-    def commit(self, values: dict[Place, Any]) -> None:
+    def commit(self, values: dict[Location, Any]) -> None:
         """Make the changes that remain after the region. To the code around it they are ordinary writes."""
         for place, value in (values | dict.fromkeys(self._dead, ABSENT)).items():
             journal.write(place)
@@ -109,9 +117,9 @@ def _is_block(value: Any) -> bool:
     return is_rewritten(value.__code__) or origin_of(value.__module__) is Origin.ENGINE
 
 
-def _is_whole_dict(place: Place) -> bool:
+def _is_whole_dict(place: Location) -> bool:
     return type(place) is Contents and is_a(place.holder, dict)
 
 
-def _entries(place: Place) -> list[Place]:
+def _entries(place: Location) -> list[Location]:
     return [Entry(place.holder, key) for key in dict.copy(place.holder)] if _is_whole_dict(place) else []

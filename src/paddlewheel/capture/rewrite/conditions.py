@@ -9,9 +9,9 @@ from paddlewheel.capture.numbers import RecordedNumber, as_number
 from paddlewheel.capture.rewrite.handlers import open_handlers
 from paddlewheel.capture.rewrite.sequences import RecordedList, length_of
 from paddlewheel.capture.tracer import enclosing_tracer, refuse
-from paddlewheel.core.context import context
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.assertion import assert_
+from paddlewheel.ops.control.assertion import assert_
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
 
 Truth: TypeAlias = bool | RecordedNumber
 

@@ -14,7 +14,7 @@ from paddlewheel.capture.rewrite.conditions import Truth, not_, require, truth
 from paddlewheel.capture.rewrite.recording import record_branch, record_loop
 from paddlewheel.capture.rewrite.sequences import Counted, as_counted
 from paddlewheel.capture.tracer import attempt, refuse
-from paddlewheel.core.errors import NeedsData
+from paddlewheel.support.errors import NeedsData
 
 MAX_UNROLLED_TURNS = 1000
 """Of a loop over Python objects that a tensor can stop. Each turn is a branch of its own."""

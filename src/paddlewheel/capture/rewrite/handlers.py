@@ -13,13 +13,13 @@ from paddlewheel.capture.state import access
 from paddlewheel.capture.state.guard import Untraceable
 from paddlewheel.capture.state.journal import current
 from paddlewheel.capture.state.libraries import is_library
-from paddlewheel.capture.state.places import ABSENT
+from paddlewheel.capture.state.locations import ABSENT
 from paddlewheel.capture.tracer import enclosing_tracer, may_run_eagerly, refuse
-from paddlewheel.core import errors
-from paddlewheel.core.context import context
-from paddlewheel.core.dims import Dim, are_known
-from paddlewheel.core.errors import NeedsData
-from paddlewheel.core.ir import Block, Operation, Value, find
+from paddlewheel.ir.dims import Dim, are_known
+from paddlewheel.ir.graph import Block, Operation, Value, find
+from paddlewheel.support import errors
+from paddlewheel.support.errors import NeedsData
+from paddlewheel.tensor.context import context
 
 open_handlers: ContextVar[tuple[Catching, ...]] = ContextVar("open_handlers", default=())
 
@@ -32,7 +32,7 @@ _CHECK_DATA = {"checked_index", "checked_mask", "checked_number"}
 _CHECK_INTEGERS = {"floor_divide", "remainder", "elementwise_pow"}
 _NEVER_FAIL = frozenset(
     """argmax argmin assert concat constant convolve convolve_transposed correlate cumsum if iota
-    matrix_product random_key ranking replace_box while window_argmax window_gather window_max
+    matrix_product random_key ranking insert_slice while window_argmax window_gather window_max
     window_scatter""".split()  # noqa: SIM905
 )
 """Besides elementwise ops, reductions and views. After a failed `assert`, the call runs again eagerly."""

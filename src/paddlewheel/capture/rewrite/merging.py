@@ -10,14 +10,14 @@ import numpy as np
 from paddlewheel.capture.control_flow import common_type
 from paddlewheel.capture.nests import describe, leaves, paired
 from paddlewheel.capture.numbers import RecordedNumber, as_number, dtype_for, plain, python_type_of
-from paddlewheel.capture.state.places import ABSENT
+from paddlewheel.capture.state.locations import ABSENT
 from paddlewheel.capture.structure import is_same
-from paddlewheel.core.dims import Dims
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.errors import NeedsData, PaddleError
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.creation import full
-from paddlewheel.ops.rules import as_type
+from paddlewheel.ir.dims import Dims
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.support.errors import NeedsData, PaddleError
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Conflict(NeedsData):

@@ -21,15 +21,15 @@ from paddlewheel.capture.rewrite.merging import Conflict, Slot, matched
 from paddlewheel.capture.rewrite.sequences import Moved, RecordedList
 from paddlewheel.capture.state.frames import watching
 from paddlewheel.capture.state.libraries import is_library
-from paddlewheel.capture.state.places import ABSENT, Place, Variable
+from paddlewheel.capture.state.locations import ABSENT, Location, Variable
 from paddlewheel.capture.tracer import enclosing_tracer, may_run_eagerly, refuse, watch_for_writes
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import NeedsData
-from paddlewheel.core.recorder import Recorder
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.control_flow import branch, loop
-from paddlewheel.ops.elementwise import assign
-from paddlewheel.ops.regions import Region
+from paddlewheel.ops.casting import assign
+from paddlewheel.ops.control.control_flow import branch, loop
+from paddlewheel.ops.control.regions import Region
+from paddlewheel.recording.recorder import Recorder
+from paddlewheel.support.errors import NeedsData
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
 
 MAX_NESTING = 48
 """A recursion that a tensor ends would be recorded without end."""
@@ -115,7 +115,7 @@ def _join(condition: RecordedNumber, sides: list[_Side], state: Changes) -> Any:
     return value
 
 
-def _require_on_all_paths(place: Place, first: _Change, second: _Change) -> None:
+def _require_on_all_paths(place: Location, first: _Change, second: _Change) -> None:
     """A variable has a flag that tells whether it is set. A key or an attribute has none."""
     is_in_doubt = (first.value is ABSENT) != (second.value is ABSENT)
     if is_in_doubt and type(place) is not Variable and enclosing_tracer():
@@ -178,13 +178,13 @@ class _Body:
 
     def __init__(self, turn: Callable[[], Truth], state: Changes) -> None:
         self._turn, self._state, self._grad_enabled = turn, state, context.grad_enabled
-        self._carried: dict[Place, _Carried] = {}
+        self._carried: dict[Location, _Carried] = {}
 
     def initial(self) -> list[Tensor]:
         pairs = [pair for x in self._carried.values() for pair in zip(x.slots, x.first)]
         return [slot.tensor(_watched(leaf)) for slot, leaf in pairs if slot]
 
-    def values(self, tensors: Any) -> dict[Place, Any]:
+    def values(self, tensors: Any) -> dict[Location, Any]:
         remaining = map(_watched, tensors)
         return {place: _filled(x.model, x.slots, remaining) for place, x in self._carried.items()}
 
@@ -215,7 +215,7 @@ class _Body:
             ),
         ]
 
-    def _widen(self, place: Place, start: _Change, end: _Change, leaves: list[Any]) -> bool:
+    def _widen(self, place: Location, start: _Change, end: _Change, leaves: list[Any]) -> bool:
         """Make room for what a turn left in `place`. Returns whether there was room already."""
         known = self._carried.get(place)
         if known is None:
@@ -249,7 +249,7 @@ def _filled(model: Any, slots: list[Slot | None], results: Iterator[Tensor]) -> 
     return mapped(lambda leaf: slot.value(next(results)) if (slot := next(remaining)) else leaf, model)
 
 
-def _changes(state: Changes) -> dict[Place, _Change]:
+def _changes(state: Changes) -> dict[Location, _Change]:
     changed = state.changed()
     for place in changed:
         if isinstance(place.holder, list) and place.holder:

@@ -25,9 +25,9 @@ from paddlewheel.capture.rewrite.substitutes import callee
 from paddlewheel.capture.state import access
 from paddlewheel.capture.state.access import mutating
 from paddlewheel.capture.state.journal import admit, current, read, used
-from paddlewheel.capture.state.places import ABSENT
+from paddlewheel.capture.state.locations import ABSENT
 from paddlewheel.capture.state.profiling import suspended
-from paddlewheel.core.context import context
+from paddlewheel.tensor.context import context
 
 __all__ = [
     "Catching",

@@ -9,8 +9,8 @@ from typing import Any, NoReturn, Self
 from paddlewheel.capture.arrays import TensorArray
 from paddlewheel.capture.numbers import RecordedNumber, as_number, from_extent
 from paddlewheel.capture.tracer import refuse, watch_for_writes
-from paddlewheel.core.context import context
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
 
 
 @dataclass(frozen=True)

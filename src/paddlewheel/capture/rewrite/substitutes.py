@@ -14,11 +14,13 @@ from paddlewheel.capture.rewrite.conditions import truth
 from paddlewheel.capture.rewrite.control import if_
 from paddlewheel.capture.rewrite.sequences import Counted, RecordedList, as_counted, counted_range, length_of
 from paddlewheel.capture.tracer import has_no_data
-from paddlewheel.core.context import context
-from paddlewheel.core.dtypes import DType, Kind
-from paddlewheel.core.errors import InvalidType
-from paddlewheel.core.tensor import OPS, Tensor
-from paddlewheel.ops.rules import as_type
+from paddlewheel.ir.dtypes import DType, Kind
+from paddlewheel.ir.op import OPS
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.math.arithmetic import sqrt
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
 
 _SUBSTITUTES: dict[int, Callable[..., Any]] = {}
 
@@ -76,7 +78,7 @@ def _rounded(op: str, x: RecordedNumber) -> Any:
 
 def _sqrt(x: RecordedNumber) -> Any:
     square = plain(x, DType.FLOAT64)
-    return as_number(checked(OPS["sqrt"](square), lambda: square >= 0))
+    return as_number(checked(sqrt(square), lambda: square >= 0))
 
 
 def _extreme(beats: Callable[[Any, Any], Any], *values: Any) -> Any:

@@ -16,35 +16,36 @@ import numpy as np
 
 from paddlewheel.capture.state.journal import admit, current, is_old, read, used, write
 from paddlewheel.capture.state.libraries import is_library
-from paddlewheel.capture.state.places import (
+from paddlewheel.capture.state.locations import (
     ABSENT,
     CONTAINERS,
     Attribute,
     Contents,
     Element,
     Entry,
+    Location,
     Member,
-    Place,
     Variable,
     is_a,
 )
 from paddlewheel.capture.state.profiling import suspended, unprofiled
 from paddlewheel.capture.structure import is_constant, is_engine_field, is_plain, is_same
-from paddlewheel.core.context import context
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support import probes
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.tensor import Tensor
 
 _IMMUTABLE_TYPE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 _FIELDS = (types.MemberDescriptorType, types.GetSetDescriptorType)
 _ARRAY_HEADER = {"shape", "dtype", "ndim", "size"}
 
 
-def assign(place: Place, value: Any) -> None:
+def assign(place: Location, value: Any) -> None:
     """Report a store. One that changes nothing now is only a read: it may change something next time."""
     if is_old(place.holder) and not is_same(read(place), value):
         write(place)
 
 
-def variable(probe: Any) -> Place:
+def variable(probe: Any) -> Location:
     """The variable that `probe` returns. Python's compiler has worked out its scope."""
     if probe.__closure__:
         return Variable.of(probe.__closure__[0], f"`{probe.__code__.co_freevars[0]}`")
@@ -115,7 +116,8 @@ def invoke(method: Any, owner: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def _is_unwatched(owner: Any, name: str) -> bool:
-    return owner is context or is_constant(owner) or (is_a(owner, Tensor) and is_engine_field(name))
+    is_engine_state = owner is context or owner is probes or (is_a(owner, Tensor) and is_engine_field(name))
+    return is_engine_state or is_constant(owner)
 
 
 def get_attribute(owner: Any, name: str) -> Any:

@@ -20,7 +20,7 @@ from paddlewheel.capture.state import access, native
 from paddlewheel.capture.state.bytecode import is_rewritten, summary_of
 from paddlewheel.capture.state.journal import Journal, admit, current, is_old, read, side_effect, used, write
 from paddlewheel.capture.state.libraries import Origin, origin_of
-from paddlewheel.capture.state.places import (
+from paddlewheel.capture.state.locations import (
     ABSENT,
     CONTAINERS,
     Attribute,
@@ -32,13 +32,13 @@ from paddlewheel.capture.state.places import (
 )
 from paddlewheel.capture.state.profiling import profiled
 from paddlewheel.capture.structure import is_constant, is_plain
-from paddlewheel.core.context import context
-from paddlewheel.core.dtypes import set_default_float
-from paddlewheel.core.forks import collector_paused
-from paddlewheel.core.generator import Generator
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.ir.dtypes import set_default_float
+from paddlewheel.support.forks import collector_paused
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.generator import Generator
+from paddlewheel.tensor.tensor import Tensor
 
-_UNWATCHED = {"importlib._bootstrap", "warnings", "_py_warnings", "paddlewheel.core.recorder"}
+_UNWATCHED = {"importlib._bootstrap", "warnings", "_py_warnings", "paddlewheel.recording.recorder"}
 """What happens under these modules need not be repeated, and must not be cut short."""
 _USE_GLOBAL_STATE = {
     id(inspect.unwrap(function).__code__)

@@ -14,10 +14,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from paddlewheel.capture.state.journal import Journal
-from paddlewheel.capture.state.places import ABSENT, Contents, Member, Place, is_a
+from paddlewheel.capture.state.locations import ABSENT, Contents, Location, Member, is_a
 from paddlewheel.capture.structure import all_same, is_same
-from paddlewheel.core.errors import NeedsData
-from paddlewheel.core.tensor import Tensor
+from paddlewheel.support.errors import NeedsData
+from paddlewheel.tensor.tensor import Tensor
 
 MAX_ITEMS = 200_000
 MAX_ARRAY_BYTES = 16 << 20
@@ -53,7 +53,7 @@ class TraceJournal(Journal):
             self.signatures.append(_signature(value))
         super().admit(value)
 
-    def tracks(self, place: Place) -> bool:
+    def tracks(self, place: Location) -> bool:
         return super().__contains__(place.holder)
 
     def _read_contents(self, container: Any) -> Iterable[Any]:
@@ -75,7 +75,7 @@ class TraceJournal(Journal):
         if is_a(value, _UNGUARDABLE):
             self.side_effect(f"it uses a {type(value).__name__} from outside, whose changes cannot be seen")
 
-    def write(self, place: Place) -> None:
+    def write(self, place: Location) -> None:
         if place.holder in self:
             self.side_effect(f"it changes Python state: {place.name}")
 
@@ -95,7 +95,7 @@ class Guard:
 
     def __init__(self, journal: TraceJournal) -> None:
         self._tensors, self._signatures = journal.tensors, journal.signatures
-        self._arrays: list[tuple[Place, Any]] = []
+        self._arrays: list[tuple[Location, Any]] = []
         self._empty: list[Collection[Any]] = []
         self._views: list[Collection[Any]] = []
         self._lengths: list[int] = []

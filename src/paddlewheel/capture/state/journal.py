@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from paddlewheel.capture.state.places import ABSENT, CONTAINERS, Contents, Entry, Place, is_a
+from paddlewheel.capture.state.locations import ABSENT, CONTAINERS, Contents, Entry, Location, is_a
 from paddlewheel.capture.structure import is_constant
 
 _ALWAYS_OLD = (type, types.ModuleType)
@@ -48,8 +48,8 @@ class Journal:
     def __init__(self) -> None:
         self.old: dict[int, Any] = {}
         """By id. Holding the objects keeps their ids from being used again."""
-        self.reads: dict[Place, Any] = {}
-        self.writes: dict[Place, Any] = {}
+        self.reads: dict[Location, Any] = {}
+        self.writes: dict[Location, Any] = {}
         """With the value from before the first write."""
 
     def __contains__(self, value: object) -> bool:
@@ -65,12 +65,12 @@ class Journal:
             for part in _parts_of(value):
                 self.admit(part)
 
-    def read(self, place: Place, value: Any) -> None:
+    def read(self, place: Location, value: Any) -> None:
         if place not in self.reads and self.tracks(place):
             self.reads[place] = value
             self.admit(value)
 
-    def tracks(self, place: Place) -> bool:
+    def tracks(self, place: Location) -> bool:
         """Whether `place` still has what it had before the recording."""
         is_written = self.writes and (place in self.writes or Contents(place.holder) in self.writes)
         return not is_written and place.holder in self
@@ -106,7 +106,7 @@ class Journal:
     def escaped(self, value: Any) -> None:
         """An old object that is no container is used as a whole."""
 
-    def write(self, place: Place) -> None:
+    def write(self, place: Location) -> None:
         """The code is about to change `place`, or may be."""
         raise NotImplementedError
 
@@ -142,7 +142,7 @@ def admit(value: Any) -> Any:
     return value
 
 
-def read(place: Place) -> Any:
+def read(place: Location) -> Any:
     value = place.get()
     for journal in current.journals:
         journal.read(place, value)
@@ -156,7 +156,7 @@ def used(value: Any) -> Any:
     return value
 
 
-def write(place: Place) -> None:
+def write(place: Location) -> None:
     for journal in current.journals:
         journal.write(place)
 

@@ -17,9 +17,9 @@ from typing import Any
 from paddlewheel.capture.state import access
 from paddlewheel.capture.state.journal import is_old, opaque_call, query, read, side_effect, used, write
 from paddlewheel.capture.state.libraries import Origin, origin_of
-from paddlewheel.capture.state.places import ABSENT, CONTAINERS, Contents, Entry, is_a
+from paddlewheel.capture.state.locations import ABSENT, CONTAINERS, Contents, Entry, is_a
 from paddlewheel.capture.state.profiling import profiled
-from paddlewheel.core.context import context
+from paddlewheel.tensor.context import context
 
 USES_THE_WORLD = "it prints, or uses files, clocks, threads or the state of a random generator"
 

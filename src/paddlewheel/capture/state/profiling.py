@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar
 
 from paddlewheel.capture.state.journal import current
-from paddlewheel.core.context import context
+from paddlewheel.tensor.context import context
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from paddlewheel.core.dims import product
-from paddlewheel.core.ir import Block, Operation, Value
-from paddlewheel.core.replay import rebuild
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.arithmetic import add, multiply, subtract
-from paddlewheel.ops.convolution import convolve
-from paddlewheel.ops.views import regroup
+from paddlewheel.ir.dims import product
+from paddlewheel.ir.graph import Block, Operation, Value
+from paddlewheel.ops.math.arithmetic import add, multiply, subtract
+from paddlewheel.ops.nn.convolution import convolve
+from paddlewheel.ops.shape.views import reshape_to
+from paddlewheel.recording.replay import rebuild
+from paddlewheel.tensor.tensor import Tensor
 
 
 class _Affine(NamedTuple):
@@ -25,7 +25,7 @@ class _Affine(NamedTuple):
             term = -term if operation.op is subtract else term
             return self._replace(shift=term if self.shift is None else self.shift + term)
         x, filter, *attributes = self.args
-        per_output = regroup(term, (product(term.dims),) + (1,) * (filter.ndim - 1))
+        per_output = reshape_to(term, (product(term.dims),) + (1,) * (filter.ndim - 1))
         return _Affine(
             (x, filter * per_output, *attributes), None if self.shift is None else self.shift * term
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from paddlewheel.core.ir import Block, Operation, Value, freeze
+from paddlewheel.ir.graph import Block, Operation, Value, freeze
 
 
 def merge_common_subexpressions(block: Block) -> Block:

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from paddlewheel.core.context import silenced
-from paddlewheel.core.dims import are_known
-from paddlewheel.core.errors import PaddleError
-from paddlewheel.core.interpreter import bind_kernel, is_concrete
-from paddlewheel.core.ir import Block, Effect, Literal, Operation, TensorType
-from paddlewheel.core.op import Op
-from paddlewheel.core.recorder import Recorder
-from paddlewheel.core.replay import rebuild
-from paddlewheel.ops.creation import constant
+from paddlewheel.ir.dims import are_known
+from paddlewheel.ir.graph import Block, Literal, Operation, TensorType
+from paddlewheel.ir.op import Effect, Op
+from paddlewheel.ops.creation.constants import constant
+from paddlewheel.recording.interpreter import bind_kernel, is_concrete
+from paddlewheel.recording.recorder import Recorder
+from paddlewheel.recording.replay import rebuild
+from paddlewheel.support.errors import PaddleError
+from paddlewheel.tensor.context import silenced
 
 _LARGEST_FOLDED = 1024  # elements; a larger constant is cheaper to compute inside a fused loop than to store
 
@@ -27,7 +27,9 @@ def fold_constants(block: Block, types: Sequence[TensorType]) -> Block:
 
 class FoldingRecorder(Recorder):
     def _call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
-        return super()._call(op, op.refit(fold_constants, *args) if op.refit else args)
+        return super()._call(
+            op, op.specialize_regions(fold_constants, *args) if op.specialize_regions else args
+        )
 
     def emit(self, op: Op[..., Any], args: tuple[Any, ...], types: Any, effects: Effect = Effect.NONE) -> Any:
         result = super().emit(op, args, types, effects)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from paddlewheel.core.ir import Block, extract
+from paddlewheel.ir.graph import Block, extract
 
 
 def remove_dead_code(block: Block) -> Block:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from paddlewheel.core.dims import product
-from paddlewheel.core.ir import Block, Operation, Value
-from paddlewheel.ops.elementwise import assign, cast
-from paddlewheel.ops.views import box, broadcast_to, detach, regroup, transpose
+from paddlewheel.ir.dims import product
+from paddlewheel.ir.graph import Block, Operation, Value
+from paddlewheel.ops.casting import assign, cast
+from paddlewheel.ops.shape.views import broadcast_to, detach, extract_slice, reshape_to, transpose
 
 
 def remove_idle_views(block: Block) -> Block:
@@ -15,7 +15,7 @@ def remove_idle_views(block: Block) -> Block:
     kept: dict[object, Operation] = {}  # by first result
     for operation in block.operations:
         operation = operation.reading(renamed).with_regions(remove_idle_views)
-        if operation.op in (regroup, transpose) and (earlier := kept.get(operation.args[0])):
+        if operation.op in (reshape_to, transpose) and (earlier := kept.get(operation.args[0])):
             operation = _composed(earlier, operation)
         if _is_idle(operation):
             renamed[operation.results[0]] = operation.operands[0]
@@ -32,7 +32,10 @@ def _composed(first: Operation, second: Operation) -> Operation:
     source, attribute = first.args[0], second.args[1]
     return replace(
         second,
-        args=(source, attribute if first.op is regroup else tuple(first.args[1][axis] for axis in attribute)),
+        args=(
+            source,
+            attribute if first.op is reshape_to else tuple(first.args[1][axis] for axis in attribute),
+        ),
     )
 
 
@@ -44,6 +47,6 @@ def _is_idle(operation: Operation) -> bool:
     if operation.op is transpose:
         rank = len(operation.args[1])
         return [axis % rank for axis in operation.args[1]] == list(range(rank))
-    if operation.op is box:
+    if operation.op is extract_slice:
         return set(operation.args[1]) <= {0} and set(operation.args[3]) <= {1}
-    return operation.op in (assign, broadcast_to, cast, detach, regroup)
+    return operation.op in (assign, broadcast_to, cast, detach, reshape_to)

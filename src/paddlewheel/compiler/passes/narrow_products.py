@@ -9,12 +9,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from paddlewheel.backend.interface import Backend
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.ir import Block, Operation, Value, extract
-from paddlewheel.ops.convolution import convolve, convolve_transposed, correlate
-from paddlewheel.ops.elementwise import cast
-from paddlewheel.ops.matmul import matrix_product
+from paddlewheel.backend.common.interface import Backend
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Block, Operation, Value, extract
+from paddlewheel.ops.casting import cast
+from paddlewheel.ops.linalg.matmul import matrix_product
+from paddlewheel.ops.nn.convolution import convolve, convolve_transposed, correlate
 
 _PRODUCTS = (matrix_product, convolve, convolve_transposed, correlate)
 

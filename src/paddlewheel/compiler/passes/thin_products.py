@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from paddlewheel.core.ir import Block, Operation
-from paddlewheel.core.replay import rebuild
-from paddlewheel.ops.matmul import matrix_product
-from paddlewheel.ops.reduction import reduce_sum
-from paddlewheel.ops.views import move_axis, regroup
+from paddlewheel.ir.graph import Block, Operation
+from paddlewheel.ops.linalg.matmul import matrix_product
+from paddlewheel.ops.math.reduction import reduce_sum
+from paddlewheel.ops.shape.views import move_axis, reshape_to
+from paddlewheel.recording.replay import rebuild
 
 _FEW = 8
 
@@ -28,5 +28,5 @@ def _rewrite(operation: Operation, args: tuple[Any, ...]) -> Any:
     if not _is_thin(operation):
         return operation.op(*args)
     x, y = args[0], move_axis(args[1], -1, -2)
-    terms = regroup(x, (*x.dims[:-1], 1, x.dims[-1])) * regroup(y, (*y.dims[:-2], 1, *y.dims[-2:]))
-    return regroup(reduce_sum(terms, (terms.ndim - 1,)), terms.dims[:-1])
+    terms = reshape_to(x, (*x.dims[:-1], 1, x.dims[-1])) * reshape_to(y, (*y.dims[:-2], 1, *y.dims[-2:]))
+    return reshape_to(reduce_sum(terms, (terms.ndim - 1,)), terms.dims[:-1])

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from paddlewheel.core.ir import Block, Operation, Value, substitute
-from paddlewheel.core.replay import rebuild
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.views import regroup, transpose
+from paddlewheel.ir.graph import Block, Operation, Value, substitute
+from paddlewheel.ops.shape.views import reshape_to, transpose
+from paddlewheel.recording.replay import rebuild
+from paddlewheel.tensor.tensor import Tensor
 
 
 def sink_views(block: Block) -> Block:
@@ -46,7 +46,7 @@ def _spanned(shape: tuple[int, ...]) -> list[int]:
 
 def _is_reversible(view: Operation) -> bool:
     """Also for operands that broadcast."""
-    if view.op is regroup:
+    if view.op is reshape_to:
         return _spanned(view.operands[0].shape) == _spanned(view.results[0].shape)
     return view.op is transpose
 
@@ -58,7 +58,7 @@ def _undone(view: Operation, x: Tensor) -> Tensor:
     if view.op is transpose:
         order = [axis % len(after) for axis in view.args[1]]
         return transpose(
-            x if dims == x.dims else regroup(x, dims), tuple(map(order.index, range(len(order))))
+            x if dims == x.dims else reshape_to(x, dims), tuple(map(order.index, range(len(order))))
         )
     sizes = iter(size for size, full in zip(dims, after) if full != 1)
-    return regroup(x, tuple(1 if size == 1 else next(sizes) for size in before))
+    return reshape_to(x, tuple(1 if size == 1 else next(sizes) for size in before))

@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.ir import find
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.formats.binding import Builder
 from paddlewheel.formats.legacy.schema import LegacyOp, Reference
 from paddlewheel.formats.records import DTYPE_BY_CODE
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import find
+from paddlewheel.tensor.tensor import Tensor
 
 Outputs: TypeAlias = Mapping[str, Any]
 """For each slot, a tensor or a list of them."""

@@ -7,10 +7,6 @@ from typing import Any
 
 from paddlewheel.capture.arrays import TensorArray
 from paddlewheel.capture.control_flow import as_condition
-from paddlewheel.core.dims import product
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.ir import find
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.formats.binding import Builder, UnsupportedOps, is_supported
 from paddlewheel.formats.legacy.call import Call, Outputs
 from paddlewheel.formats.legacy.schema import (
@@ -23,8 +19,12 @@ from paddlewheel.formats.legacy.schema import (
 )
 from paddlewheel.formats.legacy.table import TRANSLATIONS
 from paddlewheel.formats.records import DTYPE_BY_CODE
-from paddlewheel.ops.control_flow import branch, loop
-from paddlewheel.ops.regions import Region
+from paddlewheel.ir.dims import product
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import find
+from paddlewheel.ops.control.control_flow import branch, loop
+from paddlewheel.ops.control.regions import Region
+from paddlewheel.tensor.tensor import Tensor
 
 _DEEPEST = 6  # a loop's body is recorded more than once, so each level multiplies the work
 

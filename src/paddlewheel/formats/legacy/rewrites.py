@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 from paddlewheel.capture.arrays import TensorArray
-from paddlewheel.core.dims import product
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.formats.legacy.call import Call, Outputs, Translation
+from paddlewheel.ir.dims import product
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.tensor.tensor import Tensor
 
 REWRITES: dict[str, Translation] = {}
 

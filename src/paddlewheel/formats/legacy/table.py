@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from paddlewheel.core.dtypes import DType
 from paddlewheel.formats.legacy.call import Call, Translation, renamed
 from paddlewheel.formats.legacy.rewrites import REWRITES
+from paddlewheel.ir.dtypes import DType
 
 _UNARY = """abs acos acosh asin asinh atan atanh bitwise_not ceil celu cos cosh cumsum elu erf exp expm1 flip
 floor gelu log log10 log1p log2 log_softmax logical_not logsigmoid logsumexp maxout mish p_norm pad

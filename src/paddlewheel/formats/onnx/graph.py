@@ -12,10 +12,10 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from paddlewheel.core.dims import Dim, Extent, are_known
-from paddlewheel.core.dtypes import DType, Kind
-from paddlewheel.core.ir import Array, Block, Literal, Operation, TensorType, Value, substitute
-from paddlewheel.core.tensor import Tensor, wrap_value
+from paddlewheel.ir.dims import Dim, Extent, are_known
+from paddlewheel.ir.dtypes import DType, Kind
+from paddlewheel.ir.graph import Array, Block, Literal, Operation, TensorType, Value, substitute
+from paddlewheel.tensor.tensor import Tensor, wrap_value
 
 Wire: TypeAlias = str | Tensor | Array
 """What a node takes: the name of a result, a tensor of the block, or a constant."""

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from paddlewheel.core.dims import Dims, Extent, are_known
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.ir import find
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.formats.onnx.graph import Graph, Wire, element_type, translates
 from paddlewheel.formats.onnx.primitives import window_attributes
 from paddlewheel.formats.onnx.windows import has_slim_padding
-from paddlewheel.ops.windows import Window
+from paddlewheel.ir.dims import Dims, Extent, are_known
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import find
+from paddlewheel.ops.nn.windows import Window
+from paddlewheel.tensor.tensor import Tensor
 
 _ACTIVATIONS = {
     "relu": ("Relu",),

@@ -9,16 +9,16 @@ from typing import Any
 from paddlewheel.compiler.passes.common_subexpressions import merge_common_subexpressions
 from paddlewheel.compiler.passes.constant_folding import FoldingRecorder
 from paddlewheel.compiler.passes.idle_views import remove_idle_views
-from paddlewheel.core.dims import UNKNOWN, Dim
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.ir import Block, TensorType, extract, find, substitute
-from paddlewheel.core.op import Op
-from paddlewheel.core.recorder import Recorder
-from paddlewheel.core.replay import rebuild
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.formats.onnx.graph import TRANSLATIONS
 from paddlewheel.formats.onnx.rewrites import rewritten
-from paddlewheel.ops.views import reshape
+from paddlewheel.ir.dims import UNKNOWN, Dim
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Block, TensorType, extract, find, substitute
+from paddlewheel.ir.op import Op
+from paddlewheel.ops.shape.views import reshape
+from paddlewheel.recording.recorder import Recorder
+from paddlewheel.recording.replay import rebuild
+from paddlewheel.tensor.tensor import Tensor
 
 
 def lower(block: Block, types: Sequence[TensorType], opset: int) -> Block:
@@ -33,8 +33,8 @@ class _Lowering(FoldingRecorder):
         self._opset = opset
 
     def _call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
-        if op.refit is not None:
-            return Recorder._call(self, op, op.refit(partial(lower, opset=self._opset), *args))
+        if op.specialize_regions is not None:
+            return Recorder._call(self, op, op.specialize_regions(partial(lower, opset=self._opset), *args))
         if op is reshape and any(isinstance(size, Dim) and size.function == "item" for size in args[1]):
             # A size that is read from a tensor may turn out to be -1 or 0.
             dims = tuple(size if isinstance(size, int) and size > 0 else UNKNOWN for size in args[1])

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from paddlewheel.core.dims import Dims, Extent, are_known, if_negative, product, smaller
-from paddlewheel.core.dtypes import DType, Kind
-from paddlewheel.core.ir import Block, TensorType
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.formats.onnx.graph import Graph, Wire, describe, translates
 from paddlewheel.formats.onnx.windows import output_padding
+from paddlewheel.ir.dims import Dims, Extent, are_known, if_negative, product, smaller
+from paddlewheel.ir.dtypes import DType, Kind
+from paddlewheel.ir.graph import Block, TensorType
+from paddlewheel.ops.nn.windows import Window
 from paddlewheel.ops.rules import with_size
-from paddlewheel.ops.windows import Window
+from paddlewheel.tensor.tensor import Tensor
 
 _BEFORE_THE_START = -(2**31)
 _FLAG, _COUNT = TensorType((), DType.BOOL), TensorType((), DType.INT64)
@@ -81,7 +81,7 @@ for _name in ("max", "min"):
 
 translates("constant")(lambda graph, literal: literal.array)
 translates("cast")(Graph.cast)
-translates("regroup")(Graph.reshape)
+translates("reshape_to")(Graph.reshape)
 translates("reshape")(lambda graph, x, shape: graph.node("Reshape", x, graph.sizes(shape)))
 translates("concat")(lambda graph, x, axis: graph.node("Concat", *x, axis=axis))
 translates("size_as_tensor")(lambda graph, size: graph.reshape(graph.sizes([size]), ()))
@@ -128,7 +128,7 @@ def _(graph: Graph, x: Tensor, perm: tuple[int, ...]) -> Wire:
     return graph.node("Transpose", x, perm=[axis % x.ndim for axis in perm]) if perm else x
 
 
-@translates("box")
+@translates("extract_slice")
 def _(graph: Graph, x: Tensor, starts: Dims, sizes: Dims, steps: Dims) -> Wire:
     cuts = []
     for axis, (start, size, step) in enumerate(zip(starts, sizes, steps)):

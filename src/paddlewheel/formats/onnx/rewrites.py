@@ -6,27 +6,28 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from paddlewheel.core.dims import Dims, Extent, product
-from paddlewheel.core.dtypes import DType, Kind
-from paddlewheel.core.ir import find, substitute
-from paddlewheel.core.op import Op
-from paddlewheel.core.tensor import Tensor, item_of
 from paddlewheel.formats.onnx.windows import WINDOW_REWRITES
-from paddlewheel.ops.arithmetic import abs, ceil, floor, rint, sqrt
-from paddlewheel.ops.creation import full, full_int_array, iota, positions
-from paddlewheel.ops.cumulative import cumsum
+from paddlewheel.ir.dims import Dims, Extent, product
+from paddlewheel.ir.dtypes import DType, Kind
+from paddlewheel.ir.graph import find, substitute
+from paddlewheel.ir.op import Op
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.control.stacks import append
+from paddlewheel.ops.creation.constants import full, full_int_array, iota, positions
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.indexed import index_dims, put, take
-from paddlewheel.ops.logic import isinf, isnan
-from paddlewheel.ops.reduction import any_, reduce_max, reduce_sum
-from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.search import nonzero
-from paddlewheel.ops.shuffling import temporal_shift
-from paddlewheel.ops.spectrogram import limit_range
-from paddlewheel.ops.stacks import append
-from paddlewheel.ops.strided import strided_copy
-from paddlewheel.ops.transcendental import atan, erf, exp, log, sigmoid
-from paddlewheel.ops.views import broadcast_to, narrow, regroup
+from paddlewheel.ops.indexing.take_put import index_dims, put, take
+from paddlewheel.ops.math.arithmetic import abs, sqrt
+from paddlewheel.ops.math.cumulative import cumsum
+from paddlewheel.ops.math.logic import isinf, isnan
+from paddlewheel.ops.math.reduction import any_, reduce_max, reduce_sum
+from paddlewheel.ops.math.rounding import ceil, floor, rint
+from paddlewheel.ops.math.transcendental import atan, erf, exp, log, sigmoid
+from paddlewheel.ops.search.sorting import nonzero
+from paddlewheel.ops.shape.strided import strided_copy
+from paddlewheel.ops.shape.views import broadcast_to, narrow, reshape_to
+from paddlewheel.ops.signal.spectrogram import limit_range
+from paddlewheel.ops.vision.shuffling import temporal_shift
+from paddlewheel.tensor.tensor import Tensor, item_of
 
 _SMALL = (DType.BOOL, DType.INT8, DType.UINT8, DType.INT16, DType.UINT16)
 _TAKE_ANY_DTYPE = ("assign", "cast", "bitwise_and", "bitwise_or", "bitwise_xor", "bitwise_not")
@@ -89,7 +90,7 @@ def _flattened(x: Tensor, indices: Sequence[Tensor], axis: int) -> tuple[Tensor,
         index = where(index < 0, index + size, index) if len(indices) > 1 else index
         flat = index if flat is None else flat * size + index
     assert flat is not None
-    return regroup(x, (*x.dims[:axis], product(x.dims[axis:end]), *x.dims[end:])), flat
+    return reshape_to(x, (*x.dims[:axis], product(x.dims[axis:end]), *x.dims[end:])), flat
 
 
 def _take(x: Tensor, indices: Sequence[Tensor], axis: int) -> Tensor | None:
@@ -106,11 +107,11 @@ def _put(x: Tensor, indices: Sequence[Tensor], values: Tensor, axis: int, combin
     dims = index_dims(indices)
     table, index = _flattened(x, indices, axis)
     outer, inner = table.dims[:axis], table.dims[axis + 1 :]
-    values = regroup(broadcast_to(values, (*outer, *dims, *inner)), (*outer, product(dims), *inner))
-    return regroup(put(table, [regroup(index, (product(dims),))], values, axis, combine), x.dims)
+    values = reshape_to(broadcast_to(values, (*outer, *dims, *inner)), (*outer, product(dims), *inner))
+    return reshape_to(put(table, [reshape_to(index, (product(dims),))], values, axis, combine), x.dims)
 
 
-def _replace_box(x: Tensor, part: Tensor, starts: Dims, steps: Dims) -> Tensor:
+def _insert_slice(x: Tensor, part: Tensor, starts: Dims, steps: Dims) -> Tensor:
     cut = [a for a in range(x.ndim) if (starts[a], steps[a], part.dims[a]) != (0, 1, x.dims[a])]
     if not cut:
         return part
@@ -121,17 +122,17 @@ def _replace_box(x: Tensor, part: Tensor, starts: Dims, steps: Dims) -> Tensor:
 
 def _masked_select(x: Tensor, mask: Tensor) -> Tensor:
     dims = where(mask, x, x).dims
-    x, mask = (regroup(broadcast_to(each, dims), (product(dims),)) for each in (x, mask))
+    x, mask = (reshape_to(broadcast_to(each, dims), (product(dims),)) for each in (x, mask))
     chosen = nonzero(mask)
-    return take(x, [regroup(chosen, chosen.dims[:1])], 0)
+    return take(x, [reshape_to(chosen, chosen.dims[:1])], 0)
 
 
 def _frame(x: Tensor, frame_length: Extent, hop_length: int, axis: int) -> Tensor:
     count = (x.dims[axis] - frame_length) // hop_length + 1
     starts, offsets = iota(count) * hop_length, iota(frame_length)
     if axis == 0:
-        return take(x, [regroup(starts, (count, 1)) + offsets], 0)
-    return take(x, [regroup(offsets, (frame_length, 1)) + starts], x.ndim - 1)
+        return take(x, [reshape_to(starts, (count, 1)) + offsets], 0)
+    return take(x, [reshape_to(offsets, (frame_length, 1)) + starts], x.ndim - 1)
 
 
 def _temporal_shift(x: Tensor, seg_num: int, shift_ratio: float, data_format: str) -> Tensor | None:
@@ -140,19 +141,19 @@ def _temporal_shift(x: Tensor, seg_num: int, shift_ratio: float, data_format: st
 
 
 def _wrapped(index: Tensor, length: Tensor) -> Tensor:
-    return regroup(where(index < 0, index + length, index), ())
+    return reshape_to(where(index < 0, index + length, index), ())
 
 
 def _last_write(log: Tensor, index: Tensor, length: Tensor) -> Tensor:
-    return regroup(reduce_max(where(log == _wrapped(index, length), iota(log.dims[0]), 0), (0,)), ())
+    return reshape_to(reduce_max(where(log == _wrapped(index, length), iota(log.dims[0]), 0), (0,)), ())
 
 
 def _joined_places(records: Tensor, log: Tensor, dims: Sequence[Any], axis: int, stacks: bool) -> Any:
     rank, writes, along = len(dims) - stacks, log.dims[0], axis % len(dims)
     count = item_of(reduce_max(log, (0,)) + 1)
     latest = put(full((count,), 0, DType.INT64), [log], iota(writes), 0, "assign")
-    rows = take(regroup(records, (writes, rank + 1)), [latest], 0)
-    starts, *extents = (regroup(narrow(rows, 1, column, 1), (count,)) for column in range(rank + 1))
+    rows = take(reshape_to(records, (writes, rank + 1)), [latest], 0)
+    starts, *extents = (reshape_to(narrow(rows, 1, column, 1), (count,)) for column in range(rank + 1))
     ones = full((count,), 1, DType.INT64)
     reported = extents[axis] if -rank <= axis < rank else ones
     extents[along:along] = [ones] * stacks
@@ -163,17 +164,17 @@ def _joined_places(records: Tensor, log: Tensor, dims: Sequence[Any], axis: int,
     owner = cumsum(narrow(passed, 0, 0, total))
     size, start, end = (take(each, [owner], 0) for each in (extents[along], starts, ends))
     outer, inner = product(shape[:along]), product(shape[along + 1 :])
-    line = regroup(iota(outer), (outer, 1)) * size + (iota(total) - end + size)
-    places = regroup(line * inner + start, (outer, total, 1)) + iota(inner)
-    return regroup(places, tuple(shape)), reported
+    line = reshape_to(iota(outer), (outer, 1)) * size + (iota(total) - end + size)
+    places = reshape_to(line * inner + start, (outer, total, 1)) + iota(inner)
+    return reshape_to(places, tuple(shape)), reported
 
 
 def _searchsorted(sorted_sequence: Tensor, values: Tensor, out_int32: bool, right: bool) -> Tensor:
     *rows, length = sorted_sequence.dims
-    bounds, each = regroup(sorted_sequence, (*rows, 1, length)), regroup(values, (*values.dims, 1))
+    bounds, each = reshape_to(sorted_sequence, (*rows, 1, length)), reshape_to(values, (*values.dims, 1))
     passed = (bounds <= each if right else bounds < each) | isnan(each)
     counts = reduce_sum(as_type(passed, DType.INT64), (passed.ndim - 1,))
-    return as_type(regroup(counts, values.dims), DType.INT32 if out_int32 else DType.INT64)
+    return as_type(reshape_to(counts, values.dims), DType.INT32 if out_int32 else DType.INT64)
 
 
 _REWRITES: dict[str, Callable[..., Any]] = {
@@ -200,19 +201,19 @@ _REWRITES: dict[str, Callable[..., Any]] = {
     "floor_divide": _floor_divide,
     "gelu": lambda x, approximate: None if approximate else x * (erf(x / math.sqrt(2)) + 1) * 0.5,
     "isin": lambda x, test_x: any_(
-        regroup(x, (*x.dims, 1)) == regroup(test_x, (product(test_x.dims),)), (-1,)
+        reshape_to(x, (*x.dims, 1)) == reshape_to(test_x, (product(test_x.dims),)), (-1,)
     ),
     "main_diagonal": lambda x: take(x, [iota(x.dims[-1])] * 2, x.ndim - 2),
     "limit_range": limit_range.definition,
     "overwritten": lambda x, value: value,
-    **dict.fromkeys(("custom_gradient", "shown"), lambda x, *_: x),
+    **dict.fromkeys(("custom_gradient", "debug_callback"), lambda x, *_: x),
     "frame": _frame,
     "strided": strided_copy,
     "searchsorted": _searchsorted,
     "temporal_shift": _temporal_shift,
     "take": _take,
     "put": _put,
-    "replace_box": _replace_box,
+    "insert_slice": _insert_slice,
     "masked_select": _masked_select,
     "append_record": lambda records, flat, x: append(
         records, full_int_array(flat.dims + x.dims, DType.INT64)

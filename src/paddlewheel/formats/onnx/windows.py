@@ -7,19 +7,19 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from paddlewheel.core.dims import Dim, Dims, Extent, are_known, product
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops import pooling
-from paddlewheel.ops.convolution import convolve, convolve_transposed
-from paddlewheel.ops.creation import full, iota, positions
+from paddlewheel.ir.dims import Dim, Dims, Extent, are_known, product
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.creation.constants import full, iota, positions
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.padding import pad
-from paddlewheel.ops.reduction import reduce_max, reduce_sum
-from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.search import argmax
-from paddlewheel.ops.views import box, move_axis, regroup
-from paddlewheel.ops.windows import Window, window_max
+from paddlewheel.ops.math.reduction import reduce_max, reduce_sum
+from paddlewheel.ops.nn import pooling
+from paddlewheel.ops.nn.convolution import convolve, convolve_transposed
+from paddlewheel.ops.nn.windows import Window, window_max
+from paddlewheel.ops.search.sorting import argmax
+from paddlewheel.ops.shape.padding import pad
+from paddlewheel.ops.shape.views import extract_slice, move_axis, reshape_to
+from paddlewheel.tensor.tensor import Tensor
 
 
 def _padded(x: Tensor, window: Window, value: float) -> tuple[Tensor, Window]:
@@ -70,7 +70,7 @@ def _convolve_transposed(
     sizes = _spread(g, _unpadded(window))
     whole = convolve_transposed(g, filter, _unpadded(window), groups, (*shape[:2], *sizes))
     room = (0, 0, 0, 0, *itertools.chain(*((0, stride) for stride in window.stride)))
-    return box(pad(whole, room, 0), (0, 0, *window.before), shape, (1,) * len(shape))
+    return extract_slice(pad(whole, room, 0), (0, 0, *window.before), shape, (1,) * len(shape))
 
 
 def _window_max(x: Tensor, window: Window) -> Tensor | None:
@@ -82,8 +82,8 @@ def _window_max(x: Tensor, window: Window) -> Tensor | None:
 def _window_sum(x: Tensor, window: Window) -> Tensor:
     if isinstance(x.dims[1], int):
         return pooling.window_sum.definition(x, window)
-    planes = pooling.window_sum(regroup(x, (product(x.dims[:2]), 1, *x.dims[2:])), window)
-    return regroup(planes, (*x.dims[:2], *planes.dims[2:]))
+    planes = pooling.window_sum(reshape_to(x, (product(x.dims[:2]), 1, *x.dims[2:])), window)
+    return reshape_to(planes, (*x.dims[:2], *planes.dims[2:]))
 
 
 def _window_argmax(x: Tensor, window: Window) -> Tensor | None:
@@ -94,7 +94,9 @@ def _window_argmax(x: Tensor, window: Window) -> Tensor | None:
     for tap in reversed(list(itertools.product(*map(range, window.size)))):
         starts = (0, 0, *(at * step for at, step in zip(tap, window.dilation)))
         chosen = where(
-            box(padded, starts, best.dims, (1, 1, *window.stride)) == best, window.number(tap), chosen
+            extract_slice(padded, starts, best.dims, (1, 1, *window.stride)) == best,
+            window.number(tap),
+            chosen,
         )
     return chosen
 
@@ -106,10 +108,10 @@ def _is_in_bin(at: Tensor, extent: Extent, bins: Tensor, count: Extent) -> Tenso
 def _in_bins(x: Tensor, sizes: Dims, pool: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
     """Adaptive pooling, an axis at a time. `pool` gets `[..., 1, extent]` and a mask `[bins, extent]`."""
     for axis, count in enumerate(sizes, 2):
-        extent, bins = x.dims[axis], regroup(iota(count), (count, 1))
+        extent, bins = x.dims[axis], reshape_to(iota(count), (count, 1))
         x = move_axis(x, axis, -1)
-        pooled = pool(regroup(x, (*x.dims[:-1], 1, extent)), _is_in_bin(iota(extent), extent, bins, count))
-        x = move_axis(regroup(pooled, pooled.dims[:-1]), -1, axis)
+        pooled = pool(reshape_to(x, (*x.dims[:-1], 1, extent)), _is_in_bin(iota(extent), extent, bins, count))
+        x = move_axis(reshape_to(pooled, pooled.dims[:-1]), -1, axis)
     return x
 
 
@@ -131,10 +133,10 @@ def _adaptive_maximum(x: Tensor, sizes: Dims) -> tuple[Tensor, Tensor]:
     # The first place of each maximum: a mask of `[..., *bins, *extents]` that is dropped if nobody reads it.
     best, spatial, rank = largest(x), x.dims[2:], len(sizes)
     dims = (*best.dims, *spatial)
-    hits = regroup(x, (*x.dims[:2], *(1,) * rank, *spatial)) == regroup(best, best.dims + (1,) * rank)
+    hits = reshape_to(x, (*x.dims[:2], *(1,) * rank, *spatial)) == reshape_to(best, best.dims + (1,) * rank)
     for axis, (count, extent) in enumerate(zip(sizes, spatial), 2):
         hits = hits & _is_in_bin(positions(dims, axis + rank), extent, positions(dims, axis), count)
-    return best, as_type(argmax(regroup(hits, (*best.dims, product(spatial))), -1), DType.INT32)
+    return best, as_type(argmax(reshape_to(hits, (*best.dims, product(spatial))), -1), DType.INT32)
 
 
 WINDOW_REWRITES: dict[str, Callable[..., Any]] = {

@@ -8,13 +8,13 @@ import onnx
 from onnx import helper
 
 import paddlewheel
-from paddlewheel.core.errors import InvalidArgument, Unimplemented
-from paddlewheel.core.tensor import read
 from paddlewheel.formats.files import replacing
 from paddlewheel.formats.model import Model
 from paddlewheel.formats.onnx import layers, primitives  # noqa: F401  (they register the translations)
 from paddlewheel.formats.onnx.graph import Graph, Shared, describe
 from paddlewheel.formats.onnx.lowering import lower
+from paddlewheel.support.errors import InvalidArgument, Unimplemented
+from paddlewheel.tensor.tensor import read
 
 OPSETS = range(11, 22)
 DEFAULT_OPSET = 18

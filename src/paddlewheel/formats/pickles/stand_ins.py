@@ -7,8 +7,8 @@ import enum
 import sys
 from typing import Any, ClassVar, NamedTuple, NoReturn
 
-from paddlewheel.core.errors import Unimplemented
 from paddlewheel.formats.pickles.graph import Name
+from paddlewheel.support.errors import Unimplemented
 
 
 class Recipe(NamedTuple):

@@ -19,7 +19,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from paddlewheel.core.dtypes import DType
+from paddlewheel.ir.dtypes import DType
 
 _LONGEST_INTEGER = 1 << 14
 """In bits. Dividing takes a time that grows as the square of the length."""

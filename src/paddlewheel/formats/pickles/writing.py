@@ -6,8 +6,8 @@ import pickle
 from collections.abc import Callable
 from typing import Any, BinaryIO, ClassVar
 
-from paddlewheel.core.dtypes import DType
 from paddlewheel.formats.pickles.stand_ins import StandIn, reduced
+from paddlewheel.ir.dtypes import DType
 
 
 class _Writer(pickle._Pickler):

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from paddlewheel.capture.arrays import TensorArray
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.rules import as_type
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_type
+from paddlewheel.tensor.tensor import Tensor
 
 
 def _write(array: TensorArray, x: Tensor, index: Tensor, **_: object) -> list[TensorArray]:

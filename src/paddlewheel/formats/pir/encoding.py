@@ -6,10 +6,10 @@ import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from paddlewheel.core.dims import UNKNOWN
-from paddlewheel.core.dtypes import DType, as_dtype
-from paddlewheel.core.errors import Unimplemented
-from paddlewheel.core.ir import TensorType
+from paddlewheel.ir.dims import UNKNOWN
+from paddlewheel.ir.dtypes import DType, as_dtype
+from paddlewheel.ir.graph import TensorType
+from paddlewheel.support.errors import Unimplemented
 
 Node: TypeAlias = dict[str, Any]
 

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from paddlewheel.core.dims import Dim, are_known
-from paddlewheel.core.errors import Unimplemented
-from paddlewheel.core.ir import Block, find, substitute
-from paddlewheel.core.op import Op
-from paddlewheel.core.recorder import Recorder
-from paddlewheel.core.replay import rebuild
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.formats.pir.equivalents import EQUIVALENTS
 from paddlewheel.formats.pir.restrictions import ACCEPTS, CHANGES
 from paddlewheel.formats.pir.signatures import OPERAND_KINDS, signature_of
-from paddlewheel.ops import table
-from paddlewheel.ops.printing import Printer
+from paddlewheel.ir.dims import Dim, are_known
+from paddlewheel.ir.graph import Block, find, substitute
+from paddlewheel.ir.op import Op
+from paddlewheel.ops.control.printing import Printer
+from paddlewheel.ops.table import table
+from paddlewheel.recording.recorder import Recorder
+from paddlewheel.recording.replay import rebuild
+from paddlewheel.support.errors import Unimplemented
+from paddlewheel.tensor.tensor import Tensor
 
 SPELLED_BY_WRITER = frozenset({"assert", "constant", "detach", "full", "if", "size_as_tensor", "while"})
 LEFT_OUT = frozenset({"skip_keys", "stream_position"})
@@ -32,10 +32,10 @@ class _Lowering(Recorder):
     def _call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         if self.lowers:  # a composite's body, recorded only for its types
             return super()._call(op, args)
-        is_print = op.name == "shown" and isinstance(args[1] or args[2], Printer)
+        is_print = op.name == "debug_callback" and isinstance(args[1] or args[2], Printer)
         if is_print or op.name in SPELLED_BY_WRITER | LEFT_OUT:
             return super()._call(op, substitute(Block, in_pd_ops, args))
-        if _fits(op, named := dict(zip(op.signature.parameters, args))):
+        if _fits(op, named := op.schema.by_name(args)):
             named |= CHANGES[op.name](named) if op.name in CHANGES else {}
             return super()._call(op, tuple(named.values()))
         if op.name in EQUIVALENTS:

@@ -9,9 +9,6 @@ from functools import partial
 from typing import Any
 
 from paddlewheel.capture.arrays import TensorArray
-from paddlewheel.core.dims import UNKNOWN, product
-from paddlewheel.core.ir import TensorType, find, substitute
-from paddlewheel.core.tensor import OPS, Tensor, wrap_value
 from paddlewheel.formats.binding import Builder, UnsupportedOps, is_supported
 from paddlewheel.formats.pir.arrays import ARRAY_OPS
 from paddlewheel.formats.pir.encoding import (
@@ -25,12 +22,17 @@ from paddlewheel.formats.pir.encoding import (
     read_type,
 )
 from paddlewheel.formats.pir.signatures import ATTRIBUTE_NAMES
-from paddlewheel.ops.assertion import assert_
-from paddlewheel.ops.control_flow import branch, loop
-from paddlewheel.ops.creation import full
-from paddlewheel.ops.regions import Region
-from paddlewheel.ops.rules import as_type
-from paddlewheel.ops.views import regroup
+from paddlewheel.ir.dims import UNKNOWN, product
+from paddlewheel.ir.graph import TensorType, find, substitute
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.control.assertion import assert_
+from paddlewheel.ops.control.control_flow import branch, loop
+from paddlewheel.ops.control.regions import Region
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.math.logic import checked
+from paddlewheel.ops.math.reduction import all_
+from paddlewheel.ops.shape.views import reshape_to
+from paddlewheel.tensor.tensor import Tensor, wrap_value
 
 DEEPEST_REGION = 64
 DEEPEST_LOOP = 6  # a loop's body is recorded more than once, so each level multiplies the work
@@ -119,7 +121,7 @@ def _conformed(x: Any, type: TensorType | None) -> Any:
     if x is None:
         return full(tuple(size if isinstance(size, int) else 0 for size in type.dims), 0, type.dtype)
     if x.ndim != len(type.dims) and product(x.dims) == 1:
-        x = regroup(x, (1,) * len(type.dims))
+        x = reshape_to(x, (1,) * len(type.dims))
     return as_type(x, type.dtype)
 
 
@@ -176,7 +178,7 @@ class _Scope:
     def _checked(self, values: list[Any]) -> list[Any]:
         """Outside regions only what leads to an output is kept, so the outputs carry the assertions."""
         for holds in self.assertions:
-            values = [OPS["checked"](x, holds, _FAILED) if isinstance(x, Tensor) else x for x in values]
+            values = [checked(x, holds, _FAILED) if isinstance(x, Tensor) else x for x in values]
         return values
 
     def _written_in(self, op: Node) -> list[int]:
@@ -210,7 +212,7 @@ class _Scope:
         return [x]
 
     def assertion(self, op: Node, condition: Tensor, shown: Sequence[Tensor] | None) -> list[Tensor]:
-        holds = OPS["all"](condition, (), False)
+        holds = all_(condition, (), False)
         if len(self.values.maps) > 1:
             assert_(holds, shown or (), _attributes(op).get("summarize", -1), _FAILED)
         else:

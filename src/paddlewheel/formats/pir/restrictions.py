@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from paddlewheel.core.dims import are_known, broadcast
-from paddlewheel.core.dtypes import DType
-from paddlewheel.core.tensor import Tensor
-from paddlewheel.ops.gather import as_index
-from paddlewheel.ops.rules import as_computed, as_type
-from paddlewheel.ops.views import broadcast_to
+from paddlewheel.ir.dims import are_known, broadcast
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_computed, as_type
+from paddlewheel.ops.indexing.gather import as_index
+from paddlewheel.ops.shape.views import broadcast_to
+from paddlewheel.tensor.tensor import Tensor
 
 
 def _of_one_dtype(x: Tensor, y: Any, **_: object) -> bool:

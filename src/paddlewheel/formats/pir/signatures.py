@@ -1,4 +1,4 @@
-"""What a file must say of each pd_op, beyond what the op's own signature tells."""
+"""What a file must say of each pd_op, beyond what the op's schema tells."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from functools import cache
 from importlib import resources
 from typing import Any, NamedTuple
 
-from paddlewheel.core.op import Op
+from paddlewheel.ir.op import Op
+from paddlewheel.ir.schema import ParameterKind
 
 OPERAND_KINDS = ("tensor", "sizes", "scalar")
 """A tensor or a list of them; and the two mutable attributes, which files hold as tensors."""
@@ -18,22 +19,19 @@ PRINT_ATTRIBUTES = {"first_n": "i32", "message": "str", "summarize": "i32"} | {
 }
 """Those of `print` that a Printer has."""
 
-_KIND_BY_ANNOTATION = {
-    "bool": "bool",
-    "str": "str",
-    "int": "i32",
-    "Extent": "i32",
-    "float": "f32",
-    "DType": "dtype",
-    "Dims": "i32[]",
-    "Axes": "i32[]",
-    "tuple[int, ...]": "i32[]",
-    "Sequence[int]": "i32[]",
-    "Sequence[float]": "f32[]",
-    "tuple[float, ...]": "f32[]",
-    "Tensor": "tensor",
-    "Sequence[Tensor]": "tensor",
-    "object": "place",
+_USUAL_ENCODING = {
+    ParameterKind.BOOL: "bool",
+    ParameterKind.STRING: "str",
+    ParameterKind.INT: "i32",
+    ParameterKind.EXTENT: "i32",
+    ParameterKind.FLOAT: "f32",
+    ParameterKind.DTYPE: "dtype",
+    ParameterKind.DIMS: "i32[]",
+    ParameterKind.INTS: "i32[]",
+    ParameterKind.FLOATS: "f32[]",
+    ParameterKind.TENSOR: "tensor",
+    ParameterKind.TENSORS: "tensor",
+    ParameterKind.PLACE: "place",
 }
 
 
@@ -44,13 +42,9 @@ class Signature(NamedTuple):
     """A letter for each result: `t` for a tensor, `l` for a list."""
 
 
-def usual_kind(annotation: object) -> str | None:
-    return _KIND_BY_ANNOTATION.get(str(annotation).removesuffix(" | None"))
-
-
 @cache
 def listed() -> dict[str, list[str]]:
-    """The ops that Paddle has, each with what is unusual about it."""
+    """The ops that files hold, each with what is unusual about it."""
     lines = resources.files(__package__).joinpath("pd_ops.txt").read_text("ascii").splitlines()
     entries = (entry.split() for line in lines for entry in line.partition("#")[0].split(","))
     return {entry[0]: entry[1:] for entry in entries if entry}
@@ -58,11 +52,10 @@ def listed() -> dict[str, list[str]]:
 
 @cache
 def signature_of(op: Op[..., Any]) -> Signature | None:
-    """None for an op of the engine's own."""
+    """None for an op that no file holds as it is."""
     if op.name not in listed():
         return None
     unusual = dict(note.split(":") for note in listed()[op.name])
-    parameters = op.signature.parameters.items()
-    kinds = {name: unusual.get(name) or usual_kind(p.annotation) for name, p in parameters}
+    kinds = {p.name: unusual.get(p.name) or _USUAL_ENCODING.get(p.kind) for p in op.schema.parameters}
     assert all(kinds.values()), f"pd_ops.txt leaves a kind of {op.name} open: {kinds}"
     return Signature(kinds, unusual.get("->", "t"))  # type: ignore[arg-type]

@@ -12,10 +12,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paddlewheel.core.dims import Dim, Dims, Extent, are_known, product
-from paddlewheel.core.dtypes import DType, Kind
-from paddlewheel.core.errors import Unimplemented
-from paddlewheel.core.ir import Array, Block, Operation, TensorType, Value
 from paddlewheel.formats.model import Model
 from paddlewheel.formats.pir.encoding import (
     REVISION,
@@ -29,6 +25,10 @@ from paddlewheel.formats.pir.encoding import (
 from paddlewheel.formats.pir.lowering import LEFT_OUT, in_pd_ops
 from paddlewheel.formats.pir.reader import check_nesting
 from paddlewheel.formats.pir.signatures import ATTRIBUTE_NAMES, OPERAND_KINDS, PRINT_ATTRIBUTES, signature_of
+from paddlewheel.ir.dims import Dim, Dims, Extent, are_known, product
+from paddlewheel.ir.dtypes import DType, Kind
+from paddlewheel.ir.graph import Array, Block, Operation, TensorType, Value
+from paddlewheel.support.errors import Unimplemented
 
 _SIZE = TensorType((), DType.INT64)
 _PLACEHOLDER = TensorType((0,), DType.UINT8)
@@ -180,7 +180,7 @@ class _Writer:
                 return self._choice(results, *args)
             case "while":
                 return self._repetition(results, *args)
-            case "shown":
+            case "debug_callback":
                 return [self._print(*args)]
         return self._pd_op(operation)
 

@@ -12,11 +12,11 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.ir import Array
 from paddlewheel.formats.files import File, decoding
 from paddlewheel.formats.sound.encodings import ENCODINGS, FULL_SCALE
 from paddlewheel.formats.sound.joins import after_tag, split
+from paddlewheel.ir.graph import Array
+from paddlewheel.support.errors import InvalidArgument, InvalidType
 
 _BLOCK = 2**18  # samples to decode at once
 _UNKNOWN_LENGTH = 2**63 - 1

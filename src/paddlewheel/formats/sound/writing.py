@@ -7,10 +7,10 @@ import os
 
 import numpy as np
 
-from paddlewheel.core.errors import InvalidArgument, InvalidType
-from paddlewheel.core.ir import Array
 from paddlewheel.formats.files import File, replacing
 from paddlewheel.formats.sound.encodings import ENCODINGS, FULL_SCALE
+from paddlewheel.ir.graph import Array
+from paddlewheel.support.errors import InvalidArgument, InvalidType
 
 _BLOCK = 2**14  # frames to write at once; the Vorbis encoder overflows its stack on millions
 _VORBIS_RATE, _VORBIS_CHANNELS = 200_000, 255  # past these its encoder crashes, where the others refuse

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from paddle.distributed.communication.tasks import communicator_of
-from paddlewheel.core.errors import Unimplemented
-from paddlewheel.core.tensor import Tensor
 from paddlewheel.ranks.gradients import Averager
+from paddlewheel.support.errors import Unimplemented
+from paddlewheel.tensor.tensor import Tensor
 
 _BUCKET_BYTES = 2**25
 

@@ -9,14 +9,13 @@ from typing import Any
 
 from paddle.nn import Layer
 from paddlewheel.capture.nests import leaves
-from paddlewheel.compiler.packing import heed_packing
-from paddlewheel.core.context import context
-from paddlewheel.core.errors import PreconditionNotMet
-from paddlewheel.core.generator import Generator, default_generator
-from paddlewheel.core.saved import Packing, modified
-from paddlewheel.core.tensor import Tensor, storage_of
-from paddlewheel.core.views import write
-from paddlewheel.ops.elementwise import assign
+from paddlewheel.ops.casting import assign
+from paddlewheel.support.errors import PreconditionNotMet
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.generator import Generator, default_generator
+from paddlewheel.tensor.saved import SavedTensorHooks, modified
+from paddlewheel.tensor.tensor import Tensor, storage_of
+from paddlewheel.tensor.views import write
 
 
 def recompute(
@@ -31,7 +30,6 @@ def recompute(
     With `preserve_rng_state`, that call draws the same random numbers. `use_reentrant` is a hint. Inside
     `to_static` this is a plain call, and the compiler decides what to keep.
     """
-    heed_packing()
     places, saved = itertools.count(), list[Tensor]()
     inputs = [(x, storage_of(x).version) for x in leaves([args, kwargs]) if isinstance(x, Tensor)]
     autocast, position = context.autocast, default_generator.skip(0)
@@ -45,7 +43,9 @@ def recompute(
             stream.set_state(position)
             with (
                 context.using(
-                    grad_enabled=True, autocast=autocast, packing=Packing(saved.append, _unreached)
+                    grad_enabled=True,
+                    autocast=autocast,
+                    saved_tensor_hooks=SavedTensorHooks(saved.append, _unreached),
                 ),
                 default_generator.drawing_from(stream if preserve_rng_state else default_generator),
                 _keeping_statistics(getattr(function, "__self__", function)),
@@ -55,7 +55,7 @@ def recompute(
             raise PreconditionNotMet("the function did something else when it ran again", "recompute")
         return saved[place]
 
-    with context.using(packing=Packing(lambda _: next(places), unpack)):
+    with context.using(saved_tensor_hooks=SavedTensorHooks(lambda _: next(places), unpack)):
         return context.callee(function)(*args, **kwargs)
 
 

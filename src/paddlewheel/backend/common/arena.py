@@ -1,0 +1,63 @@
+"""Memory planning: temporaries whose lifetimes do not overlap share bytes of one allocation."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+
+from paddlewheel.backend.common.buffers import ALIGNMENT, Buffer, Role
+from paddlewheel.backend.common.steps import Jump, Step
+
+
+@dataclass(slots=True)
+class _Slot:
+    middle: int
+    """In cache lines."""
+    taken: int = 0
+
+
+def last_uses(steps: Sequence[Step]) -> dict[Buffer, int]:
+    """What a loop uses from before its start stays in use until its end."""
+    first: dict[object, int] = {}
+    last: dict[Buffer, int] = {}
+    for time, step in enumerate(steps):
+        first[step] = time
+        for buffer in step.buffers:
+            first.setdefault(buffer, time)
+            last[buffer] = time
+        if isinstance(step, Jump) and step.label in first:
+            last.update(
+                {buffer: time for buffer in last if first[buffer] <= first[step.label] <= last[buffer]}
+            )
+    return last
+
+
+def _lifetimes(steps: Sequence[Step], elsewhere: Container[Buffer]) -> dict[Buffer, int]:
+    """For each temporary, a bit for each step that it lives through."""
+    last, lives = last_uses(steps), {}
+    for time, step in enumerate(steps):
+        for buffer in step.buffers:
+            if buffer.role is Role.TEMPORARY and buffer not in lives and buffer not in elsewhere:
+                lives[buffer] = (2 << last[buffer]) - (1 << time)
+    return lives
+
+
+def plan_arena(steps: Sequence[Step], elsewhere: Container[Buffer]) -> tuple[dict[Buffer, int], int]:
+    """Each temporary's offset, and the arena's size. The largest go first, each to the smallest free slot.
+
+    Threads divide a tensor in order. Temporaries that share a slot are centred in it, so that a part of the
+    slot tends to stay with one thread: taking memory over from another core's cache is slow.
+    """
+    lives = _lifetimes(steps, elsewhere)
+    offsets: dict[Buffer, int] = {}
+    slots: list[_Slot] = []
+    end = 0
+    for buffer in sorted(lives, key=lambda buffer: -buffer.size):
+        lines = -(-buffer.size // ALIGNMENT)
+        slot = next((slot for slot in reversed(slots) if not slot.taken & lives[buffer]), None)
+        if slot is None:
+            slots.append(slot := _Slot(middle=end + lines // 2))
+            end += lines
+        slot.taken |= lives[buffer]
+        offsets[buffer] = (slot.middle - lines // 2) * ALIGNMENT
+    return offsets, end * ALIGNMENT

@@ -1,0 +1,134 @@
+"""What the compiler asks of a back end."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from paddlewheel.backend.common.buffers import Buffer, BufferView, channels_last_order
+from paddlewheel.backend.common.formula import Body, Reduction, copying
+from paddlewheel.backend.common.launch import Launch
+from paddlewheel.backend.common.scalars import ScalarForm, fits_registers, is_float
+from paddlewheel.backend.common.schedule import Schedule
+from paddlewheel.backend.common.steps import Step
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Block, Operation
+from paddlewheel.ir.op import Op
+from paddlewheel.ops.shape import views
+
+
+class Lowering(NamedTuple):
+    launches: Callable[..., Iterator[Step]]
+    """`(result, *args)`, with a `BufferView` for each tensor."""
+    has_epilogue: bool = True
+    """The result is given as a `Body` to apply to it, so that elementwise ops that follow are free."""
+    is_channels_last: bool = True
+    is_arithmetic: bool = True
+    can_fail: bool = False
+    suits: Callable[[Operation], bool] | None = None
+    """Which operations it takes, if the dtype alone does not tell."""
+
+    def order(self, rank: int) -> tuple[int, ...]:
+        return channels_last_order(rank) if self.is_channels_last else tuple(range(rank))
+
+
+class Backend(ABC):
+    needs_alignment = False
+    """An element must lie at a multiple of its size."""
+
+    def __init__(self, lowerings: Mapping[Op[..., Any], Lowering]) -> None:
+        moving = Lowering(self._concat, has_epilogue=False, is_arithmetic=False)
+        self._lowerings: dict[Op[..., Any], Lowering] = {
+            views.concat: moving,
+            views.insert_slice: moving._replace(launches=self._insert_slice),
+            **lowerings,
+        }
+        self._forms: dict[object, ScalarForm | None] = {}
+
+    @abstractmethod
+    def map_reduce(
+        self,
+        shape: tuple[int, ...],
+        order: Sequence[int],
+        body: Body,
+        reduced: Collection[int] = (),
+        reductions: Sequence[Reduction] = (),
+    ) -> Iterator[Launch]:
+        """Run `body` over `shape`, in loops nested as `order` has the axes."""
+
+    @abstractmethod
+    def at_row(self, copy: Launch, row: BufferView, steps: tuple[int, ...]) -> Launch:
+        """A copy whose source and destination are moved by `steps` times the int64 at `row`."""
+
+    @abstractmethod
+    def array_kernel(self, operation: Operation, run_region: Callable[[Block], Any], /) -> Callable[..., Any]:
+        """For an operation without a lowering: a function from the device's arrays to its results."""
+
+    @abstractmethod
+    def schedule(
+        self, steps: Sequence[Step], given: Sequence[Buffer], kept: Sequence[Buffer]
+    ) -> Schedule: ...
+
+    @abstractmethod
+    def _probe(
+        self, form: Callable[..., Any], dtypes: Sequence[DType], attributes: Sequence[Any]
+    ) -> ScalarForm:
+        """Write a scalar form once, for operands of `dtypes`."""
+
+    def multiplies(self, dtype: DType, operation: Operation) -> bool:
+        """Whether a float32 product or convolution is faster on operands of this narrow type."""
+        return False
+
+    def loop_body(self, steps: Sequence[Step], goes_on: BufferView, /) -> Sequence[Step]:
+        """The steps, or others that also take further turns while the bool at `goes_on` holds."""
+        return steps
+
+    def scalar_form(self, operation: Operation) -> ScalarForm | None:
+        form = operation.op.scalar_form
+        if form is None:
+            return None
+        dtypes = tuple([value.type.dtype for value in (*operation.results, *operation.operands)])
+        attributes = operation.args[len(operation.operands) :]
+        key = form, dtypes, attributes
+        if key not in self._forms:
+            try:
+                fits = all(map(fits_registers, dtypes))
+                self._forms[key] = self._probe(form, dtypes[1:], attributes) if fits else None
+            except NotImplementedError:
+                self._forms[key] = None
+        return self._forms[key]
+
+    def lowering_of(self, operation: Operation) -> Lowering | None:
+        lowering = self._lowerings.get(operation.op)
+        if lowering is None or not lowering.is_arithmetic:
+            return lowering
+        if any(0 in value.shape for value in (*operation.operands, *operation.results)):
+            return None
+        if lowering.suits is not None:
+            return lowering if lowering.suits(operation) else None
+        dtype = operation.operands[0].type.dtype
+        return lowering if is_float(dtype) or dtype.is_narrow else None
+
+    def copy(self, source: BufferView, destination: BufferView) -> Iterator[Launch]:
+        return self.map_reduce(*copying(source, destination))
+
+    def copy_row(self, source: BufferView, destination: BufferView, row: BufferView) -> Iterator[Launch]:
+        """One of the two has a further axis in front, on which the int64 at `row` picks at run time."""
+        rank, both = min(len(source.shape), len(destination.shape)), (source, destination)
+        steps = tuple(x.strides[0] if len(x.shape) > rank else 0 for x in both)
+        rows = (x.transposed(*range(len(x.shape) - rank, len(x.shape))) for x in both)
+        return (self.at_row(launch, row, steps) for launch in self.copy(*rows))
+
+    def _concat(self, out: BufferView, parts: Sequence[BufferView], axis: int) -> Iterator[Launch]:
+        start, axis = 0, axis % len(out.shape)
+        for part in parts:
+            if part.buffer is not out.buffer:  # otherwise it was computed in its place
+                yield from self.copy(part, out.narrowed(axis, start, part.shape[axis]))
+            start += part.shape[axis]
+
+    def _insert_slice(
+        self, out: BufferView, x: BufferView, part: BufferView, starts: Sequence[int], steps: Sequence[int]
+    ) -> Iterator[Launch]:
+        yield from self.copy(x, out)
+        yield from self.copy(part, out.laid_out(out.layout.sliced(starts, part.shape, steps)))

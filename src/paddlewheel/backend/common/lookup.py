@@ -1,0 +1,63 @@
+"""For `take` inside a fused loop, and for `put`: indices become checked byte offsets."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from paddlewheel.backend.common.buffers import BufferView, constant, temporary
+from paddlewheel.backend.common.formula import Body, Formula
+from paddlewheel.backend.common.scalars import ScalarRules, is_signed
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.layout import Layout
+from paddlewheel.ir.op import OPS
+
+Checking = tuple[tuple[int, ...], range, Body]
+"""The arguments of `map_reduce` for a loop that fails on a bad index."""
+
+
+def _offset(m: ScalarRules, *operands: Any) -> Any:
+    """From an index, a size and a stride for each axis. A bad index counts as 0: a GPU runs on past it."""
+    total: Any = 0
+    for given, size, stride in zip(operands[::3], operands[1::3], operands[2::3]):
+        index = m.cast(given, DType.INT64)
+        if is_signed(given.dtype):
+            index = m.where(index < 0, index + size, index)
+        is_valid = (index >= 0) & (index < size)
+        total = total + m.require(is_valid, m.where(is_valid, index, 0)) * stride
+    return total
+
+
+def fetch(m: ScalarRules, table: Any, offset: Any) -> Any:
+    """The step of a formula that reads a table."""
+    return table(offset)
+
+
+def combining(combine: str) -> Formula:
+    """From an old element and a value to what `put` leaves there."""
+    steps: Any = () if combine == "assign" else ((OPS[combine].scalar_form, (0, 1), ()),)
+    return Formula(steps, (1 + len(steps),))
+
+
+def checked_offsets(x: BufferView, indices: Sequence[BufferView], axis: int) -> tuple[Checking, BufferView]:
+    """The loop that finds the offsets into `x`, and its result."""
+    indexed = np.broadcast_shapes(*(index.shape for index in indices))
+    inputs: list[BufferView] = []
+    for index, size, stride in zip(indices, x.shape[axis:], x.strides[axis:]):
+        inputs += index, *(constant(np.array(number, np.int64), DType.INT64) for number in (size, stride))
+    offsets = temporary(indexed, DType.INT64)
+    formula = Formula(((_offset, tuple(range(len(inputs))), ()),), (len(inputs),))
+    return (indexed, range(len(indexed)), Body(formula, tuple(inputs), (offsets,))), offsets
+
+
+def prepare_lookup(
+    shape: tuple[int, ...], x: BufferView, indices: Sequence[BufferView], axis: int
+) -> tuple[Checking, BufferView, BufferView]:
+    """The loop to run first, then the table and the offsets as operands of a loop over `shape`."""
+    end, (checking, offsets) = axis + len(indices), checked_offsets(x, indices, axis)
+    strides = (*x.strides[:axis], *(0,) * len(offsets.shape), *x.strides[end:])
+    table = x._replace(layout=x.layout._replace(shape=shape, strides=strides), is_table=True)
+    spread = Layout(shape, (*(0,) * axis, *offsets.strides, *(0,) * (len(x.shape) - end)), 8)
+    return checking, table.stretched(shape), offsets.laid_out(spread).stretched(shape)

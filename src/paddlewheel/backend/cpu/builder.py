@@ -1,0 +1,457 @@
+"""A small language for kernels: typed scalars and vectors, memory, loops. It writes LLVM IR as text."""
+
+from __future__ import annotations
+
+import itertools
+import struct
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeAlias
+
+from paddlewheel.backend.common.scalars import is_float, is_signed
+from paddlewheel.backend.cpu.target import Target
+from paddlewheel.ir.dtypes import DType
+
+BOOL, INT32, INT64, FLOAT32, FLOAT64 = DType.BOOL, DType.INT32, DType.INT64, DType.FLOAT32, DType.FLOAT64
+
+
+@cache
+def type_name(dtype: DType, lanes: int = 1) -> str:
+    name = {BOOL: "i1", FLOAT32: "float", FLOAT64: "double"}.get(dtype) or f"i{dtype.itemsize * 8}"
+    return name if lanes == 1 else f"<{lanes} x {name}>"
+
+
+def _arithmetic(floats: str, signed: str, unsigned: str = "", bools: str = "") -> tuple[Any, Any]:
+    def forward(left: Element, right: Any) -> Element:
+        x, y = left.builder.align(left, right)
+        integers = signed if is_signed(x.dtype) else (bools if x.dtype is BOOL else "") or unsigned or signed
+        return x.derive(f"{floats if is_float(x.dtype) else integers} {x.typed}, {y.text}")
+
+    return forward, lambda right, left: forward(right.builder.align(left, right)[0], right)
+
+
+def _comparison(name: str) -> Callable[[Element, Any], Any]:
+    def compare(left: Element, right: Any) -> Element:
+        x, y = left.builder.align(left, right)
+        if is_float(x.dtype):
+            test = f"fcmp {'u' if name == 'ne' else 'o'}{name}"
+        else:
+            test = f"icmp {'' if name in ('eq', 'ne') else 's' if is_signed(x.dtype) else 'u'}{name}"
+        return x.derive(f"{test} {x.typed}, {y.text}", BOOL)
+
+    return compare
+
+
+@dataclass(eq=False, slots=True)
+class Element:
+    """A scalar or a vector in registers. Python numbers and scalars stretch to meet it."""
+
+    builder: Builder
+    text: str
+    dtype: DType
+    lanes: int = 1
+
+    @property
+    def typed(self) -> str:
+        return f"{type_name(self.dtype, self.lanes)} {self.text}"
+
+    @property
+    def is_constant(self) -> bool:
+        return not self.text.startswith("%")
+
+    def derive(self, instruction: str, dtype: DType | None = None) -> Element:
+        return Element(self.builder, self.builder.assign(instruction), dtype or self.dtype, self.lanes)
+
+    def convert(self, instruction: str, dtype: DType) -> Element:
+        return self.derive(f"{instruction} {self.typed} to {type_name(dtype, self.lanes)}", dtype)
+
+    def bits(self, dtype: DType) -> Element:
+        """The same bits as another dtype."""
+        return self.convert("bitcast", dtype)
+
+    def __neg__(self) -> Element:
+        return self.derive(f"fneg {self.typed}") if is_float(self.dtype) else 0 - self
+
+    def __invert__(self) -> Element:
+        return self ^ -1
+
+    def __bool__(self) -> bool:
+        raise TypeError("a kernel's value has no truth while the kernel is written; use `when` or `where`")
+
+    __add__, __radd__ = _arithmetic("fadd", "add", bools="or")
+    __sub__, __rsub__ = _arithmetic("fsub", "sub")
+    __mul__, __rmul__ = _arithmetic("fmul", "mul")
+    __truediv__, __rtruediv__ = _arithmetic("fdiv", "")
+    __floordiv__, __rfloordiv__ = _arithmetic("", "sdiv", "udiv")  # both round toward zero
+    __mod__, __rmod__ = _arithmetic("", "srem", "urem")
+    __and__, __rand__ = _arithmetic("", "and")
+    __or__, __ror__ = _arithmetic("", "or")
+    __xor__, __rxor__ = _arithmetic("", "xor")
+    __lshift__, __rlshift__ = _arithmetic("", "shl")
+    __rshift__, __rrshift__ = _arithmetic("", "ashr", "lshr")
+    __lt__, __le__, __gt__, __ge__ = (
+        _comparison("lt"),
+        _comparison("le"),
+        _comparison("gt"),
+        _comparison("ge"),
+    )
+    __eq__, __ne__ = _comparison("eq"), _comparison("ne")
+
+
+Index: TypeAlias = Any
+"""An int64 Element, or a Python int that the kernel is specialised on."""
+
+
+@dataclass(slots=True)
+class Pointer:
+    builder: Builder
+    text: str
+
+    @property
+    def typed(self) -> str:
+        return f"ptr {self.text}"
+
+    def __add__(self, offset: Index) -> Pointer:
+        """`offset` counts bytes."""
+        if _is_zero(offset):
+            return self
+        instruction = f"getelementptr i8, {self.typed}, {self.builder.element(offset).typed}"
+        return Pointer(self.builder, self.builder.assign(instruction))
+
+    def word(self, index: Index = 0) -> Element:
+        """An entry of a table of int64."""
+        return self.builder.load(self + index * 8, INT64)
+
+    def set_word(self, index: Index, value: Index) -> None:
+        self.builder.store(self + index * 8, self.builder.element(value))
+
+
+class Variable:
+    """A value that loops and branches may change. LLVM keeps it in registers."""
+
+    def __init__(self, builder: Builder, initial: Any) -> None:
+        self._builder, self._like = builder, builder.element(initial)
+        self._slot = builder.assign(f"alloca {type_name(self._like.dtype, self._like.lanes)}", on_entry=True)
+        self.value = self._like
+
+    @property
+    def value(self) -> Element:
+        return self._like.derive(f"load {type_name(self._like.dtype, self._like.lanes)}, ptr {self._slot}")
+
+    @value.setter
+    def value(self, value: Any) -> None:
+        self._builder.write(f"store {self._builder.align(value, self._like)[0].typed}, ptr {self._slot}")
+
+
+class Builder:
+    """One function under construction. Its arguments and its result are all int64, addresses too."""
+
+    def __init__(self, target: Target, arity: int) -> None:
+        self.target = target
+        self.arguments = [Element(self, f"%a{index}", INT64) for index in range(arity)]
+        self._entry: list[str] = []
+        self._body: list[str] = []
+        self._declarations: dict[str, None] = {}
+        self._numbers = itertools.count()
+
+    def module(self, name: str, result: Index) -> str:
+        """The finished function."""
+        returned = self.element(result).typed
+        header = f"define i64 @{name}({', '.join(argument.typed for argument in self.arguments)}) nounwind {{"
+        return "\n".join([header, *self._entry, *self._body, f"ret {returned}", "}", *self._declarations])
+
+    @property
+    def length(self) -> int:
+        return len(self._body)
+
+    def write(self, instruction: str) -> None:
+        self._body.append(instruction)
+
+    def assign(self, instruction: str, on_entry: bool = False) -> str:
+        name = f"%v{next(self._numbers)}"
+        (self._entry if on_entry else self._body).append(f"{name} = {instruction}")
+        return name
+
+    def call(self, function: str, result: str, *arguments: str) -> str:
+        """Call a function by name, or through a `%pointer`. Each argument is a type and a value."""
+        if not function.startswith("%"):
+            types = ", ".join(
+                argument[: argument.find(">") + 1] if argument[0] == "<" else argument.split()[0]
+                for argument in arguments
+            )
+            function = f"@{function}"
+            self._declarations[f"declare {result} {function}({types})"] = None
+        instruction = f"call {result} {function}({', '.join(arguments)})"
+        if result != "void":
+            return self.assign(instruction)
+        self.write(instruction)
+        return ""
+
+    def intrinsic(self, name: str, *operands: Any) -> Element:
+        """An LLVM intrinsic whose operands and result have one type."""
+        aligned = self.align(*operands)
+        like = aligned[0]
+        text = self.call(
+            f"llvm.{name}.{_suffix(like.dtype, like.lanes)}",
+            type_name(like.dtype, like.lanes),
+            *(x.typed for x in aligned),
+        )
+        return Element(self, text, like.dtype, like.lanes)
+
+    # Values
+
+    def constant(self, value: Any, dtype: DType = INT64, lanes: int = 1) -> Element:
+        if is_float(dtype):
+            rounded = float(dtype.numpy.type(value))
+            text = f"0x{struct.unpack('<Q', struct.pack('<d', rounded))[0]:016X}"
+        else:
+            width = 1 if dtype is BOOL else dtype.itemsize * 8
+            text = str((int(value) + 2 ** (width - 1)) % 2**width - 2 ** (width - 1))
+        return Element(self, text if lanes == 1 else f"splat ({type_name(dtype)} {text})", dtype, lanes)
+
+    def element(self, value: Any) -> Element:
+        return (
+            value
+            if isinstance(value, Element)
+            else self.constant(value, BOOL if type(value) is bool else INT64)
+        )
+
+    def align(self, *operands: Any) -> list[Element]:
+        """The operands with one dtype and one number of lanes."""
+        elements = [operand for operand in operands if isinstance(operand, Element)] or [
+            self.element(operands[0])
+        ]
+        dtype, lanes = elements[0].dtype, max(element.lanes for element in elements)
+        assert all(element.dtype is dtype for element in elements), "operands of different dtypes"
+        return [
+            self.splat(x, lanes) if isinstance(x, Element) else self.constant(x, dtype, lanes)
+            for x in operands
+        ]
+
+    def splat(self, x: Element, lanes: int) -> Element:
+        if x.lanes == lanes:
+            return x
+        vector = type_name(x.dtype, lanes)
+        first = self.assign(f"insertelement {vector} poison, {x.typed}, i32 0")
+        text = self.assign(
+            f"shufflevector {vector} {first}, {vector} poison, <{lanes} x i32> zeroinitializer"
+        )
+        return Element(self, text, x.dtype, lanes)
+
+    def lane_numbers(self, lanes: int, dtype: DType = INT64) -> Element:
+        if lanes == 1:
+            return self.constant(0, dtype)
+        return Element(
+            self, f"<{', '.join(f'{type_name(dtype)} {lane}' for lane in range(lanes))}>", dtype, lanes
+        )
+
+    def shuffle(self, first: Element, second: Element, picks: Sequence[int]) -> Element:
+        """Lanes of `first` followed by `second`, by number."""
+        numbers = f"<{len(picks)} x i32> <{', '.join(f'i32 {pick}' for pick in picks)}>"
+        return Element(
+            self,
+            self.assign(f"shufflevector {first.typed}, {second.typed}, {numbers}"),
+            first.dtype,
+            len(picks),
+        )
+
+    def lane(self, x: Element, number: int) -> Element:
+        return (
+            x
+            if x.lanes == 1
+            else Element(self, self.assign(f"extractelement {x.typed}, i32 {number}"), x.dtype)
+        )
+
+    def transposed(self, rows: list[Element]) -> list[Element]:
+        """The columns of a square tile: interleaving its halves log2(lanes) times transposes it."""
+        lanes, half = len(rows), len(rows) // 2
+        low = [lane // 2 + lane % 2 * lanes for lane in range(lanes)]
+        high = [pick + half for pick in low]
+        for _ in range(lanes.bit_length() - 1):
+            rows = [
+                self.shuffle(rows[row], rows[row + half], picks)
+                for row in range(half)
+                for picks in (low, high)
+            ]
+        return rows
+
+    def fold_lanes(self, x: Element, combine: Callable[[Element, Element], Element]) -> Element:
+        lanes = x.lanes
+        while (lanes := lanes // 2) > 1:
+            x = combine(self.shuffle(x, x, range(lanes)), self.shuffle(x, x, range(lanes, 2 * lanes)))
+        return combine(self.lane(x, 0), self.lane(x, 1))
+
+    def any(self, x: Element) -> Element:
+        """Whether any lane is true."""
+        if x.lanes == 1:
+            return x
+        return Element(
+            self, self.call(f"llvm.vector.reduce.or.{_suffix(BOOL, x.lanes)}", "i1", x.typed), BOOL
+        )
+
+    def where(self, condition: Any, then: Any, otherwise: Any) -> Any:
+        condition = self.element(condition)
+        if isinstance(then, Pointer):
+            return Pointer(self, self.assign(f"select {condition.typed}, {then.typed}, {otherwise.typed}"))
+        x, y = self.align(then, otherwise)
+        x, y = (self.splat(side, max(side.lanes, condition.lanes)) for side in (x, y))
+        return x.derive(f"select {condition.typed}, {x.typed}, {y.typed}")
+
+    def least(self, first: Index, second: Index) -> Element:
+        return self.intrinsic("smin", first, second)
+
+    def is_within(self, index: Index, extent: Index) -> Element:
+        """`0 <= index < extent`, in one comparison."""
+        index, extent = self.align(index, extent)
+        return index.derive(f"icmp ult {index.typed}, {extent.text}", BOOL)
+
+    def first_lanes(self, count: Index, lanes: int) -> Element:
+        """A mask of the first `count` lanes; `count` may be negative, or more than there are."""
+        return self.lane_numbers(lanes, INT32) < self.least(count, lanes).convert("trunc", INT32)
+
+    # Memory
+
+    def pointer(self, address: Element) -> Pointer:
+        return Pointer(self, self.assign(f"inttoptr {address.typed} to ptr"))
+
+    def stack(self, size: int) -> Pointer:
+        return Pointer(self, self.assign(f"alloca [{size} x i8], align 64", on_entry=True))
+
+    def load(
+        self,
+        at: Pointer,
+        dtype: DType,
+        lanes: int = 1,
+        mask: Element | None = None,
+        offsets: Element | None = None,
+    ) -> Element:
+        """Adjacent elements, or those at a vector of byte `offsets`. Lanes outside `mask` are zero."""
+        if dtype is BOOL:
+            return self.load(at, DType.UINT8, lanes, mask, offsets) != 0
+        if lanes == 1 and offsets is not None:
+            at, offsets = at + offsets, None
+        vector = type_name(dtype, lanes)
+        if mask is None and offsets is None:
+            return Element(self, self.assign(f"load {vector}, {at.typed}, align 1"), dtype, lanes)
+        name, *where = self._masked(at, dtype, lanes, mask, offsets, "load", "gather")
+        return Element(self, self.call(name, vector, *where, f"{vector} zeroinitializer"), dtype, lanes)
+
+    def store(
+        self, at: Pointer, value: Element, mask: Element | None = None, offsets: Element | None = None
+    ) -> None:
+        if value.dtype is BOOL:
+            value = value.convert("zext", DType.UINT8)
+        if value.lanes == 1 and offsets is not None:
+            at, offsets = at + offsets, None
+        if mask is None and offsets is None:
+            self.write(f"store {value.typed}, {at.typed}, align 1")
+        else:
+            name, *where = self._masked(at, value.dtype, value.lanes, mask, offsets, "store", "scatter")
+            self.call(name, "void", value.typed, *where)
+
+    def _masked(
+        self,
+        at: Pointer,
+        dtype: DType,
+        lanes: int,
+        mask: Element | None,
+        offsets: Element | None,
+        adjacent: str,
+        scattered: str,
+    ) -> tuple[str, ...]:
+        """A masked intrinsic's name, address, alignment and mask. Newer LLVMs upgrade this form."""
+        active = (self.constant(True, BOOL, lanes) if mask is None else mask).typed
+        if offsets is None:
+            return f"llvm.masked.{adjacent}.{_suffix(dtype, lanes)}.p0", at.typed, "i32 1", active
+        addresses = at + offsets
+        name = f"llvm.masked.{scattered}.{_suffix(dtype, lanes)}.v{lanes}p0"
+        return name, f"<{lanes} x ptr> {addresses.text}", "i32 1", active
+
+    def prefetch(self, at: Pointer) -> None:
+        """Start to load a line into the second-level cache. Any address will do."""
+        self.call("llvm.prefetch.p0", "void", at.typed, "i32 0", "i32 2", "i32 1")
+
+    # Control flow
+
+    def variable(self, initial: Any) -> Variable:
+        return Variable(self, initial)
+
+    @contextmanager
+    def when(self, condition: Element) -> Iterator[None]:
+        then, after = self._label(), self._label()
+        self.write(f"br {condition.typed}, label %{then}, label %{after}\n{then}:")
+        yield
+        self.write(f"br label %{after}\n{after}:")
+
+    @contextmanager
+    def loop(self) -> Iterator[Callable[[Element], None]]:
+        """Repeats the block. Gives a function that leaves the loop if its argument is true."""
+        start, after = self._label(), self._label()
+
+        def leave_if(condition: Element) -> None:
+            onward = self._label()
+            self.write(f"br {condition.typed}, label %{after}, label %{onward}\n{onward}:")
+
+        self.write(f"br label %{start}\n{start}:")
+        yield leave_if
+        self.write(f"br label %{start}\n{after}:")
+
+    def range(self, start: Index, stop: Index, step: Index = 1) -> Iterator[Element]:
+        """A loop of the kernel: the body of `for i in builder.range(...)` is written once."""
+        counter = self.variable(start)
+        with self.loop() as leave_if:
+            index = counter.value
+            leave_if(index >= stop)
+            yield index
+            counter.value = index + step
+
+    def nest(self, bounds: Sequence[tuple[Index, Index]]) -> Iterator[list[Element]]:
+        """Nested loops, outermost first."""
+        if not bounds:
+            yield []
+            return
+        for index in self.range(*bounds[0]):
+            for rest in self.nest(bounds[1:]):
+                yield [index, *rest]
+
+    def vectors(
+        self, start: Index, stop: Index, lanes: int, has_tail: bool = True
+    ) -> Iterator[tuple[Element, Element | None]]:
+        """A loop in steps of a vector, with the mask of its valid lanes. The body may be written twice."""
+        if not (has_tail and self.target.has_cheap_masks):
+            whole = stop - ((self.element(stop) - start) & (lanes - 1))
+            for index in self.range(start, whole, lanes):
+                yield index, None
+            start = whole
+        for index in self.range(start, stop, lanes) if has_tail else ():
+            yield index, self.first_lanes(stop - index, lanes)
+
+    def _label(self) -> str:
+        return f"l{next(self._numbers)}"
+
+
+@cache
+def _suffix(dtype: DType, lanes: int) -> str:
+    scalar = f"f{dtype.itemsize * 8}" if is_float(dtype) else type_name(dtype)
+    return scalar if lanes == 1 else f"v{lanes}{scalar}"
+
+
+def dot(indices: Sequence[Index], strides: Sequence[Index]) -> Index:
+    """A byte offset."""
+    terms = [index * stride for index, stride in zip(indices, strides) if not _is_zero(index, stride)]
+    return sum(terms[1:], terms[0]) if terms else 0
+
+
+def _is_zero(*factors: Index) -> bool:
+    return any(isinstance(factor, int) and not factor for factor in factors)
+
+
+def unravel(number: Index, extents: Sequence[Index]) -> list[Index]:
+    """The row-major coordinates of `number`."""
+    coordinates = []
+    for extent in reversed(extents[1:]):
+        coordinates.append(number % extent)
+        number = number // extent
+    return [number, *reversed(coordinates)] if extents else []

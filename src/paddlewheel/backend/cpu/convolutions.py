@@ -1,0 +1,176 @@
+"""Which kernels a convolution and its two gradients take."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Generator, Iterator, Sequence
+from functools import partial
+
+from paddlewheel.backend.common.buffers import (
+    BufferView,
+    channels_last,
+    grouped,
+    is_depthwise,
+    taps_first,
+    temporary,
+)
+from paddlewheel.backend.common.formula import IDENTITY, Body
+from paddlewheel.backend.common.launch import Arranging, Launch, planned_once
+from paddlewheel.backend.cpu.kernels import depthwise, sweep, winograd
+from paddlewheel.backend.cpu.kernels.filter_gradient import filter_gradient
+from paddlewheel.backend.cpu.kernels.formula import NARROW
+from paddlewheel.backend.cpu.kernels.interleaving import padded_copy
+from paddlewheel.backend.cpu.kernels.map_reduce import copy, dense, map_reduce
+from paddlewheel.backend.cpu.kernels.product import matrix_product, multiply
+from paddlewheel.backend.cpu.kernels.sweep import Sweep
+from paddlewheel.backend.cpu.kernels.tile import Tile, pack, paired
+from paddlewheel.backend.cpu.kernels.winograd_schemes import Scheme, choose
+from paddlewheel.backend.cpu.target import Target
+from paddlewheel.ir.graph import Operation
+from paddlewheel.ir.layout import Layout
+from paddlewheel.ops.nn.windows import Window
+
+_FEW_CHANNELS = 8
+
+
+def adjacent_channels(x: BufferView) -> Arranging:
+    """`[batch, channel, *spatial]` as `[batch, *spatial, channel]`, with its channels adjacent."""
+    x = channels_last(x)
+    if x.shape[-1] == 1:
+        return x.laid_out(x.layout._replace(strides=(*x.strides[:-1], x.layout.itemsize)))
+    if x.strides[-1] == x.layout.itemsize:
+        return x
+    return (yield from dense(x))
+
+
+def _filtered(
+    target: Target,
+    epilogue: Body,
+    x: BufferView,
+    filter: BufferView,
+    groups: int,
+    sweeps: Sequence[Sweep],
+    transposed: bool,
+) -> Iterator[Launch]:
+    """A convolution or its transpose, for `x` as `[batch, *spatial, channel]`."""
+    epilogue = epilogue.map(channels_last)
+    if is_depthwise(filter.shape, groups):
+        weights = yield from planned_once(dense, taps_first(filter))
+        for each in sweeps:
+            yield depthwise.slide(depthwise.depthwise_kernel, [x], each, 0, epilogue, weights.address)
+        return
+    columns, channels = (2, 1) if transposed else (1, 2)
+    weights = filter.split(0, groups).transposed(0, columns, *range(3, len(filter.shape) + 1), channels)
+    tile = Tile.choose(target, x.dtype, weights.shape[1])
+    if tile.is_paired:
+        x, weights = (yield from paired(x)), (yield from planned_once(paired, weights))
+    packed = yield from planned_once(pack, weights, 1, tile)
+    for each in sweeps:
+        selected = epilogue.map(each.select).map(lambda tensor: grouped(tensor, groups))
+        yield multiply(tile, 1, grouped(x, groups), packed, each, selected)
+
+
+def _has_few_channels(x: BufferView, window: Window, groups: int) -> bool:
+    is_modestly_padded = max(*window.before, *window.after) <= max(window.size)
+    return groups == 1 and x.shape[1] <= _FEW_CHANNELS and window.dilation[-1] == 1 and is_modestly_padded
+
+
+def _rows_as_channels(
+    x: BufferView, window: Window, outputs: Sequence[int]
+) -> Generator[Launch, None, tuple[BufferView, Sweep]]:
+    """For an image with few channels: a padded copy, in which a row of the window is one run of channels."""
+    padded = yield from padded_copy(channels_last(x), window)
+    width, rank = window.size[-1], len(outputs)
+    shape = (*padded.shape[:-2], padded.shape[-2] - width + 1, width * padded.shape[-1])
+    rows = window._replace(size=(*window.size[:-1], 1), before=(0,) * rank, after=(0,) * rank)
+    return padded.laid_out(padded.layout._replace(shape=shape)), sweep.forward(rows, outputs)
+
+
+def _winograd_scheme(out: Sequence[int], filter: Sequence[int], window: Window, groups: int) -> Scheme | None:
+    return choose(window, (out[0], *out[2:]), filter[0], filter[1]) if groups == 1 else None
+
+
+def suits_pairs(operation: Operation) -> bool:
+    """Whether a convolution or its transpose is one plain product, over an even number of channels."""
+    (x, filter), (out,), (window, groups) = operation.operands, operation.results, operation.args[2:4]
+    is_plain = min(x.shape[1], out.shape[1]) > _FEW_CHANNELS and x.shape[1] // groups % 2 == 0
+    return is_plain and not _winograd_scheme(out.shape, filter.shape, window, groups)
+
+
+def convolve(
+    target: Target, epilogue: Body, x: BufferView, filter: BufferView, window: Window, groups: int
+) -> Iterator[Launch]:
+    outputs = epilogue.outputs[0].shape[2:]
+    if scheme := _winograd_scheme(epilogue.outputs[0].shape, filter.shape, window, groups):
+        x = yield from adjacent_channels(x)
+        yield from winograd.convolve(target, scheme, x, filter, window.before, epilogue.map(channels_last))
+        return
+    if _has_few_channels(x, window, groups):
+        x, forward = yield from _rows_as_channels(x, window, outputs)
+    else:
+        x, forward = (yield from adjacent_channels(x)), sweep.forward(window, outputs)
+    yield from _filtered(target, epilogue, x, filter, groups, [forward], transposed=False)
+
+
+def convolve_transposed(
+    target: Target,
+    epilogue: Body,
+    g: BufferView,
+    filter: BufferView,
+    window: Window,
+    groups: int,
+    shape: Sequence[int],
+) -> Iterator[Launch]:
+    g = yield from adjacent_channels(g)
+    if scheme := _winograd_scheme(epilogue.outputs[0].shape, filter.shape, window, groups):
+        for axis, taps in enumerate(window.size, 2):
+            filter = filter.narrowed(axis, taps - 1, taps, -1)
+        before = [taps - 1 - padding for taps, padding in zip(window.size, window.before)]
+        weights = filter.transposed(1, 0, 2, 3)
+        yield from winograd.convolve(target, scheme, g, weights, before, epilogue.map(channels_last))
+        return
+    is_tiling = window.size == tuple(window.stride) and {*window.dilation} == {1} and not any(window.before)
+    is_tiling &= tuple(shape[2:]) == tuple(map(operator.mul, g.shape[1:-1], window.size))
+    if is_tiling and groups == 1 and shape[1] <= NARROW:
+        yield from _tiled(target, epilogue, g, filter)
+        return
+    yield from _filtered(
+        target, epilogue, g, filter, groups, list(sweep.backward(window, shape[2:])), transposed=True
+    )
+
+
+def _tiled(target: Target, epilogue: Body, x: BufferView, filter: BufferView) -> Iterator[Launch]:
+    """A transposed convolution whose windows tile the result, with a whole window as a product's columns."""
+    (batch, *grid, _), (channels, columns, *size) = x.shape, filter.shape
+    weights = yield from planned_once(dense, filter)
+    matrix = weights.laid_out(Layout.dense((channels, columns * math.prod(size)), x.dtype.itemsize))
+    tiles = temporary((batch, *grid, matrix.shape[1]), x.dtype)
+    yield from matrix_product(target, Body(IDENTITY, (), (tiles,)), x, matrix)
+    rank = len(size)
+    tiles = tiles.laid_out(Layout.dense((batch, *grid, columns, *size), x.dtype.itemsize))
+    tiles = tiles.transposed(0, rank + 1, *(a for axis in range(rank) for a in (axis + 1, axis + rank + 2)))
+    for axis in reversed(range(rank)):
+        epilogue = epilogue.map(partial(BufferView.split, axis=axis + 2, parts=grid[axis]))
+    body = epilogue._replace(inputs=(tiles, *epilogue.inputs))
+    yield from map_reduce(tiles.shape, range(len(tiles.shape)), body)
+
+
+def correlate(
+    target: Target, out: BufferView, x: BufferView, g: BufferView, window: Window, groups: int
+) -> Iterator[Launch]:
+    if _has_few_channels(x, window, groups):
+        x, rows = yield from _rows_as_channels(x, window, g.shape[2:])
+        g, (columns, channels, *size) = (yield from adjacent_channels(g)), out.shape
+        found = temporary((columns, size[-1], channels, *size[:-1]), out.dtype)
+        yield from filter_gradient(target, grouped(x, 1), grouped(g, 1), rows, found)
+        yield from copy(found.transposed(0, *range(2, len(out.shape)), 1), out)
+        return
+    forward, scheme = sweep.forward(window, g.shape[2:]), _winograd_scheme(g.shape, out.shape, window, groups)
+    x, g = (yield from adjacent_channels(x)), (yield from adjacent_channels(g))
+    if scheme:
+        yield from winograd.correlate(target, scheme, x, g, window.before, out)
+    elif is_depthwise(out.shape, groups):
+        yield from depthwise.depthwise_filter_gradient(x, g, forward, taps_first(out))
+    else:
+        yield from filter_gradient(target, grouped(x, groups), grouped(g, groups), forward, out)

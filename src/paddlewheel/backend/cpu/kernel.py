@@ -1,0 +1,68 @@
+"""From a launch to the machine code of its kernel."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from paddlewheel.backend.common.buffers import ALIGNMENT, Address, Buffer, BufferView, Role
+from paddlewheel.backend.common.formula import ceil_div
+from paddlewheel.backend.common.launch import Fixed, Launch
+from paddlewheel.backend.cpu import jit
+from paddlewheel.backend.cpu.builder import Builder, Element
+from paddlewheel.backend.cpu.target import Target
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import substitute
+from paddlewheel.ir.layout import Layout
+from paddlewheel.support.threads import thread_count
+
+_GAP = 128 << 10  # bytes
+_loaded: dict[object, int] = {}
+
+
+class Kernel(Builder):
+    """A builder for `status = kernel(parameters, bases, task, thread)`."""
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target, 4)
+        parameters, bases, self.task, self.thread = self.arguments
+        self._parameters, self._bases, self._cursor = self.pointer(parameters), self.pointer(bases), 0
+        self.status = self.variable(0)
+
+    def lanes(self, dtype: DType) -> int:
+        return self.target.vector_bytes // dtype.itemsize
+
+    def receive(self, leaf: Any) -> Any:
+        """The next argument. An address is two words: which of the run's arrays, and an offset into it."""
+        if type(leaf) is int:
+            return self._next_word()
+        if isinstance(leaf, Address):
+            return self.pointer(self._bases.word(self._next_word())) + self._next_word()
+        return int(leaf) if isinstance(leaf, Fixed) else leaf
+
+    def _next_word(self) -> Element:
+        self._cursor += 1
+        return self._parameters.word(self._cursor - 1)
+
+
+def write(launch: Launch, target: Target) -> Kernel:
+    builder = Kernel(target)
+    launch.kernel(builder, *substitute((int, Address), builder.receive, launch.arguments))
+    return builder
+
+
+def load(launch: Launch, target: Target) -> int:
+    """The address of the kernel's machine code."""
+    key = target, launch.specialisation
+    if key not in _loaded:
+        builder = write(launch, target)
+        _loaded[key] = jit.load(launch.kernel.__name__, builder, builder.status.value)
+    return _loaded[key]
+
+
+def for_each_thread(shape: tuple[int, ...], dtype: DType) -> BufferView:
+    """Scratch memory as `[thread, *shape]`, with wide gaps. A core's prefetcher runs on past its own part."""
+    own = Layout.dense(shape, dtype.itemsize)
+    pitch = ceil_div(math.prod(shape) * dtype.itemsize, ALIGNMENT) * ALIGNMENT + _GAP
+    layout = Layout((thread_count(), *shape), (pitch, *own.strides), dtype.itemsize)
+    return BufferView(Buffer(Role.TEMPORARY, thread_count() * pitch), layout, dtype)

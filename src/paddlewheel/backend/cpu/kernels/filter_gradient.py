@@ -1,0 +1,145 @@
+"""The gradient of a convolution by its filter: products that sum over pixels."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from paddlewheel.backend.common.buffers import BufferView, temporary
+from paddlewheel.backend.common.formula import ceil_div, even_block
+from paddlewheel.backend.common.launch import Fixed, Launch
+from paddlewheel.backend.cpu.builder import INT64, Pointer, dot, unravel
+from paddlewheel.backend.cpu.kernel import Kernel, for_each_thread
+from paddlewheel.backend.cpu.kernels.formula import Operand
+from paddlewheel.backend.cpu.kernels.map_reduce import add_up
+from paddlewheel.backend.cpu.kernels.sweep import Sweep, Taps, pixels
+from paddlewheel.backend.cpu.kernels.tile import Tile
+from paddlewheel.backend.cpu.target import Target
+
+_CHUNK_PIXELS = 96  # their gradients stay in the first-level cache while all taps and channels pass by
+_TASK_ROWS = 512  # channels times taps, whose running sums stay in the second-level cache
+_ENOUGH_TASKS = 32
+
+
+class Geometry(NamedTuple):
+    grid: tuple[Any, ...]
+    groups: Any
+    channels: Any
+    columns: Any
+    task_channels: Any
+    task_pixels: Any
+    scratch_pitch: Any
+
+
+def filter_gradient_kernel(
+    kernel: Kernel,
+    tile: Tile,
+    shape: Geometry,
+    x: Operand,
+    g: Operand,
+    taps: Taps,
+    scratch: Pointer,
+    out: Operand,
+) -> None:
+    """`x` and `g` are `[group, *pixel, channel]`; `out` is `[part, group, column, channel * tap]`."""
+    total, itemsize = math.prod(shape.grid), tile.dtype.itemsize
+    blocks = [ceil_div(shape.channels, shape.task_channels), ceil_div(shape.columns, tile.width)]
+    part, group, block, panel = unravel(kernel.task, [0, shape.groups, *blocks])
+    first_channel, left_edge = block * shape.task_channels, panel * tile.width
+    channels = kernel.least(shape.channels - first_channel, shape.task_channels)
+    columns = kernel.least(shape.columns - left_edge, tile.width)
+    x, g = x.moved([group]), g.moved([group])
+    sums_at = scratch + kernel.thread * shape.scratch_pitch  # [channel, tap, column]
+    spatial_strides = x.strides[-1 - len(taps.stride) : -1]
+
+    gradients = kernel.stack(_CHUNK_PIXELS * tile.row_bytes)
+    offsets, x_list, g_list, *corners = (kernel.stack(_CHUNK_PIXELS * 8) for _ in range(3 + len(taps.stride)))
+    start = part * shape.task_pixels
+    stop = kernel.least(start + shape.task_pixels, total)
+    for first in kernel.range(start, stop, _CHUNK_PIXELS):
+        count = kernel.least(stop - first, _CHUNK_PIXELS)
+        for step, pixel in pixels(kernel, shape.grid, first, count):
+            corner = taps.corner(pixel)
+            for table, entry in zip([*corners, offsets], [*corner[1:], dot(corner, x.strides)]):
+                table.set_word(step, entry)
+            for number, at in enumerate(tile.places(gradients + step * tile.row_bytes)):
+                mask = kernel.first_lanes(columns - number * tile.lanes, tile.lanes)
+                loaded = g.moved(pixel).load(kernel, left_edge + number * tile.lanes, tile.lanes, mask)
+                kernel.store(at, kernel.splat(loaded, tile.lanes))
+            for line in range(0, tile.row_bytes, 64):  # of the next chunk
+                kernel.prefetch(g.moved([*pixel, left_edge]).start + (_CHUNK_PIXELS * g.strides[-2] + line))
+        for tap in kernel.range(0, taps.total):
+            _, shifts = taps.entry(tap)
+            listed = kernel.variable(0)  # the pixels for which this tap is not padding
+            for step in kernel.range(0, count):
+                x_list.set_word(listed.value, offsets.word(step))
+                g_list.set_word(listed.value, step * tile.row_bytes)
+                listed.value += taps.is_inside(
+                    kernel, [table.word(step) for table in corners], shifts
+                ).convert("zext", INT64)
+            for row in kernel.range(0, channels, tile.rows):
+                # The last tile steps back to stay inside the channels. What it repeats is not read again.
+                top = kernel.least(row, shape.channels - first_channel - tile.rows)
+                origin = x.start + (dot(shifts, spatial_strides) + (first_channel + top) * x.strides[-1])
+                sums = tile.zeros(kernel)
+                for entry in kernel.range(0, listed.value):
+                    at = origin + x_list.word(entry)
+                    kernel.prefetch(at + 64)
+                    left = [at + lane * x.strides[-1] for lane in range(tile.rows)]
+                    tile.multiply_add(kernel, sums, left, gradients + g_list.word(entry))
+                spare = sums_at + shape.task_channels * taps.total * tile.row_bytes
+                places = [
+                    kernel.where(
+                        top + lane < row, spare, sums_at + ((top + lane) * taps.total + tap) * tile.row_bytes
+                    )
+                    for lane in range(tile.rows)
+                ]
+                tile.flush(kernel, sums, places, first == start)
+
+    out, rows = out.moved([part, group]), channels * taps.total
+    for row in kernel.range(0, rows, tile.lanes):
+        mask = kernel.first_lanes(rows - row, tile.lanes)
+        for column in kernel.range(0, columns, tile.lanes):
+            square = (
+                sums_at + ((row + lane) * tile.row_bytes + column * itemsize) for lane in range(tile.lanes)
+            )
+            for lane, vector in enumerate(
+                kernel.transposed([kernel.load(at, tile.dtype, tile.lanes) for at in square])
+            ):
+                with kernel.when(column + lane < columns):
+                    out.moved([left_edge + column + lane]).store(
+                        kernel, first_channel * taps.total + row, vector, mask
+                    )
+
+
+def filter_gradient(
+    target: Target, x: BufferView, g: BufferView, sweep: Sweep, out: BufferView
+) -> Iterator[Launch]:
+    """`x` and `g` are `[group, batch, *spatial, channel]`; `out` is the dense filter."""
+    groups, channels, columns, taps = x.shape[0], x.shape[-1], g.shape[-1], len(sweep.taps)
+    tile = Tile.choose(target, x.dtype, columns)
+    tile = tile._replace(rows=Fixed(min(tile.rows, channels)))
+    total = math.prod(g.shape[1:-1])
+    task_channels = even_block(channels, _TASK_ROWS // taps, tile.rows)
+    blocks = groups * ceil_div(channels, task_channels) * ceil_div(columns, tile.width)
+    task_pixels = even_block(total, max(total // ceil_div(_ENOUGH_TASKS, blocks), 8 * _CHUNK_PIXELS))
+    parts = ceil_div(total, task_pixels)
+    scratch = for_each_thread((task_channels * taps + tile.lanes, tile.width), x.dtype)
+    flat = (groups, columns, channels * taps)
+    whole = out.laid_out(out.layout.reshaped(flat) or out.layout)
+    partial = temporary((parts, *flat), x.dtype) if parts > 1 else whole.stretched((1, *flat))
+    shape = Geometry(g.shape[1:-1], groups, channels, columns, task_channels, task_pixels, scratch.strides[0])
+    destination = Operand.of(partial, (*partial.strides[:-1], x.dtype.itemsize))
+    arguments = (
+        tile,
+        shape,
+        Operand.of(x),
+        Operand.of(g),
+        sweep.for_kernel(x.shape[2:-1]),
+        scratch.address,
+        destination,
+    )
+    yield Launch(filter_gradient_kernel, parts * blocks, arguments, [scratch.buffer, partial.buffer])
+    if parts > 1:
+        yield from add_up(partial, whole)

@@ -1,0 +1,77 @@
+"""A padded, channels-last copy of an image with few channels."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from paddlewheel.backend.common.buffers import BufferView, temporary
+from paddlewheel.backend.common.formula import ceil_div
+from paddlewheel.backend.common.launch import Arranging, Fixed, Launch
+from paddlewheel.backend.cpu.kernel import Kernel
+from paddlewheel.backend.cpu.kernels.formula import Operand
+from paddlewheel.backend.cpu.kernels.map_reduce import TASK_ELEMENTS, clear, copy
+from paddlewheel.backend.cpu.kernels.sweep import pixels
+from paddlewheel.ops.nn.windows import Window
+
+
+def interleave_kernel(
+    kernel: Kernel,
+    shape: Sequence[Any],
+    padded: Sequence[Any],
+    before: Sequence[Any],
+    task_rows: Any,
+    x: Operand,
+    out: Operand,
+) -> None:
+    """`x` is `[*row, channel, column]`, and `out` is `[*row, column * channel]`."""
+    (*extents, width, channels), (*rows, room), lanes = shape, padded, kernel.lanes(x.dtype)
+    first, zero = kernel.task * task_rows, kernel.constant(0, x.dtype, lanes)
+    for _, row in pixels(kernel, rows, first, kernel.least(math.prod(rows) - first, task_rows)):
+        place, line = [index - margin for index, margin in zip(row, before)], out.moved(row)
+        is_inside = kernel.element(True)
+        for index, extent in zip(place, extents):
+            is_inside &= kernel.is_within(index, extent)
+        count = kernel.where(is_inside, width, 0)
+        for start, stop in (0, before[-1]), (before[-1] + count, room):
+            for index, mask in kernel.vectors(start * channels, stop * channels, lanes):
+                line.store(kernel, index, zero, mask)
+        for column, mask in kernel.vectors(0, count, lanes):
+            planes = [
+                x.moved([*place, channel]).load(kernel, column, lanes, mask) for channel in range(channels)
+            ]
+            while len(planes) > 1:  # joined in pairs; the last may repeat
+                pairs = zip(planes[::2], [*planes[1::2], planes[-1]])
+                planes = [kernel.shuffle(a, b, range(2 * a.lanes)) for a, b in pairs]
+            picks = [lane + channel * lanes for lane in range(lanes) for channel in range(channels)]
+            for part in range(channels):
+                vector = kernel.shuffle(planes[0], planes[0], picks[part * lanes :][:lanes])
+                valid = (
+                    None
+                    if mask is None
+                    else kernel.first_lanes((count - column) * channels - part * lanes, lanes)
+                )
+                line.store(kernel, (before[-1] + column) * channels + part * lanes, vector, valid)
+
+
+def padded_copy(x: BufferView, window: Window) -> Arranging:
+    """Both are `[batch, *spatial, channel]`."""
+    (batch, *spatial, channels), rank = x.shape, len(x.shape)
+    grid = (batch, *map(sum, zip(spatial, window.before, window.after)))
+    padded = inner = temporary((*grid, channels), x.dtype)
+    if x.strides[-2] == x.layout.itemsize:
+        task_rows = ceil_div(TASK_ELEMENTS, grid[-1] * channels)
+        operands = (
+            Operand.of(x.transposed(*range(rank - 2), rank - 1, rank - 2)),
+            Operand.of(padded, (*padded.strides[:-2], x.layout.itemsize)),
+        )
+        arguments = (batch, *spatial, Fixed(channels)), grid, (0, *window.before), task_rows, *operands
+        yield Launch(interleave_kernel, ceil_div(math.prod(grid[:-1]), task_rows), arguments, [padded.buffer])
+        return padded
+    for axis, before in enumerate(window.before, 1):
+        inner = inner.narrowed(axis, before, x.shape[axis])
+    if padded.shape != x.shape:
+        yield from clear(padded)
+    yield from copy(x, inner)
+    return padded

@@ -1,0 +1,306 @@
+"""Fused elementwise loops, with any number of reductions over one set of axes."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paddlewheel.backend.common.buffers import BufferView, Role, temporary, zero
+from paddlewheel.backend.common.formula import (
+    Body,
+    Formula,
+    Reduction,
+    accumulator,
+    adding_up,
+    ceil_div,
+    copying,
+    even_block,
+    merge_axes,
+    neutral,
+)
+from paddlewheel.backend.common.launch import Arranging, Fixed, Launch
+from paddlewheel.backend.cpu.builder import FLOAT32, Element, Index, Pointer, unravel
+from paddlewheel.backend.cpu.kernel import Kernel
+from paddlewheel.backend.cpu.kernels.formula import NARROW, Loop, Operand
+from paddlewheel.backend.cpu.scalars import Scalars
+
+TASK_ELEMENTS = 16_384
+_STRIP = 128  # elements of the vector axis per task, where a task walks across that axis
+_COLUMNS, _LEAST_ROWS, _ROWS = 1024, 64, 8  # where columns are reduced: of a task, and in one visit
+_LONG_ROW = 96  # elements; it is reduced two vectors at a time, which halves the chain of dependent steps
+_LANE_MULTIPLE = 16  # of every target's lanes
+
+
+class Axis(NamedTuple):
+    extent: Any
+    block: Any
+    is_reduced: bool
+
+
+def _bounds(kernel: Kernel, axes: Sequence[Axis]) -> tuple[list[Index], list[tuple[Index, Index]]]:
+    """Which block of each axis this task has, and its bounds."""
+    blocks = unravel(kernel.task, [ceil_div(axis.extent, axis.block) for axis in axes])
+    starts = [block * axis.block for block, axis in zip(blocks, axes)]
+    return blocks, [
+        (start, kernel.least(start + axis.block, axis.extent)) for start, axis in zip(starts, axes)
+    ]
+
+
+def map_kernel(kernel: Kernel, axes: Sequence[Axis], body: Loop, staged: Sequence[int]) -> None:
+    """The `staged` inputs are adjacent along the last axis but one. They are transposed, tile by tile."""
+    if not axes:  # a masked store would be slow to reach the next kernel's load
+        body.run(kernel, 0, 1, None)
+        return
+    lanes, body = kernel.lanes(FLOAT32), body.preloaded(kernel)
+    _, (*outer, columns) = _bounds(kernel, axes)
+    if not staged:
+        for coordinates in kernel.nest(outer):
+            body.moved(coordinates).run_line(kernel, *columns, lanes)
+        return
+    for coordinates in kernel.nest(outer[:-1]):
+        plane = body.moved(coordinates)
+        for top in kernel.range(*outer[-1], lanes):
+            height = kernel.least(outer[-1][1] - top, lanes)
+            tensors = [
+                operand._replace(start=operand.start + top * operand.strides[0]) for operand in plane.tensors
+            ]
+            for number in staged:
+                tensors[number] = _stage(kernel, tensors[number], height, *columns)
+            strip = plane.with_tensors(tensors)
+            for row in kernel.range(0, height):
+                strip.moved([row]).run_line(kernel, *columns, lanes)
+
+
+def _stage(kernel: Kernel, source: Operand, height: Index, start: Index, stop: Index) -> Operand:
+    """Copy `height` rows to the stack, with their elements adjacent."""
+    lanes, itemsize = kernel.lanes(FLOAT32), source.dtype.itemsize
+    pitch = _STRIP * itemsize
+    tile, mask = kernel.stack(lanes * pitch), kernel.first_lanes(height, lanes)
+    for index in kernel.range(start, stop, lanes):
+        places = (
+            source.start + kernel.least(index + lane, stop - 1) * source.strides[1] for lane in range(lanes)
+        )
+        for row, vector in enumerate(
+            kernel.transposed([kernel.load(at, source.dtype, lanes, mask) for at in places])
+        ):
+            kernel.store(tile + ((index - start) * itemsize + row * pitch), vector)
+    return source._replace(start=tile + start * -itemsize, strides=(pitch, itemsize))
+
+
+class _Total:
+    """One reduction's running vector."""
+
+    def __init__(self, kernel: Kernel, reduction: Reduction, lanes: int) -> None:
+        self.kernel, self.reduction, self.scalars = kernel, reduction, Scalars(kernel, kernel.status)
+        dtype = accumulator(reduction.combine, reduction.out.dtype)
+        self.vector = kernel.variable(kernel.constant(neutral(reduction.combine, dtype), dtype, lanes))
+
+    def combine(self, x: Element, y: Element) -> Element:
+        assert self.reduction.combine.scalar_form is not None
+        return self.reduction.combine.scalar_form(self.scalars, x, y)
+
+    def include(self, value: Element, mask: Element | None) -> None:
+        so_far = self.vector.value
+        combined = self.combine(so_far, self.scalars.cast(value, so_far.dtype))
+        self.vector.value = combined if mask is None else self.kernel.where(mask, combined, so_far)
+
+    def store_folded(self, position: Sequence[Index]) -> None:
+        out = self.reduction.out.moved(position)
+        self.kernel.store(
+            out.start, self.scalars.cast(self.kernel.fold_lanes(self.vector.value, self.combine), out.dtype)
+        )
+
+
+class _ColumnTotals(_Total):
+    """For all of a task's columns, on the stack. So a few rows can be read to their ends before the next."""
+
+    def __init__(
+        self, kernel: Kernel, reduction: Reduction, lanes: int, columns: tuple[Index, Index]
+    ) -> None:
+        super().__init__(kernel, reduction, lanes)
+        self._like = self.vector.value
+        self._table = (
+            kernel.stack(_COLUMNS * self._like.dtype.itemsize) + columns[0] * -self._like.dtype.itemsize
+        )
+        for index in kernel.range(*columns, lanes):
+            self.suspend(index)
+
+    def suspend(self, index: Index) -> None:
+        self.kernel.store(self._table + index * self._like.dtype.itemsize, self.vector.value)
+
+    def resume(self, index: Index) -> None:
+        dtype = self._like.dtype
+        self.vector.value = self.kernel.load(self._table + index * dtype.itemsize, dtype, self._like.lanes)
+
+    def store_lanes(self, position: Sequence[Index], index: Index, mask: Element | None) -> None:
+        out = self.reduction.out.moved(position)
+        out.store(self.kernel, index, self.scalars.cast(self.vector.value, out.dtype), mask)
+
+
+def reduce_kernel(
+    kernel: Kernel, axes: Sequence[Axis], body: Loop, reductions: Sequence[Reduction], breadth: int
+) -> None:
+    """Kept axes loop outside and reduced ones inside, so that running totals stay in registers."""
+    lanes, body = kernel.lanes(FLOAT32), body.preloaded(kernel)
+    blocks, bounds = _bounds(kernel, axes)
+    *outer, last = axes
+    kept = [bound for bound, axis in zip(bounds, outer) if not axis.is_reduced]
+    reduced = [bound for bound, axis in zip(bounds, outer) if axis.is_reduced]
+
+    def merged(on_kept: Sequence[Index], on_reduced: Sequence[Index]) -> list[Index]:
+        sources = iter(on_kept), iter(on_reduced)
+        return [next(sources[axis.is_reduced]) for axis in outer]
+
+    for position in kernel.nest(kept):
+        own_place = merged(position, [block for block, axis in zip(blocks, outer) if axis.is_reduced])
+        if last.is_reduced:
+            totals: Sequence[Any] = [_Total(kernel, each, lanes * breadth) for each in reductions]
+            for inner in kernel.nest(reduced):
+                line = body.moved(merged(position, inner))
+                for index, mask in kernel.vectors(*bounds[-1], lanes * breadth):
+                    for total, value in zip(totals, line.run(kernel, index, lanes * breadth, mask)):
+                        total.include(value, mask)
+            for total in totals:
+                total.store_folded([*own_place, blocks[-1]])
+            continue
+        totals = [_ColumnTotals(kernel, each, lanes, bounds[-1]) for each in reductions]
+        *planes, (first, stop) = reduced or [(0, 1)]
+        for plane in kernel.nest(planes):
+            for top in kernel.range(first, stop, _ROWS):
+                for index, mask in kernel.vectors(*bounds[-1], lanes):
+                    for total in totals:
+                        total.resume(index)
+                    for row in kernel.range(top, kernel.least(top + _ROWS, stop)):
+                        for operand in body.inputs:  # the processor does not foresee this walk
+                            operand.prefetch(kernel, [*merged(position, [*plane, row + _ROWS]), index])
+                        line = body.moved(merged(position, [*plane, row]))
+                        for total, value in zip(totals, line.run(kernel, index, lanes, mask)):
+                            total.include(value, None)
+                    for total in totals:
+                        total.suspend(index)
+        for index, mask in kernel.vectors(*bounds[-1], lanes):
+            for total in totals:
+                total.resume(index)
+                total.store_lanes(own_place, index, mask)
+
+
+def map_reduce(
+    shape: tuple[int, ...],
+    order: Sequence[int],
+    body: Body,
+    reduced: Collection[int] = (),
+    reductions: Sequence[Reduction] = (),
+) -> Iterator[Launch]:
+    """Run `body` over `shape`, in loops nested as `order` has the axes."""
+    if 0 in shape:
+        return
+    outs = [each.out for each in reductions]
+    tensors = [tensor.stretched(shape).transposed(*order) for tensor in (*body.tensors, *outs)]
+    kinds = [axis in reduced for axis in order]
+    merged = merge_axes([shape[axis] for axis in order], [tensor.strides for tensor in tensors], kinds)
+    is_narrow = len(merged) > 1 and merged[-1][0] <= NARROW < merged[-2][0]
+    if is_narrow:
+        merged[-2:] = merged[-1], merged[-2]
+    staged = [] if reductions or is_narrow else _choose_staged(tensors[: len(body.inputs)], merged)
+    extents = tuple(size for size, _ in merged) or (1,)
+    flags = [kinds[axis] for _, axis in merged] or [False]
+    tensors = [tensor.merged(merged) for tensor in tensors]
+    blocks = _blocks(extents, flags, bool(staged), is_narrow, bool(reductions) and not flags[-1])
+    axes = tuple(map(Axis, extents, blocks, flags))
+    counts = [ceil_div(extent, block) for extent, block in zip(extents, blocks)]
+    bound, outs = Loop.of(body.with_tensors(tensors[: len(body.tensors)])), tensors[len(body.tensors) :]
+    if not reductions:
+        yield Launch(
+            map_kernel,
+            math.prod(counts),
+            (axes if merged else (), bound, tuple(map(Fixed, staged))),
+            body.written,
+        )
+        return
+
+    # Where a reduced axis spans several tasks, each leaves a partial result, and those are reduced in turn.
+    partial_shape = tuple(count if flag else extent for count, extent, flag in zip(counts, extents, flags))
+    is_split = any(flag and count > 1 for flag, count in zip(flags, counts))
+    places = outs
+    if is_split:
+        places = [temporary(partial_shape, accumulator(each.combine, each.out.dtype)) for each in reductions]
+    sinks = tuple(Reduction(each.combine, Operand.of(place)) for each, place in zip(reductions, places))
+    yield Launch(
+        reduce_kernel,
+        math.prod(counts),
+        (axes, bound, sinks, Fixed(2 if flags[-1] and extents[-1] >= _LONG_ROW else 1)),
+        body.written + [p.buffer for p in places],
+    )
+    if is_split:
+        finals = [
+            Reduction(each.combine, out.laid_out(out.layout._replace(shape=partial_shape)))
+            for each, out in zip(reductions, outs)
+        ]
+        rest = Body(Formula((), tuple(range(len(places)))), tuple(places), ())
+        yield from map_reduce(
+            partial_shape, range(len(extents)), rest, np.flatnonzero(flags).tolist(), finals
+        )
+
+
+def _choose_staged(inputs: Sequence[BufferView], merged: list[tuple[int, int]]) -> list[int]:
+    """The inputs to transpose in registers. Moves the axis along which they are adjacent next to the last."""
+    for place, (size, axis) in enumerate(merged[:-1]):
+        staged = [
+            number
+            for number, x in enumerate(inputs)
+            if x.strides[axis] == x.layout.itemsize
+            and x.strides[merged[-1][1]] not in (0, x.layout.itemsize)
+            and not (x.is_table or x.buffer.role is Role.POSITIONS)
+        ]
+        if staged and size >= 3:
+            merged.insert(len(merged) - 2, merged.pop(place))
+            return staged[:2]
+    return []
+
+
+def _blocks(
+    extents: Sequence[int], flags: Sequence[bool], is_staged: bool, is_narrow: bool, reduces_columns: bool
+) -> list[int]:
+    """How much of each axis one task covers. It depends on shapes alone, and so do the sums that result."""
+    width = _STRIP if is_staged or is_narrow else _COLUMNS if reduces_columns else TASK_ELEMENTS
+    blocks = [1] * len(extents)
+    blocks[-1] = even_block(extents[-1], width, _LANE_MULTIPLE)
+    budget = TASK_ELEMENTS // blocks[-1]
+    if reduces_columns:  # or the partial results would weigh
+        budget = max(budget, min(math.prod(itertools.compress(extents, flags)), _LEAST_ROWS))
+    for axis in sorted(range(len(extents) - 1), key=lambda axis: (not flags[axis], -axis)):
+        blocks[axis] = even_block(
+            extents[axis], budget, _LANE_MULTIPLE if is_staged and axis == len(extents) - 2 else 1
+        )
+        budget //= blocks[axis]
+    return blocks
+
+
+def copy(source: BufferView, destination: BufferView) -> Iterator[Launch]:
+    return map_reduce(*copying(source, destination))
+
+
+def dense(x: BufferView) -> Arranging:
+    """A row-major copy."""
+    out = temporary(x.shape, x.dtype)
+    yield from copy(x, out)
+    return out
+
+
+def row_kernel(
+    kernel: Kernel, row: Pointer, steps: Sequence[Index], axes: Any, body: Loop, staged: Any
+) -> None:
+    tensors = [each._replace(start=each.start + row.word() * step) for each, step in zip(body.tensors, steps)]
+    map_kernel(kernel, axes, body.with_tensors(tensors), staged)
+
+
+def clear(destination: BufferView) -> Iterator[Launch]:
+    return copy(zero(destination.dtype), destination)
+
+
+def add_up(parts: BufferView, total: BufferView) -> Iterator[Launch]:
+    return map_reduce(*adding_up(parts, total))

@@ -1,0 +1,60 @@
+"""`put`: values combined into rows at checked offsets."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+from paddlewheel.backend.common.buffers import BufferView
+from paddlewheel.backend.common.formula import ceil_div
+from paddlewheel.backend.common.launch import Fixed, Launch
+from paddlewheel.backend.common.lookup import checked_offsets, combining
+from paddlewheel.backend.cpu.builder import FLOAT32, Index, Pointer, unravel
+from paddlewheel.backend.cpu.kernel import Kernel
+from paddlewheel.backend.cpu.kernels.formula import NARROW, Loop, Operand
+from paddlewheel.backend.cpu.kernels.map_reduce import copy, dense, map_reduce
+from paddlewheel.backend.cpu.target import Target
+
+_STRIP = 256  # elements of each row that one task puts
+
+
+def put_kernel(kernel: Kernel, count: Index, width: Index, offsets: Pointer, body: Loop) -> None:
+    """The body's tensors are `[outer, index, inner]`. A task visits the indices of its strip in order."""
+    outer, strip = unravel(kernel.task, [0, ceil_div(width, _STRIP)])
+    for number in kernel.range(0, count):
+        old, values, _ = body.moved([outer, number]).tensors
+        row = old._replace(start=old.start + offsets.word(number))
+        line = body.with_tensors([row, values, row])
+        if isinstance(width, int):
+            line.run(kernel, 0, width, None)
+        else:
+            stop = kernel.least((strip + 1) * _STRIP, width)
+            line.run_line(kernel, strip * _STRIP, stop, kernel.lanes(FLOAT32))
+
+
+def put(
+    target: Target,
+    out: BufferView,
+    x: BufferView,
+    indices: Sequence[BufferView],
+    values: BufferView,
+    axis: int,
+    combine: str,
+) -> Iterator[Launch]:
+    """`out` is row-major."""
+    yield from copy(x, out)
+    checking, offsets = checked_offsets(out, indices, axis)
+    yield from map_reduce(*checking)
+    parts = out.shape[:axis], offsets.shape, out.shape[axis + len(indices) :]
+    values = values.stretched(sum(parts, ()))
+    outer, count, width = flat = tuple(map(math.prod, parts))
+    if values.layout.reshaped(flat) is None:
+        values = yield from dense(values)
+    rows = Operand.of(out, (out.buffer.size // outer, 0, out.dtype.itemsize))
+    body = Loop(
+        combining(combine),
+        (rows, Operand.of(values.laid_out(values.layout.reshaped(flat) or values.layout))),
+        (rows,),
+    )
+    arguments = count, Fixed(width) if width <= NARROW else width, offsets.address, body
+    yield Launch(put_kernel, outer * ceil_div(width, _STRIP), arguments, [out.buffer])

@@ -1,0 +1,178 @@
+"""The innermost loop of all products: a block of sums in registers, over weights packed in panels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from paddlewheel.backend.common.buffers import BufferView, temporary
+from paddlewheel.backend.common.formula import ceil_div
+from paddlewheel.backend.common.launch import Arranging, Fixed
+from paddlewheel.backend.cpu.builder import FLOAT32, Element, Index, Pointer, Variable
+from paddlewheel.backend.cpu.kernel import Kernel
+from paddlewheel.backend.cpu.kernels.map_reduce import clear, copy, dense
+from paddlewheel.backend.cpu.target import Target
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.layout import Layout
+
+MOST_DEPTH = 256
+"""Terms that are summed before a flush. So much of a panel stays in the cache while a task's rows pass by."""
+
+_ENOUGH_SUMS = 14  # to hide the latency of their additions
+_WORTH_LOWERING = 0.95
+
+# Rows and vectors, by the number of registers; and the time that each tile takes for a row of its pixels.
+_TILES = {32: [(6, 4), (8, 3), (8, 2), (8, 1)], 16: [(6, 2), (4, 3), (8, 1)]}
+_TILE_COSTS = {(6, 4): 4.1, (8, 3): 3.1, (8, 2): 2.1, (8, 1): 1.4, (6, 2): 2.1, (4, 3): 3.2}
+
+
+class Tile(NamedTuple):
+    """The block of sums that is held in registers."""
+
+    rows: int
+    vectors: int
+    lanes: int
+    dtype: DType
+    is_paired: bool = False
+    """Each float32 of the factors really holds two bfloat16 that are neighbours in depth."""
+
+    @classmethod
+    def choose(cls, target: Target, dtype: DType, columns: int) -> Tile:
+        """The tile that wastes least on padding; wider ones need fewer loads for each multiplication."""
+        is_paired, dtype = dtype.is_narrow, FLOAT32 if dtype.is_narrow else dtype
+        lanes = target.vector_bytes // dtype.itemsize
+        rows, vectors = min(
+            _TILES[target.vector_registers], key=lambda s: ceil_div(columns, s[1] * lanes) * _TILE_COSTS[s]
+        )
+        return cls(Fixed(rows), Fixed(vectors), Fixed(lanes), dtype, is_paired)
+
+    def fitted(self, total: int) -> Tile:
+        """For so many rows in all. A tile that is one row lower may waste much less on the last of them."""
+        lower = self.rows - 1
+        if total == 1:
+            return self._replace(rows=Fixed(1))
+        pays = ceil_div(total, lower) * lower < _WORTH_LOWERING * ceil_div(total, self.rows) * self.rows
+        return self._replace(rows=Fixed(lower)) if pays and lower * self.vectors >= _ENOUGH_SUMS else self
+
+    @property
+    def most_rows(self) -> int:
+        """Of a strip, whose running sums stay in the first-level cache."""
+        return 96 // self.rows * self.rows
+
+    @property
+    def width(self) -> int:
+        return self.vectors * self.lanes
+
+    @property
+    def row_bytes(self) -> int:
+        return self.width * self.dtype.itemsize
+
+    @property
+    def unroll(self) -> int:
+        """Steps to a turn of the inner loop. A small tile's multiplications do not hide the counting."""
+        return 4 if self.rows * self.vectors <= 12 else 1
+
+    @property
+    def fetched(self) -> int:
+        """Bytes of the weights to come that each step asks for."""
+        return 32 if self.unroll > 1 and self.rows > 1 else 64
+
+    def zeros(self, kernel: Kernel) -> list[list[Variable]]:
+        zero = kernel.constant(0, self.dtype, self.lanes)
+        return [[kernel.variable(zero) for _ in range(self.vectors)] for _ in range(self.rows)]
+
+    def places(self, row: Pointer) -> list[Pointer]:
+        return [row + vector * self.lanes * self.dtype.itemsize for vector in range(self.vectors)]
+
+    def multiply_add(
+        self, kernel: Kernel, sums: list[list[Variable]], left: Sequence[Pointer], right: Pointer
+    ) -> None:
+        """Add the outer product of one element from each of `left` and the row at `right`."""
+        vectors = [kernel.load(at, self.dtype, self.lanes) for at in self.places(right)]
+        for row, at in zip(sums, left):
+            factor = kernel.splat(kernel.load(at, self.dtype), self.lanes)
+            for total, vector in zip(row, vectors):
+                if self.is_paired:
+                    total.value = _add_pairs(kernel, factor, vector, total.value)
+                else:
+                    total.value = kernel.intrinsic("fmuladd", factor, vector, total.value)
+
+    def sweep(
+        self,
+        kernel: Kernel,
+        sums: list[list[Variable]],
+        rows: Sequence[Pointer],
+        stride: Index,
+        block: Pointer,
+        depth: Element,
+        top: Element,
+    ) -> None:
+        """Add the products of `depth` elements of each row with a block of a panel."""
+        # Each tile of a task fetches a part of the blocks to come, which may be as far away as main memory.
+        ahead = block + depth * (self.row_bytes + (top // self.rows & 7) * self.fetched)
+
+        def step(channel: Element) -> None:
+            left = [row + channel * stride for row in rows]
+            self.multiply_add(kernel, sums, left, block + channel * self.row_bytes)
+
+        unrolled = depth & -self.unroll
+        for channel in kernel.range(0, unrolled, self.unroll):
+            for offset in range(self.unroll):
+                if offset * self.fetched % 64 == 0:
+                    kernel.prefetch(ahead + (channel + offset) * self.fetched)
+                step(channel + offset)
+        for channel in kernel.range(unrolled, depth) if self.unroll > 1 else ():
+            step(channel)
+
+    def resume(
+        self, kernel: Kernel, sums: list[list[Variable]], rows: Sequence[Pointer], is_first: Element
+    ) -> None:
+        """Add what earlier blocks left in memory. Starting each block from zero keeps long sums accurate."""
+        with kernel.when(~is_first):
+            for totals, row in zip(sums, rows):
+                for total, at in zip(totals, self.places(row)):
+                    total.value += kernel.load(at, self.dtype, self.lanes)
+
+    def store(self, kernel: Kernel, sums: list[list[Variable]], rows: Sequence[Pointer]) -> None:
+        for totals, row in zip(sums, rows):
+            for total, at in zip(totals, self.places(row)):
+                kernel.store(at, total.value)
+
+    def flush(
+        self, kernel: Kernel, sums: list[list[Variable]], rows: Sequence[Pointer], is_first: Element
+    ) -> None:
+        self.resume(kernel, sums, rows, is_first)
+        self.store(kernel, sums, rows)
+
+
+def _add_pairs(kernel: Kernel, x: Element, y: Element, total: Element) -> Element:
+    pairs = (f"<32 x bfloat> {kernel.assign(f'bitcast {side.typed} to <32 x bfloat>')}" for side in (x, y))
+    text = kernel.call("llvm.x86.avx512bf16.dpbf16ps.512", "<16 x float>", total.typed, *pairs)
+    return Element(kernel, text, FLOAT32, total.lanes)
+
+
+def paired(x: BufferView) -> Arranging:
+    """bfloat16 as float32 with half as many on the last axis, for a tile that `is_paired`."""
+    if x.strides[-1] != x.layout.itemsize:
+        x = yield from dense(x)
+    shape, strides, itemsize, offset = x.layout
+    layout = Layout((*shape[:-1], shape[-1] // 2), (*strides[:-1], 2 * itemsize), 2 * itemsize, offset)
+    return BufferView(x.buffer, layout, FLOAT32)
+
+
+def pack(weights: BufferView, stack_rank: int, tile: Tile) -> Arranging:
+    """`[*stack, column, *depth]` as `[*stack, panel, *depth, column]`, with zeros to fill the last panel."""
+    stack, (columns, *depth) = weights.shape[:stack_rank], weights.shape[stack_rank:]
+    whole, rest = divmod(columns, tile.width)
+    packed = temporary((*stack, whole + bool(rest), *depth, tile.width), weights.dtype)
+    rank = len(packed.shape)
+    view = packed.transposed(*range(stack_rank + 1), rank - 1, *range(stack_rank + 1, rank - 1))
+    if whole:
+        source = weights.narrowed(stack_rank, 0, whole * tile.width).split(stack_rank, whole)
+        yield from copy(source, view.narrowed(stack_rank, 0, whole))
+    if rest:
+        last = view.narrowed(stack_rank, whole, 1)
+        source = weights.narrowed(stack_rank, columns - rest, rest).split(stack_rank, 1)
+        yield from copy(source, last.narrowed(stack_rank + 1, 0, rest))
+        yield from clear(last.narrowed(stack_rank + 1, rest, tile.width - rest))
+    return packed

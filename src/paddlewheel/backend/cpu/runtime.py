@@ -1,0 +1,255 @@
+"""Runs a table of kernel launches in one native call, on the process's thread pool.
+
+Workers are Python threads that live inside native code, without the GIL. They spin for a moment after a job,
+then sleep on one of Python's own portable locks.
+"""
+
+from __future__ import annotations
+
+import atexit
+import ctypes
+import enum
+import os
+import threading
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from paddlewheel.backend.cpu import jit
+from paddlewheel.backend.cpu.builder import BOOL, INT64, Builder, Element, Index, Pointer
+from paddlewheel.backend.cpu.target import host
+from paddlewheel.ir.graph import Array
+from paddlewheel.support.threads import on_fewer_threads, thread_count
+
+COMMAND_WORDS = 3
+"""A table's row: a kernel's address, its number of tasks, and where in the table its parameters start."""
+
+
+class Command(enum.IntEnum):
+    """In place of a kernel's address. A jump has its destination in place of the number of tasks."""
+
+    RETURN = 0
+    JUMP = 1
+    JUMP_UNLESS = 2
+    """Its parameters are the address of a bool."""
+
+
+_TASKS_PER_CALL = 4096  # after that many a loop returns to Python, which then handles Ctrl-C
+_SPINS = 20_000  # a few hundred microseconds: long enough to bridge the Python between two eager ops
+_LINE = 32  # words; fields that different threads write lie on different cache lines
+
+# The pool's state, in words.
+_BUSY, _JOBS, _THREADS, _NAP_LOCK, _ACQUIRE, _RELEASE = range(6)
+_OPEN, _KERNEL, _PARAMETERS, _BASES, _TASKS, _QUIT = range(_LINE, _LINE + 6)
+_INSIDE, _STATUS = range(2 * _LINE, 2 * _LINE + 2)
+_NEXT_TASK, _ASLEEP, _WAKE_LOCK = (3 * _LINE + word for word in (0, 16, 17))  # these for each thread
+
+# Where CPython keeps a tuple's items and NumPy an array's data. Both are part of their C interfaces.
+_TUPLE_ITEMS, _TUPLE_SIZE, _ARRAY_DATA = tuple.__basicsize__, object.__basicsize__, object.__basicsize__
+
+
+class _PoolCode(Builder):
+    def __init__(self, arity: int) -> None:
+        super().__init__(host(), arity)
+        self.pool = self.pointer(self.arguments[0])
+        self.threads = self.pool.word(_THREADS)
+
+    def get(self, field: Index) -> Element:
+        return Element(
+            self, self.assign(f"load atomic i64, {(self.pool + field * 8).typed} seq_cst, align 8"), INT64
+        )
+
+    def update(self, how: str, field: Index, value: Index) -> Element:
+        """Atomically; returns what was there."""
+        instruction = f"atomicrmw {how} {(self.pool + field * 8).typed}, {self.element(value).typed} seq_cst"
+        return Element(self, self.assign(instruction), INT64)
+
+    def take(self, field: Index) -> Element:
+        """A flag, which is cleared. It is seldom set, and a mere read leaves its line in all caches."""
+        flag = self.variable(self.get(field))
+        with self.when(flag.value != 0):
+            flag.value = self.update("xchg", field, 0)
+        return flag.value
+
+    def invoke(self, address: Element, *arguments: Index) -> Element:
+        typed = (self.element(argument).typed for argument in arguments)
+        return Element(self, self.call(self.pointer(address).text, "i64", *typed), INT64)
+
+    def pause(self) -> None:
+        if self.target.is_arm:
+            self.call("llvm.aarch64.hint", "void", "i32 1")
+        elif self.target.has("sse2"):
+            self.call("llvm.x86.sse2.pause", "void")
+
+    def sleep(self, lock: Element, microseconds: int) -> None:
+        self.invoke(self.pool.word(_ACQUIRE), lock, microseconds, 0)
+
+    def first_task(self, thread: Index) -> Element:
+        return self.pool.word(_TASKS) * thread // self.threads
+
+    def work(self, thread: Index) -> None:
+        """Take tasks from the thread's own share, whose data its cache may hold, then from the others'."""
+        kernel, parameters, bases = (self.pool.word(field) for field in (_KERNEL, _PARAMETERS, _BASES))
+        for turn in self.range(0, self.threads):
+            owner = (turn + thread) % self.threads
+            stop = self.first_task(owner + 1)
+            with self.loop() as leave_if:
+                task = self.update("add", _NEXT_TASK + owner * _LINE, 1)
+                leave_if(task >= stop)
+                with self.when(self.invoke(kernel, parameters, bases, task, thread) != 0):
+                    self.update("or", _STATUS, 1)
+
+    def share(self, kernel: Element, parameters: Element, bases: Element, tasks: Element) -> Element:
+        """Open a job to the workers, join in, then close it and wait for those who are still inside."""
+        for field, value in {_KERNEL: kernel, _PARAMETERS: parameters, _BASES: bases, _TASKS: tasks}.items():
+            self.pool.set_word(field, value)
+        for thread in self.range(0, self.threads):
+            self.pool.set_word(_NEXT_TASK + thread * _LINE, self.first_task(thread))
+        self.update("xchg", _OPEN, self.update("add", _JOBS, 1) + 1)
+        for thread in self.range(1, self.least(self.threads, tasks)):
+            with self.when(self.take(_ASLEEP + thread * _LINE) != 0):
+                self.invoke(self.pool.word(_RELEASE), self.pool.word(_WAKE_LOCK + thread * _LINE))
+        self.work(0)
+        self.update("xchg", _OPEN, 0)
+        spins = self.variable(0)
+        with self.loop() as leave_if:
+            leave_if(self.get(_INSIDE) == 0)
+            self.pause()
+            spins.value += 1
+            with self.when(spins.value > _SPINS):  # the worker may be waiting for this core
+                self.sleep(self.pool.word(_NAP_LOCK), 50)
+        return self.take(_STATUS)
+
+    def launch(self, kernel: Element, parameters: Element, bases: Element, tasks: Element) -> Element:
+        """Run all tasks and return their status. While another caller has the pool, go on alone."""
+        status, shared = self.variable(0), self.variable(False)
+        with self.when((tasks > 1) & (self.threads > 1)):
+            shared.value = self.update("xchg", _BUSY, 1) == 0
+        with self.when(shared.value):
+            status.value = self.share(kernel, parameters, bases, tasks)
+            self.update("xchg", _BUSY, 0)
+        with self.when(~shared.value):
+            for task in self.range(0, tasks):
+                status.value |= self.invoke(kernel, parameters, bases, task, 0)
+        return status.value
+
+
+def _worker() -> int:
+    """`worker(pool, thread)`."""
+    code = _PoolCode(2)
+    thread, last_job, spins = code.arguments[1], code.variable(0), code.variable(0)
+    with code.loop() as leave_if:
+        leave_if(code.get(_QUIT) != 0)
+        job = code.get(_OPEN)
+        with code.when((job != 0) & (job != last_job.value)):
+            code.update("add", _INSIDE, 1)
+            with code.when(code.get(_OPEN) == job):  # otherwise its fields may be changing already
+                code.work(thread)
+            code.update("sub", _INSIDE, 1)
+            last_job.value, spins.value = job, 0
+        code.pause()
+        spins.value += 1
+        with code.when(spins.value > _SPINS):
+            code.update("xchg", _ASLEEP + thread * _LINE, 1)
+            code.sleep(code.pool.word(_WAKE_LOCK + thread * _LINE), -1)
+            spins.value = 0
+    return jit.load("worker", code, 0)
+
+
+def _runner() -> int:
+    """`run(pool, table, start, stop, arrays)`: the row to go on from, or -1 if a kernel met bad data."""
+    code = _PoolCode(5)
+    _, table_address, start, stop, arrays_address = code.arguments
+    table, arrays = code.pointer(table_address), code.pointer(arrays_address)
+    count = (arrays + _TUPLE_SIZE).word()
+    bases = Pointer(code, code.assign(f"alloca i64, {count.typed}"))
+    for slot in code.range(0, count):
+        bases.set_word(slot, (code.pointer((arrays + _TUPLE_ITEMS).word(slot)) + _ARRAY_DATA).word())
+    bases_address = Element(code, code.assign(f"ptrtoint {bases.typed} to i64"), INT64)
+
+    row, done = code.variable(start), code.variable(0)
+    with code.loop() as leave_if:
+        leave_if(~code.is_within(row.value, stop))
+        kernel, tasks, offset = (
+            table.word(row.value * COMMAND_WORDS + word) for word in range(COMMAND_WORDS)
+        )
+        leave_if(kernel == Command.RETURN)
+        row.value += 1
+        with code.when(kernel == Command.JUMP_UNLESS):
+            condition = code.pointer(bases.word(table.word(offset))) + table.word(offset + 1)
+            row.value = code.where(code.load(condition, BOOL), row.value, tasks)
+        with code.when(kernel == Command.JUMP):
+            row.value = tasks
+            done.value += 1
+            leave_if(done.value > _TASKS_PER_CALL)
+        with code.when(~code.is_within(kernel, len(Command))):
+            failed = code.launch(kernel, table_address + offset * 8, bases_address, tasks) != 0
+            row.value, done.value = code.where(failed, -1, row.value), done.value + tasks
+    return jit.load("run", code, row.value)
+
+
+def _python_function(name: str) -> int:
+    return ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value or 0
+
+
+def _held_lock() -> int:
+    lock = ctypes.PYFUNCTYPE(ctypes.c_void_p)(_python_function("PyThread_allocate_lock"))()
+    ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int)(_python_function("PyThread_acquire_lock"))(
+        lock, 0
+    )
+    return lock
+
+
+class Pool:
+    def __init__(self, threads: int) -> None:
+        word = ctypes.c_int64
+        self._state = state = np.zeros(_NEXT_TASK + threads * _LINE, np.int64)
+        self._address = state.ctypes.data
+        state[[_THREADS, _NAP_LOCK]] = threads, _held_lock()
+        state[[_ACQUIRE, _RELEASE]] = [
+            _python_function(f"PyThread_{name}") for name in ("acquire_lock_timed", "release_lock")
+        ]
+        state[_WAKE_LOCK::_LINE] = [_held_lock() for _ in range(threads)]
+        self._run = ctypes.CFUNCTYPE(word, word, word, word, word, ctypes.py_object)(_runner())
+        worker = ctypes.CFUNCTYPE(word, word, word)(_worker())
+        self._workers = [
+            threading.Thread(
+                target=worker, args=(self._address, thread), name=f"paddlewheel-{thread}", daemon=True
+            )
+            for thread in range(1, threads)
+        ]
+        for thread in self._workers:
+            thread.start()
+
+    def run(self, table: int, start: int, stop: int, arrays: tuple[Array, ...]) -> int:
+        """Run rows of the table at that address on `arrays`. Gives the next row, or -1 for bad data."""
+        return self._run(self._address, table, start, stop, arrays)
+
+    def close(self) -> None:
+        """End the workers, before the interpreter frees what they use. Later calls run serially."""
+        self._state[_QUIT] = 1
+        release: Callable[[int], None] = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(int(self._state[_RELEASE]))
+        for number, thread in enumerate(self._workers, 1):
+            if thread.is_alive():
+                release(int(self._state[_WAKE_LOCK + number * _LINE]))
+                thread.join()
+
+
+@cache
+def pool() -> Pool:
+    """The process's pool. A forked child, which has none of the threads, starts its own."""
+    started = Pool(thread_count())
+    atexit.register(started.close)
+    return started
+
+
+def _restart() -> None:
+    if pool.cache_info().currsize:
+        pool().close()
+        pool.cache_clear()
+
+
+on_fewer_threads.append(_restart)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=pool.cache_clear)

@@ -1,0 +1,158 @@
+"""Matrix products, convolutions and both their gradients as one tiled kernel, with a fused epilogue.
+
+    out[stack, row, column] = sum over depth of left[stack, row, depth] * right[stack, column, depth]
+
+Each of those indices may stand for several axes. A convolution's windows are gathered as a tile is loaded.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from paddlewheel.backend.common.buffers import BufferView, temporary
+from paddlewheel.backend.common.formula import IDENTITY, Body, adding_up, ceil_div
+from paddlewheel.backend.common.launch import Launch
+from paddlewheel.backend.cuda.kernels.map_reduce import ENOUGH_BLOCKS, map_reduce
+from paddlewheel.backend.cuda.kernels.operand import SHORT, Operand, run
+from paddlewheel.backend.cuda.kernels.windows import Taps
+from paddlewheel.backend.cuda.source import FLOAT32, THREADS, Element, Source, type_name
+from paddlewheel.ir.dtypes import DType
+
+_SIDE = 64  # as in the prelude's tiles
+_LEAST_DEPTH = 512  # of a part, where a deep product with few tiles is split
+
+
+class Geometry(NamedTuple):
+    stack: tuple[Any, ...]
+    rows: tuple[Any, ...]
+    columns: tuple[Any, ...]
+    depth: tuple[Any, ...]
+
+
+class Factor(NamedTuple):
+    """`[*stack, *line, *depth]`, where a line is a row or a column; with taps, `[group, *pixel, channel]`."""
+
+    tensor: Operand
+    is_deep: bool
+    """Neighbours in memory are neighbours in depth, not in line."""
+    taps: Taps | None
+    sums_pixels: bool
+    """Its line is `[*tap, channel]` and its depth the pixel, not the other way round."""
+
+    @classmethod
+    def of(cls, tensor: BufferView, taps: Taps | None = None, sums_pixels: bool = False) -> Factor:
+        is_adjacent = abs(tensor.strides[-1]) == tensor.layout.itemsize
+        return cls(Operand.of(tensor), is_adjacent != sums_pixels, taps, sums_pixels)
+
+    def load(
+        self,
+        source: Source,
+        is_inside: Element,
+        stack: Sequence[Element],
+        line: Sequence[Element],
+        depth: Sequence[Element],
+    ) -> Element:
+        """Zero in the padding, and past the edge of the product."""
+        value, place = source.variable(0, self.tensor.dtype), [*line, *depth]
+        if self.taps is not None:
+            (batch, *pixel), (*tap, channel) = (depth, line) if self.sums_pixels else (line, depth)
+            is_image, read = self.taps.locate(source, pixel, tap)
+            is_inside, place = is_inside & is_image, [batch, *read, channel]
+        with source.when(is_inside):
+            source.update(value, self.tensor.load(source, [*stack, *place]))
+        return value
+
+
+def _sum_dtype(dtype: DType) -> DType:
+    return FLOAT32 if dtype.is_narrow else dtype
+
+
+def product_kernel(
+    source: Source, shape: Geometry, span: Element, is_short: bool, factors: Sequence[Factor], epilogue: Body
+) -> None:
+    """The epilogue is `[part, *stack, *row, *column]`. Each part sums `span` steps of the depth."""
+    dtype, sides = factors[0].tensor.dtype, (shape.rows, shape.columns)
+    counts = [math.prod(extents) for extents in sides]
+    part, *stack, down, across = source.unravel(
+        source.block, [0, *shape.stack, *(ceil_div(count, _SIDE) for count in counts)], True
+    )
+    corner = down * _SIDE, across * _SIDE
+    if dtype.is_narrow:
+        kind, steps = f"NarrowTile<{str(dtype is DType.BFLOAT16).lower()}>", 32
+    else:
+        kind, steps = f"Tile<{type_name(dtype)}>", 16
+    source.write(f"__shared__ {kind}::Shared shared;")
+    source.write(f"{kind} tile = {{}};")
+
+    loads = []
+    for side, factor in enumerate(factors):
+        fast = steps if factor.is_deep else _SIDE
+        first, along = source.thread // fast, source.thread % fast
+        for turn in range(_SIDE * steps // THREADS):
+            slow = first + turn * (THREADS // fast)
+            line, step = (slow, along) if factor.is_deep else (along, slow)
+            number = corner[side] + line
+            loads.append(
+                (side, line, step, number < counts[side], source.unravel(number, sides[side], is_short))
+            )
+    stop = source.least((part + 1) * span, math.prod(shape.depth))
+    for start in source.range(part * span, stop, steps):
+        for side, line, step, exists, place in loads:
+            depth = source.unravel(start + step, shape.depth, is_short)
+            value = factors[side].load(source, exists & (start + step < stop), stack, place, depth)
+            source.write(f"tile.put(shared, {side}, {line}, {step}, {value});")
+        source.synchronise()
+        source.write("tile.accumulate(shared);")
+        source.synchronise()
+
+    source.write("tile.spill(shared);")
+    source.synchronise()
+    column = source.thread % _SIDE
+    for row in source.range(source.thread // _SIDE, _SIDE, THREADS // _SIDE):
+        numbers = corner[0] + row, corner[1] + column
+        with source.when((numbers[0] < counts[0]) & (numbers[1] < counts[1])):
+            place = [
+                index
+                for number, extents in zip(numbers, sides)
+                for index in source.unravel(number, extents, is_short)
+            ]
+            run(
+                source,
+                epilogue,
+                [part, *stack, *place],
+                source.assign(f"shared.results[{row}][{column}]", _sum_dtype(dtype)),
+            )
+
+
+def multiply(shape: Geometry, left: Factor, right: Factor, epilogue: Body) -> Iterator[Launch]:
+    """The epilogue is `[*stack, *row, *column]`."""
+    layers, rows, columns, depth = map(math.prod, shape)
+    tiles, whole = layers * ceil_div(rows, _SIDE) * ceil_div(columns, _SIDE), epilogue.outputs[0].shape
+    parts = max(min(ENOUGH_BLOCKS // tiles, depth // _LEAST_DEPTH), 1)
+    partial = temporary((parts, *whole), _sum_dtype(left.tensor.dtype))
+    first = (
+        Body(IDENTITY, (), (partial,)) if parts > 1 else epilogue.map(lambda x: x.stretched(partial.shape))
+    )
+    arguments = (
+        shape,
+        ceil_div(depth, parts),
+        max(rows, columns, depth) < SHORT,
+        (left, right),
+        first.map(Operand.of),
+    )
+    yield Launch(product_kernel, parts * tiles, arguments, first.written)
+    if parts > 1:
+        total = temporary(whole, partial.dtype)
+        yield from map_reduce(*adding_up(partial, total))
+        yield from map_reduce(whole, range(len(whole)), epilogue._replace(inputs=(total, *epilogue.inputs)))
+
+
+def matrix_product(epilogue: Body, x: BufferView, y: BufferView) -> Iterator[Launch]:
+    *batch, rows, columns = epilogue.outputs[0].shape
+    x, y, rank = x.stretched((*batch, rows, x.shape[-1])), y.stretched((*batch, *y.shape[-2:])), len(batch)
+    # Trailing batch axes that share one right-hand matrix are just more rows.
+    stacked = max((axis + 1 for axis in range(rank) if y.strides[axis]), default=0)
+    shape = Geometry(tuple(batch[:stacked]), (*batch[stacked:], rows), (columns,), x.shape[-1:])
+    return multiply(shape, Factor.of(x), Factor.of(y.transposed(*range(stacked), rank + 1, rank)), epilogue)

@@ -1,0 +1,153 @@
+"""Array kernels on the GPU, for the operations that have no generated kernel.
+
+NumPy's functions pass a CuPy array on to CuPy, so many ops' own kernels serve as they are. What is in neither
+table here runs on the CPU, between two copies; the manual lists those ops. `nextafter` is among them because
+CuPy flushes subnormal numbers, such as the one next to zero.
+"""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+import cupy
+import numpy as np
+
+from paddlewheel.backend.cuda import memory
+from paddlewheel.backend.cuda.arrays import DeviceArray, upload
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Operation, find, substitute
+from paddlewheel.ir.op import OPS, Op
+from paddlewheel.ops.linalg.lapack import on_finite, triangle
+from paddlewheel.ops.math.reduction import accumulator
+from paddlewheel.ops.search.sorting import sort_keys
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.devices import CPU
+
+Kernel = Callable[..., Any]
+
+_DRIVERS = ("if", "while")  # they only test and copy arrays
+_MOVERS = ("append", "checked", "masked_select")  # their first operand may be of any dtype, as bits
+_OWN_KERNELS = """
+    abs argmax argmin binary_exponent checked checked_probability conj cumsum det gcd isin lcm ldexp
+    masked_select matrix_product nonzero qr recurrence searchsorted shift_left shift_right slogdet_v2 take
+"""
+
+
+def _own(name: str, **options: Any) -> Kernel:
+    return lambda *args: OPS[name].array_kernel(*args, **options)  # type: ignore[misc]
+
+
+def _special(name: str) -> Kernel:
+    return lambda *operands: getattr(importlib.import_module("cupyx.scipy.special"), name)(*operands)
+
+
+def _checking(kernel: Kernel) -> Kernel:
+    """Unless it is asked, CuPy does not look whether cuSOLVER failed."""
+
+    def run(*args: Any) -> Any:
+        with importlib.import_module("cupyx").errstate(linalg="raise"):
+            return kernel(*args)
+
+    return run
+
+
+def _with_cufft(name: str, x: Any, *args: Any, **options: Any) -> Any:
+    if x.dtype.kind == "f" and x.data.ptr % (2 * x.itemsize):  # cuFFT wants it aligned as complex numbers are
+        x = x.copy()
+    return getattr(importlib.import_module("cupyx.scipy.fft"), name)(x, *args, **options)
+
+
+def _to_real_with_cufft(name: str, x: Any, sizes: list[int], axes: tuple[int, ...], norm: str) -> Any:
+    """Bins that are their own mirror images count as real. cuFFT's result is undefined unless they are."""
+    others, last, length = axes[:-1], axes[-1], sizes[-1]
+    x = _with_cufft("fftn" if name == "hfftn" else "ifftn", x, None, others, norm) if others else x.copy()
+    for mirrored in (0,) if length % 2 else (0, length // 2):
+        x.swapaxes(last, -1)[..., mirrored : mirrored + 1].imag.fill(0)
+    return _with_cufft(name, x, [length], (last,), norm, overwrite_x=True)
+
+
+def _stacked(x: Any, y: Any) -> list[Any]:
+    batch = np.broadcast_shapes(x.shape[:-2], y.shape[:-2])
+    return [cupy.broadcast_to(stack, batch + stack.shape[-2:]) for stack in (x, y)]
+
+
+def _triangular_solve(x: Any, y: Any, upper: bool, transpose: bool, unitriangular: bool) -> Any:
+    solve = importlib.import_module("cupyx.scipy.linalg").solve_triangular
+    return solve(
+        *_stacked(x, y), trans="T" if transpose else "N", lower=not upper, unit_diagonal=unitriangular
+    )
+
+
+def _cholesky(x: Any, upper: bool) -> Any:
+    def flipped(matrices: Any) -> Any:
+        return matrices.swapaxes(-1, -2).conj() if upper else matrices
+
+    failure = "`x` is not positive definite"
+    return on_finite(lambda x: [flipped(cupy.linalg.cholesky(flipped(x)))], triangle(x, upper), failure)[0]
+
+
+def _ranking(x: Any, count: int, descending: bool) -> Any:
+    return (~sort_keys(x) if descending else sort_keys(x)).argsort()[..., :count]
+
+
+_KERNELS: dict[str, Kernel] = {
+    **{name: _own(name) for name in _OWN_KERNELS.split()},
+    **{name: _special(name) for name in ("digamma", "erfinv", "gammaln", "i0", "i0e", "i1", "i1e")},
+    "hurwitz_zeta": _special("zeta"),
+    "normal_quantile": _special("ndtri"),
+    **{name: _own(name, transform=_with_cufft) for name in ("fft_c2c", "fft_r2c")},
+    "fft_c2r": _own("fft_c2r", transform=_to_real_with_cufft),
+    **{name: _checking(_own(name)) for name in ("eigh", "eigvalsh", "svd", "svdvals")},
+    "cholesky": _checking(_cholesky),
+    "solve_matrices": _checking(lambda x, y: _own("solve_matrices")(*_stacked(x, y))),
+    "triangular_solve": _triangular_solve,
+    "append": lambda flat, x: cupy.concatenate([flat, x.reshape(-1)]),
+    "ranking": _ranking,
+    "reduce_prod": lambda x, axes: x.prod(axes, x.dtype, keepdims=True),
+    "reduce_sum": lambda x, axes: x.sum(axes, accumulator(x), keepdims=True).astype(x.dtype),
+    "running_product": lambda x: x.cumprod(0, accumulator(x)).astype(x.dtype),
+}
+
+
+def has_kernel(op: Op[..., Any]) -> bool:
+    """An op with a scalar form comes here for the dtypes that the form lacks, such as complex ones."""
+    return op.name in _KERNELS or op.name in _DRIVERS or op.scalar_form is not None
+
+
+def kernel_for(operation: Operation) -> Kernel:
+    """It takes the op's arguments with device arrays among them, and gives those."""
+    op = operation.op
+    assert op.array_kernel is not None
+    if op.name in _DRIVERS:
+        return op.array_kernel
+    dtypes = [value.type.dtype for value in (*operation.operands, *operation.results)]
+    is_foreign = any(dtype.is_narrow and dtype is not DType.FLOAT16 for dtype in dtypes)
+    moves_bits = is_foreign and op.name in _MOVERS
+    may_stay = has_kernel(op) and (moves_bits or not is_foreign)
+    kernel, result_dtype = (
+        _KERNELS.get(op.name, op.array_kernel),
+        operation.results[0].dtype if moves_bits else None,
+    )
+
+    def as_cupy(array: DeviceArray) -> Any:
+        return array.as_bits() if moves_bits and array.dtype == result_dtype else array.as_cupy()
+
+    def as_result(array: Any) -> DeviceArray:
+        return (
+            DeviceArray.over(array, result_dtype)
+            if isinstance(array, cupy.ndarray)
+            else upload(np.asarray(array))
+        )
+
+    def run(*args: Any) -> Any:
+        if may_stay and (op.name == "append" or all(x.size for x in find(DeviceArray, args))):
+            found = kernel(*substitute(DeviceArray, as_cupy, args))
+            memory.usage()
+        else:
+            with context.using(device=CPU):
+                found = op.array_kernel(*substitute(DeviceArray, np.asarray, args))  # type: ignore[misc]
+        return list(map(as_result, found)) if isinstance(found, list | tuple) else as_result(found)
+
+    return run

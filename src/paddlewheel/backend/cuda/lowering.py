@@ -1,0 +1,102 @@
+"""Which ops have generated kernels beyond the fused loops, and the launches that each one takes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from paddlewheel.backend.common.buffers import BufferView, channels_last, grouped, is_depthwise, taps_first
+from paddlewheel.backend.common.formula import IDENTITY, Body
+from paddlewheel.backend.common.interface import Lowering
+from paddlewheel.backend.common.launch import Launch, planned_once
+from paddlewheel.backend.common.scalars import fits_registers, is_float
+from paddlewheel.backend.cuda.kernels import scatter
+from paddlewheel.backend.cuda.kernels.map_reduce import dense
+from paddlewheel.backend.cuda.kernels.product import Factor, Geometry, matrix_product, multiply
+from paddlewheel.backend.cuda.kernels.windows import (
+    Taps,
+    collected,
+    depthwise_filter_gradient,
+    first_maximum,
+    maximum,
+    picked,
+    slide,
+    weighted_sum,
+)
+from paddlewheel.ir.graph import Operation, find
+from paddlewheel.ir.op import Op
+from paddlewheel.ops.indexing import take_put
+from paddlewheel.ops.linalg import matmul
+from paddlewheel.ops.nn import convolution, windows
+from paddlewheel.ops.nn.windows import Window
+
+_WORTH_CUBLAS = 1 << 26  # multiply-adds; a smaller product gains more from an epilogue and an unbroken graph
+
+
+def _is_movable(operation: Operation) -> bool:
+    return fits_registers(operation.operands[0].type.dtype)
+
+
+def _is_not_for_cublas(product: Operation) -> bool:
+    x = product.operands[0]
+    is_large = math.prod(product.results[0].shape) * x.shape[-1] >= _WORTH_CUBLAS
+    return _is_movable(product) and not (is_float(x.type.dtype) and is_large)
+
+
+def _filtering(is_transposed: bool) -> Lowering:
+    def launches(
+        epilogue: Body, x: BufferView, filter: BufferView, window: Window, groups: int, *_: object
+    ) -> Iterator[Launch]:
+        taps, x = Taps.of(window, x.shape[2:], is_transposed), channels_last(x)
+        if is_depthwise(filter.shape, groups):
+            weights = yield from planned_once(dense, taps_first(filter))
+            yield from slide(weighted_sum, epilogue, taps, x, weights)
+            return
+        columns, channels = (2, 1) if is_transposed else (1, 2)
+        weights = filter.split(0, groups).transposed(0, columns, *range(3, len(filter.shape) + 1), channels)
+        weights = yield from planned_once(dense, weights)
+        epilogue = epilogue.map(lambda tensor: grouped(channels_last(tensor), groups))
+        shape = Geometry(
+            (groups,), epilogue.outputs[0].shape[1:-1], weights.shape[1:2], (*taps.size, weights.shape[-1])
+        )
+        yield from multiply(shape, Factor.of(grouped(x, groups), taps), Factor.of(weights), epilogue)
+
+    return Lowering(launches)
+
+
+def _correlate(
+    out: BufferView, x: BufferView, g: BufferView, window: Window, groups: int
+) -> Iterator[Launch]:
+    taps, x, g = Taps.of(window, x.shape[2:]), channels_last(x), channels_last(g)
+    if is_depthwise(out.shape, groups):
+        return depthwise_filter_gradient(x, g, taps, taps_first(out))
+    rank, x, g = len(out.shape), grouped(x, groups), grouped(g, groups)
+    shape = Geometry((groups,), (*taps.size, x.shape[-1]), g.shape[-1:], g.shape[1:-1])
+    result = out.split(0, groups).transposed(0, *range(3, rank + 1), 2, 1)
+    right = Factor.of(g.transposed(0, rank, *range(1, rank)))
+    return multiply(shape, Factor.of(x, taps, sums_pixels=True), right, Body(IDENTITY, (), (result,)))
+
+
+def _pooling(function: Callable[..., Any], is_backward: bool = False) -> Lowering:
+    def launches(epilogue: Body, *args: Any) -> Iterator[Launch]:
+        tensors, (window,) = list(find(BufferView, args)), find(Window, args)
+        taps = Taps.of(window, tensors[0].shape[2:], is_backward)
+        return slide(function, epilogue, taps, *map(channels_last, tensors))
+
+    return Lowering(launches)
+
+
+LOWERINGS: dict[Op[..., Any], Lowering] = {
+    matmul.matrix_product: Lowering(matrix_product, is_channels_last=False, suits=_is_not_for_cublas),
+    convolution.convolve: _filtering(is_transposed=False),
+    convolution.convolve_transposed: _filtering(is_transposed=True),
+    convolution.correlate: Lowering(_correlate, has_epilogue=False, is_channels_last=False),
+    windows.window_max: _pooling(maximum),
+    windows.window_argmax: _pooling(first_maximum),
+    windows.window_scatter: _pooling(collected, is_backward=True),
+    windows.window_gather: _pooling(picked),
+    take_put.put: Lowering(
+        scatter.put, has_epilogue=False, is_channels_last=False, can_fail=True, suits=_is_movable
+    ),
+}

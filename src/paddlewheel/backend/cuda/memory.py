@@ -1,0 +1,71 @@
+"""The GPU's memory, from CuPy's pool. All work is on one stream, so a freed block can serve again at once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import cupy
+
+from paddlewheel.backend.cuda import startup
+from paddlewheel.support.errors import PreconditionNotMet
+from paddlewheel.support.forks import ForkSafeLock
+from paddlewheel.tensor.devices import placement
+
+
+@dataclass
+class Usage:
+    """In bytes."""
+
+    allocated: int = 0
+    reserved: int = 0
+    """With the freed blocks that the pool keeps."""
+
+
+peak = Usage()
+capturing = ForkSafeLock()
+"""Held while a graph is captured. If any thread waited for the GPU then, CUDA would fail both."""
+
+
+def device() -> Any:
+    """The process's GPU, which CUDA has each thread choose for itself."""
+    if startup.is_inherited:
+        raise PreconditionNotMet(
+            "a forked process, such as a loader's worker, cannot use its parent's GPU. Keep a dataset's "
+            "tensors on the CPU with `.cpu()`, or load with `num_workers=0`"
+        )
+    chosen = cupy.cuda.Device(placement.gpu)
+    chosen.use()
+    return chosen
+
+
+def synchronise() -> None:
+    chosen = device()
+    with capturing:
+        chosen.synchronize()
+
+
+def usage() -> Usage:
+    """Also brings `peak` up to date."""
+    device()
+    pool = cupy.get_default_memory_pool()
+    now = Usage(pool.used_bytes(), pool.total_bytes())
+    peak.allocated, peak.reserved = max(peak.allocated, now.allocated), max(peak.reserved, now.reserved)
+    return now
+
+
+def allocate(size: int) -> Any:
+    """A pointer that keeps its block alive. The caller has called `device`."""
+    try:
+        return cupy.cuda.alloc(size)
+    except cupy.cuda.memory.OutOfMemoryError:
+        raise MemoryError(
+            f"GPU {placement.gpu} has no room for {size:,} more bytes, with {usage().allocated:,} in use"
+        ) from None
+
+
+def release_idle() -> int:
+    """Free the blocks that nobody uses, and tell how many bytes they had."""
+    before = usage().reserved
+    cupy.get_default_memory_pool().free_all_blocks()
+    return before - usage().reserved

@@ -1,0 +1,131 @@
+"""Branches and loops as jumps between native steps. Where sizes change inside one, Python drives it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from paddlewheel.backend.common.buffers import BufferView, constant, temporary, zero
+from paddlewheel.backend.common.steps import Jump, Label, Step
+from paddlewheel.compiler.hoisting import hoistable
+from paddlewheel.ir.dims import are_known
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Block, Operation, TensorType, Value, substitute
+from paddlewheel.ir.layout import Layout
+from paddlewheel.ir.op import Op
+from paddlewheel.ops.control.control_flow import if_, while_
+from paddlewheel.ops.control.scan import scan_
+from paddlewheel.recording.interpreter import is_concrete
+from paddlewheel.recording.recorder import Recorder
+
+if TYPE_CHECKING:
+    from paddlewheel.compiler.planner import Planner
+
+
+def is_native_region(operation: Operation) -> bool:
+    return operation.op in _PLANS and _has_fixed_sizes(operation)
+
+
+def region_steps(planner: Planner, operation: Operation) -> list[Step]:
+    args = substitute(Value, planner.in_memory, operation.args)
+    return list(_PLANS[operation.op](planner, list(map(planner.new_place, operation.results)), *args))
+
+
+def _has_fixed_sizes(operation: Operation) -> bool:
+    inner = (each for region in operation.regions for each in region.operations)
+    values = (*operation.results, *(value for region in operation.regions for value in region.arguments))
+    is_known = is_concrete(operation) and all(are_known(value.shape) for value in values)
+    return is_known and all(map(_has_fixed_sizes, inner))
+
+
+def _branch(
+    planner: Planner,
+    outs: Sequence[BufferView],
+    condition: BufferView,
+    operands: Sequence[BufferView],
+    *regions: Block,
+) -> Iterator[Step]:
+    otherwise, end = Label(), Label([out.buffer for out in outs])
+    yield Jump(otherwise, unless=condition)
+    endings: list[list[Step]] = [[Jump(end), otherwise], [end]]
+    for region, ending in zip(regions, endings):
+        planned = planner.plan_region(region, operands, ())
+        yield from planned.steps
+        for result, out in zip(planned.results, outs):
+            yield from planner.backend.copy(result, out)
+        yield from ending
+
+
+def _repeated(
+    planner: Planner,
+    steps: Sequence[Step],
+    condition: BufferView,
+    changing: Sequence[BufferView],
+    captured: Sequence[BufferView],
+) -> Iterator[Step]:
+    start, end = Label([place.buffer for place in (condition, *changing)]), Label()
+    early = hoistable(steps, {place.buffer for place in captured}, start.writes)
+    yield from (*early, start, Jump(end, unless=condition))
+    yield from planner.backend.loop_body([step for step in steps if step not in early], condition)
+    yield from (Jump(start), end)
+
+
+def _loop(
+    planner: Planner,
+    state: Sequence[BufferView],
+    condition: BufferView,
+    carried: Sequence[BufferView],
+    captured: Sequence[BufferView],
+    body: Block,
+) -> Iterator[Step]:
+    """The condition and the carried values have one place each, which the body updates."""
+    flag = Value(body.results[0].type)
+    goes_on = temporary(flag.shape, condition.dtype)
+    yield from planner.backend.copy(condition.laid_out(Layout((), (), 1, condition.layout.offset)), goes_on)
+    for initial, place in zip(carried, state):
+        yield from planner.backend.copy(initial, place)
+    body = Block((flag, *body.arguments), body.operations, body.results)
+    steps = planner.plan_region(body, [goes_on, *state, *captured], range(1 + len(state))).steps
+    yield from _repeated(planner, steps, goes_on, state, captured)
+
+
+@cache
+def _counting() -> Block:
+    """From the condition, the turn and the number of turns to the next condition and turn."""
+    recorder = Recorder(lowers=True)
+    with recorder.active(grad_enabled=False, autocast=None):
+        given = [recorder.argument(TensorType((), dtype)) for dtype in (DType.BOOL, DType.INT64, DType.INT64)]
+        following = given[1] + 1
+        return recorder.block(given, [following < given[2], following])
+
+
+def _scan(
+    planner: Planner,
+    outs: Sequence[BufferView],
+    sequences: Sequence[BufferView],
+    carried: Sequence[BufferView],
+    captured: Sequence[BufferView],
+    body: Block,
+) -> Iterator[Step]:
+    stacks, state = outs[: len(outs) - len(carried)], outs[len(outs) - len(carried) :]
+    goes_on, turn, length = temporary((), DType.BOOL), temporary((), DType.INT64), sequences[0].shape[0]
+    yield from planner.backend.copy(zero(turn.dtype), turn)
+    for initial, place in zip([constant(np.array(length > 0), DType.BOOL), *carried], [goes_on, *state]):
+        yield from planner.backend.copy(initial, place)
+    copy_row = planner.backend.copy_row
+    rows = [temporary(sequence.shape[1:], sequence.dtype) for sequence in sequences]
+    planned = planner.plan_region(body, [*rows, *state, *captured], range(len(rows), len(rows) + len(state)))
+    counter = [goes_on, turn, constant(np.array(length, np.int64), DType.INT64)]
+    steps = [
+        *(step for source, row in zip(sequences, rows) for step in copy_row(source, row, turn)),
+        *planned.steps,
+        *(step for row, stack in zip(planned.results, stacks) for step in copy_row(row, stack, turn)),
+        *planner.plan_region(_counting(), counter, range(2)).steps,
+    ]
+    yield from _repeated(planner, steps, goes_on, [turn, *outs], captured)
+
+
+_PLANS: dict[Op[..., Any], Callable[..., Iterator[Step]]] = {if_: _branch, while_: _loop, scan_: _scan}

@@ -1,0 +1,31 @@
+"""The cost model that decides between generated code and the interpreter."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+from paddlewheel.compiler.settings import settings
+from paddlewheel.ir.dims import are_known
+from paddlewheel.ir.graph import Operation
+
+_STEPS_PER_CALL = 4096  # what a NumPy call costs before its first element
+
+
+def is_worth_compiling(operations: Iterable[Operation]) -> bool:
+    """Decided by sizes alone, never by timing or by what is cached, so that runs repeat bit for bit."""
+    return sum(map(_work, operations)) >= settings.native_threshold
+
+
+def _work(operation: Operation) -> int:
+    if operation.regions:
+        once = sum(_work(inner) for region in operation.regions for inner in region.operations)
+        return once * operation.op.repeats
+    if operation.op.aliases or (not operation.operands and operation.results[0].constant is not None):
+        return 0
+    values = (*operation.operands, *operation.results)
+    if not all(are_known(value.shape) for value in values):
+        return _STEPS_PER_CALL
+    if operation.op.cost is not None:
+        return _STEPS_PER_CALL + operation.op.cost(operation.results[0], *operation.args)
+    return _STEPS_PER_CALL + max((math.prod(value.shape) for value in values), default=0)

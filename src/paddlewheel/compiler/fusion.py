@@ -1,0 +1,213 @@
+"""Group elementwise ops and reductions into single loops, and into the epilogues of products and windows.
+
+Operations are visited last to first. Each joins a group that runs before anything else needs its result, so
+work only ever moves later, and no cycle can form.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from paddlewheel.backend.common.interface import Backend
+from paddlewheel.backend.common.scalars import ScalarForm, fits_registers
+from paddlewheel.ir.graph import Block, Operation, Value
+from paddlewheel.ops.indexing.take_put import take
+
+Time: TypeAlias = tuple[float, int]
+"""Nodes run in this order: the position that a node is moved to, then the one that it came from."""
+
+_NEVER: Time = (math.inf, 0)
+_MOST_OPERATIONS = 64  # in a group: bounds the compile time and the spills
+_MOST_REDUCTIONS = 8  # each takes stack or shared memory
+_MOST_COPIES = 3
+_CHEAP = 8  # instructions; computing that much again costs less than a store and a load
+_RECENT = 4  # groups of one shape that are searched for a common input
+
+
+@dataclass(eq=False)
+class Group:
+    """One loop over `shape`."""
+
+    shape: tuple[int, ...]
+    time: Time
+    operations: list[Operation] = field(default_factory=list)
+    """The elementwise ones."""
+    lookups: list[Operation] = field(default_factory=list)
+    """Each `take`, which like the anchor finds its operands in memory."""
+    reductions: list[Operation] = field(default_factory=list)
+    anchor: Operation | None = None
+    """A product or a window whose result the loop consumes as it is produced."""
+    stored: list[Value] = field(default_factory=list)
+    sources: set[Value] = field(default_factory=set)
+
+    @property
+    def members(self) -> list[Operation]:
+        return [*self.readers, *self.operations, *self.reductions]
+
+    @property
+    def readers(self) -> list[Operation]:
+        """The members that read their operands in an order of their own."""
+        return [*([self.anchor] if self.anchor else []), *self.lookups]
+
+    @property
+    def axes(self) -> tuple[int, ...] | None:
+        return self.reductions[0].args[1] if self.reductions else None
+
+    @property
+    def inputs(self) -> list[Value]:
+        """What the loop reads from memory, apart from the operands of its readers."""
+        computed = {operation.results[0] for operation in self.members}
+        read = (value for operation in (*self.operations, *self.reductions) for value in operation.operands)
+        return [value for value in dict.fromkeys(read) if value not in computed]
+
+
+Node: TypeAlias = Group | Operation
+
+
+def fuse(block: Block, backend: Backend) -> list[Node]:
+    """The groups, and the operations that stay alone, in running order."""
+    return _Fusion(block, backend).nodes()
+
+
+class _Fusion:
+    def __init__(self, block: Block, backend: Backend) -> None:
+        self.block, self.backend, self.results = block, backend, set(block.results)
+        self.times: dict[Node, Time] = {}
+        self.groups_of: dict[Operation, list[Group]] = {}
+        self.by_shape: dict[tuple[int, ...], list[Group]] = defaultdict(list)
+        self.sources: dict[Value, frozenset[Value]] = {}
+        for operation in block.operations:
+            if operation.op.scalar_form is not None:
+                found = frozenset().union(*map(self.sources_of, self.full_operands(operation)))
+                if len(found) <= _MOST_OPERATIONS:
+                    self.sources[operation.results[0]] = found
+
+    def sources_of(self, value: Value) -> frozenset[Value]:
+        """The large tensors that a value is an elementwise function of."""
+        return self.sources.get(value, frozenset([value]))
+
+    def full_operands(self, operation: Operation) -> set[Value]:
+        return {
+            x
+            for x in operation.operands
+            if x.shape == operation.results[0].shape and not self.is_stretched(x)
+        }
+
+    def is_stretched(self, value: Value) -> bool:
+        producer = self.block.producers.get(value)
+        return producer is not None and producer.op.restride is not None and not producer.op.aliases
+
+    def nodes(self) -> list[Node]:
+        for position, operation in reversed(list(enumerate(self.block.operations))):
+            lowering = self.backend.lowering_of(operation)
+            if form := self.backend.scalar_form(operation):
+                self.place_elementwise(operation, position, form)
+            elif operation.op.reduces_with and _is_native(operation):
+                self.place_reduction(operation, position)
+            elif operation.op is take and _is_native(operation):
+                self.place_lookup(operation, position)
+            elif lowering and lowering.has_epilogue:
+                self.place_anchor(operation, position)
+            else:
+                is_free = operation.op.restride is not None
+                self.times[operation] = self.late(operation, position) if is_free else (position, position)
+        for node in self.times:
+            if isinstance(node, Group):
+                node.operations.reverse()
+        return sorted(self.times, key=self.times.__getitem__)
+
+    def demand(self, operation: Operation) -> tuple[list[Group], Time]:
+        """The groups that could take the result in registers, earliest first, and when it must be stored."""
+        (value,) = operation.results
+        groups: set[Group] = set()
+        deadline = _NEVER
+        for consumer in self.block.consumers[value]:
+            nodes: Sequence[Node] = self.groups_of.get(consumer) or (consumer,)
+            for node in nodes:
+                if isinstance(node, Group) and node.shape == value.shape and consumer not in node.readers:
+                    groups.add(node)
+                else:
+                    deadline = min(deadline, self.times[node])
+        return sorted(groups, key=lambda group: group.time), deadline
+
+    def first_use(self, operation: Operation) -> Time:
+        groups, deadline = self.demand(operation)
+        return min([deadline, *(group.time for group in groups)])
+
+    def late(self, operation: Operation, position: int) -> Time:
+        """Just before the first use, which leaves the most room for earlier operations to merge."""
+        use = self.first_use(operation)
+        return (position if use is _NEVER else use[0], position)
+
+    def new_group(self, shape: tuple[int, ...], time: Time) -> Group:
+        group = Group(shape, time)
+        self.times[group] = time
+        self.by_shape[shape].append(group)
+        return group
+
+    def sibling(self, value: Value, deadline: Time, axes: tuple[int, ...] | None = None) -> Group | None:
+        """A group that reads what `value` is computed from, and so would spare a pass over it."""
+        for group in reversed(self.by_shape[value.shape][-_RECENT:]):
+            suits = group.time < deadline and _has_room(group) and (axes is None or group.axes == axes)
+            suits &= axes is None or len(group.reductions) < _MOST_REDUCTIONS
+            if suits and not group.sources.isdisjoint(self.sources_of(value)):
+                return group
+        return None
+
+    def place_elementwise(self, operation: Operation, position: int, form: ScalarForm) -> None:
+        (value,) = operation.results
+        groups, deadline = self.demand(operation)
+        is_stored = deadline is not _NEVER or value in self.results
+        is_cheap = form.instructions <= _CHEAP and len(self.full_operands(operation)) <= 1
+        if is_stored or not (is_cheap and len(groups) <= _MOST_COPIES and all(map(_has_room, groups))):
+            if groups and groups[0].time < deadline and _has_room(groups[0]):
+                is_stored, home = is_stored or len(groups) > 1, groups[0]
+            else:
+                is_stored = True
+                sibling = self.sibling(value, self.first_use(operation))
+                home = sibling or self.new_group(value.shape, self.late(operation, position))
+            groups = [home]
+        self.groups_of[operation] = groups
+        for group in groups:
+            group.operations.append(operation)
+            group.sources |= self.sources_of(value)
+            group.stored += [value] * is_stored
+
+    def place_reduction(self, operation: Operation, position: int) -> None:
+        operand, axes = operation.args
+        group = self.sibling(operand, self.first_use(operation), axes)
+        group = group or self.new_group(operand.shape, self.late(operation, position))
+        group.reductions.append(operation)
+        group.sources |= self.sources_of(operand)
+        self.groups_of[operation] = [group]
+
+    def place_anchor(self, operation: Operation, position: int) -> None:
+        self.place_reader(
+            operation, position, lambda group: not (group.anchor or group.reductions)
+        ).anchor = operation
+
+    def place_lookup(self, operation: Operation, position: int) -> None:
+        self.place_reader(operation, position, _has_room).lookups.append(operation)
+
+    def place_reader(self, operation: Operation, position: int, suits: Callable[[Group], bool]) -> Group:
+        (value,) = operation.results
+        groups, deadline = self.demand(operation)
+        if groups and groups[0].time < deadline and suits(groups[0]):
+            group, is_stored = groups[0], len(groups) > 1 or deadline is not _NEVER or value in self.results
+        else:
+            group, is_stored = self.new_group(value.shape, (position, position)), True
+        group.stored += [value] * is_stored
+        self.groups_of[operation] = [group]
+        return group
+
+
+def _has_room(group: Group) -> bool:
+    return len(group.members) < _MOST_OPERATIONS
+
+
+def _is_native(operation: Operation) -> bool:
+    return all(fits_registers(value.type.dtype) and 0 not in value.shape for value in operation.operands)

@@ -1,1 +1,0 @@
-"""Tensors, the op record, dispatch, autodiff and the IR."""

@@ -1,0 +1,1 @@
+"""The intermediate representation: dtypes, symbolic sizes, op definitions, graphs, and their text form."""

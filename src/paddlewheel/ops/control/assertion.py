@@ -1,0 +1,48 @@
+"""Checks that a graph makes as it runs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.ir.op import Effect
+from paddlewheel.ops.elementwise import elementwise
+from paddlewheel.ops.rules import REAL
+from paddlewheel.support.errors import FailedAssertion
+from paddlewheel.tensor.dispatch import primitive_of_several
+from paddlewheel.tensor.tensor import Tensor
+
+
+@primitive_of_several(internal=True, name="assert", effects=Effect.PRINT)
+def assert_(
+    cond: Tensor, data: Sequence[Tensor], summarize: int = -1, message: str = "the condition is false"
+) -> tuple[TensorType, ...]:
+    """Fail unless `cond` holds, and show the first `summarize` elements of each of `data`; -1 means all."""
+    return ()
+
+
+@assert_.kernel
+def _(cond: Array, data: Sequence[Array], summarize: int, message: str) -> list[Array]:
+    if not cond.all():
+        shown = [str(x.ravel()[: None if summarize < 0 else summarize].tolist()) for x in data]
+        raise FailedAssertion("; ".join([message, *shown]))
+    return []
+
+
+def _checked_number(x: Array, is_valid: Array) -> Array:
+    if not is_valid.all():
+        raise FailedAssertion("its arithmetic on Python numbers raises, or outgrows 64 bits")
+    return np.where(is_valid, x, x)  # a new array, of the broadcast shape
+
+
+checked_number = elementwise(
+    "checked_number",
+    2,
+    _checked_number,
+    lambda m, x, is_valid: m.require(is_valid != 0, x),
+    internal=True,
+    accepts=REAL,
+)
+"""`x`, with a check that is fused into the kernels around it, and is dropped if `x` is not needed."""

@@ -1,0 +1,1 @@
+"""Tensors made from attributes alone: constants, ranges and diagonal masks."""

@@ -1,0 +1,1 @@
+"""Reading and writing elements by slice, by position or by mask."""

@@ -1,0 +1,227 @@
+"""`x[...]` and `x[...] = value`, once the index is sorted into a view and the tensors that index the view.
+
+A program records Paddle's ops. Where nothing is recorded, NumPy indexes the storage directly, so that a new
+index costs no trace, and a write that is not differentiated touches only its own elements.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from paddlewheel.ir.dims import Dims, Extent, if_negative
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.indexing.gather import as_index, gather_nd, index_select
+from paddlewheel.ops.indexing.masks import index_put, mask_for, masked_fill
+from paddlewheel.ops.indexing.slicing import (
+    END,
+    require_assignable,
+    set_value_with_tensor,
+    slice_,
+    strided_slice,
+    without_axes,
+)
+from paddlewheel.ops.indexing.take_put import check_indices, index_dims
+from paddlewheel.ops.search.sorting import nonzero
+from paddlewheel.ops.shape.manipulation import broadcast_tensors, moved, stack, unsqueeze
+from paddlewheel.ops.shape.views import reshape
+from paddlewheel.support import probes
+from paddlewheel.support.probes import Event
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.dispatch import DispatchedOp, composite, dispatch
+from paddlewheel.tensor.tape import SliceNode, attach
+from paddlewheel.tensor.tensor import Tensor, share, storage_of, wrap
+from paddlewheel.tensor.views import is_untracked_array, link, write
+
+Span: TypeAlias = tuple[Extent | None, Extent | None, Extent | None]
+"""The start, stop and step of a slice, which is not hashable itself."""
+Key: TypeAlias = tuple[Extent | Span | None, ...]
+"""A basic index: for the leading axes a position or a span, and None for a new axis."""
+Picks: TypeAlias = dict[int, Tensor]
+"""Integer tensors and masks, by the first axis of the view that each indexes."""
+
+WHOLE: Span = (None, None, None)
+
+
+class _Cut(NamedTuple):
+    """What a key does to one axis, as Paddle's ops spell it."""
+
+    start: Extent
+    end: Extent
+    step: Extent
+    axis: int
+
+
+def _cut(axis: int, item: Extent | Span) -> _Cut:
+    if not isinstance(item, tuple):
+        return _Cut(item, END if item == -1 else item + 1, 1, axis)
+    start, end, step = item
+    step = 1 if step is None else step
+    start = if_negative(step, END, 0) if start is None else start
+    return _Cut(start, if_negative(step, -END, END) if end is None else end, step, axis)
+
+
+def _cuts(key: Key) -> tuple[list[_Cut], tuple[int, ...]]:
+    """The cuts of a key, and the axes that it drops."""
+    items = list(enumerate(item for item in key if item is not None))
+    dropped = tuple(axis for axis, item in items if not isinstance(item, tuple))
+    return [_cut(axis, item) for axis, item in items if item != WHOLE], dropped
+
+
+def _columns(cuts: Sequence[_Cut]) -> tuple[Any, ...]:
+    return tuple(zip(*cuts)) or ((), (), (), ())
+
+
+def _view_at(x: Tensor, key: Key) -> Tensor:
+    cuts, dropped = _cuts(key)
+    strided, plain = [cut for cut in cuts if cut.step != 1], [cut for cut in cuts if cut.step == 1]
+    if strided:
+        starts, ends, steps, axes = _columns(strided)
+        x = strided_slice(x, axes, starts, ends, steps)
+    if plain:
+        starts, ends, _, axes = _columns(plain)
+        x = slice_(x, axes, starts, ends, (1,) * len(axes), dropped)
+    kept = [item for item in key if item is None or isinstance(item, tuple)]
+    added = tuple(axis for axis, item in enumerate(kept) if item is None)
+    return unsqueeze(x, added) if added or not cuts else x
+
+
+def replaced_at(x: Tensor, value: Tensor, key: Key) -> Tensor:
+    cuts, dropped = _cuts(key)
+    places = [place for place, item in enumerate(key) if item is None]
+    none_axes = tuple(place - earlier for earlier, place in enumerate(places))
+    starts, ends, steps, axes = _columns(cuts)
+    return set_value_with_tensor(x, value, starts, ends, steps, axes, dropped, none_axes)
+
+
+class _Subscript(DispatchedOp[[Tensor, Key], Tensor]):
+    def __call__(self, x: Tensor, key: Key) -> Tensor:
+        if context.recorder is not None or type(x._data) is not np.ndarray:
+            return dispatch(self, (x, key))
+        if (probe := probes.active) and probe.wants(Event.OPERATOR):
+            return probe.observe(Event.OPERATOR, self.name, self, x, key)
+        places: list[Any] = [slice(*item) if type(item) is tuple else item for item in key]
+        try:
+            view = wrap(share(x)[(*places, ...)])
+        except (IndexError, ValueError, OverflowError):
+            return dispatch(self, (x, key))  # raises what a program would
+        link(view, x, (self, (key,)))
+        if not is_untracked_array(x) and x.dtype.is_inexact:
+            attach(view, (SliceNode(x, (self, (key,))), 0))
+        return view
+
+
+subscript = _Subscript(
+    "subscript",
+    _view_at,
+    internal=True,
+    decomposition=_view_at,
+    inline=True,
+    aliases=True,
+    scatter=replaced_at,
+)
+
+
+class _Selection(NamedTuple):
+    """Integer tensors, each for one axis."""
+
+    indices: tuple[Tensor, ...]
+    axes: tuple[int, ...]
+
+    @classmethod
+    def of(cls, picks: Picks, dims: Dims) -> _Selection:
+        found: Picks = {}
+        for axis, index in picks.items():
+            if index.dtype is DType.BOOL:
+                rows = nonzero(mask_for(index, dims, axis))
+                found |= {axis + column: subscript(rows, (WHOLE, column)) for column in range(index.ndim)}
+            else:
+                found[axis] = index
+        return cls(tuple(found.values()), tuple(found))
+
+    @property
+    def place(self) -> int:
+        """Where the indices' own axes go: in place of the indexed axes if adjacent, or else first."""
+        return self.axes[0] if self.axes[-1] - self.axes[0] < len(self.axes) else 0
+
+    def result_dims(self, dims: Dims) -> Dims:
+        rest = without_axes(dims, self.axes)
+        return (*rest[: self.place], *index_dims(self.indices), *rest[self.place :])
+
+
+@composite(internal=True, inline=True)
+def pick(x: Tensor, indices: Sequence[Tensor], axes: tuple[int, ...]) -> Tensor:
+    """NumPy's advanced indexing."""
+    if len(indices) == 1 and indices[0].ndim == 1:
+        return index_select(x, indices[0], axes[0])
+    coordinates = stack(broadcast_tensors([as_index(index) for index in indices]), -1)
+    out = gather_nd(moved(x, axes, range(len(axes))), coordinates)
+    place, count = _Selection(tuple(indices), axes).place, coordinates.ndim - 1
+    return moved(out, range(count), range(place, place + count))
+
+
+@composite(internal=True, inline=True)
+def replace_picked(x: Tensor, indices: Sequence[Tensor], axes: tuple[int, ...], value: Tensor) -> Tensor:
+    """A copy of `x` with `value` in place of what `pick` selects."""
+    selection, front = _Selection(tuple(indices), axes), range(len(axes))
+    if place := selection.place:
+        dims, count = selection.result_dims(x.dims), len(index_dims(indices))
+        require_assignable(value.dims, dims)
+        value = reshape(value, ((1,) * len(dims) + value.dims)[-len(dims) :])
+        value = moved(value, range(place, place + count), range(count))
+    return moved(index_put(moved(x, axes, front), indices, value), front, axes)
+
+
+def read_at(x: Tensor, key: Key, picks: Picks) -> Tensor:
+    """`x[key][picks]`: a view if there are no picks, otherwise a copy."""
+    if not picks:
+        return subscript(x, key)
+    view = x if _is_whole(key) else subscript(x, key)
+    return pick(view, *_Selection.of(picks, view.dims))
+
+
+def write_at(x: Tensor, key: Key, picks: Picks, value: Tensor) -> None:
+    """`x[key][picks] = value`, in place."""
+    if is_untracked_array(x) and is_untracked_array(value):
+        _write_directly(subscript(x, key), picks, as_type(value, x.dtype))
+    elif not picks:
+        write(x, replaced_at(x, value, key))
+    elif _is_whole(key):
+        write(x, _with_picks(x, picks, value))
+    else:
+        write(x, replaced_at(x, _with_picks(subscript(x, key), picks, value), key))
+
+
+def _is_whole(key: Key) -> bool:
+    return key.count(WHOLE) == len(key)
+
+
+def _with_picks(x: Tensor, picks: Picks, value: Tensor) -> Tensor:
+    (axis, index), *others = picks.items()
+    if others or index.dtype is not DType.BOOL or any(size != 1 for size in value.dims):
+        return replace_picked(x, *_Selection.of(picks, x.dims), value)
+    # One element for a mask: no size depends on the data.
+    trailing = (-1,) * (x.ndim - axis - index.ndim)
+    mask = mask_for(index, x.dims, axis)
+    mask = unsqueeze(mask, trailing) if trailing else mask
+    return masked_fill(x, mask, reshape(value, ()) if value.ndim else value)
+
+
+def _write_directly(view: Tensor, picks: Picks, value: Tensor) -> None:
+    source = value._data.copy() if np.may_share_memory(view._data, value._data) else value._data
+    places: list[Any] = [slice(None)] * view.ndim
+    dims = view.dims
+    if picks:
+        selection = _Selection.of(picks, dims)
+        dims = selection.result_dims(dims)
+        # Of two values for one element the later must win, and NumPy visits them in the order of memory.
+        source, indices = np.asarray(source, order="C"), [index._data.copy() for index in selection.indices]
+        check_indices(view._data.shape, indices, selection.axes)
+        for axis, index in zip(selection.axes, indices):
+            places[axis] = index
+    require_assignable(source.shape, dims)
+    view._data[(*places, ...)] = source
+    storage_of(view).mark_written()

@@ -1,0 +1,114 @@
+"""The norms of vectors, and the distances that they measure. Where a norm is 0, so is its gradient."""
+
+from __future__ import annotations
+
+import math
+
+from paddlewheel.ir.dims import differ
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_type, to_common_dtype
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.linalg.matmul import matmul
+from paddlewheel.ops.math import reduction
+from paddlewheel.ops.math.arithmetic import abs, sqrt
+from paddlewheel.ops.math.complex_numbers import sgn, squared_magnitude
+from paddlewheel.ops.math.logic import isfinite
+from paddlewheel.ops.math.reduction import Axes
+from paddlewheel.ops.rules import FLOAT, INEXACT, require_kind
+from paddlewheel.ops.shape.views import detach, reshape_to
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.dispatch import composite
+from paddlewheel.tensor.tensor import Tensor
+
+
+def _power(x: Tensor, exponent: float) -> Tensor:
+    """Of what is not negative but for rounding, with a slope of 0 at 0."""
+    positive = where(x <= 0, 1, x)
+    return where(x <= 0, 0, sqrt(positive) if exponent == 0.5 else positive**exponent)
+
+
+def _norm(x: Tensor, p: float, axes: Axes) -> Tensor:
+    if p == 2:
+        return _power(reduction.sum(squared_magnitude(x), axes, None, True), 0.5)
+    sizes = abs(x)
+    if p in (0, 1) or any(x.dims[axis] == 0 for axis in axes):
+        return reduction.sum(sizes if p else where(sizes != 0, 1, sizes), axes, None, True)
+    extreme = (reduction.amax if p > 0 else reduction.amin)(sizes, axes, True)
+    if math.isinf(p):
+        return extreme
+    unit = detach(where(isfinite(extreme) & (extreme > 0), extreme, 1))  # so that no power overflows
+    norm = _power(reduction.sum(_power(sizes / unit, p), axes, None, True), 1 / p) * unit
+    return norm if p > 0 else where(isfinite(extreme) & (extreme > 0), norm, extreme)
+
+
+@composite(internal=True, inline=True, widens=True)
+def vector_norm(x: Tensor, p: float, axes: Axes, keepdim: bool) -> Tensor:
+    require_kind(x, INEXACT)
+    if not isinstance(p, int | float):
+        raise InvalidArgument(f"`p` is {p!r}, but for vectors it must be a number")
+    return reduction.over(lambda x, axes: _norm(x, p, axes), x, axes, keepdim)
+
+
+@composite(internal=True, name="extreme_norm", inline=True, widens=True)
+def _extreme_norm(x: Tensor, p: float, axes: Axes, keepdim: bool) -> Tensor:
+    """`vector_norm` for an infinite `p`. As in Paddle's `p_norm`, each tie gets the whole gradient."""
+    return vector_norm(x, p, axes, keepdim)
+
+
+@_extreme_norm.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, p: float, axes: Axes, keepdim: bool) -> Tensor:
+    extreme = vector_norm(x, p, axes, True)
+    return where(abs(x) == extreme, reshape_to(g, extreme.dims) * sgn(x), 0)
+
+
+@composite()
+def p_norm(
+    x: Tensor,
+    porder: float = 2.0,
+    axis: int = -1,
+    epsilon: float = 1e-12,
+    keepdim: bool = False,
+    asvector: bool = False,
+) -> Tensor:
+    """`epsilon` guards a division by zero that this gradient does not make."""
+    axes = () if asvector else (axis,)
+    return (_extreme_norm if math.isinf(porder) else vector_norm)(x, porder, axes, keepdim)
+
+
+@composite()
+def frobenius_norm(x: Tensor, axis: Axes, keep_dim: bool = False, reduce_all: bool = False) -> Tensor:
+    return vector_norm(x, 2, () if reduce_all else axis, keep_dim)
+
+
+@composite()
+def l1_norm(x: Tensor) -> Tensor:
+    return vector_norm(x, 1, (), False)
+
+
+@composite(widens=True)
+def squared_l2_norm(x: Tensor) -> Tensor:
+    require_kind(x, INEXACT)
+    return reshape_to(reduction.sum(squared_magnitude(x)), (1,))
+
+
+@composite(widens=True)
+def dist(x: Tensor, y: Tensor, p: float = 2.0) -> Tensor:
+    return p_norm(x - y, p, asvector=True)
+
+
+@composite(internal=True, inline=True, widens=True, promote=to_common_dtype)
+def cdist(x: Tensor, y: Tensor, p: float, by_product: bool) -> Tensor:
+    require_kind(x, INEXACT)
+    if x.ndim < 2 or y.ndim < 2 or differ(x.dims[-1], y.dims[-1]):
+        raise InvalidArgument(f"needs rows of equal length, but got shapes {list(x.dims)} and {list(y.dims)}")
+    if p < 0:
+        raise InvalidArgument(f"`p` is {p}, but must not be negative")
+    dtype, by_product = x.dtype, by_product and p == 2 and x.dtype.kind in FLOAT
+    if by_product:  # in double precision, since the terms cancel for points that are close
+        x, y = as_type(x, DType.FLOAT64), as_type(y, DType.FLOAT64)
+    first = reshape_to(x, (*x.dims[:-1], 1, x.dims[-1]))
+    second = reshape_to(y, (*y.dims[:-2], 1, *y.dims[-2:]))
+    if not by_product:
+        return p_norm(first - second, p)
+    squares = reduction.sum(first * first, (-1,)) + reduction.sum(second * second, (-1,))
+    return as_type(_power(squares - 2 * matmul(x, y, False, True), 0.5), dtype)

@@ -1,0 +1,1 @@
+"""Arithmetic, comparisons, mathematical functions, and reductions and scans over axes."""

@@ -1,0 +1,67 @@
+"""Powers: by a constant, by a tensor, and the `**` operator."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from paddlewheel.ir.dtypes import Number
+from paddlewheel.ir.graph import Array
+from paddlewheel.ops.casting import as_computed, as_type
+from paddlewheel.ops.elementwise import as_tensors, conjugate, elementwise, where
+from paddlewheel.ops.math.arithmetic import lifted_operands, square, truncated_for
+from paddlewheel.ops.math.transcendental import log
+from paddlewheel.ops.rules import NUMERIC
+from paddlewheel.tensor.dispatch import DispatchedOp, composite, dispatch
+from paddlewheel.tensor.tensor import Operand, Tensor
+
+_MULTIPLIED_OUT = (1, 2, 3, 4)  # powers
+
+
+def _power(x: Array, y: Array) -> Array:
+    if x.dtype.kind != "i":
+        return np.power(x, y)
+    # NumPy refuses negative integer powers; the exact value is truncated toward zero.
+    return np.where(y < 0, np.power(x, y & 1) * (np.abs(x) == 1), np.power(x, np.maximum(y, 0)))
+
+
+elementwise_pow = elementwise("elementwise_pow", 2, _power, lambda m, x, y: m.power(x, y), accepts=NUMERIC)
+
+
+@elementwise_pow.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+    by_base = y * elementwise_pow(x, where((y == 0) & (x == 0), 1, y - 1))
+    by_exponent = out * log(where(x == 0, 1, x))
+    return g * conjugate(by_base), g * conjugate(by_exponent)
+
+
+@composite(widens=True)
+def pow(x: Tensor, y: Number) -> Tensor:
+    """A constant power. Small whole ones are products."""
+    x, exponent = as_tensors(x, y := truncated_for(x, y))
+    if y in _MULTIPLIED_OUT:
+        x = as_type(x, exponent.dtype)
+        return x if y == 1 else x * x if y == 2 else x * x * x if y == 3 else square(x * x)
+    return elementwise_pow(x, exponent)
+
+
+def _raised(x: Operand, y: Operand) -> Tensor:
+    if isinstance(x, Tensor) and isinstance(y, Number):
+        return pow(as_computed(x) if isinstance(y, float) else x, y)
+    return elementwise_pow(x, y)
+
+
+class _Power(DispatchedOp[..., Tensor]):
+    def __call__(self, x: Any, y: Any) -> Tensor:
+        has_array = isinstance(x, np.ndarray) or isinstance(y, np.ndarray)
+        return dispatch(self, as_tensors(x, y) if has_array else (x, y))
+
+
+power = _Power("power", _raised, internal=True, decomposition=_raised, inline=True)
+"""The `**` operator. Unlike `pow`, it turns integers into floats for a float exponent."""
+
+
+@power.lifting
+def _(x: Operand, y: Operand) -> tuple[Any, ...] | None:
+    return None if isinstance(y, Number) and y in _MULTIPLIED_OUT else lifted_operands(x, y)

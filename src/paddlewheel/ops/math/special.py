@@ -1,0 +1,133 @@
+"""The gamma function and its relatives, Bessel functions, and the inverse of the error function."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from paddlewheel.ir.dims import broadcast
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.ops.casting import as_inexact, as_type
+from paddlewheel.ops.creation.constants import iota
+from paddlewheel.ops.elementwise import Elementwise, elementwise, where
+from paddlewheel.ops.math.arithmetic import sign
+from paddlewheel.ops.math.reduction import over, reduce_sum
+from paddlewheel.ops.math.transcendental import exp, from_scipy, log
+from paddlewheel.ops.rules import FLOAT, require_kind
+from paddlewheel.ops.shape.manipulation import unsqueeze
+from paddlewheel.support.errors import FailedAssertion, InvalidArgument
+from paddlewheel.tensor.dispatch import composite, primitive
+from paddlewheel.tensor.tensor import Tensor
+
+_LARGEST_FACTORIAL = 170  # that float64 holds
+
+
+def _special(name: str, slope: Callable[[Tensor, Tensor], Tensor]) -> Elementwise:
+    """A function of one float that SciPy has under the same name."""
+    return elementwise(name, 1, from_scipy(name), None, accepts=FLOAT, floats=True, slopes=slope)
+
+
+def _first_order_ratio(bessel: Tensor, x: Tensor) -> Tensor:
+    """`i1(x) / x` or `i1e(x) / x`, with the limit at 0."""
+    return where(x == 0, 0.5, bessel / where(x == 0, 1, x))
+
+
+erfinv = _special("erfinv", lambda out, x: math.sqrt(math.pi) / 2 * exp(out * out))
+i0 = _special("i0", lambda out, x: i1(x))
+i0e = _special("i0e", lambda out, x: i1e(x) - where(x < 0, -out, out))
+i1 = _special("i1", lambda out, x: i0(x) - _first_order_ratio(out, x))
+i1e = _special("i1e", lambda out, x: i0e(x) - _first_order_ratio(out, x) - sign(x) * out)
+gammaln = _special("gammaln", lambda out, x: digamma(x))
+digamma = _special("digamma", lambda out, x: polygamma(x, 1))
+hurwitz_zeta = elementwise(
+    "hurwitz_zeta",
+    2,
+    from_scipy("zeta"),
+    None,
+    internal=True,
+    accepts=FLOAT,
+    gradient=lambda g, out, order, x: (None, -g * order * hurwitz_zeta(order + 1, x)),
+)
+
+
+@composite()
+def lgamma(x: Tensor) -> Tensor:
+    return gammaln(x)
+
+
+@composite()
+def polygamma(x: Tensor, n: int) -> Tensor:
+    if not 0 <= n <= _LARGEST_FACTORIAL:
+        raise InvalidArgument(f"`n` is {n}, but must be from 0 to {_LARGEST_FACTORIAL}")
+    if not n:
+        return digamma(x)
+    x = as_inexact(x)
+    require_kind(x, FLOAT)
+    # The two factors leave the range of float32 long before their product does.
+    series = hurwitz_zeta(n + 1, as_type(x, DType.FLOAT64))
+    return as_type(series * float((-1) ** (n + 1) * math.factorial(n)), x.dtype)
+
+
+@composite(internal=True, inline=True, widens=True)
+def multigammaln(x: Tensor, p: int) -> Tensor:
+    if p < 1:
+        raise FailedAssertion(f"`p` is {p}, but must be at least 1")
+    x = as_inexact(x)
+    terms = gammaln(unsqueeze(x, (-1,)) - as_type(iota(p), x.dtype) / 2)
+    return over(reduce_sum, terms, (-1,), keepdim=False) + p * (p - 1) / 4 * math.log(math.pi)
+
+
+def _incomplete_gamma(name: str, direction: int, internal: bool = False) -> Elementwise:
+    """The share of a gamma distribution that lies above a bound (`direction` 1) or below it (-1)."""
+
+    def kernel(shape: Array, bound: Array) -> Array:
+        if (shape < 0).any() or (bound < 0).any():
+            raise InvalidArgument("`x` and `y` must be greater than or equal to 0")
+        return from_scipy(name)(shape, bound)
+
+    def slopes(out: Tensor, shape: Tensor, bound: Tensor) -> tuple[Tensor, Tensor]:
+        by_shape = gamma_tail_moment(shape, bound, 1) - digamma(shape) * gammaincc(shape, bound)
+        return direction * where(bound == 0, 0, by_shape), -direction * gamma_density(shape, bound)
+
+    return elementwise(name, 2, kernel, None, internal=internal, accepts=FLOAT, floats=True, slopes=slopes)
+
+
+gammainc = _incomplete_gamma("gammainc", -1, internal=True)
+gammaincc = _incomplete_gamma("gammaincc", 1)
+
+
+def gamma_density(shape: Tensor, at: Tensor) -> Tensor:
+    power = (shape - 1) * log(where((at == 0) & (shape == 1), 1, at))
+    return exp(power - at - gammaln(shape))
+
+
+@primitive(internal=True, widens=True)
+def gamma_tail_moment(shape: Tensor, bound: Tensor, power: int) -> TensorType:
+    """The integral of `log(t) ** power` under a gamma density, from `bound` on.
+
+    The incomplete gamma functions' derivatives by the shape have no closed form, but consist of these.
+    """
+    return TensorType(broadcast(shape.dims, bound.dims), shape.dtype)
+
+
+@gamma_tail_moment.kernel
+def _(shape: Array, bound: Array, power: int) -> Array:
+    """The tanh-sinh rule, over the probability rather than over `t`, so that it cannot miss a narrow peak."""
+    wide, step = shape.astype(np.float64), 1 / 8
+    tail = from_scipy("gammaincc")(wide, bound)
+    lowest = np.maximum(bound, np.finfo(bound.dtype).tiny)
+    total = np.zeros_like(tail)
+    for node in np.arange(-3, 3 + step, step):
+        share = 1 / (1 + math.exp(-math.pi * math.sinh(node)))
+        t = np.clip(from_scipy("gammainccinv")(wide, tail * share), lowest, np.finfo(np.float64).max)
+        total += np.log(t) ** power * (step * math.pi * math.cosh(node) * share * (1 - share))
+    return (total * tail).astype(shape.dtype)
+
+
+@gamma_tail_moment.gradient
+def _(g: Tensor, out: Tensor, shape: Tensor, bound: Tensor, power: int) -> tuple[Tensor, Tensor]:
+    by_shape = gamma_tail_moment(shape, bound, power + 1) - digamma(shape) * out
+    return g * by_shape, -g * log(bound) ** power * gamma_density(shape, bound)

@@ -1,0 +1,102 @@
+"""The elements under sliding windows: taking them out of an image, and putting them back."""
+
+from __future__ import annotations
+
+from paddlewheel.ir.dims import Dims, differ, product, shapes_differ
+from paddlewheel.ops.creation.constants import full, positions
+from paddlewheel.ops.indexing.gather import as_index, checked_index
+from paddlewheel.ops.indexing.take_put import put, take
+from paddlewheel.ops.nn.windows import Window
+from paddlewheel.ops.rules import require_choice, require_rank
+from paddlewheel.ops.shape.padding import pad
+from paddlewheel.ops.shape.views import extract_slice, reshape_to
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.dispatch import composite
+from paddlewheel.tensor.tensor import Tensor
+
+
+def _taps(spatial: Dims, window: Window) -> tuple[Dims, list[Tensor]]:
+    """The shape `[*window, *windows]`, and in it the row and the column of each tap in the padded image."""
+    dims = (*window.size, *window.fits(spatial))
+    return dims, [
+        positions(dims, axis) * window.dilation[axis] + positions(dims, axis + 2) * window.stride[axis]
+        for axis in (0, 1)
+    ]
+
+
+@composite()
+def unfold(x: Tensor, kernel_sizes: Dims, strides: Dims, paddings: Dims, dilations: Dims) -> Tensor:
+    """`paddings` is top, left, bottom, right."""
+    require_rank(x, 4)
+    dims, taps = _taps(x.dims[2:], Window(kernel_sizes, strides, dilations, paddings[:2], paddings[2:]))
+    padded = pad(x, (0, 0, 0, 0, *paddings[::2], *paddings[1::2])) if any(n != 0 for n in paddings) else x
+    return reshape_to(take(padded, taps, 2), (x.dims[0], x.dims[1] * product(dims[:2]), product(dims[2:])))
+
+
+@composite()
+def fold(
+    x: Tensor, output_sizes: Dims, kernel_sizes: Dims, strides: Dims, paddings: Dims, dilations: Dims
+) -> Tensor:
+    require_rank(x, 3)
+    window = Window(kernel_sizes, strides, dilations, paddings[:2], paddings[2:])
+    dims, taps = _taps(output_sizes, window)
+    area, count = product(dims[:2]), product(dims[2:])
+    if differ(x.dims[1] % area, 0) or differ(x.dims[2], count):
+        raise InvalidArgument(
+            f"`x` has shape {list(x.dims)}, but must have [batch, channels * {area}, {count}]"
+        )
+    planes = x.dims[0], x.dims[1] // area
+    canvas = full((*planes, *map(sum, zip(output_sizes, window.before, window.after))), 0, x.dtype)
+    summed = put(canvas, taps, reshape_to(x, (*planes, *dims)), 2, "add")
+    return extract_slice(summed, (0, 0, *window.before), (*planes, *output_sizes), (1,) * 4)
+
+
+def _places(indices: Tensor, spatial: Dims) -> list[Tensor]:
+    """For each index: its plane, and its place in the flattened plane."""
+    flat = product(indices.dims[:2]), product(indices.dims[2:])
+    return [
+        positions(flat, 0),
+        checked_index(reshape_to(as_index(indices, "indices"), flat), product(spatial)),
+    ]
+
+
+def _unpooled(x: Tensor, indices: Tensor, output_size: Dims, rank: int) -> Tensor:
+    require_rank(x, rank + 2)
+    if shapes_differ(indices.dims, x.dims) or len(output_size) < rank:
+        raise InvalidArgument(
+            f"needs `indices` of shape {list(x.dims)} and an `output_size` of {rank} sizes, "
+            f"but got shape {list(indices.dims)} and {list(output_size)}"
+        )
+    spatial = output_size[-rank:]
+    places = _places(indices, spatial)
+    zeros = full((places[1].dims[0], product(spatial)), 0, x.dtype)
+    return reshape_to(put(zeros, places, reshape_to(x, places[1].dims), 0, "assign"), (*x.dims[:2], *spatial))
+
+
+def _unpool_gradient(g: Tensor, out: Tensor, x: Tensor, indices: Tensor, *settings: object) -> Tensor:
+    """Overlapping windows may name one place twice. As in Paddle, each gets that place's gradient."""
+    planes = reshape_to(g, (product(g.dims[:2]), product(g.dims[2:])))
+    return reshape_to(take(planes, _places(indices, g.dims[2:]), 0), x.dims)
+
+
+@composite(gradient_rule=_unpool_gradient)
+def unpool(
+    x: Tensor, indices: Tensor, ksize: Dims, strides: Dims, padding: Dims, output_size: Dims, data_format: str
+) -> Tensor:
+    """The window only describes the pooling that gave `indices`: they and `output_size` decide all."""
+    require_choice(data_format, ("NCHW",), "data_format")
+    return _unpooled(x, indices, output_size, 2)
+
+
+@composite(gradient_rule=_unpool_gradient)
+def unpool3d(
+    x: Tensor,
+    indices: Tensor,
+    ksize: Dims,
+    strides: Dims,
+    paddings: Dims,
+    output_size: Dims,
+    data_format: str,
+) -> Tensor:
+    require_choice(data_format, ("NCDHW",), "data_format")
+    return _unpooled(x, indices, output_size, 3)

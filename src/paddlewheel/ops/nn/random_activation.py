@@ -1,0 +1,64 @@
+"""Activations that draw random numbers. They are inline, so that a gradient sees the draw that was made."""
+
+from __future__ import annotations
+
+from paddlewheel.ir.dims import Dims
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.creation.constants import full, positions
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.math.arithmetic import maximum
+from paddlewheel.ops.math.transcendental import log
+from paddlewheel.ops.nn.activation import OF_FLOATS, SELU_ALPHA, SELU_SCALE, softmax
+from paddlewheel.ops.random.generation import uniform
+from paddlewheel.ops.rules import wrap_axis
+from paddlewheel.ops.search.sorting import argmax
+from paddlewheel.ops.shape.views import detach
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.dispatch import composite
+from paddlewheel.tensor.tensor import Tensor
+
+
+def _draws(dims: Dims, dtype: DType) -> Tensor:
+    """Uniform in [0, 1), and for one seed the same in every dtype."""
+    return as_type(uniform(dims, DType.FLOAT32, 0.0, 1.0), dtype)
+
+
+@composite(**OF_FLOATS)
+def rrelu(
+    x: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, is_test: bool = False
+) -> tuple[Tensor, Tensor]:
+    """The output, and the slope that each element met."""
+    if not 0 <= lower <= upper <= 1:
+        raise InvalidArgument(f"needs 0 <= `lower` <= `upper` <= 1, but got {lower} and {upper}")
+    share = full((), 0.5, x.dtype) if is_test else _draws(x.dims, x.dtype)
+    slopes = where(x < 0, lower + share * (upper - lower), 1)
+    return where(slopes == 0, 0, x * slopes), slopes
+
+
+@rrelu.gradient
+def _(gradients: tuple[Tensor, None], results: tuple[Tensor, Tensor], *args: object) -> Tensor:
+    """From the slopes: running the body again would draw others."""
+    return gradients[0] * detach(results[1])
+
+
+@composite(inline=True, **OF_FLOATS)
+def gumbel_softmax(x: Tensor, temperature: float = 1.0, hard: bool = False, axis: int = -1) -> Tensor:
+    if not temperature > 0:
+        raise InvalidArgument(f"`temperature` is {temperature}, but must be positive")
+    unit = maximum(_draws(x.dims, x.dtype), 1e-20)
+    soft = softmax((x - log(-log(unit))) / temperature, axis)
+    if not hard or not x.ndim or 0 in x.dims:
+        return soft
+    is_chosen = positions(x.dims, wrap_axis(axis, x.ndim)) == argmax(soft, axis, True)
+    # Paddle takes the slope of the softmax at the one-hot result, where it is zero.
+    return as_type(is_chosen, x.dtype) + 0 * soft
+
+
+@composite(internal=True, inline=True, **OF_FLOATS)
+def alpha_dropout(x: Tensor, p: float, drawn_axes: int) -> Tensor:
+    """There is one draw for each position on the first `drawn_axes`."""
+    saturation = -SELU_SCALE * SELU_ALPHA
+    draws = _draws((*x.dims[:drawn_axes], *(1,) * (x.ndim - drawn_axes)), x.dtype)
+    variance = (1 - p) * (1 + p * saturation**2)
+    return (where(draws < p, saturation, x) - p * saturation) * (variance**-0.5 if variance else 1)

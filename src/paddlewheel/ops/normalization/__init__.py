@@ -1,0 +1,1 @@
+"""Normalisation layers. The norms of vectors and matrices are in `linalg`."""

@@ -1,0 +1,84 @@
+"""Batch normalisation, with and without running statistics."""
+
+from __future__ import annotations
+
+from paddlewheel.ir.dims import below, product
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.math.arithmetic import rsqrt
+from paddlewheel.ops.normalization.standardization import affine, computed_as, spread, standardize
+from paddlewheel.ops.rules import with_size
+from paddlewheel.ops.shape.views import detach, reshape_to
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.dispatch import composite
+from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import write
+
+
+@composite()
+def batch_norm(
+    x: Tensor,
+    mean: Tensor,
+    variance: Tensor,
+    scale: Tensor | None,
+    bias: Tensor | None,
+    is_test: bool,
+    momentum: float,
+    epsilon: float,
+    data_format: str,
+    use_global_stats: bool,
+    trainable_statistics: bool,
+) -> tuple[Tensor, ...]:
+    """The output, the next running mean and variance, the mean and 1 / deviation used, and a placeholder."""
+    if x.ndim < 2:
+        raise InvalidArgument(f"`x` has shape {list(x.dims)}, but needs a batch axis and a channel axis")
+    channel = x.ndim - 1 if data_format.endswith("C") else 1
+    data = computed_as(x)
+    per_channel = with_size((1,) * x.ndim, channel, x.dims[channel])
+    named = {"mean": mean, "variance": variance, "scale": scale, "bias": bias}
+    centre, moment, scale, bias = (spread(t, per_channel, data.dtype, name) for name, t in named.items())
+    assert centre is not None and moment is not None
+    if use_global_stats or (is_test and not trainable_statistics) or 0 in x.dims:
+        out = affine(data - centre, affine(rsqrt(moment + epsilon), scale, None), bias)
+    elif below(product(with_size(x.dims, channel, 1)), 2):
+        # One value has no spread, so Paddle passes it through. Scale and bias get gradients of zero.
+        out = where(full((), True, DType.BOOL), data, affine(data, scale, bias))
+    else:
+        axes = tuple(axis for axis in range(x.ndim) if axis != channel)
+        standard, centre, moment = standardize(data, axes, epsilon)
+        out = affine(standard, scale, bias)
+        mean, variance = (
+            as_type(old * momentum + reshape_to(detach(new), old.dims) * (1 - momentum), old.dtype)
+            for old, new in ((mean, centre), (variance, moment))
+        )
+    used = (reshape_to(detach(t), (x.dims[channel],)) for t in (centre, rsqrt(moment + epsilon)))
+    return as_type(out, x.dtype), mean, variance, *used, full((0,), 0, DType.UINT8)
+
+
+sync_batch_norm = composite(name="sync_batch_norm")(batch_norm.definition)
+"""Models that were trained on several devices have it. In one process it is `batch_norm`."""
+
+
+@composite(internal=True, inline=True)
+def tracking_batch_norm(
+    x: Tensor,
+    mean: Tensor,
+    variance: Tensor,
+    scale: Tensor | None,
+    bias: Tensor | None,
+    is_test: bool,
+    momentum: float,
+    epsilon: float,
+    data_format: str,
+    use_global_stats: bool,
+    trainable_statistics: bool = False,
+) -> Tensor:
+    """`batch_norm` that updates the running statistics in place."""
+    settings = is_test, momentum, epsilon, data_format, use_global_stats, trainable_statistics
+    out, next_mean, next_variance, *_ = batch_norm(x, mean, variance, scale, bias, *settings)
+    if not (use_global_stats or (is_test and not trainable_statistics)):
+        write(mean, detach(next_mean))
+        write(variance, detach(next_variance))
+    return out

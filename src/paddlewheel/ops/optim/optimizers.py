@@ -1,0 +1,288 @@
+"""Optimizer updates: as functions from old values to new ones, and as one in-place step over those."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from paddlewheel.ir.dims import shapes_differ
+from paddlewheel.ops.casting import as_type, as_wide
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.math.arithmetic import maximum, sign, sqrt
+from paddlewheel.ops.rules import FLOAT, INEXACT, require_choice, require_kind
+from paddlewheel.ops.shape.views import reshape_to
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.dispatch import composite
+from paddlewheel.tensor.tensor import Operand, Tensor
+from paddlewheel.tensor.views import write
+
+Results = tuple[Tensor | None, ...]
+
+
+def working_copy(param: Tensor, master_param: Tensor | None, multi_precision: bool) -> Tensor:
+    """The weight that is updated, in the dtype that the update is computed in."""
+    require_kind(param, INEXACT, "param")
+    if multi_precision and master_param is not None:
+        param = master_param
+    return as_wide(param)
+
+
+def like_weight(weight: Tensor, x: Tensor | None, name: str) -> Tensor:
+    if x is None or shapes_differ(x.dims, weight.dims):
+        given = "none" if x is None else list(x.dims)
+        raise InvalidArgument(
+            f"`{name}` must have the parameter's shape {list(weight.dims)}, but got {given}"
+        )
+    return as_type(x, weight.dtype)
+
+
+def scalar_for(weight: Tensor, x: Operand) -> Tensor:
+    return full((), x, weight.dtype)
+
+
+def stored(*pairs: tuple[Tensor | None, Tensor | None]) -> Results:
+    """Each new value in the type of its old one; None where either is."""
+    return tuple(
+        None if new is None or old is None else as_type(reshape_to(new, old.dims), old.dtype)
+        for new, old in pairs
+    )
+
+
+def unless(skip_update: Tensor | None, before: Results, after: Results) -> Results:
+    """The new values, or the old ones if `skip_update` holds."""
+    if skip_update is None:
+        return after
+    skip = reshape_to(skip_update, ())
+    return tuple(
+        None if old is None or new is None else where(skip, old, new) for old, new in zip(before, after)
+    )
+
+
+@composite()
+def sgd(
+    param: Tensor,
+    learning_rate: Tensor,
+    grad: Tensor,
+    master_param: Tensor | None = None,
+    multi_precision: bool = False,
+) -> Results:
+    weight = working_copy(param, master_param, multi_precision)
+    weight = weight - scalar_for(weight, learning_rate) * like_weight(weight, grad, "grad")
+    return stored((weight, param), (weight, master_param))
+
+
+@composite()
+def momentum(
+    param: Tensor,
+    grad: Tensor,
+    velocity: Tensor,
+    learning_rate: Tensor,
+    master_param: Tensor | None,
+    mu: float,
+    use_nesterov: bool = False,
+    regularization_method: str = "",
+    regularization_coeff: float = 0.0,
+    multi_precision: bool = False,
+    rescale_grad: float = 1.0,
+) -> Results:
+    require_choice(regularization_method, ("", "l2_decay"), "regularization_method")
+    weight = working_copy(param, master_param, multi_precision)
+    decay = Rule(l2=regularization_coeff if regularization_method else 0.0, rescale_grad=rescale_grad)
+    grad = decay.regularized(weight, grad)
+    moved = mu * like_weight(weight, velocity, "velocity") + grad
+    weight = weight - scalar_for(weight, learning_rate) * (grad + mu * moved if use_nesterov else moved)
+    return stored((weight, param), (moved, velocity), (weight, master_param))
+
+
+@composite()
+def adamw(
+    param: Tensor,
+    grad: Tensor,
+    learning_rate: Tensor,
+    moment1: Tensor,
+    moment2: Tensor,
+    moment2_max: Tensor | None,
+    beta1_pow: Tensor,
+    beta2_pow: Tensor,
+    master_param: Tensor | None = None,
+    skip_update: Tensor | None = None,
+    beta1: Operand = 0.9,
+    beta2: Operand = 0.999,
+    epsilon: Operand = 1e-8,
+    lr_ratio: float = 1.0,
+    coeff: float = 0.01,
+    with_decay: bool = False,
+    lazy_mode: bool = False,
+    min_row_size_to_use_multithread: int = 1000,
+    multi_precision: bool = False,
+    use_global_beta_pow: bool = False,
+    amsgrad: bool = False,
+) -> Results:
+    """`lazy_mode` and the row size concern sparse gradients, and these are dense."""
+    require_kind(param, FLOAT, "param")
+    weight = working_copy(param, master_param, multi_precision)
+    grad = like_weight(weight, grad, "grad")
+    rate, decay1, decay2, power1, power2, floor = (
+        scalar_for(weight, x) for x in (learning_rate, beta1, beta2, beta1_pow, beta2_pow, epsilon)
+    )
+    rate = rate if lr_ratio == 1 else rate * lr_ratio
+    mean = decay1 * like_weight(weight, moment1, "moment1") + (1 - decay1) * grad
+    square = decay2 * like_weight(weight, moment2, "moment2") + (1 - decay2) * (grad * grad)
+    peak = maximum(square, like_weight(weight, moment2_max, "moment2_max")) if amsgrad else square
+    if with_decay:
+        weight = weight * (1 - rate * coeff)
+    correction = sqrt(1 - power2)
+    weight = weight - rate * correction / (1 - power1) * (mean / (sqrt(peak) + floor * correction))
+    if not use_global_beta_pow:
+        power1, power2 = power1 * decay1, power2 * decay2
+    before = param, moment1, moment2, moment2_max, beta1_pow, beta2_pow, master_param
+    after = stored(*zip((weight, mean, square, peak if amsgrad else None, power1, power2, weight), before))
+    return unless(skip_update, before, after)
+
+
+@composite()
+def adam(
+    param: Tensor,
+    grad: Tensor,
+    learning_rate: Tensor,
+    moment1: Tensor,
+    moment2: Tensor,
+    moment2_max: Tensor | None,
+    beta1_pow: Tensor,
+    beta2_pow: Tensor,
+    master_param: Tensor | None = None,
+    skip_update: Tensor | None = None,
+    beta1: Operand = 0.9,
+    beta2: Operand = 0.999,
+    epsilon: Operand = 1e-8,
+    lazy_mode: bool = False,
+    min_row_size_to_use_multithread: int = 1000,
+    multi_precision: bool = False,
+    use_global_beta_pow: bool = False,
+    amsgrad: bool = False,
+) -> Results:
+    operands = param, grad, learning_rate, moment1, moment2, moment2_max, beta1_pow, beta2_pow, master_param
+    return adamw(
+        *operands,
+        skip_update,
+        beta1,
+        beta2,
+        epsilon,
+        multi_precision=multi_precision,
+        use_global_beta_pow=use_global_beta_pow,
+        amsgrad=amsgrad,
+    )
+
+
+@composite()
+def rmsprop(
+    param: Tensor,
+    mean_square: Tensor,
+    grad: Tensor,
+    moment: Tensor,
+    learning_rate: Tensor,
+    mean_grad: Tensor | None = None,
+    master_param: Tensor | None = None,
+    epsilon: float = 1e-10,
+    decay: float = 0.9,
+    momentum: float = 0.0,
+    centered: bool = False,
+    multi_precision: bool = False,
+) -> Results:
+    require_kind(param, FLOAT, "param")
+    weight = working_copy(param, master_param, multi_precision)
+    grad = like_weight(weight, grad, "grad")
+    spread = square = decay * like_weight(weight, mean_square, "mean_square") + (1 - decay) * (grad * grad)
+    mean = mean_grad
+    if centered:
+        mean = decay * like_weight(weight, mean_grad, "mean_grad") + (1 - decay) * grad
+        spread = maximum(square - mean * mean, 0)  # rounding may take a variance below zero
+    moved = momentum * like_weight(weight, moment, "moment")
+    moved = moved + scalar_for(weight, learning_rate) * grad / sqrt(spread + epsilon)
+    weight = weight - moved
+    return stored(
+        (weight, param), (moved, moment), (square, mean_square), (mean, mean_grad), (weight, master_param)
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    """The settings of a step, as one attribute that is quick to look up. Itself, it is plain descent."""
+
+    l1: float = 0.0
+    l2: float = 0.0
+    rescale_grad: float = 1.0
+
+    def regularized(self, weight: Tensor, grad: Tensor) -> Tensor:
+        """`grad` with that of the weight penalties added."""
+        grad = like_weight(weight, grad, "grad")
+        if self.rescale_grad != 1:
+            grad = grad * self.rescale_grad
+        if self.l1:
+            grad = grad + self.l1 * sign(weight)
+        return grad + self.l2 * weight if self.l2 else grad
+
+    def update(self, weight: Tensor, grad: Tensor, rate: Tensor, state: Sequence[Tensor]) -> Results:
+        """The new weight, then the new state."""
+        return sgd(weight, rate, grad)
+
+
+@dataclass(frozen=True)
+class MomentumRule(Rule):
+    mu: float
+    use_nesterov: bool
+
+    def update(self, weight: Tensor, grad: Tensor, rate: Tensor, state: Sequence[Tensor]) -> Results:
+        return momentum(weight, grad, state[0], rate, None, self.mu, self.use_nesterov)
+
+
+@dataclass(frozen=True)
+class AdamRule(Rule):
+    """Its state is both moments, the second's maximum if that is kept, and the powers of both betas."""
+
+    beta1: float
+    beta2: float
+    epsilon: float
+    decoupled_decay: float = 0.0
+
+    def update(self, weight: Tensor, grad: Tensor, rate: Tensor, state: Sequence[Tensor]) -> Results:
+        moment1, moment2, *peak, power1, power2 = state
+        operands = weight, grad, rate, moment1, moment2, peak[0] if peak else None, power1, power2, None, None
+        numbers = self.beta1, self.beta2, self.epsilon
+        if not self.decoupled_decay:
+            return adam(*operands, *numbers, amsgrad=bool(peak))
+        return adamw(*operands, *numbers, coeff=self.decoupled_decay, with_decay=True, amsgrad=bool(peak))
+
+
+@dataclass(frozen=True)
+class RMSPropRule(Rule):
+    epsilon: float
+    decay: float
+    momentum: float
+    centered: bool
+
+    def update(self, weight: Tensor, grad: Tensor, rate: Tensor, state: Sequence[Tensor]) -> Results:
+        moment, mean_square, mean_grad = state
+        settings = self.epsilon, self.decay, self.momentum, self.centered
+        return rmsprop(weight, mean_square, grad, moment, rate, mean_grad, None, *settings)
+
+
+@composite(internal=True, inline=True)
+def optimizer_step(
+    rule: Rule,
+    param: Tensor,
+    grad: Tensor,
+    rate: Tensor,
+    rate_factor: Tensor | None,
+    master: Tensor | None,
+    *state: Tensor,
+) -> None:
+    """Update `param` and `state` in place, through the float32 `master` copy if there is one."""
+    weight = working_copy(param, master, True)
+    rate = rate if rate_factor is None else rate * rate_factor
+    results = rule.update(weight, rule.regularized(weight, grad), rate, state)
+    weight, *new_state = (result for result in results if result is not None)
+    for target, value in ((param, weight), (master, weight), *zip(state, new_state, strict=True)):
+        if target is not None:
+            write(target, as_type(value, target.dtype))

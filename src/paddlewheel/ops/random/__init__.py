@@ -1,0 +1,1 @@
+"""Random tensors. `generation` has the keys and the basic draws that the others build on."""

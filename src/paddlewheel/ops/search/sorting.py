@@ -1,0 +1,161 @@
+"""Finding and ordering elements. NaN is the largest number, and of equal elements the first comes first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from paddlewheel.ir.dims import UNKNOWN, Extent, below, shapes_differ
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.ir.op import Op
+from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.indexing.gather import take_along_axis
+from paddlewheel.ops.indexing.slicing import without_axes
+from paddlewheel.ops.rules import ORDERED, require_index_dtype, require_kind, with_size, wrap_axis
+from paddlewheel.ops.shape.views import move_axis, narrow, reshape_to
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.dispatch import DispatchedOp, composite, primitive
+from paddlewheel.tensor.tensor import Tensor
+
+
+def _extremum_position(name: str, find: Callable[..., Array], worst: float) -> Op[..., Tensor]:
+    """As in Paddle, a NaN counts as the `worst` number, so that it is chosen last."""
+
+    def rule(
+        x: Tensor, axis: int, keepdims: bool = False, flatten: bool = False, dtype: DType = DType.INT64
+    ) -> TensorType:
+        require_kind(x, ORDERED)
+        require_index_dtype(dtype)
+        axes = range(x.ndim) if flatten else (wrap_axis(axis, x.ndim),)
+        if any(size == 0 and index in axes for index, size in enumerate(x.dims)):
+            raise InvalidArgument(f"shape {list(x.dims)} has no elements to choose from on axes {list(axes)}")
+        kept = tuple(1 if index in axes else size for index, size in enumerate(x.dims))
+        return TensorType(kept if keepdims else without_axes(x.dims, axes), dtype)
+
+    def kernel(x: Array, axis: int, keepdims: bool, flatten: bool, dtype: DType) -> Array:
+        lines, along = (x.reshape(-1), 0) if flatten or not x.ndim else (x, axis)
+        found = find(lines, along, keepdims=True)
+        if x.dtype.kind == "f" and np.isnan(np.take_along_axis(lines, found, along)).any():
+            found = find(np.where(np.isnan(lines), worst, lines), along, keepdims=True)
+        if flatten or not x.ndim:
+            found = found.reshape((1,) * x.ndim if keepdims else ())
+        elif not keepdims:
+            found = found.squeeze(axis)
+        return found.astype(dtype.numpy, copy=False)
+
+    return DispatchedOp(name, rule, type_rule=rule, array_kernel=kernel, widens=True)
+
+
+argmax = _extremum_position("argmax", np.argmax, -np.inf)
+argmin = _extremum_position("argmin", np.argmin, np.inf)
+
+
+@primitive(internal=True, widens=True)
+def ranking(x: Tensor, count: Extent, descending: bool) -> TensorType:
+    """The positions of the first `count` elements of the last axis, once that is sorted."""
+    require_kind(x, ORDERED)
+    if below(count, 0) or below(x.dims[-1], count):
+        raise InvalidArgument(f"`k` is {count}, but must be from 0 to {x.dims[-1]}, the size of the axis")
+    return TensorType(with_size(x.dims, x.ndim - 1, count), DType.INT64)
+
+
+def sort_keys(x: Array) -> Array:
+    """Integers in the order of `x`, which `~` reverses with no exception for NaN or the lowest integer."""
+    if x.dtype.kind != "f":
+        return x
+    bits = np.abs(x).view(f"i{x.itemsize}")
+    return np.where(np.isnan(x), np.iinfo(bits.dtype).max, np.where(x < 0, -bits, bits))
+
+
+@ranking.kernel
+def first_in_order(x: Array, count: int, descending: bool) -> Array:
+    keys = ~sort_keys(x) if descending else sort_keys(x)
+    if not 0 < count < x.shape[-1] // 2:
+        return np.ascontiguousarray(keys.argsort(stable=True)[..., :count], np.int64)
+    # A few of many: find the last one's key in linear time, and sort only those up to it.
+    last = np.partition(keys, count - 1)[..., count - 1 : count]
+    ahead, tied = keys < last, keys == last
+    chosen = ahead | (tied & (tied.cumsum(-1) <= count - ahead.sum(-1, keepdims=True)))
+    places = (np.flatnonzero(chosen) % x.shape[-1]).reshape(*x.shape[:-1], count)
+    return np.take_along_axis(places, np.take_along_axis(keys, places, -1).argsort(stable=True), -1)
+
+
+@composite()
+def topk(
+    x: Tensor, k: Extent = 1, axis: int = -1, largest: bool = True, sorted: bool = True
+) -> tuple[Tensor, Tensor]:
+    """The result is sorted even if it need not be."""
+    axis = wrap_axis(axis, x.ndim)
+    if x.ndim:
+        indices = move_axis(ranking(move_axis(x, axis, -1), k, largest), -1, axis)
+    else:
+        indices = reshape_to(ranking(reshape_to(x, (1,)), k, largest), ())
+    return take_along_axis(x, indices, axis), indices
+
+
+@composite()
+def argsort(
+    x: Tensor, axis: int = -1, descending: bool = False, stable: bool = False
+) -> tuple[Tensor, Tensor]:
+    """The sorted elements and their positions. The order is stable even if it need not be."""
+    return topk(x, (x.dims or (1,))[wrap_axis(axis, x.ndim)], axis, descending)
+
+
+@primitive(widens=True)
+def searchsorted(
+    sorted_sequence: Tensor, values: Tensor, out_int32: bool = False, right: bool = False
+) -> TensorType:
+    """Where each value would be inserted: in the one sequence, or in the sequence of its own row."""
+    require_kind(sorted_sequence, ORDERED, "sorted_sequence")
+    require_kind(values, ORDERED, "values")
+    rows = sorted_sequence.dims[:-1]
+    if not sorted_sequence.ndim or (rows and shapes_differ(rows, values.dims[:-1])):
+        raise InvalidArgument(
+            f"`sorted_sequence` has shape {list(sorted_sequence.dims)}, but must have one axis, "
+            f"or match the values' shape {list(values.dims)} on all but the last"
+        )
+    return TensorType(values.dims, DType.INT32 if out_int32 else DType.INT64)
+
+
+@searchsorted.kernel
+def _(sequences: Array, values: Array, out_int32: bool, right: bool) -> Array:
+    places = np.empty_like(values, np.int32 if out_int32 else np.int64, "C")
+    for row in np.ndindex(sequences.shape[:-1]):
+        places[row] = sequences[row].searchsorted(values[row], "right" if right else "left")
+    return places
+
+
+def _chosen(x: Tensor, axis: int, keepdim: bool, choose: Callable[[Tensor], Tensor]) -> tuple[Tensor, Tensor]:
+    """One element of each line along an axis, and its position. `choose` sees the lines on the last axis."""
+    axis, lines = wrap_axis(axis, x.ndim), reshape_to(x, x.dims or (1,))
+    indices = move_axis(choose(move_axis(lines, axis, -1)), -1, axis)
+    dims = indices.dims if keepdim and x.ndim else without_axes(x.dims, (axis,))
+    return reshape_to(take_along_axis(lines, indices, axis), dims), reshape_to(indices, dims)
+
+
+@composite()
+def kthvalue(x: Tensor, k: Extent = 1, axis: int = -1, keepdim: bool = False) -> tuple[Tensor, Tensor]:
+    if below(k, 1):
+        raise InvalidArgument(f"`k` is {k}, but counts from 1")
+    return _chosen(x, axis, keepdim, lambda lines: narrow(ranking(lines, k, False), lines.ndim - 1, k - 1, 1))
+
+
+def _last_of_commonest(lines: Tensor) -> Tensor:
+    ordered, order = argsort(lines)
+    starts, ends = (searchsorted(ordered, ordered, False, right) for right in (False, True))
+    counts = where(ordered == ordered, ends - starts, 1)  # no NaN equals another
+    return take_along_axis(order, take_along_axis(ends, argmax(counts, -1, True), -1) - 1, -1)
+
+
+@composite()
+def mode(x: Tensor, axis: int = -1, keepdim: bool = False) -> tuple[Tensor, Tensor]:
+    """The smallest of the commonest elements, and where it last occurs."""
+    return _chosen(x, axis, keepdim, _last_of_commonest)
+
+
+@primitive(array_kernel=lambda condition: np.argwhere(condition != 0).astype(np.int64, order="C"))
+def nonzero(condition: Tensor) -> TensorType:
+    """One row of coordinates for each element that is not zero."""
+    return TensorType((UNKNOWN, condition.ndim), DType.INT64)

@@ -1,0 +1,78 @@
+"""The distinct elements of a tensor, or its distinct entries along an axis."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from paddlewheel.ir.dims import UNKNOWN
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.creation.constants import full, iota
+from paddlewheel.ops.indexing.take_put import put, take
+from paddlewheel.ops.math.cumulative import cumsum
+from paddlewheel.ops.math.reduction import any_
+from paddlewheel.ops.rules import ORDERED, require_index_dtype, require_kind
+from paddlewheel.ops.search.sorting import nonzero
+from paddlewheel.ops.shape.manipulation import existing_axis, roll
+from paddlewheel.ops.shape.views import raveled, reshape_to
+from paddlewheel.tensor.dispatch import composite, primitive_of_several
+from paddlewheel.tensor.tensor import Tensor
+
+
+@primitive_of_several(internal=True, widens=True)
+def distinct(x: Tensor, axis: int) -> tuple[TensorType, ...]:
+    """Where each distinct entry first occurs, smallest first; which of them each entry is; their counts."""
+    require_kind(x, ORDERED)
+    return tuple(TensorType((size,), DType.INT64) for size in (UNKNOWN, x.dims[axis], UNKNOWN))
+
+
+@distinct.kernel
+def _(x: Array, axis: int) -> list[Array]:
+    _, *found = np.unique(x, True, True, True, axis if x.ndim > 1 else None, equal_nan=False)
+    return [each.astype(np.int64).ravel() for each in found]
+
+
+def _entries(x: Tensor, axis: tuple[int, ...]) -> tuple[Tensor, int]:
+    """The tensor and the axis to compare along. Without an axis, the entries are single elements."""
+    return (x, existing_axis(x, axis[0])) if axis else (raveled(x), 0)
+
+
+@composite()
+def unique(
+    x: Tensor,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: tuple[int, ...] = (),
+    dtype: DType = DType.INT64,
+    is_sorted: bool = False,
+) -> tuple[Tensor, ...]:
+    """It always sorts, and gives all four results: the flags only tell which of them are used."""
+    require_index_dtype(dtype)
+    x, along = _entries(x, axis)
+    found = distinct(x, along)
+    return take(x, found[:1], along), *(as_type(each, dtype) for each in found)
+
+
+@composite()
+def unique_consecutive(
+    x: Tensor,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: tuple[int, ...] = (),
+    dtype: DType = DType.INT64,
+) -> tuple[Tensor, ...]:
+    """The first entry of each run of equal ones, the run of each entry, and the runs' lengths."""
+    require_index_dtype(dtype)
+    x, along = _entries(x, axis)
+    changed = x != roll(x, (1,), (along,))
+    others = tuple(other for other in range(x.ndim) if other != along)
+    begins = (any_(changed, others) if others else changed) | (iota(x.dims[along]) == 0)
+    found = nonzero(begins)
+    firsts, runs = reshape_to(found, found.dims[:1]), cumsum(as_type(begins, dtype), 0) - 1
+    return (
+        take(x, [firsts], along),
+        runs,
+        put(full(firsts.dims, 0, dtype), [runs], full((), 1, dtype), 0, "add"),
+    )

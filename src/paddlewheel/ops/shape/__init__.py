@@ -1,0 +1,1 @@
+"""Ops that rearrange elements: views, joining and splitting, padding and repetition."""

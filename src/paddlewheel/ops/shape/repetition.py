@@ -1,0 +1,57 @@
+"""Repeating each entry of an axis."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from paddlewheel.ir.dims import UNKNOWN, Extent, below, differ
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.ops.indexing.gather import as_index
+from paddlewheel.ops.indexing.take_put import take
+from paddlewheel.ops.rules import require_rank, with_size
+from paddlewheel.ops.shape.manipulation import existing_axis, unsqueeze
+from paddlewheel.ops.shape.views import broadcast_to, reshape_to
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.dispatch import composite, primitive
+from paddlewheel.tensor.tensor import Tensor
+
+
+def _check_total(total: Extent, output_size: int) -> None:
+    if output_size >= 0 and differ(total, output_size):
+        raise InvalidArgument(f"`output_size` is {output_size}, but the repeats add up to {total}")
+
+
+@composite()
+def repeat_interleave(x: Tensor, repeats: Extent, axis: int, output_size: int = -1) -> Tensor:
+    axis = existing_axis(x, axis)
+    if below(repeats, 0):
+        raise InvalidArgument(f"`repeats` is {repeats}, but must not be negative")
+    _check_total(x.dims[axis] * repeats, output_size)
+    single = unsqueeze(x, (axis + 1,))
+    repeated = broadcast_to(single, with_size(single.dims, axis + 1, repeats))
+    return reshape_to(repeated, with_size(x.dims, axis, x.dims[axis] * repeats))
+
+
+@primitive(internal=True)
+def repeated_positions(repeats: Tensor, output_size: int) -> TensorType:
+    """Each position of `repeats`, as often as it says there."""
+    require_rank(repeats, 1, "repeats")
+    return TensorType((UNKNOWN if output_size < 0 else output_size,), DType.INT64)
+
+
+@repeated_positions.kernel
+def _(repeats: Array, output_size: int) -> Array:
+    if (repeats < 0).any():
+        raise InvalidArgument(f"`repeats` holds {repeats.min()}, but must not be negative")
+    _check_total(int(repeats.sum()), output_size)
+    return np.arange(len(repeats), dtype=np.int64).repeat(repeats)
+
+
+@composite()
+def repeat_interleave_with_tensor_index(
+    x: Tensor, repeats: Tensor, axis: int, output_size: int = -1
+) -> Tensor:
+    axis = existing_axis(x, axis)
+    each = broadcast_to(as_index(repeats, "repeats"), (x.dims[axis],))
+    return take(x, [repeated_positions(each, output_size)], axis)

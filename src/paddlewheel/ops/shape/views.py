@@ -1,0 +1,204 @@
+"""The primitives that rearrange elements without touching them, and their inverses."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from paddlewheel.ir.dims import Dims, Extent, below, differ, product, shapes_differ
+from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.ir.layout import Layout
+from paddlewheel.ops.casting import to_common_dtype
+from paddlewheel.ops.rules import require_shape, with_size, wrap_axes, wrap_axis
+from paddlewheel.support.errors import InvalidArgument, OutOfRange
+from paddlewheel.tensor.core_ops import core_ops
+from paddlewheel.tensor.dispatch import composite, primitive
+from paddlewheel.tensor.tensor import Tensor
+
+
+@primitive(
+    internal=True,
+    aliases=True,
+    array_kernel=lambda x, shape: x.reshape(shape),
+    restride=Layout.reshaped,
+    scatter=lambda base, view, shape: reshape_to(view, base.dims),
+    gradient_rule=lambda g, out, x, shape: reshape_to(g, x.dims),
+)
+def reshape_to(x: Tensor, shape: Dims) -> TensorType:
+    """`reshape` to sizes that are taken literally: 0 is zero."""
+    require_shape(shape)
+    if differ(product(shape), product(x.dims)):
+        raise InvalidArgument(
+            f"shape {list(x.dims)} has {product(x.dims)} elements, but {list(shape)} has {product(shape)}"
+        )
+    return TensorType(shape, x.dtype)
+
+
+def raveled(x: Tensor) -> Tensor:
+    """All the elements on one axis."""
+    return reshape_to(x, (product(x.dims),))
+
+
+@composite(aliases=True)
+def reshape(x: Tensor, shape: Dims) -> Tensor:
+    """One size may be -1, for what remains. 0 copies the size of that axis of `x`, unless `x` is empty."""
+    if 0 not in x.dims:
+        if 0 in shape[x.ndim :]:
+            raise InvalidArgument(f"shape {list(shape)} copies an axis that shape {list(x.dims)} lacks")
+        shape = tuple(x.dims[axis] if size == 0 else size for axis, size in enumerate(shape))
+    if -1 not in shape:
+        return reshape_to(x, shape)
+    if shape.count(-1) > 1:
+        raise InvalidArgument(f"only one size may be -1, but got shape {list(shape)}")
+    shape = tuple(x.dims[axis] if size == 0 and axis < x.ndim else size for axis, size in enumerate(shape))
+    count, given = product(x.dims), product(size for size in shape if size != -1)
+    if given == 0:
+        given, count = (
+            product(size for size in shape if size not in (0, -1)),
+            product(size for size in x.dims if size != 0),
+        )
+    if differ(count % given, 0):
+        raise InvalidArgument(f"the {count} elements of shape {list(x.dims)} do not fill shape {list(shape)}")
+    return reshape_to(x, with_size(shape, shape.index(-1), count // given))
+
+
+def _inverse(permutation: Sequence[int]) -> tuple[int, ...]:
+    return tuple(sorted(range(len(permutation)), key=lambda axis: permutation[axis] % len(permutation)))
+
+
+@primitive(
+    aliases=True,
+    array_kernel=lambda x, perm: x.transpose(perm),
+    restride=Layout.transposed,
+    scatter=lambda base, view, perm: transpose(view, _inverse(perm)),
+    gradient_rule=lambda g, out, x, perm: transpose(g, _inverse(perm)),
+)
+def transpose(x: Tensor, perm: tuple[int, ...]) -> TensorType:
+    if len(perm) != x.ndim:
+        raise InvalidArgument(
+            f"`perm` is {list(perm)}, but must order all {x.ndim} axes of shape {list(x.dims)}"
+        )
+    return TensorType(tuple(x.dims[axis] for axis in wrap_axes(perm, x.ndim)), x.dtype)
+
+
+def move_axis(x: Tensor, source: int, destination: int) -> Tensor:
+    """`x` with one axis in another place."""
+    order = [axis for axis in range(x.ndim) if axis != source % x.ndim]
+    order.insert(destination % x.ndim, source % x.ndim)
+    return x if order == sorted(order) else transpose(x, tuple(order))
+
+
+@primitive(
+    internal=True,
+    aliases=True,
+    array_kernel=lambda x: x.view(),
+    restride=lambda layout: layout,
+    scatter=lambda base, view: view,
+)
+def detach(x: Tensor) -> TensorType:
+    """The same elements, with no gradient."""
+    return x.tensor_type
+
+
+@primitive(
+    internal=True,
+    array_kernel=np.broadcast_to,
+    restride=Layout.stretched,
+    gradient_rule=lambda g, out, x, shape: g,
+)
+def broadcast_to(x: Tensor, shape: Dims) -> TensorType:
+    require_shape(shape)
+    trailing = zip(reversed(x.dims), reversed(shape))
+    if len(shape) < x.ndim or any(size != 1 and differ(size, to) for size, to in trailing):
+        raise InvalidArgument(f"shape {list(x.dims)} does not broadcast to {list(shape)}")
+    return TensorType(shape, x.dtype)
+
+
+def _slices(starts: Sequence[int], sizes: Sequence[int], steps: Sequence[int]) -> tuple[object, ...]:
+    def one(start: int, size: int, step: int) -> slice:
+        stop = start + size * step
+        return slice(start, stop if stop >= 0 else None, step) if size else slice(0, 0)
+
+    return (*map(one, starts, sizes, steps), ...)
+
+
+def _check_bounds(dims: Dims, starts: Dims, sizes: Dims, steps: Dims) -> None:
+    require_shape(sizes)
+    if not len(dims) == len(starts) == len(sizes) == len(steps) or 0 in steps:
+        raise InvalidArgument(f"each of the {len(dims)} axes needs a start, a size and a step other than 0")
+    for axis, (extent, start, size, step) in enumerate(zip(dims, starts, sizes, steps)):
+        for index in (start, start + (size - 1) * step) if below(0, size) else ():
+            if below(index, 0) or below(extent - 1, index):
+                raise OutOfRange(f"index {index} is out of range for axis {axis} of shape {list(dims)}")
+
+
+@primitive(
+    internal=True,
+    aliases=True,
+    array_kernel=lambda x, *extract_slice: x[_slices(*extract_slice)],
+    restride=Layout.sliced,
+    scatter=lambda base, view, starts, sizes, steps: insert_slice(base, view, starts, steps),
+)
+def extract_slice(x: Tensor, starts: Dims, sizes: Dims, steps: Dims) -> TensorType:
+    """On every axis, `size` elements that are `step` apart. All forms of slicing come down to this."""
+    _check_bounds(x.dims, starts, sizes, steps)
+    return TensorType(sizes, x.dtype)
+
+
+@extract_slice.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, starts: Dims, sizes: Dims, steps: Dims) -> Tensor:
+    return insert_slice(core_ops.full(x.dims, 0, x.dtype), g, starts, steps)
+
+
+def narrow(x: Tensor, axis: int, start: Extent, size: Extent, step: Extent = 1) -> Tensor:
+    """`extract_slice` on one axis."""
+    starts, steps = with_size((0,) * x.ndim, axis, start), with_size((1,) * x.ndim, axis, step)
+    return extract_slice(x, starts, with_size(x.dims, axis, size), steps)
+
+
+@primitive(internal=True)
+def insert_slice(x: Tensor, part: Tensor, starts: Dims, steps: Dims) -> TensorType:
+    """A copy of `x` with `part` in place of a box."""
+    _check_bounds(x.dims, starts, part.dims, steps)
+    if part.dtype is not x.dtype:
+        raise InvalidArgument(f"cannot put {part.dtype.label} elements into a {x.dtype.label} tensor")
+    return x.tensor_type
+
+
+@insert_slice.kernel
+def _(x: Array, part: Array, starts: Sequence[int], steps: Sequence[int]) -> Array:
+    out = x.copy()
+    out[_slices(starts, part.shape, steps)] = part  # type: ignore[index]
+    return out
+
+
+@insert_slice.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, part: Tensor, starts: Dims, steps: Dims) -> tuple[Tensor, Tensor]:
+    return insert_slice(g, core_ops.full(part.dims, 0, g.dtype), starts, steps), extract_slice(
+        g, starts, part.dims, steps
+    )
+
+
+@primitive(array_kernel=np.concatenate, promote=to_common_dtype)
+def concat(x: Sequence[Tensor], axis: int = 0) -> TensorType:
+    if not x or not x[0].ndim:
+        raise InvalidArgument("needs at least one tensor, with at least one axis")
+    axis = wrap_axis(axis, x[0].ndim)
+    shapes = [with_size(part.dims, axis, 0) if part.ndim == x[0].ndim else () for part in x]
+    known = tuple(next((s for s in sizes if isinstance(s, int)), sizes[0]) for sizes in zip(*shapes))
+    if () in shapes or any(shapes_differ(shape, known) for shape in shapes):
+        listed = ", ".join(str(list(part.dims)) for part in x)
+        raise InvalidArgument(f"shapes {listed} must be equal on every axis but {axis}")
+    return TensorType(with_size(known, axis, sum(part.dims[axis] for part in x)), x[0].dtype)
+
+
+@concat.gradient
+def _(g: Tensor, out: Tensor, x: Sequence[Tensor], axis: int) -> list[list[Tensor]]:
+    axis %= g.ndim
+    start: Extent = 0
+    parts = []
+    for part in x:
+        parts.append(narrow(g, axis, start, part.dims[axis]))
+        start += part.dims[axis]
+    return [parts]

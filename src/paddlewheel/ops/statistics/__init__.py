@@ -1,0 +1,1 @@
+"""Quantiles, histograms and covariance."""

@@ -1,0 +1,1 @@
+"""Images: decoding, resizing and warping, and the boxes and regions of detectors."""

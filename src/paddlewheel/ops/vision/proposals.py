@@ -1,0 +1,141 @@
+"""The first stage of a two-stage detector: choosing regions, and the pyramid level that each is read from."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from paddlewheel.ir.dims import UNKNOWN, Extent, differ, product
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.rules import FLOAT, require_kind
+from paddlewheel.ops.search.sorting import first_in_order
+from paddlewheel.ops.vision.boxes import box_owners, require_sizes
+from paddlewheel.ops.vision.suppression import areas, suppress
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.dispatch import composite, primitive_of_several
+from paddlewheel.tensor.tensor import Tensor
+
+_LARGEST_LOG_SCALE = math.log(1000 / 16)
+_MOST_LEVELS = 64
+
+
+@primitive_of_several(widens=True)
+def generate_proposals(
+    scores: Tensor,
+    bbox_deltas: Tensor,
+    im_shape: Tensor,
+    anchors: Tensor,
+    variances: Tensor,
+    pre_nms_top_n: int,
+    post_nms_top_n: int,
+    nms_thresh: float,
+    min_size: float,
+    eta: float,
+    pixel_offset: bool = True,
+) -> tuple[TensorType, ...]:
+    """The regions, their scores, and each image's count. An image without any gets one box of zeros."""
+    require_kind(scores, FLOAT, "scores")
+    require_sizes(scores, "scores", "N", "A", "H", "W")
+    batch, count, *grid = scores.dims
+    require_sizes(bbox_deltas, "bbox_deltas", batch, 4 * count, *grid)
+    require_sizes(im_shape, "im_shape", batch, 2)
+    for name, x in (("anchors", anchors), ("variances", variances)):
+        if differ(product(x.dims), 4 * count * product(grid)):
+            raise InvalidArgument(f"`{name}` has shape {list(x.dims)}, but must fill {[*grid, count, 4]}")
+    regions, chances = (TensorType((UNKNOWN, size), scores.dtype) for size in (4, 1))
+    return regions, chances, TensorType((batch,), DType.INT32)
+
+
+def _moved(anchors: Array, deltas: Array, pixel: bool) -> Array:
+    sides = anchors[:, 2:] - anchors[:, :2] + pixel
+    centres = anchors[:, :2] + sides / 2 + deltas[:, :2] * sides
+    reach = np.exp(np.minimum(deltas[:, 2:], _LARGEST_LOG_SCALE)) * sides / 2
+    return np.hstack([centres - reach, centres + reach - pixel])
+
+
+@generate_proposals.kernel
+def _(
+    scores: Array,
+    bbox_deltas: Array,
+    im_shape: Array,
+    anchors: Array,
+    variances: Array,
+    pre_nms_top_n: int,
+    post_nms_top_n: int,
+    nms_thresh: float,
+    min_size: float,
+    eta: float,
+    pixel_offset: bool,
+) -> tuple[Array, ...]:
+    anchors, variances, found = anchors.reshape(-1, 4), variances.reshape(-1, 4), []
+    for chances, deltas, size in zip(scores, bbox_deltas, im_shape.astype(scores.dtype)):
+        chances, deltas = np.moveaxis(chances, 0, 2).ravel(), np.moveaxis(deltas, 0, 2).reshape(-1, 4)
+        best = first_in_order(
+            chances, pre_nms_top_n if 0 < pre_nms_top_n < chances.size else chances.size, True
+        )
+        boxes = _moved(anchors[best], deltas[best] * variances[best], pixel_offset)
+        boxes = np.maximum(np.minimum(boxes, np.tile(size[::-1], 2) - pixel_offset), 0)
+        is_large = (boxes[:, 2:] - boxes[:, :2] + pixel_offset >= max(min_size, 1)).all(1)
+        rows = np.column_stack([boxes, chances[best]])[is_large]
+        if nms_thresh > 0:
+            most = post_nms_top_n if post_nms_top_n > 0 else math.inf
+            rows = rows[suppress(rows[:, :4], nms_thresh, pixel_offset, eta, most)]
+        found.append(rows if len(rows) else np.zeros((1, 5)))
+    rows = np.concatenate([np.empty((0, 5)), *found], dtype=scores.dtype)
+    return rows[:, :4].copy(), rows[:, 4:].copy(), np.array([len(each) for each in found], np.int32)
+
+
+@primitive_of_several(internal=True, widens=True)
+def group_by_level(
+    boxes: Tensor,
+    owners: Tensor,
+    images: Extent,
+    levels: int,
+    refer_level: int,
+    refer_scale: int,
+    pixel: bool,
+) -> tuple[TensorType, ...]:
+    """The boxes of each level from 0 up, each level's count for each image, and where each box went."""
+    require_kind(boxes, FLOAT, "fpn_rois")
+    require_sizes(owners, "owners", boxes.dims[0])
+    parts, counts = TensorType((UNKNOWN, 4), boxes.dtype), TensorType((images,), DType.INT32)
+    return *[parts] * levels, *[counts] * levels, TensorType((boxes.dims[0], 1), DType.INT32)
+
+
+@group_by_level.kernel
+def _(
+    boxes: Array, owners: Array, images: int, levels: int, refer_level: int, refer_scale: int, pixel: bool
+) -> tuple[Array, ...]:
+    fitting = np.floor(np.log2(np.sqrt(areas(boxes, pixel)) / refer_scale + 1e-6) + refer_level)
+    chosen = np.minimum(np.fmax(fitting, 0), levels - 1)
+    members = [chosen == level for level in range(levels)]
+    counts = [np.bincount(owners[each], minlength=images).astype(np.int32) for each in members]
+    places = chosen.argsort(stable=True).argsort().astype(np.int32)
+    return *[boxes[each] for each in members], *counts, places[:, None]
+
+
+@composite()
+def distribute_fpn_proposals(
+    fpn_rois: Tensor,
+    rois_num: Tensor | None,
+    min_level: int,
+    max_level: int,
+    refer_level: int,
+    refer_scale: int,
+    pixel_offset: bool,
+) -> tuple[list[Tensor], list[Tensor], Tensor]:
+    """A square with sides of `refer_scale` goes to `refer_level`, and one twice as wide to the next."""
+    require_sizes(fpn_rois, "fpn_rois", "R", 4)
+    total, levels = fpn_rois.dims[0], max_level - min_level + 1
+    if not 0 < levels <= _MOST_LEVELS or refer_scale <= 0:
+        raise InvalidArgument(
+            f"needs 1 to {_MOST_LEVELS} levels and a positive `refer_scale`, but got levels {min_level} to "
+            f"{max_level} and {refer_scale}"
+        )
+    counts = full((1,), total, DType.INT64) if rois_num is None else rois_num
+    scale = refer_level - min_level, refer_scale, pixel_offset
+    *results, places = group_by_level(fpn_rois, box_owners(counts, total), counts.dims[0], levels, *scale)
+    return results[:levels], results[levels:], places

@@ -1,0 +1,1 @@
+"""From calls on symbolic tensors to IR, and back: recording, replay, verification and the interpreter."""

@@ -1,0 +1,1 @@
+"""Runs blocks on tensors: eager calls, staged gradients, executables and their plan caches."""

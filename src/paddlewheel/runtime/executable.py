@@ -1,0 +1,78 @@
+"""A block that can be called on tensors, with the rules for what it may write and what it returns."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from functools import partial
+
+from paddlewheel.compiler.lowering import lower
+from paddlewheel.ir.graph import Array, Block, Value
+from paddlewheel.recording.interpreter import Interpreter
+from paddlewheel.runtime.driver import Driver
+from paddlewheel.runtime.plan_cache import PlanCache
+from paddlewheel.runtime.specialization import Specializer
+from paddlewheel.support import probes
+from paddlewheel.support.errors import BadData, InvalidArgument
+from paddlewheel.support.probes import Event
+from paddlewheel.tensor.devices import CPU, on_device, placement
+from paddlewheel.tensor.tensor import Tensor, storage_of, wrap
+
+
+class Executable:
+    """Runs `block`, whose last results are written in place into the arguments at the positions `updated`.
+
+    The first `owned` results are the caller's to keep and to write. The others may share memory with
+    anything; `owns` tells which do not. What depends on `stable` arguments alone is computed once. With
+    `is_frozen`, those are the same unchanged tensors in every call, which spares checking them. With
+    `is_typed`, the caller has checked all dtypes, shapes and devices. `counts_writes` tells whether the
+    updates add to `Storage.inplace_version`.
+    """
+
+    def __init__(
+        self,
+        block: Block,
+        stable: Collection[Value] = (),
+        updated: Sequence[int] = (),
+        owned: int | None = None,
+        is_frozen: bool = False,
+        is_typed: bool = False,
+        counts_writes: bool = True,
+    ) -> None:
+        self._updated, self._counts_writes = updated, counts_writes
+        positions = range(len(block.arguments))
+        self._only_read = [index for index in positions if index not in updated]
+        weights = [index for index in self._only_read if block.arguments[index] in stable]
+        varying = sorted(set(positions) - set(weights)) if is_frozen else None
+        must_own = [owned is None or index < owned for index in range(len(block.results))]
+        self.block = lower(block)
+        specializer = Specializer(self.block, weights, updated, varying, must_own, _DRIVER)
+        self.owns, self._interpreted = specializer.owns, specializer.interpreted
+        self.plans = PlanCache(specializer.runner_for, varying, is_typed)
+
+    def __call__(self, tensors: Sequence[Tensor]) -> list[Array]:
+        if (probe := probes.active) and probe.wants(Event.OPERATOR):
+            return probe.observe(Event.OPERATOR, "program", self, tensors)
+        if self._updated:
+            written = {tensors[index]._storage or storage_of(tensors[index]) for index in self._updated}
+            for index in self._only_read:
+                if tensors[index]._storage in written:  # it must be read as it was
+                    tensors = [*tensors[:index], wrap(tensors[index]._data.copy()), *tensors[index + 1 :]]
+        run = self._interpreted if self._interpreted and placement.gpu is None else self.plans.lookup(tensors)
+        try:
+            results = run(tensors)
+        except BadData:
+            results = None
+        if results is None:
+            raise self._error_for(tensors)
+        if self._updated:
+            for storage in written:
+                storage.mark_written(self._counts_writes)
+        return results
+
+    def _error_for(self, tensors: Sequence[Tensor]) -> InvalidArgument:
+        """A kernel only flags bad data. The interpreter raises the op's own error, with the faulty value."""
+        Interpreter(self.block)([on_device(tensor._data, CPU) for tensor in tensors])
+        return InvalidArgument("an index is out of range, or an integer is divided by zero")
+
+
+_DRIVER = Driver(partial(Executable, owned=0))

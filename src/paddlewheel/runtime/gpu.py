@@ -1,0 +1,68 @@
+"""What a run on the GPU needs besides a plan, since no interpreter works there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from paddlewheel.compiler.segments import has_data_dependent_shape
+from paddlewheel.ir.graph import Block
+from paddlewheel.recording.interpreter import Interpreter
+from paddlewheel.recording.replay import replay
+from paddlewheel.runtime.backends import backend_for
+from paddlewheel.runtime.runner import Runner
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.devices import CPU, GPU, placement
+from paddlewheel.tensor.tensor import Tensor, wrap
+
+
+@lru_cache(maxsize=256)
+def _number(dtype: np.dtype[Any], shape: tuple[int, ...], data: bytes) -> Tensor:
+    return wrap(placement.upload(np.frombuffer(data, dtype).reshape(shape)))
+
+
+def on_gpu(
+    compile: Callable[[Sequence[Tensor]], Runner], examples: Sequence[Tensor], updated: Sequence[int]
+) -> Runner:
+    """A runner for tensors like `examples`, which takes along those that are numbers on the CPU."""
+    numbers = [index for index, tensor in enumerate(examples) if tensor._data.device == CPU]
+
+    def moved(tensors: Sequence[Tensor]) -> list[Tensor]:
+        tensors = list(tensors)
+        for index in numbers:
+            array = tensors[index]._data
+            tensors[index] = (
+                wrap(placement.upload(array))
+                if index in updated
+                else _number(array.dtype, array.shape, array.tobytes())
+            )
+        return tensors
+
+    runner = compile(moved(examples))
+
+    def run(tensors: Sequence[Tensor]) -> list[Any]:
+        with context.using(device=GPU):
+            results = runner(given := moved(tensors))
+        for index in numbers:
+            if index in updated:
+                np.copyto(tensors[index]._data, given[index]._data)
+        return results
+
+    return run
+
+
+def data_dependent_on_gpu(part: Block, run_region: Callable[[Block], Any]) -> Runner:
+    """For one operation that reveals a size. Unless its own kernel finds that size, it is an eager call."""
+    (operation,) = part.operations
+    if operation.op.decomposition is None and has_data_dependent_shape(operation):
+        interpreter = Interpreter(part, run_region, backend_for(GPU).array_kernel)
+        return lambda tensors: interpreter([tensor._data for tensor in tensors])
+
+    def run(tensors: Sequence[Tensor]) -> list[Any]:
+        with context.using(recorder=None, grad_enabled=False):
+            return [result._data for result in replay(part, [wrap(tensor._data) for tensor in tensors])]
+
+    return run

@@ -1,0 +1,242 @@
+"""A recording as a function on eager tensors, with one node on the tape and a compiled backward pass.
+
+Eager ops and `to_static` functions both run this way.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Any
+
+from paddlewheel.ir.graph import Block, Value, dependencies, extract
+from paddlewheel.ops.casting import assign
+from paddlewheel.recording.recorder import Capture, Recorder
+from paddlewheel.runtime.executable import Executable
+from paddlewheel.runtime.residuals import worth_saving
+from paddlewheel.support import probes
+from paddlewheel.support.errors import PreconditionNotMet
+from paddlewheel.support.forks import ForkSafeLock
+from paddlewheel.support.probes import Event
+from paddlewheel.tensor.backward import backpropagate
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.saved import FREED, SavedTensor, modified
+from paddlewheel.tensor.tape import Edge, Node, attach, edge_of, snapshot
+from paddlewheel.tensor.tensor import Tensor, alias, wrap, wrap_value
+from paddlewheel.tensor.views import write
+
+Request = tuple[tuple[bool, ...], tuple[bool, ...]]
+"""Which outputs have a gradient, and which inputs want one."""
+
+_VERSION = attrgetter("_storage.inplace_version")  # of an alias, which always has its storage
+_recording = ForkSafeLock(delays_forks=True)
+"""Backward passes are recorded on demand, into the forward pass's recorder."""
+
+
+class StagedFunction:
+    """Runs what `recorder` holds, from `inputs` to `outputs`. `name` is the op's, for an eager call."""
+
+    def __init__(
+        self,
+        recorder: Recorder,
+        inputs: Sequence[Capture],
+        outputs: Sequence[Tensor],
+        name: str = "",
+        effects: bool = True,
+        is_typed: bool = False,
+    ) -> None:
+        self.recorder, self.name = recorder, name
+        self.inputs = [capture.initial for capture in inputs]
+        self._stable = {capture.initial._data for capture in inputs if capture.outer.persistable}
+        written = [index for index, capture in enumerate(inputs) if capture.is_written]
+        # A write that changes a tensor's history is one more output, which is written in the eager way.
+        self._rewritten = [
+            index for index in written if inputs[index].current._edge != self.inputs[index]._edge
+        ]
+        self._updated = [index for index in written if index not in self._rewritten]
+        self.outputs = [
+            snapshot(x) for x in (*outputs, *(inputs[index].current for index in self._rewritten))
+        ]
+        self._tracked = [index for index, output in enumerate(self.outputs) if output._tracked]
+
+        arguments = [x._data for x in self.inputs]
+        results = [x._data for x in self.outputs]
+        updates = [inputs[index].current._data for index in self._updated]
+        self.saved: list[Value] = []
+        forward = tuple(recorder.operations)  # without the effects of gradients, which are recorded next
+        if self._tracked:
+            self._plan_backward(arguments, results, extract(forward, arguments, results + updates, effects))
+        internal = [value for value in self.saved if value not in arguments and value not in results]
+        places = {value: index for index, value in reversed(list(enumerate(arguments + results + internal)))}
+        self._saved_at = [places[value] for value in self.saved]
+        self._overwritten = [index for index in written if arguments[index] in self.saved]
+        block = extract(forward, arguments, results + internal + updates, effects)
+        self._forward = Executable(
+            block,
+            self._stable,
+            self._updated,
+            owned=len(results),
+            is_typed=is_typed,
+            counts_writes=not name,  # an op's own updates, such as an optimizer's, are not counted
+        )
+
+    def _plan_backward(self, arguments: list[Value], results: list[Value], forward: Block) -> None:
+        self._seeds = [self.recorder.argument(x.tensor_type, tracked=True) for x in self.outputs]
+        self._gradients: dict[Request, list[Tensor | None]] = {}
+        self._first_order: dict[Request, tuple[Executable, list[int], list[int]]] = {}
+        self._higher_order: dict[Request, StagedFunction] = {}
+        everything = tuple(x._tracked for x in self.outputs), tuple(x._tracked for x in self.inputs)
+        gradients = [g._data for g in self._gradients_for(everything) if g is not None]
+        seeds = {seed._data for seed in self._seeds}
+
+        def needed(available: set[Value]) -> list[Value]:
+            _, sources = dependencies(self.recorder.operations, gradients, available | seeds)
+            return [value for value in sources if value not in seeds]
+
+        # A gradient that is to be differentiated again must be a function of tensors that have a history.
+        drawn = {
+            value for operation in forward.operations if operation.effects for value in operation.results
+        }
+        self._roots = needed({*arguments, *results, *drawn})
+        self.saved = list(dict.fromkeys(needed(worth_saving(forward)) + self._roots))
+
+    def _gradients_for(self, request: Request) -> list[Tensor | None]:
+        if request not in self._gradients:
+            seeded, wanted = request
+            with self.recorder.active():
+                found = backpropagate(
+                    [x for x, has_seed in zip(self.outputs, seeded) if has_seed],
+                    [seed for seed, has_seed in zip(self._seeds, seeded) if has_seed],
+                    [x for x, is_wanted in zip(self.inputs, wanted) if is_wanted],
+                    create_graph=True,
+                    barriers=self.inputs,
+                )
+            remaining = iter(found)
+            self._gradients[request] = [next(remaining) if is_wanted else None for is_wanted in wanted]
+        return self._gradients[request]
+
+    def __call__(self, tensors: list[Tensor]) -> list[Tensor]:
+        if not self._tracked:
+            outputs = [*map(wrap, self._forward(tensors))]
+        else:
+            kept = tensors.copy()
+            for index in self._overwritten:
+                kept[index] = assign(tensors[index])
+            outputs = [*map(wrap, self._forward(tensors))]
+            self.record(kept, outputs)
+            del outputs[len(self.outputs) :]
+        for index in self._rewritten[::-1]:
+            write(tensors[index], outputs.pop())
+        return outputs
+
+    def record(self, inputs: list[Tensor], outputs: list[Tensor]) -> None:
+        """Put a call on the tape. `outputs` ends in what is saved besides inputs and outputs."""
+        available = inputs + outputs
+        saved = [alias(available[place]) for place in self._saved_at]
+        node_class = StagedNode if context.saved_tensor_hooks is None else _HookedNode
+        node = node_class(self, list(map(edge_of, inputs)), saved)
+        for index in self._tracked:
+            output = outputs[index]
+            output._edge, output._tracked = (node, index), True
+
+    def first_order(self, request: Request) -> tuple[Executable, list[int], list[int]]:
+        """The backward pass, the saved tensors that it takes before the seeds, and the inputs it serves."""
+        if (known := self._first_order.get(request)) is None:
+            with _recording:
+                found = self._gradients_for(request)
+                gradients = [g._data for g in found if g is not None]
+                seeds = [seed._data for seed, has_seed in zip(self._seeds, request[0]) if has_seed]
+                _, sources = dependencies(self.recorder.operations, gradients, {*self.saved, *seeds})
+                used = [index for index, value in enumerate(self.saved) if value in sources]
+                arguments = [self.saved[index] for index in used] + seeds
+                block = extract(self.recorder.operations, arguments, gradients, effects=False)
+                served = [index for index, g in enumerate(found) if g is not None]
+                known = self._first_order[request] = Executable(block, self._stable, owned=0), used, served
+        return known
+
+    def higher_order(self, node: StagedNode, seeds: list[Tensor], request: Request) -> list[Tensor | None]:
+        """The backward pass as a staged function of its own, which can therefore be differentiated."""
+        places = [self.saved.index(value) for value in self._roots]
+        origins = [self._saved_at[place] for place in places]
+        edges: list[Edge | None] = [
+            *node.edges,
+            *((node, index) if x._tracked else None for index, x in enumerate(self.outputs)),
+        ]
+        roots = [
+            attach(alias(saved), edges[origin] if origin < len(edges) else None)
+            for saved, origin in zip(node.unpack(places), origins)
+        ]
+        with _recording:
+            found = self._gradients_for(request)
+            if request not in self._higher_order:
+                known = self.inputs + self.outputs
+                symbolic = [
+                    known[o] if o < len(known) else wrap_value(v) for v, o in zip(self._roots, origins)
+                ]
+                symbolic += [seed for seed, has_seed in zip(self._seeds, request[0]) if has_seed]
+                outputs = [g for g in found if g is not None]
+                inputs = [Capture(x, x, x) for x in symbolic]
+                self._higher_order[request] = StagedFunction(
+                    self.recorder, inputs, outputs, self.name, effects=False
+                )
+        tensors = roots + seeds
+        gradients = iter(self._higher_order[request](tensors))
+        return [None if g is None else next(gradients) for g in found]
+
+
+class StagedNode(Node):
+    def __init__(self, staged: StagedFunction, edges: list[Edge | None], saved: list[Tensor]) -> None:
+        super().__init__(edges, len(staged.outputs))
+        self.staged = staged
+        self.saved: list[Tensor] | None = saved
+        self.versions = [*map(_VERSION, saved)]
+
+    def unpack(self, places: list[int]) -> list[Tensor]:
+        """Saved tensors, checked to be as they were."""
+        tensors = []
+        for place in places:
+            if self.saved is None:
+                raise PreconditionNotMet(FREED, self.staged.name)
+            tensor = self.saved[place]
+            if _VERSION(tensor) != self.versions[place]:
+                raise modified(tensor, self.versions[place], self.staged.name)
+            tensors.append(tensor)
+        return tensors
+
+    def backward(self, gradients: list[Tensor | None], wanted: tuple[bool, ...]) -> Sequence[Tensor | None]:
+        if (probe := probes.active) and probe.wants(Event.OPERATOR):
+            name = f"{self.staged.name or 'to_static'}_grad"
+            return probe.observe(Event.OPERATOR, name, self.backward, gradients, wanted)
+        seeds: Any = gradients  # a lone one is never None
+        request: Request = (True,), wanted
+        if len(gradients) > 1:
+            seeds = [g for g in gradients if g is not None]
+            request = tuple([g is not None for g in gradients]), wanted
+        if context.grad_enabled:
+            return self.staged.higher_order(self, seeds, request)
+        executable, used, served = self.staged.first_order(request)
+        found: list[Tensor | None] = [None] * len(wanted)
+        for index, array, is_own in zip(served, executable(self.unpack(used) + seeds), executable.owns):
+            gradient = found[index] = wrap(array)
+            gradient._borrowed = not is_own
+        return found
+
+    def release(self) -> None:
+        self.saved = None
+
+
+class _HookedNode(StagedNode):
+    """Keeps its saved tensors in the form that the user's `saved_tensors_hooks` give them."""
+
+    def __init__(self, staged: StagedFunction, edges: list[Edge | None], saved: list[Tensor]) -> None:
+        super().__init__(staged, edges, [])
+        self._held = list(map(SavedTensor, saved))
+
+    def unpack(self, places: list[int]) -> list[Tensor]:
+        if self.saved is None:
+            return super().unpack(places)
+        return [self._held[place].restore(self.staged.name) for place in places]
+
+    def release(self) -> None:
+        super().release()
+        self._held = []

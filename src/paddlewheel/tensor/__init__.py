@@ -1,0 +1,1 @@
+"""The eager tensor: storage, views, dispatch, the autodiff tape and mixed precision."""

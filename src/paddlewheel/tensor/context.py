@@ -1,0 +1,68 @@
+"""The modes of the calling thread."""
+
+from __future__ import annotations
+
+import contextvars
+import threading
+from collections.abc import Callable
+from contextlib import ContextDecorator
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from paddlewheel.recording.recorder import Recorder
+    from paddlewheel.tensor.autocast import CastPolicy
+    from paddlewheel.tensor.saved import SavedTensorHooks
+
+
+class Context(threading.local):
+    inherited: ClassVar[Recorder | None] = None
+    """A thread starts in static mode if that is the mode which was chosen last, by any thread."""
+
+    def __init__(self) -> None:
+        self.recorder: Recorder | None = Context.inherited
+        """Where ops are appended; None in eager mode."""
+        self.grad_enabled = True
+        self.device: str | None = None
+        """Where new tensors go, if not to the process's default device."""
+        self.autocast: CastPolicy | None = None
+        """The dtypes that mixed precision gives the operands of ops; None when it is off."""
+        self.rewriter: Callable[[Any], Any] | None = None
+        """While `to_static` records, it gives what to call in place of a user's function."""
+        self.saved_tensor_hooks: SavedTensorHooks | None = None
+        """The hooks that tensors pass through when they are saved for a backward pass."""
+
+    def callee(self, function: Any) -> Any:
+        """What library code calls in place of `function`, which may be the user's."""
+        return function if self.rewriter is None else self.rewriter(function)
+
+    def using(self, **modes: Any) -> _Using:
+        """Set some modes for the length of a `with` block, or of each call of a function."""
+        return _Using(modes)
+
+
+class _Using(ContextDecorator):
+    """Not a generator, which would cost four times as much on paths that every call takes."""
+
+    def __init__(self, modes: dict[str, Any]) -> None:
+        self._modes = modes
+
+    def _recreate_cm(self) -> _Using:
+        return _Using(self._modes)
+
+    def __enter__(self) -> None:
+        current = vars(context)
+        self._before = {name: current[name] for name in self._modes}
+        current.update(self._modes)
+
+    def __exit__(self, *error: object) -> None:
+        vars(context).update(self._before)
+
+
+context = Context()
+
+_SILENCED = contextvars.Context()
+_SILENCED.run(np.seterr, all="ignore")
+silenced = _SILENCED.copy
+"""`silenced().run(kernel, ...)` is `np.errstate(all="ignore")` at a tenth of the cost."""

@@ -1,0 +1,216 @@
+"""Reverse-mode differentiation over the tape, for eager and symbolic tensors alike."""
+
+from __future__ import annotations
+
+import itertools
+import weakref
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from paddlewheel.tensor.context import context, silenced
+from paddlewheel.tensor.core_ops import core_ops
+from paddlewheel.tensor.devices import CPU, on_device
+from paddlewheel.tensor.mode import TAPE, graph_break
+from paddlewheel.tensor.tensor import Tensor, alias, is_symbolic, on_device_of, storage_of, wrap, wrap_value
+
+if TYPE_CHECKING:
+    from paddlewheel.tensor.views import ViewStep
+
+Hook: TypeAlias = Callable[[Tensor], Tensor | None]
+
+_births = itertools.count()
+
+
+class Node:
+    """One step of a computation. It points at its inputs' nodes only, so a graph has no cycles to collect."""
+
+    hooks: dict[int, dict[int, Hook]] | None = None
+    """By result: functions that see its gradient, and may replace it."""
+    receivers: dict[int, weakref.ref[Tensor]] | None = None
+    """By result: the tensor whose `grad` collects its gradient."""
+
+    def __init__(self, edges: Sequence[Edge | None], result_count: int) -> None:
+        self.edges = edges
+        self.result_count = result_count
+        self.birth = next(_births)  # later than all its inputs', which orders the backward pass
+
+    def backward(self, gradients: list[Tensor | None], wanted: tuple[bool, ...]) -> Sequence[Tensor | None]:
+        """A gradient for each edge that is `wanted`, from those of the results."""
+        raise NotImplementedError
+
+    def release(self) -> None:
+        """Drop what was saved for `backward`."""
+
+
+Edge: TypeAlias = tuple[Node, int]
+
+
+class IdentityNode(Node):
+    """Passes a gradient on unchanged, so that a tensor has hooks and receivers of its own."""
+
+    def backward(self, gradients: list[Tensor | None], wanted: tuple[bool, ...]) -> Sequence[Tensor | None]:
+        return [None if gradient is None else as_borrowed(gradient) for gradient in gradients]
+
+
+def identity_edge(edge: Edge | None) -> Edge:
+    return IdentityNode([edge], 1), 0
+
+
+class SliceNode(Node):
+    """An eager view of part of a tensor.
+
+    The gradients of all parts are added into one total, where each would otherwise fill the whole shape.
+    """
+
+    def __init__(self, whole: Tensor, step: ViewStep) -> None:
+        super().__init__([edge_of(whole)], 1)
+        self.type, self.step, self.device = whole.tensor_type, step, whole._data.device
+
+    def zeros(self) -> Tensor:
+        with context.using(device=self.device):
+            return core_ops.full(self.type.dims, 0, self.type.dtype)
+
+    def backward(self, gradients: list[Tensor | None], wanted: tuple[bool, ...]) -> Sequence[Tensor | None]:
+        op, attributes = self.step
+        assert op.scatter is not None
+        return [op.scatter(self.zeros(), gradients[0], *attributes)]
+
+    def add_into(self, total: Tensor, gradient: Tensor) -> None:
+        op, attributes = self.step
+        part = op(total, *attributes)
+        if self.device == CPU:
+            silenced().run(np.add, part._data, gradient._data, out=part._data)
+        else:
+            np.copyto(part._data, (part + gradient)._data)
+
+
+class ToDeviceNode(Node):
+    """A copy on another device, whose gradient goes back to `source`."""
+
+    def __init__(self, edge: Edge | None, source: str) -> None:
+        super().__init__([edge], 1)
+        self.source = source
+
+    def backward(self, gradients: list[Tensor | None], wanted: tuple[bool, ...]) -> Sequence[Tensor | None]:
+        return [
+            None if gradient is None else to_device(as_borrowed(gradient), self.source)
+            for gradient in gradients
+        ]
+
+
+def to_device(tensor: Tensor, device: str) -> Tensor:
+    """The tensor itself if it is there or is being recorded; else a copy that gradients flow through."""
+    if context.recorder is not None or is_symbolic(tensor) or tensor._data.device == device:
+        return tensor
+    moved = wrap(on_device(tensor._data, device))
+    if context.grad_enabled and not tensor.stop_gradient:
+        attach(moved, (ToDeviceNode(edge_of(tensor), tensor._data.device), 0))
+    return moved
+
+
+def edge_of(tensor: Tensor) -> Edge | None:
+    """Where the gradient of `tensor` goes, or None if it takes none."""
+    if not tensor._tracked:
+        return None
+    if tensor._edge is None:
+        if not tensor.dtype.is_inexact:
+            return None
+        tensor._edge = (Node((), 1), 0)
+        tensor._edge[0].receivers = {0: weakref.ref(tensor)}
+    return tensor._edge
+
+
+def is_leaf(tensor: Tensor) -> bool:
+    """Whether the tensor has no history to pass a gradient on to."""
+    return tensor.stop_gradient or tensor._edge is None or not tensor._edge[0].edges
+
+
+def attach(tensor: Tensor, edge: Edge | None) -> Tensor:
+    """Give `tensor` the history `edge`."""
+    tensor._edge, tensor._tracked = edge, edge is not None
+    return tensor
+
+
+def reattach(tensor: Tensor, edge: Edge | None) -> None:
+    """Give `tensor` a new history. If it retained its gradient, it goes on doing so."""
+    node, index = tensor._edge or (None, 0)
+    retained = node and node.edges and node.receivers and node.receivers.pop(index, None)
+    attach(tensor, edge)
+    if retained:
+        retain_gradient(tensor)
+
+
+def snapshot(tensor: Tensor) -> Tensor:
+    """The tensor as it is now, with its history: later in-place ops on a symbolic tensor leave it alone."""
+    return attach(wrap_value(tensor._data) if is_symbolic(tensor) else alias(tensor), edge_of(tensor))
+
+
+def retain_gradient(tensor: Tensor) -> None:
+    """Have backward passes fill `tensor._grad`, as they do for a leaf."""
+    graph_break(TAPE)
+    if edge := edge_of(tensor):
+        node, index = edge
+        node.receivers = {**(node.receivers or {}), index: weakref.ref(tensor)}
+
+
+def add_hook(edge: Edge, hook: Hook) -> Callable[[], bool]:
+    """Register a hook. Returns a function that removes it, and tells whether it was still there."""
+    graph_break(TAPE)
+    node, index = edge
+    node.hooks = node.hooks or {}
+    hooks, key = node.hooks.setdefault(index, {}), next(_births)
+    hooks[key] = hook
+    return lambda: hooks.pop(key, None) is not None
+
+
+def gradient_of(tensor: Tensor) -> Tensor | None:
+    """What backward passes have added up for `tensor`."""
+    graph_break(TAPE)
+    if tensor._grad is None and tensor._grad_is_zero:
+        with on_device_of(tensor):
+            tensor._grad = core_ops.full(tensor.dims, 0, tensor.dtype)
+    return tensor._grad
+
+
+def clear_gradient(tensor: Tensor, to_zero: bool) -> None:
+    """Forget the gradient. With `to_zero`, one that existed reads as zeros from now on."""
+    graph_break(TAPE)
+    tensor._grad_is_zero = to_zero and (tensor._grad is not None or tensor._grad_is_zero)
+    if tensor._grad is not None and (held := take_gradient(tensor)) is not None and to_zero:
+        with on_device_of(held):
+            overwrite_gradient(held, core_ops.full(held.dims, 0, held.dtype))
+
+
+def take_gradient(tensor: Tensor) -> Tensor | None:
+    """Empty `tensor._grad`. Returns the gradient if someone else still holds it or a view of it.
+
+    Paddle adds to a gradient and clears it in place. Only such a holder can tell, so only then do we.
+    """
+    gradient, tensor._grad = tensor._grad, None
+    assert gradient is not None
+    if gradient._storage is not None and gradient._storage.shared:
+        return gradient
+    reference = weakref.ref(gradient)
+    del gradient
+    return reference()
+
+
+def overwrite_gradient(gradient: Tensor, value: Tensor) -> None:
+    np.copyto(gradient._data, value._data)
+    storage_of(gradient).mark_written()
+
+
+def as_borrowed(tensor: Tensor) -> Tensor:
+    """A tensor that someone else holds, as a gradient in flight."""
+    lent = snapshot(tensor)
+    lent._borrowed = not is_symbolic(tensor)
+    return lent
+
+
+def as_owned(gradient: Tensor) -> Tensor:
+    """A gradient in flight, as a tensor that users may keep and write."""
+    if is_symbolic(gradient):
+        return snapshot(gradient)
+    return core_ops.assign(gradient) if gradient._borrowed else gradient

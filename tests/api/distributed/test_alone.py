@@ -1,0 +1,114 @@
+"""What a process does without others."""
+
+import sys
+import weakref
+
+import numpy as np
+import pytest
+
+import paddle
+import paddle.distributed as dist
+from paddle import nn
+from paddle.distributed import fleet
+from paddle.distributed.launch import launch
+from paddlewheel.ranks.environment import rank_info
+from paddlewheel.support import threads
+from paddlewheel.tensor.observers import observers
+
+from api.distributed.jobs import SCRIPTS, succeed
+
+WITHOUT_MPI = """
+import os, runpy, sys
+sys.modules["mpi4py"] = None
+runpy.run_path(sys.argv[1], run_name="__main__")
+import paddle.distributed as dist
+dist.destroy_process_group()
+for start in (lambda: dist.spawn(print), dist.init_parallel_env):
+    try:
+        start()
+    except RuntimeError as error:
+        print(error)
+    os.environ["PADDLE_TRAINERS_NUM"] = "2"
+"""
+
+
+def test_one_process_needs_no_mpi_and_more_say_what_to_install():
+    output = succeed(sys.executable, "-c", WITHOUT_MPI, SCRIPTS / "exchanges.py")
+    assert "rank 0 agrees" in output and output.count("paddlewheel[mpi]") == 2
+
+
+def test_only_srun_makes_ranks_of_a_slurm_job(monkeypatch):
+    for name, value in {"SLURM_NTASKS": "8", "SLURM_PROCID": "5", "SLURM_LOCALID": "1"}.items():
+        monkeypatch.setenv(name, value)
+    assert rank_info()[:2] == (0, 1)
+    monkeypatch.setenv("SLURM_STEP_NUM_TASKS", "8")
+    assert rank_info() == (5, 8, 1)
+
+
+@pytest.mark.parametrize(("other", "share"), [(range(8), "4"), (range(8, 16), "8")])
+def test_ranks_divide_only_the_cores_that_they_have_in_common(other, share, monkeypatch):
+    variables = {}
+    monkeypatch.setattr(threads.os, "environ", variables)
+    for name, value in {"own_cores": lambda: set(range(8)), "_quotas": list, "on_fewer_threads": []}.items():
+        monkeypatch.setattr(threads, name, value)
+    threads.thread_count.cache_clear()
+    threads.share_cores([set(range(8)), set(other)])
+    assert variables["OMP_NUM_THREADS"] == share
+
+
+def test_what_is_missing_is_refused_by_name(monkeypatch, capsys):
+    for name, value in {"sharding": True, "amp_configs": {}, "hybrid_configs": {"mp_degree": 2}}.items():
+        with pytest.raises(NotImplementedError, match=name.replace("hybrid_configs", "mp_degree")):
+            setattr(fleet.DistributedStrategy(), name, value)
+    with pytest.raises(NotImplementedError, match="gpus"):
+        dist.spawn(print, gpus="0,1")
+    with pytest.raises(NotImplementedError, match="nccl"):
+        dist.new_group([0], "nccl")
+    monkeypatch.setattr(sys, "argv", ["launch", "--ips=a,b", "train.py"])
+    with pytest.raises(SystemExit):
+        launch()
+    assert "--ips is not supported" in capsys.readouterr().err
+
+
+def test_an_observed_gradient_arrives_while_the_pass_goes_on():
+    events = []
+
+    class Observer:
+        serial = 0
+        begin = finish = staticmethod(lambda: events.append("edge"))
+        arrived = staticmethod(lambda parameter: events.append("weight"))
+
+    first, last, observer = nn.Linear(2, 2), nn.Linear(2, 2), Observer()
+    observers[id(last.weight)] = observer
+    for _ in range(2):  # by the second pass, the weight is older than all else
+        hidden = first(paddle.ones([2]))
+        hidden.register_hook(lambda _: events.append("hidden"))
+        last(last(hidden)).sum().backward()
+    assert events == ["edge", "weight", "hidden", "edge"] * 2
+
+
+def test_recompute_gives_the_same_gradients_and_statistics():
+    def outcome(call):
+        paddle.seed(0)
+        block = nn.Sequential(nn.Linear(3, 8), nn.BatchNorm1D(8), nn.Dropout(), nn.Linear(8, 2))
+        call(block, paddle.randn([4, 3])).square().sum().backward()
+        return [block[0].weight.grad, block[3].weight.grad, block[1]._mean, paddle.rand([2])]
+
+    for call in (fleet.recompute, paddle.jit.to_static(lambda f, x: fleet.recompute(f, x), full_graph=True)):
+        for actual, expected in zip(outcome(call), outcome(lambda block, x: block(x))):
+            np.testing.assert_allclose(actual, expected, 1e-4, 1e-5)
+
+
+def test_recompute_keeps_no_activation_and_notices_a_changed_input():
+    layer, x, activations = nn.Linear(3, 3), paddle.ones([2, 3]), []
+
+    def block(x):
+        hidden = layer(x).tanh()
+        activations.append(weakref.ref(hidden._data))
+        return layer(hidden)
+
+    loss = fleet.recompute(block, x).sum()
+    assert activations[0]() is None
+    x.add_(x)
+    with pytest.raises(RuntimeError, match="modified"):
+        loss.backward()

@@ -1,0 +1,33 @@
+"""These tests have a process of their own, since one that has used a GPU keeps it.
+
+PADDLEWHEEL_TEST_GPU is `real` or `emulated`. Without it, they are not collected.
+"""
+
+import os
+
+import pytest
+
+import paddle
+
+KIND = os.environ.get("PADDLEWHEEL_TEST_GPU")
+collect_ignore_glob = [] if KIND else ["test_*.py"]
+
+if KIND == "emulated":
+    from engine.backend.cuda import emulator
+
+    emulator.install()
+
+
+@pytest.fixture(autouse=True)
+def default_device():
+    yield
+    paddle.set_device("cpu")
+
+
+@pytest.fixture
+def traffic():
+    """What has crossed between the CPU and the emulated GPU since the test last cleared it."""
+    if KIND != "emulated":
+        pytest.skip("only the emulator counts")
+    emulator.traffic.clear()
+    return emulator.traffic

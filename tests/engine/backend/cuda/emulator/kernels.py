@@ -1,0 +1,59 @@
+"""Generated CUDA kernels, compiled by g++ and run on the CPU."""
+
+import ctypes
+import hashlib
+import os
+import re
+import subprocess
+import tempfile
+import threading
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from paddlewheel.backend.common.cache import cache_folder
+
+HERE = Path(__file__).parent
+_running = threading.Lock()
+
+
+def _library(text, *options, mode=ctypes.RTLD_LOCAL):
+    text = (HERE / "device.hpp").read_text() + text.replace('#include "device.hpp"', "")
+    folder = cache_folder().with_name("emulated")
+    path = folder / hashlib.sha256(text.encode()).hexdigest()
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor, draft = tempfile.mkstemp(dir=folder)
+        os.close(descriptor)
+        command = ["g++", "-std=c++20", "-shared", "-fPIC", "-pipe", "-ffp-contract=off", *options]
+        subprocess.run([*command, "-x", "c++", "-", "-o", draft], input=text, text=True, check=True)
+        os.replace(draft, path)
+    return ctypes.CDLL(str(path), mode)
+
+
+@cache
+def _launcher():
+    text = (HERE / "threads.cpp").read_text()
+    launch = _library(text, "-O1", "-U_FORTIFY_SOURCE", mode=ctypes.RTLD_GLOBAL).launch
+    launch.argtypes = ctypes.c_void_p, ctypes.c_uint, ctypes.c_void_p
+    return launch
+
+
+class Kernel:
+    def __init__(self, text, name):
+        from paddlewheel.backend.cuda.nvrtc import INSTRUCTIONS
+
+        self._count = len(re.findall(r"const long long w\d", text)) + 2
+        words = "".join(f", w[{number}]" for number in range(2, self._count))
+        entry = f'extern "C" void entry(const long long* w) {{ {name}((int*)w[0], (char**)w[1]{words}); }}'
+        _launcher()
+        # A misaligned access, which a GPU refuses, traps here too.
+        options = "-nostdlib", "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error"
+        self._entry = _library(text.removeprefix(INSTRUCTIONS) + entry, *options).entry
+
+    def run(self, blocks, words):
+        assert len(words) == self._count and 0 < blocks < 2**31
+        words = np.array(words, np.int64)
+        with _running:
+            assert _launcher()(self._entry, blocks, words.ctypes.data) == 0, "threads missed a barrier"

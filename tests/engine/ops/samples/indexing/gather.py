@@ -1,0 +1,53 @@
+import numpy as np
+
+from paddlewheel.ir.dtypes import DType
+
+from engine.ops.sample import integers, noise, sample
+
+sample("checked_index", lambda index, bound: index, integers(0, 5, 2, 3), np.array(5))
+
+sample(
+    "take", lambda x, i, _: x[:, i[0], i[1]], noise(2, 3, 4, 2), [integers(-3, 3, 2, 1), integers(0, 4, 3)], 1
+)
+sample("take", lambda x, i, _: x[i[0]], noise(3), [np.array(-1)], 0)
+sample("take", lambda x, i, _: x[i[0]], noise(0, 2), [integers(0, 1, 0)], 0)
+
+sample("gather", lambda x, index, _: x[:, index[:, 0]], noise(2, 3), integers(0, 3, 4, 1, dtype="int32"), -1)
+sample("gather", np.take, noise(3, 2), np.array(1), 0)
+sample("index_select", np.take, noise(2, 3, 2), np.array([2, -1, 0]), 1)
+sample(
+    "gather_nd", lambda x, index: x[index[..., 0], index[..., 1]], noise(3, 3, 2), integers(-3, 3, 2, 2, 2)
+)
+sample("gather_nd", lambda x, index: np.stack([x, x]), noise(3), integers(0, 1, 2, 0))
+sample(
+    "take_along_axis",
+    lambda x, i, axis: np.take_along_axis(x[:2], i, axis),
+    noise(3, 4),
+    integers(-4, 4, 2, 5),
+    1,
+)
+sample("take_along_axis", lambda x, *_: x, noise(), np.array(0), 0)
+
+sample("embedding", lambda ids, weight: weight[ids], integers(0, 3, 2, 3), noise(3, 2))
+sample(
+    "embedding", lambda ids, w, _: w[ids] * (ids != 1)[:, None], np.array([1, 0, 1], "int32"), noise(3, 2), 1
+)
+sample("one_hot", lambda x, count: np.eye(count, dtype="float32")[x], integers(0, 4, 2, 3), 4)
+
+sample("index_sample", lambda x, index: np.take_along_axis(x, index, 1), noise(2, 3), integers(0, 3, 2, 4))
+for longest, width in [(-1, 3), (2, 2)]:
+    sample(
+        "sequence_mask",
+        lambda x, *_, width=width: (np.arange(width) < x[..., None]).astype("int32"),
+        *(np.array([[3, 0], [1, 2]]), longest, DType.INT32),
+        order=0,
+    )
+
+sample(
+    "shard_index",
+    lambda *_: np.array([[-1], [0], [3]], "int32"),
+    np.array([[3], [4], [7]], "int32"),
+    11,
+    3,
+    1,
+)

@@ -1,0 +1,45 @@
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+from scipy.spatial.distance import cosine
+
+from engine.ops.sample import between, noise, sample
+
+
+def norm(x, axis, epsilon, _):
+    length = np.sqrt((x**2).sum(axis, keepdims=True) + epsilon)
+    return x / length, length
+
+
+def rms_norm(x, scale, _, epsilon):
+    factor = ((x**2).mean((1, 2)) + epsilon) ** -0.5
+    return x * factor[:, None, None] * scale, factor
+
+
+def lrn(x, n, k, alpha, beta, layout):
+    energy = k + alpha * n * uniform_filter1d(x**2, n, layout.index("C"), mode="constant")
+    return x / energy**beta, energy
+
+
+sample("norm", norm, noise(2, 3), 1, 0.1, False)
+sample("rms_norm", rms_norm, noise(2, 2, 3), noise(2, 3), (2, 3), 0.1)
+sample("lrn", lrn, noise(1, 4, 1, 2), 3, 2.0, 0.5, 0.75, "NCHW")
+sample("lrn", lrn, noise(1, 1, 2, 4), 2, 1.0, 0.5, 0.75, "NHWC")
+sample(
+    "cosine_similarity",
+    lambda x, y, *_: np.array([1 - cosine(row, y) for row in x]),
+    noise(2, 3),
+    noise(3),
+    1,
+    1e-8,
+)
+
+WEIGHT = between(1, 2, 2, 3), between(1, 2, 3), between(1, 2, 2)
+sample("spectral_norm", lambda w, *_: w / np.linalg.norm(w, 2), *WEIGHT, 1, 6, 0.0, order=0)
+sample(
+    "over_singular_value",
+    lambda w, u, v, _: w / (v @ w @ u),
+    WEIGHT[0],
+    np.array([1, 2, 1]),
+    np.array([2, 1]),
+    1,
+)

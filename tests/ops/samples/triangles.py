@@ -1,8 +1,0 @@
-import numpy as np
-
-from paddlewheel.core.dtypes import DType
-
-from ops.sample import sample
-
-sample("tril_indices", lambda *_: np.array(np.tril_indices(5, -1, 3)), 5, 3, -1, DType.INT64)
-sample("triu_indices", lambda *_: np.array(np.triu_indices(3, 1, 5), "int32"), 3, 5, 1, DType.INT32)

@@ -31,7 +31,7 @@ def is_native_region(operation: Operation) -> bool:
 
 def region_steps(planner: Planner, operation: Operation) -> list[Step]:
     args = substitute(Value, planner.in_memory, operation.args)
-    return list(_PLANS[operation.op](planner, list(map(planner.new_place, operation.results)), *args))
+    return list(_PLANS[operation.op](planner, list(map(planner.allocate, operation.results)), *args))
 
 
 def _has_fixed_sizes(operation: Operation) -> bool:
@@ -66,10 +66,10 @@ def _repeated(
     changing: Sequence[BufferView],
     captured: Sequence[BufferView],
 ) -> Iterator[Step]:
-    start, end = Label([place.buffer for place in (condition, *changing)]), Label()
-    early = hoistable(steps, {place.buffer for place in captured}, start.writes)
-    yield from (*early, start, Jump(end, unless=condition))
-    yield from planner.backend.loop_body([step for step in steps if step not in early], condition)
+    start, end = Label([view.buffer for view in (condition, *changing)]), Label()
+    hoisted = hoistable(steps, {view.buffer for view in captured}, start.writes)
+    yield from (*hoisted, start, Jump(end, unless=condition))
+    yield from planner.backend.loop_body([step for step in steps if step not in hoisted], condition)
     yield from (Jump(start), end)
 
 
@@ -81,20 +81,20 @@ def _loop(
     captured: Sequence[BufferView],
     body: Block,
 ) -> Iterator[Step]:
-    """The condition and the carried values have one place each, which the body updates."""
+    """The condition and the carried values have one buffer each, which the body updates."""
     flag = Value(body.results[0].type)
-    goes_on = temporary(flag.shape, condition.dtype)
-    yield from planner.backend.copy(condition.laid_out(Layout((), (), 1, condition.layout.offset)), goes_on)
-    for initial, place in zip(carried, state):
-        yield from planner.backend.copy(initial, place)
+    continues = temporary(flag.shape, condition.dtype)
+    yield from planner.backend.copy(condition.laid_out(Layout((), (), 1, condition.layout.offset)), continues)
+    for initial, view in zip(carried, state):
+        yield from planner.backend.copy(initial, view)
     body = Block((flag, *body.arguments), body.operations, body.results)
-    steps = planner.plan_region(body, [goes_on, *state, *captured], range(1 + len(state))).steps
-    yield from _repeated(planner, steps, goes_on, state, captured)
+    steps = planner.plan_region(body, [continues, *state, *captured], range(1 + len(state))).steps
+    yield from _repeated(planner, steps, continues, state, captured)
 
 
 @cache
-def _counting() -> Block:
-    """From the condition, the turn and the number of turns to the next condition and turn."""
+def _counter_step() -> Block:
+    """From the condition, the iteration and the trip count to the next condition and iteration."""
     recorder = Recorder(lowers=True)
     with recorder.active(grad_enabled=False, autocast=None):
         given = [recorder.argument(TensorType((), dtype)) for dtype in (DType.BOOL, DType.INT64, DType.INT64)]
@@ -111,21 +111,25 @@ def _scan(
     body: Block,
 ) -> Iterator[Step]:
     stacks, state = outs[: len(outs) - len(carried)], outs[len(outs) - len(carried) :]
-    goes_on, turn, length = temporary((), DType.BOOL), temporary((), DType.INT64), sequences[0].shape[0]
-    yield from planner.backend.copy(zero(turn.dtype), turn)
-    for initial, place in zip([constant(np.array(length > 0), DType.BOOL), *carried], [goes_on, *state]):
-        yield from planner.backend.copy(initial, place)
+    continues, iteration, length = (
+        temporary((), DType.BOOL),
+        temporary((), DType.INT64),
+        sequences[0].shape[0],
+    )
+    yield from planner.backend.copy(zero(iteration.dtype), iteration)
+    for initial, view in zip([constant(np.array(length > 0), DType.BOOL), *carried], [continues, *state]):
+        yield from planner.backend.copy(initial, view)
     copy_row = planner.backend.copy_row
     rows = [temporary(sequence.shape[1:], sequence.dtype) for sequence in sequences]
     planned = planner.plan_region(body, [*rows, *state, *captured], range(len(rows), len(rows) + len(state)))
-    counter = [goes_on, turn, constant(np.array(length, np.int64), DType.INT64)]
+    counter = [continues, iteration, constant(np.array(length, np.int64), DType.INT64)]
     steps = [
-        *(step for source, row in zip(sequences, rows) for step in copy_row(source, row, turn)),
+        *(step for source, row in zip(sequences, rows) for step in copy_row(source, row, iteration)),
         *planned.steps,
-        *(step for row, stack in zip(planned.results, stacks) for step in copy_row(row, stack, turn)),
-        *planner.plan_region(_counting(), counter, range(2)).steps,
+        *(step for row, stack in zip(planned.results, stacks) for step in copy_row(row, stack, iteration)),
+        *planner.plan_region(_counter_step(), counter, range(2)).steps,
     ]
-    yield from _repeated(planner, steps, goes_on, [turn, *outs], captured)
+    yield from _repeated(planner, steps, continues, [iteration, *outs], captured)
 
 
 _PLANS: dict[Op[..., Any], Callable[..., Iterator[Step]]] = {if_: _branch, while_: _loop, scan_: _scan}

@@ -13,7 +13,7 @@ _STEPS_PER_CALL = 4096  # what a NumPy call costs before its first element
 
 
 def is_worth_compiling(operations: Iterable[Operation]) -> bool:
-    """Decided by sizes alone, never by timing or by what is cached, so that runs repeat bit for bit."""
+    """Whether generating code pays. Sizes decide, never timing or caches, so runs repeat bit for bit."""
     return sum(map(_work, operations)) >= settings.native_threshold
 
 

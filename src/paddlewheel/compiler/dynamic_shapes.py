@@ -31,27 +31,32 @@ if TYPE_CHECKING:
 
 
 class DynamicShapeBlock:
-    """Composites are lowered before their sizes are known. The checks that they could not make are kept."""
+    """Composites are lowered before their sizes are known, and the checks they cannot make become guards.
+
+    The block is split into a part that depends on weights alone, which is planned once, and the rest.
+    """
 
     def __init__(self, block: Block, stable: Sequence[int]) -> None:
-        with collecting_guards() as doubts:
+        with collecting_guards() as guards:
             lowered = rebuild(block, recorder=FoldingRecorder(lowers=True, waits_for_sizes=False))
         self._arguments = lowered.arguments
-        self._doubts = list(dict.fromkeys(doubts))
-        optimised = rewrite_for_kernels(clean_up(lowered), stable)
+        self._guards = list(dict.fromkeys(guards))
         self._stable = stable
-        self._groundworks: dict[object, WeightPlan] = {}
-        self._settled, self._varying = _split(optimised, stable)
-        leaves = (leaf for dim in find(Dim, self._doubts) for leaf in dim.leaves())
-        self._is_sound = all(
-            leaf.function == "size" and leaf.operands[0] in self._arguments for leaf in leaves
+        self._weight_plans: dict[object, WeightPlan] = {}
+        cleaned = clean_up(lowered)
+        leaves = (leaf for dim in find(Dim, self._guards) for leaf in dim.leaves())
+        # The inputs' sizes alone must decide the guards and all other sizes.
+        self._is_reusable = (
+            all(leaf.function == "size" and leaf.operands[0] in self._arguments for leaf in leaves)
+            and all(are_known(block.arguments[index].shape) for index in stable)
+            and not any(is_data_dependent(each) or each.regions for each in cleaned.operations)
         )
-        self._is_sound &= all(are_known(block.arguments[index].shape) for index in stable)
-        self._is_sound &= not any(is_data_dependent(each) or each.regions for each in optimised.operations)
+        if self._is_reusable:
+            self._invariant, self._varying = _split(rewrite_for_kernels(cleaned, stable), stable)
 
     def sized(self, types: Sequence[TensorType]) -> Block | None:
-        """The part that varies, for arguments of `types`; None if those may be empty, or wrong."""
-        if not self._is_sound or any(0 in type.dims for type in types):
+        """The varying part, for arguments of `types`. None if a guard fails or an argument is empty."""
+        if not self._is_reusable or any(0 in type.dims for type in types):
             return None
         given = dict(zip(self._arguments, types))
         known: dict[Dim, Extent] = {}
@@ -60,7 +65,7 @@ class DynamicShapeBlock:
             return dim.evaluate(lambda leaf: given[leaf.operands[0]].dims[leaf.operands[1]], known)
 
         try:
-            if any(test(*sizes) for test, *sizes in substitute(Dim, size, self._doubts)):
+            if any(test(*sizes) for test, *sizes in substitute(Dim, size, self._guards)):
                 return None
             return rewrite_for_sizes(_resized(self._varying, types))
         except (PaddleError, ZeroDivisionError):
@@ -77,25 +82,29 @@ class DynamicShapeBlock:
         from paddlewheel.compiler.plan import Plan, WeightPlan
 
         key = backend, *[examples[index].strides for index in self._stable]
-        groundwork = self._groundworks.get(key)
-        if groundwork is None:
-            settled = simplify(self._settled, [value.type for value in self._settled.arguments])
-            groundwork = WeightPlan(rewrite_for_sizes(settled), examples, self._stable, backend, run_region)
-            self._groundworks = {key: groundwork}
-        return Plan(sized, examples, self._stable, updated, backend, run_region, groundwork)
+        weight_plan = self._weight_plans.get(key)
+        if weight_plan is None:
+            invariant = simplify(self._invariant, [value.type for value in self._invariant.arguments])
+            weight_plan = WeightPlan(
+                rewrite_for_sizes(invariant), examples, self._stable, backend, run_region
+            )
+            self._weight_plans = {key: weight_plan}
+        return Plan(sized, examples, self._stable, updated, backend, run_region, weight_plan)
 
 
 def _split(block: Block, stable: Sequence[int]) -> tuple[Block, Block]:
     """What follows from the `stable` arguments alone, and the rest, which takes that as further arguments."""
     sources = [block.arguments[index] for index in stable]
-    settled, varying = set(sources), []
+    invariant, varying = set(sources), []
     for operation in block.operations:
         # Constants and broadcasts cost nothing, and the passes after this one need to see what they are.
         is_free = not operation.operands or (operation.op.restride and not operation.op.aliases)
-        is_settled = not operation.effects and settled.issuperset(operation.uses) and not operation.unknowns
-        if is_settled:
-            settled.update(operation.results)
-        if is_free or not is_settled:
+        is_invariant = (
+            not operation.effects and invariant.issuperset(operation.uses) and not operation.unknowns
+        )
+        if is_invariant:
+            invariant.update(operation.results)
+        if is_free or not is_invariant:
             varying.append(operation)
     varying, read = dependencies(varying, block.results, (), effects=True)
     crossing = [value for value in read if value in block.producers]
@@ -104,7 +113,7 @@ def _split(block: Block, stable: Sequence[int]) -> tuple[Block, Block]:
 
 
 def _resized(block: Block, types: Sequence[TensorType]) -> Block:
-    """A replay in which primitives only go through their type rules, and what has no unknowns is shared."""
+    """The block for arguments of `types`. Faster than `rebuild`: most ops only rerun their type rule."""
     recorder = FoldingRecorder(lowers=True)
     renamed = {value: Value(type) for value, type in zip(block.arguments, types) if value.type != type}
     known: dict[Dim, Extent] = {}

@@ -15,15 +15,16 @@ from typing import TypeAlias
 from paddlewheel.backend.common.interface import Backend
 from paddlewheel.backend.common.scalars import ScalarForm, fits_registers
 from paddlewheel.ir.graph import Block, Operation, Value
+from paddlewheel.ir.printer import format_block
 from paddlewheel.ops.indexing.take_put import take
 
 Time: TypeAlias = tuple[float, int]
 """Nodes run in this order: the position that a node is moved to, then the one that it came from."""
 
 _NEVER: Time = (math.inf, 0)
-_MOST_OPERATIONS = 64  # in a group: bounds the compile time and the spills
-_MOST_REDUCTIONS = 8  # each takes stack or shared memory
-_MOST_COPIES = 3
+_MAX_OPERATIONS = 64  # in a group: bounds the compile time and the spills
+_MAX_REDUCTIONS = 8  # each takes stack or shared memory
+_MAX_RECOMPUTATIONS = 3
 _CHEAP = 8  # instructions; computing that much again costs less than a store and a load
 _RECENT = 4  # groups of one shape that are searched for a common input
 
@@ -35,14 +36,16 @@ class Group:
     shape: tuple[int, ...]
     time: Time
     operations: list[Operation] = field(default_factory=list)
-    """The elementwise ones."""
+    """The elementwise members."""
     lookups: list[Operation] = field(default_factory=list)
-    """Each `take`, which like the anchor finds its operands in memory."""
+    """The members that are a `take`. Like the anchor, they need their operands in memory."""
     reductions: list[Operation] = field(default_factory=list)
     anchor: Operation | None = None
     """A product or a window whose result the loop consumes as it is produced."""
     stored: list[Value] = field(default_factory=list)
+    """The results that are written to memory; the others stay in registers."""
     sources: set[Value] = field(default_factory=set)
+    """The full-size tensors that the members are elementwise functions of."""
 
     @property
     def members(self) -> list[Operation]:
@@ -73,6 +76,12 @@ def fuse(block: Block, backend: Backend) -> list[Node]:
     return _Fusion(block, backend).nodes()
 
 
+def format_groups(block: Block, nodes: Sequence[Node]) -> str:
+    """The block as text, with the number of its loop beside each fused operation."""
+    groups = ((number, node) for number, node in enumerate(nodes) if isinstance(node, Group))
+    return format_block(block, {member: f"loop {n}" for n, group in groups for member in group.members})
+
+
 class _Fusion:
     def __init__(self, block: Block, backend: Backend) -> None:
         self.block, self.backend, self.results = block, backend, set(block.results)
@@ -83,7 +92,7 @@ class _Fusion:
         for operation in block.operations:
             if operation.op.scalar_form is not None:
                 found = frozenset().union(*map(self.sources_of, self.full_operands(operation)))
-                if len(found) <= _MOST_OPERATIONS:
+                if len(found) <= _MAX_OPERATIONS:
                     self.sources[operation.results[0]] = found
 
     def sources_of(self, value: Value) -> frozenset[Value]:
@@ -94,10 +103,10 @@ class _Fusion:
         return {
             x
             for x in operation.operands
-            if x.shape == operation.results[0].shape and not self.is_stretched(x)
+            if x.shape == operation.results[0].shape and not self.is_broadcast(x)
         }
 
-    def is_stretched(self, value: Value) -> bool:
+    def is_broadcast(self, value: Value) -> bool:
         producer = self.block.producers.get(value)
         return producer is not None and producer.op.restride is not None and not producer.op.aliases
 
@@ -105,16 +114,18 @@ class _Fusion:
         for position, operation in reversed(list(enumerate(self.block.operations))):
             lowering = self.backend.lowering_of(operation)
             if form := self.backend.scalar_form(operation):
-                self.place_elementwise(operation, position, form)
+                self.fuse_elementwise(operation, position, form)
             elif operation.op.reduces_with and _is_native(operation):
-                self.place_reduction(operation, position)
+                self.fuse_reduction(operation, position)
             elif operation.op is take and _is_native(operation):
-                self.place_lookup(operation, position)
+                self.fuse_lookup(operation, position)
             elif lowering and lowering.has_epilogue:
-                self.place_anchor(operation, position)
+                self.fuse_anchor(operation, position)
             else:
                 is_free = operation.op.restride is not None
-                self.times[operation] = self.late(operation, position) if is_free else (position, position)
+                self.times[operation] = (
+                    self.latest_time(operation, position) if is_free else (position, position)
+                )
         for node in self.times:
             if isinstance(node, Group):
                 node.operations.reverse()
@@ -138,7 +149,7 @@ class _Fusion:
         groups, deadline = self.demand(operation)
         return min([deadline, *(group.time for group in groups)])
 
-    def late(self, operation: Operation, position: int) -> Time:
+    def latest_time(self, operation: Operation, position: int) -> Time:
         """Just before the first use, which leaves the most room for earlier operations to merge."""
         use = self.first_use(operation)
         return (position if use is _NEVER else use[0], position)
@@ -150,26 +161,26 @@ class _Fusion:
         return group
 
     def sibling(self, value: Value, deadline: Time, axes: tuple[int, ...] | None = None) -> Group | None:
-        """A group that reads what `value` is computed from, and so would spare a pass over it."""
+        """For horizontal fusion: a group that already reads what `value` is computed from."""
         for group in reversed(self.by_shape[value.shape][-_RECENT:]):
             suits = group.time < deadline and _has_room(group) and (axes is None or group.axes == axes)
-            suits &= axes is None or len(group.reductions) < _MOST_REDUCTIONS
+            suits &= axes is None or len(group.reductions) < _MAX_REDUCTIONS
             if suits and not group.sources.isdisjoint(self.sources_of(value)):
                 return group
         return None
 
-    def place_elementwise(self, operation: Operation, position: int, form: ScalarForm) -> None:
+    def fuse_elementwise(self, operation: Operation, position: int, form: ScalarForm) -> None:
         (value,) = operation.results
         groups, deadline = self.demand(operation)
         is_stored = deadline is not _NEVER or value in self.results
         is_cheap = form.instructions <= _CHEAP and len(self.full_operands(operation)) <= 1
-        if is_stored or not (is_cheap and len(groups) <= _MOST_COPIES and all(map(_has_room, groups))):
+        if is_stored or not (is_cheap and len(groups) <= _MAX_RECOMPUTATIONS and all(map(_has_room, groups))):
             if groups and groups[0].time < deadline and _has_room(groups[0]):
                 is_stored, home = is_stored or len(groups) > 1, groups[0]
             else:
                 is_stored = True
                 sibling = self.sibling(value, self.first_use(operation))
-                home = sibling or self.new_group(value.shape, self.late(operation, position))
+                home = sibling or self.new_group(value.shape, self.latest_time(operation, position))
             groups = [home]
         self.groups_of[operation] = groups
         for group in groups:
@@ -177,23 +188,23 @@ class _Fusion:
             group.sources |= self.sources_of(value)
             group.stored += [value] * is_stored
 
-    def place_reduction(self, operation: Operation, position: int) -> None:
+    def fuse_reduction(self, operation: Operation, position: int) -> None:
         operand, axes = operation.args
         group = self.sibling(operand, self.first_use(operation), axes)
-        group = group or self.new_group(operand.shape, self.late(operation, position))
+        group = group or self.new_group(operand.shape, self.latest_time(operation, position))
         group.reductions.append(operation)
         group.sources |= self.sources_of(operand)
         self.groups_of[operation] = [group]
 
-    def place_anchor(self, operation: Operation, position: int) -> None:
-        self.place_reader(
+    def fuse_anchor(self, operation: Operation, position: int) -> None:
+        self.fuse_reader(
             operation, position, lambda group: not (group.anchor or group.reductions)
         ).anchor = operation
 
-    def place_lookup(self, operation: Operation, position: int) -> None:
-        self.place_reader(operation, position, _has_room).lookups.append(operation)
+    def fuse_lookup(self, operation: Operation, position: int) -> None:
+        self.fuse_reader(operation, position, _has_room).lookups.append(operation)
 
-    def place_reader(self, operation: Operation, position: int, suits: Callable[[Group], bool]) -> Group:
+    def fuse_reader(self, operation: Operation, position: int, suits: Callable[[Group], bool]) -> Group:
         (value,) = operation.results
         groups, deadline = self.demand(operation)
         if groups and groups[0].time < deadline and suits(groups[0]):
@@ -206,7 +217,7 @@ class _Fusion:
 
 
 def _has_room(group: Group) -> bool:
-    return len(group.members) < _MOST_OPERATIONS
+    return len(group.members) < _MAX_OPERATIONS
 
 
 def _is_native(operation: Operation) -> bool:

@@ -19,33 +19,33 @@ def hoistable(
     written = {buffer for step in steps for buffer in step.writes}
     varying = set(pinned)
 
-    def is_settled(buffer: Buffer) -> bool:
+    def is_invariant(buffer: Buffer) -> bool:
         if buffer in written:
             return buffer.role is Role.TEMPORARY and buffer not in varying
         return buffer.role is Role.CONSTANT or buffer in stable
 
     while True:
         count = len(varying)
-        early: dict[Step, None] = {}
+        hoisted: dict[Step, None] = {}
         for step in steps:
-            if isinstance(step, Launch) and not step.can_fail and all(map(is_settled, step.buffers)):
-                early[step] = None
+            if isinstance(step, Launch) and not step.can_fail and all(map(is_invariant, step.buffers)):
+                hoisted[step] = None
             else:
                 varying.update(step.writes)  # another launch that writes part of these must stay too
         if len(varying) == count:
-            return early
+            return hoisted
 
 
-def derived_from(sources: Collection[Buffer], early: Collection[Step]) -> dict[Step, None]:
+def derived_from(sources: Collection[Buffer], hoisted: Collection[Step]) -> dict[Step, None]:
     """Of hoistable launches, those that depend on `sources` or serve one that does.
 
     The rest are constants, which may well differ from one input size to the next.
     """
     reached = set(sources)
-    for step in early:
+    for step in hoisted:
         if not reached.isdisjoint(step.buffers):
             reached.update(step.writes)
-    for step in reversed(list(early)):
+    for step in reversed(list(hoisted)):
         if not reached.isdisjoint(step.writes):
             reached.update(step.buffers)
-    return {step: None for step in early if not reached.isdisjoint(step.writes)}
+    return {step: None for step in hoisted if not reached.isdisjoint(step.writes)}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from paddlewheel.compiler.passes.idle_views import remove_idle_views
+from paddlewheel.compiler.passes.canonicalization import canonicalize
 from paddlewheel.ir.graph import Block
 from paddlewheel.recording.interpreter import is_concrete
 from paddlewheel.recording.replay import rebuild
@@ -12,4 +12,4 @@ def lower(block: Block) -> Block:
     """Decompose the composites whose sizes are known, and drop the views and copies that change nothing."""
     if any(operation.op.decomposition and is_concrete(operation) for operation in block.operations):
         block = rebuild(block)
-    return remove_idle_views(block)
+    return canonicalize(block)

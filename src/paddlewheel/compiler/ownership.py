@@ -1,4 +1,4 @@
-"""Which results of a block are memory of their own, and copies for those that must be."""
+"""Alias analysis for a block's results: which are fresh memory, and copies for those that must be."""
 
 from __future__ import annotations
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from paddlewheel.compiler.passes.batch_norm_folding import fold_batch_norms
+from paddlewheel.compiler.passes.canonicalization import canonicalize
 from paddlewheel.compiler.passes.common_subexpressions import merge_common_subexpressions
 from paddlewheel.compiler.passes.constant_folding import fold_constants
 from paddlewheel.compiler.passes.dead_code import remove_dead_code
-from paddlewheel.compiler.passes.idle_views import remove_idle_views
 from paddlewheel.compiler.passes.thin_products import expand_thin_products
 from paddlewheel.compiler.passes.view_sinking import sink_views
 from paddlewheel.compiler.settings import settings
@@ -25,7 +25,8 @@ def simplify(block: Block, types: Sequence[TensorType]) -> Block:
 
 
 def clean_up(block: Block) -> Block:
-    return _apply(block, remove_idle_views, merge_common_subexpressions, remove_dead_code)
+    """The cheap passes, which follow each of the others."""
+    return _apply(block, canonicalize, merge_common_subexpressions, remove_dead_code)
 
 
 def rewrite_for_kernels(block: Block, stable: Sequence[int]) -> Block:
@@ -34,6 +35,7 @@ def rewrite_for_kernels(block: Block, stable: Sequence[int]) -> Block:
 
 
 def rewrite_for_sizes(block: Block) -> Block:
+    """Rewrites that pay only in native code, and need all sizes."""
     return _rewrite(block, expand_thin_products)
 
 

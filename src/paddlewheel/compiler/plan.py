@@ -19,14 +19,14 @@ from paddlewheel.tensor.tensor import Tensor, array_of, storage_of
 _PROLOGUES_PER_STORAGE = 4
 
 
-def _place(array: Array) -> BufferView:
+def _argument_view(array: Array) -> BufferView:
     return BufferView(
         Buffer(Role.ARGUMENT), Layout(array.shape, array.strides, array.itemsize), from_numpy(array.dtype)
     )
 
 
 class WeightPlan:
-    """The plan of a block that reads only `stable` arguments. Plans for all input sizes build on it."""
+    """The steps for what depends on `stable` arguments alone. The plans for all input sizes share it."""
 
     def __init__(
         self,
@@ -36,23 +36,24 @@ class WeightPlan:
         backend: Backend,
         run_region: RegionRunner,
     ) -> None:
-        self.arguments = {index: _place(examples[index]) for index in stable}
+        self.arguments = {index: _argument_view(examples[index]) for index in stable}
         planned = Planner(block, list(self.arguments.values()), (), backend, run_region)
         self.steps, self.results = planned.steps, planned.results
         self.prologues: dict[object, Schedule] = {}
-        for place in (*self.arguments.values(), *self.results):
-            place.buffer.shared = {}
+        for view in (*self.arguments.values(), *self.results):
+            view.buffer.shared = {}
         for buffer in (buffer for step in self.steps for buffer in step.writes):
             buffer.shared = {}
 
 
 class Plan:
-    """Steps that depend on `stable` arguments alone, such as packing weights, form a prologue.
+    """The launches that run a block on arrays with the shapes and strides of `examples`.
 
+    Steps that depend on `stable` arguments alone, such as packing weights, form a prologue.
     Its results stay with those arguments' storage until one of them is written, and serve every plan with the
     same prologue: a model packs its weights once, whatever the sizes of its inputs.
 
-    With `groundwork`, the block takes that one's results as further arguments.
+    With `weight_plan`, the block takes that one's results as further arguments.
     """
 
     def __init__(
@@ -63,35 +64,37 @@ class Plan:
         updated: Sequence[int],
         backend: Backend,
         run_region: RegionRunner,
-        groundwork: WeightPlan | None = None,
+        weight_plan: WeightPlan | None = None,
     ) -> None:
-        placed = groundwork.arguments if groundwork else {}
-        arguments = [placed.get(index) or _place(array) for index, array in enumerate(examples)]
+        shared = weight_plan.arguments if weight_plan else {}
+        arguments = [shared.get(index) or _argument_view(array) for index, array in enumerate(examples)]
         planned = Planner(
-            block, arguments + (groundwork.results if groundwork else []), updated, backend, run_region
+            block, arguments + (weight_plan.results if weight_plan else []), updated, backend, run_region
         )
         self._results = planned.results
-        given, returned = [place.buffer for place in arguments], [place.buffer for place in planned.results]
+        given, returned = [view.buffer for view in arguments], [view.buffer for view in planned.results]
         steps, pinned = planned.steps, returned
-        if groundwork:
-            steps = groundwork.steps + steps
+        if weight_plan:
+            steps = weight_plan.steps + steps
             pinned = returned + [buffer for step in steps for buffer in step.writes if buffer.shared is None]
         sources = {given[index] for index in stable}
-        early = derived_from(sources, hoistable(steps, sources, pinned))
-        late: list[Step] = [step for step in steps if step not in early]
-        read_early = {buffer for step in early for buffer in step.buffers}
-        self._sources = [index for index in stable if given[index] in read_early]
-        if early:
-            read_late = {buffer for step in late for buffer in step.buffers}
-            derived = list(dict.fromkeys(each for step in early for each in step.writes if each in read_late))
-            prologues, key = groundwork.prologues if groundwork else {}, (*early, *derived)
+        hoisted = derived_from(sources, hoistable(steps, sources, pinned))
+        remaining: list[Step] = [step for step in steps if step not in hoisted]
+        read_by_hoisted = {buffer for step in hoisted for buffer in step.buffers}
+        self._sources = [index for index in stable if given[index] in read_by_hoisted]
+        if hoisted:
+            read_by_remaining = {buffer for step in remaining for buffer in step.buffers}
+            derived = list(
+                dict.fromkeys(each for step in hoisted for each in step.writes if each in read_by_remaining)
+            )
+            prologues, key = weight_plan.prologues if weight_plan else {}, (*hoisted, *derived)
             if key not in prologues:
                 prologues[key] = backend.schedule(
-                    list(early), [given[index] for index in self._sources], derived
+                    list(hoisted), [given[index] for index in self._sources], derived
                 )
             self._prologue = prologues[key]
             given += derived
-        self._schedule = backend.schedule(late, given, returned)
+        self._schedule = backend.schedule(remaining, given, returned)
 
     def __call__(self, tensors: Sequence[Tensor]) -> list[Array]:
         arrays = [*map(array_of, tensors)]
@@ -115,7 +118,10 @@ class Plan:
         return run
 
     def _derived(self, tensors: Sequence[Tensor], is_frozen: bool = False) -> list[Array]:
-        """Kept from their second use on: in training they have only one, and their memory serves again."""
+        """The prologue's results, from the cache on the weights' storage if the weights are unchanged.
+
+        They are cached from their second use on. In training each has one use, and is better freed at once.
+        """
         sources = [tensors[index] for index in self._sources]
         arrays, storages = [source._data for source in sources], list(map(storage_of, sources))
         versions = [None if storage.exported else storage.version for storage in storages]

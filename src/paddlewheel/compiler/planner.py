@@ -1,4 +1,4 @@
-"""Layout: gives each value of a block a place in memory, and lists the steps that fill those places."""
+"""Layout: gives each value of a block a buffer view, and lists the steps that fill the buffers."""
 
 from __future__ import annotations
 
@@ -15,14 +15,13 @@ from paddlewheel.backend.common.lookup import fetch, prepare_lookup
 from paddlewheel.backend.common.steps import HostStep, Step
 from paddlewheel.backend.profile import Provenance
 from paddlewheel.compiler.control_flow import is_native_region, region_steps
-from paddlewheel.compiler.fusion import Group, Node, fuse
+from paddlewheel.compiler.fusion import Group, Node, format_groups, fuse
 from paddlewheel.compiler.ownership import owned_results
 from paddlewheel.compiler.passes.narrow_products import narrow_products
 from paddlewheel.compiler.pipeline import prepare_for_kernels
 from paddlewheel.compiler.settings import settings
 from paddlewheel.ir.graph import Block, Operation, Value, substitute
 from paddlewheel.ir.layout import Layout
-from paddlewheel.ir.printer import format_block
 from paddlewheel.ops.control.control_flow import Runner
 from paddlewheel.ops.creation.constants import iota
 from paddlewheel.ops.shape.views import concat
@@ -45,19 +44,13 @@ class Planner:
     ) -> None:
         self.block = block = narrow_products(block, backend)
         self.backend, self._run_region = backend, run_region
-        self.places = dict(zip(block.arguments, arguments))
+        self.views = dict(zip(block.arguments, arguments))
         self.steps: list[Step] = []
         returned = len(block.results) - len(updated)
         updates = [(value, block.arguments[index]) for value, index in zip(block.results[returned:], updated)]
         nodes = fuse(block, backend)
         if settings.print_ir:
-            notes = {
-                op: f"loop {n}"
-                for n, node in enumerate(nodes)
-                if isinstance(node, Group)
-                for op in node.members
-            }
-            print(f"# after fusion\n{format_block(block, notes)}", file=sys.stderr)
+            print(f"# after fusion\n{format_groups(block, nodes)}", file=sys.stderr)
         self._overwrites = self._safe_overwrites(nodes, updates, block.results[:returned])
         for node in nodes:
             start = len(self.steps)
@@ -69,11 +62,11 @@ class Planner:
                 if isinstance(step, Launch) and (isinstance(node, Group) or not node.regions):
                     step.can_fail = self._can_fail(node)
                 if isinstance(step, Launch | HostStep) and not step.provenance.ops:
-                    step.provenance = _purpose(node)
+                    step.provenance = _provenance(node)
         self.results = [self.in_memory(value) for value in block.results[:returned]]
         for value, argument in updates:
-            if self.places[value] is not self.places[argument]:
-                self.steps += self.backend.copy(self.places[value], self.places[argument])
+            if self.views[value] is not self.views[argument]:
+                self.steps += self.backend.copy(self.views[value], self.views[argument])
 
     def _safe_overwrites(
         self, nodes: Sequence[Node], updates: Sequence[tuple[Value, Value]], returned: Sequence[Value]
@@ -92,14 +85,18 @@ class Planner:
                 last_fallible = time
             if isinstance(node, Group):
                 computed_at.update(dict.fromkeys(node.stored, time))
-                in_step, others = node.inputs, tuple(x for reader in node.readers for x in reader.operands)
+                read_in_order, others = (
+                    node.inputs,
+                    tuple(x for reader in node.readers for x in reader.operands),
+                )
             else:
-                in_step, others = [], node.operands
+                read_in_order, others = [], node.operands
                 if node.op.restride is not None:
                     roots[node.results[0]] = roots.get(others[0], others[0])
-            for value in in_step:
+            for value in read_in_order:
                 last_read[value] = max(time, last_read.get(value, 0))
-            for value in (*others, *(value for value in in_step if value in roots)):
+            for value in (*others, *(value for value in read_in_order if value in roots)):
+                # A read in another order, or through a view, must end before the write begins.
                 last_read[roots.get(value, value)] = time + 0.5
         kept = {roots.get(value, value) for value in returned}
         return {
@@ -116,21 +113,22 @@ class Planner:
             return lowering.can_fail
         return bool(node.operands) and node.op.restride is None
 
-    def new_place(
-        self, value: Value, order: Sequence[int] | None = None, is_of_loop: bool = False
+    def allocate(
+        self, value: Value, order: Sequence[int] | None = None, is_fused: bool = False
     ) -> BufferView:
+        """Choose where a value goes: over the argument that it replaces, into a concat, or a new buffer."""
         if value in self._overwrites:
-            place = self.places[self._overwrites[value]]
-        elif is_of_loop and (joining := self._only_concat(value)):
+            view = self.views[self._overwrites[value]]
+        elif is_fused and (joining := self._only_concat(value)):
             (whole,), (parts, axis) = joining.results, joining.args
             axis %= len(whole.shape)
             start = sum(part.shape[axis] for part in parts[: parts.index(value)])
-            joined = self.places.get(whole) or self.new_place(whole, order)
-            place = joined.narrowed(axis, start, value.shape[axis])
+            joined = self.views.get(whole) or self.allocate(whole, order)
+            view = joined.narrowed(axis, start, value.shape[axis])
         else:
-            place = temporary(value.shape, value.type.dtype, order)
-        self.places[value] = place
-        return place
+            view = temporary(value.shape, value.type.dtype, order)
+        self.views[value] = view
+        return view
 
     def _only_concat(self, value: Value) -> Operation | None:
         """The one use of a loop's result, if that is a concatenation: the loop can then write into it."""
@@ -142,36 +140,37 @@ class Planner:
         )
 
     def in_memory(self, value: Value) -> BufferView:
-        place = self.places[value]
-        return self._copied(place) if place.buffer.role is Role.POSITIONS else place
+        """The value's view, with an `iota` written out first, since only fused loops can do without."""
+        view = self.views[value]
+        return self._copied(view) if view.buffer.role is Role.POSITIONS else view
 
-    def _copied(self, place: BufferView) -> BufferView:
-        dense = temporary(place.shape, place.dtype)
-        self.steps += self.backend.copy(place, dense)
+    def _copied(self, view: BufferView) -> BufferView:
+        dense = temporary(view.shape, view.dtype)
+        self.steps += self.backend.copy(view, dense)
         return dense
 
     def _plan_group(self, group: Group) -> None:
         inputs = group.inputs
-        places = tuple(self.places[value].stretched(group.shape) for value in inputs)
-        sources = list(places)
+        views = tuple(self.views[value].stretched(group.shape) for value in inputs)
+        sources = list(views)
         for lookup in group.lookups:
             x, *selection = substitute(Value, self.in_memory, lookup.args)
             checking, table, offsets = prepare_lookup(group.shape, x, *selection)
             sources += [x] * (len(x.shape) == len(group.shape))
             self.steps += self.backend.map_reduce(*checking)
-            places += table, offsets
+            views += table, offsets
         lowering = group.anchor and self.backend.lowering_of(group.anchor)
-        order = lowering.order(len(group.shape)) if lowering else _prevailing_order(group.shape, sources)
+        order = lowering.order(len(group.shape)) if lowering else _majority_order(group.shape, sources)
         body = Body(
             _formula(group, inputs, self.backend),
-            places,
-            tuple(self.new_place(value, order, True) for value in group.stored),
+            views,
+            tuple(self.allocate(value, order, True) for value in group.stored),
         )
         if group.anchor and lowering:
             self.steps += lowering.launches(body, *substitute(Value, self.in_memory, group.anchor.args))
             return
         reductions = [
-            Reduction(operation.op.reduces_with, self.new_place(operation.results[0], order))
+            Reduction(operation.op.reduces_with, self.allocate(operation.results[0], order))
             for operation in group.reductions
             if operation.op.reduces_with
         ]
@@ -180,35 +179,35 @@ class Planner:
     def _plan_operation(self, operation: Operation) -> None:
         op, result = operation.op, operation.results[0] if operation.results else None
         if result is not None and result.constant is not None:
-            self.places[result] = constant(result.constant, result.type.dtype)
+            self.views[result] = constant(result.constant, result.type.dtype)
         elif result is not None and op is iota:
-            self.places[result] = BufferView(
+            self.views[result] = BufferView(
                 Buffer(Role.POSITIONS), Layout.dense(result.shape, 8), result.type.dtype
             )
         elif result is not None and op.restride is not None:
-            source = self.places[operation.operands[0]]
+            source = self.views[operation.operands[0]]
             layout = op.restride(source.layout, *operation.args[1:])
             if layout is None or (self.backend.needs_alignment and layout.itemsize > source.layout.itemsize):
                 source = self._copied(source)
                 layout = op.restride(source.layout, *operation.args[1:])
             assert layout is not None
-            self.places[result] = BufferView(source.buffer, layout, result.type.dtype)
+            self.views[result] = BufferView(source.buffer, layout, result.type.dtype)
         elif is_native_region(operation):
             self.steps += region_steps(self, operation)
         elif result is not None and (lowering := self.backend.lowering_of(operation)):
-            operands = [self.places[value] for value in operation.operands]
+            operands = [self.views[value] for value in operation.operands]
             order = (
                 lowering.order(len(result.shape))
                 if lowering.is_arithmetic
-                else _prevailing_order(result.shape, operands)
+                else _majority_order(result.shape, operands)
             )
-            out = self.places.get(result) or self.new_place(result, order)
+            out = self.views.get(result) or self.allocate(result, order)
             self.steps += lowering.launches(out, *substitute(Value, self.in_memory, operation.args))
         else:
             inputs = [self.in_memory(value) for value in operation.operands]
             for value in operation.results:
                 dtype = value.type.dtype
-                self.places[value] = BufferView(
+                self.views[value] = BufferView(
                     Buffer(Role.HOST), Layout.dense(value.shape, dtype.itemsize), dtype
                 )
             self.steps.append(
@@ -216,7 +215,7 @@ class Planner:
                     operation.origin,
                     self.backend.array_kernel(operation, self._run_region),
                     inputs,
-                    [self.places[v] for v in operation.results],
+                    [self.views[v] for v in operation.results],
                 )
             )
 
@@ -225,7 +224,7 @@ class Planner:
         return Planner(region, arguments, updated, self.backend, self._run_region)
 
 
-def _purpose(node: Node) -> Provenance:
+def _provenance(node: Node) -> Provenance:
     members = node.members if isinstance(node, Group) else [node]
     read = node.inputs if isinstance(node, Group) and not node.readers else members[0].operands
     return Provenance(
@@ -236,7 +235,7 @@ def _purpose(node: Node) -> Provenance:
 
 
 def _formula(group: Group, inputs: Sequence[Value], backend: Backend) -> Formula:
-    """After `inputs`, it takes a table and offsets for each lookup."""
+    """The loop body. Its parameters: the anchor's result, `inputs`, and a table and offsets per lookup."""
     given = [*(group.anchor.results if group.anchor else ()), *inputs]
     computed = [operation.results[0] for operation in (*group.lookups, *group.operations)]
     tables = range(len(given), len(given) + 2 * len(group.lookups), 2)
@@ -251,7 +250,7 @@ def _formula(group: Group, inputs: Sequence[Value], backend: Backend) -> Formula
     return Formula(tuple(steps), tuple(numbers[value] for value in outputs), is_long)
 
 
-def _prevailing_order(shape: Sequence[int], inputs: Sequence[BufferView]) -> tuple[int, ...]:
+def _majority_order(shape: Sequence[int], inputs: Sequence[BufferView]) -> tuple[int, ...]:
     """The memory order of most full inputs. A tie goes to channels-last for images, else to row-major."""
     rank = len(shape)
     spanned = [axis for axis, size in enumerate(shape) if size > 1]

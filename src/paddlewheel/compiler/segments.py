@@ -1,4 +1,4 @@
-"""Blocks in which some size depends on data: cut there, and each part planned once its sizes are known."""
+"""Splits a block where a size depends on data, so that each segment is planned once its sizes are known."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def needs_segmenting(block: Block) -> bool:
 
 
 def segments(block: Block) -> Iterator[Block]:
-    """Consecutive parts, whose arguments and results are values of `block`. A revealing op is one alone."""
+    """Consecutive parts, whose arguments and results are values of `block`. A data-dependent op is alone."""
     runs: list[list[Operation]] = [[]]
     for operation in block.operations:
         if is_data_dependent(operation):

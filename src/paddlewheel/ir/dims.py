@@ -31,13 +31,12 @@ class Dim:
     they would be exponentially large.
     """
 
-    __slots__ = ("__weakref__", "_leaves", "function", "is_natural", "operands")
+    __slots__ = ("__weakref__", "_leaves", "function", "is_nonnegative", "operands")
     _existing: ClassVar[WeakValueDictionary[object, Dim]] = WeakValueDictionary()
 
     function: str
     operands: tuple[Any, ...]
-    is_natural: bool
-    """Known not to be negative."""
+    is_nonnegative: bool
     _leaves: tuple[Dim, ...]
 
     def __new__(cls, function: str, operands: tuple[Any, ...]) -> Dim:
@@ -48,10 +47,10 @@ class Dim:
             self.function, self.operands = function, operands
             self._leaves = tuple({leaf: None for x in operands if isinstance(x, Dim) for leaf in x.leaves()})
             if self.is_leaf or not operands:
-                self.is_natural = function == "size"
+                self.is_nonnegative = function == "size"
             else:
-                naturals = [x.is_natural if isinstance(x, Dim) else x >= 0 for x in operands]
-                self.is_natural = any(naturals) if function == "max" else all(naturals)
+                nonnegative = [x.is_nonnegative if isinstance(x, Dim) else x >= 0 for x in operands]
+                self.is_nonnegative = any(nonnegative) if function == "max" else all(nonnegative)
             cls._existing[key] = self
         return self
 
@@ -70,7 +69,7 @@ class Dim:
         known = {} if known is None else known
         if self not in known:
             terms = (x.evaluate(leaf, known) if isinstance(x, Dim) else x for x in self.operands)
-            known[self] = leaf(self) if self.is_leaf else reduce(_FUNCTIONS[self.function], terms)
+            known[self] = leaf(self) if self.is_leaf else reduce(SIZE_FUNCTIONS[self.function], terms)
         return known[self]
 
     @_on_sizes
@@ -126,6 +125,7 @@ class Dim:
 
 
 Extent: TypeAlias = int | Dim
+"""The size of one axis, known or not."""
 Dims: TypeAlias = tuple[Extent, ...]
 
 UNKNOWN = Dim("unknown", ())
@@ -148,7 +148,7 @@ def larger(first: Extent, second: Extent) -> Extent:
     """`max` for sizes that may be unknown."""
     if isinstance(first, int) and isinstance(second, int):
         return max(first, second)
-    if second == 0 and isinstance(first, Dim) and first.is_natural:
+    if second == 0 and isinstance(first, Dim) and first.is_nonnegative:
         return first
     return first if first == second else Dim("max", (first, second))
 
@@ -164,12 +164,13 @@ def if_negative(test: Extent, then: Extent, otherwise: Extent) -> Extent:
     """`then if test < 0 else otherwise`, where `test` may be unknown."""
     if isinstance(test, int):
         return then if test < 0 else otherwise
-    if test.is_natural:
+    if test.is_nonnegative:
         return otherwise
-    return otherwise + smaller(larger(-test, 0), 1) * (then - otherwise)
+    is_negative = smaller(larger(-test, 0), 1)  # 1 or 0
+    return otherwise + is_negative * (then - otherwise)
 
 
-def _stretch(first: Extent, second: Extent) -> Extent:
+def _broadcast_size(first: Extent, second: Extent) -> Extent:
     if first == second or second == 1:
         return first
     if first == 1:
@@ -182,44 +183,44 @@ def _stretch(first: Extent, second: Extent) -> Extent:
     return second if isinstance(first, Dim) else first
 
 
-_FUNCTIONS: dict[str, Callable[[Any, Any], Extent]] = {
+SIZE_FUNCTIONS: dict[str, Callable[[Any, Any], Extent]] = {
     "+": operator.add,
     "*": operator.mul,
     "//": operator.floordiv,
     "max": larger,
     "min": smaller,
-    "broadcast": _stretch,
+    "broadcast": _broadcast_size,
 }
 
 
 Guard: TypeAlias = tuple[Callable[[int, int], bool], Extent, Extent]
-"""A comparison that was taken to be false, because a size in it was unknown."""
+"""A comparison of unknown sizes that was assumed false. The recording holds only for sizes where it is."""
 
-_doubts: ContextVar[list[Guard] | None] = ContextVar("doubts", default=None)
+_guards: ContextVar[list[Guard] | None] = ContextVar("guards", default=None)
 
 
 @contextmanager
-def collecting_guards(noting: bool = True) -> Iterator[list[Guard]]:
-    """Collect the doubts that come up inside a `with` block, or with False ignore them."""
-    doubts: list[Guard] = []
-    token = _doubts.set(doubts if noting else None)
+def collecting_guards(is_on: bool = True) -> Iterator[list[Guard]]:
+    """Collect the guards that comparisons leave inside a `with` block, or with False discard them."""
+    guards: list[Guard] = []
+    token = _guards.set(guards if is_on else None)
     try:
-        yield doubts
+        yield guards
     finally:
-        _doubts.reset(token)
+        _guards.reset(token)
 
 
-def _doubt(test: Callable[[int, int], bool], first: Extent, second: Extent) -> bool:
-    if (doubts := _doubts.get()) is not None:
-        doubts.append((test, first, second))
+def _assume_false(test: Callable[[int, int], bool], first: Extent, second: Extent) -> bool:
+    if (guards := _guards.get()) is not None:
+        guards.append((test, first, second))
     return False
 
 
 def differ(first: Extent, second: Extent) -> bool:
-    """Whether two sizes are known to be unequal. What is unknown is checked again at run time."""
+    """Whether two sizes are known to be unequal. If that is unknown, they are assumed equal under a guard."""
     if isinstance(first, int) and isinstance(second, int):
         return first != second
-    return first != second and _doubt(operator.ne, first, second)
+    return first != second and _assume_false(operator.ne, first, second)
 
 
 def shapes_differ(first: Dims, second: Dims) -> bool:
@@ -228,11 +229,11 @@ def shapes_differ(first: Dims, second: Dims) -> bool:
 
 
 def below(extent: Extent, bound: Extent) -> bool:
-    """Whether `extent` is known to be less than `bound`."""
+    """Whether `extent` is known to be less than `bound`. If that is unknown, a guard assumes it is not."""
     if isinstance(extent, int) and isinstance(bound, int):
         return extent < bound
-    is_impossible = bound == 0 and isinstance(extent, Dim) and extent.is_natural
-    return not is_impossible and _doubt(operator.lt, extent, bound)
+    is_impossible = bound == 0 and isinstance(extent, Dim) and extent.is_nonnegative
+    return not is_impossible and _assume_false(operator.lt, extent, bound)
 
 
 def are_known(dims: Iterable[Extent]) -> bool:
@@ -245,13 +246,13 @@ def product(dims: Iterable[Extent]) -> Extent:
 
 
 def require_addressable(dims: Dims) -> None:
-    """An empty tensor counts too, since its other sizes still give its strides."""
+    """Refuse a shape too large for memory. Zeros are skipped: an empty tensor's strides must fit too."""
     if math.prod([size for size in dims if isinstance(size, int) and size]) > _MOST_ELEMENTS:
         raise InvalidArgument(f"shape {list(dims)} has more elements than memory can address")
 
 
 def broadcast(*shapes: Dims) -> Dims:
-    """The shape that all of `shapes` stretch to."""
+    """The shape that all of `shapes` broadcast to."""
     result = shapes[0]
     for shape in shapes[1:]:
         if shape == result or not shape:
@@ -261,5 +262,5 @@ def broadcast(*shapes: Dims) -> Dims:
         if any(1 not in (a, b) and differ(a, b) for a, b in zip(left, right)):
             listed = " and ".join(str(list(dims)) for dims in shapes)
             raise InvalidArgument(f"shapes {listed} do not broadcast: sizes must be equal, or 1")
-        result = tuple(map(_stretch, left, right))
+        result = tuple(map(_broadcast_size, left, right))
     return result

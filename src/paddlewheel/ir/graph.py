@@ -19,6 +19,8 @@ _NUMBERS = float, complex, bool, np.generic
 
 
 class TensorType(NamedTuple):
+    """A shape, whose sizes may be unknown, and a dtype. Strides are no part of a type."""
+
     dims: Dims
     dtype: DType
 
@@ -37,6 +39,7 @@ class Value:
 
     def __init__(self, type: TensorType) -> None:
         self.constant: Array | None = None
+        """The elements, if they are known while recording."""
         self.retype(type)
 
     def retype(self, type: TensorType) -> None:
@@ -102,7 +105,7 @@ class Operation:
         return replace(self, args=substitute(Block, rewrite, self.args)) if self.regions else self
 
     def reading(self, renamed: Mapping[Value, Value]) -> Operation:
-        """The same operation on other values."""
+        """The same operation, with each value that it uses replaced as `renamed` says."""
         if not any(value in renamed for value in self.uses):
             return self
 

@@ -25,7 +25,7 @@ class Layout(NamedTuple):
 
     @property
     def is_row_major(self) -> bool:
-        """And without gaps. The stride of an axis of size 1 does not matter."""
+        """Whether it is C-contiguous. The stride of an axis of size 1 does not matter."""
         dense = Layout.dense(self.shape, self.itemsize).strides
         return all(
             size == 1 or own == due for size, own, due in zip(self.shape, self.strides, dense, strict=True)
@@ -54,7 +54,8 @@ class Layout(NamedTuple):
         """The same elements in the same order under a new shape, or None if that takes a copy."""
         if 0 in shape:
             return Layout.dense(shape, self.itemsize)
-        if self.strides == Layout.dense(self.shape, self.itemsize).strides:  # whatever the sizes stand in for
+        if self.strides == Layout.dense(self.shape, self.itemsize).strides:
+            # Contiguous data takes any shape, so placeholders for unknown sizes need not multiply out.
             return Layout.dense(shape, self.itemsize)._replace(offset=self.offset)
         runs: list[list[int]] = []  # [size, stride] of each stretch of axes that are evenly spaced
         for size, stride in zip(self.shape, self.strides):
@@ -66,7 +67,7 @@ class Layout(NamedTuple):
         left, stride = 1, self.itemsize
         for size in reversed(shape):
             if left == 1 and size != 1:
-                if not runs:  # stand-ins for unknown sizes need not multiply to the same count
+                if not runs:  # placeholders for unknown sizes may give another count of elements
                     return None
                 left, stride = runs.pop()
             if left % size:

@@ -45,7 +45,7 @@ class Op(ABC, Generic[P, R]):
     decomposition: Callable[..., Any] | None = None
     """The op as a function of other ops. A primitive has none."""
     array_kernel: Callable[..., Any] | None = None
-    """The op on arrays. Unless the op is a view, its results never share memory with its operands."""
+    """The op on NumPy arrays. Unless the op is a view, its results never share memory with its operands."""
     gradient_rule: Callable[..., Any] | None = None
     """`(gradient, result, *args)` to the gradients of the leading arguments, in ops."""
     promote: Callable[..., tuple[Any, ...]] | None = None
@@ -58,21 +58,21 @@ class Op(ABC, Generic[P, R]):
     aliases: bool = False
     """Users get a view: the result shares storage with the first operand."""
     restride: Callable[..., Layout | None] | None = None
-    """`(layout, *attributes)` to the result's layout over the same memory, if there is one."""
+    """`(layout, *attributes)` to the result's layout over the same memory; None if that takes a copy."""
     scatter: Callable[..., Any] | None = None
-    """`(base, changed view, *attributes)` to the changed base."""
+    """For a view, `(base, changed view, *attributes)` to the changed base. Writes to views use it."""
     scalar_form: Callable[..., Any] | None = None
     """An elementwise op for a back end's kernel builder: `(builder, *elements)` to an element."""
     reduces_with: Op[..., Any] | None = None
     """For a reduction `(x, axes)`, the elementwise op that combines two elements."""
     specialize_regions: Callable[..., tuple[Any, ...]] | None = None
-    """`(specialise, *args)` to the arguments with their regions specialised to the operands' types."""
+    """`(specialize, *args)` to the arguments, with each region rebuilt for the operands' present types."""
     cost: Callable[..., int] | None = None
     """Work in elementwise steps, where that is not the size of the largest tensor."""
     repeats: int = 1
     """A guess at how often the op runs its regions, for the same estimate."""
     lift: Callable[..., tuple[Any, ...] | None] | None = None
-    """`(*args)` to the same with numbers as 0-D tensors, or None. That spares a trace per value."""
+    """`(*args)` to the same with numbers as 0-D tensors, or None. One plan then serves all their values."""
 
     def __post_init__(self) -> None:
         assert self.name not in OPS, f"two ops are named {self.name}"

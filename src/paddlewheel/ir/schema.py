@@ -43,6 +43,8 @@ class Parameter:
     is_optional: bool
     """It also takes None."""
     default: Any
+    record_type: type[Any] | None
+    """The NamedTuple that it takes, if it takes one."""
 
 
 @dataclass(frozen=True, slots=True)

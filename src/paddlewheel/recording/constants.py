@@ -15,12 +15,12 @@ def fold_extent(extent: Extent) -> Extent:
     if recorder is None or not isinstance(extent, Dim):
         return extent
 
-    def settle(leaf: Dim) -> Extent:
+    def fold(leaf: Dim) -> Extent:
         value, index = leaf.operands
         array = _computed(recorder, value) if leaf.function == "item" else None
         return leaf if array is None else int(array.flat[index])
 
-    return extent.evaluate(settle)
+    return extent.evaluate(fold)
 
 
 def _computed(recorder: Recorder, value: Value) -> Array | None:

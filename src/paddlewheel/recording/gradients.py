@@ -57,6 +57,7 @@ def _widen(x: Tensor) -> Tensor:
 
 
 def _fit(gradient: Tensor, operand: Tensor) -> Tensor:
+    """Undo the broadcasting and the promotion that `operand` went through."""
     if gradient.dims != operand.dims:
         gradient = core_ops.sum_to(gradient, operand.dims)
     return gradient if gradient.dtype is operand.dtype else core_ops.cast(gradient, operand.dtype)
@@ -93,7 +94,7 @@ def as_source(operand: Tensor) -> Tensor:
 def deferred_gradient(
     op: Op[..., Any], args: tuple[Any, ...], gradients: tuple[Tensor | None, ...]
 ) -> tuple[Tensor, ...]:
-    """The gradient of a composite that waits for its sizes, and so waits too."""
+    """The gradient of a composite that cannot be decomposed until its sizes are known. Nor can this be."""
     found = _through_decomposition(op, args, gradients)
     return tuple(
         core_ops.full(operand.dims, 0, operand.dtype) if gradient is None else gradient

@@ -87,7 +87,7 @@ def _sized_arguments(operation: Operation, arrays: Sequence[Array]) -> tuple[Any
 
 
 def _lower_and_run(operation: Operation, arrays: Sequence[Array]) -> Any:
-    """For a composite that had to wait until its sizes were known."""
+    """Decompose and run a composite that stayed whole because its sizes were unknown."""
     args = _sized_arguments(operation, arrays)
     recorder = Recorder(lowers=True)
     recorder.origin = operation.origin

@@ -15,6 +15,8 @@ from paddlewheel.tensor.tensor import Tensor, wrap_value
 
 
 class Write(NamedTuple):
+    """An assignment to a variable that outlives the run, such as a parameter."""
+
     target: Value
     """The argument that stands for a captured tensor."""
     value: Value
@@ -59,11 +61,11 @@ class ProgramRecorder(Recorder):
 
     @property
     def revision(self) -> tuple[int, int, int]:
-        """Changes whenever a run might."""
+        """Changes with each edit of the program, so that executors can key their caches on it."""
         return len(self.operations), len(self.writes), self.edits
 
     def slice(self, fetches: Sequence[Value]) -> Slice:
-        """What computes `fetches`, and everything else that a run does."""
+        """The operations that a run needs: those behind `fetches`, the writes, and the effects."""
         final = {write.target: write.value for write in self.writes}
         final = {target: value for target, value in final.items() if value is not target}
         results = [*fetches, *final.values()]
@@ -71,13 +73,13 @@ class ProgramRecorder(Recorder):
         feeds = [value for value in self.feeds if value in read]
         captures = [c for c in self.captures.values() if c.initial._data in read or c.initial._data in final]
         arguments = [*feeds, *(capture.initial._data for capture in captures)]
-        places = {value: place for place, value in enumerate(arguments)}
+        positions = {value: position for position, value in enumerate(arguments)}
         return Slice(
             extract(self.operations, arguments, results),
             feeds,
             captures,
-            [places[target] for target in final],
-            {places[target] for target in final if target not in read},
+            [positions[target] for target in final],
+            {positions[target] for target in final if target not in read},
         )
 
     def clone(

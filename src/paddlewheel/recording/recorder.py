@@ -35,7 +35,11 @@ class Capture(NamedTuple):
 
 
 class Recorder:
-    """Collects operations. With `lowers`, composites are recorded as the primitives that they consist of."""
+    """Collects operations. With `lowers`, composites are recorded as the primitives that they consist of.
+
+    A composite with unknown sizes stays whole, so that its checks run on the real ones. Without
+    `waits_for_sizes` it is decomposed anyway, and the checks become guards.
+    """
 
     def __init__(
         self, lowers: bool = False, parent: Recorder | None = None, waits_for_sizes: bool = True
@@ -54,10 +58,11 @@ class Recorder:
         """The outermost op that is being recorded."""
         self._waits_for_sizes = waits_for_sizes
         self.training = False
+        """What is recorded now gets `Operation.trains`."""
         self.key_source: Callable[[], Tensor] | None = None
         """Where random ops get their keys, if not from the global stream."""
         self.differentiates = False
-        """Gradients were recorded, which know nothing of the history of captured tensors."""
+        """Gradients were recorded. They stop at captured tensors, whose own history is not recorded."""
 
     def active(self, **modes: Any) -> AbstractContextManager[None]:
         return context.using(recorder=self, **modes)
@@ -129,6 +134,7 @@ class Recorder:
             self.parent.graph_break(what)
 
     def call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
+        """Record one call, after mixed precision and promotion. Returns symbolic tensors."""
         outer = self.origin
         self.origin = outer or op.name
         try:
@@ -152,7 +158,6 @@ class Recorder:
         operands: list[Tensor] = list(find(Tensor, args))
         tracked = context.grad_enabled and any([operand._tracked for operand in operands])  # noqa: C419
         if self.lowers or op.inline:
-            # A composite waits for its sizes, so that its checks are made on the real ones.
             is_ready = op.inline or _is_known(args) or not (self._waits_for_sizes or op.type_rule)
             decomposes = op.decomposition is not None and is_ready
             if _narrow_dtype(op, operands) or (decomposes and not (tracked and op.gradient_rule)):
@@ -160,13 +165,15 @@ class Recorder:
             if decomposes:
                 with context.using(grad_enabled=op.aliases):  # a view made without gradients is detached
                     result = self.decompose(op, args)
-                return _track(op, args, result)
+                return _put_on_tape(op, args, result)
         if op.type_rule is None:
             return self._record_whole(op, args, tracked)
         result = self.emit(op, args, self._result_types(op, args))
         if op.aliases and would_alias(args[0], (op, args[1:])):
             link(result, args[0], (op, args[1:]))
-        return _track(op, args, result) if tracked and (op.gradient_rule or op.decomposition) else result
+        return (
+            _put_on_tape(op, args, result) if tracked and (op.gradient_rule or op.decomposition) else result
+        )
 
     def _result_types(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         assert op.type_rule is not None
@@ -185,7 +192,7 @@ class Recorder:
         if op.aliases:
             return result
         # Whatever the body returned, the op's results are tensors of their own.
-        return substitute(Tensor, lambda tensor: _renew(self.symbolic(tensor)), [result])[0]
+        return substitute(Tensor, lambda tensor: _fresh_handle(self.symbolic(tensor)), [result])[0]
 
     def _record_whole(self, op: Op[..., Any], args: tuple[Any, ...], tracked: bool) -> Any:
         """Record a composite as one operation. Its body is recorded for its types, then taken back."""
@@ -206,7 +213,7 @@ class Recorder:
         remaining = iter(results)
         outer = substitute(Tensor, lambda _: next(remaining), [inner])[0]
         if tracked:
-            _track(op, args, outer)
+            _put_on_tape(op, args, outer)
             # A body that has no gradient at all, such as a random draw, leaves that to the op's own rule.
             if op.gradient_rule is None or any(tensor._tracked for tensor in tensors):
                 for result, tensor in zip(results, tensors):
@@ -228,7 +235,7 @@ class Recorder:
         return wrap_value(results[0]) if single else tuple(map(wrap_value, results))
 
     def _define(self, type: TensorType, keep_unknowns: bool) -> Value:
-        """A new value. An unknown size that cannot be told from earlier values is named after this one."""
+        """A new value. An unknown size that earlier values do not determine becomes `size(value, axis)`."""
         require_addressable(type.dims)
         value = Value(type)
         if not are_known(type.dims):
@@ -266,11 +273,11 @@ def _is_known(args: tuple[Any, ...]) -> bool:
     return not any(True for _ in find(Dim, args)) and all(are_known(x.dims) for x in find(Tensor, args))
 
 
-def _renew(tensor: Tensor) -> Tensor:
+def _fresh_handle(tensor: Tensor) -> Tensor:
     return attach(wrap_value(tensor._data), edge_of(tensor) if context.grad_enabled else None)
 
 
-def _track(op: Op[..., Any], args: tuple[Any, ...], result: Any) -> Any:
+def _put_on_tape(op: Op[..., Any], args: tuple[Any, ...], result: Any) -> Any:
     node = RuleNode(op, args, result)
     for index, tensor in enumerate(find(Tensor, [result])):
         if tensor.dtype.is_inexact:

@@ -28,14 +28,14 @@ def plan_eager_call(op: Op[..., Any], args: tuple[Any, ...]) -> EagerPlan:
     recorder = Recorder(lowers=True)
     inputs: list[Capture] = []
 
-    def stand_in(tensor: Tensor) -> Tensor:
+    def as_argument(tensor: Tensor) -> Tensor:
         if is_symbolic(tensor):
             raise PreconditionNotMet("got a static value, which has no data, in eager mode", op.name)
         current = recorder.argument(tensor.tensor_type, context.grad_enabled and tensor._tracked)
         inputs.append(Capture(tensor, snapshot(current), current))
         return current
 
-    symbolic_args = substitute(Tensor, stand_in, args)
+    symbolic_args = substitute(Tensor, as_argument, args)
     with recorder.active():
         result = op(*symbolic_args)
     outputs: list[Tensor] = list(find(Tensor, [result]))
@@ -43,7 +43,7 @@ def plan_eager_call(op: Op[..., Any], args: tuple[Any, ...]) -> EagerPlan:
     if op.aliases and op.decomposition is not None:
         return _view_steps(op, symbolic_args)
     if op is extract_slice and tracked:
-        return _cutout(recorder.operations[0])
+        return _slice(recorder.operations[0])
     if op.aliases:
         return _view(recorder.operations[0], StagedFunction(recorder, inputs, outputs) if tracked else None)
     is_plain = not tracked and isinstance(result, Tensor) and _stays_on_cpu(inputs)
@@ -59,7 +59,7 @@ def plan_eager_call(op: Op[..., Any], args: tuple[Any, ...]) -> EagerPlan:
 
 
 def _filler(template: Any) -> Callable[[list[Tensor]], tuple[Any, ...]]:
-    """Puts tensors in the places of those in `template`."""
+    """A function that gives `template` with other tensors in it, in order."""
 
     def fill(tensors: list[Tensor]) -> tuple[Any, ...]:
         remaining = iter(tensors)
@@ -69,7 +69,7 @@ def _filler(template: Any) -> Callable[[list[Tensor]], tuple[Any, ...]]:
 
 
 def _stays_on_cpu(inputs: list[Capture]) -> bool:
-    """An op without operands follows the current device, which may change."""
+    """Whether all calls run on the CPU. An op without operands follows the device, which may change."""
     return placement.gpu is None or {capture.outer._data.device for capture in inputs} == {CPU}
 
 
@@ -114,7 +114,7 @@ def _view(operation: Operation, staged: StagedFunction | None) -> EagerPlan:
     return call
 
 
-def _cutout(operation: Operation) -> EagerPlan:
+def _slice(operation: Operation) -> EagerPlan:
     view, step = _view(operation, None), (operation.op, operation.args[1:])
     return lambda tensors: attach(view(tensors), (SliceNode(tensors[0], step), 0))
 

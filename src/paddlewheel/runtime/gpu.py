@@ -27,7 +27,7 @@ def _number(dtype: np.dtype[Any], shape: tuple[int, ...], data: bytes) -> Tensor
 def on_gpu(
     compile: Callable[[Sequence[Tensor]], Runner], examples: Sequence[Tensor], updated: Sequence[int]
 ) -> Runner:
-    """A runner for tensors like `examples`, which takes along those that are numbers on the CPU."""
+    """A runner for tensors like `examples`. It uploads those that are numbers on the CPU."""
     numbers = [index for index, tensor in enumerate(examples) if tensor._data.device == CPU]
 
     def moved(tensors: Sequence[Tensor]) -> list[Tensor]:
@@ -55,7 +55,7 @@ def on_gpu(
 
 
 def data_dependent_on_gpu(part: Block, run_region: Callable[[Block], Any]) -> Runner:
-    """For one operation that reveals a size. Unless its own kernel finds that size, it is an eager call."""
+    """Runs one data-dependent operation: by its own kernel if that finds the size, else as an eager call."""
     (operation,) = part.operations
     if operation.op.decomposition is None and has_data_dependent_shape(operation):
         interpreter = Interpreter(part, run_region, backend_for(GPU).array_kernel)

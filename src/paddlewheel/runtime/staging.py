@@ -28,7 +28,7 @@ from paddlewheel.tensor.views import write
 Request = tuple[tuple[bool, ...], tuple[bool, ...]]
 """Which outputs have a gradient, and which inputs want one."""
 
-_VERSION = attrgetter("_storage.inplace_version")  # of an alias, which always has its storage
+_VERSION = attrgetter("_storage.inplace_version")  # saved tensors are aliases, which always have a storage
 _recording = ForkSafeLock(delays_forks=True)
 """Backward passes are recorded on demand, into the forward pass's recorder."""
 
@@ -67,8 +67,10 @@ class StagedFunction:
         if self._tracked:
             self._plan_backward(arguments, results, extract(forward, arguments, results + updates, effects))
         internal = [value for value in self.saved if value not in arguments and value not in results]
-        places = {value: index for index, value in reversed(list(enumerate(arguments + results + internal)))}
-        self._saved_at = [places[value] for value in self.saved]
+        positions = {
+            value: index for index, value in reversed(list(enumerate(arguments + results + internal)))
+        }
+        self._saved_at = [positions[value] for value in self.saved]
         self._overwritten = [index for index in written if arguments[index] in self.saved]
         block = extract(forward, arguments, results + internal + updates, effects)
         self._forward = Executable(
@@ -132,7 +134,7 @@ class StagedFunction:
     def record(self, inputs: list[Tensor], outputs: list[Tensor]) -> None:
         """Put a call on the tape. `outputs` ends in what is saved besides inputs and outputs."""
         available = inputs + outputs
-        saved = [alias(available[place]) for place in self._saved_at]
+        saved = [alias(available[position]) for position in self._saved_at]
         node_class = StagedNode if context.saved_tensor_hooks is None else _HookedNode
         node = node_class(self, list(map(edge_of, inputs)), saved)
         for index in self._tracked:
@@ -156,15 +158,15 @@ class StagedFunction:
 
     def higher_order(self, node: StagedNode, seeds: list[Tensor], request: Request) -> list[Tensor | None]:
         """The backward pass as a staged function of its own, which can therefore be differentiated."""
-        places = [self.saved.index(value) for value in self._roots]
-        origins = [self._saved_at[place] for place in places]
+        positions = [self.saved.index(value) for value in self._roots]
+        origins = [self._saved_at[position] for position in positions]
         edges: list[Edge | None] = [
             *node.edges,
             *((node, index) if x._tracked else None for index, x in enumerate(self.outputs)),
         ]
         roots = [
             attach(alias(saved), edges[origin] if origin < len(edges) else None)
-            for saved, origin in zip(node.unpack(places), origins)
+            for saved, origin in zip(node.unpack(positions), origins)
         ]
         with _recording:
             found = self._gradients_for(request)
@@ -185,21 +187,23 @@ class StagedFunction:
 
 
 class StagedNode(Node):
+    """One call of a staged function on the tape, with the residuals that its backward pass needs."""
+
     def __init__(self, staged: StagedFunction, edges: list[Edge | None], saved: list[Tensor]) -> None:
         super().__init__(edges, len(staged.outputs))
         self.staged = staged
         self.saved: list[Tensor] | None = saved
         self.versions = [*map(_VERSION, saved)]
 
-    def unpack(self, places: list[int]) -> list[Tensor]:
+    def unpack(self, positions: list[int]) -> list[Tensor]:
         """Saved tensors, checked to be as they were."""
         tensors = []
-        for place in places:
+        for position in positions:
             if self.saved is None:
                 raise PreconditionNotMet(FREED, self.staged.name)
-            tensor = self.saved[place]
-            if _VERSION(tensor) != self.versions[place]:
-                raise modified(tensor, self.versions[place], self.staged.name)
+            tensor = self.saved[position]
+            if _VERSION(tensor) != self.versions[position]:
+                raise modified(tensor, self.versions[position], self.staged.name)
             tensors.append(tensor)
         return tensors
 
@@ -207,7 +211,7 @@ class StagedNode(Node):
         if (probe := probes.active) and probe.wants(Event.OPERATOR):
             name = f"{self.staged.name or 'to_static'}_grad"
             return probe.observe(Event.OPERATOR, name, self.backward, gradients, wanted)
-        seeds: Any = gradients  # a lone one is never None
+        seeds: Any = gradients  # a node with one result is only visited if that has a gradient
         request: Request = (True,), wanted
         if len(gradients) > 1:
             seeds = [g for g in gradients if g is not None]
@@ -232,10 +236,10 @@ class _HookedNode(StagedNode):
         super().__init__(staged, edges, [])
         self._held = list(map(SavedTensor, saved))
 
-    def unpack(self, places: list[int]) -> list[Tensor]:
+    def unpack(self, positions: list[int]) -> list[Tensor]:
         if self.saved is None:
-            return super().unpack(places)
-        return [self._held[place].restore(self.staged.name) for place in places]
+            return super().unpack(positions)
+        return [self._held[position].restore(self.staged.name) for position in positions]
 
     def release(self) -> None:
         super().release()

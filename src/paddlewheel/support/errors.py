@@ -56,4 +56,4 @@ class NeedsData(InvalidType):
 
 
 class BadData(Exception):
-    """A native kernel met a value that its op refuses, such as an index out of range. Users never see it."""
+    """A native kernel met a bad value, such as an index out of range. The op's own error replaces this."""

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 on_fewer_threads: list[Callable[[], None]] = []
-"""Pools must restart, since plans have scratch memory for `thread_count` threads only."""
+"""Extension point: a thread pool adds its restart. Plans have scratch for `thread_count` threads only."""
 
 
 @cache
@@ -38,8 +38,8 @@ def _quotas() -> list[int]:
 def share_cores(processes: list[set[int]]) -> None:
     """Keep to a fair part of the machine, given the cores of each of its processes, this one included."""
     cores = own_cores()
-    rivals = sum(not cores.isdisjoint(other) for other in processes)
-    fair = min(thread_count(), len(cores) // rivals, *(quota // len(processes) for quota in _quotas()))
+    sharing = sum(not cores.isdisjoint(other) for other in processes)
+    fair = min(thread_count(), len(cores) // sharing, *(quota // len(processes) for quota in _quotas()))
     os.environ["OMP_NUM_THREADS"] = str(max(fair, 1))
     thread_count.cache_clear()
     for restart in on_fewer_threads:

@@ -38,16 +38,18 @@ def infer_schema(definition: Callable[..., Any], is_internal: bool) -> Schema:
     signature = inspect.signature(definition)
     parameters = []
     for name, parameter in signature.parameters.items():
-        kind, is_optional = _classify(_evaluate(parameter.annotation, definition))
+        annotation = _evaluate(parameter.annotation, definition)
+        kind, is_optional = _classify(annotation)
         kind = ParameterKind.PLACE if name == "place" else kind
-        parameters.append(Parameter(name, kind, is_optional, parameter.default))
+        record_type = annotation if kind is ParameterKind.OTHER and hasattr(annotation, "_make") else None
+        parameters.append(Parameter(name, kind, is_optional, parameter.default, record_type))
     return Schema(tuple(parameters), is_internal, signature)
 
 
 _compile = functools.cache(functools.partial(compile, filename="<annotation>", mode="eval"))
 
 
-def _evaluate(annotation: object, definition: Callable[..., Any]) -> object:
+def _evaluate(annotation: object, definition: Callable[..., Any]) -> Any:
     # `typing.get_type_hints` compiles each string anew, and this is on the path of every op's first call.
     return eval(_compile(annotation), definition.__globals__) if isinstance(annotation, str) else annotation
 

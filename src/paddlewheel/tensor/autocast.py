@@ -34,7 +34,7 @@ class Unlisted(enum.IntEnum):
 
 
 class CastPolicy(NamedTuple):
-    """It only ever casts between `dtype` and float32: other operands stay as they are."""
+    """Which ops compute in `dtype`, and which in float32. Operands of other dtypes are never cast."""
 
     dtype: DType
     """float16 or bfloat16."""
@@ -70,14 +70,14 @@ class CastPolicy(NamedTuple):
             return self.dtype
         if name in self.wide_ops or self.unlisted is Unlisted.WIDE:
             return DType.FLOAT32
-        # As in promotion, a 0-D operand has no say. Nor is a loss narrowed by arithmetic on it.
+        # As in promotion, 0-D operands do not count. So arithmetic on a loss never narrows it.
         if not any(x.ndim and x.dtype is DType.FLOAT32 for x in operands):
             return None
         return self.dtype if self.unlisted is Unlisted.NARROW else DType.FLOAT32
 
 
 def with_bias(product: Tensor, bias: Tensor | None) -> Tensor:
-    """The bias is part of a layer's product, so it does not widen what the policy has just narrowed."""
+    """`product + bias`. Under autocast the bias is narrowed, or promotion would undo the narrow product."""
     if bias is None:
         return product
     if context.autocast is not None and (product.dtype, bias.dtype) == (

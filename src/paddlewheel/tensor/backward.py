@@ -13,7 +13,7 @@ from paddlewheel.support.tracebacks import api_boundary
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.core_ops import core_ops
 from paddlewheel.tensor.mode import TAPE, graph_break
-from paddlewheel.tensor.observers import announce, observed_pass, observers
+from paddlewheel.tensor.observers import notify_observer, observed_pass, observers
 from paddlewheel.tensor.tape import (
     Edge,
     Hook,
@@ -59,37 +59,36 @@ def backpropagate(
     relevant = None if sources is None else _leading_to(found, starts)
     is_observed = sources is None and bool(observers)
     is_plain = sources is None and not observers
-    turns = _earliest_turns(starts) if is_observed else {}
+    ready_at = _leaf_ready_times(starts) if is_observed else {}
     pending: dict[Node, list[Tensor | None]] = {}
     queue: list[tuple[int, int, Node]] = []
 
-    writable: set[Edge] = set()  # their pending gradients were made here, and nobody else has seen them
+    writable: set[Edge] = set()  # edges whose pending gradient is ours alone, to add into
 
     def gradients_at(node: Node) -> list[Tensor | None]:
         gradients = pending.get(node)
         if gradients is None:
             gradients = pending[node] = [None] * node.result_count
-            heapq.heappush(queue, (-turns.get(node, node.birth), -node.birth, node))
+            heapq.heappush(queue, (-ready_at.get(node, node.sequence_number), -node.sequence_number, node))
         return gradients
 
     def send(edge: Edge, gradient: Tensor) -> None:
         node, index = edge
-        if (
-            is_plain and not (node.edges or node.hooks) and node.receivers
-        ):  # nobody waits for this leaf's total
+        if is_plain and not (node.edges or node.hooks) and node.receivers:
+            # No hook or observer needs this leaf's total, so each part goes straight to its `grad`.
             _accumulate(node.receivers, [gradient])
             return
         gradients = gradients_at(node)
         earlier = gradients[index]
         gradients[index] = gradient if earlier is None else earlier + gradient
 
-    def send_part(edge: Edge, cutout: SliceNode, gradient: Tensor) -> None:
+    def send_slice(edge: Edge, slice_node: SliceNode, gradient: Tensor) -> None:
         gradients, index = gradients_at(edge[0]), edge[1]
         total = gradients[index]
         if total is None or edge not in writable:
-            total = gradients[index] = cutout.zeros() if total is None else core_ops.assign(total)
+            total = gradients[index] = slice_node.zeros() if total is None else core_ops.assign(total)
             writable.add(edge)
-        cutout.add_into(total, gradient)
+        slice_node.add_into(total, gradient)
 
     observing = observed_pass() if is_observed else nullcontext()
     with context.using(grad_enabled=create_graph, autocast=None), observing:
@@ -115,7 +114,7 @@ def backpropagate(
                 wanted = tuple([bool(edge and (edge in found or edge[0] in relevant)) for edge in node.edges])
             if type(node) is SliceNode and wanted[0] and not create_graph:
                 if (edge := node.edges[0]) and (gradient := gradients[0]) is not None:
-                    send_part(edge, node, gradient)
+                    send_slice(edge, node, gradient)
             elif True in wanted and any(map(operator.is_not, gradients, _NONES)):
                 for edge, is_wanted, gradient in zip(node.edges, wanted, node.backward(gradients, wanted)):
                     if edge and is_wanted and gradient is not None:
@@ -125,36 +124,37 @@ def backpropagate(
     return [found[target] for target in targets]
 
 
-def _earliest_turns(starts: Iterable[Edge | None]) -> dict[Node, int]:
-    """For each leaf, the birth of its oldest user, after which its gradient is whole.
+def _leaf_ready_times(starts: Iterable[Edge | None]) -> dict[Node, int]:
+    """For each leaf, the sequence number of its earliest user, after which its gradient is complete.
 
-    By their own births, parameters would all come last.
+    Parameters are older than all other nodes, so they would be visited last. Visiting each as soon as it is
+    complete lets an observer exchange its gradient while the pass goes on.
     """
     stack = list({edge[0] for edge in starts if edge})
-    reached, turns = set(stack), dict[Node, int]()
+    reached, ready_at = set(stack), dict[Node, int]()
     while stack:
         user = stack.pop()
         for node, _ in filter(None, user.edges):
             if not node.edges:
-                turns[node] = min(turns.get(node, user.birth), user.birth)
+                ready_at[node] = min(ready_at.get(node, user.sequence_number), user.sequence_number)
             elif node not in reached:
                 reached.add(node)
                 stack.append(node)
-    return turns
+    return ready_at
 
 
 def _leading_to(targets: Collection[Edge | None], starts: Iterable[Edge | None]) -> set[Node]:
     """The nodes behind `starts` that pass a gradient on to one of `targets`."""
-    oldest = min((edge[0].birth for edge in targets if edge), default=0)
+    oldest = min((edge[0].sequence_number for edge in targets if edge), default=0)
     stack = [edge[0] for edge in starts if edge]
     reached = set(stack)
     while stack:
         for edge in stack.pop().edges:
-            if edge and edge[0].birth > oldest and edge[0] not in reached:
+            if edge and edge[0].sequence_number > oldest and edge[0] not in reached:
                 reached.add(edge[0])
                 stack.append(edge[0])
     leading: set[Node] = set()
-    for node in sorted(reached, key=lambda node: node.birth):
+    for node in sorted(reached, key=lambda node: node.sequence_number):
         if any(edge and (edge in targets or edge[0] in leading) for edge in node.edges):
             leading.add(node)
     return leading
@@ -184,7 +184,7 @@ def _accumulate(receivers: dict[int, weakref.ref[Tensor]], gradients: list[Tenso
                 total = held
             tensor._grad = total
         if observers:
-            announce(tensor)
+            notify_observer(tensor)
 
 
 def _keep(receivers: dict[int, weakref.ref[Tensor]], gradients: list[Tensor | None]) -> None:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 class Context(threading.local):
     inherited: ClassVar[Recorder | None] = None
-    """A thread starts in static mode if that is the mode which was chosen last, by any thread."""
+    """The recorder that new threads start with: as in Paddle, `enable_static` applies to them too."""
 
     def __init__(self) -> None:
         self.recorder: Recorder | None = Context.inherited
@@ -34,7 +34,7 @@ class Context(threading.local):
         """The hooks that tensors pass through when they are saved for a backward pass."""
 
     def callee(self, function: Any) -> Any:
-        """What library code calls in place of `function`, which may be the user's."""
+        """`function`, or its rewritten form under `to_static`. API code calls users' functions so."""
         return function if self.rewriter is None else self.rewriter(function)
 
     def using(self, **modes: Any) -> _Using:
@@ -43,7 +43,7 @@ class Context(threading.local):
 
 
 class _Using(ContextDecorator):
-    """Not a generator, which would cost four times as much on paths that every call takes."""
+    """Written as a class, since `contextmanager` costs four times as much, and most calls use this."""
 
     def __init__(self, modes: dict[str, Any]) -> None:
         self._modes = modes

@@ -15,12 +15,14 @@ CPU, GPU = "cpu", "gpu"
 
 
 class Placement:
+    """The process's choice of devices."""
+
     default = CPU
     """For new tensors, in all threads. `context.device` overrides it."""
     gpu: int | None = None
     """The number of the GPU, once one is in use."""
     upload: Callable[[Any], Any]
-    """Copies a NumPy array to the GPU. The CUDA back end provides it."""
+    """Extension point: copies a NumPy array to the GPU. The CUDA back end sets it along with `gpu`."""
 
 
 placement = Placement()
@@ -41,7 +43,7 @@ def on_device(array: Any, device: str) -> Any:
 
 
 def common_device(arrays: Iterable[Any]) -> str:
-    """Where an op on these runs. One element on the CPU is a number, which may meet tensors anywhere."""
+    """Where an op on these runs. A one-element array on the CPU counts as a number, and suits any device."""
     found = {array.device: array for array in sorted(arrays, key=lambda array: array.size != 1)}
     if len(found) > 1 and found[CPU].size != 1:
         shapes = {device: list(array.shape) for device, array in found.items()}

@@ -68,7 +68,7 @@ class Generator:
         source = getattr(self._local, "source", self)
         with source._lock:
             seed, draws = source.state
-            if count:  # a trace takes a new state, even an equal one, for seeding
+            if count:  # to a trace, any new state object means that the code has seeded
                 source.state = seed, draws + count
         return seed, draws
 

@@ -1,4 +1,4 @@
-"""Telling others, during a backward pass, that the gradient of a leaf has arrived."""
+"""Extension point: learn of each leaf's gradient during a backward pass, as data parallelism must."""
 
 from __future__ import annotations
 
@@ -26,11 +26,11 @@ class Observer(Protocol):
 
 
 observers: WeakValueDictionary[int, Observer] = WeakValueDictionary()
-"""By the id of a tensor, which the observer must keep alive."""
+"""By the id of the observed tensor. The observer must keep that tensor alive."""
 
 
 class _Pass(threading.local):
-    told: set[Observer] | None = None
+    notified: set[Observer] | None = None
 
 
 _current = _Pass()
@@ -39,21 +39,21 @@ _current = _Pass()
 @contextmanager
 def observed_pass() -> Iterator[None]:
     """A pass that starts inside another, from a PyLayer or a hook, is part of that one."""
-    if _current.told is not None:
+    if _current.notified is not None:
         yield
         return
-    told = _current.told = set()
+    notified = _current.notified = set()
     try:
         yield
     finally:
-        _current.told = None
-    for observer in sorted(told, key=lambda observer: observer.serial):
+        _current.notified = None
+    for observer in sorted(notified, key=lambda observer: observer.serial):
         observer.finish()
 
 
-def announce(tensor: Tensor) -> None:
-    if (told := _current.told) is not None and (observer := observers.get(id(tensor))):
-        if observer not in told:
-            told.add(observer)
+def notify_observer(tensor: Tensor) -> None:
+    if (notified := _current.notified) is not None and (observer := observers.get(id(tensor))):
+        if observer not in notified:
+            notified.add(observer)
             observer.begin()
         observer.arrived(tensor)

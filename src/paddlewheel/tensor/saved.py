@@ -1,4 +1,4 @@
-"""Tensors that Python code keeps for a backward pass, as they are or packed by a user's hooks."""
+"""Tensors that Python code keeps for a backward pass, as they are or as a user's hooks store them."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ FREED = "an earlier backward pass freed what this one needs; give it retain_grap
 
 
 class SavedTensorHooks(NamedTuple):
+    """The pair of functions that `paddle.autograd.saved_tensors_hooks` takes."""
+
     pack: Callable[[Tensor], Any]
     unpack: Callable[[Any], Tensor]
 
@@ -29,7 +31,7 @@ def modified(tensor: Tensor, version: int, caller: str) -> PreconditionNotMet:
 
 
 class SavedTensor:
-    """Once it is packed, this holds none of the tensor's memory."""
+    """A tensor with its version when saved. Under hooks, it holds only what the pack hook returned."""
 
     def __init__(self, tensor: Tensor) -> None:
         self._hooks, self._type = context.saved_tensor_hooks, tensor.tensor_type

@@ -20,13 +20,13 @@ class Storage:
     whole: Array | None = None
     """All of the memory, once it is shared."""
     exported = False
-    """Handed out writable, so `version` may miss writes."""
+    """Code outside the engine got a writable pointer, so `version` may miss writes."""
     derived: dict[object, Any] | None = None
     """Results computed from this version of the data, such as packed weights."""
 
     @property
     def shared(self) -> bool:
-        """Someone relies on the order of the elements in memory: a view, or a holder of the address."""
+        """Whether a view or a holder of the address relies on the order of the elements in memory."""
         return self.whole is not None
 
     def mark_written(self, is_counted: bool = True) -> None:

@@ -1,4 +1,4 @@
-"""Reverse-mode differentiation over the tape, for eager and symbolic tensors alike."""
+"""The autodiff tape: its nodes, and the history, hooks and accumulated gradient of a tensor."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Hook: TypeAlias = Callable[[Tensor], Tensor | None]
 
-_births = itertools.count()
+_sequence_numbers = itertools.count()
 
 
 class Node:
@@ -29,12 +29,13 @@ class Node:
     hooks: dict[int, dict[int, Hook]] | None = None
     """By result: functions that see its gradient, and may replace it."""
     receivers: dict[int, weakref.ref[Tensor]] | None = None
-    """By result: the tensor whose `grad` collects its gradient."""
+    """By result: the tensor whose `grad` collects its gradient. That is a leaf, or one that retains it."""
 
     def __init__(self, edges: Sequence[Edge | None], result_count: int) -> None:
         self.edges = edges
         self.result_count = result_count
-        self.birth = next(_births)  # later than all its inputs', which orders the backward pass
+        self.sequence_number = next(_sequence_numbers)
+        """Larger than those of its inputs' nodes, so that descending order is a topological one."""
 
     def backward(self, gradients: list[Tensor | None], wanted: tuple[bool, ...]) -> Sequence[Tensor | None]:
         """A gradient for each edge that is `wanted`, from those of the results."""
@@ -45,6 +46,7 @@ class Node:
 
 
 Edge: TypeAlias = tuple[Node, int]
+"""A node, and the number of one of its results."""
 
 
 class IdentityNode(Node):
@@ -55,13 +57,15 @@ class IdentityNode(Node):
 
 
 def identity_edge(edge: Edge | None) -> Edge:
+    """An edge to a new node that only passes its gradient on to `edge`."""
     return IdentityNode([edge], 1), 0
 
 
 class SliceNode(Node):
-    """An eager view of part of a tensor.
+    """An eager slice of a tensor.
 
-    The gradients of all parts are added into one total, where each would otherwise fill the whole shape.
+    The backward pass adds the gradients of all slices of a tensor into one total, in place. Padding each to
+    the whole shape would make a loop over the rows of a tensor quadratic.
     """
 
     def __init__(self, whole: Tensor, step: ViewStep) -> None:
@@ -160,7 +164,7 @@ def add_hook(edge: Edge, hook: Hook) -> Callable[[], bool]:
     graph_break(TAPE)
     node, index = edge
     node.hooks = node.hooks or {}
-    hooks, key = node.hooks.setdefault(index, {}), next(_births)
+    hooks, key = node.hooks.setdefault(index, {}), next(_sequence_numbers)
     hooks[key] = hook
     return lambda: hooks.pop(key, None) is not None
 
@@ -203,14 +207,14 @@ def overwrite_gradient(gradient: Tensor, value: Tensor) -> None:
 
 
 def as_borrowed(tensor: Tensor) -> Tensor:
-    """A tensor that someone else holds, as a gradient in flight."""
+    """`tensor` as a gradient to pass on without a copy, marked so that nobody takes it as their own."""
     lent = snapshot(tensor)
     lent._borrowed = not is_symbolic(tensor)
     return lent
 
 
 def as_owned(gradient: Tensor) -> Tensor:
-    """A gradient in flight, as a tensor that users may keep and write."""
+    """`gradient` as a tensor that users may keep and write: a copy, if it is borrowed."""
     if is_symbolic(gradient):
         return snapshot(gradient)
     return core_ops.assign(gradient) if gradient._borrowed else gradient

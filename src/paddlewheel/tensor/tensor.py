@@ -1,4 +1,4 @@
-"""The bare tensor: data, storage, history and operators. `paddle` adds the named methods."""
+"""The tensor: its data, its link to the tape, and Python's operators. `paddle` adds the named methods."""
 
 from __future__ import annotations
 
@@ -40,26 +40,27 @@ def _is_comparable(other: object) -> bool:
 
 
 class Tensor(TensorMethods):
-    """An array with a history. Defaults live on the class, so that making a result sets one attribute."""
+    """An array and its autodiff history. Defaults are on the class, so a new tensor sets one attribute."""
 
     _data: Any
     """An array, or an IR Value if the tensor is symbolic."""
     _storage: Storage | None = None
     _view: View | None = None
     _base_ref: ref[BaseRef] | None = None
-    """What the views of this tensor hold it by, while there are any."""
+    """The reference through which this tensor's views reach it, while there are any."""
     _tracked = False
     """Gradients flow to this tensor: the opposite of `stop_gradient`."""
     _edge: Edge | None = None
+    """The node that computed this tensor, and which of that node's results it is."""
     _grad: Tensor | None = None
     _grad_is_zero = False
     """The gradient was cleared to zeros, which are made only if someone reads them."""
     _borrowed = False
-    """A gradient in flight whose memory may be another's; it is copied before users see it."""
+    """A gradient whose memory may belong to another tensor. `as_owned` copies it before users see it."""
     _extent: Dim | None = None
     """The unknown size that this tensor holds, if it was made from one."""
     _is_number = False
-    """It stands for a Python number, so its dtype is no choice of the user's."""
+    """It stands for a Python number, and so is weakly typed: it takes the dtype of the other operand."""
     persistable = False
     """A parameter or a buffer: it changes seldom, so what is derived from it is worth keeping."""
 
@@ -215,7 +216,7 @@ _new = object.__new__
 _ANYWHERE = nullcontext()
 
 array_of = attrgetter("_data")
-"""For `map`, which then runs no Python."""
+"""A tensor's array. With `map`, this is faster than a comprehension."""
 
 
 def wrap(array: Array) -> Tensor:
@@ -226,6 +227,7 @@ def wrap(array: Array) -> Tensor:
 
 
 def wrap_value(value: Value) -> Tensor:
+    """A symbolic tensor for an IR value, without history."""
     tensor = _new(SymbolicTensor)
     tensor._data = value
     return tensor
@@ -248,7 +250,7 @@ def is_symbolic(tensor: Tensor) -> bool:
 
 
 def storage_of(tensor: Tensor) -> Storage:
-    """Most tensors are never shared, saved or written, so the record is made on demand."""
+    """The tensor's storage record. It is made on demand: most tensors are never shared, saved or written."""
     storage = tensor._storage
     if storage is None:
         storage = tensor._storage = Storage()
@@ -263,12 +265,12 @@ def alias(tensor: Tensor) -> Tensor:
 
 
 def device_of(tensor: Tensor) -> str:
-    """A static value has none of its own: its program runs wherever its inputs are."""
+    """Where the data is. A symbolic tensor has no data, and reports the current device."""
     return current_device() if is_symbolic(tensor) else tensor._data.device
 
 
 def on_device_of(tensor: Tensor) -> AbstractContextManager[None]:
-    """For a `with` block whose new tensors are to meet this one."""
+    """Make new tensors on this one's device, for the length of a `with` block."""
     return _ANYWHERE if placement.gpu is None else context.using(device=device_of(tensor))
 
 

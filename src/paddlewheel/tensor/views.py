@@ -35,8 +35,9 @@ from paddlewheel.tensor.tape import (
 from paddlewheel.tensor.tensor import Tensor, alias, is_symbolic, storage_of, wrap, wrap_value
 
 ViewStep: TypeAlias = tuple[Op[..., Tensor], tuple[Any, ...]]
+"""A view op and its attributes."""
 
-_STAND_IN_SIZE = 720_720  # divisible by 1 to 16
+_PLACEHOLDER_SIZE = 720_720  # for an unknown size; divisible by 1 to 16, so that usual reshapes succeed
 _LEAF_WRITTEN = (
     "Leaf Var that doesn't stop gradient can't use inplace strategy: its gradient would be that of "
     "a value that no longer exists. Write under paddle.no_grad(), or to a clone"
@@ -45,25 +46,27 @@ _LEAF_WRITTEN = (
 
 @dataclass(slots=True, weakref_slot=True)
 class BaseRef:
-    """The base that some views share. `transform` swaps it for all of them at once."""
+    """The reference to a base that all its views share, so that `transform` can swap it for all at once."""
 
     base: Tensor
 
 
 @dataclass(slots=True)
 class View:
-    anchor: BaseRef
+    """How a tensor derives from its base."""
+
+    base_ref: BaseRef
     steps: tuple[ViewStep, ...]
     version: int
     """The version of the storage that the view's value and history belong to."""
     differentiable: bool
-    """Not detached, nor made with gradients disabled, so it follows the history of its base."""
+    """It follows the history of its base: it is not detached, and was made with gradients enabled."""
     is_live: bool = True
     """False in a Program, where a view has the layout of its base, but a write to either leaves the other."""
 
     @property
     def base(self) -> Tensor:
-        return self.anchor.base
+        return self.base_ref.base
 
     def derive(self, base: Tensor) -> Tensor:
         """The same view of another tensor."""
@@ -106,13 +109,13 @@ def link(view: Tensor, parent: Tensor, step: ViewStep) -> None:
     if not differentiable and not is_symbolic(parent):  # it must not keep the parent's history alive
         view._view = View(BaseRef(alias(parent)), (step,), storage.version, False)
     elif earlier is not None and (earlier.differentiable or not differentiable):
-        view._view = View(earlier.anchor, (*earlier.steps, step), storage.version, differentiable)
+        view._view = View(earlier.base_ref, (*earlier.steps, step), storage.version, differentiable)
     else:  # a detached view has a history of its own, so it is the base of its views
-        anchor = parent._base_ref() if parent._base_ref else None
-        if anchor is None:
-            anchor = BaseRef(parent)
-            parent._base_ref = weakref.ref(anchor)
-        view._view = View(anchor, (step,), storage.version, differentiable)
+        base_ref = parent._base_ref() if parent._base_ref else None
+        if base_ref is None:
+            base_ref = BaseRef(parent)
+            parent._base_ref = weakref.ref(base_ref)
+        view._view = View(base_ref, (step,), storage.version, differentiable)
     if context.recorder is not None and not context.recorder.has_live_views:
         view._view.is_live = step[0] is core_ops.detach and (earlier is None or earlier.is_live)
 
@@ -157,15 +160,15 @@ def is_contiguous(tensor: Tensor) -> bool:
 def _layout(view: View, *further: ViewStep) -> Layout | None:
     if view.base._view is not None:
         return _layout(view.base._view, *view.steps, *further)
-    dims, steps = substitute(Dim, _stand_in, (view.base.dims, (*view.steps, *further)))
+    dims, steps = substitute(Dim, _placeholder, (view.base.dims, (*view.steps, *further)))
     layout: Layout | None = Layout.dense(dims, view.base.dtype.itemsize)
     for op, attributes in steps:
         layout = layout and op.restride(layout, *attributes)
     return layout
 
 
-def _stand_in(dim: Dim) -> object:
-    return dim.evaluate(lambda _: _STAND_IN_SIZE)
+def _placeholder(dim: Dim) -> object:
+    return dim.evaluate(lambda _: _PLACEHOLDER_SIZE)
 
 
 @without_autocast
@@ -200,9 +203,11 @@ def write(target: Tensor, value: Tensor, is_counted: bool = True) -> Tensor:
         np.copyto(base._data, value._data)
     else:
         root, contents = base, value
-        while (cut := root._view) is not None:  # past a detached view, elements change but no history does
+        while (
+            outer_view := root._view
+        ) is not None:  # past a detached view, elements change but no history does
             with context.using(grad_enabled=False):
-                root, contents = cut.base, cut.scatter(contents)
+                root, contents = outer_view.base, outer_view.scatter(contents)
         recorder.rebind(root, contents._data)
     storage_of(base).mark_written(is_counted)
     if tracked and base.dtype.is_inexact:  # even a constant gets a node, which the views of `base` follow
@@ -231,7 +236,7 @@ def in_place(function: Callable[..., Tensor], target: Tensor, *args: Any, **kwar
 
 
 def is_from_outside(tensor: Tensor) -> bool:
-    """Whether something is being recorded that `tensor` is no part of, or only an argument of."""
+    """Whether a recording is under way, and `tensor` is not one that it computed."""
     recorder = context.recorder
     return recorder is not None and (
         recorder.symbolic(tensor) is not tensor
@@ -239,7 +244,7 @@ def is_from_outside(tensor: Tensor) -> bool:
     )
 
 
-def _stand_in_for(tensor: Tensor) -> Tensor:
+def _former_self(tensor: Tensor) -> Tensor:
     former = wrap_value(tensor._data) if is_symbolic(tensor) else wrap(tensor._data)
     former._storage, former._view = storage_of(tensor), tensor._view
     former._edge, former._tracked = edge_of(tensor), tensor._tracked
@@ -251,9 +256,9 @@ def share_storage(target: Tensor, source: Tensor) -> None:
 
     It keeps its history. Its views, and what a backward pass saved of it, keep the former elements.
     """
-    shared, former = core_ops.detach(source), _stand_in_for(target)
-    if anchor := target._base_ref and target._base_ref():
-        anchor.base, former._base_ref = former, target._base_ref
+    shared, former = core_ops.detach(source), _former_self(target)
+    if base_ref := target._base_ref and target._base_ref():
+        base_ref.base, former._base_ref = former, target._base_ref
     storage = storage_of(shared)
     if storage is former._storage:  # whoever remembers the storage and its version must notice the move
         storage.mark_written(is_counted=False)
@@ -276,14 +281,14 @@ def transform(function: Callable[..., Tensor], target: Tensor, *args: Any, **kwa
     is_source = not target.stop_gradient and is_leaf(target)
     if is_source and context.grad_enabled and recorder is None:
         raise InvalidArgument(_LEAF_WRITTEN)
-    former = _stand_in_for(target)
+    former = _former_self(target)
     with context.using(grad_enabled=context.grad_enabled or not is_source):
         result = function(former, *args, **kwargs)
     views_former = result._storage is former._storage
-    if anchor := target._base_ref and target._base_ref():
-        anchor.base = former
+    if base_ref := target._base_ref and target._base_ref():
+        base_ref.base = former
         if views_former and result._view is not None:
-            result._view.anchor = anchor
+            result._view.base_ref = base_ref
         former._base_ref = target._base_ref
     elif views_former and former._view is None and not is_symbolic(target) and is_contiguous(result):
         result._view = None  # nothing else sees the former tensor, so a chain of changes leaves no trail

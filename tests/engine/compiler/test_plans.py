@@ -1,6 +1,4 @@
-"""What the passes and the planner make of small programs."""
-
-from collections import Counter
+"""What the planner makes of small programs."""
 
 import numpy as np
 import pytest
@@ -8,15 +6,15 @@ import pytest
 import paddle
 import paddle.nn.functional as F
 from paddle import nn
-from paddlewheel.backend.cpu import jit, schedule
-from paddlewheel.compiler.pipeline import prepare_for_kernels, simplify
+from paddlewheel.backend.cpu import jit
+from paddlewheel.backend.profile import profiling
 from paddlewheel.compiler.settings import settings
 from paddlewheel.ir.dims import UNKNOWN
 from paddlewheel.ir.graph import TensorType
 from paddlewheel.recording.recorder import Recorder
 from paddlewheel.runtime.executable import Executable
 from paddlewheel.tensor.views import write
-from paddlewheel.testing.executions import compiled, record
+from paddlewheel.testing.executions import compiled
 
 from engine.ops.sample import noise
 
@@ -27,66 +25,14 @@ def native():
         yield
 
 
-@pytest.fixture
-def launches(monkeypatch):
-    """The launches that run from now on."""
-    ran = []
-    build, call = schedule.NativeSchedule.__init__, schedule.NativeSchedule.__call__
-
-    def remember(self, steps, *args):
-        self.launches = [step for step in steps if isinstance(step, schedule.Launch)]
-        build(self, steps, *args)
-
-    def report(self, given):
-        ran.extend(self.launches)
-        return call(self, given)
-
-    monkeypatch.setattr(schedule.NativeSchedule, "__init__", remember)
-    monkeypatch.setattr(schedule.NativeSchedule, "__call__", report)
-    return ran
+def launches(function, *args):
+    """The result of a call, and the profile's entry for each kernel that it launched."""
+    with profiling() as profile:
+        result = function(*args)
+    return result, [timing for timing in profile.timings for _ in range(timing.calls)]
 
 
-def simplified(function, *arrays):
-    return simplify(record(function, arrays), [TensorType.of(array) for array in arrays])
-
-
-def census(block):
-    return Counter(operation.op.name for operation in block.operations)
-
-
-def test_constants_duplicates_and_dead_code_go():
-    def function(x):
-        paddle.sin(x)
-        return [paddle.exp(x) + paddle.exp(x) * (paddle.full([], 2.0, "float64") + 1)]
-
-    assert census(simplified(function, noise(4))) == {"exp": 1, "constant": 1, "multiply": 1, "add": 1}
-
-
-def test_random_draws_are_neither_merged_nor_dropped():
-    def function():
-        paddle.rand([2])
-        return [paddle.rand([2]) - paddle.rand([2])]
-
-    assert census(simplified(function))["random_key"] == 3
-
-
-def test_a_batch_norm_folds_into_stable_weights_only():
-    def function(x, filter, *statistics):
-        return [F.batch_norm(F.conv2d(x, filter), *statistics)]
-
-    arrays = [noise(1, 3, 5, 5), noise(4, 3, 2, 2), *(np.abs(noise(4, seed=n)) for n in range(4))]
-
-    def full_size_ops(stable):
-        block = prepare_for_kernels(simplified(function, *arrays), stable)
-        return [
-            operation.op.name for operation in block.operations if operation.results[0].shape == (1, 4, 4, 4)
-        ]
-
-    assert full_size_ops([1, 2, 3, 4, 5]) == ["convolve", "add"]
-    assert full_size_ops([2, 3, 4, 5]) == ["convolve", "subtract", "multiply", "add"]
-
-
-def test_a_residual_block_is_one_launch_once_its_weights_are_packed(launches):
+def test_a_residual_block_is_one_launch_once_its_weights_are_packed():
     body = nn.Sequential(nn.Conv2D(16, 16, 3, padding=1), nn.BatchNorm2D(16))
     body.eval()
     block = paddle.jit.to_static(lambda x: F.relu(body(x) + x))
@@ -95,9 +41,8 @@ def test_a_residual_block_is_one_launch_once_its_weights_are_packed(launches):
             paddle.randn([2, 16, 9, 9]), 2
         )  # channels-last in memory, as a convolution leaves it
         block(x), block(x)
-        launches.clear()
-        actual = block(x)
-        assert [launch.kernel.__name__ for launch in launches] == ["product_kernel"]
+        actual, ran = launches(block, x)
+        assert [launch.kernel for launch in ran] == ["product_kernel"]
         np.testing.assert_allclose(actual.numpy(), F.relu(body(x) + x).numpy(), atol=1e-5)
 
 
@@ -119,25 +64,25 @@ def test_packed_weights_follow_every_kind_of_write():
     assert_current()
 
 
-def test_an_optimizer_step_is_one_pass_over_the_parameter(launches):
+def test_an_optimizer_step_is_one_pass_over_the_parameter():
     weight = paddle.create_parameter([300, 300], "float32")
     optimizer, address = paddle.optimizer.Momentum(parameters=[weight]), weight.data_ptr()
     weight.sum().backward()
     optimizer.step()
-    launches.clear()
-    optimizer.step()
-    assert sum(launch.tasks > 1 for launch in launches) == 1 and weight.data_ptr() == address
+    _, ran = launches(optimizer.step)
+    assert sum(launch.provenance.result != () for launch in ran) == 1 and weight.data_ptr() == address
 
 
-def test_a_tiny_loop_is_one_launch_that_stops_at_the_right_turn(launches):
+def test_a_tiny_loop_is_one_launch_that_stops_at_the_right_turn():
     def count_to(limit):
         return paddle.static.nn.while_loop(
             lambda n, x: n < limit, lambda n, x: [n + 1, x + 2], [limit * 0, paddle.ones([20])]
         )
 
     for turns in (0, 1, 31, 32, 33, 100):
-        assert compiled(count_to, [np.array(turns)])[1].tolist() == [1 + 2 * turns] * 20
-    assert "turns_kernel" in {launch.kernel.__name__ for launch in launches}
+        (_, x), ran = launches(compiled, count_to, [np.array(turns)])
+        assert x.tolist() == [1 + 2 * turns] * 20
+    assert "turns_kernel" in {launch.kernel for launch in ran}
 
 
 def test_mixed_precision_saves_narrow_tensors_for_the_backward_pass():
@@ -197,7 +142,7 @@ def test_writes_that_read_their_own_target_elsewhere():
         np.testing.assert_allclose(tensor.numpy(), expected)
 
 
-def test_a_new_size_shares_the_packed_weights_and_keeps_the_composites_checks(launches):
+def test_a_new_size_shares_the_packed_weights_and_keeps_the_composites_checks():
     net = nn.Sequential(nn.Conv2D(16, 16, 3, padding=1), nn.BatchNorm2D(16), nn.AvgPool2D(3, 1, 1))
     net.eval()
     recorder = Recorder()
@@ -210,10 +155,9 @@ def test_a_new_size_shares_the_packed_weights_and_keeps_the_composites_checks(la
     def check(*shape):
         image = paddle.randn(shape)
         expected = net(image)[..., : shape[3] // 2].numpy()
-        launches.clear()
-        (actual,) = run([image, *(capture.outer for capture in recorder.captures.values())])
+        (actual,), ran = launches(run, [image, *(capture.outer for capture in recorder.captures.values())])
         np.testing.assert_allclose(actual, expected, atol=1e-5)
-        return len(launches)
+        return len(ran)
 
     with_packing = check(1, 16, 8, 8)
     assert check(1, 16, 6, 8) == with_packing  # weights are kept from their second use on

@@ -1,1 +1,1 @@
-"""Rewrites from a Block to an equivalent one, one per file."""
+"""Functions from a block to an equivalent one, one per file. The local ones are sets of `patterns`."""

@@ -1,4 +1,4 @@
-"""Compute each thing once."""
+"""Common subexpression elimination: of equal operations without effects, only the first stays."""
 
 from __future__ import annotations
 

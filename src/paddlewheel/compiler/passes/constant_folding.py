@@ -26,6 +26,8 @@ def fold_constants(block: Block, types: Sequence[TensorType]) -> Block:
 
 
 class FoldingRecorder(Recorder):
+    """Computes each small operation on constants as it is recorded, and records the result."""
+
     def _call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         return super()._call(
             op, op.specialize_regions(fold_constants, *args) if op.specialize_regions else args

@@ -1,7 +1,7 @@
 """Give a product the narrow floats that its operands were widened from, where the hardware multiplies those.
 
 The result stays float32, in which products of narrow floats are exact. No type rule allows such an operation,
-so this pass is the planner's own, and the last.
+so this pass is no set of patterns, and the planner runs it last.
 """
 
 from __future__ import annotations

@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Any
-
+from paddlewheel.compiler.patterns import Replacement, Rewriter, apply_patterns, pattern
 from paddlewheel.ir.graph import Block, Operation
 from paddlewheel.ops.linalg.matmul import matrix_product
 from paddlewheel.ops.math.reduction import reduce_sum
 from paddlewheel.ops.shape.views import move_axis, reshape_to
-from paddlewheel.recording.replay import rebuild
+from paddlewheel.tensor.tensor import Tensor
 
-_FEW = 8
+_THIN = 8
+"""A result with fewer rows and columns than this would leave most of a register tile empty."""
 
 
 def expand_thin_products(block: Block) -> Block:
-    return rebuild(block, rewrite=_rewrite) if any(map(_is_thin, block.operations)) else block
+    return apply_patterns(block, [_expand])
 
 
-def _is_thin(operation: Operation) -> bool:
-    if operation.op is not matrix_product:
-        return False
-    rows, columns = operation.results[0].shape[-2:]
-    return columns == 1 or max(rows, columns) < _FEW
+@pattern(matrix_product)
+def _expand(product: Operation, rewriter: Rewriter) -> Replacement:
+    rows, columns = product.results[0].shape[-2:]
+    is_thin = columns == 1 or max(rows, columns) < _THIN
+    return rewriter.build(product, _multiply_and_sum, *product.args) if is_thin else None
 
 
-def _rewrite(operation: Operation, args: tuple[Any, ...]) -> Any:
-    if not _is_thin(operation):
-        return operation.op(*args)
-    x, y = args[0], move_axis(args[1], -1, -2)
+def _multiply_and_sum(x: Tensor, y: Tensor) -> Tensor:
+    """`out[i, j] = sum(x[i, k] * y[k, j] for k)`, with `k` on the last axis."""
+    y = move_axis(y, -1, -2)
     terms = reshape_to(x, (*x.dims[:-1], 1, x.dims[-1])) * reshape_to(y, (*y.dims[:-2], 1, *y.dims[-2:]))
     return reshape_to(reduce_sum(terms, (terms.ndim - 1,)), terms.dims[:-1])

@@ -1,58 +1,66 @@
 """Move a transpose or a squeeze past the elementwise ops that follow it, so that those can be an epilogue.
 
 A channels-last or a 1-D convolution ends in such a view, which would keep its bias out of the epilogue.
+`f(view(y), b)` becomes `view(f(y, inverse(b)))`.
 """
 
 from __future__ import annotations
 
 from typing import Any
 
+from paddlewheel.compiler.patterns import Replacement, Rewriter, apply_patterns, pattern
 from paddlewheel.ir.graph import Block, Operation, Value, substitute
 from paddlewheel.ops.shape.views import reshape_to, transpose
-from paddlewheel.recording.replay import rebuild
 from paddlewheel.tensor.tensor import Tensor
 
 
 def sink_views(block: Block) -> Block:
-    views: dict[Value, Operation] = {}  # for each value, the view that it can be computed in front of
-    crossing: dict[Operation, Value] = {}
-    for operation in block.operations:
-        if operation.op.scalar_form is not None:
-            (result,) = operation.results
-            if found := [x for x in operation.operands if x in views and x.shape == result.shape]:
-                views[result], crossing[operation] = views[found[0]], found[0]
-        elif _is_reversible(operation):
-            producer = block.producers.get(operation.operands[0])
-            if producer is not None and producer.op.cost is not None:  # a product or a window
-                views[operation.results[0]] = operation
-    if not crossing:
-        return block
+    """Leaves each view followed by its inverse, and `canonicalize` then removes the pair."""
+    sunk: set[Value] = set()
 
-    replayed: dict[Operation, tuple[Any, ...]] = {}
+    def can_sink(value: Value, rewriter: Rewriter) -> bool:
+        view = rewriter.producer(value)
+        if view is None or not _is_invertible(view):
+            return False
+        source = rewriter.producer(view.operands[0])
+        takes_epilogue = source is not None and source.op.cost is not None  # a product or a window
+        return takes_epilogue or value in sunk
 
-    def rewrite(operation: Operation, args: tuple[Any, ...]) -> Any:
-        if operation not in crossing:
-            replayed[operation] = args
-            return operation.op(*args)
-        view = views[crossing[operation]]
-        return view.op(operation.op(*substitute(Tensor, lambda x: _undone(view, x), args)), replayed[view][1])
+    @pattern()
+    def sink(operation: Operation, rewriter: Rewriter) -> Replacement:
+        if operation.op.scalar_form is None:
+            return None
+        shape = operation.results[0].shape
+        found = next((x for x in operation.operands if x.shape == shape and can_sink(x, rewriter)), None)
+        if found is None or (view := rewriter.producer(found)) is None:
+            return None
 
-    return rebuild(block, rewrite=rewrite)  # each view now meets its inverse, and both are idle
+        def before_view(*args: Any) -> Tensor:
+            return view.op(operation.op(*substitute(Tensor, lambda x: _inverse(view, x), args)), view.args[1])
+
+        sunk.add(result := rewriter.build(operation, before_view, *operation.args))
+        return result
+
+    return apply_patterns(block, [sink])
 
 
-def _spanned(shape: tuple[int, ...]) -> list[int]:
-    return [size for size in shape if size != 1]
+def _is_invertible(view: Operation) -> bool:
+    """Whether the view only reorders axes, or adds and drops axes of size 1.
 
-
-def _is_reversible(view: Operation) -> bool:
-    """Also for operands that broadcast."""
+    Its inverse must also apply to an operand that broadcasts, such as a bias. That rules out a reshape that
+    merges or splits axes, since the operand may have size 1 on just some of them.
+    """
     if view.op is reshape_to:
-        return _spanned(view.operands[0].shape) == _spanned(view.results[0].shape)
+        return _without_ones(view.operands[0].shape) == _without_ones(view.results[0].shape)
     return view.op is transpose
 
 
-def _undone(view: Operation, x: Tensor) -> Tensor:
-    """An operand that meets the view's result, as it would meet the view's source."""
+def _without_ones(shape: tuple[int, ...]) -> list[int]:
+    return [size for size in shape if size != 1]
+
+
+def _inverse(view: Operation, x: Tensor) -> Tensor:
+    """`x` broadcasts against the view's result. This lines it up with the view's source instead."""
     before, after = view.operands[0].shape, view.results[0].shape
     dims = (1,) * (len(after) - x.ndim) + x.dims
     if view.op is transpose:

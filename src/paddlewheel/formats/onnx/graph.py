@@ -157,7 +157,9 @@ class Graph:
                 result = self.node("Add" if dim.function == "+" else "Mul", result, other)
             elif dim.function == "//":  # Div rounds toward zero
                 whole = (
-                    result if dim.is_natural else self.node("Sub", result, self.node("Mod", result, other))
+                    result
+                    if dim.is_nonnegative
+                    else self.node("Sub", result, self.node("Mod", result, other))
                 )
                 result = self.node("Div", whole, other)
             elif dim.function == "broadcast":

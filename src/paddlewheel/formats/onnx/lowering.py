@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from paddlewheel.compiler.passes.canonicalization import canonicalize
 from paddlewheel.compiler.passes.common_subexpressions import merge_common_subexpressions
 from paddlewheel.compiler.passes.constant_folding import FoldingRecorder
-from paddlewheel.compiler.passes.idle_views import remove_idle_views
 from paddlewheel.formats.onnx.graph import TRANSLATIONS
 from paddlewheel.formats.onnx.rewrites import rewritten
 from paddlewheel.ir.dims import UNKNOWN, Dim
@@ -23,7 +23,7 @@ from paddlewheel.tensor.tensor import Tensor
 
 def lower(block: Block, types: Sequence[TensorType], opset: int) -> Block:
     """Only for translation: a composite that stays whole may have fewer results than its op gives."""
-    block = merge_common_subexpressions(remove_idle_views(rebuild(block, types, recorder=_Lowering(opset))))
+    block = merge_common_subexpressions(canonicalize(rebuild(block, types, recorder=_Lowering(opset))))
     return extract(block.operations, block.arguments, block.results, effects=False)
 
 

@@ -30,6 +30,7 @@ class ParameterKind(enum.Enum):
     DIMS = "list of sizes"
     INTS = "list of ints"
     FLOATS = "list of floats"
+    NUMBERS = "list of numbers"
     PLACE = "place"
     """Paddle's device argument. It is never recorded: a program runs wherever its inputs are."""
     OTHER = "other"

@@ -13,7 +13,16 @@ from paddlewheel.support.errors import PaddleError
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _IS_FULL = os.environ.get("PADDLEWHEEL_TRACEBACK") == "full"
-_PLUMBING = ("paddlewheel.", "paddle._keywords", "paddle.nn.layer.layers", "paddle.profiler.", "contextlib")
+_PLUMBING = (
+    "contextlib",
+    "paddle._keywords",
+    "paddle.jit.api",
+    "paddle.jit.export",
+    "paddle.nn.layer.layers",
+    "paddle.profiler.",
+    "paddle.tensor.inplace",
+    "paddlewheel.",
+)
 """The modules whose frames only pass a call on, or are the engine's."""
 
 
@@ -23,8 +32,15 @@ def shorten_traceback(error: BaseException) -> None:
     If the engine raised the error, the frame at which the call entered it stays. An error that the engine
     raised but does not define may be our own fault, and keeps all its frames.
     """
-    if _IS_FULL:
-        return
+    chain: list[BaseException] = []
+    link: BaseException | None = error
+    while not _IS_FULL and link is not None and link.__traceback__ is not None and link not in chain:
+        chain.append(link)
+        _shorten(link)
+        link = link.__cause__
+
+
+def _shorten(error: BaseException) -> None:
     entries, entry = [], error.__traceback__
     while entry is not None:
         entries.append(entry)

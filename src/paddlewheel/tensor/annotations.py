@@ -29,6 +29,7 @@ _KINDS: dict[object, ParameterKind] = {
 _KINDS_BY_ITEM: dict[object, ParameterKind] = {
     Tensor: ParameterKind.TENSORS,
     Extent: ParameterKind.DIMS,
+    Number: ParameterKind.NUMBERS,
     int: ParameterKind.INTS,
     float: ParameterKind.FLOATS,
 }

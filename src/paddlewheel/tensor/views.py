@@ -20,6 +20,7 @@ from paddlewheel.ir.graph import substitute
 from paddlewheel.ir.layout import Layout
 from paddlewheel.ir.op import Op
 from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
+from paddlewheel.support.tracebacks import shorten_traceback
 from paddlewheel.tensor.autocast import without_autocast
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.core_ops import core_ops
@@ -232,7 +233,11 @@ def in_place(function: Callable[..., Tensor], target: Tensor, *args: Any, **kwar
     if context.grad_enabled and not all(tensor.stop_gradient for tensor in tensors):
         operands = [preserved(arg) for arg in operands]
         kwargs = {name: preserved(arg) for name, arg in kwargs.items()}
-    return write(target, function(*operands, **kwargs))
+    try:
+        return write(target, function(*operands, **kwargs))
+    except Exception as error:
+        shorten_traceback(error)
+        raise
 
 
 def is_from_outside(tensor: Tensor) -> bool:

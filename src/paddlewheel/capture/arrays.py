@@ -51,9 +51,9 @@ class TensorArray:
         self._stack, self._log = Stack.empty(dtype), growable(DType.INT64)
         self._length = full((), 0, DType.INT64)
         self._dims: Dims | None = None
-        """The sizes that all writes so far agree on."""
+        """The sizes that all writes so far agree on. The others are unknown."""
         self._was_read = False
-        self._home = context.recorder
+        self._created_in = context.recorder
 
     def __repr__(self) -> str:
         return f"TensorArray({self.dtype.label})"
@@ -67,13 +67,13 @@ class TensorArray:
         return assign(self._stack.entry(item_of(number), dims))
 
     def __setitem__(self, index: Tensor | int, x: Tensor) -> None:
-        """The index after the last one appends."""
+        """Write to an index. Writing just past the end appends."""
         if context.autocast is not None and x.dtype.kind is self.dtype.kind is Kind.FLOAT:
             x = as_type(x, self.dtype)
         if x.dtype is not self.dtype:
             raise InvalidType(f"cannot write a {x.dtype.label} tensor to a {self.dtype.label} array")
         position = index_to_write(as_position(index), self._length)
-        self._admit(x.dims)
+        self._merge_dims(x.dims)
         with context.using(autocast=None):
             following = (
                 *self._stack.pushed(x),
@@ -91,25 +91,25 @@ class TensorArray:
         if other is self:
             return
         if other._dims is not None:
-            self._admit(other._dims)
+            self._merge_dims(other._dims)
         for part, value in zip((*self.parts, self._length), (*other.parts, other._length)):
             write(part, value)
 
     def joined(self, axis: int, stacks: bool) -> tuple[Tensor, Tensor]:
         """The tensors concatenated or stacked, and the size of each along `axis`."""
         dims = tuple(size if isinstance(size, int) else None for size in self._element_dims())
-        place = wrap_axis(axis, len(dims) + stacks)
-        dims = (*dims[:place], None, *dims[place + (not stacks) :])
-        places, sizes = joined_places(self._stack.records, self._log, dims, axis, stacks)
-        return reshape_to(gather(self._stack.elements, raveled(places)), places.dims), sizes
+        at = wrap_axis(axis, len(dims) + stacks)
+        dims = (*dims[:at], None, *dims[at + (not stacks) :])
+        indices, sizes = joined_places(self._stack.records, self._log, dims, axis, stacks)
+        return reshape_to(gather(self._stack.elements, raveled(indices)), indices.dims), sizes
 
     @property
     def parts(self) -> tuple[Tensor, ...]:
-        """What to fetch, for `unpack`."""
+        """The tensors that an executor fetches, and then gives to `unpack`."""
         return *self._stack, self._log
 
     def unpack(self, fetched: Iterator[Array]) -> list[Array]:
-        """The array's tensors, from the next of `fetched`."""
+        """The array's elements, from the values of `parts`, which it takes from `fetched`."""
         elements, records, log = (next(fetched) for _ in self.parts)
         return [
             elements[start : start + math.prod(shape)].reshape(shape)
@@ -122,7 +122,8 @@ class TensorArray:
         self._was_read = True
         return self._dims
 
-    def _admit(self, dims: Dims) -> None:
+    def _merge_dims(self, dims: Dims) -> None:
+        """Take in a written shape. If that loses a size that a read relied on, loops are recorded again."""
         before = dims if self._dims is None else self._dims
         if len(before) != len(dims):
             raise InvalidArgument(
@@ -133,12 +134,12 @@ class TensorArray:
         while (
             self._was_read
             and self._dims != before
-            and region is not self._home
+            and region is not self._created_in
             and isinstance(region, Region)
         ):
             region.is_stale, region = True, region.parent
 
-    def _refuse(self) -> NoReturn:
+    def _raise_unknown_length(self) -> NoReturn:
         raise NeedsData("the length of a recorded array is not known yet; use paddle.tensor.array_length")
 
-    __len__ = __iter__ = _refuse
+    __len__ = __iter__ = _raise_unknown_length

@@ -14,7 +14,7 @@ from paddlewheel.tensor.tensor import Tensor
 
 
 class BlockFunction:
-    """It is staged with the block's own unknown sizes, so a new input size needs only a plan."""
+    """Calls a block. It is staged with the block's unknown sizes, so a new input size needs only a plan."""
 
     def __init__(self, block: Block) -> None:
         self.block = block

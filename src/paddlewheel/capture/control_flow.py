@@ -1,4 +1,4 @@
-"""Branches and loops over nested Python values: run now in eager mode, and otherwise recorded as regions."""
+"""Branches and loops over pytrees, for `static.nn`: run now in eager mode, or else recorded as regions."""
 
 from __future__ import annotations
 
@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from paddlewheel.capture.nests import describe, leaves, mapped, paired
-from paddlewheel.capture.structure import TensorList, assemble, is_same
-from paddlewheel.capture.tracer import watch_for_writes, without_side_effects
+from paddlewheel.capture.classify import is_same
+from paddlewheel.capture.nests import describe, leaves, mapped, tree_zip
+from paddlewheel.capture.structure import TensorList, assemble
+from paddlewheel.capture.tracer import without_side_effects, write_protect
 from paddlewheel.ir.dims import differ, product
 from paddlewheel.ir.dtypes import DType, Kind, Number, dtype_of_number, from_numpy, promote, promote_weakly
 from paddlewheel.ops.casting import as_type, assign
@@ -47,13 +48,16 @@ def choose(
     caller: str,
     names: Sequence[str] = (),
 ) -> Any:
-    """`then() if condition else otherwise()`. Recorded, it gives copies. `names` are those of its parts."""
+    """`then() if condition else otherwise()`. When it is recorded, the tensors of the result are copies.
+
+    `names` are what error messages call the parts of the result.
+    """
     if context.recorder is None:
         return (then if condition else otherwise)()
     results: list[Any] = []
 
     def record(function: Callable[[], Any]) -> Region:
-        call = _for_region(context.callee(function), function)
+        call = _as_region_body(context.callee(function), function)
 
         def run() -> list[Tensor]:
             results.append(call())
@@ -62,81 +66,84 @@ def choose(
         return Region(run)
 
     regions = record(then), record(otherwise)
-    outputs, are_shared = [], []
-    for place, first, second in paired(results[0], results[1], "the branches", caller, names):
+    outputs, are_aliased = [], []
+    for path, first, second in tree_zip(results[0], results[1], "the branches", caller, names):
         outputs.append(varies := not is_same(first, second) or isinstance(first, Tensor))
         if varies:
-            dtype, rank = common_type(first, second, f"{place} of the branches", caller)
+            dtype, rank = common_type(first, second, f"{path} of the branches", caller)
             if isinstance(first, Tensor) and isinstance(second, Tensor) and first.dtype is not second.dtype:
                 warnings.warn(
-                    f"{caller}: {place} is {first.dtype.label} in one branch and {second.dtype.label} in "
+                    f"{caller}: {path} is {first.dtype.label} in one branch and {second.dtype.label} in "
                     f"the other, so both are promoted to {dtype.label}",
                     stacklevel=3,
                 )
-            are_shared.append(False)
+            are_aliased.append(False)
             for region, leaf in zip(regions, (first, second)):
                 with region.active():
                     region.outputs.append(region.symbolic(_as_tensor(leaf, dtype, rank)))
-                    are_shared[-1] |= watch_for_writes(leaf)
+                    are_aliased[-1] |= write_protect(leaf)
     chosen = branch(condition, *regions)
-    for result in compress(chosen, are_shared):
-        watch_for_writes(result)
+    for result in compress(chosen, are_aliased):
+        write_protect(result)
     tensors, is_output = iter(chosen), iter(outputs)
     return mapped(lambda leaf: next(tensors) if next(is_output) else leaf, results[0])
 
 
 def repeat(test: Callable[..., Any], body: Callable[..., Any], state: Sequence[Any], caller: str) -> Any:
-    """`while test(*state): state = body(*state)`. The tensors of each turn are its own."""
+    """`while test(*state): state = body(*state)`. Each iteration gets its own copies of the tensors."""
     kind, count = type(state), len(state)
 
-    def following(current: Sequence[Any]) -> Any:
+    def run_body(current: Sequence[Any]) -> Any:
         given = context.callee(body)(*current)
         values = list(given) if isinstance(given, list | tuple) and type(given) is not TensorList else [given]
         if len(values) != count:
             raise InvalidArgument(f"the body takes {count} loop values, but returns {len(values)}", caller)
         return assemble(kind, values)
 
-    def holds(current: Sequence[Any]) -> Tensor:
+    def run_test(current: Sequence[Any]) -> Tensor:
         return as_condition(context.callee(test)(*current), caller)
 
     state = _copied(state)
     if context.recorder is None:
-        while holds(state):
-            state = _copied(following(state))
+        while run_test(state):
+            state = _copied(run_body(state))
         return state
     state = mapped(lambda x: _as_tensor(x, _dtype_of(x), 0) if isinstance(x, _SCALAR) else x, state)
 
-    def filled(tensors: Sequence[Tensor]) -> Any:
+    def state_with(tensors: Sequence[Tensor]) -> Any:
         remaining = iter(tensors)
         return mapped(lambda leaf: next(remaining) if isinstance(leaf, Tensor) else leaf, state)
 
-    def turn(*tensors: Tensor) -> list[Tensor]:
-        pairs = paired(state, following(filled(tensors)), "the loop values and the body's results", caller)
-        successors = [
-            _successor(before, after, place, caller)
-            for place, before, after in pairs
+    def iteration(*tensors: Tensor) -> list[Tensor]:
+        pairs = tree_zip(
+            state, run_body(state_with(tensors)), "the loop values and the body's results", caller
+        )
+        next_carry = [
+            _next_carry(before, after, path, caller)
+            for path, before, after in pairs
             if isinstance(before, Tensor) or not is_same(before, after)
         ]
-        return [holds(filled(successors)), *successors]
+        return [run_test(state_with(next_carry)), *next_carry]
 
-    condition = holds(state)
+    condition = run_test(state)
     carried = [leaf for leaf in leaves(state) if isinstance(leaf, Tensor)]
-    return filled(loop(condition, carried, _for_region(turn, test, body)))
+    return state_with(loop(condition, carried, _as_region_body(iteration, test, body)))
 
 
-def _for_region(function: Callable[..., Any], *users_code: Callable[..., Any]) -> Callable[..., Any]:
-    """`function` under the present grad mode, where a region would turn gradients on."""
+def _as_region_body(function: Callable[..., Any], *user_functions: Callable[..., Any]) -> Callable[..., Any]:
+    """`function` with side effects forbidden, and in the present grad mode: a region turns gradients on."""
     grad_enabled = context.grad_enabled
 
     def call(*tensors: Tensor) -> Any:
-        with context.using(grad_enabled=grad_enabled), without_side_effects(users_code):
+        with context.using(grad_enabled=grad_enabled), without_side_effects(user_functions):
             return function(*tensors)
 
     return call
 
 
-def _successor(before: Any, after: Any, place: str, caller: str) -> Tensor:
-    subject = f"{place} of the body and its loop value"
+def _next_carry(before: Any, after: Any, path: str, caller: str) -> Tensor:
+    """What the body returned for one carried tensor, in that tensor's dtype and rank."""
+    subject = f"{path} of the body and its loop value"
     dtype, rank = common_type(before, after, subject, caller)
     if dtype is not before.dtype and not isinstance(after, Tensor):
         raise InvalidType(

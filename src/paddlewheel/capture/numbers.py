@@ -18,13 +18,15 @@ from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.math import arithmetic
 from paddlewheel.ops.math.logic import isfinite
 from paddlewheel.ops.shape.views import detach, reshape_to
+from paddlewheel.recording.recorder import active_recorder
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.tensor import SymbolicTensor, Tensor, wrap_value
 
 _DTYPES: dict[type, DType] = {bool: DType.BOOL, int: DType.INT64, float: DType.FLOAT64}
-"""From the narrowest to the widest."""
-_ON_SIZES = {operator.add, operator.sub, operator.mul, operator.floordiv, operator.mod}
-_ON_BITS = {operator.and_, operator.or_, operator.xor}
+"""The dtype of each Python number type, from the narrowest to the widest."""
+_SIZE_OPERATORS = {operator.add, operator.sub, operator.mul, operator.floordiv, operator.mod}
+"""The operators under which sizes stay symbolic expressions of other sizes."""
+_BITWISE = {operator.and_, operator.or_, operator.xor}
 _DIVISIONS = {operator.truediv, operator.floordiv, operator.mod}
 _LIMIT = 2.0**62
 """Recorded integers stay below it, so that counting on from one cannot overflow."""
@@ -50,7 +52,7 @@ class RecordedNumber(SymbolicTensor):
         return -1 - self
 
     def __abs__(self) -> Any:
-        return as_number(arithmetic.abs(plain(self, dtype_for(self, 0))))
+        return as_number(arithmetic.abs(number_to_tensor(self, dtype_for(self, 0))))
 
     def __divmod__(self, other: Any) -> Any:
         return self // other, self % other
@@ -85,7 +87,10 @@ class RecordedNumber(SymbolicTensor):
 
 
 def from_extent(extent: Extent) -> Any:
-    """A size for the user's code. Ops that it is given to still see how it follows from other sizes."""
+    """A size as the user's code sees it: an int, or a recorded number that remembers its `Dim`.
+
+    Ops that it is given to can then still see how it follows from other sizes.
+    """
     if not isinstance(extent, Dim):
         return extent
     number = as_number(full((), extent, DType.INT64))
@@ -94,11 +99,10 @@ def from_extent(extent: Extent) -> Any:
 
 
 def as_number(tensor: Tensor) -> Any:
-    """`tensor.item()`: a Python number if that is known already."""
-    assert context.recorder is not None
+    """`tensor.item()` while recording: a Python number for a constant, or else a `RecordedNumber`."""
     scalar = reshape_to(tensor, ()) if tensor.ndim else tensor
     scalar = detach(scalar) if scalar.dtype.is_inexact else scalar
-    value = context.recorder.symbolic(as_type(scalar, dtype_for(scalar)))._data
+    value = active_recorder().symbolic(as_type(scalar, dtype_for(scalar)))._data
     if value.constant is not None:
         return value.constant.item()
     number = object.__new__(RecordedNumber)
@@ -107,25 +111,27 @@ def as_number(tensor: Tensor) -> Any:
 
 
 def checked(x: Tensor, holds: Callable[[], Tensor]) -> Tensor:
-    """`x`, and a failed run where Python would raise or give what no tensor holds. Python then runs the call.
+    """`x`, with a run-time check of `holds()`, for where Python would raise or outgrow 64 bits.
 
-    A saved model has no Python to fall back on, and computes as tensors do.
+    If the check fails, the call runs again eagerly. A saved model has no Python to fall back on, so it gets
+    no check, and computes as tensors do.
     """
     return checked_number(x, as_type(holds(), x.dtype)) if enclosing_tracer() else x
 
 
 def as_integer(x: Tensor) -> Any:
-    """`int(x)`."""
+    """`int(x)` while recording, with a check that the value fits."""
     number = as_number(whole := as_type(x, DType.INT64))
     may_not_fit = isinstance(number, RecordedNumber) and (x.dtype.is_inexact or x.dtype.itemsize == 8)
-    return as_number(checked(whole, lambda: _fits(x))) if may_not_fit else number
+    return as_number(checked(whole, lambda: _is_below_limit(x))) if may_not_fit else number
 
 
-def _fits(x: Tensor) -> Tensor:
+def _is_below_limit(x: Tensor) -> Tensor:
     return arithmetic.abs(as_type(x, DType.FLOAT64)) < _LIMIT
 
 
 def python_type_of(number: Any) -> type:
+    """Which of bool, int and float a number is, or a tensor's item would be."""
     if isinstance(number, Tensor):
         return {Kind.BOOL: bool, Kind.INTEGER: int}.get(number.dtype.kind, float)
     number = number.item() if isinstance(number, np.generic) else number
@@ -137,22 +143,22 @@ def dtype_for(*numbers: Any) -> DType:
     return _DTYPES[max(map(python_type_of, numbers), key=list(_DTYPES).index)]
 
 
-def plain(number: Any, dtype: DType) -> Tensor:
+def number_to_tensor(number: Any, dtype: DType) -> Tensor:
     """A number, recorded or not, as an ordinary tensor."""
     if not isinstance(number, RecordedNumber):
         return full((), number, dtype)
-    assert context.recorder is not None
-    return as_type(wrap_value(context.recorder.symbolic(number)._data), dtype)
+    return as_type(wrap_value(active_recorder().symbolic(number)._data), dtype)
 
 
 def _apply(function: Callable[[Any, Any], Any], *operands: Any) -> Any:
+    """A binary operator with a recorded number on at least one side."""
     if any(isinstance(x, Tensor) and not isinstance(x, RecordedNumber) for x in operands):
         return getattr(Tensor, f"__{function.__name__.rstrip('_')}__")(*operands)
     if not all(isinstance(x, RecordedNumber | int | float | np.integer | np.floating) for x in operands):
         return NotImplemented
     extents = [x._extent if isinstance(x, RecordedNumber) else x for x in operands]
     if all(type(extent) in (int, Dim) for extent in extents):
-        if function in _ON_SIZES:
+        if function in _SIZE_OPERATORS:
             return from_extent(function(*extents))
         if function in _COMPARISONS and extents[0] is extents[1]:
             return function(0, 0)
@@ -168,18 +174,22 @@ def _fits_64_bits(number: Any) -> bool:
 
 
 def _computed(function: Callable[[Any, Any], Any], operands: Any, dtype: DType) -> Tensor:
-    first, second = (plain(x, dtype) for x in operands)
+    """The operator's result as a tensor, with checks for division by zero and for overflow."""
+    first, second = (number_to_tensor(x, dtype) for x in operands)
     if function in _DIVISIONS and (isinstance(operands[1], RecordedNumber) or not operands[1]):
         second = checked(second, partial(operator.ne, second, 0))
     result = function(first, second)
     if dtype is DType.INT64 and _can_overflow(function, operands):
-        return checked(result, lambda: _fits(function(*(plain(x, DType.FLOAT64) for x in operands))))
+        return checked(
+            result, lambda: _is_below_limit(function(*(number_to_tensor(x, DType.FLOAT64) for x in operands)))
+        )
     if function is operator.pow:
         return checked(result, lambda: isfinite(result))
     return result
 
 
 def _can_overflow(function: Callable[[Any, Any], Any], operands: Any) -> bool:
+    """Whether an integer result needs a check. `_LIMIT` leaves room to add a small constant without one."""
     constants = [abs(x) for x in operands if not isinstance(x, RecordedNumber)]
     if function in (operator.add, operator.sub):
         return not constants or constants[0] > 2**16
@@ -189,7 +199,7 @@ def _can_overflow(function: Callable[[Any, Any], Any], operands: Any) -> bool:
 
 
 def _result_dtype(function: Callable[[Any, Any], Any], first: Any, second: Any) -> DType:
-    dtype = dtype_for(first, second) if function in _ON_BITS else dtype_for(first, second, 0)
+    dtype = dtype_for(first, second) if function in _BITWISE else dtype_for(first, second, 0)
     if function is operator.pow and dtype is DType.INT64:
         if not isinstance(second, RecordedNumber):
             return DType.FLOAT64 if second < 0 else dtype
@@ -198,12 +208,12 @@ def _result_dtype(function: Callable[[Any, Any], Any], first: Any, second: Any) 
     return DType.FLOAT64 if function is operator.truediv else dtype
 
 
-def _define(function: Callable[[Any, Any], Any]) -> None:
+def _define_operator(function: Callable[[Any, Any], Any]) -> None:
     name = function.__name__.rstrip("_")
     setattr(RecordedNumber, f"__{name}__", lambda self, other: _apply(function, self, other))
     if function not in _COMPARISONS:
         setattr(RecordedNumber, f"__r{name}__", lambda self, other: _apply(function, other, self))
 
 
-for _function in (*_ON_SIZES, *_ON_BITS, *_COMPARISONS, operator.truediv, operator.pow):
-    _define(_function)
+for _function in (*_SIZE_OPERATORS, *_BITWISE, *_COMPARISONS, operator.truediv, operator.pow):
+    _define_operator(_function)

@@ -1,4 +1,8 @@
-"""The recorder that a converted function runs under."""
+"""The recorder that `to_static` traces a function under, and the ways to abort that trace.
+
+A trace ends early by `GraphBreak`, after which the call runs eagerly, or by `NeedsData`, which does the same
+unless `full_graph` makes it the user's error.
+"""
 
 from __future__ import annotations
 
@@ -6,16 +10,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-from paddlewheel.capture.state.frames import watching
-from paddlewheel.capture.state.guard import TraceJournal, Untraceable
+from paddlewheel.capture.arguments import Arguments
+from paddlewheel.capture.state.frames import journaling
 from paddlewheel.capture.state.journal import Journal
 from paddlewheel.capture.state.locations import Location
-from paddlewheel.capture.state.profiling import profiled
-from paddlewheel.capture.structure import Arguments
+from paddlewheel.capture.state.profile_hook import using_hook
+from paddlewheel.capture.state.trace_journal import GraphBreak, TraceJournal
 from paddlewheel.ir.dims import Dims
 from paddlewheel.ir.graph import TensorType
 from paddlewheel.ir.op import Op
-from paddlewheel.recording.recorder import Capture, Recorder
+from paddlewheel.recording.recorder import Capture, Recorder, active_recorder
 from paddlewheel.support.errors import NeedsData
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.storage import Storage
@@ -24,84 +28,88 @@ from paddlewheel.tensor.tensor import Tensor, is_symbolic, storage_of
 
 
 class Tracer(Recorder):
-    """The function gets its real arguments, which are captured like any other tensor from outside.
+    """Records one call of a function, and keeps a journal of the Python state that the call reads.
 
-    So `is`, `isinstance` and attributes mean in a trace what they mean in eager mode.
+    The function gets its real arguments, which are captured like any other tensor from outside. So `is`,
+    `isinstance` and attributes mean in a trace what they mean in eager mode.
     """
 
     def __init__(self, full_graph: bool) -> None:
         super().__init__(lowers=True)
         self.full_graph = full_graph
-        self.journal = TraceJournal(self._refuse)
-        self._unwritten: list[tuple[Storage, int]] = []
+        self.journal = TraceJournal(self.abort)
+        self._write_protected: list[tuple[Storage, int]] = []
+        """Storages, each with the version that it must still have when the trace ends."""
         self._arguments: set[int] = set()
-        self._refusal: BaseException | None = None
-        self._is_watching = False
+        self._abort_reason: BaseException | None = None
+        self._in_user_code = False
+        """False while an op is recorded, which happens with the profile hook off."""
 
     def run(self, function: Callable[..., Any], arguments: Arguments) -> Any:
-        """Call `function`, recording."""
-        self._arguments, self._is_watching = set(map(id, arguments.tensors)), True
+        """Call `function` with recording on, and return its result."""
+        self._arguments, self._in_user_code = set(map(id, arguments.tensors)), True
         try:
-            with self.active(), watching(self.journal):
+            with self.active(), journaling(self.journal):
                 result = function(*arguments.args, **arguments.kwargs)
         except NeedsData:
             raise
         except Exception as error:  # if the fault is the function's own, an eager call meets it again
-            raise Untraceable(f"recording it raised {type(error).__name__}: {error}") from error
+            raise GraphBreak(f"recording it raised {type(error).__name__}: {error}") from error
         finally:
-            self._is_watching = False
-        if self._refusal is not None:  # the function caught it, and so took a path that eager mode does not
-            raise self._refusal
-        if any(storage.version != version for storage, version in self._unwritten):
-            raise Untraceable("it writes in place to a tensor that a branch or a loop may have passed on")
+            self._in_user_code = False
+        if (
+            self._abort_reason is not None
+        ):  # the function caught it, and so took a path that eager mode does not
+            raise self._abort_reason
+        if any(storage.version != version for storage, version in self._write_protected):
+            raise GraphBreak("it writes in place to a tensor that a branch or a loop may have passed on")
         return result
 
     def forget_arguments(self) -> None:
-        """The tracer lives on for the backward pass. This call's tensors and objects must not."""
+        """Release this call's tensors and objects, since the tracer lives on to record backward passes."""
         self.captures.clear()
         del self.journal
 
-    def generalised(self, tensor: Tensor, dims: Dims) -> Tensor:
-        """What to pass in place of an argument, so that the trace holds for other sizes too."""
+    def dynamic_argument(self, tensor: Tensor, dims: Dims) -> Tensor:
+        """A symbolic tensor to pass instead of `tensor`, so that the trace holds for other sizes too."""
         current = self.argument(TensorType(dims, tensor.dtype), tensor._tracked)
         self.captures[id(tensor)] = Capture(tensor, snapshot(current), current)
         return current
 
     def call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
-        if not self._is_watching:
+        if not self._in_user_code:
             return super().call(op, args)
-        self._is_watching = False
+        self._in_user_code = False
         try:
-            with profiled(None):  # nearly all of a trace's time is spent in here
+            with using_hook(None):  # the hook would slow down what takes most of a trace's time
                 return super().call(op, args)
         except NeedsData as error:
-            self._refuse(error)
+            self.abort(error)
         finally:
-            self._is_watching = True
+            self._in_user_code = True
 
     def observe(self, tensor: Tensor) -> None:
-        if has_no_data(tensor):
-            self._refuse(
-                NeedsData("Python reads or branches on a tensor whose data differs from call to call")
-            )
+        if is_abstract(tensor):
+            self.abort(NeedsData("Python reads or branches on a tensor whose data differs from call to call"))
         try:
             super().observe(tensor)
         except NeedsData as error:
-            self._refuse(error)
+            self.abort(error)
 
     def observe_size(self) -> NoReturn:
-        self._refuse(Untraceable("it needs the value of a size or a number that depends on data"))
+        self.abort(GraphBreak("it needs the value of a size or a number that depends on data"))
 
     def graph_break(self, what: str) -> NoReturn:
-        self._refuse(Untraceable(f"it uses {what}"))
+        self.abort(GraphBreak(f"it uses {what}"))
 
-    def _refuse(self, reason: BaseException) -> NoReturn:
-        self._refusal = reason
+    def abort(self, reason: BaseException) -> NoReturn:
+        """Raise `reason`, and keep it so that `run` raises it again if the user's code catches it."""
+        self._abort_reason = reason
         raise reason
 
 
 def enclosing_tracer() -> Tracer | None:
-    """None in eager mode, and while a Program is recorded."""
+    """The tracer around the active recorder. It is None in eager mode, and while a Program is recorded."""
     recorder = context.recorder
     while recorder is not None and not isinstance(recorder, Tracer):
         recorder = recorder.parent
@@ -109,13 +117,13 @@ def enclosing_tracer() -> Tracer | None:
 
 
 def may_run_eagerly() -> bool:
-    """Whether a refusal costs only speed, so that a graph has no reason to differ from eager mode."""
+    """Whether an abort costs only speed, so that a graph has no reason to differ from eager mode."""
     tracer = enclosing_tracer()
     return tracer is not None and not tracer.full_graph
 
 
-def has_no_data(value: object) -> bool:
-    """Whether `value` is a tensor that Python may not read now."""
+def is_abstract(value: object) -> bool:
+    """Whether `value` is a tensor whose data Python may not read: a symbolic one, or a traced argument."""
     if not isinstance(value, Tensor) or context.recorder is None:
         return False
     tracer = enclosing_tracer()
@@ -123,36 +131,42 @@ def has_no_data(value: object) -> bool:
 
 
 def refuse(reason: str) -> NoReturn:
-    """Give up the recording, even if the user's code catches the error."""
+    """Abort the recording with `NeedsData`. A trace stays aborted even if the user's code catches it."""
     if (tracer := enclosing_tracer()) is not None:
-        tracer._refuse(NeedsData(reason))
+        tracer.abort(NeedsData(reason))
     raise NeedsData(reason)
 
 
 @contextmanager
 def attempt() -> Iterator[None]:
-    """Around one of several ways to record something: its refusal is not the trace's."""
+    """Try one of several ways to record something, without aborting the whole trace if it fails.
+
+    Its `NeedsData` still propagates, for the caller to catch.
+    """
     tracer = enclosing_tracer()
-    before = tracer and (tracer._refusal, tracer._unwritten.copy())
+    before = tracer and (tracer._abort_reason, tracer._write_protected.copy())
     try:
         yield
     except NeedsData:
         if tracer and before:
-            tracer._refusal, tracer._unwritten = before
+            tracer._abort_reason, tracer._write_protected = before
         raise
 
 
-def watch_for_writes(value: object) -> bool:
-    """For a tensor that a graph copies where eager mode shares it: a later write would tell the two apart.
+def write_protect(value: object) -> bool:
+    """Make it a graph break if `value` is written in place later in the trace.
 
-    Returns whether its memory is from outside the present region.
+    It is for a tensor that passes through a branch or a loop. A graph copies it where eager mode aliases it,
+    and a write would tell the two apart. With `full_graph`, and in a Program, the copy stands and nothing is
+    checked. Returns whether it protected memory from outside the active region.
     """
-    tracer, recorder = enclosing_tracer(), context.recorder
-    if tracer is None or recorder is None or tracer.full_graph or not isinstance(value, Tensor):
+    tracer = enclosing_tracer()
+    if tracer is None or tracer.full_graph or not isinstance(value, Tensor):
         return False
+    recorder = active_recorder()
     storage, is_outer = storage_of(recorder.symbolic(value)), False
     while True:
-        tracer._unwritten.append((storage, storage.version))
+        tracer._write_protected.append((storage, storage.version))
         sources = [x.outer for x in recorder.captures.values() if x.current._storage is storage]
         if not sources or recorder.parent is None:
             return is_outer
@@ -161,21 +175,24 @@ def watch_for_writes(value: object) -> bool:
 
 @contextmanager
 def without_side_effects(functions: Sequence[Callable[..., Any]]) -> Iterator[None]:
-    """Around the recording of a region, which runs `functions` once, however often eager mode would.
+    """Make it a graph break if `functions` change Python state, while they are recorded as a region.
 
-    In a Program that is the rule. A converted function must not differ from eager mode, so it is refused.
+    Recording runs them once, however often eager mode would. In a Program that is the rule, but a converted
+    function must not differ from eager mode.
     """
     if enclosing_tracer() is None:
         yield
         return
-    journal = _ReadOnly()
+    journal = _ReadOnlyJournal()
     for function in functions:
-        journal.admit(function)
-    with watching(journal):
+        journal.mark_preexisting(function)
+    with journaling(journal):
         yield
 
 
-class _ReadOnly(Journal):
-    def write(self, place: Location) -> None:
-        if place.holder in self and (tracer := enclosing_tracer()):
-            tracer._refuse(Untraceable(f"a branch or a loop body changes Python state: {place.name}"))
+class _ReadOnlyJournal(Journal):
+    """Aborts the trace at any write to a pre-existing object."""
+
+    def write(self, location: Location) -> None:
+        if location.holder in self and (tracer := enclosing_tracer()):
+            tracer.abort(GraphBreak(f"a branch or a loop body changes Python state: {location.name}"))

@@ -173,7 +173,7 @@ def search(x):
     return found, kind
 
 
-def last_turn(x):
+def last_iteration(x):
     for i in range(int(x[1]) - 2):  # noqa: B007
         pass
     return i
@@ -199,7 +199,9 @@ def deleted(x):
 
 
 @pytest.mark.parametrize("full_graph", [False, True])
-@pytest.mark.parametrize("function", [search, last_turn, only_where_set, read_by_an_inner_function, deleted])
+@pytest.mark.parametrize(
+    "function", [search, last_iteration, only_where_set, read_by_an_inner_function, deleted]
+)
 def test_a_variable_left_unset(function, full_graph):
     def first(x):
         result = function(x)

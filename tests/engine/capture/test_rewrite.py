@@ -256,8 +256,8 @@ def beam_search(table, limit):
     paths, scores, best = paddle.zeros([2, 1], "int64"), paddle.zeros([2]), None
     while paths.shape[1] < limit:
         candidates = (scores.unsqueeze(1) + table[paths[:, -1]]).flatten()
-        scores, places = candidates.topk(2)
-        paths = paddle.concat([paths[places // 4], (places % 4).unsqueeze(1)], 1)
+        scores, indices = candidates.topk(2)
+        paths = paddle.concat([paths[indices // 4], (indices % 4).unsqueeze(1)], 1)
         best = scores if best is None else paddle.maximum(best, scores)
         if (paths[:, -1] == 3).all():
             break

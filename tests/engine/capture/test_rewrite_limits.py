@@ -210,7 +210,7 @@ def test_what_a_graph_cannot_hold_gives_the_eager_result(function):
         assert [static(x).tolist() for x in inputs] == [function(x).tolist() for x in inputs]
 
 
-def test_side_effects_in_a_loop_happen_once_a_turn():
+def test_side_effects_in_a_loop_happen_once_per_iteration():
     log = []
 
     def function(x):

@@ -1,4 +1,4 @@
-"""A trace changes nothing that is older than it, and leaves the work of other threads alone."""
+"""A trace changes no pre-existing object, and leaves the work of other threads alone."""
 
 import collections
 import copy

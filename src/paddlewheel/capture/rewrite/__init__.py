@@ -1,4 +1,9 @@
-"""Rewriting users' functions, so that Python's own control flow can depend on recorded tensors."""
+"""Rewriting users' functions, so that they report their accesses and may branch and loop on tensors.
+
+`callees.py` decides, at each call, what to run instead of the callee. `source.py` finds a function's syntax
+tree, runs `passes/` on it and compiles the result. The rewritten code calls `overloads/` instead of Python's
+own syntax.
+"""
 
 from paddlewheel.capture.rewrite.callees import converted
 

@@ -1,7 +1,10 @@
-"""The log of what recorded code does to objects that are older than the recording.
+"""Journals: logs of what recorded code does to pre-existing objects, those from before the recording.
 
-An object counts as old if the code got it from an old place, starting with its own globals, closure and
-arguments. Any other object was made by the code itself, which would make it again in the same way.
+An object is pre-existing if the code read it from a pre-existing object, starting with its own globals,
+closure and arguments. Any other object was made by the code itself, which would make it again in the same
+way.
+
+The functions of this module report to every open journal, through the method of the same name.
 """
 
 from __future__ import annotations
@@ -14,12 +17,12 @@ from typing import Any
 
 import numpy as np
 
-from paddlewheel.capture.state.locations import ABSENT, CONTAINERS, Contents, Entry, Location, is_a
-from paddlewheel.capture.structure import is_constant
+from paddlewheel.capture.classify import is_constant
+from paddlewheel.capture.state.locations import ABSENT, CONTAINERS, Contents, DictEntry, Location, is_a
 
-_ALWAYS_OLD = (type, types.ModuleType)
+_ALWAYS_PREEXISTING = (type, types.ModuleType)
 _METHODS = (types.BuiltinMethodType, types.MethodWrapperType)
-_PARTS: dict[Any, Callable[[Any], Iterable[Any]]] = {
+_REFERENTS: dict[Any, Callable[[Any], Iterable[Any]]] = {
     (tuple, frozenset): lambda items: items,
     _METHODS: lambda method: [method.__self__],
     types.MethodType: lambda method: [method.__func__, method.__self__],
@@ -29,136 +32,144 @@ _PARTS: dict[Any, Callable[[Any], Iterable[Any]]] = {
     functools.partial: lambda bound: [bound.func, bound.args, bound.keywords],
     np.ndarray: lambda array: [array.base],
 }
-"""What an object holds for good, and is therefore as old as it is."""
+"""By type, the references that an object holds for good. If it is pre-existing, so are they."""
 
 
 @functools.lru_cache(1024)
-def _parts_getter(kind: Any) -> Callable[[Any], Iterable[Any]]:
-    return next((parts for kinds, parts in _PARTS.items() if issubclass(kind, kinds)), lambda _: ())
+def _referents_getter(kind: Any) -> Callable[[Any], Iterable[Any]]:
+    return next((getter for kinds, getter in _REFERENTS.items() if issubclass(kind, kinds)), lambda _: ())
 
 
-def _parts_of(value: Any) -> Iterable[Any]:
+def _referents(value: Any) -> Iterable[Any]:
     kind: Any = type(value)
-    return _parts_getter(kind)(value)
+    return _referents_getter(kind)(value)
 
 
 class Journal:
-    """Subclasses decide what a write means: a trace gives up, and a region keeps the old value."""
+    """Logs reads. A subclass decides what a write means: a graph break, or an entry in an undo log."""
 
     def __init__(self) -> None:
-        self.old: dict[int, Any] = {}
-        """By id. Holding the objects keeps their ids from being used again."""
+        self.preexisting: dict[int, Any] = {}
+        """The objects by id. Holding them keeps their ids from being used again."""
         self.reads: dict[Location, Any] = {}
         self.writes: dict[Location, Any] = {}
-        """With the value from before the first write."""
+        """For each written location, its value before the first write."""
 
     def __contains__(self, value: object) -> bool:
-        """Whether `value`, or the memory that it views, is older than the recording."""
-        if id(value) in self.old or is_a(value, _ALWAYS_OLD):
+        """Whether `value`, or the memory that it views, is pre-existing."""
+        if id(value) in self.preexisting or is_a(value, _ALWAYS_PREEXISTING):
             return True
-        return is_a(value, np.ndarray) and id(value.base) in self.old  # type: ignore[attr-defined]
+        return is_a(value, np.ndarray) and id(value.base) in self.preexisting  # type: ignore[attr-defined]
 
-    def admit(self, value: Any) -> None:
-        """Note that `value` is old."""
-        if id(value) not in self.old and value is not ABSENT and not is_constant(value):
-            self.old[id(value)] = value
-            for part in _parts_of(value):
-                self.admit(part)
+    def mark_preexisting(self, value: Any) -> None:
+        """Note that `value` is pre-existing, and so is all that it holds for good."""
+        if id(value) not in self.preexisting and value is not ABSENT and not is_constant(value):
+            self.preexisting[id(value)] = value
+            for referent in _referents(value):
+                self.mark_preexisting(referent)
 
-    def read(self, place: Location, value: Any) -> None:
-        if place not in self.reads and self.tracks(place):
-            self.reads[place] = value
-            self.admit(value)
+    def read(self, location: Location, value: Any) -> None:
+        if location not in self.reads and self.logs_reads_of(location):
+            self.reads[location] = value
+            self.mark_preexisting(value)
 
-    def tracks(self, place: Location) -> bool:
-        """Whether `place` still has what it had before the recording."""
-        is_written = self.writes and (place in self.writes or Contents(place.holder) in self.writes)
-        return not is_written and place.holder in self
+    def logs_reads_of(self, location: Location) -> bool:
+        """Whether `location` is pre-existing, and still has what it had before the recording."""
+        is_written = self.writes and (location in self.writes or Contents(location.holder) in self.writes)
+        return not is_written and location.holder in self
 
-    def use(self, value: Any) -> None:
-        """`value` goes where any of its contents may be read without a report, as in `for` or `sum`."""
+    def escape(self, value: Any) -> None:
+        """`value` goes to code that may read any of it without a report, as `for` and `sum` do.
+
+        All the contents of a container count as read, at any depth.
+        """
         pending = [value]
         while pending:
             value = pending.pop()
-            if id(value) not in self.old:
+            if id(value) not in self.preexisting:
                 continue
             if is_a(value, CONTAINERS):
                 pending += self._read_contents(value)
             elif is_a(value, (tuple, frozenset, functools.partial, *_METHODS)):
-                pending += _parts_of(value)
+                pending += _referents(value)
             else:
-                self.escaped(value)
+                self.escape_object(value)
 
     def _read_contents(self, container: Any) -> Iterable[Any]:
-        place = Contents(container)
-        if place in self.reads or is_a(container, np.ndarray):
+        """Log a read of all that `container` holds, and return the items that are pre-existing."""
+        location = Contents(container)
+        if location in self.reads or is_a(container, np.ndarray):
             return ()
-        self.reads[place] = place.get()
-        items: Sequence[Any] = self.reads[place]
-        if self.writes and is_a(container, dict):  # what the code has put there may be new
+        self.reads[location] = location.get()
+        items: Sequence[Any] = self.reads[location]
+        if self.writes and is_a(container, dict):  # what the code has put there may not be pre-existing
             keys = items[: len(items) // 2]
             pairs = zip(keys, items[len(keys) :])
-            items = [x for pair in pairs if Entry(container, pair[0]) not in self.writes for x in pair]
+            items = [x for pair in pairs if DictEntry(container, pair[0]) not in self.writes for x in pair]
         for item in items:
-            self.admit(item)
+            self.mark_preexisting(item)
         return items
 
-    def escaped(self, value: Any) -> None:
-        """An old object that is no container is used as a whole."""
+    def escape_object(self, value: Any) -> None:
+        """A pre-existing object that is not a container escapes."""
 
-    def write(self, place: Location) -> None:
-        """The code is about to change `place`, or may be."""
+    def write(self, location: Location) -> None:
+        """The code is about to change `location`, or may be."""
         raise NotImplementedError
 
     def query(self, call: Callable[[], Any], result: Any) -> None:
-        """The code depends on `result`, which `call` looks up in state that has no place."""
-        self.admit(result)
-        self.use(result)
+        """The code depends on `result`, which `call` looks up in state that no location names."""
+        self.mark_preexisting(result)
+        self.escape(result)
 
     def side_effect(self, reason: str) -> None:
         """The code is about to do something that a graph would not do again."""
 
     def opaque_call(self, name: str) -> None:
-        """The code is about to call something of which nothing is known."""
+        """The code is about to call native code of which nothing is known."""
 
 
-class _Open(threading.local):
+class _ActiveJournals(threading.local):
+    """The journals that are open in this thread."""
+
     journals: tuple[Journal, ...] = ()
-    """That of the trace, if there is one, and then one for each region that is being recorded."""
-    members: dict[tuple[Any, ...], Any]
-    """What was found in classes, and so is in those journals already."""
+    """The trace's journal, if there is a trace, and then one for each region that is being recorded."""
+    mro_cache: dict[tuple[Any, ...], Any]
+    """The results of `mro_lookup`, whose reads are in those journals already."""
 
 
-current = _Open()
+current = _ActiveJournals()
 
 
-def is_old(value: object) -> bool:
+def is_preexisting(value: object) -> bool:
     return any(value in journal for journal in current.journals)
 
 
-def admit(value: Any) -> Any:
+def mark_preexisting(value: Any) -> Any:
     for journal in current.journals:
-        journal.admit(value)
+        journal.mark_preexisting(value)
     return value
 
 
-def read(place: Location) -> Any:
-    value = place.get()
+def read(location: Location) -> Any:
+    """Report a read of `location`, and return its value."""
+    value = location.get()
     for journal in current.journals:
-        journal.read(place, value)
+        journal.read(location, value)
     return value
 
 
-def used(value: Any) -> Any:
+def escape(value: Any) -> Any:
+    """Report that `value` escapes, and return it."""
     for journal in current.journals:
-        if id(value) in journal.old:
-            journal.use(value)
+        if id(value) in journal.preexisting:
+            journal.escape(value)
     return value
 
 
-def write(place: Location) -> None:
+def write(location: Location) -> None:
     for journal in current.journals:
-        journal.write(place)
+        journal.write(location)
 
 
 def query(call: Callable[[], Any], result: Any) -> Any:

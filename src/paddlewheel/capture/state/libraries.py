@@ -1,4 +1,4 @@
-"""What is known beforehand about code that is not the user's."""
+"""How tracing treats the code of each library: the engine, Paddle's API, NumPy and Python's own modules."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ import sys
 
 
 class Origin(enum.Enum):
-    """Where a Python function is from, which decides how closely it is watched."""
+    """Where a function is from, which decides how closely its accesses are tracked."""
 
     USER = enum.auto()
-    """Any other code, toolkits included. It is rewritten."""
+    """Any code that is not listed below, toolkits included. It is rewritten."""
     ENGINE = enum.auto()
     """It records ops, and the modes that it reads are part of each graph's key."""
     API = enum.auto()
@@ -43,7 +43,7 @@ _BY_MODULE = {module: origin for origin, modules in _ORIGINS.items() for module 
 
 @functools.lru_cache(4096)
 def origin_of(module: object) -> Origin:
-    """By the name of a module, or else of the nearest package around it."""
+    """The origin for a module's name. One that is not listed has that of the nearest package around it."""
     name = str(module)
     if name in _BY_MODULE:
         return _BY_MODULE[name]

@@ -1,4 +1,4 @@
-"""The places that hold Python state: variables, attributes, items, and the contents of containers."""
+"""The locations that hold Python state: dict entries, attributes, list items, cells and whole containers."""
 
 from __future__ import annotations
 
@@ -21,21 +21,25 @@ def is_a(value: object, kinds: Any) -> bool:
 
 
 class Location(tuple[type, int, Any]):
-    """Two places are equal if they are the same part of the same object, which a tuple compares quickly."""
+    """One part, `key`, of a Python object, `holder`.
+
+    It is the tuple of its class, the holder's id and the key, so that hashing and comparing it are quick.
+    """
 
     reader: ClassVar[Any]
-    """`(holder, key, default)` to the value. A guard maps it over many places, so it is best a builtin."""
+    """Reads it, given `(holder, key, default)`. A guard maps it over many locations, so it is best a builtin.
+    """
     holder: Any
     key: Any
 
     def __new__(cls, holder: Any, key: Any = None) -> Self:
-        place = super().__new__(cls, (cls, id(holder), key))
-        place.holder, place.key = holder, key
-        return place
+        location = super().__new__(cls, (cls, id(holder), key))
+        location.holder, location.key = holder, key
+        return location
 
     @property
     def name(self) -> str:
-        """For an error message."""
+        """What error messages call it."""
         return f"`{self.key}`" if isinstance(self.key, str) else f"an item of a {type(self.holder).__name__}"
 
     def get(self) -> Any:
@@ -49,7 +53,7 @@ class Location(tuple[type, int, Any]):
         return self.get() is value
 
 
-class Entry(Location):
+class DictEntry(Location):
     """A key of a dict, which may hold an object's attributes or a module's globals."""
 
     reader = dict.get
@@ -73,32 +77,32 @@ class Attribute(Location):
             base.__delattr__(self.holder, self.key)
 
 
-class Member(Attribute):
-    """An attribute in the body of one class."""
+class ClassAttribute(Attribute):
+    """An attribute in one class's own `__dict__`, whatever its bases have."""
 
     def get(self) -> Any:
         return vars(self.holder).get(self.key, ABSENT)
 
 
-class Element(Location):
-    """A position in a list. Only reads have one; a write counts for the whole list."""
+class ListItem(Location):
+    """A position in a list. Only reads name one: a write is reported for the list's `Contents`."""
 
     @staticmethod
     def reader(items: list[Any], index: int, default: Any) -> Any:
         return list.__getitem__(items, index) if -len(items) <= index < len(items) else default
 
 
-class Variable(Location):
-    """A variable that functions share through a closure."""
+class Cell(Location):
+    """A closure cell: a variable that several functions share."""
 
     reader = getattr
     name = "a variable"
 
     @classmethod
     def of(cls, cell: types.CellType, name: str = name) -> Self:
-        place = cls(cell, "cell_contents")
-        place.name = name
-        return place
+        location = cls(cell, "cell_contents")
+        location.name = name
+        return location
 
     def get(self) -> Any:
         try:
@@ -139,8 +143,10 @@ class Contents(Location):
 
 
 def dict_base(mapping: dict[Any, Any]) -> Any:
+    """The built-in class whose methods to use on `mapping`, so that a subclass's overrides do not run."""
     return OrderedDict if is_a(mapping, OrderedDict) else dict
 
 
-def variables_of(function: types.FunctionType) -> dict[str, types.CellType]:
+def closure_cells(function: types.FunctionType) -> dict[str, types.CellType]:
+    """The function's cells, by the names of its free variables."""
     return dict(zip(function.__code__.co_freevars, function.__closure__ or ()))

@@ -1,4 +1,7 @@
-"""Calls of compiled code. It cannot report, so it is known to be pure, or checked again, or refused."""
+"""Calls of native code, which cannot report its accesses.
+
+Such a call is known to be pure, or is modelled here, or is made again by the guard, or aborts the trace.
+"""
 
 from __future__ import annotations
 
@@ -15,13 +18,21 @@ from collections.abc import Callable, Iterator, MappingView
 from typing import Any
 
 from paddlewheel.capture.state import access
-from paddlewheel.capture.state.journal import is_old, opaque_call, query, read, side_effect, used, write
+from paddlewheel.capture.state.journal import (
+    escape,
+    is_preexisting,
+    opaque_call,
+    query,
+    read,
+    side_effect,
+    write,
+)
 from paddlewheel.capture.state.libraries import Origin, origin_of
-from paddlewheel.capture.state.locations import ABSENT, CONTAINERS, Contents, Entry, is_a
-from paddlewheel.capture.state.profiling import profiled
+from paddlewheel.capture.state.locations import ABSENT, CONTAINERS, Contents, DictEntry, is_a
+from paddlewheel.capture.state.profile_hook import using_hook
 from paddlewheel.tensor.context import context
 
-USES_THE_WORLD = "it prints, or uses files, clocks, threads or the state of a random generator"
+EXTERNAL_EFFECT = "it prints, or uses files, clocks, threads or the state of a random generator"
 
 MUTATORS = frozenset(
     """add append appendleft clear difference_update discard extend extendleft insert intersection_update
@@ -57,36 +68,36 @@ def is_effectful(builtin: Any) -> bool:
     return builtin is print or builtin is input or is_a(owner, (io.IOBase, random.Random))
 
 
-def is_compiled(value: Any) -> bool:
-    """Whether calling `value` runs no Python function first."""
+def is_native(value: Any) -> bool:
+    """Whether `value` is a callable that starts in native code, and not in a Python function."""
     if is_a(value, (types.FunctionType, functools.partial)) or not callable(value):
         return False
     methods = [value.__new__, value.__init__] if is_a(value, type) else []
     return not any(is_a(method, types.FunctionType) for method in [type(value).__call__, *methods])
 
 
-def check_unseen(function: Any) -> None:
-    """`check`, for a call whose arguments are not known either."""
+def check_without_arguments(function: Any) -> None:
+    """`check_callable` for code that was not rewritten, where the call's arguments are not known."""
     name = getattr(function, "__name__", "")
     if is_a(function, (_MEMOISED, weakref.ref)) or function is globals or name in _CHANGES_ITS_FIRST_ARGUMENT:
         side_effect(f"code that has no source calls {name or 'a weak reference'}, which depends on state")
     elif not is_a(function, (*_UNBOUND, staticmethod)):
-        check(function)
+        check_callable(function)
 
 
-def check(function: Any) -> None:
-    """Refuse a callable that a graph cannot stand in for, whatever its arguments are."""
+def check_callable(function: Any) -> None:
+    """Report a side effect or an opaque call, unless a graph can stand in for calls of `function`."""
     owner, name = _owner_of(function), getattr(function, "__name__", type(function).__name__)
     module = _module_of(function)
     if any(function is builtin for builtin in _REFLECTIVE):
         side_effect(f"it calls {name}, whose reads and writes cannot be seen")
     elif is_effectful(function) or name in ("fromfile", "tofile"):
-        side_effect(f"{USES_THE_WORLD}: it calls {name}")
+        side_effect(f"{EXTERNAL_EFFECT}: it calls {name}")
     elif origin_of(module) is Origin.USER:
         opaque_call(f"`{name}` of {module}")
     elif owner is ABSENT and not _is_pure(module, name):
         side_effect(f"it calls {module}.{name}, which may depend on more than its arguments")
-    elif is_old(owner) and _has_hidden_state(owner, module):
+    elif is_preexisting(owner) and _has_hidden_state(owner, module):
         side_effect(f"it uses a {type(owner).__name__} from outside, whose changes cannot be seen")
 
 
@@ -99,26 +110,28 @@ def _has_hidden_state(owner: Any, module: str) -> bool:
 
 
 def _owner_of(function: Any) -> Any:
-    """The instance that a method is bound to."""
+    """The instance that a method is bound to, or ABSENT."""
     owner = getattr(function, "__self__", None)
     return ABSENT if owner is None or is_a(owner, (type, types.ModuleType)) else owner
 
 
 def _module_of(function: Any) -> str:
-    """Of the compiled code, also if it is reached through a subclass that is written in Python."""
+    """The module that has the native code, even if it is reached through a subclass written in Python."""
     owner = function if is_a(function, type) else getattr(function, "__self__", None)
     if owner is None or is_a(owner, types.ModuleType):
-        default = "an extension" if is_a(function, types.BuiltinFunctionType) else _home_of(type(function))
+        default = (
+            "an extension" if is_a(function, types.BuiltinFunctionType) else _module_of_class(type(function))
+        )
         return str(getattr(function, "__module__", None) or default)
     name = "__new__" if owner is function else function.__name__
     for base in (owner.__mro__ if is_a(owner, type) else ()) + type(owner).__mro__:
         if name in vars(base) and not is_a(vars(base)[name], (types.FunctionType, staticmethod)):
-            return _home_of(base)
-    return _home_of(type(owner))
+            return _module_of_class(base)
+    return _module_of_class(type(owner))
 
 
-def _home_of(kind: type) -> str:
-    """An extension's class that names no module passes for a built-in one."""
+def _module_of_class(kind: type) -> str:
+    """A class of an extension that names no module claims to be from `builtins`, and is told apart here."""
     is_builtin = id(kind) in _BUILTIN_CLASSES or issubclass(kind, Iterator | MappingView)
     return "an extension" if kind.__module__ == "builtins" and not is_builtin else kind.__module__
 
@@ -129,21 +142,21 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
         function, args = function.__get__(args[0], type(args[0])), args[1:]
     if type(function) is types.MethodType and is_a(function.__func__, _MEMOISED):
         function, args = function.__func__, (function.__self__, *args)
-    if special := _SPECIAL.get(id(function)):
-        return special(*args, **kwargs)
+    if model := _MODELLED_BUILTINS.get(id(function)):
+        return model(*args, **kwargs)
     owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
     if type(function) is types.MethodWrapperType and name in _ATTRIBUTE_METHODS:
         return _ATTRIBUTE_METHODS[name](getattr(function.__objclass__, name), owner, *args)
     if is_a(function, _MEMOISED):
         return _memoised(function, args, kwargs)
     if is_a(function, weakref.ref) or (is_a(owner, contextvars.ContextVar) and name == "get"):
-        again = functools.partial(function, *args)
-        return query(again, again()) if is_old(function) or is_old(owner) else again()
-    check(function)
+        look_up = functools.partial(function, *args)
+        return query(look_up, look_up()) if is_preexisting(function) or is_preexisting(owner) else look_up()
+    check_callable(function)
     if is_a(owner, CONTAINERS):
         _report_method(owner, name, args)
     elif name in _CHANGES_ITS_FIRST_ARGUMENT and args:
-        access.mutating(args[0])
+        access.report_inplace(args[0])
     elif name in _READS_ANY_ATTRIBUTE or is_a(function, operator.attrgetter | operator.methodcaller):
         access.read_deeply([owner, *args, *kwargs.values()], is_a(function, operator.attrgetter))
     if name in _CALLS_ITS_FIRST_ARGUMENT and args and callable(args[0]):
@@ -151,22 +164,23 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if name in ("sorted", "sort", "min", "max") and kwargs.get("key"):
         kwargs["key"] = context.callee(kwargs["key"])
     result = call_on_arrays(function, *args, **kwargs) if is_numpy(function) else function(*args, **kwargs)
-    return used(result) if name == "get" else result
+    return escape(result) if name == "get" else result
 
 
 def _report_method(container: Any, name: str, args: tuple[Any, ...]) -> None:
+    """Report what a method of a built-in container reads or writes."""
     is_entry = is_a(container, dict) and args
     if is_entry and name in ("__setitem__", "__delitem__", "pop"):
-        access.assign(Entry(container, args[0]), args[-1] if name == "__setitem__" else ABSENT)
+        access.report_store(DictEntry(container, args[0]), args[-1] if name == "__setitem__" else ABSENT)
     elif is_entry and name == "setdefault":
-        if used(read(Entry(container, args[0]))) is ABSENT:
-            write(Entry(container, args[0]))
+        if escape(read(DictEntry(container, args[0]))) is ABSENT:
+            write(DictEntry(container, args[0]))
     elif name in MUTATORS:
         write(Contents(container))
     elif args and name in ("__getitem__", "get"):
         access.read_item(container, args[0], fills=name == "__getitem__")
     else:
-        used(container)
+        escape(container)
 
 
 def is_numpy(function: Any) -> bool:
@@ -174,29 +188,32 @@ def is_numpy(function: Any) -> bool:
 
 
 def call_on_arrays(function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """Call a function of NumPy, which must not write to an old array."""
+    """Call a function of NumPy, which must not write to a pre-existing array."""
     return function(*access.read_only(args), **{name: access.read_only(x) for name, x in kwargs.items()})
 
 
 def _memoised(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """A hit is looked up again at each call. A miss would put recorded tensors in the cache."""
-    again = functools.partial(function, *args, **kwargs)
+    """Call a `functools.cache` function. For one of the user's, the guard repeats a hit at each call.
+
+    A miss is a side effect, since it would put symbolic tensors in the cache.
+    """
+    look_up = functools.partial(function, *args, **kwargs)
     if origin_of(function.__module__) is not Origin.USER:
-        return again()
+        return look_up()
 
     def on_event(frame: types.FrameType, event: str, _: Any) -> None:
         if event == "call" and frame.f_code is missed:
             side_effect(f"it changes Python state: the cache of {function.__name__}")
 
     missed = getattr(function.__wrapped__, "__code__", None)
-    with profiled(on_event):
-        result = again()
-    return query(again, result)
+    with using_hook(on_event):
+        result = look_up()
+    return query(look_up, result)
 
 
 def _getattr(owner: Any, name: str, default: Any = ABSENT) -> Any:
     try:
-        return used(access.get_attribute(owner, name))
+        return escape(access.get_attribute(owner, name))
     except AttributeError:
         if default is ABSENT:
             raise
@@ -217,15 +234,15 @@ def _next(iterator: Any, *default: Any) -> Any:
 
 
 _ATTRIBUTE_METHODS: dict[str, Callable[..., Any]] = {
-    "__getattribute__": lambda *args: used(access.get_stored(*args)),
-    "__setattr__": access.set_stored,
-    "__delattr__": access.set_stored,
+    "__getattribute__": lambda *args: escape(access.builtin_getattribute(*args)),
+    "__setattr__": access.builtin_setattr,
+    "__delattr__": access.builtin_setattr,
 }
-_SPECIAL: dict[int, Callable[..., Any]] = {
+_MODELLED_BUILTINS: dict[int, Callable[..., Any]] = {
     id(getattr): _getattr,
     id(hasattr): _hasattr,
     id(setattr): access.set_attribute,
     id(delattr): lambda owner, name: access.set_attribute(owner, name, ABSENT),
-    id(vars): lambda owner: used(access.namespace(owner) or vars(owner)),
+    id(vars): lambda owner: escape(access.instance_dict(owner) or vars(owner)),
     id(next): _next,
 }

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 
 from paddlewheel.capture.control_flow import as_condition
 from paddlewheel.capture.numbers import RecordedNumber, as_number
-from paddlewheel.capture.rewrite.handlers import open_handlers
-from paddlewheel.capture.rewrite.sequences import RecordedList, length_of
+from paddlewheel.capture.rewrite.overloads.exceptions import open_try_bodies
+from paddlewheel.capture.rewrite.overloads.sequences import RecordedList, length_of
 from paddlewheel.capture.tracer import enclosing_tracer, refuse
 from paddlewheel.ops.control.assertion import assert_
 from paddlewheel.tensor.context import context
@@ -30,14 +30,14 @@ def not_(condition: Any) -> Any:
 
 
 def require(condition: RecordedNumber, message: str) -> None:
-    """Have the graph raise an AssertionError if `condition` is false. `to_static` then asks Python."""
-    if open_handlers.get() and not enclosing_tracer():
+    """Have the graph raise an AssertionError if `condition` is false. `to_static` then falls back."""
+    if open_try_bodies.get() and not enclosing_tracer():
         refuse("a tensor decides whether this raises, and a graph's error would miss the `except` around it")
     assert_(condition, [], -1, message)
 
 
-def bound(is_set: Truth, name: str, value: Any) -> Any:
-    """The value of a variable that only some paths assign."""
+def check_defined(is_set: Truth, name: str, value: Any) -> Any:
+    """`value`, of a variable that only some paths assign, with a run-time check that this path did."""
     if isinstance(is_set, RecordedNumber) and enclosing_tracer():
         require(is_set, f"`{name}` is read before it is assigned")
     return value

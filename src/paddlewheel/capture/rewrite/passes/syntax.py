@@ -7,8 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 PREFIX = "_static_"
-"""Of every name that the rewrite makes up."""
-RUNTIME = f"{PREFIX}runtime"
+"""The start of every name that the rewrite makes up."""
+OVERLOADS = f"{PREFIX}overloads"
+"""The closure variable through which rewritten code reaches the `overloads` package."""
+RESULT = f"{PREFIX}result"
+"""The variable that holds what the function will return."""
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 SCOPES = (*DEFINITIONS, ast.Lambda)
@@ -16,7 +19,7 @@ BLOCKS = ("body", "orelse", "finalbody")
 """The fields in which a statement or a clause holds statements."""
 
 
-class PlacingTransformer(ast.NodeTransformer):
+class PositionKeepingTransformer(ast.NodeTransformer):
     """Gives each new expression the position of the one that it replaces, for tracebacks."""
 
     def visit(self, node: ast.AST) -> Any:
@@ -80,23 +83,24 @@ def assignment(names: Sequence[str], value: ast.expr) -> list[ast.stmt]:
     return [ast.Assign([ast.Name(name, ast.Store()) for name in names], value)] if names else []
 
 
-def runtime_call(name: str, *args: ast.expr) -> ast.expr:
-    return ast.Call(ast.Attribute(load(RUNTIME), name, ast.Load()), list(args), [])
+def overload_call(name: str, *args: ast.expr) -> ast.expr:
+    """A call of the function `name` of the `overloads` package."""
+    return ast.Call(ast.Attribute(load(OVERLOADS), name, ast.Load()), list(args), [])
 
 
 def parameters(names: Iterable[str] = ()) -> ast.arguments:
     return ast.arguments([], [ast.arg(name) for name in names], None, [], [], None, [])
 
 
-def deferred(value: ast.expr) -> ast.expr:
-    """A lambda, with a parameter that tells it from the user's own."""
-    return ast.Lambda(ast.arguments([], [], ast.arg(f"{PREFIX}deferred"), [], [], None, []), value)
+def thunk(value: ast.expr) -> ast.expr:
+    """A lambda that evaluates `value` later. Its unused parameter tells it from the user's own lambdas."""
+    return ast.Lambda(ast.arguments([], [], ast.arg(f"{PREFIX}thunk"), [], [], None, []), value)
 
 
 def definition(name: str, arguments: ast.arguments, body: list[ast.stmt]) -> ast.FunctionDef:
     return ast.FunctionDef(name, arguments, body or [ast.Pass()], [])  # type: ignore[call-arg, unused-ignore]
 
 
-def placed(statements: list[ast.stmt], origin: ast.AST) -> list[ast.stmt]:
-    """New statements, with the position that tracebacks will show for them."""
+def at_line_of(statements: list[ast.stmt], origin: ast.AST) -> list[ast.stmt]:
+    """`statements`, with the source position of `origin`, which tracebacks will show for them."""
     return [ast.copy_location(statement, origin) for statement in statements]

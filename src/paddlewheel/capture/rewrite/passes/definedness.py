@@ -9,31 +9,31 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from paddlewheel.capture.rewrite.syntax import (
+from paddlewheel.capture.rewrite.passes.syntax import (
     BLOCKS,
     PREFIX,
     assignment,
+    at_line_of,
     block_holders,
     bound_names,
     in_scope,
     load,
-    placed,
+    overload_call,
     read_names,
-    runtime_call,
 )
 
 
-def with_flags(body: list[ast.stmt], parameters: set[str]) -> list[ast.stmt]:
-    """`body` has no jumps."""
+def add_defined_flags(body: list[ast.stmt], parameters: set[str]) -> list[ast.stmt]:
+    """`body`, whose jumps are lowered already, with the flags, their updates and their checks."""
     flow = [node for node in in_scope(body) if isinstance(node, ast.If | ast.While | ast.For)]
     deleted = bound_names(node for node in in_scope(body) if isinstance(node, ast.Delete))
-    reads = _Reads({name for name in bound_names(flow) if not name.startswith(PREFIX)}, deleted)
+    reads = _ReadChecker({name for name in bound_names(flow) if not name.startswith(PREFIX)}, deleted)
     reads.block(body, parameters)
     flagged = reads.flagged
     return [
         *_set(flagged - parameters, False),
         *_set(flagged & parameters, True),
-        *_keeping_flags(body, flagged),
+        *_with_flag_updates(body, flagged),
     ]
 
 
@@ -53,23 +53,23 @@ def _targets(node: Any) -> set[str]:
     return bound_names([*filter(None, headers), *getattr(node, "items", ())])
 
 
-class _Reads(ast.NodeTransformer):
+class _ReadChecker(ast.NodeTransformer):
     """Puts a check on each read of a variable that is not surely set by then."""
 
     def __init__(self, candidates: set[str], deleted: set[str]) -> None:
         self._candidates, self._deleted = candidates, deleted
-        self._doubtful: set[str] = set()
+        self._maybe_unset: set[str] = set()
         self.flagged: set[str] = set()
 
-    def block(self, statements: list[ast.stmt], known: set[str]) -> set[str]:
-        """Returns what is surely set afterwards."""
+    def block(self, statements: list[ast.stmt], defined: set[str]) -> set[str]:
+        """Rewrite `statements`. `defined` is surely set before them; returns what is surely set after."""
         nodes = statements.copy()
         statements.clear()
         for node in nodes:
-            self._doubtful = self._candidates - (known - self._deleted)
+            self._maybe_unset = self._candidates - (defined - self._deleted)
             if not block_holders(node):
                 statements += self.generic_visit(ast.Module([node], [])).body  # type: ignore[attr-defined]
-                known = known | bound_names([node])
+                defined = defined | bound_names([node])
                 continue
             statements.append(node)
             for field in ("test", "iter", "subject"):
@@ -78,46 +78,52 @@ class _Reads(ast.NodeTransformer):
             for item in getattr(node, "items", ()):
                 self.visit(item)
             ends = [
-                self.block(getattr(holder, field, []), known | _targets(holder))
+                self.block(getattr(holder, field, []), defined | _targets(holder))
                 for holder in block_holders(node)
                 for field in BLOCKS
             ]
             if isinstance(node, ast.If):
-                known = ends[0] & ends[1]
+                defined = ends[0] & ends[1]
             elif isinstance(node, ast.With):
-                known = ends[0]
-        return known
+                defined = ends[0]
+        return defined
 
     def _checked(self, name: str, value: ast.expr) -> ast.expr:
         self.flagged.add(name)
-        return ast.copy_location(runtime_call("bound", load(_flag(name)), ast.Constant(name), value), value)
+        return ast.copy_location(
+            overload_call("check_defined", load(_flag(name)), ast.Constant(name), value), value
+        )
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
-        is_doubtful = isinstance(node.ctx, ast.Load) and node.id in self._doubtful
-        return self._checked(node.id, node) if is_doubtful else node
+        may_be_unset = isinstance(node.ctx, ast.Load) and node.id in self._maybe_unset
+        return self._checked(node.id, node) if may_be_unset else node
 
     def visit_Lambda(self, node: Any) -> ast.expr:
         """Its body must stay as it was written, so what it reads is checked where it is defined."""
-        for name in sorted(read_names([node]) & self._doubtful):
+        for name in sorted(read_names([node]) & self._maybe_unset):
             node = self._checked(name, node)
         return node
 
     def visit_FunctionDef(self, node: ast.stmt) -> list[ast.stmt]:
-        names = sorted(read_names([node]) & self._doubtful)
-        return [*placed([ast.Expr(self._checked(name, ast.Constant(None))) for name in names], node), node]
+        names = sorted(read_names([node]) & self._maybe_unset)
+        return [
+            *at_line_of([ast.Expr(self._checked(name, ast.Constant(None))) for name in names], node),
+            node,
+        ]
 
     visit_AsyncFunctionDef = visit_ClassDef = visit_FunctionDef
 
 
-def _keeping_flags(statements: list[ast.stmt], flagged: set[str]) -> list[ast.stmt]:
+def _with_flag_updates(statements: list[ast.stmt], flagged: set[str]) -> list[ast.stmt]:
+    """`statements`, with a flag set after each assignment to its variable, and cleared after each `del`."""
     kept: list[ast.stmt] = []
     for node in statements:
         kept.append(node)
         for holder in block_holders(node):
             for field in filter(lambda field: hasattr(holder, field), BLOCKS):
-                setattr(holder, field, _keeping_flags(getattr(holder, field), flagged))
+                setattr(holder, field, _with_flag_updates(getattr(holder, field), flagged))
             if hasattr(holder, "body"):
-                holder.body[:0] = placed(_set(_targets(holder) & flagged, True), node)
+                holder.body[:0] = at_line_of(_set(_targets(holder) & flagged, True), node)
         if not block_holders(node):
-            kept += placed(_set(bound_names([node]) & flagged, not isinstance(node, ast.Delete)), node)
+            kept += at_line_of(_set(bound_names([node]) & flagged, not isinstance(node, ast.Delete)), node)
     return kept

@@ -8,14 +8,14 @@ from typing import Any, NoReturn, Self
 
 from paddlewheel.capture.arrays import TensorArray
 from paddlewheel.capture.numbers import RecordedNumber, as_number, from_extent
-from paddlewheel.capture.tracer import refuse, watch_for_writes
+from paddlewheel.capture.tracer import refuse, write_protect
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.tensor import Tensor
 
 
 @dataclass(frozen=True)
-class Counted:
-    """A sequence that a recorded loop can go through."""
+class IndexedSequence:
+    """A sequence that a recorded loop can go through, as its `length` and a function of the index."""
 
     length: Any
     item: Callable[[Any], Any]
@@ -34,13 +34,13 @@ class RecordedList(TensorArray):
         if isinstance(index, slice):
             refuse("a list whose length depends on a tensor cannot be sliced")
         element = super().__getitem__(index)
-        watch_for_writes(element)
+        write_protect(element)
         return element
 
     def __setitem__(self, index: Tensor | int, x: Tensor) -> None:
         if not isinstance(x, Tensor) or isinstance(x, RecordedNumber):
             refuse("a list whose length depends on a tensor can hold only tensors")
-        watch_for_writes(x)
+        write_protect(x)
         super().__setitem__(index, x)
 
     def extend(self, tensors: Iterable[Tensor]) -> None:
@@ -53,8 +53,8 @@ class RecordedList(TensorArray):
 
 
 @dataclass(frozen=True)
-class Moved:
-    """All that is left in a list that became `target`, for any code that still holds it."""
+class ForwardingPointer:
+    """The only item of a list that became `target`, so that code which still holds the list is noticed."""
 
     target: RecordedList
 
@@ -63,26 +63,26 @@ def length_of(value: Any) -> Any:
     """`len(value)`, which may be a recorded number."""
     if isinstance(value, RecordedList):
         return value.count()
-    if isinstance(value, Counted):
+    if isinstance(value, IndexedSequence):
         return value.length
     if isinstance(value, Tensor) and value.ndim:
         return from_extent(value.dims[0])
-    if type(value) is list and value and isinstance(value[0], Moved):
+    if type(value) is list and value and isinstance(value[0], ForwardingPointer):
         refuse("another function appends to this list in a branch or a loop that depends on a tensor")
     return len(value)
 
 
-def counted_range(start: Any, stop: Any, step: Any) -> Counted:
+def indexed_range(start: Any, stop: Any, step: Any) -> IndexedSequence:
     length = -((start - stop) // step)
-    return Counted(length * (length > 0), lambda index: start + index * step)
+    return IndexedSequence(length * (length > 0), lambda index: start + index * step)
 
 
-def as_counted(value: Any) -> Counted | None:
-    """None for what only Python can go through."""
-    if isinstance(value, Counted):
+def as_indexed(value: Any) -> IndexedSequence | None:
+    """`value` as an indexed sequence, or None if only Python can go through it."""
+    if isinstance(value, IndexedSequence):
         return value
     if isinstance(value, range):
-        return counted_range(value.start, value.stop, value.step)
+        return indexed_range(value.start, value.stop, value.step)
     if context.recorder is not None and isinstance(value, Tensor | RecordedList):
-        return Counted(length_of(value), value.__getitem__)
+        return IndexedSequence(length_of(value), value.__getitem__)
     return None

@@ -1,4 +1,4 @@
-"""Code that handles exceptions. A graph has no handlers, so its errors must not be ones that they catch."""
+"""Overloads for `try` and `with`. A graph has no handlers, so its errors must not be ones that they catch."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from contextvars import ContextVar
 from typing import Any
 
 from paddlewheel.capture.state import access
-from paddlewheel.capture.state.guard import Untraceable
 from paddlewheel.capture.state.journal import current
 from paddlewheel.capture.state.libraries import is_library
 from paddlewheel.capture.state.locations import ABSENT
+from paddlewheel.capture.state.trace_journal import GraphBreak
 from paddlewheel.capture.tracer import enclosing_tracer, may_run_eagerly, refuse
 from paddlewheel.ir.dims import Dim, are_known
 from paddlewheel.ir.graph import Block, Operation, Value, find
@@ -21,7 +21,8 @@ from paddlewheel.support import errors
 from paddlewheel.support.errors import NeedsData
 from paddlewheel.tensor.context import context
 
-open_handlers: ContextVar[tuple[Catching, ...]] = ContextVar("open_handlers", default=())
+open_try_bodies: ContextVar[tuple[TryBody, ...]] = ContextVar("open_handlers", default=())
+"""The `try` bodies around the code that is running, outermost first."""
 
 _RUN_TIME_ERRORS = (
     *(errors.FailedAssertion, errors.OutOfRange, errors.PreconditionNotMet),
@@ -29,13 +30,19 @@ _RUN_TIME_ERRORS = (
 )
 """What an op raises for bad data, and Python for a number that a graph has no value for."""
 _CHECK_DATA = {"checked_index", "checked_mask", "checked_number"}
+"""The ops that check their data, and so can always fail."""
 _CHECK_INTEGERS = {"floor_divide", "remainder", "elementwise_pow"}
+"""The ops that can fail on integers."""
 _NEVER_FAIL = frozenset(
     """argmax argmin assert concat constant convolve convolve_transposed correlate cumsum if iota
     matrix_product random_key ranking insert_slice while window_argmax window_gather window_max
     window_scatter""".split()  # noqa: SIM905
 )
-"""Besides elementwise ops, reductions and views. After a failed `assert`, the call runs again eagerly."""
+"""The ops that fail on no data, besides elementwise ops, reductions and views.
+
+`assert` is among them since the call runs again eagerly after it fails, and Python's handlers then see the
+error.
+"""
 
 
 def _can_fail(operation: Operation) -> bool:
@@ -44,69 +51,69 @@ def _can_fail(operation: Operation) -> bool:
         return True  # its shapes are checked when the graph runs
     if op.name in _CHECK_DATA or (op.name in _CHECK_INTEGERS and not values[0].type.dtype.is_inexact):
         return True
-    is_total = op.scalar_form or op.reduces_with or op.restride or op.name in _NEVER_FAIL
+    never_fails = op.scalar_form or op.reduces_with or op.restride or op.name in _NEVER_FAIL
     inner = (inner for block in find(Block, operation.args) for inner in block.operations)
-    return not is_total or any(map(_can_fail, inner))
+    return not never_fails or any(map(_can_fail, inner))
 
 
-class Catching:
-    """Around the body of a `try`. `kinds` gives the classes that its handlers name."""
+class TryBody:
+    """A context manager around the body of a `try`. `kinds()` gives the classes that its handlers name."""
 
     def __init__(self, kinds: Callable[[], Any]) -> None:
         self._kinds = kinds
 
     def __enter__(self) -> None:
-        open_handlers.set((*open_handlers.get(), self))
+        open_try_bodies.set((*open_try_bodies.get(), self))
         self._operations = context.recorder.operations if context.recorder else []
         self._start = len(self._operations)
 
     def __exit__(self, kind: Any, error: object, traceback: object) -> None:
-        open_handlers.set(tuple(x for x in open_handlers.get() if x is not self))
-        if not isinstance(error, NeedsData | Untraceable):
+        open_try_bodies.set(tuple(x for x in open_try_bodies.get() if x is not self))
+        if not isinstance(error, NeedsData | GraphBreak):
             self.check(self._operations[self._start :])
 
     def check(self, operations: Iterable[Operation]) -> None:
-        """Refuse the trace if one of the body's `operations` can raise what a handler would catch."""
+        """Abort the trace if one of the body's `operations` can raise what a handler would catch."""
         failing = next(filter(_can_fail, operations), None) if enclosing_tracer() else None
         if failing and any(issubclass(error, self._kinds()) for error in _RUN_TIME_ERRORS):
             name = failing.origin or failing.op.name
             refuse(f"`{name}` can fail on some data, and a graph's error would miss the handler around it")
 
 
-def pass_on_refusal() -> None:
-    """An `except` clause must not take a limit of recording for an error of the code."""
-    if isinstance(sys.exception(), NeedsData | Untraceable):
+def reraise_abort() -> None:
+    """The first call in each `except` clause, which must not take an aborted trace for the code's error."""
+    if isinstance(sys.exception(), NeedsData | GraphBreak):
         raise
 
 
-class _Managed:
+class _ContextManagerProxy:
     """A context manager whose methods report their accesses."""
 
     def __init__(self, manager: Any, enter: Any, leave: Any) -> None:
         self._manager, self._enter, self._leave = manager, enter, leave
-        self._catching: contextlib.AbstractContextManager[None] = contextlib.nullcontext()
-        is_users = type(leave) is types.FunctionType and not is_library(leave.__module__)
+        self._try_body: contextlib.AbstractContextManager[None] = contextlib.nullcontext()
+        is_user_code = type(leave) is types.FunctionType and not is_library(leave.__module__)
         if type(manager) is contextlib.suppress:
-            self._catching = Catching(lambda: vars(manager)["_exceptions"])
-        elif is_users and may_run_eagerly():  # it might swallow any exception
-            self._catching = Catching(lambda: Exception)
+            self._try_body = TryBody(lambda: vars(manager)["_exceptions"])
+        elif is_user_code and may_run_eagerly():  # it might swallow any exception
+            self._try_body = TryBody(lambda: Exception)
 
     def __enter__(self) -> Any:
-        value = access.invoke(self._enter, self._manager)
-        self._catching.__enter__()
+        value = access.call_method(self._enter, self._manager)
+        self._try_body.__enter__()
         return value
 
     def __exit__(self, *error: Any) -> Any:
         try:
-            self._catching.__exit__(*error)
+            self._try_body.__exit__(*error)
         finally:
-            is_handled = access.invoke(self._leave, self._manager, *error)
+            is_handled = access.call_method(self._leave, self._manager, *error)
         return is_handled
 
 
-def managed(manager: Any) -> Any:
-    """What a `with` statement uses in place of `manager`."""
+def context_manager(manager: Any) -> Any:
+    """What a `with` statement uses instead of `manager`."""
     if not current.journals:
         return manager
-    methods = [access.member(type(manager), name) for name in ("__enter__", "__exit__")]
-    return manager if ABSENT in methods else _Managed(manager, *methods)
+    methods = [access.mro_lookup(type(manager), name) for name in ("__enter__", "__exit__")]
+    return manager if ABSENT in methods else _ContextManagerProxy(manager, *methods)

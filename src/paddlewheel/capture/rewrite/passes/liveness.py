@@ -1,10 +1,13 @@
-"""Which variables a branch or a loop must hand on. The others may differ in any way, and cost nothing."""
+"""Liveness analysis: which variables a branch or a loop must hand on.
+
+The others are dead. They need not merge, so they may differ between paths in any way, and cost nothing.
+"""
 
 from __future__ import annotations
 
 import ast
 
-from paddlewheel.capture.rewrite.syntax import (
+from paddlewheel.capture.rewrite.passes.syntax import (
     BLOCKS,
     SCOPES,
     block_holders,
@@ -17,7 +20,7 @@ from paddlewheel.capture.rewrite.syntax import (
 def dead_variables(body: list[ast.stmt]) -> dict[ast.stmt, set[str]]:
     """For each `if` and loop in a body without jumps, what it assigns that is not read afterwards.
 
-    For a loop, afterwards includes its later turns.
+    For a loop, afterwards includes its later iterations.
     """
     closures = [node for node in in_scope(body) if isinstance(node, (*SCOPES, ast.GeneratorExp))]
     dead: dict[ast.stmt, set[str]] = {}

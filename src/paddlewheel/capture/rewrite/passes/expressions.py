@@ -1,27 +1,29 @@
-"""Routing the expressions that ask for a value's truth through the runtime."""
+"""Routing the expressions that ask for a value's truth through the overloads."""
 
 from __future__ import annotations
 
 import ast
 
-from paddlewheel.capture.rewrite.syntax import (
+from paddlewheel.capture.rewrite.passes.syntax import (
     PREFIX,
-    PlacingTransformer,
-    deferred,
+    PositionKeepingTransformer,
     load,
+    overload_call,
     parameters,
-    runtime_call,
+    thunk,
 )
 
 _LEFT, _RIGHT = f"{PREFIX}left", f"{PREFIX}right"
 
 
-class Expressions(PlacingTransformer):
+class ExpressionRewriter(PositionKeepingTransformer):
+    """Rewrites `and`, `or`, `not`, conditional expressions and comparisons."""
+
     def truth(self, node: ast.expr) -> ast.expr:
         """`node` where only its truth matters, so that the operands of `and` and `or` need no common type."""
         if isinstance(node, ast.BoolOp) and _can_defer(*node.values[1:]):
             return _joined(node.op, list(map(self.truth, node.values)))
-        return runtime_call("truth", self.visit(node))
+        return overload_call("truth", self.visit(node))
 
     def _leave(self, node: ast.AST) -> ast.AST:
         return node  # it is rewritten when it is called
@@ -34,14 +36,14 @@ class Expressions(PlacingTransformer):
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
         if isinstance(node.op, ast.Not):
-            return runtime_call("not_", self.truth(node.operand))
+            return overload_call("not_", self.truth(node.operand))
         return self.generic_visit(node)
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.AST:
         if not _can_defer(node.body, node.orelse):
             return self.generic_visit(node)
-        sides = [deferred(self.visit(side)) for side in (node.body, node.orelse)]
-        return runtime_call("if_", self.truth(node.test), *sides)
+        sides = [thunk(self.visit(side)) for side in (node.body, node.orelse)]
+        return overload_call("if_", self.truth(node.test), *sides)
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         self.generic_visit(node)
@@ -49,14 +51,14 @@ class Expressions(PlacingTransformer):
 
 
 def _can_defer(*nodes: ast.expr) -> bool:
-    """In a lambda, `:=` would assign to a variable of the lambda."""
+    """Whether `nodes` can move into a thunk. A `:=` cannot, since it would assign to the thunk's variable."""
     return not any(isinstance(inner, ast.NamedExpr) for node in nodes for inner in ast.walk(node))
 
 
 def _joined(operator: ast.boolop, values: list[ast.expr]) -> ast.expr:
     first, *rest = values
     name = "and_" if isinstance(operator, ast.And) else "or_"
-    return runtime_call(name, first, deferred(_joined(operator, rest))) if rest else first
+    return overload_call(name, first, thunk(_joined(operator, rest))) if rest else first
 
 
 def _chained(left: ast.expr, operators: list[ast.cmpop], others: list[ast.expr]) -> ast.expr:
@@ -65,7 +67,7 @@ def _chained(left: ast.expr, operators: list[ast.cmpop], others: list[ast.expr])
         first = _chained(load(_LEFT), operators[:1], [load(_RIGHT)])
         both = _joined(ast.And(), [first, _chained(load(_RIGHT), operators[1:], others[1:])])
         return ast.Call(ast.Lambda(parameters([_LEFT, _RIGHT]), both), [left, others[0]], [])
-    name = {ast.Eq: "equal", ast.NotEq: "unequal", ast.In: "among", ast.NotIn: "not_among"}.get(
+    name = {ast.Eq: "equal", ast.NotEq: "not_equal", ast.In: "in_", ast.NotIn: "not_in"}.get(
         type(operators[0])
     )
-    return runtime_call(name, left, *others) if name else ast.Compare(left, operators, others)
+    return overload_call(name, left, *others) if name else ast.Compare(left, operators, others)

@@ -1,4 +1,4 @@
-"""Python's profile hook, which shows the calls that rewritten code cannot report."""
+"""Switching Python's profile hook (`sys.setprofile`), through which `frames.py` sees calls."""
 
 from __future__ import annotations
 
@@ -16,10 +16,10 @@ R = TypeVar("R")
 
 
 @contextmanager
-def profiled(profiler: Callable[..., None] | None) -> Iterator[None]:
-    """Run a `with` block under another profile function, or none."""
+def using_hook(hook: Callable[..., None] | None) -> Iterator[None]:
+    """Run a `with` block under another profile hook, or none."""
     before: Any = sys.getprofile()
-    sys.setprofile(profiler)
+    sys.setprofile(hook)
     try:
         yield
     finally:
@@ -29,8 +29,8 @@ def profiled(profiler: Callable[..., None] | None) -> Iterator[None]:
             sys.setprofile(before)
 
 
-def unprofiled(function: Callable[P, R]) -> Callable[P, R]:
-    """For bookkeeping that runs none of the user's code, and would be slow under the hook."""
+def without_hook(function: Callable[P, R]) -> Callable[P, R]:
+    """Decorator for bookkeeping that runs none of the user's code, and would be slow under the hook."""
 
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
@@ -47,11 +47,11 @@ def unprofiled(function: Callable[P, R]) -> Callable[P, R]:
 
 
 @contextmanager
-def suspended() -> Iterator[None]:
-    """Run a `with` block eagerly and unwatched. It is for what happens once for good, such as an import."""
+def tracing_suspended() -> Iterator[None]:
+    """Run a `with` block eagerly and with no journal open. It is for what happens only once, as an import."""
     journals, current.journals = current.journals, ()
     try:
-        with profiled(None), context.using(recorder=None, rewriter=None):
+        with using_hook(None), context.using(recorder=None, rewriter=None):
             yield
     finally:
         current.journals = journals

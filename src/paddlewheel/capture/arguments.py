@@ -1,0 +1,67 @@
+"""The cache key of a call, and the sorting of its arguments into graph inputs and guarded objects."""
+
+from __future__ import annotations
+
+import hashlib
+from typing import Any
+
+import numpy as np
+
+from paddlewheel.capture.classify import constant_key, is_constant
+from paddlewheel.capture.structure import annotations_of, flatten_node, is_strided_view
+from paddlewheel.ir.dims import Dims
+from paddlewheel.tensor.tensor import Tensor
+
+
+class Arguments:
+    """The arguments of one call, sorted into graph inputs, a hashable `key`, and objects that need guards.
+
+    `dynamic_shapes` has, by a tensor's id, the shape with unknown sizes that it is to be traced at.
+    """
+
+    def __init__(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], dynamic_shapes: dict[int, Dims] | None = None
+    ) -> None:
+        self.args, self.kwargs, self.dynamic_shapes = args, kwargs, dynamic_shapes or {}
+        self.tensors: list[Tensor] = []
+        """Each distinct tensor, in order."""
+        self.objects: list[Any] = []
+        """What the key cannot describe. A trace compares these by identity, and guards what it read of them.
+        """
+        self.keyed: list[Any] = []
+        """The tensors, arrays and containers that the key describes, and which therefore need no guard."""
+        self._positions: dict[int, int] = {}
+        self.key = self._key_of(args), self._key_of(kwargs) if kwargs else None
+
+    def _key_of(self, value: Any) -> object:
+        if is_constant(value):
+            return constant_key(value)
+        self.keyed.append(value)
+        if isinstance(value, Tensor):
+            return self._key_of_tensor(value)
+        kind = type(value)
+        if kind is np.ndarray and not value.dtype.hasobject:
+            return kind, value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
+        parts = flatten_node(value)
+        if parts is None:
+            self.objects.append(self.keyed.pop())
+            return kind
+        if kind.__module__ != "builtins":
+            self.objects.append(kind)
+        return kind, *map(self._key_of, parts)
+
+    def _key_of_tensor(self, tensor: Tensor) -> object:
+        if id(tensor) in self._positions:
+            return self._positions[id(tensor)]
+        self._positions[id(tensor)] = len(self.tensors)
+        self.tensors.append(tensor)
+        data = tensor._data
+        return (
+            type(tensor),
+            data.dtype,
+            self.dynamic_shapes.get(id(tensor), data.shape),
+            tensor.stop_gradient,
+            tensor.persistable,
+            data.strides if is_strided_view(tensor) else None,
+            *[(name, self._key_of(getattr(tensor, name))) for name in annotations_of(tensor)],
+        )

@@ -12,10 +12,10 @@ import paddlewheel
 from paddlewheel.command.text import printable
 from paddlewheel.support.errors import PaddleError
 
-_MODEL = "a .json, .pdmodel or .pdiparams file, their common prefix, or their folder"
+_MODEL_HELP = "a .json, .pdmodel or .pdiparams file, their common prefix, or their folder"
 
 
-def _count(text: str) -> int:
+def _positive_integer(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
     return int(text)
@@ -27,13 +27,13 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
 
     show = commands.add_parser("show", help="a model's inputs, outputs and ops, and any that are unsupported")
-    show.add_argument("model", help=_MODEL)
+    show.add_argument("model", help=_MODEL_HELP)
     form = show.add_mutually_exclusive_group()
     form.add_argument("--ir", action="store_true", help="print every operation instead")
     form.add_argument("--dot", action="store_true", help="print a drawing for Graphviz instead")
 
     bench = commands.add_parser("bench", help="a model's latency, and the time of each kernel")
-    bench.add_argument("model", help=_MODEL)
+    bench.add_argument("model", help=_MODEL_HELP)
     bench.add_argument(
         "--shape",
         dest="shapes",
@@ -43,8 +43,12 @@ def _parser() -> argparse.ArgumentParser:
         metavar="[NAME=]1x3x224x224",
         help="for each input that has free sizes: by name, or in order",
     )
-    bench.add_argument("--runs", type=_count, default=20, help="how many runs to time (default: 20)")
-    bench.add_argument("--top", type=_count, default=15, help="how many kernels to list (default: 15)")
+    bench.add_argument(
+        "--runs", type=_positive_integer, default=20, help="how many runs to time (default: 20)"
+    )
+    bench.add_argument(
+        "--top", type=_positive_integer, default=15, help="how many kernels to list (default: 15)"
+    )
 
     commands.add_parser(
         "doctor", help="the processor, threads, cache and GPU, and faults of the installation"
@@ -57,7 +61,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(_parser().parse_args(arguments))
     name = options.pop("command")
     try:
-        # Each loads only what it needs: `doctor` must work even where `paddle` is broken.
+        # A command's module is imported only when it runs: `doctor` must work even where `paddle` is broken.
         getattr(importlib.import_module(f"{__name__}.{name}"), name)(**options)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has had enough

@@ -25,8 +25,8 @@ def bench(model: str, shapes: Sequence[str], runs: int, top: int) -> None:
     start = timeit.default_timer()
     shared = SharedModel(*locate(model), CPU)
     loading = timeit.default_timer() - start
-    types = _sized(shared.model.input_types, shapes)
-    inputs = list(map(_example, types.values()))
+    types = _input_types(shared.model.input_types, shapes)
+    inputs = list(map(_example_input, types.values()))
 
     def run() -> None:
         shared.run(inputs)
@@ -51,8 +51,12 @@ def bench(model: str, shapes: Sequence[str], runs: int, top: int) -> None:
     print(profile.table(runs, top))
 
 
-def _sized(declared: Mapping[str, TensorType], shapes: Sequence[str]) -> dict[str, TensorType]:
-    """Shapes without a name go to the remaining inputs in order, or just to those with free sizes."""
+def _input_types(declared: Mapping[str, TensorType], shapes: Sequence[str]) -> dict[str, TensorType]:
+    """The type of each input, with the sizes that the `--shape` options give.
+
+    Shapes without a name go to the remaining inputs in order. If there are too few for that, they go only to
+    the inputs with free sizes.
+    """
     parsed = [text.rpartition("=")[::2] for text in shapes]
     given = {name: shape for name, shape in parsed if name}
     unnamed = [shape for name, shape in parsed if not name]
@@ -62,10 +66,10 @@ def _sized(declared: Mapping[str, TensorType], shapes: Sequence[str]) -> dict[st
     given.update(zip(remaining, unnamed))
     if len(given) < len(shapes) or given.keys() - declared.keys():
         raise InvalidArgument(f"the shapes {' '.join(shapes)} do not match the inputs: {', '.join(declared)}")
-    return {name: _sized_input(name, type, given.get(name)) for name, type in declared.items()}
+    return {name: _input_type(name, type, given.get(name)) for name, type in declared.items()}
 
 
-def _sized_input(name: str, type: TensorType, shape: str | None) -> TensorType:
+def _input_type(name: str, type: TensorType, shape: str | None) -> TensorType:
     if shape is None:
         if not are_known(type.dims):
             raise InvalidArgument(f"the input {name} is {type_text(type)}, so it needs a --shape")
@@ -79,7 +83,7 @@ def _sized_input(name: str, type: TensorType, shape: str | None) -> TensorType:
     return type._replace(dims=dims)
 
 
-def _example(type: TensorType) -> Tensor:
+def _example_input(type: TensorType) -> Tensor:
     """Floats from 0 to 1. Integers are 1, which is valid as an index, a length or a mask."""
     shape, dtype = type.dims, type.dtype
     values = np.random.default_rng(0).random(shape, np.float32) if dtype.is_inexact else np.ones(shape, bool)

@@ -58,7 +58,10 @@ def _gpus() -> str:
 
 
 def _check_for_clash() -> None:
-    """Both put their files in one `paddle` folder, so removing either damages the other."""
+    """Refuse a second `paddle` package.
+
+    PaddlePaddle and paddlewheel install into the same folder, so removing either one damages the other.
+    """
     names = {each.name or "" for each in importlib.metadata.distributions()}
     if rivals := " ".join(sorted(name for name in names if name.lower().startswith("paddlepaddle"))):
         raise PreconditionNotMet(

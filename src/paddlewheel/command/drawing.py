@@ -1,4 +1,4 @@
-"""A block in the language of Graphviz."""
+"""Drawing a block as a graph, in Graphviz's DOT language."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def draw(block: Block, inputs: Sequence[str], outputs: Sequence[str]) -> str:
 
 
 def _label(lines: Sequence[str]) -> str:
-    """Quoted, so that a name from a file stays text: Graphviz reads escapes and entities in a label."""
+    """A quoted DOT label. Graphviz reads escapes and entities in labels, so names from a file are escaped."""
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
     return '"' + "\\n".join(printable(line).translate(escapes) for line in lines) + '"'
 
@@ -30,6 +30,7 @@ class _Drawing:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.sources: dict[Value, str] = {}
+        """The node that defines each value. Weights have none."""
         self._numbers: Iterator[int] = itertools.count()
 
     def node(self, lines: Sequence[str], shape: str) -> str:

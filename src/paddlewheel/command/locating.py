@@ -9,7 +9,10 @@ from paddlewheel.support.errors import InvalidArgument
 
 
 def locate(model: str) -> tuple[str, str]:
-    """The program and the weights, from either of them, their prefix, or a folder with one model."""
+    """The paths of the program and the weights.
+
+    `model` is either file, their common prefix, or a folder with one model.
+    """
     path = Path(model)
     if path.is_file() and path.suffix.lower() != WEIGHTS_SUFFIX:
         for weights in (*_weights_in(path.parent, path.stem), path.with_name("__params__")):

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def printable(text: str) -> str:
-    """With line breaks and control codes spelled out, since names come from files."""
+    """`text` with line breaks and control codes escaped, since it may come from an untrusted file."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
@@ -19,7 +19,7 @@ def type_text(type: TensorType) -> str:
 
 
 def print_rows(rows: Iterable[Sequence[object]], indent: str = "") -> None:
-    """In aligned columns."""
+    """Print a table in aligned columns."""
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells)]
     for row in cells:

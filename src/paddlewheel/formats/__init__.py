@@ -1,1 +1,1 @@
-"""Checkpoints and saved programs: bytes to objects and back."""
+"""File formats: checkpoints, saved programs, ONNX, archives and sound, from bytes to objects and back."""

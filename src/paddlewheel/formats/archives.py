@@ -22,7 +22,7 @@ def is_archive(path: Path) -> bool:
 
 
 def is_hidden(name: str) -> bool:
-    """Whether a file or folder is one that systems and editors leave among users' own."""
+    """Whether a file or folder is metadata that an operating system or an editor left behind."""
     return name.startswith(".") or name in ("__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "lost+found")
 
 
@@ -74,9 +74,10 @@ def unpack(archive: Path, target: Path, entry: str = "") -> None:
 
 
 def _extract_tar(archive: tarfile.TarFile, folder: Path) -> None:
-    """tarfile's own safe extraction needs Python 3.11.4, and Debian 12 has 3.11.2.
+    """Extract a tar file so that nothing lands outside `folder`.
 
-    Symbolic links are made last, in folders that exist by then, so nothing is written through one.
+    tarfile's own safe extraction needs Python 3.11.4, and Debian 12 has 3.11.2. Symbolic links are made last,
+    in folders that exist by then, so nothing is written through one.
     """
     folder.mkdir()
     folder, links = folder.resolve(), {}
@@ -109,7 +110,7 @@ def _require_inside(target: Path, folder: Path, link: tarfile.TarInfo) -> None:
 @contextmanager
 def _opened(archive: Path) -> Iterator[tuple[tarfile.TarFile | zipfile.ZipFile, dict[str, int]]]:
     """The open archive and the size of each member, once it is known that no name leads out of a folder."""
-    # Tar comes first: one that ends with a zip file would pass for that file.
+    # Tar is tried first, because a tar file whose last member is a zip file also passes as a zip file.
     with (
         decoding(archive),
         tarfile.open(archive) if tarfile.is_tarfile(archive) else zipfile.ZipFile(archive) as opened,

@@ -1,4 +1,4 @@
-"""Recording the pd_ops of a file through the op table."""
+"""The builder that the readers of saved programs record into. It binds a file's pd_ops to the op table."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddlewheel.formats.migrations import migrated
-from paddlewheel.formats.pir.signatures import PRINT_ATTRIBUTES, listed
-from paddlewheel.formats.sizes import Sizes
+from paddlewheel.formats.pir.signatures import PRINT_ATTRIBUTES, listed_ops
+from paddlewheel.formats.sizes import SizeTracker
 from paddlewheel.ir.dims import UNKNOWN, are_known
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Block, TensorType, find
@@ -27,7 +27,7 @@ from paddlewheel.support.errors import InvalidArgument, Unimplemented
 from paddlewheel.tensor.tensor import Tensor, from_array, wrap_value
 
 SAVED_WRITE = "assign_out_"
-"""The origin of the operation that gives a variable its value for the next run."""
+"""The `origin` that marks the operation whose result is a parameter's value for the next run."""
 
 
 class UnsupportedOps(Unimplemented):
@@ -40,7 +40,7 @@ class UnsupportedOps(Unimplemented):
         super().__init__(f"{program} has ops that are not supported: {', '.join(self.names)}")
 
 
-class Declared(NamedTuple):
+class DeclaredParameter(NamedTuple):
     """A parameter as a program declares it. Its elements are in another file."""
 
     tensor: Tensor
@@ -48,60 +48,71 @@ class Declared(NamedTuple):
     is_buffer: bool
 
 
-class Builder:
-    """What a reader declares a program to. `recorder` must be active meanwhile."""
+class ProgramBuilder:
+    """Collects the inputs, parameters, ops and outputs that a reader finds in a file.
+
+    Its `recorder` must be active while the reader runs. `input_shapes` override the shapes that the file
+    declares.
+    """
 
     def __init__(self, input_shapes: Mapping[str, Sequence[int]] | None = None) -> None:
         self._input_shapes = input_shapes or {}
         self.recorder = ProgramRecorder()
         self.inputs: dict[str, Tensor] = {}
-        self.parameters: dict[str, Declared] = {}
+        self.parameters: dict[str, DeclaredParameter] = {}
         self.outputs: list[tuple[str, Tensor]] = []
         self.updates: dict[str, Tensor] = {}
         """The new values of the parameters that a run changes, as a training program does."""
         self.revision: int | None = None
-        """Which of our formats the file has; None if Paddle wrote it."""
-        self.sizes = Sizes()
+        """The revision of a file that paddlewheel wrote (see `migrations`), or None if Paddle wrote it."""
+        self.sizes = SizeTracker()
 
     def input(self, name: str, shape: Sequence[int], dtype: DType) -> Tensor:
-        """The next input. A negative size is free."""
+        """Declare the next input. A negative size is free."""
         if name in self.inputs:
             raise InvalidArgument(f"two inputs are named {name!r}")
         dims = tuple(UNKNOWN if size < 0 else size for size in self._input_shapes.get(name, shape))
         self.inputs[name] = _within_rank(self.recorder.argument(TensorType(dims, dtype)))
-        return _another(self.inputs[name])
+        return _new_handle(self.inputs[name])
 
     def parameter(
         self, name: str, shape: Sequence[int], dtype: DType, trainable: bool = True, is_buffer: bool = False
     ) -> Tensor:
-        """A tensor that has a record in the weights. Declaring a name again gives the same one."""
+        """Declare a tensor that is stored in the weights file.
+
+        Declaring a name again gives the same value.
+        """
         if name not in self.parameters:
             tensor = _within_rank(self.recorder.argument(TensorType(tuple(shape), dtype)))
-            self.parameters[name] = Declared(tensor, trainable, is_buffer)
-        return _another(self.parameters[name].tensor)
+            self.parameters[name] = DeclaredParameter(tensor, trainable, is_buffer)
+        return _new_handle(self.parameters[name].tensor)
 
     def output(self, name: str, tensor: Tensor) -> None:
-        """The next output."""
-        self.outputs.append((name, _another(tensor)))
+        """Declare the next output."""
+        self.outputs.append((name, _new_handle(tensor)))
 
     def update(self, name: str, tensor: Tensor) -> None:
-        """What a parameter holds at the end of a run."""
+        """Declare the value that a parameter holds at the end of a run."""
         if tensor._data is not self.parameters[name].tensor._data:
             self.recorder.origin = SAVED_WRITE
             self.updates[name], self.recorder.origin = assign(tensor), ""
 
     def block(self) -> Block:
-        """From the inputs and the parameters to the outputs, and then to the updates."""
+        """The recorded block.
+
+        It takes the inputs and the parameters, and gives the outputs and the updates.
+        """
         arguments = [*self.inputs.values(), *(each.tensor for each in self.parameters.values())]
         return self.recorder.block(
             arguments, [*(x for _, x in self.outputs), *self.updates.values()], effects=False
         )
 
     def record(self, name: str, operands: Sequence[Any], attributes: Mapping[str, Any]) -> tuple[Any, ...]:
-        """Record one pd_op, and return its results. It never writes to an operand, whatever its name.
+        """Record one pd_op, and return its results. Even an in-place op leaves its operands unchanged.
 
-        An operand is a tensor, a list of tensors, or None. A mutable attribute may also be given as a plain
-        value, in its place or by name. Attributes that the op does not have are ignored.
+        An operand is a tensor, a list of tensors, or None. A mutable attribute, which is one that files may
+        hold as a tensor, can also be given as a plain value, by position or by name. Attributes that the op
+        does not have are ignored.
         """
         if name in _ADAPTERS:
             return (_ADAPTERS[name](self, *operands, **attributes),)
@@ -114,10 +125,11 @@ class Builder:
         if op.name.endswith("_interp"):
             args = self._with_plain_sizes(op, args)
         result = migrated(op, args) if self.revision == 1 else op(*args)
-        self.sizes.follow(op, args, list(map(_within_rank, find(Tensor, [result]))))
+        self.sizes.track(op, args, list(map(_within_rank, find(Tensor, [result]))))
         return result if isinstance(result, tuple) else (result,)
 
     def _argument(self, op: Op[..., Any], parameter: Parameter, given: Mapping[str, Any]) -> Any:
+        """The value that a file gives for a parameter, as the kind that the op's schema asks for."""
         kind, value = parameter.kind, given.get(parameter.name, parameter.default)
         if value is None and not parameter.is_optional:
             value = parameter.default
@@ -136,13 +148,13 @@ class Builder:
 
     def _extents(self, value: Any) -> tuple[Any, ...]:
         if isinstance(value, Tensor):
-            return self.sizes.of(value)
+            return self.sizes.as_dims(value)
         if isinstance(value, list | tuple):
             return tuple(size for item in value for size in self._extents(item))
         return (value,)
 
     def _with_plain_sizes(self, op: Op[..., Any], args: tuple[Any, ...]) -> tuple[Any, ...]:
-        """An interpolation has attributes for the sizes that files give it as tensors."""
+        """An interpolation's arguments, with sizes that are given as tensors moved into attributes."""
         named = op.schema.by_name(args)
         given = named["size_tensor"] or named["out_size"]
         if given is not None and all(are_known(x.dims) for x in find(Tensor, [given])):
@@ -157,47 +169,54 @@ def _within_rank(tensor: Tensor) -> Tensor:
     return tensor
 
 
-def _another(tensor: Tensor) -> Tensor:
-    """A second handle on the value, which a write to the first does not move."""
+def _new_handle(tensor: Tensor) -> Tensor:
+    """A second tensor for the same value. An in-place write rebinds only one of the two."""
     return wrap_value(tensor._data)
 
 
 @cache
 def find_op(name: str) -> Op[..., Any] | None:
-    """The op for a pd_op's name. The in-place form is the same op."""
+    """The op of the table that a pd_op's name stands for, or None. An in-place form maps to the plain op."""
     op = table().get(name.removesuffix("_"))
-    if op is None or op.schema.is_internal or (op.inline and op.name not in listed()):
+    if op is None or op.schema.is_internal or (op.inline and op.name not in listed_ops()):
         return None
     return op
 
 
 def is_supported(name: str) -> bool:
-    """Whether `Builder.record` takes the pd_op of that name."""
+    """Whether `ProgramBuilder.record` takes the pd_op of that name."""
     return name in _ADAPTERS or find_op(name) is not None
 
 
 def _assign_value(
-    builder: Builder, *_: object, shape: Sequence[int], dtype: DType, values: Sequence[Any], **__: object
+    builder: ProgramBuilder,
+    *_: object,
+    shape: Sequence[int],
+    dtype: DType,
+    values: Sequence[Any],
+    **__: object,
 ) -> Tensor:
     array = np.array(values, dtype.numpy).reshape(shape)
     tensor = from_array(array)
-    builder.sizes.note(tensor, array)
+    builder.sizes.note_constant(tensor, array)
     return tensor
 
 
-def _full_with_tensor(builder: Builder, value: Tensor, shape: Any, *, dtype: DType, **_: object) -> Tensor:
+def _full_with_tensor(
+    builder: ProgramBuilder, value: Tensor, shape: Any, *, dtype: DType, **_: object
+) -> Tensor:
     return builder.record("full", [shape, value], {"dtype": dtype})[0]
 
 
-def _copy(builder: Builder, x: Tensor, *_: object, **__: object) -> Tensor:
+def _copy(builder: ProgramBuilder, x: Tensor, *_: object, **__: object) -> Tensor:
     return builder.record("assign", [x], {})[0]
 
 
-def _empty(builder: Builder, shape: Any, *, dtype: DType, **_: object) -> Tensor:
+def _empty(builder: ProgramBuilder, shape: Any, *, dtype: DType, **_: object) -> Tensor:
     return builder.record("full", [shape, 0], {"dtype": dtype})[0]
 
 
-def _print(builder: Builder, x: Tensor, *, print_phase: str, **attributes: Any) -> Tensor:
+def _print(builder: ProgramBuilder, x: Tensor, *, print_phase: str, **attributes: Any) -> Tensor:
     return printed(x, print_phase, **{name: attributes[name] for name in PRINT_ATTRIBUTES})
 
 

@@ -15,15 +15,17 @@ from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Tensor, read, wrap_on_device
 
 NAME_TABLE = "StructuredToParameterName@@"
+"""The key under which a saved state dict maps each of its keys to the tensor's name."""
 SLICE_TABLE = "UnpackBigParamInfor@@"
+"""The key under which a saved state dict lists the arrays that were split into slices."""
 SLICE_BYTES = 2**30 - 1
-"""Before protocol 4, a pickle cannot hold 4 GiB in one piece."""
+"""The largest slice. Pickle protocols before 4 cannot hold an object of 4 GiB, so large arrays are split."""
 
 _STORED_AS = {"bfloat16": np.uint16, "float8_e4m3fn": np.int8, "float8_e5m2": np.int8}
 
 
 def write(stream: BinaryIO, value: Any, protocol: int, array_of: Callable[[Tensor], Array] = read) -> None:
-    """Pickle `value`. A state dict's tensors become arrays, and any other a tuple of its name and array."""
+    """Pickle `value`. A state dict's tensors become arrays, and any other tensor a tuple `(name, array)`."""
 
     def elements(tensor: Tensor) -> Array:
         if tensor.dtype is DType.UINT16:
@@ -52,14 +54,16 @@ def write(stream: BinaryIO, value: Any, protocol: int, array_of: Callable[[Tenso
 
 
 def decode(data: Any, return_numpy: bool = False, keep_name_table: bool = False) -> Any:
-    """What `write` was given, from its pickle's contents. Arrays become the tensors' own.
+    """The inverse of `write`, given the unpickled data. The tensors take over the memory of the arrays.
 
     As in Paddle, tensors are restored within containers, but not in the attributes of objects.
     """
     taken: set[int] = set()
 
     def restored(array: Array, name: str | None = None) -> Any:
-        is_taken = id(array) in taken  # tensors that shared memory unawares would miss each other's writes
+        # An array that occurs twice is copied: tensors that share memory without being views would not know
+        # of each other's writes.
+        is_taken = id(array) in taken
         taken.add(id(array))
         return array if return_numpy else as_tensor(array.copy() if is_taken else array, name)
 
@@ -75,7 +79,8 @@ def decode(data: Any, return_numpy: bool = False, keep_name_table: bool = False)
         return data
     if any(map(_is_named_array, _contents(data))):
         return _replaced(data, _is_named_array, lambda pair: restored(pair[1], pair[0]))
-    # Paddle has no tensors of the words that NumPy's generators keep their states in.
+    # uint32 and uint64 arrays stay arrays: Paddle has no such tensors, and NumPy's random generators keep
+    # their states in them.
     return _replaced(data, lambda x: _is_numeric(x) and x.dtype not in (np.uint32, np.uint64), restored)
 
 
@@ -105,8 +110,8 @@ def _contents(value: Any) -> Iterator[Any]:
 
 
 def _replaced(value: Any, is_chosen: Callable[[Any], bool], convert: Callable[[Any], Any]) -> Any:
-    """`value` with chosen items converted. Its containers are changed in place, and may hold themselves."""
-    done: dict[int, tuple[Any, Any]] = {}  # it keeps the old items alive, so ids stay unique
+    """`value` with the chosen items converted. Its containers are changed in place, and may form cycles."""
+    done: dict[int, tuple[Any, Any]] = {}  # holding the old items keeps their ids unique
 
     def visit(item: Any) -> Any:
         if id(item) in done:
@@ -150,6 +155,7 @@ def _is_state_dict(value: Any) -> bool:
 
 
 def _sliced(state: dict[Any, Any]) -> dict[Any, Any]:
+    """`state` with each array of more than `SLICE_BYTES` split into flat slices, under keys of their own."""
     sliced, table = {}, {}
     for key, entry in state.items():
         if not isinstance(entry, np.ndarray) or entry.nbytes <= SLICE_BYTES:
@@ -164,6 +170,7 @@ def _sliced(state: dict[Any, Any]) -> dict[Any, Any]:
 
 
 def _joined(state: dict[Any, Any]) -> dict[Any, Any]:
+    """The inverse of `_sliced`."""
     for key, layout in state.pop(SLICE_TABLE).items():
         pieces = [state.pop(name) for name in layout["slices"]]
         if not all(map(_is_numeric, pieces)) or len(set(map(id, pieces))) < len(pieces):

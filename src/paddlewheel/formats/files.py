@@ -18,7 +18,7 @@ Content: TypeAlias = bytes | Callable[[BinaryIO], object] | None
 
 
 class Source:
-    """The rest of a stream. It checks a length against what is left before making room for it."""
+    """Reads the rest of a stream, and refuses a length that exceeds what is left before allocating for it."""
 
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
@@ -56,12 +56,12 @@ def decoding(name: object) -> Iterator[None]:
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """A stream that takes the place of `path` once it is complete. Missing folders are made."""
-    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device must stay what it is
+    """A stream whose content replaces `path` atomically, once it is complete. Missing folders are made."""
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device cannot be replaced
         with open(path, "wb") as stream:
             yield stream
         return
-    target = Path(path).resolve()  # so must a link
+    target = Path(path).resolve()  # a link stays, and its target is replaced
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")  # tempfile would ignore the umask
     try:
@@ -79,7 +79,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 def replace_all(files: Mapping[str, Content]) -> None:
     """Write files that belong together. None of them changes unless all can be written."""
     with ExitStack() as drafts:
-        for path, content in reversed(list(files.items())):  # so that they take their places in order
+        for path, content in reversed(list(files.items())):  # the stack renames them in reverse
             if content is not None:
                 stream = drafts.enter_context(replacing(path))
                 stream.write(content) if isinstance(content, bytes) else content(stream)

@@ -1,6 +1,7 @@
-"""The ops of files in revision 1, which release 0.1.0 wrote, that mean something else today.
+"""Migration of saved programs of revision 1, which release 0.1.0 wrote, where an op has changed its meaning.
 
-Each rewrite records today's ops for the former result. It gives None where the op is right as it is.
+Each rewrite records the current ops that give the result of revision 1, or returns None if the op does so as
+it is. Its docstring says how revision 1 differs.
 """
 
 from __future__ import annotations
@@ -52,7 +53,7 @@ def _unpadded(named: dict[str, Any], rank: int) -> dict[str, Any]:
 
 
 def _convolution(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
-    """The dilation counted under "SAME" padding."""
+    """In revision 1, "SAME" padding is computed from the dilated size of the filter."""
     if named["padding_algorithm"] != "SAME" or set(named["dilations"]) == {1}:
         return None
     x = named["x" if "x" in named else "input"]
@@ -66,7 +67,7 @@ def _convolution(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
 
 
 def _pool(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
-    """An inclusive average counted all the padding after an axis."""
+    """In revision 1, an average that is not `exclusive` counts all the padding at the end of an axis."""
     if named["pooling_type"] != "avg" or named["exclusive"] or named["adaptive"] or named["global_pooling"]:
         return None
     x, rank = named["x"], named["x"].ndim - 2
@@ -78,12 +79,15 @@ def _pool(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
 
 
 def _hardshrink(op: AnyOp, named: dict[str, Any]) -> Tensor:
-    """It was 0 at the threshold."""
+    """In revision 1, the result is 0 at the threshold itself."""
     return where(arithmetic.abs(named["x"]) <= named["threshold"], 0, named["x"])
 
 
 def _interpolation(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
-    """Scales were fractions and positions exact. One pixel came from the centre, and bytes were rounded."""
+    """In revision 1, scales are exact fractions and so are the sampling positions.
+
+    An output of one pixel is read from the centre, and integer results are rounded.
+    """
     x, corners, method = named["x"], named["align_corners"], op.name.removesuffix("_interp")
     if _is_unchanged(method, named):
         return None
@@ -106,6 +110,7 @@ def _interpolation(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
 
 
 def _is_unchanged(method: str, named: dict[str, Any]) -> bool:
+    """Whether an interpolation gives the same result in revision 1 as in the current one."""
     x, scale = named["x"], named["scale"]
     if named["size_tensor"] or named["out_size"] is not None or named["scale_tensor"] is not None:
         return False
@@ -126,11 +131,14 @@ def _resizings(x: Tensor, named: dict[str, Any]) -> list[Resizing]:
     if named["size_tensor"]:
         sizes = tuple(item_of(full((), size, DType.INT64)) for size in named["size_tensor"])
     elif named["out_size"] is not None:
-        sizes = tuple(item_of(named["out_size"], place) for place in range(len(axes)))
+        sizes = tuple(item_of(named["out_size"], position) for position in range(len(axes)))
     elif named["scale_tensor"] is not None or factors:
         if named["scale_tensor"] is not None:
             factors = unbind(raveled(named["scale_tensor"]), 0)
-        return [_scaled(axis, x.dims[axis], factors[place % len(factors)]) for place, axis in enumerate(axes)]
+        return [
+            _scaled(axis, x.dims[axis], factors[position % len(factors)])
+            for position, axis in enumerate(axes)
+        ]
     else:
         sizes = _listed_sizes(x, named)
     return [Resizing(axis, size, x.dims[axis], size) for axis, size in zip(axes, sizes, strict=True)]
@@ -144,7 +152,7 @@ def _scaled(axis: int, size: Extent, factor: float | Tensor) -> Resizing:
 
 
 def _extreme(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
-    """The first NaN won."""
+    """In revision 1, `argmax` and `argmin` give the position of the first NaN if there is one."""
     if not (x := named["x"]).dtype.is_inexact:
         return None
     flags = as_type(x != x, DType.INT32)
@@ -154,7 +162,7 @@ def _extreme(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
 
 
 def _arange(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
-    """The length was counted in float64."""
+    """In revision 1, the length of a float range is computed in float64."""
     if not named["dtype"].is_inexact or named["dtype"] is DType.FLOAT64:
         return None
     bounds = [exactly(x) if isinstance(x, Tensor) else x for x in list(named.values())[:3]]
@@ -162,12 +170,12 @@ def _arange(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
 
 
 def _power(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
-    """The exponent was a float, so integers gave floats."""
+    """In revision 1, the exponent is a float, so an integer base gives a float result."""
     return None if named["x"].dtype.is_inexact else op(as_type(named["x"], DType.FLOAT32), named["y"])
 
 
 def _scaling(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
-    """Integers met the fractions of a scale or a bias."""
+    """In revision 1, an integer tensor is scaled in floats if the scale or the bias may have a fraction."""
     x, *others = named.values()
     floats = [each.dtype for each in others if isinstance(each, Tensor) and each.dtype.is_inexact]
     if x.dtype.is_inexact or not (floats or any(isinstance(n, float) and n % 1 for n in others)):
@@ -176,7 +184,11 @@ def _scaling(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
 
 
 def _histogram(op: AnyOp, named: dict[str, Any]) -> Tensor:
-    """It computed in float64. Only 0 to 0 meant the data's range, and a point had the width 1, not 2."""
+    """In revision 1, a histogram is computed in float64.
+
+    Only `min == max == 0` selects the range of the data, and a range of one point is widened to a width of 1,
+    not 2.
+    """
     x, low, high = exactly(named["input"]), named["min"], named["max"]
     margin = 0.5 if low == high != 0 else 0.0
     out = op(**named | {"input": x, "min": low - margin, "max": high + margin})

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from paddlewheel.formats.binding import Builder, UnsupportedOps
+from paddlewheel.formats.binding import ProgramBuilder, UnsupportedOps
 from paddlewheel.formats.files import Source, decoding
 from paddlewheel.formats.records import read_elements, read_header
 from paddlewheel.ir.graph import Array, Block, TensorType
@@ -23,12 +23,15 @@ Stored: TypeAlias = str | os.PathLike[str] | bytes
 MOST_PROGRAM_BYTES = 2**28
 PROGRAM_SUFFIXES, WEIGHTS_SUFFIX = (".json", ".pdmodel"), ".pdiparams"
 UNFINISHED_SUFFIX = ".unfinished"
-"""A file of this name stands beside a program from a save's first rename to its last."""
+"""The suffix of a marker file, which exists beside a program while a save is replacing the model's files."""
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A function of whole pd_ops. The block takes the inputs, then the parameters, and gives the outputs."""
+    """A saved model: a block whose pd_ops are not decomposed, and its parameters.
+
+    The block takes the inputs and then the parameters, and gives the outputs.
+    """
 
     block: Block
     inputs: tuple[str, ...]
@@ -36,11 +39,15 @@ class Model:
     parameters: dict[str, Tensor]
     """Persistable tensors with data. Those that training must leave alone have `stop_gradient`."""
     buffers: frozenset[str] = frozenset()
-    """The names in `parameters` that are no Parameter of a layer."""
+    """The names in `parameters` that are buffers of a layer, and not Parameters."""
     updated: tuple[str, ...] = ()
     """The parameters whose new values the block gives after the outputs."""
     reread: Callable[[Mapping[str, Sequence[int]]], Block] | None = None
-    """The block for other input shapes. Only Paddle's own files never hold a size in disguise."""
+    """Reads the block from its file again, for other input shapes.
+
+    It is None unless Paddle wrote the file: in paddlewheel's own files, a fixed size may have been folded
+    into a constant.
+    """
 
     @property
     def input_types(self) -> dict[str, TensorType]:
@@ -48,7 +55,7 @@ class Model:
 
     @property
     def updated_places(self) -> list[int]:
-        """Those of `updated` among the block's arguments."""
+        """The index of each `updated` parameter among the block's arguments."""
         names = list(self.parameters)
         return [len(self.inputs) + names.index(name) for name in self.updated]
 
@@ -100,7 +107,7 @@ def find_model(
     )
 
 
-def read_program(program: Stored) -> Builder:
+def read_program(program: Stored) -> ProgramBuilder:
     """What a program declares, without its weights."""
     return _parse(_name_of(program, "the program"), _program_bytes(program))
 
@@ -117,8 +124,8 @@ def _reread(name: str, data: bytes, input_shapes: Mapping[str, Sequence[int]]) -
     return _parse(name, data, input_shapes).block()
 
 
-def _parse(name: str, data: bytes, input_shapes: Mapping[str, Sequence[int]] | None = None) -> Builder:
-    builder = Builder(input_shapes)
+def _parse(name: str, data: bytes, input_shapes: Mapping[str, Sequence[int]] | None = None) -> ProgramBuilder:
+    builder = ProgramBuilder(input_shapes)
     try:
         with decoding(name), builder.recorder.active(grad_enabled=False, autocast=None):
             if is_json(data):
@@ -137,7 +144,11 @@ def _parse(name: str, data: bytes, input_shapes: Mapping[str, Sequence[int]] | N
 
 
 def is_json(data: bytes) -> bool:
-    """A protobuf program starts with a line feed and a length, which may be a brace, but no quote follows."""
+    """Whether a program is JSON rather than protobuf.
+
+    A protobuf program starts with a line feed and a length, which may look like a brace, but no quote
+    follows.
+    """
     head = b"".join(data[:256].removeprefix(b"\xef\xbb\xbf").split())
     return head.startswith(b'{"')
 
@@ -151,7 +162,7 @@ def is_program(path: Path) -> bool:
 
 
 def read_weights(types: Mapping[str, TensorType], params: Stored | None) -> dict[str, Array]:
-    """An array for each of `types`, from records in the order of their names."""
+    """An array for each of `types`, from a file of records sorted by name, or a folder with a file each."""
     if not types and not (isinstance(params, bytes) or (params is not None and os.path.isfile(params))):
         return {}
     if params is None:
@@ -176,7 +187,7 @@ def _read_parameter(source: Source, name: str, type: TensorType) -> Array:
 
 
 def inside(folder: str | os.PathLike[str], name: str) -> Path:
-    """The file of a parameter. Its name may come from a stranger's program."""
+    """The path of a parameter's file in `folder`. The name is untrusted, so it must not lead out of it."""
     if Path(name).anchor or ".." in Path(name).parts:
         raise InvalidArgument(f"the parameter {name!r} names a file outside {os.fspath(folder)}")
     return Path(folder, name)

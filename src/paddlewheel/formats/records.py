@@ -59,7 +59,7 @@ def read_header(source: Source) -> TensorType:
     version, levels = struct.unpack("<IQ", source.read(12))
     if version:
         raise ValueError("it is not a tensor record")
-    for _ in range(levels):  # the offsets of a batch of sequences, which tensors no longer have
+    for _ in range(levels):  # skip the LoD, the sequence offsets that old tensors have
         source.read(int.from_bytes(source.read(8), "little"))
     version, length = struct.unpack("<Ii", source.read(8))
     numbers = [] if version or length > _LONGEST_DESCRIPTION else list(_varints(source.read(length)))

@@ -27,7 +27,7 @@ _DTYPE_BY_CODE = {
 
 
 def is_next_in(source: Source) -> bool:
-    """Such a file starts with the length of a JSON object, and that object."""
+    """Whether `source` starts as a safetensors file: with the length of a JSON object, and that object."""
     head = source.peek(9)
     return head[8:] == b"{" and 0 < int.from_bytes(head[:8], "little") < source.remaining
 

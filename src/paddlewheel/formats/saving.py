@@ -1,4 +1,4 @@
-"""Writing a Model's two files."""
+"""Writing a saved model's two files: the program and the weights."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _MOST_INLINE_ELEMENTS = 1024
 
 
 def as_prefix(path: object, caller: str) -> str:
-    """A path to which a suffix is added."""
+    """`path` as a string, checked to end in a name that a suffix can be added to."""
     if not isinstance(path, str | os.PathLike) or not os.path.basename(prefix := os.fsdecode(path)):
         raise InvalidArgument(f"the path must have the form folder/prefix, but is {path!r}", caller)
     return prefix
@@ -54,12 +54,13 @@ def save_models(models: Mapping[str, Model], separately: bool = False) -> None:
 
 
 def write_weights(arrays: Mapping[str, Array], stream: BinaryIO) -> None:
+    """Write the arrays as records, sorted by name."""
     for name in sorted(arrays):
         write_record(stream, arrays[name])
 
 
 def _with_constants_as_buffers(model: Model) -> Model:
-    """In JSON, an element takes ten times its own size."""
+    """`model` with its large constants moved to the weights. In JSON, an element takes ten times its size."""
     block = model.block
     large = dict.fromkeys(
         x

@@ -1,4 +1,4 @@
-"""Following the shape arithmetic of a saved program.
+"""Tracking the shape arithmetic of a saved program.
 
 A file computes sizes with ops on small integer tensors. Knowing their elements as expressions over the
 inputs' sizes lets a plan be made from shapes alone, before any data is there.
@@ -35,8 +35,8 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-class Sizes:
-    """The elements of those recorded values that are sizes or plain numbers."""
+class SizeTracker:
+    """The elements of small recorded tensors, as numbers or `Dim`s, if shapes and constants decide them."""
 
     def __init__(self) -> None:
         self._elements: dict[Value, Array] = {}
@@ -45,21 +45,24 @@ class Sizes:
         """The elements of `x` as an array of Python objects, if they follow from shapes and constants."""
         return self._elements.get(x._data)
 
-    def of(self, x: Tensor) -> Dims:
-        """The elements of an integer tensor, to be read from its data where nothing better is known."""
+    def as_dims(self, x: Tensor) -> Dims:
+        """The elements of an integer tensor as sizes.
+
+        Those that are not known are read from it at run time.
+        """
         if (known := self.known(x)) is not None:
             return tuple(int(item) if isinstance(item, float) else item for item in known.flat)
         if not _is_small(x):
             raise InvalidArgument(f"a tensor of shape {list(x.dims)} cannot serve as a list of sizes")
         return tuple(item_of(x, index) for index in range(product(x.dims)))
 
-    def note(self, x: Tensor, elements: Array) -> None:
-        """Note that `x` is a constant."""
+    def note_constant(self, x: Tensor, elements: Array) -> None:
+        """Record the elements of a constant, if it could be a list of sizes."""
         if _is_small(x) and x.dtype in (DType.INT32, DType.INT64):
             self._elements[x._data] = elements.astype(object)
 
-    def follow(self, op: Op[..., Any], args: tuple[Any, ...], results: Sequence[Tensor]) -> None:
-        """Note what a call has computed."""
+    def track(self, op: Op[..., Any], args: tuple[Any, ...], results: Sequence[Tensor]) -> None:
+        """Record the elements of a call's results, if they follow from what is known of its arguments."""
         if not results or not all(map(_is_small, results)):
             return
         if op.name == "full" and isinstance(args[1], int | float) and results[0].dtype.is_inexact:
@@ -96,7 +99,7 @@ class Sizes:
         return []
 
     def _rearranged(self, op: Op[..., Any], args: tuple[Any, ...]) -> list[Array]:
-        """Run the op on the elements' numbers, to see where each one goes."""
+        """Run the op on the indices of the elements, to see where each element goes."""
         pool: list[Any] = []
 
         def numbered(x: Tensor) -> Tensor:

@@ -24,7 +24,10 @@ _LABEL = np.dtype("S128")
 
 
 def _label(text: str) -> bytes:
-    """It starts with a checksum, since the text may be cut."""
+    """The fixed-size form of a label.
+
+    It starts with a checksum of the text, since the text may be truncated.
+    """
     return f"{zlib.crc32(text.encode()):08x}{text}".encode()[: _LABEL.itemsize]
 
 
@@ -33,7 +36,7 @@ def _described(name: str, array: Array | None) -> str:
 
 
 def _bytes(array: Array) -> Array:
-    """A view, if the array is contiguous."""
+    """The elements as flat bytes, which are a view if the array is contiguous."""
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
 
 
@@ -42,16 +45,20 @@ def _mpi_op(name: str) -> Any:
 
 
 class Communicator:
-    """With `sync`, a collective compares labels before it moves data, so a mismatch does no harm."""
+    """Collectives and messages within one group of ranks. Each call returns a `Transfer`.
+
+    Results are passed to a `deliver` callback once they have arrived. With `sync`, a collective compares the
+    labels before it moves data, so a mismatch does no harm.
+    """
 
     def __init__(self, ranks: Sequence[int]) -> None:
-        """All of `ranks`, which are ranks of the job, make it together."""
+        """`ranks` are ranks of the job. All of them must make this call."""
         self.ranks, self.size, self.rank = tuple(ranks), len(ranks), ranks.index(rank_info().rank)
         self._comm: Any = None
         if self.size > 1:
             world = job().mpi.COMM_WORLD
             self._comm = world.Create_group(world.group.Incl(self.ranks))
-            self._key = self.ranks, self._count(self.ranks)
+            self._key = self.ranks, self._next_number(self.ranks)
 
     def close(self) -> None:
         if self._comm is not None:
@@ -61,11 +68,11 @@ class Communicator:
         return self._open("barrier", None, sync=True)
 
     def add_in_place(self, name: str, buffer: Array) -> Transfer:
-        """Sum a flat array of a dtype that MPI has, with no copy."""
+        """Sum a flat array over all ranks, in place. Its dtype must be one that MPI has."""
         return self._reduce_in_place(self._open(name, buffer, sync=False), buffer, "SUM", None)
 
     def reduce(self, array: Array, op: ReduceOp, root: int | None, deliver: Deliver, sync: bool) -> Transfer:
-        """The result goes to `root`, or without one to all."""
+        """Combine the arrays of all ranks. The result goes to `root`, or to all ranks if that is None."""
         name = f"all_reduce {op.name}" if root is None else f"reduce {op.name} to {self.ranks[root]}"
         reduction = prepare(array, op, self.size)
         transfer = self._open(name, array, sync)
@@ -76,18 +83,18 @@ class Communicator:
         """Each rank gets the reduction of its own entry along the first axis."""
         transfer = self._open(f"reduce_scatter {op.name}", stacked, sync)
         reductions = [prepare(stacked[rank, ...], op, self.size) for rank in range(self.size)]
-        own, packed = reductions[self.rank], np.concatenate([each.buffer for each in reductions])
-        request = self._comm and self._comm.Ireduce_scatter_block(packed, own.buffer, _mpi_op(own.mpi_op))
+        own, joined = reductions[self.rank], np.concatenate([each.buffer for each in reductions])
+        request = self._comm and self._comm.Ireduce_scatter_block(joined, own.buffer, _mpi_op(own.mpi_op))
         return transfer.after(request, lambda: deliver(own.result()))
 
     def broadcast(self, array: Array, root: int, deliver: Deliver, sync: bool) -> Transfer:
-        """The others get the array of `root`."""
+        """Send the array of `root` to the other ranks."""
         transfer, buffer = self._open(f"broadcast from {self.ranks[root]}", array, sync), array.copy("C")
         request = self._comm and self._comm.Ibcast(_bytes(buffer), root)
         return transfer.after(request, None if root == self.rank else lambda: deliver(buffer))
 
     def all_gather(self, array: Array, deliver: Deliver, sync: bool) -> Transfer:
-        """All get all arrays, along a new first axis."""
+        """Give every rank the arrays of all ranks, stacked along a new first axis."""
         transfer = self._open("all_gather", array, sync)
         stacked = np.empty((self.size, *array.shape), array.dtype)
         stacked[self.rank] = array
@@ -102,16 +109,19 @@ class Communicator:
         deliver: Callable[[list[Array]], object],
         sync: bool,
     ) -> Transfer:
-        """Send each rank its own array. Those that arrive have the types of `like`, and its order."""
+        """Send `outgoing[rank]` to each rank, and receive an array of the type of `like[rank]` from each.
+
+        The arrays are delivered in the order of `like`.
+        """
         sides = [[side.get(rank) for rank in range(self.size)] for side in (outgoing, like)]
-        told, expected = ([_described(name, x) for x in side] for side in sides)
-        transfer = self._open_pairwise(name, told, expected, sync)
+        sending, expected = ([_described(name, x) for x in side] for side in sides)
+        transfer = self._open_pairwise(name, sending, expected, sync)
         sent, due = ([0 if x is None else x.nbytes for x in side] for side in sides)
-        packed = np.concatenate([np.empty(0, np.uint8), *(_bytes(x) for x in sides[0] if x is not None)])
-        arrived = packed if self._comm is None else np.empty(sum(due), np.uint8)
+        joined = np.concatenate([np.empty(0, np.uint8), *(_bytes(x) for x in sides[0] if x is not None)])
+        arrived = joined if self._comm is None else np.empty(sum(due), np.uint8)
         parts = np.split(arrived, np.cumsum(due))
         results = [parts[rank].view(x.dtype).reshape(x.shape) for rank, x in like.items()]
-        request = self._comm and self._comm.Ialltoallv([packed, sent], [arrived, due])
+        request = self._comm and self._comm.Ialltoallv([joined, sent], [arrived, due])
         return transfer.after(request, lambda: deliver([x.copy() for x in results]))
 
     def send(self, array: Array, peer: int) -> Transfer:
@@ -142,19 +152,22 @@ class Communicator:
         texts = [_described(name, array)] * self.size
         return self._open_pairwise(name, texts, texts, sync)
 
-    def _open_pairwise(self, name: str, told: list[str], expected: list[str], sync: bool) -> Transfer:
-        """Start a collective. Each rank learns what is expected of it too, so both sides see a mismatch."""
+    def _open_pairwise(self, name: str, sending: list[str], expected: list[str], sync: bool) -> Transfer:
+        """Start a collective by exchanging labels.
+
+        Each rank tells each peer both what it sends and what it expects, so both sides see a mismatch.
+        """
         name = name.split()[0]
-        labels = np.array([[_label(text) for text in pair] for pair in zip(told, expected)], _LABEL)
+        labels = np.array([[_label(text) for text in pair] for pair in zip(sending, expected)], _LABEL)
         if self._comm is None:
-            transfer, heard, request = Transfer(name), labels, None
+            transfer, received, request = Transfer(name), labels, None
         else:
-            transfer = Transfer(name, self._key, self.ranks, self._count(self._key))
-            heard = np.empty_like(labels)
-            request = self._comm.Ialltoall(_bytes(labels), _bytes(heard))
+            transfer = Transfer(name, self._key, self.ranks, self._next_number(self._key))
+            received = np.empty_like(labels)
+            request = self._comm.Ialltoall(_bytes(labels), _bytes(received))
 
         def compare() -> None:
-            for theirs, ours in zip(heard.T.tolist(), labels.T[::-1].tolist()):
+            for theirs, ours in zip(received.T.tolist(), labels.T[::-1].tolist()):
                 require_agreement(name, dict(zip(self.ranks, theirs)), dict(zip(self.ranks, ours)))
 
         transfer.after(request, compare)
@@ -163,10 +176,11 @@ class Communicator:
         return transfer
 
     def _open_message(self, name: str, counterpart: str, peer: int) -> Transfer:
-        turn = self._count((self._key, name, peer))
-        return Transfer(name, (self._key, counterpart, self.rank), [self.ranks[peer]], turn)
+        number = self._next_number((self._key, name, peer))
+        return Transfer(name, (self._key, counterpart, self.rank), [self.ranks[peer]], number)
 
-    def _count(self, channel: Hashable) -> int:
+    def _next_number(self, channel: Hashable) -> int:
+        """Count one more transfer on `channel`, and return its sequence number."""
         job().started[channel] += 1
         return job().started[channel]
 
@@ -176,7 +190,7 @@ rings: dict[int, Communicator] = {}
 
 
 def ring(ring_id: int) -> Communicator:
-    """Ring 0 has all ranks. It is made on first use."""
+    """The communicator of a group, by Paddle's `ring_id`. Ring 0 has all ranks, and is made on first use."""
     if ring_id == 0 and 0 not in rings:
         rings[0] = Communicator(range(rank_info().size))
     if ring_id not in rings:

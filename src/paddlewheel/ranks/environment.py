@@ -1,4 +1,4 @@
-"""This process's place in its job, as the launcher's environment variables give it."""
+"""This process's rank and the size of its job, as the launcher's environment variables give them."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class RankInfo(NamedTuple):
 
 
 def rank_info() -> RankInfo:
-    """Without a launcher, rank 0 of 1."""
+    """The rank that the launcher gave this process. Without a launcher, it is rank 0 of 1."""
     rank, size, _ = next((names for names in _VARIABLES if os.environ.get(names[1])), _VARIABLES[-1])
     local = next((name for *_, name in _VARIABLES if os.environ.get(name)), rank)
     return RankInfo(_integer(rank, 0), _integer(size, 1), _integer(local, 0))

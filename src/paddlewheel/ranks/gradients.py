@@ -1,4 +1,4 @@
-"""Averaging gradients over the ranks, in buckets that leave while the backward pass goes on."""
+"""Averaging gradients over the ranks, in buckets that are sent while the backward pass goes on."""
 
 from __future__ import annotations
 
@@ -44,7 +44,10 @@ class Bucket:
 
 
 def in_buckets(parameters: Sequence[Tensor], limit: float, last_limit: float) -> list[Bucket]:
-    """In the order in which gradients usually arrive. Nothing hides the last bucket, so it is smaller."""
+    """Buckets of about `limit` bytes, last parameters first, which is how gradients usually arrive.
+
+    No computation overlaps the transfer of the last bucket, so it has a smaller limit.
+    """
     groups: list[list[Tensor]] = []
     room = 0.0
     for parameter in parameters:
@@ -57,7 +60,10 @@ def in_buckets(parameters: Sequence[Tensor], limit: float, last_limit: float) ->
 
 
 class Averager:
-    """Observes backward passes. All ranks send the same buckets in the same order, whatever they computed."""
+    """An observer of backward passes that averages the gradients of `parameters` over the ranks.
+
+    All ranks send the same buckets in the same order, whichever gradients they computed.
+    """
 
     def __init__(
         self, parameters: Sequence[Tensor], communicator: Communicator, limit: float, last_limit: float
@@ -67,7 +73,7 @@ class Averager:
         self._communicator = communicator
 
     def begin(self) -> None:
-        """Parameters may have been frozen or thawed since the last pass."""
+        """Make the buckets anew, since parameters may have been frozen or unfrozen since the last pass."""
         self._buckets = in_buckets([p for p in self.parameters if p._tracked], *self._limits)
         self._bucket_of = {id(p): n for n, bucket in enumerate(self._buckets) for p in bucket.parameters}
         self._awaited = [set(map(id, bucket.parameters)) for bucket in self._buckets]
@@ -75,6 +81,7 @@ class Averager:
         self._transfers: list[Transfer] = []
 
     def arrived(self, parameter: Tensor) -> None:
+        """Send, in order, each bucket whose gradients are all there."""
         if self.is_paused:
             return
         number = self._bucket_of[id(parameter)]
@@ -86,7 +93,11 @@ class Averager:
             self._transfers[-1].is_completed()  # MPI moves data only while it is called
 
     def finish(self) -> None:
-        """A parameter without a gradient counts as zero, and stays without if no rank has one."""
+        """Send the remaining buckets, wait for all, and store the averages.
+
+        A bucket that changed on any rank after it was sent is sent again. A missing gradient counts as zero,
+        and stays missing only if no rank has one.
+        """
         if self.is_paused:
             return
         self._transfers += map(self._send, range(len(self._transfers), len(self._buckets)))

@@ -19,15 +19,18 @@ from paddlewheel.support.errors import PreconditionNotMet
 from paddlewheel.support.threads import own_cores, share_cores
 
 NEEDS_MPI = "several processes need MPI: install it with `pip install 'paddlewheel[mpi]'`"
-_EAGER_SECONDS = 0.5
+_SPIN_SECONDS = 0.5
 _yield_core = getattr(os, "sched_yield", lambda: time.sleep(0))  # Windows has none
 
 
 def wait_until(is_done: Callable[[], object]) -> None:
-    """Poll. MPI's own waits would hold a core that another rank may need, and ignore Ctrl-C."""
+    """Poll until `is_done()`.
+
+    MPI's own waits would hold a core that another rank may need, and ignore Ctrl-C.
+    """
     start = time.monotonic()
     while not is_done():
-        if time.monotonic() - start < _EAGER_SECONDS:
+        if time.monotonic() - start < _SPIN_SECONDS:
             _yield_core()
         else:
             time.sleep(2e-4)
@@ -43,7 +46,10 @@ _endings: list[Callable[[], None]] = []
 
 
 def _after_uncaught_errors(end_job: Callable[[], None]) -> None:
-    """The latest `end_job` replaces any earlier one. A forked child's errors are its own."""
+    """Call `end_job` after an uncaught exception is reported, instead of any that was registered earlier.
+
+    An exception in a forked child does not end the job.
+    """
     report, process = sys.excepthook, os.getpid()
     _endings.append(end_job)
 
@@ -60,7 +66,10 @@ def _after_uncaught_errors(end_job: Callable[[], None]) -> None:
 
 
 def end_job_on_early_errors() -> None:
-    """MPICH lets the others wait for ever for a rank that exits before joining, unless a signal ends it."""
+    """Make an error before this rank joins the job end it by a signal.
+
+    Otherwise MPICH lets the other ranks wait for it for ever.
+    """
 
     def terminate() -> None:
         _flush_output()
@@ -71,7 +80,12 @@ def end_job_on_early_errors() -> None:
         _after_uncaught_errors(terminate)
 
 
-class Job:
+class MpiJob:
+    """This process's membership in the job.
+
+    It ends all ranks if this one fails, and tells them when it exits.
+    """
+
     def __init__(self) -> None:
         if importlib.util.find_spec("mpi4py") is None:
             raise PreconditionNotMet(NEEDS_MPI)
@@ -87,7 +101,7 @@ class Job:
         self.started: Counter[Hashable] = Counter()
         """How many transfers this rank has started, by channel."""
         self._ended: dict[int, Counter[Hashable]] = {}
-        self._farewells, self._process = MPI.COMM_WORLD.Dup(), os.getpid()
+        self._exit_notices, self._process = MPI.COMM_WORLD.Dup(), os.getpid()
         _after_uncaught_errors(lambda: self.abort(1))
         atexit.register(self._leave)
         export_rank_info()
@@ -97,7 +111,7 @@ class Job:
 
     def has_ended_before(self, rank: int, channel: Hashable, number: int) -> bool:
         """Whether `rank` has ended without starting that transfer of the channel, and so never will."""
-        self._hear_farewells()
+        self._receive_exit_notices()
         return rank in self._ended and self._ended[rank][channel] < number
 
     @contextmanager
@@ -117,21 +131,21 @@ class Job:
         self.mpi.COMM_WORLD.Abort(status)
         os._exit(status)  # MPICH's abort may return
 
-    def _hear_farewells(self) -> int:
-        while message := self._farewells.improbe():
+    def _receive_exit_notices(self) -> int:
+        while message := self._exit_notices.improbe():
             rank, started = message.recv()
             self._ended[rank] = started
         return len(self._ended)
 
     def _leave(self) -> None:
-        """Tell the others how far this rank came, and serve its open transfers until they all end."""
+        """Tell all ranks how many transfers this one started, and keep MPI going until they exit too."""
         if os.getpid() == self._process and not self.mpi.Is_finalized():
-            world = self._farewells
+            world = self._exit_notices
             sent = [world.isend((world.rank, self.started), rank) for rank in range(world.size)]
-            wait_until(lambda: self._hear_farewells() == world.size and self.mpi.Request.Testall(sent))
+            wait_until(lambda: self._receive_exit_notices() == world.size and self.mpi.Request.Testall(sent))
 
 
 @cache
-def job() -> Job:
+def job() -> MpiJob:
     """The job. The first call joins it, and waits for all ranks to do so."""
-    return Job()
+    return MpiJob()

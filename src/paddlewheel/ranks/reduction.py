@@ -24,7 +24,9 @@ class ReduceOp(enum.IntEnum):
     AVG = 4
 
 
-class Reduction(NamedTuple):
+class PreparedReduction(NamedTuple):
+    """A reduction in a form that MPI can do. `result()` converts the reduced buffer back."""
+
     buffer: Array
     """A copy of the elements, to be reduced in place."""
     mpi_op: str
@@ -40,7 +42,8 @@ def checked_op(op: int, dtype: DType) -> ReduceOp:
     return ReduceOp(op)
 
 
-def prepare(array: Array, op: ReduceOp, ranks: int) -> Reduction:
+def prepare(array: Array, op: ReduceOp, ranks: int) -> PreparedReduction:
+    """Convert `array` to a dtype, and `op` to an operation, that MPI has. `ranks` is the divisor of AVG."""
     dtype = from_numpy(array.dtype)
     if dtype.kind is Kind.BOOL:
         op = ReduceOp.MAX if op in (ReduceOp.SUM, ReduceOp.MAX) else ReduceOp.MIN
@@ -60,4 +63,4 @@ def prepare(array: Array, op: ReduceOp, ranks: int) -> Reduction:
             total = total / ranks if dtype.is_inexact else (total - np.fmod(total, ranks)) // ranks
         return total.astype(array.dtype, copy=False).reshape(array.shape)
 
-    return Reduction(buffer, "SUM" if op is ReduceOp.AVG else op.name, lambda: silenced().run(result))
+    return PreparedReduction(buffer, "SUM" if op is ReduceOp.AVG else op.name, lambda: silenced().run(result))

@@ -14,7 +14,10 @@ from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet
 
 
 def mpiexec_command(count: int, *arguments: str) -> list[str]:
-    """`count` times this Python, with `arguments`. Like mpi4py, it prefers the MPI of this environment."""
+    """The command that runs this Python with `arguments` in `count` ranks.
+
+    Like mpi4py, it prefers the MPI of this environment.
+    """
     if not isinstance(count, int) or count < 1:
         raise InvalidArgument(f"the number of processes must be 1 or more, but is {count!r}")
     if rank_info().size > 1:

@@ -10,17 +10,22 @@ from paddlewheel.ranks.job import job, wait_until
 from paddlewheel.support.errors import PreconditionNotMet
 
 _unfinished: dict[Transfer, None] = {}
-"""MPI uses their buffers, even if the caller has dropped them."""
+"""Transfers that are kept alive because MPI uses their buffers, even if the caller has dropped them."""
 _failed: list[object] = []
 """Requests that may never complete, so their buffers can never be freed."""
 
 
 class Transfer:
-    """MPI requests, each with what to do once it completes."""
+    """A sequence of MPI requests, each with an action to run once it completes. Users get it as a task."""
 
-    def __init__(self, name: str, channel: Hashable = None, peers: Sequence[int] = (), turn: int = 0) -> None:
-        """It needs `peers`, by their ranks in the job, to start their transfer number `turn` of `channel`."""
-        self._name, self._channel, self._peers, self._turn = name, channel, peers, turn
+    def __init__(
+        self, name: str, channel: Hashable = None, peers: Sequence[int] = (), number: int = 0
+    ) -> None:
+        """It is transfer `number` of `channel`, and fails if one of `peers` exits before starting that one.
+
+        `peers` are ranks of the job.
+        """
+        self._name, self._channel, self._peers, self._number = name, channel, peers, number
         self._steps: deque[tuple[Any, Callable[[], object] | None]] = deque()
         self._error: Exception | None = None
         self._polls = 0
@@ -50,7 +55,10 @@ class Transfer:
         return True
 
     def _advance(self) -> bool:
-        """An error is kept for the owner, and the buffers with it."""
+        """Run the actions that are due, and return whether the transfer has ended.
+
+        An error is not raised here but kept for `is_completed`, and the buffers are kept with it.
+        """
         try:
             while self._steps and self._error is None:
                 request, action = self._steps[0]
@@ -69,13 +77,13 @@ class Transfer:
     def _check_peers(self) -> None:
         self._polls += 1
         for peer in self._peers if self._polls % 256 == 0 else ():
-            if job().has_ended_before(peer, self._channel, self._turn):
+            if job().has_ended_before(peer, self._channel, self._number):
                 raise PreconditionNotMet(f"rank {peer} has ended without taking part", self._name)
 
 
-def require_agreement(name: str, heard: Mapping[int, bytes], expected: Mapping[int, bytes]) -> None:
-    """Hold what each rank says that it does to what this rank expects of it."""
-    for rank, text in heard.items():
+def require_agreement(name: str, received: Mapping[int, bytes], expected: Mapping[int, bytes]) -> None:
+    """Raise unless the label that each rank sent is the one that this rank expects of it."""
+    for rank, text in received.items():
         if text != expected[rank]:
             theirs, ours = (label[8:].decode(errors="replace") for label in (text, expected[rank]))
             raise PreconditionNotMet(f"rank {rank} does `{theirs}`, where this rank expects `{ours}`", name)

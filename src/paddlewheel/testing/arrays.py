@@ -20,7 +20,7 @@ def convert_uint16_to_float(bits: ArrayLike) -> Array:
 
 
 def from_paddle(array: ArrayLike) -> Array:
-    """With uint16 read as bfloat16."""
+    """`array`, with uint16 elements read as bfloat16, as Paddle's tests mean them."""
     array = np.asarray(array)
     return array.view(DType.BFLOAT16.numpy) if array.dtype == np.uint16 else array
 

@@ -13,7 +13,7 @@ from paddlewheel.testing.arrays import from_paddle
 _BACK_END_HINTS = frozenset({"mkldnn_data_type", "use_cudnn", "use_mkldnn", "use_onednn"})
 
 
-class Entry(NamedTuple):
+class NamedArray(NamedTuple):
     """An array of `inputs` or `outputs`. In a list it has a name of its own; otherwise, that of its slot."""
 
     slot: str
@@ -24,18 +24,21 @@ class Entry(NamedTuple):
         return self.slot in names or self.name in names
 
 
-def entries(slots: Mapping[str, Any]) -> Iterator[Entry]:
-    """A slot holds an array, a list of `(name, array)`, or None."""
+def named_arrays(slots: Mapping[str, Any]) -> Iterator[NamedArray]:
+    """The arrays of `inputs` or `outputs`, in order.
+
+    A slot holds an array, a list of `(name, array)`, or None.
+    """
     for slot, value in slots.items():
         for name, array in value if isinstance(value, list) else [(slot, value)]:
             if array is not None:
-                yield Entry(slot, name, from_paddle(array))
+                yield NamedArray(slot, name, from_paddle(array))
 
 
 def bind(
     api: Callable[..., Any], inputs: Mapping[str, Any], attrs: Mapping[str, Any]
 ) -> Callable[..., list[Tensor]]:
-    """`api` as a function from one tensor for each entry of `inputs` to a flat list of tensors."""
+    """`api` as a function from one tensor for each array of `inputs` to a flat list of tensors."""
     signature = inspect.signature(api)
     settings = [
         (name, value)
@@ -58,7 +61,7 @@ def bind(
 
 
 def _match(signature: inspect.Signature, given: list[tuple[str, Any]]) -> inspect.BoundArguments:
-    """A value goes to the parameter of its name, in any case. The others fill the rest, in order."""
+    """Bind each value to the parameter of its name, ignoring case. The others fill the rest, in order."""
     parameters = signature.parameters.values()
     plain = {p.name.lower(): p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
     chosen = {name.lower(): value for name, value in given if name.lower() in plain}

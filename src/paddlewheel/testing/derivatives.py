@@ -1,6 +1,7 @@
 """Gradients, and the finite differences that they must agree with.
 
-Both are those of the real number `Re <cotangents, function(*inputs)>`. None leaves a result out of it.
+Both differentiate the real number `Re <cotangents, function(*inputs)>`. A cotangent of None leaves its result
+out.
 """
 
 from __future__ import annotations
@@ -23,12 +24,12 @@ STEP = 1e-6
 
 
 def pullback(
-    function: Function, cotangents: Cotangents, places: Sequence[int], create_graph: bool = False
+    function: Function, cotangents: Cotangents, argnums: Sequence[int], create_graph: bool = False
 ) -> Function:
-    """The function that gives the gradients for the inputs at `places`."""
+    """The function that gives the gradients for the inputs whose indices are `argnums`."""
 
     def gradients(*inputs: Tensor) -> list[Tensor]:
-        sources = [inputs[place] for place in places]
+        sources = [inputs[argnum] for argnum in argnums]
         for source in sources:
             source.stop_gradient = False
         seeded = [(y, v) for y, v in zip(function(*inputs), cotangents) if v is not None]
@@ -40,7 +41,7 @@ def pullback(
 
 
 def random_cotangents(function: Function, arrays: Sequence[Array]) -> Cotangents:
-    """One for each result that carries a gradient."""
+    """A random cotangent for each result that carries a gradient, and None for the others."""
     tracked: list[bool] = []
 
     def probe(*inputs: Tensor) -> Sequence[Tensor]:
@@ -54,11 +55,11 @@ def random_cotangents(function: Function, arrays: Sequence[Array]) -> Cotangents
 
 
 def slope(
-    function: Function, arrays: Sequence[Array], cotangents: Cotangents, place: int, shift: Array
+    function: Function, arrays: Sequence[Array], cotangents: Cotangents, argnum: int, shift: Array
 ) -> float:
-    """Half the change from `arrays[place] - shift` to `arrays[place] + shift`: a central difference."""
+    """Half the change from `arrays[argnum] - shift` to `arrays[argnum] + shift`: a central difference."""
     ahead, behind = (
-        eager(function, [*arrays[:place], np.asarray(arrays[place] + signed), *arrays[place + 1 :]])
+        eager(function, [*arrays[:argnum], np.asarray(arrays[argnum] + signed), *arrays[argnum + 1 :]])
         for signed in (shift, -shift)
     )
     changes = ((v, a, b) for v, a, b in zip(cotangents, ahead, behind) if v is not None)
@@ -66,16 +67,16 @@ def slope(
 
 
 def numeric_gradient(
-    function: Function, arrays: Sequence[Array], cotangents: Cotangents, place: int, step: float
+    function: Function, arrays: Sequence[Array], cotangents: Cotangents, argnum: int, step: float
 ) -> Array:
-    """Element by element, in double precision whatever the dtypes of `arrays`."""
+    """The gradient for input `argnum`, by a central difference for each element, in double precision."""
     arrays = [in_double(array) for array in arrays]
-    gradient = np.zeros_like(arrays[place])
+    gradient = np.zeros_like(arrays[argnum])
     for position in np.ndindex(gradient.shape):
         for unit in (1, 1j) if np.iscomplexobj(gradient) else (1,):
             shift = np.zeros_like(gradient)
             shift[position] = unit * step
-            gradient[position] += unit * slope(function, arrays, cotangents, place, shift) / step
+            gradient[position] += unit * slope(function, arrays, cotangents, argnum, shift) / step
     return gradient
 
 
@@ -88,23 +89,23 @@ def check_derivatives(
     Each gradient is compared with a finite difference along one random direction, so inputs may be large.
     """
     arrays = [in_double(array) for array in arrays]
-    places = [place for place, array in enumerate(arrays) if is_inexact(array)]
+    argnums = [argnum for argnum, array in enumerate(arrays) if is_inexact(array)]
     for degree in range(1, order + 1):
         cotangents = random_cotangents(function, arrays)
         if all(v is None for v in cotangents):
-            if degree == 1 and places and any(map(is_inexact, eager(function, arrays))):
+            if degree == 1 and argnums and any(map(is_inexact, eager(function, arrays))):
                 raise AssertionError("no result carries a gradient")
             return
-        gradients = pullback(function, cotangents, places)
+        gradients = pullback(function, cotangents, argnums)
         found = {run: run(gradients, arrays, unknown_dims) for run in EXECUTIONS}
-        for index, place in enumerate(places):
-            subject = f"derivative {degree} by input {place}"
-            gradient, direction = found[eager][index], noise_like(arrays[place], len(cotangents))
-            expected = slope(function, arrays, cotangents, place, STEP * direction) / STEP
+        for index, argnum in enumerate(argnums):
+            subject = f"derivative {degree} by input {argnum}"
+            gradient, direction = found[eager][index], noise_like(arrays[argnum], len(cotangents))
+            expected = slope(function, arrays, cotangents, argnum, STEP * direction) / STEP
             np.testing.assert_allclose(
                 np.vdot(gradient, direction).real, expected, 1e-5, 1e-6, False, subject
             )
             for run, results in found.items():
-                note, wanted = f"{subject}, {run.__name__}", gradient.astype(arrays[place].dtype)
+                note, wanted = f"{subject}, {run.__name__}", gradient.astype(arrays[argnum].dtype)
                 np.testing.assert_allclose(results[index], wanted, 1e-8, 1e-9, err_msg=note, strict=True)
-        function = pullback(function, cotangents, places, create_graph=True)
+        function = pullback(function, cotangents, argnums, create_graph=True)

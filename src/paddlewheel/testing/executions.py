@@ -1,6 +1,6 @@
-"""The ways to run a function of tensors on arrays.
+"""The executions: the ways to run a function of tensors on arrays.
 
-None depends on the caller's mode or changes its arrays, and all draw the same random numbers. With
+No execution depends on the caller's mode or changes its arrays, and all draw the same random numbers. With
 `unknown_dims`, those that record do not know the size of each input's first axis.
 """
 
@@ -65,7 +65,7 @@ def static(function: Function, arrays: Sequence[Array], unknown_dims: bool = Fal
     """As a Program, through an Executor."""
     main, startup = paddle.static.Program(), paddle.static.Program()
     main.random_seed = SEED
-    feed = {f"input_{place}": array for place, array in enumerate(_copies(arrays))}
+    feed = {f"input_{index}": array for index, array in enumerate(_copies(arrays))}
     with paddle.static.program_guard(main, startup), main.recorder.active(grad_enabled=True):
         inputs = [main.recorder.feed(name, _type_of(array, unknown_dims)) for name, array in feed.items()]
         outputs = function(*inputs)
@@ -92,7 +92,7 @@ def compiled_on_gpu(function: Function, arrays: Sequence[Array], unknown_dims: b
 
 
 def _uploaded(array: Array) -> Tensor:
-    """With the same order in memory."""
+    """A copy of `array` on the GPU, with the same order of axes in memory."""
     order = sorted(range(array.ndim), key=lambda axis: -abs(array.strides[axis]))
     dense: Any = on_device(np.asarray(array).transpose(order), GPU)
     return wrap(dense.laid_out(dense.layout.transposed(np.argsort(order).tolist()), dense.dtype))
@@ -125,6 +125,7 @@ def _type_of(array: Array, unknown_dims: bool) -> TensorType:
 
 @contextmanager
 def _isolated(**changes: Any) -> Iterator[None]:
+    """Eager mode with gradients on, a freshly seeded generator, and these changes to the settings."""
     stream = Generator()
     stream.state = SEED, 0
     with (
@@ -136,11 +137,15 @@ def _isolated(**changes: Any) -> Iterator[None]:
 
 
 def _copies(arrays: Sequence[Array]) -> list[Array]:
-    """With the same order in memory, and with gaps if there were any. NumPy's scalars become arrays."""
+    """Copies with the same order in memory, and with gaps if there were any.
+
+    NumPy's scalars become arrays.
+    """
     return [np.array(array, order="K") if array.flags.forc else strided(array) for array in arrays]
 
 
 def _as_declared(block: Block, results: list[Array]) -> list[Array]:
+    """`results`, checked to have the types that `block` declares for them."""
     for value, result in zip(block.results, results, strict=True):
         if value.dtype != result.dtype or shapes_differ(value.shape, result.shape):
             raise AssertionError(f"a result was recorded as {value.type}, but is {TensorType.of(result)}")

@@ -14,21 +14,21 @@ from paddle.device import Place, PlaceLike, as_place
 from paddlewheel.ir.dtypes import DType, from_numpy
 from paddlewheel.ir.graph import Array
 from paddlewheel.testing.arrays import from_paddle, in_double, is_inexact, noise_like
-from paddlewheel.testing.binding import Entry, bind, entries
+from paddlewheel.testing.binding import NamedArray, bind, named_arrays
 from paddlewheel.testing.derivatives import STEP, Cotangents, numeric_gradient, pullback
 from paddlewheel.testing.executions import Execution, Function, compiled, eager, static
 
 _OUTPUT_TOLERANCE = {DType.FLOAT64: 1e-9, DType.FLOAT32: 1e-5, DType.FLOAT16: 1e-3, DType.BFLOAT16: 1e-2}
 _GRADIENT_TOLERANCE = {DType.FLOAT64: 1e-6, DType.FLOAT32: 1e-3, DType.FLOAT16: 5e-3, DType.BFLOAT16: 3e-2}
 _NEGLIGIBLE_GRADIENT = 1e-2
-"""Errors are relative to a gradient's largest element, or to this if it is smaller."""
+"""Errors are relative to a gradient's largest element, or to this floor if that element is smaller."""
 _COARSE_STEP = 5e-3
-"""For a function that rounds its results to less than double precision."""
+"""The finite-difference step for a function that rounds its results to less than double precision."""
 
 _PADDLES_SWITCHES = frozenset(
     {"check_cinn", "check_pir", "check_pir_onednn", "check_prim", "check_prim_pir", "check_symbol_infer"}
 )
-"""In Paddle these add executions. Here all executions run anyway."""
+"""Options that add executions in Paddle. They are accepted and ignored, since all executions run anyway."""
 
 
 def get_places() -> list[Place]:
@@ -61,15 +61,15 @@ class OpTest(unittest.TestCase):
         """Assert that each output has the expected shape, dtype and values. Tolerances follow the dtype."""
         function, arrays = self._function(), self._arrays()
         expected = [
-            pair for pair in enumerate(entries(self.outputs)) if not pair[1].is_among(no_check_set or ())
+            pair for pair in enumerate(named_arrays(self.outputs)) if not pair[1].is_among(no_check_set or ())
         ]
         self.assertTrue(expected, "there is no output to check")
         for run in _executions(check_dygraph, switches):
             results = run(function, arrays)
-            for place, output in expected:
+            for index, output in expected:
                 note = f"output {output.name}, {run.__name__}"
-                self.assertLess(place, len(results), f"{note}: there are too few results")
-                actual, wanted = results[place], output.array
+                self.assertLess(index, len(results), f"{note}: there are too few results")
+                actual, wanted = results[index], output.array
                 self.assertEqual(actual.shape, wanted.shape, f"{note}: wrong shape")
                 # An oracle may work in doubles, provided that the op keeps the dtype of an input.
                 if not (
@@ -105,12 +105,12 @@ class OpTest(unittest.TestCase):
         they are averaged instead. Inputs in `no_grad_set` stop gradients. `in_place` is a hint: each run
         gets its own copy of the inputs.
         """
-        function, arrays, inputs = self._function(), self._arrays(), list(entries(self.inputs))
-        checked = _places(inputs, inputs_to_check, "inputs")
+        function, arrays, inputs = self._function(), self._arrays(), list(named_arrays(self.inputs))
+        checked = _indices_of(inputs, inputs_to_check, "inputs")
         tracked = [
             n for n, x in enumerate(inputs) if is_inexact(x.array) and not x.is_among(no_grad_set or ())
         ]
-        if refused := [inputs[place].name for place in checked if place not in tracked]:
+        if refused := [inputs[index].name for index in checked if index not in tracked]:
             raise ValueError(f"{refused} can have no gradient: they are not floats, or are in `no_grad_set`")
         cotangents = self._cotangents(output_names, user_defined_grad_outputs, user_defined_grads is not None)
         if user_defined_grads is None:
@@ -118,10 +118,10 @@ class OpTest(unittest.TestCase):
             user_defined_grads = [numeric_gradient(function, arrays, cotangents, n, step) for n in checked]
         for run in _executions(check_dygraph, switches):
             found = dict(zip(tracked, run(pullback(function, cotangents, tracked), arrays)))
-            for place, expected in zip(checked, user_defined_grads, strict=True):
-                actual, note = found[place], f"gradient of {inputs[place].name}, {run.__name__}"
+            for index, expected in zip(checked, user_defined_grads, strict=True):
+                actual, note = found[index], f"gradient of {inputs[index].name}, {run.__name__}"
                 self.assertEqual(
-                    (actual.shape, actual.dtype), (arrays[place].shape, arrays[place].dtype), note
+                    (actual.shape, actual.dtype), (arrays[index].shape, arrays[index].dtype), note
                 )
                 wanted = in_double(from_paddle(expected)).reshape(actual.shape)
                 weight = max(np.abs(in_double(v)).max(initial=0) for v in cotangents if v is not None)
@@ -145,20 +145,20 @@ class OpTest(unittest.TestCase):
         return bind(api, self.inputs, self.attrs)
 
     def _arrays(self) -> list[Array]:
-        return [entry.array for entry in entries(self.inputs)]
+        return [entry.array for entry in named_arrays(self.inputs)]
 
     def _cotangents(self, names: str | Sequence[str], given: Any, averages: bool) -> Cotangents:
         results = eager(self._function(), self._arrays())
-        places = _places(list(entries(self.outputs)), names, "outputs")
-        self.assertLess(max(places), len(results), "there are too few results")
+        indices = _indices_of(list(named_arrays(self.outputs)), names, "outputs")
+        self.assertLess(max(indices), len(results), "there are too few results")
         if given is not None:
             weights = list(map(from_paddle, given if isinstance(given, list | tuple) else [given]))
         elif averages:
-            weights = [np.ones(results[n].shape) / max(results[n].size * len(places), 1) for n in places]
+            weights = [np.ones(results[n].shape) / max(results[n].size * len(indices), 1) for n in indices]
         else:
-            weights = [noise_like(results[n], n) for n in places]
-        by_place = {n: v.reshape(results[n].shape) for n, v in zip(places, weights, strict=True)}
-        return [by_place.get(place) for place in range(len(results))]
+            weights = [noise_like(results[n], n) for n in indices]
+        by_index = {n: v.reshape(results[n].shape) for n, v in zip(indices, weights, strict=True)}
+        return [by_index.get(index) for index in range(len(results))]
 
 
 def _executions(check_dygraph: bool, switches: Mapping[str, bool]) -> list[Execution]:
@@ -167,13 +167,13 @@ def _executions(check_dygraph: bool, switches: Mapping[str, bool]) -> list[Execu
     return [eager, static, compiled] if check_dygraph else [static, compiled]
 
 
-def _places(among: list[Entry], names: str | Sequence[str], kind: str) -> list[int]:
+def _indices_of(among: list[NamedArray], names: str | Sequence[str], kind: str) -> list[int]:
     """The positions of the entries with these names, or in these slots."""
     names = [names] if isinstance(names, str) else names
-    groups = [[place for place, entry in enumerate(among) if entry.is_among([name])] for name in names]
+    groups = [[index for index, entry in enumerate(among) if entry.is_among([name])] for name in names]
     if not (groups and all(groups)):
         raise ValueError(f"needs names of {kind}, which are {[x.name for x in among]}, but got {list(names)}")
-    return [place for group in groups for place in group]
+    return [index for group in groups for index in group]
 
 
 def _step_for(function: Function, arrays: list[Array], cotangents: Cotangents) -> float:

@@ -12,8 +12,11 @@ from paddlewheel.formats.records import write_record
 CODES = {"bool": 0, "int32": 2, "int64": 3, "float32": 5, "float64": 6}
 
 
-class Block:
-    """Call it with an op's type. Capitalised keywords are input slots, and the others attributes."""
+class BlockEncoder:
+    """A block of a legacy program. A call adds an op of the given type, and returns its first output's name.
+
+    Capitalised keywords are input slots, and the others attributes.
+    """
 
     def __init__(self, outer=None):
         self.blocks = outer.blocks if outer else []
@@ -106,15 +109,26 @@ def slots(number, named):
     return repeated(number, [field(1, slot) + repeated(2, names) for slot, names in lists.items()])
 
 
-class Named(str):
+class VariableName(str):
     """An attribute that a variable gives."""
 
 
 def attribute(name, value):
     if isinstance(value, list):
-        kinds = {int: (3, 6), float: (4, 7), str: (5, 8), Named: (14, 18)}
+        kinds = {int: (3, 6), float: (4, 7), str: (5, 8), VariableName: (14, 18)}
         kind, number = kinds[type(value[0]) if value else int]
         return field(1, name) + field(2, kind) + repeated(number, value)
-    kinds = {int: (0, 3), float: (1, 4), str: (2, 5), bool: (6, 10), Block: (8, 12), Named: (13, 17)}
+    kinds = {
+        int: (0, 3),
+        float: (1, 4),
+        str: (2, 5),
+        bool: (6, 10),
+        BlockEncoder: (8, 12),
+        VariableName: (13, 17),
+    }
     kind, number = kinds[type(value)]
-    return field(1, name) + field(2, kind) + field(number, value.index if isinstance(value, Block) else value)
+    return (
+        field(1, name)
+        + field(2, kind)
+        + field(number, value.index if isinstance(value, BlockEncoder) else value)
+    )

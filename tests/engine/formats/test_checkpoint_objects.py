@@ -24,7 +24,7 @@ import pytest
 
 import paddle
 
-from engine.formats.test_checkpoints import Call, loaded, saved
+from engine.formats.test_checkpoints import PickledCall, loaded, saved
 
 every_protocol = pytest.mark.parametrize("protocol", [2, 3, 4])
 ZONE = datetime.timezone(datetime.timedelta(hours=8), "CST")
@@ -144,13 +144,19 @@ def test_what_needs_code_survives_a_second_save(protocol):
 
 
 def test_a_call_beside_weights_is_not_made(tmp_path):
-    data = pickle.dumps({"w": np.ones(1), "x": [Call(os.mkdir, str(tmp_path / "a")), Call(eval, "1/0")]}, 4)
+    data = pickle.dumps(
+        {"w": np.ones(1), "x": [PickledCall(os.mkdir, str(tmp_path / "a")), PickledCall(eval, "1/0")]}, 4
+    )
     assert loaded(data)["w"].tolist() == [1] and not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(
     "call",
-    [Call(bytearray, 1 << 40), Call(set, range(1 << 40)), Call(fractions.Fraction, "1e9999999999")],
+    [
+        PickledCall(bytearray, 1 << 40),
+        PickledCall(set, range(1 << 40)),
+        PickledCall(fractions.Fraction, "1e9999999999"),
+    ],
     ids=["bytearray", "set", "fraction"],
 )
 def test_a_small_call_of_a_standard_type_does_not_expand(call):

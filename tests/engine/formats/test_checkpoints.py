@@ -157,7 +157,9 @@ def test_safetensors_dtypes():
         loaded(size.to_bytes(8, "little") + data[8:].replace(b"BOOL", b"F8_E8M0"))
 
 
-class Call:
+class PickledCall:
+    """Its pickle asks the loader to call `function(*args)`."""
+
     def __init__(self, function, *args):
         self.reduced = function, args
 
@@ -167,11 +169,14 @@ class Call:
 
 def test_code_never_runs(tmp_path):
     marker = str(tmp_path / "marker")
-    for call in (Call(os.mkdir, marker), Call(eval, f"__import__('os').mkdir({marker!r})", {"data": 1})):
+    for call in (
+        PickledCall(os.mkdir, marker),
+        PickledCall(eval, f"__import__('os').mkdir({marker!r})", {"data": 1}),
+    ):
         with pytest.raises(ValueError, match="code"):
             loaded(pickle.dumps(call, 4))
     assert not os.path.exists(marker)
-    assert loaded(pickle.dumps(Call(eval, "data", {"data": np.ones(1)}), 4)).tolist() == [1]
+    assert loaded(pickle.dumps(PickledCall(eval, "data", {"data": np.ones(1)}), 4)).tolist() == [1]
 
 
 def test_a_failed_save_keeps_the_earlier_file(tmp_path, monkeypatch):

@@ -23,7 +23,7 @@ from paddle import inference, nn
 from paddlewheel.compiler.settings import settings as engine
 from paddlewheel.support.errors import PaddleError
 
-from engine.formats.legacy_programs import Block, noise
+from engine.formats.legacy_programs import BlockEncoder, noise
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="caps memory through /proc and rlimits")
 
@@ -71,16 +71,18 @@ def one_or_two(changes):
 
 def spliced(data):
     """`data` with bytes overwritten, inserted, dropped or copied from elsewhere in it."""
-    places = st.sampled_from(range(len(data)))
-    pieces = st.binary(min_size=1, max_size=1) | st.binary(max_size=9) | places.map(lambda i: data[i : i + 9])
+    positions = st.sampled_from(range(len(data)))
+    pieces = (
+        st.binary(min_size=1, max_size=1) | st.binary(max_size=9) | positions.map(lambda i: data[i : i + 9])
+    )
 
     def apply(edits):
         changed = bytearray(data)
-        for place, piece, overwrites in edits:
-            changed[place : place + len(piece) * overwrites] = piece
+        for position, piece, overwrites in edits:
+            changed[position : position + len(piece) * overwrites] = piece
         return bytes(changed)
 
-    return one_or_two(st.tuples(places, pieces, st.sampled_from([1, 1, 1, 0, 2]))).map(apply)
+    return one_or_two(st.tuples(positions, pieces, st.sampled_from([1, 1, 1, 0, 2]))).map(apply)
 
 
 def slots(node):
@@ -91,19 +93,19 @@ def slots(node):
 
 def edited(text):
     """A JSON program with other values: anywhere, or in the numbers that attributes and operands hold."""
-    places = slots(json.loads(text))
-    ops = [node for node, key in places if key == "I"]
+    positions = slots(json.loads(text))
+    ops = [node for node, key in positions if key == "I"]
     used = {id(node) for op in ops for node, _ in slots([op["I"], op.get("A")])}
-    numbers = [i for i, (node, key) in enumerate(places) if id(node) in used and type(node[key]) is int]
+    numbers = [i for i, (node, key) in enumerate(positions) if id(node) in used and type(node[key]) is int]
 
     def apply(edits):
         fresh = slots(document := json.loads(text))
-        for place, value in edits:
-            node, key = fresh[place]
+        for position, value in edits:
+            node, key = fresh[position]
             node[key] = value
         return json.dumps(document).encode()
 
-    anywhere = st.tuples(st.sampled_from(range(len(places))), st.sampled_from(ODDITIES))
+    anywhere = st.tuples(st.sampled_from(range(len(positions))), st.sampled_from(ODDITIES))
     return one_or_two(st.tuples(st.sampled_from(numbers), st.sampled_from(NUMBERS)) | anywhere).map(apply)
 
 
@@ -154,7 +156,7 @@ def test_json_programs(tmp_path):
 
 
 def legacy_net():
-    b = Block()
+    b = BlockEncoder()
     window = {"strides": [1, 1], "paddings": [1, 1]}
     x, weight = b.feed("x", [-1, 3, 8, 8]), b.weight(noise(2, 3, 1, 1))
     y = b("conv2d", "Output", Input=x, Filter=weight, dilations=[1, 1], groups=1, **window)

@@ -1,4 +1,4 @@
-"""An op that our own programs only hold in parts can still be read from Paddle's files."""
+"""An inline op, which our programs hold only decomposed, can still be read from Paddle's files."""
 
 from paddlewheel.formats.binding import is_supported
 

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from engine.formats.legacy_programs import Block, noise, run
+from engine.formats.legacy_programs import BlockEncoder, noise, run
 
 
 def counting(b, limit, fill):
     """`for i in range(limit): fill(body, i)`"""
     i = b.constant(0)
     test = b("less_than", X=i, Y=limit)
-    body = Block(b)
+    body = BlockEncoder(b)
     fill(body, i)
     body("increment", {"Out": i}, X=i, step=1.0)
     body("less_than", {"Out": test}, X=i, Y=limit)
@@ -19,25 +19,25 @@ def counting(b, limit, fill):
 
 
 def when(b, test, fill):
-    body = Block(b)
+    body = BlockEncoder(b)
     fill(body)
     b("conditional_block", {}, Cond=test, sub_block=body, is_scalar_condition=True)
 
 
-@pytest.mark.parametrize("turns", [0, 1, 4])
-def test_a_loop_may_grow_a_tensor(turns):
-    b = Block()
+@pytest.mark.parametrize("iterations", [0, 1, 4])
+def test_a_loop_may_grow_a_tensor(iterations):
+    b = BlockEncoder()
     x, limit = b.feed("x", [-1, 2]), b.feed("n", [1], "int64")
     y = b("assign", X=x)
     i = counting(b, limit, lambda body, i: body("concat", {"Out": y}, X=[y, x]))
-    found, count = run(b.fetch(y, i).predictor(), noise(3, 2), np.array([turns]))
-    np.testing.assert_array_equal(found, np.tile(noise(3, 2), (turns + 1, 1)))
-    assert count.tolist() == [turns]
+    found, count = run(b.fetch(y, i).predictor(), noise(3, 2), np.array([iterations]))
+    np.testing.assert_array_equal(found, np.tile(noise(3, 2), (iterations + 1, 1)))
+    assert count.tolist() == [iterations]
 
 
 @pytest.mark.parametrize("has_placeholder", [False, True])
 def test_a_variable_may_get_its_first_value_in_a_loop(has_placeholder):
-    b = Block()
+    b = BlockEncoder()
     x, y = b.feed("x", [-1, 2]), b.declare("y")
     if has_placeholder:
         b.constant(1e27, "float64", {"Out": y})
@@ -46,7 +46,7 @@ def test_a_variable_may_get_its_first_value_in_a_loop(has_placeholder):
 
 
 def test_two_blocks_and_a_selection_are_an_if():
-    b = Block()
+    b = BlockEncoder()
     x = b.feed("x", [-1, 2])
     test = b("greater_than", X=b("mean", X=x), Y=b.constant(0, "float32"))
     then, otherwise = b.declare("then"), b.declare("otherwise")
@@ -59,7 +59,7 @@ def test_two_blocks_and_a_selection_are_an_if():
 
 
 def test_a_branch_in_a_loop_keeps_what_it_does_not_assign():
-    b = Block()
+    b = BlockEncoder()
     total, two = b.constant(0), b.constant(2)
 
     def add_if_large(body, i):
@@ -71,7 +71,7 @@ def test_a_branch_in_a_loop_keeps_what_it_does_not_assign():
 
 
 def test_an_array_starts_empty_in_each_run():
-    b = Block()
+    b = BlockEncoder()
     x, limit = b.feed("x", [-1, 2]), b.feed("n", [1], "int64")
     array, copy = b.declare("array", is_array=True), b.declare("copy", is_array=True)
 
@@ -85,22 +85,22 @@ def test_an_array_starts_empty_in_each_run():
     second = b("slice", Input=copy, axes=[0], starts=[1], ends=[2], decrease_axis=[0])
     b.fetch(b("tensor_array_to_tensor", X=copy), b("read_from_array", X=array, I=b.constant(0)), second)
     predictor, data = b.predictor(), noise(3, 2)
-    for turns in 3, 2:
-        joined, first, second = run(predictor, data, np.array([turns]))
-        np.testing.assert_array_equal(joined, np.concatenate([data[i:] for i in range(turns)]))
+    for iterations in 3, 2:
+        joined, first, second = run(predictor, data, np.array([iterations]))
+        np.testing.assert_array_equal(joined, np.concatenate([data[i:] for i in range(iterations)]))
         np.testing.assert_array_equal(first, np.maximum(data, 0))
         np.testing.assert_array_equal(second, data[1:])
 
 
 def test_a_loop_that_cannot_end_is_refused():
-    b = Block()
-    b("while", {}, Condition=b.constant(1, "bool"), sub_block=Block(b))
+    b = BlockEncoder()
+    b("while", {}, Condition=b.constant(1, "bool"), sub_block=BlockEncoder(b))
     with pytest.raises(ValueError, match="never assigns the condition"):
         b.fetch(b.constant(0)).predictor()
 
 
 def test_a_block_cannot_contain_itself():
-    b = Block()
+    b = BlockEncoder()
     test = b.constant(1, "bool")
     when(b, test, lambda body: body("while", {}, Condition=test, sub_block=body))
     with pytest.raises(ValueError, match="do not form a tree"):

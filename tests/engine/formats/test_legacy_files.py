@@ -5,11 +5,11 @@ import pytest
 
 from paddle import inference
 
-from engine.formats.legacy_programs import Block, noise, records, run
+from engine.formats.legacy_programs import BlockEncoder, noise, records, run
 
 
 def linear(shape=(-1, 3)):
-    b = Block()
+    b = BlockEncoder()
     y = b("matmul_v2", X=b.feed("x", shape), Y=b.weight(noise(3, 2), "fc_2.w"), op_callstack=["a frame"])
     return b.fetch(b("elementwise_add", X=y, Y=b.weight(noise(2), "fc_10.b")))
 
@@ -51,21 +51,21 @@ def test_declared_sizes_are_only_those_of_the_export():
 
 
 def test_all_unsupported_ops_are_named():
-    b = Block()
-    Block(b)("sequence_pool", X="x")
+    b = BlockEncoder()
+    BlockEncoder(b)("sequence_pool", X="x")
     b.fetch(b("crf_decoding", X=b("relu", X=b.feed("x", [3]))))
     with pytest.raises(NotImplementedError, match=r"not supported: crf_decoding, sequence_pool$"):
         b.predictor()
 
 
 def test_a_faulty_op_is_named():
-    b = Block()
+    b = BlockEncoder()
     with pytest.raises(ValueError, match="in a `relu`: 'nothing' is read before it is written"):
         b.fetch(b("relu", X="nothing")).predictor()
 
 
 def test_a_convolution_with_fused_ops_is_refused():
-    b = Block()
+    b = BlockEncoder()
     x, filter = b.feed("x", [1, 1, 2, 2]), b.weight(noise(1, 1, 1, 1))
     with pytest.raises(ValueError, match="other ops are fused into it"):
         b.fetch(b("conv2d", "Output", Input=x, Filter=filter, Bias=b.weight(noise(1)))).predictor()

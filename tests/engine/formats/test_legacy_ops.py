@@ -7,7 +7,7 @@ from paddlewheel.formats.binding import is_supported
 from paddlewheel.formats.legacy.table import TRANSLATIONS
 from paddlewheel.formats.model import load_model
 
-from engine.formats.legacy_programs import Block, Named, noise, run
+from engine.formats.legacy_programs import BlockEncoder, VariableName, noise, run
 
 C, W, K = noise(4), noise(4, 3), noise(3, 4, 1, 1)
 PER_CHANNEL = C[:, None, None]
@@ -89,7 +89,7 @@ CASES = {
         lambda x: x.reshape(x.shape[3], -1),
     ),
     "attribute in a variable": (
-        lambda b, x: b("reduce_sum", X=x, dim=[Named(b.constant(2))]),
+        lambda b, x: b("reduce_sum", X=x, dim=[VariableName(b.constant(2))]),
         lambda x: x.sum(2),
     ),
     "slice": (
@@ -147,7 +147,7 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_op(name):
     build, oracle = CASES[name]
-    b = Block()
+    b = BlockEncoder()
     predictor = b.fetch(build(b, b.feed("x", [-1, 4, -1, -1]))).predictor()
     for x in noise(2, 4, 5, 3), noise(1, 4, 2, 6):
         (found,), expected = run(predictor, x), oracle(x)
@@ -163,7 +163,7 @@ def test_every_translation_has_its_op():
 
 
 def test_a_scalar_has_the_shape_that_an_old_file_declares():
-    b = Block()
+    b = BlockEncoder()
     shape = b("shape", Input=b.feed("x", [-1, 3]))
     rows = b.declare("rows", [1], "int32")
     b("slice", {"Out": rows}, Input=shape, axes=[0], starts=[0], ends=[1], decrease_axis=[0])
@@ -172,7 +172,7 @@ def test_a_scalar_has_the_shape_that_an_old_file_declares():
 
 
 def test_shape_arithmetic_needs_no_data():
-    b = Block()
+    b = BlockEncoder()
     x = b.feed("x", [-1, 4, -1])
     twice = b("scale", X=size(b, x, 0), scale=2.0)
     b.fetch(b("reshape2", X=x, Shape=b("concat", X=[twice, b.constant(2, "int32"), size(b, x, 2)])))

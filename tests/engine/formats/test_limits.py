@@ -11,7 +11,7 @@ import paddle
 from paddlewheel.formats.checkpoint import SLICE_TABLE
 from paddlewheel.formats.model import read_program
 
-from engine.formats.legacy_programs import Block
+from engine.formats.legacy_programs import BlockEncoder
 
 DOUBLED = b")" + (pickle.DUP + pickle.TUPLE2) * 60
 DOUBLED_LIST = b"]q\0" + b"0(h\0h\0lq\0" * 60
@@ -81,7 +81,7 @@ def test_nested_json():
 
 @pytest.mark.parametrize(("given", "made"), [(33, 1), (1, 33)])
 def test_rank(given, made):
-    b = Block()
+    b = BlockEncoder()
     with pytest.raises(ValueError, match="at most 32 axes"):
         read_program(b.fetch(b("reshape2", X=b.feed("x", [1] * given), shape=[1] * made)).program())
 

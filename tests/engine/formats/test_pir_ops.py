@@ -7,7 +7,7 @@ import pytest
 
 from paddlewheel.formats.model import Model, load_model
 from paddlewheel.formats.pir.equivalents import EQUIVALENTS
-from paddlewheel.formats.pir.signatures import listed, signature_of
+from paddlewheel.formats.pir.signatures import listed_ops, signature_of
 from paddlewheel.formats.pir.writer import write_pir
 from paddlewheel.ir.dims import UNKNOWN
 from paddlewheel.ir.graph import TensorType, find, substitute
@@ -88,7 +88,7 @@ def test_an_op_comes_back_from_a_file(op):
         model = model_of(op, case)
         data = write_pir(model)
         ops = json.loads(data)["program"]["regions"][0]["blocks"][0]["ops"]
-        assert {x["#"][2:] for x in ops if x["#"].startswith("1.")} <= listed().keys() | SPELLINGS
+        assert {x["#"][2:] for x in ops if x["#"].startswith("1.")} <= listed_ops().keys() | SPELLINGS
         loaded = load_model(data)
         for found, expected in zip(
             results_of(loaded, case.arrays), results_of(model, case.arrays), strict=True
@@ -106,5 +106,5 @@ def test_an_op_without_an_equivalent_is_refused(op):
 
 
 def test_the_list_of_pd_ops_fits_the_table():
-    for name, notes in listed().items():
+    for name, notes in listed_ops().items():
         assert {note.split(":")[0] for note in notes} <= {*signature_of(OPS[name]).kinds, "->"}, name

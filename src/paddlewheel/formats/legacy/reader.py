@@ -7,14 +7,14 @@ from typing import Any
 
 from paddlewheel.capture.arrays import TensorArray
 from paddlewheel.capture.control_flow import as_condition
-from paddlewheel.formats.binding import Builder, UnsupportedOps, is_supported
-from paddlewheel.formats.legacy.call import Call, Outputs
+from paddlewheel.formats.binding import ProgramBuilder, UnsupportedOps, is_supported
+from paddlewheel.formats.legacy.call import LegacyCall, Outputs
 from paddlewheel.formats.legacy.schema import (
     DENSE_TENSOR,
     TENSOR_ARRAY,
     LegacyBlock,
     LegacyOp,
-    Variable,
+    LegacyVariable,
     decode,
 )
 from paddlewheel.formats.legacy.table import TRANSLATIONS
@@ -26,10 +26,10 @@ from paddlewheel.ops.control.control_flow import branch, loop
 from paddlewheel.ops.control.regions import Region
 from paddlewheel.tensor.tensor import Tensor
 
-_DEEPEST = 6  # a loop's body is recorded more than once, so each level multiplies the work
+_MAX_NESTING = 6  # a loop's body is recorded more than once, so each level multiplies the work
 
 
-def read_legacy(data: bytes, builder: Builder) -> None:
+def read_legacy(data: bytes, builder: ProgramBuilder) -> None:
     """Declare the inputs, parameters, ops and outputs of a protobuf program."""
     blocks = decode(data)
     if not blocks or not (fetches := _by_column(blocks[0], "fetch")):
@@ -40,7 +40,7 @@ def read_legacy(data: bytes, builder: Builder) -> None:
     nested = [op.attributes["sub_block"] for op in ops if "sub_block" in op.attributes]
     if len(set(nested)) < len(nested) or not all(0 < index < len(blocks) for index in nested):
         raise ValueError("its blocks do not form a tree")
-    scope = _Scope(blocks, builder, blocks[0])
+    scope = _LegacyScope(blocks, builder, blocks[0])
     for op in _by_column(blocks[0], "feed"):
         (name,) = op.outputs["Out"]
         scope.values[name] = builder.input(name, scope.declared[name].shape, _dtype(scope.declared[name]))
@@ -48,8 +48,8 @@ def read_legacy(data: bytes, builder: Builder) -> None:
     for block in blocks:
         for name, variable in block.variables.items():
             if variable.persistable and variable.kind == DENSE_TENSOR and name not in builder.inputs:
-                learns = name not in statistics
-                scope.values[name] = builder.parameter(name, variable.shape, _dtype(variable), learns)
+                trainable = name not in statistics
+                scope.values[name] = builder.parameter(name, variable.shape, _dtype(variable), trainable)
     scope.run()
     for op in fetches:
         (name,) = op.inputs["X"]
@@ -68,25 +68,29 @@ def _is_known(type: str) -> bool:
     return not TRANSLATIONS[type].needs or is_supported(TRANSLATIONS[type].needs)
 
 
-def _dtype(variable: Variable) -> DType:
+def _dtype(variable: LegacyVariable) -> DType:
     if variable.dtype_code not in DTYPE_BY_CODE:
         raise ValueError(f"{variable.dtype_code} is not the code of a dtype")
     return DTYPE_BY_CODE[variable.dtype_code]
 
 
-class _Scope:
-    """The present value of each variable that one block sees."""
+class _LegacyScope:
+    """The current value of each variable that one block sees."""
 
     def __init__(
-        self, blocks: Sequence[LegacyBlock], builder: Builder, block: LegacyBlock, outer: _Scope | None = None
+        self,
+        blocks: Sequence[LegacyBlock],
+        builder: ProgramBuilder,
+        block: LegacyBlock,
+        outer: _LegacyScope | None = None,
     ) -> None:
         self.blocks, self.builder, self.block = blocks, builder, block
-        self.declared: dict[str, Variable] = {**(outer.declared if outer else {}), **block.variables}
+        self.declared: dict[str, LegacyVariable] = {**(outer.declared if outer else {}), **block.variables}
         self.values: dict[str, Any] = dict(outer.values) if outer else {}
         self.assigned: dict[str, None] = {}
         self.depth: int = outer.depth + 1 if outer else 0
-        if self.depth > _DEEPEST:
-            raise ValueError(f"branches and loops are nested more than {_DEEPEST} deep")
+        if self.depth > _MAX_NESTING:
+            raise ValueError(f"branches and loops are nested more than {_MAX_NESTING} deep")
 
     def __getitem__(self, name: str) -> Any:
         if name not in self.values:
@@ -114,56 +118,60 @@ class _Scope:
                     raise ValueError(f"in a `{op.type}`: {error}") from error
 
     def _record(self, op: LegacyOp) -> None:
-        call = Call(op, self.builder, self.__getitem__)
+        call = LegacyCall(op, self.builder, self.__getitem__)
         is_control = op.type in _CONTROL_FLOW
         outputs = _CONTROL_FLOW[op.type](self, call) if is_control else TRANSLATIONS[op.type].translate(call)
         for slot, result in outputs.items():
             for name, value in zip(op.outputs.get(slot, ()), find((Tensor, TensorArray), [result])):
                 self[name] = value
 
-    def writes_of(self, call: Call, given: dict[str, Tensor] | None = None) -> dict[str, Tensor]:
-        """Record an op's block, starting from `given`, and return what it assigns out here."""
-        inner = _Scope(self.blocks, self.builder, self.blocks[call["sub_block"]], self)
+    def writes_of(self, call: LegacyCall, given: dict[str, Tensor] | None = None) -> dict[str, Tensor]:
+        """Record an op's sub-block from the values in `given`, and return what it assigns in this scope."""
+        inner = _LegacyScope(self.blocks, self.builder, self.blocks[call["sub_block"]], self)
         inner.values.update(given or {})
         inner.run()
         return {name: inner[name] for name in inner.assigned if name not in inner.block.variables}
 
-    def like(self, name: str, model: Tensor) -> Tensor:
-        """A variable as the dtype and rank of `model`. Zeros stand for one that has no real value yet."""
-        return _conformed(self.builder, self.values.get(name), model)
+    def conformed(self, name: str, like: Tensor) -> Tensor:
+        """The variable `name`, in the dtype and rank of `like`."""
+        return _conformed(self.builder, self.values.get(name), like)
 
 
-def _conformed(builder: Builder, x: Tensor | None, model: Tensor) -> Tensor:
-    if x is None or (x.ndim != model.ndim and product(x.dims) != 1):
-        shape = [size if isinstance(size, int) else 1 for size in model.dims]
-        return builder.record("full", [shape, 0, model.dtype], {})[0]
-    if x.ndim != model.ndim:
-        (x,) = builder.record("reshape", [x, (1,) * model.ndim], {})
-    return x if x.dtype is model.dtype else builder.record("cast", [x, model.dtype], {})[0]
+def _conformed(builder: ProgramBuilder, x: Tensor | None, like: Tensor) -> Tensor:
+    """`x` in the dtype and rank of `like`.
+
+    Zeros stand for a variable that is unset or holds a placeholder.
+    """
+    if x is None or (x.ndim != like.ndim and product(x.dims) != 1):
+        shape = [size if isinstance(size, int) else 1 for size in like.dims]
+        return builder.record("full", [shape, 0, like.dtype], {})[0]
+    if x.ndim != like.ndim:
+        (x,) = builder.record("reshape", [x, (1,) * like.ndim], {})
+    return x if x.dtype is like.dtype else builder.record("cast", [x, like.dtype], {})[0]
 
 
-def _while(scope: _Scope, call: Call) -> Outputs:
-    (test,) = call.op.inputs["Condition"]
+def _while(scope: _LegacyScope, call: LegacyCall) -> Outputs:
+    (condition,) = call.op.inputs["Condition"]
     carried: dict[str, Tensor] = {}
 
-    def trial() -> list[Tensor]:
+    def probe_body() -> list[Tensor]:
         carried.update(scope.writes_of(call))
         return []
 
-    def turn(*values: Tensor) -> list[Tensor]:
+    def body(*values: Tensor) -> list[Tensor]:
         following = scope.writes_of(call, dict(zip(carried, values)))
-        return [as_condition(following[test], "while"), *(following[name] for name in carried)]
+        return [as_condition(following[condition], "while"), *(following[name] for name in carried)]
 
-    Region(trial)  # to learn what the body assigns, and its types
-    if test not in carried:
+    Region(probe_body)  # to learn what the body assigns, and its types
+    if condition not in carried:
         raise ValueError("the body never assigns the condition")
-    initial = [scope.like(name, model) for name, model in carried.items()]
-    for name, value in zip(carried, loop(as_condition(scope[test], "while"), initial, turn)):
+    initial = [scope.conformed(name, like) for name, like in carried.items()]
+    for name, value in zip(carried, loop(as_condition(scope[condition], "while"), initial, body)):
         scope[name] = value
     return {}
 
 
-def _conditional_block(scope: _Scope, call: Call) -> Outputs:
+def _conditional_block(scope: _LegacyScope, call: LegacyCall) -> Outputs:
     if not call.get("is_scalar_condition"):
         raise ValueError("the condition must be a scalar")
     written: dict[str, Tensor] = {}
@@ -172,21 +180,21 @@ def _conditional_block(scope: _Scope, call: Call) -> Outputs:
         written.update(scope.writes_of(call))
         return list(written.values())
 
-    regions = Region(taken), Region(lambda: [scope.like(name, model) for name, model in written.items()])
+    regions = Region(taken), Region(lambda: [scope.conformed(name, like) for name, like in written.items()])
     for name, value in zip(written, branch(as_condition(call["Cond"], "if"), *regions)):
         scope[name] = value
     return {}
 
 
-def _select_input(scope: _Scope, call: Call) -> Outputs:
+def _select_input(scope: _LegacyScope, call: LegacyCall) -> Outputs:
     options, mask = call["X*"], call["Mask"]
     if not all(isinstance(x, Tensor) for x in options):
         raise ValueError("only tensors can be selected")
-    # A branch that gives nothing has a scalar in the place of its result.
-    model = max(options, key=lambda x: (x.ndim, product(x.dims) != 1))
+    # A branch without a result gives a scalar placeholder, so the type comes from the fullest option.
+    like = max(options, key=lambda x: (x.ndim, product(x.dims) != 1))
 
     def region(x: Tensor) -> Region:
-        return Region(lambda: [_conformed(scope.builder, x, model)])
+        return Region(lambda: [_conformed(scope.builder, x, like)])
 
     chosen = options[0]
     for index, option in enumerate(options[1:], 1):
@@ -194,7 +202,7 @@ def _select_input(scope: _Scope, call: Call) -> Outputs:
     return {"Out": chosen}
 
 
-_CONTROL_FLOW: dict[str, Callable[[_Scope, Call], Outputs]] = {
+_CONTROL_FLOW: dict[str, Callable[[_LegacyScope, LegacyCall], Outputs]] = {
     "while": _while,
     "conditional_block": _conditional_block,
     "conditional_block_infer": _conditional_block,

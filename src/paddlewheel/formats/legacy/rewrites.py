@@ -1,4 +1,4 @@
-"""The legacy ops that are more than a pd_op under other names."""
+"""Translations of the legacy ops that need more than a renaming of their arguments."""
 
 from __future__ import annotations
 
@@ -7,41 +7,41 @@ from functools import partial
 from typing import Any
 
 from paddlewheel.capture.arrays import TensorArray
-from paddlewheel.formats.legacy.call import Call, Outputs, Translation
+from paddlewheel.formats.legacy.call import LegacyCall, LegacyTranslation, Outputs
 from paddlewheel.ir.dims import product
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.tensor.tensor import Tensor
 
-REWRITES: dict[str, Translation] = {}
+REWRITES: dict[str, LegacyTranslation] = {}
 
 _STARTS, _ENDS = "StartsTensor|StartsTensorList*|starts", "EndsTensor|EndsTensorList*|ends"
 _COMPARISONS = "equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal"
 _VALUES = "bool_values", "fp16_values", "fp32_values", "fp64_values", "int32_values", "int64_values", "values"
 
 
-def _rewrites(*names: str) -> Callable[[Callable[[Call], Any]], None]:
-    """Registers a function that gives the slot `Out`, or a dict of slots."""
+def _rewrites(*names: str) -> Callable[[Callable[[LegacyCall], Any]], None]:
+    """Register the translation of these ops. It returns the value of the slot `Out`, or a dict of slots."""
 
-    def register(function: Callable[[Call], Any]) -> None:
-        def translate(call: Call) -> Outputs:
+    def register(function: Callable[[LegacyCall], Any]) -> None:
+        def translate(call: LegacyCall) -> Outputs:
             result = function(call)
             return result if isinstance(result, dict) else {"Out": result}
 
-        REWRITES.update(dict.fromkeys(names, Translation(translate)))
+        REWRITES.update(dict.fromkeys(names, LegacyTranslation(translate)))
 
     return register
 
 
-def _aligned(call: Call, x: Tensor, rank: int, axis: int) -> Tensor:
-    """`x` with its first axis at `axis` of `rank` axes."""
+def _aligned(call: LegacyCall, x: Tensor, rank: int, axis: int) -> Tensor:
+    """`x` reshaped so that, when it is broadcast to `rank` axes, its first axis is at `axis`."""
     after = rank - axis - x.ndim
     if axis < 0 or x.ndim == rank or not after:
         return x
-    # Paddle 1 let ones trail past the last axis.
+    # Paddle 1 allowed trailing axes of size 1 to reach past the last axis; those are dropped.
     return call.emit("reshape", x, shape=(*x.dims, *(1,) * after) if after > 0 else x.dims[:after])
 
 
-def _broadcasting(name: str, call: Call) -> Tensor:
+def _broadcasting(name: str, call: LegacyCall) -> Tensor:
     operands = call["X"], call["Y"]
     rank = max(x.ndim for x in operands)
     return call.emit(name, *(_aligned(call, x, rank, call.get("axis", -1)) for x in operands))
@@ -63,20 +63,20 @@ for _legacy, _name in {
 
 
 @_rewrites("assign")
-def _(call: Call) -> Any:
+def _(call: LegacyCall) -> Any:
     x = call["X"]
     return x if isinstance(x, TensorArray) else call.emit("assign", x)
 
 
 @_rewrites("affine_channel")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     x, axis = call["X"], -1 if call.get("data_layout") == "NHWC" else 1
     scale, bias = (_aligned(call, call[slot], x.ndim, axis) for slot in ("Scale", "Bias"))
     return x * scale + bias
 
 
 @_rewrites("hard_swish")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     x = call["X"]
     limit, scale, offset = call.get("threshold", 6), call.get("scale", 6), call.get("offset", 3)
     if (limit, scale, offset) == (6, 6, 3):
@@ -85,55 +85,55 @@ def _(call: Call) -> Tensor:
 
 
 @_rewrites("swish")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     x, beta = call["X"], call.get("beta", 1)
     return call.emit("swish", x) if beta == 1 else x * call.emit("sigmoid", x * beta)
 
 
 @_rewrites("relu6")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     x, limit = call["X"], call.get("threshold", 6)
     return call.emit("relu6", x) if limit == 6 else call.emit("clip", x, min=0, max=limit)
 
 
 @_rewrites("pow")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     x, factor = call["X"], call.get("FactorTensor|factor", 1)
     return call.emit("elementwise_pow" if isinstance(factor, Tensor) else "pow", x, factor)
 
 
 @_rewrites("matmul")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     out = call.emit("matmul", call["X"], call["Y"], *(call.get(f"transpose_{x}", False) for x in "XY"))
     return out if (alpha := call.get("alpha", 1)) == 1 else call.emit("scale", out, alpha)
 
 
-def _as_matrix(call: Call, x: Tensor, axis: int) -> Tensor:
+def _as_matrix(call: LegacyCall, x: Tensor, axis: int) -> Tensor:
     return call.emit("reshape", x, shape=(product(x.dims[:axis]), product(x.dims[axis:])))
 
 
 @_rewrites("mul")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     x, y, x_axis, y_axis = call["X"], call["Y"], call.get("x_num_col_dims", 1), call.get("y_num_col_dims", 1)
     out = call.emit("matmul", _as_matrix(call, x, x_axis), _as_matrix(call, y, y_axis))
     return call.emit("reshape", out, shape=x.dims[:x_axis] + y.dims[y_axis:])
 
 
 @_rewrites("flatten", "flatten2")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     return _as_matrix(call, call["X"], call.get("axis", 1))
 
 
 @_rewrites("lookup_table")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     ids = call.emit("squeeze", call["Ids"], axis=-1)
     return call.emit("embedding", ids, call["W"], padding_idx=call.get("padding_idx", -1))
 
 
 @_rewrites("pad2d")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     given = call["Paddings|paddings"]
-    top, bottom, left, right = call.builder.sizes.of(given) if isinstance(given, Tensor) else given
+    top, bottom, left, right = call.builder.sizes.as_dims(given) if isinstance(given, Tensor) else given
     mode = call.get("mode", "constant")
     depth, layout = (1, "NDHWC") if call.get("data_format") == "NHWC" else (2, "NCDHW")
     padded = call.emit(
@@ -148,7 +148,7 @@ def _(call: Call) -> Tensor:
 
 
 @_rewrites("split")
-def _(call: Call) -> Any:
+def _(call: LegacyCall) -> Any:
     x, axis = call["X"], call.get("AxisTensor|axis", 0)
     if sections := call.get("SectionsTensorList*|sections"):
         return call.emit_list("split", x, sections=sections, axis=axis)
@@ -156,7 +156,7 @@ def _(call: Call) -> Any:
 
 
 @_rewrites("slice")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     x, starts, dropped = call["Input"], call[_STARTS], call.get("decrease_axis", ())
     if not isinstance(x, TensorArray):
         return call.emit(
@@ -168,19 +168,19 @@ def _(call: Call) -> Tensor:
 
 
 @_rewrites("strided_slice")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     steps = call["StridesTensor|StridesTensorList*|strides"]
     out = call.emit("strided_slice", call["Input"], call["axes"], call[_STARTS], call[_ENDS], steps)
     return call.emit("squeeze", out, axis=axes) if (axes := call.get("decrease_axis")) else out
 
 
-def _values(call: Call) -> tuple[Any, ...]:
-    """Before Paddle 2.5 each dtype had an attribute of its own."""
+def _values(call: LegacyCall) -> tuple[Any, ...]:
+    """The constant elements of an op. Before Paddle 2.5, each dtype had an attribute of its own for them."""
     return next(filter(None, map(call.get, _VALUES)), ())
 
 
 @_rewrites("set_value")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     x, axes = call["Input"], call["axes"]
     where = {
         "starts": call[_STARTS],
@@ -196,53 +196,53 @@ def _(call: Call) -> Tensor:
 
 
 @_rewrites("assign_value")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     return call.emit("assign_value", shape=call["shape"], dtype=call.dtype(), values=_values(call))
 
 
 @_rewrites("fill_constant_batch_size_like")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     shape = list(call["shape"])
     shape[call.get("output_dim_idx", 0)] = call["Input"].dims[call.get("input_dim_idx", 0)]
     return call.emit("full", shape, float(call.get("str_value") or call.get("value", 0)), call.dtype())
 
 
 @_rewrites("eye")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     rows, columns = call["num_rows"], call.get("num_columns", -1)
     return call.emit("eye", rows, rows if isinstance(columns, int) and columns < 0 else columns, call.dtype())
 
 
 @_rewrites("repeat_interleave")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     repeats = call["RepeatsTensor|Repeats"]
     name = "repeat_interleave_with_tensor_index" if isinstance(repeats, Tensor) else "repeat_interleave"
     return call.emit(name, call["X"], repeats, axis=call.get("dim", 0))
 
 
 @_rewrites("tril_triu")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     return call.emit("tril" if call.get("lower") else "triu", call["X"], diagonal=call.get("diagonal", 0))
 
 
 @_rewrites("write_to_array")
-def _(call: Call) -> TensorArray:
+def _(call: LegacyCall) -> TensorArray:
     array = call.variable(call.op.outputs["Out"][0])
     array[call["I"]] = call["X"]
     return array
 
 
 @_rewrites("read_from_array")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     return call["X"][call["I"]]
 
 
 @_rewrites("lod_array_length")
-def _(call: Call) -> Tensor:
+def _(call: LegacyCall) -> Tensor:
     return call["X"].length()
 
 
 @_rewrites("tensor_array_to_tensor")
-def _(call: Call) -> Outputs:
+def _(call: LegacyCall) -> Outputs:
     joined, sizes = call["X"].joined(call.get("axis", 0), call.get("use_stack", False))
     return {"Out": joined, "OutIndex": call.emit("cast", sizes, DType.INT32)}

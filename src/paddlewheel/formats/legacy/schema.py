@@ -30,7 +30,7 @@ _FIELD_BY_KIND = (
 DENSE_TENSOR, TENSOR_ARRAY = 7, 13
 
 
-class Variable(NamedTuple):
+class LegacyVariable(NamedTuple):
     kind: int
     dtype_code: int
     shape: tuple[int, ...]
@@ -38,7 +38,7 @@ class Variable(NamedTuple):
     persistable: bool
 
 
-class Reference(str):
+class VariableReference(str):
     """An attribute, or an item of one, that is given by the variable of this name."""
 
 
@@ -50,7 +50,7 @@ class LegacyOp(NamedTuple):
 
 
 class LegacyBlock(NamedTuple):
-    variables: dict[str, Variable]
+    variables: dict[str, LegacyVariable]
     ops: list[LegacyOp]
 
 
@@ -86,10 +86,10 @@ def decode(data: bytes) -> list[LegacyBlock]:
     ]
 
 
-def _variable(message: Any) -> Variable:
+def _variable(message: Any) -> LegacyVariable:
     type = message.type
     element = (type.array if type.kind == TENSOR_ARRAY else type.tensor).element
-    return Variable(type.kind, element.dtype, tuple(element.dims), message.persistable)
+    return LegacyVariable(type.kind, element.dtype, tuple(element.dims), message.persistable)
 
 
 def _op(message: Any) -> LegacyOp:
@@ -97,7 +97,8 @@ def _op(message: Any) -> LegacyOp:
         {slot.name: list(slot.variables) for slot in slots if slot.variables}
         for slots in (message.inputs, message.outputs)
     )
-    # The name follows a tag and a length. `op_callstack` and its like are most of a file's bytes.
+    # Attributes named `op_*`, such as `op_callstack`, are most of a file's bytes, so they are skipped
+    # unparsed. The name starts at byte 2, after a tag and a length.
     wanted = (data for data in message.attrs if not data.startswith(b"op_", 2))
     attributes = {each.name: _attribute(each) for each in map(message_class("Attribute").FromString, wanted)}
     return LegacyOp(message.type, inputs, outputs, attributes)
@@ -108,9 +109,9 @@ def _attribute(message: Any) -> Any:
     value = getattr(message, field)
     match field:
         case "var":
-            return Reference(value)
+            return VariableReference(value)
         case "vars":
-            return tuple(map(Reference, value))
+            return tuple(map(VariableReference, value))
         case "scalar":
             return _scalar(value)
         case "scalars":

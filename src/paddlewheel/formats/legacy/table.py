@@ -1,10 +1,10 @@
-"""What each legacy op is in today's ops."""
+"""The table of legacy ops, with the translation of each into pd_ops."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
-from paddlewheel.formats.legacy.call import Call, Translation, renamed
+from paddlewheel.formats.legacy.call import LegacyCall, LegacyTranslation, renamed
 from paddlewheel.formats.legacy.rewrites import REWRITES
 from paddlewheel.ir.dtypes import DType
 
@@ -25,45 +25,48 @@ _NORMALISING = {"momentum": 0.9, "epsilon": 1e-5, "use_global_stats": False, "tr
 _SHAPE = "ShapeTensor|ShapeTensorList*|shape"
 
 
-def _layout(call: Call) -> str:
-    """Old files leave the default layout open."""
+def _layout(call: LegacyCall) -> str:
+    """The data format of a call. Old files write "AnyLayout" for the default, NCHW."""
     layout = call.get("data_layout|data_format", "AnyLayout")
     return "NCHW" if layout == "AnyLayout" else layout
 
 
-def _layout_3d(call: Call) -> str:
+def _layout_3d(call: LegacyCall) -> str:
     return "NDHWC" if _layout(call) in ("NHWC", "NDHWC") else "NCDHW"
 
 
-def _reduced_axes(call: Call) -> object:
+def _reduced_axes(call: LegacyCall) -> object:
     return () if call.get("reduce_all") else call.get("AxisTensor|AxisTensorList*|dim", (0,))
 
 
-def _fill_value(call: Call) -> object:
-    """The text is exact where the number is a float32."""
+def _fill_value(call: LegacyCall) -> object:
+    """The value of `fill_constant`. `str_value` is preferred, since `value` is rounded to float32."""
     if (text := call.get("str_value")) and "ValueTensor" not in call.op.inputs:
         return int(text) if text.lstrip("-").isdigit() else float(text)
     return call.get("ValueTensor|value", 0)
 
 
-def _scale_factors(call: Call) -> tuple[float, ...]:
-    """Before `_v2`, there is one factor for all axes, and 0 for none."""
+def _scale_factors(call: LegacyCall) -> tuple[float, ...]:
+    """An interpolation's factor for each axis.
+
+    Ops before `_v2` have one factor for all axes, or 0 for none.
+    """
     scale = call.get("scale", ())
     return scale if isinstance(scale, tuple) else (scale,) * (call["X"].ndim - 2) * (scale > 0)
 
 
-def _unfused_input(call: Call) -> object:
-    """A program that was saved after oneDNN's passes hides further ops in its convolutions."""
+def _unfused_input(call: LegacyCall) -> object:
+    """A convolution's input. Refuses a convolution into which oneDNN's passes have fused further ops."""
     if call.op.inputs.keys() - {"Input", "Filter"} or call.get("fuse_activation"):
         raise ValueError("other ops are fused into it; use the model as it was before optimisation")
     return call["Input"]
 
 
-def _convolution(name: str, layout: Callable[[Call], object]) -> Translation:
+def _convolution(name: str, layout: Callable[[LegacyCall], object]) -> LegacyTranslation:
     return renamed(name, "", "Output", input=_unfused_input, x="Input", filter="Filter", data_format=layout)
 
 
-def _in_test_mode(call: Call) -> bool:
+def _in_test_mode(call: LegacyCall) -> bool:
     return bool(call.get("is_test", True))
 
 
@@ -71,7 +74,7 @@ _batch_norm = renamed(
     "batch_norm", "X Mean Variance Scale Bias", "Y", _NORMALISING, data_format=_layout, is_test=_in_test_mode
 )
 
-TRANSLATIONS: dict[str, Translation] = {
+TRANSLATIONS: dict[str, LegacyTranslation] = {
     **REWRITES,
     **{name: renamed(name) for name in _UNARY.split()},
     **{name: renamed(name, "X Y") for name in _BINARY.split()},
@@ -224,11 +227,11 @@ TRANSLATIONS: dict[str, Translation] = {
     "where_index": renamed("nonzero", "Condition"),
     "one_hot_v2": renamed("one_hot", num_classes="depth_tensor|depth"),
     # Creation
-    "fill_constant": renamed("full", "", shape=_SHAPE, value=_fill_value, dtype=Call.dtype),
+    "fill_constant": renamed("full", "", shape=_SHAPE, value=_fill_value, dtype=LegacyCall.dtype),
     "fill_any_like": renamed("full_like", dtype=lambda call: call.dtype(default=None)),
     "fill_zeros_like": renamed("full_like", defaults={"value": 0}),
     "range": renamed("arange", "Start End Step", dtype=lambda call: call["Start"].dtype),
-    "linspace": renamed("linspace", "Start Stop Num", dtype=Call.dtype),
-    "gaussian_random": renamed("gaussian", "", shape=_SHAPE, dtype=Call.dtype),
-    "uniform_random": renamed("uniform", "", shape=_SHAPE, dtype=Call.dtype),
+    "linspace": renamed("linspace", "Start Stop Num", dtype=LegacyCall.dtype),
+    "gaussian_random": renamed("gaussian", "", shape=_SHAPE, dtype=LegacyCall.dtype),
+    "uniform_random": renamed("uniform", "", shape=_SHAPE, dtype=LegacyCall.dtype),
 }

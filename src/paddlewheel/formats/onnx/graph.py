@@ -18,17 +18,19 @@ from paddlewheel.ir.graph import Array, Block, Literal, Operation, TensorType, V
 from paddlewheel.tensor.tensor import Tensor, wrap_value
 
 Wire: TypeAlias = str | Tensor | Array
-"""What a node takes: the name of a result, a tensor of the block, or a constant."""
+"""An input of a node: the name of an ONNX value, a tensor of the block, or a constant array."""
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 
 
-class Translation(NamedTuple):
+class OnnxTranslation(NamedTuple):
+    """How an op is written as ONNX nodes."""
+
     write: Callable[..., Wire | Sequence[Wire]]
-    """`(graph, *args)` to the results."""
+    """`write(graph, *args)` adds the nodes, and returns the op's results."""
     since: int
     """The first opset that has what it needs."""
     when: Callable[..., object] | None
-    """`(*args)` to whether it applies."""
+    """`when(*args)` tells whether the translation applies to a call."""
     results: int | None
     """How many leading results of a composite it gives. The others come from the decomposition."""
 
@@ -36,14 +38,16 @@ class Translation(NamedTuple):
         return opset >= self.since and (self.when is None or bool(self.when(*args)))
 
 
-TRANSLATIONS: dict[str, Translation] = {}
+TRANSLATIONS: dict[str, OnnxTranslation] = {}
 
 
 def translates(
     *ops: str, since: int = 0, when: Callable[..., object] | None = None, results: int | None = None
 ) -> Callable[[Rule], Rule]:
+    """Register the decorated function as the `write` of an `OnnxTranslation` for these ops."""
+
     def register(write: Rule) -> Rule:
-        TRANSLATIONS.update(dict.fromkeys(ops, Translation(write, since, when, results)))
+        TRANSLATIONS.update(dict.fromkeys(ops, OnnxTranslation(write, since, when, results)))
         return write
 
     return register
@@ -57,17 +61,18 @@ def element_type(dtype: DType) -> int:
     return helper.np_dtype_to_tensor_dtype(dtype.numpy)
 
 
-def describe(name: str, type: TensorType, names_sizes: bool = False) -> onnx.ValueInfoProto:
+def value_info(name: str, type: TensorType, symbolic_sizes: bool = False) -> onnx.ValueInfoProto:
+    """The declaration of an input or output. With `symbolic_sizes`, each unknown size gets a name."""
     shape = [
-        size if isinstance(size, int) else f"{name}_{axis}" if names_sizes else None
+        size if isinstance(size, int) else f"{name}_{axis}" if symbolic_sizes else None
         for axis, size in enumerate(type.dims)
     ]
     return helper.make_tensor_value_info(name, element_type(type.dtype), shape)
 
 
 @dataclass
-class Shared:
-    """What a graph and the graphs of its regions have in common."""
+class ExportState:
+    """What a graph shares with its subgraphs: the names in use, the initializers and the refused ops."""
 
     opset: int
     initializers: list[onnx.TensorProto] = field(default_factory=list)
@@ -76,16 +81,16 @@ class Shared:
     _numbers: itertools.count[int] = field(default_factory=itertools.count)
     _constants: dict[Literal, str] = field(default_factory=dict)
 
-    def claim(self, wish: str) -> str:
-        """`wish`, or if that name is in use, one like it."""
-        name = wish
+    def unique_name(self, preferred: str) -> str:
+        """Reserve the name `preferred`, with a number added if it is in use."""
+        name = preferred
         while name in self._taken:
-            name = f"{wish}_{next(self._numbers)}"
+            name = f"{preferred}_{next(self._numbers)}"
         self._taken.add(name)
         return name
 
-    def initializer(self, wish: str, array: Array) -> str:
-        self.initializers.append(numpy_helper.from_array(array, self.claim(wish)))
+    def initializer(self, preferred: str, array: Array) -> str:
+        self.initializers.append(numpy_helper.from_array(array, self.unique_name(preferred)))
         return self.initializers[-1].name
 
     def constant(self, array: Array) -> str:
@@ -95,7 +100,9 @@ class Shared:
 
 
 class Graph:
-    def __init__(self, shared: Shared) -> None:
+    """The nodes of one ONNX graph or subgraph, and the ONNX name of each value of the block."""
+
+    def __init__(self, shared: ExportState) -> None:
         self.shared, self.opset = shared, shared.opset
         self._wires: ChainMap[Value, Wire] = ChainMap()
         self._nodes: list[onnx.NodeProto] = []
@@ -110,7 +117,7 @@ class Graph:
         return self.node_of_several(1, kind, *inputs, **attributes)[0]
 
     def node_of_several(self, count: int, kind: str, *inputs: Wire, **attributes: Any) -> list[str]:
-        outputs = [self.shared.claim(kind) for _ in range(count)]
+        outputs = [self.shared.unique_name(kind) for _ in range(count)]
         self._nodes.append(helper.make_node(kind, map(self.name, inputs), outputs, outputs[0], **attributes))  # type: ignore[arg-type]
         return outputs
 
@@ -119,18 +126,18 @@ class Graph:
             raise NeedsOpset(opset)
 
     def cast(self, x: Wire, dtype: DType) -> Wire:
-        is_idle = isinstance(x, Tensor) and x.dtype is dtype
-        return x if is_idle else self.node("Cast", x, to=element_type(dtype))
+        is_noop = isinstance(x, Tensor) and x.dtype is dtype
+        return x if is_noop else self.node("Cast", x, to=element_type(dtype))
 
     def reshape(self, x: Wire, dims: Sequence[Extent]) -> str:
         if self.opset >= 14:
             return self.node("Reshape", x, self.sizes(dims), allowzero=1)
-        if 0 in dims:  # it would mean "as in the input"
+        if 0 in dims:  # before opset 14, a 0 means "the size of the input"
             self.require(14)
         return self.node("Reshape", x, self.sizes(dims))
 
     def sizes(self, extents: Iterable[Extent]) -> Wire:
-        """An int64 vector."""
+        """An int64 vector of these sizes. Unknown ones are computed by nodes."""
         extents = tuple(extents)
         if are_known(extents):
             return np.array(extents, np.int64)
@@ -178,24 +185,24 @@ class Graph:
         return [self.name(self._wires[value]) for value in block.results]
 
     def _translated(self, operation: Operation) -> Sequence[Wire] | None:
-        """A refusal is noted and the work goes on, so that one error can name them all."""
-        translation, culprit = TRANSLATIONS.get(operation.op.name), operation.origin or operation.op.name
+        """An operation's results, or None if it is refused. Refusals are collected for one error to list."""
+        translation, op_name = TRANSLATIONS.get(operation.op.name), operation.origin or operation.op.name
         args = substitute(Value, wrap_value, operation.args)
         if any(x.type.dtype.kind is Kind.COMPLEX for x in (*operation.operands, *operation.results)):
-            self.shared.refused.add(f"{culprit} (complex numbers)")
+            self.shared.refused.add(f"{op_name} (complex numbers)")
         elif translation is None or not translation.suits(translation.since, args):
-            self.shared.refused.add(culprit)
+            self.shared.refused.add(op_name)
         else:
             try:
                 self.require(translation.since)
                 results = translation.write(self, *args)
                 return results if isinstance(results, list) else [results]  # type: ignore[list-item]
             except NeedsOpset as needed:
-                self.shared.refused.add(f"{culprit} (needs opset {needed})")
+                self.shared.refused.add(f"{op_name} (needs opset {needed})")
         return None
 
     def nested(self) -> Graph:
-        """For a branch or a loop body, which sees all that this graph has so far."""
+        """The subgraph of a branch or a loop body. It sees every value that this graph has so far."""
         inner = Graph(self.shared)
         inner._wires = self._wires.new_child()
         return inner
@@ -207,11 +214,15 @@ class Graph:
         types: Sequence[TensorType],
         names: Sequence[str] = (),
     ) -> onnx.GraphProto:
-        """Each output gets a node of its own, since a result may be an input, a constant or a repeat."""
-        names = names or [self.shared.claim("result") for _ in results]
+        """The finished graph.
+
+        Each output gets an Identity node, since a result may be an input, a constant or the same as another
+        result.
+        """
+        names = names or [self.shared.unique_name("result") for _ in results]
         self._nodes += [
             helper.make_node("Identity", [result], [name]) for result, name in zip(results, names)
         ]
         return helper.make_graph(
-            self._nodes, self.shared.claim("graph"), inputs, [*map(describe, names, types)]
+            self._nodes, self.shared.unique_name("graph"), inputs, [*map(value_info, names, types)]
         )

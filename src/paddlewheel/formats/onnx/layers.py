@@ -1,4 +1,4 @@
-"""Composites that runtimes know as one node. Where `when` does not hold, the decomposition is exported."""
+"""Composite ops that ONNX has one node for. Where `when` does not hold, the decomposition is exported."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from paddlewheel.formats.onnx.graph import Graph, Wire, element_type, translates
 from paddlewheel.formats.onnx.primitives import window_attributes
-from paddlewheel.formats.onnx.windows import has_slim_padding
+from paddlewheel.formats.onnx.windows import is_pool_padding
 from paddlewheel.ir.dims import Dims, Extent, are_known
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import find
@@ -26,14 +26,14 @@ _ACTIVATIONS = {
     "hardsigmoid": ("HardSigmoid", "alpha", "beta"),
     "hardswish": ("HardSwish",),
 }
-"""The node, and its names for the op's attributes."""
+"""For each op: the kind of node, then the node's names for the op's attributes."""
 _CELLS = {
     "LSTM": ("LSTM", (0, 3, 1, 2)),
     "GRU": ("GRU", (1, 0, 2)),
     "RNN_TANH": ("RNN", (0,)),
     "RNN_RELU": ("RNN", (0,)),
 }
-"""The node, and Paddle's gates in its order."""
+"""For each mode of `rnn`: the kind of node, and the indices of Paddle's gates in the node's order."""
 
 
 def _float(number: Any) -> Wire:
@@ -105,7 +105,10 @@ def _(graph: Graph, x: Tensor, scale: Tensor | None, bias: Tensor | None, epsilo
 def _average_pool(
     x: Tensor, size: Dims, strides: Dims, paddings: Dims, *settings: Any
 ) -> dict[str, Any] | None:
-    """The node's kind and attributes, if one node does it. Maxima get theirs from `window_max`."""
+    """The kind and attributes of the one node that computes this pooling, or None if there is no such node.
+
+    Max pooling is exported through its decomposition into `window_max`.
+    """
     ceil_mode, exclusive, data_format, pooling_type, global_pooling, adaptive, algorithm = settings
     if pooling_type != "avg" or data_format.endswith("C"):
         return None
@@ -115,7 +118,7 @@ def _average_pool(
         return None
     window = Window.padded(x.dims[2:], size, strides, (1,) * len(size), paddings, algorithm)
     counts_alike = exclusive or window.before == window.after
-    if not (has_slim_padding(window) and are_known(strides) and counts_alike):
+    if not (is_pool_padding(window) and are_known(strides) and counts_alike):
         return None
     return {"kind": "AveragePool", "count_include_pad": int(not exclusive), **window_attributes(window)}
 
@@ -137,22 +140,25 @@ def _may_leave_one_pixel(x: Tensor, sizes: Dims, scale: Sequence[float]) -> bool
     return min(scale) < 1 and any(not isinstance(size, int) or size * min(scale) < 2 for size in x.dims[2:])
 
 
-def _resizes_alike(mode: str, x: Tensor, *args: Any) -> bool:
-    """Runtimes find positions and sizes in float32, so wherever they round, the factors must be exact."""
+def _resize_is_exact(mode: str, x: Tensor, *args: Any) -> bool:
+    """Whether the Resize node gives the op's result.
+
+    Runtimes compute positions and sizes in float32, so wherever they round, the scale factors must be exact.
+    """
     data_format, _, _, _, scale, _, align_corners, _ = args[3:]
     if list(find(Tensor, args)) or data_format.endswith("C"):
         return False
     if mode == "nearest":
         return bool(scale) and not align_corners and all(factor in range(1, 11) for factor in scale)
     if mode == "cubic" and not align_corners and _may_leave_one_pixel(x, args[5:7], scale):
-        return False  # Paddle reads it half a pixel before the axis, which no mode of ONNX does
+        return False  # Paddle samples that pixel at -0.5, which no mode of ONNX does
     return all(float(factor).is_integer() or math.log2(factor).is_integer() for factor in scale)
 
 
 def _resize(mode: str, graph: Graph, x: Tensor, *args: Any) -> Wire:
     *sizes, scale, _, align_corners, align_mode = args[4:]
     from_zero = mode == "nearest" or (mode == "linear" and align_mode == 1)
-    centred = "pytorch_half_pixel" if x.ndim == 4 else "half_pixel"  # they differ for one pixel
+    centred = "pytorch_half_pixel" if x.ndim == 4 else "half_pixel"  # they differ for an output size of 1
     placing = "align_corners" if align_corners else "asymmetric" if from_zero else centred
     absent = "" if graph.opset >= 13 else _float([])
     if scale:
@@ -170,7 +176,7 @@ for _name, _kind in {
     "trilinear": "linear",
     "bicubic": "cubic",
 }.items():
-    translates(f"{_name}_interp", when=partial(_resizes_alike, _kind))(partial(_resize, _kind))
+    translates(f"{_name}_interp", when=partial(_resize_is_exact, _kind))(partial(_resize, _kind))
 
 
 @translates("grid_sample", since=16, when=lambda x, grid, *_: x.ndim == 4 and _all_float32(grid))
@@ -184,7 +190,10 @@ def _(graph: Graph, x: Tensor, grid: Tensor, mode: str, padding_mode: str, align
 def _is_plain_rnn(
     x: Tensor, state: Any, weights: Any, lengths: Any, _: Any, dropout: float, *rest: Any
 ) -> bool:
-    """With lengths, runtimes differ on the state that an empty sequence leaves."""
+    """Whether the call has no active dropout and no sequence lengths.
+
+    With lengths, runtimes differ on the final state of an empty sequence.
+    """
     return lengths is None and (rest[-1] or not dropout)
 
 
@@ -193,32 +202,38 @@ def _(
     graph: Graph, x: Tensor, state: Sequence[Tensor], weights: Sequence[Tensor], *settings: Any
 ) -> list[Wire]:
     is_bidirec, _, hidden, layers, mode = settings[3:8]
-    (kind, gates), ways = _CELLS[mode], 1 + is_bidirec
+    (kind, gates), directions = _CELLS[mode], 1 + is_bidirec
     rows = np.concatenate([np.arange(hidden, dtype=np.int64) + gate * hidden for gate in gates])
     attributes = {
         "hidden_size": hidden,
         "direction": "bidirectional" if is_bidirec else "forward",
         "linear_before_reset": 1 if mode == "GRU" else None,
-        "activations": ["Relu"] * ways if mode == "RNN_RELU" else None,
+        "activations": ["Relu"] * directions if mode == "RNN_RELU" else None,
     }
 
     def stacked(parts: Sequence[Tensor], *dims: Extent) -> Wire:
         reordered = (graph.node("Gather", part, rows) for part in parts)
-        return graph.reshape(graph.node("Concat", *reordered, axis=0), (ways, *dims))
+        return graph.reshape(graph.node("Concat", *reordered, axis=0), (directions, *dims))
 
     out: Wire = x
     finals = []
     for layer in range(layers):
-        matrices, biases = (weights[2 * ways * at :][: 2 * ways] for at in (layer, layers + layer))
-        packed = (
+        matrices, biases = (
+            weights[2 * directions * at :][: 2 * directions] for at in (layer, layers + layer)
+        )
+        cell_weights = (
             stacked(matrices[::2], rows.size, -1),
             stacked(matrices[1::2], -1, hidden),
             stacked(biases, -1),
         )
-        cells = np.arange(ways, dtype=np.int64) + layer * ways
+        cells = np.arange(directions, dtype=np.int64) + layer * directions
         initial = (graph.node("Gather", part, cells) for part in state)
-        steps, *final = graph.node_of_several(1 + len(state), kind, out, *packed, "", *initial, **attributes)
-        out = graph.reshape(graph.node("Transpose", steps, perm=(0, 2, 1, 3)), (*x.dims[:2], ways * hidden))
+        steps, *final = graph.node_of_several(
+            1 + len(state), kind, out, *cell_weights, "", *initial, **attributes
+        )
+        out = graph.reshape(
+            graph.node("Transpose", steps, perm=(0, 2, 1, 3)), (*x.dims[:2], directions * hidden)
+        )
         finals.append(final)
     last = [graph.node("Concat", *parts, axis=0) for parts in zip(*finals)]
     if x.dims[0] == 0 or not are_known(x.dims[:1]):  # after no steps, ONNX Runtime gives zeros

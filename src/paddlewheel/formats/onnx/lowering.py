@@ -22,12 +22,22 @@ from paddlewheel.tensor.tensor import Tensor
 
 
 def lower(block: Block, types: Sequence[TensorType], opset: int) -> Block:
-    """Only for translation: a composite that stays whole may have fewer results than its op gives."""
-    block = merge_common_subexpressions(canonicalize(rebuild(block, types, recorder=_Lowering(opset))))
+    """`block` with only ops that have a translation, as far as that is possible.
+
+    The result must not be run: a composite that is not decomposed may have fewer results than its op gives.
+    """
+    block = merge_common_subexpressions(
+        canonicalize(rebuild(block, types, recorder=_OnnxLowering(opset)))
+    )
     return extract(block.operations, block.arguments, block.results, effects=False)
 
 
-class _Lowering(FoldingRecorder):
+class _OnnxLowering(FoldingRecorder):
+    """Decomposes every op, and records a composite whole as well if ONNX has a node for it.
+
+    The part of the decomposition that the whole op replaces is dead code, which `lower` removes.
+    """
+
     def __init__(self, opset: int) -> None:
         super().__init__(lowers=True, waits_for_sizes=False)
         self._opset = opset
@@ -48,7 +58,7 @@ class _Lowering(FoldingRecorder):
         if widens or op.decomposition is None or op is reshape or translation is None:
             return result
         tensors: list[Tensor] = list(find(Tensor, [result]))
-        # Runtimes have layers for float32, and for little else.
+        # Runtimes implement these nodes for float32, and for few other dtypes.
         if tensors[0].dtype is not DType.FLOAT32 or not translation.suits(self._opset, args):
             return result
         effects = Block((), tuple(self.operations[start:]), ()).effects

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from paddlewheel.formats.onnx.graph import Graph, Wire, describe, translates
+from paddlewheel.formats.onnx.graph import Graph, Wire, translates, value_info
 from paddlewheel.formats.onnx.windows import output_padding
 from paddlewheel.ir.dims import Dims, Extent, are_known, if_negative, product, smaller
 from paddlewheel.ir.dtypes import DType, Kind
@@ -60,7 +60,7 @@ def _reduce(kind: str, graph: Graph, x: Tensor, axes: tuple[int, ...]) -> Wire:
     return graph.node(kind, x, axes=axes)
 
 
-def _position(
+def _arg_extreme(
     kind: str, graph: Graph, x: Tensor, axis: int, keepdims: bool, flatten: bool, dtype: DType
 ) -> Wire:
     if flatten or not x.ndim:
@@ -77,7 +77,7 @@ for _name in ("and", "or", "xor", "not"):
 for _name in ("sum", "prod", "max", "min"):
     translates(f"reduce_{_name}")(partial(_reduce, f"Reduce{_name.title()}"))
 for _name in ("max", "min"):
-    translates(f"arg{_name}")(partial(_position, f"Arg{_name.title()}"))
+    translates(f"arg{_name}")(partial(_arg_extreme, f"Arg{_name.title()}"))
 
 translates("constant")(lambda graph, literal: literal.array)
 translates("cast")(Graph.cast)
@@ -89,14 +89,14 @@ translates("size_as_tensor")(lambda graph, size: graph.reshape(graph.sizes([size
 
 @translates("broadcast_to")
 def _(graph: Graph, x: Tensor, shape: Dims) -> Wire:
-    if 0 in shape:  # ONNX Runtime would drop the node, as one that does not enlarge
+    if 0 in shape:  # ONNX Runtime would drop an Expand to an empty shape as a no-op
         nothing = np.empty(0, x.dtype.numpy)
         return nothing.reshape(shape) if are_known(shape) else graph.reshape(nothing, shape)
     return graph.node("Expand", x, graph.sizes(shape))
 
 
 def _divisor(graph: Graph, y: Tensor) -> Wire:
-    """1 in place of -1, by which dividing the lowest integer would end the runtime's process."""
+    """`y` with 1 in place of -1, since dividing the lowest integer by -1 would crash the runtime."""
     if y.dtype.numpy.kind == "u" or (y._data.constant is not None and -1 not in y._data.constant):
         return y
     return graph.node("Where", graph.node("Equal", y, np.array(-1, y.dtype.numpy)), graph.node("Neg", y), y)
@@ -114,7 +114,10 @@ def _(graph: Graph, x: Tensor, y: Tensor) -> Wire:
 
 @translates("floor_divide")
 def _(graph: Graph, x: Tensor, y: Tensor) -> Wire:
-    """Of integers. Div rounds toward zero, which is one too high wherever its rest is not that of Mod."""
+    """Only integers get here.
+
+    Div rounds toward zero, so it is 1 too high where its remainder is not Mod's.
+    """
     divisor = _divisor(graph, y)
     quotient = graph.node("Div", x, divisor)
     rest = graph.node("Sub", x, graph.node("Mul", quotient, divisor))
@@ -164,7 +167,7 @@ def _(graph: Graph, x: Tensor, indices: Sequence[Tensor], axis: int) -> Wire:
 
 @translates("put")
 def _(graph: Graph, x: Tensor, indices: Sequence[Tensor], values: Tensor, axis: int, combine: str) -> Wire:
-    """Not by ScatterND, which ONNX Runtime spreads over threads even where indices repeat."""
+    """ScatterND is avoided, because ONNX Runtime runs it on several threads even where indices repeat."""
     (count,), attributes = indices[0].dims, {}
     if combine != "assign":
         graph.require(16 if combine in ("add", "multiply") else 18)
@@ -241,10 +244,10 @@ def _(
     graph: Graph, condition: Tensor, carried: Sequence[Tensor], captured: Sequence[Tensor], body: Block
 ) -> list[str]:
     types = [_COUNT, _FLAG, *(value.type for value in body.arguments[: len(carried)])]
-    names = [graph.shared.claim("carried") for _ in types]
+    names = [graph.shared.unique_name("carried") for _ in types]
     inner = graph.nested()
     flag, *following = inner.translate(body, [*names[2:], *captured])
-    proto = inner.finish([*map(describe, names, types)], [inner.reshape(flag, ()), *following], types[1:])
+    proto = inner.finish([*map(value_info, names, types)], [inner.reshape(flag, ()), *following], types[1:])
     return graph.node_of_several(len(carried), "Loop", "", graph.reshape(condition, ()), *carried, body=proto)
 
 
@@ -256,14 +259,14 @@ def _(
     captured: Sequence[Tensor],
     body: Block,
 ) -> list[str]:
-    """As a counted Loop, which unlike Scan may take no step. ONNX has the carried values first."""
+    """Written as a counted Loop, which unlike Scan allows zero steps. Loop gives the carried values first."""
     types = [_COUNT, _FLAG, *(value.type for value in body.arguments[len(sequences) :][: len(carried)])]
-    names, stacked = [graph.shared.claim("carried") for _ in types], len(body.results) - len(carried)
+    names, stacked = [graph.shared.unique_name("carried") for _ in types], len(body.results) - len(carried)
     inner = graph.nested()
     steps = [inner.node("Gather", x, names[0]) for x in sequences]
     results = [*zip(inner.translate(body, [*steps, *names[2:], *captured]), _result_types(body))]
     ordered = [(names[1], _FLAG), *results[stacked:], *results[:stacked]]
-    proto = inner.finish([*map(describe, names, types)], *zip(*ordered))
+    proto = inner.finish([*map(value_info, names, types)], *zip(*ordered))
     count = graph.reshape(graph.sizes(sequences[0].dims[:1]), ())
     outputs = graph.node_of_several(len(results), "Loop", count, np.array(True), *carried, body=proto)
     return [*outputs[len(carried) :], *outputs[: len(carried)]]

@@ -50,21 +50,22 @@ def _is_float(x: Tensor) -> bool:
     return x.dtype.kind is Kind.FLOAT
 
 
-def _whole_already(x: Tensor) -> Tensor | None:
+def _integer_unchanged(x: Tensor) -> Tensor | None:
     return None if _is_float(x) else x
 
 
-def _never(x: Tensor) -> Tensor | None:
+def _false_unless_float(x: Tensor) -> Tensor | None:
     return None if _is_float(x) else full(x.dims, False, DType.BOOL)
 
 
 def _log1p(x: Tensor) -> Tensor:
-    """Kahan's form, which makes up for what `1 + x` rounds away; as is `_expm1`."""
+    """`log(1 + x)` in Kahan's form, which corrects for the rounding of `1 + x`."""
     u = 1 + x
     return where((u == 1) | (x == math.inf), x, log(u) * (x / (u - 1)))
 
 
 def _expm1(x: Tensor) -> Tensor:
+    """`exp(x) - 1` in Kahan's form, which corrects for the rounding of `exp(x)`."""
     u = exp(x)
     return where(u == 1, x, where(abs(x) < 1, (u - 1) * x / log(u), u - 1))
 
@@ -83,7 +84,7 @@ def _floor_divide(x: Tensor, y: Tensor) -> Tensor | None:
 
 
 def _flattened(x: Tensor, indices: Sequence[Tensor], axis: int) -> tuple[Tensor, Tensor]:
-    """`x` with the indexed axes as one, and the index into that."""
+    """`x` with the indexed axes merged into one, and the index into that axis."""
     end, flat = axis + len(indices), None
     for index, size in zip(indices, x.dims[axis:end]):
         index = as_type(index, DType.INT64)
@@ -101,7 +102,7 @@ def _take(x: Tensor, indices: Sequence[Tensor], axis: int) -> Tensor | None:
 
 
 def _put(x: Tensor, indices: Sequence[Tensor], values: Tensor, axis: int, combine: str) -> Tensor | None:
-    """With one list of indices."""
+    """`put` with a single 1-D index, which is the only form that has a translation."""
     if len(indices) == indices[0].ndim == 1:
         return None
     dims = index_dims(indices)
@@ -165,8 +166,8 @@ def _joined_places(records: Tensor, log: Tensor, dims: Sequence[Any], axis: int,
     size, start, end = (take(each, [owner], 0) for each in (extents[along], starts, ends))
     outer, inner = product(shape[:along]), product(shape[along + 1 :])
     line = reshape_to(iota(outer), (outer, 1)) * size + (iota(total) - end + size)
-    places = reshape_to(line * inner + start, (outer, total, 1)) + iota(inner)
-    return reshape_to(places, tuple(shape)), reported
+    offsets = reshape_to(line * inner + start, (outer, total, 1)) + iota(inner)
+    return reshape_to(offsets, tuple(shape)), reported
 
 
 def _searchsorted(sorted_sequence: Tensor, values: Tensor, out_int32: bool, right: bool) -> Tensor:
@@ -180,8 +181,8 @@ def _searchsorted(sorted_sequence: Tensor, values: Tensor, out_int32: bool, righ
 _REWRITES: dict[str, Callable[..., Any]] = {
     **WINDOW_REWRITES,
     **dict.fromkeys(("assign", "detach", "checked", "checked_mask", "checked_probability"), lambda x, *_: x),
-    **dict.fromkeys(("floor", "ceil", "rint"), _whole_already),
-    **dict.fromkeys(("isnan", "isinf"), _never),
+    **dict.fromkeys(("floor", "ceil", "rint"), _integer_unchanged),
+    **dict.fromkeys(("isnan", "isinf"), _false_unless_float),
     **dict.fromkeys(("silu", "swish"), lambda x: x * sigmoid(x)),
     "checked_index": lambda index, bound: broadcast_to(index, (index + bound).dims),
     "conj": lambda x: None if x.dtype.kind is Kind.COMPLEX else x,

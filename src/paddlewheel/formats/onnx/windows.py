@@ -23,7 +23,7 @@ from paddlewheel.tensor.tensor import Tensor
 
 
 def _padded(x: Tensor, window: Window, value: float) -> tuple[Tensor, Window]:
-    """The window's padding made part of `x`."""
+    """`x` padded with `value` as `window` asks, and the window without its padding."""
     amounts = (0, 0, 0, 0, *itertools.chain(*zip(window.before, window.after)))
     return pad(x, amounts, value), _unpadded(window)
 
@@ -32,8 +32,8 @@ def _unpadded(window: Window) -> Window:
     return window._replace(before=(0,) * len(window.size), after=(0,) * len(window.size))
 
 
-def has_slim_padding(window: Window) -> bool:
-    """Pools take only padding that is known, and narrower than the window."""
+def is_pool_padding(window: Window) -> bool:
+    """Whether ONNX's pooling nodes take this padding: it must be known, and smaller than the window."""
     amounts = window.before + window.after
     return are_known(amounts + window.size) and all(a < b for a, b in zip(amounts, window.size * 2))
 
@@ -45,20 +45,20 @@ def _convolve(x: Tensor, filter: Tensor, window: Window, groups: int) -> Tensor 
     return convolve(x, filter, window, groups)
 
 
-def _spread(g: Tensor, window: Window) -> list[Extent]:
-    """The least spatial sizes of a transposed convolution."""
+def _least_output_sizes(g: Tensor, window: Window) -> list[Extent]:
+    """The spatial sizes of a transposed convolution's result, without output padding."""
     per_axis = zip(g.dims[2:], window.stride, window.spans, window.before, window.after)
     return [(extent - 1) * stride + span - before - after for extent, stride, span, before, after in per_axis]
 
 
 def output_padding(g: Tensor, window: Window, shape: Dims) -> Dims:
-    """How much larger than the least `shape` is."""
+    """How much the spatial sizes in `shape` exceed `_least_output_sizes`."""
 
-    def apart(size: Extent) -> tuple[Extent, Extent]:
+    def split_offset(size: Extent) -> tuple[Extent, Extent]:
         has_offset = isinstance(size, Dim) and size.function == "+" and isinstance(size.operands[1], int)
         return size.operands if has_offset else (size, 0)  # type: ignore[union-attr]
 
-    pairs = zip(map(apart, shape[2:]), map(apart, _spread(g, window)))
+    pairs = zip(map(split_offset, shape[2:]), map(split_offset, _least_output_sizes(g, window)))
     return tuple(size - least + (offset - least_offset) for (size, offset), (least, least_offset) in pairs)
 
 
@@ -67,14 +67,14 @@ def _convolve_transposed(
 ) -> Tensor | None:
     if are_known(window.before + window.after + output_padding(g, window, shape)):
         return None
-    sizes = _spread(g, _unpadded(window))
+    sizes = _least_output_sizes(g, _unpadded(window))
     whole = convolve_transposed(g, filter, _unpadded(window), groups, (*shape[:2], *sizes))
     room = (0, 0, 0, 0, *itertools.chain(*((0, stride) for stride in window.stride)))
     return extract_slice(pad(whole, room, 0), (0, 0, *window.before), shape, (1,) * len(shape))
 
 
 def _window_max(x: Tensor, window: Window) -> Tensor | None:
-    if has_slim_padding(window) or window == _unpadded(window):
+    if is_pool_padding(window) or window == _unpadded(window):
         return None
     return window_max(*_padded(x, window, -math.inf))
 
@@ -130,7 +130,8 @@ def _adaptive_maximum(x: Tensor, sizes: Dims) -> tuple[Tensor, Tensor]:
     def largest(of: Tensor) -> Tensor:
         return _in_bins(of, sizes, lambda rows, inside: reduce_max(where(inside, rows, -math.inf), (x.ndim,)))
 
-    # The first place of each maximum: a mask of `[..., *bins, *extents]` that is dropped if nobody reads it.
+    # The index of each first maximum needs a mask of `[..., *bins, *extents]`, which is dead code unless the
+    # index is used.
     best, spatial, rank = largest(x), x.dims[2:], len(sizes)
     dims = (*best.dims, *spatial)
     hits = reshape_to(x, (*x.dims[:2], *(1,) * rank, *spatial)) == reshape_to(best, best.dims + (1,) * rank)

@@ -11,7 +11,7 @@ import paddlewheel
 from paddlewheel.formats.files import replacing
 from paddlewheel.formats.model import Model
 from paddlewheel.formats.onnx import layers, primitives  # noqa: F401  (they register the translations)
-from paddlewheel.formats.onnx.graph import Graph, Shared, describe
+from paddlewheel.formats.onnx.graph import ExportState, Graph, value_info
 from paddlewheel.formats.onnx.lowering import lower
 from paddlewheel.support.errors import InvalidArgument, Unimplemented
 from paddlewheel.tensor.tensor import read
@@ -32,12 +32,16 @@ def to_onnx(model: Model, opset: int = DEFAULT_OPSET) -> onnx.ModelProto:
     }
     if (size := sum(array.nbytes for _, array in weights.values())) >= onnx.checker.MAXIMUM_PROTOBUF:
         raise Unimplemented(f"the weights take {size} bytes, but an ONNX file holds less than 2 GiB")
-    shared = Shared(opset)
+    shared = ExportState(opset)
     graph = Graph(shared)
-    inputs, outputs = ([shared.claim(name) for name in names] for names in (model.inputs, model.outputs))
+    inputs, outputs = (
+        [shared.unique_name(name) for name in names] for names in (model.inputs, model.outputs)
+    )
     stored = [shared.initializer(*weights[x]) if x in weights else "" for x in block.arguments[len(inputs) :]]
     results = graph.translate(block, inputs + stored)
-    described = [describe(name, value.type, names_sizes=True) for name, value in zip(inputs, block.arguments)]
+    described = [
+        value_info(name, value.type, symbolic_sizes=True) for name, value in zip(inputs, block.arguments)
+    ]
     proto = graph.finish(described, results, [value.type for value in block.results], outputs)
     if shared.refused:
         raise Unimplemented(

@@ -1,7 +1,7 @@
 """Pickles that are read without importing or running anything that they name.
 
-`graph` reads a file into a description of its objects, and `building` makes them: the types of `values` and
-`arrays` as themselves, and all others as `stand_ins`.
+`graph` reads a file into a description of its objects, and `building` makes them. The types in `values` and
+`arrays` come back as themselves, and all others as `stand_ins`.
 """
 
 from paddlewheel.formats.pickles.building import read_pickle

@@ -1,4 +1,4 @@
-"""NumPy's arrays, dtypes and generators. NumPy's own unpickling would trust their states blindly."""
+"""Rebuilding NumPy's arrays, dtypes and random generators, with the checks that its own unpickling lacks."""
 
 from __future__ import annotations
 
@@ -49,7 +49,10 @@ def _array(state: Any, kind: Any, *placeholder: Any) -> Any:
 
 
 def _from_buffer(state: None, data: Any, dtype: Any, shape: Any, order: Any, axes: Any = None) -> Any:
-    """How protocol 5 spells an array. With `axes`, it is the transpose of one of this `shape`."""
+    """An array as protocol 5 stores it.
+
+    With `axes`, the result is the transpose of an array of this `shape`.
+    """
     array = _shaped(shape, dtype, order == "F", data)
     return array if axes is None else array.transpose(axes).copy()
 
@@ -62,13 +65,13 @@ def _scalar(state: None, dtype: Any, data: Any) -> Any:
 def _seed_sequence(state: Any, *placeholder: Any) -> Any:
     entropy, spawned, _, pool_size, spawn_key = state
     words = [*(entropy if isinstance(entropy, list | tuple | np.ndarray) else [entropy]), *spawn_key]
-    require(pool_size == 4 and len(words) <= 64)  # mixing takes longer than reading
+    require(pool_size == 4 and len(words) <= 64)  # mixing the words costs more than reading them
     require(all(isinstance(word, int | np.integer) and int(word).bit_length() <= 1024 for word in words))
     return np.random.SeedSequence(entropy, spawn_key=spawn_key, n_children_spawned=spawned)
 
 
 def _checked(state: Any) -> Any:
-    """NumPy would read outside a generator's buffer at a damaged position."""
+    """A generator's state, refused if its position is damaged: NumPy would read outside the buffer."""
     if not (0 <= state["state"].get("pos", 0) <= 624 and 0 <= state.get("buffer_pos", 0) <= 4):
         raise ValueError("a random generator's position is outside its buffer")
     return state
@@ -85,7 +88,7 @@ def _bit_generator(state: Any, kind: Any = "MT19937") -> Any:
 
 
 def _generator(state: Any, source: Any = "MT19937", *placeholder: Any) -> Any:
-    """NumPy 1 gave the name of the bit generator, and its state with the generator's."""
+    """In pickles of NumPy 1, `source` is the name of the bit generator, and `state` is that one's state."""
     is_made = isinstance(source, np.random.BitGenerator)
     return np.random.Generator(source if is_made else _bit_generator(state, source))
 
@@ -100,7 +103,7 @@ ARRAYS: dict[str, Callable[..., Any]] = {
     "numpy._core.multiarray._reconstruct": _array,
     "numpy._core.numeric._frombuffer": _from_buffer,
 }
-"""As `VALUES`, but they take the memory of the bytes that they are given."""
+"""Constructors like those of `VALUES`, except that they take over the memory of the bytes they are given."""
 
 NUMPY_VALUES: dict[str, Callable[..., Any]] = {
     "numpy._core.multiarray.scalar": _scalar,

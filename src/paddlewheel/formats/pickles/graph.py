@@ -26,8 +26,8 @@ _RENAMED_BUILTINS = {"long": "int", "unicode": "str", "xrange": "range"}
 
 
 @dataclass(frozen=True)
-class Name:
-    """A class or a function."""
+class GlobalName:
+    """A class or a function, as a GLOBAL opcode names it."""
 
     module: str
     name: str
@@ -37,8 +37,8 @@ class Name:
 
 
 @dataclass(eq=False, repr=False, slots=True)
-class Call:
-    """An object: what makes it, and what is then put into it."""
+class ObjectNode:
+    """An object: the call that makes it, and the state, members and items that are then put into it."""
 
     function: Any
     args: Any = ()
@@ -77,7 +77,7 @@ class Blob:
         return self.data.decode("latin1") if self.is_text else bytes(self.data)
 
 
-_DICT, _SET, _FROZENSET = (Name("builtins", name) for name in ("dict", "set", "frozenset"))
+_DICT, _SET, _FROZENSET = (GlobalName("builtins", name) for name in ("dict", "set", "frozenset"))
 
 
 class _Opcodes(dict[int, Any]):
@@ -87,24 +87,24 @@ class _Opcodes(dict[int, Any]):
         )
 
 
-def _replacing(count: int, make: Callable[..., Any]) -> Callable[[_Reader], None]:
-    """An opcode that takes `count` objects from the stack, and puts one back."""
+def _stack_opcode(count: int, make: Callable[..., Any]) -> Callable[[_GraphUnpickler], None]:
+    """The action of an opcode that pops `count` objects from the stack, and pushes `make(*objects)`."""
 
-    def load(reader: _Reader) -> None:
+    def load(reader: _GraphUnpickler) -> None:
         operands = [reader.stack.pop() for _ in range(count)]
         reader.stack.append(make(*reversed(operands)))
 
     return load
 
 
-def _with_state(target: Any, state: Any) -> Call:
-    if not isinstance(target, Call):
+def _with_state(target: Any, state: Any) -> ObjectNode:
+    if not isinstance(target, ObjectNode):
         raise pickle.UnpicklingError("it sets the state of something that has none")
     target.state = state
     return target
 
 
-class _Reader(pickle._Unpickler):
+class _GraphUnpickler(pickle._Unpickler):
     stack: list[Any]
     read: Callable[[int], bytes]
     pop_mark: Callable[[], list[Any]]
@@ -113,9 +113,9 @@ class _Reader(pickle._Unpickler):
         super().__init__(source, encoding="latin1")
         self._size = source.remaining
 
-    def find_class(self, module: str, name: str) -> Name:
+    def find_class(self, module: str, name: str) -> GlobalName:
         name = _RENAMED_BUILTINS.get(name, name) if module == "__builtin__" else name
-        return Name(_RENAMED_MODULES.get(module, module), name)
+        return GlobalName(_RENAMED_MODULES.get(module, module), name)
 
     def read_buffer(self, width: int) -> bytearray:
         count = int.from_bytes(self.read(width), "little")
@@ -135,28 +135,30 @@ class _Reader(pickle._Unpickler):
 
     def load_dict(self) -> None:
         flat = self.pop_mark()
-        self.stack.append(Call(_DICT, items=list(zip(flat[::2], flat[1::2], strict=True))))
+        self.stack.append(ObjectNode(_DICT, items=list(zip(flat[::2], flat[1::2], strict=True))))
 
     def load_frozenset(self) -> None:
         members = self.pop_mark()
-        self.stack.append(Call(_FROZENSET, (members,)))
+        self.stack.append(ObjectNode(_FROZENSET, (members,)))
 
     dispatch = _Opcodes(pickle._Unpickler.dispatch)
     for opcode, action in {
         pickle.BINBYTES: lambda self: self.stack.append(Blob(self.read_buffer(4))),
         pickle.BINBYTES8: lambda self: self.stack.append(Blob(self.read_buffer(8))),
         pickle.BYTEARRAY8: lambda self: self.stack.append(
-            Call(Name("builtins", "bytearray"), (Blob(self.read_buffer(8)),))
+            ObjectNode(GlobalName("builtins", "bytearray"), (Blob(self.read_buffer(8)),))
         ),
         pickle.BINUNICODE: load_text,
         pickle.DICT: load_dict,
         pickle.FROZENSET: load_frozenset,
-        pickle.EMPTY_DICT: _replacing(0, lambda: Call(_DICT)),
-        pickle.EMPTY_SET: _replacing(0, lambda: Call(_SET)),
-        pickle.REDUCE: _replacing(2, Call),
-        pickle.NEWOBJ: _replacing(2, lambda cls, args: Call(cls, args, is_new=True)),
-        pickle.NEWOBJ_EX: _replacing(3, lambda cls, args, kwargs: Call(cls, args, kwargs, is_new=True)),
-        pickle.BUILD: _replacing(2, _with_state),
+        pickle.EMPTY_DICT: _stack_opcode(0, lambda: ObjectNode(_DICT)),
+        pickle.EMPTY_SET: _stack_opcode(0, lambda: ObjectNode(_SET)),
+        pickle.REDUCE: _stack_opcode(2, ObjectNode),
+        pickle.NEWOBJ: _stack_opcode(2, lambda cls, args: ObjectNode(cls, args, is_new=True)),
+        pickle.NEWOBJ_EX: _stack_opcode(
+            3, lambda cls, args, kwargs: ObjectNode(cls, args, kwargs, is_new=True)
+        ),
+        pickle.BUILD: _stack_opcode(2, _with_state),
     }.items():
         dispatch[opcode[0]] = action
     for opcode in pickle.INST, pickle.OBJ, pickle.EXT1, pickle.EXT2, pickle.EXT4, pickle.READONLY_BUFFER:
@@ -164,5 +166,9 @@ class _Reader(pickle._Unpickler):
 
 
 def read_graph(source: Source) -> Any:
-    """Numbers, text, lists and tuples as themselves, and all else as a `Name`, a `Call` or a `Blob`."""
-    return _Reader(source).load()
+    """Read one pickle without making its objects.
+
+    Numbers, short text, lists and tuples come as themselves, and all else as a `GlobalName`, an `ObjectNode`
+    or a `Blob`.
+    """
+    return _GraphUnpickler(source).load()

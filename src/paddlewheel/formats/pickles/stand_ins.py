@@ -1,4 +1,4 @@
-"""What takes the place of an object whose class would have to be imported, or whose code run."""
+"""Stand-ins: plain data in place of objects whose class would have to be imported, or whose code run."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import enum
 import sys
 from typing import Any, ClassVar, NamedTuple, NoReturn
 
-from paddlewheel.formats.pickles.graph import Name
+from paddlewheel.formats.pickles.graph import GlobalName
 from paddlewheel.support.errors import Unimplemented
 
 
@@ -18,19 +18,19 @@ class Recipe(NamedTuple):
     args: tuple[Any, ...]
     kwargs: dict[str, Any] | None = None
     state: Any = None
-    """A state that is no dict of attributes."""
+    """The pickled state, if it is not a dict of attributes."""
     slots: tuple[str, ...] | None = None
-    """Those of the attributes that are slots in the real class."""
+    """The names of the attributes that are slots in the real class."""
 
 
 class StandIn:
-    """It has the attributes and items of the real object but none of its code, and is saved as the real one.
+    """Has the attributes and items of the real object but none of its code, and is saved as the real one.
 
-    A subclass, named as the real one, stands for the class itself, or for a function.
+    Each real class or function gets a subclass of the same name, which stands for it.
     """
 
     __slots__ = ()
-    _stands_for: ClassVar[Name]
+    _stands_for: ClassVar[GlobalName]
     _recipe: Recipe
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -57,7 +57,7 @@ class ObjectStandIn(StandIn):
     def __eq__(self, other: Any) -> bool:
         if isinstance(other, ObjectStandIn):
             return self is other or _contents(self) == _contents(other)
-        real = Name(type(other).__module__, type(other).__qualname__)
+        real = GlobalName(type(other).__module__, type(other).__qualname__)
         return _contents(self) == (real, (), None, getattr(other, "__dict__", None))
 
     __hash__ = object.__hash__
@@ -94,14 +94,14 @@ class TupleStandIn(StandIn, tuple[Any, ...]):
         return self[self._fields.index(name)] if name in self._fields else super().__getattr__(name)
 
 
-def stand_in_class(name: Name, base: type[StandIn]) -> type[StandIn]:
+def stand_in_class(name: GlobalName, base: type[StandIn]) -> type[StandIn]:
     members = (
         {"_stands_for": name, "_fields": fields_of(name)} if base is TupleStandIn else {"_stands_for": name}
     )
     return type(name.name.rpartition(".")[2], (base,), members)
 
 
-def imported_class(name: Name) -> type | None:
+def imported_class(name: GlobalName) -> type | None:
     """The class, if the program has imported it already. Only dicts are looked into, so no code runs."""
     found: Any = sys.modules.get(name.module)
     for part in name.name.split("."):
@@ -114,14 +114,14 @@ def imported_class(name: Name) -> type | None:
     return found if issubclass(type(found), type) else None
 
 
-def fields_of(name: Name) -> tuple[str, ...]:
+def fields_of(name: GlobalName) -> tuple[str, ...]:
     real = imported_class(name)
     bases = real.__mro__ if real is not None and issubclass(real, tuple) else ()
     return next((vars(base)["_fields"] for base in bases if "_fields" in vars(base)), ())
 
 
-def imported_member(name: Name, value: Any, by_name: bool = False) -> enum.Enum | None:
-    """The member of an enum that the program has, which a stand-in would not be identical to."""
+def imported_member(name: GlobalName, value: Any, by_name: bool = False) -> enum.Enum | None:
+    """The real member of an enum that is imported already, or None. A stand-in would fail an `is` test."""
     real = imported_class(name)
     if real is None or not issubclass(real, enum.Enum) or type(value) not in (int, float, str, bool):
         return None
@@ -129,7 +129,7 @@ def imported_member(name: Name, value: Any, by_name: bool = False) -> enum.Enum 
 
 
 def set_state(stand_in: Any, state: Any) -> None:
-    """Show a state as attributes if it has one of the two forms that pickle gives those."""
+    """Give a stand-in its pickled state: as attributes if it is a dict or a pair `(dict, slots)` of them."""
     is_slotted = type(state) is tuple and len(state) == 2 and _is_attributes(state[1])
     if _is_attributes(state):
         vars(stand_in).update(state)

@@ -22,20 +22,21 @@ from typing import Any
 from paddlewheel.ir.dtypes import DType
 
 _LONGEST_INTEGER = 1 << 14
-"""In bits. Dividing takes a time that grows as the square of the length."""
+"""The limit on an integer argument, in bits. The time of a division grows as the square of the length."""
 
 
-class NotPlain(Exception):
+class NeedsStandIn(Exception):
     """These arguments need code that is not run, so the object gets a stand-in."""
 
 
 def require(condition: object) -> None:
+    """Give up on making the real object, in favour of a stand-in, unless `condition` holds."""
     if not condition:
-        raise NotPlain
+        raise NeedsStandIn
 
 
-def _of(kinds: Any, make: Callable[..., Any]) -> Callable[..., Any]:
-    """A maker that takes no state, and only arguments of these kinds."""
+def _constructor(kinds: Any, make: Callable[..., Any]) -> Callable[..., Any]:
+    """An entry of `VALUES` that calls `make`. It takes no state, and only arguments of these kinds."""
 
     def checked(state: Any, *args: Any) -> Any:
         require(state is None and all(isinstance(arg, kinds) for arg in args))
@@ -45,8 +46,8 @@ def _of(kinds: Any, make: Callable[..., Any]) -> Callable[..., Any]:
     return checked
 
 
-def _moment(kind: Any, *args: Any) -> Any:
-    return kind(*args).replace()  # which checks the fields, as unpacking them from bytes does not
+def _date_or_time(kind: Any, *args: Any) -> Any:
+    return kind(*args).replace()  # `replace` validates the fields, which unpacking them from bytes does not
 
 
 def _fraction(*args: Any) -> fractions.Fraction:
@@ -73,7 +74,10 @@ def _random(state: Any) -> random.Random:
 
 
 def _ordered_dict(pairs: Any = ()) -> collections.OrderedDict[Any, Any]:
-    """Python 2 gave the items as lists. Keys in those are not metered, so they must be plain."""
+    """Python 2 pickled the items as lists.
+
+    Hashing their keys is outside the work budget, so those must be strings, bytes or integers.
+    """
     if not all(len(pair) == 2 and isinstance(pair[0], str | bytes | int) for pair in pairs):
         raise pickle.UnpicklingError("it makes an OrderedDict of something other than named items")
     return collections.OrderedDict(pairs)
@@ -111,38 +115,38 @@ CONTAINERS: dict[str, Callable[..., Any]] = {
     "collections.deque": _deque,
     "types.SimpleNamespace": lambda: types.SimpleNamespace(),
 }
-"""They are made from their arguments and filled afterwards, so they may hold themselves."""
+"""Constructors of objects that are filled after they are made, and so may be part of a cycle."""
 
 VALUES: dict[str, Callable[..., Any]] = {
-    "_codecs.encode": _of(str, _encoded),
-    "builtins.bytearray": _of(bytes | str, bytearray),
-    "builtins.bytes": _of(bytes, bytes),
-    "builtins.complex": _of(int | float, complex),
-    "builtins.eval": _of(str | dict, _dense_tensor),
-    "builtins.frozenset": _of(object, partial(_collection, frozenset)),
-    "builtins.int": _of(int, int),
-    "builtins.range": _of(int, range),
-    "builtins.slice": _of(int | float | str | None, slice),
-    "builtins.tuple": _of(object, partial(_collection, tuple)),
-    "datetime.date": _of(bytes, partial(_moment, datetime.date)),
-    "datetime.datetime": _of(bytes | datetime.timezone, partial(_moment, datetime.datetime)),
-    "datetime.time": _of(bytes | datetime.timezone, partial(_moment, datetime.time)),
-    "datetime.timedelta": _of(int, datetime.timedelta),
-    "datetime.timezone": _of(datetime.timedelta | str, datetime.timezone),
-    "decimal.Decimal": _of(str, decimal.Decimal),
-    "fractions.Fraction": _of(int | str, _fraction),
+    "_codecs.encode": _constructor(str, _encoded),
+    "builtins.bytearray": _constructor(bytes | str, bytearray),
+    "builtins.bytes": _constructor(bytes, bytes),
+    "builtins.complex": _constructor(int | float, complex),
+    "builtins.eval": _constructor(str | dict, _dense_tensor),
+    "builtins.frozenset": _constructor(object, partial(_collection, frozenset)),
+    "builtins.int": _constructor(int, int),
+    "builtins.range": _constructor(int, range),
+    "builtins.slice": _constructor(int | float | str | None, slice),
+    "builtins.tuple": _constructor(object, partial(_collection, tuple)),
+    "datetime.date": _constructor(bytes, partial(_date_or_time, datetime.date)),
+    "datetime.datetime": _constructor(bytes | datetime.timezone, partial(_date_or_time, datetime.datetime)),
+    "datetime.time": _constructor(bytes | datetime.timezone, partial(_date_or_time, datetime.time)),
+    "datetime.timedelta": _constructor(int, datetime.timedelta),
+    "datetime.timezone": _constructor(datetime.timedelta | str, datetime.timezone),
+    "decimal.Decimal": _constructor(str, decimal.Decimal),
+    "fractions.Fraction": _constructor(int | str, _fraction),
     "paddle.dtype": lambda state: DType(operator.index(state)),
-    "pathlib.PosixPath": _of(str, _Posix),
-    "pathlib.PurePosixPath": _of(str, pathlib.PurePosixPath),
-    "pathlib.PureWindowsPath": _of(str, pathlib.PureWindowsPath),
-    "pathlib.WindowsPath": _of(str, _Windows),
+    "pathlib.PosixPath": _constructor(str, _Posix),
+    "pathlib.PurePosixPath": _constructor(str, pathlib.PurePosixPath),
+    "pathlib.PureWindowsPath": _constructor(str, pathlib.PureWindowsPath),
+    "pathlib.WindowsPath": _constructor(str, _Windows),
     "random.Random": _random,
     "uuid.UUID": lambda state: uuid.UUID(int=operator.index(state["int"])),
 }
-"""They are made at once, from their state and then their arguments."""
+"""Constructors of objects that are made in one call, as `make(state, *args)`."""
 
 _CLASSES = (bool, bytes, complex, dict, float, frozenset, int, list, set, str, tuple)
 _COLLECTIONS = (collections.Counter, collections.OrderedDict, collections.defaultdict, collections.deque)
 NAMES: dict[str, Any] = {f"{kind.__module__}.{kind.__name__}": kind for kind in (*_CLASSES, *_COLLECTIONS)}
-"""What a name gives where it is not called, as the factory of a defaultdict."""
+"""The objects for names that are not called, such as the factory of a defaultdict."""
 NAMES["builtins.Ellipsis"] = ...

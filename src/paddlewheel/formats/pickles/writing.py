@@ -10,8 +10,8 @@ from paddlewheel.formats.pickles.stand_ins import StandIn, reduced
 from paddlewheel.ir.dtypes import DType
 
 
-class _Writer(pickle._Pickler):
-    """The C class would not let us name a class that cannot be imported."""
+class _StandInPickler(pickle._Pickler):
+    """Built on pickle's Python class, because the C one refuses to name a class that cannot be imported."""
 
     write: Callable[[bytes], None]
     save: Callable[[Any], None]
@@ -44,4 +44,4 @@ def write_pickle(
     stream: BinaryIO, value: Any, protocol: int, reduce: Callable[[Any], Any] | None = None
 ) -> None:
     """`reduce` gives an object's `__reduce__` value, or NotImplemented to leave that to the object."""
-    _Writer(stream, protocol, reduce).dump(value)
+    _StandInPickler(stream, protocol, reduce).dump(value)

@@ -15,7 +15,10 @@ Node: TypeAlias = dict[str, Any]
 
 VERSION = 4
 REVISION_KEY, REVISION = "paddlewheel_revision", 2
-"""In the header of our files, where Paddle ignores it. It counts up when an op changes its meaning."""
+"""Our files have the revision in their header, where Paddle ignores it.
+
+It counts up when an op changes its meaning; see `migrations`.
+"""
 TENSOR, LIST = "0.t_dtensor", "0.t_vec"
 
 _TAG_BY_DTYPE = {
@@ -42,12 +45,12 @@ _NON_FINITE = {"INF": math.inf, "-INF": -math.inf, "NaN": math.nan}
 
 
 def read_dtype(node: Node) -> DType:
-    """That of the elements of a tensor or an array."""
+    """The element dtype of a tensor type or a tensor array type."""
     return _DTYPE_BY_TAG[node["D"][0]["#"]]
 
 
 def read_type(node: Node) -> TensorType | None:
-    """None for anything but a tensor."""
+    """The type of a tensor, or None if `node` is any other type."""
     if node["#"] != TENSOR:
         return None
     shape = node["D"][1]
@@ -57,7 +60,10 @@ def read_type(node: Node) -> TensorType | None:
 
 
 def read_attribute(node: Node) -> Any:
-    """Widths of numbers are dropped: they are all that tells the versions apart."""
+    """An attribute's value.
+
+    The widths of numbers are dropped, and with them all differences between versions.
+    """
     if "VD" in node:
         return _NON_FINITE[node["VD"]]
     data: Any = node.get("D")
@@ -84,11 +90,15 @@ def write_type(type: TensorType | list[TensorType]) -> Node:
 
 
 def declared_shape(dims: Sequence[object]) -> list[int]:
+    """`dims` with -1 for each unknown size."""
     return [size if isinstance(size, int) else -1 for size in dims]
 
 
 def write_attribute(kind: str, value: Any) -> Node:
-    """Paddle needs exactly the kind that the op declares. `kind[]` is an array of that kind."""
+    """The node for an attribute of `kind`, which must be exactly the kind that Paddle declares for it.
+
+    `kind[]` is an array of that kind.
+    """
     if kind.endswith("[]"):
         return {"#": "0.a_array", "D": [write_attribute(kind[:-2], item) for item in value]}
     match kind:

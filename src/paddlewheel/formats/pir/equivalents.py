@@ -1,4 +1,4 @@
-"""The engine's own primitives as functions of pd_ops."""
+"""Internal ops, which no file can hold, written in terms of pd_ops."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from typing import Any
 from paddlewheel.ir.dims import Dims, Extent, broadcast, if_negative, larger, product
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Block
-from paddlewheel.ir.op import OPS
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.control.control_flow import loop
 from paddlewheel.ops.control.stacks import append
@@ -28,6 +27,7 @@ from paddlewheel.ops.math.logic import bitwise_left_shift, bitwise_right_shift
 from paddlewheel.ops.math.reduction import any_
 from paddlewheel.ops.math.rounding import trunc
 from paddlewheel.ops.math.special import erfinv, gammaincc
+from paddlewheel.ops.nn.pooling import pool2d, pool3d
 from paddlewheel.ops.rules import with_size
 from paddlewheel.ops.search.sorting import argsort
 from paddlewheel.ops.shape.diagonals import diagonal
@@ -37,7 +37,7 @@ from paddlewheel.ops.shape.views import broadcast_to, concat, move_axis, narrow,
 from paddlewheel.recording.replay import replay
 from paddlewheel.tensor.tensor import Tensor, item_of
 
-_BEFORE_ALL = -(2**31)
+_BEFORE_THE_START = -(2**31)
 
 
 def _broadcast_to(x: Tensor, shape: Dims) -> Tensor:
@@ -45,9 +45,9 @@ def _broadcast_to(x: Tensor, shape: Dims) -> Tensor:
 
 
 def _bounds(dims: Dims, starts: Dims, sizes: Dims, steps: Dims) -> tuple[Any, ...]:
-    """The axes that a box does not span, with their starts, ends and steps."""
+    """The axes that a slice does not cover whole, then their starts, their ends and their steps."""
     cut = [
-        (axis, start, if_negative(end := start + size * step, _BEFORE_ALL, end), step)
+        (axis, start, if_negative(end := start + size * step, _BEFORE_THE_START, end), step)
         for axis, (start, size, step) in enumerate(zip(starts, sizes, steps))
         if (start, size, step) != (0, dims[axis], 1)
     ]
@@ -97,9 +97,9 @@ def _put(x: Tensor, indices: Sequence[Tensor], values: Tensor, axis: int, combin
     return reshape_to(put_along_axis(merged, rows, values, axis, reduce, True), x.dims)
 
 
-def _reduction(name: str) -> Callable[[Tensor, tuple[int, ...]], Tensor]:
-    """To a pd_op, no axes means all of them."""
-    return lambda x, axes: as_type(OPS[name](x, axes, keepdim=True), x.dtype) if axes else x
+def _reduction(op: Callable[..., Tensor]) -> Callable[[Tensor, tuple[int, ...]], Tensor]:
+    """A reduction that keeps its axes, by way of a pd_op. That one would take empty `axes` for all axes."""
+    return lambda x, axes: as_type(op(x, axes, keepdim=True), x.dtype) if axes else x
 
 
 def _scan(sequences: Sequence[Tensor], carried: Sequence[Tensor], captured: Any, body: Block) -> Any:
@@ -109,13 +109,13 @@ def _scan(sequences: Sequence[Tensor], carried: Sequence[Tensor], captured: Any,
         inputs = [reshape_to(narrow(x, 0, time, 1), x.dims[1:]) for x in sequences]
         return replay(body, [*inputs, *state, *captured])
 
-    def turn(time: Tensor, *state: Tensor) -> list[Tensor]:
+    def loop_body(time: Tensor, *state: Tensor) -> list[Tensor]:
         results = step(item_of(time), state[count:])
         return [time + 1 < length, time + 1, *map(append, state, results[:count]), *results[count:]]
 
     first = step(0, carried)  # outside the loop, to learn the outputs' shapes
     one = full((), 1, DType.INT64)
-    _, *final = loop(one < length, [one, *map(raveled, first[:count]), *first[count:]], turn)
+    _, *final = loop(one < length, [one, *map(raveled, first[:count]), *first[count:]], loop_body)
     return (*(reshape_to(y, (length, *like.dims)) for y, like in zip(final[:count], first)), *final[count:])
 
 
@@ -138,8 +138,8 @@ def _joined_places(records: Tensor, log: Tensor, dims: Sequence[Any], axis: int,
     shape = tuple(item_of(narrow(column, 0, 0, 1)) for column in columns)
     sizes = columns[axis] if -rank <= axis < rank else full((count,), 1, DType.INT64)
     if stacks:
-        places = reshape_to(starts, (count, 1)) + iota(product(shape))
-        return move_axis(reshape_to(places, (count, *shape)), 0, axis), sizes
+        offsets = reshape_to(starts, (count, 1)) + iota(product(shape))
+        return move_axis(reshape_to(offsets, (count, *shape)), 0, axis), sizes
     axis %= rank
     ends, total = cumsum(sizes, 0), item_of(reduction.sum(sizes, ()))
     outer, inner = product(shape[:axis]), product(shape[axis + 1 :])
@@ -153,17 +153,17 @@ def _joined_places(records: Tensor, log: Tensor, dims: Sequence[Any], axis: int,
 
 
 def _gcd(x: Tensor, y: Tensor) -> Tensor:
-    def turn(a: Tensor, b: Tensor) -> list[Tensor]:
+    def loop_body(a: Tensor, b: Tensor) -> list[Tensor]:
         done = b == 0
         rest = where(done, b, a % where(done, 1, b))
         return [any_(rest != 0, ()), where(done, a, b), rest]
 
     state = [broadcast_to(arithmetic.abs(each), broadcast(x.dims, y.dims)) for each in (x, y)]
-    return loop(any_(state[1] != 0, ()), state, turn)[0]
+    return loop(any_(state[1] != 0, ()), state, loop_body)[0]
 
 
 def _ldexp(x: Tensor, exponent: Tensor) -> Tensor:
-    """In three factors, since the power alone may overflow where the result does not."""
+    """`x * 2 ** exponent`. The power is split in three, as it may overflow where the result does not."""
     third = trunc(exponent / 3)
     return where(x == 0, x, x * 2.0**third * 2.0**third * 2.0 ** (exponent - 2 * third))
 
@@ -172,7 +172,7 @@ def _adaptive_average(x: Tensor, sizes: Dims) -> Tensor:
     if (rank := len(sizes)) == 1:
         return squeeze(_adaptive_average(unsqueeze(x, (2,)), (1, *sizes)), (2,))
     settings = False, True, "NCHW" if rank == 2 else "NCDHW", "avg", False, True, "EXPLICIT"
-    return OPS[f"pool{rank}d"](x, sizes, (1,) * rank, (0,) * rank, *settings)
+    return (pool2d if rank == 2 else pool3d)(x, sizes, (1,) * rank, (0,) * rank, *settings)
 
 
 def _hypot(x: Tensor, y: Tensor) -> Tensor:
@@ -219,10 +219,10 @@ EQUIVALENTS: dict[str, Callable[..., Any]] = {
     "overwritten": lambda x, value: value,
     "put": _put,
     "ranking": lambda x, count, descending: narrow(argsort(x, -1, descending, True)[1], x.ndim - 1, 0, count),
-    "reduce_max": _reduction("max"),
-    "reduce_min": _reduction("min"),
-    "reduce_prod": _reduction("prod"),
-    "reduce_sum": _reduction("sum"),
+    "reduce_max": _reduction(reduction.max),
+    "reduce_min": _reduction(reduction.min),
+    "reduce_prod": _reduction(reduction.prod),
+    "reduce_sum": _reduction(reduction.sum),
     "reshape_to": lambda x, shape: x if x.dims == shape else reshape(x, shape),
     "insert_slice": _insert_slice,
     "scan": _scan,

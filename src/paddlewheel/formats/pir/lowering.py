@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from paddlewheel.formats.pir.equivalents import EQUIVALENTS
-from paddlewheel.formats.pir.restrictions import ACCEPTS, CHANGES
+from paddlewheel.formats.pir.restrictions import ACCEPTS, ARGUMENT_FIXES
 from paddlewheel.formats.pir.signatures import OPERAND_KINDS, signature_of
 from paddlewheel.ir.dims import Dim, are_known
 from paddlewheel.ir.graph import Block, find, substitute
@@ -18,17 +18,21 @@ from paddlewheel.support.errors import Unimplemented
 from paddlewheel.tensor.tensor import Tensor
 
 SPELLED_BY_WRITER = frozenset({"assert", "constant", "detach", "full", "if", "size_as_tensor", "while"})
+"""The ops that `writer` has code of its own for."""
 LEFT_OUT = frozenset({"skip_keys", "stream_position"})
-"""The counting of the random keys that regions draw: in a file each op draws its own."""
+"""The ops that count the random keys drawn in regions.
+
+They are not saved: in a file, each op draws its own.
+"""
 
 
 def in_pd_ops(block: Block) -> Block:
-    """The same function, of nothing but ops that the writer can spell."""
+    """The same function as `block`, with only ops that the writer can spell."""
     table()
-    return rebuild(block, recorder=_Lowering())
+    return rebuild(block, recorder=_PirLowering())
 
 
-class _Lowering(Recorder):
+class _PirLowering(Recorder):
     def _call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         if self.lowers:  # a composite's body, recorded only for its types
             return super()._call(op, args)
@@ -36,7 +40,7 @@ class _Lowering(Recorder):
         if is_print or op.name in SPELLED_BY_WRITER | LEFT_OUT:
             return super()._call(op, substitute(Block, in_pd_ops, args))
         if _fits(op, named := op.schema.by_name(args)):
-            named |= CHANGES[op.name](named) if op.name in CHANGES else {}
+            named |= ARGUMENT_FIXES[op.name](named) if op.name in ARGUMENT_FIXES else {}
             return super()._call(op, tuple(named.values()))
         if op.name in EQUIVALENTS:
             return EQUIVALENTS[op.name](*args)

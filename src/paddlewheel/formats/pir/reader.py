@@ -1,4 +1,4 @@
-"""Declaring a JSON program to a Builder."""
+"""Reading a JSON program into a `ProgramBuilder`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from paddlewheel.capture.arrays import TensorArray
-from paddlewheel.formats.binding import Builder, UnsupportedOps, is_supported
+from paddlewheel.formats.binding import ProgramBuilder, UnsupportedOps, is_supported
 from paddlewheel.formats.pir.arrays import ARRAY_OPS
 from paddlewheel.formats.pir.encoding import (
     LIST,
@@ -38,12 +38,12 @@ DEEPEST_REGION = 64
 DEEPEST_LOOP = 6  # a loop's body is recorded more than once, so each level multiplies the work
 
 _WRITTEN_OPERAND = {"1.assign_out_": 1, "1.array_write_": None, "1.batch_norm_": None, "1.share_data_": None}
-"""Where it is not the first that an in-place op overwrites with its result."""
-_FAILED = "an assertion in the model fails"
+"""The index of the operand that an in-place op overwrites with its result, if it is not 0; None for none."""
+_ASSERTION_FAILED = "an assertion in the model fails"
 _RESHAPING = {"1.reshape_", "1.squeeze_", "1.unsqueeze_", "1.flatten_", "1.transpose_", "1.cast_"}
 
 
-def read_pir(data: bytes, builder: Builder) -> None:
+def read_pir(data: bytes, builder: ProgramBuilder) -> None:
     document = json.loads(data)
     try:
         header = document["base_code"]
@@ -54,13 +54,17 @@ def read_pir(data: bytes, builder: Builder) -> None:
         check_nesting(block)
         if lacking := [tag.partition(".")[2] or tag for op in _walk(block) if not _is_known(tag := op["#"])]:
             raise UnsupportedOps(lacking)
-        _Scope(builder, ChainMap(), {}).run(block)
+        _PirScope(builder, ChainMap(), {}).run(block)
     except KeyError as error:
         raise ValueError(f"it is not a whole PIR program: {error} is missing or unknown") from error
 
 
 def _revision(header: Node, block: Node) -> int | None:
-    """Release 0.1.0 wrote no number. It has a checksum beside weights, and unlike Paddle unsorted keys."""
+    """The revision of a file that paddlewheel wrote, or None for a file of Paddle's.
+
+    Release 0.1.0 wrote no number. Its files are known by a checksum of the weights, if they have any, or by
+    the order of an op's keys, which Paddle sorts.
+    """
     if REVISION_KEY not in header:
         is_unsorted = any(list(op) == ["#", "I", "O", "A", "OA"] for op in block["ops"])
         return 1 if is_unsorted or "weights_crc32" in header else None
@@ -103,8 +107,8 @@ def _attributes(op: Node) -> dict[str, Any]:
 def _overwritten(op: Node) -> int | None:
     """The id of the tensor that an in-place op changes."""
     tag = op["#"]
-    place = _WRITTEN_OPERAND.get(tag, 0) if tag.endswith("_") and tag not in _RESHAPING else None
-    return None if place is None else op["I"][place]["%"]
+    index = _WRITTEN_OPERAND.get(tag, 0) if tag.endswith("_") and tag not in _RESHAPING else None
+    return None if index is None else op["I"][index]["%"]
 
 
 def _declared(result: Node) -> tuple[list[int], Any]:
@@ -115,7 +119,7 @@ def _declared(result: Node) -> tuple[list[int], Any]:
 
 
 def _conformed(x: Any, type: TensorType | None) -> Any:
-    """Files let a 0-D value stand for one of shape [1], and a placeholder for one that is unset."""
+    """`x` as the declared `type`. In files a 0-D value may stand for shape [1], and a value may be unset."""
     if type is None:
         return x
     if x is None:
@@ -125,13 +129,13 @@ def _conformed(x: Any, type: TensorType | None) -> Any:
     return as_type(x, type.dtype)
 
 
-class _Scope:
+class _PirScope:
     """The values that one block can see, by id: tensors, lists of them, arrays, or None."""
 
-    def __init__(self, builder: Builder, values: ChainMap[int, Any], aliases: dict[int, int]) -> None:
+    def __init__(self, builder: ProgramBuilder, values: ChainMap[int, Any], aliases: dict[int, int]) -> None:
         self.builder, self.values = builder, values
         self.aliases = aliases
-        """The result of an in-place op is another name for its operand."""
+        """For the id of each in-place op's result, the id of the operand that it overwrote."""
         self.assertions: list[Tensor] = []
         self.parameters: dict[str, int] = {}
         self.fetched: list[tuple[int, str, Tensor]] = []
@@ -176,9 +180,12 @@ class _Scope:
         self.values.update(zip(ids, substitute(Tensor, lambda x: wrap_value(x._data), results)))
 
     def _checked(self, values: list[Any]) -> list[Any]:
-        """Outside regions only what leads to an output is kept, so the outputs carry the assertions."""
+        """`values`, made to depend on the assertions so far.
+
+        At the top level, an op that does not lead to an output is dropped.
+        """
         for holds in self.assertions:
-            values = [checked(x, holds, _FAILED) if isinstance(x, Tensor) else x for x in values]
+            values = [checked(x, holds, _ASSERTION_FAILED) if isinstance(x, Tensor) else x for x in values]
         return values
 
     def _written_in(self, op: Node) -> list[int]:
@@ -188,7 +195,7 @@ class _Scope:
         return [id for id in ids if isinstance(self.values.get(id), Tensor)]
 
     def _region(self, block: Node, given: dict[int, Any], written: Sequence[int]) -> list[Any]:
-        inner = _Scope(self.builder, self.values.new_child(given), self.aliases)
+        inner = _PirScope(self.builder, self.values.new_child(given), self.aliases)
         return [*inner.run(block), *map(inner.value, written)]
 
     def parameter(self, op: Node) -> list[Tensor | None]:
@@ -211,15 +218,15 @@ class _Scope:
         self.fetched.append((attributes.get("col", len(self.fetched)), name, x))
         return [x]
 
-    def assertion(self, op: Node, condition: Tensor, shown: Sequence[Tensor] | None) -> list[Tensor]:
+    def assertion(self, op: Node, condition: Tensor, printed: Sequence[Tensor] | None) -> list[Tensor]:
         holds = all_(condition, (), False)
         if len(self.values.maps) > 1:
-            assert_(holds, shown or (), _attributes(op).get("summarize", -1), _FAILED)
+            assert_(holds, printed or (), _attributes(op).get("summarize", -1), _ASSERTION_FAILED)
         else:
             self.assertions.append(holds)
         return []
 
-    def choice(self, op: Node, condition: Tensor) -> list[Any]:
+    def if_op(self, op: Node, condition: Tensor) -> list[Any]:
         written = self._written_in(op)
         types = [read_type(result["TT"]) for result in op["O"]] + [None] * len(written)
         given: list[list[Any]] = []
@@ -232,23 +239,26 @@ class _Scope:
         pattern = [_merged((then, otherwise), pair) for pair in zip(*given)]
         return self._after_region(pattern, branch(condition, then, otherwise), written)
 
-    def repetition(self, op: Node, condition: Tensor, *initial: Any) -> list[Any]:
+    def while_op(self, op: Node, condition: Tensor, *initial: Any) -> list[Any]:
         (block,) = _blocks(op)
         written = self._written_in(op)
         ids = [argument["#"] for argument in block["args"]] + written
         state = [_conformed(x, read_type(each["TT"])) for x, each in zip(initial, block["args"], strict=True)]
         state += map(self.value, written)
 
-        def turn(*tensors: Tensor) -> list[Tensor]:
+        def body(*tensors: Tensor) -> list[Tensor]:
             again, *following = self._region(block, dict(zip(ids, _filled(state, tensors))), written)
             pairs = list(zip(following, state, strict=True))
             for x, old in pairs:
                 if isinstance(old, TensorArray):
                     old.overwrite(x)
-            return [again, *(_conformed(x, _free(old)) for x, old in pairs if isinstance(old, Tensor))]
+            return [
+                again,
+                *(_conformed(x, _with_unknown_sizes(old)) for x, old in pairs if isinstance(old, Tensor)),
+            ]
 
         carried = [x for x in state if isinstance(x, Tensor)]
-        return self._after_region(state, loop(condition, carried, turn), written)
+        return self._after_region(state, loop(condition, carried, body), written)
 
     def _after_region(self, pattern: list[Any], tensors: Sequence[Tensor], written: list[int]) -> list[Any]:
         values = _filled(pattern, tensors)
@@ -260,17 +270,21 @@ class _Scope:
         return self.run({"ops": _blocks(op)[0]["ops"]})
 
 
-def _free(x: Tensor) -> TensorType:
+def _with_unknown_sizes(x: Tensor) -> TensorType:
     return TensorType((UNKNOWN,) * x.ndim, x.dtype)
 
 
 def _filled(pattern: Sequence[Any], tensors: Sequence[Tensor]) -> list[Any]:
+    """`pattern` with its tensors replaced by `tensors`, in order."""
     remaining = iter(tensors)
     return [next(remaining) if isinstance(x, Tensor) else x for x in pattern]
 
 
 def _merged(regions: Sequence[Region], values: Sequence[Any]) -> Any:
-    """What stands for a result of both branches. Different arrays are copied into one."""
+    """One value for what both branches give as a result.
+
+    If they give different arrays, both copy theirs into a new one.
+    """
     if not isinstance(values[0], TensorArray) or values[0] is values[1]:
         return values[0]
     merged = TensorArray(values[0].dtype)
@@ -281,18 +295,18 @@ def _merged(regions: Sequence[Region], values: Sequence[Any]) -> Any:
 
 
 _STRUCTURAL: dict[str, Callable[..., Sequence[Any]]] = {
-    "p": _Scope.parameter,
+    "p": _PirScope.parameter,
     "0.combine": lambda scope, op, *tensors: [list(tensors)],
     "0.split": lambda scope, op, tensors: tensors,
     "0.slice": lambda scope, op, tensors: [tensors[_attributes(op)["index"]]],
-    "0.shadow_output": _Scope.fetch,
+    "0.shadow_output": _PirScope.fetch,
     "1.create_array": lambda scope, op: [TensorArray(read_dtype(op["O"][0]["TT"]))],
-    "1.data": _Scope.input,
-    "1.feed": _Scope.input,
-    "1.fetch": _Scope.fetch,
-    "1.assert": _Scope.assertion,
-    "1.if": _Scope.choice,
-    "1.while": _Scope.repetition,
-    "1.pylayer": _Scope.inlined,
+    "1.data": _PirScope.input,
+    "1.feed": _PirScope.input,
+    "1.fetch": _PirScope.fetch,
+    "1.assert": _PirScope.assertion,
+    "1.if": _PirScope.if_op,
+    "1.while": _PirScope.while_op,
+    "1.pylayer": _PirScope.inlined,
     "2.yield": lambda scope, op, *values: values,
 }

@@ -1,4 +1,4 @@
-"""Where Paddle's ops take less than ours of the same name do."""
+"""Calls that our ops accept but Paddle's ops of the same name do not, and how such a call is saved."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def _fits_float32(value: object) -> bool:
 def _uses_stored_statistics(
     is_test: bool, use_global_stats: bool, trainable_statistics: bool, **_: Any
 ) -> bool:
-    """Otherwise Paddle's op overwrites them."""
+    """Whether `batch_norm` only reads the running statistics. Otherwise Paddle's op would overwrite them."""
     return use_global_stats or (is_test and not trainable_statistics)
 
 
@@ -66,7 +66,7 @@ ACCEPTS: dict[str, Callable[..., bool]] = {
     "swiglu": lambda x, y: y is None or (_of_one_dtype(x, y) and x.dims == y.dims),
     "take_along_axis": lambda arr, **_: arr.ndim > 0,
 }
-"""Whether Paddle takes a call, given by keyword. If not, the op is decomposed."""
+"""For each op, whether Paddle accepts a call with these keyword arguments. If not, the op is decomposed."""
 
 
 def _of_one_shape(named: dict[str, Any]) -> dict[str, Any]:
@@ -75,7 +75,7 @@ def _of_one_shape(named: dict[str, Any]) -> dict[str, Any]:
     return {key: broadcast_to(x, dims) for key, x in tensors.items()}
 
 
-def _from_the_front(named: dict[str, Any]) -> dict[str, Any]:
+def _nonnegative_axes(named: dict[str, Any]) -> dict[str, Any]:
     rank = max(next(iter(named.values())).ndim, 1)
     if "axes" in named:
         return {"axes": tuple(axis % rank for axis in named["axes"])}
@@ -102,13 +102,13 @@ def _counts_in_int32(named: dict[str, Any]) -> dict[str, Any]:
     return {} if named["boxes_num"] is None else {"boxes_num": as_type(named["boxes_num"], DType.INT32)}
 
 
-CHANGES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
+ARGUMENT_FIXES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
     **dict.fromkeys(
         ("allclose", "atan2", "binomial", "gammaincc", "isclose", "nextafter", "where"), _of_one_shape
     ),
     **dict.fromkeys(
         ("fft_c2c", "fft_c2r", "fft_r2c", "slice", "split", "split_with_num", "strided_slice", "unbind"),
-        _from_the_front,
+        _nonnegative_axes,
     ),
     **{f"{x}_interp": _interpolation(x) for x in ("nearest", "linear", "bilinear", "bicubic", "trilinear")},
     **dict.fromkeys(("psroi_pool", "roi_align", "roi_pool"), _counts_in_int32),
@@ -118,4 +118,4 @@ CHANGES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
     "rsqrt": lambda named: {"x": as_computed(named["x"])},
     "unique": lambda named: {"is_sorted": True},
 }
-"""From a call's arguments to those that must be otherwise for Paddle, to the same effect."""
+"""For each op, the arguments to replace in a call, so that Paddle accepts it and gives the same result."""

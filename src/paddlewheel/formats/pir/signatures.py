@@ -11,13 +11,17 @@ from paddlewheel.ir.op import Op
 from paddlewheel.ir.schema import ParameterKind
 
 OPERAND_KINDS = ("tensor", "sizes", "scalar")
-"""A tensor or a list of them; and the two mutable attributes, which files hold as tensors."""
+"""The kinds that a file holds as operands.
+
+"tensor" is a tensor or a list of them. "sizes" and "scalar" are the mutable attributes, which files hold as
+tensors.
+"""
 ATTRIBUTE_NAMES = {("mish", "threshold"): "lambda"}
-"""Those that are no name in Python."""
+"""For an op and a parameter, the attribute's name in files where that is not valid in Python."""
 PRINT_ATTRIBUTES = {"first_n": "i32", "message": "str", "summarize": "i32"} | {
     f"print_tensor_{part}": "bool" for part in ("name", "type", "shape", "layout", "lod")
 }
-"""Those of `print` that a Printer has."""
+"""The kinds of those attributes of `print` that a Printer has."""
 
 _USUAL_ENCODING = {
     ParameterKind.BOOL: "bool",
@@ -35,7 +39,9 @@ _USUAL_ENCODING = {
 }
 
 
-class Signature(NamedTuple):
+class FileSignature(NamedTuple):
+    """How a file holds the arguments and the results of a pd_op."""
+
     kinds: Mapping[str, str]
     """For each parameter in order, its kind of operand or of attribute."""
     results: str
@@ -43,19 +49,19 @@ class Signature(NamedTuple):
 
 
 @cache
-def listed() -> dict[str, list[str]]:
-    """The ops that files hold, each with what is unusual about it."""
+def listed_ops() -> dict[str, list[str]]:
+    """The ops of `pd_ops.txt`, which files may hold, each with its notes such as `axis:scalar`."""
     lines = resources.files(__package__).joinpath("pd_ops.txt").read_text("ascii").splitlines()
     entries = (entry.split() for line in lines for entry in line.partition("#")[0].split(","))
     return {entry[0]: entry[1:] for entry in entries if entry}
 
 
 @cache
-def signature_of(op: Op[..., Any]) -> Signature | None:
-    """None for an op that no file holds as it is."""
-    if op.name not in listed():
+def signature_of(op: Op[..., Any]) -> FileSignature | None:
+    """The op's signature in files, or None if it must be lowered before it is saved."""
+    if op.name not in listed_ops():
         return None
-    unusual = dict(note.split(":") for note in listed()[op.name])
+    unusual = dict(note.split(":") for note in listed_ops()[op.name])
     kinds = {p.name: unusual.get(p.name) or _USUAL_ENCODING.get(p.kind) for p in op.schema.parameters}
     assert all(kinds.values()), f"pd_ops.txt leaves a kind of {op.name} open: {kinds}"
-    return Signature(kinds, unusual.get("->", "t"))  # type: ignore[arg-type]
+    return FileSignature(kinds, unusual.get("->", "t"))  # type: ignore[arg-type]

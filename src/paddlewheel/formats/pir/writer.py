@@ -1,4 +1,4 @@
-"""A Model as a JSON program that Paddle loads."""
+"""Writing a saved model as a JSON program that Paddle loads."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ _OMITTED = _Ref(0, None)
 
 def write_pir(model: Model) -> bytes:
     block = in_pd_ops(model.block)
-    writer = _Writer(itertools.count(1), itertools.count(-1, -1), itertools.count(), ChainMap())
+    writer = _BlockWriter(itertools.count(1), itertools.count(-1, -1), itertools.count(), ChainMap())
     inputs, parameters = block.arguments[: len(model.inputs)], block.arguments[len(model.inputs) :]
     for (name, tensor), value in zip(model.parameters.items(), parameters):
         writer.parameter(name, value, name not in model.buffers, not tensor.stop_gradient)
@@ -67,12 +67,12 @@ def write_pir(model: Model) -> bytes:
 
 
 def _are_saved(values: Iterable[Value]) -> list[Value]:
-    """All but the counters of random keys."""
+    """`values` without the counters of random keys, which are uint64 and which files do not hold."""
     return [value for value in values if value.type.dtype is not DType.UINT64]
 
 
 def _fits_full(value: object) -> bool:
-    """`full` holds its value as a double, and Paddle cannot parse a NaN."""
+    """Whether the pd_op `full` can hold `value`. It stores a double, and Paddle cannot parse a NaN there."""
     return (
         not math.isnan(value) if isinstance(value, float) else isinstance(value, int) and abs(value) <= 2**53
     )
@@ -82,21 +82,21 @@ def _flags(name: str, flag: bool, count: int) -> Node:
     return {"N": name, "AT": write_attribute("bool[]", [flag] * count)}
 
 
-class _Writer:
-    """The ops of one block. Numbers are shared by the whole file."""
+class _BlockWriter:
+    """Writes the ops of one block. The counters for the ids are shared by all the blocks of a file."""
 
     def __init__(
         self, ids: Iterator[int], arguments: Iterator[int], regions: Iterator[int], refs: ChainMap[Any, _Ref]
     ) -> None:
         self._ids, self._arguments, self._regions = ids, arguments, regions
         self._refs = refs
-        """For each Value and each Dim that this block can see."""
+        """The file's value for each Value and each Dim that this block can see."""
         self._ops: list[Node] = []
 
     def _emit(
         self, tag: str, operands: Sequence[_Ref], types: Sequence[Any], **attributes: Any
     ) -> list[_Ref]:
-        """Each attribute is a pair of its kind and its value."""
+        """Append an op, and return its results. Each attribute is a pair of its kind and its value."""
         results = [_Ref(next(self._ids), type) for type in types]
         self._ops.append(
             {
@@ -145,17 +145,23 @@ class _Writer:
         )
 
     def fetch(self, name: str, column: int, value: Value) -> None:
-        self._op("fetch", [self._own(value)], value.type, name=("str", name), col=("i32", column))
+        self._op("fetch", [self._copy(value)], value.type, name=("str", name), col=("i32", column))
         self._ops[-1]["OA"].append(_flags("persistable", True, 1))
 
     def update(self, parameters: Sequence[Value], results: Sequence[Value]) -> None:
-        """Write the last of `results` to `parameters`, all at once."""
-        values = [self._own(value) for value in results[len(results) - len(parameters) :]]
+        """Assign the trailing `results` to `parameters`.
+
+        All are copied first, as one may be another's old value.
+        """
+        values = [self._copy(value) for value in results[len(results) - len(parameters) :]]
         for parameter, value in zip(parameters, values):
             self._op("assign_out_", [value, self._ref(parameter)], parameter.type)
 
-    def _own(self, value: Value) -> _Ref:
-        """A copy. Paddle hands on the memory of what is fetched, carried or yielded."""
+    def _copy(self, value: Value) -> _Ref:
+        """A copy of `value`.
+
+        Paddle does not copy what is fetched, carried or yielded, but shares its memory.
+        """
         return self._op("assign", [self._ref(value)], value.type)
 
     def run(self, block: Block) -> None:
@@ -173,19 +179,19 @@ class _Writer:
             case "size_as_tensor":
                 return [self._size(args[0])]
             case "detach":
-                return [self._op("share_data_", [self._own(args[0])], type)]
+                return [self._op("share_data_", [self._copy(args[0])], type)]
             case "full":
                 return [self._full(args[0], args[1], type)]
             case "if":
-                return self._choice(results, *args)
+                return self._if(results, *args)
             case "while":
-                return self._repetition(results, *args)
+                return self._while(results, *args)
             case "debug_callback":
                 return [self._print(*args)]
         return self._pd_op(operation)
 
-    def _assertion(self, condition: Value, shown: Sequence[Value], summarize: int) -> None:
-        operands = [self._ref(condition), self._operand("tensor", shown)]
+    def _assertion(self, condition: Value, printed: Sequence[Value], summarize: int) -> None:
+        operands = [self._ref(condition), self._operand("tensor", printed)]
         self._emit("1.assert", operands, [], summarize=("i64", summarize))
 
     def _print(self, x: Value, forward: object, backward: object) -> _Ref:
@@ -213,19 +219,19 @@ class _Writer:
         return results
 
     def _adjusted(self, name: str, named: dict[str, Any], result: Value) -> Mapping[str, Any]:
-        """The arguments, where Paddle is stricter about them than the op is."""
+        """The arguments, with the types that Paddle demands where it is stricter than our op."""
         if name.endswith("_interp"):
             sizes = [named[key] for key in ("out_d", "out_h", "out_w")][5 - len(result.shape) :]
             if not are_known(sizes):
-                listed = [self._as(size, TensorType((1,), DType.INT32)) for size in sizes]
+                listed = [self._as_tensor(size, TensorType((1,), DType.INT32)) for size in sizes]
                 named.update(size_tensor=listed, out_d=-1, out_h=-1, out_w=-1)
         elif name == "arange":
             type = TensorType((1,), result.type.dtype)
-            named.update({key: self._as(named[key], type) for key in ("start", "end", "step")})
+            named.update({key: self._as_tensor(named[key], type) for key in ("start", "end", "step")})
         elif count := {"linspace": "number", "logspace": "num"}.get(name):
-            named[count] = self._as(named[count], TensorType((1,), DType.INT32))
+            named[count] = self._as_tensor(named[count], TensorType((1,), DType.INT32))
         elif name == "rnn" and named["dropout_state_in"] is None:
-            named["dropout_state_in"] = self._as(0, TensorType((1,), DType.UINT8))
+            named["dropout_state_in"] = self._as_tensor(0, TensorType((1,), DType.UINT8))
         return named
 
     def _operand(self, kind: str, value: Any) -> _Ref:
@@ -250,7 +256,8 @@ class _Writer:
         if _fits_full(first) and len(set(map(repr, values))) == 1:
             return self._op("full", [], type, shape=("intarray", array.shape), value=("f64", first), **common)
         if not (finite := np.isfinite(array)).all() and type.dtype.kind is Kind.FLOAT:
-            above = np.where(finite, array, np.nan_to_num(np.sign(array)))  # as 1 / 0 and 0 / 0
+            # infinity is 1 / 0, and NaN is 0 / 0
+            above = np.where(finite, array, np.nan_to_num(np.sign(array)))
             return self._op("divide", [self._constant(x.astype(array.dtype)) for x in (above, finite)], type)
         wide = _WIDENED.get(type.dtype, type.dtype)  # the dtypes that `assign_value` has
         common["dtype"] = "dtype", wide
@@ -269,7 +276,7 @@ class _Writer:
             return x
         return self._op("reshape", [x, self._sizes(dims)], x.type._replace(dims=dims))
 
-    def _as(self, value: Any, type: TensorType) -> _Ref:
+    def _as_tensor(self, value: Any, type: TensorType) -> _Ref:
         """A number, a Dim or a Value of one element, as a tensor of `type`."""
         if isinstance(value, Value | Dim):
             return self._reshape(self._cast(self._operand("scalar", value), type.dtype), type.dims)
@@ -279,7 +286,7 @@ class _Writer:
         if are_known(shape) and _fits_full(value):
             described = {"dtype": ("dtype", type.dtype), "place": ("place", "cpu")}
             return self._op("full", [], type, shape=("intarray", shape), value=("f64", value), **described)
-        element = self._as(value, type._replace(dims=()))
+        element = self._as_tensor(value, type._replace(dims=()))
         return self._op("full_with_tensor", [element, self._sizes(shape)], type, dtype=("dtype", type.dtype))
 
     def _sizes(self, dims: Dims) -> _Ref:
@@ -318,25 +325,31 @@ class _Writer:
         return apply(_OP_BY_FUNCTION[size.function], *terms)
 
     def _region(self, block: Block, carried: int, outer: Sequence[Value]) -> Node:
-        """In a file, a region uses outer values as they are."""
+        """Write a region.
+
+        Only the first `carried` arguments stay arguments: in a file, a region refers to the `outer` values
+        directly.
+        """
         arguments = {x: _Ref(next(self._arguments), x.type) for x in _are_saved(block.arguments[:carried])}
         given = {x: self._refs[y] for x, y in zip(block.arguments[carried:], outer) if y in self._refs}
-        inner = _Writer(self._ids, self._arguments, self._regions, self._refs.new_child(arguments | given))
+        inner = _BlockWriter(
+            self._ids, self._arguments, self._regions, self._refs.new_child(arguments | given)
+        )
         inner.run(block)
-        inner._emit("2.yield", [inner._own(value) for value in _are_saved(block.results)], [])
+        inner._emit("2.yield", [inner._copy(value) for value in _are_saved(block.results)], [])
         return inner.region(list(arguments.values()))
 
-    def _choice(self, results: list[Value], condition: Value, operands: Any, *blocks: Block) -> list[_Ref]:
+    def _if(self, results: list[Value], condition: Value, operands: Any, *blocks: Block) -> list[_Ref]:
         regions = [self._region(block, 0, operands) for block in blocks]
         refs = self._emit("1.if", [self._ref(condition)], [value.type for value in results])
         self._ops[-1]["regions"] = regions
         return refs
 
-    def _repetition(
+    def _while(
         self, results: list[Value], condition: Value, carried: Any, captured: Any, body: Block
     ) -> list[_Ref]:
         region = self._region(body, len(carried), captured)
-        operands = [self._own(value) for value in (condition, *_are_saved(carried))]
+        operands = [self._copy(value) for value in (condition, *_are_saved(carried))]
         refs = self._emit("1.while", operands, [value.type for value in results])
         self._ops[-1]["regions"] = [region]
         return refs
@@ -351,7 +364,10 @@ _WIDENED = {
 
 
 def _grouped(types: Sequence[TensorType], letters: str) -> list[Any]:
-    """The results as the file has them. Lists are of one length, and side results may be left uncomputed."""
+    """`types` grouped into the file's results, as the `letters` of a `FileSignature` say.
+
+    All lists have the same length. A side result that our op does not compute gets a placeholder.
+    """
     remaining = iter(types)
     length = (len(types) - letters.count("t")) // max(letters.count("l"), 1)
     return [

@@ -1,4 +1,4 @@
-"""Where Ogg or MP3 files were joined end to end. libsndfile stops at the end of the first."""
+"""Splitting Ogg or MP3 files that were concatenated. libsndfile would stop at the end of the first."""
 
 from __future__ import annotations
 
@@ -13,8 +13,10 @@ _OGG_PAGE = struct.Struct("<4sxB20xB")  # its mark, its flags and its number of 
 _BEGINS_STREAM = 2
 
 _MP3_FRAME = re.compile(rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]")
-_SUMMARY = re.compile(_MP3_FRAME.pattern + rb".{11,36}?(?:Xing|Info)\0\0\0[\3\7\13\17].{4}(.{4})", re.DOTALL)
-"""A first frame that tells the file's number of frames, at which decoding stops, and its size."""
+_XING_HEADER = re.compile(
+    _MP3_FRAME.pattern + rb".{11,36}?(?:Xing|Info)\0\0\0[\3\7\13\17].{4}(.{4})", re.DOTALL
+)
+"""A first MP3 frame that gives the file's size, and its number of frames, at which decoding stops."""
 _LONGEST_FRAME = 1441
 
 _TAG = re.compile(rb"ID3...(....)|APETAGEX.{4}(....)|TAG", re.DOTALL)
@@ -31,7 +33,11 @@ def after_tag(data: bytes, start: int = 0) -> int:
 
 
 def _ogg_joins(data: bytes) -> Iterator[int]:
-    """Streams that play together all begin before any goes on. One that begins later follows them."""
+    """The offsets at which a chained stream begins.
+
+    Streams that play together all have their first pages before any other page, so a first page that comes
+    later starts a new file.
+    """
     position, has_gone_on = 0, False
     while 0 <= (position := data.find(b"OggS\0", position)) <= len(data) - _OGG_PAGE.size:
         _, flags, segments = _OGG_PAGE.unpack_from(data, position)
@@ -43,20 +49,23 @@ def _ogg_joins(data: bytes) -> Iterator[int]:
 
 
 def _mp3_joins(data: bytes) -> Iterator[int]:
-    """From a file without a summary on, the decoder reads to the very end."""
+    """The offsets at which a further MP3 file begins.
+
+    The search ends at a file without a Xing header, since the decoder reads from there to the very end.
+    """
     position = 0
-    while (summary := _SUMMARY.match(data, position)) and (size := int.from_bytes(summary[1], "big")):
+    while (header := _XING_HEADER.match(data, position)) and (size := int.from_bytes(header[1], "big")):
         position += size
         while (end := after_tag(data, position)) > position:
             position = end
-        is_more_than_a_miscount = len(data) - position > _LONGEST_FRAME or _SUMMARY.match(data, position)
+        is_more_than_a_miscount = len(data) - position > _LONGEST_FRAME or _XING_HEADER.match(data, position)
         if not (_MP3_FRAME.match(data, position) and is_more_than_a_miscount):
             return
         yield position
 
 
 def split(stream: BinaryIO) -> Iterator[BinaryIO]:
-    """The files that were joined to make this one, which starts without a tag."""
+    """The files that were concatenated to make `stream`, which must not start with a tag."""
     head = stream.read(4)
     stream.seek(0)
     if head != b"OggS" and not _MP3_FRAME.match(head):

@@ -1,4 +1,4 @@
-"""Decoding sound files. A header may lack the length or have a wrong one, so it sizes no array."""
+"""Decoding sound files. The length in a header may be missing or wrong, so no array is allocated from it."""
 
 from __future__ import annotations
 
@@ -33,8 +33,11 @@ class AudioInfo:
     encoding: str
 
 
-class _Unmeasured(io.BytesIO):
-    """Told a size, the MP3 decoder guesses a missing length and stops there. Otherwise it counts frames."""
+class _SizelessStream(io.BytesIO):
+    """A stream that hides its size, so that the MP3 decoder counts the frames.
+
+    Given a size, the decoder estimates a missing length from it, and stops there.
+    """
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         return super().seek(0) if whence == os.SEEK_END else super().seek(offset, whence)
@@ -46,14 +49,20 @@ def _decoder() -> Any:
 
     class Decoder(soundfile.SoundFile):
         def seekable(self) -> bool:
-            """Or soundfile seeks after each read, which garbles MP3 and fails as a streamed FLAC ends."""
+            """Keeps soundfile from seeking after each read.
+
+            That garbles MP3, and fails at the end of a streamed FLAC.
+            """
             return False
 
     return Decoder
 
 
 def _stream(file: File) -> BinaryIO:
-    """One that can seek and has no name: given a name, soundfile trusts some suffixes over the content."""
+    """`file` as a seekable stream without a name.
+
+    Given a name, soundfile trusts some suffixes over the content.
+    """
     if isinstance(file, str | os.PathLike):
         raw = io.FileIO(file)
         if not raw.seekable():
@@ -67,7 +76,7 @@ def _stream(file: File) -> BinaryIO:
 
 
 def _without_tag(stream: BinaryIO) -> BinaryIO:
-    """Behind an ID3 tag, libsndfile loses as many bytes of a WAV file as the tag has."""
+    """`stream` without its leading ID3 tag, for which libsndfile would cut as many bytes off a WAV file."""
     head = stream.read(10)
     if head.startswith(b"ID3"):
         stream.seek(after_tag(head))
@@ -76,8 +85,8 @@ def _without_tag(stream: BinaryIO) -> BinaryIO:
     return stream
 
 
-def _mended(stream: BinaryIO, sound: Any) -> BinaryIO | None:
-    """The file in another form, if libsndfile would take it for shorter than it is."""
+def _repaired(stream: BinaryIO, sound: Any) -> BinaryIO | None:
+    """A repaired copy of the file if libsndfile may take it for shorter than it is, or else None."""
     if sound.format != "MP3" and sound.frames:
         return None
     position = stream.tell()
@@ -85,7 +94,7 @@ def _mended(stream: BinaryIO, sound: Any) -> BinaryIO | None:
     data = stream.read()
     stream.seek(position)
     if sound.format == "MP3":
-        return _Unmeasured(data)
+        return _SizelessStream(data)
     # A recorder that cannot seek, or that is cut off, leaves the sizes in a WAV header as they were at first.
     is_unfinished = data.startswith(b"RIFF") and 8 + int.from_bytes(data[4:8], "little") < len(data)
     return io.BytesIO(data.replace(b"data\0\0\0\0", b"data\xff\xff\xff\xff", 1)) if is_unfinished else None
@@ -96,8 +105,8 @@ def _opened(stream: BinaryIO) -> Iterator[Any]:
     decoder = _decoder()
     with ExitStack() as decoders:
         sound = decoders.enter_context(decoder(stream))
-        mended = _mended(stream, sound)
-        if mended and (whole_sound := decoders.enter_context(decoder(mended))).frames != sound.frames:
+        repaired = _repaired(stream, sound)
+        if repaired and (whole_sound := decoders.enter_context(decoder(repaired))).frames != sound.frames:
             sound = whole_sound
         yield sound
 
@@ -156,7 +165,11 @@ def read(file: File, start: int, count: int, normalize: bool) -> tuple[Array, in
 
 
 def _skip(sound: Any, count: int) -> int:
-    """After a seek, Vorbis and MP3 give wrong samples, and some other lossy encodings cannot seek at all."""
+    """Skip up to `count` frames, and return how many that was.
+
+    Lossy encodings are decoded instead of seeking: after a seek, Vorbis and MP3 give wrong samples, and some
+    others cannot seek at all.
+    """
     if count and sound.subtype in ENCODINGS and sound.frames != _UNKNOWN_LENGTH:
         return sound.seek(count)
     return sum(map(len, _blocks(sound, count)))

@@ -36,7 +36,8 @@ def _subtype(container: str, encoding: str | None, bits: int | None) -> str:
     )
 
 
-def _at_full_scale_one(samples: Array) -> Array:
+def _normalized(samples: Array) -> Array:
+    """The samples as float64, with a full scale of 1."""
     if samples.dtype.kind in "bc":
         raise InvalidType(f"samples must be floats or integers, but are {samples.dtype}", "save")
     if samples.dtype.kind in "iu":
@@ -49,8 +50,12 @@ def _at_full_scale_one(samples: Array) -> Array:
     return samples
 
 
-def _fitted(samples: Array, subtype: str) -> Array:
-    """libsndfile rounds down, and its µ-law and A-law encoders read past their tables beyond full scale."""
+def _quantized(samples: Array, subtype: str) -> Array:
+    """The samples, clipped and rounded for the encoding.
+
+    libsndfile itself would round down, and its µ-law and A-law encoders read past their tables for a sample
+    beyond full scale.
+    """
     encoding, bits = ENCODINGS.get(subtype, (subtype, 0))
     if encoding == "PCM_F":
         if bits == 32 and np.abs(samples).max() > np.finfo(np.float32).max:
@@ -62,7 +67,10 @@ def _fitted(samples: Array, subtype: str) -> Array:
 
 
 def write(file: File, samples: Array, rate: int, encoding: str | None, bits: int | None) -> None:
-    """Encode in memory first: a failure then leaves the file as it was, and the file need not seek."""
+    """Write a sound file.
+
+    It is encoded in memory first, so a failure leaves the file as it was, and the file need not be seekable.
+    """
     import soundfile
 
     if not (isinstance(file, str | os.PathLike) or hasattr(file, "write")) or isinstance(file, io.TextIOBase):
@@ -77,7 +85,7 @@ def write(file: File, samples: Array, rate: int, encoding: str | None, bits: int
     try:
         with soundfile.SoundFile(encoded, "w", int(rate), channels, subtype, format=container) as sound:
             for start in range(0, frames, _BLOCK):
-                sound.write(_fitted(_at_full_scale_one(samples[start : start + _BLOCK]), subtype))
+                sound.write(_quantized(_normalized(samples[start : start + _BLOCK]), subtype))
     except soundfile.LibsndfileError as error:
         raise InvalidArgument(f"{failure} ({error.error_string})", "save") from None
     if not encoded.getbuffer():

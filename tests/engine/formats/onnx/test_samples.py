@@ -54,13 +54,13 @@ UNDEFINED_AT_NAN = {"reduce_max", "reduce_min", "argmax", "argmin"}
 
 
 def run_exported(block, arrays, opset):
-    names = [f"x{place}" for place in range(len(arrays))]
-    outputs = tuple(f"y{place}" for place in range(len(block.results)))
+    names = [f"x{index}" for index in range(len(arrays))]
+    outputs = tuple(f"y{index}" for index in range(len(block.results)))
     return run(to_onnx(Model(block, tuple(names), outputs, {}), opset).SerializeToString(), *arrays)
 
 
 def is_comparable(op, arrays, expected):
-    """Within what docs/tools.md promises."""
+    """Whether the case is within what docs/tools.md promises of an exported model."""
     if op in UNDEFINED_AT_NAN and any(np.isnan(x).any() for x in arrays):
         return False
     if op.endswith("norm") and arrays[0].size == 0:

@@ -1,4 +1,4 @@
-"""Which ops compute in the narrow dtype, and which in float32, at each level."""
+"""Which ops compute in the narrow dtype (float16 or bfloat16), and which in float32, at each level."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _SUMMED_GRADIENTS = _names(
     antialiased_interp bicubic_interp bilinear_interp linear_interp nearest_interp trilinear_interp
     """
 )
-"""Their gradients add many terms into one element."""
+"""Ops whose gradients add many terms into one element, which a narrow sum would lose."""
 
 _SENSITIVE = _names(
     """
@@ -39,7 +39,7 @@ _SENSITIVE = _names(
     mse_loss nll_loss sigmoid_cross_entropy_with_logits
     """
 )
-"""Their results leave the narrow range easily, or lose most of their digits."""
+"""Ops whose results easily overflow a narrow dtype, or lose most of their digits in it."""
 
 _OF_BOXES = _names(
     """
@@ -47,7 +47,10 @@ _OF_BOXES = _names(
     roi_align roi_pool yolo_box yolo_loss
     """
 )
-"""A narrow float cannot tell neighbouring pixels of a large image apart, so these are wide at every level."""
+"""Ops on boxes.
+
+They are float32 at every level: a narrow float cannot tell neighbouring pixels of a large image apart.
+"""
 
 _WIDE = {"OD": frozenset[str](), "O1": _SENSITIVE | _SUMMED_GRADIENTS, "O2": _SUMMED_GRADIENTS}
 
@@ -85,7 +88,7 @@ _SYNONYMS = {
     "cross_entropy_with_softmax": {"cross_entropy", "cross_entropy_with_softmax"},
     "softmax_with_cross_entropy": {"cross_entropy", "cross_entropy_with_softmax"},
 }
-"""Paddle's older names, which custom lists mostly use, and ops that stand for one another."""
+"""The ops that a name in a custom list stands for. Such lists mostly use Paddle's older names."""
 
 
 def white_list() -> dict[str, dict[str, set[str]]]:
@@ -103,7 +106,7 @@ def _ops_named(names: Iterable[str]) -> frozenset[str]:
     return frozenset(op for name in plain for op in _SYNONYMS.get(name, {name.removesuffix("_v2")}))
 
 
-@lru_cache  # the same object for the same settings is the quickest key for dispatch
+@lru_cache  # equal settings give one object, which dispatch can compare by identity
 def cast_policy(
     level: str, dtype: DType, custom_white: frozenset[str], custom_black: frozenset[str], promotes: bool
 ) -> CastPolicy:

@@ -31,7 +31,10 @@ R = TypeVar("R")
 
 
 class _Casting:
-    """Not a generator-based manager, which `to_static` could not see through on a decorated function."""
+    """The context manager and decorator that `auto_cast` returns.
+
+    It is a class because `to_static` cannot see through a `contextmanager` that decorates a function.
+    """
 
     def __init__(self, policy: CastPolicy | None) -> None:
         self._policy = policy
@@ -63,8 +66,9 @@ def auto_cast(
 ) -> _Casting:
     """A context manager and decorator in which ops cast their operands to `dtype` or to float32.
 
-    Ops on the white list get `dtype`, and those on the level's black list float32. The others get float32
-    at "OD"; at "O1" and "O2", only if an operand has it; and at "O2" without `use_promote`, `dtype`.
+    Ops on the white list get `dtype`, and those on the level's black list get float32. Any other op gets
+    float32 at level "OD". At "O1" and "O2" it gets float32 only if one of its operands is float32, and at
+    "O2" without `use_promote` it always gets `dtype`.
     """
     level, narrow = as_level(level, "auto_cast"), as_narrow_dtype(dtype, "auto_cast")
     white, black = _op_names(custom_white_list), _op_names(custom_black_list)

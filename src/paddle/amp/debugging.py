@@ -1,4 +1,4 @@
-"""Finding the place where infinities and NaNs arise. These read data, so they need eager mode."""
+"""Finding where infinities and NaNs arise. These functions read data, so they need eager mode."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class DebugMode(enum.Enum):
     CHECK_NAN_INF_AND_ABORT = 0
     CHECK_NAN_INF = 1
     CHECK_ALL_FOR_OVERFLOW = 2
-    """Also those that float16 could not hold."""
+    """Also reports tensors with values that float16 could not hold."""
     CHECK_ALL = 3
 
 
@@ -62,9 +62,9 @@ def check_layer_numerics(func: Callable[..., Any]) -> Callable[..., Any]:
     """Decorator for `forward`, which then raises if a float input or output is not finite."""
 
     def check(layer: object, role: str, values: list[Any]) -> None:
-        for place, tensor in enumerate(find(Tensor, values)):
+        for index, tensor in enumerate(find(Tensor, values)):
             if tensor.dtype.kind is Kind.FLOAT:
-                check_numerics(tensor, type(layer).__name__, f"{role} {place}")
+                check_numerics(tensor, type(layer).__name__, f"{role} {index}")
 
     @functools.wraps(func)
     def forward(self: object, *args: Any, **kwargs: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Preparing models and optimizers for level "O2", in which the parameters themselves are narrow."""
+"""Preparing models and optimizers for level "O2", in which the parameters are float16 or bfloat16."""
 
 from __future__ import annotations
 
@@ -43,18 +43,21 @@ def decorate(
     float32 copies. With `master_grad`, gradients add up in float32. State dicts come in `save_dtype`.
     """
     level, narrow = as_level(level, "decorate"), as_narrow_dtype(dtype, "decorate")
-    roots, steppers = _listed(models, Layer, "models"), _listed(optimizers, Optimizer, "optimizers")
-    excluded = _listed(excluded_layers, Layer | type, "excluded_layers")
+    roots, optimizer_list = (
+        _as_checked_list(models, Layer, "models"),
+        _as_checked_list(optimizers, Optimizer, "optimizers"),
+    )
+    excluded = _as_checked_list(excluded_layers, Layer | type, "excluded_layers")
     saved = None if save_dtype is None else as_dtype(save_dtype)
     if saved is not None and saved.kind is not Kind.FLOAT:
         raise InvalidArgument(f"`save_dtype` is {saved.label}, but must be a float type", "decorate")
     if level == "O2":
-        for tensor in _convert(roots, narrow, excluded):
+        for tensor in _cast_layers(roots, narrow, excluded):
             if master_grad and not is_symbolic(tensor):
                 _widen_gradients(tensor)
-        for optimizer in steppers:
+        for optimizer in optimizer_list:
             optimizer._multi_precision = master_weight is not False
-            _renew_states(optimizer)
+            _add_master_weights(optimizer)
         if saved is not None:
             for root in roots:
                 root.register_state_dict_hook(partial(_as_saved, saved))
@@ -64,7 +67,7 @@ def decorate(
 amp_decorate = decorate
 
 
-def _listed(given: Any, kind: Any, name: str) -> list[Any]:
+def _as_checked_list(given: Any, kind: Any, name: str) -> list[Any]:
     items = as_list(given)
     for item in items:
         if not isinstance(item, kind):
@@ -72,8 +75,11 @@ def _listed(given: Any, kind: Any, name: str) -> list[Any]:
     return items
 
 
-def _convert(roots: list[Layer], dtype: DType, excluded: list[Any]) -> list[Tensor]:
-    """Returns the tensors that are now narrow. One that is tied to an excluded layer is not among them."""
+def _cast_layers(roots: list[Layer], dtype: DType, excluded: list[Any]) -> list[Tensor]:
+    """Cast the layers' float32 tensors to `dtype` in place, and return all those that then have it.
+
+    A tensor that is shared with an excluded layer stays float32.
+    """
     classes = (*_NORM_LAYERS, *(item for item in excluded if isinstance(item, type)))
     layers = [layer for root in roots for layer in root.sublayers(include_self=True)]
     kept = {
@@ -96,8 +102,8 @@ def _tensors_of(layers: Iterable[Layer]) -> Iterable[Tensor]:
     return dict.fromkeys(x for layer in layers for x in (*layer.parameters(False), *layer.buffers(False)))
 
 
-def _renew_states(optimizer: Optimizer) -> None:
-    """An optimizer that has stepped, or has loaded a state, goes on from there with master weights."""
+def _add_master_weights(optimizer: Optimizer) -> None:
+    """Move any state that an optimizer has already, from steps or from a load, onto new master weights."""
     for parameter in optimizer._stateful_parameters():
         if optimizer._multi_precision and parameter.dtype.is_narrow and parameter not in optimizer._masters:
             former = optimizer._tensors_of(parameter)
@@ -110,6 +116,7 @@ def _renew_states(optimizer: Optimizer) -> None:
 
 
 def _widen_gradients(tensor: Tensor) -> None:
+    """Hook `tensor` so that its gradients are cast to float32 before they are accumulated."""
     was_tracked, tensor._tracked = tensor._tracked, True  # a frozen parameter may be trained later
     if edge := edge_of(tensor):
         add_hook(edge, partial(as_type, dtype=DType.FLOAT32))
@@ -117,6 +124,7 @@ def _widen_gradients(tensor: Tensor) -> None:
 
 
 def _as_saved(dtype: DType, state: dict[str, Tensor]) -> None:
+    """The state dict hook that casts floats to `dtype`. Pickles of decorated layers refer to it by name."""
     for key, tensor in state.items():
         if tensor.dtype.kind is Kind.FLOAT and tensor.dtype is not dtype:
             with context.using(grad_enabled=False):

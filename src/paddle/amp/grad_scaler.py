@@ -62,14 +62,17 @@ class GradScaler:
         self._enable, self._use_dynamic_loss_scaling = enable, use_dynamic_loss_scaling
         schedule = Schedule(incr_ratio, decr_ratio, incr_every_n_steps, decr_every_n_nan_or_inf)
         self._schedule = _checked(schedule) if enable else schedule
-        self._scale = _variable("loss_scaling", DType.FLOAT32)
-        self._good_steps = _variable("num_good_steps", DType.INT32)
-        self._bad_steps = _variable("num_bad_steps", DType.INT32)
+        self._scale = _state_variable("loss_scaling", DType.FLOAT32)
+        self._good_steps = _state_variable("num_good_steps", DType.INT32)
+        self._bad_steps = _state_variable("num_bad_steps", DType.INT32)
         self.set_init_loss_scaling(init_loss_scaling if enable else 1.0)
         self._progress: dict[Optimizer, OptimizerState] = {}
         self._overflows: dict[Optimizer, Tensor] = {}
         self._cache_founf_inf: bool | None = None
-        """Whether the latest step was skipped. Trainers read it, in Paddle's spelling."""
+        """Whether the latest step was skipped.
+
+        Training frameworks read it, so Paddle's misspelling is kept.
+        """
 
     @without_autocast
     def scale(self, var: Tensor) -> Tensor:
@@ -216,7 +219,7 @@ class GradScaler:
         """The scale, the settings and the counts of recent steps; empty if the scaler is disabled."""
         if not self._enable:
             return {}
-        with context.using(recorder=None):  # as the last run left them, whatever has been recorded
+        with context.using(recorder=None):  # read the data, even while a program is being recorded
             scale, good, bad = self._scale.numpy(), self._good_steps.item(), self._bad_steps.item()
         return {
             "scale": scale,
@@ -228,7 +231,7 @@ class GradScaler:
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Resume from `state_dict`, unless it is empty. One that does not fit is refused whole."""
-        if not self._enable or not state_dict:  # Paddle's scaler has an empty state on the CPU
+        if not self._enable or not state_dict:  # on the CPU, Paddle's scaler saves an empty state
             return
         if missing := [key for key in self.state_dict() if key not in state_dict]:
             raise PreconditionNotMet(f"the state has no {missing}", "load_state_dict")
@@ -267,8 +270,8 @@ def _checked(schedule: Schedule) -> Schedule:
     return schedule
 
 
-def _variable(stem: str, dtype: DType) -> Tensor:
-    """It holds its own data, as a learning rate does, so one scaler serves eager steps and any program."""
+def _state_variable(stem: str, dtype: DType) -> Tensor:
+    """A variable that holds its own data, so that one scaler serves eager steps and any program."""
     variable = wrap(np.zeros(1, dtype.numpy))
     variable.name, variable.persistable = unique_name.generate(stem), True
     return variable

@@ -50,7 +50,8 @@ class DataParallel(Layer):
             broadcast_state(layers, self.group)
             parameters = [p for p in layers.parameters() if p.dtype.is_inexact and _is_replicated(p)]
             limits = comm_buffer_size * _MEGABYTE, last_comm_buffer_size * _MEGABYTE
-            # Its own, since buckets leave at other moments on each rank, between other collectives.
+            # The buckets get a communicator of their own, since each rank sends them at different points
+            # among its other collectives.
             communicator = Communicator(self.group.ranks)
             _averagers[self] = averager = Averager(parameters, communicator, *limits)
             finalize(averager, communicator.close).atexit = False
@@ -76,11 +77,11 @@ class DataParallel(Layer):
         return loss
 
     def state_dict(self, *args: Any, **kwargs: Any) -> dict[str, Tensor]:
-        """That of the wrapped layer, so a checkpoint fits with or without the wrapper."""
+        """The wrapped layer's state dict, so a checkpoint fits with or without the wrapper."""
         return self._layers.state_dict(*args, **kwargs)
 
     def set_state_dict(self, *args: Any, **kwargs: Any) -> Any:
-        """That of the wrapped layer."""
+        """Load a state dict into the wrapped layer."""
         return self._layers.set_state_dict(*args, **kwargs)
 
     set_dict = load_dict = set_state_dict

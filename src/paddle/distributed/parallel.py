@@ -1,4 +1,4 @@
-"""This process's place in the job, and joining the job's other processes."""
+"""This process's rank in the job, and joining the job's other processes."""
 
 from __future__ import annotations
 

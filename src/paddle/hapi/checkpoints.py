@@ -18,7 +18,10 @@ from paddlewheel.support.errors import InvalidArgument
 
 
 def save_checkpoint(prefix: str, network: Layer, optimizer: Any, scaler: GradScaler) -> None:
-    """An empty state has no file, so an older one is removed: it would not fit the new parameters."""
+    """Write all the files, or none.
+
+    If a state is empty, its old file is removed, as it would not fit the new parameters.
+    """
     files: dict[str, Any] = {f"{prefix}.pdparams": partial(save, network.state_dict())}
     if optimizer is not None:
         for suffix, state in ((".pdopt", optimizer.state_dict()), (".pdscaler", scaler.state_dict())):
@@ -29,7 +32,10 @@ def save_checkpoint(prefix: str, network: Layer, optimizer: Any, scaler: GradSca
 def load_checkpoint(
     prefix: str, network: Layer, optimizer: Any, scaler: GradScaler, skip_mismatch: bool
 ) -> None:
-    """Parameters or an optimizer state that do not fit are refused before anything changes."""
+    """Load the files.
+
+    Parameters or an optimizer state that do not fit are refused before anything changes.
+    """
     stored, own = load(f"{prefix}.pdparams", return_numpy=True), network.state_dict()
     arrays = {}
     for key, tensor in own.items():

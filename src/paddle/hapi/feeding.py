@@ -17,7 +17,7 @@ from paddlewheel.tensor.tensor import Tensor, device_of
 
 
 def as_tensors(fields: Any, network: Layer) -> list[Any]:
-    """Arrays, numbers and lists as tensors, where the network is. Anything else, such as text, is left."""
+    """Arrays, numbers and lists as tensors on the network's device. Anything else, such as text, is kept."""
     convertible = np.ndarray | np.generic | int | float | list
     found = [paddle.to_tensor(x) if isinstance(x, convertible) else x for x in as_list(fields)]
     first = next((parameter for _, parameter in network.named_parameters()), None)
@@ -34,7 +34,10 @@ def as_loader(
     drop_last: bool = False,
     is_shared_out: bool = False,
 ) -> Iterable[Any]:
-    """A Dataset in batches, which ranks divide if `is_shared_out`. Any other iterable holds batches."""
+    """A loader for a Dataset, sharded over the ranks if `is_shared_out`.
+
+    Other iterables hold batches already.
+    """
     if not isinstance(data, io.Dataset):
         if not isinstance(data, Iterable):
             raise FailedAssertion(f"the data must be a Dataset or a DataLoader, but got {data!r}", "Model")

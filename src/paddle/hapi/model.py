@@ -88,7 +88,7 @@ class Model:
             self._replicas = self.network if is_wrapped else DataParallel(self.network)
 
     def parameters(self, *args: Any, **kwargs: Any) -> list[Tensor]:
-        """Those of the network."""
+        """The network's parameters."""
         return self.network.parameters(*args, **kwargs)
 
     @eagerly
@@ -104,14 +104,17 @@ class Model:
     @eagerly
     @context.using(grad_enabled=False)
     def eval_batch(self, inputs: Any, labels: Any = None) -> Any:
-        """The list of losses, that of the metrics' values, or a tuple of both if the model has both."""
+        """Evaluate one batch.
+
+        Returns the list of losses, that of the metrics' values, or a tuple of both if the model has both.
+        """
         return self._measure("eval", inputs, labels)[1]
 
     @eagerly
     @context.using(grad_enabled=False)
     def predict_batch(self, inputs: Any) -> list[Any]:
         """The outputs, as arrays."""
-        return _fetched(self._forward("test", inputs))
+        return _to_arrays(self._forward("test", inputs))
 
     @eagerly
     def fit(
@@ -160,7 +163,9 @@ class Model:
             events.on_epoch_end(epoch, logs)
             if num_iters is not None:
                 num_iters -= logs.get("step", -1) + 1
-            if self._replicas is not None:  # ranks must evaluate alike to stop alike, but statistics drift
+            # Running statistics drift apart between the ranks, which must get the same evaluation results to
+            # stop at the same epoch.
+            if self._replicas is not None:
                 broadcast_state(self.network, self._replicas.group)
             if eval_loader is not None and epoch % eval_freq == 0:
                 logs = self._evaluate(eval_loader, events, num_iters or None)
@@ -265,8 +270,10 @@ class Model:
         with self._precision.casting():
             losses = [] if self._loss is None else as_list(self._loss(*values))
         with context.using(grad_enabled=False):
-            scores = [metric.update(*_fetched(as_list(metric.compute(*values)))) for metric in self._metrics]
-        return losses, (_fetched(losses), scores) if losses and scores else _fetched(losses) or scores
+            scores = [
+                metric.update(*_to_arrays(as_list(metric.compute(*values)))) for metric in self._metrics
+            ]
+        return losses, (_to_arrays(losses), scores) if losses and scores else _to_arrays(losses) or scores
 
     def _update(self) -> None:
         self._precision.scaler.step(self._optimizer)
@@ -295,7 +302,7 @@ class Model:
             return self._logs(self.train_batch(inputs, labels, not is_pending))
 
         logs = self._run("train", loader, events, run, limit)
-        if is_pending:  # the last batch was not known to be the last
+        if is_pending:  # gradients are left over, since the loader's length was unknown
             self._update()
         return logs
 
@@ -340,7 +347,7 @@ def _with_any_batch_size(x: Any) -> Any:
     return InputSpec([None, *x.shape[1:]] if x.ndim else [], x.dtype) if isinstance(x, Tensor) else x
 
 
-def _fetched(values: list[Any]) -> list[Any]:
+def _to_arrays(values: list[Any]) -> list[Any]:
     """Tensors as arrays. Narrow floats are widened, since NumPy has no bfloat16."""
 
     def fetch(x: Any) -> Any:

@@ -36,11 +36,11 @@ def summary(net: Layer, input_size: Any = None, dtypes: Any = None, input: Any =
         nonlocal output_bytes
         kind = type(layer).__name__
         numbers[kind] += 1
-        count = element_count(layer.parameters(include_sublayers=_is_unit(layer)))
+        count = element_count(layer.parameters(include_sublayers=_is_leaf(layer)))
         rows.append([f"{kind}-{numbers[kind]}", shapes_of(inputs), shapes_of(output), f"{count:,}"])
         output_bytes += _bytes(flattened(output, (Tensor,)))
 
-    observe(net, _listed(net), note, args)
+    observe(net, _layers_with_rows(net), note, args)
     parameters = net.parameters()
     total, trainable = element_count(parameters), element_count(x for x in parameters if not x.stop_gradient)
     sizes = {
@@ -60,14 +60,14 @@ def summary(net: Layer, input_size: Any = None, dtypes: Any = None, input: Any =
     return {"total_params": total, "trainable_params": trainable}
 
 
-def _is_unit(layer: Layer) -> bool:
-    """A recurrent layer holds its cells' weights itself, and runs without calling them."""
+def _is_leaf(layer: Layer) -> bool:
+    """Whether no sublayer gets a row. A recurrent layer holds its cells' weights, and never calls them."""
     return isinstance(layer, RNNBase) or not layer.sublayers()
 
 
-def _listed(net: Layer) -> list[Layer]:
+def _layers_with_rows(net: Layer) -> list[Layer]:
     layers = net.sublayers(include_self=True)
-    return [layer for layer in layers if _is_unit(layer) or layer.parameters(include_sublayers=False)]
+    return [layer for layer in layers if _is_leaf(layer) or layer.parameters(include_sublayers=False)]
 
 
 def _bytes(tensors: Iterable[Tensor]) -> int:

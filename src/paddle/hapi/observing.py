@@ -35,7 +35,10 @@ def observe(
 
 
 def example_inputs(sizes: Any, dtypes: Any = None) -> list[Any]:
-    """Arguments of the shape or shapes in `sizes`. Floats are 1, to divide by, and integers 0, to index."""
+    """Arguments of the shape or shapes in `sizes`.
+
+    Floats are 1, which is a safe divisor, and integers are 0, which is a valid index.
+    """
     shapes = [sizes] if _is_shape(sizes) else sizes
     if not isinstance(shapes, list | tuple):
         raise InvalidType(f"`input_size` must be a shape, an InputSpec or a list of them, but got {sizes!r}")

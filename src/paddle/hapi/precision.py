@@ -17,7 +17,10 @@ _SCALING = set(inspect.signature(amp.GradScaler).parameters) - {"enable"}
 
 
 class Precision:
-    """A level, or a dict of the arguments of `auto_cast` and `GradScaler`."""
+    """The autocast settings and the loss scaler for `amp_configs`.
+
+    `configs` is a level, or a dict of the arguments of `auto_cast` and `GradScaler`.
+    """
 
     def __init__(self, configs: str | Mapping[str, Any] | None = None) -> None:
         if not isinstance(configs, str | Mapping | None):
@@ -25,7 +28,7 @@ class Precision:
         given: dict[str, Any] = {"level": configs} if isinstance(configs, str) else dict(configs or {})
         self.level = given.setdefault("level", "O1" if given else "O0")
         require_choice(self.level, ("O0", "O1", "O2"), "level")
-        if given.get("use_fp16_guard") is False:  # which is how it always is
+        if given.get("use_fp16_guard") is False:  # there is no such guard, so False is accepted
             del given["use_fp16_guard"]
         if unknown := given.keys() - _CASTING - _SCALING:
             raise InvalidArgument(

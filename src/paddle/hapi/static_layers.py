@@ -1,4 +1,4 @@
-"""A Model always runs eagerly, so what was built in static mode is given data of its own."""
+"""Giving data to layers that were built in static mode, since a Model always runs eagerly."""
 
 from __future__ import annotations
 
@@ -28,6 +28,6 @@ def materialise(layer: Layer) -> None:
 
 
 def adopt_parameters(optimizer: Any, layer: Layer) -> None:
-    """An optimizer that was made in static mode may have been given no parameters."""
+    """Give an optimizer the layer's parameters if it has none, as one made in static mode may not."""
     if isinstance(optimizer, Optimizer) and not optimizer._parameter_list:
         optimizer._parameter_list = optimizer._param_groups = layer.parameters()

@@ -78,7 +78,7 @@ class Tensor:
 
     def _clear(self) -> None:
         self._slot.put(_Held(None, self.shape()))
-        self._slot.use()  # it is meant for no other thread
+        self._slot.use()  # marked as used, so that it is not taken for a hand-over to another thread
 
     def _tensor(self) -> engine.Tensor:
         if (tensor := self._slot.use().tensor) is None:

@@ -30,11 +30,11 @@ class Predictor:
         self._outputs = {name: Handle(name, x.type) for name, x in zip(model.outputs, model.block.results)}
 
     def get_input_names(self) -> list[str]:
-        """In the order that `run` takes a list in."""
+        """The names of the inputs, in the order of the list that `run` takes."""
         return list(self._inputs)
 
     def get_output_names(self) -> list[str]:
-        """In the order that `run` returns a list in."""
+        """The names of the outputs, in the order of the list that `run` returns."""
         return list(self._shared.model.outputs)
 
     def get_input_handle(self, name: str) -> Handle:

@@ -17,7 +17,7 @@ from paddlewheel.tensor.tensor import Tensor, wrap
 
 
 class SharedModel:
-    """Any number of threads may run it. They take turns if a run writes to the model's buffers."""
+    """A loaded model that any number of threads may run. They take turns if a run writes to its buffers."""
 
     def __init__(self, program: Stored, params: Stored | None, device: str) -> None:
         self._device = device

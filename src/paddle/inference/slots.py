@@ -17,10 +17,11 @@ class _Entry(Generic[T]):
 
 
 class Slot(Generic[T]):
-    """One value for threads that take turns, and one for each of those that overlap.
+    """Holds one value for threads that take turns, and a value for each thread when they overlap.
 
-    A thread gets the latest value, whoever put it, unless it put one of its own that nobody has used yet.
-    A thread that was once overtaken in that way keeps to its own values from then on.
+    A thread reads the latest value, whichever thread put it, unless it has put one itself that is still
+    unused. A thread whose unused value was once superseded in that way reads only its own values from then
+    on.
     """
 
     def __init__(self, value: T) -> None:

@@ -23,7 +23,7 @@ from paddlewheel.tensor.tensor import Tensor
 
 
 class _NoLength(InvalidType, ValueError):
-    """Paddle's callers catch ValueError, and `list` expects TypeError of what has no length."""
+    """Also a ValueError, which Paddle's callers catch. `list` needs a TypeError from what has no length."""
 
     category = "InvalidType"
 
@@ -123,16 +123,16 @@ class DataLoader:
     def _from_workers(self) -> Generator[Any, None, None]:
         # An epoch has its pool to itself, so that epochs may overlap.
         pool, self._idle_pool = self._idle_pool or self._start_workers(), None
-        is_sound = False
+        is_reusable = False
         try:
             pool.begin(self._requests(), self.prefetch_factor)
             yield None
             yield from pool.batches()
-            is_sound = True
+            is_reusable = True
         except GeneratorExit:
-            is_sound = True
+            is_reusable = True
         finally:
-            if is_sound and self.persistent_workers:
+            if is_reusable and self.persistent_workers:
                 self._idle_pool = pool
             else:
                 pool.close()

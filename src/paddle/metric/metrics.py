@@ -83,20 +83,23 @@ class Accuracy(Metric):
         totals = [hits[..., :k].sum(dtype=np.float64) for k in self.topk]
         self.total = [earlier + total for earlier, total in zip(self.total, totals)]
         self.count = [earlier + count for earlier in self.count]
-        return _one_or_all([_share(total, count) for total in totals])
+        return _one_or_all([_ratio(total, count) for total in totals])
 
     def reset(self) -> None:
         self.total, self.count = [0.0] * len(self.topk), [0] * len(self.topk)
 
     def accumulate(self) -> Any:
-        return _one_or_all(list(map(_share, self.total, self.count)))
+        return _one_or_all(list(map(_ratio, self.total, self.count)))
 
     def name(self) -> list[str]:
         return self._name
 
 
 class _Binary(Metric):
-    """Counts of true positives, false positives and false negatives. A prediction that rounds to 1 is one."""
+    """Counts true positives, false positives and false negatives.
+
+    A prediction that rounds to 1 is positive.
+    """
 
     def __init__(self, name: str, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -131,7 +134,7 @@ class Precision(_Binary):
         return np.floor(scores + 0.5)  # as in Paddle, one half is positive here but not for Recall
 
     def accumulate(self) -> float:
-        return _share(self.tp, self.tp + self.fp)
+        return _ratio(self.tp, self.tp + self.fp)
 
 
 class Recall(_Binary):
@@ -141,7 +144,7 @@ class Recall(_Binary):
         super().__init__(name, *args, **kwargs)
 
     def accumulate(self) -> float:
-        return _share(self.tp, self.tp + self.fn)
+        return _ratio(self.tp, self.tp + self.fn)
 
 
 class Auc(Metric):
@@ -180,7 +183,7 @@ class Auc(Metric):
         seen = (self._stat_pos + self._stat_neg > 0)[::-1]
         hits, misses = (np.cumsum(counts[::-1][seen]) for counts in (self._stat_pos, self._stat_neg))
         x, y = np.append(0, misses), np.append(0, hits)
-        return _share(self.trapezoid_area(x[:-1], x[1:], y[:-1], y[1:]).sum(), x[-1] * y[-1])
+        return _ratio(self.trapezoid_area(x[:-1], x[1:], y[:-1], y[1:]).sum(), x[-1] * y[-1])
 
     def reset(self) -> None:
         self._stat_pos, self._stat_neg = np.zeros((2, self._num_thresholds + 1))
@@ -202,7 +205,7 @@ def _paired(scores: Array, labels: Tensor | Array, caller: str) -> tuple[Array, 
     return scores.ravel(), actual.ravel()
 
 
-def _share(part: float, whole: float) -> float:
+def _ratio(part: float, whole: float) -> float:
     return part / whole if whole else 0.0
 
 

@@ -86,13 +86,13 @@ class BeamSearchDecoder(Decoder):
     @staticmethod
     def tile_beam_merge_with_batch(x: Tensor, beam_size: int) -> Tensor:
         """Repeat each sample for its beams, as any tensor that the cell uses besides its states needs."""
-        return _merged(_for_each_beam(x, beam_size))
+        return _merge_beams_into_batch(_for_each_beam(x, beam_size))
 
     def _expand_to_beam_size(self, x: Tensor) -> Tensor:
         return _for_each_beam(x, self.beam_size)
 
     def _merge_batch_beams(self, x: Tensor) -> Tensor:
-        return _merged(x)
+        return _merge_beams_into_batch(x)
 
     def _split_batch_beams(self, x: Tensor) -> Tensor:
         return reshape_to(x, (x.dims[0] // self.beam_size, self.beam_size, *x.dims[1:]))
@@ -146,7 +146,7 @@ def _for_each_beam(x: Tensor, beam_size: int) -> Tensor:
     return broadcast_to(unsqueeze(x, (1,)), (x.dims[0], beam_size, *x.dims[1:]))
 
 
-def _merged(x: Tensor) -> Tensor:
+def _merge_beams_into_batch(x: Tensor) -> Tensor:
     return reshape_to(x, (x.dims[0] * x.dims[1], *x.dims[2:]))
 
 
@@ -200,10 +200,11 @@ def dynamic_decode(
     start = _Progress(
         full((1,), 0, DType.INT64), inputs, states, finished, full(finished.dims, 0, DType.INT64)
     )
-    # The first step stands outside the loop, because it tells what there is to collect.
+    # The first step runs before the loop, because its outputs give the structure and dtypes of the arrays
+    # that collect the others.
     first, progress = _advance(decoder, start, impute_finished, kwargs)
 
-    def goes_on(now: _Progress, *arrays: Any) -> Tensor:
+    def should_continue(now: _Progress, *arrays: Any) -> Tensor:
         is_open = ~all_(now.finished)
         return is_open if max_step_num is None else is_open & (now.time <= max_step_num)
 
@@ -212,7 +213,7 @@ def dynamic_decode(
         return following, *(array_write(x, now.time, array) for x, array in zip(leaves(outputs), arrays))
 
     arrays = [create_array(x.dtype, [x]) for x in leaves(first)]
-    progress, *arrays = repeat(goes_on, step, [progress, *arrays], "dynamic_decode")
+    progress, *arrays = repeat(should_continue, step, [progress, *arrays], "dynamic_decode")
     stacks = (tensor_array_to_tensor(array, 0, True)[0] for array in arrays)
     outputs, states = decoder.finalize(
         mapped(lambda _: next(stacks), first), progress.states, progress.lengths

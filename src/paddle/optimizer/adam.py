@@ -40,7 +40,10 @@ class MomentsOptimizer(Optimizer):
         return float(self._beta1), float(self._beta2), float(self._epsilon)
 
     def _powers(self, parameter: Tensor) -> list[Accumulator]:
-        """As in Paddle, the power of a beta that is a tensor starts from the default."""
+        """The accumulators for the powers of the betas.
+
+        As in Paddle, that of a beta that is a tensor starts from the default beta.
+        """
         return [
             Accumulator(name, (1,), wide_dtype(parameter), default if isinstance(beta, Tensor) else beta)
             for name, beta, default in (
@@ -103,5 +106,5 @@ class Adam(AdamBase):
 
 @lru_cache
 def without_decay(rule: Any) -> Rule:
-    """A rule with decoupled weight decay, without it."""
+    """`rule` with its decoupled weight decay set to 0."""
     return replace(rule, decoupled_decay=0.0)

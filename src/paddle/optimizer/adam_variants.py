@@ -1,4 +1,4 @@
-"""Adam's relatives."""
+"""Variants of Adam: Adamax, Lamb, NAdam and RAdam."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class Adamax(_PlainVariant):
 
 
 class RAdam(_PlainVariant):
-    """Adam that trusts the mean square only as far as it has had steps to settle (Liu et al., 2019)."""
+    """Adam that corrects for the variance of the mean square in early steps (Liu et al., 2019)."""
 
     type = "radam"
     _beta1_pow_acc_str, _beta2_pow_acc_str, _rho_acc_str = "beta1_pow", "beta2_pow", "rho"

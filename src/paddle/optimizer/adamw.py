@@ -61,7 +61,7 @@ class AdamW(AdamBase):
             raise InvalidType("`weight_decay` must be a number; Adam takes regularizers", "AdamW")
 
     def _assign_decay(self, group: Group) -> None:
-        """The decay is one of the group's settings, and its parameters keep their own regularizers."""
+        """In AdamW the decay is a setting of the group, so its parameters keep their own regularizers."""
         group.update(self._default_dict | group)
 
     def _step_rule(self) -> Rule:

@@ -57,7 +57,7 @@ class Adagrad(Optimizer):
 
 
 class Adadelta(Optimizer):
-    """Scales each gradient by the running size of its updates over its own (Zeiler, 2012)."""
+    """Scales each gradient by the running RMS of the updates over that of the gradients (Zeiler, 2012)."""
 
     type = "adadelta"
     _group_settings = ("_epsilon", "_rho")

@@ -48,6 +48,7 @@ def members_of(entries: list[Any]) -> list[Tensor]:
 
 
 def with_gradients(parameters: Iterable[Tensor]) -> Pairs:
+    """The pairs `(parameter, gradient)` for the trainable parameters that have a gradient."""
     return [(x, grad) for x in parameters if x._tracked and (grad := gradient_of(x)) is not None]
 
 
@@ -67,5 +68,6 @@ def as_clip(grad_clip: Any) -> Any:
 
 
 def rate_factor(parameter: Tensor) -> float:
+    """The parameter's own factor on the learning rate."""
     settings = getattr(parameter, "optimize_attr", None)
     return settings["learning_rate"] if settings else 1.0

@@ -1,4 +1,4 @@
-"""A quasi-Newton method that keeps only its last few steps."""
+"""L-BFGS: a quasi-Newton method that keeps only its last few steps."""
 
 from __future__ import annotations
 
@@ -134,7 +134,11 @@ class LBFGS(Optimizer):
         return Point(step, loss, _dot(gradient, direction), gradient)
 
     def _direction(self, gradient: Tensor) -> Tensor:
-        """Learn from the last move, then apply the inverse Hessian: Nocedal and Wright's algorithm 7.4."""
+        """Add the last move to the history, and return the next search direction.
+
+        That is the inverse Hessian times `-gradient`, by the two-loop recursion: algorithm 7.4 of Nocedal and
+        Wright.
+        """
         state = self.state
         if "d" in state:
             move, change = state["d"] * state["alpha"], gradient - state["prev_flat_grad"]

@@ -13,7 +13,7 @@ _MAX_TRIALS = 25
 
 
 class Point(NamedTuple):
-    """The loss at some distance along a direction."""
+    """The loss, its slope and its gradient at the distance `step` along the search direction."""
 
     step: float
     loss: float
@@ -46,7 +46,10 @@ def strong_wolfe(probe: Callable[[float], Point], start: Point, step: float, res
 
 
 def _cubic_minimum(a: Point, b: Point, low: float, high: float) -> float:
-    """Where the cubic through two points is least, held to an interval; or else the middle of that."""
+    """The minimum of the cubic that interpolates two points, clamped to `[low, high]`.
+
+    If the cubic has none, the middle of that interval.
+    """
     bend = a.slope + b.slope - 3 * (a.loss - b.loss) / (a.step - b.step)
     square = bend * bend - a.slope * b.slope
     if math.isfinite(square) and square >= 0:

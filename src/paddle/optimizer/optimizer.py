@@ -84,7 +84,7 @@ class Optimizer(Update):
                 raise InvalidArgument(f"`{key}` is {value}, but must be at least 0", type(self).__name__)
 
     def _add_param_group(self, param_group: Group) -> None:
-        """As in Paddle, the group's rate factor and decay are written to its parameters, over their own."""
+        """Add a group. As in Paddle, its rate factor and decay overwrite those of its parameters."""
         group, caller = param_group, type(self).__name__
         group["params"] = as_members(group["params"])
         if not set(members_of(self._param_groups)).isdisjoint(group["params"]):
@@ -148,7 +148,7 @@ class Optimizer(Update):
             self._apply_optimize(loss=None, startup_program=None, params_grads=batch, param_group_idx=index)
 
     def _by_group(self, params_grads: Iterable[tuple[Tensor, Any]]) -> Iterator[tuple[int, Any]]:
-        """The pairs of each group, with its number. Those of no group get the optimizer's settings."""
+        """Each group's index and its pairs. Parameters in no group form one with the optimizer's settings."""
         pairs = [(x, grad) for x, grad in params_grads if grad is not None and not x.stop_gradient]
         if not is_grouped(self._param_groups):
             yield 0, pairs
@@ -161,7 +161,7 @@ class Optimizer(Update):
         yield from ((index, groups[index] | {"params": batch}) for index, batch in batches.items())
 
     def _create_state(self, parameters: Iterable[Tensor]) -> None:
-        """Give `parameters` their accumulators before a step asks for them, also the frozen ones."""
+        """Create the accumulators of `parameters` ahead of the first step, for frozen ones too."""
         chosen = dict.fromkeys(parameters)
         if not is_grouped(self._param_groups):
             self._create_accumulators(main_block(), list(chosen))

@@ -11,7 +11,7 @@ from paddlewheel.ir.dims import Dims
 from paddlewheel.support.errors import InvalidArgument
 
 _COUNTER = re.compile(r"(?<!\.[wb])_(\d+)(?=[._]|$)")
-"""Not the number in `.w_0`, which counts within a layer."""
+"""Matches a layer's counter, as in `linear_0`, but not the one in `.w_0`, which counts within a layer."""
 
 
 def _counters(name: str) -> list[int]:
@@ -26,9 +26,10 @@ def _shifted(name: str, offsets: tuple[int, ...]) -> str:
 def renumbered(
     saved: Mapping[str, Dims], own: Mapping[str, Dims], trained: Collection[str]
 ) -> dict[str, str]:
-    """For each saved name, the own one. Names of one kind of layer shift together, to where the shapes fit.
+    """Map each name in `saved` to the one in `own` that it stands for. Both give the shapes by name.
 
-    A name that fits nowhere stays as it is. If several shifts fit, the one onto `trained` names is taken.
+    The counters of one kind of layer all shift by the same amount, chosen so that the shapes match. A name
+    that matches nowhere stays as it is. If several shifts match, the one onto `trained` names is taken.
     """
     names = {name: name for name in saved}
     if saved.keys() <= own.keys() or (trained and all(saved.get(x) == own[x] for x in trained)):
@@ -39,13 +40,17 @@ def renumbered(
     for members in kinds.values():
         first, pattern = _counters(members[0]), _COUNTER.sub("_#", members[0])
         shifts = (tuple(map(sub, _counters(x), first)) for x in own if _COUNTER.sub("_#", x) == pattern)
-        fitting = [by for by in shifts if all(own.get(_shifted(x, by)) == saved[x] for x in members)]
-        fitting = [by for by in fitting if all(_shifted(x, by) in trained for x in members)] or fitting
-        if len(fitting) > 1:
+        candidates = [
+            shift for shift in shifts if all(own.get(_shifted(x, shift)) == saved[x] for x in members)
+        ]
+        candidates = [
+            shift for shift in candidates if all(_shifted(x, shift) in trained for x in members)
+        ] or candidates
+        if len(candidates) > 1:
             raise InvalidArgument(
                 f"the state has other parameter names, and its {members[0]!r} fits several layers. "
                 "Build the model under paddle.utils.unique_name.guard(), as when it was saved",
                 "set_state_dict",
             )
-        names |= {name: _shifted(name, by) for by in fitting for name in members}
+        names |= {name: _shifted(name, shift) for shift in candidates for name in members}
     return names

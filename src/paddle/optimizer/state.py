@@ -31,7 +31,7 @@ _KEYED_BY_NAME = (
 
 
 class Accumulator(NamedTuple):
-    """Describes a tensor of the state."""
+    """The name, type and initial value of one state tensor, such as a moment."""
 
     name: str
     dims: Dims
@@ -40,7 +40,7 @@ class Accumulator(NamedTuple):
 
 
 def wide_dtype(parameter: Tensor) -> DType:
-    """The dtype in which its updates are computed."""
+    """The dtype in which a parameter's updates are computed: float32 for a narrow one."""
     return DType.FLOAT32 if parameter.dtype.is_narrow else parameter.dtype
 
 
@@ -52,8 +52,8 @@ def per_element(parameter: Tensor, *names: str, initial: float = 0.0) -> list[Ac
 class Accumulators:
     """The part of an optimizer that holds its tensors. Subclasses written for Paddle use these methods.
 
-    A master weight is a float32 copy of a float16 or bfloat16 parameter, which keeps updates that the latter
-    would lose. It owns the accumulators in the parameter's place.
+    A master weight is a float32 copy of a float16 or bfloat16 parameter, which keeps updates that are too
+    small for the parameter. If there is one, the accumulators belong to it and not to the parameter.
     """
 
     _multi_precision = False
@@ -67,7 +67,7 @@ class Accumulators:
         self._initial_values: dict[Tensor, float] = {}
         self._prepared: set[Tensor] = set()
         self._step_operands: dict[Tensor, tuple[Any, ...]] = {}
-        # The same by name, as subclasses look for them.
+        # The same tensors keyed by name, which is how subclasses written for Paddle look them up.
         self._master_weights: dict[str, Tensor] = {}
         self._accumulators: dict[str, dict[str, Tensor]] = defaultdict(dict)
         self._already_create_accumulator: set[str] = set()
@@ -113,7 +113,7 @@ class Accumulators:
         type: object = None,
         device: object = None,
     ) -> Tensor:
-        """The accumulator `name` of `param`, made if need be. It is always dense, and beside `param`."""
+        """The accumulator `name` of `param`, made if need be. It is always dense, and on the same device."""
         if name not in self._owned.get(param, ()):
             full_name = f"{self._name}_{name}" if self._name else name
             dims = param.dims if shape is None else tuple(shape)
@@ -126,13 +126,14 @@ class Accumulators:
     def _create_variable(
         self, owner: Tensor, suffix: str, type: TensorType, initialise: Callable[[Tensor], object]
     ) -> Tensor:
-        # Only in a scope must names differ between optimizers. Elsewhere, constant ones resume more often.
+        # Names must differ between optimizers only in a static scope. In eager mode the name is fixed, so
+        # that a saved state is more likely to match it.
         stem = f"{owner.name}_{suffix}"
         name = unique_name.generate(stem) if is_building_program() else f"{stem}_0"
         with on_device_of(owner):
             variable = create_variable(name, type, initialise)
         if self._accumulators_holder:
-            store(variable, _take(self._accumulators_holder, variable))
+            store(variable, _pop_entry(self._accumulators_holder, variable))
         return variable
 
     def _get_accumulator(self, name: str, param: Tensor) -> Tensor:
@@ -180,7 +181,7 @@ class Accumulators:
         return saved | {_MASTERS: dict(self._master_weights)} if self._master_weights else saved
 
     def _restore_tensors(self, saved: Mapping[str, Any], create_all: Callable[[], None]) -> None:
-        """Load `saved`, or refuse it whole. A parameter that it does not mention has not been updated yet."""
+        """Load `saved`, or raise and change nothing. A parameter that it does not mention starts afresh."""
         entries = {_stem(key): value for key, value in saved.items() if key != _MASTERS}
         entries |= {f"{name}_fp32_master": value for name, value in saved.get(_MASTERS, {}).items()}
         earlier, held = set(self._stateful_parameters()), self._accumulators_holder
@@ -201,11 +202,14 @@ class Accumulators:
     def _matched(
         self, entries: dict[str, Any], earlier: set[Tensor]
     ) -> tuple[list[tuple[Tensor, Array]], set[Tensor], dict[str, Any]]:
-        """The value of each tensor, the parameters that `entries` mention, and the entries left over."""
+        """Match saved entries to state tensors.
+
+        Returns each tensor with its new value, the parameters that `entries` mention, and the unused entries.
+        """
         states = {parameter: self._tensors_of(parameter) for parameter in self._stateful_parameters()}
         entries = _under_own_names(entries, states)
         mentioned = {key for key, state in states.items() if any(_stem(x.name) in entries for x in state)}
-        arrays = [(x, _take(entries, x)) for key in states if key in mentioned for x in states[key]]
+        arrays = [(x, _pop_entry(entries, x)) for key in states if key in mentioned for x in states[key]]
         if entries and states and (not mentioned or earlier - mentioned):
             raise InvalidArgument(
                 f"the state has {next(iter(entries))!r} and {len(entries) - 1} more entries that this "
@@ -246,7 +250,7 @@ def _stem(name: str) -> str:
     return re.sub(r"(?<=_fp32_master)_\d+|_\d+$", "", name)
 
 
-def _take(entries: dict[str, Any], tensor: Tensor) -> Array:
+def _pop_entry(entries: dict[str, Any], tensor: Tensor) -> Array:
     if _stem(tensor.name) not in entries:
         raise InvalidArgument(f"the state has no entry {tensor.name!r}. {_KEYED_BY_NAME}", "set_state_dict")
     array = array_for(tensor, entries.pop(_stem(tensor.name)))

@@ -21,9 +21,10 @@ from paddlewheel.tensor.tensor import Tensor, wrap
 
 
 class Update(Accumulators):
-    """Clips, regularizes and applies gradients. They come as pairs, or as a group whose "params" are pairs.
+    """Clips, regularizes and applies gradients.
 
-    While no stage is overridden, the stages after clipping are one fused op for each parameter.
+    They come as `(parameter, gradient)` pairs, or as a group whose "params" are such pairs. Unless a subclass
+    overrides a stage, all stages after clipping run as one fused op for each parameter.
     """
 
     _group_settings: tuple[str, ...] = ()
@@ -43,7 +44,7 @@ class Update(Accumulators):
         raise NotImplementedError(f"{type(self).__name__} must define `_append_optimize_op` or `step`")
 
     def _adapted_rule(self, rule: Rule, parameter: Tensor) -> tuple[Rule, float]:
-        """The rule as it holds for one parameter, and a further factor on its rate."""
+        """`rule` adjusted for one parameter, and a further factor on that parameter's rate."""
         return rule, 1.0
 
     def _regularizer_of(self, parameter: Tensor, regularization: Any) -> Any:
@@ -57,6 +58,7 @@ class Update(Accumulators):
         return self._auxiliary_vars.get(key)
 
     def _adopt_settings(self, group: Group) -> None:
+        """Set the optimizer's attributes to a group's settings, and to the defaults where it has none."""
         for attribute in self._group_settings:
             key = attribute.lstrip("_")
             setattr(self, attribute, group.get(key, self._default_dict[key]))
@@ -112,9 +114,9 @@ class Update(Accumulators):
             rule, factor = self._adapted_rule(common, parameter)
             if (decay := self._regularizer_of(parameter, self.regularization)) is not None:
                 if type(decay) is L2Decay:
-                    rule = _penalised(rule, 0.0, decay._coeff)
+                    rule = _with_penalties(rule, 0.0, decay._coeff)
                 elif type(decay) is L1Decay:
-                    rule = _penalised(rule, decay._coeff, 0.0)
+                    rule = _with_penalties(rule, decay._coeff, 0.0)
                 else:
                     grad = self._create_regularization_of_grad(parameter, grad, decay)
             state = operands.get(parameter) or self._state_operands(parameter)
@@ -189,18 +191,18 @@ def main_block() -> Block:
 
 
 @lru_cache(maxsize=1024)
-def _penalised(rule: Any, l1: float, l2: float) -> Rule:
-    """`rule` with further penalties on the weights."""
+def _with_penalties(rule: Any, l1: float, l2: float) -> Rule:
+    """`rule` with these L1 and L2 coefficients added to its own."""
     return replace(rule, l1=rule.l1 + l1, l2=rule.l2 + l2)
 
 
 @lru_cache
 def _interned(rule: Any) -> Rule:
-    """The first of equal rules, which dispatch then knows by identity."""
+    """One shared object for all rules that are equal, so that dispatch can compare them by identity."""
     return rule
 
 
 @lru_cache(maxsize=1024)
 def _as_operand(factor: float) -> Tensor | None:
-    """A tensor, so that parameters with different factors share their compiled step."""
+    """`factor` as a tensor, or None for 1, so that parameters with different factors share one plan."""
     return None if factor == 1 else wrap(np.array(factor, np.float64))

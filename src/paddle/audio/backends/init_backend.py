@@ -1,4 +1,4 @@
-"""Paddle's choice of a sound library. Programs make it to open more formats; here each name opens all."""
+"""Choosing a sound backend. Programs do so in Paddle to open more formats; here every backend opens all."""
 
 from __future__ import annotations
 

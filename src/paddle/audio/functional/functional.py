@@ -32,7 +32,10 @@ Quantity = TypeVar("Quantity", Tensor, float, Array)
 
 
 def _apply(op: Op[..., Tensor], value: Any, *attributes: object) -> Any:
-    """A tensor gives a tensor. A number or an array gives the like at once, and is no part of any program."""
+    """Apply `op` to a tensor, an array or a number, and return the same kind.
+
+    The last two are computed at once, and are never recorded.
+    """
     if isinstance(value, Tensor):
         return op(value, *attributes)
     with context.using(recorder=None):

@@ -36,7 +36,7 @@ def get_window(
     return to_tensor(weights[:length], dtype)
 
 
-def _made(
+def _dense_window(
     window: str | tuple[Any, ...], length: int, periodic: bool, dtype: DTypeLike | None, layout: str | None
 ) -> Tensor:
     if layout not in (None, "strided"):
@@ -55,7 +55,9 @@ def _without_parameters(window: str) -> Callable[..., Tensor]:
         pin_memory: bool = False,
         requires_grad: bool = False,
     ) -> Tensor:
-        return created(_made(window, window_length, periodic, dtype, layout), None, device, requires_grad)
+        return created(
+            _dense_window(window, window_length, periodic, dtype, layout), None, device, requires_grad
+        )
 
     return named(function, f"{window}_window", f"The {window.title()} window.", __name__)
 
@@ -78,7 +80,7 @@ def hamming_window(
     requires_grad: bool = False,
 ) -> Tensor:
     """The window `alpha - beta * cos(t)`, for `t` from 0 to 2π."""
-    window = _made(("general_cosine", [alpha, beta]), window_length, periodic, dtype, layout)
+    window = _dense_window(("general_cosine", [alpha, beta]), window_length, periodic, dtype, layout)
     return created(window, None, device, requires_grad)
 
 
@@ -95,5 +97,5 @@ def kaiser_window(
 ) -> Tensor:
     """The Kaiser window, which narrows as `beta` grows."""
     return created(
-        _made(("kaiser", beta), window_length, periodic, dtype, layout), None, device, requires_grad
+        _dense_window(("kaiser", beta), window_length, periodic, dtype, layout), None, device, requires_grad
     )

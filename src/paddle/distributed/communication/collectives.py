@@ -121,7 +121,7 @@ def scatter(
     """Replace `tensor` by this rank's entry in the `tensor_list` of `src`."""
     ranks = communicator_of(group)
     root = member(ranks, src)
-    outgoing = _one_each(tensor_list, ranks.size, "tensor_list") if ranks.rank == root else {}
+    outgoing = _by_rank(tensor_list, ranks.size, "tensor_list") if ranks.rank == root else {}
     like = {root: array_of(tensor)}
     transfer = ranks.exchange(f"scatter from {src}", outgoing, like, _into_each([tensor]), sync_op)
     return task_for(transfer, sync_op, tensor)
@@ -137,7 +137,7 @@ def reduce_scatter(
 ) -> Transfer:
     """Replace `tensor` by the combination of this rank's entries in all ranks' `tensor_list`."""
     ranks, like = communicator_of(group), array_of(tensor)
-    parts = _one_each(tensor_list, ranks.size, "tensor_list").values()
+    parts = _by_rank(tensor_list, ranks.size, "tensor_list").values()
     _require_types(parts, [like] * ranks.size, "tensor_list")
     op = checked_op(op, tensor.dtype)
     return task_for(ranks.reduce_scatter(np.stack([*parts]), op, _into(tensor), sync_op), sync_op, tensor)
@@ -152,9 +152,9 @@ def alltoall(
 ) -> Transfer:
     """Send each rank its entry of `in_tensor_list`. An empty `out_tensor_list` gets tensors like those."""
     ranks = communicator_of(group)
-    outgoing = _one_each(in_tensor_list, ranks.size, "in_tensor_list")
+    outgoing = _by_rank(in_tensor_list, ranks.size, "in_tensor_list")
     outputs = [*(out_tensor_list or _outputs(out_tensor_list, [*outgoing.values()], "out_tensor_list"))]
-    like = _one_each(outputs, ranks.size, "out_tensor_list")
+    like = _by_rank(outputs, ranks.size, "out_tensor_list")
     transfer = ranks.exchange("alltoall", outgoing, like, _into_each(outputs), sync_op)
     return task_for(transfer, sync_op, *outputs)
 
@@ -190,7 +190,7 @@ def _into_each(tensors: Sequence[Tensor]) -> Callable[[Iterable[Array]], None]:
     return deliver
 
 
-def _one_each(tensors: Sequence[Tensor] | None, count: int, name: str) -> dict[int, Array]:
+def _by_rank(tensors: Sequence[Tensor] | None, count: int, name: str) -> dict[int, Array]:
     if not isinstance(tensors, list | tuple):
         raise InvalidType(f"`{name}` must be a list, but got {type(tensors).__name__}")
     if len(tensors) != count:
@@ -202,7 +202,7 @@ def _outputs(tensors: list[Tensor] | None, like: Sequence[Array], name: str) -> 
     """The tensors to write to. An empty list gets new ones, as does one that repeats a tensor."""
     if isinstance(tensors, list) and len(set(map(id, tensors))) < max(len(tensors), 1):
         tensors[:] = [wrap(np.zeros(x.shape, x.dtype)) for x in like]
-    _require_types(_one_each(tensors, len(like), name).values(), like, name)
+    _require_types(_by_rank(tensors, len(like), name).values(), like, name)
     return list(tensors or ())
 
 

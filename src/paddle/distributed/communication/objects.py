@@ -104,6 +104,7 @@ def _pickled(value: object) -> Array:
 def _exchange(
     ranks: Communicator, name: str, outgoing: Mapping[int, Array], senders: Collection[int]
 ) -> list[Any]:
+    """Send pickles of any length, by exchanging their sizes first, and load those from `senders`."""
     sizes: list[Array] = []
     pickles: list[Array] = []
     announced = {rank: np.array(data.size) for rank, data in outgoing.items()}

@@ -26,7 +26,7 @@ _awaited: dict[Transfer, list[Tensor]] = {}
 
 
 def for_members(function: Callable[P, R]) -> Callable[P, R | None]:
-    """A rank outside `group` only warns. Errors name the function."""
+    """Decorate a collective so that a rank outside `group` warns and skips it, and errors name it."""
     position = list(inspect.signature(function).parameters).index("group")
 
     @functools.wraps(function)
@@ -47,7 +47,7 @@ def for_members(function: Callable[P, R]) -> Callable[P, R | None]:
 
 
 def communicator_of(group: Group | None) -> Communicator:
-    """For an exchange that a recorded program cannot repeat."""
+    """The group's communicator. It needs eager mode, since a recorded program cannot repeat the exchange."""
     require_eager("an exchange between ranks", "a static program can use all_reduce")
     return ring(0 if group is None else group.id)
 
@@ -66,12 +66,13 @@ def array_of(tensor: Tensor) -> Array:
 
 
 def store(tensor: Tensor, array: Array) -> None:
-    """Exchanges change a tensor's elements, and not its history."""
+    """Write received elements to `tensor`, without changing its autograd history."""
     with context.using(grad_enabled=False, recorder=None):
         write(tensor, wrap(array))
 
 
 def task_for(transfer: Transfer, sync_op: bool, *tensors: Tensor) -> Transfer:
+    """Wait for `transfer` if `sync_op`. Otherwise register it with its `tensors`, for `wait`."""
     if sync_op:
         transfer.wait()
     else:

@@ -32,7 +32,7 @@ class _Logged:
 
 
 def _log_to(folder: Path) -> None:
-    """Errors of all ranks still reach the terminal."""
+    """Send this rank's output to a log. Rank 0's output, and every rank's errors, reach the terminal too."""
     folder.mkdir(parents=True, exist_ok=True)
     log = (folder / f"workerlog.{rank_info().rank}").open("a", 1, "utf-8", "backslashreplace")
     sys.stdout = _Logged(sys.stdout, log, rank_info().rank == 0)

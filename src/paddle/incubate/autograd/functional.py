@@ -26,7 +26,7 @@ def vjp(func: Callable[..., Any], xs: Tensors, v: Tensors | None = None) -> tupl
 def jvp(func: Callable[..., Any], xs: Tensors, v: Tensors | None = None) -> tuple[Any, Any]:
     """`func(*xs)`, and the product of its Jacobian with `v`. `v` is shaped like `xs`; by default, ones."""
     inputs, result, outputs = _evaluate(func, xs, "jvp")
-    # A vjp is linear in its vector, and the gradient of a linear map is its transpose.
+    # The vjp `u -> u J` is linear in `u`, so its own vjp with `v` is `J v`, at any `u`.
     probes = [zeros_like(y).requires_grad_() for y in outputs]
     pulled = gradients(outputs, inputs, probes)
     return result, _like(result, gradients(pulled, probes, _vectors(v, inputs, "jvp")))

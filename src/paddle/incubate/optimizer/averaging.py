@@ -28,7 +28,7 @@ _INNER = "inner_optimizer"
 
 
 class _Follower(Optimizer):
-    """Its rule looks at the weights alone, so no gradient, rate or regularizer has a part in it."""
+    """An optimizer whose rule reads only the weights, and no gradient, learning rate or regularizer."""
 
     def _master_of(self, parameter: Tensor) -> Tensor | None:
         return None
@@ -47,7 +47,7 @@ def _counts(*names: str) -> list[Accumulator]:
 
 
 class LookAhead(_Follower):
-    """Every `k` steps of `inner_optimizer`, keeps only the share `alpha` of them (Zhang et al., 2019).
+    """Every `k` steps of `inner_optimizer`, keeps the fraction `alpha` of their change (Zhang et al., 2019).
 
     The learning rate is the inner optimizer's, and the state dict includes its state.
     """
@@ -97,7 +97,8 @@ class LookAhead(_Follower):
 
     def set_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         if _INNER not in state_dict:
-            # Paddle saves the slow weights alone. A new optimizer's first step overwrites them there too.
+            # A state of Paddle's has only the slow weights. They are not loaded, since in Paddle too the
+            # first step of a new optimizer overwrites them.
             return super().set_state_dict({})
         self.inner_optimizer.set_state_dict(state_dict[_INNER])
         super().set_state_dict({key: value for key, value in state_dict.items() if key != _INNER})
@@ -148,13 +149,19 @@ class ModelAverage(_Follower):
     def minimize(
         self, loss: Tensor, startup_program: Any = None, parameters: Any = None, no_grad_set: Any = None
     ) -> Any:
-        """`step`, which a static program has already. The weights need no loss."""
+        """The same as `step`, and nothing in static mode, where the step is recorded already.
+
+        `loss` is not used.
+        """
         if not is_building_program():
             self.step()
 
     @contextmanager
     def apply(self, executor: Any = None, need_restore: bool = True) -> Iterator[None]:
-        """Within it the weights are their means. Without `need_restore`, they stay so until `restore`."""
+        """A context in which the weights are their means.
+
+        Without `need_restore`, they stay so until `restore`.
+        """
         for parameter in self._stateful_parameters():
             state = self._tensors_of(parameter)
             with context.using(recorder=None):

@@ -21,7 +21,7 @@ class BatchSampler(Sampler[list[int]]):
     """Lists of `batch_size` indices, of a whole `dataset` or from a `sampler`."""
 
     _acc_steps = 1
-    """How many batches come as one, for gradient accumulation. Trainers set it."""
+    """How many batches are joined into one, for gradient accumulation. Training frameworks set it."""
 
     def __init__(
         self,

@@ -42,7 +42,7 @@ def default_collate_fn(batch: Sequence[Any]) -> Any:
 
 
 def default_convert_fn(batch: Any) -> Any:
-    """What stands for `collate_fn` without automatic batching: containers become plain lists and dicts."""
+    """The default `collate_fn` without automatic batching: containers become plain lists and dicts."""
     return map_fields(batch, lambda field: field)
 
 

@@ -30,13 +30,13 @@ Sample = TypeVar("Sample")
 
 
 class _NotIndexable(InvalidType, RuntimeError):
-    """Paddle's callers catch RuntimeError, and `list` expects TypeError of what has no length."""
+    """Also a RuntimeError, which Paddle's callers catch. `list` needs a TypeError from what has no length."""
 
     category = "InvalidType"
 
 
 class _NoSuchSample(OutOfRange, ValueError):
-    """Paddle's callers catch ValueError, and `for` stops at IndexError."""
+    """Also a ValueError, which Paddle's callers catch. A `for` loop needs an IndexError to stop."""
 
     category = "OutOfRange"
 
@@ -52,7 +52,7 @@ class Dataset(Generic[Sample]):
 
 
 class IterableDataset(Dataset[Sample]):
-    """A stream of samples. A subclass defines `__iter__`, and shares it out by `get_worker_info`."""
+    """A stream of samples. A subclass defines `__iter__`, and can shard it with `get_worker_info`."""
 
     def __iter__(self) -> Iterator[Sample]:
         raise NotImplementedError(f"{type(self).__name__} must define `__iter__`")

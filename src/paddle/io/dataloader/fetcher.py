@@ -30,6 +30,8 @@ class Signal(enum.Enum):
 
 @dataclass
 class Fetcher:
+    """Reads the samples of one batch from a dataset, and collates them into tensors."""
+
     dataset: Any
     collate_fn: Callable[[Any], Any] | None
     batches: bool
@@ -45,7 +47,9 @@ class Fetcher:
             if samples is Signal.EXHAUSTED:
                 return samples
             collate = self.collate_fn or (default_collate_fn if self.batches else default_convert_fn)
-            return map_fields(collate(samples), _adopted if collate is default_collate_fn else _copied)
+            return map_fields(
+                collate(samples), _wrap_as_tensor if collate is default_collate_fn else _copy_to_tensor
+            )
 
     def _samples(self, key: Any) -> Any:
         if not isinstance(self.dataset, IterableDataset):
@@ -58,16 +62,16 @@ class Fetcher:
         return next(self.stream, Signal.EXHAUSTED)
 
 
-def _copied(field: Any) -> Any:
-    """A tensor of its own, since the dataset may keep or reuse the memory."""
+def _copy_to_tensor(field: Any) -> Any:
+    """A numeric field as a new tensor. It is copied, since the dataset may keep or reuse the memory."""
     is_numeric = isinstance(field, Tensor) or (
         isinstance(field, np.ndarray) and field.dtype.kind not in "OSU"
     )
     return to_tensor(field) if is_numeric else field
 
 
-def _adopted(field: Any) -> Any:
-    """As `_copied`, for what has just been stacked and so belongs to nobody else."""
+def _wrap_as_tensor(field: Any) -> Any:
+    """As `_copy_to_tensor`, but without the copy, for an array that the default collation has just made."""
     if type(field) is np.ndarray and field.dtype in _USUAL_DTYPES and field.flags.c_contiguous:
         return from_array(field)
-    return _copied(field)
+    return _copy_to_tensor(field)

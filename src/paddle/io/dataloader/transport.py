@@ -1,7 +1,7 @@
 """Sending batches and exceptions from a worker to its parent.
 
-Large arrays travel in shared memory that has no name. The system frees it with its last descriptor, so no
-way of ending a process can leave it behind.
+Large arrays travel in anonymous shared memory (a memfd). The system frees it with its last descriptor, so it
+cannot leak, however a process ends.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ class _BatchPickler(pickle.Pickler):
 
 
 class Parcel:
-    """A value that is ready to be sent."""
+    """A pickled value, with its large buffers in shared memory, that is ready to be sent."""
 
     def __init__(self, value: Any, use_shared_memory: bool) -> None:
         large: list[memoryview] = []
@@ -65,7 +65,7 @@ def receive(connection: Connection) -> tuple[bytes, list[Any]]:
     """A parcel's pickle, and the buffers that go with it."""
     buffers = [np.empty(size, np.uint8) for size in connection.recv()]
     pickled = connection.recv_bytes()
-    if buffers:  # copied out, because a mapping would hold a descriptor for each batch that the user keeps
+    if buffers:  # copied, because an mmap would hold a descriptor for each batch that the user keeps
         with open(recv_handle(connection), "rb") as memory:
             for buffer in buffers:
                 memory.readinto(buffer.data)
@@ -78,7 +78,7 @@ class WorkerTraceback(Exception):
 
 @dataclass
 class Failure:
-    """An exception on its way to the parent, which a pickle alone would strip of its traceback."""
+    """An exception on its way to the parent, with its traceback as text, since pickling drops that."""
 
     error: BaseException
     report: str

@@ -32,7 +32,7 @@ def read_padding(padding: Padding, rank: int, data_format: str) -> tuple[Dims, s
 
 
 def _spatial_sides(pairs: list[Dims], rank: int, data_format: str) -> Dims:
-    """From a pair for every axis, of which those of the batch and the channels must be zero."""
+    """The spatial paddings, from a pair for every axis. Those of the batch and the channels must be zero."""
     if len(pairs) != rank + 2 or any(len(pair) != 2 for pair in pairs):
         raise InvalidArgument(f"`padding` is {pairs}, but needs a pair for each of the {rank + 2} axes")
     channel = pairs.pop(-1 if data_format.endswith("C") else 1)

@@ -36,8 +36,10 @@ WithWeights = tuple[Tensor, Tensor | None]
 _SEEDS = 2**31
 
 
-def _dropping(p: float, training: bool, seed_offset: Tensor | None, rng_name: str) -> tuple[Any, float]:
-    """The op's seed and probability."""
+def _dropout_arguments(
+    p: float, training: bool, seed_offset: Tensor | None, rng_name: str
+) -> tuple[Any, float]:
+    """The attention op's seed and dropout probability."""
     if rng_name:
         raise Unimplemented("there are no named generators; use `fixed_seed_offset` instead of `rng_name`")
     return None if seed_offset is None else seed_offset[0] * _SEEDS + seed_offset[1], p if training else 0.0
@@ -49,15 +51,20 @@ def _require_ranks(function: str, rank: int, **tensors: Tensor) -> None:
         require_rank(x, rank, name)
 
 
-def _unpacked(qkv: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """From `[..., groups + 2, heads, features]`: the queries come first, then the keys and the values."""
+def _split_qkv(qkv: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The queries, keys and values, which lie in that order in `[..., groups + 2, heads, features]`."""
     return flatten(qkv[..., :-2, :, :], -3, -2), qkv[..., -2, :, :], qkv[..., -1, :, :]
 
 
-def _packed_attention(
+def _varlen_attention(
     operands: Sequence[Tensor], queries: VarlenBatch, keys: VarlenBatch, reach: Sequence[int], *settings: Any
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """The last query of each sequence is level with its last key."""
+    """Attention within each of several concatenated sequences.
+
+    `reach` is the window before and after a query.
+
+    The window is aligned so that the last query of each sequence corresponds to its last key.
+    """
     query, key, value = operands
     shift = unsqueeze(keys.lengths - queries.lengths, (1, 2))
     visible = masks.band(queries.rows.dims[1], keys.rows.dims[1], shift, *reach)
@@ -84,8 +91,8 @@ def flash_attention(
     """`scaled_dot_product_attention`, and with `return_softmax` its weights."""
     _require_ranks("flash_attention", 4, query=query, key=key, value=value)
     visible = masks.band(query.dims[1], key.dims[1], 0, -1, 0) if causal else None
-    dropping = _dropping(dropout, training, fixed_seed_offset, rng_name)
-    out, weights, _ = attention_in_detail(query, key, value, visible, *dropping, softmax_scale, 0.0)
+    seed_and_p = _dropout_arguments(dropout, training, fixed_seed_offset, rng_name)
+    out, weights, _ = attention_in_detail(query, key, value, visible, *seed_and_p, softmax_scale, 0.0)
     return out, weights if return_softmax else None
 
 
@@ -102,8 +109,12 @@ def flash_attn_qkvpacked(
 ) -> WithWeights:
     """`flash_attention` of `[batch, time, groups + 2, heads, features]`, which ends in keys and values."""
     _require_ranks("flash_attn_qkvpacked", 5, qkv=qkv)
-    drawing: Any = {"fixed_seed_offset": fixed_seed_offset, "rng_name": rng_name, "training": training}
-    return flash_attention(*_unpacked(qkv), dropout, causal, return_softmax, **drawing)
+    dropout_options: Any = {
+        "fixed_seed_offset": fixed_seed_offset,
+        "rng_name": rng_name,
+        "training": training,
+    }
+    return flash_attention(*_split_qkv(qkv), dropout, causal, return_softmax, **dropout_options)
 
 
 def flash_attn_unpadded(
@@ -129,9 +140,9 @@ def flash_attn_unpadded(
     _require_ranks("flash_attn_unpadded", 3, query=query, key=key, value=value)
     queries = VarlenBatch.of(cu_seqlens_q, as_extent(max_seqlen_q), padded=varlen_padded)
     keys = VarlenBatch.of(cu_seqlens_k, as_extent(max_seqlen_k), padded=varlen_padded)
-    settings = *_dropping(dropout, training, fixed_seed_offset, rng_name), scale, 0.0
+    settings = *_dropout_arguments(dropout, training, fixed_seed_offset, rng_name), scale, 0.0
     reach = -1, 0 if causal else -1
-    out, weights, _ = _packed_attention((query, key, value), queries, keys, reach, *settings)
+    out, weights, _ = _varlen_attention((query, key, value), queries, keys, reach, *settings)
     return out, weights if return_softmax else None
 
 
@@ -155,7 +166,7 @@ def flash_attn_varlen_qkvpacked(
     _require_ranks("flash_attn_varlen_qkvpacked", 4, qkv=qkv)
     lengths: Any = cu_seqlens_q, cu_seqlens_k, max_seqlen_q, max_seqlen_k
     settings: Any = scale, dropout, causal, return_softmax, fixed_seed_offset, rng_name, training
-    return flash_attn_unpadded(*_unpacked(qkv), *lengths, *settings, varlen_padded=varlen_padded)
+    return flash_attn_unpadded(*_split_qkv(qkv), *lengths, *settings, varlen_padded=varlen_padded)
 
 
 def flash_attention_v3_varlen(
@@ -195,7 +206,7 @@ def flash_attention_v3_varlen(
     keys = VarlenBatch.of(cu_seqlens_k, as_extent(max_seqlen_k), seqused_k)
     reach = window_size[0], 0 if causal else window_size[1]
     settings = None, 0.0, softmax_scale, softcap
-    out, _, divisors = _packed_attention((query, key, value), queries, keys, reach, *settings)
+    out, _, divisors = _varlen_attention((query, key, value), queries, keys, reach, *settings)
     return out, move_axis(queries.together(move_axis(divisors, 1, 2), query.dims[0]), 0, 1)
 
 
@@ -239,8 +250,8 @@ def flashmask_attention(
     )
     if return_seed_offset and fixed_seed_offset is None:
         fixed_seed_offset = randint(0, _SEEDS, (2,), DType.INT64)
-    dropping = _dropping(dropout, training, fixed_seed_offset, rng_name)
-    out, _, divisors = attention_in_detail(query, key, value, visible, *dropping, softmax_scale, 0.0)
+    seed_and_p = _dropout_arguments(dropout, training, fixed_seed_offset, rng_name)
+    out, _, divisors = attention_in_detail(query, key, value, visible, *seed_and_p, softmax_scale, 0.0)
     extras = [divisors] * return_softmax_lse + [fixed_seed_offset] * return_seed_offset
     return [out, *extras] if extras else out
 

@@ -80,7 +80,7 @@ def class_center_sample(
 ) -> tuple[Tensor, Tensor]:
     """Sample the labelled classes, and random others until there are `num_samples` (An et al., 2020).
 
-    Returns each label's place in the sample, and the sample.
+    Returns each label's index in the sample, and the sample.
     """
     require_tensors("class_center_sample", label=label)
     _require_one_process(group, "class_center_sample")
@@ -88,17 +88,17 @@ def class_center_sample(
 
 
 def head_log_probs(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    """Of an adaptive softmax's frequent classes, and then of its clusters."""
+    """The log-probabilities of an adaptive softmax's frequent classes, and then of its clusters."""
     logits = matmul(input, weight)
     return log_softmax(logits if bias is None else logits + bias)
 
 
 def tail_log_probs(input: Tensor, weights: Sequence[Tensor]) -> Tensor:
-    """Of a cluster's classes, given the cluster."""
+    """The log-probabilities of a cluster's classes, given the cluster."""
     return log_softmax(matmul(matmul(input, weights[0]), weights[1]))
 
 
-def _labelled(log_probs: Tensor, label: Tensor) -> Tensor:
+def _log_prob_of(log_probs: Tensor, label: Tensor) -> Tensor:
     return 0 - nll_loss(log_probs, label, None, -100, "none")[0]
 
 
@@ -130,9 +130,11 @@ def adaptive_log_softmax_with_loss(
     in_head = classes = checked(classes, is_valid, f"each label must be in [0, {cutoffs[-1]})")
     for number, (start, _) in enumerate(clusters):
         in_head = where(classes >= start, cutoffs[0] + number, in_head)
-    output = _labelled(head_log_probs(rows, head_weight, head_bias), in_head)
+    output = _log_prob_of(head_log_probs(rows, head_weight, head_bias), in_head)
     for weights, (start, end) in zip(tail_weights, clusters):
         members = [index_list(nonzero((classes >= start) & (classes < end)))]
-        within = _labelled(tail_log_probs(take(rows, members, 0), weights), take(classes, members, 0) - start)
+        within = _log_prob_of(
+            tail_log_probs(take(rows, members, 0), weights), take(classes, members, 0) - start
+        )
         output = put(output, members, within, 0, "add")
     return reshape_to(output, label.dims), 0 - mean(output)

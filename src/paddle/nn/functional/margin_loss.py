@@ -42,7 +42,7 @@ Distance: TypeAlias = Callable[[Tensor, Tensor], Tensor]
 
 
 def _by_sign(label: Tensor, similar: Tensor, dissimilar: Tensor) -> Tensor:
-    """A label other than 1 and -1 costs nothing."""
+    """`similar` where the label is 1, `dissimilar` where it is -1, and 0 for any other label."""
     return where(label == 1, similar, where(label == -1, dissimilar, 0))
 
 
@@ -132,9 +132,9 @@ def multi_label_margin_loss(
     label = checked(label, label >= -1, "a label must be a class or -1")
     is_listed = until_negative(label)
     classes = checked_index(where(is_listed, label, 0), input.dims[1])
-    places = [positions(input.dims, 0), classes]
-    mentions = put(full(input.dims, 0, label.dtype), places, as_type(is_listed, label.dtype), 0, "add")
-    excess = relu(1 - unsqueeze(take(input, places, 0), (2,)) + unsqueeze(input, (1,)))
+    indices = [positions(input.dims, 0), classes]
+    mentions = put(full(input.dims, 0, label.dtype), indices, as_type(is_listed, label.dtype), 0, "add")
+    excess = relu(1 - unsqueeze(take(input, indices, 0), (2,)) + unsqueeze(input, (1,)))
     counts = unsqueeze(is_listed, (2,)) & unsqueeze(mentions == 0, (1,))
     return reduced(mean(sum(where(counts, excess, 0), (1,)), (1,)), reduction)
 

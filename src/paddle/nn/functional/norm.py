@@ -27,7 +27,7 @@ __all__ = [
 
 
 def channel_layout(data_format: str) -> str:
-    """Ops that only need to find the channels name every rank's layout as that of images."""
+    """ "NCHW" or "NHWC" for a `data_format` of any rank, as ops that only need the channel axis take it."""
     require_choice(data_format, ("NC", "NCL", "NCHW", "NCDHW", "NLC", "NHWC", "NDHWC"), "data_format")
     return "NCHW" if data_format[1] == "C" else "NHWC"
 

@@ -152,7 +152,7 @@ def _lp_pool(
     ceil_mode: bool,
     data_format: str,
 ) -> Tensor:
-    if isinstance(padding, bool):  # PyTorch has `ceil_mode` in this place
+    if isinstance(padding, bool):  # PyTorch has `ceil_mode` in this position
         return _lp_pool(rank, x, norm_type, kernel_size, stride, 0, padding, data_format)
     size, strides, paddings, algorithm = _read_window(
         rank, kernel_size, stride, padding, ceil_mode, data_format

@@ -74,7 +74,7 @@ class MultiHeadAttention(Layer):
         return Cache(key, value)
 
     def _prepare_qkv(self, query: Tensor, key: Tensor, value: Tensor, cache: Any = None) -> tuple[Any, ...]:
-        """The three projections, and the next cache if one is given. Subclasses replace or borrow this."""
+        """The three projections, and the next cache if one is given. Users' layers override or reuse it."""
         q = split_heads(self.q_proj(query), self.num_heads)
         k, v = cache if isinstance(cache, StaticCache) else self.compute_kv(key, value)
         if isinstance(cache, Cache):

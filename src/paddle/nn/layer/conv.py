@@ -83,7 +83,10 @@ class _ConvNd(Layer):
         return conv(x, self.weight, self.bias, *window, self._groups, self._data_format)
 
     def _paddings(self) -> tuple[Dims, str]:
-        """Models change the padding through the attribute that Paddle reads, which depends on the rank."""
+        """The paddings and the algorithm, from the attribute that Paddle reads, since models change it.
+
+        That is `_padding` in a 1-D convolution, and otherwise `_updated_padding`.
+        """
         if len(self._stride) == 1 and self._padding_mode == "zeros":
             return read_padding(self._padding, 1, self._data_format)
         return self._updated_padding, self._padding_algorithm

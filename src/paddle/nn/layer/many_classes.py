@@ -100,8 +100,8 @@ class AdaptiveLogSoftmaxWithLoss(Layer):
         """The log-probabilities of all classes."""
         head, axis = head_log_probs(input, self.head_weight, self.head_bias), input.ndim - 1
         tails = (
-            narrow(head, axis, place, 1) + tail_log_probs(input, weights)
-            for place, weights in enumerate(self.tail_weights, self.shortlist_size)
+            narrow(head, axis, index, 1) + tail_log_probs(input, weights)
+            for index, weights in enumerate(self.tail_weights, self.shortlist_size)
         )
         return concat([narrow(head, axis, 0, self.shortlist_size), *tails], axis)
 

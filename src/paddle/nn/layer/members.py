@@ -49,14 +49,14 @@ class Members(UserDict[str, Member]):
 
 @dataclass(frozen=True, eq=False)
 class HookKey:
-    """A hook's key says how to call it. The tables hold the bare functions, as libraries expect."""
+    """The key of a hook in its table. It carries the options, since libraries expect bare functions there."""
 
     with_kwargs: bool = False
     always_call: bool = False
 
 
 def options_of(key: object) -> HookKey:
-    """A library may add a hook to a table itself, under any key."""
+    """The options for a hook's key. A library may add hooks under any key; those get the defaults."""
     return key if isinstance(key, HookKey) else HookKey()
 
 

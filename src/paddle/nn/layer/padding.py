@@ -38,7 +38,7 @@ Amounts = int | ShapeLike
 class _Pad(Layer):
     _rank: ClassVar[int]
     _own_mode: ClassVar[str]
-    """Of a layer that is named after its mode."""
+    """The mode of a subclass that is named after it, such as `ReflectionPad2D`."""
 
     def __init__(self, padding: Amounts, mode: str, value: float, data_format: str, name: str | None) -> None:
         super().__init__()

@@ -154,7 +154,8 @@ class RNNBase(LayerList):
             self.append(
                 RNN(cells[0], False, time_major) if len(cells) == 1 else BiRNN(cells[0], cells[1], time_major)
             )
-        # Paddle deals these names to all parameters in turn, so a projection or an absent bias shifts them.
+        # Paddle assigns these names to all parameters in order, so a projection or an absent bias shifts
+        # them.
         kinds = [kind for kind, attr in zip(Weights._fields, attrs) if attr is not False or "weight" in kind]
         suffixes = ("", "_reverse")[: self.num_directions]
         names = (f"{kind}_l{n}{suffix}" for n in range(num_layers) for suffix in suffixes for kind in kinds)
@@ -176,12 +177,15 @@ class RNNBase(LayerList):
         """
         require_tensors(type(self).__name__, inputs=inputs)
         require_rank(inputs, 3, "inputs")
-        x, ways = move_axis(inputs, 0 if self.time_major else 1, 0), self.num_directions
+        x, directions = move_axis(inputs, 0 if self.time_major else 1, 0), self.num_directions
         initial, final = self._initial(x, initial_states), []
         for index, layer in enumerate(self):
             x = F.dropout(x, self.dropout, training=self.training) if index else x
-            states = [narrow(state, 0, index * ways, ways) if len(self) > 1 else state for state in initial]
-            cells = [layer.cell] if ways == 1 else [layer.cell_fw, layer.cell_bw]
+            states = [
+                narrow(state, 0, index * directions, directions) if len(self) > 1 else state
+                for state in initial
+            ]
+            cells = [layer.cell] if directions == 1 else [layer.cell_fw, layer.cell_bw]
             x, states = (self._fused if self.could_use_cudnn else self._stepwise)(
                 cells, x, states, sequence_length
             )
@@ -220,7 +224,10 @@ class RNNBase(LayerList):
     def _stepwise(
         self, cells: list[Any], x: Tensor, states: list[Tensor], lengths: Tensor | None
     ) -> tuple[Tensor, list[Tensor]]:
-        """The cells take their own steps. As in Paddle, the outputs past `lengths` are then not zeroed."""
+        """Run one layer by calling its cells.
+
+        As in Paddle, the outputs past `lengths` are then not zeroed.
+        """
         runs = zip(cells, (False, True), zip(*map(unbind, states)))
         outputs, final = zip(
             *(_run(cell, reverse, True, x, state, lengths, {}) for cell, reverse, state in runs)

@@ -151,7 +151,7 @@ class LayerState(LayerTree):
         return former if all(key in state_dict for key in former) else own
 
     def _formerly_named(self, prefix: str) -> Iterator[tuple[str, Tensor]]:
-        """The entries under the keys that version 0.1.0 saved them by."""
+        """The tensors under the keys that version 0.1.0 saved them by."""
         yield from ((prefix + name, tensor) for name, tensor in self._own_tensors(False))
         for name, layer in self._former_sublayers():
             if layer is not None:
@@ -163,7 +163,7 @@ class LayerState(LayerTree):
     def _adopt(self, own: Mapping[str, Tensor], given: Mapping[str, Tensor]) -> None:
         if not all(isinstance(tensor, Tensor) for tensor in given.values()):
             raise InvalidType("with `assign`, every entry must be a Tensor", "load_state_dict")
-        replacements = {id(own[key]): _like(own[key], tensor) for key, tensor in given.items()}
+        replacements = {id(own[key]): _as_replacement(own[key], tensor) for key, tensor in given.items()}
         for layer in self.sublayers(include_self=True):
             for table in (layer._parameters, layer._buffers):
                 table.update({name: replacements.get(id(old), old) for name, old in table.items()})
@@ -196,11 +196,15 @@ def _differing(keys: IncompatibleKeys) -> dict[str, str]:
 
 def _arrays(own: Mapping[str, Tensor], given: Mapping[str, Any]) -> dict[str, Array]:
     """The entries that fit. All are read before any is stored, so a wrong dtype loads nothing."""
-    return {key: _array(own[key], given[key]) for key in own if _fits(own, given, key)}
+    return {key: _array_to_load(own[key], given[key]) for key in own if _fits(own, given, key)}
 
 
-def _array(tensor: Tensor, value: Any) -> Array:
-    """A buffer that `Layer.to` made a float also takes integers, which version 0.1.0 left it holding."""
+def _array_to_load(tensor: Tensor, value: Any) -> Array:
+    """`value` as an array for `tensor`.
+
+    A float buffer also takes integers, because version 0.1.0 saved those for a buffer that `Layer.to` makes a
+    float.
+    """
     if tensor.dtype.is_inexact and not isinstance(tensor, EagerParamBase):
         array = stored_array(value) if isinstance(value, Tensor) else np.asarray(value)
         if array.dtype.kind in "bi" or array.dtype == np.uint8:
@@ -212,7 +216,7 @@ def _shape_of(value: Any) -> tuple[Any, ...]:
     return value.dims if isinstance(value, Tensor) else np.shape(value)
 
 
-def _like(old: Tensor, new: Tensor) -> Tensor:
+def _as_replacement(old: Tensor, new: Tensor) -> Tensor:
     """`new`, as a parameter with the name and settings of `old` if that is one."""
     if not isinstance(old, EagerParamBase):
         return new

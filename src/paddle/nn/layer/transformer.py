@@ -35,12 +35,12 @@ Attrs: TypeAlias = "ParamAttrLike | Sequence[ParamAttrLike]"
 
 
 def _convert_attention_mask(attn_mask: Tensor | None, dtype: DTypeLike) -> Tensor | None:
-    """The mask as attention adds it to its scores. Hand-written attention layers borrow this."""
+    """The mask in the form that is added to the scores. Users' own attention layers import this."""
     return None if attn_mask is None else additive_mask(attn_mask, as_dtype(dtype))
 
 
 def _convert_param_attr_to_list(param_attr: Attrs, n: int) -> list[Any]:
-    """One for each of the `n` parts of a layer. A name that all would share is numbered."""
+    """An attribute for each of the `n` parts of a layer. If one has a name, each copy gets a numbered one."""
     if isinstance(param_attr, list | tuple):
         if len(param_attr) != n:
             raise FailedAssertion(f"needs one parameter attribute or {n}, but got {len(param_attr)}")
@@ -219,7 +219,11 @@ class TransformerDecoder(_TransformerStack):
 
 
 def _for_encoder_and_decoder(attrs: Attrs) -> tuple[Attrs, Attrs]:
-    """Of a list, the first is for self-attention, the last for feed-forward, a middle one for the memory."""
+    """Split parameter attributes into the encoder's and the decoder's.
+
+    In a list, the first is for self-attention, the last for the feed-forward part, and a middle one for
+    attention to the memory.
+    """
     if not isinstance(attrs, list | tuple):
         return attrs, attrs
     if not 1 <= len(attrs) <= 3:

@@ -25,12 +25,12 @@ class LayerTree:
         self._non_persistable_buffer_names_set: set[str] = set()
 
     def __getattr__(self, name: str) -> Any:
-        """A weight that is derived from others is computed when it is read, so it is never out of date."""
+        """Compute a derived weight, as of `weight_norm`, when it is read, so that it is never out of date."""
         derive = vars(self).get("_derived", {}).get(name)
         return object.__getattribute__(self, name) if derive is None else derive(self)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        """Assigning a parameter, a layer or a tensor registers it; a tensor as a buffer that is not saved."""
+        """Register an assigned parameter, layer or tensor. A tensor becomes a buffer that is not saved."""
         holder = self._table_with(name)
         if hasattr(getattr(type(self), name, None), "__set__"):
             object.__setattr__(self, name, value)
@@ -70,7 +70,10 @@ class LayerTree:
         vars(self).update({table: Members(self, state[table]) for table in _TABLES})
 
     def _table_with(self, name: str) -> Members[Any] | None:
-        """The table that the attribute `name` belongs to. A key such as "training" is not that attribute."""
+        """The table that holds the attribute `name`, or None.
+
+        A member whose key is the name of an ordinary attribute, such as "training", does not count.
+        """
         attributes = vars(self)
         if "_parameters" in attributes:
             for table in _TABLES:

@@ -93,7 +93,7 @@ def _parameter_named(layer: Layer, name: str, caller: str) -> Any:
 
 
 def _add_parameter(layer: Layer, name: str, like: Any, dims: Dims, value: Callable[[], Tensor]) -> None:
-    """As in Paddle, it takes the dtype of `like`, but none of its settings: it is always trained."""
+    """Add a parameter with the dtype of `like`. As in Paddle it takes no settings from it, and is trained."""
     parameter = layer.create_parameter(dims, Constant(), like.dtype)
     with initialising(parameter):
         write(parameter, value())

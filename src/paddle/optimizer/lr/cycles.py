@@ -13,16 +13,16 @@ from paddlewheel.ops.rules import require_choice
 __all__ = ["CosineAnnealingWarmRestarts", "CyclicLR", "OneCycleLR"]
 
 
-def _along_cosine(start: float, end: float, share: float) -> float:
-    return end + (start - end) * (1 + math.cos(math.pi * share)) / 2
+def _along_cosine(start: float, end: float, fraction: float) -> float:
+    return end + (start - end) * (1 + math.cos(math.pi * fraction)) / 2
 
 
-def _along_line(start: float, end: float, share: float) -> float:
-    return start + (end - start) * share
+def _along_line(start: float, end: float, fraction: float) -> float:
+    return start + (end - start) * fraction
 
 
 class OneCycleLR(LRScheduler):
-    """Rises from `max_learning_rate / divide_factor` for the share `phase_pct` of the steps, then falls.
+    """Rises from `max_learning_rate / divide_factor` for the fraction `phase_pct` of the steps, then falls.
 
     With `three_phase` it first falls back to the start, as fast as it rose (Smith and Topin, 2017).
     """
@@ -60,7 +60,8 @@ class OneCycleLR(LRScheduler):
         step = self.last_epoch
         self._require(step <= self.total_steps, f"step {step} is past `total_steps` ({self.total_steps})")
         for (begin, first), (end, last) in pairwise(self._corners):
-            if begin < end and (step <= end or end == self.total_steps - 1):  # the last curve goes on
+            # the last phase extends past its end
+            if begin < end and (step <= end or end == self.total_steps - 1):
                 return self.anneal_func(first, last, (step - begin) / (end - begin))
         return self._corners[-1][1]
 

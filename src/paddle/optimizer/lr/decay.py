@@ -69,7 +69,7 @@ class MultiStepDecay(LRScheduler):
 
 
 class PiecewiseDecay(LRScheduler):
-    """The value beside the first of `boundaries` that lies ahead, and after all of them the last value."""
+    """`values[i]` while the epoch is below `boundaries[i]`, and the last value after the last boundary."""
 
     def __init__(
         self, boundaries: Sequence[int], values: Sequence[float], last_epoch: int = -1, verbose: bool = False
@@ -151,11 +151,11 @@ class CosineAnnealingDecay(LRScheduler):
         super().__init__(learning_rate, last_epoch, verbose)
 
     def get_lr(self) -> float:
-        """As in Paddle it goes on from `last_lr`, so a rate that was loaded or set there carries on."""
+        """As in Paddle, the rate is computed from `last_lr`, so one that was loaded or set has effect."""
         epoch = self.last_epoch
         if epoch == 0:
             return self.base_lr
-        if (epoch - 1) % (2 * self.T_max) == self.T_max:  # from the bottom, no factor leads up
+        if (epoch - 1) % (2 * self.T_max) == self.T_max:  # the previous height is 0, so no ratio exists
             return self.last_lr + (self.base_lr - self.eta_min) * self._height(epoch)
         return self.eta_min + (self.last_lr - self.eta_min) * self._height(epoch) / self._height(epoch - 1)
 
@@ -248,7 +248,7 @@ class MultiplicativeDecay(LambdaDecay):
     """Multiplies the rate by `lr_lambda(epoch)` at each epoch after the first."""
 
     _reached = 0, 1.0
-    """An epoch and the product up to it, so that a step does not start over."""
+    """The latest epoch and the product of the factors up to it, so that a step need not compute them all."""
 
     def get_lr(self) -> float:
         epoch, factor = self._reached if self._reached[0] <= self.last_epoch else (0, 1.0)
@@ -276,7 +276,7 @@ class LinearLR(LRScheduler):
         super().__init__(learning_rate, last_epoch, verbose)
 
     def get_lr(self) -> float:
-        """As in Paddle it goes on from `last_lr`, also after a jump to another epoch."""
+        """As in Paddle, the rate is computed from `last_lr`, even after a jump to another epoch."""
         epoch = self.last_epoch
         if epoch == 0:
             return self.base_lr * self.start_factor

@@ -77,6 +77,7 @@ class ReduceOnPlateau(LRScheduler):
     def _improves(self, metric: float) -> bool:
         if self.best is None:
             return True
-        # As in Paddle, the share is of the signed best, so a negative one may be a little worse.
+        # As in Paddle, a relative margin has the sign of the best value. So if that is negative, a slightly
+        # worse metric counts as an improvement.
         margin = self.threshold * (self.best if self.threshold_mode == "rel" else 1)
         return metric < self.best - margin if self.mode == "min" else metric > self.best + margin

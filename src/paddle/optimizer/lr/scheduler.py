@@ -35,7 +35,7 @@ class LRScheduler:
         self.last_epoch, self.verbose = last_epoch, verbose
 
     def __setattr__(self, name: str, value: Any) -> None:
-        """Pass a new rate on at once, because a recorded program never asks for it."""
+        """Write a new `last_lr` to the optimizers' rate tensors, as a recorded program reads only those."""
         super().__setattr__(name, value)
         if name == "last_lr":
             for rate in self._followers:
@@ -51,7 +51,8 @@ class LRScheduler:
     def step(self, epoch: int | None = None) -> None:
         """Go on to the next epoch, or to the given one."""
         self.last_epoch = self.last_epoch + 1 if epoch is None else epoch
-        # A schedule that goes on from its last rate cannot jump, so it may have a closed form for that.
+        # A schedule that computes each rate from the last one cannot jump to an epoch, so it may define a
+        # closed form for that.
         jumps = epoch is not None and hasattr(self, "_get_closed_form_lr")
         self._change_to(self._get_closed_form_lr() if jumps else self.get_lr())  # type: ignore[attr-defined]
 

@@ -12,8 +12,11 @@ LayerMaker = Callable[..., nn.Layer]
 
 
 class Classifier(nn.Layer):
-    """A network whose ending can be left out: the pooling unless `with_pool`, and the last layers, which
-    give the scores, unless `num_classes` is positive."""
+    """A network whose last stages are optional.
+
+    The final pooling runs only if `with_pool`, and the head, which gives the scores, only if `num_classes` is
+    positive.
+    """
 
     def __init__(self, num_classes: int, with_pool: bool) -> None:
         super().__init__()
@@ -32,7 +35,7 @@ class Classifier(nn.Layer):
         return self._through(self._head, x.flatten(1)) if self.num_classes > 0 else x
 
     def _through(self, names: Sequence[str], x: Tensor) -> Tensor:
-        """By name, because users replace layers, and add their own."""
+        """Run sublayers in order. They are found by name, because users replace layers and add their own."""
         for name in names:
             x = getattr(self, name)(x)
         return x

@@ -52,7 +52,7 @@ WEIGHTS = {
     "vgg16": (f"{_HAPI}/vgg16", "89bbffc0f87d260be9b8cdc169c991c4"),
     "vgg19": (f"{_HAPI}/vgg19", "23b18bb13d8894f60f54e642be79a0dd"),
 }
-"""The address, without ".pdparams", and the MD5 sum."""
+"""For each variant: the URL of its weights, without ".pdparams", and their MD5 sum."""
 
 
 def with_weights(network: Network, pretrained: bool, name: str) -> Network:

@@ -18,7 +18,7 @@ _SHAPES = {
     201: (32, (6, 12, 48, 32)),
     264: (32, (6, 12, 64, 48)),
 }
-"""The channels that a layer adds, and the layers of each block."""
+"""For each depth: the channels that a layer adds (the growth rate), and the layers in each block."""
 
 
 def _norm_conv(inputs: int, outputs: int, size: int) -> nn.Layer:

@@ -17,7 +17,11 @@ Layers = dict[str, nn.Layer]
 
 
 class Branches(nn.Layer):
-    """Joins the channels of branches. Of two layers whose names end in "a" and "b", both take one input."""
+    """Concatenates the channels of parallel branches.
+
+    Two layers whose names end in "a" and "b" fork a branch: they take the same input, and both outputs are
+    kept.
+    """
 
     def __init__(self, *branches: Layers) -> None:
         super().__init__()

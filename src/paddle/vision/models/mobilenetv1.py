@@ -22,7 +22,7 @@ _BLOCKS = {
     "conv5_6": (1024, 2),
     "conv6": (1024, 1),
 }
-"""Channels and stride."""
+"""The output channels and the stride of each block."""
 
 
 class MobileNetV1(Classifier):

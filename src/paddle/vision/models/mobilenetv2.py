@@ -22,7 +22,7 @@ _STAGES = (
     (6, 160, 3, 2),
     (6, 320, 1, 1),
 )
-"""Expansion, channels, blocks and first stride."""
+"""For each stage: the expansion factor, the channels, the number of blocks and the first block's stride."""
 
 _conv = partial(ConvNormActivation, activation_layer=nn.ReLU6)
 

@@ -121,7 +121,11 @@ class ResNet(Classifier):
         stride: int = 1,
         dilate: bool = False,
     ) -> nn.Sequential:
-        """With `dilate`, the stride becomes a dilation: as in Paddle, of the first block of later stages."""
+        """One stage of `blocks` blocks.
+
+        With `dilate`, its stride becomes a dilation, which as in Paddle applies only to the first block of
+        each later stage.
+        """
         inputs, outputs, shortcut = self.inplanes, planes * block.expansion, None
         dilation, norm = self.dilation, self._norm_layer
         if dilate:

@@ -32,7 +32,7 @@ _CHANNELS = {
     1.5: (176, 352, 704, 1024),
     2.0: (224, 488, 976, 2048),
 }
-"""Of the three stages and the last convolution."""
+"""For each scale: the channels of the three stages and of the last convolution."""
 
 
 def _depthwise(channels: int, stride: int) -> nn.Layer:

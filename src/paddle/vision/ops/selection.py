@@ -41,16 +41,19 @@ def nms(
             as_axes(list(categories)), category_idxs.dtype
         )
         order = paddle.masked_select(order, paddle.gather(matches.any(1), order))
-        boxes = _moved_apart(boxes, (matches.astype("int64").cumsum(1) > 0).sum(1))
+        boxes = _offset_by_group(boxes, (matches.astype("int64").cumsum(1) > 0).sum(1))
     return paddle.gather(order, suppression.nms(paddle.gather(boxes, order), float(iou_threshold)))[:top_k]
 
 
-def _moved_apart(boxes: Tensor, lanes: Tensor) -> Tensor:
-    """Boxes in different lanes no longer touch. float64 leaves room for that without rounding them."""
+def _offset_by_group(boxes: Tensor, groups: Tensor) -> Tensor:
+    """The boxes, shifted so that those of different groups cannot overlap, which lets one NMS serve all.
+
+    They are float64, which leaves room for the shift without rounding them.
+    """
     boxes = boxes.astype("float64")
     reach = paddle.where(boxes.isfinite(), boxes.abs(), paddle.zeros_like(boxes)).flatten()
     width = paddle.concat([reach, paddle.ones([1], "float64")]).max() * 4
-    return boxes + lanes.astype("float64").unsqueeze(1) * width
+    return boxes + groups.astype("float64").unsqueeze(1) * width
 
 
 def matrix_nms(
@@ -95,10 +98,10 @@ def generate_proposals(
 ) -> tuple[Tensor, Tensor, Tensor | None]:
     """Move, clip, filter and suppress the best anchors: the regions, their scores and each image's count."""
     limits = as_axis(pre_nms_top_n), as_axis(post_nms_top_n), float(nms_thresh), float(min_size), float(eta)
-    regions, chances, counts = proposals.generate_proposals(
+    regions, region_scores, counts = proposals.generate_proposals(
         scores, bbox_deltas, img_size, anchors, variances, *limits, bool(pixel_offset)
     )
-    return regions, chances, counts if return_rois_num else None
+    return regions, region_scores, counts if return_rois_num else None
 
 
 def distribute_fpn_proposals(
@@ -113,7 +116,7 @@ def distribute_fpn_proposals(
 ) -> tuple[list[Tensor], Tensor, list[Tensor] | None]:
     """Each pyramid level's boxes, the index that restores their order, and each level's `rois_num`."""
     pyramid = as_axis(min_level), as_axis(max_level), as_axis(refer_level), as_axis(refer_scale)
-    parts, counts, places = proposals.distribute_fpn_proposals(
+    parts, counts, restore_index = proposals.distribute_fpn_proposals(
         fpn_rois, rois_num, *pyramid, bool(pixel_offset)
     )
-    return list(parts), places, None if rois_num is None else list(counts)
+    return list(parts), restore_index, None if rois_num is None else list(counts)

@@ -55,7 +55,7 @@ class ArrayPlanes(Planes):
         return sample(self.pixels, at, filter, border)
 
     def affine(self, motion: Tensor, center: Point | None, interpolation: str, fill: Fill) -> Self:
-        """About the first pixel, whatever `center` is."""
+        """As in Paddle, an array is turned about its first pixel, whatever `center` is."""
         return self.warp(_maps.affine_of_array(motion), interpolation, fill * 3 if len(fill) == 1 else fill)
 
     def _rotation(self, angle: Operand, center: Point | None, shift: Sequence[Operand] = (0, 0)) -> Tensor:
@@ -72,7 +72,7 @@ class ArrayPlanes(Planes):
         return super().to_grayscale(channels)
 
     def adjust(self, quality: str, factor: Tensor) -> Self:
-        """Saturation and hue take the channels for BGR."""
+        """As in Paddle, changes of saturation and hue assume that the channels are in BGR order."""
         x = self.pixels
         if quality == "saturation" and x.dims[0] in (3, 4) and self._white == 255:
             gray, factor = _colors.gray(self._floats, self.luma[::-1]), as_type(factor, self._floats.dtype)
@@ -91,7 +91,7 @@ def _on_array(pixels: Tensor, recipe: Callable[..., Picture], args: Sequence[Any
 
 
 def edit_array(image: Array, recipe: Callable[..., Picture], args: Sequence[Any]) -> Array:
-    """An array without a channel axis stays so while it has one channel."""
+    """Run `recipe` on an HWC or HW array. An HW array stays HW if the result has one channel."""
     pixels = np.ascontiguousarray(np.atleast_3d(image), image.dtype.newbyteorder("="))
     with on_device_of(source := wrap(pixels)):
         out = np.ascontiguousarray(read(image_transform(_on_array, (source, recipe, args))))

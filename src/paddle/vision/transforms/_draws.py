@@ -1,4 +1,4 @@
-"""The random parameters of transforms that run at once.
+"""The random parameters of transforms that run eagerly.
 
 They come from Python's and NumPy's global generators, by the same calls in the same order as in Paddle, so
 seeds give the same images. `_recorded_draws` has the counterparts for a Program.

@@ -51,14 +51,14 @@ def affine_of_array(motion: Tensor) -> Tensor:
 
 
 def rotation(angle: Operand, center: Tensor, shift: Sequence[Operand] = (0, 0)) -> Tensor:
-    """Counter-clockwise."""
+    """The warp that turns counter-clockwise by `angle` degrees about `center`, and then shifts."""
     return affine(vector(-angle, *shift, 1, 0, 0), center)
 
 
 def bounding_size(coefficients: Tensor, size: Dims, origin: float = 0) -> list[Tensor]:
     """The height and width, in whole pixels, that an image covers under an affine map.
 
-    The pixels are counted from a point at this share of the image's sides.
+    The pixel grid has a corner at the fraction `origin` of the image's height and width.
     """
     a, b, c, d, e, f = unbind(coefficients, 0)
     (height, width), sizes = size, []

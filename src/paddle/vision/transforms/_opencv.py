@@ -32,17 +32,17 @@ _ONE = 2**11
 """The weight 1 in the fixed point of resizing."""
 
 
-def _whole(x: Tensor) -> Tensor:
+def _as_int32(x: Tensor) -> Tensor:
     return as_type(rint(x) if x.dtype.is_inexact else x, DType.INT32)
 
 
 def _step(length: Operand, count: Extent) -> Tensor:
-    """Rounded twice, which decides ties between two pixels."""
+    """`length / count`, rounded twice as in OpenCV, which decides ties between two pixels."""
     return 1 / (count / exactly(length))
 
 
 def nearest(length: Operand, count: Extent) -> Tensor:
-    """Which of `length` pixels each of `count` new ones is."""
+    """For each of `count` new pixels, the index of its source among `length` pixels."""
     return as_type(floor(exactly(iota(count)) * _step(length, count)), DType.INT64)
 
 
@@ -56,7 +56,7 @@ def _positions(length: Operand, count: Extent, by_area: bool) -> Tensor:
 
 
 def interpolate(x: Tensor, window: Dims, size: Dims, filter: str, by_area: bool = False) -> Tensor:
-    """A window of `x` in a new `size`, not yet in the dtype of `x`."""
+    """A window of `x`, resized to `size`. The caller casts the result back to the dtype of `x`."""
     top, left, height, width = window
     rows, columns = _positions(height, size[0], by_area), _positions(width, size[1], by_area)
     if x.dtype is not DType.UINT8 or filter == "cubic":
@@ -65,11 +65,13 @@ def interpolate(x: Tensor, window: Dims, size: Dims, filter: str, by_area: bool 
 
     def taps(at: Tensor, length: Operand, start: Operand) -> list[tuple[Tensor, Tensor]]:
         found = filter_taps(as_type(at, DType.FLOAT32), filter, DType.FLOAT32)
-        return [(clip(index, 0, length - 1) + start, _whole(weight * _ONE)) for index, weight in found]
+        return [(clip(index, 0, length - 1) + start, _as_int32(weight * _ONE)) for index, weight in found]
 
     def across(x: Tensor) -> Tensor:
         at = clip(columns, 0, exactly(width) - 1) if filter == "linear" else columns
-        return reduce(operator.add, (_whole(take(x, [i], 2)) * weight for i, weight in taps(at, width, left)))
+        return reduce(
+            operator.add, (_as_int32(take(x, [i], 2)) * weight for i, weight in taps(at, width, left))
+        )
 
     down = [(index, on_axis(weight, x, 1)) for index, weight in taps(rows, height, top)]
     if filter == "linear":  # each term is cut to fit 16 bits
@@ -80,7 +82,7 @@ def interpolate(x: Tensor, window: Dims, size: Dims, filter: str, by_area: bool 
 
 
 def average(x: Tensor, window: Dims, size: Dims) -> Tensor:
-    """Means over the area of each new pixel. If either side grows, two neighbours serve on both axes."""
+    """Area resizing: the mean over each new pixel. If either side grows, both axes are blended linearly."""
     means, steps = x, [exactly(length) / count for length, count in zip(window[2:], size)]
     for axis, count, step, start, length in zip((1, 2), size, steps, window[:2], window[2:]):
         means = average_axis(means, axis, count, step, "overlap", length, start)
@@ -92,16 +94,19 @@ def average(x: Tensor, window: Dims, size: Dims) -> Tensor:
 
 def gray(x: Tensor) -> Tensor:
     """The luma of RGB integers of up to 16 bits."""
-    red, green, blue = channels(_whole(x))
+    red, green, blue = channels(_as_int32(x))
     return (red * 9798 + green * 19235 + blue * 3735 + 2**14) >> 15
 
 
 def turn_hue(x: Tensor, turns: Tensor) -> Tensor:
-    """Through 8-bit HSV, of BGR pixels. The wheel has 256 steps on the way there, and 255 on the way back."""
-    hue, value, chroma = scaled_hue(flip(_whole(x), (0,)))
+    """Turn the hue of BGR pixels, by way of 8-bit HSV.
+
+    The colour wheel has 256 steps on the way there, and 255 on the way back.
+    """
+    hue, value, chroma = scaled_hue(flip(_as_int32(x), (0,)))
 
     def divided(top: Tensor, scale: float, bottom: Tensor) -> Tensor:
-        return (top * _whole(scale * 2**12 / exactly(maximum(bottom, 1))) + 2**11) >> 12
+        return (top * _as_int32(scale * 2**12 / exactly(maximum(bottom, 1))) + 2**11) >> 12
 
     hue = (divided(hue, 256 / 6, chroma) + as_type(turns * 255, DType.INT32)) & 255
     hue, saturation, value = (as_type(y, DType.FLOAT32) for y in (hue, divided(chroma, 255, value), value))

@@ -1,4 +1,8 @@
-"""What transforms need from an image, whatever its kind."""
+"""The interface that transforms need from an image, whatever its kind.
+
+A recipe is a function `(picture, *args) -> picture`, such as a method of `Picture`. `_editing.edit` runs one
+on a tensor, an array or a PIL image.
+"""
 
 from __future__ import annotations
 
@@ -19,12 +23,15 @@ Window: TypeAlias = Sequence[Any]
 
 
 class Picture(ABC):
-    """An image that is being transformed. What may change from call to call is passed as a tensor."""
+    """An image that is being transformed.
+
+    Arguments that may change from call to call are tensors, so that a new value needs no new plan.
+    """
 
     size: Dims
     """Height and width."""
     point_offset: ClassVar[float] = 0
-    """How far inside a pixel the point lies that `perspective` names by the pixel's index."""
+    """Added to the points that `perspective` is given: 0 if they name corners of pixels, 0.5 for centres."""
 
     @property
     def extent(self) -> Tensor:
@@ -32,12 +39,13 @@ class Picture(ABC):
         return _maps.vector(*self.size)
 
     def pivot(self, center: Point | None) -> Tensor:
+        """The point `(x, y)` to turn about: `center`, or else the middle of the image."""
         if center is None:
             return _maps.vector(*reversed(self.size)) / 2
         return _maps.vector(*center)
 
     def resize(self, size: Extent | Dims, interpolation: str) -> Self:
-        """A single `size` is that of the shorter side."""
+        """Resize to `(height, width)`, or so that the shorter side has a single `size`."""
         if 0 in self.size:
             raise InvalidArgument(f"an image of size {list(self.size)} has no pixels to resize")
         if not isinstance(size, tuple):
@@ -61,11 +69,11 @@ class Picture(ABC):
 
     @abstractmethod
     def pad(self, margins: Dims, fill: Fill, mode: str) -> Self:
-        """Left, top, right and bottom. A negative margin cuts pixels off."""
+        """Add `margins` on the left, top, right and bottom. A negative margin cuts pixels off."""
 
     @abstractmethod
     def flip(self, axis: int) -> Self:
-        """Axis -1 is the width and -2 the height."""
+        """Reverse the width (`axis` -1) or the height (-2)."""
 
     @abstractmethod
     def warp(self, coefficients: Tensor, interpolation: str, fill: Fill) -> Self: ...
@@ -84,5 +92,5 @@ class Picture(ABC):
 
 
 def perform(picture: Picture, recipe: Callable[..., Picture], args: Sequence[Any]) -> Any:
-    """`recipe(picture, *args)`. For a method of Picture, the version that this kind of picture has."""
+    """`recipe(picture, *args)`. If `recipe` is a method of Picture, the picture's own override is called."""
     return getattr(type(picture), recipe.__name__, recipe)(picture, *args)

@@ -50,7 +50,10 @@ class Pillow(Picture):
         return wrap(np.array(self.size, float))
 
     def _color(self, fill: Fill) -> Any:
-        """As Pillow reads it: one number for several bands holds a byte for each, from the lowest up."""
+        """`fill` as a Pillow colour.
+
+        Pillow reads one number for several bands as a byte each, lowest first.
+        """
         mode, bands = self.image.mode, len(self.image.getbands())
         if len(fill) not in (1, bands) and not (len(fill) == 3 and (bands == 4 or mode == "P")):
             raise InvalidArgument(f"got {len(fill)} values for an image of mode {mode}")
@@ -58,25 +61,25 @@ class Pillow(Picture):
         return values[0] if len(values) == 1 else values
 
     def _spread(self, fill: Fill) -> Fill:
-        """For warps, where one number fills every band."""
+        """`fill` with a value for each band, since in warps one number fills every band."""
         return fill * len(self.image.getbands()) if len(fill) == 1 else fill
 
     def _as_array(self, recipe: Callable[..., Picture], *args: Any) -> Self:
-        """For what Pillow lacks."""
+        """Run `recipe` on the pixels as an array, for a transform that Pillow lacks."""
         return type(self)(with_pixels(self.image, edit_array(np.asarray(self.image), recipe, args)))
 
     def _resampled(
         self, resample: Callable[[Image.Image, Any], Image.Image], filter: Image.Resampling, fill: Fill = (0,)
     ) -> Self:
-        """`resample(image, fill colour)`, kept from what Pillow gets wrong when it blends pixels."""
+        """`resample(image, fill colour)`, with workarounds for Pillow's errors in blending pixels."""
         image, color = self.image, self._color(fill)
         if filter is Image.Resampling.NEAREST:
             return type(self)(resample(image, color))
-        if image.mode.startswith("I;16"):  # it would blend single bytes
+        if image.mode.startswith("I;16"):  # Pillow would blend the two bytes separately
             wide = resample(Image.fromarray(np.asarray(image).astype(np.int32)), color)
             return type(self)(with_pixels(image, np.asarray(wide).clip(0, 65535)))
         if image.mode in ("LA", "RGBA") and isinstance(color, tuple) and len(color) == len(image.mode):
-            # It multiplies the pixels by their alpha but not the fill, and in the end divides both.
+            # Pillow premultiplies the pixels by their alpha but not the fill, and in the end divides both.
             color = Image.new(image.mode, (1, 1), color).convert(image.mode[:-1] + "a").getpixel((0, 0))
         return type(self)(resample(image, color))
 
@@ -131,7 +134,7 @@ class Pillow(Picture):
         return type(self)(gray if channels == 1 else gray.convert("RGB"))
 
     def adjust(self, quality: str, factor: Tensor) -> Self:
-        """Except in hue, a palette gives RGB, and black and white gives gray."""
+        """Except for a change of hue, a palette image comes back as RGB, and a 1-bit image as gray."""
         image = self.image
         if quality == "hue":
             return type(self)(_turn_hue(image, float(factor)))

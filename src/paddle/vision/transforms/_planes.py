@@ -50,7 +50,7 @@ _SOURCES: dict[str, Callable[[Tensor, Extent], Tensor]] = {
     "reflect": lambda at, size: _mirrored(at, larger(2 * size - 2, 1), 2 * size - 2),
     "symmetric": lambda at, size: _mirrored(at, 2 * size, 2 * size - 1),
 }
-"""By padding mode: where the pixel comes from whose position `at` may lie outside a side of this size."""
+"""For each padding mode, the source index for a position `at` that may lie outside an axis of `size`."""
 
 
 class Planes(Picture):
@@ -94,7 +94,10 @@ class Planes(Picture):
         return self._with(x)
 
     def _nearest(self, length: Operand, count: Extent) -> Tensor:
-        """In float32, as `interpolate` does it, which decides ties between two pixels."""
+        """The source index of each new pixel.
+
+        As in `interpolate` it is computed in float32, which decides ties between two pixels.
+        """
         step = as_type(exactly(length) / count, DType.FLOAT32)
         return as_type(as_type(iota(count), DType.FLOAT32) * step, DType.INT64)
 
@@ -110,7 +113,7 @@ class Planes(Picture):
         return self._truncated(x)
 
     def _truncated(self, x: Tensor) -> Tensor:
-        """Rounded down for an integer image, but so that no level is lost to a float's own rounding."""
+        """`x` rounded down for an integer image, with a tolerance so that float error loses no level."""
         return x if self.pixels.dtype.is_inexact else floor(x + 1e-4)
 
     def pad(self, margins: Dims, fill: Fill, mode: str) -> Self:
@@ -177,7 +180,7 @@ class Planes(Picture):
         return ((rows >= 0) & (rows < height)) & ((columns >= 0) & (columns < width))
 
     def erase(self, window: Window, values: Tensor | None) -> Self:
-        """Without `values` for the channels, with noise."""
+        """Fill `window` with `values`, one for each channel, or with noise if that is None."""
         x = self.pixels
         if values is None and x.dtype.kind is Kind.FLOAT:
             values = gaussian(x.dims, 0.0, 1.0, 0, x.dtype)

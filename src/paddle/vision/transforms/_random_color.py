@@ -1,4 +1,4 @@
-"""The transforms that change pixels at random, and leave them in their places."""
+"""The transforms that change the values of pixels at random, without moving them."""
 
 from __future__ import annotations
 
@@ -192,7 +192,7 @@ class RandomErasing(BaseTransform):
         if patch is img:
             return img
         if patch is None or (isinstance(patch, Tensor) and patch.dims[1:] == (1, 1)):
-            # The window is an operand, so that a new one is not a new signature.
+            # The window is an operand, so that a new value needs no new plan.
             return self._stored(img, edit(img, _erase, np.array([top, left, height, width]), patch))
         return F.erase(img, top, left, height, width, patch, self.inplace)
 
@@ -214,4 +214,5 @@ def _patch(source: Any, img: AnyImage, height: int, width: int, value: Any) -> A
         return np.array(value)
     pixels = np.asarray(img)
     noise = source.normal(size=(height, width, *pixels.shape[2:])) * 255
-    return noise if pixels.dtype.kind == "f" else noise.astype(np.int64)  # which wraps alike everywhere
+    # A cast from int64 to the image's dtype wraps alike on every platform, unlike one from a float.
+    return noise if pixels.dtype.kind == "f" else noise.astype(np.int64)

@@ -1,7 +1,7 @@
 """The transforms that move pixels at random.
 
-Each draws its parameters and applies them, in methods with Paddle's names, which subclasses override. In a
-Program a recipe on a Picture does both with ops.
+Each draws its parameters and applies them in methods with Paddle's names, which subclasses override. While a
+Program is recorded, both steps are done with ops, so that each run draws anew.
 """
 
 from __future__ import annotations
@@ -122,7 +122,7 @@ class RandomCrop(BaseTransform):
         if is_recorded(img):
             return edit(img, _crop_at_random, size)
         window = self._get_param(img, size)
-        if isinstance(img, Tensor):  # the corner is an operand, so that a new one is not a new signature
+        if isinstance(img, Tensor):  # the corner is an operand, so that a new value needs no new plan
             return edit(img, _crop_at, np.array(window[:2]), tuple(window[2:]))
         return F.crop(img, *window)
 

@@ -31,7 +31,7 @@ def _below(bound: Tensor) -> Tensor:
     return floor(uniform(bound.dims, DType.FLOAT64, 0, 1) * bound)
 
 
-def _whole(*numbers: Tensor) -> tuple[Tensor, ...]:
+def _as_int64(*numbers: Tensor) -> tuple[Tensor, ...]:
     return tuple(as_type(number, DType.INT64) for number in numbers)
 
 
@@ -58,15 +58,15 @@ def chance(probability: float) -> Tensor:
 
 
 def order(count: int) -> Tensor:
-    """A permutation, by counting instead of sorting, which would not fuse."""
+    """A random permutation. Keys are ranked by counting the smaller ones, since a sort would not fuse."""
     keys = _between((0, 1), count)
     return sum(reshape_to(keys, (count, 1)) > keys, (1,))
 
 
 def offset(room: Tensor) -> Tensor:
     """Top and left, each from 0 to its `room`."""
-    places, choices = _whole(_below(room + 1), room + 1)
-    return checked_index(places, choices)
+    corner, choices = _as_int64(_below(room + 1), room + 1)
+    return checked_index(corner, choices)
 
 
 def crop_window(size: Tensor, scale: Range, ratio: Range) -> tuple[Tensor, ...]:
@@ -79,19 +79,19 @@ def crop_window(size: Tensor, scale: Range, ratio: Range) -> tuple[Tensor, ...]:
     height = where(found, height, clip(rint(columns / ratio[0]), 1, rows))
     width = where(found, width, clip(rint(rows * ratio[1]), 1, columns))
     top, left = (where(found, _below(room + 1), floor(room / 2)) for room in (rows - height, columns - width))
-    return _whole(top, left, height, width)
+    return _as_int64(top, left, height, width)
 
 
 def erased_window(size: Tensor, probability: float, scale: Range, ratio: Range) -> tuple[Tensor, ...]:
-    """Top, left, height and width. The window is empty by chance, and if no attempt fits."""
+    """Top, left, height and width. The window is empty with `1 - probability`, or if no attempt fits."""
     rows, columns = unbind(size, 0)
     heights, widths = _rectangles(rows * columns, scale, ratio)
     height, width = _first(chance(probability) & (heights < rows) & (widths < columns), heights, widths)
-    return _whole(_below(rows - height + 1), _below(columns - width + 1), height, width)
+    return _as_int64(_below(rows - height + 1), _below(columns - width + 1), height, width)
 
 
 def motion(size: Tensor, degrees: Range, translate: Range, scale: Range, shear: Range) -> Tensor:
-    """As `_maps.affine` takes it. Shifts are whole pixels."""
+    """A random `motion` for `_maps.affine`. The shifts are whole pixels."""
     shifts = [
         trunc(_between((-share, share)) * side) for share, side in zip(translate, unbind(size, 0)[::-1])
     ]

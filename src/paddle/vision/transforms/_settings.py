@@ -19,7 +19,7 @@ Range: TypeAlias = tuple[float, ...]
 
 
 def as_numbers(value: Any, name: str, *counts: int) -> tuple[float, ...]:
-    """One number or several. If there are `counts`, so many."""
+    """One number or several, as a tuple of floats. If `counts` are given, its length must be one of them."""
     array = np.asarray(value)
     if array.dtype.kind not in "biuf":
         raise InvalidType(f"`{name}` must be made of numbers, but got {value!r}")
@@ -39,7 +39,7 @@ def as_range(value: Any, name: str, low: float = -math.inf, high: float = math.i
 def as_spread(
     value: Any, name: str, centre: float = 0, low: float = -math.inf, high: float = math.inf
 ) -> Range:
-    """A pair of bounds, or the greatest distance from `centre`."""
+    """A pair of bounds, from either such a pair or the greatest distance from `centre`."""
     if np.ndim(value):  # an unbounded pair may come in either order
         return as_numbers(value, name, 2) if low == -math.inf else as_range(value, name, low, high)
     if value < 0:

@@ -81,8 +81,8 @@ def _is_channels_last(data_format: str) -> bool:
     return data_format.upper() == "HWC"
 
 
-def _varying(number: float | Tensor, name: str) -> Array | Tensor:
-    """A number as an operand, so that a new value is not a new signature."""
+def _as_operand(number: float | Tensor, name: str) -> Array | Tensor:
+    """A number as an operand, so that a new value needs no new plan."""
     if isinstance(number, Tensor):
         return full((), number, DType.FLOAT64)
     return np.array(as_numbers(number, name, 1)[0])
@@ -154,10 +154,10 @@ def vflip(img: AnyImage) -> AnyImage:
 def _adjust(img: AnyImage, quality: str, factor: float | Tensor, low: float, high: float) -> AnyImage:
     if not isinstance(factor, Tensor) and not low <= factor <= high:
         raise InvalidArgument(f"`{quality}_factor` is {factor}, but must be in [{low}, {high}]")
-    amount = _varying(factor, f"{quality}_factor")
+    amount = _as_operand(factor, f"{quality}_factor")
     if not is_array_image(img):
         return edit(img, Picture.adjust, quality, amount)
-    if quality in ("brightness", "hue") and img.dtype != np.uint8 and _holds_levels(img):
+    if quality in ("brightness", "hue") and img.dtype != np.uint8 and _survives_uint8(img):
         adjusted = edit(img.astype(np.uint8), Picture.adjust, quality, amount)
         return adjusted.astype(img.dtype) if quality == "hue" else adjusted
     if quality == "saturation":
@@ -165,7 +165,7 @@ def _adjust(img: AnyImage, quality: str, factor: float | Tensor, low: float, hig
     return edit(img, Picture.adjust, quality, amount)
 
 
-def _holds_levels(img: Array) -> bool:
+def _survives_uint8(img: Array) -> bool:
     """Whether Paddle's cast to 8 bits keeps the picture. It wraps larger values, and blackens fractions."""
     return img.size > 0 and img.min() >= 0 and 1 < img.max() < 256
 
@@ -228,7 +228,7 @@ def rotate(
     fill: Numbers = 0,
 ) -> AnyImage:
     """Turn counter-clockwise about `center`, `(x, y)`, by degrees. With `expand`, the result grows to fit."""
-    degrees: Any = _varying(angle, "angle")
+    degrees: Any = _as_operand(angle, "angle")
     if expand and is_recorded(img) and not isinstance(degrees, Tensor):  # it decides the shape
         degrees = float(degrees)
     return edit(img, Picture.rotate, degrees, interpolation, bool(expand), as_center(center), as_fill(fill))
@@ -271,14 +271,17 @@ def normalize(
     pixels = pixels[..., ::-1] if to_rgb else pixels
     pixels = pixels[None] if pixels.ndim == 2 else pixels
     shape = (-1,) + (1,) * ~axis
-    given = (_fitted(tuple(np.ravel(values)), pixels.shape, axis) for values in (mean, std))
+    given = (_collapse_equal(tuple(np.ravel(values)), pixels.shape, axis) for values in (mean, std))
     shift, spread = (np.asarray(values, np.float32).reshape(shape) for values in given)
     _require_channels(pixels.shape, axis, len(shift), len(spread))
     return (pixels - shift) / spread
 
 
-def _fitted(values: Any, dims: Any, axis: int) -> Any:
-    """Equal values serve any number of channels, but give a single channel as many as they are."""
+def _collapse_equal(values: Any, dims: Any, axis: int) -> Any:
+    """Reduce equal values to one, so that they fit any number of channels.
+
+    For an image of one channel they are kept, so that it broadcasts to as many channels as there are values.
+    """
     is_even = isinstance(values, tuple) and len(set(values)) == 1
     return values[:1] if is_even and len(dims) > 2 and dims[axis] != 1 else values
 
@@ -299,7 +302,7 @@ def _require_channels(dims: Any, axis: int, *counts: Any) -> None:
 @fused
 def _normalize_tensor(img: Tensor, axis: int, mean: Any, std: Any) -> Tensor:
     img = as_inexact(img)
-    fitted = (_fitted(values, img.dims, axis) for values in (mean, std))
+    fitted = (_collapse_equal(values, img.dims, axis) for values in (mean, std))
     given = (values if isinstance(values, Tensor) else from_array(np.array(values)) for values in fitted)
     shift, spread = (as_type(reshape_to(x, (product(x.dims),) + (1,) * ~axis), img.dtype) for x in given)
     _require_channels(img.dims, axis, shift.dims[0], spread.dims[0])

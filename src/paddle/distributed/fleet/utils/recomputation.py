@@ -30,11 +30,11 @@ def recompute(
     With `preserve_rng_state`, that call draws the same random numbers. `use_reentrant` is a hint. Inside
     `to_static` this is a plain call, and the compiler decides what to keep.
     """
-    places, saved = itertools.count(), list[Tensor]()
+    counter, saved = itertools.count(), list[Tensor]()
     inputs = [(x, storage_of(x).version) for x in leaves([args, kwargs]) if isinstance(x, Tensor)]
     autocast, position = context.autocast, default_generator.skip(0)
 
-    def unpack(place: int) -> Tensor:
+    def unpack(index: int) -> Tensor:
         if not saved:
             for x, version in inputs:
                 if storage_of(x).version != version:
@@ -51,11 +51,11 @@ def recompute(
                 _keeping_statistics(getattr(function, "__self__", function)),
             ):
                 function(*args, **kwargs)
-        if place >= len(saved):
+        if index >= len(saved):
             raise PreconditionNotMet("the function did something else when it ran again", "recompute")
-        return saved[place]
+        return saved[index]
 
-    with context.using(saved_tensor_hooks=SavedTensorHooks(lambda _: next(places), unpack)):
+    with context.using(saved_tensor_hooks=SavedTensorHooks(lambda _: next(counter), unpack)):
         return context.callee(function)(*args, **kwargs)
 
 
@@ -65,7 +65,7 @@ def _unreached(_: None) -> Tensor:
 
 @contextmanager
 def _keeping_statistics(owner: object) -> Iterator[None]:
-    """A batch counts only once in a layer's running statistics."""
+    """Undo changes to the running statistics of `owner`, so that a recomputed batch is not counted twice."""
     layers = owner.sublayers(include_self=True) if isinstance(owner, Layer) else []
     named = (layer._parameters.get(name) for layer in layers for name in ("_mean", "_variance"))
     before = [(x, storage_of(x).version, assign(x)) for x in named if x is not None]

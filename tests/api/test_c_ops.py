@@ -4,7 +4,7 @@ import pytest
 
 from paddle import _C_ops
 from paddlewheel.formats.binding import is_supported
-from paddlewheel.formats.pir.signatures import listed
+from paddlewheel.formats.pir.signatures import listed_ops
 from paddlewheel.ops.table import table
 
 NOT_IN_FILES = set(
@@ -17,7 +17,7 @@ NOT_IN_FILES = set(
 
 
 def test_it_lists_just_paddles_ops():
-    assert set(dir(_C_ops)) == {*listed(), *NOT_IN_FILES}
+    assert set(dir(_C_ops)) == {*listed_ops(), *NOT_IN_FILES}
 
 
 def test_an_internal_op_is_neither_a_function_nor_read_from_files():

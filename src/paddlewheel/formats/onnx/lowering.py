@@ -26,9 +26,7 @@ def lower(block: Block, types: Sequence[TensorType], opset: int) -> Block:
 
     The result must not be run: a composite that is not decomposed may have fewer results than its op gives.
     """
-    block = merge_common_subexpressions(
-        canonicalize(rebuild(block, types, recorder=_OnnxLowering(opset)))
-    )
+    block = merge_common_subexpressions(canonicalize(rebuild(block, types, recorder=_OnnxLowering(opset))))
     return extract(block.operations, block.arguments, block.results, effects=False)
 
 

@@ -19,7 +19,7 @@ from types import ModuleType
 from typing import Any
 
 import paddle
-from paddle.tensor.methods import Deferred
+from paddle._lazy import LazyMethod
 
 HEADER = "# Written by `make stubs`. Do not edit.\n"
 
@@ -135,7 +135,7 @@ def tensor_methods() -> str:
     members = {
         name: getattr(paddle.Tensor, name)
         for name, member in sorted(vars(paddle.Tensor).items())
-        if isinstance(member, Deferred) or _home(getattr(member, "fget", member)).startswith("paddle.")
+        if isinstance(member, LazyMethod) or _home(getattr(member, "fget", member)).startswith("paddle.")
     }
     stub = Stub(set(members), indent="    ")
     for name, member in members.items():

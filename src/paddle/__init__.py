@@ -7,6 +7,7 @@ from paddle import cuda_env  # first, since it checks the installation
 # isort: split
 
 from paddle import _lazy, autograd, base, device, framework, tensor, version
+from paddle._compat.aliases import ALIASES as _ALIASES
 from paddle.autograd import enable_grad, grad, is_grad_enabled, no_grad, set_grad_enabled
 from paddle.base import core
 from paddle.base.flags import get_flags, set_flags
@@ -40,6 +41,7 @@ from paddle.tensor.exchange import MmapStorage, from_dlpack, from_numpy, to_dlpa
 from paddle.tensor.printing import set_printoptions
 from paddle.tensor.size import Size
 from paddlewheel.runtime import startup as _startup
+from paddlewheel.support.aliases import AliasFinder as _AliasFinder
 from paddlewheel.tensor.tensor import Tensor
 
 _startup.install()
@@ -66,10 +68,15 @@ _LAZY_NAMES = {
     "get_autocast_gpu_dtype": "paddle.amp",
     "is_autocast_enabled": "paddle.amp",
     "check_shape": "paddle.base.data_feeder",
-    "create_parameter": "paddle.base.parameter",
+    "create_parameter": "paddle.nn._parameters",
     "einsum": "paddle.tensor.contraction",
     "load": "paddle.framework.io",
     "pdist": "paddle.nn.functional",
     "save": "paddle.framework.io",
 }
 __getattr__ = _lazy.lazy_attributes(__name__, _LAZY_NAMES)
+
+for _name, _home in (("create_parameter", "nn._parameters"), ("istft", "signal"), ("stft", "signal")):
+    setattr(Tensor, _name, _lazy.LazyMethod(f"paddle.{_home}", _name))
+
+_AliasFinder(_ALIASES).install()  # last, so that it can extend this module's `__getattr__`

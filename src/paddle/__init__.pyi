@@ -168,7 +168,7 @@ def cos_(x: Tensor = ..., name: str | None = None, *, input: Tensor = ...) -> Te
 def cosh(x: Tensor = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ...) -> Tensor: 'The hyperbolic cosine.'
 def cosh_(x: Tensor = ..., name: str | None = None, *, input: Tensor = ...) -> Tensor: 'The in-place form of `cosh`.'
 def count_nonzero(x: Tensor = ..., axis: AxesLike = None, keepdim: builtins.bool = False, name: str | None = None, *, input: Tensor = ..., dim: AxesLike = ..., keepdims: builtins.bool = ...) -> Tensor: 'How many elements are not zero.'
-from paddle.base.parameter import create_parameter as create_parameter
+from paddle.nn._parameters import create_parameter as create_parameter
 from paddle.tensor.manipulation import crop as crop
 def cross(x: Tensor = ..., y: Tensor = ..., axis: builtins.int | None = 9, name: str | None = None, *, input: Tensor = ..., other: Tensor = ..., dim: builtins.int | None = ...) -> Tensor: 'The cross product along an axis of size 3; by default, the first such axis.'
 from paddle import cuda_env as cuda_env

@@ -32,16 +32,11 @@ def make_callable(module: str, function: Callable[..., Any]) -> None:
     sys.modules[module].__class__ = type("module", (ModuleType,), {"__call__": staticmethod(function)})
 
 
-def share_names(package: str, modules: str) -> None:
-    """Let these modules find their package's public names, since Paddle divides those up in another way."""
+class LazyMethod:
+    """A class attribute that makes a method of the function `name` of the module `home`."""
 
-    def finder(module: str) -> Callable[[str], Any]:
-        def find(name: str) -> Any:
-            if name.startswith("_") or not hasattr(sys.modules[package], name):
-                raise AttributeError(f"module {module!r} has no attribute {name!r}")
-            return getattr(sys.modules[package], name)
+    def __init__(self, home: str, name: str) -> None:
+        self._home, self._name = home, name
 
-        return find
-
-    for module in (f"{package}.{name}" for name in modules.split()):
-        vars(sys.modules[module]).setdefault("__getattr__", finder(module))
+    def __get__(self, instance: object, owner: type) -> Any:
+        return getattr(importlib.import_module(self._home), self._name).__get__(instance, owner)

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from paddle.base.program import default_recorder, in_mode, is_building_program
-from paddlewheel.tensor.context import context
+from paddle.base.mode import static_guard
 
 __all__ = ["DygraphPirGuard", "IrGuard", "test_with_pir_api"]
 
@@ -17,7 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 @contextmanager
 def IrGuard() -> Iterator[None]:
     """Static mode for the length of a `with` block."""
-    with in_mode(context.recorder if is_building_program() else default_recorder()):
+    with static_guard():
         yield
 
 

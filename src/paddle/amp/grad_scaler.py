@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from paddle._arguments import require_tensors
-from paddle.base.program import default_main_program, for_training_only, is_building_program, program_guard
-from paddle.base.variables import store
+from paddle.base.mode import default_main_program, for_training_only, is_building_program, program_guard
+from paddle.base.scope import store
 from paddle.optimizer.groups import Pairs, members_of, with_gradients
 from paddle.optimizer.optimizer import Optimizer
 from paddle.utils import unique_name

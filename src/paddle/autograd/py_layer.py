@@ -6,14 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from paddle.autograd.backward_mode import as_gradient, current
-from paddlewheel.capture.custom_gradient import CustomNode, record_custom_gradient
+from paddlewheel.capture.custom_results import with_custom_gradient
 from paddlewheel.capture.nests import leaves, mapped
 from paddlewheel.capture.structure import assemble
 from paddlewheel.ir.graph import TensorType, find
-from paddlewheel.ops.casting import assign
 from paddlewheel.ops.control.control_flow import Gradients
 from paddlewheel.ops.creation.constants import full
-from paddlewheel.ops.shape.views import detach
 from paddlewheel.support.errors import InvalidArgument, Unimplemented
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.tape import attach, is_leaf, snapshot
@@ -105,24 +103,18 @@ def apply_with_gradient(
     # As in Paddle, an input that is returned as it is takes the new history too. A leaf or a view cannot.
     passed_on = {id(x) for x in given if _here(x)._view is None and not is_leaf(_here(x))} - written - copied
     ctx.container = ctx.non_differentiable = ctx.not_inplace_tensors = ()
-    node = None
-    if context.recorder is None:
-        node, shared = CustomNode(inputs, len(values), rule, name), list(map(storage_of, given))
-        with context.using(grad_enabled=False, autocast=None):
-            fresh = [assign(y) if storage_of(y) in shared else detach(y) for y in values]
-        outputs: Sequence[Tensor] = [attach(y, (node, place)) for place, y in enumerate(fresh)]
-    else:
-        outputs = record_custom_gradient(values, inputs, saved, rule, name)
-    final = []
-    for value, output in zip(values, outputs):
+
+    def finish(value: Tensor, output: Tensor) -> Tensor:
         if id(value) in constant or not value.dtype.is_inexact:
             attach(output, None)
         if id(value) in passed_on and not output.stop_gradient:
             output = write(value, output, is_counted=False)
-        final.append(write(value, output) if id(value) in written else output)
-    if node is not None:  # only now, as those writes count as changes
-        unchanged = constant | versions.keys() - written
-        node.save(saved, [y if id(y) not in unchanged and y.dtype.is_inexact else None for y in values])
+        return write(value, output) if id(value) in written else output
+
+    unchanged = constant | (versions.keys() - written)
+    final = with_custom_gradient(
+        values, inputs, saved, rule, name, arguments=given, keep_history=unchanged, finish=finish
+    )
     return _refilled(result, iter(final))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from paddle._arguments import DTypeLike
-from paddle.base.program import is_building_program
+from paddle.base.mode import is_building_program
 from paddlewheel.ir.dtypes import DType, as_dtype
 from paddlewheel.support.errors import InvalidType
 from paddlewheel.tensor.tensor import Tensor

@@ -1,24 +1,172 @@
-"""Switching between eager and static mode."""
+"""The switches between eager and static mode, and the default programs that static mode records in.
+
+No other module of `paddle` reads `context.recorder`. Dispatch runs or records each op, so an API function
+asks `in_dynamic_mode` or `is_building_program` only where Paddle's own behaviour differs by mode.
+"""
 
 from __future__ import annotations
 
-from paddle.base.program import choose_mode
-from paddle.device import PlaceLike, set_device
-from paddlewheel.tensor.context import context
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from paddle.base.program import Program
+from paddle.device import PlaceLike, creating_at, set_device
+from paddlewheel.recording.program import ProgramRecorder
+from paddlewheel.recording.recorder import Recorder
+from paddlewheel.support.errors import InvalidType
+from paddlewheel.support.forks import ForkSafeLock
+from paddlewheel.tensor.context import Context, context
+
+
+def in_dynamic_mode() -> bool:
+    """Whether ops run at once: False in static mode, and while `to_static` traces."""
+    return context.recorder is None
+
+
+def is_building_program() -> bool:
+    """Whether this thread is in static mode, as opposed to running eagerly or tracing for `to_static`."""
+    recorder = context.recorder
+    while recorder is not None and recorder.parent is not None:
+        recorder = recorder.parent
+    return isinstance(recorder, ProgramRecorder)
+
+
+def in_pir_mode() -> bool:
+    """Whether ops are being recorded."""
+    return not in_dynamic_mode()
+
+
+def use_pir_api() -> bool:
+    """Whether static programs are in PIR, Paddle's present IR. They always are."""
+    return True
+
+
+def in_dynamic_or_pir_mode() -> bool:
+    """Whether Paddle's legacy static mode is off. It always is."""
+    return True
+
+
+class _Defaults:
+    """The default programs of the process, or those of one `program_guard`."""
+
+    def __init__(self, main: Program, startup: Program) -> None:
+        self.main, self.startup = main, startup
+
+
+class _Guards(threading.local):
+    innermost: _Defaults | None = None
+
+
+_guards = _Guards()
+_open = [_Defaults(Program(), Program())]
+"""The guards of all threads, in order. A thread that is in none of its own follows the latest."""
+_switching = ForkSafeLock(delays_forks=True)
+_follower = ProgramRecorder()
+"""Records for such threads: it shares all its state with the recorder of the latest main program."""
+
+
+def _follow_latest() -> None:
+    _follower.__dict__ = vars(_open[-1].main.recorder)
+
+
+_follow_latest()
+
+
+def default_main_program() -> Program:
+    """The program that ops are recorded in, in static mode."""
+    return (_guards.innermost or _open[-1]).main
+
+
+def default_startup_program() -> Program:
+    """The program that initialises the variables of the default main program."""
+    return (_guards.innermost or _open[-1]).startup
+
+
+def _default_recorder() -> ProgramRecorder:
+    """What records into this thread's default main program."""
+    return _guards.innermost.main.recorder if _guards.innermost else _follower
+
+
+def _choose_mode(is_static: bool) -> None:
+    """Set the mode of this thread, and of the threads that have not used Paddle yet."""
+    context.recorder = _default_recorder() if is_static else None
+    Context.inherited = _follower if is_static else None
+
+
+@contextmanager
+def _in_mode(recorder: Recorder | None) -> Iterator[None]:
+    """Record with `recorder`, or with None run eagerly, in a `with` block. New threads get that mode too."""
+    with context.using(recorder=recorder):
+        before, Context.inherited = Context.inherited, None if recorder is None else _follower
+        try:
+            yield
+        finally:
+            Context.inherited = before
 
 
 def enable_static() -> None:
     """Record ops in the default main program from now on, instead of running them."""
-    choose_mode(is_static=True)
+    _choose_mode(is_static=True)
 
 
 def disable_static(place: PlaceLike = None) -> None:
     """Run ops at once from now on; with `place`, on that device."""
     if place is not None:
         set_device(place)
-    choose_mode(is_static=False)
+    _choose_mode(is_static=False)
 
 
-def in_dynamic_mode() -> bool:
-    """Whether ops run at once: False in static mode, and while `to_static` traces."""
-    return context.recorder is None
+@contextmanager
+def dygraph_guard(place: PlaceLike = None) -> Iterator[None]:
+    """Run ops at once inside a `with` block, even in static mode."""
+    with creating_at(place), _in_mode(None):
+        yield
+
+
+def static_guard() -> AbstractContextManager[None]:
+    """Static mode inside a `with` block. A branch or a loop body of a program goes on recording."""
+    return _in_mode(context.recorder if is_building_program() else _default_recorder())
+
+
+@contextmanager
+def for_training_only() -> Iterator[None]:
+    """Mark the ops that a program records in this block, so that `clone(for_test=True)` leaves them out."""
+    if (recorder := context.recorder) is None or not is_building_program():
+        yield
+        return
+    before, recorder.training = recorder.training, True
+    try:
+        yield
+    finally:
+        recorder.training = before
+
+
+def _switch(guard: _Defaults | None) -> None:
+    """Make `guard` this thread's innermost one, and in static mode record in its main program."""
+    _guards.innermost = guard
+    _follow_latest()
+    if is_building_program():
+        context.recorder = _default_recorder()
+
+
+@contextmanager
+def program_guard(main_program: Program, startup_program: Program | None = None) -> Iterator[None]:
+    """Make these the default programs for the length of a `with` block."""
+    for program in (main_program, startup_program or main_program):
+        if not isinstance(program, Program):
+            raise InvalidType(f"needs a Program, but got {type(program).__name__}", "program_guard")
+    before, outer_main = _guards.innermost, default_main_program()
+    region = context.recorder if context.recorder is not None and context.recorder.parent else None
+    with _switching:
+        _open.append(guard := _Defaults(main_program, startup_program or default_startup_program()))
+        _switch(guard)
+    if region is not None and main_program is outer_main:  # a branch or a loop body goes on recording
+        context.recorder = region
+    try:
+        yield
+    finally:
+        with _switching:
+            _open.remove(guard)
+            _switch(before)
+        context.recorder = region or context.recorder

@@ -5,23 +5,21 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from paddle._arguments import DTypeLike, ShapeLike, as_dims
-from paddle.base.param_attr import ParamAttr, ParamAttrLike
-from paddle.base.program import Block, default_main_program, is_building_program
+from paddle.base.mode import default_main_program, is_building_program
+from paddle.base.program import Block, ParameterBase
 from paddle.base.variables import create_variable
 from paddle.regularizer import WeightDecayRegularizer
 from paddle.tensor.size import Size
 from paddle.utils import unique_name
 from paddlewheel.ir.dims import Dims
-from paddlewheel.ir.dtypes import DType, as_dtype, default_float
+from paddlewheel.ir.dtypes import DType, default_float
 from paddlewheel.ir.graph import Array, TensorType
-from paddlewheel.ops.rules import require_shape
 from paddlewheel.support.caching import cached_property
-from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.support.errors import InvalidType
 from paddlewheel.support.forks import ForkSafeLock
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.tensor import (
@@ -35,16 +33,13 @@ from paddlewheel.tensor.tensor import (
 )
 from paddlewheel.tensor.views import write
 
-if TYPE_CHECKING:
-    from paddle.nn.initializer import Initializer
-
-__all__ = ["EagerParamBase", "LazyGuard", "create_parameter"]
+__all__ = ["EagerParamBase", "LazyGuard"]
 
 _filling = ForkSafeLock(delays_forks=True)
 _is_lazy = ContextVar("is_lazy", default=False)
 
 
-class EagerParamBase(Tensor):
+class EagerParamBase(ParameterBase):
     """A tensor that a Layer registers when it is assigned to an attribute. It shares the memory of `data`."""
 
     persistable = True
@@ -169,49 +164,8 @@ def _as_parameter(tensor: Tensor) -> Any:
     return tensor
 
 
-def create_parameter(
-    shape: ShapeLike,
-    dtype: DTypeLike,
-    name: str | None = None,
-    attr: ParamAttrLike = None,
-    is_bias: bool = False,
-    default_initializer: Initializer | None = None,
-) -> Any:
-    """A new parameter, or None if `attr` is False. Biases start at zero and weights Xavier-uniform."""
-    owner = name or unique_name.generate("create_parameter")
-    return parameter_of(owner, shape, dtype, name if attr is None else attr, is_bias, default_initializer)
-
-
-def parameter_of(
-    owner: str,
-    shape: ShapeLike,
-    dtype: DTypeLike,
-    attr: ParamAttrLike,
-    is_bias: bool,
-    default_initializer: Initializer | None,
-) -> Any:
-    """As `create_parameter`, named `{owner}.w_0` or the like unless `attr` has a name."""
-    from paddle.nn.initializer.defaults import choose_initializer  # `paddle.nn` is built on this module
-
-    settings = ParamAttr._to_attr(attr)
-    if not isinstance(settings, ParamAttr):
-        return None
-    type = TensorType(as_dims(shape), as_dtype(dtype))
-    require_shape(type.dims)
-    initializer = settings.initializer or choose_initializer(type.dtype, is_bias, default_initializer)
-    name = settings.name or unique_name.generate(f"{owner}.{'b' if is_bias else 'w'}")
-    if is_building_program() and (shared := default_main_program().variables.get(name)) is not None:
-        if shared.tensor_type != type:
-            raise InvalidArgument(
-                f"the program's {name!r} is already {shared.dtype.label}{list(shared.dims)}",
-                "create_parameter",
-            )
-        return shared
+def new_parameter(name: str, type: TensorType, initialise: Callable[[Tensor], object]) -> EagerParamBase:
+    """A parameter that `initialise` fills: now, in the startup program, or under `LazyGuard` on first use."""
     if _is_lazy.get() and not is_building_program():
-        parameter: Any = _PendingParameter(name, type, initializer)
-    else:
-        parameter = _as_parameter(create_variable(name, type, initializer))
-    parameter.trainable, parameter.regularizer = settings.trainable, settings.regularizer
-    parameter.optimize_attr = {"learning_rate": settings.learning_rate}
-    parameter.do_model_average, parameter.need_clip = settings.do_model_average, settings.need_clip
-    return parameter
+        return _PendingParameter(name, type, initialise)
+    return _as_parameter(create_variable(name, type, initialise))

@@ -1,26 +1,25 @@
-"""Static programs as users see them, and the default ones."""
+"""Static programs as users see them."""
 
 from __future__ import annotations
 
-import threading
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
 from paddle._arguments import DTypeLike
 from paddle.base.operators import Operator
-from paddle.base.scope import DenseTensor, Scope, global_scope, scope_guard
+from paddle.base.scope import DenseTensor, Scope, array_for, global_scope, scope_guard, store
 from paddlewheel.ir.dims import UNKNOWN
 from paddlewheel.ir.dtypes import as_dtype
 from paddlewheel.ir.graph import TensorType, Value
 from paddlewheel.recording.program import ProgramRecorder, as_saved
-from paddlewheel.recording.recorder import Recorder
-from paddlewheel.support.errors import InvalidArgument, InvalidType, NotFound
-from paddlewheel.support.forks import ForkSafeLock
-from paddlewheel.tensor.context import Context, context
+from paddlewheel.support.errors import InvalidArgument, NotFound
 from paddlewheel.tensor.tensor import Tensor, alias, wrap_value
+
+
+class ParameterBase(Tensor):
+    """Marks the tensors that a program counts as its parameters. `EagerParamBase` has their members."""
 
 
 class Program:
@@ -81,9 +80,7 @@ class Program:
 
     def all_parameters(self) -> list[Any]:
         """The persistent tensors that are parameters, frozen or not."""
-        from paddle.base.parameter import EagerParamBase  # parameters are built on this module
-
-        return [tensor for tensor in self.persistables() if isinstance(tensor, EagerParamBase)]
+        return [tensor for tensor in self.persistables() if isinstance(tensor, ParameterBase)]
 
     def parameters_num(self) -> int:
         return len(self.all_parameters())
@@ -119,8 +116,6 @@ class Program:
 
     def set_state_dict(self, state_dict: Mapping[str, Any], scope: Scope | None = None) -> None:
         """Fill the persistent tensors by name. If any entry does not fit, nothing changes."""
-        from paddle.base.variables import array_for, store  # variables are built on this module
-
         variables = {tensor.name: tensor for tensor in self.persistables()}
         if unknown := [name for name in state_dict if name not in variables]:
             warnings.warn(f"the program has no variables named {unknown}; they are skipped", stacklevel=2)
@@ -175,111 +170,3 @@ class Block:
             if tensor.name == name:
                 return tensor
         raise NotFound(f"the program has no input or variable named {name!r}")
-
-
-class _Defaults:
-    """The default programs of the process, or those of one `program_guard`."""
-
-    def __init__(self, main: Program, startup: Program) -> None:
-        self.main, self.startup = main, startup
-
-
-class _Guards(threading.local):
-    innermost: _Defaults | None = None
-
-
-_guards = _Guards()
-_open = [_Defaults(Program(), Program())]
-"""The guards of all threads, in order. A thread that is in none of its own follows the latest."""
-_switching = ForkSafeLock(delays_forks=True)
-_follower = ProgramRecorder()
-"""Records for such threads: it shares all its state with the recorder of the latest main program."""
-
-
-def _follow_latest() -> None:
-    _follower.__dict__ = vars(_open[-1].main.recorder)
-
-
-_follow_latest()
-
-
-def default_main_program() -> Program:
-    """The program that ops are recorded in, in static mode."""
-    return (_guards.innermost or _open[-1]).main
-
-
-def default_startup_program() -> Program:
-    """The program that initialises the variables of the default main program."""
-    return (_guards.innermost or _open[-1]).startup
-
-
-def default_recorder() -> ProgramRecorder:
-    """What records into this thread's default main program."""
-    return _guards.innermost.main.recorder if _guards.innermost else _follower
-
-
-def choose_mode(is_static: bool) -> None:
-    """For this thread, and for those that have not used Paddle yet."""
-    context.recorder = default_recorder() if is_static else None
-    Context.inherited = _follower if is_static else None
-
-
-@contextmanager
-def in_mode(recorder: Recorder | None) -> Iterator[None]:
-    """Record there, or run eagerly, for the length of a `with` block. New threads get that mode too."""
-    with context.using(recorder=recorder):
-        before, Context.inherited = Context.inherited, None if recorder is None else _follower
-        try:
-            yield
-        finally:
-            Context.inherited = before
-
-
-def is_building_program() -> bool:
-    """Whether this thread is in static mode, as opposed to running eagerly or tracing for `to_static`."""
-    recorder = context.recorder
-    while recorder is not None and recorder.parent is not None:
-        recorder = recorder.parent
-    return isinstance(recorder, ProgramRecorder)
-
-
-@contextmanager
-def for_training_only() -> Iterator[None]:
-    """A clone for testing leaves out what is recorded inside."""
-    if (recorder := context.recorder) is None or not is_building_program():
-        yield
-        return
-    before, recorder.training = recorder.training, True
-    try:
-        yield
-    finally:
-        recorder.training = before
-
-
-def _switch(guard: _Defaults | None) -> None:
-    _guards.innermost = guard
-    _follow_latest()
-    if is_building_program():
-        context.recorder = default_recorder()
-
-
-@contextmanager
-def program_guard(main_program: Program, startup_program: Program | None = None) -> Iterator[None]:
-    """Make these the default programs for the length of a `with` block."""
-    for program in (main_program, startup_program or main_program):
-        if not isinstance(program, Program):
-            raise InvalidType(f"needs a Program, but got {type(program).__name__}", "program_guard")
-    before, outer_main = _guards.innermost, default_main_program()
-    region = context.recorder if context.recorder is not None and context.recorder.parent else None
-    with _switching:
-        _open.append(guard := _Defaults(main_program, startup_program or default_startup_program()))
-        _switch(guard)
-    if region is not None and main_program is outer_main:  # a branch or a loop body goes on recording
-        context.recorder = region
-    try:
-        yield
-    finally:
-        with _switching:
-            _open.remove(guard)
-            _switch(before)
-        context.recorder = region or context.recorder

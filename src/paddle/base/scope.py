@@ -1,4 +1,4 @@
-"""Where the variables of static programs keep their data between runs."""
+"""Where the variables of static programs keep their data between runs, and access to that data."""
 
 from __future__ import annotations
 
@@ -10,11 +10,13 @@ from typing import Any, cast
 
 import numpy as np
 
-from paddlewheel.ir.dtypes import from_numpy
+from paddlewheel.ir.dtypes import DType, from_numpy
 from paddlewheel.ir.graph import Array
 from paddlewheel.support.errors import InvalidType, PreconditionNotMet
+from paddlewheel.tensor.context import context
 from paddlewheel.tensor.devices import on_device
-from paddlewheel.tensor.tensor import Tensor, is_symbolic, storage_of, wrap
+from paddlewheel.tensor.tensor import Tensor, is_symbolic, read, storage_of, wrap
+from paddlewheel.tensor.views import write
 
 
 def _fill(tensor: Tensor, array: Any) -> None:
@@ -176,3 +178,32 @@ def scope_guard(scope: Scope) -> Iterator[None]:
     finally:
         _guards.innermost = before
         del _scopes[key]
+
+
+def stored_array(tensor: Tensor) -> Array:
+    """The elements of `tensor`; those of a static variable are in the global scope."""
+    if is_symbolic(tensor) and tensor.persistable:
+        return np.asarray(global_scope().entry(tensor.name))
+    return read(tensor)
+
+
+def array_for(variable: Tensor, value: Any) -> Array:
+    """An entry of a state dict as an array, which must have the dtype of `variable`."""
+    array = stored_array(value) if isinstance(value, Tensor) else np.asarray(value)
+    if array.dtype == np.uint16 and variable.dtype is DType.BFLOAT16:
+        array = array.view(variable.dtype.numpy)
+    if array.dtype.name != variable.dtype.label:
+        raise InvalidType(
+            f"{variable.name} is {variable.dtype.label}, but the state holds {array.dtype.name} for it",
+            "set_state_dict",
+        )
+    return array.astype(variable.dtype.numpy, copy=False)
+
+
+def store(variable: Tensor, array: Array) -> None:
+    """Copy `array` into `variable` now, whatever is being recorded."""
+    if is_symbolic(variable):
+        global_scope().entry(variable.name).set(array)
+    else:
+        with context.using(recorder=None, grad_enabled=False):
+            write(variable, wrap(array))

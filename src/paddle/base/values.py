@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from paddle.base.mode import default_main_program
 from paddle.base.operators import Operator
-from paddle.base.program import Block, default_main_program
+from paddle.base.program import Block, ParameterBase
 from paddlewheel.support.errors import NotFound
 from paddlewheel.tensor.tensor import SymbolicTensor, Tensor
 
@@ -18,9 +19,7 @@ class _Value(Tensor):
 
     @property
     def is_parameter(self) -> bool:
-        from paddle.base.parameter import EagerParamBase  # `import paddle` need not load parameters
-
-        return isinstance(self, EagerParamBase)
+        return isinstance(self, ParameterBase)
 
     def is_same(self, other: Tensor) -> bool:
         """Whether both stand for one value of a program."""

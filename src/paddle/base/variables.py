@@ -4,19 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any
 
-import numpy as np
-
-from paddle.base.program import default_main_program, default_startup_program, is_building_program
-from paddle.base.scope import global_scope
+from paddle.base.mode import default_main_program, default_startup_program, is_building_program
 from paddlewheel.ir.dtypes import DType
-from paddlewheel.ir.graph import Array, TensorType, Value
+from paddlewheel.ir.graph import TensorType, Value
 from paddlewheel.ops.casting import cast
 from paddlewheel.ops.creation.constants import full
-from paddlewheel.support.errors import InvalidType, PreconditionNotMet
+from paddlewheel.support.errors import PreconditionNotMet
 from paddlewheel.tensor.context import context
-from paddlewheel.tensor.tensor import Tensor, is_symbolic, read, wrap, wrap_value
+from paddlewheel.tensor.tensor import Tensor, is_symbolic, wrap_value
 from paddlewheel.tensor.views import write
 
 
@@ -59,36 +55,3 @@ def retype_variable(variable: Tensor, dtype: DType) -> None:
         startup.writes = [earlier for earlier in startup.writes if earlier.target is not former]
         variable._data = Value(value.tensor_type)
         write(variable, value)
-
-
-def stored_array(tensor: Tensor) -> Array:
-    """The elements of `tensor`; those of a static variable are in the global scope."""
-    if is_symbolic(tensor) and tensor.persistable:
-        return np.asarray(_scope_entry(tensor))
-    return read(tensor)
-
-
-def array_for(variable: Tensor, value: Any) -> Array:
-    """An entry of a state dict as an array, which must have the dtype of `variable`."""
-    array = stored_array(value) if isinstance(value, Tensor) else np.asarray(value)
-    if array.dtype == np.uint16 and variable.dtype is DType.BFLOAT16:
-        array = array.view(variable.dtype.numpy)
-    if array.dtype.name != variable.dtype.label:
-        raise InvalidType(
-            f"{variable.name} is {variable.dtype.label}, but the state holds {array.dtype.name} for it",
-            "set_state_dict",
-        )
-    return array.astype(variable.dtype.numpy, copy=False)
-
-
-def store(variable: Tensor, array: Array) -> None:
-    """Copy `array` into `variable` now, whatever is being recorded."""
-    if is_symbolic(variable):
-        _scope_entry(variable).set(array)
-    else:
-        with context.using(recorder=None, grad_enabled=False):
-            write(variable, wrap(array))
-
-
-def _scope_entry(variable: Tensor) -> Any:
-    return global_scope().entry(variable.name)

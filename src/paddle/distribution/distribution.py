@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 import paddle
+from paddle.distribution._kl_registry import formula_for
 from paddle.distribution._parameters import Shape, Values, as_floats, as_shape, parameters, stretched
 from paddlewheel.ir.dims import Dims, differ
 from paddlewheel.ir.dtypes import DType
@@ -66,9 +67,7 @@ class Distribution:
 
     def kl_divergence(self, other: Distribution) -> Tensor:
         """KL(self || other), by the formula that `register_kl` has for the pair."""
-        from paddle.distribution.kl import kl_divergence  # that module builds on this one
-
-        return kl_divergence(self, other)
+        return formula_for(self, other)(self, other)
 
     def _log_prob_of_draws(self, value: Tensor) -> Tensor:
         """`log_prob` of a `value` that is laid out as `sample` gives it."""

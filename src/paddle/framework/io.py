@@ -10,8 +10,7 @@ import numpy as np
 
 from paddle._arguments import check_options
 from paddle.base.program import Program
-from paddle.base.scope import ScopeVariable
-from paddle.base.variables import stored_array
+from paddle.base.scope import ScopeVariable, stored_array
 from paddlewheel.formats import checkpoint, records, safetensors
 from paddlewheel.formats.files import Source, decoding, replacing
 from paddlewheel.formats.pickles import read_pickle

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from paddle.amp import GradScaler
-from paddle.base.variables import array_for
+from paddle.base.scope import array_for
 from paddle.framework.io import load, save
 from paddle.nn import Layer
 from paddlewheel.formats.files import replace_all

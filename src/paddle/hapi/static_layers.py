@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from paddle.base.program import default_startup_program
+from paddle.base.mode import default_startup_program
 from paddle.base.scope import global_scope
 from paddle.nn import Layer
 from paddle.optimizer import Optimizer

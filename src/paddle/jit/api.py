@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import paddle
+from paddle.base.mode import in_dynamic_mode
 from paddle.jit.specification import Specification
 from paddlewheel.capture.cache import TraceCache
 from paddlewheel.capture.rewrite import callees, converted
@@ -16,7 +17,6 @@ from paddlewheel.capture.rewrite.source import rewritten_text
 from paddlewheel.ir.dims import Dims
 from paddlewheel.support.errors import InvalidType
 from paddlewheel.support.tracebacks import shorten_traceback
-from paddlewheel.tensor.context import context
 
 __all__ = ["StaticFunction", "enable_to_static", "ignore_module", "not_to_static", "to_static"]
 
@@ -64,7 +64,7 @@ class StaticFunction:
         function = self.dygraph_function
         if not _is_enabled or getattr(function, "_not_to_static", False):
             return function(*args, **kwargs)
-        if context.recorder is not None:
+        if not in_dynamic_mode():  # as in Paddle, its ops join the program or trace that is being recorded
             return converted(function)(*args, **kwargs)
         general: dict[int, Dims] = {}
         if self._specification is not None:

@@ -2,8 +2,8 @@
 
 from paddle._lazy import lazy_attributes
 from paddle.base.parameter import EagerParamBase as Parameter
-from paddle.nn import functional, initializer, modules, parameter
-from paddle.nn._aliases import *
+from paddle.nn import functional, initializer
+from paddle.nn._torch_names import *
 from paddle.nn.clip import *
 from paddle.nn.layer import *
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
-from paddle.base.program import is_building_program
+from paddle.base.mode import is_building_program
 from paddlewheel.ops.math.arithmetic import clip, scale
 from paddlewheel.ops.optim.clipping import clip_by_norm, norm_limiter, scale_in_place
 from paddlewheel.support.errors import InvalidArgument

@@ -8,7 +8,8 @@ from contextlib import ExitStack
 from numbers import Real
 from typing import Any
 
-from paddle.base.program import Program, default_main_program, is_building_program, program_guard
+from paddle.base.mode import default_main_program, is_building_program, program_guard
+from paddle.base.program import Program
 from paddle.optimizer.groups import (
     Decay,
     Group,

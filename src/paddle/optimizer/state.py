@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddle._arguments import DTypeLike
-from paddle.base.program import is_building_program
-from paddle.base.variables import array_for, create_variable, store, stored_array
+from paddle.base.mode import is_building_program
+from paddle.base.scope import array_for, store, stored_array
+from paddle.base.variables import create_variable
 from paddle.nn.initializer import Constant
 from paddle.optimizer.renumbering import renumbered
 from paddle.utils import unique_name

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from paddle.base.program import Block, default_main_program, for_training_only, is_building_program
+from paddle.base.mode import default_main_program, for_training_only, is_building_program
+from paddle.base.program import Block
 from paddle.optimizer.groups import Group, Pairs, rate_factor
 from paddle.optimizer.learning_rate import RateTensor
 from paddle.optimizer.state import Accumulators

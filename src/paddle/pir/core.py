@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from paddle._arguments import DTypeLike, ShapeLike
-from paddle.base import parameter
+from paddle.base.mode import default_main_program, default_startup_program, program_guard
 from paddle.base.param_attr import ParamAttr
-from paddle.base.program import default_main_program, default_startup_program, program_guard
+from paddle.nn import _parameters
 from paddlewheel.ir.dtypes import as_dtype as convert_np_dtype_to_dtype_
 from paddlewheel.tensor.tensor import Tensor
 
@@ -22,4 +22,4 @@ __all__ = [
 
 def create_parameter(dtype: DTypeLike, shape: ShapeLike, name: str | None = None, **kwargs: Any) -> Tensor:
     """A new parameter. `kwargs` are the fields of a ParamAttr, such as `initializer`."""
-    return parameter.create_parameter(shape, dtype, attr=ParamAttr(name, **kwargs))
+    return _parameters.create_parameter(shape, dtype, attr=ParamAttr(name, **kwargs))

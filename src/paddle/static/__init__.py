@@ -1,14 +1,19 @@
 """Static mode: build a Program once, then run it with an Executor."""
 
+from typing import TYPE_CHECKING
+
 from paddle._lazy import lazy_attributes
-from paddle.base.parameter import create_parameter
-from paddle.base.program import Program, default_main_program, default_startup_program, program_guard
+from paddle.base.mode import default_main_program, default_startup_program, program_guard
+from paddle.base.program import Program
 from paddle.base.scope import Scope, global_scope, scope_guard
 from paddle.static.backward import append_backward, gradients
 from paddle.static.building import cpu_places, create_global_var, cuda_places, device_guard, name_scope
 from paddle.static.executor import CompiledProgram, Executor
 from paddle.static.input import InputSpec, data
 from paddlewheel.tensor.tensor import SymbolicTensor as Variable
+
+if TYPE_CHECKING:  # it brings all of `paddle.nn`, so it is loaded on first use
+    from paddle.nn._parameters import create_parameter
 
 __all__ = [
     "CompiledProgram",
@@ -20,7 +25,6 @@ __all__ = [
     "append_backward",
     "cpu_places",
     "create_global_var",
-    "create_parameter",
     "cuda_places",
     "data",
     "default_main_program",
@@ -35,6 +39,7 @@ __all__ = [
 _LAZY_NAMES = {
     "BuildStrategy": "paddle.static.strategy",
     "ExponentialMovingAverage": "paddle.static.averaging",
+    "create_parameter": "paddle.nn._parameters",
     **dict.fromkeys(("Print", "py_func"), "paddle.static.callbacks"),
     **dict.fromkeys(("accuracy", "auc"), "paddle.static.metrics"),
     **dict.fromkeys(
@@ -58,3 +63,7 @@ _LAZY_NAMES = {
 }
 __all__ += list(_LAZY_NAMES)
 __getattr__ = lazy_attributes(__name__, _LAZY_NAMES)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from paddle.base.program import default_main_program, for_training_only, is_building_program
-from paddle.base.variables import store, stored_array
+from paddle.base.mode import default_main_program, for_training_only, is_building_program
+from paddle.base.scope import store, stored_array
 from paddle.static.building import create_global_var
 from paddle.utils import unique_name
 from paddlewheel.ir.dtypes import DType

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from paddle.base.program import default_main_program, for_training_only
+from paddle.base.mode import default_main_program, for_training_only, in_dynamic_mode
 from paddlewheel.ir.dims import shapes_differ
 from paddlewheel.ops.creation.constants import full_like
-from paddlewheel.recording.recorder import Recorder
+from paddlewheel.recording.recorder import Recorder, active_recorder
 from paddlewheel.support.errors import InvalidArgument, InvalidType, PreconditionNotMet, Unimplemented
 from paddlewheel.tensor.backward import backpropagate
-from paddlewheel.tensor.context import context
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["append_backward", "gradients"]
@@ -77,9 +76,9 @@ def append_backward(
 
 
 def _recorder(caller: str) -> Recorder:
-    if context.recorder is None:
+    if in_dynamic_mode():  # as in Paddle, these functions only add to a recording
         raise PreconditionNotMet("needs static mode; in eager mode use paddle.grad", caller)
-    return context.recorder
+    return active_recorder()
 
 
 def _values(given: Values | None, caller: str) -> list[Tensor]:

@@ -13,8 +13,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from paddle._arguments import check_options
-from paddle.base.program import Program, default_main_program
-from paddle.base.variables import array_for, store, stored_array
+from paddle.base.mode import default_main_program
+from paddle.base.program import Program
+from paddle.base.scope import array_for, store, stored_array
 from paddle.framework import io as objects
 from paddle.static.models import whole_model
 from paddlewheel.formats.checkpoint import storable

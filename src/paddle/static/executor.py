@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from paddle.base.program import Program, default_main_program
+from paddle.base.mode import default_main_program
+from paddle.base.program import Program
 from paddle.base.scope import DenseTensor, Scope, global_scope
 from paddle.device import PlaceLike, as_place, chosen
 from paddlewheel.capture.arrays import TensorArray

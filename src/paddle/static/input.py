@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from paddle._arguments import DTypeLike
-from paddle.base.program import default_main_program, is_building_program
+from paddle.base.mode import default_main_program, is_building_program
 from paddlewheel.ir.dims import UNKNOWN, Dim
 from paddlewheel.ir.dtypes import DType, as_dtype, default_float
 from paddlewheel.ir.graph import Array, TensorType

@@ -9,8 +9,7 @@ from typing import Any, TypeAlias
 
 from paddle._arguments import check_options
 from paddle.base.program import Program
-from paddle.base.scope import global_scope
-from paddle.base.variables import store
+from paddle.base.scope import global_scope, store
 from paddle.static.checkpoints import required_program
 from paddle.static.models import as_model, as_program, lasting_writes, read_as_program, with_data
 from paddlewheel.formats.files import replace_all

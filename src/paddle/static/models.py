@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from paddle.base.parameter import EagerParamBase, StaticParameter
 from paddle.base.program import Program
-from paddle.base.variables import stored_array
+from paddle.base.scope import stored_array
 from paddlewheel.formats.binding import SAVED_WRITE
 from paddlewheel.formats.model import Model, Stored, read_program
 from paddlewheel.ir.graph import Block, Value, dependencies, extract

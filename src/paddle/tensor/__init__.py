@@ -1,6 +1,6 @@
 """The functions on tensors. Each whose first argument is a tensor is also a method."""
 
-from paddle._lazy import lazy_attributes, make_callable, share_names
+from paddle._lazy import lazy_attributes, make_callable
 from paddle.tensor import (
     attribute,
     casting_methods,
@@ -95,4 +95,3 @@ for _name in ("atleast_1d", "atleast_2d", "atleast_3d", "block_diag", "broadcast
 Tensor.create_tensor = create_tensor  # type: ignore[assignment, method-assign]
 
 make_callable(__name__, conversion.as_tensor)  # PyTorch's name for it
-share_names(__name__, "creation logic manipulation math ops random search stat")

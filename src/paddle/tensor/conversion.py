@@ -9,6 +9,7 @@ import numpy as np
 
 from paddle._arguments import DTypeLike
 from paddle._keywords import also_named
+from paddle.base.mode import in_dynamic_mode, is_building_program
 from paddle.device import PlaceLike, chosen
 from paddlewheel.ir.dims import Dim
 from paddlewheel.ir.dtypes import DType, Kind, Number, as_dtype, default_float, from_numpy
@@ -18,10 +19,10 @@ from paddlewheel.ops.creation.constants import size_as_tensor
 from paddlewheel.ops.elementwise import as_tensors
 from paddlewheel.ops.rules import require_shape
 from paddlewheel.ops.shape.views import concat, detach, reshape_to
-from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.support.errors import InvalidArgument, InvalidType, NeedsData
 from paddlewheel.tensor.context import silenced
 from paddlewheel.tensor.tape import to_device
-from paddlewheel.tensor.tensor import Tensor, from_array
+from paddlewheel.tensor.tensor import Tensor, from_array, storage_of, wrap
 
 __all__ = ["as_tensor", "asarray", "to_tensor"]
 
@@ -143,3 +144,34 @@ def _gathered(data: Any, dtype: DType | None) -> Array:
 def _may_hold_huge_integers(array: Array) -> bool:
     """NumPy takes a list with an integer beyond int64 for floats, or for objects."""
     return array.dtype == object or (array.dtype.char in "dLQ" and array.max(initial=0) >= 2**63)
+
+
+def require_no_trace() -> None:
+    """Eager mode shares outside memory and a Program copies it. A trace could do neither, so it ends."""
+    if not in_dynamic_mode() and not is_building_program():
+        raise NeedsData("a traced function cannot share memory with an array; use paddle.to_tensor")
+
+
+def over_array(array: Array, copy: bool | None) -> Tensor:
+    """A tensor over the memory of an array; over a copy, if that is read-only or misaligned."""
+    require_no_trace()
+    native = from_numpy(array.dtype).numpy
+    require_shape(array.shape)
+    fits = (
+        array.flags.writeable and array.flags.aligned and array.dtype.isnative and not is_building_program()
+    )
+    fits = fits and not any(stride % array.itemsize for stride in array.strides)
+    if copy is False and not fits:
+        raise BufferError("memory that is read-only, misaligned or meant for a Program must be copied")
+    if copy or not fits:
+        return from_array(np.array(array, native, order="C"))
+    # A new view, since the owner may give `array` itself another shape.
+    return wrap_shared(array.view(native, np.ndarray))
+
+
+def wrap_shared(array: Array) -> Tensor:
+    """A tensor over memory that its other owner may write at any time."""
+    tensor = wrap(array)
+    storage = storage_of(tensor)
+    storage.exported, storage.whole = True, tensor._data
+    return tensor

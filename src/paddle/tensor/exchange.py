@@ -10,17 +10,14 @@ from typing import Any
 import numpy as np
 
 from paddle._arguments import DTypeLike, require_tensors
-from paddle.base.program import is_building_program
+from paddle.base.mode import is_building_program
 from paddle.device import PlaceLike, as_place, chosen, moved
-from paddle.tensor.conversion import to_tensor
+from paddle.tensor.conversion import over_array, require_no_trace, to_tensor, wrap_shared
 from paddle.tensor.methods import extends_tensor
-from paddlewheel.ir import dtypes
 from paddlewheel.ir.dtypes import DType, as_dtype
 from paddlewheel.ir.graph import Array
-from paddlewheel.ops.rules import require_shape
-from paddlewheel.support.errors import InvalidArgument, InvalidType, NeedsData, OutOfRange
-from paddlewheel.tensor.context import context
-from paddlewheel.tensor.tensor import Tensor, export, from_array, is_symbolic, require_data, storage_of, wrap
+from paddlewheel.support.errors import InvalidArgument, InvalidType, OutOfRange
+from paddlewheel.tensor.tensor import Tensor, export, is_symbolic, require_data, storage_of, wrap
 
 _CPU, _CUDA = 1, 2
 _UNSIGNED = 1
@@ -121,7 +118,7 @@ def _imported(dlpack: Any, copy: bool | None) -> Tensor:
         return to_tensor(dlpack, place=dlpack.place) if copy else dlpack.detach()
     if isinstance(dlpack, np.ndarray):
         return over_array(dlpack, copy)
-    _require_no_trace()
+    require_no_trace()
     capsule = _capsule_from(dlpack) if hasattr(dlpack, "__dlpack__") else dlpack
     element, has_flags = _element_type(capsule), _is_capsule(capsule, b"dltensor_versioned")
     dtype = next((x for x, code in _TYPE_CODES.items() if [code, 8 * x.itemsize] == element[:]), None)
@@ -152,7 +149,7 @@ def _from_gpu(producer: Any, number: int, dtype: DType | None, copy: bool | None
     array: Any = DeviceArray.from_dlpack(producer, dtype and dtype.numpy)
     if array.pointer.ptr % array.itemsize:  # one such read would end all use of the GPU
         raise BufferError(f"memory on the GPU must be aligned to its elements' {array.itemsize} bytes")
-    return wrap(array.copy()) if copy else _shared(array)
+    return wrap(array.copy()) if copy else wrap_shared(array)
 
 
 def _capsule_from(producer: Any) -> Any:
@@ -168,34 +165,6 @@ def from_numpy(ndarray: Array) -> Tensor:
     if not isinstance(ndarray, np.ndarray):
         raise InvalidType(f"needs a NumPy array, but got {type(ndarray).__name__}", "from_numpy")
     return to_tensor(ndarray, place="cpu")
-
-
-def _require_no_trace() -> None:
-    if context.recorder is not None and not is_building_program():
-        raise NeedsData("a traced function cannot share memory with an array; use paddle.to_tensor")
-
-
-def over_array(array: Array, copy: bool | None) -> Tensor:
-    """A tensor over the memory of an array; over a copy, if that is read-only or misaligned."""
-    _require_no_trace()
-    native = dtypes.from_numpy(array.dtype).numpy
-    require_shape(array.shape)
-    fits = (
-        array.flags.writeable and array.flags.aligned and array.dtype.isnative and not is_building_program()
-    )
-    fits = fits and not any(stride % array.itemsize for stride in array.strides)
-    if copy is False and not fits:
-        raise BufferError("memory that is read-only, misaligned or meant for a Program must be copied")
-    if copy or not fits:
-        return from_array(np.array(array, native, order="C"))
-    return _shared(array.view(native, np.ndarray))  # of our own, as the owner may give `array` another shape
-
-
-def _shared(array: Array) -> Tensor:
-    tensor = wrap(array)
-    storage = storage_of(tensor)
-    storage.exported, storage.whole = True, tensor._data
-    return tensor
 
 
 class MmapStorage:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from paddle._arguments import require_tensors
-from paddle.base.program import is_building_program
+from paddle.base.mode import is_building_program
 from paddlewheel.ir.dims import shapes_differ
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_type, assign

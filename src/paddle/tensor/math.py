@@ -31,9 +31,9 @@ from paddlewheel.ir.dtypes import DType, Kind, Number
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.elementwise import as_tensors
 from paddlewheel.ops.math import arithmetic, complex_numbers, powers, rounding, transcendental
+from paddlewheel.ops.nn import activation
 from paddlewheel.ops.rules import require_choice
 from paddlewheel.ops.shape.views import reshape_to
-from paddlewheel.ops.table import table
 from paddlewheel.support.errors import InvalidType
 from paddlewheel.tensor.tensor import Operand, Tensor
 from paddlewheel.tensor.views import in_place
@@ -238,6 +238,14 @@ def trunc(input: Tensor, name: str | None = None) -> Tensor:
     return rounding.trunc(input)
 
 
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "relu": activation.relu,
+    "sigmoid": transcendental.sigmoid,
+    "softmax": activation.softmax,
+    "tanh": transcendental.tanh,
+}
+
+
 def scale(
     x: Tensor,
     scale: Operand = 1.0,
@@ -253,8 +261,8 @@ def scale(
     scaled = arithmetic.scale(x, constant(scale), constant(bias), bias_after_scale)
     if act is None:
         return scaled
-    require_choice(act, ("relu", "sigmoid", "softmax", "tanh"), "act")
-    return table()[act](scaled)
+    require_choice(act, tuple(_ACTIVATIONS), "act")
+    return _ACTIVATIONS[act](scaled)
 
 
 @also_named(input="x")

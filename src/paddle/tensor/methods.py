@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import importlib
 import itertools
 import operator
 from collections.abc import Callable, Iterator, Mapping
@@ -13,8 +12,9 @@ import numpy as np
 
 from paddle._arguments import DTypeLike, in_dtype
 from paddle._keywords import also_named
+from paddle.base.mode import in_dynamic_mode
 from paddle.device import Device, Place, PlaceLike, as_place, moved
-from paddle.tensor.conversion import to_tensor
+from paddle.tensor.conversion import over_array, to_tensor
 from paddle.tensor.indexing import getitem, setitem
 from paddle.tensor.inplace import overwrite, rebind, refill
 from paddle.tensor.printing import format_tensor
@@ -61,20 +61,6 @@ def adopt(functions: Mapping[str, Callable[..., Any]]) -> None:
         first = next(iter(function.__annotations__.values()), "")
         if first.split(" | ")[0] == "Tensor" and not hasattr(Tensor, name):
             setattr(Tensor, name, function)
-
-
-class Deferred:
-    """A method whose module is imported on first use, to keep `import paddle` quick."""
-
-    def __init__(self, module: str, name: str) -> None:
-        self._module, self._name = module, name
-
-    def __get__(self, tensor: Tensor | None, owner: type) -> Any:
-        return getattr(importlib.import_module(self._module), self._name).__get__(tensor, owner)
-
-
-for _module, _name in (("signal", "stft"), ("signal", "istft"), ("base.parameter", "create_parameter")):
-    setattr(Tensor, _name, Deferred(f"paddle.{_module}", _name))
 
 
 @extends_tensor
@@ -224,12 +210,10 @@ class _Conversion(Tensor):
         dtype: DTypeLike | None = None,
     ) -> None:
         if zero_copy and isinstance(value, np.ndarray):
-            from paddle.tensor.exchange import over_array  # which extends this class
-
             value = over_array(value, None)
         if dtype is None and isinstance(value, list | tuple):
             dtype = default_float()
-        if isinstance(value, Tensor) and context.recorder is None:
+        if isinstance(value, Tensor) and in_dynamic_mode():  # only eager tensors have memory to share
             value = moved(in_dtype(views.detach(value), dtype), place)
             self._storage, self._view = value._storage, value._view
         else:
@@ -323,7 +307,7 @@ class _Copying(Tensor):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
         """A leaf with the same class, elements and attributes, under a name of its own."""
-        if self.persistable and context.recorder is not None:
+        if self.persistable and not in_dynamic_mode():  # a recorded copy would not outlive the run
             raise NeedsData("a parameter cannot be copied while a static program is recorded", "deepcopy")
         other = memo[id(self)] = object.__new__(type(self))
         vars(other).update(

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from paddle.base.libpaddle.pir import Value
 
 import paddle
 from paddle.base.data_feeder import check_type, check_variable_and_dtype, convert_dtype
-from paddle.base.libpaddle.pir import Value
 from paddle.pir_utils import test_with_pir_api
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from paddle.base.program import default_main_program, for_training_only, is_building_program, program_guard
-from paddle.base.variables import store, stored_array
+from paddle.base.mode import default_main_program, for_training_only, is_building_program, program_guard
+from paddle.base.scope import store, stored_array
 from paddle.optimizer.groups import Group, Pairs, Parameters, members_of
 from paddle.optimizer.optimizer import Optimizer
 from paddle.optimizer.state import Accumulator, per_element

@@ -18,12 +18,12 @@ from typing import Any
 
 import numpy as np
 
+from paddle.base.mode import disable_static
 from paddle.framework.random import seed
 from paddle.framework.shared_generators import numpy_generator
 from paddle.io.dataloader.fetcher import Fetcher, Signal
 from paddle.io.dataloader.transport import Failure, Parcel
 from paddlewheel.support.threads import use_one_thread
-from paddlewheel.tensor.context import context
 
 WATCH_SECONDS = 0.2
 """How often a waiting process looks whether the other one still lives."""
@@ -87,7 +87,7 @@ def work(job: Job, worker_id: int, connection: Connection) -> None:
 
 def _prepare(job: Job, worker_id: int) -> Failure | None:
     global _info
-    context.recorder = None
+    disable_static()  # a forked worker inherits its parent's mode
     use_one_thread()
     if runtime := sys.modules.get("paddlewheel.backend.cpu.runtime"):  # importing it would load LLVM
         runtime.pool.cache_clear()  # a spawned worker may have started threads as it imported the script

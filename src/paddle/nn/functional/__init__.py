@@ -1,6 +1,5 @@
 """The functions behind the layers of `paddle.nn`."""
 
-from paddle._lazy import share_names
 from paddle.nn.functional.activation import *
 from paddle.nn.functional.attention import *
 from paddle.nn.functional.common import *
@@ -19,5 +18,3 @@ from paddle.nn.functional.rearranging import *
 from paddle.nn.functional.sequence import *
 from paddle.nn.functional.vision import *
 from paddle.tensor.diagonals import diag_embed
-
-share_names(__name__, "activation common conv input loss norm pooling vision")

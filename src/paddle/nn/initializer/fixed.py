@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from paddle.base.mode import in_dynamic_mode
 from paddle.nn.initializer.initializer import Initializer
 from paddlewheel.ir.dims import Dims, product
 from paddlewheel.ir.dtypes import DType, from_numpy
@@ -14,7 +15,6 @@ from paddlewheel.ops.creation.constants import full, positions
 from paddlewheel.ops.math.arithmetic import abs
 from paddlewheel.ops.shape.views import broadcast_to, reshape
 from paddlewheel.support.errors import InvalidArgument, InvalidType
-from paddlewheel.tensor.context import context
 from paddlewheel.tensor.tensor import Tensor, from_array, read
 from paddlewheel.tensor.views import transform
 
@@ -44,7 +44,7 @@ class Assign(Initializer):
         self._value = np.array(array, from_numpy(array.dtype).numpy, order="C")
 
     def forward(self, param: Tensor, block: object = None) -> None:
-        if param.dims != self._value.shape and context.recorder is None:
+        if param.dims != self._value.shape and in_dynamic_mode():  # only an eager one is reshaped
             transform(lambda x: full(self._value.shape, 0, x.dtype), param)
         super().forward(param, block)
 

@@ -1,6 +1,5 @@
 """The layer classes, one module for each family."""
 
-from paddle._lazy import share_names
 from paddle.nn.layer.activation import *
 from paddle.nn.layer.attention import *
 from paddle.nn.layer.channel_norm import *
@@ -21,5 +20,3 @@ from paddle.nn.layer.rnn import *
 from paddle.nn.layer.rnn_cells import *
 from paddle.nn.layer.transformer import *
 from paddle.nn.layer.vision import *
-
-share_names(__name__, "activation common conv loss norm pooling rnn transformer vision")

@@ -24,6 +24,8 @@ class LayerConversion(LayerTree):
     """The part of `Layer` that converts it. Tensors keep their identity, so optimizers stay valid."""
 
     _dtype: Any
+    _is_excluded_by_default = False
+    """Whether `float16` and `bfloat16` leave this class alone when they get no `excluded_layers`."""
 
     def to(
         self,
@@ -77,17 +79,20 @@ class LayerConversion(LayerTree):
 
     def float16(self, excluded_layers: LayerTypes = None) -> Self:
         """Convert floats to float16, except in layers of the excluded classes: by default `BatchNorm`."""
-        return self._convert(DType.FLOAT16, {Kind.FLOAT}, _or_batch_norm(excluded_layers))
+        return self._convert(DType.FLOAT16, {Kind.FLOAT}, excluded_layers)
 
     def bfloat16(self, excluded_layers: LayerTypes = None) -> Self:
         """As `float16`, for bfloat16."""
-        return self._convert(DType.BFLOAT16, {Kind.FLOAT}, _or_batch_norm(excluded_layers))
+        return self._convert(DType.BFLOAT16, {Kind.FLOAT}, excluded_layers)
 
     def _convert(self, dtype: DType, kinds: set[Kind], excluded: Any = ()) -> Self:
+        layers = self.sublayers(include_self=True)
+        if excluded is None:
+            layers, excluded = [layer for layer in layers if not layer._is_excluded_by_default], ()
         excluded = tuple(excluded) if isinstance(excluded, Iterable) else (excluded,)
         if not all(isinstance(item, builtins.type) for item in excluded):
             raise InvalidType(f"`excluded_layers` must be classes, but got {excluded}", "Layer.to")
-        layers = [layer for layer in self.sublayers(include_self=True) if not isinstance(layer, excluded)]
+        layers = [layer for layer in layers if not isinstance(layer, excluded)]
         changing = [x for x in _tensors_of(layers) if x.dtype.kind in kinds and x.dtype is not dtype]
         if any(map(is_symbolic, changing)):
             raise PreconditionNotMet("a static variable keeps the dtype that it was created with", "Layer.to")
@@ -102,12 +107,6 @@ def _tensors_of(layers: Iterable[LayerTree]) -> list[Tensor]:
     """From the tables, because subclasses redefine `parameters` to give only what they train."""
     members = (x for layer in layers for x in (*layer._parameters.values(), *layer._buffers.values()))
     return list({id(x): x for x in members if x is not None}.values())
-
-
-def _or_batch_norm(excluded: LayerTypes) -> Any:
-    from paddle.nn import BatchNorm  # a subclass of what is defined here
-
-    return BatchNorm if excluded is None else excluded
 
 
 def retype(tensor: Tensor, dtype: DType) -> None:

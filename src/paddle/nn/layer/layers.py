@@ -11,8 +11,8 @@ import numpy as np
 
 from paddle._arguments import DTypeLike, ShapeLike
 from paddle.base.param_attr import ParamAttrLike
-from paddle.base.parameter import parameter_of
 from paddle.device import PlaceLike, creating_at
+from paddle.nn._parameters import parameter_of
 from paddle.nn.initializer import Initializer
 from paddle.nn.layer._settings import alias
 from paddle.nn.layer.conversion import LayerConversion

@@ -15,8 +15,9 @@ from paddle.nn.initializer import Constant, Normal
 from paddle.nn.layer._settings import describe
 from paddle.nn.layer.layers import Layer
 from paddlewheel.ir.dtypes import as_dtype, default_float
-from paddlewheel.ir.op import OPS
 from paddlewheel.ops.collectives import batch_norm_over_ranks
+from paddlewheel.ops.math import arithmetic, transcendental
+from paddlewheel.ops.nn import activation
 from paddlewheel.ops.normalization.spectral import spectral_norm
 from paddlewheel.ops.rules import require_choice, wrap_axis
 from paddlewheel.ranks.environment import rank_info
@@ -37,8 +38,15 @@ __all__ = [
 
 _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     **{name: getattr(F, name) for name in F.activation.__all__},
-    **{name: OPS[name] for name in ("abs", "exp", "log", "sqrt", "square", "tanh_shrink")},
-    **{f"hard_{name}": OPS[f"hard{name}"] for name in ("shrink", "sigmoid", "swish")},
+    "abs": arithmetic.abs,
+    "exp": transcendental.exp,
+    "log": transcendental.log,
+    "sqrt": arithmetic.sqrt,
+    "square": arithmetic.square,
+    "tanh_shrink": activation.tanh_shrink,
+    "hard_shrink": activation.hardshrink,
+    "hard_sigmoid": activation.hardsigmoid,
+    "hard_swish": activation.hardswish,
 }
 """`BatchNorm` also takes the older names of ops, which come with those ops' defaults."""
 
@@ -78,6 +86,8 @@ class BatchNorm(_RunningStatistics):
 
     `train()` and `eval()` decide the statistics, not `is_test`. `in_place` is only a hint about memory.
     """
+
+    _is_excluded_by_default = True
 
     def __init__(
         self,

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddle.base.parameter import EagerParamBase
-from paddle.base.variables import array_for, store, stored_array
+from paddle.base.scope import array_for, store, stored_array
 from paddle.nn.layer.members import HookKey, HookRemoveHelper, Hooks
 from paddle.nn.layer.tree import LayerTree
 from paddlewheel.ir.graph import Array

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from paddle.base.program import is_building_program
+from paddle.base.mode import is_building_program
 from paddlewheel.ir.dtypes import default_float
 from paddlewheel.ops.casting import as_precise
 from paddlewheel.ops.creation.constants import full

@@ -10,8 +10,8 @@ from typing import Any
 import paddle
 from paddle._arguments import DTypeLike, require_tensors
 from paddle.base.param_attr import ParamAttr, ParamAttrLike
-from paddle.base.parameter import parameter_of
 from paddle.nn import functional as F
+from paddle.nn._parameters import parameter_of
 from paddle.nn.initializer import Constant, Initializer, Normal
 from paddle.utils import unique_name
 from paddlewheel.ir.dims import Dims, are_known, product

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from paddle.base.program import is_building_program
+from paddle.base.mode import in_dynamic_mode, is_building_program
 from paddlewheel.capture.cache import is_falling_back
 from paddlewheel.capture.control_flow import repeat
 from paddlewheel.capture.nests import leaves
@@ -17,7 +17,8 @@ from paddlewheel.tensor.views import transform, write
 
 
 def run_loop(test: Callable[..., Any], body: Callable[..., Any], given: Sequence[Any]) -> Any:
-    if context.recorder is None and not is_falling_back.get():
+    # In eager mode, Paddle assigns the values of each iteration to the tensors that it was given.
+    if in_dynamic_mode() and not is_falling_back.get():
         return repeat(_publishing(test, given), body, given, "while_loop")
     if not is_building_program():
         return repeat(test, body, given, "while_loop")

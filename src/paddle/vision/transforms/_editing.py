@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
 import numpy as np
 from PIL import Image
 
+from paddle.base.mode import in_dynamic_mode
 from paddle.vision.transforms._arrays import edit_array
 from paddle.vision.transforms._picture import Picture, perform
 from paddle.vision.transforms._pillow import Pillow
@@ -37,7 +38,7 @@ def require_image(image: object) -> None:
 
 def is_recorded(image: AnyImage) -> bool:
     """Whether a transform of `image` joins a Program, which must draw anew at each run, and so with ops."""
-    return context.recorder is not None and isinstance(image, Tensor)
+    return not in_dynamic_mode() and isinstance(image, Tensor)
 
 
 def image_size(image: AnyImage) -> Any:

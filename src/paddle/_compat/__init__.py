@@ -1,0 +1,1 @@
+"""What exists only because programs and toolkits reach into Paddle's semi-private modules."""

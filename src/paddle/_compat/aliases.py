@@ -1,0 +1,68 @@
+"""Paddle's other import paths for what we define elsewhere. `paddlewheel.support.aliases` explains the rows.
+
+Type checkers cannot see these, so a namespace that Paddle documents, such as `paddle.linalg`, is a real file
+even if it only re-exports. For the same reason, our own code imports each name from its home.
+"""
+
+from __future__ import annotations
+
+from paddlewheel.support.aliases import Alias, ExtraNames, SameModule, VirtualModule
+
+
+def _with_names_of(package: str, modules: str) -> dict[str, Alias]:
+    """Rows that give these modules all their package's names, which Paddle divides up in another way."""
+    return {f"{package}.{module}": ExtraNames({package: "*"}) for module in modules.split()}
+
+
+ALIASES: dict[str, Alias] = {
+    "paddle.audio.backends.backend": VirtualModule({"paddlewheel.formats.sound": "AudioInfo"}),
+    "paddle.base": ExtraNames(
+        {
+            "paddle.base.mode": """disable_dygraph=enable_static enable_dygraph=disable_static
+                in_dygraph_mode=in_dynamic_mode in_dynamic_or_pir_mode in_pir_mode""",
+            "paddle.base.param_attr": "ParamAttr",
+            "paddle.device": """is_compiled_with_cinn is_compiled_with_cuda is_compiled_with_rocm
+                is_compiled_with_xpu""",
+            "paddle.nn.initializer": "set_global_initializer",
+            "paddle.static": """BuildStrategy CompiledProgram Executor Scope Variable append_backward
+                cpu_places device_guard global_scope gradients name_scope scope_guard""",
+        }
+    ),
+    "paddle.base.backward": VirtualModule({"paddle.static": "append_backward gradients"}),
+    "paddle.base.compiler": VirtualModule({"paddle.static": "BuildStrategy CompiledProgram"}),
+    "paddle.base.dygraph": VirtualModule(
+        {
+            "paddle.autograd": "grad no_grad",
+            "paddle.base.mode": """disable_dygraph=enable_static enable_dygraph=disable_static
+                enabled=in_dynamic_mode guard=dygraph_guard""",
+        }
+    ),
+    "paddle.base.executor": VirtualModule({"paddle.static": "Executor global_scope scope_guard"}),
+    "paddle.base.framework": VirtualModule(
+        {
+            "paddle.base.flags": "get_flags set_flags",
+            "paddle.base.mode": """default_main_program default_startup_program program_guard use_pir_api
+                in_dygraph_mode=in_dynamic_mode in_dynamic_mode in_dynamic_or_pir_mode in_pir_mode""",
+            "paddle.framework": "_current_expected_place",
+            "paddle.pir": "Program Variable=Value",
+            "paddlewheel.ir.dtypes": "convert_np_dtype_to_dtype_=as_dtype",
+        }
+    ),
+    "paddle.base.libpaddle": VirtualModule({"paddle.base.core": "*"}),
+    "paddle.base.libpaddle.pir": VirtualModule({"paddle.pir": "Program Value"}),
+    "paddle.base.unique_name": SameModule("paddle.utils.unique_name"),
+    "paddle.framework": ExtraNames({"paddle.base.param_attr": "ParamAttr"}),
+    **_with_names_of("paddle.nn.functional", "activation common conv input loss norm pooling vision"),
+    **_with_names_of("paddle.nn.layer", "activation common conv loss norm pooling rnn transformer vision"),
+    "paddle.nn.modules": VirtualModule({"paddle.nn": "Module"}),
+    "paddle.nn.modules.container": VirtualModule({"paddle.nn": "ModuleDict ModuleList"}),
+    "paddle.nn.modules.module": VirtualModule({"paddle.nn": "Module"}),
+    "paddle.nn.parameter": VirtualModule({"paddle.nn": "Parameter"}),
+    **_with_names_of("paddle.tensor", "creation logic manipulation math ops random search stat"),
+    # Not Paddle's paths, but those in pickles from release 0.1.0.
+    "paddle.autograd.packing": VirtualModule({"paddle.autograd": "saved_tensors_hooks"}),
+    "paddle.base.parameter": ExtraNames({"paddle": "create_parameter"}),
+    "paddle.base.program": ExtraNames(
+        {"paddle.base.mode": "default_main_program default_startup_program program_guard"}
+    ),
+}

@@ -51,11 +51,11 @@ class LazyMatrix:
         self._width = sum(product(x.dims[int(is_batched) :]) for x in xs)
         self.shape: Any = (*self._y.shape, self._width if isinstance(self._width, int) else -1)
 
-    def _row(self, place: int) -> Tensor:
-        if place not in self._rows:
+    def _row(self, position: int) -> Tensor:
+        if position not in self._rows:
             with context.using(grad_enabled=True):
-                self._rows[place] = joined(gradients([self._y[..., place]], self._xs), self._is_batched)
-        return self._rows[place]
+                self._rows[position] = joined(gradients([self._y[..., position]], self._xs), self._is_batched)
+        return self._rows[position]
 
     def _select(self, index: Any) -> Tensor:
         """Index the whole matrix, with as few of its rows as that needs."""
@@ -88,7 +88,9 @@ def _is_integer(part: object) -> bool:
     return isinstance(part, int | np.integer) and not isinstance(part, bool)
 
 
-def _on_whole(name: str) -> Callable[..., Any]:
+def _on_full_matrix(name: str) -> Callable[..., Any]:
+    """The tensor's operator `name` as one of LazyMatrix, which computes all rows first."""
+
     def call(*operands: Any) -> Any:
         first, *others = (x[...] if isinstance(x, LazyMatrix) else x for x in operands)
         return getattr(first, name)(*others)
@@ -98,9 +100,9 @@ def _on_whole(name: str) -> Callable[..., Any]:
 
 for _stem in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul"):
     for _name in (f"__{_stem}__", f"__r{_stem}__"):
-        setattr(LazyMatrix, _name, _on_whole(_name))
+        setattr(LazyMatrix, _name, _on_full_matrix(_name))
 for _name in ("__neg__", "__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"):
-    setattr(LazyMatrix, _name, _on_whole(_name))
+    setattr(LazyMatrix, _name, _on_full_matrix(_name))
 
 
 class Jacobian(LazyMatrix):
@@ -144,8 +146,10 @@ def hessian(ys: Tensor, xs: Tensor | Sequence[Tensor], batch_axis: int | None = 
         raise InvalidArgument(
             f"`ys` must be one scalar, or one for each of a batch, but got {found}", "hessian"
         )
-    slopes = gradients([ys], [xs] if isinstance(xs, Tensor) else xs)
-    return _matrices(Hessian, slopes[0] if isinstance(xs, Tensor) else slopes, xs, is_batched)
+    first_derivatives = gradients([ys], [xs] if isinstance(xs, Tensor) else xs)
+    return _matrices(
+        Hessian, first_derivatives[0] if isinstance(xs, Tensor) else first_derivatives, xs, is_batched
+    )
 
 
 def _matrices(kind: type[Jacobian], ys: Any, xs: Any, is_batched: bool) -> Any:

@@ -72,12 +72,12 @@ def grad(
         if gradient is not None and create_graph:
             gradient.stop_gradient = False  # even a constant one can be differentiated again
         elif gradient is not None and is_symbolic(gradient):
-            gradients[position] = detach(gradient)  # so that the program says so too
+            gradients[position] = detach(gradient)  # so that the program itself stops the gradient
     return gradients
 
 
 def require_eager(caller: str) -> None:
-    """A recorded program cannot repeat what is done to `grad` or by a hook."""
+    """Refuse to be recorded, since a program cannot repeat what a hook does or what is done to `grad`."""
     mode.require_eager(mode.TAPE, "a static program uses paddle.grad", caller)
 
 
@@ -115,6 +115,7 @@ def current(tensors: Any, caller: str) -> list[Tensor]:
 
 
 def _seeds(roots: list[Tensor], given: Seeds, caller: str) -> list[Tensor]:
+    """The cotangent of each root: the given one, checked, or else ones."""
     weights = [None] * len(roots) if given is None else _listed(given)
     if len(weights) != len(roots):
         raise InvalidArgument(f"got {len(weights)} gradients for {len(roots)} tensors", caller)

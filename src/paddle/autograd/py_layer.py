@@ -82,11 +82,12 @@ def apply_with_gradient(
     args: Sequence[Any],
     kwargs: dict[str, Any],
 ) -> Any:
+    """`forward(ctx, *args, **kwargs)`, whose results have `backward` as their gradient."""
     ctx, arguments = PyLayerContext(), [*args, *kwargs.values()]
     given: list[Tensor] = list(find(Tensor, arguments))
     is_tracked = context.grad_enabled and any(not x.stop_gradient and x.dtype.is_inexact for x in given)
-    inputs = [snapshot(_here(x)) for x in given] if is_tracked else []
-    versions = {id(x): storage_of(_here(x)).version for x in given}
+    inputs = [snapshot(_as_operand(x)) for x in given] if is_tracked else []
+    versions = {id(x): storage_of(_as_operand(x)).version for x in given}
     with context.using(grad_enabled=False):
         result = context.callee(forward)(ctx, *args, **kwargs)
     returned = list(result) if isinstance(result, list | tuple) else [result]
@@ -96,18 +97,22 @@ def apply_with_gradient(
     if not is_tracked:
         return result
 
-    rule = _Rule(name, backward, ctx, arguments, returned)
+    rule = _FlatBackward(name, backward, ctx, arguments, returned)
     saved = [leaf for leaf in leaves(ctx.container) if isinstance(leaf, Tensor)]
     constant, copied = set(map(id, ctx.non_differentiable)), set(map(id, ctx.not_inplace_tensors))
-    written = {id(x) for x in given if storage_of(_here(x)).version != versions[id(x)]} - copied
+    written = {id(x) for x in given if storage_of(_as_operand(x)).version != versions[id(x)]} - copied
     # As in Paddle, an input that is returned as it is takes the new history too. A leaf or a view cannot.
-    passed_on = {id(x) for x in given if _here(x)._view is None and not is_leaf(_here(x))} - written - copied
+    returned_inputs = (
+        {id(x) for x in given if _as_operand(x)._view is None and not is_leaf(_as_operand(x))}
+        - written
+        - copied
+    )
     ctx.container = ctx.non_differentiable = ctx.not_inplace_tensors = ()
 
     def finish(value: Tensor, output: Tensor) -> Tensor:
         if id(value) in constant or not value.dtype.is_inexact:
             attach(output, None)
-        if id(value) in passed_on and not output.stop_gradient:
+        if id(value) in returned_inputs and not output.stop_gradient:
             output = write(value, output, is_counted=False)
         return write(value, output) if id(value) in written else output
 
@@ -115,10 +120,10 @@ def apply_with_gradient(
     final = with_custom_gradient(
         values, inputs, saved, rule, name, arguments=given, keep_history=unchanged, finish=finish
     )
-    return _refilled(result, iter(final))
+    return _with_tensors(result, iter(final))
 
 
-class _Rule:
+class _FlatBackward:
     """A user's `backward` as a function of flat lists. It keeps no tensor alive by itself."""
 
     def __init__(
@@ -127,20 +132,26 @@ class _Rule:
         self._name, self._backward, self._ctx = name, backward, ctx
         self._inputs, self._results = _slots(arguments), _slots(returned)
         self._needed = max(
-            (place + 1 for place, slot in enumerate(self._inputs) if any(x.is_tracked for x in slot.members)),
+            (
+                position + 1
+                for position, slot in enumerate(self._inputs)
+                if any(x.is_tracked for x in slot.members)
+            ),
             default=0,
         )
-        self._container = mapped(lambda leaf: _HOLE if isinstance(leaf, Tensor) else leaf, ctx.container)
+        self._container = mapped(
+            lambda leaf: _SAVED_TENSOR if isinstance(leaf, Tensor) else leaf, ctx.container
+        )
 
-    def __call__(self, seeds: Gradients, saved: Sequence[Tensor]) -> Gradients:
-        ctx, gradients, kept = self._ctx, iter(seeds), iter(saved)
+    def __call__(self, cotangents: Gradients, saved: Sequence[Tensor]) -> Gradients:
+        ctx, gradients, kept = self._ctx, iter(cotangents), iter(saved)
 
-        def seed(type: TensorType) -> Tensor | None:
+        def cotangent(type: TensorType) -> Tensor | None:
             gradient = next(gradients)
             return full(type.dims, 0, type.dtype) if gradient is None and ctx.materialize_grads else gradient
 
-        grouped = [slot.shaped([seed(x.type) for x in slot.members]) for slot in self._results]
-        ctx.container = mapped(lambda leaf: next(kept) if leaf is _HOLE else leaf, self._container)
+        grouped = [slot.shaped([cotangent(x.type) for x in slot.members]) for slot in self._results]
+        ctx.container = mapped(lambda leaf: next(kept) if leaf is _SAVED_TENSOR else leaf, self._container)
         try:
             return self._flattened(context.callee(self._backward)(ctx, *grouped))
         finally:
@@ -172,7 +183,8 @@ class _Rule:
         return flat
 
 
-_HOLE = object()
+_SAVED_TENSOR = object()
+"""Stands for a tensor in the nest that `save_for_backward` was given."""
 
 
 class _Member(NamedTuple):
@@ -195,7 +207,7 @@ def _slots(values: Sequence[Any]) -> list[_Slot]:
         _Slot(
             [
                 _Member(x.tensor_type, x._tracked and x.dtype.is_inexact)
-                for x in map(_here, find(Tensor, [value]))
+                for x in map(_as_operand, find(Tensor, [value]))
             ],
             not isinstance(value, Tensor),
         )
@@ -204,12 +216,13 @@ def _slots(values: Sequence[Any]) -> list[_Slot]:
     return [slot for slot in slots if slot.members]
 
 
-def _here(x: Tensor) -> Tensor:
+def _as_operand(x: Tensor) -> Tensor:
     """`x` with its history up to date; while recording, what stands for it."""
     return current(x, "PyLayer")[0]
 
 
-def _refilled(value: Any, tensors: Iterator[Tensor]) -> Any:
+def _with_tensors(value: Any, tensors: Iterator[Tensor]) -> Any:
+    """The nest `value`, with the next of `tensors` in place of each of its own."""
     if isinstance(value, list | tuple):
-        return assemble(type(value), [_refilled(part, tensors) for part in value])
+        return assemble(type(value), [_with_tensors(part, tensors) for part in value])
     return next(tensors) if isinstance(value, Tensor) else value

@@ -24,14 +24,14 @@ _hints: dict[str, Any] = {
     "FLAGS_use_mkldnn": False,
     "FLAGS_use_onednn": False,
 }
-"""They tune Paddle's allocator and libraries. They can be set and read back."""
+"""These tune Paddle's allocator and libraries. They can be set and read back."""
 
 _FIXED: dict[str, Any] = {
     "FLAGS_check_nan_inf": False,
     "FLAGS_enable_pir_api": True,
     "FLAGS_use_stride_kernel": True,
 }
-"""Another value would promise behaviour that paddlewheel does not have."""
+"""These cannot be changed, since another value would promise behaviour that paddlewheel does not have."""
 
 
 def get_flags(flags: str | Sequence[str]) -> dict[str, Any]:

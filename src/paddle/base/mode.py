@@ -59,46 +59,46 @@ class _Guards(threading.local):
 
 
 _guards = _Guards()
-_open = [_Defaults(Program(), Program())]
-"""The guards of all threads, in order. A thread that is in none of its own follows the latest."""
+_open_guards = [_Defaults(Program(), Program())]
+"""The process's defaults, then the open guards of all threads. A thread outside any guard uses the last."""
 _switching = ForkSafeLock(delays_forks=True)
-_follower = ProgramRecorder()
-"""Records for such threads: it shares all its state with the recorder of the latest main program."""
+_shared_recorder = ProgramRecorder()
+"""The recorder of threads outside any guard. It shares its state with that of the last main program."""
 
 
-def _follow_latest() -> None:
-    _follower.__dict__ = vars(_open[-1].main.recorder)
+def _update_shared_recorder() -> None:
+    _shared_recorder.__dict__ = vars(_open_guards[-1].main.recorder)
 
 
-_follow_latest()
+_update_shared_recorder()
 
 
 def default_main_program() -> Program:
     """The program that ops are recorded in, in static mode."""
-    return (_guards.innermost or _open[-1]).main
+    return (_guards.innermost or _open_guards[-1]).main
 
 
 def default_startup_program() -> Program:
     """The program that initialises the variables of the default main program."""
-    return (_guards.innermost or _open[-1]).startup
+    return (_guards.innermost or _open_guards[-1]).startup
 
 
 def _default_recorder() -> ProgramRecorder:
     """What records into this thread's default main program."""
-    return _guards.innermost.main.recorder if _guards.innermost else _follower
+    return _guards.innermost.main.recorder if _guards.innermost else _shared_recorder
 
 
 def _choose_mode(is_static: bool) -> None:
     """Set the mode of this thread, and of the threads that have not used Paddle yet."""
     context.recorder = _default_recorder() if is_static else None
-    Context.inherited = _follower if is_static else None
+    Context.inherited = _shared_recorder if is_static else None
 
 
 @contextmanager
 def _in_mode(recorder: Recorder | None) -> Iterator[None]:
     """Record with `recorder`, or with None run eagerly, in a `with` block. New threads get that mode too."""
     with context.using(recorder=recorder):
-        before, Context.inherited = Context.inherited, None if recorder is None else _follower
+        before, Context.inherited = Context.inherited, None if recorder is None else _shared_recorder
         try:
             yield
         finally:
@@ -145,7 +145,7 @@ def for_training_only() -> Iterator[None]:
 def _switch(guard: _Defaults | None) -> None:
     """Make `guard` this thread's innermost one, and in static mode record in its main program."""
     _guards.innermost = guard
-    _follow_latest()
+    _update_shared_recorder()
     if is_building_program():
         context.recorder = _default_recorder()
 
@@ -159,7 +159,7 @@ def program_guard(main_program: Program, startup_program: Program | None = None)
     before, outer_main = _guards.innermost, default_main_program()
     region = context.recorder if context.recorder is not None and context.recorder.parent else None
     with _switching:
-        _open.append(guard := _Defaults(main_program, startup_program or default_startup_program()))
+        _open_guards.append(guard := _Defaults(main_program, startup_program or default_startup_program()))
         _switch(guard)
     if region is not None and main_program is outer_main:  # a branch or a loop body goes on recording
         context.recorder = region
@@ -167,6 +167,6 @@ def program_guard(main_program: Program, startup_program: Program | None = None)
         yield
     finally:
         with _switching:
-            _open.remove(guard)
+            _open_guards.remove(guard)
             _switch(before)
         context.recorder = region or context.recorder

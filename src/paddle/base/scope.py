@@ -20,7 +20,7 @@ from paddlewheel.tensor.views import write
 
 
 def _fill(tensor: Tensor, array: Any) -> None:
-    """In place if the type is the same, so that a scope and a state dict stay one."""
+    """Give `tensor` a copy of `array`: in place if the type is the same, so that state dicts see it too."""
     array = np.asarray(array)
     copy = wrap(np.array(array, from_numpy(array.dtype).numpy))
     if tensor.tensor_type == copy.tensor_type:
@@ -47,10 +47,12 @@ class DenseTensor(Tensor):
 
     @classmethod
     def over(cls, array: Array) -> Tensor:
+        """A tensor that shares the memory of `array`."""
         return cls.made_from(wrap(array))
 
     @classmethod
     def made_from(cls, tensor: Tensor) -> Tensor:
+        """`tensor` itself, with its class changed to this one."""
         tensor.__class__ = cls
         return tensor
 
@@ -80,6 +82,7 @@ class ScopeVariable:
         _fill(cast(Tensor, self.tensor), array)
 
     def hold(self, array: Array) -> None:
+        """Take `array` itself as the data, without a copy."""
         self.tensor = wrap(array)
         self.tensor.persistable = True
 
@@ -158,7 +161,7 @@ class _Guards(threading.local):
 
 _guards = _Guards()
 _scopes = {object(): Scope()}
-"""Those of all threads' guards, in order. A thread that is in none of its own follows the latest."""
+"""The first scope, then those of all threads' open guards. A thread outside any guard uses the last."""
 
 
 def global_scope() -> Scope:

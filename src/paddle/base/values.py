@@ -10,6 +10,8 @@ from paddlewheel.tensor.tensor import SymbolicTensor, Tensor
 
 
 class _Value(Tensor):
+    """The members of Paddle's `Value`. They are moved onto SymbolicTensor below."""
+
     @property
     def block(self) -> Block:
         program = default_main_program()

@@ -34,7 +34,7 @@ def create_variable(name: str, type: TensorType, initialise: Callable[[Tensor], 
 
 
 def initialising(tensor: Tensor) -> AbstractContextManager[None]:
-    """The modes in which `tensor` gets its first value, so that a main program does not repeat that."""
+    """A `with` block for giving `tensor` its first value: without gradients, and not in the main program."""
     if not is_building_program() or (is_symbolic(tensor) and not tensor.persistable):
         return context.using(grad_enabled=False, autocast=None)
     recorder = default_startup_program().recorder if is_symbolic(tensor) else None

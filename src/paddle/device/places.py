@@ -128,7 +128,7 @@ def chosen(place: PlaceLike) -> str:
 
 
 def moved(tensor: Tensor, place: PlaceLike) -> Tensor:
-    """The tensor at `place`; where it is, for None."""
+    """The tensor on the device `place`. With None, it stays where it is."""
     return tensor if place is None else to_device(tensor, chosen(place))
 
 

@@ -42,7 +42,7 @@ def as_floats(**given: Values) -> list[Tensor]:
     return [as_type(x, dtype) if isinstance(x, Tensor) else paddle.to_tensor(x, dtype) for x in values]
 
 
-def stretched(x: Tensor, dims: Dims) -> Tensor:
+def expanded(x: Tensor, dims: Dims) -> Tensor:
     """`x` broadcast with `dims`, and `x` itself where that changes nothing."""
     dims = broadcast(x.dims, dims)
     return x if x.dims == dims else paddle.broadcast_to(x, dims)
@@ -52,11 +52,11 @@ def parameters(**given: Values) -> list[Tensor]:
     """`as_floats`, broadcast together."""
     tensors = as_floats(**given)
     dims = broadcast(*(x.dims for x in tensors))
-    return [stretched(x, dims) for x in tensors]
+    return [expanded(x, dims) for x in tensors]
 
 
 def refuse(invalid: Tensor, reason: str) -> None:
-    """Nothing reads the check's result, so a recorded program neither runs nor saves it."""
+    """Raise if any element of `invalid` is true. A program drops this check, since nothing reads it."""
     try:
         checked(invalid, ~invalid, reason)
     except InvalidArgument:

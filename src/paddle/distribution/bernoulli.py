@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import paddle
-from paddle.distribution._numerics import log_sigmoid, off_the_edges, open_unit, replaced
-from paddle.distribution._parameters import Shape, Values, require_positive, stretched
+from paddle.distribution._numerics import clamp_probs, log_sigmoid, masked_fill, open_uniform
+from paddle.distribution._parameters import Shape, Values, expanded, require_positive
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddle.distribution.kl import register_kl
 from paddlewheel.tensor.tensor import Tensor
@@ -24,7 +24,7 @@ class Bernoulli(ExponentialFamily):
 
     @property
     def logits(self) -> Tensor:
-        return paddle.logit(off_the_edges(self.probs))
+        return paddle.logit(clamp_probs(self.probs))
 
     @property
     def mean(self) -> Tensor:
@@ -35,21 +35,21 @@ class Bernoulli(ExponentialFamily):
         return self.probs * (1 - self.probs)
 
     def sample(self, shape: Shape = []) -> Tensor:
-        return paddle.bernoulli(stretched(self.probs.detach(), self._extend_shape(shape)))
+        return paddle.bernoulli(expanded(self.probs.detach(), self._extend_shape(shape)))
 
     def rsample(self, shape: Shape = [], temperature: float = 1.0) -> Tensor:
         """Logits of relaxed draws: their sigmoid nears a Bernoulli draw as `temperature` falls to 0."""
         require_positive(temperature=self._value(temperature))
-        return (self.logits + paddle.logit(open_unit(self._extend_shape(shape), self.dtype))) / temperature
+        return (self.logits + paddle.logit(open_uniform(self._extend_shape(shape), self.dtype))) / temperature
 
     def log_prob(self, value: Tensor) -> Tensor:
-        x, probs = self._value(value), off_the_edges(self.probs)
+        x, probs = self._value(value), clamp_probs(self.probs)
         return x * paddle.log(probs) + (1 - x) * paddle.log1p(-probs)
 
     def cdf(self, value: Tensor) -> Tensor:
         """The probability of a draw up to `value`."""
         x = self._value(value)
-        return replaced(replaced(1 - self.probs, x < 0, 0), x >= 1, 1)
+        return masked_fill(masked_fill(1 - self.probs, x < 0, 0), x >= 1, 1)
 
     def entropy(self) -> Tensor:
         return -self.log_prob(self.probs)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import paddle
-from paddle.distribution._numerics import double, on_support, xlog1py, xlogy
+from paddle.distribution._numerics import as_float64, on_support, xlog1py, xlogy
 from paddle.distribution._parameters import Shape, Values, require_not_negative
 from paddle.distribution.dirichlet import Dirichlet
 from paddle.distribution.exponential_family import ExponentialFamily
@@ -43,7 +43,7 @@ class Beta(ExponentialFamily):
 
     def log_prob(self, value: Tensor) -> Tensor:
         value = self._value(value)
-        a, b, x = double(self.alpha), double(self.beta), double(value)
+        a, b, x = as_float64(self.alpha), as_float64(self.beta), as_float64(value)
         kernel = on_support(lambda x: xlogy(a - 1, x) + xlog1py(b - 1, -x), x, (x < 0) | (x > 1), 0.5)
         return (kernel - self._log_normalizer(a, b)).astype(value.dtype)
 

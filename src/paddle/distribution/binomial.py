@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 import paddle
 from paddle.distribution._numerics import (
-    double,
+    as_float64,
+    clamp_probs,
     expectation,
     log_choose,
     made_finite,
-    off_the_edges,
     on_support,
     xlog1py,
     xlogy,
@@ -18,8 +18,8 @@ from paddle.distribution._numerics import (
 from paddle.distribution._parameters import (
     Shape,
     Values,
+    expanded,
     require_not_negative,
-    stretched,
 )
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
@@ -45,36 +45,36 @@ class Binomial(Distribution):
 
     def sample(self, shape: Shape = []) -> Tensor:
         dims = self._extend_shape(shape)
-        return paddle.binomial(stretched(self.total_count, dims), paddle.clip(self.probs, 0, 1)).astype(
+        return paddle.binomial(expanded(self.total_count, dims), paddle.clip(self.probs, 0, 1)).astype(
             self.dtype
         )
 
     def log_prob(self, value: Tensor) -> Tensor:
         """As in Paddle, it sees `probs` one epsilon away from 0 and 1, and is always finite."""
-        inside = Binomial(self.total_count, off_the_edges(self.probs))
-        return made_finite(inside._log_mass(double(self._value(value))).astype(self.dtype))
+        inside = Binomial(self.total_count, clamp_probs(self.probs))
+        return made_finite(inside._log_mass(as_float64(self._value(value))).astype(self.dtype))
 
     def entropy(self) -> Tensor:
         return -self._expectation(self._log_mass).astype(self.dtype)
 
     def _log_mass(self, k: Tensor) -> Tensor:
-        n = double(self.total_count)
+        n = as_float64(self.total_count)
         return on_support(lambda k: log_choose(n, k) + self._log_sequence(k), k, (k < 0) | (k > n), 0)
 
     def _log_sequence(self, k: Tensor) -> Tensor:
         """The log-probability of one sequence of trials with `k` successes."""
-        probs = double(self.probs)
-        return xlogy(k, probs) + xlog1py(double(self.total_count) - k, -probs)
+        probs = as_float64(self.probs)
+        return xlogy(k, probs) + xlog1py(as_float64(self.total_count) - k, -probs)
 
     def _expectation(self, term: Callable[[Tensor], Tensor]) -> Tensor:
-        probs = double(self.probs)
-        mean = double(self.total_count) * probs
+        probs = as_float64(self.probs)
+        mean = as_float64(self.total_count) * probs
         return expectation(term, self._log_mass, mean, mean * (1 - probs))
 
 
 @register_kl(Binomial, Binomial)
 def _(p: Binomial, q: Binomial) -> Tensor:
     """As in Paddle, by `log_prob`, so that it stays finite where `q` cannot give what `p` can."""
-    p = Binomial(p.total_count, stretched(off_the_edges(p.probs), q.probs.dims))
-    other = Binomial(q.total_count, off_the_edges(q.probs))
+    p = Binomial(p.total_count, expanded(clamp_probs(p.probs), q.probs.dims))
+    other = Binomial(q.total_count, clamp_probs(q.probs))
     return p._expectation(lambda k: p._log_mass(k) - made_finite(other._log_mass(k))).astype(p.dtype)

@@ -6,14 +6,14 @@ import math
 
 import paddle
 from paddle._arguments import require_tensors
-from paddle.distribution._numerics import replaced
+from paddle.distribution._numerics import masked_fill
 from paddle.distribution._parameters import (
     Shape,
     Values,
     as_floats,
     as_shape,
+    expanded,
     require_axes,
-    stretched,
 )
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
@@ -62,7 +62,7 @@ class Categorical(Distribution):
         if table.ndim == 1:
             return paddle.gather(table, index.flatten()).reshape(value.dims)
         batch = broadcast(index.dims[:-1], self._batch_shape)
-        table, index = (stretched(x, (*batch, 1)) for x in (table, index))
+        table, index = (expanded(x, (*batch, 1)) for x in (table, index))
         found = paddle.take_along_axis(table, index, -1)
         return found if value.ndim else found.squeeze(-1)
 
@@ -78,7 +78,7 @@ class Categorical(Distribution):
     def _mean_of(self, term: Tensor) -> Tensor:
         """A category that a logit of -inf masks adds nothing, whatever its `term`."""
         logs = self._log_masses()
-        term = replaced(term, logs == -math.inf, 0)
+        term = masked_fill(term, logs == -math.inf, 0)
         return paddle.where(term == math.inf, term, paddle.exp(logs) * term).sum(-1)
 
 

@@ -6,7 +6,7 @@ import math
 
 import paddle
 from paddle.distribution._location_scale import LocationScale
-from paddle.distribution._numerics import double, open_unit
+from paddle.distribution._numerics import as_float64, open_uniform
 from paddle.distribution._parameters import Shape, Values
 from paddle.distribution.kl import register_kl
 from paddlewheel.ir.dims import Dims
@@ -43,10 +43,10 @@ class Cauchy(LocationScale):
         return paddle.atan2(paddle.ones_like(z), -z) / math.pi
 
     def _standard_draws(self, dims: Dims) -> Tensor:
-        return paddle.tan(math.pi * (open_unit(dims, self.dtype) - 0.5))
+        return paddle.tan(math.pi * (open_uniform(dims, self.dtype) - 0.5))
 
     def _standard_log_prob(self, z: Tensor) -> Tensor:
-        return (-paddle.log1p(paddle.square(double(z))) - math.log(math.pi)).astype(self.dtype)
+        return (-paddle.log1p(paddle.square(as_float64(z))) - math.log(math.pi)).astype(self.dtype)
 
 
 @register_kl(Cauchy, Cauchy)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import paddle
-from paddle.distribution._numerics import double, off_the_edges, replaced
+from paddle.distribution._numerics import as_float64, clamp_probs, masked_fill
 from paddle.distribution._parameters import Shape, Values
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
@@ -41,28 +41,28 @@ class ContinuousBernoulli(Distribution):
 
     def log_prob(self, value: Tensor) -> Tensor:
         """As in Paddle, the formula goes on beyond 0 and 1."""
-        return self._log_density(double(self._value(value))).astype(self.dtype)
+        return self._log_density(as_float64(self._value(value))).astype(self.dtype)
 
     def entropy(self) -> Tensor:
         return -self._log_density(self._mean()).astype(self.dtype)
 
     def cdf(self, value: Tensor) -> Tensor:
         """The probability of a draw up to `value`."""
-        x = paddle.clip(double(self._value(value)), 0, 1)
+        x = paddle.clip(as_float64(self._value(value)), 0, 1)
         return self._of_slope(
             lambda s: paddle.expm1(s * x) / paddle.expm1(s), lambda s: x - s * x * (1 - x) / 2, _FLAT
         ).astype(self.dtype)
 
     def icdf(self, value: Tensor) -> Tensor:
         """The quantile at the probability `value`."""
-        u = double(self._value(value))
+        u = as_float64(self._value(value))
         return self._of_slope(
             lambda s: paddle.log1p(u * paddle.expm1(s)) / s, lambda s: u + s * u * (1 - u) / 2, _FLAT
         ).astype(self.dtype)
 
     def _slope(self) -> Tensor:
         """Of the log-density, which is a straight line."""
-        return paddle.logit(double(off_the_edges(self.probs)))
+        return paddle.logit(as_float64(clamp_probs(self.probs)))
 
     def _of_slope(
         self,
@@ -74,7 +74,7 @@ class ContinuousBernoulli(Distribution):
         near = paddle.abs(slope) < (below or _FLAT)
         if below is None:
             near = near | ((self.probs > self.lims[0]) & (self.probs <= self.lims[1]))
-        return paddle.where(near, series(slope), closed(replaced(slope, near, 1)))
+        return paddle.where(near, series(slope), closed(masked_fill(slope, near, 1)))
 
     def _mean(self) -> Tensor:
         return self._of_slope(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import paddle
-from paddle.distribution._numerics import above_zero, double, log_gamma_draws, on_support, xlogy
+from paddle.distribution._numerics import as_float64, clamp_positive, log_gamma_draws, on_support, xlogy
 from paddle.distribution._parameters import Shape, Values, as_floats, require_axes, require_not_negative
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddle.distribution.kl import register_kl, require_same_events
@@ -28,22 +28,22 @@ class Dirichlet(ExponentialFamily):
 
     @property
     def variance(self) -> Tensor:
-        a = double(self.concentration)
+        a = as_float64(self.concentration)
         total = a.sum(-1, keepdim=True)
         return (a * (total - a) / (total * total * (total + 1))).astype(self.dtype)
 
     def rsample(self, shape: Shape = []) -> Tensor:
         logits = log_gamma_draws(self.concentration, self._extend_shape(shape))
-        return above_zero(paddle.nn.functional.softmax(logits, -1))
+        return clamp_positive(paddle.nn.functional.softmax(logits, -1))
 
     def log_prob(self, value: Tensor) -> Tensor:
         value = self._value(value)
-        a, x = double(self.concentration), double(value)
+        a, x = as_float64(self.concentration), as_float64(value)
         kernel = on_support(lambda x: xlogy(a - 1, x), x, x < 0, 1).sum(-1)
         return (kernel - self._log_normalizer(a)).astype(value.dtype)
 
     def entropy(self) -> Tensor:
-        a = double(self.concentration)
+        a = as_float64(self.concentration)
         return (self._log_normalizer(a) - ((a - 1) * _mean_logs(a)).sum(-1)).astype(self.dtype)
 
     @property
@@ -65,5 +65,5 @@ def _mean_logs(concentration: Tensor) -> Tensor:
 @register_kl(Dirichlet, Dirichlet)
 def _(p: Dirichlet, q: Dirichlet) -> Tensor:
     require_same_events(p, q)
-    a, b = double(p.concentration), double(q.concentration)
+    a, b = as_float64(p.concentration), as_float64(q.concentration)
     return (q._log_normalizer(b) - p._log_normalizer(a) + ((a - b) * _mean_logs(a)).sum(-1)).astype(p.dtype)

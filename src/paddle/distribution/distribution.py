@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import paddle
 from paddle.distribution._kl_registry import formula_for
-from paddle.distribution._parameters import Shape, Values, as_floats, as_shape, parameters, stretched
+from paddle.distribution._parameters import Shape, Values, as_floats, as_shape, expanded, parameters
 from paddlewheel.ir.dims import Dims, differ
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_type
@@ -97,7 +97,7 @@ class Distribution:
             raise InvalidArgument(
                 f"`value` has shape {list(x.dims)}, but must end in {list(event)}", type(self).__name__
             )
-        return stretched(x, event)
+        return expanded(x, event)
 
     # Subclasses that were written for Paddle call these five.
     def _validate_args(self, *args: Values) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import paddle
-from paddle.distribution._numerics import open_unit
+from paddle.distribution._numerics import open_uniform
 from paddle.distribution._parameters import Shape, Values, require_not_negative
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddle.distribution.kl import register_kl
@@ -29,7 +29,7 @@ class Exponential(ExponentialFamily):
         return paddle.square(self.mean)
 
     def rsample(self, shape: Shape = []) -> Tensor:
-        return self.icdf(open_unit(self._extend_shape(shape), self.dtype))
+        return self.icdf(open_uniform(self._extend_shape(shape), self.dtype))
 
     def log_prob(self, value: Tensor) -> Tensor:
         """As in Paddle, the formula goes on below 0."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 import paddle
-from paddle.distribution._numerics import open_unit, xlog1py
+from paddle.distribution._numerics import open_uniform, xlog1py
 from paddle.distribution._parameters import Shape, Values, require_probabilities
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
@@ -34,7 +34,7 @@ class Geometric(Distribution):
 
     def rsample(self, shape: Shape = []) -> Tensor:
         """Whole numbers, so their gradient is 0."""
-        unit = open_unit(self._extend_shape(shape), self.dtype)
+        unit = open_uniform(self._extend_shape(shape), self.dtype)
         return paddle.floor(paddle.log(unit) / paddle.log1p(-self.probs))
 
     def log_prob(self, value: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ import numpy as np
 
 import paddle
 from paddle.distribution._location_scale import LocationScale
-from paddle.distribution._numerics import on_support, open_unit
+from paddle.distribution._numerics import on_support, open_uniform
 from paddle.distribution.kl import register_kl
 from paddlewheel.ir.dims import Dims
 from paddlewheel.tensor.tensor import Tensor
@@ -32,7 +32,7 @@ class Gumbel(LocationScale):
         return paddle.exp(-paddle.exp(-self._standardised(value)))
 
     def _standard_draws(self, dims: Dims) -> Tensor:
-        return -paddle.log(-paddle.log(open_unit(dims, self.dtype)))
+        return -paddle.log(-paddle.log(open_uniform(dims, self.dtype)))
 
     def _standard_log_prob(self, z: Tensor) -> Tensor:
         return on_support(lambda z: -z - paddle.exp(-z), z, z == -math.inf, 0)

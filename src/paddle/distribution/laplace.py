@@ -6,7 +6,7 @@ import math
 
 import paddle
 from paddle.distribution._location_scale import LocationScale
-from paddle.distribution._numerics import open_unit
+from paddle.distribution._numerics import open_uniform
 from paddle.distribution.kl import register_kl
 from paddlewheel.ir.dims import Dims
 from paddlewheel.tensor.tensor import Tensor
@@ -32,7 +32,7 @@ class Laplace(LocationScale):
         return self.loc + self.scale * _quantile(self._value(value))
 
     def _standard_draws(self, dims: Dims) -> Tensor:
-        return _quantile(open_unit(dims, self.dtype))
+        return _quantile(open_uniform(dims, self.dtype))
 
     def _standard_log_prob(self, z: Tensor) -> Tensor:
         return -paddle.abs(z) - math.log(2)

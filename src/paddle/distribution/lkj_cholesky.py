@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 
 import paddle
-from paddle.distribution._numerics import above_zero, double, log_gamma_draws, log_sigmoid, xlogy
+from paddle.distribution._numerics import as_float64, clamp_positive, log_gamma_draws, log_sigmoid, xlogy
 from paddle.distribution._parameters import (
     Shape,
     Values,
     as_floats,
+    expanded,
     require_instance,
     require_positive,
-    stretched,
 )
 from paddle.distribution.distribution import Distribution
 from paddlewheel.ir.dims import Dims
@@ -41,22 +41,25 @@ class LKJCholesky(Distribution):
         method = self._onion if self.sample_method == "onion" else self._cvine
         with paddle.no_grad():
             factor = method(self._extend_shape(sample_shape)).astype(self.dtype)
-            return paddle.where(paddle.eye(self.dim) > 0, above_zero(factor), factor)
+            return paddle.where(paddle.eye(self.dim) > 0, clamp_positive(factor), factor)
 
     def log_prob(self, value: Tensor) -> Tensor:
         """Rows are independent. Left of the diagonal, row `i` lies in the unit ball of `i` dimensions."""
-        diagonal = double(paddle.diagonal(self._value(value), 0, -2, -1))[..., 1:]
+        diagonal = as_float64(paddle.diagonal(self._value(value), 0, -2, -1))[..., 1:]
         shapes, half_rows = self._row_shapes()[..., 1:], paddle.arange(1, self.dim, dtype="float64") / 2
         volume = half_rows * math.log(math.pi) + paddle.lgamma(shapes) - paddle.lgamma(shapes + half_rows)
         return (xlogy(2 * shapes - 2, diagonal) - volume).sum(-1).astype(self.dtype)
 
     def _row_shapes(self) -> Tensor:
         """The square of diagonal element `i` is Beta(this, i / 2)."""
-        return double(self.concentration).unsqueeze(-1) + paddle.arange(self.dim, dtype="float64").flip(0) / 2
+        return (
+            as_float64(self.concentration).unsqueeze(-1)
+            + paddle.arange(self.dim, dtype="float64").flip(0) / 2
+        )
 
     def _onion(self, dims: Dims) -> Tensor:
         """Each row is normal draws and a chi draw for the diagonal, scaled to length 1."""
-        chi = paddle.sqrt(2 * paddle.standard_gamma(stretched(self._row_shapes(), dims[:-1])))
+        chi = paddle.sqrt(2 * paddle.standard_gamma(expanded(self._row_shapes(), dims[:-1])))
         rows = paddle.tril(paddle.standard_normal(dims, "float64"), -1) + paddle.diag_embed(chi)
         return rows / paddle.sqrt(paddle.square(rows).sum(-1, keepdim=True))
 

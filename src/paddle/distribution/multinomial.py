@@ -8,7 +8,7 @@ import operator
 import numpy as np
 
 import paddle
-from paddle.distribution._numerics import above_zero, double, on_support, xlogy
+from paddle.distribution._numerics import as_float64, clamp_positive, on_support, xlogy
 from paddle.distribution._parameters import Shape, Values, as_floats, require_axes, require_not_negative
 from paddle.distribution.binomial import Binomial
 from paddle.distribution.distribution import Distribution
@@ -39,11 +39,11 @@ class Multinomial(Distribution):
 
     def sample(self, shape: Shape = []) -> Tensor:
         counts = paddle.full((*self._extend_shape(shape)[:-1], 1), self.total_count, "int64")
-        return _share_out(counts, double(self.probs.detach())).astype(self.dtype)
+        return _share_out(counts, as_float64(self.probs.detach())).astype(self.dtype)
 
     def log_prob(self, value: Tensor) -> Tensor:
         """As in Paddle, for as many trials as `value` counts, whatever `total_count` is."""
-        counts, probs = double(self._value(value)), self._exact_probs()
+        counts, probs = as_float64(self._value(value)), self._exact_probs()
         each = on_support(lambda k: xlogy(k, probs) - paddle.lgamma(k + 1), counts, counts < 0, 0)
         return (each.sum(-1) + paddle.lgamma(counts.sum(-1) + 1)).astype(self.dtype)
 
@@ -54,7 +54,7 @@ class Multinomial(Distribution):
 
     def _exact_probs(self) -> Tensor:
         """Normalised again, because the counts multiply any error in their sum."""
-        probs = double(self.probs)
+        probs = as_float64(self.probs)
         return probs / probs.sum(-1, keepdim=True)
 
 
@@ -68,5 +68,5 @@ def _share_out(counts: Tensor, weights: Tensor) -> Tensor:
     firsts = weights[..., 0::2]
     pairs = firsts + weights[..., 1::2]
     counts = _share_out(counts, pairs)
-    taken = paddle.binomial(counts, firsts / above_zero(pairs))
+    taken = paddle.binomial(counts, firsts / clamp_positive(pairs))
     return paddle.stack([taken, counts - taken], -1).flatten(-2)[..., :size]

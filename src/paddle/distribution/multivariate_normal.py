@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 
 import paddle
-from paddle.distribution._parameters import Shape, Values, as_floats, stretched
+from paddle.distribution._parameters import Shape, Values, as_floats, expanded
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl, require_same_events
 from paddlewheel.ir.dims import differ
@@ -37,7 +37,7 @@ class MultivariateNormal(Distribution):
         matrix = as_floats(**given)[0].astype(loc.dtype)
         if matrix.ndim < 2 or differ(*matrix.dims[-2:]):
             raise InvalidArgument(f"`{form}` has shape {list(matrix.dims)}, but must hold square matrices")
-        self.loc, self.dtype = stretched(loc, matrix.dims[:-1]), loc.dtype
+        self.loc, self.dtype = expanded(loc, matrix.dims[:-1]), loc.dtype
         self._factor = _FACTORS[form](matrix)  # not broadcast, so that a shared matrix is solved once
         super().__init__(self.loc.dims[:-1], matrix.dims[-1:])
 
@@ -60,7 +60,7 @@ class MultivariateNormal(Distribution):
 
     @property
     def variance(self) -> Tensor:
-        return stretched(paddle.square(self._factor).sum(-1), self.loc.dims)
+        return expanded(paddle.square(self._factor).sum(-1), self.loc.dims)
 
     def rsample(self, shape: Shape = []) -> Tensor:
         noise = paddle.standard_normal(self._extend_shape(shape), self.dtype)
@@ -72,10 +72,10 @@ class MultivariateNormal(Distribution):
 
     def entropy(self) -> Tensor:
         scales = paddle.abs(paddle.diagonal(self._factor, 0, -2, -1))
-        return stretched((paddle.log(scales) + math.log(2 * math.pi * math.e) / 2).sum(-1), self._batch_shape)
+        return expanded((paddle.log(scales) + math.log(2 * math.pi * math.e) / 2).sum(-1), self._batch_shape)
 
     def _for_batch(self, matrices: Tensor) -> Tensor:
-        return stretched(matrices, (*self._batch_shape, 1, 1))
+        return expanded(matrices, (*self._batch_shape, 1, 1))
 
     def _apply(self, operation: Callable[[Tensor, Tensor], Tensor], vectors: Tensor) -> Tensor:
         """Vectors that share a factor become the columns of one matrix, so that no factor is repeated."""

@@ -8,8 +8,8 @@ import numpy as np
 
 import paddle
 from paddle.distribution._location_scale import LocationScale
-from paddle.distribution._numerics import replaced
-from paddle.distribution._parameters import Shape, Values, stretched
+from paddle.distribution._numerics import masked_fill
+from paddle.distribution._parameters import Shape, Values, expanded
 from paddle.distribution.kl import register_kl
 from paddle.tensor.random import gaussian
 from paddlewheel.ir.dims import Dims
@@ -28,7 +28,7 @@ class Normal(LocationScale):
             loc = paddle.to_tensor(loc)
         if isinstance(loc, Tensor) and loc.is_complex():
             super().__init__(loc.real(), scale)
-            self.loc = stretched(loc.astype(self.dtype.complex), self._batch_shape)
+            self.loc = expanded(loc.astype(self.dtype.complex), self._batch_shape)
             self.dtype = self.loc.dtype
         else:
             self.loc, self.scale = self._set_up_unstretched(loc=loc, scale=scale)
@@ -47,7 +47,7 @@ class Normal(LocationScale):
         return (1 - self.entropy() - _squared_length(self._standardised(value))).astype(self.dtype)
 
     def entropy(self) -> Tensor:
-        real = stretched(super().entropy(), self._batch_shape)
+        real = expanded(super().entropy(), self._batch_shape)
         return 2 * real - math.log(2) if self.loc.is_complex() else real
 
     def cdf(self, value: Tensor) -> Tensor:
@@ -55,7 +55,7 @@ class Normal(LocationScale):
         z = self._standardised(value)
         # The tail of a chi-square, because 1 + erf(z) cancels far below the mean.
         far = z < -1
-        tail = paddle.gammaincc(paddle.full_like(z, 0.5), paddle.square(replaced(z, ~far, -1)) / 2)
+        tail = paddle.gammaincc(paddle.full_like(z, 0.5), paddle.square(masked_fill(z, ~far, -1)) / 2)
         return paddle.where(far, tail, 1 + paddle.erf(z / math.sqrt(2))) / 2
 
     def _standard_draws(self, dims: Dims, seed: int = 0) -> Tensor:

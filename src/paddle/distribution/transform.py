@@ -11,8 +11,8 @@ from typing import Any
 import paddle
 from paddle._arguments import require_tensors
 from paddle.distribution import constraint, variable
-from paddle.distribution._numerics import log_sigmoid, replaced, sum_last, xlogy
-from paddle.distribution._parameters import require_axes, require_instance, stretched
+from paddle.distribution._numerics import log_sigmoid, masked_fill, sum_last, xlogy
+from paddle.distribution._parameters import expanded, require_axes, require_instance
 from paddle.distribution.distribution import Distribution
 from paddlewheel.ir.dims import Dims, Extent, broadcast, differ, product
 from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
@@ -103,7 +103,7 @@ class Transform:
     def _log_det_of_events(self, x: Tensor, rank: int) -> Tensor:
         """For events of `rank` axes. A constant Jacobian is broadcast first, to count for every element."""
         own = self._domain.event_rank
-        return sum_last(stretched(self.forward_log_det_jacobian(x), x.dims[: x.ndim - own]), rank - own)
+        return sum_last(expanded(self.forward_log_det_jacobian(x), x.dims[: x.ndim - own]), rank - own)
 
     def _forward(self, x: Tensor) -> Tensor:
         raise Unimplemented("does not define `_forward`", type(self).__name__)
@@ -271,7 +271,7 @@ class StickBreakingTransform(Transform):
         # Summed from the far end, because 1 - cumsum(y) cancels.
         left = paddle.cumsum(y[..., 1:].flip(-1), -1).flip(-1)
         missing = 1 - y.sum(-1, keepdim=True)  # as in Paddle, it counts towards the last share
-        left = left + replaced(missing, missing.abs() < 16 * float(y.dtype.limits.eps), 0)
+        left = left + masked_fill(missing, missing.abs() < 16 * float(y.dtype.limits.eps), 0)
         return paddle.log(y[..., :-1]) - paddle.log(left) + self._offsets(left)
 
     def _forward_log_det_jacobian(self, x: Tensor) -> Tensor:

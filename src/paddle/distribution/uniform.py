@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 import paddle
-from paddle.distribution._numerics import replaced
+from paddle.distribution._numerics import masked_fill
 from paddle.distribution._parameters import Shape, Values
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
@@ -54,4 +54,4 @@ class Uniform(Distribution):
 
 @register_kl(Uniform, Uniform)
 def _(p: Uniform, q: Uniform) -> Tensor:
-    return replaced(q.entropy() - p.entropy(), (p.low < q.low) | (p.high > q.high), math.inf)
+    return masked_fill(q.entropy() - p.entropy(), (p.low < q.low) | (p.high > q.high), math.inf)

@@ -19,7 +19,7 @@ _REMEMBERED = 256
 """How many draws back a program may rewind a global generator, and have its stand-in rewound too."""
 
 
-class _Shared:
+class _GlobalGenerator:
     """A global generator. `getter` and `setter` name the methods for its state."""
 
     def __init__(self, real: Any, make: Callable[[int], Any], getter: str, setter: str) -> None:
@@ -57,7 +57,7 @@ class _Shared:
         return stand_in
 
 
-_python = _Shared(random, random.Random, "getstate", "setstate")
+_python = _GlobalGenerator(random, random.Random, "getstate", "setstate")
 _unseeded = random.getstate()
 
 
@@ -71,9 +71,9 @@ if hasattr(os, "register_at_fork"):  # Python seeds a forked child anew
 
 
 @cache
-def _numpy() -> _Shared:
-    """Late, because NumPy loads `random` on first use."""
-    return _Shared(np.random, np.random.RandomState, "get_state", "set_state")
+def _numpy() -> _GlobalGenerator:
+    """Made on first use, since NumPy loads its `random` module only then."""
+    return _GlobalGenerator(np.random, np.random.RandomState, "get_state", "set_state")
 
 
 def follow_seed(seed: int) -> None:

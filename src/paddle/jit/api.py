@@ -66,11 +66,11 @@ class StaticFunction:
             return function(*args, **kwargs)
         if not in_dynamic_mode():  # as in Paddle, its ops join the program or trace that is being recorded
             return converted(function)(*args, **kwargs)
-        general: dict[int, Dims] = {}
+        dynamic_shapes: dict[int, Dims] = {}
         if self._specification is not None:
-            args, kwargs, general = self._specification.apply(args, kwargs)
+            args, kwargs, dynamic_shapes = self._specification.apply(args, kwargs)
         try:
-            return self._cache_for(instance).call(function, args, kwargs, self.full_graph, general)
+            return self._cache_for(instance).call(function, args, kwargs, self.full_graph, dynamic_shapes)
         except Exception as error:
             shorten_traceback(error)
             raise

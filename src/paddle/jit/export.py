@@ -12,7 +12,7 @@ import paddle
 from paddle.jit.api import StaticFunction, StaticMethod
 from paddle.jit.translated_layer import TranslatedLayer
 from paddle.static.input import InputSpec
-from paddle.static.models import as_model, lasting_writes, with_data
+from paddle.static.models import as_model, saved_writes, with_data
 from paddlewheel.capture import rewrite
 from paddlewheel.capture.arrays import TensorArray
 from paddlewheel.capture.nests import Described, flattened
@@ -34,17 +34,18 @@ _CALLER = "export"
 
 
 class _Exporter(Recorder):
-    """The model may be trained further, so a `stop_gradient` or `no_grad` must be in it, as an op."""
+    """Records `stop_gradient` and `no_grad` as `detach` ops, since a loaded model may be trained further."""
 
     def _call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         if not (self.lowers or op.inline or op is detach):
-            args = substitute(Tensor, _marked, args)
+            args = substitute(Tensor, _detached_if_stopped, args)
         return super()._call(op, args)
 
 
-def _marked(x: Tensor) -> Tensor:
-    is_cut = not context.grad_enabled if x._tracked else x._edge is not None
-    return detach(x) if is_cut else x
+def _detached_if_stopped(x: Tensor) -> Tensor:
+    """`detach(x)` if `no_grad` or `stop_gradient` stops a gradient that `x` would otherwise pass on."""
+    is_stopped = not context.grad_enabled if x._tracked else x._edge is not None
+    return detach(x) if is_stopped else x
 
 
 def export_model(
@@ -75,18 +76,18 @@ def export_model(
         raise InvalidArgument(f"`input_spec` has {len(args)} entries for the parameters {names}", _CALLER)
     recorder = _Exporter()
     inputs: dict[str, Tensor] = {}
-    args = [_declared(x, name, recorder, inputs) for x, name in zip(args, names)]
-    kwargs = {name: _declared(x, name, recorder, inputs) for name, x in kwargs.items()}
+    args = [_declare_inputs(x, name, recorder, inputs) for x, name in zip(args, names)]
+    kwargs = {name: _declare_inputs(x, name, recorder, inputs) for name, x in kwargs.items()}
     call = layer if is_layer and method == "forward" else function
-    with _restoring(owner, evaluates=is_pure), recorder.active(grad_enabled=True):
+    with _restoring_layers(owner, evaluates=is_pure), recorder.active(grad_enabled=True):
         result = rewrite.converted(call)(*args, **kwargs)
-        outputs = [_marked(recorder.symbolic(x)) for x in _chosen(result, output_spec)]
+        outputs = [_detached_if_stopped(recorder.symbolic(x)) for x in _selected_outputs(result, output_spec)]
     recorder.operations = list(map(as_saved, recorder.operations))
-    written = [] if is_pure else lasting_writes(recorder, inputs, outputs)
+    written = [] if is_pure else saved_writes(recorder, inputs, outputs)
     return with_data(as_model(recorder, inputs, outputs, written))
 
 
-def known_call(function: Any) -> Call | None:
+def example_call(function: Any) -> Call | None:
     """How a converted function is called: as its `input_spec` says, or else as in its latest trace."""
     is_bound = isinstance(function, StaticMethod)
     converted = function.__func__ if is_bound else function
@@ -99,12 +100,12 @@ def known_call(function: Any) -> Call | None:
 
 
 def leaves_out_inputs(function: Any, input_spec: Sequence[Any]) -> bool:
-    """Whether `to_static` was told of more tensors. As in Paddle, its description then holds."""
+    """Whether the `input_spec` of `to_static` has more tensors than this one. If so, Paddle uses that."""
     declared = getattr(getattr(function, "__func__", function), "input_spec", None)
-    return declared is not None and len(described(input_spec)) < len(described(declared))
+    return declared is not None and len(tensor_specs(input_spec)) < len(tensor_specs(declared))
 
 
-def described(input_spec: Any) -> list[Any]:
+def tensor_specs(input_spec: Any) -> list[Any]:
     """The tensors and their descriptions in a nest."""
     return list(flattened(input_spec, (InputSpec, Tensor)))
 
@@ -115,7 +116,7 @@ def _described_call(function: Any, input_spec: Sequence[Any] | None) -> Call:
             raise InvalidType(f"`input_spec` must be a list, but got {type(input_spec).__name__}", _CALLER)
         if not leaves_out_inputs(function, input_spec):
             return input_spec, {}
-    if call := known_call(function):
+    if call := example_call(function):
         return call
     try:
         inspect.signature(function).bind()
@@ -129,19 +130,21 @@ def _described_call(function: Any, input_spec: Sequence[Any] | None) -> Call:
 def _argument_names(function: Callable[..., Any]) -> Iterator[str]:
     for name, parameter in inspect.signature(function).parameters.items():
         if parameter.kind is parameter.VAR_POSITIONAL:
-            yield from (f"{name}_{place}" for place in itertools.count())
+            yield from (f"{name}_{position}" for position in itertools.count())
         elif parameter.kind in (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD):
             yield name
 
 
-def _declared(spec: Any, name: str, recorder: Recorder, inputs: dict[str, Tensor]) -> Any:
+def _declare_inputs(spec: Any, name: str, recorder: Recorder, inputs: dict[str, Tensor]) -> Any:
     """`spec` with a new input for each tensor that it describes. A dict's inputs are in sorted order."""
     if isinstance(spec, Described):
         spec = InputSpec(spec.shape, spec.dtype)
     if type(spec) in (list, tuple):
-        return type(spec)(_declared(x, f"{name}_{place}", recorder, inputs) for place, x in enumerate(spec))
+        return type(spec)(
+            _declare_inputs(x, f"{name}_{position}", recorder, inputs) for position, x in enumerate(spec)
+        )
     if isinstance(spec, dict):
-        made = {key: _declared(spec[key], str(key), recorder, inputs) for key in sorted(spec, key=str)}
+        made = {key: _declare_inputs(spec[key], str(key), recorder, inputs) for key in sorted(spec, key=str)}
         return {key: made[key] for key in spec}
     if not isinstance(spec, InputSpec | Tensor):
         return spec
@@ -151,13 +154,13 @@ def _declared(spec: Any, name: str, recorder: Recorder, inputs: dict[str, Tensor
         raise InvalidArgument(f"two inputs are named {name!r}", _CALLER)
     dims = tuple(UNKNOWN if size == -1 else size for size in spec.shape)
     tensor = recorder.argument(TensorType(dims, spec.dtype), tracked=spec.dtype.is_inexact)
-    inputs[name] = wrap_value(tensor._data)  # an in-place op moves the other handle
+    inputs[name] = wrap_value(tensor._data)  # a second handle, since an in-place op rebinds `tensor`
     return tensor
 
 
 @contextmanager
-def _restoring(owner: object, evaluates: bool) -> Iterator[None]:
-    """Afterwards the layers hold what they held, and no value of the recording."""
+def _restoring_layers(owner: object, evaluates: bool) -> Iterator[None]:
+    """Restore the layers' attributes and buffers after the block, so that they hold no recorded value."""
     layers = owner.sublayers(include_self=True) if isinstance(owner, paddle.nn.Layer) else []
     tables = [table for layer in layers for table in (vars(layer), layer._buffers)]
     backups = [dict(table) for table in tables]
@@ -171,7 +174,7 @@ def _restoring(owner: object, evaluates: bool) -> Iterator[None]:
             table.update(backup)
 
 
-def _chosen(result: Any, output_spec: Sequence[int] | None) -> list[Tensor]:
+def _selected_outputs(result: Any, output_spec: Sequence[int] | None) -> list[Tensor]:
     outputs = list(flattened(result, (Tensor, TensorArray)))
     if not all(isinstance(x, Tensor) for x in outputs):
         raise InvalidType("an output is a list whose length depends on data; stack or concat it", _CALLER)
@@ -181,8 +184,8 @@ def _chosen(result: Any, output_spec: Sequence[int] | None) -> list[Tensor]:
         return outputs
     if not isinstance(output_spec, list | tuple) or not all(isinstance(x, int) for x in output_spec):
         raise InvalidType("`output_spec` must be a list of positions among the outputs", _CALLER)
-    if not output_spec or not all(0 <= place < len(outputs) for place in output_spec):
+    if not output_spec or not all(0 <= position < len(outputs) for position in output_spec):
         raise InvalidArgument(
             f"`output_spec` is {output_spec}, but there are {len(outputs)} outputs", _CALLER
         )
-    return [outputs[place] for place in output_spec]
+    return [outputs[position] for position in output_spec]

@@ -13,7 +13,7 @@ from typing import Any
 
 from paddle._arguments import check_options
 from paddle.jit.api import StaticFunction
-from paddle.jit.export import described, export_model, known_call, leaves_out_inputs
+from paddle.jit.export import example_call, export_model, leaves_out_inputs, tensor_specs
 from paddle.jit.translated_layer import TranslatedLayer
 from paddle.nn import Layer
 from paddlewheel.formats.model import (
@@ -67,7 +67,7 @@ def save(
         model = export(input_spec, configs.get("output_spec"))
         names = configs.get("input_names_after_prune")
         if names is None and input_spec and leaves_out_inputs(getattr(layer, "forward", layer), input_spec):
-            names = [spec.name for spec in described(input_spec)] or None
+            names = [spec.name for spec in tensor_specs(input_spec)] or None
         models[prefix] = model if names is None else _with_inputs(model, names)
     if not models:
         raise InvalidArgument("`skip_forward` leaves no method to save", "jit.save")
@@ -94,7 +94,10 @@ def load(path: str | os.PathLike[str], **configs: Any) -> TranslatedLayer:
 
 
 def _is_random(model: Model) -> bool:
-    """An op that was put in test mode keeps its effect until it is recorded again."""
+    """Whether the model draws random numbers.
+
+    It is recorded again, because an op that was put in test mode keeps its effect until then.
+    """
     return bool(model.block.effects) and Effect.RANDOM in rebuild(model.block, recorder=Recorder()).effects
 
 
@@ -103,11 +106,11 @@ def _other_methods(layer: Any) -> list[str]:
         return [name for name in layer._methods if name != "forward"]
     tables = [vars(layer), *map(vars, type(layer).__mro__)] if isinstance(layer, Layer) else []
     found = {name for table in tables for name, x in table.items() if isinstance(x, StaticFunction)}
-    return [name for name in sorted(found - {"forward"}) if known_call(getattr(layer, name)) is not None]
+    return [name for name in sorted(found - {"forward"}) if example_call(getattr(layer, name)) is not None]
 
 
 def _method_files(prefix: Path) -> dict[str, tuple[str, str]]:
-    """Those of the methods besides `forward`. Other files may be named alike, but have no such content."""
+    """The program and weights files of each method but `forward`. Other files may have such names too."""
     found = {}
     for file in sorted(prefix.parent.glob(f"{glob.escape(prefix.name)}.*")):
         method = file.stem.removeprefix(f"{prefix.name}.")
@@ -120,6 +123,7 @@ def _method_files(prefix: Path) -> dict[str, tuple[str, str]]:
 
 
 def _with_inputs(model: Model, names: Sequence[str]) -> Model:
+    """`model` with only the inputs of these names. Its outputs must not need the others."""
     block = model.block
     dropped = {x: name for name, x in zip(model.inputs, block.arguments) if name not in names}
     needed = [dropped[x] for x in dependencies(block.operations, block.results, ())[1] if x in dropped]

@@ -1,4 +1,4 @@
-"""Holding the arguments of a converted function to its `input_spec`."""
+"""Checking the arguments of a converted function against its `input_spec`."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from paddlewheel.tensor.tensor import Tensor
 
 
 class Specification:
-    """For each leading parameter: an InputSpec or a Tensor, a list or dict of them, or a constant."""
+    """An `input_spec`. Each leading parameter has an InputSpec or a Tensor, a nest of them, or a constant."""
 
     def __init__(self, function: Callable[..., Any], entries: Sequence[Any]) -> None:
         if not isinstance(entries, list | tuple):
@@ -46,31 +46,31 @@ class Specification:
         Last come, by a tensor's id, the shapes that have unknown sizes.
         """
         by_name = dict(zip(self._names, self._entries))
-        general: dict[int, Dims] = {}
-        conformed = partial(_conformed, general)
+        dynamic_shapes: dict[int, Dims] = {}
+        conformed = partial(_conformed, dynamic_shapes)
         return (
             (*map(conformed, args, self._entries), *args[len(self._entries) :]),
             {name: conformed(value, by_name.get(name)) for name, value in kwargs.items()},
-            general,
+            dynamic_shapes,
         )
 
 
-def _conformed(general: dict[int, Dims], value: Any, entry: Any) -> Any:
+def _conformed(dynamic_shapes: dict[int, Dims], value: Any, entry: Any) -> Any:
     if isinstance(entry, InputSpec | Tensor):
         tensor = _conformed_tensor(value, entry)
         is_plain = type(tensor) is Tensor and not annotations_of(tensor) and not is_strided_view(tensor)
         if -1 in entry.shape and is_plain:  # a recorded tensor has nothing else that code could look at
-            general[id(tensor)] = tuple(UNKNOWN if size == -1 else size for size in entry.shape)
+            dynamic_shapes[id(tensor)] = tuple(UNKNOWN if size == -1 else size for size in entry.shape)
         return tensor
     if isinstance(entry, list | tuple) and type(value) in (list, tuple):
         if len(value) < len(entry):
             raise InvalidArgument(f"got {len(value)} items where `input_spec` has {len(entry)}", "to_static")
-        items = [*map(partial(_conformed, general), value, entry), *value[len(entry) :]]
+        items = [*map(partial(_conformed, dynamic_shapes), value, entry), *value[len(entry) :]]
         return value if all(new is old for new, old in zip(items, value)) else type(value)(items)
     if isinstance(entry, dict) and isinstance(value, dict):
         if missing := [key for key in entry if key not in value]:
             raise InvalidArgument(f"got a dict without {missing}, which `input_spec` has", "to_static")
-        named = {key: _conformed(general, item, entry.get(key)) for key, item in value.items()}
+        named = {key: _conformed(dynamic_shapes, item, entry.get(key)) for key, item in value.items()}
         return value if all(named[key] is value[key] for key in value) else named
     return value
 

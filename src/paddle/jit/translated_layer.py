@@ -94,17 +94,19 @@ class TranslatedLayer(Layer):
         variables = [getattr(self, attribute) for attribute in method.attributes]
         results = method.functions.fitting(tensors)([*tensors, *variables])
         outputs = results[: len(method.model.outputs)]
-        for place, value in zip(method.updated, results[len(outputs) :]):
+        for position, value in zip(method.updated, results[len(outputs) :]):
             with context.using(grad_enabled=False):
-                write(variables[place], value)
+                write(variables[position], value)
         return outputs[0] if len(outputs) == 1 else outputs
 
 
 class _Method:
+    """One saved method, and the attributes of the layer that hold its parameters."""
+
     def __init__(self, model: Model, attributes: list[str]) -> None:
         self.model, self.attributes = model, attributes
         self.functions = Variants(model.block, model.inputs, BlockFunction, model.reread)
-        self.updated = [place - len(model.inputs) for place in model.updated_places]
+        self.updated = [position - len(model.inputs) for position in model.updated_places]
 
     def __deepcopy__(self, memo: object) -> _Method:
         return self

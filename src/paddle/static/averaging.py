@@ -48,7 +48,7 @@ class ExponentialMovingAverage:
         parameters = [x for x in default_main_program().all_parameters() if x.do_model_average]
         self._averages = {x: variable(x.name, x) for x in parameters}
         self._weight = variable("weight", None)
-        """The same average of ones, which is what the others fall short by."""
+        """The same running average of the constant 1. Dividing by it corrects the bias towards zero."""
         self._originals: dict[Tensor, Array] = {}
 
     def update(self) -> None:

@@ -46,7 +46,7 @@ def save(program: Program, model_path: Location, protocol: int = 4, **configs: A
     program, prefix = required_program(program), as_prefix(model_path, "static.save")
     protocol = objects.checked_protocol(configs.get("pickle_protocol") or protocol)
     files: dict[str, Content] = {}
-    for suffix, variables in _state_of(program).items():
+    for suffix, variables in _variables_by_suffix(program).items():
         state = {x.name: storable(stored_array(x)) for x in variables}
         files[prefix + suffix] = partial(write_pickle, value=state, protocol=protocol)
     try:
@@ -64,7 +64,7 @@ def load(
 
     If any of them is missing or does not fit, none changes.
     """
-    variables = [x for group in _state_of(required_program(program)).values() for x in group]
+    variables = [x for group in _variables_by_suffix(required_program(program)).values() for x in group]
     if var_list is None and not _checkpoint_files(model_path):
         var_list = program.persistables()
     state = load_program_state(model_path, var_list)
@@ -89,7 +89,9 @@ def load_program_state(model_path: Location, var_list: Sequence[Tensor] | None =
 
 def set_program_state(program: Program, state_dict: Mapping[str, Any]) -> None:
     """Fill those of the program's variables that `state_dict` names. If one does not fit, none changes."""
-    variables = {x.name: x for group in _state_of(required_program(program)).values() for x in group}
+    variables = {
+        x.name: x for group in _variables_by_suffix(required_program(program)).values() for x in group
+    }
     if unknown := [name for name in state_dict if name not in variables]:
         warnings.warn(f"the program has no variables named {unknown}; they are skipped", stacklevel=2)
     _fill([x for name, x in variables.items() if name in state_dict], state_dict)
@@ -107,7 +109,7 @@ def save_vars(
 
     With no `dirname`, return the bytes instead.
     """
-    arrays = {x.name: stored_array(x) for x in _picked(main_program, vars, predicate)}
+    arrays = {x.name: stored_array(x) for x in _selected_variables(main_program, vars, predicate)}
     if dirname is None:
         write_weights(arrays, stream := io.BytesIO())
         return stream.getvalue()
@@ -125,12 +127,12 @@ def load_vars(
     filename: str | bytes | None = None,
 ) -> None:
     """The inverse of `save_vars`. With no `dirname`, `filename` is the bytes."""
-    variables = _picked(main_program, vars, predicate)
+    variables = _selected_variables(main_program, vars, predicate)
     stored = Path(dirname, os.fsdecode(filename or "")) if dirname is not None else filename
     _fill(variables, read_weights({x.name: x.tensor_type for x in variables}, stored))
 
 
-def _picked(
+def _selected_variables(
     program: Program | None, vars: Sequence[Tensor] | None, predicate: Predicate | None
 ) -> list[Tensor]:
     return list(
@@ -140,7 +142,7 @@ def _picked(
     )
 
 
-def _state_of(program: Program) -> dict[str, list[Tensor]]:
+def _variables_by_suffix(program: Program) -> dict[str, list[Tensor]]:
     """The variables for each file. An optimizer's learning rate is a plain tensor that the program uses."""
     parameters = {id(x): x for x in program.all_parameters()}
     used = (capture.outer for capture in program.recorder.captures.values())
@@ -150,6 +152,7 @@ def _state_of(program: Program) -> dict[str, list[Tensor]]:
 
 
 def _checkpoint_files(model_path: Location) -> list[str]:
+    """The files that `save` wrote under this path, or none if there is no `.pdparams` among them."""
     prefix, suffix = os.path.splitext(path := os.fsdecode(model_path))
     prefix = prefix if suffix in (".pdparams", ".pdopt", ".pdmodel", ".json") else path
     files = [file for file in (f"{prefix}.pdparams", f"{prefix}.pdopt") if os.path.isfile(file)]
@@ -164,6 +167,7 @@ def _read_state(file: str) -> dict[str, Array]:
 
 
 def _fill(variables: Iterable[Tensor], state: Mapping[str, Any]) -> None:
+    """Store the entries of `state` in the variables, after all have been checked."""
     filled = []
     for x in variables:
         value = state[x.name]

@@ -34,7 +34,7 @@ _CALLER = "Executor.run"
 
 
 class CompiledProgram:
-    """Runs just as the program does, since an Executor compiles all. `build_strategy` is a hint."""
+    """Runs just as the program does, since Executors always compile. `build_strategy` is a hint."""
 
     def __init__(self, program_or_graph: Program, build_strategy: object = None) -> None:
         if not isinstance(program_or_graph, Program):
@@ -44,14 +44,15 @@ class CompiledProgram:
         self._program = program_or_graph
 
 
-class _Runs:
-    """What an executor keeps for one program."""
+class _ProgramCache:
+    """What an executor keeps for one program: its compiled slices, and its random generator."""
 
     def __init__(self, recorder: ProgramRecorder) -> None:
         self.plan = functools.lru_cache(MAX_PLANS_PER_PROGRAM)(functools.partial(_plan, recorder))
         self._generator = Generator()
 
-    def drawing(self, seed: int) -> AbstractContextManager[None]:
+    def random_stream(self, seed: int) -> AbstractContextManager[None]:
+        """Draw from the program's own generator in a `with` block, unless `seed` is 0."""
         if not seed:
             return nullcontext()
         if self._generator.state[0] != seed:
@@ -64,7 +65,7 @@ class Executor:
 
     def __init__(self, place: PlaceLike = None) -> None:
         self.place = as_place(place)
-        self._runs: weakref.WeakKeyDictionary[Program, _Runs] = weakref.WeakKeyDictionary()
+        self._runs: weakref.WeakKeyDictionary[Program, _ProgramCache] = weakref.WeakKeyDictionary()
 
     @api_boundary
     def run(
@@ -90,28 +91,31 @@ class Executor:
         feed = feed[0] if isinstance(feed, list | tuple) and len(feed) == 1 else feed
         named = _required(Mapping, "feed", {} if feed is None else feed)
         recorder = program.recorder
-        wanted = list(_fetched(program, fetch_list))
+        wanted = list(_fetch_targets(program, fetch_list))
         with recorder.active():
             parts = (part for x in wanted for part in (x.parts if isinstance(x, TensorArray) else [x]))
             fetches = tuple(recorder.symbolic(part)._data for part in parts)
-        runs = self._runs.get(program) or self._runs.setdefault(program, _Runs(recorder))
+        runs = self._runs.get(program) or self._runs.setdefault(program, _ProgramCache(recorder))
         part, executables = runs.plan(recorder.revision, fetches)
         device = chosen(self.place)
         with context.using(recorder=None, autocast=None):
-            inputs = [_at(_fed(recorder.feeds[value].name, value, named), device) for value in part.feeds]
+            inputs = [
+                _on_device(_feed_tensor(recorder.feeds[value].name, value, named), device)
+                for value in part.feeds
+            ]
             executable = executables.fitting(inputs)
         # What is read goes first, so that a run that is refused leaves no made-up data in the scope.
         stored = {
-            place: scope.data_of(capture.outer, place not in part.unread, device)
-            for place, capture in sorted(
+            position: scope.data_of(capture.outer, position not in part.unread, device)
+            for position, capture in sorted(
                 enumerate(part.captures, len(inputs)), key=lambda x: x[0] in part.unread
             )
         }
         with (
             context.using(recorder=None, device=device),
-            runs.drawing(program.random_seed),
+            runs.random_stream(program.random_seed),
         ):
-            results = executable(inputs + [stored[place] for place in sorted(stored)])
+            results = executable(inputs + [stored[position] for position in sorted(stored)])
         convert, arrays = _as_numpy if return_numpy else DenseTensor.over, iter(results)
         return [
             list(map(convert, x.unpack(arrays))) if isinstance(x, TensorArray) else convert(next(arrays))
@@ -123,13 +127,14 @@ class Executor:
         self._runs.clear()
 
 
-def _at(tensor: Tensor, device: str) -> Tensor:
+def _on_device(tensor: Tensor, device: str) -> Tensor:
     return tensor if tensor._data.device == device else wrap(on_device(tensor._data, device))
 
 
 def _plan(
     recorder: ProgramRecorder, revision: object, fetches: tuple[Value, ...]
 ) -> tuple[Slice, Variants[Executable]]:
+    """The slice of a program that gives `fetches`, and its executables. `revision` only keys the cache."""
     part = recorder.slice(fetches)
 
     def compiled(block: Block) -> Executable:
@@ -144,19 +149,20 @@ def _required(kind: type, name: str, value: object) -> Any:
     return value
 
 
-def _fetched(program: Program, wanted: Any) -> Iterator[Tensor | TensorArray]:
+def _fetch_targets(program: Program, wanted: Any) -> Iterator[Tensor | TensorArray]:
+    """The values that a `fetch_list` names, flattened."""
     if isinstance(wanted, Tensor | TensorArray):
         yield wanted
     elif isinstance(wanted, str):
         yield program.global_block().var(wanted)
     elif isinstance(wanted, list | tuple) and not any(item is None for item in wanted):
         for item in wanted:
-            yield from _fetched(program, item)
+            yield from _fetch_targets(program, item)
     elif wanted is not None:
         raise InvalidType(f"can fetch values and their names, but got {wanted!r}", _CALLER)
 
 
-def _fed(name: str, declared: Value, feed: Mapping[str, Any]) -> Tensor:
+def _feed_tensor(name: str, declared: Value, feed: Mapping[str, Any]) -> Tensor:
     if name not in feed:
         raise InvalidArgument(f"the program needs a feed named {name!r}, but got {list(feed)}", _CALLER)
     given = feed[name]

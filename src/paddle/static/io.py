@@ -11,7 +11,7 @@ from paddle._arguments import check_options
 from paddle.base.program import Program
 from paddle.base.scope import global_scope, store
 from paddle.static.checkpoints import required_program
-from paddle.static.models import as_model, as_program, lasting_writes, read_as_program, with_data
+from paddle.static.models import as_model, as_program, read_as_program, saved_writes, with_data
 from paddlewheel.formats.files import replace_all
 from paddlewheel.formats.model import Model, find_model, load_model, read_weights
 from paddlewheel.formats.pir.writer import write_pir
@@ -136,7 +136,7 @@ def _inference_model(feed_vars: Values, fetch_vars: Values, options: dict[str, A
         if x._data not in recorder.values and not x.persistable:
             raise InvalidArgument(f"{x.name} is no value of the program in test mode", caller)
     outputs = [recorder.symbolic(x) for x in fetches]
-    return as_model(recorder, inputs, outputs, lasting_writes(recorder, inputs, outputs))
+    return as_model(recorder, inputs, outputs, saved_writes(recorder, inputs, outputs))
 
 
 def _listed(values: Values, name: str, caller: str) -> list[Tensor]:

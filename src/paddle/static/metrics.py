@@ -55,7 +55,7 @@ def auc(
 
 
 def _area(counts: list[Tensor], curve: str) -> Tensor:
-    """By trapezoids, as the threshold falls through the bins. It is 0 while a class has no sample."""
+    """The area by the trapezoid rule, as the threshold falls. It is 0 while a class has no sample."""
     positives, negatives = (x.sum(0).flip(0).astype("float64") for x in counts)
     hits, misses = positives.cumsum(0), negatives.cumsum(0)
     if curve == "ROC":

@@ -21,19 +21,19 @@ from paddlewheel.tensor.tape import snapshot
 from paddlewheel.tensor.tensor import Tensor, wrap, wrap_value
 from paddlewheel.tensor.views import write
 
-_LASTING_WRITES = {"assign", "index_put", "replace_picked", "set_value", "set_value_with_tensor"}
+_SAVED_WRITE_OPS = {"assign", "index_put", "replace_picked", "set_value", "set_value_with_tensor"}
 
 
-def lasting_writes(
+def saved_writes(
     recorder: Recorder, inputs: Mapping[str, Tensor], outputs: Sequence[Tensor]
 ) -> list[Capture]:
     """The writes that a saved model keeps: `x[...] = y` and `assign(y, x)`, if an output then reads `x`."""
     needed, _ = dependencies(
         recorder.operations, [x._data for x in outputs], {x._data for x in inputs.values()}
     )
-    lasting = [each for each in needed if each.origin in _LASTING_WRITES]
-    lasting += [each for each in recorder.operations if each.origin == SAVED_WRITE]
-    values = {value for each in lasting for value in each.results}
+    kept = [each for each in needed if each.origin in _SAVED_WRITE_OPS]
+    kept += [each for each in recorder.operations if each.origin == SAVED_WRITE]
+    values = {value for each in kept for value in each.results}
     return [capture for capture in recorder.captures.values() if capture.current._data in values]
 
 
@@ -63,7 +63,7 @@ def as_model(
     return Model(
         extract(recorder.operations, arguments, results, effects=False),
         tuple(inputs),
-        tuple(vars(x).get("name") or f"fetch_name_{place}" for place, x in enumerate(outputs)),
+        tuple(vars(x).get("name") or f"fetch_name_{position}" for position, x in enumerate(outputs)),
         {name: capture.outer for name, capture in captures.items()},
         frozenset(name for name, each in captures.items() if not isinstance(each.outer, EagerParamBase)),
         tuple(name for name, capture in captures.items() if id(capture) in updated),

@@ -85,9 +85,9 @@ __getattr__ = lazy_attributes(
     },
 )
 
-methods.adopt(_FUNCTIONS)
-methods.adopt({name: getattr(linalg, name) for name in linalg.METHODS})
-methods.adopt({name: getattr(new_methods, name) for name in new_methods.__all__})
+methods.add_as_methods(_FUNCTIONS)
+methods.add_as_methods({name: getattr(linalg, name) for name in linalg.METHODS})
+methods.add_as_methods({name: getattr(new_methods, name) for name in new_methods.__all__})
 
 # Paddle has these on Tensor as well, although they take no single tensor first.
 for _name in ("atleast_1d", "atleast_2d", "atleast_3d", "block_diag", "broadcast_tensors", "concat", "stack"):

@@ -17,6 +17,8 @@ from paddlewheel.tensor.tensor import Operand, Tensor
 
 
 def unary(op: Op[..., Tensor], doc: str, module: str) -> Callable[..., Tensor]:
+    """The API function of an op with one operand, with `name=`, `out=` and PyTorch's keywords."""
+
     def function(x: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         return op(x) if out is None else into(out, op(x))
 
@@ -26,7 +28,7 @@ def unary(op: Op[..., Tensor], doc: str, module: str) -> Callable[..., Tensor]:
 def binary(
     op: Op[..., Tensor], doc: str, module: str, prepare: Callable[..., Sequence[Any]] | None = None
 ) -> Callable[..., Tensor]:
-    """`prepare` converts both operands first."""
+    """As `unary`, for two operands. `prepare` converts both first."""
 
     def function(x: Tensor, y: Operand, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         if prepare is not None:
@@ -56,7 +58,7 @@ def constant(operand: Any) -> Any:
 
 
 def named(function: Any, name: str, doc: str, module: str) -> Any:
-    """Pickle finds a function by its module and name."""
+    """Give a generated function its name, docstring and module. Pickle finds it by those."""
     function.__name__ = function.__qualname__ = name
     function.__doc__, function.__module__ = doc, module
     return function

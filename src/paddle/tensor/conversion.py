@@ -69,7 +69,7 @@ def _converted(data: Any, dtype: DType | None) -> Tensor:
     if isinstance(data, np.ndarray | np.generic):
         return from_array(_copied(np.asarray(data), dtype))
     if isinstance(data, Tensor):
-        return cast(detach(data), dtype or (_usual(data.dtype) if data._is_number else data.dtype))
+        return cast(detach(data), dtype or (_list_dtype(data.dtype) if data._is_number else data.dtype))
     if isinstance(data, Dim):
         return _converted(size_as_tensor(data), dtype)
     if isinstance(data, list | tuple) and _holds_tensor(data):
@@ -79,7 +79,7 @@ def _converted(data: Any, dtype: DType | None) -> Tensor:
         )
         return concat([reshape_to(part, (1, *part.dims)) for part in parts])
     if isinstance(data, Number | list | tuple | range):
-        return from_array(_gathered(data, dtype))
+        return from_array(_array_from_python(data, dtype))
     raise InvalidType(
         f"needs a number, a list, an array or a Tensor, but got {type(data).__name__}", "to_tensor"
     )
@@ -94,7 +94,7 @@ def _holds_tensor(data: Sequence[Any]) -> bool:
 
 
 def _mixed_dtype(data: Sequence[Any]) -> DType | None:
-    """As in Paddle, NumPy's for a list with tensors, in which Python's numbers count as 64 bits wide."""
+    """The dtype of a list with tensors. As in Paddle it is NumPy's, where Python's numbers have 64 bits."""
     items = list(find((Tensor, Dim, np.ndarray, np.generic, int, float, complex), data))
     if not any(isinstance(x, Tensor) and not x._is_number for x in items):
         return None
@@ -110,8 +110,8 @@ def _own_dtype(item: Any) -> DType:
     return DType.INT64 if isinstance(item, Dim) else from_numpy(np.asarray(item).dtype)
 
 
-def _usual(dtype: DType) -> DType:
-    """What a list becomes, if its elements are of `dtype`."""
+def _list_dtype(dtype: DType) -> DType:
+    """The dtype that `to_tensor` gives a Python list for which NumPy chose `dtype`."""
     if dtype.is_inexact:
         return default_float() if dtype.kind is Kind.FLOAT else default_float().complex
     return DType.INT64 if dtype is DType.INT32 else dtype
@@ -128,7 +128,7 @@ def _copied(array: Array, dtype: DType | None) -> Array:
     return silenced().run(np.array, array, dtype.numpy, order="C")
 
 
-def _gathered(data: Any, dtype: DType | None) -> Array:
+def _array_from_python(data: Any, dtype: DType | None) -> Array:
     try:
         array = np.array(data)
         if _may_hold_huge_integers(array) and all(type(x) is int for x in np.array(data, object).flat):
@@ -138,7 +138,7 @@ def _gathered(data: Any, dtype: DType | None) -> Array:
         raise InvalidArgument(
             f"the data is not a regular block of numbers that fit one dtype: {error}", "to_tensor"
         ) from None
-    return _copied(array, dtype or (None if own is DType.UINT16 else _usual(own)))
+    return _copied(array, dtype or (None if own is DType.UINT16 else _list_dtype(own)))
 
 
 def _may_hold_huge_integers(array: Array) -> bool:

@@ -163,7 +163,7 @@ def cumulative_trapezoid(
     return ops.cumsum(_trapezoid_areas(y, x, dx, axis, "cumulative_trapezoid"), axis)
 
 
-def _become_total(total: Callable[..., Tensor], x: Tensor, /, *args: Any, **kwargs: Any) -> Tensor:
+def _accumulate_in_place(total: Callable[..., Tensor], x: Tensor, /, *args: Any, **kwargs: Any) -> Tensor:
     """The tensor takes the result's shape and dtype, except that integers keep their width."""
     result = total(assign(x), *args, **kwargs)
     if x.dtype.kind is result.dtype.kind is Kind.INTEGER:
@@ -172,5 +172,5 @@ def _become_total(total: Callable[..., Tensor], x: Tensor, /, *args: Any, **kwar
     return write(x, result) if fits else transform(lambda _: result, x)
 
 
-cumprod_ = in_place_form(cumprod, _become_total)
-cumsum_ = in_place_form(cumsum, _become_total)
+cumprod_ = in_place_form(cumprod, _accumulate_in_place)
+cumsum_ = in_place_form(cumsum, _accumulate_in_place)

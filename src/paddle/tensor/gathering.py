@@ -95,15 +95,15 @@ def repeat_interleave(
     return repetition.repeat_interleave(x, as_extent(repeats), *settings)
 
 
-def stretched(x: Tensor, shape: dims.Dims) -> Tensor:
+def expanded(x: Tensor, shape: dims.Dims) -> Tensor:
     return x if x.dims == shape else expand(x, shape)
 
 
-def matched(x: Tensor, other: Tensor, axis: int) -> Tensor:
+def broadcast_except(x: Tensor, other: Tensor, axis: int) -> Tensor:
     """`x` broadcast against `other` on every axis but one."""
     if not x.ndim:
         return x
-    return stretched(x, dims.broadcast(x.dims, with_size(other.dims, wrap_axis(axis, x.ndim), 1)))
+    return expanded(x, dims.broadcast(x.dims, with_size(other.dims, wrap_axis(axis, x.ndim), 1)))
 
 
 @also_named(input="arr", dim="axis")
@@ -115,7 +115,7 @@ def take_along_axis(
     axis = as_axis(axis)
     if broadcast:
         require_rank(indices, arr.ndim, "indices")
-        arr, indices = matched(arr, indices, axis), matched(indices, arr, axis)
+        arr, indices = broadcast_except(arr, indices, axis), broadcast_except(indices, arr, axis)
     return into(out, reading.take_along_axis(arr, indices, axis))
 
 

@@ -60,10 +60,11 @@ def _as_array(items: Any) -> np.ndarray[Any, Any]:
 
 
 def _parse(x: Tensor, index: Any) -> tuple[Key, Picks]:
+    """An index as a basic part, which gives a view, and the index tensors by axis of that view."""
     if type(index) is int and x.ndim:
         return (index,), {}
     with on_device_of(x):
-        items = [_simplified(item) for item in (index if isinstance(index, tuple) else (index,))]
+        items = [_normalized(item) for item in (index if isinstance(index, tuple) else (index,))]
     spare = x.ndim - sum(map(_axes_used, items))
     if spare < 0:
         raise OutOfRange(f"too many indices: got {x.ndim - spare} for shape {list(x.dims)}")
@@ -92,7 +93,7 @@ def _axes_used(item: Any) -> int:
     return item is not None and item is not Ellipsis
 
 
-def _simplified(item: Any) -> Any:
+def _normalized(item: Any) -> Any:
     """One item of an index as a position, a span, None, Ellipsis, a mask, or an integer tensor with axes."""
     if type(item) is int or item is None or item is Ellipsis:
         return item
@@ -110,7 +111,7 @@ def _simplified(item: Any) -> Any:
 
 
 def _position(item: Any) -> Extent:
-    """Unlike a size, it is never a float."""
+    """An integer index or a bound of a slice. Unlike a size, it may not be a float."""
     if isinstance(item, float | np.floating) or (isinstance(item, Tensor) and item.dtype.is_inexact):
         raise InvalidType(f"needs an integer, but got {item!r}")
     return as_extent(item)

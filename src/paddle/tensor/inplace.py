@@ -31,7 +31,7 @@ from paddlewheel.tensor.views import (
 
 
 def _takes_dtype(target: Tensor, result: Tensor) -> bool:
-    """As in Paddle, a float result brings its dtype along. Memory that is another's must keep its own."""
+    """Whether `target` takes the dtype of a float `result`, as in Paddle. A view or a capture cannot."""
     if result.dtype is target.dtype or not result.dtype.is_inexact or shapes_differ(result.dims, target.dims):
         return False
     return target._view is None and not is_from_outside(target)
@@ -40,6 +40,8 @@ def _takes_dtype(target: Tensor, result: Tensor) -> bool:
 def _rounded_in_place(
     function: Callable[..., Tensor], target: Tensor, /, *args: Any, **kwargs: Any
 ) -> Tensor:
+    """Write `function(target, ...)` into `target`, rounded to its dtype unless it takes the new one."""
+
     def rounded(*args: Any, **kwargs: Any) -> Tensor:
         result = function(*args, **kwargs)
         if _takes_dtype(target, result):
@@ -109,7 +111,7 @@ def overwrite(target: Tensor, value: Tensor, is_counted: bool = True) -> Tensor:
 
 
 def refill(x: Tensor, value: Tensor) -> Tensor:
-    """`write`, after which the former elements get a gradient of zeros, not none."""
+    """As `write`, but the overwritten elements get a gradient of zeros instead of None."""
     if not is_untracked_array(x) and not x.stop_gradient:
         value = where(full((), True, DType.BOOL), value, x)
     return write(x, value)

@@ -179,7 +179,7 @@ def is_tensor(x: Tensor | Any) -> bool:
     return isinstance(x, Tensor) and not x._is_number
 
 
-def _become_answer(test: Callable[..., Tensor], x: Tensor, /, *args: Any, **kwargs: Any) -> Tensor:
+def _predicate_in_place(test: Callable[..., Tensor], x: Tensor, /, *args: Any, **kwargs: Any) -> Tensor:
     """The in-place form of a test turns its tensor into one of bools."""
     answer = test(x, *args, **kwargs)
     if shapes_differ(answer.dims, x.dims):
@@ -191,13 +191,13 @@ bitwise_and_ = in_place_form(bitwise_and)
 bitwise_not_ = bitwise_invert_ = in_place_form(bitwise_not)
 bitwise_or_ = in_place_form(bitwise_or)
 bitwise_xor_ = in_place_form(bitwise_xor)
-equal_ = in_place_form(equal, _become_answer)
-greater_equal_ = in_place_form(greater_equal, _become_answer)
-greater_than_ = in_place_form(greater_than, _become_answer)
-less_equal_ = in_place_form(less_equal, _become_answer)
-less_than_ = less_ = in_place_form(less_than, _become_answer)
-logical_and_ = in_place_form(logical_and, _become_answer)
-logical_not_ = in_place_form(logical_not, _become_answer)
-logical_or_ = in_place_form(logical_or, _become_answer)
-logical_xor_ = in_place_form(logical_xor, _become_answer)
-not_equal_ = in_place_form(not_equal, _become_answer)
+equal_ = in_place_form(equal, _predicate_in_place)
+greater_equal_ = in_place_form(greater_equal, _predicate_in_place)
+greater_than_ = in_place_form(greater_than, _predicate_in_place)
+less_equal_ = in_place_form(less_equal, _predicate_in_place)
+less_than_ = less_ = in_place_form(less_than, _predicate_in_place)
+logical_and_ = in_place_form(logical_and, _predicate_in_place)
+logical_not_ = in_place_form(logical_not, _predicate_in_place)
+logical_or_ = in_place_form(logical_or, _predicate_in_place)
+logical_xor_ = in_place_form(logical_xor, _predicate_in_place)
+not_equal_ = in_place_form(not_equal, _predicate_in_place)

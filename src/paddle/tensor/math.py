@@ -24,7 +24,7 @@ from paddle.tensor.logic import (  # noqa: F401
 from paddle.tensor.ops import *  # noqa: F403
 from paddle.tensor.products import *  # noqa: F403
 from paddle.tensor.reduction import *  # noqa: F403
-from paddle.tensor.size import visible
+from paddle.tensor.size import user_size
 from paddle.tensor.special_functions import *  # noqa: F403
 from paddlewheel.ir.dims import UNKNOWN, broadcast, product
 from paddlewheel.ir.dtypes import DType, Kind, Number
@@ -335,7 +335,7 @@ def add_n(inputs: Tensor | Sequence[Tensor], name: str | None = None) -> Tensor:
 def broadcast_shapes(*shapes: Tensor | Sequence[SizeLike]) -> list[int]:
     """The shape that all of `shapes` stretch to. -1 is an unknown size."""
     given = [tuple(UNKNOWN if size == -1 else size for size in as_dims(shape)) for shape in shapes]
-    return list(map(visible, broadcast((), *given)))
+    return list(map(user_size, broadcast((), *given)))
 
 
 def broadcast_shape(x_shape: Tensor | Sequence[SizeLike], y_shape: Tensor | Sequence[SizeLike]) -> list[int]:

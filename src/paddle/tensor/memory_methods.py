@@ -55,7 +55,7 @@ class _Memory(Tensor):
     @property
     def strides(self) -> list[int]:
         """How many elements apart the neighbours on each axis lie."""
-        array = _in_final_order(self)
+        array = _shared_array(self)
         return [stride // array.itemsize for stride in array.strides]
 
     def stride(self, dim: int | None = None) -> list[int] | int:
@@ -69,7 +69,7 @@ class _Memory(Tensor):
     @property
     def offset(self) -> int:
         """How many bytes into its storage the first element lies."""
-        array, whole = _in_final_order(self), storage_of(self).whole
+        array, whole = _shared_array(self), storage_of(self).whole
         return array.ctypes.data - whole.ctypes.data if array.size and whole is not None else 0
 
     @property
@@ -144,6 +144,7 @@ class _Memory(Tensor):
         return 0
 
 
-def _in_final_order(tensor: Tensor) -> Array:
+def _shared_array(tensor: Tensor) -> Array:
+    """The tensor's array. Once it is shared, the engine no longer changes its memory order."""
     require_data(tensor)
     return share(tensor)

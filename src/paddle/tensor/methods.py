@@ -18,7 +18,7 @@ from paddle.tensor.conversion import over_array, to_tensor
 from paddle.tensor.indexing import getitem, setitem
 from paddle.tensor.inplace import overwrite, rebind, refill
 from paddle.tensor.printing import format_tensor
-from paddle.tensor.size import ElementCount, Size, visible
+from paddle.tensor.size import ElementCount, Size, user_size
 from paddlewheel.ir.dims import product
 from paddlewheel.ir.dtypes import DType, default_float
 from paddlewheel.ir.graph import Array
@@ -55,7 +55,7 @@ def extends_tensor(methods: type[Tensor]) -> None:
             setattr(Tensor, name, member)
 
 
-def adopt(functions: Mapping[str, Callable[..., Any]]) -> None:
+def add_as_methods(functions: Mapping[str, Callable[..., Any]]) -> None:
     """Make a method of each function whose first argument is a tensor, unless Tensor has that name."""
     for name, function in functions.items():
         first = next(iter(function.__annotations__.values()), "")
@@ -68,12 +68,12 @@ class _Description(Tensor):
     @property
     def shape(self) -> Size:
         """The size of each axis."""
-        return Size(map(visible, self.dims) if is_symbolic(self) else self.dims)
+        return Size(map(user_size, self.dims) if is_symbolic(self) else self.dims)
 
     @property
     def size(self) -> Any:
         """The number of elements."""
-        count = visible(product(self.dims))
+        count = user_size(product(self.dims))
         if isinstance(count, int):
             count = ElementCount(count)
             count.shape = self.shape

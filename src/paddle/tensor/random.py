@@ -322,19 +322,19 @@ def bernoulli_(x: Tensor, p: float | Tensor = 0.5, name: str | None = None) -> T
     """Fill `x` with 1 at probability `p`, which broadcasts to it, and otherwise with 0."""
     if not isinstance(p, Tensor) and not 0 <= p <= 1:
         raise InvalidArgument(f"`p` is {p}, but must be between 0 and 1", "bernoulli_")
-    return _fill(x, rand_like(x, dtype=DType.FLOAT64) < _for_each(x, p))
+    return _fill(x, rand_like(x, dtype=DType.FLOAT64) < _per_element(x, p))
 
 
 @also_named(lambd="lam")
 def exponential_(x: Tensor, lam: float = 1.0, name: str | None = None) -> Tensor:
     """Fill `x` with exponential draws of rate `lam`."""
     _require_positive("exponential_", "lam", lam)
-    return _fill(x, -log1p(-_unit(x)) / lam)
+    return _fill(x, -log1p(-_uniform_like(x)) / lam)
 
 
 def geometric_(x: Tensor, probs: float | Tensor, name: str | None = None) -> Tensor:
     """Fill `x` with waiting times. As in Paddle, they are not rounded down to the numbers of failures."""
-    probs = _for_each(x, probs)
+    probs = _per_element(x, probs)
     probs = checked(probs, (probs > 0) & (probs <= 1), "`probs` must be above 0 and at most 1")
     return _fill(x, log1p(-rand_like(x, dtype=DType.FLOAT64)) / log1p(-probs))
 
@@ -342,7 +342,7 @@ def geometric_(x: Tensor, probs: float | Tensor, name: str | None = None) -> Ten
 def cauchy_(x: Tensor, loc: Operand = 0, scale: Operand = 1, name: str | None = None) -> Tensor:
     """Fill `x` with Cauchy draws around `loc`, half of which lie within `scale` of it."""
     _require_positive("cauchy_", "scale", scale)
-    return _fill(x, tan((_unit(x) - 0.5) * math.pi) * scale + loc)
+    return _fill(x, tan((_uniform_like(x) - 0.5) * math.pi) * scale + loc)
 
 
 @also_named(**{"from": "from_"})
@@ -358,13 +358,14 @@ def random_(x: Tensor, from_: int = 0, to: int | None = None, *, generator: None
     return write(x, randint_like(x, from_, to))
 
 
-def _unit(x: Tensor) -> Tensor:
+def _uniform_like(x: Tensor) -> Tensor:
     """Uniform in [0, 1) for each element of `x`, with enough digits for a distribution's tails."""
     require_kind(x, FLOAT)
     return rand_like(x, dtype=DType.FLOAT32 if x.dtype.is_narrow else x.dtype)
 
 
-def _for_each(x: Tensor, parameter: float | Tensor) -> Tensor:
+def _per_element(x: Tensor, parameter: float | Tensor) -> Tensor:
+    """A distribution's parameter in float64, broadcast to the shape of `x`."""
     if isinstance(parameter, Tensor):
         return broadcast_to(as_type(detach(parameter), DType.FLOAT64), x.dims)
     return full_like(x, parameter, DType.FLOAT64)

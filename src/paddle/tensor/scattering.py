@@ -16,7 +16,7 @@ from paddle._arguments import (
     require_tensors,
 )
 from paddle._keywords import also_named, or_with_dim_first
-from paddle.tensor.gathering import matched, stretched
+from paddle.tensor.gathering import broadcast_except, expanded
 from paddle.tensor.indexing import as_values
 from paddle.tensor.inplace import in_place_form, into
 from paddlewheel.ir.dims import shapes_differ
@@ -73,11 +73,11 @@ def put_along_axis(
     axis, values = as_axis(axis), as_values(values, arr.dtype)
     require_rank(indices, arr.ndim, "indices")
     if broadcast:
-        indices = matched(indices, arr, axis)
-    if all(size == 1 for size in values.dims):  # stretched on the CPU, it would no longer count as a number
-        values = stretched(to_device(values, device_of(arr)), indices.dims)
+        indices = broadcast_except(indices, arr, axis)
+    if all(size == 1 for size in values.dims):  # expanded on the CPU, it would no longer count as a number
+        values = expanded(to_device(values, device_of(arr)), indices.dims)
     elif broadcast:
-        values = stretched(values, indices.dims)
+        values = expanded(values, indices.dims)
     return writing.put_along_axis(arr, indices, values, axis, reduce, include_self)
 
 

@@ -9,8 +9,8 @@ from paddlewheel.ir.dims import Extent
 from paddlewheel.tensor.context import context
 
 
-def visible(extent: Extent) -> Any:
-    """An unknown size is -1 in a static Program, and a recorded number under `to_static`."""
+def user_size(extent: Extent) -> Any:
+    """A size as users see it. An unknown one is -1 in a Program, and a recorded number under `to_static`."""
     if isinstance(extent, int):
         return extent
     if context.rewriter is None:

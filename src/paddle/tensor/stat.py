@@ -120,14 +120,14 @@ def nanmedian(
     return found[0] if mode == "avg" or axis is None or is_listed else found
 
 
-def _as_shares(x: Tensor, q: float | Sequence[float] | Tensor) -> Tensor:
-    """As in Paddle, a list of one number is that number."""
+def _as_quantiles(x: Tensor, q: float | Sequence[float] | Tensor) -> Tensor:
+    """`q` as a tensor. As in Paddle, a list of one number counts as that number."""
     if not isinstance(q, Tensor | Sequence | int | float | np.number | np.ndarray) or isinstance(q, str):
         raise InvalidType(f"`q` must be a number, a list or a Tensor, but got {type(q).__name__}", "quantile")
     require_tensors("quantile", x=x)
     with on_device_of(x):
-        shares = q if isinstance(q, Tensor) else from_array(np.array(q, np.float64))
-    return reshape_to(shares, ()) if shares.dims == (1,) else shares
+        quantiles = q if isinstance(q, Tensor) else from_array(np.array(q, np.float64))
+    return reshape_to(quantiles, ()) if quantiles.dims == (1,) else quantiles
 
 
 @reduction_keywords
@@ -145,7 +145,7 @@ def quantile(
 
     Between two elements, `interpolation` is "linear", "lower", "higher", "midpoint" or "nearest".
     """
-    return into(out, quantiles.quantile(x, _as_shares(x, q), as_axes(axis), keepdim, interpolation, False))
+    return into(out, quantiles.quantile(x, _as_quantiles(x, q), as_axes(axis), keepdim, interpolation, False))
 
 
 @reduction_keywords
@@ -158,4 +158,4 @@ def nanquantile(
     name: str | None = None,
 ) -> Tensor:
     """`quantile` of the elements that are not NaN."""
-    return quantiles.quantile(x, _as_shares(x, q), as_axes(axis), keepdim, interpolation, True)
+    return quantiles.quantile(x, _as_quantiles(x, q), as_axes(axis), keepdim, interpolation, True)

@@ -54,7 +54,7 @@ def switch_case(
     default: Branch | None = None,
     name: str | None = None,
 ) -> Any:
-    """Call the function whose key, or place in the list, is `branch_index`.
+    """Call the function whose key, or position in the list, is `branch_index`.
 
     If there is none, call `default`, or else the function with the largest key.
     """
@@ -81,7 +81,7 @@ def while_loop(
 ) -> Any:
     """`while cond(*loop_vars): loop_vars = body(*loop_vars)`. Returns the last values.
 
-    In eager mode the given tensors take each turn's values too, as in Paddle.
+    In eager mode the given tensors take each iteration's values too, as in Paddle.
     `is_test` is a hint: a loop keeps nothing for gradients unless they are asked for.
     """
     require_callable("while_loop", cond=cond, body=body)
@@ -101,11 +101,11 @@ def _first_that_holds(pairs: Sequence[tuple[Tensor, Branch]], default: Branch | 
     functions = [function for _, function in pairs] + ([] if default is None else [default])
     require_callable(caller, **{f"branch {n}": function for n, function in enumerate(functions)})
     chosen = full((), len(functions) - 1, DType.INT64)
-    for place, (condition, _) in reversed(list(enumerate(pairs))):
-        chosen = where(as_condition(condition, caller), place, chosen)
+    for position, (condition, _) in reversed(list(enumerate(pairs))):
+        chosen = where(as_condition(condition, caller), position, chosen)
 
     def among(start: int, stop: int) -> Branch:
-        """By halves, so that many cases do not nest deeply."""
+        """A binary search for the chosen branch, so that many cases do not nest deeply."""
         if stop - start == 1:
             return functions[start]
         middle = (start + stop) // 2

@@ -17,42 +17,47 @@ from paddlewheel.tensor.views import transform, write
 
 
 def run_loop(test: Callable[..., Any], body: Callable[..., Any], given: Sequence[Any]) -> Any:
+    """Run or record the loop, and update the `given` tensors as Paddle does in the present mode."""
     # In eager mode, Paddle assigns the values of each iteration to the tensors that it was given.
     if in_dynamic_mode() and not is_falling_back.get():
-        return repeat(_publishing(test, given), body, given, "while_loop")
+        return repeat(_with_write_back(test, given), body, given, "while_loop")
     if not is_building_program():
         return repeat(test, body, given, "while_loop")
+    # In a Program, a given tensor takes its final value only if the body wrote to it in place.
     written: set[int] = set()
 
     def watched(*state: Any) -> Any:
-        before = {place: (x, x._data) for place, x in enumerate(leaves(state)) if isinstance(x, Tensor)}
+        before = {position: (x, x._data) for position, x in enumerate(leaves(state)) if isinstance(x, Tensor)}
         following = context.callee(body)(*state)
-        for place, x in enumerate(leaves(following)):
-            if place in before and x is before[place][0] and x._data is not before[place][1]:
-                written.add(place)
+        for position, x in enumerate(leaves(following)):
+            if position in before and x is before[position][0] and x._data is not before[position][1]:
+                written.add(position)
         return following
 
     final = repeat(test, watched, given, "while_loop")
-    for place, (target, value) in enumerate(zip(leaves(given), leaves(final))):
-        if place in written and isinstance(target, Tensor):  # in a Program, only a write in place shows
+    for position, (target, value) in enumerate(zip(leaves(given), leaves(final))):
+        if position in written and isinstance(target, Tensor):
             write(target, value)
     return final
 
 
-def _publishing(test: Callable[..., Any], given: Sequence[Any]) -> Callable[..., Any]:
-    """`test`, after which the given tensors take the turn's values. A source of gradients keeps its own."""
+def _with_write_back(test: Callable[..., Any], given: Sequence[Any]) -> Callable[..., Any]:
+    """`test`, wrapped to copy each iteration's values into the given tensors.
+
+    A leaf that takes gradients is left alone.
+    """
     targets = list(leaves(given))
     follows = [isinstance(x, Tensor) and (x.stop_gradient or not is_leaf(x)) for x in targets]
-    has_turned = False
+    has_iterated = False
 
     def tested(*state: Any) -> Any:
-        nonlocal has_turned
+        nonlocal has_iterated
         holds, values = test(*state), list(leaves(state))
-        if has_turned and len(values) == len(targets):
+        if has_iterated and len(values) == len(targets):
             for target, value, is_following in zip(targets, values, follows):
                 if is_following and isinstance(value, Tensor):
                     transform(lambda _, x: assign(x), target, value)
-        has_turned = True
+        has_iterated = True
         return holds
 
     return tested

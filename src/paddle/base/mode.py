@@ -1,7 +1,8 @@
 """The switches between eager and static mode, and the default programs that static mode records in.
 
 No other module of `paddle` reads `context.recorder`. Dispatch runs or records each op, so an API function
-asks `in_dynamic_mode` or `is_building_program` only where Paddle's own behaviour differs by mode.
+asks `in_dynamic_mode` or `is_building_program` only where Paddle's own behaviour differs by mode, or where it
+needs a tensor's memory.
 """
 
 from __future__ import annotations

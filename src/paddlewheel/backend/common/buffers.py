@@ -109,30 +109,5 @@ def memory_order(tensor: BufferView) -> tuple[int, ...]:
     return tuple(sorted(range(len(tensor.shape)), key=lambda axis: -abs(tensor.strides[axis])))
 
 
-def channels_last(tensor: BufferView) -> BufferView:
-    """`[batch, channel, *spatial]` indexed as `[batch, *spatial, channel]`."""
-    return tensor.transposed(*channels_last_order(len(tensor.shape)))
-
-
-def channels_last_order(rank: int) -> tuple[int, ...]:
-    return (0, *range(2, rank), 1)
-
-
-def grouped(x: BufferView, groups: int) -> BufferView:
-    """`[*pixel, channel]` as `[group, *pixel, channel]`."""
-    rank = len(x.shape)
-    return x.split(rank - 1, groups).transposed(rank - 1, *range(rank - 1), rank)
-
-
-def is_depthwise(filter_shape: Sequence[int], groups: int) -> bool:
-    return filter_shape[0] == groups > 1 and filter_shape[1] == 1
-
-
-def taps_first(filter: BufferView) -> BufferView:
-    """A depthwise filter as `[*window, channel]`."""
-    layout = filter.layout.transposed((*range(2, len(filter.shape)), 0))
-    return filter.laid_out(layout)
-
-
 def zero(dtype: DType) -> BufferView:
     return constant(np.zeros((), dtype.numpy), dtype)

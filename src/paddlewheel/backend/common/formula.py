@@ -89,6 +89,11 @@ def _limits(dtype: DType) -> tuple[int, int]:
     return np.iinfo(dtype.numpy).min, np.iinfo(dtype.numpy).max
 
 
+def passthrough(inputs: Sequence[BufferView]) -> Body:
+    """A formula that only hands each of its inputs to a reduction."""
+    return Body(Formula((), tuple(range(len(inputs)))), tuple(inputs), ())
+
+
 def copying(source: BufferView, destination: BufferView) -> tuple[tuple[int, ...], tuple[int, ...], Body]:
     """The arguments of `map_reduce` for a copy."""
     if not fits_registers(destination.dtype):
@@ -111,32 +116,3 @@ def _as_integers(x: BufferView) -> BufferView:
         Layout((*shape, itemsize // dtype.itemsize), (*strides, dtype.itemsize), dtype.itemsize, offset),
         dtype,
     )
-
-
-def merge_axes(
-    shape: Sequence[int], strides: Sequence[Sequence[int]], kinds: Sequence[object]
-) -> list[tuple[int, int]]:
-    """Join neighbouring axes of one kind that every tensor steps through evenly, and drop those of size 1.
-
-    Gives each joined axis as its size, and the original axis whose strides it has.
-    """
-    merged: list[tuple[int, int]] = []
-    for axis, size in enumerate(shape):
-        if size == 1:
-            continue
-        if merged:
-            outer_size, outer = merged[-1]
-            if kinds[outer] == kinds[axis] and all(each[outer] == each[axis] * size for each in strides):
-                merged[-1] = outer_size * size, axis
-                continue
-        merged.append((size, axis))
-    return merged
-
-
-def ceil_div(count: Any, size: Any) -> Any:
-    return (count + size - 1) // size
-
-
-def even_block(extent: int, most: int, multiple: int = 1) -> int:
-    """The size of the fewest equal blocks of about `most` or less, as a multiple of `multiple`."""
-    return ceil_div(ceil_div(extent, ceil_div(extent, max(most, 1))), multiple) * multiple

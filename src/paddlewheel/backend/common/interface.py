@@ -6,10 +6,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from paddlewheel.backend.common.buffers import Buffer, BufferView, channels_last_order
+from paddlewheel.backend.common.buffers import Buffer, BufferView
+from paddlewheel.backend.common.builder import is_float
 from paddlewheel.backend.common.formula import Body, Reduction, copying
 from paddlewheel.backend.common.launch import Launch
-from paddlewheel.backend.common.scalars import ScalarForm, fits_registers, is_float
+from paddlewheel.backend.common.product_views import channels_last_order
+from paddlewheel.backend.common.scalars import ScalarForm, ScalarRules, fits_registers
 from paddlewheel.backend.common.schedule import Schedule
 from paddlewheel.backend.common.steps import Step
 from paddlewheel.ir.dtypes import DType
@@ -36,6 +38,9 @@ class Lowering(NamedTuple):
 class Backend(ABC):
     needs_alignment = False
     """An element must lie at a multiple of its size."""
+    row_kernel: Callable[..., None]
+    """`(builder, row, strides, *arguments)` runs the copy that has `arguments`, with its source and its
+    destination each moved by their stride times the int64 at `row`."""
 
     def __init__(self, lowerings: Mapping[Op[..., Any], Lowering]) -> None:
         moving = Lowering(self._concat, has_epilogue=False, is_arithmetic=False)
@@ -58,10 +63,6 @@ class Backend(ABC):
         """Run `body` over `shape`, in loops nested as `order` has the axes."""
 
     @abstractmethod
-    def at_row(self, copy: Launch, row: BufferView, steps: tuple[int, ...]) -> Launch:
-        """A copy whose source and destination are moved by `steps` times the int64 at `row`."""
-
-    @abstractmethod
     def array_kernel(self, operation: Operation, run_region: Callable[[Block], Any], /) -> Callable[..., Any]:
         """For an operation without a lowering: a function from the device's arrays to its results."""
 
@@ -71,10 +72,8 @@ class Backend(ABC):
     ) -> Schedule: ...
 
     @abstractmethod
-    def _probe(
-        self, form: Callable[..., Any], dtypes: Sequence[DType], attributes: Sequence[Any]
-    ) -> ScalarForm:
-        """Write a scalar form once, for operands of `dtypes`."""
+    def _new_scalars(self) -> ScalarRules:
+        """The scalar rules on an empty builder, whose code is thrown away."""
 
     def multiplies(self, dtype: DType, operation: Operation) -> bool:
         """Whether a float32 product or convolution is faster on operands of this narrow type."""
@@ -99,6 +98,14 @@ class Backend(ABC):
                 self._forms[key] = None
         return self._forms[key]
 
+    def _probe(
+        self, form: Callable[..., Any], dtypes: Sequence[DType], attributes: Sequence[Any]
+    ) -> ScalarForm:
+        """Write a scalar form once, for operands of `dtypes`, to learn its length and whether it can fail."""
+        scalars = self._new_scalars()
+        form(scalars, *(scalars.builder.constant(0, dtype) for dtype in dtypes), *attributes)
+        return ScalarForm(len(scalars.builder.lines), scalars.can_fail)
+
     def lowering_of(self, operation: Operation) -> Lowering | None:
         lowering = self._lowerings.get(operation.op)
         if lowering is None or not lowering.is_arithmetic:
@@ -116,9 +123,10 @@ class Backend(ABC):
     def copy_row(self, source: BufferView, destination: BufferView, row: BufferView) -> Iterator[Launch]:
         """One of the two has a further axis in front, on which the int64 at `row` picks at run time."""
         rank, both = min(len(source.shape), len(destination.shape)), (source, destination)
-        steps = tuple(x.strides[0] if len(x.shape) > rank else 0 for x in both)
+        strides = tuple(x.strides[0] if len(x.shape) > rank else 0 for x in both)
         rows = (x.transposed(*range(len(x.shape) - rank, len(x.shape))) for x in both)
-        return (self.at_row(launch, row, steps) for launch in self.copy(*rows))
+        for copy in self.copy(*rows):
+            yield Launch(self.row_kernel, copy.tasks, (row.address, strides, *copy.arguments), copy.writes)
 
     def _concat(self, out: BufferView, parts: Sequence[BufferView], axis: int) -> Iterator[Launch]:
         start, axis = 0, axis % len(out.shape)

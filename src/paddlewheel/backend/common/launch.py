@@ -13,6 +13,7 @@ from typing import Any
 
 from paddlewheel.backend.common.buffers import Address, Buffer, BufferView
 from paddlewheel.backend.profile import Provenance
+from paddlewheel.ir.graph import substitute
 
 
 class Fixed(int):
@@ -50,6 +51,18 @@ class Launch:
             else:
                 words.append(leaf)
         return words
+
+    def bind(self, next_word: Callable[[], Any], next_address: Callable[[], Any]) -> tuple[Any, ...]:
+        """The arguments as the kernel function sees them. The callbacks emit the reads of `words`."""
+
+        def receive(leaf: Any) -> Any:
+            if type(leaf) is int:
+                return next_word()
+            if isinstance(leaf, Address):
+                return next_address()
+            return int(leaf) if isinstance(leaf, Fixed) else leaf
+
+        return substitute((int, Address), receive, self.arguments)
 
 
 def _split(arguments: tuple[Any, ...], run_time: list[int | Address]) -> tuple[Any, ...]:

@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 
 from paddlewheel.backend.common.buffers import BufferView, constant, temporary
+from paddlewheel.backend.common.builder import is_signed
 from paddlewheel.backend.common.formula import Body, Formula
-from paddlewheel.backend.common.scalars import ScalarRules, is_signed
+from paddlewheel.backend.common.scalars import ScalarRules
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.layout import Layout
-from paddlewheel.ir.op import OPS
+from paddlewheel.ops.math.arithmetic import add, maximum, minimum, multiply
+
+_COMBINERS = {op.name: op for op in (add, multiply, maximum, minimum)}
 
 Checking = tuple[tuple[int, ...], range, Body]
 """The arguments of `map_reduce` for a loop that fails on a bad index."""
@@ -37,7 +40,7 @@ def fetch(m: ScalarRules, table: Any, offset: Any) -> Any:
 
 def combining(combine: str) -> Formula:
     """From an old element and a value to what `put` leaves there."""
-    steps: Any = () if combine == "assign" else ((OPS[combine].scalar_form, (0, 1), ()),)
+    steps: Any = () if combine == "assign" else ((_COMBINERS[combine].scalar_form, (0, 1), ()),)
     return Formula(steps, (1 + len(steps),))
 
 

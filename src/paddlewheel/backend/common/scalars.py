@@ -3,21 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from paddlewheel.backend.common.builder import FLOAT32, BaseBuilder, is_float, is_signed
 from paddlewheel.ir.dtypes import DType, Kind
 
 _ROUNDING = {"down": "floor", "up": "ceil", "toward_zero": "trunc", "to_even": "rint"}
-
-
-def is_float(dtype: DType) -> bool:
-    """Narrow floats are not: they are carried as their bits."""
-    return dtype in (DType.FLOAT32, DType.FLOAT64)
-
-
-def is_signed(dtype: DType) -> bool:
-    return dtype.label.startswith("int")
 
 
 def fits_registers(dtype: DType) -> bool:
@@ -30,28 +21,55 @@ class ScalarForm(NamedTuple):
 
 
 class ScalarRules(ABC):
-    """Each method gives what the NumPy kernel does, or raises NotImplementedError to leave the op to it.
+    """Each method writes code for what the op's NumPy kernel computes.
 
-    A back end's elements have a `dtype`, `is_constant`, and Python's operators with C's meaning.
+    It may raise NotImplementedError instead, which leaves the op to that kernel. A back end supplies the
+    abstract methods, and its elements have `is_constant`.
     """
 
-    where: Callable[[Any, Any, Any], Any]
     can_fail = False
 
-    @abstractmethod
-    def like(self, x: Any, value: float) -> Any:
-        """A constant of the type of `x`."""
-
-    @abstractmethod
-    def require(self, condition: Any, value: Any) -> Any:
-        """`value`, and a failed run unless `condition` holds. The interpreter then raises the op's error."""
+    def __init__(self, builder: BaseBuilder[Any]) -> None:
+        self.builder, self.where = builder, builder.where
 
     @abstractmethod
     def math(self, name: str, *operands: Any) -> Any:
         """The function that has this name in the C library."""
 
     @abstractmethod
-    def cast(self, x: Any, dtype: DType) -> Any: ...
+    def _fail_unless(self, condition: Any) -> None:
+        """Set the kernel's status where `condition` is false. The kernel runs on."""
+
+    @abstractmethod
+    def _widen(self, x: Any) -> Any:
+        """A narrow float as float32."""
+
+    @abstractmethod
+    def _narrow(self, x: Any, dtype: DType) -> Any:
+        """A float32 as a narrow float, rounded to nearest even."""
+
+    @abstractmethod
+    def _convert(self, x: Any, dtype: DType) -> Any:
+        """A cast between two different dtypes, neither of them a narrow float."""
+
+    def like(self, x: Any, value: float) -> Any:
+        """A constant of the type of `x`."""
+        return self.builder.constant(value, x.dtype, x.lanes)
+
+    def require(self, condition: Any, value: Any) -> Any:
+        """`value`, and a failed run unless `condition` holds. The interpreter then raises the op's error."""
+        self.can_fail = True
+        self._fail_unless(condition)
+        return value
+
+    def cast(self, x: Any, dtype: DType) -> Any:
+        if x.dtype is dtype:
+            return x
+        if x.dtype.is_narrow:
+            return self.cast(self._widen(x), dtype)
+        if dtype.is_narrow:
+            return self._narrow(self.cast(x, FLOAT32), dtype)
+        return self._convert(x, dtype)
 
     def sqrt(self, x: Any) -> Any:
         return self.math("sqrt", x)

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
-from typing import Any
 
-from paddlewheel.backend.common.buffers import Buffer, BufferView
+from paddlewheel.backend.common.buffers import Buffer
 from paddlewheel.backend.common.interface import Backend
-from paddlewheel.backend.common.launch import Launch
-from paddlewheel.backend.common.scalars import ScalarForm
 from paddlewheel.backend.common.steps import Step
 from paddlewheel.backend.cpu.builder import Builder
 from paddlewheel.backend.cpu.convolutions import suits_pairs
-from paddlewheel.backend.cpu.kernels.bands import in_bands
+from paddlewheel.backend.cpu.kernels.fused_depthwise import in_bands
 from paddlewheel.backend.cpu.kernels.map_reduce import map_reduce, row_kernel
-from paddlewheel.backend.cpu.kernels.turns import several_turns
+from paddlewheel.backend.cpu.kernels.persistent_loop import several_turns
 from paddlewheel.backend.cpu.lowering import LOWERINGS
 from paddlewheel.backend.cpu.scalars import Scalars
 from paddlewheel.backend.cpu.schedule import NativeSchedule
@@ -29,6 +26,7 @@ from paddlewheel.recording.interpreter import bind_kernel
 
 class CpuBackend(Backend):
     map_reduce = staticmethod(map_reduce)
+    row_kernel = staticmethod(row_kernel)
     loop_body = staticmethod(several_turns)
     array_kernel = staticmethod(bind_kernel)
 
@@ -45,21 +43,14 @@ class CpuBackend(Backend):
             return operation.operands[0].shape[-1] % 2 == 0
         return operation.op is not correlate and suits_pairs(operation)
 
-    def at_row(self, copy: Launch, row: BufferView, steps: tuple[int, ...]) -> Launch:
-        return Launch(row_kernel, copy.tasks, (row.address, steps, *copy.arguments), copy.writes)
-
     def schedule(
         self, steps: Sequence[Step], given: Sequence[Buffer], kept: Sequence[Buffer]
     ) -> NativeSchedule:
         return NativeSchedule(in_bands(steps, [*given, *kept]), given, kept, self.target)
 
-    def _probe(
-        self, form: Callable[..., Any], dtypes: Sequence[DType], attributes: Sequence[Any]
-    ) -> ScalarForm:
+    def _new_scalars(self) -> Scalars:
         builder = Builder(self.target, 0)
-        scalars = Scalars(builder, builder.variable(0))
-        form(scalars, *(builder.constant(0, dtype) for dtype in dtypes), *attributes)
-        return ScalarForm(builder.length, scalars.can_fail)
+        return Scalars(builder, builder.variable(0))
 
 
 _for_target = cache(CpuBackend)

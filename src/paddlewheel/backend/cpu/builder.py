@@ -6,153 +6,52 @@ import itertools
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
-from paddlewheel.backend.common.scalars import is_float, is_signed
+from paddlewheel.backend.common.builder import BOOL, INT32, INT64, BaseBuilder, Index, is_float, is_signed
 from paddlewheel.backend.cpu.target import Target
+from paddlewheel.backend.cpu.values import Element, Pointer, Variable, type_name
 from paddlewheel.ir.dtypes import DType
 
-BOOL, INT32, INT64, FLOAT32, FLOAT64 = DType.BOOL, DType.INT32, DType.INT64, DType.FLOAT32, DType.FLOAT64
+# For each operator, its instruction on floats, on signed and on unsigned integers.
+_INSTRUCTIONS = {
+    "+": ("fadd", "add", "add"),
+    "-": ("fsub", "sub", "sub"),
+    "*": ("fmul", "mul", "mul"),
+    "/": ("fdiv", "", ""),
+    "//": ("", "sdiv", "udiv"),
+    "%": ("", "srem", "urem"),
+    "&": ("", "and", "and"),
+    "|": ("", "or", "or"),
+    "^": ("", "xor", "xor"),
+    "<<": ("", "shl", "shl"),
+    ">>": ("", "ashr", "lshr"),
+    "<": ("fcmp olt", "icmp slt", "icmp ult"),
+    "<=": ("fcmp ole", "icmp sle", "icmp ule"),
+    ">": ("fcmp ogt", "icmp sgt", "icmp ugt"),
+    ">=": ("fcmp oge", "icmp sge", "icmp uge"),
+    "==": ("fcmp oeq", "icmp eq", "icmp eq"),
+    "!=": ("fcmp une", "icmp ne", "icmp ne"),
+}
 
 
 @cache
-def type_name(dtype: DType, lanes: int = 1) -> str:
-    name = {BOOL: "i1", FLOAT32: "float", FLOAT64: "double"}.get(dtype) or f"i{dtype.itemsize * 8}"
-    return name if lanes == 1 else f"<{lanes} x {name}>"
+def _instruction(symbol: str, dtype: DType) -> str:
+    if dtype is BOOL and symbol == "+":  # as in NumPy, True + True is True
+        return "or"
+    on_floats, on_signed, on_unsigned = _INSTRUCTIONS[symbol]
+    return on_floats if is_float(dtype) else on_signed if is_signed(dtype) else on_unsigned
 
 
-def _arithmetic(floats: str, signed: str, unsigned: str = "", bools: str = "") -> tuple[Any, Any]:
-    def forward(left: Element, right: Any) -> Element:
-        x, y = left.builder.align(left, right)
-        integers = signed if is_signed(x.dtype) else (bools if x.dtype is BOOL else "") or unsigned or signed
-        return x.derive(f"{floats if is_float(x.dtype) else integers} {x.typed}, {y.text}")
-
-    return forward, lambda right, left: forward(right.builder.align(left, right)[0], right)
-
-
-def _comparison(name: str) -> Callable[[Element, Any], Any]:
-    def compare(left: Element, right: Any) -> Element:
-        x, y = left.builder.align(left, right)
-        if is_float(x.dtype):
-            test = f"fcmp {'u' if name == 'ne' else 'o'}{name}"
-        else:
-            test = f"icmp {'' if name in ('eq', 'ne') else 's' if is_signed(x.dtype) else 'u'}{name}"
-        return x.derive(f"{test} {x.typed}, {y.text}", BOOL)
-
-    return compare
-
-
-@dataclass(eq=False, slots=True)
-class Element:
-    """A scalar or a vector in registers. Python numbers and scalars stretch to meet it."""
-
-    builder: Builder
-    text: str
-    dtype: DType
-    lanes: int = 1
-
-    @property
-    def typed(self) -> str:
-        return f"{type_name(self.dtype, self.lanes)} {self.text}"
-
-    @property
-    def is_constant(self) -> bool:
-        return not self.text.startswith("%")
-
-    def derive(self, instruction: str, dtype: DType | None = None) -> Element:
-        return Element(self.builder, self.builder.assign(instruction), dtype or self.dtype, self.lanes)
-
-    def convert(self, instruction: str, dtype: DType) -> Element:
-        return self.derive(f"{instruction} {self.typed} to {type_name(dtype, self.lanes)}", dtype)
-
-    def bits(self, dtype: DType) -> Element:
-        """The same bits as another dtype."""
-        return self.convert("bitcast", dtype)
-
-    def __neg__(self) -> Element:
-        return self.derive(f"fneg {self.typed}") if is_float(self.dtype) else 0 - self
-
-    def __invert__(self) -> Element:
-        return self ^ -1
-
-    def __bool__(self) -> bool:
-        raise TypeError("a kernel's value has no truth while the kernel is written; use `when` or `where`")
-
-    __add__, __radd__ = _arithmetic("fadd", "add", bools="or")
-    __sub__, __rsub__ = _arithmetic("fsub", "sub")
-    __mul__, __rmul__ = _arithmetic("fmul", "mul")
-    __truediv__, __rtruediv__ = _arithmetic("fdiv", "")
-    __floordiv__, __rfloordiv__ = _arithmetic("", "sdiv", "udiv")  # both round toward zero
-    __mod__, __rmod__ = _arithmetic("", "srem", "urem")
-    __and__, __rand__ = _arithmetic("", "and")
-    __or__, __ror__ = _arithmetic("", "or")
-    __xor__, __rxor__ = _arithmetic("", "xor")
-    __lshift__, __rlshift__ = _arithmetic("", "shl")
-    __rshift__, __rrshift__ = _arithmetic("", "ashr", "lshr")
-    __lt__, __le__, __gt__, __ge__ = (
-        _comparison("lt"),
-        _comparison("le"),
-        _comparison("gt"),
-        _comparison("ge"),
-    )
-    __eq__, __ne__ = _comparison("eq"), _comparison("ne")
-
-
-Index: TypeAlias = Any
-"""An int64 Element, or a Python int that the kernel is specialised on."""
-
-
-@dataclass(slots=True)
-class Pointer:
-    builder: Builder
-    text: str
-
-    @property
-    def typed(self) -> str:
-        return f"ptr {self.text}"
-
-    def __add__(self, offset: Index) -> Pointer:
-        """`offset` counts bytes."""
-        if _is_zero(offset):
-            return self
-        instruction = f"getelementptr i8, {self.typed}, {self.builder.element(offset).typed}"
-        return Pointer(self.builder, self.builder.assign(instruction))
-
-    def word(self, index: Index = 0) -> Element:
-        """An entry of a table of int64."""
-        return self.builder.load(self + index * 8, INT64)
-
-    def set_word(self, index: Index, value: Index) -> None:
-        self.builder.store(self + index * 8, self.builder.element(value))
-
-
-class Variable:
-    """A value that loops and branches may change. LLVM keeps it in registers."""
-
-    def __init__(self, builder: Builder, initial: Any) -> None:
-        self._builder, self._like = builder, builder.element(initial)
-        self._slot = builder.assign(f"alloca {type_name(self._like.dtype, self._like.lanes)}", on_entry=True)
-        self.value = self._like
-
-    @property
-    def value(self) -> Element:
-        return self._like.derive(f"load {type_name(self._like.dtype, self._like.lanes)}, ptr {self._slot}")
-
-    @value.setter
-    def value(self, value: Any) -> None:
-        self._builder.write(f"store {self._builder.align(value, self._like)[0].typed}, ptr {self._slot}")
-
-
-class Builder:
+class Builder(BaseBuilder[Element]):
     """One function under construction. Its arguments and its result are all int64, addresses too."""
 
     def __init__(self, target: Target, arity: int) -> None:
+        super().__init__()
         self.target = target
         self.arguments = [Element(self, f"%a{index}", INT64) for index in range(arity)]
         self._entry: list[str] = []
-        self._body: list[str] = []
         self._declarations: dict[str, None] = {}
         self._numbers = itertools.count()
 
@@ -160,18 +59,11 @@ class Builder:
         """The finished function."""
         returned = self.element(result).typed
         header = f"define i64 @{name}({', '.join(argument.typed for argument in self.arguments)}) nounwind {{"
-        return "\n".join([header, *self._entry, *self._body, f"ret {returned}", "}", *self._declarations])
-
-    @property
-    def length(self) -> int:
-        return len(self._body)
-
-    def write(self, instruction: str) -> None:
-        self._body.append(instruction)
+        return "\n".join([header, *self._entry, *self.lines, f"ret {returned}", "}", *self._declarations])
 
     def assign(self, instruction: str, on_entry: bool = False) -> str:
         name = f"%v{next(self._numbers)}"
-        (self._entry if on_entry else self._body).append(f"{name} = {instruction}")
+        (self._entry if on_entry else self.lines).append(f"{name} = {instruction}")
         return name
 
     def call(self, function: str, result: str, *arguments: str) -> str:
@@ -211,24 +103,15 @@ class Builder:
             text = str((int(value) + 2 ** (width - 1)) % 2**width - 2 ** (width - 1))
         return Element(self, text if lanes == 1 else f"splat ({type_name(dtype)} {text})", dtype, lanes)
 
-    def element(self, value: Any) -> Element:
-        return (
-            value
-            if isinstance(value, Element)
-            else self.constant(value, BOOL if type(value) is bool else INT64)
-        )
+    def binary(self, symbol: str, x: Element, y: Element, result: DType) -> Element:
+        text = self.assign(f"{_instruction(symbol, x.dtype)} {x.typed}, {y.text}")
+        return Element(self, text, result, x.lanes)
 
-    def align(self, *operands: Any) -> list[Element]:
-        """The operands with one dtype and one number of lanes."""
-        elements = [operand for operand in operands if isinstance(operand, Element)] or [
-            self.element(operands[0])
-        ]
-        dtype, lanes = elements[0].dtype, max(element.lanes for element in elements)
-        assert all(element.dtype is dtype for element in elements), "operands of different dtypes"
-        return [
-            self.splat(x, lanes) if isinstance(x, Element) else self.constant(x, dtype, lanes)
-            for x in operands
-        ]
+    def negate(self, x: Element) -> Element:
+        return Element(self, self.assign(f"fneg {x.typed}"), x.dtype, x.lanes)
+
+    def invert(self, x: Element) -> Element:
+        return self.binary("^", x, self.constant(-1, x.dtype, x.lanes), x.dtype)
 
     def splat(self, x: Element, lanes: int) -> Element:
         if x.lanes == lanes:
@@ -399,22 +282,12 @@ class Builder:
         self.write(f"br label %{start}\n{after}:")
 
     def range(self, start: Index, stop: Index, step: Index = 1) -> Iterator[Element]:
-        """A loop of the kernel: the body of `for i in builder.range(...)` is written once."""
         counter = self.variable(start)
         with self.loop() as leave_if:
             index = counter.value
             leave_if(index >= stop)
             yield index
             counter.value = index + step
-
-    def nest(self, bounds: Sequence[tuple[Index, Index]]) -> Iterator[list[Element]]:
-        """Nested loops, outermost first."""
-        if not bounds:
-            yield []
-            return
-        for index in self.range(*bounds[0]):
-            for rest in self.nest(bounds[1:]):
-                yield [index, *rest]
 
     def vectors(
         self, start: Index, stop: Index, lanes: int, has_tail: bool = True
@@ -436,22 +309,3 @@ class Builder:
 def _suffix(dtype: DType, lanes: int) -> str:
     scalar = f"f{dtype.itemsize * 8}" if is_float(dtype) else type_name(dtype)
     return scalar if lanes == 1 else f"v{lanes}{scalar}"
-
-
-def dot(indices: Sequence[Index], strides: Sequence[Index]) -> Index:
-    """A byte offset."""
-    terms = [index * stride for index, stride in zip(indices, strides) if not _is_zero(index, stride)]
-    return sum(terms[1:], terms[0]) if terms else 0
-
-
-def _is_zero(*factors: Index) -> bool:
-    return any(isinstance(factor, int) and not factor for factor in factors)
-
-
-def unravel(number: Index, extents: Sequence[Index]) -> list[Index]:
-    """The row-major coordinates of `number`."""
-    coordinates = []
-    for extent in reversed(extents[1:]):
-        coordinates.append(number % extent)
-        number = number // extent
-    return [number, *reversed(coordinates)] if extents else []

@@ -7,24 +7,24 @@ import operator
 from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 
-from paddlewheel.backend.common.buffers import (
-    BufferView,
-    channels_last,
-    grouped,
-    is_depthwise,
-    taps_first,
-    temporary,
-)
+from paddlewheel.backend.common.buffers import BufferView, temporary
 from paddlewheel.backend.common.formula import IDENTITY, Body
 from paddlewheel.backend.common.launch import Arranging, Launch, planned_once
-from paddlewheel.backend.cpu.kernels import depthwise, sweep, winograd
+from paddlewheel.backend.common.product_views import (
+    channels_last,
+    grouped,
+    grouped_filter,
+    is_depthwise,
+    taps_first,
+)
+from paddlewheel.backend.cpu.kernels import depthwise, stencils, winograd
 from paddlewheel.backend.cpu.kernels.filter_gradient import filter_gradient
-from paddlewheel.backend.cpu.kernels.formula import NARROW
 from paddlewheel.backend.cpu.kernels.interleaving import padded_copy
 from paddlewheel.backend.cpu.kernels.map_reduce import copy, dense, map_reduce
+from paddlewheel.backend.cpu.kernels.microkernel import Tile, pack, paired
+from paddlewheel.backend.cpu.kernels.operand import NARROW
 from paddlewheel.backend.cpu.kernels.product import matrix_product, multiply
-from paddlewheel.backend.cpu.kernels.sweep import Sweep
-from paddlewheel.backend.cpu.kernels.tile import Tile, pack, paired
+from paddlewheel.backend.cpu.kernels.stencils import Sweep
 from paddlewheel.backend.cpu.kernels.winograd_schemes import Scheme, choose
 from paddlewheel.backend.cpu.target import Target
 from paddlewheel.ir.graph import Operation
@@ -60,8 +60,7 @@ def _filtered(
         for each in sweeps:
             yield depthwise.slide(depthwise.depthwise_kernel, [x], each, 0, epilogue, weights.address)
         return
-    columns, channels = (2, 1) if transposed else (1, 2)
-    weights = filter.split(0, groups).transposed(0, columns, *range(3, len(filter.shape) + 1), channels)
+    weights = grouped_filter(filter, groups, transposed)
     tile = Tile.choose(target, x.dtype, weights.shape[1])
     if tile.is_paired:
         x, weights = (yield from paired(x)), (yield from planned_once(paired, weights))
@@ -84,7 +83,7 @@ def _rows_as_channels(
     width, rank = window.size[-1], len(outputs)
     shape = (*padded.shape[:-2], padded.shape[-2] - width + 1, width * padded.shape[-1])
     rows = window._replace(size=(*window.size[:-1], 1), before=(0,) * rank, after=(0,) * rank)
-    return padded.laid_out(padded.layout._replace(shape=shape)), sweep.forward(rows, outputs)
+    return padded.laid_out(padded.layout._replace(shape=shape)), stencils.forward(rows, outputs)
 
 
 def _winograd_scheme(out: Sequence[int], filter: Sequence[int], window: Window, groups: int) -> Scheme | None:
@@ -109,7 +108,7 @@ def convolve(
     if _has_few_channels(x, window, groups):
         x, forward = yield from _rows_as_channels(x, window, outputs)
     else:
-        x, forward = (yield from adjacent_channels(x)), sweep.forward(window, outputs)
+        x, forward = (yield from adjacent_channels(x)), stencils.forward(window, outputs)
     yield from _filtered(target, epilogue, x, filter, groups, [forward], transposed=False)
 
 
@@ -136,7 +135,7 @@ def convolve_transposed(
         yield from _tiled(target, epilogue, g, filter)
         return
     yield from _filtered(
-        target, epilogue, g, filter, groups, list(sweep.backward(window, shape[2:])), transposed=True
+        target, epilogue, g, filter, groups, list(stencils.backward(window, shape[2:])), transposed=True
     )
 
 
@@ -166,7 +165,8 @@ def correlate(
         yield from filter_gradient(target, grouped(x, 1), grouped(g, 1), rows, found)
         yield from copy(found.transposed(0, *range(2, len(out.shape)), 1), out)
         return
-    forward, scheme = sweep.forward(window, g.shape[2:]), _winograd_scheme(g.shape, out.shape, window, groups)
+    forward = stencils.forward(window, g.shape[2:])
+    scheme = _winograd_scheme(g.shape, out.shape, window, groups)
     x, g = (yield from adjacent_channels(x)), (yield from adjacent_channels(g))
     if scheme:
         yield from winograd.correlate(target, scheme, x, g, window.before, out)

@@ -6,8 +6,9 @@ from functools import cache
 
 import llvmlite.binding as llvm
 
+from paddlewheel.backend.common.builder import Index
 from paddlewheel.backend.common.cache import cached, symbol_for
-from paddlewheel.backend.cpu.builder import Builder, Index
+from paddlewheel.backend.cpu.builder import Builder
 from paddlewheel.backend.cpu.target import Target, host
 from paddlewheel.support.forks import ForkSafeLock
 

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
-from paddlewheel.backend.common.buffers import ALIGNMENT, Address, Buffer, BufferView, Role
-from paddlewheel.backend.common.formula import ceil_div
-from paddlewheel.backend.common.launch import Fixed, Launch
+from paddlewheel.backend.common.buffers import ALIGNMENT, Buffer, BufferView, Role
+from paddlewheel.backend.common.launch import Launch
+from paddlewheel.backend.common.tiling import ceil_div
 from paddlewheel.backend.cpu import jit
-from paddlewheel.backend.cpu.builder import Builder, Element
+from paddlewheel.backend.cpu.builder import Builder
 from paddlewheel.backend.cpu.target import Target
+from paddlewheel.backend.cpu.values import Element, Pointer
 from paddlewheel.ir.dtypes import DType
-from paddlewheel.ir.graph import substitute
 from paddlewheel.ir.layout import Layout
 from paddlewheel.support.threads import thread_count
 
@@ -26,28 +25,24 @@ class Kernel(Builder):
     def __init__(self, target: Target) -> None:
         super().__init__(target, 4)
         parameters, bases, self.task, self.thread = self.arguments
-        self._parameters, self._bases, self._cursor = self.pointer(parameters), self.pointer(bases), 0
+        self._parameters, self._bases, self._words = self.pointer(parameters), self.pointer(bases), 0
         self.status = self.variable(0)
 
     def lanes(self, dtype: DType) -> int:
         return self.target.vector_bytes // dtype.itemsize
 
-    def receive(self, leaf: Any) -> Any:
-        """The next argument. An address is two words: which of the run's arrays, and an offset into it."""
-        if type(leaf) is int:
-            return self._next_word()
-        if isinstance(leaf, Address):
-            return self.pointer(self._bases.word(self._next_word())) + self._next_word()
-        return int(leaf) if isinstance(leaf, Fixed) else leaf
+    def next_word(self) -> Element:
+        self._words += 1
+        return self._parameters.word(self._words - 1)
 
-    def _next_word(self) -> Element:
-        self._cursor += 1
-        return self._parameters.word(self._cursor - 1)
+    def next_address(self) -> Pointer:
+        """From two words: a slot in `bases`, and a byte offset into that array."""
+        return self.pointer(self._bases.word(self.next_word())) + self.next_word()
 
 
 def write(launch: Launch, target: Target) -> Kernel:
     builder = Kernel(target)
-    launch.kernel(builder, *substitute((int, Address), builder.receive, launch.arguments))
+    launch.kernel(builder, *launch.bind(builder.next_word, builder.next_address))
     return builder
 
 

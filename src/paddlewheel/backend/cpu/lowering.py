@@ -6,12 +6,13 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from paddlewheel.backend.common.buffers import BufferView, channels_last
+from paddlewheel.backend.common.buffers import BufferView
 from paddlewheel.backend.common.formula import Body
 from paddlewheel.backend.common.interface import Lowering
 from paddlewheel.backend.common.launch import Launch
+from paddlewheel.backend.common.product_views import channels_last
 from paddlewheel.backend.cpu import convolutions
-from paddlewheel.backend.cpu.kernels import depthwise, fourier, scatter, sweep
+from paddlewheel.backend.cpu.kernels import depthwise, fourier, scatter, stencils
 from paddlewheel.backend.cpu.kernels.product import matrix_product
 from paddlewheel.backend.cpu.target import Target
 from paddlewheel.ir.op import Op
@@ -25,7 +26,7 @@ from paddlewheel.ops.signal import fft
 def _pooling(kernel: Callable[..., None]) -> Lowering:
     def launches(target: Target, epilogue: Body, x: BufferView, window: Window) -> Iterator[Launch]:
         x = yield from convolutions.adjacent_channels(x)
-        forward = sweep.forward(window, epilogue.outputs[0].shape[2:])
+        forward = stencils.forward(window, epilogue.outputs[0].shape[2:])
         yield depthwise.slide(kernel, [x], forward, -math.inf, epilogue.map(channels_last))
 
     return Lowering(launches)
@@ -38,7 +39,7 @@ def _window_scatter(
         (yield from convolutions.adjacent_channels(x)),
         (yield from convolutions.adjacent_channels(chosen)),
     ]
-    for each in sweep.backward(window, shape[2:]):
+    for each in stencils.backward(window, shape[2:]):
         yield depthwise.slide(depthwise.scatter_kernel, sources, each, 0, epilogue.map(channels_last))
 
 

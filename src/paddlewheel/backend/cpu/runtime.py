@@ -16,9 +16,11 @@ from functools import cache
 
 import numpy as np
 
+from paddlewheel.backend.common.builder import BOOL, INT64, Index
 from paddlewheel.backend.cpu import jit
-from paddlewheel.backend.cpu.builder import BOOL, INT64, Builder, Element, Index, Pointer
+from paddlewheel.backend.cpu.builder import Builder
 from paddlewheel.backend.cpu.target import host
+from paddlewheel.backend.cpu.values import Element, Pointer
 from paddlewheel.ir.graph import Array
 from paddlewheel.support.threads import on_fewer_threads, thread_count
 

@@ -2,36 +2,31 @@
 
 from __future__ import annotations
 
-from paddlewheel.backend.common.scalars import ScalarRules, is_float, is_signed
-from paddlewheel.backend.cpu.builder import BOOL, FLOAT32, INT32, INT64, Builder, Element, Variable, type_name
+from paddlewheel.backend.common.builder import BOOL, FLOAT32, INT32, INT64, is_float, is_signed
+from paddlewheel.backend.common.scalars import ScalarRules
+from paddlewheel.backend.cpu.builder import Builder
+from paddlewheel.backend.cpu.values import Element, Variable, type_name
 from paddlewheel.backend.cpu.vector_math import function
 from paddlewheel.ir.dtypes import DType
 
 
 class Scalars(ScalarRules):
+    """Failures are noted in `status`. Lanes outside `mask` hold no data, and cannot fail."""
+
+    builder: Builder
+
     def __init__(self, builder: Builder, status: Variable, mask: Element | None = None) -> None:
-        self.builder, self.status, self.mask = builder, status, mask
-        self.where = builder.where
-
-    def like(self, x: Element, value: float) -> Element:
-        return self.builder.constant(value, x.dtype, x.lanes)
-
-    def require(self, condition: Element, value: Element) -> Element:
-        self.can_fail = True
-        failed = ~condition if self.mask is None else ~condition & self.mask
-        self.status.value |= self.builder.any(failed).convert("zext", INT64)
-        return value
+        super().__init__(builder)
+        self.status, self.mask = status, mask
 
     def math(self, name: str, *operands: Element) -> Element:
         return function(name, *operands)
 
-    def cast(self, x: Element, dtype: DType) -> Element:
-        if x.dtype is dtype:
-            return x
-        if x.dtype.is_narrow:
-            return self.cast(self._widen(x), dtype)
-        if dtype.is_narrow:
-            return self._narrow(self.cast(x, FLOAT32), dtype)
+    def _fail_unless(self, condition: Element) -> None:
+        failed = ~condition if self.mask is None else ~condition & self.mask
+        self.status.value |= self.builder.any(failed).convert("zext", INT64)
+
+    def _convert(self, x: Element, dtype: DType) -> Element:
         if dtype is BOOL:
             return x != 0
         if is_float(x.dtype) and is_float(dtype):

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paddlewheel.backend.cpu.builder import FLOAT32, FLOAT64, INT32, INT64, Element, type_name
+from paddlewheel.backend.common.builder import FLOAT32, FLOAT64, INT32, INT64
+from paddlewheel.backend.cpu.values import Element, type_name
 from paddlewheel.ir.dtypes import DType
 
 

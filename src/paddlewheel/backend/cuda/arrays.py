@@ -11,7 +11,7 @@ from typing import Any
 import cupy
 import numpy as np
 
-from paddlewheel.backend.cuda import memory
+from paddlewheel.backend.cuda import gpu, memory
 from paddlewheel.ir.dtypes import from_numpy
 from paddlewheel.ir.graph import Array, Operation
 from paddlewheel.ir.layout import Layout
@@ -36,7 +36,7 @@ class DeviceArray:
 
     @classmethod
     def empty(cls, shape: Sequence[int], dtype: np.dtype[Any]) -> DeviceArray:
-        memory.device()
+        gpu.select()
         layout = Layout.dense(shape, dtype.itemsize)
         array = cls(memory.allocate(math.prod(shape) * dtype.itemsize), layout.shape, layout.strides, dtype)
         memory.usage()
@@ -49,11 +49,11 @@ class DeviceArray:
 
     @classmethod
     def from_dlpack(cls, producer: Any, dtype: np.dtype[Any] | None) -> DeviceArray:
-        memory.device()
+        gpu.select()
         return cls.over(cupy.from_dlpack(producer), dtype)
 
     def as_cupy(self, dtype: Any = None) -> Any:
-        memory.device()
+        gpu.select()
         return cupy.ndarray(self.shape, dtype or self.dtype, self.pointer, self.strides)
 
     def as_bits(self) -> Any:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import cupy
@@ -18,25 +19,49 @@ from paddlewheel.backend.cuda import memory
 from paddlewheel.backend.cuda.arrays import DeviceArray, upload
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Operation, find, substitute
-from paddlewheel.ir.op import OPS, Op
+from paddlewheel.ir.op import Op
+from paddlewheel.ops.control.control_flow import if_, while_
+from paddlewheel.ops.control.stacks import append
+from paddlewheel.ops.indexing.masks import masked_select
+from paddlewheel.ops.indexing.take_put import take
+from paddlewheel.ops.linalg.determinants import det, slogdet_v2
+from paddlewheel.ops.linalg.eigen import eigh, eigvalsh
+from paddlewheel.ops.linalg.factorizations import cholesky, qr
 from paddlewheel.ops.linalg.lapack import on_finite, triangle
-from paddlewheel.ops.math.reduction import accumulator
-from paddlewheel.ops.search.sorting import sort_keys
+from paddlewheel.ops.linalg.matmul import matrix_product
+from paddlewheel.ops.linalg.singular_values import svd, svdvals
+from paddlewheel.ops.linalg.solvers import solve_matrices, triangular_solve
+from paddlewheel.ops.loss.losses import checked_probability
+from paddlewheel.ops.math import arithmetic, cumulative, logic, special
+from paddlewheel.ops.math.complex_numbers import conj
+from paddlewheel.ops.math.floating_point import binary_exponent, ldexp
+from paddlewheel.ops.math.reduction import accumulator, reduce_prod, reduce_sum
+from paddlewheel.ops.random.truncated_normal import normal_quantile
+from paddlewheel.ops.search import sorting
+from paddlewheel.ops.search.combinatorics import isin
+from paddlewheel.ops.signal.fft import fft_c2c, fft_c2r, fft_r2c
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.devices import CPU
 
 Kernel = Callable[..., Any]
 
-_DRIVERS = ("if", "while")  # they only test and copy arrays
-_MOVERS = ("append", "checked", "masked_select")  # their first operand may be of any dtype, as bits
-_OWN_KERNELS = """
-    abs argmax argmin binary_exponent checked checked_probability conj cumsum det gcd isin lcm ldexp
-    masked_select matrix_product nonzero qr recurrence searchsorted shift_left shift_right slogdet_v2 take
-"""
+_CONTROL_FLOW = (if_, while_)  # their kernels only test and copy arrays, which device arrays allow
+_MOVERS = (append, logic.checked, masked_select)  # their first operand may be of any dtype, as bits
+_OWN_KERNELS = frozenset[Op[..., Any]](
+    (
+        *(arithmetic.abs, arithmetic.gcd, arithmetic.lcm, conj, cumulative.cumsum, cumulative.recurrence),
+        *(binary_exponent, ldexp, logic.checked, logic.shift_left, logic.shift_right, checked_probability),
+        *(sorting.argmax, sorting.argmin, sorting.nonzero, sorting.searchsorted, isin, masked_select, take),
+        *(matrix_product, det, slogdet_v2, qr),
+    )
+)
+"""Ops whose NumPy kernel runs unchanged on CuPy's arrays."""
 
 
-def _own(name: str, **options: Any) -> Kernel:
-    return lambda *args: OPS[name].array_kernel(*args, **options)  # type: ignore[misc]
+def _own(op: Op[..., Any], **options: Any) -> Kernel:
+    """The op's NumPy kernel, with keyword arguments."""
+    assert op.array_kernel is not None
+    return partial(op.array_kernel, **options)
 
 
 def _special(name: str) -> Kernel:
@@ -89,45 +114,48 @@ def _cholesky(x: Any, upper: bool) -> Any:
 
 
 def _ranking(x: Any, count: int, descending: bool) -> Any:
-    return (~sort_keys(x) if descending else sort_keys(x)).argsort()[..., :count]
+    keys = sorting.sort_keys(x)
+    return (~keys if descending else keys).argsort()[..., :count]
 
 
-_KERNELS: dict[str, Kernel] = {
-    **{name: _own(name) for name in _OWN_KERNELS.split()},
-    **{name: _special(name) for name in ("digamma", "erfinv", "gammaln", "i0", "i0e", "i1", "i1e")},
-    "hurwitz_zeta": _special("zeta"),
-    "normal_quantile": _special("ndtri"),
-    **{name: _own(name, transform=_with_cufft) for name in ("fft_c2c", "fft_r2c")},
-    "fft_c2r": _own("fft_c2r", transform=_to_real_with_cufft),
-    **{name: _checking(_own(name)) for name in ("eigh", "eigvalsh", "svd", "svdvals")},
-    "cholesky": _checking(_cholesky),
-    "solve_matrices": _checking(lambda x, y: _own("solve_matrices")(*_stacked(x, y))),
-    "triangular_solve": _triangular_solve,
-    "append": lambda flat, x: cupy.concatenate([flat, x.reshape(-1)]),
-    "ranking": _ranking,
-    "reduce_prod": lambda x, axes: x.prod(axes, x.dtype, keepdims=True),
-    "reduce_sum": lambda x, axes: x.sum(axes, accumulator(x), keepdims=True).astype(x.dtype),
-    "running_product": lambda x: x.cumprod(0, accumulator(x)).astype(x.dtype),
+_KERNELS: dict[Op[..., Any], Kernel] = {
+    **{op: _special(op.name) for op in (special.digamma, special.erfinv, special.gammaln)},
+    **{op: _special(op.name) for op in (special.i0, special.i0e, special.i1, special.i1e)},
+    special.hurwitz_zeta: _special("zeta"),
+    normal_quantile: _special("ndtri"),
+    fft_c2c: _own(fft_c2c, transform=_with_cufft),
+    fft_r2c: _own(fft_r2c, transform=_with_cufft),
+    fft_c2r: _own(fft_c2r, transform=_to_real_with_cufft),
+    **{op: _checking(_own(op)) for op in (eigh, eigvalsh, svd, svdvals)},
+    cholesky: _checking(_cholesky),
+    solve_matrices: _checking(lambda x, y: _own(solve_matrices)(*_stacked(x, y))),
+    triangular_solve: _triangular_solve,
+    append: lambda flat, x: cupy.concatenate([flat, x.reshape(-1)]),
+    sorting.ranking: _ranking,
+    reduce_prod: lambda x, axes: x.prod(axes, x.dtype, keepdims=True),
+    reduce_sum: lambda x, axes: x.sum(axes, accumulator(x), keepdims=True).astype(x.dtype),
+    cumulative.running_product: lambda x: x.cumprod(0, accumulator(x)).astype(x.dtype),
 }
+"""Ops that need another kernel on the GPU, or their own one adapted."""
 
 
 def has_kernel(op: Op[..., Any]) -> bool:
     """An op with a scalar form comes here for the dtypes that the form lacks, such as complex ones."""
-    return op.name in _KERNELS or op.name in _DRIVERS or op.scalar_form is not None
+    return op in _OWN_KERNELS or op in _KERNELS or op in _CONTROL_FLOW or op.scalar_form is not None
 
 
 def kernel_for(operation: Operation) -> Kernel:
     """It takes the op's arguments with device arrays among them, and gives those."""
     op = operation.op
     assert op.array_kernel is not None
-    if op.name in _DRIVERS:
+    if op in _CONTROL_FLOW:
         return op.array_kernel
     dtypes = [value.type.dtype for value in (*operation.operands, *operation.results)]
     is_foreign = any(dtype.is_narrow and dtype is not DType.FLOAT16 for dtype in dtypes)
-    moves_bits = is_foreign and op.name in _MOVERS
+    moves_bits = is_foreign and op in _MOVERS
     may_stay = has_kernel(op) and (moves_bits or not is_foreign)
     kernel, result_dtype = (
-        _KERNELS.get(op.name, op.array_kernel),
+        _KERNELS.get(op, op.array_kernel),
         operation.results[0].dtype if moves_bits else None,
     )
 
@@ -142,7 +170,7 @@ def kernel_for(operation: Operation) -> Kernel:
         )
 
     def run(*args: Any) -> Any:
-        if may_stay and (op.name == "append" or all(x.size for x in find(DeviceArray, args))):
+        if may_stay and (op is append or all(x.size for x in find(DeviceArray, args))):
             found = kernel(*substitute(DeviceArray, as_cupy, args))
             memory.usage()
         else:

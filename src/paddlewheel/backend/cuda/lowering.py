@@ -6,11 +6,19 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from paddlewheel.backend.common.buffers import BufferView, channels_last, grouped, is_depthwise, taps_first
+from paddlewheel.backend.common.buffers import BufferView
+from paddlewheel.backend.common.builder import is_float
 from paddlewheel.backend.common.formula import IDENTITY, Body
 from paddlewheel.backend.common.interface import Lowering
 from paddlewheel.backend.common.launch import Launch, planned_once
-from paddlewheel.backend.common.scalars import fits_registers, is_float
+from paddlewheel.backend.common.product_views import (
+    channels_last,
+    grouped,
+    grouped_filter,
+    is_depthwise,
+    taps_first,
+)
+from paddlewheel.backend.common.scalars import fits_registers
 from paddlewheel.backend.cuda.kernels import scatter
 from paddlewheel.backend.cuda.kernels.map_reduce import dense
 from paddlewheel.backend.cuda.kernels.product import Factor, Geometry, matrix_product, multiply
@@ -53,9 +61,7 @@ def _filtering(is_transposed: bool) -> Lowering:
             weights = yield from planned_once(dense, taps_first(filter))
             yield from slide(weighted_sum, epilogue, taps, x, weights)
             return
-        columns, channels = (2, 1) if is_transposed else (1, 2)
-        weights = filter.split(0, groups).transposed(0, columns, *range(3, len(filter.shape) + 1), channels)
-        weights = yield from planned_once(dense, weights)
+        weights = yield from planned_once(dense, grouped_filter(filter, groups, is_transposed))
         epilogue = epilogue.map(lambda tensor: grouped(channels_last(tensor), groups))
         shape = Geometry(
             (groups,), epilogue.outputs[0].shape[1:-1], weights.shape[1:2], (*taps.size, weights.shape[-1])

@@ -7,9 +7,7 @@ from typing import Any
 
 import cupy
 
-from paddlewheel.backend.cuda import startup
-from paddlewheel.support.errors import PreconditionNotMet
-from paddlewheel.support.forks import ForkSafeLock
+from paddlewheel.backend.cuda import gpu
 from paddlewheel.tensor.devices import placement
 
 
@@ -23,31 +21,11 @@ class Usage:
 
 
 peak = Usage()
-capturing = ForkSafeLock()
-"""Held while a graph is captured. If any thread waited for the GPU then, CUDA would fail both."""
-
-
-def device() -> Any:
-    """The process's GPU, which CUDA has each thread choose for itself."""
-    if startup.is_inherited:
-        raise PreconditionNotMet(
-            "a forked process, such as a loader's worker, cannot use its parent's GPU. Keep a dataset's "
-            "tensors on the CPU with `.cpu()`, or load with `num_workers=0`"
-        )
-    chosen = cupy.cuda.Device(placement.gpu)
-    chosen.use()
-    return chosen
-
-
-def synchronise() -> None:
-    chosen = device()
-    with capturing:
-        chosen.synchronize()
 
 
 def usage() -> Usage:
     """Also brings `peak` up to date."""
-    device()
+    gpu.select()
     pool = cupy.get_default_memory_pool()
     now = Usage(pool.used_bytes(), pool.total_bytes())
     peak.allocated, peak.reserved = max(peak.allocated, now.allocated), max(peak.reserved, now.reserved)
@@ -55,7 +33,7 @@ def usage() -> Usage:
 
 
 def allocate(size: int) -> Any:
-    """A pointer that keeps its block alive. The caller has called `device`."""
+    """A pointer that keeps its block alive. The caller has called `gpu.select`."""
     try:
         return cupy.cuda.alloc(size)
     except cupy.cuda.memory.OutOfMemoryError:

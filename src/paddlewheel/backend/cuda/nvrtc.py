@@ -10,7 +10,7 @@ from cuda.bindings import nvrtc
 
 from paddlewheel.backend.common.cache import cached, symbol_for
 from paddlewheel.backend.common.launch import Launch
-from paddlewheel.backend.cuda.source import Source
+from paddlewheel.backend.cuda.builder import Source
 
 INSTRUCTIONS, PRELUDE = (
     resources.files(__package__).joinpath(name).read_text("utf-8")

@@ -13,9 +13,9 @@ from paddlewheel.backend.common.buffers import Buffer, BufferView
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.schedule import NOTHING, Schedule, row_numbers
 from paddlewheel.backend.common.steps import Jump, Label, Step
-from paddlewheel.backend.cuda import memory, nvrtc
+from paddlewheel.backend.cuda import gpu, nvrtc
 from paddlewheel.backend.cuda.arrays import DeviceArray, upload
-from paddlewheel.backend.cuda.source import THREADS
+from paddlewheel.backend.cuda.builder import THREADS
 from paddlewheel.backend.profile import Profile, Provenance, current
 from paddlewheel.support.errors import BadData
 from paddlewheel.support.forks import ForkSafeLock
@@ -36,7 +36,7 @@ class _Call:
 
     def run_to_end(self) -> None:
         self()
-        memory.synchronise()
+        gpu.synchronise()
 
 
 @dataclass
@@ -63,7 +63,7 @@ class _Stretch:
         self.has_run = True
 
     def _captured(self) -> Any:
-        with memory.capturing, cupy.cuda.Stream(non_blocking=True) as stream:
+        with gpu.capturing, cupy.cuda.Stream(non_blocking=True) as stream:
             stream.begin_capture()
             try:
                 for call in self.calls:
@@ -162,7 +162,7 @@ class GpuSchedule(Schedule):
 
     def _run_to_end(self, row: int, arrays: list[Any]) -> None:
         self._run_host_step(row, arrays)
-        memory.synchronise()
+        gpu.synchronise()
 
     def _point_to(self, arrays: Sequence[Any]) -> None:
         addresses = [0 if array is NOTHING else array.pointer.ptr for array in arrays]

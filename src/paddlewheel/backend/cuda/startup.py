@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 from typing import Any
 
+from paddlewheel.backend.cuda import forks
 from paddlewheel.support.errors import PreconditionNotMet, Unimplemented
-from paddlewheel.tensor.context import context
 from paddlewheel.tensor.devices import placement
 from paddlewheel.tensor.dispatch import clear_eager_plans
-
-is_inherited = False
-"""The process was forked from one that uses a GPU, so every call of CUDA's would fail."""
 
 
 def count() -> int:
@@ -47,20 +43,15 @@ def properties(number: int) -> dict[str, Any]:
 
 
 def is_in_use() -> bool:
-    return placement.gpu is not None and not is_inherited
+    return placement.gpu is not None and not forks.is_inherited
 
 
 def synchronise() -> None:
     """Wait for the GPU, if one is in use."""
     if is_in_use():
-        from paddlewheel.backend.cuda import memory
+        from paddlewheel.backend.cuda import gpu
 
-        memory.synchronise()
-
-
-def _after_fork() -> None:
-    global is_inherited
-    is_inherited, context.device = True, None  # the parent may have been inside a `device_guard`
+        gpu.synchronise()
 
 
 def activate(number: int) -> None:
@@ -73,6 +64,5 @@ def activate(number: int) -> None:
     from paddlewheel.backend.cuda.arrays import upload
 
     placement.upload, placement.gpu = upload, number
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=_after_fork)
+    forks.watch()
     clear_eager_plans()  # they assume that everything is on the CPU

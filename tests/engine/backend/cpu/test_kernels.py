@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from paddlewheel.backend.cpu import jit
-from paddlewheel.backend.cpu.kernels import bands
+from paddlewheel.backend.cpu.kernels import fused_depthwise
 from paddlewheel.backend.profile import profiling
 from paddlewheel.ir.dtypes import DType, from_numpy
 from paddlewheel.ops.casting import assign, cast
@@ -125,7 +125,7 @@ def test_a_product_and_a_depthwise_convolution_band_by_band(shape, first, second
         return [convolution.convolve(wide, depthwise, second, 21) + 1]
 
     for name, value in {"_BAND_BYTES": 9000, "_MOST_REPEATED": 99, "thread_count": lambda: 1}.items():
-        monkeypatch.setattr(bands, name, value)
+        monkeypatch.setattr(fused_depthwise, name, value)
     arrays = [
         noise(*each).astype("float32") for each in (shape, (21, shape[1], *first.size), (21, 1, *second.size))
     ]

@@ -17,14 +17,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddlewheel.backend.common.buffers import BufferView, constant, temporary
-from paddlewheel.backend.common.formula import Body, ceil_div, even_block
+from paddlewheel.backend.common.builder import INT32, Index
+from paddlewheel.backend.common.formula import Body
 from paddlewheel.backend.common.launch import Fixed, Launch
-from paddlewheel.backend.cpu.builder import INT32, Element, Index, Pointer, Variable, dot
+from paddlewheel.backend.common.tiling import ceil_div, even_block
 from paddlewheel.backend.cpu.kernel import Kernel
-from paddlewheel.backend.cpu.kernels.formula import Loop, Operand
 from paddlewheel.backend.cpu.kernels.map_reduce import add_up
-from paddlewheel.backend.cpu.kernels.sweep import Sweep, Taps, has_tail, pixels
+from paddlewheel.backend.cpu.kernels.operand import Loop, Operand
+from paddlewheel.backend.cpu.kernels.stencils import Sweep, Taps, has_tail, pixels
 from paddlewheel.backend.cpu.scalars import Scalars
+from paddlewheel.backend.cpu.values import Element, Pointer, Variable, dot
 from paddlewheel.ir.dtypes import DType
 
 _UNROLLED_TAPS = 49

@@ -7,15 +7,16 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from paddlewheel.backend.common.buffers import BufferView, temporary
-from paddlewheel.backend.common.formula import ceil_div, even_block
+from paddlewheel.backend.common.builder import INT64
 from paddlewheel.backend.common.launch import Fixed, Launch
-from paddlewheel.backend.cpu.builder import INT64, Pointer, dot, unravel
+from paddlewheel.backend.common.tiling import ceil_div, even_block
 from paddlewheel.backend.cpu.kernel import Kernel, for_each_thread
-from paddlewheel.backend.cpu.kernels.formula import Operand
 from paddlewheel.backend.cpu.kernels.map_reduce import add_up
-from paddlewheel.backend.cpu.kernels.sweep import Sweep, Taps, pixels
-from paddlewheel.backend.cpu.kernels.tile import Tile
+from paddlewheel.backend.cpu.kernels.microkernel import Tile
+from paddlewheel.backend.cpu.kernels.operand import Operand
+from paddlewheel.backend.cpu.kernels.stencils import Sweep, Taps, pixels
 from paddlewheel.backend.cpu.target import Target
+from paddlewheel.backend.cpu.values import Pointer, dot, unravel
 
 _CHUNK_PIXELS = 96  # their gradients stay in the first-level cache while all taps and channels pass by
 _TASK_ROWS = 512  # channels times taps, whose running sums stay in the second-level cache

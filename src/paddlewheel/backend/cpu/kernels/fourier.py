@@ -15,13 +15,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddlewheel.backend.common.buffers import BufferView, constant, temporary
-from paddlewheel.backend.common.formula import ceil_div, merge_axes
+from paddlewheel.backend.common.builder import INT64, Index
 from paddlewheel.backend.common.launch import Launch
-from paddlewheel.backend.cpu.builder import INT64, Element, Index, Pointer, unravel
+from paddlewheel.backend.common.tiling import ceil_div, merge_axes
 from paddlewheel.backend.cpu.kernel import Kernel, for_each_thread
-from paddlewheel.backend.cpu.kernels.formula import NARROW, Operand
 from paddlewheel.backend.cpu.kernels.map_reduce import dense
+from paddlewheel.backend.cpu.kernels.operand import NARROW, Operand
 from paddlewheel.backend.cpu.target import Target
+from paddlewheel.backend.cpu.values import Element, Pointer, unravel
 from paddlewheel.ir.dtypes import DType, Kind
 from paddlewheel.ir.graph import Array, Operation
 from paddlewheel.ops.signal.fft import fft_c2c, fft_r2c

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from paddlewheel.backend.common.buffers import BufferView, temporary
-from paddlewheel.backend.common.formula import ceil_div
 from paddlewheel.backend.common.launch import Arranging, Fixed, Launch
+from paddlewheel.backend.common.tiling import ceil_div
 from paddlewheel.backend.cpu.kernel import Kernel
-from paddlewheel.backend.cpu.kernels.formula import Operand
 from paddlewheel.backend.cpu.kernels.map_reduce import TASK_ELEMENTS, clear, copy
-from paddlewheel.backend.cpu.kernels.sweep import pixels
+from paddlewheel.backend.cpu.kernels.operand import Operand
+from paddlewheel.backend.cpu.kernels.stencils import pixels
 from paddlewheel.ops.nn.windows import Window
 
 

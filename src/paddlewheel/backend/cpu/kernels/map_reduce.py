@@ -10,23 +10,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddlewheel.backend.common.buffers import BufferView, Role, temporary, zero
+from paddlewheel.backend.common.builder import FLOAT32, Index
 from paddlewheel.backend.common.formula import (
     Body,
-    Formula,
     Reduction,
     accumulator,
     adding_up,
-    ceil_div,
     copying,
-    even_block,
-    merge_axes,
     neutral,
+    passthrough,
 )
 from paddlewheel.backend.common.launch import Arranging, Fixed, Launch
-from paddlewheel.backend.cpu.builder import FLOAT32, Element, Index, Pointer, unravel
+from paddlewheel.backend.common.tiling import ceil_div, even_block, merge_axes
 from paddlewheel.backend.cpu.kernel import Kernel
-from paddlewheel.backend.cpu.kernels.formula import NARROW, Loop, Operand
+from paddlewheel.backend.cpu.kernels.operand import NARROW, Loop, Operand
 from paddlewheel.backend.cpu.scalars import Scalars
+from paddlewheel.backend.cpu.values import Element, Pointer, unravel
 
 TASK_ELEMENTS = 16_384
 _STRIP = 128  # elements of the vector axis per task, where a task walks across that axis
@@ -240,9 +239,8 @@ def map_reduce(
             Reduction(each.combine, out.laid_out(out.layout._replace(shape=partial_shape)))
             for each, out in zip(reductions, outs)
         ]
-        rest = Body(Formula((), tuple(range(len(places)))), tuple(places), ())
         yield from map_reduce(
-            partial_shape, range(len(extents)), rest, np.flatnonzero(flags).tolist(), finals
+            partial_shape, range(len(extents)), passthrough(places), np.flatnonzero(flags).tolist(), finals
         )
 
 

@@ -18,15 +18,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddlewheel.backend.common.buffers import BufferView, constant
-from paddlewheel.backend.common.formula import Body, ceil_div, even_block, merge_axes
+from paddlewheel.backend.common.builder import Index
+from paddlewheel.backend.common.formula import Body
 from paddlewheel.backend.common.launch import Fixed, Launch, planned_once
-from paddlewheel.backend.cpu.builder import Element, Index, Pointer, Variable, dot, unravel
+from paddlewheel.backend.common.product_views import stack_rank_of
+from paddlewheel.backend.common.tiling import ceil_div, even_block, merge_axes
 from paddlewheel.backend.cpu.kernel import Kernel
-from paddlewheel.backend.cpu.kernels.formula import NARROW, Loop, Operand
 from paddlewheel.backend.cpu.kernels.map_reduce import dense
-from paddlewheel.backend.cpu.kernels.sweep import Sweep, Taps, pixels
-from paddlewheel.backend.cpu.kernels.tile import MOST_DEPTH, Tile, pack, paired
+from paddlewheel.backend.cpu.kernels.microkernel import MOST_DEPTH, Tile, pack, paired
+from paddlewheel.backend.cpu.kernels.operand import NARROW, Loop, Operand
+from paddlewheel.backend.cpu.kernels.stencils import Sweep, Taps, pixels
 from paddlewheel.backend.cpu.target import Target
+from paddlewheel.backend.cpu.values import Element, Pointer, Variable, dot, unravel
 from paddlewheel.support.threads import thread_count
 
 _TASK_BYTES = 2048  # of each pixel's sums: enough to outweigh finding the pixel's place
@@ -305,8 +308,7 @@ def matrix_product(target: Target, epilogue: Body, x: BufferView, y: BufferView)
     elif abs(x.strides[-1]) > _FAR and columns >= _WORTH_TRANSPOSING:
         x = yield from dense(x)
     x, y = x.stretched((*batch, rows, x.shape[-1])), y.stretched((*batch, *y.shape[-2:]))
-    # Trailing batch axes that share one right-hand matrix are just more rows.
-    stack_rank = max((axis + 1 for axis in range(len(batch)) if y.strides[axis]), default=0)
+    stack_rank = stack_rank_of(y)
     distinct = [size if stride else 1 for size, stride in zip(batch[:stack_rank], y.strides)]
     strides = (*y.strides[:stack_rank], y.strides[-1], y.strides[-2])
     weights = y.laid_out(y.layout._replace(shape=(*distinct, columns, y.shape[-2]), strides=strides))

@@ -6,14 +6,15 @@ import math
 from collections.abc import Iterator, Sequence
 
 from paddlewheel.backend.common.buffers import BufferView
-from paddlewheel.backend.common.formula import ceil_div
+from paddlewheel.backend.common.builder import FLOAT32, Index
 from paddlewheel.backend.common.launch import Fixed, Launch
 from paddlewheel.backend.common.lookup import checked_offsets, combining
-from paddlewheel.backend.cpu.builder import FLOAT32, Index, Pointer, unravel
+from paddlewheel.backend.common.tiling import ceil_div
 from paddlewheel.backend.cpu.kernel import Kernel
-from paddlewheel.backend.cpu.kernels.formula import NARROW, Loop, Operand
 from paddlewheel.backend.cpu.kernels.map_reduce import copy, dense, map_reduce
+from paddlewheel.backend.cpu.kernels.operand import NARROW, Loop, Operand
 from paddlewheel.backend.cpu.target import Target
+from paddlewheel.backend.cpu.values import Pointer, unravel
 
 _STRIP = 256  # elements of each row that one task puts
 

@@ -10,17 +10,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddlewheel.backend.common.buffers import BufferView, constant, temporary
-from paddlewheel.backend.common.formula import IDENTITY, Body, ceil_div, even_block
+from paddlewheel.backend.common.builder import Index
+from paddlewheel.backend.common.formula import IDENTITY, Body
 from paddlewheel.backend.common.launch import Arranging, Launch, planned_once
-from paddlewheel.backend.cpu.builder import Element, Index, Pointer, dot
+from paddlewheel.backend.common.tiling import ceil_div, even_block
 from paddlewheel.backend.cpu.kernel import Kernel, for_each_thread
 from paddlewheel.backend.cpu.kernels.filter_gradient import filter_gradient
-from paddlewheel.backend.cpu.kernels.formula import Loop, Operand
 from paddlewheel.backend.cpu.kernels.map_reduce import add_up, copy
+from paddlewheel.backend.cpu.kernels.microkernel import MOST_DEPTH, Tile, pack
+from paddlewheel.backend.cpu.kernels.operand import Loop, Operand
 from paddlewheel.backend.cpu.kernels.product import PLAIN, multiply
-from paddlewheel.backend.cpu.kernels.sweep import has_tail, pixels
-from paddlewheel.backend.cpu.kernels.tile import MOST_DEPTH, Tile, pack
-from paddlewheel.backend.cpu.kernels.winograd_errors import (
+from paddlewheel.backend.cpu.kernels.stencils import has_tail, pixels
+from paddlewheel.backend.cpu.kernels.winograd_fallback import (
     GradientRepair,
     Image,
     OutputRepair,
@@ -30,6 +31,7 @@ from paddlewheel.backend.cpu.kernels.winograd_errors import (
 )
 from paddlewheel.backend.cpu.kernels.winograd_schemes import Scheme, Transform
 from paddlewheel.backend.cpu.target import Target
+from paddlewheel.backend.cpu.values import Element, Pointer, dot
 from paddlewheel.ir.layout import Layout
 from paddlewheel.support.threads import thread_count
 

@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paddlewheel.backend.common.formula import ceil_div
-from paddlewheel.backend.cpu.builder import Element
+from paddlewheel.backend.common.tiling import ceil_div
+from paddlewheel.backend.cpu.values import Element
 from paddlewheel.ops.nn.windows import Window
 
 # The finite points for each side of a tile. Those near 1 lose the fewest digits; these are exact in binary.

@@ -7,20 +7,20 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from paddlewheel.backend.common.buffers import BufferView, temporary
+from paddlewheel.backend.common.builder import INT64
 from paddlewheel.backend.common.formula import (
     Body,
-    Formula,
     Reduction,
     accumulator,
-    ceil_div,
     copying,
-    merge_axes,
     neutral,
+    passthrough,
 )
 from paddlewheel.backend.common.launch import Arranging, Launch
+from paddlewheel.backend.common.tiling import ceil_div, merge_axes
+from paddlewheel.backend.cuda.builder import THREADS, Element, Source, type_name
 from paddlewheel.backend.cuda.kernels.operand import SHORT, Operand, run
 from paddlewheel.backend.cuda.scalars import Scalars
-from paddlewheel.backend.cuda.source import INT64, THREADS, Element, Source, type_name
 
 ENOUGH_BLOCKS = 512
 """To keep a large GPU busy."""
@@ -175,8 +175,7 @@ def _reduce(
     arguments = space, Teams(flags, size, ceil_div(terms, parts)), body, sinks
     yield Launch(reduce_kernel, parts * groups, arguments, written + [place.buffer for place in places])
     if parts > 1:
-        rest = Body(Formula((), tuple(range(len(places)))), tuple(places), ())
-        yield from map_reduce(shape, range(len(shape)), rest, [0], reductions)
+        yield from map_reduce(shape, range(len(shape)), passthrough(places), [0], reductions)
 
 
 def _power_of_two(least: int) -> int:

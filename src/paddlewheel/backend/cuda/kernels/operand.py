@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from paddlewheel.backend.common.buffers import BufferView, Role
 from paddlewheel.backend.common.formula import Body
 from paddlewheel.backend.common.launch import Fixed
+from paddlewheel.backend.cuda.builder import Element, Source
 from paddlewheel.backend.cuda.scalars import Scalars
-from paddlewheel.backend.cuda.source import Element, Source
 from paddlewheel.ir.dtypes import DType
 
 SHORT = 2**31

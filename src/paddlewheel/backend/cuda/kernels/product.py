@@ -12,12 +12,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from paddlewheel.backend.common.buffers import BufferView, temporary
-from paddlewheel.backend.common.formula import IDENTITY, Body, adding_up, ceil_div
+from paddlewheel.backend.common.builder import FLOAT32
+from paddlewheel.backend.common.formula import IDENTITY, Body, adding_up
 from paddlewheel.backend.common.launch import Launch
+from paddlewheel.backend.common.product_views import stack_rank_of
+from paddlewheel.backend.common.tiling import ceil_div
+from paddlewheel.backend.cuda.builder import THREADS, Element, Source, type_name
 from paddlewheel.backend.cuda.kernels.map_reduce import ENOUGH_BLOCKS, map_reduce
 from paddlewheel.backend.cuda.kernels.operand import SHORT, Operand, run
 from paddlewheel.backend.cuda.kernels.windows import Taps
-from paddlewheel.backend.cuda.source import FLOAT32, THREADS, Element, Source, type_name
 from paddlewheel.ir.dtypes import DType
 
 _SIDE = 64  # as in the prelude's tiles
@@ -152,7 +155,6 @@ def multiply(shape: Geometry, left: Factor, right: Factor, epilogue: Body) -> It
 def matrix_product(epilogue: Body, x: BufferView, y: BufferView) -> Iterator[Launch]:
     *batch, rows, columns = epilogue.outputs[0].shape
     x, y, rank = x.stretched((*batch, rows, x.shape[-1])), y.stretched((*batch, *y.shape[-2:])), len(batch)
-    # Trailing batch axes that share one right-hand matrix are just more rows.
-    stacked = max((axis + 1 for axis in range(rank) if y.strides[axis]), default=0)
+    stacked = stack_rank_of(y)
     shape = Geometry(tuple(batch[:stacked]), (*batch[stacked:], rows), (columns,), x.shape[-1:])
     return multiply(shape, Factor.of(x), Factor.of(y.transposed(*range(stacked), rank + 1, rank)), epilogue)

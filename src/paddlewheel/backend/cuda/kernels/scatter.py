@@ -6,15 +6,17 @@ import math
 from collections.abc import Iterator, Sequence
 
 from paddlewheel.backend.common.buffers import Buffer, BufferView, Role
-from paddlewheel.backend.common.formula import Formula, ceil_div, copying
+from paddlewheel.backend.common.builder import INT64
+from paddlewheel.backend.common.formula import Formula, copying
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.lookup import checked_offsets, combining
 from paddlewheel.backend.common.steps import HostStep, Step
+from paddlewheel.backend.common.tiling import ceil_div
 from paddlewheel.backend.cuda.arrays import DeviceArray
+from paddlewheel.backend.cuda.builder import THREADS, Element, Source
 from paddlewheel.backend.cuda.kernels.map_reduce import dense, map_reduce
 from paddlewheel.backend.cuda.kernels.operand import SHORT, Operand
 from paddlewheel.backend.cuda.scalars import Scalars
-from paddlewheel.backend.cuda.source import INT64, THREADS, Element, Source
 from paddlewheel.ir.layout import Layout
 
 

@@ -9,13 +9,15 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from paddlewheel.backend.common.buffers import BufferView, channels_last
+from paddlewheel.backend.common.buffers import BufferView
+from paddlewheel.backend.common.builder import BOOL
 from paddlewheel.backend.common.formula import IDENTITY, Body, Reduction
 from paddlewheel.backend.common.launch import Fixed, Launch
+from paddlewheel.backend.common.product_views import channels_last
+from paddlewheel.backend.cuda.builder import Element, Source
 from paddlewheel.backend.cuda.kernels.map_reduce import Producer, map_reduce
 from paddlewheel.backend.cuda.kernels.operand import Operand
 from paddlewheel.backend.cuda.scalars import Scalars
-from paddlewheel.backend.cuda.source import BOOL, Element, Source
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.math.arithmetic import add
 from paddlewheel.ops.nn.windows import Window
@@ -62,7 +64,7 @@ class Taps(NamedTuple):
     ) -> Iterator[tuple[list[Element], list[Element]]]:
         """A loop over the taps that are not padding, each with the coordinates that it reads."""
         batch, *pixel, channel = coordinates
-        for tap in source.nest(self.size):
+        for tap in source.nest([(0, size) for size in self.size]):
             is_inside, place = self.locate(source, pixel, tap)
             with source.when(is_inside):
                 yield tap, [batch, *place, channel]

@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from paddlewheel.backend.common.buffers import BufferView
+from paddlewheel.backend.common.builder import BOOL
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.steps import Step
-from paddlewheel.backend.cpu.builder import BOOL, Pointer
 from paddlewheel.backend.cpu.kernel import Kernel
 from paddlewheel.backend.cpu.kernels.map_reduce import Axis
+from paddlewheel.backend.cpu.values import Pointer
 from paddlewheel.backend.profile import Provenance
 from paddlewheel.ir.graph import find
 

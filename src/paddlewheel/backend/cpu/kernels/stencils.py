@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddlewheel.backend.common.buffers import BufferView, constant
-from paddlewheel.backend.common.formula import ceil_div
-from paddlewheel.backend.cpu.builder import Element, Index, unravel
+from paddlewheel.backend.common.builder import Index
+from paddlewheel.backend.common.tiling import ceil_div
 from paddlewheel.backend.cpu.kernel import Kernel
+from paddlewheel.backend.cpu.values import Element, unravel
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.nn.windows import Window
 

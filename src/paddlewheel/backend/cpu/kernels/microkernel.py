@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from paddlewheel.backend.common.buffers import BufferView, temporary
-from paddlewheel.backend.common.formula import ceil_div
+from paddlewheel.backend.common.builder import FLOAT32, Index
 from paddlewheel.backend.common.launch import Arranging, Fixed
-from paddlewheel.backend.cpu.builder import FLOAT32, Element, Index, Pointer, Variable
+from paddlewheel.backend.common.tiling import ceil_div
 from paddlewheel.backend.cpu.kernel import Kernel
 from paddlewheel.backend.cpu.kernels.map_reduce import clear, copy, dense
 from paddlewheel.backend.cpu.target import Target
+from paddlewheel.backend.cpu.values import Element, Pointer, Variable
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.layout import Layout
 

@@ -10,15 +10,24 @@ from typing import Any
 
 import numpy as np
 
-from paddlewheel.backend.common.buffers import Address
-from paddlewheel.backend.common.launch import Fixed, Launch
-from paddlewheel.backend.common.scalars import is_float, is_signed
+from paddlewheel.backend.common.builder import (
+    BOOL,
+    FLOAT32,
+    FLOAT64,
+    INT64,
+    BaseBuilder,
+    BaseElement,
+    Index,
+    is_float,
+    is_signed,
+)
+from paddlewheel.backend.common.launch import Launch
 from paddlewheel.ir.dtypes import DType
-from paddlewheel.ir.graph import substitute
 
-BOOL, INT64, FLOAT32, FLOAT64 = DType.BOOL, DType.INT64, DType.FLOAT32, DType.FLOAT64
 THREADS = 256  # in every block
 _INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long long"}
+_MAY_OVERFLOW = ("+", "-", "*", "<<")
+_MIRRORED = {">": "<", ">=": "<="}
 
 
 def type_name(dtype: DType) -> str:
@@ -27,69 +36,31 @@ def type_name(dtype: DType) -> str:
     return named or f"{'signed' if is_signed(dtype) else 'unsigned'} {_INTEGERS[dtype.itemsize]}"
 
 
-def _binary(symbol: str, wraps: bool = False, gives: DType | None = None) -> tuple[Any, Any]:
-    """With `wraps`, integers are computed without their sign: C++ leaves a signed overflow undefined."""
-
-    def apply(source: Source, left: Any, right: Any) -> Element:
-        x, y = source.align(left, right)
-        through = (
-            f"(unsigned {_INTEGERS[max(x.dtype.itemsize, 4)]})" if wraps and not is_float(x.dtype) else ""
-        )
-        return source.assign(f"{through}{x} {symbol} {through}{y}", gives or x.dtype)
-
-    return lambda x, y: apply(x.source, x, y), lambda y, x: apply(y.source, x, y)
-
-
 @dataclass(eq=False, slots=True)
-class Element:
-    """A value in a register. Python's numbers take its dtype."""
+class Element(BaseElement):
+    """A scalar in a thread's register. It formats as its name, so C++ can be written with f-strings."""
 
-    source: Source
-    text: str
-    dtype: DType
     is_constant: bool = False
 
     def __str__(self) -> str:
         return self.text
 
-    def __neg__(self) -> Element:
-        return self.source.assign(f"-{self}", self.dtype) if is_float(self.dtype) else 0 - self
 
-    def __invert__(self) -> Element:
-        return self.source.assign(f"{'!' if self.dtype is BOOL else '~'}{self}", self.dtype)
-
-    def __bool__(self) -> bool:
-        raise TypeError("a kernel's value has no truth while the kernel is written; use `when` or `where`")
-
-    __add__, __radd__ = _binary("+", wraps=True)
-    __sub__, __rsub__ = _binary("-", wraps=True)
-    __mul__, __rmul__ = _binary("*", wraps=True)
-    __truediv__, __rtruediv__ = __floordiv__, __rfloordiv__ = _binary("/")  # integers round toward zero
-    __mod__, __rmod__ = _binary("%")
-    __and__, __rand__ = _binary("&")
-    __or__, __ror__ = _binary("|")
-    __xor__, __rxor__ = _binary("^")
-    __rshift__, __rrshift__ = _binary(">>")
-    __lt__, __gt__ = _binary("<", gives=BOOL)
-    __le__, __ge__ = _binary("<=", gives=BOOL)
-    __eq__, __ne__ = _binary("==", gives=BOOL)[0], _binary("!=", gives=BOOL)[0]
-
-
-class Source:
+class Source(BaseBuilder[Element]):
     """One kernel under construction: `kernel(status, bases, *words)`.
 
     Its words hold no address, only slots of the table `bases`, so a graph of launches serves any memory.
     """
 
     def __init__(self) -> None:
-        self.lines: list[str] = []
+        super().__init__()
         self._words, self._numbers = 0, itertools.count()
         self.block, self.thread = Element(self, "block", INT64), Element(self, "thread", INT64)
 
     @classmethod
     def of(cls, launch: Launch) -> Source:
         source = cls()
-        launch.kernel(source, *substitute((int, Address), source._receive, launch.arguments))
+        launch.kernel(source, *launch.bind(source._next_word, source._next_address))
         return source
 
     def text(self, name: str) -> str:
@@ -100,16 +71,12 @@ class Source:
             [head, "const long long block = blockIdx.x, thread = threadIdx.x;", *self.lines, "}\n"]
         )
 
-    def _receive(self, leaf: Any) -> Any:
-        if type(leaf) is int:
-            self._words += 1
-            return Element(self, f"w{self._words - 1}", INT64)
-        if isinstance(leaf, Address):
-            return self.assign(f"bases[{self._receive(0)}] + {self._receive(0)}", INT64)
-        return int(leaf) if isinstance(leaf, Fixed) else leaf
+    def _next_word(self) -> Element:
+        self._words += 1
+        return Element(self, f"w{self._words - 1}", INT64)
 
-    def write(self, line: str) -> None:
-        self.lines.append(line)
+    def _next_address(self) -> Element:
+        return self.assign(f"bases[{self._next_word()}] + {self._next_word()}", INT64)
 
     def name(self) -> str:
         return f"v{next(self._numbers)}"
@@ -130,7 +97,8 @@ class Source:
             str(initial if isinstance(initial, Element) else self.constant(initial, dtype)), dtype
         )
 
-    def constant(self, value: Any, dtype: DType = INT64) -> Element:
+    def constant(self, value: Any, dtype: DType = INT64, lanes: int = 1) -> Element:
+        assert lanes == 1, "a thread has no vectors"
         if is_float(dtype):  # by its bits, which spell infinities and NaN too
             bits = np.array(value, dtype.numpy).view(f"i{dtype.itemsize}")
             text = (
@@ -142,12 +110,19 @@ class Source:
             text = f"(({type_name(dtype)}){int(value) % 2**64}ULL)"
         return Element(self, text, dtype, is_constant=True)
 
-    def align(self, *operands: Any) -> list[Element]:
-        dtype = next((x.dtype for x in operands if isinstance(x, Element)), INT64)
-        assert all(x.dtype is dtype for x in operands if isinstance(x, Element)), (
-            "operands of different dtypes"
-        )
-        return [x if isinstance(x, Element) else self.constant(x, dtype) for x in operands]
+    def binary(self, symbol: str, x: Element, y: Element, result: DType) -> Element:
+        if symbol in _MIRRORED:
+            symbol, x, y = _MIRRORED[symbol], y, x
+        # C++ leaves a signed overflow undefined, so integers are computed without their sign, and wrap.
+        wraps = symbol in _MAY_OVERFLOW and not is_float(x.dtype)
+        cast = f"(unsigned {_INTEGERS[max(x.dtype.itemsize, 4)]})" if wraps else ""
+        return self.assign(f"{cast}{x} {'/' if symbol == '//' else symbol} {cast}{y}", result)
+
+    def negate(self, x: Element) -> Element:
+        return self.assign(f"-{x}", x.dtype)
+
+    def invert(self, x: Element) -> Element:
+        return self.assign(f"{'!' if x.dtype is BOOL else '~'}{x}", x.dtype)
 
     def where(self, condition: Element, then: Any, otherwise: Any) -> Element:
         x, y = self.align(then, otherwise)
@@ -192,17 +167,8 @@ class Source:
         yield lambda condition: self.write(f"if ({condition}) break;")
         self.write("}")
 
-    def range(self, start: Any, stop: Any, step: Any = 1) -> Iterator[Element]:
-        """A loop of the kernel: the body of `for i in source.range(...)` is written once."""
+    def range(self, start: Index, stop: Index, step: Index = 1) -> Iterator[Element]:
         index = self.name()
         self.write(f"for (long long {index} = {start}; {index} < {stop}; {index} += {step}) {{")
         yield Element(self, index, INT64)
         self.write("}")
-
-    def nest(self, extents: Sequence[Any]) -> Iterator[list[Element]]:
-        if not extents:
-            yield []
-            return
-        for index in self.range(0, extents[0]):
-            for rest in self.nest(extents[1:]):
-                yield [index, *rest]

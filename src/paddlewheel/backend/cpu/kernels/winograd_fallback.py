@@ -14,11 +14,12 @@ from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
 from paddlewheel.backend.common.buffers import Buffer, BufferView, temporary
+from paddlewheel.backend.common.builder import Index
 from paddlewheel.backend.common.launch import Fixed
-from paddlewheel.backend.cpu.builder import Element, Index, Pointer
 from paddlewheel.backend.cpu.kernel import Kernel
-from paddlewheel.backend.cpu.kernels.formula import Operand
+from paddlewheel.backend.cpu.kernels.operand import Operand
 from paddlewheel.backend.cpu.kernels.winograd_schemes import Scheme
+from paddlewheel.backend.cpu.values import Element, Pointer
 from paddlewheel.ir.dtypes import DType
 
 Rows: TypeAlias = Iterator[Sequence[Element]]

@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from paddlewheel.backend.common.buffers import BufferView, Role
+from paddlewheel.backend.common.builder import BOOL, Index, is_float
 from paddlewheel.backend.common.formula import Body
 from paddlewheel.backend.common.launch import Fixed
-from paddlewheel.backend.common.scalars import is_float
-from paddlewheel.backend.cpu.builder import BOOL, Element, Index, Pointer, dot
 from paddlewheel.backend.cpu.kernel import Kernel
 from paddlewheel.backend.cpu.scalars import Scalars
+from paddlewheel.backend.cpu.values import Element, Pointer, dot
 from paddlewheel.ir.dtypes import DType
 
 NARROW = 4  # elements; an axis no longer than this would waste most of a vector

@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 
 from paddlewheel.backend.common.buffers import Address, Buffer, Role, constant
-from paddlewheel.backend.common.formula import ceil_div
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.steps import Step
-from paddlewheel.backend.cpu.builder import Pointer
+from paddlewheel.backend.common.tiling import ceil_div
 from paddlewheel.backend.cpu.kernel import Kernel, for_each_thread
 from paddlewheel.backend.cpu.kernels.depthwise import Walk, depthwise_kernel
-from paddlewheel.backend.cpu.kernels.formula import Operand
+from paddlewheel.backend.cpu.kernels.operand import Operand
 from paddlewheel.backend.cpu.kernels.product import Product, multiply_strip, product_kernel
+from paddlewheel.backend.cpu.values import Pointer
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.layout import Layout
 from paddlewheel.support.threads import thread_count

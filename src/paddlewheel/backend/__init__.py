@@ -1,1 +1,1 @@
-"""The back ends, which turn fused groups and claimed ops into kernels, and run them."""
+"""The back ends, which turn fused groups and ops with a lowering into kernels, and run them."""

@@ -13,7 +13,7 @@ R = TypeVar("R")
 
 
 class Provenance(NamedTuple):
-    """What a step is for, in the user's terms. It holds no IR, which a plan would keep alive."""
+    """The ops and shapes that a step computes. It holds no IR, which a plan would keep alive."""
 
     ops: tuple[str, ...] = ()
     operands: tuple[tuple[int, ...], ...] = ()
@@ -22,7 +22,7 @@ class Provenance(NamedTuple):
 
 @dataclass
 class Timing:
-    """All runs of one kernel template for one purpose."""
+    """The total of all runs of one kernel template with one provenance."""
 
     kernel: str
     provenance: Provenance
@@ -31,7 +31,7 @@ class Timing:
 
     @property
     def work(self) -> str:
-        """Such as `conv2d+relu 1x3x8x8, 4x3x3x3 -> 1x4x6x6`."""
+        """The provenance as text, such as `conv2d+relu 1x3x8x8, 4x3x3x3 -> 1x4x6x6`."""
         ops, operands, result = self.provenance
         shapes = ["x".join(map(str, shape)) or "scalar" for shape in (*operands, result)]
         return f"{'+'.join(ops)} {', '.join(shapes[:-1])} -> {shapes[-1]}" if ops else "copy"
@@ -39,7 +39,7 @@ class Timing:
 
 @dataclass
 class Profile:
-    """Work too small to compile runs on the interpreter, and is not in it."""
+    """The timings so far. Work too small to compile runs on the interpreter, and is not among them."""
 
     seconds: float = 0.0
     _timings: dict[tuple[str, Provenance], Timing] = field(default_factory=dict)
@@ -50,7 +50,7 @@ class Profile:
         return sorted(self._timings.values(), key=lambda timing: -timing.seconds)
 
     def timed(self, kernel: str, provenance: Provenance, run: Callable[..., R], *args: Any) -> R:
-        """`run(*args)`, less the time of the steps inside it, such as those of a loop's body."""
+        """Call `run(*args)` and record its time, less that of nested steps such as a loop's body."""
         before, start = self.seconds, perf_counter()
         result = run(*args)
         seconds = perf_counter() - start - (self.seconds - before)

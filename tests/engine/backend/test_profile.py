@@ -28,16 +28,16 @@ def test_a_kernel_is_reported_with_the_ops_and_shapes_it_serves():
     assert profile.seconds == pytest.approx(sum(each.seconds for each in profile.timings))
 
 
-def test_each_turn_of_a_loop_counts():
+def test_each_iteration_of_a_loop_counts():
     @paddle.jit.to_static(full_graph=True)
-    def turns(x, count):
+    def repeated(x, count):
         start = paddle.zeros([], "int64")
         return paddle.static.nn.while_loop(lambda i, _: i < count, lambda i, y: [i + 1, y.sin()], [start, x])
 
     x, count = paddle.ones([5000]), paddle.to_tensor(7)
-    expected = turns(x, count)[1]
+    expected = repeated(x, count)[1]
     with profiling() as profile:
-        result = turns(x, count)[1]
+        result = repeated(x, count)[1]
     np.testing.assert_array_equal(result, expected)
     assert [each.calls for each in profile.timings if each.provenance.operands == ((5000,),)] == [7]
 

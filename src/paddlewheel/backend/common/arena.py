@@ -11,13 +11,16 @@ from paddlewheel.backend.common.steps import Jump, Step
 
 @dataclass(slots=True)
 class _Slot:
+    """A part of the arena that temporaries use one after another."""
+
     middle: int
-    """In cache lines."""
-    taken: int = 0
+    """The offset of its centre, in cache lines."""
+    busy_steps: int = 0
+    """A bit for each step during which a temporary lives in it."""
 
 
 def last_uses(steps: Sequence[Step]) -> dict[Buffer, int]:
-    """What a loop uses from before its start stays in use until its end."""
+    """The index of each buffer's last step. One that enters a loop stays live until the loop's end."""
     first: dict[object, int] = {}
     last: dict[Buffer, int] = {}
     for time, step in enumerate(steps):
@@ -33,13 +36,13 @@ def last_uses(steps: Sequence[Step]) -> dict[Buffer, int]:
 
 
 def _lifetimes(steps: Sequence[Step], elsewhere: Container[Buffer]) -> dict[Buffer, int]:
-    """For each temporary, a bit for each step that it lives through."""
-    last, lives = last_uses(steps), {}
+    """For each temporary that is not `elsewhere`, a mask with a bit for each step that it lives through."""
+    last, lifetimes = last_uses(steps), {}
     for time, step in enumerate(steps):
         for buffer in step.buffers:
-            if buffer.role is Role.TEMPORARY and buffer not in lives and buffer not in elsewhere:
-                lives[buffer] = (2 << last[buffer]) - (1 << time)
-    return lives
+            if buffer.role is Role.TEMPORARY and buffer not in lifetimes and buffer not in elsewhere:
+                lifetimes[buffer] = (2 << last[buffer]) - (1 << time)
+    return lifetimes
 
 
 def plan_arena(steps: Sequence[Step], elsewhere: Container[Buffer]) -> tuple[dict[Buffer, int], int]:
@@ -48,16 +51,16 @@ def plan_arena(steps: Sequence[Step], elsewhere: Container[Buffer]) -> tuple[dic
     Threads divide a tensor in order. Temporaries that share a slot are centred in it, so that a part of the
     slot tends to stay with one thread: taking memory over from another core's cache is slow.
     """
-    lives = _lifetimes(steps, elsewhere)
+    lifetimes = _lifetimes(steps, elsewhere)
     offsets: dict[Buffer, int] = {}
     slots: list[_Slot] = []
     end = 0
-    for buffer in sorted(lives, key=lambda buffer: -buffer.size):
+    for buffer in sorted(lifetimes, key=lambda buffer: -buffer.size):
         lines = -(-buffer.size // ALIGNMENT)
-        slot = next((slot for slot in reversed(slots) if not slot.taken & lives[buffer]), None)
+        slot = next((slot for slot in reversed(slots) if not slot.busy_steps & lifetimes[buffer]), None)
         if slot is None:
             slots.append(slot := _Slot(middle=end + lines // 2))
             end += lines
-        slot.taken |= lives[buffer]
+        slot.busy_steps |= lifetimes[buffer]
         offsets[buffer] = (slot.middle - lines // 2) * ALIGNMENT
     return offsets, end * ALIGNMENT

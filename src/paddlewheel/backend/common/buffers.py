@@ -17,38 +17,45 @@ ALIGNMENT = 64
 
 
 class Role(enum.Enum):
+    """Where a buffer's memory comes from."""
+
     ARGUMENT = enum.auto()
     CONSTANT = enum.auto()
     TEMPORARY = enum.auto()
     HOST = enum.auto()
-    """Made by an array kernel, between native steps."""
+    """The result of a host step: an array kernel allocates it."""
     POSITIONS = enum.auto()
-    """No memory: the int64 at an offset is that offset, in elements."""
+    """No memory: the int64 at element `i` is `i`, and kernels compute it from the offset."""
 
 
 @dataclass(eq=False)
 class Buffer:
+    """A block of `size` bytes that gets its memory when a schedule runs. Buffers compare by identity."""
+
     role: Role
     size: int = 0
     contents: Array | None = None
+    """The data of a constant."""
     shared: dict[object, Any] | None = None
-    """For a buffer that the plans for all input sizes have in common: see `planned_once`."""
+    """Set if the plans for all input sizes have this buffer in common: the memo of `shared_across_plans`."""
 
 
 @dataclass(frozen=True)
 class Address:
+    """A byte offset into a buffer. As a launch's argument, it reaches the kernel as a pointer."""
+
     buffer: Buffer
     offset: int = 0
 
 
 class BufferView(NamedTuple):
-    """A tensor as a plan sees it."""
+    """A tensor as a plan sees it: a shape, byte strides and an offset over a buffer."""
 
     buffer: Buffer
     layout: Layout
     dtype: DType
     is_table: bool = False
-    """A fused loop reads it at offsets from its own position."""
+    """It is the table of a lookup: a fused loop adds a computed offset to each element's address."""
 
     @property
     def address(self) -> Address:
@@ -63,26 +70,30 @@ class BufferView(NamedTuple):
         return self.layout.strides
 
     def laid_out(self, layout: Layout) -> BufferView:
+        """The same buffer and dtype under another layout."""
         return BufferView(self.buffer, layout, self.dtype, self.is_table)
 
     def transposed(self, *order: int) -> BufferView:
+        """With the axes in `order`. An axis that is left out is read at index 0."""
         return self.laid_out(self.layout.transposed(order))
 
     def stretched(self, shape: tuple[int, ...]) -> BufferView:
+        """Broadcast to `shape`."""
         return self.laid_out(self.layout.stretched(shape))
 
     def narrowed(self, axis: int, start: int, size: int, step: int = 1) -> BufferView:
-        box = [(start, size, step) if i == axis else (0, extent, 1) for i, extent in enumerate(self.shape)]
-        return self.laid_out(self.layout.sliced(*zip(*box)))
+        """A slice of one axis: `size` elements from `start`, `step` apart."""
+        slices = [(start, size, step) if i == axis else (0, extent, 1) for i, extent in enumerate(self.shape)]
+        return self.laid_out(self.layout.sliced(*zip(*slices)))
 
     def merged(self, axes: Sequence[tuple[int, int]]) -> BufferView:
-        """Over the axes that `merge_axes` gives; over one of size 1, if there are none."""
+        """With the axes that `merge_axes` gives, or with one axis of size 1 if it gives none."""
         shape = tuple(size for size, _ in axes) or (1,)
         strides = tuple(self.strides[axis] for _, axis in axes) or (0,)
         return self.laid_out(self.layout._replace(shape=shape, strides=strides))
 
     def split(self, axis: int, parts: int) -> BufferView:
-        """With one axis as two: `parts`, and the elements of each."""
+        """With one axis reshaped to two, of sizes `parts` and `size // parts`."""
         shape, strides, size = list(self.shape), list(self.strides), self.shape[axis] // parts
         shape[axis : axis + 1], strides[axis : axis + 1] = (
             (parts, size),
@@ -92,6 +103,7 @@ class BufferView(NamedTuple):
 
 
 def temporary(shape: tuple[int, ...], dtype: DType, order: Sequence[int] | None = None) -> BufferView:
+    """A dense tensor in a new buffer. `order` lists its axes from outermost to innermost in memory."""
     layout = Layout.dense(shape, dtype.itemsize, order)
     size = max((extent * stride for extent, stride in zip(shape, layout.strides)), default=dtype.itemsize)
     return BufferView(Buffer(Role.TEMPORARY, size), layout, dtype)

@@ -11,18 +11,20 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-MOST_CACHED_BYTES = 256 << 20
+MAX_CACHED_BYTES = 256 << 20
 _WRITES_PER_PRUNING = 256
 _DIGEST_SIZE = 32
-_CACHED_NAME = re.compile(r"\w+_[0-9a-f]{32}(\.\w+)?")  # a kernel, or the draft of one
+_CACHED_NAME = re.compile(r"\w+_[0-9a-f]{32}(\.\w+)?")  # a kernel, or its temporary file while it is written
 _writes = itertools.count()
 
 
 def symbol_for(name: str, *ingredients: object) -> str:
+    """A kernel's name in the cache: `name` and a hash of everything that its code depends on."""
     return f"{name}_{hashlib.sha256(repr(ingredients).encode()).hexdigest()[:32]}"
 
 
 def cached(symbol: str, compile: Callable[[], bytes]) -> bytes:
+    """The machine code that is stored under `symbol`. On a miss it is compiled and stored."""
     code = _read(symbol)
     if code is None:
         code = compile()
@@ -83,6 +85,6 @@ def _prune(folder: Path) -> None:
     total = 0
     for _, size, path in sorted(files, reverse=True):
         total += size
-        if total > MOST_CACHED_BYTES:
+        if total > MAX_CACHED_BYTES:
             with suppress(OSError):
                 path.unlink()

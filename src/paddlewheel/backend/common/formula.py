@@ -1,4 +1,4 @@
-"""A fused chain of elementwise ops, bound to memory. The body of a loop, or the epilogue of a product."""
+"""Formulas: fused chains of elementwise ops, as the body of a loop or the epilogue of a product."""
 
 from __future__ import annotations
 
@@ -19,20 +19,26 @@ from paddlewheel.ops.math.arithmetic import add, maximum, multiply
 
 @dataclass(frozen=True)
 class Formula:
-    """Values are numbered: first what the enclosing kernel produces, then the inputs, then each step's."""
+    """Straight-line scalar code, independent of shapes and of the back end.
+
+    Its values are numbered: first what the enclosing kernel produces (such as a product's sum), then the
+    inputs, then the result of each step.
+    """
 
     steps: tuple[tuple[Callable[..., Any], tuple[int, ...], tuple[Any, ...]], ...]
-    """A scalar form, the numbers of its operands, and its attributes."""
+    """For each step an op's scalar form, the numbers of its operands, and its attributes."""
     outputs: tuple[int, ...]
+    """The numbers of the values that are stored or reduced."""
     is_long: bool = False
-    """So long that the processor no longer overlaps one vector's chain of steps with the next one's."""
+    """Its dependency chain, as in `exp`, is too long for the processor to overlap two iterations."""
 
     @property
     def is_short(self) -> bool:
-        """Such as a bias and a clamp, which a kernel can afford to write out many times."""
+        """Whether a kernel can afford to unroll it many times, as with a bias and a clamp."""
         return len(self.steps) <= 4 and not self.is_long
 
     def evaluate(self, scalars: Any, given: Sequence[Any]) -> list[Any]:
+        """Write the code of the steps through a back end's `scalars`, and return the outputs."""
         values = list(given)
         for form, operands, attributes in self.steps:
             values.append(form(scalars, *(values[number] for number in operands), *attributes))
@@ -43,12 +49,12 @@ IDENTITY = Formula((), (0,))
 
 
 class Body(NamedTuple):
-    """A formula with its operands: `BufferView` tensors while planning, a back end's own inside a kernel."""
+    """A formula with its tensors: buffer views while planning, and a back end's `Operand`s in a kernel."""
 
     formula: Formula
     inputs: tuple[Any, ...]
     outputs: tuple[Any, ...]
-    """One for each of the formula's first outputs. Any further ones are reduced."""
+    """Where the formula's first outputs are stored. Any further ones are reduced."""
 
     @property
     def tensors(self) -> tuple[Any, ...]:
@@ -67,16 +73,20 @@ class Body(NamedTuple):
 
 
 class Reduction(NamedTuple):
+    """Folds one output of a formula into `out`, with the scalar form of the op `combine`."""
+
     combine: Op[..., Any]
     out: Any
-    """Its reduced axes count the tasks' blocks, so that each task has a place of its own."""
+    """In a kernel, it has an entry for each task along the reduced axes, so tasks never share one."""
 
 
-def accumulator(combine: Op[..., Any], dtype: DType) -> DType:
+def accumulator_dtype(combine: Op[..., Any], dtype: DType) -> DType:
+    """float32 sums accumulate in float64, so that they are rounded once."""
     return DType.FLOAT64 if combine is add and dtype is DType.FLOAT32 else dtype
 
 
-def neutral(combine: Op[..., Any], dtype: DType) -> float:
+def identity_of(combine: Op[..., Any], dtype: DType) -> float:
+    """The identity element of a sum, a product, a maximum or a minimum."""
     if combine in (add, multiply):
         return int(combine is multiply)
     low, high = (
@@ -94,21 +104,21 @@ def passthrough(inputs: Sequence[BufferView]) -> Body:
     return Body(Formula((), tuple(range(len(inputs)))), tuple(inputs), ())
 
 
-def copying(source: BufferView, destination: BufferView) -> tuple[tuple[int, ...], tuple[int, ...], Body]:
+def copy_loop(source: BufferView, destination: BufferView) -> tuple[tuple[int, ...], tuple[int, ...], Body]:
     """The arguments of `map_reduce` for a copy."""
     if not fits_registers(destination.dtype):
         source, destination = _as_integers(source), _as_integers(destination)
     return destination.shape, memory_order(destination), Body(IDENTITY, (source,), (destination,))
 
 
-def adding_up(parts: BufferView, total: BufferView) -> tuple[Any, ...]:
+def sum_loop(parts: BufferView, total: BufferView) -> tuple[Any, ...]:
     """The arguments of `map_reduce` for a sum over the first axis."""
     kept = total.stretched((1, *total.shape))
     return parts.shape, range(len(parts.shape)), Body(IDENTITY, (parts,), ()), [0], [Reduction(add, kept)]
 
 
 def _as_integers(x: BufferView) -> BufferView:
-    """The same bytes as a dtype that kernels can move, along one more axis."""
+    """The same bytes as integers, along one more axis, so that kernels can copy any dtype."""
     shape, strides, itemsize, offset = x.layout
     dtype = DType.UINT8 if itemsize == 1 else DType.INT64
     return BufferView(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from paddlewheel.backend.common.buffers import Buffer, BufferView
 from paddlewheel.backend.common.builder import is_float
-from paddlewheel.backend.common.formula import Body, Reduction, copying
+from paddlewheel.backend.common.formula import Body, Reduction, copy_loop
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.product_views import channels_last_order
 from paddlewheel.backend.common.scalars import ScalarForm, ScalarRules, fits_registers
@@ -21,32 +21,40 @@ from paddlewheel.ops.shape import views
 
 
 class Lowering(NamedTuple):
+    """How a back end runs one op through kernels of its own."""
+
     launches: Callable[..., Iterator[Step]]
-    """`(result, *args)`, with a `BufferView` for each tensor."""
+    """`(result, *args)` gives the steps. Each tensor among the op's `args` is a `BufferView`."""
     has_epilogue: bool = True
-    """The result is given as a `Body` to apply to it, so that elementwise ops that follow are free."""
+    """`result` is a `BoundFormula` that takes the op's result, so later elementwise ops fuse into it."""
     is_channels_last: bool = True
+    """The result is laid out channels-last in memory, not row-major."""
     is_arithmetic: bool = True
+    """False for an op that only copies, and so takes any dtype, empty tensors and any memory order."""
     can_fail: bool = False
-    suits: Callable[[Operation], bool] | None = None
-    """Which operations it takes, if the dtype alone does not tell."""
+    """Its kernels check their data, such as indices."""
+    supports: Callable[[Operation], bool] | None = None
+    """Which operations it takes. By default, those whose first operand is a float of any width."""
 
     def order(self, rank: int) -> tuple[int, ...]:
+        """The result's axes from outermost to innermost in memory."""
         return channels_last_order(rank) if self.is_channels_last else tuple(range(rank))
 
 
 class Backend(ABC):
+    """A device, as the compiler sees it. docs/backends.md describes the interface."""
+
     needs_alignment = False
-    """An element must lie at a multiple of its size."""
+    """The address of an element must be a multiple of its size."""
     row_kernel: Callable[..., None]
     """`(builder, row, strides, *arguments)` runs the copy that has `arguments`, with its source and its
     destination each moved by their stride times the int64 at `row`."""
 
     def __init__(self, lowerings: Mapping[Op[..., Any], Lowering]) -> None:
-        moving = Lowering(self._concat, has_epilogue=False, is_arithmetic=False)
+        copies = Lowering(self._concat, has_epilogue=False, is_arithmetic=False)
         self._lowerings: dict[Op[..., Any], Lowering] = {
-            views.concat: moving,
-            views.insert_slice: moving._replace(launches=self._insert_slice),
+            views.concat: copies,
+            views.insert_slice: copies._replace(launches=self._insert_slice),
             **lowerings,
         }
         self._forms: dict[object, ScalarForm | None] = {}
@@ -68,8 +76,9 @@ class Backend(ABC):
 
     @abstractmethod
     def schedule(
-        self, steps: Sequence[Step], given: Sequence[Buffer], kept: Sequence[Buffer]
-    ) -> Schedule: ...
+        self, steps: Sequence[Step], inputs: Sequence[Buffer], outputs: Sequence[Buffer]
+    ) -> Schedule:
+        """Compile the steps' kernels, and plan their memory."""
 
     @abstractmethod
     def _new_scalars(self) -> ScalarRules:
@@ -79,11 +88,12 @@ class Backend(ABC):
         """Whether a float32 product or convolution is faster on operands of this narrow type."""
         return False
 
-    def loop_body(self, steps: Sequence[Step], goes_on: BufferView, /) -> Sequence[Step]:
-        """The steps, or others that also take further turns while the bool at `goes_on` holds."""
+    def loop_body(self, steps: Sequence[Step], condition: BufferView, /) -> Sequence[Step]:
+        """A loop's steps, or a replacement that also runs further iterations while `condition` holds."""
         return steps
 
     def scalar_form(self, operation: Operation) -> ScalarForm | None:
+        """What the op costs inside a fused loop, or None if it cannot be in one at these dtypes."""
         form = operation.op.scalar_form
         if form is None:
             return None
@@ -107,21 +117,22 @@ class Backend(ABC):
         return ScalarForm(len(scalars.builder.lines), scalars.can_fail)
 
     def lowering_of(self, operation: Operation) -> Lowering | None:
+        """The lowering that takes this operation, if there is one."""
         lowering = self._lowerings.get(operation.op)
         if lowering is None or not lowering.is_arithmetic:
             return lowering
         if any(0 in value.shape for value in (*operation.operands, *operation.results)):
             return None
-        if lowering.suits is not None:
-            return lowering if lowering.suits(operation) else None
+        if lowering.supports is not None:
+            return lowering if lowering.supports(operation) else None
         dtype = operation.operands[0].type.dtype
         return lowering if is_float(dtype) or dtype.is_narrow else None
 
     def copy(self, source: BufferView, destination: BufferView) -> Iterator[Launch]:
-        return self.map_reduce(*copying(source, destination))
+        return self.map_reduce(*copy_loop(source, destination))
 
     def copy_row(self, source: BufferView, destination: BufferView, row: BufferView) -> Iterator[Launch]:
-        """One of the two has a further axis in front, on which the int64 at `row` picks at run time."""
+        """Copy to or from one row of a stack, whose first axis the int64 at `row` indexes at run time."""
         rank, both = min(len(source.shape), len(destination.shape)), (source, destination)
         strides = tuple(x.strides[0] if len(x.shape) > rank else 0 for x in both)
         rows = (x.transposed(*range(len(x.shape) - rank, len(x.shape))) for x in both)
@@ -131,7 +142,7 @@ class Backend(ABC):
     def _concat(self, out: BufferView, parts: Sequence[BufferView], axis: int) -> Iterator[Launch]:
         start, axis = 0, axis % len(out.shape)
         for part in parts:
-            if part.buffer is not out.buffer:  # otherwise it was computed in its place
+            if part.buffer is not out.buffer:  # otherwise a loop has written it straight into `out`
                 yield from self.copy(part, out.narrowed(axis, start, part.shape[axis]))
             start += part.shape[axis]
 

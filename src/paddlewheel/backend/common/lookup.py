@@ -1,4 +1,4 @@
-"""For `take` inside a fused loop, and for `put`: indices become checked byte offsets."""
+"""Indexing by tensors, for `take` inside a fused loop and for `put`: indices become checked byte offsets."""
 
 from __future__ import annotations
 
@@ -17,12 +17,15 @@ from paddlewheel.ops.math.arithmetic import add, maximum, minimum, multiply
 
 _COMBINERS = {op.name: op for op in (add, multiply, maximum, minimum)}
 
-Checking = tuple[tuple[int, ...], range, Body]
-"""The arguments of `map_reduce` for a loop that fails on a bad index."""
+IndexLoop = tuple[tuple[int, ...], range, Body]
+"""The arguments of `map_reduce` for a loop that computes offsets, and fails on a bad index."""
 
 
 def _offset(m: ScalarRules, *operands: Any) -> Any:
-    """From an index, a size and a stride for each axis. A bad index counts as 0: a GPU runs on past it."""
+    """The byte offset, from an index, a size and a stride for each axis.
+
+    A bad index counts as 0, because a GPU runs on after the failure and must stay in bounds.
+    """
     total: Any = 0
     for given, size, stride in zip(operands[::3], operands[1::3], operands[2::3]):
         index = m.cast(given, DType.INT64)
@@ -34,18 +37,18 @@ def _offset(m: ScalarRules, *operands: Any) -> Any:
 
 
 def fetch(m: ScalarRules, table: Any, offset: Any) -> Any:
-    """The step of a formula that reads a table."""
+    """The step of a formula that gathers from a table. A table operand loads as a function of the offset."""
     return table(offset)
 
 
-def combining(combine: str) -> Formula:
-    """From an old element and a value to what `put` leaves there."""
+def put_formula(combine: str) -> Formula:
+    """The formula `(old element, value) -> new element` for one of `put`'s ways to combine."""
     steps: Any = () if combine == "assign" else ((_COMBINERS[combine].scalar_form, (0, 1), ()),)
     return Formula(steps, (1 + len(steps),))
 
 
-def checked_offsets(x: BufferView, indices: Sequence[BufferView], axis: int) -> tuple[Checking, BufferView]:
-    """The loop that finds the offsets into `x`, and its result."""
+def checked_offsets(x: BufferView, indices: Sequence[BufferView], axis: int) -> tuple[IndexLoop, BufferView]:
+    """The loop that turns `indices` into byte offsets into `x`, and the tensor that it writes."""
     indexed = np.broadcast_shapes(*(index.shape for index in indices))
     inputs: list[BufferView] = []
     for index, size, stride in zip(indices, x.shape[axis:], x.strides[axis:]):
@@ -57,10 +60,10 @@ def checked_offsets(x: BufferView, indices: Sequence[BufferView], axis: int) -> 
 
 def prepare_lookup(
     shape: tuple[int, ...], x: BufferView, indices: Sequence[BufferView], axis: int
-) -> tuple[Checking, BufferView, BufferView]:
+) -> tuple[IndexLoop, BufferView, BufferView]:
     """The loop to run first, then the table and the offsets as operands of a loop over `shape`."""
-    end, (checking, offsets) = axis + len(indices), checked_offsets(x, indices, axis)
+    end, (index_loop, offsets) = axis + len(indices), checked_offsets(x, indices, axis)
     strides = (*x.strides[:axis], *(0,) * len(offsets.shape), *x.strides[end:])
     table = x._replace(layout=x.layout._replace(shape=shape, strides=strides), is_table=True)
     spread = Layout(shape, (*(0,) * axis, *offsets.strides, *(0,) * (len(x.shape) - end)), 8)
-    return checking, table.stretched(shape), offsets.laid_out(spread).stretched(shape)
+    return index_loop, table.stretched(shape), offsets.laid_out(spread).stretched(shape)

@@ -23,11 +23,12 @@ def grouped(x: BufferView, groups: int) -> BufferView:
 
 
 def is_depthwise(filter_shape: Sequence[int], groups: int) -> bool:
+    """Whether each group has one input channel and one output channel."""
     return filter_shape[0] == groups > 1 and filter_shape[1] == 1
 
 
 def taps_first(filter: BufferView) -> BufferView:
-    """A depthwise filter as `[*window, channel]`."""
+    """A depthwise filter as `[*tap, channel]`. A tap is a position inside the window."""
     layout = filter.layout.transposed((*range(2, len(filter.shape)), 0))
     return filter.laid_out(layout)
 

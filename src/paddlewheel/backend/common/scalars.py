@@ -1,4 +1,4 @@
-"""What the ops' scalar forms are written against: `m` in `lambda m, x: m.sqrt(x)`."""
+"""The math library that the ops' scalar forms call: `m` in `lambda m, x: m.sqrt(x)`."""
 
 from __future__ import annotations
 
@@ -12,10 +12,13 @@ _ROUNDING = {"down": "floor", "up": "ceil", "toward_zero": "trunc", "to_even": "
 
 
 def fits_registers(dtype: DType) -> bool:
+    """Whether kernels can hold the dtype in an element. Complex numbers and float8 they cannot."""
     return dtype.kind is not Kind.COMPLEX and not (dtype.is_narrow and dtype.itemsize == 1)
 
 
 class ScalarForm(NamedTuple):
+    """What writing an op's scalar form once has shown: its length, and whether it checks its data."""
+
     instructions: int
     can_fail: bool
 
@@ -81,7 +84,8 @@ class ScalarRules(ABC):
         return self.math(_ROUNDING[mode], x) if is_float(x.dtype) else x
 
     def maximum(self, x: Any, y: Any) -> Any:
-        if y.is_constant:  # it folds to one comparison
+        """A NaN on either side gives NaN, as in NumPy."""
+        if y.is_constant:  # `y == y` folds away, which leaves one comparison
             return self.where(~(x <= y) & (y == y), x, y)
         return self.where(x != x, x, self.where(x > y, x, y))
 
@@ -96,24 +100,28 @@ class ScalarRules(ABC):
         return self.math("pow", x, y)
 
     def divmod(self, x: Any, y: Any) -> tuple[Any, Any]:
-        """Python's: the quotient rounds down."""
+        """As in Python, the quotient rounds down. An integer division by zero fails the run."""
         if is_float(x.dtype):
             return self._float_divmod(x, y)
         self.require(y != 0, y)
         if not is_signed(x.dtype):
             divisor = self.where(y == 0, 1, y)
             return x // divisor, x % divisor
-        divisor = self.where((y == 0) | (y == -1), 1, y)  # the processor traps on both
-        quotient, rest = self.where(y == -1, -x, x // divisor), x % divisor
-        overshot = (rest != 0) & ((rest ^ y) < 0)
-        return self.where(overshot, quotient - 1, quotient), self.where(overshot, rest + y, rest)
+        divisor = self.where((y == 0) | (y == -1), 1, y)  # x / 0 and INT_MIN / -1 would trap
+        quotient, remainder = self.where(y == -1, -x, x // divisor), x % divisor
+        overshot = (remainder != 0) & ((remainder ^ y) < 0)
+        return self.where(overshot, quotient - 1, quotient), self.where(overshot, remainder + y, remainder)
 
     def _float_divmod(self, x: Any, y: Any) -> tuple[Any, Any]:
         """Through the exact remainder, as `floor(x / y)` is one too high where the division rounds up."""
-        rest = self.math("fmod", x, y)
-        overshot = (rest != 0) & ((rest < 0) != (y < 0))
-        quotient = self.round((x - rest) / y, "to_even")
+        remainder = self.math("fmod", x, y)
+        overshot = (remainder != 0) & ((remainder < 0) != (y < 0))
+        quotient = self.round((x - remainder) / y, "to_even")
         quotient = self.where(overshot, quotient - 1, quotient)
         quotient = self.where(quotient == 0, self.math("copysign", quotient, x / y), quotient)
-        rest = self.where(rest == 0, self.math("copysign", rest, y), self.where(overshot, rest + y, rest))
-        return self.where(y == 0, x / y, quotient), rest
+        remainder = self.where(
+            remainder == 0,
+            self.math("copysign", remainder, y),
+            self.where(overshot, remainder + y, remainder),
+        )
+        return self.where(y == 0, x / y, quotient), remainder

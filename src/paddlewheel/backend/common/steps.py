@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from paddlewheel.backend.common.buffers import Buffer, BufferView
-from paddlewheel.backend.common.launch import NO_PURPOSE, Launch
+from paddlewheel.backend.common.launch import NO_PROVENANCE, Launch
 from paddlewheel.backend.profile import Provenance
 from paddlewheel.support.errors import PaddleError
 from paddlewheel.tensor.context import silenced
@@ -15,21 +15,21 @@ from paddlewheel.tensor.context import silenced
 
 @dataclass(eq=False)
 class HostStep:
-    """An op's array kernel. Its results are used where it made them, without a copy."""
+    """A call from Python of an op's array kernel. Later steps read its results without a copy."""
 
     name: str
     kernel: Callable[..., Any]
     inputs: Sequence[BufferView]
     outputs: Sequence[BufferView]
-    provenance: Provenance = NO_PURPOSE
+    provenance: Provenance = NO_PROVENANCE
 
     @property
     def writes(self) -> list[Buffer]:
-        return [place.buffer for place in self.outputs]
+        return [view.buffer for view in self.outputs]
 
     @property
     def buffers(self) -> list[Buffer]:
-        return [place.buffer for place in (*self.inputs, *self.outputs)]
+        return [view.buffer for view in (*self.inputs, *self.outputs)]
 
     def run(self, inputs: Sequence[Any], row_major: Callable[[Any], Any]) -> list[Any]:
         try:
@@ -38,9 +38,9 @@ class HostStep:
             error.op = error.op or self.name
             raise
         arrays = list(map(row_major, [result] if len(self.outputs) == 1 else result))
-        for array, place in zip(arrays, self.outputs, strict=True):
-            # Native code is about to read it.
-            assert array.shape == place.shape and array.dtype == place.dtype.numpy, (
+        for array, view in zip(arrays, self.outputs, strict=True):
+            # Native code is about to read it, and trusts the planned shape and dtype.
+            assert array.shape == view.shape and array.dtype == view.dtype.numpy, (
                 f"{self.name} broke its type rule"
             )
         return arrays
@@ -48,7 +48,7 @@ class HostStep:
 
 @dataclass(eq=False)
 class Label:
-    """A place to jump to."""
+    """The target of a jump."""
 
     writes: list[Buffer] = field(default_factory=list)
     """The buffers whose contents depend on the path that led here."""
@@ -60,7 +60,7 @@ class Label:
 
 @dataclass(eq=False)
 class Jump:
-    """Go to `label`, unless there is a condition and it holds."""
+    """Go to `label`. With `unless`, only if that bool is false."""
 
     label: Label
     unless: BufferView | None = None

@@ -9,9 +9,9 @@ from typing import Any
 def merge_axes(
     shape: Sequence[int], strides: Sequence[Sequence[int]], kinds: Sequence[object]
 ) -> list[tuple[int, int]]:
-    """Join neighbouring axes of one kind that every tensor steps through evenly, and drop those of size 1.
+    """Coalesce neighbouring axes of one kind where all `strides` allow it, and drop those of size 1.
 
-    Gives each joined axis as its size, and the original axis whose strides it has.
+    Each merged axis is returned as its size, and the original axis whose strides it has.
     """
     merged: list[tuple[int, int]] = []
     for axis, size in enumerate(shape):
@@ -31,5 +31,8 @@ def ceil_div(count: Any, size: Any) -> Any:
 
 
 def even_block(extent: int, most: int, multiple: int = 1) -> int:
-    """The size of the fewest equal blocks of about `most` or less, as a multiple of `multiple`."""
+    """The block size that cuts `extent` into the fewest equal blocks of at most `most`.
+
+    It is then rounded up to a multiple of `multiple`.
+    """
     return ceil_div(ceil_div(extent, ceil_div(extent, max(most, 1))), multiple) * multiple

@@ -9,10 +9,10 @@ from paddlewheel.backend.common.buffers import Buffer
 from paddlewheel.backend.common.interface import Backend
 from paddlewheel.backend.common.steps import Step
 from paddlewheel.backend.cpu.builder import Builder
-from paddlewheel.backend.cpu.convolutions import suits_pairs
-from paddlewheel.backend.cpu.kernels.fused_depthwise import in_bands
+from paddlewheel.backend.cpu.convolutions import supports_bfloat16_pairs
+from paddlewheel.backend.cpu.kernels.fused_depthwise import fuse_depthwise
 from paddlewheel.backend.cpu.kernels.map_reduce import map_reduce, row_kernel
-from paddlewheel.backend.cpu.kernels.persistent_loop import several_turns
+from paddlewheel.backend.cpu.kernels.persistent_loop import persistent_loop
 from paddlewheel.backend.cpu.lowering import LOWERINGS
 from paddlewheel.backend.cpu.scalars import Scalars
 from paddlewheel.backend.cpu.schedule import NativeSchedule
@@ -27,7 +27,7 @@ from paddlewheel.recording.interpreter import bind_kernel
 class CpuBackend(Backend):
     map_reduce = staticmethod(map_reduce)
     row_kernel = staticmethod(row_kernel)
-    loop_body = staticmethod(several_turns)
+    loop_body = staticmethod(persistent_loop)
     array_kernel = staticmethod(bind_kernel)
 
     def __init__(self, target: Target) -> None:
@@ -41,12 +41,12 @@ class CpuBackend(Backend):
             return False
         if operation.op is matrix_product:
             return operation.operands[0].shape[-1] % 2 == 0
-        return operation.op is not correlate and suits_pairs(operation)
+        return operation.op is not correlate and supports_bfloat16_pairs(operation)
 
     def schedule(
-        self, steps: Sequence[Step], given: Sequence[Buffer], kept: Sequence[Buffer]
+        self, steps: Sequence[Step], inputs: Sequence[Buffer], outputs: Sequence[Buffer]
     ) -> NativeSchedule:
-        return NativeSchedule(in_bands(steps, [*given, *kept]), given, kept, self.target)
+        return NativeSchedule(fuse_depthwise(steps, [*inputs, *outputs]), inputs, outputs, self.target)
 
     def _new_scalars(self) -> Scalars:
         builder = Builder(self.target, 0)
@@ -57,5 +57,5 @@ _for_target = cache(CpuBackend)
 
 
 def cpu_backend(instruction_set: str = "") -> CpuBackend:
-    """This machine's, or an older x86 one whose code it can run."""
+    """The back end for this processor, or for an older x86 `instruction_set` that it can run."""
     return _for_target(host(instruction_set))

@@ -1,4 +1,4 @@
-"""A small language for kernels: typed scalars and vectors, memory, loops. It writes LLVM IR as text."""
+"""The CPU's kernel language: scalars and vectors, memory and loops, written as the text of LLVM IR."""
 
 from __future__ import annotations
 
@@ -56,12 +56,13 @@ class Builder(BaseBuilder[Element]):
         self._numbers = itertools.count()
 
     def module(self, name: str, result: Index) -> str:
-        """The finished function."""
+        """The text of the finished function, with the declarations of what it calls."""
         returned = self.element(result).typed
         header = f"define i64 @{name}({', '.join(argument.typed for argument in self.arguments)}) nounwind {{"
         return "\n".join([header, *self._entry, *self.lines, f"ret {returned}", "}", *self._declarations])
 
     def assign(self, instruction: str, on_entry: bool = False) -> str:
+        """Append an instruction, or put it in the entry block, and return the name of its result."""
         name = f"%v{next(self._numbers)}"
         (self._entry if on_entry else self.lines).append(f"{name} = {instruction}")
         return name
@@ -124,6 +125,7 @@ class Builder(BaseBuilder[Element]):
         return Element(self, text, x.dtype, lanes)
 
     def lane_numbers(self, lanes: int, dtype: DType = INT64) -> Element:
+        """The vector 0, 1, 2 and so on."""
         if lanes == 1:
             return self.constant(0, dtype)
         return Element(
@@ -131,7 +133,7 @@ class Builder(BaseBuilder[Element]):
         )
 
     def shuffle(self, first: Element, second: Element, picks: Sequence[int]) -> Element:
-        """Lanes of `first` followed by `second`, by number."""
+        """Lanes picked by number from the concatenation of `first` and `second`."""
         numbers = f"<{len(picks)} x i32> <{', '.join(f'i32 {pick}' for pick in picks)}>"
         return Element(
             self,
@@ -160,7 +162,8 @@ class Builder(BaseBuilder[Element]):
             ]
         return rows
 
-    def fold_lanes(self, x: Element, combine: Callable[[Element, Element], Element]) -> Element:
+    def reduce_lanes(self, x: Element, combine: Callable[[Element, Element], Element]) -> Element:
+        """A horizontal reduction to a scalar, as a tree of halves."""
         lanes = x.lanes
         while (lanes := lanes // 2) > 1:
             x = combine(self.shuffle(x, x, range(lanes)), self.shuffle(x, x, range(lanes, 2 * lanes)))
@@ -182,7 +185,8 @@ class Builder(BaseBuilder[Element]):
         x, y = (self.splat(side, max(side.lanes, condition.lanes)) for side in (x, y))
         return x.derive(f"select {condition.typed}, {x.typed}, {y.typed}")
 
-    def least(self, first: Index, second: Index) -> Element:
+    def min(self, first: Index, second: Index) -> Element:
+        """The signed minimum of two indices."""
         return self.intrinsic("smin", first, second)
 
     def is_within(self, index: Index, extent: Index) -> Element:
@@ -190,9 +194,9 @@ class Builder(BaseBuilder[Element]):
         index, extent = self.align(index, extent)
         return index.derive(f"icmp ult {index.typed}, {extent.text}", BOOL)
 
-    def first_lanes(self, count: Index, lanes: int) -> Element:
+    def prefix_mask(self, count: Index, lanes: int) -> Element:
         """A mask of the first `count` lanes; `count` may be negative, or more than there are."""
-        return self.lane_numbers(lanes, INT32) < self.least(count, lanes).convert("trunc", INT32)
+        return self.lane_numbers(lanes, INT32) < self.min(count, lanes).convert("trunc", INT32)
 
     # Memory
 
@@ -200,6 +204,7 @@ class Builder(BaseBuilder[Element]):
         return Pointer(self, self.assign(f"inttoptr {address.typed} to ptr"))
 
     def stack(self, size: int) -> Pointer:
+        """`size` bytes on the stack, aligned to a cache line. They are allocated once, not per iteration."""
         return Pointer(self, self.assign(f"alloca [{size} x i8], align 64", on_entry=True))
 
     def load(
@@ -289,17 +294,20 @@ class Builder(BaseBuilder[Element]):
             yield index
             counter.value = index + step
 
-    def vectors(
+    def vector_range(
         self, start: Index, stop: Index, lanes: int, has_tail: bool = True
     ) -> Iterator[tuple[Element, Element | None]]:
-        """A loop in steps of a vector, with the mask of its valid lanes. The body may be written twice."""
+        """A loop in steps of `lanes`. Gives the index, and the mask of valid lanes or None for all.
+
+        Without cheap masks the body is written twice: for whole vectors, and for a masked tail.
+        """
         if not (has_tail and self.target.has_cheap_masks):
             whole = stop - ((self.element(stop) - start) & (lanes - 1))
             for index in self.range(start, whole, lanes):
                 yield index, None
             start = whole
         for index in self.range(start, stop, lanes) if has_tail else ():
-            yield index, self.first_lanes(stop - index, lanes)
+            yield index, self.prefix_mask(stop - index, lanes)
 
     def _label(self) -> str:
         return f"l{next(self._numbers)}"

@@ -1,4 +1,4 @@
-"""Which kernels a convolution and its two gradients take."""
+"""Chooses the algorithm for a convolution and its two gradients: Winograd, depthwise or direct."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from functools import partial
 
 from paddlewheel.backend.common.buffers import BufferView, temporary
 from paddlewheel.backend.common.formula import IDENTITY, Body
-from paddlewheel.backend.common.launch import Arranging, Launch, planned_once
+from paddlewheel.backend.common.launch import Launch, Materialisation, shared_across_plans
 from paddlewheel.backend.common.product_views import (
     channels_last,
     grouped,
@@ -22,9 +22,9 @@ from paddlewheel.backend.cpu.kernels.filter_gradient import filter_gradient
 from paddlewheel.backend.cpu.kernels.interleaving import padded_copy
 from paddlewheel.backend.cpu.kernels.map_reduce import copy, dense, map_reduce
 from paddlewheel.backend.cpu.kernels.microkernel import Tile, pack, paired
-from paddlewheel.backend.cpu.kernels.operand import NARROW
+from paddlewheel.backend.cpu.kernels.operand import SHORT_AXIS
 from paddlewheel.backend.cpu.kernels.product import matrix_product, multiply
-from paddlewheel.backend.cpu.kernels.stencils import Sweep
+from paddlewheel.backend.cpu.kernels.stencils import Stencil
 from paddlewheel.backend.cpu.kernels.winograd_schemes import Scheme, choose
 from paddlewheel.backend.cpu.target import Target
 from paddlewheel.ir.graph import Operation
@@ -34,7 +34,7 @@ from paddlewheel.ops.nn.windows import Window
 _FEW_CHANNELS = 8
 
 
-def adjacent_channels(x: BufferView) -> Arranging:
+def adjacent_channels(x: BufferView) -> Materialisation:
     """`[batch, channel, *spatial]` as `[batch, *spatial, channel]`, with its channels adjacent."""
     x = channels_last(x)
     if x.shape[-1] == 1:
@@ -44,28 +44,30 @@ def adjacent_channels(x: BufferView) -> Arranging:
     return (yield from dense(x))
 
 
-def _filtered(
+def _direct(
     target: Target,
     epilogue: Body,
     x: BufferView,
     filter: BufferView,
     groups: int,
-    sweeps: Sequence[Sweep],
+    phases: Sequence[Stencil],
     transposed: bool,
 ) -> Iterator[Launch]:
-    """A convolution or its transpose, for `x` as `[batch, *spatial, channel]`."""
+    """A convolution or its transpose by plain sums, for `x` as `[batch, *spatial, channel]`."""
     epilogue = epilogue.map(channels_last)
     if is_depthwise(filter.shape, groups):
-        weights = yield from planned_once(dense, taps_first(filter))
-        for each in sweeps:
-            yield depthwise.slide(depthwise.depthwise_kernel, [x], each, 0, epilogue, weights.address)
+        weights = yield from shared_across_plans(dense, taps_first(filter))
+        for each in phases:
+            yield depthwise.stencil_launch(
+                depthwise.depthwise_kernel, [x], each, 0, epilogue, weights.address
+            )
         return
     weights = grouped_filter(filter, groups, transposed)
     tile = Tile.choose(target, x.dtype, weights.shape[1])
     if tile.is_paired:
-        x, weights = (yield from paired(x)), (yield from planned_once(paired, weights))
-    packed = yield from planned_once(pack, weights, 1, tile)
-    for each in sweeps:
+        x, weights = (yield from paired(x)), (yield from shared_across_plans(paired, weights))
+    packed = yield from shared_across_plans(pack, weights, 1, tile)
+    for each in phases:
         selected = epilogue.map(each.select).map(lambda tensor: grouped(tensor, groups))
         yield multiply(tile, 1, grouped(x, groups), packed, each, selected)
 
@@ -77,8 +79,11 @@ def _has_few_channels(x: BufferView, window: Window, groups: int) -> bool:
 
 def _rows_as_channels(
     x: BufferView, window: Window, outputs: Sequence[int]
-) -> Generator[Launch, None, tuple[BufferView, Sweep]]:
-    """For an image with few channels: a padded copy, in which a row of the window is one run of channels."""
+) -> Generator[Launch, None, tuple[BufferView, Stencil]]:
+    """For an image with few channels: a padded copy, and the stencil that reads it.
+
+    In the copy, a whole row of the window is contiguous, so it counts as one tap with more channels.
+    """
     padded = yield from padded_copy(channels_last(x), window)
     width, rank = window.size[-1], len(outputs)
     shape = (*padded.shape[:-2], padded.shape[-2] - width + 1, width * padded.shape[-1])
@@ -90,8 +95,8 @@ def _winograd_scheme(out: Sequence[int], filter: Sequence[int], window: Window, 
     return choose(window, (out[0], *out[2:]), filter[0], filter[1]) if groups == 1 else None
 
 
-def suits_pairs(operation: Operation) -> bool:
-    """Whether a convolution or its transpose is one plain product, over an even number of channels."""
+def supports_bfloat16_pairs(operation: Operation) -> bool:
+    """Whether a convolution or its transpose is one direct product, over an even number of channels."""
     (x, filter), (out,), (window, groups) = operation.operands, operation.results, operation.args[2:4]
     is_plain = min(x.shape[1], out.shape[1]) > _FEW_CHANNELS and x.shape[1] // groups % 2 == 0
     return is_plain and not _winograd_scheme(out.shape, filter.shape, window, groups)
@@ -109,7 +114,7 @@ def convolve(
         x, forward = yield from _rows_as_channels(x, window, outputs)
     else:
         x, forward = (yield from adjacent_channels(x)), stencils.forward(window, outputs)
-    yield from _filtered(target, epilogue, x, filter, groups, [forward], transposed=False)
+    yield from _direct(target, epilogue, x, filter, groups, [forward], transposed=False)
 
 
 def convolve_transposed(
@@ -121,6 +126,7 @@ def convolve_transposed(
     groups: int,
     shape: Sequence[int],
 ) -> Iterator[Launch]:
+    """The gradient of a convolution by its input, which has `shape`."""
     g = yield from adjacent_channels(g)
     if scheme := _winograd_scheme(epilogue.outputs[0].shape, filter.shape, window, groups):
         for axis, taps in enumerate(window.size, 2):
@@ -131,18 +137,18 @@ def convolve_transposed(
         return
     is_tiling = window.size == tuple(window.stride) and {*window.dilation} == {1} and not any(window.before)
     is_tiling &= tuple(shape[2:]) == tuple(map(operator.mul, g.shape[1:-1], window.size))
-    if is_tiling and groups == 1 and shape[1] <= NARROW:
-        yield from _tiled(target, epilogue, g, filter)
+    if is_tiling and groups == 1 and shape[1] <= SHORT_AXIS:
+        yield from _without_overlap(target, epilogue, g, filter)
         return
-    yield from _filtered(
+    yield from _direct(
         target, epilogue, g, filter, groups, list(stencils.backward(window, shape[2:])), transposed=True
     )
 
 
-def _tiled(target: Target, epilogue: Body, x: BufferView, filter: BufferView) -> Iterator[Launch]:
-    """A transposed convolution whose windows tile the result, with a whole window as a product's columns."""
+def _without_overlap(target: Target, epilogue: Body, x: BufferView, filter: BufferView) -> Iterator[Launch]:
+    """A transposed convolution whose windows tile the result: a matmul with a window as its columns."""
     (batch, *grid, _), (channels, columns, *size) = x.shape, filter.shape
-    weights = yield from planned_once(dense, filter)
+    weights = yield from shared_across_plans(dense, filter)
     matrix = weights.laid_out(Layout.dense((channels, columns * math.prod(size)), x.dtype.itemsize))
     tiles = temporary((batch, *grid, matrix.shape[1]), x.dtype)
     yield from matrix_product(target, Body(IDENTITY, (), (tiles,)), x, matrix)
@@ -158,6 +164,7 @@ def _tiled(target: Target, epilogue: Body, x: BufferView, filter: BufferView) ->
 def correlate(
     target: Target, out: BufferView, x: BufferView, g: BufferView, window: Window, groups: int
 ) -> Iterator[Launch]:
+    """The gradient of a convolution by its filter."""
     if _has_few_channels(x, window, groups):
         x, rows = yield from _rows_as_channels(x, window, g.shape[2:])
         g, (columns, channels, *size) = (yield from adjacent_channels(g)), out.shape

@@ -19,7 +19,7 @@ _addresses: dict[str, int] = {}
 
 
 def load(name: str, builder: Builder, result: Index) -> int:
-    """The address of the builder's function."""
+    """The address of the builder's function, which returns `result`. The IR itself is the cache's key."""
     text, target = builder.module(_PLACEHOLDER, result), builder.target
     symbol = symbol_for(name, text, target, llvm.llvm_version_info)
     with _lock:

@@ -20,7 +20,11 @@ _loaded: dict[object, int] = {}
 
 
 class Kernel(Builder):
-    """A builder for `status = kernel(parameters, bases, task, thread)`."""
+    """A builder for `status = kernel(parameters, bases, task, thread)`.
+
+    `parameters` points to the launch's words, and `bases` to the addresses of the run's arrays. A status
+    other than 0 reports bad data.
+    """
 
     def __init__(self, target: Target) -> None:
         super().__init__(target, 4)
@@ -41,6 +45,7 @@ class Kernel(Builder):
 
 
 def write(launch: Launch, target: Target) -> Kernel:
+    """Run the launch's template, and return the builder that holds its code."""
     builder = Kernel(target)
     launch.kernel(builder, *launch.bind(builder.next_word, builder.next_address))
     return builder
@@ -55,8 +60,8 @@ def load(launch: Launch, target: Target) -> int:
     return _loaded[key]
 
 
-def for_each_thread(shape: tuple[int, ...], dtype: DType) -> BufferView:
-    """Scratch memory as `[thread, *shape]`, with wide gaps. A core's prefetcher runs on past its own part."""
+def per_thread_scratch(shape: tuple[int, ...], dtype: DType) -> BufferView:
+    """Scratch memory as `[thread, *shape]`, with wide gaps: a core's prefetcher runs past its own part."""
     own = Layout.dense(shape, dtype.itemsize)
     pitch = ceil_div(math.prod(shape) * dtype.itemsize, ALIGNMENT) * ALIGNMENT + _GAP
     layout = Layout((thread_count(), *shape), (pitch, *own.strides), dtype.itemsize)

@@ -27,7 +27,7 @@ def _pooling(kernel: Callable[..., None]) -> Lowering:
     def launches(target: Target, epilogue: Body, x: BufferView, window: Window) -> Iterator[Launch]:
         x = yield from convolutions.adjacent_channels(x)
         forward = stencils.forward(window, epilogue.outputs[0].shape[2:])
-        yield depthwise.slide(kernel, [x], forward, -math.inf, epilogue.map(channels_last))
+        yield depthwise.stencil_launch(kernel, [x], forward, -math.inf, epilogue.map(channels_last))
 
     return Lowering(launches)
 
@@ -40,7 +40,9 @@ def _window_scatter(
         (yield from convolutions.adjacent_channels(chosen)),
     ]
     for each in stencils.backward(window, shape[2:]):
-        yield depthwise.slide(depthwise.scatter_kernel, sources, each, 0, epilogue.map(channels_last))
+        yield depthwise.stencil_launch(
+            depthwise.scatter_kernel, sources, each, 0, epilogue.map(channels_last)
+        )
 
 
 # Each function takes the target first.
@@ -54,7 +56,7 @@ LOWERINGS: dict[Op[..., Any], Lowering] = {
     windows.window_scatter: Lowering(_window_scatter),
     **dict.fromkeys(
         (fft.fft_c2c, fft.fft_r2c, fft.fft_c2r),
-        Lowering(fourier.transform, has_epilogue=False, is_channels_last=False, suits=fourier.suits),
+        Lowering(fourier.transform, has_epilogue=False, is_channels_last=False, supports=fourier.supports),
     ),
     take_put.put: Lowering(scatter.put, has_epilogue=False, is_channels_last=False, can_fail=True),
 }

@@ -11,7 +11,7 @@ from paddlewheel.backend.common.buffers import ALIGNMENT
 from paddlewheel.ir.graph import Array
 
 _WORTH_POOLING = 16 << 10
-_MOST_IDLE = 1 << 30
+_MAX_IDLE = 1 << 30
 _SLACK = 1.5  # the size classes do not all peak at once
 
 _peak = 32 << 20
@@ -25,7 +25,7 @@ _leased: defaultdict[int, set[int]] = defaultdict(set)  # their keys by size, wh
 def allocate(size: int, is_hot: bool = False) -> Array:
     """At least `size` bytes. They return to the pool once this array and all views of it are gone.
 
-    Aligning a small block takes a microsecond, which pays only if it `is_hot`: used many times over.
+    Aligning a small block takes a microsecond, which pays only if it `is_hot`: used many times, as in a loop.
     """
     if size < _WORTH_POOLING:
         return _aligned(size) if is_hot and size >= ALIGNMENT else np.empty(size, np.uint8)
@@ -36,7 +36,7 @@ def allocate(size: int, is_hot: bool = False) -> Array:
     except (KeyError, IndexError):
         block = _new_block(size)
     array = np.frombuffer(block, np.uint8)
-    lease = weakref.ref(array, _give_back)
+    lease = weakref.ref(array, _release)
     _leases[id(lease)] = lease, block
     _leased[size].add(id(lease))
     return array
@@ -51,10 +51,10 @@ def release_idle() -> int:
     return freed
 
 
-def _give_back(
+def _release(
     lease: weakref.ref[Array], leases: dict = _leases, leased: dict = _leased, idle: dict = _idle
 ) -> None:
-    """The defaults keep this working while the interpreter clears the module."""
+    """Return a lease's block to the pool. The defaults keep this working while Python shuts down."""
     block = leases.pop(id(lease))[1]
     leased[len(block)].discard(id(lease))
     if len(block) in idle:
@@ -64,7 +64,7 @@ def _give_back(
 def _new_block(size: int) -> memoryview:
     global _peak
     peak = _make_room(size)
-    if size <= _MOST_IDLE // 4:
+    if size <= _MAX_IDLE // 4:
         _idle[size] = _idle.pop(size, deque())  # to the end, as the most recently wanted
     block = _aligned(size).data
     _peak = peak  # only now, since a request that fails was never in use
@@ -78,14 +78,14 @@ def _aligned(size: int) -> Array:
 
 
 def _make_room(wanted: int) -> int:
-    """While sizes keep changing, the pool stays within a multiple of the most that was ever in use.
+    """Free idle blocks, so that the pool stays within `_SLACK` times the peak use while sizes change.
 
-    Returns that most, counting `wanted`.
+    Returns that peak, counting `wanted` more bytes as in use.
     """
     in_use = wanted + sum(size * len(keys) for size, keys in list(_leased.items()))
     peak = max(_peak, in_use)
     spare = sum(size * len(blocks) for size, blocks in list(_idle.items()))
-    allowed = min(peak * _SLACK - in_use, _MOST_IDLE)
+    allowed = min(peak * _SLACK - in_use, _MAX_IDLE)
     for size, blocks in list(_idle.items()):
         if spare <= allowed:
             break

@@ -24,12 +24,12 @@ from paddlewheel.backend.cpu.values import Element, Pointer
 from paddlewheel.ir.graph import Array
 from paddlewheel.support.threads import on_fewer_threads, thread_count
 
-COMMAND_WORDS = 3
-"""A table's row: a kernel's address, its number of tasks, and where in the table its parameters start."""
+ROW_WORDS = 3
+"""A row of the table is a kernel's address, its number of tasks, and the index of its first parameter."""
 
 
-class Command(enum.IntEnum):
-    """In place of a kernel's address. A jump has its destination in place of the number of tasks."""
+class Opcode(enum.IntEnum):
+    """Stands in a row instead of a kernel's address. A jump has its target row instead of the tasks."""
 
     RETURN = 0
     JUMP = 1
@@ -42,7 +42,7 @@ _SPINS = 20_000  # a few hundred microseconds: long enough to bridge the Python 
 _LINE = 32  # words; fields that different threads write lie on different cache lines
 
 # The pool's state, in words.
-_BUSY, _JOBS, _THREADS, _NAP_LOCK, _ACQUIRE, _RELEASE = range(6)
+_BUSY, _JOBS, _THREADS, _SLEEP_LOCK, _ACQUIRE, _RELEASE = range(6)
 _OPEN, _KERNEL, _PARAMETERS, _BASES, _TASKS, _QUIT = range(_LINE, _LINE + 6)
 _INSIDE, _STATUS = range(2 * _LINE, 2 * _LINE + 2)
 _NEXT_TASK, _ASLEEP, _WAKE_LOCK = (3 * _LINE + word for word in (0, 16, 17))  # these for each thread
@@ -52,26 +52,28 @@ _TUPLE_ITEMS, _TUPLE_SIZE, _ARRAY_DATA = tuple.__basicsize__, object.__basicsize
 
 
 class _PoolCode(Builder):
+    """A builder for the pool's own functions, whose first argument is the address of the pool's state."""
+
     def __init__(self, arity: int) -> None:
         super().__init__(host(), arity)
         self.pool = self.pointer(self.arguments[0])
         self.threads = self.pool.word(_THREADS)
 
-    def get(self, field: Index) -> Element:
+    def atomic_load(self, field: Index) -> Element:
         return Element(
             self, self.assign(f"load atomic i64, {(self.pool + field * 8).typed} seq_cst, align 8"), INT64
         )
 
-    def update(self, how: str, field: Index, value: Index) -> Element:
-        """Atomically; returns what was there."""
+    def atomic(self, how: str, field: Index, value: Index) -> Element:
+        """An atomic read-modify-write of a field. Returns its old value."""
         instruction = f"atomicrmw {how} {(self.pool + field * 8).typed}, {self.element(value).typed} seq_cst"
         return Element(self, self.assign(instruction), INT64)
 
-    def take(self, field: Index) -> Element:
-        """A flag, which is cleared. It is seldom set, and a mere read leaves its line in all caches."""
-        flag = self.variable(self.get(field))
+    def take_flag(self, field: Index) -> Element:
+        """Read a flag and clear it. It is seldom set, and testing first leaves its line in all caches."""
+        flag = self.variable(self.atomic_load(field))
         with self.when(flag.value != 0):
-            flag.value = self.update("xchg", field, 0)
+            flag.value = self.atomic("xchg", field, 0)
         return flag.value
 
     def invoke(self, address: Element, *arguments: Index) -> Element:
@@ -90,47 +92,47 @@ class _PoolCode(Builder):
     def first_task(self, thread: Index) -> Element:
         return self.pool.word(_TASKS) * thread // self.threads
 
-    def work(self, thread: Index) -> None:
-        """Take tasks from the thread's own share, whose data its cache may hold, then from the others'."""
+    def run_tasks(self, thread: Index) -> None:
+        """Run the thread's own share of tasks, whose data its cache may hold, then steal from the others."""
         kernel, parameters, bases = (self.pool.word(field) for field in (_KERNEL, _PARAMETERS, _BASES))
-        for turn in self.range(0, self.threads):
-            owner = (turn + thread) % self.threads
+        for attempt in self.range(0, self.threads):
+            owner = (attempt + thread) % self.threads
             stop = self.first_task(owner + 1)
             with self.loop() as leave_if:
-                task = self.update("add", _NEXT_TASK + owner * _LINE, 1)
+                task = self.atomic("add", _NEXT_TASK + owner * _LINE, 1)
                 leave_if(task >= stop)
                 with self.when(self.invoke(kernel, parameters, bases, task, thread) != 0):
-                    self.update("or", _STATUS, 1)
+                    self.atomic("or", _STATUS, 1)
 
-    def share(self, kernel: Element, parameters: Element, bases: Element, tasks: Element) -> Element:
-        """Open a job to the workers, join in, then close it and wait for those who are still inside."""
+    def run_shared(self, kernel: Element, parameters: Element, bases: Element, tasks: Element) -> Element:
+        """Open a job to the workers, join in, then close it and wait for those still working on it."""
         for field, value in {_KERNEL: kernel, _PARAMETERS: parameters, _BASES: bases, _TASKS: tasks}.items():
             self.pool.set_word(field, value)
         for thread in self.range(0, self.threads):
             self.pool.set_word(_NEXT_TASK + thread * _LINE, self.first_task(thread))
-        self.update("xchg", _OPEN, self.update("add", _JOBS, 1) + 1)
-        for thread in self.range(1, self.least(self.threads, tasks)):
-            with self.when(self.take(_ASLEEP + thread * _LINE) != 0):
+        self.atomic("xchg", _OPEN, self.atomic("add", _JOBS, 1) + 1)
+        for thread in self.range(1, self.min(self.threads, tasks)):
+            with self.when(self.take_flag(_ASLEEP + thread * _LINE) != 0):
                 self.invoke(self.pool.word(_RELEASE), self.pool.word(_WAKE_LOCK + thread * _LINE))
-        self.work(0)
-        self.update("xchg", _OPEN, 0)
+        self.run_tasks(0)
+        self.atomic("xchg", _OPEN, 0)
         spins = self.variable(0)
         with self.loop() as leave_if:
-            leave_if(self.get(_INSIDE) == 0)
+            leave_if(self.atomic_load(_INSIDE) == 0)
             self.pause()
             spins.value += 1
             with self.when(spins.value > _SPINS):  # the worker may be waiting for this core
-                self.sleep(self.pool.word(_NAP_LOCK), 50)
-        return self.take(_STATUS)
+                self.sleep(self.pool.word(_SLEEP_LOCK), 50)
+        return self.take_flag(_STATUS)
 
     def launch(self, kernel: Element, parameters: Element, bases: Element, tasks: Element) -> Element:
         """Run all tasks and return their status. While another caller has the pool, go on alone."""
         status, shared = self.variable(0), self.variable(False)
         with self.when((tasks > 1) & (self.threads > 1)):
-            shared.value = self.update("xchg", _BUSY, 1) == 0
+            shared.value = self.atomic("xchg", _BUSY, 1) == 0
         with self.when(shared.value):
-            status.value = self.share(kernel, parameters, bases, tasks)
-            self.update("xchg", _BUSY, 0)
+            status.value = self.run_shared(kernel, parameters, bases, tasks)
+            self.atomic("xchg", _BUSY, 0)
         with self.when(~shared.value):
             for task in self.range(0, tasks):
                 status.value |= self.invoke(kernel, parameters, bases, task, 0)
@@ -138,29 +140,29 @@ class _PoolCode(Builder):
 
 
 def _worker() -> int:
-    """`worker(pool, thread)`."""
+    """The address of `worker(pool, thread)`, which runs jobs until the pool closes."""
     code = _PoolCode(2)
     thread, last_job, spins = code.arguments[1], code.variable(0), code.variable(0)
     with code.loop() as leave_if:
-        leave_if(code.get(_QUIT) != 0)
-        job = code.get(_OPEN)
+        leave_if(code.atomic_load(_QUIT) != 0)
+        job = code.atomic_load(_OPEN)
         with code.when((job != 0) & (job != last_job.value)):
-            code.update("add", _INSIDE, 1)
-            with code.when(code.get(_OPEN) == job):  # otherwise its fields may be changing already
-                code.work(thread)
-            code.update("sub", _INSIDE, 1)
+            code.atomic("add", _INSIDE, 1)
+            with code.when(code.atomic_load(_OPEN) == job):  # otherwise its fields may be changing already
+                code.run_tasks(thread)
+            code.atomic("sub", _INSIDE, 1)
             last_job.value, spins.value = job, 0
         code.pause()
         spins.value += 1
         with code.when(spins.value > _SPINS):
-            code.update("xchg", _ASLEEP + thread * _LINE, 1)
+            code.atomic("xchg", _ASLEEP + thread * _LINE, 1)
             code.sleep(code.pool.word(_WAKE_LOCK + thread * _LINE), -1)
             spins.value = 0
     return jit.load("worker", code, 0)
 
 
 def _runner() -> int:
-    """`run(pool, table, start, stop, arrays)`: the row to go on from, or -1 if a kernel met bad data."""
+    """The address of `run(pool, table, start, stop, arrays)`, the native side of `Pool.run`."""
     code = _PoolCode(5)
     _, table_address, start, stop, arrays_address = code.arguments
     table, arrays = code.pointer(table_address), code.pointer(arrays_address)
@@ -173,19 +175,17 @@ def _runner() -> int:
     row, done = code.variable(start), code.variable(0)
     with code.loop() as leave_if:
         leave_if(~code.is_within(row.value, stop))
-        kernel, tasks, offset = (
-            table.word(row.value * COMMAND_WORDS + word) for word in range(COMMAND_WORDS)
-        )
-        leave_if(kernel == Command.RETURN)
+        kernel, tasks, offset = (table.word(row.value * ROW_WORDS + word) for word in range(ROW_WORDS))
+        leave_if(kernel == Opcode.RETURN)
         row.value += 1
-        with code.when(kernel == Command.JUMP_UNLESS):
+        with code.when(kernel == Opcode.JUMP_UNLESS):
             condition = code.pointer(bases.word(table.word(offset))) + table.word(offset + 1)
             row.value = code.where(code.load(condition, BOOL), row.value, tasks)
-        with code.when(kernel == Command.JUMP):
+        with code.when(kernel == Opcode.JUMP):
             row.value = tasks
             done.value += 1
             leave_if(done.value > _TASKS_PER_CALL)
-        with code.when(~code.is_within(kernel, len(Command))):
+        with code.when(~code.is_within(kernel, len(Opcode))):
             failed = code.launch(kernel, table_address + offset * 8, bases_address, tasks) != 0
             row.value, done.value = code.where(failed, -1, row.value), done.value + tasks
     return jit.load("run", code, row.value)
@@ -204,11 +204,13 @@ def _held_lock() -> int:
 
 
 class Pool:
+    """The workers and their shared state. The calling thread is thread 0. A job is one launch."""
+
     def __init__(self, threads: int) -> None:
         word = ctypes.c_int64
         self._state = state = np.zeros(_NEXT_TASK + threads * _LINE, np.int64)
         self._address = state.ctypes.data
-        state[[_THREADS, _NAP_LOCK]] = threads, _held_lock()
+        state[[_THREADS, _SLEEP_LOCK]] = threads, _held_lock()
         state[[_ACQUIRE, _RELEASE]] = [
             _python_function(f"PyThread_{name}") for name in ("acquire_lock_timed", "release_lock")
         ]

@@ -1,4 +1,4 @@
-"""The scalar forms of ops, on vectors."""
+"""The scalar forms of ops, on LLVM's vectors."""
 
 from __future__ import annotations
 
@@ -48,13 +48,13 @@ class Scalars(ScalarRules):
 
     def _widen(self, x: Element) -> Element:
         if x.dtype is DType.BFLOAT16:
-            return (x.convert("zext", INT32) << 16).bits(FLOAT32)
+            return (x.convert("zext", INT32) << 16).bitcast(FLOAT32)
         halves = self.builder.assign(f"bitcast {x.typed} to {self._halves(x)}")
         return x.derive(f"fpext {self._halves(x)} {halves} to {type_name(FLOAT32, x.lanes)}", FLOAT32)
 
     def _narrow(self, x: Element, dtype: DType) -> Element:
         if dtype is DType.BFLOAT16:
-            bits = x.bits(INT32)
+            bits = x.bitcast(INT32)
             to_even = (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16
             return self.where(x != x, 0x7FC0, to_even).convert("trunc", dtype)
         halves = self.builder.assign(f"fptrunc {x.typed} to {self._halves(x)}")

@@ -11,11 +11,11 @@ import numpy as np
 
 from paddlewheel.backend.common.buffers import Buffer, BufferView
 from paddlewheel.backend.common.launch import Launch
-from paddlewheel.backend.common.schedule import NOTHING, Schedule, row_numbers
+from paddlewheel.backend.common.schedule import NO_MEMORY, Schedule, row_numbers
 from paddlewheel.backend.common.steps import Jump, Label, Step
 from paddlewheel.backend.cpu.kernel import load
 from paddlewheel.backend.cpu.memory import allocate
-from paddlewheel.backend.cpu.runtime import COMMAND_WORDS, Command, pool
+from paddlewheel.backend.cpu.runtime import ROW_WORDS, Opcode, pool
 from paddlewheel.backend.cpu.target import Target
 from paddlewheel.backend.profile import Profile, current
 from paddlewheel.ir.graph import Array
@@ -23,23 +23,25 @@ from paddlewheel.support.errors import BadData
 
 
 class NativeSchedule(Schedule):
+    """Holds the table: a row for each step, then the parameters of all rows."""
+
     def __init__(
-        self, steps: Sequence[Step], given: Sequence[Buffer], kept: Sequence[Buffer], target: Target
+        self, steps: Sequence[Step], inputs: Sequence[Buffer], outputs: Sequence[Buffer], target: Target
     ) -> None:
-        super().__init__(steps, given, kept)
-        commands = [step for step in steps if not isinstance(step, Label)]
-        self._table = _table(commands, row_numbers(steps), self._locate, target)
-        self._address, self._row_count = self._table.ctypes.data, len(commands)
-        has_jumps = any(isinstance(step, Jump) for step in commands)
+        super().__init__(steps, inputs, outputs)
+        row_steps = [step for step in steps if not isinstance(step, Label)]
+        self._table = _table(row_steps, row_numbers(steps), self._locate, target)
+        self._address, self._row_count = self._table.ctypes.data, len(row_steps)
+        has_jumps = any(isinstance(step, Jump) for step in row_steps)
         self._allocate = partial(allocate, is_hot=True) if has_jumps else allocate
         self._launches = [
             (step.kernel.__name__.lstrip("_"), step.provenance) if isinstance(step, Launch) else None
-            for step in commands
+            for step in row_steps
         ]
 
-    def __call__(self, given: Sequence[Array]) -> list[Array]:
-        arena = self._allocate(self._arena_size) if self._arena_size else NOTHING
-        arrays = [*given, *map(self._allocate, self._sizes), *self._rest, arena]
+    def __call__(self, inputs: Sequence[Array]) -> list[Array]:
+        arena = self._allocate(self._arena_size) if self._arena_size else NO_MEMORY
+        arrays = [*inputs, *map(self._allocate, self._sizes), *self._preset, arena]
         row, profile = 0, current.profile
         while row < self._row_count:
             if profile is not None:
@@ -49,24 +51,24 @@ class NativeSchedule(Schedule):
                 row += 1
             elif (row := pool().run(self._address, row, self._row_count, tuple(arrays))) < 0:
                 raise BadData
-        return [*map(arrays.__getitem__, self._kept)]
+        return [*map(arrays.__getitem__, self._output_slots)]
 
     def _run_timed(self, profile: Profile, row: int, arrays: list[Array]) -> int:
         """Run one row, and give the next."""
         if row in self._host_steps:
             profile.timed("numpy", self._host_steps[row][0].provenance, self._run_host_step, row, arrays)
             return row + 1
-        if self._table[row * COMMAND_WORDS] == Command.JUMP:  # natively, one backward would run a whole loop
-            return int(self._table[row * COMMAND_WORDS + 1])
+        if self._table[row * ROW_WORDS] == Opcode.JUMP:  # natively, one backward would run a whole loop
+            return int(self._table[row * ROW_WORDS + 1])
         launch, args = self._launches[row], (self._address, row, row + 1, tuple(arrays))
         if (row := profile.timed(*launch, pool().run, *args) if launch else pool().run(*args)) < 0:
             raise BadData
         return row
 
     @staticmethod
-    def view(memory: Array, place: BufferView, offset: int = 0) -> Array:
-        shape, strides, itemsize, start = place.layout
-        dtype = place.dtype.numpy
+    def view(memory: Array, tensor: BufferView, offset: int = 0) -> Array:
+        shape, strides, itemsize, start = tensor.layout
+        dtype = tensor.dtype.numpy
         if 0 in shape:
             return np.empty(shape, dtype)
         if memory.flags.c_contiguous:
@@ -85,23 +87,23 @@ class NativeSchedule(Schedule):
 
 
 def _table(
-    commands: Sequence[Step],
+    row_steps: Sequence[Step],
     rows: Mapping[Step, int],
     locate: Callable[[Buffer], tuple[int, int]],
     target: Target,
 ) -> Array:
     head: list[int] = []
     parameters: list[int] = []
-    for command in commands:
-        start = len(commands) * COMMAND_WORDS + len(parameters)
-        if isinstance(command, Launch):
-            head += load(command, target), command.tasks, start
-            parameters += command.words(locate)
-        elif isinstance(command, Jump):
-            head += Command.JUMP_UNLESS if command.unless else Command.JUMP, rows[command.label], start
-            if command.unless:
-                slot, offset = locate(command.unless.buffer)
-                parameters += slot, offset + command.unless.layout.offset
+    for step in row_steps:
+        start = len(row_steps) * ROW_WORDS + len(parameters)
+        if isinstance(step, Launch):
+            head += load(step, target), step.tasks, start
+            parameters += step.words(locate)
+        elif isinstance(step, Jump):
+            head += Opcode.JUMP_UNLESS if step.unless else Opcode.JUMP, rows[step.label], start
+            if step.unless:
+                slot, offset = locate(step.unless.buffer)
+                parameters += slot, offset + step.unless.layout.offset
         else:
-            head += Command.RETURN, 0, 0
+            head += Opcode.RETURN, 0, 0
     return np.array(head + parameters, np.int64)

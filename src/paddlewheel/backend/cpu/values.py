@@ -28,6 +28,7 @@ class Element(BaseElement):
 
     @property
     def typed(self) -> str:
+        """The value as an operand in LLVM IR, such as `i64 %v3`."""
         return f"{type_name(self.dtype, self.lanes)} {self.text}"
 
     @property
@@ -35,12 +36,14 @@ class Element(BaseElement):
         return not self.text.startswith("%")
 
     def derive(self, instruction: str, dtype: DType | None = None) -> Element:
+        """Append an instruction whose result has as many lanes as this, and by default its dtype."""
         return Element(self.builder, self.builder.assign(instruction), dtype or self.dtype, self.lanes)
 
     def convert(self, instruction: str, dtype: DType) -> Element:
+        """One of LLVM's conversions, such as `zext`, to `dtype`."""
         return self.derive(f"{instruction} {self.typed} to {type_name(dtype, self.lanes)}", dtype)
 
-    def bits(self, dtype: DType) -> Element:
+    def bitcast(self, dtype: DType) -> Element:
         """The same bits as another dtype."""
         return self.convert("bitcast", dtype)
 
@@ -62,7 +65,7 @@ class Pointer:
         return Pointer(self.builder, self.builder.assign(instruction))
 
     def word(self, index: Index = 0) -> Element:
-        """An entry of a table of int64."""
+        """Load an entry of the int64 array that starts here."""
         return self.builder.load(self + index * 8, INT64)
 
     def set_word(self, index: Index, value: Index) -> None:
@@ -87,7 +90,7 @@ class Variable:
 
 
 def dot(indices: Sequence[Index], strides: Sequence[Index]) -> Index:
-    """A byte offset."""
+    """The byte offset `sum(index * stride)`. Terms that are known to be zero write no code."""
     terms = [index * stride for index, stride in zip(indices, strides) if not _is_zero(index, stride)]
     return sum(terms[1:], terms[0]) if terms else 0
 

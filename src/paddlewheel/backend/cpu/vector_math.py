@@ -34,16 +34,16 @@ def _multiply_add(x: Element, y: object, z: object) -> Element:
     return x.builder.intrinsic("fmuladd", x, y, z)
 
 
-def _polynomial(x: Element, coefficients: Sequence[float]) -> Element:
-    """Lowest power first."""
+def _horner(x: Element, coefficients: Sequence[float]) -> Element:
+    """A polynomial by Horner's rule. The coefficients start with the lowest power."""
     total = x.builder.constant(coefficients[-1], x.dtype, x.lanes)
     for coefficient in reversed(coefficients[:-1]):
         total = _multiply_add(total, x, coefficient)
     return total
 
 
-def _by_pairs(x: Element, coefficients: Sequence[float]) -> Element:
-    """The same by Estrin's scheme, whose chain of dependent steps is shorter."""
+def _estrin(x: Element, coefficients: Sequence[float]) -> Element:
+    """A polynomial by Estrin's scheme, whose chain of dependent steps is shorter than Horner's."""
     terms = [x.builder.constant(coefficient, x.dtype, x.lanes) for coefficient in coefficients]
     while len(terms) > 1:
         paired = [_multiply_add(high, x, low) for low, high in zip(terms[::2], terms[1::2])]
@@ -57,7 +57,7 @@ def _clamp(x: Element, low: float, high: float) -> Element:
 
 
 def _power_of_two(exponent: Element, dtype: DType) -> Element:
-    return ((exponent + _FORMATS[dtype].bias) << _FORMATS[dtype].mantissa_bits).bits(dtype)
+    return ((exponent + _FORMATS[dtype].bias) << _FORMATS[dtype].mantissa_bits).bitcast(dtype)
 
 
 def _reduce_exponential(x: Element) -> tuple[Element, Element]:
@@ -68,9 +68,11 @@ def _reduce_exponential(x: Element) -> tuple[Element, Element]:
     )  # adding it leaves no fraction
     shifted = _multiply_add(x, 1 / math.log(2), rounder)
     whole = shifted - rounder
-    rest = _multiply_add(whole, -_LN2_LOW, _multiply_add(whole, -_LN2_HIGH, x))
-    series = _polynomial(rest, [1 / math.factorial(power) for power in range(2, form.exp_terms + 1)])
-    return shifted.bits(form.integer) - rounder.bits(form.integer), _multiply_add(rest * rest, series, rest)
+    reduced = _multiply_add(whole, -_LN2_LOW, _multiply_add(whole, -_LN2_HIGH, x))
+    series = _horner(reduced, [1 / math.factorial(power) for power in range(2, form.exp_terms + 1)])
+    return shifted.bitcast(form.integer) - rounder.bitcast(form.integer), _multiply_add(
+        reduced * reduced, series, reduced
+    )
 
 
 def exp(x: Element) -> Element:
@@ -95,10 +97,10 @@ def _binary_exponential(x: Element, y: object) -> tuple[Element, Element]:
     form = _FORMATS[x.dtype]
     rounder = 1.5 * 2**form.mantissa_bits + form.bias  # adding it leaves the biased exponent in the last bits
     shifted = _multiply_add(x, y, rounder)
-    rest = _multiply_add(x, y, rounder - shifted)
+    reduced = _multiply_add(x, y, rounder - shifted)
     first, *others = (math.log(2) ** power / math.factorial(power) for power in range(1, form.exp_terms + 1))
-    fraction = _multiply_add(rest * rest, _by_pairs(rest, others), rest * first)
-    return (shifted.bits(form.integer) << form.mantissa_bits).bits(x.dtype), fraction
+    fraction = _multiply_add(reduced * reduced, _estrin(reduced, others), reduced * first)
+    return (shifted.bitcast(form.integer) << form.mantissa_bits).bitcast(x.dtype), fraction
 
 
 def tanh(x: Element) -> Element:
@@ -113,13 +115,13 @@ def log(x: Element) -> Element:
     """With x = 2**n * m and m near 1, log(m) = 2 atanh((m - 1) / (m + 1))."""
     builder, form = x.builder, _FORMATS[x.dtype]
     subnormal = x < 2.0 ** (1 - form.bias)
-    bits = builder.where(subnormal, x * 2.0**form.mantissa_bits, x).bits(form.integer)
-    exponent = (bits - builder.constant(math.sqrt(0.5), x.dtype).bits(form.integer)) >> form.mantissa_bits
-    excess = (bits - (exponent << form.mantissa_bits)).bits(x.dtype) - 1
+    bits = builder.where(subnormal, x * 2.0**form.mantissa_bits, x).bitcast(form.integer)
+    exponent = (bits - builder.constant(math.sqrt(0.5), x.dtype).bitcast(form.integer)) >> form.mantissa_bits
+    excess = (bits - (exponent << form.mantissa_bits)).bitcast(x.dtype) - 1
     whole = builder.where(subnormal, exponent - form.mantissa_bits, exponent).convert("sitofp", x.dtype)
     ratio = excess / (excess + 2)
     square = ratio * ratio
-    series = square * _polynomial(square, [2 / (2 * term + 3) for term in range(form.log_terms)])
+    series = square * _horner(square, [2 / (2 * term + 3) for term in range(form.log_terms)])
     near_one = _multiply_add(ratio, series - excess, excess)
     result = _multiply_add(whole, _LN2_HIGH, _multiply_add(whole, _LN2_LOW, near_one))
     special = builder.where(x == 0, -math.inf, builder.where(x < 0, math.nan, x))
@@ -136,8 +138,8 @@ def log1p(x: Element) -> Element:
 def _erf_exponent() -> list[float]:
     """The polynomial `p` with erfc(x) = 2**(x * p(x)), fitted for the least relative error in erf."""
     x = 2 + 2 * np.polynomial.chebyshev.chebpts1(200)
-    rest = np.vectorize(math.erfc)(x)
-    fit = np.polynomial.Polynomial.fit(x, np.log2(rest) / x, 9, w=x * rest / (1 - rest) + 1e-4)
+    erfc = np.vectorize(math.erfc)(x)
+    fit = np.polynomial.Polynomial.fit(x, np.log2(erfc) / x, 9, w=x * erfc / (1 - erfc) + 1e-4)
     return list(fit.convert().coef)
 
 
@@ -147,7 +149,7 @@ def erf(x: Element) -> Element:
     builder = x.builder
     size = builder.intrinsic("fabs", x)
     size = builder.where(size > 4, 4, size)
-    scale, fraction = _binary_exponential(size, _polynomial(size, _erf_exponent()))
+    scale, fraction = _binary_exponential(size, _horner(size, _erf_exponent()))
     return builder.intrinsic("copysign", _multiply_add(scale, fraction, scale - 1), x)
 
 
@@ -168,10 +170,10 @@ def from_c_library(name: str, *operands: Element) -> Element:
 def _sine(x: Element, quarter_turns: int) -> Element:
     """sin(x + quarter_turns * pi / 2), to float32's precision for arguments below `_LARGEST_ANGLE`."""
     shifted = _multiply_add(x, 1 / math.pi, quarter_turns / 2) + 1.5 * 2**52
-    turns = shifted - 1.5 * 2**52 - quarter_turns / 2
-    rest = _multiply_add(turns, -_PI_LOW, _multiply_add(turns, -_PI_HIGH, x))
-    series = _polynomial(rest * rest, [(-1) ** term / math.factorial(2 * term + 1) for term in range(7)])
-    sine = ((rest * series).bits(INT64) ^ (shifted.bits(INT64) << 63)).bits(FLOAT64)
+    half_turns = shifted - 1.5 * 2**52 - quarter_turns / 2
+    reduced = _multiply_add(half_turns, -_PI_LOW, _multiply_add(half_turns, -_PI_HIGH, x))
+    series = _horner(reduced * reduced, [(-1) ** term / math.factorial(2 * term + 1) for term in range(7)])
+    sine = ((reduced * series).bitcast(INT64) ^ (shifted.bitcast(INT64) << 63)).bitcast(FLOAT64)
     return sine if quarter_turns else x.builder.where(x == 0, x, sine)
 
 

@@ -23,10 +23,13 @@ _BITS = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64, 16: np.complex12
 
 @dataclass(eq=False, slots=True)
 class DeviceArray:
-    """It does no arithmetic. NumPy can copy it: `np.asarray` to the CPU, and `np.copyto` in any direction."""
+    """A strided array on the GPU, without arithmetic.
+
+    NumPy can copy it: `np.asarray` to the CPU, and `np.copyto` in any direction.
+    """
 
     pointer: Any
-    """To the first element."""
+    """CuPy's pointer to the first element, which keeps the memory alive."""
     shape: tuple[int, ...]
     strides: tuple[int, ...]
     dtype: np.dtype[Any]
@@ -44,7 +47,7 @@ class DeviceArray:
 
     @classmethod
     def over(cls, array: Any, dtype: np.dtype[Any] | None = None) -> DeviceArray:
-        """The memory of a CuPy array."""
+        """A view of a CuPy array's memory, optionally as another dtype of the same size."""
         return cls(array.data, array.shape, array.strides, from_numpy(dtype or array.dtype).numpy)
 
     @classmethod
@@ -57,6 +60,7 @@ class DeviceArray:
         return cupy.ndarray(self.shape, dtype or self.dtype, self.pointer, self.strides)
 
     def as_bits(self) -> Any:
+        """A CuPy view that can be copied whatever the dtype, also one that CuPy lacks."""
         return self.as_cupy(_BITS[self.itemsize])
 
     @property
@@ -100,7 +104,7 @@ class DeviceArray:
         return DeviceArray(self.pointer + layout.offset, layout.shape, layout.strides, dtype)
 
     def viewed(self, operation: Operation) -> DeviceArray:
-        """The result of a view op; of a copy, where strides cannot express it or it would be misaligned."""
+        """The result of a view op. It copies first where strides cannot express it, or would misalign it."""
         restride, attributes = operation.op.restride, operation.args[1:]
         assert restride is not None
         source, layout = self, restride(self.layout, *attributes)
@@ -113,7 +117,7 @@ class DeviceArray:
         return source.laid_out(layout, operation.results[0].dtype)
 
     def copy(self) -> DeviceArray:
-        """A row-major one."""
+        """A row-major copy."""
         out = DeviceArray.empty(self.shape, self.dtype)
         _copy(out, self)
         return out
@@ -135,7 +139,7 @@ class DeviceArray:
 
 
 def upload(array: Array) -> DeviceArray:
-    """A row-major copy."""
+    """A row-major copy on the GPU."""
     out = DeviceArray.empty(array.shape, array.dtype)
     if array.size:
         out.as_bits().set(np.asarray(array, order="C").view(_BITS[array.itemsize]))
@@ -143,7 +147,7 @@ def upload(array: Array) -> DeviceArray:
 
 
 def _may_share_memory(first: Any, second: Any) -> bool:
-    """By addresses. CuPy's function takes two imports of the same memory for unrelated."""
+    """Compares addresses, because CuPy's function takes two imports of the same memory for unrelated."""
     if first.device != second.device or not (first.size and second.size):
         return False
     (low, high), (start, end) = first.bounds, second.bounds
@@ -151,7 +155,7 @@ def _may_share_memory(first: Any, second: Any) -> bool:
 
 
 def _copy(destination: Any, source: Any) -> None:
-    """Of equal shapes and dtypes."""
+    """`np.copyto` for arrays of equal shape and dtype, on either device."""
     if destination.device != GPU:
         np.copyto(destination, np.asarray(source))
     elif source.device != GPU:

@@ -11,12 +11,12 @@ from paddlewheel.backend.common.interface import Backend
 from paddlewheel.backend.common.product_views import is_depthwise
 from paddlewheel.backend.common.steps import Step
 from paddlewheel.backend.cuda import gpu
-from paddlewheel.backend.cuda.builder import Source
+from paddlewheel.backend.cuda.builder import Kernel
 from paddlewheel.backend.cuda.kernels.map_reduce import map_reduce, row_kernel
 from paddlewheel.backend.cuda.libraries import kernel_for
 from paddlewheel.backend.cuda.lowering import LOWERINGS
 from paddlewheel.backend.cuda.scalars import Scalars
-from paddlewheel.backend.cuda.schedule import GpuSchedule
+from paddlewheel.backend.cuda.schedule import CudaSchedule
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Block, Operation
 from paddlewheel.ops.linalg.matmul import matrix_product
@@ -45,14 +45,16 @@ class CudaBackend(Backend):
     def array_kernel(self, operation: Operation, run_region: Callable[[Block], Any]) -> Callable[..., Any]:
         return bind_kernel(operation, run_region, kernel_for(operation))
 
-    def schedule(self, steps: Sequence[Step], given: Sequence[Buffer], kept: Sequence[Buffer]) -> GpuSchedule:
-        return GpuSchedule(steps, given, kept, self.architecture)
+    def schedule(
+        self, steps: Sequence[Step], inputs: Sequence[Buffer], outputs: Sequence[Buffer]
+    ) -> CudaSchedule:
+        return CudaSchedule(steps, inputs, outputs, self.architecture)
 
     def _new_scalars(self) -> Scalars:
-        return Scalars(Source())
+        return Scalars(Kernel())
 
 
 @cache
 def cuda_backend() -> CudaBackend:
-    """The process's GPU."""
+    """The back end for the process's GPU."""
     return CudaBackend(gpu.select().compute_capability)

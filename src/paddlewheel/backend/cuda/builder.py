@@ -1,4 +1,4 @@
-"""A small language for kernels: typed scalars, memory, loops. It writes CUDA C++."""
+"""The GPU's kernel language: scalars, memory and loops, written as CUDA C++."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _MIRRORED = {">": "<", ">=": "<="}
 
 
 def type_name(dtype: DType) -> str:
-    """Narrow floats are carried as their bits."""
+    """The C++ type. Narrow floats are carried as their bits."""
     named = {BOOL: "bool", FLOAT32: "float", FLOAT64: "double"}.get(dtype)
     return named or f"{'signed' if is_signed(dtype) else 'unsigned'} {_INTEGERS[dtype.itemsize]}"
 
@@ -46,8 +46,8 @@ class Element(BaseElement):
         return self.text
 
 
-class Source(BaseBuilder[Element]):
-    """One kernel under construction: `kernel(status, bases, *words)`.
+class Kernel(BaseBuilder[Element]):
+    """A builder for `kernel(status, bases, *words)`. A launch's tasks are blocks of `THREADS` threads.
 
     Its words hold no address, only slots of the table `bases`, so a graph of launches serves any memory.
     """
@@ -58,10 +58,11 @@ class Source(BaseBuilder[Element]):
         self.block, self.thread = Element(self, "block", INT64), Element(self, "thread", INT64)
 
     @classmethod
-    def of(cls, launch: Launch) -> Source:
-        source = cls()
-        launch.kernel(source, *launch.bind(source._next_word, source._next_address))
-        return source
+    def of(cls, launch: Launch) -> Kernel:
+        """Run the launch's template, and return the builder that holds its code."""
+        kernel = cls()
+        launch.kernel(kernel, *launch.bind(kernel._next_word, kernel._next_address))
+        return kernel
 
     def text(self, name: str) -> str:
         words = "".join(f", const long long w{number}" for number in range(self._words))
@@ -84,12 +85,13 @@ class Source(BaseBuilder[Element]):
     # Values
 
     def assign(self, expression: str, dtype: DType) -> Element:
+        """Declare a local variable that holds `expression`, converted to `dtype`."""
         name, kind = self.name(), type_name(dtype)
         self.write(f"{kind} {name} = ({kind})({expression});")
         return Element(self, name, dtype)
 
     def update(self, variable: Element, value: Any) -> None:
-        """Change what `assign` made, from inside a loop or a branch."""
+        """Overwrite a local variable, from inside a loop or a branch."""
         self.write(f"{variable} = {self.align(value, variable)[0]};")
 
     def variable(self, initial: Any, dtype: DType) -> Element:
@@ -128,14 +130,14 @@ class Source(BaseBuilder[Element]):
         x, y = self.align(then, otherwise)
         return self.assign(f"{condition} ? {x} : {y}", x.dtype)
 
-    def least(self, first: Element, second: Any) -> Element:
+    def min(self, first: Element, second: Any) -> Element:
         return self.where(first < second, first, second)
 
-    def unravel(self, number: Element, extents: Sequence[Any], is_short: bool) -> list[Element]:
+    def unravel(self, number: Element, extents: Sequence[Any], fits_32_bits: bool) -> list[Element]:
         """Row-major coordinates. A GPU divides several times faster if `number` is known to fit 32 bits."""
-        through, coordinates = "(unsigned)" * is_short, []
+        cast, coordinates = "(unsigned)" * fits_32_bits, []
         for extent in reversed(extents[1:]):
-            outer = self.assign(f"{through}{number} / {through}{extent}", INT64)
+            outer = self.assign(f"{cast}{number} / {cast}{extent}", INT64)
             coordinates.append(number - outer * extent)
             number = outer
         return [number, *reversed(coordinates)] if extents else []
@@ -149,7 +151,7 @@ class Source(BaseBuilder[Element]):
         self.write(f"*({type_name(value.dtype)}*){at} = {value};")
 
     def synchronise(self) -> None:
-        """All threads of the block must come here."""
+        """A barrier, which all threads of the block must reach."""
         self.write("__syncthreads();")
 
     # Control flow

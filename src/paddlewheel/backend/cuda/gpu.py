@@ -16,7 +16,7 @@ capturing = ForkSafeLock()
 
 
 def select() -> Any:
-    """The process's GPU, which CUDA has each thread choose for itself."""
+    """Make the process's GPU current and return it. CUDA keeps a current device for each thread."""
     if forks.is_inherited:
         raise PreconditionNotMet(
             "a forked process, such as a loader's worker, cannot use its parent's GPU. Keep a dataset's "

@@ -1,8 +1,8 @@
 """Array kernels on the GPU, for the operations that have no generated kernel.
 
-NumPy's functions pass a CuPy array on to CuPy, so many ops' own kernels serve as they are. What is in neither
-table here runs on the CPU, between two copies; the manual lists those ops. `nextafter` is among them because
-CuPy flushes subnormal numbers, such as the one next to zero.
+NumPy's functions pass a CuPy array on to CuPy, so many ops' own kernels serve as they are. An op for which
+`has_kernel` is false runs on the CPU, between two copies; docs/gpu.md lists those. `nextafter` is among them
+because CuPy flushes subnormal numbers, such as the one next to zero.
 """
 
 from __future__ import annotations
@@ -43,7 +43,7 @@ from paddlewheel.ops.signal.fft import fft_c2c, fft_c2r, fft_r2c
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.devices import CPU
 
-Kernel = Callable[..., Any]
+ArrayKernel = Callable[..., Any]
 
 _CONTROL_FLOW = (if_, while_)  # their kernels only test and copy arrays, which device arrays allow
 _MOVERS = (append, logic.checked, masked_select)  # their first operand may be of any dtype, as bits
@@ -58,18 +58,18 @@ _OWN_KERNELS = frozenset[Op[..., Any]](
 """Ops whose NumPy kernel runs unchanged on CuPy's arrays."""
 
 
-def _own(op: Op[..., Any], **options: Any) -> Kernel:
+def _own(op: Op[..., Any], **options: Any) -> ArrayKernel:
     """The op's NumPy kernel, with keyword arguments."""
     assert op.array_kernel is not None
     return partial(op.array_kernel, **options)
 
 
-def _special(name: str) -> Kernel:
+def _special(name: str) -> ArrayKernel:
     return lambda *operands: getattr(importlib.import_module("cupyx.scipy.special"), name)(*operands)
 
 
-def _checking(kernel: Kernel) -> Kernel:
-    """Unless it is asked, CuPy does not look whether cuSOLVER failed."""
+def _with_error_check(kernel: ArrayKernel) -> ArrayKernel:
+    """Raise when cuSOLVER fails. CuPy does not check for that unless it is asked."""
 
     def run(*args: Any) -> Any:
         with importlib.import_module("cupyx").errstate(linalg="raise"):
@@ -85,7 +85,7 @@ def _with_cufft(name: str, x: Any, *args: Any, **options: Any) -> Any:
 
 
 def _to_real_with_cufft(name: str, x: Any, sizes: list[int], axes: tuple[int, ...], norm: str) -> Any:
-    """Bins that are their own mirror images count as real. cuFFT's result is undefined unless they are."""
+    """Zero the imaginary parts of the DC and Nyquist bins first, or cuFFT's result is undefined."""
     others, last, length = axes[:-1], axes[-1], sizes[-1]
     x = _with_cufft("fftn" if name == "hfftn" else "ifftn", x, None, others, norm) if others else x.copy()
     for mirrored in (0,) if length % 2 else (0, length // 2):
@@ -118,7 +118,7 @@ def _ranking(x: Any, count: int, descending: bool) -> Any:
     return (~keys if descending else keys).argsort()[..., :count]
 
 
-_KERNELS: dict[Op[..., Any], Kernel] = {
+_KERNELS: dict[Op[..., Any], ArrayKernel] = {
     **{op: _special(op.name) for op in (special.digamma, special.erfinv, special.gammaln)},
     **{op: _special(op.name) for op in (special.i0, special.i0e, special.i1, special.i1e)},
     special.hurwitz_zeta: _special("zeta"),
@@ -126,9 +126,9 @@ _KERNELS: dict[Op[..., Any], Kernel] = {
     fft_c2c: _own(fft_c2c, transform=_with_cufft),
     fft_r2c: _own(fft_r2c, transform=_with_cufft),
     fft_c2r: _own(fft_c2r, transform=_to_real_with_cufft),
-    **{op: _checking(_own(op)) for op in (eigh, eigvalsh, svd, svdvals)},
-    cholesky: _checking(_cholesky),
-    solve_matrices: _checking(lambda x, y: _own(solve_matrices)(*_stacked(x, y))),
+    **{op: _with_error_check(_own(op)) for op in (eigh, eigvalsh, svd, svdvals)},
+    cholesky: _with_error_check(_cholesky),
+    solve_matrices: _with_error_check(lambda x, y: _own(solve_matrices)(*_stacked(x, y))),
     triangular_solve: _triangular_solve,
     append: lambda flat, x: cupy.concatenate([flat, x.reshape(-1)]),
     sorting.ranking: _ranking,
@@ -140,20 +140,20 @@ _KERNELS: dict[Op[..., Any], Kernel] = {
 
 
 def has_kernel(op: Op[..., Any]) -> bool:
-    """An op with a scalar form comes here for the dtypes that the form lacks, such as complex ones."""
+    """Whether the op can run on CuPy. One with a scalar form does for dtypes such as complex ones."""
     return op in _OWN_KERNELS or op in _KERNELS or op in _CONTROL_FLOW or op.scalar_form is not None
 
 
-def kernel_for(operation: Operation) -> Kernel:
-    """It takes the op's arguments with device arrays among them, and gives those."""
+def kernel_for(operation: Operation) -> ArrayKernel:
+    """A function that takes the op's arguments with device arrays for tensors, and returns device arrays."""
     op = operation.op
     assert op.array_kernel is not None
     if op in _CONTROL_FLOW:
         return op.array_kernel
     dtypes = [value.type.dtype for value in (*operation.operands, *operation.results)]
-    is_foreign = any(dtype.is_narrow and dtype is not DType.FLOAT16 for dtype in dtypes)
-    moves_bits = is_foreign and op in _MOVERS
-    may_stay = has_kernel(op) and (moves_bits or not is_foreign)
+    cupy_lacks_dtype = any(dtype.is_narrow and dtype is not DType.FLOAT16 for dtype in dtypes)
+    moves_bits = cupy_lacks_dtype and op in _MOVERS
+    runs_on_gpu = has_kernel(op) and (moves_bits or not cupy_lacks_dtype)
     kernel, result_dtype = (
         _KERNELS.get(op, op.array_kernel),
         operation.results[0].dtype if moves_bits else None,
@@ -170,7 +170,7 @@ def kernel_for(operation: Operation) -> Kernel:
         )
 
     def run(*args: Any) -> Any:
-        if may_stay and (op is append or all(x.size for x in find(DeviceArray, args))):
+        if runs_on_gpu and (op is append or all(x.size for x in find(DeviceArray, args))):
             found = kernel(*substitute(DeviceArray, as_cupy, args))
             memory.usage()
         else:

@@ -10,7 +10,7 @@ from paddlewheel.backend.common.buffers import BufferView
 from paddlewheel.backend.common.builder import is_float
 from paddlewheel.backend.common.formula import IDENTITY, Body
 from paddlewheel.backend.common.interface import Lowering
-from paddlewheel.backend.common.launch import Launch, planned_once
+from paddlewheel.backend.common.launch import Launch, shared_across_plans
 from paddlewheel.backend.common.product_views import (
     channels_last,
     grouped,
@@ -21,16 +21,16 @@ from paddlewheel.backend.common.product_views import (
 from paddlewheel.backend.common.scalars import fits_registers
 from paddlewheel.backend.cuda.kernels import scatter
 from paddlewheel.backend.cuda.kernels.map_reduce import dense
-from paddlewheel.backend.cuda.kernels.product import Factor, Geometry, matrix_product, multiply
+from paddlewheel.backend.cuda.kernels.product import Factor, ProductShape, matrix_product, multiply
 from paddlewheel.backend.cuda.kernels.windows import (
     Taps,
-    collected,
     depthwise_filter_gradient,
     first_maximum,
+    gather_chosen,
     maximum,
-    picked,
-    slide,
+    scatter_to_chosen,
     weighted_sum,
+    window_launches,
 )
 from paddlewheel.ir.graph import Operation, find
 from paddlewheel.ir.op import Op
@@ -52,18 +52,18 @@ def _is_not_for_cublas(product: Operation) -> bool:
     return _is_movable(product) and not (is_float(x.type.dtype) and is_large)
 
 
-def _filtering(is_transposed: bool) -> Lowering:
+def _convolution(is_transposed: bool) -> Lowering:
     def launches(
         epilogue: Body, x: BufferView, filter: BufferView, window: Window, groups: int, *_: object
     ) -> Iterator[Launch]:
         taps, x = Taps.of(window, x.shape[2:], is_transposed), channels_last(x)
         if is_depthwise(filter.shape, groups):
-            weights = yield from planned_once(dense, taps_first(filter))
-            yield from slide(weighted_sum, epilogue, taps, x, weights)
+            weights = yield from shared_across_plans(dense, taps_first(filter))
+            yield from window_launches(weighted_sum, epilogue, taps, x, weights)
             return
-        weights = yield from planned_once(dense, grouped_filter(filter, groups, is_transposed))
+        weights = yield from shared_across_plans(dense, grouped_filter(filter, groups, is_transposed))
         epilogue = epilogue.map(lambda tensor: grouped(channels_last(tensor), groups))
-        shape = Geometry(
+        shape = ProductShape(
             (groups,), epilogue.outputs[0].shape[1:-1], weights.shape[1:2], (*taps.size, weights.shape[-1])
         )
         yield from multiply(shape, Factor.of(grouped(x, groups), taps), Factor.of(weights), epilogue)
@@ -78,7 +78,7 @@ def _correlate(
     if is_depthwise(out.shape, groups):
         return depthwise_filter_gradient(x, g, taps, taps_first(out))
     rank, x, g = len(out.shape), grouped(x, groups), grouped(g, groups)
-    shape = Geometry((groups,), (*taps.size, x.shape[-1]), g.shape[-1:], g.shape[1:-1])
+    shape = ProductShape((groups,), (*taps.size, x.shape[-1]), g.shape[-1:], g.shape[1:-1])
     result = out.split(0, groups).transposed(0, *range(3, rank + 1), 2, 1)
     right = Factor.of(g.transposed(0, rank, *range(1, rank)))
     return multiply(shape, Factor.of(x, taps, sums_pixels=True), right, Body(IDENTITY, (), (result,)))
@@ -88,21 +88,21 @@ def _pooling(function: Callable[..., Any], is_backward: bool = False) -> Lowerin
     def launches(epilogue: Body, *args: Any) -> Iterator[Launch]:
         tensors, (window,) = list(find(BufferView, args)), find(Window, args)
         taps = Taps.of(window, tensors[0].shape[2:], is_backward)
-        return slide(function, epilogue, taps, *map(channels_last, tensors))
+        return window_launches(function, epilogue, taps, *map(channels_last, tensors))
 
     return Lowering(launches)
 
 
 LOWERINGS: dict[Op[..., Any], Lowering] = {
-    matmul.matrix_product: Lowering(matrix_product, is_channels_last=False, suits=_is_not_for_cublas),
-    convolution.convolve: _filtering(is_transposed=False),
-    convolution.convolve_transposed: _filtering(is_transposed=True),
+    matmul.matrix_product: Lowering(matrix_product, is_channels_last=False, supports=_is_not_for_cublas),
+    convolution.convolve: _convolution(is_transposed=False),
+    convolution.convolve_transposed: _convolution(is_transposed=True),
     convolution.correlate: Lowering(_correlate, has_epilogue=False, is_channels_last=False),
     windows.window_max: _pooling(maximum),
     windows.window_argmax: _pooling(first_maximum),
-    windows.window_scatter: _pooling(collected, is_backward=True),
-    windows.window_gather: _pooling(picked),
+    windows.window_scatter: _pooling(scatter_to_chosen, is_backward=True),
+    windows.window_gather: _pooling(gather_chosen),
     take_put.put: Lowering(
-        scatter.put, has_epilogue=False, is_channels_last=False, can_fail=True, suits=_is_movable
+        scatter.put, has_epilogue=False, is_channels_last=False, can_fail=True, supports=_is_movable
     ),
 }

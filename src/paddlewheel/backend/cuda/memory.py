@@ -13,18 +13,18 @@ from paddlewheel.tensor.devices import placement
 
 @dataclass
 class Usage:
-    """In bytes."""
+    """Bytes of the GPU's memory."""
 
     allocated: int = 0
     reserved: int = 0
-    """With the freed blocks that the pool keeps."""
+    """What is allocated, plus the freed blocks that the pool keeps."""
 
 
 peak = Usage()
 
 
 def usage() -> Usage:
-    """Also brings `peak` up to date."""
+    """The present usage. It also brings `peak` up to date."""
     gpu.select()
     pool = cupy.get_default_memory_pool()
     now = Usage(pool.used_bytes(), pool.total_bytes())

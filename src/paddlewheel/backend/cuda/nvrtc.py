@@ -10,7 +10,7 @@ from cuda.bindings import nvrtc
 
 from paddlewheel.backend.common.cache import cached, symbol_for
 from paddlewheel.backend.common.launch import Launch
-from paddlewheel.backend.cuda.builder import Source
+from paddlewheel.backend.cuda.builder import Kernel
 
 INSTRUCTIONS, PRELUDE = (
     resources.files(__package__).joinpath(name).read_text("utf-8")
@@ -26,7 +26,7 @@ def _checked(status: Any, *results: Any) -> Any:
 
 
 def compile_cubin(text: str, architecture: str) -> bytes:
-    """Not through CuPy's `RawKernel`, which has subnormal numbers flushed to zero."""
+    """Calls NVRTC directly, because CuPy's `RawKernel` has subnormal numbers flushed to zero."""
     options = [f"--gpu-architecture=sm_{architecture}".encode(), b"--fmad=false"]
     program = _checked(*nvrtc.nvrtcCreateProgram(text.encode(), b"kernel.cu", 0, [], []))
     try:
@@ -43,9 +43,10 @@ def compile_cubin(text: str, architecture: str) -> bytes:
 
 
 def load(launch: Launch, architecture: str) -> Any:
+    """The launch's kernel as a CuPy function."""
     if launch.specialisation not in _loaded:
         name = launch.kernel.__name__
-        text = INSTRUCTIONS + PRELUDE + Source.of(launch).text(name)
+        text = INSTRUCTIONS + PRELUDE + Kernel.of(launch).text(name)
         symbol = symbol_for(name, text, architecture, nvrtc.nvrtcVersion()[1:])
         module = cupy.cuda.Module()
         module.load(cached(symbol, lambda: compile_cubin(text, architecture)))

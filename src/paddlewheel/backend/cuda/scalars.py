@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from paddlewheel.backend.common.builder import BOOL, FLOAT32, INT64, is_float
 from paddlewheel.backend.common.scalars import ScalarRules
-from paddlewheel.backend.cuda.builder import Element, Source
+from paddlewheel.backend.cuda.builder import Element, Kernel
 from paddlewheel.ir.dtypes import DType
 
 
 class Scalars(ScalarRules):
-    builder: Source
+    builder: Kernel
 
     def math(self, name: str, *operands: Element) -> Element:
         aligned = self.builder.align(*operands)

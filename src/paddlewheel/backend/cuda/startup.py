@@ -1,4 +1,4 @@
-"""Finding GPUs, and taking one into use. Only this module loads without CuPy."""
+"""Finding GPUs, and taking one into use. It loads without CuPy, and imports what needs CuPy on first use."""
 
 from __future__ import annotations
 

@@ -23,9 +23,9 @@ def test_ctrl_c_stops_an_endless_compiled_loop_and_the_function_still_works():
     code = """
 import os, signal, threading, paddle
 @paddle.jit.to_static(full_graph=True)
-def spin(x, turns):
-    turn = lambda x, turns: (paddle.tanh(x @ x), turns - 1)
-    return paddle.static.nn.while_loop(lambda x, turns: turns != 0, turn, [x, turns])[0]
+def spin(x, count):
+    body = lambda x, count: (paddle.tanh(x @ x), count - 1)
+    return paddle.static.nn.while_loop(lambda x, count: count != 0, body, [x, count])[0]
 x = paddle.full([64, 64], 0.1)
 before = spin(x, paddle.to_tensor(3))
 try:
@@ -108,7 +108,7 @@ def test_the_least_recently_used_kernels_are_pruned(cache, monkeypatch):
         os.utime(cache / symbol, (age, age))
     (cache / "notes.txt").write_bytes(bytes(5000))
     kernel_cache._read(symbols[0])
-    monkeypatch.setattr(kernel_cache, "MOST_CACHED_BYTES", 2500)
+    monkeypatch.setattr(kernel_cache, "MAX_CACHED_BYTES", 2500)
     monkeypatch.setattr(kernel_cache, "_WRITES_PER_PRUNING", 1)
     kernel_cache._write(symbols[4], bytes(1000))
     assert sorted(os.listdir(cache)) == [symbols[0], symbols[3], symbols[4], "notes.txt"]

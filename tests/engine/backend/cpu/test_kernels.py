@@ -124,7 +124,7 @@ def test_a_product_and_a_depthwise_convolution_band_by_band(shape, first, second
         wide = arithmetic.maximum(convolution.convolve(x, filter, first, 1), 0)
         return [convolution.convolve(wide, depthwise, second, 21) + 1]
 
-    for name, value in {"_BAND_BYTES": 9000, "_MOST_REPEATED": 99, "thread_count": lambda: 1}.items():
+    for name, value in {"_BAND_BYTES": 9000, "_MAX_RECOMPUTED": 99, "thread_count": lambda: 1}.items():
         monkeypatch.setattr(fused_depthwise, name, value)
     arrays = [
         noise(*each).astype("float32") for each in (shape, (21, shape[1], *first.size), (21, 1, *second.size))

@@ -55,8 +55,8 @@ def test_compiled_values_in_every_precision(op, case):
 )
 def test_gradients(op, case):
     function, arrays = call_of(op, case), case.arrays
-    places = [place for place, array in enumerate(arrays) if is_inexact(array)]
-    gradients = pullback(function, random_cotangents(function, arrays), places)
+    positions = [number for number, array in enumerate(arrays) if is_inexact(array)]
+    gradients = pullback(function, random_cotangents(function, arrays), positions)
     compare(op, eager_on_gpu(gradients, arrays), interpreted(gradients, arrays), 1e-8, "gradients")
 
 

@@ -1,7 +1,12 @@
-"""A shallow product and the depthwise convolution after it, band by band, for an image past the cache.
+"""A shallow product fused with the depthwise convolution after it, by overlapped tiling.
 
-A task computes the rows of the product that its band reads into the thread's own memory. Neighbouring bands
-both compute the rows between them.
+The image between the two would not fit in the cache. So each task takes a band, a range of rows of the
+result:
+
+    compute the rows of the product that the band reads into the thread's scratch, as [pixel, channel]
+    run the depthwise kernel on the scratch
+
+Neighbouring bands both compute the halo rows between them.
 """
 
 from __future__ import annotations
@@ -17,8 +22,8 @@ from paddlewheel.backend.common.buffers import Address, Buffer, Role, constant
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.steps import Step
 from paddlewheel.backend.common.tiling import ceil_div
-from paddlewheel.backend.cpu.kernel import Kernel, for_each_thread
-from paddlewheel.backend.cpu.kernels.depthwise import Walk, depthwise_kernel
+from paddlewheel.backend.cpu.kernel import Kernel, per_thread_scratch
+from paddlewheel.backend.cpu.kernels.depthwise import BlockGrid, depthwise_kernel
 from paddlewheel.backend.cpu.kernels.operand import Operand
 from paddlewheel.backend.cpu.kernels.product import Product, multiply_strip, product_kernel
 from paddlewheel.backend.cpu.values import Pointer
@@ -27,29 +32,29 @@ from paddlewheel.ir.layout import Layout
 from paddlewheel.support.threads import thread_count
 
 _BAND_BYTES = 384 << 10  # for the second-level cache
-_MOST_REPEATED = 6  # multiply-adds for each element, which cost less than its trip through memory
+_MAX_RECOMPUTED = 6  # multiply-adds per element; so many cost less than its trip through memory
 
 
 def bands_kernel(
-    kernel: Kernel, ranges: Pointer, scratch: Operand, product: Product, window: tuple[Any, ...]
+    kernel: Kernel, ranges: Pointer, scratch: Operand, product: Product, consumer: tuple[Any, ...]
 ) -> None:
     """`ranges` has each task's first pixel of the product, and its end."""
     start, stop = (ranges.word(kernel.task * 2 + end) for end in (0, 1))
-    image = scratch.moved([kernel.thread, -start]).start
-    for first in kernel.range(start, stop, product.tile.most_rows):
-        count = kernel.least(stop - first, product.tile.most_rows)
-        multiply_strip(kernel, _to(product, image), first, count, (0, product.shape.columns))
-    walk, *rest = window
-    depthwise_kernel(kernel, _from(walk, image), *rest)
+    image = scratch.indexed([kernel.thread, -start]).start
+    for first in kernel.range(start, stop, product.tile.max_rows):
+        count = kernel.min(stop - first, product.tile.max_rows)
+        multiply_strip(kernel, _with_output(product, image), first, count, (0, product.shape.columns))
+    grid, *rest = consumer
+    depthwise_kernel(kernel, _with_input(grid, image), *rest)
 
 
-def _to(product: Product, start: Pointer | None) -> Product:
+def _with_output(product: Product, start: Pointer | None) -> Product:
     outputs = (product.epilogue.outputs[0]._replace(start=start),)
     return product._replace(epilogue=product.epilogue._replace(outputs=outputs))
 
 
-def _from(walk: Walk, start: Pointer | None) -> Walk:
-    return walk._replace(sources=(walk.sources[0]._replace(start=start),))
+def _with_input(grid: BlockGrid, start: Pointer | None) -> BlockGrid:
+    return grid._replace(sources=(grid.sources[0]._replace(start=start),))
 
 
 def _is_dense(operand: Operand, shape: Sequence[int], buffer: Buffer) -> bool:
@@ -59,30 +64,31 @@ def _is_dense(operand: Operand, shape: Sequence[int], buffer: Buffer) -> bool:
     return is_whole and Layout(tuple(shape), operand.strides, itemsize).is_row_major
 
 
-def _joined(product: Launch, window: Any) -> Launch | None:
+def _fused(product: Launch, consumer: Any) -> Launch | None:
+    """One launch for both, or None if their layouts do not allow it or the halo costs too much."""
     _, shape, _, _, taps, _, epilogue = product.arguments[0]
-    walk, (image,) = window.arguments[0], product.writes
-    extents = (walk.blocks[0], *walk.taps.extents, walk.channels)
+    grid, (image,) = consumer.arguments[0], product.writes
+    extents = (grid.blocks[0], *grid.taps.extents, grid.channels)
     if (
         shape.stack
         or shape.batch_inside
-        or not (walk.pattern and walk.pattern.taps)
+        or not (grid.unrolled and grid.unrolled.taps)
         or len(extents) != 4
-        or walk.channels != shape.columns
+        or grid.channels != shape.columns
     ):
         return None
     if not (
         _is_dense(epilogue.outputs[0], (*shape.grid, shape.columns), image)
-        and _is_dense(walk.sources[0], extents, image)
+        and _is_dense(grid.sources[0], extents, image)
     ):
         return None
-    (batch, height, width, channels), (_, block_rows, across) = extents, walk.blocks
-    shifts, stride = walk.taps.table.buffer.contents[:, 1], walk.taps.stride[0]
-    step = stride * math.prod(walk.block[:-1])  # in rows of the product, as are these:
+    (batch, height, width, channels), (_, block_rows, across) = extents, grid.blocks
+    shifts, stride = grid.taps.table.buffer.contents[:, 1], grid.taps.stride[0]
+    step = stride * math.prod(grid.block[:-1])  # like `low` and `high`, in rows of the product
     low, high = int(shifts.min()), int(shifts.max()) + 1 + step - stride
     overlap, threads = max(high - low - step, 0), thread_count()
     fitting = (_BAND_BYTES * batch * height // image.size - overlap) // step
-    if fitting < 1 or taps.total * shape.channels * overlap > _MOST_REPEATED * fitting * step:
+    if fitting < 1 or taps.total * shape.channels * overlap > _MAX_RECOMPUTED * fitting * step:
         return None
     total = batch * block_rows
     per_task = ceil_div(total, ceil_div(total, fitting * threads) * threads)
@@ -92,29 +98,29 @@ def _joined(product: Launch, window: Any) -> Launch | None:
         row // block_rows * height + np.clip(row % block_rows * step + shift, 0, height)
         for row, shift in ends
     ]
-    scratch = for_each_thread((int((rows[1] - rows[0]).max()) * width, channels), walk.sources[0].dtype)
+    scratch = per_thread_scratch((int((rows[1] - rows[0]).max()) * width, channels), grid.sources[0].dtype)
     arguments = (
         constant(np.stack(rows, 1).astype(np.int64) * width, DType.INT64).address,
         Operand.of(scratch),
-        _to(product.arguments[0], None),
-        (_from(walk, None)._replace(task_blocks=per_task * across), *window.arguments[1:]),
+        _with_output(product.arguments[0], None),
+        (_with_input(grid, None)._replace(task_blocks=per_task * across), *consumer.arguments[1:]),
     )
     provenance = product.provenance._replace(
-        ops=product.provenance.ops + window.provenance.ops, result=window.provenance.result
+        ops=product.provenance.ops + consumer.provenance.ops, result=consumer.provenance.result
     )
     return Launch(
-        bands_kernel, len(firsts), arguments, [*window.writes, scratch.buffer], provenance=provenance
+        bands_kernel, len(firsts), arguments, [*consumer.writes, scratch.buffer], provenance=provenance
     )
 
 
-def _feeder(window: Step, earlier: Sequence[Step], private: Collection[Buffer]) -> Launch | None:
-    """The product that makes a depthwise convolution's large image and nothing else, if it can run later."""
-    if not isinstance(window, Launch) or window.kernel is not depthwise_kernel or window.can_fail:
+def _producer(consumer: Step, earlier: Sequence[Step], private: Collection[Buffer]) -> Launch | None:
+    """The product that writes only a depthwise convolution's large input, if it can be delayed to there."""
+    if not isinstance(consumer, Launch) or consumer.kernel is not depthwise_kernel or consumer.can_fail:
         return None
-    image = window.arguments[0].sources[0].start.buffer
+    image = consumer.arguments[0].sources[0].start.buffer
     if image not in private or image.size <= 2 * _BAND_BYTES * thread_count():
         return None
-    written = set(window.writes)
+    written = set(consumer.writes)
     for step in reversed(earlier):
         if not isinstance(step, Launch):
             break
@@ -124,14 +130,14 @@ def _feeder(window: Step, earlier: Sequence[Step], private: Collection[Buffer]) 
     return None
 
 
-def in_bands(steps: Sequence[Step], outside: Collection[Buffer]) -> list[Step]:
-    """`outside` are the buffers that others read."""
+def fuse_depthwise(steps: Sequence[Step], outside: Collection[Buffer]) -> list[Step]:
+    """The steps, with each suitable pair of launches fused. `outside` are the buffers that others use."""
     uses = Counter([*outside, *(buffer for step in steps for buffer in step.buffers)])
     private = {buffer for buffer, count in uses.items() if count == 2 and buffer.role is Role.TEMPORARY}
-    joined: list[Step] = []
+    fused: list[Step] = []
     for step in steps:
-        if (product := _feeder(step, joined, private)) and (both := _joined(product, step)):
-            joined.remove(product)
+        if (product := _producer(step, fused, private)) and (both := _fused(product, step)):
+            fused.remove(product)
             step = both
-        joined.append(step)
-    return joined
+        fused.append(step)
+    return fused

@@ -1,4 +1,10 @@
-"""A padded, channels-last copy of an image with few channels."""
+"""A padded, channels-last copy of an image with few channels, from separate planes.
+
+for each row of the padded image in the task:
+    write zeros left and right of the image, or everywhere in a row of padding
+    for each vector of columns:
+        load it from each channel's plane, and shuffle those to [column, channel]
+"""
 
 from __future__ import annotations
 
@@ -7,7 +13,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from paddlewheel.backend.common.buffers import BufferView, temporary
-from paddlewheel.backend.common.launch import Arranging, Fixed, Launch
+from paddlewheel.backend.common.launch import Constexpr, Launch, Materialisation
 from paddlewheel.backend.common.tiling import ceil_div
 from paddlewheel.backend.cpu.kernel import Kernel
 from paddlewheel.backend.cpu.kernels.map_reduce import TASK_ELEMENTS, clear, copy
@@ -26,20 +32,21 @@ def interleave_kernel(
     out: Operand,
 ) -> None:
     """`x` is `[*row, channel, column]`, and `out` is `[*row, column * channel]`."""
-    (*extents, width, channels), (*rows, room), lanes = shape, padded, kernel.lanes(x.dtype)
+    (*extents, width, channels), (*rows, padded_width), lanes = shape, padded, kernel.lanes(x.dtype)
     first, zero = kernel.task * task_rows, kernel.constant(0, x.dtype, lanes)
-    for _, row in pixels(kernel, rows, first, kernel.least(math.prod(rows) - first, task_rows)):
-        place, line = [index - margin for index, margin in zip(row, before)], out.moved(row)
+    for _, row in pixels(kernel, rows, first, kernel.min(math.prod(rows) - first, task_rows)):
+        source_row, line = [index - margin for index, margin in zip(row, before)], out.indexed(row)
         is_inside = kernel.element(True)
-        for index, extent in zip(place, extents):
+        for index, extent in zip(source_row, extents):
             is_inside &= kernel.is_within(index, extent)
         count = kernel.where(is_inside, width, 0)
-        for start, stop in (0, before[-1]), (before[-1] + count, room):
-            for index, mask in kernel.vectors(start * channels, stop * channels, lanes):
+        for start, stop in (0, before[-1]), (before[-1] + count, padded_width):
+            for index, mask in kernel.vector_range(start * channels, stop * channels, lanes):
                 line.store(kernel, index, zero, mask)
-        for column, mask in kernel.vectors(0, count, lanes):
+        for column, mask in kernel.vector_range(0, count, lanes):
             planes = [
-                x.moved([*place, channel]).load(kernel, column, lanes, mask) for channel in range(channels)
+                x.indexed([*source_row, channel]).load(kernel, column, lanes, mask)
+                for channel in range(channels)
             ]
             while len(planes) > 1:  # joined in pairs; the last may repeat
                 pairs = zip(planes[::2], [*planes[1::2], planes[-1]])
@@ -50,13 +57,13 @@ def interleave_kernel(
                 valid = (
                     None
                     if mask is None
-                    else kernel.first_lanes((count - column) * channels - part * lanes, lanes)
+                    else kernel.prefix_mask((count - column) * channels - part * lanes, lanes)
                 )
                 line.store(kernel, (before[-1] + column) * channels + part * lanes, vector, valid)
 
 
-def padded_copy(x: BufferView, window: Window) -> Arranging:
-    """Both are `[batch, *spatial, channel]`."""
+def padded_copy(x: BufferView, window: Window) -> Materialisation:
+    """`x` with the window's padding of zeros. Both are `[batch, *spatial, channel]`."""
     (batch, *spatial, channels), rank = x.shape, len(x.shape)
     grid = (batch, *map(sum, zip(spatial, window.before, window.after)))
     padded = inner = temporary((*grid, channels), x.dtype)
@@ -66,7 +73,7 @@ def padded_copy(x: BufferView, window: Window) -> Arranging:
             Operand.of(x.transposed(*range(rank - 2), rank - 1, rank - 2)),
             Operand.of(padded, (*padded.strides[:-2], x.layout.itemsize)),
         )
-        arguments = (batch, *spatial, Fixed(channels)), grid, (0, *window.before), task_rows, *operands
+        arguments = (batch, *spatial, Constexpr(channels)), grid, (0, *window.before), task_rows, *operands
         yield Launch(interleave_kernel, ceil_div(math.prod(grid[:-1]), task_rows), arguments, [padded.buffer])
         return padded
     for axis, before in enumerate(window.before, 1):

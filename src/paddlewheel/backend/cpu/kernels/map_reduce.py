@@ -1,4 +1,16 @@
-"""Fused elementwise loops, with any number of reductions over one set of axes."""
+"""Fused elementwise loops, with any number of reductions over one set of axes.
+
+Operands may have any strides. The axes are ordered, merged and cut into blocks, and a task has one block of
+each. Vectors run along the last axis:
+
+    for each index of the kept outer axes:
+        for each index of the reduced outer axes:
+            for each vector of the last axis:
+                load, evaluate the formula, store or accumulate
+
+If the last axis is kept while others are reduced, the innermost loop is instead over a few rows. Where a
+reduced axis spans several tasks, another launch reduces their partial results.
+"""
 
 from __future__ import annotations
 
@@ -14,27 +26,30 @@ from paddlewheel.backend.common.builder import FLOAT32, Index
 from paddlewheel.backend.common.formula import (
     Body,
     Reduction,
-    accumulator,
-    adding_up,
-    copying,
-    neutral,
+    accumulator_dtype,
+    copy_loop,
+    identity_of,
     passthrough,
+    sum_loop,
 )
-from paddlewheel.backend.common.launch import Arranging, Fixed, Launch
+from paddlewheel.backend.common.launch import Constexpr, Launch, Materialisation
 from paddlewheel.backend.common.tiling import ceil_div, even_block, merge_axes
 from paddlewheel.backend.cpu.kernel import Kernel
-from paddlewheel.backend.cpu.kernels.operand import NARROW, Loop, Operand
+from paddlewheel.backend.cpu.kernels.operand import SHORT_AXIS, KernelFormula, Operand
 from paddlewheel.backend.cpu.scalars import Scalars
 from paddlewheel.backend.cpu.values import Element, Pointer, unravel
 
 TASK_ELEMENTS = 16_384
-_STRIP = 128  # elements of the vector axis per task, where a task walks across that axis
-_COLUMNS, _LEAST_ROWS, _ROWS = 1024, 64, 8  # where columns are reduced: of a task, and in one visit
+_STRIP = 128  # elements of the last axis per task, where memory is contiguous along another axis
+# Where the last axis is kept: a task's columns, its fewest rows, and the rows summed between two spills.
+_COLUMNS, _MIN_ROWS, _ROWS = 1024, 64, 8
 _LONG_ROW = 96  # elements; it is reduced two vectors at a time, which halves the chain of dependent steps
 _LANE_MULTIPLE = 16  # of every target's lanes
 
 
 class Axis(NamedTuple):
+    """One loop of the nest. A task covers `block` of its `extent`."""
+
     extent: Any
     block: Any
     is_reduced: bool
@@ -44,59 +59,60 @@ def _bounds(kernel: Kernel, axes: Sequence[Axis]) -> tuple[list[Index], list[tup
     """Which block of each axis this task has, and its bounds."""
     blocks = unravel(kernel.task, [ceil_div(axis.extent, axis.block) for axis in axes])
     starts = [block * axis.block for block, axis in zip(blocks, axes)]
-    return blocks, [
-        (start, kernel.least(start + axis.block, axis.extent)) for start, axis in zip(starts, axes)
-    ]
+    return blocks, [(start, kernel.min(start + axis.block, axis.extent)) for start, axis in zip(starts, axes)]
 
 
-def map_kernel(kernel: Kernel, axes: Sequence[Axis], body: Loop, staged: Sequence[int]) -> None:
-    """The `staged` inputs are adjacent along the last axis but one. They are transposed, tile by tile."""
-    if not axes:  # a masked store would be slow to reach the next kernel's load
+def map_kernel(kernel: Kernel, axes: Sequence[Axis], body: KernelFormula, transposing: Sequence[int]) -> None:
+    """The inputs numbered in `transposing` are contiguous along the last axis but one.
+
+    They are transposed through the stack, tile by tile.
+    """
+    if not axes:  # a scalar; a masked store would not be forwarded to the next kernel's load
         body.run(kernel, 0, 1, None)
         return
     lanes, body = kernel.lanes(FLOAT32), body.preloaded(kernel)
     _, (*outer, columns) = _bounds(kernel, axes)
-    if not staged:
+    if not transposing:
         for coordinates in kernel.nest(outer):
-            body.moved(coordinates).run_line(kernel, *columns, lanes)
+            body.indexed(coordinates).run_line(kernel, *columns, lanes)
         return
     for coordinates in kernel.nest(outer[:-1]):
-        plane = body.moved(coordinates)
+        plane = body.indexed(coordinates)
         for top in kernel.range(*outer[-1], lanes):
-            height = kernel.least(outer[-1][1] - top, lanes)
+            height = kernel.min(outer[-1][1] - top, lanes)
             tensors = [
                 operand._replace(start=operand.start + top * operand.strides[0]) for operand in plane.tensors
             ]
-            for number in staged:
-                tensors[number] = _stage(kernel, tensors[number], height, *columns)
+            for number in transposing:
+                tensors[number] = _transpose_to_stack(kernel, tensors[number], height, *columns)
             strip = plane.with_tensors(tensors)
             for row in kernel.range(0, height):
-                strip.moved([row]).run_line(kernel, *columns, lanes)
+                strip.indexed([row]).run_line(kernel, *columns, lanes)
 
 
-def _stage(kernel: Kernel, source: Operand, height: Index, start: Index, stop: Index) -> Operand:
+def _transpose_to_stack(kernel: Kernel, source: Operand, height: Index, start: Index, stop: Index) -> Operand:
     """Copy `height` rows to the stack, with their elements adjacent."""
     lanes, itemsize = kernel.lanes(FLOAT32), source.dtype.itemsize
     pitch = _STRIP * itemsize
-    tile, mask = kernel.stack(lanes * pitch), kernel.first_lanes(height, lanes)
+    tile, mask = kernel.stack(lanes * pitch), kernel.prefix_mask(height, lanes)
     for index in kernel.range(start, stop, lanes):
-        places = (
-            source.start + kernel.least(index + lane, stop - 1) * source.strides[1] for lane in range(lanes)
+        pointers = (
+            source.start + kernel.min(index + lane, stop - 1) * source.strides[1] for lane in range(lanes)
         )
         for row, vector in enumerate(
-            kernel.transposed([kernel.load(at, source.dtype, lanes, mask) for at in places])
+            kernel.transposed([kernel.load(at, source.dtype, lanes, mask) for at in pointers])
         ):
             kernel.store(tile + ((index - start) * itemsize + row * pitch), vector)
     return source._replace(start=tile + start * -itemsize, strides=(pitch, itemsize))
 
 
-class _Total:
+class _Accumulator:
     """One reduction's running vector."""
 
     def __init__(self, kernel: Kernel, reduction: Reduction, lanes: int) -> None:
         self.kernel, self.reduction, self.scalars = kernel, reduction, Scalars(kernel, kernel.status)
-        dtype = accumulator(reduction.combine, reduction.out.dtype)
-        self.vector = kernel.variable(kernel.constant(neutral(reduction.combine, dtype), dtype, lanes))
+        dtype = accumulator_dtype(reduction.combine, reduction.out.dtype)
+        self.vector = kernel.variable(kernel.constant(identity_of(reduction.combine, dtype), dtype, lanes))
 
     def combine(self, x: Element, y: Element) -> Element:
         assert self.reduction.combine.scalar_form is not None
@@ -107,15 +123,18 @@ class _Total:
         combined = self.combine(so_far, self.scalars.cast(value, so_far.dtype))
         self.vector.value = combined if mask is None else self.kernel.where(mask, combined, so_far)
 
-    def store_folded(self, position: Sequence[Index]) -> None:
-        out = self.reduction.out.moved(position)
+    def store_reduced(self, position: Sequence[Index]) -> None:
+        out = self.reduction.out.indexed(position)
         self.kernel.store(
-            out.start, self.scalars.cast(self.kernel.fold_lanes(self.vector.value, self.combine), out.dtype)
+            out.start, self.scalars.cast(self.kernel.reduce_lanes(self.vector.value, self.combine), out.dtype)
         )
 
 
-class _ColumnTotals(_Total):
-    """For all of a task's columns, on the stack. So a few rows can be read to their ends before the next."""
+class _ColumnAccumulators(_Accumulator):
+    """Running values for all of a task's columns, spilled to the stack.
+
+    So a few rows can be read to their ends before the next ones.
+    """
 
     def __init__(
         self, kernel: Kernel, reduction: Reduction, lanes: int, columns: tuple[Index, Index]
@@ -126,22 +145,22 @@ class _ColumnTotals(_Total):
             kernel.stack(_COLUMNS * self._like.dtype.itemsize) + columns[0] * -self._like.dtype.itemsize
         )
         for index in kernel.range(*columns, lanes):
-            self.suspend(index)
+            self.spill(index)
 
-    def suspend(self, index: Index) -> None:
+    def spill(self, index: Index) -> None:
         self.kernel.store(self._table + index * self._like.dtype.itemsize, self.vector.value)
 
-    def resume(self, index: Index) -> None:
+    def reload(self, index: Index) -> None:
         dtype = self._like.dtype
         self.vector.value = self.kernel.load(self._table + index * dtype.itemsize, dtype, self._like.lanes)
 
     def store_lanes(self, position: Sequence[Index], index: Index, mask: Element | None) -> None:
-        out = self.reduction.out.moved(position)
+        out = self.reduction.out.indexed(position)
         out.store(self.kernel, index, self.scalars.cast(self.vector.value, out.dtype), mask)
 
 
 def reduce_kernel(
-    kernel: Kernel, axes: Sequence[Axis], body: Loop, reductions: Sequence[Reduction], breadth: int
+    kernel: Kernel, axes: Sequence[Axis], body: KernelFormula, reductions: Sequence[Reduction], unroll: int
 ) -> None:
     """Kept axes loop outside and reduced ones inside, so that running totals stay in registers."""
     lanes, body = kernel.lanes(FLOAT32), body.preloaded(kernel)
@@ -155,36 +174,36 @@ def reduce_kernel(
         return [next(sources[axis.is_reduced]) for axis in outer]
 
     for position in kernel.nest(kept):
-        own_place = merged(position, [block for block, axis in zip(blocks, outer) if axis.is_reduced])
+        out_index = merged(position, [block for block, axis in zip(blocks, outer) if axis.is_reduced])
         if last.is_reduced:
-            totals: Sequence[Any] = [_Total(kernel, each, lanes * breadth) for each in reductions]
+            totals: Sequence[Any] = [_Accumulator(kernel, each, lanes * unroll) for each in reductions]
             for inner in kernel.nest(reduced):
-                line = body.moved(merged(position, inner))
-                for index, mask in kernel.vectors(*bounds[-1], lanes * breadth):
-                    for total, value in zip(totals, line.run(kernel, index, lanes * breadth, mask)):
+                line = body.indexed(merged(position, inner))
+                for index, mask in kernel.vector_range(*bounds[-1], lanes * unroll):
+                    for total, value in zip(totals, line.run(kernel, index, lanes * unroll, mask)):
                         total.include(value, mask)
             for total in totals:
-                total.store_folded([*own_place, blocks[-1]])
+                total.store_reduced([*out_index, blocks[-1]])
             continue
-        totals = [_ColumnTotals(kernel, each, lanes, bounds[-1]) for each in reductions]
+        totals = [_ColumnAccumulators(kernel, each, lanes, bounds[-1]) for each in reductions]
         *planes, (first, stop) = reduced or [(0, 1)]
         for plane in kernel.nest(planes):
             for top in kernel.range(first, stop, _ROWS):
-                for index, mask in kernel.vectors(*bounds[-1], lanes):
+                for index, mask in kernel.vector_range(*bounds[-1], lanes):
                     for total in totals:
-                        total.resume(index)
-                    for row in kernel.range(top, kernel.least(top + _ROWS, stop)):
-                        for operand in body.inputs:  # the processor does not foresee this walk
+                        total.reload(index)
+                    for row in kernel.range(top, kernel.min(top + _ROWS, stop)):
+                        for operand in body.inputs:  # the hardware prefetcher misses this pattern
                             operand.prefetch(kernel, [*merged(position, [*plane, row + _ROWS]), index])
-                        line = body.moved(merged(position, [*plane, row]))
+                        line = body.indexed(merged(position, [*plane, row]))
                         for total, value in zip(totals, line.run(kernel, index, lanes, mask)):
                             total.include(value, None)
                     for total in totals:
-                        total.suspend(index)
-        for index, mask in kernel.vectors(*bounds[-1], lanes):
+                        total.spill(index)
+        for index, mask in kernel.vector_range(*bounds[-1], lanes):
             for total in totals:
-                total.resume(index)
-                total.store_lanes(own_place, index, mask)
+                total.reload(index)
+                total.store_lanes(out_index, index, mask)
 
 
 def map_reduce(
@@ -201,22 +220,25 @@ def map_reduce(
     tensors = [tensor.stretched(shape).transposed(*order) for tensor in (*body.tensors, *outs)]
     kinds = [axis in reduced for axis in order]
     merged = merge_axes([shape[axis] for axis in order], [tensor.strides for tensor in tensors], kinds)
-    is_narrow = len(merged) > 1 and merged[-1][0] <= NARROW < merged[-2][0]
-    if is_narrow:
+    is_short_last = len(merged) > 1 and merged[-1][0] <= SHORT_AXIS < merged[-2][0]
+    if is_short_last:
         merged[-2:] = merged[-1], merged[-2]
-    staged = [] if reductions or is_narrow else _choose_staged(tensors[: len(body.inputs)], merged)
+    transposing = (
+        [] if reductions or is_short_last else _choose_transposing(tensors[: len(body.inputs)], merged)
+    )
     extents = tuple(size for size, _ in merged) or (1,)
     flags = [kinds[axis] for _, axis in merged] or [False]
     tensors = [tensor.merged(merged) for tensor in tensors]
-    blocks = _blocks(extents, flags, bool(staged), is_narrow, bool(reductions) and not flags[-1])
+    blocks = _blocks(extents, flags, bool(transposing), is_short_last, bool(reductions) and not flags[-1])
     axes = tuple(map(Axis, extents, blocks, flags))
     counts = [ceil_div(extent, block) for extent, block in zip(extents, blocks)]
-    bound, outs = Loop.of(body.with_tensors(tensors[: len(body.tensors)])), tensors[len(body.tensors) :]
+    bound = KernelFormula.of(body.with_tensors(tensors[: len(body.tensors)]))
+    outs = tensors[len(body.tensors) :]
     if not reductions:
         yield Launch(
             map_kernel,
             math.prod(counts),
-            (axes if merged else (), bound, tuple(map(Fixed, staged))),
+            (axes if merged else (), bound, tuple(map(Constexpr, transposing))),
             body.written,
         )
         return
@@ -224,15 +246,17 @@ def map_reduce(
     # Where a reduced axis spans several tasks, each leaves a partial result, and those are reduced in turn.
     partial_shape = tuple(count if flag else extent for count, extent, flag in zip(counts, extents, flags))
     is_split = any(flag and count > 1 for flag, count in zip(flags, counts))
-    places = outs
+    partials = outs
     if is_split:
-        places = [temporary(partial_shape, accumulator(each.combine, each.out.dtype)) for each in reductions]
-    sinks = tuple(Reduction(each.combine, Operand.of(place)) for each, place in zip(reductions, places))
+        partials = [
+            temporary(partial_shape, accumulator_dtype(each.combine, each.out.dtype)) for each in reductions
+        ]
+    sinks = tuple(Reduction(each.combine, Operand.of(partial)) for each, partial in zip(reductions, partials))
     yield Launch(
         reduce_kernel,
         math.prod(counts),
-        (axes, bound, sinks, Fixed(2 if flags[-1] and extents[-1] >= _LONG_ROW else 1)),
-        body.written + [p.buffer for p in places],
+        (axes, bound, sinks, Constexpr(2 if flags[-1] and extents[-1] >= _LONG_ROW else 1)),
+        body.written + [p.buffer for p in partials],
     )
     if is_split:
         finals = [
@@ -240,49 +264,53 @@ def map_reduce(
             for each, out in zip(reductions, outs)
         ]
         yield from map_reduce(
-            partial_shape, range(len(extents)), passthrough(places), np.flatnonzero(flags).tolist(), finals
+            partial_shape, range(len(extents)), passthrough(partials), np.flatnonzero(flags).tolist(), finals
         )
 
 
-def _choose_staged(inputs: Sequence[BufferView], merged: list[tuple[int, int]]) -> list[int]:
-    """The inputs to transpose in registers. Moves the axis along which they are adjacent next to the last."""
-    for place, (size, axis) in enumerate(merged[:-1]):
-        staged = [
+def _choose_transposing(inputs: Sequence[BufferView], merged: list[tuple[int, int]]) -> list[int]:
+    """The inputs to transpose in registers. Moves their contiguous axis to last but one in `merged`."""
+    for position, (size, axis) in enumerate(merged[:-1]):
+        transposing = [
             number
             for number, x in enumerate(inputs)
             if x.strides[axis] == x.layout.itemsize
             and x.strides[merged[-1][1]] not in (0, x.layout.itemsize)
             and not (x.is_table or x.buffer.role is Role.POSITIONS)
         ]
-        if staged and size >= 3:
-            merged.insert(len(merged) - 2, merged.pop(place))
-            return staged[:2]
+        if transposing and size >= 3:
+            merged.insert(len(merged) - 2, merged.pop(position))
+            return transposing[:2]
     return []
 
 
 def _blocks(
-    extents: Sequence[int], flags: Sequence[bool], is_staged: bool, is_narrow: bool, reduces_columns: bool
+    extents: Sequence[int],
+    flags: Sequence[bool],
+    transposes: bool,
+    is_short_last: bool,
+    reduces_columns: bool,
 ) -> list[int]:
     """How much of each axis one task covers. It depends on shapes alone, and so do the sums that result."""
-    width = _STRIP if is_staged or is_narrow else _COLUMNS if reduces_columns else TASK_ELEMENTS
+    width = _STRIP if transposes or is_short_last else _COLUMNS if reduces_columns else TASK_ELEMENTS
     blocks = [1] * len(extents)
     blocks[-1] = even_block(extents[-1], width, _LANE_MULTIPLE)
     budget = TASK_ELEMENTS // blocks[-1]
-    if reduces_columns:  # or the partial results would weigh
-        budget = max(budget, min(math.prod(itertools.compress(extents, flags)), _LEAST_ROWS))
+    if reduces_columns:  # with few rows per task, the partial results would cost too much
+        budget = max(budget, min(math.prod(itertools.compress(extents, flags)), _MIN_ROWS))
     for axis in sorted(range(len(extents) - 1), key=lambda axis: (not flags[axis], -axis)):
         blocks[axis] = even_block(
-            extents[axis], budget, _LANE_MULTIPLE if is_staged and axis == len(extents) - 2 else 1
+            extents[axis], budget, _LANE_MULTIPLE if transposes and axis == len(extents) - 2 else 1
         )
         budget //= blocks[axis]
     return blocks
 
 
 def copy(source: BufferView, destination: BufferView) -> Iterator[Launch]:
-    return map_reduce(*copying(source, destination))
+    return map_reduce(*copy_loop(source, destination))
 
 
-def dense(x: BufferView) -> Arranging:
+def dense(x: BufferView) -> Materialisation:
     """A row-major copy."""
     out = temporary(x.shape, x.dtype)
     yield from copy(x, out)
@@ -290,10 +318,13 @@ def dense(x: BufferView) -> Arranging:
 
 
 def row_kernel(
-    kernel: Kernel, row: Pointer, steps: Sequence[Index], axes: Any, body: Loop, staged: Any
+    kernel: Kernel, row: Pointer, strides: Sequence[Index], axes: Any, body: KernelFormula, transposing: Any
 ) -> None:
-    tensors = [each._replace(start=each.start + row.word() * step) for each, step in zip(body.tensors, steps)]
-    map_kernel(kernel, axes, body.with_tensors(tensors), staged)
+    """See `Backend.row_kernel`."""
+    tensors = [
+        each._replace(start=each.start + row.word() * step) for each, step in zip(body.tensors, strides)
+    ]
+    map_kernel(kernel, axes, body.with_tensors(tensors), transposing)
 
 
 def clear(destination: BufferView) -> Iterator[Launch]:
@@ -301,4 +332,5 @@ def clear(destination: BufferView) -> Iterator[Launch]:
 
 
 def add_up(parts: BufferView, total: BufferView) -> Iterator[Launch]:
-    return map_reduce(*adding_up(parts, total))
+    """Sum `parts` over its first axis."""
+    return map_reduce(*sum_loop(parts, total))

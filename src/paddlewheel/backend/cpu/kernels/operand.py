@@ -9,73 +9,78 @@ from typing import Any, NamedTuple
 from paddlewheel.backend.common.buffers import BufferView, Role
 from paddlewheel.backend.common.builder import BOOL, Index, is_float
 from paddlewheel.backend.common.formula import Body
-from paddlewheel.backend.common.launch import Fixed
+from paddlewheel.backend.common.launch import Constexpr
 from paddlewheel.backend.cpu.kernel import Kernel
 from paddlewheel.backend.cpu.scalars import Scalars
 from paddlewheel.backend.cpu.values import Element, Pointer, dot
 from paddlewheel.ir.dtypes import DType
 
-NARROW = 4  # elements; an axis no longer than this would waste most of a vector
+SHORT_AXIS = 4
+"""An axis of at most this many elements would waste most of a vector."""
 
-# Where the common activations clamp. That takes fewer instructions once LLVM sees the number.
-_BOUNDS = ("0.0", "1.0", "6.0", "-3.0")
+# The bounds of the common activations. A clamp takes fewer instructions if LLVM sees them as constants.
+_CLAMP_BOUNDS = ("0.0", "1.0", "6.0", "-3.0")
 
 
 class Operand(NamedTuple):
     """A tensor as a kernel's argument. Its last axis is the one that vectors run along."""
 
     start: Any
-    """An address, or for `Role.POSITIONS` an offset."""
+    """An address, or for `Role.IOTA` a byte offset."""
     strides: tuple[Any, ...]
     dtype: DType
-    is_position: bool = False
+    is_iota: bool = False
     is_table: bool = False
-    only_value: Any = None
-    """Of a broadcast scalar: a number that the kernel is specialised on, or a register."""
+    scalar: Any = None
+    """A broadcast scalar's value: a float that the kernel is specialised on, or a preloaded register."""
 
     @classmethod
     def of(cls, tensor: BufferView, strides: Sequence[int] | None = None) -> Operand:
+        """The kernel is specialised on zero strides, and on a last stride of one or two elements."""
         strides = list(tensor.strides if strides is None else strides)
         if not any(strides[:-1]):  # a scalar, or one value per channel
-            strides[:-1] = [Fixed(0)] * (len(strides) - 1)
+            strides[:-1] = [Constexpr(0)] * (len(strides) - 1)
         if strides[-1] in (0, tensor.layout.itemsize, 2 * tensor.layout.itemsize):
-            strides[-1] = Fixed(strides[-1])
-        is_position = tensor.buffer.role is Role.POSITIONS
-        start = tensor.layout.offset if is_position else tensor.address
+            strides[-1] = Constexpr(strides[-1])
+        is_iota = tensor.buffer.role is Role.POSITIONS
+        start = tensor.layout.offset if is_iota else tensor.address
         contents = None if tensor.is_table or not is_float(tensor.dtype) else tensor.buffer.contents
-        is_bound = contents is not None and contents.size == 1 and repr(contents.item()) in _BOUNDS
+        is_bound = contents is not None and contents.size == 1 and repr(contents.item()) in _CLAMP_BOUNDS
         number = contents.item() if contents is not None and is_bound else None
-        return cls(start, tuple(strides), tensor.dtype, is_position, tensor.is_table, number)
+        return cls(start, tuple(strides), tensor.dtype, is_iota, tensor.is_table, number)
 
     @property
     def varies_by_row(self) -> bool:
         return not all(isinstance(stride, int) and not stride for stride in self.strides[:-1])
 
     def preloaded(self, kernel: Kernel) -> Operand:
-        """With a scalar in a register. LLVM cannot tell that the stores of a loop leave it alone."""
+        """Hoist a scalar's load out of the loops. LLVM cannot tell that their stores do not alias it."""
         is_scalar = all(isinstance(stride, int) and not stride for stride in self.strides)
-        if not is_scalar or self.is_position or self.is_table or self.only_value is not None:
+        if not is_scalar or self.is_iota or self.is_table or self.scalar is not None:
             return self
-        return self._replace(only_value=kernel.load(self.start, self.dtype))
+        return self._replace(scalar=kernel.load(self.start, self.dtype))
 
-    def moved(self, coordinates: Sequence[Index]) -> Operand:
-        """With the leading axes indexed away."""
+    def indexed(self, coordinates: Sequence[Index]) -> Operand:
+        """`self[*coordinates]`: the operand without its leading axes."""
         count = len(coordinates)
         return self._replace(start=self.start + dot(coordinates, self.strides), strides=self.strides[count:])
 
     def prefetch(self, kernel: Kernel, coordinates: Sequence[Index]) -> None:
-        if self.varies_by_row and not self.is_position:
-            kernel.prefetch(self.moved(coordinates).start)
+        if self.varies_by_row and not self.is_iota:
+            kernel.prefetch(self.indexed(coordinates).start)
 
     def load(self, kernel: Kernel, index: Index, lanes: int, mask: Element | None) -> Any:
-        """From the one remaining axis: a scalar if that is broadcast; for a table, a function of offsets."""
-        if isinstance(self.only_value, float):
-            return kernel.constant(self.only_value, self.dtype)
-        if self.only_value is not None:
-            return self.only_value
+        """A vector from the one remaining axis, or a scalar if that is broadcast.
+
+        For a table it is a function from byte offsets to elements.
+        """
+        if isinstance(self.scalar, float):
+            return kernel.constant(self.scalar, self.dtype)
+        if self.scalar is not None:
+            return self.scalar
         (stride,) = self.strides
         at = self.start + index * stride
-        if self.is_position:
+        if self.is_iota:
             return (kernel.lane_numbers(lanes) * stride + at) >> 3
         if self.is_table:
             return partial(self._look_up, kernel, at, lanes, mask)
@@ -111,23 +116,23 @@ class Operand(NamedTuple):
         kernel.store(self.start + index * stride, value, mask, offsets)
 
 
-class Loop(Body):
-    """A body whose tensors are operands."""
+class KernelFormula(Body):
+    """A bound formula whose tensors are operands, and which can write its own code."""
 
     @classmethod
-    def of(cls, body: Body) -> Loop:
+    def of(cls, body: Body) -> KernelFormula:
         return cls(*body.map(lambda x: x if isinstance(x, Operand) else Operand.of(x)))
 
-    def moved(self, coordinates: Sequence[Index]) -> Loop:
-        return self.map(lambda operand: operand.moved(coordinates))
+    def indexed(self, coordinates: Sequence[Index]) -> KernelFormula:
+        return self.map(lambda operand: operand.indexed(coordinates))
 
-    def preloaded(self, kernel: Kernel) -> Loop:
+    def preloaded(self, kernel: Kernel) -> KernelFormula:
         return self._replace(inputs=tuple(operand.preloaded(kernel) for operand in self.inputs))
 
     def run(
         self, kernel: Kernel, index: Index, lanes: int, mask: Element | None, *produced: Element
     ) -> list[Element]:
-        """One vector's worth: load, compute, store. Returns the outputs that are to be reduced."""
+        """Load, compute and store one vector. Returns the outputs that are to be reduced."""
         loaded = [operand.load(kernel, index, lanes, mask) for operand in self.inputs]
         values = self.formula.evaluate(Scalars(kernel, kernel.status, mask), [*produced, *loaded])
         values = [kernel.splat(value, lanes) for value in values]
@@ -136,12 +141,12 @@ class Loop(Body):
         return values[len(self.outputs) :]
 
     def run_line(self, kernel: Kernel, start: Index, stop: Index, lanes: int, *produced: Operand) -> None:
-        """Along the one remaining axis."""
+        """Loop along the one remaining axis. A long formula takes two vectors at a time, to hide latency."""
         body = self._replace(inputs=(*produced, *self.inputs))
         if self.formula.is_long:
             paired = stop - ((kernel.element(stop) - start) & (2 * lanes - 1))
             for index in kernel.range(start, paired, 2 * lanes):
                 body.run(kernel, index, 2 * lanes, None)
             start = paired
-        for index, mask in kernel.vectors(start, stop, lanes):
+        for index, mask in kernel.vector_range(start, stop, lanes):
             body.run(kernel, index, lanes, mask)

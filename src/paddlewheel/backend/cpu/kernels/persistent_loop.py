@@ -1,4 +1,11 @@
-"""Several turns of a tiny loop in one kernel: calling its kernels would cost more than they do."""
+"""A persistent kernel for a tiny `while` or `scan`, whose launches would cost more than their work.
+
+The templates of the loop's body are inlined, in a single task:
+
+    repeat, up to a fixed number of times:
+        the code of each launch in the body
+        leave on a failure, or once the loop's condition is false
+"""
 
 from __future__ import annotations
 
@@ -17,30 +24,32 @@ from paddlewheel.backend.profile import Provenance
 from paddlewheel.ir.graph import find
 
 # The three bound the time between two chances for Ctrl-C.
-_TURNS, _MOST_LAUNCHES, _MOST_ELEMENTS = 32, 8, 1024
+_ITERATIONS, _MAX_LAUNCHES, _MAX_ELEMENTS = 32, 8, 1024
 
 
-def turns_kernel(kernel: Kernel, goes_on: Pointer, body: Sequence[tuple[Callable[..., None], Any]]) -> None:
-    turn = kernel.variable(0)
+def turns_kernel(kernel: Kernel, condition: Pointer, body: Sequence[tuple[Callable[..., None], Any]]) -> None:
+    """Each of `body` is a kernel template with its arguments."""
+    iteration = kernel.variable(0)
     with kernel.loop() as leave_if:
         for write, arguments in body:
             write(kernel, *arguments)
             leave_if(kernel.status.value != 0)
-        turn.value += 1
-        leave_if(~kernel.load(goes_on, BOOL) | (turn.value == _TURNS))
+        iteration.value += 1
+        leave_if(~kernel.load(condition, BOOL) | (iteration.value == _ITERATIONS))
 
 
 def _is_tiny(step: Step) -> bool:
     if not isinstance(step, Launch) or step.tasks != 1:
         return False
     is_map_reduce = step.kernel.__module__ == Axis.__module__
-    return is_map_reduce and math.prod(axis.extent for axis in find(Axis, step.arguments)) <= _MOST_ELEMENTS
+    return is_map_reduce and math.prod(axis.extent for axis in find(Axis, step.arguments)) <= _MAX_ELEMENTS
 
 
-def several_turns(body: Sequence[Any], goes_on: BufferView) -> Sequence[Step]:
-    if not 0 < len(body) <= _MOST_LAUNCHES or not all(map(_is_tiny, body)):
+def persistent_loop(body: Sequence[Any], condition: BufferView) -> Sequence[Step]:
+    """One launch for several iterations if all steps of the body are tiny, otherwise the body as it is."""
+    if not 0 < len(body) <= _MAX_LAUNCHES or not all(map(_is_tiny, body)):
         return body
-    arguments = goes_on.address, tuple((launch.kernel, launch.arguments) for launch in body)
+    arguments = condition.address, tuple((launch.kernel, launch.arguments) for launch in body)
     writes = [buffer for launch in body for buffer in launch.writes]
     ops = tuple(dict.fromkeys(op for launch in body for op in launch.provenance.ops))
     return [

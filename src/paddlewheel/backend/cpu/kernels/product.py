@@ -1,9 +1,16 @@
-"""Matrix products and convolutions as one register-blocked kernel, with a fused epilogue.
+"""Matrix products and direct convolutions as one register-tiled kernel, with a fused epilogue.
 
     out[pixel, column] = sum over taps and channels of x[pixel + tap, channel] * weights[tap, channel, column]
 
-The weights are packed in panels a few vectors wide. Pixels are read in place, through one pointer each, which
-points at zeros where a tap falls in the padding.
+A task has a strip of pixels and a range of columns, in one product of the stack:
+
+    for each panel of columns:
+        for each block of taps and channels:
+            for each tile of pixels:
+                the micro-kernel; after the last block, the epilogue
+
+The weights are packed as `[*stack, panel, tap, channel, tile.width]`. Pixels are not copied: each is read
+through a pointer, which points at zeros where a tap falls in the padding (an indirect convolution).
 """
 
 from __future__ import annotations
@@ -20,54 +27,59 @@ import numpy as np
 from paddlewheel.backend.common.buffers import BufferView, constant
 from paddlewheel.backend.common.builder import Index
 from paddlewheel.backend.common.formula import Body
-from paddlewheel.backend.common.launch import Fixed, Launch, planned_once
+from paddlewheel.backend.common.launch import Constexpr, Launch, shared_across_plans
 from paddlewheel.backend.common.product_views import stack_rank_of
 from paddlewheel.backend.common.tiling import ceil_div, even_block, merge_axes
 from paddlewheel.backend.cpu.kernel import Kernel
 from paddlewheel.backend.cpu.kernels.map_reduce import dense
-from paddlewheel.backend.cpu.kernels.microkernel import MOST_DEPTH, Tile, pack, paired
-from paddlewheel.backend.cpu.kernels.operand import NARROW, Loop, Operand
-from paddlewheel.backend.cpu.kernels.stencils import Sweep, Taps, pixels
+from paddlewheel.backend.cpu.kernels.microkernel import MAX_DEPTH, Tile, pack, paired
+from paddlewheel.backend.cpu.kernels.operand import SHORT_AXIS, KernelFormula, Operand
+from paddlewheel.backend.cpu.kernels.stencils import Stencil, Taps, pixels
 from paddlewheel.backend.cpu.target import Target
 from paddlewheel.backend.cpu.values import Element, Pointer, Variable, dot, unravel
 from paddlewheel.support.threads import thread_count
 
-_TASK_BYTES = 2048  # of each pixel's sums: enough to outweigh finding the pixel's place
-_LEAST_PIXELS = 24  # of a task; with fewer, it would wait for the weights
-_HEAVY = 8  # times the size of the input and the output together
+_TASK_BYTES = 2048  # of each pixel's sums: enough to outweigh computing the pixel's address
+_MIN_PIXELS = 24  # of a task; with fewer, it would wait for the weights
+_HEAVY_WEIGHTS = 8  # times the size of the input and the output together
 _WORTH_SHARING = 1 << 19  # multiply-adds
 _SMALL_IMAGE = 64  # pixels
 _TASKS_PER_THREAD = 8
-_FAR = 256  # bytes between a pixel's channels, from which they crowd a few sets of the cache
+_FAR_STRIDE = 256  # bytes; channels that are further apart crowd into a few sets of the cache
 _WORTH_TRANSPOSING = 128  # columns
 
 
-PLAIN = Sweep((), (), (), (), [(0,)])
-"""The sweep of a matrix product: no spatial axes, and one tap."""
+NO_WINDOW = Stencil((), (), (), (), [(0,)])
+"""The stencil of a matrix product: no spatial axes, and one tap."""
 
 
-class Geometry(NamedTuple):
+class ProductShape(NamedTuple):
+    """The sizes of a product, and its division into tasks and blocks."""
+
     stack: tuple[Any, ...]
     """Independent products: the groups of a convolution, the batch of a matmul."""
     grid: tuple[Any, ...]
+    """The axes of the pixels, which are a matmul's rows."""
     channels: Any
     columns: Any
     has_tail: bool
     """Whether the last panel is partly filled."""
     strips: Any
-    """Of pixels, which differ by at most one tile."""
+    """How many strips the pixels are cut into. Their sizes differ by at most one tile."""
     task_columns: Any
     block_taps: Any
     block_channels: Any
     panels_outside: Any
-    """Whether neighbouring tasks share a panel."""
+    """Whether neighbouring tasks share their columns, not their strip."""
     batch_inside: int
-    """A tile holds one pixel of several small images, so that it can skip the taps that are padding."""
+    """If 1, a tile holds one pixel of several small images, so that it can skip taps that are padding."""
 
 
 class Product(NamedTuple):
+    """The argument of `product_kernel`."""
+
     tile: Tile
-    shape: Geometry
+    shape: ProductShape
     x: Operand
     """`[*stack, *grid, channel]`."""
     weights: Operand
@@ -75,38 +87,44 @@ class Product(NamedTuple):
     taps: Taps
     zeros: Any
     """What a tap reads in the padding, if there is any."""
-    epilogue: Loop
+    epilogue: KernelFormula
 
 
 def product_kernel(kernel: Kernel, product: Product) -> None:
     tile, shape, x, weights, _, _, epilogue = product
     total = math.prod(shape.grid)
-    strips, bands = shape.strips, ceil_div(shape.columns, shape.task_columns)
-    *layer, part = unravel(kernel.task, [*shape.stack, strips * bands]) if shape.stack else [kernel.task]
-    strip = kernel.where(shape.panels_outside != 0, part % strips, part // bands)
+    strips, column_blocks = shape.strips, ceil_div(shape.columns, shape.task_columns)
+    *layer, part = (
+        unravel(kernel.task, [*shape.stack, strips * column_blocks]) if shape.stack else [kernel.task]
+    )
+    strip = kernel.where(shape.panels_outside != 0, part % strips, part // column_blocks)
     first, stop = (number * ceil_div(total, tile.rows) // strips * tile.rows for number in (strip, strip + 1))
-    left_edge = kernel.where(shape.panels_outside != 0, part // strips, part % bands) * shape.task_columns
-    count = kernel.least(total, stop) - first
-    band = left_edge, kernel.least(left_edge + shape.task_columns, shape.columns)
-    product = product._replace(x=x.moved(layer), weights=weights.moved(layer), epilogue=epilogue.moved(layer))
-    multiply_strip(kernel, product, first, count, band)
+    left_edge = (
+        kernel.where(shape.panels_outside != 0, part // strips, part % column_blocks) * shape.task_columns
+    )
+    count = kernel.min(total, stop) - first
+    column_range = left_edge, kernel.min(left_edge + shape.task_columns, shape.columns)
+    product = product._replace(
+        x=x.indexed(layer), weights=weights.indexed(layer), epilogue=epilogue.indexed(layer)
+    )
+    multiply_strip(kernel, product, first, count, column_range)
 
 
 def multiply_strip(
-    kernel: Kernel, product: Product, first: Element, count: Element, band: tuple[Index, Index]
+    kernel: Kernel, product: Product, first: Element, count: Element, column_range: tuple[Index, Index]
 ) -> None:
-    """At most `tile.most_rows` pixels of one product, and a band of its columns."""
+    """Compute `count` pixels, at most `tile.max_rows`, in a range of columns."""
     tile, shape, x, weights, taps, zeros, epilogue = product
-    outputs = _Outputs(kernel, tile, shape, epilogue)
+    outputs = _Epilogue(kernel, tile, shape, epilogue)
     *pixel_strides, channel_stride = x.strides
     spatial_strides = pixel_strides[len(pixel_strides) - len(taps.stride) :]
 
-    offsets, *corners = tables = [kernel.stack(tile.most_rows * 8) for _ in range(1 + len(taps.stride))]
+    offsets, *corners = tables = [kernel.stack(tile.max_rows * 8) for _ in range(1 + len(taps.stride))]
     for step, pixel in pixels(kernel, shape.grid, first, count, shape.batch_inside):
         corner = taps.corner(pixel)
         for table, entry in zip(tables, [dot(corner, pixel_strides), *corner[len(corner) - len(corners) :]]):
             table.set_word(step, entry)
-        outputs.note(step, pixel)
+        outputs.store_offsets(step, pixel)
     for step in kernel.range(count, ceil_div(count, tile.rows) * tile.rows):  # the last tile repeats a pixel
         for table in tables:
             table.set_word(step, table.word(count - 1))
@@ -114,7 +132,7 @@ def multiply_strip(
     def add_tap(
         sums: list[list[Variable]], panel: Operand, top: Element, tap: Element, first_channel: Element
     ) -> None:
-        depth = kernel.least(shape.channels - first_channel, shape.block_channels)
+        depth = kernel.min(shape.channels - first_channel, shape.block_channels)
         number, shifts = taps.entry(tap)
         start = x.start + (dot(shifts, spatial_strides) + first_channel * channel_stride)
         rows = [start + offsets.word(top + row) for row in range(tile.rows)]
@@ -126,27 +144,27 @@ def multiply_strip(
             rows = [kernel.where(is_inside, row, zeros) for is_inside, row in zip(inside, rows)]
             depth = kernel.where(reduce(operator.or_, inside), depth, 0)
         block = panel.start + (number * panel.strides[0] + first_channel * tile.row_bytes)
-        tile.sweep(kernel, sums, rows, channel_stride, block, depth, top)
+        tile.accumulate(kernel, sums, rows, channel_stride, block, depth, top)
 
-    results = kernel.stack(tile.most_rows * tile.row_bytes)
-    some_taps = kernel.where(taps.total == 0, 1, taps.total)  # a sweep without any still has to leave zeros
+    results = kernel.stack(tile.max_rows * tile.row_bytes)
+    some_taps = kernel.where(taps.total == 0, 1, taps.total)  # without any, it must still write zeros
     is_one_block = (some_taps <= shape.block_taps) & (shape.channels <= shape.block_channels)
     pitch = kernel.where(is_one_block, 0, tile.row_bytes)
-    for column in kernel.range(*band, tile.width):
-        panel = weights.moved([column // tile.width])
+    for column in kernel.range(*column_range, tile.width):
+        panel = weights.indexed([column // tile.width])
         for first_tap in kernel.range(0, some_taps, shape.block_taps):
-            last_tap = kernel.least(first_tap + shape.block_taps, taps.total)
+            last_tap = kernel.min(first_tap + shape.block_taps, taps.total)
             for first_channel in kernel.range(0, shape.channels, shape.block_channels):
                 is_last = (last_tap == taps.total) & (first_channel + shape.block_channels >= shape.channels)
                 for top in kernel.range(0, count, tile.rows):
                     sums, rows = tile.zeros(kernel), results + top * pitch
                     for tap in kernel.range(first_tap, last_tap):
                         add_tap(sums, panel, top, tap, first_channel)
-                    places = [rows + row * tile.row_bytes for row in range(tile.rows)]
-                    tile.resume(kernel, sums, places, (first_tap | first_channel) == 0)
-                    height = kernel.least(count - top, tile.rows)
+                    sum_rows = [rows + row * tile.row_bytes for row in range(tile.rows)]
+                    tile.add_stored(kernel, sums, sum_rows, (first_tap | first_channel) == 0)
+                    height = kernel.min(count - top, tile.rows)
                     with kernel.when(~is_last) if outputs.takes_registers else nullcontext():
-                        tile.store(kernel, sums, places)
+                        tile.store(kernel, sums, sum_rows)
                     with kernel.when(is_last):
                         if outputs.takes_registers:
                             outputs.from_registers(sums, top, height, column)
@@ -154,24 +172,25 @@ def multiply_strip(
                             outputs.from_memory(rows, top, height, column)
 
 
-class _Outputs:
+class _Epilogue:
     """Runs the epilogue on each tile as it is done, so that its stores overlap the next tile's arithmetic."""
 
-    def __init__(self, kernel: Kernel, tile: Tile, shape: Geometry, epilogue: Loop) -> None:
+    def __init__(self, kernel: Kernel, tile: Tile, shape: ProductShape, epilogue: KernelFormula) -> None:
         self.kernel, self.tile, self.epilogue = kernel, tile, epilogue.preloaded(kernel)
         self.columns, self.has_tail = shape.columns, shape.has_tail
         self._offsets = [
-            kernel.stack(tile.most_rows * 8) if x.varies_by_row else None for x in epilogue.tensors
+            kernel.stack(tile.max_rows * 8) if x.varies_by_row else None for x in epilogue.tensors
         ]
 
-    def note(self, step: Element, pixel: Sequence[Index]) -> None:
+    def store_offsets(self, step: Element, pixel: Sequence[Index]) -> None:
+        """Note the pixel's byte offset in each of the epilogue's tensors."""
         for table, tensor in zip(self._offsets, self.epilogue.tensors):
             if table is not None:
                 table.set_word(step, dot(pixel, tensor.strides))
 
     @property
     def takes_registers(self) -> bool:
-        """A short epilogue is written out for each of a tile's sums, which then skip memory."""
+        """Whether the epilogue is unrolled over the tile's accumulators, which then skip memory."""
         return (
             self.epilogue.formula.is_short
             and self.kernel.target.has_cheap_masks
@@ -200,7 +219,7 @@ class _Outputs:
                     total = kernel.load(first + (start - column) * tile.dtype.itemsize, tile.dtype, lanes)
                     line.run(kernel, start, lanes, mask, total)
 
-        # As one wide vector, the steps of a long formula for several registers take turns.
+        # A long formula runs on several registers as one wide vector, which interleaves their steps.
         step = tile.lanes * (4 if self.epilogue.formula.is_long else 1)
         parts = [(column + lane, min(step, tile.width - lane)) for lane in range(0, tile.width, step)]
         if isinstance(self.columns, int):  # one short vector needs no mask
@@ -211,13 +230,13 @@ class _Outputs:
             with kernel.when(is_whole := column + tile.width <= self.columns):
                 run([(start, lanes, None) for start, lanes in parts])
             with kernel.when(~is_whole):
-                for start, mask in kernel.vectors(column, self.columns, tile.lanes):
+                for start, mask in kernel.vector_range(column, self.columns, tile.lanes):
                     run([(start, tile.lanes, mask)])
 
     def _mask(self, start: Index, lanes: int) -> Element | None:
-        return self.kernel.first_lanes(self.columns - start, lanes) if self.has_tail else None
+        return self.kernel.prefix_mask(self.columns - start, lanes) if self.has_tail else None
 
-    def _line(self, step: Element) -> Loop:
+    def _line(self, step: Element) -> KernelFormula:
         pairs = zip(self._offsets, self.epilogue.tensors)
         return self.epilogue.with_tensors(
             [
@@ -230,29 +249,29 @@ class _Outputs:
 def _task_size(tile: Tile, layers: int, total: int, columns: int, is_by_pixels: bool) -> tuple[int, int]:
     """The number of strips, and a task's columns. With `is_by_pixels`, threads get equally many strips."""
     strips, panels, threads = (
-        ceil_div(total, tile.most_rows),
+        ceil_div(total, tile.max_rows),
         ceil_div(columns, tile.width),
         thread_count(),
     )
     if is_by_pixels:
-        strips = max(strips, min(ceil_div(strips, threads) * threads, total // _LEAST_PIXELS))
+        strips = max(strips, min(ceil_div(strips, threads) * threads, total // _MIN_PIXELS))
     spare = layers * strips * panels // (_TASKS_PER_THREAD * threads)
     task_panels = even_block(panels, min(spare, _TASK_BYTES // tile.row_bytes))
     return strips, task_panels * tile.width
 
 
 def multiply(
-    tile: Tile, stack_rank: int, x: BufferView, packed: BufferView, sweep: Sweep, epilogue: Body
+    tile: Tile, stack_rank: int, x: BufferView, packed: BufferView, stencil: Stencil, epilogue: Body
 ) -> Launch:
     """`x` is `[*stack, *batch, *spatial, channel]`; the epilogue has `[*stack, *batch, *grid, column]`."""
-    rank, channels, (*leading, columns) = len(sweep.grid), x.shape[-1], epilogue.outputs[0].shape
+    rank, channels, (*leading, columns) = len(stencil.grid), x.shape[-1], epilogue.outputs[0].shape
     extents = x.shape[len(x.shape) - 1 - rank : -1]
-    is_padded = not sweep.stays_inside(extents)
-    if rank and not is_padded and len(sweep.taps) == 1:  # a plain product, whose pixel axes may merge
-        number, *shifts = sweep.taps[0]
-        for axis, box in enumerate(zip(shifts, sweep.grid, sweep.stride), len(x.shape) - 1 - rank):
-            x = x.narrowed(axis, *box)
-        rank, extents, sweep = 0, (), PLAIN._replace(taps=[(number,)])
+    is_padded = not stencil.stays_inside(extents)
+    if rank and not is_padded and len(stencil.taps) == 1:  # a plain product, whose pixel axes may merge
+        number, *shifts = stencil.taps[0]
+        for axis, axis_slice in enumerate(zip(shifts, stencil.grid, stencil.stride), len(x.shape) - 1 - rank):
+            x = x.narrowed(axis, *axis_slice)
+        rank, extents, stencil = 0, (), NO_WINDOW._replace(taps=[(number,)])
 
     free = len(leading) - rank
     weight_strides = packed.layout._replace(
@@ -274,28 +293,30 @@ def multiply(
 
     total, layers = math.prod(size for size, _ in grid), math.prod(size for size, _ in stack)
     tile = tile.fitted(total)
-    depth = len(sweep.taps) * channels
+    depth = len(stencil.taps) * channels
     # Threads had better divide the pixels, as the ops before and after do, unless the weights are far larger.
-    panels_outside = columns * depth > _HEAVY * total * (channels + columns)
+    panels_outside = columns * depth > _HEAVY_WEIGHTS * total * (channels + columns)
     is_by_pixels = layers == 1 and not panels_outside and total * columns * depth >= _WORTH_SHARING
     strips, task_columns = _task_size(tile, layers, total, columns, is_by_pixels)
-    shape = Geometry(
+    shape = ProductShape(
         stack=tuple(size for size, _ in stack),
         grid=tuple(size for size, _ in grid),
         channels=channels,
-        columns=Fixed(columns) if columns <= min(NARROW, tile.lanes) else columns,
+        columns=Constexpr(columns) if columns <= min(SHORT_AXIS, tile.lanes) else columns,
         has_tail=columns % tile.width != 0,
         strips=strips,
         task_columns=task_columns,
-        block_taps=even_block(max(len(sweep.taps), 1), MOST_DEPTH // channels),
-        block_channels=even_block(channels, MOST_DEPTH),
+        block_taps=even_block(max(len(stencil.taps), 1), MAX_DEPTH // channels),
+        block_channels=even_block(channels, MAX_DEPTH),
         panels_outside=int(panels_outside),
-        batch_inside=Fixed(is_padded and math.prod(sweep.grid) <= _SMALL_IMAGE and grid[0][0] >= tile.rows),
+        batch_inside=Constexpr(
+            is_padded and math.prod(stencil.grid) <= _SMALL_IMAGE and grid[0][0] >= tile.rows
+        ),
     )
-    zeros = constant(np.zeros(MOST_DEPTH, x.dtype.numpy), x.dtype).address if is_padded else None
+    zeros = constant(np.zeros(MAX_DEPTH, x.dtype.numpy), x.dtype).address if is_padded else None
     assert not is_padded or x.strides[-1] in (0, x.layout.itemsize) or channels == 1
-    finish = Loop.of(epilogue.with_tensors(bound))
-    product = Product(tile, shape, source, weights, sweep.for_kernel(extents), zeros, finish)
+    finish = KernelFormula.of(epilogue.with_tensors(bound))
+    product = Product(tile, shape, source, weights, stencil.for_kernel(extents), zeros, finish)
     tasks = layers * strips * ceil_div(columns, task_columns)
     return Launch(product_kernel, tasks, (product,), epilogue.written)
 
@@ -305,7 +326,7 @@ def matrix_product(target: Target, epilogue: Body, x: BufferView, y: BufferView)
     tile = Tile.choose(target, x.dtype, columns)
     if tile.is_paired:
         x = yield from paired(x)
-    elif abs(x.strides[-1]) > _FAR and columns >= _WORTH_TRANSPOSING:
+    elif abs(x.strides[-1]) > _FAR_STRIDE and columns >= _WORTH_TRANSPOSING:
         x = yield from dense(x)
     x, y = x.stretched((*batch, rows, x.shape[-1])), y.stretched((*batch, *y.shape[-2:]))
     stack_rank = stack_rank_of(y)
@@ -313,6 +334,6 @@ def matrix_product(target: Target, epilogue: Body, x: BufferView, y: BufferView)
     strides = (*y.strides[:stack_rank], y.strides[-1], y.strides[-2])
     weights = y.laid_out(y.layout._replace(shape=(*distinct, columns, y.shape[-2]), strides=strides))
     if tile.is_paired:
-        weights = yield from planned_once(paired, weights)
-    packed = yield from planned_once(pack, weights, stack_rank, tile)
-    yield multiply(tile, stack_rank, x, packed, PLAIN, epilogue)
+        weights = yield from shared_across_plans(paired, weights)
+    packed = yield from shared_across_plans(pack, weights, stack_rank, tile)
+    yield multiply(tile, stack_rank, x, packed, NO_WINDOW, epilogue)

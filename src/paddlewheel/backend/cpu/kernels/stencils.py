@@ -17,22 +17,26 @@ from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.nn.windows import Window
 
 
-class Sweep(NamedTuple):
-    """Pixel `i` of the grid is output `first + i * spacing`. Each tap reads input `i * stride + shift`."""
+class Stencil(NamedTuple):
+    """Which inputs each of a grid of output pixels reads. A tap is a position inside the window.
+
+    On each axis, pixel `i` of the grid is output `first + i * spacing`, and a tap reads input `i * stride +
+    shift`.
+    """
 
     grid: tuple[int, ...]
     first: tuple[int, ...]
     spacing: tuple[int, ...]
     stride: tuple[int, ...]
     taps: list[tuple[int, ...]]
-    """A tap's number in the window, then its shift on each axis."""
+    """For each tap its row-major number in the window, then its shift on each axis."""
 
     def select(self, tensor: BufferView) -> BufferView:
-        """This sweep's pixels of an output `[batch, *spatial, ...]`."""
+        """The grid's pixels of an output `[batch, *spatial, ...]`."""
         if tensor.shape[1 : 1 + len(self.grid)] == self.grid:
             return tensor
-        for axis, box in enumerate(zip(self.first, self.grid, self.spacing), 1):
-            tensor = tensor.narrowed(axis, *box)
+        for axis, axis_slice in enumerate(zip(self.first, self.grid, self.spacing), 1):
+            tensor = tensor.narrowed(axis, *axis_slice)
         return tensor
 
     def stays_inside(self, extents: Sequence[int]) -> bool:
@@ -59,17 +63,21 @@ def _numbered(size: Sequence[int], per_axis: Sequence[Sequence[tuple[int, int]]]
     return taps
 
 
-def forward(window: Window, outputs: Sequence[int]) -> Sweep:
+def forward(window: Window, outputs: Sequence[int]) -> Stencil:
+    """The stencil of a convolution or a pooling."""
     rank = len(outputs)
     per_axis = [
         [(position, position * dilation - before) for position in range(size)]
         for size, dilation, before in zip(window.size, window.dilation, window.before)
     ]
-    return Sweep(tuple(outputs), (0,) * rank, (1,) * rank, window.stride, _numbered(window.size, per_axis))
+    return Stencil(tuple(outputs), (0,) * rank, (1,) * rank, window.stride, _numbered(window.size, per_axis))
 
 
-def backward(window: Window, inputs: Sequence[int]) -> Iterator[Sweep]:
-    """For each input, the windows that cover it. Inputs with one remainder by the stride share their taps."""
+def backward(window: Window, inputs: Sequence[int]) -> Iterator[Stencil]:
+    """The stencils of a gradient by the input, which lead from each input to the windows that cover it.
+
+    There is one for each phase: the inputs with one remainder by the stride share their taps.
+    """
     for first in itertools.product(
         *(range(min(stride, extent)) for stride, extent in zip(window.stride, inputs))
     ):
@@ -84,17 +92,17 @@ def backward(window: Window, inputs: Sequence[int]) -> Iterator[Sweep]:
         grid = tuple(
             ceil_div(extent - start, stride) for extent, start, stride in zip(inputs, first, window.stride)
         )
-        yield Sweep(grid, first, window.stride, (1,) * len(inputs), _numbered(window.size, per_axis))
+        yield Stencil(grid, first, window.stride, (1,) * len(inputs), _numbered(window.size, per_axis))
 
 
 class Taps(NamedTuple):
-    """A sweep as a kernel's argument."""
+    """A stencil as a kernel's argument. `table` holds its `total` taps."""
 
     table: Any
     total: Any
     stride: tuple[Any, ...]
     extents: tuple[Any, ...]
-    """Of the input, beyond which lies padding."""
+    """The spatial size of the input, beyond which lies padding."""
 
     def entry(self, tap: Index) -> tuple[Element, list[Element]]:
         """A tap's number and shifts."""
@@ -117,9 +125,10 @@ class Taps(NamedTuple):
 def pixels(
     kernel: Kernel, grid: Sequence[Index], first: Index, count: Index, rotation: int = 0
 ) -> Iterator[tuple[Element, list[Element]]]:
-    """A loop over `count` pixels, line by line, so that a pixel's addresses cost an addition each.
+    """A loop over `count` pixels from number `first`. Gives the step and the pixel's coordinates.
 
-    The order is row-major, but for the first `rotation` axes, which run fastest.
+    It goes line by line, so that a pixel's addresses cost an addition each. The order is row-major, but for
+    the first `rotation` axes, which run fastest.
     """
     *outer, width = [*grid[rotation:], *grid[:rotation]]
     *digits, left = (kernel.variable(digit) for digit in unravel(first, [*outer, width]))
@@ -127,7 +136,7 @@ def pixels(
     with kernel.loop() as leave_if:
         start, column, line = done.value, left.value, [digit.value for digit in digits]
         leave_if(start >= count)
-        done.value = stop = kernel.least(start + width - column, count) if outer else kernel.element(count)
+        done.value = stop = kernel.min(start + width - column, count) if outer else kernel.element(count)
         for step in kernel.range(start, stop):
             pixel = [*line, column + step - start]
             yield step, pixel[-rotation:] + pixel[:-rotation]

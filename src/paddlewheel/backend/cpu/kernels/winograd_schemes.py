@@ -28,17 +28,17 @@ _TILE_COST, _FILTER_COST = 28, 20
 
 @dataclass(frozen=True, eq=False)
 class Transform:
-    """A small matrix for the rows of a tile and one for its columns."""
+    """The separable map `down @ tile @ across.T`."""
 
     down: np.ndarray
     across: np.ndarray
 
     @property
-    def takes(self) -> tuple[int, int]:
+    def input_shape(self) -> tuple[int, int]:
         return self.down.shape[1], self.across.shape[1]
 
     @property
-    def gives(self) -> tuple[int, int]:
+    def output_shape(self) -> tuple[int, int]:
         return len(self.down), len(self.across)
 
     def __call__(self, tile: Iterator[Sequence[Element]]) -> list[Element]:
@@ -48,6 +48,7 @@ class Transform:
 
 
 def _combine(weights: Sequence[float], values: Sequence[Element]) -> Element:
+    """The weighted sum. It skips weights of 0, and multiplies by none of 1."""
     (weight, total), *terms = sorted(
         ((float(w), x) for w, x in zip(weights, values) if w), key=lambda term: term[0] != 1
     )
@@ -84,11 +85,11 @@ class Scheme(NamedTuple):
 
     @property
     def points(self) -> int:
-        return math.prod(self.image.gives)
+        return math.prod(self.image.output_shape)
 
     def grid(self, outputs: Sequence[int]) -> tuple[int, ...]:
         """How many tiles cover `[batch, height, width]`."""
-        return (outputs[0], *map(ceil_div, outputs[1:], self.to_output.gives))
+        return (outputs[0], *map(ceil_div, outputs[1:], self.to_output.output_shape))
 
 
 @cache
@@ -97,7 +98,7 @@ def _scheme(side: int, size: tuple[int, ...]) -> Scheme:
 
 
 def choose(window: Window, outputs: Sequence[int], channels: int, columns: int) -> Scheme | None:
-    """The cheapest scheme for outputs of `[batch, height, width]`; None if the plain sum is cheaper."""
+    """The cheapest scheme for outputs of `[batch, height, width]`; None if the direct sum is cheaper."""
     if len(window.size) != 2 or {*window.stride, *window.dilation} != {1} or max(window.size) == 1:
         return None
 

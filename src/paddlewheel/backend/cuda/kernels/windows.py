@@ -1,6 +1,7 @@
 """Windows that treat each channel alone: depthwise convolution and max pooling, with their gradients.
 
-Each is a producer for a fused loop over `[batch, *spatial, channel]`.
+Each is a producer for a fused loop over `[batch, *spatial, channel]`: a thread has one output, and loops over
+its taps. The filter's gradient is instead a reduction of one product per thread and term, over the pixels.
 """
 
 from __future__ import annotations
@@ -12,9 +13,9 @@ from typing import Any, NamedTuple
 from paddlewheel.backend.common.buffers import BufferView
 from paddlewheel.backend.common.builder import BOOL
 from paddlewheel.backend.common.formula import IDENTITY, Body, Reduction
-from paddlewheel.backend.common.launch import Fixed, Launch
+from paddlewheel.backend.common.launch import Constexpr, Launch
 from paddlewheel.backend.common.product_views import channels_last
-from paddlewheel.backend.cuda.builder import Element, Source
+from paddlewheel.backend.cuda.builder import Element, Kernel
 from paddlewheel.backend.cuda.kernels.map_reduce import Producer, map_reduce
 from paddlewheel.backend.cuda.kernels.operand import Operand
 from paddlewheel.backend.cuda.scalars import Scalars
@@ -22,7 +23,7 @@ from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.math.arithmetic import add
 from paddlewheel.ops.nn.windows import Window
 
-_LARGEST_FIXED = 11  # a larger window is likely to follow the size of the image
+_MAX_CONSTEXPR = 11  # a larger window is likely to follow the size of the image
 
 
 class Taps(NamedTuple):
@@ -33,95 +34,100 @@ class Taps(NamedTuple):
     dilation: tuple[Any, ...]
     before: tuple[Any, ...]
     extents: tuple[Any, ...]
-    """Of the tensor that is read."""
+    """The spatial size of the tensor that is read, beyond which lies padding."""
     is_backward: bool
-    """It leads from an input to the windows that cover it."""
+    """For a gradient: it leads from an input to the windows that cover it."""
 
     @classmethod
     def of(cls, window: Window, extents: Sequence[int], is_backward: bool = False) -> Taps:
         size, stride, dilation = (
-            tuple(Fixed(x) if x <= _LARGEST_FIXED else x for x in field) for field in window[:3]
+            tuple(Constexpr(x) if x <= _MAX_CONSTEXPR else x for x in field) for field in window[:3]
         )
         return cls(size, stride, dilation, tuple(window.before), tuple(extents), is_backward)
 
     def locate(
-        self, source: Source, pixel: Sequence[Element], tap: Sequence[Element]
+        self, kernel: Kernel, pixel: Sequence[Element], tap: Sequence[Element]
     ) -> tuple[Element, list[Element]]:
         """Whether a pixel's tap reads anything but padding, and where."""
-        is_inside, place = source.constant(True, BOOL), []
+        is_inside, source = kernel.constant(True, BOOL), []
         for index, shift, stride, dilation, before, extent in zip(pixel, tap, *self[1:5]):
             if self.is_backward:
                 reach = index + before - shift * dilation
                 is_inside &= reach % stride == 0
-                place.append(reach // stride)
+                source.append(reach // stride)
             else:
-                place.append(index * stride + shift * dilation - before)
-            is_inside &= (place[-1] >= 0) & (place[-1] < extent)
-        return is_inside, place
+                source.append(index * stride + shift * dilation - before)
+            is_inside &= (source[-1] >= 0) & (source[-1] < extent)
+        return is_inside, source
 
-    def walk(
-        self, source: Source, coordinates: Sequence[Element]
+    def loop(
+        self, kernel: Kernel, coordinates: Sequence[Element]
     ) -> Iterator[tuple[list[Element], list[Element]]]:
         """A loop over the taps that are not padding, each with the coordinates that it reads."""
         batch, *pixel, channel = coordinates
-        for tap in source.nest([(0, size) for size in self.size]):
-            is_inside, place = self.locate(source, pixel, tap)
-            with source.when(is_inside):
-                yield tap, [batch, *place, channel]
+        for tap in kernel.nest([(0, size) for size in self.size]):
+            is_inside, source = self.locate(kernel, pixel, tap)
+            with kernel.when(is_inside):
+                yield tap, [batch, *source, channel]
 
-    def number(self, source: Source, tap: Sequence[Element]) -> Element:
+    def number(self, kernel: Kernel, tap: Sequence[Element]) -> Element:
+        """A tap's row-major number in the window, as int32."""
         number = tap[0]
         for position, size in zip(tap[1:], self.size[1:]):
             number = number * size + position
-        return Scalars(source).cast(number, DType.INT32)
+        return Scalars(kernel).cast(number, DType.INT32)
 
 
-def weighted_sum(source: Source, at: Sequence[Element], taps: Taps, x: Operand, weights: Operand) -> Element:
+def weighted_sum(kernel: Kernel, at: Sequence[Element], taps: Taps, x: Operand, weights: Operand) -> Element:
     """`weights` is `[*window, channel]`."""
-    total = source.variable(0, x.dtype)
-    for tap, place in taps.walk(source, at):
-        source.update(
+    total = kernel.variable(0, x.dtype)
+    for tap, source in taps.loop(kernel, at):
+        kernel.update(
             total,
-            Scalars(source).math("fma", x.load(source, place), weights.load(source, [*tap, at[-1]]), total),
+            Scalars(kernel).math("fma", x.load(kernel, source), weights.load(kernel, [*tap, at[-1]]), total),
         )
     return total
 
 
-def maximum(source: Source, at: Sequence[Element], taps: Taps, x: Operand) -> Element:
-    best = source.variable(-math.inf, x.dtype)
-    for _, place in taps.walk(source, at):
-        source.update(best, Scalars(source).maximum(x.load(source, place), best))
+def maximum(kernel: Kernel, at: Sequence[Element], taps: Taps, x: Operand) -> Element:
+    best = kernel.variable(-math.inf, x.dtype)
+    for _, source in taps.loop(kernel, at):
+        kernel.update(best, Scalars(kernel).maximum(x.load(kernel, source), best))
     return best
 
 
-def first_maximum(source: Source, at: Sequence[Element], taps: Taps, x: Operand) -> Element:
-    best, chosen = source.variable(-math.inf, x.dtype), source.variable(-1, DType.INT32)
-    for tap, place in taps.walk(source, at):
-        value = x.load(source, place)
-        with source.when((~(value <= best) & (best == best)) | (chosen < 0)):
-            source.update(best, value)
-            source.update(chosen, taps.number(source, tap))
+def first_maximum(kernel: Kernel, at: Sequence[Element], taps: Taps, x: Operand) -> Element:
+    """The number of the first tap that reads the maximum. A NaN counts as the largest."""
+    best, chosen = kernel.variable(-math.inf, x.dtype), kernel.variable(-1, DType.INT32)
+    for tap, source in taps.loop(kernel, at):
+        value = x.load(kernel, source)
+        with kernel.when((~(value <= best) & (best == best)) | (chosen < 0)):
+            kernel.update(best, value)
+            kernel.update(chosen, taps.number(kernel, tap))
     return chosen
 
 
-def collected(source: Source, at: Sequence[Element], taps: Taps, x: Operand, chosen: Operand) -> Element:
-    """From the windows that chose this pixel."""
-    total = source.variable(0, x.dtype)
-    for tap, place in taps.walk(source, at):
-        with source.when(chosen.load(source, place) == taps.number(source, tap)):
-            source.update(total, total + x.load(source, place))
+def scatter_to_chosen(
+    kernel: Kernel, at: Sequence[Element], taps: Taps, x: Operand, chosen: Operand
+) -> Element:
+    """The gradient of max pooling: the sum over the windows that chose this pixel."""
+    total = kernel.variable(0, x.dtype)
+    for tap, source in taps.loop(kernel, at):
+        with kernel.when(chosen.load(kernel, source) == taps.number(kernel, tap)):
+            kernel.update(total, total + x.load(kernel, source))
     return total
 
 
-def picked(source: Source, at: Sequence[Element], taps: Taps, x: Operand, chosen: Operand) -> Element:
-    value, choice = source.variable(0, x.dtype), chosen.load(source, at)
-    for tap, place in taps.walk(source, at):
-        with source.when(choice == taps.number(source, tap)):
-            source.update(value, x.load(source, place))
+def gather_chosen(kernel: Kernel, at: Sequence[Element], taps: Taps, x: Operand, chosen: Operand) -> Element:
+    """The element that the window's chosen tap reads."""
+    value, choice = kernel.variable(0, x.dtype), chosen.load(kernel, at)
+    for tap, source in taps.loop(kernel, at):
+        with kernel.when(choice == taps.number(kernel, tap)):
+            kernel.update(value, x.load(kernel, source))
     return value
 
 
-def slide(
+def window_launches(
     function: Callable[..., Element], epilogue: Body, taps: Taps, *tensors: BufferView
 ) -> Iterator[Launch]:
     """The epilogue is `[batch, channel, *spatial]`."""
@@ -130,12 +136,12 @@ def slide(
     return map_reduce(shape, range(len(shape)), epilogue, producer=producer)
 
 
-def _filter_term(source: Source, at: Sequence[Element], taps: Taps, x: Operand, g: Operand) -> Element:
+def _filter_term(kernel: Kernel, at: Sequence[Element], taps: Taps, x: Operand, g: Operand) -> Element:
     tap, (batch, *pixel, channel) = at[: len(taps.size)], at[len(taps.size) :]
-    term, (is_inside, place) = source.variable(0, x.dtype), taps.locate(source, pixel, tap)
-    with source.when(is_inside):
-        source.update(
-            term, x.load(source, [batch, *place, channel]) * g.load(source, [batch, *pixel, channel])
+    term, (is_inside, source) = kernel.variable(0, x.dtype), taps.locate(kernel, pixel, tap)
+    with kernel.when(is_inside):
+        kernel.update(
+            term, x.load(kernel, [batch, *source, channel]) * g.load(kernel, [batch, *pixel, channel])
         )
     return term
 

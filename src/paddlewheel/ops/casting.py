@@ -1,4 +1,4 @@
-"""Copies and casts, and the promotion of operands to a common dtype."""
+"""`cast` and `assign`, and the promotion of operands to a common dtype."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def as_wide(x: Tensor) -> Tensor:
 
 
 def as_precise(x: Tensor) -> Tensor:
-    """Floats and complex numbers of at least 32 bits a part, as complex arithmetic needs them."""
+    """Integers and bools as the default float, and narrow floats as float32, as complex numbers need."""
     return as_wide(as_inexact(x))
 
 

@@ -9,7 +9,8 @@ from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.math.arithmetic import rsqrt
 from paddlewheel.ops.math.reduction import reduce_sum
-from paddlewheel.ops.normalization.standardization import affine, computed_as, spread
+from paddlewheel.ops.normalization.affine import reshape_parameter, scale_and_shift
+from paddlewheel.ops.normalization.standardization import computed_as
 from paddlewheel.ops.rules import with_size
 from paddlewheel.ops.shape.views import detach, reshape_to
 from paddlewheel.ranks.communicator import ring
@@ -36,7 +37,7 @@ def _(x: Array, ring_id: int, reduce_type: int) -> Array:
 
 @all_reduce.gradient
 def _(g: Tensor, out: Tensor, x: Tensor, ring_id: int, reduce_type: int) -> Tensor:
-    """That of the sum of all ranks' losses."""
+    """The loss is the sum of all ranks' losses, so the gradients are reduced in the same way."""
     if reduce_type not in (ReduceOp.SUM, ReduceOp.AVG):
         raise Unimplemented("only a sum or an average has a gradient", "all_reduce")
     return all_reduce(g, ring_id, reduce_type)
@@ -53,15 +54,20 @@ def batch_norm_over_ranks(
     epsilon: float,
     data_format: str,
 ) -> Tensor:
-    """`tracking_batch_norm` in training, by the statistics of all ranks' batches, of any sizes."""
+    """`tracking_batch_norm` in training, with the mean and variance of all ranks' batches together.
+
+    The batches may differ in size.
+    """
     channel, data = x.ndim - 1 if data_format.endswith("C") else 1, computed_as(x)
     axes = tuple(axis for axis in range(x.ndim) if axis != channel)
     per_channel = with_size((1,) * x.ndim, channel, x.dims[channel])
-    scale, bias = (spread(t, per_channel, data.dtype, n) for t, n in ((scale, "scale"), (bias, "bias")))
+    scale, bias = (
+        reshape_parameter(t, per_channel, data.dtype, n) for t, n in ((scale, "scale"), (bias, "bias"))
+    )
     count = all_reduce(full((), 0, data.dtype) + product(x.dims[axis] for axis in axes))
-    centre = all_reduce(reduce_sum(data, axes)) / count
-    centred = data - centre
-    moment = all_reduce(reduce_sum(centred * centred, axes)) / count
-    for old, new in ((mean, centre), (variance, moment)):
+    batch_mean = all_reduce(reduce_sum(data, axes)) / count
+    centred = data - batch_mean
+    batch_variance = all_reduce(reduce_sum(centred * centred, axes)) / count
+    for old, new in ((mean, batch_mean), (variance, batch_variance)):
         write(old, detach(as_type(old * momentum + reshape_to(new, old.dims) * (1 - momentum), old.dtype)))
-    return as_type(affine(centred * rsqrt(moment + epsilon), scale, bias), x.dtype)
+    return as_type(scale_and_shift(centred * rsqrt(batch_variance + epsilon), scale, bias), x.dtype)

@@ -1,4 +1,4 @@
-"""How elementwise primitives are defined, and the three that move elements unchanged: cast, assign, where."""
+"""How elementwise primitives are defined and how numbers become their operands; and the op `where`."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from paddlewheel.tensor.core_ops import core_ops
 from paddlewheel.tensor.dispatch import DispatchedOp, composite, dispatch
 from paddlewheel.tensor.tensor import Operand, Tensor, from_array, on_device_of, wrap
 
-_SMALL = 4096  # elements
+_SMALL = 4096  # the most elements for which a ufunc skips dispatch
 _SCALARS = (int, float, complex, np.generic, Dim)
 
 
@@ -65,7 +65,9 @@ class _Arithmetic(Elementwise):
                 break
         else:
             return dispatch(self, operands)
-        if (probe := probes.active) and probe.wants(Event.OPERATOR):  # or it would see `with_number`
+        if (probe := probes.active) and probe.wants(
+            Event.OPERATOR
+        ):  # so that it sees this op, not `with_number`
             return probe.observe(Event.OPERATOR, self.name, self, *operands)
         number_first = operand is operands[0]
         x = operands[-1 if number_first else 0]
@@ -76,6 +78,7 @@ class _Arithmetic(Elementwise):
 
 
 def _may_be_narrow(x: Tensor) -> bool:
+    """Whether `x` is a narrow float, or autocast may make it one."""
     dtype = from_numpy(x._data.dtype)
     return dtype.is_narrow or (dtype is DType.FLOAT32 and context.autocast is not None)
 
@@ -156,6 +159,7 @@ def _as_tensor(operand: Any, other: np.dtype[Any] | None) -> Tensor:
 
 @cache
 def _number_dtype(other: np.dtype[Any] | None, own: DType) -> DType:
+    """The dtype for a number whose own is `own`, beside a tensor of dtype `other`."""
     if other is None:
         return own
     single = {Kind.FLOAT: DType.FLOAT32, Kind.COMPLEX: DType.COMPLEX64}  # whatever the default float
@@ -187,45 +191,46 @@ def elementwise(
     scalar_form: Callable[..., Any] | None,
     *,
     internal: bool = False,
-    accepts: Collection[Kind] = ANY,
-    gives: DType | None = None,
-    floats: bool = False,
-    slopes: Callable[..., Any] | None = None,
+    input_kinds: Collection[Kind] = ANY,
+    result_dtype: DType | None = None,
+    promotes_to_float: bool = False,
+    derivatives: Callable[..., Any] | None = None,
     gradient: Callable[..., Any] | None = None,
 ) -> Elementwise:
-    """Define an elementwise primitive.
+    """Define an elementwise primitive from its NumPy `kernel` and its `scalar_form` for native code.
 
-    Operands are promoted to a common dtype, which must be of a kind that the op `accepts`; with `floats`,
-    integers become floats first. The result has that dtype, unless the op `gives` another.
-    `slopes(result, *operands)` is the derivative by each operand, for holomorphic functions; others give
-    a `gradient` rule.
+    Operands are promoted to a common dtype, whose kind must be among `input_kinds`. With `promotes_to_float`,
+    integers and bools become float32. The result has that dtype, or else `result_dtype`.
+
+    For a holomorphic function, `derivatives(out, *operands)` gives the partial derivative by each operand,
+    and the gradient is `g * conj(derivative)`. Any other function gives a whole `gradient` rule.
     """
 
     def unary(x: Tensor) -> TensorType:
-        require_kind(x, accepts)
-        return TensorType(x.dims, gives or x.dtype)
+        require_kind(x, input_kinds)
+        return TensorType(x.dims, result_dtype or x.dtype)
 
     def binary(x: Tensor, y: Tensor) -> TensorType:
         return TensorType(broadcast(x.dims, y.dims), unary(x).dtype)
 
     def chain_rule(g: Tensor, out: Tensor, *operands: Tensor) -> list[Tensor]:
-        assert slopes is not None
-        found = slopes(out, *operands)
-        return [g * conjugate(slope) for slope in (found if arity > 1 else [found])]
+        assert derivatives is not None
+        partials = derivatives(out, *operands)
+        return [g * conjugate(partial) for partial in (partials if arity > 1 else [partials])]
 
     rule: Callable[..., TensorType] = unary if arity == 1 else binary
-    kind = Elementwise
-    if Kind.FLOAT in accepts and gives is None:
-        kind = _FloatUfunc if isinstance(kernel, np.ufunc) else _Arithmetic
-    return kind(
+    op_class = Elementwise
+    if Kind.FLOAT in input_kinds and result_dtype is None:
+        op_class = _FloatUfunc if isinstance(kernel, np.ufunc) else _Arithmetic
+    return op_class(
         name,
         rule,
         internal=internal,
         type_rule=rule,
         array_kernel=kernel,
         scalar_form=scalar_form,
-        gradient_rule=chain_rule if slopes else gradient,
-        promote=_to_common_inexact if floats else to_common_dtype,
+        gradient_rule=chain_rule if derivatives else gradient,
+        promote=_to_common_inexact if promotes_to_float else to_common_dtype,
         widens=True,
     )
 
@@ -235,7 +240,9 @@ def conjugate(x: Any) -> Any:
     return core_ops.conj(x) if isinstance(x, Tensor) and x.dtype.kind is Kind.COMPLEX else x
 
 
-class _Selection(Elementwise):
+class _Where(Elementwise):
+    """The class of `where`, whose condition takes no part in promotion."""
+
     def __call__(self, condition: Tensor, x: Operand, y: Operand) -> Tensor:  # type: ignore[override]
         return dispatch(self, (condition, *as_tensors(x, y)))
 
@@ -245,7 +252,7 @@ def _where_type(condition: Tensor, x: Tensor, y: Tensor) -> TensorType:
     return TensorType(broadcast(condition.dims, x.dims, y.dims), x.dtype)
 
 
-where = _Selection(
+where = _Where(
     "where",
     _where_type,
     type_rule=_where_type,

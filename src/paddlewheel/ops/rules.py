@@ -72,3 +72,12 @@ def wrap_axes(axes: Sequence[int], rank: int) -> tuple[int, ...]:
 def with_size(dims: Dims, axis: int, size: Any) -> Dims:
     """`dims` with another size on one axis."""
     return (*dims[:axis], size, *dims[axis + 1 :])
+
+
+def _require_float(x: Tensor, *others: Any) -> tuple[Any, ...]:
+    require_kind(x, FLOAT)
+    return x, *others
+
+
+FLOAT_TRAITS: dict[str, Any] = {"promote": _require_float, "widens": True}
+"""The traits of an op whose first operand must be a float tensor."""

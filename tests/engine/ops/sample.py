@@ -1,6 +1,7 @@
-"""The op sample table. Each file in `samples/` adds the cases of one op family."""
+"""The op sample table. The cases of the ops in `ops/a/b.py` are in `samples/a/b.py`."""
 
 import importlib
+import inspect
 import zlib
 from collections import defaultdict
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ class Sample:
     order: int
     precisions: tuple
     unknown_dims: bool
+    module: str
+    """The module that added it."""
 
     @property
     def arrays(self):
@@ -39,7 +42,8 @@ def sample(op, oracle, *args, order=2, narrow=True, unknown_dims=True, precision
         precisions = ["float64", "float32"] if dtypes & {"float64", "complex128"} else ["float64"]
         if narrow and "float64" in dtypes and "complex128" not in dtypes:
             precisions += ["float16", "bfloat16"]
-    TABLE[op].append(Sample(args, oracle, order, tuple(precisions), unknown_dims))
+    module = inspect.currentframe().f_back.f_globals["__name__"]
+    TABLE[op].append(Sample(args, oracle, order, tuple(precisions), unknown_dims, module))
 
 
 def _generator(*key):

@@ -1,11 +1,16 @@
 """Every op against its oracle, in every execution and float type, and its derivatives against differences."""
 
+import ast
+import inspect
+import sys
+
 import ml_dtypes
 import numpy as np
 import pytest
 
 from paddle.amp import auto_cast
 from paddlewheel.ir.graph import find, substitute
+from paddlewheel.ir.op import Op
 from paddlewheel.ops.table import table
 from paddlewheel.tensor.tensor import Tensor
 from paddlewheel.testing import check_derivatives
@@ -58,6 +63,23 @@ def assert_close(actual, expected, tolerance, note):
 
 def test_every_op_has_samples():
     assert sorted(set(OPS) - set(TABLE)) == []
+
+
+def ops_defined_in(module):
+    """By its namespace, since the `definition` of an op from a factory is in the factory's module."""
+    statements = ast.parse(inspect.getsource(module)).body
+    imported = {x.asname or x.name for s in statements if isinstance(s, ast.ImportFrom) for x in s.names}
+    return [op.name for name, op in vars(module).items() if isinstance(op, Op) and name not in imported]
+
+
+def test_the_samples_mirror_the_source():
+    wanted = {"deferred_gradient": "engine.ops.samples.gradients"}  # the recorder's own op
+    for name, module in list(sys.modules.items()):
+        if name.startswith("paddlewheel.ops."):
+            mirror = name.replace("paddlewheel.ops", "engine.ops.samples")
+            wanted |= dict.fromkeys(ops_defined_in(module), mirror)
+    found = {op: {case.module for case in cases} for op, cases in TABLE.items()}
+    assert found == {op: {module} for op, module in wanted.items()}
 
 
 @pytest.mark.parametrize(("op", "case"), CASES)

@@ -1,1 +1,1 @@
-"""Branches and loops, with the state that they carry, and ops that call back into Python."""
+"""Branches and loops with the state that they carry, run-time checks, and ops that call back into Python."""

@@ -1,4 +1,4 @@
-"""Checks that a graph makes as it runs."""
+"""Checks that a graph makes as it runs. Those of indices are in `indexing.indices`."""
 
 from __future__ import annotations
 
@@ -26,8 +26,8 @@ def assert_(
 @assert_.kernel
 def _(cond: Array, data: Sequence[Array], summarize: int, message: str) -> list[Array]:
     if not cond.all():
-        shown = [str(x.ravel()[: None if summarize < 0 else summarize].tolist()) for x in data]
-        raise FailedAssertion("; ".join([message, *shown]))
+        excerpts = [str(x.ravel()[: None if summarize < 0 else summarize].tolist()) for x in data]
+        raise FailedAssertion("; ".join([message, *excerpts]))
     return []
 
 
@@ -43,6 +43,6 @@ checked_number = elementwise(
     _checked_number,
     lambda m, x, is_valid: m.require(is_valid != 0, x),
     internal=True,
-    accepts=REAL,
+    input_kinds=REAL,
 )
 """`x`, with a check that is fused into the kernels around it, and is dropped if `x` is not needed."""

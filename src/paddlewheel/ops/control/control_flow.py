@@ -13,7 +13,7 @@ from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, Block, Operation, TensorType, Value
 from paddlewheel.ir.op import Op
 from paddlewheel.ops.control.regions import Region
-from paddlewheel.ops.control.stacks import Stack, append, append_record, growable, stretch_of
+from paddlewheel.ops.control.stacks import Stack, append, append_record, growable, read_appended
 from paddlewheel.ops.creation.constants import full, or_zeros, zeros_like
 from paddlewheel.ops.math.arithmetic import add
 from paddlewheel.ops.shape.views import narrow
@@ -46,8 +46,8 @@ def check_arguments(region: Block, operands: Sequence[Tensor]) -> None:
             raise InvalidArgument(f"a region takes {argument}, but got {x.dtype.label}{list(x.dims)}")
 
 
-def _either(first: TensorType, second: TensorType, what: str) -> TensorType:
-    """The type that covers both."""
+def _join_types(first: TensorType, second: TensorType, what: str) -> TensorType:
+    """The type that covers both: a size in which they differ is unknown."""
     if first.dtype is not second.dtype:
         raise InvalidType(f"{what} must have one dtype, but got {first.dtype.label} and {second.dtype.label}")
     if len(first.dims) != len(second.dims):
@@ -67,19 +67,20 @@ def _holds(condition: Array) -> bool:
     return condition.item()
 
 
-def _refit_if(
+def _specialize_if(
     specialise: Specialiser, condition: Tensor, operands: Sequence[Tensor], *regions: Block
 ) -> tuple[Any, ...]:
+    """Specialise both branches to the operands' types. A constant condition leaves only one branch."""
     if (known := condition._data.constant) is not None:
         regions = (regions[0 if known.item() else 1],) * 2
-    refitted = list(regions)
+    specialized = list(regions)
     for index, region in enumerate(regions):
         with suppress(PaddleError):  # sizes that a branch refuses are an error only if it is taken
-            refitted[index] = specialise(region, _types(operands))
-    return condition, operands, *refitted
+            specialized[index] = specialise(region, _types(operands))
+    return condition, operands, *specialized
 
 
-@primitive_of_several(internal=True, name="if", specialize_regions=_refit_if)
+@primitive_of_several(internal=True, name="if", specialize_regions=_specialize_if)
 def if_(
     condition: Tensor, operands: Sequence[Tensor], then: Block, otherwise: Block
 ) -> tuple[TensorType, ...]:
@@ -89,7 +90,8 @@ def if_(
     if len(then.results) != len(otherwise.results):
         raise InvalidArgument(f"the branches give {len(then.results)} and {len(otherwise.results)} results")
     return tuple(
-        _either(a.type, b.type, "a result of both branches") for a, b in zip(then.results, otherwise.results)
+        _join_types(a.type, b.type, "a result of both branches")
+        for a, b in zip(then.results, otherwise.results)
     )
 
 
@@ -98,31 +100,32 @@ def _(condition: Array, operands: Sequence[Array], then: Runner, otherwise: Runn
     return [result.copy() for result in (then if _holds(condition) else otherwise)(operands)]
 
 
-def _refit_while(
+def _specialize_while(
     specialise: Specialiser,
     condition: Tensor,
     carried: Sequence[Tensor],
     captured: Sequence[Tensor],
     body: Block,
 ) -> tuple[Any, ...]:
+    """Specialise the body, making carried sizes unknown until its results fit its arguments."""
     types = _types(carried)
     with suppress(PaddleError):
         while True:
-            refitted = specialise(body, types + _types(captured))
-            covering = _covering(types, _types(refitted.results[1:]))
+            specialized = specialise(body, types + _types(captured))
+            covering = _join_carried_types(types, _types(specialized.results[1:]))
             if covering == types:
-                return condition, carried, captured, refitted
+                return condition, carried, captured, specialized
             types = covering
     return condition, carried, captured, body
 
 
-def _covering(types: Sequence[TensorType], results: Sequence[TensorType]) -> list[TensorType]:
+def _join_carried_types(types: Sequence[TensorType], results: Sequence[TensorType]) -> list[TensorType]:
     if len(types) != len(results):
         raise InvalidArgument(f"the body takes {len(types)} loop values, but gives {len(results)}")
-    return [_either(*pair, "a loop value and its successor") for pair in zip(types, results)]
+    return [_join_types(*pair, "a loop value and its successor") for pair in zip(types, results)]
 
 
-@primitive_of_several(internal=True, name="while", specialize_regions=_refit_while, repeats=64)
+@primitive_of_several(internal=True, name="while", specialize_regions=_specialize_while, repeats=64)
 def while_(
     condition: Tensor, carried: Sequence[Tensor], captured: Sequence[Tensor], body: Block
 ) -> tuple[TensorType, ...]:
@@ -130,7 +133,7 @@ def while_(
     _check_condition(condition.tensor_type)
     _check_condition(body.results[0].type)
     check_arguments(body, (*carried, *captured))
-    return tuple(_covering(_types(body.arguments[: len(carried)]), _types(body.results[1:])))
+    return tuple(_join_carried_types(_types(body.arguments[: len(carried)]), _types(body.results[1:])))
 
 
 @while_.kernel
@@ -141,7 +144,7 @@ def _(condition: Array, carried: Sequence[Array], captured: Sequence[Array], bod
 
 
 def _call(op: Op[..., Any], *args: Any) -> tuple[Tensor, ...]:
-    """`if_` or `while_`, of whose results only those have a history that a gradient can pass through."""
+    """Call `if_` or `while_`, and take the results that no gradient can pass through off the tape."""
     with context.using(autocast=None):
         results = op(*args)
         if any(result._tracked for result in results):
@@ -154,6 +157,8 @@ def _call(op: Op[..., Any], *args: Any) -> tuple[Tensor, ...]:
 
 
 def _tracked_results(region: Block, tracked: Sequence[bool]) -> list[bool]:
+    """Which results of a region need a gradient, given which of its arguments do."""
+
     def call(operation: Operation, args: tuple[Any, ...]) -> Any:
         return _call(operation.op, *args) if operation.op in (if_, while_) else operation.op(*args)
 
@@ -164,6 +169,7 @@ def _tracked_results(region: Block, tracked: Sequence[bool]) -> list[bool]:
 
 
 def are_tracked(tensors: Sequence[Tensor]) -> list[bool]:
+    """Which of the tensors need a gradient."""
     return [x._tracked and x.dtype.is_inexact for x in tensors]
 
 
@@ -174,6 +180,7 @@ def _tracked_by_if(condition: Tensor, operands: Sequence[Tensor], *regions: Bloc
 def _tracked_by_while(
     condition: Tensor, carried: Sequence[Tensor], captured: Sequence[Tensor], body: Block
 ) -> list[bool]:
+    """Which carried values need a gradient after any number of iterations, as a fixed point."""
     tracked = are_tracked(carried)
     while True:
         following = list(map(any, zip(tracked, _tracked_results(body, tracked + are_tracked(captured))[1:])))
@@ -183,6 +190,7 @@ def _tracked_by_while(
 
 
 def outer_tensors(captures: Sequence[Capture]) -> list[Tensor]:
+    """The distinct tensors outside a region that these captures stand for."""
     return list({id(capture.outer): capture.outer for capture in captures}.values())
 
 
@@ -211,7 +219,7 @@ def branch(condition: Tensor, then: Region, otherwise: Region, effects: bool = T
     with _training_with(then, otherwise):
         results = _call(if_, condition, operands, *blocks)
         for region in (then, otherwise):
-            region.deliver(written, results[count:])
+            region.apply_effects(written, results[count:])
     return list(results[:count])
 
 
@@ -222,10 +230,10 @@ def loop(
 
     Where it changes a size, it is called again with that size unknown.
     """
-    types = _covering(_types(carried), _types(carried))
+    types = _join_carried_types(_types(carried), _types(carried))
     while True:
         region = Region(body, types)
-        covering = _covering(types, _types(region.outputs[1:]))
+        covering = _join_carried_types(types, _types(region.outputs[1:]))
         if covering == types and not region.is_stale:
             break
         types = covering
@@ -234,33 +242,42 @@ def loop(
     block = region.close(written + captured, written, effects)
     with _training_with(region):
         results = _call(while_, condition, [*carried, *written], captured, block)
-        region.deliver(written, results[len(carried) :])
+        region.apply_effects(written, results[len(carried) :])
     return list(results[: len(carried)])
 
 
 def pull_back(
-    region: Block, inputs: Sequence[Tensor], seeds: Gradients, wanted: Sequence[bool]
+    region: Block, inputs: Sequence[Tensor], cotangents: Gradients, wanted: Sequence[bool]
 ) -> list[Tensor]:
-    """Run the region again, and differentiate that."""
+    """The vector-Jacobian product of a region, for the `wanted` inputs. It runs the region again."""
     sources = [as_source(x) if is_wanted else x for x, is_wanted in zip(inputs, wanted)]
-    seeded = [(y, seed) for y, seed in zip(replay(region, sources), seeds) if seed is not None]
+    with_cotangents = [
+        (y, cotangent) for y, cotangent in zip(replay(region, sources), cotangents) if cotangent is not None
+    ]
     sources = [x for x, is_wanted in zip(sources, wanted) if is_wanted]
-    found = backpropagate([y for y, _ in seeded], [seed for _, seed in seeded], sources, create_graph=True)
+    found = backpropagate(
+        [y for y, _ in with_cotangents],
+        [cotangent for _, cotangent in with_cotangents],
+        sources,
+        create_graph=True,
+    )
     return list(map(or_zeros, found, sources))
 
 
-def in_places(values: Sequence[Tensor], wanted: Sequence[bool]) -> list[Tensor | None]:
+def expand_by_mask(values: Sequence[Tensor], wanted: Sequence[bool]) -> list[Tensor | None]:
+    """`values`, in order, where `wanted` is true, and None elsewhere."""
     remaining = iter(values)
     return [next(remaining) if is_wanted else None for is_wanted in wanted]
 
 
 @if_.gradient
 def _(
-    seeds: Gradients, results: object, condition: Tensor, operands: Sequence[Tensor], *regions: Block
+    cotangents: Gradients, results: object, condition: Tensor, operands: Sequence[Tensor], *regions: Block
 ) -> Any:
+    """An `if` on the same condition, whose branches are the pullbacks of these."""
     wanted = are_tracked(operands)
-    then, otherwise = (Region(partial(pull_back, region, operands, seeds, wanted)) for region in regions)
-    return None, in_places(branch(condition, then, otherwise, effects=False), wanted)
+    then, otherwise = (Region(partial(pull_back, region, operands, cotangents, wanted)) for region in regions)
+    return None, expand_by_mask(branch(condition, then, otherwise, effects=False), wanted)
 
 
 def _prefix_of(value: Value, block: Block) -> Value:
@@ -286,12 +303,13 @@ def _prefix_of(value: Value, block: Block) -> Value:
 
 
 def _only_grows(body: Block, place: int) -> bool:
+    """Whether a loop's body does nothing but append to its carried value number `place`."""
     argument = body.arguments[place]
     return len(argument.shape) == 1 and _prefix_of(body.results[place + 1], body) is argument
 
 
 class _History:
-    """How the gradient of a loop keeps the states of one carried value, in as little as it can."""
+    """The residuals of a loop: one carried value at each iteration, kept in as little memory as it can."""
 
     def __init__(self, body: Block, place: int) -> None:
         self._dims, self._dtype = body.arguments[place].type
@@ -307,24 +325,24 @@ class _History:
             return (append_record(kept[0], x, x),)
         return (append(kept[0], x),) if are_known(self._dims) else Stack(*kept).pushed(x)
 
-    def state(self, kept: Sequence[Tensor], last: Tensor, turn: Extent) -> Tensor:
+    def state(self, kept: Sequence[Tensor], last: Tensor, iteration: Extent) -> Tensor:
         if self._only_grows:
-            return narrow(last, 0, 0, item_of(Stack(last, kept[0]).record(turn, 1)))
+            return narrow(last, 0, 0, item_of(Stack(last, kept[0]).record(iteration, 1)))
         if are_known(self._dims):
-            return stretch_of(kept[0], turn * product(self._dims), self._dims)
-        return Stack(*kept).entry(turn, self._dims)
+            return read_appended(kept[0], iteration * product(self._dims), self._dims)
+        return Stack(*kept).entry(iteration, self._dims)
 
 
 @while_.gradient
 def _(
-    seeds: Gradients,
+    cotangents: Gradients,
     results: Sequence[Tensor],
     condition: Tensor,
     carried: Sequence[Tensor],
     captured: Sequence[Tensor],
     body: Block,
 ) -> Any:
-    """Run the loop again to keep the carried values of each turn, then take the turns back in reverse."""
+    """Run the loop again to stack each iteration's carried values, then pull back through them in reverse."""
     count = len(carried)
     histories = [_History(body, place) for place in range(count)]
     empty = [history.start() for history in histories]
@@ -333,23 +351,34 @@ def _(
         kept = iter(state[count:])
         return zip(histories, ([next(kept) for _ in parts] for parts in empty), state)
 
-    def remember(turns: Tensor, *state: Tensor) -> list[Tensor]:
+    def forward_step(iterations: Tensor, *state: Tensor) -> list[Tensor]:
         again, *following = replay(body, [*state[:count], *captured])
         extended = (history.extended(kept, x) for history, kept, x in by_history(state))
-        return [again, turns + 1, *following, *chain(*extended)]
+        return [again, iterations + 1, *following, *chain(*extended)]
 
-    turns, *final = loop(
-        condition, [full((), 0, DType.INT64), *carried, *chain(*empty)], remember, effects=False
+    iterations, *final = loop(
+        condition, [full((), 0, DType.INT64), *carried, *chain(*empty)], forward_step, effects=False
     )
-    flows, collects = _tracked_by_while(condition, carried, captured, body), are_tracked(captured)
+    wants_carried, wants_captured = (
+        _tracked_by_while(condition, carried, captured, body),
+        are_tracked(captured),
+    )
 
-    def take_back(turns: Tensor, *totals: Tensor) -> list[Tensor]:
-        turn, split = turns - 1, sum(flows)
-        inputs = [history.state(kept, last, item_of(turn)) for history, kept, last in by_history(final)]
-        found = pull_back(body, [*inputs, *captured], [None, *in_places(totals, flows)], flows + collects)
-        return [turn > 0, turn, *found[:split], *map(add, totals[split:], found[split:])]
+    def backward_step(iterations: Tensor, *totals: Tensor) -> list[Tensor]:
+        iteration, split = iterations - 1, sum(wants_carried)
+        inputs = [history.state(kept, last, item_of(iteration)) for history, kept, last in by_history(final)]
+        found = pull_back(
+            body,
+            [*inputs, *captured],
+            [None, *expand_by_mask(totals, wants_carried)],
+            wants_carried + wants_captured,
+        )
+        return [iteration > 0, iteration, *found[:split], *map(add, totals[split:], found[split:])]
 
-    totals = [or_zeros(seed, y) for seed, y in compress(zip(seeds, results), flows)]
-    totals += map(zeros_like, compress(captured, collects))
-    gradients = in_places(loop(turns > 0, [turns, *totals], take_back, effects=False)[1:], flows + collects)
+    totals = [or_zeros(cotangent, y) for cotangent, y in compress(zip(cotangents, results), wants_carried)]
+    totals += map(zeros_like, compress(captured, wants_captured))
+    gradients = expand_by_mask(
+        loop(iterations > 0, [iterations, *totals], backward_step, effects=False)[1:],
+        wants_carried + wants_captured,
+    )
     return None, gradients[:count], gradients[count:]

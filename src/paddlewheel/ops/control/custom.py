@@ -11,17 +11,16 @@ from paddlewheel.ir.dims import UNKNOWN, Dims, shapes_differ
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, Block, TensorType
 from paddlewheel.ir.op import Effect
-from paddlewheel.ops.control.control_flow import Gradients, in_places
+from paddlewheel.ops.control.control_flow import Gradients, expand_by_mask
 from paddlewheel.ops.creation.constants import or_zeros
 from paddlewheel.recording.replay import replay
 from paddlewheel.support.errors import InvalidArgument, NeedsData
-from paddlewheel.tensor.dispatch import composite, primitive, primitive_of_several
+from paddlewheel.tensor.dispatch import composite, primitive_of_several
 from paddlewheel.tensor.tensor import Tensor
 
 Declared: TypeAlias = tuple[tuple[int | None, ...], DType]
 """A shape, with None for a size that is unknown, and a dtype."""
 Callback: TypeAlias = Callable[..., Sequence[Any]]
-Display: TypeAlias = Callable[[Array], object]
 
 
 @composite(internal=True)
@@ -32,10 +31,10 @@ def custom_gradient(
     backward: Block | str,
     served: tuple[bool, ...],
 ) -> tuple[Tensor, ...]:
-    """`values`, with a gradient that goes to `inputs` by way of `backward`.
+    """`values`, with a gradient that goes to `inputs` by way of the region `backward`.
 
-    That takes the gradients of `values`, then `captured`, and gives one for each input that is `served`.
-    A string in its place tells why there is no gradient.
+    That takes the gradients of `values`, then `captured`, and gives one for each input whose flag in `served`
+    is set. A string in its place tells why there is no gradient.
     """
     return tuple(values)
 
@@ -47,7 +46,7 @@ def _(values: Sequence[Tensor], *others: object) -> tuple[TensorType, ...]:
 
 @custom_gradient.gradient
 def _(
-    seeds: Gradients,
+    cotangents: Gradients,
     results: Sequence[Tensor],
     values: Sequence[Tensor],
     inputs: Sequence[Tensor],
@@ -61,10 +60,11 @@ def _(
     with_history = {x._data: x for x in inputs}
     with_history = {value._data: y for value, y in zip(values, results)} | with_history
     operands = [x if x._tracked else with_history.get(x._data, x) for x in captured]
-    return None, in_places(replay(backward, [*map(or_zeros, seeds, results), *operands]), served)
+    return None, expand_by_mask(replay(backward, [*map(or_zeros, cotangents, results), *operands]), served)
 
 
 def declared(x: Tensor) -> Declared:
+    """The type of `x`, as `py_func` takes those of its results."""
     return tuple(size if isinstance(size, int) else None for size in x.dims), x.dtype
 
 
@@ -94,7 +94,7 @@ def _(x: Sequence[Array], types: tuple[Declared, ...], function: Callback, backw
 
 @py_func.gradient
 def _(
-    seeds: Gradients,
+    cotangents: Gradients,
     results: Sequence[Tensor],
     x: Sequence[Tensor],
     types: object,
@@ -103,22 +103,4 @@ def _(
 ) -> Any:
     if backward is None:
         raise InvalidArgument("a gradient passes through it, but it has no `backward_func`", "py_func")
-    return [py_func([*x, *results, *map(or_zeros, seeds, results)], tuple(map(declared, x)), backward)]
-
-
-@primitive(internal=True, effects=Effect.PRINT)
-def debug_callback(x: Tensor, display: Display | None, display_gradient: Display | None) -> TensorType:
-    """`x`, which `display` sees on its way, as `display_gradient` sees its gradient."""
-    return x.tensor_type
-
-
-@debug_callback.kernel
-def _(x: Array, display: Display | None, display_gradient: object) -> Array:
-    if display is not None:
-        display(x)
-    return x.copy()
-
-
-@debug_callback.gradient
-def _(g: Tensor, out: Tensor, x: Tensor, display: object, display_gradient: Display | None) -> Tensor:
-    return g if display_gradient is None else debug_callback(g, display_gradient, None)
+    return [py_func([*x, *results, *map(or_zeros, cotangents, results)], tuple(map(declared, x)), backward)]

@@ -1,15 +1,16 @@
-"""How a program prints a tensor."""
+"""Printing a tensor while a program runs, and the debug callback under that."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
-from paddlewheel.ir.graph import Array
-from paddlewheel.ops.control.custom import debug_callback
+from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.ir.op import Effect
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.tensor.dispatch import primitive
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -51,3 +52,24 @@ def printed(x: Tensor, phase: str, **settings: Any) -> Tensor:
     return debug_callback(
         x, forward, None if phase == "forward" else Printer(**settings, _name=f"{x.name}@GRAD")
     )
+
+
+Display: TypeAlias = Callable[[Array], object]
+
+
+@primitive(internal=True, effects=Effect.PRINT)
+def debug_callback(x: Tensor, display: Display | None, display_gradient: Display | None) -> TensorType:
+    """`x`, unchanged. `display` is called with its elements, and `display_gradient` with its gradient's."""
+    return x.tensor_type
+
+
+@debug_callback.kernel
+def _(x: Array, display: Display | None, display_gradient: object) -> Array:
+    if display is not None:
+        display(x)
+    return x.copy()
+
+
+@debug_callback.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, display: object, display_gradient: Display | None) -> Tensor:
+    return g if display_gradient is None else debug_callback(g, display_gradient, None)

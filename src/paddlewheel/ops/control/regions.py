@@ -31,6 +31,7 @@ from paddlewheel.tensor.tensor import Tensor, storage_of, wrap_value
     internal=True, effects=Effect.RANDOM, array_kernel=lambda: np.array(default_generator.position, np.uint64)
 )
 def stream_position() -> TensorType:
+    """The position of the global random stream, which is not moved."""
     return TensorType((), DType.UINT64)
 
 
@@ -51,7 +52,7 @@ def _key_after(position: Any, count: Any) -> Any:
 
 
 key_after = elementwise(
-    "key_after", 2, _key_after, lambda m, *operands: _key_after(*operands), internal=True, accepts=INTEGER
+    "key_after", 2, _key_after, lambda m, *operands: _key_after(*operands), internal=True, input_kinds=INTEGER
 )
 
 
@@ -153,13 +154,13 @@ class Region(Recorder):
     def close(self, outer: Sequence[Tensor], written: Sequence[Tensor], effects: bool = True) -> Block:
         """As a block from the inputs and `outer` to the outputs and the new values of `written`."""
         with self.active(grad_enabled=True, autocast=None):
-            results = [self._marked(self.symbolic(x))._data for x in (*self.outputs, *written)]
+            results = [self._with_tape_state(self.symbolic(x))._data for x in (*self.outputs, *written)]
             for x in outer:
                 self.symbolic(x)
         arguments = self.inputs + [self.captures[id(x)].initial._data for x in outer]
         return extract(self.operations, arguments, results, effects)
 
-    def deliver(self, written: Sequence[Tensor], values: Sequence[Tensor]) -> None:
+    def apply_effects(self, written: Sequence[Tensor], values: Sequence[Tensor]) -> None:
         """In the parent, after the op: carry out this region's writes, and account for its random numbers."""
         for target, value in zip(written, values):
             capture = self.captures[id(target)]
@@ -178,12 +179,13 @@ class Region(Recorder):
     def _call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         if self.lowers or op.inline or op is detach:
             return super()._call(op, args)
-        return super()._call(op, substitute(Tensor, self._marked, args))
+        return super()._call(op, substitute(Tensor, self._with_tape_state, args))
 
-    def _marked(self, x: Tensor) -> Tensor:
-        """The block outlives the tape, so a `stop_gradient` or `no_grad` must be in it, as an op.
+    def _with_tape_state(self, x: Tensor) -> Tensor:
+        """`x`, with its state on the tape spelled out as ops, because the block outlives the tape.
 
-        A tensor that merely has no history is left alone: it may have one in a later turn.
+        `stop_gradient` and `no_grad` become `detach`, and a write that the tape did not see `overwritten`. A
+        tensor that merely has no history is left alone: it may have one in a later iteration.
         """
         if not x.dtype.is_inexact or (x._data.constant is not None and not x._tracked):
             return x
@@ -192,9 +194,10 @@ class Region(Recorder):
         before = self._before_write.get((x._data, x._edge))
         if before is None:
             return x
-        return super()._call(overwritten, (self._marked(before), wrap_value(x._data)))
+        return super()._call(overwritten, (self._with_tape_state(before), wrap_value(x._data)))
 
     def _record_whole(self, op: Op[..., Any], args: tuple[Any, ...], tracked: bool) -> Any:
+        """Record the op, or if it draws random keys its pure form `keyed`."""
         keys: list[Tensor] = []
 
         def stand_in() -> Tensor:

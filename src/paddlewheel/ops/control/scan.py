@@ -1,5 +1,8 @@
-"""A loop along the first axis of sequences. Unlike a `while` that indexes them, its gradient is linear in
-their length: it is the same kind of loop, backwards."""
+"""`scan`: a loop along the first axis of sequences.
+
+Its gradient is a scan backwards, and so takes time linear in their length, unlike that of a `while` that
+indexes them.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,7 @@ from paddlewheel.ops.control.control_flow import (
     Runner,
     Specialiser,
     are_tracked,
-    in_places,
+    expand_by_mask,
     outer_tensors,
     pull_back,
 )
@@ -37,13 +40,13 @@ def _body_types(sequences: Tensors, *others: Tensor) -> list[TensorType]:
     return [TensorType(x.dims[1:], x.dtype) for x in sequences] + [x.tensor_type for x in others]
 
 
-def _refit(
+def _specialize_scan(
     specialise: Specialiser, sequences: Tensors, carried: Tensors, captured: Tensors, body: Block
 ) -> tuple[Any, ...]:
     return sequences, carried, captured, specialise(body, _body_types(sequences, *carried, *captured))
 
 
-@primitive_of_several(internal=True, name="scan", specialize_regions=_refit, repeats=64)
+@primitive_of_several(internal=True, name="scan", specialize_regions=_specialize_scan, repeats=64)
 def scan_(
     sequences: Sequence[Tensor], carried: Sequence[Tensor], captured: Sequence[Tensor], body: Block
 ) -> tuple[TensorType, ...]:
@@ -106,33 +109,53 @@ def scan(
     with context.using(autocast=None):
         results = scan_(in_order(sequences), [*carried, *written], captured, block)
         end = len(region.outputs)
-        region.deliver(written, results[end:])
+        region.apply_effects(written, results[end:])
         return in_order(results[: end - len(carried)]), list(results[end - len(carried) : end])
 
 
 @scan_.gradient
 def _(
-    seeds: Gradients, results: Tensors, sequences: Tensors, carried: Tensors, captured: Tensors, body: Block
+    cotangents: Gradients,
+    results: Tensors,
+    sequences: Tensors,
+    carried: Tensors,
+    captured: Tensors,
+    body: Block,
 ) -> Any:
-    """Run it again to keep the carried values of each step, then take the steps back in reverse."""
+    """Run the scan again to stack each step's carried values, then pull back through the steps in reverse."""
     count = len(results) - len(carried)
 
-    def remember(steps: Tensors, state: Tensors) -> tuple[Tensors, Tensors]:
+    def forward_step(steps: Tensors, state: Tensors) -> tuple[Tensors, Tensors]:
         return state, replay(body, [*steps, *state, *captured])[count:]
 
-    history, _ = scan(remember, sequences, carried, effects=False)
-    wanted, collects = are_tracked(sequences), are_tracked(captured)
-    flows, seeded = [x.dtype.is_inexact for x in carried], [seed is not None for seed in seeds[:count]]
-    given, stacked, flowing = len(sequences) + len(carried), sum(wanted), sum(flows)
+    history, _ = scan(forward_step, sequences, carried, effects=False)
+    wanted, wants_captured = are_tracked(sequences), are_tracked(captured)
+    wants_carried, has_cotangent = (
+        [x.dtype.is_inexact for x in carried],
+        [cotangent is not None for cotangent in cotangents[:count]],
+    )
+    given, stacked, carried_count = len(sequences) + len(carried), sum(wanted), sum(wants_carried)
 
-    def take_back(steps: Tensors, totals: Tensors) -> tuple[Tensors, Tensors]:
-        step_seeds = in_places(steps[given:], seeded) + in_places(totals, flows)
-        found = pull_back(body, [*steps[:given], *captured], step_seeds, wanted + flows + collects)
+    def backward_step(steps: Tensors, totals: Tensors) -> tuple[Tensors, Tensors]:
+        step_cotangents = expand_by_mask(steps[given:], has_cotangent) + expand_by_mask(totals, wants_carried)
+        found = pull_back(
+            body, [*steps[:given], *captured], step_cotangents, wanted + wants_carried + wants_captured
+        )
         by_steps, others = found[:stacked], found[stacked:]
-        return by_steps, [*others[:flowing], *map(add, totals[flowing:], others[flowing:])]
+        return by_steps, [*others[:carried_count], *map(add, totals[carried_count:], others[carried_count:])]
 
-    totals = [or_zeros(seed, x) for seed, x in compress(zip(seeds[count:], carried), flows)]
-    totals += map(zeros_like, compress(captured, collects))
-    backwards = [*sequences, *history, *(seed for seed in seeds[:count] if seed is not None)]
-    by_sequences, totals = scan(take_back, backwards, totals, reverse=True, effects=False)
-    return in_places(by_sequences, wanted), in_places(totals, flows), in_places(totals[flowing:], collects)
+    totals = [
+        or_zeros(cotangent, x) for cotangent, x in compress(zip(cotangents[count:], carried), wants_carried)
+    ]
+    totals += map(zeros_like, compress(captured, wants_captured))
+    backwards = [
+        *sequences,
+        *history,
+        *(cotangent for cotangent in cotangents[:count] if cotangent is not None),
+    ]
+    by_sequences, totals = scan(backward_step, backwards, totals, reverse=True, effects=False)
+    return (
+        expand_by_mask(by_sequences, wanted),
+        expand_by_mask(totals, wants_carried),
+        expand_by_mask(totals[carried_count:], wants_captured),
+    )

@@ -18,7 +18,7 @@ from paddlewheel.tensor.tensor import Tensor, item_of
 
 
 class _Reserve(np.ndarray):
-    """Memory with room to spare, of which the first `used` elements are spoken for."""
+    """Memory with spare capacity, of which the first `used` elements are taken."""
 
     used = 0
 
@@ -34,6 +34,7 @@ def append(flat: Tensor, x: Tensor) -> TensorType:
 
 @append.kernel
 def _extended(flat: Array, x: Array) -> Array:
+    """Append in place if `flat` is all that its reserve holds and there is room; else double the capacity."""
     reserve, size = flat.base, flat.size + x.size
     if not (
         isinstance(reserve, _Reserve)
@@ -51,7 +52,7 @@ def _extended(flat: Array, x: Array) -> Array:
 
 @append.gradient
 def _(g: Tensor, out: Tensor, flat: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
-    return narrow(g, 0, 0, flat.dims[0]), stretch_of(g, flat.dims[0], x.dims)
+    return narrow(g, 0, 0, flat.dims[0]), read_appended(g, flat.dims[0], x.dims)
 
 
 @primitive(internal=True)
@@ -70,13 +71,13 @@ def growable(dtype: DType) -> Tensor:
     return append(full((0,), 0, dtype), full((0,), 0, dtype))
 
 
-def stretch_of(flat: Tensor, start: Extent, dims: Dims) -> Tensor:
+def read_appended(flat: Tensor, start: Extent, dims: Dims) -> Tensor:
     """The tensor of shape `dims` that was appended at `start`."""
     return reshape_to(narrow(flat, 0, start, product(dims)), dims)
 
 
 class Stack(NamedTuple):
-    """Tensors of one dtype and rank, by number."""
+    """A growing list of tensors of one dtype and rank, in two flat tensors."""
 
     elements: Tensor
     records: Tensor
@@ -90,12 +91,12 @@ class Stack(NamedTuple):
         return Stack(append(self.elements, x), append_record(self.records, self.elements, x))
 
     def record(self, number: Extent, rank: int) -> Tensor:
-        return stretch_of(self.records, number * (rank + 1), (rank + 1,))
+        return read_appended(self.records, number * (rank + 1), (rank + 1,))
 
     def entry(self, number: Extent, like: Dims) -> Tensor:
-        """`like` has the sizes that all the tensors share, and unknowns for the rest."""
+        """The tensor with this number. `like` has the sizes that all share, and unknowns for the rest."""
         record = self.record(number, len(like))
         dims = tuple(
             size if isinstance(size, int) else item_of(record, axis) for axis, size in enumerate(like, 1)
         )
-        return stretch_of(self.elements, item_of(record), dims)
+        return read_appended(self.elements, item_of(record), dims)

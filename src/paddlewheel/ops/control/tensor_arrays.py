@@ -29,6 +29,7 @@ def wrap_index(index: int, length: int, may_append: bool = False) -> int:
     array_kernel=lambda index, length: np.int64(wrap_index(int(index), int(length), may_append=True)),
 )
 def index_to_write(index: Tensor, length: Tensor) -> TensorType:
+    """The checked index of a write, counted from the front. It may equal `length`, to append."""
     return TensorType((), DType.INT64)
 
 

@@ -1,1 +1,1 @@
-"""Tensors made from attributes alone: constants, ranges and diagonal masks."""
+"""Tensors made from attributes: constants, ranges and grids, and triangular matrices with their indices."""

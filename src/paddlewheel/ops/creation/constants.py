@@ -1,4 +1,4 @@
-"""Constants, filled tensors, and sizes as tensors."""
+"""Constants, filled tensors, and the index tensors `iota` and `positions`."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def iota(length: Extent) -> TensorType:
 
 
 def positions(dims: Dims, axis: int) -> Tensor:
-    """The index along `axis`, shaped to broadcast against `dims`."""
+    """A broadcast iota: the index along `axis`, shaped to broadcast against `dims`."""
     return reshape_to(iota(dims[axis]), (dims[axis],) + (1,) * (len(dims) - axis - 1))
 
 
@@ -115,7 +115,7 @@ def or_zeros(gradient: Tensor | None, x: Tensor) -> Tensor:
     return zeros_like(x) if gradient is None else gradient
 
 
-def _as_vector(sizes: Dims) -> Tensor:
+def _sizes_as_tensor(sizes: Dims) -> Tensor:
     if are_known(sizes):
         return constant(Literal(np.array(sizes, np.int64)))
     return concat([full((1,), size, DType.INT64) for size in sizes])
@@ -123,7 +123,7 @@ def _as_vector(sizes: Dims) -> Tensor:
 
 @composite()
 def shape64(input: Tensor) -> Tensor:
-    return _as_vector(input.dims)
+    return _sizes_as_tensor(input.dims)
 
 
 @composite()
@@ -133,7 +133,7 @@ def shape(input: Tensor) -> Tensor:
 
 @composite()
 def full_int_array(value: Dims, dtype: DType, place: object = None) -> Tensor:
-    return as_type(_as_vector(value), dtype)
+    return as_type(_sizes_as_tensor(value), dtype)
 
 
 @composite()

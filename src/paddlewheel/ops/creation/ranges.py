@@ -1,4 +1,4 @@
-"""Evenly spaced numbers."""
+"""Evenly spaced numbers, and coordinate grids."""
 
 from __future__ import annotations
 
@@ -75,7 +75,7 @@ def _known_length(start: Any, end: Any, step: Any, counting: DType, is_closed: b
     return math.floor(steps + 1) if is_closed else math.ceil(steps)
 
 
-def _stepped(start: Operand, step: Operand, length: Extent, exact: DType) -> Tensor:
+def _progression(start: Operand, step: Operand, length: Extent, exact: DType) -> Tensor:
     return as_type(iota(larger(length, 0)), exact) * full((), step, exact) + full((), start, exact)
 
 
@@ -89,10 +89,10 @@ class _Steps:
 @composite()
 def arange(start: Operand, end: Operand, step: Operand, dtype: DType, place: object = None) -> Tensor:
     if isinstance(end, _Steps):
-        return as_type(_stepped(start, step, end.count, _exact_dtype(start)), dtype)
+        return as_type(_progression(start, step, end.count, _exact_dtype(start)), dtype)
     start, end, step = bounds_for(dtype, start, end, step)
     length = _length(start, end, step, dtype)
-    return as_type(_stepped(start, step, length, _exact_dtype(start, end, step)), dtype)
+    return as_type(_progression(start, step, length, _exact_dtype(start, end, step)), dtype)
 
 
 @arange.lifting
@@ -116,7 +116,7 @@ def linspace(start: Operand, stop: Operand, number: Extent, dtype: DType, place:
 
 @composite(internal=True, inline=True)
 def whole_linspace(start: Operand, stop: Operand, number: Extent, dtype: DType) -> Tensor:
-    """`linspace` of integers. As in Paddle, it steps from the nearer end, which decides what is cut off."""
+    """`linspace` of integers. As in Paddle, it steps from the nearer end, which affects the truncation."""
     first, last = (full((), bound, DType.FLOAT64) for bound in bounds_for(dtype, start, stop))
     step = (last - first) / full((), larger(number - 1, 1), DType.FLOAT64)
     index = as_type(iota(number), DType.FLOAT64)
@@ -136,4 +136,4 @@ def closed_range(start: Operand, end: Operand, step: Operand, dtype: DType) -> T
     """`arange` that includes `end`, if a step lands on it."""
     start, end, step = bounds_for(dtype, start, end, step)
     length = _length(start, end, step, dtype, is_closed=True)
-    return as_type(_stepped(start, step, length, _exact_dtype(start, end, step)), dtype)
+    return as_type(_progression(start, step, length, _exact_dtype(start, end, step)), dtype)

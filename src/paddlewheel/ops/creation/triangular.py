@@ -14,14 +14,14 @@ from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor
 
 
-def _diagonals(rows: Extent, columns: Extent) -> Tensor:
-    """For each place in a matrix, how far it lies above the main diagonal."""
+def _diagonal_offsets(rows: Extent, columns: Extent) -> Tensor:
+    """`column - row` for each element of a matrix: how far it lies above the main diagonal."""
     return iota(columns) - positions((rows, columns), 0)
 
 
 @composite()
 def eye(num_rows: Extent, num_columns: Extent, dtype: DType = DType.FLOAT32, place: object = None) -> Tensor:
-    return as_type(_diagonals(num_rows, num_columns) == 0, dtype)
+    return as_type(_diagonal_offsets(num_rows, num_columns) == 0, dtype)
 
 
 def require_matrices(x: Tensor) -> None:
@@ -31,14 +31,14 @@ def require_matrices(x: Tensor) -> None:
 
 def _keep_diagonals(x: Tensor, keeps: Callable[[Tensor], Tensor]) -> Tensor:
     require_matrices(x)
-    return where(keeps(_diagonals(*x.dims[-2:])), x, False)
+    return where(keeps(_diagonal_offsets(*x.dims[-2:])), x, False)
 
 
 @composite()
 def tril(x: Tensor, diagonal: Extent = 0) -> Tensor:
-    return _keep_diagonals(x, lambda height: height <= diagonal)
+    return _keep_diagonals(x, lambda offset: offset <= diagonal)
 
 
 @composite()
 def triu(x: Tensor, diagonal: Extent = 0) -> Tensor:
-    return _keep_diagonals(x, lambda height: height >= diagonal)
+    return _keep_diagonals(x, lambda offset: offset >= diagonal)

@@ -1,1 +1,1 @@
-"""Reading and writing elements by slice, by position or by mask."""
+"""Reading and writing elements by slice, by integer index or by mask."""

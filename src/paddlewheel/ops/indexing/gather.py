@@ -34,7 +34,7 @@ checked_index = elementwise(
     _checked_index,
     lambda m, index, bound: m.require((index >= 0) & (index < bound), index),
     internal=True,
-    accepts=INTEGER,
+    input_kinds=INTEGER,
 )
 
 
@@ -45,7 +45,7 @@ def as_index(index: Tensor, name: str = "index") -> Tensor:
 
 
 def index_list(index: Tensor) -> Tensor:
-    """One index or a list of them, which may be given as a column."""
+    """An index of shape `[]`, `[n]` or `[n, 1]`, without the axis of size 1."""
     if index.ndim > 2 or (index.ndim == 2 and differ(index.dims[1], 1)):
         raise InvalidArgument(f"`index` has shape {list(index.dims)}, but must have shape [], [n] or [n, 1]")
     return reshape_to(index, index.dims[:1])
@@ -63,8 +63,11 @@ def index_select(x: Tensor, index: Tensor, axis: int = 0) -> Tensor:
     return gather(x, index, axis)
 
 
-def by_coordinates(x: Tensor, index: Tensor) -> tuple[Tensor, tuple[Tensor, ...]]:
-    """The operands of `take` for an index whose last axis holds coordinates. None at all name all of `x`."""
+def coordinate_operands(x: Tensor, index: Tensor) -> tuple[Tensor, tuple[Tensor, ...]]:
+    """The operands of `take` or `put` for an index whose last axis holds coordinates.
+
+    If that axis is empty, each entry selects all of `x`.
+    """
     if not index.ndim or below(x.ndim, index.dims[-1]):
         raise InvalidArgument(
             f"`index` has shape {list(index.dims)}, but its last axis must hold at most {x.ndim} coordinates"
@@ -76,10 +79,10 @@ def by_coordinates(x: Tensor, index: Tensor) -> tuple[Tensor, tuple[Tensor, ...]
 
 @composite()
 def gather_nd(x: Tensor, index: Tensor) -> Tensor:
-    return take(*by_coordinates(x, index), 0)
+    return take(*coordinate_operands(x, index), 0)
 
 
-def along_axis(arr: Tensor, indices: Tensor, axis: int) -> list[Tensor]:
+def along_axis_indices(arr: Tensor, indices: Tensor, axis: int) -> list[Tensor]:
     """An index for every axis: `indices` on `axis`, and each element's own position on the others."""
     require_rank(indices, arr.ndim, "indices")
     axis = wrap_axis(axis, arr.ndim)
@@ -94,11 +97,12 @@ def along_axis(arr: Tensor, indices: Tensor, axis: int) -> list[Tensor]:
 
 @composite()
 def take_along_axis(arr: Tensor, indices: Tensor, axis: int) -> Tensor:
-    return take(reshape_to(arr, arr.dims or (1,)), along_axis(arr, indices, axis), 0)
+    return take(reshape_to(arr, arr.dims or (1,)), along_axis_indices(arr, indices, axis), 0)
 
 
 @composite()
 def index_sample(x: Tensor, index: Tensor) -> Tensor:
+    """`out[i, j] = x[i, index[i, j]]`."""
     require_rank(x, 2)
     if index.ndim != 2 or differ(index.dims[0], x.dims[0]):
         raise InvalidArgument(f"`index` has shape {list(index.dims)}, but must have shape [{x.dims[0]}, n]")
@@ -107,7 +111,7 @@ def index_sample(x: Tensor, index: Tensor) -> Tensor:
 
 @composite()
 def sequence_mask(x: Tensor, max_len: Extent, out_dtype: DType) -> Tensor:
-    """A `max_len` of -1 stands for the largest length."""
+    """`out[..., j] = j < x[...]`, for lengths `x`. A `max_len` of -1 stands for the largest length."""
     lengths = as_type(x, DType.INT64)
     if max_len == -1:
         max_len = 0 if 0 in x.dims else larger(item_of(reduction.max(lengths)), 0)
@@ -116,6 +120,7 @@ def sequence_mask(x: Tensor, max_len: Extent, out_dtype: DType) -> Tensor:
 
 @composite()
 def shard_index(input: Tensor, index_num: int, nshards: int, shard_id: int, ignore_value: int = -1) -> Tensor:
+    """Each id's offset within shard `shard_id`, or `ignore_value` if it belongs to another shard."""
     if not 0 <= shard_id < nshards:
         raise InvalidArgument(f"`shard_id` is {shard_id}, but must be in [0, {nshards})")
     ids, size = checked_index(as_index(input, "input"), index_num), -(-index_num // nshards)

@@ -1,4 +1,4 @@
-"""Ops that choose elements by a boolean mask."""
+"""Making boolean masks, and choosing elements by them."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ def _(g: Tensor, out: Tensor, x: Tensor, mask: Tensor) -> Tensor:
 
 @composite(internal=True, inline=True)
 def masked_scatter(x: Tensor, mask: Tensor, value: Tensor) -> Tensor:
-    """The elements of `value`, one after another, where `mask` is true."""
+    """A copy of `x` that has the elements of `value`, one after another, where `mask` is true."""
     require_kind(mask, {Kind.BOOL}, "mask")
     dims, available = broadcast(x.dims, mask.dims), product(value.dims)
     used = cumsum(as_type(broadcast_to(mask, dims), DType.INT64), 0, True)
@@ -78,7 +78,7 @@ def mask_for(mask: Tensor, dims: Dims, axis: int) -> Tensor:
     return mask if mask.dims == dims[axis : axis + mask.ndim] else checked_mask(mask, dims, axis)
 
 
-def _places(x: Tensor, indices: Sequence[Tensor]) -> list[Tensor]:
+def _integer_indices(x: Tensor, indices: Sequence[Tensor]) -> list[Tensor]:
     """One integer tensor for each axis that `indices` name."""
     if not indices:
         raise InvalidArgument("needs at least one index")
@@ -92,7 +92,7 @@ def _places(x: Tensor, indices: Sequence[Tensor]) -> list[Tensor]:
 @composite()
 def index_put(x: Tensor, indices: Sequence[Tensor], value: Tensor, accumulate: bool = False) -> Tensor:
     """`x[indices] = value`, for integer tensors and masks."""
-    places = _places(x, indices)
+    places = _integer_indices(x, indices)
     value = assignable(value, index_dims(places) + x.dims[len(places) :])
     return put(x, places, as_type(value, x.dtype), 0, "add" if accumulate else "assign")
 
@@ -105,7 +105,7 @@ def index_assign(x: Tensor, indices: Sequence[Tensor], value: Tensor) -> Tensor:
 
 @index_assign.gradient
 def _(g: Tensor, out: Tensor, x: Tensor, indices: Sequence[Tensor], value: Tensor) -> tuple[Any, ...]:
-    places = _places(x, indices)
+    places = _integer_indices(x, indices)
     by_value = take(g, places, 0)
     by_value = reshape_to(by_value, (1,) * (value.ndim - by_value.ndim) + by_value.dims)
     return put(g, places, full((), 0, g.dtype), 0, "assign"), None, by_value

@@ -10,7 +10,7 @@ from paddlewheel.ir.dims import below, shapes_differ, smaller
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import full
-from paddlewheel.ops.indexing.gather import along_axis, by_coordinates, index_list
+from paddlewheel.ops.indexing.gather import along_axis_indices, coordinate_operands, index_list
 from paddlewheel.ops.indexing.take_put import index_dims, put, take
 from paddlewheel.ops.rules import require_choice, require_rank, with_size
 from paddlewheel.ops.shape.manipulation import existing_axis
@@ -34,7 +34,10 @@ def _filled(x: Tensor, indices: Sequence[Tensor], value: float) -> Tensor:
     return put(x, indices, full((), value, x.dtype), 0, "assign")
 
 
-def _reduced(x: Tensor, indices: Sequence[Tensor], values: Tensor, reduce: str, include_self: bool) -> Tensor:
+def _put_reduce(
+    x: Tensor, indices: Sequence[Tensor], values: Tensor, reduce: str, include_self: bool
+) -> Tensor:
+    """`put` under one of Paddle's reductions. Unless `include_self`, the old elements take no part."""
     combine, neutral = _REDUCTIONS[reduce]
     if not include_self:
         # Integers have no infinity, but an extremum may as well start from one of its values.
@@ -56,7 +59,7 @@ def put_along_axis(
 ) -> Tensor:
     """`values` is one element, or at least as large as `indices` on every axis."""
     require_choice(reduce, ("assign", *_REDUCTIONS), "reduce")
-    places = along_axis(arr, indices, axis)
+    places = along_axis_indices(arr, indices, axis)
     if values.ndim:
         if values.ndim != indices.ndim or any(map(below, values.dims, indices.dims)):
             raise InvalidArgument(
@@ -66,7 +69,7 @@ def put_along_axis(
     x, values = reshape_to(arr, arr.dims or (1,)), as_type(values, arr.dtype)
     if reduce == "assign":
         return reshape_to(put(x, places, values, 0, "assign"), arr.dims)
-    return reshape_to(_reduced(x, places, values, reduce, include_self), arr.dims)
+    return reshape_to(_put_reduce(x, places, values, reduce, include_self), arr.dims)
 
 
 def _checked_updates(x: Tensor, indices: Sequence[Tensor], updates: Tensor) -> Tensor:
@@ -84,7 +87,9 @@ def scatter(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True) -
     if rows.ndim and updates.ndim:  # further rows of `updates` are ignored
         updates = narrow(updates, 0, 0, smaller(rows.dims[0], updates.dims[0]))
     updates = _checked_updates(x, [rows], updates)
-    return put(x, [rows], updates, 0, "assign") if overwrite else _reduced(x, [rows], updates, "add", False)
+    return (
+        put(x, [rows], updates, 0, "assign") if overwrite else _put_reduce(x, [rows], updates, "add", False)
+    )
 
 
 @scatter.gradient
@@ -99,7 +104,7 @@ def _(g: Tensor, out: Tensor, x: Tensor, index: Tensor, updates: Tensor, overwri
 
 @composite()
 def scatter_nd_add(x: Tensor, index: Tensor, updates: Tensor) -> Tensor:
-    target, indices = by_coordinates(x, index)
+    target, indices = coordinate_operands(x, index)
     return reshape_to(put(target, indices, _checked_updates(target, indices, updates), 0, "add"), x.dims)
 
 

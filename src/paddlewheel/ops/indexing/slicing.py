@@ -49,10 +49,10 @@ def _position(dims: Dims, axis: int, index: Extent) -> Extent:
     return if_negative(index, index + dims[axis], index)
 
 
-def _locate(
+def _slice_arguments(
     dims: Dims, axes: Sequence[int], starts: Dims, ends: Dims, steps: Dims, dropped: Sequence[int] = ()
 ) -> tuple[Dims, Dims, Dims]:
-    """Slices of some axes as the arguments of a `extract_slice`. On a dropped axis, `start` is an index."""
+    """Slices of some axes as the arguments of `extract_slice`. On a dropped axis, `start` is an index."""
     if not len(axes) == len(starts) == len(ends) == len(steps):
         raise InvalidArgument(
             f"got {len(axes)} axes, {len(starts)} starts and {len(ends)} ends; each axis needs one of each, "
@@ -85,15 +85,15 @@ def slice_(
     infer_flags: tuple[int, ...] = (),
     decrease_axis: tuple[int, ...] = (),
 ) -> Tensor:
-    """`infer_flags` marks the bounds that are unknown, which a Dim tells by itself."""
+    """`infer_flags` is unused: it marks the bounds that are unknown, and here those are `Dim`s."""
     dropped = wrap_axes(decrease_axis, input.ndim)
-    part = extract_slice(input, *_locate(input.dims, axes, starts, ends, (1,) * len(axes), dropped))
+    part = extract_slice(input, *_slice_arguments(input.dims, axes, starts, ends, (1,) * len(axes), dropped))
     return reshape_to(part, without_axes(part.dims, dropped)) if dropped else part
 
 
 @composite(aliases=True)
 def strided_slice(x: Tensor, axes: tuple[int, ...], starts: Dims, ends: Dims, strides: Dims) -> Tensor:
-    return extract_slice(x, *_locate(x.dims, axes, starts, ends, strides))
+    return extract_slice(x, *_slice_arguments(x.dims, axes, starts, ends, strides))
 
 
 @composite()
@@ -131,9 +131,12 @@ def set_value_with_tensor(
     decrease_axes: tuple[int, ...] = (),
     none_axes: tuple[int, ...] = (),
 ) -> Tensor:
-    """`values` see the slice without `decrease_axes`, and with a new axis before each of `none_axes`."""
+    """A copy of `x` with `values` in place of a slice.
+
+    They broadcast to its shape without `decrease_axes`, and with a new axis before each of `none_axes`.
+    """
     dropped = wrap_axes(decrease_axes, x.ndim)
-    firsts, sizes, strides = _locate(x.dims, axes, starts, ends, steps, dropped)
+    firsts, sizes, strides = _slice_arguments(x.dims, axes, starts, ends, steps, dropped)
     seen: Dims = ()
     for axis in range(x.ndim + 1):
         seen += (1,) * none_axes.count(axis) + (() if axis in dropped else sizes[axis : axis + 1])

@@ -1,7 +1,8 @@
-"""`x[...]` and `x[...] = value`, once the index is sorted into a view and the tensors that index the view.
+"""`x[...]` and `x[...] = value`, once the index is split into NumPy's basic and advanced indexing.
 
-A program records Paddle's ops. Where nothing is recorded, NumPy indexes the storage directly, so that a new
-index costs no trace, and a write that is not differentiated touches only its own elements.
+The basic part (a `Key`) gives a view, and the advanced part (`Picks`) indexes that view. A program records
+Paddle's ops. Where nothing is recorded, NumPy indexes the storage directly, so that a new index costs no
+trace, and a write that is not differentiated touches only its own elements.
 """
 
 from __future__ import annotations
@@ -46,7 +47,7 @@ Picks: TypeAlias = dict[int, Tensor]
 WHOLE: Span = (None, None, None)
 
 
-class _Cut(NamedTuple):
+class _AxisSlice(NamedTuple):
     """What a key does to one axis, as Paddle's ops spell it."""
 
     start: Extent
@@ -55,49 +56,53 @@ class _Cut(NamedTuple):
     axis: int
 
 
-def _cut(axis: int, item: Extent | Span) -> _Cut:
+def _axis_slice(axis: int, item: Extent | Span) -> _AxisSlice:
     if not isinstance(item, tuple):
-        return _Cut(item, END if item == -1 else item + 1, 1, axis)
+        return _AxisSlice(item, END if item == -1 else item + 1, 1, axis)
     start, end, step = item
     step = 1 if step is None else step
     start = if_negative(step, END, 0) if start is None else start
-    return _Cut(start, if_negative(step, -END, END) if end is None else end, step, axis)
+    return _AxisSlice(start, if_negative(step, -END, END) if end is None else end, step, axis)
 
 
-def _cuts(key: Key) -> tuple[list[_Cut], tuple[int, ...]]:
-    """The cuts of a key, and the axes that it drops."""
+def _axis_slices(key: Key) -> tuple[list[_AxisSlice], tuple[int, ...]]:
+    """The slice of each axis that a key restricts, and the axes that it drops."""
     items = list(enumerate(item for item in key if item is not None))
     dropped = tuple(axis for axis, item in items if not isinstance(item, tuple))
-    return [_cut(axis, item) for axis, item in items if item != WHOLE], dropped
+    return [_axis_slice(axis, item) for axis, item in items if item != WHOLE], dropped
 
 
-def _columns(cuts: Sequence[_Cut]) -> tuple[Any, ...]:
-    return tuple(zip(*cuts)) or ((), (), (), ())
+def _by_field(slices: Sequence[_AxisSlice]) -> tuple[Any, ...]:
+    """The starts, ends, steps and axes, as four tuples."""
+    return tuple(zip(*slices)) or ((), (), (), ())
 
 
 def _view_at(x: Tensor, key: Key) -> Tensor:
-    cuts, dropped = _cuts(key)
-    strided, plain = [cut for cut in cuts if cut.step != 1], [cut for cut in cuts if cut.step == 1]
+    slices, dropped = _axis_slices(key)
+    strided, plain = [part for part in slices if part.step != 1], [part for part in slices if part.step == 1]
     if strided:
-        starts, ends, steps, axes = _columns(strided)
+        starts, ends, steps, axes = _by_field(strided)
         x = strided_slice(x, axes, starts, ends, steps)
     if plain:
-        starts, ends, _, axes = _columns(plain)
+        starts, ends, _, axes = _by_field(plain)
         x = slice_(x, axes, starts, ends, (1,) * len(axes), dropped)
     kept = [item for item in key if item is None or isinstance(item, tuple)]
     added = tuple(axis for axis, item in enumerate(kept) if item is None)
-    return unsqueeze(x, added) if added or not cuts else x
+    return unsqueeze(x, added) if added or not slices else x
 
 
 def replaced_at(x: Tensor, value: Tensor, key: Key) -> Tensor:
-    cuts, dropped = _cuts(key)
+    """A copy of `x` with `value` in place of `x[key]`."""
+    slices, dropped = _axis_slices(key)
     places = [place for place, item in enumerate(key) if item is None]
     none_axes = tuple(place - earlier for earlier, place in enumerate(places))
-    starts, ends, steps, axes = _columns(cuts)
+    starts, ends, steps, axes = _by_field(slices)
     return set_value_with_tensor(x, value, starts, ends, steps, axes, dropped, none_axes)
 
 
 class _Subscript(DispatchedOp[[Tensor, Key], Tensor]):
+    """Basic indexing, with a fast path that lets NumPy make the view in eager mode."""
+
     def __call__(self, x: Tensor, key: Key) -> Tensor:
         if context.recorder is not None or type(x._data) is not np.ndarray:
             return dispatch(self, (x, key))
@@ -125,14 +130,14 @@ subscript = _Subscript(
 )
 
 
-class _Selection(NamedTuple):
-    """Integer tensors, each for one axis."""
+class _AdvancedIndex(NamedTuple):
+    """Advanced indices as integer tensors, one for each indexed axis. Masks have become coordinates."""
 
     indices: tuple[Tensor, ...]
     axes: tuple[int, ...]
 
     @classmethod
-    def of(cls, picks: Picks, dims: Dims) -> _Selection:
+    def of(cls, picks: Picks, dims: Dims) -> _AdvancedIndex:
         found: Picks = {}
         for axis, index in picks.items():
             if index.dtype is DType.BOOL:
@@ -143,13 +148,13 @@ class _Selection(NamedTuple):
         return cls(tuple(found.values()), tuple(found))
 
     @property
-    def place(self) -> int:
+    def result_axis(self) -> int:
         """Where the indices' own axes go: in place of the indexed axes if adjacent, or else first."""
         return self.axes[0] if self.axes[-1] - self.axes[0] < len(self.axes) else 0
 
     def result_dims(self, dims: Dims) -> Dims:
         rest = without_axes(dims, self.axes)
-        return (*rest[: self.place], *index_dims(self.indices), *rest[self.place :])
+        return (*rest[: self.result_axis], *index_dims(self.indices), *rest[self.result_axis :])
 
 
 @composite(internal=True, inline=True)
@@ -159,15 +164,15 @@ def pick(x: Tensor, indices: Sequence[Tensor], axes: tuple[int, ...]) -> Tensor:
         return index_select(x, indices[0], axes[0])
     coordinates = stack(broadcast_tensors([as_index(index) for index in indices]), -1)
     out = gather_nd(moved(x, axes, range(len(axes))), coordinates)
-    place, count = _Selection(tuple(indices), axes).place, coordinates.ndim - 1
+    place, count = _AdvancedIndex(tuple(indices), axes).result_axis, coordinates.ndim - 1
     return moved(out, range(count), range(place, place + count))
 
 
 @composite(internal=True, inline=True)
 def replace_picked(x: Tensor, indices: Sequence[Tensor], axes: tuple[int, ...], value: Tensor) -> Tensor:
     """A copy of `x` with `value` in place of what `pick` selects."""
-    selection, front = _Selection(tuple(indices), axes), range(len(axes))
-    if place := selection.place:
+    selection, front = _AdvancedIndex(tuple(indices), axes), range(len(axes))
+    if place := selection.result_axis:
         dims, count = selection.result_dims(x.dims), len(index_dims(indices))
         require_assignable(value.dims, dims)
         value = reshape(value, ((1,) * len(dims) + value.dims)[-len(dims) :])
@@ -180,7 +185,7 @@ def read_at(x: Tensor, key: Key, picks: Picks) -> Tensor:
     if not picks:
         return subscript(x, key)
     view = x if _is_whole(key) else subscript(x, key)
-    return pick(view, *_Selection.of(picks, view.dims))
+    return pick(view, *_AdvancedIndex.of(picks, view.dims))
 
 
 def write_at(x: Tensor, key: Key, picks: Picks, value: Tensor) -> None:
@@ -202,7 +207,7 @@ def _is_whole(key: Key) -> bool:
 def _with_picks(x: Tensor, picks: Picks, value: Tensor) -> Tensor:
     (axis, index), *others = picks.items()
     if others or index.dtype is not DType.BOOL or any(size != 1 for size in value.dims):
-        return replace_picked(x, *_Selection.of(picks, x.dims), value)
+        return replace_picked(x, *_AdvancedIndex.of(picks, x.dims), value)
     # One element for a mask: no size depends on the data.
     trailing = (-1,) * (x.ndim - axis - index.ndim)
     mask = mask_for(index, x.dims, axis)
@@ -215,7 +220,7 @@ def _write_directly(view: Tensor, picks: Picks, value: Tensor) -> None:
     places: list[Any] = [slice(None)] * view.ndim
     dims = view.dims
     if picks:
-        selection = _Selection.of(picks, dims)
+        selection = _AdvancedIndex.of(picks, dims)
         dims = selection.result_dims(dims)
         # Of two values for one element the later must win, and NumPy visits them in the order of memory.
         source, indices = np.asarray(source, order="C"), [index._data.copy() for index in selection.indices]

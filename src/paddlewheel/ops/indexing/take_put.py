@@ -36,6 +36,7 @@ def index_dims(indices: Sequence[Tensor]) -> Dims:
 
 
 def check_indices(shape: Sequence[int], indices: Sequence[Array], axes: Sequence[int]) -> None:
+    """For kernels: refuse an index outside `[-size, size)`."""
     for axis, index in zip(axes, indices):
         for extreme in (int(index.min()), int(index.max())) if index.size else ():
             if not -shape[axis] <= extreme < shape[axis]:
@@ -104,6 +105,7 @@ def _(x: Array, indices: Sequence[Array], values: Array, axis: int, combine: str
 def _(
     g: Tensor, out: Tensor, x: Tensor, indices: Sequence[Tensor], values: Tensor, axis: int, combine: str
 ) -> tuple[Tensor, None, Tensor]:
+    """Each value gets the gradient at its index, times the derivative of `combine` by that value."""
     selected = take(g, indices, axis)
     if combine == "add":
         return g, None, selected
@@ -122,9 +124,9 @@ def _(
 def _is_last(x: Tensor, indices: Sequence[Tensor], axis: int) -> Tensor:
     """Which values of an assignment are not overwritten by a later one."""
     dims, end = index_dims(indices), axis + len(indices)
-    turns = reshape_to(iota(product(dims)), dims)
-    last_turns = put(full(x.dims[axis:end], 0, DType.INT64), indices, turns, 0, "assign")
-    return reshape_to(take(last_turns, indices, 0) == turns, dims + (1,) * (x.ndim - end))
+    order = reshape_to(iota(product(dims)), dims)
+    last_writer = put(full(x.dims[axis:end], 0, DType.INT64), indices, order, 0, "assign")
+    return reshape_to(take(last_writer, indices, 0) == order, dims + (1,) * (x.ndim - end))
 
 
 def _other_factors(x: Tensor, indices: Sequence[Tensor], values: Tensor, axis: int) -> tuple[Tensor, Tensor]:

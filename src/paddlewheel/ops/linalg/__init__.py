@@ -1,1 +1,1 @@
-"""Linear algebra: products, norms, factorizations and solvers."""
+"""Linear algebra: products, norms and distances, factorizations and solvers."""

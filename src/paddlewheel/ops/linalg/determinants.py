@@ -15,10 +15,10 @@ from paddlewheel.ops.linalg.matrices import (
     as_column,
     as_row,
     identity_like,
-    on_diagonal,
     per_matrix,
-    quotient,
+    safe_divide,
     square_dims,
+    with_diagonal,
 )
 from paddlewheel.ops.linalg.singular_values import svd
 from paddlewheel.ops.linalg.solvers import inverse
@@ -55,7 +55,10 @@ def _cofactors_by_svd(x: Array) -> list[Array]:
 
 @cofactors.kernel
 def _(x: Array) -> Array:
-    """The determinant times the inverse is accurate even near a singular matrix, while it is in range."""
+    """`det(x) * inv(x).T`, which is accurate even near a singular matrix while `det(x)` is in range.
+
+    The other matrices go through the SVD.
+    """
     out, determinants = np.empty(x.shape, x.dtype), np.asarray(np.linalg.det(x))
     regular = np.isfinite(determinants) & (abs(determinants) > np.sqrt(np.finfo(x.dtype).tiny))
     out[regular] = determinants[regular][:, None, None] * np.linalg.inv(x[regular]).mT
@@ -67,11 +70,11 @@ def _(x: Array) -> Array:
 def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
     """In the singular vectors' basis the matrix is diagonal, and a minor is a product of singular values."""
     u, values, vh = svd(x)
-    all_but_one = on_diagonal(1, broadcast_to(as_row(values), x.dims))
+    all_but_one = with_diagonal(1, broadcast_to(as_row(values), x.dims))
     assert reduce_prod.gradient_rule is not None  # it gives the product of the others, zeros included
     all_but_two = reduce_prod.gradient_rule(full((), 1, values.dtype), None, all_but_one, (x.ndim - 1,))
-    minors, turned = on_diagonal(0, all_but_two), vh @ move_axis(g, -1, -2) @ u
-    change = on_diagonal(minors @ as_column(main_diagonal(turned)), -minors * turned)
+    minors, rotated = with_diagonal(0, all_but_two), vh @ move_axis(g, -1, -2) @ u
+    change = with_diagonal(minors @ as_column(main_diagonal(rotated)), -minors * rotated)
     return per_matrix(conjugate(det(u) * det(vh))) * (u @ change @ vh)
 
 
@@ -83,12 +86,12 @@ def slogdet_v2(x: Tensor) -> tuple[TensorType, ...]:
 
 @slogdet_v2.gradient
 def _(g: tuple[Tensor | None, ...], out: tuple[Tensor, ...], x: Tensor) -> Tensor:
-    """Not finite for a singular matrix, unless the loss leaves that one out."""
+    """`g * inv(x)^H` for the logarithm. For a singular matrix it is not finite, unless its `g` is 0."""
     weight, regular = or_zeros(g[1], out[1]), per_matrix(out[0] != 0)
     if g[0] is not None and x.dtype.kind is Kind.COMPLEX:
         weight = weight + 1j * imag(conjugate(out[0]) * g[0])
     inverted = inverse(where(regular, x, identity_like(x)))
-    return quotient(per_matrix(weight), as_type(regular, x.dtype)) * adjoint(inverted)
+    return safe_divide(per_matrix(weight), as_type(regular, x.dtype)) * adjoint(inverted)
 
 
 @composite()

@@ -12,7 +12,14 @@ from paddlewheel.ops.creation.constants import or_zeros
 from paddlewheel.ops.elementwise import conjugate
 from paddlewheel.ops.linalg.lapack import on_finite, triangle
 from paddlewheel.ops.linalg.matmul import adjoint
-from paddlewheel.ops.linalg.matrices import as_row, gaps, hermitian_part, on_diagonal, quotient, square_dims
+from paddlewheel.ops.linalg.matrices import (
+    as_row,
+    hermitian_part,
+    pairwise_gaps,
+    safe_divide,
+    square_dims,
+    with_diagonal,
+)
 from paddlewheel.ops.linalg.solvers import solve_matrices
 from paddlewheel.ops.math.complex_numbers import real
 from paddlewheel.ops.rules import require_choice
@@ -35,12 +42,13 @@ def _eigh(x: Array, uplo: Any) -> tuple[Array, ...]:
 
 @eigh.gradient
 def _eigh_gradient(g: tuple[Tensor | None, ...], out: tuple[Tensor, ...], *_: object) -> Tensor:
+    """`V @ (diag(g_w) + hermitian_part((V^H @ g_V) / gaps)) @ V^H`, for values `w` and vectors `V`."""
     values, vectors = out
     g_values = as_row(or_zeros(g[0], values))
     if g[1] is None:
         return (vectors * g_values) @ adjoint(vectors)
-    turns = hermitian_part(quotient(adjoint(vectors) @ g[1], gaps(values)))
-    return vectors @ on_diagonal(g_values, turns) @ adjoint(vectors)
+    rotation = hermitian_part(safe_divide(adjoint(vectors) @ g[1], pairwise_gaps(values)))
+    return vectors @ with_diagonal(g_values, rotation) @ adjoint(vectors)
 
 
 @primitive_of_several(widens=True)
@@ -76,18 +84,22 @@ def eig(x: Tensor) -> tuple[TensorType, ...]:
 
 @eig.gradient
 def _(g: tuple[Tensor | None, ...], out: tuple[Tensor, ...], x: Tensor) -> Tensor:
+    """`inv(V^H) @ (diag(g_w) + (V^H @ g_V) / conj(gaps)) @ V^H`, for values `w` and vectors `V`.
+
+    `g_V` first loses its real component along each vector.
+    """
     values, vectors = out
     g_values, rows = as_row(or_zeros(g[0], values)), adjoint(vectors)
     if g[1] is None:
         by_x = solve_matrices(rows, adjoint(vectors * conjugate(g_values)))
     else:
-        along = as_row(real(main_diagonal(rows @ g[1])))  # unit vectors cannot grow
-        turns = quotient(rows @ (g[1] - vectors * along), conjugate(gaps(values)))
-        by_x = solve_matrices(rows, on_diagonal(g_values, turns) @ rows)
+        along = as_row(real(main_diagonal(rows @ g[1])))  # the vectors keep length 1, so this part drops out
+        rotation = safe_divide(rows @ (g[1] - vectors * along), conjugate(pairwise_gaps(values)))
+        by_x = solve_matrices(rows, with_diagonal(g_values, rotation) @ rows)
     return by_x if x.dtype.kind is Kind.COMPLEX else real(by_x)
 
 
 @composite()
 def eigvals(x: Tensor) -> Tensor:
-    """Through `eig`: without vectors, LAPACK may order the values otherwise than their gradient needs."""
+    """It calls `eig`: without vectors, LAPACK may order the values otherwise than their gradient needs."""
     return eig(x)[0]

@@ -15,7 +15,7 @@ from paddlewheel.ops.casting import assign, to_common_dtype
 from paddlewheel.ops.creation.constants import positions
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.linalg.matmul import matrix_product
-from paddlewheel.ops.math.reduction import over, reduce_sum
+from paddlewheel.ops.math.reduction import reduce_over, reduce_sum
 from paddlewheel.ops.rules import NUMERIC, require_kind
 from paddlewheel.ops.shape.diagonals import diagonal
 from paddlewheel.ops.shape.views import broadcast_to, reshape_to, transpose
@@ -29,6 +29,8 @@ _LIKELY_SIZE = 64
 
 
 class _Labelled(NamedTuple):
+    """A tensor with a label for each axis."""
+
     tensor: Tensor
     labels: str
 
@@ -75,7 +77,7 @@ def _parse(equation: str, operands: Sequence[Tensor]) -> tuple[list[str], str]:
     return terms, output.replace("...", spare)
 
 
-def _simplified(x: Tensor, labels: str, needed: str) -> _Labelled:
+def _reduce_operand(x: Tensor, labels: str, needed: str) -> _Labelled:
     """Take the diagonal where a label repeats, and sum over the labels that are not needed."""
     for label, count in Counter(labels).items():
         for _ in range(count - 1):
@@ -85,12 +87,12 @@ def _simplified(x: Tensor, labels: str, needed: str) -> _Labelled:
             x = diagonal(x, 0, first, last)
             labels = labels[:first] + labels[first + 1 : last] + labels[last + 1 :] + label
     if summed := tuple(axis for axis, label in enumerate(labels) if label not in needed):
-        x = over(reduce_sum, x, summed, keepdim=False)
+        x = reduce_over(reduce_sum, x, summed, keepdim=False)
     return _Labelled(x, "".join(label for label in labels if label in needed))
 
 
-def _multiplied(x: _Labelled, y: _Labelled, output: str) -> _Labelled:
-    """Labels that both have are a batch if `output` has them, and are otherwise summed over."""
+def _contract_pair(x: _Labelled, y: _Labelled, output: str) -> _Labelled:
+    """One matrix product. Labels that both have are a batch if `output` has them, or else summed over."""
     shared = [label for label in x.labels if label in y.labels]
     for label in shared:
         sizes = x.size(label), y.size(label)
@@ -129,21 +131,21 @@ def _on_diagonals(x: _Labelled, output: str) -> Tensor:
 
 @composite(promote=to_common_dtype, widens=True)
 def einsum(x: Sequence[Tensor], equation: str) -> tuple[Tensor, tuple[Tensor, ...], tuple[Tensor, ...]]:
-    """Of one or two operands. The two lists, which Paddle fills for its gradient, stay empty."""
+    """Einstein summation of one or two operands. The lists that Paddle fills for its gradient are empty."""
     terms, output = _parse(equation, x)
     if len(x) > 2:
         raise InvalidArgument(f"the op takes one or two operands, but got {len(x)}")
     require_kind(x[0], NUMERIC)
     others = terms[::-1] if len(x) == 2 else [""]
-    parts = [_simplified(each, term, output + other) for each, term, other in zip(x, terms, others)]
+    parts = [_reduce_operand(each, term, output + other) for each, term, other in zip(x, terms, others)]
     if len(parts) == 1:
         return assign(_on_diagonals(parts[0], output)), (), ()
-    return _on_diagonals(_multiplied(parts[0], parts[1], _distinct(output)), output), (), ()
+    return _on_diagonals(_contract_pair(parts[0], parts[1], _distinct(output)), output), (), ()
 
 
 @composite(internal=True, inline=True)
 def contract(operands: Sequence[Tensor], equation: str) -> Tensor:
-    """Any number of operands, two at a time, in an order that keeps the work small."""
+    """`einsum` of any number of operands, two at a time, in an order that keeps the work small."""
     terms, output = _parse(equation, operands)
     if len(operands) <= 2:
         return einsum(operands, f"{','.join(terms)}->{output}")[0]

@@ -1,4 +1,4 @@
-"""The factorizations with a triangular factor: Cholesky, LU and QR."""
+"""The factorizations with a triangular factor (Cholesky, LU and QR), and the uses of LU's result."""
 
 from __future__ import annotations
 
@@ -14,15 +14,15 @@ from paddlewheel.ops.casting import to_common_dtype
 from paddlewheel.ops.creation.constants import full, or_zeros
 from paddlewheel.ops.creation.triangular import tril, triu
 from paddlewheel.ops.elementwise import conjugate
-from paddlewheel.ops.linalg.lapack import on_finite, routine, triangle
+from paddlewheel.ops.linalg.lapack import on_finite, scipy_routine, triangle
 from paddlewheel.ops.linalg.matmul import adjoint
 from paddlewheel.ops.linalg.matrices import (
-    cut,
+    hermitian_from_lower,
     leading_columns,
     matrix_dims,
-    mirrored,
-    on_diagonal,
+    split_at,
     square_dims,
+    with_diagonal,
 )
 from paddlewheel.ops.linalg.solvers import divide_by_adjoint, solve_adjoint, triangular_solve
 from paddlewheel.ops.rules import INTEGER, require_choice, require_kind
@@ -46,14 +46,18 @@ def _(x: Array, upper: bool) -> Array:
 
 @cholesky.gradient
 def _(g: Tensor, out: Tensor, x: Tensor, upper: bool) -> Tensor:
+    """`inv(L^H) @ P @ inv(L) / 2`, where `P` is Hermitian with the lower triangle of `L^H @ g`."""
     lower, g = (adjoint(out), adjoint(g)) if upper else (out, g)
-    half = solve_adjoint(lower, mirrored(adjoint(lower) @ tril(g)) * 0.5, False)
+    half = solve_adjoint(lower, hermitian_from_lower(adjoint(lower) @ tril(g)) * 0.5, False)
     return solve_adjoint(lower, adjoint(half), False)
 
 
 @primitive_of_several(widens=True)
 def lu(x: Tensor, pivot: bool = True) -> tuple[TensorType, ...]:
-    """Both factors in one matrix, the row swapped in at each step, and the first zero pivot; from 1."""
+    """Both factors in one matrix, the row swapped in at each step, and the first pivot that is zero.
+
+    As in LAPACK, rows and pivots count from 1.
+    """
     batch, rows, columns = matrix_dims(x)
     if not pivot:
         raise InvalidArgument("`pivot` must be True: LAPACK has no LU factorization without pivoting")
@@ -63,7 +67,7 @@ def lu(x: Tensor, pivot: bool = True) -> tuple[TensorType, ...]:
 
 @lu.kernel
 def _(x: Array, pivot: bool) -> tuple[Array, ...]:
-    batch, getrf = x.shape[:-2], routine("getrf", x)
+    batch, getrf = x.shape[:-2], scipy_routine("getrf", x)
     packed, infos = np.empty(x.shape, x.dtype), np.zeros(batch, np.int32)
     pivots = np.empty((*batch, min(x.shape[-2:])), np.int32)
     for at in np.ndindex(batch) if x.size else ():
@@ -73,13 +77,16 @@ def _(x: Array, pivot: bool) -> tuple[Array, ...]:
 
 @lu.gradient
 def _(g: tuple[Tensor, ...], out: tuple[Tensor, ...], x: Tensor, pivot: bool) -> Tensor:
-    """By blocks: a square, and what a wide matrix has to its right or a tall one below it."""
+    """For a square matrix, `P @ inv(L^H) @ (tril(L^H @ g_L, -1) + triu(g_U @ U^H)) @ inv(U^H)`.
+
+    A wide matrix has a further block to the right of that square, and a tall one below it.
+    """
     batch, rows, columns = matrix_dims(x)
     size = smaller(rows, columns)
 
     def blocks(packed: Tensor) -> tuple[Tensor, ...]:
-        top, bottom = cut(packed, -2, size)
-        return *cut(top, -1, size), cut(bottom, -1, size)[0]
+        top, bottom = split_at(packed, -2, size)
+        return *split_at(top, -1, size), split_at(bottom, -1, size)[0]
 
     (square, right, bottom), (g_square, g_right, g_bottom) = blocks(out[0]), blocks(g[0])
     by_right = solve_adjoint(square, g_right, False, unit=True)
@@ -94,8 +101,9 @@ def _(g: tuple[Tensor, ...], out: tuple[Tensor, ...], x: Tensor, pivot: bool) ->
 
 
 def _triangles(packed: Tensor) -> tuple[Tensor, Tensor]:
+    """The factors `L`, with its diagonal of ones, and `U`, from the one matrix that holds both."""
     size = smaller(*packed.dims[-2:])
-    return on_diagonal(1, tril(cut(packed, -1, size)[0])), triu(cut(packed, -2, size)[0])
+    return with_diagonal(1, tril(split_at(packed, -1, size)[0])), triu(split_at(packed, -2, size)[0])
 
 
 @primitive(internal=True)
@@ -168,12 +176,15 @@ def _(x: Array, mode: Any) -> tuple[Any, ...]:
 
 @qr.gradient
 def _(g: tuple[Tensor | None, ...], out: tuple[Tensor, ...], x: Tensor, mode: str) -> Tensor:
-    """The first columns of a wide matrix decide `q`; the others only add columns to `r`."""
+    """`(g_Q + Q @ M) @ inv(R^H)`, where `M` is Hermitian with the lower triangle of `R @ g_R^H - g_Q^H @ Q`.
+
+    The first columns of a wide matrix decide `Q`; the others only add columns to `R`.
+    """
     size = smaller(*x.dims[-2:])
     q, g_q = (qr(x)[0], None) if mode == "r" else (out[0], g[0])
     q, g_q = leading_columns(q, or_zeros(g_q, q), size)
-    square = cut(cut(out[1], -2, size)[0], -1, size)[0]
-    g_square, g_right = cut(cut(triu(or_zeros(g[1], out[1])), -2, size)[0], -1, size)
-    g_q = g_q + cut(x, -1, size)[1] @ adjoint(g_right)
-    middle = mirrored(square @ adjoint(g_square) - adjoint(g_q) @ q)
+    square = split_at(split_at(out[1], -2, size)[0], -1, size)[0]
+    g_square, g_right = split_at(split_at(triu(or_zeros(g[1], out[1])), -2, size)[0], -1, size)
+    g_q = g_q + split_at(x, -1, size)[1] @ adjoint(g_right)
+    middle = hermitian_from_lower(square @ adjoint(g_square) - adjoint(g_q) @ q)
     return reshape_to(concat([divide_by_adjoint(g_q + q @ middle, square, True), q @ g_right], -1), x.dims)

@@ -6,7 +6,7 @@ from paddlewheel.ir.dims import below, shapes_differ, smaller
 from paddlewheel.ops.creation.triangular import tril
 from paddlewheel.ops.elementwise import conjugate
 from paddlewheel.ops.linalg.matmul import adjoint
-from paddlewheel.ops.linalg.matrices import as_column, cut, identity_like, matrix_dims, on_diagonal
+from paddlewheel.ops.linalg.matrices import as_column, identity_like, matrix_dims, split_at, with_diagonal
 from paddlewheel.ops.linalg.solvers import solve_adjoint, triangular_solve
 from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.tensor.dispatch import composite
@@ -14,7 +14,10 @@ from paddlewheel.tensor.tensor import Tensor
 
 
 def _reflected(x: Tensor, tau: Tensor, y: Tensor, undo: bool) -> Tensor:
-    """`Q @ y`, or with `undo` its adjoint times `y`."""
+    """`Q @ y`, or with `undo` `Q^H @ y`, where `Q` is the product of all `I - tau[i] * v[i] @ v[i]^H`.
+
+    The vectors `v` are the columns of `x` below its diagonal, with 1 on it.
+    """
     batch, rows, columns = matrix_dims(x)
     if tau.dtype is not x.dtype:
         raise InvalidType(f"`tau` is {tau.dtype.label}, but must be {x.dtype.label} as `x` is")
@@ -23,7 +26,7 @@ def _reflected(x: Tensor, tau: Tensor, y: Tensor, undo: bool) -> Tensor:
             f"`tau` has shape {list(tau.dims)}, but for `x` of shape {list(x.dims)} it must hold "
             f"a vector of at most {smaller(rows, columns)} factors for each matrix"
         )
-    vectors, factors = on_diagonal(1, tril(cut(x, -1, tau.dims[-1])[0])), as_column(tau)
+    vectors, factors = with_diagonal(1, tril(split_at(x, -1, tau.dims[-1])[0])), as_column(tau)
     overlaps, projections = factors * (adjoint(vectors) @ vectors), adjoint(vectors) @ y
     if undo:
         return y - vectors @ (conjugate(factors) * solve_adjoint(overlaps, projections, True, unit=True))

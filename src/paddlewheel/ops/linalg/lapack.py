@@ -14,7 +14,7 @@ from paddlewheel.support.errors import InvalidArgument
 NOT_CONVERGED = "the decomposition of `x` did not converge"
 
 
-def routine(name: str, like: Array) -> Any:
+def scipy_routine(name: str, like: Array) -> Any:
     """The BLAS or LAPACK routine for the dtype of `like`, where NumPy has no batched form of it."""
     import scipy.linalg
 
@@ -23,7 +23,7 @@ def routine(name: str, like: Array) -> Any:
 
 
 @contextmanager
-def refusing(reason: str) -> Iterator[None]:
+def report_failure_as(reason: str) -> Iterator[None]:
     """Report LAPACK's failure as an invalid argument."""
     try:
         yield
@@ -36,7 +36,7 @@ def on_finite(
 ) -> tuple[Array, ...]:
     """`decompose(x)`, with NaN for each matrix that is not finite: on those LAPACK may never return."""
     finite: Any = np.isfinite(x).all((-2, -1), keepdims=True)
-    with refusing(failure):
+    with report_failure_as(failure):
         if finite.all():
             return tuple(decompose(x))
         identity = np.tril(np.triu(np.ones_like(x)))  # `np.eye` with `like` passes a keyword that CuPy lacks
@@ -45,5 +45,5 @@ def on_finite(
 
 
 def triangle(x: Array, upper: bool) -> Array:
-    """Without the half that a Hermitian routine ignores."""
+    """`x` without the half that a Hermitian routine ignores."""
     return np.triu(x) if upper else np.tril(x)

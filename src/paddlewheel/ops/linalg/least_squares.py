@@ -16,10 +16,10 @@ from paddlewheel.ops.linalg.matmul import adjoint
 from paddlewheel.ops.linalg.matrices import (
     as_column,
     as_row,
+    hermitian_from_lower,
     hermitian_part,
     matrix_dims,
-    mirrored,
-    quotient,
+    safe_divide,
     solution_dims,
 )
 from paddlewheel.ops.linalg.singular_values import svd, svdvals
@@ -35,7 +35,7 @@ from paddlewheel.tensor.tensor import Operand, Tensor, item_of
 
 
 def rounding_tolerance(x: Tensor) -> Tensor:
-    """The share of the largest singular value that rounding errors can amount to."""
+    """`max(rows, columns) * eps`: the share of the largest singular value that may be rounding error."""
     _, rows, columns = matrix_dims(x)
     precision = DType.FLOAT32 if x.dtype.is_narrow else x.dtype.real
     return full((), larger(rows, columns), precision) * float(np.finfo(precision.numpy).eps)
@@ -69,7 +69,7 @@ def matrix_rank(x: Tensor, tol: float, use_default_tol: bool = True, hermitian: 
     return matrix_rank_tol(x, full((), tol, DType.FLOAT64), use_default_tol, hermitian)
 
 
-def _truncated(x: Tensor, rcond: Tensor, hermitian: bool) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+def _truncated_svd(x: Tensor, rcond: Tensor, hermitian: bool) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """The SVD, and the reciprocals of its values with 0 for the negligible ones."""
     if hermitian:
         signed, vectors = eigh(x)
@@ -81,23 +81,23 @@ def _truncated(x: Tensor, rcond: Tensor, hermitian: bool) -> tuple[Tensor, Tenso
 
 @composite(internal=True, inline=True, widens=True)
 def pinv(x: Tensor, rcond: Tensor, hermitian: bool) -> Tensor:
-    u, _, vh, reciprocals = _truncated(x, rcond, hermitian)
+    u, _, vh, reciprocals = _truncated_svd(x, rcond, hermitian)
     return (adjoint(vh) * as_row(reciprocals)) @ adjoint(u)
 
 
 @pinv.gradient
 def _(g: Tensor, out: Tensor, x: Tensor, rcond: Tensor, hermitian: bool) -> Tensor:
     """Golub and Pereyra's formula, which unlike the SVD's gradient holds where singular values repeat."""
-    matrix, out_h, g_h = mirrored(x) if hermitian else x, adjoint(out), adjoint(g)
+    matrix, out_h, g_h = hermitian_from_lower(x) if hermitian else x, adjoint(out), adjoint(g)
     left, right = g_h @ (out @ out_h), out_h @ (out @ g_h)
     by_x = left - matrix @ (out @ left) + right - right @ out @ matrix - out_h @ g @ out_h
-    # It takes the dropped values for zeros. This is what they add, paired with each value that is kept.
-    u, values, vh, reciprocals = _truncated(x, rcond, hermitian)
+    # That formula treats the dropped values as zeros. This corrects each pair of a dropped and a kept one.
+    u, values, vh, reciprocals = _truncated_svd(x, rcond, hermitian)
     kept, dropped = as_column(values), as_row(where(reciprocals == 0, values, 0))
-    weights, turned = as_column(reciprocals * reciprocals) * dropped, adjoint(u) @ g_h @ adjoint(vh)
-    even = hermitian_part(turned)
-    by_even, by_odd = (2 * hermitian_part(quotient(weights, kept + side)) for side in (-dropped, dropped))
-    by_x = by_x + u @ (by_even * even - by_odd * (turned - even)) @ vh
+    weights, rotated = as_column(reciprocals * reciprocals) * dropped, adjoint(u) @ g_h @ adjoint(vh)
+    even = hermitian_part(rotated)
+    by_even, by_odd = (2 * hermitian_part(safe_divide(weights, kept + side)) for side in (-dropped, dropped))
+    by_x = by_x + u @ (by_even * even - by_odd * (rotated - even)) @ vh
     return hermitian_part(by_x) if hermitian else by_x
 
 
@@ -111,14 +111,17 @@ def _residuals(x: Tensor, errors: Tensor, rank: Tensor) -> Tensor:
 
 @composite(widens=True)
 def lstsq(x: Tensor, y: Tensor, rcond: Operand = 0.0, driver: str = "gels") -> tuple[Tensor, ...]:
-    """Every driver solves by the SVD. They differ in what else they give, and "gels" ignores `rcond`."""
+    """The solution, the residuals, the rank and the singular values.
+
+    Every driver solves by the SVD. They differ in which results they fill, and "gels" ignores `rcond`.
+    """
     require_choice(driver, ("gels", "gelsy", "gelsd", "gelss"), "driver")
     solution_dims(x, y)
     x, y = to_common_dtype(x, y)
     tolerance, nothing = full((), 0 if driver == "gels" else rcond, x.dtype.real), full((0,), 0, x.dtype.real)
     inverted, values = pinv(x, tolerance, False), svd(x)[1]
     solution = inverted @ y
-    solution = solution + inverted @ (y - x @ solution)  # wins back what an explicit inverse loses
+    solution = solution + inverted @ (y - x @ solution)  # iterative refinement, as an inverse loses digits
     rank = sum(~_negligible(values, tolerance), (-1,))
     is_wide = are_known(x.dims[-2:]) and x.dims[-2] <= x.dims[-1]
     return (

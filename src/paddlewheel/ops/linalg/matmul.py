@@ -1,4 +1,4 @@
-"""Matrix products."""
+"""`matmul`, and the primitive matrix product under it."""
 
 from __future__ import annotations
 
@@ -21,7 +21,8 @@ from paddlewheel.tensor.tensor import Tensor
 MULTIPLY_ADDS_PER_STEP = 4
 """How many steps of a product take as long as one elementwise step, for the compiler's cost estimate."""
 
-_SMALL = 1 << 18  # multiply-adds; BLAS is done with so few before a kernel has packed its operands
+_SMALL = 1 << 18
+"""With so few multiply-adds, BLAS is done before a native kernel has packed its operands."""
 
 
 def _cost(out: Value, x: Value, y: Value) -> int:
@@ -32,7 +33,7 @@ def _cost(out: Value, x: Value, y: Value) -> int:
 
 @primitive(internal=True, array_kernel=np.matmul, promote=to_common_dtype, widens=True, cost=_cost)
 def matrix_product(x: Tensor, y: Tensor) -> TensorType:
-    """Of two stacks of matrices, whose leading axes broadcast."""
+    """The product of two stacks of matrices, whose leading axes broadcast."""
     require_kind(x, NUMERIC)
     if differ(x.dims[-1], y.dims[-2]):
         raise InvalidArgument(
@@ -43,6 +44,7 @@ def matrix_product(x: Tensor, y: Tensor) -> TensorType:
 
 
 def adjoint(x: Tensor) -> Tensor:
+    """The conjugate transpose of each matrix."""
     return conjugate(move_axis(x, -1, -2))
 
 

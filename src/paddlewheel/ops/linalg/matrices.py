@@ -51,7 +51,7 @@ def per_matrix(numbers: Tensor) -> Tensor:
     return reshape_to(numbers, (*numbers.dims, 1, 1))
 
 
-def cut(x: Tensor, axis: int, size: Extent) -> tuple[Tensor, Tensor]:
+def split_at(x: Tensor, axis: int, size: Extent) -> tuple[Tensor, Tensor]:
     """The first `size` rows (axis -2) or columns (axis -1), and the others."""
     axis += x.ndim
     return narrow(x, axis, 0, size), narrow(x, axis, size, x.dims[axis] - size)
@@ -62,7 +62,8 @@ def identity_like(x: Tensor) -> Tensor:
     return eye(x.dims[-2], x.dims[-1], x.dtype)
 
 
-def on_diagonal(diagonal: Tensor | float, elsewhere: Tensor) -> Tensor:
+def with_diagonal(diagonal: Tensor | float, elsewhere: Tensor) -> Tensor:
+    """The matrices `elsewhere`, with `diagonal` in place of their main diagonal."""
     return where(identity_like(elsewhere) != 0, diagonal, elsewhere)
 
 
@@ -70,27 +71,27 @@ def hermitian_part(x: Tensor) -> Tensor:
     return (x + adjoint(x)) * 0.5
 
 
-def mirrored(x: Tensor) -> Tensor:
+def hermitian_from_lower(x: Tensor) -> Tensor:
     """The Hermitian matrix with the lower triangle of `x`."""
     return hermitian_part(tril(x) + tril(x, -1))
 
 
-def gaps(values: Tensor) -> Tensor:
+def pairwise_gaps(values: Tensor) -> Tensor:
     """`values[j] - values[i]` at row i and column j, and 1 on the diagonal."""
-    return on_diagonal(1, as_row(values) - as_column(values))
+    return with_diagonal(1, as_row(values) - as_column(values))
 
 
-def quotient(x: Tensor, y: Tensor) -> Tensor:
+def safe_divide(x: Tensor, y: Tensor) -> Tensor:
     """`x / y`, with 0 for 0 / 0: what a loss does not depend on cannot make its gradient undefined."""
     return x / where((x == 0) & (y == 0), 1, y)
 
 
 def leading_columns(unitary: Tensor, g: Tensor, count: Extent) -> tuple[Tensor, Tensor]:
-    """The first columns of a unitary matrix and their gradient, which takes in that of the other columns.
+    """The first `count` columns of a unitary matrix, and their gradient, with that of the rest folded in.
 
-    Those are any basis of what is left, so they move only as far as they must to stay orthogonal.
+    The rest are any basis of the complement, so they move only as far as they must to stay orthogonal.
     """
     if count == unitary.dims[-1]:
         return unitary, g
-    (first, rest), (g_first, g_rest) = cut(unitary, -1, count), cut(g, -1, count)
+    (first, rest), (g_first, g_rest) = split_at(unitary, -1, count), split_at(g, -1, count)
     return first, g_first - rest @ (adjoint(g_rest) @ first)

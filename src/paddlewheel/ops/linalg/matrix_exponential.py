@@ -36,17 +36,17 @@ _HEADROOM = 16
 
 
 def _log2_norm(x: Tensor) -> Tensor:
-    """Of the largest row sum of each matrix."""
+    """The binary logarithm of each matrix's infinity norm, which is its largest absolute row sum."""
     rows = sum(abs(detach(x)) * 2.0**-_HEADROOM, (-1,), None, True)
     return log(max(rows, (-2,), True)) / math.log(2) + _HEADROOM
 
 
 def _halvings(log2_norm: Tensor) -> Tensor:
-    """How many bring a norm within the radius; negative if it has room to spare."""
+    """How many halvings bring a norm within `_RADIUS`; negative if it has room to spare."""
     return ceil(log2_norm - math.log2(_RADIUS))
 
 
-def _halved(count: Tensor) -> Tensor:
+def _power_of_half(count: Tensor) -> Tensor:
     """2**-count, exactly, which `pow` does not promise."""
     bits = cast(count, DType.INT32)
     factor = cast(bits >= 0, count.dtype)
@@ -63,7 +63,7 @@ def _scaled_powers(x: Tensor) -> tuple[list[Tensor], Tensor]:
     """
     log2_norm = _log2_norm(x)
     needed = where(isfinite(log2_norm), maximum(_halvings(log2_norm), 0), 0)
-    first = x * _halved(needed)
+    first = x * _power_of_half(needed)
     second = matrix_product(first, first)
     powers = [first, second, matrix_product(second, first), matrix_product(second, second)]
     log2_fourth = _log2_norm(powers[3])
@@ -71,7 +71,7 @@ def _scaled_powers(x: Tensor) -> tuple[list[Tensor], Tensor]:
     spare = -_halvings(maximum(log2_fourth / 4, log2_fifth / 5))
     limit = np.finfo(needed.dtype.numpy).maxexp // 5
     spare = where(spare > 0, minimum(spare, minimum(needed, limit)), 0)
-    growth = factor = 1 / _halved(spare)
+    growth = factor = 1 / _power_of_half(spare)
     for index, power in enumerate(powers):
         powers[index], factor = power * factor, factor * growth
     return powers, needed - spare

@@ -1,4 +1,4 @@
-"""Products of vectors and matrices that come down to `matmul`, or to a sum of products."""
+"""Products of matrices that come down to `matmul`, matrix powers, and the Kronecker product."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.linalg.matmul import matrix_product
 from paddlewheel.ops.math.arithmetic import scale
-from paddlewheel.ops.math.reduction import over, reduce_sum
+from paddlewheel.ops.math.reduction import reduce_over, reduce_sum
 from paddlewheel.ops.rules import require_rank
 from paddlewheel.ops.shape.views import broadcast_to, raveled, reshape_to
 from paddlewheel.support.errors import InvalidArgument
@@ -32,7 +32,7 @@ def dot(x: Tensor, y: Tensor) -> Tensor:
         raise InvalidArgument(
             f"needs two equal shapes of 1 or 2 axes, but got {list(x.dims)} and {list(y.dims)}"
         )
-    return over(reduce_sum, x * y, (-1,), keepdim=False)
+    return reduce_over(reduce_sum, x * y, (-1,), keepdim=False)
 
 
 @composite(widens=True)
@@ -48,13 +48,13 @@ def baddbmm(input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float
 
 
 def _weighted_sum(input: Tensor, matrices: Tensor, beta: float, alpha: float) -> Tensor:
-    """As in BLAS, a `beta` of 0 ignores even a NaN in `input`."""
+    """`beta * input + alpha * matrices`. As in BLAS, a `beta` of 0 ignores even a NaN in `input`."""
     kept = input if beta else where(full((), False, DType.BOOL), input, 0)
     return _weighted(broadcast_to(kept, matrices.dims), beta) + _weighted(matrices, alpha)
 
 
 def _weighted(x: Tensor, weight: float) -> Tensor:
-    """For integers, `scale` would drop the fraction of `weight`."""
+    """`x * weight` in the dtype of `x`. For integers, `scale` would first drop the weight's fraction."""
     return as_type(x * weight, x.dtype) if weight % 1 else scale(x, weight)
 
 
@@ -62,9 +62,9 @@ def _weighted(x: Tensor, weight: float) -> Tensor:
 def kron(x: Tensor, y: Tensor) -> Tensor:
     rank = max(x.ndim, y.ndim)
     blocks, cells = ((1,) * (rank - len(dims)) + dims for dims in (x.dims, y.dims))
-    spread_x = reshape_to(x, tuple(size for block in blocks for size in (block, 1)))
-    spread_y = reshape_to(y, tuple(size for cell in cells for size in (1, cell)))
-    return reshape_to(spread_x * spread_y, tuple(block * cell for block, cell in zip(blocks, cells)))
+    outer_x = reshape_to(x, tuple(size for block in blocks for size in (block, 1)))
+    inner_y = reshape_to(y, tuple(size for cell in cells for size in (1, cell)))
+    return reshape_to(outer_x * inner_y, tuple(block * cell for block, cell in zip(blocks, cells)))
 
 
 @composite(internal=True, inline=True)

@@ -15,12 +15,12 @@ from paddlewheel.ops.linalg.matmul import adjoint
 from paddlewheel.ops.linalg.matrices import (
     as_column,
     as_row,
-    gaps,
     hermitian_part,
     leading_columns,
     matrix_dims,
-    on_diagonal,
-    quotient,
+    pairwise_gaps,
+    safe_divide,
+    with_diagonal,
 )
 from paddlewheel.ops.math.complex_numbers import imag
 from paddlewheel.ops.random.generation import gaussian
@@ -43,28 +43,35 @@ def svd(x: Tensor, full_matrices: bool = False) -> tuple[TensorType, ...]:
     )
 
 
-def _pull(vectors: Tensor, g: Tensor, values: Tensor) -> Tensor:
-    """What the gradient of one side's vectors adds to that of the matrix, times the other side's vectors."""
+def _vectors_gradient(vectors: Tensor, g: Tensor, values: Tensor) -> Tensor:
+    """For the singular vectors `U` and their gradient `g`, the `M` with which `M @ V^H` adds to that of `x`.
+
+    `M = U @ (F * (U^H @ g - g^H @ U)) @ S + (I - U @ U^H) @ g @ inv(S)`, where
+    `F[i, j] = 1 / (s[j]**2 - s[i]**2)` off the diagonal. The same holds with the two sides exchanged.
+    """
     row, overlaps = as_row(values), adjoint(vectors) @ g
-    turns = quotient(quotient(on_diagonal(0, overlaps), gaps(values)), row + as_column(values))
-    within = 2 * hermitian_part(turns) * row
+    rotation = safe_divide(
+        safe_divide(with_diagonal(0, overlaps), pairwise_gaps(values)), row + as_column(values)
+    )
+    within = 2 * hermitian_part(rotation) * row
     if vectors.dtype.kind is Kind.COMPLEX:  # the two sides share each phase
-        within = on_diagonal(0.5j * quotient(as_row(imag(main_diagonal(overlaps))), row), within)
+        within = with_diagonal(0.5j * safe_divide(as_row(imag(main_diagonal(overlaps))), row), within)
     spare = vectors.dims[-2] - vectors.dims[-1]
     if spare == 0:
         return vectors @ within
     outside = where(full((), spare, DType.INT64) > 0, g - vectors @ overlaps, 0)
-    return vectors @ within + quotient(outside, row)
+    return vectors @ within + safe_divide(outside, row)
 
 
 @svd.gradient
 def _(g: tuple[Tensor | None, ...], out: tuple[Tensor, ...], x: Tensor, full_matrices: bool) -> Tensor:
+    """`U @ diag(g_s) @ V^H`, plus a term for each side's vectors."""
     values, count = out[1], out[1].dims[-1]
     u, g_u = leading_columns(out[0], or_zeros(g[0], out[0]), count)
     v, g_v = leading_columns(adjoint(out[2]), adjoint(or_zeros(g[2], out[2])), count)
     left = u * as_row(or_zeros(g[1], values))
-    by_x = (left if g[0] is None else left + _pull(u, g_u, values)) @ adjoint(v)
-    return by_x if g[2] is None else by_x + u @ adjoint(_pull(v, g_v, values))
+    by_x = (left if g[0] is None else left + _vectors_gradient(u, g_u, values)) @ adjoint(v)
+    return by_x if g[2] is None else by_x + u @ adjoint(_vectors_gradient(v, g_v, values))
 
 
 @primitive(

@@ -11,7 +11,7 @@ from paddlewheel.ops.casting import to_common_dtype
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.creation.triangular import tril, triu
 from paddlewheel.ops.elementwise import conjugate, where
-from paddlewheel.ops.linalg.lapack import refusing, routine
+from paddlewheel.ops.linalg.lapack import report_failure_as, scipy_routine
 from paddlewheel.ops.linalg.matmul import adjoint
 from paddlewheel.ops.linalg.matrices import as_column, identity_like, solution_dims, square_dims
 from paddlewheel.ops.shape.views import move_axis, reshape_to
@@ -30,7 +30,7 @@ def triangular_solve(
 
 @triangular_solve.kernel
 def _(x: Array, y: Array, upper: bool, transpose: bool, unitriangular: bool) -> Array:
-    batch, trsm = np.broadcast_shapes(x.shape[:-2], y.shape[:-2]), routine("trsm", x)
+    batch, trsm = np.broadcast_shapes(x.shape[:-2], y.shape[:-2]), scipy_routine("trsm", x)
     x, y = (np.broadcast_to(stack, batch + stack.shape[-2:]) for stack in (x, y))
     out = np.empty(y.shape, y.dtype)
     for at in np.ndindex(batch) if out.size else ():
@@ -43,6 +43,7 @@ def _(x: Array, y: Array, upper: bool, transpose: bool, unitriangular: bool) -> 
 def _(
     g: Tensor, out: Tensor, x: Tensor, y: Tensor, upper: bool, transpose: bool, unitriangular: bool
 ) -> tuple[Tensor, Tensor]:
+    """As for `solve_matrices`, but only the triangle of `x` that is read gets a gradient."""
     by_y = solve_adjoint(x, g, upper, unitriangular, transpose)
     by_x = -by_y @ adjoint(out)
     by_x = move_axis(by_x, -1, -2) if transpose else by_x
@@ -67,12 +68,13 @@ def solve_matrices(x: Tensor, y: Tensor) -> TensorType:
 
 @solve_matrices.kernel
 def _(x: Array, y: Array) -> Array:
-    with refusing("`x` is singular, but must be invertible"):
+    with report_failure_as("`x` is singular, but must be invertible"):
         return np.linalg.solve(x, y)
 
 
 @solve_matrices.gradient
 def _(g: Tensor, out: Tensor, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+    """`y` gets `inv(x^H) @ g`, and `x` gets minus that times `out^H`."""
     by_y = solve_matrices(adjoint(x), g)
     return -by_y @ adjoint(out), by_y
 
@@ -113,7 +115,7 @@ def inverse(x: Tensor) -> Tensor:
 
 @composite(promote=to_common_dtype, widens=True)
 def cholesky_solve(x: Tensor, y: Tensor, upper: bool = False) -> Tensor:
-    """`x` holds the right-hand sides, and `y` the factor."""
+    """Solve `A @ out = x`, where `y` is the Cholesky factor of `A`."""
     if upper:
         return triangular_solve(y, solve_adjoint(y, x, True), True)
     return solve_adjoint(y, triangular_solve(y, x, False), False)
@@ -121,13 +123,14 @@ def cholesky_solve(x: Tensor, y: Tensor, upper: bool = False) -> Tensor:
 
 @composite(internal=True, inline=True, widens=True)
 def cholesky_inverse(x: Tensor, upper: bool) -> Tensor:
-    """As in Paddle, a function of all of `x`, and not only of its triangle."""
+    """The inverse of the matrix whose Cholesky factor is `x`. As in Paddle, both triangles are read."""
     inverted = inverse(x)
     return inverted @ adjoint(inverted) if upper else adjoint(inverted) @ inverted
 
 
 @composite(widens=True)
 def matrix_power(x: Tensor, n: int) -> Tensor:
+    """By repeated squaring, of the inverse if `n` is negative."""
     square_dims(x)
     if n == 0:  # still a function of `x`, with a gradient of zeros
         return where(full((), True, DType.BOOL), identity_like(x), x)

@@ -1,4 +1,4 @@
-"""The coordinates of a matrix's lower or upper triangle, in work that follows their number."""
+"""The coordinates of a matrix's lower or upper triangle, found in work that grows with their number."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def _lower_triangle(rows: Extent, columns: Extent, offset: Extent) -> tuple[Tens
 
 
 def _coordinates(lengths: Tensor, ends: Tensor, count: Extent, dtype: DType) -> Tensor:
-    """Of the runs of elements that have these lengths, and end before these columns."""
+    """The rows and columns of `count` elements: in row `i`, the `lengths[i]` before column `ends[i]`."""
     require_index_dtype(dtype)
     totals, serial = cumsum(lengths, 0), iota(count)
     rows = searchsorted(totals, serial, False, True)

@@ -1,4 +1,4 @@
-"""The norms of vectors, and the distances that they measure. Where a norm is 0, so is its gradient."""
+"""The norms of vectors, and `renorm`. Where a norm is 0, so is its gradient."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ from paddlewheel.ops.math import reduction
 from paddlewheel.ops.math.arithmetic import abs, sqrt
 from paddlewheel.ops.math.complex_numbers import sgn, squared_magnitude
 from paddlewheel.ops.math.logic import isfinite
-from paddlewheel.ops.math.reduction import Axes
+from paddlewheel.ops.math.powers import pow
+from paddlewheel.ops.math.reduction import Axes, reduce_max, reduce_min, reduce_sum
 from paddlewheel.ops.rules import FLOAT, INEXACT, require_kind
 from paddlewheel.ops.shape.views import detach, reshape_to
 from paddlewheel.support.errors import InvalidArgument
@@ -22,7 +23,7 @@ from paddlewheel.tensor.tensor import Tensor
 
 
 def _power(x: Tensor, exponent: float) -> Tensor:
-    """Of what is not negative but for rounding, with a slope of 0 at 0."""
+    """`x**exponent`, for an `x` that is negative only by rounding. Value and derivative are 0 up to 0."""
     positive = where(x <= 0, 1, x)
     return where(x <= 0, 0, sqrt(positive) if exponent == 0.5 else positive**exponent)
 
@@ -43,10 +44,11 @@ def _norm(x: Tensor, p: float, axes: Axes) -> Tensor:
 
 @composite(internal=True, inline=True, widens=True)
 def vector_norm(x: Tensor, p: float, axes: Axes, keepdim: bool) -> Tensor:
+    """`sum(abs(x)**p)**(1 / p)`. `p = 0` counts the nonzero elements, and infinities give the extrema."""
     require_kind(x, INEXACT)
     if not isinstance(p, int | float):
         raise InvalidArgument(f"`p` is {p!r}, but for vectors it must be a number")
-    return reduction.over(lambda x, axes: _norm(x, p, axes), x, axes, keepdim)
+    return reduction.reduce_over(lambda x, axes: _norm(x, p, axes), x, axes, keepdim)
 
 
 @composite(internal=True, name="extreme_norm", inline=True, widens=True)
@@ -70,7 +72,7 @@ def p_norm(
     keepdim: bool = False,
     asvector: bool = False,
 ) -> Tensor:
-    """`epsilon` guards a division by zero that this gradient does not make."""
+    """`epsilon` is unused: in Paddle it guards a division by zero that this gradient does not make."""
     axes = () if asvector else (axis,)
     return (_extreme_norm if math.isinf(porder) else vector_norm)(x, porder, axes, keepdim)
 
@@ -98,6 +100,10 @@ def dist(x: Tensor, y: Tensor, p: float = 2.0) -> Tensor:
 
 @composite(internal=True, inline=True, widens=True, promote=to_common_dtype)
 def cdist(x: Tensor, y: Tensor, p: float, by_product: bool) -> Tensor:
+    """The `p`-norm distance from each row of `x` to each row of `y`.
+
+    With `by_product` and `p = 2`, its square is `|x|**2 + |y|**2 - 2 * x @ y.T`.
+    """
     require_kind(x, INEXACT)
     if x.ndim < 2 or y.ndim < 2 or differ(x.dims[-1], y.dims[-1]):
         raise InvalidArgument(f"needs rows of equal length, but got shapes {list(x.dims)} and {list(y.dims)}")
@@ -112,3 +118,20 @@ def cdist(x: Tensor, y: Tensor, p: float, by_product: bool) -> Tensor:
         return p_norm(first - second, p)
     squares = reduction.sum(first * first, (-1,)) + reduction.sum(second * second, (-1,))
     return as_type(_power(squares - 2 * matmul(x, y, False, True), 0.5), dtype)
+
+
+def stable_p_norm(x: Tensor, p: float, axes: Axes) -> Tensor:
+    """The `p`-norm of real vectors, with size 1 on `axes`. The gradient at a zero vector is zero.
+
+    Unlike in `vector_norm`, the elements are divided by their extreme for `p = 2` too, so no square
+    overflows.
+    """
+    if p in (0, 1) or 0 in x.dims:
+        return reduce_sum(abs(x) if p else as_type(x != 0, x.dtype), axes)
+    dominant = (reduce_max if p > 0 else reduce_min)(abs(x), axes)
+    if math.isinf(p):
+        return dominant
+    unit = detach(where((dominant > 0) & (dominant < math.inf), dominant, 1))
+    total = reduce_sum(pow(x / unit if p == 2 else abs(x) / unit, p), axes)
+    positive = where(total == 0, 1, total)
+    return where(total == 0, 0, unit * (sqrt(positive) if p == 2 else pow(positive, 1 / p)))

@@ -1,4 +1,4 @@
-"""Products with vectors, and chains of matrices."""
+"""Products of two vectors: dot, outer and cross."""
 
 from __future__ import annotations
 
@@ -56,8 +56,8 @@ def _(x: Tensor, y: Tensor, axis: int) -> TensorType:
     return x.tensor_type
 
 
-def _cheapest_cuts(sizes: Sequence[int]) -> dict[tuple[int, int], tuple[int, int]]:
-    """For each run of factors `[start, stop)`, its least cost and where its last product cuts it."""
+def _chain_order(sizes: Sequence[int]) -> dict[tuple[int, int], tuple[int, int]]:
+    """Matrix-chain ordering: for each run of factors `[start, stop)`, its least cost and best split."""
     best = {(start, start + 1): (0, 0) for start in range(len(sizes) - 1)}
     for length in range(2, len(sizes)):
         for start, stop in enumerate(range(length, len(sizes))):
@@ -76,7 +76,7 @@ def multi_dot(x: Sequence[Tensor]) -> Tensor:
             f"but got shapes {[list(y.dims) for y in x]}"
         )
     sizes = [(1, *x[0].dims)[-2], *(y.dims[0] for y in x[1:]), (*x[-1].dims, 1)[1]]
-    best = _cheapest_cuts([size if isinstance(size, int) else 1 for size in sizes])
+    best = _chain_order([size if isinstance(size, int) else 1 for size in sizes])
 
     def multiplied(start: int, stop: int) -> Tensor:
         cut = best[start, stop][1]

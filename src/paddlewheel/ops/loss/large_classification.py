@@ -14,9 +14,9 @@ from paddlewheel.ops.math import reduction
 from paddlewheel.ops.math.arithmetic import abs, clip
 from paddlewheel.ops.math.cumulative import cumsum
 from paddlewheel.ops.math.transcendental import acos, cos
-from paddlewheel.ops.nn.activation import OF_FLOATS, logsigmoid
+from paddlewheel.ops.nn.activation import logsigmoid
 from paddlewheel.ops.random.generation import key_from, random_unit
-from paddlewheel.ops.rules import require_rank
+from paddlewheel.ops.rules import FLOAT_TRAITS, require_rank
 from paddlewheel.ops.search.sorting import topk
 from paddlewheel.ops.shape.views import detach, reshape_to
 from paddlewheel.support.errors import InvalidArgument
@@ -30,14 +30,14 @@ def until_negative(indices: Tensor) -> Tensor:
 
 
 def _complete_tree(label: Tensor, num_classes: int) -> Pair:
-    """The nodes above each class and the turns taken there. Classes are the leaves of a binary heap."""
+    """The path (inner nodes) and the binary code of each class. Classes are the leaves of a binary heap."""
     if num_classes < 2:
         raise InvalidArgument(f"`num_classes` is {num_classes}, but must be at least 2")
     ancestors = (checked_index(label, num_classes) + num_classes) >> iota((num_classes - 1).bit_length())
     return ancestors // 2 - 1, ancestors % 2
 
 
-@composite(inline=True, **OF_FLOATS)
+@composite(inline=True, **FLOAT_TRAITS)
 def hsigmoid_loss(
     x: Tensor,
     label: Tensor,
@@ -48,7 +48,10 @@ def hsigmoid_loss(
     num_classes: int,
     is_sparse: bool,
 ) -> Tensor:
-    """The gradients are dense, whatever `is_sparse` says."""
+    """Hierarchical sigmoid: the sum of the binary cross-entropies at the nodes on a class's path.
+
+    The gradients are dense, whatever `is_sparse` says.
+    """
     if x.ndim != 2 or w.ndim != 2 or differ(x.dims[1], w.dims[1]):
         raise InvalidArgument(
             f"`input` and `weight` need rows of one length, but have shapes {list(x.dims)} and {list(w.dims)}"
@@ -73,7 +76,7 @@ def hsigmoid_loss(
     return 0 - reduction.sum(logsigmoid(signed), (1,), None, True)
 
 
-@composite(inline=True, **OF_FLOATS)
+@composite(inline=True, **FLOAT_TRAITS)
 def margin_cross_entropy(
     logits: Tensor,
     label: Tensor,
@@ -86,7 +89,10 @@ def margin_cross_entropy(
     margin3: float = 0.0,
     scale: float = 64.0,
 ) -> Pair:
-    """The probabilities, which come in any case, and a column of losses."""
+    """ArcFace: cross-entropy with `cos(margin1 * angle + margin2) - margin3` as the target's logit.
+
+    It gives the probabilities, whatever `return_softmax` says, and a column of losses.
+    """
     if (rank, nranks) != (0, 1):
         raise InvalidArgument(f"the classes must all be in one process, but this is {rank} of {nranks}")
     require_rank(logits, 2, "logits")
@@ -102,13 +108,16 @@ def margin_cross_entropy(
 
 
 def class_center_sample(label: Tensor, num_classes: int, num_samples: int) -> Pair:
-    """Each label's place among the sampled classes, and those: all labelled ones in order, then others."""
+    """Each label's index among the sampled classes, and those classes.
+
+    They are all the labelled ones in order, then random others up to `num_samples`.
+    """
     require_rank(label, 1, "label")
     if not 0 < num_samples <= num_classes:
         raise InvalidArgument(f"`num_samples` is {num_samples}, but must be from 1 to {num_classes}")
     classes = checked_index(as_index(label, "label"), num_classes)
     is_labelled = put(full((num_classes,), 0, DType.INT64), [classes], full((), 1, DType.INT64), 0, "assign")
     chance = random_unit(key_from(), (num_classes,), DType.FLOAT64)
-    turns = where(is_labelled != 0, as_type(iota(num_classes), DType.FLOAT64), num_classes + chance)
-    _, sampled = topk(turns, larger(item_of(reduction.sum(is_labelled)), num_samples), 0, False)
+    priority = where(is_labelled != 0, as_type(iota(num_classes), DType.FLOAT64), num_classes + chance)
+    _, sampled = topk(priority, larger(item_of(reduction.sum(is_labelled)), num_samples), 0, False)
     return as_type(take(cumsum(is_labelled) - 1, [classes], 0), label.dtype), as_type(sampled, label.dtype)

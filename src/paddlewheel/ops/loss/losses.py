@@ -1,7 +1,8 @@
-"""Loss functions. Class labels are compared with positions rather than gathered, so that they fuse.
+"""Classification losses: cross-entropies, negative log-likelihood, KL divergence and label smoothing.
 
-As in Paddle, the labels of cross-entropies and divergences get no gradient. Programs that let two networks
-teach each other rely on that, and do not detach them.
+Class labels are compared with an iota rather than gathered, so that they fuse. As in Paddle, the labels of
+cross-entropies and divergences get no gradient. Programs that let two networks teach each other rely on that,
+and do not detach them.
 """
 
 from __future__ import annotations
@@ -20,8 +21,8 @@ from paddlewheel.ops.indexing.gather import checked_index
 from paddlewheel.ops.math.arithmetic import abs, maximum, square
 from paddlewheel.ops.math.reduction import mean, reduce_sum, sum
 from paddlewheel.ops.math.transcendental import exp, log, log1p, sigmoid
-from paddlewheel.ops.nn.activation import OF_FLOATS, log_softmax, logsigmoid, softmax
-from paddlewheel.ops.rules import REAL, require_choice, require_kind, with_size, wrap_axis
+from paddlewheel.ops.nn.activation import log_softmax, logsigmoid, softmax
+from paddlewheel.ops.rules import FLOAT_TRAITS, REAL, require_choice, require_kind, with_size, wrap_axis
 from paddlewheel.ops.shape.views import detach, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite, primitive
@@ -35,7 +36,7 @@ _LEAST_LOG = -100
 
 
 def reduced(loss: Tensor, reduction: str, weights: Tensor | None = None) -> Tensor:
-    """With `weights`, a mean divides by their total; where that is 0, so is the loss."""
+    """Apply a loss's `reduction`. With `weights`, a mean divides by their total, or by 1 if that is 0."""
     require_choice(reduction, REDUCTIONS, "reduction")
     if reduction != "mean":
         return sum(loss) if reduction == "sum" else loss
@@ -62,7 +63,7 @@ def in_common_float(*args: Any) -> tuple[Any, ...]:
 
 
 def _times_log(weight: Tensor, logarithm: Tensor) -> Tensor:
-    """With 0 log 0 = 0."""
+    """`weight * logarithm`, with `0 * log(0) = 0`."""
     return weight * where((weight == 0) & (logarithm == -np.inf), 0, logarithm)
 
 
@@ -84,37 +85,38 @@ def class_column(label: Tensor, input: Tensor, axis: int) -> Tensor:
     return reshape_to(as_type(label, DType.INT64), column)
 
 
-def _chosen(label: Tensor, input: Tensor, axis: int, ignore_index: Extent) -> Pair:
-    """Where `input` holds the labelled class, and which samples count at all."""
+def _label_masks(label: Tensor, input: Tensor, axis: int, ignore_index: Extent) -> Pair:
+    """A mask of where `input` holds the labelled class, and a mask of the samples that are not ignored."""
     label = class_column(label, input, axis)
-    counts = label != ignore_index
-    checked = checked_index(where(counts, label, 0), input.dims[axis])
-    return (positions(input.dims, axis) == checked) & counts, counts
+    is_counted = label != ignore_index
+    checked = checked_index(where(is_counted, label, 0), input.dims[axis])
+    return (positions(input.dims, axis) == checked) & is_counted, is_counted
 
 
 def per_class(weight: Tensor, input: Tensor, axis: int) -> Tensor:
+    """One weight for each class, shaped to broadcast against `input`."""
     classes = input.dims[axis]
     if differ(product(weight.dims), classes):
         raise InvalidArgument(f"`weight` has shape {list(weight.dims)}, but the input has {classes} classes")
     return reshape_to(as_type(weight, input.dtype), with_size((1,) * input.ndim, axis, classes))
 
 
-def _pick(x: Tensor, chosen: Tensor, axis: int) -> Tensor:
+def _at_label(x: Tensor, chosen: Tensor, axis: int) -> Tensor:
     return reduce_sum(where(chosen, x, 0), (axis,))
 
 
-@composite(internal=True, **OF_FLOATS)
+@composite(internal=True, **FLOAT_TRAITS)
 def soft_cross_entropy(logits: Tensor, label: Tensor, axis: int) -> Tensor:
     return 0 - reduce_sum(_times_log(label, log_softmax(logits, axis)), (axis,))
 
 
 @soft_cross_entropy.gradient
 def _(g: Tensor, out: Tensor, logits: Tensor, label: Tensor, axis: int) -> Tensor:
-    """Paddle's, which takes the labels to sum to 1 whether they do or not."""
+    """`g * (softmax(logits) - label)`. As in Paddle, it assumes that the labels sum to 1."""
     return g * (softmax(logits, axis) - label)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def cross_entropy_with_softmax(
     input: Tensor,
     label: Tensor,
@@ -124,9 +126,12 @@ def cross_entropy_with_softmax(
     ignore_index: int = -100,
     axis: int = -1,
 ) -> Pair:
-    """The probabilities, without a gradient, and the loss with size 1 on `axis`. It is always stable."""
+    """The probabilities, without a gradient, and the loss with size 1 on `axis`.
+
+    It is numerically stable, whatever `numeric_stable_mode` says.
+    """
     axis = _class_axis(input, axis)
-    target = detach(alike(label, input)) if soft_label else _chosen(label, input, axis, ignore_index)[0]
+    target = detach(alike(label, input)) if soft_label else _label_masks(label, input, axis, ignore_index)[0]
     if use_softmax and soft_label:
         return detach(softmax(input, axis)), soft_cross_entropy(input, target, axis)
     if use_softmax:
@@ -137,7 +142,7 @@ def cross_entropy_with_softmax(
     return detach(exp(logarithms) if use_softmax else input), 0 - reduce_sum(terms, (axis,))
 
 
-@composite(internal=True, inline=True, **OF_FLOATS)
+@composite(internal=True, inline=True, **FLOAT_TRAITS)
 def cross_entropy(
     input: Tensor,
     label: Tensor,
@@ -166,7 +171,7 @@ def cross_entropy(
             ignored: Any = if_negative(ignore_index - classes, -100, ignore_index)
         else:
             ignored = ignore_index
-        chosen, counted = _chosen(label, input, axis, ignored)
+        chosen, counted = _label_masks(label, input, axis, ignored)
         target, counts = as_type(chosen, input.dtype), as_type(counted, input.dtype)
         # Paddle programs rely on this: with a negative `ignore_index`, the mean is over all samples.
         weights = counts if ignore_index >= 0 else None
@@ -188,7 +193,7 @@ def cross_entropy(
     return reduced(loss, reduction, weights)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def nll_loss(
     input: Tensor, label: Tensor, weight: Tensor | None, ignore_index: int = -100, reduction: str = "mean"
 ) -> Pair:
@@ -197,11 +202,13 @@ def nll_loss(
         raise InvalidArgument(
             f"`input` has shape {list(input.dims)}, but needs a batch axis and a class axis"
         )
-    chosen, counts = _chosen(label, input, 1, ignore_index)
+    chosen, is_counted = _label_masks(label, input, 1, ignore_index)
     weights = (
-        as_type(counts, input.dtype) if weight is None else _pick(per_class(weight, input, 1), chosen, 1)
+        as_type(is_counted, input.dtype)
+        if weight is None
+        else _at_label(per_class(weight, input, 1), chosen, 1)
     )
-    loss = reshape_to((0 - _pick(input, chosen, 1)) * weights, (input.dims[0], *input.dims[2:]))
+    loss = reshape_to((0 - _at_label(input, chosen, 1)) * weights, (input.dims[0], *input.dims[2:]))
     return reduced(loss, reduction, weights), detach(sum(weights))
 
 
@@ -215,9 +222,12 @@ def l1_loss(input: Tensor, label: Tensor, reduction: str) -> Tensor:
     return reduced(abs(input - label), reduction)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def huber_loss(input: Tensor, label: Tensor, delta: float) -> Pair:
-    """The loss, and `label - input`."""
+    """The loss, and the residual `r = label - input`.
+
+    The loss is `r**2 / 2` where `abs(r) <= delta`, and `delta * (abs(r) - delta / 2)` elsewhere.
+    """
     if delta < 0:
         raise InvalidArgument(f"`delta` is {delta}, but must be at least 0")
     residual = alike(label, input) - input
@@ -240,8 +250,9 @@ def _(x: Array) -> Array:
     return x.copy("K")
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def bce_loss(input: Tensor, label: Tensor) -> Tensor:
+    """`-label * log(input) - (1 - label) * log(1 - input)`."""
     label = alike(label, input)
     probability = checked_probability(input)
     yes, no = maximum(log(probability), _LEAST_LOG), maximum(log1p(-probability), _LEAST_LOG)
@@ -250,17 +261,17 @@ def bce_loss(input: Tensor, label: Tensor) -> Tensor:
 
 @bce_loss.gradient
 def _(g: Tensor, out: Tensor, input: Tensor, label: Tensor) -> Tensor:
-    """Large but finite where a certain prediction is wrong, so that training can recover."""
+    """The divisor is bounded, so that training can recover from a prediction that is certain and wrong."""
     return g * (input - label) / maximum(input * (1 - input), 1e-12)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def log_loss(input: Tensor, label: Tensor, epsilon: float) -> Tensor:
     label = detach(alike(label, input))
     return (label - 1) * log(1 - input + epsilon) - label * log(input + epsilon)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def sigmoid_cross_entropy_with_logits(
     x: Tensor,
     label: Tensor,
@@ -270,13 +281,16 @@ def sigmoid_cross_entropy_with_logits(
 ) -> Tensor:
     label = detach(alike(label, x))
     positive = label if pos_weight is None else label * as_type(pos_weight, x.dtype)
-    counts = label != ignore_index
-    loss = where(counts, 0 - _times_log(positive, logsigmoid(x)) - _times_log(1 - label, logsigmoid(-x)), 0)
-    return loss / maximum(sum(counts), 1) if normalize else loss
+    is_counted = label != ignore_index
+    loss = where(
+        is_counted, 0 - _times_log(positive, logsigmoid(x)) - _times_log(1 - label, logsigmoid(-x)), 0
+    )
+    return loss / maximum(sum(is_counted), 1) if normalize else loss
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def kldiv_loss(x: Tensor, label: Tensor, reduction: str = "mean", log_target: bool = False) -> Tensor:
+    """`label * (log(label) - x)`, for log-probabilities `x`. With `log_target`, the labels are such too."""
     require_choice(reduction, (*REDUCTIONS, "batchmean"), "reduction")
     label = detach(alike(label, x))
     absent = label == -np.inf if log_target else label <= 0
@@ -285,10 +299,11 @@ def kldiv_loss(x: Tensor, label: Tensor, reduction: str = "mean", log_target: bo
     return sum(loss) / product(x.dims[:1]) if reduction == "batchmean" else reduced(loss, reduction)
 
 
-@composite(internal=True, inline=True, **OF_FLOATS)
+@composite(internal=True, inline=True, **FLOAT_TRAITS)
 def sigmoid_focal_loss(
     logit: Tensor, label: Tensor, normalizer: Tensor | None, alpha: float, gamma: float, reduction: str
 ) -> Tensor:
+    """`alpha_t * (1 - p_t)**gamma` times the cross-entropy, where `p_t` is the label's probability."""
     label = alike(label, logit)
     missed = label * sigmoid(-logit) + (1 - label) * sigmoid(logit)
     # A power below 1 has an infinite slope at 0.

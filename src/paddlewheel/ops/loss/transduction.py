@@ -1,6 +1,7 @@
-"""Losses that sum over all alignments of a label sequence with an input sequence.
+"""CTC and RNN-T: losses that sum over all alignments of a label sequence with an input sequence.
 
-Each is a scan over a lattice of log-probabilities, kept in float64 because they grow with the length.
+Each is the forward algorithm, as a scan over a lattice of log-probabilities. Those are kept in float64,
+because they grow with the length.
 """
 
 from __future__ import annotations
@@ -19,8 +20,7 @@ from paddlewheel.ops.math import reduction
 from paddlewheel.ops.math.arithmetic import clip, maximum
 from paddlewheel.ops.math.logic import checked, isfinite
 from paddlewheel.ops.math.transcendental import logaddexp
-from paddlewheel.ops.nn.activation import OF_FLOATS
-from paddlewheel.ops.rules import require_rank
+from paddlewheel.ops.rules import FLOAT_TRAITS, require_rank
 from paddlewheel.ops.shape.manipulation import stack
 from paddlewheel.ops.shape.padding import pad
 from paddlewheel.ops.shape.views import detach, reshape_to
@@ -28,11 +28,11 @@ from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Operand, Tensor
 
-_NEVER = -math.inf
+_LOG_ZERO = -math.inf
 
 
 def _lengths(lengths: Tensor, batch: Extent, limit: Extent, name: str) -> Tensor:
-    """As a column."""
+    """The lengths as a column, checked to be from 0 to `limit`."""
     if shapes_differ(lengths.dims, (batch,)) and shapes_differ(lengths.dims, (batch, 1)):
         raise InvalidArgument(f"`{name}` has shape {list(lengths.dims)}, but must have shape [{batch}]")
     lengths = reshape_to(as_index(lengths, name), (batch, 1))
@@ -54,28 +54,29 @@ def _labels(
     return checked_index(where(iota(width) < lengths, labels, blank), classes), lengths
 
 
-def _shifted(row: Tensor, by: int, filler: Operand = _NEVER) -> Tensor:
+def _shifted(row: Tensor, by: int, filler: Operand = _LOG_ZERO) -> Tensor:
     return reshape_to(pad(row, (0, 0, by, -by), filler), row.dims)
 
 
-def _start(batch: Extent, width: Extent) -> Tensor:
-    return where(iota(width) == 0, 0, full((batch, width), _NEVER, DType.FLOAT64))
+def _initial_row(batch: Extent, width: Extent) -> Tensor:
+    return where(iota(width) == 0, 0, full((batch, width), _LOG_ZERO, DType.FLOAT64))
 
 
 def _at(row: Tensor, column: Tensor) -> Tensor:
     return take(row, [positions(column.dims, 0), column], 0)
 
 
-def _with_gradient_times(x: Tensor, factor: Operand) -> Tensor:
+def _scale_gradient(x: Tensor, factor: Operand) -> Tensor:
+    """`x`, with its gradient multiplied by `factor`."""
     return where(isfinite(x), detach(x) + (x - detach(x)) * factor, x)
 
 
 def _as_loss(likelihood: Tensor, dtype: DType) -> Tensor:
-    """What cannot happen has an infinite loss, and no gradient."""
-    return as_type(where(likelihood == _NEVER, math.inf, 0 - likelihood), dtype)
+    """The negative of a log-likelihood. An impossible label has an infinite loss, and no gradient."""
+    return as_type(where(likelihood == _LOG_ZERO, math.inf, 0 - likelihood), dtype)
 
 
-@composite(inline=True, **OF_FLOATS)
+@composite(inline=True, **FLOAT_TRAITS)
 def warpctc(
     logits: Tensor,
     label: Tensor,
@@ -103,19 +104,19 @@ def warpctc(
 
     def advance(steps: Tensors, carried: Tensors) -> tuple[Tensors, Tensors]:
         (emission, running), (row,) = steps, carried
-        arriving = logaddexp(_shifted(row, 1), where(may_skip, _shifted(row, 2), _NEVER))
+        arriving = logaddexp(_shifted(row, 1), where(may_skip, _shifted(row, 2), _LOG_ZERO))
         return [], [where(running, logaddexp(row, arriving) + emission, row)]
 
-    _, (row,) = scan(advance, [emissions, is_running], [_start(batch, width + 1)])
+    _, (row,) = scan(advance, [emissions, is_running], [_initial_row(batch, width + 1)])
     likelihood = logaddexp(_at(row, 2 * lengths), _at(_shifted(row, 1), 2 * lengths))
     if norm_by_times:
-        likelihood = _with_gradient_times(likelihood, 1 / as_type(maximum(durations, 1), DType.FLOAT64))
+        likelihood = _scale_gradient(likelihood, 1 / as_type(maximum(durations, 1), DType.FLOAT64))
     # Paddle programs rely on this: a label that is too long for its input costs nothing.
     fits = lengths + reduction.sum(repeats, (1,), None, True) <= durations
     return _as_loss(where(fits, likelihood, 0), logits.dtype)
 
 
-@composite(inline=True, **OF_FLOATS)
+@composite(inline=True, **FLOAT_TRAITS)
 def warprnnt(
     input: Tensor,
     label: Tensor,
@@ -140,14 +141,16 @@ def warprnnt(
     is_inside = (moment >= 0) & (moment < durations)
     choices = reshape_to(stack([full(label.dims, blank, DType.INT64), label]), (2, 1, batch, width))
     scores = as_type(take(input, [sample, clip(moment, 0, time - 1), emitted, choices], 0), DType.FLOAT64)
-    waiting = where(is_inside & (emitted <= lengths), scores[0], _NEVER)
-    emitting = where(is_inside & (emitted < lengths), scores[1], _NEVER)
+    waiting = where(is_inside & (emitted <= lengths), scores[0], _LOG_ZERO)
+    emitting = where(is_inside & (emitted < lengths), scores[1], _LOG_ZERO)
     if fastemit_lambda:  # Yu et al., 2021
-        emitting = _with_gradient_times(emitting, 1 + fastemit_lambda)
+        emitting = _scale_gradient(emitting, 1 + fastemit_lambda)
 
     def advance(steps: Tensors, carried: Tensors) -> tuple[Tensors, Tensors]:
         (wait, emit, running), (row,) = steps, carried
         return [], [where(running, logaddexp(row + wait, _shifted(row + emit, 1)), row)]
 
-    _, (row,) = scan(advance, [waiting, emitting, diagonal < durations + lengths], [_start(batch, width)])
+    _, (row,) = scan(
+        advance, [waiting, emitting, diagonal < durations + lengths], [_initial_row(batch, width)]
+    )
     return reshape_to(_as_loss(_at(row, lengths), input.dtype), (batch,))

@@ -1,4 +1,4 @@
-"""Arithmetic and extrema."""
+"""Arithmetic, square roots, `abs` and `sign`, and elementwise extrema such as `maximum` and `clip`."""
 
 from __future__ import annotations
 
@@ -30,31 +30,47 @@ def zero_gradient(g: Tensor, out: Tensor, *operands: Tensor) -> list[Tensor]:
 
 add = elementwise("add", 2, np.add, lambda m, x, y: x + y, gradient=lambda g, out, x, y: (g, g))
 subtract = elementwise(
-    "subtract", 2, np.subtract, lambda m, x, y: x - y, accepts=NUMERIC, gradient=lambda g, out, x, y: (g, -g)
+    "subtract",
+    2,
+    np.subtract,
+    lambda m, x, y: x - y,
+    input_kinds=NUMERIC,
+    gradient=lambda g, out, x, y: (g, -g),
 )
-multiply = elementwise("multiply", 2, np.multiply, lambda m, x, y: x * y, slopes=lambda out, x, y: (y, x))
+multiply = elementwise(
+    "multiply", 2, np.multiply, lambda m, x, y: x * y, derivatives=lambda out, x, y: (y, x)
+)
 negative = elementwise(
-    "negative", 1, np.negative, lambda m, x: -x, internal=True, accepts=NUMERIC, gradient=lambda g, out, x: -g
+    "negative",
+    1,
+    np.negative,
+    lambda m, x: -x,
+    internal=True,
+    input_kinds=NUMERIC,
+    gradient=lambda g, out, x: -g,
 )
-divide = elementwise("divide", 2, np.divide, lambda m, x, y: x / y, floats=True)
-sqrt = elementwise("sqrt", 1, np.sqrt, lambda m, x: m.sqrt(x), floats=True, slopes=lambda out, x: 0.5 / out)
+divide = elementwise("divide", 2, np.divide, lambda m, x, y: x / y, promotes_to_float=True)
+sqrt = elementwise(
+    "sqrt", 1, np.sqrt, lambda m, x: m.sqrt(x), promotes_to_float=True, derivatives=lambda out, x: 0.5 / out
+)
 rsqrt = elementwise(
     "rsqrt",
     1,
     lambda x: 1 / np.sqrt(x),
     lambda m, x: 1 / m.sqrt(x),
-    floats=True,
-    slopes=lambda out, x: -0.5 * out * out * out,
+    promotes_to_float=True,
+    derivatives=lambda out, x: -0.5 * out * out * out,
 )
 
 
 @divide.gradient
 def _(g: Tensor, out: Tensor, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+    """The partial derivatives are `1 / y` and `-x / y**2`. The square is not formed: it may overflow."""
     quotient = g / conjugate(y)
     return quotient, -quotient * conjugate(x / y)
 
 
-def _refusing_zero(ufunc: np.ufunc) -> Callable[[Array, Array], Array]:
+def _with_zero_check(ufunc: np.ufunc) -> Callable[[Array, Array], Array]:
     def kernel(x: Array, y: Array) -> Array:
         if y.dtype.kind in "iu" and x.size and not y.all():
             raise InvalidArgument("integer division by zero")
@@ -66,17 +82,17 @@ def _refusing_zero(ufunc: np.ufunc) -> Callable[[Array, Array], Array]:
 floor_divide = elementwise(
     "floor_divide",
     2,
-    _refusing_zero(np.floor_divide),
+    _with_zero_check(np.floor_divide),
     lambda m, x, y: m.divmod(x, y)[0],
-    accepts=REAL,
+    input_kinds=REAL,
     gradient=zero_gradient,
 )
 remainder = elementwise(
     "remainder",
     2,
-    _refusing_zero(np.remainder),
+    _with_zero_check(np.remainder),
     lambda m, x, y: m.divmod(x, y)[1],
-    accepts=REAL,
+    input_kinds=REAL,
     gradient=lambda g, out, x, y: (g, -g * (x // y)),
 )
 
@@ -88,7 +104,7 @@ sign = elementwise(
     lambda m, x: m.where(
         x > 0, m.like(x, 1), m.where(x < 0, m.like(x, -1), m.where(x == 0, m.like(x, 0), x))
     ),
-    accepts=REAL,
+    input_kinds=REAL,
     gradient=zero_gradient,
 )
 
@@ -100,11 +116,12 @@ def abs(x: Tensor) -> TensorType:
 
 @abs.gradient
 def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
+    """`g * sign(x)`, where the sign of a complex number is `x / abs(x)`. It is 0 at 0."""
     return g * (x / where(out == 0, 1, out) if x.dtype.kind is Kind.COMPLEX else sign(x))
 
 
-def _shared_on_ties(g: Tensor, first_wins: Tensor, second_wins: Tensor) -> tuple[Tensor, Tensor]:
-    """On a tie both win, and beside a NaN neither does."""
+def _extremum_gradients(g: Tensor, first_wins: Tensor, second_wins: Tensor) -> tuple[Tensor, Tensor]:
+    """The gradients of an extremum. A tie gives each operand half, and a NaN gives both nothing."""
     g = where(first_wins & second_wins, g * 0.5, g)
     return where(first_wins, g, 0), where(second_wins, g, 0)
 
@@ -114,36 +131,39 @@ maximum = elementwise(
     2,
     np.maximum,
     lambda m, x, y: m.maximum(x, y),
-    accepts=ORDERED,
-    gradient=lambda g, out, x, y: _shared_on_ties(g, x >= y, x <= y),
+    input_kinds=ORDERED,
+    gradient=lambda g, out, x, y: _extremum_gradients(g, x >= y, x <= y),
 )
 minimum = elementwise(
     "minimum",
     2,
     np.minimum,
     lambda m, x, y: m.minimum(x, y),
-    accepts=ORDERED,
-    gradient=lambda g, out, x, y: _shared_on_ties(g, x <= y, x >= y),
+    input_kinds=ORDERED,
+    gradient=lambda g, out, x, y: _extremum_gradients(g, x <= y, x >= y),
 )
 
 
 @composite()
 def fmax(x: Tensor, y: Tensor) -> Tensor:
+    """The maximum, which ignores a NaN unless both operands are NaN."""
     return where((x >= y) | (y != y), x, y)
 
 
 @composite()
 def fmin(x: Tensor, y: Tensor) -> Tensor:
+    """The minimum, which ignores a NaN unless both operands are NaN."""
     return where((x <= y) | (y != y), x, y)
 
 
 @composite()
 def heaviside(x: Tensor, y: Tensor) -> Tensor:
+    """0 where `x < 0`, `y` where `x == 0`, and 1 where `x > 0`."""
     return where(x == 0, y, where(x < 0, 0, sign(x)))
 
 
-gcd = elementwise("gcd", 2, np.gcd, None, internal=True, accepts=INTEGER)
-lcm = elementwise("lcm", 2, np.lcm, None, internal=True, accepts=INTEGER)
+gcd = elementwise("gcd", 2, np.gcd, None, internal=True, input_kinds=INTEGER)
+lcm = elementwise("lcm", 2, np.lcm, None, internal=True, input_kinds=INTEGER)
 
 
 @composite(widens=True)
@@ -156,8 +176,11 @@ def reciprocal(x: Tensor) -> Tensor:
     return 1 / x
 
 
-def lifted_operands(*args: Any) -> tuple[Any, ...] | None:
-    """The arguments with Python's floats as 0-D tensors, if the tensor beside them has such elements."""
+def lift_floats(*args: Any) -> tuple[Any, ...] | None:
+    """For a lifting rule: the arguments with Python's floats as 0-D tensors of the first tensor's dtype.
+
+    None if there is no float, or that tensor is neither float32 nor float64.
+    """
     x = next((arg for arg in args if isinstance(arg, Tensor)), None)
     if x is None or x.dtype not in (DType.FLOAT32, DType.FLOAT64) or float not in map(type, args):
         return None
@@ -184,7 +207,7 @@ def scale(x: Tensor, scale: Operand = 1.0, bias: Operand = 0.0, bias_after_scale
 
 @scale.lifting
 def _(x: Tensor, factor: Operand, bias: Operand, bias_after_scale: bool) -> tuple[Any, ...] | None:
-    return lifted_operands(x, factor, 0 if isinstance(bias, Number) and not bias else bias, bias_after_scale)
+    return lift_floats(x, factor, 0 if isinstance(bias, Number) and not bias else bias, bias_after_scale)
 
 
 @composite()
@@ -201,18 +224,18 @@ def clip(x: Tensor, min: Operand | None, max: Operand | None) -> Tensor:
 @clip.lifting
 def _(x: Tensor, min: Any, max: Any) -> tuple[Any, ...] | None:
     is_refused = isinstance(min, int | float) and isinstance(max, int | float) and min > max
-    return None if is_refused else lifted_operands(x, min, max)
+    return None if is_refused else lift_floats(x, min, max)
 
 
 def truncated_for(x: object, number: Any) -> Any:
-    """A number as those of Paddle's functions take it that convert it to the dtype of `x`."""
+    """`number` without its fraction if `x` is int32 or int64, as Paddle converts it to that dtype."""
     is_float = isinstance(number, float | np.floating) and math.isfinite(number)
     return int(number) if is_float and isinstance(x, Tensor) and x.dtype in TRUNCATING else number
 
 
 @composite(widens=True)
 def lerp(x: Tensor, y: Tensor, weight: Tensor) -> Tensor:
-    """Measured from the nearer end, so that both ends are exact."""
+    """`x + weight * (y - x)`, measured from the nearer end so that both ends are exact."""
     span = y - x
     return where(weight < 0.5, x + weight * span, y - (1 - weight) * span)
 

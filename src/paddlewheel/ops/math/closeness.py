@@ -16,6 +16,7 @@ from paddlewheel.tensor.tensor import Tensor
 
 @composite(widens=True)
 def isclose(x: Tensor, y: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Tensor:
+    """`abs(x - y) <= atol + rtol * abs(y)`. An infinity is close only to itself."""
     x, y = (t if t.dtype.is_inexact else as_type(t, DType.FLOAT64) for t in (x, y))
     close = (x == y) | (isfinite(y) & (abs(x - y) <= abs(y) * rtol + atol))
     return close | (isnan(x) & isnan(y)) if equal_nan else close

@@ -23,20 +23,20 @@ from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Tensor
 
 
-def _paired(layout: Layout) -> Layout | None:
+def _complex_layout(layout: Layout) -> Layout | None:
     if layout.strides[-1] != layout.itemsize:
         return None
     return Layout(layout.shape[:-1], layout.strides[:-1], layout.itemsize * 2, layout.offset)
 
 
-def _unpaired(layout: Layout) -> Layout:
+def _real_layout(layout: Layout) -> Layout:
     half = layout.itemsize // 2
     return Layout((*layout.shape, 2), (*layout.strides, half), half, layout.offset)
 
 
 @primitive(
     aliases=True,
-    restride=_paired,
+    restride=_complex_layout,
     scatter=lambda base, view: as_real(view),
     gradient_rule=lambda g, out, x: as_real(g),
 )
@@ -57,7 +57,7 @@ def _(x: Array) -> Array:
 @primitive(
     aliases=True,
     array_kernel=lambda x: x[..., None].view(x.real.dtype),
-    restride=_unpaired,
+    restride=_real_layout,
     scatter=lambda base, view: as_complex(view),
     gradient_rule=lambda g, out, x: as_complex(g),
 )
@@ -91,7 +91,7 @@ def imag(x: Tensor) -> Tensor:
 
 @composite(promote=to_common_dtype)
 def complex(real: Tensor, imag: Tensor) -> Tensor:
-    """By pairing the parts: `imag * 1j` would turn an infinity into NaN."""
+    """`real + imag * 1j`, by interleaving the parts: the product would turn an infinity into NaN."""
     dims = broadcast(real.dims, imag.dims)
     return as_complex(concat([reshape_to(broadcast_to(part, dims), (*dims, 1)) for part in (real, imag)], -1))
 
@@ -104,7 +104,7 @@ def polar(abs: Tensor, angle: Tensor) -> Tensor:
 
 
 def squared_magnitude(x: Tensor) -> Tensor:
-    """Through the parts, which have native loops where complex numbers have none."""
+    """`abs(x)**2`, from the two parts, since real numbers have native loops and complex ones do not."""
     if x.dtype.kind is not Kind.COMPLEX:
         return x * x
     re, im = _part(x, 0), _part(x, 1)
@@ -121,7 +121,7 @@ def angle(x: Tensor) -> Tensor:
 
 @angle.gradient
 def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
-    """0 at the origin, where the arctangent's is NaN: silence has many such bins."""
+    """`g * 1j * x / abs(x)**2`, but 0 and not NaN at the origin, where the spectrum of silence lies."""
     if x.dtype.kind is not Kind.COMPLEX:
         return zeros_like(x)
     radius = abs(x)

@@ -48,29 +48,28 @@ def _(x: Array, axis: int, flatten: bool, exclusive: bool, reverse: bool) -> Arr
 
 @cumsum.gradient
 def _(g: Tensor, out: Tensor, x: Tensor, axis: int, flatten: bool, exclusive: bool, reverse: bool) -> Tensor:
+    """The running sum of `g` in the opposite direction."""
     return reshape_to(cumsum(g, axis, False, exclusive, not reverse), x.dims)
 
 
-def _delayed(x: Tensor, first: float) -> Tensor:
-    """`x` one step later on its first axis."""
+def _shift_by_one(x: Tensor, first: float) -> Tensor:
+    """`out[0] = first` and `out[i] = x[i - 1]`, on the first axis."""
     return narrow(concat([full((1, *x.dims[1:]), first, x.dtype), x]), 0, 0, x.dims[0])
 
 
 @primitive(internal=True, widens=True)
 def recurrence(factors: Tensor, terms: Tensor) -> TensorType:
-    """`out[i] = terms[i] + factors[i] * out[i - 1]`: the form of the gradients below."""
+    """The linear recurrence `out[i] = terms[i] + factors[i] * out[i - 1]`, for the gradients below."""
     if not terms.ndim or shapes_differ(factors.dims, terms.dims):
         raise InvalidArgument(f"needs two equal shapes, but got {list(factors.dims)} and {list(terms.dims)}")
     return terms.tensor_type
 
 
-def _solve_by_halving(factors: Array, terms: Array) -> Array:
+def _odd_even_scan(factors: Array, terms: Array) -> Array:
     """The odd steps obey a recurrence of half the length, and the even ones follow from them."""
     out = terms.copy()
     if len(terms) > 1:
-        out[1::2] = _solve_by_halving(
-            factors[1::2] * factors[:-1:2], terms[1::2] + factors[1::2] * terms[:-1:2]
-        )
+        out[1::2] = _odd_even_scan(factors[1::2] * factors[:-1:2], terms[1::2] + factors[1::2] * terms[:-1:2])
         out[2::2] += factors[2::2] * out[1:-1:2]
     return out
 
@@ -78,18 +77,18 @@ def _solve_by_halving(factors: Array, terms: Array) -> Array:
 @recurrence.kernel
 def _(factors: Array, terms: Array) -> Array:
     wide = accumulator(terms)
-    return _solve_by_halving(factors.astype(wide), terms.astype(wide)).astype(terms.dtype)
+    return _odd_even_scan(factors.astype(wide), terms.astype(wide)).astype(terms.dtype)
 
 
-def _carried_back(factors: Tensor, g: Tensor) -> Tensor:
+def _reverse_recurrence(factors: Tensor, g: Tensor) -> Tensor:
     """`out[i] = g[i] + factors[i + 1] * out[i + 1]`, the adjoint of `recurrence`."""
-    return flip(recurrence(_delayed(flip(conjugate(factors), (0,)), 0), flip(g, (0,))), (0,))
+    return flip(recurrence(_shift_by_one(flip(conjugate(factors), (0,)), 0), flip(g, (0,))), (0,))
 
 
 @recurrence.gradient
 def _(g: Tensor, out: Tensor, factors: Tensor, terms: Tensor) -> tuple[Tensor, Tensor]:
-    by_terms = _carried_back(factors, g)
-    return by_terms * conjugate(_delayed(out, 0)), by_terms
+    by_terms = _reverse_recurrence(factors, g)
+    return by_terms * conjugate(_shift_by_one(out, 0)), by_terms
 
 
 def _accumulating(ufunc: np.ufunc) -> Callable[[Array], Array]:
@@ -104,7 +103,8 @@ def running_product(x: Tensor) -> TensorType:
 
 @running_product.gradient
 def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
-    return _carried_back(x, g) * conjugate(_delayed(out, 1))
+    """`out[i] = x[i] * out[i - 1]` is a linear recurrence, so no zero in `x` is divided by."""
+    return _reverse_recurrence(x, g) * conjugate(_shift_by_one(out, 1))
 
 
 @primitive(internal=True, array_kernel=_accumulating(np.logaddexp), widens=True)
@@ -115,24 +115,24 @@ def running_logsumexp(x: Tensor) -> TensorType:
 
 @running_logsumexp.gradient
 def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
-    """Every exponent is at most 0, so nothing overflows."""
+    """`sum(g[j] * exp(x[i] - out[j]) for j >= i)`, as a recurrence whose exponents are at most 0."""
     level = where(isfinite(out), out, 0)
-    return _carried_back(exp(_delayed(out, -math.inf) - level), g) * exp(x - level)
+    return _reverse_recurrence(exp(_shift_by_one(out, -math.inf) - level), g) * exp(x - level)
 
 
-def _along(
+def _scan_along_axis(
     run: Callable[[Tensor], Tensor], x: Tensor, axis: int, exclusive: bool, reverse: bool, neutral: float
 ) -> Tensor:
-    """Apply a primitive that runs forward on the first axis, under Paddle's attributes."""
+    """Apply `run`, which scans the first axis forwards, under Paddle's `axis`, `exclusive` and `reverse`."""
     axis, flipped = wrap_axis(axis, x.ndim), (0,) * reverse
     steps = flip(move_axis(x if x.ndim else reshape_to(x, (1,)), axis, 0), flipped)
-    out = run(_delayed(steps, neutral) if exclusive else steps)
+    out = run(_shift_by_one(steps, neutral) if exclusive else steps)
     return reshape_to(move_axis(flip(out, flipped), 0, axis), x.dims)
 
 
 @composite()
 def cumprod(x: Tensor, dim: int, exclusive: bool = False, reverse: bool = False) -> Tensor:
-    return _along(running_product, x, dim, exclusive, reverse, 1)
+    return _scan_along_axis(running_product, x, dim, exclusive, reverse, 1)
 
 
 @composite()
@@ -140,12 +140,12 @@ def logcumsumexp(
     x: Tensor, axis: int = -1, flatten: bool = False, exclusive: bool = False, reverse: bool = False
 ) -> Tensor:
     terms = as_inexact(raveled(x) if flatten else x)
-    return _along(running_logsumexp, terms, axis, exclusive, reverse, -math.inf)
+    return _scan_along_axis(running_logsumexp, terms, axis, exclusive, reverse, -math.inf)
 
 
 @primitive(internal=True, widens=True)
 def running_leader(x: Tensor, largest: bool) -> TensorType:
-    """Where on the first axis the extremum so far last occurred. A NaN beats every number."""
+    """The running argmax or argmin on the first axis. The last of ties wins, and NaN beats any number."""
     require_kind(x, ORDERED)
     return TensorType(x.dims, DType.INT64)
 
@@ -158,7 +158,7 @@ def _(x: Array, largest: bool) -> Array:
 
 def _running_extremum(x: Tensor, axis: int, dtype: DType, largest: bool) -> tuple[Tensor, Tensor]:
     require_choice(dtype, (DType.INT32, DType.INT64), "dtype")
-    indices = _along(lambda steps: running_leader(steps, largest), x, axis, False, False, 0)
+    indices = _scan_along_axis(lambda steps: running_leader(steps, largest), x, axis, False, False, 0)
     return take_along_axis(x, indices, axis), as_type(indices, dtype)
 
 

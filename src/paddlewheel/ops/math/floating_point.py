@@ -1,4 +1,4 @@
-"""The parts of a float (sign, mantissa and exponent), its neighbours, and the values that are not finite."""
+"""The parts of a float (sign and exponent), its neighbours, and `nan_to_num`."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from paddlewheel.ops.shape.views import broadcast_to
 from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Operand, Tensor
 
-_EXPONENT_SPAN = 4096  # more than takes the least float64 to the greatest
+_EXPONENT_SPAN = 4096  # more than the distance between the least and the greatest exponent of float64
 
 signbit = elementwise(
     "signbit",
@@ -27,15 +27,15 @@ signbit = elementwise(
     np.signbit,
     lambda m, x: m.math("copysign", m.like(x, 1), x) < 0,
     internal=True,
-    accepts=FLOAT,
-    floats=True,
-    gives=DType.BOOL,
+    input_kinds=FLOAT,
+    promotes_to_float=True,
+    result_dtype=DType.BOOL,
 )
 
 
 @composite(widens=True)
 def copysign(x: Tensor, y: Operand) -> Tensor:
-    """Integers stay integers, and a type without a sign gets none."""
+    """`abs(x)` with the sign of `y`. Integers stay integers. Unsigned types and bools are unchanged."""
     require_kind(x, ORDERED)
     x, y = as_tensors(x, y)
     if x.dtype.numpy.kind in "bu":
@@ -55,13 +55,13 @@ def _(g: Tensor, out: Tensor, x: Tensor, y: Operand) -> tuple[Tensor, Tensor]:
     gradient_rule=lambda g, out, x, y: (g, zeros_like(y)),
 )
 def nextafter(x: Tensor, y: Tensor) -> TensorType:
-    """It does not widen: the next float32 would round back to `x`."""
+    """The next float after `x` towards `y`. It does not widen: the next float32 would round back to `x`."""
     require_kind(x, FLOAT)
     return TensorType(broadcast(x.dims, y.dims), x.dtype)
 
 
 def _ldexp(x: Array, exponent: Array) -> Array:
-    """Not `x * 2 ** exponent`, whose second factor may overflow where the product does not."""
+    """`x * 2**exponent`, without forming the power, which may overflow where the product does not."""
     exponent = np.clip(exponent, -_EXPONENT_SPAN, _EXPONENT_SPAN)
     whole = np.nan_to_num(np.ceil(exponent))
     return np.ldexp(x * np.exp2(exponent - whole), whole.astype(np.int32))
@@ -73,8 +73,8 @@ ldexp = elementwise(
     _ldexp,
     None,
     internal=True,
-    accepts=FLOAT,
-    floats=True,
+    input_kinds=FLOAT,
+    promotes_to_float=True,
     gradient=lambda g, out, x, exponent: (ldexp(g, exponent), g * out * math.log(2)),
 )
 binary_exponent = elementwise(
@@ -83,7 +83,7 @@ binary_exponent = elementwise(
     lambda x: np.frexp(x)[1].astype(x.dtype),
     None,
     internal=True,
-    accepts=FLOAT,
+    input_kinds=FLOAT,
     gradient=lambda g, out, x: zeros_like(x),
 )
 

@@ -1,4 +1,4 @@
-"""Comparisons, and logical and bitwise ops."""
+"""Comparisons, tests for NaN and infinity, and logical and bitwise ops."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from paddlewheel.tensor.tensor import Operand, Tensor
 
 def _comparison(name: str, test: Callable[[Any, Any], Any]) -> Elementwise:
     """Complex numbers are ordered by their real parts, and then by their imaginary ones."""
-    return elementwise(name, 2, test, lambda m, x, y: test(x, y), gives=DType.BOOL)
+    return elementwise(name, 2, test, lambda m, x, y: test(x, y), result_dtype=DType.BOOL)
 
 
 equal = _comparison("equal", operator.eq)
@@ -30,10 +30,10 @@ less_equal = _comparison("less_equal", operator.le)
 greater_than = _comparison("greater_than", operator.gt)
 greater_equal = _comparison("greater_equal", operator.ge)
 
-bitwise_and = elementwise("bitwise_and", 2, np.bitwise_and, lambda m, x, y: x & y, accepts=BITS)
-bitwise_or = elementwise("bitwise_or", 2, np.bitwise_or, lambda m, x, y: x | y, accepts=BITS)
-bitwise_xor = elementwise("bitwise_xor", 2, np.bitwise_xor, lambda m, x, y: x ^ y, accepts=BITS)
-bitwise_not = elementwise("bitwise_not", 1, np.invert, lambda m, x: ~x, accepts=BITS)
+bitwise_and = elementwise("bitwise_and", 2, np.bitwise_and, lambda m, x, y: x & y, input_kinds=BITS)
+bitwise_or = elementwise("bitwise_or", 2, np.bitwise_or, lambda m, x, y: x | y, input_kinds=BITS)
+bitwise_xor = elementwise("bitwise_xor", 2, np.bitwise_xor, lambda m, x, y: x ^ y, input_kinds=BITS)
+bitwise_not = elementwise("bitwise_not", 1, np.invert, lambda m, x: ~x, input_kinds=BITS)
 
 
 def _shifted(ufunc: np.ufunc) -> Callable[[Array, Array], Array]:
@@ -41,8 +41,10 @@ def _shifted(ufunc: np.ufunc) -> Callable[[Array, Array], Array]:
     return lambda x, y: ufunc(x, np.where(y < 0, 8 * x.itemsize, y).astype(x.dtype))
 
 
-shift_left = elementwise("shift_left", 2, _shifted(np.left_shift), None, internal=True, accepts=INTEGER)
-shift_right = elementwise("shift_right", 2, _shifted(np.right_shift), None, internal=True, accepts=INTEGER)
+shift_left = elementwise("shift_left", 2, _shifted(np.left_shift), None, internal=True, input_kinds=INTEGER)
+shift_right = elementwise(
+    "shift_right", 2, _shifted(np.right_shift), None, internal=True, input_kinds=INTEGER
+)
 
 
 @composite()
@@ -61,9 +63,9 @@ def bitwise_right_shift(x: Operand, y: Operand, is_arithmetic: bool = True) -> T
     return as_type(shift_right(bits, count), shifted.dtype)
 
 
-isnan = elementwise("isnan", 1, np.isnan, lambda m, x: x != x, gives=DType.BOOL)
-isinf = elementwise("isinf", 1, np.isinf, lambda m, x: (x - x != 0) & (x == x), gives=DType.BOOL)
-isfinite = elementwise("isfinite", 1, np.isfinite, lambda m, x: x - x == 0, gives=DType.BOOL)
+isnan = elementwise("isnan", 1, np.isnan, lambda m, x: x != x, result_dtype=DType.BOOL)
+isinf = elementwise("isinf", 1, np.isinf, lambda m, x: (x - x != 0) & (x == x), result_dtype=DType.BOOL)
+isfinite = elementwise("isfinite", 1, np.isfinite, lambda m, x: x - x == 0, result_dtype=DType.BOOL)
 
 
 @composite()
@@ -88,7 +90,7 @@ def logical_not(x: Tensor) -> Tensor:
 
 @primitive(internal=True, gradient_rule=lambda g, out, x, valid, reason: g)
 def checked(x: Tensor, valid: Tensor, reason: str) -> TensorType:
-    """`x`, provided that all of `valid` holds when it runs: the check of what no type rule can see."""
+    """`x`, after a check at run time that all of `valid` is true. Type rules cannot check elements."""
     return x.tensor_type
 
 

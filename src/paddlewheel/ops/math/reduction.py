@@ -1,4 +1,4 @@
-"""Sums, products and extrema over axes."""
+"""Reductions over axes: sums, means, products, extrema, `any`, `all` and `logsumexp`."""
 
 from __future__ import annotations
 
@@ -12,13 +12,13 @@ from paddlewheel.ir.dtypes import DType, Kind
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ir.op import Op
 from paddlewheel.ops.casting import as_inexact, as_type
-from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.creation.constants import full, positions
 from paddlewheel.ops.elementwise import conjugate, where
 from paddlewheel.ops.math.arithmetic import add, maximum, minimum, multiply, sqrt
 from paddlewheel.ops.math.complex_numbers import real
 from paddlewheel.ops.math.logic import isfinite, isnan
 from paddlewheel.ops.math.transcendental import exp, log
-from paddlewheel.ops.rules import NUMERIC, ORDERED, TRUNCATING, require_kind, wrap_axes
+from paddlewheel.ops.rules import FLOAT_TRAITS, NUMERIC, ORDERED, TRUNCATING, require_kind, wrap_axes
 from paddlewheel.ops.shape.views import broadcast_to, detach, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import DispatchedOp, composite
@@ -35,12 +35,12 @@ def accumulator(x: Array) -> np.dtype[Any]:
 
 
 def _reduction(
-    name: str, ufunc: np.ufunc, combine: Op[..., Tensor], accepts: Collection[Kind]
+    name: str, ufunc: np.ufunc, combine: Op[..., Tensor], input_kinds: Collection[Kind]
 ) -> Op[[Tensor, Axes], Tensor]:
     """A primitive that leaves size 1 on each of `axes`, which are sorted and counted from the front."""
 
     def rule(x: Tensor, axes: Axes) -> TensorType:
-        require_kind(x, accepts)
+        require_kind(x, input_kinds)
         if ufunc.identity is None and any(x.dims[axis] == 0 for axis in axes):
             raise InvalidArgument(f"shape {list(x.dims)} has no elements to choose from on axes {list(axes)}")
         return TensorType(tuple(1 if axis in axes else size for axis, size in enumerate(x.dims)), x.dtype)
@@ -67,7 +67,7 @@ def _(g: Tensor, out: Tensor, x: Tensor, axes: Axes) -> Tensor:
 
 @reduce_prod.gradient
 def _(g: Tensor, out: Tensor, x: Tensor, axes: Axes) -> Tensor:
-    """The product of the others, without dividing by a zero."""
+    """`g` times the product of the other elements, without dividing by a zero."""
     zero = x == 0
     nonzero = where(zero, 1, x)
     zeros = reduce_sum(as_type(zero, DType.INT64), axes)
@@ -82,7 +82,7 @@ def _(g: Tensor, out: Tensor, x: Tensor, axes: Axes) -> Tensor:
 @reduce_max.gradient
 @reduce_min.gradient
 def _(g: Tensor, out: Tensor, x: Tensor, axes: Axes) -> Tensor:
-    """Shared equally among ties."""
+    """The elements that equal the extremum share `g` equally."""
     chosen = (x == out) | (x != x)
     return where(chosen, g / reduce_sum(as_type(chosen, g.dtype), axes), 0)
 
@@ -96,44 +96,45 @@ def reduced_axes(x: Tensor, axis: Axes) -> Axes:
     return tuple(sorted(wrap_axes(axis, x.ndim))) if axis else tuple(range(x.ndim))
 
 
-def over(reduce: Callable[[Tensor, Axes], Tensor], x: Tensor, axis: Axes, keepdim: bool) -> Tensor:
+def reduce_over(reduce: Callable[[Tensor, Axes], Tensor], x: Tensor, axis: Axes, keepdim: bool) -> Tensor:
     """Apply a reduction that keeps its axes, under Paddle's `axis` and `keepdim`."""
     axes = reduced_axes(x, axis)
     out = reduce(x, axes)
     return out if keepdim else reshape_to(out, tuple(size for i, size in enumerate(x.dims) if i not in axes))
 
 
-def _countable(x: Tensor) -> Tensor:
+def _as_summable(x: Tensor) -> Tensor:
+    """Integers and bools as int64, in which they are summed."""
     return x if x.dtype.is_inexact else as_type(x, DType.INT64)
 
 
 @composite()
 def sum(x: Tensor, axis: Axes = (), dtype: DType | None = None, keepdim: bool = False) -> Tensor:
-    total = over(reduce_sum, _countable(as_type(x, dtype or x.dtype)), axis, keepdim)
+    total = reduce_over(reduce_sum, _as_summable(as_type(x, dtype or x.dtype)), axis, keepdim)
     return as_type(total, dtype or total.dtype)
 
 
 @composite(widens=True)
 def mean(x: Tensor, axis: Axes = (), keepdim: bool = False) -> Tensor:
-    """As in Paddle, that of bools, int32 or int64 is cast back to their dtype."""
+    """As in Paddle, the mean of bools, int32 or int64 is cast back to their dtype."""
     if x.dtype in TRUNCATING or x.dtype is DType.BOOL:
-        return as_type(over(reduce_mean, as_type(x, DType.FLOAT64), axis, keepdim), x.dtype)
-    return over(reduce_mean, as_inexact(x), axis, keepdim)
+        return as_type(reduce_over(reduce_mean, as_type(x, DType.FLOAT64), axis, keepdim), x.dtype)
+    return reduce_over(reduce_mean, as_inexact(x), axis, keepdim)
 
 
 @composite()
 def prod(x: Tensor, axis: Axes = (), keepdim: bool = False, reduce_all: bool = False) -> Tensor:
-    return over(reduce_prod, x, () if reduce_all else axis, keepdim)
+    return reduce_over(reduce_prod, x, () if reduce_all else axis, keepdim)
 
 
 @composite()
 def max(x: Tensor, axis: Axes = (), keepdim: bool = False) -> Tensor:
-    return over(reduce_max, x, axis, keepdim)
+    return reduce_over(reduce_max, x, axis, keepdim)
 
 
 @composite()
 def min(x: Tensor, axis: Axes = (), keepdim: bool = False) -> Tensor:
-    return over(reduce_min, x, axis, keepdim)
+    return reduce_over(reduce_min, x, axis, keepdim)
 
 
 @composite(name="any")
@@ -148,7 +149,7 @@ def all_(x: Tensor, axis: Axes = (), keepdim: bool = False) -> Tensor:
 
 @composite(internal=True)
 def sum_to(x: Tensor, shape: Dims) -> Tensor:
-    """Undo a broadcast from `shape`."""
+    """Sum over the axes on which `shape` was broadcast to that of `x`: the gradient of broadcasting."""
     padded = (1,) * (x.ndim - len(shape)) + shape
     axes = tuple(axis for axis, size in enumerate(padded) if size != x.dims[axis])
     return reshape_to(reduce_sum(x, axes) if axes else x, shape)
@@ -167,7 +168,7 @@ def _(g: Tensor, out: Tensor, x: Tensor, shape: Dims) -> Tensor:
 @composite()
 def reduce_as(x: Tensor, target: Tensor) -> Tensor:
     broadcast_to.definition(target, x.dims)  # for its check
-    return sum_to(_countable(x), target.dims)
+    return sum_to(_as_summable(x), target.dims)
 
 
 @composite(internal=True, inline=True, widens=True)
@@ -178,15 +179,16 @@ def nanmean(x: Tensor, axis: Axes, keepdim: bool) -> Tensor:
 
 @composite()
 def amax(x: Tensor, axis: Axes = (), keepdim: bool = False) -> Tensor:
-    return over(reduce_max, x, axis, keepdim)
+    return reduce_over(reduce_max, x, axis, keepdim)
 
 
 @composite()
 def amin(x: Tensor, axis: Axes = (), keepdim: bool = False) -> Tensor:
-    return over(reduce_min, x, axis, keepdim)
+    return reduce_over(reduce_min, x, axis, keepdim)
 
 
 def _reduce_logsumexp(x: Tensor, axes: Axes) -> Tensor:
+    """`log(sum(exp(x - max(x)))) + max(x)`, in which no exponential overflows."""
     if any(x.dims[axis] == 0 for axis in axes):
         return log(reduce_sum(x, axes))
     peak = detach(reduce_max(x, axes))
@@ -196,7 +198,7 @@ def _reduce_logsumexp(x: Tensor, axes: Axes) -> Tensor:
 
 @composite(widens=True)
 def logsumexp(x: Tensor, axis: Axes = (), keepdim: bool = False, reduce_all: bool = False) -> Tensor:
-    return over(_reduce_logsumexp, as_inexact(x), () if reduce_all else axis, keepdim)
+    return reduce_over(_reduce_logsumexp, as_inexact(x), () if reduce_all else axis, keepdim)
 
 
 def _centred(x: Tensor, axis: Axes) -> Tensor:
@@ -208,7 +210,10 @@ def _centred(x: Tensor, axis: Axes) -> Tensor:
 
 @composite(inline=True, widens=True)
 def variance(x: Tensor, axis: Axes, keepdim: bool, correction: float) -> Tensor:
-    """As in Paddle, integers deviate from their truncated mean, and the result is truncated too."""
+    """`sum(abs(x - mean(x))**2) / (count - correction)`.
+
+    As in Paddle, integers deviate from their truncated mean, and the result is truncated too.
+    """
     axes, centred = reduced_axes(x, axis), _centred(x, axis)
     squares = sum(real(centred * conjugate(centred)), axis, None, keepdim)
     count = full((), product(x.dims[index] for index in axes), squares.dtype)
@@ -218,4 +223,20 @@ def variance(x: Tensor, axis: Axes, keepdim: bool, correction: float) -> Tensor:
 
 @composite(internal=True, inline=True, widens=True)
 def deviation(x: Tensor, axis: Axes, keepdim: bool, correction: float) -> Tensor:
+    """The standard deviation, which is `paddle.std`."""
     return sqrt(variance(x, axis, keepdim, correction))
+
+
+@composite(internal=True, **FLOAT_TRAITS)
+def first_max(x: Tensor, axes: tuple[int, ...]) -> Tensor:
+    """As `reduce_max`, but the first of equal maxima gets all the gradient, as in a pooling window."""
+    return reduce_max(x, axes)
+
+
+@first_max.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, axes: tuple[int, ...]) -> Tensor:
+    place: Any = 0
+    for axis in axes:
+        place = positions(x.dims, axis) + place * x.dims[axis]
+    first = reduce_min(where((x == out) | (x != x), place, product(x.dims)), axes)
+    return where(place == first, g, 0)

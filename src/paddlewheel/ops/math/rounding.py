@@ -1,4 +1,4 @@
-"""Rounding to whole numbers and to decimal places."""
+"""Rounding to whole numbers and to decimal places, and the division that rounds towards zero."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def _rounding(name: str, ufunc: np.ufunc, mode: str) -> Any:
         return ufunc(x) if x.dtype.kind in "fc" else x.copy()
 
     return elementwise(
-        name, 1, kernel, lambda m, x: m.round(x, mode), accepts=ORDERED, gradient=zero_gradient
+        name, 1, kernel, lambda m, x: m.round(x, mode), input_kinds=ORDERED, gradient=zero_gradient
     )
 
 

@@ -14,7 +14,7 @@ from paddlewheel.ops.casting import as_inexact, as_type
 from paddlewheel.ops.creation.constants import iota
 from paddlewheel.ops.elementwise import Elementwise, elementwise, where
 from paddlewheel.ops.math.arithmetic import sign
-from paddlewheel.ops.math.reduction import over, reduce_sum
+from paddlewheel.ops.math.reduction import reduce_over, reduce_sum
 from paddlewheel.ops.math.transcendental import exp, from_scipy, log
 from paddlewheel.ops.rules import FLOAT, require_kind
 from paddlewheel.ops.shape.manipulation import unsqueeze
@@ -22,12 +22,14 @@ from paddlewheel.support.errors import FailedAssertion, InvalidArgument
 from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Tensor
 
-_LARGEST_FACTORIAL = 170  # that float64 holds
+_LARGEST_FACTORIAL = 170  # 171! overflows float64
 
 
-def _special(name: str, slope: Callable[[Tensor, Tensor], Tensor]) -> Elementwise:
+def _scipy_function(name: str, derivative: Callable[[Tensor, Tensor], Tensor]) -> Elementwise:
     """A function of one float that SciPy has under the same name."""
-    return elementwise(name, 1, from_scipy(name), None, accepts=FLOAT, floats=True, slopes=slope)
+    return elementwise(
+        name, 1, from_scipy(name), None, input_kinds=FLOAT, promotes_to_float=True, derivatives=derivative
+    )
 
 
 def _first_order_ratio(bessel: Tensor, x: Tensor) -> Tensor:
@@ -35,20 +37,20 @@ def _first_order_ratio(bessel: Tensor, x: Tensor) -> Tensor:
     return where(x == 0, 0.5, bessel / where(x == 0, 1, x))
 
 
-erfinv = _special("erfinv", lambda out, x: math.sqrt(math.pi) / 2 * exp(out * out))
-i0 = _special("i0", lambda out, x: i1(x))
-i0e = _special("i0e", lambda out, x: i1e(x) - where(x < 0, -out, out))
-i1 = _special("i1", lambda out, x: i0(x) - _first_order_ratio(out, x))
-i1e = _special("i1e", lambda out, x: i0e(x) - _first_order_ratio(out, x) - sign(x) * out)
-gammaln = _special("gammaln", lambda out, x: digamma(x))
-digamma = _special("digamma", lambda out, x: polygamma(x, 1))
+erfinv = _scipy_function("erfinv", lambda out, x: math.sqrt(math.pi) / 2 * exp(out * out))
+i0 = _scipy_function("i0", lambda out, x: i1(x))
+i0e = _scipy_function("i0e", lambda out, x: i1e(x) - where(x < 0, -out, out))
+i1 = _scipy_function("i1", lambda out, x: i0(x) - _first_order_ratio(out, x))
+i1e = _scipy_function("i1e", lambda out, x: i0e(x) - _first_order_ratio(out, x) - sign(x) * out)
+gammaln = _scipy_function("gammaln", lambda out, x: digamma(x))
+digamma = _scipy_function("digamma", lambda out, x: polygamma(x, 1))
 hurwitz_zeta = elementwise(
     "hurwitz_zeta",
     2,
     from_scipy("zeta"),
     None,
     internal=True,
-    accepts=FLOAT,
+    input_kinds=FLOAT,
     gradient=lambda g, out, order, x: (None, -g * order * hurwitz_zeta(order + 1, x)),
 )
 
@@ -60,6 +62,7 @@ def lgamma(x: Tensor) -> Tensor:
 
 @composite()
 def polygamma(x: Tensor, n: int) -> Tensor:
+    """The `n`-th derivative of `digamma`: `(-1)**(n + 1) * n! * zeta(n + 1, x)`."""
     if not 0 <= n <= _LARGEST_FACTORIAL:
         raise InvalidArgument(f"`n` is {n}, but must be from 0 to {_LARGEST_FACTORIAL}")
     if not n:
@@ -73,26 +76,39 @@ def polygamma(x: Tensor, n: int) -> Tensor:
 
 @composite(internal=True, inline=True, widens=True)
 def multigammaln(x: Tensor, p: int) -> Tensor:
+    """`sum(gammaln(x - j / 2) for j in range(p)) + p * (p - 1) / 4 * log(pi)`."""
     if p < 1:
         raise FailedAssertion(f"`p` is {p}, but must be at least 1")
     x = as_inexact(x)
     terms = gammaln(unsqueeze(x, (-1,)) - as_type(iota(p), x.dtype) / 2)
-    return over(reduce_sum, terms, (-1,), keepdim=False) + p * (p - 1) / 4 * math.log(math.pi)
+    return reduce_over(reduce_sum, terms, (-1,), keepdim=False) + p * (p - 1) / 4 * math.log(math.pi)
 
 
 def _incomplete_gamma(name: str, direction: int, internal: bool = False) -> Elementwise:
-    """The share of a gamma distribution that lies above a bound (`direction` 1) or below it (-1)."""
+    """A regularised incomplete gamma function.
+
+    It is the mass of a gamma distribution above a bound if `direction` is 1, and below it if that is -1.
+    """
 
     def kernel(shape: Array, bound: Array) -> Array:
         if (shape < 0).any() or (bound < 0).any():
             raise InvalidArgument("`x` and `y` must be greater than or equal to 0")
         return from_scipy(name)(shape, bound)
 
-    def slopes(out: Tensor, shape: Tensor, bound: Tensor) -> tuple[Tensor, Tensor]:
+    def derivatives(out: Tensor, shape: Tensor, bound: Tensor) -> tuple[Tensor, Tensor]:
         by_shape = gamma_tail_moment(shape, bound, 1) - digamma(shape) * gammaincc(shape, bound)
         return direction * where(bound == 0, 0, by_shape), -direction * gamma_density(shape, bound)
 
-    return elementwise(name, 2, kernel, None, internal=internal, accepts=FLOAT, floats=True, slopes=slopes)
+    return elementwise(
+        name,
+        2,
+        kernel,
+        None,
+        internal=internal,
+        input_kinds=FLOAT,
+        promotes_to_float=True,
+        derivatives=derivatives,
+    )
 
 
 gammainc = _incomplete_gamma("gammainc", -1, internal=True)
@@ -100,6 +116,7 @@ gammaincc = _incomplete_gamma("gammaincc", 1)
 
 
 def gamma_density(shape: Tensor, at: Tensor) -> Tensor:
+    """`at**(shape - 1) * exp(-at) / gamma(shape)`."""
     power = (shape - 1) * log(where((at == 0) & (shape == 1), 1, at))
     return exp(power - at - gammaln(shape))
 

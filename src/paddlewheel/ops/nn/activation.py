@@ -1,18 +1,16 @@
-"""Activation functions. They keep NaN, and have their limit as the value and the slope at infinity."""
+"""Activation functions. They keep NaN, and at infinity their values and derivatives are the limits."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 from paddlewheel.ir.dims import Dims, differ, product
-from paddlewheel.ops.creation.constants import positions
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.math.arithmetic import abs, maximum, minimum
-from paddlewheel.ops.math.reduction import reduce_max, reduce_min, reduce_sum, reduced_axes
+from paddlewheel.ops.math.reduction import first_max, reduce_max, reduce_sum, reduced_axes
 from paddlewheel.ops.math.transcendental import erf, exp, expm1, log, log1p, sigmoid, tanh
-from paddlewheel.ops.rules import FLOAT, require_choice, require_kind, require_rank, with_size, wrap_axis
+from paddlewheel.ops.rules import FLOAT_TRAITS, require_choice, require_rank, with_size, wrap_axis
 from paddlewheel.ops.shape.views import narrow, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
@@ -21,34 +19,26 @@ from paddlewheel.tensor.tensor import Tensor
 SELU_SCALE = 1.0507009873554805
 SELU_ALPHA = 1.6732632423543772
 
-_CLOSED = -1000.0
+_GATE_CLOSED = -1000.0
 """Below this, every smooth gate is exactly 0, even in float64."""
 _MISH_OPEN = 20.0
+"""Above this, the gate of `mish` is exactly 1."""
 
 
-def _refuse_all_but_floats(x: Tensor, *others: Any) -> tuple[Any, ...]:
-    require_kind(x, FLOAT)
-    return x, *others
-
-
-OF_FLOATS: dict[str, Any] = {"promote": _refuse_all_but_floats, "widens": True}
-"""The traits of an op whose first operand must be a float tensor."""
-
-
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def relu(x: Tensor) -> Tensor:
     return maximum(x, 0)
 
 
 @relu.gradient
 def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
-    """From the output, which the next layer keeps anyway."""
+    """It reads the output and not `x`, because the next layer saves the output anyway."""
     return where(out <= 0, 0, g)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def relu6(x: Tensor) -> Tensor:
-    return where(x <= 0, 0, minimum(x, 6))  # in this order, the choice is a mask on the minimum
+    return where(x <= 0, 0, minimum(x, 6))  # in this order, `where` only masks the minimum
 
 
 @relu6.gradient
@@ -56,12 +46,12 @@ def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
     return where((out <= 0) | (out >= 6), 0, g)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def leaky_relu(x: Tensor, negative_slope: float = 0.02) -> Tensor:
     return where(x < 0, x * negative_slope if negative_slope else 0, x)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def thresholded_relu(x: Tensor, threshold: float = 1.0, value: float = 0.0) -> Tensor:
     return where(x <= threshold, value, x)
 
@@ -72,9 +62,12 @@ def _below_zero(x: Tensor, function: Callable[[Tensor], Tensor]) -> Tensor:
     return where(positive, x, function(where(positive, 0, x)))
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def prelu(x: Tensor, alpha: Tensor, data_format: str = "NCHW", mode: str = "all") -> Tensor:
-    """`mode` says what has a slope of its own: each channel, each element of a sample, or all share one."""
+    """`x` where it is positive, and `alpha * x` elsewhere.
+
+    `mode` says what has a slope of its own: each channel, each element of a sample, or all share one.
+    """
     require_choice(mode, ("all", "channel", "element"), "mode")
     dims: Dims = x.dims[1:] if mode == "element" else ()
     if mode == "channel":
@@ -87,34 +80,34 @@ def prelu(x: Tensor, alpha: Tensor, data_format: str = "NCHW", mode: str = "all"
     return _below_zero(x, lambda negative: negative * reshape_to(alpha, dims))
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def elu(x: Tensor, alpha: float = 1.0) -> Tensor:
     return _below_zero(x, lambda negative: alpha * expm1(negative))
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def celu(x: Tensor, alpha: float = 1.0) -> Tensor:
     if alpha == 0:
         raise ZeroDivisionError("celu divides by `alpha`, which is 0")
     return _below_zero(x, lambda negative: alpha * expm1(negative / alpha))
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def selu(x: Tensor, scale: float = SELU_SCALE, alpha: float = SELU_ALPHA) -> Tensor:
     if scale <= 1 or alpha < 0:
         raise InvalidArgument(f"needs `scale` above 1 and `alpha` of at least 0, but got {scale} and {alpha}")
     return scale * elu(x, alpha)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def hardtanh(x: Tensor, t_min: float = 0.0, t_max: float = 24.0) -> Tensor:
-    """Unlike `clip`, it is flat at its bounds."""
+    """`clip(x, t_min, t_max)`, but with a gradient of 0 at the bounds."""
     if t_min > t_max:
         raise InvalidArgument(f"`min` ({t_min}) must not be greater than `max` ({t_max})")
     return where(x <= t_min, t_min, where(x >= t_max, t_max, x))
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def hardsigmoid(x: Tensor, slope: float = 0.2, offset: float = 0.5) -> Tensor:
     return hardtanh(x * slope + offset, 0, 1)
 
@@ -125,76 +118,82 @@ def _gated(x: Tensor, gate: Callable[[Tensor], Tensor], closed: float, opened: f
     return where(x >= opened, x, between * gate(between))
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def hardswish(x: Tensor) -> Tensor:
+    """`x * clip(x + 3, 0, 6) / 6`."""
     bounded = maximum(x, -3)  # so that no `inf * 0` forms
     return bounded * minimum((bounded + 3) * (1 / 6), 1)
 
 
 @hardswish.gradient
 def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
+    """The derivative is 0 up to -3, `x / 3 + 1 / 2` in between, and 1 from 3 on."""
     return where(x <= -3, 0, where(x >= 3, g, g * (hardtanh(x, -3, 3) * (1 / 3) + 0.5)))
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def silu(x: Tensor) -> Tensor:
-    return _gated(x, sigmoid, _CLOSED, 40)
+    return _gated(x, sigmoid, _GATE_CLOSED, 40)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def swish(x: Tensor) -> Tensor:
     return silu(x)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def gelu(x: Tensor, approximate: bool = False) -> Tensor:
+    """`x * (1 + erf(x / sqrt(2))) / 2`, or its approximation with `tanh`."""
     if approximate:  # (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel
-        return _gated(x, lambda x: sigmoid(math.sqrt(8 / math.pi) * x * (1 + 0.044715 * x * x)), _CLOSED, 10)
-    return _gated(x, lambda x: 0.5 + 0.5 * erf(x * math.sqrt(0.5)), _CLOSED, 10)
+        return _gated(
+            x, lambda x: sigmoid(math.sqrt(8 / math.pi) * x * (1 + 0.044715 * x * x)), _GATE_CLOSED, 10
+        )
+    return _gated(x, lambda x: 0.5 + 0.5 * erf(x * math.sqrt(0.5)), _GATE_CLOSED, 10)
 
 
 def _mish_gate(x: Tensor) -> Tensor:
-    """tanh(softplus(x)), from one exponential."""
+    """`tanh(softplus(x))` as `n / (n + 2)`, where `n = exp(x) * (exp(x) + 2)`."""
     e = exp(x)
     n = e * (e + 2)
     return n / (n + 2)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def mish(x: Tensor, threshold: float = 20.0) -> Tensor:
-    """`threshold` is where Paddle starts to approximate softplus; this form is exact without it."""
-    return _gated(x, _mish_gate, _CLOSED, _MISH_OPEN)
+    """`x * tanh(softplus(x))`. Paddle approximates softplus above `threshold`; this form has no need to."""
+    return _gated(x, _mish_gate, _GATE_CLOSED, _MISH_OPEN)
 
 
 @mish.gradient
 def _(g: Tensor, out: Tensor, x: Tensor, threshold: float) -> Tensor:
     """In closed form, since the quotient rule would cancel."""
-    x = hardtanh(x, _CLOSED, _MISH_OPEN)
+    x = hardtanh(x, _GATE_CLOSED, _MISH_OPEN)
     e = exp(x)
     n = e * (e + 2)
     inverse = 1 / (n + 2)
     return g * inverse * (n + 4 * x * e * (e + 1) * inverse)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def logsigmoid(x: Tensor) -> Tensor:
     return minimum(x, 0) - log1p(exp(-abs(x)))
 
 
 @logsigmoid.gradient
 def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
-    """The function is smooth at 0, though its parts are not."""
+    """In closed form, since `minimum` and `abs` have kinks at 0 and the function has none."""
     return g * sigmoid(-x)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def softplus(x: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
+    """`log(1 + exp(beta * x)) / beta`, or `x` where `beta * x` exceeds `threshold`."""
     if beta == 0:
         raise InvalidArgument("`beta` must not be 0")
     return where(x * beta > threshold, x, logsigmoid(x * -beta) / -beta)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def softsign(x: Tensor) -> Tensor:
     finite = hardtanh(x, -1e30, 1e30)
     return finite / (1 + abs(finite))
@@ -206,24 +205,24 @@ def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
     return g * inverse * inverse
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def hardshrink(x: Tensor, threshold: float = 0.5) -> Tensor:
     return where(abs(x) < threshold, 0, x)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def softshrink(x: Tensor, threshold: float = 0.5) -> Tensor:
     if threshold < 0:
         raise InvalidArgument(f"`threshold` is {threshold}, but must be at least 0")
     return where(abs(x) <= threshold, 0, where(x > 0, x - threshold, x + threshold))
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def tanh_shrink(x: Tensor) -> Tensor:
     return x - tanh(x)
 
 
-@composite(internal=True, inline=True, **OF_FLOATS)
+@composite(internal=True, inline=True, **FLOAT_TRAITS)
 def glu(x: Tensor, axis: int) -> Tensor:
     axis = wrap_axis(axis, x.ndim)
     if not x.ndim or differ(x.dims[axis] % 2, 0):
@@ -232,22 +231,7 @@ def glu(x: Tensor, axis: int) -> Tensor:
     return narrow(x, axis, 0, half) * sigmoid(narrow(x, axis, half, half))
 
 
-@composite(internal=True, **OF_FLOATS)
-def first_max(x: Tensor, axes: tuple[int, ...]) -> Tensor:
-    """As `reduce_max`, but the first of equal maxima gets all the gradient, as in a pooling window."""
-    return reduce_max(x, axes)
-
-
-@first_max.gradient
-def _(g: Tensor, out: Tensor, x: Tensor, axes: tuple[int, ...]) -> Tensor:
-    place: Any = 0
-    for axis in axes:
-        place = positions(x.dims, axis) + place * x.dims[axis]
-    first = reduce_min(where((x == out) | (x != x), place, product(x.dims)), axes)
-    return where(place == first, g, 0)
-
-
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def maxout(x: Tensor, groups: int, axis: int = 1) -> Tensor:
     require_rank(x, 4)
     require_choice(axis, (1, 3, -1), "axis")
@@ -259,15 +243,15 @@ def maxout(x: Tensor, groups: int, axis: int = 1) -> Tensor:
     return reshape_to(first_max(grouped, (axis + 1,)), dims)
 
 
-def _below_maximum(x: Tensor, axes: tuple[int, ...]) -> Tensor:
-    """Shifted so that no exponential overflows."""
+def _minus_maximum(x: Tensor, axes: tuple[int, ...]) -> Tensor:
+    """`x - max(x)`, whose exponential cannot overflow."""
     return x if 0 in x.dims else x - reduce_max(x, axes)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def softmax(x: Tensor, axis: int = -1) -> Tensor:
     axes = reduced_axes(x, (axis,))
-    weights = exp(_below_maximum(x, axes))
+    weights = exp(_minus_maximum(x, axes))
     return weights / reduce_sum(weights, axes)
 
 
@@ -276,10 +260,10 @@ def _(g: Tensor, out: Tensor, x: Tensor, axis: int) -> Tensor:
     return out * (g - reduce_sum(g * out, reduced_axes(x, (axis,))))
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def log_softmax(x: Tensor, axis: int = -1) -> Tensor:
     axes = reduced_axes(x, (axis,))
-    shifted = _below_maximum(x, axes)
+    shifted = _minus_maximum(x, axes)
     return shifted - log(reduce_sum(exp(shifted), axes))
 
 

@@ -47,7 +47,7 @@ def _with_mask(scores: Tensor, mask: Tensor) -> Tensor:
     return scores + as_type(mask, scores.dtype)
 
 
-def _thinned(weights: Tensor, dropout_p: float, seed: Tensor | None = None) -> Tensor:
+def _with_dropout(weights: Tensor, dropout_p: float, seed: Tensor | None = None) -> Tensor:
     return dropout(weights, seed, dropout_p, False, UPSCALE)[0] if dropout_p else weights
 
 
@@ -55,18 +55,18 @@ def _thinned(weights: Tensor, dropout_p: float, seed: Tensor | None = None) -> T
 def multi_head_attention(
     query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, dropout_p: float
 ) -> tuple[Tensor, Tensor]:
-    """For operands that `split_heads` gave: the output, with its heads joined again, and the weights."""
+    """Attention on operands from `split_heads`: the output, with its heads joined, and the weights."""
     _, heads, _, width = query.dims
     scores = matmul(query * int(width) ** -0.5, key, False, True)
     if mask is not None:
         scores = _with_mask(scores, additive_mask(mask, scores.dtype))
-    weights = _thinned(softmax(scores, -1), dropout_p)
+    weights = _with_dropout(softmax(scores, -1), dropout_p)
     out = transpose(matmul(weights, value), _SWAP_HEADS_AND_TIME)
     return reshape(out, (0, 0, heads * value.dims[3])), weights
 
 
 def for_each_head(x: Tensor, heads: Extent, name: str) -> Tensor:
-    """`x` with a head for each of the query's `heads`. A run of those shares one."""
+    """For grouped-query attention: each head of a key or value, repeated for its group of query heads."""
     shared = x.dims[1]
     if heads == shared:
         return x
@@ -77,7 +77,7 @@ def for_each_head(x: Tensor, heads: Extent, name: str) -> Tensor:
 
 
 def _scores(query: Tensor, key: Tensor, value: Tensor, scale: float | None) -> Tensor:
-    """From `[batch, time, heads, features]` to `[batch, heads, queries, keys]`."""
+    """`scale * query @ key.T`, from `[batch, time, heads, features]` to `[batch, heads, queries, keys]`."""
     for name, x in {"query": query, "key": key, "value": value}.items():
         require_rank(x, 4, name)
         require_kind(x, FLOAT, name)
@@ -86,7 +86,8 @@ def _scores(query: Tensor, key: Tensor, value: Tensor, scale: float | None) -> T
     return matmul(query * scale, for_each_head(key, query.dims[1], "key"), False, True)
 
 
-def _weights(scores: Tensor, mask: Tensor | None) -> Tensor:
+def _masked_softmax(scores: Tensor, mask: Tensor | None) -> Tensor:
+    """The softmax of the masked scores. A row that is wholly masked gives zeros, and not NaN."""
     if mask is None:
         return softmax(scores, -1)
     if mask.dtype is DType.BOOL:
@@ -95,7 +96,7 @@ def _weights(scores: Tensor, mask: Tensor | None) -> Tensor:
     return where(is_fully_masked, 0, softmax(_with_mask(scores, where(is_fully_masked, 0, mask)), -1))
 
 
-def _mixed(weights: Tensor, value: Tensor) -> Tensor:
+def _weighted_values(weights: Tensor, value: Tensor) -> Tensor:
     value = for_each_head(transpose(value, _SWAP_HEADS_AND_TIME), weights.dims[1], "value")
     return transpose(matmul(weights, value), _SWAP_HEADS_AND_TIME)
 
@@ -110,7 +111,10 @@ def scaled_dot_product_attention(
     is_causal: bool,
     scale: float | None,
 ) -> Tensor:
-    """Of `[batch, time, heads, features]`, with or without the batch. A query that may see no key gives 0."""
+    """`softmax(scale * query @ key.T + mask) @ value`. A query that may see no key gives 0.
+
+    The operands are `[batch, time, heads, features]`, with or without the batch.
+    """
     if query.ndim == key.ndim == value.ndim == 3:
         query, key, value = (unsqueeze(x, (0,)) for x in (query, key, value))
         out = scaled_dot_product_attention(query, key, value, mask, dropout_p, is_causal, scale)
@@ -119,8 +123,8 @@ def scaled_dot_product_attention(
     if is_causal:
         weights = softmax(where(tril(full(scores.dims[2:], True, DType.BOOL)), scores, -math.inf), -1)
     else:
-        weights = _weights(scores, mask)
-    return _mixed(_thinned(weights, dropout_p), value)
+        weights = _masked_softmax(scores, mask)
+    return _weighted_values(_with_dropout(weights, dropout_p), value)
 
 
 @composite(internal=True, inline=True)
@@ -134,10 +138,10 @@ def attention_in_detail(
     scale: float | None,
     softcap: float,
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """Attention under a bool mask: the output, the weights, and the logarithm of each softmax's divisor."""
+    """Attention under a bool mask: the output, the weights, and the logsumexp of each row of scores."""
     scores = _scores(query, key, value, scale)
     if softcap:
         scores = softcap * tanh(scores / softcap)
-    weights = _thinned(_weights(scores, visible), dropout_p, seed)
+    weights = _with_dropout(_masked_softmax(scores, visible), dropout_p, seed)
     seen = computed_as(detach(scores if visible is None else where(visible, scores, -math.inf)))
-    return _mixed(weights, value), weights, logsumexp(seen, (-1,))
+    return _weighted_values(weights, value), weights, logsumexp(seen, (-1,))

@@ -26,7 +26,7 @@ def _rows_and_columns(queries: Extent, keys: Extent) -> tuple[Tensor, Tensor]:
 
 
 def band(queries: Extent, keys: Extent, shift: Tensor | Extent, before: int, after: int) -> Tensor:
-    """Query `i` sees the keys from `i + shift - before` to `i + shift + after`. A reach of -1 is endless."""
+    """Query `i` sees the keys from `i + shift - before` to `i + shift + after`. -1 means no limit."""
     rows, columns = _rows_and_columns(queries, keys)
     ahead = columns - rows - shift
     return (ahead >= (-before if before >= 0 else ahead)) & (ahead <= (after if after >= 0 else ahead))
@@ -46,6 +46,7 @@ def by_row_ranges(bounds: Tensor, queries: Extent, causal: bool) -> Tensor:
 
 
 def by_blocks(kept: Tensor, queries: Extent, keys: Extent) -> Tensor:
+    """`kept[batch, head, i, j]` tells whether block `i` of the queries sees block `j` of the keys."""
     needed = (queries + BLOCK - 1) // BLOCK, (keys + BLOCK - 1) // BLOCK
     if shapes_differ(kept.dims[2:], needed):
         raise InvalidArgument(f"`block_mask` has shape {list(kept.dims)}, but needs {list(needed)} blocks")
@@ -53,7 +54,7 @@ def by_blocks(kept: Tensor, queries: Extent, keys: Extent) -> Tensor:
 
 
 def by_sparse_rows(offsets: Tensor, columns: Tensor, queries: Extent, keys: Extent) -> Tensor:
-    """From compressed sparse rows. Columns past a head's last offset are filler."""
+    """The mask of a matrix in compressed sparse rows. Columns past a head's last offset are padding."""
     require_rank(columns, 3, "sparse_csr_columns")
     heads = columns.dims[:2]
     if shapes_differ(offsets.dims, (*heads, queries + 1)):
@@ -67,13 +68,16 @@ def by_sparse_rows(offsets: Tensor, columns: Tensor, queries: Extent, keys: Exte
 
 
 class VarlenBatch(NamedTuple):
-    """Where sequences lie on the first axis of a tensor. Padding them apart keeps attention's cost linear
-    in their number."""
+    """Sequences of varying lengths that lie one after another on the first axis of a tensor.
+
+    Padding them into a batch keeps the cost of attention linear in their number.
+    """
 
     lengths: Tensor
     is_filled: Tensor
-    """`[sequences, longest]`, as is `rows`."""
+    """`[sequences, longest]`: false at the padding."""
     rows: Tensor
+    """`[sequences, longest]`: the row of the tensor that each step comes from."""
 
     @classmethod
     def of(
@@ -102,7 +106,7 @@ class VarlenBatch(NamedTuple):
         return self._filled_part(reshape_to(taken, (*self.rows.dims, *x.dims[1:])))
 
     def together(self, x: Tensor, total: Extent) -> Tensor:
-        """The inverse of `apart`. Rows of no sequence are zero."""
+        """The inverse of `to_padded`. Rows that belong to no sequence are zero."""
         count = product(self.rows.dims)
         values = reshape_to(self._filled_part(x), (count, *x.dims[2:]))
         return index_add(full((total, *x.dims[2:]), 0, x.dtype), reshape_to(self.rows, (count,)), values)

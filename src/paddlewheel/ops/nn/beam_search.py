@@ -16,6 +16,7 @@ from paddlewheel.tensor.tensor import Tensor
 
 @composite()
 def gather_tree(ids: Tensor, parents: Tensor) -> Tensor:
+    """The whole sequence of each final beam, found by following `parents` back from the last step."""
     require_kind(ids, INTEGER, "ids")
     if ids.ndim != 3 or shapes_differ(ids.dims, parents.dims):
         raise InvalidArgument(

@@ -12,7 +12,7 @@ from paddlewheel.ir.graph import Array, TensorType, Value
 from paddlewheel.ops.casting import to_common_dtype
 from paddlewheel.ops.linalg.matmul import MULTIPLY_ADDS_PER_STEP
 from paddlewheel.ops.nn.windows import Window
-from paddlewheel.ops.normalization.standardization import channel_bias
+from paddlewheel.ops.normalization.affine import channel_bias
 from paddlewheel.ops.rules import FLOAT, require_choice, require_kind, require_rank
 from paddlewheel.ops.shape.views import move_axis, reshape_to
 from paddlewheel.support.errors import InvalidArgument
@@ -42,17 +42,17 @@ def _check_gradient(g: Tensor, dims: Dims) -> None:
 
 
 def _grouped(x: Array, groups: int) -> Array:
-    """`[batch, group, channel, position]`."""
+    """`[batch, channel, *spatial]` as `[batch, group, channel, position]`."""
     return x.reshape(x.shape[0], groups, x.shape[1] // groups, math.prod(x.shape[2:]))
 
 
 def _tap_matrices(filter: Array, position: Any, groups: int) -> Array:
-    """`[group, output, channel]`."""
+    """The filter's weights at one tap, as `[group, output, channel]`."""
     return filter[:, :, *position].reshape(groups, filter.shape[0] // groups, filter.shape[1])
 
 
 def _work(output: Value, filter: Value) -> int:
-    """The array kernel also pays for each tap, and for short rows."""
+    """The cost in elementwise steps. Beside its products, the array kernel pays for taps and short rows."""
     return (
         math.prod(output.shape)
         * math.prod(filter.shape[2:])
@@ -65,6 +65,10 @@ _TRAITS: dict[str, Any] = {"promote": to_common_dtype, "widens": True}
 
 @primitive(internal=True, **_TRAITS, cost=lambda out, x, filter, *_: _work(out, filter))
 def convolve(x: Tensor, filter: Tensor, window: Window, groups: int) -> TensorType:
+    """`out[n, o, p] = sum(x[n, c, p * stride + t * dilation - before] * filter[o, c, t])`.
+
+    The sum is over the taps `t`, and over the channels `c` in the group of `o`.
+    """
     require_kind(x, FLOAT)
     return TensorType(_output_dims(x.dims, filter.dims, window, groups), x.dtype)
 
@@ -209,6 +213,7 @@ def as_one_row(x: Tensor, axis: int, name: str = "x") -> Tensor:
 
 
 def from_one_row(x: Tensor, axis: int) -> Tensor:
+    """The inverse of `as_one_row`."""
     return reshape_to(x, (*x.dims[:axis], *x.dims[axis + 1 :]))
 
 
@@ -224,7 +229,7 @@ def conv(
     groups: int,
     data_format: str,
 ) -> Tensor:
-    """In as many spatial axes as there are strides, with a bias."""
+    """A convolution and its bias, in as many spatial axes as there are strides."""
     channels_last = is_channels_last(data_format, len(strides))
     if len(strides) == 1:
         height, layout = (1, "NHWC") if channels_last else (2, "NCHW")

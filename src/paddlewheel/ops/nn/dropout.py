@@ -1,4 +1,4 @@
-"""Dropout."""
+"""Dropout of elements or of whole slices, and alpha dropout."""
 
 from __future__ import annotations
 
@@ -8,9 +8,8 @@ from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import cast
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.nn.activation import OF_FLOATS
-from paddlewheel.ops.random.generation import exactly, key_from, random_unit
-from paddlewheel.ops.rules import require_choice, wrap_axes
+from paddlewheel.ops.random.generation import key_from, lift_to_float64, random_unit
+from paddlewheel.ops.rules import FLOAT_TRAITS, require_choice, wrap_axes
 from paddlewheel.ops.shape.views import detach
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
@@ -20,14 +19,17 @@ from paddlewheel.tensor.tensor import Operand, Tensor
 UPSCALE, DOWNSCALE = "upscale_in_train", "downgrade_in_infer"
 
 
-def _masked(x: Tensor, mask: Tensor, p: Operand, is_test: bool, mode: str) -> Tensor:
-    share = 1 - detach(full((), p, x.dtype))
+def _apply_mask(x: Tensor, mask: Tensor, p: Operand, is_test: bool, mode: str) -> Tensor:
+    """`x` where it is kept. `UPSCALE` divides by `1 - p` in training; `DOWNSCALE` multiplies in testing."""
+    keep_probability = 1 - detach(full((), p, x.dtype))
     if is_test:
-        return x if mode == UPSCALE else x * share
-    return where(mask != 0, x * where(share > 0, 1 / share, 0) if mode == UPSCALE else x, 0)
+        return x if mode == UPSCALE else x * keep_probability
+    return where(
+        mask != 0, x * where(keep_probability > 0, 1 / keep_probability, 0) if mode == UPSCALE else x, 0
+    )
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def dropout(
     x: Tensor,
     seed_tensor: Tensor | None = None,
@@ -47,13 +49,13 @@ def dropout(
         given = key_for(seed, 0) if seed_tensor is None else seed_tensor
         key = full((), given, DType.UINT64) if fix_seed or seed_tensor is not None else key_from()
         mask = cast(random_unit(key, x.dims, DType.FLOAT32) >= full((), p, DType.FLOAT32), DType.UINT8)
-    return _masked(x, mask, p, is_test, mode), mask
+    return _apply_mask(x, mask, p, is_test, mode), mask
 
 
 @dropout.lifting
 def _(x: Tensor, seed_tensor: Tensor | None, p: Any, *others: Any) -> tuple[Any, ...] | None:
-    share = exactly(p)
-    return (x, seed_tensor, *share, *others) if share and 0 <= p <= 1 else None
+    lifted = lift_to_float64(p)
+    return (x, seed_tensor, *lifted, *others) if lifted and 0 <= p <= 1 else None
 
 
 @dropout.gradient
@@ -67,13 +69,13 @@ def _(
     mode: str,
     *seeding: object,
 ) -> Tensor:
-    """From the mask: running the body again would draw another one."""
-    return _masked(gradients[0], results[1], p, is_test, mode)
+    """It uses the mask that was drawn, since running the body again would draw another."""
+    return _apply_mask(gradients[0], results[1], p, is_test, mode)
 
 
-@composite(internal=True, inline=True, **OF_FLOATS)
+@composite(internal=True, inline=True, **FLOAT_TRAITS)
 def dropout_along(x: Tensor, axes: tuple[int, ...], p: Operand, is_test: bool, mode: str) -> Tensor:
-    """One draw for each position on `axes`, which the other axes share."""
+    """Dropout with one draw for each position on `axes`, which the other axes share."""
     axes = wrap_axes(axes, x.ndim)
     ones = full(tuple(size if axis in axes else 1 for axis, size in enumerate(x.dims)), 1, x.dtype)
     factors, _ = dropout(ones, None, p, is_test, mode)
@@ -82,5 +84,5 @@ def dropout_along(x: Tensor, axes: tuple[int, ...], p: Operand, is_test: bool, m
 
 @dropout_along.lifting
 def _(x: Tensor, axes: tuple[int, ...], p: Any, *others: Any) -> tuple[Any, ...] | None:
-    share = exactly(p)
-    return (x, axes, *share, *others) if share and 0 <= p <= 1 else None
+    lifted = lift_to_float64(p)
+    return (x, axes, *lifted, *others) if lifted and 0 <= p <= 1 else None

@@ -1,4 +1,4 @@
-"""What an embedding may do besides looking rows up."""
+"""Embeddings, with their options for norms and gradients, and one-hot encoding."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from paddlewheel.ops.creation.constants import full, iota
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexing.gather import as_index, checked_index
 from paddlewheel.ops.indexing.take_put import put, take
+from paddlewheel.ops.linalg.vector_norms import stable_p_norm
 from paddlewheel.ops.normalization.standardization import computed_as
-from paddlewheel.ops.normalization.uncentred import vector_norm
 from paddlewheel.ops.rules import require_rank
 from paddlewheel.ops.shape.manipulation import unsqueeze
 from paddlewheel.ops.shape.views import reshape_to
@@ -24,14 +24,14 @@ from paddlewheel.tensor.views import write
 def limit_row_norms(ids: Tensor, weight: Tensor, max_norm: float, norm_type: float) -> Tensor:
     """Shrink, in place, those rows of `weight` that `ids` name and that are longer than `max_norm`."""
     rows = computed_as(embedding(ids, weight))
-    norms = vector_norm(rows, norm_type, (rows.ndim - 1,))
+    norms = stable_p_norm(rows, norm_type, (rows.ndim - 1,))
     limited = where(norms > max_norm, rows * (max_norm / (norms + 1e-7)), rows)
     return write(weight, put(weight, [ids], as_type(limited, weight.dtype), 0, "assign"))
 
 
 @composite(internal=True, widens=True)
 def embedding_with_mean_gradient(ids: Tensor, weight: Tensor, padding_idx: int) -> Tensor:
-    """A row gets the mean of the gradients of its uses, instead of their sum."""
+    """`embedding` in which a row gets the mean of the gradients of its uses, instead of their sum."""
     return embedding(ids, weight, padding_idx)
 
 

@@ -10,9 +10,8 @@ from paddlewheel.ops.casting import cast
 from paddlewheel.ops.creation.constants import full, positions
 from paddlewheel.ops.indexing.gather import index_select, take_along_axis
 from paddlewheel.ops.math.arithmetic import minimum
-from paddlewheel.ops.nn.activation import OF_FLOATS
 from paddlewheel.ops.random.generation import uniform
-from paddlewheel.ops.rules import require_rank
+from paddlewheel.ops.rules import FLOAT_TRAITS, require_rank
 from paddlewheel.ops.search.sorting import argmax
 from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.support.errors import InvalidArgument
@@ -21,12 +20,18 @@ from paddlewheel.tensor.tensor import Tensor
 
 
 def _start(window: Tensor, step: Tensor, u: Tensor) -> Tensor:
-    """In float32, which decides on which side of a tie Paddle's window starts."""
+    """Where a window starts: `floor((window + u) * step) - floor(u * step)`.
+
+    It is computed in float32, as in Paddle, since rounding decides the result near a whole number.
+    """
     return cast((cast(window, DType.FLOAT32) + u) * step, DType.INT64) - cast(u * step, DType.INT64)
 
 
 def _sources(window: Tensor, tap: Tensor, extent: Extent, count: Extent, size: Extent, u: Tensor) -> Tensor:
-    """What each tap of `count` windows reads. With `size` 0 they abut, and a narrow one repeats its end."""
+    """The index that each tap of `count` windows reads on an axis of size `extent`.
+
+    With `size` 0 the windows abut and vary in width, and a narrow one repeats its last index.
+    """
     if size:
         step = full((), extent - size, DType.FLOAT32) / larger(count - 1, 1)
         return minimum(_start(window, step, u) + tap, extent - 1)
@@ -38,7 +43,7 @@ def _sources(window: Tensor, tap: Tensor, extent: Extent, count: Extent, size: E
 
 
 def _fractional_max_pool(rank: int) -> Any:
-    @composite(name=f"fractional_max_pool{rank}d", inline=True, **OF_FLOATS)
+    @composite(name=f"fractional_max_pool{rank}d", inline=True, **FLOAT_TRAITS)
     def pool(
         x: Tensor,
         output_size: Dims,

@@ -1,4 +1,4 @@
-"""The elements under sliding windows: taking them out of an image, and putting them back."""
+"""`unfold` (im2col) takes the patches under sliding windows out of an image, and `fold` adds them back."""
 
 from __future__ import annotations
 
@@ -51,8 +51,8 @@ def fold(
     return extract_slice(summed, (0, 0, *window.before), (*planes, *output_sizes), (1,) * 4)
 
 
-def _places(indices: Tensor, spatial: Dims) -> list[Tensor]:
-    """For each index: its plane, and its place in the flattened plane."""
+def _plane_indices(indices: Tensor, spatial: Dims) -> list[Tensor]:
+    """Indices for `take` and `put`: the plane of each of `indices`, and its index in the flattened plane."""
     flat = product(indices.dims[:2]), product(indices.dims[2:])
     return [
         positions(flat, 0),
@@ -68,7 +68,7 @@ def _unpooled(x: Tensor, indices: Tensor, output_size: Dims, rank: int) -> Tenso
             f"but got shape {list(indices.dims)} and {list(output_size)}"
         )
     spatial = output_size[-rank:]
-    places = _places(indices, spatial)
+    places = _plane_indices(indices, spatial)
     zeros = full((places[1].dims[0], product(spatial)), 0, x.dtype)
     return reshape_to(put(zeros, places, reshape_to(x, places[1].dims), 0, "assign"), (*x.dims[:2], *spatial))
 
@@ -76,14 +76,14 @@ def _unpooled(x: Tensor, indices: Tensor, output_size: Dims, rank: int) -> Tenso
 def _unpool_gradient(g: Tensor, out: Tensor, x: Tensor, indices: Tensor, *settings: object) -> Tensor:
     """Overlapping windows may name one place twice. As in Paddle, each gets that place's gradient."""
     planes = reshape_to(g, (product(g.dims[:2]), product(g.dims[2:])))
-    return reshape_to(take(planes, _places(indices, g.dims[2:]), 0), x.dims)
+    return reshape_to(take(planes, _plane_indices(indices, g.dims[2:]), 0), x.dims)
 
 
 @composite(gradient_rule=_unpool_gradient)
 def unpool(
     x: Tensor, indices: Tensor, ksize: Dims, strides: Dims, padding: Dims, output_size: Dims, data_format: str
 ) -> Tensor:
-    """The window only describes the pooling that gave `indices`: they and `output_size` decide all."""
+    """Zeros of `output_size`, with `x` at `indices`. `ksize`, `strides` and `padding` are not needed."""
     require_choice(data_format, ("NCHW",), "data_format")
     return _unpooled(x, indices, output_size, 2)
 

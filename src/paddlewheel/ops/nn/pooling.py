@@ -14,11 +14,10 @@ from paddlewheel.ops.creation.constants import full, iota, positions
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexing.gather import index_select
 from paddlewheel.ops.math.arithmetic import maximum, minimum
-from paddlewheel.ops.math.reduction import reduce_mean
-from paddlewheel.ops.nn.activation import OF_FLOATS, first_max
+from paddlewheel.ops.math.reduction import first_max, reduce_mean
 from paddlewheel.ops.nn.convolution import as_one_row, convolve, from_one_row, is_channels_last
 from paddlewheel.ops.nn.windows import MAX_EXTENT, Window, window_argmax, window_max
-from paddlewheel.ops.rules import require_choice, require_rank
+from paddlewheel.ops.rules import FLOAT_TRAITS, require_choice, require_rank
 from paddlewheel.ops.shape.views import move_axis, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
@@ -27,9 +26,12 @@ from paddlewheel.tensor.tensor import Tensor
 Pair = tuple[Tensor, Tensor]
 
 
-@composite(internal=True, **OF_FLOATS)
+@composite(internal=True, **FLOAT_TRAITS)
 def window_sum(x: Tensor, window: Window) -> Tensor:
-    """As a depthwise convolution, whose kernel is tuned. It waits until the channels are known."""
+    """The sum in each window, as a depthwise convolution with ones, whose kernel is tuned.
+
+    It has a type rule, because it can be decomposed only once the number of channels is known.
+    """
     channels: Any = x.dims[1]
     return convolve(x, full((channels, min(channels, 1), *window.size), 1, x.dtype), window, max(channels, 1))
 
@@ -43,10 +45,11 @@ def _window(x: Tensor, size: Dims, strides: Dims, paddings: Dims, algorithm: str
     return Window.padded(x.dims[2:], size, strides, (1,) * (x.ndim - 2), paddings, algorithm)
 
 
-def _rounded_up(x: Tensor, window: Window, ceil_mode: bool) -> Window:
-    """With room for a window that overhangs by less than a stride, as in Paddle.
+def _with_overhang(x: Tensor, window: Window, ceil_mode: bool) -> Window:
+    """The window with more padding after each axis, so that one may overhang by less than a stride.
 
-    That is a first one, which old text models need, or in `ceil_mode` a last one. It may hold only padding.
+    As in Paddle, that is the first window, which old text models need, or in `ceil_mode` the last. It may
+    hold only padding.
     """
     window.check(len(window.size))
     after = []
@@ -63,11 +66,11 @@ def _starts(pooled: Dims, window: Window) -> list[Tensor]:
 
 
 def _average(x: Tensor, window: Window, ceil_mode: bool, exclusive: bool) -> Tensor:
-    """Padding counts unless `exclusive`; what overhangs it never does. A window of nothing gives 0.
+    """Average pooling. Padding counts unless `exclusive`, an overhang never. An empty window gives 0.
 
     As in Paddle, the padding that counts after an axis is as wide as that before it.
     """
-    roomy = _rounded_up(x, window, ceil_mode)
+    roomy = _with_overhang(x, window, ceil_mode)
     total = window_sum(x, roomy)
     counted = (0,) * len(window.size) if exclusive else window.before
     if window.before == counted == roomy.after:
@@ -102,10 +105,11 @@ def _bounds(bins: Tensor, count: int, extent: int) -> Pair:
     return bins * extent // count, ((bins + 1) * extent + count - 1) // count
 
 
-def _evened(x: Tensor, sizes: Any, pads_with_zero: bool) -> tuple[Tensor, Window]:
-    """Adaptive windows overlap and vary in width. This lays them side by side, all as wide as the widest.
+def _as_equal_windows(x: Tensor, sizes: Any, pads_with_zero: bool) -> tuple[Tensor, Window]:
+    """`x` with its adaptive windows side by side, all as wide as the widest, and the window for that.
 
-    A narrower one is filled up with zeros, or by repeating its last element.
+    Adaptive windows overlap and vary in width. A narrow one is filled with zeros, or repeats its last
+    element.
     """
     widths = []
     for axis, count in enumerate(sizes, 2):
@@ -127,10 +131,10 @@ def _adaptive_bounds(x: Tensor, pooled: Any) -> list[Pair]:
     return [_bounds(positions(pooled, axis), pooled[axis], extents[axis]) for axis in range(2, x.ndim)]
 
 
-@composite(internal=True, **OF_FLOATS)
+@composite(internal=True, **FLOAT_TRAITS)
 def adaptive_average(x: Tensor, sizes: Dims) -> Tensor:
     counts = [stop - start for start, stop in _adaptive_bounds(x, _adaptive_dims(x, sizes))]
-    return window_sum(*_evened(x, sizes, pads_with_zero=True)) / math.prod(counts)
+    return window_sum(*_as_equal_windows(x, sizes, pads_with_zero=True)) / math.prod(counts)
 
 
 @adaptive_average.typed
@@ -138,11 +142,11 @@ def _(x: Tensor, sizes: Dims) -> TensorType:
     return TensorType(_adaptive_dims(x, sizes), x.dtype)
 
 
-@composite(internal=True, **OF_FLOATS)
+@composite(internal=True, **FLOAT_TRAITS)
 def adaptive_maximum(x: Tensor, sizes: Dims) -> Pair:
     """The maxima, and their flat indices."""
     starts = [start for start, _ in _adaptive_bounds(x, _adaptive_dims(x, sizes))]
-    evened, window = _evened(x, sizes, pads_with_zero=False)
+    evened, window = _as_equal_windows(x, sizes, pads_with_zero=False)
     return window_max(evened, window), _flat_index(window_argmax(evened, window), window, starts, x.dims[2:])
 
 
@@ -160,7 +164,7 @@ def _channels_first(x: Tensor, rank: int, data_format: str) -> tuple[Tensor, int
 
 
 def _pool(name: str, rank: int) -> Any:
-    @composite(name=name, **OF_FLOATS)
+    @composite(name=name, **FLOAT_TRAITS)
     def pool(
         x: Tensor,
         kernel_size: Dims,
@@ -188,14 +192,14 @@ def _pool(name: str, rank: int) -> Any:
             )
         else:
             window = _window(x, kernel_size, strides, paddings, padding_algorithm)
-            out = window_max(x, _rounded_up(x, window, ceil_mode))
+            out = window_max(x, _with_overhang(x, window, ceil_mode))
         return move_axis(out, 1, channel)
 
     return pool
 
 
 def _max_pool_with_index(name: str, rank: int) -> Any:
-    @composite(name=name, **OF_FLOATS)
+    @composite(name=name, **FLOAT_TRAITS)
     def pool(
         x: Tensor,
         kernel_size: Dims,
@@ -212,7 +216,7 @@ def _max_pool_with_index(name: str, rank: int) -> Any:
             return first_max(x, tuple(range(2, x.ndim))), index
         if adaptive:
             return adaptive_maximum(x, kernel_size)
-        window = _rounded_up(x, _window(x, kernel_size, strides, paddings, "EXPLICIT"), ceil_mode)
+        window = _with_overhang(x, _window(x, kernel_size, strides, paddings, "EXPLICIT"), ceil_mode)
         taps = window_argmax(x, window)
         return window_max(x, window), _flat_index(taps, window, _starts(taps.dims, window), x.dims[2:])
 
@@ -252,12 +256,12 @@ def max_pool1d_with_index(
 
 @composite(internal=True, inline=True)
 def adaptive_max_pool(x: Tensor, sizes: Dims) -> Tensor:
-    """Through the op with an index, because Paddle's `pool2d` gives wrong maxima when it is adaptive."""
+    """It records the op with an index, because Paddle's `pool2d` gives wrong maxima when it is adaptive."""
     op = (max_pool1d_with_index, max_pool2d_with_index, max_pool3d_with_index)[len(sizes) - 1]
     return op(x, sizes, (1,) * len(sizes), (0,) * len(sizes), False, True, False)[0]
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def lp_pool2d(
     x: Tensor,
     kernel_size: Dims,
@@ -272,13 +276,16 @@ def lp_pool2d(
     padding_algorithm: str = "EXPLICIT",
     norm_type: float = 0.0,
 ) -> Tensor:
-    """A window whose powers sum to 0 has a gradient of 0. Nothing is counted, so `exclusive` is moot."""
+    """`sum(x**norm_type)**(1 / norm_type)` in each window, with a gradient of 0 where the sum is 0.
+
+    Nothing is counted, so `exclusive` has no effect.
+    """
     if norm_type == 0:
         raise InvalidArgument("`norm_type` must not be 0")
     if global_pooling or adaptive:
         raise InvalidArgument("there is no global or adaptive form of power pooling")
     x, channel = _channels_first(x, 2, data_format)
-    window = _rounded_up(x, _window(x, kernel_size, strides, paddings, padding_algorithm), ceil_mode)
+    window = _with_overhang(x, _window(x, kernel_size, strides, paddings, padding_algorithm), ceil_mode)
     if math.isinf(norm_type):
         out = window_max(x, window) if norm_type > 0 else -window_max(-x, window)
     elif norm_type == 1:

@@ -1,4 +1,4 @@
-"""Activations that draw random numbers. They are inline, so that a gradient sees the draw that was made."""
+"""Activations that draw random numbers. Their gradients must see the draw that was made."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from paddlewheel.ops.creation.constants import full, positions
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.math.arithmetic import maximum
 from paddlewheel.ops.math.transcendental import log
-from paddlewheel.ops.nn.activation import OF_FLOATS, SELU_ALPHA, SELU_SCALE, softmax
+from paddlewheel.ops.nn.activation import SELU_ALPHA, SELU_SCALE, softmax
 from paddlewheel.ops.random.generation import uniform
-from paddlewheel.ops.rules import wrap_axis
+from paddlewheel.ops.rules import FLOAT_TRAITS, wrap_axis
 from paddlewheel.ops.search.sorting import argmax
 from paddlewheel.ops.shape.views import detach
 from paddlewheel.support.errors import InvalidArgument
@@ -19,34 +19,35 @@ from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor
 
 
-def _draws(dims: Dims, dtype: DType) -> Tensor:
+def unit_noise(dims: Dims, dtype: DType) -> Tensor:
     """Uniform in [0, 1), and for one seed the same in every dtype."""
     return as_type(uniform(dims, DType.FLOAT32, 0.0, 1.0), dtype)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def rrelu(
     x: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, is_test: bool = False
 ) -> tuple[Tensor, Tensor]:
-    """The output, and the slope that each element met."""
+    """Leaky ReLU with slopes drawn from `[lower, upper]`: the output, and each element's slope."""
     if not 0 <= lower <= upper <= 1:
         raise InvalidArgument(f"needs 0 <= `lower` <= `upper` <= 1, but got {lower} and {upper}")
-    share = full((), 0.5, x.dtype) if is_test else _draws(x.dims, x.dtype)
+    share = full((), 0.5, x.dtype) if is_test else unit_noise(x.dims, x.dtype)
     slopes = where(x < 0, lower + share * (upper - lower), 1)
     return where(slopes == 0, 0, x * slopes), slopes
 
 
 @rrelu.gradient
 def _(gradients: tuple[Tensor, None], results: tuple[Tensor, Tensor], *args: object) -> Tensor:
-    """From the slopes: running the body again would draw others."""
+    """It uses the slopes that were drawn, since running the body again would draw others."""
     return gradients[0] * detach(results[1])
 
 
-@composite(inline=True, **OF_FLOATS)
+@composite(inline=True, **FLOAT_TRAITS)
 def gumbel_softmax(x: Tensor, temperature: float = 1.0, hard: bool = False, axis: int = -1) -> Tensor:
+    """`softmax((x + Gumbel noise) / temperature)`. It is inline, so its gradient sees the same noise."""
     if not temperature > 0:
         raise InvalidArgument(f"`temperature` is {temperature}, but must be positive")
-    unit = maximum(_draws(x.dims, x.dtype), 1e-20)
+    unit = maximum(unit_noise(x.dims, x.dtype), 1e-20)
     soft = softmax((x - log(-log(unit))) / temperature, axis)
     if not hard or not x.ndim or 0 in x.dims:
         return soft
@@ -55,10 +56,13 @@ def gumbel_softmax(x: Tensor, temperature: float = 1.0, hard: bool = False, axis
     return as_type(is_chosen, x.dtype) + 0 * soft
 
 
-@composite(internal=True, inline=True, **OF_FLOATS)
+@composite(internal=True, inline=True, **FLOAT_TRAITS)
 def alpha_dropout(x: Tensor, p: float, drawn_axes: int) -> Tensor:
-    """There is one draw for each position on the first `drawn_axes`."""
+    """Dropout to SELU's lower limit, then an affine map that restores mean 0 and variance 1.
+
+    There is one draw for each position on the first `drawn_axes`.
+    """
     saturation = -SELU_SCALE * SELU_ALPHA
-    draws = _draws((*x.dims[:drawn_axes], *(1,) * (x.ndim - drawn_axes)), x.dtype)
+    draws = unit_noise((*x.dims[:drawn_axes], *(1,) * (x.ndim - drawn_axes)), x.dtype)
     variance = (1 - p) * (1 + p * saturation**2)
     return (where(draws < p, saturation, x) - p * saturation) * (variance**-0.5 if variance else 1)

@@ -14,8 +14,8 @@ from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexing.gather import as_index
 from paddlewheel.ops.linalg.matmul import matmul
 from paddlewheel.ops.math.logic import checked
-from paddlewheel.ops.math.transcendental import tanh
-from paddlewheel.ops.nn.activation import relu, sigmoid
+from paddlewheel.ops.math.transcendental import sigmoid, tanh
+from paddlewheel.ops.nn.activation import relu
 from paddlewheel.ops.nn.dropout import UPSCALE, dropout
 from paddlewheel.ops.rules import FLOAT, require_choice, require_kind, require_rank
 from paddlewheel.ops.shape.manipulation import split_with_num, stack, unbind
@@ -30,7 +30,10 @@ GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
 
 
 class Weights(NamedTuple):
-    """Of one cell: `ih` applies to the input and `hh` to the hidden state. The gates are stacked by rows."""
+    """The parameters of one cell, with the gates stacked by rows.
+
+    `ih` applies to the input, and `hh` to the hidden state.
+    """
 
     weight_ih: Tensor
     weight_hh: Tensor
@@ -42,26 +45,26 @@ def _project(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     return with_bias(matmul(x, weight, False, True), bias)
 
 
-def _advance(
+def _next_state(
     mode: str,
     from_input: Tensor,
     state: Tensors,
     weights: Weights,
-    gate: Activation = sigmoid,
-    squash: Activation | None = None,
+    gate_activation: Activation = sigmoid,
+    activation: Activation | None = None,
 ) -> list[Tensor]:
-    """The next hidden state, and for an LSTM the next memory."""
-    squash = squash or (relu if mode == "RNN_RELU" else tanh)
+    """The next hidden state, and for an LSTM the next cell state. `from_input` is the projected input."""
+    activation = activation or (relu if mode == "RNN_RELU" else tanh)
     from_hidden = _project(state[0], weights.weight_hh, weights.bias_hh)
     if mode == "LSTM":
-        admit, keep, candidate, emit = split_with_num(from_input + from_hidden, 4, -1)
-        memory = gate(keep) * state[1] + gate(admit) * squash(candidate)
-        return [gate(emit) * squash(memory), memory]
+        input_gate, forget_gate, candidate, output_gate = split_with_num(from_input + from_hidden, 4, -1)
+        cell = gate_activation(forget_gate) * state[1] + gate_activation(input_gate) * activation(candidate)
+        return [gate_activation(output_gate) * activation(cell), cell]
     if mode == "GRU":
         reset, update, new = zip(*(split_with_num(gates, 3, -1) for gates in (from_input, from_hidden)))
-        candidate = squash(new[0] + gate(reset[0] + reset[1]) * new[1])
-        return [(state[0] - candidate) * gate(update[0] + update[1]) + candidate]
-    return [squash(from_input + from_hidden)]
+        candidate = activation(new[0] + gate_activation(reset[0] + reset[1]) * new[1])
+        return [(state[0] - candidate) * gate_activation(update[0] + update[1]) + candidate]
+    return [activation(from_input + from_hidden)]
 
 
 def cell_step(
@@ -70,7 +73,7 @@ def cell_step(
     """One step, with the activations of the gates and of the state if they are not the usual ones."""
     weights = Weights(*weight_list)
     return tuple(
-        _advance(mode, _project(x, weights.weight_ih, weights.bias_ih), state, weights, *activations)
+        _next_state(mode, _project(x, weights.weight_ih, weights.bias_ih), state, weights, *activations)
     )
 
 
@@ -85,7 +88,7 @@ def _require_dims(x: Tensor, dims: Dims, name: str) -> None:
 
 
 def valid_steps(sequence_length: Tensor, time: Extent, batch: Extent) -> Tensor:
-    """`[time, batch]`: false at the padding."""
+    """A mask of shape `[time, batch]` that is false at the padding."""
     _require_dims(sequence_length, (batch,), "sequence_length")
     lengths = as_index(sequence_length, "sequence_length")
     is_valid = (lengths >= 0) & (lengths <= time)
@@ -93,10 +96,10 @@ def valid_steps(sequence_length: Tensor, time: Extent, batch: Extent) -> Tensor:
     return positions((time, batch), 0) < lengths
 
 
-def _sweep(
+def _run_layer(
     mode: str, x: Tensor, initial: Tensors, weights: Weights, valid: Tensor | None, reverse: bool
 ) -> tuple[Tensor, list[Tensor]]:
-    """One cell along `[time, batch, features]`. Only the product with the hidden state is in the loop."""
+    """Run one cell along `[time, batch, features]`. The input is projected at once, outside the loop."""
     time, batch, features = x.dims
     hidden = initial[0].dims[1]
     rows = GATES[mode] * hidden
@@ -106,7 +109,7 @@ def _sweep(
         _require_dims(weight, dims, name)
 
     def step(steps: Tensors, state: Tensors) -> tuple[Tensors, Tensors]:
-        following = _advance(mode, steps[0], state, weights)
+        following = _next_state(mode, steps[0], state, weights)
         if valid is not None:
             following = [where(steps[1], new, old) for new, old in zip(following, state)]
         return following[:1], following
@@ -162,7 +165,7 @@ def rnn(
 
     def run(cell: int, x: Tensor) -> tuple[Tensor, list[Tensor]]:
         weights = Weights(*weight_list[2 * cell :][:2], *weight_list[2 * (cells + cell) :][:2])
-        return _sweep(mode, x, initial[cell], weights, valid, reverse=cell % directions == 1)
+        return _run_layer(mode, x, initial[cell], weights, valid, reverse=cell % directions == 1)
 
     final: list[list[Tensor]] = []
     for layer in range(num_layers):

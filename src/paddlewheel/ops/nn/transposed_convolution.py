@@ -7,7 +7,7 @@ from paddlewheel.ops.casting import to_common_dtype
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.nn.convolution import as_one_row, convolve_transposed, from_one_row, is_channels_last
 from paddlewheel.ops.nn.windows import Window
-from paddlewheel.ops.normalization.standardization import channel_bias
+from paddlewheel.ops.normalization.affine import channel_bias
 from paddlewheel.ops.rules import FLOAT, require_choice, require_kind, require_rank
 from paddlewheel.ops.shape.views import move_axis
 from paddlewheel.support.errors import InvalidArgument
@@ -129,7 +129,7 @@ def conv_transpose(
     dilations: Dims,
     data_format: str,
 ) -> Tensor:
-    """In as many spatial axes as there are strides, with a bias."""
+    """A transposed convolution and its bias, in as many spatial axes as there are strides."""
     channels_last = is_channels_last(data_format, len(strides))
     height, layout = (1, "NHWC") if channels_last else (2, "NCHW")
     if len(strides) == 1:

@@ -1,4 +1,4 @@
-"""Sliding windows over the spatial axes of `[batch, channel, *spatial]`, and the maximum in each."""
+"""Sliding windows over the spatial axes of `[batch, channel, *spatial]`, and max pooling's primitives."""
 
 from __future__ import annotations
 
@@ -21,13 +21,13 @@ MAX_EXTENT = 2**31 - 1
 
 
 class Window(NamedTuple):
-    """One entry per spatial axis. A position inside the window is a tap."""
+    """The geometry of a sliding window, with one entry per spatial axis. A position inside it is a tap."""
 
     size: tuple[Any, ...]
     stride: tuple[Any, ...]
     dilation: tuple[Any, ...]
     before: tuple[Any, ...]
-    """Padding, as is `after`."""
+    """The padding before each axis. `after` is that behind it."""
     after: tuple[Any, ...]
 
     @classmethod
@@ -55,6 +55,7 @@ class Window(NamedTuple):
 
     @property
     def spans(self) -> list[Extent]:
+        """How many input elements the dilated window spans on each axis."""
         return [(size - 1) * dilation + 1 for size, dilation in zip(self.size, self.dilation)]
 
     def check(self, rank: int) -> None:
@@ -121,7 +122,7 @@ def _cost(out: Value, *args: Any) -> int:
 
 @primitive(internal=True, widens=True, cost=_cost)
 def window_max(x: Tensor, window: Window) -> TensorType:
-    """Padding is left out; a window of nothing else gives minus infinity."""
+    """The maximum in each window. Padding is left out, and a window of padding alone gives -inf."""
     return TensorType(_pooled(x, window), x.dtype)
 
 

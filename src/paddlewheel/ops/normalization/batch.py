@@ -1,4 +1,4 @@
-"""Batch normalisation, with and without running statistics."""
+"""Batch normalisation: as a pure op, and with running statistics that are updated in place."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.math.arithmetic import rsqrt
-from paddlewheel.ops.normalization.standardization import affine, computed_as, spread, standardize
+from paddlewheel.ops.normalization.affine import reshape_parameter, scale_and_shift
+from paddlewheel.ops.normalization.standardization import computed_as, standardize
 from paddlewheel.ops.rules import with_size
 from paddlewheel.ops.shape.views import detach, reshape_to
 from paddlewheel.support.errors import InvalidArgument
@@ -31,29 +32,37 @@ def batch_norm(
     use_global_stats: bool,
     trainable_statistics: bool,
 ) -> tuple[Tensor, ...]:
-    """The output, the next running mean and variance, the mean and 1 / deviation used, and a placeholder."""
+    """`(x - mean) / sqrt(variance + epsilon) * scale + bias`, with statistics for each channel.
+
+    The results are the output, the next running mean and variance, the mean and
+    `1 / sqrt(variance + epsilon)` that were used, and a placeholder.
+    """
     if x.ndim < 2:
         raise InvalidArgument(f"`x` has shape {list(x.dims)}, but needs a batch axis and a channel axis")
     channel = x.ndim - 1 if data_format.endswith("C") else 1
     data = computed_as(x)
     per_channel = with_size((1,) * x.ndim, channel, x.dims[channel])
     named = {"mean": mean, "variance": variance, "scale": scale, "bias": bias}
-    centre, moment, scale, bias = (spread(t, per_channel, data.dtype, name) for name, t in named.items())
-    assert centre is not None and moment is not None
+    used_mean, used_variance, scale, bias = (
+        reshape_parameter(t, per_channel, data.dtype, name) for name, t in named.items()
+    )
+    assert used_mean is not None and used_variance is not None
     if use_global_stats or (is_test and not trainable_statistics) or 0 in x.dims:
-        out = affine(data - centre, affine(rsqrt(moment + epsilon), scale, None), bias)
+        out = scale_and_shift(
+            data - used_mean, scale_and_shift(rsqrt(used_variance + epsilon), scale, None), bias
+        )
     elif below(product(with_size(x.dims, channel, 1)), 2):
         # One value has no spread, so Paddle passes it through. Scale and bias get gradients of zero.
-        out = where(full((), True, DType.BOOL), data, affine(data, scale, bias))
+        out = where(full((), True, DType.BOOL), data, scale_and_shift(data, scale, bias))
     else:
         axes = tuple(axis for axis in range(x.ndim) if axis != channel)
-        standard, centre, moment = standardize(data, axes, epsilon)
-        out = affine(standard, scale, bias)
+        standardized, used_mean, used_variance = standardize(data, axes, epsilon)
+        out = scale_and_shift(standardized, scale, bias)
         mean, variance = (
             as_type(old * momentum + reshape_to(detach(new), old.dims) * (1 - momentum), old.dtype)
-            for old, new in ((mean, centre), (variance, moment))
+            for old, new in ((mean, used_mean), (variance, used_variance))
         )
-    used = (reshape_to(detach(t), (x.dims[channel],)) for t in (centre, rsqrt(moment + epsilon)))
+    used = (reshape_to(detach(t), (x.dims[channel],)) for t in (used_mean, rsqrt(used_variance + epsilon)))
     return as_type(out, x.dtype), mean, variance, *used, full((0,), 0, DType.UINT8)
 
 

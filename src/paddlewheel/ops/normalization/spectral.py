@@ -5,10 +5,9 @@ from __future__ import annotations
 from paddlewheel.ir.dims import product, shapes_differ
 from paddlewheel.ops.casting import to_common_dtype
 from paddlewheel.ops.linalg.matmul import matmul
-from paddlewheel.ops.math.reduction import (
-    reduce_sum,
-)
-from paddlewheel.ops.normalization.uncentred import Pair, vector_norm
+from paddlewheel.ops.linalg.vector_norms import stable_p_norm
+from paddlewheel.ops.math.reduction import reduce_sum
+from paddlewheel.ops.normalization.uncentred import Pair
 from paddlewheel.ops.rules import FLOAT, require_kind
 from paddlewheel.ops.shape.manipulation import existing_axis
 from paddlewheel.ops.shape.views import detach, move_axis, reshape_to
@@ -22,16 +21,19 @@ def power_iteration(matrix: Tensor, u: Tensor, v: Tensor, steps: int, eps: float
     matrix, u, v = detach(matrix), detach(u), detach(v)
     for _ in range(steps):
         v = matmul(u, matrix)
-        v = v / (vector_norm(v, 2, (0,)) + eps)
+        v = v / (stable_p_norm(v, 2, (0,)) + eps)
         u = matmul(matrix, v)
-        u = u / (vector_norm(u, 2, (0,)) + eps)
+        u = u / (stable_p_norm(u, 2, (0,)) + eps)
     return u, v
 
 
 def _singular_value(
     weight: Tensor, u: Tensor, v: Tensor, dim: int, power_iters: int, eps: float
 ) -> tuple[Tensor, Tensor]:
-    """The largest, of `weight` as a matrix with a row for each position on `dim`; and its slopes."""
+    """The largest singular value `u @ matrix @ v`, and its gradient by `weight`, which is `outer(u, v)`.
+
+    The matrix is `weight` with a row for each position on `dim`.
+    """
     require_kind(weight, FLOAT, "weight")
     if power_iters < 0:
         raise InvalidArgument(f"`power_iters` is {power_iters}, but must not be negative")
@@ -43,13 +45,13 @@ def _singular_value(
             f"{list(u.dims)} and {list(v.dims)}"
         )
     u, v = power_iteration(matrix, u, v, power_iters, eps)
-    slopes = move_axis(reshape_to(reshape_to(u, (*u.dims, 1)) * v, moved.dims), 0, dim)
-    return matmul(u, matmul(matrix, v)), slopes
+    value_gradient = move_axis(reshape_to(reshape_to(u, (*u.dims, 1)) * v, moved.dims), 0, dim)
+    return matmul(u, matmul(matrix, v)), value_gradient
 
 
 @composite(internal=True, inline=True, promote=to_common_dtype, widens=True)
 def over_singular_value(weight: Tensor, u: Tensor, v: Tensor, dim: int) -> Tensor:
-    """`weight` over the singular value that belongs to the vectors `u` and `v`."""
+    """`weight` divided by the singular value that belongs to the vectors `u` and `v`."""
     return weight / _singular_value(weight, u, v, dim, 0, 0.0)[0]
 
 
@@ -57,11 +59,12 @@ def over_singular_value(weight: Tensor, u: Tensor, v: Tensor, dim: int) -> Tenso
 def spectral_norm(
     weight: Tensor, u: Tensor, v: Tensor, dim: int = 0, power_iters: int = 1, eps: float = 1e-12
 ) -> Tensor:
-    """`weight` over its largest singular value.
+    """`weight` divided by its largest singular value.
 
     The gradient is Paddle's, which is the true one only if all outputs have the same gradient.
+    The term with `weight - fixed` is zero, and only carries that gradient.
     """
     fixed = detach(weight)
-    value, slopes = _singular_value(fixed, u, v, dim, power_iters, eps)
+    value, value_gradient = _singular_value(fixed, u, v, dim, power_iters, eps)
     out = fixed / value
-    return out + (weight - fixed) * (1 - slopes * reduce_sum(out, tuple(range(out.ndim)))) / value
+    return out + (weight - fixed) * (1 - value_gradient * reduce_sum(out, tuple(range(out.ndim)))) / value

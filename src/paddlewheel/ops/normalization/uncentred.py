@@ -1,26 +1,15 @@
-"""Normalisation without centring: division by some measure of size."""
+"""Normalisation without centring: RMS norm, local response norm, and division by a vector's norm."""
 
 from __future__ import annotations
 
-import math
-
 from paddlewheel.ir.dims import Dims, shapes_differ
 from paddlewheel.ops.casting import as_type, to_common_dtype
-from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.math.arithmetic import abs, maximum, rsqrt, sqrt
-from paddlewheel.ops.math.powers import pow
-from paddlewheel.ops.math.reduction import (
-    Axes,
-    over,
-    reduce_max,
-    reduce_mean,
-    reduce_min,
-    reduce_sum,
-    reduced_axes,
-)
-from paddlewheel.ops.nn.activation import OF_FLOATS
-from paddlewheel.ops.normalization.standardization import affine, computed_as, spread
-from paddlewheel.ops.rules import FLOAT, require_kind
+from paddlewheel.ops.linalg.vector_norms import stable_p_norm
+from paddlewheel.ops.math.arithmetic import maximum, rsqrt, sqrt
+from paddlewheel.ops.math.reduction import reduce_mean, reduce_over, reduce_sum, reduced_axes
+from paddlewheel.ops.normalization.affine import reshape_parameter, scale_and_shift
+from paddlewheel.ops.normalization.standardization import computed_as
+from paddlewheel.ops.rules import FLOAT, FLOAT_TRAITS, require_kind
 from paddlewheel.ops.shape.manipulation import broadcast_tensors
 from paddlewheel.ops.shape.padding import pad
 from paddlewheel.ops.shape.views import detach, narrow, reshape_to
@@ -31,26 +20,28 @@ from paddlewheel.tensor.tensor import Tensor
 Pair = tuple[Tensor, Tensor]
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def norm(x: Tensor, axis: int, epsilon: float, is_test: bool = False) -> Pair:
-    """Unit vectors along `axis`, and their former lengths, which Paddle leaves out if `is_test`."""
+    """`x / length` and `length = sqrt(sum(x**2) + epsilon)`, which Paddle leaves out if `is_test`."""
     length = sqrt(reduce_sum(x * x, reduced_axes(x, (axis,))) + epsilon)
     return x / length, length
 
 
 @composite()
 def rms_norm(x: Tensor, scale: Tensor | None, normalized_shape: Dims = (), epsilon: float = 1e-5) -> Pair:
-    """The output, and the factor that each row was multiplied by."""
+    """`x * factor * scale`, and each row's `factor = 1 / sqrt(mean(x**2) + epsilon)`."""
     first = x.ndim - len(normalized_shape)
     if not normalized_shape or first < 0 or shapes_differ(x.dims[first:], normalized_shape):
         raise InvalidArgument(f"`x` has shape {list(x.dims)}, but must end in {list(normalized_shape)}")
     data = computed_as(x)
     factor = rsqrt(reduce_mean(data * data, tuple(range(first, x.ndim))) + epsilon)
-    out = affine(data * factor, spread(scale, normalized_shape, data.dtype, "scale"), None)
+    out = scale_and_shift(
+        data * factor, reshape_parameter(scale, normalized_shape, data.dtype, "scale"), None
+    )
     return as_type(out, x.dtype), reshape_to(detach(factor), x.dims[:first])
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def lrn(
     x: Tensor,
     n: int = 5,
@@ -59,7 +50,10 @@ def lrn(
     beta: float = 0.75,
     data_format: str = "AnyLayout",
 ) -> Pair:
-    """The output, and `k + alpha * sum(x * x)` over `n` neighbouring channels."""
+    """Local response normalisation: `x / energy**beta`, and that energy.
+
+    It is `k + alpha * sum(x**2)` over `n` neighbouring channels.
+    """
     if x.ndim < 3 or n < 1:
         raise InvalidArgument(f"needs 3 or more axes and a positive size, but got {list(x.dims)} and {n}")
     channel = x.ndim - 1 if data_format.endswith("C") else 1
@@ -71,29 +65,17 @@ def lrn(
 
 @composite(internal=True, inline=True, promote=to_common_dtype, widens=True)
 def cosine_similarity(x: Tensor, y: Tensor, axis: int, eps: float) -> Tensor:
+    """`sum(x * y) / max(norm(x) * norm(y), eps)` along `axis`."""
     require_kind(x, FLOAT)
     x, y = broadcast_tensors([x, y])
 
     def cosine(x: Tensor, axes: tuple[int, ...]) -> Tensor:
-        return reduce_sum(x * y, axes) / maximum(vector_norm(x, 2, axes) * vector_norm(y, 2, axes), eps)
+        return reduce_sum(x * y, axes) / maximum(stable_p_norm(x, 2, axes) * stable_p_norm(y, 2, axes), eps)
 
-    return over(cosine, x, (axis,), False)
-
-
-def vector_norm(x: Tensor, p: float, axes: Axes) -> Tensor:
-    """With size 1 on `axes`. No power overflows, and the gradient at a zero vector is zero."""
-    if p in (0, 1) or 0 in x.dims:
-        return reduce_sum(abs(x) if p else as_type(x != 0, x.dtype), axes)
-    dominant = (reduce_max if p > 0 else reduce_min)(abs(x), axes)
-    if math.isinf(p):
-        return dominant
-    unit = detach(where((dominant > 0) & (dominant < math.inf), dominant, 1))
-    total = reduce_sum(pow(x / unit if p == 2 else abs(x) / unit, p), axes)
-    positive = where(total == 0, 1, total)
-    return where(total == 0, 0, unit * (sqrt(positive) if p == 2 else pow(positive, 1 / p)))
+    return reduce_over(cosine, x, (axis,), False)
 
 
 @composite(internal=True, inline=True, widens=True)
 def normalize(x: Tensor, p: float, axis: int, epsilon: float) -> Tensor:
     require_kind(x, FLOAT)
-    return x / maximum(vector_norm(x, p, reduced_axes(x, (axis,))), epsilon)
+    return x / maximum(stable_p_norm(x, p, reduced_axes(x, (axis,))), epsilon)

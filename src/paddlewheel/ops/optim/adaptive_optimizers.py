@@ -1,4 +1,4 @@
-"""Updates that scale each element by the history of its gradient, other than Adam's and RMSProp's."""
+"""The updates of Adagrad, Adadelta, Rprop and ASGD, which keep a history of each element's gradient."""
 
 from __future__ import annotations
 
@@ -11,7 +11,14 @@ from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexing.take_put import put, take
 from paddlewheel.ops.math.arithmetic import maximum, minimum, sign, sqrt
-from paddlewheel.ops.optim.optimizers import Results, Rule, like_weight, scalar_for, stored, working_copy
+from paddlewheel.ops.optim.optimizers import (
+    Results,
+    Rule,
+    like_old_values,
+    like_weight,
+    scalar_for,
+    working_weight,
+)
 from paddlewheel.ops.shape.manipulation import stack, unbind
 from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.support.errors import InvalidArgument
@@ -29,11 +36,12 @@ def adagrad(
     epsilon: float = 1e-6,
     multi_precision: bool = False,
 ) -> Results:
-    weight = working_copy(param, master_param, multi_precision)
+    """`moment += grad**2`, then `weight -= learning_rate * grad / (sqrt(moment) + epsilon)`."""
+    weight = working_weight(param, master_param, multi_precision)
     grad = like_weight(weight, grad, "grad")
     total = like_weight(weight, moment, "moment") + grad * grad
     weight = weight - scalar_for(weight, learning_rate) * grad / (sqrt(total) + epsilon)
-    return stored((weight, param), (total, moment), (weight, master_param))
+    return like_old_values((weight, param), (total, moment), (weight, master_param))
 
 
 @dataclass(frozen=True)
@@ -56,14 +64,15 @@ def adadelta(
     epsilon: float = 1e-6,
     multi_precision: bool = False,
 ) -> Results:
-    weight = working_copy(param, master_param, multi_precision)
+    """The update is `grad * sqrt((avg_squared_update + epsilon) / (avg_squared_grad + epsilon))`."""
+    weight = working_weight(param, master_param, multi_precision)
     grad = like_weight(weight, grad, "grad")
     gradients = rho * like_weight(weight, avg_squared_grad, "avg_squared_grad") + (1 - rho) * (grad * grad)
     updates = like_weight(weight, avg_squared_update, "avg_squared_update")
     update = sqrt((updates + epsilon) / (gradients + epsilon)) * grad
     updates = rho * updates + (1 - rho) * (update * update)
     weight = weight - scalar_for(weight, learning_rate) * update
-    return stored(
+    return like_old_values(
         (weight, param), (gradients, avg_squared_grad), (updates, avg_squared_update), (weight, master_param)
     )
 
@@ -88,10 +97,13 @@ def rprop(
     etas: Tensor,
     multi_precision: bool = False,
 ) -> Results:
-    """Here `learning_rate` has a step size for each element."""
+    """`weight -= sign(grad) * learning_rate`, with a step size for each element.
+
+    That grows by `etas[1]` while the gradient keeps its sign, and shrinks by `etas[0]` when the sign flips.
+    """
     if shapes_differ((*learning_rate_range.dims, *etas.dims), (2, 2)):
         raise InvalidArgument("`learning_rate_range` and `etas` must each have shape [2]")
-    weight = working_copy(param, master_param, multi_precision)
+    weight = working_weight(param, master_param, multi_precision)
     grad = like_weight(weight, grad, "grad")
     least, most, shrink, grow = (
         x
@@ -103,7 +115,7 @@ def rprop(
     sizes = minimum(maximum(like_weight(weight, learning_rate, "learning_rate") * factor, least), most)
     grad = where(agreement < 0, 0, grad)
     weight = weight - sign(grad) * sizes
-    return stored((weight, param), (grad, prev), (sizes, learning_rate), (weight, master_param))
+    return like_old_values((weight, param), (grad, prev), (sizes, learning_rate), (weight, master_param))
 
 
 @dataclass(frozen=True)
@@ -129,17 +141,17 @@ def asgd(
     master_param: Tensor | None = None,
     multi_precision: bool = False,
 ) -> Results:
-    """`d` is the sum of the last `n` gradients, and `y` the one that `grad` replaces."""
-    weight = working_copy(param, master_param, multi_precision)
+    """`weight -= learning_rate * d / n`, where `d` sums the last `n` gradients and `grad` replaces `y`."""
+    weight = working_weight(param, master_param, multi_precision)
     grad = like_weight(weight, grad, "grad")
     total = like_weight(weight, d, "d") - like_weight(weight, y, "y") + grad
     weight = weight - scalar_for(weight, learning_rate) / scalar_for(weight, n) * total
-    return stored((weight, param), (total, d), (grad, y), (weight, master_param))
+    return like_old_values((weight, param), (total, d), (grad, y), (weight, master_param))
 
 
 @dataclass(frozen=True)
 class AverageGradientRule(Rule):
-    """Its state is the sum of the latest gradients, a ring of those, and the number of steps."""
+    """ASGD. Its state is the sum of the latest gradients, a ring buffer of those, and the step count."""
 
     def update(self, weight: Tensor, grad: Tensor, rate: Tensor, state: Sequence[Tensor]) -> Results:
         total, ring, steps = state

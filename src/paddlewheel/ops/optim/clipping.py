@@ -1,4 +1,4 @@
-"""Limits on the norms of gradients and of slices."""
+"""Clipping gradients by their norm."""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Optimizer updates: as functions from old values to new ones, and as one in-place step over those."""
+"""The updates of SGD, momentum, Adam, AdamW and RMSProp, and what all optimizers share.
+
+Each update is a pure op from old values to new ones. A `Rule` chooses one, and `optimizer_step` applies it in
+place.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +24,7 @@ from paddlewheel.tensor.views import write
 Results = tuple[Tensor | None, ...]
 
 
-def working_copy(param: Tensor, master_param: Tensor | None, multi_precision: bool) -> Tensor:
+def working_weight(param: Tensor, master_param: Tensor | None, multi_precision: bool) -> Tensor:
     """The weight that is updated, in the dtype that the update is computed in."""
     require_kind(param, INEXACT, "param")
     if multi_precision and master_param is not None:
@@ -29,6 +33,7 @@ def working_copy(param: Tensor, master_param: Tensor | None, multi_precision: bo
 
 
 def like_weight(weight: Tensor, x: Tensor | None, name: str) -> Tensor:
+    """`x`, which must have the shape of `weight`, in its dtype."""
     if x is None or shapes_differ(x.dims, weight.dims):
         given = "none" if x is None else list(x.dims)
         raise InvalidArgument(
@@ -41,15 +46,15 @@ def scalar_for(weight: Tensor, x: Operand) -> Tensor:
     return full((), x, weight.dtype)
 
 
-def stored(*pairs: tuple[Tensor | None, Tensor | None]) -> Results:
-    """Each new value in the type of its old one; None where either is."""
+def like_old_values(*pairs: tuple[Tensor | None, Tensor | None]) -> Results:
+    """For pairs `(new, old)`, each new value in the shape and dtype of the old one; None where either is."""
     return tuple(
         None if new is None or old is None else as_type(reshape_to(new, old.dims), old.dtype)
         for new, old in pairs
     )
 
 
-def unless(skip_update: Tensor | None, before: Results, after: Results) -> Results:
+def unless_skipped(skip_update: Tensor | None, before: Results, after: Results) -> Results:
     """The new values, or the old ones if `skip_update` holds."""
     if skip_update is None:
         return after
@@ -67,9 +72,9 @@ def sgd(
     master_param: Tensor | None = None,
     multi_precision: bool = False,
 ) -> Results:
-    weight = working_copy(param, master_param, multi_precision)
+    weight = working_weight(param, master_param, multi_precision)
     weight = weight - scalar_for(weight, learning_rate) * like_weight(weight, grad, "grad")
-    return stored((weight, param), (weight, master_param))
+    return like_old_values((weight, param), (weight, master_param))
 
 
 @composite()
@@ -86,13 +91,19 @@ def momentum(
     multi_precision: bool = False,
     rescale_grad: float = 1.0,
 ) -> Results:
+    """`velocity = mu * velocity + grad`, then `weight -= learning_rate * velocity`.
+
+    Nesterov's form steps by `grad + mu * velocity` instead.
+    """
     require_choice(regularization_method, ("", "l2_decay"), "regularization_method")
-    weight = working_copy(param, master_param, multi_precision)
+    weight = working_weight(param, master_param, multi_precision)
     decay = Rule(l2=regularization_coeff if regularization_method else 0.0, rescale_grad=rescale_grad)
     grad = decay.regularized(weight, grad)
-    moved = mu * like_weight(weight, velocity, "velocity") + grad
-    weight = weight - scalar_for(weight, learning_rate) * (grad + mu * moved if use_nesterov else moved)
-    return stored((weight, param), (moved, velocity), (weight, master_param))
+    new_velocity = mu * like_weight(weight, velocity, "velocity") + grad
+    weight = weight - scalar_for(weight, learning_rate) * (
+        grad + mu * new_velocity if use_nesterov else new_velocity
+    )
+    return like_old_values((weight, param), (new_velocity, velocity), (weight, master_param))
 
 
 @composite()
@@ -119,9 +130,13 @@ def adamw(
     use_global_beta_pow: bool = False,
     amsgrad: bool = False,
 ) -> Results:
-    """`lazy_mode` and the row size concern sparse gradients, and these are dense."""
+    """`weight -= rate * m / (sqrt(v) + epsilon)`, for the bias-corrected moments `m` and `v`.
+
+    `with_decay` first multiplies the weight by `1 - rate * coeff`. `lazy_mode` and the row size concern
+    sparse gradients, and these are dense.
+    """
     require_kind(param, FLOAT, "param")
-    weight = working_copy(param, master_param, multi_precision)
+    weight = working_weight(param, master_param, multi_precision)
     grad = like_weight(weight, grad, "grad")
     rate, decay1, decay2, power1, power2, floor = (
         scalar_for(weight, x) for x in (learning_rate, beta1, beta2, beta1_pow, beta2_pow, epsilon)
@@ -137,8 +152,10 @@ def adamw(
     if not use_global_beta_pow:
         power1, power2 = power1 * decay1, power2 * decay2
     before = param, moment1, moment2, moment2_max, beta1_pow, beta2_pow, master_param
-    after = stored(*zip((weight, mean, square, peak if amsgrad else None, power1, power2, weight), before))
-    return unless(skip_update, before, after)
+    after = like_old_values(
+        *zip((weight, mean, square, peak if amsgrad else None, power1, power2, weight), before)
+    )
+    return unless_skipped(skip_update, before, after)
 
 
 @composite()
@@ -190,32 +207,36 @@ def rmsprop(
     centered: bool = False,
     multi_precision: bool = False,
 ) -> Results:
+    """`moment = momentum * moment + rate * grad / sqrt(mean_square + epsilon)`, then `weight -= moment`.
+
+    If `centered`, the gradient's variance takes the place of its mean square.
+    """
     require_kind(param, FLOAT, "param")
-    weight = working_copy(param, master_param, multi_precision)
+    weight = working_weight(param, master_param, multi_precision)
     grad = like_weight(weight, grad, "grad")
-    spread = square = decay * like_weight(weight, mean_square, "mean_square") + (1 - decay) * (grad * grad)
+    variance = square = decay * like_weight(weight, mean_square, "mean_square") + (1 - decay) * (grad * grad)
     mean = mean_grad
     if centered:
         mean = decay * like_weight(weight, mean_grad, "mean_grad") + (1 - decay) * grad
-        spread = maximum(square - mean * mean, 0)  # rounding may take a variance below zero
-    moved = momentum * like_weight(weight, moment, "moment")
-    moved = moved + scalar_for(weight, learning_rate) * grad / sqrt(spread + epsilon)
-    weight = weight - moved
-    return stored(
-        (weight, param), (moved, moment), (square, mean_square), (mean, mean_grad), (weight, master_param)
+        variance = maximum(square - mean * mean, 0)  # rounding may take a variance below zero
+    step = momentum * like_weight(weight, moment, "moment")
+    step = step + scalar_for(weight, learning_rate) * grad / sqrt(variance + epsilon)
+    weight = weight - step
+    return like_old_values(
+        (weight, param), (step, moment), (square, mean_square), (mean, mean_grad), (weight, master_param)
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rule:
-    """The settings of a step, as one attribute that is quick to look up. Itself, it is plain descent."""
+    """An update and its hyperparameters, as one attribute that is quick to look up. This class is SGD."""
 
     l1: float = 0.0
     l2: float = 0.0
     rescale_grad: float = 1.0
 
     def regularized(self, weight: Tensor, grad: Tensor) -> Tensor:
-        """`grad` with that of the weight penalties added."""
+        """`grad * rescale_grad + l1 * sign(weight) + l2 * weight`."""
         grad = like_weight(weight, grad, "grad")
         if self.rescale_grad != 1:
             grad = grad * self.rescale_grad
@@ -279,7 +300,7 @@ def optimizer_step(
     *state: Tensor,
 ) -> None:
     """Update `param` and `state` in place, through the float32 `master` copy if there is one."""
-    weight = working_copy(param, master, True)
+    weight = working_weight(param, master, True)
     rate = rate if rate_factor is None else rate * rate_factor
     results = rule.update(weight, rule.regularized(weight, grad), rate, state)
     weight, *new_state = (result for result in results if result is not None)

@@ -1,4 +1,4 @@
-"""Steps that follow an optimizer's, and look at the weights instead of the gradients."""
+"""Lookahead and model averaging: steps that follow an optimizer's, and read weights and not gradients."""
 
 from __future__ import annotations
 

@@ -29,7 +29,10 @@ from paddlewheel.tensor.tensor import Tensor
 
 @primitive(internal=True)
 def draw(key: Tensor, distribution: str, parameters: Sequence[Tensor]) -> TensorType:
-    """By a method of NumPy's generator. Rejection takes varying numbers of words, so it does not fuse."""
+    """Draws by a method of NumPy's generator, which `key` seeds.
+
+    Rejection sampling takes a varying number of random words for each element, so it cannot be fused.
+    """
     return TensorType(broadcast(*(x.dims for x in parameters)), DType.FLOAT64)
 
 
@@ -63,7 +66,7 @@ def binomial(count: Tensor, prob: Tensor) -> Tensor:
 
 @composite()
 def standard_gamma(x: Tensor) -> Tensor:
-    """A draw never underflows to 0, so that its logarithm and shares of a sum of draws exist."""
+    """Gamma draws of shape `x`. None underflows to 0, so a logarithm or a Dirichlet draw stays finite."""
     require_kind(x, FLOAT)
     shape = _in_double(x)
     shape = checked(shape, shape > 0, "each shape parameter must be positive")
@@ -72,10 +75,10 @@ def standard_gamma(x: Tensor) -> Tensor:
 
 @standard_gamma.gradient
 def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
-    """The draw moves so as to keep its quantile.
+    """Implicit reparameterisation: `-(dF / dshape) / density`, for the distribution function `F`.
 
-    The distribution function has no closed derivative by the shape. A central difference in float64 gives
-    about eight digits, a hundred times faster than the quadrature behind the gradient of `gammainc`.
+    That derivative has no closed form. A central difference in float64 gives about eight digits, a hundred
+    times faster than the quadrature behind the gradient of `gammainc`.
     """
     shape, drawn = as_type(x, DType.FLOAT64), as_type(out, DType.FLOAT64)
     step = detach(1e-5 * shape * rsqrt(1 + shape))
@@ -104,6 +107,6 @@ def multinomial(x: Tensor, num_samples: Extent, replacement: bool = False) -> Te
         possible >= num_samples,
         "without replacement, each row needs at least `num_samples` weights that are not 0",
     )
-    # Categories come in the order in which their exponential clocks ring.
+    # The Gumbel top-k trick: the categories with the least `Exponential(1) / weight` are drawn first.
     times = log(-log1p(-random_unit(key_from(), x.dims, DType.FLOAT64))) - log(weights)
     return ranking(where(weights > 0, times, np.inf), num_samples, False)

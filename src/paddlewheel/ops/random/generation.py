@@ -1,4 +1,7 @@
-"""Random tensors. Only drawing a key has an effect; the rest is elementwise, so it fuses and threads."""
+"""Random keys and the basic draws: uniform, normal, integer, permutation and Bernoulli.
+
+Only drawing a key has an effect. The rest is elementwise, so it fuses and runs on several threads.
+"""
 
 from __future__ import annotations
 
@@ -41,11 +44,17 @@ def random_key() -> TensorType:
 
 
 def _nth_word(key: Any, index: Any) -> Any:
+    """Output number `index` of the SplitMix64 stream that `key` starts, cut to 63 bits."""
     return scramble(key + index * STRIDE) >> 1
 
 
 _random_word = elementwise(
-    "random_word", 2, _nth_word, lambda m, key, index: _nth_word(key, index), internal=True, accepts=INTEGER
+    "random_word",
+    2,
+    _nth_word,
+    lambda m, key, index: _nth_word(key, index),
+    internal=True,
+    input_kinds=INTEGER,
 )
 
 
@@ -78,7 +87,7 @@ def random_normal(key: Tensor, shape: Dims, dtype: DType) -> Tensor:
     return sqrt(-2 * log1p(-radius)) * cos(2 * math.pi * turn)
 
 
-def exactly(*numbers: Any) -> list[Tensor] | None:
+def lift_to_float64(*numbers: Any) -> list[Tensor] | None:
     """Python's numbers as float64 tensors, for a lifting rule. None if one is anything else."""
     if all(type(number) in (int, float) for number in numbers):
         return [wrap(np.array(number, np.float64)) for number in numbers]
@@ -100,7 +109,7 @@ def uniform(
 
 @uniform.lifting
 def _(shape: Dims, dtype: DType, min: Any, max: Any, seed: int, place: object) -> tuple[Any, ...] | None:
-    bounds = exactly(min, max)
+    bounds = lift_to_float64(min, max)
     return (shape, dtype, *bounds, seed) if bounds and (min, max) != (0, 1) else None
 
 
@@ -112,11 +121,11 @@ def gaussian(shape: Dims, mean: float, std: float, seed: int, dtype: DType, plac
 
 @gaussian.lifting
 def _(shape: Dims, mean: Any, std: Any, seed: int, dtype: DType, place: object) -> tuple[Any, ...] | None:
-    moments = exactly(mean, std)
+    moments = lift_to_float64(mean, std)
     return (shape, *moments, seed, dtype) if moments and (mean, std) != (0, 1) else None
 
 
-def _holds(dtype: DType, low: int, high: int) -> bool:
+def _is_valid_range(dtype: DType, low: int, high: int) -> bool:
     limits = dtype.limits
     return 0 < high - low <= _WORDS and limits.min <= low and high - 1 <= min(limits.max, _WORDS - 1)
 
@@ -128,7 +137,7 @@ def randint(low: int, high: int, shape: Dims, dtype: DType = DType.INT64, place:
     span = high - low
     if isinstance(span, Tensor):  # lifted, so valid and too narrow for a bias to matter
         return as_type(random_bits(key_from(), shape) % span + low, dtype)
-    if not _holds(dtype, low, high):
+    if not _is_valid_range(dtype, low, high):
         raise InvalidArgument(
             f"[{low}, {high}) must hold between 1 and 2**63 integers that fit in {dtype.label}"
         )
@@ -145,7 +154,7 @@ def randint(low: int, high: int, shape: Dims, dtype: DType = DType.INT64, place:
 @randint.lifting
 def _(low: Any, high: Any, shape: Dims, dtype: DType, place: object) -> tuple[Any, ...] | None:
     is_small = all(type(bound) is int and abs(bound) <= 2**32 for bound in (low, high))
-    if is_small and dtype.kind is Kind.INTEGER and _holds(dtype, low, high):
+    if is_small and dtype.kind is Kind.INTEGER and _is_valid_range(dtype, low, high):
         return wrap(np.array(low, np.int64)), wrap(np.array(high, np.int64)), shape, dtype
     return None
 

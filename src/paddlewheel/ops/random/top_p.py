@@ -1,4 +1,4 @@
-"""Drawing a token from the likeliest few."""
+"""Top-p (nucleus) sampling: drawing a token from the likeliest few."""
 
 from __future__ import annotations
 
@@ -21,7 +21,10 @@ from paddlewheel.tensor.tensor import Tensor
 def nucleus_draw(
     x: Tensor, ps: Tensor, threshold: Tensor | None, seeds: Tensor | None, seed: int, truncates: bool
 ) -> Tensor:
-    """One column for each row of probabilities. If `truncates`, the nucleus's last one is cut to fit `ps`."""
+    """One token for each row of probabilities `x`, from the likeliest ones whose mass reaches `ps`.
+
+    If `truncates`, the last of those keeps only as much probability as makes the mass equal `ps`.
+    """
     require_rank(x, 2)
     require_kind(x, FLOAT)
     column = (x.dims[0], 1)

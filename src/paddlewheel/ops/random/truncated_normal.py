@@ -22,8 +22,8 @@ normal_quantile = elementwise(
     from_scipy("ndtri"),
     None,
     internal=True,
-    accepts=FLOAT,
-    slopes=lambda out, x: math.sqrt(2 * math.pi) * exp(out * out / 2),
+    input_kinds=FLOAT,
+    derivatives=lambda out, x: math.sqrt(2 * math.pi) * exp(out * out / 2),
 )
 
 
@@ -43,7 +43,7 @@ def truncated_gaussian_random(
         raise InvalidType(f"`dtype` is {dtype.label}, but must be a float type")
     if not (std > 0 and a <= b):
         raise InvalidArgument(f"needs `std` > 0 and `a` <= `b`, but got std={std}, a={a}, b={b}")
-    spread = -std if a > mean else std  # mirrored, as only the lower tail's probabilities are accurate
-    start, end = (math.erfc((mean - bound) / spread / math.sqrt(2)) / 2 for bound in (a, b))
+    signed_std = -std if a > mean else std  # mirrored, as only the lower tail's probabilities are accurate
+    start, end = (math.erfc((mean - bound) / signed_std / math.sqrt(2)) / 2 for bound in (a, b))
     probability = random_unit(key_from(seed), shape, DType.FLOAT64) * (end - start) + start
-    return as_type(clip(normal_quantile(probability) * spread + mean, a, b), dtype)
+    return as_type(clip(normal_quantile(probability) * signed_std + mean, a, b), dtype)

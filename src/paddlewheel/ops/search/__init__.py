@@ -1,1 +1,1 @@
-"""Sorting, selection, uniqueness and membership."""
+"""Searching, sorting, set operations and combinations."""

@@ -1,4 +1,4 @@
-"""Membership, combinations, and the choice of rows among several tensors."""
+"""The combinations of the elements of a vector."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Finding and ordering elements. NaN is the largest number, and of equal elements the first comes first."""
+"""Sorting and selection by rank. NaN is the largest number, and of equal elements the first comes first."""
 
 from __future__ import annotations
 
@@ -20,8 +20,8 @@ from paddlewheel.tensor.dispatch import DispatchedOp, composite, primitive
 from paddlewheel.tensor.tensor import Tensor
 
 
-def _extremum_position(name: str, find: Callable[..., Array], worst: float) -> Op[..., Tensor]:
-    """As in Paddle, a NaN counts as the `worst` number, so that it is chosen last."""
+def _arg_extremum(name: str, find: Callable[..., Array], worst: float) -> Op[..., Tensor]:
+    """Define `argmax` or `argmin`. As in Paddle, a NaN counts as the `worst` number, and so comes last."""
 
     def rule(
         x: Tensor, axis: int, keepdims: bool = False, flatten: bool = False, dtype: DType = DType.INT64
@@ -48,13 +48,13 @@ def _extremum_position(name: str, find: Callable[..., Array], worst: float) -> O
     return DispatchedOp(name, rule, type_rule=rule, array_kernel=kernel, widens=True)
 
 
-argmax = _extremum_position("argmax", np.argmax, -np.inf)
-argmin = _extremum_position("argmin", np.argmin, np.inf)
+argmax = _arg_extremum("argmax", np.argmax, -np.inf)
+argmin = _arg_extremum("argmin", np.argmin, np.inf)
 
 
 @primitive(internal=True, widens=True)
 def ranking(x: Tensor, count: Extent, descending: bool) -> TensorType:
-    """The positions of the first `count` elements of the last axis, once that is sorted."""
+    """A partial argsort: the indices of the first `count` elements of the last axis in sorted order."""
     require_kind(x, ORDERED)
     if below(count, 0) or below(x.dims[-1], count):
         raise InvalidArgument(f"`k` is {count}, but must be from 0 to {x.dims[-1]}, the size of the axis")
@@ -62,7 +62,7 @@ def ranking(x: Tensor, count: Extent, descending: bool) -> TensorType:
 
 
 def sort_keys(x: Array) -> Array:
-    """Integers in the order of `x`, which `~` reverses with no exception for NaN or the lowest integer."""
+    """Integers that sort as `x` does. `~` reverses their order, even for NaN and the lowest integer."""
     if x.dtype.kind != "f":
         return x
     bits = np.abs(x).view(f"i{x.itemsize}")
@@ -70,7 +70,7 @@ def sort_keys(x: Array) -> Array:
 
 
 @ranking.kernel
-def first_in_order(x: Array, count: int, descending: bool) -> Array:
+def top_k_indices(x: Array, count: int, descending: bool) -> Array:
     keys = ~sort_keys(x) if descending else sort_keys(x)
     if not 0 < count < x.shape[-1] // 2:
         return np.ascontiguousarray(keys.argsort(stable=True)[..., :count], np.int64)
@@ -86,7 +86,7 @@ def first_in_order(x: Array, count: int, descending: bool) -> Array:
 def topk(
     x: Tensor, k: Extent = 1, axis: int = -1, largest: bool = True, sorted: bool = True
 ) -> tuple[Tensor, Tensor]:
-    """The result is sorted even if it need not be."""
+    """The `k` largest or smallest elements and their indices. They are sorted, whatever `sorted` says."""
     axis = wrap_axis(axis, x.ndim)
     if x.ndim:
         indices = move_axis(ranking(move_axis(x, axis, -1), k, largest), -1, axis)
@@ -99,7 +99,7 @@ def topk(
 def argsort(
     x: Tensor, axis: int = -1, descending: bool = False, stable: bool = False
 ) -> tuple[Tensor, Tensor]:
-    """The sorted elements and their positions. The order is stable even if it need not be."""
+    """The sorted elements and their indices. The sort is stable, whatever `stable` says."""
     return topk(x, (x.dims or (1,))[wrap_axis(axis, x.ndim)], axis, descending)
 
 
@@ -127,7 +127,9 @@ def _(sequences: Array, values: Array, out_int32: bool, right: bool) -> Array:
     return places
 
 
-def _chosen(x: Tensor, axis: int, keepdim: bool, choose: Callable[[Tensor], Tensor]) -> tuple[Tensor, Tensor]:
+def _select_along_axis(
+    x: Tensor, axis: int, keepdim: bool, choose: Callable[[Tensor], Tensor]
+) -> tuple[Tensor, Tensor]:
     """One element of each line along an axis, and its position. `choose` sees the lines on the last axis."""
     axis, lines = wrap_axis(axis, x.ndim), reshape_to(x, x.dims or (1,))
     indices = move_axis(choose(move_axis(lines, axis, -1)), -1, axis)
@@ -139,7 +141,9 @@ def _chosen(x: Tensor, axis: int, keepdim: bool, choose: Callable[[Tensor], Tens
 def kthvalue(x: Tensor, k: Extent = 1, axis: int = -1, keepdim: bool = False) -> tuple[Tensor, Tensor]:
     if below(k, 1):
         raise InvalidArgument(f"`k` is {k}, but counts from 1")
-    return _chosen(x, axis, keepdim, lambda lines: narrow(ranking(lines, k, False), lines.ndim - 1, k - 1, 1))
+    return _select_along_axis(
+        x, axis, keepdim, lambda lines: narrow(ranking(lines, k, False), lines.ndim - 1, k - 1, 1)
+    )
 
 
 def _last_of_commonest(lines: Tensor) -> Tensor:
@@ -152,7 +156,7 @@ def _last_of_commonest(lines: Tensor) -> Tensor:
 @composite()
 def mode(x: Tensor, axis: int = -1, keepdim: bool = False) -> tuple[Tensor, Tensor]:
     """The smallest of the commonest elements, and where it last occurs."""
-    return _chosen(x, axis, keepdim, _last_of_commonest)
+    return _select_along_axis(x, axis, keepdim, _last_of_commonest)
 
 
 @primitive(array_kernel=lambda condition: np.argwhere(condition != 0).astype(np.int64, order="C"))

@@ -1,4 +1,4 @@
-"""The distinct elements of a tensor, or its distinct entries along an axis."""
+"""Set operations: the unique elements or slices of a tensor, and membership."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from paddlewheel.tensor.tensor import Tensor
 
 @primitive_of_several(internal=True, widens=True)
 def distinct(x: Tensor, axis: int) -> tuple[TensorType, ...]:
-    """Where each distinct entry first occurs, smallest first; which of them each entry is; their counts."""
+    """For the distinct slices on `axis`, sorted: their first indices, the inverse indices, and counts."""
     require_kind(x, ORDERED)
     return tuple(TensorType((size,), DType.INT64) for size in (UNKNOWN, x.dims[axis], UNKNOWN))
 

@@ -1,1 +1,1 @@
-"""Ops that rearrange elements: views, joining and splitting, padding and repetition."""
+"""Ops that rearrange elements (views, joining and splitting, padding, repetition), and shapes as tensors."""

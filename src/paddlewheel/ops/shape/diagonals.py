@@ -11,7 +11,7 @@ from paddlewheel.ops.casting import as_type, assign
 from paddlewheel.ops.creation.constants import full, iota, positions
 from paddlewheel.ops.creation.triangular import require_matrices
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.math.reduction import over, reduce_sum
+from paddlewheel.ops.math.reduction import reduce_over, reduce_sum
 from paddlewheel.ops.rules import wrap_axes
 from paddlewheel.ops.shape.manipulation import existing_axis, moved
 from paddlewheel.ops.shape.views import extract_slice, insert_slice, reshape_to
@@ -25,6 +25,7 @@ def _diagonal_strides(strides: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def _with_diagonal(others: Operand, diagonal: Tensor) -> Tensor:
+    """Square matrices with `diagonal` on the main diagonal, and `others` elsewhere."""
     size = diagonal.dims[-1]
     return where(positions((size, size), 0) == iota(size), reshape_to(diagonal, (*diagonal.dims, 1)), others)
 
@@ -39,7 +40,7 @@ def _with_diagonal(others: Operand, diagonal: Tensor) -> Tensor:
     gradient_rule=lambda g, out, x: _with_diagonal(0, g),
 )
 def main_diagonal(x: Tensor) -> TensorType:
-    """Of the square matrices on the last two axes."""
+    """A view of the main diagonals of the square matrices on the last two axes."""
     if x.ndim < 2 or differ(x.dims[-2], x.dims[-1]):
         raise InvalidArgument(f"`x` has shape {list(x.dims)}, but must hold square matrices")
     return TensorType(x.dims[:-1], x.dtype)
@@ -52,8 +53,8 @@ def _(x: Array) -> Array:
     return np.lib.stride_tricks.as_strided(raw, x.shape[:-1], _diagonal_strides(x.strides)).view(x.dtype)
 
 
-def _square_around(x: Tensor, offset: int, axis1: int, axis2: int) -> tuple[Tensor, Dims, Dims]:
-    """`x` with the two axes last, and the corner and sizes of the squares whose main diagonal is meant."""
+def _diagonal_square(x: Tensor, offset: int, axis1: int, axis2: int) -> tuple[Tensor, Dims, Dims]:
+    """`x` with the two axes last, and the starts and sizes of the square slice around that diagonal."""
     require_matrices(x)
     matrices = moved(x, wrap_axes((axis1, axis2), x.ndim), (x.ndim - 2, x.ndim - 1))
     *batch, rows, columns = matrices.dims
@@ -65,13 +66,13 @@ def _square_around(x: Tensor, offset: int, axis1: int, axis2: int) -> tuple[Tens
 @composite(aliases=True)
 def diagonal(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
     """The two axes go, and the diagonal becomes the last one. A positive `offset` is above the main one."""
-    return main_diagonal(extract_slice(*_square_around(x, offset, axis1, axis2), (1,) * x.ndim))
+    return main_diagonal(extract_slice(*_diagonal_square(x, offset, axis1, axis2), (1,) * x.ndim))
 
 
 @composite()
 def fill_diagonal_tensor(x: Tensor, y: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
     """A copy of `x` with `y` in place of what `diagonal` gives."""
-    matrices, corner, sizes = _square_around(x, offset, dim1, dim2)
+    matrices, corner, sizes = _diagonal_square(x, offset, dim1, dim2)
     if shapes_differ(y.dims, sizes[:-1]):
         raise InvalidArgument(f"`y` has shape {list(y.dims)}, but the diagonal has shape {list(sizes[:-1])}")
     steps = (1,) * x.ndim
@@ -116,4 +117,4 @@ def diag(x: Tensor, offset: int = 0, padding_value: Number = 0) -> Tensor:
 
 @composite()
 def trace(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
-    return over(reduce_sum, diagonal(x, offset, axis1, axis2), (-1,), keepdim=False)
+    return reduce_over(reduce_sum, diagonal(x, offset, axis1, axis2), (-1,), keepdim=False)

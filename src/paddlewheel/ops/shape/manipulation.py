@@ -1,4 +1,4 @@
-"""Changing shapes, and joining, splitting, repeating and reordering tensors."""
+"""Adding, removing, merging, moving and expanding axes, and the views `view_shape` and `view_dtype`."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ def squeeze(x: Tensor, axis: tuple[int, ...] = ()) -> Tensor:
 
 @composite(aliases=True)
 def unsqueeze(x: Tensor, axis: tuple[int, ...] = ()) -> Tensor:
-    """The axes are inserted one after another."""
+    """Insert axes of size 1 in turn, so that each position counts the axes inserted before it."""
     dims = list(x.dims)
     for place in axis:
         dims.insert(wrap_axis(place, len(dims) + 1), 1)
@@ -162,7 +162,7 @@ def stack(x: Sequence[Tensor], axis: int = 0) -> Tensor:
 
 
 def split_into_views(x: Tensor, sections: Dims, axis: int) -> tuple[Tensor, ...]:
-    """One section may be -1, for what remains."""
+    """Consecutive slices of `x` on `axis`, as views. One of `sections` may be -1, for what remains."""
     axis = existing_axis(x, axis)
     rest = x.dims[axis] - sum(size for size in sections if size != -1)
     sizes = tuple(rest if size == -1 else size for size in sections)
@@ -188,7 +188,7 @@ def split_with_num(x: Tensor, num: int, axis: int) -> tuple[Tensor, ...]:
 
 @split.gradient
 def _(g: Gradients, out: Sequence[Tensor], x: Tensor, sections: Dims, axis: int) -> Tensor:
-    """One pass, where the parts' own gradients would each fill the whole shape."""
+    """One concatenation. The slices' own gradients would each fill the whole shape, and then be added."""
     return concat(list(map(or_zeros, g, out)), axis)
 
 
@@ -238,7 +238,7 @@ def flip(x: Tensor, axis: tuple[int, ...]) -> Tensor:
 
 @composite()
 def roll(x: Tensor, shifts: Dims = (), axis: tuple[int, ...] = ()) -> Tensor:
-    """Without axes, the elements roll as one row."""
+    """Shift the elements cyclically. Without axes, the flattened tensor is shifted."""
     if len(shifts) != max(len(axis), 1):
         raise InvalidArgument(f"got shifts {list(shifts)} for axes {list(axis)}; each axis needs one shift")
     out = x if axis and x.ndim else raveled(x)

@@ -37,7 +37,8 @@ def pad(x: Tensor, paddings: Dims, pad_value: Operand = 0.0) -> Tensor:
     return insert_slice(full(padded, pad_value, x.dtype), x, tuple(larger(n, 0) for n in befores), steps)
 
 
-def _continued(x: Tensor, axis: int, before: Extent, after: Extent, mode: str) -> Tensor:
+def _pad_axis(x: Tensor, axis: int, before: Extent, after: Extent, mode: str) -> Tensor:
+    """Pad one axis with elements of `x` itself, which `mode` chooses."""
     size = x.dims[axis]
     if size == 0 or (mode == "reflect" and below(size - 1, larger(before, after))):
         raise InvalidArgument(f"axis {axis} of size {size} is too short to {mode} by {before} and {after}")
@@ -60,5 +61,5 @@ def pad3d(
         return pad(x, tuple(amount for axis in range(5) for amount in amounts.get(axis, (0, 0))), pad_value)
     for axis, (before, after) in amounts.items():
         if (before, after) != (0, 0):
-            x = _continued(x, axis, before, after, mode)
+            x = _pad_axis(x, axis, before, after, mode)
     return x

@@ -1,4 +1,4 @@
-"""Repeating each entry of an axis."""
+"""Repeating a whole tensor (`tile`), or each entry of an axis (`repeat_interleave`)."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def repeat_interleave(x: Tensor, repeats: Extent, axis: int, output_size: int = 
 
 @primitive(internal=True)
 def repeated_positions(repeats: Tensor, output_size: int) -> TensorType:
-    """Each position of `repeats`, as often as it says there."""
+    """Each index `i`, `repeats[i]` times."""
     require_rank(repeats, 1, "repeats")
     return TensorType((UNKNOWN if output_size < 0 else output_size,), DType.INT64)
 

@@ -20,14 +20,15 @@ from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Tensor
 
 
-def _places(sizes: Dims, steps: Dims, start: Extent) -> Tensor:
+def _base_indices(sizes: Dims, steps: Dims, start: Extent) -> Tensor:
+    """The index that each element of a `strided` view has on the last axis of its base."""
     terms = (positions(sizes, axis) * step for axis, step in enumerate(steps))
     return sum(terms, full((), start, DType.INT64))
 
 
 def strided_copy(x: Tensor, sizes: Dims, steps: Dims, start: Extent) -> Tensor:
     """The elements of `strided`, for formats that have no such view."""
-    return take(x, [_places(sizes, steps, start)], x.ndim - 1)
+    return take(x, [_base_indices(sizes, steps, start)], x.ndim - 1)
 
 
 def _restride(layout: Layout, sizes: tuple[int, ...], steps: tuple[int, ...], start: int) -> Layout:
@@ -40,7 +41,7 @@ def _restride(layout: Layout, sizes: tuple[int, ...], steps: tuple[int, ...], st
 
 
 def _may_overlap(sizes: Dims, steps: Dims) -> bool:
-    """False if each step clears all that the shorter ones reach."""
+    """Whether two elements may coincide. They cannot if each step exceeds the reach of the shorter ones."""
     if not are_known(steps):
         return True
     reach: Extent = 0
@@ -52,16 +53,16 @@ def _may_overlap(sizes: Dims, steps: Dims) -> bool:
     return False
 
 
-def _written_back(base: Tensor, view: Tensor, sizes: Dims, steps: Dims, start: Extent) -> Tensor:
+def _scatter_to_base(base: Tensor, view: Tensor, sizes: Dims, steps: Dims, start: Extent) -> Tensor:
     if _may_overlap(sizes, steps):
         raise Unimplemented(
             "a write to a view whose elements may overlap cannot be recorded or differentiated; "
             "write to its base, or to a clone"
         )
-    return put(base, [_places(sizes, steps, start)], view, base.ndim - 1, "assign")
+    return put(base, [_base_indices(sizes, steps, start)], view, base.ndim - 1, "assign")
 
 
-@primitive(internal=True, aliases=True, restride=_restride, scatter=_written_back)
+@primitive(internal=True, aliases=True, restride=_restride, scatter=_scatter_to_base)
 def strided(x: Tensor, sizes: Dims, steps: Dims, start: Extent) -> TensorType:
     """The last axis becomes several, each of which walks along it with a step of its own."""
     require_shape((*x.dims[:-1], *sizes))
@@ -88,7 +89,7 @@ def _(x: Array, sizes: tuple[int, ...], steps: tuple[int, ...], start: int) -> A
 
 @strided.gradient
 def _(g: Tensor, out: Tensor, x: Tensor, sizes: Dims, steps: Dims, start: Extent) -> Tensor:
-    return put(zeros_like(x), [_places(sizes, steps, start)], g, x.ndim - 1, "add")
+    return put(zeros_like(x), [_base_indices(sizes, steps, start)], g, x.ndim - 1, "add")
 
 
 def as_row_of(x: Tensor, dtype: DType) -> Tensor:
@@ -108,7 +109,7 @@ def as_strided(input: Tensor, dims: Dims = (), stride: Dims = (), offset: Extent
 
 @composite(aliases=True)
 def tensor_unfold(input: Tensor, axis: int, size: Extent, step: Extent) -> Tensor:
-    """The axis counts the windows, and a new last one runs through each."""
+    """Sliding windows as a view: `axis` counts the windows, and a new last axis runs through each."""
     axis, x = wrap_axis(axis, input.ndim), reshape_to(input, input.dims or (1,))
     if below(step, 1) or below(size, 0) or below(x.dims[axis], size):
         raise InvalidArgument(

@@ -1,4 +1,4 @@
-"""The primitives that rearrange elements without touching them, and their inverses."""
+"""The primitive views (reshape, transpose, broadcast, slice, detach), and the write to a slice."""
 
 from __future__ import annotations
 
@@ -136,7 +136,7 @@ def _check_bounds(dims: Dims, starts: Dims, sizes: Dims, steps: Dims) -> None:
 @primitive(
     internal=True,
     aliases=True,
-    array_kernel=lambda x, *extract_slice: x[_slices(*extract_slice)],
+    array_kernel=lambda x, *bounds: x[_slices(*bounds)],
     restride=Layout.sliced,
     scatter=lambda base, view, starts, sizes, steps: insert_slice(base, view, starts, steps),
 )
@@ -159,7 +159,7 @@ def narrow(x: Tensor, axis: int, start: Extent, size: Extent, step: Extent = 1) 
 
 @primitive(internal=True)
 def insert_slice(x: Tensor, part: Tensor, starts: Dims, steps: Dims) -> TensorType:
-    """A copy of `x` with `part` in place of a box."""
+    """A copy of `x` with `part` in place of the slice that has these `starts` and `steps`."""
     _check_bounds(x.dims, starts, part.dims, steps)
     if part.dtype is not x.dtype:
         raise InvalidArgument(f"cannot put {part.dtype.label} elements into a {x.dtype.label} tensor")
@@ -195,6 +195,7 @@ def concat(x: Sequence[Tensor], axis: int = 0) -> TensorType:
 
 @concat.gradient
 def _(g: Tensor, out: Tensor, x: Sequence[Tensor], axis: int) -> list[list[Tensor]]:
+    """Each part gets its own slice of `g`."""
     axis %= g.ndim
     start: Extent = 0
     parts = []

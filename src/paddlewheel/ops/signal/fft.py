@@ -25,7 +25,7 @@ _ADJOINT_NORMS = {"backward": "forward", "forward": "backward", "ortho": "ortho"
 """For each normalization, the one that gives the opposite direction the same factor."""
 
 
-def resized(x: Tensor, axis: int, size: Extent) -> Tensor:
+def pad_or_truncate(x: Tensor, axis: int, size: Extent) -> Tensor:
     """`x` cut off, or continued with zeros, at the end of one axis."""
     axis %= x.ndim
     if size == x.dims[axis]:
@@ -54,7 +54,7 @@ def _transformed_axes(x: Tensor, axes: tuple[int, ...], normalization: str) -> t
 
 
 def _with_scipy(name: str, *args: Any) -> Array:
-    """The kernels' `transform`, unless another device's library with SciPy's names takes its place."""
+    """The kernels' default `transform`. A back end may pass another library that has SciPy's names."""
     import scipy.fft
 
     return getattr(scipy.fft, name)(*args, workers=thread_count())
@@ -77,6 +77,7 @@ def _(
 
 @fft_c2c.gradient
 def _(g: Tensor, out: Tensor, x: Tensor, axes: tuple[int, ...], normalization: str, forward: bool) -> Tensor:
+    """The adjoint: the transform in the opposite direction, with the same scale factor."""
     return fft_c2c(g, axes, _ADJOINT_NORMS[normalization], not forward)
 
 
@@ -126,6 +127,7 @@ def _(
     forward: bool,
     onesided: bool,
 ) -> Tensor:
+    """The adjoint. `fft_c2r` counts each mirrored bin twice, so those are halved first."""
     adjoint, length = (axes, _ADJOINT_NORMS[normalization], not forward), x.dims[axes[-1]]
     if onesided:
         return fft_c2r(_weigh_mirrored_bins(g, axes[-1], length, 0.5), *adjoint, length)
@@ -169,9 +171,10 @@ def _(
 def _(
     g: Tensor, out: Tensor, x: Tensor, axes: tuple[int, ...], normalization: str, forward: bool, size: object
 ) -> Tensor:
+    """The adjoint. Each mirrored bin contributes to the signal twice, so its gradient is doubled."""
     last = axes[-1]
     spectrum = fft_r2c(g, axes, _ADJOINT_NORMS[normalization], not forward, True)
-    return resized(_weigh_mirrored_bins(spectrum, last, out.dims[last], 2), last, x.dims[last])
+    return pad_or_truncate(_weigh_mirrored_bins(spectrum, last, out.dims[last], 2), last, x.dims[last])
 
 
 @composite(internal=True, inline=True)
@@ -183,7 +186,7 @@ def fourier_transform(
     if sizes and (len(sizes) != len(axes) or any(below(size, 1) for size in sizes)):
         raise InvalidArgument(f"got sizes {list(sizes)}, but each of axes {list(axes)} needs a positive one")
     for axis, size in zip(axes[:-1] if kind == "c2r" else axes, sizes):
-        x = resized(x, axis, size)
+        x = pad_or_truncate(x, axis, size)
     if kind == "c2r":
         return fft_c2r(x, axes, normalization, forward, sizes[-1] if sizes else 0)
     if kind == "c2c" and x.dtype.kind is Kind.COMPLEX:
@@ -193,14 +196,14 @@ def fourier_transform(
 
 @composite(internal=True, inline=True)
 def shift_spectrum(x: Tensor, axes: tuple[int, ...], to_centre: bool) -> Tensor:
-    """Move frequency 0 from the start of each axis to its centre, or back."""
+    """`fftshift` moves frequency 0 from the start of each axis to its centre, and `ifftshift` back."""
     halves = tuple(x.dims[axis] // 2 for axis in wrap_axes(axes, x.ndim))
     return roll(x, halves if to_centre else tuple(-half for half in halves), axes) if halves else x
 
 
 @composite(internal=True, inline=True)
 def bin_frequencies(length: Extent, spacing: float, onesided: bool, dtype: DType) -> Tensor:
-    """In cycles per unit, for `length` samples that are `spacing` units apart."""
+    """`fftfreq` or `rfftfreq`, in cycles per unit, for `length` samples that are `spacing` units apart."""
     if below(length, 1) or not spacing:
         raise InvalidArgument(f"`n` must be positive and `d` must not be 0, but got {length} and {spacing}")
     if not dtype.is_inexact:

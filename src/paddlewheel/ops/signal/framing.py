@@ -1,4 +1,4 @@
-"""Cutting a signal into overlapping frames, and the short-time Fourier transform."""
+"""Cutting a signal into overlapping frames, and adding such frames together again."""
 
 from __future__ import annotations
 
@@ -17,12 +17,13 @@ from paddlewheel.ops.math.logic import checked
 from paddlewheel.ops.rules import NUMERIC, require_choice, require_kind
 from paddlewheel.ops.shape.padding import pad
 from paddlewheel.ops.shape.views import broadcast_to, concat, move_axis, narrow, reshape_to
-from paddlewheel.ops.signal.fft import fft_c2c, fft_c2r, fft_r2c, resized
+from paddlewheel.ops.signal.fft import fft_c2c, fft_c2r, fft_r2c, pad_or_truncate
 from paddlewheel.support.errors import FailedAssertion, InvalidArgument
 from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Tensor
 
-_LEAST_COVERAGE = 1e-11  # of a sample, by the squared windows
+_LEAST_COVERAGE = 1e-11
+"""The least sum of squared windows at a sample that the inverse transform may divide by."""
 
 
 def _require_framing(frame_length: Extent, hop_length: int, axis: int) -> None:
@@ -69,7 +70,7 @@ def _frames(x: Array, frame_length: int, hop_length: int, axis: int, writeable: 
 
 @frame.gradient
 def _(g: Tensor, out: Tensor, x: Tensor, frame_length: Extent, hop_length: int, axis: int) -> Tensor:
-    return resized(overlap_add(g, hop_length, axis), axis, x.dims[axis])
+    return pad_or_truncate(overlap_add(g, hop_length, axis), axis, x.dims[axis])
 
 
 def _frame_and_sample_axes(axis: int) -> tuple[int, int]:
@@ -172,6 +173,7 @@ def short_time_transform(
     normalized: bool,
     onesided: bool | None,
 ) -> Tensor:
+    """`paddle.signal.stft`: the op `stft`, after padding the window and centring the signal."""
     _require(x.ndim in (1, 2), f"`x` has shape {list(x.dims)}, but must be [time] or [batch, time]")
     window = _frame_window(window, win_length, n_fft, x)
     if center:
@@ -193,7 +195,7 @@ def inverse_short_time_transform(
     length: Extent | None,
     return_complex: bool,
 ) -> Tensor:
-    """Each sample is the weighted mean of what the frames that cover it say."""
+    """`paddle.signal.istft`: `overlap_add(frames * conj(window)) / overlap_add(abs(window)**2)`."""
     window, bins = _frame_window(window, win_length, n_fft, x), n_fft // 2 + 1 if onesided else n_fft
     _require(
         x.ndim in (2, 3) and not differ(x.dims[-2], bins),

@@ -43,7 +43,7 @@ def mels_to_hertz(mels: Tensor, htk: bool) -> Tensor:
 
 @composite(internal=True)
 def limit_range(x: Tensor, reach: float) -> Tensor:
-    """Raised to at least `reach` below the largest element. It waits to see whether there is one."""
+    """`maximum(x, max(x) - reach)`. It has a type rule, as only known sizes tell whether `x` is empty."""
     return x if 0 in x.dims else maximum(x, reduction.max(x) - reach)
 
 
@@ -54,6 +54,7 @@ def _(x: Tensor, reach: float) -> TensorType:
 
 @composite(internal=True, inline=True, widens=True)
 def decibels(power: Tensor, ref_value: float, amin: float, top_db: float | None) -> Tensor:
+    """`10 * log10(power / ref_value)`, with both at least `amin`, and at most `top_db` below the peak."""
     if not (amin > 0 and ref_value > 0):
         raise InvalidArgument(f"`amin` is {amin} and `ref_value` is {ref_value}, but both must be positive")
     if top_db is not None and not top_db >= 0:
@@ -85,5 +86,8 @@ def spectrogram(
 
 @composite(internal=True, inline=True)
 def mix_bands(features: Tensor, weights: Tensor, transpose_weights: bool) -> Tensor:
-    """`[..., band, frame]` by `[band, new band]`. With frames as rows, the product reads them in place."""
+    """Apply a filter bank `[band, new band]` to features `[..., band, frame]`.
+
+    With frames as rows, the product reads them in place.
+    """
     return move_axis(matmul(features, weights, True, transpose_weights), -1, -2)

@@ -1,1 +1,1 @@
-"""Quantiles, histograms and covariance."""
+"""Variance, covariance, quantiles and histograms. The mean is in `math.reduction`."""

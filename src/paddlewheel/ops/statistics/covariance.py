@@ -22,6 +22,7 @@ from paddlewheel.tensor.tensor import Tensor
 
 
 def _weights(given: Tensor | None, name: str, x: Tensor) -> Tensor:
+    """The checked weight of each observation, by default 1."""
     count = x.dims[1]
     if given is None:
         return full((count,), 1, x.dtype.real)
@@ -36,7 +37,7 @@ def _weights(given: Tensor | None, name: str, x: Tensor) -> Tensor:
 
 @composite(internal=True, inline=True, widens=True)
 def cov(x: Tensor, rowvar: bool, ddof: int, fweights: Tensor | None, aweights: Tensor | None) -> Tensor:
-    """As in Paddle, a single row is one variable, whatever `rowvar` says."""
+    """The weighted covariance matrix. As in Paddle, a single row is one variable, whatever `rowvar` says."""
     require_kind(x, INEXACT)
     if x.ndim not in (1, 2):
         raise InvalidArgument(f"`x` has shape {list(x.dims)}, but must have 1 or 2 axes")
@@ -52,6 +53,7 @@ def cov(x: Tensor, rowvar: bool, ddof: int, fweights: Tensor | None, aweights: T
 
 @composite(internal=True, inline=True, widens=True)
 def corrcoef(x: Tensor, rowvar: bool) -> Tensor:
+    """`cov[i, j] / sqrt(cov[i, i] * cov[j, j])`, clipped to [-1, 1] against rounding."""
     covariances = cov(x, rowvar, 1, None, None)
     if not covariances.ndim:
         return covariances / covariances

@@ -32,7 +32,7 @@ def _largest(x: Tensor, at_least: float | Extent) -> Tensor:
     return reduction.max(concat([raveled(x), full((1,), at_least, x.dtype)]))
 
 
-def _tally(places: Tensor, weights: Tensor | None, length: Extent) -> Tensor:
+def _bin_totals(places: Tensor, weights: Tensor | None, length: Extent) -> Tensor:
     """How often each place occurs, or the sum of its weights in double precision."""
     if weights is None:
         amounts = full((), 1, DType.INT64)
@@ -44,8 +44,8 @@ def _tally(places: Tensor, weights: Tensor | None, length: Extent) -> Tensor:
     return put(full((length,), 0, amounts.dtype), [places], amounts, 0, "add")
 
 
-def _span(x: Tensor, bins: int, given: Range, margin: float = 0.5) -> tuple[Tensor, Tensor]:
-    """The outer edges in double precision: those given, or those of the data. A point gets a margin."""
+def _outer_edges(x: Tensor, bins: int, given: Range, margin: float = 0.5) -> tuple[Tensor, Tensor]:
+    """The outer edges in float64: those given, or the data's. If they are equal, `margin` parts them."""
     require_kind(x, REAL, "input")
     if bins < 1:
         raise InvalidArgument(f"`bins` is {bins}, but must be at least 1")
@@ -69,7 +69,7 @@ def bincount(x: Tensor, weights: Tensor | None, minlength: Extent = 0) -> Tensor
     if below(minlength, 0):
         raise InvalidArgument(f"`minlength` is {minlength}, but must not be negative")
     places = checked(as_type(x, DType.INT64), x >= 0, "`x` must not be negative")
-    totals = _tally(places, weights, item_of(_largest(places, minlength - 1) + 1))
+    totals = _bin_totals(places, weights, item_of(_largest(places, minlength - 1) + 1))
     return as_type(totals, weights.dtype) if weights is not None and weights.dtype.is_inexact else totals
 
 
@@ -82,16 +82,17 @@ def histogram(
     max: float = 0.0,
     density: bool = False,
 ) -> Tensor:
-    """As in Paddle, the ends are rounded to float32, or truncated for integers, and float32 stays such.
+    """Counts in `bins` equal bins from `min` to `max`, or over the data's range if those are equal.
 
-    That decides the bin of an element at an edge.
+    As in Paddle, the ends are rounded to float32, or truncated for integers, and float32 data is binned in
+    float32. That decides the bin of an element at an edge.
     """
     ends = [float(np.float32(end) if input.dtype.is_inexact else np.trunc(end)) for end in (min, max)]
-    span = _span(input, bins, None if ends[0] == ends[1] else (ends[0], ends[1]), margin=1)
+    span = _outer_edges(input, bins, None if ends[0] == ends[1] else (ends[0], ends[1]), margin=1)
     precision = DType.FLOAT32 if input.dtype is DType.FLOAT32 else DType.FLOAT64
     x, low, high = (as_type(each, precision) for each in (detach(input), *span))
     places = where((x >= low) & (x <= high), minimum((x - low) * bins / (high - low), bins - 1), bins)
-    totals = narrow(_tally(as_type(places, DType.INT64), weight, bins + 1), 0, 0, bins)
+    totals = narrow(_bin_totals(as_type(places, DType.INT64), weight, bins + 1), 0, 0, bins)
     if density:
         total = where(full((), product(x.dims), DType.INT64) == 0, 1, reduction.sum(totals))
         totals = totals * (bins / (high - low)) / total
@@ -100,7 +101,7 @@ def histogram(
 
 @composite(internal=True, inline=True)
 def bin_edges(x: Tensor, bins: int, given: Range, dtype: DType) -> Tensor:
-    return linspace(*_span(x, bins, given), bins + 1, dtype)
+    return linspace(*_outer_edges(x, bins, given), bins + 1, dtype)
 
 
 def _given_edges(edges: Tensor, dtype: DType) -> Tensor:
@@ -136,6 +137,6 @@ def histogramdd(
         counts += (count,)
         all_edges.append(edges)
     size = product(counts)
-    totals = _tally(where(inside, places, full((), size, DType.INT64)), weights, size + 1)
+    totals = _bin_totals(where(inside, places, full((), size, DType.INT64)), weights, size + 1)
     totals = reshape_to(as_type(narrow(totals, 0, 0, size), x.dtype), counts)
     return totals / reduction.sum(totals) / volumes if density else totals, *all_edges

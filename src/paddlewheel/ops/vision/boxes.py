@@ -14,8 +14,7 @@ from paddlewheel.ops.casting import as_type, assign
 from paddlewheel.ops.creation.constants import full, positions
 from paddlewheel.ops.math import arithmetic
 from paddlewheel.ops.math.transcendental import exp, log
-from paddlewheel.ops.nn.activation import OF_FLOATS
-from paddlewheel.ops.rules import FLOAT, INTEGER, require_choice, require_kind, require_rank
+from paddlewheel.ops.rules import FLOAT, FLOAT_TRAITS, INTEGER, require_choice, require_kind, require_rank
 from paddlewheel.ops.shape.manipulation import split, stack
 from paddlewheel.ops.shape.views import broadcast_to, concat, reshape_to
 from paddlewheel.support.errors import InvalidArgument
@@ -24,7 +23,7 @@ from paddlewheel.tensor.tensor import Tensor, from_array
 
 
 def require_sizes(x: Tensor, name: str, *sizes: Extent | str) -> None:
-    """Hold `x` to a shape, in which a string names a size that is free."""
+    """Check the shape of `x`. A string among `sizes` names a size that may be anything."""
     if x.ndim != len(sizes) or any(
         not isinstance(size, str) and differ(given, size) for given, size in zip(x.dims, sizes)
     ):
@@ -33,12 +32,13 @@ def require_sizes(x: Tensor, name: str, *sizes: Extent | str) -> None:
         )
 
 
-def numbers(values: Sequence[float], dtype: DType, *shape: int) -> Tensor:
+def constant_tensor(values: Sequence[float], dtype: DType, *shape: int) -> Tensor:
+    """A constant tensor of these values."""
     return from_array(np.array(values, dtype.numpy).reshape(shape))
 
 
-def halves(boxes: Tensor) -> tuple[Tensor, ...]:
-    """The first two numbers of each box, and the last two."""
+def coordinate_pairs(boxes: Tensor) -> tuple[Tensor, ...]:
+    """The first two numbers of each box and the last two: its corners, or its centre and its sides."""
     return split(boxes, (2, 2), -1)
 
 
@@ -113,13 +113,13 @@ def prior_box(
             centres = (as_type(positions(dims, axis), dtype) + offset) * (
                 step if step_w and step_h else size / dims[axis]
             )
-            corners.append(broadcast_to((centres + sign * numbers(lengths, dtype, -1)) / size, dims))
+            corners.append(broadcast_to((centres + sign * constant_tensor(lengths, dtype, -1)) / size, dims))
     boxes = stack(corners, -1)
-    spread = assign(broadcast_to(numbers(variances, dtype, 4), boxes.dims))
-    return arithmetic.clip(boxes, 0, 1) if clip else boxes, spread
+    box_variances = assign(broadcast_to(constant_tensor(variances, dtype, 4), boxes.dims))
+    return arithmetic.clip(boxes, 0, 1) if clip else boxes, box_variances
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def box_coder(
     prior_box: Tensor,
     prior_box_var: Tensor | None,
@@ -138,19 +138,19 @@ def box_coder(
     count, pixel, encodes = prior_box.dims[0], int(not box_normalized), code_type == "encode_center_size"
     dims = (count, 4) if encodes or axis == 0 else (count, 1, 4)
     if prior_box_var is None:
-        spread = numbers(variance or (1, 1, 1, 1), target_box.dtype, 4)
+        box_variances = constant_tensor(variance or (1, 1, 1, 1), target_box.dtype, 4)
     else:
         require_sizes(prior_box_var, "prior_box_var", count, 4)
-        spread = reshape_to(prior_box_var, dims)
-    low, high = halves(reshape_to(prior_box, dims))
+        box_variances = reshape_to(prior_box_var, dims)
+    low, high = coordinate_pairs(reshape_to(prior_box, dims))
     sides = high - low + pixel
     centres = low + sides / 2
     if encodes:
         require_sizes(target_box, "target_box", "N", 4)
-        low, high = halves(reshape_to(target_box, (target_box.dims[0], 1, 4)))
+        low, high = coordinate_pairs(reshape_to(target_box, (target_box.dims[0], 1, 4)))
         shifts, scales = ((low + high) / 2 - centres) / sides, (high - low + pixel) / sides
-        return concat([shifts, log(arithmetic.abs(scales))], -1) / spread
+        return concat([shifts, log(arithmetic.abs(scales))], -1) / box_variances
     require_sizes(target_box, "target_box", *(("N", count) if axis == 0 else (count, "M")), 4)
-    shifts, scales = halves(target_box * spread)
+    shifts, scales = coordinate_pairs(target_box * box_variances)
     centres, reach = centres + shifts * sides, exp(scales) * sides / 2
     return concat([centres - reach, centres + reach - pixel], -1)

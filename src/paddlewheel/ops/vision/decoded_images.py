@@ -46,7 +46,10 @@ def upright_pixels(image: Image.Image, gray: bool = False) -> Array:
 
 
 def _narrowed(pixels: Array, deep_from: int) -> Array:
-    """Pillow, and so Paddle, clips all values, which turns fractions black and a 16-bit photograph white."""
+    """Deep pixels as uint8.
+
+    Pillow, and so Paddle, clips all values, which turns fractions black and a 16-bit photograph white.
+    """
     if pixels.dtype.kind == "f":
         pixels = np.nan_to_num(pixels)
         pixels = np.rint(pixels * 255) if pixels.max() <= 1 and (pixels % 1).any() else pixels
@@ -56,7 +59,7 @@ def _narrowed(pixels: Array, deep_from: int) -> Array:
 
 
 def _orientation(image: Image.Image) -> int:
-    """`ImageOps.exif_transpose` also writes all the other tags anew, and fails on any odd one."""
+    """The EXIF orientation. `ImageOps.exif_transpose` would rewrite all other tags, and fail on odd ones."""
     try:
         return image.getexif().get(_ORIENTATION_TAG, 1)
     except (SyntaxError, ValueError, struct.error):  # the metadata is damaged, but the pixels are whole

@@ -7,9 +7,8 @@ from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import positions
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.linalg.matmul import matmul
-from paddlewheel.ops.nn.activation import OF_FLOATS
 from paddlewheel.ops.nn.windows import Window
-from paddlewheel.ops.rules import require_rank
+from paddlewheel.ops.rules import FLOAT_TRAITS, require_rank
 from paddlewheel.ops.shape.manipulation import unbind
 from paddlewheel.ops.shape.views import move_axis, reshape_to
 from paddlewheel.ops.vision.boxes import require_sizes
@@ -19,7 +18,7 @@ from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def deformable_conv(
     x: Tensor,
     offset: Tensor,
@@ -58,9 +57,8 @@ def deformable_conv(
     for axis, move in enumerate(moves):
         starts = positions(dims, 4 + axis) * window.stride[axis] - window.before[axis]
         moved = as_type(starts + positions(dims, 2 + axis) * window.dilation[axis], move.dtype) + move
-        at.append(
-            where(moved == -1, -2, moved)
-        )  # offsets start at 0, and those in the padding get no gradient
+        # Offsets start at 0, so many taps lie exactly at -1, in the padding. At -2 they get no gradient.
+        at.append(where(moved == -1, -2, moved))
     planes = move_axis(
         reshape_to(x, (batch, deformable_groups, channels // deformable_groups, *spatial)), 2, 0
     )

@@ -7,8 +7,7 @@ from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import full, positions
 from paddlewheel.ops.linalg.matmul import matmul
 from paddlewheel.ops.math.arithmetic import abs, clip
-from paddlewheel.ops.nn.activation import OF_FLOATS
-from paddlewheel.ops.rules import require_choice
+from paddlewheel.ops.rules import FLOAT_TRAITS, require_choice
 from paddlewheel.ops.shape.manipulation import stack, unbind
 from paddlewheel.ops.shape.views import broadcast_to, move_axis, reshape_to
 from paddlewheel.ops.vision.resampling import sample
@@ -18,13 +17,14 @@ from paddlewheel.tensor.tensor import Tensor
 
 
 def _position(coordinate: Tensor, size: Extent, padding_mode: str, align_corners: bool) -> Tensor:
+    """A coordinate from -1 to 1 as a position in pixels, after the padding mode has been applied."""
     if padding_mode == "reflection":
         coordinate = 1 - abs((coordinate + 1) % 4 - 2)
     at = (coordinate + 1) / 2 * (size - 1) if align_corners else ((coordinate + 1) * size - 1) / 2
     return at if padding_mode == "zeros" else clip(at, 0, size - 1)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def grid_sample(
     x: Tensor, grid: Tensor, mode: str = "bilinear", padding_mode: str = "zeros", align_corners: bool = True
 ) -> Tensor:
@@ -49,7 +49,7 @@ def grid_sample(
     return move_axis(sample(move_axis(x, 1, 0), at, filter, leading=[positions(grid.dims[:-1], 0)]), 0, 1)
 
 
-@composite(**OF_FLOATS)
+@composite(**FLOAT_TRAITS)
 def affine_grid(input: Tensor, output_shape: Dims = (), align_corners: bool = True) -> Tensor:
     """The regular grid of a batch of `output_shape`, moved by one matrix for each of its members."""
     spatial, rank = output_shape[2:], len(output_shape) - 2

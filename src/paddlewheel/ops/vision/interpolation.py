@@ -25,16 +25,17 @@ Scale = Sequence[float] | Tensor
 
 
 class Resizing(NamedTuple):
-    """What happens to one axis. `taken` elements of the input give `given` elements of the result."""
+    """How one axis is resized to `size`: `input_span` elements give `output_span` of the result."""
 
     axis: int
     size: Extent
-    taken: Extent
-    given: Extent | float | Tensor
+    input_span: Extent
+    output_span: Extent | float | Tensor
 
     @property
     def step(self) -> Tensor:
-        return exactly(self.taken) / exactly(self.given)
+        """The distance in the input between neighbours in the result."""
+        return exactly(self.input_span) / exactly(self.output_span)
 
 
 def spatial_axes(x: Tensor, data_format: str) -> range:
@@ -83,7 +84,7 @@ def resizings(x: Tensor, data_format: str, sizes: Dims, scale: Scale, align_corn
 
 def _from_start(resizing: Resizing) -> Resizing:
     """With a step of 0 if the result has one element, which then comes from the start of the axis."""
-    return resizing._replace(taken=resizing.taken * smaller(resizing.size - 1, 1))
+    return resizing._replace(input_span=resizing.input_span * smaller(resizing.size - 1, 1))
 
 
 def _nearest(x: Tensor, found: Sequence[Resizing], align_corners: bool) -> Tensor:

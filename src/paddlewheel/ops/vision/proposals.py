@@ -11,7 +11,7 @@ from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.rules import FLOAT, require_kind
-from paddlewheel.ops.search.sorting import first_in_order
+from paddlewheel.ops.search.sorting import top_k_indices
 from paddlewheel.ops.vision.boxes import box_owners, require_sizes
 from paddlewheel.ops.vision.suppression import areas, suppress
 from paddlewheel.support.errors import InvalidArgument
@@ -45,11 +45,12 @@ def generate_proposals(
     for name, x in (("anchors", anchors), ("variances", variances)):
         if differ(product(x.dims), 4 * count * product(grid)):
             raise InvalidArgument(f"`{name}` has shape {list(x.dims)}, but must fill {[*grid, count, 4]}")
-    regions, chances = (TensorType((UNKNOWN, size), scores.dtype) for size in (4, 1))
-    return regions, chances, TensorType((batch,), DType.INT32)
+    regions, box_scores = (TensorType((UNKNOWN, size), scores.dtype) for size in (4, 1))
+    return regions, box_scores, TensorType((batch,), DType.INT32)
 
 
-def _moved(anchors: Array, deltas: Array, pixel: bool) -> Array:
+def _decode_boxes(anchors: Array, deltas: Array, pixel: bool) -> Array:
+    """The anchors, with their centres shifted and their sides scaled by `deltas`."""
     sides = anchors[:, 2:] - anchors[:, :2] + pixel
     centres = anchors[:, :2] + sides / 2 + deltas[:, :2] * sides
     reach = np.exp(np.minimum(deltas[:, 2:], _LARGEST_LOG_SCALE)) * sides / 2
@@ -71,15 +72,15 @@ def _(
     pixel_offset: bool,
 ) -> tuple[Array, ...]:
     anchors, variances, found = anchors.reshape(-1, 4), variances.reshape(-1, 4), []
-    for chances, deltas, size in zip(scores, bbox_deltas, im_shape.astype(scores.dtype)):
-        chances, deltas = np.moveaxis(chances, 0, 2).ravel(), np.moveaxis(deltas, 0, 2).reshape(-1, 4)
-        best = first_in_order(
-            chances, pre_nms_top_n if 0 < pre_nms_top_n < chances.size else chances.size, True
+    for box_scores, deltas, size in zip(scores, bbox_deltas, im_shape.astype(scores.dtype)):
+        box_scores, deltas = np.moveaxis(box_scores, 0, 2).ravel(), np.moveaxis(deltas, 0, 2).reshape(-1, 4)
+        best = top_k_indices(
+            box_scores, pre_nms_top_n if 0 < pre_nms_top_n < box_scores.size else box_scores.size, True
         )
-        boxes = _moved(anchors[best], deltas[best] * variances[best], pixel_offset)
+        boxes = _decode_boxes(anchors[best], deltas[best] * variances[best], pixel_offset)
         boxes = np.maximum(np.minimum(boxes, np.tile(size[::-1], 2) - pixel_offset), 0)
         is_large = (boxes[:, 2:] - boxes[:, :2] + pixel_offset >= max(min_size, 1)).all(1)
-        rows = np.column_stack([boxes, chances[best]])[is_large]
+        rows = np.column_stack([boxes, box_scores[best]])[is_large]
         if nms_thresh > 0:
             most = post_nms_top_n if post_nms_top_n > 0 else math.inf
             rows = rows[suppress(rows[:, :4], nms_thresh, pixel_offset, eta, most)]

@@ -56,6 +56,7 @@ def _cubic(distance: Tensor, slope: float) -> Tensor:
 
 
 def _lanczos(fraction: Tensor) -> list[Tensor]:
+    """The eight weights of the Lanczos-4 filter, `sinc(d) * sinc(d / 4)`, normalised to a sum of 1."""
     angles = [maximum(abs(fraction - offset), 1e-6) * math.pi for offset in range(-3, 5)]
     weights = [sin(angle) * sin(angle / 4) / (angle * angle) for angle in angles]
     total = reduce(operator.add, weights)
@@ -79,11 +80,12 @@ def filter_taps(at: Tensor, filter: str, dtype: DType) -> list[tuple[Tensor, Ten
 
 
 def on_axis(values: Tensor, x: Tensor, axis: int) -> Tensor:
+    """`values` with trailing axes of size 1, so that they broadcast along `axis` of `x`."""
     return reshape_to(values, values.dims + (1,) * (x.ndim - axis - 1))
 
 
 def centres(count: Extent, step: Tensor) -> Tensor:
-    """The middles of `count` cells, each `step` elements wide."""
+    """The positions of the centres of `count` cells, each `step` elements wide."""
     return (exactly(iota(count)) + 0.5) * step - 0.5
 
 

@@ -152,7 +152,7 @@ def _(x: Array, images: Array, rows: Array, columns: Array) -> Array:
     return out
 
 
-def _located(
+def _checked_boxes(
     x: Tensor, boxes: Tensor, boxes_num: Tensor | None, bins: tuple[int, int]
 ) -> tuple[Tensor, Tensor]:
     """The image of each box, and the boxes as constants of the features' type."""
@@ -173,8 +173,8 @@ def _scaled(boxes: Tensor, spatial_scale: float) -> Tensor:
     return boxes * spatial_scale
 
 
-def _rounded(x: Tensor) -> Tensor:
-    """Halves go away from zero."""
+def _round_half_away(x: Tensor) -> Tensor:
+    """To the nearest whole number, with halves away from zero."""
     return sign(x) * floor(abs(x) + 0.5)
 
 
@@ -195,8 +195,9 @@ def roi_align(
     sampling_ratio: int = -1,
     aligned: bool = False,
 ) -> Tensor:
+    """The mean of bilinear samples in each bin. The weights are separable into rows and columns."""
     bins = pooled_height, pooled_width
-    images, boxes = _located(x, boxes, boxes_num, bins)
+    images, boxes = _checked_boxes(x, boxes, boxes_num, bins)
     left, top, right, bottom = unbind(_scaled(boxes, spatial_scale) - 0.5 * aligned, 1)
     rows, columns = (
         bin_weights(low, high - low if aligned else maximum(high - low, 1), count, size, sampling_ratio)
@@ -217,8 +218,8 @@ def roi_pool(
 ) -> tuple[Tensor, Tensor]:
     """The maximum of each bin and its place in the plane; 0 and -1 for a bin outside the map."""
     bins = pooled_height, pooled_width
-    images, boxes = _located(x, boxes, boxes_num, bins)
-    left, top, right, bottom = split(_rounded(_scaled(boxes, spatial_scale)), (1, 1, 1, 1), 1)
+    images, boxes = _checked_boxes(x, boxes, boxes_num, bins)
+    left, top, right, bottom = split(_round_half_away(_scaled(boxes, spatial_scale)), (1, 1, 1, 1), 1)
     bounds = []
     for low, high, count, size in zip((top, left), (bottom, right), bins, x.dims[2:]):
         starts, ends = _edges(maximum(high - low + 1, 1), count)
@@ -239,11 +240,11 @@ def psroi_pool(
     output_channels: int = 1,
     spatial_scale: float = 1.0,
 ) -> Tensor:
-    """The mean of each bin, over channels that only this bin reads."""
+    """Position-sensitive pooling: the mean of each bin, over channels that only this bin reads."""
     bins, total = (pooled_height, pooled_width), pooled_height * pooled_width
-    images, boxes = _located(x, boxes, boxes_num, bins)
+    images, boxes = _checked_boxes(x, boxes, boxes_num, bins)
     require_sizes(x, "x", "N", output_channels * total, "H", "W")
-    covered = _rounded(boxes) + as_type(iota(4) >= 2, x.dtype)  # a box includes its last pixel
+    covered = _round_half_away(boxes) + as_type(iota(4) >= 2, x.dtype)  # a box includes its last pixel
     left, top, right, bottom = split(_scaled(covered, spatial_scale), (1, 1, 1, 1), 1)
     weights = []
     for low, high, count, size in zip((top, left), (bottom, right), bins, x.dims[2:]):

@@ -14,7 +14,7 @@ from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor
 
 
-def _planes(x: Tensor, data_format: str) -> Tensor:
+def _as_nchw(x: Tensor, data_format: str) -> Tensor:
     require_rank(x, 4)
     require_choice(data_format, ("NCHW", "NHWC"), "data_format")
     return move_axis(x, data_format.index("C"), 1)
@@ -35,7 +35,7 @@ def _rearranged(x: Tensor, data_format: str, parts: Dims, *axes: tuple[int, ...]
 
 @composite()
 def pixel_shuffle(x: Tensor, upscale_factor: int = 1, data_format: str = "NCHW") -> Tensor:
-    x, factor = _planes(x, data_format), upscale_factor
+    x, factor = _as_nchw(x, data_format), upscale_factor
     if factor < 1:
         raise InvalidArgument(f"`upscale_factor` is {factor}, but must be positive")
     batch, channels, height, width = x.dims
@@ -45,7 +45,7 @@ def pixel_shuffle(x: Tensor, upscale_factor: int = 1, data_format: str = "NCHW")
 
 @composite()
 def pixel_unshuffle(x: Tensor, downscale_factor: int = 1, data_format: str = "NCHW") -> Tensor:
-    x, factor = _planes(x, data_format), downscale_factor
+    x, factor = _as_nchw(x, data_format), downscale_factor
     rows, columns = _divided(x.dims[2], factor, "rows"), _divided(x.dims[3], factor, "columns")
     parts = *x.dims[:2], rows, factor, columns, factor
     return _rearranged(x, data_format, parts, (0,), (1, 3, 5), (2,), (4,))
@@ -53,7 +53,7 @@ def pixel_unshuffle(x: Tensor, downscale_factor: int = 1, data_format: str = "NC
 
 @composite()
 def channel_shuffle(x: Tensor, groups: int, data_format: str = "NCHW") -> Tensor:
-    x = _planes(x, data_format)
+    x = _as_nchw(x, data_format)
     parts = x.dims[0], groups, _divided(x.dims[1], groups, "channels"), *x.dims[2:]
     return _rearranged(x, data_format, parts, (0,), (2, 1), (3,), (4,))
 
@@ -65,9 +65,10 @@ def shuffle_channel(x: Tensor, group: int = 1) -> Tensor:
 
 @composite()
 def temporal_shift(x: Tensor, seg_num: int, shift_ratio: float = 0.25, data_format: str = "NCHW") -> Tensor:
+    """`shift_ratio` of the channels come from the frame before, and as many from the frame after."""
     if not 0 <= shift_ratio <= 0.5:
         raise InvalidArgument(f"`shift_ratio` is {shift_ratio}, but must be in [0, 0.5]")
-    x = _planes(x, data_format)
+    x = _as_nchw(x, data_format)
     clips, channels = _divided(x.dims[0], seg_num, "frames"), operator.index(x.dims[1])
     frames = reshape_to(x, (clips, seg_num, channels, product(x.dims[2:])))
     padded = pad(frames, (0, 0, 1, 1, 0, 0, 0, 0))

@@ -29,7 +29,7 @@ def areas(boxes: Array, pixel: bool) -> Array:
     return np.where((sides < 0).any(1), 0, (sides + pixel).prod(1))
 
 
-def _overlaps(first: Array, second: Array, pixel: bool) -> Array:
+def _pairwise_iou(first: Array, second: Array, pixel: bool) -> Array:
     """Intersection over union of every pair. It is NaN where two boxes without area touch."""
     a, b = first.T[:, :, None], np.ascontiguousarray(second.T)
     width, height = (np.minimum(a[i + 2], b[i + 2]) - np.maximum(a[i], b[i]) for i in (0, 1))
@@ -44,30 +44,30 @@ def suppress(
     pixel: bool = False,
     eta: float = 1.0,
     limit: float = math.inf,
-    larger: np.ufunc = np.maximum,
+    maximum: np.ufunc = np.maximum,
 ) -> Array:
     """The first `limit` boxes that overlap no earlier survivor by more than `threshold`.
 
-    Each survivor multiplies a threshold above 0.5 by `eta`. An overlap of NaN suppresses, unless `larger`
+    Each survivor multiplies a threshold above 0.5 by `eta`. An overlap of NaN suppresses, unless `maximum`
     ignores it.
     """
     kept: list[int] = []
     for start in range(0, len(boxes), _BLOCK):
         block = boxes[start : start + _BLOCK]
-        worst = larger.reduce(_overlaps(boxes[kept], block, pixel), 0, initial=-np.inf)
+        worst = maximum.reduce(_pairwise_iou(boxes[kept], block, pixel), 0, initial=-np.inf)
         alive = np.flatnonzero(worst <= threshold)
-        worst, among = worst[alive], _overlaps(block[alive], block[alive], pixel)
+        worst, among = worst[alive], _pairwise_iou(block[alive], block[alive], pixel)
         for turn, index in enumerate(alive.tolist()):
             if worst[turn] <= threshold:
                 kept.append(start + index)
                 if len(kept) >= limit:
                     return np.array(kept, np.int64)
-                larger(worst, among[turn], out=worst)
+                maximum(worst, among[turn], out=worst)
                 threshold *= eta if eta < 1 and threshold > 0.5 else 1
     return np.array(kept, np.int64)
 
 
-@primitive(widens=True, array_kernel=lambda x, threshold: suppress(x, threshold, larger=np.fmax))
+@primitive(widens=True, array_kernel=lambda x, threshold: suppress(x, threshold, maximum=np.fmax))
 def nms(x: Tensor, threshold: float = 1.0) -> TensorType:
     """The positions of the boxes that survive, where an earlier box suppresses a later one."""
     require_kind(x, FLOAT, "boxes")
@@ -231,7 +231,7 @@ def _(
         for start in range(0, len(boxes), _BLOCK):
             end = min(start + _BLOCK, len(boxes))
             is_better = np.tri(end - start, end, start - 1, bool)
-            overlaps = _overlaps(boxes[start:end], boxes[:end], not normalized)
+            overlaps = _pairwise_iou(boxes[start:end], boxes[:end], not normalized)
             worst[start:end] = np.fmax.reduce(overlaps, 1, initial=0, where=is_better)
             if use_gaussian:
                 decays = np.exp((worst[:end] ** 2 - overlaps**2) * gaussian_sigma)

@@ -19,7 +19,7 @@ from paddlewheel.ops.rules import FLOAT, INTEGER, require_kind
 from paddlewheel.ops.search.sorting import argmax
 from paddlewheel.ops.shape.manipulation import flip, split, stack, unbind
 from paddlewheel.ops.shape.views import broadcast_to, concat, detach, move_axis, narrow, reshape_to
-from paddlewheel.ops.vision.boxes import halves, numbers, require_sizes
+from paddlewheel.ops.vision.boxes import constant_tensor, coordinate_pairs, require_sizes
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor
@@ -39,7 +39,7 @@ def _by_anchor(x: Tensor, anchors: int, fields: int) -> Tensor:
     return move_axis(reshape_to(x, (x.dims[0], anchors, fields, *x.dims[2:])), 2, -1)
 
 
-def _in_a_row(x: Tensor) -> Tensor:
+def _flatten_cells(x: Tensor) -> Tensor:
     return reshape_to(x, (x.dims[0], product(x.dims[1:4]), *x.dims[4:]))
 
 
@@ -47,13 +47,13 @@ def _grid_size(head: Tensor) -> Tensor:
     return stack([full((), size, head.dtype) for size in (head.dims[3], head.dims[2])])
 
 
-def _predicted(
+def _decode_boxes(
     head: Tensor, anchors: Tensor, downsample_ratio: int, scale_x_y: float
 ) -> tuple[Tensor, Tensor]:
     """The centres and the sides of the boxes, as fractions of the image."""
     grid, size = head.dims[2:4], _grid_size(head)
     cells = stack([broadcast_to(as_type(positions(grid, axis), head.dtype), grid) for axis in (1, 0)], -1)
-    shifts, scales = halves(narrow(head, 4, 0, 4))
+    shifts, scales = coordinate_pairs(narrow(head, 4, 0, 4))
     centres = (cells + sigmoid(shifts) * scale_x_y - (scale_x_y - 1) / 2) / size
     return centres, exp(scales) * reshape_to(anchors, (anchors.dims[0], 1, 1, 2)) / (size * downsample_ratio)
 
@@ -82,14 +82,16 @@ def yolo_box(
             raise InvalidArgument(f"`iou_aware_factor` is {iou_aware_factor}, but must be from 0 to 1")
         overlap = sigmoid(_by_anchor(narrow(x, 1, 0, count), count, 1))
         confidence = confidence ** (1 - iou_aware_factor) * overlap**iou_aware_factor
-    centres, sides = _predicted(head, numbers(anchors, x.dtype, -1, 2), downsample_ratio, scale_x_y)
+    centres, sides = _decode_boxes(
+        head, constant_tensor(anchors, x.dtype, -1, 2), downsample_ratio, scale_x_y
+    )
     image = reshape_to(flip(as_type(img_size, x.dtype), (1,)), (x.dims[0], 1, 1, 1, 2))
     low, high = (centres - sides / 2) * image, (centres + sides / 2) * image
     if clip_bbox:
         low, high = maximum(low, 0), minimum(high, image - 1)
     boxes = where(confidence < conf_thresh, 0, concat([low, high], -1))
     scores = where(confidence < conf_thresh, 0, confidence * sigmoid(narrow(head, 4, 5, class_num)))
-    return _in_a_row(boxes), _in_a_row(scores)
+    return _flatten_cells(boxes), _flatten_cells(scores)
 
 
 def _area(sides: Tensor) -> Tensor:
@@ -97,7 +99,7 @@ def _area(sides: Tensor) -> Tensor:
     return width * height
 
 
-def _overlap(common: Tensor, first: Tensor, second: Tensor) -> Tensor:
+def _iou(common: Tensor, first: Tensor, second: Tensor) -> Tensor:
     """Intersection over union, from the sides of the intersection and of the two boxes."""
     return _area(common) / (_area(first) + _area(second) - _area(common))
 
@@ -106,10 +108,10 @@ def _is_ignored(centres: Tensor, sides: Tensor, truth: Tensor, is_real: Tensor, 
     """Which predictions overlap a true box so well that they do not count as background."""
     batch, count, _ = truth.dims
     centres, sides = (reshape_to(x, (batch, product(x.dims[1:4]), 1, 2)) for x in (centres, sides))
-    true_centres, true_sides = halves(reshape_to(truth, (batch, 1, count, 4)))
+    true_centres, true_sides = coordinate_pairs(reshape_to(truth, (batch, 1, count, 4)))
     high = minimum(centres + sides / 2, true_centres + true_sides / 2)
     low = maximum(centres - sides / 2, true_centres - true_sides / 2)
-    is_close = _overlap(maximum(high - low, 0), sides, true_sides) > threshold
+    is_close = _iou(maximum(high - low, 0), sides, true_sides) > threshold
     return any_(is_close & reshape_to(is_real, (batch, 1, count)), (2,))
 
 
@@ -146,21 +148,23 @@ def yolo_loss(
     require_sizes(gt_label, "gt_label", *per_box)
     require_kind(gt_label, INTEGER, "gt_label")
     truth, weights = (as_type(detach(given), x.dtype) for given in (gt_box, gt_score))
-    head, priors = _by_anchor(x, len(anchor_mask), 5 + class_num), numbers(anchors, x.dtype, -1, 2)
+    head, priors = _by_anchor(x, len(anchor_mask), 5 + class_num), constant_tensor(anchors, x.dtype, -1, 2)
 
     # A true box goes to the cell of its centre and the anchor of the closest shape, if this head has it.
-    size, (centres, sides) = _grid_size(head), halves(truth)
+    size, (centres, sides) = _grid_size(head), coordinate_pairs(truth)
     is_real = minimum(*unbind(sides, -1)) >= 1e-6
     pixels = sides * size * downsample_ratio
     shapes = reshape_to(pixels, (*per_box, 1, 2))
-    best = argmax(_overlap(minimum(shapes, priors), shapes, priors), 2)
+    best = argmax(_iou(minimum(shapes, priors), shapes, priors), 2)
     slots = [anchor_mask.index(index) if index in anchor_mask else -1 for index in known]
-    slot = where(is_real, take(numbers(slots, DType.INT64, -1), [best], 0), -1)
+    slot = where(is_real, take(constant_tensor(slots, DType.INT64, -1), [best], 0), -1)
     is_matched, cell = slot >= 0, clip(floor(centres * size), 0, size - 1)
     column, row = unbind(as_type(cell, DType.INT64), -1)
     images, place = positions(per_box, 0), where(is_matched, (slot * height + row) * width + column, -1)
 
-    shifts, scales, _, classes = split(take(_in_a_row(head), [images, place], 0), (2, 2, 1, class_num), -1)
+    shifts, scales, _, classes = split(
+        take(_flatten_cells(head), [images, place], 0), (2, 2, 1, class_num), -1
+    )
     box_loss = _cross_entropy(shifts, centres * size - cell)
     box_loss = box_loss + sum(abs(scales - log(pixels / take(priors, [best], 0))), (-1,))
     smoothing = min(1 / class_num, 1 / 40) if use_label_smooth else 0
@@ -168,9 +172,9 @@ def yolo_loss(
     class_loss = _cross_entropy(classes, smoothing + is_label * (1 - 2 * smoothing))
     matched_loss = where(is_matched, (box_loss * (2 - _area(sides)) + class_loss) * weights, 0)
 
-    own = take(priors, [numbers(anchor_mask, DType.INT64, -1)], 0)
+    own = take(priors, [constant_tensor(anchor_mask, DType.INT64, -1)], 0)
     is_ignored = _is_ignored(
-        *_predicted(head, own, downsample_ratio, scale_x_y), truth, is_real, ignore_thresh
+        *_decode_boxes(head, own, downsample_ratio, scale_x_y), truth, is_real, ignore_thresh
     )
     with_spare = concat([as_type(where(is_ignored, -1, 0), x.dtype), full((batch, 1), 0, x.dtype)], 1)
     assigned = put(with_spare, [images, place], weights, 0, "assign")  # unmatched boxes go to the spare

@@ -31,4 +31,3 @@ sample(
     order=1,
     precisions=["float64"],
 )
-sample("debug_callback", lambda x, *_: x, X, np.shape, np.shape)

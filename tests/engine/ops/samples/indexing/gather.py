@@ -6,11 +6,6 @@ from engine.ops.sample import integers, noise, sample
 
 sample("checked_index", lambda index, bound: index, integers(0, 5, 2, 3), np.array(5))
 
-sample(
-    "take", lambda x, i, _: x[:, i[0], i[1]], noise(2, 3, 4, 2), [integers(-3, 3, 2, 1), integers(0, 4, 3)], 1
-)
-sample("take", lambda x, i, _: x[i[0]], noise(3), [np.array(-1)], 0)
-sample("take", lambda x, i, _: x[i[0]], noise(0, 2), [integers(0, 1, 0)], 0)
 
 sample("gather", lambda x, index, _: x[:, index[:, 0]], noise(2, 3), integers(0, 3, 4, 1, dtype="int32"), -1)
 sample("gather", np.take, noise(3, 2), np.array(1), 0)
@@ -28,11 +23,6 @@ sample(
 )
 sample("take_along_axis", lambda x, *_: x, noise(), np.array(0), 0)
 
-sample("embedding", lambda ids, weight: weight[ids], integers(0, 3, 2, 3), noise(3, 2))
-sample(
-    "embedding", lambda ids, w, _: w[ids] * (ids != 1)[:, None], np.array([1, 0, 1], "int32"), noise(3, 2), 1
-)
-sample("one_hot", lambda x, count: np.eye(count, dtype="float32")[x], integers(0, 4, 2, 3), 4)
 
 sample("index_sample", lambda x, index: np.take_along_axis(x, index, 1), noise(2, 3), integers(0, 3, 2, 4))
 for longest, width in [(-1, 3), (2, 2)]:

@@ -1,6 +1,6 @@
 import numpy as np
 
-from engine.ops.sample import complex_noise, integers, noise, sample
+from engine.ops.sample import integers, noise, sample
 
 COMBINERS = {
     "assign": lambda old, new: new,
@@ -17,18 +17,6 @@ def row_by_row(x, rows, values, combine):
     for row, value in zip(rows, values):
         out[row] = COMBINERS[combine](out[row], value)
     return out
-
-
-def put_columns(x, indices, values, axis, combine):
-    return row_by_row(x.T, indices[0], np.broadcast_to(values, (len(x), 3)).T, combine).T
-
-
-for combine in COMBINERS:
-    sample("put", put_columns, noise(2, 3), [ROWS], noise(2, 3, seed=1), 1, combine)
-sample("put", put_columns, noise(2, 3), [ROWS], noise(), 1, "assign")
-sample("put", put_columns, noise(2, 3), [ROWS], np.array([[0.0, 2, 3], [0, 0, 0]]), 1, "multiply")
-sample("put", put_columns, complex_noise(2, 3), [ROWS], complex_noise(3), 1, "multiply")
-sample("put", lambda x, *_: x, noise(2, 3), [integers(0, 1, 0)], noise(0, 3), 0, "add")
 
 
 def put_along_rows(arr, indices, values, axis, reduce, include_self):

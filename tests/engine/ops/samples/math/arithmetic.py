@@ -23,19 +23,11 @@ for name in ("floor_divide", "remainder"):
     sample(name, oracle, np.array([5.5, -5.5, 5.5, -5.5]), np.array([2.0, 2.0, -2.0, -2.0]))
     sample(name, oracle, np.array([7, -7, 7, -7, INT_MIN]), np.array([2, 2, -2, -2, -1]))
 
-for name in ("floor", "ceil", "trunc", "rint", "sign"):
-    oracle = getattr(np, name)
-    sample(name, oracle, noise(19) * 3, order=1)
-    sample(name, oracle, SPECIAL, order=0)
-sample("floor", np.copy, np.array([2**62 + 1, -3]))
+
+sample("sign", np.sign, noise(19) * 3, order=1)
+sample("sign", np.sign, SPECIAL, order=0)
 sample("sign", np.sign, np.array([-4, 0, 9]))
 
-sample("round", np.round, SPECIAL, 0, order=0)
-sample("round", np.round, noise(5) * 9, 2, order=1, narrow=False)
-sample("round", np.round, noise(5) * 99, -1, order=0, narrow=False)
-sample("round", lambda x, decimals: x, np.array([15, 25, -15, -26, 4]), -1)
-sample("round", np.round, complex_noise(3) * 9, 1, order=0)
-sample("round", lambda x, decimals: x, np.array([1.5, 0.0, np.inf]), 400, order=0)
 
 for name, oracle in [
     ("negative", np.negative),
@@ -69,17 +61,6 @@ sample("clip", np.clip, noise(9), -0.5, 0.5)
 sample("clip", np.clip, noise(9), None, noise())
 sample("clip", np.clip, SPECIAL, -1, 1, order=0)
 
-sample("elementwise_pow", np.power, between(0.5, 2, 2, 3), noise(3))
-sample("elementwise_pow", np.power, complex_noise(3), complex_noise(3, seed=1))
-sample(
-    "elementwise_pow", np.power, np.array([-2.0, -2.0, 0.0, np.nan]), np.array([3.0, 0.5, 0.0, 0.0]), order=0
-)
-sample("elementwise_pow", lambda x, y: np.array([3**39, 0, -1]), np.array([3, 2, -1]), np.array([39, -1, -3]))
-for exponent in (1, 3, 4, -1.5):
-    sample("pow", np.power, between(0.5, 2, 3), exponent)
-sample("pow", lambda x, y: x**2, np.array([3, -4]), 2.5)
-sample("power", np.power, noise(3), 2)
-sample("power", np.power, 2.0, noise(3))
 
 sample("lerp", lambda x, y, w: x + w * (y - x), noise(2, 3), noise(3), between(0, 1, 2, 3))
 sample("increment", np.add, noise(1), 2.0)
@@ -91,7 +72,5 @@ for name in ("fmax", "fmin", "heaviside"):
     sample(name, getattr(np, name), noise(2, 5), noise(5, seed=1))
     sample(name, getattr(np, name), SPECIAL[:, None], SPECIAL, order=0)
 sample("heaviside", lambda x, y: np.array([0, 7, 1]), np.array([-2, 0, 3]), np.array(7))
-sample("trunc_divide", lambda x, y: np.trunc(x / y), noise(9) * 4, between(0.5, 2, 9))
-sample("trunc_divide", lambda x, y: (x / y).astype(x.dtype), integers(-9, 9, 9, 1), np.array([-4, 3]))
 for name in ("gcd", "lcm"):
     sample(name, np.vectorize(getattr(math, name)), integers(-20, 20, 9, 1), np.array([0, -6, 35]))

@@ -56,3 +56,5 @@ for name, function in [("variance", np.var), ("deviation", np.std)]:
 sample("reduce_as", lambda x, target: x.sum((0, 2))[:, None], noise(2, 3, 4), integers(0, 2, 3, 1))
 sample("reduce_as", lambda x, target: x.sum(0), noise(2, 3) > 0, integers(0, 2, 3))
 sample("nanmean", lambda x, *_: np.nanmean(x, 1), np.where(np.eye(3, 4), np.nan, noise(3, 4)), (1,), False)
+
+sample("first_max", lambda x, axes: x.max(axes, keepdims=True), noise(2, 3, 2), (1, 2))

@@ -59,7 +59,6 @@ for slopes, layout, mode, view in [
     sample("prelu", prelu, noise(2, 3, 4), noise(*slopes), layout, mode)
 
 sample("glu", lambda x, axis: x[:, :2] * special.expit(x[:, 2:]), noise(2, 4, 3), 1)
-sample("first_max", lambda x, axes: x.max(axes, keepdims=True), noise(2, 3, 2), (1, 2))
 sample("maxout", lambda x, *_: np.maximum(x[:, ::2], x[:, 1::2]), noise(2, 4, 1, 3), 2, 1)
 sample("maxout", lambda x, *_: x.max(3, keepdims=True), noise(2, 1, 2, 3), 3, -1)
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from engine.ops.sample import noise, sample
+from engine.ops.sample import integers, noise, sample
 
 
 def limited(ids, weight, max_norm, norm_type):
@@ -20,3 +20,10 @@ sample(
     noise(4, 2),
     0,
 )
+
+
+sample("embedding", lambda ids, weight: weight[ids], integers(0, 3, 2, 3), noise(3, 2))
+sample(
+    "embedding", lambda ids, w, _: w[ids] * (ids != 1)[:, None], np.array([1, 0, 1], "int32"), noise(3, 2), 1
+)
+sample("one_hot", lambda x, count: np.eye(count, dtype="float32")[x], integers(0, 4, 2, 3), 4)

@@ -3,9 +3,6 @@
 import numpy as np
 from scipy.special import expit
 
-from paddlewheel.ops.math.transcendental import sin
-from paddlewheel.testing.executions import record
-
 from engine.ops.sample import noise, sample
 
 GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
@@ -62,13 +59,4 @@ sample(
     [noise(2, 2), noise(2, 2, seed=1)],
     weights_of("LSTM", [3], 2),
     "LSTM",
-)
-
-X, H, W = noise(2, 3), noise(3), noise(3, seed=1)
-FIRST = np.sin(H * W + X[0])
-sample(
-    "scan",
-    lambda *_: (np.stack([H * X[0], FIRST * X[1]]), np.sin(FIRST * W + X[1])),
-    *([X], [H], [W], record(lambda x, h, w: [h * x, sin(h * w + x)], [X[0], H, W], unknown_dims=True)),
-    precisions=["float64"],
 )

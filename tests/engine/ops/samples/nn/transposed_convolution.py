@@ -1,7 +1,8 @@
 import numpy as np
 
 from engine.ops.sample import noise, sample
-from engine.ops.samples.nn.windows import AWKWARD, CUBE, LINE, PLAIN, convolve_transposed
+from engine.ops.samples.nn.convolution import convolve_transposed
+from engine.ops.samples.nn.windows import AWKWARD, CUBE, LINE, PLAIN
 
 
 def spreading(window, size, groups=1, channel=1):

@@ -1,6 +1,7 @@
 import numpy as np
 
 from engine.ops.sample import noise, sample
+from engine.ops.samples.normalization.standardization import standardize
 
 
 def per_channel(x, scale, bias):
@@ -27,5 +28,12 @@ sample("group_norm", group_norm, noise(2, 3, 4), *AFFINE, 1e-3, 2, "NHWC")
 sample("group_norm", group_norm, noise(2, 6), None, None, 1e-3, 2, "NCHW")
 sample("instance_norm", instance_norm, noise(2, 4, 2, 2), *AFFINE, 1e-3)
 sample("instance_norm", instance_norm, noise(1, 2, 5), None, None, 1e-3)
-sample("affine_channel", per_channel, noise(2, 4, 3), *AFFINE)
-sample("affine_channel", lambda x, scale, bias, _: x * scale + bias, noise(2, 4), *AFFINE, "NHWC")
+
+
+def layer_norm(x, scale, bias, epsilon, first):
+    out, mean, variance = standardize(x.reshape(*x.shape[:first], -1), -1, epsilon)
+    return (out if scale is None else out * scale + bias).reshape(x.shape), mean[..., 0], variance[..., 0]
+
+
+sample("layer_norm", layer_norm, noise(2, 3, 4), noise(12), noise(12, seed=1), 1e-5, 1)
+sample("layer_norm", layer_norm, noise(3, 5), None, None, 1e-5, 1)

@@ -2,7 +2,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.spatial.distance import cosine
 
-from engine.ops.sample import between, noise, sample
+from engine.ops.sample import noise, sample
 
 
 def norm(x, axis, epsilon, _):
@@ -33,13 +33,11 @@ sample(
     1e-8,
 )
 
-WEIGHT = between(1, 2, 2, 3), between(1, 2, 3), between(1, 2, 2)
-sample("spectral_norm", lambda w, *_: w / np.linalg.norm(w, 2), *WEIGHT, 1, 6, 0.0, order=0)
-sample(
-    "over_singular_value",
-    lambda w, u, v, _: w / (v @ w @ u),
-    WEIGHT[0],
-    np.array([1, 2, 1]),
-    np.array([2, 1]),
-    1,
-)
+
+def normalize(x, p, axis, epsilon):
+    return x / np.maximum(np.linalg.norm(x, p, axis, keepdims=True), epsilon)
+
+
+for p, axis in [(2, 1), (1, 0), (3, -1), (np.inf, 1)]:
+    sample("normalize", normalize, noise(3, 4), p, axis, 1e-12)
+sample("normalize", normalize, np.zeros((1, 2)), 2, 1, 0.5)

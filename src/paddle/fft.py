@@ -15,7 +15,7 @@ from paddle._arguments import DTypeLike, ShapeLike, SizeLike, as_axes, as_dims, 
 from paddle._keywords import also_named
 from paddle.device import PlaceLike
 from paddle.tensor._elementwise import named
-from paddle.tensor.creation import created, dtype_or
+from paddle.tensor.creation import dtype_or, with_creation_options
 from paddle.tensor.inplace import into
 from paddlewheel.ir.dims import Dims
 from paddlewheel.ir.dtypes import default_float
@@ -137,7 +137,7 @@ def fftfreq(
 ) -> Tensor:
     """The frequency of each bin of `fft`, for `n` samples that are `d` apart."""
     frequencies = bin_frequencies(as_extent(n), float(d), False, dtype_or(default_float(), dtype))
-    return created(frequencies, out, device, requires_grad)
+    return with_creation_options(frequencies, out, device, requires_grad)
 
 
 def rfftfreq(
@@ -152,7 +152,7 @@ def rfftfreq(
 ) -> Tensor:
     """The frequency of each bin of `rfft`, for `n` samples that are `d` apart."""
     frequencies = bin_frequencies(as_extent(n), float(d), True, dtype_or(default_float(), dtype))
-    return created(frequencies, out, device, requires_grad)
+    return with_creation_options(frequencies, out, device, requires_grad)
 
 
 @also_named(input="x", dim="axes")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from paddle._arguments import SizeLike, as_axis, as_extent
 from paddlewheel.ops.signal import framing
+from paddlewheel.ops.signal import stft as stft_ops
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["frame", "istft", "overlap_add", "stft"]
@@ -44,7 +45,7 @@ def stft(
     frequencies that are not negative, unless `onesided` is False.
     """
     sizes = frame_sizes(n_fft, hop_length, win_length)
-    return framing.short_time_transform(x, window, *sizes, center, pad_mode, normalized, onesided)
+    return stft_ops.short_time_transform(x, window, *sizes, center, pad_mode, normalized, onesided)
 
 
 def istft(
@@ -62,6 +63,6 @@ def istft(
 ) -> Tensor:
     """The signal whose `stft` is nearest to `x`, cut off at `length`."""
     sizes, samples = frame_sizes(n_fft, hop_length, win_length), None if length is None else as_extent(length)
-    return framing.inverse_short_time_transform(
+    return stft_ops.inverse_short_time_transform(
         x, window, *sizes, center, normalized, onesided, samples, return_complex
     )

@@ -3,7 +3,7 @@
 import pytest
 
 from paddle import _C_ops
-from paddlewheel.formats.binding import is_supported
+from paddlewheel.formats.builder import is_supported
 from paddlewheel.formats.pir.signatures import listed_ops
 from paddlewheel.ops.table import table
 

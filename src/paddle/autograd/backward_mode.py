@@ -29,7 +29,7 @@ def backward(
     """Add the gradients of `tensors`, weighted by `grad_tensors`, to the `grad` of each leaf behind them."""
     require_eager("backward")
     _refuse_dump(dump_backward_graph_path, "backward")
-    roots = current(tensors, "backward")
+    roots = as_operands(tensors, "backward")
     backpropagate(roots, _seeds(roots, grad_tensors, "backward"), retain_graph=retain_graph)
 
 
@@ -54,13 +54,13 @@ def grad(
     _refuse_dump(dump_backward_graph_path, "grad")
     if not only_inputs:
         raise Unimplemented("`only_inputs` must be True; use backward() to fill each leaf's `grad`", "grad")
-    roots = current(outputs, "grad")
+    roots = as_operands(outputs, "grad")
     gradients = backpropagate(
         roots,
         _seeds(roots, grad_outputs, "grad"),
-        current(inputs, "grad"),
+        as_operands(inputs, "grad"),
         create_graph=create_graph,
-        barriers=() if no_grad_vars is None else current(no_grad_vars, "grad"),
+        barriers=() if no_grad_vars is None else as_operands(no_grad_vars, "grad"),
     )
     for position, gradient in enumerate(gradients):
         if gradient is None and not allow_unused:
@@ -105,7 +105,7 @@ def _listed(items: Any) -> list[Any]:
     return list(items) if isinstance(items, list | tuple | set) else [items]
 
 
-def current(tensors: Any, caller: str) -> list[Tensor]:
+def as_operands(tensors: Any, caller: str) -> list[Tensor]:
     """The tensors with their history up to date; while recording, what stands for them."""
     listed = _listed(tensors)
     for tensor in listed:
@@ -123,7 +123,7 @@ def _seeds(roots: list[Tensor], given: Seeds, caller: str) -> list[Tensor]:
         _ones_for(root) if weight is None else as_gradient(weight, root.tensor_type, caller)
         for root, weight in zip(roots, weights)
     ]
-    return seeds if given is None else current(seeds, caller)
+    return seeds if given is None else as_operands(seeds, caller)
 
 
 def _refuse_dump(path: str | None, caller: str) -> None:

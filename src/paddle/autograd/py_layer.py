@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from paddle.autograd.backward_mode import as_gradient, current
+from paddle.autograd.backward_mode import as_gradient, as_operands
 from paddlewheel.capture.custom_results import with_custom_gradient
-from paddlewheel.capture.nests import leaves, mapped
-from paddlewheel.capture.structure import assemble
+from paddlewheel.capture.structure import tree_leaves, tree_map, unflatten_node
 from paddlewheel.ir.graph import TensorType, find
 from paddlewheel.ops.control.control_flow import Gradients
 from paddlewheel.ops.creation.constants import full
@@ -98,7 +97,7 @@ def apply_with_gradient(
         return result
 
     rule = _FlatBackward(name, backward, ctx, arguments, returned)
-    saved = [leaf for leaf in leaves(ctx.container) if isinstance(leaf, Tensor)]
+    saved = [leaf for leaf in tree_leaves(ctx.container) if isinstance(leaf, Tensor)]
     constant, copied = set(map(id, ctx.non_differentiable)), set(map(id, ctx.not_inplace_tensors))
     written = {id(x) for x in given if storage_of(_as_operand(x)).version != versions[id(x)]} - copied
     # As in Paddle, an input that is returned as it is takes the new history too. A leaf or a view cannot.
@@ -139,7 +138,7 @@ class _FlatBackward:
             ),
             default=0,
         )
-        self._container = mapped(
+        self._container = tree_map(
             lambda leaf: _SAVED_TENSOR if isinstance(leaf, Tensor) else leaf, ctx.container
         )
 
@@ -151,7 +150,7 @@ class _FlatBackward:
             return full(type.dims, 0, type.dtype) if gradient is None and ctx.materialize_grads else gradient
 
         grouped = [slot.shaped([cotangent(x.type) for x in slot.members]) for slot in self._results]
-        ctx.container = mapped(lambda leaf: next(kept) if leaf is _SAVED_TENSOR else leaf, self._container)
+        ctx.container = tree_map(lambda leaf: next(kept) if leaf is _SAVED_TENSOR else leaf, self._container)
         try:
             return self._flattened(context.callee(self._backward)(ctx, *grouped))
         finally:
@@ -170,7 +169,7 @@ class _FlatBackward:
             )
         flat: list[Tensor | None] = []
         for slot, entry in zip(slots, given + [None] * len(slots)):
-            parts = [None] * len(slot.members) if entry is None else list(leaves(entry))
+            parts = [None] * len(slot.members) if entry is None else list(tree_leaves(entry))
             if len(parts) != len(slot.members):
                 raise InvalidArgument(
                     f"`backward` returned {len(parts)} gradients for {len(slot.members)} tensors",
@@ -218,11 +217,11 @@ def _slots(values: Sequence[Any]) -> list[_Slot]:
 
 def _as_operand(x: Tensor) -> Tensor:
     """`x` with its history up to date; while recording, what stands for it."""
-    return current(x, "PyLayer")[0]
+    return as_operands(x, "PyLayer")[0]
 
 
 def _with_tensors(value: Any, tensors: Iterator[Tensor]) -> Any:
     """The nest `value`, with the next of `tensors` in place of each of its own."""
     if isinstance(value, list | tuple):
-        return assemble(type(value), [_with_tensors(part, tensors) for part in value])
+        return unflatten_node(type(value), [_with_tensors(part, tensors) for part in value])
     return next(tensors) if isinstance(value, Tensor) else value

@@ -17,11 +17,11 @@ from paddle.device.places import (
     PlaceLike,
     XPUPlace,
     as_place,
-    chosen,
     creating_at,
     moved,
     name_of,
     names_device,
+    resolve_device,
 )
 from paddle.device.streams import (
     Event,
@@ -40,7 +40,7 @@ from paddlewheel.tensor.tensor import Tensor
 
 def set_device(device: PlaceLike) -> Place:
     """Choose the device for new tensors, in all threads: "cpu", "gpu" or "gpu:1"."""
-    placement.default = chosen(device)
+    placement.default = resolve_device(device)
     return as_place(device)
 
 

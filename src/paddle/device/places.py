@@ -117,7 +117,7 @@ def as_place(place: PlaceLike) -> Place:
     raise InvalidArgument(f"device {place!r} is not available: paddlewheel runs on 'cpu' and 'gpu'")
 
 
-def chosen(place: PlaceLike) -> str:
+def resolve_device(place: PlaceLike) -> str:
     """The engine's name for the device, which is now ready for tensors."""
     if place is None:
         return current_device()
@@ -129,9 +129,9 @@ def chosen(place: PlaceLike) -> str:
 
 def moved(tensor: Tensor, place: PlaceLike) -> Tensor:
     """The tensor on the device `place`. With None, it stays where it is."""
-    return tensor if place is None else to_device(tensor, chosen(place))
+    return tensor if place is None else to_device(tensor, resolve_device(place))
 
 
 def creating_at(place: PlaceLike) -> AbstractContextManager[None]:
     """For a `with` block in which this thread's new tensors go to `place`."""
-    return nullcontext() if place is None else context.using(device=chosen(place))
+    return nullcontext() if place is None else context.using(device=resolve_device(place))

@@ -11,13 +11,13 @@ from paddle.distributed.communication import broadcast, get_group
 from paddle.distributed.communication.group import Group
 from paddle.nn import Layer
 from paddlewheel.ranks.communicator import Communicator
-from paddlewheel.ranks.gradients import Averager
+from paddlewheel.ranks.gradients import GradientAverager
 from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.tensor.observers import observers
 from paddlewheel.tensor.tensor import Tensor
 
 _MEGABYTE = 2**20
-_averagers: WeakKeyDictionary[DataParallel, Averager] = WeakKeyDictionary()
+_averagers: WeakKeyDictionary[DataParallel, GradientAverager] = WeakKeyDictionary()
 """Kept apart from the layers, since `to_static` guards all that a layer refers to."""
 
 
@@ -53,7 +53,7 @@ class DataParallel(Layer):
             # The buckets get a communicator of their own, since each rank sends them at different points
             # among its other collectives.
             communicator = Communicator(self.group.ranks)
-            _averagers[self] = averager = Averager(parameters, communicator, *limits)
+            _averagers[self] = averager = GradientAverager(parameters, communicator, *limits)
             finalize(averager, communicator.close).atexit = False
             observers.update(dict.fromkeys(map(id, parameters), averager))
 

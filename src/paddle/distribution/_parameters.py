@@ -13,7 +13,7 @@ from paddle._arguments import as_dims
 from paddlewheel.ir.dims import Dims, broadcast
 from paddlewheel.ir.dtypes import Kind, default_float
 from paddlewheel.ops.casting import as_type, common_dtype
-from paddlewheel.ops.math.logic import checked
+from paddlewheel.ops.control.assertion import checked
 from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.tensor.tensor import Tensor
 

@@ -12,7 +12,7 @@ from paddle._arguments import check_options
 from paddle.base.program import Program
 from paddle.base.scope import ScopeVariable, stored_array
 from paddlewheel.formats import checkpoint, records, safetensors
-from paddlewheel.formats.files import Source, decoding, replacing
+from paddlewheel.formats.files import BoundedReader, decoding, replacing
 from paddlewheel.formats.pickles import read_pickle
 from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.tensor.tensor import Tensor, wrap, wrap_on_device
@@ -58,8 +58,8 @@ def load(path: Target, **configs: Any) -> Any:
     check_options(configs, known, "load", ("model_filename", "params_filename"))
     return_numpy, keep_name_table = (bool(configs.get(key)) for key in ("return_numpy", "keep_name_table"))
     with _reading(path) as stream:
-        source = Source(stream)
-        is_safetensors = configs.get("safetensors") or safetensors.is_next_in(source)
+        source = BoundedReader(stream)
+        is_safetensors = configs.get("safetensors") or safetensors.has_header(source)
         if not is_safetensors and _is_program(source, path):
             return _load_program(stream, path)
         with decoding(getattr(stream, "name", "the stream")):
@@ -79,7 +79,7 @@ def checked_protocol(protocol: object) -> int:
     return protocol
 
 
-def _is_program(source: Source, path: object) -> bool:
+def _is_program(source: BoundedReader, path: object) -> bool:
     return source.peek(1) == b"{" or str(path).endswith(".pdmodel")
 
 

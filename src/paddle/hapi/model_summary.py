@@ -10,7 +10,7 @@ from paddle._tables import table
 from paddle.hapi.observing import element_count, example_inputs, observe, shapes_of
 from paddle.nn import Layer
 from paddle.nn.layer.rnn import RNNBase
-from paddlewheel.capture.nests import flattened
+from paddlewheel.capture.structure import flatten_sorted
 from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.tensor import Tensor
@@ -38,13 +38,13 @@ def summary(net: Layer, input_size: Any = None, dtypes: Any = None, input: Any =
         numbers[kind] += 1
         count = element_count(layer.parameters(include_sublayers=_is_leaf(layer)))
         rows.append([f"{kind}-{numbers[kind]}", shapes_of(inputs), shapes_of(output), f"{count:,}"])
-        output_bytes += _bytes(flattened(output, (Tensor,)))
+        output_bytes += _bytes(flatten_sorted(output, (Tensor,)))
 
     observe(net, _layers_with_rows(net), note, args)
     parameters = net.parameters()
     total, trainable = element_count(parameters), element_count(x for x in parameters if not x.stop_gradient)
     sizes = {
-        "Input size": _bytes(flattened(args, (Tensor,))),
+        "Input size": _bytes(flatten_sorted(args, (Tensor,))),
         "Forward/backward pass size": 2 * output_bytes,
         "Params size": _bytes(parameters),
     }

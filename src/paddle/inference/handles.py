@@ -10,7 +10,7 @@ import numpy as np
 from paddle.inference.kinds import DataType
 from paddle.inference.slots import Slot
 from paddlewheel.formats.pir.encoding import declared_shape
-from paddlewheel.formats.widening import require_input_dtype
+from paddlewheel.formats.shape_relaxation import require_input_dtype
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.support.errors import InvalidArgument, InvalidType, PreconditionNotMet, Unimplemented
 from paddlewheel.tensor import tensor as engine

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Mapping, Sequence
 
-from paddle.device import chosen
+from paddle.device import resolve_device
 from paddle.device.memory import release_idle
 from paddle.inference.config import Config
 from paddle.inference.handles import Tensor as Handle
@@ -21,7 +21,7 @@ class Predictor:
     def __init__(self, config: Config) -> None:
         if not isinstance(config, Config):
             raise InvalidType(f"needs a Config, but got {type(config).__name__}", "create_predictor")
-        self._shared = SharedModel(*config._stored(), chosen(config._place))
+        self._shared = SharedModel(*config._stored(), resolve_device(config._place))
         self._make_handles()
 
     def _make_handles(self) -> None:

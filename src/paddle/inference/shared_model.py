@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
 
-from paddlewheel.formats.model import Model, Stored, load_model
-from paddlewheel.formats.widening import Variants, conformed
+from paddlewheel.formats.model import SavedModel, Stored, load_model
+from paddlewheel.formats.shape_relaxation import ShapeVariants, conformed
 from paddlewheel.ir.graph import Array, Block
 from paddlewheel.runtime.executable import Executable
 from paddlewheel.support.forks import ForkSafeLock
@@ -24,7 +24,7 @@ class SharedModel:
         with context.using(recorder=None, device=device):
             self.model = model = load_model(program, params)
         self._types = list(model.input_types.items())
-        self._executables = Variants(model.block, model.inputs, partial(_compiled, model), model.reread)
+        self._executables = ShapeVariants(model.block, model.inputs, partial(_compiled, model), model.reread)
         self._turn = ForkSafeLock() if model.updated else nullcontext()
 
     def run(self, inputs: Sequence[Tensor]) -> list[Array]:
@@ -36,6 +36,6 @@ class SharedModel:
             return self._executables.fitting(inputs)([*inputs, *self.model.parameters.values()])
 
 
-def _compiled(model: Model, block: Block) -> Executable:
+def _compiled(model: SavedModel, block: Block) -> Executable:
     weights = set(block.arguments[len(model.inputs) :])
-    return Executable(block, weights, model.updated_places, len(model.outputs), is_frozen=True)
+    return Executable(block, weights, model.updated_indices, len(model.outputs), is_frozen=True)

@@ -15,8 +15,8 @@ from paddle.static.input import InputSpec
 from paddle.static.models import as_model, saved_writes, with_data
 from paddlewheel.capture import rewrite
 from paddlewheel.capture.arrays import TensorArray
-from paddlewheel.capture.nests import Described, flattened
-from paddlewheel.formats.model import Model
+from paddlewheel.capture.structure import ShapeDtype, flatten_sorted
+from paddlewheel.formats.model import SavedModel
 from paddlewheel.ir.dims import UNKNOWN
 from paddlewheel.ir.graph import TensorType, substitute
 from paddlewheel.ir.op import Op
@@ -55,7 +55,7 @@ def export_model(
     *,
     method: str = "forward",
     is_pure: bool = True,
-) -> Model:
+) -> SavedModel:
     """What a Layer's `method`, or a function, computes. The layer stays as it is.
 
     With `is_pure` it is recorded in evaluation mode, and writes to no buffer. Otherwise, as Paddle does it,
@@ -107,7 +107,7 @@ def leaves_out_inputs(function: Any, input_spec: Sequence[Any]) -> bool:
 
 def tensor_specs(input_spec: Any) -> list[Any]:
     """The tensors and their descriptions in a nest."""
-    return list(flattened(input_spec, (InputSpec, Tensor)))
+    return list(flatten_sorted(input_spec, (InputSpec, Tensor)))
 
 
 def _described_call(function: Any, input_spec: Sequence[Any] | None) -> Call:
@@ -137,7 +137,7 @@ def _argument_names(function: Callable[..., Any]) -> Iterator[str]:
 
 def _declare_inputs(spec: Any, name: str, recorder: Recorder, inputs: dict[str, Tensor]) -> Any:
     """`spec` with a new input for each tensor that it describes. A dict's inputs are in sorted order."""
-    if isinstance(spec, Described):
+    if isinstance(spec, ShapeDtype):
         spec = InputSpec(spec.shape, spec.dtype)
     if type(spec) in (list, tuple):
         return type(spec)(
@@ -175,7 +175,7 @@ def _restoring_layers(owner: object, evaluates: bool) -> Iterator[None]:
 
 
 def _selected_outputs(result: Any, output_spec: Sequence[int] | None) -> list[Tensor]:
-    outputs = list(flattened(result, (Tensor, TensorArray)))
+    outputs = list(flatten_sorted(result, (Tensor, TensorArray)))
     if not all(isinstance(x, Tensor) for x in outputs):
         raise InvalidType("an output is a list whose length depends on data; stack or concat it", _CALLER)
     if not outputs:

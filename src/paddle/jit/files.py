@@ -19,7 +19,7 @@ from paddle.nn import Layer
 from paddlewheel.formats.model import (
     PROGRAM_SUFFIXES,
     WEIGHTS_SUFFIX,
-    Model,
+    SavedModel,
     find_model,
     is_program,
     load_model,
@@ -93,7 +93,7 @@ def load(path: str | os.PathLike[str], **configs: Any) -> TranslatedLayer:
     return TranslatedLayer({method: load_model(*pair) for method, pair in files.items()})
 
 
-def _is_random(model: Model) -> bool:
+def _is_random(model: SavedModel) -> bool:
     """Whether the model draws random numbers.
 
     It is recorded again, because an op that was put in test mode keeps its effect until then.
@@ -122,7 +122,7 @@ def _method_files(prefix: Path) -> dict[str, tuple[str, str]]:
     return found
 
 
-def _with_inputs(model: Model, names: Sequence[str]) -> Model:
+def _with_inputs(model: SavedModel, names: Sequence[str]) -> SavedModel:
     """`model` with only the inputs of these names. Its outputs must not need the others."""
     block = model.block
     dropped = {x: name for name, x in zip(model.inputs, block.arguments) if name not in names}

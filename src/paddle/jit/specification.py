@@ -11,7 +11,7 @@ import numpy as np
 
 import paddle
 from paddle.static.input import InputSpec
-from paddlewheel.capture.structure import annotations_of, is_strided_view
+from paddlewheel.capture.classify import is_strided_view, user_attributes
 from paddlewheel.ir.dims import UNKNOWN, Dims
 from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.tensor.tensor import Tensor
@@ -58,7 +58,7 @@ class Specification:
 def _conformed(dynamic_shapes: dict[int, Dims], value: Any, entry: Any) -> Any:
     if isinstance(entry, InputSpec | Tensor):
         tensor = _conformed_tensor(value, entry)
-        is_plain = type(tensor) is Tensor and not annotations_of(tensor) and not is_strided_view(tensor)
+        is_plain = type(tensor) is Tensor and not user_attributes(tensor) and not is_strided_view(tensor)
         if -1 in entry.shape and is_plain:  # a recorded tensor has nothing else that code could look at
             dynamic_shapes[id(tensor)] = tuple(UNKNOWN if size == -1 else size for size in entry.shape)
         return tensor

@@ -17,9 +17,9 @@ from paddle.static.input import InputSpec
 from paddle.static.models import as_program
 from paddle.utils import unique_name
 from paddlewheel.capture.block_function import BlockFunction
-from paddlewheel.capture.nests import flattened
-from paddlewheel.formats.model import Model
-from paddlewheel.formats.widening import Variants, conformed
+from paddlewheel.capture.structure import flatten_sorted
+from paddlewheel.formats.model import SavedModel
+from paddlewheel.formats.shape_relaxation import ShapeVariants, conformed
 from paddlewheel.ir.graph import TensorType
 from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.tensor.context import context
@@ -35,7 +35,7 @@ class TranslatedLayer(Layer):
     Dropout and batch norms stay as they were saved, in `train` mode too.
     """
 
-    def __init__(self, models: Mapping[str, Model]) -> None:
+    def __init__(self, models: Mapping[str, SavedModel]) -> None:
         super().__init__()
         self._methods: dict[str, _Method] = {}
         attributes: dict[str, str] = {}
@@ -84,7 +84,7 @@ class TranslatedLayer(Layer):
 
     def _run(self, name: str, /, *inputs: Any, **named: Any) -> Any:
         method = self._method(name)
-        types, given = method.model.input_types, list(flattened(inputs, (Tensor, np.ndarray)))
+        types, given = method.model.input_types, list(flatten_sorted(inputs, (Tensor, np.ndarray)))
         if len(given) > len(types) or named.keys() != set(list(types)[len(given) :]):
             raise InvalidArgument(
                 f"the model takes {list(types)}, but got {len(given)} tensors and the names {list(named)}"
@@ -103,10 +103,10 @@ class TranslatedLayer(Layer):
 class _Method:
     """One saved method, and the attributes of the layer that hold its parameters."""
 
-    def __init__(self, model: Model, attributes: list[str]) -> None:
+    def __init__(self, model: SavedModel, attributes: list[str]) -> None:
         self.model, self.attributes = model, attributes
-        self.functions = Variants(model.block, model.inputs, BlockFunction, model.reread)
-        self.updated = [position - len(model.inputs) for position in model.updated_places]
+        self.functions = ShapeVariants(model.block, model.inputs, BlockFunction, model.reread)
+        self.updated = [position - len(model.inputs) for position in model.updated_indices]
 
     def __deepcopy__(self, memo: object) -> _Method:
         return self

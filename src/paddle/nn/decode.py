@@ -7,19 +7,19 @@ from typing import Any, NamedTuple
 
 from paddle.tensor.array import array_write, create_array
 from paddle.tensor.joining import tensor_array_to_tensor
-from paddlewheel.capture.control_flow import repeat
-from paddlewheel.capture.nests import leaves, mapped
+from paddlewheel.capture.control_flow import tree_while_loop
+from paddlewheel.capture.structure import tree_leaves, tree_map
 from paddlewheel.ir.dtypes import DType, default_float
 from paddlewheel.ops.casting import as_type, as_wide
 from paddlewheel.ops.creation.constants import full, iota, positions
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.indexing.gather import checked_index
+from paddlewheel.ops.indexing.indices import checked_index
 from paddlewheel.ops.indexing.take_put import take
 from paddlewheel.ops.math.reduction import all_
 from paddlewheel.ops.nn.activation import log_softmax
 from paddlewheel.ops.nn.beam_search import gather_tree
 from paddlewheel.ops.search.sorting import topk
-from paddlewheel.ops.shape.manipulation import moved, unsqueeze
+from paddlewheel.ops.shape.manipulation import move_axes, unsqueeze
 from paddlewheel.ops.shape.views import broadcast_to, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.context import context
@@ -101,16 +101,16 @@ class BeamSearchDecoder(Decoder):
         return ids if self.embedding_fn is None else self.embedding_fn(ids)
 
     def initialize(self, initial_cell_states: Any) -> tuple[Any, Any, Tensor]:
-        beams = next(leaves(initial_cell_states)).dims[0], self.beam_size
+        beams = next(tree_leaves(initial_cell_states)).dims[0], self.beam_size
         log_probs = where(iota(self.beam_size) == 0, 0, full(beams, _RULED_OUT, default_float()))
         finished, lengths = full(beams, False, DType.BOOL), full(beams, 0, DType.INT64)
-        cell_states = mapped(self._expand_to_beam_size, initial_cell_states)
+        cell_states = tree_map(self._expand_to_beam_size, initial_cell_states)
         inputs = self._embedded(full(beams, self.start_token, DType.INT64))
         return inputs, self.StateWrapper(cell_states, log_probs, finished, lengths), finished
 
     def step(self, time: Tensor, inputs: Any, states: Any, **kwargs: Any) -> tuple[Any, Any, Any, Tensor]:
-        merged = mapped(self._merge_batch_beams, (inputs, states.cell_states))
-        outputs, cell_states = mapped(self._split_batch_beams, self.cell(*merged, **kwargs))
+        merged = tree_map(self._merge_batch_beams, (inputs, states.cell_states))
+        outputs, cell_states = tree_map(self._split_batch_beams, self.cell(*merged, **kwargs))
         logits = outputs if self.output_fn is None else self.output_fn(outputs)
         chosen, states = self._beam_search_step(time, logits, cell_states, states)
         return chosen, states, self._embedded(chosen.predicted_ids), states.finished
@@ -126,7 +126,7 @@ class BeamSearchDecoder(Decoder):
         totals = gains + unsqueeze(beam_state.log_probs, (2,))
         scores, candidates = topk(reshape_to(totals, (batch, width * vocabulary)), width)
         parents, ids = candidates // vocabulary, candidates % vocabulary
-        cell_states, finished, lengths = mapped(
+        cell_states, finished, lengths = tree_map(
             lambda x: take(x, [positions(parents.dims, 0), parents], 0),
             (next_cell_states, beam_state.finished, beam_state.lengths),
         )
@@ -170,13 +170,13 @@ def _advance(
             now.time + 1, inputs, states, finished, getattr(states, "lengths", now.lengths)
         )
     if impute_finished:
-        former = leaves(now.states)
+        former = tree_leaves(now.states)
 
         def kept(state: Tensor) -> Tensor:
             mask = reshape_to(now.finished, now.finished.dims + (1,) * (state.ndim - now.finished.ndim))
             return where(mask, next(former), state)
 
-        states = mapped(kept, states)
+        states = tree_map(kept, states)
     lengths = now.lengths + as_type(~now.finished, DType.INT64)
     return outputs, _Progress(now.time + 1, inputs, states, finished | now.finished, lengths)
 
@@ -210,14 +210,14 @@ def dynamic_decode(
 
     def step(now: _Progress, *arrays: Any) -> tuple[Any, ...]:
         outputs, following = _advance(decoder, now, impute_finished, kwargs)
-        return following, *(array_write(x, now.time, array) for x, array in zip(leaves(outputs), arrays))
+        return following, *(array_write(x, now.time, array) for x, array in zip(tree_leaves(outputs), arrays))
 
-    arrays = [create_array(x.dtype, [x]) for x in leaves(first)]
-    progress, *arrays = repeat(should_continue, step, [progress, *arrays], "dynamic_decode")
+    arrays = [create_array(x.dtype, [x]) for x in tree_leaves(first)]
+    progress, *arrays = tree_while_loop(should_continue, step, [progress, *arrays], "dynamic_decode")
     stacks = (tensor_array_to_tensor(array, 0, True)[0] for array in arrays)
     outputs, states = decoder.finalize(
-        mapped(lambda _: next(stacks), first), progress.states, progress.lengths
+        tree_map(lambda _: next(stacks), first), progress.states, progress.lengths
     )
     if not output_time_major:
-        outputs = mapped(lambda x: moved(x, (0,), (1,)), outputs)
+        outputs = tree_map(lambda x: move_axes(x, (0,), (1,)), outputs)
     return (outputs, states, progress.lengths) if return_length else (outputs, states)

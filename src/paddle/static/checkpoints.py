@@ -20,7 +20,7 @@ from paddle.framework import io as objects
 from paddle.static.models import whole_model
 from paddlewheel.formats.checkpoint import storable
 from paddlewheel.formats.files import Content, replace_all
-from paddlewheel.formats.model import inside, read_weights
+from paddlewheel.formats.model import parameter_path, read_weights
 from paddlewheel.formats.pickles import write_pickle
 from paddlewheel.formats.pir.writer import write_pir
 from paddlewheel.formats.saving import as_prefix, write_weights
@@ -114,7 +114,9 @@ def save_vars(
         write_weights(arrays, stream := io.BytesIO())
         return stream.getvalue()
     groups = {filename: arrays} if filename else {name: {name: array} for name, array in arrays.items()}
-    replace_all({str(inside(dirname, name)): partial(write_weights, group) for name, group in groups.items()})
+    replace_all(
+        {str(parameter_path(dirname, name)): partial(write_weights, group) for name, group in groups.items()}
+    )
     return None
 
 

@@ -13,9 +13,9 @@ import numpy as np
 from paddle.base.mode import default_main_program
 from paddle.base.program import Program
 from paddle.base.scope import DenseTensor, Scope, global_scope
-from paddle.device import PlaceLike, as_place, chosen
+from paddle.device import PlaceLike, as_place, resolve_device
 from paddlewheel.capture.arrays import TensorArray
-from paddlewheel.formats.widening import Variants, conformed
+from paddlewheel.formats.shape_relaxation import ShapeVariants, conformed
 from paddlewheel.ir.dtypes import DType, from_numpy
 from paddlewheel.ir.graph import Array, Block, Value
 from paddlewheel.recording.program import ProgramRecorder, Slice
@@ -97,7 +97,7 @@ class Executor:
             fetches = tuple(recorder.symbolic(part)._data for part in parts)
         runs = self._runs.get(program) or self._runs.setdefault(program, _ProgramCache(recorder))
         part, executables = runs.plan(recorder.revision, fetches)
-        device = chosen(self.place)
+        device = resolve_device(self.place)
         with context.using(recorder=None, autocast=None):
             inputs = [
                 _on_device(_feed_tensor(recorder.feeds[value].name, value, named), device)
@@ -133,14 +133,14 @@ def _on_device(tensor: Tensor, device: str) -> Tensor:
 
 def _plan(
     recorder: ProgramRecorder, revision: object, fetches: tuple[Value, ...]
-) -> tuple[Slice, Variants[Executable]]:
+) -> tuple[Slice, ShapeVariants[Executable]]:
     """The slice of a program that gives `fetches`, and its executables. `revision` only keys the cache."""
     part = recorder.slice(fetches)
 
     def compiled(block: Block) -> Executable:
         return Executable(block, set(block.arguments[len(part.feeds) :]), part.updated, owned=len(fetches))
 
-    return part, Variants(part.block, [recorder.feeds[value].name for value in part.feeds], compiled)
+    return part, ShapeVariants(part.block, [recorder.feeds[value].name for value in part.feeds], compiled)
 
 
 def _required(kind: type, name: str, value: object) -> Any:

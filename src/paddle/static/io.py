@@ -13,7 +13,7 @@ from paddle.base.scope import global_scope, store
 from paddle.static.checkpoints import required_program
 from paddle.static.models import as_model, as_program, read_as_program, saved_writes, with_data
 from paddlewheel.formats.files import replace_all
-from paddlewheel.formats.model import Model, find_model, load_model, read_weights
+from paddlewheel.formats.model import SavedModel, find_model, load_model, read_weights
 from paddlewheel.formats.pir.writer import write_pir
 from paddlewheel.formats.saving import as_prefix, save_models, write_weights
 from paddlewheel.recording.program import as_saved
@@ -125,7 +125,9 @@ def load_from_file(path: str | os.PathLike[str]) -> bytes:
         return stream.read()
 
 
-def _inference_model(feed_vars: Values, fetch_vars: Values, options: dict[str, Any], caller: str) -> Model:
+def _inference_model(
+    feed_vars: Values, fetch_vars: Values, options: dict[str, Any], caller: str
+) -> SavedModel:
     check_options(options, ("program", *_HINTS), caller)
     feeds, fetches = _listed(feed_vars, "feed_vars", caller), _listed(fetch_vars, "fetch_vars", caller)
     recorder = required_program(options.get("program")).recorder.clone(True, as_saved)

@@ -9,8 +9,8 @@ from dataclasses import replace
 from paddle.base.parameter import EagerParamBase, StaticParameter
 from paddle.base.program import Program
 from paddle.base.scope import stored_array
-from paddlewheel.formats.binding import SAVED_WRITE
-from paddlewheel.formats.model import Model, Stored, read_program
+from paddlewheel.formats.builder import SAVED_WRITE
+from paddlewheel.formats.model import SavedModel, Stored, read_program
 from paddlewheel.ir.graph import Block, Value, dependencies, extract
 from paddlewheel.recording.program import ProgramRecorder
 from paddlewheel.recording.recorder import Capture, Recorder
@@ -42,7 +42,7 @@ def as_model(
     inputs: Mapping[str, Tensor],
     outputs: Sequence[Tensor],
     written: Sequence[Capture] = (),
-) -> Model:
+) -> SavedModel:
     """What in a recording leads to `outputs` and `written`. Its parameters are the captured tensors."""
     results = [x._data for x in (*outputs, *(capture.current for capture in written))]
     arguments = [x._data for x in inputs.values()]
@@ -60,7 +60,7 @@ def as_model(
         raise InvalidArgument(f"the outputs depend on {lacking}, which are not among the inputs")
     updated = set(map(id, written))
     arguments += [capture.initial._data for capture in captures.values()]
-    return Model(
+    return SavedModel(
         extract(recorder.operations, arguments, results, effects=False),
         tuple(inputs),
         tuple(vars(x).get("name") or f"fetch_name_{position}" for position, x in enumerate(outputs)),
@@ -70,7 +70,7 @@ def as_model(
     )
 
 
-def whole_model(program: Program) -> Model:
+def whole_model(program: Program) -> SavedModel:
     """All that a program computes and updates. Its outputs are the values that nothing reads."""
     recorder = program.recorder
     used = {value for operation in recorder.operations for value in operation.uses}
@@ -81,7 +81,7 @@ def whole_model(program: Program) -> Model:
     return as_model(recorder, inputs, list(map(wrap_value, ends)), written)
 
 
-def with_data(model: Model) -> Model:
+def with_data(model: SavedModel) -> SavedModel:
     """`model` with the present elements of its parameters; those of static variables are in the scope."""
     parameters = {}
     with context.using(recorder=None):
@@ -101,7 +101,7 @@ def read_as_program(stored: Stored) -> Program:
     arguments = (*builder.inputs.values(), *(each.tensor for each in builder.parameters.values()))
     results = (*(tensor for _, tensor in builder.outputs), *builder.updates.values())
     operations = tuple(builder.recorder.operations)
-    model = Model(
+    model = SavedModel(
         Block(tuple(x._data for x in arguments), operations, tuple(x._data for x in results)),
         tuple(builder.inputs),
         tuple(name for name, _ in builder.outputs),
@@ -112,7 +112,7 @@ def read_as_program(stored: Stored) -> Program:
     return as_program(model)
 
 
-def as_program(model: Model) -> Program:
+def as_program(model: SavedModel) -> Program:
     """A Program whose `outputs` are the model's. It looks for its variables in the scope, by name."""
     program = Program()
     for name, tensor in reversed(model.parameters.items()):  # a program lists the latest first

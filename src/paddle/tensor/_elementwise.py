@@ -11,7 +11,7 @@ from paddle.tensor.inplace import into
 from paddlewheel.ir.dtypes import Kind, promote
 from paddlewheel.ir.op import Op
 from paddlewheel.ops.casting import as_type
-from paddlewheel.ops.math.arithmetic import truncated_for
+from paddlewheel.ops.math.arithmetic import truncate_for_integers
 from paddlewheel.ops.shape.views import detach
 from paddlewheel.tensor.tensor import Operand, Tensor
 
@@ -49,10 +49,10 @@ def in_widest_float(*operands: Any) -> Sequence[Any]:
 
 def with_truncated_number(x: Tensor, y: Operand) -> tuple[Tensor, Operand]:
     """Beside integers, some of Paddle's functions drop the fraction of a number. Their operators do not."""
-    return x, truncated_for(x, y)
+    return x, truncate_for_integers(x, y)
 
 
-def constant(operand: Any) -> Any:
+def without_gradient(operand: Any) -> Any:
     """An argument to which Paddle passes no gradient."""
     return detach(operand) if isinstance(operand, Tensor) and not operand.stop_gradient else operand
 

@@ -6,6 +6,7 @@ from paddle._keywords import also_named
 from paddlewheel.ir.dtypes import DType, Kind
 from paddlewheel.ops.creation import constants
 from paddlewheel.ops.math import complex_numbers
+from paddlewheel.ops.shape import sizes
 from paddlewheel.support.errors import InvalidType
 from paddlewheel.tensor.tensor import Tensor
 
@@ -14,7 +15,7 @@ __all__ = ["imag", "is_complex", "is_floating_point", "is_integer", "rank", "rea
 
 def shape(input: Tensor) -> Tensor:
     """The shape as an int64 tensor. In a static program, it holds the sizes of the run."""
-    return constants.shape64(input)
+    return sizes.shape64(input)
 
 
 def rank(input: Tensor) -> Tensor:

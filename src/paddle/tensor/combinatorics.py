@@ -8,12 +8,14 @@ from paddle._arguments import as_axis, require_tensors
 from paddle._keywords import also_named
 from paddlewheel.ir.dims import product
 from paddlewheel.ops.creation.constants import full
-from paddlewheel.ops.indexing import take_put
-from paddlewheel.ops.indexing.gather import as_index
+from paddlewheel.ops.creation.ranges import meshgrid
+from paddlewheel.ops.indexing import gather, take_put
+from paddlewheel.ops.indexing.indices import as_index
 from paddlewheel.ops.math.arithmetic import maximum, minimum
 from paddlewheel.ops.rules import require_choice, require_rank
 from paddlewheel.ops.search import combinatorics as ops
-from paddlewheel.ops.shape.manipulation import meshgrid, stack
+from paddlewheel.ops.search import sets
+from paddlewheel.ops.shape.concat_split import stack
 from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.tensor.tensor import Tensor, on_device_of
 
@@ -25,7 +27,7 @@ def isin(
     x: Tensor, test_x: Tensor, assume_unique: bool = False, invert: bool = False, name: str | None = None
 ) -> Tensor:
     """Whether each element occurs in `test_x`, or with `invert` not. The hint `assume_unique` is unused."""
-    found = ops.isin(x, test_x)
+    found = sets.isin(x, test_x)
     return ~found if invert else found
 
 
@@ -51,7 +53,7 @@ def combinations(x: Tensor, r: int = 2, with_replacement: bool = False, name: st
 
 def multiplex(inputs: Tensor | Sequence[Tensor], index: Tensor, name: str | None = None) -> Tensor:
     """Row `i` of the result is row `i` of `inputs[index[i, 0]]`."""
-    return ops.multiplex(tuple(inputs), index)
+    return gather.multiplex(tuple(inputs), index)
 
 
 @also_named(input="x")

@@ -10,7 +10,7 @@ import numpy as np
 from paddle._arguments import DTypeLike
 from paddle._keywords import also_named
 from paddle.base.mode import in_dynamic_mode, is_building_program
-from paddle.device import PlaceLike, chosen
+from paddle.device import PlaceLike, resolve_device
 from paddlewheel.ir.dims import Dim
 from paddlewheel.ir.dtypes import DType, Kind, Number, as_dtype, default_float, from_numpy
 from paddlewheel.ir.graph import Array, find
@@ -18,7 +18,8 @@ from paddlewheel.ops.casting import cast
 from paddlewheel.ops.creation.constants import size_as_tensor
 from paddlewheel.ops.elementwise import as_tensors
 from paddlewheel.ops.rules import require_shape
-from paddlewheel.ops.shape.views import concat, detach, reshape_to
+from paddlewheel.ops.shape.concat_split import concat
+from paddlewheel.ops.shape.views import detach, reshape_to
 from paddlewheel.support.errors import InvalidArgument, InvalidType, NeedsData
 from paddlewheel.tensor.context import silenced
 from paddlewheel.tensor.tape import to_device
@@ -37,7 +38,7 @@ def to_tensor(
     As in Paddle, an array of uint16 holds the bits of bfloat16 numbers.
     """
     tensor = _converted(data, None if dtype is None else as_dtype(dtype))
-    tensor = to_device(tensor, chosen(place))
+    tensor = to_device(tensor, resolve_device(place))
     tensor.stop_gradient = stop_gradient
     return tensor
 

@@ -49,7 +49,7 @@ def dtype_or(default: DType, dtype: DTypeLike | None) -> DType:
     return default if dtype is None else as_dtype(dtype)
 
 
-def created(x: Tensor, out: Tensor | None, device: PlaceLike, requires_grad: bool) -> Tensor:
+def with_creation_options(x: Tensor, out: Tensor | None, device: PlaceLike, requires_grad: bool) -> Tensor:
     """Apply the options that all creation functions have. `pin_memory` is a hint, without effect."""
     x = into(out, moved(x if x.stop_gradient else detach(x), device))
     if requires_grad:
@@ -79,7 +79,9 @@ def full(
     """`fill_value` everywhere. The dtype is the default float, unless the value is a bool or complex."""
     value = _number(fill_value)
     usual = {bool: DType.BOOL, builtins.complex: DType.COMPLEX128}.get(type(value), default_float())
-    return created(constants.full(as_dims(shape), value, dtype_or(usual, dtype)), out, device, requires_grad)
+    return with_creation_options(
+        constants.full(as_dims(shape), value, dtype_or(usual, dtype)), out, device, requires_grad
+    )
 
 
 def fill_constant(
@@ -162,7 +164,7 @@ def full_like(
 ) -> Tensor:
     """`full` with the shape of `x`, and by default its dtype."""
     filled = constants.full_like(x, _number(fill_value), None if dtype is None else as_dtype(dtype))
-    return created(filled, None, device, requires_grad)
+    return with_creation_options(filled, None, device, requires_grad)
 
 
 @also_named(input="x")
@@ -223,8 +225,10 @@ def arange(
     if end is None:
         start, end = 0, start
     start, end, step = _number(start), _number(end), _number(step)
-    usual = DType.INT64 if all(map(ranges.is_whole, (start, end, step))) else default_float()
-    return created(ranges.arange(start, end, step, dtype_or(usual, dtype)), out, device, requires_grad)
+    usual = DType.INT64 if all(map(ranges.is_integer_bound, (start, end, step))) else default_float()
+    return with_creation_options(
+        ranges.arange(start, end, step, dtype_or(usual, dtype)), out, device, requires_grad
+    )
 
 
 def range(
@@ -242,7 +246,7 @@ def range(
     if end is None:
         start, end = 0, start
     steps = ranges.closed_range(_number(start), _number(end), _number(step), dtype_or(default_float(), dtype))
-    return created(steps, out, device, requires_grad)
+    return with_creation_options(steps, out, device, requires_grad)
 
 
 @also_named(end="stop", steps="num")
@@ -261,7 +265,7 @@ def linspace(
     dtype = dtype_or(default_float(), dtype)
     space = ranges.whole_linspace if dtype.kind is Kind.INTEGER else ranges.linspace
     spaced = space(_number(start), _number(stop), as_count(num), dtype)
-    return created(spaced, out, device, requires_grad)
+    return with_creation_options(spaced, out, device, requires_grad)
 
 
 def logspace(
@@ -274,9 +278,9 @@ def logspace(
 ) -> Tensor:
     """`base` to the powers that `linspace` gives."""
     dtype = dtype_or(default_float(), dtype)
-    first, last, base = ranges.bounds_for(dtype, _number(start), _number(stop), _number(base))
+    first, last, base = ranges.truncate_bounds(dtype, _number(start), _number(stop), _number(base))
     powers = ranges.logspace(first, last, as_count(num), base, dtype)
-    return created(powers, None, None, False)
+    return with_creation_options(powers, None, None, False)
 
 
 @also_named(n="num_rows", m="num_columns")
@@ -294,7 +298,7 @@ def eye(
     """A matrix with ones on its diagonal and zeros elsewhere."""
     rows = as_extent(num_rows)
     columns = rows if num_columns is None else as_extent(num_columns)
-    return created(
+    return with_creation_options(
         triangular.eye(rows, columns, dtype_or(default_float(), dtype)), out, device, requires_grad
     )
 

@@ -14,8 +14,9 @@ from paddlewheel.ops.casting import as_type, assign
 from paddlewheel.ops.math import cumulative as ops
 from paddlewheel.ops.math import reduction
 from paddlewheel.ops.rules import with_size
+from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.ops.shape.manipulation import existing_axis
-from paddlewheel.ops.shape.views import concat, narrow, raveled, reshape_to
+from paddlewheel.ops.shape.views import narrow, raveled, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Operand, Tensor
 from paddlewheel.tensor.views import transform, write

@@ -8,9 +8,9 @@ from paddle._arguments import DTypeLike, SizeLike, as_axis, as_extent, require_t
 from paddle.tensor.conversion import to_tensor
 from paddle.tensor.inplace import in_place_form
 from paddlewheel.ir.dtypes import as_dtype
+from paddlewheel.ops.creation import triangle_indices
 from paddlewheel.ops.creation.constants import positions
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.linalg import triangle_indices
 from paddlewheel.ops.shape import diagonals as ops
 from paddlewheel.ops.shape.manipulation import flatten
 from paddlewheel.ops.shape.views import detach

@@ -11,7 +11,7 @@ import numpy as np
 
 from paddle._arguments import DTypeLike, require_tensors
 from paddle.base.mode import is_building_program
-from paddle.device import PlaceLike, as_place, chosen, moved
+from paddle.device import PlaceLike, as_place, moved, resolve_device
 from paddle.tensor.conversion import over_array, require_no_trace, to_tensor, wrap_shared
 from paddle.tensor.methods import extends_tensor
 from paddlewheel.ir.dtypes import DType, as_dtype
@@ -143,7 +143,7 @@ def _imported(dlpack: Any, copy: bool | None) -> Tensor:
 
 
 def _from_gpu(producer: Any, number: int, dtype: DType | None, copy: bool | None) -> Tensor:
-    chosen(f"gpu:{number}")
+    resolve_device(f"gpu:{number}")
     from paddlewheel.backend.cuda.arrays import DeviceArray
 
     array: Any = DeviceArray.from_dlpack(producer, dtype and dtype.numpy)

@@ -7,7 +7,7 @@ from functools import partial
 
 from paddle._arguments import require_tensors
 from paddle._keywords import also_named
-from paddle.tensor._elementwise import binary, constant, in_widest_float, unary
+from paddle.tensor._elementwise import binary, in_widest_float, unary, without_gradient
 from paddle.tensor.inplace import in_place_form
 from paddlewheel.ir.dtypes import Kind
 from paddlewheel.ops.casting import as_precise, to_common_dtype
@@ -57,7 +57,7 @@ ldexp = _binary(ops.ldexp, "`x * 2 ** y`, in at least float32.", prepare=_as_pre
 nextafter = _binary(
     ops.nextafter,
     "The float next to `x` in the direction of `y`.",
-    prepare=lambda x, y: in_widest_float(constant(x), constant(y)),
+    prepare=lambda x, y: in_widest_float(without_gradient(x), without_gradient(y)),
 )
 
 

@@ -9,6 +9,7 @@ from paddle._keywords import also_named, or_with_dim_first
 from paddle.tensor.inplace import into
 from paddlewheel.ir import dims
 from paddlewheel.ops.indexing import gather as reading
+from paddlewheel.ops.indexing import indices as indices_ops
 from paddlewheel.ops.indexing import masks
 from paddlewheel.ops.rules import require_rank, with_size, wrap_axis
 from paddlewheel.ops.shape import repetition
@@ -60,7 +61,7 @@ def index_select(
 
 def shard_index(input: Tensor, index_num: int, nshards: int, shard_id: int, ignore_value: int = -1) -> Tensor:
     """Each id's place in one of `nshards` equal ranges of ids, or `ignore_value` if it is in another."""
-    return reading.shard_index(input, *map(as_axis, (index_num, nshards, shard_id, ignore_value)))
+    return indices_ops.shard_index(input, *map(as_axis, (index_num, nshards, shard_id, ignore_value)))
 
 
 def gather_nd(x: Tensor, index: Tensor, name: str | None = None) -> Tensor:

@@ -13,7 +13,8 @@ from paddlewheel.ir.graph import find
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import as_element, full
 from paddlewheel.ops.indexing.subscripts import WHOLE, Key, Picks, read_at, write_at
-from paddlewheel.ops.shape.manipulation import stack, unsqueeze
+from paddlewheel.ops.shape.concat_split import stack
+from paddlewheel.ops.shape.manipulation import unsqueeze
 from paddlewheel.support.errors import InvalidArgument, InvalidType, OutOfRange
 from paddlewheel.tensor.autocast import without_autocast
 from paddlewheel.tensor.tensor import Tensor, from_array, on_device_of

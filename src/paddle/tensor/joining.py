@@ -12,9 +12,10 @@ from paddle.tensor.conversion import to_tensor
 from paddle.tensor.inplace import into
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.control.tensor_arrays import size_along
-from paddlewheel.ops.creation.constants import full, full_int_array
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.shape import concat_split
 from paddlewheel.ops.shape import manipulation as ops
-from paddlewheel.ops.shape import views
+from paddlewheel.ops.shape.sizes import full_int_array
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Tensor, on_device_of
 
@@ -42,7 +43,7 @@ def concat(
     """Join tensors along an axis that they have."""
     if hasattr(x, "joined"):  # a recorded tensor array
         return into(out, x.joined(as_axis(axis), stacks=False)[0])
-    return into(out, views.concat(x, as_axis(axis)))
+    return into(out, concat_split.concat(x, as_axis(axis)))
 
 
 @also_named(tensors="x", dim="axis")
@@ -52,7 +53,7 @@ def stack(
     """Join tensors of one shape along a new axis."""
     if hasattr(x, "joined"):  # a recorded tensor array
         return into(out, x.joined(as_axis(axis), stacks=True)[0])
-    return into(out, ops.stack(x, 0 if axis is None else as_axis(axis)))
+    return into(out, concat_split.stack(x, 0 if axis is None else as_axis(axis)))
 
 
 def tensor_array_to_tensor(
@@ -104,22 +105,22 @@ def atleast_3d(*inputs: Any, name: str | None = None) -> Any:
 def hstack(x: Sequence[Tensor], name: str | None = None) -> Tensor:
     """Join along the second axis, or vectors end to end."""
     parts = [_with_axes(part, *_VECTOR) for part in x]
-    return views.concat(parts, 1 if parts and parts[0].ndim > 1 else 0)
+    return concat_split.concat(parts, 1 if parts and parts[0].ndim > 1 else 0)
 
 
 def vstack(x: Sequence[Tensor], name: str | None = None) -> Tensor:
     """Join along the first axis, with vectors as rows."""
-    return views.concat([_with_axes(part, *_ROW) for part in x], 0)
+    return concat_split.concat([_with_axes(part, *_ROW) for part in x], 0)
 
 
 def dstack(x: Sequence[Tensor], name: str | None = None) -> Tensor:
     """Join along the third axis, after `atleast_3d`."""
-    return views.concat([_with_axes(part, *_VOLUME) for part in x], 2)
+    return concat_split.concat([_with_axes(part, *_VOLUME) for part in x], 2)
 
 
 def column_stack(x: Sequence[Tensor], name: str | None = None) -> Tensor:
     """Join along the second axis, with vectors as columns."""
-    return views.concat([_with_axes(part, *_COLUMN) for part in x], 1)
+    return concat_split.concat([_with_axes(part, *_COLUMN) for part in x], 1)
 
 
 def block_diag(inputs: Sequence[Tensor], name: str | None = None) -> Tensor:
@@ -133,8 +134,8 @@ def block_diag(inputs: Sequence[Tensor], name: str | None = None) -> Tensor:
     for block, start, end in zip(blocks, borders, borders[1:]):
         with on_device_of(block):
             left, right = (full((block.dims[0], size), 0, block.dtype) for size in (start, borders[-1] - end))
-        bands.append(views.concat([left, block, right], 1))
-    return views.concat(bands, 0)
+        bands.append(concat_split.concat([left, block, right], 1))
+    return concat_split.concat(bands, 0)
 
 
 cat = concatenate = concat

@@ -10,8 +10,8 @@ from paddle._keywords import also_named
 from paddle.tensor._elementwise import binary, unary, with_truncated_number
 from paddle.tensor.inplace import in_place_form, into
 from paddlewheel.ir.dims import shapes_differ
-from paddlewheel.ops.creation.constants import numel
 from paddlewheel.ops.math import closeness, logic
+from paddlewheel.ops.shape.sizes import numel
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Operand, Tensor
 from paddlewheel.tensor.views import in_place, transform, write

@@ -32,11 +32,12 @@ from paddle.tensor.uniqueness import *  # noqa: F403
 from paddlewheel.ir.dims import are_known, below, differ, if_negative, product
 from paddlewheel.ir.dtypes import DType, as_dtype
 from paddlewheel.ops import casting
+from paddlewheel.ops.creation import ranges
 from paddlewheel.ops.indexing import slicing
 from paddlewheel.ops.math import complex_numbers
 from paddlewheel.ops.rules import require_choice, with_size, wrap_axes, wrap_axis
+from paddlewheel.ops.shape import flip_roll, repetition, views
 from paddlewheel.ops.shape import manipulation as ops
-from paddlewheel.ops.shape import views
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Tensor
 from paddlewheel.tensor.views import transform
@@ -195,7 +196,7 @@ def squeeze(x: Tensor, axis: AxesLike = None, name: str | None = None) -> Tensor
     """Remove the given axes, or all, that have size 1. If a given axis has unknown size, that must be 1."""
     axes = as_axes(axis)
     if isinstance(x, Tensor) and not are_known(x.dims):  # the rank must not depend on what is fed
-        return views.reshape(x, slicing.without_axes(x.dims, ops.unit_axes(x, axes)))
+        return views.reshape(x, slicing.without_axes(x.dims, ops.squeezed_axes(x, axes)))
     return ops.squeeze(x, axes)
 
 
@@ -264,8 +265,8 @@ def meshgrid(*args: Any, indexing: str | None = None, name: str | None = None) -
     require_choice(indexing, (None, "ij", "xy"), "indexing")
     vectors = list(args[0] if len(args) == 1 and isinstance(args[0], list | tuple) else args)
     if indexing != "xy" or len(vectors) < 2:
-        return list(ops.meshgrid(vectors))
-    second, first, *others = ops.meshgrid([vectors[1], vectors[0], *vectors[2:]])
+        return list(ranges.meshgrid(vectors))
+    second, first, *others = ranges.meshgrid([vectors[1], vectors[0], *vectors[2:]])
     return [first, second, *others]
 
 
@@ -273,18 +274,18 @@ def meshgrid(*args: Any, indexing: str | None = None, name: str | None = None) -
 @spread_sizes
 def tile(x: Tensor, repeat_times: ShapeLike, name: str | None = None) -> Tensor:
     """Repeat `x` whole along each of its last axes."""
-    return ops.tile(x, as_dims(repeat_times))
+    return repetition.tile(x, as_dims(repeat_times))
 
 
 @spread_sizes
 def repeat(input: Tensor, repeats: ShapeLike) -> Tensor:
     """Another name for `tile`."""
-    return ops.tile(input, as_dims(repeats))
+    return repetition.tile(input, as_dims(repeats))
 
 
 def flip(x: Tensor, axis: int | Sequence[int], name: str | None = None) -> Tensor:
     """A copy of `x` that is reversed along the given axes."""
-    return ops.flip(x, as_axes(axis))
+    return flip_roll.flip(x, as_axes(axis))
 
 
 def rot90(x: Tensor, k: int = 1, axes: Sequence[int] = (0, 1), name: str | None = None) -> Tensor:
@@ -295,14 +296,14 @@ def rot90(x: Tensor, k: int = 1, axes: Sequence[int] = (0, 1), name: str | None 
         raise InvalidArgument(f"needs two axes of shape {list(x.dims)}, but got {axes}", "rot90")
     if not turns:
         return x
-    flipped = ops.flip(x, ((), plane[1:], plane, plane[:1])[turns])
-    return ops.moved(flipped, plane, plane[::-1]) if turns % 2 else flipped
+    flipped = flip_roll.flip(x, ((), plane[1:], plane, plane[:1])[turns])
+    return ops.move_axes(flipped, plane, plane[::-1]) if turns % 2 else flipped
 
 
 @also_named(input="x", dims="axis", dim="axis")
 def roll(x: Tensor, shifts: SizeLike | ShapeLike, axis: AxesLike = None, name: str | None = None) -> Tensor:
     """Shift the elements cyclically along the given axes, or as one row."""
-    return ops.roll(x, as_dims(shifts), as_axes(axis))
+    return flip_roll.roll(x, as_dims(shifts), as_axes(axis))
 
 
 def slice(input: Tensor, axes: Sequence[int], starts: ShapeLike, ends: ShapeLike) -> Tensor:

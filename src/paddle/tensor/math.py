@@ -9,7 +9,7 @@ from typing import Any
 
 from paddle._arguments import SizeLike, as_dims, require_tensors
 from paddle._keywords import also_named
-from paddle.tensor._elementwise import binary, constant, in_widest_float, unary, with_truncated_number
+from paddle.tensor._elementwise import binary, in_widest_float, unary, with_truncated_number, without_gradient
 from paddle.tensor.combinatorics import *  # noqa: F403
 from paddle.tensor.cumulative import *  # noqa: F403
 from paddle.tensor.floating_point import *  # noqa: F403
@@ -258,7 +258,7 @@ def scale(
 
     For integers, `scale` and `bias` lose their fractions first. They take no gradient.
     """
-    scaled = arithmetic.scale(x, constant(scale), constant(bias), bias_after_scale)
+    scaled = arithmetic.scale(x, without_gradient(scale), without_gradient(bias), bias_after_scale)
     if act is None:
         return scaled
     require_choice(act, tuple(_ACTIVATIONS), "act")
@@ -281,13 +281,15 @@ def clip(
 def _bound(bound: Operand | None) -> Operand | None:
     """A tensor of one element is a number, whatever its rank, and takes no gradient."""
     return (
-        reshape_to(constant(bound), ()) if isinstance(bound, Tensor) and product(bound.dims) == 1 else bound
+        reshape_to(without_gradient(bound), ())
+        if isinstance(bound, Tensor) and product(bound.dims) == 1
+        else bound
     )
 
 
 def lerp(x: Tensor, y: Tensor, weight: Operand, name: str | None = None) -> Tensor:
     """`x + weight * (y - x)`. As in Paddle, `weight` takes no gradient."""
-    weight = constant(weight)
+    weight = without_gradient(weight)
     start, end, share = as_tensors(*in_widest_float(x, y), weight)
     if share.dtype.is_narrow:  # a number takes part unrounded
         (share,) = as_tensors(weight)

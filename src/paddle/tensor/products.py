@@ -8,12 +8,12 @@ from paddle.tensor._elementwise import in_widest_float
 from paddle.tensor.inplace import in_place_form, into
 from paddlewheel.ir.dims import product
 from paddlewheel.ops.linalg import products as ops
+from paddlewheel.ops.linalg import vector_norms, vector_products
 from paddlewheel.ops.linalg.matmul import matmul
 from paddlewheel.ops.math.cumulative import cumprod
-from paddlewheel.ops.optim import clipping
 from paddlewheel.ops.rules import require_rank
 from paddlewheel.ops.shape import diagonals
-from paddlewheel.ops.shape.manipulation import flip
+from paddlewheel.ops.shape.flip_roll import flip
 from paddlewheel.ops.shape.views import broadcast_to, reshape_to
 from paddlewheel.tensor.tensor import Tensor
 
@@ -59,7 +59,7 @@ def mm(input: Tensor, mat2: Tensor, name: str | None = None) -> Tensor:
 @also_named(input="x", vec2="y")
 def outer(x: Tensor, y: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """The product of each element of `x` with each of `y`, as a matrix."""
-    return into(out, ops.outer(x, y))
+    return into(out, vector_products.outer(x, y))
 
 
 ger = outer
@@ -105,7 +105,7 @@ def vander(x: Tensor, n: SizeLike | None = None, increasing: bool = False, name:
 
 def renorm(x: Tensor, p: float, axis: int, max_norm: float) -> Tensor:
     """Scale down each slice on `axis` whose `p`-norm exceeds `max_norm`."""
-    return clipping.renorm(x, float(p), as_axis(axis), float(max_norm))
+    return vector_norms.renorm(x, float(p), as_axis(axis), float(max_norm))
 
 
 addmm_ = in_place_form(addmm)

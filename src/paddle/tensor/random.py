@@ -8,15 +8,15 @@ import operator
 from paddle._arguments import DTypeLike, ShapeLike, SizeLike, as_count, as_dims, as_extent, require_tensors
 from paddle._keywords import also_named, spread_shape
 from paddle.device import PlaceLike
-from paddle.tensor.creation import created, dtype_or
+from paddle.tensor.creation import dtype_or, with_creation_options
 from paddle.tensor.inplace import into, refill
 from paddlewheel.ir.dims import broadcast, product
 from paddlewheel.ir.dtypes import DType, Kind, default_float
 from paddlewheel.ops.casting import as_type, common_dtype
+from paddlewheel.ops.control.assertion import checked
 from paddlewheel.ops.creation.constants import full_like
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.math.complex_numbers import as_complex
-from paddlewheel.ops.math.logic import checked
 from paddlewheel.ops.math.transcendental import exp, log1p, tan
 from paddlewheel.ops.random import distributions, generation
 from paddlewheel.ops.rules import FLOAT, require_kind, with_size, wrap_axis
@@ -71,7 +71,7 @@ def uniform(
         drawn = as_complex(generation.uniform((*dims, 2), dtype.real, min, max, seed))
     else:
         drawn = generation.uniform(dims, dtype, min, max, seed)
-    return created(drawn, out, device, requires_grad)
+    return with_creation_options(drawn, out, device, requires_grad)
 
 
 @spread_shape
@@ -104,7 +104,7 @@ def gaussian(
     """Normal. A `seed` other than 0 gives the same numbers at every call."""
     usual = default_float().complex if isinstance(mean, complex) else default_float()
     drawn = generation.gaussian(as_dims(shape), mean, std, seed, dtype_or(usual, dtype))  # type: ignore[arg-type]
-    return created(drawn, out, device, requires_grad)
+    return with_creation_options(drawn, out, device, requires_grad)
 
 
 def standard_normal(
@@ -194,7 +194,7 @@ def randperm(
     pin_memory: bool = False,
 ) -> Tensor:
     """The numbers below `n`, in random order."""
-    return created(
+    return with_creation_options(
         generation.randperm(as_extent(n), dtype_or(DType.INT64, dtype)), out, device, requires_grad
     )
 

@@ -21,6 +21,7 @@ from paddle.tensor.indexing import as_values
 from paddle.tensor.inplace import in_place_form, into
 from paddlewheel.ir.dims import shapes_differ
 from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.indexing import index_put as index_put_ops
 from paddlewheel.ops.indexing import masks
 from paddlewheel.ops.indexing import scatter as writing
 from paddlewheel.ops.indexing.slicing import set_value_with_tensor, without_axes
@@ -157,7 +158,11 @@ def index_put(
     """A copy of `x` with `value` assigned, or added, to `x[indices]`."""
     require_tensors("index_put", x=x)
     values = as_values(value, x.dtype)
-    return masks.index_put(x, indices, values, True) if accumulate else masks.index_assign(x, indices, values)
+    return (
+        index_put_ops.index_put(x, indices, values, True)
+        if accumulate
+        else index_put_ops.index_assign(x, indices, values)
+    )
 
 
 def masked_fill(x: Tensor, mask: Tensor, value: Operand, name: str | None = None) -> Tensor:

@@ -15,8 +15,9 @@ from paddlewheel.ops.indexing.gather import take_along_axis
 from paddlewheel.ops.math.logic import isfinite
 from paddlewheel.ops.random.top_p import nucleus_draw
 from paddlewheel.ops.rules import require_choice, require_rank
+from paddlewheel.ops.search import searching
 from paddlewheel.ops.search import sorting as ops
-from paddlewheel.ops.shape.manipulation import unstack
+from paddlewheel.ops.shape.concat_split import unstack
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Operand, Tensor
 from paddlewheel.tensor.views import in_place
@@ -54,7 +55,7 @@ def argmax(
     name: str | None = None,
 ) -> Tensor:
     """The position of the first maximum on an axis or in the flattened tensor. NaN is passed over."""
-    return ops.argmax(x, 0 if axis is None else as_axis(axis), keepdim, axis is None, as_dtype(dtype))
+    return searching.argmax(x, 0 if axis is None else as_axis(axis), keepdim, axis is None, as_dtype(dtype))
 
 
 @also_named(input="x", dim="axis")
@@ -66,7 +67,7 @@ def argmin(
     name: str | None = None,
 ) -> Tensor:
     """The position of the first minimum on an axis or in the flattened tensor. NaN is passed over."""
-    return ops.argmin(x, 0 if axis is None else as_axis(axis), keepdim, axis is None, as_dtype(dtype))
+    return searching.argmin(x, 0 if axis is None else as_axis(axis), keepdim, axis is None, as_dtype(dtype))
 
 
 def sort(
@@ -137,7 +138,7 @@ def searchsorted(
     require_choice(side, (None, "right") if right else (None, "left", "right"), "side")
     if sorter is not None:
         sorted_sequence = take_along_axis(sorted_sequence, sorter, -1)
-    places = ops.searchsorted(sorted_sequence, values, bool(out_int32), bool(right) or side == "right")
+    places = searching.searchsorted(sorted_sequence, values, bool(out_int32), bool(right) or side == "right")
     if values.dtype.is_inexact:
         places = elementwise.where(isfinite(values), places, sorted_sequence.dims[-1])
     return into(out, places)
@@ -182,13 +183,13 @@ def top_p_sampling(
 
 def argwhere(input: Tensor) -> Tensor:
     """One row of coordinates for each element that is not zero."""
-    return ops.nonzero(input)
+    return searching.nonzero(input)
 
 
 @also_named(input="x")
 def nonzero(x: Tensor, as_tuple: bool = False, *, out: Tensor | None = None) -> Any:
     """The coordinates of the elements that are not zero: one row each, or one tensor for each axis."""
-    rows = into(out, ops.nonzero(x))
+    rows = into(out, searching.nonzero(x))
     return unstack(rows, 1) if as_tuple else rows
 
 

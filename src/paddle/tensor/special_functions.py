@@ -6,9 +6,9 @@ from functools import partial
 
 from paddle._arguments import as_axis, require_tensors
 from paddle._keywords import also_named
-from paddle.tensor._elementwise import binary, constant, unary
+from paddle.tensor._elementwise import binary, unary, without_gradient
 from paddle.tensor.inplace import in_place_form, into
-from paddlewheel.ops.casting import as_computed
+from paddlewheel.ops.casting import integers_as_float32
 from paddlewheel.ops.elementwise import as_tensors, where
 from paddlewheel.ops.math import special
 from paddlewheel.ops.math.arithmetic import clip
@@ -53,12 +53,12 @@ lgamma = _unary(special.lgamma, "The logarithm of the gamma function's absolute 
 def erfinv(x: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """The inverse of the error function. It is infinite from ±1 outward."""
     require_tensors("erfinv", x=x)
-    return into(out, special.erfinv(clip(as_computed(x), -1, 1)))
+    return into(out, special.erfinv(clip(integers_as_float32(x), -1, 1)))
 
 
 def _shape_and_bound(x: Tensor, y: Operand) -> tuple[Tensor, Operand]:
     """As in Paddle, the shape takes no gradient, and nothing lies below a bound if it is 0."""
-    shape, bound = as_tensors(constant(x), y)
+    shape, bound = as_tensors(without_gradient(x), y)
     return where(shape == 0, 1, shape), where((shape == 0) & (bound > 0), 0, bound)
 
 

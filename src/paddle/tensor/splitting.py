@@ -11,6 +11,7 @@ from paddlewheel.ir.dims import Extent, smaller
 from paddlewheel.ops.casting import assign
 from paddlewheel.ops.creation.triangular import require_matrices
 from paddlewheel.ops.indexing.slicing import END, slice_
+from paddlewheel.ops.shape import concat_split
 from paddlewheel.ops.shape import manipulation as ops
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Tensor
@@ -37,8 +38,8 @@ def split(
         sections, axis = as_dims(num_or_sections), ops.existing_axis(x, as_axis(axis))
         if x.dims[axis] == 0:  # as in Paddle, any sections fit an empty axis
             sections = (0,) * len(sections)
-        return list(ops.split(x, sections, axis))
-    return list(ops.split_with_num(x, as_axis(num_or_sections), as_axis(axis)))
+        return list(concat_split.split(x, sections, axis))
+    return list(concat_split.split_with_num(x, as_axis(num_or_sections), as_axis(axis)))
 
 
 @also_named(input="x", dim="axis")
@@ -50,17 +51,17 @@ def chunk(x: Tensor, chunks: int, axis: SizeLike = 0, name: str | None = None) -
 @also_named(dim="axis")
 def unbind(input: Tensor, axis: int = 0) -> list[Tensor]:
     """A view of `input` at each position of an axis."""
-    return list(ops.unbind(input, as_axis(axis)))
+    return list(concat_split.unbind(input, as_axis(axis)))
 
 
 def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> list[Tensor]:
     """A copy of `x` at each position of an axis. `num` gives the size of that axis, if it is unknown."""
-    return list(ops.unstack(x, as_axis(axis), as_axis(num or 0)))
+    return list(concat_split.unstack(x, as_axis(axis), as_axis(num or 0)))
 
 
 def split_with_sizes(self: Tensor, split_sizes: Sequence[int], dim: int = 0) -> list[Tensor]:
     """Views of consecutive parts that have the given sizes."""
-    return list(ops.split_into_views(self, as_dims(split_sizes), as_axis(dim)))
+    return list(concat_split.split_into_views(self, as_dims(split_sizes), as_axis(dim)))
 
 
 @also_named(

@@ -12,12 +12,12 @@ from paddle._arguments import AxesLike, DTypeLike, as_axes, in_dtype, require_te
 from paddle._keywords import reduction_keywords
 from paddle.tensor.inplace import into
 from paddlewheel.ir.dtypes import DType
-from paddlewheel.ops.casting import as_computed, as_type, as_wide
-from paddlewheel.ops.creation import constants
+from paddlewheel.ops.casting import as_type, as_wide, integers_as_float32
 from paddlewheel.ops.math import reduction
 from paddlewheel.ops.rules import TRUNCATING
+from paddlewheel.ops.shape import sizes
 from paddlewheel.ops.shape.views import reshape_to
-from paddlewheel.ops.statistics import quantiles
+from paddlewheel.ops.statistics import quantiles, variance
 from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.tensor.tensor import Tensor, from_array, on_device_of
 
@@ -54,7 +54,7 @@ def var(
         if correction != 1:
             raise InvalidArgument("give `unbiased` or `correction`, not both", "var")
         correction = int(bool(unbiased))
-    return into(out, reduction.variance(x, as_axes(axis), keepdim, correction))
+    return into(out, variance.variance(x, as_axes(axis), keepdim, correction))
 
 
 @reduction_keywords
@@ -62,12 +62,12 @@ def std(
     x: Tensor, axis: AxesLike = None, unbiased: bool = True, keepdim: bool = False, name: str | None = None
 ) -> Tensor:
     """The square root of `var`."""
-    return reduction.deviation(x, as_axes(axis), keepdim, int(unbiased is None or bool(unbiased)))
+    return variance.deviation(x, as_axes(axis), keepdim, int(unbiased is None or bool(unbiased)))
 
 
 def numel(x: Tensor, name: str | None = None) -> Tensor:
     """The number of elements, as a 0-D int64 tensor."""
-    return constants.numel(x)
+    return sizes.numel(x)
 
 
 def _lower_under_torch_keywords(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -100,7 +100,9 @@ def median(
     require_tensors("median", x=x)
     if isinstance(axis, Sequence):
         raise InvalidArgument(f"`axis` is {axis}, but must be one integer or None", "median")
-    found = quantiles.median(as_wide(as_computed(x)) if mode == "avg" else x, as_axes(axis), keepdim, mode)
+    found = quantiles.median(
+        as_wide(integers_as_float32(x)) if mode == "avg" else x, as_axes(axis), keepdim, mode
+    )
     if mode == "avg" or axis is None:
         return into(out, found[0])
     return tuple(map(into, out or (None, None), found))

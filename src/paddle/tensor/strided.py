@@ -8,7 +8,8 @@ from paddlewheel.ir.dims import Dims, larger, product, smaller
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.rules import require_shape
 from paddlewheel.ops.shape import strided as ops
-from paddlewheel.ops.shape.views import concat, detach, narrow, raveled, reshape_to
+from paddlewheel.ops.shape.concat_split import concat
+from paddlewheel.ops.shape.views import detach, narrow, raveled, reshape_to
 from paddlewheel.support.errors import InvalidType, Unimplemented
 from paddlewheel.tensor.tensor import Tensor
 from paddlewheel.tensor.views import is_contiguous, owner_of, transform
@@ -28,7 +29,7 @@ def as_strided(
     ):
         storage = x
     elif storage.dtype is not x.dtype:
-        storage = ops.as_row_of(storage, x.dtype)
+        storage = ops.flat_view_as(storage, x.dtype)
     if x.stop_gradient and not storage.stop_gradient:
         storage = detach(storage)
     elif storage.stop_gradient and not x.stop_gradient:

@@ -10,7 +10,7 @@ from paddle._arguments import as_axes, as_axis, is_list, require_tensors
 from paddlewheel.ir.dims import broadcast, product
 from paddlewheel.ops.rules import wrap_axes
 from paddlewheel.ops.shape import views
-from paddlewheel.ops.shape.manipulation import moved
+from paddlewheel.ops.shape.manipulation import move_axes
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Tensor
 
@@ -38,8 +38,8 @@ def tensordot(x: Tensor, y: Tensor, axes: Any = 2, name: str | None = None) -> T
     count, split = len(left), x.ndim - len(left)
     if count > min(x.ndim, y.ndim):
         raise InvalidArgument(f"shapes {list(x.dims)} and {list(y.dims)} lack {count} axes", "tensordot")
-    x = moved(x, wrap_axes(left, x.ndim), range(split, x.ndim))
-    y = moved(y, wrap_axes(right, y.ndim), range(count))
+    x = move_axes(x, wrap_axes(left, x.ndim), range(split, x.ndim))
+    y = move_axes(y, wrap_axes(right, y.ndim), range(count))
     rows, inner, columns = x.dims[:split], broadcast(x.dims[split:], y.dims[:count]), y.dims[count:]
     first = views.reshape_to(views.broadcast_to(x, rows + inner), (product(rows), product(inner)))
     second = views.reshape_to(views.broadcast_to(y, inner + columns), (product(inner), product(columns)))

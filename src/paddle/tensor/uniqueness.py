@@ -9,7 +9,7 @@ from paddle._arguments import DTypeLike, as_axes
 from paddle._keywords import also_named
 from paddlewheel.ir.dtypes import as_dtype
 from paddlewheel.ops.casting import assign
-from paddlewheel.ops.search import uniqueness
+from paddlewheel.ops.search import sets
 from paddlewheel.ops.shape.views import detach
 from paddlewheel.tensor.tensor import Tensor
 
@@ -32,7 +32,7 @@ def unique(
     On request there follow: where each first occurs, which of them each original one is, and their counts.
     """
     wanted = bool(return_index), bool(return_inverse), bool(return_counts)
-    out, *others = uniqueness.unique(detach(x), *wanted, as_axes(axis), as_dtype(dtype), True)
+    out, *others = sets.unique(detach(x), *wanted, as_axes(axis), as_dtype(dtype), True)
     if 0 in x.dims:
         out = assign(detach(x))
     return (out, *compress(others, wanted)) if any(wanted) else out
@@ -52,5 +52,5 @@ def unique_consecutive(
     On request there follow: which run each original one is in, and the runs' lengths.
     """
     wanted = bool(return_inverse), bool(return_counts)
-    out, *others = uniqueness.unique_consecutive(detach(x), *wanted, as_axes(axis), as_dtype(dtype))
+    out, *others = sets.unique_consecutive(detach(x), *wanted, as_axes(axis), as_dtype(dtype))
     return (out, *compress(others, wanted)) if any(wanted) else out

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from paddlewheel.capture.classify import constant_key, is_constant
-from paddlewheel.capture.structure import annotations_of, flatten_node, is_strided_view
+from paddlewheel.capture.classify import constant_key, is_constant, is_strided_view, user_attributes
+from paddlewheel.capture.structure import flatten_node
 from paddlewheel.ir.dims import Dims
 from paddlewheel.tensor.tensor import Tensor
 
@@ -63,5 +63,5 @@ class Arguments:
             tensor.stop_gradient,
             tensor.persistable,
             data.strides if is_strided_view(tensor) else None,
-            *[(name, self._key_of(getattr(tensor, name))) for name in annotations_of(tensor)],
+            *[(name, self._key_of(getattr(tensor, name))) for name in user_attributes(tensor)],
         )

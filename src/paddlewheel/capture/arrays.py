@@ -16,7 +16,8 @@ from paddlewheel.ops.control.regions import Region
 from paddlewheel.ops.control.stacks import Stack, append, growable
 from paddlewheel.ops.control.tensor_arrays import entries, index_to_write, joined_places, last_write
 from paddlewheel.ops.creation.constants import full
-from paddlewheel.ops.indexing.gather import as_index, gather
+from paddlewheel.ops.indexing.gather import gather
+from paddlewheel.ops.indexing.indices import as_index
 from paddlewheel.ops.math.arithmetic import maximum
 from paddlewheel.ops.rules import wrap_axis
 from paddlewheel.ops.shape.views import raveled, reshape_to

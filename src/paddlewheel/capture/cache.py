@@ -10,9 +10,9 @@ from typing import Any
 
 from paddlewheel.capture.arguments import Arguments
 from paddlewheel.capture.guarded_trace import GuardedTrace
-from paddlewheel.capture.nests import abstractify
 from paddlewheel.capture.state.libraries import is_library
 from paddlewheel.capture.state.trace_journal import GraphBreak
+from paddlewheel.capture.structure import abstractify
 from paddlewheel.ir.dims import Dims
 from paddlewheel.ir.dtypes import default_float
 from paddlewheel.support.errors import FailedAssertion, NeedsData

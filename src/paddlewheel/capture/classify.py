@@ -10,7 +10,7 @@ import numpy as np
 
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import freeze
-from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor, is_symbolic
 
 _SCALARS = {type(None), type(...), bool, int, float, complex, str, bytes, range, DType}
 _NUMPY_SCALARS = (np.number, np.bool_, np.dtype)
@@ -53,3 +53,13 @@ def is_plain_data(value: Any) -> bool:
 def is_engine_field(name: str) -> bool:
     """Whether an attribute of tensors is the engine's, and so is part of their data or history."""
     return name in ("_data", "persistable") or (name[:1] == "_" and hasattr(Tensor, name))
+
+
+def user_attributes(tensor: Tensor) -> list[str]:
+    """The names of the attributes that users have put on a tensor."""
+    return [name for name in vars(tensor) if not is_engine_field(name)]
+
+
+def is_strided_view(tensor: Tensor) -> bool:
+    """Whether the tensor is a view whose elements are not in row-major order, which users can tell."""
+    return tensor._view is not None and not is_symbolic(tensor) and not tensor._data.flags.c_contiguous

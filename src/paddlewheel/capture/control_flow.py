@@ -10,8 +10,14 @@ from typing import Any
 import numpy as np
 
 from paddlewheel.capture.classify import is_same
-from paddlewheel.capture.nests import describe, leaves, mapped, tree_zip
-from paddlewheel.capture.structure import TensorList, assemble
+from paddlewheel.capture.structure import (
+    TensorList,
+    describe,
+    tree_leaves,
+    tree_map,
+    tree_zip,
+    unflatten_node,
+)
 from paddlewheel.capture.tracer import without_side_effects, write_protect
 from paddlewheel.ir.dims import differ, product
 from paddlewheel.ir.dtypes import DType, Kind, Number, dtype_of_number, from_numpy, promote, promote_weakly
@@ -41,7 +47,7 @@ def as_condition(value: object, caller: str) -> Tensor:
     return reshape_to(truth, ()) if truth.ndim else truth
 
 
-def choose(
+def tree_cond(
     condition: Tensor,
     then: Callable[[], Any],
     otherwise: Callable[[], Any],
@@ -86,10 +92,12 @@ def choose(
     for result in compress(chosen, are_aliased):
         write_protect(result)
     tensors, is_output = iter(chosen), iter(outputs)
-    return mapped(lambda leaf: next(tensors) if next(is_output) else leaf, results[0])
+    return tree_map(lambda leaf: next(tensors) if next(is_output) else leaf, results[0])
 
 
-def repeat(test: Callable[..., Any], body: Callable[..., Any], state: Sequence[Any], caller: str) -> Any:
+def tree_while_loop(
+    test: Callable[..., Any], body: Callable[..., Any], state: Sequence[Any], caller: str
+) -> Any:
     """`while test(*state): state = body(*state)`. Each iteration gets its own copies of the tensors."""
     kind, count = type(state), len(state)
 
@@ -98,7 +106,7 @@ def repeat(test: Callable[..., Any], body: Callable[..., Any], state: Sequence[A
         values = list(given) if isinstance(given, list | tuple) and type(given) is not TensorList else [given]
         if len(values) != count:
             raise InvalidArgument(f"the body takes {count} loop values, but returns {len(values)}", caller)
-        return assemble(kind, values)
+        return unflatten_node(kind, values)
 
     def run_test(current: Sequence[Any]) -> Tensor:
         return as_condition(context.callee(test)(*current), caller)
@@ -108,11 +116,11 @@ def repeat(test: Callable[..., Any], body: Callable[..., Any], state: Sequence[A
         while run_test(state):
             state = _copied(run_body(state))
         return state
-    state = mapped(lambda x: _as_tensor(x, _dtype_of(x), 0) if isinstance(x, _SCALAR) else x, state)
+    state = tree_map(lambda x: _as_tensor(x, _dtype_of(x), 0) if isinstance(x, _SCALAR) else x, state)
 
     def state_with(tensors: Sequence[Tensor]) -> Any:
         remaining = iter(tensors)
-        return mapped(lambda leaf: next(remaining) if isinstance(leaf, Tensor) else leaf, state)
+        return tree_map(lambda leaf: next(remaining) if isinstance(leaf, Tensor) else leaf, state)
 
     def iteration(*tensors: Tensor) -> list[Tensor]:
         pairs = tree_zip(
@@ -126,7 +134,7 @@ def repeat(test: Callable[..., Any], body: Callable[..., Any], state: Sequence[A
         return [run_test(state_with(next_carry)), *next_carry]
 
     condition = run_test(state)
-    carried = [leaf for leaf in leaves(state) if isinstance(leaf, Tensor)]
+    carried = [leaf for leaf in tree_leaves(state) if isinstance(leaf, Tensor)]
     return state_with(loop(condition, carried, _as_region_body(iteration, test, body)))
 
 
@@ -180,4 +188,4 @@ def _as_tensor(leaf: Any, dtype: DType, rank: int) -> Tensor:
 
 
 def _copied(value: Any) -> Any:
-    return mapped(lambda leaf: assign(leaf) if isinstance(leaf, Tensor) else leaf, value)
+    return tree_map(lambda leaf: assign(leaf) if isinstance(leaf, Tensor) else leaf, value)

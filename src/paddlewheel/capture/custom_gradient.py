@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from typing import TypeAlias
 
-from paddlewheel.capture.tracer import attempt, may_run_eagerly, refuse
+from paddlewheel.capture.tracer import abort_trace, can_fall_back, speculate
 from paddlewheel.ir.graph import Block
 from paddlewheel.ops.control.control_flow import Gradients, outer_tensors
 from paddlewheel.ops.control.custom import custom_gradient
@@ -67,14 +67,14 @@ def record_custom_gradient(
     backward: Block | str
     with context.using(autocast=None):
         try:
-            with attempt():
+            with speculate():
                 region = Region(gradients, [value.tensor_type for value in values])
                 if region.written:
-                    refuse("it draws random numbers, or writes to a tensor from outside")
+                    abort_trace("it draws random numbers, or writes to a tensor from outside")
             captured = outer_tensors(list(region.captures.values()))
             backward = region.close(captured, (), effects=False)
         except Exception as error:  # a model that is only run or saved has no need of the gradient
             captured, backward = [], f"the backward function of {name} cannot be recorded: {error}"
-            if may_run_eagerly():
-                refuse(backward)
+            if can_fall_back():
+                abort_trace(backward)
         return custom_gradient(values, inputs, captured, backward, tuple(served))

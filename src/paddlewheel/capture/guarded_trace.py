@@ -7,12 +7,12 @@ from operator import is_
 from typing import Any
 
 from paddlewheel.capture.arguments import Arguments
-from paddlewheel.capture.nests import leaves, mapped
+from paddlewheel.capture.classify import is_strided_view
 from paddlewheel.capture.results import ResultBuilder
 from paddlewheel.capture.rewrite import converted
 from paddlewheel.capture.state.guard import Guard
 from paddlewheel.capture.state.trace_journal import GraphBreak, TraceJournal
-from paddlewheel.capture.structure import is_strided_view
+from paddlewheel.capture.structure import tree_leaves, tree_map
 from paddlewheel.capture.tracer import Tracer
 from paddlewheel.runtime.staging import StagedFunction
 from paddlewheel.support import probes
@@ -110,8 +110,8 @@ def _with_dynamic_shapes(arguments: Arguments, tracer: Tracer) -> Arguments:
     recorded = {id(x): tracer.dynamic_argument(x, arguments.dynamic_shapes[id(x)]) for x in tensors}
 
     def replaced(value: Any) -> Any:
-        is_affected = any(id(leaf) in recorded for leaf in leaves(value))
-        return mapped(lambda leaf: recorded.get(id(leaf), leaf), value) if is_affected else value
+        is_affected = any(id(leaf) in recorded for leaf in tree_leaves(value))
+        return tree_map(lambda leaf: recorded.get(id(leaf), leaf), value) if is_affected else value
 
     kwargs = {name: replaced(value) for name, value in arguments.kwargs.items()}
     return Arguments(tuple(map(replaced, arguments.args)), kwargs)

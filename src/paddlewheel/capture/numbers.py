@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from paddlewheel.capture.tracer import enclosing_tracer, may_run_eagerly, refuse
+from paddlewheel.capture.tracer import abort_trace, can_fall_back, enclosing_tracer
 from paddlewheel.ir.dims import Dim, Extent
 from paddlewheel.ir.dtypes import DType, Kind
 from paddlewheel.ops.casting import as_type
@@ -76,7 +76,7 @@ class RecordedNumber(SymbolicTensor):
         return self % 1 == 0
 
     def __hash__(self) -> NoReturn:
-        refuse("a number that depends on a tensor cannot be a key of a dict or be in a set")
+        abort_trace("a number that depends on a tensor cannot be a key of a dict or be in a set")
 
     def __format__(self, spec: str = "") -> str:
         if context.recorder is not None:
@@ -162,8 +162,8 @@ def _apply(function: Callable[[Any, Any], Any], *operands: Any) -> Any:
             return from_extent(function(*extents))
         if function in _COMPARISONS and extents[0] is extents[1]:
             return function(0, 0)
-    if may_run_eagerly() and not all(map(_fits_64_bits, operands)):
-        refuse("a number that depends on a tensor meets a huge integer or a narrow NumPy scalar")
+    if can_fall_back() and not all(map(_fits_64_bits, operands)):
+        abort_trace("a number that depends on a tensor meets a huge integer or a narrow NumPy scalar")
     return as_number(_computed(function, operands, _result_dtype(function, *operands)))
 
 
@@ -203,8 +203,8 @@ def _result_dtype(function: Callable[[Any, Any], Any], first: Any, second: Any) 
     if function is operator.pow and dtype is DType.INT64:
         if not isinstance(second, RecordedNumber):
             return DType.FLOAT64 if second < 0 else dtype
-        if may_run_eagerly():
-            refuse("a power of integers is an int or a float, and a tensor decides which")
+        if can_fall_back():
+            abort_trace("a power of integers is an int or a float, and a tensor decides which")
     return DType.FLOAT64 if function is operator.truediv else dtype
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from paddlewheel.capture.classify import is_constant
 from paddlewheel.capture.numbers import RecordedNumber
 from paddlewheel.capture.state.trace_journal import GraphBreak
-from paddlewheel.capture.structure import assemble, flatten_node
+from paddlewheel.capture.structure import flatten_node, unflatten_node
 from paddlewheel.ir.dims import Dim
 from paddlewheel.ir.graph import find
 from paddlewheel.recording.recorder import Recorder
@@ -100,4 +100,4 @@ def _builder(
     if parts is None or (id(value) in arguments and not isinstance(value, tuple)):
         raise GraphBreak(f"it returns a {kind.__name__} that a graph cannot make again")
     builders = [_builder(part, positions, preexisting, arguments) for part in parts]
-    return lambda tensors: assemble(kind, [build(tensors) for build in builders])
+    return lambda tensors: unflatten_node(kind, [build(tensors) for build in builders])

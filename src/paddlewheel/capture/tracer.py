@@ -116,7 +116,7 @@ def enclosing_tracer() -> Tracer | None:
     return recorder
 
 
-def may_run_eagerly() -> bool:
+def can_fall_back() -> bool:
     """Whether an abort costs only speed, so that a graph has no reason to differ from eager mode."""
     tracer = enclosing_tracer()
     return tracer is not None and not tracer.full_graph
@@ -130,7 +130,7 @@ def is_abstract(value: object) -> bool:
     return is_symbolic(value) or (tracer is not None and id(value) in tracer._arguments)
 
 
-def refuse(reason: str) -> NoReturn:
+def abort_trace(reason: str) -> NoReturn:
     """Abort the recording with `NeedsData`. A trace stays aborted even if the user's code catches it."""
     if (tracer := enclosing_tracer()) is not None:
         tracer.abort(NeedsData(reason))
@@ -138,7 +138,7 @@ def refuse(reason: str) -> NoReturn:
 
 
 @contextmanager
-def attempt() -> Iterator[None]:
+def speculate() -> Iterator[None]:
     """Try one of several ways to record something, without aborting the whole trace if it fails.
 
     Its `NeedsData` still propagates, for the caller to catch.

@@ -69,7 +69,7 @@ def _repeated(
     start, end = Label([view.buffer for view in (condition, *changing)]), Label()
     hoisted = hoistable(steps, {view.buffer for view in captured}, start.writes)
     yield from (*hoisted, start, Jump(end, unless=condition))
-    yield from planner.backend.loop_body([step for step in steps if step not in hoisted], condition)
+    yield from planner.backend.fuse_loop_body([step for step in steps if step not in hoisted], condition)
     yield from (Jump(start), end)
 
 

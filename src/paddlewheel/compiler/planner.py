@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from paddlewheel.backend.common.buffers import Buffer, BufferView, Role, constant, memory_order, temporary
-from paddlewheel.backend.common.formula import Body, Formula, Reduction
+from paddlewheel.backend.common.formula import BoundFormula, Formula, Reduction
 from paddlewheel.backend.common.interface import Backend
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.lookup import fetch, prepare_lookup
@@ -24,7 +24,7 @@ from paddlewheel.ir.graph import Block, Operation, Value, substitute
 from paddlewheel.ir.layout import Layout
 from paddlewheel.ops.control.control_flow import Runner
 from paddlewheel.ops.creation.constants import iota
-from paddlewheel.ops.shape.views import concat
+from paddlewheel.ops.shape.concat_split import concat
 
 RegionRunner = Callable[[Block], Runner]
 
@@ -142,7 +142,7 @@ class Planner:
     def in_memory(self, value: Value) -> BufferView:
         """The value's view, with an `iota` written out first, since only fused loops can do without."""
         view = self.views[value]
-        return self._copied(view) if view.buffer.role is Role.POSITIONS else view
+        return self._copied(view) if view.buffer.role is Role.IOTA else view
 
     def _copied(self, view: BufferView) -> BufferView:
         dense = temporary(view.shape, view.dtype)
@@ -161,7 +161,7 @@ class Planner:
             views += table, offsets
         lowering = group.anchor and self.backend.lowering_of(group.anchor)
         order = lowering.order(len(group.shape)) if lowering else _majority_order(group.shape, sources)
-        body = Body(
+        body = BoundFormula(
             _formula(group, inputs, self.backend),
             views,
             tuple(self.allocate(value, order, True) for value in group.stored),
@@ -182,7 +182,7 @@ class Planner:
             self.views[result] = constant(result.constant, result.type.dtype)
         elif result is not None and op is iota:
             self.views[result] = BufferView(
-                Buffer(Role.POSITIONS), Layout.dense(result.shape, 8), result.type.dtype
+                Buffer(Role.IOTA), Layout.dense(result.shape, 8), result.type.dtype
             )
         elif result is not None and op.restride is not None:
             source = self.views[operation.operands[0]]
@@ -257,7 +257,7 @@ def _majority_order(shape: Sequence[int], inputs: Sequence[BufferView]) -> tuple
     orders = Counter(
         tuple(axis for axis in memory_order(x) if axis in spanned)
         for x in inputs
-        if x.buffer.role is not Role.POSITIONS and all(x.strides[axis] for axis in spanned)
+        if x.buffer.role is not Role.IOTA and all(x.strides[axis] for axis in spanned)
     )
     best = max(
         orders, key=lambda order: (orders[order], (list(order) != spanned) == (rank > 3)), default=spanned

@@ -17,7 +17,7 @@ Content: TypeAlias = bytes | Callable[[BinaryIO], object] | None
 """What a file is to hold, or a function that writes that. None stands for no file."""
 
 
-class Source:
+class BoundedReader:
     """Reads the rest of a stream, and refuses a length that exceeds what is left before allocating for it."""
 
     def __init__(self, stream: BinaryIO) -> None:

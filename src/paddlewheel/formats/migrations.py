@@ -21,12 +21,12 @@ from paddlewheel.ops.math import arithmetic, reduction
 from paddlewheel.ops.math.arithmetic import minimum
 from paddlewheel.ops.math.rounding import floor
 from paddlewheel.ops.nn.windows import Window
-from paddlewheel.ops.search.sorting import argmax
-from paddlewheel.ops.shape.manipulation import unbind
+from paddlewheel.ops.search.searching import argmax
+from paddlewheel.ops.shape.concat_split import unbind
 from paddlewheel.ops.shape.padding import pad
 from paddlewheel.ops.shape.views import raveled, reshape_to
 from paddlewheel.ops.vision.interpolation import Resizing, resize_axis, spatial_axes
-from paddlewheel.ops.vision.resampling import exactly, saturated
+from paddlewheel.ops.vision.resampling import as_float64, saturate_cast
 from paddlewheel.tensor.tensor import Tensor, item_of
 
 AnyOp = Op[..., Any]
@@ -98,15 +98,15 @@ def _interpolation(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
         if corners:
             taken, given = x.dims[axis] - 1, larger(size - 1, 1)
         elif not isinstance(change, int):  # a scale that changes no size moves nothing
-            given = where(exactly(change) == 0, exactly(taken), exactly(given))
+            given = where(as_float64(change) == 0, as_float64(taken), as_float64(given))
         if method == "nearest":
-            at = exactly(iota(size)) * exactly(taken) / exactly(given)
+            at = as_float64(iota(size)) * as_float64(taken) / as_float64(given)
             index = minimum(as_type(at + 0.5 if corners else at, DType.INT64), x.dims[axis] - 1)
             out = index_select(out, index, axis)
         else:
             filter = "cubic" if method == "bicubic" else "linear"
             out = resize_axis(out, Resizing(axis, size, taken, given), filter, corners, named["align_mode"])
-    return saturated(out, x.dtype)
+    return saturate_cast(out, x.dtype)
 
 
 def _is_unchanged(method: str, named: dict[str, Any]) -> bool:
@@ -165,7 +165,7 @@ def _arange(op: AnyOp, named: dict[str, Any]) -> Tensor | None:
     """In revision 1, the length of a float range is computed in float64."""
     if not named["dtype"].is_inexact or named["dtype"] is DType.FLOAT64:
         return None
-    bounds = [exactly(x) if isinstance(x, Tensor) else x for x in list(named.values())[:3]]
+    bounds = [as_float64(x) if isinstance(x, Tensor) else x for x in list(named.values())[:3]]
     return as_type(op(*bounds, DType.FLOAT64), named["dtype"])
 
 
@@ -189,7 +189,7 @@ def _histogram(op: AnyOp, named: dict[str, Any]) -> Tensor:
     Only `min == max == 0` selects the range of the data, and a range of one point is widened to a width of 1,
     not 2.
     """
-    x, low, high = exactly(named["input"]), named["min"], named["max"]
+    x, low, high = as_float64(named["input"]), named["min"], named["max"]
     margin = 0.5 if low == high != 0 else 0.0
     out = op(**named | {"input": x, "min": low - margin, "max": high + margin})
     if named["density"] and low == high == 0:

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from paddlewheel.formats.binding import ProgramBuilder, UnsupportedOps
-from paddlewheel.formats.files import Source, decoding
+from paddlewheel.formats.builder import ProgramBuilder, UnsupportedOps
+from paddlewheel.formats.files import BoundedReader, decoding
 from paddlewheel.formats.records import read_elements, read_header
 from paddlewheel.ir.graph import Array, Block, TensorType
 from paddlewheel.support.errors import InvalidArgument
@@ -27,7 +27,7 @@ UNFINISHED_SUFFIX = ".unfinished"
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class SavedModel:
     """A saved model: a block whose pd_ops are not decomposed, and its parameters.
 
     The block takes the inputs and then the parameters, and gives the outputs.
@@ -54,13 +54,13 @@ class Model:
         return {name: value.type for name, value in zip(self.inputs, self.block.arguments)}
 
     @property
-    def updated_places(self) -> list[int]:
+    def updated_indices(self) -> list[int]:
         """The index of each `updated` parameter among the block's arguments."""
         names = list(self.parameters)
         return [len(self.inputs) + names.index(name) for name in self.updated]
 
 
-def load_model(program: Stored, params: Stored | None = None) -> Model:
+def load_model(program: Stored, params: Stored | None = None) -> SavedModel:
     """Read a JSON or protobuf program and its weights: one file, or a folder with a file per parameter."""
     if not isinstance(program, bytes) and os.path.exists(flag := os.fspath(program) + UNFINISHED_SUFFIX):
         raise InvalidArgument(
@@ -75,7 +75,7 @@ def load_model(program: Stored, params: Stored | None = None) -> Model:
     for name, tensor in parameters.items():
         tensor.name, tensor.persistable = name, True
         tensor.stop_gradient = not (declared[name].trainable and tensor.dtype.is_inexact)
-    return Model(
+    return SavedModel(
         builder.block(),
         tuple(builder.inputs),
         tuple(name for name, _ in builder.outputs),
@@ -114,7 +114,7 @@ def read_program(program: Stored) -> ProgramBuilder:
 
 def _program_bytes(program: Stored) -> bytes:
     with _opened(program) as stream:
-        if (size := Source(stream).remaining) > MOST_PROGRAM_BYTES:
+        if (size := BoundedReader(stream).remaining) > MOST_PROGRAM_BYTES:
             name = _name_of(program, "the program")
             raise InvalidArgument(f"{name} has {size} bytes, but a program has at most {MOST_PROGRAM_BYTES}")
         return stream.read()
@@ -168,16 +168,16 @@ def read_weights(types: Mapping[str, TensorType], params: Stored | None) -> dict
     if params is None:
         raise InvalidArgument(f"the program has {len(types)} parameters, but no file of weights was given")
     if not isinstance(params, bytes) and os.path.isdir(params):
-        return {name: read_weights({name: types[name]}, inside(params, name))[name] for name in types}
+        return {name: read_weights({name: types[name]}, parameter_path(params, name))[name] for name in types}
     with _opened(params) as stream, decoding(_name_of(params, "the weights")):
-        source = Source(stream)
+        source = BoundedReader(stream)
         arrays = {name: _read_parameter(source, name, types[name]) for name in sorted(types)}
         if source.remaining:
             raise ValueError(f"it holds more than the program's {len(types)} parameters")
         return arrays
 
 
-def _read_parameter(source: Source, name: str, type: TensorType) -> Array:
+def _read_parameter(source: BoundedReader, name: str, type: TensorType) -> Array:
     if (found := read_header(source)) != type:
         raise ValueError(
             f"the program's {name!r} is {type.dtype.label}{list(type.dims)}, "
@@ -186,7 +186,7 @@ def _read_parameter(source: Source, name: str, type: TensorType) -> Array:
     return read_elements(source, type)
 
 
-def inside(folder: str | os.PathLike[str], name: str) -> Path:
+def parameter_path(folder: str | os.PathLike[str], name: str) -> Path:
     """The path of a parameter's file in `folder`. The name is untrusted, so it must not lead out of it."""
     if Path(name).anchor or ".." in Path(name).parts:
         raise InvalidArgument(f"the parameter {name!r} names a file outside {os.fspath(folder)}")

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from paddlewheel.formats.files import Source
+from paddlewheel.formats.files import BoundedReader
 from paddlewheel.ir.dtypes import DType, from_numpy
 from paddlewheel.ir.graph import Array, TensorType
 
@@ -51,11 +51,11 @@ def write_record(stream: BinaryIO, array: Array) -> None:
     stream.write(np.ravel(array).view(np.uint8).data)
 
 
-def read_record(source: Source) -> Array:
+def read_record(source: BoundedReader) -> Array:
     return read_elements(source, read_header(source))
 
 
-def read_header(source: Source) -> TensorType:
+def read_header(source: BoundedReader) -> TensorType:
     version, levels = struct.unpack("<IQ", source.read(12))
     if version:
         raise ValueError("it is not a tensor record")
@@ -69,7 +69,7 @@ def read_header(source: Source) -> TensorType:
     return TensorType(tuple(values[1:]), DTYPE_BY_CODE[values[0]])
 
 
-def read_elements(source: Source, type: TensorType) -> Array:
+def read_elements(source: BoundedReader, type: TensorType) -> Array:
     shape: Any = type.dims
     dtype = type.dtype
     return np.frombuffer(source.read(math.prod(shape) * dtype.itemsize), dtype.numpy).reshape(shape).copy()

@@ -9,7 +9,7 @@ import numpy as np
 import safetensors.numpy
 
 from paddlewheel.formats.checkpoint import storable
-from paddlewheel.formats.files import Source
+from paddlewheel.formats.files import BoundedReader
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array
 from paddlewheel.support.errors import InvalidArgument
@@ -26,7 +26,7 @@ _DTYPE_BY_CODE = {
 }
 
 
-def is_next_in(source: Source) -> bool:
+def has_header(source: BoundedReader) -> bool:
     """Whether `source` starts as a safetensors file: with the length of a JSON object, and that object."""
     head = source.peek(9)
     return head[8:] == b"{" and 0 < int.from_bytes(head[:8], "little") < source.remaining
@@ -48,7 +48,7 @@ def encode(state: Any, array_of: Callable[[Tensor], Array]) -> bytes:
         raise InvalidArgument(str(error), "save") from error
 
 
-def decode(source: Source, return_numpy: bool) -> dict[str, Any]:
+def decode(source: BoundedReader, return_numpy: bool) -> dict[str, Any]:
     state = {}
     for key, entry in sorted(safetensors.deserialize(source.read(source.remaining)), key=lambda x: x[0]):
         if entry["dtype"] not in _DTYPE_BY_CODE:

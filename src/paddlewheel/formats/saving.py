@@ -11,7 +11,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from paddlewheel.formats.files import Content, replace_all
-from paddlewheel.formats.model import MOST_PROGRAM_BYTES, UNFINISHED_SUFFIX, WEIGHTS_SUFFIX, Model, inside
+from paddlewheel.formats.model import (
+    MOST_PROGRAM_BYTES,
+    UNFINISHED_SUFFIX,
+    WEIGHTS_SUFFIX,
+    SavedModel,
+    parameter_path,
+)
 from paddlewheel.formats.pir.writer import write_pir
 from paddlewheel.formats.records import write_record
 from paddlewheel.ir.graph import Array, Block
@@ -29,7 +35,7 @@ def as_prefix(path: object, caller: str) -> str:
     return prefix
 
 
-def save_models(models: Mapping[str, Model], separately: bool = False) -> None:
+def save_models(models: Mapping[str, SavedModel], separately: bool = False) -> None:
     """Write `.json` and `.pdiparams` for each prefix. No file is replaced until all new ones are complete.
 
     `separately` writes `__model__.json` and a file for each parameter to the prefix's folder instead.
@@ -45,7 +51,7 @@ def save_models(models: Mapping[str, Model], separately: bool = False) -> None:
         if len(program) > MOST_PROGRAM_BYTES:
             raise InvalidArgument(f"{path} would have over {MOST_PROGRAM_BYTES} bytes")
         if separately:
-            files |= {str(inside(folder, x)): partial(write_weights, {x: arrays[x]}) for x in arrays}
+            files |= {str(parameter_path(folder, x)): partial(write_weights, {x: arrays[x]}) for x in arrays}
         else:
             files[prefix + WEIGHTS_SUFFIX] = partial(write_weights, arrays) if arrays else None
     replace_all({**dict.fromkeys(flags, b""), **files})
@@ -59,7 +65,7 @@ def write_weights(arrays: Mapping[str, Array], stream: BinaryIO) -> None:
         write_record(stream, arrays[name])
 
 
-def _with_constants_as_buffers(model: Model) -> Model:
+def _with_constants_as_buffers(model: SavedModel) -> SavedModel:
     """`model` with its large constants moved to the weights. In JSON, an element takes ten times its size."""
     block = model.block
     large = dict.fromkeys(

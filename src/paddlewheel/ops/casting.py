@@ -8,6 +8,7 @@ from typing import Any
 
 from paddlewheel.ir.dtypes import DType, Kind, default_float, promote, promote_weakly
 from paddlewheel.ir.graph import Array, TensorType, find, substitute
+from paddlewheel.ops.rules import FLOAT, require_kind
 from paddlewheel.tensor.dispatch import primitive
 from paddlewheel.tensor.tensor import Tensor
 
@@ -59,7 +60,7 @@ def as_precise(x: Tensor) -> Tensor:
     return as_wide(as_inexact(x))
 
 
-def as_computed(x: Tensor) -> Tensor:
+def integers_as_float32(x: Tensor) -> Tensor:
     """Integers and bools as float32, in which Paddle's arithmetic takes them whatever the default float."""
     return x if x.dtype.is_inexact else as_type(x, DType.FLOAT32)
 
@@ -71,3 +72,9 @@ def to_common_dtype(*args: Any) -> tuple[Any, ...]:
         return args
     dtype = common_dtype(tensors)
     return substitute(Tensor, lambda x: as_type(x, dtype), args)
+
+
+def as_compute_dtype(x: Tensor) -> Tensor:
+    """`x`, which must be a float, in at least float32: for ops that round only their main result back."""
+    require_kind(x, FLOAT)
+    return as_wide(x)

@@ -12,7 +12,7 @@ from paddlewheel.ir.dims import Dim, broadcast
 from paddlewheel.ir.dtypes import DType, Kind, Number, dtype_of_number, from_numpy, promote_weakly
 from paddlewheel.ir.graph import TensorType
 from paddlewheel.ir.op import Op
-from paddlewheel.ops.casting import as_computed, as_type, cast, to_common_dtype
+from paddlewheel.ops.casting import as_type, cast, integers_as_float32, to_common_dtype
 from paddlewheel.ops.creation.constants import full, size_as_tensor
 from paddlewheel.ops.rules import ANY, require_kind
 from paddlewheel.support import probes
@@ -181,7 +181,7 @@ def _non_number_as_tensor(operand: Any) -> Tensor:
 
 
 def _to_common_inexact(*operands: Tensor) -> tuple[Tensor, ...]:
-    return tuple(map(as_computed, to_common_dtype(*operands)))
+    return tuple(map(integers_as_float32, to_common_dtype(*operands)))
 
 
 def elementwise(

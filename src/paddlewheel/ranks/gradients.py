@@ -59,7 +59,7 @@ def in_buckets(parameters: Sequence[Tensor], limit: float, last_limit: float) ->
     return [Bucket(group) for group in reversed(groups)]
 
 
-class Averager:
+class GradientAverager:
     """An observer of backward passes that averages the gradients of `parameters` over the ranks.
 
     All ranks send the same buckets in the same order, whichever gradients they computed.

@@ -4,7 +4,7 @@ import pytest
 import paddle
 from paddle import nn
 from paddle.static import InputSpec
-from paddlewheel.capture.nests import leaves
+from paddlewheel.capture.structure import tree_leaves
 
 LENGTHS = [4, 1, 3]
 
@@ -16,7 +16,7 @@ def sequences(batch=3, time=4):
 
 
 def assert_same(actual, expected):
-    for a, b in zip(leaves(actual), leaves(expected), strict=True):
+    for a, b in zip(tree_leaves(actual), tree_leaves(expected), strict=True):
         np.testing.assert_allclose(a.numpy(), b.numpy(), atol=1e-5)
 
 

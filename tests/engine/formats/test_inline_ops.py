@@ -1,6 +1,6 @@
 """An inline op, which our programs hold only decomposed, can still be read from Paddle's files."""
 
-from paddlewheel.formats.binding import is_supported
+from paddlewheel.formats.builder import is_supported
 
 
 def test_inline_ops_are_read_only_if_paddle_has_them():

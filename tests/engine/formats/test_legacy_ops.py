@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from paddlewheel.formats.binding import is_supported
+from paddlewheel.formats.builder import is_supported
 from paddlewheel.formats.legacy.table import TRANSLATIONS
 from paddlewheel.formats.model import load_model
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from paddlewheel.formats.model import Model, load_model
+from paddlewheel.formats.model import SavedModel, load_model
 from paddlewheel.formats.pir.equivalents import EQUIVALENTS
 from paddlewheel.formats.pir.signatures import listed_ops, signature_of
 from paddlewheel.formats.pir.writer import write_pir
@@ -74,7 +74,7 @@ def model_of(op, case):
     names = (
         tuple(f"{letter}{n}" for n in range(len(each))) for letter, each in (("x", inputs), ("y", outputs))
     )
-    return Model(recorder.block(inputs, outputs), *names, {})
+    return SavedModel(recorder.block(inputs, outputs), *names, {})
 
 
 def results_of(model, arrays):

@@ -9,7 +9,7 @@ from paddle._arguments import DTypeLike, as_axis
 from paddle.device import PlaceLike
 from paddle.tensor._elementwise import named
 from paddle.tensor.conversion import to_tensor
-from paddle.tensor.creation import created
+from paddle.tensor.creation import with_creation_options
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Tensor
 
@@ -55,7 +55,7 @@ def _without_parameters(window: str) -> Callable[..., Tensor]:
         pin_memory: bool = False,
         requires_grad: bool = False,
     ) -> Tensor:
-        return created(
+        return with_creation_options(
             _dense_window(window, window_length, periodic, dtype, layout), None, device, requires_grad
         )
 
@@ -81,7 +81,7 @@ def hamming_window(
 ) -> Tensor:
     """The window `alpha - beta * cos(t)`, for `t` from 0 to 2π."""
     window = _dense_window(("general_cosine", [alpha, beta]), window_length, periodic, dtype, layout)
-    return created(window, None, device, requires_grad)
+    return with_creation_options(window, None, device, requires_grad)
 
 
 def kaiser_window(
@@ -96,6 +96,6 @@ def kaiser_window(
     requires_grad: bool = False,
 ) -> Tensor:
     """The Kaiser window, which narrows as `beta` grows."""
-    return created(
+    return with_creation_options(
         _dense_window(("kaiser", beta), window_length, periodic, dtype, layout), None, device, requires_grad
     )

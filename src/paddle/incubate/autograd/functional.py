@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from paddle.autograd.autograd import LazyMatrix, gradients
-from paddle.autograd.backward_mode import Tensors, current
+from paddle.autograd.backward_mode import Tensors, as_operands
 from paddle.tensor import ones_like, zeros_like
 from paddlewheel.ir.dims import differ, product, shapes_differ
 from paddlewheel.ops.casting import assign
@@ -59,13 +59,13 @@ class Hessian(LazyMatrix):
 def _evaluate(func: Callable[..., Any], xs: Tensors, caller: str) -> tuple[list[Tensor], Any, list[Tensor]]:
     """Call `func` on copies, so that a tensor that is given twice counts as two arguments."""
     with context.using(grad_enabled=True):
-        inputs = [assign(x).requires_grad_() for x in current(xs, caller)]
+        inputs = [assign(x).requires_grad_() for x in as_operands(xs, caller)]
         result = context.callee(func)(*inputs)
-    return inputs, result, current(result, caller)
+    return inputs, result, as_operands(result, caller)
 
 
 def _vectors(v: Tensors | None, like: Sequence[Tensor], caller: str) -> list[Tensor]:
-    vectors = list(map(ones_like, like)) if v is None else current(v, caller)
+    vectors = list(map(ones_like, like)) if v is None else as_operands(v, caller)
     if len(vectors) != len(like) or any(shapes_differ(a.dims, b.dims) for a, b in zip(vectors, like)):
         needed, given = ([list(x.dims) for x in each] for each in (like, vectors))
         raise PreconditionNotMet(f"`v` must have shapes {needed}, but has {given}", caller)

@@ -11,7 +11,7 @@ from paddle.tensor.ops import sigmoid
 from paddlewheel.ir.dtypes import as_dtype
 from paddlewheel.ops.casting import cast
 from paddlewheel.ops.nn import activation as ops
-from paddlewheel.ops.nn import dense, random_activation
+from paddlewheel.ops.nn import random_activation
 from paddlewheel.ops.rules import require_choice
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Tensor
@@ -196,7 +196,7 @@ def glu(x: Tensor, axis: int = -1, name: str | None = None) -> Tensor:
 
 def swiglu(x: Tensor, y: Tensor | None = None, name: str | None = None) -> Tensor:
     """`silu(x) * y`. Without `y`, the two are the halves of the last axis of `x`."""
-    return dense.swiglu(x, y)
+    return ops.swiglu(x, y)
 
 
 def maxout(x: Tensor, groups: int, axis: int = 1, name: str | None = None) -> Tensor:

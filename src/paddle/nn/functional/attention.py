@@ -5,7 +5,7 @@ from __future__ import annotations
 from paddle._arguments import require_tensors
 from paddlewheel.ir.dims import shapes_differ
 from paddlewheel.ops.nn import attention as ops
-from paddlewheel.ops.nn.attention_masks import by_sparse_rows
+from paddlewheel.ops.nn.attention_masks import csr_mask
 from paddlewheel.ops.rules import require_rank
 from paddlewheel.ops.shape.manipulation import unsqueeze
 from paddlewheel.ops.shape.views import move_axis
@@ -60,7 +60,7 @@ def sparse_attention(
     require_tensors("sparse_attention", query=query, key=key, value=value)
     for operand in (query, key, value):
         require_rank(operand, 4)
-    visible = by_sparse_rows(sparse_csr_offset, sparse_csr_columns, query.dims[2], key.dims[2])
+    visible = csr_mask(sparse_csr_offset, sparse_csr_columns, query.dims[2], key.dims[2])
     if key_padding_mask is not None:
         visible = visible & (unsqueeze(key_padding_mask, (1, 2)) != 0)
     if attn_mask is not None:

@@ -8,8 +8,8 @@ from paddle._arguments import ShapeLike, as_axes, as_dims, per_axis, require_ten
 from paddle._keywords import also_named
 from paddlewheel.ir.dims import Dims
 from paddlewheel.ops.casting import assign
-from paddlewheel.ops.linalg import matmul
-from paddlewheel.ops.nn import dense, random_activation
+from paddlewheel.ops.loss import classification
+from paddlewheel.ops.nn import dense
 from paddlewheel.ops.nn import dropout as dropout_ops
 from paddlewheel.ops.nn.convolution import is_channels_last
 from paddlewheel.ops.rules import require_choice, require_rank
@@ -38,7 +38,7 @@ _DROPOUT_MODES = {"upscale_in_train": dropout_ops.UPSCALE, "downscale_in_infer":
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None, name: str | None = None) -> Tensor:
     """`x @ weight + bias`, for a `weight` of shape `[inputs, outputs]`."""
-    return matmul.linear(x, weight, bias)
+    return dense.linear(x, weight, bias)
 
 
 def bilinear(
@@ -52,7 +52,7 @@ def label_smooth(
     label: Tensor, prior_dist: Tensor | None = None, epsilon: float = 0.1, name: str | None = None
 ) -> Tensor:
     """Mix a share `epsilon` of `prior_dist`, by default the uniform distribution, into one-hot labels."""
-    return dense.label_smooth(label, prior_dist, epsilon)
+    return classification.label_smooth(label, prior_dist, epsilon)
 
 
 def _require_probability(p: object, function: str) -> None:
@@ -127,7 +127,7 @@ def alpha_dropout(x: Tensor, p: float = 0.5, training: bool = True, name: str | 
     """Dropout for `selu`: to its lower limit, and rescaled to keep a mean of 0 and a variance of 1."""
     require_tensors("alpha_dropout", x=x)
     _require_probability(p, "alpha_dropout")
-    return random_activation.alpha_dropout(x, p, x.ndim) if training else x
+    return dropout_ops.alpha_dropout(x, p, x.ndim) if training else x
 
 
 def feature_alpha_dropout(
@@ -139,7 +139,7 @@ def feature_alpha_dropout(
     _require_probability(p, function)
     if x.ndim < 2:
         raise InvalidArgument(f"`x` has shape {list(x.dims)}, but needs a batch and channels", function)
-    return random_activation.alpha_dropout(x, p, 2) if training else x
+    return dropout_ops.alpha_dropout(x, p, 2) if training else x
 
 
 @also_named(input="x")

@@ -5,10 +5,9 @@ from __future__ import annotations
 from paddle._arguments import as_axis, require_tensors
 from paddle._keywords import also_named
 from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.creation.triangle_indices import triu_indices
 from paddlewheel.ops.indexing.gather import index_select
-from paddlewheel.ops.linalg import vector_norms
-from paddlewheel.ops.linalg.triangle_indices import triu_indices
-from paddlewheel.ops.normalization import uncentred
+from paddlewheel.ops.linalg import distances, vector_norms
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Tensor, on_device_of
 
@@ -18,7 +17,7 @@ __all__ = ["cosine_similarity", "pairwise_distance", "pdist"]
 @also_named(dim="axis")
 def cosine_similarity(x1: Tensor, x2: Tensor, axis: int = 1, eps: float = 1e-8) -> Tensor:
     """The dot product along `axis` over the product of the lengths, or over `eps` where that is larger."""
-    return uncentred.cosine_similarity(x1, x2, as_axis(axis), eps)
+    return distances.cosine_similarity(x1, x2, as_axis(axis), eps)
 
 
 @also_named(x1="x", x2="y", eps="epsilon")

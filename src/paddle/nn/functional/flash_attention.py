@@ -15,12 +15,13 @@ from typing import Any
 from paddle._arguments import SizeLike, as_extent, per_axis, require_tensors
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.nn import attention_masks as masks
-from paddlewheel.ops.nn.attention import attention_in_detail, for_each_head
+from paddlewheel.ops.nn.attention import attention_in_detail, repeat_kv_heads
 from paddlewheel.ops.nn.attention_masks import VarlenBatch
 from paddlewheel.ops.random.generation import randint
 from paddlewheel.ops.rules import require_rank
+from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.ops.shape.manipulation import flatten, unsqueeze
-from paddlewheel.ops.shape.views import concat, move_axis
+from paddlewheel.ops.shape.views import move_axis
 from paddlewheel.support.errors import InvalidArgument, Unimplemented
 from paddlewheel.tensor.tensor import Tensor, on_device_of
 
@@ -67,11 +68,11 @@ def _varlen_attention(
     """
     query, key, value = operands
     shift = unsqueeze(keys.lengths - queries.lengths, (1, 2))
-    visible = masks.band(queries.rows.dims[1], keys.rows.dims[1], shift, *reach)
+    visible = masks.sliding_window_mask(queries.rows.dims[1], keys.rows.dims[1], shift, *reach)
     visible = visible & unsqueeze(queries.is_filled, (1, 3)) & unsqueeze(keys.is_filled, (1, 2))
-    padded = queries.apart(query), keys.apart(key), keys.apart(value)
+    padded = queries.to_padded(query), keys.to_padded(key), keys.to_padded(value)
     out, weights, divisors = attention_in_detail(*padded, visible, *settings)
-    return queries.together(out, query.dims[0]), weights, divisors
+    return queries.from_padded(out, query.dims[0]), weights, divisors
 
 
 def flash_attention(
@@ -90,7 +91,7 @@ def flash_attention(
 ) -> WithWeights:
     """`scaled_dot_product_attention`, and with `return_softmax` its weights."""
     _require_ranks("flash_attention", 4, query=query, key=key, value=value)
-    visible = masks.band(query.dims[1], key.dims[1], 0, -1, 0) if causal else None
+    visible = masks.sliding_window_mask(query.dims[1], key.dims[1], 0, -1, 0) if causal else None
     seed_and_p = _dropout_arguments(dropout, training, fixed_seed_offset, rng_name)
     out, weights, _ = attention_in_detail(query, key, value, visible, *seed_and_p, softmax_scale, 0.0)
     return out, weights if return_softmax else None
@@ -207,7 +208,7 @@ def flash_attention_v3_varlen(
     reach = window_size[0], 0 if causal else window_size[1]
     settings = None, 0.0, softmax_scale, softcap
     out, _, divisors = _varlen_attention((query, key, value), queries, keys, reach, *settings)
-    return out, move_axis(queries.together(move_axis(divisors, 1, 2), query.dims[0]), 0, 1)
+    return out, move_axis(queries.from_padded(move_axis(divisors, 1, 2), query.dims[0]), 0, 1)
 
 
 def flashmask_attention(
@@ -238,14 +239,14 @@ def flashmask_attention(
     before, after = map(
         operator.index, per_axis(-1 if window_size is None else window_size, 2, "window_size")
     )
-    by_head = [] if block_mask is None else [masks.by_blocks(block_mask, queries, keys)]
+    by_head = [] if block_mask is None else [masks.block_sparse_mask(block_mask, queries, keys)]
     if startend_row_indices is not None:
-        by_head.append(masks.by_row_ranges(startend_row_indices, queries, causal))
+        by_head.append(masks.row_range_mask(startend_row_indices, queries, causal))
     with on_device_of(query):
-        band = masks.band(queries, keys, keys - queries, before, 0 if causal else after)
+        band = masks.sliding_window_mask(queries, keys, keys - queries, before, 0 if causal else after)
     visible = functools.reduce(
         operator.and_,
-        (mask if mask.dims[1] == 1 else for_each_head(mask, query.dims[2], "the mask") for mask in by_head),
+        (mask if mask.dims[1] == 1 else repeat_kv_heads(mask, query.dims[2], "the mask") for mask in by_head),
         band,
     )
     if return_seed_offset and fixed_seed_offset is None:

@@ -7,7 +7,7 @@ import operator
 from paddle._arguments import DTypeLike, SizeLike, as_extent, require_tensors
 from paddle._keywords import also_named
 from paddlewheel.ir.dtypes import as_dtype
-from paddlewheel.ops.indexing import gather
+from paddlewheel.ops.indexing import masks
 from paddlewheel.ops.math import reduction
 from paddlewheel.ops.nn import embeddings
 from paddlewheel.ops.rules import require_rank
@@ -72,4 +72,4 @@ def sequence_mask(
     x: Tensor, maxlen: SizeLike | None = None, dtype: DTypeLike = "int64", name: str | None = None
 ) -> Tensor:
     """For each length, a vector that starts with so many ones. By default it is as long as the longest."""
-    return gather.sequence_mask(x, -1 if maxlen is None else as_extent(maxlen), as_dtype(dtype))
+    return masks.sequence_mask(x, -1 if maxlen is None else as_extent(maxlen), as_dtype(dtype))

@@ -9,11 +9,11 @@ from paddle._arguments import as_axis, require_tensors
 from paddle._keywords import also_named
 from paddlewheel.ir.dims import broadcast, shapes_differ
 from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.control.assertion import checked
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.indexing.gather import as_index
-from paddlewheel.ops.loss import losses as ops
+from paddlewheel.ops.indexing.indices import as_index
+from paddlewheel.ops.loss import classification, common, regression
 from paddlewheel.ops.math.arithmetic import clip, square
-from paddlewheel.ops.math.logic import checked
 from paddlewheel.ops.math.reduction import mean, sum
 from paddlewheel.ops.math.transcendental import exp, log
 from paddlewheel.ops.nn.activation import logsigmoid
@@ -61,7 +61,7 @@ def cross_entropy(
     A mean divides by the total `weight` of the samples. Without weights it divides by the number of samples
     that are not ignored or, as in Paddle, by that of all samples if `ignore_index` is negative.
     """
-    return ops.cross_entropy(
+    return classification.cross_entropy(
         input, label, weight, ignore_index, reduction, soft_label, as_axis(axis), use_softmax, label_smoothing
     )
 
@@ -76,7 +76,7 @@ def softmax_with_cross_entropy(
     axis: int = -1,
 ) -> Any:
     """Each sample's cross-entropy, with size 1 on `axis`; with `return_softmax`, also the probabilities."""
-    softmax, loss = ops.cross_entropy_with_softmax(
+    softmax, loss = classification.cross_entropy_with_softmax(
         logits, label, soft_label, True, numeric_stable_mode, ignore_index, as_axis(axis)
     )
     return (loss, softmax) if return_softmax else loss
@@ -91,22 +91,22 @@ def nll_loss(
     name: str | None = None,
 ) -> Tensor:
     """Minus the log-probability of the labelled class, with the classes on axis 1."""
-    return ops.nll_loss(input, label, weight, ignore_index, reduction)[0]
+    return classification.nll_loss(input, label, weight, ignore_index, reduction)[0]
 
 
 def mse_loss(input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None) -> Tensor:
     """The squared error."""
-    return ops.mse_loss(input, label, reduction)
+    return regression.mse_loss(input, label, reduction)
 
 
 def square_error_cost(input: Tensor, label: Tensor) -> Tensor:
     """The squared error of each element."""
-    return ops.mse_loss(input, label, "none")
+    return regression.mse_loss(input, label, "none")
 
 
 def l1_loss(input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None) -> Tensor:
     """The absolute error."""
-    return ops.l1_loss(input, label, reduction)
+    return regression.l1_loss(input, label, reduction)
 
 
 def smooth_l1_loss(
@@ -118,11 +118,11 @@ def smooth_l1_loss(
     name: str | None = None,
 ) -> Tensor:
     """Quadratic in errors up to `delta`, and linear beyond: with slope `delta` if `is_huber`, else 1."""
-    input, label = ops.in_common_float(input, label)
+    input, label = common.in_common_float(input, label)
     if delta == 0 and not is_huber:
-        return ops.l1_loss(input, label, reduction)
-    loss, _ = ops.huber_loss(input, label, delta)
-    return ops.reduced(loss if is_huber else loss / delta, reduction)
+        return regression.l1_loss(input, label, reduction)
+    loss, _ = regression.huber_loss(input, label, delta)
+    return common.reduce_loss(loss if is_huber else loss / delta, reduction)
 
 
 def binary_cross_entropy(
@@ -133,8 +133,8 @@ def binary_cross_entropy(
     name: str | None = None,
 ) -> Tensor:
     """Cross-entropy of independent probabilities. A logarithm counts as no less than -100."""
-    loss = ops.bce_loss(input, label)
-    return ops.reduced(loss if weight is None else loss * weight, reduction)
+    loss = classification.bce_loss(input, label)
+    return common.reduce_loss(loss if weight is None else loss * weight, reduction)
 
 
 def binary_cross_entropy_with_logits(
@@ -146,21 +146,21 @@ def binary_cross_entropy_with_logits(
     name: str | None = None,
 ) -> Tensor:
     """`binary_cross_entropy` of `sigmoid(logit)`, accurately. `pos_weight` scales the positive term."""
-    loss = ops.sigmoid_cross_entropy_with_logits(logit, label, pos_weight, False, -100)
-    return ops.reduced(loss if weight is None else loss * weight, reduction)
+    loss = classification.sigmoid_cross_entropy_with_logits(logit, label, pos_weight, False, -100)
+    return common.reduce_loss(loss if weight is None else loss * weight, reduction)
 
 
 def kl_div(
     input: Tensor, label: Tensor, reduction: str = "mean", log_target: bool = False, name: str | None = None
 ) -> Tensor:
     """Kullback-Leibler divergence of log-probabilities from `label`. "batchmean" is the mean over samples."""
-    input, label = ops.in_common_float(input, label)
-    return ops.kldiv_loss(input, label, reduction, log_target)
+    input, label = common.in_common_float(input, label)
+    return classification.kldiv_loss(input, label, reduction, log_target)
 
 
 def log_loss(input: Tensor, label: Tensor, epsilon: float = 1e-4, name: str | None = None) -> Tensor:
     """Each element's binary cross-entropy, with `epsilon` added to the probabilities."""
-    return ops.log_loss(input, label, float(epsilon))
+    return classification.log_loss(input, label, float(epsilon))
 
 
 def sigmoid_focal_loss(
@@ -176,7 +176,7 @@ def sigmoid_focal_loss(
 
     Positives weigh `alpha` and negatives `1 - alpha` (Lin et al., 2017).
     """
-    return ops.sigmoid_focal_loss(logit, label, normalizer, float(alpha), float(gamma), reduction)
+    return classification.sigmoid_focal_loss(logit, label, normalizer, float(alpha), float(gamma), reduction)
 
 
 def multi_label_soft_margin_loss(
@@ -188,10 +188,10 @@ def multi_label_soft_margin_loss(
 ) -> Tensor:
     """`binary_cross_entropy_with_logits`, averaged over the last axis."""
     require_tensors("multi_label_soft_margin_loss", input=input, label=label)
-    input, label = ops.in_common_float(input, label)
-    label = ops.alike(label, input)
+    input, label = common.in_common_float(input, label)
+    label = common.like_input(label, input)
     loss = (label - 1) * logsigmoid(-input) - label * logsigmoid(input)
-    return ops.reduced(mean(loss if weight is None else loss * weight, (-1,)), reduction)
+    return common.reduce_loss(mean(loss if weight is None else loss * weight, (-1,)), reduction)
 
 
 def dice_loss(input: Tensor, label: Tensor, epsilon: float = 1e-5, name: str | None = None) -> Tensor:
@@ -199,7 +199,7 @@ def dice_loss(input: Tensor, label: Tensor, epsilon: float = 1e-5, name: str | N
     require_tensors("dice_loss", input=input, label=label)
     if input.ndim < 2:
         raise InvalidArgument(f"`input` has shape {list(input.dims)}, but needs 2 axes or more", "dice_loss")
-    classes = squeeze(ops.class_column(as_index(label, "label"), input, input.ndim - 1), (-1,))
+    classes = squeeze(classification.class_column(as_index(label, "label"), input, input.ndim - 1), (-1,))
     target, axes = as_type(one_hot(classes, input.dims[-1]), input.dtype), tuple(range(1, input.ndim))
     return mean(1 - 2 * sum(input * target, axes) / (sum(input + target, axes) + epsilon))
 
@@ -228,7 +228,7 @@ def gaussian_nll_loss(
     variance = checked(variance, ~(variance < 0), "`variance` must not be negative")
     variance = detach(clip(variance, epsilon, None))
     loss = 0.5 * (log(variance) + square(input - label) / variance)
-    return ops.reduced(loss + 0.5 * math.log(2 * math.pi) if full else loss, reduction)
+    return common.reduce_loss(loss + 0.5 * math.log(2 * math.pi) if full else loss, reduction)
 
 
 def poisson_nll_loss(
@@ -247,10 +247,10 @@ def poisson_nll_loss(
     require_tensors("poisson_nll_loss", input=input, label=label)
     if epsilon <= 0:
         raise InvalidArgument(f"`epsilon` is {epsilon}, but must be positive", "poisson_nll_loss")
-    input, label = ops.in_common_float(input, label)
-    label = ops.alike(label, input)
+    input, label = common.in_common_float(input, label)
+    label = common.like_input(label, input)
     loss = exp(input) - label * input if log_input else input - label * log(input + epsilon)
     if full:
         count = where(label > 1, label, 1)
         loss = loss + where(label > 1, count * log(count) - count + 0.5 * log(2 * math.pi * count), 0)
-    return ops.reduced(loss, reduction)
+    return common.reduce_loss(loss, reduction)

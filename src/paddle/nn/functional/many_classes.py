@@ -8,16 +8,17 @@ from typing import Any
 
 from paddle._arguments import require_tensors
 from paddlewheel.ir.dims import below, product, shapes_differ
+from paddlewheel.ops.control.assertion import checked
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.indexing.gather import as_index, index_list
+from paddlewheel.ops.indexing.indices import as_index, index_list
 from paddlewheel.ops.indexing.take_put import put, take
 from paddlewheel.ops.linalg.matmul import matmul
 from paddlewheel.ops.loss import large_classification as ops
-from paddlewheel.ops.loss.losses import nll_loss, reduced
-from paddlewheel.ops.math.logic import checked
+from paddlewheel.ops.loss.classification import nll_loss
+from paddlewheel.ops.loss.common import reduce_loss
 from paddlewheel.ops.math.reduction import mean
 from paddlewheel.ops.nn.activation import log_softmax
-from paddlewheel.ops.search.sorting import nonzero
+from paddlewheel.ops.search.searching import nonzero
 from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.support.errors import InvalidArgument, Unimplemented
 from paddlewheel.tensor.tensor import Tensor
@@ -71,7 +72,7 @@ def margin_cross_entropy(
     _require_one_process(group, "margin_cross_entropy")
     numbers = float(margin1), float(margin2), float(margin3), float(scale)
     softmax, loss = ops.margin_cross_entropy(logits, label, return_softmax, 0, 0, 1, *numbers)
-    loss = reduced(loss, reduction or "none")
+    loss = reduce_loss(loss, reduction or "none")
     return (loss, softmax) if return_softmax else loss
 
 

@@ -8,16 +8,18 @@ from typing import TypeAlias
 from paddle._arguments import require_tensors
 from paddlewheel.ir.dims import differ, product
 from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.control.assertion import checked
 from paddlewheel.ops.creation.constants import full, iota, positions
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.indexing.gather import as_index, checked_index, index_sample
+from paddlewheel.ops.indexing.gather import index_sample
+from paddlewheel.ops.indexing.indices import as_index, checked_index
 from paddlewheel.ops.indexing.take_put import put, take
 from paddlewheel.ops.linalg.matmul import matmul
 from paddlewheel.ops.linalg.vector_norms import vector_norm
-from paddlewheel.ops.loss.large_classification import until_negative
-from paddlewheel.ops.loss.losses import alike, class_column, cross_entropy, per_class, reduced
+from paddlewheel.ops.loss.classification import class_column, class_weights, cross_entropy
+from paddlewheel.ops.loss.common import like_input, reduce_loss
+from paddlewheel.ops.loss.large_classification import before_first_negative
 from paddlewheel.ops.math.arithmetic import minimum, square
-from paddlewheel.ops.math.logic import checked
 from paddlewheel.ops.math.reduction import mean, sum
 from paddlewheel.ops.nn.activation import logsigmoid, relu
 from paddlewheel.ops.rules import FLOAT, require_kind, require_rank
@@ -66,14 +68,14 @@ def cosine_embedding_loss(
     require_kind(input2, FLOAT, "input2")
     lengths = vector_norm(input1, 2, (-1,), False) * vector_norm(input2, 2, (-1,), False)
     cosine = sum(input1 * input2, (-1,)) / where(lengths == 0, 1, lengths)
-    return reduced(_by_sign(label, 1 - cosine, relu(cosine - margin)), reduction)
+    return reduce_loss(_by_sign(label, 1 - cosine, relu(cosine - margin)), reduction)
 
 
 def hinge_embedding_loss(
     input: Tensor, label: Tensor, margin: float = 1.0, reduction: str = "mean", name: str | None = None
 ) -> Tensor:
     """The distance `input` where the label is 1, and `max(0, margin - input)` where it is -1."""
-    return reduced(_by_sign(label, input, relu(margin - input)), reduction)
+    return reduce_loss(_by_sign(label, input, relu(margin - input)), reduction)
 
 
 def margin_ranking_loss(
@@ -85,7 +87,7 @@ def margin_ranking_loss(
     name: str | None = None,
 ) -> Tensor:
     """`max(0, margin - label * (input - other))`."""
-    return reduced(relu((other - input) * label + margin), reduction)
+    return reduce_loss(relu((other - input) * label + margin), reduction)
 
 
 def soft_margin_loss(
@@ -93,7 +95,7 @@ def soft_margin_loss(
 ) -> Tensor:
     """`log(1 + exp(-label * input))`, for labels of 1 and -1."""
     require_tensors("soft_margin_loss", input=input, label=label)
-    return reduced(0 - logsigmoid(alike(label, input) * input), reduction)
+    return reduce_loss(0 - logsigmoid(like_input(label, input) * input), reduction)
 
 
 def multi_margin_loss(
@@ -114,9 +116,9 @@ def multi_margin_loss(
     label = class_column(label, input, 1)
     excess = relu(margin - index_sample(input, label) + input) ** p
     if weight is not None:
-        excess = excess * take(reshape_to(per_class(weight, input, 1), input.dims[1:]), [label], 0)
+        excess = excess * take(reshape_to(class_weights(weight, input, 1), input.dims[1:]), [label], 0)
     with on_device_of(input):
-        return reduced(mean(where(iota(input.dims[1]) == label, 0, excess), (1,)), reduction)
+        return reduce_loss(mean(where(iota(input.dims[1]) == label, 0, excess), (1,)), reduction)
 
 
 def multi_label_margin_loss(
@@ -128,15 +130,15 @@ def multi_label_margin_loss(
     """
     require_tensors("multi_label_margin_loss", input=input, label=label)
     require_rank(input, 2, "input")
-    label = alike(label, as_type(input, as_index(label, "label").dtype))
+    label = like_input(label, as_type(input, as_index(label, "label").dtype))
     label = checked(label, label >= -1, "a label must be a class or -1")
-    is_listed = until_negative(label)
+    is_listed = before_first_negative(label)
     classes = checked_index(where(is_listed, label, 0), input.dims[1])
     indices = [positions(input.dims, 0), classes]
     mentions = put(full(input.dims, 0, label.dtype), indices, as_type(is_listed, label.dtype), 0, "add")
     excess = relu(1 - unsqueeze(take(input, indices, 0), (2,)) + unsqueeze(input, (1,)))
     counts = unsqueeze(is_listed, (2,)) & unsqueeze(mentions == 0, (1,))
-    return reduced(mean(sum(where(counts, excess, 0), (1,)), (1,)), reduction)
+    return reduce_loss(mean(sum(where(counts, excess, 0), (1,)), (1,)), reduction)
 
 
 def triplet_margin_loss(
@@ -176,13 +178,13 @@ def triplet_margin_with_distance_loss(
     require_tensors("triplet_margin_loss", input=input, positive=positive, negative=negative)
     if margin < 0:
         raise InvalidArgument(f"`margin` is {margin}, but must not be negative", "triplet_margin_loss")
-    positive, negative = alike(positive, input, "positive"), alike(negative, input, "negative")
+    positive, negative = like_input(positive, input, "positive"), like_input(negative, input, "negative")
     distance = distance_function or _norm_of_difference(2, 1e-6)
     near, far = distance(input, positive), distance(input, negative)
     if swap:
         far = minimum(far, distance(positive, negative))
     excess = checked(near - far + margin, ~(minimum(near, far) < 0), "a distance must not be negative")
-    return reduced(relu(excess), reduction)
+    return reduce_loss(relu(excess), reduction)
 
 
 def npair_loss(anchor: Tensor, positive: Tensor, labels: Tensor, l2_reg: float = 0.002) -> Tensor:
@@ -192,7 +194,7 @@ def npair_loss(anchor: Tensor, positive: Tensor, labels: Tensor, l2_reg: float =
     """
     require_tensors("npair_loss", anchor=anchor, positive=positive, labels=labels)
     require_rank(anchor, 2, "anchor")
-    positive, count = alike(positive, anchor, "positive"), anchor.dims[0]
+    positive, count = like_input(positive, anchor, "positive"), anchor.dims[0]
     if differ(product(labels.dims), count):
         raise InvalidArgument(f"needs {count} labels, but got shape {list(labels.dims)}", "npair_loss")
     matches = as_type(reshape_to(labels, (count, 1)) == reshape_to(labels, (count,)), anchor.dtype)

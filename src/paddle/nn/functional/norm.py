@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from paddle._arguments import as_axis, as_dims, require_tensors
 from paddle._keywords import also_named
-from paddle.tensor._elementwise import constant
+from paddle.tensor._elementwise import without_gradient
 from paddle.tensor.inplace import into
 from paddlewheel.ir.dims import shapes_differ
 from paddlewheel.ops.normalization import batch, per_sample, uncentred
@@ -56,8 +56,8 @@ def batch_norm(
     passes unchanged, and `weight` and `bias` get gradients only if both ask for one.
     """
     if _is_trained(weight) != _is_trained(bias):  # Paddle computes both gradients or neither
-        weight, bias = constant(weight), constant(bias)
-    running_mean, running_var = constant(running_mean), constant(running_var)
+        weight, bias = without_gradient(weight), without_gradient(bias)
+    running_mean, running_var = without_gradient(running_mean), without_gradient(running_var)
     layout, always_batch = channel_layout(data_format), use_global_stats is not None and not use_global_stats
     settings = not training, momentum, epsilon, layout, bool(use_global_stats), always_batch
     return batch.tracking_batch_norm(x, running_mean, running_var, weight, bias, *settings)

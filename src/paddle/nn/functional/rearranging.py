@@ -5,7 +5,7 @@ from __future__ import annotations
 from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims, per_axis, require_tensors
 from paddle._keywords import also_named
 from paddlewheel.ir.dims import Dims, below
-from paddlewheel.ops.nn import patches
+from paddlewheel.ops.nn import patches, unpooling
 from paddlewheel.ops.rules import require_choice, require_rank
 from paddlewheel.ops.shape.manipulation import squeeze, unsqueeze
 from paddlewheel.ops.vision import shuffling
@@ -128,9 +128,9 @@ def _max_unpool(
     if rank == 1:
         rows = unsqueeze(x, (2,)), unsqueeze(indices, (2,))
         return squeeze(
-            patches.unpool(*rows, (1, *window), (1, *steps), (0, *sides), (1, sizes[-1]), "NCHW"), (2,)
+            unpooling.unpool(*rows, (1, *window), (1, *steps), (0, *sides), (1, sizes[-1]), "NCHW"), (2,)
         )
-    op, layout = (patches.unpool, "NCHW") if rank == 2 else (patches.unpool3d, "NCDHW")
+    op, layout = (unpooling.unpool, "NCHW") if rank == 2 else (unpooling.unpool3d, "NCDHW")
     return op(x, indices, window, steps, sides, sizes[-rank:], layout)
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.loss import transduction
-from paddlewheel.ops.loss.losses import reduced
+from paddlewheel.ops.loss import ctc_rnnt
+from paddlewheel.ops.loss.common import reduce_loss
 from paddlewheel.ops.math.arithmetic import maximum
 from paddlewheel.ops.math.logic import isinf
 from paddlewheel.ops.nn import beam_search
@@ -30,13 +30,13 @@ def ctc_loss(
     A mean first divides each loss by its label's length. `norm_by_times` divides only the gradient, by the
     input's length. A label that is too long for its input has a loss and a gradient of 0.
     """
-    loss = transduction.warpctc(log_probs, labels, input_lengths, label_lengths, blank, norm_by_times)
+    loss = ctc_rnnt.warpctc(log_probs, labels, input_lengths, label_lengths, blank, norm_by_times)
     loss = reshape_to(loss, loss.dims[:1])
     if zero_infinity:
         loss = where(isinf(loss), 0, loss)
     if reduction == "mean":
         loss = loss / reshape_to(as_type(maximum(label_lengths, 1), loss.dtype), loss.dims)
-    return reduced(loss, reduction)
+    return reduce_loss(loss, reduction)
 
 
 def rnnt_loss(
@@ -53,8 +53,8 @@ def rnnt_loss(
 
     `fastemit_lambda` leaves the loss as it is, and raises the gradient of emitting a label by that share.
     """
-    loss = transduction.warprnnt(input, label, input_lengths, label_lengths, blank, float(fastemit_lambda))
-    return reduced(loss, reduction)
+    loss = ctc_rnnt.warprnnt(input, label, input_lengths, label_lengths, blank, float(fastemit_lambda))
+    return reduce_loss(loss, reduction)
 
 
 def gather_tree(ids: Tensor, parents: Tensor) -> Tensor:

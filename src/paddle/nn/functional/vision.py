@@ -14,7 +14,7 @@ from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.nn.pooling import adaptive_average
 from paddlewheel.ops.rules import require_choice
-from paddlewheel.ops.shape.manipulation import stack
+from paddlewheel.ops.shape.concat_split import stack
 from paddlewheel.ops.shape.views import move_axis
 from paddlewheel.ops.vision import grids, interpolation
 from paddlewheel.support.errors import InvalidArgument

@@ -9,7 +9,7 @@ from paddle.nn.layer.common import Linear
 from paddle.nn.layer.layers import Layer
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.nn.attention import multi_head_attention, split_heads
-from paddlewheel.ops.shape.views import concat
+from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.support.errors import FailedAssertion
 from paddlewheel.tensor.tensor import Tensor
 

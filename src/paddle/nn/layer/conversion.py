@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self, TypeAlias
 
 from paddle._arguments import DTypeLike
-from paddle.device import chosen, gpu_number, names_device
+from paddle.device import gpu_number, names_device, resolve_device
 from paddle.nn.layer.tree import LayerTree
 from paddlewheel.ir.dtypes import DType, Kind, as_dtype
 from paddlewheel.ops.casting import cast
@@ -38,7 +38,7 @@ class LayerConversion(LayerTree):
         if dtype is None and not names_device(device):
             device, dtype = (device.place, device.dtype) if isinstance(device, Tensor) else (None, device)
         if device is not None:
-            target = chosen(device)
+            target = resolve_device(device)
             for tensor in _tensors_of(self.sublayers(include_self=True)):
                 if not is_symbolic(tensor) and device_of(tensor) != target:
                     convert_in_place(tensor, to_device, target)

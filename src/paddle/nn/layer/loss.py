@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from paddle.nn import functional as F
 from paddle.nn.layer.layers import Layer
-from paddlewheel.ops.loss.losses import REDUCTIONS
+from paddlewheel.ops.loss.common import REDUCTIONS
 from paddlewheel.ops.rules import require_choice
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Tensor

@@ -11,7 +11,8 @@ from paddle.nn.functional.many_classes import head_log_probs, tail_log_probs
 from paddle.nn.layer.layers import Layer
 from paddle.tensor.search import argmax
 from paddlewheel.ir.dtypes import default_float
-from paddlewheel.ops.shape.views import concat, narrow
+from paddlewheel.ops.shape.concat_split import concat
+from paddlewheel.ops.shape.views import narrow
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Tensor
 

@@ -15,9 +15,9 @@ from paddle.nn.initializer import Constant, Normal
 from paddle.nn.layer._settings import describe
 from paddle.nn.layer.layers import Layer
 from paddlewheel.ir.dtypes import as_dtype, default_float
-from paddlewheel.ops.collectives import batch_norm_over_ranks
 from paddlewheel.ops.math import arithmetic, transcendental
 from paddlewheel.ops.nn import activation
+from paddlewheel.ops.normalization.distributed_batch import batch_norm_over_ranks
 from paddlewheel.ops.normalization.spectral import spectral_norm
 from paddlewheel.ops.rules import require_choice, wrap_axis
 from paddlewheel.ranks.environment import rank_info

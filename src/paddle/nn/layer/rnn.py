@@ -11,7 +11,7 @@ from paddle.nn import functional as F
 from paddle.nn.layer.container import LayerList
 from paddle.nn.layer.layers import Layer
 from paddle.nn.layer.rnn_cells import GRUCell, LSTMCell, RNNCellBase, SimpleRNNCell
-from paddlewheel.capture.nests import leaves, mapped
+from paddlewheel.capture.structure import tree_leaves, tree_map
 from paddlewheel.ir.dims import Dim, differ
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.control.scan import Tensors, scan
@@ -19,8 +19,9 @@ from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.nn.recurrent import Weights, rnn, valid_steps
 from paddlewheel.ops.rules import require_choice, require_rank
-from paddlewheel.ops.shape.manipulation import stack, unbind, unsqueeze
-from paddlewheel.ops.shape.views import concat, move_axis, narrow
+from paddlewheel.ops.shape.concat_split import concat, stack, unbind
+from paddlewheel.ops.shape.manipulation import unsqueeze
+from paddlewheel.ops.shape.views import move_axis, narrow
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Tensor, on_device_of
 
@@ -29,7 +30,7 @@ __all__ = ["GRU", "LSTM", "RNN", "BiRNN", "SimpleRNN"]
 
 def _nested_like(template: Any, tensors: Sequence[Tensor]) -> Any:
     remaining = iter(tensors)
-    return mapped(lambda _: next(remaining), template)
+    return tree_map(lambda _: next(remaining), template)
 
 
 def _unrolled(
@@ -58,7 +59,7 @@ def _run(
     time_axis = 0 if time_major else 1
     if initial_states is None:
         initial_states = cell.get_initial_states(inputs, batch_dim_idx=1 - time_axis)
-    sequences = [move_axis(x, time_axis, 0) for x in leaves(inputs)]
+    sequences = [move_axis(x, time_axis, 0) for x in tree_leaves(inputs)]
     time, batch = sequences[0].dims[:2]
     if time == 0:
         raise InvalidArgument("the sequences have no steps, so the outputs have no shape", "RNN")
@@ -69,16 +70,16 @@ def _run(
     def step(steps: Tensors, state: Tensors) -> tuple[Tensors, Tensors]:
         nonlocal outputs
         outputs, states = cell(_nested_like(inputs, steps), _nested_like(initial_states, state), **kwargs)
-        following = list(leaves(states))
+        following = list(tree_leaves(states))
         if sequence_length is not None:
             following = [
                 where(unsqueeze(steps[-1], (-1,) * (new.ndim - 1)), new, old)
                 for new, old in zip(following, state, strict=True)
             ]
-        return list(leaves(outputs)), following
+        return list(tree_leaves(outputs)), following
 
     run = scan if isinstance(time, Dim) else _unrolled
-    stacked, final = run(step, sequences, list(leaves(initial_states)), reverse)
+    stacked, final = run(step, sequences, list(tree_leaves(initial_states)), reverse)
     return _nested_like(outputs, [move_axis(y, 0, time_axis) for y in stacked]), _nested_like(
         initial_states, final
     )
@@ -114,7 +115,7 @@ class BiRNN(Layer):
         first, second = (None, None) if initial_states is None else initial_states
         ahead, first = _run(self.cell_fw, False, self.time_major, inputs, first, sequence_length, kwargs)
         back, second = _run(self.cell_bw, True, self.time_major, inputs, second, sequence_length, kwargs)
-        joined = [concat(pair, -1) for pair in zip(leaves(ahead), leaves(back))]
+        joined = [concat(pair, -1) for pair in zip(tree_leaves(ahead), tree_leaves(back))]
         return _nested_like(ahead, joined), (first, second)
 
 
@@ -199,7 +200,7 @@ class RNNBase(LayerList):
             sizes = (self.proj_size or self.hidden_size, self.hidden_size)[: self.state_components]
             with on_device_of(x):
                 return [full((count, x.dims[1], size), 0, x.dtype) for size in sizes]
-        states = list(leaves(given))
+        states = list(tree_leaves(given))
         if len(states) != self.state_components or any(
             s.ndim != 3 or differ(s.dims[0], count) for s in states
         ):

@@ -13,7 +13,7 @@ from paddle.nn import functional as F
 from paddle.nn.initializer import Constant, Uniform
 from paddle.nn.layer._settings import alias
 from paddle.nn.layer.layers import Layer
-from paddlewheel.capture.nests import leaves
+from paddlewheel.capture.structure import tree_leaves
 from paddlewheel.ir.dtypes import as_dtype, default_float
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.linalg.matmul import matmul
@@ -37,7 +37,7 @@ class RNNCellBase(Layer):
         batch_dim_idx: int = 0,
     ) -> Any:
         """States full of `init_value`, nested as `shape` is, for the batch that `batch_ref` has."""
-        reference = next(leaves(batch_ref))
+        reference = next(tree_leaves(batch_ref))
         batch = reference.dims[batch_dim_idx]
 
         def filled(shape: Any, dtype: Any) -> Any:

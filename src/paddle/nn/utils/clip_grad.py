@@ -11,7 +11,7 @@ from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.linalg.vector_norms import vector_norm
 from paddlewheel.ops.math.arithmetic import clip, scale
 from paddlewheel.ops.math.logic import isfinite
-from paddlewheel.ops.shape.manipulation import stack
+from paddlewheel.ops.shape.concat_split import stack
 from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.tape import gradient_of

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from paddlewheel.ir.dims import product, shapes_differ
 from paddlewheel.ops.casting import as_type
-from paddlewheel.ops.shape.manipulation import split
-from paddlewheel.ops.shape.views import concat, raveled, reshape_to
+from paddlewheel.ops.shape.concat_split import concat, split
+from paddlewheel.ops.shape.views import raveled, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.tensor import Tensor

@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 
 from paddle._arguments import require_callable, require_tensors
 from paddle.static.nn.loop_values import run_loop
-from paddlewheel.capture.control_flow import as_condition, choose
+from paddlewheel.capture.control_flow import as_condition, tree_cond
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.control.assertion import assert_
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.indexing.gather import as_index
+from paddlewheel.ops.indexing.indices import as_index
 from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.tensor.tensor import Tensor
 
@@ -35,7 +35,7 @@ def cond(
     """
     then, otherwise = (_nothing if function is None else function for function in (true_fn, false_fn))
     require_callable("cond", true_fn=then, false_fn=otherwise)
-    return choose(as_condition(pred, "cond"), then, otherwise, "cond", return_names or ())
+    return tree_cond(as_condition(pred, "cond"), then, otherwise, "cond", return_names or ())
 
 
 def case(
@@ -109,7 +109,7 @@ def _first_that_holds(pairs: Sequence[tuple[Tensor, Branch]], default: Branch | 
         if stop - start == 1:
             return functions[start]
         middle = (start + stop) // 2
-        return lambda: choose(chosen < middle, among(start, middle), among(middle, stop), caller)
+        return lambda: tree_cond(chosen < middle, among(start, middle), among(middle, stop), caller)
 
     return among(0, len(functions))()
 

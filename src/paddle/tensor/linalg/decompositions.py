@@ -11,7 +11,7 @@ from typing import Any
 
 from paddle._arguments import as_axis, require_tensors
 from paddle._keywords import also_named
-from paddle.tensor._elementwise import constant
+from paddle.tensor._elementwise import without_gradient
 from paddle.tensor.inplace import into
 from paddlewheel.ops.linalg import determinants, eigen, factorizations, singular_values
 from paddlewheel.ops.linalg.matrices import matrix_dims, square_dims
@@ -53,7 +53,7 @@ def eigvals(x: Tensor, name: str | None = None) -> Tensor:
     """The eigenvalues, as complex numbers. Unlike those of `eig`, they pass no gradient."""
     require_tensors("eigvals", x=x)
     square_dims(x)
-    return eigen.eigvals(move_axis(constant(x), -1, -2))  # transposed, to come in Paddle's order
+    return eigen.eigvals(move_axis(without_gradient(x), -1, -2))  # transposed, to come in Paddle's order
 
 
 def eigh(x: Tensor, UPLO: str = "L", name: str | None = None) -> tuple[Tensor, ...]:

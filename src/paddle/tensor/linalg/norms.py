@@ -10,7 +10,7 @@ from paddle.tensor._elementwise import in_widest_float
 from paddle.tensor.inplace import into
 from paddlewheel.ir.dtypes import as_dtype
 from paddlewheel.ops.casting import as_type
-from paddlewheel.ops.linalg import matrix_norms, vector_norms
+from paddlewheel.ops.linalg import distances, matrix_norms, vector_norms
 from paddlewheel.ops.rules import require_choice
 from paddlewheel.tensor.tensor import Tensor
 
@@ -91,7 +91,7 @@ def cond(x: Tensor, p: float | str | None = None, name: str | None = None) -> Te
 def dist(x: Tensor, y: Tensor, p: float = 2, name: str | None = None) -> Tensor:
     """The `p`-norm of `x - y`."""
     x, y = in_widest_float(x, y)
-    return vector_norms.dist(x, y, float(p))
+    return distances.dist(x, y, float(p))
 
 
 @also_named(x1="x", x2="y")
@@ -110,4 +110,4 @@ def cdist(
     require_choice(compute_mode, _ROWS_WORTH_A_PRODUCT, "compute_mode")
     least, counts = _ROWS_WORTH_A_PRODUCT[compute_mode], x.dims[-2:-1] + y.dims[-2:-1]
     by_product = least is not None and any(not isinstance(rows, int) or rows >= least for rows in counts)
-    return vector_norms.cdist(x, y, float(p), by_product)
+    return distances.cdist(x, y, float(p), by_product)

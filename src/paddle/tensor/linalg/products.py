@@ -11,12 +11,12 @@ from paddle.tensor.inplace import in_place_form, into
 from paddlewheel.ir.dtypes import DType, as_dtype
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.elementwise import as_tensors
-from paddlewheel.ops.linalg import householder, products, solvers, vector_products
+from paddlewheel.ops.linalg import householder, products, vector_products
 from paddlewheel.ops.linalg.matmul import matmul as matmul_op
 from paddlewheel.ops.nn import activation
 from paddlewheel.ops.rules import require_choice
 from paddlewheel.ops.shape import views
-from paddlewheel.ops.shape.manipulation import unbind
+from paddlewheel.ops.shape.concat_split import unbind
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Tensor
 from paddlewheel.tensor.views import transform
@@ -45,12 +45,12 @@ def bmm(x: Tensor, y: Tensor, name: str | None = None, *, out: Tensor | None = N
 @also_named(input="x", tensor="y")
 def dot(x: Tensor, y: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """The inner product of two vectors, or of each pair of rows of two matrices."""
-    return into(out, products.dot(*in_widest_float(x, y)))
+    return into(out, vector_products.dot(*in_widest_float(x, y)))
 
 
 def mv(x: Tensor, vec: Tensor, name: str | None = None) -> Tensor:
     """A matrix times a vector."""
-    return vector_products.mv(x, vec)
+    return products.mv(x, vec)
 
 
 @also_named(dim="axis")
@@ -68,12 +68,12 @@ def cross(x: Tensor, y: Tensor, axis: int | None = 9, name: str | None = None) -
 
 def multi_dot(x: Tensor | Sequence[Tensor], name: str | None = None) -> Tensor:
     """The product of a list or a stack of matrices, in the cheapest order. A list's ends may be vectors."""
-    return vector_products.multi_dot(unbind(x) if isinstance(x, Tensor) else x)
+    return products.multi_dot(unbind(x) if isinstance(x, Tensor) else x)
 
 
 def matrix_power(x: Tensor, n: int, name: str | None = None) -> Tensor:
     """A square matrix to an integer power. A negative power is one of the inverse."""
-    return solvers.matrix_power(x, as_axis(n))
+    return products.matrix_power(x, as_axis(n))
 
 
 def matrix_exp(x: Tensor, name: str | None = None) -> Tensor:

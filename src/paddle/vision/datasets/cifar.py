@@ -13,7 +13,7 @@ import numpy as np
 
 from paddle.utils._dataset_files import FilePath, files_under, given_or_published
 from paddle.vision.datasets._published import PublishedImages, Transform
-from paddlewheel.formats.files import Source, decoding
+from paddlewheel.formats.files import BoundedReader, decoding
 from paddlewheel.formats.pickles import read_pickle
 from paddlewheel.ir.graph import Array
 
@@ -73,7 +73,7 @@ def _batches(source: str, wanted: re.Pattern[str]) -> Iterator[tuple[str, list[t
 
 
 def _samples(pickled: bytes) -> list[tuple[Array, int]]:
-    batch = read_pickle(Source(io.BytesIO(pickled)))
+    batch = read_pickle(BoundedReader(io.BytesIO(pickled)))
     fields = {key.decode() if isinstance(key, bytes) else key: value for key, value in batch.items()}
     labels = fields["fine_labels" if "fine_labels" in fields else "labels"]
     return list(zip(np.reshape(fields["data"], (len(labels), 3 * 32 * 32)), labels))

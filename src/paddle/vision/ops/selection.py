@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import paddle
 from paddle._arguments import as_axes, as_axis, require_tensors
-from paddlewheel.ops.vision import proposals, suppression
+from paddlewheel.ops.vision import non_max_suppression, proposals
 from paddlewheel.ops.vision.boxes import require_sizes
 from paddlewheel.support.errors import FailedAssertion
 from paddlewheel.tensor.tensor import Tensor
@@ -42,7 +42,9 @@ def nms(
         )
         order = paddle.masked_select(order, paddle.gather(matches.any(1), order))
         boxes = _offset_by_group(boxes, (matches.astype("int64").cumsum(1) > 0).sum(1))
-    return paddle.gather(order, suppression.nms(paddle.gather(boxes, order), float(iou_threshold)))[:top_k]
+    return paddle.gather(order, non_max_suppression.nms(paddle.gather(boxes, order), float(iou_threshold)))[
+        :top_k
+    ]
 
 
 def _offset_by_group(boxes: Tensor, groups: Tensor) -> Tensor:
@@ -77,7 +79,7 @@ def matrix_nms(
     """
     limits = float(score_threshold), as_axis(nms_top_k), as_axis(keep_top_k), float(post_threshold)
     options = bool(use_gaussian), float(gaussian_sigma), as_axis(background_label), bool(normalized)
-    rows, index, counts = suppression.matrix_nms(bboxes, scores, *limits, *options)
+    rows, index, counts = non_max_suppression.matrix_nms(bboxes, scores, *limits, *options)
     return rows, counts if return_rois_num else None, index if return_index else None
 
 

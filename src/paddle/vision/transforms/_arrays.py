@@ -19,7 +19,7 @@ from paddlewheel.ops.math.arithmetic import abs, clip
 from paddlewheel.ops.math.rounding import floor, rint
 from paddlewheel.ops.shape.views import move_axis, narrow
 from paddlewheel.ops.vision.image_transforms import image_transform
-from paddlewheel.ops.vision.resampling import exactly, sample
+from paddlewheel.ops.vision.resampling import as_float64, sample_at
 from paddlewheel.tensor.tensor import Operand, Tensor, on_device_of, read, wrap
 
 _CONTRAST_PIVOT = 74
@@ -52,7 +52,7 @@ class ArrayPlanes(Planes):
             at = [where(abs(each + 0.5 - side) < 1e-6, each - 0.5, each) for each, side in zip(at, self.size)]
         elif filter == "lanczos":  # OpenCV has its weights in a table
             at = [rint(each * 32) / 32 for each in at]
-        return sample(self.pixels, at, filter, border)
+        return sample_at(self.pixels, at, filter, border)
 
     def affine(self, motion: Tensor, center: Point | None, interpolation: str, fill: Fill) -> Self:
         """As in Paddle, an array is turned about its first pixel, whatever `center` is."""
@@ -83,7 +83,7 @@ class ArrayPlanes(Planes):
         if quality == "hue":
             return self._with(_opencv.turn_hue(narrow(x, 0, 0, 3), factor)) if x.dims[0] in (3, 4) else self
         pivot = _CONTRAST_PIVOT if quality == "contrast" else 0
-        return self._with(floor((exactly(x) - pivot) * factor + pivot))
+        return self._with(floor((as_float64(x) - pivot) * factor + pivot))
 
 
 def _on_array(pixels: Tensor, recipe: Callable[..., Picture], args: Sequence[Any]) -> Tensor:

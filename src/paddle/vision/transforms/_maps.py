@@ -17,9 +17,10 @@ from paddlewheel.ops.math.arithmetic import abs
 from paddlewheel.ops.math.reduction import reduce_sum
 from paddlewheel.ops.math.rounding import ceil, floor
 from paddlewheel.ops.math.transcendental import cos, sin, tan
-from paddlewheel.ops.shape.manipulation import roll, stack, unbind
-from paddlewheel.ops.shape.views import concat, narrow, reshape_to
-from paddlewheel.ops.vision.resampling import exactly
+from paddlewheel.ops.shape.concat_split import concat, stack, unbind
+from paddlewheel.ops.shape.flip_roll import roll
+from paddlewheel.ops.shape.views import narrow, reshape_to
+from paddlewheel.ops.vision.resampling import as_float64
 from paddlewheel.tensor.tensor import Operand, Tensor
 
 _DEGREE = math.pi / 180
@@ -63,7 +64,7 @@ def bounding_size(coefficients: Tensor, size: Dims, origin: float = 0) -> list[T
     a, b, c, d, e, f = unbind(coefficients, 0)
     (height, width), sizes = size, []
     for by_x, by_y, offset, side in ((d, e, f, height), (a, b, c, width)):
-        middle = (by_x * width + by_y * height) / 2 + offset - exactly(side) * origin
+        middle = (by_x * width + by_y * height) / 2 + offset - as_float64(side) * origin
         reach = (abs(by_x) * width + abs(by_y) * height) / 2 - 1e-9  # the cosine of 90° is not quite 0
         sizes.append(as_type(ceil(middle + reach) - floor(middle - reach), DType.INT64))
     return sizes
@@ -88,4 +89,4 @@ def _projective_basis(points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 
 
 def vector(*numbers: Operand) -> Tensor:
-    return stack([exactly(number) for number in numbers], 0)
+    return stack([as_float64(number) for number in numbers], 0)

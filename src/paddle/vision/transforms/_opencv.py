@@ -17,14 +17,14 @@ from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexing.take_put import take
 from paddlewheel.ops.math.arithmetic import clip, maximum
 from paddlewheel.ops.math.rounding import floor, rint
-from paddlewheel.ops.shape.manipulation import flip
+from paddlewheel.ops.shape.flip_roll import flip
 from paddlewheel.ops.vision.resampling import (
+    as_float64,
     average_axis,
-    centres,
-    exactly,
+    broadcast_on_axis,
+    cell_centres,
     filter_taps,
     interpolate_axis,
-    on_axis,
 )
 from paddlewheel.tensor.tensor import Operand, Tensor
 
@@ -38,20 +38,20 @@ def _as_int32(x: Tensor) -> Tensor:
 
 def _step(length: Operand, count: Extent) -> Tensor:
     """`length / count`, rounded twice as in OpenCV, which decides ties between two pixels."""
-    return 1 / (count / exactly(length))
+    return 1 / (count / as_float64(length))
 
 
 def nearest(length: Operand, count: Extent) -> Tensor:
     """For each of `count` new pixels, the index of its source among `length` pixels."""
-    return as_type(floor(exactly(iota(count)) * _step(length, count)), DType.INT64)
+    return as_type(floor(as_float64(iota(count)) * _step(length, count)), DType.INT64)
 
 
 def _positions(length: Operand, count: Extent, by_area: bool) -> Tensor:
     step = _step(length, count)
     if not by_area:
-        return centres(count, step)
-    first = floor(exactly(iota(count)) * step)
-    beyond = maximum(exactly(iota(count)) + 1 - (first + 1) * (count / exactly(length)), 0)
+        return cell_centres(count, step)
+    first = floor(as_float64(iota(count)) * step)
+    beyond = maximum(as_float64(iota(count)) + 1 - (first + 1) * (count / as_float64(length)), 0)
     return first + (beyond - floor(beyond))
 
 
@@ -68,12 +68,12 @@ def interpolate(x: Tensor, window: Dims, size: Dims, filter: str, by_area: bool 
         return [(clip(index, 0, length - 1) + start, _as_int32(weight * _ONE)) for index, weight in found]
 
     def across(x: Tensor) -> Tensor:
-        at = clip(columns, 0, exactly(width) - 1) if filter == "linear" else columns
+        at = clip(columns, 0, as_float64(width) - 1) if filter == "linear" else columns
         return reduce(
             operator.add, (_as_int32(take(x, [i], 2)) * weight for i, weight in taps(at, width, left))
         )
 
-    down = [(index, on_axis(weight, x, 1)) for index, weight in taps(rows, height, top)]
+    down = [(index, broadcast_on_axis(weight, x, 1)) for index, weight in taps(rows, height, top)]
     if filter == "linear":  # each term is cut to fit 16 bits
         terms = [((across(take(x, [index], 1)) >> 4) * weight) >> 16 for index, weight in down]
         return (reduce(operator.add, terms) + 2) >> 2
@@ -83,7 +83,7 @@ def interpolate(x: Tensor, window: Dims, size: Dims, filter: str, by_area: bool 
 
 def average(x: Tensor, window: Dims, size: Dims) -> Tensor:
     """Area resizing: the mean over each new pixel. If either side grows, both axes are blended linearly."""
-    means, steps = x, [exactly(length) / count for length, count in zip(window[2:], size)]
+    means, steps = x, [as_float64(length) / count for length, count in zip(window[2:], size)]
     for axis, count, step, start, length in zip((1, 2), size, steps, window[:2], window[2:]):
         means = average_axis(means, axis, count, step, "overlap", length, start)
     if not x.dtype.is_inexact:  # only when halving do ties round up
@@ -106,7 +106,7 @@ def turn_hue(x: Tensor, turns: Tensor) -> Tensor:
     hue, value, chroma = scaled_hue(flip(_as_int32(x), (0,)))
 
     def divided(top: Tensor, scale: float, bottom: Tensor) -> Tensor:
-        return (top * _as_int32(scale * 2**12 / exactly(maximum(bottom, 1))) + 2**11) >> 12
+        return (top * _as_int32(scale * 2**12 / as_float64(maximum(bottom, 1))) + 2**11) >> 12
 
     hue = (divided(hue, 256 / 6, chroma) + as_type(turns * 255, DType.INT32)) & 255
     hue, saturation, value = (as_type(y, DType.FLOAT32) for y in (hue, divided(chroma, 255, value), value))

@@ -22,16 +22,17 @@ from paddlewheel.ops.math.rounding import floor
 from paddlewheel.ops.random.generation import gaussian, uniform
 from paddlewheel.ops.rules import require_choice, with_size
 from paddlewheel.ops.shape import padding
-from paddlewheel.ops.shape.manipulation import flip, unbind
-from paddlewheel.ops.shape.views import broadcast_to, concat, narrow
+from paddlewheel.ops.shape.concat_split import concat, unbind
+from paddlewheel.ops.shape.flip_roll import flip
+from paddlewheel.ops.shape.views import broadcast_to, narrow
 from paddlewheel.ops.vision.image_transforms import image_transform
 from paddlewheel.ops.vision.resampling import (
+    as_float64,
     average_axis,
-    centres,
-    exactly,
+    cell_centres,
     interpolate_axis,
-    sample,
-    saturated,
+    sample_at,
+    saturate_cast,
     working_dtype,
 )
 from paddlewheel.support.errors import InvalidArgument
@@ -64,7 +65,7 @@ class Planes(Picture):
         self.pixels, self.size = pixels, pixels.dims[-2:]
 
     def _with(self, pixels: Tensor) -> Self:
-        return type(self)(saturated(pixels, self.pixels.dtype))
+        return type(self)(saturate_cast(pixels, self.pixels.dtype))
 
     @property
     def _floats(self) -> Tensor:
@@ -78,7 +79,7 @@ class Planes(Picture):
     def _border(self, fill: Fill) -> Tensor:
         if len(fill) != 1 and differ(len(fill), self.pixels.dims[-3]):
             raise InvalidArgument(f"got {len(fill)} values for an image of {self.pixels.dims[-3]} channels")
-        return saturated(from_array(np.array(fill, float).reshape(-1, 1, 1)), self.pixels.dtype)
+        return saturate_cast(from_array(np.array(fill, float).reshape(-1, 1, 1)), self.pixels.dtype)
 
     def when(self, condition: Tensor, change: Callable[..., Self], *args: Any) -> Self:
         """`change(*args)`, which keeps the size, if `condition` holds; otherwise this picture."""
@@ -98,17 +99,19 @@ class Planes(Picture):
 
         As in `interpolate` it is computed in float32, which decides ties between two pixels.
         """
-        step = as_type(exactly(length) / count, DType.FLOAT32)
+        step = as_type(as_float64(length) / count, DType.FLOAT32)
         return as_type(as_type(iota(count), DType.FLOAT32) * step, DType.INT64)
 
     def _blended(self, window: Window, size: Dims, interpolation: str) -> Tensor:
         x = self.pixels
         for axis, start, length, count in zip((x.ndim - 2, x.ndim - 1), window[:2], window[2:], size):
-            step = exactly(length) / count
+            step = as_float64(length) / count
             if interpolation == "area":
                 x = average_axis(x, axis, count, step, "touch", length, start)
             else:
-                at = centres(count, exactly(0) if count == 1 else step)  # Paddle takes the first pixel then
+                at = cell_centres(
+                    count, as_float64(0) if count == 1 else step
+                )  # Paddle takes the first pixel then
                 x = interpolate_axis(x, axis, at, FILTERS[interpolation], length, start)
         return self._truncated(x)
 
@@ -133,7 +136,7 @@ class Planes(Picture):
 
     def warp(self, coefficients: Tensor, interpolation: str, fill: Fill, size: Dims = ()) -> Self:
         require_choice(interpolation, self.warp_filters, "interpolation")
-        y, x = (exactly(positions(size or self.size, axis)) + 0.5 for axis in (0, 1))
+        y, x = (as_float64(positions(size or self.size, axis)) + 0.5 for axis in (0, 1))
         a, b, c, d, e, f, *tilt = unbind(coefficients, 0)
         at = [d * x + e * y + f, a * x + b * y + c]
         if tilt:
@@ -146,9 +149,9 @@ class Planes(Picture):
     def _sampled(self, at: Sequence[Tensor], filter: str, border: Tensor) -> Tensor:
         """As in Paddle, the image fades to black at its edge, and then once more into the border."""
         if filter == "nearest":
-            return sample(self.pixels, at, filter, border)
-        inside = sample(full((1, *self.size), 1, self._floats.dtype), at, filter)
-        return sample(self._floats, at, filter) * inside + (1 - inside) * as_type(border, inside.dtype)
+            return sample_at(self.pixels, at, filter, border)
+        inside = sample_at(full((1, *self.size), 1, self._floats.dtype), at, filter)
+        return sample_at(self._floats, at, filter) * inside + (1 - inside) * as_type(border, inside.dtype)
 
     def affine(self, motion: Tensor, center: Point | None, interpolation: str, fill: Fill) -> Self:
         pivot = self.pivot(center)
@@ -165,7 +168,7 @@ class Planes(Picture):
         is_known = are_known(self.size) and not isinstance(angle, Tensor)
         with context.using(recorder=None) if is_known else nullcontext():
             size = tuple(map(item_of, self._expanded(angle, center)))
-        shift = [exactly(new - old) / 2 for new, old in zip(size, self.size)][::-1]
+        shift = [as_float64(new - old) / 2 for new, old in zip(size, self.size)][::-1]
         return self.warp(self._rotation(angle, center, shift), interpolation, fill, size)
 
     def _rotation(self, angle: Operand, center: Point | None, shift: Sequence[Operand] = (0, 0)) -> Tensor:

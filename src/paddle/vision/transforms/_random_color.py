@@ -30,7 +30,7 @@ from paddle.vision.transforms._settings import (
     as_spread,
 )
 from paddlewheel.ops.rules import require_choice
-from paddlewheel.ops.shape.manipulation import unbind
+from paddlewheel.ops.shape.concat_split import unbind
 from paddlewheel.tensor.tensor import Tensor, from_array, on_device_of
 from paddlewheel.tensor.views import write
 

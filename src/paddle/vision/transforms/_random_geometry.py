@@ -32,7 +32,7 @@ from paddle.vision.transforms._settings import (
     as_spread,
 )
 from paddlewheel.ir.dims import Dims, below, larger
-from paddlewheel.ops.shape.manipulation import unbind
+from paddlewheel.ops.shape.concat_split import unbind
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Tensor
 

@@ -11,13 +11,13 @@ from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import iota
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.indexing.gather import checked_index
+from paddlewheel.ops.indexing.indices import checked_index
 from paddlewheel.ops.math.arithmetic import clip, minimum, sqrt
 from paddlewheel.ops.math.reduction import reduce_min, sum
 from paddlewheel.ops.math.rounding import floor, rint, trunc
 from paddlewheel.ops.math.transcendental import exp
 from paddlewheel.ops.random.generation import uniform
-from paddlewheel.ops.shape.manipulation import unbind
+from paddlewheel.ops.shape.concat_split import unbind
 from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.tensor.tensor import Tensor
 

@@ -19,7 +19,7 @@ from paddle.vision.transforms.functional import (
     adjust_saturation,
     erase,
 )
-from paddlewheel.ops.shape.manipulation import unbind
+from paddlewheel.ops.shape.concat_split import unbind
 from paddlewheel.ops.shape.views import move_axis
 from paddlewheel.tensor.tensor import Tensor
 

@@ -24,7 +24,7 @@ class Role(enum.Enum):
     TEMPORARY = enum.auto()
     HOST = enum.auto()
     """The result of a host step: an array kernel allocates it."""
-    POSITIONS = enum.auto()
+    IOTA = enum.auto()
     """No memory: the int64 at element `i` is `i`, and kernels compute it from the offset."""
 
 

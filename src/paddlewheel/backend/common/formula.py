@@ -48,7 +48,7 @@ class Formula:
 IDENTITY = Formula((), (0,))
 
 
-class Body(NamedTuple):
+class BoundFormula(NamedTuple):
     """A formula with its tensors: buffer views while planning, and a back end's `Operand`s in a kernel."""
 
     formula: Formula
@@ -99,22 +99,30 @@ def _limits(dtype: DType) -> tuple[int, int]:
     return np.iinfo(dtype.numpy).min, np.iinfo(dtype.numpy).max
 
 
-def passthrough(inputs: Sequence[BufferView]) -> Body:
+def passthrough(inputs: Sequence[BufferView]) -> BoundFormula:
     """A formula that only hands each of its inputs to a reduction."""
-    return Body(Formula((), tuple(range(len(inputs)))), tuple(inputs), ())
+    return BoundFormula(Formula((), tuple(range(len(inputs)))), tuple(inputs), ())
 
 
-def copy_loop(source: BufferView, destination: BufferView) -> tuple[tuple[int, ...], tuple[int, ...], Body]:
+def copy_loop(
+    source: BufferView, destination: BufferView
+) -> tuple[tuple[int, ...], tuple[int, ...], BoundFormula]:
     """The arguments of `map_reduce` for a copy."""
     if not fits_registers(destination.dtype):
         source, destination = _as_integers(source), _as_integers(destination)
-    return destination.shape, memory_order(destination), Body(IDENTITY, (source,), (destination,))
+    return destination.shape, memory_order(destination), BoundFormula(IDENTITY, (source,), (destination,))
 
 
 def sum_loop(parts: BufferView, total: BufferView) -> tuple[Any, ...]:
     """The arguments of `map_reduce` for a sum over the first axis."""
     kept = total.stretched((1, *total.shape))
-    return parts.shape, range(len(parts.shape)), Body(IDENTITY, (parts,), ()), [0], [Reduction(add, kept)]
+    return (
+        parts.shape,
+        range(len(parts.shape)),
+        BoundFormula(IDENTITY, (parts,), ()),
+        [0],
+        [Reduction(add, kept)],
+    )
 
 
 def _as_integers(x: BufferView) -> BufferView:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from paddlewheel.backend.common.buffers import Buffer, BufferView
 from paddlewheel.backend.common.builder import is_float
-from paddlewheel.backend.common.formula import Body, Reduction, copy_loop
+from paddlewheel.backend.common.formula import BoundFormula, Reduction, copy_loop
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.product_views import channels_last_order
 from paddlewheel.backend.common.scalars import ScalarForm, ScalarRules, fits_registers
@@ -17,7 +17,7 @@ from paddlewheel.backend.common.steps import Step
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Block, Operation
 from paddlewheel.ir.op import Op
-from paddlewheel.ops.shape import views
+from paddlewheel.ops.shape import concat_split, views
 
 
 class Lowering(NamedTuple):
@@ -53,7 +53,7 @@ class Backend(ABC):
     def __init__(self, lowerings: Mapping[Op[..., Any], Lowering]) -> None:
         copies = Lowering(self._concat, has_epilogue=False, is_arithmetic=False)
         self._lowerings: dict[Op[..., Any], Lowering] = {
-            views.concat: copies,
+            concat_split.concat: copies,
             views.insert_slice: copies._replace(launches=self._insert_slice),
             **lowerings,
         }
@@ -64,7 +64,7 @@ class Backend(ABC):
         self,
         shape: tuple[int, ...],
         order: Sequence[int],
-        body: Body,
+        body: BoundFormula,
         reduced: Collection[int] = (),
         reductions: Sequence[Reduction] = (),
     ) -> Iterator[Launch]:
@@ -84,11 +84,11 @@ class Backend(ABC):
     def _new_scalars(self) -> ScalarRules:
         """The scalar rules on an empty builder, whose code is thrown away."""
 
-    def multiplies(self, dtype: DType, operation: Operation) -> bool:
+    def has_narrow_product(self, dtype: DType, operation: Operation) -> bool:
         """Whether a float32 product or convolution is faster on operands of this narrow type."""
         return False
 
-    def loop_body(self, steps: Sequence[Step], condition: BufferView, /) -> Sequence[Step]:
+    def fuse_loop_body(self, steps: Sequence[Step], condition: BufferView, /) -> Sequence[Step]:
         """A loop's steps, or a replacement that also runs further iterations while `condition` holds."""
         return steps
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from paddlewheel.backend.common.buffers import BufferView, constant, temporary
 from paddlewheel.backend.common.builder import is_signed
-from paddlewheel.backend.common.formula import Body, Formula
+from paddlewheel.backend.common.formula import BoundFormula, Formula
 from paddlewheel.backend.common.scalars import ScalarRules
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.layout import Layout
@@ -17,7 +17,7 @@ from paddlewheel.ops.math.arithmetic import add, maximum, minimum, multiply
 
 _COMBINERS = {op.name: op for op in (add, multiply, maximum, minimum)}
 
-IndexLoop = tuple[tuple[int, ...], range, Body]
+IndexLoop = tuple[tuple[int, ...], range, BoundFormula]
 """The arguments of `map_reduce` for a loop that computes offsets, and fails on a bad index."""
 
 
@@ -55,7 +55,7 @@ def checked_offsets(x: BufferView, indices: Sequence[BufferView], axis: int) -> 
         inputs += index, *(constant(np.array(number, np.int64), DType.INT64) for number in (size, stride))
     offsets = temporary(indexed, DType.INT64)
     formula = Formula(((_offset, tuple(range(len(inputs))), ()),), (len(inputs),))
-    return (indexed, range(len(indexed)), Body(formula, tuple(inputs), (offsets,))), offsets
+    return (indexed, range(len(indexed)), BoundFormula(formula, tuple(inputs), (offsets,))), offsets
 
 
 def prepare_lookup(

@@ -15,7 +15,7 @@ from paddlewheel.backend.cpu.kernels.map_reduce import map_reduce, row_kernel
 from paddlewheel.backend.cpu.kernels.persistent_loop import persistent_loop
 from paddlewheel.backend.cpu.lowering import LOWERINGS
 from paddlewheel.backend.cpu.scalars import Scalars
-from paddlewheel.backend.cpu.schedule import NativeSchedule
+from paddlewheel.backend.cpu.schedule import CpuSchedule
 from paddlewheel.backend.cpu.target import Target, host
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Operation
@@ -27,7 +27,7 @@ from paddlewheel.recording.interpreter import bind_kernel
 class CpuBackend(Backend):
     map_reduce = staticmethod(map_reduce)
     row_kernel = staticmethod(row_kernel)
-    loop_body = staticmethod(persistent_loop)
+    fuse_loop_body = staticmethod(persistent_loop)
     array_kernel = staticmethod(bind_kernel)
 
     def __init__(self, target: Target) -> None:
@@ -36,7 +36,7 @@ class CpuBackend(Backend):
         )
         self.target = target
 
-    def multiplies(self, dtype: DType, operation: Operation) -> bool:
+    def has_narrow_product(self, dtype: DType, operation: Operation) -> bool:
         if dtype is not DType.BFLOAT16 or not self.target.multiplies_bfloat16:
             return False
         if operation.op is matrix_product:
@@ -45,8 +45,8 @@ class CpuBackend(Backend):
 
     def schedule(
         self, steps: Sequence[Step], inputs: Sequence[Buffer], outputs: Sequence[Buffer]
-    ) -> NativeSchedule:
-        return NativeSchedule(fuse_depthwise(steps, [*inputs, *outputs]), inputs, outputs, self.target)
+    ) -> CpuSchedule:
+        return CpuSchedule(fuse_depthwise(steps, [*inputs, *outputs]), inputs, outputs, self.target)
 
     def _new_scalars(self) -> Scalars:
         builder = Builder(self.target, 0)

@@ -8,7 +8,7 @@ from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 
 from paddlewheel.backend.common.buffers import BufferView, temporary
-from paddlewheel.backend.common.formula import IDENTITY, Body
+from paddlewheel.backend.common.formula import IDENTITY, BoundFormula
 from paddlewheel.backend.common.launch import Launch, Materialisation, shared_across_plans
 from paddlewheel.backend.common.product_views import (
     channels_last,
@@ -46,7 +46,7 @@ def adjacent_channels(x: BufferView) -> Materialisation:
 
 def _direct(
     target: Target,
-    epilogue: Body,
+    epilogue: BoundFormula,
     x: BufferView,
     filter: BufferView,
     groups: int,
@@ -103,7 +103,7 @@ def supports_bfloat16_pairs(operation: Operation) -> bool:
 
 
 def convolve(
-    target: Target, epilogue: Body, x: BufferView, filter: BufferView, window: Window, groups: int
+    target: Target, epilogue: BoundFormula, x: BufferView, filter: BufferView, window: Window, groups: int
 ) -> Iterator[Launch]:
     outputs = epilogue.outputs[0].shape[2:]
     if scheme := _winograd_scheme(epilogue.outputs[0].shape, filter.shape, window, groups):
@@ -119,7 +119,7 @@ def convolve(
 
 def convolve_transposed(
     target: Target,
-    epilogue: Body,
+    epilogue: BoundFormula,
     g: BufferView,
     filter: BufferView,
     window: Window,
@@ -145,13 +145,15 @@ def convolve_transposed(
     )
 
 
-def _without_overlap(target: Target, epilogue: Body, x: BufferView, filter: BufferView) -> Iterator[Launch]:
+def _without_overlap(
+    target: Target, epilogue: BoundFormula, x: BufferView, filter: BufferView
+) -> Iterator[Launch]:
     """A transposed convolution whose windows tile the result: a matmul with a window as its columns."""
     (batch, *grid, _), (channels, columns, *size) = x.shape, filter.shape
     weights = yield from shared_across_plans(dense, filter)
     matrix = weights.laid_out(Layout.dense((channels, columns * math.prod(size)), x.dtype.itemsize))
     tiles = temporary((batch, *grid, matrix.shape[1]), x.dtype)
-    yield from matrix_product(target, Body(IDENTITY, (), (tiles,)), x, matrix)
+    yield from matrix_product(target, BoundFormula(IDENTITY, (), (tiles,)), x, matrix)
     rank = len(size)
     tiles = tiles.laid_out(Layout.dense((batch, *grid, columns, *size), x.dtype.itemsize))
     tiles = tiles.transposed(0, rank + 1, *(a for axis in range(rank) for a in (axis + 1, axis + rank + 2)))

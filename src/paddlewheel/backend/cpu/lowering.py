@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from paddlewheel.backend.common.buffers import BufferView
-from paddlewheel.backend.common.formula import Body
+from paddlewheel.backend.common.formula import BoundFormula
 from paddlewheel.backend.common.interface import Lowering
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.product_views import channels_last
@@ -24,7 +24,7 @@ from paddlewheel.ops.signal import fft
 
 
 def _pooling(kernel: Callable[..., None]) -> Lowering:
-    def launches(target: Target, epilogue: Body, x: BufferView, window: Window) -> Iterator[Launch]:
+    def launches(target: Target, epilogue: BoundFormula, x: BufferView, window: Window) -> Iterator[Launch]:
         x = yield from convolutions.adjacent_channels(x)
         forward = stencils.forward(window, epilogue.outputs[0].shape[2:])
         yield depthwise.stencil_launch(kernel, [x], forward, -math.inf, epilogue.map(channels_last))
@@ -33,7 +33,12 @@ def _pooling(kernel: Callable[..., None]) -> Lowering:
 
 
 def _window_scatter(
-    target: Target, epilogue: Body, x: BufferView, chosen: BufferView, window: Window, shape: Sequence[int]
+    target: Target,
+    epilogue: BoundFormula,
+    x: BufferView,
+    chosen: BufferView,
+    window: Window,
+    shape: Sequence[int],
 ) -> Iterator[Launch]:
     sources = [
         (yield from convolutions.adjacent_channels(x)),

@@ -22,7 +22,7 @@ from paddlewheel.ir.graph import Array
 from paddlewheel.support.errors import BadData
 
 
-class NativeSchedule(Schedule):
+class CpuSchedule(Schedule):
     """Holds the table: a row for each step, then the parameters of all rows."""
 
     def __init__(

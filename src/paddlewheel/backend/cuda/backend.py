@@ -35,7 +35,7 @@ class CudaBackend(Backend):
         super().__init__(LOWERINGS)
         self.architecture = architecture
 
-    def multiplies(self, dtype: DType, operation: Operation) -> bool:
+    def has_narrow_product(self, dtype: DType, operation: Operation) -> bool:
         if operation.op is not matrix_product:
             filter = operation.results[0] if operation.op is correlate else operation.operands[1]
             if is_depthwise(filter.shape, operation.args[3]):

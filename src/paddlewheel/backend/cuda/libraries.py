@@ -20,6 +20,7 @@ from paddlewheel.backend.cuda.arrays import DeviceArray, upload
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Operation, find, substitute
 from paddlewheel.ir.op import Op
+from paddlewheel.ops.control import assertion
 from paddlewheel.ops.control.control_flow import if_, while_
 from paddlewheel.ops.control.stacks import append
 from paddlewheel.ops.indexing.masks import masked_select
@@ -27,18 +28,18 @@ from paddlewheel.ops.indexing.take_put import take
 from paddlewheel.ops.linalg.determinants import det, slogdet_v2
 from paddlewheel.ops.linalg.eigen import eigh, eigvalsh
 from paddlewheel.ops.linalg.factorizations import cholesky, qr
-from paddlewheel.ops.linalg.lapack import on_finite, triangle
+from paddlewheel.ops.linalg.lapack import decompose_finite, triangle
 from paddlewheel.ops.linalg.matmul import matrix_product
 from paddlewheel.ops.linalg.singular_values import svd, svdvals
 from paddlewheel.ops.linalg.solvers import solve_matrices, triangular_solve
-from paddlewheel.ops.loss.losses import checked_probability
+from paddlewheel.ops.loss.classification import checked_probability
 from paddlewheel.ops.math import arithmetic, cumulative, logic, special
 from paddlewheel.ops.math.complex_numbers import conj
 from paddlewheel.ops.math.floating_point import binary_exponent, ldexp
-from paddlewheel.ops.math.reduction import accumulator, reduce_prod, reduce_sum
+from paddlewheel.ops.math.reduction import accumulator_dtype, reduce_prod, reduce_sum
 from paddlewheel.ops.random.truncated_normal import normal_quantile
-from paddlewheel.ops.search import sorting
-from paddlewheel.ops.search.combinatorics import isin
+from paddlewheel.ops.search import searching, sorting
+from paddlewheel.ops.search.sets import isin
 from paddlewheel.ops.signal.fft import fft_c2c, fft_c2r, fft_r2c
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.devices import CPU
@@ -46,12 +47,27 @@ from paddlewheel.tensor.devices import CPU
 ArrayKernel = Callable[..., Any]
 
 _CONTROL_FLOW = (if_, while_)  # their kernels only test and copy arrays, which device arrays allow
-_MOVERS = (append, logic.checked, masked_select)  # their first operand may be of any dtype, as bits
+_MOVERS = (append, assertion.checked, masked_select)  # their first operand may be of any dtype, as bits
 _OWN_KERNELS = frozenset[Op[..., Any]](
     (
         *(arithmetic.abs, arithmetic.gcd, arithmetic.lcm, conj, cumulative.cumsum, cumulative.recurrence),
-        *(binary_exponent, ldexp, logic.checked, logic.shift_left, logic.shift_right, checked_probability),
-        *(sorting.argmax, sorting.argmin, sorting.nonzero, sorting.searchsorted, isin, masked_select, take),
+        *(
+            binary_exponent,
+            ldexp,
+            assertion.checked,
+            logic.shift_left,
+            logic.shift_right,
+            checked_probability,
+        ),
+        *(
+            searching.argmax,
+            searching.argmin,
+            searching.nonzero,
+            searching.searchsorted,
+            isin,
+            masked_select,
+            take,
+        ),
         *(matrix_product, det, slogdet_v2, qr),
     )
 )
@@ -110,7 +126,9 @@ def _cholesky(x: Any, upper: bool) -> Any:
         return matrices.swapaxes(-1, -2).conj() if upper else matrices
 
     failure = "`x` is not positive definite"
-    return on_finite(lambda x: [flipped(cupy.linalg.cholesky(flipped(x)))], triangle(x, upper), failure)[0]
+    return decompose_finite(
+        lambda x: [flipped(cupy.linalg.cholesky(flipped(x)))], triangle(x, upper), failure
+    )[0]
 
 
 def _ranking(x: Any, count: int, descending: bool) -> Any:
@@ -133,8 +151,8 @@ _KERNELS: dict[Op[..., Any], ArrayKernel] = {
     append: lambda flat, x: cupy.concatenate([flat, x.reshape(-1)]),
     sorting.ranking: _ranking,
     reduce_prod: lambda x, axes: x.prod(axes, x.dtype, keepdims=True),
-    reduce_sum: lambda x, axes: x.sum(axes, accumulator(x), keepdims=True).astype(x.dtype),
-    cumulative.running_product: lambda x: x.cumprod(0, accumulator(x)).astype(x.dtype),
+    reduce_sum: lambda x, axes: x.sum(axes, accumulator_dtype(x), keepdims=True).astype(x.dtype),
+    cumulative.running_product: lambda x: x.cumprod(0, accumulator_dtype(x)).astype(x.dtype),
 }
 """Ops that need another kernel on the GPU, or their own one adapted."""
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from paddlewheel.backend.common.buffers import BufferView
 from paddlewheel.backend.common.builder import is_float
-from paddlewheel.backend.common.formula import IDENTITY, Body
+from paddlewheel.backend.common.formula import IDENTITY, BoundFormula
 from paddlewheel.backend.common.interface import Lowering
 from paddlewheel.backend.common.launch import Launch, shared_across_plans
 from paddlewheel.backend.common.product_views import (
@@ -54,7 +54,7 @@ def _is_not_for_cublas(product: Operation) -> bool:
 
 def _convolution(is_transposed: bool) -> Lowering:
     def launches(
-        epilogue: Body, x: BufferView, filter: BufferView, window: Window, groups: int, *_: object
+        epilogue: BoundFormula, x: BufferView, filter: BufferView, window: Window, groups: int, *_: object
     ) -> Iterator[Launch]:
         taps, x = Taps.of(window, x.shape[2:], is_transposed), channels_last(x)
         if is_depthwise(filter.shape, groups):
@@ -81,11 +81,11 @@ def _correlate(
     shape = ProductShape((groups,), (*taps.size, x.shape[-1]), g.shape[-1:], g.shape[1:-1])
     result = out.split(0, groups).transposed(0, *range(3, rank + 1), 2, 1)
     right = Factor.of(g.transposed(0, rank, *range(1, rank)))
-    return multiply(shape, Factor.of(x, taps, sums_pixels=True), right, Body(IDENTITY, (), (result,)))
+    return multiply(shape, Factor.of(x, taps, sums_pixels=True), right, BoundFormula(IDENTITY, (), (result,)))
 
 
 def _pooling(function: Callable[..., Any], is_backward: bool = False) -> Lowering:
-    def launches(epilogue: Body, *args: Any) -> Iterator[Launch]:
+    def launches(epilogue: BoundFormula, *args: Any) -> Iterator[Launch]:
         tensors, (window,) = list(find(BufferView, args)), find(Window, args)
         taps = Taps.of(window, tensors[0].shape[2:], is_backward)
         return window_launches(function, epilogue, taps, *map(channels_last, tensors))

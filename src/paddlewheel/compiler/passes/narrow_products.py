@@ -35,7 +35,7 @@ def _narrowed(operation: Operation, originals: dict[Value, Value], backend: Back
         elif dtype.is_narrow and op.restride is not None:
             originals[results[0]] = Value(results[0].type._replace(dtype=dtype))
             yield replace(operation.reading(originals), results=(originals[results[0]],))
-        elif dtype.is_narrow and op in _PRODUCTS and backend.multiplies(dtype, operation):
+        elif dtype.is_narrow and op in _PRODUCTS and backend.has_narrow_product(dtype, operation):
             narrow = operation.reading(originals)
             operation = narrow if backend.lowering_of(narrow) else operation
     yield operation

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from paddlewheel.formats.binding import ProgramBuilder
+from paddlewheel.formats.builder import ProgramBuilder
 from paddlewheel.formats.legacy.schema import LegacyOp, VariableReference
 from paddlewheel.formats.records import DTYPE_BY_CODE
 from paddlewheel.ir.dtypes import DType

@@ -7,7 +7,7 @@ from typing import Any
 
 from paddlewheel.capture.arrays import TensorArray
 from paddlewheel.capture.control_flow import as_condition
-from paddlewheel.formats.binding import ProgramBuilder, UnsupportedOps, is_supported
+from paddlewheel.formats.builder import ProgramBuilder, UnsupportedOps, is_supported
 from paddlewheel.formats.legacy.call import LegacyCall, Outputs
 from paddlewheel.formats.legacy.schema import (
     DENSE_TENSOR,

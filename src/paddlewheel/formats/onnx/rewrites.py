@@ -13,7 +13,7 @@ from paddlewheel.ir.graph import find, substitute
 from paddlewheel.ir.op import Op
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.control.stacks import append
-from paddlewheel.ops.creation.constants import full, full_int_array, iota, positions
+from paddlewheel.ops.creation.constants import full, iota, positions
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexing.take_put import index_dims, put, take
 from paddlewheel.ops.math.arithmetic import abs, sqrt
@@ -22,7 +22,8 @@ from paddlewheel.ops.math.logic import isinf, isnan
 from paddlewheel.ops.math.reduction import any_, reduce_max, reduce_sum
 from paddlewheel.ops.math.rounding import ceil, floor, rint
 from paddlewheel.ops.math.transcendental import atan, erf, exp, log, sigmoid
-from paddlewheel.ops.search.sorting import nonzero
+from paddlewheel.ops.search.searching import nonzero
+from paddlewheel.ops.shape.sizes import full_int_array
 from paddlewheel.ops.shape.strided import strided_copy
 from paddlewheel.ops.shape.views import broadcast_to, narrow, reshape_to
 from paddlewheel.ops.signal.spectrogram import limit_range

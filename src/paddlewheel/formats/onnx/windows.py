@@ -16,7 +16,7 @@ from paddlewheel.ops.math.reduction import reduce_max, reduce_sum
 from paddlewheel.ops.nn import pooling
 from paddlewheel.ops.nn.convolution import convolve, convolve_transposed
 from paddlewheel.ops.nn.windows import Window, window_max
-from paddlewheel.ops.search.sorting import argmax
+from paddlewheel.ops.search.searching import argmax
 from paddlewheel.ops.shape.padding import pad
 from paddlewheel.ops.shape.views import extract_slice, move_axis, reshape_to
 from paddlewheel.tensor.tensor import Tensor

@@ -9,7 +9,7 @@ from onnx import helper
 
 import paddlewheel
 from paddlewheel.formats.files import replacing
-from paddlewheel.formats.model import Model
+from paddlewheel.formats.model import SavedModel
 from paddlewheel.formats.onnx import layers, primitives  # noqa: F401  (they register the translations)
 from paddlewheel.formats.onnx.graph import ExportState, Graph, value_info
 from paddlewheel.formats.onnx.lowering import lower
@@ -20,7 +20,7 @@ OPSETS = range(11, 22)
 DEFAULT_OPSET = 18
 
 
-def to_onnx(model: Model, opset: int = DEFAULT_OPSET) -> onnx.ModelProto:
+def to_onnx(model: SavedModel, opset: int = DEFAULT_OPSET) -> onnx.ModelProto:
     """The model with its weights. One error names all the ops that cannot be exported."""
     if opset not in OPSETS:
         raise InvalidArgument(f"`opset_version` is {opset!r}, but must be from {OPSETS[0]} to {OPSETS[-1]}")
@@ -61,7 +61,7 @@ def to_onnx(model: Model, opset: int = DEFAULT_OPSET) -> onnx.ModelProto:
     return exported
 
 
-def save_onnx(model: Model, path: str | os.PathLike[str], opset: int = DEFAULT_OPSET) -> None:
+def save_onnx(model: SavedModel, path: str | os.PathLike[str], opset: int = DEFAULT_OPSET) -> None:
     """Write the file whole, or leave what was there."""
     content = to_onnx(model, opset).SerializeToString()
     with replacing(path) as stream:

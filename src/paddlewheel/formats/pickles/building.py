@@ -6,7 +6,7 @@ import pickle
 from collections.abc import Iterable
 from typing import Any
 
-from paddlewheel.formats.files import Source
+from paddlewheel.formats.files import BoundedReader
 from paddlewheel.formats.pickles import stand_ins
 from paddlewheel.formats.pickles.arrays import ARRAYS, NUMPY_NAMES, NUMPY_VALUES
 from paddlewheel.formats.pickles.graph import Blob, GlobalName, ObjectNode, read_graph
@@ -208,7 +208,7 @@ def _base(node: ObjectNode) -> type[StandIn]:
     return ObjectStandIn
 
 
-def read_pickle(source: Source) -> Any:
+def read_pickle(source: BoundedReader) -> Any:
     """The next object of `source`. A pickle that holds only an unknown class, function or call is refused."""
     builder, graph = _ObjectBuilder(source.remaining), read_graph(source)
     value = builder.build(graph)

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from paddlewheel.formats.files import Source
+from paddlewheel.formats.files import BoundedReader
 
 _CHUNK = 1 << 18
 _LONG_TEXT = 1 << 10
@@ -109,7 +109,7 @@ class _GraphUnpickler(pickle._Unpickler):
     read: Callable[[int], bytes]
     pop_mark: Callable[[], list[Any]]
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: BoundedReader) -> None:
         super().__init__(source, encoding="latin1")
         self._size = source.remaining
 
@@ -165,7 +165,7 @@ class _GraphUnpickler(pickle._Unpickler):
         del dispatch[opcode[0]]
 
 
-def read_graph(source: Source) -> Any:
+def read_graph(source: BoundedReader) -> Any:
     """Read one pickle without making its objects.
 
     Numbers, short text, lists and tuples come as themselves, and all else as a `GlobalName`, an `ObjectNode`

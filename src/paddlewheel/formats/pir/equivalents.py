@@ -30,10 +30,11 @@ from paddlewheel.ops.math.special import erfinv, gammaincc
 from paddlewheel.ops.nn.pooling import pool2d, pool3d
 from paddlewheel.ops.rules import with_size
 from paddlewheel.ops.search.sorting import argsort
+from paddlewheel.ops.shape.concat_split import concat, unbind
 from paddlewheel.ops.shape.diagonals import diagonal
-from paddlewheel.ops.shape.manipulation import expand, squeeze, unbind, unsqueeze
+from paddlewheel.ops.shape.manipulation import expand, squeeze, unsqueeze
 from paddlewheel.ops.shape.strided import strided_copy
-from paddlewheel.ops.shape.views import broadcast_to, concat, move_axis, narrow, raveled, reshape, reshape_to
+from paddlewheel.ops.shape.views import broadcast_to, move_axis, narrow, raveled, reshape, reshape_to
 from paddlewheel.recording.replay import replay
 from paddlewheel.tensor.tensor import Tensor, item_of
 

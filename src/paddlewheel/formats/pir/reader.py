@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from paddlewheel.capture.arrays import TensorArray
-from paddlewheel.formats.binding import ProgramBuilder, UnsupportedOps, is_supported
+from paddlewheel.formats.builder import ProgramBuilder, UnsupportedOps, is_supported
 from paddlewheel.formats.pir.arrays import ARRAY_OPS
 from paddlewheel.formats.pir.encoding import (
     LIST,
@@ -25,11 +25,10 @@ from paddlewheel.formats.pir.signatures import ATTRIBUTE_NAMES
 from paddlewheel.ir.dims import UNKNOWN, product
 from paddlewheel.ir.graph import TensorType, find, substitute
 from paddlewheel.ops.casting import as_type
-from paddlewheel.ops.control.assertion import assert_
+from paddlewheel.ops.control.assertion import assert_, checked
 from paddlewheel.ops.control.control_flow import branch, loop
 from paddlewheel.ops.control.regions import Region
 from paddlewheel.ops.creation.constants import full
-from paddlewheel.ops.math.logic import checked
 from paddlewheel.ops.math.reduction import all_
 from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.tensor.tensor import Tensor, wrap_value

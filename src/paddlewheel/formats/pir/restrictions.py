@@ -9,8 +9,8 @@ import numpy as np
 
 from paddlewheel.ir.dims import are_known, broadcast
 from paddlewheel.ir.dtypes import DType
-from paddlewheel.ops.casting import as_computed, as_type
-from paddlewheel.ops.indexing.gather import as_index
+from paddlewheel.ops.casting import as_type, integers_as_float32
+from paddlewheel.ops.indexing.indices import as_index
 from paddlewheel.ops.shape.views import broadcast_to
 from paddlewheel.tensor.tensor import Tensor
 
@@ -115,7 +115,7 @@ ARGUMENT_FIXES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
     "binomial": lambda named: _of_one_shape({key: as_type(x, DType.FLOAT64) for key, x in named.items()}),
     "fill_diagonal_tensor": lambda named: {key: named[key] % named["x"].ndim for key in ("dim1", "dim2")},
     "repeat_interleave_with_tensor_index": _repeats_for_each,
-    "rsqrt": lambda named: {"x": as_computed(named["x"])},
+    "rsqrt": lambda named: {"x": integers_as_float32(named["x"])},
     "unique": lambda named: {"is_sorted": True},
 }
 """For each op, the arguments to replace in a call, so that Paddle accepts it and gives the same result."""

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paddlewheel.formats.model import Model
+from paddlewheel.formats.model import SavedModel
 from paddlewheel.formats.pir.encoding import (
     REVISION,
     REVISION_KEY,
@@ -45,7 +45,7 @@ class _Ref(NamedTuple):
 _OMITTED = _Ref(0, None)
 
 
-def write_pir(model: Model) -> bytes:
+def write_pir(model: SavedModel) -> bytes:
     block = in_pd_ops(model.block)
     writer = _BlockWriter(itertools.count(1), itertools.count(-1, -1), itertools.count(), ChainMap())
     inputs, parameters = block.arguments[: len(model.inputs)], block.arguments[len(model.inputs) :]

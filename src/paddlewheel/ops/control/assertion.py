@@ -10,8 +10,8 @@ from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ir.op import Effect
 from paddlewheel.ops.elementwise import elementwise
 from paddlewheel.ops.rules import REAL
-from paddlewheel.support.errors import FailedAssertion
-from paddlewheel.tensor.dispatch import primitive_of_several
+from paddlewheel.support.errors import FailedAssertion, InvalidArgument
+from paddlewheel.tensor.dispatch import primitive, primitive_of_several
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -46,3 +46,16 @@ checked_number = elementwise(
     input_kinds=REAL,
 )
 """`x`, with a check that is fused into the kernels around it, and is dropped if `x` is not needed."""
+
+
+@primitive(internal=True, gradient_rule=lambda g, out, x, valid, reason: g)
+def checked(x: Tensor, valid: Tensor, reason: str) -> TensorType:
+    """`x`, after a check at run time that all of `valid` is true. Type rules cannot check elements."""
+    return x.tensor_type
+
+
+@checked.kernel
+def _(x: Array, valid: Array, reason: str) -> Array:
+    if not valid.all():
+        raise InvalidArgument(reason)
+    return x.copy()

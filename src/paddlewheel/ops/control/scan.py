@@ -26,7 +26,7 @@ from paddlewheel.ops.control.control_flow import (
 from paddlewheel.ops.control.regions import Region
 from paddlewheel.ops.creation.constants import or_zeros, zeros_like
 from paddlewheel.ops.math.arithmetic import add
-from paddlewheel.ops.shape.manipulation import flip
+from paddlewheel.ops.shape.flip_roll import flip
 from paddlewheel.recording.replay import replay
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.context import context

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from paddlewheel.ir.dims import Dim, Dims, Extent, are_known, product
+from paddlewheel.ir.dims import Dim, Dims, Extent
 from paddlewheel.ir.dtypes import DType, Kind, Number
 from paddlewheel.ir.graph import Array, Literal, TensorType
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.rules import require_shape, with_size
-from paddlewheel.ops.shape.views import broadcast_to, concat, reshape_to
+from paddlewheel.ops.shape.views import broadcast_to, reshape_to
 from paddlewheel.support.errors import InvalidArgument, InvalidType, PaddleError
 from paddlewheel.tensor.context import silenced
 from paddlewheel.tensor.dispatch import composite, primitive
@@ -113,29 +113,3 @@ def zeros_like(x: Tensor) -> Tensor:
 def or_zeros(gradient: Tensor | None, x: Tensor) -> Tensor:
     """The gradient of `x`, with zeros in place of one that never arrived."""
     return zeros_like(x) if gradient is None else gradient
-
-
-def _sizes_as_tensor(sizes: Dims) -> Tensor:
-    if are_known(sizes):
-        return constant(Literal(np.array(sizes, np.int64)))
-    return concat([full((1,), size, DType.INT64) for size in sizes])
-
-
-@composite()
-def shape64(input: Tensor) -> Tensor:
-    return _sizes_as_tensor(input.dims)
-
-
-@composite()
-def shape(input: Tensor) -> Tensor:
-    return as_type(shape64(input), DType.INT32)
-
-
-@composite()
-def full_int_array(value: Dims, dtype: DType, place: object = None) -> Tensor:
-    return as_type(_sizes_as_tensor(value), dtype)
-
-
-@composite()
-def numel(x: Tensor) -> Tensor:
-    return full((), product(x.dims), DType.INT64)

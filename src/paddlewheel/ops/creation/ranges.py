@@ -4,39 +4,43 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from paddlewheel.ir.dims import Dim, Extent, larger
+from paddlewheel.ir.dims import Dim, Extent, larger, product
 from paddlewheel.ir.dtypes import DType, Kind, Number
 from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.control.assertion import checked
 from paddlewheel.ops.creation.constants import as_element, full, iota
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.math.logic import checked, isfinite
+from paddlewheel.ops.math.logic import isfinite
 from paddlewheel.ops.math.rounding import ceil, floor
+from paddlewheel.ops.rules import with_size
+from paddlewheel.ops.shape.views import broadcast_to, reshape_to
 from paddlewheel.support.errors import InvalidArgument, PaddleError
 from paddlewheel.tensor.context import silenced
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Operand, Tensor, item_of, wrap
 
 
-def is_whole(bound: Operand) -> bool:
+def is_integer_bound(bound: Operand) -> bool:
     return not bound.dtype.is_inexact if isinstance(bound, Tensor) else isinstance(bound, int | Dim)
 
 
 def _exact_dtype(*bounds: Operand) -> DType:
     """Integers are counted exactly; anything else in float64."""
-    return DType.INT64 if all(map(is_whole, bounds)) else DType.FLOAT64
+    return DType.INT64 if all(map(is_integer_bound, bounds)) else DType.FLOAT64
 
 
-def bounds_for(dtype: DType, *bounds: Operand) -> tuple[Operand, ...]:
+def truncate_bounds(dtype: DType, *bounds: Operand) -> tuple[Operand, ...]:
     """As in Paddle, the bounds of a range of integers lose their fractions first."""
 
     def truncated(bound: Any) -> Operand:
-        if is_whole(bound):
+        if is_integer_bound(bound):
             return bound
         if isinstance(bound, Tensor):
             return as_type(checked(bound, isfinite(bound), "the range must be finite"), DType.INT64)
@@ -90,7 +94,7 @@ class _Steps:
 def arange(start: Operand, end: Operand, step: Operand, dtype: DType, place: object = None) -> Tensor:
     if isinstance(end, _Steps):
         return as_type(_progression(start, step, end.count, _exact_dtype(start)), dtype)
-    start, end, step = bounds_for(dtype, start, end, step)
+    start, end, step = truncate_bounds(dtype, start, end, step)
     length = _length(start, end, step, dtype)
     return as_type(_progression(start, step, length, _exact_dtype(start, end, step)), dtype)
 
@@ -99,7 +103,7 @@ def arange(start: Operand, end: Operand, step: Operand, dtype: DType, place: obj
 def _(start: Any, end: Any, step: Any, dtype: DType, place: object) -> tuple[Any, ...] | None:
     if all(type(x) in (int, float) for x in (start, end, step)) and (start, step) != (0, 1):
         with suppress(PaddleError):  # the op itself reports it
-            start, end, step = bounds_for(dtype, start, end, step)
+            start, end, step = truncate_bounds(dtype, start, end, step)
             first, stride = (wrap(as_element(x, _exact_dtype(start, end, step))) for x in (start, step))
             return first, _Steps(operator.index(_length(start, end, step, dtype))), stride, dtype
     return None
@@ -117,7 +121,7 @@ def linspace(start: Operand, stop: Operand, number: Extent, dtype: DType, place:
 @composite(internal=True, inline=True)
 def whole_linspace(start: Operand, stop: Operand, number: Extent, dtype: DType) -> Tensor:
     """`linspace` of integers. As in Paddle, it steps from the nearer end, which affects the truncation."""
-    first, last = (full((), bound, DType.FLOAT64) for bound in bounds_for(dtype, start, stop))
+    first, last = (full((), bound, DType.FLOAT64) for bound in truncate_bounds(dtype, start, stop))
     step = (last - first) / full((), larger(number - 1, 1), DType.FLOAT64)
     index = as_type(iota(number), DType.FLOAT64)
     is_early = iota(number) < larger(number // 2, 1)
@@ -134,6 +138,17 @@ def logspace(
 @composite(internal=True, inline=True)
 def closed_range(start: Operand, end: Operand, step: Operand, dtype: DType) -> Tensor:
     """`arange` that includes `end`, if a step lands on it."""
-    start, end, step = bounds_for(dtype, start, end, step)
+    start, end, step = truncate_bounds(dtype, start, end, step)
     length = _length(start, end, step, dtype, is_closed=True)
     return as_type(_progression(start, step, length, _exact_dtype(start, end, step)), dtype)
+
+
+@composite()
+def meshgrid(inputs: Sequence[Tensor]) -> tuple[Tensor, ...]:
+    if not inputs or any(x.ndim > 1 for x in inputs):
+        raise InvalidArgument(f"needs vectors or numbers, but got shapes {[list(x.dims) for x in inputs]}")
+    dims = tuple(product(x.dims) for x in inputs)
+    return tuple(
+        broadcast_to(reshape_to(x, with_size((1,) * len(dims), axis, dims[axis])), dims)
+        for axis, x in enumerate(inputs)
+    )

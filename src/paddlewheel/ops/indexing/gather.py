@@ -2,53 +2,19 @@
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Sequence
 
-from paddlewheel.ir.dims import Extent, below, differ, larger
-from paddlewheel.ir.dtypes import DType
-from paddlewheel.ir.graph import Array
-from paddlewheel.ops.casting import as_type
+from paddlewheel.ir.dims import below, differ
 from paddlewheel.ops.creation.constants import full, iota, positions
-from paddlewheel.ops.elementwise import elementwise, where
+from paddlewheel.ops.indexing.indices import as_index, checked_index, index_list
 from paddlewheel.ops.indexing.take_put import take
-from paddlewheel.ops.math import reduction
-from paddlewheel.ops.rules import INTEGER, require_kind, require_rank, wrap_axis
-from paddlewheel.ops.shape.manipulation import existing_axis, unbind, unsqueeze
+from paddlewheel.ops.rules import require_rank, wrap_axis
+from paddlewheel.ops.shape.concat_split import stack, unbind
+from paddlewheel.ops.shape.manipulation import existing_axis, unsqueeze
 from paddlewheel.ops.shape.views import reshape_to
-from paddlewheel.support.errors import InvalidArgument, OutOfRange
+from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
-from paddlewheel.tensor.tensor import Tensor, item_of
-
-
-def _checked_index(index: Array, bound: Array) -> Array:
-    outside = (index < 0) | (index >= bound)
-    if outside.any():
-        index, bound = (each[outside][0] for each in np.broadcast_arrays(index, bound))
-        raise OutOfRange(f"index {index} is out of range: it must be in [0, {bound})")
-    return index + outside  # a new array, of the broadcast shape
-
-
-checked_index = elementwise(
-    "checked_index",
-    2,
-    _checked_index,
-    lambda m, index, bound: m.require((index >= 0) & (index < bound), index),
-    internal=True,
-    input_kinds=INTEGER,
-)
-
-
-def as_index(index: Tensor, name: str = "index") -> Tensor:
-    """An integer tensor as int64, which holds every size."""
-    require_kind(index, INTEGER, name)
-    return as_type(index, DType.INT64)
-
-
-def index_list(index: Tensor) -> Tensor:
-    """An index of shape `[]`, `[n]` or `[n, 1]`, without the axis of size 1."""
-    if index.ndim > 2 or (index.ndim == 2 and differ(index.dims[1], 1)):
-        raise InvalidArgument(f"`index` has shape {list(index.dims)}, but must have shape [], [n] or [n, 1]")
-    return reshape_to(index, index.dims[:1])
+from paddlewheel.tensor.tensor import Tensor
 
 
 @composite()
@@ -110,18 +76,13 @@ def index_sample(x: Tensor, index: Tensor) -> Tensor:
 
 
 @composite()
-def sequence_mask(x: Tensor, max_len: Extent, out_dtype: DType) -> Tensor:
-    """`out[..., j] = j < x[...]`, for lengths `x`. A `max_len` of -1 stands for the largest length."""
-    lengths = as_type(x, DType.INT64)
-    if max_len == -1:
-        max_len = 0 if 0 in x.dims else larger(item_of(reduction.max(lengths)), 0)
-    return as_type(iota(max_len) < unsqueeze(lengths, (-1,)), out_dtype)
-
-
-@composite()
-def shard_index(input: Tensor, index_num: int, nshards: int, shard_id: int, ignore_value: int = -1) -> Tensor:
-    """Each id's offset within shard `shard_id`, or `ignore_value` if it belongs to another shard."""
-    if not 0 <= shard_id < nshards:
-        raise InvalidArgument(f"`shard_id` is {shard_id}, but must be in [0, {nshards})")
-    ids, size = checked_index(as_index(input, "input"), index_num), -(-index_num // nshards)
-    return as_type(where(ids // size == shard_id, ids % size, ignore_value), input.dtype)
+def multiplex(inputs: Sequence[Tensor], index: Tensor) -> Tensor:
+    """Row `i` of the result is row `i` of `inputs[index[i]]`."""
+    candidates = stack(inputs)
+    if candidates.ndim < 3 or index.ndim != 2:
+        raise InvalidArgument(
+            f"needs inputs of at least 2 axes and an index of shape [n, 1], but got shapes "
+            f"{list(candidates.dims[1:])} and {list(index.dims)}"
+        )
+    chosen = checked_index(as_index(index_list(index)), len(inputs))
+    return take(candidates, [chosen, iota(index.dims[0])], 0)

@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 
-from paddlewheel.ir.dims import UNKNOWN, Dims, broadcast, product, shapes_differ
+from paddlewheel.ir.dims import UNKNOWN, Dims, Extent, broadcast, larger, product, shapes_differ
 from paddlewheel.ir.dtypes import DType, Kind
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ops.casting import as_type
-from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.control.assertion import checked
+from paddlewheel.ops.creation.constants import full, iota
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexing.scatter import scatter_nd_add
-from paddlewheel.ops.indexing.slicing import assignable
-from paddlewheel.ops.indexing.take_put import index_dims, put, take
+from paddlewheel.ops.indexing.take_put import take
+from paddlewheel.ops.math import reduction
 from paddlewheel.ops.math.cumulative import cumsum
-from paddlewheel.ops.math.logic import checked
 from paddlewheel.ops.rules import require_kind
-from paddlewheel.ops.search.sorting import nonzero
-from paddlewheel.ops.shape.manipulation import unbind
-from paddlewheel.ops.shape.views import broadcast_to, concat, reshape_to
-from paddlewheel.support.errors import InvalidArgument, OutOfRange
+from paddlewheel.ops.search.searching import nonzero
+from paddlewheel.ops.shape.concat_split import concat
+from paddlewheel.ops.shape.manipulation import unsqueeze
+from paddlewheel.ops.shape.views import broadcast_to, reshape_to
+from paddlewheel.support.errors import OutOfRange
 from paddlewheel.tensor.dispatch import composite, primitive
-from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor, item_of
 
 
 @composite()
@@ -78,34 +76,10 @@ def mask_for(mask: Tensor, dims: Dims, axis: int) -> Tensor:
     return mask if mask.dims == dims[axis : axis + mask.ndim] else checked_mask(mask, dims, axis)
 
 
-def _integer_indices(x: Tensor, indices: Sequence[Tensor]) -> list[Tensor]:
-    """One integer tensor for each axis that `indices` name."""
-    if not indices:
-        raise InvalidArgument("needs at least one index")
-    places: list[Tensor] = []
-    for index in indices:
-        is_mask = index.dtype is DType.BOOL and index.ndim
-        places += unbind(nonzero(mask_for(index, x.dims, len(places))), 1) if is_mask else [index]
-    return places
-
-
 @composite()
-def index_put(x: Tensor, indices: Sequence[Tensor], value: Tensor, accumulate: bool = False) -> Tensor:
-    """`x[indices] = value`, for integer tensors and masks."""
-    places = _integer_indices(x, indices)
-    value = assignable(value, index_dims(places) + x.dims[len(places) :])
-    return put(x, places, as_type(value, x.dtype), 0, "add" if accumulate else "assign")
-
-
-@composite(internal=True, inline=True)
-def index_assign(x: Tensor, indices: Sequence[Tensor], value: Tensor) -> Tensor:
-    """`paddle.index_put`. Unlike in `x[indices] = value`, a value that is overwritten gets a gradient too."""
-    return index_put(x, indices, value)
-
-
-@index_assign.gradient
-def _(g: Tensor, out: Tensor, x: Tensor, indices: Sequence[Tensor], value: Tensor) -> tuple[Any, ...]:
-    places = _integer_indices(x, indices)
-    by_value = take(g, places, 0)
-    by_value = reshape_to(by_value, (1,) * (value.ndim - by_value.ndim) + by_value.dims)
-    return put(g, places, full((), 0, g.dtype), 0, "assign"), None, by_value
+def sequence_mask(x: Tensor, max_len: Extent, out_dtype: DType) -> Tensor:
+    """`out[..., j] = j < x[...]`, for lengths `x`. A `max_len` of -1 stands for the largest length."""
+    lengths = as_type(x, DType.INT64)
+    if max_len == -1:
+        max_len = 0 if 0 in x.dims else larger(item_of(reduction.max(lengths)), 0)
+    return as_type(iota(max_len) < unsqueeze(lengths, (-1,)), out_dtype)

@@ -10,7 +10,8 @@ from paddlewheel.ir.dims import below, shapes_differ, smaller
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import full
-from paddlewheel.ops.indexing.gather import along_axis_indices, coordinate_operands, index_list
+from paddlewheel.ops.indexing.gather import along_axis_indices, coordinate_operands
+from paddlewheel.ops.indexing.indices import index_list
 from paddlewheel.ops.indexing.take_put import index_dims, put, take
 from paddlewheel.ops.rules import require_choice, require_rank, with_size
 from paddlewheel.ops.shape.manipulation import existing_axis

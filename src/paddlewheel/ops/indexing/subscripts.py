@@ -15,8 +15,10 @@ import numpy as np
 from paddlewheel.ir.dims import Dims, Extent, if_negative
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_type
-from paddlewheel.ops.indexing.gather import as_index, gather_nd, index_select
-from paddlewheel.ops.indexing.masks import index_put, mask_for, masked_fill
+from paddlewheel.ops.indexing.gather import gather_nd, index_select
+from paddlewheel.ops.indexing.index_put import index_put
+from paddlewheel.ops.indexing.indices import as_index
+from paddlewheel.ops.indexing.masks import mask_for, masked_fill
 from paddlewheel.ops.indexing.slicing import (
     END,
     require_assignable,
@@ -26,8 +28,9 @@ from paddlewheel.ops.indexing.slicing import (
     without_axes,
 )
 from paddlewheel.ops.indexing.take_put import check_indices, index_dims
-from paddlewheel.ops.search.sorting import nonzero
-from paddlewheel.ops.shape.manipulation import broadcast_tensors, moved, stack, unsqueeze
+from paddlewheel.ops.search.searching import nonzero
+from paddlewheel.ops.shape.concat_split import stack
+from paddlewheel.ops.shape.manipulation import broadcast_tensors, move_axes, unsqueeze
 from paddlewheel.ops.shape.views import reshape
 from paddlewheel.support import probes
 from paddlewheel.support.probes import Event
@@ -163,9 +166,9 @@ def pick(x: Tensor, indices: Sequence[Tensor], axes: tuple[int, ...]) -> Tensor:
     if len(indices) == 1 and indices[0].ndim == 1:
         return index_select(x, indices[0], axes[0])
     coordinates = stack(broadcast_tensors([as_index(index) for index in indices]), -1)
-    out = gather_nd(moved(x, axes, range(len(axes))), coordinates)
+    out = gather_nd(move_axes(x, axes, range(len(axes))), coordinates)
     place, count = _AdvancedIndex(tuple(indices), axes).result_axis, coordinates.ndim - 1
-    return moved(out, range(count), range(place, place + count))
+    return move_axes(out, range(count), range(place, place + count))
 
 
 @composite(internal=True, inline=True)
@@ -176,8 +179,8 @@ def replace_picked(x: Tensor, indices: Sequence[Tensor], axes: tuple[int, ...], 
         dims, count = selection.result_dims(x.dims), len(index_dims(indices))
         require_assignable(value.dims, dims)
         value = reshape(value, ((1,) * len(dims) + value.dims)[-len(dims) :])
-        value = moved(value, range(place, place + count), range(count))
-    return moved(index_put(moved(x, axes, front), indices, value), front, axes)
+        value = move_axes(value, range(place, place + count), range(count))
+    return move_axes(index_put(move_axes(x, axes, front), indices, value), front, axes)
 
 
 def read_at(x: Tensor, key: Key, picks: Picks) -> Tensor:

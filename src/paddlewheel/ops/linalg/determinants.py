@@ -9,7 +9,7 @@ from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import full, or_zeros
 from paddlewheel.ops.elementwise import conjugate, where
-from paddlewheel.ops.linalg.lapack import on_finite
+from paddlewheel.ops.linalg.lapack import decompose_finite
 from paddlewheel.ops.linalg.matmul import adjoint
 from paddlewheel.ops.linalg.matrices import (
     as_column,
@@ -24,8 +24,8 @@ from paddlewheel.ops.linalg.singular_values import svd
 from paddlewheel.ops.linalg.solvers import inverse
 from paddlewheel.ops.math.complex_numbers import imag
 from paddlewheel.ops.math.reduction import reduce_prod
+from paddlewheel.ops.shape.concat_split import stack
 from paddlewheel.ops.shape.diagonals import main_diagonal
-from paddlewheel.ops.shape.manipulation import stack
 from paddlewheel.ops.shape.views import broadcast_to, move_axis
 from paddlewheel.tensor.dispatch import composite, primitive, primitive_of_several
 from paddlewheel.tensor.tensor import Tensor
@@ -62,7 +62,7 @@ def _(x: Array) -> Array:
     out, determinants = np.empty(x.shape, x.dtype), np.asarray(np.linalg.det(x))
     regular = np.isfinite(determinants) & (abs(determinants) > np.sqrt(np.finfo(x.dtype).tiny))
     out[regular] = determinants[regular][:, None, None] * np.linalg.inv(x[regular]).mT
-    out[~regular] = on_finite(_cofactors_by_svd, x[~regular])[0]
+    out[~regular] = decompose_finite(_cofactors_by_svd, x[~regular])[0]
     return out
 
 

@@ -10,7 +10,7 @@ from paddlewheel.ir.dtypes import Kind
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ops.creation.constants import or_zeros
 from paddlewheel.ops.elementwise import conjugate
-from paddlewheel.ops.linalg.lapack import on_finite, triangle
+from paddlewheel.ops.linalg.lapack import decompose_finite, triangle
 from paddlewheel.ops.linalg.matmul import adjoint
 from paddlewheel.ops.linalg.matrices import (
     as_row,
@@ -37,7 +37,7 @@ def eigh(x: Tensor, UPLO: str = "L") -> tuple[TensorType, ...]:
 
 @eigh.kernel
 def _eigh(x: Array, uplo: Any) -> tuple[Array, ...]:
-    return on_finite(lambda x: np.linalg.eigh(x, uplo), triangle(x, uplo == "U"))
+    return decompose_finite(lambda x: np.linalg.eigh(x, uplo), triangle(x, uplo == "U"))
 
 
 @eigh.gradient
@@ -62,7 +62,9 @@ def eigvalsh(x: Tensor, uplo: str = "L", is_test: bool = False) -> tuple[TensorT
 def _(x: Array, uplo: Any, is_test: bool) -> tuple[Array, ...]:
     if not is_test:
         return _eigh(x, uplo)
-    return *on_finite(lambda x: [np.linalg.eigvalsh(x, uplo)], triangle(x, uplo == "U")), np.empty(0, x.dtype)
+    return *decompose_finite(lambda x: [np.linalg.eigvalsh(x, uplo)], triangle(x, uplo == "U")), np.empty(
+        0, x.dtype
+    )
 
 
 @eigvalsh.gradient
@@ -75,7 +77,7 @@ def _as_complex(x: Array) -> Array:
 
 
 @primitive_of_several(
-    widens=True, array_kernel=lambda x: tuple(map(_as_complex, on_finite(np.linalg.eig, x)))
+    widens=True, array_kernel=lambda x: tuple(map(_as_complex, decompose_finite(np.linalg.eig, x)))
 )
 def eig(x: Tensor) -> tuple[TensorType, ...]:
     batch, size = square_dims(x)

@@ -14,7 +14,7 @@ from paddlewheel.ops.casting import to_common_dtype
 from paddlewheel.ops.creation.constants import full, or_zeros
 from paddlewheel.ops.creation.triangular import tril, triu
 from paddlewheel.ops.elementwise import conjugate
-from paddlewheel.ops.linalg.lapack import on_finite, scipy_routine, triangle
+from paddlewheel.ops.linalg.lapack import decompose_finite, scipy_routine, triangle
 from paddlewheel.ops.linalg.matmul import adjoint
 from paddlewheel.ops.linalg.matrices import (
     hermitian_from_lower,
@@ -26,7 +26,8 @@ from paddlewheel.ops.linalg.matrices import (
 )
 from paddlewheel.ops.linalg.solvers import divide_by_adjoint, solve_adjoint, triangular_solve
 from paddlewheel.ops.rules import INTEGER, require_choice, require_kind
-from paddlewheel.ops.shape.views import concat, reshape_to
+from paddlewheel.ops.shape.concat_split import concat
+from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite, primitive, primitive_of_several
 from paddlewheel.tensor.tensor import Tensor
@@ -41,7 +42,7 @@ def cholesky(x: Tensor, upper: bool = False) -> TensorType:
 @cholesky.kernel
 def _(x: Array, upper: bool) -> Array:
     failure = "`x` is not positive definite"
-    return on_finite(lambda x: [np.linalg.cholesky(x, upper=upper)], triangle(x, upper), failure)[0]
+    return decompose_finite(lambda x: [np.linalg.cholesky(x, upper=upper)], triangle(x, upper), failure)[0]
 
 
 @cholesky.gradient

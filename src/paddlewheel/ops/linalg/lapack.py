@@ -31,7 +31,7 @@ def report_failure_as(reason: str) -> Iterator[None]:
         raise InvalidArgument(reason) from None
 
 
-def on_finite(
+def decompose_finite(
     decompose: Callable[[Array], Sequence[Array]], x: Array, failure: str = NOT_CONVERGED
 ) -> tuple[Array, ...]:
     """`decompose(x)`, with NaN for each matrix that is not finite: on those LAPACK may never return."""

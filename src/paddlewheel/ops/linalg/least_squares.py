@@ -9,6 +9,7 @@ import numpy as np
 from paddlewheel.ir.dims import are_known, larger
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_type, to_common_dtype
+from paddlewheel.ops.control.assertion import checked
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.linalg.eigen import eigh, eigvalsh
@@ -26,7 +27,7 @@ from paddlewheel.ops.linalg.singular_values import svd, svdvals
 from paddlewheel.ops.linalg.vector_norms import p_norm
 from paddlewheel.ops.math.arithmetic import abs, maximum, sign
 from paddlewheel.ops.math.complex_numbers import squared_magnitude
-from paddlewheel.ops.math.logic import checked, isnan
+from paddlewheel.ops.math.logic import isnan
 from paddlewheel.ops.math.reduction import all_, sum
 from paddlewheel.ops.rules import require_choice
 from paddlewheel.ops.shape.views import narrow

@@ -14,8 +14,7 @@ from paddlewheel.ops.elementwise import as_tensors, conjugate
 from paddlewheel.ops.rules import NUMERIC, require_kind
 from paddlewheel.ops.shape.views import move_axis, reshape_to
 from paddlewheel.support.errors import InvalidArgument
-from paddlewheel.tensor.autocast import with_bias
-from paddlewheel.tensor.dispatch import DispatchedOp, composite, dispatch, primitive
+from paddlewheel.tensor.dispatch import DispatchedOp, dispatch, primitive
 from paddlewheel.tensor.tensor import Tensor
 
 MULTIPLY_ADDS_PER_STEP = 4
@@ -79,8 +78,3 @@ class _Matmul(DispatchedOp[..., Tensor]):
 
 
 matmul = _Matmul("matmul", _matmul, decomposition=_matmul)
-
-
-@composite(inline=True)
-def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    return with_bias(matmul(x, weight), bias)

@@ -10,7 +10,7 @@ from paddlewheel.ir.graph import TensorType
 from paddlewheel.ops.creation.constants import full, or_zeros
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.linalg.factorizations import qr
-from paddlewheel.ops.linalg.lapack import on_finite
+from paddlewheel.ops.linalg.lapack import decompose_finite
 from paddlewheel.ops.linalg.matmul import adjoint
 from paddlewheel.ops.linalg.matrices import (
     as_column,
@@ -31,7 +31,7 @@ from paddlewheel.tensor.tensor import Tensor
 
 
 @primitive_of_several(
-    widens=True, array_kernel=lambda x, full: on_finite(lambda x: np.linalg.svd(x, full), x)
+    widens=True, array_kernel=lambda x, full: decompose_finite(lambda x: np.linalg.svd(x, full), x)
 )
 def svd(x: Tensor, full_matrices: bool = False) -> tuple[TensorType, ...]:
     batch, rows, columns = matrix_dims(x)
@@ -75,7 +75,7 @@ def _(g: tuple[Tensor | None, ...], out: tuple[Tensor, ...], x: Tensor, full_mat
 
 
 @primitive(
-    widens=True, array_kernel=lambda x: on_finite(lambda x: [np.linalg.svd(x, compute_uv=False)], x)[0]
+    widens=True, array_kernel=lambda x: decompose_finite(lambda x: [np.linalg.svd(x, compute_uv=False)], x)[0]
 )
 def svdvals(x: Tensor) -> TensorType:
     return svd.definition(x)[1]

@@ -5,12 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from paddlewheel.ir.dims import Dim
-from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ops.casting import to_common_dtype
-from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.creation.triangular import tril, triu
-from paddlewheel.ops.elementwise import conjugate, where
+from paddlewheel.ops.elementwise import conjugate
 from paddlewheel.ops.linalg.lapack import report_failure_as, scipy_routine
 from paddlewheel.ops.linalg.matmul import adjoint
 from paddlewheel.ops.linalg.matrices import as_column, identity_like, solution_dims, square_dims
@@ -126,15 +124,3 @@ def cholesky_inverse(x: Tensor, upper: bool) -> Tensor:
     """The inverse of the matrix whose Cholesky factor is `x`. As in Paddle, both triangles are read."""
     inverted = inverse(x)
     return inverted @ adjoint(inverted) if upper else adjoint(inverted) @ inverted
-
-
-@composite(widens=True)
-def matrix_power(x: Tensor, n: int) -> Tensor:
-    """By repeated squaring, of the inverse if `n` is negative."""
-    square_dims(x)
-    if n == 0:  # still a function of `x`, with a gradient of zeros
-        return where(full((), True, DType.BOOL), identity_like(x), x)
-    base = out = inverse(x) if n < 0 else x
-    for bit in f"{abs(n):b}"[1:]:
-        out = out @ out @ base if bit == "1" else out @ out
-    return out

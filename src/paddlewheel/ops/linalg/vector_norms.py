@@ -4,25 +4,23 @@ from __future__ import annotations
 
 import math
 
-from paddlewheel.ir.dims import differ
-from paddlewheel.ir.dtypes import DType
-from paddlewheel.ops.casting import as_type, to_common_dtype
+from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.linalg.matmul import matmul
 from paddlewheel.ops.math import reduction
 from paddlewheel.ops.math.arithmetic import abs, sqrt
 from paddlewheel.ops.math.complex_numbers import sgn, squared_magnitude
 from paddlewheel.ops.math.logic import isfinite
 from paddlewheel.ops.math.powers import pow
 from paddlewheel.ops.math.reduction import Axes, reduce_max, reduce_min, reduce_sum
-from paddlewheel.ops.rules import FLOAT, INEXACT, require_kind
+from paddlewheel.ops.rules import INEXACT, require_kind
+from paddlewheel.ops.shape.manipulation import existing_axis, unsqueeze
 from paddlewheel.ops.shape.views import detach, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor
 
 
-def _power(x: Tensor, exponent: float) -> Tensor:
+def nonnegative_power(x: Tensor, exponent: float) -> Tensor:
     """`x**exponent`, for an `x` that is negative only by rounding. Value and derivative are 0 up to 0."""
     positive = where(x <= 0, 1, x)
     return where(x <= 0, 0, sqrt(positive) if exponent == 0.5 else positive**exponent)
@@ -30,7 +28,7 @@ def _power(x: Tensor, exponent: float) -> Tensor:
 
 def _norm(x: Tensor, p: float, axes: Axes) -> Tensor:
     if p == 2:
-        return _power(reduction.sum(squared_magnitude(x), axes, None, True), 0.5)
+        return nonnegative_power(reduction.sum(squared_magnitude(x), axes, None, True), 0.5)
     sizes = abs(x)
     if p in (0, 1) or any(x.dims[axis] == 0 for axis in axes):
         return reduction.sum(sizes if p else where(sizes != 0, 1, sizes), axes, None, True)
@@ -38,7 +36,9 @@ def _norm(x: Tensor, p: float, axes: Axes) -> Tensor:
     if math.isinf(p):
         return extreme
     unit = detach(where(isfinite(extreme) & (extreme > 0), extreme, 1))  # so that no power overflows
-    norm = _power(reduction.sum(_power(sizes / unit, p), axes, None, True), 1 / p) * unit
+    norm = (
+        nonnegative_power(reduction.sum(nonnegative_power(sizes / unit, p), axes, None, True), 1 / p) * unit
+    )
     return norm if p > 0 else where(isfinite(extreme) & (extreme > 0), norm, extreme)
 
 
@@ -93,33 +93,6 @@ def squared_l2_norm(x: Tensor) -> Tensor:
     return reshape_to(reduction.sum(squared_magnitude(x)), (1,))
 
 
-@composite(widens=True)
-def dist(x: Tensor, y: Tensor, p: float = 2.0) -> Tensor:
-    return p_norm(x - y, p, asvector=True)
-
-
-@composite(internal=True, inline=True, widens=True, promote=to_common_dtype)
-def cdist(x: Tensor, y: Tensor, p: float, by_product: bool) -> Tensor:
-    """The `p`-norm distance from each row of `x` to each row of `y`.
-
-    With `by_product` and `p = 2`, its square is `|x|**2 + |y|**2 - 2 * x @ y.T`.
-    """
-    require_kind(x, INEXACT)
-    if x.ndim < 2 or y.ndim < 2 or differ(x.dims[-1], y.dims[-1]):
-        raise InvalidArgument(f"needs rows of equal length, but got shapes {list(x.dims)} and {list(y.dims)}")
-    if p < 0:
-        raise InvalidArgument(f"`p` is {p}, but must not be negative")
-    dtype, by_product = x.dtype, by_product and p == 2 and x.dtype.kind in FLOAT
-    if by_product:  # in double precision, since the terms cancel for points that are close
-        x, y = as_type(x, DType.FLOAT64), as_type(y, DType.FLOAT64)
-    first = reshape_to(x, (*x.dims[:-1], 1, x.dims[-1]))
-    second = reshape_to(y, (*y.dims[:-2], 1, *y.dims[-2:]))
-    if not by_product:
-        return p_norm(first - second, p)
-    squares = reduction.sum(first * first, (-1,)) + reduction.sum(second * second, (-1,))
-    return as_type(_power(squares - 2 * matmul(x, y, False, True), 0.5), dtype)
-
-
 def stable_p_norm(x: Tensor, p: float, axes: Axes) -> Tensor:
     """The `p`-norm of real vectors, with size 1 on `axes`. The gradient at a zero vector is zero.
 
@@ -135,3 +108,15 @@ def stable_p_norm(x: Tensor, p: float, axes: Axes) -> Tensor:
     total = reduce_sum(pow(x / unit if p == 2 else abs(x) / unit, p), axes)
     positive = where(total == 0, 1, total)
     return where(total == 0, 0, unit * (sqrt(positive) if p == 2 else pow(positive, 1 / p)))
+
+
+@composite(widens=True)
+def renorm(x: Tensor, p: float, axis: int, max_norm: float) -> Tensor:
+    """Each slice on `axis` whose `p`-norm exceeds `max_norm` is scaled down to it."""
+    if p <= 0 or max_norm < 0:
+        raise InvalidArgument(f"`p` ({p}) must be positive, and `max_norm` ({max_norm}) must not be negative")
+    axis = existing_axis(x, axis)
+    slices = unsqueeze(x, (-1,))  # so that a vector too has an axis to reduce
+    norm = vector_norm(slices, p, tuple(other for other in range(slices.ndim) if other != axis), True)
+    exceeds = norm > max_norm
+    return reshape_to(slices * where(exceeds, max_norm / where(exceeds, norm, 1), 1), x.dims)

@@ -7,9 +7,10 @@ from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import full, iota
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.indexing.gather import as_index, checked_index
+from paddlewheel.ops.indexing.indices import as_index, checked_index
 from paddlewheel.ops.indexing.take_put import put, take
-from paddlewheel.ops.loss.losses import Pair, class_column, cross_entropy_with_softmax
+from paddlewheel.ops.loss.classification import class_column, cross_entropy_with_softmax
+from paddlewheel.ops.loss.common import Pair
 from paddlewheel.ops.math import reduction
 from paddlewheel.ops.math.arithmetic import abs, clip
 from paddlewheel.ops.math.cumulative import cumsum
@@ -24,7 +25,7 @@ from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor, item_of
 
 
-def until_negative(indices: Tensor) -> Tensor:
+def before_first_negative(indices: Tensor) -> Tensor:
     """Which entries of each row come before its first negative one."""
     return cumsum(as_type(indices < 0, DType.INT64), 1) == 0
 
@@ -64,7 +65,7 @@ def hsigmoid_loss(
         raise InvalidArgument(
             f"`path_table` has shape {list(path.dims)}, but must have shape [{x.dims[0]}, n]"
         )
-    on_path = until_negative(as_index(path, "path_table"))
+    on_path = before_first_negative(as_index(path, "path_table"))
     nodes = where(on_path, path, 0)
     logits = reduction.sum(
         take(as_type(w, x.dtype), [nodes], 0) * reshape_to(x, (x.dims[0], 1, x.dims[1])), (2,)

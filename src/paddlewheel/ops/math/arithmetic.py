@@ -227,7 +227,7 @@ def _(x: Tensor, min: Any, max: Any) -> tuple[Any, ...] | None:
     return None if is_refused else lift_floats(x, min, max)
 
 
-def truncated_for(x: object, number: Any) -> Any:
+def truncate_for_integers(x: object, number: Any) -> Any:
     """`number` without its fraction if `x` is int32 or int64, as Paddle converts it to that dtype."""
     is_float = isinstance(number, float | np.floating) and math.isfinite(number)
     return int(number) if is_float and isinstance(x, Tensor) and x.dtype in TRUNCATING else number

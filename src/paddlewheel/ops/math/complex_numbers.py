@@ -17,7 +17,8 @@ from paddlewheel.ops.math.arithmetic import abs, sign
 from paddlewheel.ops.math.logic import isnan
 from paddlewheel.ops.math.transcendental import atan2, cos, sin
 from paddlewheel.ops.rules import ORDERED, require_kind
-from paddlewheel.ops.shape.views import broadcast_to, concat, narrow, reshape_to
+from paddlewheel.ops.shape.concat_split import concat
+from paddlewheel.ops.shape.views import broadcast_to, narrow, reshape_to
 from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Tensor

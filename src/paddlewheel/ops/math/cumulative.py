@@ -15,11 +15,12 @@ from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.elementwise import conjugate, where
 from paddlewheel.ops.indexing.gather import take_along_axis
 from paddlewheel.ops.math.logic import isfinite
-from paddlewheel.ops.math.reduction import accumulator
+from paddlewheel.ops.math.reduction import accumulator_dtype
 from paddlewheel.ops.math.transcendental import exp
 from paddlewheel.ops.rules import FLOAT, NUMERIC, ORDERED, require_choice, require_kind, wrap_axis
-from paddlewheel.ops.shape.manipulation import flip
-from paddlewheel.ops.shape.views import concat, move_axis, narrow, raveled, reshape_to
+from paddlewheel.ops.shape.concat_split import concat
+from paddlewheel.ops.shape.flip_roll import flip
+from paddlewheel.ops.shape.views import move_axis, narrow, raveled, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Tensor
@@ -42,7 +43,7 @@ def _(x: Array, axis: int, flatten: bool, exclusive: bool, reverse: bool) -> Arr
     terms, sums = (np.moveaxis(array, axis, 0)[:: -1 if reverse else 1] for array in (terms, out))
     if exclusive:
         terms, sums = terms[:-1], sums[1:]
-    sums[...] = np.cumsum(terms, 0, accumulator(x))
+    sums[...] = np.cumsum(terms, 0, accumulator_dtype(x))
     return out if flatten else out.reshape(x.shape)
 
 
@@ -76,7 +77,7 @@ def _odd_even_scan(factors: Array, terms: Array) -> Array:
 
 @recurrence.kernel
 def _(factors: Array, terms: Array) -> Array:
-    wide = accumulator(terms)
+    wide = accumulator_dtype(terms)
     return _odd_even_scan(factors.astype(wide), terms.astype(wide)).astype(terms.dtype)
 
 
@@ -92,7 +93,7 @@ def _(g: Tensor, out: Tensor, factors: Tensor, terms: Tensor) -> tuple[Tensor, T
 
 
 def _accumulating(ufunc: np.ufunc) -> Callable[[Array], Array]:
-    return lambda x: ufunc.accumulate(x, 0, accumulator(x)).astype(x.dtype, copy=False)
+    return lambda x: ufunc.accumulate(x, 0, accumulator_dtype(x)).astype(x.dtype, copy=False)
 
 
 @primitive(internal=True, array_kernel=_accumulating(np.multiply), widens=True)

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from paddlewheel.ir.dtypes import DType
-from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.ir.graph import Array
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.elementwise import Elementwise, as_tensors, elementwise
 from paddlewheel.ops.rules import BITS, INTEGER
-from paddlewheel.support.errors import InvalidArgument
-from paddlewheel.tensor.dispatch import composite, primitive
+from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Operand, Tensor
 
 
@@ -86,16 +85,3 @@ def logical_xor(x: Tensor, y: Tensor) -> Tensor:
 @composite()
 def logical_not(x: Tensor) -> Tensor:
     return ~as_type(x, DType.BOOL)
-
-
-@primitive(internal=True, gradient_rule=lambda g, out, x, valid, reason: g)
-def checked(x: Tensor, valid: Tensor, reason: str) -> TensorType:
-    """`x`, after a check at run time that all of `valid` is true. Type rules cannot check elements."""
-    return x.tensor_type
-
-
-@checked.kernel
-def _(x: Array, valid: Array, reason: str) -> Array:
-    if not valid.all():
-        raise InvalidArgument(reason)
-    return x.copy()

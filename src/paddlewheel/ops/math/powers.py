@@ -8,9 +8,9 @@ import numpy as np
 
 from paddlewheel.ir.dtypes import Number
 from paddlewheel.ir.graph import Array
-from paddlewheel.ops.casting import as_computed, as_type
+from paddlewheel.ops.casting import as_type, integers_as_float32
 from paddlewheel.ops.elementwise import as_tensors, conjugate, elementwise, where
-from paddlewheel.ops.math.arithmetic import lift_floats, square, truncated_for
+from paddlewheel.ops.math.arithmetic import lift_floats, square, truncate_for_integers
 from paddlewheel.ops.math.transcendental import log
 from paddlewheel.ops.rules import NUMERIC
 from paddlewheel.tensor.dispatch import DispatchedOp, composite, dispatch
@@ -42,7 +42,7 @@ def _(g: Tensor, out: Tensor, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
 @composite(widens=True)
 def pow(x: Tensor, y: Number) -> Tensor:
     """`x**y` for a number `y`. The exponents 1 to 4 are unrolled into products."""
-    x, exponent = as_tensors(x, y := truncated_for(x, y))
+    x, exponent = as_tensors(x, y := truncate_for_integers(x, y))
     if y in _UNROLLED_EXPONENTS:
         x = as_type(x, exponent.dtype)
         return x if y == 1 else x * x if y == 2 else x * x * x if y == 3 else square(x * x)
@@ -51,7 +51,7 @@ def pow(x: Tensor, y: Number) -> Tensor:
 
 def _power_operator(x: Operand, y: Operand) -> Tensor:
     if isinstance(x, Tensor) and isinstance(y, Number):
-        return pow(as_computed(x) if isinstance(y, float) else x, y)
+        return pow(integers_as_float32(x) if isinstance(y, float) else x, y)
     return elementwise_pow(x, y)
 
 

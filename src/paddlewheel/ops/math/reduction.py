@@ -12,10 +12,9 @@ from paddlewheel.ir.dtypes import DType, Kind
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ir.op import Op
 from paddlewheel.ops.casting import as_inexact, as_type
-from paddlewheel.ops.creation.constants import full, positions
+from paddlewheel.ops.creation.constants import positions
 from paddlewheel.ops.elementwise import conjugate, where
-from paddlewheel.ops.math.arithmetic import add, maximum, minimum, multiply, sqrt
-from paddlewheel.ops.math.complex_numbers import real
+from paddlewheel.ops.math.arithmetic import add, maximum, minimum, multiply
 from paddlewheel.ops.math.logic import isfinite, isnan
 from paddlewheel.ops.math.transcendental import exp, log
 from paddlewheel.ops.rules import FLOAT_TRAITS, NUMERIC, ORDERED, TRUNCATING, require_kind, wrap_axes
@@ -29,7 +28,7 @@ Axes = tuple[int, ...]
 _ACCUMULATORS = {"f": np.dtype(np.float64), "F": np.dtype(np.complex128)}
 
 
-def accumulator(x: Array) -> np.dtype[Any]:
+def accumulator_dtype(x: Array) -> np.dtype[Any]:
     """The type in which a long sum of such elements stays accurate."""
     return _ACCUMULATORS.get(x.dtype.char, x.dtype)
 
@@ -46,7 +45,7 @@ def _reduction(
         return TensorType(tuple(1 if axis in axes else size for axis, size in enumerate(x.dims)), x.dtype)
 
     def kernel(x: Array, axes: Axes) -> Array:
-        wide = accumulator(x) if ufunc is np.add else x.dtype
+        wide = accumulator_dtype(x) if ufunc is np.add else x.dtype
         return ufunc.reduce(x, axes, wide, keepdims=True).astype(x.dtype, copy=False)
 
     return DispatchedOp(
@@ -199,32 +198,6 @@ def _reduce_logsumexp(x: Tensor, axes: Axes) -> Tensor:
 @composite(widens=True)
 def logsumexp(x: Tensor, axis: Axes = (), keepdim: bool = False, reduce_all: bool = False) -> Tensor:
     return reduce_over(_reduce_logsumexp, as_inexact(x), () if reduce_all else axis, keepdim)
-
-
-def _centred(x: Tensor, axis: Axes) -> Tensor:
-    if x.dtype in TRUNCATING:
-        return as_type(x, DType.FLOAT64) - mean(x, axis, True)
-    x = as_inexact(x)
-    return x - reduce_mean(x, reduced_axes(x, axis))
-
-
-@composite(inline=True, widens=True)
-def variance(x: Tensor, axis: Axes, keepdim: bool, correction: float) -> Tensor:
-    """`sum(abs(x - mean(x))**2) / (count - correction)`.
-
-    As in Paddle, integers deviate from their truncated mean, and the result is truncated too.
-    """
-    axes, centred = reduced_axes(x, axis), _centred(x, axis)
-    squares = sum(real(centred * conjugate(centred)), axis, None, keepdim)
-    count = full((), product(x.dims[index] for index in axes), squares.dtype)
-    out = squares / maximum(count - correction, 0)
-    return as_type(out, x.dtype) if x.dtype in TRUNCATING else out
-
-
-@composite(internal=True, inline=True, widens=True)
-def deviation(x: Tensor, axis: Axes, keepdim: bool, correction: float) -> Tensor:
-    """The standard deviation, which is `paddle.std`."""
-    return sqrt(variance(x, axis, keepdim, correction))
 
 
 @composite(internal=True, **FLOAT_TRAITS)

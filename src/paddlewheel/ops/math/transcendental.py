@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from paddlewheel.ir.graph import Array
-from paddlewheel.ops.casting import as_computed, to_common_dtype
+from paddlewheel.ops.casting import integers_as_float32, to_common_dtype
 from paddlewheel.ops.elementwise import Elementwise, elementwise, where
 from paddlewheel.ops.math.arithmetic import abs, clip, maximum, rsqrt
 from paddlewheel.ops.rules import FLOAT, INEXACT
@@ -96,7 +96,7 @@ def _difference(x: Tensor, y: Tensor) -> Tensor:
 @composite(internal=True, widens=True, promote=to_common_dtype)
 def logaddexp(x: Tensor, y: Tensor) -> Tensor:
     """`log(exp(x) + exp(y))`, as `max(x, y) + log1p(exp(-abs(x - y)))`, which cannot overflow."""
-    x, y = as_computed(x), as_computed(y)
+    x, y = integers_as_float32(x), integers_as_float32(y)
     return maximum(x, y) + log1p(exp(-abs(_difference(x, y))))
 
 
@@ -110,7 +110,7 @@ def _(g: Tensor, out: Tensor, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
 @composite(widens=True)
 def logit(x: Tensor, eps: float = 1e-6) -> Tensor:
     """`log(x / (1 - x))`. Unless `eps` is 0, `x` is first clipped to `[eps, 1 - eps]`."""
-    x = as_computed(x)
+    x = integers_as_float32(x)
     if eps:
         x = clip(clip(x, None, 1 - eps), eps, None)
     return log(x) - log1p(-x)

@@ -11,6 +11,7 @@ from paddlewheel.ops.math.arithmetic import abs, maximum, minimum
 from paddlewheel.ops.math.reduction import first_max, reduce_max, reduce_sum, reduced_axes
 from paddlewheel.ops.math.transcendental import erf, exp, expm1, log, log1p, sigmoid, tanh
 from paddlewheel.ops.rules import FLOAT_TRAITS, require_choice, require_rank, with_size, wrap_axis
+from paddlewheel.ops.shape.concat_split import split_with_num
 from paddlewheel.ops.shape.views import narrow, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
@@ -270,3 +271,10 @@ def log_softmax(x: Tensor, axis: int = -1) -> Tensor:
 @log_softmax.gradient
 def _(g: Tensor, out: Tensor, x: Tensor, axis: int) -> Tensor:
     return g - exp(out) * reduce_sum(g, reduced_axes(x, (axis,)))
+
+
+@composite(**FLOAT_TRAITS)
+def swiglu(x: Tensor, y: Tensor | None) -> Tensor:
+    """`silu(x) * y`. Without `y`, the operands are the halves of the last axis of `x`."""
+    gate, value = split_with_num(x, 2, -1) if y is None else (x, y)
+    return silu(gate) * value

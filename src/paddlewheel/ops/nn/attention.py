@@ -6,7 +6,7 @@ import math
 
 from paddlewheel.ir.dims import Extent, broadcast, differ, shapes_differ
 from paddlewheel.ir.dtypes import DType
-from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.casting import as_compute_dtype, as_type
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.creation.triangular import tril
 from paddlewheel.ops.elementwise import where
@@ -15,7 +15,6 @@ from paddlewheel.ops.math.reduction import all_, logsumexp
 from paddlewheel.ops.math.transcendental import tanh
 from paddlewheel.ops.nn.activation import softmax
 from paddlewheel.ops.nn.dropout import UPSCALE, dropout
-from paddlewheel.ops.normalization.standardization import computed_as
 from paddlewheel.ops.rules import FLOAT, require_kind, require_rank
 from paddlewheel.ops.shape.manipulation import expand, squeeze, unsqueeze
 from paddlewheel.ops.shape.views import detach, reshape, transpose
@@ -65,7 +64,7 @@ def multi_head_attention(
     return reshape(out, (0, 0, heads * value.dims[3])), weights
 
 
-def for_each_head(x: Tensor, heads: Extent, name: str) -> Tensor:
+def repeat_kv_heads(x: Tensor, heads: Extent, name: str) -> Tensor:
     """For grouped-query attention: each head of a key or value, repeated for its group of query heads."""
     shared = x.dims[1]
     if heads == shared:
@@ -83,7 +82,7 @@ def _scores(query: Tensor, key: Tensor, value: Tensor, scale: float | None) -> T
         require_kind(x, FLOAT, name)
     query, key = transpose(query, _SWAP_HEADS_AND_TIME), transpose(key, _SWAP_HEADS_AND_TIME)
     scale = max(int(query.dims[3]), 1) ** -0.5 if scale is None else scale
-    return matmul(query * scale, for_each_head(key, query.dims[1], "key"), False, True)
+    return matmul(query * scale, repeat_kv_heads(key, query.dims[1], "key"), False, True)
 
 
 def _masked_softmax(scores: Tensor, mask: Tensor | None) -> Tensor:
@@ -97,7 +96,7 @@ def _masked_softmax(scores: Tensor, mask: Tensor | None) -> Tensor:
 
 
 def _weighted_values(weights: Tensor, value: Tensor) -> Tensor:
-    value = for_each_head(transpose(value, _SWAP_HEADS_AND_TIME), weights.dims[1], "value")
+    value = repeat_kv_heads(transpose(value, _SWAP_HEADS_AND_TIME), weights.dims[1], "value")
     return transpose(matmul(weights, value), _SWAP_HEADS_AND_TIME)
 
 
@@ -143,5 +142,5 @@ def attention_in_detail(
     if softcap:
         scores = softcap * tanh(scores / softcap)
     weights = _with_dropout(_masked_softmax(scores, visible), dropout_p, seed)
-    seen = computed_as(detach(scores if visible is None else where(visible, scores, -math.inf)))
+    seen = as_compute_dtype(detach(scores if visible is None else where(visible, scores, -math.inf)))
     return _weighted_values(weights, value), weights, logsumexp(seen, (-1,))

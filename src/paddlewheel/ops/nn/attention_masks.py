@@ -8,11 +8,13 @@ from paddlewheel.ir.dims import Extent, differ, product, shapes_differ
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.creation.constants import full, iota, positions
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.indexing.gather import as_index, checked_index, index_select
+from paddlewheel.ops.indexing.gather import index_select
+from paddlewheel.ops.indexing.indices import as_index, checked_index
 from paddlewheel.ops.indexing.scatter import index_add, put_along_axis
 from paddlewheel.ops.rules import require_choice, require_rank
-from paddlewheel.ops.search.sorting import searchsorted
-from paddlewheel.ops.shape.manipulation import unbind, unsqueeze
+from paddlewheel.ops.search.searching import searchsorted
+from paddlewheel.ops.shape.concat_split import unbind
+from paddlewheel.ops.shape.manipulation import unsqueeze
 from paddlewheel.ops.shape.views import broadcast_to, narrow, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Tensor
@@ -25,14 +27,16 @@ def _rows_and_columns(queries: Extent, keys: Extent) -> tuple[Tensor, Tensor]:
     return positions((queries, keys), 0), positions((queries, keys), 1)
 
 
-def band(queries: Extent, keys: Extent, shift: Tensor | Extent, before: int, after: int) -> Tensor:
+def sliding_window_mask(
+    queries: Extent, keys: Extent, shift: Tensor | Extent, before: int, after: int
+) -> Tensor:
     """Query `i` sees the keys from `i + shift - before` to `i + shift + after`. -1 means no limit."""
     rows, columns = _rows_and_columns(queries, keys)
     ahead = columns - rows - shift
     return (ahead >= (-before if before >= 0 else ahead)) & (ahead <= (after if after >= 0 else ahead))
 
 
-def by_row_ranges(bounds: Tensor, queries: Extent, causal: bool) -> Tensor:
+def row_range_mask(bounds: Tensor, queries: Extent, causal: bool) -> Tensor:
     """`bounds[batch, head, key]` holds the ends of one or two runs of queries that do not see the key."""
     require_rank(bounds, 4, "startend_row_indices")
     require_choice(bounds.dims[3], (1, 2) if causal else (2, 4), "startend_row_indices.shape[3]")
@@ -45,7 +49,7 @@ def by_row_ranges(bounds: Tensor, queries: Extent, causal: bool) -> Tensor:
     return (rows < start) | (rows >= ends[0]) if causal else (rows < start) & (rows >= ends[0])
 
 
-def by_blocks(kept: Tensor, queries: Extent, keys: Extent) -> Tensor:
+def block_sparse_mask(kept: Tensor, queries: Extent, keys: Extent) -> Tensor:
     """`kept[batch, head, i, j]` tells whether block `i` of the queries sees block `j` of the keys."""
     needed = (queries + BLOCK - 1) // BLOCK, (keys + BLOCK - 1) // BLOCK
     if shapes_differ(kept.dims[2:], needed):
@@ -53,7 +57,7 @@ def by_blocks(kept: Tensor, queries: Extent, keys: Extent) -> Tensor:
     return index_select(index_select(kept, iota(queries) // BLOCK, 2), iota(keys) // BLOCK, 3) != 0
 
 
-def by_sparse_rows(offsets: Tensor, columns: Tensor, queries: Extent, keys: Extent) -> Tensor:
+def csr_mask(offsets: Tensor, columns: Tensor, queries: Extent, keys: Extent) -> Tensor:
     """The mask of a matrix in compressed sparse rows. Columns past a head's last offset are padding."""
     require_rank(columns, 3, "sparse_csr_columns")
     heads = columns.dims[:2]
@@ -100,12 +104,12 @@ class VarlenBatch(NamedTuple):
     def _filled_part(self, x: Tensor) -> Tensor:
         return where(reshape_to(self.is_filled, (*self.rows.dims, *(1,) * (x.ndim - 2))), x, 0)
 
-    def apart(self, x: Tensor) -> Tensor:
+    def to_padded(self, x: Tensor) -> Tensor:
         """`[total, ...]` as `[sequences, longest, ...]`, padded with zeros."""
         taken = index_select(x, reshape_to(self.rows, (product(self.rows.dims),)))
         return self._filled_part(reshape_to(taken, (*self.rows.dims, *x.dims[1:])))
 
-    def together(self, x: Tensor, total: Extent) -> Tensor:
+    def from_padded(self, x: Tensor, total: Extent) -> Tensor:
         """The inverse of `to_padded`. Rows that belong to no sequence are zero."""
         count = product(self.rows.dims)
         values = reshape_to(self._filled_part(x), (count, *x.dims[2:]))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from paddlewheel.ir.dims import shapes_differ
 from paddlewheel.ops.control.scan import Tensors, scan
 from paddlewheel.ops.creation.constants import iota, positions
-from paddlewheel.ops.indexing.gather import as_index, checked_index
+from paddlewheel.ops.indexing.indices import as_index, checked_index
 from paddlewheel.ops.indexing.take_put import take
 from paddlewheel.ops.rules import INTEGER, require_kind
 from paddlewheel.ops.shape.views import broadcast_to, reshape_to

@@ -32,7 +32,7 @@ def _output_dims(x: Dims, filter: Dims, window: Window, groups: int) -> Dims:
             f"the input has {x[1]} channels, but a filter of shape {list(filter)} in {groups} group(s) needs "
             f"{filter[1] * groups}, and a number of outputs that the groups divide"
         )
-    return (x[0], filter[0], *window.fits(x[2:]))
+    return (x[0], filter[0], *window.output_size(x[2:]))
 
 
 def _check_gradient(g: Tensor, dims: Dims) -> None:

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from paddlewheel.ir.dims import differ, product, shapes_differ
-from paddlewheel.ops.creation.constants import full
+from paddlewheel.ir.dims import differ, shapes_differ
 from paddlewheel.ops.linalg.matmul import matmul
 from paddlewheel.ops.math.reduction import sum
-from paddlewheel.ops.nn.activation import silu
 from paddlewheel.ops.normalization.affine import reshape_parameter, scale_and_shift
 from paddlewheel.ops.rules import FLOAT_TRAITS, require_rank
-from paddlewheel.ops.shape.manipulation import split_with_num
 from paddlewheel.ops.shape.views import move_axis, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.autocast import with_bias
@@ -38,19 +35,6 @@ def bilinear(x: Tensor, y: Tensor, weight: Tensor, bias: Tensor | None) -> Tenso
     return scale_and_shift(out, None, reshape_parameter(bias, (outputs,), out.dtype, "bias"))
 
 
-@composite(**FLOAT_TRAITS)
-def swiglu(x: Tensor, y: Tensor | None) -> Tensor:
-    """`silu(x) * y`. Without `y`, the operands are the halves of the last axis of `x`."""
-    gate, value = split_with_num(x, 2, -1) if y is None else (x, y)
-    return silu(gate) * value
-
-
-@composite(**FLOAT_TRAITS)
-def label_smooth(label: Tensor, prior_dist: Tensor | None, epsilon: float = 0.0) -> Tensor:
-    """`(1 - epsilon) * label + epsilon * prior_dist`. The default prior is uniform."""
-    if not 0 <= epsilon <= 1:
-        raise InvalidArgument(f"`epsilon` is {epsilon}, but must be between 0 and 1")
-    classes = label.dims[-1:]
-    prior = reshape_parameter(prior_dist, classes, label.dtype, "prior_dist")
-    share = full((), epsilon, label.dtype) / product(classes) if prior is None else epsilon * prior
-    return (1 - epsilon) * label + share
+@composite(inline=True)
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    return with_bias(matmul(x, weight), bias)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from paddlewheel.ir.dims import Dims
 from paddlewheel.ir.dtypes import DType
-from paddlewheel.ops.casting import cast
+from paddlewheel.ops.casting import as_type, cast
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.random.generation import key_from, lift_to_float64, random_unit
+from paddlewheel.ops.nn.activation import SELU_ALPHA, SELU_SCALE
+from paddlewheel.ops.random.generation import key_from, lift_to_float64, random_unit, uniform
 from paddlewheel.ops.rules import FLOAT_TRAITS, require_choice, wrap_axes
 from paddlewheel.ops.shape.views import detach
 from paddlewheel.support.errors import InvalidArgument
@@ -86,3 +88,20 @@ def dropout_along(x: Tensor, axes: tuple[int, ...], p: Operand, is_test: bool, m
 def _(x: Tensor, axes: tuple[int, ...], p: Any, *others: Any) -> tuple[Any, ...] | None:
     lifted = lift_to_float64(p)
     return (x, axes, *lifted, *others) if lifted and 0 <= p <= 1 else None
+
+
+def unit_noise(dims: Dims, dtype: DType) -> Tensor:
+    """Uniform in [0, 1), and for one seed the same in every dtype."""
+    return as_type(uniform(dims, DType.FLOAT32, 0.0, 1.0), dtype)
+
+
+@composite(internal=True, inline=True, **FLOAT_TRAITS)
+def alpha_dropout(x: Tensor, p: float, drawn_axes: int) -> Tensor:
+    """Dropout to SELU's lower limit, then an affine map that restores mean 0 and variance 1.
+
+    There is one draw for each position on the first `drawn_axes`.
+    """
+    saturation = -SELU_SCALE * SELU_ALPHA
+    draws = unit_noise((*x.dims[:drawn_axes], *(1,) * (x.ndim - drawn_axes)), x.dtype)
+    variance = (1 - p) * (1 + p * saturation**2)
+    return (where(draws < p, saturation, x) - p * saturation) * (variance**-0.5 if variance else 1)

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from paddlewheel.ir.dims import Extent, below
 from paddlewheel.ir.dtypes import DType
-from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.casting import as_compute_dtype, as_type
 from paddlewheel.ops.creation.constants import full, iota
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.indexing.gather import as_index, checked_index
+from paddlewheel.ops.indexing.indices import as_index, checked_index
 from paddlewheel.ops.indexing.take_put import put, take
 from paddlewheel.ops.linalg.vector_norms import stable_p_norm
-from paddlewheel.ops.normalization.standardization import computed_as
 from paddlewheel.ops.rules import require_rank
 from paddlewheel.ops.shape.manipulation import unsqueeze
 from paddlewheel.ops.shape.views import reshape_to
@@ -23,7 +22,7 @@ from paddlewheel.tensor.views import write
 @composite(internal=True, inline=True)
 def limit_row_norms(ids: Tensor, weight: Tensor, max_norm: float, norm_type: float) -> Tensor:
     """Shrink, in place, those rows of `weight` that `ids` name and that are longer than `max_norm`."""
-    rows = computed_as(embedding(ids, weight))
+    rows = as_compute_dtype(embedding(ids, weight))
     norms = stable_p_norm(rows, norm_type, (rows.ndim - 1,))
     limited = where(norms > max_norm, rows * (max_norm / (norms + 1e-7)), rows)
     return write(weight, put(weight, [ids], as_type(limited, weight.dtype), 0, "assign"))

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from paddlewheel.ir.dims import Dims, Extent
 from paddlewheel.ir.dtypes import DType
-from paddlewheel.ops.casting import as_type, cast
-from paddlewheel.ops.creation.constants import full, full_int_array, iota
+from paddlewheel.ops.casting import as_compute_dtype, as_type, cast
+from paddlewheel.ops.creation.constants import full, iota
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.indexing.gather import as_index, checked_index, index_select, take_along_axis
+from paddlewheel.ops.indexing.gather import index_select, take_along_axis
+from paddlewheel.ops.indexing.indices import as_index, checked_index
 from paddlewheel.ops.indexing.scatter import scatter
 from paddlewheel.ops.math import reduction
 from paddlewheel.ops.math.cumulative import cumsum
-from paddlewheel.ops.normalization.standardization import computed_as
 from paddlewheel.ops.rules import require_rank
+from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.ops.shape.manipulation import flatten, unsqueeze
-from paddlewheel.ops.shape.views import concat, narrow, reshape_to
+from paddlewheel.ops.shape.sizes import full_int_array
+from paddlewheel.ops.shape.views import narrow, reshape_to
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor
 
@@ -90,6 +92,6 @@ def moe_unpermute(
 ) -> tuple[Tensor, Tensor]:
     """The sum of each token's rows in the buffer of `moe_permute`, and the probability of each route."""
     slots = _slots(rowmap, _routes(routemap, num_experts))
-    rows, shares = computed_as(_rows(buffer, slots)), _rows(flatten(probabilities, 0, -1), slots)
+    rows, shares = as_compute_dtype(_rows(buffer, slots)), _rows(flatten(probabilities, 0, -1), slots)
     weighted = rows * unsqueeze(shares, (2,)) if is_weighted else rows
     return as_type(reduction.sum(weighted, (1,)), buffer.dtype), shares

@@ -12,7 +12,7 @@ from paddlewheel.ops.indexing.gather import index_select, take_along_axis
 from paddlewheel.ops.math.arithmetic import minimum
 from paddlewheel.ops.random.generation import uniform
 from paddlewheel.ops.rules import FLOAT_TRAITS, require_rank
-from paddlewheel.ops.search.sorting import argmax
+from paddlewheel.ops.search.searching import argmax
 from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite

@@ -38,7 +38,7 @@ def window_sum(x: Tensor, window: Window) -> Tensor:
 
 @window_sum.typed
 def _(x: Tensor, window: Window) -> TensorType:
-    return TensorType((*x.dims[:2], *window.fits(x.dims[2:])), x.dtype)
+    return TensorType((*x.dims[:2], *window.output_size(x.dims[2:])), x.dtype)
 
 
 def _window(x: Tensor, size: Dims, strides: Dims, paddings: Dims, algorithm: str) -> Window:

@@ -2,26 +2,19 @@
 
 from __future__ import annotations
 
-from paddlewheel.ir.dims import Dims
-from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import full, positions
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.math.arithmetic import maximum
 from paddlewheel.ops.math.transcendental import log
-from paddlewheel.ops.nn.activation import SELU_ALPHA, SELU_SCALE, softmax
-from paddlewheel.ops.random.generation import uniform
+from paddlewheel.ops.nn.activation import softmax
+from paddlewheel.ops.nn.dropout import unit_noise
 from paddlewheel.ops.rules import FLOAT_TRAITS, wrap_axis
-from paddlewheel.ops.search.sorting import argmax
+from paddlewheel.ops.search.searching import argmax
 from paddlewheel.ops.shape.views import detach
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor
-
-
-def unit_noise(dims: Dims, dtype: DType) -> Tensor:
-    """Uniform in [0, 1), and for one seed the same in every dtype."""
-    return as_type(uniform(dims, DType.FLOAT32, 0.0, 1.0), dtype)
 
 
 @composite(**FLOAT_TRAITS)
@@ -54,15 +47,3 @@ def gumbel_softmax(x: Tensor, temperature: float = 1.0, hard: bool = False, axis
     is_chosen = positions(x.dims, wrap_axis(axis, x.ndim)) == argmax(soft, axis, True)
     # Paddle takes the slope of the softmax at the one-hot result, where it is zero.
     return as_type(is_chosen, x.dtype) + 0 * soft
-
-
-@composite(internal=True, inline=True, **FLOAT_TRAITS)
-def alpha_dropout(x: Tensor, p: float, drawn_axes: int) -> Tensor:
-    """Dropout to SELU's lower limit, then an affine map that restores mean 0 and variance 1.
-
-    There is one draw for each position on the first `drawn_axes`.
-    """
-    saturation = -SELU_SCALE * SELU_ALPHA
-    draws = unit_noise((*x.dims[:drawn_axes], *(1,) * (x.ndim - drawn_axes)), x.dtype)
-    variance = (1 - p) * (1 + p * saturation**2)
-    return (where(draws < p, saturation, x) - p * saturation) * (variance**-0.5 if variance else 1)

@@ -8,18 +8,18 @@ from typing import NamedTuple
 from paddlewheel.ir.dims import Dims, Extent, shapes_differ
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import to_common_dtype
+from paddlewheel.ops.control.assertion import checked
 from paddlewheel.ops.control.scan import Tensors, scan
 from paddlewheel.ops.creation.constants import full, positions
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.indexing.gather import as_index
+from paddlewheel.ops.indexing.indices import as_index
 from paddlewheel.ops.linalg.matmul import matmul
-from paddlewheel.ops.math.logic import checked
 from paddlewheel.ops.math.transcendental import sigmoid, tanh
 from paddlewheel.ops.nn.activation import relu
 from paddlewheel.ops.nn.dropout import UPSCALE, dropout
 from paddlewheel.ops.rules import FLOAT, require_choice, require_kind, require_rank
-from paddlewheel.ops.shape.manipulation import split_with_num, stack, unbind
-from paddlewheel.ops.shape.views import concat, reshape_to
+from paddlewheel.ops.shape.concat_split import concat, split_with_num, stack, unbind
+from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.autocast import with_bias
 from paddlewheel.tensor.dispatch import composite

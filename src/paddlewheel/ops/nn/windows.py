@@ -68,7 +68,7 @@ class Window(NamedTuple):
                     f"{name} is {list(values)}, but must be {rank} integers in [{least}, 2**31)"
                 )
 
-    def fits(self, spatial: Dims) -> Dims:
+    def output_size(self, spatial: Dims) -> Dims:
         """How many windows fit along each axis. Also checks the window."""
         self.check(len(spatial))
         room = [
@@ -87,7 +87,7 @@ class Window(NamedTuple):
         """For each tap: its position, the windows in which it is not padding, and the input that it reads."""
         per_axis = []
         for extent, count, size, stride, dilation, before, _ in zip(
-            spatial, self.fits(tuple(spatial)), *self
+            spatial, self.output_size(tuple(spatial)), *self
         ):
             entries = []
             for tap in range(size):
@@ -109,11 +109,11 @@ class Window(NamedTuple):
 def _pooled(x: Tensor, window: Window) -> Dims:
     require_rank(x, len(window.size) + 2)
     require_kind(x, FLOAT)
-    return (*x.dims[:2], *window.fits(x.dims[2:]))
+    return (*x.dims[:2], *window.output_size(x.dims[2:]))
 
 
 def _filled(x: Array, window: Window, value: Any, dtype: Any = None) -> Array:
-    return np.full_like(x, value, dtype, shape=(*x.shape[:2], *window.fits(x.shape[2:])))
+    return np.full_like(x, value, dtype, shape=(*x.shape[:2], *window.output_size(x.shape[2:])))
 
 
 def _cost(out: Value, *args: Any) -> int:
@@ -166,7 +166,7 @@ def _check_choices(chosen: Tensor, dims: Dims) -> None:
 @primitive(internal=True, widens=True, cost=_cost)
 def window_scatter(x: Tensor, chosen: Tensor, window: Window, shape: Dims) -> TensorType:
     """Add each element of `x` to the chosen tap of its window, in zeros of `shape`."""
-    for given in (x.dims, (*shape[:2], *window.fits(shape[2:]))):
+    for given in (x.dims, (*shape[:2], *window.output_size(shape[2:]))):
         _check_choices(chosen, given)
     return TensorType(shape, x.dtype)
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from paddlewheel.ir.dims import below, product
 from paddlewheel.ir.dtypes import DType
-from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.casting import as_compute_dtype, as_type
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.math.arithmetic import rsqrt
 from paddlewheel.ops.normalization.affine import reshape_parameter, scale_and_shift
-from paddlewheel.ops.normalization.standardization import computed_as, standardize
+from paddlewheel.ops.normalization.standardization import standardize
 from paddlewheel.ops.rules import with_size
 from paddlewheel.ops.shape.views import detach, reshape_to
 from paddlewheel.support.errors import InvalidArgument
@@ -40,7 +40,7 @@ def batch_norm(
     if x.ndim < 2:
         raise InvalidArgument(f"`x` has shape {list(x.dims)}, but needs a batch axis and a channel axis")
     channel = x.ndim - 1 if data_format.endswith("C") else 1
-    data = computed_as(x)
+    data = as_compute_dtype(x)
     per_channel = with_size((1,) * x.ndim, channel, x.dims[channel])
     named = {"mean": mean, "variance": variance, "scale": scale, "bias": bias}
     used_mean, used_variance, scale, bias = (

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from paddlewheel.ir.dims import product
-from paddlewheel.ops.casting import as_wide
 from paddlewheel.ops.creation.constants import zeros_like
 from paddlewheel.ops.math.arithmetic import rsqrt
 from paddlewheel.ops.math.reduction import Axes, reduce_mean
-from paddlewheel.ops.rules import FLOAT, require_kind
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor
 
@@ -39,9 +37,3 @@ def _(gradients: tuple[Tensor | None, ...], results: Triple, x: Tensor, axes: Ax
     if by_mean is not None:
         total = total + by_mean / count
     return total if by_variance is None else total + (x - mean) * (by_variance * 2 / count)
-
-
-def computed_as(x: Tensor) -> Tensor:
-    """`x`, which must be a float, in at least float32: for ops that round only their main result back."""
-    require_kind(x, FLOAT)
-    return as_wide(x)

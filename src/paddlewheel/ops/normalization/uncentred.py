@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from paddlewheel.ir.dims import Dims, shapes_differ
-from paddlewheel.ops.casting import as_type, to_common_dtype
+from paddlewheel.ops.casting import as_compute_dtype, as_type
 from paddlewheel.ops.linalg.vector_norms import stable_p_norm
 from paddlewheel.ops.math.arithmetic import maximum, rsqrt, sqrt
-from paddlewheel.ops.math.reduction import reduce_mean, reduce_over, reduce_sum, reduced_axes
+from paddlewheel.ops.math.reduction import reduce_mean, reduce_sum, reduced_axes
 from paddlewheel.ops.normalization.affine import reshape_parameter, scale_and_shift
-from paddlewheel.ops.normalization.standardization import computed_as
 from paddlewheel.ops.rules import FLOAT, FLOAT_TRAITS, require_kind
-from paddlewheel.ops.shape.manipulation import broadcast_tensors
 from paddlewheel.ops.shape.padding import pad
 from paddlewheel.ops.shape.views import detach, narrow, reshape_to
 from paddlewheel.support.errors import InvalidArgument
@@ -33,7 +31,7 @@ def rms_norm(x: Tensor, scale: Tensor | None, normalized_shape: Dims = (), epsil
     first = x.ndim - len(normalized_shape)
     if not normalized_shape or first < 0 or shapes_differ(x.dims[first:], normalized_shape):
         raise InvalidArgument(f"`x` has shape {list(x.dims)}, but must end in {list(normalized_shape)}")
-    data = computed_as(x)
+    data = as_compute_dtype(x)
     factor = rsqrt(reduce_mean(data * data, tuple(range(first, x.ndim))) + epsilon)
     out = scale_and_shift(
         data * factor, reshape_parameter(scale, normalized_shape, data.dtype, "scale"), None
@@ -61,18 +59,6 @@ def lrn(
     first, *others = (narrow(squares, channel, shift, x.dims[channel]) for shift in range(n))
     energy = k + alpha * sum(others, first)
     return x * energy**-beta, energy
-
-
-@composite(internal=True, inline=True, promote=to_common_dtype, widens=True)
-def cosine_similarity(x: Tensor, y: Tensor, axis: int, eps: float) -> Tensor:
-    """`sum(x * y) / max(norm(x) * norm(y), eps)` along `axis`."""
-    require_kind(x, FLOAT)
-    x, y = broadcast_tensors([x, y])
-
-    def cosine(x: Tensor, axes: tuple[int, ...]) -> Tensor:
-        return reduce_sum(x * y, axes) / maximum(stable_p_norm(x, 2, axes) * stable_p_norm(y, 2, axes), eps)
-
-    return reduce_over(cosine, x, (axis,), False)
 
 
 @composite(internal=True, inline=True, widens=True)

@@ -19,7 +19,7 @@ from paddlewheel.ops.optim.optimizers import (
     scalar_for,
     working_weight,
 )
-from paddlewheel.ops.shape.manipulation import stack, unbind
+from paddlewheel.ops.shape.concat_split import stack, unbind
 from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite

@@ -7,12 +7,8 @@ from functools import reduce
 
 from paddlewheel.ops.casting import as_wide
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.linalg.vector_norms import vector_norm
 from paddlewheel.ops.math import reduction
 from paddlewheel.ops.math.arithmetic import abs, add, scale, sqrt, square
-from paddlewheel.ops.shape.manipulation import existing_axis, unsqueeze
-from paddlewheel.ops.shape.views import reshape_to
-from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor
 from paddlewheel.tensor.views import write
@@ -33,15 +29,3 @@ def scale_in_place(x: Tensor, factor: Tensor) -> None:
 @composite(widens=True)
 def clip_by_norm(x: Tensor, max_norm: float) -> Tensor:
     return x * norm_limiter((x,), max_norm)
-
-
-@composite(widens=True)
-def renorm(x: Tensor, p: float, axis: int, max_norm: float) -> Tensor:
-    """Each slice on `axis` whose `p`-norm exceeds `max_norm` is scaled down to it."""
-    if p <= 0 or max_norm < 0:
-        raise InvalidArgument(f"`p` ({p}) must be positive, and `max_norm` ({max_norm}) must not be negative")
-    axis = existing_axis(x, axis)
-    slices = unsqueeze(x, (-1,))  # so that a vector too has an axis to reduce
-    norm = vector_norm(slices, p, tuple(other for other in range(slices.ndim) if other != axis), True)
-    exceeds = norm > max_norm
-    return reshape_to(slices * where(exceeds, max_norm / where(exceeds, norm, 1), 1), x.dims)

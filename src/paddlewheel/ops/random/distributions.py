@@ -10,17 +10,19 @@ from paddlewheel.ir.dims import Extent, below, broadcast
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.control.assertion import checked
 from paddlewheel.ops.creation.constants import zeros_like
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.math import reduction
 from paddlewheel.ops.math.arithmetic import maximum, rsqrt
 from paddlewheel.ops.math.cumulative import cumsum
-from paddlewheel.ops.math.logic import checked, isfinite
+from paddlewheel.ops.math.logic import isfinite
 from paddlewheel.ops.math.special import gamma_density, gammainc
 from paddlewheel.ops.math.transcendental import log, log1p
 from paddlewheel.ops.random.generation import key_from, random_unit
 from paddlewheel.ops.rules import FLOAT, REAL, require_kind, with_size
-from paddlewheel.ops.search.sorting import ranking, searchsorted
+from paddlewheel.ops.search.searching import searchsorted
+from paddlewheel.ops.search.sorting import ranking
 from paddlewheel.ops.shape.views import detach
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite, primitive

@@ -15,11 +15,11 @@ from paddlewheel.ir.dtypes import DType, Kind, promote
 from paddlewheel.ir.graph import TensorType
 from paddlewheel.ir.op import Effect
 from paddlewheel.ops.casting import as_type, cast
+from paddlewheel.ops.control.assertion import checked
 from paddlewheel.ops.creation.constants import full, iota
 from paddlewheel.ops.elementwise import elementwise, where
 from paddlewheel.ops.math.arithmetic import sqrt
 from paddlewheel.ops.math.complex_numbers import complex
-from paddlewheel.ops.math.logic import checked
 from paddlewheel.ops.math.transcendental import cos, log1p
 from paddlewheel.ops.rules import INTEGER, require_shape
 from paddlewheel.ops.search.sorting import ranking

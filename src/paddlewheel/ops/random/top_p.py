@@ -5,7 +5,8 @@ from __future__ import annotations
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.indexing.gather import as_index, take_along_axis
+from paddlewheel.ops.indexing.gather import take_along_axis
+from paddlewheel.ops.indexing.indices import as_index
 from paddlewheel.ops.math.arithmetic import maximum, minimum
 from paddlewheel.ops.math.cumulative import cumsum
 from paddlewheel.ops.math.reduction import reduce_sum

@@ -13,7 +13,7 @@ from paddlewheel.ops.creation.triangular import require_matrices
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.math.reduction import reduce_over, reduce_sum
 from paddlewheel.ops.rules import wrap_axes
-from paddlewheel.ops.shape.manipulation import existing_axis, moved
+from paddlewheel.ops.shape.manipulation import existing_axis, move_axes
 from paddlewheel.ops.shape.views import extract_slice, insert_slice, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite, primitive
@@ -56,7 +56,7 @@ def _(x: Array) -> Array:
 def _diagonal_square(x: Tensor, offset: int, axis1: int, axis2: int) -> tuple[Tensor, Dims, Dims]:
     """`x` with the two axes last, and the starts and sizes of the square slice around that diagonal."""
     require_matrices(x)
-    matrices = moved(x, wrap_axes((axis1, axis2), x.ndim), (x.ndim - 2, x.ndim - 1))
+    matrices = move_axes(x, wrap_axes((axis1, axis2), x.ndim), (x.ndim - 2, x.ndim - 1))
     *batch, rows, columns = matrices.dims
     row, column = max(-offset, 0), max(offset, 0)
     size = larger(smaller(rows - row, columns - column), 0)
@@ -78,7 +78,7 @@ def fill_diagonal_tensor(x: Tensor, y: Tensor, offset: int = 0, dim1: int = 0, d
     steps = (1,) * x.ndim
     squares = _with_diagonal(extract_slice(matrices, corner, sizes, steps), as_type(y, x.dtype))
     filled = insert_slice(matrices, squares, corner, steps) if sizes != matrices.dims else squares
-    return moved(filled, (x.ndim - 2, x.ndim - 1), wrap_axes((dim1, dim2), x.ndim))
+    return move_axes(filled, (x.ndim - 2, x.ndim - 1), wrap_axes((dim1, dim2), x.ndim))
 
 
 @composite()
@@ -102,7 +102,7 @@ def _embedded(x: Tensor, offset: int, padding: Number) -> Tensor:
 @composite()
 def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
     last = existing_axis(input, -1)
-    return moved(_embedded(input, offset, 0), (last, last + 1), wrap_axes((dim1, dim2), last + 2))
+    return move_axes(_embedded(input, offset, 0), (last, last + 1), wrap_axes((dim1, dim2), last + 2))
 
 
 @composite()

@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import accumulate
 
-from paddlewheel.ir.dims import Dims, below, broadcast, differ, larger, product, shapes_differ
+from paddlewheel.ir.dims import Dims, broadcast, differ, product
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ir.layout import Layout
-from paddlewheel.ops.creation.constants import or_zeros
 from paddlewheel.ops.indexing.slicing import without_axes
-from paddlewheel.ops.rules import with_size, wrap_axes, wrap_axis
-from paddlewheel.ops.shape.views import broadcast_to, concat, narrow, raveled, reshape, reshape_to, transpose
+from paddlewheel.ops.rules import wrap_axis
+from paddlewheel.ops.shape.views import broadcast_to, reshape, reshape_to, transpose
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Tensor
-
-Gradients = tuple[Tensor | None, ...]
 
 
 def existing_axis(x: Tensor, axis: int) -> int:
@@ -35,7 +31,7 @@ def order_after_moving(rank: int, sources: Sequence[int], destinations: Sequence
     return tuple(order)
 
 
-def moved(x: Tensor, sources: Sequence[int], destinations: Sequence[int]) -> Tensor:
+def move_axes(x: Tensor, sources: Sequence[int], destinations: Sequence[int]) -> Tensor:
     """`x` with some axes in other places."""
     order = order_after_moving(x.ndim, sources, destinations)
     return x if order == tuple(range(x.ndim)) else transpose(x, order)
@@ -49,7 +45,7 @@ def flatten(x: Tensor, start_axis: int = 1, stop_axis: int = 1) -> Tensor:
     return reshape_to(x, (*x.dims[:start], product(x.dims[start : stop + 1]), *x.dims[stop + 1 :]))
 
 
-def unit_axes(x: Tensor, axes: Sequence[int]) -> tuple[int, ...]:
+def squeezed_axes(x: Tensor, axes: Sequence[int]) -> tuple[int, ...]:
     """The axes that `squeeze` removes. An unknown size counts as 1 only if its axis is named."""
     named = {wrap_axis(axis, x.ndim) for axis in axes}
     return tuple(
@@ -61,7 +57,7 @@ def unit_axes(x: Tensor, axes: Sequence[int]) -> tuple[int, ...]:
 
 @composite(aliases=True)
 def squeeze(x: Tensor, axis: tuple[int, ...] = ()) -> Tensor:
-    return reshape_to(x, without_axes(x.dims, unit_axes(x, axis)))
+    return reshape_to(x, without_axes(x.dims, squeezed_axes(x, axis)))
 
 
 @composite(aliases=True)
@@ -137,114 +133,3 @@ def broadcast_tensors(input: Sequence[Tensor]) -> tuple[Tensor, ...]:
         raise InvalidArgument("needs at least one tensor")
     shape = broadcast(*(x.dims for x in input))
     return tuple(broadcast_to(x, shape) for x in input)
-
-
-@composite()
-def tile(x: Tensor, repeat_times: Dims = ()) -> Tensor:
-    if any(below(count, 0) for count in repeat_times):
-        raise InvalidArgument(f"`repeat_times` is {list(repeat_times)}, but must not be negative")
-    rank = max(x.ndim, len(repeat_times))
-    counts, sizes = ((1,) * (rank - len(dims)) + dims for dims in (repeat_times, x.dims))
-    once: Dims = ()
-    often: Dims = ()
-    for count, size in zip(counts, sizes):
-        once += (size,) if count == 1 else (1, size)
-        often += (size,) if count == 1 else (count, size)
-    repeated = broadcast_to(reshape_to(x, once), often)
-    return reshape_to(repeated, tuple(count * size for count, size in zip(counts, sizes)))
-
-
-@composite()
-def stack(x: Sequence[Tensor], axis: int = 0) -> Tensor:
-    if any(shapes_differ(part.dims, x[0].dims) for part in x):
-        raise InvalidArgument(f"shapes {', '.join(str(list(part.dims)) for part in x)} must be equal")
-    return concat([unsqueeze(part, (axis,)) for part in x], axis)
-
-
-def split_into_views(x: Tensor, sections: Dims, axis: int) -> tuple[Tensor, ...]:
-    """Consecutive slices of `x` on `axis`, as views. One of `sections` may be -1, for what remains."""
-    axis = existing_axis(x, axis)
-    rest = x.dims[axis] - sum(size for size in sections if size != -1)
-    sizes = tuple(rest if size == -1 else size for size in sections)
-    if sections.count(-1) > 1 or any(below(size, 0) for size in sizes) or differ(sum(sizes), x.dims[axis]):
-        raise InvalidArgument(
-            f"sections {list(sections)} must add up to size {x.dims[axis]} of axis {axis}; one may be -1"
-        )
-    return tuple(narrow(x, axis, start, size) for start, size in zip(accumulate(sizes, initial=0), sizes))
-
-
-@composite()
-def split(x: Tensor, sections: Dims, axis: int) -> tuple[Tensor, ...]:
-    return split_into_views(x, sections, axis)
-
-
-@composite()
-def split_with_num(x: Tensor, num: int, axis: int) -> tuple[Tensor, ...]:
-    size = x.dims[existing_axis(x, axis)]
-    if num < 1 or differ(size % num, 0):
-        raise InvalidArgument(f"size {size} of axis {axis} is not evenly divisible into {num} parts")
-    return split(x, (size // num,) * num, axis)
-
-
-@split.gradient
-def _(g: Gradients, out: Sequence[Tensor], x: Tensor, sections: Dims, axis: int) -> Tensor:
-    """One concatenation. The slices' own gradients would each fill the whole shape, and then be added."""
-    return concat(list(map(or_zeros, g, out)), axis)
-
-
-@composite(aliases=True)
-def unbind(input: Tensor, axis: int = 0) -> tuple[Tensor, ...]:
-    axis = existing_axis(input, axis)
-    dims = without_axes(input.dims, (axis,))
-    return tuple(reshape_to(narrow(input, axis, index, 1), dims) for index in range(input.dims[axis]))
-
-
-@unbind.gradient
-def _(g: Gradients, out: Sequence[Tensor], input: Tensor, axis: int) -> Tensor:
-    return stack(list(map(or_zeros, g, out)), axis)
-
-
-@composite()
-def unstack(x: Tensor, axis: int = 0, num: int = 0) -> tuple[Tensor, ...]:
-    """`unbind` into copies. `num`, unless it is 0, gives the size of the axis."""
-    axis = existing_axis(x, axis)
-    if num and differ(num, x.dims[axis]):
-        raise InvalidArgument(f"`num` is {num}, but axis {axis} has size {x.dims[axis]}")
-    return unbind(narrow(x, axis, 0, num) if num else x, axis)
-
-
-@unstack.gradient
-def _(g: Gradients, out: Sequence[Tensor], x: Tensor, axis: int, num: int) -> Tensor:
-    return stack(list(map(or_zeros, g, out)), axis)
-
-
-@composite()
-def meshgrid(inputs: Sequence[Tensor]) -> tuple[Tensor, ...]:
-    if not inputs or any(x.ndim > 1 for x in inputs):
-        raise InvalidArgument(f"needs vectors or numbers, but got shapes {[list(x.dims) for x in inputs]}")
-    dims = tuple(product(x.dims) for x in inputs)
-    return tuple(
-        broadcast_to(reshape_to(x, with_size((1,) * len(dims), axis, dims[axis])), dims)
-        for axis, x in enumerate(inputs)
-    )
-
-
-@composite()
-def flip(x: Tensor, axis: tuple[int, ...]) -> Tensor:
-    for index in wrap_axes(axis, x.ndim):
-        x = narrow(x, index, x.dims[index] - 1, x.dims[index], -1)
-    return x
-
-
-@composite()
-def roll(x: Tensor, shifts: Dims = (), axis: tuple[int, ...] = ()) -> Tensor:
-    """Shift the elements cyclically. Without axes, the flattened tensor is shifted."""
-    if len(shifts) != max(len(axis), 1):
-        raise InvalidArgument(f"got shifts {list(shifts)} for axes {list(axis)}; each axis needs one shift")
-    out = x if axis and x.ndim else raveled(x)
-    for shift, index in zip(shifts, axis or (0,)):
-        index = wrap_axis(index, out.ndim)
-        size = out.dims[index]
-        tail = shift % larger(size, 1)
-        out = concat([narrow(out, index, size - tail, tail), narrow(out, index, 0, size - tail)], index)
-    return reshape_to(out, x.dims)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from paddlewheel.ir.dims import Dims, Extent, below, larger
 from paddlewheel.ops.creation.constants import full, iota
-from paddlewheel.ops.indexing.gather import checked_index
+from paddlewheel.ops.indexing.indices import checked_index
 from paddlewheel.ops.indexing.take_put import take
 from paddlewheel.ops.math.arithmetic import abs, maximum, minimum
 from paddlewheel.ops.rules import require_choice, require_rank

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from paddlewheel.ir.dims import UNKNOWN, Extent, below, differ
+from paddlewheel.ir.dims import UNKNOWN, Dims, Extent, below, differ
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType
-from paddlewheel.ops.indexing.gather import as_index
+from paddlewheel.ops.indexing.indices import as_index
 from paddlewheel.ops.indexing.take_put import take
 from paddlewheel.ops.rules import require_rank, with_size
 from paddlewheel.ops.shape.manipulation import existing_axis, unsqueeze
@@ -55,3 +55,18 @@ def repeat_interleave_with_tensor_index(
     axis = existing_axis(x, axis)
     each = broadcast_to(as_index(repeats, "repeats"), (x.dims[axis],))
     return take(x, [repeated_positions(each, output_size)], axis)
+
+
+@composite()
+def tile(x: Tensor, repeat_times: Dims = ()) -> Tensor:
+    if any(below(count, 0) for count in repeat_times):
+        raise InvalidArgument(f"`repeat_times` is {list(repeat_times)}, but must not be negative")
+    rank = max(x.ndim, len(repeat_times))
+    counts, sizes = ((1,) * (rank - len(dims)) + dims for dims in (repeat_times, x.dims))
+    once: Dims = ()
+    often: Dims = ()
+    for count, size in zip(counts, sizes):
+        once += (size,) if count == 1 else (1, size)
+        often += (size,) if count == 1 else (count, size)
+    repeated = broadcast_to(reshape_to(x, once), often)
+    return reshape_to(repeated, tuple(count * size for count, size in zip(counts, sizes)))

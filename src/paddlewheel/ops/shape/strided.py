@@ -92,7 +92,7 @@ def _(g: Tensor, out: Tensor, x: Tensor, sizes: Dims, steps: Dims, start: Extent
     return put(zeros_like(x), [_base_indices(sizes, steps, start)], g, x.ndim - 1, "add")
 
 
-def as_row_of(x: Tensor, dtype: DType) -> Tensor:
+def flat_view_as(x: Tensor, dtype: DType) -> Tensor:
     """The bytes of `x` as one axis of `dtype`."""
     row = raveled(x)
     return row if x.dtype is dtype else view_dtype(row, dtype)
@@ -104,7 +104,7 @@ def as_strided(input: Tensor, dims: Dims = (), stride: Dims = (), offset: Extent
     itemsize = input.dtype.itemsize
     if differ(offset % itemsize, 0):
         raise InvalidArgument(f"`offset` is {offset} bytes, but must be a multiple of {itemsize}")
-    return strided(as_row_of(input, input.dtype), dims, stride, offset // itemsize)
+    return strided(flat_view_as(input, input.dtype), dims, stride, offset // itemsize)
 
 
 @composite(aliases=True)

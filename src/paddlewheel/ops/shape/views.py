@@ -6,11 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from paddlewheel.ir.dims import Dims, Extent, below, differ, product, shapes_differ
+from paddlewheel.ir.dims import Dims, Extent, below, differ, product
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ir.layout import Layout
-from paddlewheel.ops.casting import to_common_dtype
-from paddlewheel.ops.rules import require_shape, with_size, wrap_axes, wrap_axis
+from paddlewheel.ops.rules import require_shape, with_size, wrap_axes
 from paddlewheel.support.errors import InvalidArgument, OutOfRange
 from paddlewheel.tensor.core_ops import core_ops
 from paddlewheel.tensor.dispatch import composite, primitive
@@ -178,28 +177,3 @@ def _(g: Tensor, out: Tensor, x: Tensor, part: Tensor, starts: Dims, steps: Dims
     return insert_slice(g, core_ops.full(part.dims, 0, g.dtype), starts, steps), extract_slice(
         g, starts, part.dims, steps
     )
-
-
-@primitive(array_kernel=np.concatenate, promote=to_common_dtype)
-def concat(x: Sequence[Tensor], axis: int = 0) -> TensorType:
-    if not x or not x[0].ndim:
-        raise InvalidArgument("needs at least one tensor, with at least one axis")
-    axis = wrap_axis(axis, x[0].ndim)
-    shapes = [with_size(part.dims, axis, 0) if part.ndim == x[0].ndim else () for part in x]
-    known = tuple(next((s for s in sizes if isinstance(s, int)), sizes[0]) for sizes in zip(*shapes))
-    if () in shapes or any(shapes_differ(shape, known) for shape in shapes):
-        listed = ", ".join(str(list(part.dims)) for part in x)
-        raise InvalidArgument(f"shapes {listed} must be equal on every axis but {axis}")
-    return TensorType(with_size(known, axis, sum(part.dims[axis] for part in x)), x[0].dtype)
-
-
-@concat.gradient
-def _(g: Tensor, out: Tensor, x: Sequence[Tensor], axis: int) -> list[list[Tensor]]:
-    """Each part gets its own slice of `g`."""
-    axis %= g.ndim
-    start: Extent = 0
-    parts = []
-    for part in x:
-        parts.append(narrow(g, axis, start, part.dims[axis]))
-        start += part.dims[axis]
-    return [parts]

@@ -14,7 +14,7 @@ from paddlewheel.ops.creation.constants import full, iota, positions
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.math.complex_numbers import as_complex, as_real, real
 from paddlewheel.ops.rules import require_choice, with_size, wrap_axes
-from paddlewheel.ops.shape.manipulation import roll
+from paddlewheel.ops.shape.flip_roll import roll
 from paddlewheel.ops.shape.views import insert_slice, narrow
 from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.support.threads import thread_count

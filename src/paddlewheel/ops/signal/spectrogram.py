@@ -14,7 +14,7 @@ from paddlewheel.ops.math.complex_numbers import squared_magnitude
 from paddlewheel.ops.math.powers import pow
 from paddlewheel.ops.math.transcendental import exp, expm1, log, log1p, log10
 from paddlewheel.ops.shape.views import move_axis
-from paddlewheel.ops.signal.framing import short_time_transform
+from paddlewheel.ops.signal.stft import short_time_transform
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor

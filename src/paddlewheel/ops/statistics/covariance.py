@@ -5,12 +5,12 @@ from __future__ import annotations
 from paddlewheel.ir.dims import differ
 from paddlewheel.ir.dtypes import Kind
 from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.control.assertion import checked
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.linalg.matmul import adjoint
 from paddlewheel.ops.linalg.matrices import as_column, as_row
 from paddlewheel.ops.math.arithmetic import clip, maximum, sqrt
 from paddlewheel.ops.math.complex_numbers import complex, imag, real
-from paddlewheel.ops.math.logic import checked
 from paddlewheel.ops.math.reduction import sum
 from paddlewheel.ops.math.rounding import floor
 from paddlewheel.ops.rules import INEXACT, REAL, require_kind

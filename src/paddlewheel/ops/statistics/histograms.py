@@ -10,17 +10,18 @@ import numpy as np
 from paddlewheel.ir.dims import Dims, Extent, below, product, shapes_differ
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_inexact, as_type
+from paddlewheel.ops.control.assertion import checked
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.creation.ranges import linspace
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexing.take_put import put
 from paddlewheel.ops.math import reduction
 from paddlewheel.ops.math.arithmetic import minimum
-from paddlewheel.ops.math.logic import checked, isfinite
+from paddlewheel.ops.math.logic import isfinite
 from paddlewheel.ops.rules import INTEGER, REAL, require_kind, require_rank
-from paddlewheel.ops.search.sorting import searchsorted
-from paddlewheel.ops.shape.manipulation import unbind
-from paddlewheel.ops.shape.views import concat, detach, narrow, raveled, reshape_to
+from paddlewheel.ops.search.searching import searchsorted
+from paddlewheel.ops.shape.concat_split import concat, unbind
+from paddlewheel.ops.shape.views import detach, narrow, raveled, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor, item_of

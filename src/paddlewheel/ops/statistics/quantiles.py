@@ -8,18 +8,20 @@ from typing import NamedTuple
 from paddlewheel.ir.dims import Dims, product
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_inexact, as_precise, as_type
+from paddlewheel.ops.control.assertion import checked
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexing.gather import take_along_axis
 from paddlewheel.ops.indexing.slicing import without_axes
 from paddlewheel.ops.math import reduction
 from paddlewheel.ops.math.arithmetic import lerp, maximum
-from paddlewheel.ops.math.logic import checked, isfinite, isnan
+from paddlewheel.ops.math.logic import isfinite, isnan
 from paddlewheel.ops.math.reduction import Axes, reduce_max, reduced_axes
 from paddlewheel.ops.math.rounding import ceil, floor, rint
 from paddlewheel.ops.rules import REAL, require_choice, require_kind
 from paddlewheel.ops.search.sorting import ranking
-from paddlewheel.ops.shape.views import concat, reshape_to, transpose
+from paddlewheel.ops.shape.concat_split import concat
+from paddlewheel.ops.shape.views import reshape_to, transpose
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor

@@ -15,8 +15,8 @@ from paddlewheel.ops.creation.constants import full, positions
 from paddlewheel.ops.math import arithmetic
 from paddlewheel.ops.math.transcendental import exp, log
 from paddlewheel.ops.rules import FLOAT, FLOAT_TRAITS, INTEGER, require_choice, require_kind, require_rank
-from paddlewheel.ops.shape.manipulation import split, stack
-from paddlewheel.ops.shape.views import broadcast_to, concat, reshape_to
+from paddlewheel.ops.shape.concat_split import concat, split, stack
+from paddlewheel.ops.shape.views import broadcast_to, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Tensor, from_array

@@ -9,10 +9,10 @@ from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.linalg.matmul import matmul
 from paddlewheel.ops.nn.windows import Window
 from paddlewheel.ops.rules import FLOAT_TRAITS, require_rank
-from paddlewheel.ops.shape.manipulation import unbind
+from paddlewheel.ops.shape.concat_split import unbind
 from paddlewheel.ops.shape.views import move_axis, reshape_to
 from paddlewheel.ops.vision.boxes import require_sizes
-from paddlewheel.ops.vision.resampling import sample
+from paddlewheel.ops.vision.resampling import sample_at
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor
@@ -48,7 +48,7 @@ def deformable_conv(
     if any(below(size, 1) for size in spatial):
         raise InvalidArgument(f"`x` of shape {list(x.dims)} has nothing to sample")
     window = Window.padded(x.dims[2:], filter.dims[2:], strides, dilations, paddings, "EXPLICIT")
-    grid, taps = window.fits(x.dims[2:]), product(window.size)
+    grid, taps = window.output_size(x.dims[2:]), product(window.size)
     require_sizes(offset, "offset", batch, 2 * deformable_groups * taps, *grid)
 
     dims = (batch, deformable_groups, *window.size, *grid)
@@ -62,7 +62,7 @@ def deformable_conv(
     planes = move_axis(
         reshape_to(x, (batch, deformable_groups, channels // deformable_groups, *spatial)), 2, 0
     )
-    columns = sample(planes, at, "linear", leading=[positions(dims, 0), positions(dims, 1)])
+    columns = sample_at(planes, at, "linear", leading=[positions(dims, 0), positions(dims, 1)])
     if mask is not None:
         require_sizes(mask, "mask", batch, deformable_groups * taps, *grid)
         columns = columns * reshape_to(mask, dims)

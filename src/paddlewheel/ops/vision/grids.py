@@ -8,9 +8,9 @@ from paddlewheel.ops.creation.constants import full, positions
 from paddlewheel.ops.linalg.matmul import matmul
 from paddlewheel.ops.math.arithmetic import abs, clip
 from paddlewheel.ops.rules import FLOAT_TRAITS, require_choice
-from paddlewheel.ops.shape.manipulation import stack, unbind
+from paddlewheel.ops.shape.concat_split import stack, unbind
 from paddlewheel.ops.shape.views import broadcast_to, move_axis, reshape_to
-from paddlewheel.ops.vision.resampling import sample
+from paddlewheel.ops.vision.resampling import sample_at
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor
@@ -46,7 +46,7 @@ def grid_sample(
     coordinates = unbind(reshape_to(grid, (*grid.dims[:-1], rank)), -1)[::-1]
     at = [_position(each, size, padding_mode, align_corners) for each, size in zip(coordinates, x.dims[2:])]
     filter = "linear" if mode == "bilinear" else mode
-    return move_axis(sample(move_axis(x, 1, 0), at, filter, leading=[positions(grid.dims[:-1], 0)]), 0, 1)
+    return move_axis(sample_at(move_axis(x, 1, 0), at, filter, leading=[positions(grid.dims[:-1], 0)]), 0, 1)
 
 
 @composite(**FLOAT_TRAITS)

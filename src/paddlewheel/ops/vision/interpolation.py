@@ -14,9 +14,15 @@ from paddlewheel.ops.indexing.take_put import take
 from paddlewheel.ops.math.arithmetic import minimum
 from paddlewheel.ops.math.rounding import floor
 from paddlewheel.ops.rules import ORDERED, require_choice, require_kind, require_rank
-from paddlewheel.ops.shape.manipulation import unbind
+from paddlewheel.ops.shape.concat_split import unbind
 from paddlewheel.ops.shape.views import reshape_to
-from paddlewheel.ops.vision.resampling import average_axis, centres, exactly, interpolate_axis, saturated
+from paddlewheel.ops.vision.resampling import (
+    as_float64,
+    average_axis,
+    cell_centres,
+    interpolate_axis,
+    saturate_cast,
+)
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor, item_of
@@ -35,7 +41,7 @@ class Resizing(NamedTuple):
     @property
     def step(self) -> Tensor:
         """The distance in the input between neighbours in the result."""
-        return exactly(self.input_span) / exactly(self.output_span)
+        return as_float64(self.input_span) / as_float64(self.output_span)
 
 
 def spatial_axes(x: Tensor, data_format: str) -> range:
@@ -54,7 +60,7 @@ def _scaled(axis: int, size: Extent, factor: float | Tensor) -> Resizing:
             return Resizing(axis, size * numerator // denominator, 1, factor)
         if isinstance(size, int):
             return Resizing(axis, int(size * factor), 1, factor)
-    return Resizing(axis, item_of(as_type(floor(exactly(factor) * size), DType.INT64)), 1, factor)
+    return Resizing(axis, item_of(as_type(floor(as_float64(factor) * size), DType.INT64)), 1, factor)
 
 
 def resizings(x: Tensor, data_format: str, sizes: Dims, scale: Scale, align_corners: bool) -> list[Resizing]:
@@ -92,7 +98,7 @@ def _nearest(x: Tensor, found: Sequence[Resizing], align_corners: bool) -> Tenso
     for resizing in found:
         axis, count, _, _ = resizing
         # In float32, which decides on which side of a tie Paddle's pixel lies.
-        at = exactly(as_type(iota(count), DType.FLOAT32) * as_type(resizing.step, DType.FLOAT32))
+        at = as_float64(as_type(iota(count), DType.FLOAT32) * as_type(resizing.step, DType.FLOAT32))
         index = minimum(as_type(at + 0.5 if align_corners else at, DType.INT64), x.dims[axis] - 1)
         indices.append(reshape_to(index, (count,) + (1,) * (found[-1].axis - axis)))
     return take(x, indices, found[0].axis) if found else x
@@ -102,7 +108,7 @@ def resize_axis(x: Tensor, resizing: Resizing, filter: str, align_corners: bool,
     """`x`, as floats, with one axis resized by the linear or the cubic filter."""
     axis, count, _, _ = resizing
     from_zero = align_corners or (align_mode == 1 and filter == "linear")
-    at = exactly(iota(count)) * resizing.step if from_zero else centres(count, resizing.step)
+    at = as_float64(iota(count)) * resizing.step if from_zero else cell_centres(count, resizing.step)
     return interpolate_axis(x, axis, at, filter, x.dims[axis])
 
 
@@ -143,7 +149,7 @@ def _interp(name: str, filter: str, ranks: tuple[int, ...]) -> Op[..., Tensor]:
             out = resize_axis(out, resizing, filter, align_corners, align_mode)
         if x.dtype is DType.UINT8 and found:  # Paddle truncates; the margin keeps a flat area at its level
             out = floor(out + 1e-4)
-        return saturated(out, x.dtype)
+        return saturate_cast(out, x.dtype)
 
     return interp
 
@@ -164,4 +170,4 @@ def antialiased_interp(
     out = x
     for resizing in resizings(x, data_format, sizes, scale, align_corners):
         out = average_axis(out, resizing.axis, resizing.size, resizing.step, filter, x.dims[resizing.axis])
-    return saturated(out, x.dtype)
+    return saturate_cast(out, x.dtype)

@@ -13,7 +13,7 @@ from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.rules import FLOAT, require_kind
 from paddlewheel.ops.search.sorting import top_k_indices
 from paddlewheel.ops.vision.boxes import box_owners, require_sizes
-from paddlewheel.ops.vision.suppression import areas, suppress
+from paddlewheel.ops.vision.non_max_suppression import areas, suppress
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite, primitive_of_several
 from paddlewheel.tensor.tensor import Tensor

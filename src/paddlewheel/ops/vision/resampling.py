@@ -27,7 +27,7 @@ from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.tensor.tensor import Operand, Tensor
 
 
-def exactly(value: Operand) -> Tensor:
+def as_float64(value: Operand) -> Tensor:
     """A number, a size or a tensor as float64, in which positions are computed."""
     return as_type(value, DType.FLOAT64) if isinstance(value, Tensor) else full((), value, DType.FLOAT64)
 
@@ -38,7 +38,7 @@ def working_dtype(dtype: DType) -> DType:
     return DType.FLOAT64 if is_wide else DType.FLOAT32
 
 
-def saturated(x: Tensor, dtype: DType) -> Tensor:
+def saturate_cast(x: Tensor, dtype: DType) -> Tensor:
     """`x` as the nearest values that `dtype` holds."""
     if x.dtype is dtype or dtype.is_inexact:
         return as_type(x, dtype)
@@ -79,14 +79,14 @@ def filter_taps(at: Tensor, filter: str, dtype: DType) -> list[tuple[Tensor, Ten
     return [(index + offset, weight) for offset, weight in enumerate(weights, 1 - len(weights) // 2)]
 
 
-def on_axis(values: Tensor, x: Tensor, axis: int) -> Tensor:
+def broadcast_on_axis(values: Tensor, x: Tensor, axis: int) -> Tensor:
     """`values` with trailing axes of size 1, so that they broadcast along `axis` of `x`."""
     return reshape_to(values, values.dims + (1,) * (x.ndim - axis - 1))
 
 
-def centres(count: Extent, step: Tensor) -> Tensor:
+def cell_centres(count: Extent, step: Tensor) -> Tensor:
     """The positions of the centres of `count` cells, each `step` elements wide."""
-    return (exactly(iota(count)) + 0.5) * step - 0.5
+    return (as_float64(iota(count)) + 0.5) * step - 0.5
 
 
 def interpolate_axis(
@@ -94,7 +94,7 @@ def interpolate_axis(
 ) -> Tensor:
     """`x`, as floats, at positions in a window on one axis. The window's end elements continue beyond it."""
     terms = [
-        take(x, [clip(index, 0, length - 1) + start], axis) * on_axis(weight, x, axis)
+        take(x, [clip(index, 0, length - 1) + start], axis) * broadcast_on_axis(weight, x, axis)
         for index, weight in filter_taps(at, filter, x.dtype)
     ]
     return reduce(operator.add, terms)
@@ -106,7 +106,7 @@ def _overlap(distance: Tensor, step: Tensor) -> Tensor:
 
 _AVERAGES: dict[str, tuple[int, Callable[[Tensor, Tensor], Tensor]]] = {
     "overlap": (1, _overlap),
-    "touch": (1, lambda distance, step: exactly(_overlap(distance, step) > 1e-9)),
+    "touch": (1, lambda distance, step: as_float64(_overlap(distance, step) > 1e-9)),
     "linear": (2, lambda distance, step: maximum(1 - distance / maximum(step, 1), 0)),
     "cubic": (4, lambda distance, step: _cubic(distance / maximum(step, 1), -0.5)),
 }
@@ -119,16 +119,16 @@ def average_axis(
     """Weighted means of `x` around `count` cells of a window, by a filter that widens with `step`."""
     span, weigh = _AVERAGES[filter]
     reach = span * (x.dims[axis] // larger(count - 1, 1) + 1) // 2 + 1
-    at = reshape_to(centres(count, step), (count, 1))
+    at = reshape_to(cell_centres(count, step), (count, 1))
     index = as_type(floor(at), DType.INT64) + (iota(2 * reach + 2) - reach)
-    weights = where((index >= 0) & (index < length), weigh(abs(exactly(index) - at), step), 0)
+    weights = where((index >= 0) & (index < length), weigh(abs(as_float64(index) - at), step), 0)
     weights = as_type(weights / reduce_sum(weights, (1,)), working_dtype(x.dtype))
-    weights = on_axis(weights, x, axis)
+    weights = broadcast_on_axis(weights, x, axis)
     values = take(x, [clip(index, 0, length - 1) + start], axis)
     return sum(where(weights == 0, 0, values) * weights, (axis + 1,))
 
 
-def sample(
+def sample_at(
     x: Tensor, at: Sequence[Tensor], filter: str, fill: Operand = 0, leading: Sequence[Tensor] = ()
 ) -> Tensor:
     """`x` at points on its last axes, with `fill` all around it. `leading` indexes the axes before those."""
@@ -145,4 +145,4 @@ def sample(
         return read([as_type(rint(position), DType.INT64) for position in at])
     corners = (zip(*taps) for taps in itertools.product(*(filter_taps(p, filter, x.dtype) for p in at)))
     terms = [read(indices) * reduce(operator.mul, weights) for indices, weights in corners]
-    return saturated(reduce(operator.add, terms), x.dtype)
+    return saturate_cast(reduce(operator.add, terms), x.dtype)

@@ -11,14 +11,15 @@ from paddlewheel.ir.dims import Dims, Extent, below
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.control.assertion import checked
 from paddlewheel.ops.creation.constants import full, iota, positions
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexing.take_put import check_indices, take
 from paddlewheel.ops.math.arithmetic import abs, clip, maximum, sign
-from paddlewheel.ops.math.logic import checked, isfinite
+from paddlewheel.ops.math.logic import isfinite
 from paddlewheel.ops.math.rounding import ceil, floor
 from paddlewheel.ops.rules import FLOAT, require_kind, require_rank
-from paddlewheel.ops.shape.manipulation import split, stack, unbind
+from paddlewheel.ops.shape.concat_split import split, stack, unbind
 from paddlewheel.ops.shape.views import broadcast_to, detach, move_axis, reshape_to, transpose
 from paddlewheel.ops.vision.boxes import box_owners, require_sizes
 from paddlewheel.support.errors import InvalidArgument

@@ -7,8 +7,9 @@ import operator
 from paddlewheel.ir.dims import Dims, Extent, differ, product
 from paddlewheel.ir.graph import TensorType
 from paddlewheel.ops.rules import require_choice, require_rank
+from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.ops.shape.padding import pad
-from paddlewheel.ops.shape.views import concat, move_axis, narrow, reshape_to, transpose
+from paddlewheel.ops.shape.views import move_axis, narrow, reshape_to, transpose
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor

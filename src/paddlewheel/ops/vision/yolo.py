@@ -10,15 +10,16 @@ from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import full, iota, positions
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexing.take_put import put, take
-from paddlewheel.ops.loss.losses import sigmoid_cross_entropy_with_logits
+from paddlewheel.ops.loss.classification import sigmoid_cross_entropy_with_logits
 from paddlewheel.ops.math.arithmetic import abs, clip, maximum, minimum
 from paddlewheel.ops.math.reduction import any_, sum
 from paddlewheel.ops.math.rounding import floor
 from paddlewheel.ops.math.transcendental import exp, log, sigmoid
 from paddlewheel.ops.rules import FLOAT, INTEGER, require_kind
-from paddlewheel.ops.search.sorting import argmax
-from paddlewheel.ops.shape.manipulation import flip, split, stack, unbind
-from paddlewheel.ops.shape.views import broadcast_to, concat, detach, move_axis, narrow, reshape_to
+from paddlewheel.ops.search.searching import argmax
+from paddlewheel.ops.shape.concat_split import concat, split, stack, unbind
+from paddlewheel.ops.shape.flip_roll import flip
+from paddlewheel.ops.shape.views import broadcast_to, detach, move_axis, narrow, reshape_to
 from paddlewheel.ops.vision.boxes import constant_tensor, coordinate_pairs, require_sizes
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite

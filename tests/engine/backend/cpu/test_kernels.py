@@ -98,7 +98,7 @@ CONVOLUTIONS = {
 def test_convolutions_and_their_gradients(name, dtype):
     shape, outputs, groups, sliding = CONVOLUTIONS[name]
     x, filter = noise(*shape), noise(outputs, shape[1] // groups, *sliding.size)
-    g = noise(shape[0], outputs, *sliding.fits(shape[2:]), seed=1)
+    g = noise(shape[0], outputs, *sliding.output_size(shape[2:]), seed=1)
 
     def all_three(x, filter, g):
         return [
@@ -165,7 +165,7 @@ def test_infinities_reach_only_the_outputs_whose_windows_hold_them():
     x, filter = noise(*shape).astype("float32"), noise(70, 50, 3, 3).astype("float32")
     x[0, 3, 5, 6], x[1, 49, 0, 41], x[2, 0, 20, 20] = np.inf, -np.inf, np.nan
     check(lambda x, filter: [convolution.convolve(x, filter, sliding, 1)], x, filter)
-    g = noise(3, 70, *sliding.fits(shape[2:])).astype("float32")
+    g = noise(3, 70, *sliding.output_size(shape[2:])).astype("float32")
     check(lambda x, g: [convolution.correlate(x, g, sliding, 1)], x, g)
 
 
@@ -185,7 +185,7 @@ def test_an_output_is_accurate_against_its_own_window(name, factor):
         return [convolution.convolve(x, filter, sliding, 1)]
 
     x, filter = marked(noise(*shape)), noise(outputs, shape[1], *sliding.size)
-    g = noise(shape[0], outputs, *sliding.fits(shape[2:]), seed=1)
+    g = noise(shape[0], outputs, *sliding.output_size(shape[2:]), seed=1)
     (markers,) = interpreted(forward, [(abs(x) > 50) * 1.0, np.ones_like(filter)])
     for function, operands in [
         (forward, [x, filter]),

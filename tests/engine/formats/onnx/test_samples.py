@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from paddlewheel.formats.model import Model
+from paddlewheel.formats.model import SavedModel
 from paddlewheel.formats.onnx import to_onnx
 from paddlewheel.support.errors import Unimplemented
 from paddlewheel.testing.executions import eager, record
@@ -56,7 +56,7 @@ UNDEFINED_AT_NAN = {"reduce_max", "reduce_min", "argmax", "argmin"}
 def run_exported(block, arrays, opset):
     names = [f"x{index}" for index in range(len(arrays))]
     outputs = tuple(f"y{index}" for index in range(len(block.results)))
-    return run(to_onnx(Model(block, tuple(names), outputs, {}), opset).SerializeToString(), *arrays)
+    return run(to_onnx(SavedModel(block, tuple(names), outputs, {}), opset).SerializeToString(), *arrays)
 
 
 def is_comparable(op, arrays, expected):

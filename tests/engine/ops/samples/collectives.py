@@ -1,14 +1,5 @@
 """In one process; tests/api/distributed runs them on several."""
 
-import numpy as np
-
-from engine.ops.sample import between, noise, sample
-
-
-def standardized(x, mean, variance, scale, bias, momentum, epsilon, data_format):
-    return (x - x.mean(0)) / np.sqrt(x.var(0) + epsilon) * scale + bias
-
+from engine.ops.sample import noise, sample
 
 sample("all_reduce", lambda x, *_: x, noise(2, 3), 0, 0)
-STATE = noise(3), between(1, 2, 3), noise(3, seed=1), noise(3, seed=2)
-sample("batch_norm_over_ranks", standardized, noise(5, 3), *STATE, 0.9, 1e-5, "NCHW", order=0)

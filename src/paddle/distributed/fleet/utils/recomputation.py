@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from paddle.nn import Layer
-from paddlewheel.capture.nests import leaves
+from paddlewheel.capture.structure import tree_leaves
 from paddlewheel.ops.casting import assign
 from paddlewheel.support.errors import PreconditionNotMet
 from paddlewheel.tensor.context import context
@@ -31,7 +31,7 @@ def recompute(
     `to_static` this is a plain call, and the compiler decides what to keep.
     """
     counter, saved = itertools.count(), list[Tensor]()
-    inputs = [(x, storage_of(x).version) for x in leaves([args, kwargs]) if isinstance(x, Tensor)]
+    inputs = [(x, storage_of(x).version) for x in tree_leaves([args, kwargs]) if isinstance(x, Tensor)]
     autocast, position = context.autocast, default_generator.skip(0)
 
     def unpack(index: int) -> Tensor:

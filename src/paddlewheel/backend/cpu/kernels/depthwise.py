@@ -24,7 +24,7 @@ import numpy as np
 
 from paddlewheel.backend.common.buffers import BufferView, constant, temporary
 from paddlewheel.backend.common.builder import INT32, Index
-from paddlewheel.backend.common.formula import Body
+from paddlewheel.backend.common.formula import BoundFormula
 from paddlewheel.backend.common.launch import Constexpr, Launch
 from paddlewheel.backend.common.tiling import ceil_div, even_block
 from paddlewheel.backend.cpu.kernel import Kernel
@@ -305,7 +305,7 @@ def stencil_launch(
     sources: Sequence[BufferView],
     stencil: Stencil,
     padding: float,
-    epilogue: Body,
+    epilogue: BoundFormula,
     *rest: Any,
 ) -> Launch:
     """Launch one of the kernels here over a stencil. All tensors are `[batch, *spatial, channel]`."""

@@ -24,7 +24,7 @@ import numpy as np
 from paddlewheel.backend.common.buffers import BufferView, Role, temporary, zero
 from paddlewheel.backend.common.builder import FLOAT32, Index
 from paddlewheel.backend.common.formula import (
-    Body,
+    BoundFormula,
     Reduction,
     accumulator_dtype,
     copy_loop,
@@ -209,7 +209,7 @@ def reduce_kernel(
 def map_reduce(
     shape: tuple[int, ...],
     order: Sequence[int],
-    body: Body,
+    body: BoundFormula,
     reduced: Collection[int] = (),
     reductions: Sequence[Reduction] = (),
 ) -> Iterator[Launch]:
@@ -276,7 +276,7 @@ def _choose_transposing(inputs: Sequence[BufferView], merged: list[tuple[int, in
             for number, x in enumerate(inputs)
             if x.strides[axis] == x.layout.itemsize
             and x.strides[merged[-1][1]] not in (0, x.layout.itemsize)
-            and not (x.is_table or x.buffer.role is Role.POSITIONS)
+            and not (x.is_table or x.buffer.role is Role.IOTA)
         ]
         if transposing and size >= 3:
             merged.insert(len(merged) - 2, merged.pop(position))

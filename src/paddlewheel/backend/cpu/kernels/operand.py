@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from paddlewheel.backend.common.buffers import BufferView, Role
 from paddlewheel.backend.common.builder import BOOL, Index, is_float
-from paddlewheel.backend.common.formula import Body
+from paddlewheel.backend.common.formula import BoundFormula
 from paddlewheel.backend.common.launch import Constexpr
 from paddlewheel.backend.cpu.kernel import Kernel
 from paddlewheel.backend.cpu.scalars import Scalars
@@ -42,7 +42,7 @@ class Operand(NamedTuple):
             strides[:-1] = [Constexpr(0)] * (len(strides) - 1)
         if strides[-1] in (0, tensor.layout.itemsize, 2 * tensor.layout.itemsize):
             strides[-1] = Constexpr(strides[-1])
-        is_iota = tensor.buffer.role is Role.POSITIONS
+        is_iota = tensor.buffer.role is Role.IOTA
         start = tensor.layout.offset if is_iota else tensor.address
         contents = None if tensor.is_table or not is_float(tensor.dtype) else tensor.buffer.contents
         is_bound = contents is not None and contents.size == 1 and repr(contents.item()) in _CLAMP_BOUNDS
@@ -116,11 +116,11 @@ class Operand(NamedTuple):
         kernel.store(self.start + index * stride, value, mask, offsets)
 
 
-class KernelFormula(Body):
+class KernelFormula(BoundFormula):
     """A bound formula whose tensors are operands, and which can write its own code."""
 
     @classmethod
-    def of(cls, body: Body) -> KernelFormula:
+    def of(cls, body: BoundFormula) -> KernelFormula:
         return cls(*body.map(lambda x: x if isinstance(x, Operand) else Operand.of(x)))
 
     def indexed(self, coordinates: Sequence[Index]) -> KernelFormula:

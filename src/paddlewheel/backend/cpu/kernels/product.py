@@ -26,7 +26,7 @@ import numpy as np
 
 from paddlewheel.backend.common.buffers import BufferView, constant
 from paddlewheel.backend.common.builder import Index
-from paddlewheel.backend.common.formula import Body
+from paddlewheel.backend.common.formula import BoundFormula
 from paddlewheel.backend.common.launch import Constexpr, Launch, shared_across_plans
 from paddlewheel.backend.common.product_views import stack_rank_of
 from paddlewheel.backend.common.tiling import ceil_div, even_block, merge_axes
@@ -261,7 +261,7 @@ def _task_size(tile: Tile, layers: int, total: int, columns: int, is_by_pixels: 
 
 
 def multiply(
-    tile: Tile, stack_rank: int, x: BufferView, packed: BufferView, stencil: Stencil, epilogue: Body
+    tile: Tile, stack_rank: int, x: BufferView, packed: BufferView, stencil: Stencil, epilogue: BoundFormula
 ) -> Launch:
     """`x` is `[*stack, *batch, *spatial, channel]`; the epilogue has `[*stack, *batch, *grid, column]`."""
     rank, channels, (*leading, columns) = len(stencil.grid), x.shape[-1], epilogue.outputs[0].shape
@@ -321,7 +321,7 @@ def multiply(
     return Launch(product_kernel, tasks, (product,), epilogue.written)
 
 
-def matrix_product(target: Target, epilogue: Body, x: BufferView, y: BufferView) -> Iterator[Launch]:
+def matrix_product(target: Target, epilogue: BoundFormula, x: BufferView, y: BufferView) -> Iterator[Launch]:
     *batch, rows, columns = epilogue.outputs[0].shape
     tile = Tile.choose(target, x.dtype, columns)
     if tile.is_paired:

@@ -19,7 +19,7 @@ import numpy as np
 
 from paddlewheel.backend.common.buffers import BufferView, constant, temporary
 from paddlewheel.backend.common.builder import Index
-from paddlewheel.backend.common.formula import IDENTITY, Body
+from paddlewheel.backend.common.formula import IDENTITY, BoundFormula
 from paddlewheel.backend.common.launch import Launch, Materialisation, shared_across_plans
 from paddlewheel.backend.common.tiling import ceil_div, even_block
 from paddlewheel.backend.cpu.kernel import Kernel, per_thread_scratch
@@ -229,7 +229,7 @@ def _interpolation(
     tiles: TileSet,
     products: BufferView,
     fallback: OutputFallback | GradientFallback,
-    epilogue: Body,
+    epilogue: BoundFormula,
 ) -> Launch:
     arguments = transform, tiles, Operand.of(products), fallback, KernelFormula.of(epilogue)
     return Launch(interpolate_kernel, tiles.tasks, arguments, epilogue.written)
@@ -252,7 +252,12 @@ def _chunks(scheme: Scheme, first: TileSet, second: TileSet, min_tiles: int) -> 
 
 
 def convolve(
-    target: Target, scheme: Scheme, x: BufferView, weights: BufferView, before: Sequence[int], epilogue: Body
+    target: Target,
+    scheme: Scheme,
+    x: BufferView,
+    weights: BufferView,
+    before: Sequence[int],
+    epilogue: BoundFormula,
 ) -> Iterator[Launch]:
     """`weights` is `[column, channel, *tap]`. The others are `[batch, height, width, channel]`."""
     out, step = epilogue.outputs[0], scheme.to_output.output_shape
@@ -267,7 +272,7 @@ def convolve(
         return
     values = yield from _evaluated(scheme.image, reading, x, check)
     products = _at_points(scheme.points, writing.total, x, writing.channels)
-    yield multiply(tile, 1, values, filter, NO_WINDOW, Body(IDENTITY, (), (products,)))
+    yield multiply(tile, 1, values, filter, NO_WINDOW, BoundFormula(IDENTITY, (), (products,)))
     yield _interpolation(scheme.to_output, writing, products, fallback, epilogue)
 
 
@@ -279,7 +284,7 @@ def _in_one_launch(
     x: BufferView,
     filter: BufferView,
     fallback: OutputFallback,
-    epilogue: Body,
+    epilogue: BoundFormula,
 ) -> Launch:
     """Each thread reads all the filter, and keeps its tiles to itself. The sums are those of `multiply`."""
     sizes, threads = (reading.channels, ceil_div(writing.channels, tile.width) * tile.width), thread_count()
@@ -321,5 +326,5 @@ def correlate(
     tiles = TileSet.on(filter, (columns, 1, 1), (0, 0), (0, 0))
     yield Launch(largest_terms_kernel, 1, (check, grid, Image.of(g), Operand.of(terms)), [terms.buffer])
     fallback = GradientFallback(Image.of(x), tuple(before), Image.of(g), g.shape[0], Operand.of(terms))
-    yield _interpolation(scheme.to_filter, tiles, total, fallback, Body(IDENTITY, (), (filter,)))
+    yield _interpolation(scheme.to_filter, tiles, total, fallback, BoundFormula(IDENTITY, (), (filter,)))
     yield from copy(filter.transposed(0, 3, 1, 2), out)

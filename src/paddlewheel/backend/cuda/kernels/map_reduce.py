@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from paddlewheel.backend.common.buffers import BufferView, temporary
 from paddlewheel.backend.common.builder import INT64
 from paddlewheel.backend.common.formula import (
-    Body,
+    BoundFormula,
     Reduction,
     accumulator_dtype,
     copy_loop,
@@ -52,7 +52,7 @@ class Domain(NamedTuple):
     fits_32_bits: bool
     producer: Producer | None
 
-    def run(self, kernel: Kernel, body: Body, coordinates: Sequence[Element]) -> list[Element]:
+    def run(self, kernel: Kernel, body: BoundFormula, coordinates: Sequence[Element]) -> list[Element]:
         if self.producer is None:
             return run(kernel, body, coordinates)
         return run(
@@ -68,13 +68,15 @@ class ThreadGroups(NamedTuple):
     span: Any
 
 
-def map_kernel(kernel: Kernel, domain: Domain, body: Body) -> None:
+def map_kernel(kernel: Kernel, domain: Domain, body: BoundFormula) -> None:
     position = kernel.block * THREADS + kernel.thread
     with kernel.when(position < math.prod(domain.extents)):
         domain.run(kernel, body, kernel.unravel(position, domain.extents, domain.fits_32_bits))
 
 
-def row_kernel(kernel: Kernel, row: Element, strides: Sequence[Element], domain: Domain, body: Body) -> None:
+def row_kernel(
+    kernel: Kernel, row: Element, strides: Sequence[Element], domain: Domain, body: BoundFormula
+) -> None:
     """See `Backend.row_kernel`."""
     number = kernel.load(row, INT64)
     tensors = [x._replace(start=x.start + number * step) for x, step in zip(body.tensors, strides)]
@@ -82,7 +84,7 @@ def row_kernel(kernel: Kernel, row: Element, strides: Sequence[Element], domain:
 
 
 def reduce_kernel(
-    kernel: Kernel, domain: Domain, groups: ThreadGroups, body: Body, reductions: Sequence[Reduction]
+    kernel: Kernel, domain: Domain, groups: ThreadGroups, body: BoundFormula, reductions: Sequence[Reduction]
 ) -> None:
     """Each reduction's `out` is `[part, *kept]`. Neighbouring threads read neighbours on the last axis."""
     kept, reduced = (
@@ -137,7 +139,7 @@ def reduce_kernel(
 def map_reduce(
     shape: tuple[int, ...],
     order: Sequence[int],
-    body: Body,
+    body: BoundFormula,
     reduced: Collection[int] = (),
     reductions: Sequence[Reduction] = (),
     producer: Producer | None = None,
@@ -170,7 +172,11 @@ def map_reduce(
 
 
 def _reduce(
-    domain: Domain, flags: tuple[bool, ...], body: Body, written: list[Any], reductions: Sequence[Reduction]
+    domain: Domain,
+    flags: tuple[bool, ...],
+    body: BoundFormula,
+    written: list[Any],
+    reductions: Sequence[Reduction],
 ) -> Iterator[Launch]:
     """Where there are few results, blocks leave partial ones, and those are reduced in turn."""
     kept = reductions[0].out.shape

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from paddlewheel.backend.common.buffers import BufferView, Role
-from paddlewheel.backend.common.formula import Body
+from paddlewheel.backend.common.formula import BoundFormula
 from paddlewheel.backend.common.launch import Constexpr
 from paddlewheel.backend.cuda.builder import Element, Kernel
 from paddlewheel.backend.cuda.scalars import Scalars
@@ -28,7 +28,7 @@ class Operand(NamedTuple):
 
     @classmethod
     def of(cls, tensor: BufferView, strides: Sequence[int] | None = None) -> Operand:
-        is_iota = tensor.buffer.role is Role.POSITIONS
+        is_iota = tensor.buffer.role is Role.IOTA
         start = tensor.layout.offset if is_iota else tensor.address
         steps = tuple(stride or Constexpr(0) for stride in (tensor.strides if strides is None else strides))
         return cls(start, steps, tensor.dtype, is_iota, tensor.is_table)
@@ -49,7 +49,7 @@ class Operand(NamedTuple):
         kernel.store(self.at(coordinates), value)
 
 
-def run(kernel: Kernel, body: Body, coordinates: Sequence[Any], *produced: Element) -> list[Element]:
+def run(kernel: Kernel, body: BoundFormula, coordinates: Sequence[Any], *produced: Element) -> list[Element]:
     """Load, compute and store one element. Returns the outputs that are to be reduced."""
     loaded = [operand.load(kernel, coordinates) for operand in body.inputs]
     values = body.formula.evaluate(Scalars(kernel), [*produced, *loaded])

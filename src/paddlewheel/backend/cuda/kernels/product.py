@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 
 from paddlewheel.backend.common.buffers import BufferView, temporary
 from paddlewheel.backend.common.builder import FLOAT32
-from paddlewheel.backend.common.formula import IDENTITY, Body, sum_loop
+from paddlewheel.backend.common.formula import IDENTITY, BoundFormula, sum_loop
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.product_views import stack_rank_of
 from paddlewheel.backend.common.tiling import ceil_div
@@ -87,7 +87,7 @@ def product_kernel(
     span: Element,
     fits_32_bits: bool,
     factors: Sequence[Factor],
-    epilogue: Body,
+    epilogue: BoundFormula,
 ) -> None:
     """The epilogue is `[part, *stack, *row, *column]`. Each part sums `span` steps of the depth."""
     dtype, sides = factors[0].tensor.dtype, (shape.rows, shape.columns)
@@ -143,14 +143,16 @@ def product_kernel(
             )
 
 
-def multiply(shape: ProductShape, left: Factor, right: Factor, epilogue: Body) -> Iterator[Launch]:
+def multiply(shape: ProductShape, left: Factor, right: Factor, epilogue: BoundFormula) -> Iterator[Launch]:
     """The epilogue is `[*stack, *row, *column]`."""
     layers, rows, columns, depth = map(math.prod, shape)
     tiles, whole = layers * ceil_div(rows, _SIDE) * ceil_div(columns, _SIDE), epilogue.outputs[0].shape
     parts = max(min(TARGET_BLOCKS // tiles, depth // _MIN_DEPTH), 1)
     partial = temporary((parts, *whole), _sum_dtype(left.tensor.dtype))
     first = (
-        Body(IDENTITY, (), (partial,)) if parts > 1 else epilogue.map(lambda x: x.stretched(partial.shape))
+        BoundFormula(IDENTITY, (), (partial,))
+        if parts > 1
+        else epilogue.map(lambda x: x.stretched(partial.shape))
     )
     arguments = (
         shape,
@@ -166,7 +168,7 @@ def multiply(shape: ProductShape, left: Factor, right: Factor, epilogue: Body) -
         yield from map_reduce(whole, range(len(whole)), epilogue._replace(inputs=(total, *epilogue.inputs)))
 
 
-def matrix_product(epilogue: Body, x: BufferView, y: BufferView) -> Iterator[Launch]:
+def matrix_product(epilogue: BoundFormula, x: BufferView, y: BufferView) -> Iterator[Launch]:
     *batch, rows, columns = epilogue.outputs[0].shape
     x, y, rank = x.stretched((*batch, rows, x.shape[-1])), y.stretched((*batch, *y.shape[-2:])), len(batch)
     stacked = stack_rank_of(y)

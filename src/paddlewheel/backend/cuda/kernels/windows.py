@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from paddlewheel.backend.common.buffers import BufferView
 from paddlewheel.backend.common.builder import BOOL
-from paddlewheel.backend.common.formula import IDENTITY, Body, Reduction
+from paddlewheel.backend.common.formula import IDENTITY, BoundFormula, Reduction
 from paddlewheel.backend.common.launch import Constexpr, Launch
 from paddlewheel.backend.common.product_views import channels_last
 from paddlewheel.backend.cuda.builder import Element, Kernel
@@ -128,7 +128,7 @@ def gather_chosen(kernel: Kernel, at: Sequence[Element], taps: Taps, x: Operand,
 
 
 def window_launches(
-    function: Callable[..., Element], epilogue: Body, taps: Taps, *tensors: BufferView
+    function: Callable[..., Element], epilogue: BoundFormula, taps: Taps, *tensors: BufferView
 ) -> Iterator[Launch]:
     """The epilogue is `[batch, channel, *spatial]`."""
     epilogue = epilogue.map(channels_last)
@@ -154,5 +154,10 @@ def depthwise_filter_gradient(x: BufferView, g: BufferView, taps: Taps, out: Buf
     total = Reduction(add, out.laid_out(out.layout._replace(shape=shape, strides=strides)))
     producer = Producer(_filter_term, (taps, Operand.of(x), Operand.of(g)))
     return map_reduce(
-        shape, range(len(shape)), Body(IDENTITY, (), ()), range(rank, rank + pixel_axes), [total], producer
+        shape,
+        range(len(shape)),
+        BoundFormula(IDENTITY, (), ()),
+        range(rank, rank + pixel_axes),
+        [total],
+        producer,
     )

@@ -8,7 +8,7 @@ from paddlewheel.capture.control_flow import as_condition
 from paddlewheel.capture.numbers import RecordedNumber, as_number
 from paddlewheel.capture.rewrite.overloads.exceptions import open_try_bodies
 from paddlewheel.capture.rewrite.overloads.sequences import RecordedList, length_of
-from paddlewheel.capture.tracer import enclosing_tracer, refuse
+from paddlewheel.capture.tracer import abort_trace, enclosing_tracer
 from paddlewheel.ops.control.assertion import assert_
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.tensor import Tensor
@@ -32,7 +32,9 @@ def not_(condition: Any) -> Any:
 def require(condition: RecordedNumber, message: str) -> None:
     """Have the graph raise an AssertionError if `condition` is false. `to_static` then falls back."""
     if open_try_bodies.get() and not enclosing_tracer():
-        refuse("a tensor decides whether this raises, and a graph's error would miss the `except` around it")
+        abort_trace(
+            "a tensor decides whether this raises, and a graph's error would miss the `except` around it"
+        )
     assert_(condition, [], -1, message)
 
 

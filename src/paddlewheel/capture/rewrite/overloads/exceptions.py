@@ -14,7 +14,7 @@ from paddlewheel.capture.state.journal import current
 from paddlewheel.capture.state.libraries import is_library
 from paddlewheel.capture.state.locations import ABSENT
 from paddlewheel.capture.state.trace_journal import GraphBreak
-from paddlewheel.capture.tracer import enclosing_tracer, may_run_eagerly, refuse
+from paddlewheel.capture.tracer import abort_trace, can_fall_back, enclosing_tracer
 from paddlewheel.ir.dims import Dim, are_known
 from paddlewheel.ir.graph import Block, Operation, Value, find
 from paddlewheel.support import errors
@@ -77,7 +77,9 @@ class TryBody:
         failing = next(filter(_can_fail, operations), None) if enclosing_tracer() else None
         if failing and any(issubclass(error, self._kinds()) for error in _RUN_TIME_ERRORS):
             name = failing.origin or failing.op.name
-            refuse(f"`{name}` can fail on some data, and a graph's error would miss the handler around it")
+            abort_trace(
+                f"`{name}` can fail on some data, and a graph's error would miss the handler around it"
+            )
 
 
 def reraise_abort() -> None:
@@ -95,7 +97,7 @@ class _ContextManagerProxy:
         is_user_code = type(leave) is types.FunctionType and not is_library(leave.__module__)
         if type(manager) is contextlib.suppress:
             self._try_body = TryBody(lambda: vars(manager)["_exceptions"])
-        elif is_user_code and may_run_eagerly():  # it might swallow any exception
+        elif is_user_code and can_fall_back():  # it might swallow any exception
             self._try_body = TryBody(lambda: Exception)
 
     def __enter__(self) -> Any:

@@ -14,7 +14,6 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from paddlewheel.capture.control_flow import as_condition
-from paddlewheel.capture.nests import mapped
 from paddlewheel.capture.numbers import RecordedNumber
 from paddlewheel.capture.rewrite.overloads.conditions import Truth, not_, require
 from paddlewheel.capture.rewrite.overloads.exceptions import open_try_bodies
@@ -24,7 +23,8 @@ from paddlewheel.capture.rewrite.overloads.undo_log import DeadVariables, UndoLo
 from paddlewheel.capture.state.frames import journaling
 from paddlewheel.capture.state.libraries import is_library
 from paddlewheel.capture.state.locations import ABSENT, Cell, Location
-from paddlewheel.capture.tracer import enclosing_tracer, may_run_eagerly, refuse, write_protect
+from paddlewheel.capture.structure import tree_map
+from paddlewheel.capture.tracer import abort_trace, can_fall_back, enclosing_tracer, write_protect
 from paddlewheel.ops.casting import assign
 from paddlewheel.ops.control.control_flow import branch, loop
 from paddlewheel.ops.control.regions import Region
@@ -65,7 +65,7 @@ def record_branch(
 ) -> Any:
     """`then() if condition else otherwise()`, with the changes that either makes."""
     if _nesting_depth(active_recorder()) > MAX_NESTING:
-        refuse(f"branches that depend on tensors nest more than {MAX_NESTING} deep, as in a recursion")
+        abort_trace(f"branches that depend on tensors nest more than {MAX_NESTING} deep, as in a recursion")
     while True:
         log, sides, raising = UndoLog([then, otherwise], dead), [], None
         try:
@@ -75,7 +75,7 @@ def record_branch(
             _promote_list(log, *growth.args)
             continue
         except _BlockRaises as error:
-            if may_run_eagerly():  # the eager call raises the user's own exception
+            if can_fall_back():  # the eager call raises the user's own exception
                 raise
             raising = error
         if raising is None:
@@ -134,7 +134,7 @@ def _require_on_all_paths(location: Location, first: _Snapshot, second: _Snapsho
     """Abort the trace if only one path sets a key or an attribute: unlike a variable, it has no flag."""
     is_maybe_unset = (first.value is ABSENT) != (second.value is ABSENT)
     if is_maybe_unset and type(location) is not Cell and enclosing_tracer():
-        refuse(f"a tensor decides whether {location.name} exists")
+        abort_trace(f"a tensor decides whether {location.name} exists")
 
 
 class _Merge:
@@ -159,7 +159,7 @@ def record_loop(condition: RecordedNumber, iteration: Callable[[], Truth], dead:
     try:
         return _record_loop(condition, iteration, dead)
     except MergeConflict as conflict:
-        if may_run_eagerly():
+        if can_fall_back():
             raise
         # Peel off the first iteration, which may settle the type of a variable that starts as None.
         require(condition, f"this loop must run at least once, because {conflict.args[0]}")
@@ -261,13 +261,13 @@ def _write_protected(leaf: Any) -> Any:
 
 
 def _snapshot(value: Any) -> _Snapshot:
-    return _Snapshot(value, mapped(lambda leaf: leaf, value))
+    return _Snapshot(value, tree_map(lambda leaf: leaf, value))
 
 
 def _fill_phis(template: Any, phis: list[Phi | None], results: Iterator[Tensor]) -> Any:
     """`template`, with the next of `results` for each leaf that has a phi."""
     remaining = iter(phis)
-    return mapped(lambda leaf: phi.value(next(results)) if (phi := next(remaining)) else leaf, template)
+    return tree_map(lambda leaf: phi.value(next(results)) if (phi := next(remaining)) else leaf, template)
 
 
 def _changes(log: UndoLog) -> dict[Location, _Snapshot]:

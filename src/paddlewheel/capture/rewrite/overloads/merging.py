@@ -9,9 +9,9 @@ import numpy as np
 
 from paddlewheel.capture.classify import is_same
 from paddlewheel.capture.control_flow import common_type
-from paddlewheel.capture.nests import describe, leaves, tree_zip
 from paddlewheel.capture.numbers import RecordedNumber, as_number, dtype_for, number_to_tensor, python_type_of
 from paddlewheel.capture.state.locations import ABSENT
+from paddlewheel.capture.structure import describe, tree_leaves, tree_zip
 from paddlewheel.ir.dims import Dims
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_type
@@ -52,8 +52,8 @@ def merge_leaves(name: str, first: Any, second: Any) -> Iterator[tuple[Any, Any,
     """
     try:
         if first is ABSENT or second is ABSENT:
-            pairs = [(name, ABSENT, x) for x in leaves(second)] if first is ABSENT else []
-            pairs = pairs or [(name, x, ABSENT) for x in leaves(first) if x is not ABSENT]
+            pairs = [(name, ABSENT, x) for x in tree_leaves(second)] if first is ABSENT else []
+            pairs = pairs or [(name, x, ABSENT) for x in tree_leaves(first) if x is not ABSENT]
         else:
             pairs = list(tree_zip(first, second, "its values", "", path=name))
         for path, left, right in pairs:

@@ -8,7 +8,7 @@ from typing import Any, NoReturn, Self
 
 from paddlewheel.capture.arrays import TensorArray
 from paddlewheel.capture.numbers import RecordedNumber, as_number, from_extent
-from paddlewheel.capture.tracer import refuse, write_protect
+from paddlewheel.capture.tracer import abort_trace, write_protect
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.tensor import Tensor
 
@@ -21,7 +21,7 @@ class IndexedSequence:
     item: Callable[[Any], Any]
 
     def __iter__(self) -> NoReturn:
-        refuse("only a `for` statement can go through a sequence whose length depends on a tensor")
+        abort_trace("only a `for` statement can go through a sequence whose length depends on a tensor")
 
 
 class RecordedList(TensorArray):
@@ -32,14 +32,14 @@ class RecordedList(TensorArray):
 
     def __getitem__(self, index: Any) -> Tensor:
         if isinstance(index, slice):
-            refuse("a list whose length depends on a tensor cannot be sliced")
+            abort_trace("a list whose length depends on a tensor cannot be sliced")
         element = super().__getitem__(index)
         write_protect(element)
         return element
 
     def __setitem__(self, index: Tensor | int, x: Tensor) -> None:
         if not isinstance(x, Tensor) or isinstance(x, RecordedNumber):
-            refuse("a list whose length depends on a tensor can hold only tensors")
+            abort_trace("a list whose length depends on a tensor can hold only tensors")
         write_protect(x)
         super().__setitem__(index, x)
 
@@ -68,7 +68,7 @@ def length_of(value: Any) -> Any:
     if isinstance(value, Tensor) and value.ndim:
         return from_extent(value.dims[0])
     if type(value) is list and value and isinstance(value[0], ForwardingPointer):
-        refuse("another function appends to this list in a branch or a loop that depends on a tensor")
+        abort_trace("another function appends to this list in a branch or a loop that depends on a tensor")
     return len(value)
 
 

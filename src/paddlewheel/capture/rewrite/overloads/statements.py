@@ -11,7 +11,7 @@ from paddlewheel.capture.rewrite.overloads.conditions import Truth, not_, requir
 from paddlewheel.capture.rewrite.overloads.functionalization import record_branch, record_loop
 from paddlewheel.capture.rewrite.overloads.sequences import IndexedSequence, as_indexed
 from paddlewheel.capture.rewrite.overloads.undo_log import DeadVariables
-from paddlewheel.capture.tracer import attempt, refuse
+from paddlewheel.capture.tracer import abort_trace, speculate
 from paddlewheel.support.errors import NeedsData
 
 MAX_UNROLLED_ITERATIONS = 1000
@@ -65,13 +65,15 @@ def for_(items: Any, body: Callable[[Any], Any], dead: DeadVariables) -> None:
     if isinstance(stop, bool):
         return None
     if indexed is not None:
-        with suppress(NeedsData), attempt():  # the body may need its item as a Python value
+        with suppress(NeedsData), speculate():  # the body may need its item as a Python value
             return _indexed_loop(indexed, done, stop, body, dead)
     if not isinstance(items, Sized | enumerate | zip | reversed):
-        refuse(f"a tensor decides how much of a {type(items).__name__} this loop uses up")
+        abort_trace(f"a tensor decides how much of a {type(items).__name__} this loop uses up")
     for iteration, item in enumerate(remaining):
         if iteration == MAX_UNROLLED_ITERATIONS:
-            refuse(f"a tensor can stop this loop over more than {MAX_UNROLLED_ITERATIONS} Python objects")
+            abort_trace(
+                f"a tensor can stop this loop over more than {MAX_UNROLLED_ITERATIONS} Python objects"
+            )
         stop = _iterate_unless(stop, body, item, dead)
     return None
 

@@ -21,7 +21,7 @@ from paddlewheel.capture.state.locations import (
     closure_cells,
     is_a,
 )
-from paddlewheel.capture.tracer import enclosing_tracer, refuse
+from paddlewheel.capture.tracer import abort_trace, enclosing_tracer
 from paddlewheel.tensor.tensor import Tensor
 
 DeadVariables: TypeAlias = Callable[[], Any] | None
@@ -59,13 +59,13 @@ class UndoLog(journal.Journal):
 
     def escape_object(self, value: Any) -> None:
         if is_a(value, Iterator) and enclosing_tracer():
-            refuse(_CANNOT_HOLD.format("an iterator"))
+            abort_trace(_CANNOT_HOLD.format("an iterator"))
 
     def write(self, location: Location) -> None:
         if location.holder not in self or location in self.writes:
             return
         if is_a(location.holder, (Tensor, np.ndarray, Iterator)):
-            refuse(_CANNOT_HOLD.format(f"{location.name} from outside it"))
+            abort_trace(_CANNOT_HOLD.format(f"{location.name} from outside it"))
         if type(location) is Contents:
             self.escape(location.holder)
             for entry in _entries(location):
@@ -94,7 +94,7 @@ class UndoLog(journal.Journal):
         changed = [x for x, before in self.writes.items() if not _is_dict_contents(x) and not x.holds(before)]
         for location in changed:
             if type(location) is Contents and not is_a(location.holder, list):
-                refuse(_CANNOT_HOLD.format(location.name))
+                abort_trace(_CANNOT_HOLD.format(location.name))
         return changed + added
 
     def restore(self) -> None:

@@ -1,7 +1,7 @@
 import numpy as np
 
 from paddlewheel.ops.math.transcendental import sin
-from paddlewheel.ops.shape.views import concat
+from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.testing.executions import record
 
 from engine.ops.sample import noise, sample

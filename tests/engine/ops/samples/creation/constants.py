@@ -3,7 +3,7 @@ import numpy as np
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Literal
 
-from engine.ops.sample import integers, noise, sample
+from engine.ops.sample import noise, sample
 
 sample("constant", lambda literal: literal.array, Literal(noise(2, 3)))
 sample("size_as_tensor", np.int64, 5)
@@ -20,12 +20,6 @@ sample("full", full, (), 2**62 + 1, DType.INT64)
 sample("full", full, (0, 2), True, DType.BOOL)
 sample("full", full, (2, 3), noise(1), DType.FLOAT64)
 sample("full_like", np.full_like, noise(2, 3), 1.5, order=0)
-
-for shape in [(2, 0, 3), (4, 2), ()]:
-    sample("shape64", lambda x: np.array(x.shape, np.int64), integers(0, 9, *shape))
-    sample("numel", np.size, integers(0, 9, *shape))
-sample("shape", lambda x: np.array(x.shape, np.int32), integers(0, 9, 2, 3))
-sample("full_int_array", lambda value, dtype: np.array(value, dtype.label), (2, -1), DType.INT32)
 
 
 sample(

@@ -30,3 +30,5 @@ sample("linspace", linspace, noise(), noise(seed=1), 4, DType.FLOAT64)
 sample("logspace", lambda *_: np.logspace(-1, 2, 5, base=3), -1, 2, 5, 3.0, DType.FLOAT64)
 sample("closed_range", lambda *_: np.array([1, 2.5, 4], "float32"), 1, 4, 1.5, DType.FLOAT32)
 sample("closed_range", lambda *_: np.array([7, 4, 1]), np.array(7), 0, -3, DType.INT64)
+
+sample("meshgrid", lambda vectors: tuple(np.meshgrid(*vectors, indexing="ij")), (noise(2), noise(3), noise()))

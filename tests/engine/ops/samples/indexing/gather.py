@@ -1,11 +1,6 @@
 import numpy as np
 
-from paddlewheel.ir.dtypes import DType
-
 from engine.ops.sample import integers, noise, sample
-
-sample("checked_index", lambda index, bound: index, integers(0, 5, 2, 3), np.array(5))
-
 
 sample("gather", lambda x, index, _: x[:, index[:, 0]], noise(2, 3), integers(0, 3, 4, 1, dtype="int32"), -1)
 sample("gather", np.take, noise(3, 2), np.array(1), 0)
@@ -25,19 +20,11 @@ sample("take_along_axis", lambda x, *_: x, noise(), np.array(0), 0)
 
 
 sample("index_sample", lambda x, index: np.take_along_axis(x, index, 1), noise(2, 3), integers(0, 3, 2, 4))
-for longest, width in [(-1, 3), (2, 2)]:
-    sample(
-        "sequence_mask",
-        lambda x, *_, width=width: (np.arange(width) < x[..., None]).astype("int32"),
-        *(np.array([[3, 0], [1, 2]]), longest, DType.INT32),
-        order=0,
-    )
+
 
 sample(
-    "shard_index",
-    lambda *_: np.array([[-1], [0], [3]], "int32"),
-    np.array([[3], [4], [7]], "int32"),
-    11,
-    3,
-    1,
+    "multiplex",
+    lambda inputs, index: np.choose(index, inputs),
+    (noise(3, 2), noise(3, 2, seed=1)),
+    np.array([[1], [0], [1]], np.int32),
 )

@@ -1,5 +1,7 @@
 import numpy as np
 
+from paddlewheel.ir.dtypes import DType
+
 from engine.ops.sample import noise, sample
 
 MASK = np.array([True, False, True])
@@ -11,20 +13,6 @@ sample("masked_select", lambda x, mask: x[[[0, 1], [0, 1]]].ravel(), noise(2), M
 sample("masked_select", lambda x, mask: x[mask], noise(), np.array(False))
 
 
-def index_put(x, indices, value, accumulate=False):
-    out = x.copy()
-    if accumulate:
-        np.add.at(out, tuple(indices), value)
-    else:
-        out[tuple(indices)] = value
-    return out
-
-
-sample("index_put", index_put, noise(3, 4), [MASK, np.array([1, -1])], noise(2))
-sample("index_assign", index_put, noise(3, 4), [MASK, np.array([1, -1])], noise(1, 2))
-sample("index_put", index_put, noise(3, 2), [np.array([1, 1, 0])], noise(1, 2), True)
-
-
 def scattered(x, mask, value):
     out, mask = x.copy(), np.broadcast_to(mask, x.shape)
     out[mask] = value.ravel()[: mask.sum()]
@@ -32,3 +20,11 @@ def scattered(x, mask, value):
 
 
 sample("masked_scatter", scattered, noise(2, 3), np.array([True, False, True]), noise(5, 1))
+
+for longest, width in [(-1, 3), (2, 2)]:
+    sample(
+        "sequence_mask",
+        lambda x, *_, width=width: (np.arange(width) < x[..., None]).astype("int32"),
+        *(np.array([[3, 0], [1, 2]]), longest, DType.INT32),
+        order=0,
+    )

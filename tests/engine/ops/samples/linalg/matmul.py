@@ -21,6 +21,3 @@ sample("matrix_product", np.matmul, integers(-9, 9, 2, 3), integers(-9, 9, 3, 2)
 for left, right in [((4,), (4,)), ((4,), (2, 4, 3)), ((2, 3, 4), (4,))]:
     sample("matmul", product, noise(*left), noise(*right, seed=1))
 sample("matmul", product, noise(2, 4, 3), noise(5, 4), True, True)
-
-sample("linear", lambda x, w, b: x @ w + b, noise(2, 3, 4), noise(4, 5), noise(5))
-sample("linear", lambda x, w, b: x @ w, noise(3, 4), noise(4, 5), None)

@@ -29,5 +29,3 @@ sample("inverse", np.linalg.inv, COMPLEX)
 sample("cholesky_solve", lambda x, y, upper: np.linalg.solve(factored(y, upper), x), noise(3, 2), REAL, False)
 sample("cholesky_inverse", lambda x, upper: np.linalg.inv(factored(x, upper)), np.triu(COMPLEX), True)
 sample("cholesky_inverse", lambda x, upper: np.linalg.inv(factored(x, upper)), np.tril(REAL), False)
-for n in (0, 1, 5, -2):
-    sample("matrix_power", np.linalg.matrix_power, REAL / 4, n)

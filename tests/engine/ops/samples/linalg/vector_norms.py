@@ -1,5 +1,4 @@
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from engine.ops.sample import complex_noise, noise, sample
 
@@ -29,13 +28,15 @@ sample(
 )
 sample("l1_norm", lambda x: np.abs(x).sum(), noise(2, 3))
 sample("squared_l2_norm", lambda x: [np.array([np.vdot(x, x)])], noise(2, 3))
-sample("dist", lambda x, y, p: vector_norm(x - y, p, (), False), noise(2, 3), noise(3), 1.5)
-for p, by_product in ((2.0, True), (1.5, False)):
-    sample(
-        "cdist",
-        lambda x, y, p, _: np.array([cdist(rows, y, "minkowski", p=p) for rows in x]),
-        noise(2, 3, 4),
-        noise(2, 4),
-        p,
-        by_product,
+
+
+def renorm(x, p, axis, max_norm):
+    parts = np.unstack(x, axis=axis)
+    return np.stack(
+        [part * max_norm / max(max_norm, np.linalg.norm(part.ravel(), p)) for part in parts], axis
     )
+
+
+sample("renorm", renorm, noise(2, 4, 3) * np.array([0, 0.1, 2])[None, None], 2.0, -1, 1.0)
+sample("renorm", renorm, noise(3, 4), np.inf, 0, 0.5)
+sample("renorm", renorm, noise(5), 1.0, 0, 0.5)

@@ -1,6 +1,6 @@
 import numpy as np
 
-from engine.ops.sample import complex_noise, integers, noise, sample
+from engine.ops.sample import complex_noise, integers, sample
 
 SPECIAL = np.array([0.0, -0.0, np.inf, -np.inf, np.nan, 1.0])
 
@@ -29,7 +29,6 @@ for name in ("isnan", "isinf", "isfinite"):
     sample(name, getattr(np, name), SPECIAL, order=0)
     sample(name, getattr(np, name), integers(-9, 9, 2))
 
-sample("checked", lambda x, valid, reason: x, noise(3), np.array([True, True]), "never raised")
 
 BITS, COUNTS = np.array([[-8], [8]], np.int8), np.array([0, 1, 7, 8, -1], np.int8)
 LEFT = np.array([[-8, -16, 0, 0, 0], [8, 16, 0, 0, 0]], np.int8)

@@ -44,14 +44,6 @@ sample("logsumexp", logsumexp, noise(3, 4), (0,))
 sample("logsumexp", logsumexp, np.array([[1e3, 1e3], [-np.inf, -np.inf], [np.inf, 0]]), (1,), order=0)
 sample("logsumexp", lambda x, axis: np.full(2, -np.inf), noise(2, 0), (1,), order=0)
 
-for name, function in [("variance", np.var), ("deviation", np.std)]:
-
-    def spread(x, axis, keepdim, correction, function=function):
-        return function(x, axis or None, keepdims=keepdim, ddof=correction)
-
-    sample(name, spread, noise(4, 3), (0,), True, 1)
-    sample(name, spread, complex_noise(4), (), False, 0)
-
 
 sample("reduce_as", lambda x, target: x.sum((0, 2))[:, None], noise(2, 3, 4), integers(0, 2, 3, 1))
 sample("reduce_as", lambda x, target: x.sum(0), noise(2, 3) > 0, integers(0, 2, 3))

@@ -67,3 +67,7 @@ for name, oracle in (("softmax", special.softmax), ("log_softmax", special.log_s
     sample(name, oracle, 30 * noise(3, 2, 2), 0, narrow=False)
     sample(name, lambda x, axis: x, noise(2, 0), 1)
 sample("softmax", lambda x, axis: np.ones_like(x), noise(), -1)
+
+
+X = noise(2, 4)
+sample("swiglu", lambda x, _: x[:, :2] / (1 + np.exp(-x[:, :2])) * x[:, 2:], X, None)

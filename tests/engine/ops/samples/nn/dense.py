@@ -1,6 +1,6 @@
 import numpy as np
 
-from engine.ops.sample import between, noise, sample
+from engine.ops.sample import noise, sample
 
 X = noise(2, 4)
 
@@ -10,6 +10,7 @@ sample(
     lambda x, y, w, b: np.einsum("bm,omn,bn->bo", x, w, y) + b,
     *(noise(2, 2), noise(2, 3), noise(2, 2, 3), noise(1, 2)),
 )
-sample("swiglu", lambda x, _: x[:, :2] / (1 + np.exp(-x[:, :2])) * x[:, 2:], X, None)
-sample("label_smooth", lambda x, *_: 0.75 * x + 0.25 / 4, X, None, 0.25)
-sample("label_smooth", lambda x, prior, _: 0.75 * x + 0.25 * prior, X, between(0, 1, 1, 4), 0.25)
+
+
+sample("linear", lambda x, w, b: x @ w + b, noise(2, 3, 4), noise(4, 5), noise(5))
+sample("linear", lambda x, w, b: x @ w, noise(3, 4), noise(4, 5), None)

@@ -13,3 +13,6 @@ sample("dropout", lambda *_: (None, None), X, None, 0.4, False, "upscale_in_trai
 sample("dropout", lambda *_: (None, None), X, np.array([3], "int32"), 0.4, False)
 sample("dropout_along", lambda x, *_: x * 0.75, X, (1,), 0.25, True, "downgrade_in_infer")
 sample("dropout_along", lambda *_: None, X, (0,), 0.5, False, "upscale_in_train")
+
+sample("alpha_dropout", lambda x, *_: x * 0, noise(3, 4), 1.0, 2)
+sample("alpha_dropout", lambda *_: None, noise(3, 4), 0.3, 1)

@@ -1,6 +1,5 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
-from scipy.spatial.distance import cosine
 
 from engine.ops.sample import noise, sample
 
@@ -24,14 +23,6 @@ sample("norm", norm, noise(2, 3), 1, 0.1, False)
 sample("rms_norm", rms_norm, noise(2, 2, 3), noise(2, 3), (2, 3), 0.1)
 sample("lrn", lrn, noise(1, 4, 1, 2), 3, 2.0, 0.5, 0.75, "NCHW")
 sample("lrn", lrn, noise(1, 1, 2, 4), 2, 1.0, 0.5, 0.75, "NHWC")
-sample(
-    "cosine_similarity",
-    lambda x, y, *_: np.array([1 - cosine(row, y) for row in x]),
-    noise(2, 3),
-    noise(3),
-    1,
-    1e-8,
-)
 
 
 def normalize(x, p, axis, epsilon):

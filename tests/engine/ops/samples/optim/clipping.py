@@ -12,15 +12,3 @@ sample("scale_in_place", lambda *args: [], noise(2, 9), noise(), order=0)
 sample("clip_by_norm", lambda x, max_norm: x * limiter([x], max_norm), noise(2, 9), 0.5)
 sample("clip_by_norm", lambda x, max_norm: x, noise(3), 50.0)
 sample("clip_by_norm", lambda x, max_norm: x, np.zeros(3), 0.0, order=0)
-
-
-def renorm(x, p, axis, max_norm):
-    parts = np.unstack(x, axis=axis)
-    return np.stack(
-        [part * max_norm / max(max_norm, np.linalg.norm(part.ravel(), p)) for part in parts], axis
-    )
-
-
-sample("renorm", renorm, noise(2, 4, 3) * np.array([0, 0.1, 2])[None, None], 2.0, -1, 1.0)
-sample("renorm", renorm, noise(3, 4), np.inf, 0, 0.5)
-sample("renorm", renorm, noise(5), 1.0, 0, 0.5)

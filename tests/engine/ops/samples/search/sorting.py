@@ -2,21 +2,9 @@ import math
 
 import numpy as np
 
-from paddlewheel.ir.dtypes import DType
-
-from engine.ops.sample import integers, noise, sample
+from engine.ops.sample import noise, sample
 
 AWKWARD = np.array([0.0, np.nan, 3, -np.inf, -0.0, 3, np.inf, -np.nan, -2, 3, -2])
-
-for name, find in [("argmax", np.nanargmax), ("argmin", np.nanargmin)]:
-    sample(name, find, noise(2, 5, 3), -2)
-    sample(name, find, AWKWARD, 0)
-    sample(
-        name,
-        lambda x, *_, find=find: find(x, keepdims=True).astype("int32"),
-        *(integers(0, 3, 3, 4), 0, True, True, DType.INT32),
-    )
-sample("argmax", lambda x, _: np.array(0), noise(), 0)
 
 
 def order(row, descending):
@@ -44,18 +32,8 @@ sample("topk", topk, noise(7, 2), 2, 0, True)
 sample("topk", lambda x: (x, np.array(0)), noise())
 sample("argsort", lambda x, axis, descending: topk(x, 4, axis, descending), noise(4, 3), 0, False)
 
-sample("nonzero", np.argwhere, np.array([[0.0, np.nan], [-0.0, 2]]))
-sample("nonzero", np.argwhere, np.array(True))
-sample("nonzero", np.argwhere, np.zeros((2, 3), bool))
 
 sample("kthvalue", lambda x, *_: (np.sort(x, 0)[1], x.argsort(0)[1]), noise(4, 3), 2, 0)
 sample("kthvalue", lambda x: (x, np.array(0)), noise())
 VOTES = np.array([[1.0, 2, 2, 1, 3], [3, 3, 1, 1, 3], [np.nan, np.nan, 4, 2, 5]])
 sample("mode", lambda *_: (np.array([[1.0], [3], [2]]), np.array([[3], [4], [3]])), VOTES, -1, True, order=0)
-
-sample("searchsorted", np.searchsorted, np.array([-2.0, 0, 3, 3]), AWKWARD.reshape(-1, 1), order=0)
-sample(
-    "searchsorted",
-    lambda rows, x, *_: (rows[:, None] <= x[..., None]).sum(-1, "int32"),
-    *(np.sort(integers(0, 5, 2, 4)), integers(0, 6, 2, 3), True, True),
-)

@@ -16,19 +16,3 @@ sample("view_dtype", lambda x, _: x.view("int64"), integers(-9, 9, 3, 2, dtype="
 sample("expand", lambda x, _: np.broadcast_to(x, (2, 3, 4)), noise(3, 1), (2, -1, 4))
 sample("expand_as", lambda x, y: np.broadcast_to(x, y.shape), noise(1, 3), integers(0, 9, 2, 3))
 sample("broadcast_tensors", lambda x: np.broadcast_arrays(*x), [noise(3, 1), noise(2), noise()])
-for shape, counts in [((2, 3), (2,)), ((2,), (2, 1, 3)), ((2, 3), (0, 1))]:
-    sample("tile", np.tile, noise(*shape), counts)
-
-sample("stack", np.stack, [noise(2, 3), noise(2, 3, seed=1)], -2)
-sample("stack", np.stack, [noise(), noise(seed=1)], 0)
-sample("split", lambda x, *_: np.split(x, [2, 2]), noise(5, 2), (2, 0, -1), 0)
-sample("split_with_num", np.split, noise(4, 3), 2, 0)
-sample("unbind", lambda x, _: list(x.T), noise(3, 2), -1)
-sample("unstack", lambda x, *_: list(x), noise(2, 3), 0, 2)
-
-sample("flip", np.flip, noise(2, 3, 2), (0, -2))
-sample("flip", np.flip, noise(0, 2), (0,))
-sample("roll", np.roll, noise(3, 4), (-1, 6), (0, 1))
-sample("roll", lambda x, shifts, _: np.roll(x, shifts), noise(2, 3), (4,), ())
-sample("roll", np.roll, noise(0, 2), (1,), (0,))
-sample("meshgrid", lambda vectors: tuple(np.meshgrid(*vectors, indexing="ij")), (noise(2), noise(3), noise()))

@@ -1,6 +1,6 @@
 import numpy as np
 
-from engine.ops.sample import complex_noise, integers, noise, sample
+from engine.ops.sample import noise, sample
 
 for before, after in [((2, 3, 2), (3, 4)), ((), (1, 1)), ((0, 3), (3, 0))]:
     sample("reshape_to", np.reshape, noise(*before), after)
@@ -25,7 +25,3 @@ def replaced(x, part, *_):
 
 
 sample("insert_slice", replaced, noise(3, 5), noise(2, 3), (1, 4), (1, -2))
-
-sample("concat", np.concatenate, [noise(2, 3), noise(0, 3), noise(1, 3)], 0)
-sample("concat", np.concatenate, [complex_noise(2, 1), complex_noise(2, 2)], -1)
-sample("concat", np.concatenate, [integers(0, 9, 2, dtype="int32"), integers(0, 9, 3)], 0)

@@ -1,7 +1,7 @@
 import numpy as np
 
 from engine.ops.sample import between, noise, sample
-from engine.ops.samples.signal.framing import centred_spectra
+from engine.ops.samples.signal.stft import centred_spectra
 
 STEP = np.log(6.4) / 27
 HERTZ, MELS = np.array([0, 440, 1500, 11025.0]), np.array([0, 9, 16, 50.0])

@@ -10,8 +10,8 @@ from paddlewheel.ops.indexing.take_put import take
 from paddlewheel.ops.math.arithmetic import maximum, minimum
 from paddlewheel.ops.math.cumulative import cumsum
 from paddlewheel.ops.rules import require_index_dtype, require_shape
-from paddlewheel.ops.search.sorting import searchsorted
-from paddlewheel.ops.shape.manipulation import stack
+from paddlewheel.ops.search.searching import searchsorted
+from paddlewheel.ops.shape.concat_split import stack
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor
 

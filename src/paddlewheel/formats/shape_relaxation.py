@@ -45,7 +45,7 @@ def conformed(name: str, x: Tensor, declared: TensorType) -> Tensor:
     return x
 
 
-class Variants(Generic[T]):
+class ShapeVariants(Generic[T]):
     """A cache of `prepare(block)`: for the declared shapes, and for each relaxation that inputs have needed.
 
     To relax a shape is to make free those of its fixed sizes that an input does not match. The block's first

@@ -8,7 +8,6 @@ SOFT = special.softmax(noise(4, 3, seed=1), 1)
 LABELS = np.array([2, 7, 0, 2])
 ONE_HOT = np.equal.outer(LABELS, range(3)) * 1.0  # label 7 is the ignored one
 HITS = ONE_HOT.astype("int64")  # labels get no gradient, and finite differences leave integers alone
-REDUCE = {"mean": np.mean, "sum": np.sum, "none": np.asarray}
 
 
 def entropies(logits, target, axis=1):
@@ -83,11 +82,6 @@ sample(
     *(noise(2, 3, 2), np.array([[0, 2], [1, 1]], "int32"), None, -100, "none"),
 )
 
-for reduction in ("mean", "none"):
-    sample("mse_loss", lambda x, y, how: REDUCE[how]((x - y) ** 2), LOGITS, noise(3), reduction)
-sample("l1_loss", lambda x, y, how: abs(x - y).sum(), LOGITS, SOFT, "sum")
-sample("huber_loss", lambda x, y, delta: (special.huber(delta, y - x), y - x), LOGITS, SOFT, 0.75)
-
 
 def binary(p, y, positive=1):
     return -positive * y * np.log(p) - (1 - y) * np.log1p(-p)
@@ -121,3 +115,8 @@ def focal(x, y, normalizer, alpha, gamma, _):
 
 
 sample("sigmoid_focal_loss", focal, LOGITS, HITS, np.array([2]), 0.25, 1.5, "none")
+
+
+X = noise(2, 4)
+sample("label_smooth", lambda x, *_: 0.75 * x + 0.25 / 4, X, None, 0.25)
+sample("label_smooth", lambda x, prior, _: 0.75 * x + 0.25 * prior, X, between(0, 1, 1, 4), 0.25)

@@ -2,7 +2,7 @@ import numpy as np
 
 from paddlewheel.ir.dtypes import DType
 
-from engine.ops.sample import sample
+from engine.ops.sample import integers, sample
 
 ROWS = np.array([[2.0, 1.0], [1.0, 3.0], [2.0, 1.0]])
 BY_ROWS = np.array([1, 0]), np.array([1, 0, 1]), np.array([1, 2])
@@ -19,3 +19,12 @@ sample(
     *(RUNS, True, True, (1,)),
     order=0,
 )
+
+
+def contained(x, test_x):
+    return (x[..., None] == test_x.ravel()).any(-1)
+
+
+sample("isin", contained, integers(0, 9, 3, 4), integers(0, 9, 2, 2, dtype="int32"))
+sample("isin", contained, np.array([np.nan, 0.5, -0.0, 2]), np.array([np.nan, 0, 2]), order=0)
+sample("isin", contained, integers(0, 9), integers(0, 9, 0))

@@ -13,10 +13,11 @@ from paddlewheel.ops.indexing.take_put import put, take
 from paddlewheel.ops.math.cumulative import cumsum
 from paddlewheel.ops.math.reduction import any_
 from paddlewheel.ops.rules import ORDERED, require_index_dtype, require_kind
-from paddlewheel.ops.search.sorting import nonzero
-from paddlewheel.ops.shape.manipulation import existing_axis, roll
+from paddlewheel.ops.search.searching import nonzero
+from paddlewheel.ops.shape.flip_roll import roll
+from paddlewheel.ops.shape.manipulation import existing_axis
 from paddlewheel.ops.shape.views import raveled, reshape_to
-from paddlewheel.tensor.dispatch import composite, primitive_of_several
+from paddlewheel.tensor.dispatch import composite, primitive, primitive_of_several
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -76,3 +77,8 @@ def unique_consecutive(
         runs,
         put(full(firsts.dims, 0, dtype), [runs], full((), 1, dtype), 0, "add"),
     )
+
+
+@primitive(internal=True, array_kernel=np.isin, widens=True)
+def isin(x: Tensor, test_x: Tensor) -> TensorType:
+    return TensorType(x.dims, DType.BOOL)

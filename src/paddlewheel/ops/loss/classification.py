@@ -14,52 +14,24 @@ import numpy as np
 from paddlewheel.ir.dims import Extent, differ, if_negative, product, shapes_differ
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType
-from paddlewheel.ops.casting import as_type, common_dtype
-from paddlewheel.ops.creation.constants import positions
+from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.creation.constants import full, positions
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.indexing.gather import checked_index
-from paddlewheel.ops.math.arithmetic import abs, maximum, square
-from paddlewheel.ops.math.reduction import mean, reduce_sum, sum
+from paddlewheel.ops.indexing.indices import checked_index
+from paddlewheel.ops.loss.common import REDUCTIONS, Pair, in_common_float, like_input, reduce_loss
+from paddlewheel.ops.math.arithmetic import maximum
+from paddlewheel.ops.math.reduction import reduce_sum, sum
 from paddlewheel.ops.math.transcendental import exp, log, log1p, sigmoid
 from paddlewheel.ops.nn.activation import log_softmax, logsigmoid, softmax
+from paddlewheel.ops.normalization.affine import reshape_parameter
 from paddlewheel.ops.rules import FLOAT_TRAITS, REAL, require_choice, require_kind, with_size, wrap_axis
 from paddlewheel.ops.shape.views import detach, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Tensor
 
-Pair = tuple[Tensor, Tensor]
-
-REDUCTIONS = ("mean", "sum", "none")
 _LEAST_LOG = -100
 """Binary cross-entropy takes this for the logarithm of 0."""
-
-
-def reduced(loss: Tensor, reduction: str, weights: Tensor | None = None) -> Tensor:
-    """Apply a loss's `reduction`. With `weights`, a mean divides by their total, or by 1 if that is 0."""
-    require_choice(reduction, REDUCTIONS, "reduction")
-    if reduction != "mean":
-        return sum(loss) if reduction == "sum" else loss
-    if weights is None:
-        return mean(loss)
-    total = sum(weights)
-    return sum(loss) / where(total == 0, 1, total)
-
-
-def alike(label: Tensor, input: Tensor, name: str = "label") -> Tensor:
-    """`label`, which must have the shape of `input`, in its dtype."""
-    if shapes_differ(label.dims, input.dims):
-        raise InvalidArgument(f"`{name}` has shape {list(label.dims)}, but the input has {list(input.dims)}")
-    return as_type(label, input.dtype)
-
-
-def in_common_float(*args: Any) -> tuple[Any, ...]:
-    """A `promote` rule: float operands in their common dtype, so a loss is as wide as the widest of them."""
-    floats = [x for x in args if isinstance(x, Tensor) and x.dtype.is_inexact]
-    if all(x.dtype is floats[0].dtype for x in floats):
-        return args
-    dtype = common_dtype(floats)
-    return tuple(as_type(x, dtype) if isinstance(x, Tensor) and x.dtype.is_inexact else x for x in args)
 
 
 def _times_log(weight: Tensor, logarithm: Tensor) -> Tensor:
@@ -93,7 +65,7 @@ def _label_masks(label: Tensor, input: Tensor, axis: int, ignore_index: Extent) 
     return (positions(input.dims, axis) == checked) & is_counted, is_counted
 
 
-def per_class(weight: Tensor, input: Tensor, axis: int) -> Tensor:
+def class_weights(weight: Tensor, input: Tensor, axis: int) -> Tensor:
     """One weight for each class, shaped to broadcast against `input`."""
     classes = input.dims[axis]
     if differ(product(weight.dims), classes):
@@ -131,7 +103,9 @@ def cross_entropy_with_softmax(
     It is numerically stable, whatever `numeric_stable_mode` says.
     """
     axis = _class_axis(input, axis)
-    target = detach(alike(label, input)) if soft_label else _label_masks(label, input, axis, ignore_index)[0]
+    target = (
+        detach(like_input(label, input)) if soft_label else _label_masks(label, input, axis, ignore_index)[0]
+    )
     if use_softmax and soft_label:
         return detach(softmax(input, axis)), soft_cross_entropy(input, target, axis)
     if use_softmax:
@@ -165,7 +139,7 @@ def cross_entropy(
     counts: Any = 1
     weights = None
     if soft_label:
-        target = alike(label, input)
+        target = like_input(label, input)
     else:
         if label_smoothing and ignore_index >= 0:  # Paddle smooths an ignored class like any other
             ignored: Any = if_negative(ignore_index - classes, -100, ignore_index)
@@ -184,13 +158,13 @@ def cross_entropy(
         loss = where(counted, loss, 0)  # a label of zeros alone would still have a gradient
     if weight is not None:
         loss, weight = in_common_float(loss, weight)
-        weights = reduce_sum(target * per_class(weight, as_type(input, loss.dtype), axis), (axis,))
+        weights = reduce_sum(target * class_weights(weight, as_type(input, loss.dtype), axis), (axis,))
         loss = loss * weights
     if label_smoothing and ignore_index >= 0 and reduction == "mean":
         loss = loss / classes  # Paddle counts the elements of the smoothed labels, not the samples
     if reduction == "none" and not is_soft:
         return reshape_to(loss, label.dims)
-    return reduced(loss, reduction, weights)
+    return reduce_loss(loss, reduction, weights)
 
 
 @composite(**FLOAT_TRAITS)
@@ -206,34 +180,10 @@ def nll_loss(
     weights = (
         as_type(is_counted, input.dtype)
         if weight is None
-        else _at_label(per_class(weight, input, 1), chosen, 1)
+        else _at_label(class_weights(weight, input, 1), chosen, 1)
     )
     loss = reshape_to((0 - _at_label(input, chosen, 1)) * weights, (input.dims[0], *input.dims[2:]))
-    return reduced(loss, reduction, weights), detach(sum(weights))
-
-
-@composite(internal=True, inline=True, promote=in_common_float, widens=True)
-def mse_loss(input: Tensor, label: Tensor, reduction: str) -> Tensor:
-    return reduced(square(input - label), reduction)
-
-
-@composite(internal=True, inline=True, promote=in_common_float, widens=True)
-def l1_loss(input: Tensor, label: Tensor, reduction: str) -> Tensor:
-    return reduced(abs(input - label), reduction)
-
-
-@composite(**FLOAT_TRAITS)
-def huber_loss(input: Tensor, label: Tensor, delta: float) -> Pair:
-    """The loss, and the residual `r = label - input`.
-
-    The loss is `r**2 / 2` where `abs(r) <= delta`, and `delta * (abs(r) - delta / 2)` elsewhere.
-    """
-    if delta < 0:
-        raise InvalidArgument(f"`delta` is {delta}, but must be at least 0")
-    residual = alike(label, input) - input
-    far = abs(residual) > delta
-    near = where(far, 0, residual)
-    return where(far, delta * (abs(residual) - 0.5 * delta), 0.5 * near * near), residual
+    return reduce_loss(loss, reduction, weights), detach(sum(weights))
 
 
 @primitive(internal=True, widens=True, gradient_rule=lambda g, out, x: g)
@@ -253,7 +203,7 @@ def _(x: Array) -> Array:
 @composite(**FLOAT_TRAITS)
 def bce_loss(input: Tensor, label: Tensor) -> Tensor:
     """`-label * log(input) - (1 - label) * log(1 - input)`."""
-    label = alike(label, input)
+    label = like_input(label, input)
     probability = checked_probability(input)
     yes, no = maximum(log(probability), _LEAST_LOG), maximum(log1p(-probability), _LEAST_LOG)
     return (label - 1) * no - label * yes
@@ -267,7 +217,7 @@ def _(g: Tensor, out: Tensor, input: Tensor, label: Tensor) -> Tensor:
 
 @composite(**FLOAT_TRAITS)
 def log_loss(input: Tensor, label: Tensor, epsilon: float) -> Tensor:
-    label = detach(alike(label, input))
+    label = detach(like_input(label, input))
     return (label - 1) * log(1 - input + epsilon) - label * log(input + epsilon)
 
 
@@ -279,7 +229,7 @@ def sigmoid_cross_entropy_with_logits(
     normalize: bool = False,
     ignore_index: int = -100,
 ) -> Tensor:
-    label = detach(alike(label, x))
+    label = detach(like_input(label, x))
     positive = label if pos_weight is None else label * as_type(pos_weight, x.dtype)
     is_counted = label != ignore_index
     loss = where(
@@ -292,11 +242,11 @@ def sigmoid_cross_entropy_with_logits(
 def kldiv_loss(x: Tensor, label: Tensor, reduction: str = "mean", log_target: bool = False) -> Tensor:
     """`label * (log(label) - x)`, for log-probabilities `x`. With `log_target`, the labels are such too."""
     require_choice(reduction, (*REDUCTIONS, "batchmean"), "reduction")
-    label = detach(alike(label, x))
+    label = detach(like_input(label, x))
     absent = label == -np.inf if log_target else label <= 0
     logarithm = where(absent, 0, label) if log_target else log(where(absent, 1, label))
     loss = where(absent, 0, (exp(label) if log_target else label) * where(absent, 0, logarithm - x))
-    return sum(loss) / product(x.dims[:1]) if reduction == "batchmean" else reduced(loss, reduction)
+    return sum(loss) / product(x.dims[:1]) if reduction == "batchmean" else reduce_loss(loss, reduction)
 
 
 @composite(internal=True, inline=True, **FLOAT_TRAITS)
@@ -304,7 +254,7 @@ def sigmoid_focal_loss(
     logit: Tensor, label: Tensor, normalizer: Tensor | None, alpha: float, gamma: float, reduction: str
 ) -> Tensor:
     """`alpha_t * (1 - p_t)**gamma` times the cross-entropy, where `p_t` is the label's probability."""
-    label = alike(label, logit)
+    label = like_input(label, logit)
     missed = label * sigmoid(-logit) + (1 - label) * sigmoid(logit)
     # A power below 1 has an infinite slope at 0.
     focus = where(missed > 0, where(missed > 0, missed, 1) ** gamma, 0) if gamma else 1
@@ -314,4 +264,15 @@ def sigmoid_focal_loss(
         if differ(product(normalizer.dims), 1):
             raise InvalidArgument(f"`normalizer` has shape {list(normalizer.dims)}, but must be one number")
         loss = loss / reshape_to(as_type(normalizer, logit.dtype), ())
-    return reduced(loss, reduction)
+    return reduce_loss(loss, reduction)
+
+
+@composite(**FLOAT_TRAITS)
+def label_smooth(label: Tensor, prior_dist: Tensor | None, epsilon: float = 0.0) -> Tensor:
+    """`(1 - epsilon) * label + epsilon * prior_dist`. The default prior is uniform."""
+    if not 0 <= epsilon <= 1:
+        raise InvalidArgument(f"`epsilon` is {epsilon}, but must be between 0 and 1")
+    classes = label.dims[-1:]
+    prior = reshape_parameter(prior_dist, classes, label.dtype, "prior_dist")
+    share = full((), epsilon, label.dtype) / product(classes) if prior is None else epsilon * prior
+    return (1 - epsilon) * label + share

@@ -11,17 +11,18 @@ import math
 from paddlewheel.ir.dims import Extent, below, differ, shapes_differ
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.control.assertion import checked
 from paddlewheel.ops.control.scan import Tensors, scan
 from paddlewheel.ops.creation.constants import full, iota, positions
 from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.indexing.gather import as_index, checked_index
+from paddlewheel.ops.indexing.indices import as_index, checked_index
 from paddlewheel.ops.indexing.take_put import take
 from paddlewheel.ops.math import reduction
 from paddlewheel.ops.math.arithmetic import clip, maximum
-from paddlewheel.ops.math.logic import checked, isfinite
+from paddlewheel.ops.math.logic import isfinite
 from paddlewheel.ops.math.transcendental import logaddexp
 from paddlewheel.ops.rules import FLOAT_TRAITS, require_rank
-from paddlewheel.ops.shape.manipulation import stack
+from paddlewheel.ops.shape.concat_split import stack
 from paddlewheel.ops.shape.padding import pad
 from paddlewheel.ops.shape.views import detach, reshape_to
 from paddlewheel.support.errors import InvalidArgument

@@ -27,3 +27,7 @@ def test_an_internal_op_is_neither_a_function_nor_read_from_files():
         assert not hasattr(_C_ops, name) and not hasattr(_C_ops, f"{name}_") and not is_supported(name), name
     with pytest.raises(AttributeError, match="has no op 'reshape_to'"):
         _ = _C_ops.reshape_to
+
+
+def test_an_op_with_a_builtins_name_does_not_break_later_ones():
+    assert [getattr(_C_ops, name).__name__ for name in ("any", "all", "sum", "cosh_")][-1] == "cosh_"

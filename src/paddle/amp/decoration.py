@@ -18,9 +18,9 @@ from paddlewheel.ir.dtypes import DType, Kind, as_dtype
 from paddlewheel.ops.casting import as_type, cast
 from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tape import add_hook, edge_of
 from paddlewheel.tensor.tensor import Tensor, is_symbolic
-from paddlewheel.tensor.views import write
 
 __all__ = ["amp_decorate", "decorate"]
 

@@ -27,9 +27,9 @@ from paddlewheel.recording.recorder import Recorder
 from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet
 from paddlewheel.tensor.autocast import without_autocast
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tape import snapshot
 from paddlewheel.tensor.tensor import Tensor, wrap
-from paddlewheel.tensor.views import write
 
 __all__ = ["AmpScaler", "GradScaler", "OptimizerState"]
 

@@ -13,9 +13,9 @@ from paddlewheel.ops.control.control_flow import Gradients
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.support.errors import InvalidArgument, Unimplemented
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tape import attach, is_leaf, snapshot
 from paddlewheel.tensor.tensor import Tensor, storage_of
-from paddlewheel.tensor.views import write
 
 __all__ = ["Function", "PyLayer", "PyLayerContext"]
 

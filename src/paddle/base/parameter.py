@@ -22,6 +22,7 @@ from paddlewheel.support.caching import cached_property
 from paddlewheel.support.errors import InvalidType
 from paddlewheel.support.forks import ForkSafeLock
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import (
     SymbolicTensor,
     Tensor,
@@ -31,7 +32,6 @@ from paddlewheel.tensor.tensor import (
     storage_of,
     wrap,
 )
-from paddlewheel.tensor.views import write
 
 __all__ = ["EagerParamBase", "LazyGuard"]
 

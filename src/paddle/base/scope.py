@@ -15,8 +15,8 @@ from paddlewheel.ir.graph import Array
 from paddlewheel.support.errors import InvalidType, PreconditionNotMet
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.devices import on_device
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor, is_symbolic, read, storage_of, wrap
-from paddlewheel.tensor.views import write
 
 
 def _fill(tensor: Tensor, array: Any) -> None:

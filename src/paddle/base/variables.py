@@ -12,8 +12,8 @@ from paddlewheel.ops.casting import cast
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.support.errors import PreconditionNotMet
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor, is_symbolic, wrap_value
-from paddlewheel.tensor.views import write
 
 
 def create_variable(name: str, type: TensorType, initialise: Callable[[Tensor], object]) -> Tensor:

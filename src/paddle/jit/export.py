@@ -1,4 +1,4 @@
-"""Recording a layer or a function as a Model, for inputs that are only described."""
+"""Recording a layer or a function as a SavedModel, for inputs that are only described."""
 
 from __future__ import annotations
 

@@ -23,8 +23,8 @@ from paddlewheel.formats.shape_relaxation import ShapeVariants, conformed
 from paddlewheel.ir.graph import TensorType
 from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import write
 
 __all__ = ["TranslatedLayer"]
 

@@ -21,8 +21,8 @@ from paddlewheel.support import probes
 from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.support.probes import Event
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import write
 
 __all__ = ["LBFGS"]
 

@@ -22,8 +22,8 @@ from paddlewheel.ir.dtypes import DType, as_dtype
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ops.casting import cast
 from paddlewheel.support.errors import InvalidArgument, NotFound, PreconditionNotMet
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor, on_device_of
-from paddlewheel.tensor.views import write
 
 _MASTERS = "master_weights"
 _KEYED_BY_NAME = (

@@ -17,8 +17,8 @@ from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import write
 
 __all__ = ["ExponentialMovingAverage"]
 

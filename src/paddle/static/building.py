@@ -17,8 +17,8 @@ from paddlewheel.ir.graph import TensorType
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.rules import require_shape
 from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import write
 
 __all__ = ["cpu_places", "create_global_var", "cuda_places", "device_guard", "name_scope"]
 

@@ -9,8 +9,8 @@ from paddle.static.building import create_global_var
 from paddlewheel.ops.rules import require_choice
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import write
 
 __all__ = ["accuracy", "auc"]
 

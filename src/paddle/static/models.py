@@ -1,4 +1,4 @@
-"""From a recording to a Model, and from a saved program to a Program."""
+"""From a recording to a SavedModel, and from a saved program to a Program."""
 
 from __future__ import annotations
 
@@ -17,9 +17,9 @@ from paddlewheel.recording.recorder import Capture, Recorder
 from paddlewheel.recording.replay import replay
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tape import snapshot
 from paddlewheel.tensor.tensor import Tensor, wrap, wrap_value
-from paddlewheel.tensor.views import write
 
 _SAVED_WRITE_OPS = {"assign", "index_put", "replace_picked", "set_value", "set_value_with_tensor"}
 

@@ -18,8 +18,8 @@ from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.ops.shape.manipulation import existing_axis
 from paddlewheel.ops.shape.views import narrow, raveled, reshape_to
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.mutation import transform, write
 from paddlewheel.tensor.tensor import Operand, Tensor
-from paddlewheel.tensor.views import transform, write
 
 __all__ = [
     "cummax",

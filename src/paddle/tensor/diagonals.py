@@ -14,8 +14,8 @@ from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.shape import diagonals as ops
 from paddlewheel.ops.shape.manipulation import flatten
 from paddlewheel.ops.shape.views import detach
+from paddlewheel.tensor.mutation import in_place
 from paddlewheel.tensor.tensor import Operand, Tensor, on_device_of
-from paddlewheel.tensor.views import in_place
 
 __all__ = [
     "diag",

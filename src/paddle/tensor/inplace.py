@@ -18,16 +18,10 @@ from paddlewheel.ops.elementwise import where
 from paddlewheel.support.errors import InvalidType
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.mode import graph_break
+from paddlewheel.tensor.mutation import in_place, is_from_outside, share_storage, transform, write
 from paddlewheel.tensor.tape import is_leaf
 from paddlewheel.tensor.tensor import Tensor, is_symbolic
-from paddlewheel.tensor.views import (
-    in_place,
-    is_from_outside,
-    is_untracked_array,
-    share_storage,
-    transform,
-    write,
-)
+from paddlewheel.tensor.views import is_untracked_array
 
 
 def _takes_dtype(target: Tensor, result: Tensor) -> bool:

@@ -13,8 +13,8 @@ from paddlewheel.ir.dims import shapes_differ
 from paddlewheel.ops.math import closeness, logic
 from paddlewheel.ops.shape.sizes import numel
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.mutation import in_place, transform, write
 from paddlewheel.tensor.tensor import Operand, Tensor
-from paddlewheel.tensor.views import in_place, transform, write
 
 __all__ = [
     "allclose",

@@ -39,8 +39,8 @@ from paddlewheel.ops.rules import require_choice, with_size, wrap_axes, wrap_axi
 from paddlewheel.ops.shape import flip_roll, repetition, views
 from paddlewheel.ops.shape import manipulation as ops
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.mutation import transform
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import transform
 
 __all__ = [
     "as_complex",

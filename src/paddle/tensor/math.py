@@ -35,8 +35,8 @@ from paddlewheel.ops.nn import activation
 from paddlewheel.ops.rules import require_choice
 from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.mutation import in_place
 from paddlewheel.tensor.tensor import Operand, Tensor
-from paddlewheel.tensor.views import in_place
 
 __all__ = [
     "add",

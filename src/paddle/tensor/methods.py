@@ -27,6 +27,7 @@ from paddlewheel.ops.math import arithmetic
 from paddlewheel.ops.shape import views
 from paddlewheel.support.errors import InvalidArgument, InvalidType, NeedsData, OutOfRange, PreconditionNotMet
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tape import attach, edge_of
 from paddlewheel.tensor.tensor import (
     Operand,
@@ -38,7 +39,6 @@ from paddlewheel.tensor.tensor import (
     storage_of,
     wrap_on_device,
 )
-from paddlewheel.tensor.views import write
 
 _serial_numbers = itertools.count()
 

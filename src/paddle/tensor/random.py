@@ -22,8 +22,8 @@ from paddlewheel.ops.random import distributions, generation
 from paddlewheel.ops.rules import FLOAT, require_kind, with_size, wrap_axis
 from paddlewheel.ops.shape.views import broadcast_to, detach, reshape_to
 from paddlewheel.support.errors import InvalidArgument, Unimplemented
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Operand, Tensor, on_device_of
-from paddlewheel.tensor.views import write
 
 __all__ = [
     "bernoulli",

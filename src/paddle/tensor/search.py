@@ -19,8 +19,8 @@ from paddlewheel.ops.search import searching
 from paddlewheel.ops.search import sorting as ops
 from paddlewheel.ops.shape.concat_split import unstack
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.mutation import in_place
 from paddlewheel.tensor.tensor import Operand, Tensor
-from paddlewheel.tensor.views import in_place
 
 __all__ = [
     "argmax",

@@ -11,8 +11,9 @@ from paddlewheel.ops.shape import strided as ops
 from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.ops.shape.views import detach, narrow, raveled, reshape_to
 from paddlewheel.support.errors import InvalidType, Unimplemented
+from paddlewheel.tensor.mutation import transform
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import is_contiguous, owner_of, transform
+from paddlewheel.tensor.views import is_contiguous, owner_of
 
 __all__ = ["as_strided", "resize_", "set_", "unfold"]
 

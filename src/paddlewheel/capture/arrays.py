@@ -23,8 +23,8 @@ from paddlewheel.ops.rules import wrap_axis
 from paddlewheel.ops.shape.views import raveled, reshape_to
 from paddlewheel.support.errors import InvalidArgument, InvalidType, NeedsData, OutOfRange
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor, item_of
-from paddlewheel.tensor.views import write
 
 
 def new_array(dtype: DType) -> TensorList | TensorArray:

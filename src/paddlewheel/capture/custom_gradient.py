@@ -27,13 +27,13 @@ class CustomNode(Node):
         self._function: Backward | None = function
         self._name = name
         self._saved: list[tuple[SavedTensor, Edge | int | None]] = []
-        """Each with its history, or with its place among the results."""
+        """Each with its history, or with its position among the results."""
 
     def save(self, tensors: Sequence[Tensor], values: Sequence[Tensor | None]) -> None:
         """Keep `tensors`. Those among `values`, which became results, must not point back at this node."""
-        places = {id(value): place for place, value in enumerate(values)}
+        positions = {id(value): position for position, value in enumerate(values)}
         self._saved = [
-            (SavedTensor(alias(x)), places[id(x)]) if id(x) in places else (SavedTensor(x), edge_of(x))
+            (SavedTensor(alias(x)), positions[id(x)]) if id(x) in positions else (SavedTensor(x), edge_of(x))
             for x in tensors
         ]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 from paddlewheel.ir.graph import Block, Operation, Value, substitute
@@ -27,7 +27,19 @@ def pattern(*ops: Op[..., Any]) -> Callable[[Rule], Pattern]:
     return lambda rule: Pattern(ops, rule)
 
 
-def apply_patterns(block: Block, patterns: Sequence[Pattern], in_regions: bool = False) -> Block:
+class PatternSet:
+    """Patterns by op. They are tried in the order given, and those for all ops last."""
+
+    def __init__(self, *patterns: Pattern) -> None:
+        self.for_all = [rule for ops, rule in patterns if not ops]
+        self.by_op = {
+            op: [rule for ops, rule in patterns if op in ops] + self.for_all
+            for each in patterns
+            for op in each.ops
+        }
+
+
+def apply_patterns(block: Block, patterns: PatternSet, in_regions: bool = False) -> Block:
     """One pass from first to last, in which what a pattern builds is matched in turn.
 
     Returns `block` itself if nothing matched. What has lost its uses stays, for dead code removal.
@@ -42,7 +54,7 @@ def apply_patterns(block: Block, patterns: Sequence[Pattern], in_regions: bool =
 class Rewriter:
     """What a pattern sees of the block: the part before its operation, as rewritten so far."""
 
-    def __init__(self, block: Block, patterns: Sequence[Pattern], in_regions: bool) -> None:
+    def __init__(self, block: Block, patterns: PatternSet, in_regions: bool) -> None:
         self._block, self._patterns, self._in_regions = block, patterns, in_regions
         self.operations: list[Operation] = []
         self.has_changed = False
@@ -77,8 +89,8 @@ class Rewriter:
             self._match(operation)
 
     def _match(self, operation: Operation) -> None:
-        for ops, rule in self._patterns:
-            if (not ops or operation.op in ops) and (replacement := rule(operation, self)) is not None:
+        for rule in self._patterns.by_op.get(operation.op, self._patterns.for_all):
+            if (replacement := rule(operation, self)) is not None:
                 self.has_changed = True
                 if isinstance(replacement, Operation):
                     return self._match(replacement)

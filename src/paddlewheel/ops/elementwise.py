@@ -36,7 +36,8 @@ class _NumberTooWide(InvalidArgument):
 class Elementwise(DispatchedOp[..., Tensor]):
     """An op whose operands broadcast, and may be numbers.
 
-    A number becomes a 0-D tensor before dispatch, so that a new value is not a new signature.
+    A number becomes a 0-D tensor before dispatch, so that a new value is not a new signature. A profiler is
+    told of the call before that, so that it shows the operands as the user gave them.
     """
 
     def __call__(self, *operands: Operand) -> Tensor:
@@ -46,6 +47,8 @@ class Elementwise(DispatchedOp[..., Tensor]):
         return dispatch(self, operands)
 
     def _with_numbers(self, operands: tuple[Operand, ...]) -> Tensor:
+        if (probe := probes.active) and probe.wants(Event.OPERATOR):
+            return probe.observe(Event.OPERATOR, self.name, self, *operands)
         try:
             tensors = as_tensors(*operands)
         except _NumberTooWide:  # as in `pixels / 256`; only an integer result wraps round
@@ -65,14 +68,12 @@ class _Arithmetic(Elementwise):
                 break
         else:
             return dispatch(self, operands)
-        if (probe := probes.active) and probe.wants(
-            Event.OPERATOR
-        ):  # so that it sees this op, not `with_number`
-            return probe.observe(Event.OPERATOR, self.name, self, *operands)
         number_first = operand is operands[0]
         x = operands[-1 if number_first else 0]
         is_scalar = isinstance(operand, _SCALARS) or getattr(operand, "_is_number", False)
         if isinstance(x, Tensor) and _may_be_narrow(x) and is_scalar:
+            if (probe := probes.active) and probe.wants(Event.OPERATOR):
+                return probe.observe(Event.OPERATOR, self.name, self, *operands)
             return with_number(self, x, _as_tensor(operand, DType.FLOAT32.numpy), number_first)
         return self._with_numbers(operands)
 
@@ -244,6 +245,8 @@ class _Where(Elementwise):
     """The class of `where`, whose condition takes no part in promotion."""
 
     def __call__(self, condition: Tensor, x: Operand, y: Operand) -> Tensor:  # type: ignore[override]
+        if (probe := probes.active) and probe.wants(Event.OPERATOR):
+            return probe.observe(Event.OPERATOR, self.name, self, condition, x, y)
         return dispatch(self, (condition, *as_tensors(x, y)))
 
 

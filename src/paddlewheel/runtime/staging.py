@@ -20,10 +20,10 @@ from paddlewheel.support.forks import ForkSafeLock
 from paddlewheel.support.probes import Event
 from paddlewheel.tensor.backward import backpropagate
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.saved import FREED, SavedTensor, modified
 from paddlewheel.tensor.tape import Edge, Node, attach, edge_of, snapshot
 from paddlewheel.tensor.tensor import Tensor, alias, wrap, wrap_value
-from paddlewheel.tensor.views import write
 
 Request = tuple[tuple[bool, ...], tuple[bool, ...]]
 """Which outputs have a gradient, and which inputs want one."""

@@ -22,7 +22,11 @@ class Placement:
     gpu: int | None = None
     """The number of the GPU, once one is in use."""
     upload: Callable[[Any], Any]
-    """Extension point: copies a NumPy array to the GPU. The CUDA back end sets it along with `gpu`."""
+    """Copies a NumPy array to the GPU."""
+
+    def use_gpu(self, number: int, upload: Callable[[Any], Any]) -> None:
+        """Extension point: the CUDA back end calls this as it takes a GPU into use."""
+        self.upload, self.gpu = upload, number
 
 
 placement = Placement()

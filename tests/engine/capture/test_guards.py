@@ -281,3 +281,8 @@ def test_everyday_objects_in_reach_do_not_prevent_tracing():
 
     model = Model()
     assert_follows(model.forward, lambda: model.settings.update(scale=3), setter(model.options, "shift", 1))
+
+
+def test_a_patched_library_call_is_noticed(monkeypatch):
+    layer = nn.Identity()
+    assert_follows(lambda x: layer(x), lambda: monkeypatch.setattr(nn.Layer, "__call__", lambda _, x: x * 5))

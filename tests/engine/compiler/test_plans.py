@@ -13,7 +13,7 @@ from paddlewheel.ir.dims import UNKNOWN
 from paddlewheel.ir.graph import TensorType
 from paddlewheel.recording.recorder import Recorder
 from paddlewheel.runtime.executable import Executable
-from paddlewheel.tensor.views import write
+from paddlewheel.tensor.mutation import write
 from paddlewheel.testing.executions import compiled
 
 from engine.ops.sample import noise

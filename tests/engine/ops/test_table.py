@@ -75,7 +75,7 @@ def ops_defined_in(module):
 def test_the_samples_mirror_the_source():
     wanted = {"deferred_gradient": "engine.ops.samples.gradients"}  # the recorder's own op
     for name, module in list(sys.modules.items()):
-        if name.startswith("paddlewheel.ops."):
+        if name.startswith("paddlewheel.ops.") and hasattr(module, "__file__"):  # not an alias
             mirror = name.replace("paddlewheel.ops", "engine.ops.samples")
             wanted |= dict.fromkeys(ops_defined_in(module), mirror)
     found = {op: {case.module for case in cases} for op, cases in TABLE.items()}

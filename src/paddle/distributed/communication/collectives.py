@@ -27,8 +27,8 @@ from paddlewheel.ranks.reduction import ReduceOp, checked_op
 from paddlewheel.ranks.transfer import Transfer
 from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor, wrap
-from paddlewheel.tensor.views import write
 
 __all__ = [
     "all_gather",

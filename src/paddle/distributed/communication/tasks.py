@@ -15,8 +15,8 @@ from paddlewheel.ranks.transfer import Transfer
 from paddlewheel.support.errors import InvalidArgument, InvalidType, PaddleError
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.mode import require_eager
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor, read, wrap
-from paddlewheel.tensor.views import write
 
 P = ParamSpec("P")
 R = TypeVar("R")

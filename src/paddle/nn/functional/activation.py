@@ -14,8 +14,8 @@ from paddlewheel.ops.nn import activation as ops
 from paddlewheel.ops.nn import random_activation
 from paddlewheel.ops.rules import require_choice
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.mutation import in_place
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import in_place
 
 __all__ = [
     "celu",

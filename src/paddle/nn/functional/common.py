@@ -16,8 +16,8 @@ from paddlewheel.ops.rules import require_choice, require_rank
 from paddlewheel.ops.shape import padding
 from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.mutation import in_place
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import in_place
 
 __all__ = [
     "alpha_dropout",

@@ -15,8 +15,8 @@ from paddlewheel.ops.creation.constants import full, positions
 from paddlewheel.ops.math.arithmetic import abs
 from paddlewheel.ops.shape.views import broadcast_to, reshape
 from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.mutation import transform
 from paddlewheel.tensor.tensor import Tensor, from_array, read
-from paddlewheel.tensor.views import transform
 
 __all__ = ["Assign", "Bilinear", "Constant", "Dirac"]
 

@@ -9,8 +9,8 @@ from paddle.base.variables import initialising
 from paddlewheel.ir.dims import Dims
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import write
 
 __all__ = ["Initializer"]
 

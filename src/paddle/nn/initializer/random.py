@@ -16,8 +16,8 @@ from paddlewheel.ops.rules import require_choice
 from paddlewheel.ops.shape.diagonals import diagonal
 from paddlewheel.ops.shape.views import reshape_to, transpose
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import write
 
 __all__ = [
     "KaimingNormal",

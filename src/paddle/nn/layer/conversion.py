@@ -13,9 +13,9 @@ from paddlewheel.ir.dtypes import DType, Kind, as_dtype
 from paddlewheel.ops.casting import cast
 from paddlewheel.support.errors import InvalidType, PreconditionNotMet
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import transform
 from paddlewheel.tensor.tape import edge_of, gradient_of, is_leaf, to_device
 from paddlewheel.tensor.tensor import Tensor, device_of, is_symbolic
-from paddlewheel.tensor.views import transform
 
 LayerTypes: TypeAlias = type | Sequence[type] | None
 

@@ -14,9 +14,9 @@ from paddlewheel.ops.math.logic import isfinite
 from paddlewheel.ops.shape.concat_split import stack
 from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tape import gradient_of
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import write
 
 __all__ = ["clip_grad_norm_", "clip_grad_value_"]
 

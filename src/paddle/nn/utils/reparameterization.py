@@ -21,8 +21,8 @@ from paddlewheel.ops.shape.manipulation import existing_axis
 from paddlewheel.ops.shape.views import move_axis, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.autocast import without_autocast
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import write
 
 __all__ = ["remove_weight_norm", "spectral_norm", "weight_norm"]
 

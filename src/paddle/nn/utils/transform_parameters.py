@@ -10,8 +10,8 @@ from paddlewheel.ops.shape.concat_split import concat, split
 from paddlewheel.ops.shape.views import raveled, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import write
 
 __all__ = ["parameters_to_vector", "vector_to_parameters"]
 

@@ -11,9 +11,9 @@ from paddlewheel.capture.control_flow import tree_while_loop
 from paddlewheel.capture.structure import tree_leaves
 from paddlewheel.ops.casting import assign
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import transform, write
 from paddlewheel.tensor.tape import is_leaf
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import transform, write
 
 
 def run_loop(test: Callable[..., Any], body: Callable[..., Any], given: Sequence[Any]) -> Any:

@@ -18,8 +18,8 @@ from paddlewheel.ops.rules import require_choice
 from paddlewheel.ops.shape import views
 from paddlewheel.ops.shape.concat_split import unbind
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.mutation import transform
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import transform
 
 
 @also_named(input="x", other="y")

@@ -31,8 +31,8 @@ from paddle.vision.transforms._settings import (
 )
 from paddlewheel.ops.rules import require_choice
 from paddlewheel.ops.shape.concat_split import unbind
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor, from_array, on_device_of
-from paddlewheel.tensor.views import write
 
 __all__ = [
     "BrightnessTransform",

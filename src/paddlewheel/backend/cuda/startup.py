@@ -63,6 +63,6 @@ def activate(number: int) -> None:
         raise Unimplemented(f"a process uses one GPU, and this one has GPU {placement.gpu}, not {number}")
     from paddlewheel.backend.cuda.arrays import upload
 
-    placement.upload, placement.gpu = upload, number
+    placement.use_gpu(number, upload)
     forks.watch()
     clear_eager_plans()  # they assume that everything is on the CPU

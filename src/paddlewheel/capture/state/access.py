@@ -64,10 +64,7 @@ def mro_lookup(kind: type, name: str, after: type | None = None) -> Any:
     if key not in current.mro_cache:
         found = ABSENT
         for base in kind.__mro__[0 if after is None else kind.__mro__.index(after) + 1 :]:
-            # A library's `__call__`, such as that of `Layer`, is taken never to change, and gets no guard.
-            is_immutable = base.__flags__ & _IMMUTABLE_TYPE or (
-                name == "__call__" and is_library(base.__module__)
-            )
+            is_immutable = base.__flags__ & _IMMUTABLE_TYPE
             found = vars(base).get(name, ABSENT) if is_immutable else read(ClassAttribute(base, name))
             if found is not ABSENT:
                 break

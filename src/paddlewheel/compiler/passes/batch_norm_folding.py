@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from paddlewheel.compiler.patterns import Replacement, Rewriter, apply_patterns, pattern
+from paddlewheel.compiler.patterns import PatternSet, Replacement, Rewriter, apply_patterns, pattern
 from paddlewheel.ir.dims import product
 from paddlewheel.ir.graph import Block, Operation, Value
 from paddlewheel.ops.math.arithmetic import add, multiply, subtract
@@ -34,7 +34,7 @@ def fold_batch_norms(block: Block, stable: Sequence[int]) -> Block:
             return rewriter.build(operation, _scaled, convolution.args, bias, term)
         return rewriter.build(operation, _shifted, convolution.args, bias, term, operation.op is subtract)
 
-    return apply_patterns(block, [fold])
+    return apply_patterns(block, PatternSet(fold))
 
 
 def _as_biased_convolution(value: Value, rewriter: Rewriter) -> tuple[Operation, Value | None]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from paddlewheel.compiler.patterns import Replacement, Rewriter, apply_patterns, pattern
+from paddlewheel.compiler.patterns import PatternSet, Replacement, Rewriter, apply_patterns, pattern
 from paddlewheel.ir.dims import product
 from paddlewheel.ir.graph import Block, Operation
 from paddlewheel.ops.casting import assign, cast
@@ -56,4 +56,6 @@ def _drop_whole_slice(operation: Operation, rewriter: Rewriter) -> Replacement:
     return source if is_whole else None
 
 
-_PATTERNS = _merge_reshapes, _merge_transposes, _drop_same_type, _drop_identity_transpose, _drop_whole_slice
+_PATTERNS = PatternSet(
+    _merge_reshapes, _merge_transposes, _drop_same_type, _drop_identity_transpose, _drop_whole_slice
+)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from paddlewheel.compiler.patterns import Replacement, Rewriter, apply_patterns, pattern
+from paddlewheel.compiler.patterns import PatternSet, Replacement, Rewriter, apply_patterns, pattern
 from paddlewheel.ir.graph import Block, Operation
 from paddlewheel.ops.linalg.matmul import matrix_product
 from paddlewheel.ops.math.reduction import reduce_sum
@@ -14,7 +14,7 @@ _THIN = 8
 
 
 def expand_thin_products(block: Block) -> Block:
-    return apply_patterns(block, [_expand])
+    return apply_patterns(block, PatternSet(_expand))
 
 
 @pattern(matrix_product)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from paddlewheel.compiler.patterns import Replacement, Rewriter, apply_patterns, pattern
+from paddlewheel.compiler.patterns import PatternSet, Replacement, Rewriter, apply_patterns, pattern
 from paddlewheel.ir.graph import Block, Operation, Value, substitute
 from paddlewheel.ops.shape.views import reshape_to, transpose
 from paddlewheel.tensor.tensor import Tensor
@@ -41,7 +41,7 @@ def sink_views(block: Block) -> Block:
         sunk.add(result := rewriter.build(operation, before_view, *operation.args))
         return result
 
-    return apply_patterns(block, [sink])
+    return apply_patterns(block, PatternSet(sink))
 
 
 def _is_invertible(view: Operation) -> bool:

@@ -36,9 +36,10 @@ from paddlewheel.support import probes
 from paddlewheel.support.probes import Event
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.dispatch import DispatchedOp, composite, dispatch
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tape import SliceNode, attach
 from paddlewheel.tensor.tensor import Tensor, share, storage_of, wrap
-from paddlewheel.tensor.views import is_untracked_array, link, write
+from paddlewheel.tensor.views import is_untracked_array, link
 
 Span: TypeAlias = tuple[Extent | None, Extent | None, Extent | None]
 """The start, stop and step of a slice, which is not hashable itself."""

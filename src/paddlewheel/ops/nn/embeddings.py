@@ -15,8 +15,8 @@ from paddlewheel.ops.shape.manipulation import unsqueeze
 from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import write
 
 
 @composite(internal=True, inline=True)

@@ -14,8 +14,8 @@ from paddlewheel.ops.rules import with_size
 from paddlewheel.ops.shape.views import detach, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import write
 
 
 @composite()

@@ -12,8 +12,8 @@ from paddlewheel.ops.normalization.affine import reshape_parameter, scale_and_sh
 from paddlewheel.ops.rules import with_size
 from paddlewheel.ops.shape.views import detach, reshape_to
 from paddlewheel.tensor.dispatch import composite
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import write
 
 
 @composite(internal=True, inline=True)

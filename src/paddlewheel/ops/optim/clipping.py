@@ -10,8 +10,8 @@ from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.math import reduction
 from paddlewheel.ops.math.arithmetic import abs, add, scale, sqrt, square
 from paddlewheel.tensor.dispatch import composite
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor
-from paddlewheel.tensor.views import write
 
 
 @composite(internal=True, inline=True)

@@ -18,8 +18,8 @@ from paddlewheel.ops.rules import FLOAT, INEXACT, require_choice, require_kind
 from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Operand, Tensor
-from paddlewheel.tensor.views import write
 
 Results = tuple[Tensor | None, ...]
 

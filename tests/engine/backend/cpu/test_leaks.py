@@ -56,7 +56,7 @@ def test_a_predictor_forgets_old_sizes(tmp_path, monkeypatch):
     monkeypatch.setattr(dispatch, "_plans_by_age", deque())
     paddle.jit.save(nn.Conv2D(8, 8, 3), tmp_path / "m", [paddle.static.InputSpec([1, 8, None, 32])])
     predictor = inference.create_predictor(inference.Config(tmp_path, "m"))
-    assert growth(lambda number: predictor.run([paddle.ones([1, 8, 32 + number, 32])]), 10, 40) < 40
+    assert growth(lambda number: predictor.run([paddle.ones([1, 8, 32 + number, 32])]), 30, 40) < 40
 
 
 def test_a_forgotten_plan_is_freed_without_the_cycle_collector():

@@ -13,9 +13,9 @@ from paddlewheel.ops.casting import assign
 from paddlewheel.support.errors import PreconditionNotMet
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.generator import Generator, default_generator
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.saved import SavedTensorHooks, modified
 from paddlewheel.tensor.tensor import Tensor, storage_of
-from paddlewheel.tensor.views import write
 
 
 def recompute(

@@ -23,3 +23,10 @@ def test_a_mixed_installation_says_how_to_mend_it(first_line, tmp_path):
         [sys.executable, "-c", "import paddle"], cwd=tmp_path, capture_output=True, text=True
     )
     assert "RuntimeError: paddlepaddle and paddlewheel" in done.stderr and "pip uninstall" in done.stderr
+
+
+@pytest.mark.parametrize("setting", ["pass", "gc.disable()", "gc.freeze()"])
+def test_importing_leaves_the_collector_as_it_was(setting):
+    state = "(gc.isenabled(), gc.get_freeze_count() > 0)"
+    script = f"import gc; {setting}; before = {state}; import paddle; assert {state} == before"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -6,7 +6,11 @@ from paddle import cuda_env  # first, since it checks the installation
 
 # isort: split
 
-from paddle import _lazy, autograd, base, device, framework, tensor, version
+from paddle import _lazy
+
+with _lazy.without_collections():
+    from paddle import autograd, base, device, framework, tensor, version
+
 from paddle._compat.aliases import ALIASES as _ALIASES
 from paddle.autograd import enable_grad, grad, is_grad_enabled, no_grad, set_grad_enabled
 from paddle.base import core

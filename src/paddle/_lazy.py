@@ -1,12 +1,26 @@
-"""Names that are imported when they are first used, to keep `import paddle` quick."""
+"""What keeps `import paddle` quick: above all, names that are imported when they are first used."""
 
 from __future__ import annotations
 
+import gc
 import importlib
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
+
+from paddlewheel.support.forks import collector_paused
+
+
+@contextmanager
+def without_collections() -> Iterator[None]:
+    """For imports, which make many objects and no garbage: the cycle collector need not look at them."""
+    with collector_paused():
+        yield
+        if not gc.get_freeze_count():  # otherwise the program has frozen objects, which must stay so
+            gc.freeze()
+            gc.unfreeze()  # the two calls move all objects to the oldest generation
 
 
 def lazy_attributes(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:

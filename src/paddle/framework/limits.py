@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import ClassVar
 
 from paddle._arguments import DTypeLike
 from paddle._keywords import also_named
@@ -12,13 +13,21 @@ from paddlewheel.support.errors import InvalidArgument
 __all__ = ["finfo", "iinfo"]
 
 
-def _as_text(name: str, limits: object) -> str:
-    fields = (f"{key}={value:{'g' if type(value) is float else ''}}" for key, value in vars(limits).items())
-    return f"paddle.{name}({', '.join(fields)})"
+class _Limits(SimpleNamespace):
+    """Not a dataclass, since making those would take a millisecond of `import paddle`."""
+
+    _function: ClassVar[str]
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(tuple(vars(self).values()))
+
+    def __repr__(self) -> str:
+        fields = (f"{key}={value:{'g' if type(value) is float else ''}}" for key, value in vars(self).items())
+        return f"paddle.{self._function}({', '.join(fields)})"
 
 
-@dataclass(frozen=True)
-class FloatLimits:
+class FloatLimits(_Limits):
+    _function = "finfo"
     min: float
     max: float
     eps: float
@@ -28,19 +37,13 @@ class FloatLimits:
     bits: int
     dtype: str
 
-    def __repr__(self) -> str:
-        return _as_text("finfo", self)
 
-
-@dataclass(frozen=True)
-class IntegerLimits:
+class IntegerLimits(_Limits):
+    _function = "iinfo"
     min: int
     max: int
     bits: int
     dtype: str
-
-    def __repr__(self) -> str:
-        return _as_text("iinfo", self)
 
 
 @also_named(type="dtype")
@@ -51,7 +54,16 @@ def finfo(dtype: DTypeLike) -> FloatLimits:
         raise InvalidArgument(f"needs a float or complex dtype, but got {real.label}", "finfo")
     limits = real.limits
     low, high, eps, tiny = map(float, (limits.min, limits.max, limits.eps, limits.tiny))
-    return FloatLimits(low, high, eps, 10.0 ** -int(limits.precision), tiny, tiny, limits.bits, real.label)
+    return FloatLimits(
+        min=low,
+        max=high,
+        eps=eps,
+        resolution=10.0 ** -int(limits.precision),
+        smallest_normal=tiny,
+        tiny=tiny,
+        bits=limits.bits,
+        dtype=real.label,
+    )
 
 
 @also_named(type="dtype")
@@ -60,4 +72,6 @@ def iinfo(dtype: DTypeLike) -> IntegerLimits:
     dtype = as_dtype(dtype)
     if dtype.kind is not Kind.INTEGER:
         raise InvalidArgument(f"needs an integer dtype, but got {dtype.label}", "iinfo")
-    return IntegerLimits(dtype.limits.min, dtype.limits.max, dtype.limits.bits, dtype.label)
+    return IntegerLimits(
+        min=dtype.limits.min, max=dtype.limits.max, bits=dtype.limits.bits, dtype=dtype.label
+    )

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from paddle import device as _device
 from paddle.device import PlaceLike, as_place
-from paddle.framework.shared_generators import follow_seed
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor import generator
 from paddlewheel.tensor.generator import GeneratorState, default_generator
@@ -32,6 +31,8 @@ class Generator(generator.Generator):
 
 def seed(seed: int) -> generator.Generator:
     """Restart the stream. The same seed gives the same numbers in every mode, on any number of threads."""
+    from paddle.framework.shared_generators import follow_seed  # it loads `random`, which is slow
+
     follow_seed(int(seed))
     return default_generator.manual_seed(seed)
 

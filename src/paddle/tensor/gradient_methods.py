@@ -16,10 +16,10 @@ from paddlewheel.tensor import tape
 from paddlewheel.tensor.tensor import Tensor
 
 
-@dataclass(frozen=True)
 class HookHandle:
-    remove: Callable[[], bool]
-    """Unregisters the hook, and tells whether it was still registered."""
+    def __init__(self, remove: Callable[[], bool]) -> None:
+        self.remove = remove
+        """Unregisters the hook, and tells whether it was still registered."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
@@ -24,11 +23,11 @@ class VariableKind(Enum):
     DENSE_TENSOR = 7
 
 
-@dataclass(frozen=True, eq=False)
 class DenseTensor:
     """A tensor's elements, as older programs reach them: `x.value().get_tensor().set(array, place)`."""
 
-    tensor: Tensor
+    def __init__(self, tensor: Tensor) -> None:
+        self.tensor = tensor
 
     def set(self, array: Array, place: PlaceLike = None) -> None:
         """Replace the elements with a copy of `array`."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,6 @@ from paddlewheel.tensor.tensor import Tensor, is_symbolic, read
 _PREFIX = "Tensor("
 
 
-@dataclass
 class _Options:
     precision: int = 8
     threshold: int = 1000

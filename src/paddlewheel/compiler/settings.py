@@ -6,13 +6,11 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 from paddlewheel.tensor.dispatch import clear_eager_plans
 
 
-@dataclass
 class Settings:
     native_threshold: float = math.inf if os.environ.get("PADDLEWHEEL_NATIVE") == "0" else 65_536
     """The work, in elementwise steps, from which code is generated. Below it, a compile would not pay."""

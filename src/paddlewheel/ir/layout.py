@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+ALIGNMENT = 64
+"""In bytes: a cache line, and the widest vector."""
+
 
 class Layout(NamedTuple):
     """A shape with its strides and offset, both in bytes."""

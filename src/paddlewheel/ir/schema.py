@@ -5,8 +5,7 @@ from __future__ import annotations
 import enum
 import inspect
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 REQUIRED = inspect.Parameter.empty
 """The default of a parameter that has none."""
@@ -37,8 +36,7 @@ class ParameterKind(enum.Enum):
     """A region, a callback or a record of settings."""
 
 
-@dataclass(frozen=True, slots=True)
-class Parameter:
+class Parameter(NamedTuple):
     name: str
     kind: ParameterKind
     is_optional: bool
@@ -48,8 +46,7 @@ class Parameter:
     """The NamedTuple that it takes, if it takes one."""
 
 
-@dataclass(frozen=True, slots=True)
-class Schema:
+class Schema(NamedTuple):
     parameters: tuple[Parameter, ...]
     is_internal: bool
     """The engine's own op. The others are Paddle's, with the parameters of its `pd_op` dialect, in order."""

@@ -24,6 +24,7 @@ from paddlewheel.tensor.dispatch import DispatchedOp, composite, dispatch
 from paddlewheel.tensor.tensor import Operand, Tensor, from_array, on_device_of, wrap
 
 _SMALL = 4096  # the most elements for which a ufunc skips dispatch
+_F32, _F64 = DType.FLOAT32.numpy, DType.FLOAT64.numpy
 _SCALARS = (int, float, complex, np.generic, Dim)
 
 
@@ -110,14 +111,14 @@ class _FloatUfunc(_Arithmetic):
         if type(x) is Tensor and not x._tracked and x._view is None and context.recorder is None:
             left = x._data
             is_small = type(left) is np.ndarray and left.size <= _SMALL and left.ndim
-            if is_small and left.dtype.char in "fd" and context.autocast is None:
+            if is_small and ((dtype := left.dtype) is _F32 or dtype is _F64) and context.autocast is None:
                 if y is None and self.array_kernel.nin == 1:
                     return wrap(silenced().run(self.array_kernel, left))
                 if type(y) is float:
                     return wrap(silenced().run(self.array_kernel, left, y))
                 if type(y) is Tensor and not y._tracked and y._view is None:
                     right = y._data
-                    if type(right) is np.ndarray and right.dtype is left.dtype and right.shape == left.shape:
+                    if type(right) is np.ndarray and right.dtype is dtype and right.shape == left.shape:
                         return wrap(silenced().run(self.array_kernel, left, right))
         return super().__call__(x) if y is None and self.array_kernel.nin == 1 else super().__call__(x, y)  # type: ignore[arg-type]
 

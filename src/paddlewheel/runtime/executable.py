@@ -52,27 +52,28 @@ class Executable:
     def __call__(self, tensors: Sequence[Tensor]) -> list[Array]:
         if (probe := probes.active) and probe.wants(Event.OPERATOR):
             return probe.observe(Event.OPERATOR, "program", self, tensors)
-        if self._updated:
-            written = {tensors[index]._storage or storage_of(tensors[index]) for index in self._updated}
-            for index in self._only_read:
-                if tensors[index]._storage in written:  # it must be read as it was
-                    tensors = [*tensors[:index], wrap(tensors[index]._data.copy()), *tensors[index + 1 :]]
-        run = self._interpreted if self._interpreted and placement.gpu is None else self.plans.lookup(tensors)
         try:
-            results = run(tensors)
+            if self._updated:
+                return self._run_and_update(tensors)
+            if self._interpreted and placement.gpu is None:
+                return self._interpreted(tensors)
+            return self.plans.lookup(tensors)(tensors)
         except BadData:
-            results = None
-        if results is None:
-            raise self._error_for(tensors)
-        if self._updated:
-            for storage in written:
-                storage.mark_written(self._counts_writes)
-        return results
-
-    def _error_for(self, tensors: Sequence[Tensor]) -> InvalidArgument:
-        """A kernel only flags bad data. The interpreter raises the op's own error, with the faulty value."""
+            pass
+        # A kernel only flags bad data. The interpreter raises the op's own error, with the value at fault.
         Interpreter(self.block)([on_device(tensor._data, CPU) for tensor in tensors])
-        return InvalidArgument("an index is out of range, or an integer is divided by zero")
+        raise InvalidArgument("an index is out of range, or an integer is divided by zero")
+
+    def _run_and_update(self, tensors: Sequence[Tensor]) -> list[Array]:
+        written = {tensors[index]._storage or storage_of(tensors[index]) for index in self._updated}
+        for index in self._only_read:
+            if tensors[index]._storage in written:  # it must be read as it was
+                tensors = [*tensors[:index], wrap(tensors[index]._data.copy()), *tensors[index + 1 :]]
+        run = self._interpreted if self._interpreted and placement.gpu is None else self.plans.lookup(tensors)
+        results = run(tensors)
+        for storage in written:
+            storage.mark_written(self._counts_writes)
+        return results
 
 
 _DRIVER = Driver(partial(Executable, owned=0))

@@ -121,20 +121,21 @@ class StagedFunction:
         if not self._tracked:
             outputs = [*map(wrap, self._forward(tensors))]
         else:
-            kept = tensors.copy()
+            kept = tensors.copy() if self._overwritten else tensors
             for index in self._overwritten:
                 kept[index] = assign(tensors[index])
             outputs = [*map(wrap, self._forward(tensors))]
             self.record(kept, outputs)
             del outputs[len(self.outputs) :]
-        for index in self._rewritten[::-1]:
-            write(tensors[index], outputs.pop())
+        if self._rewritten:
+            for index in reversed(self._rewritten):
+                write(tensors[index], outputs.pop())
         return outputs
 
     def record(self, inputs: list[Tensor], outputs: list[Tensor]) -> None:
         """Put a call on the tape. `outputs` ends in what is saved besides inputs and outputs."""
         available = inputs + outputs
-        saved = [alias(available[position]) for position in self._saved_at]
+        saved = [*map(alias, map(available.__getitem__, self._saved_at))]
         node_class = StagedNode if context.saved_tensor_hooks is None else _HookedNode
         node = node_class(self, list(map(edge_of, inputs)), saved)
         for index in self._tracked:

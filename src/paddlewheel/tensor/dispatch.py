@@ -31,6 +31,7 @@ MAX_EAGER_PLANS = 4096
 
 _plans_by_age: deque[tuple[DispatchedOp[..., Any], tuple[Any, ...]]] = deque()
 _planner: EagerPlanner | None = None
+_SEQUENCES = list, tuple
 _TENSOR, _TENSORS = ParameterKind.TENSOR, ParameterKind.TENSORS  # Python 3.11 is slow to find enum members
 
 
@@ -144,7 +145,7 @@ def _cache_key(args: Sequence[Any], tensors: list[Tensor], grad_enabled: bool) -
             tensors.append(arg)
         elif arg is None or type(arg) is int or type(arg) is str:
             key.append(arg)
-        elif isinstance(arg, (list, tuple)):
+        elif isinstance(arg, _SEQUENCES):
             key.append(_cache_key(arg, tensors, grad_enabled))
         else:
             key.append(freeze(arg))

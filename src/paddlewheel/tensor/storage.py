@@ -31,5 +31,6 @@ class Storage:
 
     def mark_written(self, is_counted: bool = True) -> None:
         self.version += 1
-        self.inplace_version += is_counted
+        if is_counted:
+            self.inplace_version += 1
         self.derived = None

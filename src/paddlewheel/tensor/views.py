@@ -33,14 +33,16 @@ ViewStep: TypeAlias = tuple[Op[..., Tensor], tuple[Any, ...]]
 _PLACEHOLDER_SIZE = 720_720  # for an unknown size; divisible by 1 to 16, so that usual reshapes succeed
 
 
-@dataclass(slots=True, weakref_slot=True)
 class BaseRef:
     """The reference to a base that all its views share, so that `transform` can swap it for all at once."""
 
-    base: Tensor
+    __slots__ = ("__weakref__", "base")
+
+    def __init__(self, base: Tensor) -> None:
+        self.base = base
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class View:
     """How a tensor derives from its base."""
 

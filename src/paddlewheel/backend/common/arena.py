@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
-from paddlewheel.backend.common.buffers import ALIGNMENT, Buffer, Role
+from paddlewheel.backend.common.buffers import Buffer, Role
 from paddlewheel.backend.common.steps import Jump, Step
+from paddlewheel.ir.layout import ALIGNMENT
 
 
 @dataclass(slots=True)

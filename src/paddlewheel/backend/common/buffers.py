@@ -13,8 +13,6 @@ from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array
 from paddlewheel.ir.layout import Layout
 
-ALIGNMENT = 64
-
 
 class Role(enum.Enum):
     """Where a buffer's memory comes from."""

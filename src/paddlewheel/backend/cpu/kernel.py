@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from paddlewheel.backend.common.buffers import ALIGNMENT, Buffer, BufferView, Role
+from paddlewheel.backend.common.buffers import Buffer, BufferView, Role
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.tiling import ceil_div
 from paddlewheel.backend.cpu import jit
@@ -12,7 +12,7 @@ from paddlewheel.backend.cpu.builder import Builder
 from paddlewheel.backend.cpu.target import Target
 from paddlewheel.backend.cpu.values import Element, Pointer
 from paddlewheel.ir.dtypes import DType
-from paddlewheel.ir.layout import Layout
+from paddlewheel.ir.layout import ALIGNMENT, Layout
 from paddlewheel.support.threads import thread_count
 
 _GAP = 128 << 10  # bytes

@@ -7,8 +7,8 @@ from collections import defaultdict, deque
 
 import numpy as np
 
-from paddlewheel.backend.common.buffers import ALIGNMENT
 from paddlewheel.ir.graph import Array
+from paddlewheel.ir.layout import ALIGNMENT
 
 _WORTH_POOLING = 16 << 10
 _MAX_IDLE = 1 << 30

@@ -52,6 +52,19 @@ def skips_write(name: str) -> bool:
     return is_static
 
 
+_signatures: dict[object, inspect.Signature] = {}
+
+
+def _signature_without_out(function: Callable[..., Tensor]) -> inspect.Signature:
+    """Cached by code, which dozens of elementwise functions share, since `inspect` slows `import paddle`."""
+    code = inspect.unwrap(function).__code__
+    if code not in _signatures:
+        signature = inspect.signature(function)
+        kept = [parameter for parameter in signature.parameters.values() if parameter.name != "out"]
+        _signatures[code] = signature.replace(parameters=kept)
+    return _signatures[code]
+
+
 def in_place_form(
     function: Callable[..., Tensor],
     apply: Callable[..., Tensor] = _rounded_in_place,
@@ -59,12 +72,12 @@ def in_place_form(
 ) -> Callable[..., Tensor]:
     """`foo_` for `foo`. By default the result is written into the first argument."""
     name = f"{function.__name__}_"
-    signature = inspect.signature(function)
-    parameters = [parameter for parameter in signature.parameters.values() if parameter.name != "out"]
+    signature = _signature_without_out(function)
+    first = next(iter(signature.parameters))
 
     @functools.wraps(function)
     def form(*args: Any, **kwargs: Any) -> Tensor:
-        target = args[0] if args else kwargs.pop("input" if "input" in kwargs else parameters[0].name, None)
+        target = args[0] if args else kwargs.pop("input" if "input" in kwargs else first, None)
         if not isinstance(target, Tensor):
             raise InvalidType(f"needs a Tensor to write to, but got {type(target).__name__}", name)
         if "out" in kwargs:
@@ -75,7 +88,7 @@ def in_place_form(
 
     form.__name__ = form.__qualname__ = name
     form.__doc__ = f"The in-place form of `{function.__name__}`."
-    form.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    form.__signature__ = signature  # type: ignore[attr-defined]
     return form
 
 

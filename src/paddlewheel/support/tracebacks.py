@@ -32,10 +32,10 @@ def shorten_traceback(error: BaseException) -> None:
     If the engine raised the error, the frame at which the call entered it stays. An error that the engine
     raised but does not define may be our own fault, and keeps all its frames.
     """
-    chain: list[BaseException] = []
+    seen: set[int] = set()
     link: BaseException | None = error
-    while not _IS_FULL and link is not None and link.__traceback__ is not None and link not in chain:
-        chain.append(link)
+    while not _IS_FULL and link is not None and link.__traceback__ is not None and id(link) not in seen:
+        seen.add(id(link))
         _shorten(link)
         link = link.__cause__
 
@@ -53,7 +53,7 @@ def _shorten(error: BaseException) -> None:
     shortened = None
     for entry in (entries[position] for position in reversed(shown)):
         shortened = TracebackType(shortened, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
-    error.__traceback__ = shortened
+    error.with_traceback(shortened)  # an assignment would fail on a frozen dataclass
 
 
 def _is_plumbing(entry: TracebackType) -> bool:

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import traceback
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -65,6 +66,18 @@ def test_an_error_in_the_users_code_ends_at_its_line():
         lambda: paddle.jit.to_static(divide, full_graph=True)(paddle.ones([2])), ArithmeticError
     )
     assert frames[-1].name == "divide" and len(frames) <= 3
+
+
+def test_an_immutable_error_passes_through():
+    @dataclass(frozen=True)
+    class Stop(Exception):
+        pass
+
+    class Stopping(nn.Layer):
+        def forward(self):
+            raise Stop
+
+    assert [frame.name for frame in frames_of(lambda: Stopping()(), Stop)] == ["<lambda>", "forward"]
 
 
 def test_a_fault_of_the_engine_keeps_its_frames(monkeypatch):

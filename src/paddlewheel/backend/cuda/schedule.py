@@ -1,4 +1,4 @@
-"""Steps on the GPU. Each segment of launches replays as a CUDA graph, whatever memory a run works on."""
+"""Steps on the GPU. Each sequence of launches replays as a CUDA graph, whatever memory a run works on."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ class _Call:
 
 
 @dataclass
-class _Segment:
+class _LaunchSequence:
     """Consecutive launches that need nothing from Python between them."""
 
     writes_inputs: bool
@@ -89,21 +89,21 @@ class CudaSchedule(Schedule):
         self._addresses: list[int] = []
         self._may_have_failed = False
         self._lock = ForkSafeLock()
-        self._segments: dict[int, _Segment] = {}
+        self._sequences: dict[int, _LaunchSequence] = {}
         self._jumps: dict[int, tuple[BufferView | None, int]] = {}
-        rows, input_buffers, segment = row_numbers(steps), set(inputs), None
+        rows, input_buffers, sequence = row_numbers(steps), set(inputs), None
         self._row_count = sum(not isinstance(step, Label) for step in steps)
         for step in steps:
             if isinstance(step, Jump):
                 self._jumps[rows[step]] = step.unless, rows[step.label]
             if not isinstance(step, Launch):
-                segment = None
+                sequence = None
                 continue
             writes_inputs = not input_buffers.isdisjoint(step.writes)
-            if segment is None or (writes_inputs and (segment.can_fail or not segment.writes_inputs)):
-                segment = self._segments[rows[step]] = _Segment(writes_inputs)
+            if sequence is None or (writes_inputs and (sequence.can_fail or not sequence.writes_inputs)):
+                sequence = self._sequences[rows[step]] = _LaunchSequence(writes_inputs)
             arguments = self._status, self._table, *map(np.int64, step.words(self._locate))
-            segment.calls.append(
+            sequence.calls.append(
                 _Call(
                     step.kernel.__name__,
                     step.provenance,
@@ -112,7 +112,7 @@ class CudaSchedule(Schedule):
                     arguments,
                 )
             )
-            segment.can_fail |= step.can_fail
+            sequence.can_fail |= step.can_fail
 
     @staticmethod
     def view(memory: DeviceArray, tensor: BufferView, offset: int = 0) -> DeviceArray:
@@ -125,7 +125,7 @@ class CudaSchedule(Schedule):
         return result if result.flags.c_contiguous else result.copy()
 
     def _code(self) -> bytes:
-        calls = (call for segment in self._segments.values() for call in segment.calls)
+        calls = (call for sequence in self._sequences.values() for call in sequence.calls)
         return repr([(id(call.function), call.blocks, call.arguments[2:]) for call in calls]).encode()
 
     def __call__(self, inputs: Sequence[DeviceArray]) -> list[DeviceArray]:
@@ -144,15 +144,15 @@ class CudaSchedule(Schedule):
         return [arrays[slot] for slot in self._output_slots]
 
     def _run_row(self, row: int, arrays: list[Any], profile: Profile | None) -> int:
-        """Run a segment, a jump or a host step, and return the next row."""
-        segment = self._segments.get(row)
-        if segment is None or segment.writes_inputs:
+        """Run a sequence, a jump or a host step, and return the next row."""
+        sequence = self._sequences.get(row)
+        if sequence is None or sequence.writes_inputs:
             self._check()
-        if segment is not None:
+        if sequence is not None:
             self._update_table(arrays)
-            self._may_have_failed |= segment.can_fail
-            segment.run(profile)
-            return row + len(segment.calls)
+            self._may_have_failed |= sequence.can_fail
+            sequence.run(profile)
+            return row + len(sequence.calls)
         if row in self._jumps:
             unless, destination = self._jumps[row]
             return row + 1 if unless is not None and self._array_of(unless, arrays).item() else destination

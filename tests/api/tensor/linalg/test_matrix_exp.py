@@ -6,7 +6,7 @@ from scipy.linalg import expm, expm_frechet
 import paddle
 from paddle.linalg import matrix_exp
 
-from api.control_flow.agreement import assert_agrees
+from engine.ops.control.agreement import assert_agrees
 
 REAL, IMAGINARY = np.random.default_rng(0).standard_normal((2, 6, 5, 5))
 SCALES = np.array([0, 1e-9, 0.05, 0.4, 2, 8])[:, None, None]

@@ -13,7 +13,7 @@ from paddle.static.nn import cond, while_loop
 from paddlewheel.capture.cache import EagerFallbackWarning
 from paddlewheel.compiler.settings import settings
 
-from api.control_flow.agreement import assert_agrees, building, run
+from engine.ops.control.agreement import assert_agrees, building, run
 
 X = np.array([0.5, -1.5, 0.8])
 TURNS = (X, 3), (X, 0), (-X, 1)

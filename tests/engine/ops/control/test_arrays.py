@@ -9,7 +9,7 @@ from paddle import static
 from paddle.static.nn import cond, while_loop
 from paddle.tensor import array_length, array_read, array_write, create_array, tensor_array_to_tensor
 
-from api.control_flow.agreement import assert_agrees, building, run
+from engine.ops.control.agreement import assert_agrees, building, run
 
 X = np.array([[0.5, -1.5], [0.8, 0.3]])
 

@@ -9,7 +9,7 @@ import paddle.nn.functional as F
 from paddle import nn, static
 from paddle.static.nn import case, cond, switch_case
 
-from api.control_flow.agreement import assert_agrees, building, run
+from engine.ops.control.agreement import assert_agrees, building, run
 
 X = np.array([0.5, -1.5, 2.0])
 BOTH = (X,), (-X,)

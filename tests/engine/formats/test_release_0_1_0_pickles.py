@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import paddle
@@ -26,6 +27,11 @@ def test_training_goes_on(objects):
     scaler.update()
     assert layer.weight.tolist() == [[-0.25], [-0.25]]
     assert scaler.state_dict()["scale"].item() == 16
+
+
+def test_recurrent_layers_give_their_results(objects):
+    for layer, sequence, expected in objects["recurrent"]:
+        np.testing.assert_allclose(layer(paddle.to_tensor(sequence))[0].numpy(), expected, atol=1e-6)
 
 
 def test_objects_keep_their_contents(objects):

@@ -166,6 +166,10 @@ class RNNBase(LayerList):
         self.state_components, self.proj_size = 1 + (self.mode == "LSTM"), getattr(cells[0], "proj_size", 0)
         self.could_use_cudnn = not self.proj_size  # whether the `rnn` op runs, rather than the cells
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle from release 0.1.0 lacks `could_use_cudnn`."""
+        super().__setstate__({"could_use_cudnn": not state["proj_size"]} | state)
+
     def flatten_parameters(self) -> None:
         """A hint for cuDNN, which needs all weights in one buffer. It has no effect."""
 

@@ -87,6 +87,11 @@ class _Cell(RNNCellBase):
         for name, shape, attr in zip(Weights._fields, shapes, attrs):
             self.add_parameter(name, self._drawn(shape, attr))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle from release 0.1.0 lacks the activations."""
+        gate, candidate = _usual_activations(state["_mode"])
+        super().__setstate__({"_gate_activation": gate, "_activation": candidate} | state)
+
     def _drawn(self, shape: list[int], attr: ParamAttrLike) -> Any:
         """As in Paddle, an `attr` of False gives frozen ones for a weight, and frozen zeros for a bias."""
         is_bias, bound = len(shape) == 1, 1 / math.sqrt(self.hidden_size)

@@ -14,7 +14,10 @@ layer = nn.Linear(2, 1, nn.initializer.Constant(1.0))
 optimizer = paddle.optimizer.SGD(0.5, layer.parameters())
 layer(paddle.ones([1, 2])).sum().backward()
 optimizer.step()
+sequence = paddle.rand([1, 3, 2])
+recurrent = [nn.LSTM(2, 3), nn.LSTM(2, 3, proj_size=2), nn.GRU(2, 3), nn.RNN(nn.SimpleRNNCell(2, 3, "relu"))]
 objects = {
+    "recurrent": [(each, sequence.numpy(), each(sequence)[0].numpy()) for each in recurrent],
     "training": (layer, paddle.amp.GradScaler(init_loss_scaling=8.0, incr_every_n_steps=1)),
     "static_layer": paddle.jit.to_static(nn.ReLU()),
     "spec": paddle.static.InputSpec([None, 3], "float16"),

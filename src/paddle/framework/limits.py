@@ -18,6 +18,9 @@ class _Limits(SimpleNamespace):
 
     _function: ClassVar[str]
 
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"cannot assign to field {name!r}")
+
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(tuple(vars(self).values()))
 

@@ -118,3 +118,10 @@ def test_compat_gives_values_with_indices():
     assert x.grad.tolist() == [[0, 1.5, 0.5, 0]]
     with pytest.raises(TypeError, match="dim"):
         compat.max(x, keepdim=True)
+
+
+def test_limits_are_read_only_values():
+    limits = paddle.finfo("float32")
+    assert {limits} == {copy.deepcopy(limits)}
+    with pytest.raises(AttributeError, match="eps"):
+        limits.eps = 0

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from paddlewheel.ir.dims import Dims, shapes_differ
+from paddlewheel.ir.dims import shapes_differ, without_ones
 from paddlewheel.ir.graph import TensorType
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import full
@@ -88,17 +88,13 @@ def as_gradient(gradient: object, of: TensorType, caller: str) -> Tensor:
     """
     if not isinstance(gradient, Tensor):
         raise InvalidType(f"a gradient must be a Tensor, but got {type(gradient).__name__}", caller)
-    if gradient.ndim != len(of.dims) and _long_axes(gradient.dims) == _long_axes(of.dims):
+    if gradient.ndim != len(of.dims) and without_ones(gradient.dims) == without_ones(of.dims):
         gradient = reshape_to(gradient, of.dims)
     if shapes_differ(gradient.dims, of.dims):
         raise InvalidArgument(
             f"the gradient has shape {list(gradient.dims)}, but its tensor has shape {list(of.dims)}", caller
         )
     return as_type(gradient, of.dtype)
-
-
-def _long_axes(dims: Dims) -> Dims:
-    return tuple(size for size in dims if size != 1)
 
 
 def _listed(items: Any) -> list[Any]:

@@ -245,6 +245,11 @@ def product(dims: Iterable[Extent]) -> Extent:
     return math.prod(dims)
 
 
+def without_ones(dims: Dims) -> Dims:
+    """A shape without its axes of size 1."""
+    return tuple(size for size in dims if size != 1)
+
+
 def require_addressable(dims: Dims) -> None:
     """Refuse a shape too large for memory. Zeros are skipped: an empty tensor's strides must fit too."""
     if math.prod([size for size in dims if isinstance(size, int) and size]) > _MOST_ELEMENTS:

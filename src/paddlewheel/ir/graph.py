@@ -14,7 +14,7 @@ from paddlewheel.ir.op import Effect, Op
 from paddlewheel.support.caching import cached_property
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
-_SEQUENCES = tuple, list  # `tuple | list` would be built anew at each test
+SEQUENCES = tuple, list  # `tuple | list` would be built anew at each test
 _NUMBERS = float, complex, bool, np.generic
 
 
@@ -150,7 +150,7 @@ def find(kind: type | tuple[type, ...], args: Iterable[Any]) -> Iterator[Any]:
     for arg in args:
         if isinstance(arg, kind):
             yield arg
-        elif isinstance(arg, _SEQUENCES):
+        elif isinstance(arg, SEQUENCES):
             yield from find(kind, arg)
 
 
@@ -162,7 +162,7 @@ def substitute(
     for arg in args:
         if isinstance(arg, kind):
             arg = function(arg)
-        elif isinstance(arg, _SEQUENCES):
+        elif isinstance(arg, SEQUENCES):
             items = substitute(kind, function, arg)
             arg = arg._make(items) if hasattr(arg, "_make") else items
         replaced.append(arg)
@@ -173,7 +173,7 @@ def freeze(attribute: Any) -> Any:
     """A hashable key that tells apart what `==` does not: 1, 1.0 and True; 0.0 and -0.0."""
     if isinstance(attribute, _NUMBERS):
         return repr(attribute), None
-    if isinstance(attribute, _SEQUENCES):
+    if isinstance(attribute, SEQUENCES):
         return tuple([item if type(item) is int else freeze(item) for item in attribute])
     return attribute
 

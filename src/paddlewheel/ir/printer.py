@@ -22,7 +22,6 @@ from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Block, Literal, Operation, Value
 
 _DEEPEST_SIZE = 6  # written out in full, a deep network's sizes could be exponentially long
-_LONGEST_CONSTANT = 8  # elements
 
 
 def format_block(block: Block, notes: Mapping[Any, str] | None = None, full_constants: bool = False) -> str:
@@ -72,9 +71,8 @@ class _Printer:
             return f"%{self.numbers.setdefault(arg, len(self.numbers))}"
         if isinstance(arg, Dim):
             return self.size_names.get(arg) or self.size(arg, depth)
-        if isinstance(arg, Literal):
-            is_shown = self.full_constants or arg.array.size <= _LONGEST_CONSTANT
-            return str(arg.array.tolist()) if is_shown else "[...]"
+        if isinstance(arg, Literal) and self.full_constants:
+            return str(arg.array.tolist())
         if isinstance(arg, Block):
             return "region"
         if isinstance(arg, tuple):

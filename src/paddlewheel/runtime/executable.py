@@ -14,7 +14,7 @@ from paddlewheel.runtime.specialization import Specializer
 from paddlewheel.support import probes
 from paddlewheel.support.errors import BadData, InvalidArgument
 from paddlewheel.support.probes import Event
-from paddlewheel.tensor.devices import CPU, on_device, placement
+from paddlewheel.tensor.devices import CPU, on_device
 from paddlewheel.tensor.tensor import Tensor, storage_of, wrap
 
 
@@ -46,18 +46,14 @@ class Executable:
         must_own = [owned is None or index < owned for index in range(len(block.results))]
         self.block = lower(block)
         specializer = Specializer(self.block, weights, updated, varying, must_own, _DRIVER)
-        self.owns, self._interpreted = specializer.owns, specializer.interpreted
-        self.plans = PlanCache(specializer.runner_for, varying, is_typed)
+        self.owns = specializer.owns
+        self.plans = PlanCache(specializer, varying, is_typed)
 
     def __call__(self, tensors: Sequence[Tensor]) -> list[Array]:
         if (probe := probes.active) and probe.wants(Event.OPERATOR):
             return probe.observe(Event.OPERATOR, "program", self, tensors)
         try:
-            if self._updated:
-                return self._run_and_update(tensors)
-            if self._interpreted and placement.gpu is None:
-                return self._interpreted(tensors)
-            return self.plans.lookup(tensors)(tensors)
+            return self._run_and_update(tensors) if self._updated else self.plans.lookup(tensors)(tensors)
         except BadData:
             pass
         # A kernel only flags bad data. The interpreter raises the op's own error, with the value at fault.
@@ -69,8 +65,7 @@ class Executable:
         for index in self._only_read:
             if tensors[index]._storage in written:  # it must be read as it was
                 tensors = [*tensors[:index], wrap(tensors[index]._data.copy()), *tensors[index + 1 :]]
-        run = self._interpreted if self._interpreted and placement.gpu is None else self.plans.lookup(tensors)
-        results = run(tensors)
+        results = self.plans.lookup(tensors)(tensors)
         for storage in written:
             storage.mark_written(self._counts_writes)
         return results

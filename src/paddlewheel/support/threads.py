@@ -40,13 +40,16 @@ def share_cores(processes: list[set[int]]) -> None:
     cores = own_cores()
     sharing = sum(not cores.isdisjoint(other) for other in processes)
     fair = min(thread_count(), len(cores) // sharing, *(quota // len(processes) for quota in _quotas()))
-    os.environ["OMP_NUM_THREADS"] = str(max(fair, 1))
-    thread_count.cache_clear()
-    for restart in on_fewer_threads:
-        restart()
+    _limit_threads(max(fair, 1))
 
 
 def use_one_thread() -> None:
     """For a process that is one of many: leave the other cores to the others."""
-    os.environ["OMP_NUM_THREADS"] = "1"
+    _limit_threads(1)
+
+
+def _limit_threads(count: int) -> None:
+    os.environ["OMP_NUM_THREADS"] = str(count)
     thread_count.cache_clear()
+    for restart in on_fewer_threads:
+        restart()

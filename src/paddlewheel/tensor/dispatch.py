@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 from paddlewheel.ir.dtypes import default_float
-from paddlewheel.ir.graph import TensorType, freeze
+from paddlewheel.ir.graph import SEQUENCES, TensorType, freeze
 from paddlewheel.ir.op import OPS, Op
 from paddlewheel.ir.schema import ParameterKind, Schema
 from paddlewheel.support import probes
@@ -31,7 +31,6 @@ MAX_EAGER_PLANS = 4096
 
 _plans_by_age: deque[tuple[DispatchedOp[..., Any], tuple[Any, ...]]] = deque()
 _planner: EagerPlanner | None = None
-_SEQUENCES = list, tuple
 _TENSOR, _TENSORS = ParameterKind.TENSOR, ParameterKind.TENSORS  # Python 3.11 is slow to find enum members
 
 
@@ -145,7 +144,7 @@ def _cache_key(args: Sequence[Any], tensors: list[Tensor], grad_enabled: bool) -
             tensors.append(arg)
         elif arg is None or type(arg) is int or type(arg) is str:
             key.append(arg)
-        elif isinstance(arg, _SEQUENCES):
+        elif isinstance(arg, SEQUENCES):
             key.append(_cache_key(arg, tensors, grad_enabled))
         else:
             key.append(freeze(arg))

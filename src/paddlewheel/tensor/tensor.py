@@ -10,7 +10,7 @@ import numpy as np
 
 from paddlewheel.ir.dims import Dim, Dims, Extent
 from paddlewheel.ir.dtypes import DType, Number, from_numpy
-from paddlewheel.ir.graph import Array, Literal, TensorType, Value
+from paddlewheel.ir.graph import SEQUENCES, Array, Literal, TensorType, Value
 from paddlewheel.support.errors import InvalidArgument, NeedsData
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.core_ops import core_ops
@@ -27,12 +27,9 @@ else:
     TensorMethods = object  # a stub of the methods that `paddle` attaches
 
 
-_SEQUENCES = list, tuple
-
-
 def _is_repetition(tensor: Tensor, other: object) -> bool:
     """In `[0] * count`, Python repeats the list if the tensor declines."""
-    return isinstance(other, _SEQUENCES) and all(size == 1 for size in tensor.dims)
+    return isinstance(other, SEQUENCES) and all(size == 1 for size in tensor.dims)
 
 
 def _is_comparable(other: object) -> bool:

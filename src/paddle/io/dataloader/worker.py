@@ -89,8 +89,6 @@ def _prepare(job: Job, worker_id: int) -> Failure | None:
     global _info
     disable_static()  # a forked worker inherits its parent's mode
     use_one_thread()
-    if runtime := sys.modules.get("paddlewheel.backend.cpu.runtime"):  # importing it would load LLVM
-        runtime.pool.cache_clear()  # a spawned worker may have started threads as it imported the script
     _seed_worker(job.seed, worker_id)
     _info = WorkerInfo(worker_id, job.num_workers, job.seed, job.fetcher.dataset)
     try:

@@ -8,7 +8,7 @@ import numpy as np
 
 from paddle.base.mode import in_dynamic_mode
 from paddle.nn.initializer.initializer import Initializer
-from paddlewheel.ir.dims import Dims, product
+from paddlewheel.ir.dims import Dims, product, without_ones
 from paddlewheel.ir.dtypes import DType, from_numpy
 from paddlewheel.ops.casting import cast
 from paddlewheel.ops.creation.constants import full, positions
@@ -51,13 +51,11 @@ class Assign(Initializer):
     def values(self, shape: Dims, dtype: DType) -> Tensor:
         given = self._value.shape
         # Other shapes of one size, such as the transpose, would scramble the elements.
-        if self._value.size != product(shape) or (len(given) > 1 and _long_axes(given) != _long_axes(shape)):
+        if self._value.size != product(shape) or (
+            len(given) > 1 and without_ones(given) != without_ones(shape)
+        ):
             raise InvalidArgument(f"the value has shape {list(given)}, not {list(shape)}", "Assign")
         return cast(reshape(from_array(self._value), shape), dtype)
-
-
-def _long_axes(shape: Dims) -> Dims:
-    return tuple(size for size in shape if size != 1)
 
 
 class Dirac(Initializer):

@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 from paddlewheel.compiler.patterns import PatternSet, Replacement, Rewriter, apply_patterns, pattern
+from paddlewheel.ir.dims import without_ones
 from paddlewheel.ir.graph import Block, Operation, Value, substitute
 from paddlewheel.ops.shape.views import reshape_to, transpose
 from paddlewheel.tensor.tensor import Tensor
@@ -18,21 +19,21 @@ def sink_views(block: Block) -> Block:
     """Leaves each view followed by its inverse, and `canonicalize` then removes the pair."""
     sunk: set[Value] = set()
 
-    def can_sink(value: Value, rewriter: Rewriter) -> bool:
+    def sinkable_view(value: Value, rewriter: Rewriter) -> Operation | None:
         view = rewriter.producer(value)
         if view is None or not _is_invertible(view):
-            return False
+            return None
         source = rewriter.producer(view.operands[0])
         takes_epilogue = source is not None and source.op.cost is not None  # a product or a window
-        return takes_epilogue or value in sunk
+        return view if takes_epilogue or value in sunk else None
 
     @pattern()
     def sink(operation: Operation, rewriter: Rewriter) -> Replacement:
         if operation.op.scalar_form is None:
             return None
         shape = operation.results[0].shape
-        found = next((x for x in operation.operands if x.shape == shape and can_sink(x, rewriter)), None)
-        if found is None or (view := rewriter.producer(found)) is None:
+        views = (sinkable_view(x, rewriter) for x in operation.operands if x.shape == shape)
+        if (view := next(filter(None, views), None)) is None:
             return None
 
         def before_view(*args: Any) -> Tensor:
@@ -51,12 +52,8 @@ def _is_invertible(view: Operation) -> bool:
     merges or splits axes, since the operand may have size 1 on just some of them.
     """
     if view.op is reshape_to:
-        return _without_ones(view.operands[0].shape) == _without_ones(view.results[0].shape)
+        return without_ones(view.operands[0].shape) == without_ones(view.results[0].shape)
     return view.op is transpose
-
-
-def _without_ones(shape: tuple[int, ...]) -> list[int]:
-    return [size for size in shape if size != 1]
 
 
 def _inverse(view: Operation, x: Tensor) -> Tensor:

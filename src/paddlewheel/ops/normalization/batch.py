@@ -8,11 +8,10 @@ from paddlewheel.ops.casting import as_compute_dtype, as_type
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.math.arithmetic import rsqrt
-from paddlewheel.ops.normalization.affine import reshape_parameter, scale_and_shift
+from paddlewheel.ops.normalization.affine import channel_axis, reshape_parameter, scale_and_shift
 from paddlewheel.ops.normalization.standardization import standardize
 from paddlewheel.ops.rules import with_size
 from paddlewheel.ops.shape.views import detach, reshape_to
-from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor
@@ -37,9 +36,7 @@ def batch_norm(
     The results are the output, the next running mean and variance, the mean and
     `1 / sqrt(variance + epsilon)` that were used, and a placeholder.
     """
-    if x.ndim < 2:
-        raise InvalidArgument(f"`x` has shape {list(x.dims)}, but needs a batch axis and a channel axis")
-    channel = x.ndim - 1 if data_format.endswith("C") else 1
+    channel = channel_axis(x, data_format)
     data = as_compute_dtype(x)
     per_channel = with_size((1,) * x.ndim, channel, x.dims[channel])
     named = {"mean": mean, "variance": variance, "scale": scale, "bias": bias}

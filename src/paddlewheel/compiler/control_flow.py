@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from paddlewheel.backend.common.buffers import BufferView, constant, temporary, zero
+from paddlewheel.backend.common.buffers import BufferView, constant, integer, temporary, zero
 from paddlewheel.backend.common.steps import Jump, Label, Step
 from paddlewheel.compiler.hoisting import hoistable
 from paddlewheel.ir.dims import are_known
@@ -122,7 +122,7 @@ def _scan(
     copy_row = planner.backend.copy_row
     rows = [temporary(sequence.shape[1:], sequence.dtype) for sequence in sequences]
     planned = planner.plan_region(body, [*rows, *state, *captured], range(len(rows), len(rows) + len(state)))
-    counter = [continues, iteration, constant(np.array(length, np.int64), DType.INT64)]
+    counter = [continues, iteration, integer(length)]
     steps = [
         *(step for source, row in zip(sequences, rows) for step in copy_row(source, row, iteration)),
         *planned.steps,

@@ -26,7 +26,7 @@ _MAX_OPERATIONS = 64  # in a group: bounds the compile time and the spills
 _MAX_REDUCTIONS = 8  # each takes stack or shared memory
 _MAX_RECOMPUTATIONS = 3
 _CHEAP = 8  # instructions; computing that much again costs less than a store and a load
-_RECENT = 4  # groups of one shape that are searched for a common input
+_RECENT = 4  # groups that read a tensor, and are tried as the home of another that does
 
 
 @dataclass(eq=False)
@@ -87,7 +87,7 @@ class _Fusion:
         self.block, self.backend, self.results = block, backend, set(block.results)
         self.times: dict[Node, Time] = {}
         self.groups_of: dict[Operation, list[Group]] = {}
-        self.by_shape: dict[tuple[int, ...], list[Group]] = defaultdict(list)
+        self.by_source: dict[Value, list[Group]] = defaultdict(list)
         self.sources: dict[Value, frozenset[Value]] = {}
         for operation in block.operations:
             if operation.op.scalar_form is not None:
@@ -157,15 +157,20 @@ class _Fusion:
     def new_group(self, shape: tuple[int, ...], time: Time) -> Group:
         group = Group(shape, time)
         self.times[group] = time
-        self.by_shape[shape].append(group)
         return group
+
+    def add_sources(self, group: Group, value: Value) -> None:
+        for source in self.sources_of(value) - group.sources:
+            group.sources.add(source)
+            self.by_source[source].append(group)
 
     def sibling(self, value: Value, deadline: Time, axes: tuple[int, ...] | None = None) -> Group | None:
         """For horizontal fusion: a group that already reads what `value` is computed from."""
-        for group in reversed(self.by_shape[value.shape][-_RECENT:]):
+        readers = {group for source in self.sources_of(value) for group in self.by_source[source][-_RECENT:]}
+        for group in sorted(readers, key=lambda group: group.time[1]):
             suits = group.time < deadline and _has_room(group) and (axes is None or group.axes == axes)
             suits &= axes is None or len(group.reductions) < _MAX_REDUCTIONS
-            if suits and not group.sources.isdisjoint(self.sources_of(value)):
+            if suits:
                 return group
         return None
 
@@ -185,7 +190,7 @@ class _Fusion:
         self.groups_of[operation] = groups
         for group in groups:
             group.operations.append(operation)
-            group.sources |= self.sources_of(value)
+            self.add_sources(group, value)
             group.stored += [value] * is_stored
 
     def fuse_reduction(self, operation: Operation, position: int) -> None:
@@ -193,7 +198,7 @@ class _Fusion:
         group = self.sibling(operand, self.first_use(operation), axes)
         group = group or self.new_group(operand.shape, self.latest_time(operation, position))
         group.reductions.append(operation)
-        group.sources |= self.sources_of(operand)
+        self.add_sources(group, operand)
         self.groups_of[operation] = [group]
 
     def fuse_anchor(self, operation: Operation, position: int) -> None:

@@ -29,18 +29,11 @@ def clean_up(block: Block) -> Block:
     return _apply(block, canonicalize, merge_common_subexpressions, remove_dead_code)
 
 
-def rewrite_for_kernels(block: Block, stable: Sequence[int]) -> Block:
-    """Rewrites that pay only in native code, and hold for any sizes."""
-    return _rewrite(_rewrite(block, sink_views), partial(fold_batch_norms, stable=stable))
-
-
-def rewrite_for_sizes(block: Block) -> Block:
-    """Rewrites that pay only in native code, and need all sizes."""
-    return _rewrite(block, expand_thin_products)
-
-
 def prepare_for_kernels(block: Block, stable: Sequence[int]) -> Block:
-    return rewrite_for_sizes(rewrite_for_kernels(block, stable))
+    """Rewrites that pay only in native code."""
+    for rewrite in (sink_views, partial(fold_batch_norms, stable=stable), expand_thin_products):
+        block = _rewrite(block, rewrite)
+    return block
 
 
 def _rewrite(block: Block, rewrite: Callable[[Block], Block]) -> Block:

@@ -20,7 +20,7 @@ from paddlewheel.compiler.ownership import owned_results
 from paddlewheel.compiler.passes.narrow_products import narrow_products
 from paddlewheel.compiler.pipeline import prepare_for_kernels
 from paddlewheel.compiler.settings import settings
-from paddlewheel.ir.graph import Block, Operation, Value, substitute
+from paddlewheel.ir.graph import Block, Operation, Value, freeze, substitute
 from paddlewheel.ir.layout import Layout
 from paddlewheel.ops.control.control_flow import Runner
 from paddlewheel.ops.creation.constants import iota
@@ -229,7 +229,7 @@ def _provenance(node: Node) -> Provenance:
     read = node.inputs if isinstance(node, Group) and not node.readers else members[0].operands
     return Provenance(
         tuple(dict.fromkeys([member.origin or member.op.name for member in members])),
-        tuple(dict.fromkeys([value.shape for value in read])),
+        tuple({freeze(value.shape): value.shape for value in read}.values()),
         members[-1].results[0].shape if members[-1].results else (),
     )
 

@@ -17,8 +17,11 @@ class Settings:
     instruction_set: str = os.environ.get("PADDLEWHEEL_ISA", "")
     """`sse2`, `sse4` or `avx2` in place of all that this processor has."""
     print_ir: bool = os.environ.get("PADDLEWHEEL_PRINT_IR") == "1"
+    explain: bool = os.environ.get("PADDLEWHEEL_EXPLAIN") == "1"
     verify: bool = False
-    """Check the IR after each pass."""
+    """Check the IR after each pass, and that whatever can be planned can be with symbolic sizes."""
+    all_sizes_vary: bool = False
+    """For tests: plan with a symbol for every size, from the first call on."""
 
     @contextmanager
     def using(self, **changes: Any) -> Iterator[None]:

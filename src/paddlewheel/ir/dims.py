@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import reduce
 from typing import Any, ClassVar, NoReturn, TypeAlias
 from weakref import WeakValueDictionary
 
+from paddlewheel.ir.expressions import bounds_of
+from paddlewheel.ir.symbolic import expression_of, extreme
 from paddlewheel.support.errors import InvalidArgument, NeedsData
 
 _MOST_ELEMENTS = 2**56
@@ -40,7 +40,7 @@ class Dim:
     _leaves: tuple[Dim, ...]
 
     def __new__(cls, function: str, operands: tuple[Any, ...]) -> Dim:
-        key = function, *[x if isinstance(x, int) else (id(x),) for x in operands]
+        key = function, *[expression_of(x) if isinstance(x, int) else (id(x),) for x in operands]
         self = cls._existing.get(key)
         if self is None:
             self = super().__new__(cls)
@@ -49,7 +49,10 @@ class Dim:
             if self.is_leaf or not operands:
                 self.is_nonnegative = function == "size"
             else:
-                nonnegative = [x.is_nonnegative if isinstance(x, Dim) else x >= 0 for x in operands]
+                nonnegative = [
+                    x.is_nonnegative if isinstance(x, Dim) else bounds_of(expression_of(x))[0] >= 0
+                    for x in operands
+                ]
                 self.is_nonnegative = any(nonnegative) if function == "max" else all(nonnegative)
             cls._existing[key] = self
         return self
@@ -144,19 +147,19 @@ def _multiply(coefficient: int, factors: list[Dim]) -> Extent:
     return factors[0] if coefficient == len(factors) == 1 else Dim("*", (coefficient, *factors))
 
 
-def larger(first: Extent, second: Extent) -> Extent:
-    """`max` for sizes that may be unknown."""
+def larger(first: Any, second: Any) -> Any:
+    """`max` for sizes that may be unknown or symbolic."""
     if isinstance(first, int) and isinstance(second, int):
-        return max(first, second)
+        return extreme(max, first, second)
     if second == 0 and isinstance(first, Dim) and first.is_nonnegative:
         return first
     return first if first == second else Dim("max", (first, second))
 
 
-def smaller(first: Extent, second: Extent) -> Extent:
-    """`min` for sizes that may be unknown."""
+def smaller(first: Any, second: Any) -> Any:
+    """`min` for sizes that may be unknown or symbolic."""
     if isinstance(first, int) and isinstance(second, int):
-        return min(first, second)
+        return extreme(min, first, second)
     return first if first == second else Dim("min", (first, second))
 
 
@@ -193,34 +196,9 @@ SIZE_FUNCTIONS: dict[str, Callable[[Any, Any], Extent]] = {
 }
 
 
-Guard: TypeAlias = tuple[Callable[[int, int], bool], Extent, Extent]
-"""A comparison of unknown sizes that was assumed false. The recording holds only for sizes where it is."""
-
-_guards: ContextVar[list[Guard] | None] = ContextVar("guards", default=None)
-
-
-@contextmanager
-def collecting_guards(is_on: bool = True) -> Iterator[list[Guard]]:
-    """Collect the guards that comparisons leave inside a `with` block, or with False discard them."""
-    guards: list[Guard] = []
-    token = _guards.set(guards if is_on else None)
-    try:
-        yield guards
-    finally:
-        _guards.reset(token)
-
-
-def _assume_false(test: Callable[[int, int], bool], first: Extent, second: Extent) -> bool:
-    if (guards := _guards.get()) is not None:
-        guards.append((test, first, second))
-    return False
-
-
 def differ(first: Extent, second: Extent) -> bool:
-    """Whether two sizes are known to be unequal. If that is unknown, they are assumed equal under a guard."""
-    if isinstance(first, int) and isinstance(second, int):
-        return first != second
-    return first != second and _assume_false(operator.ne, first, second)
+    """Whether two sizes are known to be unequal. If that is unknown, the check waits for the real sizes."""
+    return isinstance(first, int) and isinstance(second, int) and first != second
 
 
 def shapes_differ(first: Dims, second: Dims) -> bool:
@@ -229,11 +207,8 @@ def shapes_differ(first: Dims, second: Dims) -> bool:
 
 
 def below(extent: Extent, bound: Extent) -> bool:
-    """Whether `extent` is known to be less than `bound`. If that is unknown, a guard assumes it is not."""
-    if isinstance(extent, int) and isinstance(bound, int):
-        return extent < bound
-    is_impossible = bound == 0 and isinstance(extent, Dim) and extent.is_nonnegative
-    return not is_impossible and _assume_false(operator.lt, extent, bound)
+    """Whether `extent` is known to be less than `bound`."""
+    return isinstance(extent, int) and isinstance(bound, int) and extent < bound
 
 
 def are_known(dims: Iterable[Extent]) -> bool:
@@ -260,7 +235,7 @@ def broadcast(*shapes: Dims) -> Dims:
     """The shape that all of `shapes` broadcast to."""
     result = shapes[0]
     for shape in shapes[1:]:
-        if shape == result or not shape:
+        if not shape or (len(shape) == len(result) and all(map(operator.is_, shape, result))):
             continue
         rank = max(len(result), len(shape))
         left, right = ((1,) * (rank - len(dims)) + dims for dims in (result, shape))

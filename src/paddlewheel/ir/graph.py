@@ -11,11 +11,12 @@ import numpy as np
 from paddlewheel.ir.dims import Dim, Dims
 from paddlewheel.ir.dtypes import DType, from_numpy
 from paddlewheel.ir.op import Effect, Op
+from paddlewheel.ir.symbolic import SymArray, Symbolic, example, expression_of
 from paddlewheel.support.caching import cached_property
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 SEQUENCES = tuple, list  # `tuple | list` would be built anew at each test
-_NUMBERS = float, complex, bool, np.generic
+NUMBERS = float, complex, bool, np.generic
 
 
 class TensorType(NamedTuple):
@@ -52,22 +53,30 @@ class Value:
 
 
 class Literal:
-    """An array as an attribute: read-only, and compared by content."""
+    """An array as an attribute: read-only, and compared by content. It may be a `SymArray`."""
 
     def __init__(self, array: Array) -> None:
-        self.array = array.view()
-        self.array.flags.writeable = False
+        self.array = array
+        if not isinstance(array, SymArray):
+            self.array = array.view()
+            self.array.flags.writeable = False
 
     def __hash__(self) -> int:
+        if isinstance(self.array, SymArray):
+            return hash(self.array.expression)
         return hash((self.array.dtype, self.array.shape, self.array.flat[:8].tobytes()))
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Literal) or TensorType.of(self.array) != TensorType.of(other.array):
+        if not isinstance(other, Literal):
             return False
-        return self.array.tobytes() == other.array.tobytes()
+        first, second = self.array, other.array
+        if isinstance(first, SymArray) or isinstance(second, SymArray):
+            return expression_of(first) is expression_of(second)
+        return TensorType.of(first) == TensorType.of(second) and first.tobytes() == second.tobytes()
 
     def __repr__(self) -> str:
-        return str(self.array.tolist()) if self.array.size <= 8 else "[...]"
+        array = example(self.array)
+        return str(array.tolist()) if array.size <= 8 else "[...]"
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,7 +180,9 @@ def substitute(
 
 def freeze(attribute: Any) -> Any:
     """A hashable key that tells apart what `==` does not: 1, 1.0 and True; 0.0 and -0.0."""
-    if isinstance(attribute, _NUMBERS):
+    if isinstance(attribute, Symbolic):
+        return attribute.expression
+    if isinstance(attribute, NUMBERS):
         return repr(attribute), None
     if isinstance(attribute, SEQUENCES):
         return tuple([item if type(item) is int else freeze(item) for item in attribute])

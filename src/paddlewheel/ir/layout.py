@@ -23,7 +23,7 @@ class Layout(NamedTuple):
         strides, step = [0] * len(shape), itemsize
         for axis in reversed(range(len(shape)) if order is None else order):
             strides[axis] = step
-            step *= max(shape[axis], 1)
+            step *= shape[axis] or 1
         return cls(tuple(shape), tuple(strides), itemsize)
 
     @property

@@ -10,8 +10,9 @@ import numpy as np
 
 from paddlewheel.ir.dims import Dim, broadcast
 from paddlewheel.ir.dtypes import DType, Kind, Number, dtype_of_number, from_numpy, promote_weakly
-from paddlewheel.ir.graph import TensorType
+from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ir.op import Op
+from paddlewheel.ir.symbolic import computed_array
 from paddlewheel.ops.casting import as_type, cast, integers_as_float32, to_common_dtype
 from paddlewheel.ops.creation.constants import full, size_as_tensor
 from paddlewheel.ops.rules import ANY, require_kind
@@ -153,10 +154,14 @@ def _as_tensor(operand: Any, other: np.dtype[Any] | None) -> Tensor:
         return _non_number_as_tensor(operand)
     dtype = _number_dtype(other, dtype_of_number(operand))
     try:
-        array = silenced().run(np.array, operand, dtype.numpy)
+        array = computed_array((), _as_array, operand, dtype.numpy)
     except OverflowError:
         raise _NumberTooWide(f"the number {operand} does not fit in {dtype.label}") from None
     return wrap(array) if context.recorder is None else full((), operand, dtype)
+
+
+def _as_array(number: Number, dtype: np.dtype[Any]) -> Array:
+    return silenced().run(np.array, number, dtype)
 
 
 @cache

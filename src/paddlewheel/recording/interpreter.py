@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from paddlewheel.ir.dims import are_known
 from paddlewheel.ir.graph import Array, Block, Operation, TensorType, Value, find, substitute
+from paddlewheel.ir.instances import at_sizes
+from paddlewheel.ir.symbolic import deferred, signature, varies
 from paddlewheel.recording.recorder import Recorder
 from paddlewheel.recording.replay import arguments_of, rebuild
 from paddlewheel.support.errors import PaddleError
@@ -18,6 +20,9 @@ from paddlewheel.tensor.context import context, silenced
 from paddlewheel.tensor.tensor import Tensor, array_of, wrap
 
 _WORTH_FREEING = 1024  # elements
+
+_Step: TypeAlias = tuple[Callable[..., Any], int | slice, list[int], str]
+"""What gathers a kernel's operands, the slots of its results, those that it frees, and the op's name."""
 
 
 def is_concrete(operation: Operation) -> bool:
@@ -46,13 +51,14 @@ def bind_kernel(
     The kernel gets each region as a function on arrays: what `prepare` makes of it, or an interpreter.
     Another device's `kernel` may take the place of the op's own.
     """
+    if not (is_concrete(operation) and is_lowered(operation)) and varies(sizes := signature()):
+        return deferred(_bind_at_sizes, operation, sizes, prepare, kernel)  # it reads the IR as it runs
     as_array = np.asarray if kernel is None else lambda array: array  # NumPy gives scalars for 0-D results
     kernel = kernel or operation.op.array_kernel
     if kernel is None or not is_lowered(operation) or _waits_for_sizes(operation):
         return lambda *arrays: _lower_and_run(operation, arrays)
     runners = {region: (prepare or Interpreter)(region) for region in operation.regions}
     args, count = substitute(Block, runners.get, operation.args), len(operation.operands)
-    attributes = args[count:]
     if not is_concrete(operation):
 
         def call(*arrays: Array) -> Any:
@@ -62,23 +68,34 @@ def bind_kernel(
             return kernel(*substitute((Tensor, Block), lambda x: runners.get(x) or x._data, sized))
 
     elif not all(type(arg) is Value for arg in args[:count]):
-
-        def call(*arrays: Array) -> Any:
-            remaining = iter(arrays)
-            return kernel(*substitute(Value, lambda _: next(remaining), args))
-
-    elif attributes:
-
-        def call(*arrays: Array) -> Any:
-            return kernel(*arrays, *attributes)
-
+        call = deferred(_with_nested_operands, kernel, args)
     else:
-        call = kernel
+        call = deferred(_with_attributes, kernel, args[count:]) if args[count:] else kernel
     if len(operation.results) != 1:
-        return lambda *arrays: [as_array(result) for result in call(*arrays)]
+        return deferred(_followed_by, call, lambda results: [*map(as_array, results)])
     if runners:  # its kernel gives a list even of one
-        return lambda *arrays: call(*arrays)[0]
-    return call if operation.results[0].shape else lambda *arrays: as_array(call(*arrays))
+        return deferred(_followed_by, call, itemgetter(0))
+    return call if operation.results[0].shape else deferred(_followed_by, call, as_array)
+
+
+def _bind_at_sizes(operation: Operation, sizes: tuple[Any, ...], *settings: Any) -> Callable[..., Any]:
+    return bind_kernel(at_sizes(operation, sizes), *settings)
+
+
+def _with_attributes(kernel: Callable[..., Any], attributes: tuple[Any, ...]) -> Callable[..., Any]:
+    return lambda *arrays: kernel(*arrays, *attributes)
+
+
+def _with_nested_operands(kernel: Callable[..., Any], args: tuple[Any, ...]) -> Callable[..., Any]:
+    def call(*arrays: Array) -> Any:
+        remaining = iter(arrays)
+        return kernel(*substitute(Value, lambda _: next(remaining), args))
+
+    return call
+
+
+def _followed_by(call: Callable[..., Any], finish: Callable[[Any], Any]) -> Callable[..., Any]:
+    return lambda *arrays: finish(call(*arrays))
 
 
 def _sized_arguments(operation: Operation, arrays: Sequence[Array]) -> tuple[Any, ...]:
@@ -111,10 +128,10 @@ class Interpreter:
         if not all(is_lowered(operation) or _waits_for_sizes(operation) for operation in block.operations):
             block = rebuild(block)
         slots = {value: slot for slot, value in enumerate((*block.arguments, *block.producers))}
-        self._constants = [value.constant for value in block.producers]
+        self._constants = tuple([value.constant for value in block.producers])
         self._results = _gatherer([slots[value] for value in block.results])
-        self._names: dict[int, str] = {}
-        self._steps: list[tuple[Callable[..., Any], Callable[..., Any], int | slice, list[int]]] = []
+        self._steps: list[_Step] = []
+        kernels = []
         alive = set(block.results)
         for operation in reversed(block.operations):
             results = operation.results
@@ -123,33 +140,36 @@ class Interpreter:
             dying = [value for value in dict.fromkeys(operation.uses) if value not in alive]
             alive.update(dying)
             first = slots[results[0]] if results else 0
-            kernel = bind(operation, prepare)
-            self._names[first] = operation.origin
+            kernels.append(bind(operation, prepare))
             self._steps.append(
                 (
-                    kernel,
                     _gatherer([slots[value] for value in operation.uses]),
                     first if len(results) == 1 else slice(first, first + len(results)),
-                    [slots[value] for value in dying if _is_large(value.type)],
+                    [slots[value] for value in dying if _may_be_large(value.type)],
+                    operation.origin,
                 )
             )
         self._steps.reverse()
+        self._kernels = tuple(reversed(kernels))
 
     def __call__(self, inputs: Sequence[Array]) -> list[Array]:
-        return silenced().run(self._run, [*inputs, *self._constants])
+        return silenced().run(self._run, self._kernels, [*inputs, *self._constants])
 
-    def on_tensors(self, tensors: Sequence[Tensor]) -> list[Array]:
-        return silenced().run(self._run, [*map(array_of, tensors), *self._constants])
+    def on_tensors(self) -> Callable[[Sequence[Tensor]], list[Array]]:
+        """The same for tensors. Only this form serves a block with symbolic sizes."""
+        return deferred(self._runner, self._kernels, self._constants)
 
-    def _run(self, slots: list[Any]) -> list[Array]:
+    def _runner(self, kernels: Sequence[Any], constants: Sequence[Any]) -> Callable[..., list[Array]]:
+        return lambda tensors: silenced().run(self._run, kernels, [*map(array_of, tensors), *constants])
+
+    def _run(self, kernels: Sequence[Callable[..., Any]], slots: list[Any]) -> list[Array]:
         try:
-            for kernel, gather, destination, dying in self._steps:
+            for kernel, (gather, destination, dying, name) in zip(kernels, self._steps):  # noqa: B007
                 slots[destination] = kernel(*gather(slots))
                 for slot in dying:
                     slots[slot] = None
         except PaddleError as error:
-            first = destination.start if isinstance(destination, slice) else destination
-            error.op = error.op or self._names[first]
+            error.op = error.op or name
             raise
         return [*self._results(slots)]
 
@@ -160,5 +180,5 @@ def _gatherer(slots: list[int]) -> Callable[[list[Any]], Sequence[Any]]:
     return itemgetter(slice(slots[0], slots[0] + 1) if slots else slice(0))
 
 
-def _is_large(type: TensorType) -> bool:
-    return not are_known(type.dims) or math.prod(type.dims) >= _WORTH_FREEING
+def _may_be_large(type: TensorType) -> bool:
+    return not are_known(type.dims) or varies(type.dims) or math.prod(type.dims) >= _WORTH_FREEING

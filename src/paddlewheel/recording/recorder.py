@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
-from paddlewheel.ir.dims import UNKNOWN, Dim, Extent, are_known, collecting_guards, require_addressable
+from paddlewheel.ir.dims import UNKNOWN, Dim, Extent, are_known, require_addressable
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Block, Literal, Operation, TensorType, Value, extract, find, substitute
 from paddlewheel.ir.op import Effect, Op
@@ -38,7 +38,7 @@ class Recorder:
     """Collects operations. With `lowers`, composites are recorded as the primitives that they consist of.
 
     A composite with unknown sizes stays whole, so that its checks run on the real ones. Without
-    `waits_for_sizes` it is decomposed anyway, and the checks become guards.
+    `waits_for_sizes` it is decomposed anyway, and those checks are left out.
     """
 
     def __init__(
@@ -168,19 +168,12 @@ class Recorder:
                 return _put_on_tape(op, args, result)
         if op.type_rule is None:
             return self._record_whole(op, args, tracked)
-        result = self.emit(op, args, self._result_types(op, args))
+        result = self.emit(op, args, op.type_rule(*args))
         if op.aliases and would_alias(args[0], (op, args[1:])):
             link(result, args[0], (op, args[1:]))
         return (
             _put_on_tape(op, args, result) if tracked and (op.gradient_rule or op.decomposition) else result
         )
-
-    def _result_types(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
-        assert op.type_rule is not None
-        if self._waits_for_sizes:
-            return op.type_rule(*args)
-        with collecting_guards(False):  # unlike a composite's body, a type rule runs again on the real sizes
-            return op.type_rule(*args)
 
     def decompose(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         """Record what `op` consists of."""

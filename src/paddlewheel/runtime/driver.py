@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from functools import cache, partial
+from functools import partial
+from typing import Any
 
 from paddlewheel.compiler.lowering import lower
 from paddlewheel.compiler.segments import needs_segmenting, segments
 from paddlewheel.ir.graph import Array, Block, Value
+from paddlewheel.ir.instances import at_sizes
+from paddlewheel.ir.symbolic import deferred, signature
 from paddlewheel.recording.interpreter import Interpreter
 from paddlewheel.runtime.gpu import data_dependent_on_gpu
 from paddlewheel.runtime.runner import Runner
@@ -22,28 +25,27 @@ class Driver:
         self._executable = executable
 
     def interpreted(self, block: Block) -> Runner:
-        return Interpreter(block, self.region).on_tensors
+        return Interpreter(block, self.region).on_tensors()
 
     def region(self, region: Block) -> Callable[[Sequence[Array]], list[Array]]:
         """For a branch or a loop body in which sizes change, so that it cannot be a jump in a plan."""
         region = lower(region)
         # A loop's stack has another size in each turn. Segmenting first spares the rest a plan per turn.
         run = self.segmented(region, ()) if needs_segmenting(region) else self._executable(region, ())
-        return lambda arrays: run([wrap(array) for array in arrays])
+        return deferred(_on_arrays, run)
 
     def segmented(self, block: Block, stable: Collection[Value]) -> Runner:
         """Runs the segments in order. Each is planned when its inputs, and so its sizes, exist."""
-        parts = [
-            (part, self._data_dependent(part) if needs_segmenting(part) else self._executable(part, stable))
-            for part in segments(block)
+        parts = list(segments(block))
+        runners = [
+            self._data_dependent(part) if needs_segmenting(part) else self._executable(part, stable)
+            for part in parts
         ]
-        last_read = {
-            value: part for part, _ in parts for value in part.arguments if value not in block.results
-        }
+        last_read = {value: part for part in parts for value in part.arguments if value not in block.results}
 
-        def run(tensors: Sequence[Tensor]) -> list[Array]:
+        def run(runners: Sequence[Runner], tensors: Sequence[Tensor]) -> list[Array]:
             known = dict(zip(block.arguments, tensors))
-            for part, runner in parts:
+            for part, runner in zip(parts, runners):
                 inputs = [
                     known.pop(value) if last_read.get(value) is part else known[value]
                     for value in part.arguments
@@ -51,14 +53,24 @@ class Driver:
                 known.update(zip(part.results, map(wrap, runner(inputs))))
             return [known[value]._data for value in block.results]
 
-        return run
+        return deferred(partial, run, runners)
 
     def _data_dependent(self, part: Block) -> Runner:
         """For a segment that is one operation with a size that depends on data."""
-        on_cpu, on_gpu = self.interpreted(part), cache(partial(data_dependent_on_gpu, part, self.region))
+        return deferred(self._on_any_device, self.interpreted(part), part, signature())
+
+    def _on_any_device(self, on_cpu: Runner, part: Block, sizes: tuple[Any, ...]) -> Runner:
+        on_gpu: list[Runner] = []
 
         def run(tensors: Sequence[Tensor]) -> list[Array]:
-            is_on_cpu = placement.gpu is None or common_device(tensor._data for tensor in tensors) == CPU
-            return on_cpu(tensors) if is_on_cpu else on_gpu()(tensors)
+            if placement.gpu is None or common_device(tensor._data for tensor in tensors) == CPU:
+                return on_cpu(tensors)
+            if not on_gpu:
+                on_gpu.append(data_dependent_on_gpu(at_sizes(part, sizes), self.region))
+            return on_gpu[0](tensors)
 
         return run
+
+
+def _on_arrays(runner: Runner) -> Callable[[Sequence[Array]], list[Array]]:
+    return lambda arrays: runner([*map(wrap, arrays)])

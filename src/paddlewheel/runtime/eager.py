@@ -1,69 +1,100 @@
-"""Eager mode: an op's first call with a new signature is recorded, and decides how all such calls run."""
+"""Eager mode: the first of a family of calls is recorded, and decides how all of them run."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
 from paddlewheel.compiler.cost import is_worth_compiling
-from paddlewheel.ir.graph import Operation, find, substitute
+from paddlewheel.ir.graph import SEQUENCES, Operation, TensorType, find, substitute
+from paddlewheel.ir.instances import at_sizes
+from paddlewheel.ir.layout import Layout
 from paddlewheel.ir.op import Op
+from paddlewheel.ir.symbolic import deferred, signature
 from paddlewheel.ops.shape.views import extract_slice
 from paddlewheel.recording.interpreter import bind_kernel, is_concrete
 from paddlewheel.recording.recorder import Capture, Recorder
+from paddlewheel.runtime.plan_cache import PlanCache
+from paddlewheel.runtime.runner import Runner
 from paddlewheel.runtime.staging import StagedFunction
-from paddlewheel.support.errors import PaddleError, PreconditionNotMet
+from paddlewheel.runtime.symbols import PlainSizes
+from paddlewheel.support.errors import PaddleError
 from paddlewheel.tensor.context import context, silenced
 from paddlewheel.tensor.devices import CPU, placement
 from paddlewheel.tensor.dispatch import EagerPlan
 from paddlewheel.tensor.tape import SliceNode, attach, snapshot
-from paddlewheel.tensor.tensor import Tensor, is_symbolic, share, wrap
-from paddlewheel.tensor.views import link
+from paddlewheel.tensor.tensor import Tensor, array_of, share, wrap
+from paddlewheel.tensor.views import ViewStep, link
 
 
-def plan_eager_call(op: Op[..., Any], args: tuple[Any, ...]) -> EagerPlan:
+def eager_plans(op: Op[..., Any]) -> PlanCache:
+    return PlanCache(op.name, partial(_plan, op))
+
+
+def _plan(op: Op[..., Any], sizes: PlainSizes, args: tuple[Any, ...]) -> EagerPlan:
     """The function that runs `op` on operands like those in `args`, with the same attributes."""
     recorder = Recorder(lowers=True)
     inputs: list[Capture] = []
+    layouts: list[Layout] = []
 
     def as_argument(tensor: Tensor) -> Tensor:
-        if is_symbolic(tensor):
-            raise PreconditionNotMet("got a static value, which has no data, in eager mode", op.name)
-        current = recorder.argument(tensor.tensor_type, context.grad_enabled and tensor._tracked)
+        layouts.append(sizes.layout(len(layouts), tensor.dtype.itemsize))
+        type = TensorType(layouts[-1].shape, tensor.dtype)
+        current = recorder.argument(type, context.grad_enabled and tensor._tracked)
         inputs.append(Capture(tensor, snapshot(current), current))
         return current
 
-    symbolic_args = substitute(Tensor, as_argument, args)
+    symbolic_args = list(substitute(Tensor, as_argument, args))
+    for entry in range(len(inputs), len(sizes.signature)):
+        symbolic_args[sizes.signature[entry][0]] = sizes.attribute(entry)
     with recorder.active():
         result = op(*symbolic_args)
     outputs: list[Tensor] = list(find(Tensor, [result]))
     tracked = any(output._tracked for output in outputs)
     if op.aliases and op.decomposition is not None:
-        return _view_steps(op, symbolic_args)
-    if op is extract_slice and tracked:
-        return _slice(recorder.operations[0])
+        return deferred(_view_steps, op.decomposition, op.schema.bind(symbolic_args, {}))
     if op.aliases:
-        return _view(recorder.operations[0], StagedFunction(recorder, inputs, outputs) if tracked else None)
+        staged = StagedFunction(recorder, inputs, outputs) if tracked and op is not extract_slice else None
+        return _view(recorder.operations[0], tracked, staged)
     is_plain = not tracked and isinstance(result, Tensor) and _stays_on_cpu(inputs)
     if is_plain and _is_one_small_kernel(recorder, inputs, result):
-        return _kernel_call(recorder.operations[0])
-    staged = StagedFunction(recorder, inputs, outputs, name=op.name, is_typed=True)
+        return deferred(_kernel_call, bind_kernel(recorder.operations[0]), recorder.operations[0].op.name)
+    staged = StagedFunction(recorder, inputs, outputs, name=op.name)
+    # Without operands, an op follows the current device, which is not in the key.
+    forward = staged.forward.planned([x.outer for x in inputs], layouts) if inputs else staged.forward.bound()
     if isinstance(result, Tensor):
-        return lambda tensors: staged(tensors)[0]
-    if result is None:
-        return lambda tensors: staged(tensors) or None
-    fill = _filler([result])
-    return lambda tensors: fill(staged(tensors))[0]
+        if staged.is_pure:
+            return deferred(_only_result, forward)
+        finish: Callable[[list[Tensor]], Any] = itemgetter(0)
+    else:
+        finish = _filler(result)
+    return deferred(_staged_call, staged, forward, signature(), finish)
 
 
-def _filler(template: Any) -> Callable[[list[Tensor]], tuple[Any, ...]]:
+def _only_result(forward: Runner) -> EagerPlan:
+    return lambda tensors: wrap(forward(tensors)[0])
+
+
+def _staged_call(
+    staged: StagedFunction, forward: Runner, sizes: tuple[Any, ...], finish: Callable[[list[Tensor]], Any]
+) -> EagerPlan:
+    return lambda tensors: finish(staged.run(forward, tensors, sizes))
+
+
+def _filler(template: Any) -> Callable[[list[Tensor]], Any]:
     """A function that gives `template` with other tensors in it, in order."""
+    if template is None:
+        return lambda tensors: None
+    if type(template) in SEQUENCES and all(isinstance(item, Tensor) for item in template):
+        return tuple
 
-    def fill(tensors: list[Tensor]) -> tuple[Any, ...]:
+    def fill(tensors: list[Tensor]) -> Any:
         remaining = iter(tensors)
-        return substitute(Tensor, lambda _: next(remaining), template)
+        return substitute(Tensor, lambda _: next(remaining), [template])[0]
 
     return fill
 
@@ -86,41 +117,38 @@ def _is_one_small_kernel(recorder: Recorder, inputs: list[Capture], result: Tens
     )
 
 
-def _kernel_call(operation: Operation) -> EagerPlan:
-    kernel = bind_kernel(operation)
-
+def _kernel_call(kernel: Callable[..., Any], name: str) -> EagerPlan:
     def call(tensors: list[Tensor]) -> Tensor:
         try:
-            return wrap(silenced().run(kernel, *[tensor._data for tensor in tensors]))
+            return wrap(silenced().run(kernel, *map(array_of, tensors)))
         except PaddleError as error:
-            error.op = error.op or operation.op.name
+            error.op = error.op or name
             raise
 
     return call
 
 
-def _view(operation: Operation, staged: StagedFunction | None) -> EagerPlan:
-    kernel, step = bind_kernel(operation), (operation.op, operation.args[1:])
+def _view(operation: Operation, tracked: bool, staged: StagedFunction | None) -> EagerPlan:
+    """Without `staged`, a tracked view is a slice, which has a node of its own."""
 
-    def call(tensors: list[Tensor]) -> Tensor:
-        data: Any = share(tensors[0])
-        out = wrap(kernel(data) if data.device == CPU else data.viewed(operation))
-        if np.may_share_memory(out._data, data):
-            link(out, tensors[0], step)
-        if staged is not None:
-            staged.record(tensors, [out])
-        return out
+    def plan(kernel: Callable[..., Any], step: ViewStep, sizes: tuple[Any, ...]) -> EagerPlan:
+        def call(tensors: list[Tensor]) -> Tensor:
+            data: Any = share(tensors[0])
+            out = wrap(kernel(data) if data.device == CPU else data.viewed(at_sizes(operation, sizes)))
+            if np.may_share_memory(out._data, data):
+                link(out, tensors[0], step)
+            if staged is not None:
+                staged.record(tensors, [out], sizes)
+            elif tracked:
+                attach(out, (SliceNode(tensors[0], step), 0))
+            return out
 
-    return call
+        return call
+
+    return deferred(plan, bind_kernel(operation), (operation.op, operation.args[1:]), signature())
 
 
-def _slice(operation: Operation) -> EagerPlan:
-    view, step = _view(operation, None), (operation.op, operation.args[1:])
-    return lambda tensors: attach(view(tensors), (SliceNode(tensors[0], step), 0))
-
-
-def _view_steps(op: Op[..., Any], args: tuple[Any, ...]) -> EagerPlan:
+def _view_steps(body: Callable[..., Any], args: tuple[Any, ...]) -> EagerPlan:
     """A composite view runs its steps one by one, so that each shares storage."""
-    body, fill = op.decomposition, _filler(op.schema.bind(args, {}))
-    assert body is not None
+    fill = _filler(args)
     return lambda tensors: body(*fill(tensors))

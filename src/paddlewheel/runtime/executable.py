@@ -4,18 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from functools import partial
+from operator import attrgetter
+from typing import Any
 
 from paddlewheel.compiler.lowering import lower
 from paddlewheel.ir.graph import Array, Block, Value
-from paddlewheel.recording.interpreter import Interpreter
+from paddlewheel.ir.layout import Layout
+from paddlewheel.ir.symbolic import deferred, signature, varies
 from paddlewheel.runtime.driver import Driver
 from paddlewheel.runtime.plan_cache import PlanCache
+from paddlewheel.runtime.runner import Runner
 from paddlewheel.runtime.specialization import Specializer
 from paddlewheel.support import probes
-from paddlewheel.support.errors import BadData, InvalidArgument
 from paddlewheel.support.probes import Event
-from paddlewheel.tensor.devices import CPU, on_device
+from paddlewheel.tensor.devices import current_device
 from paddlewheel.tensor.tensor import Tensor, storage_of, wrap
+
+_ENTRY = attrgetter("_data.shape", "_data.strides", "_data.dtype", "_data.device")
 
 
 class Executable:
@@ -23,9 +28,11 @@ class Executable:
 
     The first `owned` results are the caller's to keep and to write. The others may share memory with
     anything; `owns` tells which do not. What depends on `stable` arguments alone is computed once. With
-    `is_frozen`, those are the same unchanged tensors in every call, which spares checking them. With
-    `is_typed`, the caller has checked all dtypes, shapes and devices. `counts_writes` tells whether the
-    updates add to `Storage.inplace_version`.
+    `is_frozen`, those are the same unchanged tensors in every call, which spares checking them.
+    `counts_writes` tells whether the updates add to `Storage.inplace_version`.
+
+    One that is made while a family is planned has that family's symbols in its block. Each call then brings
+    `sizes`, the signature that gives them their values.
     """
 
     def __init__(
@@ -35,40 +42,58 @@ class Executable:
         updated: Sequence[int] = (),
         owned: int | None = None,
         is_frozen: bool = False,
-        is_typed: bool = False,
         counts_writes: bool = True,
+        name: str = "a program",
     ) -> None:
-        self._updated, self._counts_writes = updated, counts_writes
         positions = range(len(block.arguments))
-        self._only_read = [index for index in positions if index not in updated]
-        weights = [index for index in self._only_read if block.arguments[index] in stable]
-        varying = sorted(set(positions) - set(weights)) if is_frozen else None
+        weights = [index for index in positions if index not in updated and block.arguments[index] in stable]
+        self._varying = sorted(set(positions) - set(weights)) if is_frozen else None
         must_own = [owned is None or index < owned for index in range(len(block.results))]
         self.block = lower(block)
-        specializer = Specializer(self.block, weights, updated, varying, must_own, _DRIVER)
-        self.owns = specializer.owns
-        self.plans = PlanCache(specializer, varying, is_typed)
+        self._specializer = Specializer(self.block, weights, updated, self._varying, must_own, _DRIVER)
+        self.owns = self._specializer.owns
+        self._updated, self._counts_writes = updated, counts_writes
+        self._only_read = [index for index in positions if index not in updated]
+        self._plans = PlanCache(name, self._specializer.plan, inherits_symbols=varies(signature()))
 
-    def __call__(self, tensors: Sequence[Tensor]) -> list[Array]:
+    def __call__(self, tensors: Sequence[Tensor], sizes: tuple[Any, ...] = ()) -> list[Array]:
         if (probe := probes.active) and probe.wants(Event.OPERATOR):
-            return probe.observe(Event.OPERATOR, "program", self, tensors)
-        try:
-            return self._run_and_update(tensors) if self._updated else self.plans.lookup(tensors)(tensors)
-        except BadData:
-            pass
-        # A kernel only flags bad data. The interpreter raises the op's own error, with the value at fault.
-        Interpreter(self.block)([on_device(tensor._data, CPU) for tensor in tensors])
-        raise InvalidArgument("an index is out of range, or an integer is divided by zero")
+            return probe.observe(Event.OPERATOR, "program", self, tensors, sizes)
+        if self._updated:
+            return self._run_and_update(self.runner(tensors, sizes), sizes, tensors)
+        return self.runner(tensors, sizes)(tensors)
 
-    def _run_and_update(self, tensors: Sequence[Tensor]) -> list[Array]:
+    def runner(self, tensors: Sequence[Tensor], sizes: tuple[Any, ...] = ()) -> Runner:
+        """The plan for these tensors."""
+        keyed = tensors if self._varying is None else [tensors[index] for index in self._varying]
+        key = (*sizes, *map(_ENTRY, keyed)) if keyed else (*sizes, (current_device(),))
+        return self._plans.get(key) or self._plans.find(key, (tensors, sizes))
+
+    def bound(self) -> Runner:
+        """This executable, with the `sizes` of the family that is being planned."""
+        return deferred(_with_sizes, self, signature())
+
+    def planned(self, tensors: Sequence[Tensor], layouts: Sequence[Layout]) -> Runner:
+        """Its plan for known layouts, as a part of the plan that is being made. That spares a lookup."""
+        runner = self._specializer.runner_for(self.block, tensors, layouts)
+        return deferred(partial, self._run_and_update, runner, signature()) if self._updated else runner
+
+    def _run_and_update(
+        self, runner: Runner, sizes: tuple[Any, ...], tensors: Sequence[Tensor]
+    ) -> list[Array]:
         written = {tensors[index]._storage or storage_of(tensors[index]) for index in self._updated}
         for index in self._only_read:
             if tensors[index]._storage in written:  # it must be read as it was
-                tensors = [*tensors[:index], wrap(tensors[index]._data.copy()), *tensors[index + 1 :]]
-        results = self.plans.lookup(tensors)(tensors)
+                copy = wrap(tensors[index]._data.copy())
+                return self([*tensors[:index], copy, *tensors[index + 1 :]], sizes)
+        results = runner(tensors)
         for storage in written:
             storage.mark_written(self._counts_writes)
         return results
 
 
-_DRIVER = Driver(partial(Executable, owned=0))
+def _with_sizes(executable: Executable, sizes: tuple[Any, ...]) -> Runner:
+    return lambda tensors: executable(tensors, sizes)
+
+
+_DRIVER = Driver(lambda block, stable: Executable(block, stable, owned=0, name="a segment").bound())

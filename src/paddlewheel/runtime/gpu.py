@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from paddlewheel.compiler.segments import has_data_dependent_shape
 from paddlewheel.ir.graph import Block
+from paddlewheel.ir.symbolic import deferred
 from paddlewheel.recording.interpreter import Interpreter
 from paddlewheel.recording.replay import replay
 from paddlewheel.runtime.backends import backend_for
@@ -29,29 +30,30 @@ def on_gpu(
 ) -> Runner:
     """A runner for tensors like `examples`. It uploads those that are numbers on the CPU."""
     numbers = [index for index, tensor in enumerate(examples) if tensor._data.device == CPU]
+    return deferred(partial, _run_on_gpu, compile(_moved(examples, numbers, updated)), numbers, updated)
 
-    def moved(tensors: Sequence[Tensor]) -> list[Tensor]:
-        tensors = list(tensors)
-        for index in numbers:
-            array = tensors[index]._data
-            tensors[index] = (
-                wrap(placement.upload(array))
-                if index in updated
-                else _number(array.dtype, array.shape, array.tobytes())
-            )
-        return tensors
 
-    runner = compile(moved(examples))
+def _moved(tensors: Sequence[Tensor], numbers: Sequence[int], updated: Sequence[int]) -> list[Tensor]:
+    tensors = list(tensors)
+    for index in numbers:
+        array = tensors[index]._data
+        tensors[index] = (
+            wrap(placement.upload(array))
+            if index in updated
+            else _number(array.dtype, array.shape, array.tobytes())
+        )
+    return tensors
 
-    def run(tensors: Sequence[Tensor]) -> list[Any]:
-        with context.using(device=GPU):
-            results = runner(given := moved(tensors))
-        for index in numbers:
-            if index in updated:
-                np.copyto(tensors[index]._data, given[index]._data)
-        return results
 
-    return run
+def _run_on_gpu(
+    runner: Runner, numbers: Sequence[int], updated: Sequence[int], tensors: Sequence[Tensor]
+) -> list[Any]:
+    with context.using(device=GPU):
+        results = runner(given := _moved(tensors, numbers, updated))
+    for index in numbers:
+        if index in updated:
+            np.copyto(tensors[index]._data, given[index]._data)
+    return results
 
 
 def data_dependent_on_gpu(part: Block, run_region: Callable[[Block], Any]) -> Runner:

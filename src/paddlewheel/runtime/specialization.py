@@ -3,28 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
-from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
 from paddlewheel.compiler.cost import is_worth_compiling
 from paddlewheel.compiler.ownership import owned_results
 from paddlewheel.compiler.segments import needs_segmenting
-from paddlewheel.ir.dims import are_known, shapes_differ
+from paddlewheel.ir.dims import shapes_differ
 from paddlewheel.ir.graph import Block, TensorType
-from paddlewheel.recording.interpreter import is_concrete
+from paddlewheel.ir.instances import at_sizes
+from paddlewheel.ir.layout import Layout
+from paddlewheel.ir.symbolic import deferred, example, signature
+from paddlewheel.recording.interpreter import Interpreter, is_concrete
 from paddlewheel.runtime.backends import backend_for
 from paddlewheel.runtime.driver import Driver
 from paddlewheel.runtime.gpu import on_gpu
 from paddlewheel.runtime.runner import Runner, with_updates
-from paddlewheel.support.caching import cached_property
-from paddlewheel.support.errors import InvalidArgument, PaddleError
+from paddlewheel.runtime.symbols import PlainSizes, SymbolicSizes
+from paddlewheel.support.errors import BadData, InvalidArgument
 from paddlewheel.support.forks import collector_paused
-from paddlewheel.tensor.devices import CPU, GPU, common_device
-from paddlewheel.tensor.tensor import Tensor
-
-if TYPE_CHECKING:
-    from paddlewheel.compiler.dynamic_shapes import DynamicShapeBlock
+from paddlewheel.tensor.devices import CPU, GPU, common_device, on_device
+from paddlewheel.tensor.tensor import Tensor, array_of
 
 
 class Specializer:
@@ -44,53 +42,69 @@ class Specializer:
     ) -> None:
         self._block, self._driver = block, driver
         self._stable, self._updated, self._varying = stable, updated, varying
-        block, self.owns = owned_results(block, must_own, updated)
-        is_small = all(map(is_concrete, block.operations)) and not is_worth_compiling(block.operations)
-        self.interpreted = with_updates(driver.interpreted(block), updated) if is_small else None
-        """For a block with little work: it serves all calls on the CPU, whatever their strides."""
+        self.owns = owned_results(block, must_own, updated)[1]
 
-    def runner_for(self, tensors: Sequence[Tensor]) -> Runner:
-        """What runs the block on tensors with these dtypes, shapes, strides and devices."""
-        for tensor, value in zip(tensors, self._block.arguments, strict=True):
-            if tensor._data.dtype != value.dtype or shapes_differ(tensor.dims, value.shape):
+    def plan(self, sizes: PlainSizes, call: tuple[Sequence[Tensor], tuple[Any, ...]]) -> Runner:
+        """For the signature that `Executable` makes of a call's tensors, after the one that it inherits."""
+        tensors, inherited = call
+        block = self._block if isinstance(sizes, SymbolicSizes) else at_sizes(self._block, inherited)
+        for tensor, value in zip(tensors, block.arguments, strict=True):
+            if tensor._data.dtype != value.dtype or shapes_differ(tensor.dims, example(value.shape)):
                 given = f"{tensor._data.dtype}{list(tensor.dims)}"
                 raise InvalidArgument(f"got {given} in place of {value.dtype}{list(value.shape)}")
-        if common_device(tensor._data for tensor in tensors) == CPU:
-            return self.interpreted or self._compile(tensors, CPU)
-        return on_gpu(partial(self._compile, device=GPU), tensors, self._updated)
+        layouts = [Layout(x.shape, x.strides, x.itemsize) for x in map(array_of, tensors)]
+        keyed = range(len(tensors)) if self._varying is None else self._varying
+        for entry, index in enumerate(keyed, len(inherited)):
+            layouts[index] = sizes.layout(entry, layouts[index].itemsize, block.arguments[index].shape)
+        if not keyed:
+            sizes.fix(len(inherited))
+        return self.runner_for(block, tensors, layouts)
 
-    @cached_property
-    def _dynamic(self) -> DynamicShapeBlock | None:
-        from paddlewheel.compiler.dynamic_shapes import DynamicShapeBlock
+    def runner_for(self, block: Block, tensors: Sequence[Tensor], layouts: Sequence[Layout]) -> Runner:
+        """What runs the block on tensors that have these layouts, and the dtypes and devices of `tensors`."""
+        if common_device(map(array_of, tensors)) != CPU:
+            return on_gpu(lambda moved: self._compile(block, moved, layouts, GPU), tensors, self._updated)
+        if all(map(is_concrete, block.operations)) and not is_worth_compiling(block.operations):
+            return self._interpreted(block)
+        return self._compile(block, tensors, layouts, CPU)
 
-        if not all(are_known(value.shape) for value in self._block.arguments):
-            with suppress(PaddleError):  # a composite needs its sizes
-                return DynamicShapeBlock(self._block, self._stable)
-        return None
+    def _owning(self, block: Block) -> Block:
+        return owned_results(block, self.owns, self._updated)[0]
+
+    def _interpreted(self, block: Block) -> Runner:
+        return with_updates(self._driver.interpreted(self._owning(block)), self._updated)
 
     @collector_paused()  # many objects and few cycles: collecting would take a third of the time
-    def _compile(self, tensors: Sequence[Tensor], device: str) -> Runner:
+    def _compile(
+        self, given: Block, tensors: Sequence[Tensor], layouts: Sequence[Layout], device: str
+    ) -> Runner:
         from paddlewheel.compiler.pipeline import prepare_for_kernels, simplify
 
-        def pays(block: Block) -> bool:
-            return device == GPU or is_worth_compiling(block.operations)
-
-        def owning(block: Block) -> Block:
-            return owned_results(block, self.owns, self._updated)[0]
-
         stable, updated, driver = self._stable, self._updated, self._driver
-        arrays = [tensor._data for tensor in tensors]
-        types = [TensorType.of(array) for array in arrays]
-        if self._dynamic and (block := self._dynamic.sized(types)) and pays(block):
-            plan = self._dynamic.plan(owning(block), arrays, updated, backend_for(device), driver.region)
-        elif needs_segmenting(block := simplify(self._block, types)):
+        block = simplify(given, [TensorType(layout.shape, x.dtype) for layout, x in zip(layouts, tensors)])
+        if needs_segmenting(block):
             weights = {block.arguments[index] for index in stable}
-            return with_updates(driver.segmented(owning(block), weights), updated)
-        elif not pays(block):
-            return with_updates(driver.interpreted(owning(block)), updated)
-        else:
-            from paddlewheel.compiler.plan import Plan
+            return with_updates(driver.segmented(self._owning(block), weights), updated)
+        if device == CPU and not is_worth_compiling(block.operations):
+            return self._interpreted(block)
+        from paddlewheel.compiler.plan import Plan
 
-            block = owning(prepare_for_kernels(block, stable))
-            plan = Plan(block, arrays, stable, updated, backend_for(device), driver.region)
-        return plan if self._varying is None else plan.frozen(tensors, self._varying)
+        prepared = self._owning(prepare_for_kernels(block, stable))
+        plan = Plan(prepared, layouts, stable, updated, backend_for(device), driver.region)
+        if device == CPU and not plan.has_launches:
+            return self._interpreted(block)
+        runner = plan.runner() if self._varying is None else plan.frozen(tensors, self._varying)
+        return deferred(_naming_failures, runner, given, signature()) if plan.can_fail else runner
+
+
+def _naming_failures(runner: Runner, block: Block, sizes: tuple[Any, ...]) -> Runner:
+    def run(tensors: Sequence[Tensor]) -> list[Any]:
+        try:
+            return runner(tensors)
+        except BadData:
+            pass
+        # A kernel only flags bad data. The interpreter raises the op's own error, with the value at fault.
+        Interpreter(at_sizes(block, sizes))([on_device(tensor._data, CPU) for tensor in tensors])
+        raise InvalidArgument("an index is out of range, or an integer is divided by zero")
+
+    return run

@@ -5,7 +5,9 @@ Eager ops and `to_static` functions both run this way.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -13,7 +15,9 @@ from paddlewheel.ir.graph import Block, Value, dependencies, extract
 from paddlewheel.ops.casting import assign
 from paddlewheel.recording.recorder import Capture, Recorder
 from paddlewheel.runtime.executable import Executable
+from paddlewheel.runtime.plan_cache import Families
 from paddlewheel.runtime.residuals import worth_saving
+from paddlewheel.runtime.runner import Runner
 from paddlewheel.support import probes
 from paddlewheel.support.errors import PreconditionNotMet
 from paddlewheel.support.forks import ForkSafeLock
@@ -34,7 +38,10 @@ _recording = ForkSafeLock(delays_forks=True)
 
 
 class StagedFunction:
-    """Runs what `recorder` holds, from `inputs` to `outputs`. `name` is the op's, for an eager call."""
+    """Runs what `recorder` holds, from `inputs` to `outputs`. `name` is the op's, for an eager call.
+
+    An eager op is recorded with symbolic sizes, and each call then has `sizes`, as for an `Executable`.
+    """
 
     def __init__(
         self,
@@ -43,7 +50,6 @@ class StagedFunction:
         outputs: Sequence[Tensor],
         name: str = "",
         effects: bool = True,
-        is_typed: bool = False,
     ) -> None:
         self.recorder, self.name = recorder, name
         self.inputs = [capture.initial for capture in inputs]
@@ -73,22 +79,24 @@ class StagedFunction:
         self._saved_at = [positions[value] for value in self.saved]
         self._overwritten = [index for index in written if arguments[index] in self.saved]
         block = extract(forward, arguments, results + internal + updates, effects)
-        self._forward = Executable(
+        self.forward = Executable(
             block,
             self._stable,
             self._updated,
             owned=len(results),
-            is_typed=is_typed,
             counts_writes=not name,  # an op's own updates, such as an optimizer's, are not counted
+            name=name or "a to_static function",
         )
+        self.is_pure = not (self._tracked or self._rewritten)
+        """A call is a run of `forward`, and nothing else."""
 
     def _plan_backward(self, arguments: list[Value], results: list[Value], forward: Block) -> None:
         self._seeds = [self.recorder.argument(x.tensor_type, tracked=True) for x in self.outputs]
-        self._gradients: dict[Request, list[Tensor | None]] = {}
-        self._first_order: dict[Request, tuple[Executable, list[int], list[int]]] = {}
-        self._higher_order: dict[Request, StagedFunction] = {}
-        everything = tuple(x._tracked for x in self.outputs), tuple(x._tracked for x in self.inputs)
-        gradients = [g._data for g in self._gradients_for(everything) if g is not None]
+        self._first_order: dict[Request, Families] = defaultdict(Families)
+        self._higher_order: dict[Request, Families] = defaultdict(Families)
+        self._everything = tuple(x._tracked for x in self.outputs), tuple(x._tracked for x in self.inputs)
+        self._all_gradients = self._record_gradients(self._everything)
+        gradients = [g._data for g in self._all_gradients if g is not None]
         seeds = {seed._data for seed in self._seeds}
 
         def needed(available: set[Value]) -> list[Value]:
@@ -102,60 +110,70 @@ class StagedFunction:
         self._roots = needed({*arguments, *results, *drawn})
         self.saved = list(dict.fromkeys(needed(worth_saving(forward)) + self._roots))
 
-    def _gradients_for(self, request: Request) -> list[Tensor | None]:
-        if request not in self._gradients:
-            seeded, wanted = request
-            with self.recorder.active():
-                found = backpropagate(
-                    [x for x, has_seed in zip(self.outputs, seeded) if has_seed],
-                    [seed for seed, has_seed in zip(self._seeds, seeded) if has_seed],
-                    [x for x, is_wanted in zip(self.inputs, wanted) if is_wanted],
-                    create_graph=True,
-                    barriers=self.inputs,
-                )
-            remaining = iter(found)
-            self._gradients[request] = [next(remaining) if is_wanted else None for is_wanted in wanted]
-        return self._gradients[request]
+    def _record_gradients(self, request: Request) -> list[Tensor | None]:
+        seeded, wanted = request
+        with self.recorder.active():
+            found = backpropagate(
+                [x for x, has_seed in zip(self.outputs, seeded) if has_seed],
+                [seed for seed, has_seed in zip(self._seeds, seeded) if has_seed],
+                [x for x, is_wanted in zip(self.inputs, wanted) if is_wanted],
+                create_graph=True,
+                barriers=self.inputs,
+            )
+        remaining = iter(found)
+        return [next(remaining) if is_wanted else None for is_wanted in wanted]
 
-    def __call__(self, tensors: list[Tensor]) -> list[Tensor]:
+    def _gradients_for(self, request: Request) -> list[Tensor | None]:
+        return self._all_gradients if request == self._everything else self._record_gradients(request)
+
+    def __call__(self, tensors: list[Tensor], sizes: tuple[Any, ...] = ()) -> list[Tensor]:
+        return self.run(partial(self.forward, sizes=sizes) if sizes else self.forward, tensors, sizes)
+
+    def run(self, forward: Runner, tensors: list[Tensor], sizes: tuple[Any, ...]) -> list[Tensor]:
+        """A call whose forward pass is planned already."""
         if not self._tracked:
-            outputs = [*map(wrap, self._forward(tensors))]
+            outputs = [*map(wrap, forward(tensors))]
         else:
             kept = tensors.copy() if self._overwritten else tensors
             for index in self._overwritten:
                 kept[index] = assign(tensors[index])
-            outputs = [*map(wrap, self._forward(tensors))]
-            self.record(kept, outputs)
+            outputs = [*map(wrap, forward(tensors))]
+            self.record(kept, outputs, sizes)
             del outputs[len(self.outputs) :]
         if self._rewritten:
             for index in reversed(self._rewritten):
                 write(tensors[index], outputs.pop())
         return outputs
 
-    def record(self, inputs: list[Tensor], outputs: list[Tensor]) -> None:
+    def record(self, inputs: list[Tensor], outputs: list[Tensor], sizes: tuple[Any, ...]) -> None:
         """Put a call on the tape. `outputs` ends in what is saved besides inputs and outputs."""
         available = inputs + outputs
         saved = [*map(alias, map(available.__getitem__, self._saved_at))]
         node_class = StagedNode if context.saved_tensor_hooks is None else _HookedNode
-        node = node_class(self, list(map(edge_of, inputs)), saved)
+        node = node_class(self, [*map(edge_of, inputs)], saved, sizes)
         for index in self._tracked:
             output = outputs[index]
             output._edge, output._tracked = (node, index), True
 
-    def first_order(self, request: Request) -> tuple[Executable, list[int], list[int]]:
+    def first_order(
+        self, request: Request, sizes: tuple[Any, ...]
+    ) -> tuple[Executable, list[int], list[int]]:
         """The backward pass, the saved tensors that it takes before the seeds, and the inputs it serves."""
-        if (known := self._first_order.get(request)) is None:
-            with _recording:
-                found = self._gradients_for(request)
-                gradients = [g._data for g in found if g is not None]
-                seeds = [seed._data for seed, has_seed in zip(self._seeds, request[0]) if has_seed]
-                _, sources = dependencies(self.recorder.operations, gradients, {*self.saved, *seeds})
-                used = [index for index, value in enumerate(self.saved) if value in sources]
-                arguments = [self.saved[index] for index in used] + seeds
-                block = extract(self.recorder.operations, arguments, gradients, effects=False)
-                served = [index for index, g in enumerate(found) if g is not None]
-                known = self._first_order[request] = Executable(block, self._stable, owned=0), used, served
-        return known
+        families = self._first_order[request]
+        return families.find(sizes) or _recorded(families, sizes, partial(self._stage_first_order, request))
+
+    def _stage_first_order(self, request: Request) -> tuple[Executable, list[int], list[int]]:
+        found = self._gradients_for(request)
+        gradients = [g._data for g in found if g is not None]
+        seeds = [seed._data for seed, has_seed in zip(self._seeds, request[0]) if has_seed]
+        _, sources = dependencies(self.recorder.operations, gradients, {*self.saved, *seeds})
+        used = [index for index, value in enumerate(self.saved) if value in sources]
+        arguments = [self.saved[index] for index in used] + seeds
+        block = extract(self.recorder.operations, arguments, gradients, effects=False)
+        executable = Executable(
+            block, self._stable, owned=0, name=f"the gradient of {self.name or 'a to_static function'}"
+        )
+        return executable, used, [index for index, g in enumerate(found) if g is not None]
 
     def higher_order(self, node: StagedNode, seeds: list[Tensor], request: Request) -> list[Tensor | None]:
         """The backward pass as a staged function of its own, which can therefore be differentiated."""
@@ -169,30 +187,34 @@ class StagedFunction:
             attach(alias(saved), edges[origin] if origin < len(edges) else None)
             for saved, origin in zip(node.unpack(positions), origins)
         ]
-        with _recording:
-            found = self._gradients_for(request)
-            if request not in self._higher_order:
-                known = self.inputs + self.outputs
-                symbolic = [
-                    known[o] if o < len(known) else wrap_value(v) for v, o in zip(self._roots, origins)
-                ]
-                symbolic += [seed for seed, has_seed in zip(self._seeds, request[0]) if has_seed]
-                outputs = [g for g in found if g is not None]
-                inputs = [Capture(x, x, x) for x in symbolic]
-                self._higher_order[request] = StagedFunction(
-                    self.recorder, inputs, outputs, self.name, effects=False
-                )
-        tensors = roots + seeds
-        gradients = iter(self._higher_order[request](tensors))
-        return [None if g is None else next(gradients) for g in found]
+        families, build = self._higher_order[request], partial(self._stage_higher_order, request, origins)
+        staged, served = families.find(node.sizes) or _recorded(families, node.sizes, build)
+        gradients = iter(staged(roots + seeds, node.sizes))
+        return [next(gradients) if is_served else None for is_served in served]
+
+    def _stage_higher_order(self, request: Request, origins: list[int]) -> tuple[StagedFunction, list[bool]]:
+        found, known = self._gradients_for(request), self.inputs + self.outputs
+        symbolic = [known[o] if o < len(known) else wrap_value(v) for v, o in zip(self._roots, origins)]
+        symbolic += [seed for seed, has_seed in zip(self._seeds, request[0]) if has_seed]
+        inputs, outputs = [Capture(x, x, x) for x in symbolic], [g for g in found if g is not None]
+        staged = StagedFunction(self.recorder, inputs, outputs, self.name, effects=False)
+        return staged, [g is not None for g in found]
+
+
+def _recorded(families: Families, sizes: tuple[Any, ...], stage: Callable[[], Any]) -> Any:
+    """Staging a backward pass may decide on sizes that the forward pass did not, so it has families too."""
+    with _recording:
+        return families.find(sizes) or families.add(sizes, stage)
 
 
 class StagedNode(Node):
     """One call of a staged function on the tape, with the residuals that its backward pass needs."""
 
-    def __init__(self, staged: StagedFunction, edges: list[Edge | None], saved: list[Tensor]) -> None:
+    def __init__(
+        self, staged: StagedFunction, edges: list[Edge | None], saved: list[Tensor], sizes: tuple[Any, ...]
+    ) -> None:
         super().__init__(edges, len(staged.outputs))
-        self.staged = staged
+        self.staged, self.sizes = staged, sizes
         self.saved: list[Tensor] | None = saved
         self.versions = [*map(_VERSION, saved)]
 
@@ -219,9 +241,11 @@ class StagedNode(Node):
             request = tuple([g is not None for g in gradients]), wanted
         if context.grad_enabled:
             return self.staged.higher_order(self, seeds, request)
-        executable, used, served = self.staged.first_order(request)
+        executable, used, served = self.staged.first_order(request, self.sizes)
         found: list[Tensor | None] = [None] * len(wanted)
-        for index, array, is_own in zip(served, executable(self.unpack(used) + seeds), executable.owns):
+        for index, array, is_own in zip(
+            served, executable(self.unpack(used) + seeds, self.sizes), executable.owns
+        ):
             gradient = found[index] = wrap(array)
             gradient._borrowed = not is_own
         return found
@@ -233,8 +257,10 @@ class StagedNode(Node):
 class _HookedNode(StagedNode):
     """Keeps its saved tensors in the form that the user's `saved_tensors_hooks` give them."""
 
-    def __init__(self, staged: StagedFunction, edges: list[Edge | None], saved: list[Tensor]) -> None:
-        super().__init__(staged, edges, [])
+    def __init__(
+        self, staged: StagedFunction, edges: list[Edge | None], saved: list[Tensor], sizes: tuple[Any, ...]
+    ) -> None:
+        super().__init__(staged, edges, [], sizes)
         self._held = list(map(SavedTensor, saved))
 
     def unpack(self, positions: list[int]) -> list[Tensor]:

@@ -24,14 +24,14 @@ from paddlewheel.ops.math.logic import (
 from paddlewheel.ops.math.powers import power
 from paddlewheel.ops.math.reduction import sum_to
 from paddlewheel.ops.shape.views import detach
-from paddlewheel.runtime.eager import plan_eager_call
+from paddlewheel.runtime.eager import eager_plans
 from paddlewheel.tensor.core_ops import core_ops
 from paddlewheel.tensor.dispatch import register_eager_planner
 
 
 def install() -> None:
     """Make tensors compute. Each entry point calls this: `import paddle`, and the command."""
-    register_eager_planner(plan_eager_call)
+    register_eager_planner(eager_plans)
     core_ops.register(
         *(add, subtract, multiply, divide, floor_divide, remainder, power, matmul, negative),
         *(bitwise_and, bitwise_or, bitwise_xor, bitwise_not, bitwise_left_shift, bitwise_right_shift),

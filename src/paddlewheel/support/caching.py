@@ -1,9 +1,9 @@
-"""A cached property without a lock."""
+"""Caches without locks: a cached property, and a table that evicts by use."""
 
 from __future__ import annotations
 
 import functools
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:  # type checkers know the original by name
     from functools import cached_property as cached_property
@@ -19,3 +19,34 @@ else:
             if instance is None:
                 return self
             return instance.__dict__.setdefault(self.attrname, self.func(instance))
+
+
+class RecentlyUsed(dict[Any, Any]):
+    """A cache that evicts by use, at no cost to a hit: `cache.get(key) or cache.recall(key)`.
+
+    When it is full, its entries are set aside. Those that are not recalled until it is full again are
+    dropped.
+    """
+
+    __slots__ = ("_capacity", "_set_aside")
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._set_aside: dict[Any, Any] = {}
+
+    def recall(self, key: object) -> Any:
+        """The entry that was set aside, or None."""
+        value = self._set_aside.pop(key, None) if self._set_aside else None
+        return value if value is None else self.add(key, value)
+
+    def add(self, key: object, value: Any) -> Any:
+        """Returns `value`."""
+        if len(self) >= self._capacity:
+            self._set_aside = self.copy()
+            dict.clear(self)
+        self[key] = value
+        return value
+
+    def clear(self) -> None:
+        super().clear()
+        self._set_aside = {}

@@ -2,40 +2,52 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec, TypeAlias, TypeVar
+from collections.abc import Callable, Container, Sequence
+from typing import Any, ParamSpec, Protocol, TypeAlias, TypeVar
 
 from paddlewheel.ir.dtypes import default_float
-from paddlewheel.ir.graph import SEQUENCES, TensorType, freeze
-from paddlewheel.ir.op import OPS, Op
+from paddlewheel.ir.graph import NUMBERS, SEQUENCES, TensorType, find, freeze
+from paddlewheel.ir.op import Op
 from paddlewheel.ir.schema import ParameterKind, Schema
 from paddlewheel.support import probes
-from paddlewheel.support.caching import cached_property
+from paddlewheel.support.caching import RecentlyUsed, cached_property
 from paddlewheel.support.errors import InvalidType, PreconditionNotMet
 from paddlewheel.support.probes import Event
 from paddlewheel.support.tracebacks import shorten_traceback
 from paddlewheel.tensor.annotations import infer_schema
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.devices import CPU, current_device
-from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor, is_symbolic
 
 P = ParamSpec("P")
 R = TypeVar("R")
 EagerPlan: TypeAlias = Callable[[list[Tensor]], Any]
-"""Runs one op, with fixed attributes, on operands of fixed types."""
-EagerPlanner: TypeAlias = Callable[[Op[..., Any], tuple[Any, ...]], EagerPlan]
+"""Runs one op on operands of fixed types and strides, with fixed attributes."""
 
-MAX_EAGER_PLANS = 4096
-"""Over all ops. Each plan takes some tens of kilobytes."""
 
-_plans_by_age: deque[tuple[DispatchedOp[..., Any], tuple[Any, ...]]] = deque()
-_planner: EagerPlanner | None = None
+class EagerPlans(Protocol):
+    """The plans for the calls of an op that differ only in their signatures: sizes and strides.
+
+    A signature has `(shape, strides)` for each operand, then `(position, value)` for each size attribute.
+    """
+
+    def get(self, signature: tuple[Any, ...], /) -> EagerPlan | None: ...
+
+    def find(self, signature: tuple[Any, ...], args: tuple[Any, ...], /) -> EagerPlan:
+        """The plan for a call that `get` does not know."""
+
+
+MAX_EAGER_KEYS = 2048
+"""Over all ops. The plans of a key take some tens of kilobytes."""
+
+_plans = RecentlyUsed(MAX_EAGER_KEYS)
+_planner: Callable[[Op[..., Any]], EagerPlans] | None = None
 _TENSOR, _TENSORS = ParameterKind.TENSOR, ParameterKind.TENSORS  # Python 3.11 is slow to find enum members
+_are_ints = frozenset([int]).issuperset
 
 
-def register_eager_planner(planner: EagerPlanner) -> None:
-    """Extension point: what builds the plan for a new call. The runtime does, since that takes a compiler."""
+def register_eager_planner(planner: Callable[[Op[..., Any]], EagerPlans]) -> None:
+    """Extension point: what plans an op's eager calls. The runtime does, since that takes a compiler."""
     global _planner
     _planner = planner
 
@@ -43,17 +55,18 @@ def register_eager_planner(planner: EagerPlanner) -> None:
 class DispatchedOp(Op[P, R]):
     """An op that tensors can be given to."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.plans: dict[tuple[Any, ...], EagerPlan] = {}
-        """The plan cache of eager mode, by `_cache_key`."""
-
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return dispatch(self, self.schema.bind(args, kwargs) if kwargs else args)
 
     @cached_property
     def schema(self) -> Schema:
         return infer_schema(self.definition, self.internal)
+
+    @cached_property
+    def size_positions(self) -> frozenset[int]:
+        """The parameters whose integers are run-time values, so that a new one needs no new plan."""
+        kinds = ParameterKind.EXTENT, ParameterKind.DIMS, ParameterKind.SCALAR
+        return frozenset(index for index, each in enumerate(self.schema.parameters) if each.kind in kinds)
 
 
 def primitive(**traits: Any) -> Callable[[Callable[P, TensorType]], Op[P, Tensor]]:
@@ -78,44 +91,80 @@ def dispatch(op: DispatchedOp[..., Any], args: tuple[Any, ...]) -> Any:
             return context.recorder.call(op, args)
         if (probe := probes.active) and probe.wants(Event.OPERATOR):
             return probe.observe(Event.OPERATOR, op.name, dispatch, op, args)
+        key: list[Any] = [op, default_float(), context.autocast]
         tensors: list[Tensor] = []
-        key = _cache_key(args, tensors, context.grad_enabled)
-        if context.autocast is not None:
-            key = context.autocast, key
+        entries: list[Any] = []
         try:
-            plan = op.plans.get(key)
-        except TypeError as error:  # an attribute cannot be hashed
-            check_operands(op, args)
-            reason = f"an argument is of a type that the op does not take ({error})"
-            raise InvalidType(reason, op.name) from None
-        if plan is None:
+            _describe(args, op.size_positions, key, tensors, entries)
+            plans = _plans.get(frozen_key := tuple(key))
+        except (TypeError, AttributeError) as error:
+            raise _refusal(op, args, error) from None
+        if plans is None and (plans := _plans.recall(frozen_key)) is None:
             # Lifted numbers are on the CPU, and would take an op that has no other operand there.
             may_lift = bool(tensors) or current_device() == CPU
             if may_lift and op.lift and (lifted := op.lift(*op.schema.bind(args, {}))) is not None:
                 return dispatch(op, lifted)
-            plan = _add_plan(op, key, args)
-        return plan(tensors)
+            if _planner is None:
+                raise PreconditionNotMet("the runtime is not installed: import paddle first", op.name)
+            plans = _plans.add(frozen_key, _planner(op))
+        signature = tuple(entries)
+        return (plans.get(signature) or plans.find(signature, args))(tensors)
     except Exception as error:
         shorten_traceback(error)
         raise
 
 
-def _add_plan(op: DispatchedOp[..., Any], key: tuple[Any, ...], args: tuple[Any, ...]) -> EagerPlan:
-    if _planner is None:
-        raise PreconditionNotMet("the runtime is not installed: import paddle first", op.name)
-    plan = op.plans[key] = _planner(op, args)
-    _plans_by_age.append((op, key))
-    if len(_plans_by_age) > MAX_EAGER_PLANS:
-        owner, oldest = _plans_by_age.popleft()
-        owner.plans.pop(oldest, None)
-    return plan
+def _describe(
+    args: Sequence[Any],
+    size_positions: Container[int],
+    key: list[Any],
+    tensors: list[Tensor],
+    entries: list[Any],
+) -> None:
+    """Add the operands to `tensors`, their sizes to the signature's `entries`, and all else to `key`."""
+    sizes: tuple[Any, ...] = ()
+    for position, arg in enumerate(args):
+        if isinstance(arg, Tensor):
+            if arg._view is not None:
+                arg._view.refresh(arg)
+            data = arg._data
+            shape = data.shape
+            # A parameter's sizes select kernels, and never vary.
+            key.append(
+                (
+                    type(data),
+                    data.dtype,
+                    len(shape),
+                    arg._tracked and context.grad_enabled,
+                    arg.persistable and shape,
+                )
+            )
+            entries.append((shape, data.strides))
+            tensors.append(arg)
+        elif (kind := type(arg)) is int or (kind is tuple and _are_ints(map(type, arg))):
+            if position in size_positions:
+                sizes += ((position, arg),)
+                arg = int, kind is tuple and len(arg), kind
+            key.append(arg)
+        elif isinstance(arg, SEQUENCES):
+            key += list, len(arg)
+            _describe(arg, (), key, tensors, entries)
+        else:
+            key.append(freeze(arg) if isinstance(arg, NUMBERS) else arg)
+    entries += sizes
+
+
+def _refusal(op: Op[..., Any], args: tuple[Any, ...], error: Exception) -> Exception:
+    """Why a call cannot be described: a tensor has no strides, or an attribute cannot be hashed."""
+    if any(map(is_symbolic, find(Tensor, args))):
+        return PreconditionNotMet("got a static value, which has no data, in eager mode", op.name)
+    check_operands(op, args)
+    return InvalidType(f"an argument is of a type that the op does not take ({error})", op.name)
 
 
 def clear_eager_plans() -> None:
     """For when something changes that plans assume and their keys leave out."""
-    for op in OPS.values():
-        if isinstance(op, DispatchedOp):
-            op.plans.clear()
+    _plans.clear()
 
 
 def check_operands(op: Op[..., Any], args: Sequence[Any]) -> None:
@@ -130,22 +179,3 @@ def check_operands(op: Op[..., Any], args: Sequence[Any]) -> None:
         if not is_valid and not (arg is None and parameter.is_optional):
             needed = parameter.kind.value + " | None" * parameter.is_optional
             raise InvalidType(f"`{parameter.name}` must be a {needed}, but got {type(arg).__name__}", op.name)
-
-
-def _cache_key(args: Sequence[Any], tensors: list[Tensor], grad_enabled: bool) -> tuple[Any, ...]:
-    """All that an eager call's plan depends on. Collects the operands in `tensors` on the way."""
-    key: list[Any] = [default_float()]
-    for arg in args:
-        if isinstance(arg, Tensor):
-            if arg._view is not None:
-                arg._view.refresh(arg)
-            data = arg._data
-            key += type(data), data.dtype, data.shape, grad_enabled and arg._tracked, arg.persistable
-            tensors.append(arg)
-        elif arg is None or type(arg) is int or type(arg) is str:
-            key.append(arg)
-        elif isinstance(arg, SEQUENCES):
-            key.append(_cache_key(arg, tensors, grad_enabled))
-        else:
-            key.append(freeze(arg))
-    return tuple(key)

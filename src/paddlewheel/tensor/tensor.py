@@ -11,6 +11,7 @@ import numpy as np
 from paddlewheel.ir.dims import Dim, Dims, Extent
 from paddlewheel.ir.dtypes import DType, Number, from_numpy
 from paddlewheel.ir.graph import SEQUENCES, Array, Literal, TensorType, Value
+from paddlewheel.ir.symbolic import computed
 from paddlewheel.support.errors import InvalidArgument, NeedsData
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.core_ops import core_ops
@@ -317,4 +318,8 @@ def item_of(tensor: Tensor, index: int = 0) -> Extent:
     if tensor._extent is not None:
         return tensor._extent
     value = context.recorder.symbolic(tensor)._data
-    return Dim("item", (value, index)) if value.constant is None else int(value.constant.flat[index])
+    return Dim("item", (value, index)) if value.constant is None else computed(_item, value.constant, index)
+
+
+def _item(array: Array, index: int) -> int:
+    return int(array.flat[index])

@@ -8,7 +8,7 @@ from scipy import special, stats
 
 import paddle
 import paddle.nn.functional as F
-from paddlewheel.ir.op import OPS
+from paddlewheel.runtime.plan_cache import plan_counts
 
 from modes import eagerly, same, statically, with_unknown_sizes
 
@@ -144,10 +144,10 @@ def test_every_mode_draws_the_same_numbers(run):
 )
 def test_a_changing_number_is_traced_once(op, call):
     call(2)
-    signatures = len(OPS[op].plans)
+    signatures = plan_counts[op]
     for n in range(3, 9):
         call(n)
-    assert len(OPS[op].plans) == signatures
+    assert plan_counts[op] == signatures
 
 
 def test_the_generator_is_the_one_that_seed_restarts():

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import reduce
 
 from paddlewheel.backend.common.buffers import Buffer, Role
 from paddlewheel.backend.common.steps import Jump, Step
+from paddlewheel.backend.common.tiling import ceil_div
+from paddlewheel.ir.dims import larger
+from paddlewheel.ir.graph import freeze
 from paddlewheel.ir.layout import ALIGNMENT
+from paddlewheel.ir.symbolic import example
 
 
 @dataclass(slots=True)
 class _Slot:
     """A part of the arena that temporaries use one after another."""
 
-    middle: int
-    """The offset of its centre, in cache lines."""
+    lines: dict[Buffer, int] = field(default_factory=dict)
+    """The size of each, in cache lines."""
     busy_steps: int = 0
     """A bit for each step during which a temporary lives in it."""
 
@@ -53,15 +58,17 @@ def plan_arena(steps: Sequence[Step], elsewhere: Container[Buffer]) -> tuple[dic
     slot tends to stay with one thread: taking memory over from another core's cache is slow.
     """
     lifetimes = _lifetimes(steps, elsewhere)
-    offsets: dict[Buffer, int] = {}
     slots: list[_Slot] = []
-    end = 0
-    for buffer in sorted(lifetimes, key=lambda buffer: -buffer.size):
-        lines = -(-buffer.size // ALIGNMENT)
+    for buffer in sorted(lifetimes, key=lambda buffer: -example(buffer.size)):
         slot = next((slot for slot in reversed(slots) if not slot.busy_steps & lifetimes[buffer]), None)
         if slot is None:
-            slots.append(slot := _Slot(middle=end + lines // 2))
-            end += lines
+            slots.append(slot := _Slot())
         slot.busy_steps |= lifetimes[buffer]
-        offsets[buffer] = (slot.middle - lines // 2) * ALIGNMENT
+        slot.lines[buffer] = ceil_div(buffer.size, ALIGNMENT)
+    offsets: dict[Buffer, int] = {}
+    end = 0
+    for slot in slots:
+        widest = reduce(larger, {freeze(lines): lines for lines in slot.lines.values()}.values())
+        offsets |= {buffer: (end + (widest - lines) // 2) * ALIGNMENT for buffer, lines in slot.lines.items()}
+        end += widest
     return offsets, end * ALIGNMENT

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import enum
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array
 from paddlewheel.ir.layout import Layout
+from paddlewheel.ir.symbolic import SymArray, computed_array
 
 
 class Role(enum.Enum):
@@ -34,8 +36,6 @@ class Buffer:
     size: int = 0
     contents: Array | None = None
     """The data of a constant."""
-    shared: dict[object, Any] | None = None
-    """Set if the plans for all input sizes have this buffer in common: the memo of `shared_across_plans`."""
 
 
 @dataclass(frozen=True)
@@ -103,15 +103,27 @@ class BufferView(NamedTuple):
 def temporary(shape: tuple[int, ...], dtype: DType, order: Sequence[int] | None = None) -> BufferView:
     """A dense tensor in a new buffer. `order` lists its axes from outermost to innermost in memory."""
     layout = Layout.dense(shape, dtype.itemsize, order)
-    size = max((extent * stride for extent, stride in zip(shape, layout.strides)), default=dtype.itemsize)
-    return BufferView(Buffer(Role.TEMPORARY, size), layout, dtype)
+    return BufferView(Buffer(Role.TEMPORARY, math.prod(shape) * dtype.itemsize), layout, dtype)
+
+
+def bytes_of(buffer: Buffer) -> BufferView:
+    """All of a temporary, whatever it holds."""
+    return BufferView(buffer, Layout((buffer.size,), (1,), 1), DType.UINT8)
 
 
 def constant(array: Array, dtype: DType) -> BufferView:
-    array = np.asarray(array, order="C")
+    contents = array if isinstance(array, SymArray) else np.asarray(array, order="C")
     return BufferView(
-        Buffer(Role.CONSTANT, contents=array), Layout(array.shape, array.strides, array.itemsize), dtype
+        Buffer(Role.CONSTANT, contents=contents), Layout.dense(array.shape, dtype.itemsize), dtype
     )
+
+
+def filled(shape: tuple[int, ...], value: float, dtype: DType) -> BufferView:
+    return constant(computed_array(shape, np.full, shape, value, dtype.numpy), dtype)
+
+
+def integer(value: int) -> BufferView:
+    return constant(computed_array((), np.array, value, DType.INT64.numpy), DType.INT64)
 
 
 def memory_order(tensor: BufferView) -> tuple[int, ...]:

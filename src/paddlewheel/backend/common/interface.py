@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from paddlewheel.backend.common.buffers import Buffer, BufferView
+from paddlewheel.backend.common.buffers import BufferView
 from paddlewheel.backend.common.builder import is_float
 from paddlewheel.backend.common.formula import BoundFormula, Reduction, copy_loop
 from paddlewheel.backend.common.launch import Launch
@@ -76,9 +76,9 @@ class Backend(ABC):
 
     @abstractmethod
     def schedule(
-        self, steps: Sequence[Step], inputs: Sequence[Buffer], outputs: Sequence[Buffer]
+        self, steps: Sequence[Step], inputs: Sequence[BufferView], outputs: Sequence[BufferView]
     ) -> Schedule:
-        """Compile the steps' kernels, and plan their memory."""
+        """Compile the steps' kernels, and plan their memory. The result is deferred if sizes are symbolic."""
 
     @abstractmethod
     def _new_scalars(self) -> ScalarRules:

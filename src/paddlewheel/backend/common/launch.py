@@ -1,21 +1,22 @@
 """The calling convention between plans and kernels.
 
 A kernel template is a Python function that writes the code for one task. Its arguments are a tree of tuples
-whose leaves are of three sorts. A plain `int` is read at run time, and an `Address` becomes a pointer then.
-Anything else (a `Constexpr`, a bool, a dtype, a formula) is known while the kernel is written, and so selects
-its machine code. A field that is typed `Any` is usually an int while planning, and an element inside the
-kernel.
+whose leaves are of three sorts. An `int` or a `SymInt` is read at run time, and an `Address` becomes a
+pointer then. Anything else (a `Constexpr`, a bool, a dtype, a formula) is known while the kernel is written,
+and so selects its machine code. A field that is typed `Any` is usually an int while planning, and an element
+inside the kernel.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Hashable, Iterator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from typing import Any
 
 from paddlewheel.backend.common.buffers import Address, Buffer, BufferView
 from paddlewheel.backend.profile import Provenance
 from paddlewheel.ir.graph import substitute
+from paddlewheel.ir.symbolic import SymInt, varies
 
 
 class Constexpr(int):
@@ -23,6 +24,7 @@ class Constexpr(int):
 
 
 NO_PROVENANCE = Provenance()
+_RUN_TIME_INTEGERS = frozenset({int, SymInt})
 
 
 @dataclass(eq=False)
@@ -43,6 +45,12 @@ class Launch:
         """The key of the machine code: the template, and its arguments without run-time values."""
         self.buffers = [leaf.buffer for leaf in self._run_time if type(leaf) is Address]
 
+    @property
+    def varies(self) -> bool:
+        """Whether it depends on symbolic sizes."""
+        numbers = [leaf.offset if type(leaf) is Address else leaf for leaf in self._run_time]
+        return varies([self.tasks, numbers, [(buffer.size, buffer.contents) for buffer in self.buffers]])
+
     def words(self, locate: Callable[[Buffer], tuple[int, int]]) -> list[int]:
         """The run-time arguments as int64s. An address is two: a slot of the run's arrays, and an offset."""
         words: list[int] = []
@@ -58,7 +66,7 @@ class Launch:
         """The arguments as the kernel function sees them. The callbacks emit the reads of `words`."""
 
         def receive(leaf: Any) -> Any:
-            if type(leaf) is int:
+            if type(leaf) in _RUN_TIME_INTEGERS:
                 return next_word()
             if isinstance(leaf, Address):
                 return next_address()
@@ -72,9 +80,9 @@ def _split(arguments: tuple[Any, ...], run_time: list[int | Address]) -> tuple[A
     tree: list[Any] = []
     for leaf in arguments:
         kind = type(leaf)
-        if kind is int or kind is Address:
+        if kind in _RUN_TIME_INTEGERS or kind is Address:
             run_time.append(leaf)
-            tree.append(kind)
+            tree.append(Address if kind is Address else int)
         else:
             tree.append(_split(leaf, run_time) if isinstance(leaf, tuple) else leaf)
     return tuple(tree)
@@ -82,26 +90,3 @@ def _split(arguments: tuple[Any, ...], run_time: list[int | Address]) -> tuple[A
 
 Materialisation = Generator[Launch, None, BufferView]
 """A generator that yields the launches that compute a tensor, and returns its view."""
-
-
-def shared_across_plans(
-    materialise: Callable[..., Materialisation], source: BufferView, *settings: Hashable
-) -> Materialisation:
-    """`materialise(source, *settings)`, memoised if the plans for all input sizes share `source`.
-
-    Those plans then hold the very same launches, so work such as packing a weight is planned and run once.
-    """
-    memo, key = source.buffer.shared, (materialise, source.layout, settings)
-    if memo is None:
-        return (yield from materialise(source, *settings))
-    if key not in memo:
-        views: list[BufferView] = []
-
-        def launches() -> Iterator[Launch]:
-            views.append((yield from materialise(source, *settings)))
-
-        memo[key] = list(launches()), views[0]
-        if views[0].buffer.shared is None:
-            views[0].buffer.shared = {}
-    yield from memo[key][0]
-    return memo[key][1]

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from paddlewheel.backend.common.buffers import BufferView, constant, temporary
+from paddlewheel.backend.common.buffers import BufferView, integer, temporary
 from paddlewheel.backend.common.builder import is_signed
 from paddlewheel.backend.common.formula import BoundFormula, Formula
 from paddlewheel.backend.common.scalars import ScalarRules
+from paddlewheel.ir.dims import broadcast
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.layout import Layout
 from paddlewheel.ops.math.arithmetic import add, maximum, minimum, multiply
@@ -49,10 +48,10 @@ def put_formula(combine: str) -> Formula:
 
 def checked_offsets(x: BufferView, indices: Sequence[BufferView], axis: int) -> tuple[IndexLoop, BufferView]:
     """The loop that turns `indices` into byte offsets into `x`, and the tensor that it writes."""
-    indexed = np.broadcast_shapes(*(index.shape for index in indices))
+    indexed: Any = broadcast(*(index.shape for index in indices))
     inputs: list[BufferView] = []
     for index, size, stride in zip(indices, x.shape[axis:], x.strides[axis:]):
-        inputs += index, *(constant(np.array(number, np.int64), DType.INT64) for number in (size, stride))
+        inputs += index, integer(size), integer(stride)
     offsets = temporary(indexed, DType.INT64)
     formula = Formula(((_offset, tuple(range(len(inputs))), ()),), (len(inputs),))
     return (indexed, range(len(indexed)), BoundFormula(formula, tuple(inputs), (offsets,))), offsets

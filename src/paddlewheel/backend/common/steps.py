@@ -9,8 +9,6 @@ from typing import Any, TypeAlias
 from paddlewheel.backend.common.buffers import Buffer, BufferView
 from paddlewheel.backend.common.launch import NO_PROVENANCE, Launch
 from paddlewheel.backend.profile import Provenance
-from paddlewheel.support.errors import PaddleError
-from paddlewheel.tensor.context import silenced
 
 
 @dataclass(eq=False)
@@ -30,20 +28,6 @@ class HostStep:
     @property
     def buffers(self) -> list[Buffer]:
         return [view.buffer for view in (*self.inputs, *self.outputs)]
-
-    def run(self, inputs: Sequence[Any], row_major: Callable[[Any], Any]) -> list[Any]:
-        try:
-            result = silenced().run(self.kernel, *inputs)
-        except PaddleError as error:
-            error.op = error.op or self.name
-            raise
-        arrays = list(map(row_major, [result] if len(self.outputs) == 1 else result))
-        for array, view in zip(arrays, self.outputs, strict=True):
-            # Native code is about to read it, and trusts the planned shape and dtype.
-            assert array.shape == view.shape and array.dtype == view.dtype.numpy, (
-                f"{self.name} broke its type rule"
-            )
-        return arrays
 
 
 @dataclass(eq=False)

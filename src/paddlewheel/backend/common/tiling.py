@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from paddlewheel.ir.dims import larger
+
 
 def merge_axes(
     shape: Sequence[int], strides: Sequence[Sequence[int]], kinds: Sequence[object]
@@ -35,4 +37,4 @@ def even_block(extent: int, most: int, multiple: int = 1) -> int:
 
     It is then rounded up to a multiple of `multiple`.
     """
-    return ceil_div(ceil_div(extent, ceil_div(extent, max(most, 1))), multiple) * multiple
+    return ceil_div(ceil_div(extent, ceil_div(extent, larger(most, 1))), multiple) * multiple

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cache, partial
 
-from paddlewheel.backend.common.buffers import Buffer
+from paddlewheel.backend.common.buffers import BufferView
 from paddlewheel.backend.common.interface import Backend
 from paddlewheel.backend.common.steps import Step
 from paddlewheel.backend.cpu.builder import Builder
@@ -15,7 +15,7 @@ from paddlewheel.backend.cpu.kernels.map_reduce import map_reduce, row_kernel
 from paddlewheel.backend.cpu.kernels.persistent_loop import persistent_loop
 from paddlewheel.backend.cpu.lowering import LOWERINGS
 from paddlewheel.backend.cpu.scalars import Scalars
-from paddlewheel.backend.cpu.schedule import CpuSchedule
+from paddlewheel.backend.cpu.schedule import CpuSchedule, cpu_schedule
 from paddlewheel.backend.cpu.target import Target, host
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Operation
@@ -44,9 +44,10 @@ class CpuBackend(Backend):
         return operation.op is not correlate and supports_bfloat16_pairs(operation)
 
     def schedule(
-        self, steps: Sequence[Step], inputs: Sequence[Buffer], outputs: Sequence[Buffer]
+        self, steps: Sequence[Step], inputs: Sequence[BufferView], outputs: Sequence[BufferView]
     ) -> CpuSchedule:
-        return CpuSchedule(fuse_depthwise(steps, [*inputs, *outputs]), inputs, outputs, self.target)
+        outside = [view.buffer for view in (*inputs, *outputs)]
+        return cpu_schedule(fuse_depthwise(steps, outside), inputs, outputs, self.target)
 
     def _new_scalars(self) -> Scalars:
         builder = Builder(self.target, 0)

@@ -9,7 +9,7 @@ from functools import partial
 
 from paddlewheel.backend.common.buffers import BufferView, temporary
 from paddlewheel.backend.common.formula import IDENTITY, BoundFormula
-from paddlewheel.backend.common.launch import Launch, Materialisation, shared_across_plans
+from paddlewheel.backend.common.launch import Launch, Materialisation
 from paddlewheel.backend.common.product_views import (
     channels_last,
     grouped,
@@ -29,6 +29,7 @@ from paddlewheel.backend.cpu.kernels.winograd_schemes import Scheme, choose
 from paddlewheel.backend.cpu.target import Target
 from paddlewheel.ir.graph import Operation
 from paddlewheel.ir.layout import Layout
+from paddlewheel.ir.symbolic import pinned
 from paddlewheel.ops.nn.windows import Window
 
 _FEW_CHANNELS = 8
@@ -56,7 +57,7 @@ def _direct(
     """A convolution or its transpose by plain sums, for `x` as `[batch, *spatial, channel]`."""
     epilogue = epilogue.map(channels_last)
     if is_depthwise(filter.shape, groups):
-        weights = yield from shared_across_plans(dense, taps_first(filter))
+        weights = yield from dense(taps_first(filter))
         for each in phases:
             yield depthwise.stencil_launch(
                 depthwise.depthwise_kernel, [x], each, 0, epilogue, weights.address
@@ -65,15 +66,15 @@ def _direct(
     weights = grouped_filter(filter, groups, transposed)
     tile = Tile.choose(target, x.dtype, weights.shape[1])
     if tile.is_paired:
-        x, weights = (yield from paired(x)), (yield from shared_across_plans(paired, weights))
-    packed = yield from shared_across_plans(pack, weights, 1, tile)
+        x, weights = (yield from paired(x)), (yield from paired(weights))
+    packed = yield from pack(weights, 1, tile)
     for each in phases:
         selected = epilogue.map(each.select).map(lambda tensor: grouped(tensor, groups))
         yield multiply(tile, 1, grouped(x, groups), packed, each, selected)
 
 
 def _has_few_channels(x: BufferView, window: Window, groups: int) -> bool:
-    is_modestly_padded = max(*window.before, *window.after) <= max(window.size)
+    is_modestly_padded = all(padding <= max(window.size) for padding in (*window.before, *window.after))
     return groups == 1 and x.shape[1] <= _FEW_CHANNELS and window.dilation[-1] == 1 and is_modestly_padded
 
 
@@ -135,7 +136,9 @@ def convolve_transposed(
         weights = filter.transposed(1, 0, 2, 3)
         yield from winograd.convolve(target, scheme, g, weights, before, epilogue.map(channels_last))
         return
-    is_tiling = window.size == tuple(window.stride) and {*window.dilation} == {1} and not any(window.before)
+    is_tiling = (
+        window.size == tuple(window.stride) and {*pinned(window.dilation)} == {1} and not any(window.before)
+    )
     is_tiling &= tuple(shape[2:]) == tuple(map(operator.mul, g.shape[1:-1], window.size))
     if is_tiling and groups == 1 and shape[1] <= SHORT_AXIS:
         yield from _without_overlap(target, epilogue, g, filter)
@@ -150,7 +153,7 @@ def _without_overlap(
 ) -> Iterator[Launch]:
     """A transposed convolution whose windows tile the result: a matmul with a window as its columns."""
     (batch, *grid, _), (channels, columns, *size) = x.shape, filter.shape
-    weights = yield from shared_across_plans(dense, filter)
+    weights = yield from dense(filter)
     matrix = weights.laid_out(Layout.dense((channels, columns * math.prod(size)), x.dtype.itemsize))
     tiles = temporary((batch, *grid, matrix.shape[1]), x.dtype)
     yield from matrix_product(target, BoundFormula(IDENTITY, (), (tiles,)), x, matrix)

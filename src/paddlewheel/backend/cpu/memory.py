@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections import defaultdict, deque
+from typing import Any
 
 import numpy as np
 
@@ -22,13 +23,19 @@ _leases: dict[int, tuple[weakref.ref[Array], memoryview]] = {}
 _leased: defaultdict[int, set[int]] = defaultdict(set)  # their keys by size, which is quick to add up
 
 
-def allocate(size: int, is_hot: bool = False) -> Array:
-    """At least `size` bytes. They return to the pool once this array and all views of it are gone.
+def new_array(size: int, shape: tuple[int, ...], dtype: np.dtype[Any], strides: tuple[int, ...]) -> Array:
+    """An array that fills `size` bytes. It is aligned unless it is small."""
+    return np.ndarray(shape, dtype, None if size < _WORTH_POOLING else allocate(size), 0, strides)
 
-    Aligning a small block takes a microsecond, which pays only if it `is_hot`: used many times, as in a loop.
-    """
-    if size < _WORTH_POOLING:
-        return _aligned(size) if is_hot and size >= ALIGNMENT else np.empty(size, np.uint8)
+
+def new_aligned_array(
+    size: int, shape: tuple[int, ...], dtype: np.dtype[Any], strides: tuple[int, ...]
+) -> Array:
+    return np.ndarray(shape, dtype, _aligned(size) if size < _WORTH_POOLING else allocate(size), 0, strides)
+
+
+def allocate(size: int) -> Array:
+    """At least `size` bytes. They return to the pool once this array and all views of it are gone."""
     step = 1 << (size.bit_length() - 4)  # eight size classes per doubling
     size = -(-size // step) * step
     try:

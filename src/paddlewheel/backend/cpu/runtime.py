@@ -42,21 +42,32 @@ _SPINS = 20_000  # a few hundred microseconds: long enough to bridge the Python 
 _LINE = 32  # words; fields that different threads write lie on different cache lines
 
 # The pool's state, in words.
-_BUSY, _JOBS, _THREADS, _SLEEP_LOCK, _ACQUIRE, _RELEASE = range(6)
+_BUSY, _JOBS, _THREADS, _SLEEP_LOCK = range(4)
+_ACQUIRE, _RELEASE, _DROP_GIL, _TAKE_GIL, _AS_INTEGER, _FROM_INTEGER = range(4, 10)  # CPython's functions
 _OPEN, _KERNEL, _PARAMETERS, _BASES, _TASKS, _QUIT = range(_LINE, _LINE + 6)
 _INSIDE, _STATUS = range(2 * _LINE, 2 * _LINE + 2)
 _NEXT_TASK, _ASLEEP, _WAKE_LOCK = (3 * _LINE + word for word in (0, 16, 17))  # these for each thread
 
-# Where CPython keeps a tuple's items and NumPy an array's data. Both are part of their C interfaces.
-_TUPLE_ITEMS, _TUPLE_SIZE, _ARRAY_DATA = tuple.__basicsize__, object.__basicsize__, object.__basicsize__
+_PYTHON_FUNCTIONS = {
+    _ACQUIRE: "PyThread_acquire_lock_timed",
+    _RELEASE: "PyThread_release_lock",
+    _DROP_GIL: "PyEval_SaveThread",
+    _TAKE_GIL: "PyEval_RestoreThread",
+    _AS_INTEGER: "PyLong_AsLongLong",
+    _FROM_INTEGER: "PyLong_FromLongLong",
+}
+# Where CPython keeps the parts of a list and of bytes, and NumPy an array's data: all in their C interfaces.
+_ARRAY_DATA = _LIST_SIZE = object.__basicsize__
+_LIST_ITEMS, _BYTES_DATA = _LIST_SIZE + 8, bytes.__basicsize__ - 1
+_METH_FASTCALL = 0x80
 
 
 class _PoolCode(Builder):
-    """A builder for the pool's own functions, whose first argument is the address of the pool's state."""
+    """A builder for the pool's own functions, whose first argument is the array of the pool's state."""
 
     def __init__(self, arity: int) -> None:
         super().__init__(host(), arity)
-        self.pool = self.pointer(self.arguments[0])
+        self.pool = self.pointer((self.pointer(self.arguments[0]) + _ARRAY_DATA).word())
         self.threads = self.pool.word(_THREADS)
 
     def atomic_load(self, field: Index) -> Element:
@@ -162,14 +173,20 @@ def _worker() -> int:
 
 
 def _runner() -> int:
-    """The address of `run(pool, table, start, stop, arrays)`, the native side of `Pool.run`."""
-    code = _PoolCode(5)
-    _, table_address, start, stop, arrays_address = code.arguments
-    table, arrays = code.pointer(table_address), code.pointer(arrays_address)
-    count = (arrays + _TUPLE_SIZE).word()
+    """The address of `Pool.run`, which has the C signature of a built-in method of the pool's state."""
+    code = _PoolCode(3)
+    given = code.pointer(code.arguments[1])
+    table_address, arrays = given.word(0) + _BYTES_DATA, code.pointer(given.word(3))
+    start, stop = (code.invoke(code.pool.word(_AS_INTEGER), given.word(index)) for index in (1, 2))
+    table, count, items = (
+        code.pointer(table_address),
+        (arrays + _LIST_SIZE).word(),
+        (arrays + _LIST_ITEMS).word(),
+    )
     bases = Pointer(code, code.assign(f"alloca i64, {count.typed}"))
     for slot in code.range(0, count):
-        bases.set_word(slot, (code.pointer((arrays + _TUPLE_ITEMS).word(slot)) + _ARRAY_DATA).word())
+        bases.set_word(slot, (code.pointer(code.pointer(items).word(slot)) + _ARRAY_DATA).word())
+    thread_state = code.invoke(code.pool.word(_DROP_GIL))
     bases_address = Element(code, code.assign(f"ptrtoint {bases.typed} to i64"), INT64)
 
     row, done = code.variable(start), code.variable(0)
@@ -188,7 +205,8 @@ def _runner() -> int:
         with code.when(~code.is_within(kernel, len(Opcode))):
             failed = code.launch(kernel, table_address + offset * 8, bases_address, tasks) != 0
             row.value, done.value = code.where(failed, -1, row.value), done.value + tasks
-    return jit.load("run", code, row.value)
+    code.invoke(code.pool.word(_TAKE_GIL), thread_state)
+    return jit.load("run", code, code.invoke(code.pool.word(_FROM_INTEGER), row.value))
 
 
 def _python_function(name: str) -> int:
@@ -203,32 +221,45 @@ def _held_lock() -> int:
     return lock
 
 
+class _MethodDefinition(ctypes.Structure):
+    """CPython's `PyMethodDef`."""
+
+    _fields_ = (
+        ("name", ctypes.c_char_p),
+        ("code", ctypes.c_void_p),
+        ("flags", ctypes.c_int),
+        ("doc", ctypes.c_char_p),
+    )
+
+
+def _built_in_method(address: int, owner: object) -> Callable[..., int]:
+    """Native code as a Python function. A call takes a tenth of the time of one through `ctypes`."""
+    definition = _MethodDefinition(b"run", address, _METH_FASTCALL, None)
+    new = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.py_object)
+    # The definition stands where the function's module would, so that it lives as long.
+    return new(_python_function("PyCFunction_NewEx"))(ctypes.addressof(definition), owner, definition)
+
+
 class Pool:
     """The workers and their shared state. The calling thread is thread 0. A job is one launch."""
 
     def __init__(self, threads: int) -> None:
         word = ctypes.c_int64
         self._state = state = np.zeros(_NEXT_TASK + threads * _LINE, np.int64)
-        self._address = state.ctypes.data
         state[[_THREADS, _SLEEP_LOCK]] = threads, _held_lock()
-        state[[_ACQUIRE, _RELEASE]] = [
-            _python_function(f"PyThread_{name}") for name in ("acquire_lock_timed", "release_lock")
-        ]
+        state[list(_PYTHON_FUNCTIONS)] = [*map(_python_function, _PYTHON_FUNCTIONS.values())]
         state[_WAKE_LOCK::_LINE] = [_held_lock() for _ in range(threads)]
-        self._run = ctypes.CFUNCTYPE(word, word, word, word, word, ctypes.py_object)(_runner())
+        self.run: Callable[[bytes, int, int, list[Array]], int] = _built_in_method(_runner(), state)
+        """`run(table, start, stop, arrays)` runs those rows. It gives the next row, or -1 for bad data."""
         worker = ctypes.CFUNCTYPE(word, word, word)(_worker())
         self._workers = [
             threading.Thread(
-                target=worker, args=(self._address, thread), name=f"paddlewheel-{thread}", daemon=True
+                target=worker, args=(id(state), thread), name=f"paddlewheel-{thread}", daemon=True
             )
             for thread in range(1, threads)
         ]
         for thread in self._workers:
             thread.start()
-
-    def run(self, table: int, start: int, stop: int, arrays: tuple[Array, ...]) -> int:
-        """Run rows of the table at that address on `arrays`. Gives the next row, or -1 for bad data."""
-        return self._run(self._address, table, start, stop, arrays)
 
     def close(self) -> None:
         """End the workers, before the interpreter frees what they use. Later calls run serially."""

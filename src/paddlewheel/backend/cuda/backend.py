@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-from paddlewheel.backend.common.buffers import Buffer
+from paddlewheel.backend.common.buffers import BufferView
 from paddlewheel.backend.common.interface import Backend
 from paddlewheel.backend.common.product_views import is_depthwise
 from paddlewheel.backend.common.steps import Step
@@ -16,7 +16,7 @@ from paddlewheel.backend.cuda.kernels.map_reduce import map_reduce, row_kernel
 from paddlewheel.backend.cuda.libraries import kernel_for
 from paddlewheel.backend.cuda.lowering import LOWERINGS
 from paddlewheel.backend.cuda.scalars import Scalars
-from paddlewheel.backend.cuda.schedule import CudaSchedule
+from paddlewheel.backend.cuda.schedule import CudaSchedule, cuda_schedule
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Block, Operation
 from paddlewheel.ops.linalg.matmul import matrix_product
@@ -46,9 +46,9 @@ class CudaBackend(Backend):
         return bind_kernel(operation, run_region, kernel_for(operation))
 
     def schedule(
-        self, steps: Sequence[Step], inputs: Sequence[Buffer], outputs: Sequence[Buffer]
+        self, steps: Sequence[Step], inputs: Sequence[BufferView], outputs: Sequence[BufferView]
     ) -> CudaSchedule:
-        return CudaSchedule(steps, inputs, outputs, self.architecture)
+        return cuda_schedule(steps, inputs, outputs, self.architecture)
 
     def _new_scalars(self) -> Scalars:
         return Scalars(Kernel())

@@ -10,7 +10,7 @@ from paddlewheel.backend.common.buffers import BufferView
 from paddlewheel.backend.common.builder import is_float
 from paddlewheel.backend.common.formula import IDENTITY, BoundFormula
 from paddlewheel.backend.common.interface import Lowering
-from paddlewheel.backend.common.launch import Launch, shared_across_plans
+from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.product_views import (
     channels_last,
     grouped,
@@ -58,10 +58,10 @@ def _convolution(is_transposed: bool) -> Lowering:
     ) -> Iterator[Launch]:
         taps, x = Taps.of(window, x.shape[2:], is_transposed), channels_last(x)
         if is_depthwise(filter.shape, groups):
-            weights = yield from shared_across_plans(dense, taps_first(filter))
+            weights = yield from dense(taps_first(filter))
             yield from window_launches(weighted_sum, epilogue, taps, x, weights)
             return
-        weights = yield from shared_across_plans(dense, grouped_filter(filter, groups, is_transposed))
+        weights = yield from dense(grouped_filter(filter, groups, is_transposed))
         epilogue = epilogue.map(lambda tensor: grouped(channels_last(tensor), groups))
         shape = ProductShape(
             (groups,), epilogue.outputs[0].shape[1:-1], weights.shape[1:2], (*taps.size, weights.shape[-1])

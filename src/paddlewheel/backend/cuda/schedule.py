@@ -9,14 +9,24 @@ from typing import Any
 import cupy
 import numpy as np
 
-from paddlewheel.backend.common.buffers import Buffer, BufferView
+from paddlewheel.backend.common.buffers import BufferView
 from paddlewheel.backend.common.launch import Launch
-from paddlewheel.backend.common.schedule import NO_MEMORY, Schedule, row_numbers
+from paddlewheel.backend.common.memory_map import (
+    NO_MEMORY,
+    Allocation,
+    HostCall,
+    MemoryMap,
+    Placement,
+    row_numbers,
+)
+from paddlewheel.backend.common.schedule import Schedule
 from paddlewheel.backend.common.steps import Jump, Label, Step
 from paddlewheel.backend.cuda import gpu, nvrtc
 from paddlewheel.backend.cuda.arrays import DeviceArray, upload
 from paddlewheel.backend.cuda.builder import THREADS
 from paddlewheel.backend.profile import Profile, Provenance, current
+from paddlewheel.ir.layout import Layout
+from paddlewheel.ir.symbolic import deferred
 from paddlewheel.support.errors import BadData
 from paddlewheel.support.forks import ForkSafeLock
 
@@ -73,6 +83,31 @@ class _LaunchSequence:
         return graph
 
 
+def cuda_schedule(
+    steps: Sequence[Step], inputs: Sequence[BufferView], outputs: Sequence[BufferView], architecture: str
+) -> CudaSchedule:
+    memory, rows = MemoryMap(steps, inputs, outputs), row_numbers(steps)
+    given = {view.buffer for view in inputs}
+    described: list[tuple[int, str, Any]] = []
+    for step in steps:
+        if isinstance(step, Launch):
+            call = step.kernel.__name__, step.provenance, nvrtc.load(step, architecture), step.tasks
+            effects = not given.isdisjoint(step.writes), step.can_fail
+            described.append((rows[step], "launch", (call, step.words(memory.locate), *effects)))
+        elif isinstance(step, Jump):
+            described.append(
+                (rows[step], "jump", (step.unless and memory.place(step.unless), rows[step.label]))
+            )
+        else:
+            described.append(
+                (rows[step], "label", None)
+                if isinstance(step, Label)
+                else (rows[step], "host", step.provenance)
+            )
+    fields = memory.allocations, memory.preset, memory.outputs, memory.host_calls
+    return deferred(CudaSchedule, described, memory.slot_count, *fields)
+
+
 class CudaSchedule(Schedule):
     """Kernels find their buffers in a table of addresses, which is all that differs from run to run.
 
@@ -80,45 +115,43 @@ class CudaSchedule(Schedule):
     """
 
     def __init__(
-        self, steps: Sequence[Step], inputs: Sequence[Buffer], outputs: Sequence[Buffer], architecture: str
+        self,
+        steps: Sequence[tuple[int, str, Any]],
+        slot_count: int,
+        allocations: Sequence[Allocation],
+        preset: Sequence[Any],
+        outputs: Sequence[Placement],
+        host_calls: Sequence[tuple[int, HostCall]],
     ) -> None:
-        super().__init__(steps, inputs, outputs)
-        self._constants: list[Any] = [x if x is NO_MEMORY else upload(x) for x in self._preset]
+        """Each of `steps` has its row, its kind and the details."""
+        self._allocations, self._preset, self._outputs = allocations, preset, outputs
+        self._host_calls = dict(host_calls)
+        self._constants: list[Any] = [x if x is NO_MEMORY else upload(x) for x in preset]
         self._status = upload(np.zeros(1, np.int32)).as_cupy()
-        self._table = upload(np.zeros(len(self._slots) + 1, np.uint64)).as_cupy()
+        self._table = upload(np.zeros(slot_count, np.uint64)).as_cupy()
         self._addresses: list[int] = []
         self._may_have_failed = False
         self._lock = ForkSafeLock()
+        self._row_count = sum(kind != "label" for _, kind, _ in steps)
+        self._jumps = {row: details for row, kind, details in steps if kind == "jump"}
+        self._provenances = {row: details for row, kind, details in steps if kind == "host"}
         self._sequences: dict[int, _LaunchSequence] = {}
-        self._jumps: dict[int, tuple[BufferView | None, int]] = {}
-        rows, input_buffers, sequence = row_numbers(steps), set(inputs), None
-        self._row_count = sum(not isinstance(step, Label) for step in steps)
-        for step in steps:
-            if isinstance(step, Jump):
-                self._jumps[rows[step]] = step.unless, rows[step.label]
-            if not isinstance(step, Launch):
+        sequence = None
+        for row, kind, details in steps:
+            if kind != "launch":
                 sequence = None
                 continue
-            writes_inputs = not input_buffers.isdisjoint(step.writes)
+            (name, provenance, function, tasks), words, writes_inputs, can_fail = details
             if sequence is None or (writes_inputs and (sequence.can_fail or not sequence.writes_inputs)):
-                sequence = self._sequences[rows[step]] = _LaunchSequence(writes_inputs)
-            arguments = self._status, self._table, *map(np.int64, step.words(self._locate))
-            sequence.calls.append(
-                _Call(
-                    step.kernel.__name__,
-                    step.provenance,
-                    nvrtc.load(step, architecture),
-                    step.tasks,
-                    arguments,
-                )
-            )
-            sequence.can_fail |= step.can_fail
+                sequence = self._sequences[row] = _LaunchSequence(writes_inputs)
+            sequence.calls.append(_Call(name, provenance, function, tasks, (self._status, self._table,
+            *map(np.int64, words)))) sequence.can_fail |= can_fail
 
     @staticmethod
-    def view(memory: DeviceArray, tensor: BufferView, offset: int = 0) -> DeviceArray:
-        return memory.laid_out(
-            tensor.layout._replace(offset=tensor.layout.offset + offset), tensor.dtype.numpy
-        )
+    def view(
+        memory: DeviceArray, offset: int, shape: tuple[int, ...], dtype: Any, strides: tuple[int, ...]
+    ) -> DeviceArray:
+        return memory.laid_out(Layout(shape, strides, dtype.itemsize, offset), dtype)
 
     @staticmethod
     def _row_major(result: DeviceArray) -> DeviceArray:
@@ -128,11 +161,10 @@ class CudaSchedule(Schedule):
         calls = (call for sequence in self._sequences.values() for call in sequence.calls)
         return repr([(id(call.function), call.blocks, call.arguments[2:]) for call in calls]).encode()
 
-    def __call__(self, inputs: Sequence[DeviceArray]) -> list[DeviceArray]:
-        *allocated, arena = (
-            DeviceArray.empty((size,), NO_MEMORY.dtype) for size in (*self._sizes, self._arena_size)
-        )
-        arrays = [*inputs, *allocated, *self._constants, arena]
+    def run(self, arrays: list[Any]) -> list[DeviceArray]:
+        for size, *array_type in self._allocations:
+            arrays.append(self.view(DeviceArray.empty((size,), NO_MEMORY.dtype), 0, *array_type))
+        arrays += self._constants
         with self._lock:
             if self._may_have_failed:  # the last run failed, or was interrupted
                 self._status.fill(0)
@@ -141,7 +173,7 @@ class CudaSchedule(Schedule):
             while row < self._row_count:
                 row = self._run_row(row, arrays, current.profile)
             self._check()
-        return [arrays[slot] for slot in self._output_slots]
+        return self._placed(self._outputs, arrays)
 
     def _run_row(self, row: int, arrays: list[Any], profile: Profile | None) -> int:
         """Run a sequence, a jump or a host step, and return the next row."""
@@ -155,15 +187,15 @@ class CudaSchedule(Schedule):
             return row + len(sequence.calls)
         if row in self._jumps:
             unless, destination = self._jumps[row]
-            return row + 1 if unless is not None and self._array_of(unless, arrays).item() else destination
+            return row + 1 if unless is not None and self._placed([unless], arrays)[0].item() else destination
         if profile is None:
-            self._run_host_step(row, arrays)
+            self._run_host_call(self._host_calls[row], arrays)
         else:
-            profile.timed("cupy", self._host_steps[row][0].provenance, self._run_and_wait, row, arrays)
+            profile.timed("cupy", self._provenances[row], self._run_and_wait, row, arrays)
         return row + 1
 
     def _run_and_wait(self, row: int, arrays: list[Any]) -> None:
-        self._run_host_step(row, arrays)
+        self._run_host_call(self._host_calls[row], arrays)
         gpu.synchronise()
 
     def _update_table(self, arrays: Sequence[Any]) -> None:

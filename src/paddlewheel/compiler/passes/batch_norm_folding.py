@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from paddlewheel.compiler.patterns import PatternSet, Replacement, Rewriter, apply_patterns, pattern
-from paddlewheel.ir.dims import product
+from paddlewheel.ir.dims import product, without_ones
 from paddlewheel.ir.graph import Block, Operation, Value
 from paddlewheel.ops.math.arithmetic import add, multiply, subtract
 from paddlewheel.ops.nn.convolution import convolve
@@ -85,6 +85,6 @@ def _is_per_channel(term: Value, value: Value) -> bool:
     shape = (1,) * (len(value.shape) - len(term.shape)) + term.shape
     return (
         len(shape) == len(value.shape)
-        and set(shape[:1] + shape[2:]) == {1}
+        and not without_ones(shape[:1] + shape[2:])
         and shape[1] in (1, value.shape[1])
     )

@@ -52,7 +52,7 @@ def _drop_identity_transpose(operation: Operation, rewriter: Rewriter) -> Replac
 @pattern(extract_slice)
 def _drop_whole_slice(operation: Operation, rewriter: Rewriter) -> Replacement:
     source, starts, _, steps = operation.args
-    is_whole = source.type == operation.results[0].type and set(starts) <= {0} and set(steps) <= {1}
+    is_whole = source.type == operation.results[0].type and starts.count(0) == steps.count(1) == len(steps)
     return source if is_whole else None
 
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from paddlewheel.ir.dims import are_known
-from paddlewheel.ir.graph import Block, Literal, Operation, TensorType
+from paddlewheel.ir.graph import Array, Block, Literal, Operation, TensorType
 from paddlewheel.ir.op import Effect, Op
-from paddlewheel.ops.creation.constants import constant
+from paddlewheel.ir.symbolic import computed_array
+from paddlewheel.ops.creation.constants import constant, iota
 from paddlewheel.recording.interpreter import bind_kernel, is_concrete
 from paddlewheel.recording.recorder import Recorder
 from paddlewheel.recording.replay import rebuild
@@ -18,6 +19,7 @@ from paddlewheel.support.errors import PaddleError
 from paddlewheel.tensor.context import silenced
 
 _LARGEST_FOLDED = 1024  # elements; a larger constant is cheaper to compute inside a fused loop than to store
+_LONGEST_FOLDED_RANGE = 8  # such a range may index a shape; a longer one would be folded anew for each size
 
 
 def fold_constants(block: Block, types: Sequence[TensorType]) -> Block:
@@ -38,9 +40,14 @@ class FoldingRecorder(Recorder):
         operation = self.operations[-1]
         if isinstance(types, TensorType) and _is_foldable(operation):
             with suppress(PaddleError):  # it is raised if and when the operation runs
-                array = silenced().run(bind_kernel(operation), *(x.constant for x in operation.operands))
-                return super().emit(constant, (Literal(array.copy()),), types)
+                operands = (x.constant for x in operation.operands)
+                array = computed_array(types.dims, _fold, bind_kernel(operation), *operands)  # type: ignore[arg-type]
+                return super().emit(constant, (Literal(array),), types)
         return result
+
+
+def _fold(kernel: Callable[..., Array], *operands: Array) -> Array:
+    return silenced().run(kernel, *operands).copy()
 
 
 def _is_foldable(operation: Operation) -> bool:
@@ -53,5 +60,5 @@ def _is_foldable(operation: Operation) -> bool:
         and (op.restride is None or op.aliases)  # a broadcast stays one
         and is_concrete(operation)
         and are_known(result.shape)
-        and math.prod(result.shape) <= _LARGEST_FOLDED
+        and math.prod(result.shape) <= (_LONGEST_FOLDED_RANGE if op is iota else _LARGEST_FOLDED)
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from paddlewheel.compiler.patterns import PatternSet, Replacement, Rewriter, apply_patterns, pattern
+from paddlewheel.ir.dims import larger
 from paddlewheel.ir.graph import Block, Operation
 from paddlewheel.ops.linalg.matmul import matrix_product
 from paddlewheel.ops.math.reduction import reduce_sum
@@ -20,7 +21,7 @@ def expand_thin_products(block: Block) -> Block:
 @pattern(matrix_product)
 def _expand(product: Operation, rewriter: Rewriter) -> Replacement:
     rows, columns = product.results[0].shape[-2:]
-    is_thin = columns == 1 or max(rows, columns) < _THIN
+    is_thin = columns == 1 or larger(rows, columns) < _THIN
     return rewriter.build(product, _multiply_and_sum, *product.args) if is_thin else None
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from paddlewheel.ir.dims import Dim, Dims, Extent
 from paddlewheel.ir.dtypes import DType, Kind, Number
 from paddlewheel.ir.graph import Array, Literal, TensorType
+from paddlewheel.ir.symbolic import computed_array
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.rules import require_shape, with_size
 from paddlewheel.ops.shape.views import broadcast_to, reshape_to
@@ -65,7 +66,7 @@ def full(shape: Dims, value: Operand, dtype: DType = DType.FLOAT32, place: objec
         value = size_as_tensor(value)
     if isinstance(value, Tensor):
         return broadcast_to(as_type(reshape_to(value, ()), dtype), shape)
-    element = constant(Literal(as_element(value, dtype)))
+    element = constant(Literal(computed_array((), as_element, value, dtype)))
     return broadcast_to(element, shape) if shape else element
 
 

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -83,17 +81,10 @@ def _progression(start: Operand, step: Operand, length: Extent, exact: DType) ->
     return as_type(iota(larger(length, 0)), exact) * full((), step, exact) + full((), start, exact)
 
 
-@dataclass(frozen=True)
-class _Steps:
-    """The `end` of a lifted range, whose length is known although its start and step are tensors."""
-
-    count: int
-
-
 @composite()
 def arange(start: Operand, end: Operand, step: Operand, dtype: DType, place: object = None) -> Tensor:
-    if isinstance(end, _Steps):
-        return as_type(_progression(start, step, end.count, _exact_dtype(start)), dtype)
+    if isinstance(end, tuple):  # it was lifted, and `end` has only the length
+        return as_type(_progression(start, step, end[0], _exact_dtype(start)), dtype)
     start, end, step = truncate_bounds(dtype, start, end, step)
     length = _length(start, end, step, dtype)
     return as_type(_progression(start, step, length, _exact_dtype(start, end, step)), dtype)
@@ -101,11 +92,11 @@ def arange(start: Operand, end: Operand, step: Operand, dtype: DType, place: obj
 
 @arange.lifting
 def _(start: Any, end: Any, step: Any, dtype: DType, place: object) -> tuple[Any, ...] | None:
-    if all(type(x) in (int, float) for x in (start, end, step)) and (start, step) != (0, 1):
+    if {type(start), type(end), type(step)} in ({float}, {int, float}):
         with suppress(PaddleError):  # the op itself reports it
             start, end, step = truncate_bounds(dtype, start, end, step)
             first, stride = (wrap(as_element(x, _exact_dtype(start, end, step))) for x in (start, step))
-            return first, _Steps(operator.index(_length(start, end, step, dtype))), stride, dtype
+            return first, (_length(start, end, step, dtype),), stride, dtype
     return None
 
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from paddlewheel.ir.dims import broadcast, differ, product
+from paddlewheel.ir.dims import broadcast, differ, larger, product, smaller
 from paddlewheel.ir.graph import TensorType, Value
+from paddlewheel.ir.symbolic import indicator
 from paddlewheel.ops.casting import as_type, to_common_dtype
 from paddlewheel.ops.elementwise import as_tensors, conjugate
 from paddlewheel.ops.rules import NUMERIC, require_kind
@@ -27,7 +29,8 @@ _SMALL = 1 << 18
 def _cost(out: Value, x: Value, y: Value) -> int:
     work = math.prod(out.shape) * x.shape[-1]
     steps = work // MULTIPLY_ADDS_PER_STEP
-    return min(steps, max(math.prod(each.shape) for each in (out, x, y))) if work <= _SMALL else steps
+    largest = reduce(larger, [math.prod(each.shape) for each in (out, x, y)])
+    return larger(smaller(steps, largest), indicator(_SMALL, work) * steps)
 
 
 @primitive(internal=True, array_kernel=np.matmul, promote=to_common_dtype, widens=True, cost=_cost)

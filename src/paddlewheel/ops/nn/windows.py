@@ -12,6 +12,7 @@ import numpy as np
 from paddlewheel.ir.dims import Dims, Extent, below, larger, shapes_differ
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType, Value
+from paddlewheel.ir.symbolic import pinned
 from paddlewheel.ops.rules import FLOAT, require_choice, require_kind, require_rank
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import primitive
@@ -37,14 +38,14 @@ class Window(NamedTuple):
         """From Paddle's attributes: one padding per axis or a pair for each, unless the algorithm decides."""
         rank = len(spatial)
         require_choice(algorithm, ("EXPLICIT", "SAME", "VALID"), "padding_algorithm")
-        window = cls(size, stride, dilation, (0,) * rank, (0,) * rank)
+        window = cls(size, stride, dilation, (0,) * rank, (0,) * rank).pinned()
         window.check(rank)
         if algorithm == "SAME":
             # Paddle drops the dilation here, and weights that were trained with it depend on that.
             window = window._replace(dilation=(1,) * rank)
             totals = [
                 larger((extent + step - 1) // step * step - step + span - extent, 0)
-                for extent, step, span in zip(spatial, stride, window.spans)
+                for extent, step, span in zip(spatial, window.stride, window.spans)
             ]
             paddings = tuple(side for total in totals for side in (total // 2, total - total // 2))
         elif algorithm == "VALID":
@@ -52,6 +53,12 @@ class Window(NamedTuple):
         if len(paddings) == rank:
             return window._replace(before=paddings, after=paddings)
         return window._replace(before=paddings[::2], after=paddings[1::2])
+
+    def pinned(self) -> Window:
+        """With plain numbers for all but the padding, since those select a kernel."""
+        return self._replace(
+            size=pinned(self.size), stride=pinned(self.stride), dilation=pinned(self.dilation)
+        )
 
     @property
     def spans(self) -> list[Extent]:

@@ -7,6 +7,7 @@ import numpy as np
 from paddlewheel.ir.dims import Dims, are_known, product
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Literal
+from paddlewheel.ir.symbolic import computed_array
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import constant, full
 from paddlewheel.ops.shape.concat_split import concat
@@ -16,7 +17,7 @@ from paddlewheel.tensor.tensor import Tensor
 
 def _sizes_as_tensor(sizes: Dims) -> Tensor:
     if are_known(sizes):
-        return constant(Literal(np.array(sizes, np.int64)))
+        return constant(Literal(computed_array((len(sizes),), np.array, sizes, np.int64)))
     return concat([full((1,), size, DType.INT64) for size in sizes])
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -59,7 +60,7 @@ def _scaled(axis: int, size: Extent, factor: float | Tensor) -> Resizing:
         if denominator <= 1024:  # the product is exact, so a size that is unknown stays a formula
             return Resizing(axis, size * numerator // denominator, 1, factor)
         if isinstance(size, int):
-            return Resizing(axis, int(size * factor), 1, factor)
+            return Resizing(axis, math.floor(size * factor), 1, factor)
     return Resizing(axis, item_of(as_type(floor(as_float64(factor) * size), DType.INT64)), 1, factor)
 
 

@@ -11,7 +11,7 @@ from unittest import mock
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
-from paddlewheel.backend.cpu.runtime import Pool
+from paddlewheel.backend.cpu.runtime import pool
 from paddlewheel.testing.executions import compiled
 
 _IS_OFF = sys.platform == "win32" or os.environ.get("PADDLEWHEEL_GUARD_PAGES") == "0"
@@ -35,30 +35,34 @@ def _span(array):
     return np.asarray(SimpleNamespace(__array_interface__=interface)), array.ctypes.data - low
 
 
+def _poisoned(size, shape, dtype, strides):
+    return np.ndarray(shape, dtype, np.full(size, 0xFF, np.uint8), 0, strides)
+
+
 @contextmanager
 def guard_pages(side):
     """Plans made inside have no arena, and each native call works on fenced copies of all its buffers.
 
     Temporaries start as NaN, so that a read before the first write shows in the results.
     """
-    unguarded = Pool.run
+    unguarded = pool().run
 
-    def run(pool, table, start, stop, arrays):
+    def run(table, start, stop, arrays):
         spans, firsts = zip(*map(_span, arrays))
         before, copies = [span.copy() for span in spans], [fenced(span.size, side) for span in spans]
         for copy, span in zip(copies, spans):
             copy[:] = span
-        row = unguarded(pool, table, start, stop, tuple(copy[first:] for copy, first in zip(copies, firsts)))
+        row = unguarded(table, start, stop, [copy[first:] for copy, first in zip(copies, firsts)])
         for span, old, new in zip(spans, before, copies):
             if not np.array_equal(old, new):
                 np.copyto(span, new, where=old != new)  # buffers may overlap
         return row
 
     with (
-        mock.patch.object(Pool, "run", run),
-        mock.patch("paddlewheel.backend.common.schedule.plan_arena", lambda steps, elsewhere: ({}, 0)),
-        mock.patch(
-            "paddlewheel.backend.cpu.schedule.allocate", lambda size, **_: np.full(size, 0xFF, np.uint8)
+        mock.patch.object(pool(), "run", run),
+        mock.patch("paddlewheel.backend.common.memory_map.plan_arena", lambda steps, elsewhere: ({}, 0)),
+        mock.patch.multiple(
+            "paddlewheel.backend.cpu.schedule", new_array=_poisoned, new_aligned_array=_poisoned
         ),
     ):
         yield

@@ -3,14 +3,14 @@
 import gc
 import itertools
 import weakref
-from collections import deque
 
+import numpy as np
 import pytest
 
 import paddle
 from paddle import inference, nn
-from paddlewheel.ir.op import OPS
 from paddlewheel.runtime import plan_cache
+from paddlewheel.support.caching import RecentlyUsed
 from paddlewheel.tensor import dispatch
 
 
@@ -42,27 +42,23 @@ def test_a_dropped_model_is_freed(convert):
 
 
 def test_eager_plans_are_bounded_over_all_ops(monkeypatch):
-    monkeypatch.setattr(dispatch, "MAX_EAGER_PLANS", 10)
-    monkeypatch.setattr(dispatch, "_plans_by_age", deque())
-    before = sum(len(each.plans) for each in OPS.values())
-    for size in range(1000, 1030):
-        assert paddle.ones([size]).cumsum().max() == size
-    assert sum(len(each.plans) for each in OPS.values()) <= before + 10
+    monkeypatch.setattr(dispatch, "_plans", RecentlyUsed(10))
+    x = paddle.ones([3])
+    assert growth(lambda number: paddle.nn.functional.leaky_relu(x, number / 100), 40, 40) < 40
 
 
 def test_a_predictor_forgets_old_sizes(tmp_path, monkeypatch):
-    monkeypatch.setattr(plan_cache, "MAX_PLANS", 2)
-    monkeypatch.setattr(dispatch, "MAX_EAGER_PLANS", 0)
-    monkeypatch.setattr(dispatch, "_plans_by_age", deque())
+    monkeypatch.setattr(plan_cache, "MAX_SIGNATURES", 2)
     paddle.jit.save(nn.Conv2D(8, 8, 3), tmp_path / "m", [paddle.static.InputSpec([1, 8, None, 32])])
     predictor = inference.create_predictor(inference.Config(tmp_path, "m"))
-    assert growth(lambda number: predictor.run([paddle.ones([1, 8, 32 + number, 32])]), 30, 40) < 40
+    image = lambda number: paddle.to_tensor(np.ones([1, 8, 32 + number, 32], "float32"))
+    assert growth(lambda number: predictor.run([image(number)]), 30, 40) < 40
 
 
 def test_a_forgotten_plan_is_freed_without_the_cycle_collector():
     x = paddle.ones([301, 307])
-    OPS["cumsum"].plans.clear()
-    x.cumsum(0)
+    dispatch.clear_eager_plans()
+    x.cumsum(0), x[1:].cumsum(0)
     gc.collect()
-    OPS["cumsum"].plans.clear()
+    dispatch.clear_eager_plans()
     assert gc.collect() == 0

@@ -92,7 +92,7 @@ def test_every_kernel_compiles(target, magic, monkeypatch):
     for module in (backend, runtime):
         monkeypatch.setattr(module, "host", lambda *_: target)
     with settings.using(native_threshold=0):
-        Executable(block).plans.lookup(list(map(wrap, arrays)))
+        Executable(block).runner(list(map(wrap, arrays)))
     runtime._worker(), runtime._runner()
 
     assert templates() - {name for name, _ in objects} == set()

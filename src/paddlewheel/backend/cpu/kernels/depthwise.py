@@ -20,9 +20,7 @@ from dataclasses import dataclass
 from functools import cache, reduce
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from paddlewheel.backend.common.buffers import BufferView, constant, temporary
+from paddlewheel.backend.common.buffers import BufferView, filled, temporary
 from paddlewheel.backend.common.builder import INT32, Index
 from paddlewheel.backend.common.formula import BoundFormula
 from paddlewheel.backend.common.launch import Constexpr, Launch
@@ -33,7 +31,9 @@ from paddlewheel.backend.cpu.kernels.operand import KernelFormula, Operand
 from paddlewheel.backend.cpu.kernels.stencils import Stencil, Taps, has_tail, pixels
 from paddlewheel.backend.cpu.scalars import Scalars
 from paddlewheel.backend.cpu.values import Element, Pointer, Variable, dot
+from paddlewheel.ir.dims import larger
 from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.symbolic import pinned
 
 _UNROLLED_TAPS = 49
 _BLOCK = 4  # pixels in a row
@@ -286,13 +286,13 @@ def _block_grid(
     inner = stencil.grid[-len(block) :]
     blocks = (batch, *stencil.grid[: -len(block)], *map(ceil_div, inner, block))
     task_blocks = even_block(
-        math.prod(blocks), max(_TASK_ELEMENTS // (channels * math.prod(block)), min_blocks)
+        math.prod(blocks), larger(_TASK_ELEMENTS // (channels * math.prod(block)), min_blocks)
     )
     unrolled = None
     if len(stencil.taps) <= _UNROLLED_TAPS:
         taps = (tuple(map(operator.sub, tap, stencil.taps[0])) for tap in stencil.taps)
-        unrolled = UnrolledStencil(tuple(taps), stencil.stride)
-    row = constant(np.full(channels, padding, x.dtype.numpy), x.dtype)
+        unrolled = UnrolledStencil(pinned(tuple(taps)), stencil.stride)
+    row = filled((channels,), padding, x.dtype)
     geometry = blocks, inner, tuple(map(Constexpr, block)), channels, has_tail(x), task_blocks
     grid = BlockGrid(
         *geometry, stencil.for_kernel(extents), unrolled, tuple(map(Operand.of, sources)), row.address

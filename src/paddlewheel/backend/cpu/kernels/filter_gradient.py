@@ -30,6 +30,7 @@ from paddlewheel.backend.cpu.kernels.operand import Operand
 from paddlewheel.backend.cpu.kernels.stencils import Stencil, Taps, pixels
 from paddlewheel.backend.cpu.target import Target
 from paddlewheel.backend.cpu.values import Pointer, dot, unravel
+from paddlewheel.ir.dims import larger, smaller
 
 _CHUNK_PIXELS = 96  # their gradients stay in the first-level cache while all taps and channels pass by
 _TASK_ROWS = 512  # channels times taps, whose running sums stay in the second-level cache
@@ -135,11 +136,11 @@ def filter_gradient(
     """`x` and `g` are `[group, batch, *spatial, channel]`; `out` is the dense filter."""
     groups, channels, columns, taps = x.shape[0], x.shape[-1], g.shape[-1], len(stencil.taps)
     tile = Tile.choose(target, x.dtype, columns)
-    tile = tile._replace(rows=Constexpr(min(tile.rows, channels)))
+    tile = tile._replace(rows=Constexpr(smaller(tile.rows, channels)))
     total = math.prod(g.shape[1:-1])
     task_channels = even_block(channels, _TASK_ROWS // taps, tile.rows)
     blocks = groups * ceil_div(channels, task_channels) * ceil_div(columns, tile.width)
-    task_pixels = even_block(total, max(total // ceil_div(_TARGET_TASKS, blocks), 8 * _CHUNK_PIXELS))
+    task_pixels = even_block(total, larger(total // ceil_div(_TARGET_TASKS, blocks), 8 * _CHUNK_PIXELS))
     parts = ceil_div(total, task_pixels)
     scratch = per_thread_scratch((task_channels * taps + tile.lanes, tile.width), x.dtype)
     flat = (groups, columns, channels * taps)

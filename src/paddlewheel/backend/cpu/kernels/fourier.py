@@ -15,7 +15,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,8 +29,10 @@ from paddlewheel.backend.cpu.kernels.map_reduce import dense
 from paddlewheel.backend.cpu.kernels.operand import SHORT_AXIS, Operand
 from paddlewheel.backend.cpu.target import Target
 from paddlewheel.backend.cpu.values import Element, Pointer, unravel
+from paddlewheel.ir.dims import larger
 from paddlewheel.ir.dtypes import DType, Kind
 from paddlewheel.ir.graph import Array, Operation
+from paddlewheel.ir.symbolic import computed, example, pinned
 from paddlewheel.ops.signal.fft import fft_c2c, fft_r2c
 
 _RADICES = (4, 2, 3, 5, 7)
@@ -257,6 +259,10 @@ def _passes(points: int) -> tuple[int, ...] | None:
     return tuple(counts) if points == 1 else None
 
 
+def _has_passes(points: int) -> bool:
+    return 1 < points <= _MAX_POINTS and _passes(points) is not None
+
+
 @lru_cache(maxsize=64)
 def _tables(kind: str, points: int, forward: bool, scale: float, dtype: DType) -> tuple[Array, Array]:
     """The `slots` and `factors`. An inverse transform is the forward one of the signal reversed."""
@@ -282,16 +288,16 @@ def supports(operation: Operation) -> bool:
         if not is_usual or lengths[-1] % 2 or spectrum[-1] != lengths[-1] // 2 + 1:
             return False
         lengths[-1] //= 2
-    lanes = (spectrum[-1] if axis % rank < rank - 1 else max(signal[:-1], default=1) for axis in axes)
-    return min(lanes) >= SHORT_AXIS and all(
-        1 < points <= _MAX_POINTS and _passes(points) for points in lengths
+    lanes = (spectrum[-1] if axis % rank < rank - 1 else reduce(larger, signal[:-1], 1) for axis in axes)
+    return all(count >= SHORT_AXIS for count in lanes) and all(
+        computed(_has_passes, points) for points in lengths
     )
 
 
 def _one_axis(
     target: Target, kind: str, x: BufferView, out: BufferView, axis: int, normalization: str, forward: bool
 ) -> Launch:
-    length = (x if kind == "r2c" else out).shape[axis]
+    length = pinned((x if kind == "r2c" else out).shape[axis])
     points, rank, real = length if kind == "c2c" else length // 2, len(x.shape), x.dtype.real
     divisor = {"ortho": length**0.5, "forward" if forward else "backward": length}.get(normalization, 1)
     slots, factors = _tables(kind, points, forward, 1 / divisor, real)
@@ -299,7 +305,7 @@ def _one_axis(
     x, out = (each.transposed(*range(axis), *range(axis + 1, rank), axis) for each in (x, out))
     batch = merge_axes(x.shape[:-1], [x.strides, out.strides], [0] * rank)
     if not is_across:
-        batch.append(batch.pop(batch.index(max(batch))))
+        batch.append(batch.pop(max(range(len(batch)), key=lambda place: example(batch[place]))))
     sizes = tuple(size for size, _ in batch)
     scratch = per_thread_scratch((points + _SPARE, 2 * target.vector_bytes), DType.UINT8)
     tables = constant(slots, INT64).address, constant(factors, real.complex).address

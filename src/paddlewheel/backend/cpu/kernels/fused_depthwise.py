@@ -27,8 +27,11 @@ from paddlewheel.backend.cpu.kernels.depthwise import BlockGrid, depthwise_kerne
 from paddlewheel.backend.cpu.kernels.operand import Operand
 from paddlewheel.backend.cpu.kernels.product import Product, multiply_strip, product_kernel
 from paddlewheel.backend.cpu.values import Pointer
+from paddlewheel.ir.dims import larger
 from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Array
 from paddlewheel.ir.layout import Layout
+from paddlewheel.ir.symbolic import computed, computed_array, example, roughly, varies
 from paddlewheel.support.threads import thread_count
 
 _BAND_BYTES = 384 << 10  # for the second-level cache
@@ -83,24 +86,27 @@ def _fused(product: Launch, consumer: Any) -> Launch | None:
     ):
         return None
     (batch, height, width, channels), (_, block_rows, across) = extents, grid.blocks
-    shifts, stride = grid.taps.table.buffer.contents[:, 1], grid.taps.stride[0]
+    shifts, stride = grid.taps.table.buffer.contents, grid.taps.stride[0]
+    if varies(shifts):
+        return None
     step = stride * math.prod(grid.block[:-1])  # like `low` and `high`, in rows of the product
-    low, high = int(shifts.min()), int(shifts.max()) + 1 + step - stride
+    low, high = int(shifts[:, 1].min()), int(shifts[:, 1].max()) + 1 + step - stride
     overlap, threads = max(high - low - step, 0), thread_count()
-    fitting = (_BAND_BYTES * batch * height // image.size - overlap) // step
-    if fitting < 1 or taps.total * shape.channels * overlap > _MAX_RECOMPUTED * fitting * step:
+    fitting = (_BAND_BYTES // (width * channels * grid.sources[0].dtype.itemsize) - overlap) // step
+    if (
+        example(fitting) < 1
+        or example(taps.total * shape.channels * overlap - _MAX_RECOMPUTED * fitting * step) > 0
+    ):
         return None
     total = batch * block_rows
-    per_task = ceil_div(total, ceil_div(total, fitting * threads) * threads)
-    firsts = np.arange(0, total, per_task)
-    ends = (firsts, low), (np.minimum(firsts + per_task, total) - 1, high)
-    rows = [
-        row // block_rows * height + np.clip(row % block_rows * step + shift, 0, height)
-        for row, shift in ends
-    ]
-    scratch = per_thread_scratch((int((rows[1] - rows[0]).max()) * width, channels), grid.sources[0].dtype)
+    per_task = ceil_div(total, ceil_div(total, larger(fitting, 1) * threads) * threads)
+    tasks = ceil_div(total, per_task)
+    ranges = computed_array(
+        (tasks, 2), _pixel_ranges, total, per_task, block_rows, height, width, step, low, high
+    )
+    scratch = per_thread_scratch((computed(_longest, ranges), channels), grid.sources[0].dtype)
     arguments = (
-        constant(np.stack(rows, 1).astype(np.int64) * width, DType.INT64).address,
+        constant(ranges, DType.INT64).address,
         Operand.of(scratch),
         _with_output(product.arguments[0], None),
         (_with_input(grid, None)._replace(task_blocks=per_task * across), *consumer.arguments[1:]),
@@ -108,9 +114,20 @@ def _fused(product: Launch, consumer: Any) -> Launch | None:
     provenance = product.provenance._replace(
         ops=product.provenance.ops + consumer.provenance.ops, result=consumer.provenance.result
     )
-    return Launch(
-        bands_kernel, len(firsts), arguments, [*consumer.writes, scratch.buffer], provenance=provenance
-    )
+    return Launch(bands_kernel, tasks, arguments, [*consumer.writes, scratch.buffer], provenance=provenance)
+
+
+def _pixel_ranges(
+    total: int, per_task: int, block_rows: int, height: int, width: int, step: int, low: int, high: int
+) -> Array:
+    """The `ranges` of `bands_kernel`, for `total` rows of blocks, of which each image has `block_rows`."""
+    firsts = np.arange(0, total, per_task, dtype=np.int64)
+    rows = np.stack([firsts, np.minimum(firsts + per_task, total) - 1], 1)
+    return (rows // block_rows * height + (rows % block_rows * step + (low, high)).clip(0, height)) * width
+
+
+def _longest(ranges: Array) -> int:
+    return int((ranges[:, 1] - ranges[:, 0]).max())
 
 
 def _producer(consumer: Step, earlier: Sequence[Step], private: Collection[Buffer]) -> Launch | None:
@@ -118,7 +135,7 @@ def _producer(consumer: Step, earlier: Sequence[Step], private: Collection[Buffe
     if not isinstance(consumer, Launch) or consumer.kernel is not depthwise_kernel or consumer.can_fail:
         return None
     image = consumer.arguments[0].sources[0].start.buffer
-    if image not in private or image.size <= 2 * _BAND_BYTES * thread_count():
+    if image not in private or roughly(image.size) <= 2 * _BAND_BYTES * thread_count():
         return None
     written = set(consumer.writes)
     for step in reversed(earlier):

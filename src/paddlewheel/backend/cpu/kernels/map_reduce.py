@@ -38,6 +38,7 @@ from paddlewheel.backend.cpu.kernel import Kernel
 from paddlewheel.backend.cpu.kernels.operand import SHORT_AXIS, KernelFormula, Operand
 from paddlewheel.backend.cpu.scalars import Scalars
 from paddlewheel.backend.cpu.values import Element, Pointer, unravel
+from paddlewheel.ir.dims import larger, smaller
 
 TASK_ELEMENTS = 16_384
 _STRIP = 128  # elements of the last axis per task, where memory is contiguous along another axis
@@ -297,7 +298,7 @@ def _blocks(
     blocks[-1] = even_block(extents[-1], width, _LANE_MULTIPLE)
     budget = TASK_ELEMENTS // blocks[-1]
     if reduces_columns:  # with few rows per task, the partial results would cost too much
-        budget = max(budget, min(math.prod(itertools.compress(extents, flags)), _MIN_ROWS))
+        budget = larger(budget, smaller(math.prod(itertools.compress(extents, flags)), _MIN_ROWS))
     for axis in sorted(range(len(extents) - 1), key=lambda axis: (not flags[axis], -axis)):
         blocks[axis] = even_block(
             extents[axis], budget, _LANE_MULTIPLE if transposes and axis == len(extents) - 2 else 1

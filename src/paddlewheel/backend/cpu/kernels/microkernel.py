@@ -21,12 +21,14 @@ from paddlewheel.backend.cpu.target import Target
 from paddlewheel.backend.cpu.values import Element, Pointer, Variable
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.layout import Layout
+from paddlewheel.ir.symbolic import varies
 
 MAX_DEPTH = 256
 """The depth of a block (BLIS's KC). That much of a panel stays in the cache while a task's rows pass by."""
 
 _MIN_SUMS = 14  # to hide the latency of their additions
 _WORTH_FEWER_ROWS = 0.95
+_WIDE = 16  # vectors
 
 # Rows and vectors, by the number of registers; and the time that each tile takes for a row of its pixels.
 _TILES = {32: [(6, 4), (8, 3), (8, 2), (8, 1)], 16: [(6, 2), (4, 3), (8, 1)]}
@@ -48,6 +50,8 @@ class Tile(NamedTuple):
         """The tile that wastes least on padding; wider ones need fewer loads for each multiplication."""
         is_paired, dtype = dtype.is_narrow, FLOAT32 if dtype.is_narrow else dtype
         lanes = target.vector_bytes // dtype.itemsize
+        if varies(columns):  # a narrow tile wastes little at any width, and the widest one on a wide matrix
+            columns = lanes * (2 if columns < _WIDE * lanes else _WIDE)
         rows, vectors = min(
             _TILES[target.vector_registers], key=lambda s: ceil_div(columns, s[1] * lanes) * _TILE_COSTS[s]
         )
@@ -58,7 +62,10 @@ class Tile(NamedTuple):
         lower = self.rows - 1
         if total == 1:
             return self._replace(rows=Constexpr(1))
-        pays = ceil_div(total, lower) * lower < _WORTH_FEWER_ROWS * ceil_div(total, self.rows) * self.rows
+        pays = (
+            not varies(total)
+            and ceil_div(total, lower) * lower < _WORTH_FEWER_ROWS * ceil_div(total, self.rows) * self.rows
+        )
         return self._replace(rows=Constexpr(lower)) if pays and lower * self.vectors >= _MIN_SUMS else self
 
     @property

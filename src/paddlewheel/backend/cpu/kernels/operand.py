@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from paddlewheel.backend.common.buffers import BufferView, Role
 from paddlewheel.backend.common.builder import BOOL, Index, is_float
 from paddlewheel.backend.common.formula import BoundFormula
@@ -45,7 +47,9 @@ class Operand(NamedTuple):
         is_iota = tensor.buffer.role is Role.IOTA
         start = tensor.layout.offset if is_iota else tensor.address
         contents = None if tensor.is_table or not is_float(tensor.dtype) else tensor.buffer.contents
-        is_bound = contents is not None and contents.size == 1 and repr(contents.item()) in _CLAMP_BOUNDS
+        is_bound = (
+            isinstance(contents, np.ndarray) and contents.size == 1 and repr(contents.item()) in _CLAMP_BOUNDS
+        )
         number = contents.item() if contents is not None and is_bound else None
         return cls(start, tuple(strides), tensor.dtype, is_iota, tensor.is_table, number)
 

@@ -27,7 +27,7 @@ import numpy as np
 from paddlewheel.backend.common.buffers import BufferView, constant
 from paddlewheel.backend.common.builder import Index
 from paddlewheel.backend.common.formula import BoundFormula
-from paddlewheel.backend.common.launch import Constexpr, Launch, shared_across_plans
+from paddlewheel.backend.common.launch import Constexpr, Launch
 from paddlewheel.backend.common.product_views import stack_rank_of
 from paddlewheel.backend.common.tiling import ceil_div, even_block, merge_axes
 from paddlewheel.backend.cpu.kernel import Kernel
@@ -37,6 +37,8 @@ from paddlewheel.backend.cpu.kernels.operand import SHORT_AXIS, KernelFormula, O
 from paddlewheel.backend.cpu.kernels.stencils import Stencil, Taps, pixels
 from paddlewheel.backend.cpu.target import Target
 from paddlewheel.backend.cpu.values import Element, Pointer, Variable, dot, unravel
+from paddlewheel.ir.dims import larger, smaller
+from paddlewheel.ir.symbolic import indicator, varies
 from paddlewheel.support.threads import thread_count
 
 _TASK_BYTES = 2048  # of each pixel's sums: enough to outweigh computing the pixel's address
@@ -246,17 +248,16 @@ class _Epilogue:
         )
 
 
-def _task_size(tile: Tile, layers: int, total: int, columns: int, is_by_pixels: bool) -> tuple[int, int]:
+def _task_size(tile: Tile, layers: int, total: int, columns: int, is_by_pixels: int) -> tuple[int, int]:
     """The number of strips, and a task's columns. With `is_by_pixels`, threads get equally many strips."""
     strips, panels, threads = (
         ceil_div(total, tile.max_rows),
         ceil_div(columns, tile.width),
         thread_count(),
     )
-    if is_by_pixels:
-        strips = max(strips, min(ceil_div(strips, threads) * threads, total // _MIN_PIXELS))
+    strips = larger(strips, is_by_pixels * smaller(ceil_div(strips, threads) * threads, total // _MIN_PIXELS))
     spare = layers * strips * panels // (_TASKS_PER_THREAD * threads)
-    task_panels = even_block(panels, min(spare, _TASK_BYTES // tile.row_bytes))
+    task_panels = even_block(panels, smaller(spare, _TASK_BYTES // tile.row_bytes))
     return strips, task_panels * tile.width
 
 
@@ -295,20 +296,24 @@ def multiply(
     tile = tile.fitted(total)
     depth = len(stencil.taps) * channels
     # Threads had better divide the pixels, as the ops before and after do, unless the weights are far larger.
-    panels_outside = columns * depth > _HEAVY_WEIGHTS * total * (channels + columns)
-    is_by_pixels = layers == 1 and not panels_outside and total * columns * depth >= _WORTH_SHARING
+    panels_outside = indicator(_HEAVY_WEIGHTS * total * (channels + columns), columns * depth)
+    is_by_pixels = (
+        (layers == 1) * (1 - panels_outside) * indicator(_WORTH_SHARING - 1, total * columns * depth)
+    )
     strips, task_columns = _task_size(tile, layers, total, columns, is_by_pixels)
     shape = ProductShape(
         stack=tuple(size for size, _ in stack),
         grid=tuple(size for size, _ in grid),
         channels=channels,
-        columns=Constexpr(columns) if columns <= min(SHORT_AXIS, tile.lanes) else columns,
-        has_tail=columns % tile.width != 0,
+        columns=Constexpr(columns)
+        if not varies(columns) and columns <= min(SHORT_AXIS, tile.lanes)
+        else columns,
+        has_tail=varies(columns) or columns % tile.width != 0,
         strips=strips,
         task_columns=task_columns,
         block_taps=even_block(max(len(stencil.taps), 1), MAX_DEPTH // channels),
         block_channels=even_block(channels, MAX_DEPTH),
-        panels_outside=int(panels_outside),
+        panels_outside=panels_outside,
         batch_inside=Constexpr(
             is_padded and math.prod(stencil.grid) <= _SMALL_IMAGE and grid[0][0] >= tile.rows
         ),
@@ -326,7 +331,7 @@ def matrix_product(target: Target, epilogue: BoundFormula, x: BufferView, y: Buf
     tile = Tile.choose(target, x.dtype, columns)
     if tile.is_paired:
         x = yield from paired(x)
-    elif abs(x.strides[-1]) > _FAR_STRIDE and columns >= _WORTH_TRANSPOSING:
+    elif columns >= _WORTH_TRANSPOSING and abs(x.strides[-1]) > _FAR_STRIDE:
         x = yield from dense(x)
     x, y = x.stretched((*batch, rows, x.shape[-1])), y.stretched((*batch, *y.shape[-2:]))
     stack_rank = stack_rank_of(y)
@@ -334,6 +339,6 @@ def matrix_product(target: Target, epilogue: BoundFormula, x: BufferView, y: Buf
     strides = (*y.strides[:stack_rank], y.strides[-1], y.strides[-2])
     weights = y.laid_out(y.layout._replace(shape=(*distinct, columns, y.shape[-2]), strides=strides))
     if tile.is_paired:
-        weights = yield from shared_across_plans(paired, weights)
-    packed = yield from shared_across_plans(pack, weights, stack_rank, tile)
+        weights = yield from paired(weights)
+    packed = yield from pack(weights, stack_rank, tile)
     yield multiply(tile, stack_rank, x, packed, NO_WINDOW, epilogue)

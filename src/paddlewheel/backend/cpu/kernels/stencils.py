@@ -14,6 +14,7 @@ from paddlewheel.backend.common.tiling import ceil_div
 from paddlewheel.backend.cpu.kernel import Kernel
 from paddlewheel.backend.cpu.values import Element, unravel
 from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.symbolic import computed_array, varies
 from paddlewheel.ops.nn.windows import Window
 
 
@@ -40,15 +41,17 @@ class Stencil(NamedTuple):
         return tensor
 
     def stays_inside(self, extents: Sequence[int]) -> bool:
-        """Whether no tap ever reads padding."""
-        return all(
+        """Whether it is certain that no tap ever reads padding."""
+        return not varies(self.taps) and all(
             0 <= shift < extent - (count - 1) * stride
             for _, *shifts in self.taps
             for shift, extent, count, stride in zip(shifts, extents, self.grid, self.stride)
         )
 
     def for_kernel(self, extents: Sequence[int]) -> Taps:
-        table = constant(np.array(self.taps, np.int64), DType.INT64)
+        table = constant(
+            computed_array((len(self.taps), 1 + len(self.stride)), np.array, self.taps, np.int64), DType.INT64
+        )
         return Taps(table.address, len(self.taps), self.stride, tuple(extents))
 
 
@@ -65,7 +68,7 @@ def _numbered(size: Sequence[int], per_axis: Sequence[Sequence[tuple[int, int]]]
 
 def forward(window: Window, outputs: Sequence[int]) -> Stencil:
     """The stencil of a convolution or a pooling."""
-    rank = len(outputs)
+    rank, window = len(outputs), window.pinned()
     per_axis = [
         [(position, position * dilation - before) for position in range(size)]
         for size, dilation, before in zip(window.size, window.dilation, window.before)
@@ -78,6 +81,7 @@ def backward(window: Window, inputs: Sequence[int]) -> Iterator[Stencil]:
 
     There is one for each phase: the inputs with one remainder by the stride share their taps.
     """
+    window = window.pinned()
     for first in itertools.product(
         *(range(min(stride, extent)) for stride, extent in zip(window.stride, inputs))
     ):
@@ -149,4 +153,4 @@ def pixels(
 
 def has_tail(tensor: BufferView) -> bool:
     """Whether the channels, which are last, may leave a vector partly filled. Most networks' do not."""
-    return tensor.shape[-1] % 16 != 0
+    return varies(tensor.shape[-1]) or tensor.shape[-1] % 16 != 0

@@ -17,10 +17,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paddlewheel.backend.common.buffers import BufferView, constant, temporary
+from paddlewheel.backend.common.buffers import BufferView, filled, temporary
 from paddlewheel.backend.common.builder import Index
 from paddlewheel.backend.common.formula import IDENTITY, BoundFormula
-from paddlewheel.backend.common.launch import Launch, Materialisation, shared_across_plans
+from paddlewheel.backend.common.launch import Launch, Materialisation
 from paddlewheel.backend.common.tiling import ceil_div, even_block
 from paddlewheel.backend.cpu.kernel import Kernel, per_thread_scratch
 from paddlewheel.backend.cpu.kernels.filter_gradient import filter_gradient
@@ -40,7 +40,9 @@ from paddlewheel.backend.cpu.kernels.winograd_fallback import (
 from paddlewheel.backend.cpu.kernels.winograd_schemes import Scheme, Transform
 from paddlewheel.backend.cpu.target import Target
 from paddlewheel.backend.cpu.values import Element, Pointer, dot
+from paddlewheel.ir.dims import larger, smaller
 from paddlewheel.ir.layout import Layout
+from paddlewheel.ir.symbolic import roughly
 from paddlewheel.support.threads import thread_count
 
 _WIDEST_STEP = 4
@@ -71,7 +73,7 @@ class TileSet(NamedTuple):
     def on(
         cls, image: BufferView, grid: Sequence[int], step: Sequence[int], before: Sequence[int]
     ) -> TileSet:
-        per_task = max(_TASK_ELEMENTS // image.shape[-1], 1)
+        per_task = larger(_TASK_ELEMENTS // image.shape[-1], 1)
         geometry = tuple(grid), tuple(step), tuple(before), image.shape[1:-1], image.shape[-1]
         return cls(*geometry, 0, math.prod(grid), per_task, has_tail(image))
 
@@ -209,7 +211,7 @@ def _at_points(
 ) -> BufferView:
     """`[..., point, tile, channel]`. A gap keeps the points' rows from meeting in one set of the cache."""
     itemsize = like.dtype.itemsize
-    rows = make((points, (ceil_div(tiles * channels, 16) | 1) * 16), like.dtype)
+    rows = make((points, ceil_div(tiles * channels, 16) // 2 * 32 + 16), like.dtype)
     strides = *rows.strides[:-1], channels * itemsize, itemsize
     return rows.laid_out(Layout((*rows.shape[:-1], tiles, channels), strides, itemsize))
 
@@ -218,7 +220,7 @@ def _evaluated(
     transform: Transform, tiles: TileSet, x: BufferView, check: RangeCheck | None = None
 ) -> Materialisation:
     out = _at_points(math.prod(transform.output_shape), tiles.total, x, tiles.channels)
-    zeros = constant(np.zeros(tiles.channels, x.dtype.numpy), x.dtype)
+    zeros = filled((tiles.channels,), 0, x.dtype)
     arguments = transform, tiles, Operand.of(x), zeros.address, Operand.of(out), check
     yield Launch(evaluate_kernel, tiles.tasks, arguments, [out.buffer, *([check.buffer] if check else [])])
     return out
@@ -246,8 +248,9 @@ def _evaluated_filter(packed: BufferView, transform: Transform) -> Materialisati
 def _chunks(scheme: Scheme, first: TileSet, second: TileSet, min_tiles: int) -> list[tuple[TileSet, TileSet]]:
     """Both sets of tiles, cut into the same ranges."""
     fitting = _CHUNK_BYTES // (scheme.points * (first.channels + second.channels) * 4)
-    size = even_block(first.total, max(fitting, min_tiles), 24)
-    runs = ({"first": at, "total": min(size, first.total - at)} for at in range(0, first.total, size))
+    size = even_block(first.total, larger(fitting, min_tiles), 24)
+    starts = (number * size for number in range(ceil_div(first.total, size)))
+    runs = ({"first": at, "total": smaller(size, first.total - at)} for at in starts)
     return [(first._replace(**run), second._replace(**run)) for run in runs]
 
 
@@ -262,12 +265,12 @@ def convolve(
     """`weights` is `[column, channel, *tap]`. The others are `[batch, height, width, channel]`."""
     out, step = epilogue.outputs[0], scheme.to_output.output_shape
     tile, grid = Tile.choose(target, x.dtype, out.shape[-1]), scheme.grid(out.shape[:-1])
-    packed = yield from shared_across_plans(pack, weights, 0, tile)
-    filter = yield from shared_across_plans(_evaluated_filter, packed, scheme.filter)
+    packed = yield from pack(weights, 0, tile)
+    filter = yield from _evaluated_filter(packed, scheme.filter)
     reading, writing = TileSet.on(x, grid, step, before), TileSet.on(out, grid, step, (0, 0))
     check = RangeCheck.of(scheme, out.shape[:-1], x.dtype)
     fallback = OutputFallback(Image.of(x), reading.before, check, Operand.of(packed), tile.width)
-    if reading.total >= _WORTH_A_THREAD * thread_count():
+    if roughly(reading.total) >= _WORTH_A_THREAD * thread_count():
         yield _in_one_launch(scheme, tile, reading, writing, x, filter, fallback, epilogue)
         return
     values = yield from _evaluated(scheme.image, reading, x, check)
@@ -288,12 +291,12 @@ def _in_one_launch(
 ) -> Launch:
     """Each thread reads all the filter, and keeps its tiles to itself. The sums are those of `multiply`."""
     sizes, threads = (reading.channels, ceil_div(writing.channels, tile.width) * tile.width), thread_count()
-    fitting = max(_OWN_BYTES // (scheme.points * sum(sizes) * x.dtype.itemsize), _MIN_TILES)
+    fitting = larger(_OWN_BYTES // (scheme.points * sum(sizes) * x.dtype.itemsize), _MIN_TILES)
     tasks = ceil_div(reading.total, fitting * threads) * threads
     per_task = ceil_div(reading.total, tasks * tile.rows) * tile.rows
     reading, writing = (tiles._replace(per_task=per_task) for tiles in (reading, writing))
     scratch = [_at_points(scheme.points, per_task, x, size, per_thread_scratch) for size in sizes]
-    zeros = constant(np.zeros(reading.channels, x.dtype.numpy), x.dtype).address
+    zeros = filled((reading.channels,), 0, x.dtype).address
     operands = Operand.of(x), zeros, Operand.of(filter), tuple(map(Operand.of, scratch))
     arguments = scheme, tile, reading, writing, *operands, fallback, KernelFormula.of(epilogue)
     written = [*epilogue.written, fallback.check.buffer, *(each.buffer for each in scratch)]
@@ -309,7 +312,7 @@ def correlate(
         scheme.to_output.output_shape,
         out.shape,
     )
-    min_tiles = 4 * max(columns, channels)  # so that a chunk outweighs its partial sum
+    min_tiles = 4 * larger(columns, channels)  # so that a chunk outweighs its partial sum
     chunks = _chunks(scheme, TileSet.on(x, grid, step, before), TileSet.on(g, grid, step, (0, 0)), min_tiles)
     parts = temporary((len(chunks), scheme.points, columns, channels), x.dtype)
     each = [parts.narrowed(0, number, 1).transposed(1, 2, 3) for number in range(len(chunks))]

@@ -18,6 +18,7 @@ import numpy as np
 
 from paddlewheel.backend.common.tiling import ceil_div
 from paddlewheel.backend.cpu.values import Element
+from paddlewheel.ir.symbolic import computed, pinned
 from paddlewheel.ops.nn.windows import Window
 
 # The finite points for each side of a tile. Those near 1 lose the fewest digits; these are exact in binary.
@@ -99,15 +100,27 @@ def _scheme(side: int, size: tuple[int, ...]) -> Scheme:
 
 def choose(window: Window, outputs: Sequence[int], channels: int, columns: int) -> Scheme | None:
     """The cheapest scheme for outputs of `[batch, height, width]`; None if the direct sum is cheaper."""
-    if len(window.size) != 2 or {*window.stride, *window.dilation} != {1} or max(window.size) == 1:
+    size, stride, dilation, *_ = window.pinned()
+    if len(size) != 2 or {*stride, *dilation} != {1} or max(size) == 1:
         return None
+    side = pinned(computed(_cheapest_side, size, tuple(outputs), channels, columns))
+    return _scheme(side, size) if side else None
 
-    def cost(scheme: Scheme | None) -> float:
-        if scheme is None:  # which skips the taps that lie in the padding of a small image
-            taps = math.prod(map(min, window.size, outputs[1:]))
-            return (math.prod(outputs) * taps + _FILTER_COST * math.prod(window.size)) * channels * columns
-        tiles = math.prod(scheme.grid(outputs))
+
+def _cheapest_side(size: tuple[int, ...], outputs: Sequence[int], channels: int, columns: int) -> int:
+    """The side of a tile, or 0 for the direct sum."""
+
+    def cost(side: int) -> float:
+        if not side:  # which skips the taps that lie in the padding of a small image
+            taps = math.prod(map(min, size, outputs[1:]))
+            return (math.prod(outputs) * taps + _FILTER_COST * math.prod(size)) * channels * columns
+        scheme = _scheme(side, size)
+        # Counting the partial tiles exactly would make the choice flicker from one size to the next.
+        steps = scheme.to_output.output_shape
+        tiles = outputs[0] * math.prod(
+            (size + (step - 1) / 2) / step for size, step in zip(outputs[1:], steps)
+        )
         moved = _TILE_COST * tiles * (max(channels, 16) + max(columns, 16))
         return scheme.points * ((tiles + _FILTER_COST) * channels * columns + moved)
 
-    return min([None, *(_scheme(side, window.size) for side in (4, 6) if max(window.size) < side)], key=cost)
+    return min([0, *(side for side in (4, 6) if max(size) < side)], key=cost)

@@ -20,6 +20,5 @@ def test_few_modules_ask_for_the_mode():
     assert {reader for reader in readers if not reader.startswith(implementing)} == {
         "paddle/base/mode.py",
         "paddlewheel/ops/elementwise.py",
-        "paddlewheel/ops/indexing/subscripts.py",
         "paddlewheel/ops/random/generation.py",
     }

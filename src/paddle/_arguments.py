@@ -11,6 +11,7 @@ import numpy as np
 
 from paddlewheel.ir.dims import Dim, Dims, Extent, differ, product
 from paddlewheel.ir.dtypes import DType, Kind, as_dtype
+from paddlewheel.ir.graph import SEQUENCES
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.rules import REAL
 from paddlewheel.recording.constants import fold_extent
@@ -22,10 +23,12 @@ SizeLike: TypeAlias = int | Dim | Tensor
 ShapeLike: TypeAlias = Sequence[SizeLike] | Tensor
 AxesLike: TypeAlias = SizeLike | ShapeLike | None
 
+_LISTS = (list, tuple, range)
+
 
 def as_extent(size: Any) -> Extent:
     """A whole number, or a tensor that holds one. A static tensor gives a Dim, which is read at run time."""
-    if isinstance(size, Dim):
+    if type(size) is int or isinstance(size, Dim):
         return size
     if isinstance(size, Tensor):
         if differ(product(size.dims), 1):
@@ -41,6 +44,8 @@ def as_extent(size: Any) -> Extent:
 
 def as_count(count: Any) -> Extent:
     """As `as_extent`, for the arguments whose fraction Paddle drops, such as `k = 0.1 * n`."""
+    if type(count) is int:
+        return count
     is_float = isinstance(count, float | np.floating) and math.isfinite(count)
     return int(count) if is_float else as_extent(count)
 
@@ -54,17 +59,20 @@ def _as_integers(sizes: Tensor) -> Tensor:
 
 def as_dims(shape: Any) -> Dims:
     """A list of what `as_extent` takes, a 1-D tensor, or a single size."""
+    if isinstance(shape, _LISTS) or (isinstance(shape, np.ndarray) and shape.ndim):
+        for size in shape:
+            if type(size) is not int:
+                return tuple(map(as_extent, shape))
+        return tuple(shape)
     if isinstance(shape, Tensor) and shape.ndim == 1:
         shape = _as_integers(shape)
         return tuple(item_of(shape, index) for index in range(shape.dims[0]))
-    if isinstance(shape, list | tuple | range) or (isinstance(shape, np.ndarray) and shape.ndim):
-        return tuple([size if type(size) is int else as_extent(size) for size in shape])
     return (as_extent(shape),)
 
 
 def is_list(sizes: object) -> bool:
     """Whether an argument that may be one integer is a list of them instead."""
-    return isinstance(sizes, list | tuple) or bool(getattr(sizes, "ndim", 0))
+    return isinstance(sizes, SEQUENCES) or bool(getattr(sizes, "ndim", 0))
 
 
 def as_list(given: Any) -> list[Any]:
@@ -74,7 +82,15 @@ def as_list(given: Any) -> list[Any]:
 
 def as_axes(axes: Any) -> tuple[int, ...]:
     """As `as_dims`, but known now, because axes decide a result's rank. None gives `()`, which means all."""
-    return () if axes is None else tuple(map(as_axis, as_dims(axes)))
+    if type(axes) is int:
+        return (axes,)
+    if axes is None:
+        return ()
+    dims: Any = as_dims(axes)
+    for axis in dims:
+        if type(axis) is not int:
+            return tuple(map(as_axis, dims))
+    return dims
 
 
 def as_axis(axis: Any) -> int:
@@ -84,23 +100,30 @@ def as_axis(axis: Any) -> int:
 
 def as_indices(index: Tensor) -> Tensor:
     """`to_tensor([])` is of the default float, but serves as an empty index."""
-    is_empty = isinstance(index, Tensor) and index.dtype.is_inexact and 0 in index.dims
+    is_empty = isinstance(index, Tensor) and 0 in index._data.shape and index.dtype.is_inexact
     return as_type(index, DType.INT64) if is_empty else index
 
 
 def per_axis(sizes: Any, rank: int, name: str) -> Dims:
     """One size for all `rank` spatial axes, or one for each."""
+    if type(sizes) is int:
+        return (sizes,) * rank
     dims = as_dims(sizes)
     if len(dims) not in (1, rank):
         raise InvalidArgument(f"`{name}` is {sizes}, but must be one integer or {rank}")
     return dims * (rank // len(dims))
 
 
+def require_tensor(function: str, value: object, name: str = "x") -> None:
+    """For a function that looks at a tensor before any op does."""
+    if not isinstance(value, Tensor):
+        raise InvalidType(f"`{name}` must be a Tensor, but got {type(value).__name__}", function)
+
+
 def require_tensors(function: str, **arguments: object) -> None:
-    """For a function that looks at its tensors before any op does."""
+    """`require_tensor` for several, by name."""
     for name, value in arguments.items():
-        if not isinstance(value, Tensor):
-            raise InvalidType(f"`{name}` must be a Tensor, but got {type(value).__name__}", function)
+        require_tensor(function, value, name)
 
 
 def require_callable(caller: str, **arguments: object) -> None:

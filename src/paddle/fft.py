@@ -8,10 +8,17 @@ square root.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any
 
-from paddle._arguments import DTypeLike, ShapeLike, SizeLike, as_axes, as_dims, as_extent, require_tensors
+from paddle._arguments import (
+    DTypeLike,
+    ShapeLike,
+    SizeLike,
+    as_axes,
+    as_dims,
+    as_extent,
+    require_tensor,
+)
 from paddle._keywords import also_named
 from paddle.device import PlaceLike
 from paddle.tensor._elementwise import named
@@ -51,9 +58,11 @@ __all__ = [
 
 def _integers(convert: Callable[[Any], Any], values: Any, name: str) -> Any:
     if not isinstance(values, str) and hasattr(values, "__len__"):
-        with suppress(InvalidType):
+        try:
             if integers := convert(values):
                 return integers
+        except InvalidType:
+            pass
     raise InvalidArgument(f"`{name}` must hold integers, but got {values!r}")
 
 
@@ -62,7 +71,7 @@ def _sizes_and_axes(x: Tensor, s: Any, axes: Any) -> tuple[Dims, tuple[int, ...]
     sizes = () if s is None else _integers(as_dims, s, "s")
     if axes is not None:
         return sizes, _integers(as_axes, axes, "axes")
-    require_tensors("fft", x=x)
+    require_tensor("fft", x)
     return sizes, tuple(range(-(len(sizes) or x.ndim), 0))
 
 
@@ -158,12 +167,12 @@ def rfftfreq(
 @also_named(input="x", dim="axes")
 def fftshift(x: Tensor, axes: int | Sequence[int] | None = None, name: str | None = None) -> Tensor:
     """Move frequency 0 to the centre of `axes`, by default of all."""
-    require_tensors("fftshift", x=x)
+    require_tensor("fftshift", x)
     return shift_spectrum(x, as_axes(range(x.ndim) if axes is None else axes), True)
 
 
 @also_named(input="x", dim="axes")
 def ifftshift(x: Tensor, axes: int | Sequence[int] | None = None, name: str | None = None) -> Tensor:
     """Undo `fftshift`."""
-    require_tensors("ifftshift", x=x)
+    require_tensor("ifftshift", x)
     return shift_spectrum(x, as_axes(range(x.ndim) if axes is None else axes), False)

@@ -6,17 +6,19 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from paddlewheel.ir.dims import shapes_differ, without_ones
-from paddlewheel.ir.graph import TensorType
+from paddlewheel.ir.graph import TensorType, Value
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.shape.views import detach, reshape_to
 from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.tensor import mode
 from paddlewheel.tensor.backward import backpropagate
-from paddlewheel.tensor.tensor import Tensor, is_symbolic, on_device_of
+from paddlewheel.tensor.tensor import Tensor, on_device_of
 
 Tensors: TypeAlias = Tensor | Sequence[Tensor]
 Seeds: TypeAlias = Tensor | Sequence[Tensor | None] | None
+
+_COLLECTIONS = (list, tuple, set)
 
 
 def backward(
@@ -28,7 +30,8 @@ def backward(
 ) -> None:
     """Add the gradients of `tensors`, weighted by `grad_tensors`, to the `grad` of each leaf behind them."""
     require_eager("backward")
-    _refuse_dump(dump_backward_graph_path, "backward")
+    if dump_backward_graph_path is not None:
+        raise _no_dump("backward")
     roots = as_operands(tensors, "backward")
     backpropagate(roots, _seeds(roots, grad_tensors, "backward"), retain_graph=retain_graph)
 
@@ -51,7 +54,8 @@ def grad(
     An input that the outputs do not depend on is an error, or with `allow_unused` gives None.
     As in Paddle, the graph is kept for as long as `outputs` are, whatever `retain_graph` says.
     """
-    _refuse_dump(dump_backward_graph_path, "grad")
+    if dump_backward_graph_path is not None:
+        raise _no_dump("grad")
     if not only_inputs:
         raise Unimplemented("`only_inputs` must be True; use backward() to fill each leaf's `grad`", "grad")
     roots = as_operands(outputs, "grad")
@@ -63,15 +67,16 @@ def grad(
         barriers=() if no_grad_vars is None else as_operands(no_grad_vars, "grad"),
     )
     for position, gradient in enumerate(gradients):
-        if gradient is None and not allow_unused:
-            raise InvalidArgument(
-                f"input {position} does not appear in the backward graph: check its `stop_gradient`, "
-                "or give allow_unused=True to get None for it",
-                "grad",
-            )
-        if gradient is not None and create_graph:
+        if gradient is None:
+            if not allow_unused:
+                raise InvalidArgument(
+                    f"input {position} does not appear in the backward graph: check its `stop_gradient`, "
+                    "or give allow_unused=True to get None for it",
+                    "grad",
+                )
+        elif create_graph:
             gradient.stop_gradient = False  # even a constant one can be differentiated again
-        elif gradient is not None and is_symbolic(gradient):
+        elif type(gradient._data) is Value:
             gradients[position] = detach(gradient)  # so that the program itself stops the gradient
     return gradients
 
@@ -97,34 +102,37 @@ def as_gradient(gradient: object, of: TensorType, caller: str) -> Tensor:
     return as_type(gradient, of.dtype)
 
 
-def _listed(items: Any) -> list[Any]:
-    return list(items) if isinstance(items, list | tuple | set) else [items]
-
-
 def as_operands(tensors: Any, caller: str) -> list[Tensor]:
     """The tensors with their history up to date; while recording, what stands for them."""
-    listed = _listed(tensors)
+    listed = [*tensors] if isinstance(tensors, _COLLECTIONS) else [tensors]
     for tensor in listed:
         if not isinstance(tensor, Tensor):
             raise InvalidType(f"needs a Tensor or a list of them, but got {type(tensor).__name__}", caller)
-    return list(map(mode.as_operand, listed))
+    return mode.as_operands(listed)
 
 
-def _seeds(roots: list[Tensor], given: Seeds, caller: str) -> list[Tensor]:
+def _seeds(roots: list[Tensor], given: Any, caller: str) -> list[Tensor]:
     """The cotangent of each root: the given one, checked, or else ones."""
-    weights = [None] * len(roots) if given is None else _listed(given)
-    if len(weights) != len(roots):
-        raise InvalidArgument(f"got {len(weights)} gradients for {len(roots)} tensors", caller)
-    seeds = [
-        _ones_for(root) if weight is None else as_gradient(weight, root.tensor_type, caller)
-        for root, weight in zip(roots, weights)
-    ]
-    return seeds if given is None else as_operands(seeds, caller)
+    if given is None:
+        return [*map(_ones_for, roots)]
+    seeds = [*given] if isinstance(given, _COLLECTIONS) else [given]
+    if len(seeds) != len(roots):
+        raise InvalidArgument(f"got {len(seeds)} gradients for {len(roots)} tensors", caller)
+    for position, root in enumerate(roots):
+        seed, data = seeds[position], root._data
+        if seed is None:
+            seeds[position] = _ones_for(root)
+        elif (
+            not isinstance(seed, Tensor)
+            or seed._data.shape != data.shape
+            or seed._data.dtype is not data.dtype
+        ):
+            seeds[position] = as_gradient(seed, root.tensor_type, caller)
+    return mode.as_operands(seeds)
 
 
-def _refuse_dump(path: str | None, caller: str) -> None:
-    if path is not None:
-        raise Unimplemented("`dump_backward_graph_path` is not supported", caller)
+def _no_dump(caller: str) -> Unimplemented:
+    return Unimplemented("`dump_backward_graph_path` is not supported", caller)
 
 
 def _ones_for(root: Tensor) -> Tensor:

@@ -121,7 +121,8 @@ class Update(Accumulators):
                 else:
                     grad = self._create_regularization_of_grad(parameter, grad, decay)
             state = operands.get(parameter) or self._state_operands(parameter)
-            optimizer_step(rule, parameter, grad, rate, _as_operand(factor * rate_factor(parameter)), *state)
+            factor *= rate_factor(parameter)
+            optimizer_step(rule, parameter, grad, rate, None if factor == 1 else _as_operand(factor), *state)
 
     def append_regularization_ops(
         self, parameters_and_grads: Iterable[tuple[Tensor, Any]], regularization: Any = None

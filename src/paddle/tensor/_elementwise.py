@@ -38,8 +38,18 @@ def binary(
     return also_named(input="x", other="y")(named(function, op.name, doc, module))
 
 
+def have_one_dtype(operands: Sequence[Any]) -> bool:
+    """Whether all are tensors of the same dtype, so that there is nothing to promote."""
+    for x in operands:
+        if not isinstance(x, Tensor) or x._is_number or x._data.dtype is not operands[0]._data.dtype:
+            return False
+    return True
+
+
 def in_widest_float(*operands: Any) -> Sequence[Any]:
     """Float tensors in their common dtype, which here even a 0-D one widens. Other mixes stay as they are."""
+    if have_one_dtype(operands):
+        return operands
     dtypes = {x.dtype if isinstance(x, Tensor) and not x._is_number else None for x in operands}
     floats = [dtype for dtype in dtypes if dtype is not None and dtype.kind is Kind.FLOAT]
     if len(floats) < 2 or len(floats) < len(dtypes):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from paddle._arguments import DTypeLike, require_tensors
+from paddle._arguments import DTypeLike, require_tensor
 from paddlewheel.capture.arrays import TensorArray, as_position, new_array
 from paddlewheel.ir.dtypes import as_dtype
 from paddlewheel.ops.casting import assign
@@ -33,7 +33,7 @@ def create_array(dtype: DTypeLike, initialized_list: Sequence[Tensor] | None = N
 
 def array_write(x: Tensor, i: Tensor, array: AnyArray | None = None) -> AnyArray:
     """Put `x` at index `i`, which may be the array's length. Returns the array, or a new one."""
-    require_tensors("array_write", x=x)
+    require_tensor("array_write", x)
     array = new_array(x.dtype) if array is None else _checked(array, "array_write")
     if isinstance(array, TensorArray):
         array[i] = x

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from paddle._arguments import as_axis, require_tensors
+from paddle._arguments import as_axis, require_tensor, require_tensors
 from paddle._keywords import also_named
 from paddlewheel.ir.dims import product
 from paddlewheel.ops.creation.constants import full
@@ -43,7 +43,7 @@ def cartesian_prod(x: Sequence[Tensor], name: str | None = None) -> Tensor:
 
 def combinations(x: Tensor, r: int = 2, with_replacement: bool = False, name: str | None = None) -> Tensor:
     """One row for each way to choose `r` elements of a vector. For `r=0` the result is empty."""
-    require_tensors("combinations", x=x)
+    require_tensor("combinations", x)
     require_rank(x, 1)
     with on_device_of(x):
         if r == 0:

@@ -17,11 +17,12 @@ from paddlewheel.ir.graph import Array, find
 from paddlewheel.ops.casting import cast
 from paddlewheel.ops.creation.constants import size_as_tensor
 from paddlewheel.ops.elementwise import as_tensors
-from paddlewheel.ops.rules import require_shape
+from paddlewheel.ops.rules import MAX_RANK, require_shape
 from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.ops.shape.views import detach, reshape_to
 from paddlewheel.support.errors import InvalidArgument, InvalidType, NeedsData
 from paddlewheel.tensor.context import silenced
+from paddlewheel.tensor.devices import placement
 from paddlewheel.tensor.tape import to_device
 from paddlewheel.tensor.tensor import Tensor, from_array, storage_of, wrap
 
@@ -38,7 +39,8 @@ def to_tensor(
     As in Paddle, an array of uint16 holds the bits of bfloat16 numbers.
     """
     tensor = _converted(data, None if dtype is None else as_dtype(dtype))
-    tensor = to_device(tensor, resolve_device(place))
+    if place is not None or placement.gpu is not None:
+        tensor = to_device(tensor, resolve_device(place))
     tensor.stop_gradient = stop_gradient
     return tensor
 
@@ -67,27 +69,32 @@ def asarray(
 
 
 def _converted(data: Any, dtype: DType | None) -> Tensor:
-    if isinstance(data, np.ndarray | np.generic):
+    if isinstance(data, (np.ndarray, np.generic)):
         return from_array(_copied(np.asarray(data), dtype))
     if isinstance(data, Tensor):
         return cast(detach(data), dtype or (_list_dtype(data.dtype) if data._is_number else data.dtype))
     if isinstance(data, Dim):
         return _converted(size_as_tensor(data), dtype)
-    if isinstance(data, list | tuple) and _holds_tensor(data):
+    if isinstance(data, (list, tuple)) and _holds_tensor(data):
         dtype = dtype or _mixed_dtype(data)
         parts = as_tensors(
             *(x if isinstance(x, Number) and not dtype else _converted(x, dtype) for x in data)
         )
         return concat([reshape_to(part, (1, *part.dims)) for part in parts])
-    if isinstance(data, Number | list | tuple | range):
+    if isinstance(data, (list, float, int, tuple, range, complex)):
         return from_array(_array_from_python(data, dtype))
     raise InvalidType(
         f"needs a number, a list, an array or a Tensor, but got {type(data).__name__}", "to_tensor"
     )
 
 
+_PLAIN_NUMBERS = frozenset({int, float, bool})
+
+
 def _holds_tensor(data: Sequence[Any]) -> bool:
     types = set(map(type, data))
+    if types <= _PLAIN_NUMBERS:
+        return False
     if any(issubclass(kind, Tensor | Dim) for kind in types):
         return True
     nested = any(issubclass(kind, list | tuple) for kind in types)
@@ -120,10 +127,12 @@ def _list_dtype(dtype: DType) -> DType:
 
 def _copied(array: Array, dtype: DType | None) -> Array:
     own = from_numpy(array.dtype)
-    require_shape(array.shape)
+    if not array.size or array.ndim > MAX_RANK or array.base is not None:  # a broadcast may be of any size
+        require_shape(array.shape)
     if own is DType.UINT16 and dtype in (None, DType.BFLOAT16):
         return np.array(array, np.uint16, order="C").view(DType.BFLOAT16.numpy)
-    dtype = dtype or own
+    if dtype is None or dtype is own:
+        return np.array(array, own.numpy, order="C")
     if own.kind is Kind.COMPLEX and dtype.kind in (Kind.INTEGER, Kind.FLOAT):
         array = array.real
     return silenced().run(np.array, array, dtype.numpy, order="C")
@@ -132,7 +141,7 @@ def _copied(array: Array, dtype: DType | None) -> Array:
 def _array_from_python(data: Any, dtype: DType | None) -> Array:
     try:
         array = np.array(data)
-        if _may_hold_huge_integers(array) and all(type(x) is int for x in np.array(data, object).flat):
+        if _may_hold_huge_integers(data, array) and all(type(x) is int for x in np.array(data, object).flat):
             array = np.array(data, (dtype or DType.INT64).numpy)
         own = from_numpy(array.dtype)
     except (ValueError, OverflowError, InvalidType) as error:
@@ -142,8 +151,10 @@ def _array_from_python(data: Any, dtype: DType | None) -> Array:
     return _copied(array, dtype or (None if own is DType.UINT16 else _list_dtype(own)))
 
 
-def _may_hold_huge_integers(array: Array) -> bool:
+def _may_hold_huge_integers(data: Any, array: Array) -> bool:
     """NumPy takes a list with an integer beyond int64 for floats, or for objects."""
+    if type(data) is float or (type(data) is list and data and type(data[0]) is float):
+        return False
     return array.dtype == object or (array.dtype.char in "dLQ" and array.max(initial=0) >= 2**63)
 
 

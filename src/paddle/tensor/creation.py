@@ -45,13 +45,19 @@ __all__ = [
 ]
 
 
+_DTYPES_OF_FILLS: dict[type, DType] = {bool: DType.BOOL, builtins.complex: DType.COMPLEX128}
+
+
 def dtype_or(default: DType, dtype: DTypeLike | None) -> DType:
     return default if dtype is None else as_dtype(dtype)
 
 
 def with_creation_options(x: Tensor, out: Tensor | None, device: PlaceLike, requires_grad: bool) -> Tensor:
     """Apply the options that all creation functions have. `pin_memory` is a hint, without effect."""
-    x = into(out, moved(x if x.stop_gradient else detach(x), device))
+    if not x.stop_gradient:
+        x = detach(x)
+    if out is not None or device is not None:
+        x = into(out, moved(x, device))
     if requires_grad:
         x.stop_gradient = False
     return x
@@ -59,6 +65,8 @@ def with_creation_options(x: Tensor, out: Tensor | None, device: PlaceLike, requ
 
 def _number(value: Any) -> Operand:
     """NumPy's scalars, and numbers in quotes, as Python's."""
+    if type(value) is int or type(value) is float:
+        return value
     if isinstance(value, str):
         return int(value) if value.lstrip("-").isdigit() else float(value)
     return value.item() if isinstance(value, np.generic | np.ndarray) else value
@@ -78,7 +86,7 @@ def full(
 ) -> Tensor:
     """`fill_value` everywhere. The dtype is the default float, unless the value is a bool or complex."""
     value = _number(fill_value)
-    usual = {bool: DType.BOOL, builtins.complex: DType.COMPLEX128}.get(type(value), default_float())
+    usual = _DTYPES_OF_FILLS.get(type(value)) or default_float()
     return with_creation_options(
         constants.full(as_dims(shape), value, dtype_or(usual, dtype)), out, device, requires_grad
     )
@@ -118,7 +126,8 @@ def zeros(
     pin_memory: bool = False,
 ) -> Tensor:
     """All zeros."""
-    return full(shape, 0, dtype, out=out, device=device, requires_grad=requires_grad)
+    filled = constants.full(as_dims(shape), 0, dtype_or(default_float(), dtype))
+    return with_creation_options(filled, out, device, requires_grad)
 
 
 @spread_shape
@@ -133,7 +142,8 @@ def ones(
     pin_memory: bool = False,
 ) -> Tensor:
     """All ones."""
-    return full(shape, 1, dtype, out=out, device=device, requires_grad=requires_grad)
+    filled = constants.full(as_dims(shape), 1, dtype_or(default_float(), dtype))
+    return with_creation_options(filled, out, device, requires_grad)
 
 
 @spread_shape

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from paddle._arguments import DTypeLike, SizeLike, as_axis, in_dtype, require_tensors
+from paddle._arguments import DTypeLike, SizeLike, as_axis, in_dtype, require_tensor, require_tensors
 from paddle._keywords import also_named
 from paddle.tensor.inplace import in_place_form, into
 from paddlewheel.ir.dims import differ, larger, shapes_differ
@@ -36,7 +36,7 @@ __all__ = [
 
 
 def _with_axis(x: Tensor, axis: SizeLike | None, function: str) -> tuple[Tensor, int]:
-    require_tensors(function, x=x)
+    require_tensor(function, x)
     return (raveled(x), 0) if axis is None else (x, as_axis(axis))
 
 
@@ -113,7 +113,7 @@ def diff(
     out: Tensor | None = None,
 ) -> Tensor:
     """Each element less the one before it, `n` times over; of bools, whether they differ."""
-    require_tensors("diff", x=x)
+    require_tensor("diff", x)
     if n < 1:
         raise InvalidArgument(f"`n` is {n}, but must be positive", "diff")
     axis = existing_axis(x, as_axis(axis))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from paddle._arguments import DTypeLike, SizeLike, as_axis, as_extent, require_tensors
+from paddle._arguments import DTypeLike, SizeLike, as_axis, as_extent, require_tensor
 from paddle.tensor.conversion import to_tensor
 from paddle.tensor.inplace import in_place_form
 from paddlewheel.ir.dtypes import as_dtype
@@ -53,7 +53,7 @@ def fill_diagonal_tensor(
     x: Tensor, y: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1, name: str | None = None
 ) -> Tensor:
     """A copy of `x` with `y` in place of what `diagonal` reads. As in Paddle, `y` gets no gradient."""
-    require_tensors("fill_diagonal_tensor", y=y)
+    require_tensor("fill_diagonal_tensor", y, "y")
     return ops.fill_diagonal_tensor(x, detach(y), as_axis(offset), as_axis(dim1), as_axis(dim2))
 
 
@@ -68,7 +68,7 @@ def fill_diagonal_(
     x: Tensor, value: Operand, offset: int = 0, wrap: bool = False, name: str | None = None
 ) -> Tensor:
     """Write `value` to a diagonal. With `wrap`, that of a tall matrix skips a row and starts again."""
-    require_tensors("fill_diagonal_", x=x)
+    require_tensor("fill_diagonal_", x)
     return in_place(_with_diagonal, x, value, as_axis(offset), bool(wrap))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from paddle._arguments import DTypeLike, require_tensors
+from paddle._arguments import DTypeLike, require_tensor
 from paddle.base.mode import is_building_program
 from paddle.device import PlaceLike, as_place, moved, resolve_device
 from paddle.tensor.conversion import over_array, require_no_trace, to_tensor, wrap_shared
@@ -98,7 +98,7 @@ def _capsule(x: Tensor, copy: bool | None = None, **options: Any) -> Any:
 
 def to_dlpack(x: Tensor) -> Any:
     """A DLPack capsule over the memory of `x`. It can be consumed once."""
-    require_tensors("to_dlpack", x=x)
+    require_tensor("to_dlpack", x)
     return _capsule(x)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from paddle._arguments import require_tensors
+from paddle._arguments import require_tensor
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import binary, in_widest_float, unary, without_gradient
 from paddle.tensor.inplace import in_place_form
@@ -43,7 +43,7 @@ def _as_common_floats(x: Tensor, y: Operand) -> Sequence[Operand]:
 
 
 def _as_precise_floats(x: Tensor, y: Operand) -> Sequence[Operand]:
-    require_tensors("ldexp", x=x)
+    require_tensor("ldexp", x)
     return in_widest_float(as_precise(x), y)
 
 
@@ -63,13 +63,13 @@ nextafter = _binary(
 
 def isposinf(x: Tensor, name: str | None = None) -> Tensor:
     """Whether each element is positive infinity."""
-    require_tensors("isposinf", x=x)
+    require_tensor("isposinf", x)
     return logic.isinf(x) & (x > 0)
 
 
 def isneginf(x: Tensor, name: str | None = None) -> Tensor:
     """Whether each element is negative infinity."""
-    require_tensors("isneginf", x=x)
+    require_tensor("isneginf", x)
     return logic.isinf(x) & (x < 0)
 
 
@@ -80,7 +80,7 @@ def isreal(x: Tensor, name: str | None = None) -> Tensor:
 
 def frexp(x: Tensor, name: str | None = None) -> tuple[Tensor, Tensor]:
     """A mantissa of magnitude from 0.5 up to 1, and the power of 2 that scales it to `x`. Both are floats."""
-    require_tensors("frexp", x=x)
+    require_tensor("frexp", x)
     exponent = ops.binary_exponent(x)
     return ops.ldexp(x, -exponent), exponent
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from paddle._arguments import SizeLike, as_axis, as_extent, as_indices, require_tensors
+from paddle._arguments import SizeLike, as_axis, as_extent, as_indices, require_tensor
 from paddle._keywords import also_named, or_with_dim_first
 from paddle.tensor.inplace import into
 from paddlewheel.ir import dims
@@ -50,8 +50,7 @@ def _select_along(input: Tensor, dim: int, index: Tensor, **options: Any) -> Ten
     return index_select(input, index, dim, **options)
 
 
-@or_with_dim_first(_select_along)
-@also_named(input="x", dim="axis")
+@or_with_dim_first(_select_along, input="x", dim="axis")
 def index_select(
     x: Tensor, index: Tensor, axis: int = 0, name: str | None = None, *, out: Tensor | None = None
 ) -> Tensor:
@@ -87,7 +86,7 @@ def repeat_interleave(
 
     With `output_size`, which must be the resulting size, a Program knows that size before it runs.
     """
-    require_tensors("repeat_interleave", x=x)
+    require_tensor("repeat_interleave", x)
     if axis is None or not x.ndim:
         x = reshape_to(x, (dims.product(x.dims),))
     settings = 0 if axis is None else as_axis(axis), -1 if output_size is None else as_axis(output_size)
@@ -102,9 +101,13 @@ def expanded(x: Tensor, shape: dims.Dims) -> Tensor:
 
 def broadcast_except(x: Tensor, other: Tensor, axis: int) -> Tensor:
     """`x` broadcast against `other` on every axis but one."""
-    if not x.ndim:
+    own, others = x.dims, other.dims
+    if not own:
         return x
-    return expanded(x, dims.broadcast(x.dims, with_size(other.dims, wrap_axis(axis, x.ndim), 1)))
+    axis = wrap_axis(axis, len(own))
+    if own[:axis] == others[:axis] and own[axis + 1 :] == others[axis + 1 :]:
+        return x
+    return expanded(x, dims.broadcast(own, with_size(others, axis, 1)))
 
 
 @also_named(input="arr", dim="axis")
@@ -112,7 +115,8 @@ def take_along_axis(
     arr: Tensor, indices: Tensor, axis: int, broadcast: bool = True, *, out: Tensor | None = None
 ) -> Tensor:
     """For each element of `indices`, the element of `arr` that it names on `axis`."""
-    require_tensors("take_along_axis", arr=arr, indices=indices)
+    require_tensor("take_along_axis", arr, "arr")
+    require_tensor("take_along_axis", indices, "indices")
     axis = as_axis(axis)
     if broadcast:
         require_rank(indices, arr.ndim, "indices")

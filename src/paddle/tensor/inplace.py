@@ -8,17 +8,25 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from paddle._arguments import require_tensors
+from paddle._arguments import require_tensor
 from paddle.base.mode import is_building_program
 from paddlewheel.ir.dims import shapes_differ
 from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.op import Op
 from paddlewheel.ops.casting import as_type, assign
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.elementwise import where
 from paddlewheel.support.errors import InvalidType
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.mode import graph_break
-from paddlewheel.tensor.mutation import in_place, is_from_outside, share_storage, transform, write
+from paddlewheel.tensor.mutation import (
+    in_place,
+    is_from_outside,
+    share_storage,
+    transform,
+    update_directly,
+    write,
+)
 from paddlewheel.tensor.tape import is_leaf
 from paddlewheel.tensor.tensor import Tensor, is_symbolic
 from paddlewheel.tensor.views import is_untracked_array
@@ -38,6 +46,8 @@ def _rounded_in_place(
 
     def rounded(*args: Any, **kwargs: Any) -> Tensor:
         result = function(*args, **kwargs)
+        if result._data.dtype is target._data.dtype:
+            return result
         if _takes_dtype(target, result):
             transform(lambda _: assign(result), target)
         return as_type(result, target.dtype) if result.dtype.kind <= target.dtype.kind else result
@@ -69,14 +79,20 @@ def in_place_form(
     function: Callable[..., Tensor],
     apply: Callable[..., Tensor] = _rounded_in_place,
     writes_in_programs: bool = False,
+    op: Op[..., Tensor] | None = None,
 ) -> Callable[..., Tensor]:
-    """`foo_` for `foo`. By default the result is written into the first argument."""
+    """`foo_` for `foo`. By default the result is written into the first argument.
+
+    `op` is what `foo(x, y)` comes down to for floats, if `update_directly` can run that.
+    """
     name = f"{function.__name__}_"
     signature = _signature_without_out(function)
     first = next(iter(signature.parameters))
 
     @functools.wraps(function)
     def form(*args: Any, **kwargs: Any) -> Tensor:
+        if op is not None and len(args) == 2 and not kwargs and update_directly(op, args[0], args[1]):
+            return args[0]
         target = args[0] if args else kwargs.pop("input" if "input" in kwargs else first, None)
         if not isinstance(target, Tensor):
             raise InvalidType(f"needs a Tensor to write to, but got {type(target).__name__}", name)
@@ -126,7 +142,7 @@ def refill(x: Tensor, value: Tensor) -> Tensor:
 
 def rebind(target: Tensor, source: Tensor) -> None:
     """`target.data = source`. A static Program cannot move a variable to other memory, so it copies."""
-    require_tensors("Tensor.data", value=source)
+    require_tensor("Tensor.data", source, "value")
     if not is_from_outside(target):
         return share_storage(target, source)
     graph_break("`.data =` on a tensor from outside")

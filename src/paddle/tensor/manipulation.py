@@ -17,7 +17,7 @@ from paddle._arguments import (
     as_axis,
     as_dims,
     as_extent,
-    require_tensors,
+    require_tensor,
 )
 from paddle._keywords import also_named, spread_sizes
 from paddle.tensor import gathering, joining, scattering, splitting, strided, uniqueness
@@ -39,6 +39,7 @@ from paddlewheel.ops.rules import require_choice, with_size, wrap_axes, wrap_axi
 from paddlewheel.ops.shape import flip_roll, repetition, views
 from paddlewheel.ops.shape import manipulation as ops
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.direct_views import in_steps
 from paddlewheel.tensor.mutation import transform
 from paddlewheel.tensor.tensor import Tensor
 
@@ -96,7 +97,7 @@ def _transforming(function: Function) -> Function:
 
     @functools.wraps(function)
     def in_place(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        require_tensors(in_place.__name__, x=x)
+        require_tensor(in_place.__name__, x)
         if skips_write(in_place.__name__):
             return function(x, *args, **kwargs)
         return transform(function, x, *args, **kwargs)
@@ -111,16 +112,15 @@ def cast(x: Tensor, dtype: DTypeLike) -> Tensor:
     return casting.cast(x, as_dtype(dtype))
 
 
-@also_named(input="x")
-@spread_sizes
+@spread_sizes(input="x")
 def reshape(x: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
     """The same elements in another shape, as a view if possible. -1 is inferred, and 0 keeps a size.
 
     As in Paddle, the shape that `x` has already gives `x` itself.
     """
-    require_tensors("reshape", x=x)
+    require_tensor("reshape", x)
     sizes = as_dims(shape)
-    if sizes == x.dims:
+    if sizes == x._data.shape:
         return x
     if 0 in sizes and -1 in sizes and sizes.count(0) == x.dims.count(0) and are_known(x.dims + sizes):
         # The zeros are those of an empty tensor, wherever they stand, and -1 makes up for the other sizes.
@@ -130,21 +130,20 @@ def reshape(x: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
     return views.reshape(x, sizes)
 
 
-@also_named(size="shape_or_dtype", dtype="shape_or_dtype")
-@spread_sizes
+@spread_sizes(size="shape_or_dtype", dtype="shape_or_dtype")
 def view(x: Tensor, shape_or_dtype: ShapeLike | DTypeLike, name: str | None = None) -> Tensor:
     """The memory of `x` under another shape or dtype."""
-    require_tensors("view", x=x)
-    if isinstance(shape_or_dtype, DType | str | type | np.dtype):
+    require_tensor("view", x)
+    if isinstance(shape_or_dtype, (DType, str, type, np.dtype)):
         dtype = as_dtype(shape_or_dtype)
         return views.reshape_to(x, x.dims) if dtype is x.dtype else ops.require_view(ops.view_dtype(x, dtype))
-    return ops.view_shape(x, as_dims(shape_or_dtype))
+    return in_steps(ops.view_shape, x, as_dims(shape_or_dtype))
 
 
 def view_as(x: Tensor, other: Tensor, name: str | None = None) -> Tensor:
     """The memory of `x` under the shape of `other`."""
-    require_tensors("view_as", other=other)
-    return ops.view_shape(x, other.dims)
+    require_tensor("view_as", other, "other")
+    return in_steps(ops.view_shape, x, other.dims)
 
 
 def as_complex(x: Tensor, name: str | None = None) -> Tensor:
@@ -181,7 +180,7 @@ def ravel(input: Tensor) -> Tensor:
 @also_named(input="x", dim="axis", sizes="shape")
 def unflatten(x: Tensor, axis: int, shape: ShapeLike, name: str | None = None) -> Tensor:
     """Split one axis into several. One size may be -1, for what remains."""
-    require_tensors("unflatten", x=x)
+    require_tensor("unflatten", x)
     axis, sizes = wrap_axis(as_axis(axis), x.ndim), as_dims(shape)
     whole, given = product(x.dims[axis : axis + 1]), product(size for size in sizes if size != -1)
     if sizes.count(-1) == 1 and given != 0:
@@ -196,7 +195,7 @@ def squeeze(x: Tensor, axis: AxesLike = None, name: str | None = None) -> Tensor
     """Remove the given axes, or all, that have size 1. If a given axis has unknown size, that must be 1."""
     axes = as_axes(axis)
     if isinstance(x, Tensor) and not are_known(x.dims):  # the rank must not depend on what is fed
-        return views.reshape(x, slicing.without_axes(x.dims, ops.squeezed_axes(x, axes)))
+        return views.reshape(x, ops.squeezed(x.dims, axes))
     return ops.squeeze(x, axes)
 
 
@@ -209,37 +208,41 @@ def unsqueeze(x: Tensor, axis: SizeLike | ShapeLike, name: str | None = None) ->
 @also_named(input="x", dim0="perm", dim1="name", axis0="perm", axis1="name")
 def transpose(x: Tensor, perm: Sequence[int], name: str | None = None) -> Tensor:
     """A view with the axes in the order `perm`. `transpose(x, a, b)` swaps two axes."""
-    if isinstance(perm, int | np.integer) and isinstance(name, int | np.integer):
+    if name is not None and isinstance(perm, (int, np.integer)) and isinstance(name, (int, np.integer)):
         first, second = wrap_axis(int(perm), x.ndim), wrap_axis(int(name), x.ndim)
-        perm = [{first: second, second: first}.get(axis, axis) for axis in range(x.ndim)]
-    return permute(x, perm)
+        perm = list(range(x.ndim))
+        if perm:
+            perm[first], perm[second] = second, first
+    return _permuted(x, as_axes(perm))
 
 
-@spread_sizes
+@spread_sizes()
 def permute(input: Tensor, dims: Sequence[int]) -> Tensor:
     """A view with the axes in the order `dims`, which may leave out the last ones."""
-    order = as_axes(dims)
-    if isinstance(input, Tensor) and 0 < len(order) < input.ndim and set(order) == set(range(len(order))):
-        order += tuple(range(len(order), input.ndim))
-    return views.transpose(input, order)
+    return _permuted(input, as_axes(dims))
+
+
+def _permuted(x: Tensor, order: tuple[int, ...]) -> Tensor:
+    if isinstance(x, Tensor) and 0 < len(order) < len(x._data.shape) and set(order) == set(range(len(order))):
+        order += tuple(range(len(order), x.ndim))
+    return views.transpose(x, order)
 
 
 def moveaxis(
     x: Tensor, source: int | Sequence[int], destination: int | Sequence[int], name: str | None = None
 ) -> Tensor:
     """A view with some axes in new places, and the others in their old order."""
-    require_tensors("moveaxis", x=x)
+    require_tensor("moveaxis", x)
     sources, destinations = (wrap_axes(as_axes(axes), x.ndim) for axes in (source, destination))
     if len(sources) != len(destinations):
         raise InvalidArgument(f"got {len(sources)} axes, but {len(destinations)} destinations", "moveaxis")
     return views.transpose(x, ops.order_after_moving(x.ndim, sources, destinations))
 
 
-@also_named(input="x", size="shape")
-@spread_sizes
+@spread_sizes(input="x", size="shape")
 def expand(x: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
     """A copy of `x` broadcast to `shape`, in which -1 keeps a size. An empty `shape` keeps all."""
-    require_tensors("expand", x=x)
+    require_tensor("expand", x)
     return ops.expand(x, as_dims(shape) or (-1,) * x.ndim)
 
 
@@ -270,14 +273,13 @@ def meshgrid(*args: Any, indexing: str | None = None, name: str | None = None) -
     return [first, second, *others]
 
 
-@also_named(input="x", dims="repeat_times")
-@spread_sizes
+@spread_sizes(input="x", dims="repeat_times")
 def tile(x: Tensor, repeat_times: ShapeLike, name: str | None = None) -> Tensor:
     """Repeat `x` whole along each of its last axes."""
     return repetition.tile(x, as_dims(repeat_times))
 
 
-@spread_sizes
+@spread_sizes()
 def repeat(input: Tensor, repeats: ShapeLike) -> Tensor:
     """Another name for `tile`."""
     return repetition.tile(input, as_dims(repeats))
@@ -290,7 +292,7 @@ def flip(x: Tensor, axis: int | Sequence[int], name: str | None = None) -> Tenso
 
 def rot90(x: Tensor, k: int = 1, axes: Sequence[int] = (0, 1), name: str | None = None) -> Tensor:
     """`x` after `k` quarter turns from the first of two axes towards the second; itself after none."""
-    require_tensors("rot90", x=x)
+    require_tensor("rot90", x)
     plane, turns = wrap_axes(as_axes(axes), x.ndim), as_axis(k) % 4
     if len(plane) != 2:
         raise InvalidArgument(f"needs two axes of shape {list(x.dims)}, but got {axes}", "rot90")
@@ -308,12 +310,12 @@ def roll(x: Tensor, shifts: SizeLike | ShapeLike, axis: AxesLike = None, name: s
 
 def slice(input: Tensor, axes: Sequence[int], starts: ShapeLike, ends: ShapeLike) -> Tensor:
     """The view `start:end` on each of `axes`."""
-    return slicing.slice_(input, as_axes(axes), as_dims(starts), as_dims(ends))
+    return in_steps(slicing.slice_, input, as_axes(axes), as_dims(starts), as_dims(ends))
 
 
 def narrow(input: Tensor, dim: int, start: SizeLike, length: SizeLike) -> Tensor:
     """A view of `length` entries of an axis. A negative `start` counts from the end."""
-    require_tensors("narrow", input=input)
+    require_tensor("narrow", input, "input")
     axis, first, count = ops.existing_axis(input, as_axis(dim)), as_extent(start), as_extent(length)
     first = if_negative(first, first + input.dims[axis], first)
     if below(first, 0) or below(input.dims[axis], first + count):
@@ -332,7 +334,7 @@ def crop(
     x: Tensor, shape: ShapeLike | None = None, offsets: ShapeLike | None = None, name: str | None = None
 ) -> Tensor:
     """A copy of the part that starts at `offsets`. It reaches to the end where `shape` has -1."""
-    require_tensors("crop", x=x)
+    require_tensor("crop", x)
     sizes = (-1,) * x.ndim if shape is None else as_dims(shape)
     return slicing.crop(x, sizes, (0,) * x.ndim if offsets is None else as_dims(offsets))
 
@@ -346,7 +348,7 @@ def strided_slice(
     name: str | None = None,
 ) -> Tensor:
     """The view `start:end:stride` on each of `axes`."""
-    return slicing.strided_slice(x, as_axes(axes), as_dims(starts), as_dims(ends), as_dims(strides))
+    return in_steps(slicing.strided_slice, x, as_axes(axes), as_dims(starts), as_dims(ends), as_dims(strides))
 
 
 reverse = flip

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from paddle._arguments import SizeLike, as_dims, require_tensors
+from paddle._arguments import SizeLike, as_dims, require_tensor
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import binary, in_widest_float, unary, with_truncated_number, without_gradient
 from paddle.tensor.combinatorics import *  # noqa: F403
@@ -220,7 +220,7 @@ def neg(x: Tensor, name: str | None = None) -> Tensor:
 
 def positive(x: Tensor, name: str | None = None) -> Tensor:
     """`+x`: the tensor itself."""
-    require_tensors("positive", x=x)
+    require_tensor("positive", x)
     if x.dtype is DType.BOOL:
         raise InvalidType("a bool tensor has no sign", "positive")
     return x
@@ -229,7 +229,7 @@ def positive(x: Tensor, name: str | None = None) -> Tensor:
 @also_named(input="x")
 def frac(x: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """The fractional part, which has the sign of `x`."""
-    require_tensors("frac", x=x)
+    require_tensor("frac", x)
     return into(out, x - rounding.trunc(x))
 
 
@@ -352,9 +352,9 @@ def _clip_in_place(function: Callable[..., Tensor], x: Tensor, /, *args: Any, **
 
 clamp, div, sub = clip, divide, subtract
 
-add_ = in_place_form(add)
+add_ = in_place_form(add, op=arithmetic.add)
 clip_ = clamp_ = in_place_form(clip, _clip_in_place)
-divide_ = div_ = in_place_form(divide)
+divide_ = div_ = in_place_form(divide, op=arithmetic.divide)
 floor_divide_ = in_place_form(floor_divide)
 frac_ = in_place_form(frac)
 gcd_ = in_place_form(gcd)
@@ -366,12 +366,12 @@ log1p_ = in_place_form(log1p)
 log2_ = in_place_form(log2)
 log_ = in_place_form(log)
 logit_ = in_place_form(logit)
-multiply_ = mul_ = in_place_form(multiply)
+multiply_ = mul_ = in_place_form(multiply, op=arithmetic.multiply)
 neg_ = in_place_form(neg)
 pow_ = in_place_form(pow)
 remainder_ = mod_ = floor_mod_ = in_place_form(remainder)
 scale_ = in_place_form(scale)
 sinc_ = in_place_form(sinc)
-subtract_ = sub_ = in_place_form(subtract)
+subtract_ = sub_ = in_place_form(subtract, op=arithmetic.subtract)
 tanh_ = in_place_form(tanh)
 trunc_ = in_place_form(trunc)

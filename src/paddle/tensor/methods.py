@@ -21,7 +21,7 @@ from paddle.tensor.printing import format_tensor
 from paddle.tensor.size import ElementCount, Size, user_size
 from paddlewheel.ir.dims import product
 from paddlewheel.ir.dtypes import DType, default_float
-from paddlewheel.ir.graph import Array
+from paddlewheel.ir.graph import Array, Value
 from paddlewheel.ops.creation import constants
 from paddlewheel.ops.math import arithmetic
 from paddlewheel.ops.shape import views
@@ -41,6 +41,7 @@ from paddlewheel.tensor.tensor import (
 )
 
 _serial_numbers = itertools.count()
+_BFLOAT16 = DType.BFLOAT16  # Python 3.11 is slow to find enum members
 
 _ENGINE_STATE = frozenset(
     {"_data", "_storage", "_view", "_base_ref", "_edge", "_grad", "_grad_is_zero", "_borrowed"}
@@ -68,7 +69,8 @@ class _Description(Tensor):
     @property
     def shape(self) -> Size:
         """The size of each axis."""
-        return Size(map(user_size, self.dims) if is_symbolic(self) else self.dims)
+        data = self._data
+        return Size(map(user_size, data.shape) if type(data) is Value else data.shape)
 
     @property
     def size(self) -> Any:
@@ -127,9 +129,9 @@ class _Description(Tensor):
         return self.shape == y.shape
 
     def __len__(self) -> int:
-        if not self.ndim:
+        if not (dims := self._data.shape):
             raise InvalidType("a 0-D tensor has no length")
-        return operator.index(self.dims[0])
+        return operator.index(dims[0])
 
     def __iter__(self) -> Iterator[Tensor]:
         return map(self.__getitem__, range(len(self) if self.ndim else 0))
@@ -144,7 +146,8 @@ class _Description(Tensor):
 class _Reading(Tensor):
     def numpy(self, warn: bool = True) -> Array:
         """A copy as a NumPy array. As in Paddle, bfloat16 comes as its bits, in uint16."""
-        return _as_paddle_array(self, read(self).copy())
+        array = read(self).copy()
+        return array.view(np.uint16) if self.dtype is _BFLOAT16 else array
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         """As in Paddle, a copy whatever `copy` says."""
@@ -184,10 +187,6 @@ class _Reading(Tensor):
 
     def __format__(self, spec: str) -> str:
         return format(self.item(), spec) if spec or not (self.ndim or is_symbolic(self)) else str(self)
-
-
-def _as_paddle_array(tensor: Tensor, array: Array) -> Array:
-    return array.view(np.uint16) if tensor.dtype is DType.BFLOAT16 else array
 
 
 @extends_tensor

@@ -42,7 +42,7 @@ def _filled_with(value: int, name: str) -> Callable[..., Tensor]:
         return new_full(var, size, value, dtype=dtype, device=device, requires_grad=requires_grad)
 
     doc = f"`{name}`, by default in the dtype of this tensor."
-    return spread_sizes(named(method, f"new_{name}", doc, __name__))
+    return spread_sizes()(named(method, f"new_{name}", doc, __name__))
 
 
 new_empty = _filled_with(0, "empty")

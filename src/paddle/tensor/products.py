@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from paddle._arguments import SizeLike, as_axis, as_extent, require_tensors
+from paddle._arguments import SizeLike, as_axis, as_extent, require_tensor, require_tensors
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import in_widest_float
 from paddle.tensor.inplace import in_place_form, into
@@ -95,7 +95,7 @@ def trace(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, name: str 
 
 def vander(x: Tensor, n: SizeLike | None = None, increasing: bool = False, name: str | None = None) -> Tensor:
     """The first `n` powers of a vector, as columns; by default as many as it has elements."""
-    require_tensors("vander", x=x)
+    require_tensor("vander", x)
     require_rank(x, 1)
     (rows,) = x.dims
     repeated = broadcast_to(reshape_to(x, (rows, 1)), (rows, rows if n is None else as_extent(n)))

@@ -5,7 +5,15 @@ from __future__ import annotations
 import math
 import operator
 
-from paddle._arguments import DTypeLike, ShapeLike, SizeLike, as_count, as_dims, as_extent, require_tensors
+from paddle._arguments import (
+    DTypeLike,
+    ShapeLike,
+    SizeLike,
+    as_count,
+    as_dims,
+    as_extent,
+    require_tensor,
+)
 from paddle._keywords import also_named, spread_shape
 from paddle.device import PlaceLike
 from paddle.tensor.creation import dtype_or, with_creation_options
@@ -208,7 +216,7 @@ def rand_like(
     requires_grad: bool = False,
 ) -> Tensor:
     """`rand` in the shape of `input`, and by default its dtype."""
-    require_tensors("rand_like", input=input)
+    require_tensor("rand_like", input, "input")
     with on_device_of(input):
         return uniform(input.dims, dtype_or(input.dtype, dtype), device=device, requires_grad=requires_grad)
 
@@ -223,7 +231,7 @@ def randn_like(
     requires_grad: bool = False,
 ) -> Tensor:
     """`randn` in the shape of `x`, and by default its dtype."""
-    require_tensors("randn_like", x=x)
+    require_tensor("randn_like", x)
     with on_device_of(x):
         return gaussian(x.dims, dtype=dtype_or(x.dtype, dtype), device=device, requires_grad=requires_grad)
 
@@ -233,7 +241,7 @@ def randint_like(
     x: Tensor, low: int = 0, high: int | None = None, dtype: DTypeLike | None = None, name: str | None = None
 ) -> Tensor:
     """`randint` in the shape of `x`, and by default its dtype, which need not be an integer one."""
-    require_tensors("randint_like", x=x)
+    require_tensor("randint_like", x)
     dtype = dtype_or(x.dtype, dtype)
     with on_device_of(x):
         return as_type(randint(low, high, x.dims, dtype if dtype.kind is Kind.INTEGER else None), dtype)
@@ -269,7 +277,7 @@ def multinomial(
 
 def poisson(x: Tensor, name: str | None = None) -> Tensor:
     """Poisson counts for the rates `x`, in its dtype. As in Paddle, a negative or NaN rate gives 0."""
-    require_tensors("poisson", x=x)
+    require_tensor("poisson", x)
     return distributions.poisson(where(x > 0, x, 0))
 
 
@@ -280,7 +288,7 @@ def binomial(count: Tensor, prob: Tensor, name: str | None = None) -> Tensor:
 
 def standard_gamma(x: Tensor, name: str | None = None) -> Tensor:
     """Gamma draws of shape parameter `x` and scale 1. Gradients reach `x` by implicit reparameterisation."""
-    require_tensors("standard_gamma", x=x)
+    require_tensor("standard_gamma", x)
     require_kind(x, FLOAT)
     return distributions.standard_gamma(where(x == 0, float(x.dtype.limits.tiny), x))  # Paddle takes 0 too
 

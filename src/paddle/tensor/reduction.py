@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from paddle._arguments import AxesLike, DTypeLike, as_axes, in_dtype, require_tensors
+from paddle._arguments import AxesLike, DTypeLike, as_axes, in_dtype, require_tensor
 from paddle._keywords import reduction_keywords
 from paddle.tensor.inplace import into
 from paddlewheel.ir.dtypes import as_dtype
@@ -135,7 +135,7 @@ def logsumexp(
 @reduction_keywords
 def count_nonzero(x: Tensor, axis: AxesLike = None, keepdim: bool = False, name: str | None = None) -> Tensor:
     """How many elements are not zero."""
-    require_tensors("count_nonzero", x=x)
+    require_tensor("count_nonzero", x)
     return reduction.sum(x != 0, as_axes(axis), None, keepdim)
 
 
@@ -148,7 +148,7 @@ def nansum(
     name: str | None = None,
 ) -> Tensor:
     """`sum`, with NaN as zero."""
-    require_tensors("nansum", x=x)
+    require_tensor("nansum", x)
     return sum(where(isnan(x), 0, x), axis, dtype, keepdim)
 
 

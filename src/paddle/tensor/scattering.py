@@ -13,13 +13,14 @@ from paddle._arguments import (
     as_dims,
     as_extent,
     as_indices,
+    require_tensor,
     require_tensors,
 )
 from paddle._keywords import also_named, or_with_dim_first
 from paddle.tensor.gathering import broadcast_except, expanded
 from paddle.tensor.indexing import as_values
 from paddle.tensor.inplace import in_place_form, into
-from paddlewheel.ir.dims import shapes_differ
+from paddlewheel.ir.dims import product, shapes_differ
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.indexing import index_put as index_put_ops
 from paddlewheel.ops.indexing import masks
@@ -70,12 +71,13 @@ def put_along_axis(
     broadcast: bool = True,
 ) -> Tensor:
     """A copy of `arr` with `values` assigned to, or reduced into, what `take_along_axis` would read."""
-    require_tensors("put_along_axis", arr=arr, indices=indices)
+    require_tensor("put_along_axis", arr, "arr")
+    require_tensor("put_along_axis", indices, "indices")
     axis, values = as_axis(axis), as_values(values, arr.dtype)
     require_rank(indices, arr.ndim, "indices")
     if broadcast:
         indices = broadcast_except(indices, arr, axis)
-    if all(size == 1 for size in values.dims):  # expanded on the CPU, it would no longer count as a number
+    if product(values.dims) == 1:  # expanded on the CPU, it would no longer count as a number
         values = expanded(to_device(values, device_of(arr)), indices.dims)
     elif broadcast:
         values = expanded(values, indices.dims)
@@ -126,7 +128,7 @@ def scatter_nd_add(x: Tensor, index: Tensor, updates: Tensor, name: str | None =
 
 def scatter_nd(index: Tensor, updates: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
     """`scatter_nd_add` into zeros."""
-    require_tensors("scatter_nd", updates=updates)
+    require_tensor("scatter_nd", updates, "updates")
     return writing.scatter_nd_add(full(as_dims(shape), 0, updates.dtype), index, updates)
 
 
@@ -135,8 +137,7 @@ def _add_along(input: Tensor, dim: int, index: Tensor, *others: Any, **options: 
     return index_add(input, index, dim, *others, **options)
 
 
-@or_with_dim_first(_add_along)
-@also_named(input="x", dim="axis", source="value")
+@or_with_dim_first(_add_along, input="x", dim="axis", source="value")
 def index_add(
     x: Tensor,
     index: Tensor,
@@ -156,7 +157,7 @@ def index_put(
     x: Tensor, indices: Sequence[Tensor], value: Operand, accumulate: bool = False, name: str | None = None
 ) -> Tensor:
     """A copy of `x` with `value` assigned, or added, to `x[indices]`."""
-    require_tensors("index_put", x=x)
+    require_tensor("index_put", x)
     values = as_values(value, x.dtype)
     return (
         index_put_ops.index_put(x, indices, values, True)
@@ -167,7 +168,7 @@ def index_put(
 
 def masked_fill(x: Tensor, mask: Tensor, value: Operand, name: str | None = None) -> Tensor:
     """A copy of `x` with `value` where `mask` is true. All three broadcast."""
-    require_tensors("masked_fill", x=x)
+    require_tensor("masked_fill", x)
     return masks.masked_fill(x, mask, as_values(value, x.dtype))
 
 
@@ -178,7 +179,7 @@ def masked_scatter(x: Tensor, mask: Tensor, value: Tensor, name: str | None = No
 
 def index_fill(x: Tensor, index: Tensor, axis: int, value: Operand, name: str | None = None) -> Tensor:
     """A copy of `x` with one `value` in all that `index_select` would read."""
-    require_tensors("index_fill", x=x)
+    require_tensor("index_fill", x)
     return writing.index_fill(x, index, as_values(value, x.dtype), as_axis(axis))
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from paddle._arguments import DTypeLike, SizeLike, as_axis, as_count, require_tensors
+from paddle._arguments import DTypeLike, SizeLike, as_axis, as_count, require_tensor
 from paddle._keywords import also_named
+from paddle.tensor._elementwise import have_one_dtype
 from paddle.tensor.inplace import into, skips_write
 from paddlewheel.ir.dtypes import DType, Kind, as_dtype, default_float, promote
 from paddlewheel.ops import elementwise
@@ -103,7 +104,7 @@ def topk(
 ) -> TopKRetType:
     """The `k` largest or smallest elements along an axis, by default the last, and their positions."""
     found = ops.topk(x, as_count(k), -1 if axis is None else as_axis(axis), largest, sorted)
-    return TopKRetType(*map(into, out or (None, None), found))
+    return TopKRetType._make(map(into, out, found) if out else found)
 
 
 def kthvalue(
@@ -155,7 +156,7 @@ def bucketize(
     out: Tensor | None = None,
 ) -> Tensor:
     """`searchsorted` in one sequence, with the values first."""
-    require_tensors("bucketize", sorted_sequence=sorted_sequence)
+    require_tensor("bucketize", sorted_sequence, "sorted_sequence")
     require_rank(sorted_sequence, 1, "sorted_sequence")
     return searchsorted(sorted_sequence, x, out_int32, right, out=out)
 
@@ -212,6 +213,8 @@ def where(
 
 def _in_widest_float(*choices: Operand) -> Sequence[Operand]:
     """As in Paddle, and unlike in arithmetic, a 0-D tensor or a Python float widens the other choice."""
+    if have_one_dtype(choices):
+        return choices
     first, second = map(_float_dtype, choices)
     if first is None or second is None or first is second:
         return choices

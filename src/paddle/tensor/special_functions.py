@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from paddle._arguments import as_axis, require_tensors
+from paddle._arguments import as_axis, require_tensor
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import binary, unary, without_gradient
 from paddle.tensor.inplace import in_place_form, into
@@ -52,7 +52,7 @@ lgamma = _unary(special.lgamma, "The logarithm of the gamma function's absolute 
 @also_named(input="x")
 def erfinv(x: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """The inverse of the error function. It is infinite from ±1 outward."""
-    require_tensors("erfinv", x=x)
+    require_tensor("erfinv", x)
     return into(out, special.erfinv(clip(integers_as_float32(x), -1, 1)))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import pairwise
 
-from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims, is_list, require_tensors
+from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims, is_list, require_tensor
 from paddle._keywords import also_named
 from paddlewheel.ir.dims import Extent, smaller
 from paddlewheel.ops.casting import assign
@@ -14,6 +14,7 @@ from paddlewheel.ops.indexing.slicing import END, slice_
 from paddlewheel.ops.shape import concat_split
 from paddlewheel.ops.shape import manipulation as ops
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.direct_views import in_steps
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
@@ -34,7 +35,7 @@ def split(
 ) -> list[Tensor]:
     """Copies of equal parts of `x`, or of parts with the given sizes, of which one may be -1."""
     if is_list(num_or_sections):
-        require_tensors("split", x=x)
+        require_tensor("split", x)
         sections, axis = as_dims(num_or_sections), ops.existing_axis(x, as_axis(axis))
         if x.dims[axis] == 0:  # as in Paddle, any sections fit an empty axis
             sections = (0,) * len(sections)
@@ -51,7 +52,7 @@ def chunk(x: Tensor, chunks: int, axis: SizeLike = 0, name: str | None = None) -
 @also_named(dim="axis")
 def unbind(input: Tensor, axis: int = 0) -> list[Tensor]:
     """A view of `input` at each position of an axis."""
-    return list(concat_split.unbind(input, as_axis(axis)))
+    return list(in_steps(concat_split.unbind, input, as_axis(axis)))
 
 
 def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> list[Tensor]:
@@ -73,7 +74,7 @@ def tensor_split(
     x: Tensor, num_or_indices: int | ShapeLike, axis: SizeLike = 0, name: str | None = None
 ) -> list[Tensor]:
     """Copies of the parts between some indices, or of a number of parts, the first of which may be longer."""
-    require_tensors("tensor_split", x=x)
+    require_tensor("tensor_split", x)
     axis = ops.existing_axis(x, as_axis(axis))
     borders: Sequence[Extent]
     if is_list(num_or_indices):
@@ -83,18 +84,20 @@ def tensor_split(
         borders = [part * size + smaller(part, longer) for part in range(1, count)]
     else:
         raise InvalidArgument(f"the number of parts is {count}, but must be positive", "tensor_split")
-    return [assign(slice_(x, (axis,), (start,), (end,))) for start, end in pairwise([0, *borders, END])]
+    return [
+        assign(in_steps(slice_, x, (axis,), (start,), (end,))) for start, end in pairwise([0, *borders, END])
+    ]
 
 
 def hsplit(x: Tensor, num_or_indices: int | ShapeLike, name: str | None = None) -> list[Tensor]:
     """`tensor_split` along the second axis, or along a vector."""
-    require_tensors("hsplit", x=x)
+    require_tensor("hsplit", x)
     return tensor_split(x, num_or_indices, 1 if x.ndim > 1 else 0)
 
 
 def vsplit(x: Tensor, num_or_indices: int | ShapeLike, name: str | None = None) -> list[Tensor]:
     """`tensor_split` along the first of at least two axes."""
-    require_tensors("vsplit", x=x)
+    require_tensor("vsplit", x)
     require_matrices(x)
     return tensor_split(x, num_or_indices, 0)
 

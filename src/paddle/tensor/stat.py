@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from paddle._arguments import AxesLike, DTypeLike, as_axes, in_dtype, require_tensors
+from paddle._arguments import AxesLike, DTypeLike, as_axes, in_dtype, require_tensor
 from paddle._keywords import reduction_keywords
 from paddle.tensor.inplace import into
 from paddlewheel.ir.dtypes import DType
@@ -75,7 +75,7 @@ def _lower_under_torch_keywords(function: Callable[..., Any]) -> Callable[..., A
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        if kwargs.keys() & {"input", "dim"} and len(args) < 4:
+        if ("input" in kwargs or "dim" in kwargs) and len(args) < 4:
             kwargs.setdefault("mode", "min")
         return function(*args, **kwargs)
 
@@ -97,8 +97,8 @@ def median(
 
     With "min" and an axis, the positions are returned too.
     """
-    require_tensors("median", x=x)
-    if isinstance(axis, Sequence):
+    require_tensor("median", x)
+    if type(axis) is not int and isinstance(axis, Sequence):
         raise InvalidArgument(f"`axis` is {axis}, but must be one integer or None", "median")
     found = quantiles.median(
         as_wide(integers_as_float32(x)) if mode == "avg" else x, as_axes(axis), keepdim, mode
@@ -126,7 +126,7 @@ def _as_quantiles(x: Tensor, q: float | Sequence[float] | Tensor) -> Tensor:
     """`q` as a tensor. As in Paddle, a list of one number counts as that number."""
     if not isinstance(q, Tensor | Sequence | int | float | np.number | np.ndarray) or isinstance(q, str):
         raise InvalidType(f"`q` must be a number, a list or a Tensor, but got {type(q).__name__}", "quantile")
-    require_tensors("quantile", x=x)
+    require_tensor("quantile", x)
     with on_device_of(x):
         quantiles = q if isinstance(q, Tensor) else from_array(np.array(q, np.float64))
     return reshape_to(quantiles, ()) if quantiles.dims == (1,) else quantiles

@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
-from paddle._arguments import ShapeLike, SizeLike, as_axis, as_dims, as_extent, require_tensors
+from paddle._arguments import (
+    ShapeLike,
+    SizeLike,
+    as_axis,
+    as_dims,
+    as_extent,
+    require_tensor,
+)
 from paddle._keywords import also_named
 from paddlewheel.ir.dims import Dims, larger, product, smaller
 from paddlewheel.ops.creation.constants import full
@@ -22,7 +29,7 @@ def as_strided(
     x: Tensor, shape: ShapeLike, stride: ShapeLike, offset: SizeLike = 0, name: str | None = None
 ) -> Tensor:
     """A view of the whole storage under `x`. Strides count elements, but `offset` counts bytes."""
-    require_tensors("as_strided", x=x)
+    require_tensor("as_strided", x)
     storage = owner_of(x)
     if (
         is_contiguous(x)
@@ -60,7 +67,7 @@ def set_(
 ) -> Tensor:
     """Make `x` share the elements of `source`, or those that `as_strided` gives. No gradient flows back."""
     source = full((0,), 0, x.dtype) if source is None else source
-    require_tensors("set_", source=source)
+    require_tensor("set_", source, "source")
     if source.dtype is not x.dtype:
         raise InvalidType(f"`source` is {source.dtype.label}, but must be {x.dtype.label}", "set_")
     shared = detach(source)

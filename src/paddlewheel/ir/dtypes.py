@@ -107,12 +107,16 @@ _BY_LABEL = {dtype.label: dtype for dtype in DType}
 _default_float = DType.FLOAT32
 
 
-@cache
-def from_numpy(dtype: np.dtype[Any]) -> DType:
-    """The DType that stores its elements exactly as `dtype` does."""
-    if dtype.name not in _BY_LABEL:
-        raise InvalidType(f"a tensor cannot hold elements of type {dtype}")
-    return _BY_LABEL[dtype.name]
+class _ByNumpy(dict[np.dtype[Any], DType]):
+    def __missing__(self, dtype: np.dtype[Any]) -> DType:
+        if dtype.name not in _BY_LABEL:
+            raise InvalidType(f"a tensor cannot hold elements of type {dtype}")
+        return self.setdefault(dtype, _BY_LABEL[dtype.name])
+
+
+BY_NUMPY = _ByNumpy()
+from_numpy = BY_NUMPY.__getitem__
+"""The DType that stores its elements exactly as a NumPy dtype does."""
 
 
 def as_dtype(spelling: object) -> DType:
@@ -120,8 +124,10 @@ def as_dtype(spelling: object) -> DType:
 
     As in Paddle, names are NumPy's, so "int" and "float" have 64 bits, but uint16 stands for bfloat16.
     """
-    if isinstance(spelling, DType):
+    if type(spelling) is DType:
         return spelling
+    if type(spelling) is str and spelling in _BY_LABEL and spelling != "uint16":
+        return _BY_LABEL[spelling]
     if isinstance(spelling, str):
         label = spelling.removeprefix("paddle.").lower()
         if label not in _BY_LABEL:

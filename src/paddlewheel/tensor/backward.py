@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import heapq
 import itertools
 import operator
 import weakref
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import nullcontext
+from heapq import heappop, heappush
 
-from paddlewheel.support.tracebacks import api_boundary
+from paddlewheel.support.tracebacks import shorten_traceback
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.core_ops import core_ops
 from paddlewheel.tensor.mode import TAPE, graph_break
@@ -30,7 +29,6 @@ from paddlewheel.tensor.tensor import Tensor, is_symbolic
 _NONES = itertools.repeat(None)
 
 
-@api_boundary
 def backpropagate(
     roots: Sequence[Tensor],
     seeds: Sequence[Tensor],
@@ -38,90 +36,188 @@ def backpropagate(
     *,
     retain_graph: bool = True,
     create_graph: bool = False,
-    barriers: Iterable[Tensor] = (),
+    barriers: Collection[Tensor] = (),
 ) -> list[Tensor | None]:
     """Send `seeds` backward from `roots`, and return the gradients of `sources`; None where none arrives.
 
     Without `sources`, the gradients are added to the leaves' `_grad`. Nothing flows on past `barriers`.
     """
-    if sources is None:
-        graph_break(TAPE)
-    elif (recorder := context.recorder) is not None:  # a parameter's history is that of its capture
-        recorder.differentiates = True
-        roots, sources, barriers = (
-            [x if is_symbolic(x) and not x.persistable else recorder.symbolic(x) for x in tensors]
-            for tensors in (roots, sources, barriers)
-        )
-    targets = [edge_of(source) for source in sources or ()]
-    found: dict[Edge | None, Tensor | None] = dict.fromkeys(targets)
-    blocked = {edge_of(tensor) for tensor in barriers}
-    starts = [edge_of(root) for root in roots]
-    relevant = None if sources is None else _leading_to(found, starts)
-    is_observed = sources is None and bool(observers)
-    is_plain = sources is None and not observers
-    ready_at = _leaf_ready_times(starts) if is_observed else {}
-    pending: dict[Node, list[Tensor | None]] = {}
-    queue: list[tuple[int, int, Node]] = []
+    modes = context.__dict__  # `context.using` would cost a fifth of a short pass
+    outer = modes["grad_enabled"], modes["autocast"]
+    try:
+        if sources is None:
+            graph_break(TAPE)
+        elif (recorder := modes["recorder"]) is not None:  # a parameter's history is that of its capture
+            recorder.differentiates = True
+            roots, sources, barriers = _captured(roots), _captured(sources), _captured(barriers)
+        modes["grad_enabled"], modes["autocast"] = create_graph, None
+        if sources is not None:
+            return _gradients_of(sources, roots, seeds, retain_graph, create_graph, barriers)
+        if not observers:
+            _walk(roots, seeds, retain_graph, create_graph)
+            return []
+        with observed_pass():
+            _walk(roots, seeds, retain_graph, create_graph, _leaf_ready_times(map(edge_of, roots)))
+        return []
+    except Exception as error:
+        shorten_traceback(error)
+        raise
+    finally:
+        modes["grad_enabled"], modes["autocast"] = outer
 
+
+def _captured(tensors: Iterable[Tensor]) -> list[Tensor]:
+    recorder = context.recorder
+    assert recorder is not None
+    return [x if is_symbolic(x) and not x.persistable else recorder.symbolic(x) for x in tensors]
+
+
+class _Wanted(dict[Edge | None, bool]):
+    """Whether an edge leads to one of `targets`. The graph is searched as far as it is asked about."""
+
+    __slots__ = ("blocked", "oldest", "targets")
+    targets: dict[Edge | None, Tensor | None]
+    """With the gradient of each, once its node has been visited."""
+    blocked: Collection[Edge | None]
+    oldest: int | None
+
+    def __missing__(self, start: Edge) -> bool:
+        if not start[0].edges:
+            return False
+        if (oldest := self.oldest) is None:
+            oldest = self.oldest = min([edge[0].sequence_number for edge in self.targets if edge], default=0)
+        stack, undecided = [start], []
+        self[start] = False
+        for edge in stack:
+            node = edge[0]
+            if node.edges and node.sequence_number > oldest:
+                undecided.append((node.sequence_number, edge))
+                for earlier in node.edges:
+                    if earlier is not None and earlier not in self:
+                        self[earlier] = False
+                        stack.append(earlier)
+        undecided.sort()
+        is_wanted = self.__getitem__
+        for _, edge in undecided:
+            self[edge] = True in map(is_wanted, edge[0].edges)
+        return self[start]
+
+
+def _gradients_of(
+    sources: Sequence[Tensor],
+    roots: Sequence[Tensor],
+    seeds: Sequence[Tensor],
+    retain_graph: bool,
+    create_graph: bool,
+    barriers: Collection[Tensor],
+) -> list[Tensor | None]:
+    search = _Wanted()
+    found: dict[Edge | None, Tensor | None] = {}
+    search.targets, search.oldest = found, None
+    search.blocked = {*map(edge_of, barriers)} if barriers else ()
+    targets = []
+    for source in sources:
+        targets.append(edge := edge_of(source))
+        search[edge], found[edge] = True, None
+    search[None] = False
+    at_leaves = _walk(roots, seeds, retain_graph, create_graph, None, search)
+    gradients = []
+    for target in targets:
+        gradients.append(as_owned(at_leaves[target]) if target in at_leaves else found[target])
+    return gradients
+
+
+def _walk(
+    roots: Sequence[Tensor],
+    seeds: Sequence[Tensor],
+    retain_graph: bool,
+    create_graph: bool,
+    ready_at: dict[Node, int] | None = None,
+    search: _Wanted | None = None,
+) -> dict[Edge, Tensor]:
+    """Visit the nodes behind `roots`. `ready_at` says when to visit leaves, if they are observed.
+
+    A `search` for certain gradients visits no leaves, and gets back what arrived at them. So, as in Paddle,
+    only filling its `grad` runs a leaf's hooks.
+    """
+    pending: dict[Edge, Tensor] = {}
+    queue: list[tuple[int, int, Edge]] = []
     writable: set[Edge] = set()  # edges whose pending gradient is ours alone, to add into
+    is_wanted = bool if search is None else search.__getitem__
+    arrivals: Iterable[tuple[Edge | None, Tensor | None]] = zip(map(edge_of, roots), map(as_borrowed, seeds))
+    while True:
+        for edge, gradient in arrivals:
+            if edge is None or gradient is None:
+                continue
+            if edge in pending:
+                pending[edge] = pending[edge] + gradient
+                continue
+            node = edge[0]
+            if node.edges or (search is None and (node.hooks or ready_at is not None or edge in writable)):
+                number = node.sequence_number
+                heappush(queue, (-ready_at.get(node, number) if ready_at else -number, -number, edge))
+            elif search is None:  # nobody needs this leaf's total, so each part goes straight to its `grad`
+                _accumulate(node.receivers or {}, [gradient])
+                continue
+            pending[edge] = gradient
+        if not queue:
+            return pending
+        arrivals = ()
+        edge = heappop(queue)[2]
+        node = edge[0]
+        gradients: list[Tensor | None]
+        if node.result_count == 1:
+            gradients = [pending.pop(edge)]
+        elif edge in pending:
+            gradients = [*map(pending.pop, _results_of(node), _NONES)]
+        else:  # it was visited for another of its results
+            continue
+        if node.hooks:
+            _run_hooks(node.hooks, gradients)
+        if node.receivers:
+            (_keep if node.edges else _accumulate)(node.receivers, gradients)
+        if search is not None and (node.result_count > 1 or edge in search.targets or search.blocked):
+            _collect(search, node, gradients)
+        wanted = tuple(map(is_wanted, node.edges))
+        if True not in wanted or (gradients[0] is None and not any(map(operator.is_not, gradients, _NONES))):
+            continue
+        if type(node) is SliceNode and not create_graph:
+            arrivals = _add_slice(node, gradients, pending, writable)
+            continue
+        arrivals = zip(node.edges, node.backward(gradients, wanted))
+        if False in wanted:
+            arrivals = itertools.compress(arrivals, wanted)
+        if not retain_graph:
+            node.release()
 
-    def gradients_at(node: Node) -> list[Tensor | None]:
-        gradients = pending.get(node)
-        if gradients is None:
-            gradients = pending[node] = [None] * node.result_count
-            heapq.heappush(queue, (-ready_at.get(node, node.sequence_number), -node.sequence_number, node))
-        return gradients
 
-    def send(edge: Edge, gradient: Tensor) -> None:
-        node, index = edge
-        if is_plain and not (node.edges or node.hooks) and node.receivers:
-            # No hook or observer needs this leaf's total, so each part goes straight to its `grad`.
-            _accumulate(node.receivers, [gradient])
-            return
-        gradients = gradients_at(node)
-        earlier = gradients[index]
-        gradients[index] = gradient if earlier is None else earlier + gradient
+def _results_of(node: Node) -> Iterable[Edge]:
+    return zip(itertools.repeat(node), range(node.result_count))
 
-    def send_slice(edge: Edge, slice_node: SliceNode, gradient: Tensor) -> None:
-        gradients, index = gradients_at(edge[0]), edge[1]
-        total = gradients[index]
-        if total is None or edge not in writable:
-            total = gradients[index] = slice_node.zeros() if total is None else core_ops.assign(total)
-            writable.add(edge)
-        slice_node.add_into(total, gradient)
 
-    observing = observed_pass() if is_observed else nullcontext()
-    with context.using(grad_enabled=create_graph, autocast=None), observing:
-        for start, seed in zip(starts, seeds):
-            if start is not None:
-                send(start, as_borrowed(seed))
-        while queue:
-            node = heapq.heappop(queue)[-1]
-            gradients = pending.pop(node)
-            if relevant is None or node.edges:  # as in Paddle, only filling its `grad` runs a leaf's hooks
-                if node.hooks:
-                    _run_hooks(node.hooks, gradients)
-                if node.receivers:
-                    (_keep if node.edges else _accumulate)(node.receivers, gradients)
-            if relevant is None:
-                wanted = tuple(map(bool, node.edges))
-            else:
-                for index, gradient in enumerate(gradients):
-                    if gradient is not None and (node, index) in found:
-                        found[node, index] = as_owned(gradient)
-                    if (node, index) in blocked:
-                        gradients[index] = None
-                wanted = tuple([bool(edge and (edge in found or edge[0] in relevant)) for edge in node.edges])
-            if type(node) is SliceNode and wanted[0] and not create_graph:
-                if (edge := node.edges[0]) and (gradient := gradients[0]) is not None:
-                    send_slice(edge, node, gradient)
-            elif True in wanted and any(map(operator.is_not, gradients, _NONES)):
-                for edge, is_wanted, gradient in zip(node.edges, wanted, node.backward(gradients, wanted)):
-                    if edge and is_wanted and gradient is not None:
-                        send(edge, gradient)
-                if not retain_graph:
-                    node.release()
-    return [found[target] for target in targets]
+def _add_slice(
+    node: SliceNode, gradients: list[Tensor | None], pending: dict[Edge, Tensor], writable: set[Edge]
+) -> Iterable[tuple[Edge, Tensor]]:
+    """Add the gradient of a slice into that of the whole. If that is new, it is returned, to be sent on."""
+    (edge,), (gradient,) = node.edges, gradients
+    assert edge is not None and gradient is not None
+    total = pending.get(edge)
+    if total is None:
+        total = node.zeros()
+    elif edge not in writable:
+        total = pending[edge] = core_ops.assign(total)
+    writable.add(edge)
+    node.add_into(total, gradient)
+    return () if edge in pending else [(edge, total)]
+
+
+def _collect(search: _Wanted, node: Node, gradients: list[Tensor | None]) -> None:
+    """Keep the gradients of the node's results that are targets, and drop those that are blocked."""
+    for index, gradient in enumerate(gradients):
+        if gradient is not None and (node, index) in search.targets:
+            search.targets[node, index] = as_owned(gradient)
+        if (node, index) in search.blocked:
+            gradients[index] = None
 
 
 def _leaf_ready_times(starts: Iterable[Edge | None]) -> dict[Node, int]:
@@ -141,23 +237,6 @@ def _leaf_ready_times(starts: Iterable[Edge | None]) -> dict[Node, int]:
                 reached.add(node)
                 stack.append(node)
     return ready_at
-
-
-def _leading_to(targets: Collection[Edge | None], starts: Iterable[Edge | None]) -> set[Node]:
-    """The nodes behind `starts` that pass a gradient on to one of `targets`."""
-    oldest = min((edge[0].sequence_number for edge in targets if edge), default=0)
-    stack = [edge[0] for edge in starts if edge]
-    reached = set(stack)
-    while stack:
-        for edge in stack.pop().edges:
-            if edge and edge[0].sequence_number > oldest and edge[0] not in reached:
-                reached.add(edge[0])
-                stack.append(edge[0])
-    leading: set[Node] = set()
-    for node in sorted(reached, key=lambda node: node.sequence_number):
-        if any(edge and (edge in targets or edge[0] in leading) for edge in node.edges):
-            leading.add(node)
-    return leading
 
 
 def _run_hooks(hooks: dict[int, dict[int, Hook]], gradients: list[Tensor | None]) -> None:

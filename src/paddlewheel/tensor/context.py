@@ -45,6 +45,8 @@ class Context(threading.local):
 class _Using(ContextDecorator):
     """Written as a class, since `contextmanager` costs four times as much, and most calls use this."""
 
+    _before: dict[str, Any]
+
     def __init__(self, modes: dict[str, Any]) -> None:
         self._modes = modes
 
@@ -52,12 +54,13 @@ class _Using(ContextDecorator):
         return _Using(self._modes)
 
     def __enter__(self) -> None:
-        current = vars(context)
-        self._before = {name: current[name] for name in self._modes}
-        current.update(self._modes)
+        current = context.__dict__
+        before = self._before = {}
+        for name, value in self._modes.items():
+            before[name], current[name] = current[name], value
 
     def __exit__(self, *error: object) -> None:
-        vars(context).update(self._before)
+        context.__dict__.update(self._before)
 
 
 context = Context()

@@ -28,3 +28,13 @@ def as_operand(tensor: Tensor) -> Tensor:
     if tensor._view is not None:
         tensor._view.refresh(tensor)
     return tensor if context.recorder is None else context.recorder.symbolic(tensor)
+
+
+def as_operands(tensors: list[Tensor]) -> list[Tensor]:
+    """`as_operand` for each of `tensors`."""
+    if context.recorder is not None:
+        return [*map(as_operand, tensors)]
+    for tensor in tensors:
+        if tensor._view is not None:
+            tensor._view.refresh(tensor)
+    return tensors

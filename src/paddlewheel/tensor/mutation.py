@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from paddlewheel.ir.dims import shapes_differ
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.op import Op
+from paddlewheel.support import probes
 from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.support.tracebacks import shorten_traceback
 from paddlewheel.tensor.autocast import without_autocast
-from paddlewheel.tensor.context import context
+from paddlewheel.tensor.context import context, silenced
 from paddlewheel.tensor.core_ops import core_ops
 from paddlewheel.tensor.tape import (
     attach,
@@ -23,20 +26,31 @@ from paddlewheel.tensor.tape import (
     snapshot,
 )
 from paddlewheel.tensor.tensor import Tensor, is_symbolic, storage_of, wrap, wrap_value
-from paddlewheel.tensor.views import is_contiguous
+from paddlewheel.tensor.views import DETACHED, is_contiguous, is_untracked_array
 
+_FLOAT32, _FLOAT64 = DType.FLOAT32.numpy, DType.FLOAT64.numpy
 _LEAF_WRITTEN = (
     "Leaf Var that doesn't stop gradient can't use inplace strategy: its gradient would be that of "
     "a value that no longer exists. Write under paddle.no_grad(), or to a clone"
 )
 
 
-@without_autocast
 def write(target: Tensor, value: Tensor, is_counted: bool = True) -> Tensor:
     """Put `value`, which has the shape and dtype of `target`, in its place. Returns `target`.
 
     `is_counted` tells whether this adds to `Storage.inplace_version`.
     """
+    array, source = target._data, value._data
+    is_fitting = array.shape == source.shape and array.dtype is source.dtype
+    if is_fitting and is_untracked_array(target) and is_untracked_array(value):
+        array[...] = source
+        storage_of(target).mark_written(is_counted)
+        return target
+    return _write_with_history(target, value, is_counted)
+
+
+@without_autocast
+def _write_with_history(target: Tensor, value: Tensor, is_counted: bool) -> Tensor:
     if shapes_differ(target.dims, value.dims):
         raise InvalidArgument(
             f"cannot write shape {list(value.dims)} in place into shape {list(target.dims)}"
@@ -75,28 +89,56 @@ def write(target: Tensor, value: Tensor, is_counted: bool = True) -> Tensor:
     return target
 
 
+def update_directly(op: Op[..., Tensor], target: object, other: object) -> bool:
+    """`target[...] = op(target, other)` in one pass, for an op whose kernel is a ufunc that keeps floats.
+
+    Tells whether that was done. Gradients, promotion and errors are left to `in_place`.
+    """
+    if not isinstance(target, Tensor) or not is_untracked_array(target) or probes.active is not None:
+        return False
+    array = target._data
+    if (dtype := array.dtype) is not _FLOAT32 and dtype is not _FLOAT64:
+        return False
+    if isinstance(other, Tensor):
+        if not is_untracked_array(other) or other._data.dtype is not dtype:
+            return False
+        other = other._data
+    elif type(other) is not float:
+        return False
+    assert op.array_kernel is not None
+    try:
+        silenced().run(op.array_kernel, array, other, array)
+    except ValueError:  # the shapes do not fit, and nothing was written
+        return False
+    storage_of(target).mark_written()
+    return True
+
+
 @without_autocast
 def in_place(function: Callable[..., Tensor], target: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """`target[...] = function(target, ...)`: the in-place form of any function."""
-
-    def preserved(arg: Any) -> Any:
-        """The backward pass may need the old value of what is about to be overwritten."""
-        if not isinstance(arg, Tensor) or storage_of(arg) is not storage_of(target):
-            return arg
-        if context.recorder is None or not is_symbolic(arg):
-            return core_ops.assign(arg)
-        return snapshot(context.recorder.symbolic(arg))
-
-    operands = [target, *args]
-    tensors = [arg for arg in (*operands, *kwargs.values()) if isinstance(arg, Tensor)]
-    if context.grad_enabled and not all(tensor.stop_gradient for tensor in tensors):
-        operands = [preserved(arg) for arg in operands]
-        kwargs = {name: preserved(arg) for name, arg in kwargs.items()}
+    operands: Sequence[Any] = (target, *args)
+    if context.grad_enabled and any(map(_is_tracked, (*operands, *kwargs.values()))):
+        operands = [_preserved(arg, target) for arg in operands]
+        kwargs = {name: _preserved(arg, target) for name, arg in kwargs.items()}
     try:
         return write(target, function(*operands, **kwargs))
     except Exception as error:
         shorten_traceback(error)
         raise
+
+
+def _is_tracked(arg: object) -> bool:
+    return isinstance(arg, Tensor) and not arg.stop_gradient
+
+
+def _preserved(arg: Any, target: Tensor) -> Any:
+    """The backward pass may need the old value of what is about to be overwritten."""
+    if not isinstance(arg, Tensor) or storage_of(arg) is not storage_of(target):
+        return arg
+    if context.recorder is None or not is_symbolic(arg):
+        return core_ops.assign(arg)
+    return snapshot(context.recorder.symbolic(arg))
 
 
 def is_from_outside(tensor: Tensor) -> bool:
@@ -151,7 +193,7 @@ def transform(function: Callable[..., Tensor], target: Tensor, *args: Any, **kwa
     views_former = result._storage is former._storage
     if base_ref := target._base_ref and target._base_ref():
         base_ref.base = former
-        if views_former and result._view is not None:
+        if views_former and result._view is not None and result._view is not DETACHED:
             result._view.base_ref = base_ref
         former._base_ref = target._base_ref
     elif views_former and former._view is None and not is_symbolic(target) and is_contiguous(result):

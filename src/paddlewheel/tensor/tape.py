@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import itertools
+import math
 import weakref
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
+from paddlewheel.ir.dtypes import from_numpy
+from paddlewheel.ir.graph import Value
 from paddlewheel.tensor.context import context, silenced
 from paddlewheel.tensor.core_ops import core_ops
 from paddlewheel.tensor.devices import CPU, on_device
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 Hook: TypeAlias = Callable[[Tensor], Tensor | None]
 
 _sequence_numbers = itertools.count()
+_SMALL = 1 << 16  # the most elements that NumPy fills or copies sooner than a dispatched op
 
 
 class Node:
@@ -69,12 +73,15 @@ class SliceNode(Node):
     """
 
     def __init__(self, whole: Tensor, step: ViewStep) -> None:
-        super().__init__([edge_of(whole)], 1)
-        self.type, self.step, self.device = whole.tensor_type, step, whole._data.device
+        Node.__init__(self, (edge_of(whole),), 1)
+        data = whole._data
+        self.shape, self.dtype, self.device, self.step = data.shape, data.dtype, data.device, step
 
     def zeros(self) -> Tensor:
+        if self.device == CPU and math.prod(self.shape) <= _SMALL:
+            return wrap(np.zeros(self.shape, self.dtype))
         with context.using(device=self.device):
-            return core_ops.full(self.type.dims, 0, self.type.dtype)
+            return core_ops.full(self.shape, 0, from_numpy(self.dtype))
 
     def backward(self, gradients: list[Tensor | None], wanted: tuple[bool, ...]) -> Sequence[Tensor | None]:
         op, attributes = self.step
@@ -83,10 +90,11 @@ class SliceNode(Node):
 
     def add_into(self, total: Tensor, gradient: Tensor) -> None:
         op, attributes = self.step
-        part = op(total, *attributes)
         if self.device == CPU:
-            silenced().run(np.add, part._data, gradient._data, out=part._data)
+            array = op.array_view(total._data, *attributes)  # type: ignore[attr-defined]
+            silenced().run(np.add, array, gradient._data, array)
         else:
+            part = op(total, *attributes)
             np.copyto(part._data, (part + gradient)._data)
 
 
@@ -171,7 +179,8 @@ def add_hook(edge: Edge, hook: Hook) -> Callable[[], bool]:
 
 def gradient_of(tensor: Tensor) -> Tensor | None:
     """What backward passes have added up for `tensor`."""
-    graph_break(TAPE)
+    if context.recorder is not None:
+        graph_break(TAPE)
     if tensor._grad is None and tensor._grad_is_zero:
         with on_device_of(tensor):
             tensor._grad = core_ops.full(tensor.dims, 0, tensor.dtype)
@@ -208,13 +217,18 @@ def overwrite_gradient(gradient: Tensor, value: Tensor) -> None:
 
 def as_borrowed(tensor: Tensor) -> Tensor:
     """`tensor` as a gradient to pass on without a copy, marked so that nobody takes it as their own."""
-    lent = snapshot(tensor)
-    lent._borrowed = not is_symbolic(tensor)
+    if type(tensor._data) is Value:
+        return snapshot(tensor)
+    lent = snapshot(tensor) if tensor._tracked else alias(tensor)
+    lent._borrowed = True
     return lent
 
 
 def as_owned(gradient: Tensor) -> Tensor:
     """`gradient` as a tensor that users may keep and write: a copy, if it is borrowed."""
-    if is_symbolic(gradient):
-        return snapshot(gradient)
-    return core_ops.assign(gradient) if gradient._borrowed else gradient
+    data = gradient._data
+    if not gradient._borrowed:
+        return snapshot(gradient) if type(data) is Value else gradient
+    if type(data) is np.ndarray and data.size <= _SMALL and not gradient._tracked:
+        return wrap(data.copy("K"))
+    return core_ops.assign(gradient)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from paddlewheel.ir.dims import Dim, Dims, Extent
-from paddlewheel.ir.dtypes import DType, Number, from_numpy
+from paddlewheel.ir.dtypes import BY_NUMPY, DType, Number
 from paddlewheel.ir.graph import SEQUENCES, Array, Literal, TensorType, Value
 from paddlewheel.ir.symbolic import computed
 from paddlewheel.support.errors import InvalidArgument, NeedsData
@@ -28,13 +28,13 @@ else:
     TensorMethods = object  # a stub of the methods that `paddle` attaches
 
 
-def _is_repetition(tensor: Tensor, other: object) -> bool:
+def _can_repeat(tensor: Tensor) -> bool:
     """In `[0] * count`, Python repeats the list if the tensor declines."""
-    return isinstance(other, SEQUENCES) and all(size == 1 for size in tensor.dims)
+    return all(size == 1 for size in tensor.dims)
 
 
 def _is_comparable(other: object) -> bool:
-    return isinstance(other, Tensor | Number | np.ndarray | np.generic)
+    return isinstance(other, _COMPARABLE)
 
 
 class Tensor(TensorMethods):
@@ -71,7 +71,7 @@ class Tensor(TensorMethods):
 
     @property
     def dtype(self) -> DType:
-        return from_numpy(self._data.dtype)
+        return BY_NUMPY[self._data.dtype]
 
     @property
     def ndim(self) -> int:
@@ -79,7 +79,7 @@ class Tensor(TensorMethods):
 
     @property
     def tensor_type(self) -> TensorType:
-        return TensorType(self._data.shape, from_numpy(self._data.dtype))
+        return TensorType(self._data.shape, self.dtype)
 
     @property
     def stop_gradient(self) -> bool:
@@ -104,10 +104,14 @@ class Tensor(TensorMethods):
         return core_ops.subtract(other, self)
 
     def __mul__(self, other: Operand) -> Any:
-        return NotImplemented if _is_repetition(self, other) else core_ops.multiply(self, other)
+        if isinstance(other, SEQUENCES) and _can_repeat(self):
+            return NotImplemented
+        return core_ops.multiply(self, other)
 
     def __rmul__(self, other: Operand) -> Any:
-        return NotImplemented if _is_repetition(self, other) else core_ops.multiply(other, self)
+        if isinstance(other, SEQUENCES) and _can_repeat(self):
+            return NotImplemented
+        return core_ops.multiply(other, self)
 
     def __truediv__(self, other: Operand) -> Tensor:
         return core_ops.divide(self, other)
@@ -212,6 +216,7 @@ Operand: TypeAlias = Tensor | Number | Dim
 
 _new = object.__new__
 _ANYWHERE = nullcontext()
+_COMPARABLE = (Tensor, int, float, complex, np.ndarray, np.generic)
 
 array_of = attrgetter("_data")
 """A tensor's array. With `map`, this is faster than a comprehension."""
@@ -258,7 +263,7 @@ def storage_of(tensor: Tensor) -> Storage:
 def alias(tensor: Tensor) -> Tensor:
     """The present data of `tensor`, without its history. For the engine only: it is not a view."""
     other = _new(Tensor)
-    other._data, other._storage = tensor._data, storage_of(tensor)
+    other._data, other._storage = tensor._data, tensor._storage or storage_of(tensor)
     return other
 
 
@@ -274,6 +279,9 @@ def on_device_of(tensor: Tensor) -> AbstractContextManager[None]:
 
 def read(tensor: Tensor) -> Array:
     """The elements on the CPU, for Python to look at; not to be written or kept."""
+    data = tensor._data
+    if type(data) is np.ndarray and context.recorder is None:
+        return data
     return on_device(require_data(tensor), CPU)
 
 

@@ -25,7 +25,7 @@ from paddlewheel.tensor.tape import (
     is_leaf,
     reattach,
 )
-from paddlewheel.tensor.tensor import Tensor, alias, is_symbolic, storage_of
+from paddlewheel.tensor.tensor import Tensor, alias, is_symbolic, storage_of, wrap
 
 ViewStep: TypeAlias = tuple[Op[..., Tensor], tuple[Any, ...]]
 """A view op and its attributes."""
@@ -68,13 +68,15 @@ class View:
 
     def refresh(self, tensor: Tensor) -> None:
         """Catch up with writes to the base."""
-        version = storage_of(self.base).version
-        symbolic = is_symbolic(tensor)
-        if version == self.version or not self.is_live or symbolic != (context.recorder is not None):
+        base = self.base_ref.base
+        version = (base._storage or storage_of(base)).version
+        if version == self.version or not self.is_live:
+            return
+        if (symbolic := is_symbolic(tensor)) != (context.recorder is not None):
             return
         self.version = version
-        if symbolic or (self.differentiable and not is_leaf(self.base)):
-            current = self.derive(self.base)
+        if symbolic or (self.differentiable and not is_leaf(base)):
+            current = self.derive(base)
             if symbolic:
                 tensor._data = current._data
             is_stopped = tensor._edge is not None and not tensor._tracked
@@ -92,14 +94,19 @@ class View:
         return changed
 
 
+DETACHED = View(BaseRef(wrap(np.empty(0))), (), 0, False)
+"""Every eager view without history. Memory alone keeps it up to date, and it keeps no other tensor alive."""
+
+
 def link(view: Tensor, parent: Tensor, step: ViewStep) -> None:
     """Make `view` the view of `parent` that `step` describes."""
-    storage = view._storage = storage_of(parent)
+    storage = view._storage = parent._storage or storage_of(parent)
     earlier = parent._view
     differentiable = context.grad_enabled and step[0] is not core_ops.detach
-    if not differentiable and not is_symbolic(parent):  # it must not keep the parent's history alive
-        view._view = View(BaseRef(alias(parent)), (step,), storage.version, False)
-    elif earlier is not None and (earlier.differentiable or not differentiable):
+    if not differentiable and not is_symbolic(parent):
+        view._view = DETACHED
+        return
+    if earlier is not None and (earlier.differentiable or not differentiable):
         view._view = View(earlier.base_ref, (*earlier.steps, step), storage.version, differentiable)
     else:  # a detached view has a history of its own, so it is the base of its views
         base_ref = parent._base_ref() if parent._base_ref else None
@@ -107,7 +114,7 @@ def link(view: Tensor, parent: Tensor, step: ViewStep) -> None:
             base_ref = BaseRef(parent)
             parent._base_ref = weakref.ref(base_ref)
         view._view = View(base_ref, (step,), storage.version, differentiable)
-    if context.recorder is not None and not context.recorder.has_live_views:
+    if (recorder := context.recorder) is not None and not recorder.has_live_views:
         view._view.is_live = step[0] is core_ops.detach and (earlier is None or earlier.is_live)
 
 
@@ -120,7 +127,7 @@ def owner_of(tensor: Tensor) -> Tensor:
         return owner_of(view.base)
     if whole is None:
         return core_ops.detach(owner_of(view.base))
-    owner = alias(tensor)  # an eager view without history knows only its parent
+    owner = alias(tensor)  # an eager view without history knows no base
     owner._data = whole
     return owner
 
@@ -129,7 +136,7 @@ def is_untracked_array(tensor: Tensor) -> bool:
     """Whether ops on the tensor are neither recorded nor differentiated, so that NumPy can do them."""
     if context.recorder is not None or type(tensor._data) is not np.ndarray:
         return False
-    return not context.grad_enabled or tensor.stop_gradient
+    return (tensor._view is None and not tensor._tracked) or not context.grad_enabled or tensor.stop_gradient
 
 
 def would_alias(parent: Tensor, step: ViewStep) -> bool:
@@ -140,7 +147,7 @@ def would_alias(parent: Tensor, step: ViewStep) -> bool:
 def is_contiguous(tensor: Tensor) -> bool:
     """Whether users would find the elements in row-major order and without gaps, in any mode."""
     if not is_symbolic(tensor):
-        return not storage_of(tensor).shared or tensor._data.flags.c_contiguous
+        return tensor._data.flags.c_contiguous or not storage_of(tensor).shared
     if tensor._view is None:
         return True
     layout = _layout(tensor._view)

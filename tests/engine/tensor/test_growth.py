@@ -5,7 +5,7 @@ import pytest
 
 import paddle
 from paddlewheel.tensor import dispatch
-from paddlewheel.tensor.core_ops import core_ops
+from paddlewheel.tensor.tape import SliceNode
 
 from modes import in_both_modes, ramp1
 
@@ -33,8 +33,8 @@ def test_a_new_number_is_not_traced(monkeypatch, function, oracle):
 def test_the_gradients_of_all_rows_fill_one_tensor(monkeypatch, rows):
     x = paddle.to_tensor(ramp1(20, 2), stop_gradient=False)
     total = paddle.stack(rows(x)).square().sum()
-    full, shapes = core_ops.full, []
-    monkeypatch.setattr(core_ops, "full", lambda shape, *args: shapes.append(shape) or full(shape, *args))
+    zeros, shapes = SliceNode.zeros, []
+    monkeypatch.setattr(SliceNode, "zeros", lambda node: shapes.append(node.shape) or zeros(node))
     total.backward()
     assert shapes.count((20, 2)) == 1
     np.testing.assert_array_equal(x.grad.numpy(), 2 * ramp1(20, 2))

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import TypeAlias
 
 from paddle._arguments import as_dims
 from paddlewheel.ir.dims import Dims
+from paddlewheel.ir.graph import SEQUENCES
 from paddlewheel.support.errors import InvalidArgument
 
 Sizes: TypeAlias = int | Sequence[int]
@@ -21,7 +23,7 @@ def read_padding(padding: Padding, rank: int, data_format: str) -> tuple[Dims, s
         if padding.upper() not in ("SAME", "VALID"):
             raise InvalidArgument(f"`padding` is {padding!r}, but as a word it must be 'SAME' or 'VALID'")
         return (0,) * rank, padding.upper()
-    if isinstance(padding, list | tuple) and any(isinstance(pair, list | tuple) for pair in padding):
+    if isinstance(padding, SEQUENCES) and True in map(isinstance, padding, repeat(SEQUENCES)):
         return _spatial_sides([as_dims(pair) for pair in padding], rank, data_format), "EXPLICIT"
     sides = as_dims(padding)
     if len(sides) not in (1, rank, 2 * rank):

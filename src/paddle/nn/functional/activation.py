@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from paddle._arguments import DTypeLike, as_axis, require_tensors
+from paddle._arguments import DTypeLike, as_axis, require_tensor
 from paddle._keywords import also_named
 from paddle.nn.functional.norm import channel_layout
 from paddle.tensor.inplace import in_place_form, into
@@ -76,7 +76,7 @@ def leaky_relu(x: Tensor, negative_slope: float = 0.01, name: str | None = None)
 
 def prelu(x: Tensor, weight: Tensor, data_format: str = "NCHW", name: str | None = None) -> Tensor:
     """`leaky_relu` with a learned slope: one in all, or one for each channel."""
-    require_tensors("prelu", weight=weight)
+    require_tensor("prelu", weight, "weight")
     if weight.ndim > 1:
         raise InvalidArgument(f"`weight` has shape {list(weight.dims)}, but must be 0-D or 1-D", "prelu")
     mode = "all" if weight.dims in ((), (1,)) else "channel"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from paddle._arguments import ShapeLike, as_axes, as_dims, per_axis, require_tensors
+from paddle._arguments import ShapeLike, as_axes, as_dims, per_axis, require_tensor
 from paddle._keywords import also_named
 from paddlewheel.ir.dims import Dims
 from paddlewheel.ops.casting import assign
@@ -77,7 +77,7 @@ def dropout(
     With `axis`, there is one draw for each position on those axes. To keep the mean, the survivors are scaled
     up in training or, in mode "downscale_in_infer", everything is scaled down outside it.
     """
-    require_tensors("dropout", x=x)
+    require_tensor("dropout", x)
     require_choice(mode, _DROPOUT_MODES, "mode")
     if not isinstance(p, Tensor):
         _require_probability(p, "dropout")
@@ -93,7 +93,7 @@ def dropout(
 
 
 def _drop_channels(rank: int, x: Tensor, p: float, training: bool, data_format: str) -> Tensor:
-    require_tensors(f"dropout{rank}d", x=x)
+    require_tensor(f"dropout{rank}d", x)
     require_rank(x, rank + 2)
     return dropout(x, p, (0, -1 if is_channels_last(data_format, rank) else 1), training)
 
@@ -103,7 +103,7 @@ def dropout1d(input: Tensor, p: float = 0.5, training: bool = True, inplace: boo
 
     As in Paddle, `inplace` is only a hint: `input` stays as it is.
     """
-    require_tensors("dropout1d", input=input)
+    require_tensor("dropout1d", input, "input")
     if input.ndim not in (2, 3):
         raise InvalidArgument(f"`input` has shape {list(input.dims)}, but must have 2 or 3 axes", "dropout1d")
     return dropout(input, p, tuple(range(input.ndim - 1)), training)
@@ -125,7 +125,7 @@ def dropout3d(
 
 def alpha_dropout(x: Tensor, p: float = 0.5, training: bool = True, name: str | None = None) -> Tensor:
     """Dropout for `selu`: to its lower limit, and rescaled to keep a mean of 0 and a variance of 1."""
-    require_tensors("alpha_dropout", x=x)
+    require_tensor("alpha_dropout", x)
     _require_probability(p, "alpha_dropout")
     return dropout_ops.alpha_dropout(x, p, x.ndim) if training else x
 
@@ -135,7 +135,7 @@ def feature_alpha_dropout(
 ) -> Tensor:
     """`alpha_dropout` of whole channels."""
     function = "feature_alpha_dropout"
-    require_tensors(function, x=x)
+    require_tensor(function, x)
     _require_probability(p, function)
     if x.ndim < 2:
         raise InvalidArgument(f"`x` has shape {list(x.dims)}, but needs a batch and channels", function)
@@ -158,7 +158,7 @@ def pad(
     axis, it means those, wherever `data_format` puts them. With a pair for every axis, it starts from the
     first if `pad_from_left_axis`.
     """
-    require_tensors("pad", x=x)
+    require_tensor("pad", x)
     require_choice(mode, ("constant", "reflect", "replicate", "circular"), "mode")
     amounts, rank = as_dims(pad), x.ndim - 2
     if len(amounts) % 2:
@@ -176,9 +176,9 @@ def pad(
     if pad_from_left_axis and len(amounts) == 2 * x.ndim:
         return padding.pad(x, amounts, value)
     from_last = (0, 0) * channels_last + amounts + (0, 0) * x.ndim
-    from_first = tuple(
-        side for axis in reversed(range(x.ndim)) for side in from_last[2 * axis : 2 * axis + 2]
-    )
+    from_first: Dims = ()
+    for start in range(0, 2 * x.ndim, 2):
+        from_first = from_last[start : start + 2] + from_first
     return padding.pad(x, from_first, value)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from paddle._arguments import as_axis, require_tensors
+from paddle._arguments import as_axis, require_tensor, require_tensors
 from paddle._keywords import also_named
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.creation.triangle_indices import triu_indices
@@ -36,7 +36,7 @@ def pairwise_distance(
 
 def pdist(x: Tensor, p: float = 2.0, name: str | None = None) -> Tensor:
     """The `p`-norm distance from each row of a matrix to each later one."""
-    require_tensors("pdist", x=x)
+    require_tensor("pdist", x)
     if x.ndim != 2 or p < 0:
         raise InvalidArgument(f"needs a matrix and `p` >= 0, but got shape {list(x.dims)} and {p}", "pdist")
     with on_device_of(x):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 
-from paddle._arguments import DTypeLike, SizeLike, as_extent, require_tensors
+from paddle._arguments import DTypeLike, SizeLike, as_extent, require_tensor
 from paddle._keywords import also_named
 from paddlewheel.ir.dtypes import as_dtype
 from paddlewheel.ops.indexing import masks
@@ -51,7 +51,7 @@ def embedding(
 
     With `max_norm`, rows that are longer are first shrunk in place. The gradient is always dense.
     """
-    require_tensors("embedding", weight=weight)
+    require_tensor("embedding", weight, "weight")
     require_rank(weight, 2, "weight")
     padding = -1 if padding_idx is None else padding_row(padding_idx, operator.index(weight.dims[0]))
     if max_norm:

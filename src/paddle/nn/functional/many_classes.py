@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from paddle._arguments import require_tensors
+from paddle._arguments import require_tensor, require_tensors
 from paddlewheel.ir.dims import below, product, shapes_differ
 from paddlewheel.ops.control.assertion import checked
 from paddlewheel.ops.elementwise import where
@@ -83,7 +83,7 @@ def class_center_sample(
 
     Returns each label's index in the sample, and the sample.
     """
-    require_tensors("class_center_sample", label=label)
+    require_tensor("class_center_sample", label, "label")
     _require_one_process(group, "class_center_sample")
     return ops.class_center_sample(label, num_classes, num_samples)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from paddle._arguments import as_axis, as_dims, require_tensors
+from paddle._arguments import as_axis, as_dims, require_tensor
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import without_gradient
 from paddle.tensor.inplace import into
@@ -73,9 +73,9 @@ def layer_norm(
     name: str | None = None,
 ) -> Tensor:
     """Standardise over the last axes, which have `normalized_shape`."""
-    require_tensors("layer_norm", x=x)
+    require_tensor("layer_norm", x)
     dims = as_dims(normalized_shape)
-    if shapes_differ(x.dims[-len(dims) :], dims):
+    if (last := x.dims[-len(dims) :]) != dims and shapes_differ(last, dims):
         raise InvalidArgument(f"`x` has shape {list(x.dims)}, but must end in {list(dims)}", "layer_norm")
     return per_sample.layer_norm(x, weight, bias, epsilon, x.ndim - len(dims))[0]
 
@@ -123,7 +123,7 @@ def instance_norm(
     As in Paddle, running statistics are obsolete: they, `use_input_stats` and `momentum` have no effect.
     Without a `weight` or a `bias`, the channels are on axis 1 whatever `data_format` says.
     """
-    require_tensors("instance_norm", x=x)
+    require_tensor("instance_norm", x)
     if channel_layout(data_format) == "NCHW" or x.ndim < 2 or (weight is None and bias is None):
         return per_sample.instance_norm(x, weight, bias, eps)[0]
     return move_axis(per_sample.instance_norm(move_axis(x, -1, 1), weight, bias, eps)[0], 1, -1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from paddle._arguments import per_axis, require_tensors
+from paddle._arguments import per_axis, require_tensor
 from paddle._keywords import also_named
 from paddle.nn.functional._padding import Padding, Sizes, read_padding
 from paddlewheel.ir.dims import Dims, product
@@ -60,7 +60,7 @@ def _read_window(
 
 
 def _spatial_dims(x: Tensor, rank: int, data_format: str) -> Dims:
-    require_tensors(f"pool{rank}d", x=x)
+    require_tensor(f"pool{rank}d", x)
     require_rank(x, rank + 2)
     return x.dims[1:-1] if data_format.endswith("C") else x.dims[2:]
 

@@ -7,7 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from paddle._arguments import ShapeLike, SizeLike, as_count, as_dims, is_list, per_axis, require_tensors
+from paddle._arguments import (
+    ShapeLike,
+    SizeLike,
+    as_count,
+    as_dims,
+    is_list,
+    per_axis,
+    require_tensor,
+)
 from paddle._keywords import also_named
 from paddlewheel.ir.dims import Dims
 from paddlewheel.ir.dtypes import DType
@@ -33,12 +41,18 @@ _OPS = {
 }
 
 
+_MODES = (*_OPS, "area")
+_LAYOUTS = {1: ("NCW", "NWC"), 2: ("NCHW", "NHWC"), 3: ("NCDHW", "NDHWC")}
+
+
 def _truncated(size: Any) -> Any:
     """As in Paddle, a size such as `height / 2` loses its fraction."""
-    return [as_count(each) for each in size] if is_list(size) and not isinstance(size, Tensor) else size
+    return [*map(as_count, size)] if is_list(size) and not isinstance(size, Tensor) else size
 
 
 def _as_scale(factor: ScaleLike | None) -> interpolation.Scale:
+    if type(factor) is float or type(factor) is int:
+        return (float(factor),)
     if factor is None or isinstance(factor, Tensor):
         return () if factor is None else factor
     if isinstance(factor, list | tuple) and any(isinstance(each, Tensor) for each in factor):
@@ -65,12 +79,12 @@ def interpolate(
     lies at `(i + 0.5) / scale - 0.5` in `x`, or at `i / scale` in the linear modes with `align_mode=1`. With
     `align_corners`, the first and last elements of both coincide. `antialias` filters as Pillow does.
     """
-    require_tensors("interpolate", x=x)
+    require_tensor("interpolate", x)
     mode, rank = mode.lower(), x.ndim - 2
-    require_choice(mode, (*_OPS, "area"), "mode")
+    require_choice(mode, _MODES, "mode")
     if not 1 <= rank <= 3:
         raise InvalidArgument(f"`x` has shape {list(x.dims)}, but must have 3, 4 or 5 axes", "interpolate")
-    layouts = (f"NC{'DHW'[-rank:]}", f"N{'DHW'[-rank:]}C")
+    layouts = _LAYOUTS[rank]
     layout = layouts[0] if data_format is None else data_format.upper()
     require_choice(layout, layouts, "data_format")
     if (size is None) == (scale_factor is None):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from paddle._arguments import require_tensors
+from paddle._arguments import require_tensor
 from paddle.base.param_attr import ParamAttrLike
 from paddle.nn import functional as F
 from paddle.nn.layer.container import LayerList
@@ -180,7 +180,7 @@ class RNNBase(LayerList):
 
         A state has the shape `[num_layers * num_directions, batch, size]`. An LSTM has a pair of them.
         """
-        require_tensors(type(self).__name__, inputs=inputs)
+        require_tensor(type(self).__name__, inputs, "inputs")
         require_rank(inputs, 3, "inputs")
         x, directions = move_axis(inputs, 0 if self.time_major else 1, 0), self.num_directions
         initial, final = self._initial(x, initial_states), []

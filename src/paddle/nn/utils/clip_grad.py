@@ -9,14 +9,15 @@ from paddlewheel.ir.dtypes import default_float
 from paddlewheel.ops.casting import as_precise
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.linalg.vector_norms import vector_norm
-from paddlewheel.ops.math.arithmetic import clip, scale
+from paddlewheel.ops.math.arithmetic import clip
 from paddlewheel.ops.math.logic import isfinite
+from paddlewheel.ops.optim.clipping import scale_in_place
 from paddlewheel.ops.shape.concat_split import stack
 from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tape import gradient_of
-from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor, storage_of
 
 __all__ = ["clip_grad_norm_", "clip_grad_value_"]
 
@@ -47,7 +48,8 @@ def clip_grad_norm_(
             raise PreconditionNotMet(f"the norm of the gradients is {total.item()}", "clip_grad_norm_")
         factor = clip(max_norm / (total + 1e-6), None, 1)
         for grad in grads:
-            write(grad, scale(grad, factor))
+            scale_in_place(grad, factor)
+            storage_of(grad).mark_written()  # an op's own updates are not counted as in-place ops
         return total
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from paddle._arguments import as_axis, require_tensors
+from paddle._arguments import as_axis, require_tensor
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import without_gradient
 from paddle.tensor.inplace import into
@@ -51,7 +51,7 @@ def eig(x: Tensor, name: str | None = None) -> tuple[Tensor, ...]:
 
 def eigvals(x: Tensor, name: str | None = None) -> Tensor:
     """The eigenvalues, as complex numbers. Unlike those of `eig`, they pass no gradient."""
-    require_tensors("eigvals", x=x)
+    require_tensor("eigvals", x)
     square_dims(x)
     return eigen.eigvals(move_axis(without_gradient(x), -1, -2))  # transposed, to come in Paddle's order
 
@@ -63,7 +63,7 @@ def eigh(x: Tensor, UPLO: str = "L", name: str | None = None) -> tuple[Tensor, .
 
 def eigvalsh(x: Tensor, UPLO: str = "L", name: str | None = None) -> Tensor:
     """The eigenvalues of `eigh`."""
-    require_tensors("eigvalsh", x=x)
+    require_tensor("eigvalsh", x)
     return eigen.eigvalsh(x, UPLO, x.stop_gradient)[0]
 
 
@@ -96,7 +96,7 @@ def pca_lowrank(
     x: Tensor, q: int | None = None, center: bool = True, niter: int = 2, name: str | None = None
 ) -> tuple[Tensor, Tensor, Tensor]:
     """`svd_lowrank` of the rows less their mean. The columns of V are the principal directions."""
-    require_tensors("pca_lowrank", x=x)
+    require_tensor("pca_lowrank", x)
     matrix_dims(x)
     return svd_lowrank(x, q, niter, reduction.mean(x, (-2,), True) if center else None)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from paddle._arguments import AxesLike, DTypeLike, as_axes, require_tensors
+from paddle._arguments import AxesLike, DTypeLike, as_axes, require_tensor, require_tensors
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import in_widest_float
 from paddle.tensor.inplace import into
@@ -26,7 +26,7 @@ def _order(p: Any) -> Any:
 
 
 def _in_dtype(x: Tensor, dtype: DTypeLike | None) -> Tensor:
-    require_tensors("norm", x=x)
+    require_tensor("norm", x)
     return x if dtype is None else as_type(x, as_dtype(dtype))
 
 
@@ -42,10 +42,15 @@ def vector_norm(
     out: Tensor | None = None,
 ) -> Tensor:
     """The `p`-norm of the elements on the given axes. `p=0` counts those that are not zero."""
-    x, order, axes = _in_dtype(x, dtype), 2.0 if p is None else _order(p), as_axes(axis)
+    return into(
+        out, _vector_norm(_in_dtype(x, dtype), 2.0 if p is None else _order(p), as_axes(axis), keepdim)
+    )
+
+
+def _vector_norm(x: Tensor, order: float, axes: tuple[int, ...], keepdim: bool) -> Tensor:
     if len(axes) > 1:
-        return into(out, vector_norms.vector_norm(x, order, axes, keepdim))
-    return into(out, vector_norms.p_norm(x, order, axes[0] if axes else -1, 1e-12, keepdim, not axes))
+        return vector_norms.vector_norm(x, order, axes, keepdim)
+    return vector_norms.p_norm(x, order, axes[0] if axes else -1, 1e-12, keepdim, not axes)
 
 
 @also_named(A="x", ord="p", dim="axis")
@@ -79,7 +84,7 @@ def norm(
     if len(axes) == 2 or p == "nuc":
         whole = tuple(range(x.ndim))
         return into(out, matrix_norm(x, 2 if p is None else p, axes or whole, keepdim))
-    return vector_norm(x, 2.0 if p in (None, "fro") else _order(p), axes, keepdim, out=out)
+    return into(out, _vector_norm(x, 2.0 if p in (None, "fro") else _order(p), axes, keepdim))
 
 
 def cond(x: Tensor, p: float | str | None = None, name: str | None = None) -> Tensor:

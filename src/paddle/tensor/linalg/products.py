@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from paddle._arguments import AxesLike, as_axes, as_axis, require_tensors
+from paddle._arguments import AxesLike, as_axes, as_axis, require_tensor, require_tensors
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import in_widest_float
 from paddle.tensor.inplace import in_place_form, into
@@ -118,7 +118,7 @@ def fp8_fp8_half_gemm_fused(
 
 def t(input: Tensor, name: str | None = None) -> Tensor:
     """The transpose of a matrix, as a view. A vector or a number is its own."""
-    require_tensors("t", input=input)
+    require_tensor("t", input, "input")
     if input.ndim > 2:
         raise InvalidArgument(f"takes at most 2 axes, but got shape {list(input.dims)}; use transpose", "t")
     return views.transpose(input, (1, 0)) if input.ndim == 2 else input
@@ -129,7 +129,7 @@ t_ = in_place_form(t, transform)
 
 def matrix_transpose(x: Tensor, name: str | None = None) -> Tensor:
     """A view with the last two axes swapped."""
-    require_tensors("matrix_transpose", x=x)
+    require_tensor("matrix_transpose", x)
     if x.ndim < 2:
         raise InvalidArgument(f"`x` has shape {list(x.dims)}, but needs at least 2 axes", "matrix_transpose")
     return views.move_axis(x, -1, -2)

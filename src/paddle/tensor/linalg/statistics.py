@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from paddle._arguments import SizeLike, as_axis, as_extent, require_tensors
+from paddle._arguments import SizeLike, as_axis, as_extent, require_tensor
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.statistics import covariance, histograms
 from paddlewheel.support.errors import InvalidArgument
@@ -75,7 +75,7 @@ def histogramdd(
 
     `bins` gives numbers of equal bins, or their edges. `ranges` lists the two ends of each axis in turn.
     """
-    require_tensors("histogramdd", x=x)
+    require_tensor("histogramdd", x)
     if x.ndim < 2 or not isinstance(rank := x.dims[-1], int) or not rank:
         raise InvalidArgument(
             f"`x` has shape {list(x.dims)}, but must hold rows of known length", "histogramdd"

@@ -14,7 +14,9 @@ import numpy as np
 
 from paddlewheel.ir.dims import Dims, Extent, if_negative
 from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Array
 from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.creation.constants import as_element
 from paddlewheel.ops.indexing.gather import gather_nd, index_select
 from paddlewheel.ops.indexing.index_put import index_put
 from paddlewheel.ops.indexing.indices import as_index
@@ -32,14 +34,12 @@ from paddlewheel.ops.search.searching import nonzero
 from paddlewheel.ops.shape.concat_split import stack
 from paddlewheel.ops.shape.manipulation import broadcast_tensors, move_axes, unsqueeze
 from paddlewheel.ops.shape.views import reshape
-from paddlewheel.support import probes
-from paddlewheel.support.probes import Event
-from paddlewheel.tensor.context import context
-from paddlewheel.tensor.dispatch import DispatchedOp, composite, dispatch
+from paddlewheel.support.errors import PaddleError
+from paddlewheel.tensor.direct_views import view_op
+from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.mutation import write
-from paddlewheel.tensor.tape import SliceNode, attach
-from paddlewheel.tensor.tensor import Tensor, share, storage_of, wrap
-from paddlewheel.tensor.views import is_untracked_array, link
+from paddlewheel.tensor.tensor import Tensor, storage_of
+from paddlewheel.tensor.views import is_untracked_array
 
 Span: TypeAlias = tuple[Extent | None, Extent | None, Extent | None]
 """The start, stop and step of a slice, which is not hashable itself."""
@@ -49,6 +49,7 @@ Picks: TypeAlias = dict[int, Tensor]
 """Integer tensors and masks, by the first axis of the view that each indexes."""
 
 WHOLE: Span = (None, None, None)
+_BOOL = DType.BOOL  # Python 3.11 is slow to find enum members
 
 
 class _AxisSlice(NamedTuple):
@@ -104,34 +105,14 @@ def replaced_at(x: Tensor, value: Tensor, key: Key) -> Tensor:
     return set_value_with_tensor(x, value, starts, ends, steps, axes, dropped, none_axes)
 
 
-class _Subscript(DispatchedOp[[Tensor, Key], Tensor]):
-    """Basic indexing, with a fast path that lets NumPy make the view in eager mode."""
-
-    def __call__(self, x: Tensor, key: Key) -> Tensor:
-        if context.recorder is not None or type(x._data) is not np.ndarray:
-            return dispatch(self, (x, key))
-        if (probe := probes.active) and probe.wants(Event.OPERATOR):
-            return probe.observe(Event.OPERATOR, self.name, self, x, key)
-        places: list[Any] = [slice(*item) if type(item) is tuple else item for item in key]
-        try:
-            view = wrap(share(x)[(*places, ...)])
-        except (IndexError, ValueError, OverflowError):
-            return dispatch(self, (x, key))  # raises what a program would
-        link(view, x, (self, (key,)))
-        if not is_untracked_array(x) and x.dtype.is_inexact:
-            attach(view, (SliceNode(x, (self, (key,))), 0))
-        return view
+def _array_at(x: Array, key: Key) -> Array:
+    places: list[Any] = [slice(*item) if type(item) is tuple else item for item in key]
+    return x[(*places, ...)]
 
 
-subscript = _Subscript(
-    "subscript",
-    _view_at,
-    internal=True,
-    decomposition=_view_at,
-    inline=True,
-    aliases=True,
-    scatter=replaced_at,
-)
+subscript = view_op(
+    _array_at, name="subscript", is_composite=True, internal=True, inline=True, scatter=replaced_at
+)(_view_at)
 
 
 class _AdvancedIndex(NamedTuple):
@@ -144,7 +125,7 @@ class _AdvancedIndex(NamedTuple):
     def of(cls, picks: Picks, dims: Dims) -> _AdvancedIndex:
         found: Picks = {}
         for axis, index in picks.items():
-            if index.dtype is DType.BOOL:
+            if index.dtype is _BOOL:
                 rows = nonzero(mask_for(index, dims, axis))
                 found |= {axis + column: subscript(rows, (WHOLE, column)) for column in range(index.ndim)}
             else:
@@ -194,7 +175,7 @@ def read_at(x: Tensor, key: Key, picks: Picks) -> Tensor:
 
 def write_at(x: Tensor, key: Key, picks: Picks, value: Tensor) -> None:
     """`x[key][picks] = value`, in place."""
-    if is_untracked_array(x) and is_untracked_array(value):
+    if is_untracked_array(x) and is_untracked_array(value) and not _is_masked_fill(x, picks, value):
         _write_directly(subscript(x, key), picks, as_type(value, x.dtype))
     elif not picks:
         write(x, replaced_at(x, value, key))
@@ -204,13 +185,44 @@ def write_at(x: Tensor, key: Key, picks: Picks, value: Tensor) -> None:
         write(x, replaced_at(x, _with_picks(subscript(x, key), picks, value), key))
 
 
+def assign_directly(x: Tensor, index: tuple[Any, ...], value: object) -> bool:
+    """`x[index] = value` for a basic index of NumPy's, if NumPy can do just that. Tells whether it did."""
+    if not is_untracked_array(x):
+        return False
+    array = x._data
+    try:
+        if isinstance(value, Tensor):
+            source = value._data
+            if (
+                not is_untracked_array(value)
+                or source.dtype is not array.dtype
+                or np.may_share_memory(array, source)
+            ):
+                return False
+        elif type(value) is float or type(value) is int:
+            source = as_element(value, x.dtype)
+        else:
+            return False
+        array[index] = source
+    except (IndexError, ValueError, OverflowError, PaddleError):  # `write_at` says what is wrong
+        return False
+    storage_of(x).mark_written()
+    return True
+
+
+def _is_masked_fill(x: Tensor, picks: Picks, value: Tensor) -> bool:
+    """Whether one element goes under a mask as large as `x`, which one pass does sooner than coordinates."""
+    mask = picks.get(0)
+    return mask is not None and mask.dtype is _BOOL and mask.dims == x.dims and value._data.size == 1
+
+
 def _is_whole(key: Key) -> bool:
     return key.count(WHOLE) == len(key)
 
 
 def _with_picks(x: Tensor, picks: Picks, value: Tensor) -> Tensor:
     (axis, index), *others = picks.items()
-    if others or index.dtype is not DType.BOOL or any(size != 1 for size in value.dims):
+    if others or index.dtype is not _BOOL or any(size != 1 for size in value.dims):
         return replace_picked(x, *_AdvancedIndex.of(picks, x.dims), value)
     # One element for a mask: no size depends on the data.
     trailing = (-1,) * (x.ndim - axis - index.ndim)

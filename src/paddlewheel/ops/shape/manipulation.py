@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import ParamSpec
 
-from paddlewheel.ir.dims import Dims, broadcast, differ, product
+from paddlewheel.ir.dims import Dims, broadcast, differ, product, without_ones
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ir.layout import Layout
-from paddlewheel.ops.indexing.slicing import without_axes
+from paddlewheel.ir.op import Op
 from paddlewheel.ops.rules import wrap_axis
-from paddlewheel.ops.shape.views import broadcast_to, reshape, reshape_to, transpose
+from paddlewheel.ops.shape.views import broadcast_to, reshape, reshape_back, reshape_to, reshaped, transpose
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.direct_views import view_op
 from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Tensor
+
+P = ParamSpec("P")
 
 
 def existing_axis(x: Tensor, axis: int) -> int:
@@ -37,36 +41,49 @@ def move_axes(x: Tensor, sources: Sequence[int], destinations: Sequence[int]) ->
     return x if order == tuple(range(x.ndim)) else transpose(x, order)
 
 
-@composite(aliases=True)
-def flatten(x: Tensor, start_axis: int = 1, stop_axis: int = 1) -> Tensor:
-    start, stop = wrap_axis(start_axis, x.ndim), wrap_axis(stop_axis, x.ndim)
-    if start > stop:
-        raise InvalidArgument(f"`start_axis` ({start_axis}) must not come after `stop_axis` ({stop_axis})")
-    return reshape_to(x, (*x.dims[:start], product(x.dims[start : stop + 1]), *x.dims[stop + 1 :]))
-
-
-def squeezed_axes(x: Tensor, axes: Sequence[int]) -> tuple[int, ...]:
-    """The axes that `squeeze` removes. An unknown size counts as 1 only if its axis is named."""
-    named = {wrap_axis(axis, x.ndim) for axis in axes}
-    return tuple(
-        axis
-        for axis, size in enumerate(x.dims)
-        if (axis in named and not differ(size, 1)) or (not named and size == 1)
+def _reshaping(new_dims: Callable[..., Dims]) -> Callable[[Callable[P, Tensor]], Op[P, Tensor]]:
+    """Decorator for a composite that only reshapes its operand, to `new_dims(dims, *attributes)`."""
+    return view_op(
+        lambda x, *attributes: reshaped(x, new_dims(x.shape, *attributes)), reshape_back, is_composite=True
     )
 
 
-@composite(aliases=True)
+def _flattened(dims: Dims, start_axis: int, stop_axis: int) -> Dims:
+    start, stop = wrap_axis(start_axis, len(dims)), wrap_axis(stop_axis, len(dims))
+    if start > stop:
+        raise InvalidArgument(f"`start_axis` ({start_axis}) must not come after `stop_axis` ({stop_axis})")
+    return (*dims[:start], product(dims[start : stop + 1]), *dims[stop + 1 :])
+
+
+@_reshaping(_flattened)
+def flatten(x: Tensor, start_axis: int = 1, stop_axis: int = 1) -> Tensor:
+    return reshape_to(x, _flattened(x.dims, start_axis, stop_axis))
+
+
+def squeezed(dims: Dims, axes: Sequence[int]) -> Dims:
+    """The shape that `squeeze` gives. An unknown size counts as 1 only if its axis is named."""
+    if not axes:
+        return without_ones(dims)
+    named = [wrap_axis(axis, len(dims)) for axis in axes]
+    return tuple([size for axis, size in enumerate(dims) if axis not in named or differ(size, 1)])
+
+
+@_reshaping(squeezed)
 def squeeze(x: Tensor, axis: tuple[int, ...] = ()) -> Tensor:
-    return reshape_to(x, without_axes(x.dims, squeezed_axes(x, axis)))
+    return reshape_to(x, squeezed(x.dims, axis))
 
 
-@composite(aliases=True)
+def _unsqueezed(dims: Dims, axes: Sequence[int]) -> Dims:
+    for axis in axes:
+        place = axis if 0 <= axis <= len(dims) else wrap_axis(axis, len(dims) + 1)
+        dims = dims[:place] + (1,) + dims[place:]
+    return dims
+
+
+@_reshaping(_unsqueezed)
 def unsqueeze(x: Tensor, axis: tuple[int, ...] = ()) -> Tensor:
     """Insert axes of size 1 in turn, so that each position counts the axes inserted before it."""
-    dims = list(x.dims)
-    for place in axis:
-        dims.insert(wrap_axis(place, len(dims) + 1), 1)
-    return reshape_to(x, tuple(dims))
+    return reshape_to(x, _unsqueezed(x.dims, axis))
 
 
 def require_view(out: Tensor) -> Tensor:

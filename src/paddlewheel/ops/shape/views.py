@@ -9,19 +9,32 @@ import numpy as np
 from paddlewheel.ir.dims import Dims, Extent, below, differ, product
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ir.layout import Layout
-from paddlewheel.ops.rules import require_shape, with_size, wrap_axes
+from paddlewheel.ops.rules import MAX_RANK, require_shape, with_size, wrap_axes
 from paddlewheel.support.errors import InvalidArgument, OutOfRange
 from paddlewheel.tensor.core_ops import core_ops
-from paddlewheel.tensor.dispatch import composite, primitive
+from paddlewheel.tensor.direct_views import view_op
+from paddlewheel.tensor.dispatch import primitive
 from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.views import ViewStep
 
 
-@primitive(
+def reshaped(x: Array, shape: Dims) -> Array | None:
+    """The array in a shape with at most one -1. NumPy alone would take any negative size for that."""
+    out = x.reshape(shape)
+    return out if (-1 in shape or out.shape == shape) and out.size and len(shape) <= MAX_RANK else None
+
+
+def reshape_back(dims: Dims, *attributes: object) -> ViewStep:
+    """What undoes any change of shape from `dims`."""
+    return reshape_to, (dims,)
+
+
+@view_op(
+    lambda x, shape: None if -1 in shape else reshaped(x, shape),
+    reshape_back,
     internal=True,
-    aliases=True,
     array_kernel=lambda x, shape: x.reshape(shape),
     restride=Layout.reshaped,
-    scatter=lambda base, view, shape: reshape_to(view, base.dims),
     gradient_rule=lambda g, out, x, shape: reshape_to(g, x.dims),
 )
 def reshape_to(x: Tensor, shape: Dims) -> TensorType:
@@ -39,13 +52,22 @@ def raveled(x: Tensor) -> Tensor:
     return reshape_to(x, (product(x.dims),))
 
 
-@composite(aliases=True)
+def _with_copied_sizes(dims: Dims, shape: Dims) -> Dims:
+    if 0 in dims:
+        return shape
+    if 0 in shape[len(dims) :]:
+        raise InvalidArgument(f"shape {list(shape)} copies an axis that shape {list(dims)} lacks")
+    return tuple([dims[axis] if size == 0 else size for axis, size in enumerate(shape)])
+
+
+@view_op(
+    lambda x, shape: reshaped(x, _with_copied_sizes(x.shape, shape) if 0 in shape else shape),
+    reshape_back,
+    is_composite=True,
+)
 def reshape(x: Tensor, shape: Dims) -> Tensor:
     """One size may be -1, for what remains. 0 copies the size of that axis of `x`, unless `x` is empty."""
-    if 0 not in x.dims:
-        if 0 in shape[x.ndim :]:
-            raise InvalidArgument(f"shape {list(shape)} copies an axis that shape {list(x.dims)} lacks")
-        shape = tuple(x.dims[axis] if size == 0 else size for axis, size in enumerate(shape))
+    shape = _with_copied_sizes(x.dims, shape)
     if -1 not in shape:
         return reshape_to(x, shape)
     if shape.count(-1) > 1:
@@ -63,14 +85,17 @@ def reshape(x: Tensor, shape: Dims) -> Tensor:
 
 
 def _inverse(permutation: Sequence[int]) -> tuple[int, ...]:
-    return tuple(sorted(range(len(permutation)), key=lambda axis: permutation[axis] % len(permutation)))
+    inverse = [0] * len(permutation)
+    for position, axis in enumerate(permutation):
+        inverse[axis] = position
+    return tuple(inverse)
 
 
-@primitive(
-    aliases=True,
+@view_op(
+    np.ndarray.transpose,
+    lambda dims, perm: (transpose, (_inverse(perm),)),
     array_kernel=lambda x, perm: x.transpose(perm),
     restride=Layout.transposed,
-    scatter=lambda base, view, perm: transpose(view, _inverse(perm)),
     gradient_rule=lambda g, out, x, perm: transpose(g, _inverse(perm)),
 )
 def transpose(x: Tensor, perm: tuple[int, ...]) -> TensorType:
@@ -88,9 +113,9 @@ def move_axis(x: Tensor, source: int, destination: int) -> Tensor:
     return x if order == sorted(order) else transpose(x, tuple(order))
 
 
-@primitive(
+@view_op(
+    np.ndarray.view,
     internal=True,
-    aliases=True,
     array_kernel=lambda x: x.view(),
     restride=lambda layout: layout,
     scatter=lambda base, view: view,
@@ -132,9 +157,16 @@ def _check_bounds(dims: Dims, starts: Dims, sizes: Dims, steps: Dims) -> None:
                 raise OutOfRange(f"index {index} is out of range for axis {axis} of shape {list(dims)}")
 
 
-@primitive(
+def _checked_slice(
+    x: Array, starts: tuple[int, ...], sizes: tuple[int, ...], steps: tuple[int, ...]
+) -> Array:
+    _check_bounds(x.shape, starts, sizes, steps)
+    return x[_slices(starts, sizes, steps)]  # type: ignore[index]
+
+
+@view_op(
+    _checked_slice,
     internal=True,
-    aliases=True,
     array_kernel=lambda x, *bounds: x[_slices(*bounds)],
     restride=Layout.sliced,
     scatter=lambda base, view, starts, sizes, steps: insert_slice(base, view, starts, steps),

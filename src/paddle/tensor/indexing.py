@@ -123,6 +123,8 @@ def _as_array(items: Any) -> np.ndarray[Any, Any]:
 
 def _parse(x: Tensor, index: Any) -> tuple[Key, Picks]:
     """An index as a basic part, which gives a view, and the index tensors by axis of that view."""
+    if isinstance(index, Tensor) and index._data.dtype.kind == "b" and 0 < index.ndim <= x.ndim:
+        return (WHOLE,) * index.ndim, {0: index}
     given = index if isinstance(index, tuple) else (index,)
     if len(given) <= x.ndim and all(map(_is_integer_index, given)):
         return (WHOLE,) * len(given), dict(enumerate(given))

@@ -57,8 +57,9 @@ def view_op(
 
     def define(function: Callable[P, TensorType | Tensor]) -> ViewOp[P]:
         traits["decomposition" if is_composite else "type_rule"] = function
-        traits.setdefault("scatter", scatter)
-        op: ViewOp[P] = ViewOp(traits.pop("name", function.__name__), function, aliases=True, **traits)
+        if undo is not None:
+            traits["scatter"] = scatter
+        op: ViewOp[P] = ViewOp(function.__name__, function, aliases=True, **traits)
         op.array_view, op.undo = array_view, undo
         return op
 

@@ -10,9 +10,9 @@ from paddle._keywords import also_named
 from paddlewheel.ir.dims import broadcast, shapes_differ
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.control.assertion import checked
-from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.elementwise import as_tensors, where
 from paddlewheel.ops.indexing.indices import as_index
-from paddlewheel.ops.loss import classification, common, regression
+from paddlewheel.ops.loss import classification, common, reduced, regression
 from paddlewheel.ops.math.arithmetic import clip, square
 from paddlewheel.ops.math.reduction import mean, sum
 from paddlewheel.ops.math.transcendental import exp, log
@@ -118,11 +118,7 @@ def smooth_l1_loss(
     name: str | None = None,
 ) -> Tensor:
     """Quadratic in errors up to `delta`, and linear beyond: with slope `delta` if `is_huber`, else 1."""
-    input, label = common.in_common_float(input, label)
-    if delta == 0 and not is_huber:
-        return regression.l1_loss(input, label, reduction)
-    loss, _ = regression.huber_loss(input, label, delta)
-    return common.reduce_loss(loss if is_huber else loss / delta, reduction)
+    return reduced.smooth_l1_loss(input, label, reduction, delta, is_huber)
 
 
 def binary_cross_entropy(
@@ -146,8 +142,9 @@ def binary_cross_entropy_with_logits(
     name: str | None = None,
 ) -> Tensor:
     """`binary_cross_entropy` of `sigmoid(logit)`, accurately. `pos_weight` scales the positive term."""
-    loss = classification.sigmoid_cross_entropy_with_logits(logit, label, pos_weight, False, -100)
-    return common.reduce_loss(loss if weight is None else loss * weight, reduction)
+    if weight is not None:
+        _, weight = as_tensors(logit, weight)
+    return reduced.binary_cross_entropy_with_logits(logit, label, weight, reduction, pos_weight)
 
 
 def kl_div(

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from paddlewheel.ops.casting import as_type
-from paddlewheel.ops.elementwise import where
-from paddlewheel.ops.loss import ctc_rnnt
+from paddlewheel.ops.loss import ctc_rnnt, reduced
 from paddlewheel.ops.loss.common import reduce_loss
-from paddlewheel.ops.math.arithmetic import maximum
-from paddlewheel.ops.math.logic import isinf
 from paddlewheel.ops.nn import beam_search
-from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["ctc_loss", "gather_tree", "rnnt_loss"]
@@ -31,12 +26,7 @@ def ctc_loss(
     input's length. A label that is too long for its input has a loss and a gradient of 0.
     """
     loss = ctc_rnnt.warpctc(log_probs, labels, input_lengths, label_lengths, blank, norm_by_times)
-    loss = reshape_to(loss, loss.dims[:1])
-    if zero_infinity:
-        loss = where(isinf(loss), 0, loss)
-    if reduction == "mean":
-        loss = loss / reshape_to(as_type(maximum(label_lengths, 1), loss.dtype), loss.dims)
-    return reduce_loss(loss, reduction)
+    return reduced.reduce_ctc_loss(loss, label_lengths, reduction, bool(zero_infinity))
 
 
 def rnnt_loss(

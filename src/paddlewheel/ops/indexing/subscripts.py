@@ -20,7 +20,7 @@ from paddlewheel.ops.creation.constants import as_element
 from paddlewheel.ops.indexing.gather import gather_nd, index_select
 from paddlewheel.ops.indexing.index_put import index_put
 from paddlewheel.ops.indexing.indices import as_index
-from paddlewheel.ops.indexing.masks import mask_for, masked_fill
+from paddlewheel.ops.indexing.masks import mask_for, masked_fill, masked_select
 from paddlewheel.ops.indexing.slicing import (
     END,
     require_assignable,
@@ -82,20 +82,6 @@ def _by_field(slices: Sequence[_AxisSlice]) -> tuple[Any, ...]:
     return tuple(zip(*slices)) or ((), (), (), ())
 
 
-def _view_at(x: Tensor, key: Key) -> Tensor:
-    slices, dropped = _axis_slices(key)
-    strided, plain = [part for part in slices if part.step != 1], [part for part in slices if part.step == 1]
-    if strided:
-        starts, ends, steps, axes = _by_field(strided)
-        x = strided_slice(x, axes, starts, ends, steps)
-    if plain:
-        starts, ends, _, axes = _by_field(plain)
-        x = slice_(x, axes, starts, ends, (1,) * len(axes), dropped)
-    kept = [item for item in key if item is None or isinstance(item, tuple)]
-    added = tuple(axis for axis, item in enumerate(kept) if item is None)
-    return unsqueeze(x, added) if added or not slices else x
-
-
 def replaced_at(x: Tensor, value: Tensor, key: Key) -> Tensor:
     """A copy of `x` with `value` in place of `x[key]`."""
     slices, dropped = _axis_slices(key)
@@ -110,9 +96,20 @@ def _array_at(x: Array, key: Key) -> Array:
     return x[(*places, ...)]
 
 
-subscript = view_op(
-    _array_at, name="subscript", is_composite=True, internal=True, inline=True, scatter=replaced_at
-)(_view_at)
+@view_op(_array_at, is_composite=True, internal=True, inline=True, scatter=replaced_at)
+def subscript(x: Tensor, key: Key) -> Tensor:
+    """Basic indexing."""
+    slices, dropped = _axis_slices(key)
+    strided, plain = [part for part in slices if part.step != 1], [part for part in slices if part.step == 1]
+    if strided:
+        starts, ends, steps, axes = _by_field(strided)
+        x = strided_slice(x, axes, starts, ends, steps)
+    if plain:
+        starts, ends, _, axes = _by_field(plain)
+        x = slice_(x, axes, starts, ends, (1,) * len(axes), dropped)
+    kept = [item for item in key if item is None or isinstance(item, tuple)]
+    added = tuple(axis for axis, item in enumerate(kept) if item is None)
+    return unsqueeze(x, added) if added or not slices else x
 
 
 class _AdvancedIndex(NamedTuple):
@@ -170,12 +167,16 @@ def read_at(x: Tensor, key: Key, picks: Picks) -> Tensor:
     if not picks:
         return subscript(x, key)
     view = x if _is_whole(key) else subscript(x, key)
+    if _masks_all(view, picks):
+        return masked_select(view, picks[0])
     return pick(view, *_AdvancedIndex.of(picks, view.dims))
 
 
 def write_at(x: Tensor, key: Key, picks: Picks, value: Tensor) -> None:
     """`x[key][picks] = value`, in place."""
-    if is_untracked_array(x) and is_untracked_array(value) and not _is_masked_fill(x, picks, value):
+    if _masks_all(x, picks) and not value.ndim and _is_whole(key):  # one pass, and no coordinates
+        write(x, masked_fill(x, picks[0], value))
+    elif is_untracked_array(x) and is_untracked_array(value):
         _write_directly(subscript(x, key), picks, as_type(value, x.dtype))
     elif not picks:
         write(x, replaced_at(x, value, key))
@@ -210,10 +211,10 @@ def assign_directly(x: Tensor, index: tuple[Any, ...], value: object) -> bool:
     return True
 
 
-def _is_masked_fill(x: Tensor, picks: Picks, value: Tensor) -> bool:
-    """Whether one element goes under a mask as large as `x`, which one pass does sooner than coordinates."""
+def _masks_all(x: Tensor, picks: Picks) -> bool:
+    """Whether the picks are one mask with the shape of `x`."""
     mask = picks.get(0)
-    return mask is not None and mask.dtype is _BOOL and mask.dims == x.dims and value._data.size == 1
+    return mask is not None and mask.dtype is _BOOL and mask.dims == x.dims
 
 
 def _is_whole(key: Key) -> bool:

@@ -160,8 +160,12 @@ def _check_bounds(dims: Dims, starts: Dims, sizes: Dims, steps: Dims) -> None:
 def _checked_slice(
     x: Array, starts: tuple[int, ...], sizes: tuple[int, ...], steps: tuple[int, ...]
 ) -> Array:
-    _check_bounds(x.shape, starts, sizes, steps)
-    return x[_slices(starts, sizes, steps)]  # type: ignore[index]
+    """NumPy clips a slice that reaches too far. Going forward, the shape of the result shows that."""
+    out: Array = x[_slices(starts, sizes, steps)]  # type: ignore[index]
+    is_forward = len(starts) == len(steps) == len(sizes) and min((0, *starts, *steps)) == 0 and 0 not in steps
+    if not is_forward or out.shape != sizes:
+        _check_bounds(x.shape, starts, sizes, steps)
+    return out
 
 
 @view_op(

@@ -7,6 +7,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from paddlewheel.support.errors import InvalidArgument
@@ -27,9 +28,15 @@ def scramble(word: Any) -> Any:
     return word ^ (word >> 31)
 
 
+@lru_cache(maxsize=16)
+def _origin(seed: int) -> int:
+    """Where the stream of a seed starts."""
+    return scramble(seed & _WORD)
+
+
 def key_for(seed: int, draw: int) -> int:
     """The key of one random tensor. Each element depends on the key and its own index alone."""
-    return scramble((scramble(seed & _WORD) + (draw + 1) * STRIDE) & _WORD)
+    return scramble((_origin(seed) + (draw + 1) * STRIDE) & _WORD)
 
 
 class Generator:
@@ -61,11 +68,12 @@ class Generator:
         self.state = seed, draws
 
     def next_key(self) -> int:
-        return key_for(*self.skip(1))
+        seed, draw = self.skip(1)
+        return key_for(seed, draw)
 
     def skip(self, count: int) -> tuple[int, int]:
         """Count that many keys as drawn. Returns the state before."""
-        source = getattr(self._local, "source", self)
+        source = self._local.__dict__.get("source", self)  # a failing `getattr` is slow
         with source._lock:
             seed, draws = source.state
             if count:  # to a trace, any new state object means that the code has seeded
@@ -76,7 +84,7 @@ class Generator:
     def position(self) -> int:
         """The n-th key from now is `scramble(position + n * STRIDE)`."""
         seed, draws = self.skip(0)
-        return (scramble(seed & _WORD) + draws * STRIDE) & _WORD
+        return (_origin(seed) + draws * STRIDE) & _WORD
 
     @contextmanager
     def drawing_from(self, source: Generator) -> Iterator[None]:

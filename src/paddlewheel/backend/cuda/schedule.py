@@ -144,8 +144,9 @@ class CudaSchedule(Schedule):
             (name, provenance, function, tasks), words, writes_inputs, can_fail = details
             if sequence is None or (writes_inputs and (sequence.can_fail or not sequence.writes_inputs)):
                 sequence = self._sequences[row] = _LaunchSequence(writes_inputs)
-            sequence.calls.append(_Call(name, provenance, function, tasks, (self._status, self._table,
-            *map(np.int64, words)))) sequence.can_fail |= can_fail
+            arguments = self._status, self._table, *map(np.int64, words)
+            sequence.calls.append(_Call(name, provenance, function, tasks, arguments))
+            sequence.can_fail |= can_fail
 
     @staticmethod
     def view(

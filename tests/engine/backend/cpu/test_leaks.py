@@ -51,8 +51,8 @@ def test_a_predictor_forgets_old_sizes(tmp_path, monkeypatch):
     monkeypatch.setattr(plan_cache, "MAX_SIGNATURES", 2)
     paddle.jit.save(nn.Conv2D(8, 8, 3), tmp_path / "m", [paddle.static.InputSpec([1, 8, None, 32])])
     predictor = inference.create_predictor(inference.Config(tmp_path, "m"))
-    image = lambda number: paddle.to_tensor(np.ones([1, 8, 32 + number, 32], "float32"))
-    assert growth(lambda number: predictor.run([image(number)]), 30, 40) < 40
+    images = [paddle.to_tensor(np.ones([1, 8, 32 + number, 32], "float32")) for number in range(70)]
+    assert growth(lambda number: predictor.run([images[number]]), 30, 40) < 40
 
 
 def test_a_forgotten_plan_is_freed_without_the_cycle_collector():

@@ -1,9 +1,11 @@
 """Each workload prepares, and returns the step to time."""
 
+import itertools
+import math
 import os
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -12,11 +14,35 @@ from typing import Any
 import numpy as np
 
 Step = Callable[[], Any]
+Shape = tuple[int | range, ...]
+"""An axis that is a range has another of its sizes in each step."""
 THREADS = int(os.environ.get("OMP_NUM_THREADS", 1))
 
 
 def noise(*shape: int, dtype: str = "float32") -> np.ndarray:
     return np.random.default_rng(0).standard_normal(shape).astype(dtype)
+
+
+def spread(sizes: range, stride: float) -> Iterator[int]:
+    """All the sizes in turn, and any first few evenly spread, so that the median of the steps is fair."""
+    step = next(n for n in itertools.count(round(len(sizes) * stride)) if math.gcd(n, len(sizes)) == 1)
+    return (sizes[(len(sizes) // 2 + turn * step) % len(sizes)] for turn in itertools.count())
+
+
+def inputs(shape: Shape, dtype: str = "float32") -> Iterator[np.ndarray]:
+    """An array for each step. They share their memory, so making one takes no time."""
+    strides = iter((0.618, 0.414))  # unrelated, so that two axes do not change together
+    axes = [itertools.repeat(n) if isinstance(n, int) else spread(n, next(strides)) for n in shape]
+    flat = noise(math.prod(n if isinstance(n, int) else n[-1] for n in shape), dtype=dtype)
+    return (flat[: math.prod(sizes)].reshape(sizes) for sizes in zip(*axes))
+
+
+def tensors(shape: Shape, dtype: str = "float32") -> Iterator[Any]:
+    """As `inputs`. Only a shape that changes is copied in each step."""
+    import paddle
+
+    made = map(paddle.to_tensor, inputs(shape, dtype))
+    return made if range in map(type, shape) else itertools.repeat(next(made))
 
 
 def network(name: str) -> Any:
@@ -27,20 +53,21 @@ def network(name: str) -> Any:
     return getattr(networks if hasattr(networks, name) else paddle.vision.models, name)()
 
 
-def export(name: str, shape: tuple[int, ...], stem: Path) -> None:
+def export(name: str, shape: Shape, stem: Path) -> None:
     """The same weights in Paddle's format and in ONNX, so that the engines' results can be compared."""
     import paddle
 
-    net, spec = network(name), [paddle.static.InputSpec(shape)]
+    net, spec = network(name), [paddle.static.InputSpec([n if isinstance(n, int) else None for n in shape])]
+    x = next(tensors((2, *shape[1:])))
     for _ in range(10):  # so that batch norms keep the activations in a usual range
-        net(paddle.to_tensor(noise(2, *shape[1:])))
+        net(x)
     net.eval()
     paddle.jit.save(net, str(stem), spec)
     paddle.onnx.export(net, str(stem), spec)
 
 
-def predict(name: str, shape: tuple[int, ...], engine: str, folder: Path) -> Step:
-    stem, x = folder / f"{name}_{shape[0]}", noise(*shape)
+def predict(name: str, shape: Shape, engine: str, folder: Path) -> Step:
+    stem, arrays = folder / f"{name}_{shape[0]}", inputs(shape)
     if engine == "export":
         return partial(export, name, shape, stem)
     if engine == "onnxruntime":
@@ -49,36 +76,53 @@ def predict(name: str, shape: tuple[int, ...], engine: str, folder: Path) -> Ste
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = THREADS
         session = onnxruntime.InferenceSession(f"{stem}.onnx", options)
-        return lambda: session.run(None, {session.get_inputs()[0].name: x})[0]
+        return lambda: session.run(None, {session.get_inputs()[0].name: next(arrays)})[0]
     if engine == "openvino":
         import openvino
 
         settings = {"INFERENCE_NUM_THREADS": THREADS, "INFERENCE_PRECISION_HINT": "f32"}
         model = openvino.Core().compile_model(f"{stem}.onnx", "CPU", settings)
-        return lambda: model(x)[0]
+        return lambda: model(next(arrays))[0]
     import paddle
 
     config = paddle.inference.Config(f"{stem}.json", f"{stem}.pdiparams")
     config.set_cpu_math_library_num_threads(THREADS)
     config.enable_mkldnn()
     config.disable_glog_info()
-    predictor, inputs = paddle.inference.create_predictor(config), [paddle.to_tensor(x)]
-    return lambda: predictor.run(inputs)[0].numpy()
+    predictor, feed = paddle.inference.create_predictor(config), tensors(shape)
+    return lambda: predictor.run([next(feed)])[0].numpy()
 
 
-def train(name: str, shape: tuple[int, ...], dtype: str = "float32", is_mixed: bool = False) -> Step:
+def train(name: str, shape: Shape, dtype: str = "float32", is_mixed: bool = False) -> Step:
     import paddle
 
     paddle.set_default_dtype(dtype)
-    net, x = network(name), paddle.to_tensor(noise(*shape, dtype=dtype))
+    net, feed = network(name), tensors(shape, dtype)
     optimizer = paddle.optimizer.AdamW(1e-6, parameters=net.parameters())
 
     def step() -> None:
         with paddle.amp.auto_cast(dtype="bfloat16") if is_mixed else nullcontext():
-            y = net(x)
+            y = net(next(feed))
         y.astype(dtype).square().mean().backward()
         optimizer.step()
         optimizer.clear_grad()
+
+    return step
+
+
+def generate() -> Step:
+    """One token a step, after a prompt of 64. The keys and values of all earlier tokens are cached."""
+    import paddle
+
+    net = network("Decoder")
+    net.eval()
+    tokens, caches = paddle.arange(64)[None], net.empty_caches()
+
+    def step() -> None:
+        nonlocal tokens, caches
+        with paddle.no_grad():
+            scores, caches = net(tokens, caches)
+        tokens = scores.argmax(-1, keepdim=True)
 
     return step
 
@@ -110,7 +154,7 @@ def log_mel() -> Step:
 
 
 IMAGE = (3, 224, 224)
-INFERENCE = {
+INFERENCE: dict[str, tuple[str, Shape]] = {
     "ResNet-18": ("resnet18", (1, *IMAGE)),
     "ResNet-50": ("resnet50", (1, *IMAGE)),
     "ResNet-50, batch 32": ("resnet50", (32, *IMAGE)),
@@ -120,6 +164,8 @@ INFERENCE = {
     "ViT-Tiny": ("VisionTransformer", (1, *IMAGE)),
     "LSTM": ("Tagger", (1, 80, 128)),
     "LSTM, batch 32": ("Tagger", (32, 80, 128)),
+    "ResNet-18, new image sizes": ("resnet18", (1, 3, range(160, 289), range(161, 288))),
+    "Recogniser, new widths": ("Recogniser", (1, 3, 32, range(200, 1000))),
 }
 EAGER: dict[str, Callable[[], Step]] = {
     "Train ResNet-18": partial(train, "resnet18", (16, 3, 96, 96)),
@@ -129,6 +175,8 @@ EAGER: dict[str, Callable[[], Step]] = {
     "Train ViT-Tiny": partial(train, "VisionTransformer", (4, *IMAGE)),
     "Train ViT-Tiny, bfloat16": partial(train, "VisionTransformer", (4, *IMAGE), is_mixed=True),
     "Train LSTM": partial(train, "Tagger", (32, 80, 128)),
+    "Train encoder, new lengths": partial(train, "SentenceEncoder", (16, range(24, 105), 128)),
+    "Next token, growing cache": generate,
     "Real FFT": spectra,
     "Log-mel spectrogram": log_mel,
     "1,000 small ops": small_ops,

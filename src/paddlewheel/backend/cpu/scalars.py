@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from paddlewheel.backend.common.builder import BOOL, FLOAT32, INT32, INT64, is_float, is_signed
+from paddlewheel.backend.common.builder import BOOL, FLOAT32, FLOAT64, INT32, INT64, is_float, is_signed
 from paddlewheel.backend.common.scalars import ScalarRules
 from paddlewheel.backend.cpu.builder import Builder
 from paddlewheel.backend.cpu.values import Element, Variable, type_name
 from paddlewheel.backend.cpu.vector_math import function
 from paddlewheel.ir.dtypes import DType
+
+_LARGEST_QUICK_DIVISOR = 2**40
 
 
 class Scalars(ScalarRules):
@@ -21,6 +23,37 @@ class Scalars(ScalarRules):
 
     def math(self, name: str, *operands: Element) -> Element:
         return function(name, *operands)
+
+    def divmod(self, x: Element, y: Element) -> tuple[Element, Element]:
+        """No processor divides vectors of integers, but float64 does that exactly below 2**53."""
+        x, y = self.builder.align(x, y)
+        if x.lanes == 1 or not self._converts_vectors_of(x.dtype):
+            return super().divmod(x, y)
+        divisor = self.require(y != 0, self.where(y == 0, 1, y))
+        if x.dtype is not INT64:
+            return self._exact_divmod(x, divisor)
+        # An estimate that errs toward zero cannot overflow, and leaves a rest that is small enough.
+        ratio = self.cast(x, FLOAT64) * (1 - 2**-50) / self.cast(divisor, FLOAT64)
+        estimate = self.cast(ratio, INT64)
+        more, rest = self._exact_divmod(x - estimate * divisor, divisor)
+        quotient, remainder = self.builder.variable(estimate + more), self.builder.variable(rest)
+        is_quick = self.builder.is_within(y + _LARGEST_QUICK_DIVISOR, 2 * _LARGEST_QUICK_DIVISOR)
+        with self.builder.when(self.builder.any(~is_quick)):
+            quotient.value, remainder.value = super().divmod(x, y)
+        return quotient.value, remainder.value
+
+    def _converts_vectors_of(self, dtype: DType) -> bool:
+        """Whether this is an integer type that goes to and from float64 a vector at a time."""
+        if dtype is INT64:
+            return self.builder.target.has("avx512dq") or self.builder.target.is_arm
+        return dtype in (DType.INT8, DType.UINT8, DType.INT16, INT32)
+
+    def _exact_divmod(self, x: Element, y: Element) -> tuple[Element, Element]:
+        whole = self.round(self.cast(x, FLOAT64) / self.cast(y, FLOAT64), "down")
+        quotient = self.cast(whole, x.dtype)
+        if x.dtype is INT32:  # the lowest integer over -1 does not fit, and wraps round
+            quotient = self.where(y == -1, -x, quotient)
+        return quotient, x - quotient * y
 
     def _fail_unless(self, condition: Element) -> None:
         failed = ~condition if self.mask is None else ~condition & self.mask

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,8 @@ import numpy as np
 from paddlewheel.backend.common.builder import FLOAT32, FLOAT64, INT32, INT64
 from paddlewheel.backend.cpu.values import Element, type_name
 from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Array
+from paddlewheel.ops.math.polynomials import estrin, interpolant
 
 
 class _Format(NamedTuple):
@@ -42,13 +44,7 @@ def _horner(x: Element, coefficients: Sequence[float]) -> Element:
     return total
 
 
-def _estrin(x: Element, coefficients: Sequence[float]) -> Element:
-    """A polynomial by Estrin's scheme, whose chain of dependent steps is shorter than Horner's."""
-    terms = [x.builder.constant(coefficient, x.dtype, x.lanes) for coefficient in coefficients]
-    while len(terms) > 1:
-        paired = [_multiply_add(high, x, low) for low, high in zip(terms[::2], terms[1::2])]
-        terms, x = paired + terms[2 * len(paired) :], x * x
-    return terms[0]
+_estrin = partial(estrin, multiply_add=_multiply_add)
 
 
 def _clamp(x: Element, low: float, high: float) -> Element:
@@ -186,8 +182,30 @@ def _power(x: Element, y: Element) -> Element:
     return builder.where((x < 0) & (x > -math.inf) & ~is_whole, math.nan, result)
 
 
+def _arctangent_ratio(square: Array) -> Array:
+    return np.arctan(np.sqrt(square)) / np.sqrt(square)
+
+
+def _angle(y: Element, x: Element) -> Element:
+    """atan2(y, x) to float32's precision, from the angle to the nearer axis."""
+    builder = x.builder
+    rise, run = builder.intrinsic("fabs", y), builder.intrinsic("fabs", x)
+    is_steep = rise > run
+    slope = builder.where(is_steep, run, rise) / builder.where(is_steep, rise, run)
+    slope = builder.where(rise == run, builder.where(y == 0, rise, 1), slope)  # two zeros or two infinities
+    angle = slope * _estrin(slope * slope, interpolant(_arctangent_ratio, 0, 1, 13))
+    angle = builder.where(is_steep, math.pi / 2 - angle, angle)
+    return builder.intrinsic("copysign", builder.where(x.bitcast(INT64) < 0, math.pi - angle, angle), y)
+
+
+def _other_side(x: Element) -> Element:
+    """Of a right triangle whose hypotenuse is 1."""
+    return x.builder.intrinsic("sqrt", 1 - x * x)
+
+
 _INSTRUCTIONS = ("sqrt", "fabs", "copysign", "floor", "ceil", "trunc", "rint")
 _VECTORISED: dict[str, Callable[..., Element]] = {f.__name__: f for f in (exp, expm1, tanh, log, log1p, erf)}
+_VECTORISED["fma"] = _multiply_add
 
 # Formulas whose rounding errors vanish when float64 stands in for float32. So log10(1000) is 3 exactly.
 _WIDENED: dict[str, Callable[..., Element]] = {
@@ -196,6 +214,13 @@ _WIDENED: dict[str, Callable[..., Element]] = {
     "pow": _power,
     "sin": lambda x: _sine(x, 0),
     "cos": lambda x: _sine(x, 1),
+    "atan2": _angle,
+    "atan": lambda x: _angle(x, x.builder.constant(1, x.dtype, x.lanes)),
+    "asin": lambda x: _angle(x, _other_side(x)),
+    "acos": lambda x: _angle(_other_side(x), x),
+    "sinh": lambda x: (expm1(x) - expm1(-x)) * 0.5,
+    "cosh": lambda x: (exp(x) + exp(-x)) * 0.5,
+    "atanh": lambda x: log1p((x + x) / (1 - x)) * 0.5,
 }
 
 

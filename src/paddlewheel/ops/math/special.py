@@ -11,10 +11,13 @@ from paddlewheel.ir.dims import broadcast
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ops.casting import as_inexact, as_type
+from paddlewheel.ops.costs import per_element
 from paddlewheel.ops.creation.constants import iota
 from paddlewheel.ops.elementwise import Elementwise, elementwise, where
+from paddlewheel.ops.math import special_forms
 from paddlewheel.ops.math.arithmetic import sign
 from paddlewheel.ops.math.reduction import reduce_over, reduce_sum
+from paddlewheel.ops.math.special_forms import bessel
 from paddlewheel.ops.math.transcendental import exp, from_scipy, log
 from paddlewheel.ops.rules import FLOAT, require_kind
 from paddlewheel.ops.shape.manipulation import unsqueeze
@@ -25,11 +28,15 @@ from paddlewheel.tensor.tensor import Tensor
 _LARGEST_FACTORIAL = 170  # 171! overflows float64
 
 
-def _scipy_function(name: str, derivative: Callable[[Tensor, Tensor], Tensor]) -> Elementwise:
+def _scipy_function(
+    name: str, form: special_forms.Form, derivative: Callable[[Tensor, Tensor], Tensor]
+) -> Elementwise:
     """A function of one float that SciPy has under the same name."""
-    return elementwise(
-        name, 1, from_scipy(name), None, input_kinds=FLOAT, promotes_to_float=True, derivatives=derivative
+    op = elementwise(
+        name, 1, from_scipy(name), form, input_kinds=FLOAT, promotes_to_float=True, derivatives=derivative
     )
+    op.cost = per_element(32)
+    return op
 
 
 def _first_order_ratio(bessel: Tensor, x: Tensor) -> Tensor:
@@ -37,13 +44,17 @@ def _first_order_ratio(bessel: Tensor, x: Tensor) -> Tensor:
     return where(x == 0, 0.5, bessel / where(x == 0, 1, x))
 
 
-erfinv = _scipy_function("erfinv", lambda out, x: math.sqrt(math.pi) / 2 * exp(out * out))
-i0 = _scipy_function("i0", lambda out, x: i1(x))
-i0e = _scipy_function("i0e", lambda out, x: i1e(x) - where(x < 0, -out, out))
-i1 = _scipy_function("i1", lambda out, x: i0(x) - _first_order_ratio(out, x))
-i1e = _scipy_function("i1e", lambda out, x: i0e(x) - _first_order_ratio(out, x) - sign(x) * out)
-gammaln = _scipy_function("gammaln", lambda out, x: digamma(x))
-digamma = _scipy_function("digamma", lambda out, x: polygamma(x, 1))
+erfinv = _scipy_function(
+    "erfinv", special_forms.erfinv, lambda out, x: math.sqrt(math.pi) / 2 * exp(out * out)
+)
+i0 = _scipy_function("i0", bessel(0, False), lambda out, x: i1(x))
+i0e = _scipy_function("i0e", bessel(0, True), lambda out, x: i1e(x) - where(x < 0, -out, out))
+i1 = _scipy_function("i1", bessel(1, False), lambda out, x: i0(x) - _first_order_ratio(out, x))
+i1e = _scipy_function(
+    "i1e", bessel(1, True), lambda out, x: i0e(x) - _first_order_ratio(out, x) - sign(x) * out
+)
+gammaln = _scipy_function("gammaln", special_forms.gammaln, lambda out, x: digamma(x))
+digamma = _scipy_function("digamma", special_forms.digamma, lambda out, x: polygamma(x, 1))
 hurwitz_zeta = elementwise(
     "hurwitz_zeta",
     2,

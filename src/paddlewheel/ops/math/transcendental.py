@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,8 @@ def _libm_function(
 
 def from_scipy(name: str) -> Callable[..., Array]:
     """A kernel from `scipy.special`, which is slow to import."""
-    return lambda *operands: getattr(importlib.import_module("scipy.special"), name)(*operands)
+    find = cache(lambda: getattr(importlib.import_module("scipy.special"), name))
+    return lambda *operands: find()(*operands)
 
 
 exp = _libm_function("exp", np.exp, lambda out, x: out)

@@ -13,11 +13,12 @@ from paddlewheel.ops.casting import cast
 from paddlewheel.ops.creation.constants import full, iota, positions
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexing.gather import index_select
+from paddlewheel.ops.indexing.take_put import take
 from paddlewheel.ops.math.arithmetic import maximum, minimum
-from paddlewheel.ops.math.reduction import first_max, reduce_mean
+from paddlewheel.ops.math.reduction import first_max, reduce_mean, reduce_sum
 from paddlewheel.ops.nn.convolution import as_one_row, convolve, from_one_row, is_channels_last
 from paddlewheel.ops.nn.windows import MAX_EXTENT, Window, window_argmax, window_max
-from paddlewheel.ops.rules import FLOAT_TRAITS, require_choice, require_rank
+from paddlewheel.ops.rules import FLOAT_TRAITS, require_choice, require_rank, with_size
 from paddlewheel.ops.shape.views import move_axis, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
@@ -105,11 +106,10 @@ def _bounds(bins: Tensor, count: int, extent: int) -> Pair:
     return bins * extent // count, ((bins + 1) * extent + count - 1) // count
 
 
-def _as_equal_windows(x: Tensor, sizes: Any, pads_with_zero: bool) -> tuple[Tensor, Window]:
+def _as_equal_windows(x: Tensor, sizes: Any) -> tuple[Tensor, Window]:
     """`x` with its adaptive windows side by side, all as wide as the widest, and the window for that.
 
-    Adaptive windows overlap and vary in width. A narrow one is filled with zeros, or repeats its last
-    element.
+    Adaptive windows overlap and vary in width. A narrow one repeats its last element.
     """
     widths = []
     for axis, count in enumerate(sizes, 2):
@@ -119,11 +119,24 @@ def _as_equal_windows(x: Tensor, sizes: Any, pads_with_zero: bool) -> tuple[Tens
         if extent % count:
             slots = iota(count * width)
             start, stop = _bounds(slots // width, count, extent)
-            source = start + slots % width
-            x = index_select(x, minimum(source, stop - 1), axis)
-            if pads_with_zero:
-                x = where(reshape_to(source < stop, positions(x.dims, axis).dims), x, 0)
+            x = index_select(x, minimum(start + slots % width, stop - 1), axis)
     return x, _window(x, tuple(widths), tuple(widths), (), "VALID")
+
+
+def _adaptive_sums(x: Tensor, axis: int, count: Any) -> Tensor:
+    """The sums in `count` adaptive windows along one axis, each read as wide as the widest can be."""
+    extent: Any = x.dims[axis]
+    width = (extent + 2 * count - 2) // count
+    trailing = (1,) * (x.ndim - axis - 1)
+    start, stop = _bounds(iota(count), count, extent)
+    if isinstance(width, int) and width <= 2:  # too short for a reduction to pay
+        second = where(reshape_to(stop - start > 1, (count, *trailing)), take(x, [stop - 1], axis), 0)
+        return take(x, [start], axis) + second
+    start, stop = (reshape_to(bound, (count, 1)) for bound in (start, stop))
+    source = start + iota(width)
+    is_inside = reshape_to(source < stop, (count, width, *trailing))
+    terms = where(is_inside, take(x, [minimum(source, stop - 1)], axis), 0)
+    return reshape_to(reduce_sum(terms, (axis + 1,)), with_size(x.dims, axis, count))
 
 
 def _adaptive_bounds(x: Tensor, pooled: Any) -> list[Pair]:
@@ -131,10 +144,29 @@ def _adaptive_bounds(x: Tensor, pooled: Any) -> list[Pair]:
     return [_bounds(positions(pooled, axis), pooled[axis], extents[axis]) for axis in range(2, x.ndim)]
 
 
+def _window_areas(x: Tensor, sizes: Dims) -> Any:
+    return math.prod(stop - start for start, stop in _adaptive_bounds(x, _adaptive_dims(x, sizes)))
+
+
 @composite(internal=True, **FLOAT_TRAITS)
 def adaptive_average(x: Tensor, sizes: Dims) -> Tensor:
-    counts = [stop - start for start, stop in _adaptive_bounds(x, _adaptive_dims(x, sizes))]
-    return window_sum(*_as_equal_windows(x, sizes, pads_with_zero=True)) / math.prod(counts)
+    _adaptive_dims(x, sizes)
+    if all(extent % count == 0 for extent, count in zip(x.dims[2:], sizes)):
+        widths = tuple(extent // count for extent, count in zip(x.dims[2:], sizes))
+        return window_sum(x, _window(x, widths, widths, (), "VALID")) / product(widths)
+    total = x
+    for axis, count in enumerate(sizes, 2):
+        total = _adaptive_sums(total, axis, count)
+    return total / _window_areas(x, sizes)
+
+
+@adaptive_average.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, sizes: Dims) -> Tensor:
+    """The windows that hold an element are themselves an adaptive window, in the pooling back to its size."""
+    shares = g / _window_areas(x, sizes)
+    for axis in reversed(range(2, x.ndim)):
+        shares = _adaptive_sums(shares, axis, x.dims[axis])
+    return shares
 
 
 @adaptive_average.typed
@@ -146,7 +178,7 @@ def _(x: Tensor, sizes: Dims) -> TensorType:
 def adaptive_maximum(x: Tensor, sizes: Dims) -> Pair:
     """The maxima, and their flat indices."""
     starts = [start for start, _ in _adaptive_bounds(x, _adaptive_dims(x, sizes))]
-    evened, window = _as_equal_windows(x, sizes, pads_with_zero=False)
+    evened, window = _as_equal_windows(x, sizes)
     return window_max(evened, window), _flat_index(window_argmax(evened, window), window, starts, x.dims[2:])
 
 

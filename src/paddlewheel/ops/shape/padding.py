@@ -7,8 +7,9 @@ from paddlewheel.ops.creation.constants import full, iota
 from paddlewheel.ops.indexing.indices import checked_index
 from paddlewheel.ops.indexing.take_put import take
 from paddlewheel.ops.math.arithmetic import abs, maximum, minimum
-from paddlewheel.ops.rules import require_choice, require_rank
-from paddlewheel.ops.shape.views import extract_slice, insert_slice
+from paddlewheel.ops.rules import require_choice, require_rank, with_size
+from paddlewheel.ops.shape.concat_split import concat
+from paddlewheel.ops.shape.views import broadcast_to, extract_slice, insert_slice, narrow
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Operand, Tensor
@@ -42,6 +43,13 @@ def _pad_axis(x: Tensor, axis: int, before: Extent, after: Extent, mode: str) ->
     size = x.dims[axis]
     if size == 0 or (mode == "reflect" and below(size - 1, larger(before, after))):
         raise InvalidArgument(f"axis {axis} of size {size} is too short to {mode} by {before} and {after}")
+    if mode != "circular" and all(isinstance(amount, int) and amount >= 0 for amount in (before, after)):
+        if mode == "reflect":
+            head, tail = narrow(x, axis, before, before, -1), narrow(x, axis, size - 2, after, -1)
+        else:
+            ends = (narrow(x, axis, 0, 1), before), (narrow(x, axis, size - 1, 1), after)
+            head, tail = (broadcast_to(edge, with_size(x.dims, axis, amount)) for edge, amount in ends)
+        return concat([head, x, tail], axis)  # copies whole rows, where `take` would look up each element
     sources = _SOURCES[mode](iota(size + before + after) - before, size)
     return take(x, [checked_index(sources, size)], axis)
 

@@ -28,7 +28,7 @@ REFUSED = {
     *("convolve_transposed", "correlate", "gamma_tail_moment", "group_by_level", "hurwitz_zeta"),
     *("permutation_matrix", "recurrence", "repeated_positions", "running_leader", "running_logsumexp"),
     *("running_product", "solve_matrices", "spread_bins", "sum_bins", "window_argmax", "window_gather"),
-    *("window_max", "window_scatter", "window_sum", "adaptive_maximum", "distinct"),
+    *("window_max", "window_scatter", "window_sum", "adaptive_maximum", "distinct", "running_extremum"),
     *(
         "draw",
         "nucleus_draw",

@@ -4,22 +4,38 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
-from paddlewheel.backend.common.buffers import BufferView
-from paddlewheel.backend.common.formula import BoundFormula
+from paddlewheel.backend.common.buffers import BufferView, memory_order
+from paddlewheel.backend.common.formula import BoundFormula, Formula
 from paddlewheel.backend.common.interface import Lowering
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.product_views import channels_last
+from paddlewheel.backend.common.scalars import ScalarRules, fits_registers
 from paddlewheel.backend.cpu import convolutions
-from paddlewheel.backend.cpu.kernels import depthwise, fourier, scatter, stencils
+from paddlewheel.backend.cpu.kernels import (
+    binary_search,
+    depthwise,
+    fourier,
+    scans,
+    scatter,
+    selection,
+    stencils,
+)
+from paddlewheel.backend.cpu.kernels.map_reduce import copy, map_reduce
 from paddlewheel.backend.cpu.kernels.product import matrix_product
 from paddlewheel.backend.cpu.target import Target
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Operation
 from paddlewheel.ir.op import Op
+from paddlewheel.ops.control import assertion
 from paddlewheel.ops.indexing import take_put
 from paddlewheel.ops.linalg import matmul
+from paddlewheel.ops.math import cumulative
 from paddlewheel.ops.nn import convolution, windows
 from paddlewheel.ops.nn.windows import Window
+from paddlewheel.ops.search import searching, sorting
 from paddlewheel.ops.signal import fft
 
 
@@ -50,6 +66,42 @@ def _window_scatter(
         )
 
 
+def _require(m: ScalarRules, is_valid: Any) -> Any:
+    return m.require(is_valid, is_valid)
+
+
+def _checked(target: Target, out: BufferView, x: BufferView, valid: BufferView, _: str) -> Iterator[Launch]:
+    check = BoundFormula(Formula(((_require, (0,), ()),), ()), (valid,), ())
+    yield from map_reduce(valid.shape, memory_order(valid), check)
+    yield from copy(x, out)
+
+
+def _is_in_registers(operation: Operation) -> bool:
+    return all(fits_registers(value.type.dtype) for value in operation.operands)
+
+
+def _has_lines(operation: Operation) -> bool:
+    """The operand has an axis, and any place in it fits the 32 bits that kernels keep beside a key."""
+    shape: Any = operation.operands[0].shape
+    return _is_in_registers(operation) and len(shape) > 0 and bool(math.prod(shape) < 2**31)
+
+
+def _has_one_dtype(operation: Operation) -> bool:
+    return _is_in_registers(operation) and len({value.type.dtype for value in operation.operands}) == 1
+
+
+def _row_major(
+    launches: Callable[..., Iterator[Launch]], supports: Callable[[Operation], bool], can_fail: bool = False
+) -> Lowering:
+    return Lowering(
+        launches, has_epilogue=False, is_channels_last=False, can_fail=can_fail, supports=supports
+    )
+
+
+def _arg_extremum(largest: bool) -> Lowering:
+    return _row_major(partial(selection.arg_extremum, largest), _has_lines)
+
+
 # Each function takes the target first.
 LOWERINGS: dict[Op[..., Any], Lowering] = {
     matmul.matrix_product: Lowering(matrix_product, is_channels_last=False),
@@ -59,9 +111,16 @@ LOWERINGS: dict[Op[..., Any], Lowering] = {
     windows.window_max: _pooling(depthwise.max_kernel),
     windows.window_argmax: _pooling(depthwise.argmax_kernel),
     windows.window_scatter: Lowering(_window_scatter),
-    **dict.fromkeys(
-        (fft.fft_c2c, fft.fft_r2c, fft.fft_c2r),
-        Lowering(fourier.transform, has_epilogue=False, is_channels_last=False, supports=fourier.supports),
+    **dict.fromkeys((fft.fft_c2c, fft.fft_r2c, fft.fft_c2r), _row_major(fourier.transform, fourier.supports)),
+    take_put.put: _row_major(scatter.put, _is_in_registers, can_fail=True),
+    assertion.checked: _row_major(_checked, lambda it: it.args[1].type.dtype is DType.BOOL, can_fail=True),
+    cumulative.cumsum: _row_major(scans.cumsum, _has_lines),
+    cumulative.running_extremum: _row_major(partial(scans.running_best, False), _has_lines),
+    cumulative.running_leader: _row_major(partial(scans.running_best, True), _has_lines),
+    searching.argmax: _arg_extremum(largest=True),
+    searching.argmin: _arg_extremum(largest=False),
+    searching.searchsorted: _row_major(binary_search.searchsorted, _has_one_dtype),
+    sorting.ranking: _row_major(
+        selection.ranking, lambda it: _has_lines(it) and it.args[1] <= selection.MOST_LEADERS
     ),
-    take_put.put: Lowering(scatter.put, has_epilogue=False, is_channels_last=False, can_fail=True),
 }

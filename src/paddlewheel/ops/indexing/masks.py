@@ -19,7 +19,7 @@ from paddlewheel.ops.rules import require_kind
 from paddlewheel.ops.search.searching import nonzero
 from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.ops.shape.manipulation import unsqueeze
-from paddlewheel.ops.shape.views import broadcast_to, reshape_to
+from paddlewheel.ops.shape.views import broadcast_to, raveled, reshape_to
 from paddlewheel.support.errors import OutOfRange
 from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Tensor, item_of
@@ -39,14 +39,16 @@ def masked_select(x: Tensor, mask: Tensor) -> TensorType:
 
 @masked_select.kernel
 def _(x: Array, mask: Array) -> Array:
-    x, mask = np.broadcast_arrays(x, mask)
-    return x[mask]
+    if x.shape != mask.shape:
+        x, mask = np.broadcast_arrays(x, mask)
+    return x.ravel().take(mask.ravel().nonzero()[0])  # `x[mask]` branches on each element
 
 
 @masked_select.gradient
 def _(g: Tensor, out: Tensor, x: Tensor, mask: Tensor) -> Tensor:
     dims = broadcast(x.dims, mask.dims)
-    return scatter_nd_add(full(dims, 0, g.dtype), nonzero(broadcast_to(mask, dims)), g)
+    places = nonzero(raveled(broadcast_to(mask, dims)))
+    return reshape_to(scatter_nd_add(full((product(dims),), 0, g.dtype), places, g), dims)
 
 
 @composite(internal=True, inline=True)

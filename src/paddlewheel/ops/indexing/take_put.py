@@ -14,7 +14,7 @@ import numpy as np
 
 from paddlewheel.ir.dims import Dims, broadcast, product
 from paddlewheel.ir.dtypes import DType
-from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.ir.graph import Array, TensorType, Value
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import full, iota, zeros_like
 from paddlewheel.ops.elementwise import conjugate, where
@@ -45,7 +45,13 @@ def check_indices(shape: Sequence[int], indices: Sequence[Array], axes: Sequence
                 )
 
 
-@primitive(internal=True)
+def _take_cost(out: Value, x: Value, indices: Sequence[Value], axis: int) -> Any:
+    """NumPy copies whole rows quickly, but spends long on each index."""
+    lookups = product(out.shape[: len(out.shape) - len(x.shape) + axis + len(indices)])
+    return product(out.shape) + 8 * len(indices) * lookups
+
+
+@primitive(internal=True, cost=_take_cost)
 def take(x: Tensor, indices: Sequence[Tensor], axis: int) -> TensorType:
     """`x[:, ..., :, *indices]`, with the first index on `axis`."""
     end = axis + len(indices)
@@ -56,11 +62,17 @@ def take(x: Tensor, indices: Sequence[Tensor], axis: int) -> TensorType:
 
 @take.kernel
 def _(x: Array, indices: Sequence[Array], axis: int) -> Array:
-    check_indices(x.shape, indices, range(axis, x.ndim))
-    if len(indices) == 1 and x.flags.c_contiguous:  # faster, but would copy any other `x` whole
-        return x.take(indices[0].astype(np.intp, copy=False), axis)
-    places: list[Any] = [slice(None)] * axis
-    return x[(*places, *indices)]
+    # NumPy refuses a bad index itself, unless there is nothing to copy or it wraps round as an int64.
+    if type(x) is not np.ndarray or not x.size or any(i.dtype == np.uint64 or not i.size for i in indices):
+        check_indices(x.shape, indices, range(axis, x.ndim))
+    try:
+        if len(indices) == 1 and x.flags.c_contiguous:  # faster, but would copy any other `x` whole
+            return x.take(indices[0].astype(np.intp, copy=False), axis)
+        places: list[Any] = [slice(None)] * axis
+        return x[(*places, *indices)]
+    except IndexError:
+        check_indices(x.shape, indices, range(axis, x.ndim))
+        raise
 
 
 @take.gradient
@@ -68,7 +80,12 @@ def _(g: Tensor, out: Tensor, x: Tensor, indices: Sequence[Tensor], axis: int) -
     return put(zeros_like(x), indices, g, axis, "add")
 
 
-@primitive(internal=True, widens=True)
+def _put_cost(out: Value, x: Value, indices: Sequence[Value], values: Value, axis: int, combine: str) -> Any:
+    selected = (*x.shape[:axis], *broadcast(*(i.shape for i in indices)), *x.shape[axis + len(indices) :])
+    return product(x.shape) + 16 * product(selected)
+
+
+@primitive(internal=True, widens=True, cost=_put_cost)
 def put(x: Tensor, indices: Sequence[Tensor], values: Tensor, axis: int, combine: str) -> TensorType:
     """A copy of `x` with `values` combined into what `take` selects. Under "assign", the last value wins."""
     require_choice(combine, ("assign", *_COMBINERS), "combine")
@@ -80,24 +97,36 @@ def put(x: Tensor, indices: Sequence[Tensor], values: Tensor, axis: int, combine
     return x.tensor_type
 
 
+def _flat_index(shape: tuple[int, ...], indices: Sequence[Array], axis: int) -> Array:
+    """The indices on the axes from `axis` on, as one index into those axes merged."""
+    sizes = shape[axis : axis + len(indices)]
+    if all(index.size for index in indices):
+        try:
+            return np.ravel_multi_index(indices, sizes)
+        except ValueError:  # an index is negative, or bad
+            pass
+    check_indices(shape, indices, range(axis, len(shape)))
+    return np.ravel_multi_index(indices, [max(size, 1) for size in sizes], "wrap")
+
+
 @put.kernel
 def _(x: Array, indices: Sequence[Array], values: Array, axis: int, combine: str) -> Array:
-    end = axis + len(indices)
-    check_indices(x.shape, indices, range(axis, end))
-    rows = np.zeros((), np.intp)
-    for index, size in zip(indices, x.shape[axis:end]):
-        rows = rows * size + index.astype(np.intp, copy=False) % max(size, 1)
-    outer, count, inner = (math.prod(sizes) for sizes in (x.shape[:axis], x.shape[axis:end], x.shape[end:]))
-    values = np.broadcast_to(values, (*x.shape[:axis], *rows.shape, *x.shape[end:]))
-    # With one flat index NumPy visits the values in order, and `ufunc.at` takes its fast path.
-    rows = (np.arange(outer)[:, None] * count + rows.ravel()).ravel()
+    rows, before, after = _flat_index(x.shape, indices, axis), x.shape[:axis], x.shape[axis + len(indices) :]
     out = x.copy()
+    if not out.size:
+        return out
+    outer, inner, selected = math.prod(before), math.prod(after), (*before, *rows.shape, *after)
+    if values.ndim:
+        values = (values if values.shape == selected else np.broadcast_to(values, selected)).ravel()
+    # With one flat index NumPy visits the values in order, and `ufunc.at` takes its fast path.
+    rows = rows.ravel()
+    if outer > 1:
+        rows = (np.arange(0, x.size // inner, x.size // inner // outer)[:, None] + rows).ravel()
     if combine == "assign":
-        out.reshape(outer * count, inner)[rows] = values.ravel().reshape(rows.size, inner)
+        out.reshape(-1, inner)[rows] = values.reshape(-1, inner) if values.ndim else values
     else:
-        _COMBINERS[combine].at(
-            out.ravel(), (rows[:, None] * inner + np.arange(inner)).ravel(), values.ravel()
-        )
+        places = (rows[:, None] * inner + np.arange(inner)).ravel() if inner > 1 else rows
+        _COMBINERS[combine].at(out.ravel(), places, values)
     return out
 
 

@@ -10,7 +10,7 @@ from paddlewheel.ir.dtypes import Kind
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ops.creation.constants import or_zeros
 from paddlewheel.ops.elementwise import conjugate
-from paddlewheel.ops.linalg.lapack import decompose_finite, triangle
+from paddlewheel.ops.linalg.lapack import decompose_finite
 from paddlewheel.ops.linalg.matmul import adjoint
 from paddlewheel.ops.linalg.matrices import (
     as_row,
@@ -37,7 +37,7 @@ def eigh(x: Tensor, UPLO: str = "L") -> tuple[TensorType, ...]:
 
 @eigh.kernel
 def _eigh(x: Array, uplo: Any) -> tuple[Array, ...]:
-    return decompose_finite(lambda x: np.linalg.eigh(x, uplo), triangle(x, uplo == "U"))
+    return decompose_finite(lambda x: np.linalg.eigh(x, uplo), x, upper=uplo == "U")
 
 
 @eigh.gradient
@@ -62,9 +62,8 @@ def eigvalsh(x: Tensor, uplo: str = "L", is_test: bool = False) -> tuple[TensorT
 def _(x: Array, uplo: Any, is_test: bool) -> tuple[Array, ...]:
     if not is_test:
         return _eigh(x, uplo)
-    return *decompose_finite(lambda x: [np.linalg.eigvalsh(x, uplo)], triangle(x, uplo == "U")), np.empty(
-        0, x.dtype
-    )
+    (values,) = decompose_finite(lambda x: [np.linalg.eigvalsh(x, uplo)], x, upper=uplo == "U")
+    return values, np.empty(0, x.dtype)
 
 
 @eigvalsh.gradient

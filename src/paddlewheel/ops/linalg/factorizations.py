@@ -14,7 +14,7 @@ from paddlewheel.ops.casting import to_common_dtype
 from paddlewheel.ops.creation.constants import full, or_zeros
 from paddlewheel.ops.creation.triangular import tril, triu
 from paddlewheel.ops.elementwise import conjugate
-from paddlewheel.ops.linalg.lapack import decompose_finite, scipy_routine, triangle
+from paddlewheel.ops.linalg.lapack import decompose_finite, scipy_routine
 from paddlewheel.ops.linalg.matmul import adjoint
 from paddlewheel.ops.linalg.matrices import (
     hermitian_from_lower,
@@ -42,7 +42,7 @@ def cholesky(x: Tensor, upper: bool = False) -> TensorType:
 @cholesky.kernel
 def _(x: Array, upper: bool) -> Array:
     failure = "`x` is not positive definite"
-    return decompose_finite(lambda x: [np.linalg.cholesky(x, upper=upper)], triangle(x, upper), failure)[0]
+    return decompose_finite(lambda x: [np.linalg.cholesky(x, upper=upper)], x, failure, upper)[0]
 
 
 @cholesky.gradient

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 import numpy as np
 
 from paddlewheel.ir.dims import Dim
@@ -28,10 +30,12 @@ def triangular_solve(
 
 @triangular_solve.kernel
 def _(x: Array, y: Array, upper: bool, transpose: bool, unitriangular: bool) -> Array:
-    batch, trsm = np.broadcast_shapes(x.shape[:-2], y.shape[:-2]), scipy_routine("trsm", x)
-    x, y = (np.broadcast_to(stack, batch + stack.shape[-2:]) for stack in (x, y))
+    trsm = scipy_routine("trsm", x)
+    if x.shape[:-2] != y.shape[:-2]:
+        batch = np.broadcast_shapes(x.shape[:-2], y.shape[:-2])
+        x, y = (np.broadcast_to(stack, batch + stack.shape[-2:]) for stack in (x, y))
     out = np.empty(y.shape, y.dtype)
-    for at in np.ndindex(batch) if out.size else ():
+    for at in itertools.product(*map(range, y.shape[:-2])) if out.size else ():
         # BLAS is column-major, so it gets the transposed system, which needs no copy of `x`.
         out[at] = trsm(1, x[at].T, y[at].T, side=1, lower=upper, trans_a=transpose, diag=unitriangular).T
     return out

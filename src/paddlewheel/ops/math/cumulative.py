@@ -11,9 +11,11 @@ from paddlewheel.ir.dims import product, shapes_differ
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ops.casting import as_inexact, as_type
-from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.costs import per_element
+from paddlewheel.ops.creation.constants import full, zeros_like
 from paddlewheel.ops.elementwise import conjugate, where
-from paddlewheel.ops.indexing.gather import take_along_axis
+from paddlewheel.ops.indexing.gather import along_axis_indices
+from paddlewheel.ops.indexing.take_put import put
 from paddlewheel.ops.math.logic import isfinite
 from paddlewheel.ops.math.reduction import accumulator_dtype
 from paddlewheel.ops.math.transcendental import exp
@@ -26,7 +28,7 @@ from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Tensor
 
 
-@primitive(widens=True)
+@primitive(widens=True, cost=per_element(16))
 def cumsum(
     x: Tensor, axis: int = -1, flatten: bool = False, exclusive: bool = False, reverse: bool = False
 ) -> TensorType:
@@ -39,11 +41,11 @@ def cumsum(
 @cumsum.kernel
 def _(x: Array, axis: int, flatten: bool, exclusive: bool, reverse: bool) -> Array:
     terms = x.reshape(-1) if flatten or not x.ndim else x
-    out = np.zeros_like(terms, order="C")
-    terms, sums = (np.moveaxis(array, axis, 0)[:: -1 if reverse else 1] for array in (terms, out))
+    sums = (np.flip(terms, axis) if reverse else terms).cumsum(axis, accumulator_dtype(x))
     if exclusive:
-        terms, sums = terms[:-1], sums[1:]
-    sums[...] = np.cumsum(terms, 0, accumulator_dtype(x))
+        sums, inclusive = np.zeros_like(sums), sums
+        sums.swapaxes(0, axis)[1:] = inclusive.swapaxes(0, axis)[:-1]
+    out = (np.flip(sums, axis) if reverse else sums).astype(x.dtype, "C")
     return out if flatten else out.reshape(x.shape)
 
 
@@ -144,30 +146,49 @@ def logcumsumexp(
     return _scan_along_axis(running_logsumexp, terms, axis, exclusive, reverse, -math.inf)
 
 
-@primitive(internal=True, widens=True)
-def running_leader(x: Tensor, largest: bool) -> TensorType:
-    """The running argmax or argmin on the first axis. The last of ties wins, and NaN beats any number."""
+@primitive(internal=True, widens=True, cost=per_element(32))
+def running_leader(x: Tensor, axis: int, largest: bool) -> TensorType:
+    """The running argmax or argmin. The last of ties wins, and NaN beats any number."""
     require_kind(x, ORDERED)
     return TensorType(x.dims, DType.INT64)
 
 
 @running_leader.kernel
-def _(x: Array, largest: bool) -> Array:
-    leads = (x == (np.maximum if largest else np.minimum).accumulate(x)) | (x != x)
-    return np.maximum.accumulate((leads.T * np.arange(len(x), dtype=np.int64)).T)
+def _(x: Array, axis: int, largest: bool) -> Array:
+    leads = (x == _running_extremum(x, axis, largest)) | (x != x)
+    places = np.arange(x.shape[axis], dtype=np.int64).reshape((x.shape[axis],) + (1,) * (x.ndim - axis - 1))
+    return np.maximum.accumulate(leads * places, axis)
 
 
-def _running_extremum(x: Tensor, axis: int, dtype: DType, largest: bool) -> tuple[Tensor, Tensor]:
+@primitive(internal=True, widens=True, cost=per_element(32))
+def running_extremum(x: Tensor, axis: int, largest: bool) -> TensorType:
+    """The elements at the places that `running_leader` gives."""
+    require_kind(x, ORDERED)
+    return x.tensor_type
+
+
+@running_extremum.kernel
+def _running_extremum(x: Array, axis: int, largest: bool) -> Array:
+    return (np.maximum if largest else np.minimum).accumulate(x, axis)
+
+
+@running_extremum.gradient
+def _(g: Tensor, out: Tensor, x: Tensor, axis: int, largest: bool) -> Tensor:
+    return put(zeros_like(x), along_axis_indices(x, running_leader(x, axis, largest), axis), g, 0, "add")
+
+
+def _extrema_and_places(x: Tensor, axis: int, dtype: DType, largest: bool) -> tuple[Tensor, Tensor]:
     require_choice(dtype, (DType.INT32, DType.INT64), "dtype")
-    indices = _scan_along_axis(lambda steps: running_leader(steps, largest), x, axis, False, False, 0)
-    return take_along_axis(x, indices, axis), as_type(indices, dtype)
+    along = reshape_to(x, x.dims or (1,)), wrap_axis(axis, x.ndim), largest
+    places = as_type(running_leader(*along), dtype)
+    return reshape_to(running_extremum(*along), x.dims), reshape_to(places, x.dims)
 
 
 @composite()
 def cummax(x: Tensor, axis: int = -1, dtype: DType = DType.INT64) -> tuple[Tensor, Tensor]:
-    return _running_extremum(x, axis, dtype, largest=True)
+    return _extrema_and_places(x, axis, dtype, largest=True)
 
 
 @composite()
 def cummin(x: Tensor, axis: int = -1, dtype: DType = DType.INT64) -> tuple[Tensor, Tensor]:
-    return _running_extremum(x, axis, dtype, largest=False)
+    return _extrema_and_places(x, axis, dtype, largest=False)

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import itertools
 
 import numpy as np
 
-from paddlewheel.ir.dims import UNKNOWN, shapes_differ
+from paddlewheel.ir.dims import UNKNOWN, product, shapes_differ
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ir.op import Op
+from paddlewheel.ops.costs import per_element
 from paddlewheel.ops.indexing.slicing import without_axes
 from paddlewheel.ops.rules import ORDERED, require_index_dtype, require_kind, wrap_axis
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import DispatchedOp, primitive
 from paddlewheel.tensor.tensor import Tensor
 
+_BLOCK = 8192  # rows; larger temporaries would leave the cache, and get fresh pages at each call
 
-def _arg_extremum(name: str, find: Callable[..., Array], worst: float) -> Op[..., Tensor]:
+
+def _arg_extremum(name: str, worst: float) -> Op[..., Tensor]:
     """Define `argmax` or `argmin`. As in Paddle, a NaN counts as the `worst` number, and so comes last."""
 
     def rule(
@@ -32,25 +35,20 @@ def _arg_extremum(name: str, find: Callable[..., Array], worst: float) -> Op[...
         return TensorType(kept if keepdims else without_axes(x.dims, axes), dtype)
 
     def kernel(x: Array, axis: int, keepdims: bool, flatten: bool, dtype: DType) -> Array:
-        lines, along = (x.reshape(-1), 0) if flatten or not x.ndim else (x, axis)
-        found = find(lines, along, keepdims=True)
-        if x.dtype.kind == "f" and np.isnan(np.take_along_axis(lines, found, along)).any():
-            found = find(np.where(np.isnan(lines), worst, lines), along, keepdims=True)
-        if flatten or not x.ndim:
-            found = found.reshape((1,) * x.ndim if keepdims else ())
-        elif not keepdims:
-            found = found.squeeze(axis)
+        if x.dtype.kind == "f" and np.count_nonzero(np.isnan(x)):
+            x = np.where(np.isnan(x), worst, x)
+        found = getattr(x, name)(None if flatten or not x.ndim else axis, keepdims=keepdims)
         return found.astype(dtype.numpy, copy=False)
 
-    return DispatchedOp(name, rule, type_rule=rule, array_kernel=kernel, widens=True)
+    return DispatchedOp(name, rule, type_rule=rule, array_kernel=kernel, widens=True, cost=per_element(4))
 
 
-argmax = _arg_extremum("argmax", np.argmax, -np.inf)
+argmax = _arg_extremum("argmax", -np.inf)
 
-argmin = _arg_extremum("argmin", np.argmin, np.inf)
+argmin = _arg_extremum("argmin", np.inf)
 
 
-@primitive(widens=True)
+@primitive(widens=True, cost=lambda out, *_: 64 * product(out.shape))
 def searchsorted(
     sorted_sequence: Tensor, values: Tensor, out_int32: bool = False, right: bool = False
 ) -> TensorType:
@@ -69,12 +67,29 @@ def searchsorted(
 @searchsorted.kernel
 def _(sequences: Array, values: Array, out_int32: bool, right: bool) -> Array:
     places = np.empty_like(values, np.int32 if out_int32 else np.int64, "C")
-    for row in np.ndindex(sequences.shape[:-1]):
+    for row in itertools.product(*map(range, sequences.shape[:-1])):
         places[row] = sequences[row].searchsorted(values[row], "right" if right else "left")
     return places
 
 
-@primitive(array_kernel=lambda condition: np.argwhere(condition != 0).astype(np.int64, order="C"))
+@primitive()
 def nonzero(condition: Tensor) -> TensorType:
     """One row of coordinates for each element that is not zero."""
     return TensorType((UNKNOWN, condition.ndim), DType.INT64)
+
+
+@nonzero.kernel
+def _(condition: Array) -> Array:
+    """NumPy searches without branches only in a vector of bools, so the coordinates come from division."""
+    (places,) = condition.astype(bool, copy=False).ravel().nonzero()
+    if condition.ndim == 1:
+        return places.astype(np.int64, copy=False).reshape(len(places), 1)
+    rows = np.empty_like(places, np.int64, "C", shape=(len(places), condition.ndim))
+    size = _BLOCK if type(places) is np.ndarray else len(places) + 1  # a GPU prefers few calls
+    for start in range(0, len(places), size):
+        rest, block = places[start : start + size], rows[start : start + size]
+        for axis in range(condition.ndim - 1, 0, -1):
+            outer = rest // condition.shape[axis]
+            block[:, axis], rest = rest - outer * condition.shape[axis], outer
+        block[:, :1] = rest[:, None]
+    return rows

@@ -14,6 +14,7 @@ from paddlewheel.ops.math.cumulative import cumsum
 from paddlewheel.ops.math.reduction import any_
 from paddlewheel.ops.rules import ORDERED, require_index_dtype, require_kind
 from paddlewheel.ops.search.searching import nonzero
+from paddlewheel.ops.search.sorting import top_k_indices
 from paddlewheel.ops.shape.flip_roll import roll
 from paddlewheel.ops.shape.manipulation import existing_axis
 from paddlewheel.ops.shape.views import raveled, reshape_to
@@ -30,8 +31,36 @@ def distinct(x: Tensor, axis: int) -> tuple[TensorType, ...]:
 
 @distinct.kernel
 def _(x: Array, axis: int) -> list[Array]:
-    _, *found = np.unique(x, True, True, True, axis if x.ndim > 1 else None, equal_nan=False)
-    return [each.astype(np.int64).ravel() for each in found]
+    if x.ndim > 1 or not x.size:
+        _, *found = np.unique(x, True, True, True, axis if x.ndim > 1 else None, equal_nan=False)
+    elif x.dtype.kind == "i" and int(x.max()) - int(low := x.min()) < 2 * x.size:
+        found = _distinct_by_counting(np.subtract(x, low, dtype=np.intp))
+    else:
+        found = _distinct_by_sorting(x)
+    return [each.astype(np.int64, copy=False).ravel() for each in found]
+
+
+def _distinct_by_counting(x: Array) -> list[Array]:
+    """For a vector of small natural numbers."""
+    counts = np.bincount(x)
+    (present,) = (counts > 0).nonzero()
+    table = np.empty_like(counts)
+    table[present] = np.arange(len(present))
+    inverse = table.take(x)
+    table[present] = len(x)
+    np.minimum.at(table, x, np.arange(len(x)))
+    return [table[present], inverse, counts[present]]
+
+
+def _distinct_by_sorting(x: Array) -> list[Array]:
+    order = top_k_indices(x, len(x), False)
+    ordered, is_edge = x.take(order), np.empty(len(x) + 1, bool)
+    is_edge[0] = is_edge[-1] = True
+    np.not_equal(ordered[1:], ordered[:-1], is_edge[1:-1])
+    (edges,) = is_edge.nonzero()
+    counts, inverse = edges[1:] - edges[:-1], np.empty_like(order)
+    inverse[order] = np.arange(len(counts)).repeat(counts)
+    return [order[edges[:-1]], inverse, counts]
 
 
 def _entries(x: Tensor, axis: tuple[int, ...]) -> tuple[Tensor, int]:

@@ -9,18 +9,22 @@ import numpy as np
 from paddlewheel.ir.dims import Extent, below
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.ops.costs import per_element
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexing.gather import take_along_axis
 from paddlewheel.ops.indexing.slicing import without_axes
 from paddlewheel.ops.rules import ORDERED, require_kind, with_size, wrap_axis
+from paddlewheel.ops.search.packed_sort import packed_argsort
 from paddlewheel.ops.search.searching import argmax, searchsorted
 from paddlewheel.ops.shape.views import move_axis, narrow, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Tensor
 
+_FEW = 512  # elements; up to here the calls that pack them cost more than a plain sort
 
-@primitive(internal=True, widens=True)
+
+@primitive(internal=True, widens=True, cost=per_element(16))
 def ranking(x: Tensor, count: Extent, descending: bool) -> TensorType:
     """A partial argsort: the indices of the first `count` elements of the last axis in sorted order."""
     require_kind(x, ORDERED)
@@ -33,21 +37,23 @@ def sort_keys(x: Array) -> Array:
     """Integers that sort as `x` does. `~` reverses their order, even for NaN and the lowest integer."""
     if x.dtype.kind != "f":
         return x
-    bits = np.abs(x).view(f"i{x.itemsize}")
-    return np.where(np.isnan(x), np.iinfo(bits.dtype).max, np.where(x < 0, -bits, bits))
+    bits, last = x.view(f"i{x.itemsize}"), 8 * x.itemsize - 1
+    keys, sign = bits & (2**last - 1), bits >> last
+    keys ^= sign
+    keys -= sign
+    keys[np.isnan(x)] = 2**last - 1
+    return keys
 
 
 @ranking.kernel
 def top_k_indices(x: Array, count: int, descending: bool) -> Array:
-    keys = ~sort_keys(x) if descending else sort_keys(x)
-    if not 0 < count < x.shape[-1] // 2:
-        return np.ascontiguousarray(keys.argsort(stable=True)[..., :count], np.int64)
-    # A few of many: find the last one's key in linear time, and sort only those up to it.
-    last = np.partition(keys, count - 1)[..., count - 1 : count]
-    ahead, tied = keys < last, keys == last
-    chosen = ahead | (tied & (tied.cumsum(-1) <= count - ahead.sum(-1, keepdims=True)))
-    places = (np.flatnonzero(chosen) % x.shape[-1]).reshape(*x.shape[:-1], count)
-    return np.take_along_axis(places, np.take_along_axis(keys, places, -1).argsort(stable=True), -1)
+    if x.size > _FEW:
+        order = packed_argsort(~sort_keys(x) if descending else sort_keys(x), count)
+    elif descending:
+        order = x.shape[-1] - 1 - x[..., ::-1].argsort(kind="stable")[..., ::-1]
+    else:
+        order = x.argsort(kind="stable")
+    return np.ascontiguousarray(order[..., :count], np.int64)
 
 
 @composite()

@@ -73,7 +73,8 @@ def leaders(x, axis, beats):
     return np.take_along_axis(x, places, axis), places
 
 
-sample("running_leader", lambda x, _: leaders(x, 0, operator.ge)[1], WITH_TIES.T, True, order=0)
+sample("running_leader", lambda x, *_: leaders(x, 0, operator.ge)[1], WITH_TIES.T, 0, True, order=0)
+sample("running_extremum", lambda x, *_: leaders(x, 1, operator.le)[0], noise(3, 5), 1, False)
 for name, beats in [("cummax", operator.ge), ("cummin", operator.le)]:
     sample(name, lambda x, axis, beats=beats: leaders(x, axis, beats), noise(4, 3), 0)
     sample(name, lambda x, axis, beats=beats: leaders(x, axis, beats), WITH_TIES, -1, order=0)

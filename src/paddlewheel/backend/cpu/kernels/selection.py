@@ -123,11 +123,15 @@ def _true_lanes(kernel: Kernel, flags: Element) -> Iterator[Element]:
         left.value = bits & (bits - 1)
 
 
+def _lane_at(kernel: Kernel, x: Element, number: Element) -> Element:
+    """`kernel.lane`, for a number that is known only at run time."""
+    return Element(kernel, kernel.assign(f"extractelement {x.typed}, {number.typed}"), x.dtype)
+
+
 def top_k_kernel(kernel: Kernel, lines: Lines, count: Index, width: int, largest: bool) -> None:
     """`count` is at most `width`, the number of leaders that are kept."""
     x, out, start, stop = lines.of_task(kernel)
     dtype, lanes = key_dtype(x.dtype), kernel.lanes(key_dtype(x.dtype))
-    spilled = kernel.stack(max(width, lanes) * dtype.itemsize)  # to read a lane that is chosen at run time
     for line in kernel.range(start, stop):
         leaders = _Leaders(kernel, dtype, width)
         bar = kernel.variable(kernel.constant(leaders.lowest, dtype, lanes))
@@ -137,12 +141,9 @@ def top_k_kernel(kernel: Kernel, lines: Lines, count: Index, width: int, largest
             enters = (keys > bar.value) | (step < count)
             enters = enters if mask is None else enters & mask
             with kernel.when(kernel.any(enters)):
-                kernel.store(spilled, keys)
                 for lane in _true_lanes(kernel, enters):
-                    key = kernel.load(spilled + lane * dtype.itemsize, dtype)
-                    leaders.insert(key, narrowed_index(step + lane, dtype))
-                kernel.store(spilled, leaders.keys.value)
-                bar.value = kernel.load(spilled + (count - 1) * dtype.itemsize, dtype)
+                    leaders.insert(_lane_at(kernel, keys, lane), narrowed_index(step + lane, dtype))
+                bar.value = _lane_at(kernel, leaders.keys.value, count - 1)
         store_indices(kernel, out.indexed([line]), 0, leaders.places.value, kernel.prefix_mask(count, width))
 
 

@@ -32,6 +32,7 @@ REFUSED = {
     *(
         "draw",
         "nucleus_draw",
+        "occurrences",
         "key_after",
         "keyed",
         "random_key",

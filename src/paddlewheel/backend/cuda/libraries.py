@@ -41,6 +41,7 @@ from paddlewheel.ops.random.truncated_normal import normal_quantile
 from paddlewheel.ops.search import searching, sorting
 from paddlewheel.ops.search.sets import isin
 from paddlewheel.ops.signal.fft import fft_c2c, fft_c2r, fft_r2c
+from paddlewheel.ops.statistics.histograms import occurrences
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.devices import CPU
 
@@ -68,7 +69,7 @@ _OWN_KERNELS = frozenset[Op[..., Any]](
             masked_select,
             take,
         ),
-        *(matrix_product, det, slogdet_v2, qr),
+        *(matrix_product, det, slogdet_v2, qr, occurrences),
     )
 )
 """Ops whose NumPy kernel runs unchanged on CuPy's arrays."""

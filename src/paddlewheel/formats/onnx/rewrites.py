@@ -23,6 +23,7 @@ from paddlewheel.ops.math.reduction import any_, reduce_max, reduce_sum
 from paddlewheel.ops.math.rounding import ceil, floor, rint
 from paddlewheel.ops.math.transcendental import atan, erf, exp, log, sigmoid
 from paddlewheel.ops.search.searching import nonzero
+from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.ops.shape.sizes import full_int_array
 from paddlewheel.ops.shape.strided import strided_copy
 from paddlewheel.ops.shape.views import broadcast_to, narrow, reshape_to
@@ -179,6 +180,11 @@ def _searchsorted(sorted_sequence: Tensor, values: Tensor, out_int32: bool, righ
     return as_type(reshape_to(counts, values.dims), DType.INT32 if out_int32 else DType.INT64)
 
 
+def _occurrences(x: Tensor, minlength: Extent) -> Tensor:
+    length = item_of(reduce_max(concat([x + 1, full((1,), minlength, x.dtype)]), (0,)))
+    return put(full((length,), 0, x.dtype), [x], full((), 1, x.dtype), 0, "add")
+
+
 _REWRITES: dict[str, Callable[..., Any]] = {
     **WINDOW_REWRITES,
     **dict.fromkeys(("assign", "detach", "checked", "checked_mask", "checked_probability"), lambda x, *_: x),
@@ -211,6 +217,7 @@ _REWRITES: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("custom_gradient", "debug_callback"), lambda x, *_: x),
     "frame": _frame,
     "strided": strided_copy,
+    "occurrences": _occurrences,
     "searchsorted": _searchsorted,
     "temporal_shift": _temporal_shift,
     "take": _take,

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from paddlewheel.ir.dims import Dims, Extent, below, product, shapes_differ
+from paddlewheel.ir.dims import UNKNOWN, Dims, Extent, below, product, shapes_differ
 from paddlewheel.ir.dtypes import DType
+from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ops.casting import as_inexact, as_type
 from paddlewheel.ops.control.assertion import checked
 from paddlewheel.ops.creation.constants import full
@@ -18,18 +19,18 @@ from paddlewheel.ops.indexing.take_put import put
 from paddlewheel.ops.math import reduction
 from paddlewheel.ops.math.arithmetic import minimum
 from paddlewheel.ops.math.logic import isfinite
-from paddlewheel.ops.rules import INTEGER, REAL, require_kind, require_rank
+from paddlewheel.ops.rules import INTEGER, REAL, require_kind, require_rank, require_shape
 from paddlewheel.ops.search.searching import searchsorted
 from paddlewheel.ops.shape.concat_split import concat, unbind
 from paddlewheel.ops.shape.views import detach, narrow, raveled, reshape_to
 from paddlewheel.support.errors import InvalidArgument
-from paddlewheel.tensor.dispatch import composite
-from paddlewheel.tensor.tensor import Tensor, item_of
+from paddlewheel.tensor.dispatch import composite, primitive
+from paddlewheel.tensor.tensor import Tensor
 
 Range = tuple[float, float] | None
 
 
-def _largest(x: Tensor, at_least: float | Extent) -> Tensor:
+def _largest(x: Tensor, at_least: float) -> Tensor:
     return reduction.max(concat([raveled(x), full((1,), at_least, x.dtype)]))
 
 
@@ -63,15 +64,33 @@ def _outer_edges(x: Tensor, bins: int, given: Range, margin: float = 0.5) -> tup
     return low - is_point * margin, high + is_point * margin
 
 
+@primitive(internal=True)
+def occurrences(x: Tensor, minlength: Extent) -> TensorType:
+    """How often each natural number occurs in a vector of int64."""
+    return TensorType((UNKNOWN,), DType.INT64)
+
+
+@occurrences.kernel
+def _(x: Array, minlength: int) -> Array:
+    largest = int(x.view(np.uint64).max()) if x.size else 0
+    if largest >= 2**63:
+        raise InvalidArgument("`x` must not be negative", "bincount")
+    require_shape((max(largest + 1, minlength),))
+    return np.bincount(x, None, minlength).astype(np.int64, copy=False)
+
+
 @composite()
 def bincount(x: Tensor, weights: Tensor | None, minlength: Extent = 0) -> Tensor:
     require_kind(x, INTEGER)
     require_rank(x, 1)
     if below(minlength, 0):
         raise InvalidArgument(f"`minlength` is {minlength}, but must not be negative")
-    places = checked(as_type(x, DType.INT64), x >= 0, "`x` must not be negative")
-    totals = _bin_totals(places, weights, item_of(_largest(places, minlength - 1) + 1))
-    return as_type(totals, weights.dtype) if weights is not None and weights.dtype.is_inexact else totals
+    places = as_type(x, DType.INT64)
+    counts = occurrences(places, minlength)
+    if weights is None:
+        return counts
+    totals = _bin_totals(places, weights, counts.dims[0])
+    return as_type(totals, weights.dtype) if weights.dtype.is_inexact else totals
 
 
 @composite()

@@ -51,6 +51,11 @@ def test_running_sums_add_in_order(dtype):
 
 
 @ordered
+def test_reversed_lines(dtype):
+    check(lambda x: [x[:, ::-1] > x], awkward(dtype, 9, 71))
+
+
+@ordered
 def test_running_leaders(dtype):
     def leaders(x):
         ways = [(axis, largest) for axis in (0, 1) for largest in (False, True)]

@@ -46,6 +46,10 @@ def everything(image, depthwise, filter, matrix, at):
     others = [paddle.fft.irfft(paddle.fft.rfft(matrix.detach())), at // at, matrix % matrix]
     others += [matrix.astype(dtype) for dtype in ("float16", "bfloat16", "int64", "bool")]
     others += [matrix.astype(dtype).astype("float64") for dtype in ("float16", "bfloat16")]
+    rows = matrix.detach()
+    for axis in (0, 1):
+        others += [rows.cumsum(axis), *paddle.cummax(rows, axis), rows.argmax(axis)]
+    others += [*rows.topk(5), paddle.searchsorted(rows, rows), paddle.atan2(rows, rows.lgamma())]
     others.append(scanned(matrix.detach()[:, None], matrix[:1].detach(), matrix.detach()))
     others += paddle.static.nn.while_loop(lambda x: x < 9, lambda x: [x + 1], [at[0]])
     large = paddle.tile(image.detach(), [thread_count(), 1, 2, 2])

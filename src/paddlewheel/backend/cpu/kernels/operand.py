@@ -38,11 +38,11 @@ class Operand(NamedTuple):
 
     @classmethod
     def of(cls, tensor: BufferView, strides: Sequence[int] | None = None) -> Operand:
-        """The kernel is specialised on zero strides, and on a last stride of one or two elements."""
+        """The kernel is specialised on zero strides, and on a last stride of 1, 2 or -1 elements."""
         strides = list(tensor.strides if strides is None else strides)
         if not any(strides[:-1]):  # a scalar, or one value per channel
             strides[:-1] = [Constexpr(0)] * (len(strides) - 1)
-        if strides[-1] in (0, tensor.layout.itemsize, 2 * tensor.layout.itemsize):
+        if strides[-1] in (0, size := tensor.layout.itemsize, 2 * size, -size):
             strides[-1] = Constexpr(strides[-1])
         is_iota = tensor.buffer.role is Role.IOTA
         start = tensor.layout.offset if is_iota else tensor.address
@@ -98,6 +98,11 @@ class Operand(NamedTuple):
             return kernel.load(at, self.dtype)
         if stride == self.dtype.itemsize:
             return kernel.load(at, self.dtype, lanes, mask)
+        if stride < 0:
+            backward = range(lanes - 1, -1, -1)
+            mask = None if mask is None else kernel.shuffle(mask, mask, backward)
+            vector = kernel.load(at + (lanes - 1) * stride, self.dtype, lanes, mask)
+            return kernel.shuffle(vector, vector, backward)
         wanted, none = (kernel.constant(flag, BOOL, lanes) for flag in (True, False))
         every_other = [lane // 2 + lane % 2 * lanes for lane in range(2 * lanes)]
         spread = kernel.shuffle(wanted if mask is None else mask, none, every_other)
@@ -115,7 +120,7 @@ class Operand(NamedTuple):
 
     def store(self, kernel: Kernel, index: Index, value: Element, mask: Element | None) -> None:
         (stride,) = self.strides
-        is_adjacent = isinstance(stride, int) and stride <= self.dtype.itemsize
+        is_adjacent = isinstance(stride, int) and 0 <= stride <= self.dtype.itemsize
         offsets = None if is_adjacent else kernel.lane_numbers(value.lanes) * stride
         kernel.store(self.start + index * stride, value, mask, offsets)
 

@@ -17,6 +17,7 @@ def histogramdd(x, bins, ranges, density, weights):
 
 sample("bincount", np.bincount, integers(0, 5, 9, dtype="int32"), None, 7)
 sample("bincount", np.bincount, integers(0, 5, 9), noise(9), 0)
+sample("occurrences", lambda x, least: np.bincount(x, None, least), integers(0, 5, 9), 7)
 sample("bincount", np.bincount, integers(0, 5, 0), None, 0)
 sample("histogram", histogram, noise(4, 5), None, 4, 0.0, 0.0, False)
 sample("histogram", histogram, integers(0, 9, 20), between(1, 2, 20), 3, 1.0, 7.0, True, order=0)

@@ -9,27 +9,34 @@ from functools import reduce
 from paddlewheel.compiler.settings import settings
 from paddlewheel.ir.dims import are_known, larger
 from paddlewheel.ir.graph import Operation
-from paddlewheel.ir.symbolic import varies
 
 _STEPS_PER_CALL = 4096  # what a NumPy call costs before its first element
 
 
 def is_worth_compiling(operations: Iterable[Operation]) -> bool:
     """Whether generating code pays. Sizes decide, never timing or caches, so runs repeat bit for bit."""
-    work = [*map(_work, operations)]
-    at_any_size = sum(_STEPS_PER_CALL if varies(steps) else steps for steps in work)
-    return at_any_size >= settings.native_threshold or sum(work) >= settings.native_threshold
+    least, work = 0, 0
+    for operation in operations:
+        calls, steps = _work(operation)
+        least += calls * _STEPS_PER_CALL
+        work += calls * _STEPS_PER_CALL + steps
+        if least >= settings.native_threshold:  # at any size, so a family needs no guard
+            return True
+    return work >= settings.native_threshold
 
 
-def _work(operation: Operation) -> int:
+def _work(operation: Operation) -> tuple[int, int]:
+    """The interpreter's calls of NumPy, and the elementwise steps inside them."""
+    op = operation.op
     if operation.regions:
-        once = sum(_work(inner) for region in operation.regions for inner in region.operations)
-        return once * operation.op.repeats
-    if operation.op.aliases or (not operation.operands and operation.results[0].constant is not None):
-        return 0
+        inner = [(0, 0), *(_work(each) for region in operation.regions for each in region.operations)]
+        calls, steps = map(sum, zip(*inner))
+        return calls * op.repeats, steps * op.repeats
+    if op.aliases or (not operation.operands and operation.results[0].constant is not None):
+        return 0, 0
     values = (*operation.operands, *operation.results)
     if not all(are_known(value.shape) for value in values):
-        return _STEPS_PER_CALL
-    if operation.op.cost is not None:
-        return _STEPS_PER_CALL + operation.op.cost(operation.results[0], *operation.args)
-    return _STEPS_PER_CALL + reduce(larger, [math.prod(value.shape) for value in values], 0)
+        return op.calls, 0
+    if op.cost is not None:
+        return op.calls, op.cost(operation.results[0], *operation.args)
+    return op.calls, reduce(larger, [math.prod(value.shape) for value in values], 0)

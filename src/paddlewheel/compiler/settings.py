@@ -12,7 +12,7 @@ from paddlewheel.tensor.dispatch import clear_eager_plans
 
 
 class Settings:
-    native_threshold: float = math.inf if os.environ.get("PADDLEWHEEL_NATIVE") == "0" else 65_536
+    native_threshold: float = math.inf if os.environ.get("PADDLEWHEEL_NATIVE") == "0" else 16_384
     """The work, in elementwise steps, from which code is generated. Below it, a compile would not pay."""
     instruction_set: str = os.environ.get("PADDLEWHEEL_ISA", "")
     """`sse2`, `sse4` or `avx2` in place of all that this processor has."""

@@ -69,6 +69,8 @@ class Op(ABC, Generic[P, R]):
     """`(specialize, *args)` to the arguments, with each region rebuilt for the operands' present types."""
     cost: Callable[..., int] | None = None
     """Work in elementwise steps, where that is not the size of the largest tensor."""
+    calls: int = 1
+    """How many plain NumPy calls take as long as the array kernel does on a few elements."""
     repeats: int = 1
     """A guess at how often the op runs its regions, for the same estimate."""
     lift: Callable[..., tuple[Any, ...] | None] | None = None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,9 @@ from paddlewheel.tensor.dispatch import DispatchedOp, composite, dispatch
 from paddlewheel.tensor.tensor import Operand, Tensor, from_array, on_device_of, wrap
 
 _SMALL = 4096  # the most elements for which a ufunc skips dispatch
+_EXACT = 2**24  # float32 holds all integers up to this
 _F32, _F64 = DType.FLOAT32.numpy, DType.FLOAT64.numpy
+_PLAIN_NUMBERS = frozenset({int, float})
 _SCALARS = (int, float, complex, np.generic, Dim)
 
 
@@ -52,7 +54,7 @@ class Elementwise(DispatchedOp[..., Tensor]):
         if (probe := probes.active) and probe.wants(Event.OPERATOR):
             return probe.observe(Event.OPERATOR, self.name, self, *operands)
         try:
-            tensors = as_tensors(*operands)
+            tensors = _with_eager_number(*operands) or as_tensors(*operands)
         except _NumberTooWide:  # as in `pixels / 256`; only an integer result wraps round
             dtype = next((x.dtype for x in operands if isinstance(x, Tensor)), DType.INT64)
             wide = [as_type(x, DType.INT64) if isinstance(x, Tensor) else x for x in operands]
@@ -115,13 +117,25 @@ class _FloatUfunc(_Arithmetic):
             if is_small and ((dtype := left.dtype) is _F32 or dtype is _F64) and context.autocast is None:
                 if y is None and self.array_kernel.nin == 1:
                     return wrap(silenced().run(self.array_kernel, left))
-                if type(y) is float:
+                if type(y) is float or (type(y) is int and abs(y) <= _EXACT):
                     return wrap(silenced().run(self.array_kernel, left, y))
                 if type(y) is Tensor and not y._tracked and y._view is None:
                     right = y._data
-                    if type(right) is np.ndarray and right.dtype is dtype and right.shape == left.shape:
-                        return wrap(silenced().run(self.array_kernel, left, right))
+                    if type(right) is np.ndarray and right.dtype is dtype:
+                        shape = right.shape  # the result is no larger than `left`, or the op's rules decide
+                        if shape == left.shape or _broadcasts_into(shape, left.shape):
+                            return wrap(silenced().run(self.array_kernel, left, right))
+        if type(x) is Tensor and not x._is_number:  # spares the checks of the base classes
+            if type(y) is Tensor and not y._is_number:
+                return dispatch(self, (x, y))
+            if y is None and self.array_kernel.nin == 1:
+                return dispatch(self, (x,))
         return super().__call__(x) if y is None and self.array_kernel.nin == 1 else super().__call__(x, y)  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=256)
+def _broadcasts_into(shape: tuple[int, ...], whole: tuple[int, ...]) -> bool:
+    return len(shape) <= len(whole) and all(size in (1, to) for size, to in zip(shape[::-1], whole[::-1]))
 
 
 def as_tensors(*operands: Any) -> tuple[Tensor, ...]:
@@ -133,6 +147,33 @@ def as_tensors(*operands: Any) -> tuple[Tensor, ...]:
     return tuple(
         [x if isinstance(x, Tensor) and not x._is_number else _operand_beside(x, other) for x in operands]
     )
+
+
+def _with_eager_number(x: Any, y: Any = None) -> tuple[Tensor, Tensor] | None:
+    """`as_tensors` for the commonest case: an eager tensor and a Python number, in either order."""
+    if context.recorder is None:
+        if type(y) in _PLAIN_NUMBERS and type(x) is Tensor and not x._is_number:
+            return x, number_beside(y, x)
+        if type(x) in _PLAIN_NUMBERS and type(y) is Tensor and not y._is_number:
+            return number_beside(x, y), y
+    return None
+
+
+def number_beside(number: float, other: Tensor) -> Tensor:
+    """A number as an operand in eager mode. Calls share the tensor, which only ops see."""
+    beside = other._data.dtype
+    return _cached_number(number, beside) if number else _zero(repr(number), beside)
+
+
+@lru_cache(maxsize=256, typed=True)
+def _cached_number(number: float, beside: np.dtype[Any]) -> Tensor:
+    return _as_tensor(number, beside)
+
+
+@cache
+def _zero(text: str, beside: np.dtype[Any]) -> Tensor:
+    """By its text, since 0.0 and -0.0 are equal keys."""
+    return _as_tensor(0 if text == "0" else float(text), beside)
 
 
 def _operand_beside(operand: Any, other: Tensor | None) -> Tensor:

@@ -62,7 +62,7 @@ def _plan(op: Op[..., Any], sizes: PlainSizes, args: tuple[Any, ...]) -> EagerPl
         return _view(recorder.operations[0], tracked, staged)
     is_plain = not tracked and isinstance(result, Tensor) and _stays_on_cpu(inputs)
     if is_plain and _is_one_small_kernel(recorder, inputs, result):
-        return deferred(_kernel_call, bind_kernel(recorder.operations[0]), recorder.operations[0].op.name)
+        return deferred(_kernel_call, bind_kernel(recorder.operations[0]), op.name)
     staged = StagedFunction(recorder, inputs, outputs, name=op.name)
     # Without operands, an op follows the current device, which is not in the key.
     forward = staged.forward.planned([x.outer for x in inputs], layouts) if inputs else staged.forward.bound()

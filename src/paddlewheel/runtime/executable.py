@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from functools import partial
-from operator import attrgetter
 from typing import Any
 
 from paddlewheel.compiler.lowering import lower
@@ -19,8 +18,6 @@ from paddlewheel.support import probes
 from paddlewheel.support.probes import Event
 from paddlewheel.tensor.devices import current_device
 from paddlewheel.tensor.tensor import Tensor, storage_of, wrap
-
-_ENTRY = attrgetter("_data.shape", "_data.strides", "_data.dtype", "_data.device")
 
 
 class Executable:
@@ -59,14 +56,17 @@ class Executable:
     def __call__(self, tensors: Sequence[Tensor], sizes: tuple[Any, ...] = ()) -> list[Array]:
         if (probe := probes.active) and probe.wants(Event.OPERATOR):
             return probe.observe(Event.OPERATOR, "program", self, tensors, sizes)
-        if self._updated:
-            return self._run_and_update(self.runner(tensors, sizes), sizes, tensors)
-        return self.runner(tensors, sizes)(tensors)
+        runner = self.runner(tensors, sizes)
+        return self._run_and_update(runner, sizes, tensors) if self._updated else runner(tensors)
 
     def runner(self, tensors: Sequence[Tensor], sizes: tuple[Any, ...] = ()) -> Runner:
         """The plan for these tensors."""
         keyed = tensors if self._varying is None else [tensors[index] for index in self._varying]
-        key = (*sizes, *map(_ENTRY, keyed)) if keyed else (*sizes, (current_device(),))
+        entries = [*sizes]
+        for tensor in keyed:
+            data = tensor._data
+            entries.append((data.shape, data.strides, data.dtype, data.device))
+        key = tuple(entries) if keyed else (*sizes, (current_device(),))
         return self._plans.get(key) or self._plans.find(key, (tensors, sizes))
 
     def bound(self) -> Runner:

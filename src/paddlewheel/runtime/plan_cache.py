@@ -91,9 +91,8 @@ class PlanCache(RecentlyUsed):
         self._history: History = {}
 
     def find(self, signature: tuple[Any, ...], call: Any) -> Any:
-        return self.recall(signature) or self.add(
-            signature, self._families.find(signature) or self._plan(signature, call)
-        )
+        plan = self._set_aside.get(signature) if self._set_aside else None
+        return self.add(signature, plan or self._families.find(signature) or self._plan(signature, call))
 
     def _plan(self, signature: tuple[Any, ...], call: Any) -> Any:
         if settings.explain and not self._is_new:

@@ -64,12 +64,15 @@ class Specializer:
         """What runs the block on tensors that have these layouts, and the dtypes and devices of `tensors`."""
         if common_device(map(array_of, tensors)) != CPU:
             return on_gpu(lambda moved: self._compile(block, moved, layouts, GPU), tensors, self._updated)
-        if all(map(is_concrete, block.operations)) and not is_worth_compiling(block.operations):
+        if all(map(is_concrete, block.operations)) and not self._pays(block):
             return self._interpreted(block)
         return self._compile(block, tensors, layouts, CPU)
 
     def _owning(self, block: Block) -> Block:
         return owned_results(block, self.owns, self._updated)[0]
+
+    def _pays(self, block: Block) -> bool:
+        return is_worth_compiling(self._owning(block).operations)
 
     def _interpreted(self, block: Block) -> Runner:
         return with_updates(self._driver.interpreted(self._owning(block)), self._updated)
@@ -85,7 +88,7 @@ class Specializer:
         if needs_segmenting(block):
             weights = {block.arguments[index] for index in stable}
             return with_updates(driver.segmented(self._owning(block), weights), updated)
-        if device == CPU and not is_worth_compiling(block.operations):
+        if device == CPU and not self._pays(block):
             return self._interpreted(block)
         from paddlewheel.compiler.plan import Plan
 

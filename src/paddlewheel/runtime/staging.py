@@ -213,7 +213,7 @@ class StagedNode(Node):
     def __init__(
         self, staged: StagedFunction, edges: list[Edge | None], saved: list[Tensor], sizes: tuple[Any, ...]
     ) -> None:
-        super().__init__(edges, len(staged.outputs))
+        Node.__init__(self, edges, len(staged.outputs))
         self.staged, self.sizes = staged, sizes
         self.saved: list[Tensor] | None = saved
         self.versions = [*map(_VERSION, saved)]

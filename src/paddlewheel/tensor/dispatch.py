@@ -43,6 +43,7 @@ MAX_EAGER_KEYS = 2048
 _plans = RecentlyUsed(MAX_EAGER_KEYS)
 _planner: Callable[[Op[..., Any]], EagerPlans] | None = None
 _TENSOR, _TENSORS = ParameterKind.TENSOR, ParameterKind.TENSORS  # Python 3.11 is slow to find enum members
+_BOOLS = freeze(False), freeze(True)
 _are_ints = frozenset([int]).issuperset
 
 
@@ -123,22 +124,17 @@ def _describe(
 ) -> None:
     """Add the operands to `tensors`, their sizes to the signature's `entries`, and all else to `key`."""
     sizes: tuple[Any, ...] = ()
-    for position, arg in enumerate(args):
+    position = -1
+    for arg in args:
+        position += 1
         if isinstance(arg, Tensor):
             if arg._view is not None:
                 arg._view.refresh(arg)
             data = arg._data
             shape = data.shape
             # A parameter's sizes select kernels, and never vary.
-            key.append(
-                (
-                    type(data),
-                    data.dtype,
-                    len(shape),
-                    arg._tracked and context.grad_enabled,
-                    arg.persistable and shape,
-                )
-            )
+            is_tracked = arg._tracked and context.grad_enabled
+            key += type(data), data.dtype, is_tracked, shape if arg.persistable else len(shape)
             entries.append((shape, data.strides))
             tensors.append(arg)
         elif (kind := type(arg)) is int or (kind is tuple and _are_ints(map(type, arg))):
@@ -146,12 +142,15 @@ def _describe(
                 sizes += ((position, arg),)
                 arg = int, kind is tuple and len(arg), kind
             key.append(arg)
+        elif kind is bool:
+            key.append(_BOOLS[arg])
         elif isinstance(arg, SEQUENCES):
             key += list, len(arg)
             _describe(arg, (), key, tensors, entries)
         else:
             key.append(freeze(arg) if isinstance(arg, NUMBERS) else arg)
-    entries += sizes
+    if sizes:
+        entries += sizes
 
 
 def _refusal(op: Op[..., Any], args: tuple[Any, ...], error: Exception) -> Exception:

@@ -15,6 +15,7 @@ from paddlewheel.tensor.context import silenced
 class Schedule(ABC):
     """It has the fields of a `MemoryMap`, with plain numbers. Threads may share it."""
 
+    __slots__ = ("_allocations", "_outputs", "_preset")
     _allocations: Sequence[Allocation]
     _preset: Sequence[Any]
     _outputs: Sequence[Placement]

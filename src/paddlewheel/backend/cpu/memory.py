@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import ctypes
+import itertools
 import weakref
-from collections import defaultdict, deque
+from collections import deque
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,70 +15,88 @@ from paddlewheel.ir.graph import Array
 from paddlewheel.ir.layout import ALIGNMENT
 
 _WORTH_POOLING = 16 << 10
+_COARSE = 1 << 20
 _MAX_IDLE = 1 << 30
 _SLACK = 1.5  # the size classes do not all peak at once
-
 _peak = 32 << 20
 
-# Only single dict, set and deque operations touch these, so they need no lock, also inside a finaliser.
-_idle: dict[int, deque[memoryview]] = {}
-_leases: dict[int, tuple[weakref.ref[Array], memoryview]] = {}
-_leased: defaultdict[int, set[int]] = defaultdict(set)  # their keys by size, which is quick to add up
+
+class _Lease(weakref.ref[Array]):
+    """Watches the array over a block. When that and all its views are gone, it joins the idle ones."""
+
+    __slots__ = ("block",)
+    block: Any
+
+
+# Only single dict and deque operations touch these, so they need no lock, also inside a finaliser.
+_idle: dict[int, deque[_Lease]] = {}
+"""By size."""
+_leases: dict[int, _Lease] = {}
+"""The latest of each block, by the block's id. A weak reference must itself be alive to report."""
+_blocks: dict[int, set[int]] = {}
+"""The ids of the blocks of each size."""
+_wanted: dict[int, int] = {}
+"""When each size last ran out, by `_clock`."""
+_clock = itertools.count()
 
 
 def new_array(size: int, shape: tuple[int, ...], dtype: np.dtype[Any], strides: tuple[int, ...]) -> Array:
     """An array that fills `size` bytes. It is aligned unless it is small."""
-    return np.ndarray(shape, dtype, None if size < _WORTH_POOLING else allocate(size), 0, strides)
+    if size < _WORTH_POOLING:
+        return np.ndarray(shape, dtype, None, 0, strides)
+    if size > _MAX_IDLE // 4:
+        _make_room(size)
+        return np.ndarray(shape, dtype, _aligned(size), 0, strides)
+    # Few size classes let a new size reuse a block. Large blocks have eight per doubling, to waste less.
+    size = (size - 1 | (1 << (size - 1).bit_length() - (0 if size <= _COARSE else 4)) - 1) + 1
+    try:
+        block = (idle := _idle[size]).pop().block
+    except (KeyError, IndexError):
+        block, idle = _new_block(size)
+    array = np.ndarray(shape, dtype, block, 0, strides)
+    lease = _leases[id(block)] = _Lease(array, idle.append)
+    lease.block = block
+    return array
 
 
 def new_aligned_array(
     size: int, shape: tuple[int, ...], dtype: np.dtype[Any], strides: tuple[int, ...]
 ) -> Array:
-    return np.ndarray(shape, dtype, _aligned(size) if size < _WORTH_POOLING else allocate(size), 0, strides)
-
-
-def allocate(size: int) -> Array:
-    """At least `size` bytes. They return to the pool once this array and all views of it are gone."""
-    step = 1 << (size.bit_length() - 4)  # eight size classes per doubling
-    size = -(-size // step) * step
-    try:
-        block = _idle[size].pop()
-    except (KeyError, IndexError):
-        block = _new_block(size)
-    array = np.frombuffer(block, np.uint8)
-    lease = weakref.ref(array, _release)
-    _leases[id(lease)] = lease, block
-    _leased[size].add(id(lease))
-    return array
+    if size < _WORTH_POOLING:
+        return np.ndarray(shape, dtype, _aligned(size), 0, strides)
+    return new_array(size, shape, dtype, strides)
 
 
 def release_idle() -> int:
     """Free the blocks that nobody uses, and tell how many bytes they had."""
-    freed = 0
-    for size, blocks in list(_idle.items()):
-        freed += size * len(blocks)
-        blocks.clear()
-    return freed
+    return sum(map(_free, list(_idle)))
 
 
-def _release(
-    lease: weakref.ref[Array], leases: dict = _leases, leased: dict = _leased, idle: dict = _idle
-) -> None:
-    """Return a lease's block to the pool. The defaults keep this working while Python shuts down."""
-    block = leases.pop(id(lease))[1]
-    leased[len(block)].discard(id(lease))
-    if len(block) in idle:
-        idle[len(block)].append(block)
+def _free(size: int) -> int:
+    for freed in itertools.count():  # noqa: B007
+        try:
+            block = _idle[size].pop().block
+        except (KeyError, IndexError):
+            break
+        _blocks[size].discard(id(block))
+        del _leases[id(block)]
+    return freed * size
 
 
-def _new_block(size: int) -> memoryview:
+def _new_block(size: int) -> tuple[Any, deque[_Lease]]:
     global _peak
     peak = _make_room(size)
-    if size <= _MAX_IDLE // 4:
-        _idle[size] = _idle.pop(size, deque())  # to the end, as the most recently wanted
-    block = _aligned(size).data
+    # NumPy would make an array, or the one under a memoryview, the base of all views, and not the leased one.
+    block = _bytes_type(size).from_buffer(_aligned(size))
     _peak = peak  # only now, since a request that fails was never in use
-    return block
+    _blocks.setdefault(size, set()).add(id(block))
+    _wanted[size] = next(_clock)
+    return block, _idle.setdefault(size, deque())
+
+
+@cache
+def _bytes_type(size: int) -> Any:
+    return ctypes.c_char * size
 
 
 def _aligned(size: int) -> Array:
@@ -89,13 +110,12 @@ def _make_room(wanted: int) -> int:
 
     Returns that peak, counting `wanted` more bytes as in use.
     """
-    in_use = wanted + sum(size * len(keys) for size, keys in list(_leased.items()))
+    spare = sum(size * len(leases) for size, leases in list(_idle.items()))
+    in_use = wanted + sum(size * len(blocks) for size, blocks in list(_blocks.items())) - spare
     peak = max(_peak, in_use)
-    spare = sum(size * len(blocks) for size, blocks in list(_idle.items()))
     allowed = min(peak * _SLACK - in_use, _MAX_IDLE)
-    for size, blocks in list(_idle.items()):
+    for size in sorted(_wanted.copy(), key=_wanted.__getitem__) if spare > allowed else ():
         if spare <= allowed:
             break
-        spare -= size * len(blocks)
-        blocks.clear()
+        spare -= _free(size)
     return peak

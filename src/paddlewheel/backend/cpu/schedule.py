@@ -33,14 +33,18 @@ def cpu_schedule(
     words = _table(rows, row_numbers(steps), memory, target)
     table = deferred(struct.Struct(f"{len(words)}q").pack, *words)
     fields = memory.allocations, memory.preset, memory.outputs, memory.host_calls
-    return deferred(CpuSchedule, _Rows(rows), signature(), table, *fields)
+    return deferred(CpuSchedule, _Rows(rows, memory.outputs), signature(), table, *fields)
 
 
 class _Rows:
     """What the schedules of all sizes have in common."""
 
-    def __init__(self, steps: Sequence[Step]) -> None:
+    def __init__(self, steps: Sequence[Step], outputs: Sequence[Placement]) -> None:
         self.count = len(steps)
+        first = outputs[0] if outputs and isinstance(outputs[0], int) else 0
+        is_range = all(isinstance(slot, int) and slot == due for due, slot in enumerate(outputs, first))
+        self.outputs = slice(first, first + len(outputs)) if is_range else None
+        """Usually the results are the first arrays that a run allocates, as they are."""
         # Aligning a small block takes a microsecond, which pays only in a loop.
         self.new_array = new_aligned_array if any(isinstance(step, Jump) for step in steps) else new_array
         self._provenances = [
@@ -56,6 +60,8 @@ class _Rows:
 
 class CpuSchedule(Schedule):
     """Holds the table: a row for each step, then the parameters of all rows."""
+
+    __slots__ = ("_host_calls", "_rows", "_sizes", "_table")
 
     def __init__(
         self,
@@ -77,7 +83,7 @@ class CpuSchedule(Schedule):
         is_stepwise = self._host_calls or current.profile is not None
         if (row := 0 if is_stepwise else pool().run(self._table, 0, rows.count, arrays)) != rows.count:
             self._run_from(row, arrays)
-        return self._placed(self._outputs, arrays)
+        return arrays[rows.outputs] if rows.outputs else self._placed(self._outputs, arrays)
 
     def _run_from(self, row: int, arrays: list[Array]) -> None:
         host_calls, profile = dict(self._host_calls), current.profile

@@ -51,7 +51,7 @@ def _take_cost(out: Value, x: Value, indices: Sequence[Value], axis: int) -> Any
     return product(out.shape) + 8 * len(indices) * lookups
 
 
-@primitive(internal=True, cost=_take_cost)
+@primitive(internal=True, cost=_take_cost, calls=4)
 def take(x: Tensor, indices: Sequence[Tensor], axis: int) -> TensorType:
     """`x[:, ..., :, *indices]`, with the first index on `axis`."""
     end = axis + len(indices)
@@ -85,7 +85,7 @@ def _put_cost(out: Value, x: Value, indices: Sequence[Value], values: Value, axi
     return product(x.shape) + 16 * product(selected)
 
 
-@primitive(internal=True, widens=True, cost=_put_cost)
+@primitive(internal=True, widens=True, cost=_put_cost, calls=4)
 def put(x: Tensor, indices: Sequence[Tensor], values: Tensor, axis: int, combine: str) -> TensorType:
     """A copy of `x` with `values` combined into what `take` selects. Under "assign", the last value wins."""
     require_choice(combine, ("assign", *_COMBINERS), "combine")

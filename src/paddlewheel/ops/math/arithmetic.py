@@ -15,7 +15,7 @@ from paddlewheel.ir.dtypes import DType, Kind, Number
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import full
-from paddlewheel.ops.elementwise import as_tensors, conjugate, elementwise, where
+from paddlewheel.ops.elementwise import conjugate, elementwise, number_beside, where
 from paddlewheel.ops.rules import INTEGER, NUMERIC, ORDERED, REAL, TRUNCATING, require_kind
 from paddlewheel.ops.shape.views import reshape
 from paddlewheel.support.errors import InvalidArgument
@@ -184,7 +184,7 @@ def lift_floats(*args: Any) -> tuple[Any, ...] | None:
     x = next((arg for arg in args if isinstance(arg, Tensor)), None)
     if x is None or x.dtype not in (DType.FLOAT32, DType.FLOAT64) or float not in map(type, args):
         return None
-    return tuple([as_tensors(x, arg)[1] if type(arg) is float else arg for arg in args])
+    return tuple([number_beside(arg, x) if type(arg) is float else arg for arg in args])
 
 
 @composite(widens=True)

@@ -28,7 +28,7 @@ from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Tensor
 
 
-@primitive(widens=True, cost=per_element(16))
+@primitive(widens=True, cost=per_element(16), calls=2)
 def cumsum(
     x: Tensor, axis: int = -1, flatten: bool = False, exclusive: bool = False, reverse: bool = False
 ) -> TensorType:
@@ -146,7 +146,7 @@ def logcumsumexp(
     return _scan_along_axis(running_logsumexp, terms, axis, exclusive, reverse, -math.inf)
 
 
-@primitive(internal=True, widens=True, cost=per_element(32))
+@primitive(internal=True, widens=True, cost=per_element(32), calls=2)
 def running_leader(x: Tensor, axis: int, largest: bool) -> TensorType:
     """The running argmax or argmin. The last of ties wins, and NaN beats any number."""
     require_kind(x, ORDERED)
@@ -160,7 +160,7 @@ def _(x: Array, axis: int, largest: bool) -> Array:
     return np.maximum.accumulate(leads * places, axis)
 
 
-@primitive(internal=True, widens=True, cost=per_element(32))
+@primitive(internal=True, widens=True, cost=per_element(32), calls=2)
 def running_extremum(x: Tensor, axis: int, largest: bool) -> TensorType:
     """The elements at the places that `running_leader` gives."""
     require_kind(x, ORDERED)

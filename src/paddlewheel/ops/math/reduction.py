@@ -49,7 +49,14 @@ def _reduction(
         return ufunc.reduce(x, axes, wide, keepdims=True).astype(x.dtype, copy=False)
 
     return DispatchedOp(
-        name, rule, internal=True, type_rule=rule, array_kernel=kernel, reduces_with=combine, widens=True
+        name,
+        rule,
+        internal=True,
+        type_rule=rule,
+        array_kernel=kernel,
+        reduces_with=combine,
+        widens=True,
+        calls=2,
     )
 
 

@@ -63,7 +63,7 @@ def _work(output: Value, filter: Value) -> int:
 _TRAITS: dict[str, Any] = {"promote": to_common_dtype, "widens": True}
 
 
-@primitive(internal=True, **_TRAITS, cost=lambda out, x, filter, *_: _work(out, filter))
+@primitive(internal=True, **_TRAITS, calls=8, cost=lambda out, x, filter, *_: _work(out, filter))
 def convolve(x: Tensor, filter: Tensor, window: Window, groups: int) -> TensorType:
     """`out[n, o, p] = sum(x[n, c, p * stride + t * dilation - before] * filter[o, c, t])`.
 
@@ -89,7 +89,7 @@ def _(
     return convolve_transposed(g, filter, window, groups, x.dims), correlate(x, g, window, groups)
 
 
-@primitive(internal=True, **_TRAITS, cost=lambda out, g, filter, *_: _work(g, filter))
+@primitive(internal=True, **_TRAITS, calls=8, cost=lambda out, g, filter, *_: _work(g, filter))
 def convolve_transposed(g: Tensor, filter: Tensor, window: Window, groups: int, shape: Dims) -> TensorType:
     """The gradient of a convolution by its input, which has `shape`."""
     _check_gradient(g, _output_dims(shape, filter.dims, window, groups))
@@ -114,7 +114,7 @@ def _(
     return convolve(h, filter, window, groups), correlate(h, g, window, groups)
 
 
-@primitive(internal=True, **_TRAITS, cost=lambda out, x, g, *_: _work(g, out))
+@primitive(internal=True, **_TRAITS, calls=8, cost=lambda out, x, g, *_: _work(g, out))
 def correlate(x: Tensor, g: Tensor, window: Window, groups: int) -> TensorType:
     """The gradient of a convolution by its filter."""
     dims = (g.dims[1], x.dims[1] // groups, *window.size)

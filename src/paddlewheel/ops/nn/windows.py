@@ -127,7 +127,7 @@ def _cost(out: Value, *args: Any) -> int:
     return math.prod(out.shape) * math.prod(next(arg for arg in args if isinstance(arg, Window)).size)
 
 
-@primitive(internal=True, widens=True, cost=_cost)
+@primitive(internal=True, widens=True, cost=_cost, calls=8)
 def window_max(x: Tensor, window: Window) -> TensorType:
     """The maximum in each window. Padding is left out, and a window of padding alone gives -inf."""
     return TensorType(_pooled(x, window), x.dtype)
@@ -146,7 +146,7 @@ def _(g: Tensor, out: Tensor, x: Tensor, window: Window) -> Tensor:
     return window_scatter(g, window_argmax(x, window), window, x.dims)
 
 
-@primitive(internal=True, widens=True, cost=_cost)
+@primitive(internal=True, widens=True, cost=_cost, calls=8)
 def window_argmax(x: Tensor, window: Window) -> TensorType:
     """The number of the first tap that holds the maximum, or -1 in a window of padding alone."""
     return TensorType(_pooled(x, window), DType.INT32)
@@ -170,7 +170,7 @@ def _check_choices(chosen: Tensor, dims: Dims) -> None:
         )
 
 
-@primitive(internal=True, widens=True, cost=_cost)
+@primitive(internal=True, widens=True, cost=_cost, calls=8)
 def window_scatter(x: Tensor, chosen: Tensor, window: Window, shape: Dims) -> TensorType:
     """Add each element of `x` to the chosen tap of its window, in zeros of `shape`."""
     for given in (x.dims, (*shape[:2], *window.output_size(shape[2:]))):

@@ -40,7 +40,9 @@ def _arg_extremum(name: str, worst: float) -> Op[..., Tensor]:
         found = getattr(x, name)(None if flatten or not x.ndim else axis, keepdims=keepdims)
         return found.astype(dtype.numpy, copy=False)
 
-    return DispatchedOp(name, rule, type_rule=rule, array_kernel=kernel, widens=True, cost=per_element(4))
+    return DispatchedOp(
+        name, rule, type_rule=rule, array_kernel=kernel, widens=True, cost=per_element(4), calls=2
+    )
 
 
 argmax = _arg_extremum("argmax", -np.inf)

@@ -24,7 +24,7 @@ from paddlewheel.tensor.tensor import Tensor
 _FEW = 512  # elements; up to here the calls that pack them cost more than a plain sort
 
 
-@primitive(internal=True, widens=True, cost=per_element(16))
+@primitive(internal=True, widens=True, cost=per_element(16), calls=2)
 def ranking(x: Tensor, count: Extent, descending: bool) -> TensorType:
     """A partial argsort: the indices of the first `count` elements of the last axis in sorted order."""
     require_kind(x, ORDERED)

@@ -66,12 +66,14 @@ def test_threads_share_plans_and_the_pool():
 
 
 def test_memory_is_reused_only_once_its_last_view_is_gone():
-    size = 3_333_333
-    first = memory.allocate(size)
+    def allocate():
+        return memory.new_array(3_333_333, (3_333_333,), np.dtype("uint8"), (1,))
+
+    first = allocate()
     address, view = first.ctypes.data, np.ndarray(4, "float32", first, 64)[1:]
     assert address % memory.ALIGNMENT == 0
     del first
-    second = memory.allocate(size)
+    second = allocate()
     assert second.ctypes.data != address
     del view
-    assert memory.allocate(size).ctypes.data == address
+    assert allocate().ctypes.data == address

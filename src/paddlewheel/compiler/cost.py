@@ -32,8 +32,10 @@ def _work(operation: Operation) -> tuple[int, int]:
         inner = [(0, 0), *(_work(each) for region in operation.regions for each in region.operations)]
         calls, steps = map(sum, zip(*inner))
         return calls * op.repeats, steps * op.repeats
-    if op.aliases or (not operation.operands and operation.results[0].constant is not None):
+    if not operation.operands and operation.results[0].constant is not None:
         return 0, 0
+    if op.aliases:
+        return 0, _STEPS_PER_CALL // 4
     values = (*operation.operands, *operation.results)
     if not all(are_known(value.shape) for value in values):
         return op.calls, 0

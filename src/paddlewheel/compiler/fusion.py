@@ -139,7 +139,7 @@ class _Fusion:
         for consumer in self.block.consumers[value]:
             nodes: Sequence[Node] = self.groups_of.get(consumer) or (consumer,)
             for node in nodes:
-                if isinstance(node, Group) and node.shape == value.shape and consumer not in node.readers:
+                if isinstance(node, Group) and consumer not in node.readers and node.shape == value.shape:
                     groups.add(node)
                 else:
                     deadline = min(deadline, self.times[node])

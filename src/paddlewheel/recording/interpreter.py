@@ -67,6 +67,8 @@ def bind_kernel(
             operation.op.type_rule(*sized)
             return kernel(*substitute((Tensor, Block), lambda x: runners.get(x) or x._data, sized))
 
+    elif count and type(args[0]) is tuple and args[0] == operation.operands:  # one list, as in `concat`
+        call = deferred(_with_list, kernel, args[1:])
     elif not all(type(arg) is Value for arg in args[:count]):
         call = deferred(_with_nested_operands, kernel, args)
     else:
@@ -84,6 +86,10 @@ def _bind_at_sizes(operation: Operation, sizes: tuple[Any, ...], *settings: Any)
 
 def _with_attributes(kernel: Callable[..., Any], attributes: tuple[Any, ...]) -> Callable[..., Any]:
     return lambda *arrays: kernel(*arrays, *attributes)
+
+
+def _with_list(kernel: Callable[..., Any], attributes: tuple[Any, ...]) -> Callable[..., Any]:
+    return lambda *arrays: kernel(arrays, *attributes)
 
 
 def _with_nested_operands(kernel: Callable[..., Any], args: tuple[Any, ...]) -> Callable[..., Any]:

@@ -64,8 +64,10 @@ def _plan(op: Op[..., Any], sizes: PlainSizes, args: tuple[Any, ...]) -> EagerPl
     if is_plain and _is_one_small_kernel(recorder, inputs, result):
         return deferred(_kernel_call, bind_kernel(recorder.operations[0]), op.name)
     staged = StagedFunction(recorder, inputs, outputs, name=op.name)
-    # Without operands, an op follows the current device, which is not in the key.
-    forward = staged.forward.planned([x.outer for x in inputs], layouts) if inputs else staged.forward.bound()
+    if inputs or placement.gpu is None:
+        forward = staged.forward.planned([capture.outer for capture in inputs], layouts)
+    else:  # it follows the current device, which is not in the key
+        forward = staged.forward.bound()
     if isinstance(result, Tensor):
         if staged.is_pure:
             return deferred(_only_result, forward)

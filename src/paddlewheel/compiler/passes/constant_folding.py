@@ -19,7 +19,6 @@ from paddlewheel.support.errors import PaddleError
 from paddlewheel.tensor.context import silenced
 
 _LARGEST_FOLDED = 1024  # elements; a larger constant is cheaper to compute inside a fused loop than to store
-_LONGEST_FOLDED_RANGE = 8  # such a range may index a shape; a longer one would be folded anew for each size
 
 
 def fold_constants(block: Block, types: Sequence[TensorType]) -> Block:
@@ -55,10 +54,11 @@ def _is_foldable(operation: Operation) -> bool:
     return (
         all(operand.constant is not None for operand in operation.operands)
         and op.array_kernel is not None
+        and op is not iota  # a fused loop has it for free, and folding would be repeated for each size
         and result.constant is None
         and not (operation.effects or operation.regions)
         and (op.restride is None or op.aliases)  # a broadcast stays one
         and is_concrete(operation)
         and are_known(result.shape)
-        and math.prod(result.shape) <= (_LONGEST_FOLDED_RANGE if op is iota else _LARGEST_FOLDED)
+        and math.prod(result.shape) <= _LARGEST_FOLDED
     )

@@ -125,9 +125,14 @@ def detach(x: Tensor) -> TensorType:
     return x.tensor_type
 
 
+def _broadcast(x: Array, shape: tuple[int, ...]) -> Array:
+    """For a single element, the constructor takes a tenth of the time of `np.broadcast_to`."""
+    return np.ndarray(shape, x.dtype, x, 0, (0,) * len(shape)) if x.size == 1 else np.broadcast_to(x, shape)
+
+
 @primitive(
     internal=True,
-    array_kernel=np.broadcast_to,
+    array_kernel=_broadcast,
     restride=Layout.stretched,
     gradient_rule=lambda g, out, x, shape: g,
 )

@@ -24,6 +24,10 @@ from paddlewheel.testing.executions import compiled, eager, interpreted
 
 from engine.backend.cpu.guard_pages import guarded
 from engine.compiler.random_programs import Program
+from contextlib import suppress
+from paddlewheel.ir.dims import are_known
+from paddlewheel.tensor.dispatch import clear_eager_plans
+from engine.compiler.random_programs import LARGEST
 
 SECONDS = float(os.environ.get("PADDLEWHEEL_FUZZ_SECONDS", 0))
 
@@ -45,35 +49,65 @@ def assert_agree(program, results, expected, note):
             np.testing.assert_allclose(actual, wanted, 0, tolerance * largest, err_msg=message)
 
 
-def at_all_sizes(axes, program, feeds):
-    """One executable for all feeds, as for a model: the first input's `axes` vary, the rest are weights."""
-    types, recorder = [TensorType.of(array) for array in feeds[0]], Recorder()
-    dims = (UNKNOWN if axis in axes else size for axis, size in enumerate(types[0].dims))
-    types[0] = types[0]._replace(dims=tuple(dims))
+def resized(program, arrays, sizes):
+    """The inputs with other numbers in place of `sizes`, in the same orders in memory."""
+    others = {size: max(size + program.pick(-1, 1, 2, 7, 30), 1) for size in sizes if program.chance(0.7)}
+    feed = []
+    for array in arrays:
+        shape = [others.get(size, size) for size in array.shape]
+        other = np.empty_like(array, shape=shape)
+        other[...] = np.resize(array, shape)
+        feed.append(other)
+    return feed
+
+
+def as_one_program(program, sizes, feeds):
+    """One executable for all feeds, as for a model: `sizes` are unknown, and other inputs are weights."""
+    recorder = Recorder()
     with recorder.active(grad_enabled=True):
-        inputs = [recorder.argument(type) for type in types]
+        types = (TensorType.of(array) for array in feeds[0])
+        inputs = [
+            recorder.argument(
+                type._replace(dims=tuple(UNKNOWN if size in sizes else size for size in type.dims))
+            )
+            for type in types
+        ]
         results = [recorder.symbolic(x) for x in program(*inputs)]
-    block, weights = recorder.block(inputs, results), [wrap(array) for array in feeds[0][1:]]
+    block = recorder.block(inputs, results)
+    executable = Executable(block, [value for value in block.arguments if are_known(value.shape)])
+    return lambda feed: executable([*map(wrap, feed)])
+
+
+def as_eager_calls(program, sizes, feeds):
+    clear_eager_plans()
+    return lambda feed: [x._data for x in program(*(wrap(np.array(array, order="K")) for array in feed))]
+
+
+def in_turn(prepare, sizes, order, program, feeds):
+    """The results for the feeds at `order`, which share their plans."""
     with settings.using(native_threshold=0, verify=True):
-        executable = Executable(block, block.arguments[1:])
-        return [result for feed in feeds for result in executable([wrap(feed[0]), *weights])]
+        run = prepare(program, sizes, feeds)
+        return [result for number in order for result in run(feeds[number])]
 
 
 def check_other_sizes(program, arrays, expected):
-    first = program.inputs[0]
-    axes = [axis for axis in range(first.rank) if program.chance(0.2 if axis == 1 else 0.7)]
-    shape = [size + program.pick(1, 2, 7) * (axis in axes) for axis, size in enumerate(first.shape)]
+    """Several sizes in random order must each give the bits that they give alone."""
+    sizes = {size for array in arrays for size in array.shape if size > 1 and program.chance(0.6)}
     feeds, wanted = [arrays], [expected]
-    other = [program.fill(shape, first.dtype), *arrays[1:]]
-    try:
-        wanted.append(eager(program, other))
-        feeds.append(other)
-    except (ValueError, IndexError):
-        pass  # the program fits only its first sizes
-    results = guarded(program, feeds, partial(at_all_sizes, axes))
-    for number, each in enumerate(wanted):
-        part = results[number * len(each) :][: len(each)]
-        assert_agree(program, part, each, f"{feeds[number][0].shape} with unknown axes {axes}")
+    for feed in (resized(program, arrays, sorted(sizes)) for _ in range(5)):
+        if max((array.size for array in feed), default=0) <= LARGEST:
+            with suppress(ValueError, IndexError):  # the program may fit only some sizes
+                wanted.append(eager(program, feed))
+                feeds.append(feed)
+    prepare = as_eager_calls if program.needs_sizes or program.chance(0.5) else as_one_program
+    order = program.rng.sample(range(len(feeds)), len(feeds))
+    results = iter(guarded(program, feeds, partial(in_turn, prepare, sizes, order)))
+    for number in order:
+        note = f"{prepare.__name__}, {[[x.shape for x in feeds[each]] for each in order]}, feed {number}"
+        own = [next(results) for _ in wanted[number]]
+        assert_agree(program, own, wanted[number], note)
+        for actual, alone in zip(own, in_turn(prepare, sizes, [number], program, feeds)):
+            np.testing.assert_array_equal(in_double(actual), in_double(alone), note)
 
 
 def expected_of(program, arrays):
@@ -88,10 +122,8 @@ def check(program):
     arrays = [x.array for x in program.inputs]
     expected = expected_of(program, arrays)
     assert_agree(program, interpreted(program, arrays), expected, "interpreted")
-    if program.needs_sizes or program.chance(0.6):
-        assert_agree(program, guarded(program, arrays, compiled), expected, "compiled")
-    else:
-        check_other_sizes(program, arrays, expected)
+    assert_agree(program, guarded(program, arrays, compiled), expected, "compiled")
+    check_other_sizes(program, arrays, expected)
 
 
 def test_all_executions_agree():

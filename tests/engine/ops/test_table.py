@@ -19,6 +19,9 @@ from paddlewheel.testing.derivatives import pullback, random_cotangents
 from paddlewheel.testing.executions import EXECUTIONS, eager
 
 from engine.ops import sample as samples
+from functools import partial
+from paddlewheel.compiler.settings import settings
+from paddlewheel.testing.executions import compiled
 
 OPS, TABLE = table(), samples.load()
 CASES = [
@@ -102,6 +105,20 @@ def test_values(op, case):
                         actual, np.asarray(wanted), TOLERANCE[precision], f"{execution.__name__}, {precision}"
                     )
         assert len(dtypes) == 1
+
+
+@pytest.mark.parametrize(("op", "case"), CASES)
+def test_symbolic_sizes_change_no_bit(op, case):
+    function, arrays = call_of(op, case), case.arrays
+    runs = [partial(eager, function), partial(compiled, function)]
+    if case.order and (places := [place for place, array in enumerate(arrays) if is_inexact(array)]):
+        runs.append(partial(eager, pullback(function, random_cotangents(function, arrays), places)))
+    for run in runs:
+        expected = run(arrays)
+        with settings.using(all_sizes_vary=True, verify=True):
+            for actual, wanted in zip(run(arrays), expected, strict=True):
+                assert (actual.shape, actual.dtype) == (wanted.shape, wanted.dtype)
+                assert actual.tobytes() == wanted.tobytes()
 
 
 @pytest.mark.parametrize(("op", "case"), DIFFERENTIABLE)

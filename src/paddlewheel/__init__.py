@@ -1,8 +1,13 @@
 """The engine under `paddle`: tensors, ops, the compiler and its back ends."""
 
+import time
+
 from paddlewheel.support.aliases import AliasFinder, VirtualModule
 
 __version__ = "0.1.0"
+
+IMPORTED_AT = time.time()
+"""A source file that has changed since may differ from its module."""
 
 # The paths by which pickles from release 0.1.0 name the engine's classes. Tensor comes through `paddle`,
 # which gives it the `__setstate__` that unpickling calls.

@@ -100,7 +100,7 @@ def test_a_new_size_is_planned_without_compiling(monkeypatch):
     filter = noise(24, 16, 3, 3)
     run = Executable(sized(function, filter))
     run([paddle.to_tensor(noise(2, 16, 20, 22)), paddle.to_tensor(filter)])
-    monkeypatch.setattr(jit, "load", None)
+    monkeypatch.setattr(jit, "load_all", None)
     inputs = [paddle.to_tensor(noise(3, 16, 17, 9)), paddle.to_tensor(filter)]
     (actual,) = run(inputs)
     monkeypatch.undo()

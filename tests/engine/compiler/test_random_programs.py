@@ -6,6 +6,7 @@ With PADDLEWHEEL_FUZZ_SECONDS set, new programs are drawn for that long.
 import os
 import time
 from collections import Counter
+from contextlib import suppress
 from functools import partial
 
 import hypothesis
@@ -14,20 +15,17 @@ import numpy as np
 from hypothesis import strategies
 
 from paddlewheel.compiler.settings import settings
-from paddlewheel.ir.dims import UNKNOWN
+from paddlewheel.ir.dims import UNKNOWN, are_known
 from paddlewheel.ir.graph import TensorType
 from paddlewheel.recording.recorder import Recorder
 from paddlewheel.runtime.executable import Executable
+from paddlewheel.tensor.dispatch import clear_eager_plans
 from paddlewheel.tensor.tensor import wrap
 from paddlewheel.testing.arrays import in_double, is_inexact
 from paddlewheel.testing.executions import compiled, eager, interpreted
 
 from engine.backend.cpu.guard_pages import guarded
-from engine.compiler.random_programs import Program
-from contextlib import suppress
-from paddlewheel.ir.dims import are_known
-from paddlewheel.tensor.dispatch import clear_eager_plans
-from engine.compiler.random_programs import LARGEST
+from engine.compiler.random_programs import LARGEST, Program
 
 SECONDS = float(os.environ.get("PADDLEWHEEL_FUZZ_SECONDS", 0))
 

@@ -3,12 +3,14 @@
 import ast
 import inspect
 import sys
+from functools import partial
 
 import ml_dtypes
 import numpy as np
 import pytest
 
 from paddle.amp import auto_cast
+from paddlewheel.compiler.settings import settings
 from paddlewheel.ir.graph import find, substitute
 from paddlewheel.ir.op import Op
 from paddlewheel.ops.table import table
@@ -16,12 +18,9 @@ from paddlewheel.tensor.tensor import Tensor
 from paddlewheel.testing import check_derivatives
 from paddlewheel.testing.arrays import in_double, is_inexact, strided
 from paddlewheel.testing.derivatives import pullback, random_cotangents
-from paddlewheel.testing.executions import EXECUTIONS, eager
+from paddlewheel.testing.executions import EXECUTIONS, compiled, eager
 
 from engine.ops import sample as samples
-from functools import partial
-from paddlewheel.compiler.settings import settings
-from paddlewheel.testing.executions import compiled
 
 OPS, TABLE = table(), samples.load()
 CASES = [

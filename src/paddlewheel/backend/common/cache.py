@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import itertools
 import os
 import re
 import tempfile
@@ -14,8 +13,8 @@ from pathlib import Path
 MAX_CACHED_BYTES = 256 << 20
 _WRITES_PER_PRUNING = 256
 _DIGEST_SIZE = 32
+_BLOCK_SIZE = 4096  # bytes that even the smallest file takes up
 _CACHED_NAME = re.compile(r"\w+_[0-9a-f]{32}(\.\w+)?")  # a kernel, or its temporary file while it is written
-_writes = itertools.count()
 
 
 def symbol_for(name: str, *ingredients: object) -> str:
@@ -25,10 +24,10 @@ def symbol_for(name: str, *ingredients: object) -> str:
 
 def cached(symbol: str, compile: Callable[[], bytes]) -> bytes:
     """The machine code that is stored under `symbol`. On a miss it is compiled and stored."""
-    code = _read(symbol)
+    code = read(symbol)
     if code is None:
         code = compile()
-        _write(symbol, code)
+        write(symbol, code)
     return code
 
 
@@ -45,8 +44,8 @@ def _checksum(symbol: str, code: bytes) -> bytes:
     return hashlib.sha256(symbol.encode() + code).digest()
 
 
-def _read(symbol: str) -> bytes | None:
-    """A file that is missing, damaged or another user's costs only a compile."""
+def read(symbol: str) -> bytes | None:
+    """What is stored under `symbol`. A file that is missing, damaged or another user's counts as a miss."""
     try:
         with open(path := cache_folder() / symbol, "rb") as file:
             if hasattr(os, "geteuid") and os.fstat(file.fileno()).st_uid != os.geteuid():
@@ -59,16 +58,18 @@ def _read(symbol: str) -> bytes | None:
     return code if checksum == _checksum(symbol, code) else None
 
 
-def _write(symbol: str, code: bytes) -> None:
+def write(symbol: str, code: bytes) -> None:
+    """Store `code` under `symbol`, if the disk allows."""
+    checksum = _checksum(symbol, code)
     with suppress(OSError):
         folder = cache_folder()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if next(_writes) % _WRITES_PER_PRUNING == 0:
+        if checksum[0] % _WRITES_PER_PRUNING == 0:  # by lot, as most processes write only a few
             _prune(folder)
         descriptor, draft = tempfile.mkstemp(prefix=f"{symbol}.", dir=folder)
         try:
             with open(descriptor, "wb") as file:
-                file.write(_checksum(symbol, code) + code)
+                file.write(checksum + code)
             os.replace(draft, folder / symbol)
         finally:
             Path(draft).unlink(missing_ok=True)
@@ -81,7 +82,7 @@ def _prune(folder: Path) -> None:
         if _CACHED_NAME.fullmatch(path.name):
             with suppress(OSError):
                 status = path.stat()
-                files.append((status.st_mtime, status.st_size, path))
+                files.append((status.st_mtime, max(status.st_size, _BLOCK_SIZE), path))
     total = 0
     for _, size, path in sorted(files, reverse=True):
         total += size

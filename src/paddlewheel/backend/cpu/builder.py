@@ -54,6 +54,11 @@ class Builder(BaseBuilder[Element]):
         self._entry: list[str] = []
         self._declarations: dict[str, None] = {}
         self._numbers = itertools.count()
+        self._loops = 0
+        if target.is_arm and "windows" in target.triple:
+            # LLVM 22 aborts there if a function saves an odd number of these registers, so save them all.
+            saved = ",".join(f"~{{x{number}}}" for number in range(19, 29))
+            self._entry.append(f'call void asm sideeffect "", "{saved}"()')
 
     def module(self, name: str, result: Index) -> str:
         """The text of the finished function, with the declarations of what it calls."""
@@ -203,6 +208,12 @@ class Builder(BaseBuilder[Element]):
     def pointer(self, address: Element) -> Pointer:
         return Pointer(self, self.assign(f"inttoptr {address.typed} to ptr"))
 
+    def opaque(self, value: Any) -> Any:
+        """The same int64 or pointer, at no cost, but LLVM's loop analysis does not look into its origin."""
+        if not isinstance(value, Pointer):
+            return self.intrinsic("expect", value, 0)
+        return self.pointer(self.opaque(Element(self, self.assign(f"ptrtoint {value.typed} to i64"), INT64)))
+
     def stack(self, size: int) -> Pointer:
         """`size` bytes on the stack, aligned to a cache line. They are allocated once, not per iteration."""
         return Pointer(self, self.assign(f"alloca [{size} x i8], align 64", on_entry=True))
@@ -257,9 +268,9 @@ class Builder(BaseBuilder[Element]):
         name = f"llvm.masked.{scattered}.{_suffix(dtype, lanes)}.v{lanes}p0"
         return name, f"<{lanes} x ptr> {addresses.text}", "i32 1", active
 
-    def prefetch(self, at: Pointer) -> None:
-        """Start to load a line into the second-level cache. Any address will do."""
-        self.call("llvm.prefetch.p0", "void", at.typed, "i32 0", "i32 2", "i32 1")
+    def prefetch(self, at: Pointer, level: int = 2) -> None:
+        """Start to load a line into that level of the cache. Any address will do."""
+        self.call("llvm.prefetch.p0", "void", at.typed, "i32 0", f"i32 {4 - level}", "i32 1")
 
     # Control flow
 
@@ -277,6 +288,7 @@ class Builder(BaseBuilder[Element]):
     def loop(self) -> Iterator[Callable[[Element], None]]:
         """Repeats the block. Gives a function that leaves the loop if its argument is true."""
         start, after = self._label(), self._label()
+        self._loops += 1
 
         def leave_if(condition: Element) -> None:
             onward = self._label()
@@ -287,12 +299,21 @@ class Builder(BaseBuilder[Element]):
         self.write(f"br label %{start}\n{after}:")
 
     def range(self, start: Index, stop: Index, step: Index = 1) -> Iterator[Element]:
+        return self._count(start, stop, step, may_reduce_strength=True)
+
+    def _count(self, start: Index, stop: Index, step: Index, may_reduce_strength: bool) -> Iterator[Element]:
+        """Strength reduction, which turns multiples of a counter into more counters, is LLVM's slowest pass.
+
+        It gains nothing in an outer loop, nor where the counter is the index of adjacent elements. There the
+        counter is hidden from it.
+        """
         counter = self.variable(start)
         with self.loop() as leave_if:
-            index = counter.value
+            index, loops = counter.value, self._loops
             leave_if(index >= stop)
             yield index
-            counter.value = index + step
+            is_visible = may_reduce_strength and loops == self._loops
+            counter.value = index + step if is_visible else self.opaque(index + step)
 
     def vector_range(
         self, start: Index, stop: Index, lanes: int, has_tail: bool = True
@@ -303,10 +324,10 @@ class Builder(BaseBuilder[Element]):
         """
         if not (has_tail and self.target.has_cheap_masks):
             whole = stop - ((self.element(stop) - start) & (lanes - 1))
-            for index in self.range(start, whole, lanes):
+            for index in self._count(start, whole, lanes, may_reduce_strength=False):
                 yield index, None
             start = whole
-        for index in self.range(start, stop, lanes) if has_tail else ():
+        for index in self._count(start, stop, lanes, may_reduce_strength=False) if has_tail else ():
             yield index, self.prefix_mask(stop - index, lanes)
 
     def _label(self) -> str:

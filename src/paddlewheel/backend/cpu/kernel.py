@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from functools import partial
 
 from paddlewheel.backend.common.buffers import Buffer, BufferView, Role
 from paddlewheel.backend.common.launch import Launch
+from paddlewheel.backend.common.recipe import recipe_of
 from paddlewheel.backend.common.tiling import ceil_div
 from paddlewheel.backend.cpu import jit
 from paddlewheel.backend.cpu.builder import Builder
@@ -16,7 +19,7 @@ from paddlewheel.ir.layout import ALIGNMENT, Layout
 from paddlewheel.support.threads import thread_count
 
 _GAP = 128 << 10  # bytes
-_loaded: dict[object, int] = {}
+_loaded: dict[Target, dict[object, int]] = {}
 
 
 class Kernel(Builder):
@@ -51,13 +54,24 @@ def write(launch: Launch, target: Target) -> Kernel:
     return builder
 
 
-def load(launch: Launch, target: Target) -> int:
-    """The address of the kernel's machine code."""
-    key = target, launch.specialisation
-    if key not in _loaded:
-        builder = write(launch, target)
-        _loaded[key] = jit.load(launch.kernel.__name__, builder, builder.status.value)
-    return _loaded[key]
+def load_all(launches: Sequence[Launch], target: Target) -> list[int]:
+    """The address of each launch's machine code. It pays to ask for many at once."""
+    loaded = _loaded.setdefault(target, {})
+    addresses = [loaded.get(launch.specialisation, 0) for launch in launches]
+    if all(addresses):
+        return addresses
+    new = {launch.specialisation: launch for launch, address in zip(launches, addresses) if not address}
+    functions = [
+        jit.Function(launch.kernel.__name__, partial(_module, launch, target), recipe_of(specialisation))
+        for specialisation, launch in new.items()
+    ]
+    loaded.update(zip(new, jit.load_all(functions, target)))
+    return [address or loaded[launch.specialisation] for launch, address in zip(launches, addresses)]
+
+
+def _module(launch: Launch, target: Target, name: str) -> str:
+    builder = write(launch, target)
+    return builder.module(name, builder.status.value)
 
 
 def per_thread_scratch(shape: tuple[int, ...], dtype: DType) -> BufferView:

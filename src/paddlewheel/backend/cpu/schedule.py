@@ -15,7 +15,7 @@ from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.memory_map import Allocation, HostCall, MemoryMap, Placement, row_numbers
 from paddlewheel.backend.common.schedule import Schedule
 from paddlewheel.backend.common.steps import HostStep, Jump, Label, Step
-from paddlewheel.backend.cpu.kernel import load
+from paddlewheel.backend.cpu.kernel import load_all
 from paddlewheel.backend.cpu.memory import new_aligned_array, new_array
 from paddlewheel.backend.cpu.runtime import ROW_WORDS, Opcode, pool
 from paddlewheel.backend.cpu.target import Target
@@ -134,10 +134,11 @@ class CpuSchedule(Schedule):
 def _table(row_steps: Sequence[Step], rows: dict[Step, int], memory: MemoryMap, target: Target) -> list[int]:
     head: list[int] = []
     parameters: list[int] = []
+    kernels = iter(load_all([step for step in row_steps if isinstance(step, Launch)], target))
     for step in row_steps:
         start = len(row_steps) * ROW_WORDS + len(parameters)
         if isinstance(step, Launch):
-            head += load(step, target), step.tasks, start
+            head += next(kernels), step.tasks, start
             parameters += step.words(memory.locate)
         elif isinstance(step, Jump):
             head += Opcode.JUMP_UNLESS if step.unless else Opcode.JUMP, rows[step.label], start

@@ -83,7 +83,7 @@ def test_processes_fill_one_cache_at_once(tmp_path):
 
 
 def test_a_full_or_read_only_cache_costs_only_time(tmp_path):
-    full = run(JOB + SMALL_DISK.format(100) + "print(job())", PADDLEWHEEL_CACHE=tmp_path)
+    full = run(JOB + SMALL_DISK.format(40) + "print(job())", PADDLEWHEEL_CACHE=tmp_path)
     assert full.stdout == answer(PADDLEWHEEL_CACHE="/proc/self")  # not even root can write there
     assert not list((tmp_path / "kernels").iterdir())
 
@@ -95,22 +95,22 @@ def cache(tmp_path, monkeypatch):
 
 
 def test_another_users_kernel_is_not_loaded(cache, monkeypatch):
-    kernel_cache._write("kernel", b"code")
-    assert kernel_cache._read("kernel") == b"code"
+    kernel_cache.write("kernel", b"code")
+    assert kernel_cache.read("kernel") == b"code"
     monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
-    assert kernel_cache._read("kernel") is None
+    assert kernel_cache.read("kernel") is None
 
 
 def test_the_least_recently_used_kernels_are_pruned(cache, monkeypatch):
     symbols = [f"kernel_{number:032x}" for number in range(5)]
     for age, symbol in enumerate(symbols[:4]):
-        kernel_cache._write(symbol, bytes(1000))
+        kernel_cache.write(symbol, bytes(1000))
         os.utime(cache / symbol, (age, age))
     (cache / "notes.txt").write_bytes(bytes(5000))
-    kernel_cache._read(symbols[0])
-    monkeypatch.setattr(kernel_cache, "MAX_CACHED_BYTES", 2500)
+    kernel_cache.read(symbols[0])
+    monkeypatch.setattr(kernel_cache, "MAX_CACHED_BYTES", 9000)
     monkeypatch.setattr(kernel_cache, "_WRITES_PER_PRUNING", 1)
-    kernel_cache._write(symbols[4], bytes(1000))
+    kernel_cache.write(symbols[4], bytes(1000))
     assert sorted(os.listdir(cache)) == [symbols[0], symbols[3], symbols[4], "notes.txt"]
 
 

@@ -63,6 +63,65 @@ def test_products(dtype):
         check(lambda x, y: [matrix_product(x, y)], strided(x), strided(y))
 
 
+@floats
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        ((1, 1), (1, 9)),
+        ((1, 519), (519, 271)),
+        ((2, 70), (70, 4133)),
+        ((1, 16_411), (16_411, 9)),
+        ((3, 37), (37, 45)),
+        ((2, 2, 1, 18), (18, 33)),
+        ((2, 5, 1, 23), (2, 5, 23, 67)),
+        ((3, 2, 2, 7), (3, 1, 7, 17)),
+        ((1, 21), (6, 21, 13)),
+    ],
+)
+def test_a_few_rows_read_their_matrix_as_it_lies(left, right, dtype):
+    def product(x, y, bias):
+        return [arithmetic.maximum(matrix_product(x, y) + bias, -1)]
+
+    x, y, bias = (noise(*shape).astype(dtype) for shape in (left, right, (left[-2], right[-1])))
+    with profiling() as profile:
+        for rows in (x, strided(x)):
+            check(product, rows, y, bias)
+            check(lambda x, y, bias: product(x, y.mT, bias), rows, y.mT.copy(), bias)
+    kernels = {timing.kernel for timing in profile.timings}
+    assert "matrix_vector_kernel" in kernels and "pack_kernel" not in kernels
+
+
+def test_a_long_one_row_product_is_accurate():
+    x, y = np.full((1, 400_000), 0.1, "float32"), np.ones((400_000, 9), "float32")
+    for matrix in (y, np.asfortranarray(y)):
+        (total,) = compiled(lambda x, y: [matrix_product(x, y)], [x, matrix])
+        np.testing.assert_allclose(total, 40_000, rtol=1e-4)
+
+
+def test_an_infinity_stays_in_its_own_column_of_a_one_row_product():
+    x, y = noise(1, 37).astype("float32"), noise(37, 21).astype("float32")
+    y[-1, -1], y[0, 0], y[5, 7] = np.inf, -np.inf, np.nan
+    for matrix in (y, np.asfortranarray(y)):
+        check(lambda x, y: [matrix_product(x, y)], x, matrix)
+
+
+@floats
+@pytest.mark.parametrize("shape", [(1, 9), (9, 64), (531, 75), (2, 3, 20, 130)])
+def test_packing_takes_one_launch_for_any_strides(shape, dtype):
+    x, y = noise(11, shape[-2]).astype(dtype), noise(*shape).astype(dtype)
+    for stored, view in [
+        (y, lambda y: y),
+        (strided(y), lambda y: y),
+        (y.mT.copy(), lambda y: y.mT),
+        (y, lambda y: y[..., ::-1, ::-1]),
+        (np.repeat(y, 2, -1), lambda y: y[..., ::2]),
+    ]:
+        with profiling() as profile:
+            check(lambda x, y, view=view: [matrix_product(x, view(y))], x, stored)
+        calls = {timing.kernel: timing.calls for timing in profile.timings}
+        assert calls["pack_kernel"] == calls["product_kernel"] and "map_kernel" not in calls
+
+
 CONVOLUTIONS = {
     "padded": ((2, 19, 13, 11), 70, 1, window((3, 3), before=1)),
     "deep": ((1, 150, 5, 4), 20, 1, window((3, 2), before=(1, 0), after=(2, 1))),
@@ -149,6 +208,8 @@ def test_products_of_bfloat16():
             matrix_product(stack, stack[0].T),
             matrix_product(stack[:, 1:].mT, stack[:, 1:, :21]),
             matrix_product(stack.mT, stack),
+            matrix_product(stack[:, :1], stack.mT),
+            matrix_product(stack[0, :3, :74], stack[1, 1:]),
         ]
 
     check(products, *arrays)

@@ -32,7 +32,7 @@ def test_a_cache_is_reused_and_a_damaged_or_unusable_one_costs_only_time(tmp_pat
     assert run(no_compiler + JOB + "print(job())", PADDLEWHEEL_CACHE=folder).stdout == expected
 
     for number, (path, content) in enumerate(files.items()):
-        path.write_bytes([b"", content[:-9], content[:99] + bytes(len(content) - 99)][number % 3])
+        path.write_bytes([b"", content[:-9], content[:49] + bytes(len(content) - 49)][number % 3])
     assert answer(PADDLEWHEEL_CACHE=folder) == expected
     assert {path: path.read_bytes() for path in files} == files
     assert answer(PADDLEWHEEL_CACHE=next(iter(files))) == expected

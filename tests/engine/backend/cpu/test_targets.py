@@ -84,15 +84,15 @@ def test_every_kernel_compiles(target, magic, monkeypatch):
             objects[name, text] = jit.compile_object(text, target)
         return 0
 
-    def load(launch, target):
-        builder = kernel.write(launch, target)
-        return compile_only(launch.kernel.__name__, builder, builder.status.value)
+    def load_all(launches, target):
+        written = [(launch.kernel.__name__, kernel.write(launch, target)) for launch in launches]
+        return [compile_only(name, builder, builder.status.value) for name, builder in written]
 
     shapes = (2, 64, 24, 24), (64, 1, 3, 3), (64, 64, 3, 3), (60, 60)
     arrays = [*(np.ones(shape, "float32") for shape in shapes), np.ones(9, "int64")]
     block = record(everything, arrays)
     monkeypatch.setattr(jit, "load", compile_only)
-    monkeypatch.setattr(schedule, "load", load)
+    monkeypatch.setattr(schedule, "load_all", load_all)
     for module in (backend, runtime):
         monkeypatch.setattr(module, "host", lambda *_: target)
     with settings.using(native_threshold=0):

@@ -16,7 +16,8 @@ from paddlewheel.backend.common.builder import FLOAT32, Index
 from paddlewheel.backend.common.launch import Constexpr, Materialisation
 from paddlewheel.backend.common.tiling import ceil_div
 from paddlewheel.backend.cpu.kernel import Kernel
-from paddlewheel.backend.cpu.kernels.map_reduce import clear, copy, dense
+from paddlewheel.backend.cpu.kernels.map_reduce import dense
+from paddlewheel.backend.cpu.kernels.packing import copy_to_panels
 from paddlewheel.backend.cpu.target import Target
 from paddlewheel.backend.cpu.values import Element, Pointer, Variable
 from paddlewheel.ir.dtypes import DType
@@ -126,6 +127,7 @@ class Tile(NamedTuple):
 
         `top` is the tile's first row in its strip.
         """
+        block, *rows = map(kernel.opaque, (block, *rows))  # analysing them can double the compile time
         # Each tile of a strip prefetches its own part of the next blocks, which may be in main memory.
         ahead = block + depth * (self.row_bytes + (top // self.rows & 7) * self.prefetch_bytes)
 
@@ -182,16 +184,6 @@ def paired(x: BufferView) -> Materialisation:
 def pack(weights: BufferView, stack_rank: int, tile: Tile) -> Materialisation:
     """`[*stack, column, *depth]` as `[*stack, panel, *depth, column]`, with zeros to fill the last panel."""
     stack, (columns, *depth) = weights.shape[:stack_rank], weights.shape[stack_rank:]
-    whole, rest = divmod(columns, tile.width)
-    packed = temporary((*stack, whole + bool(rest), *depth, tile.width), weights.dtype)
-    rank = len(packed.shape)
-    view = packed.transposed(*range(stack_rank + 1), rank - 1, *range(stack_rank + 1, rank - 1))
-    if whole:
-        source = weights.narrowed(stack_rank, 0, whole * tile.width).split(stack_rank, whole)
-        yield from copy(source, view.narrowed(stack_rank, 0, whole))
-    if rest:
-        last = view.narrowed(stack_rank, whole, 1)
-        source = weights.narrowed(stack_rank, columns - rest, rest).split(stack_rank, 1)
-        yield from copy(source, last.narrowed(stack_rank + 1, 0, rest))
-        yield from clear(last.narrowed(stack_rank + 1, rest, tile.width - rest))
+    packed = temporary((*stack, ceil_div(columns, tile.width), *depth, tile.width), weights.dtype)
+    yield copy_to_panels(weights, packed, stack_rank)
     return packed

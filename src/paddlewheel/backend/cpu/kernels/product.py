@@ -31,6 +31,7 @@ from paddlewheel.backend.common.launch import Constexpr, Launch
 from paddlewheel.backend.common.product_views import stack_rank_of
 from paddlewheel.backend.common.tiling import ceil_div, even_block, merge_axes
 from paddlewheel.backend.cpu.kernel import Kernel
+from paddlewheel.backend.cpu.kernels import matrix_vector
 from paddlewheel.backend.cpu.kernels.map_reduce import dense
 from paddlewheel.backend.cpu.kernels.microkernel import MAX_DEPTH, Tile, pack, paired
 from paddlewheel.backend.cpu.kernels.operand import SHORT_AXIS, KernelFormula, Operand
@@ -328,13 +329,17 @@ def multiply(
 
 def matrix_product(target: Target, epilogue: BoundFormula, x: BufferView, y: BufferView) -> Iterator[Launch]:
     *batch, rows, columns = epilogue.outputs[0].shape
+    y = y.stretched((*batch, *y.shape[-2:]))
+    stack_rank = stack_rank_of(y)
+    if matrix_vector.suits(math.prod(batch[stack_rank:]) * rows, y):
+        yield from matrix_vector.multiply(stack_rank, x, y, epilogue)
+        return
     tile = Tile.choose(target, x.dtype, columns)
     if tile.is_paired:
         x = yield from paired(x)
     elif columns >= _WORTH_TRANSPOSING and abs(x.strides[-1]) > _FAR_STRIDE:
         x = yield from dense(x)
-    x, y = x.stretched((*batch, rows, x.shape[-1])), y.stretched((*batch, *y.shape[-2:]))
-    stack_rank = stack_rank_of(y)
+    x = x.stretched((*batch, rows, x.shape[-1]))
     distinct = [size if stride else 1 for size, stride in zip(batch[:stack_rank], y.strides)]
     strides = (*y.strides[:stack_rank], y.strides[-1], y.strides[-2])
     weights = y.laid_out(y.layout._replace(shape=(*distinct, columns, y.shape[-2]), strides=strides))

@@ -83,14 +83,14 @@ def apply_with_gradient(
 ) -> Any:
     """`forward(ctx, *args, **kwargs)`, whose results have `backward` as their gradient."""
     ctx, arguments = PyLayerContext(), [*args, *kwargs.values()]
-    given: list[Tensor] = list(find(Tensor, arguments))
+    given: list[Tensor] = find(Tensor, arguments)
     is_tracked = context.grad_enabled and any(not x.stop_gradient and x.dtype.is_inexact for x in given)
     inputs = [snapshot(_as_operand(x)) for x in given] if is_tracked else []
     versions = {id(x): storage_of(_as_operand(x)).version for x in given}
     with context.using(grad_enabled=False):
         result = context.callee(forward)(ctx, *args, **kwargs)
     returned = list(result) if isinstance(result, list | tuple) else [result]
-    values: list[Tensor] = list(find(Tensor, returned))
+    values: list[Tensor] = find(Tensor, returned)
     if not values:
         raise InvalidArgument(f"`forward` must return a Tensor, but returned {type(result).__name__}", name)
     if not is_tracked:

@@ -9,6 +9,7 @@ from functools import partial
 from paddlewheel.formats.model import SavedModel, Stored, load_model
 from paddlewheel.formats.shape_relaxation import ShapeVariants, conformed
 from paddlewheel.ir.graph import Array, Block
+from paddlewheel.runtime.backends import prepare_to_compile
 from paddlewheel.runtime.executable import Executable
 from paddlewheel.support.forks import ForkSafeLock
 from paddlewheel.tensor.context import context
@@ -25,6 +26,7 @@ class SharedModel:
             self.model = model = load_model(program, params)
         self._types = list(model.input_types.items())
         self._executables = ShapeVariants(model.block, model.inputs, partial(_compiled, model), model.reread)
+        prepare_to_compile(model.block, device)
         self._turn = ForkSafeLock() if model.updated else nullcontext()
 
     def run(self, inputs: Sequence[Tensor]) -> list[Array]:

@@ -81,7 +81,7 @@ class TimelineProbe:
         return result
 
     def _details(self, name: str, args: list[Any], result: Any) -> dict[str, Any]:
-        operands, results = list(find(Tensor, args)), list(find(Tensor, [result]))
+        operands, results = find(Tensor, args), list(find(Tensor, [result]))
         shapes = [list(x.dims) for x in operands]
         made = [x for x in results if x._view is None and not any(x is operand for operand in operands)]
         details = {

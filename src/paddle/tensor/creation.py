@@ -329,7 +329,7 @@ def assign(x: Any, output: Tensor | None = None) -> Tensor:
     """A copy of `x`, or `output` overwritten with it. Other data is read as NumPy reads it."""
     if isinstance(x, Tensor):
         copy = casting.assign(x)
-    elif isinstance(x, list | tuple) and list(find(Tensor, x)):
+    elif isinstance(x, list | tuple) and find(Tensor, x):
         copy = to_tensor(x)
     else:
         copy = to_tensor(np.array([x] if np.isscalar(x) else x))

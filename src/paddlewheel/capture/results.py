@@ -74,7 +74,7 @@ def _view_chain(tensor: Tensor) -> list[Tensor]:
 def _can_be_derived(tensor: Tensor, view: View) -> bool:
     """Whether taking the view's steps again, outside the graph, gives the same tensor and history."""
     has_own_history = tensor._tracked and not view.differentiable
-    return not has_own_history and not list(find(Dim, view.steps))
+    return not has_own_history and not find(Dim, view.steps)
 
 
 def _tensors_in(value: Any, preexisting: Container[int]) -> Iterator[Tensor]:

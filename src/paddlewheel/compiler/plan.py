@@ -49,6 +49,8 @@ class Plan:
         weights = {given[index].buffer for index in stable}
         hoisted = derived_from(weights, hoistable(steps, weights, pinned)) if stable else {}
         remaining = [step for step in steps if step not in hoisted]
+        unpacked = {launch.unpacked for launch in launches}
+        self._unpacked = [index for index in stable if given[index].buffer in unpacked]
         self._prologue = None
         if hoisted:
             read_early, read_late = (
@@ -64,7 +66,7 @@ class Plan:
         self._schedule = backend.schedule(remaining, given, planned.results)
 
     def runner(self) -> Callable[[Sequence[Tensor]], list[Array]]:
-        return deferred(_runner, self._schedule, self._prologue)
+        return deferred(_runner, self._schedule, self._prologue, self._unpacked)
 
     def frozen(
         self, tensors: Sequence[Tensor], varying: Sequence[int]
@@ -83,10 +85,21 @@ class Plan:
         return deferred(partial, run, self._schedule)
 
 
-def _runner(schedule: Schedule, prologue: _Prologue | None) -> Callable[[Sequence[Tensor]], list[Array]]:
-    if prologue is None:
+def _runner(
+    schedule: Schedule, prologue: _Prologue | None, unpacked: Sequence[int]
+) -> Callable[[Sequence[Tensor]], list[Array]]:
+    if prologue is not None:
+        return lambda tensors: schedule.run([*map(array_of, tensors), *prologue.results(tensors)])
+    if not unpacked:
         return lambda tensors: schedule.run([*map(array_of, tensors)])
-    return lambda tensors: schedule.run([*map(array_of, tensors), *prologue.results(tensors)])
+
+    def run(tensors: Sequence[Tensor]) -> list[Array]:
+        # A language model alternates between prompts and single tokens, and must not hold its weights twice.
+        for index in unpacked:
+            storage_of(tensors[index]).derived = None
+        return schedule.run([*map(array_of, tensors)])
+
+    return run
 
 
 class _Prologue:

@@ -58,15 +58,20 @@ class Planner:
                 self._plan_operation(node)
             else:
                 self._plan_group(node)
-            for step in self.steps[start:]:
-                if isinstance(step, Launch) and (isinstance(node, Group) or not node.regions):
-                    step.can_fail = self._can_fail(node)
-                if isinstance(step, Launch | HostStep) and not step.provenance.ops:
-                    step.provenance = _provenance(node)
+            if steps := self.steps[start:]:
+                self._describe(steps, node)
         self.results = [self.in_memory(value) for value in block.results[:returned]]
         for value, argument in updates:
             if self.views[value] is not self.views[argument]:
                 self.steps += self.backend.copy(self.views[value], self.views[argument])
+
+    def _describe(self, steps: Sequence[Step], node: Node) -> None:
+        can_fail, provenance = self._can_fail(node), _provenance(node)
+        for step in steps:
+            if isinstance(step, Launch) and (isinstance(node, Group) or not node.regions):
+                step.can_fail = can_fail
+            if isinstance(step, Launch | HostStep) and not step.provenance.ops:
+                step.provenance = provenance
 
     def _safe_overwrites(
         self, nodes: Sequence[Node], updates: Sequence[tuple[Value, Value]], returned: Sequence[Value]

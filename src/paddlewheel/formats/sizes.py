@@ -80,7 +80,7 @@ class SizeTracker:
             return [args[0]]
         if name == "full" and not isinstance(args[1], Tensor):
             return [args[1] if isinstance(args[1], Dim) else int(args[1])]
-        tensors: list[Tensor] = list(find(Tensor, args))
+        tensors: list[Tensor] = find(Tensor, args)
         if not tensors or any(x._data not in self._elements or x.dtype.is_inexact for x in tensors):
             return []
         operands = [self._elements[x._data] for x in tensors]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -52,6 +53,10 @@ class Value:
         return f"Value({list(self.shape)}, {self.type.dtype.label})"
 
 
+_OWN_KEYS = frozenset({int, str, Value})
+_are_values = frozenset({Value}).issuperset
+
+
 class Literal:
     """An array as an attribute: read-only, and compared by content. It may be a `SymArray`."""
 
@@ -79,9 +84,9 @@ class Literal:
         return str(array.tolist()) if array.size <= 8 else "[...]"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Operation:
-    """One call of an op. `args` are the call's arguments, with a Value in place of each tensor."""
+    """One call of an op; never changed. `args` are its arguments, with a Value in place of each tensor."""
 
     op: Op[..., Any]
     args: tuple[Any, ...]
@@ -91,31 +96,28 @@ class Operation:
     """Part of a backward pass or an optimizer step, and so left out of a clone for testing."""
     origin: str = ""
     """The op that the user called, which errors name however far it has been lowered."""
+    operands: tuple[Value, ...] = field(init=False)
+    unknowns: tuple[Dim, ...] = field(init=False)
+    """The sizes and items that the attributes read at run time."""
+    uses: tuple[Value, ...] = field(init=False)
+    """Every value that must exist before this operation runs."""
+    regions: tuple[Block, ...] = field(init=False)
 
-    @cached_property
-    def operands(self) -> tuple[Value, ...]:
-        return tuple(find(Value, self.args))
-
-    @cached_property
-    def unknowns(self) -> tuple[Dim, ...]:
-        """The sizes and items that the attributes read at run time."""
-        return tuple(leaf for dim in find(Dim, self.args) for leaf in dim.leaves())
-
-    @cached_property
-    def uses(self) -> tuple[Value, ...]:
-        """Every value that must exist before this operation runs."""
-        return self.operands + tuple(leaf.operands[0] for leaf in self.unknowns)
-
-    @cached_property
-    def regions(self) -> tuple[Block, ...]:
-        return tuple(find(Block, self.args))
+    def __post_init__(self) -> None:
+        parts = find((Value, Dim, Block), self.args)
+        self.operands = self.uses = tuple(parts)
+        self.unknowns = self.regions = ()
+        if not _are_values(map(type, parts)):
+            self.operands, self.regions = tuple(find(Value, parts)), tuple(find(Block, parts))
+            self.unknowns = tuple(leaf for dim in find(Dim, parts) for leaf in dim.leaves())
+            self.uses = self.operands + tuple(leaf.operands[0] for leaf in self.unknowns)
 
     def with_regions(self, rewrite: Callable[[Block], Block]) -> Operation:
         return replace(self, args=substitute(Block, rewrite, self.args)) if self.regions else self
 
     def reading(self, renamed: Mapping[Value, Value]) -> Operation:
         """The same operation, with each value that it uses replaced as `renamed` says."""
-        if not any(value in renamed for value in self.uses):
+        if renamed.keys().isdisjoint(self.uses):
             return self
 
         def rename_leaf(leaf: Dim) -> Dim:
@@ -123,7 +125,9 @@ class Operation:
             return Dim(leaf.function, (renamed.get(value, value), index))
 
         args = substitute(Value, lambda value: renamed.get(value, value), self.args)
-        return replace(self, args=substitute(Dim, lambda dim: dim.evaluate(rename_leaf), args))
+        if self.unknowns:
+            args = substitute(Dim, lambda dim: dim.evaluate(rename_leaf), args)
+        return Operation(self.op, args, self.results, self.effects, self.trains, self.origin)
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,23 +158,39 @@ class Block:
         return effects
 
 
-def find(kind: type | tuple[type, ...], args: Iterable[Any]) -> Iterator[Any]:
+@cache
+def _skipped(kind: type | tuple[type, ...]) -> frozenset[type]:
+    """The usual types of attributes that are no `kind`. Looking a type up is quicker than `isinstance`."""
+    return frozenset(
+        each for each in (int, float, bool, str, type(None), DType) if not issubclass(each, kind)
+    )
+
+
+def find(kind: type | tuple[type, ...], args: Iterable[Any]) -> list[Any]:
     """The instances of `kind` among `args` and inside their lists and tuples."""
+    found, skipped = [], _skipped(kind)
     for arg in args:
+        if type(arg) in skipped:
+            continue
         if isinstance(arg, kind):
-            yield arg
+            found.append(arg)
         elif isinstance(arg, SEQUENCES):
-            yield from find(kind, arg)
+            found += find(kind, arg)
+    return found
 
 
 def substitute(
     kind: type | tuple[type, ...], function: Callable[[Any], Any], args: Iterable[Any]
 ) -> tuple[Any, ...]:
     """`args` with `function` applied wherever `find` finds something. Lists become tuples."""
-    replaced = []
+    replaced, skipped = [], _skipped(kind)
     for arg in args:
-        if isinstance(arg, kind):
+        if type(arg) in skipped:
+            pass
+        elif isinstance(arg, kind):
             arg = function(arg)
+        elif type(arg) is tuple:
+            arg = arg if skipped.issuperset(map(type, arg)) else substitute(kind, function, arg)
         elif isinstance(arg, SEQUENCES):
             items = substitute(kind, function, arg)
             arg = arg._make(items) if hasattr(arg, "_make") else items
@@ -180,12 +200,12 @@ def substitute(
 
 def freeze(attribute: Any) -> Any:
     """A hashable key that tells apart what `==` does not: 1, 1.0 and True; 0.0 and -0.0."""
+    if isinstance(attribute, SEQUENCES):
+        return tuple([item if type(item) in _OWN_KEYS else freeze(item) for item in attribute])
     if isinstance(attribute, Symbolic):
         return attribute.expression
     if isinstance(attribute, NUMBERS):
         return repr(attribute), None
-    if isinstance(attribute, SEQUENCES):
-        return tuple([item if type(item) is int else freeze(item) for item in attribute])
     return attribute
 
 

@@ -67,7 +67,7 @@ def integers_as_float32(x: Tensor) -> Tensor:
 
 def to_common_dtype(*args: Any) -> tuple[Any, ...]:
     """A `promote` rule: all operands in their common dtype."""
-    tensors = list(find(Tensor, args))
+    tensors = find(Tensor, args)
     if not tensors:
         return args
     dtype = common_dtype(tensors)

@@ -24,7 +24,7 @@ class RuleNode(Node):
     def __init__(self, op: Op[..., Any], args: tuple[Any, ...], result: Any) -> None:
         self.op = op
         self.args = substitute(Tensor, snapshot, args)
-        self.operands: list[Tensor] = list(find(Tensor, self.args))
+        self.operands: list[Tensor] = find(Tensor, self.args)
         self.single = isinstance(result, Tensor)
         self.values = [tensor._data for tensor in find(Tensor, [result])]
         super().__init__([operand._edge for operand in self.operands], len(self.values))
@@ -44,7 +44,7 @@ class RuleNode(Node):
         by_operand: list[Tensor | None] = []
         for position, arg in enumerate(self.args):
             gradient = by_argument[position] if position < len(by_argument) else None
-            if count := len(list(find(Tensor, [arg]))):
+            if count := len(find(Tensor, [arg])):
                 by_operand += gradient if isinstance(gradient, list | tuple) else [gradient] * count
         return [
             _fit(gradient, operand) if gradient is not None and is_wanted else None
@@ -67,7 +67,7 @@ def _through_decomposition(
     op: Op[..., Any], args: tuple[Any, ...], gradients: Sequence[Tensor | None]
 ) -> Sequence[Tensor | None]:
     """Differentiate a composite that was recorded whole. The compiler merges the repeated forward part."""
-    operands: list[Tensor] = list(find(Tensor, args))
+    operands: list[Tensor] = find(Tensor, args)
     assert context.recorder is not None and op.decomposition is not None
     if op.type_rule is not None and not are_known(size for operand in operands for size in operand.dims):
         return deferred_gradient(op, args, tuple(gradients))
@@ -79,7 +79,7 @@ def _through_decomposition(
         raise Unimplemented("it has an effect, so it needs a gradient rule of its own", op.name)
     seeded = [(result, seed) for result, seed in zip(results, gradients) if seed is not None]
     roots, seeds = zip(*seeded)
-    return backpropagate(roots, seeds, list(find(Tensor, args)), create_graph=context.grad_enabled)
+    return backpropagate(roots, seeds, find(Tensor, args), create_graph=context.grad_enabled)
 
 
 def as_source(operand: Tensor) -> Tensor:

@@ -16,7 +16,7 @@ from paddlewheel.tensor.context import context
 from paddlewheel.tensor.core_ops import core_ops
 from paddlewheel.tensor.dispatch import check_operands
 from paddlewheel.tensor.tape import attach, edge_of, snapshot
-from paddlewheel.tensor.tensor import Tensor, is_symbolic, wrap_value
+from paddlewheel.tensor.tensor import Tensor, array_of, is_symbolic, wrap_value
 from paddlewheel.tensor.views import link, would_alias
 
 
@@ -155,11 +155,12 @@ class Recorder:
             self.origin = outer
 
     def _call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
-        operands: list[Tensor] = list(find(Tensor, args))
+        operands: list[Tensor] = find(Tensor, args)
         tracked = context.grad_enabled and any([operand._tracked for operand in operands])  # noqa: C419
         if self.lowers or op.inline:
-            is_ready = op.inline or _is_known(args) or not (self._waits_for_sizes or op.type_rule)
-            decomposes = op.decomposition is not None and is_ready
+            decomposes = op.decomposition is not None and (
+                op.inline or not (self._waits_for_sizes or op.type_rule) or _is_known(args, operands)
+            )
             if _narrow_dtype(op, operands) or (decomposes and not (tracked and op.gradient_rule)):
                 return self.decompose(op, args)
             if decomposes:
@@ -177,7 +178,7 @@ class Recorder:
 
     def decompose(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         """Record what `op` consists of."""
-        narrow = _narrow_dtype(op, list(find(Tensor, args)))
+        narrow = _narrow_dtype(op, find(Tensor, args))
         if narrow is not None:
             return _widened(op, args, narrow)
         assert op.decomposition is not None
@@ -197,7 +198,7 @@ class Recorder:
             (self.lowers, self._waits_for_sizes), body = modes, self.operations[start:]
             del self.operations[start:]
             self.values.difference_update(value for operation in body for value in operation.results)
-        tensors: list[Tensor] = list(find(Tensor, [inner]))
+        tensors: list[Tensor] = find(Tensor, [inner])
         effects = Block((), tuple(body), ()).effects
         results = self.emit(op, args, tuple(tensor.tensor_type for tensor in tensors), effects)
         for result, tensor in zip(results, tensors):
@@ -216,12 +217,12 @@ class Recorder:
     def emit(self, op: Op[..., Any], args: tuple[Any, ...], types: Any, effects: Effect = Effect.NONE) -> Any:
         """Append one operation, and return its results as `types` has them: one, or a tuple."""
         single = isinstance(types, TensorType)
-        results = tuple(self._define(type, keep_unknowns=True) for type in ([types] if single else types))
+        results = tuple([self._define(type, keep_unknowns=True) for type in ([types] if single else types)])
         if args and isinstance(args[0], Literal):
             results[0].constant = args[0].array
+        args = substitute(Tensor, array_of, args)
         for region in find(Block, args):
             effects |= region.effects
-        args = substitute(Tensor, lambda tensor: tensor._data, args)
         self.operations.append(
             Operation(op, args, results, effects or op.effects, self.training, self.origin)
         )
@@ -262,8 +263,8 @@ def _share_storage(first: Tensor, second: Tensor) -> bool:
     return first._storage is not None and first._storage is second._storage
 
 
-def _is_known(args: tuple[Any, ...]) -> bool:
-    return not any(True for _ in find(Dim, args)) and all(are_known(x.dims) for x in find(Tensor, args))
+def _is_known(args: tuple[Any, ...], operands: Sequence[Tensor]) -> bool:
+    return not find(Dim, args) and all(are_known(x.dims) for x in operands)
 
 
 def _fresh_handle(tensor: Tensor) -> Tensor:
@@ -280,7 +281,10 @@ def _put_on_tape(op: Op[..., Any], args: tuple[Any, ...], result: Any) -> Any:
 
 def _narrow_dtype(op: Op[..., Any], operands: Sequence[Tensor]) -> DType | None:
     """The first narrow operand's dtype, if the op is to compute in float32."""
-    return next((x.dtype for x in operands if x.dtype.is_narrow), None) if op.widens else None
+    for operand in operands if op.widens else ():
+        if operand.dtype.is_narrow:
+            return operand.dtype
+    return None
 
 
 def _widened(op: Op[..., Any], args: tuple[Any, ...], narrow: DType) -> Any:

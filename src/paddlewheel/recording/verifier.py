@@ -48,7 +48,7 @@ def _type_fault(operation: Operation) -> str:
             result = operation.op(*substitute(Value, wrap_value, operation.args))
     except PaddleError as error:
         return str(error)
-    expected = list(find(Tensor, [result]))
+    expected = find(Tensor, [result])
     if len(expected) != len(operation.results) or any(
         tensor.dtype is not value.type.dtype or shapes_differ(tensor.dims, value.shape)
         for tensor, value in zip(expected, operation.results)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import importlib
 from typing import TYPE_CHECKING
 
+from paddlewheel.compiler.cost import is_worth_compiling
 from paddlewheel.compiler.settings import settings
+from paddlewheel.ir.graph import Block
 from paddlewheel.tensor.devices import CPU
 
 if TYPE_CHECKING:
@@ -19,3 +22,10 @@ def backend_for(device: str) -> Backend:
     from paddlewheel.backend.cuda.backend import cuda_backend
 
     return cuda_backend()
+
+
+def prepare_to_compile(block: Block, device: str) -> None:
+    """Load the compiler now if the block will need it, so that its first run does not have to."""
+    if is_worth_compiling(block.operations):
+        importlib.import_module("paddlewheel.compiler.plan")
+        backend_for(device).start()

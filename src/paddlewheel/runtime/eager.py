@@ -53,7 +53,7 @@ def _plan(op: Op[..., Any], sizes: PlainSizes, args: tuple[Any, ...]) -> EagerPl
         symbolic_args[sizes.signature[entry][0]] = sizes.attribute(entry)
     with recorder.active():
         result = op(*symbolic_args)
-    outputs: list[Tensor] = list(find(Tensor, [result]))
+    outputs: list[Tensor] = find(Tensor, [result])
     tracked = any(output._tracked for output in outputs)
     if op.aliases and op.decomposition is not None:
         return deferred(_view_steps, op.decomposition, op.schema.bind(symbolic_args, {}))

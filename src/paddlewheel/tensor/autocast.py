@@ -57,7 +57,7 @@ class CastPolicy(NamedTuple):
             return args
         count = 1 if op.name in self.norm_ops else len(args)
         source = {self.dtype: DType.FLOAT32, DType.FLOAT32: self.dtype}
-        target = self._target(op.name, list(find(Tensor, args[:count])))
+        target = self._target(op.name, find(Tensor, args[:count]))
         if target is None:
             return args
         cast = substitute(

@@ -64,6 +64,14 @@ def test_packed_weights_follow_every_kind_of_write():
     assert_current()
 
 
+def test_weights_that_serve_single_rows_are_held_once():
+    layer, prompt, token = nn.Linear(40, 40), paddle.ones([9, 40]), paddle.ones([1, 40])
+    for _ in range(3):
+        layer(prompt)
+        _, ran = launches(layer, token)
+        assert "pack_kernel" not in {launch.kernel for launch in ran} and not layer.weight._storage.derived
+
+
 def test_an_optimizer_step_is_one_pass_over_the_parameter():
     weight = paddle.create_parameter([300, 300], "float32")
     optimizer, address = paddle.optimizer.Momentum(parameters=[weight]), weight.data_ptr()

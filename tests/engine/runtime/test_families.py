@@ -1,4 +1,4 @@
-"""Calls with ever new sizes need only a handful of plans, and get the results that plans of their own would."""
+"""Calls with ever new sizes need only a handful of plans, and get the results of plans of their own."""
 
 import gc
 import random
@@ -34,10 +34,11 @@ def shuffled(sizes):
     return random.Random(0).sample(list(sizes), len(sizes))
 
 
-def assert_settles(step, sizes, most_plans):
-    """No op or program gets more than `most_plans`, and the last third of the calls adds no memory."""
-    later = len(sizes) * 2 // 3
-    for size in sizes[: later // 2]:
+def assert_settles(step, sizes):
+    """All sizes need a handful of plans for each one of the first, and the last third adds no memory."""
+    step(sizes[0])
+    at_first, later = plan_counts.total(), len(sizes) * 2 // 3
+    for size in sizes[1 : later // 2]:
         step(size)
     tracemalloc.start()
     try:
@@ -52,7 +53,7 @@ def assert_settles(step, sizes, most_plans):
             )  # Python's objects, without arrays' data
     finally:
         tracemalloc.stop()
-    assert max(plan_counts.values()) <= most_plans, plan_counts.most_common(3)
+    assert plan_counts.total() <= 6 * at_first, plan_counts.most_common(3)
     assert used[1] - used[0] < 1 << 20
 
 
@@ -67,7 +68,7 @@ def test_generated_tokens():
         weights = F.softmax(query @ cache[0].transpose([0, 1, 3, 2]) * 0.25, -1)
         out[position] = (weights @ cache[1]).flatten()
 
-    assert_settles(step, range(3, 1003), most_plans=8)
+    assert_settles(step, range(3, 1003))
 
 
 def test_padded_batches():
@@ -79,7 +80,7 @@ def test_padded_batches():
         optimizer.step()
         optimizer.clear_grad()
 
-    assert_settles(step, shuffled(range(12, 512)), most_plans=12)
+    assert_settles(step, shuffled(range(12, 512)))
 
 
 class Detector(nn.Layer):
@@ -112,9 +113,7 @@ def test_pages(predictor):
     engine, page = predictor(), noise(1, 3, 320, 320).astype("float32")
     sizes = shuffled([(height, width) for height in range(64, 320, 8) for width in range(64, 320, 16)])[:500]
     plan_counts.clear()
-    assert_settles(
-        lambda size: engine.run([paddle.to_tensor(page[..., : size[0], : size[1]].copy())]), sizes, 8
-    )
+    assert_settles(lambda size: engine.run([paddle.to_tensor(page[..., : size[0], : size[1]].copy())]), sizes)
 
 
 def test_a_predictor_gives_the_same_bits_whatever_came_before(predictor):

@@ -84,6 +84,9 @@ class Backend(ABC):
     def _new_scalars(self) -> ScalarRules:
         """The scalar rules on an empty builder, whose code is thrown away."""
 
+    def start(self) -> None:  # noqa: B027
+        """Do now what the first run of any schedule would have to."""
+
     def has_narrow_product(self, dtype: DType, operation: Operation) -> bool:
         """Whether a float32 product or convolution is faster on operands of this narrow type."""
         return False

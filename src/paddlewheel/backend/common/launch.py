@@ -15,7 +15,6 @@ from typing import Any
 
 from paddlewheel.backend.common.buffers import Address, Buffer, BufferView
 from paddlewheel.backend.profile import Provenance
-from paddlewheel.ir.graph import substitute
 from paddlewheel.ir.symbolic import SymInt, varies
 
 
@@ -24,7 +23,7 @@ class Constexpr(int):
 
 
 NO_PROVENANCE = Provenance()
-_RUN_TIME_INTEGERS = frozenset({int, SymInt})
+_PLACEHOLDERS: dict[type, type] = {int: int, SymInt: int, Address: Address}
 
 
 @dataclass(eq=False)
@@ -37,6 +36,8 @@ class Launch:
     writes: list[Buffer]
     can_fail: bool = False
     provenance: Provenance = NO_PROVENANCE
+    unpacked: Buffer | None = None
+    """A matrix that it reads as it lies, where a larger product would pack it."""
     buffers: list[Buffer] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -66,13 +67,18 @@ class Launch:
         """The arguments as the kernel function sees them. The callbacks emit the reads of `words`."""
 
         def receive(leaf: Any) -> Any:
-            if type(leaf) in _RUN_TIME_INTEGERS:
+            if _PLACEHOLDERS.get(type(leaf)) is int:
                 return next_word()
             if isinstance(leaf, Address):
                 return next_address()
             return int(leaf) if isinstance(leaf, Constexpr) else leaf
 
-        return substitute((int, Address), receive, self.arguments)
+        return _mapped(receive, self.arguments)
+
+
+def _mapped(function: Callable[[Any], Any], tree: tuple[Any, ...]) -> tuple[Any, ...]:
+    items = [_mapped(function, item) if isinstance(item, tuple) else function(item) for item in tree]
+    return tree._make(items) if hasattr(tree, "_make") else tuple(items)
 
 
 def _split(arguments: tuple[Any, ...], run_time: list[int | Address]) -> tuple[Any, ...]:
@@ -80,9 +86,9 @@ def _split(arguments: tuple[Any, ...], run_time: list[int | Address]) -> tuple[A
     tree: list[Any] = []
     for leaf in arguments:
         kind = type(leaf)
-        if kind in _RUN_TIME_INTEGERS or kind is Address:
+        if kind in _PLACEHOLDERS:
             run_time.append(leaf)
-            tree.append(Address if kind is Address else int)
+            tree.append(_PLACEHOLDERS[kind])
         else:
             tree.append(_split(leaf, run_time) if isinstance(leaf, tuple) else leaf)
     return tuple(tree)

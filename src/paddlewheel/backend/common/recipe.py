@@ -24,6 +24,7 @@ from paddlewheel.backend.common.launch import Constexpr
 from paddlewheel.ir.op import Op
 
 _ROOT = os.path.dirname(paddlewheel.__file__) + os.sep
+_SOURCE_FOLDERS = tuple(_ROOT + name + os.sep for name in ("backend", "ir", "ops"))  # of all that kernels use
 _LITERALS = {type(None), bool, int, Constexpr, str}
 _CLOCK_SLACK = 2.0  # seconds; some file systems keep times that coarsely
 
@@ -48,14 +49,14 @@ def _describe(value: Any) -> object:
     if kind in _LITERALS:
         return value
     if isinstance(value, tuple):
-        return tuple(map(_describe, value))
+        return tuple([item if type(item) in _LITERALS else _describe(item) for item in value])
     if value is int:
         return ("run time",)
     if kind is float or kind is np.ndarray or isinstance(value, np.number):
         array = np.asarray(value)
         if not array.dtype.hasobject:
             return kind.__name__, array.dtype.str, array.shape, array.tobytes()
-    if kind is FunctionType and value.__code__.co_filename.startswith(_ROOT):
+    if kind is FunctionType and value.__code__.co_filename.startswith(_SOURCE_FOLDERS):
         captured = tuple(cell.cell_contents for cell in value.__closure__ or ())
         defaults = value.__defaults__, tuple((value.__kwdefaults__ or {}).items())
         return _code_digest(value), _describe(captured), _describe(defaults)
@@ -91,7 +92,7 @@ def source_fingerprint() -> str | None:
         return None
     digest = hashlib.sha256()
     try:
-        for path in _sources(_ROOT):
+        for path in (path for folder in _SOURCE_FOLDERS for path in _sources(folder)):
             with open(path, "rb", buffering=0) as file:
                 digest.update(os.fsencode(path) + b"\0" + file.readall() + b"\0")
                 status = os.fstat(file.fileno())

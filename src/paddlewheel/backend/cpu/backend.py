@@ -7,6 +7,7 @@ from functools import cache, partial
 
 from paddlewheel.backend.common.buffers import BufferView
 from paddlewheel.backend.common.interface import Backend
+from paddlewheel.backend.common.recipe import source_fingerprint
 from paddlewheel.backend.common.steps import Step
 from paddlewheel.backend.cpu.builder import Builder
 from paddlewheel.backend.cpu.convolutions import supports_bfloat16_pairs
@@ -14,6 +15,7 @@ from paddlewheel.backend.cpu.kernels.fused_depthwise import fuse_depthwise
 from paddlewheel.backend.cpu.kernels.map_reduce import map_reduce, row_kernel
 from paddlewheel.backend.cpu.kernels.persistent_loop import persistent_loop
 from paddlewheel.backend.cpu.lowering import LOWERINGS
+from paddlewheel.backend.cpu.runtime import pool
 from paddlewheel.backend.cpu.scalars import Scalars
 from paddlewheel.backend.cpu.schedule import CpuSchedule, cpu_schedule
 from paddlewheel.backend.cpu.target import Target, host
@@ -35,6 +37,10 @@ class CpuBackend(Backend):
             {op: x._replace(launches=partial(x.launches, target)) for op, x in LOWERINGS.items()}
         )
         self.target = target
+
+    def start(self) -> None:
+        pool()
+        source_fingerprint()
 
     def has_narrow_product(self, dtype: DType, operation: Operation) -> bool:
         if dtype is not DType.BFLOAT16 or not self.target.multiplies_bfloat16:

@@ -86,7 +86,7 @@ def _correlate(
 
 def _pooling(function: Callable[..., Any], is_backward: bool = False) -> Lowering:
     def launches(epilogue: BoundFormula, *args: Any) -> Iterator[Launch]:
-        tensors, (window,) = list(find(BufferView, args)), find(Window, args)
+        tensors, (window,) = find(BufferView, args), find(Window, args)
         taps = Taps.of(window, tensors[0].shape[2:], is_backward)
         return window_launches(function, epilogue, taps, *map(channels_last, tensors))
 

@@ -32,7 +32,9 @@ def fold_batch_norms(block: Block, stable: Sequence[int]) -> Block:
         term = operation.operands[1 - side]
         if operation.op is multiply:
             return rewriter.build(operation, _scaled, convolution.args, bias, term)
-        return rewriter.build(operation, _shifted, convolution.args, bias, term, operation.op is subtract)
+        return rewriter.build(
+            operation, _shifted, convolution.results[0], bias, term, operation.op is subtract
+        )
 
     return apply_patterns(block, PatternSet(fold))
 
@@ -49,16 +51,13 @@ def _as_biased_convolution(value: Value, rewriter: Rewriter) -> tuple[Operation,
 def _scaled(args: tuple[Any, ...], bias: Tensor | None, scale: Tensor) -> Tensor:
     x, filter, *attributes = args
     filter = filter * reshape_to(scale, (product(scale.dims),) + (1,) * (filter.ndim - 1))
-    return _biased_convolution((x, filter, *attributes), None if bias is None else bias * scale)
+    convolved = convolve(x, filter, *attributes)
+    return convolved if bias is None else convolved + bias * scale
 
 
-def _shifted(args: tuple[Any, ...], bias: Tensor | None, shift: Tensor, is_subtracted: bool) -> Tensor:
+def _shifted(convolved: Tensor, bias: Tensor | None, shift: Tensor, is_subtracted: bool) -> Tensor:
     shift = -shift if is_subtracted else shift
-    return _biased_convolution(args, shift if bias is None else bias + shift)
-
-
-def _biased_convolution(args: tuple[Any, ...], bias: Tensor | None) -> Tensor:
-    return convolve(*args) if bias is None else convolve(*args) + bias
+    return convolved + (shift if bias is None else bias + shift)
 
 
 def _chain_links(block: Block, stable: Sequence[int]) -> dict[Value, int]:

@@ -52,10 +52,10 @@ def _fold(kernel: Callable[..., Array], *operands: Array) -> Array:
 def _is_foldable(operation: Operation) -> bool:
     (result,), op = operation.results, operation.op
     return (
-        all(operand.constant is not None for operand in operation.operands)
+        result.constant is None
+        and all([operand.constant is not None for operand in operation.operands])  # noqa: C419
         and op.array_kernel is not None
         and op is not iota  # a fused loop has it for free, and folding would be repeated for each size
-        and result.constant is None
         and not (operation.effects or operation.regions)
         and (op.restride is None or op.aliases)  # a broadcast stays one
         and is_concrete(operation)

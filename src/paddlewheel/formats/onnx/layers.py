@@ -146,7 +146,7 @@ def _resize_is_exact(mode: str, x: Tensor, *args: Any) -> bool:
     Runtimes compute positions and sizes in float32, so wherever they round, the scale factors must be exact.
     """
     data_format, _, _, _, scale, _, align_corners, _ = args[3:]
-    if list(find(Tensor, args)) or data_format.endswith("C"):
+    if find(Tensor, args) or data_format.endswith("C"):
         return False
     if mode == "nearest":
         return bool(scale) and not align_corners and all(factor in range(1, 11) for factor in scale)

@@ -55,7 +55,7 @@ class _OnnxLowering(FoldingRecorder):
         translation = TRANSLATIONS.get(op.name)
         if widens or op.decomposition is None or op is reshape or translation is None:
             return result
-        tensors: list[Tensor] = list(find(Tensor, [result]))
+        tensors: list[Tensor] = find(Tensor, [result])
         # Runtimes implement these nodes for float32, and for few other dtypes.
         if tensors[0].dtype is not DType.FLOAT32 or not translation.suits(self._opset, args):
             return result

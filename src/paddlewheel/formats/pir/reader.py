@@ -169,7 +169,7 @@ class _PirScope:
                 attributes[parameter] = attributes[stored]
         results = self.builder.record(tag[2:], operands, attributes)
         is_list = [result["TT"]["#"] for result in op["O"]] == [LIST]
-        return [list(find(Tensor, results))] if is_list else results
+        return [find(Tensor, results)] if is_list else results
 
     def _define(self, op: Node, results: Sequence[Any]) -> None:
         ids = [result["%"] for result in _results(op)]

@@ -199,6 +199,8 @@ def multiply(stack_rank: int, x: BufferView, matrix: BufferView, epilogue: Bound
     line_strides = tuple(matrix.strides[axis] for axis in (*stack_axes, -1 if is_transposed else -2))
     lines = Operand(matrix.address, line_strides, matrix.dtype)
     product = FewRows(source, lines, partials, stack, grid, extents, block, is_transposed)
-    yield Launch(matrix_vector_kernel, layers * math.prod(counts), (product,), [scratch.buffer])
+    yield Launch(
+        matrix_vector_kernel, layers * math.prod(counts), (product,), [scratch.buffer], unpacked=matrix.buffer
+    )
     finish = partials, stack, grid, blocks, columns, KernelFormula.of(epilogue.with_tensors(bound))
     yield Launch(partial_sums_kernel, layers * ceil_div(columns, _FINISHED_COLUMNS), finish, epilogue.written)

@@ -47,7 +47,7 @@ error.
 
 def _can_fail(operation: Operation) -> bool:
     op, values = operation.op, [*find(Value, operation.args), *operation.results]
-    if list(find(Dim, operation.args)) or not all(are_known(value.shape) for value in values):
+    if find(Dim, operation.args) or not all(are_known(value.shape) for value in values):
         return True  # its shapes are checked when the graph runs
     if op.name in _CHECK_DATA or (op.name in _CHECK_INTEGERS and not values[0].type.dtype.is_inexact):
         return True

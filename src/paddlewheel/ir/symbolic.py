@@ -8,7 +8,9 @@ call and leaves a guard. The functions at the end avoid guards; on plain values 
 from __future__ import annotations
 
 import math
+import numbers
 import operator
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -23,6 +25,14 @@ T = TypeVar("T")
 _ROUGHLY = 4  # how far a size may stray from the one that a plan was tuned for, as a factor
 
 
+class _UserCode(threading.local):
+    is_running = False
+    """Then text pins a number, and a zero divisor raises at once. The engine's text is only for messages."""
+
+
+user_code = _UserCode()
+
+
 class Symbolic:
     """Any object that the family's sizing function makes. A planner can only pass it on."""
 
@@ -32,13 +42,19 @@ class Symbolic:
         self.expression = expression
 
     def __repr__(self) -> str:
-        return "<symbolic>" if current.environment is None else repr(example(self))
+        return "<symbolic>" if current.environment is None else repr(_shown(self))
+
+
+def _shown(value: Any) -> Any:
+    return pinned(value) if user_code.is_running else example(value)
 
 
 def _on_numbers(function: Callable[..., Any], is_reflected: bool = False) -> Any:
     def method(self: _SymNumber, *others: Any) -> Any:
-        if not all(isinstance(other, int | float | complex | np.number) for other in others):
+        if not all(isinstance(other, numbers.Number | np.bool_ | np.ndarray) for other in others):
             return NotImplemented
+        if not all(isinstance(other, int | float | complex | np.number) for other in others):
+            self = pinned(self)  # an array may change, and Decimal has a context
         return computed(function, *others, self) if is_reflected else computed(function, self, *others)
 
     return method
@@ -59,7 +75,13 @@ class _SymNumber(Symbolic):
         return np.array(pinned(self), dtype)
 
     def __format__(self, spec: str) -> str:
-        return format(example(self), spec)
+        return format(_shown(self) if current.environment else repr(self), spec)
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return type(plain := pinned(self)), (plain,)
+
+    def __pos__(self) -> Any:
+        return self * 1
 
     @property
     def real(self) -> Any:
@@ -105,6 +127,18 @@ def _on_integers(name: str, function: Callable[[Any, Any], Any]) -> Any:
     return method
 
 
+def _dividing(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def divide(x: Any, y: Any) -> Any:
+        if user_code.is_running and environment().is_zero(y):
+            raise ZeroDivisionError("integer division or modulo by zero")
+        return function(x, y)
+
+    return divide
+
+
+_floor_divide, _remainder = _dividing(expressions.floor_divide), _dividing(expressions.remainder)
+
+
 class SymInt(_SymNumber):
     """Stands in for an int. It passes `isinstance(x, int)`, which is how ops ask whether a size is known.
 
@@ -131,17 +165,28 @@ class SymInt(_SymNumber):
     __mul__ = __rmul__ = _on_integers("__mul__", expressions.multiply)
     __sub__ = _on_integers("__sub__", subtract)
     __rsub__ = _on_integers("__rsub__", lambda x, y: subtract(y, x))
-    __floordiv__ = _on_integers("__floordiv__", expressions.floor_divide)
-    __rfloordiv__ = _on_integers("__rfloordiv__", lambda x, y: expressions.floor_divide(y, x))
-    __mod__ = _on_integers("__mod__", expressions.remainder)
-    __rmod__ = _on_integers("__rmod__", lambda x, y: expressions.remainder(y, x))
+    __floordiv__ = _on_integers("__floordiv__", _floor_divide)
+    __rfloordiv__ = _on_integers("__rfloordiv__", lambda x, y: _floor_divide(y, x))
+    __mod__ = _on_integers("__mod__", _remainder)
+    __rmod__ = _on_integers("__rmod__", lambda x, y: _remainder(y, x))
     __and__, __or__, __lshift__ = map(_on_numbers, (operator.and_, operator.or_, operator.lshift))
+    __rshift__ = _on_numbers(operator.rshift)
     __gt__ = _on_integers("__gt__", lambda x, y: environment().is_positive(subtract(x, y)))
     __lt__ = _on_integers("__lt__", lambda x, y: environment().is_positive(subtract(y, x)))
     __le__ = _on_integers("__le__", lambda x, y: not environment().is_positive(subtract(x, y)))
     __ge__ = _on_integers("__ge__", lambda x, y: not environment().is_positive(subtract(y, x)))
     __eq__ = _on_integers("__eq__", lambda x, y: x is y or environment().is_zero(subtract(x, y)))
     __ne__ = _on_integers("__ne__", lambda x, y: not (x is y or environment().is_zero(subtract(x, y))))
+
+
+def _pinning(name: str) -> property:
+    return property(lambda self: getattr(pinned(self), name))
+
+
+for _kind, _plain in ((SymInt, int), (SymFloat, float)):  # the rarer members, such as `bit_length`
+    for _name in dir(_plain):
+        if not _name.startswith("_") and not hasattr(_kind, _name):
+            setattr(_kind, _name, _pinning(_name))
 
 
 class SymArray(Symbolic):
@@ -183,7 +228,7 @@ def computed(function: Callable[..., T], *args: Any) -> T:
     result: Any = deferred(function, *args)
     if type(result) is not Symbolic:
         return result
-    kind = type(example(result))
+    kind = type(_tried(result, args))
     if kind is int or kind is float:
         return (SymInt if kind is int else SymFloat)(result.expression)  # type: ignore[return-value]
     return environment().pinned(result.expression) if kind is bool else function(*pinned(args))
@@ -194,7 +239,16 @@ def computed_array(shape: tuple[int, ...], function: Callable[..., T], *args: An
     result: Any = deferred(function, *args)
     if type(result) is not Symbolic:
         return result
-    return SymArray(result.expression, shape, environment().example(result.expression).dtype)  # type: ignore[return-value]
+    return SymArray(result.expression, shape, _tried(result, args).dtype)  # type: ignore[return-value]
+
+
+def _tried(result: Symbolic, args: tuple[Any, ...]) -> Any:
+    """The example of a result. An error pins the arguments, since the caller may catch it and go on."""
+    try:
+        return example(result)
+    except Exception:
+        pinned(args)
+        raise
 
 
 def signature() -> tuple[Any, ...]:

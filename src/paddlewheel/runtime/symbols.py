@@ -90,6 +90,12 @@ class SymbolicSizes(PlainSizes):
             self.fix(index)
         return layout
 
+    def shape(self, index: int) -> tuple[int, ...]:
+        """For an entry that starts with a shape, of which nothing else matters."""
+        sizes = self._shape(index, self.signature[index][0], ())
+        self._require_pending()
+        return sizes
+
     def attribute(self, index: int) -> Any:
         value = super().attribute(index)
         self._require_pending()

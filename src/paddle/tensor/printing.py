@@ -9,6 +9,7 @@ import numpy as np
 
 from paddlewheel.ir.graph import Array
 from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.mode import graph_break
 from paddlewheel.tensor.tensor import Tensor, is_symbolic, read
 
 _PREFIX = "Tensor("
@@ -46,6 +47,7 @@ def format_tensor(x: Tensor) -> str:
     """The `repr` of a tensor. A static one has no elements to show."""
     head = f"shape={list(x.dims)}, dtype={x.dtype.label}"
     if is_symbolic(x):
+        graph_break("the text of a tensor")
         return f"Value({head}, stop_gradient={x.stop_gradient})"
     elements = _format_array(read(x))
     return (

@@ -80,3 +80,10 @@ def test_a_loop_leaves_its_variables_alone_with_or_without_a_graph(effect):
 
     x = paddle.ones([])
     assert [to_static(function)(x).item(), x.item()] == [8, 1]
+
+
+@pytest.mark.parametrize("function", [lambda x: f"{x * 2}", lambda x: f"{x.sum()}", lambda x: repr([x + 1])])
+def test_the_text_of_a_result_is_that_of_eager_mode(function):
+    x = paddle.ones([2])
+    with pytest.warns(EagerFallbackWarning, match="the text of a tensor"):
+        assert to_static(function)(x) == function(x)

@@ -12,6 +12,7 @@ import numpy as np
 from paddlewheel.ir.dims import Dim, Dims, Extent, differ, product
 from paddlewheel.ir.dtypes import DType, Kind, as_dtype
 from paddlewheel.ir.graph import SEQUENCES
+from paddlewheel.ir.symbolic import SymInt
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.rules import REAL
 from paddlewheel.recording.constants import fold_extent
@@ -30,6 +31,8 @@ def as_extent(size: Any) -> Extent:
     """A whole number, or a tensor that holds one. A static tensor gives a Dim, which is read at run time."""
     if type(size) is int or isinstance(size, Dim):
         return size
+    if isinstance(size, SymInt):
+        return +size
     if isinstance(size, Tensor):
         if differ(product(size.dims), 1):
             raise InvalidType(f"needs one integer, but got a tensor of shape {list(size.dims)}")

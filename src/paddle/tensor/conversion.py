@@ -13,7 +13,8 @@ from paddle.base.mode import in_dynamic_mode, is_building_program
 from paddle.device import PlaceLike, resolve_device
 from paddlewheel.ir.dims import Dim
 from paddlewheel.ir.dtypes import DType, Kind, Number, as_dtype, default_float, from_numpy
-from paddlewheel.ir.graph import Array, find
+from paddlewheel.ir.graph import Array, find, substitute
+from paddlewheel.ir.symbolic import computed_array, example, varies
 from paddlewheel.ops.casting import cast
 from paddlewheel.ops.creation.constants import size_as_tensor
 from paddlewheel.ops.elementwise import as_tensors
@@ -81,6 +82,10 @@ def _converted(data: Any, dtype: DType | None) -> Tensor:
             *(x if isinstance(x, Number) and not dtype else _converted(x, dtype) for x in data)
         )
         return concat([reshape_to(part, (1, *part.dims)) for part in parts])
+    if varies(data):
+        (data,) = substitute(np.ndarray, np.copy, [data])  # a copy, since each size reads it again
+        array = _array_from_python(example(data), dtype)
+        return from_array(computed_array(array.shape, _array_from_python, data, from_numpy(array.dtype)))
     if isinstance(data, (list, float, int, tuple, range, complex)):
         return from_array(_array_from_python(data, dtype))
     raise InvalidType(

@@ -18,7 +18,7 @@ from paddle.tensor.conversion import over_array, to_tensor
 from paddle.tensor.indexing import getitem, setitem
 from paddle.tensor.inplace import overwrite, rebind, refill
 from paddle.tensor.printing import format_tensor
-from paddle.tensor.size import ElementCount, Size, user_size
+from paddle.tensor.size import Size, element_count, user_size
 from paddlewheel.ir.dims import product
 from paddlewheel.ir.dtypes import DType, default_float
 from paddlewheel.ir.graph import Array, Value
@@ -76,10 +76,7 @@ class _Description(Tensor):
     def size(self) -> Any:
         """The number of elements."""
         count = user_size(product(self.dims))
-        if isinstance(count, int):
-            count = ElementCount(count)
-            count.shape = self.shape
-        return count
+        return element_count(count, self.shape) if isinstance(count, int) else count
 
     @property
     def name(self) -> str:
@@ -194,7 +191,7 @@ class _Conversion(Tensor):
     @also_named(data="value", device="place")
     def __init__(self, *args: Any, **options: Any) -> None:
         """A copy of an array; a list in the default float; zeros of the given sizes; or a tensor's memory."""
-        if "value" not in options and all(type(size) is int for size in args):
+        if "value" not in options and all(size.__class__ is int for size in args):
             args = (constants.full(args or (0,), 0, default_float()),)
         self._construct(*args, **options)
 

@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from paddlewheel.ir.dims import Extent
+from paddlewheel.ir.symbolic import SymInt
 from paddlewheel.tensor.context import context
 
 
@@ -64,3 +65,15 @@ class ElementCount(int):
 
     def __reduce__(self) -> tuple[type[int], tuple[int]]:
         return int, (int(self),)
+
+
+class _SymbolicElementCount(SymInt):
+    __class__ = property(lambda _: ElementCount)
+    __call__ = ElementCount.__call__
+
+
+def element_count(count: int, shape: Size) -> Any:
+    """`x.size`, given its value."""
+    size: Any = _SymbolicElementCount(count.expression) if isinstance(count, SymInt) else ElementCount(count)
+    size.shape = shape
+    return size

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from paddlewheel.capture.classify import constant_key, is_constant, is_strided_view, user_attributes
-from paddlewheel.capture.structure import flatten_node
+from paddlewheel.capture.structure import flatten_node, tree_leaves, tree_map
 from paddlewheel.ir.dims import Dims
 from paddlewheel.tensor.tensor import Tensor
 
@@ -30,8 +30,25 @@ class Arguments:
         """
         self.keyed: list[Any] = []
         """The tensors, arrays and containers that the key describes, and which therefore need no guard."""
+        self.replaceable: list[int] = []
+        """The positions of the tensors that have nothing which a stand-in would lack."""
         self._positions: dict[int, int] = {}
+        self._entries: list[tuple[Dims, tuple[int, ...]]] = []
         self.key = self._key_of(args), self._key_of(kwargs) if kwargs else None
+        self.signature = tuple(self._entries)
+        """What the key leaves out: each tensor's shape, and its strides if users can tell them."""
+
+    def replacing(self, replacements: dict[int, Tensor]) -> Arguments:
+        """The same call with other tensors, which are given by the ids of those that they replace."""
+        if not replacements:
+            return self
+
+        def replaced(value: Any) -> Any:
+            is_affected = any(id(leaf) in replacements for leaf in tree_leaves(value))
+            return tree_map(lambda leaf: replacements.get(id(leaf), leaf), value) if is_affected else value
+
+        kwargs = {name: replaced(value) for name, value in self.kwargs.items()}
+        return Arguments(tuple(map(replaced, self.args)), kwargs)
 
     def _key_of(self, value: Any) -> object:
         if is_constant(value):
@@ -55,13 +72,17 @@ class Arguments:
             return self._positions[id(tensor)]
         self._positions[id(tensor)] = len(self.tensors)
         self.tensors.append(tensor)
-        data = tensor._data
+        data, is_strided, names = tensor._data, is_strided_view(tensor), user_attributes(tensor)
+        entry = self.dynamic_shapes.get(id(tensor), data.shape), data.strides if is_strided else ()
+        if is_replaceable := type(tensor) is Tensor and not tensor.persistable and not names:
+            self.replaceable.append(len(self._entries))
+        self._entries.append(entry)
         return (
             type(tensor),
             data.dtype,
-            self.dynamic_shapes.get(id(tensor), data.shape),
+            len(data.shape) if is_replaceable else entry,
             tensor.stop_gradient,
             tensor.persistable,
-            data.strides if is_strided_view(tensor) else None,
-            *[(name, self._key_of(getattr(tensor, name))) for name in user_attributes(tensor)],
+            is_strided,
+            *[(name, self._key_of(getattr(tensor, name))) for name in names],
         )

@@ -10,11 +10,12 @@ import numpy as np
 
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import freeze
+from paddlewheel.ir.symbolic import Symbolic
 from paddlewheel.tensor.tensor import Tensor, is_symbolic
 
 _SCALARS = {type(None), type(...), bool, int, float, complex, str, bytes, range, DType}
 _NUMPY_SCALARS = (np.number, np.bool_, np.dtype)
-_DATA = (Tensor, np.ndarray, int, float, str, slice, enum.Enum)
+_DATA = (Tensor, np.ndarray, int, float, Symbolic, str, slice, enum.Enum)
 
 
 def is_constant(value: object) -> bool:
@@ -29,8 +30,12 @@ def constant_key(value: Any) -> object:
 
 def is_same(first: Any, second: Any) -> bool:
     """Whether two values are one object, or constants that no computation tells apart."""
-    if first is second or type(first) is not type(second):
-        return first is second
+    if first is second:
+        return True
+    if issubclass(type(first), Symbolic) or issubclass(type(second), Symbolic):
+        return first.__class__ is second.__class__ and first == second
+    if type(first) is not type(second):
+        return False
     if type(first) is tuple:
         return all_same(first, second)
     return is_constant(first) and constant_key(first) == constant_key(second)

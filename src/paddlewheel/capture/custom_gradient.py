@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from typing import TypeAlias
 
+from paddlewheel.capture.state.journal import require_plain_sizes
 from paddlewheel.capture.tracer import abort_trace, can_fall_back, speculate
 from paddlewheel.ir.graph import Block
 from paddlewheel.ops.control.control_flow import Gradients, outer_tensors
@@ -75,6 +76,7 @@ def record_custom_gradient(
             backward = region.close(captured, (), effects=False)
         except Exception as error:  # a model that is only run or saved has no need of the gradient
             captured, backward = [], f"the backward function of {name} cannot be recorded: {error}"
+            require_plain_sizes(backward)
             if can_fall_back():
                 abort_trace(backward)
         return custom_gradient(values, inputs, captured, backward, tuple(served))

@@ -2,36 +2,62 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
-from operator import is_
+from functools import partial
 from typing import Any
 
 from paddlewheel.capture.arguments import Arguments
 from paddlewheel.capture.classify import is_strided_view
 from paddlewheel.capture.results import ResultBuilder
 from paddlewheel.capture.rewrite import converted
+from paddlewheel.capture.stand_ins import stand_in_for
 from paddlewheel.capture.state.guard import Guard
 from paddlewheel.capture.state.trace_journal import GraphBreak, TraceJournal
-from paddlewheel.capture.structure import tree_leaves, tree_map
 from paddlewheel.capture.tracer import Tracer
+from paddlewheel.ir.dims import Dims
+from paddlewheel.ir.expressions import as_tuple, call
+from paddlewheel.ir.graph import Block
+from paddlewheel.ir.guards import environment
+from paddlewheel.ir.op import Op
+from paddlewheel.ir.symbolic import varies
+from paddlewheel.runtime.plan_cache import Families
 from paddlewheel.runtime.staging import StagedFunction
+from paddlewheel.runtime.symbols import History, SymbolicSizes
 from paddlewheel.support import probes
 from paddlewheel.support.probes import Event
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.tape import is_leaf
 from paddlewheel.tensor.tensor import Tensor, storage_of
 
+_ALWAYS_DEFINED = (None, as_tuple, operator.getitem, operator.eq, operator.pos, min, max)
+
 
 class GuardedTrace:
     """Traces a call of `function`. Later calls go through `matches`, `inputs` and `__call__`.
 
     Tracing computes nothing. If it fails, Python's state is as before, so the call can start over eagerly.
+    With a `history`, the sizes that have varied are symbolic, and the trace serves a family of signatures.
     """
 
-    def __init__(self, function: Callable[..., Any], arguments: Arguments, full_graph: bool) -> None:
+    def __init__(
+        self, function: Callable[..., Any], arguments: Arguments, full_graph: bool, history: History | None
+    ) -> None:
         self._objects = [function, *arguments.objects]
+        self._is_symbolic = history is not None
+        self.last_use = 0
+        """For the cache, which drops the trace that was used longest ago."""
+        self.family = Families()
+        """It holds the signatures that would have recorded the same graph."""
+        record = partial(self._record, function, arguments, full_graph, history)
+        self.family.add(arguments.signature if self._is_symbolic else (), record)
+
+    def _record(
+        self, function: Callable[..., Any], arguments: Arguments, full_graph: bool, history: History | None
+    ) -> bool:
         tracer = Tracer(full_graph)
-        journal, given = tracer.journal, _with_dynamic_shapes(arguments, tracer)
+        replacements = _replacements(arguments, history, tracer)
+        journal, given = tracer.journal, arguments.replacing(replacements)
         journal.add_arguments(self._objects, [*arguments.keyed, *given.keyed])
         modes = dict(vars(context))
         with context.using(**modes):
@@ -43,10 +69,18 @@ class GuardedTrace:
         self._guard = Guard(journal)
         if not self._guard.holds():
             raise GraphBreak("the Python state that it reads changed while it was recorded")
+        if not replacements.keys().isdisjoint([*journal.preexisting, *map(id, given.tensors)]):
+            raise GraphBreak("it also finds an argument in another way, which has the argument's real sizes")
+        if self._is_symbolic:
+            if any(_has_callback(operation.args) for operation in tracer.operations):
+                raise GraphBreak("its graph calls a Python function")
+            _guard_computations()
+            tracer.restore_arguments({id(new): old for new, old in zip(given.tensors, arguments.tensors)})
         _require_guardable(tracer, journal, arguments)
         self._bind_inputs(tracer, journal, arguments)
         self._staged = StagedFunction(tracer, list(tracer.captures.values()), self._results.outputs)
         tracer.forget_arguments()
+        return True
 
     def _bind_inputs(self, tracer: Tracer, journal: TraceJournal, arguments: Arguments) -> None:
         """Note where each of the graph's inputs comes from: an argument, or Python's state."""
@@ -70,13 +104,27 @@ class GuardedTrace:
     def matches(self, function: Callable[..., Any], arguments: Arguments) -> bool:
         """Check the guards: whether a call with the traced call's key would record the same graph."""
         return (
-            all(map(is_, [function, *arguments.objects], self._objects))
+            all(map(operator.is_, [function, *arguments.objects], self._objects))
             and self._aliasing_of(arguments) == self._aliasing
-            and all(
-                tensor._storage is storage and storage.version == version and not storage.exported
-                for tensor, (storage, version) in zip(self._observed, self._versions)
-            )
+            and self._is_data_unchanged()
             and self._guard.holds()
+        )
+
+    def mismatch(self, function: Callable[..., Any], arguments: Arguments) -> str:
+        """Which guard `matches` found to fail, in words."""
+        for now, before in zip([function, *arguments.objects], self._objects):
+            if now is not before:
+                return f"it got another {type(now).__name__} object"
+        if self._aliasing_of(arguments) != self._aliasing:
+            return "an argument is also found in Python state, or no longer is"
+        if not self._is_data_unchanged():
+            return "the data of a tensor that Python read changed"
+        return self._guard.failure()
+
+    def _is_data_unchanged(self) -> bool:
+        return all(
+            tensor._storage is storage and storage.version == version and not storage.exported
+            for tensor, (storage, version) in zip(self._observed, self._versions)
         )
 
     def inputs(self, arguments: Arguments) -> list[Tensor] | None:
@@ -96,31 +144,50 @@ class GuardedTrace:
             storages.count(inputs[position]._storage) > 1 for position in self._written
         )
 
-    def __call__(self, inputs: list[Tensor]) -> Any:
+    def __call__(self, inputs: list[Tensor], signature: tuple[Any, ...]) -> Any:
         if (probe := probes.active) and probe.wants(Event.OPERATOR):
-            return probe.observe(Event.OPERATOR, "to_static", self, inputs)
-        return self._results(inputs + self._staged(inputs))
+            return probe.observe(Event.OPERATOR, "to_static", self, inputs, signature)
+        sizes = signature if self._is_symbolic else ()
+        return self._results(inputs + self._staged(inputs, sizes), sizes)
 
 
-def _with_dynamic_shapes(arguments: Arguments, tracer: Tracer) -> Arguments:
-    """`arguments`, with a symbolic tensor for each that is to be traced with unknown sizes."""
-    if not arguments.dynamic_shapes:
-        return arguments
-    tensors = [tensor for tensor in arguments.tensors if id(tensor) in arguments.dynamic_shapes]
-    recorded = {id(x): tracer.dynamic_argument(x, arguments.dynamic_shapes[id(x)]) for x in tensors}
+def symbolic_shapes(arguments: Arguments, history: History) -> dict[int, Dims]:
+    """By position, the shapes in which some size has varied. It needs a `ShapeEnvironment`."""
+    sizes = SymbolicSizes(arguments.signature, history)
+    shapes = {position: sizes.shape(position) for position in arguments.replaceable}
+    return {position: shape for position, shape in shapes.items() if varies(shape)}
 
-    def replaced(value: Any) -> Any:
-        is_affected = any(id(leaf) in recorded for leaf in tree_leaves(value))
-        return tree_map(lambda leaf: recorded.get(id(leaf), leaf), value) if is_affected else value
 
-    kwargs = {name: replaced(value) for name, value in arguments.kwargs.items()}
-    return Arguments(tuple(map(replaced, arguments.args)), kwargs)
+def _replacements(arguments: Arguments, history: History | None, tracer: Tracer) -> dict[int, Tensor]:
+    """By a tensor's id, what the function gets in its place: one with unknown or with symbolic sizes."""
+    tensors, unknown = arguments.tensors, arguments.dynamic_shapes
+    if history is None:
+        return {id(x): tracer.dynamic_argument(x, unknown[id(x)]) for x in tensors if id(x) in unknown}
+    return {
+        id(tensors[position]): stand_in_for(tensors[position], shape, is_strided_view(tensors[position]))
+        for position, shape in symbolic_shapes(arguments, history).items()
+    }
+
+
+def _has_callback(attribute: object) -> bool:
+    """Whether a graph calls Python code, whose closure may hold a symbolic size."""
+    if isinstance(attribute, Block):
+        return any(_has_callback(operation.args) for operation in attribute.operations)
+    if isinstance(attribute, list | tuple):
+        return any(map(_has_callback, attribute))
+    return callable(attribute) and not isinstance(attribute, Op)
+
+
+def _guard_computations() -> None:
+    """Keep out the sizes at which Python's arithmetic would raise, or would give another type."""
+    symbols = environment()
+    for expression, value in list(symbols.values.items()):
+        if expression.function not in _ALWAYS_DEFINED:
+            symbols.pinned(call(isinstance, expression, type(value)))
 
 
 def _require_guardable(tracer: Tracer, journal: TraceJournal, arguments: Arguments) -> None:
     """Raise `GraphBreak` if the graph could differ from eager mode in a way that no guard would notice."""
-    if not journal.preexisting.keys().isdisjoint(arguments.dynamic_shapes):
-        raise GraphBreak("it also finds an argument in another way, which has the argument's real sizes")
     known = set(map(id, journal.tensors + arguments.tensors))
     if not known.issuperset([*tracer.captures, *tracer.observed]):
         raise GraphBreak(

@@ -12,6 +12,7 @@ import numpy as np
 from paddlewheel.capture.tracer import abort_trace, can_fall_back, enclosing_tracer
 from paddlewheel.ir.dims import Dim, Extent
 from paddlewheel.ir.dtypes import DType, Kind
+from paddlewheel.ir.symbolic import SymInt, computed
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.control.assertion import checked_number
 from paddlewheel.ops.creation.constants import full
@@ -104,7 +105,7 @@ def as_number(tensor: Tensor) -> Any:
     scalar = detach(scalar) if scalar.dtype.is_inexact else scalar
     value = active_recorder().symbolic(as_type(scalar, dtype_for(scalar)))._data
     if value.constant is not None:
-        return value.constant.item()
+        return computed(np.ndarray.item, value.constant)
     number = object.__new__(RecordedNumber)
     number._data = value
     return number
@@ -157,7 +158,7 @@ def _apply(function: Callable[[Any, Any], Any], *operands: Any) -> Any:
     if not all(isinstance(x, RecordedNumber | int | float | np.integer | np.floating) for x in operands):
         return NotImplemented
     extents = [x._extent if isinstance(x, RecordedNumber) else x for x in operands]
-    if all(type(extent) in (int, Dim) for extent in extents):
+    if all(type(extent) in (int, SymInt, Dim) for extent in extents):
         if function in _SIZE_OPERATORS:
             return from_extent(function(*extents))
         if function in _COMPARISONS and extents[0] is extents[1]:
@@ -170,7 +171,7 @@ def _apply(function: Callable[[Any, Any], Any], *operands: Any) -> Any:
 def _fits_64_bits(number: Any) -> bool:
     if isinstance(number, np.generic):
         return number.itemsize == 8
-    return type(number) is not int or number.bit_length() < 64
+    return not isinstance(number, int) or -(2**63) < number < 2**63
 
 
 def _computed(function: Callable[[Any, Any], Any], operands: Any, dtype: DType) -> Tensor:

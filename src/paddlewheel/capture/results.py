@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterator
+from dataclasses import replace
 from typing import Any
 
 from paddlewheel.capture.classify import is_constant
@@ -12,12 +13,13 @@ from paddlewheel.capture.state.trace_journal import GraphBreak
 from paddlewheel.capture.structure import flatten_node, unflatten_node
 from paddlewheel.ir.dims import Dim
 from paddlewheel.ir.graph import find
+from paddlewheel.ir.symbolic import SymFloat, SymInt, value_at, varies
 from paddlewheel.recording.recorder import Recorder
 from paddlewheel.tensor.tape import is_leaf
 from paddlewheel.tensor.tensor import Tensor
 from paddlewheel.tensor.views import View
 
-_Builder = Callable[[list[Tensor]], Any]
+_Builder = Callable[[list[Tensor], tuple[Any, ...]], Any]
 
 
 class ResultBuilder:
@@ -53,17 +55,20 @@ class ResultBuilder:
         if not all(_can_be_derived(tensor, view) for tensor, view in views.values()):
             raise GraphBreak("it returns a view that has a history of its own, or depends on data")
         self._views = [(view, positions[id(view.base)], tensor._tracked) for tensor, view in views.values()]
+        self._steps_vary = varies([view.steps for _, view in views.values()])
         self._build = _builder(
             result, {key: positions[id(x)] for key, x in returned.items()}, preexisting, arguments
         )
 
-    def __call__(self, tensors: list[Tensor]) -> Any:
-        """The result, given the captures and the outputs."""
+    def __call__(self, tensors: list[Tensor], sizes: tuple[Any, ...]) -> Any:
+        """The result, given the captures and the outputs. `sizes` gives symbolic numbers their values."""
         for view, base, is_tracked in self._views:
+            if self._steps_vary:
+                view = replace(view, steps=value_at(view.steps, sizes))
             tensor = view.derive(tensors[base])
             tensor._tracked &= is_tracked
             tensors.append(tensor)
-        return self._build(tensors)
+        return self._build(tensors, sizes)
 
 
 def _view_chain(tensor: Tensor) -> list[Tensor]:
@@ -92,12 +97,14 @@ def _builder(
     if isinstance(value, Tensor):
         position = positions[id(value)]
         if isinstance(value, RecordedNumber):
-            return lambda tensors: tensors[position]._data.item()
-        return lambda tensors: tensors[position]
+            return lambda tensors, _: tensors[position]._data.item()
+        return lambda tensors, _: tensors[position]
+    if type(value) in (SymInt, SymFloat):
+        return lambda _, sizes: value_at(value, sizes)
     if is_constant(value) or id(value) in preexisting:
-        return lambda _: value
+        return lambda *_: value
     kind, parts = type(value), flatten_node(value)
     if parts is None or (id(value) in arguments and not isinstance(value, tuple)):
         raise GraphBreak(f"it returns a {kind.__name__} that a graph cannot make again")
     builders = [_builder(part, positions, preexisting, arguments) for part in parts]
-    return lambda tensors: unflatten_node(kind, [build(tensors) for build in builders])
+    return lambda tensors, sizes: unflatten_node(kind, [build(tensors, sizes) for build in builders])

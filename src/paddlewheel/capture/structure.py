@@ -12,6 +12,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+from paddlewheel.ir.symbolic import example
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Tensor
 
@@ -152,7 +153,7 @@ def _node_kind(value: Any) -> type:
 def describe(value: Any) -> str:
     """A short description of a leaf or a node, for an error message."""
     if isinstance(value, Tensor):
-        return f"{value.dtype.label}{list(value.dims)}"
+        return f"{value.dtype.label}{list(example(value.dims))}"
     if (children := _children(value)) is None:
-        return reprlib.repr(value)
+        return reprlib.repr(example(value))
     return f"a {type(value).__name__} of {len(children) if _node_kind(value) is list else list(children)}"

@@ -11,14 +11,16 @@ from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from paddlewheel.capture.arguments import Arguments
+from paddlewheel.capture.stand_ins import StandIn
 from paddlewheel.capture.state.frames import journaling
-from paddlewheel.capture.state.journal import Journal
+from paddlewheel.capture.state.journal import Journal, require_plain_sizes
 from paddlewheel.capture.state.locations import Location
 from paddlewheel.capture.state.profile_hook import using_hook
 from paddlewheel.capture.state.trace_journal import GraphBreak, TraceJournal
 from paddlewheel.ir.dims import Dims
 from paddlewheel.ir.graph import TensorType
 from paddlewheel.ir.op import Op
+from paddlewheel.ir.symbolic import user_code
 from paddlewheel.recording.recorder import Capture, Recorder, active_recorder
 from paddlewheel.support.errors import NeedsData
 from paddlewheel.tensor.context import context
@@ -45,9 +47,13 @@ class Tracer(Recorder):
         self._in_user_code = False
         """False while an op is recorded, which happens with the profile hook off."""
 
+    def _set_in_user_code(self, is_in: bool) -> None:
+        self._in_user_code = user_code.is_running = is_in
+
     def run(self, function: Callable[..., Any], arguments: Arguments) -> Any:
         """Call `function` with recording on, and return its result."""
-        self._arguments, self._in_user_code = set(map(id, arguments.tensors)), True
+        self._arguments = set(map(id, arguments.tensors))
+        self._set_in_user_code(True)
         try:
             with self.active(), journaling(self.journal):
                 result = function(*arguments.args, **arguments.kwargs)
@@ -56,7 +62,7 @@ class Tracer(Recorder):
         except Exception as error:  # if the fault is the function's own, an eager call meets it again
             raise GraphBreak(f"recording it raised {type(error).__name__}: {error}") from error
         finally:
-            self._in_user_code = False
+            self._set_in_user_code(False)
         if (
             self._abort_reason is not None
         ):  # the function caught it, and so took a path that eager mode does not
@@ -64,6 +70,11 @@ class Tracer(Recorder):
         if any(storage.version != version for storage, version in self._write_protected):
             raise GraphBreak("it writes in place to a tensor that a branch or a loop may have passed on")
         return result
+
+    def restore_arguments(self, originals: dict[int, Tensor]) -> None:
+        """Have the captures name the call's own tensors. `originals` has them by their stand-ins' ids."""
+        captures = [x._replace(outer=originals.get(key, x.outer)) for key, x in self.captures.items()]
+        self.captures = {id(capture.outer): capture for capture in captures}
 
     def forget_arguments(self) -> None:
         """Release this call's tensors and objects, since the tracer lives on to record backward passes."""
@@ -76,17 +87,26 @@ class Tracer(Recorder):
         self.captures[id(tensor)] = Capture(tensor, snapshot(current), current)
         return current
 
+    def _capture(self, tensor: Tensor) -> Capture:
+        if not isinstance(tensor, StandIn):
+            return super()._capture(tensor)
+        self.dynamic_argument(tensor, tensor.dims)
+        return self.captures[id(tensor)]
+
     def call(self, op: Op[..., Any], args: tuple[Any, ...]) -> Any:
         if not self._in_user_code:
             return super().call(op, args)
-        self._in_user_code = False
+        self._set_in_user_code(False)
         try:
             with using_hook(None):  # the hook would slow down what takes most of a trace's time
                 return super().call(op, args)
         except NeedsData as error:
             self.abort(error)
+        except Exception as error:  # before any handler can take it for one that plain sizes give too
+            require_plain_sizes(f"recording it raised {type(error).__name__}: {error}")
+            raise
         finally:
-            self._in_user_code = True
+            self._set_in_user_code(True)
 
     def observe(self, tensor: Tensor) -> None:
         if is_abstract(tensor):

@@ -278,8 +278,8 @@ def test_calls_inside_a_recording_are_inlined():
 
 def test_the_cache_is_bounded():
     function, x = to_static(lambda x, n: x + n), paddle.zeros([])
-    assert all(function(x, n).item() == n for n in range(MAX_SIGNATURES + 3))
-    assert function.get_traced_count() == MAX_SIGNATURES
+    assert all(function(x, n).item() == n for n in range(3 * MAX_SIGNATURES))
+    assert MAX_SIGNATURES <= function.get_traced_count() <= 2 * MAX_SIGNATURES
 
 
 def test_threads_share_a_function():
@@ -292,4 +292,4 @@ def test_threads_share_a_function():
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(slope, range(40))) == [2 * n for n in range(40)]
-    assert function.get_traced_count() == 3
+    assert function.get_traced_count() in (2, 3)  # by which size came first

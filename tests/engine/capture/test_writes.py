@@ -198,8 +198,8 @@ def test_what_another_thread_does_meanwhile_stays(fails, monkeypatch):
     net, draws, tanh = to_static(Net()), [], OPS["tanh"]
     net.jobs, net.count, rule = [], 0, tanh.type_rule
     monkeypatch.setattr(tanh, "type_rule", type_rule)
-    for size in (1, 2, 3):
-        net(paddle.ones([size]))
+    for rank in (1, 2, 3):
+        net(paddle.ones([2] * rank))
     assert net.jobs == list(range(net.count)) and net.count >= 3
     assert [len(set(column)) for column in zip(*draws)] == [net.count] * 2
     assert net.forward.get_traced_count() == (0 if fails else 3)

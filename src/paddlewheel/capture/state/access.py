@@ -30,6 +30,7 @@ from paddlewheel.capture.state.locations import (
     is_a,
 )
 from paddlewheel.capture.state.profile_hook import tracing_suspended, without_hook
+from paddlewheel.ir.symbolic import varies
 from paddlewheel.support import probes
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.tensor import Tensor
@@ -42,8 +43,13 @@ _ARRAY_HEADER = {"shape", "dtype", "ndim", "size"}
 
 def report_store(location: Location, value: Any) -> None:
     """Report a store. One that changes nothing is only a read, so a guard notices when it would matter."""
-    if is_preexisting(location.holder) and not is_same(read(location), value):
+    if is_preexisting(location.holder) and _changes(read(location), value):
         write(location)
+
+
+def _changes(old: Any, new: Any) -> bool:
+    """A symbolic number always does, since it must not outlive the trace."""
+    return old is not new and (varies(new) or not is_same(old, new))
 
 
 def location_of(thunk: Any) -> Location:
@@ -184,11 +190,7 @@ def set_attribute(owner: Any, name: str, value: Any) -> None:
     """`setattr(owner, name, value)`, or `delattr` for ABSENT, with its write reported."""
     method, rest = ("__delattr__", ()) if value is ABSENT else ("__setattr__", (value,))
     if owner is context or is_a(owner, Tensor):  # their setters are the engine's, and report nothing
-        if (
-            owner is not context
-            and is_preexisting(owner)
-            and not is_same(getattr(owner, name, ABSENT), value)
-        ):
+        if owner is not context and is_preexisting(owner) and _changes(getattr(owner, name, ABSENT), value):
             write(Attribute(owner, name))
         getattr(type(owner), method)(owner, name, *rest)
     else:

@@ -29,6 +29,7 @@ class CodeSummary:
     """Pairs of a parameter and its attribute's name. The parameter is None if the owner could be any object.
     """
     stores_items: bool = False
+    has_handlers: bool = False
 
     def note_store(self, target: str, name: str, parameter: str | None) -> None:
         if target == "GLOBAL":
@@ -71,5 +72,6 @@ def summary_of(code: types.CodeType) -> CodeSummary:
                 owner = _operands(before)[-1] if before.opname.startswith("LOAD_FAST") else None
                 summary.note_store(target, instruction.argval, owner if owner in parameters else None)
             summary.stores_items |= instruction.opname == "BINARY_OP" and instruction.argrepr.endswith("=")
+            summary.has_handlers |= instruction.opname == "PUSH_EXC_INFO"
     summary.stored_cells &= set(code.co_freevars)
     return summary

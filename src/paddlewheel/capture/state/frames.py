@@ -26,6 +26,7 @@ from paddlewheel.capture.state.journal import (
     is_preexisting,
     mark_preexisting,
     read,
+    require_plain_sizes,
     side_effect,
     write,
 )
@@ -149,6 +150,8 @@ class _FrameScan:
         if is_user_code:
             self._read_closure([variables.get(name, ABSENT) for name in code.co_freevars])
             self._read_globals(mark_preexisting(frame.f_globals))
+            if "type" in self._summary.globals or self._summary.has_handlers:
+                require_plain_sizes(f"{code.co_name} is not rewritten, and uses `type` or handles exceptions")
         self.follow([method, *variables.values()])
         if self._summary.stored_cells:
             side_effect(f"it changes Python state: `{min(self._summary.stored_cells)}`")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import reprlib
 from collections import defaultdict
 from collections.abc import Collection
 from itertools import chain, repeat
@@ -11,9 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from paddlewheel.capture.classify import all_same, is_same
+from paddlewheel.capture.classify import all_same, is_constant, is_same
 from paddlewheel.capture.state.locations import ABSENT, ClassAttribute, Contents, Location, is_a
 from paddlewheel.capture.state.trace_journal import TraceJournal, tensor_metadata
+from paddlewheel.compiler.settings import settings
+
+_METADATA = ("the shape", "the dtype", "`stop_gradient`", "`persistable`")
 
 
 class Guard:
@@ -25,6 +29,7 @@ class Guard:
 
     def __init__(self, journal: TraceJournal) -> None:
         self._tensors, self._metadata = journal.tensors, journal.metadata
+        self._reads = journal.reads if settings.explain else {}  # they take much memory
         self._arrays: list[tuple[Location, Any]] = []
         self._empty: list[Collection[Any]] = []
         self._views: list[Collection[Any]] = []
@@ -76,3 +81,17 @@ class Guard:
             and all(location.get() == content for location, content in self._arrays)
             and all(map(is_same, map(call, self._queries), self._results))
         )
+
+    def failure(self) -> str:
+        """What has changed, in words, once `holds` is false."""
+        for location, before in self._reads.items():
+            is_array = is_a(location.holder, np.ndarray) and type(location) is Contents
+            if not (location.get() == before if is_array else is_same(now := location.get(), before)):
+                if is_array or not (is_constant(before) and is_constant(now)):
+                    return f"{location.name} changed"
+                return f"{location.name} changed from {reprlib.repr(before)} to {reprlib.repr(now)}"
+        for tensor, before in zip(self._tensors, self._metadata):
+            for subject, old, new in zip(_METADATA, before, tensor_metadata(tensor)):
+                if old != new:
+                    return f"{subject} of a tensor in Python state changed from {old} to {new}"
+        return "Python state that it reads changed, such as a cache, a weak reference or a logger's level"

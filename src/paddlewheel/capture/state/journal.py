@@ -19,6 +19,7 @@ import numpy as np
 
 from paddlewheel.capture.classify import is_constant
 from paddlewheel.capture.state.locations import ABSENT, CONTAINERS, Contents, DictEntry, Location, is_a
+from paddlewheel.ir import guards
 
 _ALWAYS_PREEXISTING = (type, types.ModuleType)
 _METHODS = (types.BuiltinMethodType, types.MethodWrapperType)
@@ -181,6 +182,12 @@ def query(call: Callable[[], Any], result: Any) -> Any:
 def side_effect(reason: str) -> None:
     for journal in current.journals:
         journal.side_effect(reason)
+
+
+def require_plain_sizes(reason: str) -> None:
+    """End a trace that has symbolic sizes, since it might not do what one with plain sizes does."""
+    if guards.current.environment is not None:
+        side_effect(reason)
 
 
 def opaque_call(name: str) -> None:

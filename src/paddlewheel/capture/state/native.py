@@ -17,6 +17,7 @@ import weakref
 from collections.abc import Callable, Iterator, MappingView
 from typing import Any
 
+from paddlewheel.capture.stand_ins import StandIn
 from paddlewheel.capture.state import access
 from paddlewheel.capture.state.journal import (
     escape,
@@ -24,12 +25,14 @@ from paddlewheel.capture.state.journal import (
     opaque_call,
     query,
     read,
+    require_plain_sizes,
     side_effect,
     write,
 )
 from paddlewheel.capture.state.libraries import Origin, origin_of
 from paddlewheel.capture.state.locations import ABSENT, CONTAINERS, Contents, DictEntry, is_a
 from paddlewheel.capture.state.profile_hook import using_hook
+from paddlewheel.ir.symbolic import Symbolic, SymFloat
 from paddlewheel.tensor.context import context
 
 EXTERNAL_EFFECT = "it prints, or uses files, clocks, threads or the state of a random generator"
@@ -228,6 +231,17 @@ def _hasattr(owner: Any, name: str) -> bool:
     return True
 
 
+def _type(first: Any, *rest: Any, **options: Any) -> Any:
+    """What stands in for a number or a tensor names the class that it passes for."""
+    return first.__class__ if is_a(first, (Symbolic, StandIn)) else type(first, *rest, **options)
+
+
+def _sum(items: Any, /, start: Any = 0) -> Any:
+    if is_a(total := sum(items, start), SymFloat):
+        require_plain_sizes("`sum` may round differently for floats that depend on sizes")
+    return total
+
+
 def _next(iterator: Any, *default: Any) -> Any:
     write(Contents(iterator))
     return next(iterator, *default)
@@ -245,4 +259,6 @@ _MODELLED_BUILTINS: dict[int, Callable[..., Any]] = {
     id(delattr): lambda owner, name: access.set_attribute(owner, name, ABSENT),
     id(vars): lambda owner: escape(access.instance_dict(owner) or vars(owner)),
     id(next): _next,
+    id(sum): _sum,
+    id(type): _type,
 }

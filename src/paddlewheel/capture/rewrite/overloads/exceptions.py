@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from paddlewheel.capture.state import access
-from paddlewheel.capture.state.journal import current
+from paddlewheel.capture.state.journal import current, require_plain_sizes
 from paddlewheel.capture.state.libraries import is_library
 from paddlewheel.capture.state.locations import ABSENT
 from paddlewheel.capture.state.trace_journal import GraphBreak
@@ -86,6 +86,13 @@ def reraise_abort() -> None:
     """The first call in each `except` clause, which must not take an aborted trace for the code's error."""
     if isinstance(sys.exception(), NeedsData | GraphBreak):
         raise
+    _note_handled(sys.exception())
+
+
+def _note_handled(error: BaseException | None) -> None:
+    """Code may refuse a symbolic size where it takes an int. It does so with no failed look-up."""
+    if not isinstance(error, AttributeError | KeyError | ImportError | StopIteration | GeneratorExit):
+        require_plain_sizes(f"it handles {type(error).__name__}: {error}")
 
 
 class _ContextManagerProxy:
@@ -110,6 +117,8 @@ class _ContextManagerProxy:
             self._try_body.__exit__(*error)
         finally:
             is_handled = access.call_method(self._leave, self._manager, *error)
+        if error[1] is not None and is_handled:
+            _note_handled(error[1])
         return is_handled
 
 

@@ -21,6 +21,7 @@ from paddlewheel.capture.rewrite.overloads.merging import MergeConflict, Phi, me
 from paddlewheel.capture.rewrite.overloads.sequences import ForwardingPointer, RecordedList
 from paddlewheel.capture.rewrite.overloads.undo_log import DeadVariables, UndoLog
 from paddlewheel.capture.state.frames import journaling
+from paddlewheel.capture.state.journal import require_plain_sizes
 from paddlewheel.capture.state.libraries import is_library
 from paddlewheel.capture.state.locations import ABSENT, Cell, Location
 from paddlewheel.capture.structure import tree_map
@@ -307,6 +308,8 @@ def _rolling_back(log: UndoLog) -> Iterator[None]:
         raise
     except Exception as error:
         kind = _BlockRaises if _is_user_raise(error) else NeedsData
+        if kind is NeedsData:
+            require_plain_sizes(f"a branch or a loop raised {type(error).__name__}: {error}")
         reason = f"a branch or a loop that depends on a tensor raised {type(error).__name__}: {error}"
         raise kind(reason).with_traceback(error.__traceback__) from error
     finally:

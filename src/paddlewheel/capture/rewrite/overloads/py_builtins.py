@@ -19,8 +19,10 @@ from paddlewheel.capture.rewrite.overloads.sequences import (
     length_of,
 )
 from paddlewheel.capture.rewrite.overloads.statements import if_
+from paddlewheel.capture.state.locations import is_a
 from paddlewheel.capture.tracer import is_abstract
 from paddlewheel.ir.dtypes import DType, Kind
+from paddlewheel.ir.symbolic import Symbolic, computed
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.math import rounding
 from paddlewheel.ops.math.arithmetic import sqrt
@@ -29,6 +31,8 @@ from paddlewheel.tensor.context import context
 from paddlewheel.tensor.tensor import Tensor
 
 _OVERLOADS: dict[int, Callable[..., Any]] = {}
+_OF_ONE_NUMBER = (int, float, math.sqrt)
+"""These would pin a symbolic number, since they must give a plain one."""
 
 
 def callee(function: Any) -> Any:
@@ -50,6 +54,8 @@ def _overload(builtin: Any, applies: Callable[..., Any], overload: Callable[...,
     """Have rewritten code call `overload` instead of `builtin` whenever `applies(*args)`."""
 
     def call(*args: Any, **kwargs: Any) -> Any:
+        if builtin in _OF_ONE_NUMBER and len(args) == 1 and not kwargs and is_a(args[0], Symbolic):
+            return +args[0] if args[0].__class__ is builtin else computed(builtin, args[0])
         is_overloaded = args and kwargs.keys() <= {"start"} and applies(*args)
         return (overload if is_overloaded else context.callee(builtin))(*args, **kwargs)
 

@@ -126,11 +126,6 @@ def _by_use(traces: list[GuardedTrace]) -> list[GuardedTrace]:
     return sorted(traces, key=attrgetter("last_use"), reverse=True)
 
 
-class _Table(RecentlyUsed):
-    def entries(self) -> list[_Traces]:
-        return list({**self._set_aside, **self}.values())
-
-
 class TraceCache:
     """Calls a function through its traces. A copy starts empty: traces refer to the original's state.
 
@@ -138,7 +133,7 @@ class TraceCache:
     """
 
     def __init__(self) -> None:
-        self._exact, self._symbolic = _Table(MAX_SIGNATURES), _Table(MAX_SIGNATURES)
+        self._exact, self._symbolic = RecentlyUsed(MAX_SIGNATURES), RecentlyUsed(MAX_SIGNATURES)
         """`_Traces` by a key and a signature, and `_SymbolicTraces` by a key."""
         self._lock = ForkSafeLock()
         self._has_warned = False
@@ -152,7 +147,7 @@ class TraceCache:
         return sum(len(entry.traces) for entry in self._entries())
 
     def _entries(self) -> list[_Traces]:
-        return self._exact.entries() + self._symbolic.entries()
+        return self._exact.all_values() + self._symbolic.all_values()
 
     def call(
         self,
@@ -262,7 +257,6 @@ class TraceCache:
             reason = serving[0].mismatch(function, arguments)
         elif entry.traces:
             reason = entry.traces[0].family.reason_for_miss(arguments.signature)
-            reason = reason.removesuffix(" and strides []")
         elif earlier:
             reason = difference(entry.description, earlier)
             reason += " (this trace has symbolic sizes)" if entry.history else ""

@@ -14,6 +14,7 @@ from typing import TypeAlias
 
 from paddlewheel.backend.common.interface import Backend
 from paddlewheel.backend.common.scalars import ScalarForm, fits_registers
+from paddlewheel.ir.dims import same_shape
 from paddlewheel.ir.graph import Block, Operation, Value
 from paddlewheel.ir.printer import format_block
 from paddlewheel.ops.indexing.take_put import take
@@ -103,7 +104,7 @@ class _Fusion:
         return {
             x
             for x in operation.operands
-            if x.shape == operation.results[0].shape and not self.is_broadcast(x)
+            if not self.is_broadcast(x) and same_shape(x.shape, operation.results[0].shape)
         }
 
     def is_broadcast(self, value: Value) -> bool:
@@ -139,7 +140,11 @@ class _Fusion:
         for consumer in self.block.consumers[value]:
             nodes: Sequence[Node] = self.groups_of.get(consumer) or (consumer,)
             for node in nodes:
-                if isinstance(node, Group) and consumer not in node.readers and node.shape == value.shape:
+                if (
+                    isinstance(node, Group)
+                    and consumer not in node.readers
+                    and same_shape(node.shape, value.shape)
+                ):
                     groups.add(node)
                 else:
                     deadline = min(deadline, self.times[node])

@@ -15,7 +15,7 @@ from paddlewheel.compiler.planner import Planner, RegionRunner
 from paddlewheel.ir.graph import Array, Block
 from paddlewheel.ir.guards import without_symbols
 from paddlewheel.ir.layout import Layout
-from paddlewheel.ir.symbolic import deferred
+from paddlewheel.ir.symbolic import deferred, example
 from paddlewheel.tensor.tensor import Tensor, array_of, storage_of
 
 _PROLOGUES_PER_STORAGE = 4
@@ -59,6 +59,8 @@ class Plan:
             sources = [index for index in stable if given[index].buffer in read_early]
             written = dict.fromkeys(buffer for step in hoisted for buffer in step.writes)
             derived = [bytes_of(buffer) for buffer in written if buffer in read_late]
+            for step in launches:
+                step.provenance = example(step.provenance) if step in hoisted else step.provenance
             with without_symbols():
                 schedule = backend.schedule(list(hoisted), [given[index] for index in sources], derived)
             self._prologue = _Prologue(schedule, sources)

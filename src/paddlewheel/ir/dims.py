@@ -201,6 +201,11 @@ def differ(first: Extent, second: Extent) -> bool:
     return isinstance(first, int) and isinstance(second, int) and first != second
 
 
+def same_shape(first: Dims, second: Dims) -> bool:
+    """`first == second`. Tuples compare their lengths last, which would leave guards on unrelated sizes."""
+    return len(first) == len(second) and first == second
+
+
 def shapes_differ(first: Dims, second: Dims) -> bool:
     """Whether two shapes are known to be unequal."""
     return len(first) != len(second) or any(map(differ, first, second))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from paddlewheel.ir.dims import are_known
+from paddlewheel.ir.dims import are_known, same_shape
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import TensorType, find, substitute
 from paddlewheel.ir.op import Op
@@ -58,7 +58,7 @@ def _widen(x: Tensor) -> Tensor:
 
 def _fit(gradient: Tensor, operand: Tensor) -> Tensor:
     """Undo the broadcasting and the promotion that `operand` went through."""
-    if gradient.dims != operand.dims:
+    if not same_shape(gradient.dims, operand.dims):
         gradient = core_ops.sum_to(gradient, operand.dims)
     return gradient if gradient.dtype is operand.dtype else core_ops.cast(gradient, operand.dtype)
 

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from paddlewheel.ir.dims import are_known
-from paddlewheel.ir.graph import Array, Block, Operation, TensorType, Value, find, substitute
+from paddlewheel.ir.graph import Array, Block, Literal, Operation, TensorType, Value, find, substitute
 from paddlewheel.ir.instances import at_sizes
 from paddlewheel.ir.symbolic import deferred, signature, varies
 from paddlewheel.recording.recorder import Recorder
@@ -59,6 +59,8 @@ def bind_kernel(
         return lambda *arrays: _lower_and_run(operation, arrays)
     runners = {region: (prepare or Interpreter)(region) for region in operation.regions}
     args, count = substitute(Block, runners.get, operation.args), len(operation.operands)
+    if args and isinstance(args[0], Literal):
+        args = (deferred(Literal, args[0].array),)
     if not is_concrete(operation):
 
         def call(*arrays: Array) -> Any:

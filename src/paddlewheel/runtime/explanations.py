@@ -44,4 +44,4 @@ def _describe(expression: Expression, guard: Guard, values: dict[Expression, Any
     first, second = values[item][:2]
     if isinstance(first, int):
         return f"argument {first} is now {second}"
-    return f"an operand now has shape {list(first)} and strides {list(second)}"
+    return f"an operand now has shape {list(first)}" + f" and strides {list(second)}" * bool(second)

@@ -47,6 +47,9 @@ class RecentlyUsed(dict[Any, Any]):
         self[key] = value
         return value
 
+    def all_values(self) -> list[Any]:
+        return list({**self._set_aside, **self}.values())
+
     def clear(self) -> None:
         super().clear()
         self._set_aside = {}

@@ -143,7 +143,7 @@ def test_every_mode_draws_the_same_numbers(run):
     ],
 )
 def test_a_changing_number_is_traced_once(op, call):
-    call(2)
+    call(2), call(9)  # the second shows which numbers vary
     signatures = plan_counts[op]
     for n in range(3, 9):
         call(n)

@@ -45,7 +45,7 @@ def test_each_iteration_of_a_loop_counts():
 def test_array_kernels_count_and_errors_stay_the_same():
     x, index = paddle.rand([5, 3]), paddle.to_tensor([9])
     with profiling() as profile:
-        paddle.jit.to_static(lambda x: paddle.argsort(x + 1))(x)
+        paddle.jit.to_static(lambda x: paddle.cumprod(x + 1, 0))(x)
         with pytest.raises((IndexError, ValueError), match="9"):
             paddle.gather(x, index)
-    assert ("numpy", ("argsort",)) in [(each.kernel, each.provenance.ops) for each in profile.timings]
+    assert ("numpy", ("cumprod",)) in [(each.kernel, each.provenance.ops) for each in profile.timings]

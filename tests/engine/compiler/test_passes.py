@@ -226,9 +226,9 @@ def test_a_batch_norm_folds_into_a_stable_filter():
           %shift = negative(%m)
           %per_output = reshape_to(%s, [4, 1, 1, 1])
           %filter = multiply(%w, %per_output)
+          %convolved = convolve(%x, %filter, {WINDOW})
           %scaled_shift = multiply(%shift, %s)
           %bias = add(%scaled_shift, %b)
-          %convolved = convolve(%x, %filter, {WINDOW})
           %y = add(%convolved, %bias)
           yield %y
         }}""",

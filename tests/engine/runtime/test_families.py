@@ -20,7 +20,8 @@ from engine.ops.sample import noise
 
 
 @pytest.fixture(autouse=True)
-def fresh_plans():
+def fresh_plans(monkeypatch):
+    monkeypatch.setattr(plan_cache, "MAX_SIGNATURES", 8)  # so that caches are soon full
     with settings.using(verify=True):
         plan_counts.clear()
         yield
@@ -47,10 +48,8 @@ def assert_settles(step, sizes):
             for size in part:
                 step(size)
             gc.collect()
-            snapshot = tracemalloc.take_snapshot().filter_traces([tracemalloc.DomainFilter(True, 0)])
-            used.append(
-                sum(trace.size for trace in snapshot.traces)
-            )  # Python's objects, without arrays' data
+            python_only = [tracemalloc.DomainFilter(True, 0)]  # arrays grow with the sizes
+            used.append(sum(x.size for x in tracemalloc.take_snapshot().filter_traces(python_only).traces))
     finally:
         tracemalloc.stop()
     assert plan_counts.total() <= 6 * at_first, plan_counts.most_common(3)

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import paddle
-from paddlewheel.ir.op import OPS
 from paddlewheel.ops.shape import manipulation, views
 from paddlewheel.recording.recorder import Recorder
+from paddlewheel.runtime.plan_cache import plan_counts
 from paddlewheel.support.errors import PaddleError
 
 SHAPES = [(), (1,), (6,), (2, 3), (2, 1, 3), (0, 3)]
@@ -57,10 +57,7 @@ def test_a_direct_view_has_the_shape_or_the_error_of_the_recorded_op(op, cases):
 
 
 def test_views_of_new_shapes_and_their_gradients_need_no_plan():
-    def plans():
-        return {name: len(op.plans) for name, op in OPS.items()}
-
-    before = plans()
+    before = plan_counts.copy()
     for size in range(101, 105):
         x = leaf(size, 2, 3)
         y = x.reshape([0, -1]).unsqueeze(0).transpose([2, 0, 1]).squeeze(1)[1:, size - 1].flatten()
@@ -69,7 +66,7 @@ def test_views_of_new_shapes_and_their_gradients_need_no_plan():
         expected = np.zeros((size, 6))
         expected[-1, 2:] = x.numpy().reshape(size, 6)[-1, 2:]
         np.testing.assert_array_equal(gradient.numpy(), expected.reshape(size, 2, 3))
-    assert plans() == before
+    assert plan_counts == before
 
 
 def test_a_reshape_that_has_to_copy_is_no_view_and_still_has_gradients_of_any_order():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from paddlewheel.compiler.patterns import PatternSet, Replacement, Rewriter, apply_patterns, pattern
-from paddlewheel.ir.dims import product
+from paddlewheel.ir.dims import product, same_shape
 from paddlewheel.ir.graph import Block, Operation
 from paddlewheel.ops.casting import assign, cast
 from paddlewheel.ops.shape.views import broadcast_to, detach, extract_slice, reshape_to, transpose
@@ -40,7 +40,8 @@ def _merge_transposes(second: Operation, rewriter: Rewriter) -> Replacement:
 def _drop_same_type(operation: Operation, rewriter: Rewriter) -> Replacement:
     """These ops change nothing unless they change the type. Values are immutable, so none needs a copy."""
     source = operation.args[0]
-    return source if source.type == operation.results[0].type else None
+    (result,) = operation.results
+    return source if source.dtype == result.dtype and same_shape(source.shape, result.shape) else None
 
 
 @pattern(transpose)

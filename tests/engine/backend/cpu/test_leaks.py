@@ -9,6 +9,7 @@ import pytest
 
 import paddle
 from paddle import inference, nn
+from paddlewheel.backend.cpu import memory
 from paddlewheel.runtime import plan_cache
 from paddlewheel.support.caching import RecentlyUsed
 from paddlewheel.tensor import dispatch
@@ -27,6 +28,7 @@ def growth(step, warm_up, count):
         for number in numbers:
             step(number)
         gc.collect()
+        memory.release_idle()
         alive.append(sum(type(each) is not itertools.count for each in gc.get_objects()))
     return alive[1] - alive[0]
 

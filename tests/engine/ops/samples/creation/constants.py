@@ -15,6 +15,7 @@ def full(shape, value, dtype):
     return np.full(shape, value, dtype.label)
 
 
+sample("full", lambda *_: np.array(7.0), (), 7, DType.FLOAT64)
 sample("full", full, (2, 3), 0.1, DType.FLOAT64)
 sample("full", full, (), 2**62 + 1, DType.INT64)
 sample("full", full, (0, 2), True, DType.BOOL)

@@ -12,6 +12,7 @@ from paddlewheel.ir.dims import UNKNOWN, Extent, are_known, differ, product, sha
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, Block, Operation, TensorType, Value
 from paddlewheel.ir.op import Op
+from paddlewheel.ir.symbolic import computed
 from paddlewheel.ops.control.regions import Region
 from paddlewheel.ops.control.stacks import Stack, append, append_record, growable, read_appended
 from paddlewheel.ops.creation.constants import full, or_zeros, zeros_like
@@ -72,7 +73,7 @@ def _specialize_if(
 ) -> tuple[Any, ...]:
     """Specialise both branches to the operands' types. A constant condition leaves only one branch."""
     if (known := condition._data.constant) is not None:
-        regions = (regions[0 if known.item() else 1],) * 2
+        regions = (regions[0 if computed(bool, known) else 1],) * 2
     specialized = list(regions)
     for index, region in enumerate(regions):
         with suppress(PaddleError):  # sizes that a branch refuses are an error only if it is taken

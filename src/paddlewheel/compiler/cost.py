@@ -35,7 +35,7 @@ def _work(operation: Operation) -> tuple[int, int]:
     if not operation.operands and operation.results[0].constant is not None:
         return 0, 0
     if op.aliases:
-        return 0, _STEPS_PER_CALL // 4
+        return op.calls - 1, _STEPS_PER_CALL // 4
     values = (*operation.operands, *operation.results)
     if not all(are_known(value.shape) for value in values):
         return op.calls, 0

@@ -17,7 +17,7 @@ from paddlewheel.support.caching import cached_property
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 SEQUENCES = tuple, list  # `tuple | list` would be built anew at each test
-NUMBERS = float, complex, bool, np.generic
+_NUMBERS = float, complex, bool, np.generic
 
 
 class TensorType(NamedTuple):
@@ -204,7 +204,7 @@ def freeze(attribute: Any) -> Any:
         return tuple([item if type(item) in _OWN_KEYS else freeze(item) for item in attribute])
     if isinstance(attribute, Symbolic):
         return attribute.expression
-    if isinstance(attribute, NUMBERS):
+    if isinstance(attribute, _NUMBERS):
         return repr(attribute), None
     return attribute
 

@@ -56,6 +56,12 @@ class Schema(NamedTuple):
         """All arguments by position, with defaults filled in."""
         if not kwargs and len(args) == len(self.parameters):
             return tuple(args)
+        if (
+            not kwargs
+            and len(args) < len(self.parameters)
+            and self.parameters[len(args)].default is not REQUIRED
+        ):
+            return *args, *[parameter.default for parameter in self.parameters[len(args) :]]
         bound = self.signature.bind(*args, **kwargs)
         bound.apply_defaults()
         return bound.args

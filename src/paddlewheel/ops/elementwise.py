@@ -48,7 +48,7 @@ class Elementwise(DispatchedOp[..., Tensor]):
         for operand in operands:
             if not isinstance(operand, Tensor) or operand._is_number:
                 return self._with_numbers(operands)
-        return dispatch(self, operands)
+        return dispatch(self, *operands)
 
     def _with_numbers(self, operands: tuple[Operand, ...]) -> Tensor:
         if (probe := probes.active) and probe.wants(Event.OPERATOR):
@@ -58,9 +58,9 @@ class Elementwise(DispatchedOp[..., Tensor]):
         except _NumberTooWide:  # as in `pixels / 256`; only an integer result wraps round
             dtype = next((x.dtype for x in operands if isinstance(x, Tensor)), DType.INT64)
             wide = [as_type(x, DType.INT64) if isinstance(x, Tensor) else x for x in operands]
-            out = dispatch(self, as_tensors(*wide))
+            out = dispatch(self, *as_tensors(*wide))
             return as_type(out, dtype) if out.dtype is DType.INT64 else out
-        return dispatch(self, tensors)
+        return dispatch(self, *tensors)
 
 
 class _Arithmetic(Elementwise):
@@ -71,7 +71,7 @@ class _Arithmetic(Elementwise):
             if not isinstance(operand, Tensor) or operand._is_number:
                 break
         else:
-            return dispatch(self, operands)
+            return dispatch(self, *operands)
         number_first = operand is operands[0]
         x = operands[-1 if number_first else 0]
         is_scalar = isinstance(operand, _SCALARS) or getattr(operand, "_is_number", False)
@@ -127,9 +127,9 @@ class _FloatUfunc(_Arithmetic):
                             return wrap(silenced().run(self.array_kernel, left, right))
         if type(x) is Tensor and not x._is_number:  # spares the checks of the base classes
             if type(y) is Tensor and not y._is_number:
-                return dispatch(self, (x, y))
+                return dispatch(self, x, y)
             if y is None and self.array_kernel.nin == 1:
-                return dispatch(self, (x,))
+                return dispatch(self, x)
         return super().__call__(x) if y is None and self.array_kernel.nin == 1 else super().__call__(x, y)  # type: ignore[arg-type]
 
 
@@ -294,7 +294,9 @@ class _Where(Elementwise):
     def __call__(self, condition: Tensor, x: Operand, y: Operand) -> Tensor:  # type: ignore[override]
         if (probe := probes.active) and probe.wants(Event.OPERATOR):
             return probe.observe(Event.OPERATOR, self.name, self, condition, x, y)
-        return dispatch(self, (condition, *as_tensors(x, y)))
+        if type(x) is Tensor is type(y) and not (x._is_number or y._is_number):
+            return dispatch(self, condition, x, y)
+        return dispatch(self, condition, *as_tensors(x, y))
 
 
 def _where_type(condition: Tensor, x: Tensor, y: Tensor) -> TensorType:

@@ -2,27 +2,22 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Sequence
-from operator import itemgetter
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from paddlewheel.ir.dims import are_known
-from paddlewheel.ir.graph import Array, Block, Literal, Operation, TensorType, Value, find, substitute
+from paddlewheel.ir.graph import Array, Block, Literal, Operation, Value, find, substitute
 from paddlewheel.ir.instances import at_sizes
-from paddlewheel.ir.symbolic import deferred, signature, varies
+from paddlewheel.ir.symbolic import deferred, signature
 from paddlewheel.recording.recorder import Recorder
 from paddlewheel.recording.replay import arguments_of, rebuild
+from paddlewheel.support.caching import cached_property
 from paddlewheel.support.errors import PaddleError
+from paddlewheel.support.generated import define
 from paddlewheel.tensor.context import context, silenced
-from paddlewheel.tensor.tensor import Tensor, array_of, wrap
-
-_WORTH_FREEING = 1024  # elements
-
-_Step: TypeAlias = tuple[Callable[..., Any], int | slice, list[int], str]
-"""What gathers a kernel's operands, the slots of its results, those that it frees, and the op's name."""
+from paddlewheel.tensor.tensor import Tensor, wrap
 
 
 def is_concrete(operation: Operation) -> bool:
@@ -51,59 +46,84 @@ def bind_kernel(
     The kernel gets each region as a function on arrays: what `prepare` makes of it, or an interpreter.
     Another device's `kernel` may take the place of the op's own.
     """
-    if not (is_concrete(operation) and is_lowered(operation)) and varies(sizes := signature()):
-        return deferred(_bind_at_sizes, operation, sizes, prepare, kernel)  # it reads the IR as it runs
-    as_array = np.asarray if kernel is None else lambda array: array  # NumPy gives scalars for 0-D results
-    kernel = kernel or operation.op.array_kernel
+    source = _Source(operation.uses, prepare)
+    names = ", ".join(f"v{number}" for number in range(len(operation.uses)))
+    call = source.call(operation, names, kernel)
+    if call == f"c0({names})":
+        return source.constants[0]
+    return source.function([f"return lambda {names}: {call}"])
+
+
+class _Source:
+    """Python source that calls array kernels. Values are variables, and all other objects its parameters."""
+
+    def __init__(self, given: Sequence[Value], prepare: Callable[[Block], Any] | None) -> None:
+        self.names = {value: f"v{number}" for number, value in enumerate(given)}
+        self.constants: list[Any] = []
+        self._prepare = prepare
+
+    def constant(self, anything: Any) -> str:
+        self.constants.append(anything)
+        return f"c{len(self.constants) - 1}"
+
+    def call(self, operation: Operation, uses: str, kernel: Callable[..., Any] | None = None) -> str:
+        """The expression for the operation's result, or for a list of several. `uses` names its uses."""
+        if not (is_concrete(operation) and is_lowered(operation)):
+            late = deferred(_with_late_sizes, operation, signature(), self._prepare, kernel)
+            return f"{self.constant(late)}({uses})"
+        function = self.constant(kernel or operation.op.array_kernel)
+        operands = iter(uses.split(", "))
+        text = f"{function}({', '.join([self._argument(arg, operands) for arg in operation.args])})"
+        is_numpy = kernel is None  # which gives scalars for 0-D results
+        if len(operation.results) != 1:
+            return f"[*map(asarray, {text})]" if is_numpy else text
+        if operation.regions:  # its kernel gives a list even of one
+            return f"{text}[0]"
+        return f"asarray({text})" if is_numpy and not operation.results[0].shape else text
+
+    def _argument(self, arg: Any, operands: Iterator[str]) -> str:
+        if isinstance(arg, Value):
+            return next(operands)
+        if isinstance(arg, Block):
+            return self.constant((self._prepare or Interpreter)(arg))
+        if isinstance(arg, Literal):
+            return self.constant(deferred(Literal, arg.array))
+        if isinstance(arg, tuple) and find((Value, Block), arg):
+            items = "".join([self._argument(item, operands) + ", " for item in arg])
+            return f"{self.constant(type(arg))}({items})" if hasattr(arg, "_make") else f"({items})"
+        return self.constant(arg)
+
+    def function(self, body: Sequence[str]) -> Callable[..., Any]:
+        """What `body` returns, given the constants."""
+        header = f"bind({', '.join([f'c{number}' for number in range(len(self.constants))])})"
+        namespace = {"asarray": np.asarray, "silenced": silenced, "PaddleError": PaddleError}
+        return deferred(define(header, body, namespace), *self.constants)
+
+
+def _with_late_sizes(
+    operation: Operation,
+    sizes: tuple[Any, ...],
+    prepare: Callable[[Block], Any] | None,
+    device_kernel: Callable[..., Any] | None,
+) -> Callable[..., Any]:
+    """As `bind_kernel`, for an operation that has to be checked or lowered each time that it runs."""
+    operation = at_sizes(operation, sizes)
+    op, kernel = operation.op, device_kernel or operation.op.array_kernel
     if kernel is None or not is_lowered(operation) or _waits_for_sizes(operation):
         return lambda *arrays: _lower_and_run(operation, arrays)
     runners = {region: (prepare or Interpreter)(region) for region in operation.regions}
-    args, count = substitute(Block, runners.get, operation.args), len(operation.operands)
-    if args and isinstance(args[0], Literal):
-        args = (deferred(Literal, args[0].array),)
-    if not is_concrete(operation):
+    as_array = np.asarray if device_kernel is None else lambda array: array
 
-        def call(*arrays: Array) -> Any:
-            sized = _sized_arguments(operation, arrays)
-            assert operation.op.type_rule is not None
-            operation.op.type_rule(*sized)
-            return kernel(*substitute((Tensor, Block), lambda x: runners.get(x) or x._data, sized))
-
-    elif count and type(args[0]) is tuple and args[0] == operation.operands:  # one list, as in `concat`
-        call = deferred(_with_list, kernel, args[1:])
-    elif not all(type(arg) is Value for arg in args[:count]):
-        call = deferred(_with_nested_operands, kernel, args)
-    else:
-        call = deferred(_with_attributes, kernel, args[count:]) if args[count:] else kernel
-    if len(operation.results) != 1:
-        return deferred(_followed_by, call, lambda results: [*map(as_array, results)])
-    if runners:  # its kernel gives a list even of one
-        return deferred(_followed_by, call, itemgetter(0))
-    return call if operation.results[0].shape else deferred(_followed_by, call, as_array)
-
-
-def _bind_at_sizes(operation: Operation, sizes: tuple[Any, ...], *settings: Any) -> Callable[..., Any]:
-    return bind_kernel(at_sizes(operation, sizes), *settings)
-
-
-def _with_attributes(kernel: Callable[..., Any], attributes: tuple[Any, ...]) -> Callable[..., Any]:
-    return lambda *arrays: kernel(*arrays, *attributes)
-
-
-def _with_list(kernel: Callable[..., Any], attributes: tuple[Any, ...]) -> Callable[..., Any]:
-    return lambda *arrays: kernel(arrays, *attributes)
-
-
-def _with_nested_operands(kernel: Callable[..., Any], args: tuple[Any, ...]) -> Callable[..., Any]:
     def call(*arrays: Array) -> Any:
-        remaining = iter(arrays)
-        return kernel(*substitute(Value, lambda _: next(remaining), args))
+        sized = _sized_arguments(operation, arrays)
+        assert op.type_rule is not None
+        op.type_rule(*sized)
+        found = kernel(*substitute((Tensor, Block), lambda x: runners.get(x) or x._data, sized))
+        if len(operation.results) != 1:
+            return [*map(as_array, found)]
+        return found[0] if runners else as_array(found)
 
     return call
-
-
-def _followed_by(call: Callable[..., Any], finish: Callable[[Any], Any]) -> Callable[..., Any]:
-    return lambda *arrays: finish(call(*arrays))
 
 
 def _sized_arguments(operation: Operation, arrays: Sequence[Array]) -> tuple[Any, ...]:
@@ -131,62 +151,60 @@ class Interpreter:
         self,
         block: Block,
         prepare: Callable[[Block], Any] | None = None,
-        bind: Callable[..., Any] = bind_kernel,
+        bind: Callable[..., Any] | None = None,
     ) -> None:
+        """`bind` stands in for `bind_kernel`, on another device."""
         if not all(is_lowered(operation) or _waits_for_sizes(operation) for operation in block.operations):
             block = rebuild(block)
-        slots = {value: slot for slot, value in enumerate((*block.arguments, *block.producers))}
-        self._constants = tuple([value.constant for value in block.producers])
-        self._results = _gatherer([slots[value] for value in block.results])
-        self._steps: list[_Step] = []
-        kernels = []
-        alive = set(block.results)
-        for operation in reversed(block.operations):
-            results = operation.results
-            if len(results) == 1 and results[0].constant is not None:
-                continue
-            dying = [value for value in dict.fromkeys(operation.uses) if value not in alive]
-            alive.update(dying)
-            first = slots[results[0]] if results else 0
-            kernels.append(bind(operation, prepare))
-            self._steps.append(
-                (
-                    _gatherer([slots[value] for value in operation.uses]),
-                    first if len(results) == 1 else slice(first, first + len(results)),
-                    [slots[value] for value in dying if _may_be_large(value.type)],
-                    operation.origin,
-                )
-            )
-        self._steps.reverse()
-        self._kernels = tuple(reversed(kernels))
+        self._block, self._prepare, self._bind = block, prepare, bind
 
     def __call__(self, inputs: Sequence[Array]) -> list[Array]:
-        return silenced().run(self._run, self._kernels, [*inputs, *self._constants])
+        return self._on_arrays(inputs)
+
+    @cached_property
+    def _on_arrays(self) -> Callable[[Sequence[Array]], list[Array]]:
+        return self._function("")
 
     def on_tensors(self) -> Callable[[Sequence[Tensor]], list[Array]]:
         """The same for tensors. Only this form serves a block with symbolic sizes."""
-        return deferred(self._runner, self._kernels, self._constants)
+        return self._function("._data")
 
-    def _runner(self, kernels: Sequence[Any], constants: Sequence[Any]) -> Callable[..., list[Array]]:
-        return lambda tensors: silenced().run(self._run, kernels, [*map(array_of, tensors), *constants])
+    def _function(self, attribute: str) -> Callable[..., list[Array]]:
+        """One line for each operation, so that the line of an error tells the op's name."""
+        block, source = self._block, _Source([*self._block.arguments, *self._block.producers], self._prepare)
+        names, lines, origins = source.names, [], []
+        last_user = {value: operation for operation in block.operations for value in operation.uses}
+        for operation in block.operations:
+            results = operation.results
+            if len(results) == 1 and results[0].constant is not None:
+                names[results[0]] = source.constant(results[0].constant)
+                continue
+            uses = ", ".join([names[value] for value in operation.uses])
+            if self._bind is None:
+                call = source.call(operation, uses)
+            else:
+                call = f"{source.constant(self._bind(operation, self._prepare))}({uses})"
+            targets = ", ".join([names[value] for value in results])
+            dying = {
+                names[x]: 0 for x in operation.uses if last_user[x] is operation and _may_be_freed(x, block)
+            }
+            lines.append(f"{targets} = " * bool(results) + call + "".join([f"; del {x}" for x in dying]))
+            origins.append(operation.origin)
+        given = [f"{names[value]} = inputs[{n}]{attribute}" for n, value in enumerate(block.arguments)]
+        return source.function(
+            [
+                "def run(inputs):",
+                f" {'; '.join(given) or 'pass'}",
+                " try:",
+                *[f"  {line}" for line in lines],
+                f"  return [{', '.join([names[value] for value in block.results])}]",
+                " except PaddleError as error:",
+                f"  error.op = error.op or {source.constant(origins)}[error.__traceback__.tb_lineno - 5]",
+                "  raise",
+                "return lambda inputs: silenced().run(run, inputs)",
+            ]
+        )
 
-    def _run(self, kernels: Sequence[Callable[..., Any]], slots: list[Any]) -> list[Array]:
-        try:
-            for kernel, (gather, destination, dying, name) in zip(kernels, self._steps):  # noqa: B007
-                slots[destination] = kernel(*gather(slots))
-                for slot in dying:
-                    slots[slot] = None
-        except PaddleError as error:
-            error.op = error.op or name
-            raise
-        return [*self._results(slots)]
 
-
-def _gatherer(slots: list[int]) -> Callable[[list[Any]], Sequence[Any]]:
-    if len(slots) > 1:
-        return itemgetter(*slots)
-    return itemgetter(slice(slots[0], slots[0] + 1) if slots else slice(0))
-
-
-def _may_be_large(type: TensorType) -> bool:
-    return not are_known(type.dims) or varies(type.dims) or math.prod(type.dims) >= _WORTH_FREEING
+def _may_be_freed(value: Value, block: Block) -> bool:
+    return value.constant is None and value in block.producers and value not in block.results

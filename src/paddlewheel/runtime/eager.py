@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -71,14 +70,16 @@ def _plan(op: Op[..., Any], sizes: PlainSizes, args: tuple[Any, ...]) -> EagerPl
     if isinstance(result, Tensor):
         if staged.is_pure:
             return deferred(_only_result, forward)
-        finish: Callable[[list[Tensor]], Any] = itemgetter(0)
-    else:
-        finish = _filler(result)
-    return deferred(_staged_call, staged, forward, signature(), finish)
+        return deferred(_staged_result, staged, forward, signature())
+    return deferred(_staged_call, staged, forward, signature(), _filler(result))
 
 
 def _only_result(forward: Runner) -> EagerPlan:
     return lambda tensors: wrap(forward(tensors)[0])
+
+
+def _staged_result(staged: StagedFunction, forward: Runner, sizes: tuple[Any, ...]) -> EagerPlan:
+    return lambda tensors: staged.run(forward, tensors, sizes)[0]
 
 
 def _staged_call(

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from paddlewheel.compiler.settings import settings
+from paddlewheel.ir.expressions import Expression
 from paddlewheel.ir.guards import ShapeEnvironment, without_symbols
 from paddlewheel.ir.symbolic import expression_of
 from paddlewheel.runtime.symbols import History, PlainSizes, SymbolicSizes
@@ -27,10 +28,12 @@ plan_counts: Counter[str] = Counter()
 class Families:
     """The sizing functions for one piece of work, most recently used first."""
 
-    __slots__ = ("_sizings",)
+    __slots__ = ("_sizings", "for_all")
 
     def __init__(self) -> None:
         self._sizings: list[Sizing] = []
+        self.for_all: Any = None
+        """What `find` gives for every signature, if there is a family without guards or sizes."""
 
     def find(self, signature: tuple[Any, ...]) -> Any:
         """What the call's family makes for it, or None if it is of none."""
@@ -51,13 +54,15 @@ class Families:
         if not signature:  # there are no symbols
             with without_symbols():
                 plain = build()
-            self._sizings = [lambda _: plain]
+            self._sizings, self.for_all = [lambda _: plain], plain
             return plain
         from paddlewheel.runtime.sizing import sizing_function
 
         with ShapeEnvironment(signature) as environment:
             result = expression_of(build())
         sizing = sizing_function(environment.guards, result)
+        if not (environment.guards or isinstance(result, Expression)):
+            self.for_all = result
         if settings.explain:
             vars(sizing)["guards"] = environment.guards
         self._sizings = [sizing, *self._sizings[: MAX_FAMILIES - 1]]

@@ -14,11 +14,11 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping
-from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
 from paddlewheel.ir.expressions import SIGNATURE, Expression, Polynomial, as_tuple, in_order
 from paddlewheel.ir.guards import Guard
+from paddlewheel.support.generated import define
 
 Sizing: TypeAlias = Callable[[tuple[Any, ...]], Any]
 """From a call's signature to its plan, or to None if the call is not of the family."""
@@ -34,7 +34,6 @@ _SPELLINGS: dict[object, str] = {
     max: "{0} if {0} > {1} else {1}",
     min: "{0} if {0} < {1} else {1}",
 }
-_compile = lru_cache(maxsize=64)(partial(compile, filename="<sizing>", mode="exec"))
 
 
 def sizing_function(guards: Mapping[Expression, Guard], result: Any) -> Sizing:
@@ -45,12 +44,11 @@ def sizing_function(guards: Mapping[Expression, Guard], result: Any) -> Sizing:
     for expression, guard in guards.items():
         writer.check(expression, guard)
     writer.lines.append(f"return {writer.computed(result)}")
-    exec(_compile("\n ".join(["def sizing(signature):", *writer.lines])), writer.constants)
-    return writer.constants.pop("sizing")
+    return define("sizing(signature)", writer.lines, writer.constants)
 
 
 class _Writer:
-    """The text holds only names and integers of its own. All other objects are passed in as `constants`."""
+    """Gives each expression a variable, and each other object a name among `constants`."""
 
     def __init__(self) -> None:
         self.lines: list[str] = []

@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
-from operator import attrgetter
 from typing import Any
 
 from paddlewheel.ir.graph import Block, Value, dependencies, extract
@@ -32,7 +31,8 @@ from paddlewheel.tensor.tensor import Tensor, alias, wrap, wrap_value
 Request = tuple[tuple[bool, ...], tuple[bool, ...]]
 """Which outputs have a gradient, and which inputs want one."""
 
-_VERSION = attrgetter("_storage.inplace_version")  # saved tensors are aliases, which always have a storage
+BackwardPass = tuple[Executable, list[int], list[tuple[int, bool]]]
+"""With the saved tensors that it takes before the seeds, and each result's input and `_borrowed`."""
 _recording = ForkSafeLock(delays_forks=True)
 """Backward passes are recorded on demand, into the forward pass's recorder."""
 
@@ -77,6 +77,7 @@ class StagedFunction:
             value: index for index, value in reversed(list(enumerate(arguments + results + internal)))
         }
         self._saved_at = [positions[value] for value in self.saved]
+        self._output_count, self._visible = len(results), len(arguments) + len(results)
         self._overwritten = [index for index in written if arguments[index] in self.saved]
         block = extract(forward, arguments, results + internal + updates, effects)
         self.forward = Executable(
@@ -92,7 +93,7 @@ class StagedFunction:
 
     def _plan_backward(self, arguments: list[Value], results: list[Value], forward: Block) -> None:
         self._seeds = [self.recorder.argument(x.tensor_type, tracked=True) for x in self.outputs]
-        self._first_order: dict[Request, Families] = defaultdict(Families)
+        self.first_order: dict[Request, Families] = defaultdict(Families)
         self._higher_order: dict[Request, Families] = defaultdict(Families)
         self._everything = tuple(x._tracked for x in self.outputs), tuple(x._tracked for x in self.inputs)
         self._all_gradients = self._record_gradients(self._everything)
@@ -131,15 +132,13 @@ class StagedFunction:
 
     def run(self, forward: Runner, tensors: list[Tensor], sizes: tuple[Any, ...]) -> list[Tensor]:
         """A call whose forward pass is planned already."""
-        if not self._tracked:
-            outputs = [*map(wrap, forward(tensors))]
-        else:
-            kept = tensors.copy() if self._overwritten else tensors
-            for index in self._overwritten:
-                kept[index] = assign(tensors[index])
-            outputs = [*map(wrap, forward(tensors))]
+        kept = tensors.copy() if self._overwritten else tensors
+        for index in self._overwritten:
+            kept[index] = assign(tensors[index])
+        outputs = [*map(wrap, forward(tensors))]
+        if self._tracked:
             self.record(kept, outputs, sizes)
-            del outputs[len(self.outputs) :]
+            del outputs[self._output_count :]
         if self._rewritten:
             for index in reversed(self._rewritten):
                 write(tensors[index], outputs.pop())
@@ -147,22 +146,30 @@ class StagedFunction:
 
     def record(self, inputs: list[Tensor], outputs: list[Tensor], sizes: tuple[Any, ...]) -> None:
         """Put a call on the tape. `outputs` ends in what is saved besides inputs and outputs."""
-        available = inputs + outputs
-        saved = [*map(alias, map(available.__getitem__, self._saved_at))]
-        node_class = StagedNode if context.saved_tensor_hooks is None else _HookedNode
-        node = node_class(self, [*map(edge_of, inputs)], saved, sizes)
+        available, saved, versions = inputs + outputs, [], []
+        for position in self._saved_at:
+            tensor = available[position]
+            if is_visible := position < self._visible:  # users may write to it, or give it other data
+                tensor = alias(tensor)
+            saved.append(tensor)
+            versions.append(tensor._storage.inplace_version if is_visible else None)
+        node: StagedNode
+        if context.saved_tensor_hooks is None:
+            node = StagedNode([*map(edge_of, inputs)], self._output_count)
+            node.saved, node.versions = saved, versions
+        else:
+            node = _HookedNode([*map(edge_of, inputs)], self._output_count)
+            node.saved, node.held = [], [*map(SavedTensor, saved)]
+        node.staged, node.sizes = self, sizes
         for index in self._tracked:
             output = outputs[index]
             output._edge, output._tracked = (node, index), True
 
-    def first_order(
-        self, request: Request, sizes: tuple[Any, ...]
-    ) -> tuple[Executable, list[int], list[int]]:
-        """The backward pass, the saved tensors that it takes before the seeds, and the inputs it serves."""
-        families = self._first_order[request]
-        return families.find(sizes) or _recorded(families, sizes, partial(self._stage_first_order, request))
+    def stage_first_order(self, request: Request, sizes: tuple[Any, ...]) -> BackwardPass:
+        families = self.first_order[request]
+        return families.find(sizes) or _recorded(families, sizes, partial(self._first_order, request))
 
-    def _stage_first_order(self, request: Request) -> tuple[Executable, list[int], list[int]]:
+    def _first_order(self, request: Request) -> BackwardPass:
         found = self._gradients_for(request)
         gradients = [g._data for g in found if g is not None]
         seeds = [seed._data for seed, has_seed in zip(self._seeds, request[0]) if has_seed]
@@ -173,7 +180,8 @@ class StagedFunction:
         executable = Executable(
             block, self._stable, owned=0, name=f"the gradient of {self.name or 'a to_static function'}"
         )
-        return executable, used, [index for index, g in enumerate(found) if g is not None]
+        served = [index for index, g in enumerate(found) if g is not None]
+        return executable, used, [(index, not is_own) for index, is_own in zip(served, executable.owns)]
 
     def higher_order(self, node: StagedNode, seeds: list[Tensor], request: Request) -> list[Tensor | None]:
         """The backward pass as a staged function of its own, which can therefore be differentiated."""
@@ -210,13 +218,11 @@ def _recorded(families: Families, sizes: tuple[Any, ...], stage: Callable[[], An
 class StagedNode(Node):
     """One call of a staged function on the tape, with the residuals that its backward pass needs."""
 
-    def __init__(
-        self, staged: StagedFunction, edges: list[Edge | None], saved: list[Tensor], sizes: tuple[Any, ...]
-    ) -> None:
-        Node.__init__(self, edges, len(staged.outputs))
-        self.staged, self.sizes = staged, sizes
-        self.saved: list[Tensor] | None = saved
-        self.versions = [*map(_VERSION, saved)]
+    staged: StagedFunction
+    sizes: tuple[Any, ...]
+    saved: list[Tensor] | None
+    versions: list[int | None]
+    """Of each saved tensor's storage, unless only this node has the tensor."""
 
     def unpack(self, positions: list[int]) -> list[Tensor]:
         """Saved tensors, checked to be as they were."""
@@ -224,9 +230,9 @@ class StagedNode(Node):
         for position in positions:
             if self.saved is None:
                 raise PreconditionNotMet(FREED, self.staged.name)
-            tensor = self.saved[position]
-            if _VERSION(tensor) != self.versions[position]:
-                raise modified(tensor, self.versions[position], self.staged.name)
+            tensor, version = self.saved[position], self.versions[position]
+            if version is not None and tensor._storage.inplace_version != version:  # type: ignore[union-attr]
+                raise modified(tensor, version, self.staged.name)
             tensors.append(tensor)
         return tensors
 
@@ -241,13 +247,13 @@ class StagedNode(Node):
             request = tuple([g is not None for g in gradients]), wanted
         if context.grad_enabled:
             return self.staged.higher_order(self, seeds, request)
-        executable, used, served = self.staged.first_order(request, self.sizes)
+        families = self.staged.first_order[request]
+        executable, used, served = families.for_all or self.staged.stage_first_order(request, self.sizes)
+        tensors = self.unpack(used) + seeds if used else seeds
         found: list[Tensor | None] = [None] * len(wanted)
-        for index, array, is_own in zip(
-            served, executable(self.unpack(used) + seeds, self.sizes), executable.owns
-        ):
+        for (index, is_borrowed), array in zip(served, executable.runner(tensors, self.sizes)(tensors)):
             gradient = found[index] = wrap(array)
-            gradient._borrowed = not is_own
+            gradient._borrowed = is_borrowed
         return found
 
     def release(self) -> None:
@@ -257,17 +263,13 @@ class StagedNode(Node):
 class _HookedNode(StagedNode):
     """Keeps its saved tensors in the form that the user's `saved_tensors_hooks` give them."""
 
-    def __init__(
-        self, staged: StagedFunction, edges: list[Edge | None], saved: list[Tensor], sizes: tuple[Any, ...]
-    ) -> None:
-        super().__init__(staged, edges, [], sizes)
-        self._held = list(map(SavedTensor, saved))
+    held: list[SavedTensor]
 
     def unpack(self, positions: list[int]) -> list[Tensor]:
         if self.saved is None:
             return super().unpack(positions)
-        return [self._held[position].restore(self.staged.name) for position in positions]
+        return [self.held[position].restore(self.staged.name) for position in positions]
 
     def release(self) -> None:
         super().release()
-        self._held = []
+        self.held = []

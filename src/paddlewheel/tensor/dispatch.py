@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Sequence
-from typing import Any, ParamSpec, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeAlias, TypeVar
 
-from paddlewheel.ir.dtypes import default_float
-from paddlewheel.ir.graph import NUMBERS, SEQUENCES, TensorType, find, freeze
+from paddlewheel.ir.dims import Dim
+from paddlewheel.ir.dtypes import DType, default_float
+from paddlewheel.ir.graph import SEQUENCES, TensorType, find, freeze
 from paddlewheel.ir.op import Op
 from paddlewheel.ir.schema import ParameterKind, Schema
 from paddlewheel.support import probes
@@ -43,7 +44,7 @@ MAX_EAGER_KEYS = 2048
 _plans = RecentlyUsed(MAX_EAGER_KEYS)
 _planner: Callable[[Op[..., Any]], EagerPlans] | None = None
 _TENSOR, _TENSORS = ParameterKind.TENSOR, ParameterKind.TENSORS  # Python 3.11 is slow to find enum members
-_BOOLS = freeze(False), freeze(True)
+_OWN_KEYS = frozenset({type(None), str, DType})
 _are_ints = frozenset([int]).issuperset
 
 
@@ -53,11 +54,47 @@ def register_eager_planner(planner: Callable[[Op[..., Any]], EagerPlans]) -> Non
     _planner = planner
 
 
+def dispatch(op: DispatchedOp[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Append the op to the program being recorded, or run it now."""
+    try:
+        if kwargs:
+            args = op.schema.bind(args, kwargs)
+        if (recorder := context.recorder) is not None:
+            return recorder.call(op, args)
+        if (probe := probes.active) and probe.wants(Event.OPERATOR):
+            return probe.observe(Event.OPERATOR, op.name, dispatch, op, *args)
+        key: list[Any] = [op, default_float(), context.autocast]
+        tensors: list[Tensor] = []
+        entries: list[Any] = []
+        try:
+            _describe(args, op.size_positions, key, tensors, entries)
+            plans = _plans.get(frozen_key := tuple(key))
+        except (TypeError, AttributeError) as error:
+            raise _refusal(op, args, error) from None
+        if plans is None and (plans := _plans.recall(frozen_key)) is None:
+            # Lifted numbers are on the CPU, and would take an op that has no other operand there.
+            may_lift = bool(tensors) or current_device() == CPU
+            if may_lift and op.lift and (lifted := op.lift(*op.schema.bind(args, {}))) is not None:
+                return dispatch(op, *lifted)
+            if _planner is None:
+                raise PreconditionNotMet("the runtime is not installed: import paddle first", op.name)
+            plans = _plans.add(frozen_key, _planner(op))
+        signature = tuple(entries)
+        return (plans.get(signature) or plans.find(signature, args))(tensors)
+    except Exception as error:
+        shorten_traceback(error)
+        raise
+
+
 class DispatchedOp(Op[P, R]):
     """An op that tensors can be given to."""
 
-    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        return dispatch(self, self.schema.bind(args, kwargs) if kwargs else args)
+    if TYPE_CHECKING:
+
+        def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+
+    else:
+        __call__ = dispatch
 
     @cached_property
     def schema(self) -> Schema:
@@ -85,36 +122,6 @@ def composite(**traits: Any) -> Callable[[Callable[P, R]], Op[P, R]]:
     return lambda body: DispatchedOp(traits.pop("name", body.__name__), body, decomposition=body, **traits)
 
 
-def dispatch(op: DispatchedOp[..., Any], args: tuple[Any, ...]) -> Any:
-    """Append the op to the program being recorded, or run it now."""
-    try:
-        if context.recorder is not None:
-            return context.recorder.call(op, args)
-        if (probe := probes.active) and probe.wants(Event.OPERATOR):
-            return probe.observe(Event.OPERATOR, op.name, dispatch, op, args)
-        key: list[Any] = [op, default_float(), context.autocast]
-        tensors: list[Tensor] = []
-        entries: list[Any] = []
-        try:
-            _describe(args, op.size_positions, key, tensors, entries)
-            plans = _plans.get(frozen_key := tuple(key))
-        except (TypeError, AttributeError) as error:
-            raise _refusal(op, args, error) from None
-        if plans is None and (plans := _plans.recall(frozen_key)) is None:
-            # Lifted numbers are on the CPU, and would take an op that has no other operand there.
-            may_lift = bool(tensors) or current_device() == CPU
-            if may_lift and op.lift and (lifted := op.lift(*op.schema.bind(args, {}))) is not None:
-                return dispatch(op, lifted)
-            if _planner is None:
-                raise PreconditionNotMet("the runtime is not installed: import paddle first", op.name)
-            plans = _plans.add(frozen_key, _planner(op))
-        signature = tuple(entries)
-        return (plans.get(signature) or plans.find(signature, args))(tensors)
-    except Exception as error:
-        shorten_traceback(error)
-        raise
-
-
 def _describe(
     args: Sequence[Any],
     size_positions: Container[int],
@@ -127,7 +134,10 @@ def _describe(
     position = -1
     for arg in args:
         position += 1
-        if isinstance(arg, Tensor):
+        kind = type(arg)
+        if kind in _OWN_KEYS:
+            key.append(arg)
+        elif kind is Tensor or isinstance(arg, Tensor):
             if arg._view is not None:
                 arg._view.refresh(arg)
             data = arg._data
@@ -137,18 +147,19 @@ def _describe(
             key += type(data), data.dtype, is_tracked, shape if arg.persistable else len(shape)
             entries.append((shape, data.strides))
             tensors.append(arg)
-        elif (kind := type(arg)) is int or (kind is tuple and _are_ints(map(type, arg))):
+        elif kind is int or (kind is tuple and _are_ints(map(type, arg))):
             if position in size_positions:
                 sizes += ((position, arg),)
-                arg = int, kind is tuple and len(arg), kind
-            key.append(arg)
-        elif kind is bool:
-            key.append(_BOOLS[arg])
+                key += Dim, len(arg) if kind is tuple else None
+            else:
+                key.append(arg)
+        elif kind is bool or (kind is float and arg and arg == arg):  # what `==` tells apart
+            key += kind, arg
         elif isinstance(arg, SEQUENCES):
             key += list, len(arg)
             _describe(arg, (), key, tensors, entries)
         else:
-            key.append(freeze(arg) if isinstance(arg, NUMBERS) else arg)
+            key.append(freeze(arg))
     if sizes:
         entries += sizes
 

@@ -83,7 +83,7 @@ def test_an_immutable_error_passes_through():
 def test_a_fault_of_the_engine_keeps_its_frames(monkeypatch):
     layer, x = nn.Linear(7, 11), paddle.ones([13, 7])
     monkeypatch.setattr(dispatch, "_planner", "not callable")
-    assert [frame.name for frame in frames_of(lambda: layer(x), TypeError)][-2:] == ["__call__", "dispatch"]
+    assert [frame.name for frame in frames_of(lambda: layer(x), TypeError)][-2:] == ["linear", "dispatch"]
 
 
 def test_the_switch_shows_all_frames():

@@ -77,7 +77,7 @@ class _Matmul(DispatchedOp[..., Tensor]):
             y = as_type(as_tensors(x, y)[1], x.dtype)
         elif isinstance(x, np.ndarray) and isinstance(y, Tensor):
             x = as_type(as_tensors(x, y)[0], y.dtype)
-        return dispatch(self, self.schema.bind((x, y, *args), kwargs) if kwargs else (x, y, *args))
+        return dispatch(self, x, y, *args, **kwargs)
 
 
 matmul = _Matmul("matmul", _matmul, decomposition=_matmul)

@@ -58,7 +58,7 @@ def _power_operator(x: Operand, y: Operand) -> Tensor:
 class _Power(DispatchedOp[..., Tensor]):
     def __call__(self, x: Any, y: Any) -> Tensor:
         has_array = isinstance(x, np.ndarray) or isinstance(y, np.ndarray)
-        return dispatch(self, as_tensors(x, y) if has_array else (x, y))
+        return dispatch(self, *as_tensors(x, y)) if has_array else dispatch(self, x, y)
 
 
 power = _Power("power", _power_operator, internal=True, decomposition=_power_operator, inline=True)

@@ -45,8 +45,9 @@ def _reduction(
         return TensorType(tuple(1 if axis in axes else size for axis, size in enumerate(x.dims)), x.dtype)
 
     def kernel(x: Array, axes: Axes) -> Array:
-        wide = accumulator_dtype(x) if ufunc is np.add else x.dtype
-        return ufunc.reduce(x, axes, wide, keepdims=True).astype(x.dtype, copy=False)
+        if ufunc is np.add and (wide := _ACCUMULATORS.get(x.dtype.char)):
+            return ufunc.reduce(x, axes, wide, keepdims=True).astype(x.dtype)
+        return ufunc.reduce(x, axes, x.dtype, keepdims=True)
 
     return DispatchedOp(
         name,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -126,8 +127,15 @@ def detach(x: Tensor) -> TensorType:
 
 
 def _broadcast(x: Array, shape: tuple[int, ...]) -> Array:
-    """For a single element, the constructor takes a tenth of the time of `np.broadcast_to`."""
-    return np.ndarray(shape, x.dtype, x, 0, (0,) * len(shape)) if x.size == 1 else np.broadcast_to(x, shape)
+    """The constructor takes a tenth of the time of `np.broadcast_to`, but needs contiguous memory."""
+    if not (x.size and x.flags.c_contiguous):
+        return np.broadcast_to(x, shape)
+    return np.ndarray(shape, x.dtype, x, 0, _stretched_strides(x.shape, x.itemsize, len(shape)))
+
+
+@lru_cache(maxsize=256)
+def _stretched_strides(shape: tuple[int, ...], itemsize: int, rank: int) -> tuple[int, ...]:
+    return Layout.dense(shape, itemsize).stretched((1,) * rank).strides
 
 
 @primitive(
@@ -178,6 +186,7 @@ def _checked_slice(
     internal=True,
     array_kernel=lambda x, *bounds: x[_slices(*bounds)],
     restride=Layout.sliced,
+    calls=2,
     scatter=lambda base, view, starts, sizes, steps: insert_slice(base, view, starts, steps),
 )
 def extract_slice(x: Tensor, starts: Dims, sizes: Dims, steps: Dims) -> TensorType:
@@ -197,7 +206,7 @@ def narrow(x: Tensor, axis: int, start: Extent, size: Extent, step: Extent = 1) 
     return extract_slice(x, starts, with_size(x.dims, axis, size), steps)
 
 
-@primitive(internal=True)
+@primitive(internal=True, calls=3)
 def insert_slice(x: Tensor, part: Tensor, starts: Dims, steps: Dims) -> TensorType:
     """A copy of `x` with `part` in place of the slice that has these `starts` and `steps`."""
     _check_bounds(x.dims, starts, part.dims, steps)

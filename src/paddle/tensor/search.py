@@ -13,7 +13,6 @@ from paddlewheel.ir.dtypes import DType, Kind, as_dtype, default_float, promote
 from paddlewheel.ops import elementwise
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.indexing.gather import take_along_axis
-from paddlewheel.ops.math.logic import isfinite
 from paddlewheel.ops.random.top_p import nucleus_draw
 from paddlewheel.ops.rules import require_choice, require_rank
 from paddlewheel.ops.search import searching
@@ -139,9 +138,9 @@ def searchsorted(
     require_choice(side, (None, "right") if right else (None, "left", "right"), "side")
     if sorter is not None:
         sorted_sequence = take_along_axis(sorted_sequence, sorter, -1)
-    places = searching.searchsorted(sorted_sequence, values, bool(out_int32), bool(right) or side == "right")
-    if values.dtype.is_inexact:
-        places = elementwise.where(isfinite(values), places, sorted_sequence.dims[-1])
+    places = searching.insertion_points(
+        sorted_sequence, values, bool(out_int32), bool(right) or side == "right"
+    )
     return into(out, places)
 
 

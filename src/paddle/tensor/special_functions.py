@@ -8,10 +8,8 @@ from paddle._arguments import as_axis, require_tensor
 from paddle._keywords import also_named
 from paddle.tensor._elementwise import binary, unary, without_gradient
 from paddle.tensor.inplace import in_place_form, into
-from paddlewheel.ops.casting import integers_as_float32
 from paddlewheel.ops.elementwise import as_tensors, where
 from paddlewheel.ops.math import special
-from paddlewheel.ops.math.arithmetic import clip
 from paddlewheel.tensor.tensor import Operand, Tensor
 
 __all__ = [
@@ -53,7 +51,7 @@ lgamma = _unary(special.lgamma, "The logarithm of the gamma function's absolute 
 def erfinv(x: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """The inverse of the error function. It is infinite from ±1 outward."""
     require_tensor("erfinv", x)
-    return into(out, special.erfinv(clip(integers_as_float32(x), -1, 1)))
+    return into(out, special.saturated_erfinv(x))
 
 
 def _shape_and_bound(x: Tensor, y: Operand) -> tuple[Tensor, Operand]:

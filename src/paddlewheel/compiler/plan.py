@@ -68,7 +68,11 @@ class Plan:
         self._schedule = backend.schedule(remaining, given, planned.results)
 
     def runner(self) -> Callable[[Sequence[Tensor]], list[Array]]:
-        return deferred(_runner, self._schedule, self._prologue, self._unpacked)
+        if self._prologue is not None:
+            return deferred(partial, self._prologue.run_before, self._schedule)
+        if self._unpacked:
+            return deferred(partial, _run_unpacked, self._unpacked, self._schedule)
+        return deferred(getattr, self._schedule, "run_on_tensors")
 
     def frozen(
         self, tensors: Sequence[Tensor], varying: Sequence[int]
@@ -87,21 +91,11 @@ class Plan:
         return deferred(partial, run, self._schedule)
 
 
-def _runner(
-    schedule: Schedule, prologue: _Prologue | None, unpacked: Sequence[int]
-) -> Callable[[Sequence[Tensor]], list[Array]]:
-    if prologue is not None:
-        return lambda tensors: schedule.run([*map(array_of, tensors), *prologue.results(tensors)])
-    if not unpacked:
-        return lambda tensors: schedule.run([*map(array_of, tensors)])
-
-    def run(tensors: Sequence[Tensor]) -> list[Array]:
-        # A language model alternates between prompts and single tokens, and must not hold its weights twice.
-        for index in unpacked:
-            storage_of(tensors[index]).derived = None
-        return schedule.run([*map(array_of, tensors)])
-
-    return run
+def _run_unpacked(weights: Sequence[int], schedule: Schedule, tensors: Sequence[Tensor]) -> list[Array]:
+    """A language model alternates between prompts and single tokens, and must not hold its weights twice."""
+    for index in weights:
+        storage_of(tensors[index]).derived = None
+    return schedule.run_on_tensors(tensors)
 
 
 class _Prologue:
@@ -112,6 +106,9 @@ class _Prologue:
 
     def __init__(self, schedule: Schedule, sources: Sequence[int]) -> None:
         self._schedule, self._sources, self._key = schedule, sources, schedule.fingerprint()
+
+    def run_before(self, schedule: Schedule, tensors: Sequence[Tensor]) -> list[Array]:
+        return schedule.run([*map(array_of, tensors), *self.results(tensors)])
 
     def results(self, tensors: Sequence[Tensor], is_frozen: bool = False) -> list[Array]:
         """They are cached from their second use on. In training each has one, and is better freed at once."""

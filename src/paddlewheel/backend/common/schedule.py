@@ -10,6 +10,7 @@ from typing import Any
 from paddlewheel.backend.common.memory_map import NO_MEMORY, Allocation, HostCall, Placement
 from paddlewheel.support.errors import PaddleError
 from paddlewheel.tensor.context import silenced
+from paddlewheel.tensor.tensor import Tensor, array_of
 
 
 class Schedule(ABC):
@@ -23,6 +24,9 @@ class Schedule(ABC):
     @abstractmethod
     def run(self, arrays: list[Any]) -> list[Any]:
         """From the inputs to the outputs. It appends the run's other arrays to the list."""
+
+    def run_on_tensors(self, tensors: Sequence[Tensor]) -> list[Any]:
+        return self.run([*map(array_of, tensors)])
 
     @staticmethod
     @abstractmethod

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 from paddlewheel.compiler.patterns import PatternSet, Replacement, Rewriter, apply_patterns, pattern
-from paddlewheel.ir.dims import without_ones
+from paddlewheel.ir.dims import same_shape, without_ones
 from paddlewheel.ir.graph import Block, Operation, Value, substitute
 from paddlewheel.ops.shape.views import reshape_to, transpose
 from paddlewheel.tensor.tensor import Tensor
@@ -32,8 +32,8 @@ def sink_views(block: Block) -> Block:
         if operation.op.scalar_form is None:
             return None
         shape = operation.results[0].shape
-        views = (sinkable_view(x, rewriter) for x in operation.operands if x.shape == shape)
-        if (view := next(filter(None, views), None)) is None:
+        views = filter(None, (sinkable_view(x, rewriter) for x in operation.operands))
+        if (view := next((each for each in views if same_shape(each.results[0].shape, shape)), None)) is None:
             return None
 
         def before_view(*args: Any) -> Tensor:

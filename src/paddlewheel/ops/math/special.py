@@ -10,12 +10,12 @@ import numpy as np
 from paddlewheel.ir.dims import broadcast
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType
-from paddlewheel.ops.casting import as_inexact, as_type
+from paddlewheel.ops.casting import as_inexact, as_type, integers_as_float32
 from paddlewheel.ops.costs import per_element
 from paddlewheel.ops.creation.constants import iota
 from paddlewheel.ops.elementwise import Elementwise, elementwise, where
 from paddlewheel.ops.math import special_forms
-from paddlewheel.ops.math.arithmetic import sign
+from paddlewheel.ops.math.arithmetic import clip, sign
 from paddlewheel.ops.math.reduction import reduce_over, reduce_sum
 from paddlewheel.ops.math.special_forms import bessel
 from paddlewheel.ops.math.transcendental import exp, from_scipy, log
@@ -159,3 +159,9 @@ def _(shape: Array, bound: Array, power: int) -> Array:
 def _(g: Tensor, out: Tensor, shape: Tensor, bound: Tensor, power: int) -> tuple[Tensor, Tensor]:
     by_shape = gamma_tail_moment(shape, bound, power + 1) - digamma(shape) * out
     return g * by_shape, -g * log(bound) ** power * gamma_density(shape, bound)
+
+
+@composite(internal=True, inline=True)
+def saturated_erfinv(x: Tensor) -> Tensor:
+    """`erfinv` as Paddle's function has it: infinite from ±1 outward."""
+    return erfinv(clip(integers_as_float32(x), -1, 1))

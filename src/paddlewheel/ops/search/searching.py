@@ -11,10 +11,12 @@ from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ir.op import Op
 from paddlewheel.ops.costs import per_element
+from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexing.slicing import without_axes
+from paddlewheel.ops.math.logic import isfinite
 from paddlewheel.ops.rules import ORDERED, require_index_dtype, require_kind, wrap_axis
 from paddlewheel.support.errors import InvalidArgument
-from paddlewheel.tensor.dispatch import DispatchedOp, primitive
+from paddlewheel.tensor.dispatch import DispatchedOp, composite, primitive
 from paddlewheel.tensor.tensor import Tensor
 
 _BLOCK = 8192  # rows; larger temporaries would leave the cache, and get fresh pages at each call
@@ -72,6 +74,13 @@ def _(sequences: Array, values: Array, out_int32: bool, right: bool) -> Array:
     for row in itertools.product(*map(range, sequences.shape[:-1])):
         places[row] = sequences[row].searchsorted(values[row], "right" if right else "left")
     return places
+
+
+@composite(internal=True, inline=True)
+def insertion_points(sorted_sequence: Tensor, values: Tensor, out_int32: bool, right: bool) -> Tensor:
+    """`searchsorted` as Paddle's function has it, where a value that is not finite goes last."""
+    places = searchsorted(sorted_sequence, values, out_int32, right)
+    return where(isfinite(values), places, sorted_sequence.dims[-1]) if values.dtype.is_inexact else places
 
 
 @primitive()

@@ -26,3 +26,9 @@ sample(
     lambda rows, x, *_: (rows[:, None] <= x[..., None]).sum(-1, "int32"),
     *(np.sort(integers(0, 5, 2, 4)), integers(0, 6, 2, 3), True, True),
 )
+sample(
+    "insertion_points",
+    lambda *_: np.array([1, 3, 3]),
+    *(np.array([-2.0, 0, 3]), np.array([0, -np.inf, np.nan]), False, False),
+    order=0,
+)

@@ -66,4 +66,9 @@ SHAPES, BOUNDS = np.array([[0.125], [1], [3.5], [40]]), np.array([0.25, 2, 38])
 sample("gammaincc", tail, SHAPES, BOUNDS)
 sample("gammainc", lambda x, y: 1 - tail(x, y), SHAPES, BOUNDS)
 sample("gamma_tail_moment", tail, SHAPES, BOUNDS, 1)
-sample("saturated_erfinv", lambda x: special.erfinv(x.clip(-1, 1)), np.array([-2, -0.5, 0.25, 1.5]), order=0)
+sample(
+    "saturated_erfinv",
+    lambda x: scipy.special.erfinv(x.clip(-1, 1)),
+    np.array([-2, -0.5, 0.25, 1.5]),
+    order=0,
+)

@@ -9,6 +9,10 @@ from paddle import cuda_env  # first, since it checks the installation
 from paddle import _lazy
 
 with _lazy.without_collections():
+    # First, since deep inside other imports it can take a third longer: CPython then maps and unmaps a piece
+    # of its stack at each call.
+    import numpy as _numpy
+
     from paddle import autograd, base, device, framework, tensor, version
 
 from paddle._compat.aliases import ALIASES as _ALIASES

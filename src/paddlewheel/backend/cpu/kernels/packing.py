@@ -1,6 +1,6 @@
 """The copy of weights into the micro-kernel's panels, with zeros past the last column.
 
-A task has one panel of one matrix in the stack, and a block of its depth:
+A block is one panel of one matrix in the stack, and a part of its depth. For each block of a task:
 
     for each index of the outer axes of depth:
         for each index of the inner axis:
@@ -22,6 +22,7 @@ from paddlewheel.backend.common.tiling import ceil_div, merge_axes
 from paddlewheel.backend.cpu.kernel import Kernel
 from paddlewheel.backend.cpu.kernels.map_reduce import TASK_ELEMENTS
 from paddlewheel.backend.cpu.kernels.operand import Operand
+from paddlewheel.backend.cpu.kernels.stencils import pixels
 from paddlewheel.backend.cpu.values import Element, unravel
 from paddlewheel.ir.dims import larger, smaller
 
@@ -42,11 +43,13 @@ class Packing(NamedTuple):
     columns: Any
     width: Any
     outer_block: Any
+    task_blocks: Any
+    """How many blocks a task has. Small matrices come several at a time."""
     transposes: bool
 
 
-def _task_grid(packing: Packing) -> list[Any]:
-    """The number of tasks along the stack's axes, the panels, the outer axes and the inner one."""
+def _block_grid(packing: Packing) -> list[Any]:
+    """The number of blocks along the stack's axes, the panels, the outer axes and the inner one."""
     return [
         *packing.stack,
         ceil_div(packing.columns, packing.width),
@@ -56,7 +59,13 @@ def _task_grid(packing: Packing) -> list[Any]:
 
 
 def pack_kernel(kernel: Kernel, packing: Packing) -> None:
-    *layer, panel, outer, inner = unravel(kernel.task, _task_grid(packing))
+    grid, first = _block_grid(packing), kernel.task * packing.task_blocks
+    for _, block in pixels(kernel, grid, first, kernel.min(math.prod(grid) - first, packing.task_blocks)):
+        _pack_block(kernel, packing, *block)
+
+
+def _pack_block(kernel: Kernel, packing: Packing, *block: Element) -> None:
+    *layer, panel, outer, inner = block
     first, top, left = outer * packing.outer_block, inner * _INNER_BLOCK, panel * packing.width
     rows = top, kernel.min(top + _INNER_BLOCK, packing.inner)
     for number in kernel.range(first, kernel.min(first + packing.outer_block, math.prod(packing.outer))):
@@ -117,6 +126,7 @@ def copy_to_panels(weights: BufferView, packed: BufferView, stack_rank: int) -> 
     *outer, inner = (size for size, _ in depth)
     source = [reading[axis] for _, axis in stack + depth] + [reading[stack_rank]]
     target = [writing[axis] for _, axis in [*stack, (0, stack_rank), *depth]]
+    outer_block = larger(TASK_ELEMENTS // (smaller(inner, _INNER_BLOCK) * width), 1)
     packing = Packing(
         source=Operand(weights.address, tuple(source), weights.dtype)
         if transposes
@@ -127,7 +137,13 @@ def copy_to_panels(weights: BufferView, packed: BufferView, stack_rank: int) -> 
         inner=inner,
         columns=shape[stack_rank],
         width=width,
-        outer_block=larger(TASK_ELEMENTS // (smaller(inner, _INNER_BLOCK) * width), 1),
+        outer_block=outer_block,
+        task_blocks=larger(outer_block // math.prod(outer), 1),
         transposes=transposes,
     )
-    return Launch(pack_kernel, math.prod(_task_grid(packing)), (packing,), [packed.buffer])
+    return Launch(
+        pack_kernel,
+        ceil_div(math.prod(_block_grid(packing)), packing.task_blocks),
+        (packing,),
+        [packed.buffer],
+    )

@@ -84,7 +84,7 @@ class Literal:
         return str(array.tolist()) if array.size <= 8 else "[...]"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False)
 class Operation:
     """One call of an op; never changed. `args` are its arguments, with a Value in place of each tensor."""
 
@@ -130,7 +130,7 @@ class Operation:
         return Operation(self.op, args, self.results, self.effects, self.trains, self.origin)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Block:
     """A function: it reads nothing but its arguments. As an attribute of an operation, it is a region."""
 

@@ -22,7 +22,7 @@ from paddlewheel.ir.guards import current, environment
 
 T = TypeVar("T")
 
-_ROUGHLY = 4  # how far a size may stray from the one that a plan was tuned for, as a factor
+_SLACK = 3  # the factor by which `roughly_exceeds` may be wrong
 
 
 class _UserCode(threading.local):
@@ -278,12 +278,13 @@ def pinned(value: T) -> T:
     return plain
 
 
-def roughly(size: int) -> int:
-    """An example of a size, for a choice that affects speed alone. A guard keeps others near it."""
-    plain = example(size)
-    if isinstance(size, SymInt):
-        environment().require(size.expression, plain // _ROUGHLY, plain * _ROUGHLY)
-    return plain
+def roughly_exceeds(size: int, threshold: int) -> bool:
+    """`size > threshold`, for a choice that affects speed alone. Its guard lets other calls be somewhat off.
+
+    Neither may be negative.
+    """
+    is_above = example(size) > example(threshold)
+    return size * _SLACK > threshold if is_above else size > threshold * _SLACK
 
 
 def extreme(function: Any, first: int, second: int) -> int:

@@ -9,7 +9,7 @@ import pytest
 
 from paddlewheel.ir.dims import larger, smaller
 from paddlewheel.ir.guards import ShapeEnvironment
-from paddlewheel.ir.symbolic import deferred, indicator, pinned, roughly
+from paddlewheel.ir.symbolic import deferred, indicator, pinned, roughly_exceeds
 from paddlewheel.runtime.plan_cache import Families
 from paddlewheel.runtime.symbols import SymbolicSizes
 
@@ -88,9 +88,10 @@ def test_floats_and_objects_are_made_for_each_size():
     assert family(16) == (0.25, 0.0625, "(16, 17)")
 
 
-def test_a_rough_size_serves_those_near_it():
-    family = family_of(roughly, 100)
-    assert [family(size) for size in (10, 60, 300, 1000)] == [None, 100, 100, None]
+def test_a_choice_of_speed_holds_a_little_past_its_threshold():
+    above, below = (family_of(lambda size: roughly_exceeds(size, 100), size) for size in (101, 100))
+    assert [above(size) for size in (10, 60, 10**6)] == [None, True, True]
+    assert [below(size) for size in (10, 200, 1000)] == [False, False, None]
 
 
 def test_a_symbol_cannot_outlive_its_planning():

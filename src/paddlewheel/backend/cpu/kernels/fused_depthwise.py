@@ -31,7 +31,7 @@ from paddlewheel.ir.dims import larger
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array
 from paddlewheel.ir.layout import Layout
-from paddlewheel.ir.symbolic import computed, computed_array, example, roughly, varies
+from paddlewheel.ir.symbolic import computed, computed_array, roughly_exceeds, varies
 from paddlewheel.support.threads import thread_count
 
 _BAND_BYTES = 384 << 10  # for the second-level cache
@@ -92,12 +92,16 @@ def _fused(product: Launch, consumer: Any) -> Launch | None:
     step = stride * math.prod(grid.block[:-1])  # like `low` and `high`, in rows of the product
     low, high = int(shifts[:, 1].min()), int(shifts[:, 1].max()) + 1 + step - stride
     overlap, threads = max(high - low - step, 0), thread_count()
-    fitting = (_BAND_BYTES // (width * channels * grid.sources[0].dtype.itemsize) - overlap) // step
-    if (
-        example(fitting) < 1
-        or example(taps.total * shape.channels * overlap - _MAX_RECOMPUTED * fitting * step) > 0
-    ):
+    row_bytes, recomputed = (
+        width * channels * grid.sources[0].dtype.itemsize,
+        taps.total * shape.channels * overlap,
+    )
+    fewest = larger(
+        ceil_div(recomputed, _MAX_RECOMPUTED * step), 1
+    )  # rows of blocks that make up for the halo
+    if roughly_exceeds((fewest * step + overlap) * row_bytes, _BAND_BYTES):
         return None
+    fitting = (_BAND_BYTES // row_bytes - overlap) // step
     total = batch * block_rows
     per_task = ceil_div(total, ceil_div(total, larger(fitting, 1) * threads) * threads)
     tasks = ceil_div(total, per_task)
@@ -135,7 +139,7 @@ def _producer(consumer: Step, earlier: Sequence[Step], private: Collection[Buffe
     if not isinstance(consumer, Launch) or consumer.kernel is not depthwise_kernel or consumer.can_fail:
         return None
     image = consumer.arguments[0].sources[0].start.buffer
-    if image not in private or roughly(image.size) <= 2 * _BAND_BYTES * thread_count():
+    if image not in private or not roughly_exceeds(image.size, 2 * _BAND_BYTES * thread_count()):
         return None
     written = set(consumer.writes)
     for step in reversed(earlier):

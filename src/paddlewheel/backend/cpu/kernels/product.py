@@ -316,7 +316,8 @@ def multiply(
         block_channels=even_block(channels, MAX_DEPTH),
         panels_outside=panels_outside,
         batch_inside=Constexpr(
-            is_padded and math.prod(stencil.grid) <= _SMALL_IMAGE and grid[0][0] >= tile.rows
+            is_padded
+            and indicator(math.prod(stencil.grid), _SMALL_IMAGE + 1) * indicator(tile.rows - 1, grid[0][0])
         ),
     )
     zeros = constant(np.zeros(MAX_DEPTH, x.dtype.numpy), x.dtype).address if is_padded else None

@@ -42,7 +42,7 @@ from paddlewheel.backend.cpu.target import Target
 from paddlewheel.backend.cpu.values import Element, Pointer, dot
 from paddlewheel.ir.dims import larger, smaller
 from paddlewheel.ir.layout import Layout
-from paddlewheel.ir.symbolic import roughly
+from paddlewheel.ir.symbolic import roughly_exceeds
 from paddlewheel.support.threads import thread_count
 
 _WIDEST_STEP = 4
@@ -270,7 +270,7 @@ def convolve(
     reading, writing = TileSet.on(x, grid, step, before), TileSet.on(out, grid, step, (0, 0))
     check = RangeCheck.of(scheme, out.shape[:-1], x.dtype)
     fallback = OutputFallback(Image.of(x), reading.before, check, Operand.of(packed), tile.width)
-    if roughly(reading.total) >= _WORTH_A_THREAD * thread_count():
+    if roughly_exceeds(reading.total, _WORTH_A_THREAD * thread_count() - 1):
         yield _in_one_launch(scheme, tile, reading, writing, x, filter, fallback, epilogue)
         return
     values = yield from _evaluated(scheme.image, reading, x, check)

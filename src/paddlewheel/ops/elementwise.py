@@ -99,8 +99,8 @@ def with_number(op: Op[..., Tensor], x: Tensor, number: Tensor, number_first: bo
         return as_type(out, x.dtype) if out.dtype is DType.FLOAT32 else out
 
 
-class _FloatUfunc(_Arithmetic):
-    """An op that keeps the dtype of floats, and whose kernel is a NumPy ufunc.
+class _Ufunc(Elementwise):
+    """An op that takes floats, and whose kernel is a NumPy ufunc.
 
     On small float tensors that need no gradient, dispatch would cost more than the op. It would also decide
     just what NumPy does by itself, so those calls go straight there.
@@ -131,6 +131,10 @@ class _FloatUfunc(_Arithmetic):
             if y is None and self.array_kernel.nin == 1:
                 return dispatch(self, x)
         return super().__call__(x) if y is None and self.array_kernel.nin == 1 else super().__call__(x, y)  # type: ignore[arg-type]
+
+
+class _ArithmeticUfunc(_Ufunc, _Arithmetic):  # type: ignore[misc]
+    """One that keeps the dtype of floats."""
 
 
 @lru_cache(maxsize=256)
@@ -268,8 +272,10 @@ def elementwise(
 
     rule: Callable[..., TensorType] = unary if arity == 1 else binary
     op_class = Elementwise
-    if Kind.FLOAT in input_kinds and result_dtype is None:
-        op_class = _FloatUfunc if isinstance(kernel, np.ufunc) else _Arithmetic
+    if Kind.FLOAT in input_kinds and isinstance(kernel, np.ufunc):
+        op_class = _Ufunc if result_dtype else _ArithmeticUfunc
+    elif Kind.FLOAT in input_kinds and result_dtype is None:
+        op_class = _Arithmetic
     return op_class(
         name,
         rule,

@@ -45,7 +45,7 @@ _plans = RecentlyUsed(MAX_EAGER_KEYS)
 _planner: Callable[[Op[..., Any]], EagerPlans] | None = None
 _TENSOR, _TENSORS = ParameterKind.TENSOR, ParameterKind.TENSORS  # Python 3.11 is slow to find enum members
 _OWN_KEYS = frozenset({type(None), str, DType})
-_are_ints = frozenset([int]).issuperset
+_PLAIN = _OWN_KEYS | {int, bool, float, tuple}  # a failing `isinstance` is slow
 
 
 def register_eager_planner(planner: Callable[[Op[..., Any]], EagerPlans]) -> None:
@@ -135,9 +135,7 @@ def _describe(
     for arg in args:
         position += 1
         kind = type(arg)
-        if kind in _OWN_KEYS:
-            key.append(arg)
-        elif kind is Tensor or isinstance(arg, Tensor):
+        if kind is Tensor or (kind not in _PLAIN and isinstance(arg, Tensor)):
             if arg._view is not None:
                 arg._view.refresh(arg)
             data = arg._data
@@ -147,7 +145,9 @@ def _describe(
             key += type(data), data.dtype, is_tracked, shape if arg.persistable else len(shape)
             entries.append((shape, data.strides))
             tensors.append(arg)
-        elif kind is int or (kind is tuple and _are_ints(map(type, arg))):
+        elif kind in _OWN_KEYS:
+            key.append(arg)
+        elif kind is int or (kind is tuple and _are_ints(arg)):
             if position in size_positions:
                 sizes += ((position, arg),)
                 key += Dim, len(arg) if kind is tuple else None
@@ -162,6 +162,13 @@ def _describe(
             key.append(freeze(arg))
     if sizes:
         entries += sizes
+
+
+def _are_ints(items: tuple[Any, ...]) -> bool:
+    for item in items:  # noqa: SIM110 (a generator takes three times as long)
+        if type(item) is not int:
+            return False
+    return True
 
 
 def _refusal(op: Op[..., Any], args: tuple[Any, ...], error: Exception) -> Exception:

@@ -14,7 +14,6 @@ from paddlewheel.ops.nn import dropout as dropout_ops
 from paddlewheel.ops.nn.convolution import is_channels_last
 from paddlewheel.ops.rules import require_choice, require_rank
 from paddlewheel.ops.shape import padding
-from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.tensor.mutation import in_place
 from paddlewheel.tensor.tensor import Tensor
@@ -172,7 +171,7 @@ def pad(
                 f"and `pad` {list(amounts)}",
                 "pad",
             )
-        return _pad_as_volume(x, amounts, mode, channels_last)
+        return padding.pad_spatial(x, amounts, mode, channels_last)
     if pad_from_left_axis and len(amounts) == 2 * x.ndim:
         return padding.pad(x, amounts, value)
     from_last = (0, 0) * channels_last + amounts + (0, 0) * x.ndim
@@ -187,10 +186,3 @@ def zeropad2d(
 ) -> Tensor:
     """Pad images with zeros: on the left, right, top and bottom."""
     return pad(x, per_axis(padding, 4, "padding"), data_format=data_format)
-
-
-def _pad_as_volume(x: Tensor, amounts: Dims, mode: str, channels_last: bool) -> Tensor:
-    first, missing = 1 if channels_last else 2, 5 - x.ndim
-    volume = reshape_to(x, (*x.dims[:first], *(1,) * missing, *x.dims[first:]))
-    out = padding.pad3d(volume, amounts + (0, 0) * missing, mode, 0.0, "NDHWC" if channels_last else "NCDHW")
-    return reshape_to(out, (*out.dims[:first], *out.dims[first + missing :]))

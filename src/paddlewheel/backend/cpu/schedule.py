@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Sequence
-from itertools import starmap
 from types import SimpleNamespace
 from typing import Any
 
@@ -78,7 +77,8 @@ class CpuSchedule(Schedule):
 
     def run(self, arrays: list[Array]) -> list[Array]:
         rows = self._rows
-        arrays += starmap(rows.new_array, self._allocations)
+        for size, shape, dtype, strides in self._allocations:
+            arrays.append(rows.new_array(size, shape, dtype, strides))
         arrays += self._preset
         is_stepwise = self._host_calls or current.profile is not None
         if (row := 0 if is_stepwise else pool().run(self._table, 0, rows.count, arrays)) != rows.count:

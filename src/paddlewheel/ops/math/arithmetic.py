@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from paddlewheel.ir.dims import differ, product, shapes_differ
-from paddlewheel.ir.dtypes import DType, Kind, Number
+from paddlewheel.ir.dtypes import Kind, Number
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import full
@@ -181,10 +181,12 @@ def lift_floats(*args: Any) -> tuple[Any, ...] | None:
 
     None if there is no float, or that tensor is neither float32 nor float64.
     """
-    x = next((arg for arg in args if isinstance(arg, Tensor)), None)
-    if x is None or x.dtype not in (DType.FLOAT32, DType.FLOAT64) or float not in map(type, args):
-        return None
-    return tuple([number_beside(arg, x) if type(arg) is float else arg for arg in args])
+    for x in args if float in map(type, args) else ():
+        if isinstance(x, Tensor):
+            if x._data.dtype.char not in "fd":
+                break
+            return tuple([number_beside(arg, x) if type(arg) is float else arg for arg in args])
+    return None
 
 
 @composite(widens=True)

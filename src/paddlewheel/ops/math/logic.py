@@ -17,17 +17,17 @@ from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Operand, Tensor
 
 
-def _comparison(name: str, test: Callable[[Any, Any], Any]) -> Elementwise:
+def _comparison(name: str, kernel: np.ufunc, test: Callable[[Any, Any], Any]) -> Elementwise:
     """Complex numbers are ordered by their real parts, and then by their imaginary ones."""
-    return elementwise(name, 2, test, lambda m, x, y: test(x, y), result_dtype=DType.BOOL)
+    return elementwise(name, 2, kernel, lambda m, x, y: test(x, y), result_dtype=DType.BOOL)
 
 
-equal = _comparison("equal", operator.eq)
-not_equal = _comparison("not_equal", operator.ne)
-less_than = _comparison("less_than", operator.lt)
-less_equal = _comparison("less_equal", operator.le)
-greater_than = _comparison("greater_than", operator.gt)
-greater_equal = _comparison("greater_equal", operator.ge)
+equal = _comparison("equal", np.equal, operator.eq)
+not_equal = _comparison("not_equal", np.not_equal, operator.ne)
+less_than = _comparison("less_than", np.less, operator.lt)
+less_equal = _comparison("less_equal", np.less_equal, operator.le)
+greater_than = _comparison("greater_than", np.greater, operator.gt)
+greater_equal = _comparison("greater_equal", np.greater_equal, operator.ge)
 
 bitwise_and = elementwise("bitwise_and", 2, np.bitwise_and, lambda m, x, y: x & y, input_kinds=BITS)
 bitwise_or = elementwise("bitwise_or", 2, np.bitwise_or, lambda m, x, y: x | y, input_kinds=BITS)

@@ -151,7 +151,7 @@ def _window_areas(x: Tensor, sizes: Dims) -> Any:
 @composite(internal=True, **FLOAT_TRAITS)
 def adaptive_average(x: Tensor, sizes: Dims) -> Tensor:
     _adaptive_dims(x, sizes)
-    if all(extent % count == 0 for extent, count in zip(x.dims[2:], sizes)):
+    if sum(extent % count for extent, count in zip(x.dims[2:], sizes)) == 0:  # one guard for all axes
         widths = tuple(extent // count for extent, count in zip(x.dims[2:], sizes))
         return window_sum(x, _window(x, widths, widths, (), "VALID")) / product(widths)
     total = x

@@ -89,7 +89,7 @@ def random_normal(key: Tensor, shape: Dims, dtype: DType) -> Tensor:
 
 def lift_to_float64(*numbers: Any) -> list[Tensor] | None:
     """Python's numbers as float64 tensors, for a lifting rule. None if one is anything else."""
-    if all(type(number) in (int, float) for number in numbers):
+    if {int, float}.issuperset(map(type, numbers)):
         return [wrap(np.array(number, np.float64)) for number in numbers]
     return None
 
@@ -127,7 +127,7 @@ def _(shape: Dims, mean: Any, std: Any, seed: int, dtype: DType, place: object) 
 
 def _is_valid_range(dtype: DType, low: int, high: int) -> bool:
     limits = dtype.limits
-    return 0 < high - low <= _WORDS and limits.min <= low and high - 1 <= min(limits.max, _WORDS - 1)
+    return 0 < high - low <= _WORDS and limits.min <= low and high - 1 <= limits.max and high <= _WORDS
 
 
 @composite()
@@ -153,7 +153,7 @@ def randint(low: int, high: int, shape: Dims, dtype: DType = DType.INT64, place:
 
 @randint.lifting
 def _(low: Any, high: Any, shape: Dims, dtype: DType, place: object) -> tuple[Any, ...] | None:
-    is_small = all(type(bound) is int and abs(bound) <= 2**32 for bound in (low, high))
+    is_small = type(low) is int is type(high) and -(2**32) <= low < high <= 2**32
     if is_small and dtype.kind is Kind.INTEGER and _is_valid_range(dtype, low, high):
         return wrap(np.array(low, np.int64)), wrap(np.array(high, np.int64)), shape, dtype
     return None

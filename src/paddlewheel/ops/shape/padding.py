@@ -9,7 +9,7 @@ from paddlewheel.ops.indexing.take_put import take
 from paddlewheel.ops.math.arithmetic import abs, maximum, minimum
 from paddlewheel.ops.rules import require_choice, require_rank, with_size
 from paddlewheel.ops.shape.concat_split import concat
-from paddlewheel.ops.shape.views import broadcast_to, extract_slice, insert_slice, narrow
+from paddlewheel.ops.shape.views import broadcast_to, extract_slice, insert_slice, narrow, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Operand, Tensor
@@ -71,3 +71,12 @@ def pad3d(
         if (before, after) != (0, 0):
             x = _pad_axis(x, axis, before, after, mode)
     return x
+
+
+@composite(internal=True, inline=True)
+def pad_spatial(x: Tensor, amounts: Dims, mode: str, channels_last: bool) -> Tensor:
+    """`pad3d` for one to three spatial axes."""
+    first, missing = 1 if channels_last else 2, 5 - x.ndim
+    volume = reshape_to(x, (*x.dims[:first], *(1,) * missing, *x.dims[first:]))
+    out = pad3d(volume, amounts + (0, 0) * missing, mode, 0.0, "NDHWC" if channels_last else "NCDHW")
+    return reshape_to(out, (*out.dims[:first], *out.dims[first + missing :]))

@@ -53,11 +53,13 @@ def _transformed_axes(x: Tensor, axes: tuple[int, ...], normalization: str) -> t
     return wrap_axes(axes, x.ndim)
 
 
-def _with_scipy(name: str, *args: Any) -> Array:
+def _with_scipy(name: str, x: Array, sizes: Any, axes: tuple[int, ...], normalization: str) -> Array:
     """The kernels' default `transform`. A back end may pass another library that has SciPy's names."""
     import scipy.fft
 
-    return getattr(scipy.fft, name)(*args, workers=thread_count())
+    if len(axes) == 1:  # `fft` checks its arguments in half the time of `fftn`
+        name, sizes, axes = name[:-1], sizes and sizes[0], axes[0]  # type: ignore[assignment]
+    return getattr(scipy.fft, name)(x, sizes, axes, normalization, workers=thread_count())
 
 
 @primitive(promote=_to_complex)

@@ -23,3 +23,8 @@ sample(
     lambda x, *_: np.pad(x, [(0, 0), (0, 0), (0, 1), (5, 0), (0, 0)], "wrap"),
     *(noise(1, 1, 2, 2, 2), (5, 0, 0, 1, 0, 0), "circular", 0.0, "NDHWC"),
 )
+sample(
+    "pad_spatial",
+    lambda x, *_: np.pad(x, [(0, 0), (2, 1), (0, 0)], "reflect"),
+    *(noise(2, 4, 3), (2, 1), "reflect", True),
+)

@@ -47,7 +47,10 @@ def test_a_forked_child_computes_too():
 
 def test_small_programs_and_the_off_switch_never_load_llvm():
     loaded = "; import sys; print('llvmlite' in sys.modules)"
-    assert run("import paddle; (paddle.ones([2]) + 1).sum()" + loaded).stdout == "False\n"
+    small = (
+        "import paddle; paddle.nn.Linear(3, 4)(paddle.rand([2, 3])).softmax(1).clip(0, 1).sum().backward()"
+    )
+    assert run(small + loaded).stdout == "False\n"
     assert run(JOB + "job()" + loaded, PADDLEWHEEL_NATIVE=0).stdout == "False\n"
 
 

@@ -316,13 +316,14 @@ class Builder(BaseBuilder[Element]):
             counter.value = index + step if is_visible else self.opaque(index + step)
 
     def vector_range(
-        self, start: Index, stop: Index, lanes: int, has_tail: bool = True
+        self, start: Index, stop: Index, lanes: int, has_tail: bool = True, streams: bool = False
     ) -> Iterator[tuple[Element, Element | None]]:
         """A loop in steps of `lanes`. Gives the index, and the mask of valid lanes or None for all.
 
-        Without cheap masks the body is written twice: for whole vectors, and for a masked tail.
+        Without cheap masks the body is written twice: for whole vectors, and for a masked tail. So it is
+        if the loop `streams` through memory, where masked loads and stores take up to twice as long.
         """
-        if not (has_tail and self.target.has_cheap_masks):
+        if streams or not (has_tail and self.target.has_cheap_masks):
             whole = stop - ((self.element(stop) - start) & (lanes - 1))
             for index in self._count(start, whole, lanes, may_reduce_strength=False):
                 yield index, None

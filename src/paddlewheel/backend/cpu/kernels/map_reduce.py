@@ -180,7 +180,7 @@ def reduce_kernel(
             totals: Sequence[Any] = [_Accumulator(kernel, each, lanes * unroll) for each in reductions]
             for inner in kernel.nest(reduced):
                 line = body.indexed(merged(position, inner))
-                for index, mask in kernel.vector_range(*bounds[-1], lanes * unroll):
+                for index, mask in kernel.vector_range(*bounds[-1], lanes * unroll, streams=True):
                     for total, value in zip(totals, line.run(kernel, index, lanes * unroll, mask)):
                         total.include(value, mask)
             for total in totals:

@@ -88,7 +88,7 @@ class _Block:
     def _read(self, lines: Sequence[Element]) -> Iterator[tuple[Element, Element | None, list[Element]]]:
         """A loop along the lines. Gives the index, the mask, and a vector of each line."""
         starts = [self.matrix.indexed([line]).start for line in lines]
-        for index, mask in self.kernel.vector_range(*self.span, self.lanes):
+        for index, mask in self.kernel.vector_range(*self.span, self.lanes, streams=True):
             pointers = [start + index * self.matrix.dtype.itemsize for start in starts]
             for at in pointers:
                 self.kernel.prefetch(at + _PREFETCH_DISTANCE, level=1)

@@ -157,5 +157,5 @@ class KernelFormula(BoundFormula):
             for index in kernel.range(start, paired, 2 * lanes):
                 body.run(kernel, index, 2 * lanes, None)
             start = paired
-        for index, mask in kernel.vector_range(start, stop, lanes):
+        for index, mask in kernel.vector_range(start, stop, lanes, streams=not self.formula.is_long):
             body.run(kernel, index, lanes, mask)

@@ -115,7 +115,7 @@ def leader_kernel(kernel: Kernel, lines: Lines, largest: bool, gives_places: boo
         return
     for line in kernel.range(start, stop):
         source, (best, carried) = x.indexed([line]), new_state()
-        for step, mask in kernel.vector_range(0, lines.length, lanes):
+        for step, mask in kernel.vector_range(0, lines.length, lanes, streams=True):
             keys = keys_of(load_vector(kernel, source, step, lanes, mask))
             answer = kernel.variable(carried.value)
             with kernel.when(kernel.any(keys >= best.value)):  # in most data the lead seldom changes

@@ -70,7 +70,7 @@ def best_kernel(kernel: Kernel, lines: Lines, largest: bool, nan: str) -> None:
         return
     for line in kernel.range(start, stop):
         best = _Best(kernel, dtype, lanes)
-        for step, mask in kernel.vector_range(0, lines.length, lanes):
+        for step, mask in kernel.vector_range(0, lines.length, lanes, streams=True):
             keys = keys_of(load_vector(kernel, x.indexed([line]), step, lanes, mask))
             keys = keys if mask is None else kernel.where(mask, keys, lowest_key(dtype))
             best.include(keys, kernel.lane_numbers(lanes, dtype) + narrowed_index(step, dtype))
@@ -135,7 +135,7 @@ def top_k_kernel(kernel: Kernel, lines: Lines, count: Index, width: int, largest
     for line in kernel.range(start, stop):
         leaders = _Leaders(kernel, dtype, width)
         bar = kernel.variable(kernel.constant(leaders.lowest, dtype, lanes))
-        for step, mask in kernel.vector_range(0, lines.length, lanes):
+        for step, mask in kernel.vector_range(0, lines.length, lanes, streams=True):
             elements = load_vector(kernel, x.indexed([line]), step, lanes, mask)
             keys = order_keys(kernel, elements, largest, "largest")
             enters = (keys > bar.value) | (step < count)

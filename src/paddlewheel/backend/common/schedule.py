@@ -10,7 +10,7 @@ from typing import Any
 from paddlewheel.backend.common.memory_map import NO_MEMORY, Allocation, HostCall, Placement
 from paddlewheel.support.errors import PaddleError
 from paddlewheel.tensor.context import silenced
-from paddlewheel.tensor.tensor import Tensor, array_of
+from paddlewheel.tensor.tensor import Tensor
 
 
 class Schedule(ABC):
@@ -26,7 +26,10 @@ class Schedule(ABC):
         """From the inputs to the outputs. It appends the run's other arrays to the list."""
 
     def run_on_tensors(self, tensors: Sequence[Tensor]) -> list[Any]:
-        return self.run([*map(array_of, tensors)])
+        arrays = []
+        for tensor in tensors:  # quicker than `map` or a comprehension, for a few
+            arrays.append(tensor._data)
+        return self.run(arrays)
 
     @staticmethod
     @abstractmethod

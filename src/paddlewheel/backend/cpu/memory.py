@@ -14,7 +14,7 @@ import numpy as np
 from paddlewheel.ir.graph import Array
 from paddlewheel.ir.layout import ALIGNMENT
 
-_WORTH_POOLING = 16 << 10
+WORTH_POOLING = 16 << 10
 _COARSE = 1 << 20
 _MAX_IDLE = 1 << 30
 _SLACK = 1.5  # the size classes do not all peak at once
@@ -41,9 +41,9 @@ _clock = itertools.count()
 
 
 def new_array(size: int, shape: tuple[int, ...], dtype: np.dtype[Any], strides: tuple[int, ...]) -> Array:
-    """An array that fills `size` bytes. It is aligned unless it is small."""
-    if size < _WORTH_POOLING:
-        return np.ndarray(shape, dtype, None, 0, strides)
+    """An aligned array that fills `size` bytes."""
+    if size < WORTH_POOLING:
+        return np.ndarray(shape, dtype, _aligned(size), 0, strides)
     if size > _MAX_IDLE // 4:
         _make_room(size)
         return np.ndarray(shape, dtype, _aligned(size), 0, strides)
@@ -57,14 +57,6 @@ def new_array(size: int, shape: tuple[int, ...], dtype: np.dtype[Any], strides: 
     lease = _leases[id(block)] = _Lease(array, idle.append)
     lease.block = block
     return array
-
-
-def new_aligned_array(
-    size: int, shape: tuple[int, ...], dtype: np.dtype[Any], strides: tuple[int, ...]
-) -> Array:
-    if size < _WORTH_POOLING:
-        return np.ndarray(shape, dtype, _aligned(size), 0, strides)
-    return new_array(size, shape, dtype, strides)
 
 
 def release_idle() -> int:

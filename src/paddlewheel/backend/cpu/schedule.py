@@ -15,7 +15,7 @@ from paddlewheel.backend.common.memory_map import Allocation, HostCall, MemoryMa
 from paddlewheel.backend.common.schedule import Schedule
 from paddlewheel.backend.common.steps import HostStep, Jump, Label, Step
 from paddlewheel.backend.cpu.kernel import load_all
-from paddlewheel.backend.cpu.memory import new_aligned_array, new_array
+from paddlewheel.backend.cpu.memory import WORTH_POOLING, new_array
 from paddlewheel.backend.cpu.runtime import ROW_WORDS, Opcode, pool
 from paddlewheel.backend.cpu.target import Target
 from paddlewheel.backend.profile import Profile, Provenance, current
@@ -45,7 +45,7 @@ class _Rows:
         self.outputs = slice(first, first + len(outputs)) if is_range else None
         """Usually the results are the first arrays that a run allocates, as they are."""
         # Aligning a small block takes a microsecond, which pays only in a loop.
-        self.new_array = new_aligned_array if any(isinstance(step, Jump) for step in steps) else new_array
+        self.least_aligned = 0 if any(isinstance(step, Jump) for step in steps) else WORTH_POOLING
         self._provenances = [
             (step.kernel.__name__.lstrip("_") if isinstance(step, Launch) else "numpy", step.provenance)
             if isinstance(step, Launch | HostStep)
@@ -78,7 +78,10 @@ class CpuSchedule(Schedule):
     def run(self, arrays: list[Array]) -> list[Array]:
         rows = self._rows
         for size, shape, dtype, strides in self._allocations:
-            arrays.append(rows.new_array(size, shape, dtype, strides))
+            if size < rows.least_aligned:
+                arrays.append(np.ndarray(shape, dtype, None, 0, strides))
+            else:
+                arrays.append(new_array(size, shape, dtype, strides))
         arrays += self._preset
         is_stepwise = self._host_calls or current.profile is not None
         if (row := 0 if is_stepwise else pool().run(self._table, 0, rows.count, arrays)) != rows.count:

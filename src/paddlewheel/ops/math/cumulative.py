@@ -28,7 +28,7 @@ from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Tensor
 
 
-@primitive(widens=True, cost=per_element(16), calls=2)
+@primitive(widens=True, cost=per_element(16), calls=4)
 def cumsum(
     x: Tensor, axis: int = -1, flatten: bool = False, exclusive: bool = False, reverse: bool = False
 ) -> TensorType:

@@ -52,7 +52,7 @@ argmax = _arg_extremum("argmax", -np.inf)
 argmin = _arg_extremum("argmin", np.inf)
 
 
-@primitive(widens=True, cost=lambda out, *_: 64 * product(out.shape))
+@primitive(widens=True, cost=lambda out, *_: 64 * product(out.shape), calls=4)
 def searchsorted(
     sorted_sequence: Tensor, values: Tensor, out_int32: bool = False, right: bool = False
 ) -> TensorType:

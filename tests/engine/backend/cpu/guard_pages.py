@@ -61,9 +61,7 @@ def guard_pages(side):
     with (
         mock.patch.object(pool(), "run", run),
         mock.patch("paddlewheel.backend.common.memory_map.plan_arena", lambda steps, elsewhere: ({}, 0)),
-        mock.patch.multiple(
-            "paddlewheel.backend.cpu.schedule", new_array=_poisoned, new_aligned_array=_poisoned
-        ),
+        mock.patch.multiple("paddlewheel.backend.cpu.schedule", new_array=_poisoned, WORTH_POOLING=0),
     ):
         yield
 

@@ -160,8 +160,10 @@ def test_a_step_is_one_dispatch_for_each_parameter(monkeypatch):
     train(optimizer, *weights)
     (weights[0] * weights[1]).sum().backward()
     schedule.step()
-    dispatched, dispatch = [], op.dispatch
-    monkeypatch.setattr(op, "dispatch", lambda *call: dispatched.append(call[0].name) or dispatch(*call))
+    dispatched = []
+    monkeypatch.setattr(
+        op.DispatchedOp, "__call__", lambda *call: dispatched.append(call[0].name) or op.dispatch(*call)
+    )
     optimizer.step()
     assert dispatched == ["optimizer_step"] * 2
 

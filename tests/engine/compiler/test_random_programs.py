@@ -20,9 +20,10 @@ from paddlewheel.ir.graph import TensorType
 from paddlewheel.recording.recorder import Recorder
 from paddlewheel.runtime.executable import Executable
 from paddlewheel.tensor.dispatch import clear_eager_plans
+from paddlewheel.tensor.generator import default_generator
 from paddlewheel.tensor.tensor import wrap
 from paddlewheel.testing.arrays import in_double, is_inexact
-from paddlewheel.testing.executions import compiled, eager, interpreted
+from paddlewheel.testing.executions import SEED, compiled, eager, interpreted
 
 from engine.backend.cpu.guard_pages import guarded
 from engine.compiler.random_programs import LARGEST, Program
@@ -84,8 +85,11 @@ def as_eager_calls(program, sizes, feeds):
 def in_turn(prepare, sizes, order, program, feeds):
     """The results for the feeds at `order`, which share their plans."""
     with settings.using(native_threshold=0, verify=True):
-        run = prepare(program, sizes, feeds)
-        return [result for number in order for result in run(feeds[number])]
+        run, results = prepare(program, sizes, feeds), []
+        for number in order:
+            default_generator.manual_seed(SEED)
+            results += run(feeds[number])
+        return results
 
 
 def check_other_sizes(program, arrays, expected):

@@ -35,7 +35,8 @@ def assert_agree(program, results, expected, note):
     """Exact values are equal. The rest agree as far as the coarsest type and the largest value allow."""
     arrays = [x for x in (*(x.array for x in (*program.inputs, *program.values)), *expected) if is_inexact(x)]
     epsilon = max((float(ml_dtypes.finfo(x.dtype).eps) for x in arrays), default=0)
-    tolerance = epsilon * (8 if epsilon > 1e-4 else 500)
+    # Only float64 has no wider type for its long sums, whose rounding depends on their order.
+    tolerance = epsilon * (8 if epsilon > 1e-4 else 500 if epsilon > 1e-10 else 5000)
     largest = max((np.abs(x[np.isfinite(x)]).max(initial=1) for x in map(in_double, arrays)), default=1)
     for place, (actual, wanted) in enumerate(zip(results, expected, strict=True)):
         message = f"{note}, result {place}"

@@ -88,7 +88,7 @@ class Program:
 
     def __init__(self, rng):
         self.rng, self.inputs, self.values, self.lines = rng, [], [], []
-        self.needs_sizes = self.pads = False
+        self.needs_sizes = self.needs_order = self.pads = False
         self.has_specials, self.has_gradients = self.chance(0.25), not self.chance(0.25)
         self.noise = np.random.default_rng(rng.randrange(1000))
         rng.choice(OPENINGS)(self)
@@ -206,6 +206,7 @@ def op_sample(p):
     case = SAMPLES[op][number]
     precision, p.needs_sizes = p.pick(*case.precisions), True
     p.has_gradients &= case.order > 0
+    p.needs_order = op in ("searchsorted", "insertion_points")
     p.add(f"sampled({op!r}, {number}, *{[p.given(converted(x, precision)) for x in case.arrays]})")
 
 

@@ -108,7 +108,8 @@ def check_other_sizes(program, arrays, expected):
     for number in order:
         note = f"{prepare.__name__}, {[[x.shape for x in feeds[each]] for each in order]}, feed {number}"
         own = [next(results) for _ in wanted[number]]
-        assert_agree(program, own, wanted[number], note)
+        if not (number and program.needs_order):  # a resized sequence is not sorted, and has no right answer
+            assert_agree(program, own, wanted[number], note)
         for actual, alone in zip(own, in_turn(prepare, sizes, [number], program, feeds)):
             np.testing.assert_array_equal(in_double(actual), in_double(alone), note)
 

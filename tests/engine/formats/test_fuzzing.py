@@ -25,7 +25,10 @@ from paddlewheel.support.errors import PaddleError
 
 from engine.formats.legacy_programs import BlockEncoder, noise
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="caps memory through /proc and rlimits")
+pytestmark = [
+    pytest.mark.skipif(sys.platform != "linux", reason="caps memory through /proc and rlimits"),
+    pytest.mark.filterwarnings("ignore:Generating overly large repr"),  # it would hide the failure itself
+]
 
 SECONDS = float(os.environ.get("PADDLEWHEEL_FUZZ_SECONDS", 0))
 SPARE_BYTES, HANG_SECONDS = 1 << 30, 20

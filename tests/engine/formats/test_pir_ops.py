@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from paddlewheel.formats.model import SavedModel, load_model
+from paddlewheel.formats.pir.encoding import read_attribute
 from paddlewheel.formats.pir.equivalents import EQUIVALENTS
 from paddlewheel.formats.pir.signatures import listed_ops, signature_of
 from paddlewheel.formats.pir.writer import write_pir
@@ -109,3 +110,8 @@ def test_an_op_without_an_equivalent_is_refused(op):
 def test_the_list_of_pd_ops_fits_the_table():
     for name, notes in listed_ops().items():
         assert {note.split(":")[0] for note in notes} <= {*signature_of(OPS[name]).kinds, "->"}, name
+
+
+def test_an_integer_attribute_is_a_plain_integer():
+    assert type(read_attribute({"#": "0.a_i32", "D": True})) is int
+    assert list(map(type, read_attribute({"#": "1.a_intarray", "D": [True, 2]}))) == [int, int]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -70,6 +71,10 @@ def read_attribute(node: Node) -> Any:
     match node["#"]:
         case "0.a_array":
             return [read_attribute(item) for item in data]
+        case "0.a_i32" | "0.a_i64":
+            return operator.index(data)  # JSON's `true` would pass for an int, until NumPy sees it
+        case "1.a_intarray":
+            return [*map(operator.index, data)]
         case "0.a_f32" | "0.a_f64":
             return float(data)
         case "0.a_c64" | "0.a_c128":

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from paddlewheel.ir.dims import shapes_differ
 from paddlewheel.ir.graph import Block, Operation, Value
 from paddlewheel.ops.casting import assign
+from paddlewheel.support.errors import InvalidArgument
 
 
 def owned_results(block: Block, required: Sequence[bool], updated: Sequence[int]) -> tuple[Block, list[bool]]:
@@ -19,6 +21,8 @@ def owned_results(block: Block, required: Sequence[bool], updated: Sequence[int]
     claimed: set[Value] = set()
     given_away: set[Value] = set()
     returned = len(block.results) - len(updated)
+    for value, index in zip(block.results[returned:], updated):
+        _require_fit(value, block.arguments[index])
     for position, value in enumerate(block.results):
         root, is_whole = _root(block, value)
         producer = block.producers.get(root)
@@ -45,3 +49,11 @@ def _root(block: Block, value: Value) -> tuple[Value, bool]:
         is_whole &= producer.op.aliases
         value = producer.operands[0]
     return value, is_whole
+
+
+def _require_fit(value: Value, target: Value) -> None:
+    """A saved program may write anything to a parameter, and native code would write past its end."""
+    if value.dtype != target.dtype or shapes_differ(value.shape, target.shape):
+        raise InvalidArgument(
+            f"cannot write {value.dtype}{list(value.shape)} in place of {target.dtype}{list(target.shape)}"
+        )

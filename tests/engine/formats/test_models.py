@@ -9,6 +9,7 @@ import pytest
 import paddle
 from paddle import nn
 from paddle.static import InputSpec
+from paddlewheel.compiler.settings import settings
 from paddlewheel.formats import model as model_files
 from paddlewheel.formats.model import load_model
 from paddlewheel.formats.pir.encoding import write_type
@@ -215,6 +216,23 @@ def test_a_damaged_program_is_named(saved, prefix, change):
     edit(prefix, change)
     with pytest.raises(ValueError, match=r"m\.json"):
         paddle.jit.load(prefix)
+
+
+@pytest.mark.parametrize("threshold", [0, float("inf")])
+def test_a_write_that_does_not_fit_its_parameter_is_refused(prefix, threshold):
+    def redefine_the_weight(document, ops):
+        weight = max((op["O"] for op in ops if op["#"] == "p"), key=lambda value: len(value["TT"]["D"][1]))
+        ops[-1]["I"][0]["%"] = ops[-2]["O"][0]["%"] = weight["%"]
+
+    paddle.jit.save(nn.Linear(4, 3), prefix, [ROWS])
+    edit(prefix, redefine_the_weight)
+    with (
+        settings.using(native_threshold=threshold),
+        pytest.raises(ValueError, match=r"in place of .*\[4, 3\]"),
+    ):
+        paddle.inference.create_predictor(
+            paddle.inference.Config(prefix + ".json", prefix + ".pdiparams")
+        ).run([noise(900, 4)])
 
 
 def test_an_oversized_program_is_refused_unread(saved, prefix, monkeypatch):

@@ -12,7 +12,7 @@ import llvmlite.binding as llvm
 import numpy as np
 
 import paddlewheel
-from paddlewheel.backend.common.cache import cache_folder
+from paddlewheel.backend.common.cache import cache_folder, cached_files
 from paddlewheel.backend.cpu.target import host
 from paddlewheel.backend.cuda import startup
 from paddlewheel.command.text import print_rows
@@ -44,7 +44,7 @@ def _cache() -> str:
     nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.exists(path))
     if not (nearest.is_dir() and os.access(nearest, os.R_OK | os.W_OK | os.X_OK)):
         return f"{folder} cannot be written, so each process compiles anew; set PADDLEWHEEL_CACHE"
-    sizes = [path.stat().st_size for path in folder.glob("*")]
+    sizes = [status.st_size for status in cached_files(folder).values()]
     return f"{folder}: {len(sizes)} kernels, {sum(sizes) / 1e6:.1f} MB"
 
 

@@ -118,6 +118,16 @@ def test_doctor_runs_as_a_module(tmp_path, monkeypatch):
     assert f"{tmp_path / 'kernels'}: 0 kernels" in text
 
 
+def test_doctor_skips_a_kernel_that_another_process_deletes(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("PADDLEWHEEL_CACHE", str(tmp_path))
+    (folder := tmp_path / "kernels").mkdir()
+    kept, deleted = (folder / f"kernel_{digit * 32}" for digit in "01")
+    kept.touch()
+    monkeypatch.setattr(type(folder), "glob", lambda *_: [kept, deleted])
+    main(["doctor"])
+    assert f"{folder}: 1 kernels" in capsys.readouterr().out
+
+
 def test_doctor_finds_a_clash(tmp_path, monkeypatch, error):
     (record := tmp_path / "paddlepaddle_gpu-3.3.1.dist-info").mkdir()
     (record / "METADATA").write_text("Name: paddlepaddle-gpu\nVersion: 3.3.1\n")

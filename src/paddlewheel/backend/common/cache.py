@@ -75,17 +75,21 @@ def write(symbol: str, code: bytes) -> None:
             Path(draft).unlink(missing_ok=True)
 
 
-def _prune(folder: Path) -> None:
-    """Delete the least recently used kernels past the limit. Other processes may be doing the same."""
-    files = []
-    for path in folder.iterdir():
+def cached_files(folder: Path) -> dict[Path, os.stat_result]:
+    """The kernels in `folder`, but for those that another process renames or deletes meanwhile."""
+    files = {}
+    for path in folder.glob("*"):
         if _CACHED_NAME.fullmatch(path.name):
             with suppress(OSError):
-                status = path.stat()
-                files.append((status.st_mtime, max(status.st_size, _BLOCK_SIZE), path))
+                files[path] = path.stat()
+    return files
+
+
+def _prune(folder: Path) -> None:
+    """Delete the least recently used kernels past the limit. Other processes may be doing the same."""
     total = 0
-    for _, size, path in sorted(files, reverse=True):
-        total += size
+    for path, status in sorted(cached_files(folder).items(), key=lambda file: -file[1].st_mtime):
+        total += max(status.st_size, _BLOCK_SIZE)
         if total > MAX_CACHED_BYTES:
             with suppress(OSError):
                 path.unlink()

@@ -38,6 +38,8 @@ class Launch:
     provenance: Provenance = NO_PROVENANCE
     unpacked: Buffer | None = None
     """A matrix that it reads as it lies, where a larger product would pack it."""
+    is_light: int = 0
+    """If 1, one thread runs all tasks: moving their data between cores would take longer than they do."""
     buffers: list[Buffer] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -50,7 +52,8 @@ class Launch:
     def varies(self) -> bool:
         """Whether it depends on symbolic sizes."""
         numbers = [leaf.offset if type(leaf) is Address else leaf for leaf in self._run_time]
-        return varies([self.tasks, numbers, [(buffer.size, buffer.contents) for buffer in self.buffers]])
+        buffers = [(buffer.size, buffer.contents) for buffer in self.buffers]
+        return varies([self.tasks, self.is_light, numbers, buffers])
 
     def words(self, locate: Callable[[Buffer], tuple[int, int]]) -> list[int]:
         """The run-time arguments as int64s. An address is two: a slot of the run's arrays, and an offset."""

@@ -24,8 +24,8 @@ from paddlewheel.backend.cpu.values import Element, Pointer
 from paddlewheel.ir.graph import Array
 from paddlewheel.support.threads import on_fewer_threads, thread_count
 
-ROW_WORDS = 3
-"""A row of the table is a kernel's address, its number of tasks, and the index of its first parameter."""
+ROW_WORDS = 4
+"""A row is a kernel's address, its number of tasks, the index of its first parameter, and `is_light`."""
 
 
 class Opcode(enum.IntEnum):
@@ -136,10 +136,12 @@ class _PoolCode(Builder):
                 self.sleep(self.pool.word(_SLEEP_LOCK), 50)
         return self.take_flag(_STATUS)
 
-    def launch(self, kernel: Element, parameters: Element, bases: Element, tasks: Element) -> Element:
-        """Run all tasks and return their status. While another caller has the pool, go on alone."""
+    def launch(
+        self, kernel: Element, parameters: Element, bases: Element, tasks: Element, is_light: Element
+    ) -> Element:
+        """Run all tasks and return their status. Go on alone if they are light, or the pool is taken."""
         status, shared = self.variable(0), self.variable(False)
-        with self.when((tasks > 1) & (self.threads > 1)):
+        with self.when((tasks > 1) & (self.threads > 1) & (is_light == 0)):
             shared.value = self.atomic("xchg", _BUSY, 1) == 0
         with self.when(shared.value):
             status.value = self.run_shared(kernel, parameters, bases, tasks)
@@ -192,7 +194,7 @@ def _runner() -> int:
     row, done = code.variable(start), code.variable(0)
     with code.loop() as leave_if:
         leave_if(~code.is_within(row.value, stop))
-        kernel, tasks, offset = (table.word(row.value * ROW_WORDS + word) for word in range(ROW_WORDS))
+        kernel, tasks, offset, is_light = (table.word(row.value * ROW_WORDS + i) for i in range(ROW_WORDS))
         leave_if(kernel == Opcode.RETURN)
         row.value += 1
         with code.when(kernel == Opcode.JUMP_UNLESS):
@@ -203,7 +205,7 @@ def _runner() -> int:
             done.value += 1
             leave_if(done.value > _TASKS_PER_CALL)
         with code.when(~code.is_within(kernel, len(Opcode))):
-            failed = code.launch(kernel, table_address + offset * 8, bases_address, tasks) != 0
+            failed = code.launch(kernel, table_address + offset * 8, bases_address, tasks, is_light) != 0
             row.value, done.value = code.where(failed, -1, row.value), done.value + tasks
     code.invoke(code.pool.word(_TAKE_GIL), thread_state)
     return jit.load("run", code, code.invoke(code.pool.word(_FROM_INTEGER), row.value))

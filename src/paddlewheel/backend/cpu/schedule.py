@@ -141,13 +141,13 @@ def _table(row_steps: Sequence[Step], rows: dict[Step, int], memory: MemoryMap, 
     for step in row_steps:
         start = len(row_steps) * ROW_WORDS + len(parameters)
         if isinstance(step, Launch):
-            head += next(kernels), step.tasks, start
+            head += next(kernels), step.tasks, start, step.is_light
             parameters += step.words(memory.locate)
         elif isinstance(step, Jump):
-            head += Opcode.JUMP_UNLESS if step.unless else Opcode.JUMP, rows[step.label], start
+            head += Opcode.JUMP_UNLESS if step.unless else Opcode.JUMP, rows[step.label], start, 0
             if step.unless:
                 slot, offset = memory.locate(step.unless.buffer)
                 parameters += slot, offset + step.unless.layout.offset
         else:
-            head += Opcode.RETURN, 0, 0
+            head += Opcode.RETURN, 0, 0, 0
     return head + parameters

@@ -32,7 +32,7 @@ from paddlewheel.backend.common.product_views import stack_rank_of
 from paddlewheel.backend.common.tiling import ceil_div, even_block, merge_axes
 from paddlewheel.backend.cpu.kernel import Kernel
 from paddlewheel.backend.cpu.kernels import matrix_vector
-from paddlewheel.backend.cpu.kernels.map_reduce import dense
+from paddlewheel.backend.cpu.kernels.map_reduce import TASK_ELEMENTS, dense
 from paddlewheel.backend.cpu.kernels.microkernel import MAX_DEPTH, Tile, pack, paired
 from paddlewheel.backend.cpu.kernels.operand import SHORT_AXIS, KernelFormula, Operand
 from paddlewheel.backend.cpu.kernels.stencils import Stencil, Taps, pixels
@@ -325,7 +325,10 @@ def multiply(
     finish = KernelFormula.of(epilogue.with_tensors(bound))
     product = Product(tile, shape, source, weights, stencil.for_kernel(extents), zeros, finish)
     tasks = layers * strips * ceil_div(columns, task_columns)
-    return Launch(product_kernel, tasks, (product,), epilogue.written)
+    # The elementwise ops around a result this small have one task, so its data stays on one core.
+    results = layers * total * columns
+    is_light = indicator(results * depth, _WORTH_SHARING) * indicator(results, TASK_ELEMENTS + 1)
+    return Launch(product_kernel, tasks, (product,), epilogue.written, is_light=is_light)
 
 
 def matrix_product(target: Target, epilogue: BoundFormula, x: BufferView, y: BufferView) -> Iterator[Launch]:

@@ -43,7 +43,7 @@ EXACT = {
         lambda x: T.perspective(x, CORNERS, np.add(CORNERS, [2, 1])),
         np.pad(PIXELS, [(1, 0), (2, 0), (0, 0)])[:10, :14],
     ),
-    "brightness": (lambda x: T.adjust_brightness(x, 1.5), ImageEnhance.Brightness(PHOTO).enhance(1.5)),
+    "brightness": (lambda x: T.adjust_brightness(x, 2), ImageEnhance.Brightness(PHOTO).enhance(2)),
 }
 TURNS = {
     "quarter_turn": (lambda x: T.rotate(x, 90, expand=True), np.rot90(PIXELS)),
@@ -88,6 +88,13 @@ def test_a_program_needs_no_sizes(name):
 def test_the_colors_of_tensors_follow_pillow(function, levels):
     expected, _, planes = on_each_kind(function)
     np.testing.assert_allclose(planes.astype(int), expected, atol=levels)
+
+
+def test_brightness_rounds_down_except_where_pillow_decides():
+    photo, *others = on_each_kind(lambda x: T.adjust_brightness(x, 1.5))
+    np.testing.assert_array_equal(photo, ImageEnhance.Brightness(PHOTO).enhance(1.5))
+    for actual in others:
+        np.testing.assert_array_equal(actual, np.minimum(PIXELS * 1.5, 255).astype(np.uint8))
 
 
 def test_a_third_of_the_color_wheel_swaps_channels():

@@ -134,6 +134,8 @@ class Graph:
             return self.node("Reshape", x, self.sizes(dims), allowzero=1)
         if 0 in dims:  # before opset 14, a 0 means "the size of the input"
             self.require(14)
+        if sum(isinstance(size, Dim) for size in dims) == 1 and -1 not in dims:  # it may turn out to be 0
+            dims = [-1 if isinstance(size, Dim) else size for size in dims]
         return self.node("Reshape", x, self.sizes(dims))
 
     def sizes(self, extents: Iterable[Extent]) -> Wire:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from paddlewheel.formats.onnx.detection import DETECTION_REWRITES
 from paddlewheel.formats.onnx.windows import WINDOW_REWRITES
 from paddlewheel.ir.dims import Dims, Extent, product
 from paddlewheel.ir.dtypes import DType, Kind
@@ -187,6 +188,7 @@ def _occurrences(x: Tensor, minlength: Extent) -> Tensor:
 
 _REWRITES: dict[str, Callable[..., Any]] = {
     **WINDOW_REWRITES,
+    **DETECTION_REWRITES,
     **dict.fromkeys(("assign", "detach", "checked", "checked_mask", "checked_probability"), lambda x, *_: x),
     **dict.fromkeys(("floor", "ceil", "rint"), _integer_unchanged),
     **dict.fromkeys(("isnan", "isinf"), _false_unless_float),

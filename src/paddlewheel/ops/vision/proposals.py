@@ -18,7 +18,7 @@ from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite, primitive_of_several
 from paddlewheel.tensor.tensor import Tensor
 
-_LARGEST_LOG_SCALE = math.log(1000 / 16)
+LARGEST_LOG_SCALE = math.log(1000 / 16)
 _MOST_LEVELS = 64
 
 
@@ -53,7 +53,7 @@ def _decode_boxes(anchors: Array, deltas: Array, pixel: bool) -> Array:
     """The anchors, with their centres shifted and their sides scaled by `deltas`."""
     sides = anchors[:, 2:] - anchors[:, :2] + pixel
     centres = anchors[:, :2] + sides / 2 + deltas[:, :2] * sides
-    reach = np.exp(np.minimum(deltas[:, 2:], _LARGEST_LOG_SCALE)) * sides / 2
+    reach = np.exp(np.minimum(deltas[:, 2:], LARGEST_LOG_SCALE)) * sides / 2
     return np.hstack([centres - reach, centres + reach - pixel])
 
 

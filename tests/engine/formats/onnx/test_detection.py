@@ -1,0 +1,162 @@
+"""Detection ops, exported and run by ONNX Runtime, against eager mode."""
+
+import numpy as np
+import pytest
+
+import paddle
+from paddle import _C_ops
+from paddle.static import InputSpec
+from paddle.vision import ops
+
+from engine.formats.onnx.runtime import run
+
+
+@pytest.fixture(params=[11, 18])
+def opset(request):
+    return request.param
+
+
+@pytest.fixture
+def check(tmp_path, opset):
+    """Export once, compare on each of several inputs, and give the last results."""
+
+    def check(function, shapes, *calls):
+        specs = [InputSpec(shape, x.dtype.name) for shape, x in zip(shapes, calls[0], strict=True)]
+        paddle.onnx.export(function, tmp_path / "m", specs, opset)
+        for arrays in calls:
+            expected = function(*map(paddle.to_tensor, arrays))
+            results = run(str(tmp_path / "m.onnx"), *arrays)
+            for actual, wanted in zip(results, expected, strict=True):
+                np.testing.assert_allclose(actual, wanted.numpy(), 1e-5, 1e-5, strict=True)
+        return results
+
+    return check
+
+
+def boxes(*shape, size=12):
+    """Crowded boxes on a grid of half pixels, so that some are equal, flat or inside out."""
+    rng = np.random.default_rng(sum(shape))
+    low = rng.integers(0, size, (*shape, 2))
+    return np.concatenate([low, low + rng.integers(-1, size, (*shape, 2))], -1).astype("float32") / 2
+
+
+def scores(*shape):
+    """Few distinct values, so that many tie."""
+    return np.random.default_rng(sum(shape)).integers(0, 32, shape).astype("float32") / 32
+
+
+def batches():
+    """No detections, no boxes, an image without detections between two others, and several blocks."""
+    return [
+        (boxes(1, 5), scores(1, 3, 5) * 0),
+        (boxes(2, 0), scores(2, 3, 0)),
+        (boxes(3, 9), scores(3, 4, 9) * np.float32([1, 0, 1])[:, None, None]),
+        (boxes(2, 300), scores(2, 3, 300)),
+    ]
+
+
+BATCH = [None, None, 4], [None, None, None]
+LIMITS = [(-1, -1), (40, 25), (-1, 150), (7, -1), (0, 5), (5, 0)]
+
+
+@pytest.mark.parametrize(("per_class", "total"), LIMITS)
+@pytest.mark.parametrize(
+    "settings", [(0.4, True, 1.0, -1), (0.3, False, 1.0, 0), (0.9, True, 0.95, 1), (0.8, False, 0.5, -1)]
+)
+def test_multiclass_nms(check, per_class, total, settings):
+    def function(boxes, scores):
+        return _C_ops.multiclass_nms3(boxes, scores, None, 0.25, per_class, total, *settings)
+
+    found, _, _ = check(function, BATCH, *batches())
+    assert bool(len(found)) == (0 not in (per_class, total))
+
+
+@pytest.mark.parametrize(("per_class", "total"), LIMITS[:4])
+def test_multiclass_nms_with_a_box_for_each_class(check, per_class, total):
+    def function(boxes, scores, counts):
+        return _C_ops.multiclass_nms3(boxes, scores, counts, 0.25, per_class, total, 0.4, False, 1.0, 2)
+
+    calls = [(boxes(sum(n), 4), scores(sum(n), 4), np.int32(n)) for n in ([0], [6], [150, 0, 40])]
+    _, _, counts = check(function, ([None, None, 4], [None, None], [None]), *calls)
+    assert (counts > 0).tolist() == [True, False, True]
+
+
+def test_one_image_of_fixed_size(check):
+    def function(boxes, scores):
+        return _C_ops.multiclass_nms3(boxes, scores, None, 0.25, 10, 8, 0.4, True, 1.0, -1)
+
+    calls = [(boxes(1, 20), scores(1, 2, 20) * gain) for gain in (0, 1)]
+    assert check(function, ([1, 20, 4], [1, 2, 20]), *calls)[2] == [8]
+
+
+@pytest.mark.parametrize(("per_class", "total"), LIMITS)
+@pytest.mark.parametrize("settings", [(0.1, False, 2.0, -1, True), (0.0, False, 2.0, 0, False)])
+def test_matrix_nms(check, per_class, total, settings):
+    def function(boxes, scores):
+        return _C_ops.matrix_nms(boxes, scores, 0.25, per_class, total, *settings)
+
+    found, _, _ = check(function, BATCH, *batches())
+    assert bool(len(found)) == (0 not in (per_class, total))
+
+
+def test_gaussian_matrix_nms(check):
+    def function(boxes, scores):
+        return _C_ops.matrix_nms(boxes, scores, 0.25, 100, 60, 0.1, True, 1.5, -1, False)
+
+    # Without ties, since runtimes round an exponential differently.
+    distinct = np.random.default_rng(0).random((2, 3, 200), "float32")
+    assert check(function, BATCH, (boxes(2, 200), distinct))[2].tolist() == [60, 60]
+
+
+def test_nms(check):
+    calls = [(boxes(count), scores(count)) for count in (1, 400)]
+    (kept,) = check(lambda boxes, scores: [ops.nms(boxes, 0.3, scores)], ([None, 4], [None]), *calls)
+    assert 1 < len(kept) < 400
+
+
+def test_a_chain_in_which_each_box_suppresses_only_the_next(check):
+    chain = np.float32([0, 0, 3, 1]) + np.arange(300, dtype="float32")[:, None] * np.float32([1, 0, 1, 0])
+    (kept,) = check(lambda boxes: [ops.nms(boxes, 0.4)], [[None, 4]], [chain])
+    assert kept.tolist() == list(range(0, 300, 2))
+
+
+@pytest.mark.parametrize(
+    "settings", [(200, 30, 0.5, 2.0, 1.0, False), (0, 0, 0.8, 0.0, 0.9, True), (20, 5, 0.0, 1.0, 1.0, True)]
+)
+def test_generate_proposals(check, settings):
+    def inputs(sizes, *grid):
+        deltas = np.random.default_rng(0).normal(size=(len(sizes), 12, *grid)).astype("float32")
+        anchors = boxes(*grid, 3, size=40)
+        return scores(len(sizes), 3, *grid), deltas, np.float32(sizes), anchors, scores(*grid, 3, 4)
+
+    shapes = [None, 3, None, None], [None, 12, None, None], [None, 2], *[[None, None, 3, 4]] * 2
+    calls = inputs([[20, 30]], 2, 3), inputs([[30, 25], [0.5, 0.5], [18, 40]], 9, 11)
+    _, _, counts = check(lambda *x: _C_ops.generate_proposals(*x, *settings), shapes, *calls)
+    assert counts[0] > 1
+
+
+@pytest.mark.parametrize("pixel_offset", [False, True])
+def test_distribute_fpn_proposals(check, pixel_offset):
+    def function(rois, counts):
+        parts, places, part_counts = ops.distribute_fpn_proposals(rois, 2, 5, 4, 16, pixel_offset, counts)
+        return *parts, places, *part_counts
+
+    on_bounds = np.float32([[0, 0, side, side] for side in (32, 4, 16, 8, 64)])
+    calls = (boxes(0), np.int32([0])), (on_bounds, np.int32([5])), (boxes(90, size=90), np.int32([50, 0, 40]))
+    assert all(map(len, check(function, ([None, 4], [None]), *calls)))
+
+
+@pytest.mark.parametrize("samples", [-1, 2])
+@pytest.mark.parametrize("aligned", [False, True])
+def test_roi_align(check, opset, samples, aligned):
+    def function(x, rois, counts):
+        return [ops.roi_align(x, rois, counts, (2, 3), 0.5, samples, aligned)]
+
+    shapes = [None, 2, None, None], [None, 4], [None]
+    rois = np.concatenate([boxes(39, size=30) - 3, np.float32([[9, 2, 1, 8]])])
+    calls = (scores(1, 2, 4, 4), rois[:0], np.int32([0])), (scores(3, 2, 7, 9), rois, np.int32([15, 0, 25]))
+    if aligned and opset < 16:
+        with pytest.raises(NotImplementedError, match=r"roi_align \(needs opset 16\)"):
+            check(function, shapes, *calls)
+    else:
+        assert check(function, shapes, *calls)[0].any()

@@ -26,6 +26,7 @@ from paddle.device import (
     CUDAPlace,
     XPUPlace,
     get_all_custom_device_type,
+    get_cudnn_version,
     get_default_device,
     get_device,
     is_compiled_with_cinn,
@@ -54,7 +55,7 @@ from paddlewheel.tensor.tensor import Tensor
 
 _startup.install()
 
-__version__ = version.full_version
+__version__, __git_commit__ = version.full_version, version.commit
 newaxis = None
 
 _LAZY_NAMES = {

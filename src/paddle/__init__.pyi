@@ -293,6 +293,7 @@ from paddle.amp.auto_cast import get_autocast_dtype as get_autocast_dtype
 from paddle.amp.auto_cast import get_autocast_dtype as get_autocast_dtype
 get_autocast_gpu_dtype = get_autocast_dtype
 from paddle.framework.random import get_cuda_rng_state as get_cuda_rng_state
+from paddle.device.accelerators import get_cudnn_version as get_cudnn_version
 from paddle.device import get_default_device as get_default_device
 from paddle.framework.dtype import get_default_dtype as get_default_dtype
 from paddle.device import get_device as get_device

@@ -3,6 +3,8 @@
 full_version = "3.3.1"
 major, minor, patch = full_version.split(".")
 rc = "0"
+commit = "7688495538f4d6c1893f084dd238a402e8f68ab6"
+"""Paddle's commit of that release."""
 hip = None
 
 

@@ -43,22 +43,56 @@ ALIASES: dict[str, Alias] = {
             "paddle.base.flags": "get_flags set_flags",
             "paddle.base.mode": """default_main_program default_startup_program program_guard use_pir_api
                 in_dygraph_mode=in_dynamic_mode in_dynamic_mode in_dynamic_or_pir_mode in_pir_mode""",
+            "paddle.base.parameter": "EagerParamBase",
+            "paddle._compat.hints": "_stride_in_no_check_dy2st_diff=unchecked_views",
             "paddle.framework": "_current_expected_place",
             "paddle.pir": "Program Variable=Value",
             "paddlewheel.ir.dtypes": "convert_np_dtype_to_dtype_=as_dtype",
         }
     ),
+    "paddle.base.layer_helper": VirtualModule({"paddle._compat.legacy_calls": "LayerHelper"}),
     "paddle.base.libpaddle": VirtualModule({"paddle.base.core": "*"}),
     "paddle.base.libpaddle.pir": VirtualModule({"paddle.pir": "Program Value"}),
     "paddle.base.unique_name": SameModule("paddle.utils.unique_name"),
-    "paddle.framework": ExtraNames({"paddle.base.param_attr": "ParamAttr"}),
+    "paddle.common_ops_import": VirtualModule(
+        {
+            "paddle._compat.legacy_calls": "LayerHelper",
+            "paddle.base": "ParamAttr Variable core default_main_program device_guard in_dygraph_mode",
+            "paddle.base.core": "VarDesc",
+            "paddle.base.data_feeder": "check_dtype check_type check_variable_and_dtype convert_dtype",
+            "paddle.base.framework": "convert_np_dtype_to_dtype_",
+        }
+    ),
+    "paddle.distributed.parallel": ExtraNames({"paddle.distributed": "parallel_helper"}),
+    "paddle.distributed.parallel_helper": VirtualModule(
+        {"paddle.distributed": "_is_parallel_ctx_initialized=is_initialized"}
+    ),
+    "paddle.framework": ExtraNames(
+        {
+            "paddle._compat.hints": "_no_check_dy2st_diff=unchecked_views",
+            "paddle._compat.legacy_calls": "LayerHelper",
+            "paddle.autograd": "no_grad",
+            "paddle.base.param_attr": "ParamAttr",
+        }
+    ),
+    "paddle.hapi.static_flops": VirtualModule({"paddle._tables": "Table"}),
+    "paddle.jit.api": ExtraNames({"paddle._compat.hints": "set_dynamic_shape"}),
     **_with_names_of("paddle.nn.functional", "activation common conv input loss norm pooling vision"),
     **_with_names_of("paddle.nn.layer", "activation common conv loss norm pooling rnn transformer vision"),
     "paddle.nn.modules": VirtualModule({"paddle.nn": "Module"}),
     "paddle.nn.modules.container": VirtualModule({"paddle.nn": "ModuleDict ModuleList"}),
     "paddle.nn.modules.module": VirtualModule({"paddle.nn": "Module"}),
     "paddle.nn.parameter": VirtualModule({"paddle.nn": "Parameter"}),
+    "paddle.paddle": SameModule("paddle"),
+    "paddle.pir_utils": ExtraNames({"paddle._compat.refusals": "OldIrGuard"}),
+    "paddle.reader": VirtualModule({"paddle.framework.readers": "xmap_readers"}),
+    "paddle.static.amp": VirtualModule(
+        {"paddle._compat.hints": "fp16_guard", "paddle._compat.refusals": "decorate"}
+    ),
     **_with_names_of("paddle.tensor", "creation logic manipulation math ops random search stat"),
+    "paddle.utils.cpp_extension": VirtualModule(
+        {"paddle._compat.refusals": "CUDAExtension CppExtension load setup"}
+    ),
     # Not Paddle's paths, but those in pickles from release 0.1.0.
     "paddle.autograd.packing": VirtualModule({"paddle.autograd": "saved_tensors_hooks"}),
     "paddle.base.parameter": ExtraNames({"paddle": "create_parameter"}),

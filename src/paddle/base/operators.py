@@ -29,6 +29,15 @@ class Operator:
         results = list(map(wrap_value, operation.results))
         return cls(f"pd_op.{operation.op.name}", results, operation.operands, attributes)
 
+    @classmethod
+    def of_parameter(cls, tensor: Tensor) -> Operator:
+        return cls("builtin.parameter", [tensor], (), {"parameter_name": tensor.name})
+
+    @classmethod
+    def of_feed(cls, tensor: Tensor) -> Operator:
+        attributes = {"name": tensor.name, "shape": list(tensor.shape), "dtype": tensor.dtype}
+        return cls("pd_op.data", [tensor], (), attributes)
+
     def name(self) -> str:
         return self._name
 

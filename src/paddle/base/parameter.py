@@ -18,6 +18,7 @@ from paddle.utils import unique_name
 from paddlewheel.ir.dims import Dims
 from paddlewheel.ir.dtypes import DType, default_float
 from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.ops.casting import assign
 from paddlewheel.support.caching import cached_property
 from paddlewheel.support.errors import InvalidType
 from paddlewheel.support.forks import ForkSafeLock
@@ -58,6 +59,14 @@ class EagerParamBase(ParameterBase):
         self._data, self._storage = share(data), storage_of(data)
         self.name = unique_name.generate("_eager_param_base")
         self.trainable, self.optimize_attr = requires_grad, {"learning_rate": 1.0}
+
+    @classmethod
+    def from_tensor(cls, tensor: Tensor, **kwargs: Any) -> EagerParamBase:
+        """A parameter with a copy of the elements. Keywords such as `name` and `trainable` set attributes."""
+        with context.using(grad_enabled=False):
+            parameter = cls(assign(tensor))
+        parameter._configure(kwargs)
+        return parameter
 
     @property
     def trainable(self) -> bool:

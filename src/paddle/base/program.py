@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from numbers import Integral
 from typing import Any
 
@@ -12,7 +13,7 @@ from paddle.base.operators import Operator
 from paddle.base.scope import DenseTensor, Scope, array_for, global_scope, scope_guard, store
 from paddlewheel.ir.dims import UNKNOWN
 from paddlewheel.ir.dtypes import as_dtype
-from paddlewheel.ir.graph import TensorType, Value
+from paddlewheel.ir.graph import TensorType, Value, find
 from paddlewheel.recording.program import ProgramRecorder, as_saved
 from paddlewheel.support.errors import InvalidArgument, NotFound
 from paddlewheel.tensor.tensor import Tensor, alias, wrap_value
@@ -50,6 +51,18 @@ class Program:
         other.recorder, other.variables = self.recorder.clone(for_test), dict(self.variables)
         other.random_seed, other.outputs = self.random_seed, list(self.outputs)
         return other
+
+    def _prune(self, targets: Any) -> Program:
+        """A copy with only what these values need. As in Paddle, those of another program keep nothing."""
+        pruned = Program.clone(self)
+        pruned.recorder.prune([x._data for x in find(Tensor, [targets]) if x._data in self.recorder.values])
+        pruned.variables = {}
+        pruned.outputs = [x for x in self.outputs if x._data in pruned.recorder.values]
+        return pruned
+
+    def _optimized_guard(self, param_and_grads: object) -> AbstractContextManager[None]:
+        """A `with` block for an optimizer's own ops. Those of its stages are marked as such anyway."""
+        return nullcontext()
 
     def set_is_test_attr(self) -> None:
         """Put dropout and norms in test mode, as a saved model has them."""
@@ -147,8 +160,8 @@ class Block:
         """The operations in order, after one for each persistent tensor and each input."""
         recorder = self.program.recorder
         return [
-            *(Operator("builtin.parameter", [tensor]) for tensor in self.program.persistables()[::-1]),
-            *(Operator("pd_op.data", [tensor]) for tensor in recorder.feeds.values()),
+            *map(Operator.of_parameter, self.program.persistables()[::-1]),
+            *map(Operator.of_feed, recorder.feeds.values()),
             *map(Operator.of, recorder.operations),
         ]
 

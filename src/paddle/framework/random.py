@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from paddle import device as _device
+from paddle.base.mode import default_main_program, default_startup_program
 from paddle.device import PlaceLike, as_place
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor import generator
@@ -38,6 +39,11 @@ def seed(seed: int) -> generator.Generator:
 
 
 manual_seed = seed
+
+
+def _manual_program_seed(seed: int) -> None:
+    """Set the `random_seed` of both default programs."""
+    default_main_program().random_seed = default_startup_program().random_seed = seed
 
 
 def get_rng_state(device: PlaceLike = None) -> list[GeneratorState]:

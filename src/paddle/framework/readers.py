@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
@@ -9,6 +10,7 @@ from typing import TypeVar
 from paddlewheel.support.errors import InvalidArgument
 
 Sample = TypeVar("Sample")
+Mapped = TypeVar("Mapped")
 
 
 def batch(
@@ -25,3 +27,30 @@ def batch(
             yield group
 
     return batches
+
+
+def xmap_readers(
+    mapper: Callable[[Sample], Mapped],
+    reader: Callable[[], Iterable[Sample]],
+    process_num: int,
+    buffer_size: int,
+    order: bool = False,
+) -> Callable[[], Iterator[Mapped]]:
+    """A reader of `mapper`'s results, which `process_num` threads compute up to `buffer_size` samples ahead.
+
+    They come in order, whatever `order` says.
+    """
+
+    def mapped() -> Iterator[Mapped]:
+        from concurrent.futures import Future, ThreadPoolExecutor  # slow to import
+
+        pending: deque[Future[Mapped]] = deque()
+        with ThreadPoolExecutor(process_num) as threads:
+            for sample in reader():
+                pending.append(threads.submit(mapper, sample))
+                if len(pending) > buffer_size:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+
+    return mapped

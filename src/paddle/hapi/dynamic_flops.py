@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from paddle import nn
+from paddle import nn, to_tensor
 from paddle._tables import table
 from paddle.base.program import Program
 from paddle.hapi.observing import element_count, example_inputs, observe, shapes_of
@@ -16,6 +16,7 @@ from paddlewheel.tensor.context import context
 from paddlewheel.tensor.tensor import Tensor
 
 Rule = Callable[[Any, Tensor, Tensor], int]
+Hook = Callable[[Any, tuple[Tensor, ...], Tensor], None]
 
 
 def _convolution(layer: Any, x: Tensor, out: Tensor) -> int:
@@ -44,6 +45,28 @@ _RULES: dict[tuple[type, ...], Rule] = {
     (nn.LeakyReLU, nn.AvgPool1D, nn.AvgPool2D, nn.AvgPool3D): lambda layer, x, out: element_count([out]),
     (nn.AdaptiveAvgPool1D, nn.AdaptiveAvgPool2D, nn.AdaptiveAvgPool3D): _adaptive_pool,
 }
+
+
+def _counting_hook(rule: Rule) -> Hook:
+    def hook(m: Any, x: tuple[Tensor, ...], y: Tensor) -> None:
+        m.total_ops += rule(m, x[0], y)
+
+    return hook
+
+
+register_hooks = {kind: _counting_hook(rule) for kinds, rule in _RULES.items() for kind in kinds}
+"""The rules as forward hooks that add to a layer's `total_ops`, for toolkits that print their own tables."""
+
+
+def count_parameters(m: Any, x: object, y: object) -> None:
+    """A forward hook that fills the layer's buffer `total_params`."""
+    m.total_params[0] = element_count(m.parameters())
+
+
+def count_io_info(m: nn.Layer, x: tuple[Tensor, ...], y: Tensor | Sequence[Tensor]) -> None:
+    """A forward hook that keeps the first input's and output's shapes as buffers of the layer."""
+    m.register_buffer("input_shape", to_tensor(x[0].shape))
+    m.register_buffer("output_shape", to_tensor((y if isinstance(y, Tensor) else y[0]).shape))
 
 
 @context.using(recorder=None)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import functools
 import inspect
 import types
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import paddle
 from paddle.base.mode import in_dynamic_mode
@@ -14,16 +15,70 @@ from paddle.jit.specification import Specification
 from paddlewheel.capture.cache import TraceCache
 from paddlewheel.capture.rewrite import callees, converted
 from paddlewheel.capture.rewrite.source import rewritten_text
+from paddlewheel.capture.structure import flatten_sorted
 from paddlewheel.ir.dims import Dims
-from paddlewheel.support.errors import InvalidType
+from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.support.tracebacks import shorten_traceback
+from paddlewheel.tensor.tensor import Tensor
+
+if TYPE_CHECKING:
+    from paddle.base.program import Program
+    from paddle.jit.concrete import ConcreteProgram
+    from paddle.jit.recording import Call
 
 __all__ = ["StaticFunction", "enable_to_static", "ignore_module", "not_to_static", "to_static"]
 
 _is_enabled = True
 
 
-class StaticFunction:
+class _Converted(ABC):
+    """What a converted function and a converted method can tell about their graph."""
+
+    dygraph_function: Any
+    input_spec: Any
+
+    @abstractmethod
+    def _traces(self) -> TraceCache: ...
+
+    @abstractmethod
+    def _example_call(self) -> Call | None:
+        """The call that `input_spec` describes, or else the latest new kind of call."""
+
+    def get_traced_count(self) -> int:
+        """How many graphs are held."""
+        return self._traces().trace_count()
+
+    @property
+    def concrete_program(self) -> ConcreteProgram:
+        """The function as a static Program, for its `input_spec` or else its latest new kind of call."""
+        from paddle.jit.concrete import concrete_program  # it loads static mode
+
+        if (call := self._example_call()) is None:
+            raise InvalidArgument("needs an `input_spec`, or a call of the function", "concrete_program")
+        function, cache = self.dygraph_function, self._traces()
+        source = self.input_spec or cache.example
+        is_training = getattr(getattr(function, "__self__", None), "training", None)
+        if is_training not in cache.programs or cache.programs[is_training][0] is not source:
+            cache.programs[is_training] = source, concrete_program(function, call)
+        return cache.programs[is_training][1]
+
+    @property
+    def main_program(self) -> Program:
+        """The Program of `concrete_program`."""
+        return self.concrete_program.main_program
+
+    @property
+    def inputs(self) -> list[Tensor]:
+        """The inputs of `main_program`."""
+        return list(self.main_program.recorder.feeds.values())
+
+    @property
+    def outputs(self) -> list[Tensor]:
+        """The outputs of `main_program`."""
+        return list(flatten_sorted(self.concrete_program.outputs, (Tensor,)))
+
+
+class StaticFunction(_Converted):
     """A function that runs as compiled graphs, and gives what it would give in eager mode."""
 
     def __init__(
@@ -46,9 +101,11 @@ class StaticFunction:
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else StaticMethod(self, instance)
 
-    def get_traced_count(self) -> int:
-        """How many graphs are held."""
-        return self._cache.trace_count()
+    def _traces(self) -> TraceCache:
+        return self._cache
+
+    def _example_call(self) -> Call | None:
+        return self._cache.example if self.input_spec is None else (self.input_spec, {})
 
     @property
     def code(self) -> str:
@@ -84,11 +141,11 @@ class StaticFunction:
         return attributes.get(name) or attributes.setdefault(name, TraceCache())
 
 
-class StaticMethod:
+class StaticMethod(_Converted):
     """A `StaticFunction` from a class body, bound to an instance."""
 
     def __init__(self, function: StaticFunction, instance: object) -> None:
-        self.__func__, self.__self__ = function, instance
+        self.__func__, self.__self__, self.input_spec = function, instance, function.input_spec
 
     @property
     def dygraph_function(self) -> Callable[..., Any]:
@@ -99,9 +156,14 @@ class StaticMethod:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.__func__._call(self.__self__, (self.__self__, *args), kwargs)
 
-    def get_traced_count(self) -> int:
-        """How many graphs are held for this instance."""
-        return self.__func__._cache_for(self.__self__).trace_count()
+    def _traces(self) -> TraceCache:
+        return self.__func__._cache_for(self.__self__)
+
+    def _example_call(self) -> Call | None:
+        if self.input_spec is not None:
+            return self.input_spec, {}
+        example = self._traces().example
+        return example and (example[0][1:], example[1])
 
     @property
     def code(self) -> str:
@@ -157,7 +219,7 @@ def to_static(
 
 
 def not_to_static(func: Any = None) -> Any:
-    """Have `to_static` leave `func` as it is. Inside a converted function, its ops join the graph."""
+    """Have `to_static` leave `func` as it is, unless a converted function calls it."""
     if func is None:
         return not_to_static
     getattr(func, "__func__", func)._not_to_static = True

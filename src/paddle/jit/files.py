@@ -67,7 +67,7 @@ def save(
         model = export(input_spec, configs.get("output_spec"))
         names = configs.get("input_names_after_prune")
         if names is None and input_spec and leaves_out_inputs(getattr(layer, "forward", layer), input_spec):
-            names = [spec.name for spec in tensor_specs(input_spec)] or None
+            names = [spec.name for spec in tensor_specs(input_spec)] or _needed_inputs(model)
         models[prefix] = model if names is None else _with_inputs(model, names)
     if not models:
         raise InvalidArgument("`skip_forward` leaves no method to save", "jit.save")
@@ -122,11 +122,17 @@ def _method_files(prefix: Path) -> dict[str, tuple[str, str]]:
     return found
 
 
+def _needed_inputs(model: SavedModel) -> list[str]:
+    block = model.block
+    sources = set(dependencies(block.operations, block.results, ())[1])
+    return [name for name, x in zip(model.inputs, block.arguments) if x in sources]
+
+
 def _with_inputs(model: SavedModel, names: Sequence[str]) -> SavedModel:
     """`model` with only the inputs of these names. Its outputs must not need the others."""
     block = model.block
-    dropped = {x: name for name, x in zip(model.inputs, block.arguments) if name not in names}
-    needed = [dropped[x] for x in dependencies(block.operations, block.results, ())[1] if x in dropped]
+    dropped = {x for name, x in zip(model.inputs, block.arguments) if name not in names}
+    needed = [name for name in _needed_inputs(model) if name not in names]
     if needed or not set(names) <= set(model.inputs):
         raise InvalidArgument(
             f"`input_names_after_prune` is {names}, but must be among {list(model.inputs)} and keep {needed}",

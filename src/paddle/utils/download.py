@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import urllib.request
+from collections.abc import Iterable
 from http.client import HTTPException
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
@@ -49,6 +50,12 @@ def get_path_from_url(
     if is_new:
         _download(url, path, md5sum and md5sum.lower())
     return str(unpack_beside(path, again=is_new) if decompress and is_archive(path) else path)
+
+
+def _get_unique_endpoints(trainer_endpoints: Iterable[str]) -> set[str]:
+    """The first "host:port" of each host: the rank that downloads for its machine."""
+    descending = sorted(trainer_endpoints, reverse=True)
+    return set({endpoint.partition(":")[0]: endpoint for endpoint in descending}.values())
 
 
 def local_path(url: str, root_dir: str | os.PathLike[str]) -> Path:

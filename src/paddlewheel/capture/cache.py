@@ -139,6 +139,8 @@ class TraceCache:
         self._has_warned = False
         self.example: Any = None
         """`(args, kwargs)` of the latest new kind of call, with `ShapeDtype`s for tensors, for an export."""
+        self.programs: dict[bool | None, tuple[Any, Any]] = {}
+        """By training mode, the function as a static Program, after the call that it was recorded for."""
 
     def __reduce__(self) -> tuple[type[TraceCache], tuple[()]]:
         return TraceCache, ()

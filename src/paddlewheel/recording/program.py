@@ -10,7 +10,7 @@ from paddlewheel.ir.graph import Block, Operation, TensorType, Value, dependenci
 from paddlewheel.ir.op import Op
 from paddlewheel.ir.printer import format_block
 from paddlewheel.recording.recorder import Capture, Recorder
-from paddlewheel.tensor.tape import attach
+from paddlewheel.tensor.tape import attach, snapshot
 from paddlewheel.tensor.tensor import Tensor, wrap_value
 
 
@@ -100,6 +100,18 @@ class ProgramRecorder(Recorder):
             current = attach(wrap_value(final.get(initial._data, initial._data)), initial._edge)
             other.captures[key] = Capture(outer, initial, current)
         return other
+
+    def prune(self, targets: Sequence[Value]) -> None:
+        """Drop the writes, and the operations, feeds and captures that `targets` do not depend on."""
+        self.operations, sources = dependencies(self.operations, targets, ())
+        self.values = {*sources, *(value for operation in self.operations for value in operation.results)}
+        self.feeds = {value: tensor for value, tensor in self.feeds.items() if value in self.values}
+        self.captures = {
+            key: capture._replace(current=snapshot(capture.initial))
+            for key, capture in self.captures.items()
+            if capture.initial._data in self.values
+        }
+        self.writes, self.edits = [], self.edits + 1
 
     def _untrained(self) -> Iterator[Operation]:
         # What follows an optimizer step reads the parameters as they were before it.

@@ -251,10 +251,10 @@ def test_code_that_needs_real_sizes_is_traced_for_each():
     assert static.get_traced_count() == 2
 
 
-def test_not_to_static_leaves_a_callee_alone():
+def test_a_callee_under_not_to_static_may_branch_on_tensors():
     absolute = paddle.jit.not_to_static(lambda x: x if x > 0 else -x)
-    with pytest.raises(TypeError, match="branches on a tensor"):
-        to_static(lambda x: absolute(x), full_graph=True)(paddle.ones([]))
+    static = to_static(lambda x: absolute(x), full_graph=True)
+    assert [float(static(paddle.to_tensor(x))) for x in (2.0, -3.0)] == [2, 3]
 
 
 @pytest.fixture

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-from types import ModuleType
 from typing import TypeVar
 
 from paddle.base.mode import in_dynamic_mode
@@ -16,6 +14,7 @@ from paddlewheel.ranks.environment import rank_info
 from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet, Unimplemented
 
 __all__ = [
+    "Fleet",
     "barrier_worker",
     "distributed_model",
     "distributed_optimizer",
@@ -30,95 +29,101 @@ __all__ = [
 ]
 
 T = TypeVar("T")
-_strategy: DistributedStrategy | None = None
 
 
-def init(
-    role_maker: None = None,
-    is_collective: bool = False,
-    strategy: DistributedStrategy | None = None,
-    log_level: int | str = "INFO",
-) -> ModuleType:
-    """Join the job, and give `fleet` itself. Nothing is logged at any `log_level`."""
-    if role_maker is not None or not (is_collective or get_world_size() == 1):
-        raise Unimplemented(
-            "there are no role makers or parameter servers; give is_collective=True", "fleet.init"
-        )
-    _adopt(strategy or DistributedStrategy())
-    init_parallel_env()
-    return sys.modules["paddle.distributed.fleet"]
+class Fleet:
+    """This process's part in a job. The functions of `fleet` are the methods of one instance."""
+
+    _strategy: DistributedStrategy | None = None
+
+    def init(
+        self,
+        role_maker: None = None,
+        is_collective: bool = False,
+        strategy: DistributedStrategy | None = None,
+        log_level: int | str = "INFO",
+    ) -> Fleet:
+        """Join the job. Nothing is logged at any `log_level`."""
+        if role_maker is not None or not (is_collective or get_world_size() == 1):
+            raise Unimplemented(
+                "there are no role makers or parameter servers; give is_collective=True", "fleet.init"
+            )
+        self._adopt(strategy or DistributedStrategy())
+        init_parallel_env()
+        return self
+
+    def distributed_model(self, model: Layer) -> Layer:
+        """`model` in a `DataParallel`, or in a lone process `model` itself."""
+        strategy = self._current("fleet.distributed_model")
+        if get_world_size() == 1:
+            return model
+        if strategy.sync_batch_norm:
+            model = SyncBatchNorm.convert_sync_batchnorm(model)
+        sizes = strategy.fuse_grad_size_in_MB, strategy.last_comm_group_size_MB
+        return DataParallel(model, None, *sizes, strategy.find_unused_parameters)
+
+    def distributed_optimizer(self, optimizer: T, strategy: DistributedStrategy | None = None) -> T:
+        """`optimizer` itself, since it gets averaged gradients. `strategy` replaces that of `init`."""
+        self._adopt(strategy or self._current("fleet.distributed_optimizer"))
+        if get_world_size() > 1 and not in_dynamic_mode():
+            raise Unimplemented(
+                "static programs cannot be distributed; use to_static", "fleet.distributed_optimizer"
+            )
+        return optimizer
+
+    def distributed_scaler(self, scaler: T) -> T:
+        """`scaler` itself: an overflow on one rank reaches all through the averaged gradients."""
+        return scaler
+
+    def worker_index(self) -> int:
+        """This process's rank."""
+        return get_rank()
+
+    def worker_num(self) -> int:
+        """How many ranks there are."""
+        return get_world_size()
+
+    def local_rank(self) -> int:
+        """This process's number among the ranks on its machine."""
+        return rank_info().local_rank
+
+    def is_first_worker(self) -> bool:
+        """Whether this is rank 0."""
+        return get_rank() == 0
+
+    def is_worker(self) -> bool:
+        """In collective training, every rank is a worker."""
+        return True
+
+    def is_server(self) -> bool:
+        """In collective training, no rank is a server."""
+        return False
+
+    def barrier_worker(self) -> None:
+        """Wait for all ranks to get here."""
+        barrier()
+
+    def _adopt(self, strategy: DistributedStrategy) -> None:
+        require_data_parallel(strategy.hybrid_configs)
+        if (degree := strategy.hybrid_configs["dp_degree"]) not in (-1, 1, get_world_size()):
+            raise InvalidArgument(f"`dp_degree` is {degree}, but there are {get_world_size()} ranks", "fleet")
+        self._strategy = strategy
+
+    def _current(self, caller: str) -> DistributedStrategy:
+        if self._strategy is None:
+            raise PreconditionNotMet("call fleet.init first", caller)
+        return self._strategy
 
 
-def distributed_model(model: Layer) -> Layer:
-    """`model` in a `DataParallel`, or in a lone process `model` itself."""
-    strategy = _current("fleet.distributed_model")
-    if get_world_size() == 1:
-        return model
-    if strategy.sync_batch_norm:
-        model = SyncBatchNorm.convert_sync_batchnorm(model)
-    sizes = strategy.fuse_grad_size_in_MB, strategy.last_comm_group_size_MB
-    return DataParallel(model, None, *sizes, strategy.find_unused_parameters)
-
-
-def distributed_optimizer(optimizer: T, strategy: DistributedStrategy | None = None) -> T:
-    """`optimizer` itself, since it gets averaged gradients. `strategy` replaces that of `init`."""
-    _adopt(strategy or _current("fleet.distributed_optimizer"))
-    if get_world_size() > 1 and not in_dynamic_mode():
-        raise Unimplemented(
-            "static programs cannot be distributed; use to_static", "fleet.distributed_optimizer"
-        )
-    return optimizer
-
-
-def distributed_scaler(scaler: T) -> T:
-    """`scaler` itself: an overflow on one rank reaches all through the averaged gradients."""
-    return scaler
-
-
-def worker_index() -> int:
-    """This process's rank."""
-    return get_rank()
-
-
-def worker_num() -> int:
-    """How many ranks there are."""
-    return get_world_size()
-
-
-def local_rank() -> int:
-    """This process's number among the ranks on its machine."""
-    return rank_info().local_rank
-
-
-def is_first_worker() -> bool:
-    """Whether this is rank 0."""
-    return get_rank() == 0
-
-
-def is_worker() -> bool:
-    """In collective training, every rank is a worker."""
-    return True
-
-
-def is_server() -> bool:
-    """In collective training, no rank is a server."""
-    return False
-
-
-def barrier_worker() -> None:
-    """Wait for all ranks to get here."""
-    barrier()
-
-
-def _adopt(strategy: DistributedStrategy) -> None:
-    global _strategy
-    require_data_parallel(strategy.hybrid_configs)
-    if (degree := strategy.hybrid_configs["dp_degree"]) not in (-1, 1, get_world_size()):
-        raise InvalidArgument(f"`dp_degree` is {degree}, but there are {get_world_size()} ranks", "fleet")
-    _strategy = strategy
-
-
-def _current(caller: str) -> DistributedStrategy:
-    if _strategy is None:
-        raise PreconditionNotMet("call fleet.init first", caller)
-    return _strategy
+_fleet = Fleet()
+init = _fleet.init
+distributed_model = _fleet.distributed_model
+distributed_optimizer = _fleet.distributed_optimizer
+distributed_scaler = _fleet.distributed_scaler
+worker_index = _fleet.worker_index
+worker_num = _fleet.worker_num
+local_rank = _fleet.local_rank
+is_first_worker = _fleet.is_first_worker
+is_worker = _fleet.is_worker
+is_server = _fleet.is_server
+barrier_worker = _fleet.barrier_worker

@@ -72,8 +72,7 @@ def _python_callee(function: types.FunctionType) -> Callable[..., Any]:
     origin, is_journaling = origin_of(module), bool(journal.current.journals)
     if origin is Origin.USER:
         access.read_function(function)
-        is_ignored = any(f"{module}.".startswith(f"{name}.") for name in ignored_modules)
-        as_written = is_ignored or getattr(function, "_not_to_static", False)
+        as_written = any(f"{module}.".startswith(f"{name}.") for name in ignored_modules)
         return function if as_written and not is_journaling else _rewritten(function, not as_written)
     if hasattr(function, "__wrapped__") and (wrapper := _rewrapped(function)):
         return wrapper

@@ -1,0 +1,27 @@
+"""Names that toolkits import for work that paddlewheel does not do. Each refuses when it is used."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from paddlewheel.support.errors import Unimplemented
+
+
+def _refusal(name: str, reason: str) -> Callable[..., NoReturn]:
+    def refuse(*args: Any, **kwargs: Any) -> NoReturn:
+        """Not available: raises NotImplementedError."""
+        raise Unimplemented(reason, name)
+
+    refuse.__name__ = refuse.__qualname__ = name
+    return refuse
+
+
+_NO_EXTENSIONS = "C++ and CUDA extensions cannot be built or loaded; write the op in Python, or as a PyLayer"
+
+CppExtension = _refusal("CppExtension", _NO_EXTENSIONS)
+CUDAExtension = _refusal("CUDAExtension", _NO_EXTENSIONS)
+load = _refusal("load", _NO_EXTENSIONS)
+setup = _refusal("setup", _NO_EXTENSIONS)
+OldIrGuard = _refusal("OldIrGuard", "`.pdmodel` files are only read; export in the default format, PIR")
+decorate = _refusal("decorate", "a Program's precision is that of its recording; build it under auto_cast")

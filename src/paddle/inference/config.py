@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
+import operator
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NoReturn, TypeAlias
 
 from paddle.device import CPUPlace, CUDAPlace, Place
@@ -13,7 +15,7 @@ from paddlewheel.support.errors import InvalidArgument, Unimplemented
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-_DEFAULT_HINTS = {"cpu_math_thread": 1, "onednn": True, "ir_optim": True, "log": True}
+_DEFAULT_HINTS = {"onednn": True, "ir_optim": True, "log": True}
 
 
 def _switch(hint: str) -> Callable[..., None]:
@@ -55,10 +57,32 @@ def _never(self: Config) -> bool:
     return False
 
 
+class PassStrategy:
+    """Names of Paddle's passes. The compiler here has passes of its own, and does not read them."""
+
+    def __init__(self, passes: Iterable[str] = ()) -> None:
+        self.set_passes(passes)
+
+    def set_passes(self, passes: Iterable[str]) -> None:
+        self._names = list(passes)
+
+    def append_pass(self, name: str) -> None:
+        self._names.append(name)
+
+    def insert_pass(self, index: int, name: str) -> None:
+        self._names.insert(index, name)
+
+    def delete_pass(self, name: str) -> None:
+        self._names = [other for other in self._names if other != name]
+
+    def all_passes(self) -> list[str]:
+        return list(self._names)
+
+
 class Config:
     """Names a model: `Config(program, weights)`, `Config(folder, prefix)`, `Config(folder)` or a copy.
 
-    Switches for oneDNN, passes, logging, threads and memory are hints, and change no result.
+    Switches for oneDNN, passes, logging and memory are hints, and change no result.
     """
 
     Precision = PrecisionType
@@ -69,9 +93,11 @@ class Config:
         self._folder = self._program = self._params = ""
         self._buffers: tuple[bytes, bytes] | None = None
         self._place: Place = CPUPlace()
+        self._threads: int | None = None
+        self._profiles, self._passes = False, PassStrategy()
         self._hints: dict[str, Any] = dict(_DEFAULT_HINTS)
         if isinstance(model, Config):
-            vars(self).update(vars(model), _hints=dict(model._hints))
+            vars(self).update(vars(model), _hints=dict(model._hints), _passes=copy.deepcopy(model._passes))
         elif model is not None:
             self.set_model(model, params)
 
@@ -132,12 +158,12 @@ class Config:
         return find_model(self._folder)
 
     def set_cpu_math_library_num_threads(self, count: int, /) -> None:
-        """A hint. All predictors share the process's threads, which `OMP_NUM_THREADS` limits."""
-        self._hints["cpu_math_thread"] = count
+        """Have each run use at most this many threads. Without this call, it may use all the cores."""
+        self._threads = max(operator.index(count), 1)
 
     def cpu_math_library_num_threads(self) -> int:
-        """The count that was asked for."""
-        return self._hints["cpu_math_thread"]
+        """The count that was asked for, or as in Paddle 1."""
+        return self._threads or 1
 
     def enable_use_gpu(
         self,
@@ -168,6 +194,14 @@ class Config:
         """The size that `enable_use_gpu` was given."""
         return self._hints.get("gpu_memory_mb", 100)
 
+    def enable_profile(self) -> None:
+        """Have a predictor print how long its runs took, by the shapes of their inputs, when it ends."""
+        self._profiles = True
+
+    def pass_builder(self) -> PassStrategy:
+        """The list of Paddle's passes to run. It is a hint, and starts empty."""
+        return self._passes
+
     def glog_info_disabled(self) -> bool:
         """Whether `disable_glog_info` was called. A predictor logs nothing either way."""
         return not self._hints["log"]
@@ -176,6 +210,7 @@ class Config:
         """The model's files and the hints, one to a line."""
         files = {"model_dir": self._folder, "model_file": self._program, "params_file": self._params}
         rows = {name: path for name, path in files.items() if path} | self._hints
+        rows["cpu_math_thread"] = self._threads or "all"
         return "\n".join(f"{name:24}{value}" for name, value in rows.items())
 
     enable_mkldnn = enable_onednn = _setter("onednn", True)
@@ -193,15 +228,16 @@ class Config:
     set_mkldnn_cache_capacity = set_onednn_cache_capacity = set_mkldnn_op = set_onednn_op = _ignored
     disable_mkldnn_fc_passes = disable_onednn_fc_passes = disable_onnxruntime = _ignored
     set_optim_cache_dir = use_optimized_model = exp_disable_mixed_precision_ops = _ignored
+    exp_disable_tensorrt_ops = enable_save_optim_model = _ignored
+    # These allow narrower arithmetic where it is faster. A model runs in its own dtypes.
+    enable_mkldnn_bfloat16 = enable_onednn_bfloat16 = set_bfloat16_op = _ignored
+    enable_mkldnn_int8 = enable_onednn_int8 = _ignored
 
     enable_xpu, enable_ipu = _refusal("an XPU"), _refusal("an IPU")
     enable_custom_device = _refusal("a custom device")
     enable_tensorrt_engine = collect_shape_range_info = _refusal("TensorRT")
     set_trt_dynamic_shape_info = enable_tuned_tensorrt_dynamic_shape = _refusal("TensorRT")
     enable_openvino_engine, enable_onnxruntime = _refusal("OpenVINO"), _refusal("ONNX Runtime")
-    enable_mkldnn_bfloat16 = enable_onednn_bfloat16 = _refusal("conversion to bfloat16")
-    enable_mkldnn_int8 = enable_onednn_int8 = _refusal("conversion to int8")
-    enable_profile = _refusal("profiling")
 
     use_xpu = tensorrt_engine_enabled = openvino_engine_enabled = onnxruntime_enabled = _never
     mkldnn_int8_enabled = onednn_int8_enabled = shape_range_info_collected = _never

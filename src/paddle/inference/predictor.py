@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 
 from paddle.device import resolve_device
 from paddle.device.memory import release_idle
 from paddle.inference.config import Config
 from paddle.inference.handles import Tensor as Handle
+from paddle.inference.profile import Profile
 from paddle.inference.shared_model import SharedModel
 from paddlewheel.support.errors import InvalidArgument, InvalidType, NotFound, OutOfRange
+from paddlewheel.support.threads import at_most
 from paddlewheel.support.tracebacks import api_boundary
 from paddlewheel.tensor.tensor import Tensor, wrap
 
@@ -22,6 +25,8 @@ class Predictor:
         if not isinstance(config, Config):
             raise InvalidType(f"needs a Config, but got {type(config).__name__}", "create_predictor")
         self._shared = SharedModel(*config._stored(), resolve_device(config._place))
+        self._threads = config._threads
+        self._profile = Profile() if config._profiles else None
         self._make_handles()
 
     def _make_handles(self) -> None:
@@ -49,7 +54,12 @@ class Predictor:
     def run(self, inputs: Sequence[Tensor] | None = None) -> list[Tensor] | None:
         """Run on what the input handles hold; or on a list of tensors, and then return the outputs."""
         try:
-            results = list(map(wrap, self._shared.run(self._given(inputs))))
+            given = self._given(inputs)
+            with (
+                nullcontext() if self._threads is None else at_most(self._threads),
+                nullcontext() if self._profile is None else self._profile.timing(given),
+            ):
+                results = list(map(wrap, self._shared.run(given)))
         except BaseException:
             for handle in self._outputs.values():
                 handle._clear()  # the last run's results must not pass for this one's

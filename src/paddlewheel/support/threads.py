@@ -1,11 +1,12 @@
-"""How many threads the machine offers."""
+"""How many threads the machine offers, and how many a caller may use."""
 
 from __future__ import annotations
 
+import ctypes
 import math
 import os
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -53,3 +54,31 @@ def _limit_threads(count: int) -> None:
     thread_count.cache_clear()
     for restart in on_fewer_threads:
         restart()
+
+
+def _storage_function(name: str, *parameters: type) -> Callable[..., int]:
+    """A function of CPython's thread-specific storage."""
+    return ctypes.PYFUNCTYPE(ctypes.c_ssize_t, *parameters)((f"PyThread_tss_{name}", ctypes.pythonapi))
+
+
+CAP_KEY = _storage_function("alloc")()
+"""Where a thread keeps its cap, or 0. Native code reads it there, so a launch needs no argument for it."""
+_storage_function("create", ctypes.c_void_p)(CAP_KEY)
+_get_cap = _storage_function("get", ctypes.c_void_p)
+_set_cap = _storage_function("set", ctypes.c_void_p, ctypes.c_void_p)
+
+
+def usable_threads() -> int:
+    """`thread_count`, or fewer under `at_most`. Plans never depend on it."""
+    return min(thread_count(), _get_cap(CAP_KEY) or thread_count())
+
+
+@contextmanager
+def at_most(count: int) -> Iterator[None]:
+    """In the block, the calling thread's work takes no more threads than these, itself included."""
+    before = _get_cap(CAP_KEY)
+    _set_cap(CAP_KEY, min(count, thread_count()))
+    try:
+        yield
+    finally:
+        _set_cap(CAP_KEY, before)

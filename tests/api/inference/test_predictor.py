@@ -1,4 +1,5 @@
 import gc
+import re
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,7 +8,9 @@ import pytest
 
 import paddle
 from paddle import inference, nn
+from paddle.inference.shared_model import SharedModel
 from paddle.static import InputSpec
+from paddlewheel.support import threads
 
 
 class Net(nn.Layer):
@@ -195,7 +198,34 @@ def test_hints_are_remembered_and_change_no_result(config, predictor):
     hinted.switch_ir_optim(False)
     hinted.set_cpu_math_library_num_threads(10)
     hinted.delete_pass("conv_bn_fuse_pass")
+    hinted.enable_mkldnn_bfloat16()
+    hinted.pass_builder().append_pass("fc_fuse_pass")
+    assert (hinted.pass_builder().all_passes(), config.pass_builder().all_passes()) == (["fc_fuse_pass"], [])
     assert (hinted.mkldnn_enabled(), hinted.ir_optim(), config.mkldnn_enabled()) == (False, False, True)
     assert hinted.cpu_math_library_num_threads() == 10
     found = predict(inference.create_predictor(hinted), image())
     np.testing.assert_array_equal(found[0], predict(predictor, image())[0])
+
+
+def test_a_profile_is_printed_when_the_predictor_ends(config, capsys):
+    profiled = inference.Config(config)
+    profiled.enable_profile()
+    predictor = inference.create_predictor(profiled)
+    for width in (40, 48, 40):
+        predict(predictor, image(width))
+    assert not capsys.readouterr().out
+    del predictor
+    gc.collect()
+    assert re.search(r"\[2, 3, 32, 40\] +2 .*\n\[2, 3, 32, 48\] +1 ", capsys.readouterr().out)
+
+
+def test_the_thread_count_caps_that_predictors_runs_alone(config, predictor, monkeypatch):
+    monkeypatch.setattr(threads, "thread_count", lambda: 8)
+    capped, seen, run = inference.Config(config), [], SharedModel.run
+    capped.set_cpu_math_library_num_threads(3)
+    monkeypatch.setattr(SharedModel, "run", lambda *args: seen.append(threads.usable_threads()) or run(*args))
+    first, second = (
+        predict(each, image()) for each in (inference.create_predictor(capped).clone(), predictor)
+    )
+    assert seen == [3, 8]
+    np.testing.assert_array_equal(first[0], second[0])

@@ -16,7 +16,7 @@ import llvmlite.binding as llvm
 
 from paddlewheel.backend.cpu.target import Target
 from paddlewheel.support.forks import collector_paused
-from paddlewheel.support.threads import thread_count
+from paddlewheel.support.threads import usable_threads
 
 _SLOW_CALLS = "ParseAssembly", "VerifyModule", "RunNewModulePassManager", "TargetMachineEmitToMemory"
 _idle_machines: dict[Target, list[llvm.TargetMachine]] = {}
@@ -65,7 +65,7 @@ def on_all_cores(work: Callable[[Job], None], jobs: Sequence[Job]) -> None:
     with collector_paused():  # on a helper, a finalizer could wait for a lock that the caller holds
         try:
             with suppress(RuntimeError):  # the system or the interpreter may refuse more threads
-                for _ in range(min(thread_count(), len(jobs)) - 1):
+                for _ in range(min(usable_threads(), len(jobs)) - 1):
                     helpers.append(threading.Thread(target=take_jobs, name="paddlewheel-compiler"))
                     helpers[-1].start()
             take_jobs()

@@ -22,7 +22,7 @@ from paddlewheel.backend.cpu.builder import Builder
 from paddlewheel.backend.cpu.target import host
 from paddlewheel.backend.cpu.values import Element, Pointer
 from paddlewheel.ir.graph import Array
-from paddlewheel.support.threads import on_fewer_threads, thread_count
+from paddlewheel.support.threads import CAP_KEY, on_fewer_threads, thread_count
 
 ROW_WORDS = 4
 """A row is a kernel's address, its number of tasks, the index of its first parameter, and `is_light`."""
@@ -42,9 +42,9 @@ _SPINS = 20_000  # a few hundred microseconds: long enough to bridge the Python 
 _LINE = 32  # words; fields that different threads write lie on different cache lines
 
 # The pool's state, in words.
-_BUSY, _JOBS, _THREADS, _SLEEP_LOCK = range(4)
-_ACQUIRE, _RELEASE, _DROP_GIL, _TAKE_GIL, _AS_INTEGER, _FROM_INTEGER = range(4, 10)  # CPython's functions
-_OPEN, _KERNEL, _PARAMETERS, _BASES, _TASKS, _QUIT = range(_LINE, _LINE + 6)
+_BUSY, _JOBS, _THREADS, _SLEEP_LOCK, _CAP_KEY = range(5)
+_ACQUIRE, _RELEASE, _DROP_GIL, _TAKE_GIL, _AS_INTEGER, _FROM_INTEGER, _GET_CAP = range(5, 12)  # of CPython
+_OPEN, _KERNEL, _PARAMETERS, _BASES, _TASKS, _TEAM, _QUIT = range(_LINE, _LINE + 7)
 _INSIDE, _STATUS = range(2 * _LINE, 2 * _LINE + 2)
 _NEXT_TASK, _ASLEEP, _WAKE_LOCK = (3 * _LINE + word for word in (0, 16, 17))  # these for each thread
 
@@ -55,6 +55,7 @@ _PYTHON_FUNCTIONS = {
     _TAKE_GIL: "PyEval_RestoreThread",
     _AS_INTEGER: "PyLong_AsLongLong",
     _FROM_INTEGER: "PyLong_FromLongLong",
+    _GET_CAP: "PyThread_tss_get",
 }
 # Where CPython keeps the parts of a list and of bytes, and NumPy an array's data: all in their C interfaces.
 _ARRAY_DATA = _LIST_SIZE = object.__basicsize__
@@ -68,7 +69,6 @@ class _PoolCode(Builder):
     def __init__(self, arity: int) -> None:
         super().__init__(host(), arity)
         self.pool = self.pointer((self.pointer(self.arguments[0]) + _ARRAY_DATA).word())
-        self.threads = self.pool.word(_THREADS)
 
     def atomic_load(self, field: Index) -> Element:
         return Element(
@@ -101,13 +101,20 @@ class _PoolCode(Builder):
         self.invoke(self.pool.word(_ACQUIRE), lock, microseconds, 0)
 
     def first_task(self, thread: Index) -> Element:
-        return self.pool.word(_TASKS) * thread // self.threads
+        return self.pool.word(_TASKS) * thread // self.pool.word(_TEAM)
+
+    def team(self) -> Element:
+        """How many threads may work for the calling one, itself included."""
+        threads = self.pool.word(_THREADS)
+        cap = self.invoke(self.pool.word(_GET_CAP), self.pool.word(_CAP_KEY))
+        return self.where(cap == 0, threads, self.min(threads, cap))
 
     def run_tasks(self, thread: Index) -> None:
         """Run the thread's own share of tasks, whose data its cache may hold, then steal from the others."""
         kernel, parameters, bases = (self.pool.word(field) for field in (_KERNEL, _PARAMETERS, _BASES))
-        for attempt in self.range(0, self.threads):
-            owner = (attempt + thread) % self.threads
+        team = self.pool.word(_TEAM)
+        for attempt in self.range(0, team):
+            owner = (attempt + thread) % team
             stop = self.first_task(owner + 1)
             with self.loop() as leave_if:
                 task = self.atomic("add", _NEXT_TASK + owner * _LINE, 1)
@@ -115,14 +122,17 @@ class _PoolCode(Builder):
                 with self.when(self.invoke(kernel, parameters, bases, task, thread) != 0):
                     self.atomic("or", _STATUS, 1)
 
-    def run_shared(self, kernel: Element, parameters: Element, bases: Element, tasks: Element) -> Element:
+    def run_shared(
+        self, kernel: Element, parameters: Element, bases: Element, tasks: Element, team: Element
+    ) -> Element:
         """Open a job to the workers, join in, then close it and wait for those still working on it."""
-        for field, value in {_KERNEL: kernel, _PARAMETERS: parameters, _BASES: bases, _TASKS: tasks}.items():
+        job = {_KERNEL: kernel, _PARAMETERS: parameters, _BASES: bases, _TASKS: tasks, _TEAM: team}
+        for field, value in job.items():
             self.pool.set_word(field, value)
-        for thread in self.range(0, self.threads):
+        for thread in self.range(0, team):
             self.pool.set_word(_NEXT_TASK + thread * _LINE, self.first_task(thread))
         self.atomic("xchg", _OPEN, self.atomic("add", _JOBS, 1) + 1)
-        for thread in self.range(1, self.min(self.threads, tasks)):
+        for thread in self.range(1, self.min(team, tasks)):
             with self.when(self.take_flag(_ASLEEP + thread * _LINE) != 0):
                 self.invoke(self.pool.word(_RELEASE), self.pool.word(_WAKE_LOCK + thread * _LINE))
         self.run_tasks(0)
@@ -141,10 +151,13 @@ class _PoolCode(Builder):
     ) -> Element:
         """Run all tasks and return their status. Go on alone if they are light, or the pool is taken."""
         status, shared = self.variable(0), self.variable(False)
-        with self.when((tasks > 1) & (self.threads > 1) & (is_light == 0)):
+        team = self.variable(1)
+        with self.when((tasks > 1) & (is_light == 0)):
+            team.value = self.team()
+        with self.when(team.value > 1):
             shared.value = self.atomic("xchg", _BUSY, 1) == 0
         with self.when(shared.value):
-            status.value = self.run_shared(kernel, parameters, bases, tasks)
+            status.value = self.run_shared(kernel, parameters, bases, tasks, team.value)
             self.atomic("xchg", _BUSY, 0)
         with self.when(~shared.value):
             for task in self.range(0, tasks):
@@ -161,10 +174,14 @@ def _worker() -> int:
         job = code.atomic_load(_OPEN)
         with code.when((job != 0) & (job != last_job.value)):
             code.atomic("add", _INSIDE, 1)
-            with code.when(code.atomic_load(_OPEN) == job):  # otherwise its fields may be changing already
+            with (
+                code.when(code.atomic_load(_OPEN) == job),  # otherwise its fields may be changing already
+                code.when(thread < code.pool.word(_TEAM)),  # a worker outside the team soon sleeps
+            ):
                 code.run_tasks(thread)
+                spins.value = 0
             code.atomic("sub", _INSIDE, 1)
-            last_job.value, spins.value = job, 0
+            last_job.value = job
         code.pause()
         spins.value += 1
         with code.when(spins.value > _SPINS):
@@ -248,7 +265,7 @@ class Pool:
     def __init__(self, threads: int) -> None:
         word = ctypes.c_int64
         self._state = state = np.zeros(_NEXT_TASK + threads * _LINE, np.int64)
-        state[[_THREADS, _SLEEP_LOCK]] = threads, _held_lock()
+        state[[_THREADS, _SLEEP_LOCK, _CAP_KEY]] = threads, _held_lock(), CAP_KEY
         state[list(_PYTHON_FUNCTIONS)] = [*map(_python_function, _PYTHON_FUNCTIONS.values())]
         state[_WAKE_LOCK::_LINE] = [_held_lock() for _ in range(threads)]
         self.run: Callable[[bytes, int, int, list[Array]], int] = _built_in_method(_runner(), state)

@@ -17,7 +17,7 @@ from paddlewheel.ops.rules import require_choice, with_size, wrap_axes
 from paddlewheel.ops.shape.flip_roll import roll
 from paddlewheel.ops.shape.views import insert_slice, narrow
 from paddlewheel.support.errors import InvalidArgument, InvalidType
-from paddlewheel.support.threads import thread_count
+from paddlewheel.support.threads import usable_threads
 from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Tensor
 
@@ -59,7 +59,7 @@ def _with_scipy(name: str, x: Array, sizes: Any, axes: tuple[int, ...], normaliz
 
     if len(axes) == 1:  # `fft` checks its arguments in half the time of `fftn`
         name, sizes, axes = name[:-1], sizes and sizes[0], axes[0]  # type: ignore[assignment]
-    return getattr(scipy.fft, name)(x, sizes, axes, normalization, workers=thread_count())
+    return getattr(scipy.fft, name)(x, sizes, axes, normalization, workers=usable_threads())
 
 
 @primitive(promote=_to_complex)

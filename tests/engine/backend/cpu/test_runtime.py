@@ -1,13 +1,18 @@
 """The kernel cache, the thread pool and the memory pool, mostly in processes of their own."""
 
+import ctypes
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 import pytest
 
 import paddle
 from paddlewheel.backend.cpu import memory
+from paddlewheel.backend.cpu.runtime import Pool
+from paddlewheel.support import threads
 
 from engine.backend.cpu.processes import JOB, answer, run
 
@@ -59,12 +64,31 @@ def test_the_ir_is_printed_on_request():
     assert "# after fold_constants" in printed and "tanh(%0)  # loop 0" in printed
 
 
+@pytest.mark.parametrize("cap", [1, 2, 3])
+def test_a_cap_keeps_the_other_workers_out(cap, monkeypatch):
+    monkeypatch.setattr(threads, "thread_count", lambda: 4)
+    ran, meeting = [], threading.Barrier(cap)
+
+    @ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
+    def kernel(parameters, bases, task, thread):
+        if thread not in dict(ran).values():  # each thread's first task waits for the whole team
+            meeting.wait(30)
+        ran.append((task, thread))
+        return 0
+
+    table = np.int64([ctypes.cast(kernel, ctypes.c_void_p).value, 200, 0, 0]).tobytes()
+    with closing(Pool(4)) as pool, threads.at_most(cap):
+        assert pool.run(table, 0, 1, []) == 1 and threads.usable_threads() == cap
+    assert sorted(task for task, _ in ran) == list(range(200))
+    assert {thread for _, thread in ran} == set(range(cap)) and threads.usable_threads() == 4
+
+
 def test_threads_share_plans_and_the_pool():
     layer = paddle.nn.Conv2D(16, 16, 3)
     inputs = [paddle.randn([2, 16, 20, 20]) for _ in range(8)]
     expected = [layer(x).numpy() for x in inputs]
-    with ThreadPoolExecutor(8) as threads:
-        for actual, wanted in zip(threads.map(lambda x: layer(x).numpy(), inputs * 40), expected * 40):
+    with ThreadPoolExecutor(8) as callers:
+        for actual, wanted in zip(callers.map(lambda x: layer(x).numpy(), inputs * 40), expected * 40):
             np.testing.assert_array_equal(actual, wanted)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from paddlewheel.tensor import tensor as engine
 class _Held(NamedTuple):
     tensor: engine.Tensor | None
     shape: Sequence[int]
+    offsets: Sequence[int] = ()
+    """Where each sequence starts on the first axis, and where the last one ends; empty if there are none."""
 
 
 class Tensor:
@@ -32,11 +35,11 @@ class Tensor:
         """Set the shape. This is optional, since `copy_from_cpu` takes the shape of its array."""
         if any(size < 0 for size in shape):
             raise InvalidArgument(f"sizes cannot be negative, but got {list(shape)}", "reshape")
-        held, sizes = self._slot.peek().tensor, [int(size) for size in shape]
+        (held, _, offsets), sizes = self._slot.peek(), [int(size) for size in shape]
         if held is not None and held._data.size == np.prod(sizes):
             self._hold(engine.wrap(np.asarray(held._data).reshape(sizes)))
         else:
-            self._slot.put(_Held(None, sizes))
+            self._slot.put(_Held(None, sizes, offsets))
 
     def copy_from_cpu(self, data: Array) -> None:
         """Take a copy of a NumPy array."""
@@ -53,7 +56,7 @@ class Tensor:
 
     def copy_to_cpu(self) -> Array:
         """A copy of the data, as a NumPy array."""
-        return np.array(self._tensor()._data, order="C")
+        return np.array(self._contents()[0]._data, order="C")
 
     def shape(self) -> list[int]:
         """The shape of the data. Until there is any it is the declared one, with -1 for a free size."""
@@ -64,25 +67,33 @@ class Tensor:
         return DataType[self._dtype.name]
 
     def lod(self) -> list[list[int]]:
-        """Empty: tensors have no levels of sequence offsets."""
-        return []
+        """The sequence offsets, as a list of at most one level. Only programs of Paddle 1 give any."""
+        offsets = self._slot.peek().offsets
+        return [list(offsets)] if offsets else []
 
     def set_lod(self, lod: Sequence[Sequence[int]]) -> None:
-        """Accepts only an empty list."""
-        if lod:
-            raise Unimplemented("tensors have no levels of sequence offsets; pad the batch", "set_lod")
+        """Tell where the sequences of an input start: `[[0, 2, 5]]` is 2 rows, and then 3. `[]` is none."""
+        if len(lod) > 1:
+            raise Unimplemented("sequences of sequences are not supported", "set_lod")
+        offsets = [operator.index(offset) for level in lod for offset in level]
+        if offsets and (len(offsets) < 2 or offsets[0] or offsets != sorted(offsets)):
+            raise InvalidArgument(f"offsets start at 0 and never fall, but got {offsets}", "set_lod")
+        self._slot.put(self._slot.peek()._replace(offsets=offsets))
 
-    def _hold(self, tensor: engine.Tensor) -> None:
+    def _hold(self, tensor: engine.Tensor, offsets: Sequence[int] | None = None) -> None:
         require_input_dtype(self._name, tensor.dtype, self._dtype)
-        self._slot.put(_Held(tensor, tensor._data.shape))
+        offsets = self._slot.peek().offsets if offsets is None else offsets
+        self._slot.put(_Held(tensor, tensor._data.shape, offsets))
 
     def _clear(self) -> None:
         self._slot.put(_Held(None, self.shape()))
         self._slot.use()  # marked as used, so that it is not taken for a hand-over to another thread
 
-    def _tensor(self) -> engine.Tensor:
-        if (tensor := self._slot.use().tensor) is None:
+    def _contents(self) -> tuple[engine.Tensor, Sequence[int]]:
+        """The tensor and its offsets."""
+        tensor, _, offsets = self._slot.use()
+        if tensor is None:
             raise PreconditionNotMet(
                 f"{self._name!r} has no data: fill each input with copy_from_cpu, run, and then read outputs"
             )
-        return tensor
+        return tensor, offsets

@@ -10,6 +10,7 @@ from paddle.device import resolve_device
 from paddle.device.memory import release_idle
 from paddle.inference.config import Config
 from paddle.inference.handles import Tensor as Handle
+from paddle.inference.offsets import model_inputs, user_outputs, without_lengths
 from paddle.inference.profile import Profile
 from paddle.inference.shared_model import SharedModel
 from paddlewheel.support.errors import InvalidArgument, InvalidType, NotFound, OutOfRange
@@ -24,15 +25,17 @@ class Predictor:
     def __init__(self, config: Config) -> None:
         if not isinstance(config, Config):
             raise InvalidType(f"needs a Config, but got {type(config).__name__}", "create_predictor")
-        self._shared = SharedModel(*config._stored(), resolve_device(config._place))
+        self._shared = SharedModel(*config._stored(), resolve_device(config._place), with_lengths=True)
         self._threads = config._threads
         self._profile = Profile() if config._profiles else None
         self._make_handles()
 
     def _make_handles(self) -> None:
         model = self._shared.model
-        self._inputs = {name: Handle(name, type) for name, type in model.input_types.items()}
-        self._outputs = {name: Handle(name, x.type) for name, x in zip(model.outputs, model.block.results)}
+        self._inputs, self._outputs = (
+            {name: Handle(name, x.type) for name, x in zip(without_lengths(names), values)}
+            for names, values in ((model.inputs, model.block.arguments), (model.outputs, model.block.results))
+        )
 
     def get_input_names(self) -> list[str]:
         """The names of the inputs, in the order of the list that `run` takes."""
@@ -40,7 +43,7 @@ class Predictor:
 
     def get_output_names(self) -> list[str]:
         """The names of the outputs, in the order of the list that `run` returns."""
-        return list(self._shared.model.outputs)
+        return without_lengths(self._shared.model.outputs)
 
     def get_input_handle(self, name: str) -> Handle:
         """Where to put the input of that name."""
@@ -64,10 +67,10 @@ class Predictor:
             for handle in self._outputs.values():
                 handle._clear()  # the last run's results must not pass for this one's
             raise
-        for name, tensor in zip(self._shared.model.outputs, results):
+        for name, tensor, offsets in user_outputs(self._shared.model.outputs, results):
             tensor.name = name
-            self._outputs[name]._hold(tensor)
-        return None if inputs is None else results
+            self._outputs[name]._hold(tensor, offsets)
+        return None if inputs is None else results[: len(self.get_output_names())]
 
     def _given(self, inputs: Sequence[Tensor] | None) -> list[Tensor]:
         if inputs is not None:
@@ -75,7 +78,8 @@ class Predictor:
                 raise InvalidArgument(f"needs a list with a tensor for each of {list(self._inputs)}", "run")
             for handle, tensor in zip(self._inputs.values(), inputs):
                 handle.share_external_data(tensor)
-        return [handle._tensor() for handle in self._inputs.values()]
+        given = {name: handle._contents() for name, handle in self._inputs.items()}
+        return model_inputs(self._shared.model.inputs, given)
 
     def clone(self) -> Predictor:
         """Another predictor, with handles of its own, over the same weights and compiled code."""

@@ -20,10 +20,12 @@ from paddlewheel.tensor.tensor import Tensor, wrap
 class SharedModel:
     """A loaded model that any number of threads may run. They take turns if a run writes to its buffers."""
 
-    def __init__(self, program: Stored, params: Stored | None, device: str) -> None:
+    def __init__(
+        self, program: Stored, params: Stored | None, device: str, with_lengths: bool = False
+    ) -> None:
         self._device = device
         with context.using(recorder=None, device=device):
-            self.model = model = load_model(program, params)
+            self.model = model = load_model(program, params, with_lengths)
         self._types = list(model.input_types.items())
         self._executables = ShapeVariants(model.block, model.inputs, partial(_compiled, model), model.reread)
         prepare_to_compile(model.block, device)

@@ -28,6 +28,8 @@ from paddlewheel.tensor.tensor import Tensor, from_array, wrap_value
 
 SAVED_WRITE = "assign_out_"
 """The `origin` that marks the operation whose result is a parameter's value for the next run."""
+LENGTHS = "@lengths"
+"""The suffix that turns a variable's name into that of the lengths of the sequences which it holds."""
 
 
 class UnsupportedOps(Unimplemented):
@@ -52,11 +54,14 @@ class ProgramBuilder:
     """Collects the inputs, parameters, ops and outputs that a reader finds in a file.
 
     Its `recorder` must be active while the reader runs. `input_shapes` override the shapes that the file
-    declares.
+    declares. `with_lengths` asks for the sequence lengths of a legacy program's inputs and outputs, as
+    further inputs and outputs after the others.
     """
 
-    def __init__(self, input_shapes: Mapping[str, Sequence[int]] | None = None) -> None:
-        self._input_shapes = input_shapes or {}
+    def __init__(
+        self, input_shapes: Mapping[str, Sequence[int]] | None = None, with_lengths: bool = False
+    ) -> None:
+        self._input_shapes, self.with_lengths = input_shapes or {}, with_lengths
         self.recorder = ProgramRecorder()
         self.inputs: dict[str, Tensor] = {}
         self.parameters: dict[str, DeclaredParameter] = {}

@@ -60,14 +60,17 @@ class SavedModel:
         return [len(self.inputs) + names.index(name) for name in self.updated]
 
 
-def load_model(program: Stored, params: Stored | None = None) -> SavedModel:
-    """Read a JSON or protobuf program and its weights: one file, or a folder with a file per parameter."""
+def load_model(program: Stored, params: Stored | None = None, with_lengths: bool = False) -> SavedModel:
+    """Read a JSON or protobuf program and its weights: one file, or a folder with a file per parameter.
+
+    For `with_lengths`, see `ProgramBuilder`.
+    """
     if not isinstance(program, bytes) and os.path.exists(flag := os.fspath(program) + UNFINISHED_SUFFIX):
         raise InvalidArgument(
             f"a save of {os.fspath(program)} did not finish, so its weights may be another model's. "
             f"Save it again, or delete {flag} to load it anyway"
         )
-    source = _name_of(program, "the program"), _program_bytes(program)
+    source = _name_of(program, "the program"), _program_bytes(program), with_lengths
     builder = _parse(*source)
     declared = builder.parameters
     arrays = read_weights({name: each.tensor.tensor_type for name, each in declared.items()}, params)
@@ -120,12 +123,17 @@ def _program_bytes(program: Stored) -> bytes:
         return stream.read()
 
 
-def _reread(name: str, data: bytes, input_shapes: Mapping[str, Sequence[int]]) -> Block:
-    return _parse(name, data, input_shapes).block()
+def _reread(name: str, data: bytes, with_lengths: bool, input_shapes: Mapping[str, Sequence[int]]) -> Block:
+    return _parse(name, data, with_lengths, input_shapes).block()
 
 
-def _parse(name: str, data: bytes, input_shapes: Mapping[str, Sequence[int]] | None = None) -> ProgramBuilder:
-    builder = ProgramBuilder(input_shapes)
+def _parse(
+    name: str,
+    data: bytes,
+    with_lengths: bool = False,
+    input_shapes: Mapping[str, Sequence[int]] | None = None,
+) -> ProgramBuilder:
+    builder = ProgramBuilder(input_shapes, with_lengths)
     try:
         with decoding(name), builder.recorder.active(grad_enabled=False, autocast=None):
             if is_json(data):

@@ -48,7 +48,7 @@ REFUSED = {
     # They need the ranks of a running job.
     *("all_reduce", "batch_norm_over_ranks"),
     # Paddle has nothing like them.
-    *("combination_indices", "file_bytes", "nucleus_draw", "py_func"),
+    *("combination_indices", "file_bytes", "nucleus_draw", "py_func", "scaled_proposals"),
 }
 SPELLINGS = {
     "assert",

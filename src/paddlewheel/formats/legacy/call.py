@@ -6,15 +6,21 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from paddlewheel.formats.builder import ProgramBuilder
+from paddlewheel.formats.builder import LENGTHS, ProgramBuilder
 from paddlewheel.formats.legacy.schema import LegacyOp, VariableReference
 from paddlewheel.formats.records import DTYPE_BY_CODE
+from paddlewheel.ir.dims import product
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import find
 from paddlewheel.tensor.tensor import Tensor
 
 Outputs: TypeAlias = Mapping[str, Any]
-"""For each slot, a tensor or a list of them."""
+"""For each slot, a tensor or a list of them. A slot's name with `LENGTHS` holds their sequence lengths."""
+
+
+def with_lengths(lengths: Any, **outputs: Any) -> Outputs:
+    """Output slots whose tensors hold sequences of these lengths."""
+    return {**outputs, **{slot + LENGTHS: lengths for slot in outputs}}
 
 
 class LegacyCall:
@@ -24,9 +30,14 @@ class LegacyCall:
     many settings as either.
     """
 
-    def __init__(self, op: LegacyOp, builder: ProgramBuilder, variable: Callable[[str], Any]) -> None:
-        self.op, self.builder, self.variable = op, builder, variable
+    def __init__(self, op: LegacyOp, builder: ProgramBuilder, values: Mapping[str, Any]) -> None:
+        self.op, self.builder, self._values = op, builder, values
         self.attributes = {name: self._resolved(value) for name, value in op.attributes.items()}
+
+    def variable(self, name: str) -> Any:
+        if name not in self._values:
+            raise ValueError(f"{name!r} is read before it is written")
+        return self._values[name]
 
     def _resolved(self, value: Any) -> Any:
         if isinstance(value, tuple):
@@ -51,12 +62,27 @@ class LegacyCall:
             raise ValueError(f"`{sources.rpartition('|')[2].removesuffix('*')}` is missing")
         return found
 
+    def lengths(self, slot: str, index: int = 0) -> Tensor | None:
+        """The lengths of the sequences in a variable of that slot, if it holds sequences."""
+        names = self.op.inputs.get(slot)
+        return self._values.get(names[index] + LENGTHS) if names else None
+
+    def sequences(self, slot: str, index: int = 0) -> Tensor:
+        """As `lengths`, but a tensor without any is one sequence."""
+        if (lengths := self.lengths(slot, index)) is not None:
+            return lengths
+        return self.emit("full", (1,), product(self[f"{slot}*"][index].dims[:1]), DType.INT32)
+
     def dtype(self, name: str = "dtype", default: DType | None = DType.FLOAT32) -> DType | None:
         """The dtype whose code an attribute holds, or `default` if it is missing or -1."""
         code = self.attributes.get(name, -1)
         if code != -1 and code not in DTYPE_BY_CODE:
             raise ValueError(f"{code} is not the code of a dtype")
         return DTYPE_BY_CODE.get(code, default)
+
+    def record(self, name: str, /, *operands: Any, **defaults: Any) -> tuple[Any, ...]:
+        """Record a pd_op that has the attributes of this op, and return its results."""
+        return self.builder.record(name, operands, {**defaults, **self.attributes})
 
     def emit(self, name: str, /, *operands: Any, **attributes: Any) -> Any:
         """Record a pd_op, and return its first result."""
@@ -74,6 +100,22 @@ class LegacyTranslation:
     translate: Callable[[LegacyCall], Outputs]
     needs: str = ""
     """The pd_op that it records, if it is one. The legacy op is supported only if that pd_op is."""
+
+
+class RewriteTable(dict[str, LegacyTranslation]):
+    """Translations, by the type of legacy op."""
+
+    def register(self, *names: str) -> Callable[[Callable[[LegacyCall], Any]], None]:
+        """Decorator for a translation of these ops. It gives the value of the slot `Out`, or `Outputs`."""
+
+        def add(function: Callable[[LegacyCall], Any]) -> None:
+            def translate(call: LegacyCall) -> Outputs:
+                result = function(call)
+                return result if isinstance(result, dict) else {"Out": result}
+
+            self.update(dict.fromkeys(names, LegacyTranslation(translate)))
+
+        return add
 
 
 def renamed(

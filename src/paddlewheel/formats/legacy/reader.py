@@ -7,8 +7,8 @@ from typing import Any
 
 from paddlewheel.capture.arrays import TensorArray
 from paddlewheel.capture.control_flow import as_condition
-from paddlewheel.formats.builder import ProgramBuilder, UnsupportedOps, is_supported
-from paddlewheel.formats.legacy.call import LegacyCall, Outputs
+from paddlewheel.formats.builder import LENGTHS, ProgramBuilder, UnsupportedOps, is_supported
+from paddlewheel.formats.legacy.call import LegacyCall, Outputs, with_lengths
 from paddlewheel.formats.legacy.schema import (
     DENSE_TENSOR,
     TENSOR_ARRAY,
@@ -19,7 +19,7 @@ from paddlewheel.formats.legacy.schema import (
 )
 from paddlewheel.formats.legacy.table import TRANSLATIONS
 from paddlewheel.formats.records import DTYPE_BY_CODE
-from paddlewheel.ir.dims import product
+from paddlewheel.ir.dims import Dim, differ, product
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import find
 from paddlewheel.ops.control.control_flow import branch, loop
@@ -44,6 +44,13 @@ def read_legacy(data: bytes, builder: ProgramBuilder) -> None:
     for op in _by_column(blocks[0], "feed"):
         (name,) = op.outputs["Out"]
         scope.values[name] = builder.input(name, scope.declared[name].shape, _dtype(scope.declared[name]))
+    for name in [name for name in builder.inputs if scope.declared[name].lod_level]:
+        if builder.with_lengths:
+            scope.values[name + LENGTHS] = builder.input(name + LENGTHS, (-1,), DType.INT32)
+        else:
+            (scope.values[name + LENGTHS],) = builder.record(
+                "full", [(1,), scope[name].dims[0], DType.INT32], {}
+            )
     statistics = {name for op in ops for slot in ("Mean", "Variance") for name in op.inputs.get(slot, ())}
     for block in blocks:
         for name, variable in block.variables.items():
@@ -56,6 +63,9 @@ def read_legacy(data: bytes, builder: ProgramBuilder) -> None:
         if not isinstance(value := scope[name], Tensor):
             raise ValueError(f"the output {name!r} is not a tensor")
         builder.output(name, value)
+    for name in [name + LENGTHS for name, _ in builder.outputs]:
+        if builder.with_lengths and name in scope.values:
+            builder.output(name, scope[name])
 
 
 def _by_column(block: LegacyBlock, type: str) -> list[LegacyOp]:
@@ -75,7 +85,10 @@ def _dtype(variable: LegacyVariable) -> DType:
 
 
 class _LegacyScope:
-    """The current value of each variable that one block sees."""
+    """The current value of each variable that one block sees.
+
+    The lengths of a variable's sequences are a variable too, so branches and loops carry them as any other.
+    """
 
     def __init__(
         self,
@@ -118,23 +131,49 @@ class _LegacyScope:
                     raise ValueError(f"in a `{op.type}`: {error}") from error
 
     def _record(self, op: LegacyOp) -> None:
-        call = LegacyCall(op, self.builder, self.__getitem__)
+        call = LegacyCall(op, self.builder, self.values)
         is_control = op.type in _CONTROL_FLOW
         outputs = _CONTROL_FLOW[op.type](self, call) if is_control else TRANSLATIONS[op.type].translate(call)
-        for slot, result in outputs.items():
-            for name, value in zip(op.outputs.get(slot, ()), find((Tensor, TensorArray), [result])):
+        for slot, names in op.outputs.items():
+            values = find((Tensor, TensorArray), [outputs.get(slot)])
+            given = iter(find(Tensor, [outputs.get(slot + LENGTHS)]))
+            for name, value in zip(names, values):
+                self._set_lengths(name, next(given, self._inherited_lengths(op, value)))
                 self[name] = value
+
+    def _inherited_lengths(self, op: LegacyOp, result: Any) -> Tensor | None:
+        """As in Paddle, a result that keeps an operand's rows also keeps its sequences."""
+        for slot in sorted(op.inputs, key=lambda slot: slot not in ("X", "Input")):
+            for name in op.inputs[slot]:
+                if name + LENGTHS in self.values and _may_keep_rows(self[name], result):
+                    return self[name + LENGTHS]
+        return None
+
+    def _set_lengths(self, name: str, lengths: Tensor | None) -> None:
+        if lengths is not None:
+            self[name + LENGTHS] = lengths
+        else:
+            self.values.pop(name + LENGTHS, None)
+            self.assigned.pop(name + LENGTHS, None)
 
     def writes_of(self, call: LegacyCall, given: dict[str, Tensor] | None = None) -> dict[str, Tensor]:
         """Record an op's sub-block from the values in `given`, and return what it assigns in this scope."""
         inner = _LegacyScope(self.blocks, self.builder, self.blocks[call["sub_block"]], self)
         inner.values.update(given or {})
         inner.run()
-        return {name: inner[name] for name in inner.assigned if name not in inner.block.variables}
+        local = inner.block.variables
+        return {name: inner[name] for name in inner.assigned if name.removesuffix(LENGTHS) not in local}
 
     def conformed(self, name: str, like: Tensor) -> Tensor:
         """The variable `name`, in the dtype and rank of `like`."""
         return _conformed(self.builder, self.values.get(name), like)
+
+
+def _may_keep_rows(operand: Tensor, result: Any) -> bool:
+    if not (isinstance(result, Tensor) and result.ndim and operand.ndim):
+        return False
+    before, after = operand.dims[0], result.dims[0]
+    return isinstance(after, Dim) if isinstance(before, Dim) else not differ(before, after)
 
 
 def _conformed(builder: ProgramBuilder, x: Tensor | None, like: Tensor) -> Tensor:
@@ -190,16 +229,23 @@ def _select_input(scope: _LegacyScope, call: LegacyCall) -> Outputs:
     options, mask = call["X*"], call["Mask"]
     if not all(isinstance(x, Tensor) for x in options):
         raise ValueError("only tensors can be selected")
+    chosen, indices = _selected(scope.builder, options, mask), range(len(options))
+    if all(call.lengths("X", index) is None for index in indices):
+        return {"Out": chosen}
+    return with_lengths(_selected(scope.builder, [call.sequences("X", n) for n in indices], mask), Out=chosen)
+
+
+def _selected(builder: ProgramBuilder, options: Sequence[Tensor], mask: Tensor) -> Tensor:
     # A branch without a result gives a scalar placeholder, so the type comes from the fullest option.
     like = max(options, key=lambda x: (x.ndim, product(x.dims) != 1))
 
     def region(x: Tensor) -> Region:
-        return Region(lambda: [_conformed(scope.builder, x, like)])
+        return Region(lambda: [_conformed(builder, x, like)])
 
     chosen = options[0]
     for index, option in enumerate(options[1:], 1):
         (chosen,) = branch(as_condition(mask == index, "if"), region(option), region(chosen))
-    return {"Out": chosen}
+    return chosen
 
 
 _CONTROL_FLOW: dict[str, Callable[[_LegacyScope, LegacyCall], Outputs]] = {

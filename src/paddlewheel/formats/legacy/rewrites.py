@@ -2,34 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from paddlewheel.capture.arrays import TensorArray
-from paddlewheel.formats.legacy.call import LegacyCall, LegacyTranslation, Outputs
+from paddlewheel.formats.legacy.call import LegacyCall, Outputs, RewriteTable
 from paddlewheel.ir.dims import product
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.tensor.tensor import Tensor
 
-REWRITES: dict[str, LegacyTranslation] = {}
+REWRITES = RewriteTable()
 
 _STARTS, _ENDS = "StartsTensor|StartsTensorList*|starts", "EndsTensor|EndsTensorList*|ends"
 _COMPARISONS = "equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal"
 _VALUES = "bool_values", "fp16_values", "fp32_values", "fp64_values", "int32_values", "int64_values", "values"
-
-
-def _rewrites(*names: str) -> Callable[[Callable[[LegacyCall], Any]], None]:
-    """Register the translation of these ops. It returns the value of the slot `Out`, or a dict of slots."""
-
-    def register(function: Callable[[LegacyCall], Any]) -> None:
-        def translate(call: LegacyCall) -> Outputs:
-            result = function(call)
-            return result if isinstance(result, dict) else {"Out": result}
-
-        REWRITES.update(dict.fromkeys(names, LegacyTranslation(translate)))
-
-    return register
 
 
 def _aligned(call: LegacyCall, x: Tensor, rank: int, axis: int) -> Tensor:
@@ -59,23 +45,23 @@ for _legacy, _name in {
     "elementwise_pow": "elementwise_pow",
     **{name: name for name in _COMPARISONS},
 }.items():
-    _rewrites(_legacy)(partial(_broadcasting, _name))
+    REWRITES.register(_legacy)(partial(_broadcasting, _name))
 
 
-@_rewrites("assign")
+@REWRITES.register("assign")
 def _(call: LegacyCall) -> Any:
     x = call["X"]
     return x if isinstance(x, TensorArray) else call.emit("assign", x)
 
 
-@_rewrites("affine_channel")
+@REWRITES.register("affine_channel")
 def _(call: LegacyCall) -> Tensor:
     x, axis = call["X"], -1 if call.get("data_layout") == "NHWC" else 1
     scale, bias = (_aligned(call, call[slot], x.ndim, axis) for slot in ("Scale", "Bias"))
     return x * scale + bias
 
 
-@_rewrites("hard_swish")
+@REWRITES.register("hard_swish")
 def _(call: LegacyCall) -> Tensor:
     x = call["X"]
     limit, scale, offset = call.get("threshold", 6), call.get("scale", 6), call.get("offset", 3)
@@ -84,25 +70,25 @@ def _(call: LegacyCall) -> Tensor:
     return x * call.emit("clip", x + offset, min=0, max=limit) / scale
 
 
-@_rewrites("swish")
+@REWRITES.register("swish")
 def _(call: LegacyCall) -> Tensor:
     x, beta = call["X"], call.get("beta", 1)
     return call.emit("swish", x) if beta == 1 else x * call.emit("sigmoid", x * beta)
 
 
-@_rewrites("relu6")
+@REWRITES.register("relu6")
 def _(call: LegacyCall) -> Tensor:
     x, limit = call["X"], call.get("threshold", 6)
     return call.emit("relu6", x) if limit == 6 else call.emit("clip", x, min=0, max=limit)
 
 
-@_rewrites("pow")
+@REWRITES.register("pow")
 def _(call: LegacyCall) -> Tensor:
     x, factor = call["X"], call.get("FactorTensor|factor", 1)
     return call.emit("elementwise_pow" if isinstance(factor, Tensor) else "pow", x, factor)
 
 
-@_rewrites("matmul")
+@REWRITES.register("matmul")
 def _(call: LegacyCall) -> Tensor:
     out = call.emit("matmul", call["X"], call["Y"], *(call.get(f"transpose_{x}", False) for x in "XY"))
     return out if (alpha := call.get("alpha", 1)) == 1 else call.emit("scale", out, alpha)
@@ -112,25 +98,25 @@ def _as_matrix(call: LegacyCall, x: Tensor, axis: int) -> Tensor:
     return call.emit("reshape", x, shape=(product(x.dims[:axis]), product(x.dims[axis:])))
 
 
-@_rewrites("mul")
+@REWRITES.register("mul")
 def _(call: LegacyCall) -> Tensor:
     x, y, x_axis, y_axis = call["X"], call["Y"], call.get("x_num_col_dims", 1), call.get("y_num_col_dims", 1)
     out = call.emit("matmul", _as_matrix(call, x, x_axis), _as_matrix(call, y, y_axis))
     return call.emit("reshape", out, shape=x.dims[:x_axis] + y.dims[y_axis:])
 
 
-@_rewrites("flatten", "flatten2")
+@REWRITES.register("flatten", "flatten2")
 def _(call: LegacyCall) -> Tensor:
     return _as_matrix(call, call["X"], call.get("axis", 1))
 
 
-@_rewrites("lookup_table")
+@REWRITES.register("lookup_table")
 def _(call: LegacyCall) -> Tensor:
     ids = call.emit("squeeze", call["Ids"], axis=-1)
     return call.emit("embedding", ids, call["W"], padding_idx=call.get("padding_idx", -1))
 
 
-@_rewrites("pad2d")
+@REWRITES.register("pad2d")
 def _(call: LegacyCall) -> Tensor:
     given = call["Paddings|paddings"]
     top, bottom, left, right = call.builder.sizes.as_dims(given) if isinstance(given, Tensor) else given
@@ -147,7 +133,7 @@ def _(call: LegacyCall) -> Tensor:
     return call.emit("squeeze", padded, axis=depth)
 
 
-@_rewrites("split")
+@REWRITES.register("split")
 def _(call: LegacyCall) -> Any:
     x, axis = call["X"], call.get("AxisTensor|axis", 0)
     if sections := call.get("SectionsTensorList*|sections"):
@@ -155,7 +141,7 @@ def _(call: LegacyCall) -> Any:
     return call.emit_list("split_with_num", x, num=call["num"], axis=axis)
 
 
-@_rewrites("slice")
+@REWRITES.register("slice")
 def _(call: LegacyCall) -> Tensor:
     x, starts, dropped = call["Input"], call[_STARTS], call.get("decrease_axis", ())
     if not isinstance(x, TensorArray):
@@ -167,7 +153,7 @@ def _(call: LegacyCall) -> Tensor:
     return x[starts if isinstance(starts, Tensor) else starts[0]]
 
 
-@_rewrites("strided_slice")
+@REWRITES.register("strided_slice")
 def _(call: LegacyCall) -> Tensor:
     steps = call["StridesTensor|StridesTensorList*|strides"]
     out = call.emit("strided_slice", call["Input"], call["axes"], call[_STARTS], call[_ENDS], steps)
@@ -179,7 +165,7 @@ def _values(call: LegacyCall) -> tuple[Any, ...]:
     return next(filter(None, map(call.get, _VALUES)), ())
 
 
-@_rewrites("set_value")
+@REWRITES.register("set_value")
 def _(call: LegacyCall) -> Tensor:
     x, axes = call["Input"], call["axes"]
     where = {
@@ -195,54 +181,54 @@ def _(call: LegacyCall) -> Tensor:
     return call.emit("set_value", x, **where, shape=call["shape"], values=_values(call))
 
 
-@_rewrites("assign_value")
+@REWRITES.register("assign_value")
 def _(call: LegacyCall) -> Tensor:
     return call.emit("assign_value", shape=call["shape"], dtype=call.dtype(), values=_values(call))
 
 
-@_rewrites("fill_constant_batch_size_like")
+@REWRITES.register("fill_constant_batch_size_like")
 def _(call: LegacyCall) -> Tensor:
     shape = list(call["shape"])
     shape[call.get("output_dim_idx", 0)] = call["Input"].dims[call.get("input_dim_idx", 0)]
     return call.emit("full", shape, float(call.get("str_value") or call.get("value", 0)), call.dtype())
 
 
-@_rewrites("eye")
+@REWRITES.register("eye")
 def _(call: LegacyCall) -> Tensor:
     rows, columns = call["num_rows"], call.get("num_columns", -1)
     return call.emit("eye", rows, rows if isinstance(columns, int) and columns < 0 else columns, call.dtype())
 
 
-@_rewrites("repeat_interleave")
+@REWRITES.register("repeat_interleave")
 def _(call: LegacyCall) -> Tensor:
     repeats = call["RepeatsTensor|Repeats"]
     name = "repeat_interleave_with_tensor_index" if isinstance(repeats, Tensor) else "repeat_interleave"
     return call.emit(name, call["X"], repeats, axis=call.get("dim", 0))
 
 
-@_rewrites("tril_triu")
+@REWRITES.register("tril_triu")
 def _(call: LegacyCall) -> Tensor:
     return call.emit("tril" if call.get("lower") else "triu", call["X"], diagonal=call.get("diagonal", 0))
 
 
-@_rewrites("write_to_array")
+@REWRITES.register("write_to_array")
 def _(call: LegacyCall) -> TensorArray:
     array = call.variable(call.op.outputs["Out"][0])
     array[call["I"]] = call["X"]
     return array
 
 
-@_rewrites("read_from_array")
+@REWRITES.register("read_from_array")
 def _(call: LegacyCall) -> Tensor:
     return call["X"][call["I"]]
 
 
-@_rewrites("lod_array_length")
+@REWRITES.register("lod_array_length")
 def _(call: LegacyCall) -> Tensor:
     return call["X"].length()
 
 
-@_rewrites("tensor_array_to_tensor")
+@REWRITES.register("tensor_array_to_tensor")
 def _(call: LegacyCall) -> Outputs:
     joined, sizes = call["X"].joined(call.get("axis", 0), call.get("use_stack", False))
     return {"Out": joined, "OutIndex": call.emit("cast", sizes, DType.INT32)}

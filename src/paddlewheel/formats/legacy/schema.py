@@ -13,7 +13,7 @@ _MESSAGES = {
     "Block": "vars:Variable*=3 ops:Op*=4",
     "Variable": "name:string=1 type:Type=2 persistable:bool=3",
     "Type": "kind:int32=1 tensor:Dense=3 array:Dense=4",
-    "Dense": "element:Element=1",
+    "Dense": "element:Element=1 lod_level:int32=2",
     "Element": "dtype:int32=1 dims:int64*=2",
     "Op": "inputs:Slot*=1 outputs:Slot*=2 type:string=3 attrs:bytes*=4",
     "Slot": "name:string=1 variables:string*=2",
@@ -36,6 +36,8 @@ class LegacyVariable(NamedTuple):
     shape: tuple[int, ...]
     """-1 is a size that is unknown."""
     persistable: bool
+    lod_level: int
+    """How many levels of sequence offsets come with the tensor."""
 
 
 class VariableReference(str):
@@ -88,8 +90,9 @@ def decode(data: bytes) -> list[LegacyBlock]:
 
 def _variable(message: Any) -> LegacyVariable:
     type = message.type
-    element = (type.array if type.kind == TENSOR_ARRAY else type.tensor).element
-    return LegacyVariable(type.kind, element.dtype, tuple(element.dims), message.persistable)
+    dense = type.array if type.kind == TENSOR_ARRAY else type.tensor
+    shape = tuple(dense.element.dims)
+    return LegacyVariable(type.kind, dense.element.dtype, shape, message.persistable, dense.lod_level)
 
 
 def _op(message: Any) -> LegacyOp:

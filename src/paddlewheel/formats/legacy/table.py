@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from paddlewheel.formats.legacy.call import LegacyCall, LegacyTranslation, renamed
+from paddlewheel.formats.legacy.detection import DETECTION_OPS
 from paddlewheel.formats.legacy.rewrites import REWRITES
+from paddlewheel.formats.legacy.sequences import SEQUENCE_OPS
 from paddlewheel.ir.dtypes import DType
 
 _UNARY = """abs acos acosh asin asinh atan atanh bitwise_not ceil celu cos cosh cumsum elu erf exp expm1 flip
@@ -76,6 +78,8 @@ _batch_norm = renamed(
 
 TRANSLATIONS: dict[str, LegacyTranslation] = {
     **REWRITES,
+    **DETECTION_OPS,
+    **SEQUENCE_OPS,
     **{name: renamed(name) for name in _UNARY.split()},
     **{name: renamed(name, "X Y") for name in _BINARY.split()},
     **{f"{name}_v2": renamed(name) for name in ("isfinite", "isinf", "isnan")},
@@ -119,6 +123,7 @@ TRANSLATIONS: dict[str, LegacyTranslation] = {
     "dropout": renamed("dropout", p="dropout_prob", mode="dropout_implementation", is_test=_in_test_mode),
     "lookup_table_v2": renamed("embedding", "Ids W"),
     "rnn": renamed("rnn", "Input PreState* WeightList* SequenceLength", "Out DropoutState State"),
+    "viterbi_decode": renamed("viterbi_decode", "Input Transition Length", "Scores Path"),
     "matmul_v2": renamed("matmul", "X Y", transpose_x="trans_x", transpose_y="trans_y"),
     "einsum": renamed("einsum", "Operands*"),
     # Images
@@ -138,34 +143,6 @@ TRANSLATIONS: dict[str, LegacyTranslation] = {
     "pad3d": renamed("pad3d", paddings="Paddings", pad_value="value"),
     "shuffle_channel": renamed("channel_shuffle", groups="group"),
     "unfold": renamed("unfold", "X", "Y"),
-    # Detection
-    "box_coder": renamed("box_coder", "PriorBox PriorBoxVar TargetBox", "OutputBox"),
-    **{
-        name: renamed("deformable_conv", "Input Offset Filter Mask", "Output")
-        for name in ("deformable_conv", "deformable_conv_v1")
-    },
-    "distribute_fpn_proposals": renamed(
-        "distribute_fpn_proposals",
-        "FpnRois RoisNum",
-        "MultiFpnRois MultiLevelRoIsNum RestoreIndex",
-        {"pixel_offset": True},
-    ),
-    "generate_proposals_v2": renamed(
-        "generate_proposals",
-        "Scores BboxDeltas ImShape Anchors Variances",
-        "RpnRois RpnRoiProbs RpnRoisNum",
-        pre_nms_top_n="pre_nms_topN",
-        post_nms_top_n="post_nms_topN",
-    ),
-    "matrix_nms": renamed("matrix_nms", "BBoxes Scores", "Out Index RoisNum"),
-    **{
-        name: renamed("multiclass_nms3", "BBoxes Scores RoisNum", "Out Index NmsRoisNum")
-        for name in ("multiclass_nms", "multiclass_nms2", "multiclass_nms3")
-    },
-    "nms": renamed("nms", "Boxes", "KeepBoxesIdxs", threshold="iou_threshold"),
-    "prior_box": renamed("prior_box", "Input Image", "Boxes Variances"),
-    "roi_align": renamed("roi_align", "X ROIs RoisNum"),
-    "yolo_box": renamed("yolo_box", "X ImgSize", "Boxes Scores"),
     # Arithmetic and reductions
     "cast": renamed("cast", dtype=lambda call: call.dtype("out_dtype")),
     "clip": renamed("clip", min="Min", max="Max"),
@@ -232,6 +209,7 @@ TRANSLATIONS: dict[str, LegacyTranslation] = {
     "fill_zeros_like": renamed("full_like", defaults={"value": 0}),
     "range": renamed("arange", "Start End Step", dtype=lambda call: call["Start"].dtype),
     "linspace": renamed("linspace", "Start Stop Num", dtype=LegacyCall.dtype),
+    "multinomial": renamed("multinomial", defaults={"num_samples": 1}),
     "gaussian_random": renamed("gaussian", "", shape=_SHAPE, dtype=LegacyCall.dtype),
     "uniform_random": renamed("uniform", "", shape=_SHAPE, dtype=LegacyCall.dtype),
 }

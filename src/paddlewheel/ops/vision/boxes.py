@@ -119,6 +119,41 @@ def prior_box(
     return arithmetic.clip(boxes, 0, 1) if clip else boxes, box_variances
 
 
+@composite(widens=True)
+def anchor_generator(
+    input: Tensor,
+    anchor_sizes: Sequence[float],
+    aspect_ratios: Sequence[float],
+    variances: Sequence[float],
+    stride: Sequence[float] = (16.0, 16.0),
+    offset: float = 0.5,
+) -> tuple[Tensor, Tensor]:
+    """Faster R-CNN's anchors around each cell of `input`, in pixels, and their variances.
+
+    A ratio is a height over a width, and `stride` is the width and the height of a cell.
+    """
+    require_kind(input, FLOAT, "input")
+    require_rank(input, 4, "input")
+    if len(variances) != 4 or len(stride) != 2:
+        raise InvalidArgument(f"needs 4 variances and 2 strides, but got {variances} and {stride}")
+    if not anchor_sizes or not aspect_ratios or min((*anchor_sizes, *aspect_ratios, *stride)) <= 0:
+        raise InvalidArgument("needs at least one size and aspect ratio; they and `stride` must be positive")
+    sides = []
+    for ratio in aspect_ratios:
+        # A cell is reshaped to the ratio in whole pixels first, and scaled to each size then.
+        width = math.floor(math.sqrt(stride[0] * stride[1] / ratio) + 0.5)
+        height = math.floor(width * ratio + 0.5)
+        sides += [(width * size / stride[0], height * size / stride[1]) for size in anchor_sizes]
+    dtype, dims = input.dtype, (*input.dims[2:], len(sides))
+    corners = []
+    for sign in (-0.5, 0.5):
+        for axis, step, lengths in zip((1, 0), stride, zip(*sides)):
+            centres = as_type(positions(dims, axis), dtype) * step + offset * (step - 1)
+            corners.append(broadcast_to(centres + sign * (constant_tensor(lengths, dtype, -1) - 1), dims))
+    anchors = stack(corners, -1)
+    return anchors, assign(broadcast_to(constant_tensor(variances, dtype, 4), anchors.dims))
+
+
 @composite(**FLOAT_TRAITS)
 def box_coder(
     prior_box: Tensor,

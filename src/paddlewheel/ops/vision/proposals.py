@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from paddlewheel.ir.dims import UNKNOWN, Extent, differ, product
+from paddlewheel.ir.dims import UNKNOWN, Extent, differ, product, smaller
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType
-from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.creation.constants import full, iota
+from paddlewheel.ops.indexing.take_put import take
+from paddlewheel.ops.math import reduction
 from paddlewheel.ops.rules import FLOAT, require_kind
-from paddlewheel.ops.search.sorting import top_k_indices
+from paddlewheel.ops.search.sorting import argsort, ranking, top_k_indices
+from paddlewheel.ops.shape.concat_split import concat
+from paddlewheel.ops.shape.views import raveled, reshape_to
 from paddlewheel.ops.vision.boxes import box_owners, require_sizes
 from paddlewheel.ops.vision.non_max_suppression import areas, suppress
 from paddlewheel.support.errors import InvalidArgument
@@ -37,11 +42,38 @@ def generate_proposals(
     pixel_offset: bool = True,
 ) -> tuple[TensorType, ...]:
     """The regions, their scores, and each image's count. An image without any gets one box of zeros."""
+    require_sizes(im_shape, "im_shape", *scores.dims[:1], 2)
+    return _proposal_types(scores, bbox_deltas, anchors, variances)
+
+
+@primitive_of_several(internal=True, widens=True)
+def scaled_proposals(
+    scores: Tensor,
+    bbox_deltas: Tensor,
+    im_info: Tensor,
+    anchors: Tensor,
+    variances: Tensor,
+    pre_nms_top_n: int,
+    post_nms_top_n: int,
+    nms_thresh: float,
+    min_size: float,
+    eta: float,
+) -> tuple[TensorType, ...]:
+    """Paddle 1's `generate_proposals`, whose `min_size` counts pixels of the image before it was resized.
+
+    A row of `im_info` is a height, a width and the factor of that resizing.
+    """
+    require_sizes(im_info, "im_info", *scores.dims[:1], 3)
+    return _proposal_types(scores, bbox_deltas, anchors, variances)
+
+
+def _proposal_types(
+    scores: Tensor, bbox_deltas: Tensor, anchors: Tensor, variances: Tensor
+) -> tuple[TensorType, ...]:
     require_kind(scores, FLOAT, "scores")
     require_sizes(scores, "scores", "N", "A", "H", "W")
     batch, count, *grid = scores.dims
     require_sizes(bbox_deltas, "bbox_deltas", batch, 4 * count, *grid)
-    require_sizes(im_shape, "im_shape", batch, 2)
     for name, x in (("anchors", anchors), ("variances", variances)):
         if differ(product(x.dims), 4 * count * product(grid)):
             raise InvalidArgument(f"`{name}` has shape {list(x.dims)}, but must fill {[*grid, count, 4]}")
@@ -58,6 +90,7 @@ def _decode_boxes(anchors: Array, deltas: Array, pixel: bool) -> Array:
 
 
 @generate_proposals.kernel
+@scaled_proposals.kernel
 def _(
     scores: Array,
     bbox_deltas: Array,
@@ -69,7 +102,7 @@ def _(
     nms_thresh: float,
     min_size: float,
     eta: float,
-    pixel_offset: bool,
+    pixel_offset: bool = True,
 ) -> tuple[Array, ...]:
     anchors, variances, found = anchors.reshape(-1, 4), variances.reshape(-1, 4), []
     for box_scores, deltas, size in zip(scores, bbox_deltas, im_shape.astype(scores.dtype)):
@@ -78,8 +111,9 @@ def _(
             box_scores, pre_nms_top_n if 0 < pre_nms_top_n < box_scores.size else box_scores.size, True
         )
         boxes = _decode_boxes(anchors[best], deltas[best] * variances[best], pixel_offset)
-        boxes = np.maximum(np.minimum(boxes, np.tile(size[::-1], 2) - pixel_offset), 0)
-        is_large = (boxes[:, 2:] - boxes[:, :2] + pixel_offset >= max(min_size, 1)).all(1)
+        boxes = np.maximum(np.minimum(boxes, np.tile(size[1::-1], 2) - pixel_offset), 0)
+        sides = (boxes[:, 2:] - boxes[:, :2]) / (size[2] if len(size) > 2 else 1) + pixel_offset
+        is_large = (sides >= max(min_size, 1)).all(1)
         rows = np.column_stack([boxes, box_scores[best]])[is_large]
         if nms_thresh > 0:
             most = post_nms_top_n if post_nms_top_n > 0 else math.inf
@@ -87,6 +121,32 @@ def _(
         found.append(rows if len(rows) else np.zeros((1, 5)))
     rows = np.concatenate([np.empty((0, 5)), *found], dtype=scores.dtype)
     return rows[:, :4].copy(), rows[:, 4:].copy(), np.array([len(each) for each in found], np.int32)
+
+
+@composite()
+def collect_fpn_proposals(
+    multi_level_rois: Sequence[Tensor],
+    multi_level_scores: Sequence[Tensor],
+    multi_level_rois_num: Sequence[Tensor] | None,
+    post_nms_topn: int,
+) -> tuple[Tensor, Tensor]:
+    """The best regions of all levels, by image and then by score, and each image's count.
+
+    The images of a batch compete for the same `post_nms_topn` places. Without counts there is one image.
+    """
+    counts = multi_level_rois_num or [full((1,), rois.dims[0], DType.INT32) for rois in multi_level_rois]
+    if not 0 < len(multi_level_rois) == len(multi_level_scores) == len(counts) or post_nms_topn < 0:
+        raise InvalidArgument("needs regions, scores and counts for each level, and no negative limit")
+    for rois, scores, count in zip(multi_level_rois, multi_level_scores, counts):
+        require_sizes(rois, "multi_level_rois", "R", 4)
+        require_sizes(scores, "multi_level_scores", rois.dims[0], 1)
+        require_sizes(count, "multi_level_rois_num", *counts[0].dims[:1])
+    owners = concat([box_owners(count, rois.dims[0]) for rois, count in zip(multi_level_rois, counts)], 0)
+    scores = raveled(concat(multi_level_scores, 0))
+    best = ranking(scores, smaller(post_nms_topn, scores.dims[0]), True)
+    owners, by_image = argsort(take(owners, [best], 0))
+    kept = reduction.sum(reshape_to(owners, (*owners.dims, 1)) == iota(counts[0].dims[0]), (0,), DType.INT32)
+    return take(concat(multi_level_rois, 0), [take(best, [by_image], 0)], 0), kept
 
 
 @primitive_of_several(internal=True, widens=True)

@@ -57,3 +57,22 @@ def coded(priors, spread, targets, code_type, normalized, axis, variance):
 sample("box_coder", coded, PRIORS, SPREAD, PRIORS[::-1] * 1.5, "encode_center_size", False, 0, ())
 sample("box_coder", coded, PRIORS, None, noise(3, 2, 4), "decode_center_size", True, 0, (0.1, 0.1, 0.2, 0.2))
 sample("box_coder", coded, PRIORS, SPREAD, noise(2, 3, 4), "decode_center_size", False, 1, ())
+
+
+def anchors_of(input, *_):
+    """The anchors of size 128 that Faster R-CNN was published with, moved over a grid of 16 pixels."""
+    first = np.array([[-84.0, -40, 99, 55], [-56, -56, 71, 71], [-36, -80, 51, 95]])
+    rows, columns = 16 * np.indices(input.shape[2:])
+    anchors = first + np.stack([columns, rows, columns, rows], -1)[:, :, None]
+    return anchors, np.broadcast_to([0.5, 0.5, 1, 1], anchors.shape)
+
+
+sample(
+    "anchor_generator",
+    anchors_of,
+    np.zeros((1, 1, 2, 3)),
+    (128.0,),
+    (0.5, 1.0, 2.0),
+    (0.5, 0.5, 1.0, 1.0),
+    order=0,
+)

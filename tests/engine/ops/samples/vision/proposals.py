@@ -18,6 +18,24 @@ sample(
     order=0,
 )
 
+# The second image was doubled, so its anchors of 9 by 7 pixels and less were under 5 pixels high.
+sample(
+    "scaled_proposals",
+    lambda *_: (ANCHORS[[3, 1, 3, 0]], np.array([[0.75], [0.5], [0.75], [0.25]]), np.array([2, 2], "int32")),
+    np.tile([0.25, 0.5, 1, 0.75], (2, 1, 1, 1)),
+    *(0 * DELTAS, np.array([[30.0, 30, 1], [30, 30, 2]]), ANCHORS, np.ones((4, 4)), 10, 10, 0.5, 5.0, 1.0),
+    order=0,
+)
+
+LEVEL_SCORES = [np.array([[0.125], [0.5], [0.25], [0.625]]), np.array([[0.375], [1]])]
+for counts, rows, kept in (
+    ([np.array([2, 0, 2], "int32"), np.array([1, 0, 1], "int32")], [1, 4, 5, 3], [2, 0, 2]),
+    (None, [5, 3, 1, 4], [4]),
+):
+    collected = np.vstack([ANCHORS, -ANCHORS[:2]])[rows], np.array(kept, "int32")
+    arguments = [ANCHORS, -ANCHORS[:2]], LEVEL_SCORES, counts, 4
+    sample("collect_fpn_proposals", lambda *_, collected=collected: collected, *arguments, order=0)
+
 SQUARES = np.array([[0.0, 0, side, side] for side in (64, 8, 16, 31)])
 LEVELS = [SQUARES[[1]], SQUARES[[2, 3]], SQUARES[[0]], *np.array([[1, 0], [1, 1], [1, 0]], "int32")]
 GROUPED = [*LEVELS, np.array([[3], [0], [1], [2]], "int32")]

@@ -33,10 +33,11 @@ def model_inputs(names: Sequence[str], given: Mapping[str, tuple[Tensor, Sequenc
 
 
 def user_outputs(names: Sequence[str], results: Sequence[Tensor]) -> Iterator[tuple[str, Tensor, list[int]]]:
-    """Each output's name, tensor and offsets. Offsets that no longer fit its rows are dropped."""
+    """Each output's name, tensor and offsets. Offsets that ops have outdated are dropped."""
     by_name = dict(zip(names, results))
     for name, tensor in zip(without_lengths(names), results):
         offsets = []
         if (lengths := by_name.get(name + LENGTHS)) is not None:
             offsets = list(accumulate(np.asarray(lengths._data).tolist(), initial=0))
-        yield name, tensor, offsets if tuple(offsets[-1:]) == tensor.dims[:1] else []
+        # Sequences that are all empty come with one row of -1.
+        yield name, tensor, offsets if offsets and offsets[-1] in (0, *tensor.dims[:1]) else []

@@ -11,15 +11,16 @@ import numpy as np
 from paddlewheel.formats.migrations import migrated
 from paddlewheel.formats.pir.signatures import PRINT_ATTRIBUTES, listed_ops
 from paddlewheel.formats.sizes import SizeTracker
-from paddlewheel.ir.dims import UNKNOWN, are_known
+from paddlewheel.ir.dims import UNKNOWN, are_known, product
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Block, TensorType, find
 from paddlewheel.ir.op import Op
 from paddlewheel.ir.schema import REQUIRED, Parameter, ParameterKind
-from paddlewheel.ops.casting import assign
+from paddlewheel.ops.casting import as_type, assign
 from paddlewheel.ops.control.printing import printed
-from paddlewheel.ops.creation.constants import full_like
-from paddlewheel.ops.rules import MAX_RANK
+from paddlewheel.ops.creation.constants import full, full_like
+from paddlewheel.ops.creation.ranges import closed_range
+from paddlewheel.ops.rules import MAX_RANK, TRUNCATING
 from paddlewheel.ops.shape.views import detach
 from paddlewheel.ops.table import table
 from paddlewheel.recording.program import ProgramRecorder
@@ -127,8 +128,10 @@ class ProgramBuilder:
         parameters = op.schema.parameters
         given.update(zip([each.name for each in parameters if each.name not in given], operands))
         args = tuple(self._argument(op, parameter, given) for parameter in parameters)
-        if op.name.endswith("_interp"):
+        if any(each.name == "size_tensor" for each in parameters):
             args = self._with_plain_sizes(op, args)
+        if op.name == "clip" and self.revision is None and args[0].dtype in TRUNCATING:
+            args = args[0], *(_integer_bound(bound, args[0].dtype) for bound in args[1:])
         result = migrated(op, args) if self.revision == 1 else op(*args)
         self.sizes.track(op, args, list(map(_within_rank, find(Tensor, [result]))))
         return result if isinstance(result, tuple) else (result,)
@@ -166,6 +169,13 @@ class ProgramBuilder:
             sizes = zip(("out_w", "out_h", "out_d"), reversed(self._extents(given)))
             named.update(sizes, size_tensor=None, out_size=None, scale_tensor=None, scale=())
         return tuple(named.values())
+
+
+def _integer_bound(bound: Any, dtype: DType) -> Any:
+    """A bound for clipping integers. Paddle stores it as a float, but its result stays an integer."""
+    if isinstance(bound, Tensor):
+        return as_type(bound, dtype)
+    return None if bound is None else int(min(max(bound, dtype.limits.min), dtype.limits.max))
 
 
 def _within_rank(tensor: Tensor) -> Tensor:
@@ -221,6 +231,11 @@ def _empty(builder: ProgramBuilder, shape: Any, *, dtype: DType, **_: object) ->
     return builder.record("full", [shape, 0], {"dtype": dtype})[0]
 
 
+def _closed_range(builder: ProgramBuilder, *bounds: Tensor, dtype: DType, **_: object) -> Tensor:
+    start, end, step = (x if (known := builder.sizes.known(x)) is None else known.item() for x in bounds)
+    return closed_range(start, end, step, dtype)
+
+
 def _print(builder: ProgramBuilder, x: Tensor, *, print_phase: str, **attributes: Any) -> Tensor:
     return printed(x, print_phase, **{name: attributes[name] for name in PRINT_ATTRIBUTES})
 
@@ -232,10 +247,12 @@ _ADAPTERS: dict[str, Callable[..., Tensor]] = {
     "empty": _empty,
     "empty_like": lambda builder, x, dtype=None, **_: full_like(x, 0, dtype),
     "full_with_tensor": _full_with_tensor,
+    "is_empty": lambda builder, x, **_: full((), product(x.dims), DType.INT64) == 0,
     "memcpy": _copy,
     "memcpy_d2h": _copy,
     "memcpy_h2d": _copy,
     "print": _print,
+    "range_v2": _closed_range,
     "share_data": _copy,
     "share_data_": lambda builder, x, **_: detach(x),
 }

@@ -24,14 +24,14 @@ class BlockEncoder:
         self.index, self.fields, self.feeds = len(self.blocks), [], 0
         self.blocks.append(self)
 
-    def declare(self, name, shape=(), dtype="float32", persistable=False, is_array=False):
-        element = field(1, field(1, CODES[dtype]) + repeated(2, shape))
+    def declare(self, name, shape=(), dtype="float32", persistable=False, is_array=False, lod_level=0):
+        element = field(1, field(1, CODES[dtype]) + repeated(2, shape)) + field(2, lod_level)
         type = field(1, 13) + field(4, element) if is_array else field(1, 7) + field(3, element)
         self.fields.append(field(3, field(1, name) + field(2, type) + field(3, persistable)))
         return name
 
-    def feed(self, name, shape, dtype="float32"):
-        self("feed", {"Out": self.declare(name, shape, dtype)}, X="feed", col=self.feeds)
+    def feed(self, name, shape, dtype="float32", lod_level=0):
+        self("feed", {"Out": self.declare(name, shape, dtype, lod_level=lod_level)}, X="feed", col=self.feeds)
         self.feeds += 1
         return name
 
@@ -73,6 +73,17 @@ class BlockEncoder:
 
 def run(predictor, *arrays):
     return [y.numpy() for y in predictor.run([paddle.to_tensor(x) for x in arrays])]
+
+
+def run_with_offsets(predictor, *inputs):
+    """Each output's array and `lod()`, from each input's array and offsets."""
+    for name, (array, offsets) in zip(predictor.get_input_names(), inputs, strict=True):
+        predictor.get_input_handle(name).set_lod([offsets] if offsets else [])
+        predictor.get_input_handle(name).copy_from_cpu(array)
+    predictor.run()
+    return [
+        (y.copy_to_cpu(), y.lod()) for y in map(predictor.get_output_handle, predictor.get_output_names())
+    ]
 
 
 def noise(*shape):

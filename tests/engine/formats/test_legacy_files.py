@@ -52,9 +52,9 @@ def test_declared_sizes_are_only_those_of_the_export():
 
 def test_all_unsupported_ops_are_named():
     b = BlockEncoder()
-    BlockEncoder(b)("sequence_pool", X="x")
-    b.fetch(b("crf_decoding", X=b("relu", X=b.feed("x", [3]))))
-    with pytest.raises(NotImplementedError, match=r"not supported: crf_decoding, sequence_pool$"):
+    BlockEncoder(b)("warpctc", X="x")
+    b.fetch(b("beam_search", X=b("relu", X=b.feed("x", [3]))))
+    with pytest.raises(NotImplementedError, match=r"not supported: beam_search, warpctc$"):
         b.predictor()
 
 

@@ -140,6 +140,16 @@ CASES = {
         lambda b, x: b("repeat_interleave", X=x, RepeatsTensor=b.weight(np.array([2, 0, 1, 3])), dim=1),
         lambda x: x.repeat([2, 0, 1, 3], 1),
     ),
+    "integers clipped by floats": (
+        lambda b, x: b("clip", X=b("cast", X=b("scale", X=x, scale=9.0), out_dtype=3), min=0.0, max=3e38),
+        lambda x: (x * 9).astype("int64").clip(0),
+    ),
+    "fused layer": (
+        lambda b, x: b("fc", Input=b("reduce_sum", X=x, dim=[2, 3]), W=b.weight(W), activation_type="relu"),
+        lambda x: np.maximum(x.sum((2, 3)) @ W, 0),
+    ),
+    "distinct elements": (lambda b, x: b("unique", X=x, is_sorted=True, dtype=3), np.unique),
+    "emptiness": (lambda b, x: b("is_empty", X=x), lambda x: np.array(False)),
     "triangle": (lambda b, x: b("tril_triu", X=x, lower=True, diagonal=1), lambda x: np.tril(x, 1)),
 }
 

@@ -12,9 +12,8 @@ from paddle.static import InputSpec
 from paddlewheel.compiler.settings import settings
 from paddlewheel.formats import model as model_files
 from paddlewheel.formats.model import load_model
-from paddlewheel.formats.pir.encoding import write_type
 from paddlewheel.ir.dims import Dim
-from paddlewheel.ir.graph import TensorType, find
+from paddlewheel.ir.graph import find
 
 ROWS = InputSpec([None, 4], "float32", "x")
 
@@ -282,28 +281,3 @@ def test_safetensors(tmp_path):
         paddle.load(path)
     with pytest.raises(ValueError, match="flat dict"):
         paddle.save({"nested": state}, path, safetensors=True)
-
-
-def test_a_file_may_write_in_place_and_choose_between_arrays():
-    """Paddle writes such programs; our writer does not, so this one is made by hand."""
-    one, flag = (write_type(TensorType((1,), dtype)) for dtype in (paddle.int64, paddle.bool))
-    array = {"#": "1.t_dense_tensor_array", "D": one["D"][:3]}
-
-    def op(tag, operands, result=0, type=one, regions=(), **attributes):
-        return {
-            "#": tag,
-            "I": [{"%": id} for id in operands],
-            "O": [{"%": result, "TT": type}] * bool(result),
-            "A": [{"N": name, "AT": {"#": "", "D": value}} for name, value in attributes.items()],
-            "regions": [{"blocks": [{"args": [], "ops": ops}]} for ops in regions],
-        }
-
-    then = [op("1.assign_array", [4], 6, array), op("1.increment_", [3], 7, value=5.0)]
-    then += [op("1.array_length", [6], 8), op("1.array_write_", [6, 3, 8], 9, array), op("2.yield", [9])]
-    ops = [op("1.data", [], 1, flag, name="c"), op("1.data", [], 2, name="x"), op("1.assign", [2], 3)]
-    ops += [op("1.create_array", [], 4, array), op("1.if", [1], 5, array, [then, [op("2.yield", [4])]])]
-    ops += [op("1.array_length", [5], 10), op("1.fetch", [10], name="n"), op("1.fetch", [3], name="y")]
-    document = {"base_code": {"magic": "pir", "version": 1}, "program": op("", [], regions=[ops])}
-    layer = paddle.jit.TranslatedLayer({"forward": load_model(json.dumps(document).encode())})
-    for condition, expected in (True, [1, 7]), (False, [0, 2]):
-        assert [x.item() for x in layer(np.array([condition]), np.array([2]))] == expected

@@ -19,7 +19,7 @@ Outputs: TypeAlias = Mapping[str, Any]
 
 
 def with_lengths(lengths: Any, **outputs: Any) -> Outputs:
-    """Output slots whose tensors hold sequences of these lengths."""
+    """Output slots whose tensors hold sequences of these lengths, or none if that is None."""
     return {**outputs, **{slot + LENGTHS: lengths for slot in outputs}}
 
 

@@ -9,10 +9,10 @@ from __future__ import annotations
 from functools import partial
 
 from paddlewheel.formats.legacy.call import LegacyCall, Outputs, RewriteTable, renamed, with_lengths
-from paddlewheel.formats.legacy.sequences import repeated
+from paddlewheel.formats.legacy.sequences import or_minus_one, repeated
 from paddlewheel.ir.dims import larger, smaller
 from paddlewheel.ir.dtypes import DType
-from paddlewheel.ops.shape.views import extract_slice, narrow
+from paddlewheel.ops.shape.views import narrow
 from paddlewheel.ops.vision.proposals import scaled_proposals
 from paddlewheel.tensor.tensor import Tensor
 
@@ -38,7 +38,8 @@ def _counted(call: LegacyCall, slot: str, counts: Tensor, **outputs: Tensor) -> 
 
 
 def _pooled(name: str, call: LegacyCall) -> Outputs:
-    return dict(zip(("Out", "Argmax"), call.record(name, call["X"], call["ROIs"], _counts(call, "ROIs"))))
+    out, *_ = call.record(name, call["X"], call["ROIs"], _counts(call, "ROIs"))
+    return with_lengths(None, Out=out)
 
 
 for _name in "roi_align", "roi_pool", "psroi_pool":
@@ -86,7 +87,7 @@ def _(call: LegacyCall) -> Outputs:
     outputs = {"MultiFpnRois": levels, "MultiLevelRoIsNum": counts, "RestoreIndex": places}
     if call.lengths("FpnRois") is None:
         return outputs
-    return {**outputs, **with_lengths(counts, MultiFpnRois=levels)}
+    return {**outputs, **with_lengths(counts, MultiFpnRois=levels), **with_lengths(None, RestoreIndex=places)}
 
 
 @DETECTION_OPS.register("box_clip")
@@ -94,7 +95,7 @@ def _(call: LegacyCall) -> Outputs:
     """Boxes, moved into their images as those were before resizing. `ImInfo` has heights, widths, factors."""
     boxes, info = call["Input"], call["ImInfo"]
     last = call.emit("floor", call.emit("flip", info[:, :2], 1) / info[:, 2:] + 0.5) - 1
-    limits = repeated(call, call.emit("concat", [last, last], 1), call.sequences("Input"))
+    limits = repeated(call.emit("concat", [last, last], 1), call.sequences("Input"))
     limits = call.emit("unsqueeze", limits, tuple(range(1, boxes.ndim - 1)))
     return {"Output": call.emit("clip", call.emit("minimum", boxes, limits), 0, float("inf"))}
 
@@ -119,10 +120,7 @@ def _(call: LegacyCall) -> Outputs:
 
 @DETECTION_OPS.register("multiclass_nms")
 def _(call: LegacyCall) -> Outputs:
-    """When no image has a detection, the result is `[[-1]]` as one sequence, which callers test for."""
     rows, _, counts = _suppressed(call)
-    total, found = rows.dims[0], smaller(rows.dims[0], 1)
-    padded = call.emit("concat", [rows, call.emit("full", (1, 6), -1, rows.dtype)], 0)
-    out = extract_slice(padded, (0, 0), (larger(total, 1), 1 + 5 * found), (1, 1))
-    counts = counts + call.emit("full", (), 1 - found, counts.dtype)
-    return with_lengths(narrow(counts, 0, 0, larger(counts.dims[0] * found, 1)), Out=out)
+    found = smaller(rows.dims[0], 1)  # if it is 0, the row that stands for nothing is the only sequence
+    lengths = counts + call.emit("full", (), 1 - found, counts.dtype)
+    return with_lengths(narrow(lengths, 0, 0, larger(counts.dims[0] * found, 1)), Out=or_minus_one(rows))

@@ -138,7 +138,8 @@ class _LegacyScope:
             values = find((Tensor, TensorArray), [outputs.get(slot)])
             given = iter(find(Tensor, [outputs.get(slot + LENGTHS)]))
             for name, value in zip(names, values):
-                self._set_lengths(name, next(given, self._inherited_lengths(op, value)))
+                is_given = slot + LENGTHS in outputs
+                self._set_lengths(name, next(given, None) if is_given else self._inherited_lengths(op, value))
                 self[name] = value
 
     def _inherited_lengths(self, op: LegacyOp, result: Any) -> Tensor | None:

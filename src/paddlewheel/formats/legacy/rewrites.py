@@ -42,6 +42,9 @@ for _legacy, _name in {
     "elementwise_mod": "remainder",
     "elementwise_max": "maximum",
     "elementwise_min": "minimum",
+    "elementwise_fmax": "fmax",
+    "elementwise_fmin": "fmin",
+    "elementwise_heaviside": "heaviside",
     "elementwise_pow": "elementwise_pow",
     **{name: name for name in _COMPARISONS},
 }.items():
@@ -103,6 +106,16 @@ def _(call: LegacyCall) -> Tensor:
     x, y, x_axis, y_axis = call["X"], call["Y"], call.get("x_num_col_dims", 1), call.get("y_num_col_dims", 1)
     out = call.emit("matmul", _as_matrix(call, x, x_axis), _as_matrix(call, y, y_axis))
     return call.emit("reshape", out, shape=x.dims[:x_axis] + y.dims[y_axis:])
+
+
+@REWRITES.register("fc")
+def _(call: LegacyCall) -> Tensor:
+    if call.get("padding_weights"):
+        raise ValueError("its weights are padded; use the model as it was before optimisation")
+    x, weight, axis = call["Input"], call["W"], call.get("in_num_col_dims", 1)
+    out = call.emit("matmul", _as_matrix(call, x, axis), weight) + call.get("Bias", 0)
+    out = call.emit("reshape", out, shape=x.dims[:axis] + weight.dims[1:])
+    return call.emit(activation, out) if (activation := call.get("activation_type")) else out
 
 
 @REWRITES.register("flatten", "flatten2")
@@ -204,6 +217,16 @@ def _(call: LegacyCall) -> Tensor:
     repeats = call["RepeatsTensor|Repeats"]
     name = "repeat_interleave_with_tensor_index" if isinstance(repeats, Tensor) else "repeat_interleave"
     return call.emit(name, call["X"], repeats, axis=call.get("dim", 0))
+
+
+@REWRITES.register("unique")
+def _(call: LegacyCall) -> Outputs:
+    if not call.get("is_sorted"):
+        raise ValueError("Paddle 1's form, which does not sort, is not supported")
+    results = call.builder.record(
+        "unique", [call["X"], True, True, True, call.get("axis", ()), call.dtype()], {}
+    )
+    return dict(zip(("Out", "Indices", "Index", "Counts"), results))
 
 
 @REWRITES.register("tril_triu")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from paddlewheel.formats.legacy.call import LegacyCall, LegacyTranslation, renamed
 from paddlewheel.formats.legacy.detection import DETECTION_OPS
+from paddlewheel.formats.legacy.recurrent import RECURRENT_OPS
 from paddlewheel.formats.legacy.rewrites import REWRITES
 from paddlewheel.formats.legacy.sequences import SEQUENCE_OPS
 from paddlewheel.ir.dtypes import DType
@@ -14,8 +15,11 @@ _UNARY = """abs acos acosh asin asinh atan atanh bitwise_not ceil celu cos cosh 
 floor gelu log log10 log1p log2 log_softmax logical_not logsigmoid logsumexp maxout mish p_norm pad
 channel_shuffle pixel_shuffle pixel_unshuffle reciprocal relu round rsqrt selu sigmoid sign silu sin sinh
 softmax softplus softsign sqrt square stanh tan tanh tanh_shrink temporal_shift thresholded_relu trunc
-share_data"""
-_BINARY = "bmm dot bitwise_and bitwise_or bitwise_xor logical_and logical_or logical_xor"
+share_data angle as_complex as_real bernoulli cholesky conj cumprod digamma erfinv fft_c2c fft_c2r fft_r2c
+fill_diagonal frame gumbel_softmax imag is_empty lgamma logcumsumexp logit matrix_power overlap_add real
+renorm"""
+_BINARY = """bmm dot bitwise_and bitwise_or bitwise_xor logical_and logical_or logical_xor complex dist
+equal_all fill_diagonal_tensor kron solve triangular_solve"""
 _POOLING = {
     "ceil_mode": False,
     "exclusive": True,
@@ -80,6 +84,7 @@ TRANSLATIONS: dict[str, LegacyTranslation] = {
     **REWRITES,
     **DETECTION_OPS,
     **SEQUENCE_OPS,
+    **RECURRENT_OPS,
     **{name: renamed(name) for name in _UNARY.split()},
     **{name: renamed(name, "X Y") for name in _BINARY.split()},
     **{f"{name}_v2": renamed(name) for name in ("isfinite", "isinf", "isnan")},
@@ -125,6 +130,20 @@ TRANSLATIONS: dict[str, LegacyTranslation] = {
     "rnn": renamed("rnn", "Input PreState* WeightList* SequenceLength", "Out DropoutState State"),
     "viterbi_decode": renamed("viterbi_decode", "Input Transition Length", "Scores Path"),
     "matmul_v2": renamed("matmul", "X Y", transpose_x="trans_x", transpose_y="trans_y"),
+    "spectral_norm": renamed("spectral_norm", "Weight U V"),
+    "gather_tree": renamed("gather_tree", "Ids Parents"),
+    "stft": renamed("stft", "X Window"),
+    # Linear algebra
+    "addmm": renamed("addmm", "Input X Y", alpha="Alpha", beta="Beta"),
+    "cross": renamed("cross", "X Y", axis="dim"),
+    "determinant": renamed("det", "Input"),
+    "diag_v2": renamed("diag"),
+    **{name: renamed(name, "Input") for name in ("diag_embed", "diagonal", "trace")},
+    "frobenius_norm": renamed("frobenius_norm", axis=_reduced_axes),
+    "inverse": renamed("inverse", "Input", "Output"),
+    "multi_dot": renamed("multi_dot", "X*"),
+    "mv": renamed("mv", "X Vec"),
+    "svd": renamed("svd", "X", "U S VH"),
     "einsum": renamed("einsum", "Operands*"),
     # Images
     **{
@@ -142,8 +161,11 @@ TRANSLATIONS: dict[str, LegacyTranslation] = {
     "affine_grid": renamed("affine_grid", "Theta", "Output", output_shape="OutputShape"),
     "pad3d": renamed("pad3d", paddings="Paddings", pad_value="value"),
     "shuffle_channel": renamed("channel_shuffle", groups="group"),
-    "unfold": renamed("unfold", "X", "Y"),
+    **{name: renamed(name, "X", "Y") for name in ("fold", "unfold")},
+    "unpool": renamed("unpool", "X Indices", padding="paddings"),
     # Arithmetic and reductions
+    "atan2": renamed("atan2", "X1 X2"),
+    "lerp": renamed("lerp", "X Y Weight"),
     "cast": renamed("cast", dtype=lambda call: call.dtype("out_dtype")),
     "clip": renamed("clip", min="Min", max="Max"),
     "increment": renamed("increment", value="step"),
@@ -161,6 +183,14 @@ TRANSLATIONS: dict[str, LegacyTranslation] = {
         f"arg_{name}": renamed(f"arg{name}", dtype=lambda call: call.dtype(default=DType.INT64))
         for name in ("max", "min")
     },
+    **{name: renamed(name, "x", "out indices", dtype=LegacyCall.dtype) for name in ("cummax", "cummin")},
+    **{name: renamed(name, "X", "Out Indices") for name in ("kthvalue", "mode")},
+    "bincount": renamed("bincount", "X Weights"),
+    "searchsorted": renamed("searchsorted", "SortedSequence Values"),
+    "segment_pool": renamed("segment_pool", "X SegmentIds"),
+    "graph_send_recv": renamed(
+        "send_u_recv", "X Src_index Dst_index", out_size="Out_size", reduce_op="reduce_op|pool_type"
+    ),
     "argsort": renamed("argsort", "X", "Out Indices"),
     **{name: renamed("topk", "X", "Out Indices", k="K") for name in ("top_k", "top_k_v2")},
     # Shapes
@@ -183,11 +213,17 @@ TRANSLATIONS: dict[str, LegacyTranslation] = {
     "expand_as_v2": renamed("expand_as", "X Y|target_tensor"),
     "tile": renamed("tile", repeat_times="RepeatTimes|repeat_times_tensor*"),
     "meshgrid": renamed("meshgrid", "X*", "Out*"),
+    "broadcast_tensors": renamed("broadcast_tensors", "X*", "Out*"),
+    "crop_tensor": renamed("crop", shape="ShapeTensor*|Shape", offsets="OffsetsTensor*|Offsets"),
+    "reverse": renamed("flip"),
     "roll": renamed("roll", shifts="ShiftsTensor"),
     # Indexing
     "gather": renamed("gather", "X Index", axis="Axis"),
     "gather_nd": renamed("gather_nd", "X Index"),
     "index_select": renamed("index_select", "X Index", axis="dim"),
+    "index_add": renamed("index_add", "X Index AddValue"),
+    "index_put": renamed("index_put", "x indices* value", "out"),
+    "multiplex": renamed("multiplex", "X* Ids"),
     "index_sample": renamed("take_along_axis", "X Index", defaults={"axis": 1}),
     "masked_select": renamed("masked_select", "X Mask", "Y"),
     "take_along_axis": renamed("take_along_axis", "Input Index", "Result", axis="Axis"),
@@ -203,7 +239,17 @@ TRANSLATIONS: dict[str, LegacyTranslation] = {
     "scatter_nd_add": renamed("scatter_nd_add", "X Index Updates"),
     "where_index": renamed("nonzero", "Condition"),
     "one_hot_v2": renamed("one_hot", num_classes="depth_tensor|depth"),
+    "sequence_mask": renamed(
+        "sequence_mask",
+        "X",
+        "Y",
+        max_len="MaxLenTensor|maxlen",
+        out_dtype=lambda call: call.dtype("out_dtype"),
+    ),
     # Creation
+    "empty": renamed("full", "", defaults={"value": 0}, shape=_SHAPE, dtype=LegacyCall.dtype),
+    "randint": renamed("randint", "", shape=_SHAPE, dtype=LegacyCall.dtype),
+    "randperm": renamed("randperm", "", dtype=LegacyCall.dtype),
     "fill_constant": renamed("full", "", shape=_SHAPE, value=_fill_value, dtype=LegacyCall.dtype),
     "fill_any_like": renamed("full_like", dtype=lambda call: call.dtype(default=None)),
     "fill_zeros_like": renamed("full_like", defaults={"value": 0}),

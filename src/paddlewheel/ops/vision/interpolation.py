@@ -131,7 +131,7 @@ def _interp(name: str, filter: str, ranks: tuple[int, ...]) -> Op[..., Tensor]:
     ) -> Tensor:
         """The first that is given decides: `size_tensor`, `out_size`, `scale_tensor`, `scale`, `out_*`.
 
-        `interp_method` only repeats the op's name.
+        `interp_method` only repeats the op's name, except in `interp_antialias`.
         """
         require_rank(x, x.ndim if x.ndim in ranks else ranks[0])
         require_choice(align_mode, (0, 1), "align_mode")
@@ -143,6 +143,9 @@ def _interp(name: str, filter: str, ranks: tuple[int, ...]) -> Op[..., Tensor]:
             sizes = tuple(item_of(out_size, index) for index in range(x.ndim - 2))
         else:
             sizes = () if scale_tensor is not None or scale else (out_d, out_h, out_w)[5 - x.ndim :]
+        if filter == "antialiased":
+            require_choice(interp_method, ("bilinear", "bicubic"), "interp_method")
+            return antialiased_interp(x, sizes, factors, data_format, interp_method[2:], align_corners)
         out, found = x, resizings(x, data_format, sizes, factors, align_corners)
         if filter == "nearest":
             return _nearest(x, found, align_corners)
@@ -160,6 +163,7 @@ linear_interp = _interp("linear_interp", "linear", (3,))
 bilinear_interp = _interp("bilinear_interp", "linear", (4,))
 trilinear_interp = _interp("trilinear_interp", "linear", (5,))
 bicubic_interp = _interp("bicubic_interp", "cubic", (4,))
+interp_antialias = _interp("interp_antialias", "antialiased", (4,))
 
 
 @composite(internal=True, inline=True, widens=True)

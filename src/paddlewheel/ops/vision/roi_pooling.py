@@ -164,7 +164,7 @@ def _checked_boxes(
         raise InvalidArgument(f"cannot pool a map of size {list(x.dims[2:])} into {list(bins)} bins")
     counts = full((1,), boxes.dims[0], DType.INT64) if boxes_num is None else boxes_num
     require_sizes(counts, "boxes_num", x.dims[0])
-    boxes = as_type(detach(boxes), x.dtype)
+    boxes = as_type(detach(reshape_to(boxes, (boxes.dims[0], 4))), x.dtype)  # its width may be unknown
     return box_owners(counts, boxes.dims[0]), checked(boxes, isfinite(boxes), "`boxes` must be finite")
 
 

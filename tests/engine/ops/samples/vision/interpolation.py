@@ -71,3 +71,8 @@ sample(
 )
 for filter, pillow in [("linear", Image.BILINEAR), ("cubic", Image.BICUBIC)]:
     sample("antialiased_interp", by_pillow(pillow), noise(1, 1, 3, 7), (4, 2), (), "NCHW", filter, False)
+    sample(
+        "interp_antialias",
+        lambda x, *_, pillow=pillow: by_pillow(pillow)(x, (4, 2)),
+        *(noise(1, 1, 3, 7), None, None, None, "NCHW", 0, 4, 2, (), f"bi{filter}", False, 0),
+    )

@@ -5,7 +5,7 @@ The translations are those that read `.pdmodel` files.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from paddle.utils import unique_name
@@ -60,17 +60,20 @@ class _NoSizes(SizeTracker):
     track = note_constant
 
 
-def call_legacy(name: str, inputs: Mapping[str, Any], attributes: Mapping[str, Any]) -> Outputs:
+def call_legacy(
+    name: str, inputs: Mapping[str, Any], outputs: Iterable[str], attributes: Mapping[str, Any]
+) -> Outputs:
     """Run or record one legacy op. A slot holds a tensor, a list of them, or None."""
     if name not in TRANSLATIONS:
         raise Unimplemented(f"there is no legacy op named {name!r}")
     slots = {slot: find(Tensor, [given]) for slot, given in inputs.items()}
     variables = {f"{slot}.{n}": x for slot, tensors in slots.items() for n, x in enumerate(tensors)}
     names = {slot: [f"{slot}.{n}" for n in range(len(tensors))] for slot, tensors in slots.items() if tensors}
-    op = LegacyOp(name, names, {}, {key: _as_stored(x) for key, x in attributes.items() if x is not None})
+    stored = {key: _as_stored(x) for key, x in attributes.items() if x is not None}
+    op = LegacyOp(name, names, {slot: [slot] for slot in outputs}, stored)
     builder = ProgramBuilder()
     builder.sizes = _NoSizes()
-    return TRANSLATIONS[name].translate(LegacyCall(op, builder, variables.__getitem__))
+    return TRANSLATIONS[name].translate(LegacyCall(op, builder, variables))
 
 
 def _as_stored(attribute: Any) -> Any:
@@ -90,7 +93,7 @@ def function_for(name: str) -> Callable[..., Any]:
             raise InvalidArgument(
                 f"needs the arguments {inputs}, and then the name and the value of each attribute", name
             )
-        found = call_legacy(name, dict(zip(inputs, args)), dict(zip(keys, values)))
+        found = call_legacy(name, dict(zip(inputs, args)), outputs, dict(zip(keys, values)))
         results = tuple(found[slot] for slot in outputs)
         return results if len(results) > 1 else results[0]
 
@@ -124,7 +127,7 @@ class LayerHelper:
         attrs: Mapping[str, Any] | None = None,
     ) -> None:
         """Call the op, and make the tensors of `outputs` its results."""
-        found = call_legacy(type, inputs or {}, attrs or {})
+        found = call_legacy(type, inputs or {}, outputs or (), attrs or {})
         for slot, declared in (outputs or {}).items():
             targets, results = find(Tensor, [declared]), find(Tensor, [found.get(slot)])
             if len(targets) != len(results):

@@ -25,7 +25,7 @@ from paddlewheel.support.errors import InvalidArgument, NotFound, PreconditionNo
 from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor, on_device_of
 
-_MASTERS = "master_weights"
+_MASTERS, _MASTER = "master_weights", "_fp32_master"
 _KEYED_BY_NAME = (
     "A state is keyed by parameter names, so build the same optimizer and the same model as when it was saved"
 )
@@ -67,6 +67,8 @@ class Accumulators:
         self._owned: dict[Tensor, dict[str, Tensor]] = {}
         self._initial_values: dict[Tensor, float] = {}
         self._prepared: set[Tensor] = set()
+        self._unsaved_masters: set[Tensor] = set()
+        """Parameters whose master weight a loaded state lacked. It is copied from them at their next step."""
         self._step_operands: dict[Tensor, tuple[Any, ...]] = {}
         # The same tensors keyed by name, which is how subclasses written for Paddle look them up.
         self._master_weights: dict[str, Tensor] = {}
@@ -90,6 +92,9 @@ class Accumulators:
                 self._add_moments_pows(self._create_master_weight(parameter) if has_master else parameter)
                 self._prepared.add(parameter)
                 self._already_create_accumulator.add(parameter.name)
+            if parameter in self._unsaved_masters:  # the model may have been loaded after the optimizer
+                self._unsaved_masters.remove(parameter)
+                _copy(parameter, self._masters[parameter])
 
     def _add_moments_pows(self, p: Tensor) -> None:
         """Add the accumulators of one parameter or master weight."""
@@ -133,8 +138,8 @@ class Accumulators:
         name = unique_name.generate(stem) if is_building_program() else f"{stem}_0"
         with on_device_of(owner):
             variable = create_variable(name, type, initialise)
-        if self._accumulators_holder:
-            store(variable, _pop_entry(self._accumulators_holder, variable))
+        if (held := self._accumulators_holder) and (_stem(name) in held or not stem.endswith(_MASTER)):
+            store(variable, _pop_entry(held, variable))
         return variable
 
     def _get_accumulator(self, name: str, param: Tensor) -> Tensor:
@@ -173,6 +178,7 @@ class Accumulators:
         self._master_weights.pop(parameter.name, None)
         self._step_operands.pop(parameter, None)
         self._prepared.discard(parameter)
+        self._unsaved_masters.discard(parameter)
         self._already_create_accumulator.discard(parameter.name)
 
     def _saved_tensors(self) -> dict[str, Any]:
@@ -184,7 +190,7 @@ class Accumulators:
     def _restore_tensors(self, saved: Mapping[str, Any], create_all: Callable[[], None]) -> None:
         """Load `saved`, or raise and change nothing. A parameter that it does not mention starts afresh."""
         entries = {_stem(key): value for key, value in saved.items() if key != _MASTERS}
-        entries |= {f"{name}_fp32_master": value for name, value in saved.get(_MASTERS, {}).items()}
+        entries |= {name + _MASTER: value for name, value in saved.get(_MASTERS, {}).items()}
         earlier, held = set(self._stateful_parameters()), self._accumulators_holder
         kept, self._accumulators_holder = earlier, {}
         try:
@@ -199,6 +205,12 @@ class Accumulators:
                     self._drop_state(parameter)
         for tensor, array in arrays:
             store(tensor, array)
+        loaded = {tensor for tensor, _ in arrays}
+        unsaved = {parameter for parameter, master in self._masters.items() if master not in loaded}
+        for parameter in unsaved:
+            store(self._masters[parameter], stored_array(parameter).astype(np.float32))
+            self._step_operands.pop(parameter, None)
+        self._unsaved_masters = set() if is_building_program() else unsaved
 
     def _matched(
         self, entries: dict[str, Any], earlier: set[Tensor]
@@ -210,7 +222,15 @@ class Accumulators:
         states = {parameter: self._tensors_of(parameter) for parameter in self._stateful_parameters()}
         entries = _under_own_names(entries, states)
         mentioned = {key for key, state in states.items() if any(_stem(x.name) in entries for x in state)}
-        arrays = [(x, _pop_entry(entries, x)) for key in states if key in mentioned for x in states[key]]
+        arrays = [
+            (x, _pop_entry(entries, x))
+            for key in states
+            if key in mentioned
+            for x in states[key]
+            if x not in self._mastered or _stem(x.name) in entries
+        ]
+        for parameter in mentioned:  # one that is float32 here has no use for a master weight
+            entries.pop(parameter.name + _MASTER, None)
         if entries and states and (not mentioned or earlier - mentioned):
             raise InvalidArgument(
                 f"the state has {next(iter(entries))!r} and {len(entries) - 1} more entries that this "
@@ -218,10 +238,9 @@ class Accumulators:
                 "set_state_dict",
             )
         for parameter in earlier - mentioned:
-            for tensor in states[parameter]:
-                is_master = tensor in self._mastered
-                initial = stored_array(parameter) if is_master else self._initial_values[tensor]
-                arrays.append((tensor, np.full(tensor._data.shape, initial, tensor.dtype.numpy)))
+            for x in states[parameter]:
+                if x not in self._mastered:
+                    arrays.append((x, np.full(x._data.shape, self._initial_values[x], x.dtype.numpy)))
         return arrays, mentioned, entries
 
     def _require_distinct_names(self) -> None:
@@ -247,8 +266,8 @@ def _under_own_names(entries: dict[str, Any], states: Mapping[Tensor, Iterable[T
 
 
 def _stem(name: str) -> str:
-    """`name` without the numbers that tell apart the optimizers of one parameter."""
-    return re.sub(r"(?<=_fp32_master)_\d+|_\d+$", "", name)
+    """`name` as it would be for any optimizer of its parameter, with master weights or without."""
+    return re.sub(rf"{_MASTER}_\d+(?=_)|_\d+$", "", name)
 
 
 def _pop_entry(entries: dict[str, Any], tensor: Tensor) -> Array:

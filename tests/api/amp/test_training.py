@@ -147,6 +147,24 @@ def test_an_optimizer_that_has_stepped_keeps_its_state_and_gains_master_weights(
     assert master.item() == net.weight.item() == 1 - 0.25 * (1 + 1.5)
 
 
+@pytest.mark.parametrize(("before", "after"), [("O1", "O2"), ("O2", "O1")])
+def test_training_resumes_at_another_level_even_if_the_model_is_loaded_last(before, after):
+    def trainer(level):
+        with paddle.utils.unique_name.guard():
+            net = unit_layer()
+        decorate(net, optimizer := paddle.optimizer.Momentum(0.25, 0.5, net.parameters()), level)
+        net.weight.sum().backward()
+        return net, optimizer
+
+    (first, earlier), (net, optimizer) = trainer(before), trainer(after)
+    earlier.step()
+    optimizer.set_state_dict(earlier.state_dict())
+    net.weight.set_value(first.weight.astype(net.weight.dtype))
+    optimizer.step()
+    assert net.weight.item() == 1 - 0.25 * (1 + 1.5)
+    assert len(optimizer.state_dict()) == 1 + (after == "O2")
+
+
 @pytest.mark.parametrize(("master_grad", "expected"), [(True, 2049), (False, 2048)])
 def test_master_gradients_add_up_in_float32(master_grad, expected):
     net = decorate(unit_layer(), level="O2", master_grad=master_grad)

@@ -1,0 +1,72 @@
+"""Small names that only toolkits use."""
+
+import itertools
+
+import numpy as np
+import pytest
+from paddle.hapi.static_flops import Table
+
+import paddle
+from paddle.distributed import fleet
+from paddle.hapi.dynamic_flops import count_io_info, count_parameters, register_hooks
+from paddle.utils.download import _get_unique_endpoints
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_fused_linear(transposed):
+    layer = paddle.incubate.nn.FusedLinear(2, 3, None, paddle.nn.initializer.Constant(1), transposed)
+    x, weight = paddle.rand([4, 2]), layer.weight.numpy()
+    np.testing.assert_allclose(layer(x), x.numpy() @ (weight.T if transposed else weight) + 1, atol=1e-6)
+    assert layer.weight.name.startswith("fused_linear_")
+
+
+def test_a_parameter_from_a_tensor_is_a_copy():
+    x = paddle.ones([2])
+    parameter = paddle.base.framework.EagerParamBase.from_tensor(x, trainable=False, name="scale")
+    x[:] = 5
+    assert (parameter.tolist(), parameter.name, parameter.stop_gradient) == ([1, 1], "scale", True)
+
+
+def test_the_counting_hooks_agree_with_flops(capsys):
+    layer = paddle.nn.Conv2D(3, 4, 3)
+    expected = paddle.flops(layer, [1, 3, 8, 8])
+    for name in ("total_ops", "total_params"):
+        layer.register_buffer(name, paddle.zeros([1], "int64"))
+    for hook in (register_hooks[type(layer)], count_parameters, count_io_info):
+        layer.register_forward_post_hook(hook)
+    layer(paddle.ones([1, 3, 8, 8]))
+    assert (int(layer.total_ops), int(layer.total_params)) == (expected, 112)
+    table = Table(["In", "Out"])
+    table.add_row([layer.input_shape.tolist(), layer.output_shape.tolist()])
+    table.print_table()
+    assert "[1, 3, 8, 8]  [1, 4, 6, 6]" in capsys.readouterr().out
+
+
+def test_a_mapping_reader_keeps_the_order_and_reads_only_so_far_ahead():
+    samples = itertools.count()
+    mapped = paddle.reader.xmap_readers(lambda n: n * n, lambda: samples, 2, 3)()
+    assert list(itertools.islice(mapped, 4)) == [0, 1, 4, 9] and next(samples) == 7
+    assert list(paddle.reader.xmap_readers(str, lambda: range(2), 2, 3)()) == ["0", "1"]
+
+
+def test_each_machine_has_one_rank_that_downloads():
+    assert _get_unique_endpoints(["west:71", "east:72", "west:70", "east:73"]) == {"west:70", "east:72"}
+
+
+def test_fleet_is_an_instance_of_its_class():
+    assert isinstance(fleet.init(is_collective=True), fleet.Fleet)
+    assert not paddle.distributed.parallel.parallel_helper._is_parallel_ctx_initialized()
+
+
+def test_the_program_seed_reaches_both_programs():
+    with paddle.static.program_guard(main := paddle.static.Program(), startup := paddle.static.Program()):
+        paddle.framework.random._manual_program_seed(7)
+    assert main.random_seed == startup.random_seed == 7
+
+
+@pytest.mark.parametrize(
+    "refused", [paddle.utils.cpp_extension.load, paddle.pir_utils.OldIrGuard, paddle.static.amp.decorate]
+)
+def test_a_refusal_gives_its_name(refused):
+    with pytest.raises(NotImplementedError, match=refused.__name__):
+        refused()

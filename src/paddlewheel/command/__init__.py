@@ -22,7 +22,9 @@ def _positive_integer(text: str) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("paddlewheel", description="Look at Paddle models, and at this machine.")
+    parser = argparse.ArgumentParser(
+        "paddlewheel", description="Inspect, time and convert Paddle models, and check this machine."
+    )
     parser.add_argument("--version", action="version", version=f"paddlewheel {paddlewheel.__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
 
@@ -50,6 +52,11 @@ def _parser() -> argparse.ArgumentParser:
         "--top", type=_positive_integer, default=15, help="how many kernels to list (default: 15)"
     )
 
+    onnx = commands.add_parser("onnx", help="write a model as an ONNX file")
+    onnx.add_argument("model", help=_MODEL_HELP)
+    onnx.add_argument("output", help="the file to write, whose name ends in .onnx")
+    onnx.add_argument("--opset", type=_positive_integer, help="from 11 to 21 (default: 18)")
+
     commands.add_parser(
         "doctor", help="the processor, threads, cache and GPU, and faults of the installation"
     )
@@ -68,7 +75,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         return 130
-    except (PaddleError, OSError, ValueError, MemoryError) as error:
+    except (PaddleError, OSError, ValueError, MemoryError, ImportError) as error:
         reason = str(error)
         if isinstance(error, PaddleError):
             reason = reason.removeprefix(f"({error.category}) ")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from paddlewheel.formats.model import PROGRAM_SUFFIXES, WEIGHTS_SUFFIX, find_model
+from paddlewheel.formats.model import PROGRAM_SUFFIXES, WEIGHTS_SUFFIX, find_model, is_program
 from paddlewheel.support.errors import InvalidArgument
 
 
@@ -23,8 +23,9 @@ def locate(model: str) -> tuple[str, str]:
         return _program_beside(path), model
     is_prefix = any(Path(model + suffix).is_file() for suffix in PROGRAM_SUFFIXES)
     if path.is_dir() and not is_prefix:
-        if len(found := _weights_in(path)) > 1:
-            names = ", ".join(weights.stem for weights in found)
+        found = _weights_in(path) or sorted(filter(is_program, path.iterdir()))  # a model may have no weights
+        if len(stems := dict.fromkeys(each.stem for each in found)) > 1:
+            names = ", ".join(stems)
             raise InvalidArgument(f"{model} holds several models; name one of them: {names}")
         if found or (path / "__model__").is_file():
             return locate(str(found[0] if found else path / "__model__"))

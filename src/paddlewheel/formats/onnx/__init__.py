@@ -1,7 +1,7 @@
 """Writing a model as ONNX.
 
-`lowering` brings a block down to the ops that have a translation, in `primitives` and `layers`; on the way,
-`rewrites` and `windows` restate the others. `graph` collects the nodes.
+`lowering` brings a block down to the ops that have a translation, in `primitives`, `layers` and `sampling`;
+on the way, `rewrites`, `windows` and `detection` restate the others. `graph` collects the nodes.
 """
 
 try:

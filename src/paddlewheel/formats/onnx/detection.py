@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from paddlewheel.formats.onnx.selection import (
@@ -35,7 +36,7 @@ def _one_class(boxes: Tensor, pixel: bool) -> Candidates:
 
 
 def _as_boxes(x: Tensor) -> Tensor:
-    return reshape_to(x, (product(x.dims) // 4, 4))
+    return reshape_to(x, (product(x.dims[:-1]), 4))
 
 
 def _nms(x: Tensor, threshold: float) -> Tensor:
@@ -146,9 +147,10 @@ def _matrix_nms(
     normalized: bool,
 ) -> tuple[Tensor, ...]:
     boxes, sigma = _as_boxes(bboxes), gaussian_sigma if use_gaussian else None
+    least = max(score_threshold, post_threshold)  # scores only fall
 
     def detect(image: Tensor) -> _Detections:
-        chosen = _shortlist_of_image(scores, image, score_threshold, nms_top_k, keep_top_k, background_label)
+        chosen = _shortlist_of_image(scores, image, least, nms_top_k, keep_top_k, background_label)
         candidates = chosen.candidates(boxes, normalized)
         lowered = decayed_scores(candidates, chosen.scores, sigma, post_threshold, keep_top_k)
         kept = chosen._replace(scores=lowered).at(true_positions(lowered > post_threshold))
@@ -172,6 +174,7 @@ def _decode_boxes(anchors: Tensor, deltas: Tensor, pixel: int) -> tuple[Tensor, 
 
 
 def _generate_proposals(
+    is_scaled: bool,
     scores: Tensor,
     bbox_deltas: Tensor,
     im_shape: Tensor,
@@ -182,11 +185,15 @@ def _generate_proposals(
     nms_thresh: float,
     min_size: float,
     eta: float,
-    pixel_offset: bool,
+    pixel_offset: bool = True,
 ) -> tuple[Tensor, ...]:
+    """With `is_scaled`, `im_shape` has a third column: the resizing, before which `min_size` applies."""
     dtype, pixel = scores.dtype, int(pixel_offset)
-    anchors, variances = (_as_boxes(as_type(each, dtype)) for each in (anchors, variances))
-    last_pixels = flip(as_type(im_shape, dtype), (1,)) - pixel
+    anchors, variances = (
+        reshape_to(as_type(x, dtype), (product(x.dims) // 4, 4)) for x in (anchors, variances)
+    )
+    im_shape = as_type(im_shape, dtype)
+    last_pixels = flip(narrow(im_shape, 1, 0, 2), (1,)) - pixel
 
     def propose(image: Tensor) -> list[Tensor]:
         box_scores = raveled(move_axis(rows(scores, image), 0, 2))
@@ -195,7 +202,8 @@ def _generate_proposals(
         corners = _decode_boxes(rows(anchors, best), rows(deltas, best) * rows(variances, best), pixel)
         low, high = (maximum(minimum(each, rows(last_pixels, image)), 0) for each in corners)
         found = concat([low, high, as_column(rows(box_scores, best))], 1)
-        found = rows(found, true_positions(count_true(high - low + pixel >= max(min_size, 1)) == 2))
+        sides = (high - low) / narrow(rows(im_shape, image), 0, 2, 1) if is_scaled else high - low
+        found = rows(found, true_positions(count_true(sides + pixel >= max(min_size, 1)) == 2))
         if nms_thresh > 0:
             candidates = _one_class(narrow(found, 1, 0, 4), pixel_offset)
             found = rows(found, survivors(candidates, nms_thresh, eta, post_nms_top_n or -1))
@@ -227,6 +235,7 @@ DETECTION_REWRITES: dict[str, Callable[..., Any]] = {
     "nms": _nms,
     "multiclass_nms3": _multiclass_nms3,
     "matrix_nms": _matrix_nms,
-    "generate_proposals": _generate_proposals,
+    "generate_proposals": partial(_generate_proposals, False),
+    "scaled_proposals": partial(_generate_proposals, True),
     "group_by_level": _group_by_level,
 }

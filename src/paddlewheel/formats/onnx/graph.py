@@ -33,6 +33,8 @@ class OnnxTranslation(NamedTuple):
     """`when(*args)` tells whether the translation applies to a call."""
     results: int | None
     """How many leading results of a composite it gives. The others come from the decomposition."""
+    prepare: Callable[..., tuple[Any, ...]] | None
+    """For a composite, `prepare(*args)` computes with ops the arguments that `write` gets instead."""
 
     def suits(self, opset: int, args: Sequence[Any]) -> bool:
         return opset >= self.since and (self.when is None or bool(self.when(*args)))
@@ -42,12 +44,16 @@ TRANSLATIONS: dict[str, OnnxTranslation] = {}
 
 
 def translates(
-    *ops: str, since: int = 0, when: Callable[..., object] | None = None, results: int | None = None
+    *ops: str,
+    since: int = 0,
+    when: Callable[..., object] | None = None,
+    results: int | None = None,
+    prepare: Callable[..., tuple[Any, ...]] | None = None,
 ) -> Callable[[Rule], Rule]:
     """Register the decorated function as the `write` of an `OnnxTranslation` for these ops."""
 
     def register(write: Rule) -> Rule:
-        TRANSLATIONS.update(dict.fromkeys(ops, OnnxTranslation(write, since, when, results)))
+        TRANSLATIONS.update(dict.fromkeys(ops, OnnxTranslation(write, since, when, results, prepare)))
         return write
 
     return register

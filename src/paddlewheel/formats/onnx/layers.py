@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from paddlewheel.formats.onnx.graph import Graph, Wire, element_type, translates
-from paddlewheel.formats.onnx.primitives import counted, reduced, window_attributes
+from paddlewheel.formats.onnx.primitives import window_attributes
 from paddlewheel.formats.onnx.windows import is_pool_padding
 from paddlewheel.ir.dims import Dims, Extent, are_known
 from paddlewheel.ir.dtypes import DType
@@ -177,47 +177,6 @@ for _name, _kind in {
     "bicubic": "cubic",
 }.items():
     translates(f"{_name}_interp", when=partial(_resize_is_exact, _kind))(partial(_resize, _kind))
-
-
-@translates("grid_sample", since=16, when=lambda x, grid, *_: x.ndim == 4 and _all_float32(grid))
-def _(graph: Graph, x: Tensor, grid: Tensor, mode: str, padding_mode: str, align_corners: bool) -> Wire:
-    mode = mode.removeprefix("bi") if graph.opset >= 20 else mode
-    return graph.node(
-        "GridSample", x, grid, mode=mode, padding_mode=padding_mode, align_corners=int(align_corners)
-    )
-
-
-@translates("box_owners")
-def _box_owners(graph: Graph, counts: Wire, total: Extent) -> Wire:
-    """A box belongs to the first image whose boxes end after it, so its image is how many end before."""
-    ends = graph.node("CumSum", graph.cast(counts, DType.INT64), np.array(0, np.int64))
-    is_passed = graph.node(
-        "Not", graph.node("Greater", ends, graph.reshape(counted(graph, total), (total, 1)))
-    )
-    return graph.reshape(reduced("ReduceSum", graph, graph.cast(is_passed, DType.INT64), (1,)), (total,))
-
-
-@translates("roi_align")
-def _(graph: Graph, x: Tensor, boxes: Tensor, counts: Tensor | None, *settings: Any) -> Wire:
-    height, width, scale, samples, aligned = settings
-    if aligned:  # the older node widens every box to at least one pixel
-        graph.require(16)
-    corners = graph.cast(boxes, x.dtype)
-    if aligned and samples <= 0:  # a box that is inside out has no samples, and must not ask for fewer
-        corners = graph.node("Max", corners, graph.node("Gather", corners, graph.sizes([0, 1, 0, 1]), axis=1))
-    images = _box_owners(graph, graph.sizes(boxes.dims[:1]) if counts is None else counts, boxes.dims[0])
-    placing = "half_pixel" if aligned else "output_half_pixel"
-    return graph.node(
-        "RoiAlign",
-        x,
-        corners,
-        images,
-        output_height=height,
-        output_width=width,
-        spatial_scale=float(scale),
-        sampling_ratio=max(samples, 0),
-        coordinate_transformation_mode=placing if graph.opset >= 16 else None,
-    )
 
 
 def _is_plain_rnn(

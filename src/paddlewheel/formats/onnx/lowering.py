@@ -60,5 +60,6 @@ class _OnnxLowering(FoldingRecorder):
         if tensors[0].dtype is not DType.FLOAT32 or not translation.suits(self._opset, args):
             return result
         effects = Block((), tuple(self.operations[start:]), ()).effects
+        args = translation.prepare(*args) if translation.prepare else args
         whole = iter(self.emit(op, args, [x.tensor_type for x in tensors[: translation.results]], effects))
         return substitute(Tensor, lambda decomposed: next(whole, decomposed), [result])[0]

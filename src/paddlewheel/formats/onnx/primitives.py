@@ -52,7 +52,7 @@ def _bitwise(kind: str, graph: Graph, *operands: Tensor) -> Wire:
     return graph.node(f"Bitwise{kind}", *operands)
 
 
-def reduced(kind: str, graph: Graph, x: Wire, axes: tuple[int, ...]) -> Wire:
+def _reduce(kind: str, graph: Graph, x: Tensor, axes: tuple[int, ...]) -> Wire:
     if not axes:
         return x
     if graph.opset >= (13 if kind == "ReduceSum" else 18):
@@ -75,7 +75,7 @@ for _name, _kind in _NODES.items():
 for _name in ("and", "or", "xor", "not"):
     translates(f"bitwise_{_name}")(partial(_bitwise, _name.title()))
 for _name in ("sum", "prod", "max", "min"):
-    translates(f"reduce_{_name}")(partial(reduced, f"Reduce{_name.title()}"))
+    translates(f"reduce_{_name}")(partial(_reduce, f"Reduce{_name.title()}"))
 for _name in ("max", "min"):
     translates(f"arg{_name}")(partial(_arg_extreme, f"Arg{_name.title()}"))
 
@@ -146,7 +146,7 @@ def _(graph: Graph, x: Tensor, starts: Dims, sizes: Dims, steps: Dims) -> Wire:
 
 
 @translates("iota")
-def counted(graph: Graph, length: Extent) -> Wire:
+def _(graph: Graph, length: Extent) -> Wire:
     stop = graph.reshape(graph.sizes([length]), ())
     return graph.node("Range", np.array(0, np.int64), stop, np.array(1, np.int64))
 

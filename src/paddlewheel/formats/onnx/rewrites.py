@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from paddlewheel.formats.onnx.detection import DETECTION_REWRITES
+from paddlewheel.formats.onnx.sampling import SAMPLING_REWRITES
+from paddlewheel.formats.onnx.selection import count_true, rows, run_numbers, true_positions
 from paddlewheel.formats.onnx.windows import WINDOW_REWRITES
 from paddlewheel.ir.dims import Dims, Extent, product
 from paddlewheel.ir.dtypes import DType, Kind
@@ -23,11 +25,11 @@ from paddlewheel.ops.math.logic import isinf, isnan
 from paddlewheel.ops.math.reduction import any_, reduce_max, reduce_sum
 from paddlewheel.ops.math.rounding import ceil, floor, rint
 from paddlewheel.ops.math.transcendental import atan, erf, exp, log, sigmoid
-from paddlewheel.ops.search.searching import nonzero
+from paddlewheel.ops.search.sorting import ranking
 from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.ops.shape.sizes import full_int_array
 from paddlewheel.ops.shape.strided import strided_copy
-from paddlewheel.ops.shape.views import broadcast_to, narrow, reshape_to
+from paddlewheel.ops.shape.views import broadcast_to, narrow, raveled, reshape_to
 from paddlewheel.ops.signal.spectrogram import limit_range
 from paddlewheel.ops.vision.shuffling import temporal_shift
 from paddlewheel.tensor.tensor import Tensor, item_of
@@ -126,9 +128,8 @@ def _insert_slice(x: Tensor, part: Tensor, starts: Dims, steps: Dims) -> Tensor:
 
 def _masked_select(x: Tensor, mask: Tensor) -> Tensor:
     dims = where(mask, x, x).dims
-    x, mask = (reshape_to(broadcast_to(each, dims), (product(dims),)) for each in (x, mask))
-    chosen = nonzero(mask)
-    return take(x, [reshape_to(chosen, chosen.dims[:1])], 0)
+    x, mask = (raveled(broadcast_to(each, dims)) for each in (x, mask))
+    return rows(x, true_positions(mask))
 
 
 def _frame(x: Tensor, frame_length: Extent, hop_length: int, axis: int) -> Tensor:
@@ -156,17 +157,16 @@ def _joined_places(records: Tensor, log: Tensor, dims: Sequence[Any], axis: int,
     rank, writes, along = len(dims) - stacks, log.dims[0], axis % len(dims)
     count = item_of(reduce_max(log, (0,)) + 1)
     latest = put(full((count,), 0, DType.INT64), [log], iota(writes), 0, "assign")
-    rows = take(reshape_to(records, (writes, rank + 1)), [latest], 0)
-    starts, *extents = (reshape_to(narrow(rows, 1, column, 1), (count,)) for column in range(rank + 1))
+    entries = rows(reshape_to(records, (writes, rank + 1)), latest)
+    starts, *extents = (reshape_to(narrow(entries, 1, column, 1), (count,)) for column in range(rank + 1))
     ones = full((count,), 1, DType.INT64)
     reported = extents[axis] if -rank <= axis < rank else ones
     extents[along:along] = [ones] * stacks
     shape = [item_of(extent) if size is None else size for size, extent in zip(dims, extents)]
     ends = cumsum(extents[along])
     shape[along] = total = item_of(narrow(ends, 0, count - 1, 1))
-    passed = put(full((total + 1,), 0, DType.INT64), [ends], ones, 0, "add")
-    owner = cumsum(narrow(passed, 0, 0, total))
-    size, start, end = (take(each, [owner], 0) for each in (extents[along], starts, ends))
+    owner = run_numbers(extents[along], total)
+    size, start, end = (rows(each, owner) for each in (extents[along], starts, ends))
     outer, inner = product(shape[:along]), product(shape[along + 1 :])
     line = reshape_to(iota(outer), (outer, 1)) * size + (iota(total) - end + size)
     offsets = reshape_to(line * inner + start, (outer, total, 1)) + iota(inner)
@@ -174,11 +174,29 @@ def _joined_places(records: Tensor, log: Tensor, dims: Sequence[Any], axis: int,
 
 
 def _searchsorted(sorted_sequence: Tensor, values: Tensor, out_int32: bool, right: bool) -> Tensor:
-    *rows, length = sorted_sequence.dims
-    bounds, each = reshape_to(sorted_sequence, (*rows, 1, length)), reshape_to(values, (*values.dims, 1))
-    passed = (bounds <= each if right else bounds < each) | isnan(each)
-    counts = reduce_sum(as_type(passed, DType.INT64), (passed.ndim - 1,))
+    *lines, length = sorted_sequence.dims
+    bounds, each = reshape_to(sorted_sequence, (*lines, 1, length)), reshape_to(values, (*values.dims, 1))
+    counts = count_true((bounds <= each if right else bounds < each) | isnan(each))
     return as_type(reshape_to(counts, values.dims), DType.INT32 if out_int32 else DType.INT64)
+
+
+def _repeated_positions(repeats: Tensor, output_size: int) -> Tensor:
+    total = item_of(reduce_sum(as_type(repeats, DType.INT64), (0,))) if output_size < 0 else output_size
+    return run_numbers(repeats, total)
+
+
+def _distinct(x: Tensor, axis: int) -> tuple[Tensor, ...] | None:
+    """For a vector: in sorted order, equal elements form runs."""
+    if x.ndim != 1:
+        return None
+    (count,) = x.dims
+    order = ranking(x, count, False)
+    ordered, turn = rows(x, order), iota(count)
+    is_first = (turn == 0) | (ordered != rows(ordered, turn - 1))
+    starts = true_positions(is_first)
+    ends = narrow(concat([starts, full((1,), count, DType.INT64)]), 0, 1, starts.dims[0])
+    inverse = put(order, [order], cumsum(as_type(is_first, DType.INT64)) - 1, 0, "assign")
+    return rows(order, starts), inverse, ends - starts
 
 
 def _occurrences(x: Tensor, minlength: Extent) -> Tensor:
@@ -189,6 +207,7 @@ def _occurrences(x: Tensor, minlength: Extent) -> Tensor:
 _REWRITES: dict[str, Callable[..., Any]] = {
     **WINDOW_REWRITES,
     **DETECTION_REWRITES,
+    **SAMPLING_REWRITES,
     **dict.fromkeys(("assign", "detach", "checked", "checked_mask", "checked_probability"), lambda x, *_: x),
     **dict.fromkeys(("floor", "ceil", "rint"), _integer_unchanged),
     **dict.fromkeys(("isnan", "isinf"), _false_unless_float),
@@ -219,6 +238,9 @@ _REWRITES: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("custom_gradient", "debug_callback"), lambda x, *_: x),
     "frame": _frame,
     "strided": strided_copy,
+    "box_owners": run_numbers,
+    "repeated_positions": _repeated_positions,
+    "distinct": _distinct,
     "occurrences": _occurrences,
     "searchsorted": _searchsorted,
     "temporal_shift": _temporal_shift,

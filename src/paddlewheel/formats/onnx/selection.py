@@ -1,4 +1,4 @@
-"""Choosing and ordering rows whose number depends on data, for the rewrites of detection ops."""
+"""Choosing and joining rows whose number depends on data."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from paddlewheel.ir.graph import TensorType
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.control.control_flow import loop
 from paddlewheel.ops.creation.constants import full
-from paddlewheel.ops.indexing.take_put import take
+from paddlewheel.ops.indexing.take_put import put, take
+from paddlewheel.ops.math.cumulative import cumsum
 from paddlewheel.ops.math.reduction import reduce_sum
 from paddlewheel.ops.search.searching import nonzero
 from paddlewheel.ops.shape.concat_split import concat
@@ -45,6 +46,15 @@ def count_true(mask: Tensor) -> Tensor:
 def at_most(x: Tensor, count: int) -> Tensor:
     """The first `count` rows, or all of them if `count` is negative."""
     return x if count < 0 else narrow(x, 0, 0, smaller(x.dims[0], count))
+
+
+def run_numbers(lengths: Tensor, total: Extent) -> Tensor:
+    """For each of the `total` elements of runs that lie end to end, the number of its run."""
+    lengths = as_type(lengths, DType.INT64)
+    runs = true_positions(lengths > 0)
+    starts = rows(cumsum(lengths, 0, False, True), runs)
+    is_start = put(full((total,), 0, DType.INT64), [starts], index_scalar(1), 0, "assign")
+    return rows(runs, cumsum(is_start) - 1)
 
 
 def concat_map(

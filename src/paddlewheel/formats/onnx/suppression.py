@@ -41,7 +41,7 @@ def areas(boxes: Tensor, pixel: bool) -> Tensor:
     """With `pixel`, a box includes its last row and column. One that is inside out has no area."""
     left, top, right, bottom = unbind(boxes, 1)
     width, height = right - left, bottom - top
-    return where(minimum(width, height) < 0, 0, (width + int(pixel)) * (height + int(pixel)))
+    return where((width < 0) | (height < 0), 0, (width + int(pixel)) * (height + int(pixel)))
 
 
 def _pairwise_iou(first: Tensor, second: Tensor, pixel: bool) -> Tensor:
@@ -50,7 +50,7 @@ def _pairwise_iou(first: Tensor, second: Tensor, pixel: bool) -> Tensor:
     width, height = (minimum(a[i + 2], b[i + 2]) - maximum(a[i], b[i]) for i in (0, 1))
     common = (width + 1) * (height + 1) if pixel else width * height
     union = as_column(areas(first, pixel)) + areas(second, pixel) - common
-    return where(minimum(width, height) < 0, 0, common / union)
+    return where((width < 0) | (height < 0), 0, common / union)
 
 
 def _line_max(x: Tensor) -> Tensor:
@@ -65,12 +65,12 @@ class Candidates(NamedTuple):
     pixel: bool
 
     @property
-    def count(self) -> Tensor:
+    def total(self) -> Tensor:
         return index_scalar(self.labels.dims[0])
 
     def block(self, start: Tensor) -> Tensor:
         """The positions of the next block of boxes."""
-        return iota(smaller(item_of(self.count - start), _BLOCK)) + start
+        return iota(smaller(item_of(self.total - start), _BLOCK)) + start
 
     def relevant(self, earlier: Tensor, block: Tensor) -> Tensor:
         """Those `earlier` boxes that may share a class with the block. They are few if classes are sorted."""
@@ -113,14 +113,14 @@ def survivors(
 
         (alive,) = loop(full((), True, DType.BOOL), [full(block.dims, True, DType.BOOL)], refine)
         kept = concat([kept, rows(block, true_positions(alive))])
-        goes_on = start + _BLOCK < candidates.count
+        goes_on = start + _BLOCK < candidates.total
         return [
             goes_on & (index_scalar(kept.dims[0]) < limit) if limit >= 0 else goes_on,
             start + _BLOCK,
             kept,
         ]
 
-    _, kept = loop(candidates.count > 0, [index_scalar(0), full((0,), 0, DType.INT64)], settle_block)
+    _, kept = loop(candidates.total > 0, [index_scalar(0), full((0,), 0, DType.INT64)], settle_block)
     return at_most(kept, limit)
 
 
@@ -145,11 +145,11 @@ def decayed_scores(
             decays = exp((theirs * theirs - overlaps * overlaps) * gaussian_sigma)
         least = reshape_to(reduce_min(where(is_better & (decays < 1), decays, 1), (1,)), block.dims)
         lowered = concat([lowered, rows(scores, block) * least])
-        goes_on = start + _BLOCK < candidates.count
+        goes_on = start + _BLOCK < candidates.total
         if limit >= 0:  # no later box can beat a score above the block's last
             last = rows(scores, index_scalar(lowered.dims[0] - 1))
             goes_on &= count_true(lowered > maximum(last, floor)) < limit
         return [goes_on, start + _BLOCK, worst, lowered]
 
     nothing = full((0,), 0, scores.dtype)
-    return loop(candidates.count > 0, [index_scalar(0), nothing, nothing], decay_block)[2]
+    return loop(candidates.total > 0, [index_scalar(0), nothing, nothing], decay_block)[2]

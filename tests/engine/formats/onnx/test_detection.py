@@ -160,3 +160,44 @@ def test_roi_align(check, opset, samples, aligned):
             check(function, shapes, *calls)
     else:
         assert check(function, shapes, *calls)[0].any()
+
+
+@pytest.mark.parametrize("pool", [ops.roi_pool, ops.psroi_pool])
+def test_pooling_of_boxes(check, opset, pool):
+    shapes = [None, 12, None, None], [None, 4], [None]
+    rois = boxes(40, size=30) - 3
+    calls = (scores(1, 12, 4, 4), rois[:0], np.int32([0])), (scores(3, 12, 7, 9), rois, np.int32([15, 0, 25]))
+    (pooled,) = check(lambda *x: [pool(*x, 2, 0.5)], shapes, *calls[opset < 14 :])
+    assert pooled.any() and not pooled.all()
+
+
+@pytest.mark.parametrize("padding", ["zeros", "border"])
+def test_a_mask_pasted_into_a_box_without_area(check, padding):
+    def function(mask, corners):
+        low, high = corners.reshape([-1, 1, 1, 4]).split(2, -1)
+        grid = (paddle.arange(24.0).reshape([3, 4, 2]) / 4 + 0.1 - low) / (high - low) * 2 - 1
+        return [paddle.nn.functional.grid_sample(mask, grid, "bilinear", padding, align_corners=False)]
+
+    corners = np.float32([[0, 0, 5, 5], [0, 2, 5, 2], [1, 1, 1, 1], [0, 0, 1e-12, 5]])
+    (pasted,) = check(function, ([None, 1, 3, 3], [None, 4]), (scores(4, 1, 3, 3) + 1, corners))
+    assert pasted[0].any() and pasted[1:].any() == (padding == "border")
+
+
+def test_labels_grouped_and_repeated(check):
+    def function(labels):
+        found, first, inverse, counts = paddle.unique(labels, True, True, True)
+        return found, first, inverse, counts, paddle.repeat_interleave(found, counts - 1)
+
+    results = check(function, [[None]], [np.int64([4])], [np.int64([7, -2, 7, 3, 7, -2])])
+    assert results[-1].tolist() == [-2, 7, 7]
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_other_precisions_and_numbers_that_are_not_finite(check, dtype):
+    def function(boxes, scores):
+        greedy = _C_ops.multiclass_nms3(boxes, scores, None, 0.25, 30, 20, 0.4, False, 1.0, -1)
+        return *greedy, *_C_ops.matrix_nms(boxes, scores, 0.25, 30, 20, 0.5, False, 2.0, -1, False)
+
+    corners, chances = boxes(2, 40).astype(dtype), scores(2, 2, 40).astype(dtype)
+    corners[0, ::7, 2], corners[1, ::9, 1], chances[:, :, 5] = np.inf, np.nan, np.nan
+    assert all(map(len, check(function, BATCH, (corners, chances))))

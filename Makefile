@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TOOLKITS := .venv/toolkits/bin/python
 PEERS := .venv/peers/bin/python
 
-.PHONY: demo test test-gpu bench bench-gpu leaks check-install check-bounds fuzz check-cpus lint stubs
+.PHONY: demo test test-gpu bench bench-gpu leaks check-install check-bounds check-toolkits fuzz check-cpus lint stubs
 
 demo: .venv/installed
 	$(BIN)/python examples/digits.py
@@ -45,6 +46,9 @@ check-install:
 check-bounds:
 	$(PYTHON) tools/check_bounds.py $(ARGS)
 
+check-toolkits: .venv/toolkits/installed
+	$(TOOLKITS) -m pytest -q -W ignore --import-mode=prepend tools/toolkits/check.py $(ARGS)
+
 bench: .venv/installed .venv/peers/installed
 	$(BIN)/python benchmarks/run.py --paddle $(PEERS) --engines $(PEERS) $(ARGS)
 
@@ -66,4 +70,10 @@ stubs: .venv/installed
 .venv/peers/installed:
 	$(PYTHON) -m venv .venv/peers
 	$(PEERS) -m pip install --quiet paddlepaddle==3.3.1 setuptools onnxruntime openvino
+	touch $@
+
+.venv/toolkits/installed: pyproject.toml tools/toolkits/requirements.txt
+	$(PYTHON) -m venv .venv/toolkits
+	$(TOOLKITS) -m pip install --quiet --editable ".[onnx]" pytest -r tools/toolkits/requirements.txt
+	$(TOOLKITS) -m pip install --quiet --no-deps paddledet==2.6.0 paddleseg==2.8.0 paddleclas==2.6.0
 	touch $@

@@ -1,5 +1,6 @@
 """Small names that only toolkits use."""
 
+import copy
 import itertools
 
 import numpy as np
@@ -70,3 +71,18 @@ def test_the_program_seed_reaches_both_programs():
 def test_a_refusal_gives_its_name(refused):
     with pytest.raises(NotImplementedError, match=refused.__name__):
         refused()
+
+
+def test_scalars_join_into_a_vector():
+    first = paddle.to_tensor(2.0, stop_gradient=False)
+    (joined := paddle.concat([first, first * 3])).sum().backward()
+    assert joined.tolist() == [2, 6] and first.grad.tolist() == 4
+
+
+def test_copied_buffers_count_in_the_names_of_copied_parameters():
+    """An optimizer's checkpoint is keyed by these names."""
+    with paddle.utils.unique_name.guard():
+        layer = paddle.nn.Linear(1, 1, bias_attr=False)
+        layer.register_buffer("scale", paddle.ones([1]))
+        names = [copy.deepcopy(layer).weight.name for _ in range(2)]
+    assert names == ["linear_0.w_0_deepcopy_0", "linear_0.w_0_deepcopy_2"]

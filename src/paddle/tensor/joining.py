@@ -40,9 +40,11 @@ __all__ = [
 def concat(
     x: Sequence[Tensor], axis: SizeLike = 0, name: str | None = None, *, out: Tensor | None = None
 ) -> Tensor:
-    """Join tensors along an axis that they have."""
+    """Join tensors along an axis that they have. Scalars join into a vector."""
     if hasattr(x, "joined"):  # a recorded tensor array
         return into(out, x.joined(as_axis(axis), stacks=False)[0])
+    if isinstance(x, list | tuple) and x and isinstance(x[0], Tensor) and not x[0].ndim:
+        x = [atleast_1d(part) for part in x]  # released toolkits date from when a scalar had shape [1]
     return into(out, concat_split.concat(x, as_axis(axis)))
 
 

@@ -303,13 +303,15 @@ class _Copying(Tensor):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
         """A leaf with the same class, elements and attributes, under a name of its own."""
+        from paddle.utils import unique_name  # `import paddle` does without it
+
         if self.persistable and not in_dynamic_mode():  # a recorded copy would not outlive the run
             raise NeedsData("a parameter cannot be copied while a static program is recorded", "deepcopy")
         other = memo[id(self)] = object.__new__(type(self))
         vars(other).update(
             copy.deepcopy(_attributes(self), memo), _data=to_tensor(self, place=self.place)._data
         )
-        other.name = f"{self.name}_deepcopy_{next(_serial_numbers)}"
+        other.name = self.name + unique_name.generate("_deepcopy")
         return other
 
 

@@ -34,6 +34,8 @@ def split(
     x: Tensor, num_or_sections: int | ShapeLike, axis: SizeLike = 0, name: str | None = None
 ) -> list[Tensor]:
     """Copies of equal parts of `x`, or of parts with the given sizes, of which one may be -1."""
+    if hasattr(num_or_sections, "as_sections_of"):  # a list that a recorded loop has filled
+        return num_or_sections.as_sections_of(x, as_axis(axis))
     if is_list(num_or_sections):
         require_tensor("split", x)
         sections, axis = as_dims(num_or_sections), ops.existing_axis(x, as_axis(axis))

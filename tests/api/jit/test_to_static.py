@@ -233,15 +233,41 @@ def test_input_spec_is_checked():
 
 
 def absolute(x):
-    return x if x.numpy().sum() > 0 else -x
+    return x if np.sum(x.tolist()) > 0 else -x
 
 
 @pytest.mark.filterwarnings("ignore:to_static ran")
 def test_reading_data_runs_eagerly_or_is_refused():
     function = to_static(absolute)
     assert [function(paddle.to_tensor(x)).item() for x in (2.0, -3.0, 4.0, -5.0)] == [2, 3, 4, 5]
-    with pytest.raises(TypeError, match=r"(?s)test_to_static\.py.*if x\.numpy\(\)"):
+    with pytest.raises(TypeError, match=r"(?s)test_to_static\.py.*x\.tolist\(\)"):
         to_static(absolute, full_graph=True)(tensor())
+
+
+def test_a_full_graph_takes_a_tensor_for_its_array():
+    def scaled(x):
+        array = x.numpy()
+        array[0] = 2
+        return x * array[0] if array.sum() > 0 else -x
+
+    static = to_static(scaled, full_graph=True)
+    assert [static(paddle.to_tensor([1.0, y])).tolist() for y in (3, -9)] == [[2, 6], [-1, 9]]
+
+
+def test_an_export_splits_by_sizes_that_a_loop_has_collected(tmp_path):
+    def centred(rows, counts):
+        sizes = []
+        for count in counts:
+            sizes.append(rows[:count].shape[0])
+        parts = []
+        for part in rows.split(sizes):
+            parts.append(part - part.mean(0))
+        return paddle.concat(parts)
+
+    paddle.jit.save(centred, str(tmp_path / "m"), [InputSpec([None, 2]), InputSpec([None], "int32")])
+    for counts in ([4], [1, 2, 3]):
+        args = paddle.rand([sum(counts), 2]), paddle.to_tensor(counts, "int32")
+        assert_allclose(paddle.jit.load(str(tmp_path / "m"))(*args), centred(*args), atol=1e-6)
 
 
 @pytest.mark.filterwarnings("ignore:to_static ran")

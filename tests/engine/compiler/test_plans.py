@@ -101,6 +101,14 @@ def test_mixed_precision_saves_narrow_tensors_for_the_backward_pass():
     assert all(any(saved._data is given._data for given in (x, *layer.parameters())) for saved in wide)
 
 
+def test_sampling_saves_no_corner_for_the_backward_pass():
+    x, grid = (
+        paddle.to_tensor(noise(*dims), stop_gradient=False) for dims in ((2, 16, 6, 6), (2, 30, 30, 2))
+    )
+    node, _ = F.grid_sample(x, grid)._edge
+    assert sum(saved.size for saved in node.saved) <= x.size + grid.size
+
+
 def test_a_new_size_is_planned_without_compiling(monkeypatch):
     def function(x, filter):
         return [F.max_pool2d(F.relu(F.conv2d(x, filter, padding=1)), 2).mean([2, 3])]

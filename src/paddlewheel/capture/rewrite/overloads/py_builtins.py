@@ -20,12 +20,13 @@ from paddlewheel.capture.rewrite.overloads.sequences import (
 )
 from paddlewheel.capture.rewrite.overloads.statements import if_
 from paddlewheel.capture.state.locations import is_a
-from paddlewheel.capture.tracer import is_abstract
+from paddlewheel.capture.tracer import can_fall_back, is_abstract
 from paddlewheel.ir.dtypes import DType, Kind
 from paddlewheel.ir.symbolic import Symbolic, computed
-from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.casting import as_type, assign
 from paddlewheel.ops.math import rounding
 from paddlewheel.ops.math.arithmetic import sqrt
+from paddlewheel.ops.shape.views import detach
 from paddlewheel.support.errors import InvalidType
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.tensor import Tensor
@@ -37,9 +38,17 @@ _OF_ONE_NUMBER = (int, float, math.sqrt)
 
 def callee(function: Any) -> Any:
     """What the user's rewritten code calls instead of `function`."""
-    if type(function) is types.MethodType and is_abstract(function.__self__) and function.__name__ == "item":
-        return types.MethodType(_item, function.__self__)
+    if type(function) is types.MethodType and is_abstract(function.__self__):
+        if function.__name__ == "item":
+            return types.MethodType(_item, function.__self__)
+        if function.__name__ == "numpy" and not can_fall_back():
+            return types.MethodType(_numpy, function.__self__)
     return _OVERLOADS.get(id(function)) or context.callee(function)
+
+
+def _numpy(x: Tensor, warn: bool = True) -> Tensor:
+    """As in Paddle, a graph that has no Python to fall back on takes the tensor for its array."""
+    return assign(detach(x))
 
 
 def plain_callee(function: Any) -> Any:

@@ -7,10 +7,15 @@ from dataclasses import dataclass
 from typing import Any, NoReturn, Self
 
 from paddlewheel.capture.arrays import TensorArray
-from paddlewheel.capture.numbers import RecordedNumber, as_number, from_extent
-from paddlewheel.capture.tracer import abort_trace, write_protect
+from paddlewheel.capture.numbers import RecordedNumber, as_number, from_extent, number_to_tensor
+from paddlewheel.capture.tracer import abort_trace, can_fall_back, write_protect
+from paddlewheel.ir.dtypes import DType
+from paddlewheel.ops.control.control_flow import loop
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.rules import wrap_axis
+from paddlewheel.ops.shape.views import narrow, raveled
 from paddlewheel.tensor.context import context
-from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.tensor import Tensor, item_of
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,12 @@ class IndexedSequence:
 
 
 class RecordedList(TensorArray):
-    """What becomes of a list that a recorded branch or loop appends tensors to."""
+    """What becomes of a list that a recorded branch or loop appends tensors to.
+
+    Where there is no eager mode to fall back on, it may hold recorded numbers instead, such as sizes.
+    """
+
+    _holds_numbers: bool | None = None
 
     def count(self) -> Any:
         return as_number(self.length())
@@ -34,14 +44,35 @@ class RecordedList(TensorArray):
         if isinstance(index, slice):
             abort_trace("a list whose length depends on a tensor cannot be sliced")
         element = super().__getitem__(index)
+        if self._holds_numbers:
+            return as_number(element)
         write_protect(element)
         return element
 
     def __setitem__(self, index: Tensor | int, x: Tensor) -> None:
-        if not isinstance(x, Tensor) or isinstance(x, RecordedNumber):
+        is_number = isinstance(x, RecordedNumber)
+        if (
+            not isinstance(x, Tensor)
+            or (is_number and can_fall_back())
+            or self._holds_numbers is (not is_number)
+        ):
             abort_trace("a list whose length depends on a tensor can hold only tensors")
+        self._holds_numbers = is_number
+        x = number_to_tensor(x, x.dtype) if is_number else x
         write_protect(x)
         super().__setitem__(index, x)
+
+    def as_sections_of(self, x: Tensor, axis: int) -> RecordedList:
+        """`x` split along `axis` into parts of these sizes."""
+        parts, axis = RecordedList(x.dtype), wrap_axis(axis, x.ndim)
+
+        def cut(index: Tensor, start: Tensor) -> list[Tensor]:
+            size = TensorArray.__getitem__(self, index)
+            parts.append(narrow(x, axis, item_of(start), item_of(size)))
+            return [index + 1 < self._length, index + 1, start + raveled(size)[0]]
+
+        loop(self._length > 0, [full((), 0, DType.INT64), full((), 0, DType.INT64)], cut)
+        return parts
 
     def extend(self, tensors: Iterable[Tensor]) -> None:
         for x in tensors:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from paddlewheel.formats.leniencies import LENIENCIES
 from paddlewheel.formats.migrations import migrated
 from paddlewheel.formats.pir.signatures import PRINT_ATTRIBUTES, listed_ops
 from paddlewheel.formats.sizes import SizeTracker
@@ -16,11 +17,11 @@ from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Block, TensorType, find
 from paddlewheel.ir.op import Op
 from paddlewheel.ir.schema import REQUIRED, Parameter, ParameterKind
-from paddlewheel.ops.casting import as_type, assign
+from paddlewheel.ops.casting import assign
 from paddlewheel.ops.control.printing import printed
 from paddlewheel.ops.creation.constants import full, full_like
 from paddlewheel.ops.creation.ranges import closed_range
-from paddlewheel.ops.rules import MAX_RANK, TRUNCATING
+from paddlewheel.ops.rules import MAX_RANK
 from paddlewheel.ops.shape.views import detach
 from paddlewheel.ops.table import table
 from paddlewheel.recording.program import ProgramRecorder
@@ -130,8 +131,8 @@ class ProgramBuilder:
         args = tuple(self._argument(op, parameter, given) for parameter in parameters)
         if any(each.name == "size_tensor" for each in parameters):
             args = self._with_plain_sizes(op, args)
-        if op.name == "clip" and self.revision is None and args[0].dtype in TRUNCATING:
-            args = args[0], *(_integer_bound(bound, args[0].dtype) for bound in args[1:])
+        if self.revision is None and op.name in LENIENCIES:
+            args = LENIENCIES[op.name](*args)
         result = migrated(op, args) if self.revision == 1 else op(*args)
         self.sizes.track(op, args, list(map(_within_rank, find(Tensor, [result]))))
         return result if isinstance(result, tuple) else (result,)
@@ -169,13 +170,6 @@ class ProgramBuilder:
             sizes = zip(("out_w", "out_h", "out_d"), reversed(self._extents(given)))
             named.update(sizes, size_tensor=None, out_size=None, scale_tensor=None, scale=())
         return tuple(named.values())
-
-
-def _integer_bound(bound: Any, dtype: DType) -> Any:
-    """A bound for clipping integers. Paddle stores it as a float, but its result stays an integer."""
-    if isinstance(bound, Tensor):
-        return as_type(bound, dtype)
-    return None if bound is None else int(min(max(bound, dtype.limits.min), dtype.limits.max))
 
 
 def _within_rank(tensor: Tensor) -> Tensor:

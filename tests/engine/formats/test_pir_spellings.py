@@ -85,3 +85,10 @@ def test_integers_stay_exact_when_floats_bound_them():
 def test_a_closed_range_includes_its_end():
     ops = [op("1.data", [], 1, name="end"), number(2, 2), op("1.range_v2", [2, 1, 2], 3, dtype="int64")]
     assert layer_of([*ops, op("1.fetch", [3], name="y")])(np.array([6])).tolist() == [2, 4, 6]
+
+
+def test_a_permutation_may_leave_out_the_last_axes():
+    ops = [op("1.data", [], 1, write_type(TensorType((2, 3, 4), paddle.int64)), name="x")]
+    layer = layer_of([*ops, op("1.transpose", [1], 2, perm=[1, 0]), op("1.fetch", [2], name="y")])
+    x = np.arange(24).reshape(2, 3, 4)
+    assert layer(x).tolist() == x.swapaxes(0, 1).tolist()

@@ -13,11 +13,13 @@ from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ops.rules import FLOAT, INTEGER, require_kind
 from paddlewheel.ops.vision.boxes import owners_from_counts, require_sizes
+from paddlewheel.ops.vision.polygons import polygon_iou
 from paddlewheel.tensor.dispatch import primitive, primitive_of_several
 from paddlewheel.tensor.tensor import Tensor
 
 _BLOCK = 128
 """How many boxes are compared with others at a time, which keeps memory linear."""
+_POLYGON_WIDTHS = 8, 16, 24, 32
 
 Rescore = Callable[[Array, Array], Array]
 """From the boxes of one class and their falling scores to scores that are no higher; -inf drops a box."""
@@ -31,6 +33,8 @@ def areas(boxes: Array, pixel: bool) -> Array:
 
 def _pairwise_iou(first: Array, second: Array, pixel: bool) -> Array:
     """Intersection over union of every pair. It is NaN where two boxes without area touch."""
+    if first.shape[1] > 4:
+        return polygon_iou(first, second)
     a, b = first.T[:, :, None], np.ascontiguousarray(second.T)
     width, height = (np.minimum(a[i + 2], b[i + 2]) - np.maximum(a[i], b[i]) for i in (0, 1))
     common = (width + pixel) * (height + pixel)
@@ -110,14 +114,15 @@ def _table(bboxes: Array, detections: Sequence[tuple[Array, Array, Array]]) -> t
     """The three results, from each image's labels, positions among all of `bboxes`, and scores."""
     counts = np.array([len(labels) for labels, _, _ in detections], np.int32)
     labels, places, scores = map(np.concatenate, zip([counts[:0]] * 3, *detections))
-    rows = np.column_stack([labels, scores, bboxes.reshape(-1, 4)[places]])
+    rows = np.column_stack([labels, scores, bboxes.reshape(-1, bboxes.shape[2])[places]])
     return rows.astype(bboxes.dtype), places.astype(np.int32)[:, None], counts
 
 
 def _detection_types(bboxes: Tensor, scores: Tensor, rois_num: Tensor | None) -> tuple[TensorType, ...]:
     require_kind(bboxes, FLOAT, "bboxes")
     require_kind(scores, FLOAT, "scores")
-    require_sizes(bboxes, "bboxes", "N", "M", 4)
+    width = bboxes.dims[-1] if bboxes.ndim and bboxes.dims[-1] in _POLYGON_WIDTHS else 4
+    require_sizes(bboxes, "bboxes", "N", "M", width)
     if rois_num is None or scores.ndim == 3:
         images: Extent = bboxes.dims[0]
         require_sizes(scores, "scores", images, "C", bboxes.dims[1])
@@ -126,7 +131,7 @@ def _detection_types(bboxes: Tensor, scores: Tensor, rois_num: Tensor | None) ->
         require_kind(rois_num, INTEGER, "rois_num")
         require_sizes(rois_num, "rois_num", "N")
         images = rois_num.dims[0]
-    rows, places = TensorType((UNKNOWN, 6), bboxes.dtype), TensorType((UNKNOWN, 1), DType.INT32)
+    rows, places = TensorType((UNKNOWN, 2 + width), bboxes.dtype), TensorType((UNKNOWN, 1), DType.INT32)
     return rows, places, TensorType((images,), DType.INT32)
 
 
@@ -135,7 +140,7 @@ def _detect_in_batch(
 ) -> list[tuple[Array, Array, Array]]:
     """`_detect` for images whose classes share their boxes."""
     found = [
-        _detect(np.broadcast_to(boxes, (*each.shape, 4)), each, rescore, *limits)
+        _detect(np.broadcast_to(boxes, (*each.shape, boxes.shape[1])), each, rescore, *limits)
         for boxes, each in zip(bboxes, scores)
     ]
     return [(labels, box + image * scores.shape[2], new) for image, (labels, box, new) in enumerate(found)]
@@ -157,6 +162,7 @@ def multiclass_nms3(
     """Rows of `(label, score, *box)` by image and class, their positions in `bboxes`, and each image's count.
 
     Boxes are `[N, M, 4]` with scores `[N, C, M]`, or `[M, C, 4]` with scores `[M, C]` and `rois_num`.
+    In place of a box there may be a polygon of 4, 8, 12 or 16 corners.
     """
     return _detection_types(bboxes, scores, rois_num)
 
@@ -210,6 +216,7 @@ def matrix_nms(
     normalized: bool = True,
 ) -> tuple[TensorType, ...]:
     """As `multiclass_nms3`, but an overlap lowers a score, and an image's rows are in order of score."""
+    require_sizes(bboxes, "bboxes", "N", "M", 4)
     return _detection_types(bboxes, scores, None)
 
 

@@ -54,3 +54,12 @@ sample(
     1.0,
     order=0,
 )
+
+# The diamond covers half of the square. The dart lies beside the diamond, but within its bounds.
+POLYGONS = np.array([[2.0, 0, 4, 2, 2, 4, 0, 2], [0, 0, 0, 4, 4, 4, 4, 0], [0, 0, 2, 0, 0.5, 0.5, 0, 2]])
+FALLING = np.array([0.75, 0.5, 0.25])
+for threshold, kept in ((0.49, [0, 2]), (0.51, [0, 1, 2])):
+    rows = np.column_stack([0 * FALLING, FALLING, POLYGONS])[kept]
+    found = rows, np.int32(kept)[:, None], np.int32([len(kept)])
+    arguments = POLYGONS[None], FALLING[None, None], None, 0.1, -1, -1, threshold, False, 1.0, -1
+    sample("multiclass_nms3", lambda *_, found=found: found, *arguments, order=0, unknown_dims=False)

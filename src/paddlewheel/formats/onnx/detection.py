@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+from paddlewheel.formats.onnx.overlaps import areas
 from paddlewheel.formats.onnx.selection import (
     as_column,
     concat_map,
@@ -13,7 +14,7 @@ from paddlewheel.formats.onnx.selection import (
     rows,
     true_positions,
 )
-from paddlewheel.formats.onnx.suppression import Candidates, areas, decayed_scores, survivors
+from paddlewheel.formats.onnx.suppression import Candidates, decayed_scores, survivors
 from paddlewheel.ir.dims import Extent, larger, product, smaller
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import TensorType
@@ -36,11 +37,13 @@ def _one_class(boxes: Tensor, pixel: bool) -> Candidates:
 
 
 def _as_boxes(x: Tensor) -> Tensor:
-    return reshape_to(x, (product(x.dims[:-1]), 4))
+    """A row for each box or polygon. If its width is unknown, it is a box."""
+    width = x.dims[-1]
+    return reshape_to(x, (product(x.dims[:-1]), width if isinstance(width, int) else 4))
 
 
 def _nms(x: Tensor, threshold: float) -> Tensor:
-    return survivors(_one_class(x, pixel=False), threshold, nan_suppresses=False)
+    return survivors(_one_class(_as_boxes(x), pixel=False), threshold, nan_suppresses=False)
 
 
 class _Detections(NamedTuple):
@@ -88,7 +91,7 @@ def _shortlist(scores: Tensor, above: float, per_class: int, total: int, backgro
 
 
 def _tables(detect: Callable[[Tensor], _Detections], images: Extent, boxes: Tensor) -> tuple[Tensor, ...]:
-    row_types = TensorType((6,), boxes.dtype), TensorType((1,), DType.INT32)
+    row_types = TensorType((2 + boxes.dims[1],), boxes.dtype), TensorType((1,), DType.INT32)
     return tuple(concat_map(lambda image: detect(image).table(boxes), images, row_types))
 
 
@@ -222,6 +225,7 @@ def _group_by_level(
     refer_scale: int,
     pixel: bool,
 ) -> tuple[Tensor, ...]:
+    boxes = _as_boxes(boxes)
     # Comparing with powers of two avoids a logarithm, which runtimes round in different ways.
     bounds = constant_tensor([2.0 ** (level - refer_level) for level in range(1, levels)], boxes.dtype, -1)
     chosen = count_true(as_column(sqrt(areas(boxes, pixel)) / refer_scale + 1e-6) >= bounds)

@@ -185,6 +185,11 @@ def _repeated_positions(repeats: Tensor, output_size: int) -> Tensor:
     return run_numbers(repeats, total)
 
 
+def _ranking(x: Tensor, count: Extent, descending: bool) -> Tensor | None:
+    """ONNX's checker refuses a TopK whose count is a constant 0."""
+    return full((*x.dims[:-1], 0), 0, DType.INT64) if count == 0 else None
+
+
 def _distinct(x: Tensor, axis: int) -> tuple[Tensor, ...] | None:
     """For a vector: in sorted order, equal elements form runs."""
     if x.ndim != 1:
@@ -240,6 +245,7 @@ _REWRITES: dict[str, Callable[..., Any]] = {
     "strided": strided_copy,
     "box_owners": run_numbers,
     "repeated_positions": _repeated_positions,
+    "ranking": _ranking,
     "distinct": _distinct,
     "occurrences": _occurrences,
     "searchsorted": _searchsorted,

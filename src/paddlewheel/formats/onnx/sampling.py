@@ -51,7 +51,7 @@ def _(graph: Graph, x: Tensor, grid: Tensor, mode: str, padding_mode: str, align
 def _with_owners(x: Tensor, boxes: Tensor, counts: Tensor | None, *settings: Any) -> tuple[Any, ...]:
     """The arguments of `roi_align`, with each box's image in place of each image's count."""
     *_, samples, aligned = settings
-    total, boxes = boxes.dims[0], as_type(boxes, x.dtype)
+    total, boxes = boxes.dims[0], as_type(reshape_to(boxes, (boxes.dims[0], 4)), x.dtype)
     if aligned and samples <= 0:  # a box that is inside out has no samples, rather than a negative number
         low, high = coordinate_pairs(boxes)
         boxes = concat([low, maximum(low, high)], 1)

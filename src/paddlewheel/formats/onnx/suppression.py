@@ -12,6 +12,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from paddlewheel.formats.onnx.overlaps import pairwise_iou
 from paddlewheel.formats.onnx.selection import (
     as_column,
     at_most,
@@ -29,28 +30,12 @@ from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.math.arithmetic import maximum, minimum
 from paddlewheel.ops.math.reduction import reduce_max, reduce_min
 from paddlewheel.ops.math.transcendental import exp
-from paddlewheel.ops.shape.concat_split import concat, unbind
+from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.tensor.tensor import Tensor, item_of
 
 _BLOCK = 128
 """How many boxes are compared with others at a time, which keeps memory linear."""
-
-
-def areas(boxes: Tensor, pixel: bool) -> Tensor:
-    """With `pixel`, a box includes its last row and column. One that is inside out has no area."""
-    left, top, right, bottom = unbind(boxes, 1)
-    width, height = right - left, bottom - top
-    return where((width < 0) | (height < 0), 0, (width + int(pixel)) * (height + int(pixel)))
-
-
-def _pairwise_iou(first: Tensor, second: Tensor, pixel: bool) -> Tensor:
-    """Intersection over union of every pair. It is NaN where two boxes without area touch."""
-    a, b = [*map(as_column, unbind(first, 1))], unbind(second, 1)
-    width, height = (minimum(a[i + 2], b[i + 2]) - maximum(a[i], b[i]) for i in (0, 1))
-    common = (width + 1) * (height + 1) if pixel else width * height
-    union = as_column(areas(first, pixel)) + areas(second, pixel) - common
-    return where((width < 0) | (height < 0), 0, common / union)
 
 
 def _line_max(x: Tensor) -> Tensor:
@@ -79,7 +64,7 @@ class Candidates(NamedTuple):
 
     def compare(self, block: Tensor, others: Tensor) -> tuple[Tensor, Tensor]:
         """For each pair: the overlap, and whether the other box is a better one of the same class."""
-        overlaps = _pairwise_iou(rows(self.boxes, block), rows(self.boxes, others), self.pixel)
+        overlaps = pairwise_iou(rows(self.boxes, block), rows(self.boxes, others), self.pixel)
         same_class = as_column(rows(self.labels, block)) == rows(self.labels, others)
         return overlaps, same_class & (others < as_column(block))
 

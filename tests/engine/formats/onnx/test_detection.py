@@ -201,3 +201,29 @@ def test_other_precisions_and_numbers_that_are_not_finite(check, dtype):
     corners, chances = boxes(2, 40).astype(dtype), scores(2, 2, 40).astype(dtype)
     corners[0, ::7, 2], corners[1, ::9, 1], chances[:, :, 5] = np.inf, np.nan, np.nan
     assert all(map(len, check(function, BATCH, (corners, chances))))
+
+
+@pytest.mark.parametrize("corners", [4, 8])
+def test_suppression_of_polygons(check, corners):
+    def function(polygons, scores):
+        return _C_ops.multiclass_nms3(polygons, scores, None, 0.25, 100, -1, 0.2, True, 1.0, -1)
+
+    def stars(*shape, spread):
+        rng = np.random.default_rng(0)
+        angles = np.sort(rng.random((*shape, corners))) * 2 * np.pi
+        spokes = np.stack([np.cos(angles), np.sin(angles)], -1) * rng.uniform(2, 4, (*shape, corners, 1))
+        spokes[:, ::9] = 0
+        return np.float32(spokes + rng.random((*shape, 1, 2)) * spread).reshape(*shape, -1)
+
+    calls = (stars(1, 1, spread=1), scores(1, 1, 1) + 1), (stars(2, 150, spread=12), scores(2, 2, 150))
+    _, _, counts = check(function, ([None, None, 2 * corners], [None, None, None]), *calls)
+    assert all(20 < count < 150 for count in counts)
+
+
+def test_boxes_whose_width_is_unknown(check):
+    def function(x, rois, counts):
+        parts, *_ = ops.distribute_fpn_proposals(rois, 2, 3, 3, 4, False, counts)
+        return *parts, ops.roi_align(x, rois, counts, 2, aligned=False), ops.nms(rois, 0.3)
+
+    shapes = [None, 2, None, None], [None, None], [None]
+    assert all(map(len, check(function, shapes, (scores(2, 2, 7, 9), boxes(20), np.int32([15, 5])))))

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import data
 
 PICTURES = 256  # enough that no epoch ends while steps are timed
+CITYSCAPES_CLASSES = 19
 
 
 class Job(NamedTuple):
@@ -41,9 +42,10 @@ def segmentation(config: Path, folder: Path, batch: int, has_backbone: bool = Tr
     paths = {"dataset_root": str(folder), "train_path": str(folder / "masks.txt")}
     settings = {
         "_base_": str(config),
-        "train_dataset": {"type": "Dataset", "num_classes": 3, **paths},
-        "val_dataset": {"type": "Dataset", "num_classes": 3},
-        "model": {"num_classes": 3} | ({"backbone": {"pretrained": None}} if has_backbone else {}),
+        "train_dataset": {"type": "Dataset", "num_classes": CITYSCAPES_CLASSES, **paths},
+        "val_dataset": {"type": "Dataset", "num_classes": CITYSCAPES_CLASSES},
+        "model": {"num_classes": CITYSCAPES_CLASSES}
+        | ({"backbone": {"pretrained": None}} if has_backbone else {}),
     }
     (job := folder / "job.yml").write_text(json.dumps(settings))
     return ["--config", str(job), "--device", "cpu", "--batch_size", str(batch), "--save_dir", str(folder)]
@@ -59,7 +61,7 @@ def classification(config: Path, folder: Path, batch: int) -> list[str]:
     options += [
         f"{train}.sampler.batch_size={batch}",
         f"{train}.loader.num_workers=0",
-        "Global.save_interval=99",
+        "Arch.pretrained=False",
     ]
     return ["-c", str(config), *(part for option in options for part in ("-o", option))]
 

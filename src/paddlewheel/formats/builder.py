@@ -22,7 +22,7 @@ from paddlewheel.ops.control.printing import printed
 from paddlewheel.ops.creation.constants import full, full_like
 from paddlewheel.ops.creation.ranges import closed_range
 from paddlewheel.ops.rules import MAX_RANK
-from paddlewheel.ops.shape.views import detach
+from paddlewheel.ops.shape.views import detach, reshape_to
 from paddlewheel.ops.table import table
 from paddlewheel.recording.program import ProgramRecorder
 from paddlewheel.support.errors import InvalidArgument, Unimplemented
@@ -147,19 +147,23 @@ class ProgramBuilder:
         if value is REQUIRED or value is None or kind is ParameterKind.PLACE:
             return None
         if kind in (ParameterKind.DIMS, ParameterKind.INTS):
-            return self._extents(value)
+            has_one_per_axis = parameter.name in ("starts", "ends", "steps", "strides") and "axes" in given
+            return self._extents(value, len(given["axes"]) if has_one_per_axis else None)
         if kind in (ParameterKind.TENSOR, ParameterKind.TENSORS) or not isinstance(value, Tensor):
             return tuple(value) if isinstance(value, list) else value
         if kind in (ParameterKind.INT, ParameterKind.EXTENT):
-            return self._extents(value)[0]
+            return self._extents(value, 1)[0]
         known = self.sizes.known(value)
         return value if known is None or known.size != 1 else known.item()
 
-    def _extents(self, value: Any) -> tuple[Any, ...]:
+    def _extents(self, value: Any, count: int | None = None) -> tuple[Any, ...]:
+        """`value` as sizes. A tensor whose own size is unknown must turn out to have `count` elements."""
         if isinstance(value, Tensor):
+            if count is not None and not are_known(value.dims):
+                value = reshape_to(value, (count,))
             return self.sizes.as_dims(value)
         if isinstance(value, list | tuple):
-            return tuple(size for item in value for size in self._extents(item))
+            return tuple(size for item in value for size in self._extents(item, 1))
         return (value,)
 
     def _with_plain_sizes(self, op: Op[..., Any], args: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, MutableMapping
 from functools import reduce
 from typing import Any, ClassVar, NoReturn, TypeAlias
 from weakref import WeakValueDictionary
@@ -67,12 +67,27 @@ class Dim:
     def leaves(self) -> Iterator[Dim]:
         return iter((self,) if self.is_leaf else self._leaves)
 
-    def evaluate(self, leaf: Callable[[Dim], Extent], known: dict[Dim, Extent] | None = None) -> Extent:
+    def parts_not_in(self, done: Container[Dim]) -> Iterator[Dim]:
+        """The subexpressions that are missing from `done`, operands first. The caller adds each to it.
+
+        A deep network's sizes nest too deeply for recursion.
+        """
+        pending = [self]
+        while pending:
+            if (part := pending.pop()) not in done:
+                if missing := [x for x in part.operands if isinstance(x, Dim) and x not in done]:
+                    pending += part, *reversed(missing)
+                else:
+                    yield part
+
+    def evaluate(
+        self, leaf: Callable[[Dim], Extent], known: MutableMapping[Dim, Extent] | None = None
+    ) -> Extent:
         """The expression with each leaf replaced; an int once all of them are. `known` collects results."""
         known = {} if known is None else known
-        if self not in known:
-            terms = (x.evaluate(leaf, known) if isinstance(x, Dim) else x for x in self.operands)
-            known[self] = leaf(self) if self.is_leaf else reduce(SIZE_FUNCTIONS[self.function], terms)
+        for part in self.parts_not_in(known):
+            terms = (known[x] if isinstance(x, Dim) else x for x in part.operands)
+            known[part] = leaf(part) if part.is_leaf else reduce(SIZE_FUNCTIONS[part.function], terms)
         return known[self]
 
     @_on_sizes

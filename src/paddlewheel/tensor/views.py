@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from paddlewheel.ir.dims import Dim
+from paddlewheel.ir.dims import Dim, Extent
 from paddlewheel.ir.graph import substitute
 from paddlewheel.ir.layout import Layout
 from paddlewheel.ir.op import Op
@@ -165,5 +165,9 @@ def _layout(view: View, *further: ViewStep) -> Layout | None:
     return layout
 
 
+_placeholders: weakref.WeakKeyDictionary[Dim, Extent] = weakref.WeakKeyDictionary()
+"""Kept between calls, since each layer's sizes hold those of all layers before it."""
+
+
 def _placeholder(dim: Dim) -> object:
-    return dim.evaluate(lambda _: _PLACEHOLDER_SIZE)
+    return dim.evaluate(lambda _: _PLACEHOLDER_SIZE, _placeholders)

@@ -319,3 +319,24 @@ def test_threads_share_a_function():
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(slope, range(40))) == [2 * n for n in range(40)]
     assert function.get_traced_count() in (2, 3)  # by which size came first
+
+
+def test_shapes_whose_known_sizes_differ_are_unequal_while_recording(tmp_path):
+    def widened(x):
+        wide = paddle.concat([x, x], 1)
+        return wide + x if x.shape == wide.shape or 2 not in x.shape else wide
+
+    paddle.jit.save(widened, str(tmp_path / "m"), [InputSpec([None, 2])])
+    assert paddle.jit.load(str(tmp_path / "m"))(paddle.ones([3, 2])).shape == [3, 4]
+
+
+def test_sizes_may_nest_deeper_than_python_recurses(tmp_path):
+    def deep(x):
+        for _ in range(150):
+            x = paddle.concat([x, x, x[:1]])[::2][1:]
+        return x.reshape([x.shape[0], 1])
+
+    x, spec = paddle.arange(5.0), [InputSpec([None])]
+    paddle.jit.save(deep, str(tmp_path / "m"), spec)
+    assert_array_equal(paddle.jit.load(str(tmp_path / "m"))(x), deep(x))
+    assert_array_equal(to_static(deep, spec, full_graph=True)(x), deep(x))

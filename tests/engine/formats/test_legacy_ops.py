@@ -144,6 +144,12 @@ CASES = {
         lambda b, x: b("clip", X=b("cast", X=b("scale", X=x, scale=9.0), out_dtype=3), min=0.0, max=3e38),
         lambda x: (x * 9).astype("int64").clip(0),
     ),
+    "integers divided": (
+        lambda b, x: b(
+            "elementwise_div", X=b("cast", X=b("scale", X=x, scale=9.0), out_dtype=3), Y=b.constant(4)
+        ),
+        lambda x: (x * 9 / 4).astype("int64"),
+    ),
     "fused layer": (
         lambda b, x: b("fc", Input=b("reduce_sum", X=x, dim=[2, 3]), W=b.weight(W), activation_type="relu"),
         lambda x: np.maximum(x.sum((2, 3)) @ W, 0),
@@ -187,3 +193,13 @@ def test_shape_arithmetic_needs_no_data():
     twice = b("scale", X=size(b, x, 0), scale=2.0)
     b.fetch(b("reshape2", X=x, Shape=b("concat", X=[twice, b.constant(2, "int32"), size(b, x, 2)])))
     assert [each.op.name for each in load_model(b.program()).block.operations] == ["reshape"]
+
+
+@pytest.mark.parametrize("slot", ["StartsTensor", "StartsTensorList"])
+def test_a_bound_may_have_a_size_that_is_unknown_until_it_is_given(slot):
+    b = BlockEncoder()
+    x, start = b.feed("x", [5]), b.feed("start", [-1], "int64")
+    predictor = b.fetch(b("slice", Input=x, axes=[0], ends=[5], **{slot: start})).predictor()
+    assert run(predictor, noise(5), [2])[0].tolist() == noise(5)[2:].tolist()
+    with pytest.raises(ValueError, match="shape"):
+        run(predictor, noise(5), [2, 3])

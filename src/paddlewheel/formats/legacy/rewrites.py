@@ -37,7 +37,6 @@ for _legacy, _name in {
     "elementwise_add": "add",
     "elementwise_sub": "subtract",
     "elementwise_mul": "multiply",
-    "elementwise_div": "divide",
     "elementwise_floordiv": "floor_divide",
     "elementwise_mod": "remainder",
     "elementwise_max": "maximum",
@@ -49,6 +48,13 @@ for _legacy, _name in {
     **{name: name for name in _COMPARISONS},
 }.items():
     REWRITES.register(_legacy)(partial(_broadcasting, _name))
+
+
+@REWRITES.register("elementwise_div")
+def _(call: LegacyCall) -> Tensor:
+    """Integers are divided as in C."""
+    is_exact = not (call["X"].dtype.is_inexact or call["Y"].dtype.is_inexact)
+    return _broadcasting("trunc_divide" if is_exact else "divide", call)
 
 
 @REWRITES.register("assign")

@@ -153,8 +153,8 @@ class Graph:
         return self.node("Concat", *parts, axis=0) if len(parts) > 1 else parts[0]
 
     def _size(self, dim: Dim) -> str:
-        if dim not in self._sizes:
-            self._sizes[dim] = self._leaf(dim) if dim.is_leaf else self._expression(dim)
+        for part in dim.parts_not_in(self._sizes):
+            self._sizes[part] = self._leaf(part) if part.is_leaf else self._expression(part)
         return self._sizes[dim]
 
     def _leaf(self, dim: Dim) -> str:

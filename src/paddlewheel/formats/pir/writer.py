@@ -299,8 +299,8 @@ class _BlockWriter:
     def _size(self, size: Extent) -> _Ref:
         if isinstance(size, int):
             return self._constant(np.array(size, np.int64))
-        if size not in self._refs:
-            self._refs[size] = self._leaf(size) if size.is_leaf else self._expression(size)
+        for part in size.parts_not_in(self._refs):
+            self._refs[part] = self._leaf(part) if part.is_leaf else self._expression(part)
         return self._refs[size]
 
     def _leaf(self, leaf: Dim) -> _Ref:

@@ -20,7 +20,8 @@ def equal(first: Any, second: Any) -> Any:
         return first == second
     if len(first) != len(second) or _emptied(first) != _emptied(second):
         return False
-    return reduce(operator.and_, map(truth, map(equal, first, second)))
+    matches = list(map(truth, map(equal, first, second)))
+    return False if any(match is False for match in matches) else reduce(operator.and_, matches)
 
 
 def not_equal(first: Any, second: Any) -> Any:
@@ -33,7 +34,8 @@ def in_(item: Any, items: Any) -> Any:
     if isinstance(items, list | tuple) and (
         isinstance(item, RecordedNumber) or _holds_recorded_numbers(items)
     ):
-        return reduce(operator.or_, [truth(item == other) for other in items], False)
+        matches = [truth(item == other) for other in items]
+        return any(match is True for match in matches) or reduce(operator.or_, matches, False)
     return item in items
 
 

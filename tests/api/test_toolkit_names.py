@@ -86,3 +86,11 @@ def test_copied_buffers_count_in_the_names_of_copied_parameters():
         layer.register_buffer("scale", paddle.ones([1]))
         names = [copy.deepcopy(layer).weight.name for _ in range(2)]
     assert names == ["linear_0.w_0_deepcopy_0", "linear_0.w_0_deepcopy_2"]
+
+
+def test_the_entries_of_a_list_of_layers_have_their_positions_as_names():
+    layers = paddle.nn.LayerList([first := paddle.nn.PReLU(), second := paddle.nn.Tanh()])
+    assert layers["1"] is second
+    assert paddle.nn.ParameterList(first.parameters())["0"] is first._weight
+    del layers["0"]
+    assert list(layers.named_children()) == [("0", second)]

@@ -340,3 +340,13 @@ def test_sizes_may_nest_deeper_than_python_recurses(tmp_path):
     paddle.jit.save(deep, str(tmp_path / "m"), spec)
     assert_array_equal(paddle.jit.load(str(tmp_path / "m"))(x), deep(x))
     assert_array_equal(to_static(deep, spec, full_graph=True)(x), deep(x))
+
+
+def test_a_range_may_end_at_a_constant_tensor():
+    def powers(x):
+        rows = [x**power for power in range(paddle.to_tensor(2))]
+        for power in range(2, paddle.to_tensor(4)):
+            rows.append(x**power)
+        return paddle.stack(rows)
+
+    assert_allclose(to_static(powers, full_graph=True)(tensor()), powers(tensor()), rtol=1e-6)

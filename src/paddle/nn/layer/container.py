@@ -21,6 +21,11 @@ def _position(index: Any, length: int) -> int:
     return index % length
 
 
+def _key(index: Any, length: int) -> str:
+    """The name of a list's entry. As in Paddle, a string is that name already."""
+    return index if isinstance(index, str) else str(_position(index, length))
+
+
 def _pairs(entries: Any) -> Iterable[tuple[str, Any]]:
     return entries.items() if isinstance(entries, Mapping | LayerDict | ParameterDict) else entries
 
@@ -122,18 +127,18 @@ class LayerList(_LayerSequence):
         super().__init__()
         self.extend(() if sublayers is None else sublayers)
 
-    def __getitem__(self, idx: int | slice) -> Any:
+    def __getitem__(self, idx: int | str | slice) -> Any:
         if isinstance(idx, slice):
             return LayerList(list(self)[idx])
-        return self._sub_layers[str(_position(idx, len(self)))]
+        return self._sub_layers[_key(idx, len(self))]
 
-    def __setitem__(self, idx: int, sublayer: Layer) -> None:
+    def __setitem__(self, idx: int | str, sublayer: Layer) -> None:
         self.add_sublayer(self._name_at(idx), sublayer)
 
-    def __delitem__(self, idx: int | slice) -> None:
-        entries = list(self._sub_layers.items())
-        del entries[idx if isinstance(idx, slice) else _position(idx, len(self))]
-        self._arrange(entries)
+    def __delitem__(self, idx: int | str | slice) -> None:
+        for name in list(self._sub_layers)[idx] if isinstance(idx, slice) else [self._name_at(idx)]:
+            del self._sub_layers[name]
+        self._arrange(list(self._sub_layers.items()))
 
     def __add__(self, other: Iterable[Layer]) -> LayerList:
         return LayerList([*self, *other])
@@ -224,11 +229,11 @@ class ParameterList(Layer):
         for parameter in () if parameters is None else parameters:
             self.append(parameter)
 
-    def __getitem__(self, idx: int) -> Any:
-        return self._parameters[str(_position(idx, len(self)))]
+    def __getitem__(self, idx: int | str) -> Any:
+        return self._parameters[_key(idx, len(self))]
 
-    def __setitem__(self, idx: int, param: EagerParamBase) -> None:
-        self.add_parameter(str(_position(idx, len(self))), param)
+    def __setitem__(self, idx: int | str, param: EagerParamBase) -> None:
+        self.add_parameter(_key(idx, len(self)), param)
 
     def __len__(self) -> int:
         return len(self._parameters)

@@ -121,10 +121,12 @@ def _extreme(beats: Callable[[Any, Any], Any], *values: Any) -> Any:
     return reduce(better, values)
 
 
-def _range(*bounds: Any) -> IndexedSequence:
+def _range(*bounds: Any) -> IndexedSequence | range:
     if any(isinstance(x, float) or (isinstance(x, Tensor) and x.dtype.is_inexact) for x in bounds):
         raise InvalidType("needs integers", "range")
     numbers = [_int(x) if isinstance(x, Tensor) else operator.index(x) for x in bounds]
+    if not _any_abstract(*numbers):  # the tensors were constants
+        return range(*numbers)
     return indexed_range(*([0, *numbers, 1] if len(numbers) == 1 else [*numbers, 1][:3]))
 
 

@@ -350,3 +350,15 @@ def test_a_range_may_end_at_a_constant_tensor():
         return paddle.stack(rows)
 
     assert_allclose(to_static(powers, full_graph=True)(tensor()), powers(tensor()), rtol=1e-6)
+
+
+def test_a_list_comprehension_may_have_an_unknown_length(tmp_path):
+    def spread(x):
+        rows = [row[: index + 1] * sign for index, row in enumerate(x) for sign in (1, -1)]
+        return paddle.concat(rows), paddle.concat([paddle.shape(row)[:1] for row in rows])
+
+    spec = [InputSpec([None, 3])]
+    paddle.jit.save(spread, str(tmp_path / "m"), spec)
+    for function in to_static(spread, spec, full_graph=True), paddle.jit.load(str(tmp_path / "m")):
+        for x in tensor(), tensor()[:1]:
+            assert [y.tolist() for y in function(x)] == [y.tolist() for y in spread(x)]

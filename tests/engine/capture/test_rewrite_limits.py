@@ -246,7 +246,7 @@ def test_asserts_and_raises_are_checked_at_every_call():
 
 
 def test_code_that_needs_real_sizes_is_traced_for_each():
-    static = to_static(lambda x: paddle.stack([row * 2 for row in x]), [InputSpec([None])], full_graph=True)
+    static = to_static(lambda x: paddle.stack(list(x)) * 2, [InputSpec([None])], full_graph=True)
     assert [static(paddle.ones([n])).tolist() for n in (1, 2, 1)] == [[2], [2, 2], [2]]
     assert static.get_traced_count() == 2
 
@@ -293,3 +293,12 @@ def test_the_rewritten_code_can_be_shown(module, capsys):
 def test_rollback_restores_a_layer():
     layer = to_static(paddle.nn.Linear(2, 2))
     assert layer.forward.rollback() == layer.forward == paddle.nn.Linear.forward.__get__(layer)
+
+
+@pytest.mark.parametrize("item", [lambda row: 1, lambda row: (row, row), lambda row: row])
+def test_a_comprehension_that_no_loop_can_hold_is_traced_for_each_size(item):
+    def count(x):
+        return x * len(tuple([item(row) for row in x]))
+
+    static = to_static(count, [InputSpec([None])], full_graph=True)
+    assert [static(paddle.ones([n])).tolist() for n in (1, 2)] == [[1], [2, 2]]

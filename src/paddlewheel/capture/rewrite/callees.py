@@ -10,6 +10,7 @@ from typing import Any
 
 from paddlewheel.capture.classify import is_plain_data
 from paddlewheel.capture.rewrite import overloads
+from paddlewheel.capture.rewrite.overloads.comprehensions import item_by_item
 from paddlewheel.capture.rewrite.passes.syntax import OVERLOADS
 from paddlewheel.capture.rewrite.source import rewritten_code
 from paddlewheel.capture.state import access, journal, native
@@ -68,6 +69,8 @@ def _construct(kind: type, /, *args: Any, **kwargs: Any) -> Any:
 def _python_callee(function: types.FunctionType) -> Callable[..., Any]:
     if is_rewritten(function.__code__):
         return function
+    if function is item_by_item:
+        return _rewritten(function, True)
     module = str(function.__globals__.get("__name__"))
     origin, is_journaling = origin_of(module), bool(journal.current.journals)
     if origin is Origin.USER:

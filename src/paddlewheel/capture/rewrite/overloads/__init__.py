@@ -1,8 +1,8 @@
 """All that rewritten code calls. With plain values and no journal open, each does what its syntax would.
 
-`accesses.py` reports to the journals. `statements.py`, `conditions.py`, `comparisons.py`, `exceptions.py` and
-`py_builtins.py` overload Python's syntax and built-in functions, and `sequences.py` has what loops go
-through.
+`accesses.py` reports to the journals. `statements.py`, `conditions.py`, `comparisons.py`,
+`comprehensions.py`, `exceptions.py` and `py_builtins.py` overload Python's syntax and built-in functions, and
+`sequences.py` has what loops go through.
 
 Where a tensor decides a branch or a loop, `functionalization.py` records its blocks as regions. It takes
 their side effects from `undo_log.py`, and joins the values of two paths with `merging.py`.
@@ -17,6 +17,7 @@ from paddlewheel.capture.rewrite.overloads.accesses import (
     report_import,
 )
 from paddlewheel.capture.rewrite.overloads.comparisons import equal, in_, not_equal, not_in
+from paddlewheel.capture.rewrite.overloads.comprehensions import list_comprehension
 from paddlewheel.capture.rewrite.overloads.conditions import check_defined, not_, truth
 from paddlewheel.capture.rewrite.overloads.exceptions import TryBody, context_manager, reraise_abort
 from paddlewheel.capture.rewrite.overloads.py_builtins import callee, plain_callee
@@ -39,6 +40,7 @@ __all__ = [
     "if_",
     "in_",
     "inplace_proxy",
+    "list_comprehension",
     "load_outer",
     "mark_preexisting",
     "match_subject",

@@ -15,6 +15,7 @@ from paddlewheel.capture.rewrite.overloads.sequences import (
     IndexedSequence,
     RecordedList,
     as_indexed,
+    has_unknown_length,
     indexed_range,
     length_of,
 )
@@ -79,14 +80,8 @@ def _is_number(first: Any, *_: Any) -> bool:
     return isinstance(first, RecordedNumber)
 
 
-def _has_unknown_length(*values: Any) -> bool:
-    """Whether a recorded loop can go through each of `values`, and some length is a recorded number."""
-    indexed = list(map(as_indexed, values))
-    return all(indexed) and any(isinstance(x.length, RecordedNumber) for x in indexed if x)
-
-
 def _first_has_unknown_length(first: Any, *_: Any) -> bool:
-    return _has_unknown_length(first)
+    return has_unknown_length(first)
 
 
 def _item(tensor: Tensor, *index: int) -> Any:
@@ -161,8 +156,8 @@ _overload(int, _any_abstract, _int)
 _overload(float, _any_abstract, _float)
 _overload(range, _any_abstract, _range)
 _overload(enumerate, _first_has_unknown_length, _enumerate)
-_overload(zip, _has_unknown_length, _zip)
-_overload(reversed, _has_unknown_length, _reversed)
+_overload(zip, has_unknown_length, _zip)
+_overload(reversed, has_unknown_length, _reversed)
 _overload(max, lambda *values: len(values) > 1 and _any_abstract(*values), partial(_extreme, operator.gt))
 _overload(min, lambda *values: len(values) > 1 and _any_abstract(*values), partial(_extreme, operator.lt))
 _overload(isinstance, _is_stand_in, lambda value, kinds: isinstance(_python_example(value), kinds))

@@ -26,7 +26,7 @@ class IndexedSequence:
     item: Callable[[Any], Any]
 
     def __iter__(self) -> NoReturn:
-        abort_trace("only a `for` statement can go through a sequence whose length depends on a tensor")
+        abort_trace("a tensor decides this length, so it needs a `for` statement or a list comprehension")
 
 
 class RecordedList(TensorArray):
@@ -117,3 +117,9 @@ def as_indexed(value: Any) -> IndexedSequence | None:
     if context.recorder is not None and isinstance(value, Tensor | RecordedList):
         return IndexedSequence(length_of(value), value.__getitem__)
     return None
+
+
+def has_unknown_length(*values: Any) -> bool:
+    """Whether a recorded loop can go through each of `values`, and some length is a recorded number."""
+    indexed = list(map(as_indexed, values))
+    return all(indexed) and any(isinstance(x.length, RecordedNumber) for x in indexed if x)

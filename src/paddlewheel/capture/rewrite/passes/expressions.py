@@ -1,4 +1,4 @@
-"""Routing the expressions that ask for a value's truth through the overloads."""
+"""Routing the expressions that branch or loop through the overloads."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from paddlewheel.capture.rewrite.passes.syntax import (
     thunk,
 )
 
-_LEFT, _RIGHT = f"{PREFIX}left", f"{PREFIX}right"
+_LEFT, _RIGHT, _ITEMS = f"{PREFIX}left", f"{PREFIX}right", f"{PREFIX}items"
 
 
 class ExpressionRewriter(PositionKeepingTransformer):
-    """Rewrites `and`, `or`, `not`, conditional expressions and comparisons."""
+    """Rewrites `and`, `or`, `not`, conditional expressions, comparisons and list comprehensions."""
 
     def truth(self, node: ast.expr) -> ast.expr:
         """`node` where only its truth matters, so that the operands of `and` and `or` need no common type."""
@@ -48,6 +48,13 @@ class ExpressionRewriter(PositionKeepingTransformer):
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         self.generic_visit(node)
         return _chained(node.left, node.ops, node.comparators) if _can_defer(node) else node
+
+    def visit_ListComp(self, node: ast.ListComp) -> ast.expr:
+        self.generic_visit(node)
+        if not _can_defer(node):
+            return node
+        items, node.generators[0].iter = node.generators[0].iter, load(_ITEMS)
+        return overload_call("list_comprehension", ast.Lambda(parameters([_ITEMS]), node), items)
 
 
 def _can_defer(*nodes: ast.expr) -> bool:

@@ -133,7 +133,7 @@ from paddle.tensor.manipulation import cast as cast
 def cast_(x: Tensor, dtype: DTypeLike) -> Tensor: '`cast` in place. Earlier views of `x` stay as they are.'
 @overload
 def cast_(*args: Any, **kwargs: Any) -> Tensor: '`cast` in place. Earlier views of `x` stay as they are.'
-def cat(x: Sequence[Tensor] = ..., axis: SizeLike = 0, name: str | None = None, *, out: Tensor | None = None, tensors: Sequence[Tensor] = ..., dim: SizeLike = ...) -> Tensor: 'Join tensors along an axis that they have.'
+def cat(x: Sequence[Tensor] = ..., axis: SizeLike = 0, name: str | None = None, *, out: Tensor | None = None, tensors: Sequence[Tensor] = ..., dim: SizeLike = ...) -> Tensor: 'Join tensors along an axis that they have. Scalars join into a vector.'
 from paddle.tensor.random import cauchy_ as cauchy_
 def cdist(x: Tensor = ..., y: Tensor = ..., p: builtins.float = 2.0, compute_mode: str = 'use_mm_for_euclid_dist_if_necessary', name: str | None = None, *, x1: Tensor = ..., x2: Tensor = ...) -> Tensor: 'The `p`-norm distance from each row of `x` to each row of `y`.'
 cdouble: DType
@@ -154,8 +154,8 @@ from paddle import compat as compat
 from paddle.tensor.creation import complex as complex
 complex128: DType
 complex64: DType
-def concat(x: Sequence[Tensor] = ..., axis: SizeLike = 0, name: str | None = None, *, out: Tensor | None = None, tensors: Sequence[Tensor] = ..., dim: SizeLike = ...) -> Tensor: 'Join tensors along an axis that they have.'
-def concatenate(x: Sequence[Tensor] = ..., axis: SizeLike = 0, name: str | None = None, *, out: Tensor | None = None, tensors: Sequence[Tensor] = ..., dim: SizeLike = ...) -> Tensor: 'Join tensors along an axis that they have.'
+def concat(x: Sequence[Tensor] = ..., axis: SizeLike = 0, name: str | None = None, *, out: Tensor | None = None, tensors: Sequence[Tensor] = ..., dim: SizeLike = ...) -> Tensor: 'Join tensors along an axis that they have. Scalars join into a vector.'
+def concatenate(x: Sequence[Tensor] = ..., axis: SizeLike = 0, name: str | None = None, *, out: Tensor | None = None, tensors: Sequence[Tensor] = ..., dim: SizeLike = ...) -> Tensor: 'Join tensors along an axis that they have. Scalars join into a vector.'
 def conj(x: Tensor = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ...) -> Tensor: 'The complex conjugate.'
 def conv1d(x: Tensor = ..., weight: Tensor = ..., bias: Tensor | None = None, stride: Sizes = 1, padding: Padding = 0, dilation: Sizes = 1, groups: builtins.int = 1, data_format: str = 'NCL', name: str | None = None, *, input: Tensor = ...) -> Tensor: 'Cross-correlate sequences with a `weight` of shape `[outputs, channels / groups, length]`.'
 def conv2d(x: Tensor = ..., weight: Tensor = ..., bias: Tensor | None = None, stride: Sizes = 1, padding: Padding = 0, dilation: Sizes = 1, groups: builtins.int = 1, data_format: str = 'NCHW', name: str | None = None, *, input: Tensor = ...) -> Tensor: 'Cross-correlate images with a `weight` of shape `[outputs, channels / groups, height, width]`.'

@@ -157,7 +157,7 @@ class TensorMethods:
     def complex(self, imag: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor: '`real + imag * 1j`.'
     def complex128(self) -> Tensor: 'The tensor as complex128.'
     def complex64(self) -> Tensor: 'The tensor as complex64.'
-    def concat(self, axis: SizeLike = 0, name: str | None = None, *, out: Tensor | None = None, dim: SizeLike = ...) -> Tensor: 'Join tensors along an axis that they have.'
+    def concat(self, axis: SizeLike = 0, name: str | None = None, *, out: Tensor | None = None, dim: SizeLike = ...) -> Tensor: 'Join tensors along an axis that they have. Scalars join into a vector.'
     def cond(self, p: builtins.float | str | None = None, name: str | None = None) -> Tensor: "A matrix's norm times that of its inverse. For `p` of 2 (the default) or -2 it need not be square."
     def conj(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor: 'The complex conjugate.'
     def contiguous(self) -> Tensor: 'The tensor itself if it is contiguous, otherwise a copy that is.'

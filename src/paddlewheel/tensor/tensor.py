@@ -200,12 +200,14 @@ class Tensor(TensorMethods):
         return core_ops.bitwise_not(self)
 
     def __bool__(self) -> bool:
+        """As in Paddle, a negative number or NaN is false. PP-YOLOE+ branches on its weights in this way."""
         array = read(self)
         if array.size != 1:
             raise InvalidArgument(
                 f"only a tensor of one element is true or false, not shape {list(self.dims)}"
             )
-        return bool(array.item())
+        value = array.item()
+        return value != 0 if isinstance(value, complex) else value > 0
 
 
 class SymbolicTensor(Tensor):

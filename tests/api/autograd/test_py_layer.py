@@ -129,7 +129,7 @@ def test_a_forward_that_writes_to_its_input(mode):
 
 
 def test_a_backward_that_no_graph_can_hold_runs_eagerly():
-    custom = layer(lambda ctx, x: x * 2, lambda ctx, g: paddle.to_tensor(g.numpy() * 7))
+    custom = layer(lambda ctx, x: x * 2, lambda ctx, g: paddle.to_tensor(np.array(g) * 7))
     x = leaf()
     with pytest.warns(UserWarning, match="to_static ran"):
         paddle.jit.to_static(lambda x: custom.apply(x))(x).sum().backward()

@@ -362,3 +362,13 @@ def test_a_list_comprehension_may_have_an_unknown_length(tmp_path):
     for function in to_static(spread, spec, full_graph=True), paddle.jit.load(str(tmp_path / "m")):
         for x in tensor(), tensor()[:1]:
             assert [y.tolist() for y in function(x)] == [y.tolist() for y in spread(x)]
+
+
+@pytest.mark.parametrize("value", [-2, -0.5, float("nan"), 0, 0.5, 3])
+def test_a_tensor_is_true_above_zero_and_in_a_full_graph_unless_it_is_zero(value):
+    def flags(x):
+        return paddle.full([], 1 if x else 0) * 10 + (1 if x.item() else 0)
+
+    x, nonzero = paddle.to_tensor([value]), value != 0
+    assert flags(x).item() == to_static(flags)(x).item() == 10 * (value > 0) + nonzero
+    assert to_static(flags, full_graph=True)(x).item() == 11 * nonzero

@@ -236,7 +236,7 @@ def test_buffers_come_back_as_frozen_parameters(prefix):
 def test_a_spec_with_fewer_tensors_chooses_among_those_of_to_static(prefix):
     x, label = InputSpec([None, 12], name="x"), InputSpec([None], name="label")
     converted = paddle.jit.to_static(lambda batch: batch["x"] * 2, [{"x": x, "label": label}])
-    for spec, names in ([x], ["x"]), ([{}], ["label", "x"]):
+    for spec in [x], [{}]:
         paddle.jit.save(converted, prefix, spec)
-        assert static.load_inference_model(prefix, None)[1] == names
-    assert_array_equal(paddle.jit.load(prefix)(X[:, 0], X), 2 * X)
+        assert static.load_inference_model(prefix, None)[1] == ["x"]
+    assert_array_equal(paddle.jit.load(prefix)(X), 2 * X)

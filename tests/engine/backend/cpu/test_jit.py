@@ -33,7 +33,7 @@ def fingerprinted(monkeypatch):
 
 @pytest.fixture
 def four_threads(monkeypatch):
-    monkeypatch.setattr(codegen, "thread_count", lambda: 4)
+    monkeypatch.setattr(codegen, "usable_threads", lambda: 4)
 
 
 def test_a_warm_cache_writes_no_kernel(tmp_path):

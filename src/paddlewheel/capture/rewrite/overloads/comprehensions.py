@@ -19,7 +19,7 @@ def list_comprehension(comprehension: Comprehension, items: Any) -> list[Any]:
 
 
 def item_by_item(comprehension: Comprehension, items: Any) -> list[Any]:
-    """The same list from a `for` statement. This is rewritten like a user's function, so it records a loop."""
+    """The same list from a `for` statement, which `callees.py` has rewritten as if it were a user's."""
     results: list[Any] = []
     for item in items:
         results.extend(comprehension([item]))

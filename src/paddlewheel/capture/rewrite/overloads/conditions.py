@@ -8,7 +8,8 @@ from paddlewheel.capture.control_flow import as_condition
 from paddlewheel.capture.numbers import RecordedNumber, as_number
 from paddlewheel.capture.rewrite.overloads.exceptions import open_try_bodies
 from paddlewheel.capture.rewrite.overloads.sequences import RecordedList, length_of
-from paddlewheel.capture.tracer import abort_trace, enclosing_tracer
+from paddlewheel.capture.tracer import abort_trace, can_fall_back, enclosing_tracer
+from paddlewheel.ir.dtypes import Kind
 from paddlewheel.ops.control.assertion import assert_
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.tensor import Tensor
@@ -21,8 +22,15 @@ def truth(value: Any) -> Any:
     if isinstance(value, RecordedList):
         return value.count() > 0
     if isinstance(value, Tensor) and context.recorder is not None:
-        return as_number(as_condition(value, "bool"))
+        return as_number(as_condition(value > 0 if _needs_positive(value) else value, "bool"))
     return length_of(value) > 0 if type(value) is list else bool(value)
+
+
+def _needs_positive(x: Tensor) -> bool:
+    """Whether `x` is true only above 0, as eagerly. In Paddle's full graphs it is true unless it is 0."""
+    return (
+        x.dtype.kind in (Kind.INTEGER, Kind.FLOAT) and not isinstance(x, RecordedNumber) and can_fall_back()
+    )
 
 
 def not_(condition: Any) -> Any:

@@ -113,7 +113,9 @@ JOBS = {
 def seconds_per_step(job: Job, python: str, folder: Path, settings: argparse.Namespace) -> float:
     """The mean over the steps that follow the warm-up."""
     source, report = settings.sources.resolve() / job.toolkit, folder / "steps.json"
-    stopwatch = [Path(__file__).with_name("stopwatch.py"), report, str(settings.warm_up + settings.steps)]
+    stopwatch = map(
+        str, [Path(__file__).with_name("stopwatch.py"), report, settings.warm_up + settings.steps]
+    )
     command = [python, *stopwatch, "tools/train.py", *job.options(source / job.config, folder, job.batch)]
     threads = dict.fromkeys(["OMP_NUM_THREADS", "FLAGS_paddle_num_threads"], str(settings.threads))
     report.unlink(missing_ok=True)

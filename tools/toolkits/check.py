@@ -33,7 +33,7 @@ def workplace(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
 def pictures(count: int, size: int = SIZE) -> np.ndarray:
     """The first pictures as a batch, from -1 to 1."""
     resized = [Image.open(f"shape{number}.png").resize((size, size)) for number in range(count)]
-    return np.stack(resized).transpose(0, 3, 1, 2).astype("float32") / 127.5 - 1
+    return np.array(resized).transpose(0, 3, 1, 2).astype("float32") / 127.5 - 1
 
 
 def served(prefix: str, **inputs: np.ndarray) -> list[np.ndarray]:
@@ -196,12 +196,12 @@ def test_text_recognition() -> None:
 
     def loss() -> paddle.Tensor:
         digits = rng.integers(0, 10, (8, 6), np.int32)
-        lines = np.stack([data.line_of("".join(map(str, row)), 128) for row in digits])
+        lines = np.array([data.line_of("".join(map(str, row)), 128) for row in digits])
         logits = model(paddle.to_tensor(lines, "float32").transpose([0, 3, 1, 2]) / 127.5 - 1).transpose(
             [1, 0, 2]
         )
-        lengths = (paddle.full([8], length, "int64") for length in (len(logits), 6))
-        return nn.functional.ctc_loss(logits, paddle.to_tensor(digits + 1), *lengths)
+        strips, lengths = (paddle.full([8], length, "int64") for length in (len(logits), 6))
+        return nn.functional.ctc_loss(logits, paddle.to_tensor(digits + 1), strips, lengths)
 
     train(model, loss, 300, 0.01)
     paddle.jit.save(model, "served/inference", [InputSpec([None, 3, 48, None], name="x")])

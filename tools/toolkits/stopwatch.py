@@ -36,6 +36,6 @@ def timed(loader: Any) -> Iterator[Any]:
     os._exit(0)
 
 
-paddle.io.DataLoader.__iter__ = timed  # type: ignore[method-assign]
+paddle.io.DataLoader.__iter__ = timed  # type: ignore[method-assign, assignment]
 sys.path[0] = os.getcwd()
 runpy.run_path(sys.argv[0], run_name="__main__")

@@ -57,7 +57,8 @@ class _NoSizes(SizeTracker):
     def note_constant(self, *args: Any) -> None:
         pass
 
-    track = note_constant
+    def track(self, *args: Any) -> None:
+        pass
 
 
 def call_legacy(

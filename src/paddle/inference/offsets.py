@@ -23,7 +23,7 @@ def model_inputs(names: Sequence[str], given: Mapping[str, tuple[Tensor, Sequenc
     for name, (tensor, offsets) in given.items():
         tensors[name] = tensor
         if name + LENGTHS in names:
-            rows = tensor.dims[0] if tensor.ndim else 1
+            rows = tensor._data.shape[0] if tensor.ndim else 1
             if offsets and offsets[-1] != rows:
                 raise InvalidArgument(f"input {name!r} has {rows} rows, but its offsets end at {offsets[-1]}")
             tensors[name + LENGTHS] = wrap(np.diff(np.array(offsets or [0, rows])).astype(np.int32))

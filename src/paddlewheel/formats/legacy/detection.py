@@ -48,9 +48,8 @@ for _name in "roi_align", "roi_pool", "psroi_pool":
 
 @DETECTION_OPS.register("generate_proposals")
 def _(call: LegacyCall) -> Outputs:
-    scores, deltas, info, *anchors = (
-        call[slot] for slot in ("Scores", "BboxDeltas", "ImInfo", "Anchors", "Variances")
-    )
+    scores, deltas, info = call["Scores"], call["BboxDeltas"], call["ImInfo"]
+    anchors = call["Anchors"], call["Variances"]
     limits = call["pre_nms_topN"], call["post_nms_topN"], call["nms_thresh"], call["min_size"], call["eta"]
     if call["min_size"] > 1:
         rois, probabilities, counts = scaled_proposals(scores, deltas, info, *anchors, *limits)

@@ -79,6 +79,19 @@ def test_scalars_join_into_a_vector():
     assert joined.tolist() == [2, 6] and first.grad.tolist() == 4
 
 
+def test_an_export_takes_scalars_for_vectors_of_one(tmp_path):
+    def at_least_one(counts):
+        raised, given = [], []
+        for count in counts:
+            raised.append(paddle.ones([1], "int64") if count == 0 else count)
+            given.append(count)
+        return paddle.concat(raised), paddle.concat(given)
+
+    paddle.jit.save(at_least_one, str(tmp_path / "m"), [paddle.static.InputSpec([None], "int64")])
+    for function in at_least_one, paddle.jit.load(str(tmp_path / "m")):
+        assert [x.tolist() for x in function(paddle.to_tensor([0, 3]))] == [[1, 3], [0, 3]]
+
+
 def test_copied_buffers_count_in_the_names_of_copied_parameters():
     """An optimizer's checkpoint is keyed by these names."""
     with paddle.utils.unique_name.guard():

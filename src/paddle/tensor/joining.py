@@ -43,8 +43,9 @@ def concat(
     """Join tensors along an axis that they have. Scalars join into a vector."""
     if hasattr(x, "joined"):  # a recorded tensor array
         return into(out, x.joined(as_axis(axis), stacks=False)[0])
-    if isinstance(x, list | tuple) and x and isinstance(x[0], Tensor) and not x[0].ndim:
-        x = [atleast_1d(part) for part in x]  # released toolkits date from when a scalar had shape [1]
+    if isinstance(x, list | tuple) and x and isinstance(x[0], Tensor) and x[0].ndim < 2:
+        # Released toolkits date from when a scalar had shape [1].
+        x = [atleast_1d(part) if isinstance(part, Tensor) and not part.ndim else part for part in x]
     return into(out, concat_split.concat(x, as_axis(axis)))
 
 

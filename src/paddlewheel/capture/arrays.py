@@ -99,6 +99,7 @@ class TensorArray:
     def joined(self, axis: int, stacks: bool) -> tuple[Tensor, Tensor]:
         """The tensors concatenated or stacked, and the size of each along `axis`."""
         dims = tuple(size if isinstance(size, int) else None for size in self._element_dims())
+        stacks = stacks or not dims  # scalars join into a vector
         at = wrap_axis(axis, len(dims) + stacks)
         dims = (*dims[:at], None, *dims[at + (not stacks) :])
         indices, sizes = joined_places(self._stack.records, self._log, dims, axis, stacks)

@@ -12,10 +12,12 @@ from paddlewheel.capture.control_flow import common_type
 from paddlewheel.capture.numbers import RecordedNumber, as_number, dtype_for, number_to_tensor, python_type_of
 from paddlewheel.capture.state.locations import ABSENT
 from paddlewheel.capture.structure import describe, tree_leaves, tree_zip
+from paddlewheel.capture.tracer import can_fall_back
 from paddlewheel.ir.dims import Dims
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.support.errors import NeedsData, PaddleError
 from paddlewheel.tensor.tensor import Tensor
 
@@ -37,7 +39,7 @@ class Phi(NamedTuple):
         if leaf is ABSENT:
             return full(tuple(size if isinstance(size, int) else 0 for size in self.dims), 0, self.dtype)
         if _is_tensor(leaf):
-            return as_type(leaf, self.dtype)
+            return as_type(reshape_to(leaf, (1,)) if self.dims and not leaf.ndim else leaf, self.dtype)
         return full((1,) * len(self.dims), number_to_tensor(leaf, self.dtype), self.dtype)
 
     def value(self, result: Tensor) -> Any:
@@ -76,6 +78,10 @@ def _phi(path: str, first: Any, second: Any) -> Phi | None:
     tensors = list(filter(_is_tensor, present))
     if not tensors:
         return Phi(dtype_for(*present), (), True)
+    has_both_scalar_forms = sorted((x.dims for x in tensors), key=len) == [(), (1,)]
+    if has_both_scalar_forms and tensors[0].dtype is tensors[1].dtype and not can_fall_back():
+        # Released toolkits date from when a scalar had shape [1].
+        present = tensors = [x for x in tensors if x.ndim]
     samples = [leaf if _is_tensor(leaf) else python_type_of(leaf)() for leaf in present]
     dtype, _ = common_type(samples[0], samples[-1], "its values", "")
     return Phi(dtype, tensors[0].dims, False)

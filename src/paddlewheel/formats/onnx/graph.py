@@ -188,9 +188,21 @@ class Graph:
         """Add a block, and give the names of its results."""
         self._wires.update(zip(block.arguments, [*map(self.name, arguments)], strict=True))
         for operation in block.operations:
+            for operand in operation.operands:
+                self._keep_sizes_readable(operand)
             results = self._translated(operation) or [""] * len(operation.results)
             self._wires.update(zip(operation.results, results, strict=True))
         return [self.name(self._wires[value]) for value in block.results]
+
+    def _keep_sizes_readable(self, value: Value) -> None:
+        """A size may be stated in terms of a value that was dropped as dead. Then read it from `value`."""
+        dims = tuple(
+            size
+            if isinstance(size, int) or all(leaf.operands[0] in self._wires for leaf in size.leaves())
+            else Dim("size", (value, axis))
+            for axis, size in enumerate(value.type.dims)
+        )
+        value.retype(TensorType(dims, value.type.dtype))
 
     def _translated(self, operation: Operation) -> Sequence[Wire] | None:
         """An operation's results, or None if it is refused. Refusals are collected for one error to list."""

@@ -8,9 +8,9 @@ from typing import Any
 
 from paddlewheel.formats.onnx.detection import DETECTION_REWRITES
 from paddlewheel.formats.onnx.sampling import SAMPLING_REWRITES
-from paddlewheel.formats.onnx.selection import count_true, rows, run_numbers, true_positions
+from paddlewheel.formats.onnx.selection import count_true, index_scalar, rows, run_numbers, true_positions
 from paddlewheel.formats.onnx.windows import WINDOW_REWRITES
-from paddlewheel.ir.dims import Dims, Extent, product
+from paddlewheel.ir.dims import Dims, Extent, product, shapes_differ, smaller
 from paddlewheel.ir.dtypes import DType, Kind
 from paddlewheel.ir.graph import find, substitute
 from paddlewheel.ir.op import Op
@@ -29,7 +29,7 @@ from paddlewheel.ops.search.sorting import ranking
 from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.ops.shape.sizes import full_int_array
 from paddlewheel.ops.shape.strided import strided_copy
-from paddlewheel.ops.shape.views import broadcast_to, narrow, raveled, reshape_to
+from paddlewheel.ops.shape.views import broadcast_to, extract_slice, narrow, raveled, reshape_to
 from paddlewheel.ops.signal.spectrogram import limit_range
 from paddlewheel.ops.vision.shuffling import temporal_shift
 from paddlewheel.tensor.tensor import Tensor, item_of
@@ -204,6 +204,18 @@ def _distinct(x: Tensor, axis: int) -> tuple[Tensor, ...] | None:
     return rows(order, starts), inverse, ends - starts
 
 
+def _equal_all(x: Tensor, y: Tensor) -> Tensor | None:
+    """Unknown sizes are compared as the model runs."""
+    if shapes_differ(x.dims, y.dims):
+        return None
+    common = tuple(map(smaller, x.dims, y.dims))
+    first, second = (extract_slice(each, (0,) * x.ndim, common, (1,) * x.ndim) for each in (x, y))
+    result = count_true(raveled(first != second)) == 0
+    for ours, theirs in zip(x.dims, y.dims):
+        result = result & (index_scalar(ours) == index_scalar(theirs))
+    return result
+
+
 def _occurrences(x: Tensor, minlength: Extent) -> Tensor:
     length = item_of(reduce_max(concat([x + 1, full((1,), minlength, x.dtype)]), (0,)))
     return put(full((length,), 0, x.dtype), [x], full((), 1, x.dtype), 0, "add")
@@ -247,6 +259,7 @@ _REWRITES: dict[str, Callable[..., Any]] = {
     "repeated_positions": _repeated_positions,
     "ranking": _ranking,
     "distinct": _distinct,
+    "equal_all": _equal_all,
     "occurrences": _occurrences,
     "searchsorted": _searchsorted,
     "temporal_shift": _temporal_shift,

@@ -227,3 +227,18 @@ def test_boxes_whose_width_is_unknown(check):
 
     shapes = [None, 2, None, None], [None, None], [None]
     assert all(map(len, check(function, shapes, (scores(2, 2, 7, 9), boxes(20), np.int32([15, 5])))))
+
+
+@pytest.mark.parametrize("opset", [18])
+def test_a_size_may_come_from_a_repeated_computation(check):
+    def counted(x):
+        first, second = (paddle.nonzero(x).flatten() for _ in range(2))
+        return [x.index_add(second // 2, 0, first.astype("float32"))]
+
+    check(counted, [[None]], [np.array([0, 1, 0, 2, 3], "float32")])
+
+
+def test_equal_all_compares_unknown_sizes(check):
+    ones = np.ones((2, 3), "float32")
+    calls = [(ones, other) for other in (ones, ones[:1], ones * 2)]
+    check(lambda x, y: [paddle.equal_all(x, y)], [[None, 3]] * 2, *calls)

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from statistics import mean
 from typing import NamedTuple
 
 import data
@@ -110,8 +111,8 @@ JOBS = {
 }
 
 
-def seconds_per_step(job: Job, python: str, folder: Path, settings: argparse.Namespace) -> float:
-    """The mean over the steps that follow the warm-up."""
+def step_seconds(job: Job, python: str, folder: Path, settings: argparse.Namespace) -> list[float]:
+    """The time of each step that follows the warm-up."""
     source, report = settings.sources.resolve() / job.toolkit, folder / "steps.json"
     stopwatch = map(
         str, [Path(__file__).with_name("stopwatch.py"), report, settings.warm_up + settings.steps]
@@ -123,7 +124,13 @@ def seconds_per_step(job: Job, python: str, folder: Path, settings: argparse.Nam
     done = subprocess.run(command, cwd=source, env=environment, capture_output=True, text=True)
     if not report.exists():
         sys.exit(f"{job.config} failed under {python}:\n{done.stderr[-3000:]}")
-    return sum(json.loads(report.read_text())[settings.warm_up :]) / settings.steps
+    return json.loads(report.read_text())[settings.warm_up :]
+
+
+def compared(ours: list[float], theirs: list[float]) -> str:
+    """The cells of a row. Both frameworks got the same batches, so their steps pair up."""
+    worst = min(other / own for own, other in zip(ours, theirs))
+    return f"{mean(ours):.2f} | {mean(theirs):.2f} | {mean(theirs) / mean(ours):.1f} | {worst:.1f}"
 
 
 def main() -> None:
@@ -137,18 +144,15 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=6)
     parser.add_argument("--threads", type=int, default=2)
     settings = parser.parse_args()
-    print("| Model | Batch | paddlewheel | PaddlePaddle | Ratio |\n| --- | ---: | ---: | ---: | ---: |")
+    print("| Model | Batch | paddlewheel | PaddlePaddle | Speed-up | In the worst step |")
+    print("| --- |" + " ---: |" * 5)
     with tempfile.TemporaryDirectory() as name:
         data.draw_shapes(folder := Path(name), PICTURES, 480)
         data.draw_text(folder, PICTURES)
         for title, job in JOBS.items():
             if not settings.rows or any(row in title for row in settings.rows):
-                ours, theirs = (
-                    seconds_per_step(job, x, folder, settings) for x in (sys.executable, settings.paddle)
-                )
-                print(
-                    f"| {title} | {job.batch} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} |", flush=True
-                )
+                times = [step_seconds(job, x, folder, settings) for x in (sys.executable, settings.paddle)]
+                print(f"| {title} | {job.batch} | {compared(*times)} |", flush=True)
 
 
 if __name__ == "__main__":

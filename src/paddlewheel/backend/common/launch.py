@@ -40,11 +40,13 @@ class Launch:
     """A matrix that it reads as it lies, where a larger product would pack it."""
     is_light: int = 0
     """If 1, one thread runs all tasks: moving their data between cores would take longer than they do."""
+    flushes_subnormals: bool = False
+    """Whether it may take subnormal numbers for zero."""
     buffers: list[Buffer] = field(init=False)
 
     def __post_init__(self) -> None:
         self._run_time: list[int | Address] = []
-        self.specialisation = self.kernel, _split(self.arguments, self._run_time)
+        self.specialisation = self.kernel, _split(self.arguments, self._run_time), self.flushes_subnormals
         """The key of the machine code: the template, and its arguments without run-time values."""
         self.buffers = [leaf.buffer for leaf in self._run_time if type(leaf) is Address]
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Generator, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import replace
+from functools import partial, wraps
+from typing import ParamSpec
 
 from paddlewheel.backend.common.buffers import BufferView, temporary
 from paddlewheel.backend.common.formula import IDENTITY, BoundFormula
@@ -32,7 +34,19 @@ from paddlewheel.ir.layout import Layout
 from paddlewheel.ir.symbolic import pinned
 from paddlewheel.ops.nn.windows import Window
 
+P = ParamSpec("P")
+
 _FEW_CHANNELS = 8
+
+
+def _flushing_subnormals(lower: Callable[P, Iterator[Launch]]) -> Callable[P, Iterator[Launch]]:
+    """Saturated losses give subnormal gradients, which Intel's processors multiply many times slower."""
+
+    @wraps(lower)
+    def flushing(*args: P.args, **kwargs: P.kwargs) -> Iterator[Launch]:
+        return (replace(launch, flushes_subnormals=True) for launch in lower(*args, **kwargs))
+
+    return flushing
 
 
 def adjacent_channels(x: BufferView) -> Materialisation:
@@ -118,6 +132,7 @@ def convolve(
     yield from _direct(target, epilogue, x, filter, groups, [forward], transposed=False)
 
 
+@_flushing_subnormals
 def convolve_transposed(
     target: Target,
     epilogue: BoundFormula,
@@ -166,6 +181,7 @@ def _without_overlap(
     yield from map_reduce(tiles.shape, range(len(tiles.shape)), body)
 
 
+@_flushing_subnormals
 def correlate(
     target: Target, out: BufferView, x: BufferView, g: BufferView, window: Window, groups: int
 ) -> Iterator[Launch]:

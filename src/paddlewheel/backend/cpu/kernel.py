@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import partial
 
 from paddlewheel.backend.common.buffers import Buffer, BufferView, Role
@@ -20,6 +21,8 @@ from paddlewheel.support.threads import thread_count
 
 _GAP = 128 << 10  # bytes
 _loaded: dict[Target, dict[object, int]] = {}
+
+_FLUSH_TO_ZERO, _DENORMALS_ARE_ZERO = 0x8000, 0x40  # bits of x86's MXCSR register
 
 
 class Kernel(Builder):
@@ -46,11 +49,22 @@ class Kernel(Builder):
         """From two words: a slot in `bases`, and a byte offset into that array."""
         return self.pointer(self._bases.word(self.next_word())) + self.next_word()
 
+    @contextmanager
+    def flushing_subnormals(self) -> Iterator[None]:
+        """In the block, x86 reads and writes subnormal numbers as zero."""
+        before, during = self.stack(4), self.stack(4)
+        self.call("llvm.x86.sse.stmxcsr", "void", before.typed)
+        self.store(during, self.load(before, DType.INT32) | _FLUSH_TO_ZERO | _DENORMALS_ARE_ZERO)
+        self.call("llvm.x86.sse.ldmxcsr", "void", during.typed)
+        yield
+        self.call("llvm.x86.sse.ldmxcsr", "void", before.typed)
+
 
 def write(launch: Launch, target: Target) -> Kernel:
     """Run the launch's template, and return the builder that holds its code."""
     builder = Kernel(target)
-    launch.kernel(builder, *launch.bind(builder.next_word, builder.next_address))
+    with builder.flushing_subnormals() if launch.flushes_subnormals and not target.is_arm else nullcontext():
+        launch.kernel(builder, *launch.bind(builder.next_word, builder.next_address))
     return builder
 
 

@@ -186,13 +186,15 @@ class Graph:
 
     def translate(self, block: Block, arguments: Sequence[Wire]) -> list[str]:
         """Add a block, and give the names of its results."""
-        self._wires.update(zip(block.arguments, [*map(self.name, arguments)], strict=True))
+        self._define(block.arguments, [*map(self.name, arguments)])
         for operation in block.operations:
-            for operand in operation.operands:
-                self._keep_sizes_readable(operand)
-            results = self._translated(operation) or [""] * len(operation.results)
-            self._wires.update(zip(operation.results, results, strict=True))
+            self._define(operation.results, self._translated(operation) or [""] * len(operation.results))
         return [self.name(self._wires[value]) for value in block.results]
+
+    def _define(self, values: Sequence[Value], wires: Sequence[Wire]) -> None:
+        self._wires.update(zip(values, wires, strict=True))
+        for value in values:
+            self._keep_sizes_readable(value)
 
     def _keep_sizes_readable(self, value: Value) -> None:
         """A size may be stated in terms of a value that was dropped as dead. Then read it from `value`."""

@@ -18,7 +18,7 @@ GPU ?= real
 FROM_SOURCE := PYTHONPATH=src PADDLEWHEEL_CACHE=.venv/cache
 
 test-gpu:
-	$(FROM_SOURCE) PADDLEWHEEL_TEST_GPU=$(GPU) $(PYTHON) -m pytest -q -n auto --maxprocesses 12 -m '' tests/engine/backend/cuda
+	$(FROM_SOURCE) PADDLEWHEEL_TEST_GPU=$(GPU) $(PYTHON) -m pytest -q -p no:benchmark -n auto --maxprocesses 16 -m '' tests/engine/backend/cuda
 
 bench-gpu:
 	$(FROM_SOURCE) $(PYTHON) benchmarks/gpu.py $(ARGS)

@@ -15,8 +15,9 @@ from typing import Any
 import cupy
 import numpy as np
 
-from paddlewheel.backend.cuda import memory
+from paddlewheel.backend.cuda import detection, memory
 from paddlewheel.backend.cuda.arrays import DeviceArray, upload
+from paddlewheel.backend.cuda.sorting import distinct, run_numbers, top_k_indices
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Operation, find, substitute
 from paddlewheel.ir.op import Op
@@ -38,10 +39,12 @@ from paddlewheel.ops.math.complex_numbers import conj
 from paddlewheel.ops.math.floating_point import binary_exponent, ldexp
 from paddlewheel.ops.math.reduction import accumulator_dtype, reduce_prod, reduce_sum
 from paddlewheel.ops.random.truncated_normal import normal_quantile
-from paddlewheel.ops.search import searching, sorting
-from paddlewheel.ops.search.sets import isin
+from paddlewheel.ops.search import searching, sets, sorting
+from paddlewheel.ops.shape.repetition import repeated_positions
 from paddlewheel.ops.signal.fft import fft_c2c, fft_c2r, fft_r2c
 from paddlewheel.ops.statistics.histograms import occurrences
+from paddlewheel.ops.vision.non_max_suppression import matrix_nms, multiclass_nms3, nms
+from paddlewheel.ops.vision.proposals import generate_proposals, group_by_level, scaled_proposals
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.devices import CPU
 
@@ -65,11 +68,11 @@ _OWN_KERNELS = frozenset[Op[..., Any]](
             searching.argmin,
             searching.nonzero,
             searching.searchsorted,
-            isin,
+            sets.isin,
             masked_select,
             take,
         ),
-        *(matrix_product, det, slogdet_v2, qr, occurrences),
+        *(matrix_product, det, slogdet_v2, qr, occurrences, group_by_level),
     )
 )
 """Ops whose NumPy kernel runs unchanged on CuPy's arrays."""
@@ -132,11 +135,6 @@ def _cholesky(x: Any, upper: bool) -> Any:
     )[0]
 
 
-def _ranking(x: Any, count: int, descending: bool) -> Any:
-    keys = sorting.sort_keys(x)
-    return (~keys if descending else keys).argsort()[..., :count]
-
-
 _KERNELS: dict[Op[..., Any], ArrayKernel] = {
     **{op: _special(op.name) for op in (special.digamma, special.erfinv, special.gammaln)},
     **{op: _special(op.name) for op in (special.i0, special.i0e, special.i1, special.i1e)},
@@ -150,7 +148,15 @@ _KERNELS: dict[Op[..., Any], ArrayKernel] = {
     solve_matrices: _with_error_check(lambda x, y: _own(solve_matrices)(*_stacked(x, y))),
     triangular_solve: _triangular_solve,
     append: lambda flat, x: cupy.concatenate([flat, x.reshape(-1)]),
-    sorting.ranking: _ranking,
+    sorting.ranking: top_k_indices,
+    sets.distinct: distinct,
+    repeated_positions: _own(repeated_positions, run_numbers=run_numbers),
+    nms: _own(nms, suppress=detection.suppress),
+    **{op: _own(op, detect=detection.detect) for op in (multiclass_nms3, matrix_nms)},
+    **{
+        op: _own(op, top_k_indices=top_k_indices, suppress=detection.suppress)
+        for op in (generate_proposals, scaled_proposals)
+    },
     reduce_prod: lambda x, axes: x.prod(axes, x.dtype, keepdims=True),
     reduce_sum: lambda x, axes: x.sum(axes, accumulator_dtype(x), keepdims=True).astype(x.dtype),
     cumulative.running_product: lambda x: x.cumprod(0, accumulator_dtype(x)).astype(x.dtype),

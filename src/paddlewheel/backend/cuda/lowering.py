@@ -19,7 +19,8 @@ from paddlewheel.backend.common.product_views import (
     taps_first,
 )
 from paddlewheel.backend.common.scalars import fits_registers
-from paddlewheel.backend.cuda.kernels import scatter
+from paddlewheel.backend.cuda.kernels import bins, scans, scatter, suppression
+from paddlewheel.backend.cuda.kernels.grid import has_one_float_dtype, row_major
 from paddlewheel.backend.cuda.kernels.map_reduce import dense
 from paddlewheel.backend.cuda.kernels.product import Factor, ProductShape, matrix_product, multiply
 from paddlewheel.backend.cuda.kernels.windows import (
@@ -36,8 +37,12 @@ from paddlewheel.ir.graph import Operation, find
 from paddlewheel.ir.op import Op
 from paddlewheel.ops.indexing import take_put
 from paddlewheel.ops.linalg import matmul
+from paddlewheel.ops.math import cumulative
 from paddlewheel.ops.nn import convolution, windows
 from paddlewheel.ops.nn.windows import Window
+from paddlewheel.ops.vision import roi_pooling
+from paddlewheel.ops.vision.boxes import box_owners
+from paddlewheel.ops.vision.suppression import decayed_scores, surviving_scores
 
 _WORTH_CUBLAS = 1 << 26  # multiply-adds; a smaller product gains more from an epilogue and an unbroken graph
 
@@ -105,4 +110,14 @@ LOWERINGS: dict[Op[..., Any], Lowering] = {
     take_put.put: Lowering(
         scatter.put, has_epilogue=False, is_channels_last=False, can_fail=True, supports=_is_movable
     ),
+    cumulative.running_logsumexp: row_major(scans.running_logsumexp),
+    cumulative.running_extremum: row_major(scans.running_extremum),
+    cumulative.running_leader: row_major(scans.running_leader),
+    surviving_scores: row_major(suppression.surviving_scores),
+    decayed_scores: row_major(suppression.decayed_scores),
+    box_owners: row_major(bins.box_owners, can_fail=True),
+    roi_pooling.bin_weights: row_major(bins.bin_weights, has_one_float_dtype),
+    roi_pooling.bin_maxima: row_major(bins.bin_maxima, can_fail=True),
+    roi_pooling.sum_bins: row_major(bins.sum_bins, has_one_float_dtype, can_fail=True),
+    roi_pooling.spread_bins: row_major(bins.spread_bins, has_one_float_dtype, can_fail=True),
 }

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from paddlewheel.ir.dims import UNKNOWN, Dims, Extent, below, differ
@@ -40,12 +42,17 @@ def repeated_positions(repeats: Tensor, output_size: int) -> TensorType:
     return TensorType((UNKNOWN if output_size < 0 else output_size,), DType.INT64)
 
 
+def _run_numbers(lengths: Array, total: int) -> Array:
+    return np.arange(len(lengths), dtype=np.int64).repeat(lengths)
+
+
 @repeated_positions.kernel
-def _(repeats: Array, output_size: int) -> Array:
+def _(repeats: Array, output_size: int, run_numbers: Callable[..., Array] = _run_numbers) -> Array:
     if (repeats < 0).any():
-        raise InvalidArgument(f"`repeats` holds {repeats.min()}, but must not be negative")
-    _check_total(int(repeats.sum()), output_size)
-    return np.arange(len(repeats), dtype=np.int64).repeat(repeats)
+        raise InvalidArgument(f"`repeats` holds {int(repeats.min())}, but must not be negative")
+    total = int(repeats.sum())
+    _check_total(total, output_size)
+    return run_numbers(repeats, total)
 
 
 @composite()

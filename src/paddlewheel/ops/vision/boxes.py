@@ -50,10 +50,15 @@ def box_owners(counts: Tensor, total: Extent) -> TensorType:
     return TensorType((total,), DType.INT64)
 
 
-@box_owners.kernel
-def owners_from_counts(counts: Array, total: int) -> Array:
+def check_box_counts(counts: Array, total: int) -> None:
+    """For kernels: refuse numbers of boxes that do not share out `total`."""
     if ((counts < 0) | (counts > total)).any() or counts.sum() != total:
         raise InvalidArgument(f"the numbers of boxes in the images, {counts}, must add up to {total}")
+
+
+@box_owners.kernel
+def _(counts: Array, total: int) -> Array:
+    check_box_counts(counts, total)
     return np.repeat(np.arange(len(counts), dtype=np.int64), counts)
 
 

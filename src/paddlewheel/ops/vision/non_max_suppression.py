@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -12,66 +12,16 @@ from paddlewheel.ir.dims import UNKNOWN, Extent
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ops.rules import FLOAT, INTEGER, require_kind
-from paddlewheel.ops.vision.boxes import owners_from_counts, require_sizes
-from paddlewheel.ops.vision.polygons import polygon_iou
+from paddlewheel.ops.vision.boxes import check_box_counts, require_sizes
+from paddlewheel.ops.vision.suppression import Rescoring, decayed_scores, suppress, surviving_scores, width_of
 from paddlewheel.tensor.dispatch import primitive, primitive_of_several
 from paddlewheel.tensor.tensor import Tensor
 
-_BLOCK = 128
-"""How many boxes are compared with others at a time, which keeps memory linear."""
-_POLYGON_WIDTHS = 8, 16, 24, 32
-
-Rescore = Callable[[Array, Array], Array]
-"""From the boxes of one class and their falling scores to scores that are no higher; -inf drops a box."""
+Detections = tuple[Array, Array, Array]
+"""The class, the box and the score of each."""
 
 
-def areas(boxes: Array, pixel: bool) -> Array:
-    """With `pixel`, a box includes its last row and column. One that is inside out has no area."""
-    sides = boxes[:, 2:] - boxes[:, :2]
-    return np.where((sides < 0).any(1), 0, (sides + pixel).prod(1))
-
-
-def _pairwise_iou(first: Array, second: Array, pixel: bool) -> Array:
-    """Intersection over union of every pair. It is NaN where two boxes without area touch."""
-    if first.shape[1] > 4:
-        return polygon_iou(first, second)
-    a, b = first.T[:, :, None], np.ascontiguousarray(second.T)
-    width, height = (np.minimum(a[i + 2], b[i + 2]) - np.maximum(a[i], b[i]) for i in (0, 1))
-    common = (width + pixel) * (height + pixel)
-    ratios = common / (areas(first, pixel)[:, None] + areas(second, pixel) - common)
-    return np.where((width < 0) | (height < 0), 0, ratios)
-
-
-def suppress(
-    boxes: Array,
-    threshold: float,
-    pixel: bool = False,
-    eta: float = 1.0,
-    limit: float = math.inf,
-    maximum: np.ufunc = np.maximum,
-) -> Array:
-    """The first `limit` boxes that overlap no earlier survivor by more than `threshold`.
-
-    Each survivor multiplies a threshold above 0.5 by `eta`. An overlap of NaN suppresses, unless `maximum`
-    ignores it.
-    """
-    kept: list[int] = []
-    for start in range(0, len(boxes), _BLOCK):
-        block = boxes[start : start + _BLOCK]
-        worst = maximum.reduce(_pairwise_iou(boxes[kept], block, pixel), 0, initial=-np.inf)
-        alive = np.flatnonzero(worst <= threshold)
-        worst, among = worst[alive], _pairwise_iou(block[alive], block[alive], pixel)
-        for turn, index in enumerate(alive.tolist()):
-            if worst[turn] <= threshold:
-                kept.append(start + index)
-                if len(kept) >= limit:
-                    return np.array(kept, np.int64)
-                maximum(worst, among[turn], out=worst)
-                threshold *= eta if eta < 1 and threshold > 0.5 else 1
-    return np.array(kept, np.int64)
-
-
-@primitive(widens=True, array_kernel=lambda x, threshold: suppress(x, threshold, maximum=np.fmax))
+@primitive(widens=True)
 def nms(x: Tensor, threshold: float = 1.0) -> TensorType:
     """The positions of the boxes that survive, where an earlier box suppresses a later one."""
     require_kind(x, FLOAT, "boxes")
@@ -79,10 +29,21 @@ def nms(x: Tensor, threshold: float = 1.0) -> TensorType:
     return TensorType((UNKNOWN,), DType.INT64)
 
 
+@nms.kernel
+def _(x: Array, threshold: float, suppress: Callable[..., Array] = suppress) -> Array:
+    return suppress(x, threshold, nan_suppresses=False)
+
+
 def _detect(
-    boxes: Array, scores: Array, rescore: Rescore, above: float, per_class: int, total: int, background: int
-) -> tuple[Array, Array, Array]:
-    """The class, box and score of one image's best detections. Both arrays are by class, then by box.
+    boxes: Array,
+    scores: Array,
+    rescoring: Rescoring,
+    above: float,
+    per_class: int,
+    total: int,
+    background: int,
+) -> Detections:
+    """One image's best detections, in order of score. Both arrays are by class, then by box.
 
     A box depends only on better ones, so the best few candidates settle the result if enough of them survive.
     """
@@ -96,7 +57,7 @@ def _detect(
         for label in np.flatnonzero(is_tried.any(1)):
             members = np.flatnonzero(is_tried[label])
             members = members[np.argsort(-scores[label, members], stable=True)][: _at_most(per_class)]
-            new = rescore(boxes[label, members], scores[label, members])
+            new = rescoring.of_one_class(boxes[label, members], scores[label, members])
             found.append((np.full(members.size, label), members, new))
         labels, members, new = map(np.concatenate, zip(*found))
         settled = np.flatnonzero((new >= least) & (new > -np.inf))
@@ -110,10 +71,10 @@ def _at_most(count: int) -> int | None:
     return None if count < 0 else count
 
 
-def _table(bboxes: Array, detections: Sequence[tuple[Array, Array, Array]]) -> tuple[Array, Array, Array]:
+def _table(bboxes: Array, detections: Sequence[Detections]) -> tuple[Array, Array, Array]:
     """The three results, from each image's labels, positions among all of `bboxes`, and scores."""
     counts = np.array([len(labels) for labels, _, _ in detections], np.int32)
-    labels, places, scores = map(np.concatenate, zip([counts[:0]] * 3, *detections))
+    labels, places, scores = map(np.concatenate, zip([np.empty(0, np.int32, like=bboxes)] * 3, *detections))
     rows = np.column_stack([labels, scores, bboxes.reshape(-1, bboxes.shape[2])[places]])
     return rows.astype(bboxes.dtype), places.astype(np.int32)[:, None], counts
 
@@ -121,7 +82,7 @@ def _table(bboxes: Array, detections: Sequence[tuple[Array, Array, Array]]) -> t
 def _detection_types(bboxes: Tensor, scores: Tensor, rois_num: Tensor | None) -> tuple[TensorType, ...]:
     require_kind(bboxes, FLOAT, "bboxes")
     require_kind(scores, FLOAT, "scores")
-    width = bboxes.dims[-1] if bboxes.ndim and bboxes.dims[-1] in _POLYGON_WIDTHS else 4
+    width = width_of(bboxes)
     require_sizes(bboxes, "bboxes", "N", "M", width)
     if rois_num is None or scores.ndim == 3:
         images: Extent = bboxes.dims[0]
@@ -136,11 +97,11 @@ def _detection_types(bboxes: Tensor, scores: Tensor, rois_num: Tensor | None) ->
 
 
 def _detect_in_batch(
-    bboxes: Array, scores: Array, rescore: Rescore, *limits: Any
-) -> list[tuple[Array, Array, Array]]:
-    """`_detect` for images whose classes share their boxes."""
+    detect: Callable[..., Detections], bboxes: Array, scores: Array, *rules: Any
+) -> list[Detections]:
+    """`detect` for images whose classes share their boxes."""
     found = [
-        _detect(np.broadcast_to(boxes, (*each.shape, boxes.shape[1])), each, rescore, *limits)
+        detect(np.broadcast_to(boxes, (*each.shape, boxes.shape[1])), each, *rules)
         for boxes, each in zip(bboxes, scores)
     ]
     return [(labels, box + image * scores.shape[2], new) for image, (labels, box, new) in enumerate(found)]
@@ -179,25 +140,22 @@ def _(
     normalized: bool,
     nms_eta: float,
     background_label: int,
+    detect: Callable[..., Detections] = _detect,
 ) -> tuple[Array, ...]:
-    def rescore(boxes: Array, scores: Array) -> Array:
-        new, most = np.full_like(scores, -np.inf), keep_top_k if keep_top_k >= 0 else math.inf
-        kept = suppress(boxes, nms_threshold, not normalized, nms_eta, most)
-        new[kept] = scores[kept]
-        return new
-
-    limits = score_threshold, nms_top_k, keep_top_k, background_label
+    greedy = Rescoring(surviving_scores, (nms_threshold, not normalized, nms_eta, keep_top_k, True))
+    rules = greedy, score_threshold, nms_top_k, keep_top_k, background_label
     detections = []
     if rois_num is None or scores.ndim == 3:
-        for labels, places, new in _detect_in_batch(bboxes, scores, rescore, *limits):
-            order = np.argsort(labels, stable=True)
+        for labels, places, new in _detect_in_batch(detect, bboxes, scores, *rules):
+            order = np.argsort(labels, kind="stable")
             detections.append((labels[order], places[order], new[order]))
     else:
-        owners = owners_from_counts(rois_num, len(scores))
-        for start, count in zip(np.searchsorted(owners, np.arange(len(rois_num))), rois_num):
+        counts = rois_num.tolist()
+        check_box_counts(np.array(counts), len(scores))
+        for start, count in zip(accumulate(counts, initial=0), counts):
             own = slice(start, start + count)
-            labels, box, new = _detect(bboxes[own].swapaxes(0, 1), scores[own].T, rescore, *limits)
-            order = np.lexsort((box, labels))
+            labels, box, new = detect(bboxes[own].swapaxes(0, 1), scores[own].T, *rules)
+            order = np.argsort(labels * count + box)
             detections.append((labels[order], ((start + box) * scores.shape[1] + labels)[order], new[order]))
     return _table(bboxes, detections)
 
@@ -232,20 +190,8 @@ def _(
     gaussian_sigma: float,
     background_label: int,
     normalized: bool,
+    detect: Callable[..., Detections] = _detect,
 ) -> tuple[Array, ...]:
-    def rescore(boxes: Array, scores: Array) -> Array:
-        worst, new = np.zeros_like(scores), scores.copy()
-        for start in range(0, len(boxes), _BLOCK):
-            end = min(start + _BLOCK, len(boxes))
-            is_better = np.tri(end - start, end, start - 1, bool)
-            overlaps = _pairwise_iou(boxes[start:end], boxes[:end], not normalized)
-            worst[start:end] = np.fmax.reduce(overlaps, 1, initial=0, where=is_better)
-            if use_gaussian:
-                decays = np.exp((worst[:end] ** 2 - overlaps**2) * gaussian_sigma)
-            else:
-                decays = (1 - overlaps) / (1 - worst[:end])
-            new[start:end] *= np.fmin.reduce(decays, 1, initial=1, where=is_better)
-        return np.where(new > post_threshold, new, -np.inf)
-
-    limits = score_threshold, nms_top_k, keep_top_k, background_label
-    return _table(bboxes, _detect_in_batch(bboxes, scores, rescore, *limits))
+    decay = Rescoring(decayed_scores, (post_threshold, use_gaussian, gaussian_sigma, not normalized))
+    rules = decay, score_threshold, nms_top_k, keep_top_k, background_label
+    return _table(bboxes, _detect_in_batch(detect, bboxes, scores, *rules))

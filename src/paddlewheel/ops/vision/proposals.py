@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from paddlewheel.ops.search.sorting import argsort, ranking, top_k_indices
 from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.ops.shape.views import raveled, reshape_to
 from paddlewheel.ops.vision.boxes import box_owners, require_sizes
-from paddlewheel.ops.vision.non_max_suppression import areas, suppress
+from paddlewheel.ops.vision.suppression import areas, suppress
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite, primitive_of_several
 from paddlewheel.tensor.tensor import Tensor
@@ -103,6 +104,8 @@ def _(
     min_size: float,
     eta: float,
     pixel_offset: bool = True,
+    top_k_indices: Callable[..., Array] = top_k_indices,
+    suppress: Callable[..., Array] = suppress,
 ) -> tuple[Array, ...]:
     anchors, variances, found = anchors.reshape(-1, 4), variances.reshape(-1, 4), []
     for box_scores, deltas, size in zip(scores, bbox_deltas, im_shape.astype(scores.dtype)):
@@ -116,10 +119,9 @@ def _(
         is_large = (sides >= max(min_size, 1)).all(1)
         rows = np.column_stack([boxes, box_scores[best]])[is_large]
         if nms_thresh > 0:
-            most = post_nms_top_n if post_nms_top_n > 0 else math.inf
-            rows = rows[suppress(rows[:, :4], nms_thresh, pixel_offset, eta, most)]
-        found.append(rows if len(rows) else np.zeros((1, 5)))
-    rows = np.concatenate([np.empty((0, 5)), *found], dtype=scores.dtype)
+            rows = rows[suppress(rows[:, :4], nms_thresh, pixel_offset, eta, post_nms_top_n or -1)]
+        found.append(rows if len(rows) else np.zeros((1, 5), like=scores))
+    rows = np.concatenate([np.empty((0, 5), like=scores), *found], dtype=scores.dtype)
     return rows[:, :4].copy(), rows[:, 4:].copy(), np.array([len(each) for each in found], np.int32)
 
 
@@ -171,11 +173,12 @@ def _(
     boxes: Array, owners: Array, images: int, levels: int, refer_level: int, refer_scale: int, pixel: bool
 ) -> tuple[Array, ...]:
     fitting = np.floor(np.log2(np.sqrt(areas(boxes, pixel)) / refer_scale + 1e-6) + refer_level)
-    chosen = np.minimum(np.fmax(fitting, 0), levels - 1)
-    members = [chosen == level for level in range(levels)]
-    counts = [np.bincount(owners[each], minlength=images).astype(np.int32) for each in members]
-    places = chosen.argsort(stable=True).argsort().astype(np.int32)
-    return *[boxes[each] for each in members], *counts, places[:, None]
+    chosen = np.minimum(np.fmax(fitting, 0), levels - 1).astype(np.int64)
+    counts = np.bincount(chosen * images + owners, minlength=levels * images).reshape(levels, images)
+    order, places = np.argsort(chosen.astype(np.uint8), kind="stable"), np.empty_like(chosen, np.int32)
+    places[order] = np.arange(len(boxes), dtype=np.int32, like=boxes)
+    parts = [boxes[order[start:end]] for start, end in pairwise([0, *counts.sum(1).cumsum().tolist()])]
+    return *parts, *[each.astype(np.int32) for each in counts], places[:, None]
 
 
 @composite()

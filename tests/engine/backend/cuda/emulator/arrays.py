@@ -111,6 +111,9 @@ class ndarray(NDArrayOperatorsMixin):
         traffic["uploaded"] += array.nbytes
         self._host[...] = array
 
+    def tolist(self):
+        return self.get().tolist()
+
     def argsort(self):
         return over(self._host.argsort(stable=True))
 
@@ -144,6 +147,9 @@ class ndarray(NDArrayOperatorsMixin):
 
     def __len__(self):
         return len(self._host)
+
+    def __iter__(self):
+        return map(over, self._host)
 
     def __bool__(self):
         return bool(self._host)

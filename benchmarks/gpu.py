@@ -13,16 +13,22 @@ from workloads import Step, noise
 
 import paddle
 
+Wait = Callable[[], None]
+STEPS = 10  # between two waits for the GPU
 
-def median_ms(step: Step, wait: Callable[[], None]) -> float:
-    """Of at least five steps and one second, after three that compile and capture."""
-    times: list[float] = []
-    while len(times) < 8 or sum(times[3:]) < 1:
+
+def median_ms(steps: list[Step], wait: Wait, rounds: int) -> list[float]:
+    """The steps take turns, after a round in which they compile and capture."""
+
+    def timed(step: Step) -> float:
         start = time.perf_counter()
-        step()
+        for _ in range(STEPS):
+            step()
         wait()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times[3:]) * 1e3
+        return (time.perf_counter() - start) / STEPS * 1e3
+
+    times = [[*map(timed, steps)] for _ in range(1 + rounds)]
+    return [statistics.median(column) for column in zip(*times[1:])]
 
 
 def resnet() -> tuple[Any, Any]:
@@ -39,23 +45,31 @@ def inputs(shape: tuple[int, ...], device: str) -> tuple[Any, Any]:
     return paddle.to_tensor(noise(*shape)), torch.from_numpy(noise(*shape)).to(device)
 
 
-def infer(build: Callable[[], Any], shape: tuple[int, ...], device: str, staged: Any) -> tuple[Step, Step]:
+def networks(
+    build: Callable[[], Any],
+    shape: tuple[int, ...],
+    is_narrow: bool,
+    is_training: bool,
+    device: str,
+    staged: Any,
+) -> tuple[Step, Step]:
+    """With `is_narrow`, both run under their automatic mixed precision."""
     (ours, theirs), (x, y) = build(), inputs(shape, device)
-    ours, theirs = staged(ours.eval()), theirs.eval().to(device)
-    return paddle.no_grad()(lambda: ours(x)), torch.inference_mode()(lambda: theirs(y))
+    ours, theirs = staged(ours if is_training else ours.eval()), theirs.train(is_training).to(device)
+    our_pass = paddle.amp.auto_cast(is_narrow, dtype="bfloat16")(lambda: ours(x))
+    their_pass = torch.autocast(device, torch.bfloat16, is_narrow)(lambda: theirs(y))
+    if not is_training:
+        return paddle.no_grad()(our_pass), torch.inference_mode()(their_pass)
 
-
-def train(build: Callable[[], Any], shape: tuple[int, ...], device: str, staged: Any) -> tuple[Step, Step]:
-    def step(net: Any, x: Any, update: Step, clear: Step) -> None:
-        net(x).square().mean().backward()
+    def step(forward: Step, update: Step, clear: Step) -> None:
+        forward().float().square().mean().backward()
         update()
         clear()
 
-    (ours, theirs), (x, y) = build(), inputs(shape, device)
     adam = paddle.optimizer.Adam(1e-6, parameters=ours.parameters())
-    twin = torch.optim.Adam(theirs.to(device).parameters(), 1e-6)
-    return partial(step, staged(ours), x, adam.step, adam.clear_grad), partial(
-        step, theirs, y, twin.step, twin.zero_grad
+    twin = torch.optim.Adam(theirs.parameters(), 1e-6)
+    return partial(step, our_pass, adam.step, adam.clear_grad), partial(
+        step, their_pass, twin.step, twin.zero_grad
     )
 
 
@@ -76,31 +90,38 @@ def mish(shape: tuple[int, ...], device: str, staged: Any) -> tuple[Step, Step]:
     return lambda: paddle.grad(total(x), x), lambda: torch.autograd.grad(torch.nn.functional.mish(y).sum(), y)
 
 
+def rows(batch: int) -> dict[str, Callable[[str, Any], tuple[Step, Step]]]:
+    models = {"ResNet-18": (resnet, (batch, 3, 224, 224)), "Encoder": (encoder, (batch, 128, 512))}
+    found: dict[str, Any] = {
+        f"{name}, {job}, {dtype}": partial(networks, *model, dtype == "bfloat16", job == "training")
+        for name, model in models.items()
+        for job in ("inference", "training")
+        for dtype in ("float32", "bfloat16")
+    }
+    found["Log-mel spectrogram"] = partial(log_mel, (batch, 480_000))
+    found["Mish and its gradient"] = partial(mish, (batch, 1 << 20))
+    return found
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="run only the rows whose names have one of these")
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--batch", type=int, default=32)
+    parser.add_argument("--rounds", type=int, default=9)
     args = parser.parse_args()
-    images, tokens = (args.batch, 3, 224, 224), (args.batch, 128, 512)
-    rows = {
-        "ResNet-18": partial(infer, resnet, images),
-        "Train ResNet-18": partial(train, resnet, images),
-        "Encoder": partial(infer, encoder, tokens),
-        "Train encoder": partial(train, encoder, tokens),
-        "Log-mel spectrogram": partial(log_mel, (args.batch, 480_000)),
-        "Mish and its gradient": partial(mish, (args.batch, 1 << 20)),
-    }
     is_gpu = paddle.set_device(args.device).is_gpu_place()
-    torch.backends.cudnn.allow_tf32 = False  # so that both compute in float32
     card = paddle.device.get_device_name() if is_gpu else "the CPU"
     wait = torch.cuda.synchronize if is_gpu else paddle.device.synchronize
-    print(f"| Milliseconds on {card} | eager | to_static | PyTorch |")
+    print(f"| Milliseconds on {card} | PyTorch {torch.__version__} | eager | `to_static` |")
     print("| --- | ---: | ---: | ---: |")
-    for name, prepare in rows.items():
-        eager, theirs = prepare(args.device, lambda function: function)
-        compiled, _ = prepare(args.device, partial(paddle.jit.to_static, full_graph=True))
-        times = (median_ms(step, wait) for step in (eager, compiled, theirs))
-        print(f"| {name} |", " | ".join(f"{ms:.2f}" for ms in times), "|", flush=True)
+    for name, prepare in rows(args.batch).items():
+        if not args.words or any(word in name for word in args.words):
+            eager, theirs = prepare(args.device, lambda function: function)
+            compiled, _ = prepare(args.device, partial(paddle.jit.to_static, full_graph=True))
+            peer, *ours = median_ms([theirs, eager, compiled], wait, args.rounds)
+            cells = " | ".join(f"{ms:.2f} ({peer / ms:.2f}\N{MULTIPLICATION SIGN})" for ms in ours)
+            print(f"| {name} | {peer:.2f} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

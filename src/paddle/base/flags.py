@@ -1,10 +1,11 @@
-"""Paddle's global flags. None changes what paddlewheel does, so each is a hint or is fixed."""
+"""Paddle's global flags. Two allow TF32 on a GPU, and each of the others is a hint or is fixed."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from paddlewheel.backend.cuda import tf32
 from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
 
 _hints: dict[str, Any] = {
@@ -36,7 +37,7 @@ _FIXED: dict[str, Any] = {
 
 def get_flags(flags: str | Sequence[str]) -> dict[str, Any]:
     """The values of the named flags."""
-    known = _hints | _FIXED
+    known = _hints | _FIXED | dict(zip(tf32.FLAGS, tf32.allowed))
     names = [flags] if isinstance(flags, str) else flags
     for name in names:
         if name not in known:
@@ -52,3 +53,6 @@ def set_flags(flags: Mapping[str, Any]) -> None:
         if name in _FIXED and flags[name] != value:
             raise Unimplemented(f"{name} is always {value}", "set_flags")
     _hints.update({name: value for name, value in flags.items() if name in _hints})
+    allowed = tf32.Allowed._make(bool(flags.get(name, now)) for name, now in zip(tf32.FLAGS, tf32.allowed))
+    if allowed != tf32.allowed:
+        tf32.allowed = allowed

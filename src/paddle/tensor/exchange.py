@@ -78,7 +78,7 @@ class _Exchange(Tensor):
         if not self.stop_gradient:
             raise BufferError("a tensor that takes gradients cannot be exported; use tensor.detach()")
         array: Any = export(self)
-        return array.as_cupy().__cuda_array_interface__
+        return array.exported().__cuda_array_interface__
 
 
 def _capsule(x: Tensor, copy: bool | None = None, **options: Any) -> Any:
@@ -89,7 +89,7 @@ def _capsule(x: Tensor, copy: bool | None = None, **options: Any) -> Any:
         export(x)
     array = array.copy() if copy else x._data
     dtype = f"u{array.itemsize}" if x.dtype in _TYPE_CODES else array.dtype
-    view = array.as_cupy(dtype) if x.is_cuda else array.view(dtype)
+    view = array.exported(dtype) if x.is_cuda else array.view(dtype)
     capsule = view.__dlpack__(copy=None if copy else copy, **options)
     if x.dtype in _TYPE_CODES:
         _element_type(capsule)[0] = _TYPE_CODES[x.dtype]
@@ -147,7 +147,7 @@ def _from_gpu(producer: Any, number: int, dtype: DType | None, copy: bool | None
     from paddlewheel.backend.cuda.arrays import DeviceArray
 
     array: Any = DeviceArray.from_dlpack(producer, dtype and dtype.numpy)
-    if array.pointer.ptr % array.itemsize:  # one such read would end all use of the GPU
+    if array.address % array.itemsize:  # one such read would end all use of the GPU
         raise BufferError(f"memory on the GPU must be aligned to its elements' {array.itemsize} bytes")
     return wrap(array.copy()) if copy else wrap_shared(array)
 

@@ -66,10 +66,10 @@ class Planner:
                 self.steps += self.backend.copy(self.views[value], self.views[argument])
 
     def _describe(self, steps: Sequence[Step], node: Node) -> None:
-        can_fail, provenance = self._can_fail(node), _provenance(node)
+        checked, provenance = " or ".join(_origins(self._fallible(node))), _provenance(node)
         for step in steps:
             if isinstance(step, Launch) and (isinstance(node, Group) or not node.regions):
-                step.can_fail = can_fail
+                step.can_fail, step.checked_op = bool(checked), checked
             if isinstance(step, Launch | HostStep) and not step.provenance.ops:
                 step.provenance = provenance
 
@@ -86,7 +86,7 @@ class Planner:
         computed_at: dict[Value, int] = {}
         last_fallible = -1
         for time, node in enumerate(nodes if updates else ()):
-            if self._can_fail(node):
+            if self._fallible(node):
                 last_fallible = time
             if isinstance(node, Group):
                 computed_at.update(dict.fromkeys(node.stored, time))
@@ -110,13 +110,14 @@ class Planner:
             if value not in kept and last_fallible < computed_at.get(value, -1) >= last_read.get(argument, 0)
         }
 
-    def _can_fail(self, node: Node) -> bool:
+    def _fallible(self, node: Node) -> list[Operation]:
+        """The node's operations that may raise."""
         if isinstance(node, Group):
-            forms = (self.backend.scalar_form(operation) for operation in node.operations)
-            return bool(node.lookups) or any(form and form.can_fail for form in forms)
+            forms = zip(node.operations, map(self.backend.scalar_form, node.operations))
+            return [*node.lookups, *(operation for operation, form in forms if form and form.can_fail)]
         if lowering := self.backend.lowering_of(node):
-            return lowering.can_fail
-        return bool(node.operands) and node.op.restride is None
+            return [node] * lowering.can_fail
+        return [node] if node.operands and node.op.restride is None else []
 
     def allocate(
         self, value: Value, order: Sequence[int] | None = None, is_fused: bool = False
@@ -165,11 +166,12 @@ class Planner:
             self.steps += self.backend.map_reduce(*checking)
             views += table, offsets
         lowering = group.anchor and self.backend.lowering_of(group.anchor)
-        order = lowering.order(len(group.shape)) if lowering else _majority_order(group.shape, sources)
+        order = lowering.order(len(group.shape)) if lowering else self._loop_order(group, sources)
         body = BoundFormula(
             _formula(group, inputs, self.backend),
             views,
             tuple(self.allocate(value, order, True) for value in group.stored),
+            group.anchor and group.anchor.results[0].type.dtype,
         )
         if group.anchor and lowering:
             self.steps += lowering.launches(body, *substitute(Value, self.in_memory, group.anchor.args))
@@ -180,6 +182,15 @@ class Planner:
             if operation.op.reduces_with
         ]
         self.steps += self.backend.map_reduce(group.shape, order, body, group.axes or (), reductions)
+
+    def _loop_order(self, group: Group, sources: Sequence[BufferView]) -> Sequence[int]:
+        """That of its inputs, unless a kernel that reads its only result would first have to copy that."""
+        order = _majority_order(group.shape, sources)
+        if len(group.stored) == 1 and not group.reductions:
+            for user in self.block.consumers[group.stored[0]]:
+                if (lowering := self.backend.lowering_of(user)) and lowering.operand_order:
+                    return lowering.operand_order(order)
+        return order
 
     def _plan_operation(self, operation: Operation) -> None:
         op, result = operation.op, operation.results[0] if operation.results else None
@@ -229,11 +240,15 @@ class Planner:
         return Planner(region, arguments, updated, self.backend, self._run_region)
 
 
+def _origins(operations: Sequence[Operation]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([each.origin or each.op.name for each in operations]))
+
+
 def _provenance(node: Node) -> Provenance:
     members = node.members if isinstance(node, Group) else [node]
     read = node.inputs if isinstance(node, Group) and not node.readers else members[0].operands
     return Provenance(
-        tuple(dict.fromkeys([member.origin or member.op.name for member in members])),
+        _origins(members),
         tuple({freeze(value.shape): value.shape for value in read}.values()),
         members[-1].results[0].shape if members[-1].results else (),
     )

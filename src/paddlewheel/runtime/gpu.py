@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,12 +17,23 @@ from paddlewheel.runtime.backends import backend_for
 from paddlewheel.runtime.runner import Runner
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.devices import CPU, GPU, placement
-from paddlewheel.tensor.tensor import Tensor, wrap
+from paddlewheel.tensor.tensor import Tensor, storage_of, wrap
+
+_NOTHING: Any = None, None
 
 
-@lru_cache(maxsize=256)
-def _number(dtype: np.dtype[Any], shape: tuple[int, ...], data: bytes) -> Tensor:
-    return wrap(placement.upload(np.frombuffer(data, dtype).reshape(shape)))
+def _number(tensor: Tensor) -> Tensor:
+    """A tensor of one element on the GPU, for reading. The copy lasts until the tensor is written or freed.
+
+    So a learning rate's new value gets the address of the last, and a CUDA graph that reads it still serves.
+    """
+    array = tensor._data
+    data, storage = (array.dtype, array.shape, array.tobytes()), tensor._storage or storage_of(tensor)
+    seen, copy = storage.derived.get(GPU, _NOTHING) if storage.derived else _NOTHING
+    if seen != data:
+        copy = wrap(placement.upload(array))
+        storage.derived = {GPU: (data, copy)}
+    return copy
 
 
 def on_gpu(
@@ -36,12 +47,8 @@ def on_gpu(
 def _moved(tensors: Sequence[Tensor], numbers: Sequence[int], updated: Sequence[int]) -> list[Tensor]:
     tensors = list(tensors)
     for index in numbers:
-        array = tensors[index]._data
-        tensors[index] = (
-            wrap(placement.upload(array))
-            if index in updated
-            else _number(array.dtype, array.shape, array.tobytes())
-        )
+        tensor = tensors[index]
+        tensors[index] = wrap(placement.upload(tensor._data)) if index in updated else _number(tensor)
     return tensors
 
 

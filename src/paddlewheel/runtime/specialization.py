@@ -21,7 +21,7 @@ from paddlewheel.runtime.runner import Runner, with_updates
 from paddlewheel.runtime.symbols import PlainSizes, SymbolicSizes
 from paddlewheel.support.errors import BadData, InvalidArgument
 from paddlewheel.support.forks import collector_paused
-from paddlewheel.tensor.devices import CPU, GPU, common_device, on_device
+from paddlewheel.tensor.devices import CPU, GPU, common_device
 from paddlewheel.tensor.tensor import Tensor, array_of
 
 
@@ -97,7 +97,8 @@ class Specializer:
         if device == CPU and not plan.has_launches:
             return self._interpreted(block)
         runner = plan.runner() if self._varying is None else plan.frozen(tensors, self._varying)
-        return deferred(_naming_failures, runner, given, signature()) if plan.can_fail else runner
+        fails_at_once = plan.can_fail and device == CPU
+        return deferred(_naming_failures, runner, given, signature()) if fails_at_once else runner
 
 
 def _naming_failures(runner: Runner, block: Block, sizes: tuple[Any, ...]) -> Runner:
@@ -107,7 +108,7 @@ def _naming_failures(runner: Runner, block: Block, sizes: tuple[Any, ...]) -> Ru
         except BadData:
             pass
         # A kernel only flags bad data. The interpreter raises the op's own error, with the value at fault.
-        Interpreter(at_sizes(block, sizes))([on_device(tensor._data, CPU) for tensor in tensors])
+        Interpreter(at_sizes(block, sizes))([*map(array_of, tensors)])
         raise InvalidArgument("an index is out of range, or an integer is divided by zero")
 
     return run

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 
 class PaddleError(Exception):
     """Reads `(Category) op: reason`. Dispatch fills in the op, so type rules give only the reason."""
@@ -57,3 +59,17 @@ class NeedsData(InvalidType):
 
 class BadData(Exception):
     """A native kernel met a bad value, such as an index out of range. The op's own error replaces this."""
+
+
+class Fault(NamedTuple):
+    """An error in an op's data, which both its array kernel and its native code may find."""
+
+    kind: type[PaddleError]
+    reason: str
+    """With a `{}` for each of up to two integers."""
+
+    def error(self, *values: object, op: str = "") -> PaddleError:
+        return self.kind(self.reason.format(*values), op)
+
+
+DIVISION_BY_ZERO = Fault(InvalidArgument, "integer division by zero")

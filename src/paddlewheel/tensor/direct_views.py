@@ -1,4 +1,4 @@
-"""Views that NumPy makes directly in eager mode, so that no shape or index needs a plan."""
+"""Views that arrays make directly in eager mode, so that no shape or index needs a plan."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
-from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.ir.graph import Array, TensorType, Value
 from paddlewheel.ir.op import Op
 from paddlewheel.support import probes
 from paddlewheel.support.probes import Event
@@ -71,7 +71,7 @@ def direct_view(op: Any, parent: Any, attributes: tuple[Any, ...]) -> Tensor | N
     if not isinstance(parent, Tensor) or context.recorder is not None:
         return None
     data, storage = parent._data, parent._storage
-    if type(data) is not np.ndarray:
+    if type(data) is Value:
         return None
     if storage is None or storage.whole is None:
         data, storage = share(parent), parent._storage
@@ -113,7 +113,7 @@ class ViewNode(Node):
         assert gradient is not None and isinstance(forward, ViewOp) and forward.undo is not None
         op, attributes = step = forward.undo(self.shape, *attributes)
         data = gradient._data
-        if type(data) is not np.ndarray:
+        if type(data) is Value:
             return [as_borrowed(op(gradient, *attributes))]
         # Users never see this view, so the gradient can keep its private memory order.
         assert op.array_kernel is not None
@@ -128,7 +128,7 @@ class ViewNode(Node):
 
 def in_steps(op: Op[..., R], x: Tensor, *attributes: Any) -> R:
     """A composite of views. Where NumPy makes those, the composite needs no plan of its own either."""
-    is_array = isinstance(x, Tensor) and type(x._data) is np.ndarray
+    is_array = isinstance(x, Tensor) and type(x._data) is not Value
     if is_array and context.recorder is None and probes.active is None and op.decomposition is not None:
         try:
             return op.decomposition(x, *attributes)

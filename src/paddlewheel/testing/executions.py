@@ -82,13 +82,13 @@ def eager_on_gpu(function: Function, arrays: Sequence[Array], unknown_dims: bool
 
 
 def compiled_on_gpu(function: Function, arrays: Sequence[Array], unknown_dims: bool = False) -> list[Array]:
-    """Recorded, and run on the GPU a second time, which is from a CUDA graph."""
+    """Recorded, and run on the GPU until that is from a CUDA graph."""
     block, captured = _record(function, arrays, unknown_dims)
     executable = Executable(block)
-    for _ in range(2):
+    for _ in range(4):
         with _isolated(verify=True), creating_at("gpu"):
-            results = executable(list(map(_uploaded, [*arrays, *captured])))
-    return _as_declared(block, list(map(np.asarray, results)))
+            results = list(map(np.asarray, executable(list(map(_uploaded, [*arrays, *captured])))))
+    return _as_declared(block, results)
 
 
 def _uploaded(array: Array) -> Tensor:

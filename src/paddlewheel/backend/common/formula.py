@@ -55,6 +55,8 @@ class BoundFormula(NamedTuple):
     inputs: tuple[Any, ...]
     outputs: tuple[Any, ...]
     """Where the formula's first outputs are stored. Any further ones are reduced."""
+    produced: DType | None = None
+    """For an epilogue, the dtype of the result that it takes."""
 
     @property
     def tensors(self) -> tuple[Any, ...]:
@@ -66,7 +68,7 @@ class BoundFormula(NamedTuple):
 
     def with_tensors(self, tensors: Sequence[Any]) -> Self:
         count = len(self.inputs)
-        return type(self)(self.formula, tuple(tensors[:count]), tuple(tensors[count:]))
+        return type(self)(self.formula, tuple(tensors[:count]), tuple(tensors[count:]), self.produced)
 
     def map(self, function: Callable[[Any], Any]) -> Self:
         return self.with_tensors([function(tensor) for tensor in self.tensors])

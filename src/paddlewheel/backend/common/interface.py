@@ -35,6 +35,8 @@ class Lowering(NamedTuple):
     """Its kernels check their data, such as indices."""
     supports: Callable[[Operation], bool] | None = None
     """Which operations it takes. By default, those whose first operand is a float of any width."""
+    operand_order: Callable[[Sequence[int]], Sequence[int]] | None = None
+    """From an operand's order of axes in memory to the nearest that it reads without a copy."""
 
     def order(self, rank: int) -> tuple[int, ...]:
         """The result's axes from outermost to innermost in memory."""
@@ -88,7 +90,7 @@ class Backend(ABC):
         """Do now what the first run of any schedule would have to."""
 
     def has_narrow_product(self, dtype: DType, operation: Operation) -> bool:
-        """Whether a float32 product or convolution is faster on operands of this narrow type."""
+        """Whether it takes this product or window, whose operands and perhaps result are narrow."""
         return False
 
     def fuse_loop_body(self, steps: Sequence[Step], condition: BufferView, /) -> Sequence[Step]:

@@ -42,6 +42,8 @@ class Launch:
     """If 1, one thread runs all tasks: moving their data between cores would take longer than they do."""
     flushes_subnormals: bool = False
     """Whether it may take subnormal numbers for zero."""
+    checked_op: str = ""
+    """If it can fail, the ops that an error is to name."""
     buffers: list[Buffer] = field(init=False)
 
     def __post_init__(self) -> None:

@@ -13,7 +13,9 @@ from paddlewheel.ir.dims import broadcast
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.layout import Layout
 from paddlewheel.ops.math.arithmetic import add, maximum, minimum, multiply
+from paddlewheel.support.errors import Fault, OutOfRange
 
+_OUTSIDE = Fault(OutOfRange, "index {} is out of range for an axis of size {}")
 _COMBINERS = {op.name: op for op in (add, multiply, maximum, minimum)}
 
 IndexLoop = tuple[tuple[int, ...], range, BoundFormula]
@@ -31,7 +33,7 @@ def _offset(m: ScalarRules, *operands: Any) -> Any:
         if is_signed(given.dtype):
             index = m.where(index < 0, index + size, index)
         is_valid = (index >= 0) & (index < size)
-        total = total + m.require(is_valid, m.where(is_valid, index, 0)) * stride
+        total = total + m.require(is_valid, m.where(is_valid, index, 0), _OUTSIDE, given, size) * stride
     return total
 
 

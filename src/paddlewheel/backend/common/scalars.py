@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from paddlewheel.backend.common.builder import FLOAT32, BaseBuilder, is_float, is_signed
 from paddlewheel.ir.dtypes import DType, Kind
+from paddlewheel.support.errors import DIVISION_BY_ZERO, Fault
 
 _ROUNDING = {"down": "floor", "up": "ceil", "toward_zero": "trunc", "to_even": "rint"}
 
@@ -40,7 +41,7 @@ class ScalarRules(ABC):
         """The function that has this name in the C library."""
 
     @abstractmethod
-    def _fail_unless(self, condition: Any) -> None:
+    def _fail_unless(self, condition: Any, fault: Fault, *shown: Any) -> None:
         """Set the kernel's status where `condition` is false. The kernel runs on."""
 
     @abstractmethod
@@ -59,10 +60,10 @@ class ScalarRules(ABC):
         """A constant of the type of `x`."""
         return self.builder.constant(value, x.dtype, x.lanes)
 
-    def require(self, condition: Any, value: Any) -> Any:
-        """`value`, and a failed run unless `condition` holds. The interpreter then raises the op's error."""
+    def require(self, condition: Any, value: Any, fault: Fault, *shown: Any) -> Any:
+        """`value`, and a failed run unless `condition` holds. `shown` fill in the fault's reason."""
         self.can_fail = True
-        self._fail_unless(condition)
+        self._fail_unless(condition, fault, *shown)
         return value
 
     def cast(self, x: Any, dtype: DType) -> Any:
@@ -103,7 +104,7 @@ class ScalarRules(ABC):
         """As in Python, the quotient rounds down. An integer division by zero fails the run."""
         if is_float(x.dtype):
             return self._float_divmod(x, y)
-        self.require(y != 0, y)
+        self.require(y != 0, y, DIVISION_BY_ZERO)
         if not is_signed(x.dtype):
             divisor = self.where(y == 0, 1, y)
             return x // divisor, x % divisor

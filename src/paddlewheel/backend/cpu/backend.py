@@ -22,7 +22,7 @@ from paddlewheel.backend.cpu.target import Target, host
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Operation
 from paddlewheel.ops.linalg.matmul import matrix_product
-from paddlewheel.ops.nn.convolution import correlate
+from paddlewheel.ops.nn.convolution import convolve, convolve_transposed
 from paddlewheel.recording.interpreter import bind_kernel
 
 
@@ -45,9 +45,11 @@ class CpuBackend(Backend):
     def has_narrow_product(self, dtype: DType, operation: Operation) -> bool:
         if dtype is not DType.BFLOAT16 or not self.target.multiplies_bfloat16:
             return False
+        if operation.results[0].type.dtype is not DType.FLOAT32:
+            return False
         if operation.op is matrix_product:
             return operation.operands[0].shape[-1] % 2 == 0
-        return operation.op is not correlate and supports_bfloat16_pairs(operation)
+        return operation.op in (convolve, convolve_transposed) and supports_bfloat16_pairs(operation)
 
     def schedule(
         self, steps: Sequence[Step], inputs: Sequence[BufferView], outputs: Sequence[BufferView]

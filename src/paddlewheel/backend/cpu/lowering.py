@@ -37,6 +37,7 @@ from paddlewheel.ops.nn import convolution, windows
 from paddlewheel.ops.nn.windows import Window
 from paddlewheel.ops.search import searching, sorting
 from paddlewheel.ops.signal import fft
+from paddlewheel.support.errors import Fault, InvalidArgument
 
 
 def _pooling(kernel: Callable[..., None]) -> Lowering:
@@ -67,7 +68,7 @@ def _window_scatter(
 
 
 def _require(m: ScalarRules, is_valid: Any) -> Any:
-    return m.require(is_valid, is_valid)
+    return m.require(is_valid, is_valid, Fault(InvalidArgument, "a check failed"))
 
 
 def _checked(target: Target, out: BufferView, x: BufferView, valid: BufferView, _: str) -> Iterator[Launch]:

@@ -8,6 +8,7 @@ from paddlewheel.backend.cpu.builder import Builder
 from paddlewheel.backend.cpu.values import Element, Variable, type_name
 from paddlewheel.backend.cpu.vector_math import function
 from paddlewheel.ir.dtypes import DType
+from paddlewheel.support.errors import DIVISION_BY_ZERO, Fault
 
 _LARGEST_QUICK_DIVISOR = 2**40
 
@@ -29,7 +30,7 @@ class Scalars(ScalarRules):
         x, y = self.builder.align(x, y)
         if x.lanes == 1 or not self._converts_vectors_of(x.dtype):
             return super().divmod(x, y)
-        divisor = self.require(y != 0, self.where(y == 0, 1, y))
+        divisor = self.require(y != 0, self.where(y == 0, 1, y), DIVISION_BY_ZERO)
         if x.dtype is not INT64:
             return self._exact_divmod(x, divisor)
         # An estimate that errs toward zero cannot overflow, and leaves a rest that is small enough.
@@ -55,7 +56,8 @@ class Scalars(ScalarRules):
             quotient = self.where(y == -1, -x, quotient)
         return quotient, x - quotient * y
 
-    def _fail_unless(self, condition: Element) -> None:
+    def _fail_unless(self, condition: Element, fault: Fault, *shown: Element) -> None:
+        """The interpreter runs the block again, and so finds the error with all its details."""
         failed = ~condition if self.mask is None else ~condition & self.mask
         self.status.value |= self.builder.any(failed).convert("zext", INT64)
 

@@ -23,8 +23,10 @@ from paddlewheel.backend.common.builder import (
 )
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.ir.dtypes import DType
+from paddlewheel.support.errors import Fault
 
 THREADS = 256  # in every block
+WARP = 32
 _INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long long"}
 _MAY_OVERFLOW = ("+", "-", "*", "<<")
 _MIRRORED = {">": "<", ">=": "<="}
@@ -47,14 +49,16 @@ class Element(BaseElement):
 
 
 class Kernel(BaseBuilder[Element]):
-    """A builder for `kernel(status, bases, *words)`. A launch's tasks are blocks of `THREADS` threads.
+    """A builder for `kernel(record, site, writes_inputs, *words)`. Its tasks are blocks of `THREADS` threads.
 
-    Its words hold no address, only slots of the table `bases`, so a graph of launches serves any memory.
+    The first three parameters serve the reports of bad data; see faults.py.
     """
 
     def __init__(self) -> None:
         super().__init__()
         self._words, self._numbers = 0, itertools.count()
+        self.faults: dict[Fault, int] = {}
+        """What it checks its data for, with the number of each."""
         self.block, self.thread = Element(self, "block", INT64), Element(self, "thread", INT64)
 
     @classmethod
@@ -67,17 +71,19 @@ class Kernel(BaseBuilder[Element]):
     def text(self, name: str) -> str:
         words = "".join(f", const long long w{number}" for number in range(self._words))
         head = f'extern "C" __global__ void __launch_bounds__({THREADS}) '
-        head += f"{name}(int* status, char* const* bases{words}) {{"
-        return "\n".join(
-            [head, "const long long block = blockIdx.x, thread = threadIdx.x;", *self.lines, "}\n"]
+        head += f"{name}(long long* record, const long long site, const long long writes_inputs{words}) {{"
+        start = (
+            "if (writes_inputs && *record) return;",
+            "const long long block = blockIdx.x, thread = threadIdx.x;",
         )
+        return "\n".join([head, *start, *self.lines, "}\n"])
 
     def _next_word(self) -> Element:
         self._words += 1
         return Element(self, f"w{self._words - 1}", INT64)
 
     def _next_address(self) -> Element:
-        return self.assign(f"bases[{self._next_word()}] + {self._next_word()}", INT64)
+        return self._next_word() + self._next_word()
 
     def name(self) -> str:
         return f"v{next(self._numbers)}"
@@ -145,14 +151,19 @@ class Kernel(BaseBuilder[Element]):
     # Memory, at int64 addresses
 
     def load(self, at: Element, dtype: DType) -> Element:
-        return self.assign(f"*(const {type_name(DType.UINT8 if dtype is BOOL else dtype)}*){at}", dtype)
+        return self.assign(f"*global<{type_name(DType.UINT8 if dtype is BOOL else dtype)}>({at})", dtype)
 
     def store(self, at: Element, value: Element) -> None:
-        self.write(f"*({type_name(value.dtype)}*){at} = {value};")
+        self.write(f"*global<{type_name(value.dtype)}>({at}) = {value};")
 
     def synchronise(self) -> None:
         """A barrier, which all threads of the block must reach."""
         self.write("__syncthreads();")
+
+    def shuffle(self, x: Element, distance: int) -> Element:
+        """The `x` of the thread whose number differs in the bit `distance`. All of a warp must call it."""
+        wide = x.dtype if x.dtype.itemsize >= 4 else DType.INT32
+        return self.assign(f"__shfl_xor_sync(0xFFFFFFFF, ({type_name(wide)}){x}, {distance})", x.dtype)
 
     # Control flow
 

@@ -1,4 +1,4 @@
-// Instructions that C++ has no words for. They are spelled out, so that NVRTC needs no header files.
+// What C++ has no words for. It is spelled out, so that NVRTC needs no header files.
 
 __device__ inline float from_float16(unsigned short bits) {
     float x;
@@ -12,18 +12,16 @@ __device__ inline unsigned short to_float16(float x) {
     return bits;
 }
 
-// A warp adds the product of a 16 x 16 and a 16 x 8 matrix to its sums, on the tensor cores.
-#define MULTIPLY_FRAGMENTS(TYPE)                                                          \
-    asm volatile("mma.sync.aligned.m16n8k16.row.col.f32." TYPE "." TYPE ".f32 "           \
-                 "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"        \
-                 : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])             \
-                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
+#if __CUDA_ARCH__ >= 800
+#define ROUNDS_TO_BFLOAT16
+__device__ inline unsigned short to_bfloat16(float x) {
+    unsigned short bits;
+    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+    return bits;
+}
+#endif
 
-template <bool is_bfloat16>
-__device__ inline void multiply_fragments(float (&sums)[4], const unsigned (&a)[4], const unsigned (&b)[2]) {
-    if (is_bfloat16) {
-        MULTIPLY_FRAGMENTS("bf16");
-    } else {
-        MULTIPLY_FRAGMENTS("f16");
-    }
+// An address as a pointer. Loads are quicker if the compiler knows that they are not from shared memory.
+template <typename T> __device__ inline T* global(long long address) {
+    return (T*)__cvta_global_to_generic(address);
 }

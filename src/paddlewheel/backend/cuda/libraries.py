@@ -196,8 +196,7 @@ def kernel_for(operation: Operation) -> ArrayKernel:
 
     def run(*args: Any) -> Any:
         if runs_on_gpu and (op is append or all(x.size for x in find(DeviceArray, args))):
-            found = kernel(*substitute(DeviceArray, as_cupy, args))
-            memory.usage()
+            found = memory.with_room(kernel, *substitute(DeviceArray, as_cupy, args))
         else:
             with context.using(device=CPU):
                 found = op.array_kernel(*substitute(DeviceArray, np.asarray, args))  # type: ignore[misc]

@@ -1,28 +1,25 @@
-"""Which ops have generated kernels beyond the fused loops, and the launches that each one takes."""
+"""Which ops have kernels beyond the fused loops, generated or from a library, and the launches of each."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from paddlewheel.backend.common.buffers import BufferView
-from paddlewheel.backend.common.builder import is_float
-from paddlewheel.backend.common.formula import IDENTITY, BoundFormula
+from paddlewheel.backend.common.formula import BoundFormula
 from paddlewheel.backend.common.interface import Lowering
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.product_views import (
     channels_last,
-    grouped,
-    grouped_filter,
+    channels_last_order,
     is_depthwise,
     taps_first,
 )
 from paddlewheel.backend.common.scalars import fits_registers
+from paddlewheel.backend.cuda import products
 from paddlewheel.backend.cuda.kernels import bins, scans, scatter, suppression
 from paddlewheel.backend.cuda.kernels.grid import has_one_float_dtype, row_major
 from paddlewheel.backend.cuda.kernels.map_reduce import dense
-from paddlewheel.backend.cuda.kernels.product import Factor, ProductShape, matrix_product, multiply
 from paddlewheel.backend.cuda.kernels.windows import (
     Taps,
     depthwise_filter_gradient,
@@ -44,49 +41,63 @@ from paddlewheel.ops.vision import roi_pooling
 from paddlewheel.ops.vision.boxes import box_owners
 from paddlewheel.ops.vision.suppression import decayed_scores, surviving_scores
 
-_WORTH_CUBLAS = 1 << 26  # multiply-adds; a smaller product gains more from an epilogue and an unbroken graph
+_CONVOLUTIONS = (convolution.convolve, convolution.convolve_transposed, convolution.correlate)
+_POOLINGS = (windows.window_max, windows.window_argmax, windows.window_scatter, windows.window_gather)
+
+
+def takes_narrow(operation: Operation) -> bool:
+    """Whether its kernel reads float16 or bfloat16 as such, for the dtype that its result has."""
+    op, result = operation.op, operation.results[0]
+    if op not in _CONVOLUTIONS:
+        return op is matmul.matrix_product or op in _POOLINGS
+    is_filter_gradient = op is convolution.correlate
+    if is_depthwise((result if is_filter_gradient else operation.operands[1]).shape, operation.args[3]):
+        return not (is_filter_gradient and result.type.dtype.is_narrow)  # a reduction cannot round
+    return result.type.dtype.is_narrow  # cuDNN would compile a kernel for anything else
 
 
 def _is_movable(operation: Operation) -> bool:
     return fits_registers(operation.operands[0].type.dtype)
 
 
-def _is_not_for_cublas(product: Operation) -> bool:
-    x = product.operands[0]
-    is_large = math.prod(product.results[0].shape) * x.shape[-1] >= _WORTH_CUBLAS
-    return _is_movable(product) and not (is_float(x.type.dtype) and is_large)
+def _batch_first(order: Sequence[int]) -> Sequence[int]:
+    """cuBLAS wants a stack with one stride, of matrices in either order."""
+    rank = len(order)
+    return (*range(rank - 2), *(axis for axis in order if axis >= rank - 2))
 
 
-def _convolution(is_transposed: bool) -> Lowering:
+def _channels_last(order: Sequence[int]) -> Sequence[int]:
+    return channels_last_order(len(order))
+
+
+def _convolution(by_library: Callable[..., Iterator[Launch]], is_transposed: bool) -> Lowering:
     def launches(
         epilogue: BoundFormula, x: BufferView, filter: BufferView, window: Window, groups: int, *_: object
     ) -> Iterator[Launch]:
-        taps, x = Taps.of(window, x.shape[2:], is_transposed), channels_last(x)
         if is_depthwise(filter.shape, groups):
-            weights = yield from dense(taps_first(filter))
-            yield from window_launches(weighted_sum, epilogue, taps, x, weights)
-            return
-        weights = yield from dense(grouped_filter(filter, groups, is_transposed))
-        epilogue = epilogue.map(lambda tensor: grouped(channels_last(tensor), groups))
-        shape = ProductShape(
-            (groups,), epilogue.outputs[0].shape[1:-1], weights.shape[1:2], (*taps.size, weights.shape[-1])
-        )
-        yield from multiply(shape, Factor.of(grouped(x, groups), taps), Factor.of(weights), epilogue)
+            taps, weights = (
+                Taps.of(window, x.shape[2:], is_transposed),
+                (yield from dense(taps_first(filter))),
+            )
+            yield from window_launches(weighted_sum, epilogue, taps, channels_last(x), weights)
+        else:
+            yield from by_library(epilogue, x, filter, window, groups)
 
-    return Lowering(launches)
+    return Lowering(launches, operand_order=_channels_last)
 
 
 def _correlate(
-    out: BufferView, x: BufferView, g: BufferView, window: Window, groups: int
+    epilogue: BoundFormula, x: BufferView, g: BufferView, window: Window, groups: int
 ) -> Iterator[Launch]:
-    taps, x, g = Taps.of(window, x.shape[2:]), channels_last(x), channels_last(g)
-    if is_depthwise(out.shape, groups):
-        return depthwise_filter_gradient(x, g, taps, taps_first(out))
-    rank, x, g = len(out.shape), grouped(x, groups), grouped(g, groups)
-    shape = ProductShape((groups,), (*taps.size, x.shape[-1]), g.shape[-1:], g.shape[1:-1])
-    result = out.split(0, groups).transposed(0, *range(3, rank + 1), 2, 1)
-    right = Factor.of(g.transposed(0, rank, *range(1, rank)))
-    return multiply(shape, Factor.of(x, taps, sums_pixels=True), right, BoundFormula(IDENTITY, (), (result,)))
+    shape = epilogue.outputs[0].shape
+    if not is_depthwise(shape, groups):
+        return products.correlate(epilogue, x, g, window, groups)
+    operands = channels_last(x), channels_last(g), Taps.of(window, x.shape[2:])
+    return products.with_epilogue(
+        epilogue,
+        channels_last_order(len(shape)),
+        lambda out: depthwise_filter_gradient(*operands, taps_first(out)),
+    )
 
 
 def _pooling(function: Callable[..., Any], is_backward: bool = False) -> Lowering:
@@ -99,10 +110,12 @@ def _pooling(function: Callable[..., Any], is_backward: bool = False) -> Lowerin
 
 
 LOWERINGS: dict[Op[..., Any], Lowering] = {
-    matmul.matrix_product: Lowering(matrix_product, is_channels_last=False, supports=_is_not_for_cublas),
-    convolution.convolve: _convolution(is_transposed=False),
-    convolution.convolve_transposed: _convolution(is_transposed=True),
-    convolution.correlate: Lowering(_correlate, has_epilogue=False, is_channels_last=False),
+    matmul.matrix_product: Lowering(
+        products.matrix_product, is_channels_last=False, operand_order=_batch_first
+    ),
+    convolution.convolve: _convolution(products.convolve, is_transposed=False),
+    convolution.convolve_transposed: _convolution(products.convolve_transposed, is_transposed=True),
+    convolution.correlate: Lowering(_correlate, operand_order=_channels_last),
     windows.window_max: _pooling(maximum),
     windows.window_argmax: _pooling(first_maximum),
     windows.window_scatter: _pooling(scatter_to_chosen, is_backward=True),

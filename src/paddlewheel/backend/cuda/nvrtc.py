@@ -10,7 +10,9 @@ from cuda.bindings import nvrtc
 
 from paddlewheel.backend.common.cache import cached, symbol_for
 from paddlewheel.backend.common.launch import Launch
+from paddlewheel.backend.cuda import gpu
 from paddlewheel.backend.cuda.builder import Kernel
+from paddlewheel.support.errors import Fault
 
 INSTRUCTIONS, PRELUDE = (
     resources.files(__package__).joinpath(name).read_text("utf-8")
@@ -42,13 +44,14 @@ def compile_cubin(text: str, architecture: str) -> bytes:
         nvrtc.nvrtcDestroyProgram(program)
 
 
-def load(launch: Launch, architecture: str) -> Any:
-    """The launch's kernel as a CuPy function."""
+def load(launch: Launch, architecture: str) -> tuple[Any, list[Fault]]:
+    """The launch's kernel as a CuPy function, and what it checks its data for."""
     if launch.specialisation not in _loaded:
-        name = launch.kernel.__name__
-        text = INSTRUCTIONS + PRELUDE + Kernel.of(launch).text(name)
+        name, kernel = launch.kernel.__name__, Kernel.of(launch)
+        text = INSTRUCTIONS + PRELUDE + kernel.text(name)
         symbol = symbol_for(name, text, architecture, nvrtc.nvrtcVersion()[1:])
+        gpu.select()
         module = cupy.cuda.Module()
         module.load(cached(symbol, lambda: compile_cubin(text, architecture)))
-        _loaded[launch.specialisation] = module.get_function(name)
+        _loaded.setdefault(launch.specialisation, (module.get_function(name), list(kernel.faults)))
     return _loaded[launch.specialisation]

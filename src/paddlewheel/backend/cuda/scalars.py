@@ -6,6 +6,7 @@ from paddlewheel.backend.common.builder import BOOL, FLOAT32, INT64, is_float
 from paddlewheel.backend.common.scalars import ScalarRules
 from paddlewheel.backend.cuda.builder import Element, Kernel
 from paddlewheel.ir.dtypes import DType
+from paddlewheel.support.errors import Fault
 
 
 class Scalars(ScalarRules):
@@ -16,8 +17,12 @@ class Scalars(ScalarRules):
         dtype = aligned[0].dtype
         return self.builder.assign(f"{name}{'f' * (dtype is FLOAT32)}({', '.join(map(str, aligned))})", dtype)
 
-    def _fail_unless(self, condition: Element) -> None:
-        self.builder.write(f"if (!{condition}) *status = 1;")
+    def _fail_unless(self, condition: Element, fault: Fault, *shown: Element) -> None:
+        number, (first, second, *_) = (
+            self.builder.faults.setdefault(fault, len(self.builder.faults)),
+            (*shown, 0, 0),
+        )
+        self.builder.write(f"if (!{condition}) note_fault(record, site, {number}, {first}, {second});")
 
     def _convert(self, x: Element, dtype: DType) -> Element:
         if is_float(x.dtype) and not is_float(dtype) and dtype is not BOOL and dtype.itemsize < 8:

@@ -1,152 +1,79 @@
-"""Steps on the GPU. Each sequence of launches replays as a CUDA graph, whatever memory a run works on."""
+"""Steps on the GPU. A sequence of launches that runs again on the same addresses replays as a CUDA graph."""
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import cupy
 import numpy as np
 
 from paddlewheel.backend.common.buffers import BufferView
-from paddlewheel.backend.common.launch import Launch
-from paddlewheel.backend.common.memory_map import (
-    NO_MEMORY,
-    Allocation,
-    HostCall,
-    MemoryMap,
-    Placement,
-    row_numbers,
-)
+from paddlewheel.backend.common.memory_map import NO_MEMORY, Allocation, HostCall, MemoryMap, Placement
 from paddlewheel.backend.common.schedule import Schedule
-from paddlewheel.backend.common.steps import Jump, Label, Step
-from paddlewheel.backend.cuda import gpu, nvrtc
-from paddlewheel.backend.cuda.arrays import DeviceArray, upload
+from paddlewheel.backend.common.steps import Step
+from paddlewheel.backend.cuda import faults, gpu, tf32
+from paddlewheel.backend.cuda.arrays import DeviceArray, upload_constant
 from paddlewheel.backend.cuda.builder import THREADS
-from paddlewheel.backend.profile import Profile, Provenance, current
+from paddlewheel.backend.cuda.c_api import ALIGNMENT, Routine
+from paddlewheel.backend.cuda.memory import Block
+from paddlewheel.backend.cuda.rows import KernelRow, LaunchSequence, LibraryRow, Rows
+from paddlewheel.backend.profile import Profile, current
 from paddlewheel.ir.layout import Layout
-from paddlewheel.ir.symbolic import deferred
-from paddlewheel.support.errors import BadData
-from paddlewheel.support.forks import ForkSafeLock
+from paddlewheel.ir.symbolic import deferred, signature, value_at
+from paddlewheel.support.caching import RecentlyUsed
 
-_WORTH_A_GRAPH = 4  # launches
+RUNS_BEFORE_A_GRAPH = 2
+"""On the same addresses. A capture costs as much as several runs, and many sizes never come again."""
+_MAX_GRAPHS = 256  # of a schedule; all the layers of a network that have one shape share an eager op's
 
-
-@dataclass
-class _Call:
-    name: str
-    provenance: Provenance
-    function: Any
-    blocks: int
-    arguments: tuple[Any, ...]
-
-    def __call__(self) -> None:
-        self.function((self.blocks,), (THREADS,), self.arguments)
-
-    def run_and_wait(self) -> None:
-        self()
-        gpu.synchronise()
-
-
-@dataclass
-class _LaunchSequence:
-    """Consecutive launches that need nothing from Python between them."""
-
-    writes_inputs: bool
-    """Its first launch writes an input, so it must wait until all before it is known to have succeeded."""
-    can_fail: bool = False
-    calls: list[_Call] = field(default_factory=list)
-    has_run: bool = False
-    graph: Any = None
-
-    def run(self, profile: Profile | None) -> None:
-        if profile is not None:
-            for call in self.calls:
-                profile.timed(call.name, call.provenance, call.run_and_wait)
-        elif self.has_run and len(self.calls) >= _WORTH_A_GRAPH:
-            self.graph = self.graph or self._captured()
-            self.graph.launch()
-        else:
-            for call in self.calls:
-                call()
-        self.has_run = True
-
-    def _captured(self) -> Any:
-        with gpu.capturing, cupy.cuda.Stream(non_blocking=True) as stream:
-            stream.begin_capture()
-            try:
-                for call in self.calls:
-                    call()
-            finally:
-                graph = stream.end_capture()
-        return graph
+_launch_kernel, _launch_graph = cupy.cuda.driver.launchKernel, cupy.cuda.runtime.graphLaunch
 
 
 def cuda_schedule(
     steps: Sequence[Step], inputs: Sequence[BufferView], outputs: Sequence[BufferView], architecture: str
 ) -> CudaSchedule:
-    memory, rows = MemoryMap(steps, inputs, outputs), row_numbers(steps)
-    given = {view.buffer for view in inputs}
-    described: list[tuple[int, str, Any]] = []
-    for step in steps:
-        if isinstance(step, Launch):
-            call = step.kernel.__name__, step.provenance, nvrtc.load(step, architecture), step.tasks
-            effects = not given.isdisjoint(step.writes), step.can_fail
-            described.append((rows[step], "launch", (call, step.words(memory.locate), *effects)))
-        elif isinstance(step, Jump):
-            described.append(
-                (rows[step], "jump", (step.unless and memory.place(step.unless), rows[step.label]))
-            )
-        else:
-            described.append(
-                (rows[step], "label", None)
-                if isinstance(step, Label)
-                else (rows[step], "host", step.provenance)
-            )
+    memory = MemoryMap(steps, inputs, outputs)
+    rows, words, problems, conditions = Rows.of(steps, inputs, memory, architecture)
+    table = deferred(struct.Struct(f"{len(words)}q").pack, *words)
+    constants = [x if x is NO_MEMORY else deferred(upload_constant, x) for x in memory.preset]
     fields = memory.allocations, memory.preset, memory.outputs, memory.host_calls
-    return deferred(CudaSchedule, described, memory.slot_count, *fields)
+    return deferred(CudaSchedule, rows, signature(), table, problems, conditions, constants, *fields)
 
 
 class CudaSchedule(Schedule):
-    """Kernels find their buffers in a table of addresses, which is all that differs from run to run.
+    """Holds the table of the launches' arguments, of which a run rewrites only the addresses of its arrays.
 
-    A run returns before the GPU is done, unless a kernel can fail or a branch needs its condition.
+    A run returns before the GPU is done, unless a branch needs its condition.
     """
 
     def __init__(
         self,
-        steps: Sequence[tuple[int, str, Any]],
-        slot_count: int,
+        rows: Rows,
+        sizes: tuple[Any, ...],
+        table: bytes,
+        problems: Sequence[Any],
+        conditions: Sequence[Placement],
+        constants: Sequence[Any],
         allocations: Sequence[Allocation],
         preset: Sequence[Any],
         outputs: Sequence[Placement],
         host_calls: Sequence[tuple[int, HostCall]],
     ) -> None:
-        """Each of `steps` has its row, its kind and the details."""
+        self._rows, self._sizes, self._problems, self._conditions = rows, sizes, problems, conditions
         self._allocations, self._preset, self._outputs = allocations, preset, outputs
-        self._host_calls = dict(host_calls)
-        self._constants: list[Any] = [x if x is NO_MEMORY else upload(x) for x in preset]
-        self._status = upload(np.zeros(1, np.int32)).as_cupy()
-        self._table = upload(np.zeros(slot_count, np.uint64)).as_cupy()
-        self._addresses: list[int] = []
-        self._may_have_failed = False
-        self._lock = ForkSafeLock()
-        self._row_count = sum(kind != "label" for _, kind, _ in steps)
-        self._jumps = {row: details for row, kind, details in steps if kind == "jump"}
-        self._provenances = {row: details for row, kind, details in steps if kind == "host"}
-        self._sequences: dict[int, _LaunchSequence] = {}
-        sequence = None
-        for row, kind, details in steps:
-            if kind != "launch":
-                sequence = None
-                continue
-            (name, provenance, function, tasks), words, writes_inputs, can_fail = details
-            if sequence is None or (writes_inputs and (sequence.can_fail or not sequence.writes_inputs)):
-                sequence = self._sequences[row] = _LaunchSequence(writes_inputs)
-            arguments = self._status, self._table, *map(np.int64, words)
-            sequence.calls.append(_Call(name, provenance, function, tasks, arguments))
-            sequence.can_fail |= can_fail
+        self._constants, self._host_calls, self._initial = constants, dict(host_calls), table
+        words = np.frombuffer(table, np.int64).copy()
+        self._words, self._bytes = words.data, words.data.cast("B")
+        self._pointers = rows.parameters + words.ctypes.data  # the driver takes a pointer to each argument
+        self._pointers_at = self._pointers.ctypes.data
+        self._tf32: tf32.Allowed | None = None
+        self._routines: list[Routine] = []
+        self._workspace_size = 0
+        self._graphs = RecentlyUsed(_MAX_GRAPHS)
+        """By a sequence and the addresses: its graph, or how often it has run."""
 
     @staticmethod
     def view(
@@ -156,59 +83,118 @@ class CudaSchedule(Schedule):
 
     @staticmethod
     def _row_major(result: DeviceArray) -> DeviceArray:
-        return result if result.flags.c_contiguous else result.copy()
+        return result if result.flags.c_contiguous and not result.address % ALIGNMENT else result.copy()
 
     def _code(self) -> bytes:
-        calls = (call for sequence in self._sequences.values() for call in sequence.calls)
-        return repr([(id(call.function), call.blocks, call.arguments[2:]) for call in calls]).encode()
+        return repr((self._rows.code, self._problems)).encode() + self._initial
 
     def run(self, arrays: list[Any]) -> list[DeviceArray]:
-        for size, *array_type in self._allocations:
-            arrays.append(self.view(DeviceArray.empty((size,), NO_MEMORY.dtype), 0, *array_type))
+        gpu.select()
+        rows = self._rows
+        for slot in rows.library_inputs:
+            if arrays[slot].address % ALIGNMENT:
+                return self._run_realigned(slot, arrays)
+        for size, shape, dtype, strides in self._allocations:
+            block = Block(size)
+            arrays.append(DeviceArray(block, block.address, shape, strides, dtype))
         arrays += self._constants
-        with self._lock:
-            if self._may_have_failed:  # the last run failed, or was interrupted
-                self._status.fill(0)
-                self._may_have_failed = False
+        if rows.only_sequence is not None and current.profile is None:
+            self._run_sequence(rows.only_sequence, [array.address for array in arrays])
+        else:
             row = 0
-            while row < self._row_count:
+            while row < rows.count:
                 row = self._run_row(row, arrays, current.profile)
-            self._check()
         return self._placed(self._outputs, arrays)
+
+    def _run_realigned(self, slot: int, arrays: list[Any]) -> list[DeviceArray]:
+        """A view may start anywhere, and a library's kernels cannot."""
+        given = arrays[slot]
+        copy = arrays[slot] = given.realigned()
+        results = self.run(arrays)
+        if slot in self._rows.written_inputs:
+            np.copyto(given, copy)
+        return results
 
     def _run_row(self, row: int, arrays: list[Any], profile: Profile | None) -> int:
         """Run a sequence, a jump or a host step, and return the next row."""
-        sequence = self._sequences.get(row)
-        if sequence is None or sequence.writes_inputs:
-            self._check()
-        if sequence is not None:
-            self._update_table(arrays)
-            self._may_have_failed |= sequence.can_fail
-            sequence.run(profile)
-            return row + len(sequence.calls)
-        if row in self._jumps:
-            unless, destination = self._jumps[row]
-            return row + 1 if unless is not None and self._placed([unless], arrays)[0].item() else destination
+        rows = self._rows
+        if (sequence := rows.sequences.get(row)) is not None:
+            self._run_sequence(sequence, [0 if x is NO_MEMORY else x.address for x in arrays], profile)
+            return row + len(sequence.launches)
+        if row in rows.jumps:
+            condition, destination = rows.jumps[row]
+            goes_on = condition is not None and self._placed([self._conditions[condition]], arrays)[0].item()
+            return row + 1 if goes_on else destination
         if profile is None:
             self._run_host_call(self._host_calls[row], arrays)
         else:
-            profile.timed("cupy", self._provenances[row], self._run_and_wait, row, arrays)
+            self._time(profile, row, self._run_host_call, self._host_calls[row], arrays)
         return row + 1
 
-    def _run_and_wait(self, row: int, arrays: list[Any]) -> None:
-        self._run_host_call(self._host_calls[row], arrays)
-        gpu.synchronise()
+    def _time(self, profile: Profile, row: int, run: Any, *args: Any) -> None:
+        name, provenance = value_at(self._rows.descriptions[row], self._sizes)
+        profile.timed(name, provenance, lambda: (run(*args), gpu.wait()))
 
-    def _update_table(self, arrays: Sequence[Any]) -> None:
-        """Upload the arrays' addresses if they have changed."""
-        addresses = [0 if array is NO_MEMORY else array.pointer.ptr for array in arrays]
-        if addresses != self._addresses:
-            self._addresses = []
-            self._table.set(np.array(addresses, np.uint64))
-            self._addresses = addresses
+    def _run_sequence(
+        self, sequence: LaunchSequence, addresses: list[int], profile: Profile | None = None
+    ) -> None:
+        with gpu.launching:
+            if self._problems and self._tf32 is not tf32.allowed:
+                self._plan_routines()
+            workspace = Block(self._workspace_size) if self._workspace_size else None
+            key = self._rows.pack_addresses(sequence.start, workspace.address if workspace else 0, *addresses)
+            if sequence.can_fail:
+                faults.is_possible = True
+            if profile is not None:
+                for row, launch in enumerate(sequence.launches, sequence.start):
+                    self._time(profile, row, self._launch, [launch], key, gpu.DEFAULT_STREAM)
+            elif sequence.is_worth_a_graph and (graph := self._graph(sequence, key)) is not None:
+                _launch_graph(graph.graphExec, gpu.DEFAULT_STREAM)
+            else:
+                self._launch(sequence.launches, key, gpu.DEFAULT_STREAM)
 
-    def _check(self) -> None:
-        """Raise if a kernel has met bad data. It waits for the GPU only if one could have."""
-        if self._may_have_failed and self._status.item():
-            raise BadData
-        self._may_have_failed = False
+    def _plan_routines(self) -> None:
+        allowed = tf32.allowed
+        self._routines = [
+            plan(problem, allowed) for plan, problem in zip(self._rows.planners, self._problems)
+        ]
+        self._workspace_size = max(routine.workspace_size for routine in self._routines)
+        self._graphs.clear()
+        self._tf32 = allowed
+
+    def _launch(self, launches: Sequence[KernelRow | LibraryRow], addresses: bytes, stream: int) -> None:
+        self._bytes[: len(addresses)] = addresses
+        words, pointers_at = self._words, self._pointers_at
+        for launch in launches:
+            if type(launch) is KernelRow:
+                function, blocks, first = launch
+                _launch_kernel(
+                    function, words[blocks], 1, 1, THREADS, 1, 1, 0, stream, pointers_at + first, 0
+                )
+            else:
+                assert type(launch) is LibraryRow
+                tensors = [words[base] + words[offset] for base, offset in launch.addresses]
+                self._routines[launch.number](tensors, words[Rows.WORKSPACE], stream)
+
+    def _graph(self, sequence: LaunchSequence, key: bytes) -> Any:
+        """The graph for these addresses, or None if they have been too rare for one."""
+        found = self._graphs.get(key) or self._graphs.recall(key) or 0
+        if type(found) is not int:
+            return found
+        if found < RUNS_BEFORE_A_GRAPH:
+            self._graphs.add(key, found + 1)
+            return None
+        with gpu.capturing:
+            stream = _capture_stream()
+            stream.begin_capture()
+            try:
+                self._launch(sequence.launches, key, stream.ptr)
+            finally:
+                graph = stream.end_capture()
+        return self._graphs.add(key, graph)
+
+
+@lru_cache(maxsize=1)
+def _capture_stream() -> Any:
+    """CUDA's default stream cannot be captured."""
+    return cupy.cuda.Stream(non_blocking=True)

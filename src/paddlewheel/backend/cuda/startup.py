@@ -47,11 +47,12 @@ def is_in_use() -> bool:
 
 
 def synchronise() -> None:
-    """Wait for the GPU, if one is in use."""
+    """Wait for the GPU, if one is in use, and raise what its kernels have found wrong."""
     if is_in_use():
-        from paddlewheel.backend.cuda import gpu
+        from paddlewheel.backend.cuda import faults, gpu
 
-        gpu.synchronise()
+        gpu.wait()
+        faults.report()
 
 
 def activate(number: int) -> None:

@@ -10,7 +10,7 @@ from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ir.op import Effect
 from paddlewheel.ops.elementwise import elementwise
 from paddlewheel.ops.rules import REAL
-from paddlewheel.support.errors import FailedAssertion, InvalidArgument
+from paddlewheel.support.errors import FailedAssertion, Fault, InvalidArgument
 from paddlewheel.tensor.dispatch import primitive, primitive_of_several
 from paddlewheel.tensor.tensor import Tensor
 
@@ -31,9 +31,12 @@ def _(cond: Array, data: Sequence[Array], summarize: int, message: str) -> list[
     return []
 
 
+_BAD_NUMBER = Fault(FailedAssertion, "its arithmetic on Python numbers raises, or outgrows 64 bits")
+
+
 def _checked_number(x: Array, is_valid: Array) -> Array:
     if not is_valid.all():
-        raise FailedAssertion("its arithmetic on Python numbers raises, or outgrows 64 bits")
+        raise _BAD_NUMBER.error()
     return np.where(is_valid, x, x)  # a new array, of the broadcast shape
 
 
@@ -41,7 +44,7 @@ checked_number = elementwise(
     "checked_number",
     2,
     _checked_number,
-    lambda m, x, is_valid: m.require(is_valid != 0, x),
+    lambda m, x, is_valid: m.require(is_valid != 0, x, _BAD_NUMBER),
     internal=True,
     input_kinds=REAL,
 )

@@ -11,16 +11,18 @@ from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.elementwise import elementwise, where
 from paddlewheel.ops.rules import INTEGER, require_kind
 from paddlewheel.ops.shape.views import reshape_to
-from paddlewheel.support.errors import InvalidArgument, OutOfRange
+from paddlewheel.support.errors import Fault, InvalidArgument, OutOfRange
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor
+
+_OUTSIDE = Fault(OutOfRange, "index {} is out of range: it must be in [0, {})")
 
 
 def _checked_index(index: Array, bound: Array) -> Array:
     outside = (index < 0) | (index >= bound)
     if outside.any():
         index, bound = (each[outside][0] for each in np.broadcast_arrays(index, bound))
-        raise OutOfRange(f"index {index} is out of range: it must be in [0, {bound})")
+        raise _OUTSIDE.error(index, bound)
     return index + outside  # a new array, of the broadcast shape
 
 
@@ -28,7 +30,7 @@ checked_index = elementwise(
     "checked_index",
     2,
     _checked_index,
-    lambda m, index, bound: m.require((index >= 0) & (index < bound), index),
+    lambda m, index, bound: m.require((index >= 0) & (index < bound), index, _OUTSIDE, index, bound),
     internal=True,
     input_kinds=INTEGER,
 )

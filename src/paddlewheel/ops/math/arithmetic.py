@@ -18,7 +18,7 @@ from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.elementwise import conjugate, elementwise, number_beside, where
 from paddlewheel.ops.rules import INTEGER, NUMERIC, ORDERED, REAL, TRUNCATING, require_kind
 from paddlewheel.ops.shape.views import reshape
-from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.support.errors import DIVISION_BY_ZERO, InvalidArgument
 from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Operand, Tensor
 
@@ -73,7 +73,7 @@ def _(g: Tensor, out: Tensor, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
 def _with_zero_check(ufunc: np.ufunc) -> Callable[[Array, Array], Array]:
     def kernel(x: Array, y: Array) -> Array:
         if y.dtype.kind in "iu" and x.size and not y.all():
-            raise InvalidArgument("integer division by zero")
+            raise DIVISION_BY_ZERO.error()
         return ufunc(x, y)
 
     return kernel

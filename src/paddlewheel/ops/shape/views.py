@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import methodcaller
 
 import numpy as np
 
@@ -93,7 +94,7 @@ def _inverse(permutation: Sequence[int]) -> tuple[int, ...]:
 
 
 @view_op(
-    np.ndarray.transpose,
+    lambda x, perm: x.transpose(perm),
     lambda dims, perm: (transpose, (_inverse(perm),)),
     array_kernel=lambda x, perm: x.transpose(perm),
     restride=Layout.transposed,
@@ -115,7 +116,7 @@ def move_axis(x: Tensor, source: int, destination: int) -> Tensor:
 
 
 @view_op(
-    np.ndarray.view,
+    methodcaller("view"),
     internal=True,
     array_kernel=lambda x: x.view(),
     restride=lambda layout: layout,

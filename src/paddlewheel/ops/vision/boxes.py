@@ -17,7 +17,7 @@ from paddlewheel.ops.math.transcendental import exp, log
 from paddlewheel.ops.rules import FLOAT, FLOAT_TRAITS, INTEGER, require_choice, require_kind, require_rank
 from paddlewheel.ops.shape.concat_split import concat, split, stack
 from paddlewheel.ops.shape.views import broadcast_to, reshape_to
-from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.support.errors import Fault, InvalidArgument
 from paddlewheel.tensor.dispatch import composite, primitive
 from paddlewheel.tensor.tensor import Tensor, from_array
 
@@ -50,10 +50,15 @@ def box_owners(counts: Tensor, total: Extent) -> TensorType:
     return TensorType((total,), DType.INT64)
 
 
+MISCOUNTED = Fault(
+    InvalidArgument, "the numbers of boxes in the images must add up to {}, and none be negative"
+)
+
+
 def check_box_counts(counts: Array, total: int) -> None:
     """For kernels: refuse numbers of boxes that do not share out `total`."""
     if ((counts < 0) | (counts > total)).any() or counts.sum() != total:
-        raise InvalidArgument(f"the numbers of boxes in the images, {counts}, must add up to {total}")
+        raise MISCOUNTED.error(total)
 
 
 @box_owners.kernel

@@ -20,8 +20,11 @@ if KIND == "emulated":
 
 @pytest.fixture(autouse=True)
 def default_device():
+    """Convolutions are in full float32, so that they can be held to the CPU's."""
+    paddle.set_flags({"FLAGS_cudnn_allow_tf32": False})
     yield
     paddle.set_device("cpu")
+    paddle.device.synchronize()
 
 
 @pytest.fixture
@@ -29,5 +32,5 @@ def traffic():
     """What has crossed between the CPU and the emulated GPU since the test last cleared it."""
     if KIND != "emulated":
         pytest.skip("only the emulator counts")
-    emulator.traffic.clear()
-    return emulator.traffic
+    emulator.arrays.traffic.clear()
+    return emulator.arrays.traffic

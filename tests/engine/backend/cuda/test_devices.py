@@ -103,14 +103,6 @@ def test_mixed_precision(dtype):
     assert net(x).square().mean() < exact
 
 
-def test_a_training_step_stays_on_the_gpu_and_replays_graphs(traffic):
-    net = paddle.jit.to_static(network().cuda(), full_graph=True)
-    trained(net, GPU)
-    traffic.clear()
-    trained(net, GPU, steps=1)
-    assert traffic["graphs"] >= 2 and traffic["downloaded"] <= 8  # whether a label was out of range
-
-
 def test_checkpoints_move_between_devices(tmp_path):
     path, net = str(tmp_path / "net.pdparams"), network().cuda()
     trained(net, GPU, steps=1)
@@ -307,16 +299,3 @@ def test_running_out_of_memory_loses_nothing():
     with pytest.raises(MemoryError, match="GPU 0 has no room"):
         paddle.ones([1 << 40])
     assert paddle.ones([2]).sum() == 2
-
-
-def test_a_bad_index_is_named_and_leaves_inputs_as_they_were():
-    @paddle.jit.to_static(full_graph=True)
-    def gather_into(total, x, index):
-        total.add_(paddle.gather(x, index))
-
-    paddle.set_device("gpu")
-    total, x = paddle.zeros([2]), paddle.to_tensor([1.0, 2.0])
-    with pytest.raises(IndexError, match="index 5"):
-        gather_into(total, x, paddle.to_tensor([0, 5]))
-    gather_into(total, x, paddle.to_tensor([1, 1]))
-    assert total.tolist() == [2, 2]

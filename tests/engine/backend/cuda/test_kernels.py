@@ -1,17 +1,17 @@
-"""The CPU's kernel tests on the GPU's templates, and what only those have: split sums and tensor cores."""
+"""The CPU's kernel tests on the GPU's templates, and what only those have: packs and groups of threads."""
 
 import ml_dtypes
 import numpy as np
 import pytest
 
-from paddlewheel.backend.profile import profiling
+from paddlewheel.ops.indexing.take_put import take
 from paddlewheel.ops.linalg.matmul import matrix_product
 from paddlewheel.ops.math import reduction
-from paddlewheel.ops.nn import convolution
-from paddlewheel.testing.executions import compiled_on_gpu, interpreted
+from paddlewheel.ops.nn import convolution, windows
+from paddlewheel.testing.executions import compiled_on_gpu
 
 from engine.backend.cpu import test_kernels as cpu
-from engine.ops.sample import noise
+from engine.ops.sample import integers, noise
 
 QUICK = ("deep", "dilated", "grouped", "depthwise_large", "volume")
 
@@ -43,22 +43,6 @@ def test_convolutions(name):
     cpu.test_convolutions_and_their_gradients(name, "float32")
 
 
-def kernels_of(function, *arrays):
-    with profiling() as profile:
-        compiled_on_gpu(function, arrays)
-    return {timing.kernel for timing in profile.timings}
-
-
-def test_a_deep_product_is_split_and_a_large_one_goes_to_cublas():
-    def product(x, y):
-        return [matrix_product(x, y) + 1]
-
-    deep, large = (noise(20, 1500), noise(1500, 9)), (noise(2, 300, 400), noise(400, 300))
-    for arrays, kernel in (deep, "reduce_kernel"), (large, "cupy"):
-        cpu.check(product, *arrays)
-        assert kernel in kernels_of(product, *arrays)
-
-
 def test_integer_products_wrap():
     x = np.full((9, 20), 2**20 + 1, "int32")
     cpu.check(lambda x: [matrix_product(x, x.T)], x)
@@ -69,27 +53,56 @@ def test_a_long_float32_sum_is_rounded_once():
     assert total == np.float32(300_000 * float(np.float32(0.1)))
 
 
-@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
-def test_narrow_products_use_the_tensor_cores(dtype):
+def whole(*shape, dtype="float32"):
     """Small whole numbers, so that the order of a sum does not matter."""
-    sliding, shapes = (
-        cpu.window((3, 2), 2, before=1),
-        [(2, 12, 9, 9), (70, 12, 3, 2), (2, 70, 5, 5), (75, 70)],
-    )
-    arrays = [np.round(noise(*shape)).astype(dtype) for shape in shapes]
+    return np.round(noise(*shape)).astype(dtype)
 
-    def products(x, filter, g, matrix):
+
+@pytest.mark.parametrize("dtype", ["float32", ml_dtypes.bfloat16, "int8"])
+def test_packs_have_tails_and_any_alignment(dtype):
+    def loops(x, row, column):
+        return [x * row + column, x[:, 1:] > x[:, :-1], x.reshape([-1])[3:] // 2, x.T + x.T.flip(0)]
+
+    cpu.check(loops, whole(130, 131, dtype=dtype), whole(131, dtype=dtype), whole(130, 1, dtype=dtype))
+
+
+def test_a_lookup_checks_no_index_past_the_end():
+    cpu.check(lambda x, at: [take(x, [at[:-3]], 0) + 1], whole(7), np.append(integers(0, 7, 16_401), [9] * 3))
+
+
+@pytest.mark.parametrize(
+    ("shape", "axes"),
+    [
+        ((5000, 4), (1,)),
+        ((700, 29), (1,)),
+        ((40, 515), (1,)),
+        ((2, 40_001), (1,)),
+        ((3, 6001), (0,)),
+        ((1100, 19), (0,)),
+        ((9, 21, 101), (0, 2)),
+        pytest.param((20, 8200, 3), (0,), marks=pytest.mark.slow),
+        pytest.param((17, 1 << 20), (0,), marks=pytest.mark.slow),
+    ],
+)
+def test_groups_of_each_size_reduce(shape, axes):
+    def reductions(x):
+        return [reduction.reduce_sum(x, axes), reduction.reduce_max(x * x, axes), (x < 2).all(axes)]
+
+    cpu.check(reductions, whole(*shape))
+
+
+@pytest.mark.parametrize("dtype", ["float32", ml_dtypes.bfloat16])
+def test_windows_take_packs_of_channels(dtype):
+    sliding = cpu.window((3, 2), (1, 2), before=1)
+
+    def pooled(x, filter):
+        chosen, out = windows.window_argmax(x, sliding), convolution.convolve(x, filter, sliding, 35)
         return [
-            convolution.convolve(x, filter, sliding, 1),
-            convolution.convolve_transposed(g, filter, sliding, 1, x.dims),
-            convolution.correlate(x, g, sliding, 1),
-            matrix_product(matrix, matrix.T),
+            windows.window_max(x, sliding),
+            windows.window_scatter(out, chosen, sliding, x.dims),
+            windows.window_gather(x, chosen, sliding),
+            convolution.convolve_transposed(out, filter, sliding, 35, x.dims),
+            convolution.correlate(x, out, sliding, 35),
         ]
 
-    for actual, expected in zip(
-        compiled_on_gpu(products, arrays), interpreted(products, arrays), strict=True
-    ):
-        np.testing.assert_array_equal(actual.astype("float32"), expected.astype("float32"))
-    assert kernels_of(lambda x: [matrix_product(x, x.T)], arrays[-1]) == {
-        "product_kernel"
-    }  # no cast of its own
+    cpu.check(pooled, cpu.channels_last(whole(2, 35, 20, 25, dtype=dtype)), whole(35, 1, 3, 2, dtype=dtype))

@@ -19,6 +19,7 @@ from paddlewheel.backend.cuda.kernels.grid import grid_launch, thread_per_point
 from paddlewheel.backend.cuda.kernels.map_reduce import dense, map_reduce
 from paddlewheel.backend.cuda.kernels.operand import Operand
 from paddlewheel.backend.cuda.scalars import Scalars
+from paddlewheel.ops.vision.boxes import MISCOUNTED
 
 _CHANNELS = 4  # of each thread, which share its search for terms
 _WORD = 64
@@ -35,8 +36,8 @@ def owners_kernel(
     for image in kernel.range(0, images):
         count = m.cast(counts.load(kernel, [image]), INT64)
         kernel.update(owner, kernel.where(end <= box, image, owner))
-        kernel.update(end, end + m.require((count >= 0) & (count <= total), count))
-    out.store(kernel, point, m.require(end == total, owner))
+        kernel.update(end, end + m.require((count >= 0) & (count <= total), count, MISCOUNTED, total))
+    out.store(kernel, point, m.require(end == total, owner, MISCOUNTED, total))
 
 
 def box_owners(out: BufferView, counts: BufferView, total: int) -> Iterator[Launch]:

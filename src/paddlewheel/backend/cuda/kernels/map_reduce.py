@@ -1,11 +1,11 @@
 """Fused elementwise loops, with any number of reductions over one set of axes. Sums have a fixed order.
 
-Operands may have any strides. Without reductions, each thread computes one element. With them, a group of
-threads in a block shares each result:
+Operands may have any strides. A thread handles a pack of neighbours on the last axis, which is one load of up
+to 16 bytes. Without reductions, it has one such pack. With them, a group of threads shares each result:
 
     for each of the block's terms, strided by the size of the group:
         load, evaluate the formula, accumulate
-    reduce the group's accumulators as a tree, through shared memory
+    reduce the group's accumulators: by shuffles inside a warp, then through shared memory
 
 Where the terms span several blocks, another launch reduces their partial results.
 """
@@ -26,52 +26,76 @@ from paddlewheel.backend.common.formula import (
     identity_of,
     passthrough,
 )
-from paddlewheel.backend.common.launch import Launch, Materialisation
+from paddlewheel.backend.common.launch import Constexpr, Launch, Materialisation
 from paddlewheel.backend.common.tiling import ceil_div, merge_axes
-from paddlewheel.backend.cuda.builder import THREADS, Element, Kernel, type_name
-from paddlewheel.backend.cuda.kernels.operand import INDEX_32_LIMIT, Operand, run
+from paddlewheel.backend.cuda.builder import THREADS, WARP, Element, Kernel, type_name
+from paddlewheel.backend.cuda.kernels.operand import INDEX_32_LIMIT, WIDEST_ACCESS, Lanes, Operand
 from paddlewheel.backend.cuda.scalars import Scalars
+from paddlewheel.ir.dims import larger, smaller
 
-TARGET_BLOCKS = 512
+TARGET_BLOCKS = 1024
 """So many blocks keep a large GPU busy."""
-_WARP = 32
-_MIN_TERMS = 16  # of each thread, before a reduction is worth another block
+_MIN_TERMS = 8  # of each thread, before a reduction is worth another block
+_WORTH_PACKS = 1 << 14  # elements; fewer gain nothing, and their kernel compiles sooner without
+_MAX_WIDTH = 8
 
 
 class Producer(NamedTuple):
-    """Computes a formula's first value: `function(kernel, coordinates, *arguments)`."""
+    """Computes each lane's first value for a formula: `function(lanes, coordinates, argument, *tensors)`."""
 
-    function: Callable[..., Element]
-    arguments: tuple[Any, ...]
+    function: Callable[..., list[Element]]
+    argument: Any
+    tensors: tuple[Any, ...]
 
 
 class Domain(NamedTuple):
-    """The iteration domain: the extents of the merged axes."""
+    """The iteration domain: the extents of the merged axes, of which the last is cut into packs."""
 
     extents: tuple[Any, ...]
+    width: int
     fits_32_bits: bool
     producer: Producer | None
 
-    def run(self, kernel: Kernel, body: BoundFormula, coordinates: Sequence[Element]) -> list[Element]:
-        if self.producer is None:
-            return run(kernel, body, coordinates)
-        return run(
-            kernel, body, coordinates, self.producer.function(kernel, coordinates, *self.producer.arguments)
+    @property
+    def packs(self) -> tuple[Any, ...]:
+        """The extents, with the last counted in packs."""
+        return (
+            self.extents if self.width == 1 else (*self.extents[:-1], ceil_div(self.extents[-1], self.width))
         )
+
+    def lanes(self, kernel: Kernel, pack: Sequence[Element]) -> tuple[Lanes, list[Element]]:
+        """The lanes of the pack at these coordinates, and the coordinates of the first."""
+        first = pack[-1] * self.width
+        return Lanes(kernel, self.width, first, self.extents[-1]), [*pack[:-1], first]
+
+    def run(self, body: BoundFormula, lanes: Lanes, at: Sequence[Element]) -> list[list[Element]]:
+        if self.producer is None:
+            return lanes.run(body, at)
+        function, argument, tensors = self.producer
+        return lanes.run(body, at, function(lanes, at, argument, *tensors))
 
 
 class ThreadGroups(NamedTuple):
     """How a block shares reductions: a group of `size` threads per result, over `span` of its terms."""
 
     is_reduced: tuple[bool, ...]
-    size: Any
+    size: int
     span: Any
+
+    @property
+    def count(self) -> int:  # type: ignore[override]
+        return THREADS // self.size
+
+    @property
+    def member_stride(self) -> int:
+        """Neighbouring threads read neighbours on the last axis."""
+        return 1 if self.is_reduced[-1] else self.count
 
 
 def map_kernel(kernel: Kernel, domain: Domain, body: BoundFormula) -> None:
-    position = kernel.block * THREADS + kernel.thread
-    with kernel.when(position < math.prod(domain.extents)):
-        domain.run(kernel, body, kernel.unravel(position, domain.extents, domain.fits_32_bits))
+    position, packs = kernel.block * THREADS + kernel.thread, domain.packs
+    with kernel.when(position < math.prod(packs)):
+        domain.run(body, *domain.lanes(kernel, kernel.unravel(position, packs, domain.fits_32_bits)))
 
 
 def row_kernel(
@@ -86,54 +110,83 @@ def row_kernel(
 def reduce_kernel(
     kernel: Kernel, domain: Domain, groups: ThreadGroups, body: BoundFormula, reductions: Sequence[Reduction]
 ) -> None:
-    """Each reduction's `out` is `[part, *kept]`. Neighbouring threads read neighbours on the last axis."""
+    """Each reduction's `out` is `[part, *kept]`. If the last axis is kept, each lane has its own totals."""
+    packs, joins_lanes = domain.packs, groups.is_reduced[-1]
     kept, reduced = (
-        [x for x, flag in zip(domain.extents, groups.is_reduced) if flag == wanted]
-        for wanted in (False, True)
+        [x for x, flag in zip(packs, groups.is_reduced) if flag == side] for side in (False, True)
     )
-    results, count, scalars = math.prod(kept), THREADS // groups.size, Scalars(kernel)
-    if groups.is_reduced[-1]:
-        (group, member), member_stride = kernel.unravel(kernel.thread, [count, groups.size], True), 1
-    else:
-        (member, group), member_stride = kernel.unravel(kernel.thread, [groups.size, count], True), count
-    part, result_block = kernel.unravel(kernel.block, [0, ceil_div(results, count)], True)
-    result = result_block * count + group
+    results, scalars = math.prod(kept), Scalars(kernel)
+    member = kernel.thread // groups.member_stride % groups.size
+    group = kernel.thread // groups.size if joins_lanes else kernel.thread % groups.count
+    part, result_block = kernel.unravel(kernel.block, [0, ceil_div(results, groups.count)], True)
+    result = result_block * groups.count + group
     out_index = kernel.unravel(result, kept, domain.fits_32_bits)
-    dtypes = [accumulator_dtype(each.combine, each.out.dtype) for each in reductions]
-    totals = [
-        kernel.variable(identity_of(each.combine, dtype), dtype) for each, dtype in zip(reductions, dtypes)
-    ]
-
-    def include(reduction: Reduction, total: Element, value: Element) -> None:
-        assert reduction.combine.scalar_form is not None
-        kernel.update(total, reduction.combine.scalar_form(scalars, total, scalars.cast(value, total.dtype)))
+    accumulators = [_Accumulator(kernel, each, 1 if joins_lanes else domain.width) for each in reductions]
 
     with kernel.when(result < results):
         stop = kernel.min((part + 1) * groups.span, math.prod(reduced))
         for term in kernel.range(part * groups.span + member, stop, groups.size):
             sources = iter(out_index), iter(kernel.unravel(term, reduced, domain.fits_32_bits))
-            values = domain.run(kernel, body, [next(sources[flag]) for flag in groups.is_reduced])
-            for reduction, total, value in zip(reductions, totals, values):
-                include(reduction, total, value)
+            lanes, at = domain.lanes(kernel, [next(sources[flag]) for flag in groups.is_reduced])
+            for lane, values in enumerate(domain.run(body, lanes, at)):
+                with kernel.when(lanes.exists(lane * joins_lanes)):
+                    for accumulator, value in zip(accumulators, values):
+                        accumulator.include(0 if joins_lanes else lane, value)
 
-    for dtype in dict.fromkeys(dtypes):
-        kernel.write(f"__shared__ {type_name(dtype)} {dtype.label}_totals[{THREADS}];")
-    for reduction, total in zip(reductions, totals):
-        shared, half = f"{total.dtype.label}_totals", kernel.variable(groups.size >> 1, INT64)
-        with kernel.loop() as leave_if:
-            leave_if(half == 0)
-            kernel.write(f"{shared}[thread] = {total};")
-            kernel.synchronise()
-            with kernel.when(member < half):
-                include(
-                    reduction,
-                    total,
-                    kernel.assign(f"{shared}[{kernel.thread + half * member_stride}]", total.dtype),
-                )
-            kernel.synchronise()
-            kernel.update(half, half >> 1)
-        with kernel.when((member == 0) & (result < results)):
-            reduction.out.store(kernel, [part, *out_index], scalars.cast(total, reduction.out.dtype))
+    for dtype in dict.fromkeys(each.dtype for each in accumulators if _spans_warps(groups)):
+        width = len(accumulators[0].totals)
+        kernel.write(f"__shared__ {type_name(dtype)} {dtype.label}_totals[{width}][{THREADS}];")
+    for accumulator in accumulators:
+        accumulator.reduce_group(groups, member)
+    with kernel.when((member == 0) & (result < results)):
+        outs = [each.out for each in reductions]
+        rows = [
+            *zip(
+                *([scalars.cast(x, out.dtype) for x in each.totals] for each, out in zip(accumulators, outs))
+            )
+        ]
+        lanes, at = (
+            (Lanes(kernel, 1, part, part), out_index) if joins_lanes else domain.lanes(kernel, out_index)
+        )
+        lanes.store(outs, [part, *at], rows)
+
+
+def _spans_warps(groups: ThreadGroups) -> bool:
+    return groups.size > 1 and groups.size * groups.member_stride > WARP
+
+
+class _Accumulator:
+    """A thread's running totals for one reduction."""
+
+    def __init__(self, kernel: Kernel, reduction: Reduction, count: int) -> None:
+        self._kernel, self._combine = kernel, reduction.combine.scalar_form
+        self.dtype = accumulator_dtype(reduction.combine, reduction.out.dtype)
+        identity = identity_of(reduction.combine, self.dtype)
+        self.totals = [kernel.variable(identity, self.dtype) for _ in range(count)]
+
+    def include(self, lane: int, value: Element) -> None:
+        assert self._combine is not None
+        scalars, total = Scalars(self._kernel), self.totals[lane]
+        self._kernel.update(total, self._combine(scalars, total, scalars.cast(value, self.dtype)))
+
+    def reduce_group(self, groups: ThreadGroups, member: Element) -> None:
+        """Leave the totals of the whole group with its first member. All threads of the block take part."""
+        kernel, distance, end = self._kernel, groups.member_stride, groups.size * groups.member_stride
+        while distance < min(end, WARP):
+            for lane, total in enumerate(self.totals):
+                self.include(lane, kernel.shuffle(total, distance))
+            distance *= 2
+        if not _spans_warps(groups):
+            return
+        shared = f"{self.dtype.label}_totals"
+        for lane, total in enumerate(self.totals):
+            kernel.write(f"{shared}[{lane}][thread] = {total};")
+        kernel.synchronise()
+        with kernel.when(member == 0):
+            for other in kernel.range(distance, end, distance):
+                for lane in range(len(self.totals)):
+                    self.include(lane, kernel.assign(f"{shared}[{lane}][thread + {other}]", self.dtype))
+        kernel.synchronise()
 
 
 def map_reduce(
@@ -143,6 +196,7 @@ def map_reduce(
     reduced: Collection[int] = (),
     reductions: Sequence[Reduction] = (),
     producer: Producer | None = None,
+    may_split: bool = True,
 ) -> Iterator[Launch]:
     """Run `body` over `shape`, with the last axis of `order` across threads. A producer's axes stay apart."""
     if 0 in shape:
@@ -160,15 +214,45 @@ def map_reduce(
         tuple(size for size, _ in axes) or (1,),
         tuple(kinds[axis] for _, axis in axes) or (False,),
     )
-    tensors = [x.merged(axes) for x in tensors]
-    domain, count = Domain(extents, math.prod(shape) < INDEX_32_LIMIT, producer), len(body.tensors)
-    bound = body.with_tensors([Operand.of(x) for x in tensors[:count]])
+    tensors, count = [x.merged(axes) for x in tensors], len(body.tensors)
+    width = _width(extents, [*tensors[:count], *(producer.tensors if producer else ())]) if may_split else 1
+
+    def operand(x: BufferView) -> Operand:
+        return Operand.of(x, packs=width > 1)
+
+    producer = producer and producer._replace(tensors=tuple(map(operand, producer.tensors)))
+    domain = Domain(extents, Constexpr(width), math.prod(shape) < INDEX_32_LIMIT, producer)
+    bound = body.with_tensors([*map(operand, tensors[:count])])
     if reductions:
         kept = [axis for axis, flag in enumerate(flags) if not flag]
         sinks = [each._replace(out=out.transposed(*kept)) for each, out in zip(reductions, tensors[count:])]
-        yield from _reduce(domain, flags, bound, body.written, sinks)
+        yield from _reduce(domain, flags, bound, body.written, sinks, may_split)
     else:
-        yield Launch(map_kernel, ceil_div(math.prod(shape), THREADS), (domain, bound), body.written)
+        yield Launch(map_kernel, ceil_div(math.prod(domain.packs), THREADS), (domain, bound), body.written)
+
+
+def _width(extents: Sequence[int], tensors: Sequence[BufferView]) -> int:
+    """The elements in a pack. What is broadcast, such as a bias, stays in the cache and does not count."""
+    if math.prod(extents) < _WORTH_PACKS:
+        return 1
+    full = (x for x in tensors if all(stride or size == 1 for size, stride in zip(x.shape, x.strides)))
+    sizes = [x.dtype.itemsize for x in full if x.strides[-1] == x.dtype.itemsize]
+    width = min(WIDEST_ACCESS // max(sizes, default=WIDEST_ACCESS), _MAX_WIDTH)
+    return width if extents[-1] >= 2 * width else 1
+
+
+def _group_size(joins_lanes: bool, results: int, terms: int, is_packed: bool) -> int:
+    """There are few choices, since each is another kernel."""
+    if terms <= (4 if joins_lanes else 16):
+        return 1
+    if joins_lanes:
+        if terms <= WARP:
+            return 8
+        return WARP if terms <= 8 * WARP or (results >= 8 * TARGET_BLOCKS and terms <= 32 * WARP) else THREADS
+    if results >= THREADS * TARGET_BLOCKS:
+        return 1
+    # Neighbouring results are read together: at least 32 bytes of each row.
+    return THREADS // (8 if is_packed or results < WARP * TARGET_BLOCKS // 4 else WARP)
 
 
 def _reduce(
@@ -177,39 +261,37 @@ def _reduce(
     body: BoundFormula,
     written: list[Any],
     reductions: Sequence[Reduction],
+    may_split: bool,
 ) -> Iterator[Launch]:
     """Where there are few results, blocks leave partial ones, and those are reduced in turn."""
-    kept = reductions[0].out.shape
-    results = math.prod(kept)
-    terms = math.prod(domain.extents) // results
-    if flags[-1]:
-        size = min(_power_of_two(ceil_div(terms, 4)), THREADS)
-    else:
-        size = min(_power_of_two(terms), THREADS // min(_power_of_two(domain.extents[-1]), _WARP))
+    results, terms = (
+        math.prod(x for x, flag in zip(domain.packs, flags) if flag == side) for side in (False, True)
+    )
+    size = _group_size(flags[-1], results, terms, domain.width > 1)
     result_blocks = ceil_div(results, THREADS // size)
-    parts = max(min(TARGET_BLOCKS // result_blocks, terms // (size * _MIN_TERMS)), 1)
-    shape = (parts, *kept)
+    is_split = may_split and 2 * result_blocks <= TARGET_BLOCKS and terms >= 4 * size * _MIN_TERMS
+    parts = (
+        larger(smaller(TARGET_BLOCKS // result_blocks, terms // (size * _MIN_TERMS)), 2) if is_split else 1
+    )
+    shape = (parts, *reductions[0].out.shape)
     partials = [
         temporary(shape, accumulator_dtype(each.combine, each.out.dtype))
-        if parts > 1
+        if is_split
         else each.out.stretched(shape)
         for each in reductions
     ]
-    sinks = tuple(each._replace(out=Operand.of(partial)) for each, partial in zip(reductions, partials))
-    arguments = domain, ThreadGroups(flags, size, ceil_div(terms, parts)), body, sinks
-    yield Launch(
-        reduce_kernel, parts * result_blocks, arguments, written + [partial.buffer for partial in partials]
-    )
-    if parts > 1:
-        yield from map_reduce(shape, range(len(shape)), passthrough(partials), [0], reductions)
+    packs = domain.width > 1 and not flags[-1]
+    sinks = tuple(each._replace(out=Operand.of(x, packs=packs)) for each, x in zip(reductions, partials))
+    arguments = domain, ThreadGroups(flags, Constexpr(size), ceil_div(terms, parts)), body, sinks
+    yield Launch(reduce_kernel, parts * result_blocks, arguments, written + [x.buffer for x in partials])
+    if is_split:
+        yield from map_reduce(
+            shape, range(len(shape)), passthrough(partials), [0], reductions, may_split=False
+        )
 
 
-def _power_of_two(least: int) -> int:
-    return 1 << (least - 1).bit_length()
-
-
-def dense(x: BufferView) -> Materialisation:
-    """A row-major copy."""
-    out = temporary(x.shape, x.dtype)
+def dense(x: BufferView, order: Sequence[int] | None = None) -> Materialisation:
+    """A copy without gaps: row-major, or with its axes in this order in memory."""
+    out = temporary(x.shape, x.dtype, order)
     yield from map_reduce(*copy_loop(x, out))
     return out

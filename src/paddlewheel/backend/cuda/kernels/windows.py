@@ -1,7 +1,7 @@
 """Windows that treat each channel alone: depthwise convolution and max pooling, with their gradients.
 
-Each is a producer for a fused loop over `[batch, *spatial, channel]`: a thread has one output, and loops over
-its taps. The filter's gradient is instead a reduction of one product per thread and term, over the pixels.
+Each is a producer for a fused loop over `[batch, *spatial, channel]`: a thread has a pack of channels, and
+loops over their taps. The filter's gradient is instead a reduction of products, over the pixels.
 """
 
 from __future__ import annotations
@@ -11,13 +11,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from paddlewheel.backend.common.buffers import BufferView
-from paddlewheel.backend.common.builder import BOOL
+from paddlewheel.backend.common.builder import BOOL, FLOAT32
 from paddlewheel.backend.common.formula import IDENTITY, BoundFormula, Reduction
 from paddlewheel.backend.common.launch import Constexpr, Launch
 from paddlewheel.backend.common.product_views import channels_last
 from paddlewheel.backend.cuda.builder import Element, Kernel
 from paddlewheel.backend.cuda.kernels.map_reduce import Producer, map_reduce
-from paddlewheel.backend.cuda.kernels.operand import Operand
+from paddlewheel.backend.cuda.kernels.operand import Lanes, Operand
 from paddlewheel.backend.cuda.scalars import Scalars
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.math.arithmetic import add
@@ -78,72 +78,93 @@ class Taps(NamedTuple):
         return Scalars(kernel).cast(number, DType.INT32)
 
 
-def weighted_sum(kernel: Kernel, at: Sequence[Element], taps: Taps, x: Operand, weights: Operand) -> Element:
+def _wide(dtype: DType) -> DType:
+    return FLOAT32 if dtype.is_narrow else dtype
+
+
+def _variables(lanes: Lanes, initial: float, dtype: DType) -> list[Element]:
+    return [lanes.kernel.variable(initial, _wide(dtype)) for _ in range(lanes.width)]
+
+
+def _load(lanes: Lanes, at: Sequence[Element], x: Operand) -> list[Element]:
+    """Each lane's element, with narrow floats widened."""
+    return [Scalars(lanes.kernel).cast(value, _wide(x.dtype)) for (value,) in lanes.load([x], at)]
+
+
+def weighted_sum(
+    lanes: Lanes, at: Sequence[Element], taps: Taps, x: Operand, weights: Operand
+) -> list[Element]:
     """`weights` is `[*window, channel]`."""
-    total = kernel.variable(0, x.dtype)
+    kernel, totals = lanes.kernel, _variables(lanes, 0, x.dtype)
     for tap, source in taps.loop(kernel, at):
-        kernel.update(
-            total,
-            Scalars(kernel).math("fma", x.load(kernel, source), weights.load(kernel, [*tap, at[-1]]), total),
-        )
-    return total
+        for total, *factors in zip(totals, _load(lanes, source, x), _load(lanes, [*tap, at[-1]], weights)):
+            kernel.update(total, Scalars(kernel).math("fma", *factors, total))
+    return totals
 
 
-def maximum(kernel: Kernel, at: Sequence[Element], taps: Taps, x: Operand) -> Element:
-    best = kernel.variable(-math.inf, x.dtype)
+def maximum(lanes: Lanes, at: Sequence[Element], taps: Taps, x: Operand) -> list[Element]:
+    kernel, maxima = lanes.kernel, _variables(lanes, -math.inf, x.dtype)
     for _, source in taps.loop(kernel, at):
-        kernel.update(best, Scalars(kernel).maximum(x.load(kernel, source), best))
-    return best
+        for best, value in zip(maxima, _load(lanes, source, x)):
+            kernel.update(best, Scalars(kernel).maximum(value, best))
+    return maxima
 
 
-def first_maximum(kernel: Kernel, at: Sequence[Element], taps: Taps, x: Operand) -> Element:
+def first_maximum(lanes: Lanes, at: Sequence[Element], taps: Taps, x: Operand) -> list[Element]:
     """The number of the first tap that reads the maximum. A NaN counts as the largest."""
-    best, chosen = kernel.variable(-math.inf, x.dtype), kernel.variable(-1, DType.INT32)
+    kernel = lanes.kernel
+    maxima, choices = _variables(lanes, -math.inf, x.dtype), _variables(lanes, -1, DType.INT32)
     for tap, source in taps.loop(kernel, at):
-        value = x.load(kernel, source)
-        with kernel.when((~(value <= best) & (best == best)) | (chosen < 0)):
-            kernel.update(best, value)
-            kernel.update(chosen, taps.number(kernel, tap))
-    return chosen
+        number = taps.number(kernel, tap)
+        for best, chosen, value in zip(maxima, choices, _load(lanes, source, x)):
+            with kernel.when((~(value <= best) & (best == best)) | (chosen < 0)):
+                kernel.update(best, value)
+                kernel.update(chosen, number)
+    return choices
 
 
 def scatter_to_chosen(
-    kernel: Kernel, at: Sequence[Element], taps: Taps, x: Operand, chosen: Operand
-) -> Element:
+    lanes: Lanes, at: Sequence[Element], taps: Taps, x: Operand, chosen: Operand
+) -> list[Element]:
     """The gradient of max pooling: the sum over the windows that chose this pixel."""
-    total = kernel.variable(0, x.dtype)
+    kernel, totals = lanes.kernel, _variables(lanes, 0, x.dtype)
     for tap, source in taps.loop(kernel, at):
-        with kernel.when(chosen.load(kernel, source) == taps.number(kernel, tap)):
-            kernel.update(total, total + x.load(kernel, source))
-    return total
+        number = taps.number(kernel, tap)
+        for total, (value, choice) in zip(totals, lanes.load([x, chosen], source)):
+            added = total + Scalars(kernel).cast(value, total.dtype)
+            kernel.update(total, kernel.where(choice == number, added, total))
+    return totals
 
 
-def gather_chosen(kernel: Kernel, at: Sequence[Element], taps: Taps, x: Operand, chosen: Operand) -> Element:
+def gather_chosen(
+    lanes: Lanes, at: Sequence[Element], taps: Taps, x: Operand, chosen: Operand
+) -> list[Element]:
     """The element that the window's chosen tap reads."""
-    value, choice = kernel.variable(0, x.dtype), chosen.load(kernel, at)
+    kernel, values, choices = lanes.kernel, _variables(lanes, 0, x.dtype), _load(lanes, at, chosen)
     for tap, source in taps.loop(kernel, at):
-        with kernel.when(choice == taps.number(kernel, tap)):
-            kernel.update(value, x.load(kernel, source))
-    return value
+        number = taps.number(kernel, tap)
+        for value, choice, read in zip(values, choices, _load(lanes, source, x)):
+            kernel.update(value, kernel.where(choice == number, read, value))
+    return values
 
 
 def window_launches(
-    function: Callable[..., Element], epilogue: BoundFormula, taps: Taps, *tensors: BufferView
+    function: Callable[..., list[Element]], epilogue: BoundFormula, taps: Taps, *tensors: BufferView
 ) -> Iterator[Launch]:
     """The epilogue is `[batch, channel, *spatial]`."""
     epilogue = epilogue.map(channels_last)
-    shape, producer = epilogue.outputs[0].shape, Producer(function, (taps, *map(Operand.of, tensors)))
-    return map_reduce(shape, range(len(shape)), epilogue, producer=producer)
+    shape = epilogue.outputs[0].shape
+    return map_reduce(shape, range(len(shape)), epilogue, producer=Producer(function, taps, tensors))
 
 
-def _filter_term(kernel: Kernel, at: Sequence[Element], taps: Taps, x: Operand, g: Operand) -> Element:
-    tap, (batch, *pixel, channel) = at[: len(taps.size)], at[len(taps.size) :]
-    term, (is_inside, source) = kernel.variable(0, x.dtype), taps.locate(kernel, pixel, tap)
+def _filter_term(lanes: Lanes, at: Sequence[Element], taps: Taps, x: Operand, g: Operand) -> list[Element]:
+    kernel, tap, (batch, *pixel, channel) = lanes.kernel, at[: len(taps.size)], at[len(taps.size) :]
+    terms, (is_inside, source) = _variables(lanes, 0, x.dtype), taps.locate(kernel, pixel, tap)
     with kernel.when(is_inside):
-        kernel.update(
-            term, x.load(kernel, [batch, *source, channel]) * g.load(kernel, [batch, *pixel, channel])
-        )
-    return term
+        factors = _load(lanes, [batch, *source, channel], x), _load(lanes, [batch, *pixel, channel], g)
+        for term, first, second in zip(terms, *factors):
+            kernel.update(term, first * second)
+    return terms
 
 
 def depthwise_filter_gradient(x: BufferView, g: BufferView, taps: Taps, out: BufferView) -> Iterator[Launch]:
@@ -152,7 +173,7 @@ def depthwise_filter_gradient(x: BufferView, g: BufferView, taps: Taps, out: Buf
     shape = (*out.shape[:-1], *g.shape)
     strides = (*out.strides[:-1], *(0,) * pixel_axes, out.strides[-1])
     total = Reduction(add, out.laid_out(out.layout._replace(shape=shape, strides=strides)))
-    producer = Producer(_filter_term, (taps, Operand.of(x), Operand.of(g)))
+    producer = Producer(_filter_term, taps, (x, g))
     return map_reduce(
         shape,
         range(len(shape)),

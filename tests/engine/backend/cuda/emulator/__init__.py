@@ -6,8 +6,6 @@ It shows that kernels and host code compute the right values. It cannot show tha
 import ctypes
 import os
 import sys
-import threading
-import time
 from functools import partial
 from types import SimpleNamespace
 
@@ -20,67 +18,22 @@ import scipy.linalg
 
 from paddlewheel.backend.common.cache import symbol_for
 
+from engine.backend.cuda.emulator import driver
 from engine.backend.cuda.emulator.arrays import (
     Namespace,
+    Pointer,
     alloc,
     checked,
     live,
     ndarray,
     on_host,
     over,
-    traffic,
+    unowned_memory,
 )
-from engine.backend.cuda.emulator.kernels import Kernel
 
 _address_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
-_capturing = threading.local()
-_open_captures = set()
-
-
-class Module:
-    def load(self, code):
-        self._text = code.decode()
-
-    def get_function(self, name):
-        kernel = Kernel(self._text, name)
-
-        def call(grid, block, arguments):
-            assert block == (256,) and all(type(x) is np.int64 for x in arguments[2:])
-            run = partial(kernel.run, *grid, [*(x.data.ptr for x in arguments[:2]), *arguments[2:]])
-            run() if getattr(_capturing, "calls", None) is None else _capturing.calls.append(run)
-
-        return call
-
-
-class Stream:
-    def __init__(self, non_blocking):
-        assert non_blocking
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *error):
-        assert _capturing.calls is None
-
-    def begin_capture(self):
-        _capturing.calls = []
-        _open_captures.add(self)
-        time.sleep(0.001)  # other threads run during a real call too
-
-    def end_capture(self):
-        _open_captures.remove(self)
-        calls, _capturing.calls = _capturing.calls, None
-        return SimpleNamespace(launch=lambda: ([call() for call in calls], traffic.update(graphs=1)))
-
-
-def _synchronize():
-    assert not _open_captures, "CUDA refuses to wait for a device while one of its streams is captured"
-
-
-def _use(owner):
-    assert os.getpid() == owner, "CUDA does not work after a fork"
 
 
 def _relabelled(capsule, kind):
@@ -150,9 +103,7 @@ def install():
     """Put the emulator in the place of CuPy, for the rest of the process."""
     ndarray.__dlpack__ = _to_dlpack
     card = {"name": b"Emulated", "major": 9, "minor": 0, "totalGlobalMem": 1 << 36, "multiProcessorCount": 1}
-    device = _imitation(
-        real.cuda.Device, use=partial(_use, os.getpid()), synchronize=_synchronize, compute_capability="90"
-    )
+    device = _imitation(real.cuda.Device, compute_capability="90")
     pool = _imitation(
         real.cuda.MemoryPool, used_bytes=_in_use, total_bytes=_in_use, free_all_blocks=lambda: None
     )
@@ -160,13 +111,22 @@ def install():
         real.cuda.runtime,
         getDeviceCount=lambda: 2,
         getDeviceProperties=lambda _: card,
-        CUDARuntimeError=real.cuda.runtime.CUDARuntimeError,
+        setDevice=partial(driver.set_device, os.getpid()),
+        deviceSynchronize=driver.synchronize,
+        graphLaunch=driver.launch_graph,
+        memcpy=driver.copy,
+        memcpyAsync=driver.copy,
+        memsetAsync=driver.fill,
+        **{name: getattr(real.cuda.runtime, name) for name in ("CUDARuntimeError", *driver.COPIES)},
     )
     cuda = _imitation(
         real.cuda,
-        Device=lambda _: device,
-        Module=Module,
-        Stream=Stream,
+        Device=lambda: device,
+        MemoryPointer=lambda memory, offset: Pointer(memory, memory.ctypes.data + offset),
+        Module=driver.Module,
+        Stream=driver.Stream,
+        UnownedMemory=unowned_memory,
+        driver=_imitation(real.cuda.driver, launchKernel=driver.launch_kernel),
         alloc=alloc,
         memory=real.cuda.memory,
         runtime=runtime,
@@ -185,4 +145,7 @@ def install():
     sys.modules.update(modules)
     from paddlewheel.backend.cuda import nvrtc
 
+    from engine.backend.cuda.emulator import libraries
+
+    libraries.install()
     nvrtc.compile_cubin, nvrtc.symbol_for = _compiling(nvrtc.compile_cubin), partial(symbol_for, "emulated")

@@ -33,9 +33,15 @@ class Pointer:
     def __init__(self, owner, ptr):
         self.owner, self.ptr = owner, ptr
 
-    def __add__(self, offset):
-        assert self.owner.size or not offset, "CuPy refuses an offset from a null pointer"
-        return Pointer(self.owner, self.ptr + offset)
+
+def at_address(address, shape, dtype=np.uint8, strides=None, owner=None):
+    interface = {"version": 3, "shape": shape, "strides": strides, "data": (address, False)}
+    interface["typestr"] = f"|V{np.dtype(dtype).itemsize}"
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=owner)).view(dtype)
+
+
+def unowned_memory(address, size, owner, device):
+    return at_address(address, (size,), owner=owner) if size else np.empty(0, np.uint8)
 
 
 def alloc(size):
@@ -86,9 +92,7 @@ class ndarray(NDArrayOperatorsMixin):
     def __init__(self, shape, dtype, memptr, strides):
         dtype = np.dtype(dtype)
         assert dtype.kind in "biufc", f"CuPy lacks {dtype}"
-        interface = {"version": 3, "shape": shape, "strides": strides, "typestr": dtype.str}
-        interface["data"] = memptr.ptr, False
-        self._host = np.asarray(SimpleNamespace(__array_interface__=interface, owner=memptr.owner))
+        self._host = at_address(memptr.ptr, shape, dtype, strides, memptr.owner)
         if self._host.size:
             (low, high), (start, end) = byte_bounds(self._host), byte_bounds(memptr.owner)
             assert start <= low and high <= end and memptr.ptr % dtype.itemsize == 0

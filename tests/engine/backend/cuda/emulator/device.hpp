@@ -24,10 +24,20 @@ extern Index blockIdx, threadIdx;
 void __syncthreads();
 float from_float16(unsigned short bits);
 unsigned short to_float16(float x);
-void emulate_mma(bool is_bfloat16, float* sums, const unsigned* a, const unsigned* b);
+unsigned long long exchange(unsigned long long bits, int distance);
 }
 
-template <bool is_bfloat16>
-void multiply_fragments(float (&sums)[4], const unsigned (&a)[4], const unsigned (&b)[2]) {
-    emulate_mma(is_bfloat16, sums, a, b);
+template <typename T> T* global(long long address) { return (T*)address; }
+
+template <typename T> T __shfl_xor_sync(unsigned, T x, int distance) {
+    union { unsigned long long bits; T value; } both = {0};
+    both.value = x;
+    both.bits = exchange(both.bits, distance);
+    return both.value;
+}
+
+inline unsigned long long atomicCAS(unsigned long long* at, unsigned long long expected, unsigned long long value) {
+    const unsigned long long old = *at;
+    if (old == expected) *at = value;
+    return old;
 }

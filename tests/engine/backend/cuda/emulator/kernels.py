@@ -44,16 +44,16 @@ class Kernel:
     def __init__(self, text, name):
         from paddlewheel.backend.cuda.nvrtc import INSTRUCTIONS
 
-        self._count = len(re.findall(r"const long long w\d", text)) + 2
-        words = "".join(f", w[{number}]" for number in range(2, self._count))
-        entry = f'extern "C" void entry(const long long* w) {{ {name}((int*)w[0], (char**)w[1]{words}); }}'
+        self.word_count = len(re.findall(r"const long long w\d", text)) + 3
+        words = "".join(f", w[{number}]" for number in range(1, self.word_count))
+        entry = f'extern "C" void entry(const long long* w) {{ {name}((long long*)w[0]{words}); }}'
         _launcher()
         # A misaligned access, which a GPU refuses, traps here too.
         options = "-nostdlib", "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error"
         self._entry = _library(text.removeprefix(INSTRUCTIONS) + entry, *options).entry
 
     def run(self, blocks, words):
-        assert len(words) == self._count and 0 < blocks < 2**31
+        assert 0 < blocks < 2**31
         words = np.array(words, np.int64)
         with _running:
             assert _launcher()(self._entry, blocks, words.ctypes.data) == 0, "threads missed a barrier"

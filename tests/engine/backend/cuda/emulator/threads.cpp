@@ -59,18 +59,11 @@ extern "C" int launch(void (*kernel)(const long long*), unsigned blocks, const l
 float from_float16(unsigned short bits) { return __builtin_bit_cast(_Float16, bits); }
 unsigned short to_float16(float x) { return __builtin_bit_cast(unsigned short, (_Float16)x); }
 
-// Which element each lane holds is from PTX's "Matrix Fragments for mma.m16n8k16 with floating point type".
-void emulate_mma(bool is_bfloat16, float* sums, const unsigned* a, const unsigned* b) {
-    static float left[THREADS / 32][16][16], right[THREADS / 32][16][8];
-    const int warp = threadIdx.x / 32, group = threadIdx.x % 32 / 4, pair = threadIdx.x % 4 * 2;
-    const auto element = [=](const unsigned* registers, int i) {
-        const unsigned short bits = registers[i / 2] >> i % 2 * 16;
-        return is_bfloat16 ? __int_as_float((unsigned)bits << 16) : from_float16(bits);
-    };
-    for (int i = 0; i < 8; ++i) left[warp][group + (i & 2 ? 8 : 0)][pair + i % 2 + (i < 4 ? 0 : 8)] = element(a, i);
-    for (int i = 0; i < 4; ++i) right[warp][pair + i % 2 + (i < 2 ? 0 : 8)][group] = element(b, i);
+unsigned long long exchange(unsigned long long bits, int distance) {
+    static unsigned long long offered[THREADS];
+    offered[threadIdx.x] = bits;
     __syncthreads();
-    for (int i = 0; i < 4; ++i)
-        for (int k = 0; k < 16; ++k) sums[i] += left[warp][group + (i < 2 ? 0 : 8)][k] * right[warp][k][pair + i % 2];
+    bits = offered[threadIdx.x ^ distance % 32];
     __syncthreads();
+    return bits;
 }

@@ -57,7 +57,8 @@ _WIDE = {"OD": frozenset[str](), "O1": _SENSITIVE | _SUMMED_GRADIENTS, "O2": _SU
 _EXEMPT = _names(
     """
     cast assign append checked arange full full_like linspace numel shape shape64 complex fft_r2c polar
-    adam adamw momentum sgd optimizer_step limit_row_norms check_finite_and_unscale next_loss_scaling
+    adam adamw momentum sgd optimizer_step optimizer_steps limit_row_norms check_finite_and_unscale
+    next_loss_scaling
     rmsprop scale_in_place custom_gradient py_func debug_callback
     """
 )

@@ -16,9 +16,13 @@ from paddle.optimizer.learning_rate import RateTensor
 from paddle.optimizer.state import Accumulators
 from paddle.regularizer import L1Decay, L2Decay
 from paddlewheel.ops.casting import as_type
-from paddlewheel.ops.optim.optimizers import Rule, optimizer_step
+from paddlewheel.ops.optim.optimizers import Rule, optimizer_step, optimizer_steps
 from paddlewheel.tensor.context import context
-from paddlewheel.tensor.tensor import Tensor, wrap
+from paddlewheel.tensor.devices import CPU, placement
+from paddlewheel.tensor.tensor import Tensor, device_of, wrap
+
+_STEPS_AT_ONCE = 32
+"""Parameters in one op on a GPU, where launching each one's kernels would take longer than running them."""
 
 
 class Update(Accumulators):
@@ -111,6 +115,7 @@ class Update(Accumulators):
             self._adopt_settings(group)
         self._create_global_learning_rate()
         common, rate, operands = _interned(self._step_rule()), self._rate_tensor.tensor, self._step_operands
+        on_gpu: dict[Tensor, tuple[Rule, tuple[Any, ...]]] = {}
         for parameter, grad in pairs:
             rule, factor = self._adapted_rule(common, parameter)
             if (decay := self._regularizer_of(parameter, self.regularization)) is not None:
@@ -122,7 +127,15 @@ class Update(Accumulators):
                     grad = self._create_regularization_of_grad(parameter, grad, decay)
             state = operands.get(parameter) or self._state_operands(parameter)
             factor *= rate_factor(parameter)
-            optimizer_step(rule, parameter, grad, rate, None if factor == 1 else _as_operand(factor), *state)
+            scale = None if factor == 1 else _as_operand(factor)
+            if placement.gpu is None or device_of(parameter) == CPU:
+                optimizer_step(rule, parameter, grad, rate, scale, *state)
+                continue
+            if len(on_gpu) == _STEPS_AT_ONCE or parameter in on_gpu:
+                _step_all(on_gpu, rate)
+            on_gpu[parameter] = rule, (parameter, grad, scale, *state)
+        if on_gpu:
+            _step_all(on_gpu, rate)
 
     def append_regularization_ops(
         self, parameters_and_grads: Iterable[tuple[Tensor, Any]], regularization: Any = None
@@ -186,6 +199,12 @@ _FUSED_STAGES = [
         "append_regularization_ops",
     )
 ]
+
+
+def _step_all(steps: dict[Tensor, tuple[Rule, tuple[Any, ...]]], rate: Tensor) -> None:
+    rules, operands = zip(*steps.values())
+    steps.clear()
+    optimizer_steps(rules, rate, *operands)
 
 
 def main_block() -> Block:

@@ -17,6 +17,7 @@ from paddlewheel.backend.common.scalars import ScalarForm, fits_registers
 from paddlewheel.ir.dims import same_shape
 from paddlewheel.ir.graph import Block, Operation, Value
 from paddlewheel.ir.printer import format_block
+from paddlewheel.ops.casting import cast
 from paddlewheel.ops.indexing.take_put import take
 
 Time: TypeAlias = tuple[float, int]
@@ -114,7 +115,11 @@ class _Fusion:
     def nodes(self) -> list[Node]:
         for position, operation in reversed(list(enumerate(self.block.operations))):
             lowering = self.backend.lowering_of(operation)
-            if form := self.backend.scalar_form(operation):
+            if readers := self.widening_readers(operation):
+                self.groups_of[operation] = readers
+                for group in readers:
+                    group.operations.append(operation)
+            elif form := self.backend.scalar_form(operation):
                 self.fuse_elementwise(operation, position, form)
             elif operation.op.reduces_with and _is_native(operation):
                 self.fuse_reduction(operation, position)
@@ -131,6 +136,19 @@ class _Fusion:
             if isinstance(node, Group):
                 node.operations.reverse()
         return sorted(self.times, key=self.times.__getitem__)
+
+    def widening_readers(self, operation: Operation) -> list[Group]:
+        """The loops that broadcast a widened narrow float, if they are all its users and are to widen it."""
+        if not (
+            self.backend.widens_broadcasts and operation.op is cast and self.backend.scalar_form(operation)
+        ):
+            return []
+        (value,), users = operation.results, self.block.consumers[operation.results[0]]
+        groups = dict.fromkeys(group for user in users for group in self.groups_of.get(user, ()))
+        is_fused = all(user in self.groups_of and user.op.scalar_form for user in users)
+        if not is_fused or value in self.results or not operation.operands[0].type.dtype.is_narrow:
+            return []
+        return [] if any(same_shape(group.shape, value.shape) for group in groups) else [*groups]
 
     def demand(self, operation: Operation) -> tuple[list[Group], Time]:
         """The groups that could take the result in registers, earliest first, and when it must be stored."""

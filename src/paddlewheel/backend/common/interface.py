@@ -48,6 +48,8 @@ class Backend(ABC):
 
     needs_alignment = False
     """The address of an element must be a multiple of its size."""
+    widens_broadcasts = False
+    """A loop widens a narrow operand that it broadcasts, such as a bias, and does not read a widened copy."""
     row_kernel: Callable[..., None]
     """`(builder, row, strides, *arguments)` runs the copy that has `arguments`, with its source and its
     destination each moved by their stride times the int64 at `row`."""

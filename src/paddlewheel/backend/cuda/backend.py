@@ -24,7 +24,7 @@ _AMPERE = 80  # the first whose tensor cores take bfloat16
 
 
 class CudaBackend(Backend):
-    needs_alignment = True
+    needs_alignment = widens_broadcasts = True
     map_reduce = staticmethod(map_reduce)
     row_kernel = staticmethod(row_kernel)
 

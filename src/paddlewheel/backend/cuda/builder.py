@@ -27,6 +27,7 @@ from paddlewheel.support.errors import Fault
 
 THREADS = 256  # in every block
 WARP = 32
+HEAD, BATCH_WORDS = 3, 1021
 _INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long long"}
 _MAY_OVERFLOW = ("+", "-", "*", "<<")
 _MIRRORED = {">": "<", ">=": "<="}
@@ -49,9 +50,10 @@ class Element(BaseElement):
 
 
 class Kernel(BaseBuilder[Element]):
-    """A builder for `kernel(record, site, writes_inputs, *words)`. Its tasks are blocks of `THREADS` threads.
+    """A builder for a kernel whose tasks are blocks of `THREADS` threads, and whose one parameter is words.
 
-    The first three parameters serve the reports of bad data; see faults.py.
+    The first `HEAD` serve the reports of bad data (see faults.py): the record's address, the kernel's site,
+    and whether it writes in place. The launch's own words follow.
     """
 
     def __init__(self) -> None:
@@ -68,19 +70,23 @@ class Kernel(BaseBuilder[Element]):
         launch.kernel(kernel, *launch.bind(kernel._next_word, kernel._next_address))
         return kernel
 
-    def text(self, name: str) -> str:
-        words = "".join(f", const long long w{number}" for number in range(self._words))
-        head = f'extern "C" __global__ void __launch_bounds__({THREADS}) '
-        head += f"{name}(long long* record, const long long site, const long long writes_inputs{words}) {{"
-        start = (
-            "if (writes_inputs && *record) return;",
-            "const long long block = blockIdx.x, thread = threadIdx.x;",
-        )
-        return "\n".join([head, *start, *self.lines, "}\n"])
+    def text(self, name: str, is_batch: bool) -> str:
+        """In a batch, each member has its number of blocks and then its words. A block looks for its own."""
+        search = f"for (; block >= w.at[first - 1]; first += {self._words + 1}) block -= w.at[first - 1];"
+        lines = [
+            f"struct Words {{ long long at[{HEAD + (BATCH_WORDS if is_batch else self._words)}]; }};",
+            f'extern "C" __global__ void __launch_bounds__({THREADS})',
+            f"{name}(const __grid_constant__ Words w) {{",
+            "long long *const record = global<long long>(w.at[0]), block = blockIdx.x, thread = threadIdx.x;",
+            "if (w.at[2] && *record) return;",
+            f"int first = {HEAD + is_batch};",
+            search * is_batch,
+        ]
+        return "\n".join([*lines, *self.lines, "}\n"])
 
     def _next_word(self) -> Element:
         self._words += 1
-        return Element(self, f"w{self._words - 1}", INT64)
+        return Element(self, f"w.at[first + {self._words - 1}]", INT64)
 
     def _next_address(self) -> Element:
         return self._next_word() + self._next_word()
@@ -170,6 +176,13 @@ class Kernel(BaseBuilder[Element]):
     @contextmanager
     def when(self, condition: Element) -> Iterator[None]:
         self.write(f"if ({condition}) {{")
+        yield
+        self.write("}")
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        """For code that declares shared memory under a name that other code may use too."""
+        self.write("{")
         yield
         self.write("}")
 

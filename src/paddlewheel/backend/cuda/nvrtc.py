@@ -11,6 +11,7 @@ from cuda.bindings import nvrtc
 from paddlewheel.backend.common.cache import cached, symbol_for
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.cuda import gpu
+from paddlewheel.backend.cuda.batching import Batch
 from paddlewheel.backend.cuda.builder import Kernel
 from paddlewheel.support.errors import Fault
 
@@ -48,7 +49,7 @@ def load(launch: Launch, architecture: str) -> tuple[Any, list[Fault]]:
     """The launch's kernel as a CuPy function, and what it checks its data for."""
     if launch.specialisation not in _loaded:
         name, kernel = launch.kernel.__name__, Kernel.of(launch)
-        text = INSTRUCTIONS + PRELUDE + kernel.text(name)
+        text = INSTRUCTIONS + PRELUDE + kernel.text(name, isinstance(launch, Batch))
         symbol = symbol_for(name, text, architecture, nvrtc.nvrtcVersion()[1:])
         gpu.select()
         module = cupy.cuda.Module()

@@ -28,8 +28,8 @@ class KernelRow(NamedTuple):
     function: int
     blocks: int
     """Where their number is in the table."""
-    first: int
-    """The byte offset of its first parameter in `Rows.parameters`."""
+    number: int
+    """Among the schedule's generated kernels."""
 
 
 class LibraryRow(NamedTuple):
@@ -45,6 +45,9 @@ class LaunchSequence:
 
     start: int
     launches: list[KernelRow | LibraryRow] = field(default_factory=list)
+    first_word: int = 0
+    sources: Any = field(default_factory=list)
+    """For each word of its kernels' parameters, the position in the table. They start at `first_word`."""
     can_fail: bool = False
     is_worth_a_graph: bool = False
 
@@ -65,7 +68,8 @@ class Rows:
         self.descriptions: dict[int, tuple[str, Provenance]] = {}
         self.planners: list[Any] = []
         self.parameters: Any = []
-        """For each parameter of each kernel, its byte offset in the table."""
+        """For each kernel, the byte offset of its parameter among the words of all."""
+        self.word_count = 0
         self.library_inputs: set[int] = set()
         self.written_inputs: set[int] = set()
         self.pack_addresses = struct.Struct(f"{self._FIRST_SLOT + slot_count}q").pack
@@ -100,7 +104,9 @@ class Rows:
                     rows.jumps[row] = len(conditions) if step.unless else None, numbers[step.label]
                     conditions += [memory.place(step.unless)] if step.unless else []
                 continue
-            sequence = sequence or rows.sequences.setdefault(row, LaunchSequence(row))
+            sequence = sequence or rows.sequences.setdefault(
+                row, LaunchSequence(row, first_word=rows.word_count)
+            )
             rows.descriptions[row] = step.kernel.__name__, step.provenance
             written = {memory.locate(buffer)[0] for buffer in given.intersection(step.writes)}
             rows.written_inputs |= written
@@ -113,17 +119,19 @@ class Rows:
                 rows.library_inputs.update(int(slot) for slot, *_ in tensors if slot < len(inputs))
             else:
                 function, checks = nvrtc.load(step, architecture)
-                sequence.launches.append(
-                    KernelRow(function.ptr, position(step.tasks), 8 * len(rows.parameters))
-                )
+                sequence.launches.append(KernelRow(function.ptr, position(step.tasks), len(rows.parameters)))
                 site = faults.site(step.checked_op or "+".join(step.provenance.ops), checks) if checks else 0
-                head = faults.record().address, site, int(bool(written))
-                rows.parameters += [8 * position(word) for word in (*head, *step.words(locate))]
+                parameter = faults.record().address, site, int(bool(written)), *step.words(locate)
+                sequence.sources += map(position, parameter)
+                rows.parameters.append(8 * rows.word_count)
+                rows.word_count += len(parameter)
                 sequence.can_fail |= bool(checks)
             sequence.is_worth_a_graph |= (
                 isinstance(step, LibraryCall) or len(sequence.launches) >= _WORTH_A_GRAPH
             )
         rows.parameters = np.array(rows.parameters, np.int64)
+        for sequence in rows.sequences.values():
+            sequence.sources = np.array(sequence.sources, np.intp)
         if (first := rows.sequences.get(0)) and len(first.launches) == rows.count:
             rows.only_sequence = first
         return rows, words, problems, conditions
@@ -131,4 +139,4 @@ class Rows:
     @property
     def code(self) -> object:
         """What identifies the launches, apart from the table."""
-        return [sequence.launches for sequence in self.sequences.values()], self.parameters.tobytes()
+        return [(sequence.launches, sequence.sources.tobytes()) for sequence in self.sequences.values()]

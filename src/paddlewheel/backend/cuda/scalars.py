@@ -22,7 +22,7 @@ class Scalars(ScalarRules):
             self.builder.faults.setdefault(fault, len(self.builder.faults)),
             (*shown, 0, 0),
         )
-        self.builder.write(f"if (!{condition}) note_fault(record, site, {number}, {first}, {second});")
+        self.builder.write(f"if (!{condition}) note_fault(record, w.at[1], {number}, {first}, {second});")
 
     def _convert(self, x: Element, dtype: DType) -> Element:
         if is_float(x.dtype) and not is_float(dtype) and dtype is not BOOL and dtype.itemsize < 8:

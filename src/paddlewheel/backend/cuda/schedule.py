@@ -16,8 +16,10 @@ from paddlewheel.backend.common.schedule import Schedule
 from paddlewheel.backend.common.steps import Step
 from paddlewheel.backend.cuda import faults, gpu, tf32
 from paddlewheel.backend.cuda.arrays import DeviceArray, upload_constant
-from paddlewheel.backend.cuda.builder import THREADS
+from paddlewheel.backend.cuda.batching import batch_launches
+from paddlewheel.backend.cuda.builder import BATCH_WORDS, THREADS
 from paddlewheel.backend.cuda.c_api import ALIGNMENT, Routine
+from paddlewheel.backend.cuda.chaining import chain_rows
 from paddlewheel.backend.cuda.memory import Block
 from paddlewheel.backend.cuda.rows import KernelRow, LaunchSequence, LibraryRow, Rows
 from paddlewheel.backend.profile import Profile, current
@@ -35,6 +37,7 @@ _launch_kernel, _launch_graph = cupy.cuda.driver.launchKernel, cupy.cuda.runtime
 def cuda_schedule(
     steps: Sequence[Step], inputs: Sequence[BufferView], outputs: Sequence[BufferView], architecture: str
 ) -> CudaSchedule:
+    steps = batch_launches(chain_rows(steps, given := {view.buffer for view in inputs}), given)
     memory = MemoryMap(steps, inputs, outputs)
     rows, words, problems, conditions = Rows.of(steps, inputs, memory, architecture)
     table = deferred(struct.Struct(f"{len(words)}q").pack, *words)
@@ -65,9 +68,10 @@ class CudaSchedule(Schedule):
         self._rows, self._sizes, self._problems, self._conditions = rows, sizes, problems, conditions
         self._allocations, self._preset, self._outputs = allocations, preset, outputs
         self._constants, self._host_calls, self._initial = constants, dict(host_calls), table
-        words = np.frombuffer(table, np.int64).copy()
-        self._words, self._bytes = words.data, words.data.cast("B")
-        self._pointers = rows.parameters + words.ctypes.data  # the driver takes a pointer to each argument
+        self._table = np.frombuffer(table, np.int64).copy()
+        self._words, self._bytes = self._table.data, self._table.data.cast("B")
+        self._parameters = np.empty(rows.word_count + BATCH_WORDS, np.int64)  # a batch is read past its end
+        self._pointers = rows.parameters + self._parameters.ctypes.data  # the driver takes a list of pointers
         self._pointers_at = self._pointers.ctypes.data
         self._tf32: tf32.Allowed | None = None
         self._routines: list[Routine] = []
@@ -145,13 +149,15 @@ class CudaSchedule(Schedule):
             key = self._rows.pack_addresses(sequence.start, workspace.address if workspace else 0, *addresses)
             if sequence.can_fail:
                 faults.is_possible = True
-            if profile is not None:
-                for row, launch in enumerate(sequence.launches, sequence.start):
-                    self._time(profile, row, self._launch, [launch], key, gpu.DEFAULT_STREAM)
-            elif sequence.is_worth_a_graph and (graph := self._graph(sequence, key)) is not None:
+            if sequence.is_worth_a_graph and profile is None and (graph := self._graph(sequence, key)):
                 _launch_graph(graph.graphExec, gpu.DEFAULT_STREAM)
-            else:
-                self._launch(sequence.launches, key, gpu.DEFAULT_STREAM)
+                return
+            self._write_parameters(sequence, key)
+            if profile is None:
+                self._launch(sequence.launches, gpu.DEFAULT_STREAM)
+                return
+            for row, launch in enumerate(sequence.launches, sequence.start):
+                self._time(profile, row, self._launch, [launch], gpu.DEFAULT_STREAM)
 
     def _plan_routines(self) -> None:
         allowed = tf32.allowed
@@ -162,14 +168,18 @@ class CudaSchedule(Schedule):
         self._graphs.clear()
         self._tf32 = allowed
 
-    def _launch(self, launches: Sequence[KernelRow | LibraryRow], addresses: bytes, stream: int) -> None:
+    def _write_parameters(self, sequence: LaunchSequence, addresses: bytes) -> None:
         self._bytes[: len(addresses)] = addresses
+        first = sequence.first_word
+        self._parameters[first : first + len(sequence.sources)] = self._table[sequence.sources]
+
+    def _launch(self, launches: Sequence[KernelRow | LibraryRow], stream: int) -> None:
         words, pointers_at = self._words, self._pointers_at
         for launch in launches:
             if type(launch) is KernelRow:
-                function, blocks, first = launch
+                function, blocks, n = launch
                 _launch_kernel(
-                    function, words[blocks], 1, 1, THREADS, 1, 1, 0, stream, pointers_at + first, 0
+                    function, words[blocks], 1, 1, THREADS, 1, 1, 0, stream, pointers_at + 8 * n, 0
                 )
             else:
                 assert type(launch) is LibraryRow
@@ -184,11 +194,12 @@ class CudaSchedule(Schedule):
         if found < RUNS_BEFORE_A_GRAPH:
             self._graphs.add(key, found + 1)
             return None
+        self._write_parameters(sequence, key)
         with gpu.capturing:
             stream = _capture_stream()
             stream.begin_capture()
             try:
-                self._launch(sequence.launches, key, stream.ptr)
+                self._launch(sequence.launches, stream.ptr)
             finally:
                 graph = stream.end_capture()
         return self._graphs.add(key, graph)

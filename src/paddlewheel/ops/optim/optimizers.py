@@ -307,3 +307,10 @@ def optimizer_step(
     for target, value in ((param, weight), (master, weight), *zip(state, new_state, strict=True)):
         if target is not None:
             write(target, as_type(value, target.dtype))
+
+
+@composite(internal=True, inline=True)
+def optimizer_steps(rules: tuple[Rule, ...], rate: Tensor, *operands: Sequence[Tensor | None]) -> None:
+    """`optimizer_step` for several parameters. Each has a list of its operands, without the rate."""
+    for rule, (param, grad, *rest) in zip(rules, operands, strict=True):
+        optimizer_step(rule, param, grad, rate, *rest)

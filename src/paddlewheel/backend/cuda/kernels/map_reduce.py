@@ -14,6 +14,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 from paddlewheel.backend.common.buffers import BufferView, temporary
@@ -133,6 +135,8 @@ def reduce_kernel(
                     for accumulator, value in zip(accumulators, values):
                         accumulator.include(0 if joins_lanes else lane, value)
 
+    if not reductions:
+        return
     for dtype in dict.fromkeys(each.dtype for each in accumulators if _spans_warps(groups)):
         width = len(accumulators[0].totals)
         kernel.write(f"__shared__ {type_name(dtype)} {dtype.label}_totals[{width}][{THREADS}];")
@@ -189,6 +193,46 @@ class _Accumulator:
         kernel.synchronise()
 
 
+class Nest(NamedTuple):
+    """A loop over merged axes, with buffer views that have all of them."""
+
+    extents: tuple[int, ...]
+    is_reduced: tuple[bool, ...]
+    body: BoundFormula
+    reductions: Sequence[Reduction]
+    producer: Producer | None
+
+    @property
+    def tensors(self) -> tuple[BufferView, ...]:
+        return *self.body.tensors, *(each.out for each in self.reductions)
+
+    def with_tensors(self, tensors: Sequence[BufferView]) -> Nest:
+        count = len(self.body.tensors)
+        reductions = [each._replace(out=out) for each, out in zip(self.reductions, tensors[count:])]
+        return self._replace(body=self.body.with_tensors(tensors[:count]), reductions=reductions)
+
+    def bound(self) -> tuple[Domain, BoundFormula]:
+        """As a kernel's arguments."""
+        producer = self.producer
+        width = _width(self.extents, [*self.body.tensors, *(producer.tensors if producer else ())])
+        operand = partial(Operand.of, packs=width > 1)
+        producer = producer and producer._replace(tensors=tuple(map(operand, producer.tensors)))
+        fits_32_bits = math.prod(self.extents) < INDEX_32_LIMIT
+        return Domain(self.extents, Constexpr(width), fits_32_bits, producer), self.body.map(operand)
+
+    def sinks(self) -> list[Reduction]:
+        """The reductions, with results that have only the axes that are kept."""
+        kept = [axis for axis, flag in enumerate(self.is_reduced) if not flag]
+        return [each._replace(out=each.out.transposed(*kept)) for each in self.reductions]
+
+
+@dataclass(eq=False)
+class Loop(Launch):
+    """A launch that is a whole nest, and so can join others; see chaining.py."""
+
+    nest: Nest = field(kw_only=True)
+
+
 def map_reduce(
     shape: tuple[int, ...],
     order: Sequence[int],
@@ -196,7 +240,6 @@ def map_reduce(
     reduced: Collection[int] = (),
     reductions: Sequence[Reduction] = (),
     producer: Producer | None = None,
-    may_split: bool = True,
 ) -> Iterator[Launch]:
     """Run `body` over `shape`, with the last axis of `order` across threads. A producer's axes stay apart."""
     if 0 in shape:
@@ -214,21 +257,14 @@ def map_reduce(
         tuple(size for size, _ in axes) or (1,),
         tuple(kinds[axis] for _, axis in axes) or (False,),
     )
-    tensors, count = [x.merged(axes) for x in tensors], len(body.tensors)
-    width = _width(extents, [*tensors[:count], *(producer.tensors if producer else ())]) if may_split else 1
-
-    def operand(x: BufferView) -> Operand:
-        return Operand.of(x, packs=width > 1)
-
-    producer = producer and producer._replace(tensors=tuple(map(operand, producer.tensors)))
-    domain = Domain(extents, Constexpr(width), math.prod(shape) < INDEX_32_LIMIT, producer)
-    bound = body.with_tensors([*map(operand, tensors[:count])])
+    nest = Nest(extents, flags, body, reductions, producer).with_tensors([x.merged(axes) for x in tensors])
     if reductions:
-        kept = [axis for axis, flag in enumerate(flags) if not flag]
-        sinks = [each._replace(out=out.transposed(*kept)) for each, out in zip(reductions, tensors[count:])]
-        yield from _reduce(domain, flags, bound, body.written, sinks, may_split)
+        yield from _reduce(nest)
     else:
-        yield Launch(map_kernel, ceil_div(math.prod(domain.packs), THREADS), (domain, bound), body.written)
+        domain, bound = nest.bound()
+        yield Loop(
+            map_kernel, ceil_div(math.prod(domain.packs), THREADS), (domain, bound), body.written, nest=nest
+        )
 
 
 def _width(extents: Sequence[int], tensors: Sequence[BufferView]) -> int:
@@ -255,39 +291,40 @@ def _group_size(joins_lanes: bool, results: int, terms: int, is_packed: bool) ->
     return THREADS // (8 if is_packed or results < WARP * TARGET_BLOCKS // 4 else WARP)
 
 
-def _reduce(
-    domain: Domain,
-    flags: tuple[bool, ...],
-    body: BoundFormula,
-    written: list[Any],
-    reductions: Sequence[Reduction],
-    may_split: bool,
-) -> Iterator[Launch]:
+def reduction_arguments(
+    nest: Nest, size: int, parts: int = 1, outs: Sequence[BufferView] = ()
+) -> tuple[Any, ...]:
+    """For `reduce_kernel`. `outs` take the place of the results, with a first axis for the parts."""
+    (domain, body), sinks = nest.bound(), nest.sinks()
+    terms = math.prod(x for x, flag in zip(domain.packs, nest.is_reduced) if flag)
+    outs = outs or [each.out.stretched((1, *each.out.shape)) for each in sinks]
+    packs = domain.width > 1 and not nest.is_reduced[-1] and parts == 1
+    bound = tuple(each._replace(out=Operand.of(out, packs=packs)) for each, out in zip(sinks, outs))
+    return domain, ThreadGroups(nest.is_reduced, Constexpr(size), ceil_div(terms, parts)), body, bound
+
+
+def _reduce(nest: Nest) -> Iterator[Launch]:
     """Where there are few results, blocks leave partial ones, and those are reduced in turn."""
+    (domain, _), flags, sinks = nest.bound(), nest.is_reduced, nest.sinks()
     results, terms = (
         math.prod(x for x, flag in zip(domain.packs, flags) if flag == side) for side in (False, True)
     )
     size = _group_size(flags[-1], results, terms, domain.width > 1)
-    result_blocks = ceil_div(results, THREADS // size)
-    is_split = may_split and 2 * result_blocks <= TARGET_BLOCKS and terms >= 4 * size * _MIN_TERMS
-    parts = (
-        larger(smaller(TARGET_BLOCKS // result_blocks, terms // (size * _MIN_TERMS)), 2) if is_split else 1
-    )
-    shape = (parts, *reductions[0].out.shape)
-    partials = [
-        temporary(shape, accumulator_dtype(each.combine, each.out.dtype))
-        if is_split
-        else each.out.stretched(shape)
-        for each in reductions
+    blocks = ceil_div(results, THREADS // size)
+    if 2 * blocks > TARGET_BLOCKS or terms < 4 * size * _MIN_TERMS:
+        written = nest.body.written + [each.out.buffer for each in sinks]
+        yield Loop(reduce_kernel, blocks, reduction_arguments(nest, size), written, nest=nest)
+        return
+    # At most so many that one block can reduce them, and at least two, which spares a guard.
+    parts = larger(smaller(TARGET_BLOCKS // blocks, terms // (size * _MIN_TERMS)), 2)
+    kept, rank = sinks[0].out.shape, len(sinks[0].out.shape)
+    partials = [temporary((*kept, parts), accumulator_dtype(each.combine, each.out.dtype)) for each in sinks]
+    arguments = reduction_arguments(nest, size, parts, [x.transposed(rank, *range(rank)) for x in partials])
+    yield Launch(reduce_kernel, parts * blocks, arguments, nest.body.written + [x.buffer for x in partials])
+    totals = [
+        each._replace(out=each.out.stretched((1, *kept)).transposed(*range(1, rank + 1), 0)) for each in sinks
     ]
-    packs = domain.width > 1 and not flags[-1]
-    sinks = tuple(each._replace(out=Operand.of(x, packs=packs)) for each, x in zip(reductions, partials))
-    arguments = domain, ThreadGroups(flags, Constexpr(size), ceil_div(terms, parts)), body, sinks
-    yield Launch(reduce_kernel, parts * result_blocks, arguments, written + [x.buffer for x in partials])
-    if is_split:
-        yield from map_reduce(
-            shape, range(len(shape)), passthrough(partials), [0], reductions, may_split=False
-        )
+    yield from map_reduce((*kept, parts), range(rank + 1), passthrough(partials), [rank], totals)
 
 
 def dense(x: BufferView, order: Sequence[int] | None = None) -> Materialisation:

@@ -2,6 +2,7 @@
 
 #define __global__
 #define __device__
+#define __grid_constant__
 #define __launch_bounds__(threads)
 #define __shared__ static
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import cupy as real
 
-from engine.backend.cuda.emulator.arrays import traffic
+from engine.backend.cuda.emulator.arrays import at_address, traffic
 from engine.backend.cuda.emulator.kernels import Kernel
 
 COPIES = {
@@ -35,9 +35,9 @@ class Module:
 def launch_kernel(kernel, blocks, *rest):
     *geometry, stream, parameters, extra = rest
     assert geometry == [1, 1, 256, 1, 1, 0] and not extra
-    pointers = (ctypes.POINTER(ctypes.c_int64) * kernel.word_count).from_address(parameters)
+    words = at_address(ctypes.c_void_p.from_address(parameters).value, (kernel.word_count,), "int64")
     traffic["launches"] += 1
-    enqueue(stream, partial(kernel.run, blocks, [pointer[0] for pointer in pointers]))
+    enqueue(stream, partial(kernel.run, blocks, words.copy()))
 
 
 class Stream:

@@ -10,8 +10,6 @@ import threading
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
 from paddlewheel.backend.common.cache import cache_folder
 
 HERE = Path(__file__).parent
@@ -44,9 +42,8 @@ class Kernel:
     def __init__(self, text, name):
         from paddlewheel.backend.cuda.nvrtc import INSTRUCTIONS
 
-        self.word_count = len(re.findall(r"const long long w\d", text)) + 3
-        words = "".join(f", w[{number}]" for number in range(1, self.word_count))
-        entry = f'extern "C" void entry(const long long* w) {{ {name}((long long*)w[0]{words}); }}'
+        self.word_count = int(re.search(r"struct Words { long long at\[(\d+)", text)[1])
+        entry = f'extern "C" void entry(const Words* words) {{ {name}(*words); }}'
         _launcher()
         # A misaligned access, which a GPU refuses, traps here too.
         options = "-nostdlib", "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error"
@@ -54,6 +51,5 @@ class Kernel:
 
     def run(self, blocks, words):
         assert 0 < blocks < 2**31
-        words = np.array(words, np.int64)
         with _running:
             assert _launcher()(self._entry, blocks, words.ctypes.data) == 0, "threads missed a barrier"

@@ -63,3 +63,4 @@ sample("rmsprop", rmsprop, W, V * V + 1, G, V, RATE, V / 4, None, 0.01, 0.75, 0.
 sample(
     "optimizer_step", lambda *args: [], MomentumRule(0.9, False, l1=0.1), W, G, RATE, None, None, V, order=0
 )
+sample("optimizer_steps", lambda *args: [], (MomentumRule(0.9, False),), RATE, [W, G, None, None, V], order=0)

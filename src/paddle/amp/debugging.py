@@ -14,6 +14,7 @@ from paddlewheel.ir.graph import find
 from paddlewheel.ops.rules import FLOAT, require_kind
 from paddlewheel.support.errors import PreconditionNotMet
 from paddlewheel.tensor.autocast import without_autocast
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["DebugMode", "check_layer_numerics", "check_numerics"]
@@ -32,6 +33,7 @@ class DebugMode(enum.Enum):
 
 
 @without_autocast
+@on_operands_device
 def check_numerics(
     tensor: Tensor, op_type: str, var_name: str, debug_mode: DebugMode = DebugMode.CHECK_NAN_INF_AND_ABORT
 ) -> tuple[Tensor, Tensor]:

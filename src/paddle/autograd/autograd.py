@@ -16,6 +16,7 @@ from paddlewheel.ops.creation.constants import or_zeros
 from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.support.errors import InvalidArgument, OutOfRange
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["Hessian", "Jacobian", "hessian", "jacobian"]
@@ -57,6 +58,7 @@ class LazyMatrix:
                 self._rows[position] = joined(gradients([self._y[..., position]], self._xs), self._is_batched)
         return self._rows[position]
 
+    @on_operands_device
     def _select(self, index: Any) -> Tensor:
         """Index the whole matrix, with as few of its rows as that needs."""
         axis, count = int(self._is_batched), operator.index(self._y.dims[-1])

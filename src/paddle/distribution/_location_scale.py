@@ -6,6 +6,7 @@ import paddle
 from paddle.distribution._parameters import Shape, Values
 from paddle.distribution.distribution import Distribution
 from paddlewheel.ir.dims import Dims
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -25,6 +26,7 @@ class LocationScale(Distribution):
     def stddev(self) -> Tensor:
         return paddle.sqrt(self.variance)
 
+    @on_operands_device
     def rsample(self, shape: Shape = []) -> Tensor:
         return self.loc + self.scale * self._standard_draws(self._extend_shape(shape))
 

@@ -10,6 +10,7 @@ from paddle.distribution._parameters import expanded
 from paddlewheel.ir.dims import Dims
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_type
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 _COUNTS_EACH_SIDE = 64
@@ -20,6 +21,7 @@ def as_float64(x: Tensor) -> Tensor:
     return as_type(x, DType.FLOAT64)
 
 
+@on_operands_device
 def masked_fill(x: Tensor, mask: Tensor, number: float) -> Tensor:
     return paddle.where(mask, paddle.full([], number, x.dtype), x)
 
@@ -74,12 +76,14 @@ def open_uniform(dims: Dims, dtype: DType) -> Tensor:
     return paddle.clip(paddle.rand(dims, dtype), float(dtype.limits.eps) / 4)
 
 
+@on_operands_device
 def log_gamma_draws(concentration: Tensor, dims: Dims) -> Tensor:
     """Logarithms of standard gamma draws, which for a small concentration would themselves underflow."""
     boosted = paddle.standard_gamma(expanded(concentration + 1, dims))
     return paddle.log(boosted) + paddle.log(open_uniform(dims, concentration.dtype)) / concentration
 
 
+@on_operands_device
 def expectation(
     term: Callable[[Tensor], Tensor], log_mass: Callable[[Tensor], Tensor], mean: Tensor, variance: Tensor
 ) -> Tensor:

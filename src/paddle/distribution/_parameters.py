@@ -15,6 +15,7 @@ from paddlewheel.ir.dtypes import Kind, default_float
 from paddlewheel.ops.casting import as_type, common_dtype
 from paddlewheel.ops.control.assertion import checked
 from paddlewheel.support.errors import InvalidArgument, InvalidType
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 Values: TypeAlias = complex | Sequence[Any] | np.ndarray[Any, Any] | Tensor
@@ -27,6 +28,7 @@ def as_shape(shape: Shape) -> Dims:
     return as_dims(shape)
 
 
+@on_operands_device
 def as_floats(**given: Values) -> list[Tensor]:
     """In the widest float dtype of the tensors and arrays; numbers and lists follow without being rounded."""
     for name, value in given.items():

@@ -7,6 +7,7 @@ from paddle.distribution._numerics import clamp_probs, log_sigmoid, masked_fill,
 from paddle.distribution._parameters import Shape, Values, expanded, require_positive
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddle.distribution.kl import register_kl
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -37,6 +38,7 @@ class Bernoulli(ExponentialFamily):
     def sample(self, shape: Shape = []) -> Tensor:
         return paddle.bernoulli(expanded(self.probs.detach(), self._extend_shape(shape)))
 
+    @on_operands_device
     def rsample(self, shape: Shape = [], temperature: float = 1.0) -> Tensor:
         """Logits of relaxed draws: their sigmoid nears a Bernoulli draw as `temperature` falls to 0."""
         require_positive(temperature=self._value(temperature))

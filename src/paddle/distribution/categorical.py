@@ -19,6 +19,7 @@ from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
 from paddlewheel.ir.dims import broadcast, differ, product
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -35,6 +36,7 @@ class Categorical(Distribution):
         self.dtype, self.name = self.logits.dtype, name or "Categorical"
         super().__init__(self.logits.dims[:-1])
 
+    @on_operands_device
     def sample(self, shape: Shape = []) -> Tensor:
         dims, count = self._extend_shape(shape), product(as_shape(shape))
         if 0 in dims:

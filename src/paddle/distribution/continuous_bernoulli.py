@@ -9,6 +9,7 @@ from paddle.distribution._numerics import as_float64, clamp_probs, masked_fill
 from paddle.distribution._parameters import Shape, Values
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 _FLAT = 1e-6  # below this slope, the first order gives the distribution function and its inverse
@@ -20,6 +21,7 @@ class ContinuousBernoulli(Distribution):
     The closed forms are 0 / 0 at `probs = 0.5`, so Taylor series replace them between the two `lims`.
     """
 
+    @on_operands_device
     def __init__(self, probs: Values, lims: tuple[float, float] = (0.499, 0.501)) -> None:
         (given,) = self._set_up(probs=[probs] if isinstance(probs, int | float) else probs)
         self.probs = paddle.clip(given, 0, 1)
@@ -36,6 +38,7 @@ class ContinuousBernoulli(Distribution):
             lambda s: 1 / 12 - s**2 / 240 + s**4 / 6048,
         ).astype(self.dtype)
 
+    @on_operands_device
     def rsample(self, shape: Shape = []) -> Tensor:
         return self.icdf(paddle.rand(self._extend_shape(shape), self.dtype))
 

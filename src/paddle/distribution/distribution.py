@@ -11,6 +11,7 @@ from paddlewheel.ir.dims import Dims, differ
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_type
 from paddlewheel.support.errors import InvalidArgument, Unimplemented
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -88,6 +89,7 @@ class Distribution:
     def _extend_shape(self, sample_shape: Shape) -> Dims:
         return as_shape(sample_shape) + self._batch_shape + self._event_shape
 
+    @on_operands_device
     def _value(self, value: Values) -> Tensor:
         """An outcome, in the distribution's dtype."""
         x = value if isinstance(value, Tensor) else paddle.to_tensor(value, self.dtype)

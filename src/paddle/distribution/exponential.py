@@ -7,6 +7,7 @@ from paddle.distribution._numerics import open_uniform
 from paddle.distribution._parameters import Shape, Values, require_not_negative
 from paddle.distribution.exponential_family import ExponentialFamily
 from paddle.distribution.kl import register_kl
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -28,6 +29,7 @@ class Exponential(ExponentialFamily):
     def variance(self) -> Tensor:
         return paddle.square(self.mean)
 
+    @on_operands_device
     def rsample(self, shape: Shape = []) -> Tensor:
         return self.icdf(open_uniform(self._extend_shape(shape), self.dtype))
 

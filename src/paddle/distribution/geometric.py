@@ -10,6 +10,7 @@ from paddle.distribution._parameters import Shape, Values, require_probabilities
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
 from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -32,6 +33,7 @@ class Geometric(Distribution):
     def stddev(self) -> Tensor:
         return paddle.sqrt(self.variance)
 
+    @on_operands_device
     def rsample(self, shape: Shape = []) -> Tensor:
         """Whole numbers, so their gradient is 0."""
         unit = open_uniform(self._extend_shape(shape), self.dtype)

@@ -17,6 +17,7 @@ from paddle.distribution._parameters import (
 from paddle.distribution.distribution import Distribution
 from paddlewheel.ir.dims import Dims
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -37,12 +38,14 @@ class LKJCholesky(Distribution):
         self.dim, self.sample_method, self.dtype = dim, sample_method, self.concentration.dtype
         super().__init__(self.concentration.dims, (dim, dim))
 
+    @on_operands_device
     def sample(self, sample_shape: Shape = []) -> Tensor:
         method = self._onion if self.sample_method == "onion" else self._cvine
         with paddle.no_grad():
             factor = method(self._extend_shape(sample_shape)).astype(self.dtype)
             return paddle.where(paddle.eye(self.dim) > 0, clamp_positive(factor), factor)
 
+    @on_operands_device
     def log_prob(self, value: Tensor) -> Tensor:
         """Rows are independent. Left of the diagonal, row `i` lies in the unit ball of `i` dimensions."""
         diagonal = as_float64(paddle.diagonal(self._value(value), 0, -2, -1))[..., 1:]

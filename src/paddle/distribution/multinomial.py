@@ -13,6 +13,7 @@ from paddle.distribution._parameters import Shape, Values, as_floats, require_ax
 from paddle.distribution.binomial import Binomial
 from paddle.distribution.distribution import Distribution
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -37,6 +38,7 @@ class Multinomial(Distribution):
     def variance(self) -> Tensor:
         return self.mean * (1 - self.probs)
 
+    @on_operands_device
     def sample(self, shape: Shape = []) -> Tensor:
         counts = paddle.full((*self._extend_shape(shape)[:-1], 1), self.total_count, "int64")
         return _share_out(counts, as_float64(self.probs.detach())).astype(self.dtype)

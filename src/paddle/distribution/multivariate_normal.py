@@ -11,12 +11,14 @@ from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl, require_same_events
 from paddlewheel.ir.dims import differ
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 
 class MultivariateNormal(Distribution):
     """Vectors around `loc`. Give one of the covariance, its inverse, and its lower Cholesky factor."""
 
+    @on_operands_device
     def __init__(
         self,
         loc: Values,
@@ -62,6 +64,7 @@ class MultivariateNormal(Distribution):
     def variance(self) -> Tensor:
         return expanded(paddle.square(self._factor).sum(-1), self.loc.dims)
 
+    @on_operands_device
     def rsample(self, shape: Shape = []) -> Tensor:
         noise = paddle.standard_normal(self._extend_shape(shape), self.dtype)
         return self.loc + self._apply(paddle.matmul, noise)
@@ -88,6 +91,7 @@ def _solve(lower: Tensor, columns: Tensor) -> Tensor:
     return paddle.linalg.triangular_solve(lower, columns, upper=False)
 
 
+@on_operands_device
 def _inverse(lower: Tensor) -> Tensor:
     return _solve(lower, paddle.eye(lower.dims[-1], dtype=lower.dtype))
 

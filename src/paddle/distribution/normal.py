@@ -14,6 +14,7 @@ from paddle.distribution.kl import register_kl
 from paddle.tensor.random import gaussian
 from paddlewheel.ir.dims import Dims
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -22,6 +23,7 @@ class Normal(LocationScale):
 
     _standard_entropy = math.log(2 * math.pi * math.e) / 2
 
+    @on_operands_device
     def __init__(self, loc: Values, scale: Values, name: str | None = None) -> None:
         self.name = name or "Normal"
         if not isinstance(loc, Tensor) and np.iscomplexobj(loc):
@@ -37,6 +39,7 @@ class Normal(LocationScale):
     def variance(self) -> Tensor:
         return paddle.square(self.scale)
 
+    @on_operands_device
     def sample(self, shape: Shape = [], seed: int = 0) -> Tensor:
         """As in Paddle, draws with gradients. A `seed` other than 0 gives the same ones at every call."""
         return self.loc + self.scale * self._standard_draws(self._extend_shape(shape), seed)

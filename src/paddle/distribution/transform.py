@@ -16,6 +16,7 @@ from paddle.distribution._parameters import expanded, require_axes, require_inst
 from paddle.distribution.distribution import Distribution
 from paddlewheel.ir.dims import Dims, Extent, broadcast, differ, product
 from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 _VECTORS = variable.Independent(variable.real, 1)
@@ -145,6 +146,7 @@ class AbsTransform(Transform):
     def _inverse(self, y: Tensor) -> tuple[Tensor, Tensor]:
         return -y, y
 
+    @on_operands_device
     def _inverse_log_det_jacobian(self, y: Tensor) -> tuple[Tensor, Tensor]:
         return paddle.zeros([], y.dtype), paddle.zeros([], y.dtype)
 
@@ -283,11 +285,13 @@ class StickBreakingTransform(Transform):
     def _inverse_shape(self, shape: Sequence[Extent]) -> Sequence[Extent]:
         return (*shape[:-1], shape[-1] - 1)
 
+    @on_operands_device
     def _log_shares(self, x: Tensor) -> Tensor:
         logits, whole = x - self._offsets(x), paddle.zeros((*x.dims[:-1], 1), x.dtype)
         left = paddle.cumsum(log_sigmoid(-logits), -1)
         return paddle.concat([log_sigmoid(logits), whole], -1) + paddle.concat([whole, left], -1)
 
+    @on_operands_device
     def _offsets(self, x: Tensor) -> Tensor:
         return paddle.log1p(paddle.arange(x.dims[-1], dtype=x.dtype)).flip(0)
 
@@ -311,6 +315,7 @@ class ReshapeTransform(Transform):
     def _inverse(self, y: Tensor) -> Tensor:
         return y.reshape(self._inverse_shape(y.dims))
 
+    @on_operands_device
     def _forward_log_det_jacobian(self, x: Tensor) -> Tensor:
         return paddle.zeros(self._batch_of(x.dims, self.in_event_shape), x.dtype)
 
@@ -351,6 +356,7 @@ class ChainTransform(Transform):
     def _inverse(self, y: Tensor) -> Tensor:
         return reduce(lambda y, step: step.inverse(y), reversed(self.transforms), y)
 
+    @on_operands_device
     def _forward_log_det_jacobian(self, x: Tensor) -> Tensor:
         total, rank = paddle.zeros([], x.dtype), self._domain.event_rank
         for step in self.transforms:

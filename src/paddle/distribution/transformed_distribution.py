@@ -11,6 +11,7 @@ from paddle.distribution._parameters import Shape, as_shape, require_axes, requi
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.transform import ChainTransform, Transform
 from paddlewheel.support.errors import Unimplemented
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -33,6 +34,7 @@ class TransformedDistribution(Distribution):
     def rsample(self, shape: Shape = []) -> Tensor:
         return self._draws(self._base.rsample, shape)
 
+    @on_operands_device
     def log_prob(self, value: Tensor) -> Tensor:
         if not self._chain._is_injective():
             raise Unimplemented("`log_prob` needs transforms that are injective", type(self).__name__)

@@ -9,6 +9,7 @@ from paddle.distribution._numerics import masked_fill
 from paddle.distribution._parameters import Shape, Values
 from paddle.distribution.distribution import Distribution
 from paddle.distribution.kl import register_kl
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -45,6 +46,7 @@ class Uniform(Distribution):
     def entropy(self) -> Tensor:
         return paddle.log(self.high - self.low)
 
+    @on_operands_device
     def _draws(self, shape: Shape, seed: int) -> Tensor:
         unit = paddle.uniform(self._extend_shape(shape), self.dtype, 0.0, 1.0, seed)
         x = self.low + (self.high - self.low) * unit

@@ -83,7 +83,7 @@ def flops(
     if isinstance(net, Program):
         rows, parameters = _by_operation(net), net.all_parameters()
     elif isinstance(net, nn.Layer):
-        rows, parameters = _by_layer(net, example_inputs(input_size), custom_ops or {}), net.parameters()
+        rows, parameters = _by_layer(net, example_inputs(net, input_size), custom_ops or {}), net.parameters()
     else:
         raise InvalidType(f"`net` must be a Layer or a Program, but got {type(net).__name__}", "flops")
     if print_detail:

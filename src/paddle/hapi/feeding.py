@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable
 from typing import Any
 
@@ -20,10 +21,14 @@ def as_tensors(fields: Any, network: Layer) -> list[Any]:
     """Arrays, numbers and lists as tensors on the network's device. Anything else, such as text, is kept."""
     convertible = np.ndarray | np.generic | int | float | list
     found = [paddle.to_tensor(x) if isinstance(x, convertible) else x for x in as_list(fields)]
-    first = next((parameter for _, parameter in network.named_parameters()), None)
-    if first is None:
-        return found
-    return [to_device(x, device_of(first)) if isinstance(x, Tensor) else x for x in found]
+    device = device_of_network(network)
+    return [to_device(x, device) if device and isinstance(x, Tensor) else x for x in found]
+
+
+def device_of_network(network: Layer) -> str | None:
+    """Where its first parameter is, or else its first buffer. None if it has neither."""
+    state = itertools.chain(network.named_parameters(), network.named_buffers())
+    return next((device_of(tensor) for _, tensor in state), None)
 
 
 def as_loader(

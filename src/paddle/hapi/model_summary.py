@@ -27,7 +27,7 @@ def summary(net: Layer, input_size: Any = None, dtypes: Any = None, input: Any =
         raise InvalidType(f"`net` must be a Layer, but got {type(net).__name__}", "summary")
     if input is None and input_size is None:
         raise InvalidArgument("needs `input_size` or `input`", "summary")
-    args = example_inputs(input_size, dtypes) if input is None else [input]
+    args = example_inputs(net, input_size, dtypes) if input is None else [input]
     rows: list[list[object]] = []
     numbers: Counter[str] = Counter()
     output_bytes = 0

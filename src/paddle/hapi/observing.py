@@ -9,6 +9,7 @@ from numbers import Integral
 from typing import Any
 
 import paddle
+from paddle.hapi.feeding import device_of_network
 from paddle.hapi.static_layers import materialise
 from paddle.nn import Layer
 from paddle.static.input import InputSpec
@@ -34,8 +35,8 @@ def observe(
         net(*args)
 
 
-def example_inputs(sizes: Any, dtypes: Any = None) -> list[Any]:
-    """Arguments of the shape or shapes in `sizes`.
+def example_inputs(net: Layer, sizes: Any, dtypes: Any = None) -> list[Any]:
+    """Arguments of the shape or shapes in `sizes`, on the device of `net`.
 
     Floats are 1, which is a safe divisor, and integers are 0, which is a valid index.
     """
@@ -45,7 +46,11 @@ def example_inputs(sizes: Any, dtypes: Any = None) -> list[Any]:
     dtypes = dtypes if isinstance(dtypes, list | tuple) else [dtypes] * len(shapes)
     if len(dtypes) != len(shapes):
         raise InvalidArgument(f"got {len(dtypes)} dtypes for {len(shapes)} inputs")
-    return [(_example if _is_shape(x) else example_inputs)(x, dtype) for x, dtype in zip(shapes, dtypes)]
+    with context.using(device=device_of_network(net) or context.device):
+        return [
+            _example(x, dtype) if _is_shape(x) else example_inputs(net, x, dtype)
+            for x, dtype in zip(shapes, dtypes)
+        ]
 
 
 def _is_shape(sizes: Any) -> bool:

@@ -23,7 +23,8 @@ from paddlewheel.ops.shape.manipulation import move_axes, unsqueeze
 from paddlewheel.ops.shape.views import broadcast_to, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.context import context
-from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.operand_device import on_operands_device
+from paddlewheel.tensor.tensor import Tensor, on_device_of
 
 __all__ = ["BeamSearchDecoder", "dynamic_decode"]
 
@@ -101,12 +102,14 @@ class BeamSearchDecoder(Decoder):
         return ids if self.embedding_fn is None else self.embedding_fn(ids)
 
     def initialize(self, initial_cell_states: Any) -> tuple[Any, Any, Tensor]:
-        beams = next(tree_leaves(initial_cell_states)).dims[0], self.beam_size
-        log_probs = where(iota(self.beam_size) == 0, 0, full(beams, _RULED_OUT, default_float()))
-        finished, lengths = full(beams, False, DType.BOOL), full(beams, 0, DType.INT64)
+        first = next(tree_leaves(initial_cell_states))
+        beams = first.dims[0], self.beam_size
+        with on_device_of(first):
+            log_probs = where(iota(self.beam_size) == 0, 0, full(beams, _RULED_OUT, default_float()))
+            finished, lengths = full(beams, False, DType.BOOL), full(beams, 0, DType.INT64)
+            ids = full(beams, self.start_token, DType.INT64)
         cell_states = tree_map(self._expand_to_beam_size, initial_cell_states)
-        inputs = self._embedded(full(beams, self.start_token, DType.INT64))
-        return inputs, self.StateWrapper(cell_states, log_probs, finished, lengths), finished
+        return self._embedded(ids), self.StateWrapper(cell_states, log_probs, finished, lengths), finished
 
     def step(self, time: Tensor, inputs: Any, states: Any, **kwargs: Any) -> tuple[Any, Any, Any, Tensor]:
         merged = tree_map(self._merge_batch_beams, (inputs, states.cell_states))
@@ -115,6 +118,7 @@ class BeamSearchDecoder(Decoder):
         chosen, states = self._beam_search_step(time, logits, cell_states, states)
         return chosen, states, self._embedded(chosen.predicted_ids), states.finished
 
+    @on_operands_device
     def _beam_search_step(
         self, time: Tensor, logits: Tensor, next_cell_states: Any, beam_state: StateWrapper
     ) -> tuple[OutputWrapper, StateWrapper]:
@@ -197,9 +201,9 @@ def dynamic_decode(
     freezes the states of finished sequences. `is_test` is a hint, and `kwargs` go to every step.
     """
     inputs, states, finished = decoder.initialize(inits)
-    start = _Progress(
-        full((1,), 0, DType.INT64), inputs, states, finished, full(finished.dims, 0, DType.INT64)
-    )
+    with on_device_of(finished):
+        time, lengths = full((1,), 0, DType.INT64), full(finished.dims, 0, DType.INT64)
+    start = _Progress(time, inputs, states, finished, lengths)
     # The first step runs before the loop, because its outputs give the structure and dtypes of the arrays
     # that collect the others.
     first, progress = _advance(decoder, start, impute_finished, kwargs)

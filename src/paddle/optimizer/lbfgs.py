@@ -192,7 +192,9 @@ class LBFGS(Optimizer):
     load_state_dict = set_state_dict
 
     def _vector(self, saved: Any) -> Tensor:
-        vector, size = to_tensor(saved), sum(product(x.dims) for x in self._trained())
+        trained = self._trained()
+        vector = to_tensor(saved, place=trained[0].place if trained else None)
+        size = sum(product(x.dims) for x in trained)
         if vector.dims != (size,):
             raise InvalidArgument(
                 f"the state is for {list(vector.dims)} weights, but there are {size}", "set_state_dict"

@@ -8,6 +8,7 @@ from paddlewheel.ops.creation import constants
 from paddlewheel.ops.math import complex_numbers
 from paddlewheel.ops.shape import sizes
 from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["imag", "is_complex", "is_floating_point", "is_integer", "rank", "real", "shape"]
@@ -18,6 +19,7 @@ def shape(input: Tensor) -> Tensor:
     return sizes.shape64(input)
 
 
+@on_operands_device
 def rank(input: Tensor) -> Tensor:
     """The number of axes, as a 0-D int32 tensor."""
     return constants.full((), input.ndim, DType.INT32)

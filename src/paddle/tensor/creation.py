@@ -18,6 +18,7 @@ from paddlewheel.ops import casting
 from paddlewheel.ops.creation import constants, ranges, triangular
 from paddlewheel.ops.math import complex_numbers
 from paddlewheel.ops.shape.views import detach
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Operand, Tensor
 
 __all__ = [
@@ -327,13 +328,16 @@ def triu(x: Tensor, diagonal: int = 0, name: str | None = None, *, out: Tensor |
 
 def assign(x: Any, output: Tensor | None = None) -> Tensor:
     """A copy of `x`, or `output` overwritten with it. Other data is read as NumPy reads it."""
-    if isinstance(x, Tensor):
-        copy = casting.assign(x)
-    elif isinstance(x, list | tuple) and find(Tensor, x):
-        copy = to_tensor(x)
-    else:
-        copy = to_tensor(np.array([x] if np.isscalar(x) else x))
+    copy = casting.assign(x) if isinstance(x, Tensor) else _assigned(x, output)
     return copy if output is None else overwrite(output, copy)
+
+
+@on_operands_device
+def _assigned(data: Any, output: Tensor | None) -> Tensor:
+    """`data` as a tensor, on the device of `output` or of the tensors in it."""
+    if isinstance(data, list | tuple) and find(Tensor, data):
+        return to_tensor(data)
+    return to_tensor(np.array([data] if np.isscalar(data) else data))
 
 
 @also_named(input="x")

@@ -17,6 +17,7 @@ from paddlewheel.ops.shape import concat_split
 from paddlewheel.ops.shape import manipulation as ops
 from paddlewheel.ops.shape.sizes import full_int_array
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor, on_device_of
 
 __all__ = [
@@ -59,6 +60,7 @@ def stack(
     return into(out, concat_split.stack(x, 0 if axis is None else as_axis(axis)))
 
 
+@on_operands_device
 def tensor_array_to_tensor(
     input: Any, axis: int = 1, use_stack: bool = False, name: str | None = None
 ) -> tuple[Tensor, Tensor]:

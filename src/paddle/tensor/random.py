@@ -31,6 +31,7 @@ from paddlewheel.ops.rules import FLOAT, require_kind, with_size, wrap_axis
 from paddlewheel.ops.shape.views import broadcast_to, detach, reshape_to
 from paddlewheel.support.errors import InvalidArgument, Unimplemented
 from paddlewheel.tensor.mutation import write
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Operand, Tensor, on_device_of
 
 __all__ = [
@@ -247,6 +248,7 @@ def randint_like(
         return as_type(randint(low, high, x.dims, dtype if dtype.kind is Kind.INTEGER else None), dtype)
 
 
+@on_operands_device
 def uniform_random_batch_size_like(
     input: Tensor,
     shape: ShapeLike,

@@ -30,6 +30,7 @@ from paddlewheel.ops.indexing.subscripts import WHOLE, replaced_at
 from paddlewheel.ops.rules import require_choice, require_rank
 from paddlewheel.ops.shape.manipulation import existing_axis
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tape import to_device
 from paddlewheel.tensor.tensor import Operand, Tensor, device_of
 
@@ -126,6 +127,7 @@ def scatter_nd_add(x: Tensor, index: Tensor, updates: Tensor, name: str | None =
     return writing.scatter_nd_add(x, index, updates)
 
 
+@on_operands_device
 def scatter_nd(index: Tensor, updates: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
     """`scatter_nd_add` into zeros."""
     require_tensor("scatter_nd", updates, "updates")

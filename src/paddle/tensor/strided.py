@@ -19,6 +19,7 @@ from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.ops.shape.views import detach, narrow, raveled, reshape_to
 from paddlewheel.support.errors import InvalidType, Unimplemented
 from paddlewheel.tensor.mutation import transform
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 from paddlewheel.tensor.views import is_contiguous, owner_of
 
@@ -57,6 +58,7 @@ def row_major_strides(dims: Dims) -> Dims:
     return tuple(product(dims[axis + 1 :]) for axis in range(len(dims)))
 
 
+@on_operands_device
 def set_(
     x: Tensor,
     source: Tensor | None = None,
@@ -77,6 +79,7 @@ def set_(
     return transform(lambda _: shared, x)
 
 
+@on_operands_device
 def _resized(x: Tensor, shape: ShapeLike) -> Tensor:
     dims, row = as_dims(shape), raveled(x)
     require_shape(dims)

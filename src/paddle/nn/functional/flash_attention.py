@@ -23,7 +23,8 @@ from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.ops.shape.manipulation import flatten, unsqueeze
 from paddlewheel.ops.shape.views import move_axis
 from paddlewheel.support.errors import InvalidArgument, Unimplemented
-from paddlewheel.tensor.tensor import Tensor, on_device_of
+from paddlewheel.tensor.operand_device import on_operands_device
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "flash_attention_v3_varlen",
@@ -57,6 +58,7 @@ def _split_qkv(qkv: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return flatten(qkv[..., :-2, :, :], -3, -2), qkv[..., -2, :, :], qkv[..., -1, :, :]
 
 
+@on_operands_device
 def _varlen_attention(
     operands: Sequence[Tensor], queries: VarlenBatch, keys: VarlenBatch, reach: Sequence[int], *settings: Any
 ) -> tuple[Tensor, Tensor, Tensor]:
@@ -75,6 +77,7 @@ def _varlen_attention(
     return queries.from_padded(out, query.dims[0]), weights, divisors
 
 
+@on_operands_device
 def flash_attention(
     query: Tensor,
     key: Tensor,
@@ -211,6 +214,7 @@ def flash_attention_v3_varlen(
     return out, move_axis(queries.from_padded(move_axis(divisors, 1, 2), query.dims[0]), 0, 1)
 
 
+@on_operands_device
 def flashmask_attention(
     query: Tensor,
     key: Tensor,
@@ -242,8 +246,7 @@ def flashmask_attention(
     by_head = [] if block_mask is None else [masks.block_sparse_mask(block_mask, queries, keys)]
     if startend_row_indices is not None:
         by_head.append(masks.row_range_mask(startend_row_indices, queries, causal))
-    with on_device_of(query):
-        band = masks.sliding_window_mask(queries, keys, keys - queries, before, 0 if causal else after)
+    band = masks.sliding_window_mask(queries, keys, keys - queries, before, 0 if causal else after)
     visible = functools.reduce(
         operator.and_,
         (mask if mask.dims[1] == 1 else repeat_kv_heads(mask, query.dims[2], "the mask") for mask in by_head),

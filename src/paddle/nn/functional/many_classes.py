@@ -21,6 +21,7 @@ from paddlewheel.ops.nn.activation import log_softmax
 from paddlewheel.ops.search.searching import nonzero
 from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.support.errors import InvalidArgument, Unimplemented
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["adaptive_log_softmax_with_loss", "class_center_sample", "hsigmoid_loss", "margin_cross_entropy"]
@@ -76,6 +77,7 @@ def margin_cross_entropy(
     return (loss, softmax) if return_softmax else loss
 
 
+@on_operands_device
 def class_center_sample(
     label: Tensor, num_classes: int, num_samples: int, group: Any = None
 ) -> tuple[Tensor, Tensor]:

@@ -26,6 +26,7 @@ from paddlewheel.ops.rules import FLOAT, require_kind, require_rank
 from paddlewheel.ops.shape.manipulation import unsqueeze
 from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor, on_device_of
 
 __all__ = [
@@ -121,6 +122,7 @@ def multi_margin_loss(
         return reduce_loss(mean(where(iota(input.dims[1]) == label, 0, excess), (1,)), reduction)
 
 
+@on_operands_device
 def multi_label_margin_loss(
     input: Tensor, label: Tensor, reduction: str = "mean", name: str | None = None
 ) -> Tensor:

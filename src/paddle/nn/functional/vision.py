@@ -26,6 +26,7 @@ from paddlewheel.ops.shape.concat_split import stack
 from paddlewheel.ops.shape.views import move_axis
 from paddlewheel.ops.vision import grids, interpolation
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["affine_grid", "grid_sample", "interpolate", "upsample"]
@@ -50,6 +51,7 @@ def _truncated(size: Any) -> Any:
     return [*map(as_count, size)] if is_list(size) and not isinstance(size, Tensor) else size
 
 
+@on_operands_device
 def _as_scale(factor: ScaleLike | None) -> interpolation.Scale:
     if type(factor) is float or type(factor) is int:
         return (float(factor),)

@@ -10,6 +10,7 @@ from paddlewheel.ir.dims import Dims
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.support.errors import InvalidType
 from paddlewheel.tensor.mutation import write
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["Initializer"]
@@ -29,6 +30,7 @@ class Initializer:
     _seed = 0
     """If it is not 0, a random initializer draws the same values every time."""
 
+    @on_operands_device
     def __call__(self, param: Tensor, block: object = None) -> None:
         if not isinstance(param, Tensor):
             raise InvalidType(f"needs a Tensor, but got {type(param).__name__}", type(self).__name__)

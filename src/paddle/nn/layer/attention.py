@@ -11,6 +11,7 @@ from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.nn.attention import multi_head_attention, split_heads
 from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.support.errors import FailedAssertion
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["MultiHeadAttention"]
@@ -65,6 +66,7 @@ class MultiHeadAttention(Layer):
         """The projected keys and values, as caches hold them."""
         return split_heads(self.k_proj(key), self.num_heads), split_heads(self.v_proj(value), self.num_heads)
 
+    @on_operands_device
     def gen_cache(self, key: Tensor, value: Tensor | None = None, type: type = Cache) -> Any:
         """A `StaticCache` of the projections; or a `Cache`, which is empty unless `value` is given."""
         if type is StaticCache:

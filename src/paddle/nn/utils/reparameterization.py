@@ -22,7 +22,8 @@ from paddlewheel.ops.shape.views import move_axis, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.autocast import without_autocast
 from paddlewheel.tensor.mutation import write
-from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.operand_device import on_operands_device
+from paddlewheel.tensor.tensor import Tensor, on_device_of
 
 __all__ = ["remove_weight_norm", "spectral_norm", "weight_norm"]
 
@@ -92,6 +93,7 @@ def _parameter_named(layer: Layer, name: str, caller: str) -> Any:
     return layer._parameters[name]
 
 
+@on_operands_device
 def _add_parameter(layer: Layer, name: str, like: Any, dims: Dims, value: Callable[[], Tensor]) -> None:
     """Add a parameter with the dtype of `like`. As in Paddle it takes no settings from it, and is trained."""
     parameter = layer.create_parameter(dims, Constant(), like.dtype)
@@ -152,7 +154,8 @@ def spectral_norm(
     sizes = weight.dims[axis], product(with_size(weight.dims, axis, 1))
     for part, size in zip("uv", sizes):
         stem = unique_name.generate(f"{weight.name}_{part}")
-        vector = create_variable(stem, TensorType((size,), weight.dtype), Normal())
+        with on_device_of(weight):
+            vector = create_variable(stem, TensorType((size,), weight.dtype), Normal())
         layer.register_buffer(f"{name}_{part}", vector)
     norm = _derived(layer)[name] = _SpectralNorm(name, axis, n_power_iterations, eps)
     with initialising(weight):  # random vectors would give a singular value of any size and sign

@@ -9,6 +9,7 @@ from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.linalg import factorizations, least_squares, solvers
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -60,6 +61,7 @@ def cholesky_inverse(x: Tensor, upper: bool = False, name: str | None = None) ->
     return solvers.cholesky_inverse(x, bool(upper))
 
 
+@on_operands_device
 def pinv(
     x: Tensor, rcond: float | Tensor = 1e-15, hermitian: bool = False, name: str | None = None
 ) -> Tensor:
@@ -67,6 +69,7 @@ def pinv(
     return least_squares.pinv(x, _tolerance(rcond), bool(hermitian))
 
 
+@on_operands_device
 def lstsq(
     x: Tensor, y: Tensor, rcond: float | None = None, driver: str | None = None, name: str | None = None
 ) -> tuple[Tensor, ...]:
@@ -80,6 +83,7 @@ def lstsq(
     return least_squares.lstsq(x, y, tolerance, driver or "gelsy")
 
 
+@on_operands_device
 def matrix_rank(
     x: Tensor,
     tol: float | Tensor | None = None,

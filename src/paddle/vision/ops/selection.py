@@ -9,9 +9,11 @@ from paddle._arguments import as_axes, as_axis, require_tensors
 from paddlewheel.ops.vision import non_max_suppression, proposals
 from paddlewheel.ops.vision.boxes import require_sizes
 from paddlewheel.support.errors import FailedAssertion
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 
+@on_operands_device
 def nms(
     boxes: Tensor,
     iou_threshold: float = 0.3,

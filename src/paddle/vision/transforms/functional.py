@@ -41,6 +41,7 @@ from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.rules import require_choice
 from paddlewheel.ops.shape.views import move_axis, reshape_to
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor, from_array
 
 __all__ = [
@@ -81,6 +82,7 @@ def _is_channels_last(data_format: str) -> bool:
     return data_format.upper() == "HWC"
 
 
+@on_operands_device
 def _as_operand(number: float | Tensor, name: str) -> Array | Tensor:
     """A number as an operand, so that a new value needs no new plan."""
     if isinstance(number, Tensor):

@@ -17,7 +17,8 @@ from paddlewheel.ops.shape.concat_split import unbind
 from paddlewheel.ops.shape.manipulation import unsqueeze
 from paddlewheel.ops.shape.views import broadcast_to, narrow, reshape_to
 from paddlewheel.support.errors import InvalidArgument
-from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.operand_device import on_operands_device
+from paddlewheel.tensor.tensor import Tensor, on_device_of
 
 BLOCK = 128
 """The queries and keys that one entry of a block mask covers."""
@@ -57,6 +58,7 @@ def block_sparse_mask(kept: Tensor, queries: Extent, keys: Extent) -> Tensor:
     return index_select(index_select(kept, iota(queries) // BLOCK, 2), iota(keys) // BLOCK, 3) != 0
 
 
+@on_operands_device
 def csr_mask(offsets: Tensor, columns: Tensor, queries: Extent, keys: Extent) -> Tensor:
     """The mask of a matrix in compressed sparse rows. Columns past a head's last offset are padding."""
     require_rank(columns, 3, "sparse_csr_columns")
@@ -84,6 +86,7 @@ class VarlenBatch(NamedTuple):
     """`[sequences, longest]`: the row of the tensor that each step comes from."""
 
     @classmethod
+    @on_operands_device
     def of(
         cls, bounds: Tensor, longest: Extent, used: Tensor | None = None, padded: bool = False
     ) -> VarlenBatch:
@@ -113,4 +116,6 @@ class VarlenBatch(NamedTuple):
         """The inverse of `to_padded`. Rows that belong to no sequence are zero."""
         count = product(self.rows.dims)
         values = reshape_to(self._filled_part(x), (count, *x.dims[2:]))
-        return index_add(full((total, *x.dims[2:]), 0, x.dtype), reshape_to(self.rows, (count,)), values)
+        with on_device_of(x):
+            zeros = full((total, *x.dims[2:]), 0, x.dtype)
+        return index_add(zeros, reshape_to(self.rows, (count,)), values)

@@ -23,6 +23,7 @@ from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.autocast import with_bias
 from paddlewheel.tensor.dispatch import composite
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
 Activation = Callable[[Tensor], Tensor]
@@ -87,6 +88,7 @@ def _require_dims(x: Tensor, dims: Dims, name: str) -> None:
         raise InvalidArgument(f"`{name}` has shape {list(x.dims)}, but must have shape {list(dims)}")
 
 
+@on_operands_device
 def valid_steps(sequence_length: Tensor, time: Extent, batch: Extent) -> Tensor:
     """A mask of shape `[time, batch]` that is false at the padding."""
     _require_dims(sequence_length, (batch,), "sequence_length")

@@ -26,7 +26,7 @@ _QUEUED_BYTES = 64 << 10
 _runtime = cupy.cuda.runtime
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, weakref_slot=True)
 class DeviceArray:
     """A strided array on the GPU, without arithmetic.
 

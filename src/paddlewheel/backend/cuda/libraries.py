@@ -15,7 +15,7 @@ from typing import Any
 import cupy
 import numpy as np
 
-from paddlewheel.backend.cuda import detection, memory
+from paddlewheel.backend.cuda import detection, memory, stacks
 from paddlewheel.backend.cuda.arrays import DeviceArray, upload
 from paddlewheel.backend.cuda.sorting import distinct, run_numbers, top_k_indices
 from paddlewheel.ir.dtypes import DType
@@ -23,7 +23,7 @@ from paddlewheel.ir.graph import Operation, find, substitute
 from paddlewheel.ir.op import Op
 from paddlewheel.ops.control import assertion
 from paddlewheel.ops.control.control_flow import if_, while_
-from paddlewheel.ops.control.stacks import append
+from paddlewheel.ops.control.stacks import append, append_record
 from paddlewheel.ops.indexing.masks import masked_select
 from paddlewheel.ops.indexing.take_put import take
 from paddlewheel.ops.linalg.determinants import det, slogdet_v2
@@ -50,8 +50,13 @@ from paddlewheel.tensor.devices import CPU
 
 ArrayKernel = Callable[..., Any]
 
-_CONTROL_FLOW = (if_, while_)  # their kernels only test and copy arrays, which device arrays allow
-_MOVERS = (append, assertion.checked, masked_select)  # their first operand may be of any dtype, as bits
+_ON_DEVICE_ARRAYS: dict[Op[..., Any], Any] = {
+    **{op: op.array_kernel for op in (if_, while_)},
+    append: stacks.extended,
+    append_record: stacks.with_record,
+}
+"""Kernels that take device arrays as they are, since they only test, copy or send them."""
+_MOVERS = (assertion.checked, masked_select)  # their first operand may be of any dtype, as bits
 _OWN_KERNELS = frozenset[Op[..., Any]](
     (
         *(arithmetic.abs, arithmetic.gcd, arithmetic.lcm, conj, cumulative.cumsum, cumulative.recurrence),
@@ -147,7 +152,6 @@ _KERNELS: dict[Op[..., Any], ArrayKernel] = {
     cholesky: _with_error_check(_cholesky),
     solve_matrices: _with_error_check(lambda x, y: _own(solve_matrices)(*_stacked(x, y))),
     triangular_solve: _triangular_solve,
-    append: lambda flat, x: cupy.concatenate([flat, x.reshape(-1)]),
     sorting.ranking: top_k_indices,
     sets.distinct: distinct,
     repeated_positions: _own(repeated_positions, run_numbers=run_numbers),
@@ -166,15 +170,15 @@ _KERNELS: dict[Op[..., Any], ArrayKernel] = {
 
 def has_kernel(op: Op[..., Any]) -> bool:
     """Whether the op can run on CuPy. One with a scalar form does for dtypes such as complex ones."""
-    return op in _OWN_KERNELS or op in _KERNELS or op in _CONTROL_FLOW or op.scalar_form is not None
+    return op in _OWN_KERNELS or op in _KERNELS or op in _ON_DEVICE_ARRAYS or op.scalar_form is not None
 
 
 def kernel_for(operation: Operation) -> ArrayKernel:
     """A function that takes the op's arguments with device arrays for tensors, and returns device arrays."""
     op = operation.op
     assert op.array_kernel is not None
-    if op in _CONTROL_FLOW:
-        return op.array_kernel
+    if op in _ON_DEVICE_ARRAYS:
+        return _ON_DEVICE_ARRAYS[op]
     dtypes = [value.type.dtype for value in (*operation.operands, *operation.results)]
     cupy_lacks_dtype = any(dtype.is_narrow and dtype is not DType.FLOAT16 for dtype in dtypes)
     moves_bits = cupy_lacks_dtype and op in _MOVERS
@@ -195,7 +199,7 @@ def kernel_for(operation: Operation) -> ArrayKernel:
         )
 
     def run(*args: Any) -> Any:
-        if runs_on_gpu and (op is append or all(x.size for x in find(DeviceArray, args))):
+        if runs_on_gpu and all(x.size for x in find(DeviceArray, args)):
             found = memory.with_room(kernel, *substitute(DeviceArray, as_cupy, args))
         else:
             with context.using(device=CPU):

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeAlias
 
 from paddlewheel.backend.cuda import startup
+from paddlewheel.ranks.environment import selected_gpu
 from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.devices import CPU, GPU, current_device, placement
@@ -113,7 +114,8 @@ def as_place(place: PlaceLike) -> Place:
     if name in ("cpu", "cpu:0"):
         return CPUPlace()
     if found := re.fullmatch(r"(?:gpu|cuda)(?::(\d+))?", name):
-        return CUDAPlace(int(found[1] or placement.gpu or 0))
+        own = selected_gpu() if placement.gpu is None else placement.gpu
+        return CUDAPlace(int(found[1] or own))
     raise InvalidArgument(f"device {place!r} is not available: paddlewheel runs on 'cpu' and 'gpu'")
 
 

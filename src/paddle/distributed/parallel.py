@@ -6,7 +6,7 @@ import os
 
 from paddle.distributed.communication.group import Group, get_group
 from paddlewheel.ranks.communicator import ring
-from paddlewheel.ranks.environment import rank_info
+from paddlewheel.ranks.environment import rank_info, selected_gpu
 
 __all__ = ["ParallelEnv", "get_rank", "get_world_size", "init_parallel_env"]
 
@@ -17,7 +17,7 @@ class ParallelEnv:
     def __init__(self) -> None:
         self.rank = self.local_rank = rank_info().rank  # in Paddle, the second is an older name for the first
         self.world_size = self.nranks = rank_info().size
-        self.device_id = self.dev_id = 0
+        self.device_id = self.dev_id = selected_gpu()
         self.device_type = ""
         self.current_endpoint = os.environ.get("PADDLE_CURRENT_ENDPOINT", "")
         self.trainer_endpoints = os.environ.get("PADDLE_TRAINER_ENDPOINTS", "").split(",")

@@ -15,25 +15,38 @@ from multiprocessing.spawn import get_preparation_data, prepare
 from pathlib import Path
 from typing import Any
 
+from paddle.distributed.communication.group import BACKENDS
+from paddlewheel.backend.cuda import startup
 from paddlewheel.ranks.job import job
-from paddlewheel.ranks.starting import mpiexec_command
-from paddlewheel.support.errors import PreconditionNotMet, Unimplemented
+from paddlewheel.ranks.starting import job_environment, mpiexec_command
+from paddlewheel.support.errors import InvalidType, PreconditionNotMet, Unimplemented
 from paddlewheel.support.threads import thread_count
+from paddlewheel.tensor.devices import GPU, current_device
 
-_OPTIONS = {"start_method": ("spawn", "fork", "forkserver"), "backend": ("auto", "gloo", "mpi")}
+_OPTIONS = {"start_method": ("spawn", "fork", "forkserver"), "backend": ("auto", *BACKENDS)}
 _is_spawned = False
 
 
 class MultiprocessContext:
     """A running job. Once it has joined, each of `return_queues` holds what a rank's function returned."""
 
-    def __init__(self, func: Callable[..., Any], args: tuple[Any, ...], nprocs: int, daemon: bool) -> None:
+    def __init__(
+        self,
+        func: Callable[..., Any],
+        args: tuple[Any, ...],
+        nprocs: int,
+        daemon: bool,
+        gpus: str | None = None,
+    ) -> None:
+        environment = job_environment(gpus)
         command = mpiexec_command(nprocs, "-c", f"from {__name__} import run_rank; run_rank()")
         preparation = {**get_preparation_data("rank"), "authkey": bytes(current_process().authkey)}
         call = pickle.dumps(preparation) + pickle.dumps((func, args))
         self._folder = tempfile.TemporaryDirectory(prefix="paddle-spawn-")
         Path(self._folder.name, "call").write_bytes(call)
-        self._launcher = subprocess.Popen([*command, self._folder.name], stdin=subprocess.DEVNULL)
+        self._launcher = subprocess.Popen(
+            [*command, self._folder.name], stdin=subprocess.DEVNULL, env=environment
+        )
         self.return_queues: list[queue.SimpleQueue[Any]] = [queue.SimpleQueue() for _ in range(nprocs)]
         self._at_exit = self._stop if daemon else self.join
         atexit.register(self._at_exit)
@@ -74,10 +87,14 @@ def spawn(
     daemon: bool = False,
     **options: Any,
 ) -> MultiprocessContext:
-    """Run `func(*args)` in `nprocs` new processes, by default one for each core. Both must be picklable.
+    """Run `func(*args)` in `nprocs` new processes. Both must be picklable.
 
-    A job that is not joined is waited for at exit, or with `daemon` ended. `start_method` is a hint.
+    By default there is one for each entry of the option `gpus`, as in "2,3", or else for each GPU if the
+    current device is one, or else for each core. A job that is not joined is waited for at exit, or with
+    `daemon` ended. `start_method` and `backend` are hints.
     """
+    if not isinstance(gpus := options.pop("gpus", None), str | None):
+        raise InvalidType(f"`gpus` must be a string such as '0,1', but got {gpus!r}", "spawn")
     for name, value in options.items():
         if value is not None and value not in _OPTIONS.get(name, ()):
             raise Unimplemented(f"the option {name}={value!r} is not supported", "spawn")
@@ -85,7 +102,11 @@ def spawn(
         raise PreconditionNotMet(
             "a rank cannot spawn; put the call under `if __name__ == '__main__':`", "spawn"
         )
-    running = MultiprocessContext(func, tuple(args), thread_count() if nprocs == -1 else nprocs, daemon)
+    if nprocs == -1 and gpus:
+        nprocs = len(gpus.split(","))
+    elif nprocs == -1:
+        nprocs = startup.count() if current_device() == GPU else thread_count()
+    running = MultiprocessContext(func, tuple(args), nprocs, daemon, gpus)
     if join:
         running.join()
     return running

@@ -16,6 +16,7 @@ from paddlewheel.ir.dtypes import Number, as_dtype
 from paddlewheel.ir.graph import TensorType
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.rules import require_shape
+from paddlewheel.ranks.environment import rank_info, selected_gpu
 from paddlewheel.support.errors import InvalidType
 from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor
@@ -48,8 +49,10 @@ def cpu_places(device_count: int | None = None) -> list[Any]:
 
 
 def cuda_places(device_ids: Sequence[int] | None = None) -> list[Any]:
-    """Places for the GPUs of these numbers; by default for all."""
+    """Places for the GPUs of these numbers; by default for all, or in a job for this rank's."""
     numbers = range(paddle.device.device_count()) if device_ids is None else device_ids
+    if device_ids is None and numbers and rank_info().size > 1:
+        numbers = [selected_gpu()]
     return [paddle.CUDAPlace(number) for number in numbers]
 
 

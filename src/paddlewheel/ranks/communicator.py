@@ -2,24 +2,31 @@
 
 Each exchange starts with a label that says what the rank is doing, because MPI itself would mix up the bytes
 of calls that do not match. Ranks are numbered within the communicator.
+
+A collective of arrays on the GPU always waits for the labels, and then queues its work in a `GpuGroup`. So
+all ranks queue the same calls in the same order, without which their GPUs would wait for ever.
 """
 
 from __future__ import annotations
 
 import zlib
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from paddlewheel.ir.graph import Array
 from paddlewheel.ranks.environment import rank_info
+from paddlewheel.ranks.gpu_group import GpuGroup, gpu_groups
 from paddlewheel.ranks.job import job
 from paddlewheel.ranks.reduction import ReduceOp, prepare
 from paddlewheel.ranks.transfer import Transfer, require_agreement
 from paddlewheel.support.errors import NotFound
+from paddlewheel.tensor.devices import CPU, GPU, on_device
 
 Deliver: TypeAlias = Callable[[Array], object]
+DeliverEach: TypeAlias = Callable[[list[Array]], object]
 _LABEL = np.dtype("S128")
 
 
@@ -33,6 +40,10 @@ def _label(text: str) -> bytes:
 
 def _described(name: str, array: Array | None) -> str:
     return name if array is None else f"{name} of {array.dtype.name}{list(array.shape)}"
+
+
+def _on_gpu(name: str) -> str:
+    return f"{name} on the GPU"
 
 
 def _bytes(array: Array) -> Array:
@@ -71,51 +82,78 @@ class Communicator:
         """Sum a flat array over all ranks, in place. Its dtype must be one that MPI has."""
         return self._reduce_in_place(self._open(name, buffer, sync=False), buffer, "SUM", None)
 
+    def average_on_gpu(self, name: str, arrays: Sequence[Array]) -> list[Array]:
+        """As `GpuGroup.average`."""
+        types = zlib.crc32("".join(_described("", array) for array in arrays).encode())
+        self._open(f"{_on_gpu(name)}, of {len(arrays)} arrays with the checksum {types}", None, sync=True)
+        return self._gpus().average(arrays)
+
     def reduce(self, array: Array, op: ReduceOp, root: int | None, deliver: Deliver, sync: bool) -> Transfer:
         """Combine the arrays of all ranks. The result goes to `root`, or to all ranks if that is None."""
         name = f"all_reduce {op.name}" if root is None else f"reduce {op.name} to {self.ranks[root]}"
+        if array.device != CPU:
+            transfer = self._open(_on_gpu(name), array, sync=True)
+            total = self._gpus().reduce(array, op, root)
+            return transfer.then(lambda: deliver(total)) if root in (None, self.rank) else transfer
         reduction = prepare(array, op, self.size)
         transfer = self._open(name, array, sync)
-        self._reduce_in_place(transfer, reduction.buffer, reduction.mpi_op, root)
+        self._reduce_in_place(transfer, reduction.buffer, reduction.op, root)
         return transfer.then(lambda: deliver(reduction.result())) if root in (None, self.rank) else transfer
 
-    def reduce_scatter(self, stacked: Array, op: ReduceOp, deliver: Deliver, sync: bool) -> Transfer:
-        """Each rank gets the reduction of its own entry along the first axis."""
-        transfer = self._open(f"reduce_scatter {op.name}", stacked, sync)
-        reductions = [prepare(stacked[rank, ...], op, self.size) for rank in range(self.size)]
+    def reduce_scatter(self, parts: Sequence[Array], op: ReduceOp, deliver: Deliver, sync: bool) -> Transfer:
+        """Each rank gets the reduction of its own entry of `parts`, which are of one type and device."""
+        name = f"reduce_scatter {op.name}"
+        if parts[0].device != CPU:
+            transfer = self._open(_on_gpu(name), parts[0], sync=True)
+            return transfer.then(partial(deliver, self._gpus().reduce_scatter(parts, op)))
+        transfer = self._open(name, parts[0], sync)
+        reductions = [prepare(part, op, self.size) for part in parts]
         own, joined = reductions[self.rank], np.concatenate([each.buffer for each in reductions])
-        request = self._comm and self._comm.Ireduce_scatter_block(joined, own.buffer, _mpi_op(own.mpi_op))
+        request = self._comm and self._comm.Ireduce_scatter_block(joined, own.buffer, _mpi_op(own.op))
         return transfer.after(request, lambda: deliver(own.result()))
 
     def broadcast(self, array: Array, root: int, deliver: Deliver, sync: bool) -> Transfer:
         """Send the array of `root` to the other ranks."""
-        transfer, buffer = self._open(f"broadcast from {self.ranks[root]}", array, sync), array.copy("C")
-        request = self._comm and self._comm.Ibcast(_bytes(buffer), root)
+        name = f"broadcast from {self.ranks[root]}"
+        if array.device != CPU:
+            transfer = self._open(_on_gpu(name), array, sync=True)
+            buffer, request = self._gpus().broadcast(array, root), None
+        else:
+            transfer, buffer = self._open(name, array, sync), array.copy("C")
+            request = self._comm and self._comm.Ibcast(_bytes(buffer), root)
         return transfer.after(request, None if root == self.rank else lambda: deliver(buffer))
 
-    def all_gather(self, array: Array, deliver: Deliver, sync: bool) -> Transfer:
-        """Give every rank the arrays of all ranks, stacked along a new first axis."""
+    def all_gather(self, array: Array, deliver: DeliverEach, sync: bool) -> Transfer:
+        """Give every rank the arrays of all ranks."""
+        if array.device != CPU:
+            transfer = self._open(_on_gpu("all_gather"), array, sync=True)
+            return transfer.then(partial(deliver, self._gpus().all_gather(array)))
         transfer = self._open("all_gather", array, sync)
         stacked = np.empty((self.size, *array.shape), array.dtype)
         stacked[self.rank] = array
         request = self._comm and self._comm.Iallgather(job().mpi.IN_PLACE, _bytes(stacked))
-        return transfer.after(request, lambda: deliver(stacked))
+        return transfer.after(request, lambda: deliver([stacked[rank, ...] for rank in range(self.size)]))
 
     def exchange(
         self,
         name: str,
         outgoing: Mapping[int, Array],
         like: Mapping[int, Array],
-        deliver: Callable[[list[Array]], object],
+        deliver: DeliverEach,
         sync: bool,
     ) -> Transfer:
         """Send `outgoing[rank]` to each rank, and receive an array of the type of `like[rank]` from each.
 
-        The arrays are delivered in the order of `like`.
+        The arrays are delivered in the order of `like`. If any array is on the GPU, all travel there.
         """
+        is_on_gpu = any(x.device != CPU for x in (*outgoing.values(), *like.values()))
+        name = _on_gpu(name) if is_on_gpu else name
         sides = [[side.get(rank) for rank in range(self.size)] for side in (outgoing, like)]
         sending, expected = ([_described(name, x) for x in side] for side in sides)
-        transfer = self._open_pairwise(name, sending, expected, sync)
+        transfer = self._open_pairwise(name, sending, expected, sync or is_on_gpu)
+        if is_on_gpu:
+            moved = {rank: on_device(x, GPU) for rank, x in outgoing.items()}
+            return transfer.then(partial(deliver, self._gpus().exchange(moved, like)))
         sent, due = ([0 if x is None else x.nbytes for x in side] for side in sides)
         joined = np.concatenate([np.empty(0, np.uint8), *(_bytes(x) for x in sides[0] if x is not None)])
         arrived = joined if self._comm is None else np.empty(sum(due), np.uint8)
@@ -125,9 +163,10 @@ class Communicator:
         return transfer.after(request, lambda: deliver([x.copy() for x in results]))
 
     def send(self, array: Array, peer: int) -> Transfer:
+        """Messages go by way of the CPU. On a GPU's one queue, two ranks that both send first would hang."""
         transfer = self._open_message("send", "recv", peer)
         label = np.array(_label(_described("send", array)), _LABEL)
-        for buffer in (label, array.copy("C")):
+        for buffer in (label, np.array(array, order="C")):
             transfer.after(self._comm.Isend(_bytes(buffer), peer))
         return transfer
 
@@ -138,6 +177,9 @@ class Communicator:
         requests = [self._comm.Irecv(_bytes(part), peer) for part in (label, buffer)]
         transfer.after(requests[0], lambda: require_agreement("recv", {source: label.item()}, expected))
         return transfer.after(requests[1], lambda: deliver(buffer))
+
+    def _gpus(self) -> GpuGroup:
+        return gpu_groups.of(self.ranks, self._comm)
 
     def _reduce_in_place(self, transfer: Transfer, buffer: Array, op: str, root: int | None) -> Transfer:
         if self._comm is None:

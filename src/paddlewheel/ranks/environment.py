@@ -1,4 +1,4 @@
-"""This process's rank and the size of its job, as the launcher's environment variables give them."""
+"""This process's rank, its GPU and the size of its job, as the launcher's environment variables give them."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from paddlewheel.support.errors import InvalidArgument
 
+SELECTED_GPUS = "FLAGS_selected_gpus"
 _VARIABLES = (
     ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"),
     ("PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"),
@@ -30,10 +31,27 @@ def rank_info() -> RankInfo:
     return RankInfo(_integer(rank, 0), _integer(size, 1), _integer(local, 0))
 
 
+def visible_gpus() -> list[str]:
+    """The entries of CUDA_VISIBLE_DEVICES. CUDA numbers these GPUs from 0."""
+    return [name.strip() for name in os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",") if name.strip()]
+
+
+def selected_gpu() -> int:
+    """The number of this rank's GPU. The ranks on a machine take those of `SELECTED_GPUS` in turn, or all."""
+    local = rank_info().local_rank
+    if not (text := os.environ.get(SELECTED_GPUS)):
+        return local % len(visible_gpus()) if visible_gpus() else local
+    names = text.split(",")
+    if not all(name.strip().isdecimal() for name in names):
+        raise InvalidArgument(f"the environment variable {SELECTED_GPUS} is {text!r}, but must be like '0,1'")
+    return int(names[local % len(names)])
+
+
 def export_rank_info() -> None:
     """Set Paddle's own variables, which training scripts read."""
     os.environ.update(zip(_VARIABLES[-1], map(str, rank_info())))
     os.environ["PADDLE_LOCAL_RANK"] = str(rank_info().local_rank)
+    os.environ[SELECTED_GPUS] = str(selected_gpu())
 
 
 def _integer(name: str, default: int) -> int:

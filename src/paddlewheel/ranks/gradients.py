@@ -1,4 +1,8 @@
-"""Averaging gradients over the ranks, in buckets that are sent while the backward pass goes on."""
+"""Averaging gradients over the ranks, in buckets that are sent while the backward pass goes on.
+
+On the GPU they are sent at its end. Exchanges share one queue with all other work there, so nothing would
+overlap, and all ranks must queue them in one order.
+"""
 
 from __future__ import annotations
 
@@ -7,25 +11,28 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array
 from paddlewheel.ranks.communicator import Communicator
+from paddlewheel.ranks.reduction import converted
 from paddlewheel.ranks.transfer import Transfer
-from paddlewheel.tensor.context import silenced
-from paddlewheel.tensor.devices import on_device
+from paddlewheel.tensor.context import context, silenced
+from paddlewheel.tensor.core_ops import core_ops
+from paddlewheel.tensor.devices import CPU, GPU, on_device
 from paddlewheel.tensor.tensor import Tensor, read, wrap
 
 _serials = itertools.count()
 
 
 class Bucket:
-    """Parameters whose gradients travel as one array."""
+    """Parameters whose gradients travel together: as one array on the CPU, in one launch on the GPU."""
 
     def __init__(self, parameters: list[Tensor]) -> None:
         self.parameters = parameters
         self.parts: list[Array] = []
 
     def send(self, communicator: Communicator, name: str) -> Transfer:
-        dtypes = {np.float32 if p.dtype.is_narrow else p.dtype.numpy for p in self.parameters}
+        dtypes = {_travelling_dtype(p).numpy for p in self.parameters}
         ends = np.cumsum([p._data.size for p in self.parameters])
         flat = np.empty(ends[-1], np.result_type(*dtypes))
         self.parts = [part.reshape(p.dims) for part, p in zip(np.split(flat, ends), self.parameters)]
@@ -38,9 +45,27 @@ class Bucket:
         for parameter, part, is_used in zip(self.parameters, self.parts, used):
             if is_used:
                 dtype = (parameter if parameter._grad is None else parameter._grad).dtype
-                gradient = silenced().run(part.astype, dtype.numpy, copy=False)
-                parameter._grad = wrap(on_device(gradient, parameter._data.device))
+                parameter._grad = wrap(silenced().run(part.astype, dtype.numpy, copy=False))
         self.parts = []
+
+    def average_on_gpu(self, communicator: Communicator, name: str, used: Iterable[bool]) -> None:
+        parameters = list(itertools.compress(self.parameters, list(used)))
+        with context.using(recorder=None, device=GPU):
+            gradients = [
+                core_ops.full(p.dims, 0, p.dtype) if p._grad is None else p._grad for p in parameters
+            ]
+        widened = [
+            converted(on_device(gradient._data, GPU), _travelling_dtype(parameter))
+            for parameter, gradient in zip(parameters, gradients)
+        ]
+        for parameter, gradient, mean in zip(
+            parameters, gradients, communicator.average_on_gpu(name, widened)
+        ):
+            parameter._grad = wrap(converted(mean, gradient.dtype))
+
+
+def _travelling_dtype(parameter: Tensor) -> DType:
+    return DType.FLOAT32 if parameter.dtype.is_narrow else parameter.dtype
 
 
 def in_buckets(parameters: Sequence[Tensor], limit: float, last_limit: float) -> list[Bucket]:
@@ -74,7 +99,10 @@ class GradientAverager:
 
     def begin(self) -> None:
         """Make the buckets anew, since parameters may have been frozen or unfrozen since the last pass."""
-        self._buckets = in_buckets([p for p in self.parameters if p._tracked], *self._limits)
+        self._buckets, self._gpu_buckets = (
+            in_buckets([p for p in self.parameters if p._tracked and p._data.device == device], *self._limits)
+            for device in (CPU, GPU)
+        )
         self._bucket_of = {id(p): n for n, bucket in enumerate(self._buckets) for p in bucket.parameters}
         self._awaited = [set(map(id, bucket.parameters)) for bucket in self._buckets]
         self._is_stale = [False] * len(self._buckets)
@@ -82,9 +110,8 @@ class GradientAverager:
 
     def arrived(self, parameter: Tensor) -> None:
         """Send, in order, each bucket whose gradients are all there."""
-        if self.is_paused:
+        if self.is_paused or (number := self._bucket_of.get(id(parameter))) is None:
             return
-        number = self._bucket_of[id(parameter)]
         self._awaited[number].discard(id(parameter))
         self._is_stale[number] = number < len(self._transfers)  # a nested pass has added to it again
         while (due := len(self._transfers)) < len(self._buckets) and not self._awaited[due]:
@@ -101,7 +128,8 @@ class GradientAverager:
         if self.is_paused:
             return
         self._transfers += map(self._send, range(len(self._transfers), len(self._buckets)))
-        has_gradient = [p._grad is not None for bucket in self._buckets for p in bucket.parameters]
+        buckets = self._buckets + self._gpu_buckets
+        has_gradient = [p._grad is not None for bucket in buckets for p in bucket.parameters]
         votes = np.array(self._is_stale + has_gradient, np.int32)
         for transfer in (*self._transfers, self._communicator.add_in_place("DataParallel's count", votes)):
             transfer.wait()
@@ -110,6 +138,9 @@ class GradientAverager:
         used = iter(votes[len(self._buckets) :] > 0)
         for bucket in self._buckets:
             bucket.deliver(itertools.islice(used, len(bucket.parameters)))
+        for number, bucket in enumerate(self._gpu_buckets):
+            is_used = itertools.islice(used, len(bucket.parameters))
+            bucket.average_on_gpu(self._communicator, f"DataParallel bucket {number}", is_used)
 
     def _send(self, number: int) -> Transfer:
         return self._buckets[number].send(self._communicator, f"DataParallel bucket {number}")

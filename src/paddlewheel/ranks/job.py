@@ -107,6 +107,8 @@ class MpiJob:
         export_rank_info()
         machine = MPI.COMM_WORLD.Split_type(MPI.COMM_TYPE_SHARED)
         share_cores(machine.allgather(own_cores()))
+        self.machine: int = machine.bcast(MPI.COMM_WORLD.rank)
+        """A number that the ranks on this machine share, and no others."""
         machine.Free()
 
     def has_ended_before(self, rank: int, channel: Hashable, number: int) -> bool:

@@ -1,17 +1,19 @@
-"""Reductions of every dtype, in terms of those that MPI has."""
+"""Reductions of every dtype, in terms of those that MPI and NCCL have."""
 
 from __future__ import annotations
 
 import enum
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from paddlewheel.ir.dtypes import DType, Kind, from_numpy
 from paddlewheel.ir.graph import Array
 from paddlewheel.support.errors import InvalidArgument, InvalidType
-from paddlewheel.tensor.context import silenced
+from paddlewheel.tensor.context import context, silenced
+from paddlewheel.tensor.core_ops import core_ops
+from paddlewheel.tensor.tensor import wrap
 
 
 class ReduceOp(enum.IntEnum):
@@ -25,11 +27,12 @@ class ReduceOp(enum.IntEnum):
 
 
 class PreparedReduction(NamedTuple):
-    """A reduction in a form that MPI can do. `result()` converts the reduced buffer back."""
+    """A reduction in a form that MPI and NCCL can do. `result()` converts the reduced buffer back."""
 
     buffer: Array
     """A copy of the elements, to be reduced in place."""
-    mpi_op: str
+    op: str
+    """The name that both libraries have for the operation."""
     result: Callable[[], Array]
 
 
@@ -42,8 +45,19 @@ def checked_op(op: int, dtype: DType) -> ReduceOp:
     return ReduceOp(op)
 
 
+def converted(array: Any, dtype: DType) -> Any:
+    """An array on any device in `dtype`: itself, or a copy."""
+    if array.dtype == dtype.numpy:
+        return array
+    with context.using(recorder=None, autocast=None):
+        return core_ops.cast(wrap(array), dtype)._data
+
+
 def prepare(array: Array, op: ReduceOp, ranks: int) -> PreparedReduction:
-    """Convert `array` to a dtype, and `op` to an operation, that MPI has. `ranks` is the divisor of AVG."""
+    """Convert `array` to a dtype, and `op` to an operation, that MPI has. `ranks` is the divisor of AVG.
+
+    It serves CuPy's arrays as well as NumPy's.
+    """
     dtype = from_numpy(array.dtype)
     if dtype.kind is Kind.BOOL:
         op = ReduceOp.MAX if op in (ReduceOp.SUM, ReduceOp.MAX) else ReduceOp.MIN
@@ -52,15 +66,17 @@ def prepare(array: Array, op: ReduceOp, ranks: int) -> PreparedReduction:
         wide = np.dtype(np.int64)
     buffer = array.astype(wide, order="C").reshape(-1)
     flags_nan = dtype.kind is Kind.FLOAT and op in (ReduceOp.MAX, ReduceOp.MIN)
-    if flags_nan:  # MPI's comparisons may drop a NaN
+    if flags_nan:  # the libraries' comparisons may drop a NaN
         buffer = np.concatenate([buffer, np.isnan(buffer) * wide.type(1 if op is ReduceOp.MAX else -1)])
 
     def result() -> Array:
         total = buffer[: array.size]
         if flags_nan:
             total = np.where(buffer[array.size :] != 0, np.nan, total)
-        if op is ReduceOp.AVG:
-            total = total / ranks if dtype.is_inexact else (total - np.fmod(total, ranks)) // ranks
+        if op is ReduceOp.AVG and dtype.is_inexact:
+            total = total / ranks
+        elif op is ReduceOp.AVG:  # towards zero; CuPy's `fmod` would round large integers
+            total = np.where(total < 0, total + (ranks - 1), total) // ranks
         return total.astype(array.dtype, copy=False).reshape(array.shape)
 
     return PreparedReduction(buffer, "SUM" if op is ReduceOp.AVG else op.name, lambda: silenced().run(result))

@@ -1,4 +1,4 @@
-"""The command that starts ranks on this machine."""
+"""The command and the environment that start ranks on this machine."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import shutil
 import sys
 import sysconfig
 
-from paddlewheel.ranks.environment import rank_info
+from paddlewheel.ranks.environment import SELECTED_GPUS, rank_info, visible_gpus
 from paddlewheel.ranks.job import NEEDS_MPI
 from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet
 
@@ -28,3 +28,16 @@ def mpiexec_command(count: int, *arguments: str) -> list[str]:
     if mpiexec is None or importlib.util.find_spec("mpi4py") is None:
         raise PreconditionNotMet(NEEDS_MPI)
     return [mpiexec, "-n", str(count), sys.executable, *arguments]
+
+
+def job_environment(gpus: str | None) -> dict[str, str]:
+    """This process's environment, for ranks that take the GPUs of a list such as "2,3", or else all, in turn.
+
+    As in Paddle, the list names entries of CUDA_VISIBLE_DEVICES. If it does not, it has CUDA's own numbers.
+    """
+    names, visible = [name.strip() for name in gpus.split(",")] if gpus else [], visible_gpus()
+    if set(names) <= set(visible):
+        names = [str(visible.index(name)) for name in names]
+    if not all(name.isdecimal() for name in names):
+        raise InvalidArgument(f"the GPUs must be a list of numbers such as '0,1', but are {gpus!r}")
+    return {**os.environ, SELECTED_GPUS: ",".join(names)}

@@ -60,10 +60,10 @@ def test_what_is_missing_is_refused_by_name(monkeypatch, capsys):
     for name, value in {"sharding": True, "amp_configs": {}, "hybrid_configs": {"mp_degree": 2}}.items():
         with pytest.raises(NotImplementedError, match=name.replace("hybrid_configs", "mp_degree")):
             setattr(fleet.DistributedStrategy(), name, value)
-    with pytest.raises(NotImplementedError, match="gpus"):
-        dist.spawn(print, gpus="0,1")
-    with pytest.raises(NotImplementedError, match="nccl"):
-        dist.new_group([0], "nccl")
+    with pytest.raises(NotImplementedError, match="xpus"):
+        dist.spawn(print, xpus="0,1")
+    with pytest.raises(NotImplementedError, match="bkcl"):
+        dist.new_group([0], "bkcl")
     monkeypatch.setattr(sys, "argv", ["launch", "--ips=a,b", "train.py"])
     with pytest.raises(SystemExit):
         launch()

@@ -1,15 +1,14 @@
 """Exchanges of tensors in which all ranks of a group take part.
 
 `src` and `dst` are ranks of the job. Without `sync_op`, the inputs are copied at once, and the results are in
-place after the task's `wait()`.
+place after the task's `wait()`. With tensors on the GPU, a call always waits for the other ranks to make it.
 """
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
-
-import numpy as np
+from itertools import accumulate
 
 from paddle._arguments import require_tensors
 from paddle.distributed.communication.group import Group
@@ -23,10 +22,12 @@ from paddle.distributed.communication.tasks import (
 )
 from paddlewheel.ir.graph import Array
 from paddlewheel.ops import collectives as ops
+from paddlewheel.ops.shape.views import detach, narrow
 from paddlewheel.ranks.reduction import ReduceOp, checked_op
 from paddlewheel.ranks.transfer import Transfer
 from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.devices import on_device
 from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor, wrap
 
@@ -137,10 +138,10 @@ def reduce_scatter(
 ) -> Transfer:
     """Replace `tensor` by the combination of this rank's entries in all ranks' `tensor_list`."""
     ranks, like = communicator_of(group), array_of(tensor)
-    parts = _by_rank(tensor_list, ranks.size, "tensor_list").values()
+    parts = [on_device(x, like.device) for x in _by_rank(tensor_list, ranks.size, "tensor_list").values()]
     _require_types(parts, [like] * ranks.size, "tensor_list")
     op = checked_op(op, tensor.dtype)
-    return task_for(ranks.reduce_scatter(np.stack([*parts]), op, _into(tensor), sync_op), sync_op, tensor)
+    return task_for(ranks.reduce_scatter(parts, op, _into(tensor), sync_op), sync_op, tensor)
 
 
 @for_members
@@ -170,11 +171,12 @@ def alltoall_single(
 ) -> Transfer:
     """`alltoall` on parts of the first axis, which are equal by default."""
     ranks = communicator_of(group)
-    outgoing = _split(array_of(in_tensor), in_split_sizes, ranks.size)
-    like = _split(array_of(out_tensor), out_split_sizes, ranks.size)
-    transfer = ranks.exchange(
-        "alltoall_single", outgoing, like, lambda parts: store(out_tensor, np.concatenate(parts)), sync_op
+    inputs, outputs = (
+        _split(in_tensor, in_split_sizes, ranks.size),
+        _split(out_tensor, out_split_sizes, ranks.size),
     )
+    outgoing, like = (dict(enumerate(map(array_of, parts))) for parts in (inputs, outputs))
+    transfer = ranks.exchange("alltoall_single", outgoing, like, _into_each(outputs), sync_op)
     return task_for(transfer, sync_op, out_tensor)
 
 
@@ -185,7 +187,7 @@ def _into(tensor: Tensor) -> Callable[[Array], None]:
 def _into_each(tensors: Sequence[Tensor]) -> Callable[[Iterable[Array]], None]:
     def deliver(arrays: Iterable[Array]) -> None:
         for tensor, array in zip(tensors, arrays):
-            store(tensor, np.asarray(array))
+            store(tensor, array)
 
     return deliver
 
@@ -201,7 +203,7 @@ def _by_rank(tensors: Sequence[Tensor] | None, count: int, name: str) -> dict[in
 def _outputs(tensors: list[Tensor] | None, like: Sequence[Array], name: str) -> list[Tensor]:
     """The tensors to write to. An empty list gets new ones, as does one that repeats a tensor."""
     if isinstance(tensors, list) and len(set(map(id, tensors))) < max(len(tensors), 1):
-        tensors[:] = [wrap(np.zeros(x.shape, x.dtype)) for x in like]
+        tensors[:] = [wrap(x.copy()) for x in like]
     _require_types(_by_rank(tensors, len(like), name).values(), like, name)
     return list(tensors or ())
 
@@ -213,9 +215,14 @@ def _require_types(arrays: Iterable[Array], like: Iterable[Array], name: str) ->
             raise InvalidArgument(f"`{name}` has a tensor of {found}, but needs {wanted}")
 
 
-def _split(array: Array, sizes: Sequence[int] | None, count: int) -> dict[int, Array]:
-    rows = len(array) if array.ndim else -1
+def _split(tensor: Tensor, sizes: Sequence[int] | None, count: int) -> list[Tensor]:
+    """Views of parts of the first axis."""
+    array = array_of(tensor)
+    rows = array.shape[0] if array.ndim else -1
     sizes = sizes or [rows // count] * count
     if len(sizes) != count or sum(sizes) != rows or min(sizes) < 0:
         raise InvalidArgument(f"cannot split shape {list(array.shape)} into {list(sizes)} for {count} ranks")
-    return dict(enumerate(np.split(array, np.cumsum(sizes)[:-1])))
+    whole = detach(tensor)
+    return [
+        narrow(whole, 0, int(start), int(size)) for start, size in zip(accumulate(sizes, initial=0), sizes)
+    ]

@@ -22,6 +22,8 @@ __all__ = [
     "new_group",
 ]
 
+BACKENDS = "mpi", "gloo", "nccl"
+"""Any of them gives the same group: a tensor's device decides between MPI and NCCL."""
 _USUAL_TIMEOUT = timedelta(minutes=30)
 _ids = itertools.count(1)
 
@@ -86,9 +88,9 @@ def new_group(
     nccl_comm_init_option: int = 0,
     nccl_config: object = None,
 ) -> Group:
-    """A group of `ranks`, in ascending order; by default of all. The NCCL settings are hints."""
-    if backend is not None and backend.lower() not in ("mpi", "gloo"):
-        raise Unimplemented(f"there is no backend {backend!r}; MPI serves 'mpi' and 'gloo'", "new_group")
+    """A group of `ranks`, in ascending order; by default of all. `backend` and NCCL's settings are hints."""
+    if backend is not None and backend.lower() not in BACKENDS:
+        raise Unimplemented(f"there is no backend {backend!r}; use one of {', '.join(BACKENDS)}", "new_group")
     if timeout != _USUAL_TIMEOUT:
         raise Unimplemented(
             "`timeout` is not supported: ranks wait for as long as their peers live", "new_group"

@@ -16,7 +16,7 @@ from paddlewheel.support.errors import InvalidArgument, InvalidType, PaddleError
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.mode import require_eager
 from paddlewheel.tensor.mutation import write
-from paddlewheel.tensor.tensor import Tensor, read, wrap
+from paddlewheel.tensor.tensor import Tensor, require_data, wrap
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -62,7 +62,7 @@ def member(communicator: Communicator, rank: int | None) -> int:
 def array_of(tensor: Tensor) -> Array:
     if not isinstance(tensor, Tensor):
         raise InvalidType(f"needs a Tensor, but got {type(tensor).__name__}")
-    return read(tensor)
+    return require_data(tensor)
 
 
 def store(tensor: Tensor, array: Array) -> None:

@@ -7,7 +7,7 @@ import json
 import os
 from pathlib import Path
 
-from paddlewheel.ranks.starting import mpiexec_command
+from paddlewheel.ranks.starting import job_environment, mpiexec_command
 from paddlewheel.support.errors import PaddleError
 
 _ELSEWHERE = "To use several machines, start the script with mpiexec or srun"
@@ -22,7 +22,7 @@ def launch() -> None:
         allow_abbrev=False,
     )
     parser.add_argument("--nproc_per_node", type=int, help="how many processes (default: 1)")
-    parser.add_argument("--devices", "--gpus", help="one process for each entry, as in 0,1; all use the CPU")
+    parser.add_argument("--devices", "--gpus", help="one process for each of these GPUs, as in 0,1")
     parser.add_argument("--log_dir", help="write workerlog.RANK there, and show only what rank 0 prints")
     parser.add_argument("--nnodes", choices=["1"], help="only 1")
     parser.add_argument("--run_mode", choices=["collective"], help="only collective")
@@ -44,6 +44,7 @@ def launch() -> None:
     settings = json.dumps([options.log_dir, options.script, *options.arguments])
     try:
         command = mpiexec_command(count, "-u", "-m", "paddle.distributed.launch.rank", settings)
+        environment = job_environment(options.devices)
     except PaddleError as error:
         parser.error(error.args[0])
-    os.execv(command[0], command)
+    os.execve(command[0], command, environment)

@@ -20,7 +20,7 @@ def _part(reserve: DeviceArray, start: int, shape: tuple[int, ...]) -> DeviceArr
 
 
 def extended(flat: Any, x: Any) -> DeviceArray:
-    """Append in place if nothing has been appended to `flat` yet and there is room; else double the capacity."""
+    """Append in place if this is the first append to `flat` and there is room; else double the capacity."""
     reserve, size = _reserves.pop(flat, None), flat.size + x.size
     if reserve is None or size > reserve.size:
         reserve = DeviceArray.empty((2 * size,), flat.dtype)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from paddlewheel.backend.cuda import forks
+from paddlewheel.ranks.gpu_group import gpu_groups
 from paddlewheel.support.errors import PreconditionNotMet, Unimplemented
 from paddlewheel.tensor.devices import placement
 from paddlewheel.tensor.dispatch import clear_eager_plans
@@ -63,7 +64,9 @@ def activate(number: int) -> None:
     if placement.gpu is not None:
         raise Unimplemented(f"a process uses one GPU, and this one has GPU {placement.gpu}, not {number}")
     from paddlewheel.backend.cuda.arrays import upload
+    from paddlewheel.backend.cuda.nccl import connect
 
     placement.use_gpu(number, upload)
+    gpu_groups.use(connect)
     forks.watch()
     clear_eager_plans()  # they assume that everything is on the CPU

@@ -8,7 +8,7 @@ import paddle
 import paddle.distributed as dist
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.support.threads import thread_count
-from paddlewheel.tensor.tensor import wrap
+from paddlewheel.tensor.tensor import wrap_on_device
 
 RANK, SIZE = dist.get_rank(), dist.get_world_size()
 RANKS, LAST = range(SIZE), SIZE - 1
@@ -20,7 +20,7 @@ def values(rank, dtype="float32", shape=(2, 3)):
 
 
 def tensor(*args):
-    return wrap(values(*args))  # the API would read uint16 as bfloat16
+    return wrap_on_device(values(*args))  # the API would read uint16 as bfloat16
 
 
 def same(actual, expected):

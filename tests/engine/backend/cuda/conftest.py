@@ -14,8 +14,10 @@ collect_ignore_glob = [] if KIND else ["test_*.py"]
 
 if KIND == "emulated":
     from engine.backend.cuda import emulator
+    from engine.backend.cuda.emulator import nccl
 
     emulator.install()
+    nccl.install()
 
 
 @pytest.fixture(autouse=True)

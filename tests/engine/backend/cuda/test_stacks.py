@@ -39,7 +39,7 @@ def moved(monkeypatch):
         counts[name] += array.nbytes
         return array
 
-    monkeypatch.setattr(DeviceArray, "empty", lambda *args: counted("allocated", empty(*args)))
+    monkeypatch.setattr(DeviceArray, "empty", lambda *a, **k: counted("allocated", empty(*a, **k)))
     monkeypatch.setattr(DeviceArray, "__array__", lambda *a, **k: counted("downloaded", download(*a, **k)))
     return counts
 

@@ -23,7 +23,7 @@ from paddle._lazy import LazyMethod
 
 HEADER = "# Written by `make stubs`. Do not edit.\n"
 
-KEEP_THE_SIGNATURE = {"also_named", "in_place_form"}
+KEEP_THE_SIGNATURE = {"on_operands_device", "also_named", "in_place_form"}
 ANY_CALL = "*args: Any, **kwargs: Any"
 OTHER_CALLS = {
     "spread_shape": "*sizes: SizeLike, **kwargs: Any",

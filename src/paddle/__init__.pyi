@@ -530,7 +530,7 @@ def randn_like(x: Tensor = ..., dtype: DTypeLike | None = None, name: str | None
 def random_(x: Tensor, from_: builtins.int = 0, to: builtins.int | None = None, *, generator: None = None) -> Tensor: 'Fill `x` as `randint` would. Without bounds, up to the last of the integers that its dtype holds.'
 from paddle.tensor.random import randperm as randperm
 from paddle.tensor.creation import range as range
-from paddle.tensor.attribute import rank as rank
+def rank(input: Tensor) -> Tensor: 'The number of axes, as a 0-D int32 tensor.'
 from paddle.tensor.manipulation import ravel as ravel
 from paddle.tensor.attribute import real as real
 def reciprocal(x: Tensor = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ...) -> Tensor: '`1 / x`.'
@@ -578,13 +578,13 @@ def scatter_(x: Tensor = ..., index: Tensor = ..., updates: Tensor = ..., overwr
 def scatter_(*args: Any, **kwargs: Any) -> Tensor: 'The in-place form of `scatter`.'
 from paddle.tensor.scattering import scatter_add as scatter_add
 def scatter_add_(input: Tensor, dim: builtins.int, index: Tensor, src: Tensor) -> Tensor: 'The in-place form of `scatter_add`.'
-from paddle.tensor.scattering import scatter_nd as scatter_nd
+def scatter_nd(index: Tensor, updates: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor: '`scatter_nd_add` into zeros.'
 from paddle.tensor.scattering import scatter_nd_add as scatter_nd_add
 from paddle.tensor.scattering import scatter_reduce as scatter_reduce
 def searchsorted(sorted_sequence: Tensor, values: Tensor = ..., out_int32: builtins.bool = False, right: builtins.bool = False, name: str | None = None, *, side: str | None = None, out: Tensor | None = None, sorter: Tensor | None = None, input: Tensor = ...) -> Tensor: 'Where each value fits into a sorted last axis: before its equals, or with `right` after them.'
 from paddle.framework.random import seed as seed
 from paddle.tensor.scattering import select_scatter as select_scatter
-from paddle.tensor.strided import set_ as set_
+def set_(x: Tensor, source: Tensor | None = None, shape: ShapeLike | None = None, stride: ShapeLike | None = None, offset: SizeLike = 0, name: str | None = None) -> Tensor: 'Make `x` share the elements of `source`, or those that `as_strided` gives. No gradient flows back.'
 from paddle.framework.random import set_cuda_rng_state as set_cuda_rng_state
 from paddle.device import set_default_device as set_default_device
 from paddle.framework.dtype import set_default_dtype as set_default_dtype

@@ -28,7 +28,7 @@ from paddlewheel.tensor.mutation import (
     write,
 )
 from paddlewheel.tensor.tape import is_leaf
-from paddlewheel.tensor.tensor import Tensor, is_symbolic
+from paddlewheel.tensor.tensor import Tensor, is_symbolic, on_device_of
 from paddlewheel.tensor.views import is_untracked_array
 
 
@@ -136,7 +136,8 @@ def overwrite(target: Tensor, value: Tensor, is_counted: bool = True) -> Tensor:
 def refill(x: Tensor, value: Tensor) -> Tensor:
     """As `write`, but the overwritten elements get a gradient of zeros instead of None."""
     if not is_untracked_array(x) and not x.stop_gradient:
-        value = where(full((), True, DType.BOOL), value, x)
+        with on_device_of(x):
+            value = where(full((), True, DType.BOOL), value, x)
     return write(x, value)
 
 

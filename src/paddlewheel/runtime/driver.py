@@ -15,6 +15,7 @@ from paddlewheel.recording.interpreter import Interpreter
 from paddlewheel.runtime.gpu import data_dependent_on_gpu
 from paddlewheel.runtime.runner import Runner
 from paddlewheel.tensor.devices import CPU, common_device, placement
+from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor, wrap
 
 
@@ -25,7 +26,9 @@ class Driver:
         self._executable = executable
 
     def interpreted(self, block: Block) -> Runner:
-        return Interpreter(block, self.region).on_tensors()
+        run = Interpreter(block, self.region).on_tensors()
+        has_regions = any(operation.regions for operation in block.operations)
+        return deferred(on_operands_device, run) if has_regions else run  # a region may have no inputs
 
     def region(self, region: Block) -> Callable[[Sequence[Array]], list[Array]]:
         """For a branch or a loop body in which sizes change, so that it cannot be a jump in a plan."""
@@ -53,7 +56,7 @@ class Driver:
                 known.update(zip(part.results, map(wrap, runner(inputs))))
             return [known[value]._data for value in block.results]
 
-        return deferred(partial, run, runners)
+        return deferred(partial, on_operands_device(run), runners)  # a segment may have no inputs to follow
 
     def _data_dependent(self, part: Block) -> Runner:
         """For a segment that is one operation with a size that depends on data."""

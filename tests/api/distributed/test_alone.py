@@ -12,6 +12,7 @@ from paddle import nn
 from paddle.distributed import fleet
 from paddle.distributed.launch import launch
 from paddlewheel.ranks.environment import rank_info
+from paddlewheel.ranks.starting import job_environment
 from paddlewheel.support import threads
 from paddlewheel.tensor.observers import observers
 
@@ -68,6 +69,34 @@ def test_what_is_missing_is_refused_by_name(monkeypatch, capsys):
     with pytest.raises(SystemExit):
         launch()
     assert "--ips is not supported" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("visible", "gpus", "taken"),
+    [
+        ("", None, [0, 1, 2]),
+        ("", "3, 1", [3, 1, 3]),
+        ("5", None, [0, 0, 0]),
+        ("4,5,6", "6,4", [2, 0, 2]),
+        ("4,5,6", "1,2", [1, 2, 1]),
+        ("GPU-a,GPU-b", "GPU-b", [1, 1, 1]),
+    ],
+)
+def test_the_ranks_on_a_machine_take_their_gpus_in_turn(visible, gpus, taken, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    monkeypatch.setenv("FLAGS_selected_gpus", "7")
+    monkeypatch.setenv("FLAGS_selected_gpus", job_environment(gpus)["FLAGS_selected_gpus"])
+    for local_rank, number in enumerate(taken):
+        monkeypatch.setenv("MPI_LOCALRANKID", str(local_rank))
+        assert dist.ParallelEnv().device_id == number
+
+
+def test_a_bad_list_of_gpus_is_refused(monkeypatch):
+    with pytest.raises(ValueError, match="list of numbers"):
+        dist.spawn(print, gpus="0,first")
+    monkeypatch.setenv("FLAGS_selected_gpus", "0;1")
+    with pytest.raises(ValueError, match="FLAGS_selected_gpus"):
+        dist.ParallelEnv()
 
 
 def test_an_observed_gradient_arrives_while_the_pass_goes_on():

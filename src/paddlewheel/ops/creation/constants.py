@@ -18,7 +18,7 @@ from paddlewheel.ops.shape.views import broadcast_to, reshape_to
 from paddlewheel.support.errors import InvalidArgument, InvalidType, PaddleError
 from paddlewheel.tensor.context import silenced
 from paddlewheel.tensor.dispatch import composite, primitive
-from paddlewheel.tensor.tensor import Operand, Tensor, wrap
+from paddlewheel.tensor.tensor import Operand, Tensor, on_device_of, wrap
 
 
 @primitive(internal=True, array_kernel=lambda literal: literal.array.copy())
@@ -108,7 +108,8 @@ def full_batch_size_like(
 
 
 def zeros_like(x: Tensor) -> Tensor:
-    return full(x.dims, 0, x.dtype)
+    with on_device_of(x):
+        return full(x.dims, 0, x.dtype)
 
 
 def or_zeros(gradient: Tensor | None, x: Tensor) -> Tensor:

@@ -104,6 +104,36 @@ def no_rows_of_a_jacobian(x):
     return paddle.autograd.jacobian(x * x, x, 0)[:, :0]
 
 
+def jacobian_by_an_unused_input(x):
+    x.stop_gradient = False
+    return paddle.autograd.jacobian(x[0] * 2, [x.sum(0)])[0][:]
+
+
+def refilled(x):
+    x.stop_gradient = False
+    return (x * 2).exponential_()
+
+
+def loop_gradient(x):
+    """Its program has segments without operands, such as the one that makes an empty stack."""
+
+    @paddle.jit.to_static(full_graph=True)
+    def shrunk(x):
+        while x.sum() > 1:
+            x = x / 2
+        return x
+
+    x.stop_gradient = False
+    return paddle.grad(shrunk(x), x)
+
+
+def constant_branches(x, size):
+    def branched(x):
+        return paddle.static.nn.cond(x.sum() > 0, lambda: paddle.ones([4]), lambda: paddle.zeros([size])) + x
+
+    return paddle.jit.to_static(branched, full_graph=True)(x)
+
+
 def distribution(name):
     def run(x):
         p = MAKERS[name](x)
@@ -173,6 +203,10 @@ RARE_CALLS = {
     "gen_cache": cached_attention,
     "interpolate": lambda x: F.interpolate(x[None, None], scale_factor=[beside(x, 2.0), 2.0]),
     "jacobian": no_rows_of_a_jacobian,
+    "jacobian by an unused input": jacobian_by_an_unused_input,
+    "exponential_ with a history": refilled,
+    "loop gradient": loop_gradient,
+    "branches without operands": lambda x: [constant_branches(x, size) for size in (4, 1)],
     "lstsq": lambda x: paddle.linalg.lstsq(x.T, x.T)[0],
     "matrix_rank": lambda x: paddle.linalg.matrix_rank(x, 0.1),
     "pinv": paddle.linalg.pinv,

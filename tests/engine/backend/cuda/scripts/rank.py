@@ -19,7 +19,7 @@ def everything():
     collectives.check_gradients("bfloat16")
     collectives.check_between_ranks()
     if conftest.KIND == "emulated":
-        collectives.check_nothing_goes_to_the_cpu(conftest.emulator.traffic)
+        collectives.check_nothing_goes_to_the_cpu(conftest.emulator.arrays.traffic)
 
 
 def basics():

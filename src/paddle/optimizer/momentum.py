@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from paddle.device import as_place
 from paddle.optimizer.groups import Decay, Group, Parameters, as_regularizer
 from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.optimizer import Optimizer
@@ -15,7 +14,8 @@ from paddle.regularizer import L2Decay
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.optim.optimizers import MomentumRule, Rule
 from paddlewheel.support.errors import InvalidArgument
-from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.tensor.devices import GPU
+from paddlewheel.tensor.tensor import Tensor, device_of
 
 __all__ = ["Momentum"]
 
@@ -69,18 +69,18 @@ class Momentum(Optimizer):
         return None if isinstance(getattr(parameter, "regularizer", None), L2Decay) else regularizer
 
     def _step_rule(self) -> Rule:
-        is_rescaled = self._rescale_grad != 1 and as_place(None).is_gpu_place()
         return MomentumRule(
             float(self._momentum),
             bool(self._use_nesterov),
             l2=float(self._regularization_coeff) if self._regularization_method else 0.0,
-            rescale_grad=float(self._rescale_grad) if is_rescaled else 1.0,
         )
 
     def _adapted_rule(self, rule: Rule, parameter: Tensor) -> tuple[Rule, float]:
         own = getattr(parameter, "regularizer", None)
         if own is not None:  # it takes the place of the optimizer's L2 decay
-            rule = _with_l2(rule, own._coeff if isinstance(own, L2Decay) else 0.0)
+            rule = _changed(rule, l2=own._coeff if isinstance(own, L2Decay) else 0.0)
+        if self._rescale_grad != 1 and device_of(parameter) == GPU:
+            rule = _changed(rule, rescale_grad=float(self._rescale_grad))
         return rule, 1.0
 
     def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
@@ -99,5 +99,5 @@ def _split_decay(weight_decay: Decay) -> tuple[str, float, Decay]:
 
 
 @lru_cache
-def _with_l2(rule: Any, coeff: float) -> Rule:
-    return replace(rule, l2=coeff)
+def _changed(rule: Any, **settings: float) -> Rule:
+    return replace(rule, **settings)

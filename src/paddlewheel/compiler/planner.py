@@ -171,7 +171,7 @@ class Planner:
             _formula(group, inputs, self.backend),
             views,
             tuple(self.allocate(value, order, True) for value in group.stored),
-            group.anchor and group.anchor.results[0].type.dtype,
+            group.anchor.results[0].type.dtype if group.anchor else None,
         )
         if group.anchor and lowering:
             self.steps += lowering.launches(body, *substitute(Value, self.in_memory, group.anchor.args))

@@ -41,7 +41,8 @@ def on_gpu(
 ) -> Runner:
     """A runner for tensors like `examples`. It uploads those that are numbers on the CPU."""
     numbers = [index for index, tensor in enumerate(examples) if tensor._data.device == CPU]
-    return deferred(partial, _run_on_gpu, compile(_moved(examples, numbers, updated)), numbers, updated)
+    runner = compile(_moved(examples, numbers, updated))
+    return deferred(partial, _run_with_numbers, runner, numbers, updated) if numbers else runner
 
 
 def _moved(tensors: Sequence[Tensor], numbers: Sequence[int], updated: Sequence[int]) -> list[Tensor]:
@@ -52,11 +53,10 @@ def _moved(tensors: Sequence[Tensor], numbers: Sequence[int], updated: Sequence[
     return tensors
 
 
-def _run_on_gpu(
+def _run_with_numbers(
     runner: Runner, numbers: Sequence[int], updated: Sequence[int], tensors: Sequence[Tensor]
 ) -> list[Any]:
-    with context.using(device=GPU):
-        results = runner(given := _moved(tensors, numbers, updated))
+    results = runner(given := _moved(tensors, numbers, updated))
     for index in numbers:
         if index in updated:
             np.copyto(tensors[index]._data, given[index]._data)

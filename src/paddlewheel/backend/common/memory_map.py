@@ -58,6 +58,14 @@ class MemoryMap:
     def slot_count(self) -> int:
         return len(self._slots)
 
+    @property
+    def output_slots(self) -> slice | None:
+        """Usually the results are the first arrays that a run allocates, as they are."""
+        outputs = self.outputs
+        first = outputs[0] if outputs and isinstance(outputs[0], int) else 0
+        is_range = all(isinstance(slot, int) and slot == due for due, slot in enumerate(outputs, first))
+        return slice(first, first + len(outputs)) if is_range else None
+
     def locate(self, buffer: Buffer) -> tuple[int, int]:
         """The slot of the array that holds the buffer, and its byte offset there."""
         if buffer in self._offsets:

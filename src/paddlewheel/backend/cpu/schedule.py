@@ -32,18 +32,15 @@ def cpu_schedule(
     words = _table(rows, row_numbers(steps), memory, target)
     table = deferred(struct.Struct(f"{len(words)}q").pack, *words)
     fields = memory.allocations, memory.preset, memory.outputs, memory.host_calls
-    return deferred(CpuSchedule, _Rows(rows, memory.outputs), signature(), table, *fields)
+    return deferred(CpuSchedule, _Rows(rows, memory.output_slots), signature(), table, *fields)
 
 
 class _Rows:
     """What the schedules of all sizes have in common."""
 
-    def __init__(self, steps: Sequence[Step], outputs: Sequence[Placement]) -> None:
+    def __init__(self, steps: Sequence[Step], output_slots: slice | None) -> None:
         self.count = len(steps)
-        first = outputs[0] if outputs and isinstance(outputs[0], int) else 0
-        is_range = all(isinstance(slot, int) and slot == due for due, slot in enumerate(outputs, first))
-        self.outputs = slice(first, first + len(outputs)) if is_range else None
-        """Usually the results are the first arrays that a run allocates, as they are."""
+        self.outputs = output_slots
         # Aligning a small block takes a microsecond, which pays only in a loop.
         self.least_aligned = 0 if any(isinstance(step, Jump) for step in steps) else WORTH_POOLING
         self._provenances = [

@@ -248,6 +248,10 @@ def _copy(destination: Any, source: Any) -> None:
         _copy(destination, upload(source))
     elif _may_share_memory(destination, source):
         _copy(destination, source.copy())
+    elif source.size and source.flags.c_contiguous and destination.flags.c_contiguous:
+        gpu.select()
+        kind = _runtime.memcpyDeviceToDevice
+        _runtime.memcpyAsync(destination.address, source.address, source.nbytes, kind, gpu.DEFAULT_STREAM)
     elif source.size:
         cupy.copyto(destination.as_bits(), source.as_bits())
 

@@ -31,7 +31,7 @@ class LibraryCall(Launch):
     @classmethod
     def of(
         cls,
-        plan: Callable[[Any, Allowed], Routine],
+        plan: Callable[[Any, Allowed], Any],
         problem: tuple[Any, ...],
         inputs: Sequence[BufferView],
         outputs: Sequence[BufferView],

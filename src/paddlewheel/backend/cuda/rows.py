@@ -59,8 +59,8 @@ class _Slot(int):
 class Rows:
     WORKSPACE, _FIRST_SLOT = 1, 2
 
-    def __init__(self, slot_count: int) -> None:
-        self.count = 0
+    def __init__(self, memory: MemoryMap) -> None:
+        self.count, self.returned = 0, memory.output_slots
         self.sequences: dict[int, LaunchSequence] = {}
         self.only_sequence: LaunchSequence | None = None
         self.jumps: dict[int, tuple[int | None, int]] = {}
@@ -72,15 +72,19 @@ class Rows:
         self.word_count = 0
         self.library_inputs: set[int] = set()
         self.written_inputs: set[int] = set()
-        self.pack_addresses = struct.Struct(f"{self._FIRST_SLOT + slot_count}q").pack
+        self.pack_addresses = struct.Struct(f"{self._FIRST_SLOT + memory.slot_count}q").pack
 
     @classmethod
     def of(
         cls, steps: Sequence[Step], inputs: Sequence[BufferView], memory: MemoryMap, architecture: str
     ) -> tuple[Rows, list[int], list[Any], list[Placement]]:
         """With what varies by size: the table's words, the libraries' problems and the jumps' conditions."""
-        rows, numbers, given = cls(memory.slot_count), row_numbers(steps), {view.buffer for view in inputs}
-        words, problems, conditions = [0] * (cls._FIRST_SLOT + memory.slot_count), [], list[Placement]()
+        rows, numbers, given = cls(memory), row_numbers(steps), {view.buffer for view in inputs}
+        words, problems, conditions = (
+            [0] * (cls._FIRST_SLOT + memory.slot_count),
+            list[Any](),
+            list[Placement](),
+        )
 
         def locate(buffer: Buffer) -> tuple[int, int]:
             slot, offset = memory.locate(buffer)

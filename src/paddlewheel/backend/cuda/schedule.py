@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 import cupy
@@ -26,11 +27,14 @@ from paddlewheel.backend.profile import Profile, current
 from paddlewheel.ir.layout import Layout
 from paddlewheel.ir.symbolic import deferred, signature, value_at
 from paddlewheel.support.caching import RecentlyUsed
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.devices import GPU
 
 RUNS_BEFORE_A_GRAPH = 2
 """On the same addresses. A capture costs as much as several runs, and many sizes never come again."""
 _MAX_GRAPHS = 256  # of a schedule; all the layers of a network that have one shape share an eager op's
 
+_address_of = attrgetter("address")
 _launch_kernel, _launch_graph = cupy.cuda.driver.launchKernel, cupy.cuda.runtime.graphLaunch
 
 
@@ -103,12 +107,13 @@ class CudaSchedule(Schedule):
             arrays.append(DeviceArray(block, block.address, shape, strides, dtype))
         arrays += self._constants
         if rows.only_sequence is not None and current.profile is None:
-            self._run_sequence(rows.only_sequence, [array.address for array in arrays])
+            self._run_sequence(rows.only_sequence, map(_address_of, arrays))
         else:
             row = 0
-            while row < rows.count:
-                row = self._run_row(row, arrays, current.profile)
-        return self._placed(self._outputs, arrays)
+            with context.using(device=GPU):  # a region that a host step runs may have no inputs to follow
+                while row < rows.count:
+                    row = self._run_row(row, arrays, current.profile)
+        return arrays[rows.returned] if rows.returned else self._placed(self._outputs, arrays)
 
     def _run_realigned(self, slot: int, arrays: list[Any]) -> list[DeviceArray]:
         """A view may start anywhere, and a library's kernels cannot."""
@@ -137,10 +142,15 @@ class CudaSchedule(Schedule):
 
     def _time(self, profile: Profile, row: int, run: Any, *args: Any) -> None:
         name, provenance = value_at(self._rows.descriptions[row], self._sizes)
-        profile.timed(name, provenance, lambda: (run(*args), gpu.wait()))
+
+        def run_and_wait() -> None:
+            run(*args)
+            gpu.wait()
+
+        profile.timed(name, provenance, run_and_wait)
 
     def _run_sequence(
-        self, sequence: LaunchSequence, addresses: list[int], profile: Profile | None = None
+        self, sequence: LaunchSequence, addresses: Iterable[int], profile: Profile | None = None
     ) -> None:
         with gpu.launching:
             if self._problems and self._tf32 is not tf32.allowed:

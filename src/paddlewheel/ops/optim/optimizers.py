@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from paddlewheel.ir.dims import shapes_differ
 from paddlewheel.ops.casting import as_type, as_wide
@@ -310,7 +311,7 @@ def optimizer_step(
 
 
 @composite(internal=True, inline=True)
-def optimizer_steps(rules: tuple[Rule, ...], rate: Tensor, *operands: Sequence[Tensor | None]) -> None:
+def optimizer_steps(rules: tuple[Rule, ...], rate: Tensor, *operands: Sequence[Any]) -> None:
     """`optimizer_step` for several parameters. Each has a list of its operands, without the rate."""
     for rule, (param, grad, *rest) in zip(rules, operands, strict=True):
         optimizer_step(rule, param, grad, rate, *rest)

@@ -64,7 +64,7 @@ def tensor(
     is_by_value: bool = False,
 ) -> Descriptor:
     """`number` is the position of its address in a call. The strides count elements."""
-    attributes = {_NUMBER: number, _SHAPE: shape, _STRIDES: strides, _DTYPE: DTYPES[dtype]}
+    attributes = {_NUMBER: number + 1, _SHAPE: shape, _STRIDES: strides, _DTYPE: DTYPES[dtype]}
     attributes |= {_ALIGNMENT: ALIGNMENT, _IS_VIRTUAL: is_virtual, _IS_BY_VALUE: is_by_value}
     return Descriptor(Kind.TENSOR, attributes.items()).finalized()
 
@@ -100,5 +100,9 @@ class Plan:
                     yield config
 
     def __call__(self, addresses: Sequence[int], workspace: int, stream: int) -> None:
-        attributes = (_NUMBERS, [*range(len(addresses))]), (_ADDRESSES, addresses), (_WORKSPACE, workspace)
+        attributes = (
+            (_NUMBERS, [*range(1, 1 + len(addresses))]),
+            (_ADDRESSES, addresses),
+            (_WORKSPACE, workspace),
+        )
         self._api.execute(self._plan, Descriptor(Kind.VARIANT_PACK, attributes).finalized(), stream)

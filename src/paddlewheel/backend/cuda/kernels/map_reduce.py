@@ -37,7 +37,7 @@ from paddlewheel.ir.dims import larger, smaller
 
 TARGET_BLOCKS = 1024
 """So many blocks keep a large GPU busy."""
-_MIN_TERMS = 8  # of each thread, before a reduction is worth another block
+_MIN_TERMS = 4  # of each thread, before a reduction is worth another block
 _WORTH_PACKS = 1 << 14  # elements; fewer gain nothing, and their kernel compiles sooner without
 _MAX_WIDTH = 8
 
@@ -284,7 +284,9 @@ def _group_size(joins_lanes: bool, results: int, terms: int, is_packed: bool) ->
     if joins_lanes:
         if terms <= WARP:
             return 8
-        return WARP if terms <= 8 * WARP or (results >= 8 * TARGET_BLOCKS and terms <= 32 * WARP) else THREADS
+        # A warp needs no shared memory, but it takes many results to keep the GPU busy with one each.
+        most_turns = 32 if results >= 4 * TARGET_BLOCKS else 8 if results >= TARGET_BLOCKS else 2
+        return WARP if terms <= most_turns * WARP else THREADS
     if results >= THREADS * TARGET_BLOCKS:
         return 1
     # Neighbouring results are read together: at least 32 bytes of each row.

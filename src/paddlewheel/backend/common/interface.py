@@ -6,9 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from paddlewheel.backend.common.buffers import BufferView
+from paddlewheel.backend.common.buffers import BufferView, memory_order
 from paddlewheel.backend.common.builder import is_float
-from paddlewheel.backend.common.formula import BoundFormula, Reduction, copy_loop
+from paddlewheel.backend.common.formula import BoundFormula, Formula, Reduction, copy_loop
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.product_views import channels_last_order
 from paddlewheel.backend.common.scalars import ScalarForm, ScalarRules, fits_registers
@@ -17,7 +17,9 @@ from paddlewheel.backend.common.steps import Step
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Block, Operation
 from paddlewheel.ir.op import Op
+from paddlewheel.ops.control import assertion
 from paddlewheel.ops.shape import concat_split, views
+from paddlewheel.support.errors import Fault, InvalidArgument
 
 
 class Lowering(NamedTuple):
@@ -59,6 +61,13 @@ class Backend(ABC):
         self._lowerings: dict[Op[..., Any], Lowering] = {
             concat_split.concat: copies,
             views.insert_slice: copies._replace(launches=self._insert_slice),
+            assertion.checked: Lowering(
+                self._checked,
+                has_epilogue=False,
+                is_channels_last=False,
+                can_fail=True,
+                supports=_tests_bools,
+            ),
             **lowerings,
         }
         self._forms: dict[object, ScalarForm | None] = {}
@@ -158,3 +167,16 @@ class Backend(ABC):
     ) -> Iterator[Launch]:
         yield from self.copy(x, out)
         yield from self.copy(part, out.laid_out(out.layout.sliced(starts, part.shape, steps)))
+
+    def _checked(self, out: BufferView, x: BufferView, valid: BufferView, reason: str) -> Iterator[Launch]:
+        check = BoundFormula(Formula(((_require, (0,), (reason,)),), ()), (valid,), ())
+        yield from self.map_reduce(valid.shape, memory_order(valid), check)
+        yield from self.copy(x, out)
+
+
+def _tests_bools(checked: Operation) -> bool:
+    return checked.operands[1].type.dtype is DType.BOOL
+
+
+def _require(m: ScalarRules, is_valid: Any, reason: str) -> Any:
+    return m.require(is_valid, is_valid, Fault(InvalidArgument, reason.replace("{", "{{").replace("}", "}}")))

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from paddlewheel.backend.common.buffers import BufferView, memory_order
-from paddlewheel.backend.common.formula import BoundFormula, Formula
+from paddlewheel.backend.common.buffers import BufferView
+from paddlewheel.backend.common.formula import BoundFormula
 from paddlewheel.backend.common.interface import Lowering
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.product_views import channels_last
-from paddlewheel.backend.common.scalars import ScalarRules, fits_registers
+from paddlewheel.backend.common.scalars import fits_registers
 from paddlewheel.backend.cpu import convolutions
 from paddlewheel.backend.cpu.kernels import (
     binary_search,
@@ -23,13 +23,10 @@ from paddlewheel.backend.cpu.kernels import (
     selection,
     stencils,
 )
-from paddlewheel.backend.cpu.kernels.map_reduce import copy, map_reduce
 from paddlewheel.backend.cpu.kernels.product import matrix_product
 from paddlewheel.backend.cpu.target import Target
-from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Operation
 from paddlewheel.ir.op import Op
-from paddlewheel.ops.control import assertion
 from paddlewheel.ops.indexing import take_put
 from paddlewheel.ops.linalg import matmul
 from paddlewheel.ops.math import cumulative
@@ -37,7 +34,6 @@ from paddlewheel.ops.nn import convolution, windows
 from paddlewheel.ops.nn.windows import Window
 from paddlewheel.ops.search import searching, sorting
 from paddlewheel.ops.signal import fft
-from paddlewheel.support.errors import Fault, InvalidArgument
 
 
 def _pooling(kernel: Callable[..., None]) -> Lowering:
@@ -65,16 +61,6 @@ def _window_scatter(
         yield depthwise.stencil_launch(
             depthwise.scatter_kernel, sources, each, 0, epilogue.map(channels_last)
         )
-
-
-def _require(m: ScalarRules, is_valid: Any) -> Any:
-    return m.require(is_valid, is_valid, Fault(InvalidArgument, "a check failed"))
-
-
-def _checked(target: Target, out: BufferView, x: BufferView, valid: BufferView, _: str) -> Iterator[Launch]:
-    check = BoundFormula(Formula(((_require, (0,), ()),), ()), (valid,), ())
-    yield from map_reduce(valid.shape, memory_order(valid), check)
-    yield from copy(x, out)
 
 
 def _is_in_registers(operation: Operation) -> bool:
@@ -114,7 +100,6 @@ LOWERINGS: dict[Op[..., Any], Lowering] = {
     windows.window_scatter: Lowering(_window_scatter),
     **dict.fromkeys((fft.fft_c2c, fft.fft_r2c, fft.fft_c2r), _row_major(fourier.transform, fourier.supports)),
     take_put.put: _row_major(scatter.put, _is_in_registers, can_fail=True),
-    assertion.checked: _row_major(_checked, lambda it: it.args[1].type.dtype is DType.BOOL, can_fail=True),
     cumulative.cumsum: _row_major(scans.cumsum, _has_lines),
     cumulative.running_extremum: _row_major(partial(scans.running_best, False), _has_lines),
     cumulative.running_leader: _row_major(partial(scans.running_best, True), _has_lines),

@@ -12,9 +12,10 @@ import cupy
 import numpy as np
 
 from paddlewheel.backend.common.buffers import BufferView
+from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.memory_map import NO_MEMORY, Allocation, HostCall, MemoryMap, Placement
 from paddlewheel.backend.common.schedule import Schedule
-from paddlewheel.backend.common.steps import Step
+from paddlewheel.backend.common.steps import HostStep, Step
 from paddlewheel.backend.cuda import faults, gpu, tf32
 from paddlewheel.backend.cuda.arrays import DeviceArray, upload_constant
 from paddlewheel.backend.cuda.batching import batch_launches
@@ -41,13 +42,28 @@ _launch_kernel, _launch_graph = cupy.cuda.driver.launchKernel, cupy.cuda.runtime
 def cuda_schedule(
     steps: Sequence[Step], inputs: Sequence[BufferView], outputs: Sequence[BufferView], architecture: str
 ) -> CudaSchedule:
-    steps = batch_launches(chain_rows(steps, given := {view.buffer for view in inputs}), given)
+    given = {view.buffer for view in inputs}
+    steps = batch_launches(chain_rows(_draws_first(steps), given), given)
     memory = MemoryMap(steps, inputs, outputs)
     rows, words, problems, conditions = Rows.of(steps, inputs, memory, architecture)
     table = deferred(struct.Struct(f"{len(words)}q").pack, *words)
     constants = [x if x is NO_MEMORY else deferred(upload_constant, x) for x in memory.preset]
     fields = memory.allocations, memory.preset, memory.outputs, memory.host_calls
     return deferred(CudaSchedule, rows, signature(), table, problems, conditions, constants, *fields)
+
+
+def _draws_first(steps: Sequence[Step]) -> list[Step]:
+    """A host step without operands, such as dropout's draw of a key, need not come between launches."""
+    ordered: list[Step] = []
+    start = 0
+    for step in steps:
+        if isinstance(step, HostStep) and not step.inputs:
+            ordered.insert(start, step)
+            start += 1
+        else:
+            ordered.append(step)
+            start = start if isinstance(step, Launch) else len(ordered)
+    return ordered
 
 
 class CudaSchedule(Schedule):

@@ -5,6 +5,7 @@ import pytest
 import paddle
 import paddle.nn.functional as F
 from paddle import nn
+from paddlewheel.ops.control.assertion import checked
 
 
 @pytest.fixture(autouse=True)
@@ -71,3 +72,10 @@ def test_a_later_write_does_not_happen():
     with pytest.raises(IndexError, match="index 5"):
         x.add_(x).tolist()
     assert x.tolist() == [1, 1]
+
+
+def test_a_check_in_an_op_gives_its_reason_as_it_is():
+    valid = paddle.to_tensor([True, False])
+    result = checked(paddle.ones([2]), valid, 'needs {one}; "here"')
+    with pytest.raises(ValueError, match=r'needs \{one\}; "here"'):
+        result.numpy()

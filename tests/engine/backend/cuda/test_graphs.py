@@ -36,7 +36,9 @@ def test_a_programs_training_step_is_one_graph(traffic):
     try:
         with paddle.static.program_guard(main, startup), paddle.static.scope_guard(paddle.static.Scope()):
             x, y = (paddle.static.data(name, x.shape, x.dtype) for name, x in feed.items())
-            paddle.optimizer.Adam(rate).minimize(loss := F.cross_entropy(network()(x), y))
+            paddle.optimizer.Adam(rate).minimize(
+                loss := F.cross_entropy(F.dropout(network()(F.dropout(x))), y)
+            )
             executor.run(startup)
             counts = steady(
                 traffic, lambda: (executor.run(main, feed, [loss], return_numpy=False), rate.step())

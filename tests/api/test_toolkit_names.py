@@ -107,3 +107,28 @@ def test_the_entries_of_a_list_of_layers_have_their_positions_as_names():
     assert paddle.nn.ParameterList(first.parameters())["0"] is first._weight
     del layers["0"]
     assert list(layers.named_children()) == [("0", second)]
+
+
+def test_parameter_server_classes_can_be_subclassed_but_not_used():
+    from paddle.distributed.fleet.base import role_maker
+
+    from paddle.distributed import fleet
+
+    class Reader(fleet.MultiSlotDataGenerator):
+        def __init__(self):
+            pass
+
+    with pytest.raises(NotImplementedError, match="MultiSlotDataGenerator"):
+        Reader()
+    with pytest.raises(NotImplementedError, match="parameter servers"):
+        role_maker.PaddleCloudRoleMaker()
+
+
+def test_shuffle_batch_moves_whole_vectors():
+    x = paddle.arange(60.0).reshape([4, 5, 3])
+    shuffle = paddle.incubate.layers.shuffle_batch
+    specs = [paddle.static.InputSpec([None, 5, 3])]
+    for shuffled in (shuffle(x), paddle.jit.to_static(lambda x: shuffle(x, 7), specs, full_graph=True)(x)):
+        assert shuffled.shape == x.shape and shuffled.tolist() != x.tolist()
+        assert sorted(shuffled.reshape([20, 3]).tolist()) == x.reshape([20, 3]).tolist()
+    assert shuffled.tolist() == shuffle(x, 7).tolist()

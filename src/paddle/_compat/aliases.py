@@ -14,6 +14,8 @@ def _with_names_of(package: str, modules: str) -> dict[str, Alias]:
     return {f"{package}.{module}": ExtraNames({package: "*"}) for module in modules.split()}
 
 
+_DATA_GENERATORS = "MultiSlotDataGenerator MultiSlotStringDataGenerator"
+
 ALIASES: dict[str, Alias] = {
     "paddle.audio.backends.backend": VirtualModule({"paddlewheel.formats.sound": "AudioInfo"}),
     "paddle.base": ExtraNames(
@@ -63,6 +65,18 @@ ALIASES: dict[str, Alias] = {
             "paddle.base.framework": "convert_np_dtype_to_dtype_",
         }
     ),
+    "paddle.distributed.fleet": ExtraNames(
+        {"paddle._compat.refusals": _DATA_GENERATORS, "paddle.distributed.fleet.collective": "Role"}
+    ),
+    "paddle.distributed.fleet.base": VirtualModule({}),
+    "paddle.distributed.fleet.base.role_maker": VirtualModule(
+        {"paddle._compat.refusals": "PaddleCloudRoleMaker", "paddle.distributed.fleet.collective": "Role"}
+    ),
+    "paddle.distributed.fleet.data_generator": VirtualModule({"paddle._compat.refusals": _DATA_GENERATORS}),
+    "paddle.distributed.fleet.dataset": VirtualModule({"paddle._compat.refusals": "TreeIndex"}),
+    "paddle.distributed.fleet.utils.fs": VirtualModule({"paddle._compat.refusals": "HDFSClient LocalFS"}),
+    "paddle.distributed.ps": VirtualModule({}),
+    "paddle.distributed.ps.coordinator": VirtualModule({"paddle._compat.refusals": "FLClient"}),
     "paddle.distributed.parallel": ExtraNames({"paddle.distributed": "parallel_helper"}),
     "paddle.distributed.parallel_helper": VirtualModule(
         {"paddle.distributed": "_is_parallel_ctx_initialized=is_initialized"}
@@ -75,7 +89,11 @@ ALIASES: dict[str, Alias] = {
             "paddle.base.param_attr": "ParamAttr",
         }
     ),
+    "paddle.framework.io_utils": VirtualModule({"paddle.static": "Variable"}),
     "paddle.hapi.static_flops": VirtualModule({"paddle._tables": "Table"}),
+    "paddle.incubate.distributed": VirtualModule({}),
+    "paddle.incubate.distributed.fleet": VirtualModule({}),
+    "paddle.incubate.distributed.fleet.fleet_util": VirtualModule({"paddle._compat.refusals": "FleetUtil"}),
     "paddle.jit.api": ExtraNames({"paddle._compat.hints": "set_dynamic_shape"}),
     **_with_names_of("paddle.nn.functional", "activation common conv input loss norm pooling vision"),
     **_with_names_of("paddle.nn.layer", "activation common conv loss norm pooling rnn transformer vision"),
@@ -89,6 +107,7 @@ ALIASES: dict[str, Alias] = {
     "paddle.static.amp": VirtualModule(
         {"paddle._compat.hints": "fp16_guard", "paddle._compat.refusals": "decorate"}
     ),
+    "paddle.static.io": ExtraNames({"paddle.static": "load_vars save_vars"}),
     **_with_names_of("paddle.tensor", "creation logic manipulation math ops random search stat"),
     "paddle.utils.cpp_extension": VirtualModule(
         {"paddle._compat.refusals": "CUDAExtension CppExtension load setup"}

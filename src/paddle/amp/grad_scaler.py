@@ -28,6 +28,7 @@ from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet
 from paddlewheel.tensor.autocast import without_autocast
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.mutation import write
+from paddlewheel.tensor.row_sparse import as_dense, as_sparse_as_known, merge_duplicates, with_rows_of
 from paddlewheel.tensor.tape import snapshot
 from paddlewheel.tensor.tensor import Tensor, wrap
 
@@ -94,7 +95,7 @@ class GradScaler:
             raise PreconditionNotMet("in static mode, `minimize` records the step", "GradScaler")
         pairs = with_gradients(dict.fromkeys(members_of(optimizer._param_groups)))
         with context.using(grad_enabled=False):
-            gradients, overflowed = check_finite_and_unscale([grad for _, grad in pairs], self._scale)
+            gradients, overflowed = _unscaled([grad for _, grad in pairs], self._scale)
         for (parameter, _), gradient in zip(pairs, gradients):
             parameter._grad = gradient
         self._progress[optimizer], self._overflows[optimizer] = OptimizerState.UNSCALED, overflowed
@@ -154,8 +155,9 @@ class GradScaler:
         with program_guard(default_main_program(), startup_program), for_training_only():
             pairs = optimizer.backward(loss, startup_program, *args, **kwargs)
             with context.using(grad_enabled=False):
-                gradients, overflowed = check_finite_and_unscale([as_wide(g) for _, g in pairs], self._scale)
-                pairs = [(parameter, gradient) for (parameter, _), gradient in zip(pairs, gradients)]
+                scaled = [with_rows_of(g, as_wide(g)) for g in (as_sparse_as_known(g) for _, g in pairs)]
+                gradients, overflowed = _unscaled(scaled, self._scale)
+                pairs = [(parameter, as_dense(g)) for (parameter, _), g in zip(pairs, gradients)]
                 with _undone_if(overflowed, recorder):
                     operations = optimizer.apply_gradients(pairs)
                 self._adapt(overflowed)
@@ -258,6 +260,12 @@ class AmpScaler(GradScaler):
     ) -> None:
         schedule = incr_ratio, decr_ratio, incr_every_n_steps, decr_every_n_nan_or_inf
         super().__init__(enable, init_loss_scaling, *schedule, use_dynamic_loss_scaling)
+
+
+def _unscaled(gradients: list[Tensor], scale: Tensor) -> tuple[list[Tensor], Tensor]:
+    """Duplicate rows are added up first, since their sum may be what overflows."""
+    quotients, overflowed = check_finite_and_unscale([*map(merge_duplicates, gradients)], scale)
+    return [*map(with_rows_of, gradients, quotients)], overflowed
 
 
 def _checked(schedule: Schedule) -> Schedule:

@@ -13,6 +13,7 @@ from paddlewheel.ops.shape.views import detach, reshape_to
 from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.tensor import mode
 from paddlewheel.tensor.backward import backpropagate
+from paddlewheel.tensor.row_sparse import as_dense
 from paddlewheel.tensor.tensor import Tensor, on_device_of
 
 Tensors: TypeAlias = Tensor | Sequence[Tensor]
@@ -93,6 +94,7 @@ def as_gradient(gradient: object, of: TensorType, caller: str) -> Tensor:
     """
     if not isinstance(gradient, Tensor):
         raise InvalidType(f"a gradient must be a Tensor, but got {type(gradient).__name__}", caller)
+    gradient = as_dense(gradient)
     if gradient.ndim != len(of.dims) and without_ones(gradient.dims) == without_ones(of.dims):
         gradient = reshape_to(gradient, of.dims)
     if shapes_differ(gradient.dims, of.dims):

@@ -18,6 +18,9 @@ from paddlewheel.tensor.devices import on_device
 from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor, is_symbolic, read, storage_of, wrap
 
+second_names: dict[str, str] = {}
+"""For a name that Paddle gives a variable and toolkits look it up by, the name that it is saved under."""
+
 
 def _fill(tensor: Tensor, array: Any) -> None:
     """Give `tensor` a copy of `array`: in place if the type is the same, so that state dicts see it too."""
@@ -89,6 +92,8 @@ class ScopeVariable:
     def shape(self) -> list[int]:
         return [] if self.tensor is None else list(self.tensor._data.shape)
 
+    _get_dims = shape
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         if self.tensor is None:
             raise PreconditionNotMet("the variable holds no data; run the startup program first")
@@ -113,7 +118,7 @@ class Scope:
 
     def find_var(self, name: str) -> ScopeVariable | None:
         """The variable of that name, here or in a scope around this one, or None."""
-        return self._variables.get(name)
+        return self._variables.get(name) or self._variables.get(second_names.get(name, name))
 
     def local_var_names(self) -> list[str]:
         """The names of this scope's own variables."""
@@ -130,7 +135,7 @@ class Scope:
 
     def entry(self, name: str) -> ScopeVariable:
         """The variable that a program uses under that name."""
-        return self.find_var(name) or self.var(name)
+        return self._variables.get(name) or self.var(name)
 
     def data_of(self, variable: Tensor, is_read: bool = True, device: str | None = None) -> Tensor:
         """The data of a tensor that a program uses: its own, or what is kept here under its name.

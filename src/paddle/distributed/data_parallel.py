@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary, finalize
 
 from paddle.distributed.communication import broadcast, get_group
 from paddle.distributed.communication.group import Group
-from paddle.nn import Layer
+from paddle.nn import Embedding, Layer
 from paddlewheel.ranks.communicator import Communicator
 from paddlewheel.ranks.gradients import GradientAverager
 from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
@@ -49,11 +49,13 @@ class DataParallel(Layer):
         if self.group.nranks > 1:
             broadcast_state(layers, self.group)
             parameters = [p for p in layers.parameters() if p.dtype.is_inexact and _is_replicated(p)]
+            sparse = {id(x.weight) for x in layers.sublayers(True) if isinstance(x, Embedding) and x._sparse}
+            tables = [p for p in parameters if id(p) in sparse]
             limits = comm_buffer_size * _MEGABYTE, last_comm_buffer_size * _MEGABYTE
             # The buckets get a communicator of their own, since each rank sends them at different points
             # among its other collectives.
             communicator = Communicator(self.group.ranks)
-            _averagers[self] = averager = GradientAverager(parameters, communicator, *limits)
+            _averagers[self] = averager = GradientAverager(parameters, communicator, *limits, tables)
             finalize(averager, communicator.close).atexit = False
             observers.update(dict.fromkeys(map(id, parameters), averager))
 

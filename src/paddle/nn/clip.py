@@ -6,10 +6,18 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from paddle.base.mode import is_building_program
+from paddlewheel.ops.casting import assign
 from paddlewheel.ops.math.arithmetic import clip, scale
 from paddlewheel.ops.optim.clipping import clip_by_norm, norm_limiter, scale_in_place
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.row_sparse import (
+    RowSparse,
+    as_dense,
+    as_sparse_as_known,
+    merge_duplicates,
+    with_rows_of,
+)
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["ClipGradByGlobalNorm", "ClipGradByNorm", "ClipGradByValue"]
@@ -41,9 +49,24 @@ class ClipGradBase:
 def _clipped(params_grads: Given, clip_all: Callable[[list[Tensor]], list[Tensor]]) -> Pairs:
     pairs = [(parameter, grad) for parameter, grad in params_grads if grad is not None]
     if chosen := [index for index, pair in enumerate(pairs) if getattr(pair[0], "need_clip", True)]:
-        for index, grad in zip(chosen, clip_all([pairs[index][1] for index in chosen])):
-            pairs[index] = pairs[index][0], grad
+        grads = [merge_duplicates(as_sparse_as_known(pairs[index][1])) for index in chosen]
+        for index, grad, clipped in zip(chosen, grads, clip_all(grads)):
+            parameter, given = pairs[index]
+            clipped = with_rows_of(grad, clipped)
+            pairs[index] = parameter, clipped if grad is given else as_dense(clipped)
     return pairs
+
+
+def clip_keeping_rows(clip_pairs: Callable[[Pairs], Pairs], pairs: Pairs) -> Pairs:
+    """Call an optimizer's `grad_clip`. A user's own sees the totals of rows, and need not know which rows."""
+    sparse = {id(x): grad for x, grad in pairs if type(grad) is RowSparse}
+    if not sparse or type(clip_pairs) in (ClipGradByGlobalNorm, ClipGradByNorm, ClipGradByValue):
+        return clip_pairs(pairs)
+    for grad in sparse.values():
+        merge_duplicates(grad)
+    return [
+        (x, with_rows_of(sparse.get(id(x), grad), grad)) for x, grad in clip_pairs(pairs) if grad is not None
+    ]
 
 
 class ClipGradByValue(ClipGradBase):
@@ -59,6 +82,11 @@ class ClipGradByValue(ClipGradBase):
 
     def _clip_gradients(self, grads: list[Tensor]) -> list[Tensor]:
         return [clip(grad, self.min, self.max) for grad in grads]
+
+    def __call__(self, params_grads: Given) -> Pairs:
+        if not self.min <= 0 <= self.max:  # all rows get a gradient, so it is a new and dense one
+            params_grads = [(x, grad if grad is None else assign(as_dense(grad))) for x, grad in params_grads]
+        return super().__call__(params_grads)
 
 
 class ClipGradByNorm(ClipGradBase):

@@ -11,8 +11,9 @@ from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.optimizer import Optimizer
 from paddle.optimizer.state import Accumulator, wide_dtype
 from paddlewheel.ops.optim.optimizers import AdamRule, Rule
-from paddlewheel.support.errors import InvalidArgument, Unimplemented
-from paddlewheel.tensor.tensor import Tensor
+from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.devices import CPU
+from paddlewheel.tensor.tensor import Tensor, device_of
 
 __all__ = ["Adam"]
 
@@ -62,10 +63,8 @@ class AdamBase(MomentsOptimizer):
     _amsgrad: bool
     _lazy_mode: bool
 
-    def _check_settings(self) -> None:
-        super()._check_settings()
-        if self._lazy_mode:
-            raise Unimplemented("`lazy_mode` needs sparse gradients, and all are dense", type(self).__name__)
+    def _row_rule(self, rule: Rule, parameter: Tensor) -> Rule | None:
+        return rule if self._lazy_mode else None
 
     def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
         dtype = parameter.dtype if self._use_lowprecision_moment else wide_dtype(parameter)
@@ -76,7 +75,8 @@ class AdamBase(MomentsOptimizer):
 class Adam(AdamBase):
     """Steps by the gradient's running mean over its running root mean square.
 
-    With `amsgrad`, the largest mean square so far is used.
+    With `amsgrad`, the largest mean square so far is used. With `lazy_mode`, a row-sparse gradient updates
+    only its own rows and their moments.
     """
 
     type = "adam"
@@ -102,6 +102,17 @@ class Adam(AdamBase):
 
     def _step_rule(self) -> Rule:
         return AdamRule(*self._betas_and_epsilon())
+
+    def _row_rule(self, rule: Rule, parameter: Tensor) -> Rule | None:
+        """As in Paddle, a lazy step on the CPU advances the powers of the betas before it uses them."""
+        if self._lazy_mode and device_of(parameter) == CPU:
+            return _correcting_ahead(rule)
+        return super()._row_rule(rule, parameter)
+
+
+@lru_cache
+def _correcting_ahead(rule: Any) -> Rule:
+    return replace(rule, corrects_ahead=True)
 
 
 @lru_cache

@@ -52,6 +52,9 @@ class Adagrad(Optimizer):
     def _step_rule(self) -> Rule:
         return AdagradRule(float(self._epsilon))
 
+    def _row_rule(self, rule: Rule, parameter: Tensor) -> Rule | None:
+        return None if rule.l1 or rule.l2 else rule
+
     def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
         return per_element(parameter, self._moment_acc_str, initial=float(self.initial_accumulator_value))
 

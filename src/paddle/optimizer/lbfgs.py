@@ -22,6 +22,7 @@ from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplement
 from paddlewheel.support.probes import Event
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.mutation import write
+from paddlewheel.tensor.row_sparse import as_dense
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["LBFGS"]
@@ -162,7 +163,9 @@ class LBFGS(Optimizer):
     def _objective(self, loss: Tensor) -> tuple[float, Tensor]:
         """The loss and its gradient."""
         gradients = dict(with_gradients(parameters := self._trained()))
-        return float(loss), _flat([gradients[x] if x in gradients else zeros_like(x) for x in parameters])
+        return float(loss), _flat(
+            [as_dense(gradients[x]) if x in gradients else zeros_like(x) for x in parameters]
+        )
 
     def _move_to(self, vector: Tensor) -> None:
         parameters = self._trained()

@@ -8,6 +8,7 @@ from paddle.optimizer.groups import Decay, Parameters
 from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.optimizer import Optimizer
 from paddlewheel.ops.optim.optimizers import Rule
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["SGD"]
 
@@ -31,3 +32,6 @@ class SGD(Optimizer):
 
     def _step_rule(self) -> Rule:
         return Rule()
+
+    def _row_rule(self, rule: Rule, parameter: Tensor) -> Rule | None:
+        return None if rule.l1 or rule.l2 else rule

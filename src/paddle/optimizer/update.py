@@ -9,16 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from paddle.base.mode import default_main_program, for_training_only, is_building_program
+from paddle.base.mode import default_main_program, for_training_only, in_dynamic_mode, is_building_program
 from paddle.base.program import Block
+from paddle.nn.clip import clip_keeping_rows
 from paddle.optimizer.groups import Group, Pairs, rate_factor
 from paddle.optimizer.learning_rate import RateTensor
 from paddle.optimizer.state import Accumulators
 from paddle.regularizer import L1Decay, L2Decay
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.optim.optimizers import Rule, optimizer_step, optimizer_steps
+from paddlewheel.ops.optim.row_updates import optimizer_row_step
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.devices import CPU, placement
+from paddlewheel.tensor.row_sparse import RowSparse, as_dense, as_sparse_as_known
 from paddlewheel.tensor.tensor import Tensor, device_of, wrap
 
 _STEPS_AT_ONCE = 32
@@ -51,6 +54,10 @@ class Update(Accumulators):
     def _adapted_rule(self, rule: Rule, parameter: Tensor) -> tuple[Rule, float]:
         """`rule` adjusted for one parameter, and a further factor on that parameter's rate."""
         return rule, 1.0
+
+    def _row_rule(self, rule: Rule, parameter: Tensor) -> Rule | None:
+        """How to update only the rows of a row-sparse gradient; None if the other rows change too."""
+        return None
 
     def _regularizer_of(self, parameter: Tensor, regularization: Any) -> Any:
         own = getattr(parameter, "regularizer", None)
@@ -100,10 +107,14 @@ class Update(Accumulators):
         pairs: Any = batch if group is None else group["params"]
         clip = self._grad_clip if group is None else group["grad_clip"]
         with context.using(grad_enabled=False, autocast=None), for_training_only():
-            pairs = pairs if clip is None else clip(pairs)
+            if not in_dynamic_mode():
+                pairs = [(x, grad if grad is None else as_sparse_as_known(grad)) for x, grad in pairs]
+            pairs = pairs if clip is None else clip_keeping_rows(clip, pairs)
             if all(getattr(getattr(self, name), "__func__", None) is own for name, own in _FUSED_STAGES):
                 self._fused_pass(pairs, group)
                 return []
+            if any(getattr(type(self), name) is not getattr(Update, name) for name in _GRADIENT_STAGES):
+                pairs = [(parameter, as_dense(grad)) for parameter, grad in pairs]
             pairs = self.append_regularization_ops(pairs, self.regularization)
             batch = pairs if group is None else group | {"params": pairs}
             return self._create_optimization_pass(batch, param_group_idx=index)
@@ -128,6 +139,9 @@ class Update(Accumulators):
             state = operands.get(parameter) or self._state_operands(parameter)
             factor *= rate_factor(parameter)
             scale = None if factor == 1 else _as_operand(factor)
+            if type(grad) is RowSparse:
+                self._step_one(rule, parameter, grad, rate, scale, *state)
+                continue
             if placement.gpu is None or device_of(parameter) == CPU:
                 optimizer_step(rule, parameter, grad, rate, scale, *state)
                 continue
@@ -136,6 +150,12 @@ class Update(Accumulators):
             on_gpu[parameter] = rule, (parameter, grad, scale, *state)
         if on_gpu:
             _step_all(on_gpu, rate)
+
+    def _step_one(self, rule: Rule, parameter: Tensor, grad: Tensor, *operands: Any) -> None:
+        if type(grad) is RowSparse and (row_rule := self._row_rule(rule, parameter)) is not None:
+            optimizer_row_step(row_rule, parameter, *grad._whole(), *operands)
+        else:
+            optimizer_step(rule, parameter, as_dense(grad), *operands)
 
     def append_regularization_ops(
         self, parameters_and_grads: Iterable[tuple[Tensor, Any]], regularization: Any = None
@@ -150,7 +170,7 @@ class Update(Accumulators):
         decay = self._regularizer_of(param, regularization)
         if grad is None or decay is None:
             return grad
-        weight = self._masters.get(param, param)
+        weight, grad = self._masters.get(param, param), as_dense(grad)
         return grad + as_type(decay(weight, grad, main_block()), grad.dtype)
 
     def _create_optimization_pass(self, parameters_and_grads: Any, param_group_idx: int = 0) -> list[Any]:
@@ -179,24 +199,28 @@ class Update(Accumulators):
         parameter, grad = param_and_grad
         rule, factor = self._adapted_rule(_interned(self._step_rule()), parameter)
         rate = self._create_param_lr(param_and_grad)
-        optimizer_step(rule, parameter, grad, rate, _as_operand(factor), *self._state_operands(parameter))
+        self._step_one(rule, parameter, grad, rate, _as_operand(factor), *self._state_operands(parameter))
 
     def _finish_update(self, block: Any, parameters_and_grads: Any) -> None:
         """A subclass's chance to act once all the parameters of a group are updated."""
 
 
+_GRADIENT_STAGES = (
+    "_append_optimize_op",
+    "_create_optimization_pass",
+    "_create_regularization_of_grad",
+    "append_regularization_ops",
+)
+"""They compute on gradients, so a subclass that overrides one is given dense ones."""
 _FUSED_STAGES = [
     (name, getattr(Update, name))
     for name in (
-        "_append_optimize_op",
+        *_GRADIENT_STAGES,
         "_create_accumulators",
-        "_create_optimization_pass",
         "_create_param_lr",
-        "_create_regularization_of_grad",
         "_finish_update",
         "_global_learning_rate",
         "_update_param_group",
-        "append_regularization_ops",
     )
 ]
 

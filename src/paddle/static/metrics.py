@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import paddle
 from paddle._arguments import require_tensors
+from paddle.base.scope import second_names
 from paddle.metric import accuracy
 from paddle.static.building import create_global_var
+from paddle.utils import unique_name
 from paddlewheel.ops.rules import require_choice
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.context import context
@@ -47,6 +49,8 @@ def auc(
             counts = paddle.index_add(paddle.zeros([width], "int64"), bins, 0, is_counted.astype("int64"))
             window = create_global_var([max(slide_steps, 1), width], 0, "int64")
             total = create_global_var([1, width], 0, "int64")
+            for counter in (window, total):  # PaddleRec resets them between epochs
+                second_names[unique_name.generate("_generated_var")] = counter.name
             recent.append(
                 write(window, paddle.concat([window[1:], counts[None]]) if slide_steps else window + counts)
             )

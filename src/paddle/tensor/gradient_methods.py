@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 from paddle.autograd.backward_mode import as_gradient, backward, require_eager
 from paddle.tensor.methods import extends_tensor
-from paddlewheel.ir.graph import Array
-from paddlewheel.ops.casting import assign
+from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.support import probes
 from paddlewheel.support.errors import PreconditionNotMet
 from paddlewheel.support.probes import Event
 from paddlewheel.tensor import tape
+from paddlewheel.tensor.row_sparse import RowSparse, copied, with_rows_of
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -75,7 +75,9 @@ class _Gradients(Tensor):
     def grad(self, gradient: Tensor | None) -> None:
         require_eager("Tensor.grad")
         if gradient is not None:
-            gradient = assign(as_gradient(gradient, self.tensor_type, "Tensor.grad"))
+            if self._grad is not None and isinstance(gradient, Tensor) and gradient.dims != self.dims:
+                gradient = with_rows_of(self._grad, gradient)
+            gradient = copied(_as_sparse_or_dense(gradient, self.tensor_type, "Tensor.grad"))
         self._grad, self._grad_is_zero = gradient, False
 
     grad_ = grad
@@ -87,9 +89,17 @@ class _Gradients(Tensor):
             self._view = replace(self._view, differentiable=False)
         return tape.attach(self, None)
 
-    def gradient(self) -> Array | None:
-        """`grad` as a NumPy array."""
-        return None if self.grad is None else self.grad.numpy()
+    def gradient(self) -> Array | tuple[Array, Array] | None:
+        """`grad` as a NumPy array; a row-sparse one as its values and its rows."""
+        if type(grad := self.grad) is RowSparse:
+            return grad.numpy(), grad._whole().rows.numpy()
+        return None if grad is None else grad.numpy()
+
+    def rows(self) -> list[int]:
+        """For a row-sparse gradient, the table's row for each row of values."""
+        raise PreconditionNotMet(
+            "only a row-sparse gradient has rows, and this tensor is dense", "Tensor.rows"
+        )
 
     def clear_gradient(self, set_to_zero: bool = True) -> None:
         """Reset `grad` to zeros, or to None."""
@@ -134,6 +144,14 @@ class _Gradients(Tensor):
 
         def checked(gradient: Tensor) -> Tensor | None:
             replacement = hook(gradient)
+            if type(gradient) is RowSparse and isinstance(replacement, Tensor):
+                return _as_sparse_or_dense(with_rows_of(gradient, replacement), expected, "register_hook")
             return None if replacement is None else as_gradient(replacement, expected, "register_hook")
 
         return HookHandle(tape.add_hook(edge, checked))
+
+
+def _as_sparse_or_dense(gradient: Tensor, of: TensorType, caller: str) -> Tensor:
+    """`as_gradient`, except that a row-sparse one that fits stays so."""
+    is_fitting = type(gradient) is RowSparse and gradient._dense_type == of
+    return gradient if is_fitting else as_gradient(gradient, of, caller)

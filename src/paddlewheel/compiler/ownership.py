@@ -24,7 +24,7 @@ def owned_results(block: Block, required: Sequence[bool], updated: Sequence[int]
     for value, index in zip(block.results[returned:], updated):
         _require_fit(value, block.arguments[index])
     for position, value in enumerate(block.results):
-        root, is_whole = _root(block, value)
+        root, is_whole = view_root(block, value)
         producer = block.producers.get(root)
         is_fresh = is_whole and root not in claimed and producer is not None and root.constant is None
         is_opaque = producer is not None and producer.op.decomposition is not None  # it may be any view
@@ -42,7 +42,7 @@ def owned_results(block: Block, required: Sequence[bool], updated: Sequence[int]
     return Block(block.arguments, tuple(operations), tuple(results)), fresh
 
 
-def _root(block: Block, value: Value) -> tuple[Value, bool]:
+def view_root(block: Block, value: Value) -> tuple[Value, bool]:
     """The value that `value` may be a view of, and whether each element is there once."""
     is_whole = True
     while (producer := block.producers.get(value)) is not None and producer.op.restride is not None:

@@ -11,12 +11,12 @@ from paddlewheel.backend.common.buffers import Buffer, BufferView, Role, constan
 from paddlewheel.backend.common.formula import BoundFormula, Formula, Reduction
 from paddlewheel.backend.common.interface import Backend
 from paddlewheel.backend.common.launch import Launch
-from paddlewheel.backend.common.lookup import fetch, prepare_lookup
+from paddlewheel.backend.common.lookup import checked_offsets, fetch, prepare_lookup
 from paddlewheel.backend.common.steps import HostStep, Step
 from paddlewheel.backend.profile import Provenance
 from paddlewheel.compiler.control_flow import is_native_region, region_steps
 from paddlewheel.compiler.fusion import Group, Node, format_groups, fuse
-from paddlewheel.compiler.ownership import owned_results
+from paddlewheel.compiler.ownership import owned_results, view_root
 from paddlewheel.compiler.passes.narrow_products import narrow_products
 from paddlewheel.compiler.pipeline import prepare_for_kernels
 from paddlewheel.compiler.settings import settings
@@ -24,6 +24,7 @@ from paddlewheel.ir.graph import Block, Operation, Value, freeze, substitute
 from paddlewheel.ir.layout import Layout
 from paddlewheel.ops.control.control_flow import Runner
 from paddlewheel.ops.creation.constants import iota
+from paddlewheel.ops.indexing.take_put import put
 from paddlewheel.ops.shape.concat_split import concat
 
 RegionRunner = Callable[[Block], Runner]
@@ -52,15 +53,25 @@ class Planner:
         if settings.print_ir:
             print(f"# after fusion\n{format_groups(block, nodes)}", file=sys.stderr)
         self._overwrites = self._safe_overwrites(nodes, updates, block.results[:returned])
+        row_writes = self._row_writes(updates)
         for node in nodes:
             start = len(self.steps)
-            if isinstance(node, Operation):
+            if isinstance(node, Operation) and node in row_writes:
+                # It waits for all that can fail. Here its indices are only checked.
+                x, indices, _, axis, _ = substitute(Value, self.in_memory, node.args)
+                self.steps += backend.map_reduce(*checked_offsets(x, indices, axis)[0])
+            elif isinstance(node, Operation):
                 self._plan_operation(node)
             else:
                 self._plan_group(node)
             if steps := self.steps[start:]:
                 self._describe(steps, node)
         self.results = [self.in_memory(value) for value in block.results[:returned]]
+        for operation in row_writes:
+            start = len(self.steps)
+            self.views[operation.results[0]] = self.views[operation.operands[0]]
+            self._plan_operation(operation)
+            self._describe(self.steps[start:], operation)
         for value, argument in updates:
             if self.views[value] is not self.views[argument]:
                 self.steps += self.backend.copy(self.views[value], self.views[argument])
@@ -109,6 +120,28 @@ class Planner:
             for value, argument in updates
             if value not in kept and last_fallible < computed_at.get(value, -1) >= last_read.get(argument, 0)
         }
+
+    def _row_writes(self, updates: Sequence[tuple[Value, Value]]) -> list[Operation]:
+        """The `put`s that only change rows of the argument that they replace, which spares copying it.
+
+        They run last, so their other operands must be no arguments that have been overwritten by then.
+        """
+        block, overwritten, writes = self.block, {argument for _, argument in updates}, []
+        for value, argument in updates:
+            operation = block.producers.get(value)
+            if operation is None or operation.op is not put or operation.args[0] is not argument:
+                continue
+            layout = self.views[argument].layout
+            if (
+                operation.args[3] == 0
+                and not block.consumers[value]
+                and block.results.count(value) == 1
+                and overwritten.isdisjoint(view_root(block, x)[0] for x in operation.operands[1:])
+                and self.backend.lowering_of(operation)
+                and layout == Layout.dense(layout.shape, layout.itemsize)
+            ):
+                writes.append(operation)
+        return writes
 
     def _fallible(self, node: Node) -> list[Operation]:
         """The node's operations that may raise."""

@@ -19,6 +19,7 @@ from paddlewheel.ranks.transfer import Transfer
 from paddlewheel.tensor.context import context, silenced
 from paddlewheel.tensor.core_ops import core_ops
 from paddlewheel.tensor.devices import CPU, GPU, on_device
+from paddlewheel.tensor.row_sparse import Part, RowSparse, as_dense
 from paddlewheel.tensor.tensor import Tensor, read, wrap
 
 _serials = itertools.count()
@@ -37,7 +38,7 @@ class Bucket:
         flat = np.empty(ends[-1], np.result_type(*dtypes))
         self.parts = [part.reshape(p.dims) for part, p in zip(np.split(flat, ends), self.parameters)]
         for part, parameter in zip(self.parts, self.parameters):
-            gradient = 0 if parameter._grad is None else read(parameter._grad)
+            gradient = 0 if parameter._grad is None else read(as_dense(parameter._grad))
             silenced().run(np.multiply, gradient, 1 / communicator.size, out=part, dtype=flat.dtype)
         return communicator.add_in_place(name, flat)
 
@@ -52,7 +53,8 @@ class Bucket:
         parameters = list(itertools.compress(self.parameters, list(used)))
         with context.using(recorder=None, device=GPU):
             gradients = [
-                core_ops.full(p.dims, 0, p.dtype) if p._grad is None else p._grad for p in parameters
+                core_ops.full(p.dims, 0, p.dtype) if p._grad is None else as_dense(p._grad)
+                for p in parameters
             ]
         widened = [
             converted(on_device(gradient._data, GPU), _travelling_dtype(parameter))
@@ -62,6 +64,14 @@ class Bucket:
             parameters, gradients, communicator.average_on_gpu(name, widened)
         ):
             parameter._grad = wrap(converted(mean, gradient.dtype))
+
+
+def _gathered(ranks: Communicator, name: str, array: Array, counts: Sequence[int]) -> Array:
+    """All ranks' arrays, which have `counts` rows, one after the other."""
+    like = {rank: np.empty((count, *array.shape[1:]), array.dtype) for rank, count in enumerate(counts)}
+    arrived: list[Array] = []
+    ranks.exchange(name, dict.fromkeys(like, array), like, arrived.extend, sync=True).wait()
+    return np.concatenate(arrived)
 
 
 def _travelling_dtype(parameter: Tensor) -> DType:
@@ -87,13 +97,21 @@ def in_buckets(parameters: Sequence[Tensor], limit: float, last_limit: float) ->
 class GradientAverager:
     """An observer of backward passes that averages the gradients of `parameters` over the ranks.
 
-    All ranks send the same buckets in the same order, whichever gradients they computed.
+    All ranks send the same buckets in the same order, whichever gradients they computed. `tables` are the
+    parameters whose gradients are expected to be row-sparse. Of those, only the rows travel.
     """
 
     def __init__(
-        self, parameters: Sequence[Tensor], communicator: Communicator, limit: float, last_limit: float
+        self,
+        parameters: Sequence[Tensor],
+        communicator: Communicator,
+        limit: float,
+        last_limit: float,
+        tables: Sequence[Tensor] = (),
     ) -> None:
-        self.parameters, self._limits = parameters, (limit, last_limit)
+        apart = set(map(id, tables))
+        self.parameters, self._tables = [p for p in parameters if id(p) not in apart], tables
+        self._limits = limit, last_limit
         self.serial, self.is_paused = next(_serials), False
         self._communicator = communicator
 
@@ -141,6 +159,31 @@ class GradientAverager:
         for number, bucket in enumerate(self._gpu_buckets):
             is_used = itertools.islice(used, len(bucket.parameters))
             bucket.average_on_gpu(self._communicator, f"DataParallel bucket {number}", is_used)
+        for table in self._tables:
+            if table._tracked:
+                self._average_table(table)
+
+    def _average_table(self, table: Tensor) -> None:
+        """Gather all ranks' rows. If any rank's gradient is dense, as a tied weight's is, all become so."""
+        ranks, gradient, name = self._communicator, table._grad, "DataParallel's table"
+        rows, values = np.empty(0, np.int64), np.empty((0, table.dims[1]), table.dtype.numpy)
+        if type(gradient) is RowSparse:
+            rows, values = map(read, core_ops.distinct_rows(*gradient._whole()))
+        votes = np.zeros(ranks.size + 2, np.int64)
+        votes[[ranks.rank, -2, -1]] = len(rows), gradient is not None, type(gradient) is RowSparse
+        ranks.add_in_place(f"{name} sizes", votes).wait()
+        *counts, with_gradient, with_rows = votes.tolist()
+        if with_gradient > with_rows:
+            bucket = Bucket([table])
+            if table._data.device == GPU:
+                return bucket.average_on_gpu(ranks, name, [True])
+            bucket.send(ranks, name).wait()
+            bucket.deliver([True])
+        elif with_gradient:
+            shares = converted(converted(values, _travelling_dtype(table)) / ranks.size, table.dtype)
+            gathered = (_gathered(ranks, name, x, counts) for x in (rows, shares))
+            part = Part(*(wrap(on_device(x, table._data.device)) for x in gathered))
+            table._grad = RowSparse([part], table.dims[0])
 
     def _send(self, number: int) -> Transfer:
         return self._buckets[number].send(self._communicator, f"DataParallel bucket {number}")

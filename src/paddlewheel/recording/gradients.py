@@ -14,6 +14,7 @@ from paddlewheel.tensor.backward import backpropagate
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.core_ops import core_ops
 from paddlewheel.tensor.dispatch import composite
+from paddlewheel.tensor.row_sparse import note_parts, noted_parts
 from paddlewheel.tensor.tape import Node, attach, edge_of, identity_edge, snapshot
 from paddlewheel.tensor.tensor import Tensor, wrap_value
 
@@ -46,10 +47,13 @@ class RuleNode(Node):
             gradient = by_argument[position] if position < len(by_argument) else None
             if count := len(find(Tensor, [arg])):
                 by_operand += gradient if isinstance(gradient, list | tuple) else [gradient] * count
-        return [
+        found = [
             _fit(gradient, operand) if gradient is not None and is_wanted else None
             for gradient, operand, is_wanted in zip(by_operand, self.operands, wanted)
         ]
+        if self.op is core_ops.cast and found[0] is not None:  # mixed precision leaves a gradient row-sparse
+            note_parts(found[0], noted_parts(args[0]))
+        return found
 
 
 def _widen(x: Tensor) -> Tensor:

@@ -15,6 +15,7 @@ from paddlewheel.support.errors import InvalidArgument, NeedsData, PaddleError
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.core_ops import core_ops
 from paddlewheel.tensor.dispatch import check_operands
+from paddlewheel.tensor.row_sparse import Part
 from paddlewheel.tensor.tape import attach, edge_of, snapshot
 from paddlewheel.tensor.tensor import Tensor, array_of, is_symbolic, wrap_value
 from paddlewheel.tensor.views import link, would_alias
@@ -63,6 +64,8 @@ class Recorder:
         """Where random ops get their keys, if not from the global stream."""
         self.differentiates = False
         """Gradients were recorded. They stop at captured tensors, whose own history is not recorded."""
+        self.row_parts: dict[Value, tuple[Part, ...]] = {}
+        """For a table's dense gradient, the rows and values that it is the sum of."""
 
     def active(self, **modes: Any) -> AbstractContextManager[None]:
         return context.using(recorder=self, **modes)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from paddlewheel.ir.dims import Extent
 from paddlewheel.ir.graph import Block, Value, dependencies, extract
 from paddlewheel.ops.casting import assign
 from paddlewheel.recording.recorder import Capture, Recorder
@@ -24,15 +25,18 @@ from paddlewheel.support.probes import Event
 from paddlewheel.tensor.backward import backpropagate
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.mutation import write
+from paddlewheel.tensor.row_sparse import Part, RowSparse, as_sparse_as_known
 from paddlewheel.tensor.saved import FREED, SavedTensor, modified
-from paddlewheel.tensor.tape import Edge, Node, attach, edge_of, snapshot
+from paddlewheel.tensor.tape import Edge, Node, as_owned, attach, edge_of, snapshot
 from paddlewheel.tensor.tensor import Tensor, alias, wrap, wrap_value
 
 Request = tuple[tuple[bool, ...], tuple[bool, ...]]
 """Which outputs have a gradient, and which inputs want one."""
 
 BackwardPass = tuple[Executable, list[int], list[tuple[int, bool]]]
-"""With the saved tensors that it takes before the seeds, and each result's input and `_borrowed`."""
+"""With the saved tensors that it takes before the seeds, and each result's input and `_borrowed`.
+
+The rows of row-sparse gradients come last, and count on from the last input."""
 _recording = ForkSafeLock(delays_forks=True)
 """Backward passes are recorded on demand, into the forward pass's recorder."""
 
@@ -98,6 +102,13 @@ class StagedFunction:
         self._everything = tuple(x._tracked for x in self.outputs), tuple(x._tracked for x in self.inputs)
         self._all_gradients = self._record_gradients(self._everything)
         gradients = [g._data for g in self._all_gradients if g is not None]
+        self.tables = [
+            index
+            for index, g in enumerate(self._all_gradients)
+            if g is not None and g._data in self.recorder.row_parts
+        ]
+        """The inputs whose gradients can be row-sparse."""
+        self._row_sparse: dict[tuple[Request, tuple[int, ...]], Families] = defaultdict(Families)
         seeds = {seed._data for seed in self._seeds}
 
         def needed(available: set[Value]) -> list[Value]:
@@ -169,8 +180,19 @@ class StagedFunction:
         families = self.first_order[request]
         return families.find(sizes) or _recorded(families, sizes, partial(self._first_order, request))
 
-    def _first_order(self, request: Request) -> BackwardPass:
-        found = self._gradients_for(request)
+    def stage_row_sparse(
+        self, request: Request, tables: tuple[int, ...], sizes: tuple[Any, ...]
+    ) -> BackwardPass:
+        """The pass that gives the inputs at `tables` their gradients as values and rows."""
+        families = self._row_sparse[request, tables]
+        return families.find(sizes) or _recorded(families, sizes, partial(self._first_order, request, tables))
+
+    def _first_order(self, request: Request, tables: tuple[int, ...] = ()) -> BackwardPass:
+        found = self._gradients_for(request) + [None] * len(tables)
+        for position, index in enumerate(tables, len(self.inputs)):
+            with self.recorder.active():
+                if (g := found[index]) is not None and type(g := as_sparse_as_known(g)) is RowSparse:
+                    found[position], found[index] = g._whole()
         gradients = [g._data for g in found if g is not None]
         seeds = [seed._data for seed, has_seed in zip(self._seeds, request[0]) if has_seed]
         _, sources = dependencies(self.recorder.operations, gradients, {*self.saved, *seeds})
@@ -247,14 +269,36 @@ class StagedNode(Node):
             request = tuple([g is not None for g in gradients]), wanted
         if context.grad_enabled:
             return self.staged.higher_order(self, seeds, request)
-        families = self.staged.first_order[request]
-        executable, used, served = families.for_all or self.staged.stage_first_order(request, self.sizes)
-        tensors = self.unpack(used) + seeds if used else seeds
         found: list[Tensor | None] = [None] * len(wanted)
+        if heights := self.staged.tables and self._heights_of_leaves():
+            executable, used, served = self.staged.stage_row_sparse(request, tuple(heights), self.sizes)
+            found += [None] * len(heights)
+        else:
+            families = self.staged.first_order[request]
+            executable, used, served = families.for_all or self.staged.stage_first_order(request, self.sizes)
+        tensors = self.unpack(used) + seeds if used else seeds
         for (index, is_borrowed), array in zip(served, executable.runner(tensors, self.sizes)(tensors)):
             gradient = found[index] = wrap(array)
             gradient._borrowed = is_borrowed
+        if heights:
+            for index, height in reversed(heights.items()):
+                if (rows := found.pop()) is not None and (values := found[index]) is not None:
+                    found[index] = RowSparse([Part(as_owned(rows), as_owned(values))], height)
         return found
+
+    def _heights_of_leaves(self) -> dict[int, Extent]:
+        """Of the tables that are leaves, by input. Only a leaf takes a row-sparse gradient."""
+        heights = {}
+        for index in self.staged.tables:
+            edge = self.edges[index]
+            if (
+                edge
+                and not edge[0].edges
+                and edge[0].receivers
+                and (leaf := edge[0].receivers[0]()) is not None
+            ):
+                heights[index] = leaf.dims[0]
+        return heights
 
     def release(self) -> None:
         self.saved = None

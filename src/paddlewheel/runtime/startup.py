@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from paddlewheel.ops.casting import assign, cast
 from paddlewheel.ops.creation.constants import constant, full
+from paddlewheel.ops.indexing.rows import distinct_rows, merge_rows, scatter_rows
 from paddlewheel.ops.linalg.matmul import matmul
 from paddlewheel.ops.math.arithmetic import add, divide, floor_divide, multiply, negative, remainder, subtract
 from paddlewheel.ops.math.complex_numbers import conj
@@ -23,6 +24,7 @@ from paddlewheel.ops.math.logic import (
 )
 from paddlewheel.ops.math.powers import power
 from paddlewheel.ops.math.reduction import sum_to
+from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.ops.shape.views import detach
 from paddlewheel.runtime.eager import eager_plans
 from paddlewheel.tensor.core_ops import core_ops
@@ -37,4 +39,5 @@ def install() -> None:
         *(bitwise_and, bitwise_or, bitwise_xor, bitwise_not, bitwise_left_shift, bitwise_right_shift),
         *(equal, not_equal, less_than, less_equal, greater_than, greater_equal),
         *(assign, cast, conj, constant, detach, full, sum_to),
+        *(concat, distinct_rows, merge_rows, scatter_rows),
     )

@@ -13,6 +13,7 @@ from paddlewheel.tensor.context import context
 from paddlewheel.tensor.core_ops import core_ops
 from paddlewheel.tensor.mode import TAPE, graph_break
 from paddlewheel.tensor.observers import notify_observer, observed_pass, observers
+from paddlewheel.tensor.row_sparse import RowSparse, add_gradients, as_dense, copied
 from paddlewheel.tensor.tape import (
     Edge,
     Hook,
@@ -150,7 +151,7 @@ def _walk(
             if edge is None or gradient is None:
                 continue
             if edge in pending:
-                pending[edge] = pending[edge] + gradient
+                pending[edge] = add_gradients(pending[edge], gradient)
                 continue
             node = edge[0]
             if node.edges or (search is None and (node.hooks or ready_at is not None or edge in writable)):
@@ -205,7 +206,7 @@ def _add_slice(
     if total is None:
         total = node.zeros()
     elif edge not in writable:
-        total = pending[edge] = core_ops.assign(total)
+        total = pending[edge] = core_ops.assign(as_dense(total))
     writable.add(edge)
     node.add_into(total, gradient)
     return () if edge in pending else [(edge, total)]
@@ -245,7 +246,8 @@ def _run_hooks(hooks: dict[int, dict[int, Hook]], gradients: list[Tensor | None]
             if (gradient := gradients[index]) is not None:
                 gradient = as_owned(gradient)
                 replacement = hook(gradient)
-                gradients[index] = as_borrowed(gradient if replacement is None else replacement)
+                gradient = gradient if replacement is None else replacement
+                gradients[index] = copied(gradient) if type(gradient) is RowSparse else as_borrowed(gradient)
 
 
 def _accumulate(receivers: dict[int, weakref.ref[Tensor]], gradients: list[Tensor | None]) -> None:
@@ -256,8 +258,10 @@ def _accumulate(receivers: dict[int, weakref.ref[Tensor]], gradients: list[Tenso
             continue
         if tensor._grad is None:
             tensor._grad = as_owned(gradient)
+        elif type(tensor._grad) is RowSparse:
+            tensor._grad = add_gradients(tensor._grad, gradient)
         else:
-            total = tensor._grad + gradient
+            total = add_gradients(tensor._grad, gradient)
             if (held := take_gradient(tensor)) is not None and held.dtype is total.dtype:
                 overwrite_gradient(held, total)
                 total = held

@@ -44,6 +44,12 @@ class CoreOps:
     full: _Op
     sum_to: _Op
 
+    # For row-sparse gradients
+    concat: _Op
+    distinct_rows: _Op
+    merge_rows: _Op
+    scatter_rows: _Op
+
     def register(self, *ops: _Op) -> None:
         """Provide all of them. Each goes by its own name."""
         assert {op.name for op in ops} == set(CoreOps.__annotations__)

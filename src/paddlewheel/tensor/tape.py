@@ -16,6 +16,7 @@ from paddlewheel.tensor.context import context, silenced
 from paddlewheel.tensor.core_ops import core_ops
 from paddlewheel.tensor.devices import CPU, on_device
 from paddlewheel.tensor.mode import TAPE, graph_break
+from paddlewheel.tensor.row_sparse import RowSparse
 from paddlewheel.tensor.tensor import Tensor, alias, is_symbolic, on_device_of, storage_of, wrap, wrap_value
 
 if TYPE_CHECKING:
@@ -188,8 +189,11 @@ def gradient_of(tensor: Tensor) -> Tensor | None:
 
 
 def clear_gradient(tensor: Tensor, to_zero: bool) -> None:
-    """Forget the gradient. With `to_zero`, one that existed reads as zeros from now on."""
+    """Forget the gradient. With `to_zero`, a dense one that existed reads as zeros from now on."""
     graph_break(TAPE)
+    if type(tensor._grad) is RowSparse:
+        tensor._grad, tensor._grad_is_zero = None, False
+        return
     tensor._grad_is_zero = to_zero and (tensor._grad is not None or tensor._grad_is_zero)
     if tensor._grad is not None and (held := take_gradient(tensor)) is not None and to_zero:
         with on_device_of(held):

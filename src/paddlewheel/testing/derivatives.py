@@ -14,6 +14,7 @@ import numpy as np
 from paddlewheel.ir.graph import Array
 from paddlewheel.ops.creation.constants import or_zeros
 from paddlewheel.tensor.backward import backpropagate
+from paddlewheel.tensor.row_sparse import as_dense
 from paddlewheel.tensor.tensor import Tensor, from_array
 from paddlewheel.testing.arrays import in_double, is_inexact, noise_like
 from paddlewheel.testing.executions import EXECUTIONS, Function, eager
@@ -35,6 +36,7 @@ def pullback(
         seeded = [(y, v) for y, v in zip(function(*inputs), cotangents) if v is not None]
         roots, seeds = [y for y, _ in seeded], [from_array(v.astype(y.dtype.numpy)) for y, v in seeded]
         found = backpropagate(roots, seeds, sources, create_graph=create_graph)
+        found = [None if gradient is None else as_dense(gradient) for gradient in found]
         return list(map(or_zeros, found, sources))
 
     return gradients

@@ -37,6 +37,10 @@ def test_training_matches_one_process_on_the_combined_batch(count, alone, tmp_pa
                 np.testing.assert_allclose(states[name], expected, 1e-9, 1e-12, err_msg=name)
 
 
+def test_row_sparse_gradients_are_averaged():
+    assert succeed(*mpiexec(2, "tables.py")).count("agrees") == 2
+
+
 def is_running(process):
     try:
         os.kill(process, 0)

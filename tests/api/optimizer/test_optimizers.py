@@ -269,7 +269,6 @@ def test_a_state_that_does_not_fit_is_refused():
         (lambda w: SGD(0.1, [{"params": [w]}, {"params": [w]}]), "more than one group"),
         (lambda w: SGD(lr.StepDecay(1, 1), [w]).set_lr(1), "LRScheduler"),
         (lambda w: Adam(beta1=1, parameters=[w]), "betas"),
-        (lambda w: Adam(parameters=[w], lazy_mode=True), "lazy_mode"),
         (lambda w: Adam(parameters=[w], grad_clip=1.0), "grad_clip"),
     ],
 )

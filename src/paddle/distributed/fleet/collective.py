@@ -31,6 +31,12 @@ __all__ = [
 T = TypeVar("T")
 
 
+class Role:
+    """What a process can be in a job. In collective training, each is a worker."""
+
+    WORKER, SERVER, HETER_WORKER, ALL, COORDINATOR = range(1, 6)
+
+
 class Fleet:
     """This process's part in a job. The functions of `fleet` are the methods of one instance."""
 

@@ -49,7 +49,8 @@ def embedding(
 ) -> Tensor:
     """The rows of `weight` that `x` names. `padding_idx` gives zeros, and gets no gradient.
 
-    With `max_norm`, rows that are longer are first shrunk in place. The gradient is always dense.
+    With `max_norm`, rows that are longer are first shrunk in place. With `sparse`, the gradient of `weight`
+    is row-sparse, unless `scale_grad_by_freq` is given.
     """
     require_tensor("embedding", weight, "weight")
     require_rank(weight, 2, "weight")

@@ -14,6 +14,7 @@ from paddlewheel.ops.casting import cast
 from paddlewheel.support.errors import InvalidType, PreconditionNotMet
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.mutation import transform
+from paddlewheel.tensor.row_sparse import as_dense
 from paddlewheel.tensor.tape import edge_of, gradient_of, is_leaf, to_device
 from paddlewheel.tensor.tensor import Tensor, device_of, is_symbolic
 
@@ -120,4 +121,4 @@ def convert_in_place(tensor: Tensor, convert: Callable[..., Tensor], target: obj
     transform(convert, tensor, target)
     if former and (edge := edge_of(tensor)):
         edge[0].hooks = former[0].hooks
-        tensor._grad = None if grad is None else convert(grad, target)
+        tensor._grad = None if grad is None else convert(as_dense(grad), target)

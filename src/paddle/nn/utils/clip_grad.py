@@ -16,6 +16,7 @@ from paddlewheel.ops.shape.concat_split import stack
 from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.mutation import write
+from paddlewheel.tensor.row_sparse import merge_duplicates
 from paddlewheel.tensor.tape import gradient_of
 from paddlewheel.tensor.tensor import Tensor, storage_of
 
@@ -28,7 +29,7 @@ def _gradients(parameters: Tensor | Iterable[Tensor], limit: float, caller: str)
     if not limit >= 0:
         raise InvalidArgument(f"the limit is {limit}, but must not be negative", caller)
     distinct = dict.fromkeys([parameters] if isinstance(parameters, Tensor) else parameters)
-    return [grad for parameter in distinct if (grad := gradient_of(parameter)) is not None]
+    return [merge_duplicates(grad) for parameter in distinct if (grad := gradient_of(parameter)) is not None]
 
 
 def clip_grad_norm_(

@@ -105,11 +105,11 @@ def embedding(
     param_attr: ParamAttrLike = None,
     dtype: DTypeLike = "float32",
 ) -> Tensor:
-    """Look `input` up in a new table of shape `size`. `is_sparse` is a hint: gradients are dense."""
+    """Look `input` up in a new table of shape `size`. `is_sparse` makes its gradient row-sparse."""
     if is_distributed:
         raise Unimplemented("there are no distributed tables", "embedding")
     table = parameter_of(unique_name.generate("embedding"), size, dtype, param_attr, False, None)
-    return F.embedding(input, table, padding_idx)
+    return F.embedding(input, table, padding_idx, sparse=is_sparse)
 
 
 def bilinear_tensor_product(

@@ -8,6 +8,7 @@ from paddlewheel.ops.casting import as_compute_dtype, as_type
 from paddlewheel.ops.creation.constants import full, iota
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexing.indices import as_index, checked_index
+from paddlewheel.ops.indexing.rows import lookup_rows
 from paddlewheel.ops.indexing.take_put import put, take
 from paddlewheel.ops.linalg.vector_norms import stable_p_norm
 from paddlewheel.ops.rules import require_rank
@@ -44,10 +45,10 @@ def _(g: Tensor, out: Tensor, ids: Tensor, weight: Tensor, padding_idx: int) -> 
 
 @composite()
 def embedding(x: Tensor, weight: Tensor, padding_idx: int = -1, sparse: bool = False) -> Tensor:
-    """The id `padding_idx`, unless it is -1, gives zeros. The gradient is dense, whatever `sparse` says."""
+    """The id `padding_idx`, unless it is -1, gives zeros. With `sparse`, the gradient is row-sparse."""
     require_rank(weight, 2, "weight")
     ids = checked_index(as_index(x, "x"), weight.dims[0])
-    rows = take(weight, [ids], 0)
+    rows = lookup_rows(weight, ids) if sparse else take(weight, [ids], 0)
     return rows if padding_idx == -1 else where(unsqueeze(ids, (-1,)) == padding_idx, 0, rows)
 
 

@@ -134,7 +134,7 @@ def adamw(
     """`weight -= rate * m / (sqrt(v) + epsilon)`, for the bias-corrected moments `m` and `v`.
 
     `with_decay` first multiplies the weight by `1 - rate * coeff`. `lazy_mode` and the row size concern
-    sparse gradients, and these are dense.
+    row-sparse gradients, for which `optimizer_row_step` applies this op to some rows.
     """
     require_kind(param, FLOAT, "param")
     weight = working_weight(param, master_param, multi_precision)
@@ -267,14 +267,19 @@ class AdamRule(Rule):
     beta2: float
     epsilon: float
     decoupled_decay: float = 0.0
+    corrects_ahead: bool = False
+    """The bias correction is that of the next step."""
 
     def update(self, weight: Tensor, grad: Tensor, rate: Tensor, state: Sequence[Tensor]) -> Results:
         moment1, moment2, *peak, power1, power2 = state
+        if self.corrects_ahead:
+            power1, power2 = power1 * self.beta1, power2 * self.beta2
         operands = weight, grad, rate, moment1, moment2, peak[0] if peak else None, power1, power2, None, None
         numbers = self.beta1, self.beta2, self.epsilon
+        options: dict[str, Any] = {"amsgrad": bool(peak), "use_global_beta_pow": self.corrects_ahead}
         if not self.decoupled_decay:
-            return adam(*operands, *numbers, amsgrad=bool(peak))
-        return adamw(*operands, *numbers, coeff=self.decoupled_decay, with_decay=True, amsgrad=bool(peak))
+            return adam(*operands, *numbers, **options)
+        return adamw(*operands, *numbers, coeff=self.decoupled_decay, with_decay=True, **options)
 
 
 @dataclass(frozen=True)
@@ -290,6 +295,20 @@ class RMSPropRule(Rule):
         return rmsprop(weight, mean_square, grad, moment, rate, mean_grad, None, *settings)
 
 
+def stepped(
+    rule: Rule,
+    weight: Tensor,
+    grad: Tensor,
+    rate: Tensor,
+    rate_factor: Tensor | None,
+    state: Sequence[Tensor],
+) -> list[Tensor]:
+    """The weight after one step, then the state."""
+    rate = rate if rate_factor is None else rate * rate_factor
+    results = rule.update(weight, rule.regularized(weight, grad), rate, state)
+    return [result for result in results if result is not None]
+
+
 @composite(internal=True, inline=True)
 def optimizer_step(
     rule: Rule,
@@ -301,10 +320,7 @@ def optimizer_step(
     *state: Tensor,
 ) -> None:
     """Update `param` and `state` in place, through the float32 `master` copy if there is one."""
-    weight = working_weight(param, master, True)
-    rate = rate if rate_factor is None else rate * rate_factor
-    results = rule.update(weight, rule.regularized(weight, grad), rate, state)
-    weight, *new_state = (result for result in results if result is not None)
+    weight, *new_state = stepped(rule, working_weight(param, master, True), grad, rate, rate_factor, state)
     for target, value in ((param, weight), (master, weight), *zip(state, new_state, strict=True)):
         if target is not None:
             write(target, as_type(value, target.dtype))

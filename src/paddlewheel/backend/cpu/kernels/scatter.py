@@ -50,8 +50,9 @@ def put(
     axis: int,
     combine: str,
 ) -> Iterator[Launch]:
-    """`out` is row-major."""
-    yield from copy(x, out)
+    """`out` is row-major, and may be `x` itself."""
+    if out is not x:
+        yield from copy(x, out)
     index_loop, offsets = checked_offsets(out, indices, axis)
     yield from map_reduce(*index_loop)
     parts = out.shape[:axis], offsets.shape, out.shape[axis + len(indices) :]

@@ -60,8 +60,9 @@ def _stable_order(keys: DeviceArray) -> DeviceArray:
 def put(
     out: BufferView, x: BufferView, indices: Sequence[BufferView], values: BufferView, axis: int, combine: str
 ) -> Iterator[Step]:
-    """`out` is row-major."""
-    yield from map_reduce(*copy_loop(x, out))
+    """`out` is row-major, and may be `x` itself."""
+    if out is not x:
+        yield from map_reduce(*copy_loop(x, out))
     index_loop, offsets = checked_offsets(out, indices, axis)
     yield from map_reduce(*index_loop)
     parts = out.shape[:axis], offsets.shape, out.shape[axis + len(indices) :]

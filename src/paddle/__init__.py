@@ -24,6 +24,7 @@ from paddle.device import (
     CPUPlace,
     CUDAPinnedPlace,
     CUDAPlace,
+    XPUPinnedPlace,
     XPUPlace,
     get_all_custom_device_type,
     get_cudnn_version,

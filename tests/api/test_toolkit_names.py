@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import zipfile
 
 import numpy as np
 import pytest
@@ -65,9 +66,7 @@ def test_the_program_seed_reaches_both_programs():
     assert main.random_seed == startup.random_seed == 7
 
 
-@pytest.mark.parametrize(
-    "refused", [paddle.utils.cpp_extension.load, paddle.pir_utils.OldIrGuard, paddle.static.amp.decorate]
-)
+@pytest.mark.parametrize("refused", [paddle.utils.cpp_extension.load, paddle.pir_utils.OldIrGuard])
 def test_a_refusal_gives_its_name(refused):
     with pytest.raises(NotImplementedError, match=refused.__name__):
         refused()
@@ -132,3 +131,25 @@ def test_shuffle_batch_moves_whole_vectors():
         assert shuffled.shape == x.shape and shuffled.tolist() != x.tolist()
         assert sorted(shuffled.reshape([20, 3]).tolist()) == x.reshape([20, 3]).tolist()
     assert shuffled.tolist() == shuffle(x, 7).tolist()
+
+
+def test_a_step_is_kept_out_of_static_mode():
+    for decorator in (paddle.framework.dygraph_only, paddle.base.framework.non_static_only):
+        step = decorator(lambda x: x + 1)
+        assert step(1) == 2
+        with paddle.base.mode.static_guard(), pytest.raises(RuntimeError, match="eager mode"):
+            step(1)
+
+
+@pytest.mark.parametrize(
+    ("members", "is_file", "is_folder", "result"),
+    [(["x"], True, True, "x"), (["d/x", "d/y"], False, True, "d"), (["x", "y"], False, False, "pack")],
+)
+def test_the_private_helpers_for_archives(tmp_path, members, is_file, is_folder, result):
+    download, path = paddle.utils.download, tmp_path / "pack.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        for member in members:
+            archive.writestr(member, "text")
+    assert (download._is_a_single_file(members), download._is_a_single_dir(members)) == (is_file, is_folder)
+    assert download._decompress(str(path)) == str(tmp_path / result) and (tmp_path / result).exists()
+    assert download._md5check(str(path)) and not download._md5check(str(path), "0" * 32)

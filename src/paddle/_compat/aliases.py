@@ -32,6 +32,9 @@ ALIASES: dict[str, Alias] = {
     ),
     "paddle.base.backward": VirtualModule({"paddle.static": "append_backward gradients"}),
     "paddle.base.compiler": VirtualModule({"paddle.static": "BuildStrategy CompiledProgram"}),
+    "paddle.base.core": ExtraNames(
+        {"paddle._compat.hints": "_set_prim_all_enabled=use_primitives set_prim_eager_enabled=use_primitives"}
+    ),
     "paddle.base.dygraph": VirtualModule(
         {
             "paddle.autograd": "grad no_grad",
@@ -46,6 +49,7 @@ ALIASES: dict[str, Alias] = {
             "paddle.base.mode": """default_main_program default_startup_program program_guard use_pir_api
                 in_dygraph_mode=in_dynamic_mode in_dynamic_mode in_dynamic_or_pir_mode in_pir_mode""",
             "paddle.base.parameter": "EagerParamBase",
+            "paddle._compat.mode_checks": "dygraph_only non_static_only",
             "paddle._compat.hints": "_stride_in_no_check_dy2st_diff=unchecked_views",
             "paddle.framework": "_current_expected_place",
             "paddle.pir": "Program Variable=Value",
@@ -85,16 +89,19 @@ ALIASES: dict[str, Alias] = {
         {
             "paddle._compat.hints": "_no_check_dy2st_diff=unchecked_views",
             "paddle._compat.legacy_calls": "LayerHelper",
+            "paddle._compat.mode_checks": "dygraph_only",
             "paddle.autograd": "no_grad",
             "paddle.base.param_attr": "ParamAttr",
         }
     ),
+    "paddle.framework.io": ExtraNames({"paddle.base.parameter": "EagerParamBase"}),
     "paddle.framework.io_utils": VirtualModule({"paddle.static": "Variable"}),
     "paddle.hapi.static_flops": VirtualModule({"paddle._tables": "Table"}),
     "paddle.incubate.distributed": VirtualModule({}),
     "paddle.incubate.distributed.fleet": VirtualModule({}),
     "paddle.incubate.distributed.fleet.fleet_util": VirtualModule({"paddle._compat.refusals": "FleetUtil"}),
     "paddle.jit.api": ExtraNames({"paddle._compat.hints": "set_dynamic_shape"}),
+    "paddle.jit.marker": VirtualModule({"paddle._compat.hints": "unified", "paddle.jit": "not_to_static"}),
     **_with_names_of("paddle.nn.functional", "activation common conv input loss norm pooling vision"),
     **_with_names_of("paddle.nn.layer", "activation common conv loss norm pooling rnn transformer vision"),
     "paddle.nn.modules": VirtualModule({"paddle.nn": "Module"}),
@@ -104,13 +111,13 @@ ALIASES: dict[str, Alias] = {
     "paddle.paddle": SameModule("paddle"),
     "paddle.pir_utils": ExtraNames({"paddle._compat.refusals": "OldIrGuard"}),
     "paddle.reader": VirtualModule({"paddle.framework.readers": "xmap_readers"}),
-    "paddle.static.amp": VirtualModule(
-        {"paddle._compat.hints": "fp16_guard", "paddle._compat.refusals": "decorate"}
-    ),
     "paddle.static.io": ExtraNames({"paddle.static": "load_vars save_vars"}),
     **_with_names_of("paddle.tensor", "creation logic manipulation math ops random search stat"),
     "paddle.utils.cpp_extension": VirtualModule(
         {"paddle._compat.refusals": "CUDAExtension CppExtension load setup"}
+    ),
+    "paddle.utils.download": ExtraNames(
+        {"paddle._compat.downloads": "_decompress _is_a_single_dir _is_a_single_file _md5check"}
     ),
     # Not Paddle's paths, but those in pickles from release 0.1.0.
     "paddle.autograd.packing": VirtualModule({"paddle.autograd": "saved_tensors_hooks"}),

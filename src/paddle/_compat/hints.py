@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from paddlewheel.tensor.tensor import Tensor
 
@@ -14,10 +15,13 @@ def unchecked_views() -> Iterator[None]:
     yield
 
 
-@contextmanager
-def fp16_guard() -> Iterator[None]:
-    """Marks the ops that `static.amp.decorate` may narrow. Without that, as in Paddle, it changes nothing."""
-    yield
+def use_primitives(value: bool = True) -> None:
+    """Paddle needs ops decomposed into primitives for some higher derivatives. Here they always are."""
+
+
+def unified(fn: Any = None, *, for_sot: bool = True, for_ast: bool = True) -> Any:
+    """Marks a function that `to_static` need not rewrite. Rewriting it does not change its results."""
+    return unified if fn is None else fn
 
 
 def set_dynamic_shape(variable: Tensor, shape_list: Sequence[int]) -> None:

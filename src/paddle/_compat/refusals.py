@@ -24,7 +24,6 @@ CUDAExtension = _refusal("CUDAExtension", _NO_EXTENSIONS)
 load = _refusal("load", _NO_EXTENSIONS)
 setup = _refusal("setup", _NO_EXTENSIONS)
 OldIrGuard = _refusal("OldIrGuard", "`.pdmodel` files are only read; export in the default format, PIR")
-decorate = _refusal("decorate", "a Program's precision is that of its recording; build it under auto_cast")
 
 
 def _refusing_class(name: str, reason: str) -> type:

@@ -102,7 +102,8 @@ def black_list() -> dict[str, dict[str, set[str]]]:
     return {dtype: {level: set(_WIDE[level]) for level in LEVELS} for dtype in DTYPES}
 
 
-def _ops_named(names: Iterable[str]) -> frozenset[str]:
+def ops_named(names: Iterable[str]) -> frozenset[str]:
+    """The ops that the names of a custom list stand for."""
     plain = (name.removeprefix("pd_op.") for name in names)
     return frozenset(op for name in plain for op in _SYNONYMS.get(name, {name.removesuffix("_v2")}))
 
@@ -112,14 +113,14 @@ def cast_policy(
     level: str, dtype: DType, custom_white: frozenset[str], custom_black: frozenset[str], promotes: bool
 ) -> CastPolicy:
     """The default lists of `level`, with the custom ones taking precedence."""
-    narrow, wide = _ops_named(custom_white), _ops_named(custom_black)
+    narrow, wide = ops_named(custom_white), ops_named(custom_black)
     if both := narrow & wide:
         raise InvalidArgument(f"the custom white and black lists both have {sorted(both)}", "auto_cast")
     unlisted = Unlisted.WIDE if level == "OD" else Unlisted.WIDEST_OPERAND
     return CastPolicy(
         dtype,
         narrow_ops=_PRODUCTS - wide | narrow,
-        wide_ops=_ops_named(_WIDE[level] | _OF_BOXES) - narrow | wide,
+        wide_ops=ops_named(_WIDE[level] | _OF_BOXES) - narrow | wide,
         unlisted=Unlisted.NARROW if level == "O2" and not promotes else unlisted,
         exempt_ops=_EXEMPT,
         norm_ops=_NORMS,

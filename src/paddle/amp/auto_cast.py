@@ -71,7 +71,7 @@ def auto_cast(
     "O2" without `use_promote` it always gets `dtype`.
     """
     level, narrow = as_level(level, "auto_cast"), as_narrow_dtype(dtype, "auto_cast")
-    white, black = _op_names(custom_white_list), _op_names(custom_black_list)
+    white, black = as_op_names(custom_white_list, "auto_cast"), as_op_names(custom_black_list, "auto_cast")
     is_on = enable and level != "O0"
     return _Casting(cast_policy(level, narrow, white, black, use_promote) if is_on else None)
 
@@ -99,9 +99,9 @@ def as_narrow_dtype(dtype: DTypeLike, caller: str) -> DType:
     return as_dtype(label)
 
 
-def _op_names(names: Collection[str] | None) -> frozenset[str]:
+def as_op_names(names: Collection[str] | None, caller: str) -> frozenset[str]:
     if isinstance(names, str) or not all(isinstance(name, str) for name in names or ()):
-        raise InvalidType(f"a custom list must be a collection of op names, but got {names!r}", "auto_cast")
+        raise InvalidType(f"a custom list must be a collection of op names, but got {names!r}", caller)
     return frozenset(names or ())
 
 

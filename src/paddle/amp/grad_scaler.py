@@ -151,16 +151,18 @@ class GradScaler:
     def _record_step(
         self, optimizer: Optimizer, loss: Tensor, startup_program: Any = None, *args: Any, **kwargs: Any
     ) -> tuple[list[Any], Pairs]:
-        recorder = default_main_program().recorder
         with program_guard(default_main_program(), startup_program), for_training_only():
-            pairs = optimizer.backward(loss, startup_program, *args, **kwargs)
-            with context.using(grad_enabled=False):
-                scaled = [with_rows_of(g, as_wide(g)) for g in (as_sparse_as_known(g) for _, g in pairs)]
-                gradients, overflowed = _unscaled(scaled, self._scale)
-                pairs = [(parameter, as_dense(g)) for (parameter, _), g in zip(pairs, gradients)]
-                with _undone_if(overflowed, recorder):
-                    operations = optimizer.apply_gradients(pairs)
-                self._adapt(overflowed)
+            return self._record_update(optimizer, optimizer.backward(loss, startup_program, *args, **kwargs))
+
+    def _record_update(self, optimizer: Optimizer, pairs: Pairs) -> tuple[list[Any], Pairs]:
+        """Record a step with scaled gradients, and the scale's update. Returns the unscaled gradients too."""
+        with for_training_only(), context.using(grad_enabled=False, autocast=None):
+            scaled = [with_rows_of(g, as_wide(g)) for g in (as_sparse_as_known(g) for _, g in pairs)]
+            gradients, overflowed = _unscaled(scaled, self._scale)
+            pairs = [(parameter, as_dense(g)) for (parameter, _), g in zip(pairs, gradients)]
+            with _undone_if(overflowed, default_main_program().recorder):
+                operations = optimizer.apply_gradients(pairs)
+            self._adapt(overflowed)
         return operations, pairs
 
     def is_enable(self) -> bool:

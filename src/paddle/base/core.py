@@ -1,5 +1,7 @@
 """The names that programs take from Paddle's C++ module."""
 
+from types import SimpleNamespace
+
 from paddle.base.scope import DenseTensor, Scope
 from paddle.device import (
     CPUPlace,
@@ -17,6 +19,7 @@ from paddle.device import (
 )
 from paddlewheel.ir.dtypes import DType as DataType
 from paddlewheel.tensor.generator import Generator, default_generator
+from paddlewheel.tensor.tensor import Tensor
 
 __all__ = [
     "CPUPlace",
@@ -29,6 +32,7 @@ __all__ = [
     "VarDesc",
     "XPUPlace",
     "default_cpu_generator",
+    "eager",
     "is_compiled_with_cinn",
     "is_compiled_with_cuda",
     "is_compiled_with_custom_device",
@@ -37,6 +41,8 @@ __all__ = [
     "is_compiled_with_rocm",
     "is_compiled_with_xpu",
 ]
+
+eager = SimpleNamespace(Tensor=Tensor)
 
 
 class VarDesc:

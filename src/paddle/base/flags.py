@@ -1,10 +1,11 @@
-"""Paddle's global flags. Two allow TF32 on a GPU, and each of the others is a hint or is fixed."""
+"""Paddle's global flags. Two allow TF32 on a GPU, two check for NaNs, and the others are hints or fixed."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from paddle.base.numerics import DebugMode, TensorChecker
 from paddlewheel.backend.cuda import tf32
 from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
 
@@ -28,16 +29,20 @@ _hints: dict[str, Any] = {
 """These tune Paddle's allocator and libraries. They can be set and read back."""
 
 _FIXED: dict[str, Any] = {
-    "FLAGS_check_nan_inf": False,
     "FLAGS_enable_pir_api": True,
     "FLAGS_use_stride_kernel": True,
 }
 """These cannot be changed, since another value would promise behaviour that paddlewheel does not have."""
 
+_CHECKS, _CHECK_LEVEL = "FLAGS_check_nan_inf", "FLAGS_check_nan_inf_level"
+_settings = {_CHECK_LEVEL: 0}
+"""The level is the value of the `DebugMode` that the flag switches on."""
+
 
 def get_flags(flags: str | Sequence[str]) -> dict[str, Any]:
     """The values of the named flags."""
-    known = _hints | _FIXED | dict(zip(tf32.FLAGS, tf32.allowed))
+    known = _hints | _FIXED | _settings | dict(zip(tf32.FLAGS, tf32.allowed))
+    known[_CHECKS] = TensorChecker.current is not None
     names = [flags] if isinstance(flags, str) else flags
     for name in names:
         if name not in known:
@@ -52,6 +57,10 @@ def set_flags(flags: Mapping[str, Any]) -> None:
     for name, value in get_flags(list(flags)).items():
         if name in _FIXED and flags[name] != value:
             raise Unimplemented(f"{name} is always {value}", "set_flags")
+    if flags.keys() & {_CHECKS, _CHECK_LEVEL}:
+        mode = DebugMode(flags.get(_CHECK_LEVEL, _settings[_CHECK_LEVEL]))
+        _settings[_CHECK_LEVEL] = mode.value
+        TensorChecker.use(TensorChecker(mode) if flags.get(_CHECKS, TensorChecker.current) else None)
     _hints.update({name: value for name, value in flags.items() if name in _hints})
     allowed = tf32.Allowed._make(bool(flags.get(name, now)) for name, now in zip(tf32.FLAGS, tf32.allowed))
     if allowed != tf32.allowed:

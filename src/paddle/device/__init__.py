@@ -15,6 +15,7 @@ from paddle.device.places import (
     Device,
     Place,
     PlaceLike,
+    XPUPinnedPlace,
     XPUPlace,
     as_place,
     creating_at,

@@ -17,28 +17,33 @@ class DeviceProperties(NamedTuple):
     multi_processor_count: int
 
 
-def gpu_number(device: PlaceLike | int) -> int:
-    place = CUDAPlace(device) if isinstance(device, int) else as_place("gpu" if device is None else device)
+def gpu_number(device: PlaceLike) -> int:
+    place = as_place("gpu" if device is None else device)
     if not isinstance(place, CUDAPlace):
         raise InvalidArgument(f"needs a GPU, but got {device!r}")
     return place.get_device_id()
 
 
-def get_device_properties(device: PlaceLike | int = None) -> DeviceProperties:
+def get_device_properties(device: PlaceLike = None) -> DeviceProperties:
     """A GPU's name, compute capability, bytes of memory and number of multiprocessors."""
     found = startup.properties(gpu_number(device))
     numbers = (found[key] for key in ("major", "minor", "totalGlobalMem", "multiProcessorCount"))
     return DeviceProperties(found["name"].decode(), *numbers)
 
 
-def get_device_name(device: PlaceLike | int = None) -> str:
+def get_device_name(device: PlaceLike = None) -> str:
     """A GPU's name."""
     return get_device_properties(device).name
 
 
-def get_device_capability(device: PlaceLike | int = None) -> tuple[int, int]:
+def get_device_capability(device: PlaceLike = None) -> tuple[int, int]:
     """A GPU's compute capability."""
     return get_device_properties(device)[1:3]
+
+
+def current_device() -> int:
+    """The number of the GPU that this process uses, or would use; 0 if there is none."""
+    return gpu_number(None) if is_available() else 0
 
 
 def device_count() -> int:

@@ -18,6 +18,7 @@ from paddle.device import (
     stream_guard,
     synchronize,
 )
+from paddle.device.memory import memory_summary, vmm_compact
 
 __all__ = [
     "Event",
@@ -32,8 +33,10 @@ __all__ = [
     "max_memory_reserved",
     "memory_allocated",
     "memory_reserved",
+    "memory_summary",
     "reset_max_memory_allocated",
     "reset_max_memory_reserved",
     "stream_guard",
     "synchronize",
+    "vmm_compact",
 ]

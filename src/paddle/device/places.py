@@ -78,8 +78,15 @@ class CUDAPinnedPlace(_AbsentPlace):
 class XPUPlace(_AbsentPlace):
     """A Kunlun accelerator."""
 
+    def __init__(self, dev_id: int) -> None:
+        super().__init__()
 
-PlaceLike: TypeAlias = Place | str | None
+
+class XPUPinnedPlace(_AbsentPlace):
+    """Host memory that a Kunlun accelerator reads directly."""
+
+
+PlaceLike: TypeAlias = Place | str | int | None
 
 
 class Device(str):
@@ -107,9 +114,11 @@ def name_of(place: Place) -> str:
 
 
 def as_place(place: PlaceLike) -> Place:
-    """Any way that users name a device; None for the current one."""
+    """Any way that users name a device: a number is that of a GPU, and None means the current device."""
     if isinstance(place, Place):
         return place
+    if type(place) is int:
+        return CUDAPlace(place)
     name = str(current_device() if place is None else place).lower()
     if name in ("cpu", "cpu:0"):
         return CPUPlace()

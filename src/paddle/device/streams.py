@@ -107,7 +107,7 @@ def is_current_stream_capturing() -> bool:
     return False
 
 
-def synchronize(device: PlaceLike | int = None) -> None:
+def synchronize(device: PlaceLike = None) -> None:
     """Wait for all work on the device."""
-    as_place(f"gpu:{device}" if isinstance(device, int) else device)
+    as_place(device)
     startup.synchronise()

@@ -36,6 +36,8 @@ class _Converted(ABC):
 
     dygraph_function: Any
     input_spec: Any
+    is_property: bool = False
+    """It gives a constant that is saved beside the model, and has no graph."""
 
     @abstractmethod
     def _traces(self) -> TraceCache: ...
@@ -82,12 +84,16 @@ class StaticFunction(_Converted):
     """A function that runs as compiled graphs, and gives what it would give in eager mode."""
 
     def __init__(
-        self, function: Callable[..., Any], input_spec: Sequence[Any] | None, full_graph: bool
+        self,
+        function: Callable[..., Any],
+        input_spec: Sequence[Any] | None,
+        full_graph: bool,
+        is_property: bool = False,
     ) -> None:
         for name in ("__name__", "__qualname__", "__doc__", "__module__"):
             setattr(self, name, getattr(function, name, type(function).__name__))
         self.dygraph_function = function
-        self.input_spec, self.full_graph = input_spec, full_graph
+        self.input_spec, self.full_graph, self.is_property = input_spec, full_graph, is_property
         self._specification = None if input_spec is None else Specification(function, input_spec)
         self._cache = TraceCache()
 
@@ -119,7 +125,7 @@ class StaticFunction(_Converted):
 
     def _call(self, instance: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         function = self.dygraph_function
-        if not _is_enabled or getattr(function, "_not_to_static", False):
+        if not _is_enabled or self.is_property or getattr(function, "_not_to_static", False):
             return function(*args, **kwargs)
         if not in_dynamic_mode():  # as in Paddle, its ops join the program or trace that is being recorded
             return converted(function)(*args, **kwargs)
@@ -146,6 +152,7 @@ class StaticMethod(_Converted):
 
     def __init__(self, function: StaticFunction, instance: object) -> None:
         self.__func__, self.__self__, self.input_spec = function, instance, function.input_spec
+        self.is_property = function.is_property
 
     @property
     def dygraph_function(self) -> Callable[..., Any]:
@@ -201,8 +208,10 @@ def to_static(
     sizes one graph should leave open. A call that needs tensor data in any other way runs eagerly, or with
     `full_graph=True` raises. A call with side effects in Python always runs eagerly. `build_strategy` and
     `backend` are hints.
+
+    `property=True` marks a method without arguments, whose result `jit.save` stores as a constant.
     """
-    if unknown := kwargs.keys() - {"full_graph"}:
+    if unknown := kwargs.keys() - {"full_graph", "property"}:
         raise InvalidType(f"takes no argument named {min(unknown)!r}", "to_static")
     if function is None:
         return functools.partial(to_static, input_spec=input_spec, **kwargs)
@@ -215,7 +224,8 @@ def to_static(
         earlier = function if isinstance(function, StaticFunction) else function.__func__
         function, input_spec = function.dygraph_function, input_spec or earlier.input_spec
         kwargs.setdefault("full_graph", earlier.full_graph)
-    return StaticFunction(function, input_spec, bool(kwargs.get("full_graph")))
+        kwargs.setdefault("property", earlier.is_property)
+    return StaticFunction(function, input_spec, bool(kwargs.get("full_graph")), bool(kwargs.get("property")))
 
 
 def not_to_static(func: Any = None) -> Any:

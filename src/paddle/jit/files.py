@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from paddle._arguments import check_options
-from paddle.jit.api import StaticFunction
+from paddle.jit.api import StaticFunction, StaticMethod
 from paddle.jit.export import example_call, export_model, leaves_out_inputs, tensor_specs
 from paddle.jit.translated_layer import TranslatedLayer
 from paddle.nn import Layer
@@ -24,7 +24,7 @@ from paddlewheel.formats.model import (
     is_program,
     load_model,
 )
-from paddlewheel.formats.saving import as_prefix, save_models
+from paddlewheel.formats.saving import Combined, as_prefix, save_models
 from paddlewheel.ir.graph import dependencies
 from paddlewheel.ir.op import Effect
 from paddlewheel.recording.recorder import Recorder
@@ -56,8 +56,10 @@ def save(
 
     Other methods under `to_static` go to `{path}.{method}.json`. `output_spec` lists the positions of the
     outputs to keep, and `input_names_after_prune` the inputs. `skip_forward=True` leaves out `forward`.
-    `separate_parameters` writes a folder with a file for each. `clip_extra` and `skip_prune_program` are
-    hints, and as in Paddle the layer's hooks are saved whatever `with_hook` says.
+    `separate_parameters` writes a folder with a file for each. `combine_params` puts the weights of all
+    methods in `{path}.pdiparams`, and the results of `to_static(property=True)` in `{path}.meta`.
+    `clip_extra` and `skip_prune_program` are hints, and as in Paddle the layer's hooks are saved whatever
+    `with_hook` says.
     """
     check_options(configs, _OPTIONS, "jit.save")
     prefix = as_prefix(path, "jit.save")
@@ -71,14 +73,17 @@ def save(
         models[prefix] = model if names is None else _with_inputs(model, names)
     if not models:
         raise InvalidArgument("`skip_forward` leaves no method to save", "jit.save")
-    for option in ("combine_params", "separate_parameters"):  # one method's weights are combined anyway
-        if configs.get(option) and len(models) > 1:
-            raise Unimplemented(f"the option `{option}` is not supported for several methods", "jit.save")
+    separately = bool(configs.get("separate_parameters"))
+    if separately and len(models) > 1:
+        raise Unimplemented(
+            "the option `separate_parameters` is not supported for several methods", "jit.save"
+        )
     if getattr(layer, "training", False) and any(map(_is_random, models.values())):
         warnings.warn(
             "the layer is saved in training mode, and draws random numbers; call eval()", stacklevel=3
         )
-    save_models(models, bool(configs.get("separate_parameters")))
+    is_combined = configs.get("combine_params") and not separately
+    save_models(models, separately, Combined(prefix, _properties(layer)) if is_combined else None)
 
 
 def load(path: str | os.PathLike[str], **configs: Any) -> TranslatedLayer:
@@ -88,9 +93,13 @@ def load(path: str | os.PathLike[str], **configs: Any) -> TranslatedLayer:
     """
     check_options(configs, ("model_filename", "params_filename"), "jit.load")
     files = {} if any(configs.values()) else _method_files(Path(path))
+    models = {method: load_model(*pair) for method, pair in files.items()}
     if not files or any(os.path.isfile(os.fsdecode(path) + suffix) for suffix in PROGRAM_SUFFIXES):
-        files = {"forward": find_model(path, **configs), **files}
-    return TranslatedLayer({method: load_model(*pair) for method, pair in files.items()})
+        models = {
+            "forward": load_model(*find_model(path, **configs), siblings=list(models.values())),
+            **models,
+        }
+    return TranslatedLayer(models)
 
 
 def _is_random(model: SavedModel) -> bool:
@@ -104,9 +113,22 @@ def _is_random(model: SavedModel) -> bool:
 def _other_methods(layer: Any) -> list[str]:
     if isinstance(layer, TranslatedLayer):
         return [name for name in layer._methods if name != "forward"]
+    methods = _converted_methods(layer).items()
+    return [name for name, x in methods if name != "forward" and not x.is_property and example_call(x)]
+
+
+def _converted_methods(layer: Any) -> dict[str, StaticFunction | StaticMethod]:
     tables = [vars(layer), *map(vars, type(layer).__mro__)] if isinstance(layer, Layer) else []
     found = {name for table in tables for name, x in table.items() if isinstance(x, StaticFunction)}
-    return [name for name in sorted(found - {"forward"}) if example_call(getattr(layer, name)) is not None]
+    members = {name: getattr(layer, name) for name in sorted(found)}
+    return {name: x for name, x in members.items() if isinstance(x, StaticFunction | StaticMethod)}
+
+
+def _properties(layer: Any) -> bytes:
+    from paddlewheel.formats.properties import encode_properties  # protobuf is slow to import
+
+    methods = _converted_methods(layer).items()
+    return encode_properties({f"{type(layer).__name__}.{name}": x() for name, x in methods if x.is_property})
 
 
 def _method_files(prefix: Path) -> dict[str, tuple[str, str]]:

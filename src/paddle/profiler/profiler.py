@@ -17,7 +17,7 @@ from paddle.profiler.timeline import Timeline, TracerEventType
 from paddle.profiler.timer import StepTimer
 from paddle.profiler.utils import RecordEvent
 from paddlewheel.support.errors import InvalidType, PreconditionNotMet, Unimplemented
-from paddlewheel.support.probes import set_probe
+from paddlewheel.support.probes import add_probe, remove_probe
 
 _RECORDING = (ProfilerState.RECORD, ProfilerState.RECORD_AND_RETURN)
 _running = threading.Lock()
@@ -85,8 +85,8 @@ class Profiler:
                 raise PreconditionNotMet("a profiler is running already", "Profiler.start")
             run.callback(_running.release)
             self._timer = StepTimer()
-            set_probe(TimelineProbe(self._timer, *self._details))
-            run.callback(set_probe, None)
+            add_probe(probe := TimelineProbe(self._timer, *self._details))
+            run.callback(remove_probe, probe)
             self._begin_step()
             self._run = run.pop_all()
 

@@ -60,10 +60,16 @@ class SavedModel:
         return [len(self.inputs) + names.index(name) for name in self.updated]
 
 
-def load_model(program: Stored, params: Stored | None = None, with_lengths: bool = False) -> SavedModel:
+def load_model(
+    program: Stored,
+    params: Stored | None = None,
+    with_lengths: bool = False,
+    siblings: Sequence[SavedModel] = (),
+) -> SavedModel:
     """Read a JSON or protobuf program and its weights: one file, or a folder with a file per parameter.
 
-    For `with_lengths`, see `ProgramBuilder`.
+    For `with_lengths`, see `ProgramBuilder`. `siblings` are the layer's other methods, whose weights the file
+    may hold too.
     """
     if not isinstance(program, bytes) and os.path.exists(flag := os.fspath(program) + UNFINISHED_SUFFIX):
         raise InvalidArgument(
@@ -73,7 +79,14 @@ def load_model(program: Stored, params: Stored | None = None, with_lengths: bool
     source = _name_of(program, "the program"), _program_bytes(program), with_lengths
     builder = _parse(*source)
     declared = builder.parameters
-    arrays = read_weights({name: each.tensor.tensor_type for name, each in declared.items()}, params)
+    types = {name: each.tensor.tensor_type for name, each in declared.items()}
+    try:
+        arrays = read_weights(types, params)
+    except InvalidArgument:  # nothing but its records tells a combined file from the program's own
+        shared = {name: x.tensor_type for model in siblings for name, x in model.parameters.items()}
+        if shared.keys() <= types.keys():
+            raise
+        arrays = read_weights(shared | types, params)
     parameters = {name: wrap_on_device(arrays[name]) for name in declared}
     for name, tensor in parameters.items():
         tensor.name, tensor.persistable = name, True

@@ -46,6 +46,8 @@ class ProgramRecorder(Recorder):
         self.writes: list[Write] = []
         self.edits = 0
         """How often operations were replaced."""
+        self.narrowable: set[Value] = set()
+        """The results of the operations that the user has marked for mixed precision."""
 
     def feed(self, name: str, type: TensorType) -> Tensor:
         tensor = self.argument(type)
@@ -87,7 +89,7 @@ class ProgramRecorder(Recorder):
     ) -> ProgramRecorder:
         """A copy that shares this one's values, so that either can fetch what was recorded so far."""
         other = ProgramRecorder()
-        other.feeds = dict(self.feeds)
+        other.feeds, other.narrowable = dict(self.feeds), set(self.narrowable)
         other.values = {*self.feeds, *(capture.initial._data for capture in self.captures.values())}
         other.operations = list(
             map(in_test_mode or _in_test_mode, self._untrained()) if for_test else self.operations

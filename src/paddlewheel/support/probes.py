@@ -1,4 +1,4 @@
-"""The points at which a profiler can watch the engine. While none does, each costs one test of `active`."""
+"""Where profilers and checkers can watch the engine. While none does, each point costs a test of `active`."""
 
 from __future__ import annotations
 
@@ -32,10 +32,35 @@ class Probe(Protocol):
         """Call `function`, and take note of it."""
 
 
+class _Several:
+    """An event goes to the first probe that wants it, and from inside that one's `observe` to the next."""
+
+    def __init__(self, probes: list[Probe]) -> None:
+        self._probes = tuple(probes)
+
+    def wants(self, event: Event) -> bool:
+        return any(probe.wants(event) for probe in self._probes)
+
+    def observe(self, event: Event, name: str, function: Callable[..., R], /, *args: Any, **kwargs: Any) -> R:
+        probe = next((probe for probe in self._probes if probe.wants(event)), None)
+        return probe.observe(event, name, function, *args, **kwargs) if probe else function(*args, **kwargs)
+
+
 active: Probe | None = None
+_added: list[Probe] = []
 
 
-def set_probe(probe: Probe | None) -> None:
-    """Report the events of all threads to `probe`, or to nobody."""
+def add_probe(probe: Probe) -> None:
+    """Report the events of all threads to `probe` too."""
+    _added.append(probe)
+    _activate()
+
+
+def remove_probe(probe: Probe) -> None:
+    _added.remove(probe)
+    _activate()
+
+
+def _activate() -> None:
     global active
-    active = probe
+    active = _Several(_added) if len(_added) > 1 else next(iter(_added), None)

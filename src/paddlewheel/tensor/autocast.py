@@ -57,7 +57,7 @@ class CastPolicy(NamedTuple):
             return args
         count = 1 if op.name in self.norm_ops else len(args)
         source = {self.dtype: DType.FLOAT32, DType.FLOAT32: self.dtype}
-        target = self._target(op.name, find(Tensor, args[:count]))
+        target = self.target(op.name, find(Tensor, args[:count]))
         if target is None:
             return args
         cast = substitute(
@@ -65,7 +65,8 @@ class CastPolicy(NamedTuple):
         )
         return (*cast, *args[count:])
 
-    def _target(self, name: str, operands: list[Tensor]) -> DType | None:
+    def target(self, name: str, operands: list[Tensor]) -> DType | None:
+        """The dtype that the op of this name computes in, or None if its operands stay as they are."""
         if name in self.narrow_ops:
             return self.dtype
         if name in self.wide_ops or self.unlisted is Unlisted.WIDE:

@@ -120,7 +120,7 @@ def test_impossible_draws_are_refused():
 def test_flags_are_hints_or_refused():
     paddle.set_flags({"FLAGS_use_mkldnn": False})
     with pytest.raises(NotImplementedError):
-        paddle.set_flags({"FLAGS_use_mkldnn": True, "FLAGS_check_nan_inf": True})
+        paddle.set_flags({"FLAGS_use_mkldnn": True, "FLAGS_enable_pir_api": False})
     assert paddle.get_flags("FLAGS_use_mkldnn") == {"FLAGS_use_mkldnn": False}
     with pytest.raises(ValueError, match="no flag"):
         paddle.get_flags(["FLAGS_typo"])

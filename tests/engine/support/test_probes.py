@@ -27,13 +27,20 @@ class Log:
 @pytest.fixture
 def watch():
     def events_of(function):
-        probes.set_probe(log := Log())
-        function()
-        probes.set_probe(None)
+        probes.add_probe(log := Log())
+        try:
+            function()
+        finally:
+            probes.remove_probe(log)
         return log.events
 
-    yield events_of
-    probes.set_probe(None)
+    return events_of
+
+
+def test_two_probes_each_see_an_event_once(watch):
+    x, inner = paddle.ones([2]), []
+    assert watch(lambda: inner.extend(watch(lambda: x + x))) == inner and len(inner) == 1
+    assert probes.active is None
 
 
 def test_each_way_to_run_an_op_reports_it_once(watch):

@@ -1,5 +1,16 @@
-"""Derivatives of functions, as opposed to those of tensors that were computed already."""
+"""Derivatives of functions, and forward-mode derivatives of tensors."""
 
 from paddle.incubate.autograd.functional import Hessian, Jacobian, jvp, vjp
+from paddle.incubate.autograd.primapi import disable_prim, enable_prim, forward_grad, grad, prim_enabled
 
-__all__ = ["Hessian", "Jacobian", "jvp", "vjp"]
+__all__ = [
+    "Hessian",
+    "Jacobian",
+    "disable_prim",
+    "enable_prim",
+    "forward_grad",
+    "grad",
+    "jvp",
+    "prim_enabled",
+    "vjp",
+]

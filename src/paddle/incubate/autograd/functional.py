@@ -26,10 +26,14 @@ def vjp(func: Callable[..., Any], xs: Tensors, v: Tensors | None = None) -> tupl
 def jvp(func: Callable[..., Any], xs: Tensors, v: Tensors | None = None) -> tuple[Any, Any]:
     """`func(*xs)`, and the product of its Jacobian with `v`. `v` is shaped like `xs`; by default, ones."""
     inputs, result, outputs = _evaluate(func, xs, "jvp")
+    return result, _like(result, pushed_forward(outputs, inputs, _vectors(v, inputs, "jvp")))
+
+
+def pushed_forward(outputs: list[Tensor], inputs: list[Tensor], tangents: list[Tensor]) -> list[Tensor]:
+    """The product of the Jacobian of `outputs` by `inputs` with `tangents`."""
     # The vjp `u -> u J` is linear in `u`, so its own vjp with `v` is `J v`, at any `u`.
     probes = [zeros_like(y).requires_grad_() for y in outputs]
-    pulled = gradients(outputs, inputs, probes)
-    return result, _like(result, gradients(pulled, probes, _vectors(v, inputs, "jvp")))
+    return gradients(gradients(outputs, inputs, probes), probes, tangents)
 
 
 class Jacobian(LazyMatrix):
@@ -72,5 +76,5 @@ def _vectors(v: Tensors | None, like: Sequence[Tensor], caller: str) -> list[Ten
     return vectors
 
 
-def _like(template: Any, tensors: list[Tensor]) -> Any:
+def _like(template: Any, tensors: Sequence[Tensor | None]) -> Any:
     return tensors[0] if isinstance(template, Tensor) else tuple(tensors)

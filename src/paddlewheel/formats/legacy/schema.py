@@ -22,6 +22,9 @@ _MESSAGES = {
     "doubles:double*=16 var:string=17 vars:string*=18 d:double=19 scalar:Scalar=20 scalars:Scalar*=21",
     "Scalar": "kind:int32=1 b:bool=2 i:int64=3 d:double=4 c:Complex=5",
     "Complex": "real:double=1 imag:double=2",
+    "Properties": "entries:Property*=1",  # a `.meta` file, which PIR models have too
+    "Property": "name:string=1 kind:int32=2 f:float=3 i:int64=4 s:string=5 floats:float*=7 ints:int64*=8 "
+    "strings:string*=9",
 }
 _FIELD_BY_KIND = (
     *("i", "f", "s", "ints", "floats", "strings", "b", "bools", "block", "l", "blocks", "longs", "doubles"),

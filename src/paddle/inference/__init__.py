@@ -1,5 +1,6 @@
 """Running saved models."""
 
+from paddle._lazy import lazy_attributes
 from paddle.inference.config import Config
 from paddle.inference.handles import Tensor
 from paddle.inference.kinds import DataType, PlaceType, PrecisionType, get_num_bytes_of_data_type
@@ -20,6 +21,9 @@ __all__ = [
     "get_trt_runtime_version",
     "get_version",
 ]
+_LAZY_NAMES = {"convert_to_mixed_precision": "paddle.inference.mixed_precision"}  # it loads static mode
+__all__ += list(_LAZY_NAMES)
+__getattr__ = lazy_attributes(__name__, _LAZY_NAMES)
 
 
 def get_version() -> str:

@@ -59,7 +59,10 @@ def check_numerics(
 
 
 def check_layer_numerics(func: Callable[..., Any]) -> Callable[..., Any]:
-    """Decorator for `forward`, which then raises if a float input or output is not finite."""
+    """Decorator for `forward`, which then raises if a float input or output is not finite.
+
+    The gradient of the first argument is checked too. As in Paddle, that tensor is made to need one.
+    """
 
     def check(layer: object, role: str, values: list[Any]) -> None:
         for index, tensor in enumerate(find(Tensor, values)):
@@ -69,6 +72,11 @@ def check_layer_numerics(func: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(func)
     def forward(self: object, *args: Any, **kwargs: Any) -> Any:
         check(self, "input", [*args, *kwargs.values()])
+        if args and isinstance(args[0], Tensor) and args[0].dtype.kind is Kind.FLOAT:
+            first = args[0].requires_grad_().clone()  # the hook is for this call alone
+            if not first.stop_gradient:
+                first.register_hook(lambda gradient: check(self, "gradient of input", [gradient]))
+            args = (first, *args[1:])
         result = func(self, *args, **kwargs)
         check(self, "output", list(result.values()) if isinstance(result, dict) else [result])
         return result

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from numbers import Integral, Real
+from typing import Any
 
 from paddlewheel.formats.legacy.schema import message_class
 from paddlewheel.support.errors import InvalidType
@@ -13,7 +14,7 @@ _LIST_KINDS = ((Integral, 7, "ints"), (Real, 6, "floats"), (str, 8, "strings"))
 """A Python type, its code in the file, and the field that holds it. The first that fits is taken."""
 
 
-def encode_properties(properties: Mapping[str, object]) -> bytes:
+def encode_properties(properties: Mapping[str, Any]) -> bytes:
     """Each value is a number, a string, or a list of either."""
     message = message_class("Properties")()
     for name, value in properties.items():

@@ -58,6 +58,8 @@ class _Narrower:
         for marked in (self._weights, self._narrowed):
             if op.aliases and operation.operands[0] in marked:
                 marked.update(operation.results)
+        if op is core_ops.cast and operation.results[0].type.dtype is self._policy.dtype:
+            self._narrowed.update(operands)  # as for an earlier optimizer of the same program
         if not (operands and self._is_narrow(operation, operands, may_narrow)):
             self._program.operations.append(operation)
             return

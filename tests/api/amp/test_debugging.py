@@ -35,6 +35,9 @@ def test_a_layer_names_the_tensor_that_is_not_finite():
     for value, role in ((np.nan, "input"), (0.0, "output")):
         with pytest.raises(RuntimeError, match=f"op=Inverse, tensor={role} 0"):
             Inverse()(paddle.to_tensor(value))
+    large = Inverse()(paddle.to_tensor(1e-30))
+    with pytest.raises(RuntimeError, match="op=Inverse, tensor=gradient of input 0"):
+        large.backward()
 
 
 @pytest.fixture

@@ -10,8 +10,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
-import numpy as np
-
 from paddle.base.mode import in_dynamic_mode
 from paddlewheel.ir.dtypes import DType, Kind
 from paddlewheel.ranks.environment import rank_info
@@ -140,21 +138,23 @@ class OpWatcher(ABC):
         try:
             result = function(*args, **kwargs)
             self._busy.is_inspecting = True
-            self.inspect(name, args, _tensors_in(result))
+            self.inspect(name, args, _tensors_in(result, are_arrays=name == "program"))
         finally:
             self._busy.is_inspecting = False
             self._busy.watchers.remove(self)
         return result
 
 
-def _tensors_in(result: Any) -> list[Tensor]:
+def _tensors_in(result: Any, are_arrays: bool = False) -> list[Tensor]:
+    """The tensors in a nest. A Program's run gives a list of bare arrays instead."""
+    if are_arrays:
+        return list(map(wrap, result))
     if isinstance(result, Tensor):
         return [result]
     if isinstance(result, list | tuple | dict):
         parts = result.values() if isinstance(result, dict) else result
         return [tensor for part in parts for tensor in _tensors_in(part)]
-    is_array = isinstance(result, np.ndarray) or hasattr(result, "__cuda_array_interface__")
-    return [wrap(result)] if is_array else []  # a Program's run gives arrays
+    return []
 
 
 class TensorChecker(OpWatcher):

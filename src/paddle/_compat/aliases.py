@@ -100,6 +100,19 @@ ALIASES: dict[str, Alias] = {
     "paddle.incubate.distributed": VirtualModule({}),
     "paddle.incubate.distributed.fleet": VirtualModule({}),
     "paddle.incubate.distributed.fleet.fleet_util": VirtualModule({"paddle._compat.refusals": "FleetUtil"}),
+    "paddle.incubate.multiprocessing": VirtualModule({"multiprocessing": "*"}),
+    "paddle.incubate.nn.functional": ExtraNames(
+        {
+            "paddle._compat.refusals": """build_src_rank_and_local_expert_id cal_aux_loss
+                expand_modality_expert_id fused_partial_rope int_bincount masked_multihead_attention
+                moe_combine moe_gate_dispatch moe_gate_dispatch_and_quant
+                moe_gate_dispatch_partial_nosoftmaxtopk moe_gate_dispatch_permute"""
+        }
+    ),
+    "paddle.incubate.tensor": VirtualModule({}),
+    "paddle.incubate.tensor.manipulation": VirtualModule(
+        {"paddle._compat.refusals": "async_offload async_offload_with_offset create_async_load"}
+    ),
     "paddle.jit.api": ExtraNames({"paddle._compat.hints": "set_dynamic_shape"}),
     "paddle.jit.marker": VirtualModule({"paddle._compat.hints": "unified", "paddle.jit": "not_to_static"}),
     **_with_names_of("paddle.nn.functional", "activation common conv input loss norm pooling vision"),

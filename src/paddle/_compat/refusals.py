@@ -18,6 +18,28 @@ def _refusal(name: str, reason: str) -> Callable[..., NoReturn]:
 
 
 _NO_EXTENSIONS = "C++ and CUDA extensions cannot be built or loaded; write the op in Python, or as a PyLayer"
+_NO_EXPERT_KERNELS = "this belongs to one model's GPU kernels; route tokens with `nn.functional.moe_permute`"
+_NO_OFFLOADING = "tensors are not moved in the background; use `Tensor.cpu`"
+
+async_offload = _refusal("async_offload", _NO_OFFLOADING)
+async_offload_with_offset = _refusal("async_offload_with_offset", _NO_OFFLOADING)
+create_async_load = _refusal("create_async_load", _NO_OFFLOADING)
+build_src_rank_and_local_expert_id = _refusal("build_src_rank_and_local_expert_id", _NO_EXPERT_KERNELS)
+cal_aux_loss = _refusal("cal_aux_loss", _NO_EXPERT_KERNELS)
+expand_modality_expert_id = _refusal("expand_modality_expert_id", _NO_EXPERT_KERNELS)
+int_bincount = _refusal("int_bincount", _NO_EXPERT_KERNELS)
+moe_combine = _refusal("moe_combine", _NO_EXPERT_KERNELS)
+moe_gate_dispatch = _refusal("moe_gate_dispatch", _NO_EXPERT_KERNELS)
+moe_gate_dispatch_and_quant = _refusal("moe_gate_dispatch_and_quant", _NO_EXPERT_KERNELS)
+moe_gate_dispatch_partial_nosoftmaxtopk = _refusal(
+    "moe_gate_dispatch_partial_nosoftmaxtopk", _NO_EXPERT_KERNELS
+)
+moe_gate_dispatch_permute = _refusal("moe_gate_dispatch_permute", _NO_EXPERT_KERNELS)
+fused_partial_rope = _refusal("fused_partial_rope", "use `fused_rotary_position_embedding` on a slice")
+masked_multihead_attention = _refusal(
+    "masked_multihead_attention", "decode with `scaled_dot_product_attention` or `fused_multi_transformer`"
+)
+FleetUtil = _refusal("FleetUtil", "there are no parameter servers; train with DataParallel")
 
 CppExtension = _refusal("CppExtension", _NO_EXTENSIONS)
 CUDAExtension = _refusal("CUDAExtension", _NO_EXTENSIONS)

@@ -7,5 +7,9 @@ __getattr__ = lazy_attributes(
     {
         "LookAhead": "paddle.incubate.optimizer",
         "ModelAverage": "paddle.incubate.optimizer",
+        "identity_loss": "paddle.incubate.operators",
+        "inference": "paddle.incubate.jit",
+        "softmax_mask_fuse": "paddle.incubate.operators",
+        "softmax_mask_fuse_upper_triangle": "paddle.incubate.operators",
     },
 )

@@ -33,6 +33,11 @@ __all__ = ["Layer"]
 _WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])")
 
 
+def name_scope_of(kind: type) -> str:
+    """How the automatic names of a kind of layer begin, such as "batch_norm2d"."""
+    return _WORD_BOUNDARY.sub("_", kind.__name__).lower()
+
+
 class Layer(LayerState, LayerConversion):
     """A function with parameters. Subclasses create them in `__init__`, and define `forward`."""
 
@@ -48,9 +53,7 @@ class Layer(LayerState, LayerConversion):
         super().__init__()
         self.training = True
         self._dtype = dtype
-        self._full_name = unique_name.generate(
-            name_scope or _WORD_BOUNDARY.sub("_", type(self).__name__).lower()
-        )
+        self._full_name = unique_name.generate(name_scope or name_scope_of(type(self)))
         self._forward_pre_hooks: Hooks = OrderedDict()
         self._forward_post_hooks: Hooks = OrderedDict()
 

@@ -1,4 +1,4 @@
-"""The layers of the fused functions."""
+"""The layer of `fused_linear`."""
 
 from __future__ import annotations
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import paddle
 from paddle._arguments import require_tensors
+from paddle._lazy import lazy_attributes
 from paddle.tensor.inplace import into
 from paddlewheel.ops.rules import wrap_axis
 from paddlewheel.support.errors import InvalidArgument, InvalidType
@@ -15,6 +16,7 @@ from paddlewheel.tensor.generator import default_generator
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["equal", "max", "median", "min", "nanmedian", "seed", "slogdet", "sort", "split", "unique"]
+__getattr__ = lazy_attributes(__name__, {})
 
 Pair = Sequence[Tensor]
 

@@ -39,7 +39,6 @@ fused_partial_rope = _refusal("fused_partial_rope", "use `fused_rotary_position_
 masked_multihead_attention = _refusal(
     "masked_multihead_attention", "decode with `scaled_dot_product_attention` or `fused_multi_transformer`"
 )
-FleetUtil = _refusal("FleetUtil", "there are no parameter servers; train with DataParallel")
 
 CppExtension = _refusal("CppExtension", _NO_EXTENSIONS)
 CUDAExtension = _refusal("CUDAExtension", _NO_EXTENSIONS)

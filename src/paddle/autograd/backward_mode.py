@@ -10,10 +10,12 @@ from paddlewheel.ir.graph import TensorType, Value
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.shape.views import detach, reshape_to
+from paddlewheel.ops.sparse.layouts import values_at
 from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.tensor import mode
 from paddlewheel.tensor.backward import backpropagate
 from paddlewheel.tensor.row_sparse import as_dense
+from paddlewheel.tensor.sparse import SparseTensor, with_values
 from paddlewheel.tensor.tensor import Tensor, on_device_of
 
 Tensors: TypeAlias = Tensor | Sequence[Tensor]
@@ -34,7 +36,7 @@ def backward(
     if dump_backward_graph_path is not None:
         raise _no_dump("backward")
     roots = as_operands(tensors, "backward")
-    backpropagate(roots, _seeds(roots, grad_tensors, "backward"), retain_graph=retain_graph)
+    backpropagate(roots, _seeds(roots, tensors, grad_tensors, "backward"), retain_graph=retain_graph)
 
 
 def grad(
@@ -62,7 +64,7 @@ def grad(
     roots = as_operands(outputs, "grad")
     gradients = backpropagate(
         roots,
-        _seeds(roots, grad_outputs, "grad"),
+        _seeds(roots, outputs, grad_outputs, "grad"),
         as_operands(inputs, "grad"),
         create_graph=create_graph,
         barriers=() if no_grad_vars is None else as_operands(no_grad_vars, "grad"),
@@ -79,6 +81,9 @@ def grad(
             gradient.stop_gradient = False  # even a constant one can be differentiated again
         elif type(gradient._data) is Value:
             gradients[position] = detach(gradient)  # so that the program itself stops the gradient
+    for position, x in enumerate(_listed(inputs)):
+        if type(x) is SparseTensor and (values := gradients[position]) is not None:
+            gradients[position] = with_values(x, values)
     return gradients
 
 
@@ -104,23 +109,47 @@ def as_gradient(gradient: object, of: TensorType, caller: str) -> Tensor:
     return as_type(gradient, of.dtype)
 
 
+def sparse_gradient(gradient: Tensor | None, of: SparseTensor, caller: str) -> Tensor | None:
+    """A dense or sparse gradient that a user gave for a sparse tensor, as one for its values."""
+    if not isinstance(gradient, Tensor):
+        return gradient
+    if shapes_differ(gradient.dims, of.dims):
+        raise InvalidArgument(
+            f"the gradient has shape {list(gradient.dims)}, but its tensor has shape {list(of.dims)}", caller
+        )
+    if isinstance(gradient, SparseTensor) and gradient._pattern is of._pattern:
+        return gradient._values
+    return values_at(gradient, of)
+
+
+def _listed(given: Any) -> list[Any]:
+    return [*given] if isinstance(given, _COLLECTIONS) else [given]
+
+
 def as_operands(tensors: Any, caller: str) -> list[Tensor]:
-    """The tensors with their history up to date; while recording, what stands for them."""
-    listed = [*tensors] if isinstance(tensors, _COLLECTIONS) else [tensors]
-    for tensor in listed:
-        if not isinstance(tensor, Tensor):
+    """The tensors with their history up to date; while recording, what stands for them.
+
+    The history of a sparse tensor is that of its values.
+    """
+    listed = _listed(tensors)
+    for position, tensor in enumerate(listed):
+        if type(tensor) is SparseTensor:
+            listed[position] = tensor._values
+        elif not isinstance(tensor, Tensor):
             raise InvalidType(f"needs a Tensor or a list of them, but got {type(tensor).__name__}", caller)
     return mode.as_operands(listed)
 
 
-def _seeds(roots: list[Tensor], given: Any, caller: str) -> list[Tensor]:
-    """The cotangent of each root: the given one, checked, or else ones."""
+def _seeds(roots: list[Tensor], tensors: Tensors, given: Any, caller: str) -> list[Tensor]:
+    """The cotangent of each root, which stands for one of `tensors`: the given one, checked, or else ones."""
     if given is None:
         return [*map(_ones_for, roots)]
-    seeds = [*given] if isinstance(given, _COLLECTIONS) else [given]
+    seeds = _listed(given)
     if len(seeds) != len(roots):
         raise InvalidArgument(f"got {len(seeds)} gradients for {len(roots)} tensors", caller)
-    for position, root in enumerate(roots):
+    for position, (root, tensor) in enumerate(zip(roots, _listed(tensors))):
+        if type(tensor) is SparseTensor:
+            seeds[position] = sparse_gradient(seeds[position], tensor, caller)
         seed, data = seeds[position], root._data
         if seed is None:
             seeds[position] = _ones_for(root)

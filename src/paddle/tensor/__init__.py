@@ -25,6 +25,7 @@ from paddle.tensor import (
     random,
     reduction,
     search,
+    sparse_methods,
     special_functions,
     stat,
 )
@@ -88,6 +89,7 @@ __getattr__ = lazy_attributes(
 methods.add_as_methods(_FUNCTIONS)
 methods.add_as_methods({name: getattr(linalg, name) for name in linalg.METHODS})
 methods.add_as_methods({name: getattr(new_methods, name) for name in new_methods.__all__})
+sparse_methods.add_sparse_members()
 
 # Paddle has these on Tensor as well, although they take no single tensor first.
 for _name in ("atleast_1d", "atleast_2d", "atleast_3d", "block_diag", "broadcast_tensors", "concat", "stack"):

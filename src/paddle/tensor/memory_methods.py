@@ -124,23 +124,11 @@ class _Memory(Tensor):
         """A handle to read and replace the elements by."""
         return DenseTensor(self)
 
-    def is_dense(self) -> bool:
-        """Whether each element is stored, as it is in every tensor here."""
-        return True
-
-    def is_sparse(self) -> bool:
-        """Whether the tensor is of a kind that is not dense."""
+    def is_selected_rows(self) -> bool:
+        """Whether the tensor holds only some rows, or a part of a distributed one. None here does."""
         return False
 
-    is_sparse_coo = is_sparse_csr = is_selected_rows = is_dist = is_sparse
-
-    def dense_dim(self) -> int:
-        """The number of axes that are stored densely."""
-        return self.ndim
-
-    def sparse_dim(self) -> int:
-        """The number of axes that are stored sparsely."""
-        return 0
+    is_dist = is_selected_rows
 
 
 def _shared_array(tensor: Tensor) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 from paddlewheel.ir.graph import Array
 from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.tensor.mode import graph_break
+from paddlewheel.tensor.sparse import SparseTensor, is_csr
 from paddlewheel.tensor.tensor import Tensor, is_symbolic, read
 
 _PREFIX = "Tensor("
@@ -55,7 +56,22 @@ def format_tensor(x: Tensor) -> str:
     )
 
 
-def _format_array(array: Array) -> str:
+def format_sparse(x: SparseTensor) -> str:
+    """The `repr` of a sparse tensor, which shows its parts."""
+    parts = dict(zip(("crows", "cols") if is_csr(x) else ("indices",), x._pattern), values=x._values)
+    if any(map(is_symbolic, parts.values())):
+        graph_break("the text of a tensor")
+        return f"Value(shape={list(x.dims)}, dtype={x.dtype.label}, sparse, stop_gradient={x.stop_gradient})"
+    lines = [
+        f"{_PREFIX}shape={list(x.dims)}, dtype={x.dtype}, place={x.place}, stop_gradient={x.stop_gradient}"
+    ]
+    for name, part in parts.items():
+        label = f"{' ' * len(_PREFIX)}{name}="
+        lines.append(label + _format_array(read(part), len(label)))
+    return ", \n".join(lines) + ")"
+
+
+def _format_array(array: Array, indent: int = len(_PREFIX)) -> str:
     if not array.ndim:
         return _format_number(array.item())
     long = [size > 2 * _options.edgeitems for size in array.shape]
@@ -73,7 +89,7 @@ def _format_array(array: Array) -> str:
 
     shown, cut = (ends, long) if array.size > _options.threshold else (array, [False] * array.ndim)
     cells = np.array([cell(number) for number in shown.ravel().tolist()], object).reshape(shown.shape)
-    return _nest(cells, cut, width, len(_PREFIX))
+    return _nest(cells, cut, width, indent)
 
 
 def _is_negative(number: Any) -> bool:

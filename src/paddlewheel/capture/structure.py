@@ -14,6 +14,7 @@ from typing import Any
 
 from paddlewheel.ir.symbolic import example
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.sparse import is_dense
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -66,7 +67,7 @@ def _interleaved(pairs: Iterable[tuple[Any, Any]]) -> list[Any]:
 
 def _children(value: Any) -> dict[Any, Any] | None:
     """The children of a pytree node by position, key or field name. None for a leaf."""
-    parts = None if isinstance(value, Tensor | TensorList | slice) else flatten_node(value)
+    parts = None if is_dense(value) or isinstance(value, TensorList | slice) else flatten_node(value)
     if parts is None:
         return None
     return dict(enumerate(parts) if isinstance(value, list | tuple) else zip(parts[::2], parts[1::2]))

@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import functools
+from collections.abc import Callable
+from typing import NamedTuple, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 class PaddleError(Exception):
@@ -55,6 +60,20 @@ class NeedsData(InvalidType):
     """Python asked for something that only exists once a recorded program runs."""
 
     category = "InvalidType"
+
+
+def raising_as(function: Callable[P, R]) -> Callable[P, R]:
+    """Decorator for a function that is made of several ops, so that its errors name it and not those."""
+
+    @functools.wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            return function(*args, **kwargs)
+        except PaddleError as error:
+            error.op = function.__name__
+            raise
+
+    return call
 
 
 class BadData(Exception):

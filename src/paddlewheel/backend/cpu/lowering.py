@@ -21,10 +21,12 @@ from paddlewheel.backend.cpu.kernels import (
     scans,
     scatter,
     selection,
+    sparse_product,
     stencils,
 )
 from paddlewheel.backend.cpu.kernels.product import matrix_product
 from paddlewheel.backend.cpu.target import Target
+from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Operation
 from paddlewheel.ir.op import Op
 from paddlewheel.ops.indexing import take_put
@@ -34,6 +36,7 @@ from paddlewheel.ops.nn import convolution, windows
 from paddlewheel.ops.nn.windows import Window
 from paddlewheel.ops.search import searching, sorting
 from paddlewheel.ops.signal import fft
+from paddlewheel.ops.sparse import products
 
 
 def _pooling(kernel: Callable[..., None]) -> Lowering:
@@ -77,6 +80,10 @@ def _has_one_dtype(operation: Operation) -> bool:
     return _is_in_registers(operation) and len({value.type.dtype for value in operation.operands}) == 1
 
 
+def _sparse_product(launches: Callable[..., Iterator[Launch]]) -> Lowering:
+    return _row_major(launches, lambda it: it.args[2].type.dtype in (DType.FLOAT32, DType.FLOAT64), True)
+
+
 def _row_major(
     launches: Callable[..., Iterator[Launch]], supports: Callable[[Operation], bool], can_fail: bool = False
 ) -> Lowering:
@@ -100,6 +107,8 @@ LOWERINGS: dict[Op[..., Any], Lowering] = {
     windows.window_scatter: Lowering(_window_scatter),
     **dict.fromkeys((fft.fft_c2c, fft.fft_r2c, fft.fft_c2r), _row_major(fourier.transform, fourier.supports)),
     take_put.put: _row_major(scatter.put, _is_in_registers, can_fail=True),
+    products.coo_product: _sparse_product(sparse_product.coo_product),
+    products.csr_product: _sparse_product(sparse_product.csr_product),
     cumulative.cumsum: _row_major(scans.cumsum, _has_lines),
     cumulative.running_extremum: _row_major(partial(scans.running_best, False), _has_lines),
     cumulative.running_leader: _row_major(partial(scans.running_best, True), _has_lines),

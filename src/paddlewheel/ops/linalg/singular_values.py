@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from paddlewheel.ir.dims import below, smaller
@@ -89,15 +91,28 @@ def _(g: Tensor, out: Tensor, x: Tensor) -> Tensor:
 
 @composite(internal=True, inline=True, widens=True)
 def svd_lowrank(x: Tensor, q: int | None, niter: int) -> tuple[Tensor, Tensor, Tensor]:
-    """By subspace iteration from a random start: Halko, Martinsson and Tropp's algorithms 4.4 and 5.1."""
+    return lowrank_factors(lambda right: x @ right, lambda left: adjoint(x) @ left, x, q, niter)
+
+
+def lowrank_factors(
+    times: Callable[[Tensor], Tensor],
+    adjoint_times: Callable[[Tensor], Tensor],
+    x: Tensor,
+    q: int | None,
+    niter: int,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The leading singular triplets of a matrix that is known by its products, and is shaped as `x` is.
+
+    By subspace iteration from a random start: Halko, Martinsson and Tropp's algorithms 4.4 and 5.1.
+    """
     _, rows, columns = matrix_dims(x)
     most = smaller(rows, columns)
     if q is not None and (q < 0 or below(most, q)):
         raise InvalidArgument(f"`q` is {q}, but must be from 0 to {most}, the smaller size of the matrices")
     if niter < 0:
         raise InvalidArgument(f"`niter` is {niter}, but must not be negative")
-    basis = qr(x @ gaussian((columns, smaller(most, 6) if q is None else q), 0.0, 1.0, 0, x.dtype.real))[0]
+    basis = qr(times(gaussian((columns, smaller(most, 6) if q is None else q), 0.0, 1.0, 0, x.dtype.real)))[0]
     for _step in range(niter):
-        basis = qr(x @ qr(adjoint(x) @ basis)[0])[0]
-    u, values, vh = svd(adjoint(basis) @ x)
+        basis = qr(times(qr(adjoint_times(basis))[0]))[0]
+    u, values, vh = svd(adjoint(adjoint_times(basis)))
     return basis @ u, values, adjoint(vh)

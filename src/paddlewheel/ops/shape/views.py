@@ -69,21 +69,26 @@ def _with_copied_sizes(dims: Dims, shape: Dims) -> Dims:
 )
 def reshape(x: Tensor, shape: Dims) -> Tensor:
     """One size may be -1, for what remains. 0 copies the size of that axis of `x`, unless `x` is empty."""
-    shape = _with_copied_sizes(x.dims, shape)
+    return reshape_to(x, resolved_shape(x.dims, shape))
+
+
+def resolved_shape(dims: Dims, shape: Dims) -> Dims:
+    """The shape that `reshape` gives a tensor of shape `dims`, without the -1 and the copying zeros."""
+    shape = _with_copied_sizes(dims, shape)
     if -1 not in shape:
-        return reshape_to(x, shape)
+        return shape
     if shape.count(-1) > 1:
         raise InvalidArgument(f"only one size may be -1, but got shape {list(shape)}")
-    shape = tuple(x.dims[axis] if size == 0 and axis < x.ndim else size for axis, size in enumerate(shape))
-    count, given = product(x.dims), product(size for size in shape if size != -1)
+    shape = tuple(dims[axis] if size == 0 and axis < len(dims) else size for axis, size in enumerate(shape))
+    count, given = product(dims), product(size for size in shape if size != -1)
     if given == 0:
         given, count = (
             product(size for size in shape if size not in (0, -1)),
-            product(size for size in x.dims if size != 0),
+            product(size for size in dims if size != 0),
         )
     if differ(count % given, 0):
-        raise InvalidArgument(f"the {count} elements of shape {list(x.dims)} do not fill shape {list(shape)}")
-    return reshape_to(x, with_size(shape, shape.index(-1), count // given))
+        raise InvalidArgument(f"the {count} elements of shape {list(dims)} do not fill shape {list(shape)}")
+    return with_size(shape, shape.index(-1), count // given)
 
 
 def _inverse(permutation: Sequence[int]) -> tuple[int, ...]:

@@ -1,0 +1,1 @@
+"""Sparse tensors, as ops on their dense parts."""

@@ -15,17 +15,15 @@ import workloads
 from chart import draw
 
 TITLES = {"paddlewheel": "paddlewheel", "paddle": "PaddlePaddle", "onnxruntime": "ONNX Runtime"}
-TITLES["openvino"] = "OpenVINO"
+TITLES |= {"openvino": "OpenVINO", "scipy": "SciPy"}
 
 
 def work(row: str, engine: str, folder: Path) -> None:
     """In a process of its own: the median of at least five steps, after two to warm up."""
-    is_inference = row in workloads.INFERENCE
-    step = (
-        workloads.predict(*workloads.INFERENCE[row], engine, folder)
-        if is_inference
-        else workloads.EAGER[row]()
-    )
+    if row in workloads.INFERENCE:
+        step = workloads.predict(*workloads.INFERENCE[row], engine, folder)
+    else:
+        step = workloads.EAGER[row]() if row in workloads.EAGER else workloads.BESIDE_SCIPY[row](engine)
     result = step()
     if engine == "export":
         return
@@ -54,8 +52,10 @@ def measure(row: str, pythons: dict[str, str], rounds: int, threads: int, folder
 
     if row in workloads.INFERENCE:
         spawn("export", sys.executable).check_returncode()
+        peers = ["paddle", "onnxruntime", "openvino"]
     else:
-        pythons = {engine: python for engine, python in pythons.items() if engine.startswith("paddle")}
+        peers = ["paddle" if row in workloads.EAGER else "scipy"]
+    pythons = {engine: python for engine, python in pythons.items() if engine in ("paddlewheel", *peers)}
     best: dict[str, float] = {}
     samples: dict[str, np.ndarray] = {}
     for engine, python in [*pythons.items()] * rounds:
@@ -85,12 +85,12 @@ def main() -> None:
     if args.worker:
         return work(args.words[0], args.worker[0], Path(args.worker[1]))
 
-    given = zip(TITLES, (sys.executable, args.paddle, args.engines, args.engines))
+    given = zip(TITLES, (sys.executable, args.paddle, args.engines, args.engines, sys.executable))
     pythons = {engine: python for engine, python in given if python}
     print("| Milliseconds |", " | ".join(TITLES[engine] for engine in pythons), "|")
     print("| --- |" + " ---: |" * len(pythons))
     speedups = {}
-    for row in (*workloads.INFERENCE, *workloads.EAGER):
+    for row in (*workloads.INFERENCE, *workloads.EAGER, *workloads.BESIDE_SCIPY):
         if not args.words or any(word in row for word in args.words):
             with tempfile.TemporaryDirectory() as folder:
                 best = measure(row, pythons, args.rounds, args.threads, Path(folder))

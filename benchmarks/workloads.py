@@ -153,6 +153,25 @@ def log_mel() -> Step:
     return lambda: layer(x)[0].numpy()
 
 
+def sparse_product(width: int, engine: str) -> Step:
+    """Features times a graph in CSR, which has about 10 edges a node. Eight graphs take turns."""
+    from scipy import sparse
+
+    nodes, generator = 100_000, np.random.default_rng(0)
+    edges = generator.integers(0, nodes, (2, 11 * nodes), "int32")
+    counts = itertools.islice(spread(range(9 * nodes, 11 * nodes), 0.618), 8)
+    graphs = [sparse.csr_array((noise(count), edges[:, :count]), (nodes, nodes)) for count in counts]
+    x = noise(nodes, width)
+    if engine == "scipy":
+        turns = itertools.cycle(graphs)
+        return lambda: (next(turns) @ x)[:99]
+    import paddle
+
+    made = [paddle.sparse.sparse_csr_tensor(m.indptr, m.indices, m.data, m.shape) for m in graphs]
+    turns, features = itertools.cycle(made), paddle.to_tensor(x)
+    return lambda: paddle.sparse.matmul(next(turns), features)[:99].numpy()
+
+
 IMAGE = (3, 224, 224)
 INFERENCE: dict[str, tuple[str, Shape]] = {
     "ResNet-18": ("resnet18", (1, *IMAGE)),
@@ -182,3 +201,5 @@ EAGER: dict[str, Callable[[], Step]] = {
     "1,000 small ops": small_ops,
     "Start Python and import": start,
 }
+BESIDE_SCIPY: dict[str, Callable[[str], Step]] = {"Sparse matmul": partial(sparse_product, 64)}
+"""Work that PaddlePaddle cannot do on the CPU. Each takes the engine."""

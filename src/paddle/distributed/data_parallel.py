@@ -101,4 +101,6 @@ def broadcast_state(layer: Layer, group: Group) -> None:
 
 
 def _is_replicated(tensor: Tensor) -> bool:
-    return not (getattr(tensor, "no_sync", False) or getattr(tensor, "is_distributed", False))
+    """Not a sparse one, whose entries may differ in number from rank to rank."""
+    is_local = getattr(tensor, "no_sync", False) or getattr(tensor, "is_distributed", False)
+    return not (is_local or tensor.is_sparse())

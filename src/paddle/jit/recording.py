@@ -23,6 +23,7 @@ from paddlewheel.recording.program import as_saved
 from paddlewheel.recording.recorder import Recorder
 from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.sparse import SparseTensor
 from paddlewheel.tensor.tensor import Tensor, wrap_value
 
 Call: TypeAlias = tuple[Sequence[Any], dict[str, Any]]
@@ -104,6 +105,10 @@ def _declare_inputs(spec: Any, name: str, recorder: Recorder, inputs: dict[str, 
         return {key: made[key] for key in spec}
     if not isinstance(spec, InputSpec | Tensor):
         return spec
+    if isinstance(spec, SparseTensor):
+        raise InvalidType(
+            f"the input {name!r} is sparse, but a saved model must take its dense parts", _CALLER
+        )
     if isinstance(spec, InputSpec) and spec.name:
         name = spec.name
     if name in inputs:

@@ -15,6 +15,7 @@ from paddlewheel.support.errors import InvalidType, PreconditionNotMet
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.mutation import transform
 from paddlewheel.tensor.row_sparse import as_dense
+from paddlewheel.tensor.sparse import SparseTensor
 from paddlewheel.tensor.tape import edge_of, gradient_of, is_leaf, to_device
 from paddlewheel.tensor.tensor import Tensor, device_of, is_symbolic
 
@@ -40,6 +41,9 @@ class LayerConversion(LayerTree):
             device, dtype = (device.place, device.dtype) if isinstance(device, Tensor) else (None, device)
         if device is not None:
             target = resolve_device(device)
+            for buffer in self.buffers():
+                if isinstance(buffer, SparseTensor):  # not in place, since other tensors may share a pattern
+                    buffer._pattern = tuple(to_device(part, target) for part in buffer._pattern)
             for tensor in _tensors_of(self.sublayers(include_self=True)):
                 if not is_symbolic(tensor) and device_of(tensor) != target:
                     convert_in_place(tensor, to_device, target)
@@ -107,7 +111,8 @@ class LayerConversion(LayerTree):
 def _tensors_of(layers: Iterable[LayerTree]) -> list[Tensor]:
     """From the tables, because subclasses redefine `parameters` to give only what they train."""
     members = (x for layer in layers for x in (*layer._parameters.values(), *layer._buffers.values()))
-    return list({id(x): x for x in members if x is not None}.values())
+    dense = (x._values if isinstance(x, SparseTensor) else x for x in members)
+    return list({id(x): x for x in dense if x is not None}.values())
 
 
 def retype(tensor: Tensor, dtype: DType) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 from paddlewheel.capture.state.journal import Journal
 from paddlewheel.capture.state.locations import Contents, Location, is_a
 from paddlewheel.support.errors import NeedsData
+from paddlewheel.tensor.sparse import SparseTensor
 from paddlewheel.tensor.tensor import Tensor
 
 MAX_ITEMS = 200_000
@@ -58,7 +59,10 @@ class TraceJournal(Journal):
         return id(value) in self.arguments or super().__contains__(value)
 
     def mark_preexisting(self, value: Any) -> None:
-        if is_a(value, Tensor) and id(value) not in self.preexisting:
+        if type(value) is SparseTensor:
+            for part in (*value._pattern, value._values):
+                self.mark_preexisting(part)
+        elif is_a(value, Tensor) and id(value) not in self.preexisting:
             self.tensors.append(value)
             self.metadata.append(tensor_metadata(value))
         super().mark_preexisting(value)

@@ -10,6 +10,7 @@ from paddlewheel.formats.onnx.detection import DETECTION_REWRITES
 from paddlewheel.formats.onnx.sampling import SAMPLING_REWRITES
 from paddlewheel.formats.onnx.selection import count_true, index_scalar, rows, run_numbers, true_positions
 from paddlewheel.formats.onnx.windows import WINDOW_REWRITES
+from paddlewheel.formats.sparse import SPARSE_EQUIVALENTS
 from paddlewheel.ir.dims import Dims, Extent, product, shapes_differ, smaller
 from paddlewheel.ir.dtypes import DType, Kind
 from paddlewheel.ir.graph import find, substitute
@@ -224,6 +225,7 @@ def _occurrences(x: Tensor, minlength: Extent) -> Tensor:
 _REWRITES: dict[str, Callable[..., Any]] = {
     **WINDOW_REWRITES,
     **DETECTION_REWRITES,
+    **SPARSE_EQUIVALENTS,
     **SAMPLING_REWRITES,
     **dict.fromkeys(("assign", "detach", "checked", "checked_mask", "checked_probability"), lambda x, *_: x),
     **dict.fromkeys(("floor", "ceil", "rint"), _integer_unchanged),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from paddlewheel.formats.sparse import SPARSE_EQUIVALENTS
 from paddlewheel.ir.dims import Dims, Extent, broadcast, if_negative, larger, product
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Block
@@ -189,6 +190,7 @@ def _first(x: Tensor, *_: object) -> Tensor:
 
 
 EQUIVALENTS: dict[str, Callable[..., Any]] = {
+    **SPARSE_EQUIVALENTS,
     "adaptive_average": _adaptive_average,
     "append": lambda flat, x: concat([flat, raveled(x)]),
     "append_record": _append_record,

@@ -17,6 +17,7 @@ from paddlewheel.ops.nn import convolution, windows
 from paddlewheel.ops.nn.windows import Window
 from paddlewheel.ops.shape import views
 from paddlewheel.ops.signal import fft
+from paddlewheel.ops.sparse.products import coo_product, csr_product
 from paddlewheel.testing.arrays import strided
 from paddlewheel.testing.executions import compiled, interpreted
 
@@ -459,3 +460,32 @@ def test_scatters_visit_repeated_indices_in_order(combine):
     check(scatters, x, rows, columns)
     with pytest.raises(IndexError, match="index 7"):
         compiled(lambda x, rows: [put(x, [rows], x[0], 0, combine)], [x, np.array([0, 7])])
+
+
+@floats
+@pytest.mark.parametrize("width", [1, 3, 16, 70, 300])
+def test_sparse_products(dtype, width):
+    rows, columns = integers(0, 150, 2000), integers(0, 37, 2000, seed=1, dtype="int32")
+    offsets = np.searchsorted(np.sort(rows), np.arange(171))
+    values, x = noise(2000).astype(dtype), noise(37, width).astype(dtype)
+    for layout in (np.asarray, strided):
+        check(lambda *parts: [coo_product(*parts, 170)], *map(layout, (rows, columns, values, x)))
+        check(lambda *parts: [csr_product(*parts)], *map(layout, (offsets, columns, values, x)))
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns"),
+    [
+        ([0, 1, 3], [0, 10**9, 1]),
+        ([0, 1, 3], [0, -1, 1]),
+        ([0, 10**9, 3], [0, 1, 1]),
+        ([-1, 1, 3], [0, 1, 1]),
+    ],
+)
+def test_sparse_products_check_their_indices(rows, columns):
+    for product in (csr_product, lambda *parts: coo_product(*parts, 4)):
+        with pytest.raises(ValueError, match=r"an entry is at index|`crows` must"):
+            guarded(
+                lambda *parts, f=product: [f(*parts)],
+                [np.array(rows), np.array(columns), noise(3), noise(2, 9)],
+            )

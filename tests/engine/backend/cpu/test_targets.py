@@ -50,6 +50,7 @@ def everything(image, depthwise, filter, matrix, at):
     for axis in (0, 1):
         others += [rows.cumsum(axis), *paddle.cummax(rows, axis), rows.argmax(axis)]
     others += [*rows.topk(5), paddle.searchsorted(rows, rows), paddle.atan2(rows, rows.lgamma())]
+    others += [paddle.sparse.matmul(x, rows) for x in (rows.to_sparse_csr(), rows.to_sparse_coo(2))]
     others.append(scanned(matrix.detach()[:, None], matrix[:1].detach(), matrix.detach()))
     others += paddle.static.nn.while_loop(lambda x: x < 9, lambda x: [x + 1], [at[0]])
     large = paddle.tile(image.detach(), [thread_count(), 1, 2, 2])

@@ -27,7 +27,7 @@ class SparseTensor(Tensor):
     """The entries are known to be in row-major order, each at a position of its own."""
 
     @property
-    def _data(self) -> Any:  # type: ignore[override]
+    def _data(self) -> Any:
         """Whatever is written for dense tensors reads this, and so refuses."""
         raise InvalidType(
             "needs a dense tensor, but got a sparse one. Use paddle.sparse, or its to_dense() or values()"

@@ -49,6 +49,11 @@ class Kernel(Builder):
         """From two words: a slot in `bases`, and a byte offset into that array."""
         return self.pointer(self._bases.word(self.next_word())) + self.next_word()
 
+    def fail_unless(self, condition: Element) -> None:
+        """End the task with a bad status. Unlike a select, a branch does not delay the loads after it."""
+        with self.when(~condition):
+            self.write(f"ret i64 1\n{self._label()}:")
+
     @contextmanager
     def flushing_subnormals(self) -> Iterator[None]:
         """In the block, x86 reads and writes subnormal numbers as zero."""

@@ -7,7 +7,7 @@ from paddlewheel.ops.indexing.indices import as_index
 from paddlewheel.ops.indexing.take_put import take
 from paddlewheel.ops.math.cumulative import cumsum
 from paddlewheel.ops.search.searching import searchsorted
-from paddlewheel.ops.shape.concat_split import concat
+from paddlewheel.ops.shape.concat_split import concat, unbind
 from paddlewheel.ops.shape.views import move_axis, narrow, reshape_to
 from paddlewheel.ops.sparse.layouts import (
     coalesce,
@@ -53,11 +53,12 @@ def _columns(x: SparseTensor, is_batched: bool) -> Tensor:
 
 
 def times_dense(x: SparseTensor, y: Tensor) -> Tensor:
-    dims, operands = _product_dims(x, y), (_columns(x, y.ndim > 2), x._values, _stacked(y))
+    dims = _product_dims(x, y)
     if is_csr(x):
-        out = csr_product(row_offsets(x), *operands)
+        out = csr_product(row_offsets(x), _columns(x, y.ndim > 2), x._values, _stacked(y))
     else:
-        out = coo_product(rows_of(x), *operands, product(dims[:-1]))
+        rows, columns = unbind(x._pattern[0]) if x.ndim == 2 else (rows_of(x), _columns(x, y.ndim > 2))
+        out = coo_product(rows, columns, x._values, _stacked(y), product(dims[:-1]))
     return out if x.ndim == 2 else reshape_to(out, dims)
 
 

@@ -17,7 +17,7 @@ from paddlewheel.ops.search.sets import unique
 from paddlewheel.ops.shape.views import narrow
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite, primitive
-from paddlewheel.tensor.tensor import Tensor, on_device_of
+from paddlewheel.tensor.tensor import Operand, Tensor, on_device_of
 
 
 def check_coordinates(coordinates: Array, size: int, axis: int) -> None:
@@ -71,7 +71,7 @@ def _(crows: Array, dims: Sequence[int], entries: int) -> Array:
     return crows.copy()
 
 
-def filled(dims: Dims, value: float, like: Tensor) -> Tensor:
+def filled(dims: Dims, value: Operand, like: Tensor) -> Tensor:
     """A constant with the dtype and the device of `like`."""
     with on_device_of(like):
         return full(dims, value, like.dtype)

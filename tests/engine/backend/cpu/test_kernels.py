@@ -463,7 +463,7 @@ def test_scatters_visit_repeated_indices_in_order(combine):
 
 
 @floats
-@pytest.mark.parametrize("width", [1, 3, 16, 70, 300])
+@pytest.mark.parametrize("width", [1, 3, 8, 16, 70, 300])
 def test_sparse_products(dtype, width):
     rows, columns = integers(0, 150, 2000), integers(0, 37, 2000, seed=1, dtype="int32")
     offsets = np.searchsorted(np.sort(rows), np.arange(171))

@@ -9,9 +9,11 @@ from paddle.tensor.sparse_methods import as_sparse
 from paddlewheel.ir.dims import Dims, shapes_differ
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexing.take_put import take
+from paddlewheel.ops.math.arithmetic import sqrt
 from paddlewheel.ops.rules import require_rank
 from paddlewheel.ops.shape.views import move_axis, reshape_to
 from paddlewheel.ops.sparse import arithmetic, layouts, matrices
+from paddlewheel.ops.sparse.patterns import filled
 from paddlewheel.support.errors import InvalidArgument, raising_as
 from paddlewheel.tensor.sparse import with_values
 from paddlewheel.tensor.tensor import Tensor
@@ -43,7 +45,8 @@ def attention(
     _require_shape(value, (batch, heads, keys, value.dims[3]), "value")
     _require_shape(pairs, (batch * heads, queries, keys), "sparse_mask")
     query, key, value = (reshape_to(x, (batch * heads, *x.dims[2:])) for x in (query, key, value))
-    scores = matrices.masked_product(query / features**0.5, move_axis(key, -1, -2), pairs)._values
+    query = query / sqrt(filled((), features, query))
+    scores = matrices.masked_product(query, move_axis(key, -1, -2), pairs)._values
     if key_padding_mask is not None or attn_mask is not None:
         head, row, column = layouts.coordinates_of(pairs)
         for label, mask, size, index in (

@@ -49,8 +49,8 @@ class _Conv(Layer):
             raise InvalidArgument("`weight_attr` is False, but a convolution needs a weight")
         self._in_channels, self._out_channels, self._groups = in_channels, out_channels, groups
         self._kernel_size = list(as_axes(per_axis(kernel_size, self._rank, "kernel_size")))
-        self._stride = list(per_axis(stride, self._rank, "stride"))
-        self._dilation = list(per_axis(dilation, self._rank, "dilation"))
+        self._stride = list(as_axes(per_axis(stride, self._rank, "stride")))
+        self._dilation = list(as_axes(per_axis(dilation, self._rank, "dilation")))
         self._padding, self._data_format = padding, data_format
         initializer = Normal(0.0, math.sqrt(2 / max(in_channels * math.prod(self._kernel_size), 1)))
         shape = [*self._kernel_size, in_channels, out_channels]

@@ -26,7 +26,7 @@ def _normalised(x: Tensor, normalise: Callable[[Tensor], Tensor], layer: str) ->
 class BatchNorm(dense.BatchNorm1D):
     """Normalises each channel of a COO tensor whose last axis is dense."""
 
-    _formats = ("NDHWC", "NHWC")
+    _formats = ("NDHWC", "NHWC")  # type: ignore[assignment]
 
     def __init__(
         self,

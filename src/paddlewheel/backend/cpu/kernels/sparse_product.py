@@ -32,6 +32,7 @@ from paddlewheel.ir.dims import larger, smaller
 from paddlewheel.support.threads import thread_count
 
 _WORTH_A_TASK = 1 << 16  # multiply-adds
+_NARROW = 8  # elements
 _STRIPS = 1, 2, 4, 8  # in vectors
 _AHEAD = 12  # entries; the hardware cannot foresee which rows of `x` they read
 _LINE = 64  # bytes
@@ -50,11 +51,15 @@ class SparseProduct(NamedTuple):
     height: Any
     depth: Any
     width: Any
-    """A `Constexpr` if it is 1, and the kernel then works on scalars."""
+    """A `Constexpr` if it is short. A row is then one vector of that length, and needs no mask."""
     band: Any
 
+    @property
+    def is_narrow(self) -> bool:
+        return isinstance(self.width, int)
+
     def lanes(self, kernel: Kernel) -> int:
-        return 1 if isinstance(self.width, int) else kernel.lanes(self.x.dtype)
+        return self.width if self.is_narrow else kernel.lanes(self.x.dtype)
 
     def band_of_task(self, kernel: Kernel) -> tuple[Element, Element]:
         return kernel.task * self.band, kernel.min((kernel.task + 1) * self.band, self.height)
@@ -75,10 +80,8 @@ def _index(kernel: Kernel, indices: Operand, place: Index) -> Element:
 
 
 def _checked(kernel: Kernel, index: Element, bound: Index) -> Element:
-    """An index outside `[0, bound)` fails the launch, and counts as 0 until then."""
-    is_valid = kernel.is_within(index, bound)
-    kernel.status.value = kernel.where(is_valid, kernel.status.value, 1)
-    return kernel.where(is_valid, index, 0)
+    kernel.fail_unless(kernel.is_within(index, bound))
+    return index
 
 
 def csr_kernel(kernel: Kernel, product: SparseProduct, vectors: int) -> None:
@@ -90,7 +93,7 @@ def csr_kernel(kernel: Kernel, product: SparseProduct, vectors: int) -> None:
         masks = [kernel.prefix_mask(left - n * lanes, lanes) if is_tail else None for n in range(vectors)]
         sums = [kernel.variable(kernel.constant(0, dtype, lanes)) for _ in masks]
         for entry in kernel.range(*bounds):
-            if lanes > 1:
+            if not product.is_narrow:
                 upcoming = product.x.indexed([product.upcoming(kernel, product.columns, entry)]).start + skip
                 for line in range(0, vectors * step, _LINE):
                     kernel.prefetch(upcoming + line, level=1)
@@ -106,7 +109,7 @@ def csr_kernel(kernel: Kernel, product: SparseProduct, vectors: int) -> None:
     for row in kernel.range(*product.band_of_task(kernel)):
         stop = _checked(kernel, _index(kernel, product.rows, row + 1), product.entries + 1)
         bounds = [_checked(kernel, _index(kernel, product.rows, row), stop + 1), stop]
-        if lanes == 1:
+        if product.is_narrow:
             sum_strip(row, bounds, 0, False)
             continue
         whole = product.width & -span
@@ -120,7 +123,7 @@ def coo_kernel(kernel: Kernel, product: SparseProduct) -> None:
     dtype, lanes, (first, stop) = product.x.dtype, product.lanes(kernel), product.band_of_task(kernel)
 
     def along_a_row() -> Iterator[tuple[Index, Element | None]]:
-        for index, mask in kernel.vector_range(0, product.width, lanes) if lanes > 1 else [(0, None)]:
+        for index, mask in [(0, None)] if product.is_narrow else kernel.vector_range(0, product.width, lanes):
             yield index * dtype.itemsize, mask
 
     for row in kernel.range(first, stop):
@@ -133,7 +136,7 @@ def coo_kernel(kernel: Kernel, product: SparseProduct) -> None:
             later = [
                 matrix.indexed([product.upcoming(kernel, indices, entry)]).start
                 for matrix, indices in ((product.x, product.columns), (product.out, product.rows))
-                if lanes > 1
+                if not product.is_narrow
             ]
             for offset, mask in along_a_row():
                 for start in later:
@@ -151,7 +154,7 @@ def _in_bands(
         x = yield from dense(x)
     tasks = smaller(ceil_div((entries + height) * larger(width, 8), _WORTH_A_TASK), most_tasks)
     band, (rows, columns, values) = ceil_div(height, tasks), map(Operand.of, parts)
-    sizes = entries, height, x.shape[0], Constexpr(1) if width == 1 else width, band
+    sizes = entries, height, x.shape[0], Constexpr(width) if width <= _NARROW else width, band
     return SparseProduct(rows, columns, values, Operand.of(x), Operand.of(out), *sizes), ceil_div(
         height, band
     )
@@ -166,7 +169,7 @@ def csr_product(
     x: BufferView,
 ) -> Iterator[Launch]:
     product, tasks = yield from _in_bands(out, (offsets, columns, values), x, out.shape[0])
-    size = out.shape[1] * out.dtype.itemsize
+    size = 0 if out.shape[1] <= _NARROW else out.shape[1] * out.dtype.itemsize
     vectors = next((count for count in _STRIPS if size <= count * target.vector_bytes), _STRIPS[-1])
     yield Launch(csr_kernel, tasks, (product, Constexpr(vectors)), [out.buffer], can_fail=True)
 

@@ -19,6 +19,7 @@ from paddlewheel.ops.casting import as_type, cast
 from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.mutation import write
+from paddlewheel.tensor.sparse import elements_of
 from paddlewheel.tensor.tape import add_hook, edge_of
 from paddlewheel.tensor.tensor import Tensor, is_symbolic
 
@@ -99,7 +100,8 @@ def _cast_layers(roots: list[Layer], dtype: DType, excluded: list[Any]) -> list[
 
 
 def _tensors_of(layers: Iterable[Layer]) -> Iterable[Tensor]:
-    return dict.fromkeys(x for layer in layers for x in (*layer.parameters(False), *layer.buffers(False)))
+    members = (x for layer in layers for x in (*layer.parameters(False), *layer.buffers(False)))
+    return dict.fromkeys(map(elements_of, members))
 
 
 def _add_master_weights(optimizer: Optimizer) -> None:

@@ -11,7 +11,7 @@ from paddlewheel.ir.dims import broadcast, shapes_differ
 from paddlewheel.ops.rules import require_rank
 from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.ops.sparse import arithmetic, layouts, matrices
-from paddlewheel.support.errors import InvalidArgument, raising_as
+from paddlewheel.support.errors import InvalidArgument, names_its_errors
 from paddlewheel.tensor.sparse import SparseTensor, with_values
 from paddlewheel.tensor.tensor import Tensor
 
@@ -28,7 +28,7 @@ __all__ = [
 ]
 
 
-@raising_as
+@names_its_errors
 def add(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """The sum of two sparse tensors. A dense `y` over the dense axes, such as a bias, joins each entry."""
     x = as_sparse("add", x)
@@ -44,13 +44,13 @@ def add(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     return with_values(x, x._values + y)
 
 
-@raising_as
+@names_its_errors
 def subtract(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """The difference of two sparse tensors."""
     return arithmetic.combine(operator.sub, as_sparse("subtract", x), as_sparse("subtract", y, "y"))
 
 
-@raising_as
+@names_its_errors
 def multiply(x: Tensor, y: Tensor | float, name: str | None = None) -> Tensor:
     """The elementwise product of a sparse tensor and another, or a number."""
     x = as_sparse("multiply", x)
@@ -59,7 +59,7 @@ def multiply(x: Tensor, y: Tensor | float, name: str | None = None) -> Tensor:
     return arithmetic.combine(operator.mul, x, as_sparse("multiply", y, "y"))
 
 
-@raising_as
+@names_its_errors
 def divide(x: Tensor, y: Tensor | float, name: str | None = None) -> Tensor:
     """The entries divided by a number. A sparse `y` gives an entry at every position, as 0 / 0 is NaN."""
     x = as_sparse("divide", x)
@@ -68,7 +68,7 @@ def divide(x: Tensor, y: Tensor | float, name: str | None = None) -> Tensor:
     return arithmetic.divide(x, as_sparse("divide", y, "y"))
 
 
-@raising_as
+@names_its_errors
 def matmul(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """A sparse matrix, or a batch of them, times `y`. The product is sparse if `y` is."""
     x = as_sparse("matmul", x)
@@ -76,7 +76,7 @@ def matmul(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     return matrices.times_sparse(x, y) if isinstance(y, SparseTensor) else matrices.times_dense(x, y)
 
 
-@raising_as
+@names_its_errors
 def mv(x: Tensor, vec: Tensor, name: str | None = None) -> Tensor:
     """A sparse matrix times a dense vector."""
     x = as_sparse("mv", x)
@@ -85,14 +85,14 @@ def mv(x: Tensor, vec: Tensor, name: str | None = None) -> Tensor:
     return reshape_to(matrices.times_dense(x, reshape_to(vec, (*vec.dims, 1))), x.dims[:-1])
 
 
-@raising_as
+@names_its_errors
 def masked_matmul(x: Tensor, y: Tensor, mask: Tensor, name: str | None = None) -> Tensor:
     """The product of dense matrices, computed only where the sparse `mask` has entries."""
     require_tensors("masked_matmul", x=x, y=y)
     return matrices.masked_product(x, y, as_sparse("masked_matmul", mask, "mask"))
 
 
-@raising_as
+@names_its_errors
 def mask_as(x: Tensor, mask: Tensor, name: str | None = None) -> Tensor:
     """The elements of `x` where the sparse `mask` has entries, in its layout."""
     require_tensor("mask_as", x)

@@ -14,7 +14,7 @@ from paddlewheel.ops.shape.concat_split import concat, unbind
 from paddlewheel.ops.shape.views import detach, narrow, raveled, reshape_to
 from paddlewheel.ops.sparse.layouts import require_matrices
 from paddlewheel.ops.sparse.patterns import checked_coordinates, checked_crows, filled
-from paddlewheel.support.errors import InvalidArgument, InvalidType, raising_as
+from paddlewheel.support.errors import InvalidArgument, InvalidType, names_its_errors
 from paddlewheel.tensor.sparse import SparseTensor
 from paddlewheel.tensor.tape import to_device
 from paddlewheel.tensor.tensor import Tensor, device_of, item_of
@@ -24,7 +24,7 @@ __all__ = ["sparse_coo_tensor", "sparse_csr_tensor"]
 _MOST_POSITIONS = 2**63 - 1
 
 
-@raising_as
+@names_its_errors
 def sparse_coo_tensor(
     indices: Any,
     values: Any,
@@ -54,7 +54,7 @@ def sparse_coo_tensor(
     return SparseTensor((checked_coordinates(indices, dims[:rank]),), values, dims, False)
 
 
-@raising_as
+@names_its_errors
 def sparse_csr_tensor(
     crows: Any,
     cols: Any,

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from paddle._arguments import require_tensor
 from paddle.sparse.binary import add, matmul, multiply
-from paddlewheel.support.errors import InvalidType, raising_as
+from paddlewheel.support.errors import InvalidType, names_its_errors
 from paddlewheel.tensor.sparse import SparseTensor
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["addmm"]
 
 
-@raising_as
+@names_its_errors
 def addmm(
     input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float = 1.0, name: str | None = None
 ) -> Tensor:

@@ -18,7 +18,7 @@ from paddlewheel.ops.rules import INEXACT, require_index_dtype, require_kind
 from paddlewheel.ops.sparse import arithmetic, layouts, manipulation
 from paddlewheel.ops.sparse.matrices import times_dense
 from paddlewheel.ops.sparse.patterns import filled
-from paddlewheel.support.errors import InvalidArgument, raising_as
+from paddlewheel.support.errors import InvalidArgument, names_its_errors
 from paddlewheel.tensor.sparse import with_values
 from paddlewheel.tensor.tensor import Tensor, on_device_of
 
@@ -87,7 +87,7 @@ def pow(x: Tensor, factor: float, name: str | None = None) -> Tensor:
     return with_values(x, dense.pow(x._values, float(factor)))
 
 
-@raising_as
+@names_its_errors
 def cast(
     x: Tensor,
     index_dtype: DTypeLike | None = None,
@@ -105,25 +105,25 @@ def cast(
     return layouts.with_index_dtype(x, dtype)
 
 
-@raising_as
+@names_its_errors
 def transpose(x: Tensor, perm: Sequence[int], name: str | None = None) -> Tensor:
     """The axes in the order `perm`, which must keep the sparse ones before the dense ones."""
     return manipulation.transpose(as_sparse("transpose", x), as_axes(perm))
 
 
-@raising_as
+@names_its_errors
 def reshape(x: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
     """The elements in another shape, which ends with the same dense axes. -1 and 0 are as in `reshape`."""
     return manipulation.reshape(as_sparse("reshape", x), as_dims(shape))
 
 
-@raising_as
+@names_its_errors
 def slice(x: Tensor, axes: ShapeLike, starts: ShapeLike, ends: ShapeLike, name: str | None = None) -> Tensor:
     """The part from `starts` to `ends` on `axes`, with bounds as in Python."""
     return manipulation.slice_(as_sparse("slice", x), as_axes(axes), as_dims(starts), as_dims(ends))
 
 
-@raising_as
+@names_its_errors
 def sum(
     x: Tensor,
     axis: AxesLike = None,
@@ -136,7 +136,7 @@ def sum(
     return arithmetic.total(as_sparse("sum", x), as_axes(axis), wanted, bool(keepdim))
 
 
-@raising_as
+@names_its_errors
 def pca_lowrank(
     x: Tensor, q: int | None = None, center: bool = True, niter: int = 2, name: str | None = None
 ) -> tuple[Tensor, Tensor, Tensor]:

@@ -62,15 +62,16 @@ class NeedsData(InvalidType):
     category = "InvalidType"
 
 
-def raising_as(function: Callable[P, R]) -> Callable[P, R]:
+def names_its_errors(function: Callable[P, R]) -> Callable[P, R]:
     """Decorator for a function that is made of several ops, so that its errors name it and not those."""
+    name = function.__name__
 
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
         try:
             return function(*args, **kwargs)
         except PaddleError as error:
-            error.op = function.__name__
+            error.op = name
             raise
 
     return call

@@ -24,7 +24,10 @@ class SparseTensor(Tensor):
     """`[entry, *dense axes]`. Its history and its gradient are those of the whole."""
     _dims: Dims
     _is_coalesced: bool
-    """The entries are known to be in row-major order, each at a position of its own."""
+    """The entries are known to be in row-major order, each at a position of its own.
+
+    After a recorded branch it may be a tensor, so test it with `is True`.
+    """
 
     @property
     def _data(self) -> Any:
@@ -57,6 +60,11 @@ class SparseTensor(Tensor):
 def is_dense(value: object) -> TypeGuard[Tensor]:
     """Whether `value` is a tensor, and not a bundle of them."""
     return isinstance(value, Tensor) and type(value) is not SparseTensor
+
+
+def elements_of(x: Tensor) -> Tensor:
+    """The dense tensor that holds the elements: a sparse one's values, or any other itself."""
+    return x._values if isinstance(x, SparseTensor) else x
 
 
 def is_csr(x: SparseTensor) -> bool:

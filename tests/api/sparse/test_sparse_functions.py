@@ -7,6 +7,7 @@ import pytest
 
 import paddle
 from paddle import sparse
+from paddlewheel.backend.cpu.memory import release_idle
 
 from modes import converted, same, statically
 
@@ -128,6 +129,8 @@ def test_products_keep_no_row_for_each_entry():
     def step():
         sparse.matmul(sparse.masked_matmul(x, x.T, mask), x).sum().backward()
 
+    step()  # so that compiling does not count
+    release_idle()
     tracemalloc.start()
     step()
     peak = tracemalloc.get_traced_memory()[1]

@@ -166,6 +166,16 @@ def test_to_static_takes_and_gives_sparse_tensors():
         same(x.grad.to_dense(), 2 * dense if dense.sum() > 0 else -(dense != 0).astype("float32"))
 
 
+def test_a_branch_decides_whether_a_tensor_is_coalesced():
+    @paddle.jit.to_static(full_graph=True)
+    def function(x, condition):
+        x = x.coalesce() if condition else x
+        return sparse.add(x, x)
+
+    for condition in (True, False):
+        same(function(coo(), paddle.to_tensor(condition)).values(), np.array([2, 4, 8, 10], "float32"))
+
+
 class Propagation(paddle.nn.Layer):
     def __init__(self, adjacency):
         super().__init__()
@@ -185,6 +195,7 @@ def test_a_layer_holds_a_sparse_tensor(make, tmp_path):
         np.testing.assert_allclose(function(x).numpy(), expected, 1e-5, 1e-6)
     static.adjacency = sparse.neg(make())
     np.testing.assert_allclose(static(x).numpy(), -expected, 1e-5, 1e-6)
+    assert paddle.amp.decorate(copy.deepcopy(layer), level="O2").adjacency.dtype == paddle.float16
     assert layer.to(dtype="float64")(x.astype("float64")).dtype == layer.adjacency.dtype == paddle.float64
 
 

@@ -15,7 +15,7 @@ from paddlewheel.support.errors import InvalidType, PreconditionNotMet
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.mutation import transform
 from paddlewheel.tensor.row_sparse import as_dense
-from paddlewheel.tensor.sparse import SparseTensor
+from paddlewheel.tensor.sparse import SparseTensor, elements_of
 from paddlewheel.tensor.tape import edge_of, gradient_of, is_leaf, to_device
 from paddlewheel.tensor.tensor import Tensor, device_of, is_symbolic
 
@@ -111,8 +111,7 @@ class LayerConversion(LayerTree):
 def _tensors_of(layers: Iterable[LayerTree]) -> list[Tensor]:
     """From the tables, because subclasses redefine `parameters` to give only what they train."""
     members = (x for layer in layers for x in (*layer._parameters.values(), *layer._buffers.values()))
-    dense = (x._values if isinstance(x, SparseTensor) else x for x in members)
-    return list({id(x): x for x in dense if x is not None}.values())
+    return list({id(x): elements_of(x) for x in members if x is not None}.values())
 
 
 def retype(tensor: Tensor, dtype: DType) -> None:

@@ -43,7 +43,7 @@ def _require_alike(x: SparseTensor, y: SparseTensor) -> None:
 def combine(op: Callable[[Tensor, Tensor], Tensor], x: SparseTensor, y: SparseTensor) -> SparseTensor:
     """An op that gives 0 for two zeros. The result has an entry wherever either operand has one."""
     _require_alike(x, y)
-    if x._pattern is y._pattern and x._is_coalesced:  # as around a residual block
+    if x._pattern is y._pattern and x._is_coalesced is True:  # as around a residual block
         return with_values(x, op(x._values, y._values))
     keys, first, second = union(x, y)
     values = op(sum_by_place(x._values, [first], keys.dims), sum_by_place(y._values, [second], keys.dims))

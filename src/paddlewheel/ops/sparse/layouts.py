@@ -106,7 +106,7 @@ def laid_out_as(x: SparseTensor, model: SparseTensor) -> SparseTensor:
 
 def coalesce(x: SparseTensor) -> SparseTensor:
     """The entries in row-major order, with those at one position added up."""
-    return x if x._is_coalesced else laid_out_as(summed_by_key(keys_of(x), x._values, x.dims), x)
+    return x if x._is_coalesced is True else laid_out_as(summed_by_key(keys_of(x), x._values, x.dims), x)
 
 
 def to_coo(x: SparseTensor) -> SparseTensor:

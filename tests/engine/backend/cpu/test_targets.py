@@ -14,6 +14,7 @@ import paddle.nn.functional as F
 from paddlewheel.backend.cpu import backend, jit, kernel, kernels, runtime, schedule
 from paddlewheel.backend.cpu.target import Target
 from paddlewheel.compiler.settings import settings
+from paddlewheel.ops.sparse.products import coo_product, csr_product
 from paddlewheel.runtime.executable import Executable
 from paddlewheel.support.threads import thread_count
 from paddlewheel.tensor.tensor import wrap
@@ -50,7 +51,7 @@ def everything(image, depthwise, filter, matrix, at):
     for axis in (0, 1):
         others += [rows.cumsum(axis), *paddle.cummax(rows, axis), rows.argmax(axis)]
     others += [*rows.topk(5), paddle.searchsorted(rows, rows), paddle.atan2(rows, rows.lgamma())]
-    others += [paddle.sparse.matmul(x, rows) for x in (rows.to_sparse_csr(), rows.to_sparse_coo(2))]
+    others += [csr_product(at, at, rows[0, :9], rows), coo_product(at, at, rows[0, :9], rows, 2)]
     others.append(scanned(matrix.detach()[:, None], matrix[:1].detach(), matrix.detach()))
     others += paddle.static.nn.while_loop(lambda x: x < 9, lambda x: [x + 1], [at[0]])
     large = paddle.tile(image.detach(), [thread_count(), 1, 2, 2])

@@ -10,7 +10,7 @@ import pytest
 import paddle
 import paddle.nn.functional as F
 from paddle import distribution as D
-from paddle import nn, optimizer
+from paddle import nn, optimizer, sparse
 from paddle.nn.functional.flash_attention import flash_attention, flash_attn_unpadded
 from paddle.vision import transforms as T
 from paddlewheel.capture.structure import tree_map
@@ -65,6 +65,19 @@ def cached_attention(x):
 def varlen_attention(x):
     bounds = beside(x, [0, 1, 3], "int32")
     return flash_attn_unpadded(*[x.reshape([3, 2, 2])] * 3, bounds, bounds, 2, 2, 1.0, causal=True)
+
+
+def sparse_tensors(x):
+    csr, sites = (x * (x > 0.4)).to_sparse_csr(), x.reshape([1, 1, 3, 2, 2]).to_sparse_coo(4)
+    made = sparse.sparse_csr_tensor([0, 1, 2], [3, 0], x[0, :2], [2, 4]).to_sparse_coo(2)
+    weight, F = x.reshape([1, 3, 1, 2, 2]), sparse.nn.functional
+    results = [
+        F.softmax(sparse.add(csr, sparse.slice(csr, [0], [0], [3]))),
+        sparse.sum(sparse.matmul(made, sparse.transpose(csr, [1, 0])), 0),
+        sparse.divide(csr.cpu().to(x.place), sparse.mask_as(x, x.to_sparse_csr())),
+        F.max_pool3d(F.conv3d(F.subm_conv3d(sites, weight), weight), 1),
+    ]
+    return [sparse.matmul(csr, x.T), *(each.to_dense() for each in results)]
 
 
 def sparse_attention(x):
@@ -220,6 +233,7 @@ RARE_CALLS = {
     "scatter_nd": lambda x: paddle.scatter_nd(x.argmax(1, keepdim=True), x, [5, 4]),
     "set_": lambda x: x.set_(),
     "sparse_attention": sparse_attention,
+    "sparse tensors": sparse_tensors,
     "accuracy": lambda x: paddle.metric.accuracy(x, x.argmin(1), 2),
     "MFCC": lambda x: paddle.audio.features.MFCC(n_mfcc=2, n_fft=8, n_mels=3).to(x.place)(x.reshape([1, -1])),
     "stft": lambda x: paddle.signal.istft(paddle.signal.stft(x, 4), 4),

@@ -6,7 +6,7 @@ from paddle._arguments import as_axis
 from paddle.nn import functional as dense
 from paddle.tensor.sparse_methods import as_sparse
 from paddlewheel.ops.sparse import arithmetic
-from paddlewheel.support.errors import raising_as
+from paddlewheel.support.errors import names_its_errors
 from paddlewheel.tensor.sparse import with_values
 from paddlewheel.tensor.tensor import Tensor
 
@@ -31,7 +31,7 @@ def leaky_relu(x: Tensor, negative_slope: float = 0.01, name: str | None = None)
     return with_values(x, dense.leaky_relu(x._values, negative_slope))
 
 
-@raising_as
+@names_its_errors
 def softmax(x: Tensor, axis: int = -1, name: str | None = None) -> Tensor:
     """Softmax over the entries along `axis`. The other elements take no part, and stay zero."""
     return arithmetic.softmax(as_sparse("softmax", x), as_axis(axis))

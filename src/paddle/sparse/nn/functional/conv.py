@@ -9,7 +9,7 @@ from paddlewheel.ir.dims import differ, shapes_differ
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.nn.windows import Window
 from paddlewheel.ops.sparse import windows
-from paddlewheel.support.errors import InvalidArgument, Unimplemented, raising_as
+from paddlewheel.support.errors import InvalidArgument, Unimplemented, names_its_errors
 from paddlewheel.tensor.sparse import with_values
 from paddlewheel.tensor.tensor import Tensor
 
@@ -54,7 +54,7 @@ def conv(
     return out if bias is None else with_values(out, out._values + as_type(bias, out.dtype))
 
 
-@raising_as
+@names_its_errors
 def conv2d(
     x: Tensor,
     weight: Tensor,
@@ -70,7 +70,7 @@ def conv2d(
     return conv(2, False, x, weight, bias, stride, padding, dilation, groups, data_format)
 
 
-@raising_as
+@names_its_errors
 def subm_conv2d(
     x: Tensor,
     weight: Tensor,
@@ -87,7 +87,7 @@ def subm_conv2d(
     return conv(2, True, x, weight, bias, stride, padding, dilation, groups, data_format)
 
 
-@raising_as
+@names_its_errors
 def conv3d(
     x: Tensor,
     weight: Tensor,
@@ -103,7 +103,7 @@ def conv3d(
     return conv(3, False, x, weight, bias, stride, padding, dilation, groups, data_format)
 
 
-@raising_as
+@names_its_errors
 def subm_conv3d(
     x: Tensor,
     weight: Tensor,

@@ -7,13 +7,13 @@ from paddle.nn.functional._padding import Padding, Sizes, read_padding
 from paddle.sparse.nn.functional._sites import as_sites
 from paddlewheel.ops.nn.windows import Window
 from paddlewheel.ops.sparse import windows
-from paddlewheel.support.errors import raising_as
+from paddlewheel.support.errors import names_its_errors
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["max_pool3d"]
 
 
-@raising_as
+@names_its_errors
 def max_pool3d(
     x: Tensor,
     kernel_size: Sizes,

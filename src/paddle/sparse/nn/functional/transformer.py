@@ -14,14 +14,14 @@ from paddlewheel.ops.rules import require_rank
 from paddlewheel.ops.shape.views import move_axis, reshape_to
 from paddlewheel.ops.sparse import arithmetic, layouts, matrices
 from paddlewheel.ops.sparse.patterns import filled
-from paddlewheel.support.errors import InvalidArgument, raising_as
+from paddlewheel.support.errors import InvalidArgument, names_its_errors
 from paddlewheel.tensor.sparse import with_values
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["attention"]
 
 
-@raising_as
+@names_its_errors
 def attention(
     query: Tensor,
     key: Tensor,

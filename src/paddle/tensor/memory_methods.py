@@ -125,10 +125,12 @@ class _Memory(Tensor):
         return DenseTensor(self)
 
     def is_selected_rows(self) -> bool:
-        """Whether the tensor holds only some rows, or a part of a distributed one. None here does."""
+        """Whether the tensor is a row-sparse gradient."""
         return False
 
-    is_dist = is_selected_rows
+    def is_dist(self) -> bool:
+        """Whether the tensor is spread over several ranks, as none here is."""
+        return False
 
 
 def _shared_array(tensor: Tensor) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from paddlewheel.capture.classify import constant_key, is_constant, is_strided_view, user_attributes
 from paddlewheel.capture.structure import flatten_node, tree_leaves, tree_map
 from paddlewheel.ir.dims import Dims
-from paddlewheel.tensor.sparse import is_dense
+from paddlewheel.tensor.sparse import is_single_tensor
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -55,7 +55,7 @@ class Arguments:
         if is_constant(value):
             return constant_key(value)
         self.keyed.append(value)
-        if is_dense(value):
+        if is_single_tensor(value):
             return self._key_of_tensor(value)
         kind = type(value)
         if kind is np.ndarray and not value.dtype.hasobject:

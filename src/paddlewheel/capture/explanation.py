@@ -17,7 +17,7 @@ from paddlewheel.capture.structure import flatten_node
 from paddlewheel.ir.dtypes import default_float
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.devices import current_device
-from paddlewheel.tensor.sparse import is_dense
+from paddlewheel.tensor.sparse import is_single_tensor
 from paddlewheel.tensor.tensor import Tensor
 
 Description: TypeAlias = dict[str, str]
@@ -63,7 +63,7 @@ def _setting(mode: object) -> str:
 
 
 def _facts(path: str, value: Any, seen: dict[int, str]) -> Iterator[tuple[str, str]]:
-    if is_dense(value):
+    if is_single_tensor(value):
         yield from _tensor_facts(path, value, seen)
     elif is_constant(value):
         yield f"`{path}`", reprlib.repr(value)

@@ -15,7 +15,7 @@ from paddlewheel.ir.dims import Dim
 from paddlewheel.ir.graph import find
 from paddlewheel.ir.symbolic import SymFloat, SymInt, value_at, varies
 from paddlewheel.recording.recorder import Recorder
-from paddlewheel.tensor.sparse import is_dense
+from paddlewheel.tensor.sparse import is_single_tensor
 from paddlewheel.tensor.tape import is_leaf
 from paddlewheel.tensor.tensor import Tensor
 from paddlewheel.tensor.views import View
@@ -84,7 +84,7 @@ def _can_be_derived(tensor: Tensor, view: View) -> bool:
 
 
 def _tensors_in(value: Any, preexisting: Container[int]) -> Iterator[Tensor]:
-    if is_dense(value):
+    if is_single_tensor(value):
         yield value
     elif id(value) not in preexisting:
         for part in flatten_node(value) or ():
@@ -95,7 +95,7 @@ def _builder(
     value: Any, positions: dict[int, int], preexisting: Container[int], arguments: Container[int]
 ) -> _Builder:
     """A function from the numbered tensors to `value`. `positions` has each tensor's number, by its id."""
-    if is_dense(value):
+    if is_single_tensor(value):
         position = positions[id(value)]
         if isinstance(value, RecordedNumber):
             return lambda tensors, _: tensors[position]._data.item()

@@ -14,7 +14,7 @@ from typing import Any
 
 from paddlewheel.ir.symbolic import example
 from paddlewheel.support.errors import InvalidArgument
-from paddlewheel.tensor.sparse import is_dense
+from paddlewheel.tensor.sparse import is_single_tensor
 from paddlewheel.tensor.tensor import Tensor
 
 
@@ -67,7 +67,7 @@ def _interleaved(pairs: Iterable[tuple[Any, Any]]) -> list[Any]:
 
 def _children(value: Any) -> dict[Any, Any] | None:
     """The children of a pytree node by position, key or field name. None for a leaf."""
-    parts = None if is_dense(value) or isinstance(value, TensorList | slice) else flatten_node(value)
+    parts = None if is_single_tensor(value) or isinstance(value, TensorList | slice) else flatten_node(value)
     if parts is None:
         return None
     return dict(enumerate(parts) if isinstance(value, list | tuple) else zip(parts[::2], parts[1::2]))

@@ -24,7 +24,7 @@ from paddlewheel.ir.symbolic import user_code
 from paddlewheel.recording.recorder import Capture, Recorder, active_recorder
 from paddlewheel.support.errors import NeedsData
 from paddlewheel.tensor.context import context
-from paddlewheel.tensor.sparse import is_dense
+from paddlewheel.tensor.sparse import is_single_tensor
 from paddlewheel.tensor.storage import Storage
 from paddlewheel.tensor.tape import snapshot
 from paddlewheel.tensor.tensor import Tensor, is_symbolic, storage_of
@@ -145,7 +145,7 @@ def can_fall_back() -> bool:
 
 def is_abstract(value: object) -> bool:
     """Whether `value` is a tensor whose data Python may not read: a symbolic one, or a traced argument."""
-    if not is_dense(value) or context.recorder is None:
+    if not is_single_tensor(value) or context.recorder is None:
         return False
     tracer = enclosing_tracer()
     return is_symbolic(value) or (tracer is not None and id(value) in tracer._arguments)

@@ -57,7 +57,7 @@ class SparseTensor(Tensor):
         self._values.stop_gradient = stop
 
 
-def is_dense(value: object) -> TypeGuard[Tensor]:
+def is_single_tensor(value: object) -> TypeGuard[Tensor]:
     """Whether `value` is a tensor, and not a bundle of them."""
     return isinstance(value, Tensor) and type(value) is not SparseTensor
 

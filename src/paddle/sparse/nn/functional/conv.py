@@ -33,6 +33,7 @@ def conv(
     groups: int,
     data_format: str,
 ) -> Tensor:
+    """The convolution over `rank` spatial axes that all the functions and layers share."""
     x = as_sites(x, rank, data_format)
     require_one_group(groups)
     require_tensor("", weight, "weight")

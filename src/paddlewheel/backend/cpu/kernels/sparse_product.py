@@ -104,8 +104,8 @@ def csr_kernel(kernel: Kernel, product: SparseProduct, vectors: int) -> None:
         for n, (total, mask) in enumerate(zip(sums, masks)):
             kernel.store(product.out.indexed([row]).start + skip + n * step, total.value, mask)
 
-    _checked(kernel, _index(kernel, product.rows, 0), 1)
-    _checked(kernel, _index(kernel, product.rows, product.height) - product.entries, 1)
+    kernel.fail_unless(_index(kernel, product.rows, 0) == 0)
+    kernel.fail_unless(_index(kernel, product.rows, product.height) == product.entries)
     for row in kernel.range(*product.band_of_task(kernel)):
         stop = _checked(kernel, _index(kernel, product.rows, row + 1), product.entries + 1)
         bounds = [_checked(kernel, _index(kernel, product.rows, row), stop + 1), stop]
@@ -155,9 +155,8 @@ def _in_bands(
     tasks = smaller(ceil_div((entries + height) * larger(width, 8), _WORTH_A_TASK), most_tasks)
     band, (rows, columns, values) = ceil_div(height, tasks), map(Operand.of, parts)
     sizes = entries, height, x.shape[0], Constexpr(width) if width <= _NARROW else width, band
-    return SparseProduct(rows, columns, values, Operand.of(x), Operand.of(out), *sizes), ceil_div(
-        height, band
-    )
+    product = SparseProduct(rows, columns, values, Operand.of(x), Operand.of(out), *sizes)
+    return product, ceil_div(height, band)
 
 
 def csr_product(

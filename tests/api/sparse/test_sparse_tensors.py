@@ -138,6 +138,24 @@ def test_gradients_reach_given_values_only_if_asked():
     same(values.grad, np.array([0, 2], "float32"))
 
 
+def test_a_py_layer_differentiates_the_values():
+    class Total(paddle.autograd.PyLayer):
+        @staticmethod
+        def forward(ctx, x, as_sparse):
+            ctx.save_for_backward(x)
+            return sparse.sum(x) if as_sparse else x.values().sum()
+
+        @staticmethod
+        def backward(ctx, gradient):
+            return gradient * ctx.saved_tensor()[0].values() * 3
+
+    x = csr(stop_gradient=False)
+    Total.apply(x, False).backward()
+    same(x.grad.to_dense(), 3 * MATRIX)
+    with pytest.raises(TypeError, match="got a sparse one"):
+        Total.apply(x, True)
+
+
 @in_every_mode
 def test_a_graph_makes_sparse_tensors(run):
     def function(indices, values, y):

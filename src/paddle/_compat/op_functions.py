@@ -64,6 +64,7 @@ _STATE: dict[str, tuple[int | None, ...]] = {
 
 _MAIN_RESULT_ONLY = frozenset(
     {"dropout", "group_norm", "instance_norm", "layer_norm", "roi_pool", "rrelu", "yolo_loss"}
+    | {"segment_pool", "send_u_recv", "send_ue_recv"}
 )
 """Paddle keeps the other results of these for the backward pass, and does not return them."""
 

@@ -11,5 +11,10 @@ __getattr__ = lazy_attributes(
         "inference": "paddle.incubate.jit",
         "softmax_mask_fuse": "paddle.incubate.operators",
         "softmax_mask_fuse_upper_triangle": "paddle.incubate.operators",
+        **dict.fromkeys(("segment_max", "segment_mean", "segment_min", "segment_sum"), "paddle.geometric"),
+        **dict.fromkeys(
+            ("graph_khop_sampler", "graph_reindex", "graph_sample_neighbors", "graph_send_recv"),
+            "paddle.incubate._graphs",
+        ),
     },
 )

@@ -18,6 +18,7 @@ from paddlewheel.compiler.control_flow import is_native_region, region_steps
 from paddlewheel.compiler.fusion import Group, Node, format_groups, fuse
 from paddlewheel.compiler.ownership import owned_results, view_root
 from paddlewheel.compiler.passes.narrow_products import narrow_products
+from paddlewheel.compiler.passes.stored_messages import store_messages
 from paddlewheel.compiler.pipeline import prepare_for_kernels
 from paddlewheel.compiler.settings import settings
 from paddlewheel.ir.graph import Block, Operation, Value, freeze, substitute
@@ -43,7 +44,7 @@ class Planner:
         backend: Backend,
         run_region: RegionRunner,
     ) -> None:
-        self.block = block = narrow_products(block, backend)
+        self.block = block = narrow_products(store_messages(block, backend), backend)
         self.backend, self._run_region = backend, run_region
         self.views = dict(zip(block.arguments, arguments))
         self.steps: list[Step] = []

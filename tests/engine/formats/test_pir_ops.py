@@ -30,7 +30,7 @@ REFUSED = {
     *("permutation_matrix", "recurrence", "repeated_positions", "running_leader", "running_logsumexp"),
     *("running_product", "solve_matrices", "spread_bins", "sum_bins", "window_argmax", "window_gather"),
     *("window_max", "window_scatter", "window_sum", "adaptive_maximum", "distinct", "running_extremum"),
-    *("decayed_scores", "surviving_scores"),
+    *("decayed_scores", "surviving_scores", "random_subsets"),
     *(
         "draw",
         "nucleus_draw",

@@ -18,6 +18,7 @@ from paddlewheel.backend.cpu.kernels import (
     binary_search,
     depthwise,
     fourier,
+    propagation,
     scans,
     scatter,
     selection,
@@ -30,6 +31,7 @@ from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Operation
 from paddlewheel.ir.op import Op
 from paddlewheel.ops.indexing import take_put
+from paddlewheel.ops.indexing.propagation import propagate
 from paddlewheel.ops.linalg import matmul
 from paddlewheel.ops.math import cumulative
 from paddlewheel.ops.nn import convolution, windows
@@ -109,6 +111,7 @@ LOWERINGS: dict[Op[..., Any], Lowering] = {
     take_put.put: _row_major(scatter.put, _is_in_registers, can_fail=True),
     products.coo_product: _sparse_product(sparse_product.coo_product),
     products.csr_product: _sparse_product(sparse_product.csr_product),
+    propagate: _row_major(propagation.propagate, _is_in_registers, can_fail=True),
     cumulative.cumsum: _row_major(scans.cumsum, _has_lines),
     cumulative.running_extremum: _row_major(partial(scans.running_best, False), _has_lines),
     cumulative.running_leader: _row_major(partial(scans.running_best, True), _has_lines),

@@ -19,6 +19,7 @@ from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.control.stacks import append
 from paddlewheel.ops.creation.constants import full, iota, positions
 from paddlewheel.ops.elementwise import where
+from paddlewheel.ops.indexing.propagation import through_messages
 from paddlewheel.ops.indexing.take_put import index_dims, put, take
 from paddlewheel.ops.math.arithmetic import abs, sqrt
 from paddlewheel.ops.math.cumulative import cumsum
@@ -266,6 +267,7 @@ _REWRITES: dict[str, Callable[..., Any]] = {
     "searchsorted": _searchsorted,
     "temporal_shift": _temporal_shift,
     "take": _take,
+    "propagate": through_messages,
     "put": _put,
     "insert_slice": _insert_slice,
     "masked_select": _masked_select,

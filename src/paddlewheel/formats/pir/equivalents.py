@@ -16,6 +16,7 @@ from paddlewheel.ops.creation.constants import full, iota
 from paddlewheel.ops.creation.ranges import arange
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.indexing.gather import gather
+from paddlewheel.ops.indexing.propagation import through_messages
 from paddlewheel.ops.indexing.scatter import put_along_axis
 from paddlewheel.ops.indexing.slicing import set_value_with_tensor, slice_, strided_slice
 from paddlewheel.ops.indexing.take_put import index_dims, take
@@ -220,6 +221,7 @@ EQUIVALENTS: dict[str, Callable[..., Any]] = {
     "negative": lambda x: x * -1,
     "normal_quantile": lambda x: erfinv(2 * x - 1) * 2**0.5,
     "overwritten": lambda x, value: value,
+    "propagate": through_messages,
     "put": _put,
     "ranking": lambda x, count, descending: narrow(argsort(x, -1, descending, True)[1], x.ndim - 1, 0, count),
     "reduce_max": _reduction(reduction.max),

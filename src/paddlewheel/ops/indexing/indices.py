@@ -49,6 +49,14 @@ def index_list(index: Tensor) -> Tensor:
     return reshape_to(index, index.dims[:1])
 
 
+def integer_vector(ids: Tensor, name: str) -> Tensor:
+    """Integers of shape `[n]` or `[n, 1]`, as a vector of their own dtype."""
+    require_kind(ids, INTEGER, name)
+    if ids.ndim not in (1, 2) or (ids.ndim == 2 and differ(ids.dims[1], 1)):
+        raise InvalidArgument(f"`{name}` has shape {list(ids.dims)}, but must have shape [n] or [n, 1]")
+    return reshape_to(ids, ids.dims[:1])
+
+
 @composite()
 def shard_index(input: Tensor, index_num: int, nshards: int, shard_id: int, ignore_value: int = -1) -> Tensor:
     """Each id's offset within shard `shard_id`, or `ignore_value` if it belongs to another shard."""

@@ -61,7 +61,7 @@ def test_gradients(op, case):
 
 
 def test_the_manual_lists_the_primitives_that_run_on_the_cpu():
-    planned = {"concat", "constant", "iota", "insert_slice", "scan", "size_as_tensor"}
+    planned = {"concat", "constant", "iota", "insert_slice", "propagate", "scan", "size_as_tensor"}
     on_cpu = {
         name
         for name, op in OPS.items()

@@ -16,13 +16,5 @@ def pooled(x, ids, how):
     return out, sizes[:, None].astype(float)
 
 
-def received(x, sources, targets, size, how):
-    return grouped(x[sources], targets, size[0] or len(x), how)
-
-
 for how in REDUCTIONS:
     sample("segment_pool", pooled, noise(5, 3), np.array([0, 0, 2, 2, 3]), how)
-for size, how in ((0, "MEAN"), (3, "MAX")):
-    sample(
-        "send_u_recv", received, noise(4, 2, 3), np.array([0, 1, 3, 0]), np.array([1, 1, 0, 0]), (size,), how
-    )

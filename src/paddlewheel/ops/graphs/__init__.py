@@ -1,0 +1,1 @@
+"""Graph networks: passing messages along edges, sampling neighbours, and numbering subgraphs."""

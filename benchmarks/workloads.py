@@ -127,6 +127,68 @@ def generate() -> Step:
     return step
 
 
+def citation_graph(nodes: int = 50_000, edges: int = 500_000) -> tuple[np.ndarray, ...]:
+    """Edges in no order, of which a few nodes have many; the nodes' features and labels; and two weights."""
+    random = np.random.default_rng(0)
+    sources, targets = (
+        random.permutation(nodes)[(nodes * random.random(edges) ** 2).astype(int)] for _ in "st"
+    )
+    norms = (np.bincount(targets, minlength=nodes).clip(1)[:, None] ** -0.5).astype("float32")
+    weights = noise(128, 64) / 11, noise(64, 40) / 8
+    return sources, targets, norms, noise(nodes, 128), random.integers(40, size=nodes), *weights
+
+
+def train_gcn() -> Step:
+    """Two graph convolutions, normalised as PGL's are."""
+    import paddle
+
+    sources, targets, norms, features, labels, *weights = map(paddle.to_tensor, citation_graph())
+    for weight in weights:
+        weight.stop_gradient = False
+    optimizer = paddle.optimizer.Adam(0.01, parameters=weights)
+
+    def convolve(x: Any, weight: Any) -> Any:
+        return paddle.geometric.send_u_recv(x @ weight * norms, sources, targets) * norms
+
+    def step() -> float:
+        hidden = paddle.nn.functional.relu(convolve(features, weights[0]))
+        loss = paddle.nn.functional.cross_entropy(convolve(hidden, weights[1]), labels)
+        loss.backward()
+        optimizer.step()
+        optimizer.clear_grad()
+        return loss.item()
+
+    return step
+
+
+def train_gcn_in_torch() -> Step:
+    """The same step at its fastest there: products with a CSR matrix and its transpose, both made ahead."""
+    import torch
+
+    torch.set_num_threads(THREADS)
+    sources, targets, norms, features, labels, *weights = map(torch.from_numpy, citation_graph())
+    values, shape = (norms[sources] * norms[targets]).ravel(), (len(norms),) * 2
+    adjacency, transposed = (
+        torch.sparse_coo_tensor(torch.stack(ends), values, shape).to_sparse_csr()
+        for ends in ((targets, sources), (sources, targets))
+    )
+    optimizer = torch.optim.Adam([weight.requires_grad_() for weight in weights], 0.01)
+
+    class Aggregate(torch.autograd.Function):
+        forward = staticmethod(lambda _, x: adjacency @ x)
+        backward = staticmethod(lambda _, gradient: transposed @ gradient)
+
+    def step() -> float:
+        hidden = Aggregate.apply(features @ weights[0]).relu()
+        loss = torch.nn.functional.cross_entropy(Aggregate.apply(hidden @ weights[1]), labels)
+        loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        return loss.item()
+
+    return step
+
+
 def start() -> Step:
     return partial(subprocess.check_call, [sys.executable, "-c", "import paddle; paddle.rand([3]).sum()"])
 
@@ -195,6 +257,7 @@ EAGER: dict[str, Callable[[], Step]] = {
     "Train ViT-Tiny, bfloat16": partial(train, "VisionTransformer", (4, *IMAGE), is_mixed=True),
     "Train LSTM": partial(train, "Tagger", (32, 80, 128)),
     "Train encoder, new lengths": partial(train, "SentenceEncoder", (16, range(24, 105), 128)),
+    "Train GCN": train_gcn,
     "Next token, growing cache": generate,
     "Real FFT": spectra,
     "Log-mel spectrogram": log_mel,

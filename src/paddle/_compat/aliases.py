@@ -73,6 +73,9 @@ ALIASES: dict[str, Alias] = {
         {"paddle._compat.refusals": _DATA_GENERATORS, "paddle.distributed.fleet.collective": "Role"}
     ),
     "paddle.distributed.fleet.base": VirtualModule({}),
+    "paddle.distributed.fleet.base.private_helper_function": VirtualModule(
+        {"paddle._compat.refusals": "wait_server_ready"}
+    ),
     "paddle.distributed.fleet.base.role_maker": VirtualModule(
         {"paddle._compat.refusals": "PaddleCloudRoleMaker", "paddle.distributed.fleet.collective": "Role"}
     ),
@@ -123,7 +126,7 @@ ALIASES: dict[str, Alias] = {
     "paddle.nn.parameter": VirtualModule({"paddle.nn": "Parameter"}),
     "paddle.paddle": SameModule("paddle"),
     "paddle.pir_utils": ExtraNames({"paddle._compat.refusals": "OldIrGuard"}),
-    "paddle.reader": VirtualModule({"paddle.framework.readers": "xmap_readers"}),
+    "paddle.reader": VirtualModule({"paddle.framework.readers": "buffered xmap_readers"}),
     "paddle.static.io": ExtraNames({"paddle.static": "load_vars save_vars"}),
     **_with_names_of("paddle.tensor", "creation logic manipulation math ops random search stat"),
     "paddle.utils.cpp_extension": VirtualModule(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import count, islice
 from typing import TypeVar
 
 from paddlewheel.support.errors import InvalidArgument
@@ -27,6 +27,25 @@ def batch(
             yield group
 
     return batches
+
+
+def buffered(reader: Callable[[], Iterable[Sample]], size: int) -> Callable[[], Iterator[Sample]]:
+    """A reader of the same samples, which a thread reads up to `size` ahead."""
+
+    def read_ahead() -> Iterator[Sample]:
+        from concurrent.futures import ThreadPoolExecutor  # slow to import
+
+        samples, thread = iter(reader()), ThreadPoolExecutor(1)
+        requests = (thread.submit(list, islice(samples, 1)) for _ in count())
+        try:
+            pending = deque(islice(requests, max(size, 1)))
+            while found := pending.popleft().result():
+                pending.append(next(requests))
+                yield from found
+        finally:
+            thread.shutdown(wait=False, cancel_futures=True)
+
+    return read_ahead
 
 
 def xmap_readers(

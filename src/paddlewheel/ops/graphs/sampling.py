@@ -172,13 +172,14 @@ def graph_khop_sampler(
         raise InvalidArgument("`sample_sizes` must have a size for at least one hop")
     seeds = as_index(integer_vector(x, "input_nodes"))
     _, own, frontier = renumbered(full((0,), 0, DType.INT64), seeds)
-    centres, hops = frontier, []
+    centres, visited, hops = frontier, frontier, []
     for size in sample_sizes:
         edges, counts = _uniform_edges(row, colptr, frontier, size)
         found = as_index(_of_edges(row, row, edges, "row"))
         hops.append((edges, found, take(frontier, [repeated_positions(counts, -1)], 0)))
         reached = take(found, distinct(found, 0)[:1], 0)
-        frontier = masked_select(reached, ~isin(reached, frontier))  # as in Paddle, earlier hops may recur
+        frontier = masked_select(reached, ~isin(reached, visited))
+        visited = concat([visited, frontier], 0)
     edges, sources, targets = (concat(list(each), 0) for each in zip(*hops))
     _, numbers, nodes = renumbered(centres, concat([sources, targets], 0))
     total = edges.dims[0]

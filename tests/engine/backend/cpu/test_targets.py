@@ -52,6 +52,7 @@ def everything(image, depthwise, filter, matrix, at):
         others += [rows.cumsum(axis), *paddle.cummax(rows, axis), rows.argmax(axis)]
     others += [*rows.topk(5), paddle.searchsorted(rows, rows), paddle.atan2(rows, rows.lgamma())]
     others += [csr_product(at, at, rows[0, :9], rows), coo_product(at, at, rows[0, :9], rows, 2)]
+    others.append(paddle.geometric.send_u_recv(rows, at, at))
     others.append(scanned(matrix.detach()[:, None], matrix[:1].detach(), matrix.detach()))
     others += paddle.static.nn.while_loop(lambda x: x < 9, lambda x: [x + 1], [at[0]])
     large = paddle.tile(image.detach(), [thread_count(), 1, 2, 2])

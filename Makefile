@@ -50,7 +50,7 @@ check-toolkits: .venv/toolkits/installed
 	$(TOOLKITS) -m pytest -q -W ignore --import-mode=prepend tools/toolkits/check.py $(ARGS)
 
 bench: .venv/installed .venv/peers/installed
-	$(BIN)/python benchmarks/run.py --paddle $(PEERS) --engines $(PEERS) $(ARGS)
+	$(BIN)/python benchmarks/run.py --paddle $(PEERS) --engines $(PEERS) --torch $(PEERS) $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check
@@ -69,7 +69,7 @@ stubs: .venv/installed
 
 .venv/peers/installed:
 	$(PYTHON) -m venv .venv/peers
-	$(PEERS) -m pip install --quiet paddlepaddle==3.3.1 setuptools onnxruntime openvino
+	$(PEERS) -m pip install --quiet paddlepaddle==3.3.1 setuptools onnxruntime openvino torch
 	touch $@
 
 .venv/toolkits/installed: pyproject.toml tools/toolkits/requirements.txt

@@ -15,7 +15,7 @@ import workloads
 from chart import draw
 
 TITLES = {"paddlewheel": "paddlewheel", "paddle": "PaddlePaddle", "onnxruntime": "ONNX Runtime"}
-TITLES |= {"openvino": "OpenVINO", "scipy": "SciPy"}
+TITLES |= {"openvino": "OpenVINO", "torch": "PyTorch", "scipy": "SciPy"}
 
 
 def work(row: str, engine: str, folder: Path) -> None:
@@ -23,7 +23,7 @@ def work(row: str, engine: str, folder: Path) -> None:
     if row in workloads.INFERENCE:
         step = workloads.predict(*workloads.INFERENCE[row], engine, folder)
     else:
-        step = workloads.EAGER[row]() if row in workloads.EAGER else workloads.BESIDE_SCIPY[row](engine)
+        step = workloads.TRANSLATIONS.get(row, {}).get(engine, workloads.EAGER[row])()
     result = step()
     if engine == "export":
         return
@@ -54,7 +54,7 @@ def measure(row: str, pythons: dict[str, str], rounds: int, threads: int, folder
         spawn("export", sys.executable).check_returncode()
         peers = ["paddle", "onnxruntime", "openvino"]
     else:
-        peers = ["paddle" if row in workloads.EAGER else "scipy"]
+        peers = ["paddle", *workloads.TRANSLATIONS.get(row, {})]
     pythons = {engine: python for engine, python in pythons.items() if engine in ("paddlewheel", *peers)}
     best: dict[str, float] = {}
     samples: dict[str, np.ndarray] = {}
@@ -77,6 +77,7 @@ def main() -> None:
     parser.add_argument("words", nargs="*", help="keep the rows whose name holds one of these")
     parser.add_argument("--paddle", metavar="PYTHON", help="an interpreter with PaddlePaddle")
     parser.add_argument("--engines", metavar="PYTHON", help="an interpreter with ONNX Runtime and OpenVINO")
+    parser.add_argument("--torch", metavar="PYTHON", help="an interpreter with PyTorch")
     parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--chart", type=Path, help="also draw the speed-ups over PaddlePaddle, as SVG")
@@ -85,12 +86,12 @@ def main() -> None:
     if args.worker:
         return work(args.words[0], args.worker[0], Path(args.worker[1]))
 
-    given = zip(TITLES, (sys.executable, args.paddle, args.engines, args.engines, sys.executable))
+    given = zip(TITLES, (sys.executable, args.paddle, args.engines, args.engines, args.torch, sys.executable))
     pythons = {engine: python for engine, python in given if python}
     print("| Milliseconds |", " | ".join(TITLES[engine] for engine in pythons), "|")
     print("| --- |" + " ---: |" * len(pythons))
     speedups = {}
-    for row in (*workloads.INFERENCE, *workloads.EAGER, *workloads.BESIDE_SCIPY):
+    for row in (*workloads.INFERENCE, *workloads.EAGER):
         if not args.words or any(word in row for word in args.words):
             with tempfile.TemporaryDirectory() as folder:
                 best = measure(row, pythons, args.rounds, args.threads, Path(folder))

@@ -258,11 +258,15 @@ EAGER: dict[str, Callable[[], Step]] = {
     "Train LSTM": partial(train, "Tagger", (32, 80, 128)),
     "Train encoder, new lengths": partial(train, "SentenceEncoder", (16, range(24, 105), 128)),
     "Train GCN": train_gcn,
+    "Sparse matmul": partial(sparse_product, 64, "paddle"),
     "Next token, growing cache": generate,
     "Real FFT": spectra,
     "Log-mel spectrogram": log_mel,
     "1,000 small ops": small_ops,
     "Start Python and import": start,
 }
-BESIDE_SCIPY: dict[str, Callable[[str], Step]] = {"Sparse matmul": partial(sparse_product, 64)}
-"""Work that PaddlePaddle cannot do on the CPU. Each takes the engine."""
+TRANSLATIONS: dict[str, dict[str, Callable[[], Step]]] = {
+    "Train GCN": {"torch": train_gcn_in_torch},
+    "Sparse matmul": {"scipy": partial(sparse_product, 64, "scipy")},
+}
+"""Rows of `EAGER`, written again for peers that have another API."""

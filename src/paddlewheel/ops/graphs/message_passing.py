@@ -5,6 +5,7 @@ from __future__ import annotations
 from paddlewheel.ir.dims import Dims, broadcast, differ, if_negative
 from paddlewheel.ir.dtypes import DType, promote
 from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.indexing.indices import as_index, checked_index, integer_vector
 from paddlewheel.ops.indexing.propagation import EDGE, SOURCE
 from paddlewheel.ops.indexing.segments import reduce_messages, require_rows
@@ -42,14 +43,14 @@ def _received(
 ) -> tuple[Tensor, Tensor]:
     count = if_negative(out_size[0] - 1, operands[0].dims[0], out_size[0])
     out, sizes = reduce_messages(operands, (SOURCE + EDGE)[: len(operands)], *edges, count, how, operation)
-    return out, as_type(sizes, DType.INT32)
+    return out, as_type(sizes, DType.INT32) if how == "MEAN" else full((0,), 0, DType.INT32)
 
 
 @composite(widens=True)
 def send_u_recv(
     x: Tensor, src_index: Tensor, dst_index: Tensor, reduce_op: str = "SUM", out_size: Dims = (0,)
 ) -> tuple[Tensor, Tensor]:
-    """What each node of a graph receives along the edges, and from how many.
+    """What each node of a graph receives along the edges, and for the mean from how many.
 
     There are `out_size` nodes, or as many as `x` has rows if that is not positive.
     """

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from paddlewheel.ir.dims import UNKNOWN, differ
+from paddlewheel.ir.dims import UNKNOWN, below
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, TensorType
 from paddlewheel.ops.casting import as_type
@@ -94,7 +94,7 @@ def _uniform_edges(row: Tensor, colptr: Tensor, nodes: Tensor, size: int) -> tup
 
 def _of_edges(values: Tensor, row: Tensor, edges: Tensor, name: str) -> Tensor:
     values, needed = raveled(values), row.dims[0]
-    if differ(values.dims[0], needed):
+    if below(values.dims[0], needed):  # Paddle ignores any surplus
         raise InvalidArgument(f"`{name}` has {values.dims[0]} entries, but `row` has {needed}")
     return take(values, [edges], 0)
 

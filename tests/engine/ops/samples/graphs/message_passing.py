@@ -7,8 +7,13 @@ EDGES = np.array([0, 1, 3, 0]), np.array([1, 1, 0, 0])
 OPERATIONS = {"ADD": np.add, "MUL": np.multiply}
 
 
+def delivered(messages, targets, count, how):
+    out, sizes = grouped(messages, targets, count, how)
+    return out, sizes if how == "MEAN" else sizes[:0]
+
+
 def received(x, sources, targets, how, size):
-    return grouped(x[sources], targets, size[0] or len(x), how)
+    return delivered(x[sources], targets, size[0] or len(x), how)
 
 
 def joined(x, y, sources, targets, operation):
@@ -16,7 +21,7 @@ def joined(x, y, sources, targets, operation):
 
 
 def received_with_edges(x, y, sources, targets, operation, how, size):
-    return grouped(joined(x, y, sources, range(len(y)), operation), targets, size[0] or len(x), how)
+    return delivered(joined(x, y, sources, range(len(y)), operation), targets, size[0] or len(x), how)
 
 
 for size, how, operation in ((0, "MEAN", "ADD"), (3, "MAX", "MUL")):

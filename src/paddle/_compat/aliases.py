@@ -51,6 +51,7 @@ ALIASES: dict[str, Alias] = {
             "paddle.base.parameter": "EagerParamBase",
             "paddle._compat.mode_checks": "dygraph_only non_static_only",
             "paddle._compat.hints": "_stride_in_no_check_dy2st_diff=unchecked_views",
+            "paddle._compat.legacy_calls": "_create_tensor=create_result",
             "paddle.framework": "_current_expected_place",
             "paddle.pir": "Program Variable=Value",
             "paddlewheel.ir.dtypes": "convert_np_dtype_to_dtype_=as_dtype",
@@ -84,6 +85,9 @@ ALIASES: dict[str, Alias] = {
     "paddle.distributed.fleet.utils.fs": VirtualModule({"paddle._compat.refusals": "HDFSClient LocalFS"}),
     "paddle.distributed.ps": VirtualModule({}),
     "paddle.distributed.ps.coordinator": VirtualModule({"paddle._compat.refusals": "FLClient"}),
+    "paddle.distributed.fleet.meta_parallel": VirtualModule(
+        {"paddle._compat.refusals": "ColumnParallelLinear RowParallelLinear"}
+    ),
     "paddle.distributed.parallel": ExtraNames({"paddle.distributed": "parallel_helper"}),
     "paddle.distributed.parallel_helper": VirtualModule(
         {"paddle.distributed": "_is_parallel_ctx_initialized=is_initialized"}
@@ -93,6 +97,7 @@ ALIASES: dict[str, Alias] = {
             "paddle._compat.hints": "_no_check_dy2st_diff=unchecked_views",
             "paddle._compat.legacy_calls": "LayerHelper",
             "paddle._compat.mode_checks": "dygraph_only",
+            "paddle._compat.refusals": "IrGraph",
             "paddle.autograd": "no_grad",
             "paddle.base.param_attr": "ParamAttr",
         }
@@ -124,10 +129,31 @@ ALIASES: dict[str, Alias] = {
     "paddle.nn.modules.container": VirtualModule({"paddle.nn": "ModuleDict ModuleList"}),
     "paddle.nn.modules.module": VirtualModule({"paddle.nn": "Module"}),
     "paddle.nn.parameter": VirtualModule({"paddle.nn": "Parameter"}),
+    "paddle.nn.quant.qat.conv": VirtualModule({"paddle.nn.quant.qat": "QuantedConv2D"}),
+    "paddle.nn.quant.qat.linear": VirtualModule({"paddle.nn.quant.qat": "QuantedLinear"}),
     "paddle.paddle": SameModule("paddle"),
     "paddle.pir_utils": ExtraNames({"paddle._compat.refusals": "OldIrGuard"}),
+    "paddle.quantization.ptq": VirtualModule({"paddle.quantization": "PTQ"}),
+    "paddle.quantization.qat": VirtualModule({"paddle.quantization": "QAT"}),
     "paddle.reader": VirtualModule({"paddle.framework.readers": "buffered xmap_readers"}),
     "paddle.static.io": ExtraNames({"paddle.static": "load_vars save_vars"}),
+    "paddle.static.quantization": VirtualModule(
+        {
+            "paddle._compat.refusals": """AddQuantDequantForInferencePass AddQuantDequantPass
+                AddQuantDequantPassV2 ConvertToInt8Pass OutScaleForInferencePass OutScaleForTrainingPass
+                PostTrainingQuantization PostTrainingQuantizationProgram QuantWeightPass
+                QuantizationFreezePass QuantizationTransformPass QuantizationTransformPassV2
+                WeightQuantization"""
+        }
+    ),
+    "paddle.static.quantization.quant_config": VirtualModule(
+        {
+            "paddle._compat.refusals": """SUPPORT_ACT_QUANTIZATION_OP_DICT=OPS_OF_QUANTIZATION_PASSES
+                SUPPORT_QUANTIZATION_OP_DICT=OPS_OF_QUANTIZATION_PASSES
+                SUPPORT_WEIGHT_QUANTIZATION_OP_DICT=OPS_OF_QUANTIZATION_PASSES"""
+        }
+    ),
+    "paddle.static.quantization.utils": VirtualModule({"paddle._compat.refusals": "load_variable_data"}),
     **_with_names_of("paddle.tensor", "creation logic manipulation math ops random search stat"),
     "paddle.utils.cpp_extension": VirtualModule(
         {"paddle._compat.refusals": "CUDAExtension CppExtension load setup"}

@@ -17,7 +17,10 @@ from paddlewheel.formats.records import DTYPE_BY_CODE
 from paddlewheel.formats.sizes import SizeTracker
 from paddlewheel.ir.dtypes import DType, as_dtype
 from paddlewheel.ir.graph import TensorType, Value, find
+from paddlewheel.ops.creation.constants import full
 from paddlewheel.support.errors import InvalidArgument, Unimplemented
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tape import attach, edge_of
 from paddlewheel.tensor.tensor import Tensor, wrap_value
 
@@ -27,6 +30,7 @@ SIGNATURES = {
     "box_coder": ("PriorBox PriorBoxVar TargetBox", "OutputBox"),
     "deformable_conv": ("Input Offset Filter Mask", "Output"),
     "distribute_fpn_proposals": ("FpnRois RoisNum _ _", "MultiFpnRois RestoreIndex MultiLevelRoIsNum"),
+    "fake_channel_wise_quantize_dequantize_abs_max": ("X _ OutScale", "Out OutScale"),
     "generate_proposals_v2": (
         "Scores BboxDeltas ImShape Anchors Variances",
         "RpnRois RpnRoiProbs RpnRoisNum",
@@ -43,7 +47,10 @@ SIGNATURES = {
         ("X Y", "Out"),
     ),
 }
-"""The slots of each function's arguments and results. `_` is the length of a list of results."""
+"""The slots of each function's arguments and results. An argument in a result's slot is overwritten with it.
+
+`_` is the length of a list of results, or a placeholder for a result.
+"""
 
 _CODES = {dtype: code for code, dtype in DTYPE_BY_CODE.items()}
 
@@ -95,11 +102,26 @@ def function_for(name: str) -> Callable[..., Any]:
                 f"needs the arguments {inputs}, and then the name and the value of each attribute", name
             )
         found = call_legacy(name, dict(zip(inputs, args)), outputs, dict(zip(keys, values)))
+        for slot, given in zip(inputs, args):
+            if slot in outputs:
+                with context.using(grad_enabled=False):
+                    write(given, found[slot], is_counted=False)
         results = tuple(found[slot] for slot in outputs)
         return results if len(results) > 1 else results[0]
 
     call.__name__ = call.__qualname__ = name
     return call
+
+
+def create_result(
+    type: Any = None,
+    name: str | None = None,
+    shape: Any = None,
+    dtype: Any = None,
+    persistable: bool | None = None,
+) -> Tensor:
+    """An empty tensor, which callers pass in the place of a result that a legacy function returns."""
+    return full((0,), 0, as_dtype(dtype or "float32"))
 
 
 class LayerHelper:

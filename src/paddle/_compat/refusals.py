@@ -63,3 +63,28 @@ MultiSlotStringDataGenerator = _refusing_class("MultiSlotStringDataGenerator", _
 PaddleCloudRoleMaker = _refusing_class("PaddleCloudRoleMaker", _NO_SERVERS)
 TreeIndex = _refusing_class("TreeIndex", _NO_SERVERS)
 wait_server_ready = _refusal("wait_server_ready", _NO_SERVERS)
+
+_NO_TENSOR_PARALLELISM = "layers cannot be split over several ranks; use Linear and DataParallel"
+_NO_PASSES = "there are no passes over the old static graph; quantise the Layer with paddle.quantization"
+
+ColumnParallelLinear = _refusing_class("ColumnParallelLinear", _NO_TENSOR_PARALLELISM)
+RowParallelLinear = _refusing_class("RowParallelLinear", _NO_TENSOR_PARALLELISM)
+QuantizedColumnParallelLinear = _refusing_class("QuantizedColumnParallelLinear", _NO_TENSOR_PARALLELISM)
+QuantizedRowParallelLinear = _refusing_class("QuantizedRowParallelLinear", _NO_TENSOR_PARALLELISM)
+IrGraph = _refusing_class("IrGraph", _NO_PASSES)
+AddQuantDequantForInferencePass = _refusing_class("AddQuantDequantForInferencePass", _NO_PASSES)
+AddQuantDequantPass = _refusing_class("AddQuantDequantPass", _NO_PASSES)
+AddQuantDequantPassV2 = _refusing_class("AddQuantDequantPassV2", _NO_PASSES)
+ConvertToInt8Pass = _refusing_class("ConvertToInt8Pass", _NO_PASSES)
+OutScaleForInferencePass = _refusing_class("OutScaleForInferencePass", _NO_PASSES)
+OutScaleForTrainingPass = _refusing_class("OutScaleForTrainingPass", _NO_PASSES)
+PostTrainingQuantization = _refusing_class("PostTrainingQuantization", _NO_PASSES)
+PostTrainingQuantizationProgram = _refusing_class("PostTrainingQuantizationProgram", _NO_PASSES)
+QuantWeightPass = _refusing_class("QuantWeightPass", _NO_PASSES)
+QuantizationFreezePass = _refusing_class("QuantizationFreezePass", _NO_PASSES)
+QuantizationTransformPass = _refusing_class("QuantizationTransformPass", _NO_PASSES)
+QuantizationTransformPassV2 = _refusing_class("QuantizationTransformPassV2", _NO_PASSES)
+WeightQuantization = _refusing_class("WeightQuantization", _NO_PASSES)
+load_variable_data = _refusal("load_variable_data", _NO_PASSES)
+OPS_OF_QUANTIZATION_PASSES: dict[str, Any] = {}
+"""The ops that those passes can quantise, which PaddleSlim lists as it is imported."""

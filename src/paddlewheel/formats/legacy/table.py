@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from paddlewheel.formats.legacy.call import LegacyCall, LegacyTranslation, renamed
 from paddlewheel.formats.legacy.detection import DETECTION_OPS
+from paddlewheel.formats.legacy.quantization import QUANTIZATION_OPS
 from paddlewheel.formats.legacy.recurrent import RECURRENT_OPS
 from paddlewheel.formats.legacy.rewrites import REWRITES
 from paddlewheel.formats.legacy.sequences import SEQUENCE_OPS
@@ -85,6 +86,7 @@ TRANSLATIONS: dict[str, LegacyTranslation] = {
     **DETECTION_OPS,
     **SEQUENCE_OPS,
     **RECURRENT_OPS,
+    **QUANTIZATION_OPS,
     **{name: renamed(name) for name in _UNARY.split()},
     **{name: renamed(name, "X Y") for name in _BINARY.split()},
     **{f"{name}_v2": renamed(name) for name in ("isfinite", "isinf", "isnan")},

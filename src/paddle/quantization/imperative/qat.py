@@ -1,0 +1,133 @@
+"""Quantisation-aware training of a model in place."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import paddle
+from paddle import nn
+from paddle.nn import Layer, quant
+from paddle.nn.quant import quant_layers
+from paddle.nn.quant._scales import ScaleKeeper
+from paddle.nn.quant.format import LinearDequanter, LinearQuanter, LinearQuanterDequanter
+from paddle.nn.quant.quant_layers import LayerMaker
+from paddle.quantization._rewriting import evaluating, is_leaf, replace_layers, replacing, require_layer
+from paddle.quantization.imperative import fuse_utils
+from paddlewheel.ops.quantization.levels import abs_max, highest_level
+from paddlewheel.ops.rules import require_choice
+
+_QUANTIZED: dict[type, type] = {
+    nn.Conv2D: quant_layers.QuantizedConv2D,
+    nn.Conv2DTranspose: quant_layers.QuantizedConv2DTranspose,
+    nn.Linear: quant_layers.QuantizedLinear,
+}
+_BY_NAME = {kind.__name__: kind for kind in _QUANTIZED}
+_PARALLEL = ("ColumnParallelLinear", "RowParallelLinear")
+"""These may be asked for, as they are by default, but no model has them."""
+_ROUNDED_RESULTS = quant.add, quant.subtract, quant.multiply, quant.divide
+
+
+class ImperativeQuantAware:
+    """Rounds the inputs and weights of a model's convolutions and linear layers, but not where a layer has
+    `skip_quant` set. The four `*_layer` arguments make layers that come before the rounding, or replace it.
+    """
+
+    def __init__(
+        self,
+        quantizable_layer_type: Sequence[str | type] = ("Conv2D", "Linear", "Conv2DTranspose", *_PARALLEL),
+        weight_quantize_type: str = "abs_max",
+        activation_quantize_type: str = "moving_average_abs_max",
+        weight_bits: int = 8,
+        activation_bits: int = 8,
+        moving_rate: float = 0.9,
+        fuse_conv_bn: bool = False,
+        weight_preprocess_layer: LayerMaker = None,
+        act_preprocess_layer: LayerMaker = None,
+        weight_quantize_layer: LayerMaker = None,
+        act_quantize_layer: LayerMaker = None,
+        onnx_format: bool = False,
+    ) -> None:
+        for kind in quantizable_layer_type:
+            require_choice(kind, (*_BY_NAME, *_PARALLEL, *_QUANTIZED), "quantizable_layer_type")
+        require_choice(weight_quantize_type, quant_layers.WEIGHT_TYPES, "weight_quantize_type")
+        require_choice(activation_quantize_type, quant_layers.ACTIVATION_TYPES, "activation_quantize_type")
+        for bits in (weight_bits, activation_bits):
+            highest_level(bits)
+        self._kinds = [kind for name, kind in _BY_NAME.items() if {name, kind} & {*quantizable_layer_type}]
+        self._settings = (
+            *(weight_bits, activation_bits, moving_rate, weight_quantize_type, activation_quantize_type),
+            *(weight_preprocess_layer, act_preprocess_layer, weight_quantize_layer, act_quantize_layer),
+        )
+        self._moving_rate, self._activation_bits = moving_rate, activation_bits
+        self.fuse_conv_bn, self._onnx_format = fuse_conv_bn, onnx_format
+
+    def quantize(self, model: Layer) -> Layer:
+        """Replace the layers of `model`, and return it."""
+        require_layer(model)
+        if self.fuse_conv_bn:
+            fuse_utils.fuse_conv_bn(model)
+        replace_layers(model, self._with_rounded_operands)
+        replace_layers(model, self._with_measured_result)
+        return model
+
+    def _with_rounded_operands(self, layer: Layer) -> Layer | None:
+        for kind in self._kinds:
+            if isinstance(layer, kind) and not getattr(layer, "skip_quant", False):
+                quantized: Layer = _QUANTIZED[kind](layer, *self._settings)
+                return quantized
+        return None
+
+    def _with_measured_result(self, layer: Layer) -> Layer | None:
+        if isinstance(layer, tuple(_QUANTIZED.values())):
+            # Paddle's checkpoints have scales for the user's layers in here too, but for this one.
+            kept = layer._act_preprocess
+            replace_layers(layer, lambda inner: inner if inner is kept else self._with_measured_result(inner))
+        elif self._onnx_format or not is_leaf(layer) or _is_built_in_quanter(layer):
+            return None
+        if isinstance(layer, _ROUNDED_RESULTS):
+            return quant_layers.FakeQuantMAOutputScaleLayer(
+                layer, activation_bits=self._activation_bits, moving_rate=self._moving_rate
+            )
+        return quant_layers.MAOutputScaleLayer(layer, self._moving_rate)
+
+    def save_quantized_model(
+        self, layer: Layer, path: str, input_spec: Sequence[Any] | None = None, **config: Any
+    ) -> None:
+        """Export the model for inference, as `jit.save` does.
+
+        With `onnx_format`, each rounding whose scale is fixed is a `quantize_linear` and its inverse.
+        """
+        require_layer(layer)
+        pairs = _as_linear_pairs(layer) if self._onnx_format else {}
+        with evaluating(layer), replacing(layer, pairs.get):
+            paddle.jit.save(layer, path, input_spec, **config)
+
+
+def _is_built_in_quanter(layer: Layer) -> bool:
+    """Those of LSQ do not count: Paddle's checkpoints have scales for their results."""
+    return (
+        isinstance(layer, ScaleKeeper) and type(layer).__module__ == quant_layers.FakeQuantAbsMax.__module__
+    )
+
+
+def _as_linear_pairs(model: Layer) -> dict[Layer, Layer]:
+    pairs: dict[Layer, Layer] = {}
+
+    def fix(quanter: Layer, scale: Any, axis: int | None) -> None:
+        settings = scale, None, axis, quanter._quant_bits
+        pairs[quanter] = LinearQuanterDequanter(LinearQuanter(*settings), LinearDequanter(*settings))
+
+    for layer in model.sublayers():
+        if isinstance(layer, quant_layers.FakeQuantMovingAverageAbsMax):
+            fix(layer, layer._scale, None)
+        elif isinstance(layer, tuple(_QUANTIZED.values())):
+            quanter, preprocess = layer._fake_quant_weight, layer._weight_preprocess
+            if isinstance(quanter, quant_layers.FakeQuantAbsMax | quant_layers.FakeQuantChannelWiseAbsMax):
+                axis = getattr(quanter, "_quant_axis", None)
+                fix(
+                    quanter,
+                    abs_max(layer.weight if preprocess is None else preprocess(layer.weight), axis),
+                    axis,
+                )
+    return pairs

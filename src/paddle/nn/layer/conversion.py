@@ -64,11 +64,11 @@ class LayerConversion(LayerTree):
     def astype(self, dtype: DTypeLike | None = None) -> Self:
         """Convert the float parameters and buffers to `dtype`. Indices and masks stay as they are."""
         target = as_dtype(dtype)
-        return self._convert(target, {Kind.FLOAT, max(target.kind, Kind.FLOAT)})
+        return self._convert_kinds(target, {Kind.FLOAT, max(target.kind, Kind.FLOAT)})
 
     def type(self, dst_type: DTypeLike) -> Self:
         """Convert all parameters and buffers, of whatever dtype."""
-        return self._convert(as_dtype(dst_type), set(Kind))
+        return self._convert_kinds(as_dtype(dst_type), set(Kind))
 
     def double(self) -> Self:
         """Convert all parameters and buffers to float64."""
@@ -80,17 +80,17 @@ class LayerConversion(LayerTree):
 
     def float(self, excluded_layers: LayerTypes = None) -> Self:
         """Convert floats to float32, except in layers of the excluded classes."""
-        return self._convert(DType.FLOAT32, {Kind.FLOAT}, excluded_layers or ())
+        return self._convert_kinds(DType.FLOAT32, {Kind.FLOAT}, excluded_layers or ())
 
     def float16(self, excluded_layers: LayerTypes = None) -> Self:
         """Convert floats to float16, except in layers of the excluded classes: by default `BatchNorm`."""
-        return self._convert(DType.FLOAT16, {Kind.FLOAT}, excluded_layers)
+        return self._convert_kinds(DType.FLOAT16, {Kind.FLOAT}, excluded_layers)
 
     def bfloat16(self, excluded_layers: LayerTypes = None) -> Self:
         """As `float16`, for bfloat16."""
-        return self._convert(DType.BFLOAT16, {Kind.FLOAT}, excluded_layers)
+        return self._convert_kinds(DType.BFLOAT16, {Kind.FLOAT}, excluded_layers)
 
-    def _convert(self, dtype: DType, kinds: set[Kind], excluded: Any = ()) -> Self:
+    def _convert_kinds(self, dtype: DType, kinds: set[Kind], excluded: Any = ()) -> Self:
         layers = self.sublayers(include_self=True)
         if excluded is None:
             layers, excluded = [layer for layer in layers if not layer._is_excluded_by_default], ()

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
-from itertools import pairwise
 
 import paddle
 from paddle import nn
 from paddle.nn import Layer
-from paddle.quantization._rewriting import evaluating, replace_layers
+from paddle.quantization._rewriting import replace_layers
 from paddlewheel.support.errors import InvalidArgument, NotFound, PreconditionNotMet
 
 
@@ -43,14 +42,3 @@ def fuse_layers(model: Layer, layers_to_fuse: Sequence[Sequence[str]], inplace: 
     folded = {norm for _, norm in pairs}
     replace_layers(model, lambda layer: nn.Identity() if layer in folded else None)
     return model
-
-
-def fuse_conv_bn(model: Layer) -> None:
-    """Fold, in place, each BatchNorm2D that was registered right after a Conv2D."""
-    pairs = [
-        (first, second)
-        for (first, layer), (second, norm) in pairwise(model.named_sublayers())
-        if type(layer) is nn.Conv2D and type(norm) is nn.BatchNorm2D
-    ]
-    with evaluating(model):
-        fuse_layers(model, pairs, inplace=True)

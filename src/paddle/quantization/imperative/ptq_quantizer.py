@@ -101,7 +101,9 @@ class HistQuantizer(BaseHistQuantizer):
 
     def _last_bin(self, counts: Any) -> int:
         below = np.cumsum(counts)
-        return int(np.searchsorted(below, below[-1] * self.hist_percent))
+        return max(
+            int(np.searchsorted(below, below[-1] * self.hist_percent)) - 1, 0
+        )  # one less, as in Paddle
 
 
 class KLQuantizer(BaseHistQuantizer):

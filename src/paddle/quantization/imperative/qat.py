@@ -13,7 +13,6 @@ from paddle.nn.quant._scales import ScaleKeeper
 from paddle.nn.quant.format import LinearDequanter, LinearQuanter, LinearQuanterDequanter
 from paddle.nn.quant.quant_layers import LayerMaker
 from paddle.quantization._rewriting import evaluating, is_leaf, replace_layers, replacing, require_layer
-from paddle.quantization.imperative import fuse_utils
 from paddlewheel.ops.quantization.levels import abs_max, highest_level
 from paddlewheel.ops.rules import require_choice
 
@@ -31,6 +30,8 @@ _ROUNDED_RESULTS = quant.add, quant.subtract, quant.multiply, quant.divide
 class ImperativeQuantAware:
     """Rounds the inputs and weights of a model's convolutions and linear layers, but not where a layer has
     `skip_quant` set. The four `*_layer` arguments make layers that come before the rounding, or replace it.
+
+    As in Paddle, `fuse_conv_bn` folds nothing: checkpoints made with it still have their batch norms.
     """
 
     def __init__(
@@ -65,8 +66,6 @@ class ImperativeQuantAware:
     def quantize(self, model: Layer) -> Layer:
         """Replace the layers of `model`, and return it."""
         require_layer(model)
-        if self.fuse_conv_bn:
-            fuse_utils.fuse_conv_bn(model)
         replace_layers(model, self._with_rounded_operands)
         replace_layers(model, self._with_measured_result)
         return model
@@ -79,11 +78,8 @@ class ImperativeQuantAware:
         return None
 
     def _with_measured_result(self, layer: Layer) -> Layer | None:
-        if isinstance(layer, tuple(_QUANTIZED.values())):
-            # Paddle's checkpoints have scales for the user's layers in here too, but for this one.
-            kept = layer._act_preprocess
-            replace_layers(layer, lambda inner: inner if inner is kept else self._with_measured_result(inner))
-        elif self._onnx_format or not is_leaf(layer) or _is_built_in_quanter(layer):
+        is_other_leaf = is_leaf(layer) and not isinstance(layer, ScaleKeeper) and not self._onnx_format
+        if type(layer) not in _QUANTIZED.values() and not is_other_leaf:
             return None
         if isinstance(layer, _ROUNDED_RESULTS):
             return quant_layers.FakeQuantMAOutputScaleLayer(
@@ -104,13 +100,6 @@ class ImperativeQuantAware:
             paddle.jit.save(layer, path, input_spec, **config)
 
 
-def _is_built_in_quanter(layer: Layer) -> bool:
-    """Those of LSQ do not count: Paddle's checkpoints have scales for their results."""
-    return (
-        isinstance(layer, ScaleKeeper) and type(layer).__module__ == quant_layers.FakeQuantAbsMax.__module__
-    )
-
-
 def _as_linear_pairs(model: Layer) -> dict[Layer, Layer]:
     pairs: dict[Layer, Layer] = {}
 
@@ -121,7 +110,7 @@ def _as_linear_pairs(model: Layer) -> dict[Layer, Layer]:
     for layer in model.sublayers():
         if isinstance(layer, quant_layers.FakeQuantMovingAverageAbsMax):
             fix(layer, layer._scale, None)
-        elif isinstance(layer, tuple(_QUANTIZED.values())):
+        elif type(layer) in _QUANTIZED.values():
             quanter, preprocess = layer._fake_quant_weight, layer._weight_preprocess
             if isinstance(quanter, quant_layers.FakeQuantAbsMax | quant_layers.FakeQuantChannelWiseAbsMax):
                 axis = getattr(quanter, "_quant_axis", None)

@@ -10,6 +10,7 @@ import numpy as np
 from paddlewheel.ir.dims import are_known, broadcast
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_type, integers_as_float32
+from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.indexing.indices import as_index
 from paddlewheel.ops.shape.views import broadcast_to
 from paddlewheel.tensor.tensor import Tensor
@@ -42,6 +43,7 @@ ACCEPTS: dict[str, Callable[..., bool]] = {
     "batch_norm": _uses_stored_statistics,
     "bilinear": lambda bias, **_: bias is None or bias.dims[:-1] == (1,),
     "copysign": lambda x, y: _of_one_dtype(x, y) and x.dtype.is_inexact,
+    "dequantize_linear": lambda **_: False,  # in a JSON program, Paddle runs it as `quantize_linear`
     "diag": lambda padding_value, **_: _fits_float32(padding_value),
     "fill_diagonal": lambda x, value, offset, **_: x.ndim == 2 and offset >= 0 and _fits_float32(value),
     "imag": _is_complex,
@@ -102,6 +104,11 @@ def _counts_in_int32(named: dict[str, Any]) -> dict[str, Any]:
     return {} if named["boxes_num"] is None else {"boxes_num": as_type(named["boxes_num"], DType.INT32)}
 
 
+def _with_all_statistics(named: dict[str, Any]) -> dict[str, Any]:
+    missing = (key for key in ("zero_point", "in_accum", "in_state") if named[key] is None)
+    return {key: full((1,), 0, named["scale"].dtype) for key in missing}
+
+
 ARGUMENT_FIXES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
     **dict.fromkeys(
         ("allclose", "atan2", "binomial", "gammaincc", "isclose", "nextafter", "where"), _of_one_shape
@@ -114,6 +121,7 @@ ARGUMENT_FIXES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
     **dict.fromkeys(("psroi_pool", "roi_align", "roi_pool"), _counts_in_int32),
     "binomial": lambda named: _of_one_shape({key: as_type(x, DType.FLOAT64) for key, x in named.items()}),
     "fill_diagonal_tensor": lambda named: {key: named[key] % named["x"].ndim for key in ("dim1", "dim2")},
+    "quantize_linear": _with_all_statistics,
     "repeat_interleave_with_tensor_index": _repeats_for_each,
     "rsqrt": lambda named: {"x": integers_as_float32(named["x"])},
     "unique": lambda named: {"is_sorted": True},

@@ -5,9 +5,11 @@ As in Paddle, the levels are symmetric: `zero_point` is carried for other runtim
 
 from __future__ import annotations
 
+from paddlewheel.ir.dims import product
 from paddlewheel.ops.casting import as_compute_dtype, as_type
+from paddlewheel.ops.quantization.fake import fake_dequantize_max_abs
 from paddlewheel.ops.quantization.levels import abs_max, aligned, moving_average, or_zero, to_levels
-from paddlewheel.ops.shape.views import detach
+from paddlewheel.ops.shape.views import detach, reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
 from paddlewheel.tensor.tensor import Tensor
@@ -67,6 +69,8 @@ def dequantize_linear(
 ) -> tuple[Tensor, ...]:
     """The values of the levels `x`, in the scale's dtype, and the unchanged state, accumulator and scale."""
     axis, out = _channel_axis(quant_axis, qmin, qmax), as_type(x, scale.dtype)
-    if not only_observer:
+    if not only_observer and axis is None:
+        out = fake_dequantize_max_abs(out, reshape_to(scale, (product(scale.dims),)), float(qmax))
+    elif not only_observer:
         out = as_type(as_compute_dtype(out) * aligned(scale, out, axis) / qmax, scale.dtype)
     return out, or_zero(in_state, out), or_zero(in_accum, out), detach(scale)

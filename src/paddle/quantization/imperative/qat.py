@@ -15,6 +15,7 @@ from paddle.nn.quant.quant_layers import LayerMaker
 from paddle.quantization._rewriting import evaluating, is_leaf, replace_layers, replacing, require_layer
 from paddlewheel.ops.quantization.levels import abs_max, highest_level
 from paddlewheel.ops.rules import require_choice
+from paddlewheel.tensor.tensor import Tensor
 
 _QUANTIZED: dict[type, type] = {
     nn.Conv2D: quant_layers.QuantizedConv2D,
@@ -92,31 +93,41 @@ class ImperativeQuantAware:
     ) -> None:
         """Export the model for inference, as `jit.save` does.
 
-        With `onnx_format`, each rounding whose scale is fixed is a `quantize_linear` and its inverse.
+        With `onnx_format`, weights are stored as integers, and activations pass a `quantize_linear`.
         """
         require_layer(layer)
-        pairs = _as_linear_pairs(layer) if self._onnx_format else {}
-        with evaluating(layer), replacing(layer, pairs.get):
+        fixed = _with_fixed_scales(layer) if self._onnx_format else {}
+        with evaluating(layer), replacing(layer, fixed.get):
             paddle.jit.save(layer, path, input_spec, **config)
 
 
-def _as_linear_pairs(model: Layer) -> dict[Layer, Layer]:
-    pairs: dict[Layer, Layer] = {}
+class _StoredWeight(Layer):
+    """Takes the place of a weight's quanter, so that a file holds the levels and not the weight."""
 
-    def fix(quanter: Layer, scale: Any, axis: int | None) -> None:
-        settings = scale, None, axis, quanter._quant_bits
-        pairs[quanter] = LinearQuanterDequanter(LinearQuanter(*settings), LinearDequanter(*settings))
+    def __init__(self, weight: Tensor, axis: int | None, bits: int) -> None:
+        super().__init__()
+        settings = abs_max(weight, axis), None, axis, bits
+        levels = LinearQuanter(*settings)(weight.detach())
+        self.register_buffer("_levels", levels.astype("int8" if bits <= 8 else "int16"))
+        self._dequanter = LinearDequanter(*settings)
 
+    def forward(self, weight: Tensor) -> Tensor:
+        values: Tensor = self._dequanter(self._levels)
+        return values.astype(weight.dtype)
+
+
+def _with_fixed_scales(model: Layer) -> dict[Layer, Layer]:
+    """What replaces each quanter in the ONNX style of export."""
+    fixed: dict[Layer, Layer] = {}
     for layer in model.sublayers():
         if isinstance(layer, quant_layers.FakeQuantMovingAverageAbsMax):
-            fix(layer, layer._scale, None)
+            settings = layer._scale, None, None, layer._quant_bits
+            fixed[layer] = LinearQuanterDequanter(LinearQuanter(*settings), LinearDequanter(*settings))
         elif type(layer) in _QUANTIZED.values():
             quanter, preprocess = layer._fake_quant_weight, layer._weight_preprocess
             if isinstance(quanter, quant_layers.FakeQuantAbsMax | quant_layers.FakeQuantChannelWiseAbsMax):
-                axis = getattr(quanter, "_quant_axis", None)
-                fix(
-                    quanter,
-                    abs_max(layer.weight if preprocess is None else preprocess(layer.weight), axis),
-                    axis,
+                weight = layer.weight if preprocess is None else preprocess(layer.weight)
+                fixed[quanter] = _StoredWeight(
+                    weight, getattr(quanter, "_quant_axis", None), quanter._quant_bits
                 )
-    return pairs
+    return fixed

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from paddlewheel.ir.dims import product
+from paddlewheel.ir.dims import Dims, are_known, product
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_compute_dtype, as_type
 from paddlewheel.ops.creation.constants import full
@@ -48,13 +48,14 @@ def abs_max(x: Tensor, axis: int | None = None) -> Tensor:
 def aligned(scale: Tensor, x: Tensor, axis: int | None = None) -> Tensor:
     """One scale, or one for each channel along `axis`, in the shape and dtype to compute with `x`."""
     require_kind(scale, FLOAT, "scale")
-    dims = (1,) * x.ndim
-    if axis is not None and (count := product(scale.dims)) != 1:
+    dims: Dims = (1,) * x.ndim
+    count = product(scale.dims)
+    if axis is not None and count != 1:
         axis = wrap_axis(axis, x.ndim)
-        if count != x.dims[axis]:
+        if are_known((count, x.dims[axis])) and count != x.dims[axis]:
             raise InvalidArgument(f"there are {count} scales for the {x.dims[axis]} channels of axis {axis}")
-        return reshape_to(as_type(scale, as_compute_dtype(x).dtype), with_size(dims, axis, count))
-    if product(scale.dims) != 1:
+        dims = with_size(dims, axis, count)
+    elif are_known(scale.dims) and count != 1:
         raise InvalidArgument(f"the scale has shape {list(scale.dims)}, but must have one element")
     return reshape_to(as_type(scale, as_compute_dtype(x).dtype), dims)
 

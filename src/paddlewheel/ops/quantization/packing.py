@@ -7,7 +7,7 @@ the low half. The bytes are labelled int8, of shape `[columns * bits / 8, rows]`
 
 from __future__ import annotations
 
-from paddlewheel.ir.dims import Dims, Extent
+from paddlewheel.ir.dims import Dims, Extent, are_known
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_type
 from paddlewheel.ops.elementwise import where
@@ -23,7 +23,7 @@ ARCHITECTURES = (70, 75, 80, 86, 89, 90, 100)
 def _tiling(rows: Extent, columns: Extent, bits: int, arch: int) -> tuple[Dims, tuple[int, ...]]:
     """The axes that the matrix is split into, and their order in memory."""
     require_choice(arch, ARCHITECTURES, "arch")
-    if rows % 64 != 0 or columns % 16 != 0:
+    if are_known((rows, columns)) and (rows % 64 != 0 or columns % 16 != 0):
         raise InvalidArgument(
             f"the weight has {rows} inputs and {columns} outputs, but needs multiples of 64 and of 16"
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from paddlewheel.ir.dims import Extent, product
+from paddlewheel.ir.dims import Extent, are_known, product
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_compute_dtype, as_type
 from paddlewheel.ops.elementwise import where
@@ -25,7 +25,7 @@ DEFAULT_ARCH = 80
 def _group_count(rows: Extent, algo: str, group_size: int) -> Extent:
     require_choice(algo, _BITS, "algo")
     require_choice(group_size, (-1,) if algo == "llm.int8" else (-1, 64, 128), "group_size")
-    if group_size != -1 and rows % group_size != 0:
+    if group_size != -1 and are_known((rows,)) and rows % group_size != 0:
         raise InvalidArgument(
             f"the weight has {rows} inputs, which is no multiple of the group's {group_size}"
         )
@@ -63,7 +63,8 @@ def _dequantized(weight: Tensor, scale: Tensor, algo: str, arch: int, group_size
     groups = _group_count(weight.dims[1], algo, group_size)
     levels = transpose(weight, (1, 0)) if algo == "llm.int8" else unpack(weight, _BITS[algo], arch)
     rows, columns = levels.dims
-    if scale.dims != (needed := (columns,) if group_size == -1 else (groups, columns)):
+    needed = (columns,) if group_size == -1 else (groups, columns)
+    if are_known((*scale.dims, *needed)) and scale.dims != needed:
         raise InvalidArgument(f"the scale has shape {list(scale.dims)}, but {algo} needs {list(needed)}")
     step = reshape_to(as_compute_dtype(scale), (groups, 1, columns))
     grouped = reshape_to(as_type(levels, step.dtype), (groups, rows // groups, columns))

@@ -8,7 +8,7 @@ ADDRESS_BITS = {
     (8, 70): "n1 n0 n2 n3 k0 k1 k2 k3 k4 k5 k6",
     (4, 70): "n1 n2 n0 n3 k0 k1 k2 k3 k4 k5 k6",
 }
-"""Which bit of the row k or the column n each bit of a level's address is, as measured on Paddle's results."""
+"""Which bit of the row k or the column n each bit of a level's address is, in Paddle's results."""
 
 
 def levels(highest):

@@ -72,6 +72,8 @@ class ProgramBuilder:
         """The new values of the parameters that a run changes, as a training program does."""
         self.revision: int | None = None
         """The revision of a file that paddlewheel wrote (see `migrations`), or None if Paddle wrote it."""
+        self.quantized: set[str] = set()
+        """The names that hold levels. Paddle stores such parameters as int8, but declares them as floats."""
         self.sizes = SizeTracker()
 
     def input(self, name: str, shape: Sequence[int], dtype: DType) -> Tensor:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import BinaryIO, TypeAlias
 from paddlewheel.formats.builder import ProgramBuilder, UnsupportedOps
 from paddlewheel.formats.files import BoundedReader, decoding
 from paddlewheel.formats.records import read_elements, read_header
+from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array, Block, TensorType
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Tensor, wrap_on_device
@@ -81,12 +82,12 @@ def load_model(
     declared = builder.parameters
     types = {name: each.tensor.tensor_type for name, each in declared.items()}
     try:
-        arrays = read_weights(types, params)
+        arrays = read_weights(types, params, builder.quantized)
     except InvalidArgument:  # nothing but its records tells a combined file from the program's own
         shared = {name: x.tensor_type for model in siblings for name, x in model.parameters.items()}
         if shared.keys() <= types.keys():
             raise
-        arrays = read_weights(shared | types, params)
+        arrays = read_weights(shared | types, params, builder.quantized)
     parameters = {name: wrap_on_device(arrays[name]) for name in declared}
     for name, tensor in parameters.items():
         tensor.name, tensor.persistable = name, True
@@ -182,24 +183,37 @@ def is_program(path: Path) -> bool:
         return b'"base_code"' in stream.read(64)
 
 
-def read_weights(types: Mapping[str, TensorType], params: Stored | None) -> dict[str, Array]:
-    """An array for each of `types`, from a file of records sorted by name, or a folder with a file each."""
+def read_weights(
+    types: Mapping[str, TensorType], params: Stored | None, quantized: Collection[str] = ()
+) -> dict[str, Array]:
+    """An array for each of `types`, from a file of records sorted by name, or a folder with a file each.
+
+    Those named in `quantized` may be stored as int8, whatever their type.
+    """
     if not types and not (isinstance(params, bytes) or (params is not None and os.path.isfile(params))):
         return {}
     if params is None:
         raise InvalidArgument(f"the program has {len(types)} parameters, but no file of weights was given")
     if not isinstance(params, bytes) and os.path.isdir(params):
-        return {name: read_weights({name: types[name]}, parameter_path(params, name))[name] for name in types}
+        return {
+            name: read_weights({name: types[name]}, parameter_path(params, name), quantized)[name]
+            for name in types
+        }
     with _opened(params) as stream, decoding(_name_of(params, "the weights")):
         source = BoundedReader(stream)
-        arrays = {name: _read_parameter(source, name, types[name]) for name in sorted(types)}
+        arrays = {
+            name: _read_parameter(source, name, types[name], name in quantized) for name in sorted(types)
+        }
         if source.remaining:
             raise ValueError(f"it holds more than the program's {len(types)} parameters")
         return arrays
 
 
-def _read_parameter(source: BoundedReader, name: str, type: TensorType) -> Array:
-    if (found := read_header(source)) != type:
+def _read_parameter(source: BoundedReader, name: str, type: TensorType, is_quantized: bool) -> Array:
+    found = read_header(source)
+    if is_quantized and found == type._replace(dtype=DType.INT8):
+        return read_elements(source, found).astype(type.dtype.numpy)
+    if found != type:
         raise ValueError(
             f"the program's {name!r} is {type.dtype.label}{list(type.dims)}, "
             f"but the record in its place is {found.dtype.label}{list(found.dims)}"

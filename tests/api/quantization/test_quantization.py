@@ -247,3 +247,19 @@ def test_bad_arguments_are_named(call, message):
 def test_passes_over_the_old_graph_refuse():
     with pytest.raises(NotImplementedError, match="PostTrainingQuantization"):
         paddle.static.quantization.PostTrainingQuantization()
+
+
+def test_activations_of_a_product_and_of_a_sum_are_rounded():
+    x = paddle.to_tensor([[7, 1.2]])
+    close(quant_layers.QuantizedMatmul(activation_bits=4)(x, x, transpose_y=True), [[50]])
+    model = ImperativeQuantAware(activation_bits=2, moving_rate=0).quantize(nn.LayerList([quant.add()]))
+    close(model[0](x, x), [[14, 0]])
+
+
+def test_training_under_mixed_precision():
+    model = aware().quantize(network())
+    with paddle.amp.auto_cast(dtype="bfloat16"):
+        out = model(image())
+    out.sum().backward()
+    close(out.astype("float32"), [[-0.6807404, 0.3437147, 1.3690662]], 0.05)
+    assert model[0].weight.grad.dtype == model[0].weight_quanter._scale.dtype == paddle.float32

@@ -51,6 +51,9 @@ def read_legacy(data: bytes, builder: ProgramBuilder) -> None:
             (scope.values[name + LENGTHS],) = builder.record(
                 "full", [(1,), scope[name].dims[0], DType.INT32], {}
             )
+    builder.quantized = {
+        name for op in ops if op.type == "dequantize_linear" for name in op.inputs.get("X", ())
+    }
     statistics = {name for op in ops for slot in ("Mean", "Variance") for name in op.inputs.get(slot, ())}
     for block in blocks:
         for name, variable in block.variables.items():

@@ -47,6 +47,11 @@ CASES = {
     "elementwise_div": ([X, X + 9], {}, lambda: X / (X + 9)),
     "elementwise_mul": ([X, X], {}, lambda: X * X),
     "elementwise_sub": ([X, X[0]], {}, lambda: X * 0),
+    "fake_channel_wise_quantize_dequantize_abs_max": (
+        [X, None, paddle.zeros([6])],
+        {"bit_length": 4, "quant_axis": 1},
+        lambda: paddle._C_ops.fake_channel_wise_quantize_dequantize_abs_max(X, 4, 1, 1),
+    ),
     "generate_proposals_v2": (
         PROPOSED,
         PROPOSING | {"pixel_offset": False},

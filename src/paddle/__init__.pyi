@@ -46,6 +46,7 @@ from paddle.base.param_attr import ParamAttr as ParamAttr
 from paddle.device.constructors import ShortTensor as ShortTensor
 from paddle.tensor.size import Size as Size
 from paddlewheel.tensor.tensor import Tensor as Tensor
+from paddle.device.places import XPUPinnedPlace as XPUPinnedPlace
 from paddle.device.places import XPUPlace as XPUPlace
 from paddle import _C_ops as _C_ops
 def abs(x: Tensor = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ...) -> Tensor: 'The absolute value; of a complex number, its magnitude.'
@@ -171,6 +172,7 @@ def count_nonzero(x: Tensor = ..., axis: AxesLike = None, keepdim: builtins.bool
 from paddle.nn._parameters import create_parameter as create_parameter
 from paddle.tensor.manipulation import crop as crop
 def cross(x: Tensor = ..., y: Tensor = ..., axis: builtins.int | None = 9, name: str | None = None, *, input: Tensor = ..., other: Tensor = ..., dim: builtins.int | None = ...) -> Tensor: 'The cross product along an axis of size 3; by default, the first such axis.'
+from paddle import cuda as cuda
 from paddle import cuda_env as cuda_env
 def cummax(x: Tensor = ..., axis: SizeLike | None = None, dtype: DTypeLike = 'int64', name: str | None = None, *, input: Tensor = ..., dim: SizeLike | None = ...) -> tuple[Tensor, Tensor]: 'The largest element so far, and its last position, in `dtype`.'
 def cummin(x: Tensor = ..., axis: SizeLike | None = None, dtype: DTypeLike = 'int64', name: str | None = None, *, input: Tensor = ..., dim: SizeLike | None = ...) -> tuple[Tensor, Tensor]: 'The smallest element so far, and its last position, in `dtype`.'
@@ -284,6 +286,7 @@ from paddle.tensor.gathering import gather_nd as gather_nd
 def gcd(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., other: Operand = ...) -> Tensor: 'The greatest common divisor.'
 def gcd_(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, input: Tensor = ..., other: Operand = ...) -> Tensor: 'The in-place form of `gcd`.'
 def ge(x: Tensor = ..., y: Operand = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., other: Operand = ...) -> Tensor: '`x >= y`.'
+from paddle import geometric as geometric
 from paddle.tensor.random import geometric_ as geometric_
 def ger(x: Tensor = ..., y: Tensor = ..., name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., vec2: Tensor = ...) -> Tensor: 'The product of each element of `x` with each of `y`, as a matrix.'
 from paddle.device.accelerators import get_all_custom_device_type as get_all_custom_device_type
@@ -514,6 +517,7 @@ from paddle import profiler as profiler
 from paddle.tensor.scattering import put_along_axis as put_along_axis
 def put_along_axis_(arr: Tensor, indices: Tensor, values: Operand, axis: builtins.int, reduce: str = 'assign', include_self: builtins.bool = True, broadcast: builtins.bool = True) -> Tensor: 'The in-place form of `put_along_axis`.'
 def quantile(x: Tensor = ..., q: builtins.float | Sequence[builtins.float] | Tensor = ..., axis: AxesLike = None, keepdim: builtins.bool = False, interpolation: str = 'linear', name: str | None = None, *, out: Tensor | None = None, input: Tensor = ..., dim: AxesLike = ..., keepdims: builtins.bool = ...) -> Tensor: 'The value below which lies the share `q` of the elements. Several shares give a new first axis.'
+from paddle import quantization as quantization
 def rad2deg(x: Tensor = ..., name: str | None = None, *, input: Tensor = ...) -> Tensor: 'Radians as degrees.'
 @overload
 def rand(shape: ShapeLike = ..., dtype: DTypeLike | None = None, name: str | None = None, *, out: Tensor | None = None, device: PlaceLike = None, requires_grad: builtins.bool = False, pin_memory: builtins.bool = False, size: ShapeLike = ...) -> Tensor: 'Uniform in [0, 1).'
@@ -612,6 +616,7 @@ from paddle.tensor.manipulation import slice as slice
 from paddle.tensor.scattering import slice_scatter as slice_scatter
 from paddle.tensor.compat_softmax import softmax as softmax
 from paddle.tensor.search import sort as sort
+from paddle import sparse as sparse
 from paddle import special as special
 from paddle.tensor.splitting import split as split
 from paddle.tensor.splitting import split_with_sizes as split_with_sizes
@@ -655,6 +660,7 @@ def tanh_(x: Tensor = ..., name: str | None = None, *, input: Tensor = ...) -> T
 from paddle import tensor as tensor
 def tensor_split(x: Tensor = ..., num_or_indices: builtins.int | ShapeLike = ..., axis: SizeLike = 0, name: str | None = None, *, input: Tensor = ..., dim: SizeLike = ..., indices_or_sections: builtins.int | ShapeLike = ..., indices: builtins.int | ShapeLike = ..., sections: builtins.int | ShapeLike = ...) -> list[Tensor]: 'Copies of the parts between some indices, or of a number of parts, the first of which may be longer.'
 from paddle.tensor.tensor_product import tensordot as tensordot
+from paddle import text as text
 @overload
 def tile(x: Tensor = ..., repeat_times: ShapeLike = ..., name: str | None = None, *, input: Tensor = ..., dims: ShapeLike = ...) -> Tensor: 'Repeat `x` whole along each of its last axes.'
 @overload

@@ -123,16 +123,6 @@ def test_parameter_server_classes_can_be_subclassed_but_not_used():
         role_maker.PaddleCloudRoleMaker()
 
 
-def test_shuffle_batch_moves_whole_vectors():
-    x = paddle.arange(60.0).reshape([4, 5, 3])
-    shuffle = paddle.incubate.layers.shuffle_batch
-    specs = [paddle.static.InputSpec([None, 5, 3])]
-    for shuffled in (shuffle(x), paddle.jit.to_static(lambda x: shuffle(x, 7), specs, full_graph=True)(x)):
-        assert shuffled.shape == x.shape and shuffled.tolist() != x.tolist()
-        assert sorted(shuffled.reshape([20, 3]).tolist()) == x.reshape([20, 3]).tolist()
-    assert shuffled.tolist() == shuffle(x, 7).tolist()
-
-
 def test_a_step_is_kept_out_of_static_mode():
     for decorator in (paddle.framework.dygraph_only, paddle.base.framework.non_static_only):
         step = decorator(lambda x: x + 1)

@@ -153,6 +153,8 @@ class TensorMethods:
     def clip(self, min: Operand | None = None, max: Operand | None = None, name: str | None = None, *, out: Tensor | None = None) -> Tensor: 'Limit each element to the range from `min` to `max`.'
     def clip_(self, min: Operand | None = None, max: Operand | None = None, name: str | None = None) -> Tensor: 'The in-place form of `clip`.'
     def clone(self, name: str | None = None) -> Tensor: 'A copy that gradients flow through.'
+    def coalesce(self, name: str | None = None) -> Tensor: 'The entries of a COO tensor in row-major order, with those at one position added up.'
+    def cols(self) -> Tensor: 'The column of each entry of a CSR tensor.'
     def combinations(self, r: builtins.int = 2, with_replacement: builtins.bool = False, name: str | None = None) -> Tensor: 'One row for each way to choose `r` elements of a vector. For `r=0` the result is empty.'
     def complex(self, imag: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor: '`real + imag * 1j`.'
     def complex128(self) -> Tensor: 'The tensor as complex128.'
@@ -176,6 +178,7 @@ class TensorMethods:
     def create_tensor(self, name: str | None = None, persistable: builtins.bool = False) -> Tensor: 'A 0-D tensor for `assign` to write into.'
     def crop(self, shape: ShapeLike | None = None, offsets: ShapeLike | None = None, name: str | None = None) -> Tensor: 'A copy of the part that starts at `offsets`. It reaches to the end where `shape` has -1.'
     def cross(self, y: Tensor = ..., axis: builtins.int | None = 9, name: str | None = None, *, other: Tensor = ..., dim: builtins.int | None = ...) -> Tensor: 'The cross product along an axis of size 3; by default, the first such axis.'
+    def crows(self) -> Tensor: 'Where each row of a CSR tensor starts among the entries of its matrix, and where the last ends.'
     def cuda(self, device_id: PlaceLike | builtins.int = None, blocking: builtins.bool = True) -> Tensor: 'The tensor on a GPU; itself, if it is there already. `blocking` is a hint, without effect.'
     def cummax(self, axis: SizeLike | None = None, dtype: DTypeLike = 'int64', name: str | None = None, *, dim: SizeLike | None = ...) -> tuple[Tensor, Tensor]: 'The largest element so far, and its last position, in `dtype`.'
     def cummin(self, axis: SizeLike | None = None, dtype: DTypeLike = 'int64', name: str | None = None, *, dim: SizeLike | None = ...) -> tuple[Tensor, Tensor]: 'The smallest element so far, and its last position, in `dtype`.'
@@ -291,7 +294,7 @@ class TensorMethods:
     def grad_(self, gradient: Tensor | None) -> None: ...
     @property
     def grad_fn(self) -> GradNode | None: "The step that takes this tensor's gradient, if it has one."
-    def gradient(self) -> Array | None: '`grad` as a NumPy array.'
+    def gradient(self) -> Array | tuple[Array, Array] | None: '`grad` as a NumPy array; a row-sparse one as its values and its rows.'
     def greater(self, y: Operand = ..., name: str | None = None, *, out: Tensor | None = None, other: Operand = ...) -> Tensor: '`x > y`.'
     def greater_equal(self, y: Operand = ..., name: str | None = None, *, out: Tensor | None = None, other: Operand = ...) -> Tensor: '`x >= y`.'
     def greater_equal_(self, y: Operand = ..., name: str | None = None, *, other: Operand = ...) -> Tensor: 'The in-place form of `greater_equal`.'
@@ -331,6 +334,7 @@ class TensorMethods:
     def index_select(self, index: Tensor, axis: builtins.int = 0, name: str | None = None, *, out: Tensor | None = None, dim: builtins.int = ...) -> Tensor: 'The entries of an axis at a 1-D `index`.'
     @overload
     def index_select(self, *args: Any, **kwargs: Any) -> Tensor: 'The entries of an axis at a 1-D `index`.'
+    def indices(self) -> Tensor: "The coordinates of a COO tensor's entries, with a row for each sparse axis."
     def inner(self, y: Tensor = ..., name: str | None = None, *, other: Tensor = ...) -> Tensor: 'The sum of products over the last axis, for each row of `x` with each of `y`. A lone element scales.'
     @property
     def inplace_version(self) -> builtins.int: 'How often the storage has been written to by in-place ops.'
@@ -340,22 +344,23 @@ class TensorMethods:
     def int64(self) -> Tensor: 'The tensor as int64.'
     def int8(self) -> Tensor: 'The tensor as int8.'
     def inverse(self, name: str | None = None) -> Tensor: 'The inverse of a square matrix. A singular one is an error.'
+    def is_coalesced(self) -> builtins.bool: 'Whether a COO tensor is known to be as `coalesce` would leave it.'
     def is_complex(self) -> builtins.bool: 'Whether the dtype is a complex one.'
     def is_contiguous(self) -> builtins.bool: 'Whether the elements lie in row-major order, without gaps.'
     @property
     def is_cuda(self) -> builtins.bool: ...
-    def is_dense(self) -> builtins.bool: 'Whether each element is stored, as it is in every tensor here.'
-    def is_dist(self) -> builtins.bool: 'Whether the tensor is of a kind that is not dense.'
+    def is_dense(self) -> builtins.bool: 'Whether each element is stored.'
+    def is_dist(self) -> builtins.bool: 'Whether the tensor is spread over several ranks, as none here is.'
     def is_empty(self, name: str | None = None) -> Tensor: 'Whether there are no elements, as a 0-D tensor.'
     def is_floating_point(self) -> builtins.bool: 'Whether the dtype is a real float.'
     def is_integer(self) -> builtins.bool: 'Whether the dtype is an integer one, which bool is not.'
     @property
     def is_leaf(self) -> builtins.bool: 'Whether the tensor has no history to pass a gradient on to.'
     def is_same_shape(self, y: Tensor) -> builtins.bool: 'Whether `y` has the shape of this tensor.'
-    def is_selected_rows(self) -> builtins.bool: 'Whether the tensor is of a kind that is not dense.'
-    def is_sparse(self) -> builtins.bool: 'Whether the tensor is of a kind that is not dense.'
-    def is_sparse_coo(self) -> builtins.bool: 'Whether the tensor is of a kind that is not dense.'
-    def is_sparse_csr(self) -> builtins.bool: 'Whether the tensor is of a kind that is not dense.'
+    def is_selected_rows(self) -> builtins.bool: 'Whether the tensor is a row-sparse gradient.'
+    def is_sparse(self) -> builtins.bool: 'Whether the tensor is in COO or CSR.'
+    def is_sparse_coo(self) -> builtins.bool: 'Whether the tensor stores the coordinates of its entries.'
+    def is_sparse_csr(self) -> builtins.bool: 'Whether the tensor stores compressed rows.'
     def is_tensor(self) -> builtins.bool: 'Whether `x` is a tensor, eager or static.'
     def isclose(self, y: Tensor = ..., rtol: builtins.float = 1e-05, atol: builtins.float = 1e-08, equal_nan: builtins.bool = False, name: str | None = None, *, other: Tensor = ...) -> Tensor: 'Whether `|x - y| <= atol + rtol * |y|`, for each pair.'
     def isfinite(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor: 'Whether each element is neither infinite nor NaN.'
@@ -481,6 +486,7 @@ class TensorMethods:
     @overload
     def new_zeros(self, *sizes: SizeLike, **kwargs: Any) -> Tensor: '`zeros`, by default in the dtype of this tensor.'
     def nextafter(self, y: Operand = ..., name: str | None = None, *, out: Tensor | None = None, other: Operand = ...) -> Tensor: 'The float next to `x` in the direction of `y`.'
+    def nnz(self) -> builtins.int: 'The number of entries that a sparse tensor stores.'
     def nonzero(self, as_tuple: builtins.bool = False, *, out: Tensor | None = None) -> Any: 'The coordinates of the elements that are not zero: one row each, or one tensor for each axis.'
     def norm(self, p: builtins.float | str | None = None, axis: AxesLike = None, keepdim: builtins.bool = False, out: Tensor | None = None, dtype: DTypeLike | None = None, name: str | None = None, *, ord: builtins.float | str | None = ..., dim: AxesLike = ...) -> Tensor: '`matrix_norm` on two axes, and otherwise `vector_norm`. By default `p` is 2 for both.'
     def normal_(self, mean: builtins.float = 0.0, std: builtins.float = 1.0, name: str | None = None) -> Tensor: 'Fill `x` as `normal` would.'
@@ -556,6 +562,7 @@ class TensorMethods:
     def rot90(self, k: builtins.int = 1, axes: Sequence[builtins.int] = ..., name: str | None = None) -> Tensor: '`x` after `k` quarter turns from the first of two axes towards the second; itself after none.'
     def round(self, decimals: builtins.int = 0, name: str | None = None, *, out: Tensor | None = None) -> Tensor: 'Round to `decimals` places; a tie goes to the even neighbour. Integers stay as they are.'
     def round_(self, decimals: builtins.int = 0, name: str | None = None) -> Tensor: 'The in-place form of `round`.'
+    def rows(self) -> list[builtins.int]: "For a row-sparse gradient, the table's row for each row of values."
     def rsqrt(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor: '`1 / sqrt(x)`.'
     def rsqrt_(self, name: str | None = None) -> Tensor: 'The in-place form of `rsqrt`.'
     def scale(self, scale: Operand = 1.0, bias: Operand = 0.0, bias_after_scale: builtins.bool = True, act: str | None = None, name: str | None = None) -> Tensor: '`x * scale + bias`, or `(x + bias) * scale`, in the dtype of `x`; then the activation `act`.'
@@ -600,7 +607,7 @@ class TensorMethods:
     def softmax(self, dim: builtins.int | None = None, dtype: DTypeLike | None = None, *, out: Tensor | None = None) -> Tensor: '`exp(input)`, scaled to sum to 1 along `dim`: by default 0 for a tensor of 0, 1 or 3 axes, else 1.'
     def solve(self, y: Tensor = ..., left: builtins.bool = True, name: str | None = None, *, out: Tensor | None = None, B: Tensor = ...) -> Tensor: 'What solves `x @ out = y`, or without `left`, `out @ x = y`. A singular `x` is an error.'
     def sort(self, axis: builtins.int = -1, descending: builtins.bool = False, stable: builtins.bool = False, name: str | None = None) -> Tensor: 'The elements in order along an axis. NaN is the largest.'
-    def sparse_dim(self) -> builtins.int: 'The number of axes that are stored sparsely.'
+    def sparse_dim(self) -> builtins.int: "The number of axes that are stored sparsely. A CSR tensor's batch does not count."
     def split(self, num_or_sections: builtins.int | ShapeLike, axis: SizeLike = 0, name: str | None = None) -> list[Tensor]: 'Copies of equal parts of `x`, or of parts with the given sizes, of which one may be -1.'
     def split_with_sizes(self, split_sizes: Sequence[builtins.int], dim: builtins.int = 0) -> list[Tensor]: 'Views of consecutive parts that have the given sizes.'
     def sqrt(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor: 'The square root.'
@@ -647,6 +654,9 @@ class TensorMethods:
     @overload
     def tile(self, *sizes: SizeLike, **kwargs: Any) -> Tensor: 'Repeat `x` whole along each of its last axes.'
     def to(self, *targets: Any, device: PlaceLike = None, dtype: DTypeLike | None = None, other: Tensor | None = None, blocking: builtins.bool | None = None, non_blocking: builtins.bool = False, copy: builtins.bool = False) -> Tensor: 'The tensor with another dtype or device, or with those of another tensor.'
+    def to_dense(self) -> Tensor: 'All elements of a sparse tensor. Entries at one position add up.'
+    def to_sparse_coo(self, sparse_dim: builtins.int) -> Tensor: 'The tensor in COO. Of a dense one, the first `sparse_dim` axes become sparse.'
+    def to_sparse_csr(self) -> Tensor: 'A matrix, or a batch of them, in CSR.'
     def tolist(self) -> Any: 'The elements as nested lists of Python numbers.'
     def top_p_sampling(self, ps: Tensor, threshold: Tensor | None = None, topp_seed: Tensor | None = None, seed: builtins.int = -1, k: builtins.int = 0, mode: str = 'truncated', return_top: builtins.bool = False, name: str | None = None) -> tuple[Tensor, ...]: 'For each row of probabilities, one drawn from the likeliest that add up to `ps`, and its position.'
     def topk(self, k: SizeLike, axis: builtins.int | None = None, largest: builtins.bool = True, sorted: builtins.bool = True, name: str | None = None, *, out: tuple[Tensor, Tensor] | None = None, dim: builtins.int | None = ...) -> TopKRetType: 'The `k` largest or smallest elements along an axis, by default the last, and their positions.'
@@ -681,6 +691,7 @@ class TensorMethods:
     def unsqueeze_(self, *args: Any, **kwargs: Any) -> Tensor: '`unsqueeze` in place. Earlier views of `x` stay as they are.'
     def unstack(self, axis: builtins.int = 0, num: builtins.int | None = None) -> list[Tensor]: 'A copy of `x` at each position of an axis. `num` gives the size of that axis, if it is unknown.'
     def value(self) -> Tensor: 'The tensor itself.'
+    def values(self) -> Tensor: 'A view of the entries of a sparse tensor, which gradients flow through.'
     def vander(self, n: SizeLike | None = None, increasing: builtins.bool = False, name: str | None = None) -> Tensor: 'The first `n` powers of a vector, as columns; by default as many as it has elements.'
     def var(self, axis: AxesLike = None, unbiased: builtins.bool | None = None, keepdim: builtins.bool = False, name: str | None = None, *, correction: builtins.float = 1, out: Tensor | None = None, dim: AxesLike = ..., keepdims: builtins.bool = ...) -> Tensor: 'The squared deviations from the mean, divided by their count less `correction` (1 if `unbiased`).'
     def vecdot(self, y: Tensor, axis: AxesLike = -1, name: str | None = None, *, dim: AxesLike = ...) -> Tensor: 'The sum of `conj(x) * y` over `axis`.'

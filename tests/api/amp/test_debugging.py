@@ -140,7 +140,6 @@ def test_two_runs_are_compared_with_the_loss_scale_undone(logs):
 
 
 def test_the_comparison_is_a_workbook(logs, tmp_path):
-    pytest.importorskip("xlsxwriter")
     debugging.compare_accuracy(*logs, tmp_path / "out.xlsx", 8)
     with zipfile.ZipFile(tmp_path / "out.xlsx") as book:
         assert b"overflows" in book.read("xl/sharedStrings.xml")

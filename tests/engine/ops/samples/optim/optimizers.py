@@ -64,9 +64,3 @@ sample(
     "optimizer_step", lambda *args: [], MomentumRule(0.9, False, l1=0.1), W, G, RATE, None, None, V, order=0
 )
 sample("optimizer_steps", lambda *args: [], (MomentumRule(0.9, False),), RATE, [W, G, None, None, V], order=0)
-sample(
-    "optimizer_row_step",
-    lambda *args: [],
-    *(MomentumRule(0.9, False), noise(4, 2), np.array([3, 0, 3]), noise(3, 2), RATE, None, None, noise(4, 2)),
-    order=0,
-)

@@ -14,7 +14,8 @@ UNCHECKED = sorted(
     if all(case.order < 2 for case in cases) and any(map(is_inexact, cases[0].arrays))
 )
 """`test_table` compares the second derivatives of all other ops with finite differences."""
-IN_PLACE = {"batch_norm_over_ranks", "limit_row_norms", "optimizer_step", "optimizer_steps", "scale_in_place"}
+IN_PLACE = {"batch_norm_over_ranks", "limit_row_norms", "scale_in_place"}
+IN_PLACE |= {"optimizer_step", "optimizer_steps", "optimizer_row_step"}
 
 
 @pytest.mark.parametrize("op", sorted(set(UNCHECKED) - IN_PLACE - {"py_func"}))

@@ -7,13 +7,16 @@ from functools import partial
 from typing import Any
 
 from paddlewheel.compiler.lowering import lower
-from paddlewheel.compiler.segments import needs_segmenting, segments
+from paddlewheel.compiler.segments import has_data_dependent_shape, needs_segmenting, segments
 from paddlewheel.ir.graph import Array, Block, Value
 from paddlewheel.ir.instances import at_sizes
 from paddlewheel.ir.symbolic import deferred, signature
 from paddlewheel.recording.interpreter import Interpreter
-from paddlewheel.runtime.gpu import data_dependent_on_gpu
+from paddlewheel.recording.replay import replay
+from paddlewheel.runtime.gpu import interpreted_on_gpu
 from paddlewheel.runtime.runner import Runner
+from paddlewheel.support.errors import PaddleError
+from paddlewheel.tensor.context import context
 from paddlewheel.tensor.devices import CPU, common_device, placement
 from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor, wrap
@@ -60,6 +63,10 @@ class Driver:
 
     def _data_dependent(self, part: Block) -> Runner:
         """For a segment that is one operation with a size that depends on data."""
+        (operation,) = part.operations
+        if operation.op.cost is not None and not has_data_dependent_shape(operation):
+            # Its sizes are read from tensors first. It does enough work to deserve a plan for them.
+            return deferred(_as_eager_call, part, signature())
         return deferred(self._on_any_device, self.interpreted(part), part, signature())
 
     def _on_any_device(self, on_cpu: Runner, part: Block, sizes: tuple[Any, ...]) -> Runner:
@@ -69,10 +76,30 @@ class Driver:
             if placement.gpu is None or common_device(tensor._data for tensor in tensors) == CPU:
                 return on_cpu(tensors)
             if not on_gpu:
-                on_gpu.append(data_dependent_on_gpu(at_sizes(part, sizes), self.region))
+                on_gpu.append(self._on_gpu(part, sizes))
             return on_gpu[0](tensors)
 
         return run
+
+    def _on_gpu(self, part: Block, sizes: tuple[Any, ...]) -> Runner:
+        (operation,) = part.operations
+        if operation.op.decomposition is None and has_data_dependent_shape(operation):
+            return interpreted_on_gpu(at_sizes(part, sizes), self.region)
+        return _as_eager_call(part, sizes)
+
+
+def _as_eager_call(part: Block, sizes: tuple[Any, ...]) -> Runner:
+    part = at_sizes(part, sizes)
+
+    def run(tensors: Sequence[Tensor]) -> list[Array]:
+        try:
+            with context.using(recorder=None, grad_enabled=False):
+                return [result._data for result in replay(part, [wrap(tensor._data) for tensor in tensors])]
+        except PaddleError as error:
+            error.op = part.operations[0].origin or error.op
+            raise
+
+    return run
 
 
 def _on_arrays(runner: Runner) -> Callable[[Sequence[Array]], list[Array]]:

@@ -8,14 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from paddlewheel.compiler.segments import has_data_dependent_shape
 from paddlewheel.ir.graph import Block
 from paddlewheel.ir.symbolic import deferred
 from paddlewheel.recording.interpreter import Interpreter
-from paddlewheel.recording.replay import replay
 from paddlewheel.runtime.backends import backend_for
 from paddlewheel.runtime.runner import Runner
-from paddlewheel.tensor.context import context
 from paddlewheel.tensor.devices import CPU, GPU, placement
 from paddlewheel.tensor.tensor import Tensor, storage_of, wrap
 
@@ -63,15 +60,7 @@ def _run_with_numbers(
     return results
 
 
-def data_dependent_on_gpu(part: Block, run_region: Callable[[Block], Any]) -> Runner:
-    """Runs one data-dependent operation: by its own kernel if that finds the size, else as an eager call."""
-    (operation,) = part.operations
-    if operation.op.decomposition is None and has_data_dependent_shape(operation):
-        interpreter = Interpreter(part, run_region, backend_for(GPU).array_kernel)
-        return lambda tensors: interpreter([tensor._data for tensor in tensors])
-
-    def run(tensors: Sequence[Tensor]) -> list[Any]:
-        with context.using(recorder=None, grad_enabled=False):
-            return [result._data for result in replay(part, [wrap(tensor._data) for tensor in tensors])]
-
-    return run
+def interpreted_on_gpu(part: Block, run_region: Callable[[Block], Any]) -> Runner:
+    """Runs a primitive by its own kernel, which finds the size of the result."""
+    interpreter = Interpreter(part, run_region, backend_for(GPU).array_kernel)
+    return lambda tensors: interpreter([tensor._data for tensor in tensors])

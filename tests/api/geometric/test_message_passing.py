@@ -5,6 +5,7 @@ import pytest
 
 import paddle
 from paddle import geometric, incubate, to_tensor
+from paddlewheel.backend.cpu.memory import release_idle
 
 from modes import in_every_mode
 
@@ -61,6 +62,7 @@ def test_no_tensor_per_edge_is_made(how):
     x, y = paddle.rand([100, 2, width // 2]), paddle.rand([edges, 2, 1])
     x.stop_gradient = y.stop_gradient = False
     src, dst = paddle.randint(100, shape=[2, edges])
+    release_idle()  # or the pool would hide what is allocated
     tracemalloc.start()
     try:
         geometric.send_ue_recv(x, y, src, dst, "mul", how).sum().backward()

@@ -10,6 +10,7 @@ import pytest
 import paddle
 from paddle import nn, static
 from paddle.optimizer import SGD, Adagrad, Adam, AdamW, Momentum, RMSProp
+from paddlewheel.backend.cpu.memory import release_idle
 
 HEIGHT, WIDTH = 40, 3
 TABLE = np.random.default_rng(0).normal(size=(HEIGHT, WIDTH))
@@ -222,6 +223,7 @@ def test_a_step_allocates_nothing_of_the_size_of_the_table(name):
     optimizer = DENSE_RESULTS.get(name, LAZY["adam"][0])(table.parameters())
     for is_measured in (False, True):
         if is_measured:
+            release_idle()  # or the pool would hide what is allocated
             tracemalloc.start()
         backward(table, [1, 7, 7])
         optimizer.step()

@@ -131,6 +131,7 @@ def test_products_keep_no_row_for_each_entry():
 
     step()  # so that compiling does not count
     release_idle()
+    release_idle()  # or the pool would hide what is allocated
     tracemalloc.start()
     step()
     peak = tracemalloc.get_traced_memory()[1]

@@ -33,6 +33,8 @@ def distinct(x: Tensor, axis: int) -> tuple[TensorType, ...]:
 def _(x: Array, axis: int) -> list[Array]:
     if x.ndim > 1 or not x.size:
         _, *found = np.unique(x, True, True, True, axis if x.ndim > 1 else None, equal_nan=False)
+    elif (x[1:] > x[:-1]).all():  # as the keys of most sparse tensors are
+        found = [np.arange(x.size), np.arange(x.size), np.ones(x.size, np.int64)]
     elif x.dtype.kind == "i" and int(x.max()) - int(low := x.min()) < 2 * x.size:
         found = _distinct_by_counting(np.subtract(x, low, dtype=np.intp))
     else:

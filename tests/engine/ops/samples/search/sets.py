@@ -9,6 +9,7 @@ BY_ROWS = np.array([1, 0]), np.array([1, 0, 1]), np.array([1, 2])
 FLAT = [np.array(each, "int32") for each in ([1, 0, 3], [1, 0, 0, 2, 1, 0], [3, 2, 1])]
 
 sample("distinct", lambda *_: BY_ROWS, ROWS, 0, order=0)
+sample("distinct", lambda *_: (np.arange(3), np.arange(3), np.ones(3, "int64")), np.array([-4, 0, 90]), 0)
 sample("unique", lambda x, *_: (x[:, [1, 0]], *BY_ROWS), ROWS.T, True, True, True, (-1,), order=0)
 sample("unique", lambda x, *_: (x.ravel()[FLAT[0]], *FLAT), ROWS, True, True, True, (), DType.INT32, order=0)
 

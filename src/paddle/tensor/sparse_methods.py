@@ -145,7 +145,7 @@ def _deepcopy(x: SparseTensor, memo: dict[int, Any]) -> SparseTensor:
     return with_values(x, copy.deepcopy(x._values, memo))  # nothing writes to a pattern
 
 
-_OF_VALUES = "grad_fn inplace_version is_leaf name persistable place"
+_OF_VALUES = "grad_fn inplace_version is_contiguous is_leaf name persistable place"
 _ON_VALUES = "astype clear_grad clear_gradient clone cpu cuda detach detach_ retain_grads to type_as"
 _MEMBERS = {
     **{name: _of_values(name) for name in _OF_VALUES.split()},

@@ -28,6 +28,7 @@ from paddlewheel.tensor.tensor import (
     SymbolicTensor,
     Tensor,
     is_symbolic,
+    on_device_of,
     require_data,
     share,
     storage_of,
@@ -92,7 +93,8 @@ class EagerParamBase(ParameterBase):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> EagerParamBase:
         name = self.name + unique_name.generate("_deepcopy")
-        other = _as_parameter(create_variable(name, self.tensor_type, lambda new: write(new, self)))
+        with on_device_of(self):
+            other = _as_parameter(create_variable(name, self.tensor_type, lambda new: write(new, self)))
         memo[id(self)] = other
         other._configure(copy.deepcopy(self._settings(), memo))
         return other

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from paddle import nn
 from paddle.nn import Layer
 from paddlewheel.support.errors import InvalidType
+from paddlewheel.tensor.tensor import on_device_of
 
 _CONTAINERS = nn.LayerList, nn.LayerDict, nn.ParameterList, nn.ParameterDict
 
@@ -42,7 +43,9 @@ def replace_layers(model: Layer, replacement: Callable[[Layer], Layer | None]) -
                     new.eval()
             parent._sub_layers[name] = seen[child]
 
-    visit(model)
+    parameters = model.parameters()
+    with on_device_of(parameters[0]) if parameters else nullcontext():  # new scales go beside the weights
+        visit(model)
 
 
 @contextmanager

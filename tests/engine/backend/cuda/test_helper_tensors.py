@@ -18,7 +18,7 @@ from paddlewheel.ir.graph import find
 
 from api.distribution.test_modes import MAKERS, results
 from api.nn.test_every_layer import ROWS, as_input
-from engine.ops.sample import between
+from engine.backend.cuda.agreement import assert_is_beside_the_input
 
 CALLS = {
     "rand_like": paddle.rand_like,
@@ -180,6 +180,7 @@ def transformed(picture):
 CALLS |= {
     "a distribution with a list": lambda x: D.Normal(x, [1.0, 2.0, 3.0, 4.0]).rsample([2]),
     "beam search": beam_search,
+    "a copy of a layer": lambda x: copy.deepcopy(nn.Linear(4, 2).to(x.place)).parameters(),
 }
 TRANSFORMS = {
     "stick breaking": lambda x: D.StickBreakingTransform(),
@@ -250,16 +251,7 @@ CROSSED = [("cpu", "gpu"), ("gpu", "cpu")]
     + [pytest.param(call, id=name, marks=pytest.mark.slow) for name, call in RARE_CALLS.items()],
 )
 def test_the_result_is_beside_the_input(call, current, place):
-    def tensors(place):
-        paddle.seed(1)
-        return find(paddle.Tensor, [call(paddle.to_tensor(between(0.1, 0.9, 3, 4), "float32", place))])
-
-    expected = tensors("cpu")
-    paddle.set_device(current)
-    assert expected
-    for found, wanted in zip(tensors(place), expected, strict=True):
-        assert found.is_cuda == (place == "gpu")
-        np.testing.assert_allclose(found.numpy(), wanted.numpy(), rtol=1e-3, atol=1e-4)
+    assert_is_beside_the_input(call, current, place)
 
 
 @pytest.mark.parametrize(("current", "place"), CROSSED)

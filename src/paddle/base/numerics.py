@@ -7,8 +7,7 @@ import re
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 from paddle.base.mode import in_dynamic_mode
 from paddlewheel.ir.dtypes import DType, Kind
@@ -19,6 +18,9 @@ from paddlewheel.support.probes import Event
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.devices import CPU
 from paddlewheel.tensor.tensor import Tensor, wrap
+
+if TYPE_CHECKING:
+    from pathlib import Path  # slow to import
 
 R = TypeVar("R")
 

@@ -10,6 +10,7 @@ from paddle.optimizer.groups import Decay, Parameters
 from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.optimizer import Optimizer
 from paddle.optimizer.state import Accumulator, wide_dtype
+from paddle.optimizer.update import with_settings
 from paddlewheel.ops.optim.optimizers import AdamRule, Rule
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.devices import CPU
@@ -106,13 +107,8 @@ class Adam(AdamBase):
     def _row_rule(self, rule: Rule, parameter: Tensor) -> Rule | None:
         """As in Paddle, a lazy step on the CPU advances the powers of the betas before it uses them."""
         if self._lazy_mode and device_of(parameter) == CPU:
-            return _correcting_ahead(rule)
+            return with_settings(rule, corrects_ahead=True)
         return super()._row_rule(rule, parameter)
-
-
-@lru_cache
-def _correcting_ahead(rule: Any) -> Rule:
-    return replace(rule, corrects_ahead=True)
 
 
 @lru_cache

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
 from paddle.optimizer.groups import Decay, Group, Parameters, as_regularizer
 from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.optimizer import Optimizer
 from paddle.optimizer.state import Accumulator
+from paddle.optimizer.update import with_settings
 from paddle.regularizer import L2Decay
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.optim.optimizers import MomentumRule, Rule
@@ -78,9 +77,9 @@ class Momentum(Optimizer):
     def _adapted_rule(self, rule: Rule, parameter: Tensor) -> tuple[Rule, float]:
         own = getattr(parameter, "regularizer", None)
         if own is not None:  # it takes the place of the optimizer's L2 decay
-            rule = _changed(rule, l2=own._coeff if isinstance(own, L2Decay) else 0.0)
+            rule = with_settings(rule, l2=own._coeff if isinstance(own, L2Decay) else 0.0)
         if self._rescale_grad != 1 and device_of(parameter) == GPU:
-            rule = _changed(rule, rescale_grad=float(self._rescale_grad))
+            rule = with_settings(rule, rescale_grad=float(self._rescale_grad))
         return rule, 1.0
 
     def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
@@ -96,8 +95,3 @@ def _split_decay(weight_decay: Decay) -> tuple[str, float, Decay]:
     """The method and coefficient of an L2 decay, and a regularizer of any other kind."""
     decay = as_regularizer(weight_decay)
     return ("l2_decay", decay._coeff, None) if isinstance(decay, L2Decay) else ("", 0.0, decay)
-
-
-@lru_cache
-def _changed(rule: Any, **settings: float) -> Rule:
-    return replace(rule, **settings)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from paddle.base.mode import default_main_program, for_training_only, in_dynamic_mode, is_building_program
+from paddle.base.mode import default_main_program, for_training_only, is_building_program
 from paddle.base.program import Block
 from paddle.nn.clip import clip_keeping_rows
 from paddle.optimizer.groups import Group, Pairs, rate_factor
@@ -107,8 +107,7 @@ class Update(Accumulators):
         pairs: Any = batch if group is None else group["params"]
         clip = self._grad_clip if group is None else group["grad_clip"]
         with context.using(grad_enabled=False, autocast=None), for_training_only():
-            if not in_dynamic_mode():
-                pairs = [(x, grad if grad is None else as_sparse_as_known(grad)) for x, grad in pairs]
+            pairs = [(x, grad if grad is None else as_sparse_as_known(grad)) for x, grad in pairs]
             pairs = pairs if clip is None else clip_keeping_rows(clip, pairs)
             if all(getattr(getattr(self, name), "__func__", None) is own for name, own in _FUSED_STAGES):
                 self._fused_pass(pairs, group)
@@ -239,6 +238,12 @@ def main_block() -> Block:
 def _with_penalties(rule: Any, l1: float, l2: float) -> Rule:
     """`rule` with these L1 and L2 coefficients added to its own."""
     return replace(rule, l1=rule.l1 + l1, l2=rule.l2 + l2)
+
+
+@lru_cache
+def with_settings(rule: Any, **settings: float) -> Rule:
+    """`rule` with some of its settings changed."""
+    return replace(rule, **settings)
 
 
 @lru_cache

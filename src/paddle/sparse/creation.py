@@ -7,17 +7,18 @@ from typing import Any
 from paddle._arguments import DTypeLike, ShapeLike, as_axis, as_dims, as_indices, in_dtype
 from paddle.device import PlaceLike, moved
 from paddle.tensor.conversion import to_tensor
-from paddlewheel.ir.dims import Dims, Extent, below, differ, product, shapes_differ
+from paddlewheel.ir.dims import Dims, below, differ, product, shapes_differ
 from paddlewheel.ops.casting import as_type
+from paddlewheel.ops.indexing.segments import least_size
 from paddlewheel.ops.math import reduction
-from paddlewheel.ops.shape.concat_split import concat, unbind
+from paddlewheel.ops.shape.concat_split import unbind
 from paddlewheel.ops.shape.views import detach, narrow, raveled, reshape_to
 from paddlewheel.ops.sparse.layouts import require_matrices
-from paddlewheel.ops.sparse.patterns import checked_coordinates, checked_crows, filled
+from paddlewheel.ops.sparse.patterns import checked_coordinates, checked_crows
 from paddlewheel.support.errors import InvalidArgument, InvalidType, names_its_errors
 from paddlewheel.tensor.sparse import SparseTensor
 from paddlewheel.tensor.tape import to_device
-from paddlewheel.tensor.tensor import Tensor, device_of, item_of
+from paddlewheel.tensor.tensor import Tensor, device_of
 
 __all__ = ["sparse_coo_tensor", "sparse_csr_tensor"]
 
@@ -45,7 +46,7 @@ def sparse_coo_tensor(
             f"`indices` has shape {list(indices.dims)}, but needs a row for each sparse axis, and a column "
             f"for each entry of `values`, which has shape {list(values.dims)}"
         )
-    dims = (*map(_least_size, unbind(indices)), *block) if shape is None else as_dims(shape)
+    dims = (*map(least_size, unbind(indices)), *block) if shape is None else as_dims(shape)
     if len(dims) != rank + len(block) or shapes_differ(dims[rank:], block):
         raise InvalidArgument(
             f"`shape` is {list(dims)}, but must be {rank} sparse axes, then those of an entry, {list(block)}"
@@ -72,7 +73,7 @@ def sparse_csr_tensor(
     crows, cols = _as_pattern(crows, "crows", 1, values), _as_pattern(cols, "cols", 1, values)
     if shapes_differ(values.dims, cols.dims):
         raise InvalidArgument(f"`values` has shape {list(values.dims)}, but `cols` has {list(cols.dims)}")
-    dims = (*_least_rows(crows), _least_size(cols)) if shape is None else as_dims(shape)
+    dims = (*_least_rows(crows), least_size(cols)) if shape is None else as_dims(shape)
     require_matrices(dims, len(dims))
     _require_sizes(dims)
     crows = checked_crows(crows, dims, cols.dims[0])
@@ -96,10 +97,6 @@ def _as_pattern(part: Any, name: str, rank: int, values: Tensor) -> Tensor:
     if part.ndim != rank:
         raise InvalidArgument(f"`{name}` has shape {list(part.dims)}, but must have {rank} axes")
     return to_device(part, device_of(values))
-
-
-def _least_size(coordinates: Tensor) -> Extent:
-    return item_of(reduction.max(concat([coordinates, filled((1,), -1, coordinates)]))) + 1
 
 
 def _least_rows(crows: Tensor) -> Dims:

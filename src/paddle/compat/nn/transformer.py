@@ -9,6 +9,7 @@ from paddle.compat.nn import functional as F
 from paddle.compat.nn.common import Linear
 from paddle.nn import Layer
 from paddle.nn.initializer import XavierNormal, XavierUniform
+from paddle.nn.layer.attention import head_width
 from paddlewheel.ir.dims import Extent, shapes_differ
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.creation.constants import full
@@ -16,7 +17,7 @@ from paddlewheel.ops.creation.triangular import tril
 from paddlewheel.ops.nn.attention import additive_mask, multi_head_attention, split_heads
 from paddlewheel.ops.shape.concat_split import concat, split_with_num
 from paddlewheel.ops.shape.views import broadcast_to, move_axis, reshape_to
-from paddlewheel.support.errors import FailedAssertion, InvalidArgument
+from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.operand_device import on_operands_device
 from paddlewheel.tensor.tensor import Tensor
 
@@ -44,9 +45,8 @@ class MultiheadAttention(Layer):
         dtype: DTypeLike | None = None,
     ) -> None:
         super().__init__()
-        if num_heads < 1 or embed_dim < 1 or embed_dim % num_heads:
-            raise FailedAssertion(f"{embed_dim} features do not make {num_heads} equal heads", _NAME)
-        self.embed_dim, self.num_heads, self.head_dim = embed_dim, num_heads, embed_dim // num_heads
+        self.embed_dim, self.num_heads = embed_dim, num_heads
+        self.head_dim = head_width(_NAME, embed_dim, num_heads)
         self.kdim, self.vdim = kdim or embed_dim, vdim or embed_dim
         self.dropout, self.batch_first = dropout, batch_first
         self.add_bias_kv, self.add_zero_attn = add_bias_kv, add_zero_attn

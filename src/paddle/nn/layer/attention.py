@@ -31,6 +31,16 @@ class StaticCache(NamedTuple):
     v: Tensor
 
 
+def head_width(caller: str, embed_dim: int, num_heads: int) -> int:
+    """The number of features in each head."""
+    if embed_dim < 1 or num_heads < 1 or embed_dim % num_heads:
+        raise FailedAssertion(
+            f"`embed_dim` is {embed_dim}, but must be a positive multiple of `num_heads` ({num_heads})",
+            caller,
+        )
+    return embed_dim // num_heads
+
+
 class MultiHeadAttention(Layer):
     """Attention in `num_heads` learned subspaces, over sequences of shape `[batch, time, features]`."""
 
@@ -49,12 +59,8 @@ class MultiHeadAttention(Layer):
         bias_attr: ParamAttrLike = None,
     ) -> None:
         super().__init__()
-        if embed_dim < 1 or num_heads < 1 or embed_dim % num_heads:
-            raise FailedAssertion(
-                f"`embed_dim` is {embed_dim}, but must be a positive multiple of `num_heads` ({num_heads})",
-                "MultiHeadAttention",
-            )
-        self.embed_dim, self.num_heads, self.head_dim = embed_dim, num_heads, embed_dim // num_heads
+        self.embed_dim, self.num_heads = embed_dim, num_heads
+        self.head_dim = head_width("MultiHeadAttention", embed_dim, num_heads)
         self.kdim, self.vdim = (embed_dim if size is None else size for size in (kdim, vdim))
         self.dropout, self.need_weights = dropout, need_weights
         self.q_proj, self.k_proj, self.v_proj, self.out_proj = (

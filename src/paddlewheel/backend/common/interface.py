@@ -45,6 +45,15 @@ class Lowering(NamedTuple):
         return channels_last_order(rank) if self.is_channels_last else tuple(range(rank))
 
 
+def row_major(
+    launches: Callable[..., Iterator[Step]], supports: Callable[[Operation], bool], can_fail: bool = False
+) -> Lowering:
+    """A lowering without an epilogue."""
+    return Lowering(
+        launches, has_epilogue=False, is_channels_last=False, can_fail=can_fail, supports=supports
+    )
+
+
 class Backend(ABC):
     """A device, as the compiler sees it. docs/backends.md describes the interface."""
 
@@ -61,13 +70,7 @@ class Backend(ABC):
         self._lowerings: dict[Op[..., Any], Lowering] = {
             concat_split.concat: copies,
             views.insert_slice: copies._replace(launches=self._insert_slice),
-            assertion.checked: Lowering(
-                self._checked,
-                has_epilogue=False,
-                is_channels_last=False,
-                can_fail=True,
-                supports=_tests_bools,
-            ),
+            assertion.checked: row_major(self._checked, _tests_bools, can_fail=True),
             **lowerings,
         }
         self._forms: dict[object, ScalarForm | None] = {}

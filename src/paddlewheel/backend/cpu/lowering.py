@@ -9,7 +9,7 @@ from typing import Any
 
 from paddlewheel.backend.common.buffers import BufferView
 from paddlewheel.backend.common.formula import BoundFormula
-from paddlewheel.backend.common.interface import Lowering
+from paddlewheel.backend.common.interface import Lowering, row_major
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.product_views import channels_last
 from paddlewheel.backend.common.scalars import fits_registers
@@ -83,19 +83,11 @@ def _has_one_dtype(operation: Operation) -> bool:
 
 
 def _sparse_product(launches: Callable[..., Iterator[Launch]]) -> Lowering:
-    return _row_major(launches, lambda it: it.args[2].type.dtype in (DType.FLOAT32, DType.FLOAT64), True)
-
-
-def _row_major(
-    launches: Callable[..., Iterator[Launch]], supports: Callable[[Operation], bool], can_fail: bool = False
-) -> Lowering:
-    return Lowering(
-        launches, has_epilogue=False, is_channels_last=False, can_fail=can_fail, supports=supports
-    )
+    return row_major(launches, lambda it: it.args[2].type.dtype in (DType.FLOAT32, DType.FLOAT64), True)
 
 
 def _arg_extremum(largest: bool) -> Lowering:
-    return _row_major(partial(selection.arg_extremum, largest), _has_lines)
+    return row_major(partial(selection.arg_extremum, largest), _has_lines)
 
 
 # Each function takes the target first.
@@ -107,18 +99,18 @@ LOWERINGS: dict[Op[..., Any], Lowering] = {
     windows.window_max: _pooling(depthwise.max_kernel),
     windows.window_argmax: _pooling(depthwise.argmax_kernel),
     windows.window_scatter: Lowering(_window_scatter),
-    **dict.fromkeys((fft.fft_c2c, fft.fft_r2c, fft.fft_c2r), _row_major(fourier.transform, fourier.supports)),
-    take_put.put: _row_major(scatter.put, _is_in_registers, can_fail=True),
+    **dict.fromkeys((fft.fft_c2c, fft.fft_r2c, fft.fft_c2r), row_major(fourier.transform, fourier.supports)),
+    take_put.put: row_major(scatter.put, _is_in_registers, can_fail=True),
     products.coo_product: _sparse_product(sparse_product.coo_product),
     products.csr_product: _sparse_product(sparse_product.csr_product),
-    propagate: _row_major(propagation.propagate, _is_in_registers, can_fail=True),
-    cumulative.cumsum: _row_major(scans.cumsum, _has_lines),
-    cumulative.running_extremum: _row_major(partial(scans.running_best, False), _has_lines),
-    cumulative.running_leader: _row_major(partial(scans.running_best, True), _has_lines),
+    propagate: row_major(propagation.propagate, _is_in_registers, can_fail=True),
+    cumulative.cumsum: row_major(scans.cumsum, _has_lines),
+    cumulative.running_extremum: row_major(partial(scans.running_best, False), _has_lines),
+    cumulative.running_leader: row_major(partial(scans.running_best, True), _has_lines),
     searching.argmax: _arg_extremum(largest=True),
     searching.argmin: _arg_extremum(largest=False),
-    searching.searchsorted: _row_major(binary_search.searchsorted, _has_one_dtype),
-    sorting.ranking: _row_major(
+    searching.searchsorted: row_major(binary_search.searchsorted, _has_one_dtype),
+    sorting.ranking: row_major(
         selection.ranking, lambda it: _has_lines(it) and it.args[1] <= selection.MOST_LEADERS
     ),
 }

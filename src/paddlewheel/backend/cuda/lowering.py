@@ -7,7 +7,7 @@ from typing import Any
 
 from paddlewheel.backend.common.buffers import BufferView
 from paddlewheel.backend.common.formula import BoundFormula
-from paddlewheel.backend.common.interface import Lowering
+from paddlewheel.backend.common.interface import Lowering, row_major
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.product_views import (
     channels_last,
@@ -18,7 +18,7 @@ from paddlewheel.backend.common.product_views import (
 from paddlewheel.backend.common.scalars import fits_registers
 from paddlewheel.backend.cuda import products
 from paddlewheel.backend.cuda.kernels import bins, scans, scatter, suppression
-from paddlewheel.backend.cuda.kernels.grid import has_one_float_dtype, row_major
+from paddlewheel.backend.cuda.kernels.grid import has_one_float_dtype, is_computable
 from paddlewheel.backend.cuda.kernels.map_reduce import dense
 from paddlewheel.backend.cuda.kernels.windows import (
     Taps,
@@ -123,14 +123,14 @@ LOWERINGS: dict[Op[..., Any], Lowering] = {
     take_put.put: Lowering(
         scatter.put, has_epilogue=False, is_channels_last=False, can_fail=True, supports=_is_movable
     ),
-    cumulative.running_logsumexp: row_major(scans.running_logsumexp),
-    cumulative.running_extremum: row_major(scans.running_extremum),
-    cumulative.running_leader: row_major(scans.running_leader),
-    surviving_scores: row_major(suppression.surviving_scores),
-    decayed_scores: row_major(suppression.decayed_scores),
-    box_owners: row_major(bins.box_owners, can_fail=True),
+    cumulative.running_logsumexp: row_major(scans.running_logsumexp, is_computable),
+    cumulative.running_extremum: row_major(scans.running_extremum, is_computable),
+    cumulative.running_leader: row_major(scans.running_leader, is_computable),
+    surviving_scores: row_major(suppression.surviving_scores, is_computable),
+    decayed_scores: row_major(suppression.decayed_scores, is_computable),
+    box_owners: row_major(bins.box_owners, is_computable, can_fail=True),
     roi_pooling.bin_weights: row_major(bins.bin_weights, has_one_float_dtype),
-    roi_pooling.bin_maxima: row_major(bins.bin_maxima, can_fail=True),
+    roi_pooling.bin_maxima: row_major(bins.bin_maxima, is_computable, can_fail=True),
     roi_pooling.sum_bins: row_major(bins.sum_bins, has_one_float_dtype, can_fail=True),
     roi_pooling.spread_bins: row_major(bins.spread_bins, has_one_float_dtype, can_fail=True),
 }

@@ -107,7 +107,7 @@ class NcclGroup:
             for call, arrays in ((self._comm.send, sent), (self._comm.recv, received)):
                 for rank, array in arrays.items():
                     if array.size:
-                        call(array.ctypes.data, *self._as_bytes(array), rank, _stream())
+                        call(array.address, *self._as_bytes(array), rank, _stream())
         return list(received.values())
 
     def _stacked(self, array: DeviceArray) -> DeviceArray:
@@ -154,7 +154,7 @@ def _stream() -> int:
 
 
 def _addresses(*arrays: DeviceArray) -> list[int]:
-    return [array.ctypes.data for array in arrays]
+    return [array.address for array in arrays]
 
 
 def _row_major(array: DeviceArray) -> DeviceArray:

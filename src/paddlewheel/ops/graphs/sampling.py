@@ -107,6 +107,13 @@ def _ids(eids: Tensor | None, row: Tensor, edges: Tensor, is_wanted: bool) -> Te
     return _of_edges(eids, row, edges, "eids")
 
 
+def _sampled(
+    row: Tensor, edges: Tensor, counts: Tensor, eids: Tensor | None, return_eids: bool
+) -> tuple[Tensor, Tensor, Tensor]:
+    neighbours = _of_edges(row, row, edges, "row")
+    return neighbours, as_type(counts, DType.INT32), _ids(eids, row, edges, return_eids)
+
+
 @composite()
 def graph_sample_neighbors(
     row: Tensor,
@@ -120,11 +127,7 @@ def graph_sample_neighbors(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Up to `sample_size` neighbours of each node in turn, how many each has, and the ids of their edges."""
     edges, counts = _uniform_edges(row, colptr, x, sample_size)
-    return (
-        _of_edges(row, row, edges, "row"),
-        as_type(counts, DType.INT32),
-        _ids(eids, row, edges, return_eids),
-    )
+    return _sampled(row, edges, counts, eids, return_eids)
 
 
 @composite()
@@ -151,11 +154,7 @@ def weighted_sample_neighbors(
         order = take(order, [ranking(take(owners, [order], 0), edges.dims[0], False)], 0)
         edges = masked_select(take(edges, [order], 0), places < sample_size)
         counts = minimum(counts, sample_size)
-    return (
-        _of_edges(row, row, edges, "row"),
-        as_type(counts, DType.INT32),
-        _ids(eids, row, edges, return_eids),
-    )
+    return _sampled(row, edges, counts, eids, return_eids)
 
 
 @composite()

@@ -19,7 +19,7 @@ from paddlewheel.ops.shape.concat_split import concat
 from paddlewheel.ops.shape.views import reshape_to
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.dispatch import composite
-from paddlewheel.tensor.tensor import Tensor, item_of
+from paddlewheel.tensor.tensor import Tensor, item_of, on_device_of
 
 _COMBINERS = {"SUM": "add", "MEAN": "add", "MAX": "maximum", "MIN": "minimum"}
 
@@ -27,6 +27,12 @@ _COMBINERS = {"SUM": "add", "MEAN": "add", "MAX": "maximum", "MIN": "minimum"}
 def per_row(values: Tensor, x: Tensor) -> Tensor:
     """A vector, shaped to broadcast along the first axis of a tensor with the rank of `x`."""
     return reshape_to(values, (*values.dims, *(1,) * (x.ndim - 1)))
+
+
+def least_size(indices: Tensor) -> Extent:
+    """The least size of an axis that has all of a vector of indices."""
+    with on_device_of(indices):
+        return item_of(reduction.max(concat([indices, full((1,), -1, indices.dtype)], 0))) + 1
 
 
 def require_rows(x: Tensor, name: str = "x") -> None:
@@ -68,6 +74,6 @@ def segment_pool(x: Tensor, segment_ids: Tensor, pooltype: str = "SUM") -> tuple
     require_rows(x)
     if differ(x.dims[0], ids.dims[0]):
         raise InvalidArgument(f"there are {x.dims[0]} rows, but {ids.dims[0]} segment ids")
-    count = item_of(reduction.max(concat([ids, full((1,), -1, DType.INT64)], 0))) + 1
+    count = least_size(ids)
     out, sizes = reduce_segments(x, ids, count, pooltype)
     return out, reshape_to(as_type(sizes, x.dtype), (count, 1))

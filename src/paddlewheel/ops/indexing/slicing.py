@@ -22,7 +22,7 @@ END = sys.maxsize
 """A bound past the end of every axis; `-END` lies before the beginning."""
 
 
-def _clamped(bound: Extent, extent: Extent, step: Extent) -> Extent:
+def clamped(bound: Extent, extent: Extent, step: Extent) -> Extent:
     """A bound as Python's slices take it: counted from the end if negative, and at most one step outside."""
     lowest = if_negative(step, -1, 0)
     highest = extent + lowest
@@ -38,8 +38,8 @@ def _span(extent: Extent, start: Extent, end: Extent, step: Extent) -> tuple[Ext
     if step == 0:
         raise InvalidArgument("the step of a slice must not be 0")
     if (start, end, step) in ((0, END, 1), (END, -END, -1)):  # an unknown size stays recognisable
-        return _clamped(start, extent, step), extent
-    start, end = _clamped(start, extent, step), _clamped(end, extent, step)
+        return clamped(start, extent, step), extent
+    start, end = clamped(start, extent, step), clamped(end, extent, step)
     return start, larger(-((start - end) // step), 0)
 
 

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from paddlewheel.ir.dims import (
     Dims,
-    Extent,
     below,
     differ,
-    if_negative,
     larger,
     product,
     shapes_differ,
-    smaller,
 )
+from paddlewheel.ops.indexing.slicing import clamped
 from paddlewheel.ops.indexing.take_put import take
 from paddlewheel.ops.rules import with_size, wrap_axes
 from paddlewheel.ops.shape import views
@@ -45,19 +43,14 @@ def reshape(x: SparseTensor, shape: Dims) -> SparseTensor:
     return laid_out_as(coo(unravel(keys_of(x), dims[:rank]), values_of(x), dims, x._is_coalesced), x)
 
 
-def _clamped(bound: Extent, size: Extent) -> Extent:
-    """A slice's bound, as Python reads it."""
-    return smaller(larger(if_negative(bound, bound + size, bound), 0), size)
-
-
 def slice_(x: SparseTensor, axes: tuple[int, ...], starts: Dims, ends: Dims) -> SparseTensor:
     if not len(axes) == len(starts) == len(ends):
         raise InvalidArgument(f"got {len(axes)} axes, but {len(starts)} starts and {len(ends)} ends")
     coordinates, values, dims, rank = coordinates_of(x), x._values, x.dims, sparse_rank(x)
     is_kept = coordinates[0] >= 0
     for axis, start, end in zip(wrap_axes(axes, x.ndim), starts, ends):
-        start = _clamped(start, dims[axis])
-        dims = with_size(dims, axis, larger(_clamped(end, dims[axis]) - start, 0))
+        start = clamped(start, dims[axis], 1)
+        dims = with_size(dims, axis, larger(clamped(end, dims[axis], 1) - start, 0))
         if axis < rank:
             shifted = coordinates[axis] = coordinates[axis] - start
             is_kept = is_kept & (shifted >= 0) & (shifted < dims[axis])

@@ -7,9 +7,9 @@ from typing import Any
 
 from paddle.incubate.nn.functional import fused_multi_transformer
 from paddle.incubate.nn.functional._options import require_one_rank
-from paddle.incubate.nn.layer.fused_transformer import head_width
 from paddle.nn import Layer
 from paddle.nn.initializer import Constant
+from paddle.nn.layer.attention import head_width
 from paddlewheel.ir.dtypes import default_float
 from paddlewheel.support.errors import FailedAssertion
 from paddlewheel.tensor.tensor import Tensor

@@ -10,16 +10,11 @@ from paddle.incubate.nn.functional._options import require_one_rank
 from paddle.nn import Layer
 from paddle.nn.initializer import Constant
 from paddle.nn.layer._settings import describe
+from paddle.nn.layer.attention import head_width
 from paddle.nn.layer.transformer import _convert_param_attr_to_list
 from paddlewheel.ir.dtypes import default_float
-from paddlewheel.support.errors import FailedAssertion, Unimplemented
+from paddlewheel.support.errors import Unimplemented
 from paddlewheel.tensor.tensor import Tensor
-
-
-def head_width(caller: str, features: int, heads: int) -> int:
-    if heads < 1 or features < 1 or features % heads:
-        raise FailedAssertion(f"{features} features do not make {heads} equal heads", caller)
-    return features // heads
 
 
 def _norm_parameters(

@@ -1,1 +1,1 @@
-"""Convolution and attention through the graph API of cuDNN."""
+"""Convolution through the graph API of cuDNN."""

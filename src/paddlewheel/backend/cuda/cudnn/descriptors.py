@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import weakref
 from collections.abc import Iterable
-from ctypes import byref, c_bool, c_double, c_float, c_int, c_int64, c_void_p
+from ctypes import byref, c_double, c_float, c_int, c_int64, c_void_p
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -14,18 +14,10 @@ from cuda import pathfinder
 from paddlewheel.backend.cuda.c_api import Library
 from paddlewheel.ir.dtypes import DType
 
-DTYPES = {
-    DType.FLOAT32: 0,
-    DType.FLOAT64: 1,
-    DType.FLOAT16: 2,
-    DType.INT32: 4,
-    DType.BFLOAT16: 9,
-    DType.BOOL: 11,
-}
+DTYPES = {DType.FLOAT32: 0, DType.FLOAT64: 1, DType.FLOAT16: 2, DType.BFLOAT16: 9}
 
 
 class Kind(enum.IntEnum):
-    POINTWISE = 0
     CONVOLUTION = 1
     ENGINE = 2
     CONFIG = 3
@@ -34,16 +26,9 @@ class Kind(enum.IntEnum):
     FORWARD_OPERATION = 10
     FILTER_GRADIENT_OPERATION = 11
     DATA_GRADIENT_OPERATION = 12
-    POINTWISE_OPERATION = 13
     GRAPH = 15
     VARIANT_PACK = 16
     TENSOR = 17
-    MATMUL = 18
-    MATMUL_OPERATION = 19
-    REDUCTION = 21
-    REDUCTION_OPERATION = 22
-    RESHAPE_OPERATION = 31
-    KERNEL_CACHE = 34
 
 
 class Type(NamedTuple):
@@ -53,10 +38,10 @@ class Type(NamedTuple):
     c_type: Any = c_int
 
 
-HANDLE, DTYPE, BOOL, INT64 = Type(0, c_void_p), Type(1), Type(2, c_bool), Type(3, c_int64)
+HANDLE, DTYPE, INT64 = Type(0, c_void_p), Type(1), Type(3, c_int64)
 FLOAT, DOUBLE, POINTER = Type(4, c_float), Type(5, c_double), Type(6, c_void_p)
-CONVOLUTION_MODE, HEURISTIC_MODE, NUMERICAL_NOTE, POINTWISE_MODE = Type(7), Type(8), Type(11), Type(14)
-DESCRIPTOR, REDUCTION_OPERATOR, BEHAVIOUR_NOTE = Type(15, c_void_p), Type(18), Type(19)
+CONVOLUTION_MODE, HEURISTIC_MODE, NUMERICAL_NOTE = Type(7), Type(8), Type(11)
+DESCRIPTOR, BEHAVIOUR_NOTE = Type(15, c_void_p), Type(19)
 
 
 class Attribute(NamedTuple):

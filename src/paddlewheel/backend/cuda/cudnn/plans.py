@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterator, Sequence
 from paddlewheel.backend.cuda.c_api import ALIGNMENT
 from paddlewheel.backend.cuda.cudnn.descriptors import (
     BEHAVIOUR_NOTE,
-    BOOL,
     DTYPE,
     DTYPES,
     HANDLE,
@@ -26,7 +25,6 @@ from paddlewheel.support.errors import Unimplemented
 
 _ALIGNMENT, _DTYPE = Attribute(900, INT64), Attribute(901, DTYPE)
 _SHAPE, _STRIDES, _NUMBER = Attribute(902, INT64), Attribute(903, INT64), Attribute(906, INT64)
-_IS_VIRTUAL, _IS_BY_VALUE = Attribute(907, BOOL), Attribute(908, BOOL)
 _GRAPH_HANDLE, _OPERATIONS = Attribute(800, HANDLE), Attribute(801)
 _MODE, _GRAPH, _CONFIGS = Attribute(200, HEURISTIC_MODE), Attribute(201), Attribute(202)
 _ENGINE, _NUMERICS, _BEHAVIOUR = (
@@ -55,17 +53,10 @@ class Note(enum.IntEnum):
     WINOGRAD = 5
 
 
-def tensor(
-    number: int,
-    shape: Sequence[int],
-    strides: Sequence[int],
-    dtype: DType,
-    is_virtual: bool = False,
-    is_by_value: bool = False,
-) -> Descriptor:
+def tensor(number: int, shape: Sequence[int], strides: Sequence[int], dtype: DType) -> Descriptor:
     """`number` is the position of its address in a call. The strides count elements."""
     attributes = {_NUMBER: number + 1, _SHAPE: shape, _STRIDES: strides, _DTYPE: DTYPES[dtype]}
-    attributes |= {_ALIGNMENT: ALIGNMENT, _IS_VIRTUAL: is_virtual, _IS_BY_VALUE: is_by_value}
+    attributes[_ALIGNMENT] = ALIGNMENT
     return Descriptor(Kind.TENSOR, attributes.items()).finalized()
 
 

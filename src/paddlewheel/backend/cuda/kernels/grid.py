@@ -1,14 +1,13 @@
-"""Kernels with one thread for each point of a grid, and the lowerings of their ops."""
+"""Kernels with one thread for each point of a grid, and which operations they take."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from paddlewheel.backend.common.buffers import BufferView
 from paddlewheel.backend.common.builder import is_float
-from paddlewheel.backend.common.interface import Lowering
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.tiling import ceil_div
 from paddlewheel.backend.cuda.builder import THREADS, Element, Kernel
@@ -50,14 +49,3 @@ def is_computable(operation: Operation) -> bool:
 def has_one_float_dtype(operation: Operation) -> bool:
     dtypes = {x.type.dtype for x in operation.operands if x.type.dtype.is_inexact}
     return is_computable(operation) and len(dtypes) == 1
-
-
-def row_major(
-    launches: Callable[..., Iterator[Launch]],
-    supports: Callable[[Operation], bool] = is_computable,
-    can_fail: bool = False,
-) -> Lowering:
-    """A lowering without an epilogue."""
-    return Lowering(
-        launches, has_epilogue=False, is_channels_last=False, can_fail=can_fail, supports=supports
-    )

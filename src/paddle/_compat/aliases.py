@@ -6,6 +6,8 @@ even if it only re-exports. For the same reason, our own code imports each name 
 
 from __future__ import annotations
 
+from paddle._compat.auto_parallel_aliases import AUTO_PARALLEL_ALIASES
+from paddle._compat.fleet_aliases import FLEET_ALIASES
 from paddlewheel.support.aliases import Alias, ExtraNames, SameModule, VirtualModule
 
 
@@ -14,9 +16,9 @@ def _with_names_of(package: str, modules: str) -> dict[str, Alias]:
     return {f"{package}.{module}": ExtraNames({package: "*"}) for module in modules.split()}
 
 
-_DATA_GENERATORS = "MultiSlotDataGenerator MultiSlotStringDataGenerator"
-
 ALIASES: dict[str, Alias] = {
+    **AUTO_PARALLEL_ALIASES,
+    **FLEET_ALIASES,
     "paddle.audio.backends.backend": VirtualModule({"paddlewheel.formats.sound": "AudioInfo"}),
     "paddle.base": ExtraNames(
         {
@@ -70,28 +72,6 @@ ALIASES: dict[str, Alias] = {
             "paddle.base.framework": "convert_np_dtype_to_dtype_",
         }
     ),
-    "paddle.distributed.fleet": ExtraNames(
-        {"paddle._compat.refusals": _DATA_GENERATORS, "paddle.distributed.fleet.collective": "Role"}
-    ),
-    "paddle.distributed.fleet.base": VirtualModule({}),
-    "paddle.distributed.fleet.base.private_helper_function": VirtualModule(
-        {"paddle._compat.refusals": "wait_server_ready"}
-    ),
-    "paddle.distributed.fleet.base.role_maker": VirtualModule(
-        {"paddle._compat.refusals": "PaddleCloudRoleMaker", "paddle.distributed.fleet.collective": "Role"}
-    ),
-    "paddle.distributed.fleet.data_generator": VirtualModule({"paddle._compat.refusals": _DATA_GENERATORS}),
-    "paddle.distributed.fleet.dataset": VirtualModule({"paddle._compat.refusals": "TreeIndex"}),
-    "paddle.distributed.fleet.utils.fs": VirtualModule({"paddle._compat.refusals": "HDFSClient LocalFS"}),
-    "paddle.distributed.ps": VirtualModule({}),
-    "paddle.distributed.ps.coordinator": VirtualModule({"paddle._compat.refusals": "FLClient"}),
-    "paddle.distributed.fleet.meta_parallel": VirtualModule(
-        {"paddle._compat.refusals": "ColumnParallelLinear RowParallelLinear"}
-    ),
-    "paddle.distributed.parallel": ExtraNames({"paddle.distributed": "parallel_helper"}),
-    "paddle.distributed.parallel_helper": VirtualModule(
-        {"paddle.distributed": "_is_parallel_ctx_initialized=is_initialized"}
-    ),
     "paddle.framework": ExtraNames(
         {
             "paddle._compat.hints": "_no_check_dy2st_diff=unchecked_views",
@@ -105,9 +85,6 @@ ALIASES: dict[str, Alias] = {
     "paddle.framework.io": ExtraNames({"paddle.base.parameter": "EagerParamBase"}),
     "paddle.framework.io_utils": VirtualModule({"paddle.static": "Variable"}),
     "paddle.hapi.static_flops": VirtualModule({"paddle._tables": "Table"}),
-    "paddle.incubate.distributed": VirtualModule({}),
-    "paddle.incubate.distributed.fleet": VirtualModule({}),
-    "paddle.incubate.distributed.fleet.fleet_util": VirtualModule({"paddle._compat.refusals": "FleetUtil"}),
     "paddle.incubate.multiprocessing": VirtualModule({"multiprocessing": "*"}),
     "paddle.incubate.nn.functional": ExtraNames(
         {

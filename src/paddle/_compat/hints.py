@@ -26,3 +26,7 @@ def unified(fn: Any = None, *, for_sot: bool = True, for_ast: bool = True) -> An
 
 def set_dynamic_shape(variable: Tensor, shape_list: Sequence[int]) -> None:
     """Announces that a loop changes a tensor's sizes, which recording finds out by itself."""
+
+
+def use_pinned_memory(*args: bool) -> None:
+    """Chooses the memory through which loaders copy batches to a GPU. Here they have no choice."""

@@ -8,6 +8,7 @@ from paddle._compat.refusing import refusal, refusing_class
 
 _NO_EXTENSIONS = "C++ and CUDA extensions cannot be built or loaded; write the op in Python, or as a PyLayer"
 _NO_EXPERT_KERNELS = "this belongs to one model's GPU kernels; route tokens with `nn.functional.moe_permute`"
+_NO_SHARING = "GPU memory is not lent to other processes; save checkpoints from the one that trains"
 _NO_OFFLOADING = "tensors are not moved in the background; use `Tensor.cpu`"
 
 async_offload = refusal("async_offload", _NO_OFFLOADING)
@@ -33,6 +34,18 @@ CppExtension = refusal("CppExtension", _NO_EXTENSIONS)
 CUDAExtension = refusal("CUDAExtension", _NO_EXTENSIONS)
 load = refusal("load", _NO_EXTENSIONS)
 setup = refusal("setup", _NO_EXTENSIONS)
+BuildExtension = refusing_class("BuildExtension", _NO_EXTENSIONS)
+load_op_meta_info_and_register_op = refusal("load_op_meta_info_and_register_op", _NO_EXTENSIONS)
+_import_module_from_library = refusal("_import_module_from_library", _NO_EXTENSIONS)
+_jit_compile = refusal("_jit_compile", _NO_EXTENSIONS)
+CUDA_HOME = None
+"""Where the compiler for CUDA extensions is: as in Paddle's CPU build, nowhere."""
+
+FusionStorageHelper = refusing_class("FusionStorageHelper", _NO_SHARING)
+_share_tensor_ipc_meta = refusal("_share_tensor_ipc_meta", _NO_SHARING)
+switch_job_schedule_profiler = refusal(
+    "switch_job_schedule_profiler", "it times automatic parallelism; use `paddle.profiler.Profiler`"
+)
 OldIrGuard = refusal("OldIrGuard", "`.pdmodel` files are only read; export in the default format, PIR")
 
 

@@ -119,6 +119,7 @@ def cast_policy(
     unlisted = Unlisted.WIDE if level == "OD" else Unlisted.WIDEST_OPERAND
     return CastPolicy(
         dtype,
+        level,
         narrow_ops=_PRODUCTS - wide | narrow,
         wide_ops=ops_named(_WIDE[level] | _OF_BOXES) - narrow | wide,
         unlisted=Unlisted.NARROW if level == "O2" and not promotes else unlisted,

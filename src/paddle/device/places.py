@@ -86,6 +86,10 @@ class XPUPinnedPlace(_AbsentPlace):
     """Host memory that a Kunlun accelerator reads directly."""
 
 
+class CustomPlace(_AbsentPlace):
+    """A device that a vendor's plug-in drives."""
+
+
 PlaceLike: TypeAlias = Place | str | int | None
 
 

@@ -150,6 +150,25 @@ class _Gradients(Tensor):
 
         return HookHandle(tape.add_hook(edge, checked))
 
+    def _register_grad_hook(self, hook: tape.Hook) -> None:
+        self.register_hook(hook)
+
+    def _register_backward_hook(self, hook: Callable[[], object]) -> None:
+        """Have `hook` called each time that a backward pass has added to this leaf's `grad`."""
+        require_eager("_register_backward_hook")
+        if self.stop_gradient or not self.is_leaf:
+            raise PreconditionNotMet("only a leaf that takes a gradient can have a backward hook")
+        self.register_hook(lambda _: None)  # so that a pass adds its whole gradient at once, not in parts
+        self._backward_hooks += (hook,)
+
+    def _apply_backward_hook(self) -> None:
+        """Call those hooks, for code that has added to the gradient by itself."""
+        for hook in self._backward_hooks:
+            hook()
+
+    def _grad_ivar(self) -> Tensor | None:
+        return self.grad
+
 
 def _as_sparse_or_dense(gradient: Tensor, of: TensorType, caller: str) -> Tensor:
     """`as_gradient`, except that a row-sparse one that fits stays so."""

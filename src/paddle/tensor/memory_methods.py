@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from enum import Enum
 from typing import Any
 
@@ -15,12 +16,20 @@ from paddle.tensor.strided import row_major_strides
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array
 from paddlewheel.ops import casting
-from paddlewheel.tensor.tensor import Tensor, export, require_data, share, storage_of
+from paddlewheel.ops.creation.constants import full
+from paddlewheel.tensor.tensor import Tensor, export, on_device_of, read, require_data, share, storage_of
 from paddlewheel.tensor.views import is_contiguous
 
 
 class VariableKind(Enum):
+    """What a variable holds. There are no tensors of text here, but toolkits test for them."""
+
     DENSE_TENSOR = 7
+    SELECTED_ROWS = 8
+    RAW = 17
+    STRING = 25
+    STRINGS = 26
+    VOCAB = 27
 
 
 class DenseTensor:
@@ -35,6 +44,21 @@ class DenseTensor:
 
     def _share_data_with(self, other: DenseTensor) -> None:
         self.tensor.data = other.tensor
+
+    def _clear(self) -> None:
+        self.tensor._clear()
+
+    def _is_initialized(self) -> bool:
+        return self.tensor._is_initialized()
+
+    def _numel(self) -> int:
+        return self.tensor._numel()
+
+    def _slice(self, start: int, end: int) -> DenseTensor:
+        return DenseTensor(self.tensor._slice(start, end))
+
+    def _set_dims(self, dims: Sequence[int]) -> None:
+        self.tensor.data = self.tensor.detach().reshape(dims)
 
     def _dtype(self) -> DType:
         return self.tensor.dtype
@@ -96,6 +120,20 @@ class _Memory(Tensor):
         """Put `other`, in its own shape, over this tensor's memory."""
         other.data = self.detach().as_strided(other.dims, row_major_strides(other.dims), self.offset)
 
+    _unsafe_share_buffer_to = _share_buffer_to
+
+    def _clear(self) -> None:
+        """Let go of the memory, and become empty. Other tensors over that memory keep it."""
+        with on_device_of(self):
+            self.data = full((0,), 0, self.dtype)
+
+    _clear_data = _clear_dataptr = _clear_to_zero_allocation = _clear
+
+    def _md5sum(self) -> str:
+        import hashlib  # `import paddle` does without it
+
+        return hashlib.md5(read(self).tobytes(), usedforsecurity=False).hexdigest()
+
     def _share_underline_tensor_to(self, other: Tensor) -> None:
         other.data = self
 
@@ -114,7 +152,7 @@ class _Memory(Tensor):
 
     @property
     def type(self) -> VariableKind:
-        return VariableKind.DENSE_TENSOR
+        return VariableKind.SELECTED_ROWS if self.is_selected_rows() else VariableKind.DENSE_TENSOR
 
     def value(self) -> Tensor:
         """The tensor itself."""

@@ -45,6 +45,7 @@ _BFLOAT16 = DType.BFLOAT16  # Python 3.11 is slow to find enum members
 
 _ENGINE_STATE = frozenset(
     {"_data", "_storage", "_view", "_base_ref", "_edge", "_grad", "_grad_is_zero", "_borrowed"}
+    | {"_backward_hooks"}
 )
 """What a copy of a tensor does not inherit."""
 

@@ -58,6 +58,11 @@ def _get_unique_endpoints(trainer_endpoints: Iterable[str]) -> set[str]:
     return set({endpoint.partition(":")[0]: endpoint for endpoint in descending}.values())
 
 
+def is_url(path: str) -> bool:
+    """Whether `path` is an HTTP or HTTPS address."""
+    return path.startswith(("http://", "https://"))
+
+
 def local_path(url: str, root_dir: str | os.PathLike[str]) -> Path:
     """Where the file at `url` is kept."""
     address = urlsplit(url)
@@ -69,11 +74,12 @@ def local_path(url: str, root_dir: str | os.PathLike[str]) -> Path:
 
 def is_intact(path: Path, md5sum: str | None) -> bool:
     """Whether the file is there, with that MD5 sum if one is given."""
-    return path.is_file() and (not md5sum or _md5sum_of(path) == md5sum.lower())
+    return path.is_file() and (not md5sum or md5file(path) == md5sum.lower())
 
 
-def _md5sum_of(path: Path) -> str:
-    with path.open("rb") as stream:
+def md5file(fname: str | os.PathLike[str]) -> str:
+    """The file's MD5 sum, in hexadecimal."""
+    with open(fname, "rb") as stream:
         return hashlib.file_digest(stream, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
 
 

@@ -38,6 +38,8 @@ class CastPolicy(NamedTuple):
 
     dtype: DType
     """float16 or bfloat16."""
+    level: str
+    """The level of `auto_cast` that the lists started from."""
     narrow_ops: frozenset[str]
     wide_ops: frozenset[str]
     unlisted: Unlisted

@@ -266,6 +266,8 @@ def _accumulate(receivers: dict[int, weakref.ref[Tensor]], gradients: list[Tenso
                 overwrite_gradient(held, total)
                 total = held
             tensor._grad = total
+        for hook in tensor._backward_hooks:
+            hook()
         if observers:
             notify_observer(tensor)
 

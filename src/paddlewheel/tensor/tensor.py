@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -53,6 +54,8 @@ class Tensor(TensorMethods):
     _grad: Tensor | None = None
     _grad_is_zero = False
     """The gradient was cleared to zeros, which are made only if someone reads them."""
+    _backward_hooks: tuple[Callable[[], object], ...] = ()
+    """Called each time that a backward pass has added to this leaf's gradient."""
     _borrowed = False
     """A gradient whose memory may belong to another tensor. `as_owned` copies it before users see it."""
     _extent: Dim | None = None

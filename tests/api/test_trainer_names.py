@@ -1,0 +1,88 @@
+"""The private names that the toolkits for language models use."""
+
+import copy
+import hashlib
+import weakref
+
+import numpy as np
+import pytest
+
+import paddle
+from paddle.base import core
+
+
+def test_a_backward_hook_sees_the_accumulated_gradient():
+    weight, seen = paddle.create_parameter([2], "float32"), []
+    weight._register_backward_hook(lambda: seen.append(weight._grad_ivar().tolist()))
+    for _ in range(2):
+        (weight * 2 + weight).sum().backward()
+    copy.deepcopy(weight).sum().backward()
+    weight._apply_backward_hook()
+    assert seen == [[3, 3], [6, 6], [6, 6]]
+    with pytest.raises(RuntimeError, match="only a leaf"):
+        (weight * 2)._register_backward_hook(print)
+
+
+@pytest.mark.parametrize("clear", [paddle.Tensor._clear_data, lambda x: x.get_tensor()._clear()])
+def test_clearing_frees_the_memory_unless_it_is_shared(clear):
+    alone, shared, heir = paddle.ones([3]), paddle.ones([3]), paddle.zeros([1])
+    heir.get_tensor()._share_data_with(shared.get_tensor())
+    memory = weakref.ref(alone._data)
+    clear(alone)
+    clear(shared)
+    assert memory() is None and not shared._is_initialized() and heir.tolist() == [1, 1, 1]
+
+
+def test_a_parameter_moves_into_a_slice_of_a_buffer():
+    buffer, weight = paddle.arange(8.0), paddle.zeros([2, 2])
+    weight.get_tensor()._share_data_with(buffer.get_tensor()._slice(2, 6))
+    weight.get_tensor()._set_dims([2, 2])
+    buffer.scale_(2)
+    assert weight.tolist() == [[4, 6], [8, 10]]
+
+
+def test_md5_sums(tmp_path):
+    array = np.arange(6.0).reshape(2, 3)
+    (tmp_path / "file").write_bytes(array.T.tobytes())
+    expected = hashlib.md5(array.T.tobytes()).hexdigest()
+    assert paddle.to_tensor(array).T._md5sum() == paddle.dataset.common.md5file(tmp_path / "file") == expected
+
+
+@pytest.mark.parametrize("level", ["O1", "O2", "OD"])
+def test_the_tracer_tells_how_to_cast_again(level):
+    tracer, x = paddle.framework._dygraph_tracer(), paddle.ones([2, 2])
+    with paddle.amp.auto_cast(True, {"tanh"}, {"matmul"}, level, "bfloat16"):
+        again = paddle.amp.auto_cast(
+            True, *tracer._get_amp_op_list(), tracer._amp_level.name, tracer._amp_dtype, tracer._use_promote
+        )
+    assert tracer._amp_level == core.AmpLevel.O0
+    with again:
+        assert (x.tanh().dtype, (x @ x).dtype) == (paddle.bfloat16, paddle.float32)
+
+
+def test_the_tracer_switches_gradients():
+    with paddle.no_grad():
+        assert not core._has_grad()
+        paddle.framework._dygraph_tracer()._has_grad = True
+        assert paddle.is_grad_enabled()
+
+
+def test_declarative_mode_is_that_of_to_static():
+    from paddle.nn.layer.layers import in_declarative_mode
+
+    def marked(x):
+        return x + int(in_declarative_mode())
+
+    x = paddle.zeros([])
+    assert (marked(x).item(), paddle.jit.to_static(marked, full_graph=True)(x).item()) == (0, 1)
+
+
+def test_kinds_of_variable():
+    table = paddle.nn.Embedding(4, 2, sparse=True)
+    table(paddle.to_tensor([1])).sum().backward()
+    assert table.weight.type == core.VarDesc.VarType.DENSE_TENSOR
+    assert table.weight.grad.type == core.VarDesc.VarType.SELECTED_ROWS
+
+
+def test_squared_norm_for_clipping():
+    assert paddle.nn.clip._squared_l2_norm(paddle.to_tensor([3.0, 4.0])).tolist() == [25]

@@ -8,4 +8,12 @@ from paddlewheel.ranks.job import end_job_on_early_errors as _end_job_on_early_e
 
 _end_job_on_early_errors()
 
-__getattr__ = _lazy.lazy_attributes(__name__, {"DataParallel": "paddle.distributed.data_parallel"})
+_HOMES = {
+    "auto_parallel": """Partial Placement ProcessMesh ReduceType Replicate Shard get_mesh
+        in_auto_parallel_align_mode set_mesh""",
+    "checkpoint.sharded_weight": "ShardedStateDict ShardedWeight build_sharded_state_dict shard_weight",
+    "data_parallel": "DataParallel",
+}
+__getattr__ = _lazy.lazy_attributes(
+    __name__, {name: f"{__name__}.{home}" for home, names in _HOMES.items() for name in names.split()}
+)

@@ -1,0 +1,1 @@
+"""Checkpoints that each rank writes a part of, and that load under any other split."""

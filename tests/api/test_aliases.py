@@ -21,7 +21,8 @@ SOURCE = Path(paddle.__file__).parents[1]
 def test_every_row_resolves(path, row):
     module, stem = importlib.import_module(path), SOURCE.joinpath(*path.split("."))
     root, *attributes = path.split(".")
-    assert reduce(getattr, attributes, sys.modules[root]) is module
+    found = reduce(getattr, attributes, sys.modules[root])
+    assert found is module or found is getattr(module, attributes[-1])  # a function may hide its module
     has_file = stem.with_suffix(".py").exists() or (stem / "__init__.py").exists()
     assert has_file == isinstance(row, ExtraNames)
     if isinstance(row, SameModule):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import paddle
+from paddle.amp.auto_cast import amp_global_state, amp_state
 from paddle.base import core
 
 
@@ -55,8 +56,10 @@ def test_the_tracer_tells_how_to_cast_again(level):
         again = paddle.amp.auto_cast(
             True, *tracer._get_amp_op_list(), tracer._amp_level.name, tracer._amp_dtype, tracer._use_promote
         )
-    assert tracer._amp_level == core.AmpLevel.O0
+        state = amp_state()
+    assert tracer._amp_level == core.AmpLevel.O0 and amp_state() is None
     with again:
+        assert amp_state() == state and amp_global_state().amp_dtype == "bfloat16"
         assert (x.tanh().dtype, (x @ x).dtype) == (paddle.bfloat16, paddle.float32)
 
 

@@ -19,6 +19,7 @@ def _with_names_of(package: str, modules: str) -> dict[str, Alias]:
 ALIASES: dict[str, Alias] = {
     **AUTO_PARALLEL_ALIASES,
     **FLEET_ALIASES,
+    "paddle.amp.auto_cast": ExtraNames({"paddle._compat.tracer": "amp_global_state amp_state"}),
     "paddle.audio.backends.backend": VirtualModule({"paddlewheel.formats.sound": "AudioInfo"}),
     "paddle.base": ExtraNames(
         {

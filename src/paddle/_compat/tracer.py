@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from enum import Enum
+from types import SimpleNamespace
+from typing import Any
 
 from paddlewheel.tensor.autocast import Unlisted
 from paddlewheel.tensor.context import context
@@ -48,3 +50,24 @@ class Tracer:
 
 def _dygraph_tracer() -> Tracer:
     return Tracer()
+
+
+def amp_state() -> dict[str, Any] | None:
+    """The arguments that make `auto_cast` cast as it does now; None if nothing is cast."""
+    if (policy := context.autocast) is None:
+        return None
+    tracer = Tracer()
+    white, black = tracer._get_amp_op_list()
+    return {
+        "enable": True,
+        "custom_white_list": white,
+        "custom_black_list": black,
+        "level": policy.level,
+        "dtype": tracer._amp_dtype,
+        "use_promote": tracer._use_promote,
+    }
+
+
+def amp_global_state() -> SimpleNamespace:
+    """What has the `amp_dtype` in which products are computed now."""
+    return SimpleNamespace(amp_dtype=Tracer()._amp_dtype)

@@ -1,4 +1,4 @@
-"""Names of `fleet` that toolkits import for work that paddlewheel does not do. Each refuses when it is used."""
+"""Names of `fleet` that toolkits import for work that paddlewheel does not do. Each refuses on use."""
 
 from __future__ import annotations
 
@@ -16,6 +16,16 @@ PaddleCloudRoleMaker = refusing_class("PaddleCloudRoleMaker", _NO_SERVERS)
 TreeIndex = refusing_class("TreeIndex", _NO_SERVERS)
 wait_server_ready = refusal("wait_server_ready", _NO_SERVERS)
 
-_NO_TENSOR_PARALLELISM = "x"
-ColumnParallelLinear = refusing_class("ColumnParallelLinear", _NO_TENSOR_PARALLELISM)
-RowParallelLinear = refusing_class("RowParallelLinear", _NO_TENSOR_PARALLELISM)
+
+_NO_SPECS = "it belongs to PaddleFleet's models; describe layers with LayerDesc"
+_NO_SCHEDULES = "it belongs to schedules that overlap GPU work; use the 1F1B schedule"
+_NO_EXPERTS = "there is no expert or context parallelism"
+
+LayerSpec = refusing_class("LayerSpec", _NO_SPECS)
+build_spec_layer = refusal("build_spec_layer", _NO_SPECS)
+EventStore = refusing_class("EventStore", _NO_SCHEDULES)
+ScheduleChunk = refusing_class("ScheduleChunk", _NO_SCHEDULES)
+ScheduleNode = refusing_class("ScheduleNode", _NO_SCHEDULES)
+WeightGradStore = refusing_class("WeightGradStore", _NO_SCHEDULES)
+EPHybridCommunicateGroup = refusing_class("EPHybridCommunicateGroup", _NO_EXPERTS)
+split = refusal("split", "use the layers of fleet.meta_parallel")

@@ -14,13 +14,13 @@ from paddle.nn.layer.channel_norm import _InstanceNormBase
 from paddle.nn.layer.conversion import retype
 from paddle.nn.layer.norm import _RunningStatistics
 from paddle.optimizer import Optimizer
+from paddle.optimizer.wrapper import innermost
 from paddlewheel.ir.dtypes import DType, Kind, as_dtype
 from paddlewheel.ops.casting import as_type, cast
 from paddlewheel.support.errors import InvalidArgument, InvalidType
 from paddlewheel.tensor.context import context
-from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.sparse import elements_of
-from paddlewheel.tensor.tape import add_hook, edge_of
+from paddlewheel.tensor.tape import hook_leaf
 from paddlewheel.tensor.tensor import Tensor, is_symbolic
 
 __all__ = ["amp_decorate", "decorate"]
@@ -46,7 +46,7 @@ def decorate(
     level, narrow = as_level(level, "decorate"), as_narrow_dtype(dtype, "decorate")
     roots, optimizer_list = (
         _as_checked_list(models, Layer, "models"),
-        _as_checked_list(optimizers, Optimizer, "optimizers"),
+        _as_checked_list([*map(innermost, as_list(optimizers))], Optimizer, "optimizers"),
     )
     excluded = _as_checked_list(excluded_layers, Layer | type, "excluded_layers")
     saved = None if save_dtype is None else as_dtype(save_dtype)
@@ -55,7 +55,7 @@ def decorate(
     if level == "O2":
         for tensor in _cast_layers(roots, narrow, excluded):
             if master_grad and not is_symbolic(tensor):
-                _widen_gradients(tensor)
+                widen_gradients(tensor)
         for optimizer in optimizer_list:
             optimizer._multi_precision = master_weight is not False
             _add_master_weights(optimizer)
@@ -108,21 +108,12 @@ def _add_master_weights(optimizer: Optimizer) -> None:
     """Move any state that an optimizer has already, from steps or from a load, onto new master weights."""
     for parameter in optimizer._stateful_parameters():
         if optimizer._multi_precision and parameter.dtype.is_narrow and parameter not in optimizer._masters:
-            former = optimizer._tensors_of(parameter)
-            held, optimizer._accumulators_holder = optimizer._accumulators_holder, {}
-            optimizer._drop_state(parameter)
-            optimizer._create_state([parameter])
-            optimizer._accumulators_holder = held
-            for new, old in zip(optimizer._tensors_of(parameter), former):
-                write(new, as_type(old, new.dtype))
+            optimizer._move_state(parameter, parameter)
 
 
-def _widen_gradients(tensor: Tensor) -> None:
+def widen_gradients(tensor: Tensor) -> None:
     """Hook `tensor` so that its gradients are cast to float32 before they are accumulated."""
-    was_tracked, tensor._tracked = tensor._tracked, True  # a frozen parameter may be trained later
-    if edge := edge_of(tensor):
-        add_hook(edge, partial(as_type, dtype=DType.FLOAT32))
-    tensor._tracked = was_tracked
+    hook_leaf(tensor, partial(as_type, dtype=DType.FLOAT32))
 
 
 def _as_saved(dtype: DType, state: dict[str, Tensor]) -> None:

@@ -20,6 +20,7 @@ from paddle.optimizer.optimizer import Optimizer
 from paddle.utils import unique_name
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import as_wide
+from paddlewheel.ops.distributed.collectives import all_reduce
 from paddlewheel.ops.elementwise import where
 from paddlewheel.ops.optim.loss_scaling import Schedule, check_finite_and_unscale, next_loss_scaling
 from paddlewheel.ops.shape.views import reshape_to
@@ -96,6 +97,8 @@ class GradScaler:
         pairs = with_gradients(dict.fromkeys(members_of(optimizer._param_groups)))
         with context.using(grad_enabled=False):
             gradients, overflowed = _unscaled([grad for _, grad in pairs], self._scale)
+        for ring_id in optimizer._ring_ids:
+            overflowed = all_reduce(overflowed, ring_id)
         for (parameter, _), gradient in zip(pairs, gradients):
             parameter._grad = gradient
         self._progress[optimizer], self._overflows[optimizer] = OptimizerState.UNSCALED, overflowed

@@ -24,6 +24,7 @@ from paddlewheel.support.errors import InvalidType
 from paddlewheel.support.forks import ForkSafeLock
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.mutation import write
+from paddlewheel.tensor.tape import gradient_of
 from paddlewheel.tensor.tensor import (
     SymbolicTensor,
     Tensor,
@@ -50,6 +51,8 @@ class EagerParamBase(ParameterBase):
     do_model_average = True
     need_clip = True
     is_distributed = False
+    _has_main_grad = False
+    """The gradient goes by the name `main_grad`, as `MixPrecisionLayer` arranges."""
 
     def __init__(self, data: Tensor | None = None, requires_grad: bool = True) -> None:
         if data is None:
@@ -76,6 +79,31 @@ class EagerParamBase(ParameterBase):
     @trainable.setter
     def trainable(self, trainable: bool) -> None:
         self.stop_gradient = not trainable
+
+    @property
+    def grad(self) -> Tensor | None:
+        """What backward passes have added up, unless that is `main_grad`."""
+        return None if self._has_main_grad else super().grad
+
+    @grad.setter
+    def grad(self, gradient: Tensor | None) -> None:
+        vars(Tensor)["grad"].__set__(self, gradient)
+
+    @property
+    def main_grad(self) -> Tensor | None:
+        """The float32 gradient under `MixPrecisionLayer`. Otherwise, it is an attribute like any other."""
+        if self._has_main_grad:
+            return gradient_of(self)
+        if "main_grad" not in vars(self):
+            raise AttributeError("only a parameter of a MixPrecisionLayer has a `main_grad`")
+        return vars(self)["main_grad"]
+
+    @main_grad.setter
+    def main_grad(self, gradient: Tensor | None) -> None:
+        if self._has_main_grad:
+            self._grad, self._grad_is_zero = gradient, False
+        else:
+            vars(self)["main_grad"] = gradient
 
     @property
     def block(self) -> Block:
@@ -114,20 +142,10 @@ class StaticParameter(EagerParamBase, SymbolicTensor):
     """A parameter of a static program, whose data is in a scope."""
 
 
-class _PendingParameter(EagerParamBase):
-    """A parameter that has only a type so far. The first look at its data fills it, and changes its class."""
+class AbsentParameter(EagerParamBase):
+    """A parameter that has a type, but no elements for now. A subclass says where `_data` comes from."""
 
-    def __init__(self, name: str, type: TensorType, initialise: Callable[[Tensor], object]) -> None:
-        self.name, self._type, self._initialise = name, type, initialise
-
-    @cached_property
-    def _data(self) -> Array:
-        with _filling, context.using(recorder=None):
-            if "_data" not in vars(self):  # another thread may have come first
-                vars(self)["_data"] = create_variable(self.name, self._type, self._initialise)._data
-                del self._type, self._initialise
-                self.__class__ = EagerParamBase  # type: ignore[assignment]
-            return vars(self)["_data"]
+    _type: TensorType
 
     @property
     def tensor_type(self) -> TensorType:
@@ -151,6 +169,22 @@ class _PendingParameter(EagerParamBase):
 
     def _is_initialized(self) -> bool:
         return False
+
+
+class _PendingParameter(AbsentParameter):
+    """A parameter that was never filled. The first look at its data fills it, and changes its class."""
+
+    def __init__(self, name: str, type: TensorType, initialise: Callable[[Tensor], object]) -> None:
+        self.name, self._type, self._initialise = name, type, initialise
+
+    @cached_property
+    def _data(self) -> Array:
+        with _filling, context.using(recorder=None):
+            if "_data" not in vars(self):  # another thread may have come first
+                vars(self)["_data"] = create_variable(self.name, self._type, self._initialise)._data
+                del self._type, self._initialise
+                self.__class__ = EagerParamBase  # type: ignore[assignment]
+            return vars(self)["_data"]
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         self.initialize()

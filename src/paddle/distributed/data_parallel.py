@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
 from weakref import WeakKeyDictionary, finalize
 
 from paddle.distributed.communication import broadcast, get_group
 from paddle.distributed.communication.group import Group
+from paddle.distributed.communication.tasks import communicator_of
+from paddle.distributed.layer_wrapper import LayerWrapper
 from paddle.nn import Embedding, Layer
 from paddlewheel.ranks.communicator import Communicator
 from paddlewheel.ranks.gradients import GradientAverager
@@ -17,11 +18,12 @@ from paddlewheel.tensor.observers import observers
 from paddlewheel.tensor.tensor import Tensor
 
 _MEGABYTE = 2**20
+BUCKET_BYTES = 32 * _MEGABYTE
 _averagers: WeakKeyDictionary[DataParallel, GradientAverager] = WeakKeyDictionary()
 """Kept apart from the layers, since `to_static` guards all that a layer refers to."""
 
 
-class DataParallel(Layer):
+class DataParallel(LayerWrapper):
     """Gives `layers` the state of the group's first rank, and has each backward pass average its gradients.
 
     The buffer sizes are those of the buckets, in megabytes. Unused parameters are always allowed for, so
@@ -37,17 +39,15 @@ class DataParallel(Layer):
         find_unused_parameters: bool = False,
         group: Group | None = None,
     ) -> None:
-        if not isinstance(layers, Layer):
-            raise InvalidType(f"needs a Layer, but got {type(layers).__name__}", "DataParallel")
         if strategy is not None:
             raise Unimplemented("`strategy` is not supported; choose the ranks with `group`", "DataParallel")
-        super().__init__(f"{layers.full_name()}_data_parallel")
-        self._layers, self.group = layers, group or get_group()
+        super().__init__(layers, "data_parallel")
+        self.group = group or get_group()
         self.find_unused_parameters = find_unused_parameters
         if not self.group.is_member():
             raise InvalidArgument(f"this rank is not in the group {self.group.ranks}", "DataParallel")
         if self.group.nranks > 1:
-            broadcast_state(layers, self.group)
+            broadcast_state(layers, self.group, is_model_parallel=True)
             parameters = [p for p in layers.parameters() if p.dtype.is_inexact and _is_replicated(p)]
             sparse = {id(x.weight) for x in layers.sublayers(True) if isinstance(x, Embedding) and x._sparse}
             tables = [p for p in parameters if id(p) in sparse]
@@ -58,9 +58,6 @@ class DataParallel(Layer):
             _averagers[self] = averager = GradientAverager(parameters, communicator, *limits, tables)
             finalize(averager, communicator.close).atexit = False
             observers.update(dict.fromkeys(map(id, parameters), averager))
-
-    def forward(self, *inputs: Any, **kwargs: Any) -> Any:
-        return self._layers(*inputs, **kwargs)
 
     @contextmanager
     def no_sync(self) -> Iterator[None]:
@@ -78,29 +75,48 @@ class DataParallel(Layer):
         """`loss` itself, since the gradients are averaged."""
         return loss
 
-    def state_dict(self, *args: Any, **kwargs: Any) -> dict[str, Tensor]:
-        """The wrapped layer's state dict, so a checkpoint fits with or without the wrapper."""
-        return self._layers.state_dict(*args, **kwargs)
-
-    def set_state_dict(self, *args: Any, **kwargs: Any) -> Any:
-        """Load a state dict into the wrapped layer."""
-        return self._layers.set_state_dict(*args, **kwargs)
-
-    set_dict = load_dict = set_state_dict
-
     def __getstate__(self) -> object:
         if self in _averagers:
             raise InvalidType("a copy would not be kept in step; copy the wrapped layer", "DataParallel")
         return super().__getstate__()
 
 
-def broadcast_state(layer: Layer, group: Group) -> None:
-    """Give all ranks the parameters and buffers of the first."""
-    for tensor in filter(_is_replicated, (*layer.parameters(), *layer.buffers())):
-        broadcast(tensor, group.ranks[0], group)
+def average_gradients(
+    parameters: Iterable[Tensor], group: Group | None, bucket_size: int = BUCKET_BYTES
+) -> None:
+    """Replace each gradient by its mean over the ranks of `group`. One that a rank lacks counts as zero."""
+    if (ranks := communicator_of(group)).size > 1:
+        averager = GradientAverager(
+            [p for p in parameters if p.dtype.is_inexact], ranks, bucket_size, bucket_size
+        )
+        averager.begin()
+        averager.finish()
 
 
-def _is_replicated(tensor: Tensor) -> bool:
+def sync_params_buffers(
+    model: Layer,
+    comm_group: Group | None = None,
+    src_rank: int = 0,
+    is_model_parallel: bool = False,
+    fuse_params: bool = True,
+) -> None:
+    """Give all ranks the parameters and buffers of `src_rank`, except those marked `no_sync`.
+
+    With `is_model_parallel`, each rank also keeps its parts of split tensors. `fuse_params` is a hint.
+    """
+    for tensor in (*model.parameters(), *model.buffers()):
+        if _is_replicated(tensor, is_model_parallel):
+            broadcast(tensor, src_rank, comm_group)
+
+
+def broadcast_state(model: Layer, group: Group, is_model_parallel: bool = False) -> None:
+    """`sync_params_buffers` from the group's first rank."""
+    if group.nranks > 1:
+        sync_params_buffers(model, group, group.ranks[0], is_model_parallel)
+
+
+def _is_replicated(tensor: Tensor, is_model_parallel: bool = True) -> bool:
     """Not a sparse one, whose entries may differ in number from rank to rank."""
-    is_local = getattr(tensor, "no_sync", False) or getattr(tensor, "is_distributed", False)
+    is_part = is_model_parallel and getattr(tensor, "is_distributed", False)
+    is_local = is_part or getattr(tensor, "no_sync", False)
     return not (is_local or tensor.is_sparse())

@@ -105,6 +105,8 @@ class Lamb(MomentsOptimizer):
     either, unless `always_adapt` is set.
     """
 
+    _needs_whole_parameters = True
+
     type = "lamb"
     _group_settings = (
         *MomentsOptimizer._group_settings,

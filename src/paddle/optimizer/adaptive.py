@@ -137,6 +137,7 @@ class Rprop(Optimizer):
 class ASGD(Optimizer):
     """Steps by the mean of the last `batch_num` gradients, all of which it keeps (Schmidt et al., 2013)."""
 
+    _needs_whole_parameters = True
     type = "asgd"
     _d_acc_str, _y_acc_str, _m_acc_str = "d", "y", "m"
 

@@ -39,6 +39,8 @@ class LBFGS(Optimizer):
     `weight_decay`, `grad_clip` and the settings of groups have no effect.
     """
 
+    _couples_parameters = True
+
     def __init__(
         self,
         learning_rate: float | LRScheduler = 1.0,

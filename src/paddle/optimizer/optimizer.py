@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from numbers import Real
 from typing import Any
@@ -27,9 +27,11 @@ from paddle.optimizer.learning_rate import RateTensor
 from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.update import Update, main_block
 from paddlewheel.ir.dtypes import DType, default_float
+from paddlewheel.ops.casting import as_type
 from paddlewheel.support import probes
 from paddlewheel.support.errors import InvalidArgument, InvalidType, PreconditionNotMet
 from paddlewheel.support.probes import Event
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tape import clear_gradient
 from paddlewheel.tensor.tensor import Tensor
 
@@ -44,6 +46,13 @@ class Optimizer(Update):
     `parameters` are tensors, or groups: dicts with "params" and settings that replace the optimizer's. A
     group's "learning_rate" is a factor on the optimizer's. A number as `weight_decay` means L2Decay.
     """
+
+    _ring_ids: tuple[int, ...] = ()
+    """The groups of ranks that hold the rest of the model, and so must skip a step if this rank does."""
+    _needs_whole_parameters = False
+    """It cannot update a range of a parameter, as its rule reads a norm or its state has more axes."""
+    _couples_parameters = False
+    """A step is not one update for each parameter, and so cannot be divided among ranks."""
 
     def __init__(
         self,
@@ -170,6 +179,18 @@ class Optimizer(Update):
         for group in self._param_groups:
             members = [parameter for parameter in group["params"] if parameter in chosen]
             self._create_accumulators(main_block(), group | {"params": members})
+
+    def _move_state(
+        self, source: Tensor, target: Tensor, convert: Callable[[Tensor], Tensor] = lambda x: x
+    ) -> None:
+        """Give `target` a new state, with the values of that of `source`, which is dropped."""
+        former = self._tensors_of(source)
+        held, self._accumulators_holder = self._accumulators_holder, {}
+        self._drop_state(source)
+        self._create_state([target])
+        self._accumulators_holder = held
+        for new, old in zip(self._tensors_of(target), former):
+            write(new, as_type(convert(old), new.dtype))
 
     def clear_grad(self, set_to_zero: bool = True) -> None:
         """Set the parameters' gradients to zero, or to None."""

@@ -58,6 +58,8 @@ class Accumulators:
     """
 
     _multi_precision = False
+    _spans: Mapping[Tensor, tuple[Tensor, slice]] = {}
+    """For each parameter that is a range of a flattened one, under sharding: that one, and the range."""
 
     def __init__(self, name: str | None) -> None:
         self._name = name
@@ -165,6 +167,12 @@ class Accumulators:
             return list(self._owned.get(parameter, {}).values())
         return [*self._owned.get(parameter, {}).values(), *self._owned.get(master, {}).values(), master]
 
+    def _ranges_of(self, parameter: Tensor) -> list[Tensor]:
+        """For a parameter in `_spans`, the state that is such a range too: all but the counters."""
+        whole, owned = self._spans[parameter][0], self._owned.get(self._masters.get(parameter, parameter), {})
+        counters = {owned.get(kind.name) for kind in self._state_layout(whole) if kind.dims != whole.dims}
+        return [x for x in self._tensors_of(parameter) if x.dims == parameter.dims and x not in counters]
+
     def _stateful_parameters(self) -> list[Tensor]:
         return list(dict.fromkeys([*(self._mastered.get(x, x) for x in self._owned), *self._masters]))
 
@@ -221,6 +229,10 @@ class Accumulators:
         """
         states = {parameter: self._tensors_of(parameter) for parameter in self._stateful_parameters()}
         entries = _under_own_names(entries, states)
+        for parameter, (whole, span) in self._spans.items():  # the state may be that of the whole model
+            for name in (_stem(x.name) for x in self._ranges_of(parameter)):
+                if name in entries and tuple(np.shape(entries[name])) == whole.dims:
+                    entries[name] = entries[name].reshape([-1])[span]
         mentioned = {key for key, state in states.items() if any(_stem(x.name) in entries for x in state)}
         arrays = [
             (x, _pop_entry(entries, x))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -37,6 +37,8 @@ class Update(Accumulators):
 
     _group_settings: tuple[str, ...] = ()
     """The attributes that a group may replace. Its keys are these without the leading underscore."""
+    _before_update: Callable[[], None] | None = None
+    """Called ahead of each change to the parameters, for whoever holds copies of them."""
     _default_dict: Group
     _grad_clip: Any
     _learning_rate: Any
@@ -103,6 +105,8 @@ class Update(Accumulators):
         return self._clip_and_update(params_grads, param_group_idx)
 
     def _clip_and_update(self, batch: Pairs | Group, index: int) -> list[Any]:
+        if self._before_update is not None:
+            self._before_update()
         group = batch if isinstance(batch, dict) else None
         pairs: Any = batch if group is None else group["params"]
         clip = self._grad_clip if group is None else group["grad_clip"]

@@ -41,7 +41,7 @@ def _work(operation: Operation) -> tuple[int, int]:
         inner = [(0, 0), *(_work(each) for region in operation.regions for each in region.operations)]
         calls, steps = map(sum, zip(*inner))
         return calls * op.repeats, steps * op.repeats
-    if not operation.operands and operation.results[0].constant is not None:
+    if not operation.operands and operation.results and operation.results[0].constant is not None:
         return 0, 0
     if op.aliases:
         return op.calls - 1, _STEPS_PER_CALL // 4

@@ -123,12 +123,12 @@ class Communicator:
             request = self._comm and self._comm.Ibcast(_bytes(buffer), root)
         return transfer.after(request, None if root == self.rank else lambda: deliver(buffer))
 
-    def all_gather(self, array: Array, deliver: DeliverEach, sync: bool) -> Transfer:
+    def all_gather(self, name: str, array: Array, deliver: DeliverEach, sync: bool) -> Transfer:
         """Give every rank the arrays of all ranks."""
         if array.device != CPU:
-            transfer = self._open(_on_gpu("all_gather"), array, sync=True)
+            transfer = self._open(_on_gpu(name), array, sync=True)
             return transfer.then(partial(deliver, self._gpus().all_gather(array)))
-        transfer = self._open("all_gather", array, sync)
+        transfer = self._open(name, array, sync)
         stacked = np.empty((self.size, *array.shape), array.dtype)
         stacked[self.rank] = array
         request = self._comm and self._comm.Iallgather(job().mpi.IN_PLACE, _bytes(stacked))

@@ -38,7 +38,7 @@ class Alone:
         return array.copy()
 
     def reduce_scatter(self, parts: Sequence[Any], op: ReduceOp) -> Any:
-        return parts[0]
+        return parts[0].copy()
 
     def average(self, arrays: Sequence[Any]) -> list[Any]:
         return list(arrays)
@@ -47,10 +47,10 @@ class Alone:
         return array
 
     def all_gather(self, array: Any) -> list[Any]:
-        return [array]
+        return [array.copy()]
 
     def exchange(self, outgoing: Mapping[int, Any], like: Mapping[int, Any]) -> list[Any]:
-        return [outgoing[0]]
+        return [outgoing[0].copy()]
 
 
 class GpuGroups:

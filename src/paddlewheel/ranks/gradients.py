@@ -19,10 +19,9 @@ from paddlewheel.ranks.transfer import Transfer
 from paddlewheel.tensor.context import context, silenced
 from paddlewheel.tensor.core_ops import core_ops
 from paddlewheel.tensor.devices import CPU, GPU, on_device
+from paddlewheel.tensor.observers import serials
 from paddlewheel.tensor.row_sparse import Part, RowSparse, as_dense
 from paddlewheel.tensor.tensor import Tensor, read, wrap
-
-_serials = itertools.count()
 
 
 class Bucket:
@@ -112,7 +111,7 @@ class GradientAverager:
         apart = set(map(id, tables))
         self.parameters, self._tables = [p for p in parameters if id(p) not in apart], tables
         self._limits = limit, last_limit
-        self.serial, self.is_paused = next(_serials), False
+        self.serial, self.is_paused = next(serials), False
         self._communicator = communicator
 
     def begin(self) -> None:

@@ -12,7 +12,7 @@ from paddlewheel.support.tracebacks import shorten_traceback
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.core_ops import core_ops
 from paddlewheel.tensor.mode import TAPE, graph_break
-from paddlewheel.tensor.observers import notify_observer, observed_pass, observers
+from paddlewheel.tensor.observers import observed_pass, observer_of, observers
 from paddlewheel.tensor.row_sparse import RowSparse, add_gradients, as_dense, copied
 from paddlewheel.tensor.tape import (
     Edge,
@@ -256,6 +256,7 @@ def _accumulate(receivers: dict[int, weakref.ref[Tensor]], gradients: list[Tenso
         tensor, gradient = reference(), gradients[index]
         if tensor is None or gradient is None or tensor._edge is None:
             continue
+        observer = observer_of(tensor) if observers else None
         if tensor._grad is None:
             tensor._grad = as_owned(gradient)
         elif type(tensor._grad) is RowSparse:
@@ -268,8 +269,8 @@ def _accumulate(receivers: dict[int, weakref.ref[Tensor]], gradients: list[Tenso
             tensor._grad = total
         for hook in tensor._backward_hooks:
             hook()
-        if observers:
-            notify_observer(tensor)
+        if observer is not None:
+            observer.arrived(tensor)
 
 
 def _keep(receivers: dict[int, weakref.ref[Tensor]], gradients: list[Tensor | None]) -> None:

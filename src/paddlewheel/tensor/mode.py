@@ -10,6 +10,11 @@ TAPE = "`backward`, `grad` or hooks of a tensor"
 """The commonest cause of a graph break."""
 
 
+def is_recording() -> bool:
+    """Whether ops are recorded, and so cannot be left running while Python goes on."""
+    return context.recorder is not None
+
+
 def graph_break(what: str) -> None:
     """Note that Python uses `what`, which no graph can repeat. `to_static` then runs the call eagerly."""
     if context.recorder is not None:

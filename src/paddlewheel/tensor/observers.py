@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ class Observer(Protocol):
         """The pass has ended without an error."""
 
 
+serials = itertools.count()
 observers: WeakValueDictionary[int, Observer] = WeakValueDictionary()
 """By the id of the observed tensor. The observer must keep that tensor alive."""
 
@@ -51,9 +53,15 @@ def observed_pass() -> Iterator[None]:
         observer.finish()
 
 
-def notify_observer(tensor: Tensor) -> None:
-    if (notified := _current.notified) is not None and (observer := observers.get(id(tensor))):
-        if observer not in notified:
-            notified.add(observer)
-            observer.begin()
-        observer.arrived(tensor)
+def is_in_observed_pass() -> bool:
+    return _current.notified is not None
+
+
+def observer_of(tensor: Tensor) -> Observer | None:
+    """The observer of a tensor that is about to get a gradient. It is told if that begins a pass."""
+    if (notified := _current.notified) is None or (observer := observers.get(id(tensor))) is None:
+        return None
+    if observer not in notified:
+        notified.add(observer)
+        observer.begin()
+    return observer

@@ -178,6 +178,14 @@ def add_hook(edge: Edge, hook: Hook) -> Callable[[], bool]:
     return lambda: hooks.pop(key, None) is not None
 
 
+def hook_leaf(tensor: Tensor, hook: Hook) -> None:
+    """Hook a parameter for good, even a frozen one, which may be trained later."""
+    was_tracked, tensor._tracked = tensor._tracked, True
+    if edge := edge_of(tensor):
+        add_hook(edge, hook)
+    tensor._tracked = was_tracked
+
+
 def gradient_of(tensor: Tensor) -> Tensor | None:
     """What backward passes have added up for `tensor`."""
     if context.recorder is not None:

@@ -58,8 +58,8 @@ def test_ranks_divide_only_the_cores_that_they_have_in_common(other, share, monk
 
 
 def test_what_is_missing_is_refused_by_name(monkeypatch, capsys):
-    for name, value in {"sharding": True, "amp_configs": {}, "hybrid_configs": {"mp_degree": 2}}.items():
-        with pytest.raises(NotImplementedError, match=name.replace("hybrid_configs", "mp_degree")):
+    for name, value in {"sharding": True, "amp_configs": {}, "hybrid_configs": {"ep_degree": 2}}.items():
+        with pytest.raises(NotImplementedError, match=name.replace("hybrid_configs", "ep_degree")):
             setattr(fleet.DistributedStrategy(), name, value)
     with pytest.raises(NotImplementedError, match="xpus"):
         dist.spawn(print, xpus="0,1")

@@ -1,5 +1,6 @@
 """Groups of ranks, and what they can exchange."""
 
+from paddle.distributed.communication import stream
 from paddle.distributed.communication.collectives import *
 from paddle.distributed.communication.group import *
 from paddle.distributed.communication.messages import *

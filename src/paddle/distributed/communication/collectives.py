@@ -6,30 +6,21 @@ place after the task's `wait()`. With tensors on the GPU, a call always waits fo
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from paddle._arguments import require_tensors
-from paddle.distributed.communication.group import Group
-from paddle.distributed.communication.tasks import (
-    array_of,
-    communicator_of,
-    for_members,
-    member,
-    store,
-    task_for,
-)
-from paddlewheel.ir.graph import Array
-from paddlewheel.ops import collectives as ops
+from paddle.distributed.communication.group import Group, id_of
+from paddle.distributed.communication.tasks import for_members, member, run
+from paddlewheel.ir.dims import shapes_differ
+from paddlewheel.ops.creation.constants import zeros_like
+from paddlewheel.ops.distributed import collectives as ops
 from paddlewheel.ops.shape.views import detach, narrow
+from paddlewheel.ranks.communicator import ring
 from paddlewheel.ranks.reduction import ReduceOp, checked_op
 from paddlewheel.ranks.transfer import Transfer
 from paddlewheel.support.errors import InvalidArgument, InvalidType
-from paddlewheel.tensor.context import context
-from paddlewheel.tensor.devices import on_device
-from paddlewheel.tensor.mutation import write
-from paddlewheel.tensor.tensor import Tensor, wrap
+from paddlewheel.tensor.tensor import Tensor, on_device_of
 
 __all__ = [
     "all_gather",
@@ -48,7 +39,7 @@ __all__ = [
 @for_members
 def barrier(group: Group | None = None) -> None:
     """Wait for all ranks to get here."""
-    communicator_of(group).barrier()
+    ops.barrier(id_of(group))
 
 
 @for_members
@@ -56,14 +47,7 @@ def all_reduce(
     tensor: Tensor, op: int = ReduceOp.SUM, group: Group | None = None, sync_op: bool = True
 ) -> Transfer:
     """Replace `tensor` by the combination of all ranks' tensors."""
-    require_tensors("all_reduce", tensor=tensor)
-    op = checked_op(op, tensor.dtype)
-    if sync_op:
-        with context.using(grad_enabled=False, autocast=None):
-            write(tensor, ops.all_reduce(tensor, 0 if group is None else group.id, int(op)))
-        return Transfer("all_reduce")
-    transfer = communicator_of(group).reduce(array_of(tensor), op, None, _into(tensor), sync_op)
-    return task_for(transfer, sync_op, tensor)
+    return run(ops.all_reduce, (tensor, id_of(group), _checked(op, tensor)), [tensor], sync_op)
 
 
 @for_members
@@ -71,17 +55,19 @@ def reduce(
     tensor: Tensor, dst: int, op: int = ReduceOp.SUM, group: Group | None = None, sync_op: bool = True
 ) -> Transfer:
     """As `all_reduce`, but only the tensor of `dst` changes."""
-    ranks, array = communicator_of(group), array_of(tensor)
-    transfer = ranks.reduce(array, checked_op(op, tensor.dtype), member(ranks, dst), _into(tensor), sync_op)
-    return task_for(transfer, sync_op, tensor)
+    ranks = ring(id_of(group))
+    root = member(ranks, dst)
+    outputs = [tensor] if ranks.rank == root else []
+    return run(ops.reduce, (tensor, id_of(group), root, _checked(op, tensor)), outputs, sync_op)
 
 
 @for_members
 def broadcast(tensor: Tensor, src: int, group: Group | None = None, sync_op: bool = True) -> Transfer:
     """Replace `tensor` by that of `src`."""
-    ranks = communicator_of(group)
-    transfer = ranks.broadcast(array_of(tensor), member(ranks, src), _into(tensor), sync_op)
-    return task_for(transfer, sync_op, tensor)
+    require_tensors("broadcast", tensor=tensor)
+    ranks = ring(id_of(group))
+    root = member(ranks, src)
+    return run(ops.broadcast, (tensor, id_of(group), root), [] if ranks.rank == root else [tensor], sync_op)
 
 
 @for_members
@@ -89,9 +75,9 @@ def all_gather(
     tensor_list: list[Tensor], tensor: Tensor, group: Group | None = None, sync_op: bool = True
 ) -> Transfer:
     """Fill `tensor_list`, which is empty or has a tensor for each rank, with all ranks' tensors."""
-    ranks, array = communicator_of(group), array_of(tensor)
-    outputs = _outputs(tensor_list, [array] * ranks.size, "tensor_list")
-    return task_for(ranks.all_gather(array, _into_each(outputs), sync_op), sync_op, tensor, *outputs)
+    require_tensors("all_gather", tensor=tensor)
+    outputs = _outputs(tensor_list, [tensor] * len(_everyone(group)), "tensor_list")
+    return run(ops.all_gather_list, (tensor, id_of(group), "all_gather"), outputs, sync_op)
 
 
 @for_members
@@ -103,12 +89,12 @@ def gather(
     sync_op: bool = True,
 ) -> Transfer:
     """As `all_gather`, but only `dst` gets the tensors."""
-    ranks, array = communicator_of(group), array_of(tensor)
+    require_tensors("gather", tensor=tensor)
+    ranks = ring(id_of(group))
     root = member(ranks, dst)
-    outputs = _outputs(gather_list, [array] * ranks.size, "gather_list") if ranks.rank == root else []
-    like = dict(enumerate(map(array_of, outputs)))
-    transfer = ranks.exchange(f"gather to {dst}", {root: array}, like, _into_each(outputs), sync_op)
-    return task_for(transfer, sync_op, tensor, *outputs)
+    outputs = _outputs(gather_list, [tensor] * ranks.size, "gather_list") if ranks.rank == root else []
+    route = (root,), tuple(range(len(outputs))), f"gather to {dst}"
+    return run(ops.exchange, ([tensor], outputs, id_of(group), *route), outputs, sync_op)
 
 
 @for_members
@@ -120,12 +106,12 @@ def scatter(
     sync_op: bool = True,
 ) -> Transfer:
     """Replace `tensor` by this rank's entry in the `tensor_list` of `src`."""
-    ranks = communicator_of(group)
+    require_tensors("scatter", tensor=tensor)
+    ranks = ring(id_of(group))
     root = member(ranks, src)
-    outgoing = _by_rank(tensor_list, ranks.size, "tensor_list") if ranks.rank == root else {}
-    like = {root: array_of(tensor)}
-    transfer = ranks.exchange(f"scatter from {src}", outgoing, like, _into_each([tensor]), sync_op)
-    return task_for(transfer, sync_op, tensor)
+    outgoing = _one_each(tensor_list, ranks.size, "tensor_list") if ranks.rank == root else []
+    route = tuple(range(len(outgoing))), (root,), f"scatter from {src}"
+    return run(ops.exchange, (outgoing, [tensor], id_of(group), *route), [tensor], sync_op)
 
 
 @for_members
@@ -137,11 +123,9 @@ def reduce_scatter(
     sync_op: bool = True,
 ) -> Transfer:
     """Replace `tensor` by the combination of this rank's entries in all ranks' `tensor_list`."""
-    ranks, like = communicator_of(group), array_of(tensor)
-    parts = [on_device(x, like.device) for x in _by_rank(tensor_list, ranks.size, "tensor_list").values()]
-    _require_types(parts, [like] * ranks.size, "tensor_list")
-    op = checked_op(op, tensor.dtype)
-    return task_for(ranks.reduce_scatter(parts, op, _into(tensor), sync_op), sync_op, tensor)
+    op, parts = _checked(op, tensor), _one_each(tensor_list, len(_everyone(group)), "tensor_list")
+    _require_types(parts, [tensor] * len(parts), "tensor_list")
+    return run(ops.reduce_scatter_list, (parts, id_of(group), op), [tensor], sync_op)
 
 
 @for_members
@@ -152,12 +136,13 @@ def alltoall(
     sync_op: bool = True,
 ) -> Transfer:
     """Send each rank its entry of `in_tensor_list`. An empty `out_tensor_list` gets tensors like those."""
-    ranks = communicator_of(group)
-    outgoing = _by_rank(in_tensor_list, ranks.size, "in_tensor_list")
-    outputs = [*(out_tensor_list or _outputs(out_tensor_list, [*outgoing.values()], "out_tensor_list"))]
-    like = _by_rank(outputs, ranks.size, "out_tensor_list")
-    transfer = ranks.exchange("alltoall", outgoing, like, _into_each(outputs), sync_op)
-    return task_for(transfer, sync_op, *outputs)
+    everyone = _everyone(group)
+    outgoing = _one_each(in_tensor_list, len(everyone), "in_tensor_list")
+    given = out_tensor_list or _outputs(out_tensor_list, outgoing, "out_tensor_list")
+    outputs = _one_each(given, len(everyone), "out_tensor_list")
+    return run(
+        ops.exchange, (outgoing, outputs, id_of(group), everyone, everyone, "alltoall"), outputs, sync_op
+    )
 
 
 @for_members
@@ -170,59 +155,51 @@ def alltoall_single(
     sync_op: bool = True,
 ) -> Transfer:
     """`alltoall` on parts of the first axis, which are equal by default."""
-    ranks = communicator_of(group)
-    inputs, outputs = (
-        _split(in_tensor, in_split_sizes, ranks.size),
-        _split(out_tensor, out_split_sizes, ranks.size),
-    )
-    outgoing, like = (dict(enumerate(map(array_of, parts))) for parts in (inputs, outputs))
-    transfer = ranks.exchange("alltoall_single", outgoing, like, _into_each(outputs), sync_op)
-    return task_for(transfer, sync_op, out_tensor)
+    inputs, outputs = parts_of(in_tensor, group, in_split_sizes), parts_of(out_tensor, group, out_split_sizes)
+    route = _everyone(group), _everyone(group), "alltoall_single"
+    return run(ops.exchange, (inputs, outputs, id_of(group), *route), outputs, sync_op)
 
 
-def _into(tensor: Tensor) -> Callable[[Array], None]:
-    return functools.partial(store, tensor)
+def parts_of(tensor: Tensor, group: Group | None, sizes: Sequence[int] | None = None) -> list[Tensor]:
+    """Views of parts of the first axis, one for each rank. They are equal by default."""
+    require_tensors("alltoall_single", tensor=tensor)
+    count, rows = len(_everyone(group)), tensor.dims[0] if tensor.ndim else -1
+    given = [*map(int, sizes)] if sizes is not None and len(sizes) else [rows // count] * count
+    if len(given) != count or sum(given) != rows or min(given) < 0:
+        raise InvalidArgument(f"cannot split shape {list(tensor.dims)} into {given} for {count} ranks")
+    whole = detach(tensor)
+    return [narrow(whole, 0, start, size) for start, size in zip(accumulate(given, initial=0), given)]
 
 
-def _into_each(tensors: Sequence[Tensor]) -> Callable[[Iterable[Array]], None]:
-    def deliver(arrays: Iterable[Array]) -> None:
-        for tensor, array in zip(tensors, arrays):
-            store(tensor, array)
-
-    return deliver
+def _everyone(group: Group | None) -> tuple[int, ...]:
+    return tuple(range(ring(id_of(group)).size))
 
 
-def _by_rank(tensors: Sequence[Tensor] | None, count: int, name: str) -> dict[int, Array]:
-    if not isinstance(tensors, list | tuple):
-        raise InvalidType(f"`{name}` must be a list, but got {type(tensors).__name__}")
+def _checked(op: int, tensor: Tensor) -> int:
+    require_tensors("reduce", tensor=tensor)
+    return int(checked_op(op, tensor.dtype))
+
+
+def _one_each(tensors: Sequence[Tensor] | None, count: int, name: str) -> list[Tensor]:
+    if not isinstance(tensors, list | tuple) or not all(isinstance(x, Tensor) for x in tensors):
+        raise InvalidType(f"`{name}` must be a list of Tensors, but got {tensors!r:.60}")
     if len(tensors) != count:
         raise InvalidArgument(f"`{name}` needs a tensor for each of {count} ranks, but has {len(tensors)}")
-    return dict(enumerate(map(array_of, tensors)))
+    return list(tensors)
 
 
-def _outputs(tensors: list[Tensor] | None, like: Sequence[Array], name: str) -> list[Tensor]:
+def _outputs(tensors: list[Tensor] | None, like: Sequence[Tensor], name: str) -> list[Tensor]:
     """The tensors to write to. An empty list gets new ones, as does one that repeats a tensor."""
     if isinstance(tensors, list) and len(set(map(id, tensors))) < max(len(tensors), 1):
-        tensors[:] = [wrap(x.copy()) for x in like]
-    _require_types(_by_rank(tensors, len(like), name).values(), like, name)
-    return list(tensors or ())
+        with on_device_of(like[0]):
+            tensors[:] = map(zeros_like, like)
+    outputs = _one_each(tensors, len(like), name)
+    _require_types(outputs, like, name)
+    return outputs
 
 
-def _require_types(arrays: Iterable[Array], like: Iterable[Array], name: str) -> None:
-    for given, needed in zip(arrays, like):
-        if (given.dtype, given.shape) != (needed.dtype, needed.shape):
-            found, wanted = (f"{x.dtype.name}{list(x.shape)}" for x in (given, needed))
+def _require_types(tensors: Iterable[Tensor], like: Iterable[Tensor], name: str) -> None:
+    for given, needed in zip(tensors, like):
+        if given.dtype is not needed.dtype or shapes_differ(given.dims, needed.dims):
+            found, wanted = (f"{x.dtype.label}{list(x.dims)}" for x in (given, needed))
             raise InvalidArgument(f"`{name}` has a tensor of {found}, but needs {wanted}")
-
-
-def _split(tensor: Tensor, sizes: Sequence[int] | None, count: int) -> list[Tensor]:
-    """Views of parts of the first axis."""
-    array = array_of(tensor)
-    rows = array.shape[0] if array.ndim else -1
-    sizes = sizes or [rows // count] * count
-    if len(sizes) != count or sum(sizes) != rows or min(sizes) < 0:
-        raise InvalidArgument(f"cannot split shape {list(array.shape)} into {list(sizes)} for {count} ranks")
-    whole = detach(tensor)
-    return [
-        narrow(whole, 0, int(start), int(size)) for start, size in zip(accumulate(sizes, initial=0), sizes)
-    ]

@@ -8,6 +8,7 @@ import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from paddlewheel.ranks.communicator import Communicator, ring, rings
 from paddlewheel.ranks.environment import rank_info
@@ -56,6 +57,11 @@ class Group:
     def name(self) -> str:
         return f"_default_pg{self.id or ''}"
 
+    @property
+    def process_group(self) -> Any:
+        """The group's collectives as methods."""
+        return importlib.import_module("paddle.distributed.communication.stream").ProcessGroup(self)
+
     def is_member(self) -> bool:
         """Whether this process belongs to the group."""
         return rank_info().rank in self._ranks
@@ -79,6 +85,11 @@ def get_group(id: int = 0) -> Group:
     if id not in _groups:
         raise NotFound(f"there is no group with the id {id}", "get_group")
     return _groups[id]
+
+
+def id_of(group: Group | None) -> int:
+    """The `ring_id` by which ops name `group`. None stands for all ranks."""
+    return 0 if group is None else group.id
 
 
 def new_group(

@@ -4,21 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
-from paddle.distributed.communication.group import Group
-from paddle.distributed.communication.tasks import (
-    array_of,
-    communicator_of,
-    for_members,
-    member,
-    store,
-    task_for,
-)
-from paddlewheel.ranks.communicator import Communicator
+from paddle._arguments import require_tensors
+from paddle.distributed.communication.group import Group, id_of
+from paddle.distributed.communication.tasks import for_members, member, run
+from paddlewheel.ops.distributed import collectives as ops
+from paddlewheel.ranks.communicator import ring
 from paddlewheel.ranks.transfer import Transfer
 from paddlewheel.support.errors import InvalidArgument
+from paddlewheel.tensor.mode import require_eager
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["P2POp", "batch_isend_irecv", "irecv", "isend", "recv", "send"]
@@ -27,16 +22,17 @@ __all__ = ["P2POp", "batch_isend_irecv", "irecv", "isend", "recv", "send"]
 @for_members
 def send(tensor: Tensor, dst: int = 0, group: Group | None = None, sync_op: bool = True) -> Transfer:
     """Send `tensor` to the rank `dst` of the job."""
-    ranks = communicator_of(group)
-    return task_for(ranks.send(array_of(tensor), _peer(ranks, dst)), sync_op, tensor)
+    require_tensors("send", tensor=tensor)
+    _break_unless(sync_op)
+    return run(ops.send, (tensor, id_of(group), _peer(group, dst)), [], sync_op)
 
 
 @for_members
 def recv(tensor: Tensor, src: int | None = 0, group: Group | None = None, sync_op: bool = True) -> Transfer:
     """Replace `tensor` by the next that `src` sends, which must have its shape and dtype."""
-    ranks = communicator_of(group)
-    transfer = ranks.receive(array_of(tensor), _peer(ranks, src), partial(store, tensor))
-    return task_for(transfer, sync_op, tensor)
+    require_tensors("recv", tensor=tensor)
+    _break_unless(sync_op)
+    return run(ops.receive, (tensor, id_of(group), _peer(group, src)), [tensor], sync_op)
 
 
 def isend(tensor: Tensor, dst: int, group: Group | None = None) -> Transfer | None:
@@ -68,7 +64,14 @@ def batch_isend_irecv(p2p_op_list: Sequence[P2POp]) -> list[Transfer]:
     return [task for call in p2p_op_list if (task := call.op(call.tensor, call.peer, call.group))]
 
 
-def _peer(communicator: Communicator, rank: int | None) -> int:
+def _peer(group: Group | None, rank: int | None) -> int:
+    communicator = ring(id_of(group))
     if (peer := member(communicator, rank)) == communicator.rank:
         raise InvalidArgument(f"rank {rank} cannot exchange messages with itself")
     return peer
+
+
+def _break_unless(sync_op: bool) -> None:
+    """A recorded message waits for its peer, so two ranks that both send first would wait for ever."""
+    if not sync_op:
+        require_eager("a message that is not waited for", "a static program can use `send` and `recv`")

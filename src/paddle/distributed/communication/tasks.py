@@ -5,18 +5,21 @@ from __future__ import annotations
 import functools
 import inspect
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeVar
 
-from paddle.distributed.communication.group import Group
-from paddlewheel.ir.graph import Array
+from paddle._arguments import require_tensors
+from paddle.distributed.communication.group import Group, id_of
+from paddlewheel.ir.graph import Array, find, substitute
+from paddlewheel.ir.op import Op
+from paddlewheel.ops.distributed.collectives import starts
 from paddlewheel.ranks.communicator import Communicator, ring
 from paddlewheel.ranks.transfer import Transfer
 from paddlewheel.support.errors import InvalidArgument, InvalidType, PaddleError
 from paddlewheel.tensor.context import context
-from paddlewheel.tensor.mode import require_eager
+from paddlewheel.tensor.mode import is_recording, require_eager
 from paddlewheel.tensor.mutation import write
-from paddlewheel.tensor.tensor import Tensor, require_data, wrap
+from paddlewheel.tensor.tensor import Tensor, require_data, storage_of, wrap
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -47,9 +50,9 @@ def for_members(function: Callable[P, R]) -> Callable[P, R | None]:
 
 
 def communicator_of(group: Group | None) -> Communicator:
-    """The group's communicator. It needs eager mode, since a recorded program cannot repeat the exchange."""
-    require_eager("an exchange between ranks", "a static program can use all_reduce")
-    return ring(0 if group is None else group.id)
+    """The group's communicator, for an exchange that is no op, and that a recording cannot repeat."""
+    require_eager("an exchange of objects or gradients", "a static program can exchange tensors")
+    return ring(id_of(group))
 
 
 def member(communicator: Communicator, rank: int | None) -> int:
@@ -59,31 +62,35 @@ def member(communicator: Communicator, rank: int | None) -> int:
     return communicator.ranks.index(rank)
 
 
-def array_of(tensor: Tensor) -> Array:
-    if not isinstance(tensor, Tensor):
-        raise InvalidType(f"needs a Tensor, but got {type(tensor).__name__}")
-    return require_data(tensor)
+def run(op: Op[..., Any], args: tuple[Any, ...], outputs: Sequence[Tensor], sync_op: bool) -> Transfer:
+    """Call a collective op, and write its results to `outputs`, whose autograd history does not change.
 
+    Without `sync_op`, the op is only started. A recording has no such tasks, so there it is called anyway.
+    """
 
-def store(tensor: Tensor, array: Array) -> None:
-    """Write received elements to `tensor`, without changing its autograd history."""
-    with context.using(grad_enabled=False, recorder=None):
-        write(tensor, wrap(array))
+    def store(results: Any) -> None:
+        with context.using(grad_enabled=False, autocast=None):
+            for output, result in zip(outputs, find(Tensor, [results])):
+                write(output, result)
 
+    def deliver(arrays: Array | list[Array]) -> None:
+        with context.using(recorder=None):
+            store([*map(wrap, arrays)] if isinstance(arrays, list) else wrap(arrays))
 
-def task_for(transfer: Transfer, sync_op: bool, *tensors: Tensor) -> Transfer:
-    """Wait for `transfer` if `sync_op`. Otherwise register it with its `tensors`, for `wait`."""
-    if sync_op:
-        transfer.wait()
-    else:
-        _awaited[transfer] = list(tensors)
-        transfer.then(lambda: _awaited.pop(transfer)).is_completed()
+    if sync_op or is_recording():
+        with context.using(grad_enabled=False, autocast=None):
+            store(op(*args))
+        return Transfer(op.name)
+    transfer = starts[op](deliver, False, *substitute(Tensor, require_data, args))
+    _awaited[transfer] = [*outputs, *find(Tensor, args)]
+    transfer.then(lambda: _awaited.pop(transfer)).is_completed()
     return transfer
 
 
 @for_members
 def wait(tensor: Tensor, group: Group | None = None, use_calc_stream: bool = True) -> None:
-    """Wait for the asynchronous tasks that use `tensor`. `use_calc_stream` is a hint."""
+    """Wait for the asynchronous tasks that use `tensor`'s memory. `use_calc_stream` is a hint."""
+    require_tensors("wait", tensor=tensor)
     for transfer, tensors in list(_awaited.items()):
-        if any(used is tensor for used in tensors):
+        if any(storage_of(used) is storage_of(tensor) for used in tensors):
             transfer.wait()

@@ -1,17 +1,20 @@
-"""Setting up data-parallel training in the way of `fleet`."""
+"""Setting up training on several ranks in the way of `fleet`."""
 
 from __future__ import annotations
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from paddle.base.mode import in_dynamic_mode
 from paddle.distributed.communication import barrier
 from paddle.distributed.data_parallel import DataParallel
-from paddle.distributed.fleet.strategy import DistributedStrategy, require_data_parallel
+from paddle.distributed.fleet import meta_parallel
+from paddle.distributed.fleet.hybrid_optimizer import HybridParallelOptimizer
+from paddle.distributed.fleet.strategy import DistributedStrategy, topology_for
 from paddle.distributed.parallel import get_rank, get_world_size, init_parallel_env
+from paddle.distributed.topology import HybridCommunicateGroup, ParallelMode, required_topology
 from paddle.nn import Layer, SyncBatchNorm
 from paddlewheel.ranks.environment import rank_info
-from paddlewheel.support.errors import InvalidArgument, PreconditionNotMet, Unimplemented
+from paddlewheel.support.errors import PreconditionNotMet, Unimplemented
 
 __all__ = [
     "Fleet",
@@ -19,6 +22,8 @@ __all__ = [
     "distributed_model",
     "distributed_optimizer",
     "distributed_scaler",
+    "fleet",
+    "get_hybrid_communicate_group",
     "init",
     "is_first_worker",
     "is_server",
@@ -40,7 +45,7 @@ class Role:
 class Fleet:
     """This process's part in a job. The functions of `fleet` are the methods of one instance."""
 
-    _strategy: DistributedStrategy | None = None
+    _user_defined_strategy: DistributedStrategy | None = None
 
     def init(
         self,
@@ -54,31 +59,55 @@ class Fleet:
             raise Unimplemented(
                 "there are no role makers or parameter servers; give is_collective=True", "fleet.init"
             )
-        self._adopt(strategy or DistributedStrategy())
+        strategy = strategy or DistributedStrategy()
         init_parallel_env()
+        ranks = HybridCommunicateGroup(topology_for(strategy, get_world_size()))
+        self._user_defined_strategy = strategy
+        if ranks.get_model_parallel_world_size() > 1:
+            seed = strategy.tensor_parallel_configs.tensor_init_seed
+            meta_parallel.model_parallel_random_seed(None if seed == -1 else seed)
         return self
 
-    def distributed_model(self, model: Layer) -> Layer:
-        """`model` in a `DataParallel`, or in a lone process `model` itself."""
-        strategy = self._current("fleet.distributed_model")
-        if get_world_size() == 1:
-            return model
-        if strategy.sync_batch_norm:
-            model = SyncBatchNorm.convert_sync_batchnorm(model)
-        sizes = strategy.fuse_grad_size_in_MB, strategy.last_comm_group_size_MB
-        return DataParallel(model, None, *sizes, strategy.find_unused_parameters)
+    def get_hybrid_communicate_group(self) -> HybridCommunicateGroup:
+        """This rank's groups."""
+        return required_topology("fleet.get_hybrid_communicate_group")
 
-    def distributed_optimizer(self, optimizer: T, strategy: DistributedStrategy | None = None) -> T:
-        """`optimizer` itself, since it gets averaged gradients. `strategy` replaces that of `init`."""
-        self._adopt(strategy or self._current("fleet.distributed_optimizer"))
+    _hcg = property(get_hybrid_communicate_group)
+
+    def distributed_model(self, model: Layer) -> Layer:
+        """`model` in the wrapper for the parallelism in use. Alone, only a pipeline needs one."""
+        strategy, ranks = self._current("fleet.distributed_model"), self._hcg
+        mode, is_pipeline = ranks.get_parallel_mode(), isinstance(model, meta_parallel.PipelineLayer)
+        if strategy.sync_batch_norm and get_world_size() > 1:
+            if ranks.get_pp_mp_parallel_group().nranks > 1:
+                raise Unimplemented("`sync_batch_norm` needs the whole model on each rank", "fleet")
+            model = SyncBatchNorm.convert_sync_batchnorm(model)
+        if mode == ParallelMode.DATA_PARALLEL and get_world_size() > 1:
+            sizes = strategy.fuse_grad_size_in_MB, strategy.last_comm_group_size_MB
+            return DataParallel(model, None, *sizes, strategy.find_unused_parameters)
+        if is_pipeline or mode == ParallelMode.PIPELINE_PARALLEL:
+            return meta_parallel.PipelineParallel(model, ranks, strategy)  # type: ignore[arg-type]
+        if mode == ParallelMode.TENSOR_PARALLEL:
+            return meta_parallel.TensorParallel(model, ranks, strategy)
+        return model if get_world_size() == 1 else meta_parallel.ShardingParallel(model, ranks, strategy)
+
+    def distributed_optimizer(self, optimizer: Any, strategy: DistributedStrategy | None = None) -> Any:
+        """The optimizer to step. With data parallelism alone, it is `optimizer` itself.
+
+        `strategy` replaces that of `init`, but for the degrees.
+        """
+        current = self._current("fleet.distributed_optimizer")
+        self._user_defined_strategy = strategy = strategy or current
         if get_world_size() > 1 and not in_dynamic_mode():
             raise Unimplemented(
                 "static programs cannot be distributed; use to_static", "fleet.distributed_optimizer"
             )
-        return optimizer
+        if self._hcg.get_parallel_mode() == ParallelMode.DATA_PARALLEL:
+            return optimizer
+        return HybridParallelOptimizer(optimizer, self._hcg, strategy)
 
     def distributed_scaler(self, scaler: T) -> T:
-        """`scaler` itself: an overflow on one rank reaches all through the averaged gradients."""
+        """`scaler` itself: any scaler learns from the optimizer which ranks must agree on an overflow."""
         return scaler
 
     def worker_index(self) -> int:
@@ -109,27 +138,22 @@ class Fleet:
         """Wait for all ranks to get here."""
         barrier()
 
-    def _adopt(self, strategy: DistributedStrategy) -> None:
-        require_data_parallel(strategy.hybrid_configs)
-        if (degree := strategy.hybrid_configs["dp_degree"]) not in (-1, 1, get_world_size()):
-            raise InvalidArgument(f"`dp_degree` is {degree}, but there are {get_world_size()} ranks", "fleet")
-        self._strategy = strategy
-
     def _current(self, caller: str) -> DistributedStrategy:
-        if self._strategy is None:
+        if self._user_defined_strategy is None:
             raise PreconditionNotMet("call fleet.init first", caller)
-        return self._strategy
+        return self._user_defined_strategy
 
 
-_fleet = Fleet()
-init = _fleet.init
-distributed_model = _fleet.distributed_model
-distributed_optimizer = _fleet.distributed_optimizer
-distributed_scaler = _fleet.distributed_scaler
-worker_index = _fleet.worker_index
-worker_num = _fleet.worker_num
-local_rank = _fleet.local_rank
-is_first_worker = _fleet.is_first_worker
-is_worker = _fleet.is_worker
-is_server = _fleet.is_server
-barrier_worker = _fleet.barrier_worker
+fleet = Fleet()
+get_hybrid_communicate_group = fleet.get_hybrid_communicate_group
+init = fleet.init
+distributed_model = fleet.distributed_model
+distributed_optimizer = fleet.distributed_optimizer
+distributed_scaler = fleet.distributed_scaler
+worker_index = fleet.worker_index
+worker_num = fleet.worker_num
+local_rank = fleet.local_rank
+is_first_worker = fleet.is_first_worker
+is_worker = fleet.is_worker
+is_server = fleet.is_server
+barrier_worker = fleet.barrier_worker

@@ -30,6 +30,8 @@ _INNER = "inner_optimizer"
 class _Follower(Optimizer):
     """An optimizer whose rule reads only the weights, and no gradient, learning rate or regularizer."""
 
+    _couples_parameters = True
+
     def _master_of(self, parameter: Tensor) -> Tensor | None:
         return None
 

@@ -24,6 +24,8 @@ class LarsMomentumOptimizer(Optimizer):
     A parameter whose name contains one of `exclude_from_weight_decay` has no decay, and the plain rate.
     """
 
+    _needs_whole_parameters = True
+
     type = "lars_momentum"
 
     def __init__(

@@ -21,10 +21,10 @@ from paddlewheel.backend.cuda.sorting import distinct, run_numbers, top_k_indice
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Operation, find, substitute
 from paddlewheel.ir.op import Op
-from paddlewheel.ops.collectives import all_reduce
 from paddlewheel.ops.control import assertion
 from paddlewheel.ops.control.control_flow import if_, while_
 from paddlewheel.ops.control.stacks import append, append_record
+from paddlewheel.ops.distributed.collectives import starts as collectives
 from paddlewheel.ops.indexing.masks import masked_select
 from paddlewheel.ops.indexing.take_put import take
 from paddlewheel.ops.linalg.determinants import det, slogdet_v2
@@ -52,7 +52,8 @@ from paddlewheel.tensor.devices import CPU
 ArrayKernel = Callable[..., Any]
 
 _ON_DEVICE_ARRAYS: dict[Op[..., Any], Any] = {
-    **{op: op.array_kernel for op in (if_, while_, all_reduce)},
+    **{op: op.array_kernel for op in (if_, while_)},
+    **{op: op.array_kernel for op in collectives},
     append: stacks.extended,
     append_record: stacks.with_record,
 }

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from paddlewheel.ir.dims import product
 from paddlewheel.ops.casting import as_compute_dtype, as_type
-from paddlewheel.ops.collectives import all_reduce
 from paddlewheel.ops.creation.constants import full
+from paddlewheel.ops.distributed.collectives import all_reduce
 from paddlewheel.ops.math.arithmetic import rsqrt
 from paddlewheel.ops.math.reduction import reduce_sum
 from paddlewheel.ops.normalization.affine import reshape_parameter, scale_and_shift

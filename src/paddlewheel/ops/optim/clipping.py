@@ -17,7 +17,16 @@ from paddlewheel.tensor.tensor import Tensor
 @composite(internal=True, inline=True)
 def norm_limiter(x: Sequence[Tensor], max_norm: float) -> Tensor:
     """The factor, at most 1, that brings the joint L2 norm of the tensors down to `max_norm`."""
-    norm = sqrt(reduce(add, [reduction.sum(square(abs(as_wide(part)))) for part in x]))
+    return limiter_for(joint_squared_norm(x), max_norm)
+
+
+@composite(internal=True, inline=True)
+def joint_squared_norm(x: Sequence[Tensor]) -> Tensor:
+    return reduce(add, [reduction.sum(square(abs(as_wide(part)))) for part in x])
+
+
+def limiter_for(squared_norm: Tensor, max_norm: float) -> Tensor:
+    norm = sqrt(squared_norm)
     return where(norm <= max_norm, 1, max_norm / norm)
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
+from paddle.distributed.fleet.layers.mpu.random import get_rng_state_tracker
 from paddle.nn import Layer
 from paddlewheel.capture.structure import tree_leaves
 from paddlewheel.ops.casting import assign
@@ -33,6 +34,8 @@ def recompute(
     counter, saved = itertools.count(), list[Tensor]()
     inputs = [(x, storage_of(x).version) for x in tree_leaves([args, kwargs]) if isinstance(x, Tensor)]
     autocast, position = context.autocast, default_generator.skip(0)
+    tracker = get_rng_state_tracker()
+    tracked = tracker.get_states_tracker()
 
     def unpack(index: int) -> Tensor:
         if not saved:
@@ -48,6 +51,7 @@ def recompute(
                     saved_tensor_hooks=SavedTensorHooks(saved.append, _unreached),
                 ),
                 default_generator.drawing_from(stream if preserve_rng_state else default_generator),
+                tracker._replaying(tracked) if preserve_rng_state else nullcontext(),
                 _keeping_statistics(getattr(function, "__self__", function)),
             ):
                 function(*args, **kwargs)

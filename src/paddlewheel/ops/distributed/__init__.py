@@ -1,0 +1,1 @@
+"""Exchanges between ranks, and what layers that are split over ranks make of them."""

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 from paddlewheel.backend.common.buffers import Buffer, BufferView, Role, bytes_of
 from paddlewheel.backend.common.interface import Backend
 from paddlewheel.backend.common.launch import Launch
 from paddlewheel.backend.common.schedule import Schedule
+from paddlewheel.backend.common.steps import Step
 from paddlewheel.compiler.hoisting import derived_from, hoistable
 from paddlewheel.compiler.planner import Planner, RegionRunner
 from paddlewheel.ir.graph import Array, Block
@@ -48,9 +49,11 @@ class Plan:
         pinned += [buffer for launch in launches if stable and launch.varies for buffer in launch.writes]
         weights = {given[index].buffer for index in stable}
         hoisted = derived_from(weights, hoistable(steps, weights, pinned)) if stable else {}
+        is_unpacked = any(launch.unpacked in weights for launch in launches)
+        if is_unpacked and _only_widen_biases(hoisted, [given[index] for index in stable]):
+            hoisted = {}
         remaining = [step for step in steps if step not in hoisted]
-        unpacked = {launch.unpacked for launch in launches}
-        self._unpacked = [index for index in stable if given[index].buffer in unpacked]
+        self._unpacked = stable if is_unpacked else ()
         self._prologue = None
         if hoisted:
             read_early, read_late = (
@@ -89,6 +92,12 @@ class Plan:
             return schedule.run(arrays)
 
         return deferred(partial, run, self._schedule)
+
+
+def _only_widen_biases(hoisted: Collection[Step], weights: Sequence[BufferView]) -> bool:
+    """That is not worth a prologue, which would keep `_run_unpacked` from freeing the packed weights."""
+    read = {buffer for step in hoisted for buffer in step.buffers}
+    return all(x.dtype.is_narrow and len(x.shape) == 1 for x in weights if x.buffer in read)
 
 
 def _run_unpacked(weights: Sequence[int], schedule: Schedule, tensors: Sequence[Tensor]) -> list[Array]:

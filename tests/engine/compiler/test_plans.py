@@ -14,6 +14,7 @@ from paddlewheel.ir.graph import TensorType
 from paddlewheel.recording.recorder import Recorder
 from paddlewheel.runtime.executable import Executable
 from paddlewheel.tensor.mutation import write
+from paddlewheel.tensor.tensor import storage_of
 from paddlewheel.testing.executions import compiled
 
 from engine.ops.sample import noise
@@ -64,12 +65,15 @@ def test_packed_weights_follow_every_kind_of_write():
     assert_current()
 
 
-def test_weights_that_serve_single_rows_are_held_once():
-    layer, prompt, token = nn.Linear(40, 40), paddle.ones([9, 40]), paddle.ones([1, 40])
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_weights_that_serve_single_rows_are_held_once(dtype):
+    layer = nn.Linear(40, 40).astype(dtype)
+    prompt, token = paddle.ones([9, 40], dtype), paddle.ones([1, 40], dtype)
     for _ in range(3):
         layer(prompt)
         _, ran = launches(layer, token)
-        assert "pack_kernel" not in {launch.kernel for launch in ran} and not layer.weight._storage.derived
+        assert "pack_kernel" not in {launch.kernel for launch in ran}
+        assert not any(storage_of(x).derived for x in layer.parameters())
 
 
 def test_an_optimizer_step_is_one_pass_over_the_parameter():

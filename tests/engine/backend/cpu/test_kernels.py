@@ -92,6 +92,18 @@ def test_a_few_rows_read_their_matrix_as_it_lies(left, right, dtype):
     assert "matrix_vector_kernel" in kernels and "pack_kernel" not in kernels
 
 
+@pytest.mark.parametrize("dtype", [ml_dtypes.bfloat16, np.float16])
+@pytest.mark.parametrize(("left", "right"), [((1, 519), (519, 271)), ((2, 2, 19), (19, 33))])
+def test_a_few_rows_widen_a_narrow_matrix_as_they_read_it(left, right, dtype):
+    def product(x, y):
+        return [matrix_product(cast(x, DType.FLOAT32), cast(y, DType.FLOAT32))]
+
+    x, y = (noise(*shape).astype(dtype) for shape in (left, right))
+    for matrix in (y, strided(y), np.asfortranarray(y)):
+        check(product, x, matrix)
+        check(product, strided(x), matrix)
+
+
 def test_a_long_one_row_product_is_accurate():
     x, y = np.full((1, 400_000), 0.1, "float32"), np.ones((400_000, 9), "float32")
     for matrix in (y, np.asfortranarray(y)):

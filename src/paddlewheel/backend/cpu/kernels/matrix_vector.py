@@ -33,7 +33,7 @@ from paddlewheel.backend.cpu.scalars import Scalars
 from paddlewheel.backend.cpu.values import Element, Pointer, unravel
 from paddlewheel.ir.dims import larger, smaller
 
-_FEW_ROWS = 4
+FEW_ROWS = 4
 _STREAMS = 4
 _PREFETCH_DISTANCE = 1024  # bytes
 # The lines of a block. With fewer, partial sums would cost too much; with more, they would lose accuracy.
@@ -57,7 +57,7 @@ class FewRows(NamedTuple):
     """`[layer, block of depth, row, column]`, with room for whole vectors. Layers number the stack."""
     stack: tuple[Any, ...]
     grid: tuple[Any, ...]
-    """The axes of the rows. If there are any, `_FEW_ROWS` are computed, and those past the last repeat it."""
+    """The axes of the rows. If there are any, `FEW_ROWS` are computed, and those past the last repeat it."""
     extents: tuple[Any, Any]
     """The number of lines, and their length."""
     block: tuple[Any, Any]
@@ -77,7 +77,7 @@ class _Block:
             for number, size, extent in zip(numbers, product.block, product.extents)
         )
         position, last = unravel(layer, product.stack), math.prod(product.grid) - 1
-        rows = range(_FEW_ROWS if product.grid else 1)
+        rows = range(FEW_ROWS if product.grid else 1)
         self.matrix = product.matrix.indexed(position)
         self.x = [product.x.indexed([*position, *unravel(kernel.min(n, last), product.grid)]) for n in rows]
         self.sums = [product.partials.indexed([layer, numbers[product.is_transposed], n]) for n in rows]
@@ -163,7 +163,7 @@ def partial_sums_kernel(
 
 def suits(rows: int, matrix: BufferView) -> bool:
     """Whether `multiply` takes a product that has `rows` rows for each matrix."""
-    return rows <= _FEW_ROWS and matrix.layout.itemsize in reversed(matrix.strides[-2:])
+    return rows <= FEW_ROWS and matrix.layout.itemsize in reversed(matrix.strides[-2:])
 
 
 def _block(layers: int, rows: int, lines: int, length: int) -> tuple[Any, Any]:
@@ -189,7 +189,7 @@ def multiply(stack_rank: int, x: BufferView, matrix: BufferView, epilogue: Bound
     stack, grid = sizes[: len(stack_axes)], sizes[len(stack_axes) :]
 
     layers, extents = math.prod(stack), (columns, depth) if is_transposed else (depth, columns)
-    rows = _FEW_ROWS if grid else 1
+    rows = FEW_ROWS if grid else 1
     block = _block(layers, rows, *extents)
     counts = list(map(ceil_div, extents, block))
     blocks, width = counts[is_transposed], ceil_div(columns, _LANE_MULTIPLE) * _LANE_MULTIPLE

@@ -333,6 +333,8 @@ def multiply(
 
 def matrix_product(target: Target, epilogue: BoundFormula, x: BufferView, y: BufferView) -> Iterator[Launch]:
     *batch, rows, columns = epilogue.outputs[0].shape
+    if y.dtype.is_narrow and len(y.shape) == 2 and y.layout.itemsize not in y.strides:
+        y = yield from dense(y)  # `matrix_vector` needs lines, and may be the only kernel for this dtype
     y = y.stretched((*batch, *y.shape[-2:]))
     stack_rank = stack_rank_of(y)
     if matrix_vector.suits(math.prod(batch[stack_rank:]) * rows, y):

@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from paddle.base.mode import default_main_program, is_building_program
+from paddle.base.mode import default_main_program, in_dynamic_mode, is_building_program
 from paddle.base.program import Block, ParameterBase
 from paddle.base.variables import create_variable
+from paddle.device import Place, as_place
 from paddle.regularizer import WeightDecayRegularizer
+from paddle.tensor.inplace import rebind
 from paddle.tensor.size import Size
 from paddle.utils import unique_name
 from paddlewheel.ir.dims import Dims
@@ -53,6 +55,8 @@ class EagerParamBase(ParameterBase):
     is_distributed = False
     _has_main_grad = False
     """The gradient goes by the name `main_grad`, as `MixPrecisionLayer` arranges."""
+    _init_func: Callable[[Tensor], object] | None = None
+    """What is still to fill a parameter that was created under `LazyGuard`."""
 
     def __init__(self, data: Tensor | None = None, requires_grad: bool = True) -> None:
         if data is None:
@@ -167,6 +171,10 @@ class AbsentParameter(EagerParamBase):
     def ndim(self) -> int:
         return len(self.dims)
 
+    @property
+    def place(self) -> Place:
+        return as_place(None)
+
     def _is_initialized(self) -> bool:
         return False
 
@@ -174,27 +182,62 @@ class AbsentParameter(EagerParamBase):
 class _PendingParameter(AbsentParameter):
     """A parameter that was never filled. The first look at its data fills it, and changes its class."""
 
+    _init_func: Callable[[Tensor], object]
+
     def __init__(self, name: str, type: TensorType, initialise: Callable[[Tensor], object]) -> None:
-        self.name, self._type, self._initialise = name, type, initialise
+        self.name, self._type, self._init_func = name, type, initialise
 
     @cached_property
     def _data(self) -> Array:
         with _filling, context.using(recorder=None):
             if "_data" not in vars(self):  # another thread may have come first
-                vars(self)["_data"] = create_variable(self.name, self._type, self._initialise)._data
-                del self._type, self._initialise
+                vars(self)["_data"] = create_variable(self.name, self._type, self._init_func)._data
+                del self._type, self._init_func
                 self.__class__ = EagerParamBase  # type: ignore[assignment]
             return vars(self)["_data"]
+
+    def set_value(self, value: Any) -> None:
+        if isinstance(value, Tensor | np.ndarray):
+            forgo_initial_value(self, value)
+        Tensor.set_value(self, value)
+
+    def copy_(self, src: Tensor, blocking: bool = True, *, non_blocking: bool = False) -> Tensor:
+        if isinstance(src, Tensor):
+            forgo_initial_value(self, src)
+        return Tensor.copy_(self, src)
+
+    @property
+    def data(self) -> Tensor:
+        return self.detach()
+
+    @data.setter
+    def data(self, value: Tensor) -> None:
+        if isinstance(value, Tensor) and value is not self and in_dynamic_mode():
+            self._type, self._init_func = TensorType((0,), self.dtype), _leave_zeros
+        rebind(self, value)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         self.initialize()
         return self.__reduce_ex__(protocol)
 
 
+def _leave_zeros(variable: Tensor) -> None:
+    """The initializer of a parameter whose elements are about to be replaced."""
+
+
+def forgo_initial_value(tensor: Tensor, replacement: Tensor | Array) -> None:
+    """Spare a lazy parameter its initializer, if `replacement` fits and is about to be written over it."""
+    if type(tensor) is _PendingParameter and replacement is not tensor and in_dynamic_mode():
+        array = require_data(replacement) if isinstance(replacement, Tensor) else replacement
+        if array.shape == tensor.dims and array.dtype == tensor.dtype.numpy:
+            tensor._init_func = _leave_zeros
+
+
 class LazyGuard:
     """Parameters that are created in this `with` block take no memory and draw no random numbers yet.
 
-    Each is filled by its `initialize()`, or when its elements are first used.
+    Each is filled by its `initialize()`, or when its elements are first used. One that is given other
+    elements before that, as by `set_state_dict`, never runs its initializer.
     """
 
     def __enter__(self) -> None:

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import math
+import operator
 import os
 import shutil
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
+import numpy as np
+
+from paddlewheel.ir.graph import Array
 from paddlewheel.support.errors import InvalidArgument
 
 File: TypeAlias = str | os.PathLike[str] | BinaryIO
@@ -26,11 +31,21 @@ class BoundedReader:
         self.remaining = stream.seek(0, os.SEEK_END) - start
         stream.seek(start)
 
-    def read(self, count: int) -> bytes:
+    def _claim(self, count: int) -> int:
         if not 0 <= count <= self.remaining:
             raise EOFError(f"it ends too early: {count} more bytes are needed, but {self.remaining} are left")
         self.remaining -= count
-        return self._stream.read(count)
+        return count
+
+    def read(self, count: int) -> bytes:
+        return self._stream.read(self._claim(count))
+
+    def read_array(self, shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
+        """A writable array of the next bytes, which are not held a second time."""
+        content = np.empty(self._claim(math.prod(map(operator.index, shape)) * dtype.itemsize), np.uint8)
+        if self._stream.readinto(content) != content.size:  # type: ignore[attr-defined]
+            raise EOFError("it became shorter while it was read")
+        return np.ndarray(shape, dtype, content)
 
     def readline(self) -> bytes:
         line = self._stream.readline()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import struct
 from collections.abc import Iterator
 from typing import Any, BinaryIO
@@ -72,7 +71,7 @@ def read_header(source: BoundedReader) -> TensorType:
 def read_elements(source: BoundedReader, type: TensorType) -> Array:
     shape: Any = type.dims
     dtype = type.dtype
-    return np.frombuffer(source.read(math.prod(shape) * dtype.itemsize), dtype.numpy).reshape(shape).copy()
+    return source.read_array(shape, dtype.numpy)
 
 
 def _varint(number: int) -> bytes:

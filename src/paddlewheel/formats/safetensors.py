@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -49,10 +50,22 @@ def encode(state: Any, array_of: Callable[[Tensor], Array]) -> bytes:
 
 
 def decode(source: BoundedReader, return_numpy: bool) -> dict[str, Any]:
-    state = {}
-    for key, entry in sorted(safetensors.deserialize(source.read(source.remaining)), key=lambda x: x[0]):
+    """Each tensor is read straight into its own memory.
+
+    The library would hold the file twice, or map it, and then another program that rewrote the file would
+    crash this one.
+    """
+    header = json.loads(source.read(int.from_bytes(source.read(8), "little")))
+    header.pop("__metadata__", None)
+    state, total = {}, source.remaining
+    for key, entry in sorted(header.items(), key=lambda item: item[1]["data_offsets"]):
         if entry["dtype"] not in _DTYPE_BY_CODE:
             raise ValueError(f"{key!r} has the dtype {entry['dtype']}, which Paddle lacks")
-        array = np.frombuffer(entry["data"], _DTYPE_BY_CODE[entry["dtype"]].numpy).reshape(entry["shape"])
+        start = total - source.remaining
+        array = source.read_array(entry["shape"], _DTYPE_BY_CODE[entry["dtype"]].numpy)
+        if entry["data_offsets"] != [start, start + array.nbytes]:
+            raise ValueError(f"the offsets of {key!r} do not fit its shape and the tensors before it")
         state[key] = storable(array) if return_numpy else wrap_on_device(array)
-    return state
+    if source.remaining:
+        raise ValueError(f"{source.remaining} bytes belong to no tensor")
+    return dict(sorted(state.items()))

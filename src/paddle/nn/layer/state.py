@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paddle.base.parameter import EagerParamBase
+from paddle.base.parameter import EagerParamBase, forgo_initial_value
 from paddle.base.scope import array_for, store, stored_array
 from paddle.nn.layer.members import HookKey, HookRemoveHelper, Hooks
 from paddle.nn.layer.tree import LayerTree
@@ -105,8 +105,7 @@ class LayerState(LayerTree):
         arrays = _arrays(own, state_dict)
         for key, problem in problems.items():
             warnings.warn(f"Skip loading for {key}: it {problem}", stacklevel=2)
-        for key, array in arrays.items():
-            store(own[key], array)
+        _store_all(own, arrays)
         return list(problems), [key for key in state_dict if key not in own or key in problems]
 
     set_dict = load_dict = set_state_dict
@@ -132,8 +131,7 @@ class LayerState(LayerTree):
         if assign:
             self._adopt(own, {key: state_dict[key] for key in own if _fits(own, state_dict, key)})
         else:
-            for key, array in _arrays(own, state_dict).items():
-                store(own[key], array)
+            _store_all(own, _arrays(own, state_dict))
         return keys
 
     def _refuse(self, problems: Mapping[str, str]) -> None:
@@ -197,6 +195,12 @@ def _differing(keys: IncompatibleKeys) -> dict[str, str]:
 def _arrays(own: Mapping[str, Tensor], given: Mapping[str, Any]) -> dict[str, Array]:
     """The entries that fit. All are read before any is stored, so a wrong dtype loads nothing."""
     return {key: _array_to_load(own[key], given[key]) for key in own if _fits(own, given, key)}
+
+
+def _store_all(own: Mapping[str, Tensor], arrays: Mapping[str, Array]) -> None:
+    for key, array in arrays.items():
+        forgo_initial_value(own[key], array)
+        store(own[key], array)
 
 
 def _array_to_load(tensor: Tensor, value: Any) -> Array:

@@ -89,3 +89,34 @@ def test_kinds_of_variable():
 
 def test_squared_norm_for_clipping():
     assert paddle.nn.clip._squared_l2_norm(paddle.to_tensor([3.0, 4.0])).tolist() == [25]
+
+
+def test_shared_uint16_holds_the_bits_of_bfloat16():
+    bits = paddle.to_tensor([1.5, -2], "bfloat16").numpy()
+    shared = paddle.Tensor(bits, zero_copy=True)
+    bits[1] = bits[0]
+    assert (shared.dtype, shared.tolist()) == (paddle.bfloat16, [1.5, 1.5])
+
+
+def test_a_layer_has_a_helper():
+    layer = paddle.nn.Linear(2, 2)
+    assert (layer._helper.get_default_dtype(), layer._helper.name) == ("float32", layer.full_name())
+
+
+def test_attention_takes_none_for_need_weights():
+    layer = paddle.nn.MultiHeadAttention(4, 2)
+    layer.need_weights = None
+    assert layer(paddle.ones([1, 3, 4])).shape == [1, 3, 4]
+
+
+def test_a_layer_can_opt_out_of_low_precision():
+    net = paddle.nn.Sequential(paddle.nn.Linear(2, 2), paddle.nn.Linear(2, 2))
+    net._cast_to_low_precision = net[1]._cast_to_low_precision = False
+    paddle.amp.decorate(net, level="O2", dtype="bfloat16")
+    assert [layer.weight.dtype for layer in net] == [paddle.bfloat16, paddle.float32]
+
+
+def test_cross_entropy_is_never_bfloat16():
+    with paddle.amp.auto_cast(level="O2", dtype="bfloat16"):
+        loss = paddle.nn.functional.cross_entropy(paddle.zeros([3, 2], "bfloat16"), paddle.ones([3], "int64"))
+    np.testing.assert_allclose(loss.numpy(), np.log(2), 1e-6)

@@ -15,7 +15,7 @@ from paddlewheel.formats.legacy.schema import LegacyOp
 from paddlewheel.formats.legacy.table import TRANSLATIONS
 from paddlewheel.formats.records import DTYPE_BY_CODE
 from paddlewheel.formats.sizes import SizeTracker
-from paddlewheel.ir.dtypes import DType, as_dtype
+from paddlewheel.ir.dtypes import DType, as_dtype, default_float
 from paddlewheel.ir.graph import TensorType, Value, find
 from paddlewheel.ops.creation.constants import full
 from paddlewheel.support.errors import InvalidArgument, Unimplemented
@@ -130,6 +130,9 @@ class LayerHelper:
     def __init__(self, layer_type: str, **kwargs: Any) -> None:
         self.layer_type, self.kwargs = layer_type, kwargs
         self.name = kwargs.get("name") or unique_name.generate(layer_type)
+
+    def get_default_dtype(self) -> str:
+        return default_float().label
 
     def input_dtype(self, input_param_name: str = "input") -> DType:
         """The dtype of the tensors that the helper was given under that name."""

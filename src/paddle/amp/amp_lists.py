@@ -52,6 +52,9 @@ _OF_BOXES = _names(
 They are float32 at every level: a narrow float cannot tell neighbouring pixels of a large image apart.
 """
 
+_WIDER_THAN_BFLOAT16 = _names("cross_entropy cross_entropy_with_softmax")
+"""Paddle has no bfloat16 kernels for these. Programs rely on that: NumPy would get such a loss as bits."""
+
 _WIDE = {"OD": frozenset[str](), "O1": _SENSITIVE | _SUMMED_GRADIENTS, "O2": _SUMMED_GRADIENTS}
 
 _EXEMPT = _names(
@@ -117,11 +120,12 @@ def cast_policy(
     if both := narrow & wide:
         raise InvalidArgument(f"the custom white and black lists both have {sorted(both)}", "auto_cast")
     unlisted = Unlisted.WIDE if level == "OD" else Unlisted.WIDEST_OPERAND
+    always_wide = _OF_BOXES | _WIDER_THAN_BFLOAT16 if dtype is DType.BFLOAT16 else _OF_BOXES
     return CastPolicy(
         dtype,
         level,
         narrow_ops=_PRODUCTS - wide | narrow,
-        wide_ops=ops_named(_WIDE[level] | _OF_BOXES) - narrow | wide,
+        wide_ops=ops_named(_WIDE[level] | always_wide) - narrow | wide,
         unlisted=Unlisted.NARROW if level == "O2" and not promotes else unlisted,
         exempt_ops=_EXEMPT,
         norm_ops=_NORMS,

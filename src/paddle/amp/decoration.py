@@ -89,6 +89,7 @@ def _cast_layers(roots: list[Layer], dtype: DType, excluded: list[Any]) -> list[
         if isinstance(layer, classes) or layer in excluded
         for inner in layer.sublayers(include_self=True)
     }
+    kept.update(layer for layer in layers if not layer._cast_to_low_precision)
     wide = set(_tensors_of(kept))
     tensors = [x for x in _tensors_of(layers) if x not in wide and x.dtype in (DType.FLOAT32, dtype)]
     for tensor in tensors:

@@ -207,7 +207,8 @@ class _Conversion(Tensor):
         dtype: DTypeLike | None = None,
     ) -> None:
         if zero_copy and isinstance(value, np.ndarray):
-            value = over_array(value, None)
+            holds_bits = value.dtype == np.uint16 and dtype in (None, "bfloat16", _BFLOAT16)
+            value = over_array(value.view(_BFLOAT16.numpy) if holds_bits else value, None)
         if dtype is None and isinstance(value, list | tuple):
             dtype = default_float()
         if isinstance(value, Tensor) and in_dynamic_mode():  # only eager tensors have memory to share

@@ -256,7 +256,7 @@ def flashmask_attention(
         fixed_seed_offset = randint(0, _SEEDS, (2,), DType.INT64)
     seed_and_p = _dropout_arguments(dropout, training, fixed_seed_offset, rng_name)
     out, _, divisors = attention_in_detail(query, key, value, visible, *seed_and_p, softmax_scale, 0.0)
-    extras = [divisors] * return_softmax_lse + [fixed_seed_offset] * return_seed_offset
+    extras = [divisors] * bool(return_softmax_lse) + [fixed_seed_offset] * bool(return_seed_offset)
     return [out, *extras] if extras else out
 
 

@@ -104,5 +104,5 @@ class MultiHeadAttention(Layer):
         key, value = (query if each is None else each for each in (key, value))
         q, k, v, *caches = self._prepare_qkv(query, key, value, cache)
         out, weights = multi_head_attention(q, k, v, attn_mask, self.dropout if self.training else 0.0)
-        results = [self.out_proj(out)] + [weights] * self.need_weights + caches
+        results = [self.out_proj(out), *([weights] if self.need_weights else []), *caches]
         return results[0] if len(results) == 1 else tuple(results)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -21,12 +21,16 @@ from paddle.nn.layer.state import LayerState
 from paddle.utils import unique_name
 from paddlewheel.ir.dtypes import as_dtype, default_float
 from paddlewheel.support import probes
+from paddlewheel.support.caching import cached_property
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.support.probes import Event
 from paddlewheel.support.tracebacks import shorten_traceback
 from paddlewheel.tensor.context import context
 from paddlewheel.tensor.tape import clear_gradient
 from paddlewheel.tensor.tensor import Tensor, from_array
+
+if TYPE_CHECKING:
+    from paddle._compat.legacy_calls import LayerHelper
 
 __all__ = ["Layer"]
 
@@ -44,6 +48,8 @@ class Layer(LayerState, LayerConversion):
     _modules = alias("_sub_layers")
     _non_persistent_buffers_set = alias("_non_persistable_buffer_names_set")
     _is_unbuilt = False
+    _cast_to_low_precision = True
+    """Without this, `amp.decorate` leaves the layer's own tensors in float32."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -56,6 +62,12 @@ class Layer(LayerState, LayerConversion):
         self._full_name = unique_name.generate(name_scope or name_scope_of(type(self)))
         self._forward_pre_hooks: Hooks = OrderedDict()
         self._forward_post_hooks: Hooks = OrderedDict()
+
+    @cached_property
+    def _helper(self) -> LayerHelper:
+        from paddle._compat.legacy_calls import LayerHelper  # the op table is slow to load
+
+        return LayerHelper(self._full_name, name=self._full_name)
 
     def __call__(self, /, *inputs: Any, **kwargs: Any) -> Any:
         if (probe := probes.active) and probe.wants(Event.FORWARD):

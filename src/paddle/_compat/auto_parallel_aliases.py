@@ -9,7 +9,18 @@ _AUTO = "paddle.distributed.auto_parallel"
 _CHECKPOINT = "paddle.distributed.checkpoint"
 _FLEX = "paddle.distributed.flex_checkpoint"
 
-_LOADING = VirtualModule({_REFUSALS: "_load_state_dict get_rank_to_read_files"})
+_LOADING = VirtualModule(
+    {
+        f"{_CHECKPOINT}.loading": "load_merged_state_dict load_state_dict",
+        _REFUSALS: "_load_state_dict get_rank_to_read_files",
+    }
+)
+_SAVING = VirtualModule(
+    {
+        f"{_CHECKPOINT}.metadata": "dedup_key_in_dict",
+        f"{_CHECKPOINT}.saving": "clear_async_save_task_queue save_state_dict",
+    }
+)
 _UTILS = VirtualModule(
     {f"{_CHECKPOINT}.metadata": "merge_state_dict_metadata", f"{_CHECKPOINT}.nesting": "flatten_state_dict"}
 )
@@ -21,9 +32,10 @@ AUTO_PARALLEL_ALIASES: dict[str, Alias] = {
                 InMemoryDataset LocalLayer PrepareContextParallel PrepareLayerInput PrepareLayerOutput
                 ProbabilityEntry QueueDataset RowWiseParallel SequenceParallelBegin SequenceParallelDisable
                 SequenceParallelEnable SequenceParallelEnd ShardingStage1 ShardingStage2 ShardingStage3
-                ShowClickEntry Strategy dtensor_from_fn gloo_barrier gloo_init_parallel_env gloo_release
-                local_map parallelize reshard shard_dataloader shard_layer shard_op shard_optimizer
-                shard_scaler shard_tensor to_distributed to_static unshard_dtensor"""
+                ShowClickEntry SplitPoint Strategy create_nccl_config dtensor_from_fn enable_auto_dp
+                gloo_barrier gloo_init_parallel_env gloo_release local_map parallelize reshard
+                restart_process_group shard_dataloader shard_layer shard_op shard_optimizer shard_scaler
+                shard_tensor shutdown_process_group split to_distributed to_static unshard_dtensor"""
         }
     ),
     f"{_AUTO}._utils": VirtualModule({_REFUSALS: "_patch_grads_for_step"}),
@@ -36,6 +48,7 @@ AUTO_PARALLEL_ALIASES: dict[str, Alias] = {
     f"{_AUTO}.local_layer": VirtualModule({_REFUSALS: "LocalLayer"}),
     f"{_AUTO}.ring_attention": VirtualModule({_REFUSALS: "shard_seq_load_balance"}),
     f"{_CHECKPOINT}.load_state_dict": _LOADING,
+    f"{_CHECKPOINT}.save_state_dict": _SAVING,
     f"{_CHECKPOINT}.utils": _UTILS,
     "paddle.distributed.fleet.auto": VirtualModule(
         {
@@ -45,11 +58,13 @@ AUTO_PARALLEL_ALIASES: dict[str, Alias] = {
     ),
     _FLEX: VirtualModule({}),
     f"{_FLEX}.dcp": VirtualModule({}),
+    f"{_FLEX}.dcp.full_param": VirtualModule({f"{_CHECKPOINT}.gathering": "full_param"}),
     f"{_FLEX}.dcp.load_state_dict": _LOADING,
     f"{_FLEX}.dcp.metadata": SameModule(f"{_CHECKPOINT}.metadata"),
-    f"{_FLEX}.dcp.save_state_dict": VirtualModule({f"{_CHECKPOINT}.metadata": "dedup_key_in_dict"}),
+    f"{_FLEX}.dcp.save_state_dict": _SAVING,
     f"{_FLEX}.dcp.sharded_weight": SameModule(f"{_CHECKPOINT}.sharded_weight"),
     f"{_FLEX}.dcp.utils": _UTILS,
+    "paddle.distributed.io": VirtualModule({_REFUSALS: "load_persistables save_persistables"}),
     "paddle.distributed.passes": VirtualModule({_REFUSALS: "PassContext PassManager new_pass"}),
     "paddle.distributed.rpc": VirtualModule(
         {

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import enum
+
 from paddle._compat.refusing import refusal, refusing_class
 
 _NOT_AUTOMATIC = (
@@ -9,6 +11,10 @@ _NOT_AUTOMATIC = (
 )
 _NO_RPC = "ranks do not call each other's functions; exchange tensors or objects with `send` and `recv`"
 _NO_SERVERS = "it is part of training with parameter servers; use paddle.io.DataLoader and DataParallel"
+_NO_RESTARTS = "free a group with `destroy_process_group`, and make another with `new_group`"
+
+SplitPoint = enum.Enum("SplitPoint", ["BEGINNING", "END"], start=0)
+"""A setting of `parallelize`."""
 
 ColWiseParallel = refusing_class("ColWiseParallel", _NOT_AUTOMATIC)
 ContextParallel = refusing_class("ContextParallel", _NOT_AUTOMATIC)
@@ -33,6 +39,7 @@ _patch_grads_for_step = refusal("_patch_grads_for_step", _NOT_AUTOMATIC)
 dtensor_from_fn = refusal("dtensor_from_fn", _NOT_AUTOMATIC)
 dtensor_from_local = refusal("dtensor_from_local", _NOT_AUTOMATIC)
 get_rank_to_read_files = refusal("get_rank_to_read_files", _NOT_AUTOMATIC)
+enable_auto_dp = refusal("enable_auto_dp", _NOT_AUTOMATIC)
 local_map = refusal("local_map", _NOT_AUTOMATIC)
 new_pass = refusal("new_pass", _NOT_AUTOMATIC)
 parallelize = refusal("parallelize", _NOT_AUTOMATIC)
@@ -47,6 +54,7 @@ shard_optimizer = refusal("shard_optimizer", _NOT_AUTOMATIC)
 shard_scaler = refusal("shard_scaler", _NOT_AUTOMATIC)
 shard_seq_load_balance = refusal("shard_seq_load_balance", _NOT_AUTOMATIC)
 shard_tensor = refusal("shard_tensor", _NOT_AUTOMATIC)
+split = refusal("split", _NOT_AUTOMATIC)
 to_distributed = refusal("to_distributed", _NOT_AUTOMATIC)
 to_static = refusal("to_static", _NOT_AUTOMATIC)
 unshard_dtensor = refusal("unshard_dtensor", _NOT_AUTOMATIC)
@@ -69,3 +77,9 @@ ShowClickEntry = refusing_class("ShowClickEntry", _NO_SERVERS)
 gloo_barrier = refusal("gloo_barrier", _NO_SERVERS)
 gloo_init_parallel_env = refusal("gloo_init_parallel_env", _NO_SERVERS)
 gloo_release = refusal("gloo_release", _NO_SERVERS)
+load_persistables = refusal("load_persistables", _NO_SERVERS)
+save_persistables = refusal("save_persistables", _NO_SERVERS)
+
+restart_process_group = refusal("restart_process_group", _NO_RESTARTS)
+shutdown_process_group = refusal("shutdown_process_group", _NO_RESTARTS)
+create_nccl_config = refusal("create_nccl_config", "NCCL is tuned through its environment variables")

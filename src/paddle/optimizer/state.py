@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,9 @@ from paddlewheel.ops.casting import cast
 from paddlewheel.support.errors import InvalidArgument, NotFound, PreconditionNotMet
 from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tensor import Tensor, on_device_of
+
+if TYPE_CHECKING:
+    from paddle.distributed.checkpoint.sharded_weight import ShardedStateDict
 
 _MASTERS, _MASTER = "master_weights", "_fp32_master"
 _KEYED_BY_NAME = (
@@ -188,6 +192,29 @@ class Accumulators:
         self._prepared.discard(parameter)
         self._unsaved_masters.discard(parameter)
         self._already_create_accumulator.discard(parameter.name)
+
+    def sharded_state_dict(self, model_sharded_state_dict: ShardedStateDict) -> ShardedStateDict:
+        """The state that exists so far, split like its parameters and under keys that begin with theirs."""
+        from paddle.distributed.checkpoint.sharded_weight import make_replicated_sharded_weight
+
+        self._require_distinct_names()
+        # By name, since a trainer may have wrapped the model's tensors. Of tied keys, the least wins.
+        keys = {x.local_tensor.name: key for key, x in sorted(model_sharded_state_dict.items(), reverse=True)}
+        state = {}
+        for parameter in self._stateful_parameters():
+            if parameter.name not in keys:
+                raise NotFound(
+                    f"the model's state lacks the parameter {parameter.name!r}", "sharded_state_dict"
+                )
+            weight, master = model_sharded_state_dict[keys[parameter.name]], self._masters.get(parameter)
+            tensors = self._owned.get(parameter if master is None else master, {})
+            for name, tensor in (tensors if master is None else tensors | {"w": master}).items():
+                key = f"{keys[parameter.name]}.{name}_0"
+                if tensor.dims == parameter.dims and "pow" not in name:
+                    state[key] = dataclasses.replace(weight, key=key, local_tensor=tensor)
+                else:
+                    state[key] = make_replicated_sharded_weight(key, tensor)
+        return state
 
     def _saved_tensors(self) -> dict[str, Any]:
         self._require_distinct_names()

@@ -86,7 +86,11 @@ def decode(data: Any, return_numpy: bool = False, keep_name_table: bool = False)
 
 def storable(array: Array) -> Array:
     """`array` in row-major order, and as integer bit patterns if NumPy itself lacks its dtype."""
-    return np.asarray(array, order="C").view(_STORED_AS.get(array.dtype.name, array.dtype))
+    return np.asarray(array, order="C").view(stored_dtype(array.dtype))
+
+
+def stored_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    return np.dtype(_STORED_AS.get(dtype.name, dtype))
 
 
 def as_tensor(array: Array, name: str | None = None) -> Tensor:

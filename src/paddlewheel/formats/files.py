@@ -70,7 +70,7 @@ def decoding(name: object) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def replacing(path: str | os.PathLike[str], draft_name: str | None = None) -> Iterator[BinaryIO]:
     """A stream whose content replaces `path` atomically, once it is complete. Missing folders are made."""
     if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device cannot be replaced
         with open(path, "wb") as stream:
@@ -78,7 +78,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         return
     target = Path(path).resolve()  # a link stays, and its target is replaced
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")  # tempfile would ignore the umask
+    draft = target.with_name(draft_name or f".{uuid.uuid4().hex}.tmp")  # tempfile would ignore the umask
     try:
         with open(draft, "xb") as stream:
             if target.exists():

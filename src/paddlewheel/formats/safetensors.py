@@ -50,6 +50,11 @@ def encode(state: Any, array_of: Callable[[Tensor], Array]) -> bytes:
 
 
 def decode(source: BoundedReader, return_numpy: bool) -> dict[str, Any]:
+    convert = storable if return_numpy else wrap_on_device
+    return {key: convert(array) for key, array in read_arrays(source).items()}
+
+
+def read_arrays(source: BoundedReader) -> dict[str, Array]:
     """Each tensor is read straight into its own memory.
 
     The library would hold the file twice, or map it, and then another program that rewrote the file would
@@ -65,7 +70,7 @@ def decode(source: BoundedReader, return_numpy: bool) -> dict[str, Any]:
         array = source.read_array(entry["shape"], _DTYPE_BY_CODE[entry["dtype"]].numpy)
         if entry["data_offsets"] != [start, start + array.nbytes]:
             raise ValueError(f"the offsets of {key!r} do not fit its shape and the tensors before it")
-        state[key] = storable(array) if return_numpy else wrap_on_device(array)
+        state[key] = array
     if source.remaining:
         raise ValueError(f"{source.remaining} bytes belong to no tensor")
     return dict(sorted(state.items()))

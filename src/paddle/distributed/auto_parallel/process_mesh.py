@@ -87,7 +87,7 @@ class ProcessMesh:
         axis = self._axis(dim_name)
         names = [self._names[axis], *self._names[:axis], *self._names[axis + 1 :]]
         moved = ProcessMesh(np.moveaxis(self._mesh, axis, 0), names)
-        return moved if index is None else moved[index]
+        return moved if index is None else moved._part(index)
 
     def get_submesh_with_dim(self, dim_name: str) -> ProcessMesh | None:
         """The line along the named axis that this rank is on, or None if it is not in the mesh."""
@@ -105,8 +105,9 @@ class ProcessMesh:
         return next((_groups[line] for line in lines if rank_info().rank in line), None)
 
     def __getitem__(self, index: Any) -> ProcessMesh | None:
-        if isinstance(index, str):
-            return self.get_submesh_with_dim(index)
+        return self.get_submesh_with_dim(index) if isinstance(index, str) else self._part(index)
+
+    def _part(self, index: Any) -> ProcessMesh:
         indices = index if isinstance(index, tuple) else (index,)
         dropped = [name for name, entry in zip(self._names, indices) if not isinstance(entry, slice)]
         names = [name for name in self._names if name not in dropped]

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-K, V = TypeVar("K"), TypeVar("V")
+from paddlewheel.support.errors import InvalidArgument
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 PICKLED_MODULE = "paddle.distributed.flex_checkpoint.dcp.metadata"
 """Where Paddle looks for these classes when it reads a file."""
@@ -22,6 +26,24 @@ class LocalTensorMetadata:
     global_shape: tuple[int, ...] | None = None
     is_flattened: bool = False
     flattened_range: tuple[int, int] | None = None
+
+    @property
+    def size(self) -> int:
+        return len(range(*self.flattened_range)) if self.flattened_range else math.prod(self.local_shape)
+
+    def check(self, key: str) -> None:
+        """Refuse a part that does not lie within its tensor."""
+        offset, shape, whole = self.global_offset, self.local_shape, self.global_shape
+        ends = [start + size for start, size in zip(offset, shape)]
+        limits = ends if whole is None else whole
+        start, stop = self.flattened_range or (0, 0)
+        if not (
+            len(offset) == len(shape) == len(limits)
+            and all(type(number) is int and number >= 0 for number in (*offset, *shape, *limits, start, stop))
+            and all(end <= limit for end, limit in zip(ends, limits))
+            and start <= stop <= math.prod(shape)
+        ):
+            raise InvalidArgument(f"a part of {key!r} does not lie within its tensor: {self}")
 
 
 @dataclass(frozen=True)
@@ -45,8 +67,7 @@ class Metadata:
     flat_mapping: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
-PICKLED_CLASSES = LocalTensorMetadata, LocalTensorIndex, Metadata
-for _class in PICKLED_CLASSES:
+for _class in (LocalTensorMetadata, LocalTensorIndex, Metadata):
     _class.__module__ = PICKLED_MODULE
 
 

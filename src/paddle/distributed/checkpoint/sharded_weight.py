@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-import importlib
+import math
+import operator
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from paddle.distributed.checkpoint.metadata import LocalTensorMetadata
 from paddle.distributed.communication.group import Group
+from paddle.distributed.topology import current_topology
 from paddlewheel.support.errors import InvalidArgument
 from paddlewheel.tensor.tensor import Tensor
 
@@ -51,7 +54,7 @@ def make_tp_sharded_weight_for_checkpoint(
     key: str, tensor: Tensor, tensor_parallel_axis: int = 0
 ) -> ShardedWeight:
     """`shard_weight` over the tensor-parallel group. Without `fleet.init`, the tensor is whole."""
-    if (topology := importlib.import_module("paddle.distributed.topology").current_topology()) is None:
+    if (topology := current_topology()) is None:
         return make_replicated_sharded_weight(key, tensor)
     return shard_weight(key, tensor, tensor_parallel_axis, topology.get_model_parallel_group())
 
@@ -79,3 +82,25 @@ def create_sharded_weight_with_new_local(
             f"{new_key} has the shape {new_local_tensor.shape}, but {like.key} has {list(like.local_shape)}"
         )
     return ShardedWeight(new_key, new_local_tensor, like.local_shape, like.global_shape, like.global_offset)
+
+
+def tensor_of(entry: Tensor | ShardedWeight) -> Tensor:
+    return entry.local_tensor if isinstance(entry, ShardedWeight) else entry
+
+
+def part_of(key: str, entry: Tensor | ShardedWeight) -> LocalTensorMetadata:
+    """The checked description of an entry of a state dict. A plain tensor is whole."""
+    weight = entry if isinstance(entry, ShardedWeight) else make_replicated_sharded_weight(key, entry)
+    tensor, flat = weight.local_tensor, weight.flattened_range if weight.is_flattened else None
+    offset, shape, whole = (
+        tuple(map(operator.index, sizes))
+        for sizes in (weight.global_offset, weight.local_shape, weight.global_shape)
+    )
+    span = None if flat is None else (operator.index(flat.start or 0), operator.index(flat.stop))
+    part = LocalTensorMetadata(offset, shape, tensor.dtype.label, whole, span is not None, span)
+    part.check(key)
+    if math.prod(tensor.shape) != part.size:
+        raise InvalidArgument(
+            f"the tensor of {key!r} has the shape {tensor.shape}, but is described as {part}"
+        )
+    return part

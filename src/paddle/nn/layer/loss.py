@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from paddle.nn import functional as F
 from paddle.nn.layer.layers import Layer
 from paddlewheel.ops.loss.common import REDUCTIONS
@@ -180,6 +182,8 @@ class MultiLabelSoftMarginLoss(ReducingLoss):
 class GaussianNLLLoss(ReducingLoss):
     """Applies `functional.gaussian_nll_loss`."""
 
+    full: Any  # as in Paddle, it hides the method of that name
+
     def __init__(
         self, full: bool = False, epsilon: float = 1e-6, reduction: str = "mean", name: str | None = None
     ) -> None:
@@ -192,6 +196,8 @@ class GaussianNLLLoss(ReducingLoss):
 
 class PoissonNLLLoss(ReducingLoss):
     """Applies `functional.poisson_nll_loss`."""
+
+    full: Any  # as in Paddle, it hides the method of that name
 
     def __init__(
         self,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from paddlewheel.ir.graph import Array
 from paddlewheel.ops.shape.views import detach
 from paddlewheel.support.errors import InvalidType
 from paddlewheel.tensor.tensor import Tensor
+
+if TYPE_CHECKING:
+    from paddle.distributed.checkpoint.sharded_weight import ShardedStateDict
 
 _MISSING = "is not found in the provided dict"
 
@@ -70,6 +73,26 @@ class LayerState(LayerTree):
         """As `state_dict`, with the buffers that are not persistable too."""
         prefix = structured_name_prefix
         return self._collect(destination, include_sublayers, prefix, use_hook, keep_vars, all_buffers=True)
+
+    def sharded_state_dict(self, structured_name_prefix: str = "") -> ShardedStateDict:
+        """The state dict for a sharded checkpoint. A layer whose tensors are split overrides this."""
+        from paddle.distributed.checkpoint.sharded_weight import build_sharded_state_dict
+
+        state = build_sharded_state_dict(dict(self._own_tensors(False)), prefix=structured_name_prefix)
+        for name, layer in self._sub_layers.items():
+            if layer is not None:
+                state.update(
+                    layer.sharded_state_dict(structured_name_prefix=f"{structured_name_prefix}{name}.")
+                )
+        return state
+
+    def full(
+        self, aoa_config: Mapping[str, Any] | None = None, **kwargs: Any
+    ) -> Iterator[tuple[str, Tensor]]:
+        """Yield each key of `sharded_state_dict` with a whole copy of its tensor. All ranks must iterate."""
+        from paddle.distributed.checkpoint.gathering import full_param
+
+        return full_param(self.sharded_state_dict(), aoa_config, **kwargs)
 
     def _own_tensors(self, all_buffers: bool) -> Iterator[tuple[str, Tensor]]:
         for name, tensor in (*self._parameters.items(), *self._buffers.items()):

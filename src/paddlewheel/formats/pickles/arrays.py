@@ -40,7 +40,8 @@ def _elements(dtype: Any, data: Any) -> Any:
 def _shaped(shape: Any, dtype: Any, is_fortran: Any, data: Any) -> Any:
     elements = _elements(dtype, data).reshape(shape, order="F" if is_fortran else "C")
     native = elements.dtype.newbyteorder("=")
-    return elements.astype(native, order="C", copy=not elements.flags.writeable)
+    is_usable = elements.flags.writeable or isinstance(data, memoryview)  # a mapped file is only read
+    return elements.astype(native, order="C", copy=not is_usable)
 
 
 def _array(state: Any, kind: Any, *placeholder: Any) -> Any:

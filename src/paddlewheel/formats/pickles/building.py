@@ -130,7 +130,7 @@ class _ObjectBuilder:
             return bytes(built) if type(built) is bytearray else built
         buffer, was_taken, blob.is_taken = blob.as_buffer(), blob.is_taken, True
         self._budget.charge(len(buffer))
-        return buffer.copy() if was_taken else buffer
+        return bytearray(buffer) if was_taken else buffer
 
     def _fill(self, node: ObjectNode, target: Any) -> None:
         if self._memoize(node, target) is not target:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from paddlewheel.formats.files import BoundedReader
+from paddlewheel.formats.mapping import MappedReader
 
 _CHUNK = 1 << 18
 _LONG_TEXT = 1 << 10
@@ -62,11 +63,11 @@ class ObjectNode:
 class Blob:
     """Bytes or long text. The first array that is made of it takes its memory, so nothing is held twice."""
 
-    data: bytearray | str
+    data: bytearray | memoryview | str
     is_text: bool = False
     is_taken: bool = False
 
-    def as_buffer(self) -> bytearray:
+    def as_buffer(self) -> bytearray | memoryview:
         if isinstance(self.data, str):  # protocol 2 spells bytes as Latin-1 text
             self.data = bytearray(self.data, "latin1")
         return self.data
@@ -74,7 +75,7 @@ class Blob:
     def as_value(self) -> bytes | str:
         if isinstance(self.data, str):
             return self.data
-        return self.data.decode("latin1") if self.is_text else bytes(self.data)
+        return str(self.data, "latin1") if self.is_text else bytes(self.data)
 
 
 _DICT, _SET, _FROZENSET = (GlobalName("builtins", name) for name in ("dict", "set", "frozenset"))
@@ -108,21 +109,24 @@ class _GraphUnpickler(pickle._Unpickler):
     stack: list[Any]
     read: Callable[[int], bytes]
     pop_mark: Callable[[], list[Any]]
+    _unframer: Any
 
     def __init__(self, source: BoundedReader) -> None:
         super().__init__(source, encoding="latin1")
-        self._size = source.remaining
+        self._source, self._size = source, source.remaining
 
     def find_class(self, module: str, name: str) -> GlobalName:
         name = _RENAMED_BUILTINS.get(name, name) if module == "__builtin__" else name
         return GlobalName(_RENAMED_MODULES.get(module, module), name)
 
-    def read_buffer(self, width: int) -> bytearray:
+    def read_buffer(self, width: int) -> bytearray | memoryview:
         count = int.from_bytes(self.read(width), "little")
         if count > self._size:
             raise EOFError(
                 f"it ends too early: {count} more bytes are needed, but it has {self._size} in all"
             )
+        if isinstance(self._source, MappedReader) and self._unframer.current_frame is None:
+            return self._source.view(count)  # pickle writes large objects outside its frames
         buffer = bytearray(count)
         with memoryview(buffer) as view:
             for start in range(0, count, _CHUNK):
@@ -130,7 +134,7 @@ class _GraphUnpickler(pickle._Unpickler):
         return buffer
 
     def load_text(self) -> None:
-        text = self.read_buffer(4).decode("utf-8", "surrogatepass")
+        text = str(self.read_buffer(4), "utf-8", "surrogatepass")
         self.stack.append(Blob(text, is_text=True) if len(text) >= _LONG_TEXT else text)
 
     def load_dict(self) -> None:

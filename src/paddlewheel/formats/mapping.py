@@ -6,7 +6,6 @@ import math
 import mmap
 import operator
 import os
-import sys
 from collections.abc import Sequence
 from typing import Any, BinaryIO, cast
 
@@ -38,5 +37,5 @@ class MappedReader(BoundedReader):
 
     def release(self) -> None:
         """Stop counting the pages that were used as this process's memory. Views stay valid."""
-        if sys.platform != "win32":
+        if hasattr(mmap, "MADV_DONTNEED"):  # Windows lacks it
             self._map.madvise(mmap.MADV_DONTNEED)

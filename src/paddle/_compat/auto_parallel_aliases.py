@@ -50,12 +50,14 @@ AUTO_PARALLEL_ALIASES: dict[str, Alias] = {
     f"{_CHECKPOINT}.load_state_dict": _LOADING,
     f"{_CHECKPOINT}.save_state_dict": _SAVING,
     f"{_CHECKPOINT}.utils": _UTILS,
+    "paddle.distributed.communication.batch_isend_irecv": VirtualModule({_REFUSALS: "_coalescing_manager"}),
     "paddle.distributed.fleet.auto": VirtualModule(
         {
             _AUTO: "ProcessMesh create_mesh get_mesh set_mesh",
             _REFUSALS: "Strategy recompute shard_op shard_tensor",
         }
     ),
+    "paddle.distributed.fleet.recompute": SameModule("paddle._compat.recompute"),
     _FLEX: VirtualModule({}),
     f"{_FLEX}.dcp": VirtualModule({}),
     f"{_FLEX}.dcp.full_param": VirtualModule({f"{_CHECKPOINT}.gathering": "full_param"}),
@@ -64,6 +66,8 @@ AUTO_PARALLEL_ALIASES: dict[str, Alias] = {
     f"{_FLEX}.dcp.save_state_dict": _SAVING,
     f"{_FLEX}.dcp.sharded_weight": SameModule(f"{_CHECKPOINT}.sharded_weight"),
     f"{_FLEX}.dcp.utils": _UTILS,
+    "paddle.distributed.fsdp": VirtualModule({}),
+    "paddle.distributed.fsdp.fully_shard": VirtualModule({_REFUSALS: "fully_shard"}),
     "paddle.distributed.io": VirtualModule({_REFUSALS: "load_persistables save_persistables"}),
     "paddle.distributed.passes": VirtualModule({_REFUSALS: "PassContext PassManager new_pass"}),
     "paddle.distributed.rpc": VirtualModule(

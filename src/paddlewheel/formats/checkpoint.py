@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from paddlewheel.formats.pickles import write_pickle
+from paddlewheel.formats.pickles import as_imported_dataclass, write_pickle
 from paddlewheel.ir.dtypes import DType, from_numpy
 from paddlewheel.ir.graph import Array
 from paddlewheel.support.errors import InvalidArgument
@@ -58,6 +58,8 @@ def decode(data: Any, return_numpy: bool = False, keep_name_table: bool = False)
 
     As in Paddle, tensors are restored within containers, but not in the attributes of objects.
     """
+    if (instance := as_imported_dataclass(data)) is not data:  # a trainer's state, which needs its methods
+        return instance
     taken: set[int] = set()
 
     def restored(array: Array, name: str | None = None) -> Any:

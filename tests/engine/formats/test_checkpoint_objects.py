@@ -124,6 +124,24 @@ def test_other_objects_keep_their_fields_and_are_saved_again_as_themselves(proto
     assert pickle.loads(saved(settings)) == Settings(0.2)
 
 
+@dataclasses.dataclass
+class Finalized:
+    path: str
+
+    def __del__(self):
+        """Whoever wrote the file would choose what this acts on."""
+
+
+@every_protocol
+def test_a_dataclass_alone_is_real_unless_that_could_run_its_code(protocol):
+    settings, made = Settings(0.1), Settings.made
+    found = loaded(saved(settings, protocol))
+    assert type(found) is Settings and found == settings and Settings.made == made
+    settings.no_field = 1
+    for value in settings, Slotted(1), Finalized("a"):
+        assert "stand-in" in repr(loaded(saved(value, protocol)))
+
+
 def test_classes_that_are_not_imported_stay_so():
     data = pickle.dumps(objects(), 2).replace(__name__.encode(), b"this")
     stage, best, settings, *_ = found = loaded(data)

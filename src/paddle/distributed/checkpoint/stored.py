@@ -124,7 +124,7 @@ class StoredCheckpoint:
                 if safetensors.has_header(reader) or name.endswith(folder.SAFETENSORS):
                     arrays = safetensors.read_arrays(reader)
                 else:
-                    arrays = dict(checkpoint.decode(read_pickle(reader), return_numpy=True))
+                    arrays = checkpoint.decode(dict(read_pickle(reader)), return_numpy=True)
             self._opened[name] = reader, arrays
         return self._opened[name][1]
 

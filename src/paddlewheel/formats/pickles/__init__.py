@@ -5,6 +5,7 @@
 """
 
 from paddlewheel.formats.pickles.building import read_pickle
+from paddlewheel.formats.pickles.stand_ins import as_imported_dataclass
 from paddlewheel.formats.pickles.writing import write_pickle
 
-__all__ = ["read_pickle", "write_pickle"]
+__all__ = ["as_imported_dataclass", "read_pickle", "write_pickle"]

@@ -5,10 +5,13 @@ from __future__ import annotations
 import copyreg
 import enum
 import sys
+from collections import ChainMap
 from typing import Any, ClassVar, NamedTuple, NoReturn
 
 from paddlewheel.formats.pickles.graph import GlobalName
 from paddlewheel.support.errors import Unimplemented
+
+_HOOKS = {"__del__", "__getattribute__", "__new__", "__setstate__", "__slots__"}
 
 
 class Recipe(NamedTuple):
@@ -126,6 +129,24 @@ def imported_member(name: GlobalName, value: Any, by_name: bool = False) -> enum
     if real is None or not issubclass(real, enum.Enum) or type(value) not in (int, float, str, bool):
         return None
     return vars(real)["_member_map_" if by_name else "_value2member_map_"].get(value)
+
+
+def as_imported_dataclass(value: Any) -> Any:
+    """The real object for a stand-in of a dataclass that is imported already, and otherwise `value`.
+
+    It only gets its fields. A class with code that unpickling or dropping an instance would run is left out.
+    """
+    if not isinstance(value, ObjectStandIn) or value._recipe != Recipe(None, ()):
+        return value
+    real = imported_class(type(value)._stands_for)
+    members = ChainMap(*map(vars, real.__mro__[:-1])) if real is not None else ChainMap()
+    if real is None or "__dataclass_fields__" not in members or members.keys() & _HOOKS:
+        return value
+    if not vars(value).keys() <= members["__dataclass_fields__"].keys():  # others could hide its methods
+        return value
+    instance: Any = object.__new__(real)
+    vars(instance).update(vars(value))
+    return instance
 
 
 def set_state(stand_in: Any, state: Any) -> None:

@@ -49,7 +49,7 @@ switch_job_schedule_profiler = refusal(
 OldIrGuard = refusal("OldIrGuard", "`.pdmodel` files are only read; export in the default format, PIR")
 
 
-_NO_TENSOR_PARALLELISM = "layers cannot be split over several ranks; use Linear and DataParallel"
+_NO_TENSOR_PARALLELISM = "a layer that is split over ranks cannot be quantised; quantise the whole model"
 _NO_PASSES = "there are no passes over the old static graph; quantise the Layer with paddle.quantization"
 
 QuantizedColumnParallelLinear = refusing_class("QuantizedColumnParallelLinear", _NO_TENSOR_PARALLELISM)

@@ -8,10 +8,10 @@ from paddlewheel.formats.pir.signatures import listed_ops
 from paddlewheel.ops.table import table
 
 NOT_IN_FILES = set(
-    """adadelta adagrad adam adamax adamw affine_channel all_reduce as_strided asgd baddbmm
-    check_finite_and_unscale expand_as fold hsigmoid_loss lamb linear margin_cross_entropy momentum nadam
-    radam renorm rmsprop rprop sgd sync_batch_norm tensor_unfold variance view_shape warpctc
-    warprnnt""".split()  # noqa: SIM905
+    """adadelta adagrad adam adamax adamw affine_channel all_gather all_reduce all_to_all as_strided asgd
+    baddbmm broadcast check_finite_and_unscale expand_as fold hsigmoid_loss lamb linear
+    margin_cross_entropy momentum nadam radam reduce reduce_scatter renorm rmsprop rprop sgd
+    sync_batch_norm tensor_unfold variance view_shape warpctc warprnnt""".split()  # noqa: SIM905
 )
 """Paddle's ops that we never write to a file. A new op is here or in pd_ops.txt, or is `internal=True`."""
 

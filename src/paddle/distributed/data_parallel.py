@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from weakref import WeakKeyDictionary, finalize
 
@@ -113,6 +114,13 @@ def broadcast_state(model: Layer, group: Group, is_model_parallel: bool = False)
     """`sync_params_buffers` from the group's first rank."""
     if group.nranks > 1:
         sync_params_buffers(model, group, group.ranks[0], is_model_parallel)
+
+
+def broadcast_from_first(tensors: Sequence[Tensor], *groups: Group) -> None:
+    """Give the ranks of each group the first one's values of `tensors`, except those marked `no_sync`."""
+    for group, tensor in itertools.product(groups, tensors):
+        if group.nranks > 1 and _is_replicated(tensor, is_model_parallel=False):
+            broadcast(tensor, group.ranks[0], group)
 
 
 def _is_replicated(tensor: Tensor, is_model_parallel: bool = True) -> bool:

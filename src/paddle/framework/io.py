@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import pickle
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, BinaryIO, TypeAlias
 
@@ -80,7 +81,8 @@ def checked_protocol(protocol: object) -> int:
 
 
 def _is_program(source: BoundedReader, path: object) -> bool:
-    return source.peek(1) == b"{" or str(path).endswith(".pdmodel")
+    """`save_group_sharded_model` gives a pickle the suffix of a program."""
+    return source.peek(1) == b"{" or (str(path).endswith(".pdmodel") and source.peek(1) != pickle.PROTO)
 
 
 def _program_bytes(program: Program) -> bytes:

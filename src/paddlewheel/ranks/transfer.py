@@ -51,7 +51,8 @@ class Transfer:
 
     def wait(self) -> bool:
         """Return once the results are in place."""
-        wait_until(self.is_completed)
+        if not self.is_completed():
+            wait_until(self.is_completed)
         return True
 
     def _advance(self) -> bool:

@@ -37,6 +37,15 @@ def test_training_matches_one_process_on_the_combined_batch(count, alone, tmp_pa
                 np.testing.assert_allclose(states[name], expected, 1e-9, 1e-12, err_msg=name)
 
 
+@pytest.mark.parametrize("count", [2, 4])
+def test_split_models_end_at_the_weights_of_one_process(count):
+    assert succeed(*mpiexec(count, "hybrid.py")).count("agrees") == count
+
+
+def test_the_memory_state_and_mistakes_of_split_models(tmp_path):
+    assert succeed(*mpiexec(4, "split_models.py", tmp_path)).count("agrees") == 4
+
+
 def test_row_sparse_gradients_are_averaged():
     assert succeed(*mpiexec(2, "tables.py")).count("agrees") == 2
 

@@ -47,7 +47,9 @@ REFUSED = {
     # With an attribute beyond 32 bits.
     *("frame", "randint"),
     # They need the ranks of a running job.
-    *("all_reduce", "batch_norm_over_ranks"),
+    *("all_gather", "all_gather_list", "all_reduce", "all_to_all", "broadcast", "exchange", "reduce"),
+    *("reduce_scatter", "reduce_scatter_list", "batch_norm_over_ranks", "split_cross_entropy"),
+    *("join_for_ranks", "join_parts", "own_part_of_sum", "sum_over_ranks"),
     # Paddle has nothing like them.
     *("combination_indices", "file_bytes", "nucleus_draw", "py_func", "scaled_proposals"),
 }

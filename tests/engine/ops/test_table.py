@@ -27,6 +27,8 @@ CASES = [
     pytest.param(op, case, id=f"{op}-{n}") for op, cases in TABLE.items() for n, case in enumerate(cases)
 ]
 DIFFERENTIABLE = [case for case in CASES if case.values[1].order]
+NEED_OTHER_RANKS = {"barrier", "receive", "send"}
+"""They have no samples, and are tested in tests/api/distributed."""
 TOLERANCE = {"float64": 1e-10, "float32": 2e-5, "float16": 4e-3, "bfloat16": 3e-2}
 COMPLEX = {"float64": "complex128", "float32": "complex64"}
 
@@ -64,7 +66,7 @@ def assert_close(actual, expected, tolerance, note):
 
 
 def test_every_op_has_samples():
-    assert sorted(set(OPS) - set(TABLE)) == []
+    assert sorted(set(OPS) - set(TABLE) - NEED_OTHER_RANKS) == []
 
 
 def ops_defined_in(module):
@@ -81,7 +83,7 @@ def test_the_samples_mirror_the_source():
             mirror = name.replace("paddlewheel.ops", "engine.ops.samples")
             wanted |= dict.fromkeys(ops_defined_in(module), mirror)
     found = {op: {case.module for case in cases} for op, cases in TABLE.items()}
-    assert found == {op: {module} for op, module in wanted.items()}
+    assert found == {op: {module} for op, module in wanted.items() if op not in NEED_OTHER_RANKS}
 
 
 @pytest.mark.parametrize(("op", "case"), CASES)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -40,20 +39,25 @@ class Gatherer:
     has saved of it is released too, and gathered again. All ranks must read the parameters in one order.
     """
 
-    def __init__(self, model: Layer, shards: Sequence[SlicedShard]) -> None:
-        self._shards, self._classes = shards, {shard: type(shard.parameter) for shard in shards}
+    def __init__(self, model: Layer) -> None:
+        self.shards: dict[SlicedShard, type] = {}
+        """With the class of each one's parameter."""
         self._whole: dict[SlicedShard, Array] = {}
         self._calls: list[ExitStack] = []
         """For each layer that is running, what to undo when it returns."""
-        for shard in shards:
-            self._make_absent(shard)
         for layer in model.sublayers(include_self=True):
             layer.register_forward_pre_hook(self._enter, prepend=True)
             layer.register_forward_post_hook(self._leave, always_call=True)
 
+    def adopt(self, shard: SlicedShard) -> SlicedShard:
+        """Release a parameter for the first time."""
+        self.shards[shard] = type(shard.parameter)
+        self._make_absent(shard)
+        return shard
+
     def gather_all(self) -> None:
         """Make all parameters whole, until `release_all`."""
-        for shard in self._shards:
+        for shard in self.shards:
             if shard not in self._whole:
                 self._gather(shard)
 
@@ -92,7 +96,7 @@ class Gatherer:
     def _gather(self, shard: SlicedShard) -> Array:
         parameter = shard.parameter
         self._whole[shard] = vars(parameter)["_data"] = _joined(shard)
-        parameter.__class__ = self._classes[shard]
+        parameter.__class__ = self.shards[shard]
         return self._whole[shard]
 
     def _release(self, shard: SlicedShard) -> None:

@@ -9,16 +9,18 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from paddle.distributed.communication import barrier, broadcast, get_group
+from paddle.device import empty_cache
+from paddle.distributed.communication import barrier, get_group
 from paddle.distributed.communication.group import Group
 from paddle.distributed.communication.objects import all_gather_object
-from paddle.distributed.data_parallel import broadcast_state
+from paddle.distributed.data_parallel import broadcast_from_first
 from paddle.distributed.layer_wrapper import LayerWrapper
 from paddle.distributed.sharding.gathering import Gatherer
 from paddle.distributed.sharding.optimizers import (
     GroupShardedOptimizerStage2,
     parameters_of,
     refuse_offload,
+    require_sliceable,
     restrict,
 )
 from paddle.distributed.sharding.reducer import GradientReducer
@@ -53,8 +55,8 @@ class _GroupSharded(LayerWrapper):
             return getattr(self._layers, name)
 
     def forward(self, *inputs: Any, **kwargs: Any) -> Any:
-        for buffer in self._layers.buffers() if self._sync_buffers else ():
-            broadcast(buffer, self._group.ranks[0], self._group)
+        if self._sync_buffers:
+            broadcast_from_first(self._layers.buffers(), self._group)
         return self._layers(*inputs, **kwargs)
 
 
@@ -107,23 +109,25 @@ class GroupShardedStage3(_GroupSharded):
     ) -> None:
         refuse_offload(offload)
         super().__init__(layer, group := group or get_group(), sync_buffers)
-        trained, owned, excluded = parameters_of(optimizer), layer.parameters(), exclude_layer or ()
-        for ranks in filter(None, (group, dp_group) if pretrain_sync_models else ()):
-            broadcast_state(layer, ranks)
+        trained, inner, excluded = parameters_of(optimizer), innermost(optimizer), exclude_layer or ()
+        require_sliceable(inner)
         layers = [x for x in layer.sublayers(True) if type(x).__name__ in excluded or id(x) in excluded]
-        large = {x for x in owned if element_count(x) >= max(segment_size, 1)}
+        large = {x for x in layer.parameters() if element_count(x) >= max(segment_size, 1)}
         large.difference_update(*(x.parameters() for x in layers))
-        shards = [
-            SlicedShard(x, group, number) if x in large else Shard(x, group)
-            for number, x in enumerate(dict.fromkeys([*owned, *trained]))
-        ]
-        restrict(inner := innermost(optimizer), shards, group, current_topology())
-        self._sliced = [shard for shard in shards if isinstance(shard, SlicedShard)]
-        self._gatherer = Gatherer(layer, self._sliced)
-        inner._before_update, inner._reducer = (
-            self._gatherer.release_all,
-            GradientReducer(shards, group, dp_group),
-        )
+        synced = [ranks for ranks in (group, dp_group) if ranks and pretrain_sync_models]
+        broadcast_from_first(layer.buffers(), *synced)
+        self._gatherer, shards = Gatherer(layer), list[Shard]()
+        # One at a time, so that a model that was made under `LazyGuard` is never whole.
+        for number, parameter in enumerate(dict.fromkeys([*layer.parameters(), *trained])):
+            broadcast_from_first([parameter], *synced)
+            if parameter in large:
+                shards.append(self._gatherer.adopt(SlicedShard(parameter, group, number)))
+            else:
+                shards.append(Shard(parameter, group))
+        restrict(inner, shards, group, current_topology())
+        inner._before_update = self._gatherer.release_all
+        inner._reducer = GradientReducer(shards, group, dp_group)
+        empty_cache()
 
     def get_all_parameters(self, convert2cpu: bool = False, with_freeze_param: bool = False) -> None:
         """Make all parameters whole until the next step. All ranks must call it. The arguments are hints."""
@@ -143,7 +147,7 @@ class GroupShardedStage3(_GroupSharded):
 
     def clear_gradients(self, set_to_zero: bool = True) -> None:
         """Set the gradients of all parameters to zero, or to None."""
-        for tensor in (*self.parameters(), *(shard.elements for shard in self._sliced)):
+        for tensor in (*self.parameters(), *(shard.elements for shard in self._gatherer.shards)):
             clear_gradient(tensor, set_to_zero)
 
 

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 from typing import Any
 
 from paddle.distributed.clipping import clip_over_ranks
-from paddle.distributed.communication import broadcast, get_group
+from paddle.distributed.communication import get_group
 from paddle.distributed.communication.group import Group
-from paddle.distributed.data_parallel import average_gradients
+from paddle.distributed.data_parallel import average_gradients, broadcast_from_first
 from paddle.distributed.sharding.shards import OwnedShard, Shard, SlicedShard, distribute, element_count
 from paddle.distributed.topology import HybridCommunicateGroup, current_topology
 from paddle.nn import ClipGradByNorm
@@ -37,18 +37,20 @@ def parameters_of(optimizer: Any) -> list[Any]:
     return list(dict.fromkeys(members_of(inner._param_groups)))
 
 
+def require_sliceable(optimizer: Optimizer) -> None:
+    groups = optimizer._param_groups if is_grouped(optimizer._param_groups) else []
+    clips = [optimizer._grad_clip, *(settings["grad_clip"] for settings in groups)]
+    if optimizer._needs_whole_parameters or any(isinstance(clip, ClipGradByNorm) for clip in clips):
+        culprit = type(optimizer).__name__ if optimizer._needs_whole_parameters else "ClipGradByNorm"
+        raise Unimplemented(f"{culprit} needs whole parameters; shard without splitting them", "sharding")
+
+
 def restrict(
     optimizer: Optimizer, shards: Sequence[Shard], group: Group, hcg: HybridCommunicateGroup | None
 ) -> None:
     """Make an optimizer one of this rank's shards. Any state that it has is divided too."""
     groups = optimizer._param_groups if is_grouped(optimizer._param_groups) else []
     sliced = [shard for shard in shards if isinstance(shard, SlicedShard)]
-    clips = [optimizer._grad_clip, *(settings["grad_clip"] for settings in groups)]
-    if sliced and (
-        optimizer._needs_whole_parameters or any(isinstance(clip, ClipGradByNorm) for clip in clips)
-    ):
-        culprit = type(optimizer).__name__ if optimizer._needs_whole_parameters else "ClipGradByNorm"
-        raise Unimplemented(f"{culprit} needs whole parameters; shard without splitting them", "sharding")
     local = {shard.parameter: shard.local for shard in shards}
 
     def own(parameters: list[Tensor]) -> list[Tensor]:
@@ -182,7 +184,9 @@ class DygraphShardingOptimizerV2(StateShardingOptimizer):
 
     def __init__(self, optimizer: Any, hcg: HybridCommunicateGroup) -> None:
         group = hcg.get_sharding_parallel_group()
-        shards = [SlicedShard(x, group, number) for number, x in enumerate(parameters_of(optimizer))]
+        parameters = parameters_of(optimizer)
+        require_sliceable(innermost(optimizer))
+        shards = [SlicedShard(parameter, group, number) for number, parameter in enumerate(parameters)]
         super().__init__(optimizer, shards, group, hcg)
         self._ring_ids = (0,)
 
@@ -241,9 +245,8 @@ class GroupShardedOptimizerStage2(_OwnersOptimizer):
     ) -> None:
         refuse_offload(offload)
         group, parameters = group or get_group(), parameters_of(optim)
-        for ranks in filter(None, (group, dp_group) if pretrain_sync_models else ()):
-            for parameter in parameters:
-                broadcast(parameter, ranks.ranks[0], ranks)
+        if pretrain_sync_models:
+            broadcast_from_first(parameters, *filter(None, (group, dp_group)))
         super().__init__(optim, distribute(parameters, group), group, current_topology())
         self._optim, self._dp_group = optim, dp_group
         self.use_main_grad = any(getattr(x, "_has_main_grad", False) for x in parameters)

@@ -103,6 +103,22 @@ def check_compiled():
         dist.all_reduce(y := x * 2)
         return y
 
+    @paddle.jit.to_static(full_graph=True)
+    def with_all_others(x):
+        dist.barrier()
+        dist.all_gather(everyone := [], x, sync_op=False).wait()
+        dist.alltoall(swapped := [], everyone)
+        dist.reduce_scatter(total := x * 0, swapped)
+        dist.reduce(total, LAST)
+        dist.broadcast(total, LAST)
+        dist.gather(total + RANK, gathered := [], LAST)
+        dist.scatter(total, gathered[::-1], LAST)
+        if RANK < LAST:
+            dist.send(total, RANK + 1)
+        if RANK > 0:
+            dist.recv(total, RANK - 1)
+        return total
+
     @paddle.jit.to_static
     def with_objects(x):
         dist.all_gather_object(gathered := [], RANK)
@@ -110,7 +126,38 @@ def check_compiled():
 
     for shift in range(2):
         same(doubled_total(tensor(RANK + shift)), 2 * sum(values(rank + shift) for rank in RANKS))
+        total = SIZE * sum(values(rank + shift) for rank in RANKS)
+        same(with_all_others(tensor(RANK + shift)), total + (LAST - max(RANK - 1, 0)))
         same(with_objects(tensor(shift)), values(shift) + sum(RANKS))
+
+
+def check_streams():
+    joined = np.concatenate([values(rank) for rank in RANKS])
+    for out in (paddle.empty([SIZE * 2, 3]), paddle.empty([SIZE, 2, 3])):
+        dist.stream.all_gather(out, tensor(RANK), sync_op=False)
+        dist.wait(out)
+        same(out, joined.reshape(out.shape))
+        dist.stream.reduce_scatter(share := tensor(0), out, use_calc_stream=True)
+        same(share, SIZE * values(RANK))
+        dist.stream.scatter(share, out + RANK, LAST)
+        same(share, values(RANK) + LAST)
+    dist.stream.alltoall(swapped := paddle.empty([SIZE * 2, 3]), paddle.to_tensor(joined))
+    same(swapped, np.tile(values(RANK), (SIZE, 1)))
+    dist.get_group().process_group.all_gather(tensor(RANK), swapped).wait()
+    same(swapped, joined)
+
+
+def check_gradients():
+    """Each op is linear, and its gradient is its transpose: `<op(x), g> = <x, gradient>` over all ranks."""
+    attributes = {"all_reduce": [4], "reduce": [LAST, 4], "broadcast": [LAST], "all_to_all": []}
+    for name, given in (attributes | {"all_gather": [SIZE], "reduce_scatter": [SIZE]}).items():
+        for wrapper in (lambda function: function, paddle.jit.to_static):
+            paddle.seed(RANK)
+            x = paddle.randn([2 * SIZE, 3], "float64").requires_grad_()
+            y = wrapper(lambda x, name=name, given=given: getattr(paddle._C_ops, name)(x, 0, *given))(x)
+            (product := (y * paddle.randn_like(y)).sum()).backward()
+            dist.all_reduce(difference := (product - (x * x.grad).sum()).detach())
+            assert abs(float(difference)) < 1e-10 < abs(float(product)), name
 
 
 def check_messages():
@@ -165,6 +212,8 @@ def main():
     check_views_and_uneven_parts()
     check_objects()
     check_compiled()
+    check_streams()
+    check_gradients()
     if SIZE > 1:
         assert dist.is_initialized() and os.environ["PADDLE_TRAINER_ID"] == str(RANK)
         assert 1 <= thread_count() <= cores and (product @ product).min() == 256**3

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import pickle
 from collections import deque
-from dataclasses import dataclass
 from typing import Any
 from weakref import finalize
 
@@ -12,18 +11,17 @@ import numpy as np
 
 from paddle.distributed.communication.group import Group
 from paddlewheel.capture.structure import tree_leaves, tree_map
-from paddlewheel.ir.graph import Array, TensorType
+from paddlewheel.ir.graph import Array
 from paddlewheel.ranks.communicator import Communicator
 from paddlewheel.ranks.transfer import Transfer
 from paddlewheel.tensor.tensor import Tensor, read, wrap_on_device
 
 
-@dataclass
 class _Announced:
     """Stands in a message's header for a tensor that follows it."""
 
-    type: TensorType
-    stop_gradient: bool
+    def __init__(self, tensor: Tensor) -> None:
+        self.type, self.stop_gradient = tensor.tensor_type, tensor.stop_gradient
 
 
 class Link:
@@ -40,9 +38,7 @@ class Link:
         finalize(self, ranks.close).atexit = False
 
     def send(self, value: Any) -> None:
-        header = tree_map(
-            lambda x: _Announced(x.tensor_type, x.stop_gradient) if isinstance(x, Tensor) else x, value
-        )
+        header = tree_map(lambda x: _Announced(x) if isinstance(x, Tensor) else x, value)
         data = np.frombuffer(pickle.dumps(header), np.uint8)
         for array in (np.array(data.size), data, *map(read, tensors_in(value))):
             if self._ranks.size == 1:

@@ -52,8 +52,11 @@ class _SplitLayer(Layer):
     ) -> Any:
         """This rank's part of a parameter. It is drawn from the rank's own stream, so the parts differ."""
         tracker = get_rng_state_tracker()
-        with tracker.rng_state() if self.is_mp and MODEL_PARALLEL_RNG in tracker.states_ else nullcontext():
+        has_stream = self.is_mp and MODEL_PARALLEL_RNG in tracker.states_
+        with tracker.rng_state() if has_stream else nullcontext():
             parameter = self.create_parameter(shape, attr, self._dtype, is_bias)
+        if has_stream and not parameter._is_initialized():  # under `LazyGuard`, it is drawn later
+            parameter._init_func = tracker.rng_state()(parameter._init_func)
         if self.is_mp:
             parameter.is_distributed, parameter.split_axis = True, axis
         return parameter

@@ -38,7 +38,7 @@ class RNGStatesTracker:
 
     def get_states_tracker(self) -> dict[str, list[GeneratorState]]:
         """Each stream's state, in the form of `paddle.get_rng_state`."""
-        return {name: [stream.get_state()] for name, stream in self._streams.items()}
+        return {name: [stream.skip(0)] for name, stream in self._streams.items()}
 
     states_ = property(get_states_tracker)
 

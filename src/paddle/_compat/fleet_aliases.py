@@ -40,7 +40,10 @@ FLEET_ALIASES: dict[str, Alias] = {
         {"paddle.distributed.communication": "_get_global_group=get_group barrier wait"}
     ),
     "paddle.distributed.communication.reduce": VirtualModule(
-        {"paddle.distributed.communication": "ReduceOp reduce"}
+        {
+            "paddle.distributed.communication": "ReduceOp reduce",
+            "paddle.distributed.communication.collectives": "_get_reduce_op",
+        }
     ),
     "paddle.distributed.stream": SameModule("paddle.distributed.communication.stream"),
     f"{_FLEET}.base.distributed_strategy": VirtualModule({_FLEET: "DistributedStrategy"}),

@@ -171,6 +171,11 @@ def parts_of(tensor: Tensor, group: Group | None, sizes: Sequence[int] | None = 
     return [narrow(whole, 0, start, size) for start, size in zip(accumulate(given, initial=0), given)]
 
 
+def _get_reduce_op(reduce_op: int, func_name: str = "") -> ReduceOp:
+    """Toolkits call this for the form of a ReduceOp that a `process_group` takes, which is the same."""
+    return ReduceOp(reduce_op)
+
+
 def _everyone(group: Group | None) -> tuple[int, ...]:
     return tuple(range(ring(id_of(group)).size))
 

@@ -31,6 +31,8 @@ __all__ = ["ColumnParallelLinear", "ParallelCrossEntropy", "RowParallelLinear", 
 class _SplitLayer(Layer):
     """The attributes are Paddle's, which subclasses in toolkits read."""
 
+    fuse_matmul_bias = mp_async_allreduce = mp_skip_c_identity = mp_fused_linear_param_grad_add = False
+
     def __init__(self, mp_group: Group | None, name: str | None) -> None:
         super().__init__(dtype=default_float().label)
         group = mp_group or required_topology(type(self).__name__).get_model_parallel_group()
@@ -117,11 +119,7 @@ class ColumnSplit(_SplitLayer):
         name: str | None = None,
     ) -> None:
         super().__init__(mp_group, name)
-        self.gather_output, self.fuse_matmul_bias, self._weight_attr = (
-            gather_output,
-            fuse_matmul_bias,
-            weight_attr,
-        )
+        self.gather_output, self._weight_attr = gather_output, weight_attr
         self.output_size_per_partition = size = self._part_size(out_features, "out_features")
         self.weight = self._create_part([in_features, size], 1, weight_attr)
         self.bias = self._create_part([size], 0, Constant(0.0), is_bias=True) if has_bias else None
@@ -149,7 +147,7 @@ class RowSplit(_SplitLayer):
     ) -> None:
         super().__init__(mp_group, name)
         self.in_features, self.out_features, self._weight_attr = in_features, out_features, weight_attr
-        self.input_is_parallel, self.fuse_matmul_bias = input_is_parallel, fuse_matmul_bias
+        self.input_is_parallel = input_is_parallel
         self.input_size_per_partition = size = self._part_size(in_features, "in_features")
         self.weight = self._create_part([size, out_features], 0, weight_attr)
         self.bias = (

@@ -4,9 +4,9 @@ from paddle import _lazy
 from paddle.distributed.communication import *
 from paddle.distributed.parallel import *
 from paddle.distributed.spawning import spawn
-from paddlewheel.ranks.job import end_job_on_early_errors as _end_job_on_early_errors
+from paddlewheel.ranks.job import prepare_to_join as _prepare_to_join
 
-_end_job_on_early_errors()
+_prepare_to_join()
 
 _HOMES = {
     "auto_parallel": """Partial Placement ProcessMesh ReduceType Replicate Shard get_mesh

@@ -65,10 +65,10 @@ def _after_uncaught_errors(end_job: Callable[[], None]) -> None:
     sys.excepthook = fail
 
 
-def end_job_on_early_errors() -> None:
-    """Make an error before this rank joins the job end it by a signal.
+def prepare_to_join() -> None:
+    """Set Paddle's variables, which trainers read first, and make an early error end the job by a signal.
 
-    Otherwise MPICH lets the other ranks wait for it for ever.
+    Otherwise MPICH lets the other ranks wait for this one for ever.
     """
 
     def terminate() -> None:
@@ -78,6 +78,8 @@ def end_job_on_early_errors() -> None:
 
     if "PMI_RANK" in os.environ and not _endings:
         _after_uncaught_errors(terminate)
+    if rank_info().size > 1:
+        export_rank_info()
 
 
 class MpiJob:

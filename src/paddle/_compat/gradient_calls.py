@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 from paddle.autograd.backward_mode import grad
 from paddle.incubate.nn.functional.experts import moe_combine
@@ -22,7 +23,7 @@ def moe_combine_grad(x: Tensor, weights: Tensor, scatter_index: Tensor, out_grad
     return [x_grad, x[scatter_index.reshape(weights.shape)] * out_grad.unsqueeze(1)]
 
 
-def _gradients(function: Callable[..., Tensor], out_grad: Tensor, *operands: Tensor) -> list[Tensor]:
+def _gradients(function: Callable[..., Tensor], out_grad: Tensor, *operands: Tensor) -> list[Any]:
     leaves = [operand.detach().requires_grad_() for operand in operands]
     with context.using(grad_enabled=True):
         return grad(function(*leaves), leaves, out_grad)

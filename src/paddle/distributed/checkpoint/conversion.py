@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -146,7 +147,7 @@ def _regrouped(statement: Statement, tensors: list[LazyTensor], target_shards: i
         return tensors
     ratios, source_groups, target_groups = [1] * count, 1, 1
     if statement.fusion is not None:
-        ratios, source_groups, target_groups = [1, 1], tensors[0].shards, target_shards
+        ratios, source_groups, target_groups = [1, 1], math.prod(tensors[0].shards), target_shards
     if statement.fusion in ("fused_qkv", "fused_qkv_old"):
         heads, groups = _number(statement, "num_heads"), _number(statement, "num_key_value_groups")
         if not 0 < groups <= heads or heads % groups:
@@ -156,7 +157,10 @@ def _regrouped(statement: Statement, tensors: list[LazyTensor], target_shards: i
             source_groups = target_groups = groups
     if count not in (1, len(ratios)):
         raise InvalidArgument(f"{statement.fusion} has {len(ratios)} sections, not {count}")
-    axis = _number(statement, "axis") if "axis" in statement.options or not statement.fusion else 1
+    if "axis" in statement.options or not statement.fusion:
+        axis = _number(statement, "axis")
+    else:  # a weight that stays fused is regrouped along the axis that was split, even after a transpose
+        axis = 0 if count == 1 and tensors[0].shards[:1] > (1,) else 1
     if len(tensors) == 1:
         rows = [group.split(axis, ratios) for group in tensors[0].split(axis, [1] * source_groups)]
         tensors = [concatenate(section, axis) for section in zip(*rows)]

@@ -29,7 +29,7 @@ class Piece:
     """Whatever the reader needs to find that array."""
     views: tuple[Callable[[Array], Array], ...]
     casts: tuple[DType, ...] = ()
-    """Apart from the views, so that only the elements that are wanted are cast."""
+    """The dtypes that it has had. Copying it into place casts it to the present one."""
 
     def viewed(self, box: Box, view: Callable[[Array], Array]) -> Piece:
         return replace(self, box=box, views=(*self.views, view))
@@ -53,8 +53,8 @@ class LazyTensor:
     shape: tuple[int, ...]
     dtype: DType
     pieces: tuple[Piece, ...]
-    shards: int = 1
-    """Into how many blocks it was split, which decides the order within a fused weight."""
+    shards: tuple[int, ...]
+    """Into how many slices each axis was split, which decides the order within a fused weight."""
 
     @staticmethod
     def of_parts(key: str, parts: Sequence[tuple[LocalTensorMetadata, Any]]) -> LazyTensor:
@@ -68,7 +68,9 @@ class LazyTensor:
         if shape is None:  # older files leave it out
             shape = tuple(max(indices.stop for indices in axis) for axis in zip(*blocks))
         pieces = tuple(piece for part, source in parts for piece in _pieces_of(part, source))
-        return LazyTensor(tuple(shape), as_dtype(dtype), pieces, len(blocks))
+        return LazyTensor(
+            tuple(shape), as_dtype(dtype), pieces, tuple(len(set(axis)) for axis in zip(*blocks))
+        )
 
     def within(self, box: Box) -> list[Piece]:
         """The pieces, cut to `box`."""
@@ -93,7 +95,9 @@ class LazyTensor:
         return array
 
     def cast(self, dtype: DType) -> LazyTensor:
-        pieces = tuple(replace(piece, casts=(*piece.casts, dtype)) for piece in self.pieces)
+        if dtype is self.dtype:
+            return self
+        pieces = tuple(replace(piece, casts=(*piece.casts, self.dtype)) for piece in self.pieces)
         return replace(self, dtype=dtype, pieces=pieces)
 
     def permuted(self, axes: Sequence[int]) -> LazyTensor:
@@ -103,7 +107,8 @@ class LazyTensor:
             raise InvalidArgument(f"{list(axes)} is no order for the axes of the shape {list(self.shape)}")
         view = methodcaller("transpose", axes)
         pieces = tuple(piece.viewed(tuple(piece.box[axis] for axis in axes), view) for piece in self.pieces)
-        return replace(self, shape=tuple(self.shape[axis] for axis in axes), pieces=pieces)
+        shape, shards = (tuple(sizes[axis] for axis in axes) for sizes in (self.shape, self.shards))
+        return LazyTensor(shape, self.dtype, pieces, shards)
 
     def split(self, axis: int, ratios: Sequence[int]) -> list[LazyTensor]:
         """Consecutive slices whose lengths are in these ratios."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import copyreg
 import enum
 import sys
-from collections import ChainMap
 from typing import Any, ClassVar, NamedTuple, NoReturn
 
 from paddlewheel.formats.pickles.graph import GlobalName
@@ -139,7 +138,8 @@ def as_imported_dataclass(value: Any) -> Any:
     if not isinstance(value, ObjectStandIn) or value._recipe != Recipe(None, ()):
         return value
     real = imported_class(type(value)._stands_for)
-    members = ChainMap(*map(vars, real.__mro__[:-1])) if real is not None else ChainMap()
+    bases = () if real is None else real.__mro__[-2::-1]
+    members = {name: member for base in bases for name, member in vars(base).items()}
     if real is None or "__dataclass_fields__" not in members or members.keys() & _HOOKS:
         return value
     if not vars(value).keys() <= members["__dataclass_fields__"].keys():  # others could hide its methods

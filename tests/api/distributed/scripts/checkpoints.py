@@ -94,6 +94,8 @@ def fused(gate):
 def fused_weights(folder):
     apart = dict(full_param({"f": fused(WHOLE)}, aoa("f -> gate, up, fused_ffn")))
     assert_same(apart, {"gate": paddle.to_tensor(WHOLE), "up": paddle.to_tensor(-WHOLE)})
+    turned = dict(full_param({"f": fused(WHOLE[..., 0])}, aoa("f^T -> f, fused_ffn")))
+    assert_same(turned, {"f": paddle.to_tensor(np.hstack([WHOLE[..., 0], -WHOLE[..., 0]]).T)})
     dist.save_state_dict(apart, folder)
     target = {"f": fused(0 * WHOLE)}
     dist.load_state_dict(target, folder, aoa_config=aoa("gate, up -> joined, fused_ffn", "joined -> f"))

@@ -207,10 +207,17 @@ class Accumulators:
                     f"the model's state lacks the parameter {parameter.name!r}", "sharded_state_dict"
                 )
             weight, master = model_sharded_state_dict[keys[parameter.name]], self._masters.get(parameter)
+            if parameter in self._spans:
+                span = self._spans[parameter][1]
+                weight = dataclasses.replace(weight, is_flattened=True, flattened_range=span)
             tensors = self._owned.get(parameter if master is None else master, {})
             for name, tensor in (tensors if master is None else tensors | {"w": master}).items():
                 key = f"{keys[parameter.name]}.{name}_0"
-                if tensor.dims == parameter.dims and "pow" not in name:
+                if parameter in self._spans:
+                    is_split = any(tensor is x for x in self._ranges_of(parameter))
+                else:
+                    is_split = tensor.dims == parameter.dims and "pow" not in name
+                if is_split:
                     state[key] = dataclasses.replace(weight, key=key, local_tensor=tensor)
                 else:
                     state[key] = make_replicated_sharded_weight(key, tensor)

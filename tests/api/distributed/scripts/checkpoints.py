@@ -1,5 +1,6 @@
 """Saves and loads sharded checkpoints on several ranks. The arguments are a function's name and a folder."""
 
+import itertools
 import os
 import signal
 import sys
@@ -12,7 +13,11 @@ from paddle.distributed.flex_checkpoint.dcp.save_state_dict import clear_async_s
 
 import paddle
 import paddle.distributed as dist
+from paddle.distributed import fleet
+from paddle.distributed.sharding import group_sharded_parallel
+from paddle.distributed.sharding.optimizers import DygraphShardingOptimizerV2
 
+SHARDINGS = None, "ranges", "os_g", None
 WORLD = dist.init_parallel_env()
 RANK, SIZE = WORLD.rank, WORLD.nranks
 WHOLE = np.arange(12 * 6 * 5, dtype="float32").reshape(12, 6, 5)
@@ -61,6 +66,7 @@ def save(folder):
     gathering()
     fused_weights(folder / "fused")
     errors(folder / "errors")
+    resuming(folder / "training")
 
 
 def load(folder):
@@ -122,6 +128,41 @@ def errors(folder):
     with pytest.raises(RuntimeError, match=f"{SIZE - 1}_0.distcp is missing"):
         dist.load_state_dict(target, folder)
     assert not target["a"].local_tensor.any()
+
+
+def training(sharding):
+    """A model and its optimizer after one step, their sharded state, and a function that steps again."""
+    paddle.seed(0)
+    model = paddle.nn.Sequential(paddle.nn.Linear(3, 5), paddle.nn.Linear(5, 1))
+    optimizer = paddle.optimizer.AdamW(0.1, parameters=model.parameters())
+    if sharding == "ranges":
+        optimizer = DygraphShardingOptimizerV2(optimizer, fleet.get_hybrid_communicate_group())
+    elif sharding:
+        model, optimizer, _ = group_sharded_parallel(model, optimizer, sharding, segment_size=4)
+
+    def step():
+        (loss := model(paddle.ones([2, 3])).square().sum()).backward()
+        optimizer.step()
+        optimizer.clear_grad()
+        return loss.item()
+
+    step()
+    weights = model.sharded_state_dict()
+    return weights | optimizer.sharded_state_dict(weights), step
+
+
+def resuming(folder):
+    """From each kind of sharding to the next."""
+    strategy = fleet.DistributedStrategy()
+    strategy.hybrid_configs = {"sharding_degree": SIZE}
+    fleet.init(is_collective=True, strategy=strategy)
+    for before, after in itertools.pairwise(SHARDINGS):
+        saved, step = training(before)
+        step()
+        dist.save_state_dict(saved, folder)
+        loaded, resumed_step = training(after)
+        dist.load_state_dict(loaded, folder)
+        assert [resumed_step() for _ in range(3)] == pytest.approx([step() for _ in range(3)], rel=1e-4)
 
 
 def die_while_saving(folder):

@@ -67,15 +67,31 @@ def save(folder):
     fused_weights(folder / "fused")
     errors(folder / "errors")
     resuming(folder / "training")
+    dist.save_state_dict(state(WHOLE), folder / "at_exit", async_save=True)
 
 
 def load(folder):
-    for name in ("pickled", "safe", "async"):
+    separate_disks(folder / "disks")
+    for name in ("pickled", "safe", "async", "at_exit"):
         assert_holds(folder / name, WHOLE)
     dist.load_state_dict(
         target := {"f": fused(0 * WHOLE)}, folder / "fused", aoa_config=aoa("f -> f, fused_ffn")
     )
     assert_same(target, {"f": fused(WHOLE)})
+
+
+def separate_disks(folder):
+    """As on machines that share no folder. A group of some ranks saves without the others."""
+    for value, async_save in (1, False), (2, True):
+        own = folder / str(RANK)
+        dist.save_state_dict(state(value * WHOLE), own, save_replicas=True, async_save=async_save)
+        dist.load_state_dict(loaded := state(0 * WHOLE), own)
+        assert_same(loaded, state(value * WHOLE))
+        assert sorted(os.listdir(own)) == ["0.metadata", f"{RANK}_0.distcp"]
+    if (others := dist.new_group(range(1, SIZE))).is_member():
+        dist.save_state_dict({"a": paddle.ones([1])}, folder / "some", others)
+        dist.load_state_dict(loaded := {"a": paddle.zeros([1])}, folder / "some", others)
+        assert loaded["a"].item() == 1
 
 
 def gathering():

@@ -80,7 +80,8 @@ class SymbolicSizes(PlainSizes):
 
     def layout(self, index: int, itemsize: int, declared: Dims = ()) -> Layout:
         layout = super().layout(index, itemsize, declared)
-        if varies(layout):
+        # A stride that addresses nothing may vary too: that of `tokens[:, -1:]` grows with each token.
+        if varies(layout) or layout.strides != self.signature[index][1]:
             if len(self.signature[index]) > 2:  # else the key has the rank, the dtype and the device
                 environment().pinned(call(len, _item(index, 0)))
                 self.fix(index, 2)

@@ -56,6 +56,16 @@ def assert_settles(step, sizes):
     assert used[1] - used[0] < 1 << 20
 
 
+@pytest.mark.parametrize("is_static", [False, True])
+def test_the_stride_of_an_axis_of_size_one_needs_no_plans(is_static):
+    layer = nn.Embedding(60, 256)
+    embed = paddle.jit.to_static(lambda tokens: layer(tokens)) if is_static else layer
+    for length in range(2, 60):
+        last = paddle.arange(length).reshape([1, length])[:, -1:]
+        np.testing.assert_array_equal(embed(last).numpy()[0, 0], layer.weight.numpy()[length - 1])
+    assert max(plan_counts.values()) <= 3, plan_counts.most_common(3)
+
+
 @paddle.no_grad()
 def test_generated_tokens():
     project, cache = nn.Linear(32, 96), [tensor(1, 2, 3, 16)] * 2

@@ -34,6 +34,9 @@ class Place:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Place) and other._gpu == self._gpu
 
+    def _equals(self, other: Place) -> bool:
+        return self == other
+
     def __hash__(self) -> int:
         return hash(self._gpu)
 
@@ -60,6 +63,8 @@ class CUDAPlace(Place):
     def get_device_id(self) -> int:
         """The GPU's number."""
         return self._gpu
+
+    gpu_device_id = get_device_id
 
     gpu_device_id = get_device_id
 

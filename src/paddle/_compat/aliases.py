@@ -113,15 +113,16 @@ ALIASES: dict[str, Alias] = {
     "paddle.incubate.multiprocessing": VirtualModule({"multiprocessing": "*"}),
     "paddle.incubate.nn.functional": ExtraNames(
         {
-            "paddle._compat.refusals": """build_src_rank_and_local_expert_id cal_aux_loss
-                expand_modality_expert_id fused_partial_rope int_bincount masked_multihead_attention
-                moe_combine moe_gate_dispatch moe_gate_dispatch_and_quant
-                moe_gate_dispatch_partial_nosoftmaxtopk moe_gate_dispatch_permute"""
+            "paddle._compat.refusals": """fused_partial_rope masked_multihead_attention
+                moe_gate_dispatch_and_quant moe_gate_dispatch_permute"""
         }
     ),
     "paddle.incubate.tensor": VirtualModule({}),
     "paddle.incubate.tensor.manipulation": VirtualModule(
-        {"paddle._compat.refusals": "async_offload async_offload_with_offset create_async_load"}
+        {
+            "paddle._compat.refusals": "async_offload_with_offset",
+            "paddle.incubate.offloading": "async_offload create_async_load",
+        }
     ),
     "paddle.io.dataloader.dataloader_iter": VirtualModule({"paddle.io.reader": "_DataLoaderIterBase=Epoch"}),
     "paddle.io.reader": ExtraNames({"paddle._compat.hints": "use_pinned_memory"}),

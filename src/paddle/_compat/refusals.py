@@ -7,23 +7,12 @@ from typing import Any
 from paddle._compat.refusing import refusal, refusing_class
 
 _NO_EXTENSIONS = "C++ and CUDA extensions cannot be built or loaded; write the op in Python, or as a PyLayer"
-_NO_EXPERT_KERNELS = "this belongs to one model's GPU kernels; route tokens with `nn.functional.moe_permute`"
+_NO_EXPERT_KERNELS = "this belongs to one model's GPU kernels; route tokens with `moe_gate_dispatch`"
 _NO_SHARING = "GPU memory is not lent to other processes; save checkpoints from the one that trains"
-_NO_OFFLOADING = "tensors are not moved in the background; use `Tensor.cpu`"
+_NO_OFFLOADING = "part of a tensor cannot be offloaded; use `async_offload`"
 
-async_offload = refusal("async_offload", _NO_OFFLOADING)
 async_offload_with_offset = refusal("async_offload_with_offset", _NO_OFFLOADING)
-create_async_load = refusal("create_async_load", _NO_OFFLOADING)
-build_src_rank_and_local_expert_id = refusal("build_src_rank_and_local_expert_id", _NO_EXPERT_KERNELS)
-cal_aux_loss = refusal("cal_aux_loss", _NO_EXPERT_KERNELS)
-expand_modality_expert_id = refusal("expand_modality_expert_id", _NO_EXPERT_KERNELS)
-int_bincount = refusal("int_bincount", _NO_EXPERT_KERNELS)
-moe_combine = refusal("moe_combine", _NO_EXPERT_KERNELS)
-moe_gate_dispatch = refusal("moe_gate_dispatch", _NO_EXPERT_KERNELS)
 moe_gate_dispatch_and_quant = refusal("moe_gate_dispatch_and_quant", _NO_EXPERT_KERNELS)
-moe_gate_dispatch_partial_nosoftmaxtopk = refusal(
-    "moe_gate_dispatch_partial_nosoftmaxtopk", _NO_EXPERT_KERNELS
-)
 moe_gate_dispatch_permute = refusal("moe_gate_dispatch_permute", _NO_EXPERT_KERNELS)
 fused_partial_rope = refusal("fused_partial_rope", "use `fused_rotary_position_embedding` on a slice")
 masked_multihead_attention = refusal(

@@ -175,8 +175,8 @@ def test_what_is_left_out_refuses_by_name():
     x = paddle.ones([1, 2])
     with pytest.raises(NotImplementedError, match="quant_scale"):
         F.fused_rms_norm(x, None, None, 1e-5, quant_scale=0.5)
-    with pytest.raises(NotImplementedError, match="moe_combine"):
-        F.moe_combine(x, x, x)
+    with pytest.raises(NotImplementedError, match="moe_gate_dispatch_permute"):
+        F.moe_gate_dispatch_permute(x, x, x)
     with pytest.raises(NotImplementedError, match="tensor parallelism"):
         incubate.nn.FusedFeedForward(2, 2, nranks=2, ring_id=0)
     with pytest.raises(TypeError, match="needs a dict"):

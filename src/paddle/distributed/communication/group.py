@@ -26,16 +26,23 @@ __all__ = [
 BACKENDS = "mpi", "gloo", "nccl"
 """Any of them gives the same group: a tensor's device decides between MPI and NCCL."""
 _USUAL_TIMEOUT = timedelta(minutes=30)
+_ALONE = 1 << 30
 _ids = itertools.count(1)
 
 
-@dataclass(frozen=True)
+@dataclass(init=False, unsafe_hash=True)
 class Group:
     """Some of the job's ranks, as `new_group` gives them."""
 
     id: int
     _ranks: tuple[int, ...]
     backend = "MPI"
+
+    def __init__(self, rank_in_group: int | None, id: int | None, ranks: Iterable[int]) -> None:
+        """`rank_in_group` follows from `ranks`. Toolkits give no id to get a group of this process alone."""
+        self.id, self._ranks = (_ALONE, (rank_info().rank,)) if id is None else (id, tuple(ranks))
+        if id is None:
+            rings[_ALONE] = Communicator(self._ranks)
 
     @property
     def ranks(self) -> list[int]:
@@ -81,7 +88,7 @@ _groups: dict[int, Group] = {}
 def get_group(id: int = 0) -> Group:
     """The group with this id. Group 0 has all ranks."""
     if id == 0:
-        return Group(0, tuple(range(rank_info().size)))
+        return Group(None, 0, range(rank_info().size))
     if id not in _groups:
         raise NotFound(f"there is no group with the id {id}", "get_group")
     return _groups[id]
@@ -112,7 +119,7 @@ def new_group(
         raise InvalidArgument(
             f"needs distinct ranks below {len(everyone)}, but got {list(members)}", "new_group"
         )
-    group = Group(next(_ids), members)
+    group = Group(None, next(_ids), members)
     if group.is_member():
         rings[group.id] = Communicator(members)
     return _groups.setdefault(group.id, group)

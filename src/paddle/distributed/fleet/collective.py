@@ -45,7 +45,7 @@ class Role:
 class Fleet:
     """This process's part in a job. The functions of `fleet` are the methods of one instance."""
 
-    _user_defined_strategy: DistributedStrategy | None = None
+    _user_defined_strategy: DistributedStrategy  # absent until `init`, which toolkits test for
 
     def init(
         self,
@@ -139,7 +139,7 @@ class Fleet:
         barrier()
 
     def _current(self, caller: str) -> DistributedStrategy:
-        if self._user_defined_strategy is None:
+        if not hasattr(self, "_user_defined_strategy"):
             raise PreconditionNotMet("call fleet.init first", caller)
         return self._user_defined_strategy
 

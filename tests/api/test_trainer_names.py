@@ -34,6 +34,15 @@ def test_clearing_frees_the_memory_unless_it_is_shared(clear):
     assert memory() is None and not shared._is_initialized() and heir.tolist() == [1, 1, 1]
 
 
+def test_a_backward_pass_starts_at_a_cleared_tensor():
+    x = paddle.ones([2, 3]).requires_grad_()
+    (y := x * 2)._clear_dataptr()
+    with pytest.raises(ValueError, match="shape"):
+        paddle.autograd.backward(y, paddle.ones([5]))
+    paddle.autograd.backward(y, paddle.ones([2, 3]))
+    assert x.grad.tolist() == [[2] * 3] * 2
+
+
 def test_a_parameter_moves_into_a_slice_of_a_buffer():
     buffer, weight = paddle.arange(8.0), paddle.zeros([2, 2])
     weight.get_tensor()._share_data_with(buffer.get_tensor()._slice(2, 6))

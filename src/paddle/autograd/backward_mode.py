@@ -158,8 +158,13 @@ def _seeds(roots: list[Tensor], tensors: Tensors, given: Any, caller: str) -> li
             or seed._data.shape != data.shape
             or seed._data.dtype is not data.dtype
         ):
-            seeds[position] = as_gradient(seed, root.tensor_type, caller)
+            seeds[position] = as_gradient(seed, _gradient_type(root), caller)
     return mode.as_operands(seeds)
+
+
+def _gradient_type(root: Tensor) -> TensorType:
+    """That of `root`, or if its memory was let go, the one that it had before."""
+    return vars(root).get("_cleared_type", root.tensor_type) if root.dims == (0,) else root.tensor_type
 
 
 def _no_dump(caller: str) -> Unimplemented:

@@ -124,6 +124,8 @@ class _Memory(Tensor):
 
     def _clear(self) -> None:
         """Let go of the memory, and become empty. Other tensors over that memory keep it."""
+        if self._is_initialized():  # a backward pass may still start here, with a gradient of the old shape
+            vars(self)["_cleared_type"] = self.tensor_type
         with on_device_of(self):
             self.data = full((0,), 0, self.dtype)
 

@@ -11,7 +11,12 @@ from paddle.distributed.fleet import meta_parallel
 from paddle.distributed.fleet.hybrid_optimizer import HybridParallelOptimizer
 from paddle.distributed.fleet.strategy import DistributedStrategy, topology_for
 from paddle.distributed.parallel import get_rank, get_world_size, init_parallel_env
-from paddle.distributed.topology import HybridCommunicateGroup, ParallelMode, required_topology
+from paddle.distributed.topology import (
+    HybridCommunicateGroup,
+    ParallelMode,
+    current_topology,
+    required_topology,
+)
 from paddle.nn import Layer, SyncBatchNorm
 from paddlewheel.ranks.environment import rank_info
 from paddlewheel.support.errors import PreconditionNotMet, Unimplemented
@@ -69,7 +74,9 @@ class Fleet:
         return self
 
     def get_hybrid_communicate_group(self) -> HybridCommunicateGroup:
-        """This rank's groups."""
+        """This rank's groups. A process that runs alone has them without `init`."""
+        if current_topology() is None and get_world_size() == 1:
+            HybridCommunicateGroup(topology_for(DistributedStrategy(), 1))
         return required_topology("fleet.get_hybrid_communicate_group")
 
     _hcg = property(get_hybrid_communicate_group)

@@ -141,3 +141,10 @@ def test_recompute_keeps_no_activation_and_notices_a_changed_input():
     x.add_(x)
     with pytest.raises(RuntimeError, match="modified"):
         loss.backward()
+
+
+def test_a_process_alone_has_groups_without_fleet_init():
+    dummy = paddle.distributed.communication.group.Group(0, None, [0])
+    for group in dummy, paddle.distributed.fleet.get_hybrid_communicate_group().get_model_parallel_group():
+        paddle.distributed.all_reduce(x := paddle.ones([1]), group=group)
+        assert (group.rank, group.nranks, x.item()) == (0, 1, 1)

@@ -145,6 +145,17 @@ class GroupShardedStage3(_GroupSharded):
 
     set_dict = load_dict = set_state_dict
 
+    def sharded_state_dict(self, *args: Any, **kwargs: Any) -> Any:
+        """The model's state with this rank's range of each sharded parameter. Nothing is gathered."""
+        self._gatherer.release_all()
+        shards = {shard.parameter: shard for shard in self._gatherer.shards}
+        state = super().sharded_state_dict(*args, **kwargs)
+        for weight in state.values():
+            if (shard := shards.get(weight.local_tensor)) is not None:
+                weight.local_tensor = shard.elements
+                weight.is_flattened, weight.flattened_range = True, shard.span
+        return state
+
     def clear_gradients(self, set_to_zero: bool = True) -> None:
         """Set the gradients of all parameters to zero, or to None."""
         for tensor in (*self.parameters(), *(shard.elements for shard in self._gatherer.shards)):

@@ -17,7 +17,7 @@ from paddle.distributed import fleet
 from paddle.distributed.sharding import group_sharded_parallel
 from paddle.distributed.sharding.optimizers import DygraphShardingOptimizerV2
 
-SHARDINGS = None, "ranges", "os_g", None
+SHARDINGS = None, "ranges", "os_g", "p_g_os", None
 WORLD = dist.init_parallel_env()
 RANK, SIZE = WORLD.rank, WORLD.nranks
 WHOLE = np.arange(12 * 6 * 5, dtype="float32").reshape(12, 6, 5)

@@ -66,8 +66,6 @@ class CUDAPlace(Place):
 
     gpu_device_id = get_device_id
 
-    gpu_device_id = get_device_id
-
 
 class _AbsentPlace(Place):
     """Programs test for these with `isinstance`. Making one is an error."""

@@ -50,7 +50,9 @@ class Role:
 class Fleet:
     """This process's part in a job. The functions of `fleet` are the methods of one instance."""
 
-    _user_defined_strategy: DistributedStrategy  # absent until `init`, which toolkits test for
+    # These are absent until `init`, which toolkits test for.
+    _user_defined_strategy: DistributedStrategy
+    _hcg: HybridCommunicateGroup
 
     def init(
         self,
@@ -67,7 +69,7 @@ class Fleet:
         strategy = strategy or DistributedStrategy()
         init_parallel_env()
         ranks = HybridCommunicateGroup(topology_for(strategy, get_world_size()))
-        self._user_defined_strategy = strategy
+        self._user_defined_strategy, self._hcg = strategy, ranks
         if ranks.get_model_parallel_world_size() > 1:
             seed = strategy.tensor_parallel_configs.tensor_init_seed
             meta_parallel.model_parallel_random_seed(None if seed == -1 else seed)
@@ -78,8 +80,6 @@ class Fleet:
         if current_topology() is None and get_world_size() == 1:
             HybridCommunicateGroup(topology_for(DistributedStrategy(), 1))
         return required_topology("fleet.get_hybrid_communicate_group")
-
-    _hcg = property(get_hybrid_communicate_group)
 
     def distributed_model(self, model: Layer) -> Layer:
         """`model` in the wrapper for the parallelism in use. Alone, only a pipeline needs one."""

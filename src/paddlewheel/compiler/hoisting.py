@@ -28,7 +28,8 @@ def hoistable(
         count = len(varying)
         hoisted: dict[Step, None] = {}
         for step in steps:
-            if isinstance(step, Launch) and not step.can_fail and all(map(is_invariant, step.buffers)):
+            may_move = isinstance(step, Launch) and step.may_hoist and not step.can_fail
+            if may_move and all(map(is_invariant, step.buffers)):
                 hoisted[step] = None
             else:
                 varying.update(step.writes)  # another launch that writes part of these must stay too

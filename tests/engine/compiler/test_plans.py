@@ -76,6 +76,16 @@ def test_weights_that_serve_single_rows_are_held_once(dtype):
         assert not any(storage_of(x).derived for x in layer.parameters())
 
 
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_large_weights_that_serve_many_rows_are_held_once(dtype):
+    layer = nn.Linear(1100, 1000, bias_attr=False).astype(dtype)
+    weight = layer.weight.astype("float32").numpy()
+    for rows in (500, 500, 530, 610):
+        picked = layer(paddle.eye(rows, 1100).astype(dtype))
+        np.testing.assert_array_equal(picked.astype("float32").numpy(), weight[:rows])
+        assert not storage_of(layer.weight).derived
+
+
 def test_an_optimizer_step_is_one_pass_over_the_parameter():
     weight = paddle.create_parameter([300, 300], "float32")
     optimizer, address = paddle.optimizer.Momentum(parameters=[weight]), weight.data_ptr()

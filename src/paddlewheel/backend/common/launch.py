@@ -38,6 +38,8 @@ class Launch:
     provenance: Provenance = NO_PROVENANCE
     unpacked: Buffer | None = None
     """A matrix that it reads as it lies, where a larger product would pack it."""
+    may_hoist: bool = True
+    """If not, it runs each time even if its operands are stable, as its result is too large to keep."""
     is_light: int = 0
     """If 1, one thread runs all tasks: moving their data between cores would take longer than they do."""
     flushes_subnormals: bool = False

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from functools import cache, partial
 
@@ -14,9 +13,9 @@ from paddlewheel.backend.cpu.builder import Builder
 from paddlewheel.backend.cpu.convolutions import supports_bfloat16_pairs
 from paddlewheel.backend.cpu.kernels.fused_depthwise import fuse_depthwise
 from paddlewheel.backend.cpu.kernels.map_reduce import map_reduce, row_kernel
-from paddlewheel.backend.cpu.kernels.matrix_vector import FEW_ROWS
 from paddlewheel.backend.cpu.kernels.persistent_loop import persistent_loop
 from paddlewheel.backend.cpu.lowering import LOWERINGS
+from paddlewheel.backend.cpu.matrix_products import multiplies_pairs, widens_while_reading
 from paddlewheel.backend.cpu.runtime import pool
 from paddlewheel.backend.cpu.scalars import Scalars
 from paddlewheel.backend.cpu.schedule import CpuSchedule, cpu_schedule
@@ -47,19 +46,13 @@ class CpuBackend(Backend):
     def has_narrow_product(self, dtype: DType, operation: Operation) -> bool:
         if operation.results[0].type.dtype is not DType.FLOAT32:
             return False
-        if operation.op is matrix_product and self._widens_while_reading(dtype, operation):
-            return True
+        if operation.op is matrix_product:
+            x, y = (operand.shape for operand in operation.operands)
+            can_widen = dtype is DType.BFLOAT16 or (dtype is DType.FLOAT16 and self.target.converts_float16)
+            return (can_widen and widens_while_reading(x, y)) or multiplies_pairs(self.target, dtype, x[-1])
         if dtype is not DType.BFLOAT16 or not self.target.multiplies_bfloat16:
             return False
-        if operation.op is matrix_product:
-            return operation.operands[0].shape[-1] % 2 == 0
         return operation.op in (convolve, convolve_transposed) and supports_bfloat16_pairs(operation)
-
-    def _widens_while_reading(self, dtype: DType, product: Operation) -> bool:
-        """A product with few rows reads its matrix once, so a widened copy would only take memory."""
-        can_widen = dtype is DType.BFLOAT16 or (dtype is DType.FLOAT16 and self.target.converts_float16)
-        x, matrix = product.operands
-        return can_widen and len(matrix.shape) == 2 and bool(math.prod(x.shape[:-1]) <= FEW_ROWS)
 
     def schedule(
         self, steps: Sequence[Step], inputs: Sequence[BufferView], outputs: Sequence[BufferView]

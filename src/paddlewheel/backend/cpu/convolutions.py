@@ -25,9 +25,10 @@ from paddlewheel.backend.cpu.kernels.interleaving import padded_copy
 from paddlewheel.backend.cpu.kernels.map_reduce import copy, dense, map_reduce
 from paddlewheel.backend.cpu.kernels.microkernel import Tile, pack, paired
 from paddlewheel.backend.cpu.kernels.operand import SHORT_AXIS
-from paddlewheel.backend.cpu.kernels.product import matrix_product, multiply
+from paddlewheel.backend.cpu.kernels.product import multiply
 from paddlewheel.backend.cpu.kernels.stencils import Stencil
 from paddlewheel.backend.cpu.kernels.winograd_schemes import Scheme, choose
+from paddlewheel.backend.cpu.matrix_products import matrix_product
 from paddlewheel.backend.cpu.target import Target
 from paddlewheel.ir.graph import Operation
 from paddlewheel.ir.layout import Layout

@@ -25,7 +25,7 @@ from paddlewheel.backend.cpu.kernels import (
     sparse_product,
     stencils,
 )
-from paddlewheel.backend.cpu.kernels.product import matrix_product
+from paddlewheel.backend.cpu.matrix_products import matrix_product
 from paddlewheel.backend.cpu.target import Target
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Operation

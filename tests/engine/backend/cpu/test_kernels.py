@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from paddlewheel.backend.cpu import jit
+from paddlewheel.backend.cpu import jit, matrix_products
 from paddlewheel.backend.cpu.kernels import fused_depthwise
 from paddlewheel.backend.profile import profiling
 from paddlewheel.ir.dtypes import DType, from_numpy
@@ -102,6 +102,24 @@ def test_a_few_rows_widen_a_narrow_matrix_as_they_read_it(left, right, dtype):
     for matrix in (y, strided(y), np.asfortranarray(y)):
         check(product, x, matrix)
         check(product, strided(x), matrix)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, ml_dtypes.bfloat16, np.float16])
+@pytest.mark.parametrize(("left", "right"), [((2, 7, 20), (20, 259)), ((9, 19), (19, 150))])
+def test_a_large_matrix_is_packed_in_slabs(left, right, dtype, monkeypatch):
+    def product(x, y, bias, residual):
+        return [matrix_product(cast(x, DType.FLOAT32), cast(y, DType.FLOAT32)) + bias + residual]
+
+    x, y = (noise(*shape).astype(dtype) for shape in (left, right))
+    terms = [noise(*shape, right[1]).astype("float32") for shape in ((), left[:-1])]
+    (whole,) = compiled(product, [x, y, *terms])
+    for name, value in {"_LARGE": 1000, "_SLAB": 1000, "_MANY_ROWS": 5}.items():
+        monkeypatch.setattr(matrix_products, name, value)
+    for matrix in (y, strided(y), np.asfortranarray(y)):
+        check(product, strided(x), matrix, *terms)
+    with profiling() as profile:
+        np.testing.assert_array_equal(compiled(product, [x, y, *terms])[0], whole)
+    assert sum(timing.calls for timing in profile.timings if timing.kernel == "pack_kernel") > 2
 
 
 def test_a_long_one_row_product_is_accurate():

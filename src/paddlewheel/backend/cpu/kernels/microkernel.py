@@ -184,6 +184,6 @@ def paired(x: BufferView) -> Materialisation:
 def pack(weights: BufferView, stack_rank: int, tile: Tile) -> Materialisation:
     """`[*stack, column, *depth]` as `[*stack, panel, *depth, column]`, with zeros to fill the last panel."""
     stack, (columns, *depth) = weights.shape[:stack_rank], weights.shape[stack_rank:]
-    packed = temporary((*stack, ceil_div(columns, tile.width), *depth, tile.width), weights.dtype)
+    packed = temporary((*stack, ceil_div(columns, tile.width), *depth, tile.width), tile.dtype)
     yield copy_to_panels(weights, packed, stack_rank)
     return packed

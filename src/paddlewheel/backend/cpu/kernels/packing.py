@@ -7,7 +7,7 @@ A block is one panel of one matrix in the stack, and a part of its depth. For ea
             store one row of the panel
 
 If the source is contiguous along the inner axis and not along its columns, square tiles are transposed in
-registers instead.
+registers instead. Narrow floats are widened on the way.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ from paddlewheel.backend.cpu.kernel import Kernel
 from paddlewheel.backend.cpu.kernels.map_reduce import TASK_ELEMENTS
 from paddlewheel.backend.cpu.kernels.operand import Operand
 from paddlewheel.backend.cpu.kernels.stencils import pixels
+from paddlewheel.backend.cpu.scalars import Scalars
 from paddlewheel.backend.cpu.values import Element, unravel
 from paddlewheel.ir.dims import larger, smaller
 
@@ -82,27 +83,32 @@ def _pack_block(kernel: Kernel, packing: Packing, *block: Element) -> None:
 def _copy_rows(
     kernel: Kernel, source: Operand, packed: Operand, rows: _Range, width: Element, columns: Element
 ) -> None:
-    lanes, itemsize = kernel.lanes(source.dtype), source.dtype.itemsize
+    lanes, itemsize = kernel.lanes(packed.dtype), packed.dtype.itemsize
+
+    def load(line: Operand, left: Element, mask: Element | None) -> Element:
+        return Scalars(kernel, kernel.status).cast(line.load(kernel, left, lanes, mask), packed.dtype)
+
     filled = kernel.min(columns, width) & -lanes
     for row in kernel.range(*rows):
         line, out = source.indexed([row]), packed.indexed([row]).start
         for left, _ in kernel.vector_range(0, filled, lanes, has_tail=False):
-            kernel.store(out + left * itemsize, kernel.splat(line.load(kernel, left, lanes, None), lanes))
+            kernel.store(out + left * itemsize, kernel.splat(load(line, left, None), lanes))
         for left in kernel.range(filled, width, lanes):
             mask = kernel.prefix_mask(columns - left, lanes)
-            kernel.store(out + left * itemsize, kernel.where(mask, line.load(kernel, left, lanes, mask), 0))
+            kernel.store(out + left * itemsize, kernel.where(mask, load(line, left, mask), 0))
 
 
 def _transpose_rows(
     kernel: Kernel, source: Operand, packed: Operand, rows: _Range, width: Element, columns: Element
 ) -> None:
-    dtype, lanes = source.dtype, kernel.lanes(source.dtype)
+    dtype, lanes, scalars = source.dtype, kernel.lanes(packed.dtype), Scalars(kernel, kernel.status)
     for left in kernel.range(0, width, lanes):
         exists = kernel.prefix_mask(columns - left, lanes)
         starts = [source.start + kernel.min(left + n, columns - 1) * source.strides[1] for n in range(lanes)]
         for top, mask in kernel.vector_range(*rows, lanes):
             tile = [kernel.load(start + top * dtype.itemsize, dtype, lanes, mask) for start in starts]
-            corner, last = packed.indexed([top]).start + left * dtype.itemsize, rows[1] - 1 - top
+            tile = [scalars.cast(vector, packed.dtype) for vector in tile]
+            corner, last = packed.indexed([top]).start + left * packed.dtype.itemsize, rows[1] - 1 - top
             # Backward, so that rows past the end land on the last one before it gets its own values.
             for row, vector in reversed(list(enumerate(kernel.transposed(tile)))):
                 step = row if mask is None else kernel.min(row, last)

@@ -17,7 +17,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import reduce
 from typing import Any, NamedTuple
@@ -28,15 +28,12 @@ from paddlewheel.backend.common.buffers import BufferView, constant
 from paddlewheel.backend.common.builder import Index
 from paddlewheel.backend.common.formula import BoundFormula
 from paddlewheel.backend.common.launch import Constexpr, Launch
-from paddlewheel.backend.common.product_views import stack_rank_of
 from paddlewheel.backend.common.tiling import ceil_div, even_block, merge_axes
 from paddlewheel.backend.cpu.kernel import Kernel
-from paddlewheel.backend.cpu.kernels import matrix_vector
-from paddlewheel.backend.cpu.kernels.map_reduce import TASK_ELEMENTS, dense
-from paddlewheel.backend.cpu.kernels.microkernel import MAX_DEPTH, Tile, pack, paired
+from paddlewheel.backend.cpu.kernels.map_reduce import TASK_ELEMENTS
+from paddlewheel.backend.cpu.kernels.microkernel import MAX_DEPTH, Tile
 from paddlewheel.backend.cpu.kernels.operand import SHORT_AXIS, KernelFormula, Operand
 from paddlewheel.backend.cpu.kernels.stencils import Stencil, Taps, pixels
-from paddlewheel.backend.cpu.target import Target
 from paddlewheel.backend.cpu.values import Element, Pointer, Variable, dot, unravel
 from paddlewheel.ir.dims import larger, smaller
 from paddlewheel.ir.symbolic import indicator, varies
@@ -48,8 +45,6 @@ _HEAVY_WEIGHTS = 8  # times the size of the input and the output together
 _WORTH_SHARING = 1 << 19  # multiply-adds
 _SMALL_IMAGE = 64  # pixels
 _TASKS_PER_THREAD = 8
-_FAR_STRIDE = 256  # bytes; channels that are further apart crowd into a few sets of the cache
-_WORTH_TRANSPOSING = 128  # columns
 
 
 NO_WINDOW = Stencil((), (), (), (), [(0,)])
@@ -329,27 +324,3 @@ def multiply(
     results = layers * total * columns
     is_light = indicator(results * depth, _WORTH_SHARING) * indicator(results, TASK_ELEMENTS + 1)
     return Launch(product_kernel, tasks, (product,), epilogue.written, is_light=is_light)
-
-
-def matrix_product(target: Target, epilogue: BoundFormula, x: BufferView, y: BufferView) -> Iterator[Launch]:
-    *batch, rows, columns = epilogue.outputs[0].shape
-    if y.dtype.is_narrow and len(y.shape) == 2 and y.layout.itemsize not in y.strides:
-        y = yield from dense(y)  # `matrix_vector` needs lines, and may be the only kernel for this dtype
-    y = y.stretched((*batch, *y.shape[-2:]))
-    stack_rank = stack_rank_of(y)
-    if matrix_vector.suits(math.prod(batch[stack_rank:]) * rows, y):
-        yield from matrix_vector.multiply(stack_rank, x, y, epilogue)
-        return
-    tile = Tile.choose(target, x.dtype, columns)
-    if tile.is_paired:
-        x = yield from paired(x)
-    elif columns >= _WORTH_TRANSPOSING and abs(x.strides[-1]) > _FAR_STRIDE:
-        x = yield from dense(x)
-    x = x.stretched((*batch, rows, x.shape[-1]))
-    distinct = [size if stride else 1 for size, stride in zip(batch[:stack_rank], y.strides)]
-    strides = (*y.strides[:stack_rank], y.strides[-1], y.strides[-2])
-    weights = y.laid_out(y.layout._replace(shape=(*distinct, columns, y.shape[-2]), strides=strides))
-    if tile.is_paired:
-        weights = yield from paired(weights)
-    packed = yield from pack(weights, stack_rank, tile)
-    yield multiply(tile, stack_rank, x, packed, NO_WINDOW, epilogue)

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import enum
 
-from paddle._compat.refusing import refusal, refusing_class
+from paddle._compat.refusing import NO_SERVERS, refusal, refusing_class
 
 _NOT_AUTOMATIC = (
     "tensors are not distributed automatically; use the parallel layers and optimizers of `fleet`"
 )
 _NO_RPC = "ranks do not call each other's functions; exchange tensors or objects with `send` and `recv`"
-_NO_SERVERS = "it is part of training with parameter servers; use paddle.io.DataLoader and DataParallel"
 _NO_RESTARTS = "free a group with `destroy_process_group`, and make another with `new_group`"
 
 SplitPoint = enum.Enum("SplitPoint", ["BEGINNING", "END"], start=0)
@@ -70,16 +69,16 @@ rpc_async = refusal("rpc_async", _NO_RPC)
 rpc_sync = refusal("rpc_sync", _NO_RPC)
 shutdown = refusal("shutdown", _NO_RPC)
 
-CountFilterEntry = refusing_class("CountFilterEntry", _NO_SERVERS)
-InMemoryDataset = refusing_class("InMemoryDataset", _NO_SERVERS)
-ProbabilityEntry = refusing_class("ProbabilityEntry", _NO_SERVERS)
-QueueDataset = refusing_class("QueueDataset", _NO_SERVERS)
-ShowClickEntry = refusing_class("ShowClickEntry", _NO_SERVERS)
-gloo_barrier = refusal("gloo_barrier", _NO_SERVERS)
-gloo_init_parallel_env = refusal("gloo_init_parallel_env", _NO_SERVERS)
-gloo_release = refusal("gloo_release", _NO_SERVERS)
-load_persistables = refusal("load_persistables", _NO_SERVERS)
-save_persistables = refusal("save_persistables", _NO_SERVERS)
+CountFilterEntry = refusing_class("CountFilterEntry", NO_SERVERS)
+InMemoryDataset = refusing_class("InMemoryDataset", NO_SERVERS)
+ProbabilityEntry = refusing_class("ProbabilityEntry", NO_SERVERS)
+QueueDataset = refusing_class("QueueDataset", NO_SERVERS)
+ShowClickEntry = refusing_class("ShowClickEntry", NO_SERVERS)
+gloo_barrier = refusal("gloo_barrier", NO_SERVERS)
+gloo_init_parallel_env = refusal("gloo_init_parallel_env", NO_SERVERS)
+gloo_release = refusal("gloo_release", NO_SERVERS)
+load_persistables = refusal("load_persistables", NO_SERVERS)
+save_persistables = refusal("save_persistables", NO_SERVERS)
 
 restart_process_group = refusal("restart_process_group", _NO_RESTARTS)
 shutdown_process_group = refusal("shutdown_process_group", _NO_RESTARTS)

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from paddle._compat.refusing import refusal, refusing_class
+from paddle._compat.refusing import NO_SERVERS, refusal, refusing_class
 
-_NO_SERVERS = "it is part of training with parameter servers; use paddle.io.DataLoader and DataParallel"
-
-FLClient = refusing_class("FLClient", _NO_SERVERS)
-FleetUtil = refusing_class("FleetUtil", _NO_SERVERS)
-HDFSClient = refusing_class("HDFSClient", _NO_SERVERS)
-LocalFS = refusing_class("LocalFS", _NO_SERVERS)
-MultiSlotDataGenerator = refusing_class("MultiSlotDataGenerator", _NO_SERVERS)
-MultiSlotStringDataGenerator = refusing_class("MultiSlotStringDataGenerator", _NO_SERVERS)
-PaddleCloudRoleMaker = refusing_class("PaddleCloudRoleMaker", _NO_SERVERS)
-TreeIndex = refusing_class("TreeIndex", _NO_SERVERS)
-wait_server_ready = refusal("wait_server_ready", _NO_SERVERS)
+FLClient = refusing_class("FLClient", NO_SERVERS)
+FleetUtil = refusing_class("FleetUtil", NO_SERVERS)
+HDFSClient = refusing_class("HDFSClient", NO_SERVERS)
+LocalFS = refusing_class("LocalFS", NO_SERVERS)
+MultiSlotDataGenerator = refusing_class("MultiSlotDataGenerator", NO_SERVERS)
+MultiSlotStringDataGenerator = refusing_class("MultiSlotStringDataGenerator", NO_SERVERS)
+PaddleCloudRoleMaker = refusing_class("PaddleCloudRoleMaker", NO_SERVERS)
+TreeIndex = refusing_class("TreeIndex", NO_SERVERS)
+wait_server_ready = refusal("wait_server_ready", NO_SERVERS)
 
 
 _NO_SPECS = "it belongs to PaddleFleet's models; describe layers with LayerDesc"
@@ -28,4 +26,3 @@ ScheduleChunk = refusing_class("ScheduleChunk", _NO_SCHEDULES)
 ScheduleNode = refusing_class("ScheduleNode", _NO_SCHEDULES)
 WeightGradStore = refusing_class("WeightGradStore", _NO_SCHEDULES)
 EPHybridCommunicateGroup = refusing_class("EPHybridCommunicateGroup", _NO_EXPERTS)
-split = refusal("split", "use the layers of fleet.meta_parallel")

@@ -7,6 +7,8 @@ from typing import Any, NoReturn
 
 from paddlewheel.support.errors import Unimplemented
 
+NO_SERVERS = "it is part of training with parameter servers; use paddle.io.DataLoader and DataParallel"
+
 
 def refusal(name: str, reason: str) -> Callable[..., NoReturn]:
     def refuse(*args: Any, **kwargs: Any) -> NoReturn:

@@ -97,7 +97,7 @@ class GradScaler:
         pairs = with_gradients(dict.fromkeys(members_of(optimizer._param_groups)))
         with context.using(grad_enabled=False):
             gradients, overflowed = _unscaled([grad for _, grad in pairs], self._scale)
-        for ring_id in optimizer._ring_ids:
+        for ring_id in getattr(optimizer, "_ring_ids", ()):  # users' own optimizers need not derive from ours
             overflowed = all_reduce(overflowed, ring_id)
         for (parameter, _), gradient in zip(pairs, gradients):
             parameter._grad = gradient

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from paddle.base.mode import default_main_program, is_building_program, program_guard
 from paddle.base.program import Program
@@ -34,6 +34,9 @@ from paddlewheel.support.probes import Event
 from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tape import clear_gradient
 from paddlewheel.tensor.tensor import Tensor
+
+if TYPE_CHECKING:
+    from paddle.distributed.checkpoint.sharded_weight import ShardedStateDict
 
 __all__ = ["Optimizer"]
 
@@ -250,6 +253,12 @@ class Optimizer(Update):
         if isinstance(self._learning_rate, LRScheduler):
             state[_SCHEDULER] = self._learning_rate.state_dict()
         return state
+
+    def sharded_state_dict(self, model_sharded_state_dict: ShardedStateDict) -> ShardedStateDict:
+        """State for a sharded checkpoint, split like its parameters, under keys that begin with theirs."""
+        if not self._stateful_parameters():  # a load fills what is listed, so a new optimizer must list it
+            self._create_state(x for x in members_of(self._param_groups) if not x.stop_gradient)
+        return self._sharded_tensors(model_sharded_state_dict)
 
     def set_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Resume from a copy of `state_dict`. A state that does not fit is refused, and changes nothing."""

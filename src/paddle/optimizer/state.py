@@ -171,9 +171,10 @@ class Accumulators:
             return list(self._owned.get(parameter, {}).values())
         return [*self._owned.get(parameter, {}).values(), *self._owned.get(master, {}).values(), master]
 
-    def _ranges_of(self, parameter: Tensor) -> list[Tensor]:
-        """For a parameter in `_spans`, the state that is such a range too: all but the counters."""
-        whole, owned = self._spans[parameter][0], self._owned.get(self._masters.get(parameter, parameter), {})
+    def _elementwise_state(self, parameter: Tensor) -> list[Tensor]:
+        """The state that has an element for each of the parameter's, and so is split like it."""
+        whole = self._spans[parameter][0] if parameter in self._spans else parameter
+        owned = self._owned.get(self._masters.get(parameter, parameter), {})
         counters = {owned.get(kind.name) for kind in self._state_layout(whole) if kind.dims != whole.dims}
         return [x for x in self._tensors_of(parameter) if x.dims == parameter.dims and x not in counters]
 
@@ -193,8 +194,7 @@ class Accumulators:
         self._unsaved_masters.discard(parameter)
         self._already_create_accumulator.discard(parameter.name)
 
-    def sharded_state_dict(self, model_sharded_state_dict: ShardedStateDict) -> ShardedStateDict:
-        """The state that exists so far, split like its parameters and under keys that begin with theirs."""
+    def _sharded_tensors(self, model_sharded_state_dict: ShardedStateDict) -> ShardedStateDict:
         from paddle.distributed.checkpoint.sharded_weight import make_replicated_sharded_weight
 
         self._require_distinct_names()
@@ -213,11 +213,7 @@ class Accumulators:
             tensors = self._owned.get(parameter if master is None else master, {})
             for name, tensor in (tensors if master is None else tensors | {"w": master}).items():
                 key = f"{keys[parameter.name]}.{name}_0"
-                if parameter in self._spans:
-                    is_split = any(tensor is x for x in self._ranges_of(parameter))
-                else:
-                    is_split = tensor.dims == parameter.dims and "pow" not in name
-                if is_split:
+                if tensor in set(self._elementwise_state(parameter)):
                     state[key] = dataclasses.replace(weight, key=key, local_tensor=tensor)
                 else:
                     state[key] = make_replicated_sharded_weight(key, tensor)
@@ -264,7 +260,7 @@ class Accumulators:
         states = {parameter: self._tensors_of(parameter) for parameter in self._stateful_parameters()}
         entries = _under_own_names(entries, states)
         for parameter, (whole, span) in self._spans.items():  # the state may be that of the whole model
-            for name in (_stem(x.name) for x in self._ranges_of(parameter)):
+            for name in (_stem(x.name) for x in self._elementwise_state(parameter)):
                 if name in entries and tuple(np.shape(entries[name])) == whole.dims:
                     entries[name] = entries[name].reshape([-1])[span]
         mentioned = {key for key, state in states.items() if any(_stem(x.name) in entries for x in state)}

@@ -1,6 +1,8 @@
 """What a process does without others."""
 
+import itertools
 import sys
+import time
 import weakref
 
 import numpy as np
@@ -10,6 +12,7 @@ import paddle
 import paddle.distributed as dist
 from paddle import nn
 from paddle.distributed import fleet
+from paddle.distributed.fleet.meta_parallel.schedules import schedule
 from paddle.distributed.launch import launch
 from paddlewheel.ranks.environment import rank_info
 from paddlewheel.ranks.starting import job_environment
@@ -148,3 +151,100 @@ def test_a_process_alone_has_groups_without_fleet_init():
     for group in dummy, paddle.distributed.fleet.get_hybrid_communicate_group().get_model_parallel_group():
         paddle.distributed.all_reduce(x := paddle.ones([1]), group=group)
         assert (group.rank, group.nranks, x.item()) == (0, 1, 1)
+
+
+def test_a_toolkits_own_recomputation_can_draw_again():
+    from paddle.distributed.fleet.recompute.recompute import switch_rng_state_tracker
+
+    def draws():
+        with tracker.rng_state("own"):
+            tracked = paddle.rand([]).item()
+        return tracked, paddle.rand([]).item(), np.random.random()
+
+    (tracker := fleet.meta_parallel.get_rng_state_tracker()).add("own", 5)
+    states = paddle.get_rng_state(), tracker.get_states_tracker(), np.random.get_state()
+    first, second = draws(), draws()
+    with switch_rng_state_tracker(*states):
+        assert draws() == first
+    assert set(draws()).isdisjoint(first + second)
+    tracker.reset()
+
+
+@pytest.mark.parametrize(("stages", "chunks"), [(1, 1), (1, 2), (2, 1), (2, 3), (4, 1), (4, 2), (5, 3)])
+def test_no_pipeline_schedule_waits_for_ever_or_holds_all_micro_batches(stages, chunks):
+    for count in range(1, 21):
+        queues = [schedule(stage, stages, chunks, count, alternates=True) for stage in range(stages)]
+        assert all(len(set(queue)) == 2 * chunks * count for queue in queues)
+        held = max(itertools.accumulate(1 if step.is_forward else -1 for step in queues[0]))
+        assert held <= stages * (chunks + 1) or (chunks > 1 and count % stages)
+        links = {(stage, is_forward): [] for stage in range(stages) for is_forward in (False, True)}
+
+        def advance(stage, queue, links=links):
+            """Run the next step if its message is the next on its link, and send its own."""
+            is_forward, chunk, batch = queue[0]
+            part, way = chunk * stages + stage, 1 if is_forward else -1
+            if 0 <= part - way < chunks * stages:
+                if links[stage, is_forward][:1] != [(part, batch)]:
+                    return False
+                del links[stage, is_forward][0]
+            if 0 <= part + way < chunks * stages:
+                links[(stage + way) % stages, is_forward].append((part + way, batch))
+            return queue.pop(0)
+
+        while any(queues):
+            assert any(queue and advance(stage, queue) for stage, queue in enumerate(queues))
+
+
+def test_a_pipeline_of_one_stage_trains_as_a_sequence_does():
+    def layers():
+        paddle.seed(0)
+        return [nn.Linear(3, 3), nn.ReLU(), nn.Linear(3, 1)]
+
+    strategy = fleet.DistributedStrategy()
+    strategy.pipeline_configs = {"accumulate_steps": 2, "micro_batch_size": 3}
+    strategy.hybrid_configs = {"pp_configs": {"delay_scale_loss": True}}
+    fleet.init(strategy=strategy)
+    first, _, last = layers()
+    stages = [first, paddle.nn.functional.relu_, last]  # it writes to what the first chunk sent
+    staged = fleet.meta_parallel.PipelineLayer(stages, 1, None, nn.MSELoss(), num_virtual_pipeline_stages=2)
+    assert list(staged.state_dict()) == ["0.0.weight", "0.0.bias", "1.1.weight", "1.1.bias"]
+    plain, x, y = nn.Sequential(*layers()), paddle.randn([6, 3]), paddle.randn([6, 1])
+    loss = fleet.distributed_model(staged).train_batch([x, y], paddle.optimizer.SGD(1, staged.parameters()))
+    (expected := nn.functional.mse_loss(plain(x), y)).backward()
+    np.testing.assert_allclose(loss, expected, 1e-6)
+    for trained, start in zip(staged.parameters(), plain.parameters()):
+        np.testing.assert_allclose(trained, start - start.grad, 1e-5, 1e-6)
+    with pytest.raises(ValueError, match="micro_batch_size"):
+        fleet.distributed_model(staged).eval_batch([x[:5], y])
+
+
+def test_the_grid_of_ranks():
+    grid = fleet.CommunicateTopology(["data", "pipe", "model"], [2, 3, 2])
+    assert grid.get_coord(9) == (1, 1, 1) and grid.get_rank_from_stage(9, pipe=2) == 11
+    assert grid.get_comm_list("pipe") == [[0, 2, 4], [1, 3, 5], [6, 8, 10], [7, 9, 11]]
+    assert grid.get_axis_list("pipe", 1) == [2, 3, 8, 9] == grid.get_fused_ranks(["model", "data"])[1]
+
+
+def test_main_grad_adds_up_in_float32_and_is_what_an_optimizer_reads():
+    layer = nn.Linear(1, 1, bias_attr=False).to(dtype="bfloat16")
+    assert not hasattr(layer.weight, "main_grad")
+    layer.weight.set_value(paddle.zeros([1, 1], "bfloat16"))
+    model = fleet.utils.mix_precision_utils.MixPrecisionLayer(layer, "bfloat16")
+    optimizer = fleet.utils.mix_precision_utils.MixPrecisionOptimizer(
+        paddle.optimizer.SGD(1, layer.parameters())
+    )
+    for value in (256.0, 1.0):
+        model(paddle.full([1], value, "bfloat16")).backward()
+    assert (layer.weight.grad, layer.weight.main_grad.item()) == (None, 257)
+    layer.weight.main_grad.subtract_(paddle.full([1, 1], 254.0))
+    optimizer.step()
+    assert layer.weight.item() == -3
+
+
+def test_fleets_timers_add_up_and_refuse_a_second_start(monkeypatch):
+    monkeypatch.setattr(time, "perf_counter", itertools.count().__next__)
+    timer = fleet.utils.timer_helper.Timers()("step")
+    timer.start(), timer.stop(), timer.start()
+    with pytest.raises(AssertionError, match="running already"):
+        timer.start()
+    assert (timer.elapsed(), timer.elapsed()) == (2, 1)

@@ -133,6 +133,13 @@ class GroupShardedStage3(_GroupSharded):
         """Make all parameters whole until the next step. All ranks must call it. The arguments are hints."""
         self._gatherer.gather_all()
 
+    # PaddleFormers loads a checkpoint into the wrapped model between these calls.
+    init_slice_param = init_optimizer_for_slice_param = get_all_parameters
+
+    def align_param_to_buffer_and_clear_slice_param(self) -> None:
+        """Keep only this rank's ranges again, with whatever was written to the whole parameters."""
+        self._gatherer.release_all()
+
     def state_dict(self, *args: Any, **kwargs: Any) -> dict[str, Tensor]:
         """The whole model's state. All ranks must call it, unless they have called `get_all_parameters`."""
         self.get_all_parameters()
@@ -216,7 +223,7 @@ def _whole_state(optimizer: Any, group: Group) -> dict[str, Any]:
     state = optimizer.state_dict()
     masters = state.pop("master_weights", {})
     for shard in optimizer._shards:
-        ranges = set(optimizer._ranges_of(shard.local) if shard.local in optimizer._spans else ())
+        ranges = set(optimizer._elementwise_state(shard.local) if shard.local in optimizer._spans else ())
         master = optimizer._masters.get(shard.local)
         own = [(x.name, x, x in ranges, x is master) for x in optimizer._tensors_of(shard.local)]
         all_gather_object(by_rank := list[Any](), own, group)

@@ -146,8 +146,8 @@ def errors(folder):
     assert not target["a"].local_tensor.any()
 
 
-def training(sharding):
-    """A model and its optimizer after one step, their sharded state, and a function that steps again."""
+def training(sharding, is_new=False):
+    """The sharded state of a model and its optimizer, after one step or none, and a function that steps."""
     paddle.seed(0)
     model = paddle.nn.Sequential(paddle.nn.Linear(3, 5), paddle.nn.Linear(5, 1))
     optimizer = paddle.optimizer.AdamW(0.1, parameters=model.parameters())
@@ -162,7 +162,8 @@ def training(sharding):
         optimizer.clear_grad()
         return loss.item()
 
-    step()
+    if not is_new:
+        step()
     weights = model.sharded_state_dict()
     return weights | optimizer.sharded_state_dict(weights), step
 
@@ -176,7 +177,7 @@ def resuming(folder):
         saved, step = training(before)
         step()
         dist.save_state_dict(saved, folder)
-        loaded, resumed_step = training(after)
+        loaded, resumed_step = training(after, is_new=True)
         dist.load_state_dict(loaded, folder)
         assert [resumed_step() for _ in range(3)] == pytest.approx([step() for _ in range(3)], rel=1e-4)
 

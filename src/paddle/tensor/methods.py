@@ -27,6 +27,7 @@ from paddlewheel.ops.math import arithmetic
 from paddlewheel.ops.shape import views
 from paddlewheel.support.errors import InvalidArgument, InvalidType, NeedsData, OutOfRange, PreconditionNotMet
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.copying import row_major_copy
 from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.tape import attach, edge_of
 from paddlewheel.tensor.tensor import (
@@ -144,7 +145,7 @@ class _Description(Tensor):
 class _Reading(Tensor):
     def numpy(self, warn: bool = True) -> Array:
         """A copy as a NumPy array. As in Paddle, bfloat16 comes as its bits, in uint16."""
-        array = read(self).copy()
+        array = row_major_copy(read(self))
         return array.view(np.uint16) if self.dtype is _BFLOAT16 else array
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:

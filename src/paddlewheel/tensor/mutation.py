@@ -15,6 +15,7 @@ from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplement
 from paddlewheel.support.tracebacks import shorten_traceback
 from paddlewheel.tensor.autocast import without_autocast
 from paddlewheel.tensor.context import context, silenced
+from paddlewheel.tensor.copying import copy_into
 from paddlewheel.tensor.core_ops import core_ops
 from paddlewheel.tensor.tape import (
     attach,
@@ -43,7 +44,7 @@ def write(target: Tensor, value: Tensor, is_counted: bool = True) -> Tensor:
     array, source = target._data, value._data
     is_fitting = array.shape == source.shape and array.dtype is source.dtype
     if is_fitting and is_untracked_array(target) and is_untracked_array(value):
-        array[...] = source
+        copy_into(array, source)
         storage_of(target).mark_written(is_counted)
         return target
     return _write_with_history(target, value, is_counted)

@@ -15,6 +15,7 @@ from paddlewheel.ir.graph import SEQUENCES, Array, Literal, TensorType, Value
 from paddlewheel.ir.symbolic import computed
 from paddlewheel.support.errors import InvalidArgument, NeedsData
 from paddlewheel.tensor.context import context
+from paddlewheel.tensor.copying import row_major_copy
 from paddlewheel.tensor.core_ops import core_ops
 from paddlewheel.tensor.devices import CPU, current_device, on_device, placement
 from paddlewheel.tensor.storage import Storage
@@ -311,7 +312,7 @@ def share(tensor: Tensor) -> Array:
     storage = storage_of(tensor)
     if storage.whole is None:
         if not tensor._data.flags.c_contiguous:
-            tensor._data = tensor._data.copy()
+            tensor._data = row_major_copy(tensor._data)
         storage.whole = tensor._data
     return tensor._data
 

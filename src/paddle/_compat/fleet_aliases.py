@@ -47,12 +47,8 @@ FLEET_ALIASES: dict[str, Alias] = {
     ),
     "paddle.distributed.stream": SameModule("paddle.distributed.communication.stream"),
     f"{_FLEET}.base.distributed_strategy": VirtualModule({_FLEET: "DistributedStrategy"}),
-    f"{_FLEET}.base.topology": VirtualModule(
-        {
-            _REFUSALS: "EPHybridCommunicateGroup",
-            "paddle.distributed.topology": "CommunicateTopology HybridCommunicateGroup ParallelMode",
-        }
-    ),
+    f"{_FLEET}.base.topology": SameModule("paddle.distributed.topology"),
+    "paddle.distributed.topology": ExtraNames({_REFUSALS: "EPHybridCommunicateGroup"}),
     f"{_FLEET}.meta_optimizers": VirtualModule(_OPTIMIZERS),
     f"{_FLEET}.meta_optimizers.dygraph_optimizer": VirtualModule(_OPTIMIZERS),
     f"{_FLEET}.meta_optimizers.dygraph_optimizer.dygraph_sharding_optimizer": VirtualModule(_OPTIMIZERS),

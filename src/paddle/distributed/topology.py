@@ -120,7 +120,8 @@ class HybridCommunicateGroup:
         self._sharding_check_comm_group = self._group_along("data", "pipe", "model")
         self.stage_id = self._pp_comm_group.rank
         self.is_first_stage, self.is_last_stage = self.stage_id == 0, self.stage_id == self._pp_degree - 1
-        _current[:] = [self]
+        global _HYBRID_PARALLEL_GROUP
+        _HYBRID_PARALLEL_GROUP = self
 
     def _group_along(self, *names: str) -> Group:
         """Groups of the same ranks are one group, so axes of size 1 are left out."""
@@ -203,12 +204,13 @@ class HybridCommunicateGroup:
         return self
 
 
-_current: list[HybridCommunicateGroup] = []
+_HYBRID_PARALLEL_GROUP: HybridCommunicateGroup | None = None
+"""Toolkits read it by this name."""
 
 
 def current_topology() -> HybridCommunicateGroup | None:
     """The groups that `fleet.init` made, if it was called."""
-    return _current[0] if _current else None
+    return _HYBRID_PARALLEL_GROUP
 
 
 class NotInitialized(PreconditionNotMet, AttributeError):
@@ -218,6 +220,6 @@ class NotInitialized(PreconditionNotMet, AttributeError):
 
 
 def required_topology(caller: str) -> HybridCommunicateGroup:
-    if not _current:
+    if _HYBRID_PARALLEL_GROUP is None:
         raise NotInitialized("call fleet.init first", caller)
-    return _current[0]
+    return _HYBRID_PARALLEL_GROUP

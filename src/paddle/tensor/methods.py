@@ -195,6 +195,9 @@ class _Conversion(Tensor):
         """A copy of an array; a list in the default float; zeros of the given sizes; or a tensor's memory."""
         if "value" not in options and all(size.__class__ is int for size in args):
             args = (constants.full(args or (0,), 0, default_float()),)
+        elif len(args) == 5 and isinstance(args[0], DType):  # toolkits go on to give such a one its memory
+            dtype, dims, name, _, persistable = args
+            args = constants.full(tuple(dims), 0, dtype), None, persistable, False, name
         self._construct(*args, **options)
 
     def _construct(

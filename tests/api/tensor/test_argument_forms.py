@@ -137,3 +137,11 @@ def test_older_names():
     assert x._is_initialized() and not (pending._is_initialized() or paddle.Tensor()._is_initialized())
     assert x._numel() == 1 and x._copy_to(paddle.CPUPlace(), True) is not x
     assert x.get_tensor()._dtype() is x._to("cpu").dtype and x.get_tensor()._place() == x.place
+
+
+def test_a_tensor_from_its_type_takes_anothers_memory():
+    kind = paddle.base.core.VarDesc.VarType.DENSE_TENSOR
+    empty, source = paddle.Tensor(paddle.int32, [2], "copy", kind, True), paddle.to_tensor([1, 2], "int32")
+    assert (empty.dtype, empty.shape, empty.name, empty.persistable) == (paddle.int32, [2], "copy", True)
+    source._share_buffer_to(empty)
+    assert empty.tolist() == [1, 2]

@@ -23,6 +23,7 @@ from paddlewheel.support.errors import PreconditionNotMet, Unimplemented
 
 __all__ = [
     "Fleet",
+    "PaddleCloudRoleMaker",
     "barrier_worker",
     "distributed_model",
     "distributed_optimizer",
@@ -40,11 +41,21 @@ __all__ = [
 
 T = TypeVar("T")
 
+_ONLY_COLLECTIVE = "there are no parameter servers; give just is_collective=True"
+
 
 class Role:
     """What a process can be in a job. In collective training, each is a worker."""
 
     WORKER, SERVER, HETER_WORKER, ALL, COORDINATOR = range(1, 6)
+
+
+class PaddleCloudRoleMaker:
+    """The older way to tell `init` that the job is collective."""
+
+    def __init__(self, is_collective: bool = False, **kwargs: Any) -> None:
+        if kwargs or not is_collective:
+            raise Unimplemented(_ONLY_COLLECTIVE, "PaddleCloudRoleMaker")
 
 
 class Fleet:
@@ -56,16 +67,14 @@ class Fleet:
 
     def init(
         self,
-        role_maker: None = None,
+        role_maker: PaddleCloudRoleMaker | None = None,
         is_collective: bool = False,
         strategy: DistributedStrategy | None = None,
         log_level: int | str = "INFO",
     ) -> Fleet:
         """Join the job. Nothing is logged at any `log_level`."""
-        if role_maker is not None or not (is_collective or get_world_size() == 1):
-            raise Unimplemented(
-                "there are no role makers or parameter servers; give is_collective=True", "fleet.init"
-            )
+        if not (isinstance(role_maker, PaddleCloudRoleMaker) or is_collective or get_world_size() == 1):
+            raise Unimplemented(_ONLY_COLLECTIVE, "fleet.init")
         strategy = strategy or DistributedStrategy()
         init_parallel_env()
         ranks = HybridCommunicateGroup(topology_for(strategy, get_world_size()))

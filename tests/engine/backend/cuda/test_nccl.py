@@ -82,6 +82,11 @@ def test_every_exchange_between_two_ranks():
 
 
 @pytest.mark.slow
+def test_split_models_end_at_the_weights_of_one_process():
+    assert job(*LAUNCH, "--gpus", "0,1", RANK, "split_models").count("agrees") == 2
+
+
+@pytest.mark.slow
 def test_two_ranks_on_one_gpu_get_an_error():
     assert job(*LAUNCH, "--gpus", "0,0", RANK, "sharing_a_gpu").count("has Place(gpu:0)") == 2
 

@@ -38,6 +38,10 @@ def training():
     runpy.run_path(str(SCRIPTS / "training.py"), run_name="__main__")
 
 
+def split_models():
+    runpy.run_path(str(SCRIPTS / "hybrid.py"), run_name="__main__")
+
+
 def own_gpu():
     return dist.ParallelEnv().device_id, paddle.ones([2]).cuda().place.get_device_id()
 

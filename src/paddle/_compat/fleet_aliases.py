@@ -14,17 +14,24 @@ _OPTIMIZERS = {
 }
 
 FLEET_ALIASES: dict[str, Alias] = {
-    _FLEET: ExtraNames({_REFUSALS: _DATA_GENERATORS, "paddle.distributed.fleet.collective": "Role"}),
+    _FLEET: ExtraNames(
+        {
+            _REFUSALS: f"{_DATA_GENERATORS} UserDefinedRoleMaker UtilBase",
+            f"{_FLEET}.collective": """Role nranks=worker_num rank=worker_index rank_in_node=local_rank
+                world_size=worker_num""",
+        }
+    ),
     f"{_FLEET}.base": VirtualModule({}),
     f"{_FLEET}.base.private_helper_function": VirtualModule({_REFUSALS: "wait_server_ready"}),
     f"{_FLEET}.base.role_maker": VirtualModule(
         {
-            "paddle._compat.fleet_refusals": "PaddleCloudRoleMaker",
-            f"{_FLEET}.collective": "Role",
+            _REFUSALS: "UserDefinedRoleMaker",
+            f"{_FLEET}.collective": "PaddleCloudRoleMaker Role",
         }
     ),
     f"{_FLEET}.data_generator": VirtualModule({_REFUSALS: _DATA_GENERATORS}),
     f"{_FLEET}.dataset": VirtualModule({_REFUSALS: "TreeIndex"}),
+    f"{_FLEET}.utils": ExtraNames({_REFUSALS: "DistributedInfer HDFSClient LocalFS"}),
     f"{_FLEET}.utils.fs": VirtualModule({_REFUSALS: "HDFSClient LocalFS"}),
     "paddle.distributed.ps": VirtualModule({}),
     "paddle.distributed.ps.coordinator": VirtualModule({_REFUSALS: "FLClient"}),

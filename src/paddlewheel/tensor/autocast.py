@@ -70,13 +70,22 @@ class CastPolicy(NamedTuple):
     def target(self, name: str, operands: list[Tensor]) -> DType | None:
         """The dtype that the op of this name computes in, or None if its operands stay as they are."""
         if name in self.narrow_ops:
-            return self.dtype
+            return None if name == "matmul" and _are_outer_products(*operands) else self.dtype
         if name in self.wide_ops or self.unlisted is Unlisted.WIDE:
             return DType.FLOAT32
         # As in promotion, 0-D operands do not count. So arithmetic on a loss never narrows it.
         if not any(x.ndim and x.dtype is DType.FLOAT32 for x in operands):
             return None
         return self.dtype if self.unlisted is Unlisted.NARROW else DType.FLOAT32
+
+
+def _are_outer_products(x: Tensor, y: Tensor) -> bool:
+    """A batch of them in float32, which is how language models multiply positions into rotary angles.
+
+    A narrow float cannot hold such an angle, and there is no sum for it to speed up.
+    """
+    is_wide_batch = all(operand.ndim > 2 and operand.dtype is DType.FLOAT32 for operand in (x, y))
+    return is_wide_batch and x.dims[-1] == 1 and y.dims[-2] == 1
 
 
 def with_bias(product: Tensor, bias: Tensor | None) -> Tensor:

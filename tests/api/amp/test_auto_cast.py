@@ -232,3 +232,14 @@ def test_nor_is_it_in_functions_of_several_ops():
 def test_uniform_numbers_do_not_round_up_to_their_bound(dtype):
     paddle.seed(0)
     assert 0.99 < paddle.rand([20_000], dtype).max() < 1
+
+
+def test_rotary_angles_stay_exact():
+    def angles(frequencies, positions):
+        with paddle.amp.auto_cast():
+            return paddle.matmul(frequencies, positions)
+
+    frequencies, positions = paddle.rand([2, 4, 1]), paddle.full([2, 1, 3], 4099.0)
+    for call in (angles, paddle.jit.to_static(angles)):
+        np.testing.assert_array_equal(call(frequencies, positions), frequencies * positions)
+    assert angles(positions, paddle.rand([2, 3, 1])).dtype == paddle.float16

@@ -64,6 +64,7 @@ def test_what_is_missing_is_refused_by_name(monkeypatch, capsys):
     for name, value in {"sharding": True, "amp_configs": {}, "hybrid_configs": {"ep_degree": 2}}.items():
         with pytest.raises(NotImplementedError, match=name.replace("hybrid_configs", "ep_degree")):
             setattr(fleet.DistributedStrategy(), name, value)
+    assert fleet.init(fleet.PaddleCloudRoleMaker(is_collective=True)).worker_num() == fleet.world_size() == 1
     with pytest.raises(NotImplementedError, match="xpus"):
         dist.spawn(print, xpus="0,1")
     with pytest.raises(NotImplementedError, match="bkcl"):

@@ -123,7 +123,7 @@ def cast_policy(
     always_wide = _OF_BOXES | _WIDER_THAN_BFLOAT16 if dtype is DType.BFLOAT16 else _OF_BOXES
     return CastPolicy(
         dtype,
-        level,
+        level=level,
         narrow_ops=_PRODUCTS - wide | narrow,
         wide_ops=ops_named(_WIDE[level] | always_wide) - narrow | wide,
         unlisted=Unlisted.NARROW if level == "O2" and not promotes else unlisted,

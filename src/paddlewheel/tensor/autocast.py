@@ -38,8 +38,6 @@ class CastPolicy(NamedTuple):
 
     dtype: DType
     """float16 or bfloat16."""
-    level: str
-    """The level of `auto_cast` that the lists started from."""
     narrow_ops: frozenset[str]
     wide_ops: frozenset[str]
     unlisted: Unlisted
@@ -47,6 +45,8 @@ class CastPolicy(NamedTuple):
     """Ops that are never cast, because they keep state or say themselves what dtype they give."""
     norm_ops: frozenset[str]
     """Ops whose first operand alone is cast: the others are statistics and weights that stay float32."""
+    level: str = "O1"
+    """The level of `auto_cast` that the lists started from. Stored pickles may lack it."""
 
     def looks_inside(self, op: Op[..., Any]) -> bool:
         """Whether it applies to the ops that `op` consists of, instead of to `op`."""

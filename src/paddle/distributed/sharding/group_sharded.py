@@ -200,6 +200,9 @@ def group_sharded_parallel(
         )
     else:
         optimizer = GroupShardedOptimizerStage2(None, optimizer, group, offload, dp_group=dp_group)
+        trained = {shard.parameter for shard in optimizer._shards}
+        others = [x for x in (*model.parameters(), *model.buffers()) if x not in trained]
+        broadcast_from_first(others, *filter(None, (optimizer._group, dp_group)))
         model = GroupShardedStage2(model, optimizer, group, sync_buffers)
     return model, optimizer, scaler
 

@@ -3,6 +3,7 @@
 import gc
 import sys
 import tracemalloc
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -123,6 +124,29 @@ def check_gradients_that_some_ranks_lack():
         assert (first.tolist(), second.tolist()) == ([-1] * 5, [-0.25] * 5)
 
 
+def check_what_ranks_take_from_the_first():
+    init(mp=2)
+    model, x = fleet.distributed_model(mp.ColumnParallelLinear(2, 2)), paddle.full([2], float(RANK))
+    (model(x) + model(x)).sum().backward()
+    assert x.tolist() == [RANK - RANK % 2] * 2 and model._layers.weight.grad[0, 0] == 2 * x[0]
+    init()
+    paddle.seed(RANK)
+    untrained = nn.Linear(2, 2)
+    sharded("os_g", untrained, paddle.optimizer.SGD(1, [untrained.bias]))
+    dist.all_gather(weights := [], untrained.weight)
+    assert paddle.equal_all(weights[0], weights[-1])
+
+
+def check_sharded_parameters_under_to_static():
+    plain, pair = network(), sharded("p_g_os", *network())
+    compiled = paddle.jit.to_static(lambda x: pair[0](x))
+    with warnings.catch_warnings(record=True) as caught:
+        for _ in range(2):
+            step(*plain), step(compiled, pair[1])
+    assert "sharded parameters" in str(caught[0].message)
+    assert_same_state(pair[0].state_dict(), plain[0].state_dict())
+
+
 def check_random_numbers():
     paddle.seed(RANK)
     init(mp=2)
@@ -189,6 +213,8 @@ if __name__ == "__main__":
     check_memory()
     check_state()
     check_gradients_that_some_ranks_lack()
+    check_what_ranks_take_from_the_first()
+    check_sharded_parameters_under_to_static()
     check_random_numbers()
     check_forms_of_pipeline_data()
     check_mistakes()

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from paddle.distributed.communication import broadcast
 from paddle.distributed.communication.group import Group
 from paddle.distributed.data_parallel import BUCKET_BYTES, average_gradients, broadcast_state
 from paddle.distributed.parallel import get_world_size
@@ -13,6 +12,9 @@ from paddle.distributed.topology import HybridCommunicateGroup
 from paddle.nn import Layer
 from paddle.optimizer.groups import members_of
 from paddlewheel.capture.structure import tree_leaves
+from paddlewheel.ops.distributed.collectives import broadcast
+from paddlewheel.tensor.context import context
+from paddlewheel.tensor.mutation import write
 from paddlewheel.tensor.row_sparse import as_dense
 from paddlewheel.tensor.tensor import Tensor
 
@@ -50,9 +52,12 @@ def fused_allreduce_gradients(parameter_list: Iterable[Tensor], hcg: HybridCommu
 def broadcast_input_data(hcg: HybridCommunicateGroup, *inputs: Any, **kwargs: Any) -> tuple[Any, Any]:
     """Overwrite the tensors among the arguments with those of the tensor-parallel group's first rank."""
     group = hcg.get_model_parallel_group()
-    for leaf in tree_leaves([inputs, kwargs]):
-        if isinstance(leaf, Tensor):
-            broadcast(leaf, group.ranks[0], group)
+    with context.using(grad_enabled=False, autocast=None):
+        for leaf in tree_leaves([inputs, kwargs]):
+            if isinstance(leaf, Tensor):
+                first = broadcast(leaf, group.id, 0)
+                if group.rank:  # an earlier call may have saved this tensor, and still finds the same values
+                    write(leaf, first, is_counted=False)
     return inputs, kwargs
 
 

@@ -10,7 +10,7 @@ from paddle.distributed.communication.group import Group
 from paddle.distributed.topology import HybridCommunicateGroup
 from paddle.nn.clip import ClipGradBase, ClipGradByGlobalNorm, Given, Pairs
 from paddle.optimizer import Optimizer
-from paddle.optimizer.groups import is_grouped
+from paddle.optimizer.groups import groups_of
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.casting import cast
 from paddlewheel.ops.creation.constants import full
@@ -92,7 +92,7 @@ def clip_over_ranks(
 
     shared = optimizer._grad_clip
     optimizer._grad_clip = spread(shared)
-    for group in optimizer._param_groups if is_grouped(optimizer._param_groups) else ():
+    for group in groups_of(optimizer._param_groups):
         group["grad_clip"] = (
             optimizer._grad_clip if group["grad_clip"] is shared else spread(group["grad_clip"])
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from weakref import WeakKeyDictionary, finalize
@@ -105,9 +104,7 @@ def sync_params_buffers(
 
     With `is_model_parallel`, each rank also keeps its parts of split tensors. `fuse_params` is a hint.
     """
-    for tensor in (*model.parameters(), *model.buffers()):
-        if _is_replicated(tensor, is_model_parallel):
-            broadcast(tensor, src_rank, comm_group)
+    _broadcast_replicated((*model.parameters(), *model.buffers()), comm_group, src_rank, is_model_parallel)
 
 
 def broadcast_state(model: Layer, group: Group, is_model_parallel: bool = False) -> None:
@@ -118,9 +115,17 @@ def broadcast_state(model: Layer, group: Group, is_model_parallel: bool = False)
 
 def broadcast_from_first(tensors: Sequence[Tensor], *groups: Group) -> None:
     """Give the ranks of each group the first one's values of `tensors`, except those marked `no_sync`."""
-    for group, tensor in itertools.product(groups, tensors):
-        if group.nranks > 1 and _is_replicated(tensor, is_model_parallel=False):
-            broadcast(tensor, group.ranks[0], group)
+    for group in groups:
+        if group.nranks > 1:
+            _broadcast_replicated(tensors, group, group.ranks[0], is_model_parallel=False)
+
+
+def _broadcast_replicated(
+    tensors: Iterable[Tensor], group: Group | None, src: int, is_model_parallel: bool
+) -> None:
+    for tensor in tensors:
+        if _is_replicated(tensor, is_model_parallel):
+            broadcast(tensor, src, group)
 
 
 def _is_replicated(tensor: Tensor, is_model_parallel: bool = True) -> bool:

@@ -43,6 +43,10 @@ def is_grouped(entries: list[Any]) -> bool:
     return bool(entries) and isinstance(entries[0], dict)
 
 
+def groups_of(entries: list[Any]) -> list[Group]:
+    return entries if is_grouped(entries) else []
+
+
 def members_of(entries: list[Any]) -> list[Tensor]:
     return [member for group in entries for member in group["params"]] if is_grouped(entries) else entries
 

@@ -211,9 +211,10 @@ class Accumulators:
                 span = self._spans[parameter][1]
                 weight = dataclasses.replace(weight, is_flattened=True, flattened_range=span)
             tensors = self._owned.get(parameter if master is None else master, {})
+            elementwise = set(self._elementwise_state(parameter))
             for name, tensor in (tensors if master is None else tensors | {"w": master}).items():
                 key = f"{keys[parameter.name]}.{name}_0"
-                if tensor in set(self._elementwise_state(parameter)):
+                if tensor in elementwise:
                     state[key] = dataclasses.replace(weight, key=key, local_tensor=tensor)
                 else:
                     state[key] = make_replicated_sharded_weight(key, tensor)

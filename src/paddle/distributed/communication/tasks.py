@@ -69,12 +69,11 @@ def run(op: Op[..., Any], args: tuple[Any, ...], outputs: Sequence[Tensor], sync
     """
 
     def store(results: Any) -> None:
-        with context.using(grad_enabled=False, autocast=None):
-            for output, result in zip(outputs, find(Tensor, [results])):
-                write(output, result)
+        for output, result in zip(outputs, find(Tensor, [results])):
+            write(output, result)
 
     def deliver(arrays: Array | list[Array]) -> None:
-        with context.using(recorder=None):
+        with context.using(grad_enabled=False, autocast=None, recorder=None):
             store([*map(wrap, arrays)] if isinstance(arrays, list) else wrap(arrays))
 
     if sync_op or is_recording():

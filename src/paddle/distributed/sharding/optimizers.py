@@ -15,7 +15,7 @@ from paddle.distributed.sharding.shards import OwnedShard, Shard, SlicedShard, d
 from paddle.distributed.topology import HybridCommunicateGroup, current_topology
 from paddle.nn import ClipGradByNorm
 from paddle.optimizer import Optimizer
-from paddle.optimizer.groups import is_grouped, members_of
+from paddle.optimizer.groups import groups_of, members_of
 from paddle.optimizer.wrapper import OptimizerWrapper, innermost
 from paddlewheel.ops.shape.views import detach, raveled
 from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
@@ -38,7 +38,7 @@ def parameters_of(optimizer: Any) -> list[Any]:
 
 
 def require_sliceable(optimizer: Optimizer) -> None:
-    groups = optimizer._param_groups if is_grouped(optimizer._param_groups) else []
+    groups = groups_of(optimizer._param_groups)
     clips = [optimizer._grad_clip, *(settings["grad_clip"] for settings in groups)]
     if optimizer._needs_whole_parameters or any(isinstance(clip, ClipGradByNorm) for clip in clips):
         culprit = type(optimizer).__name__ if optimizer._needs_whole_parameters else "ClipGradByNorm"
@@ -49,7 +49,7 @@ def restrict(
     optimizer: Optimizer, shards: Sequence[Shard], group: Group, hcg: HybridCommunicateGroup | None
 ) -> None:
     """Make an optimizer one of this rank's shards. Any state that it has is divided too."""
-    groups = optimizer._param_groups if is_grouped(optimizer._param_groups) else []
+    groups = groups_of(optimizer._param_groups)
     sliced = [shard for shard in shards if isinstance(shard, SlicedShard)]
     local = {shard.parameter: shard.local for shard in shards}
 

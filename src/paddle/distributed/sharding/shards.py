@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from paddle.base.parameter import EagerParamBase
 from paddle.distributed.communication import broadcast
 from paddle.distributed.communication.group import Group
 from paddlewheel.ops.casting import assign
-from paddlewheel.ops.creation.constants import full
 from paddlewheel.ops.distributed import collectives
 from paddlewheel.ops.shape.concat_split import concat
+from paddlewheel.ops.shape.padding import pad
 from paddlewheel.ops.shape.views import detach, narrow, raveled, reshape_to
 from paddlewheel.ranks.reduction import ReduceOp
 from paddlewheel.tensor.mutation import write
-from paddlewheel.tensor.tensor import Tensor, device_of, on_device_of
+from paddlewheel.tensor.tensor import Tensor, device_of
 
 _MEAN = int(ReduceOp.AVG)
 
@@ -69,7 +69,7 @@ class SlicedShard(Shard):
     def __init__(self, parameter: EagerParamBase, group: Group, number: int) -> None:
         """`number` is the parameter's among all, so that ranks notice if they gather different ones."""
         super().__init__(parameter, group)
-        self._dims, self._count = parameter.dims, element_count(parameter)
+        self._count = element_count(parameter)
         self._width, self._name = -(-self._count // group.nranks), f"all_gather of parameter {number}"
         self.span = slice(*(min(rank * self._width, self._count) for rank in (group.rank, group.rank + 1)))
         self.elements = EagerParamBase.from_tensor(self.part_of(parameter), **parameter._settings())
@@ -84,8 +84,7 @@ class SlicedShard(Shard):
     def join(self, part: Tensor) -> Tensor:
         """The tensor of which each rank has its range."""
         parts = collectives.all_gather_list(_padded(detach(part), self._width), self.group.id, self._name)
-        joined = concat([narrow(x, 0, 0, size) for x, size in zip(parts, self._sizes())])
-        return reshape_to(joined, self._dims)
+        return reshape_to(narrow(concat(parts), 0, 0, self._count), self.parameter.dims)
 
     def reduce(self, gradient: Tensor) -> Tensor:
         flat = _padded(raveled(gradient), self._width * self.group.nranks)
@@ -100,15 +99,7 @@ class SlicedShard(Shard):
     def publish(self) -> None:
         write(self.parameter, self.join(self.elements), is_counted=False)
 
-    def _sizes(self) -> Sequence[int]:
-        return [
-            min(max(self._count - rank * self._width, 0), self._width) for rank in range(self.group.nranks)
-        ]
-
 
 def _padded(flat: Tensor, length: int) -> Tensor:
     """Collectives need parts of one size."""
-    if flat.dims[0] == length:
-        return flat
-    with on_device_of(flat):
-        return concat([flat, full((length - flat.dims[0],), 0, flat.dtype)])
+    return flat if flat.dims[0] == length else pad(flat, (0, length - flat.dims[0]), 0)

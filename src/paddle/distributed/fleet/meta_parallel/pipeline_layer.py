@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from paddle.distributed.communication import all_reduce, broadcast, new_group
+from paddle.distributed.communication import broadcast, new_group
 from paddle.distributed.communication.group import Group
 from paddle.distributed.fleet.meta_parallel.layer_descs import (
     LayerDesc,
@@ -19,8 +19,9 @@ from paddle.distributed.fleet.meta_parallel.layer_descs import (
 from paddle.distributed.fleet.utils.recomputation import recompute
 from paddle.distributed.topology import CommunicateTopology, current_topology
 from paddle.nn import Layer, LayerDict
-from paddlewheel.ops.casting import as_type, as_wide, assign
+from paddlewheel.ops.casting import as_type, as_wide
 from paddlewheel.ops.creation.constants import zeros_like
+from paddlewheel.ops.distributed.collectives import all_reduce
 from paddlewheel.ranks.environment import rank_info
 from paddlewheel.support.errors import InvalidArgument, InvalidType, Unimplemented
 from paddlewheel.tensor.context import context
@@ -161,8 +162,7 @@ class PipelineLayer(Layer):
             for weight, group in self._shared_weights:
                 if not weight.stop_gradient:
                     own = zeros_like(weight) if weight._grad is None else as_dense(weight._grad)
-                    all_reduce(total := assign(as_wide(own)), group=group)
-                    weight._grad = as_type(total, own.dtype)
+                    weight._grad = as_type(all_reduce(as_wide(own), group.id), own.dtype)
 
     @contextmanager
     def _summing_shared_gradients(self) -> Iterator[None]:

@@ -15,6 +15,7 @@ from paddlewheel.ir.op import Op
 from paddlewheel.ops.distributed import tensor_parallel as ops
 from paddlewheel.ops.distributed.collectives import all_reduce
 from paddlewheel.ops.shape.views import detach
+from paddlewheel.tensor.autocast import with_bias
 from paddlewheel.tensor.row_sparse import as_dense
 from paddlewheel.tensor.tape import hook_leaf
 from paddlewheel.tensor.tensor import Tensor
@@ -116,4 +117,5 @@ class RowSequenceParallelLinear(RowSplit):
     def forward(self, x: Tensor) -> Tensor:
         if not self.is_mp:
             return self.linear(x, self.weight, self.bias)
-        return self._with_bias(ops.own_part_of_sum(self._partial_outputs(x), self.model_parallel_group.id, 0))
+        total = ops.own_part_of_sum(self._partial_outputs(x), self.model_parallel_group.id, 0)
+        return with_bias(total, self.bias)

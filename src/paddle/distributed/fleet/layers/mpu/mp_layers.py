@@ -21,8 +21,8 @@ from paddle.distributed.topology import required_topology
 from paddle.nn import Layer, functional
 from paddle.nn.initializer import Constant
 from paddlewheel.ir.dtypes import default_float
-from paddlewheel.ops.casting import as_type
 from paddlewheel.support.errors import FailedAssertion, InvalidArgument
+from paddlewheel.tensor.autocast import with_bias
 from paddlewheel.tensor.tensor import Tensor
 
 __all__ = ["ColumnParallelLinear", "ParallelCrossEntropy", "RowParallelLinear", "VocabParallelEmbedding"]
@@ -158,9 +158,6 @@ class RowSplit(_SplitLayer):
         own = x if self.input_is_parallel else mp_ops._c_split(x, self.model_parallel_group)
         return self.linear(own, self.weight)
 
-    def _with_bias(self, total: Tensor) -> Tensor:
-        return total if self.bias is None else total + as_type(self.bias, total.dtype)
-
 
 class ColumnParallelLinear(ColumnSplit):
     """A `Linear` of which each rank computes a range of the outputs. With `gather_output`, all get all."""
@@ -175,9 +172,8 @@ class RowParallelLinear(RowSplit):
     def forward(self, x: Tensor) -> Tensor:
         if not self.is_mp:
             return self.linear(x, self.weight, self.bias)
-        return self._with_bias(
-            mp_ops._mp_allreduce(self._partial_outputs(x), group=self.model_parallel_group)
-        )
+        total = mp_ops._mp_allreduce(self._partial_outputs(x), group=self.model_parallel_group)
+        return with_bias(total, self.bias)
 
 
 class ParallelCrossEntropy(_SplitLayer):

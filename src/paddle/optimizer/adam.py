@@ -9,7 +9,7 @@ from typing import Any
 from paddle.optimizer.groups import Decay, Parameters
 from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.optimizer import Optimizer
-from paddle.optimizer.state import Accumulator, wide_dtype
+from paddle.optimizer.state import Accumulator
 from paddle.optimizer.update import with_settings
 from paddlewheel.ops.optim.optimizers import AdamRule, Rule
 from paddlewheel.support.errors import InvalidArgument
@@ -47,7 +47,7 @@ class MomentsOptimizer(Optimizer):
         As in Paddle, that of a beta that is a tensor starts from the default beta.
         """
         return [
-            Accumulator(name, (1,), wide_dtype(parameter), default if isinstance(beta, Tensor) else beta)
+            Accumulator(name, (1,), parameter.dtype.wide, default if isinstance(beta, Tensor) else beta)
             for name, beta, default in (
                 (self._beta1_pow_acc_str, self._beta1, 0.9),
                 (self._beta2_pow_acc_str, self._beta2, 0.999),
@@ -68,7 +68,7 @@ class AdamBase(MomentsOptimizer):
         return rule if self._lazy_mode else None
 
     def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
-        dtype = parameter.dtype if self._use_lowprecision_moment else wide_dtype(parameter)
+        dtype = parameter.dtype if self._use_lowprecision_moment else parameter.dtype.wide
         moments = [self._moment1_acc_str, self._moment2_acc_str, *[self._moment2_acc_max_str] * self._amsgrad]
         return [Accumulator(name, parameter.dims, dtype) for name in moments] + self._powers(parameter)
 

@@ -8,7 +8,7 @@ from typing import Any
 from paddle.optimizer.adam import MomentsOptimizer, without_decay
 from paddle.optimizer.groups import Decay, Parameters
 from paddle.optimizer.lr import LRScheduler
-from paddle.optimizer.state import Accumulator, per_element, wide_dtype
+from paddle.optimizer.state import Accumulator, per_element
 from paddlewheel.ops.optim.adam_variants import AdamaxRule, LambRule, NAdamRule, RAdamRule
 from paddlewheel.ops.optim.optimizers import Rule
 from paddlewheel.tensor.tensor import Tensor
@@ -42,7 +42,7 @@ class Adamax(_PlainVariant):
         return AdamaxRule(*self._betas_and_epsilon())
 
     def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
-        power = Accumulator(self._beta1_pow_acc_str, (1,), wide_dtype(parameter), float(self._beta1))
+        power = Accumulator(self._beta1_pow_acc_str, (1,), parameter.dtype.wide, float(self._beta1))
         return [*per_element(parameter, self._moment_acc_str, self._inf_norm_acc_str), power]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from paddle.optimizer.groups import Decay, Parameters
 from paddle.optimizer.lr import LRScheduler
 from paddle.optimizer.optimizer import Optimizer
-from paddle.optimizer.state import Accumulator, per_element, wide_dtype
+from paddle.optimizer.state import Accumulator, per_element
 from paddlewheel.ir.dtypes import DType
 from paddlewheel.ops.optim.adaptive_optimizers import (
     AdadeltaRule,
@@ -162,7 +162,7 @@ class ASGD(Optimizer):
         return AverageGradientRule()
 
     def _state_layout(self, parameter: Tensor) -> list[Accumulator]:
-        ring = Accumulator(self._y_acc_str, (int(self._n), *parameter.dims), wide_dtype(parameter))
+        ring = Accumulator(self._y_acc_str, (int(self._n), *parameter.dims), parameter.dtype.wide)
         return [
             *per_element(parameter, self._d_acc_str),
             ring,

@@ -44,14 +44,9 @@ class Accumulator(NamedTuple):
     initial: float = 0.0
 
 
-def wide_dtype(parameter: Tensor) -> DType:
-    """The dtype in which a parameter's updates are computed: float32 for a narrow one."""
-    return DType.FLOAT32 if parameter.dtype.is_narrow else parameter.dtype
-
-
 def per_element(parameter: Tensor, *names: str, initial: float = 0.0) -> list[Accumulator]:
     """Accumulators of the parameter's shape."""
-    return [Accumulator(name, parameter.dims, wide_dtype(parameter), initial) for name in names]
+    return [Accumulator(name, parameter.dims, parameter.dtype.wide, initial) for name in names]
 
 
 class Accumulators:

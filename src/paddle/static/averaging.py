@@ -41,7 +41,7 @@ class ExponentialMovingAverage:
         self._decay, self._thres_steps = decay, thres_steps
 
         def variable(stem: str, like: Tensor | None) -> Tensor:
-            dtype = DType.FLOAT64 if like is None else DType.FLOAT32 if like.dtype.is_narrow else like.dtype
+            dtype = DType.FLOAT64 if like is None else like.dtype.wide
             label = unique_name.generate(f"{name or ''}{stem}_ema")
             return create_global_var(() if like is None else like.shape, 0, dtype, name=label)
 

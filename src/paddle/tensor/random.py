@@ -371,7 +371,7 @@ def random_(x: Tensor, from_: int = 0, to: int | None = None, *, generator: None
 def _uniform_like(x: Tensor) -> Tensor:
     """Uniform in [0, 1) for each element of `x`, with enough digits for a distribution's tails."""
     require_kind(x, FLOAT)
-    return rand_like(x, dtype=DType.FLOAT32 if x.dtype.is_narrow else x.dtype)
+    return rand_like(x, dtype=x.dtype.wide)
 
 
 def _per_element(x: Tensor, parameter: float | Tensor) -> Tensor:

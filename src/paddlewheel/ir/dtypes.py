@@ -93,6 +93,11 @@ class DType(enum.Enum):
         return self.kind is Kind.FLOAT and self not in (DType.FLOAT32, DType.FLOAT64)
 
     @property
+    def wide(self) -> DType:
+        """The dtype in which this one is computed: float32 for a narrow float, and otherwise itself."""
+        return DType.FLOAT32 if self.is_narrow else self
+
+    @property
     def real(self) -> DType:
         """The dtype of the real part."""
         return {DType.COMPLEX64: DType.FLOAT32, DType.COMPLEX128: DType.FLOAT64}.get(self, self)
@@ -159,7 +164,7 @@ def promote(first: DType, second: DType) -> DType:
     if low is high or (low.kind < high.kind and not low.is_inexact):
         return high
     if low.is_narrow or high.is_narrow:
-        low, high = (DType.FLOAT32 if dtype.is_narrow else dtype for dtype in (low, high))
+        low, high = low.wide, high.wide
     promoted = from_numpy(np.promote_types(low.numpy, high.numpy))
     return promoted if promoted.kind is high.kind else DType.INT64  # NumPy: uint64 with int64 is a float
 

@@ -11,7 +11,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from paddlewheel.ir.dtypes import DType
 from paddlewheel.ir.graph import Array
 from paddlewheel.ranks.communicator import Communicator
 from paddlewheel.ranks.reduction import converted
@@ -32,7 +31,7 @@ class Bucket:
         self.parts: list[Array] = []
 
     def send(self, communicator: Communicator, name: str) -> Transfer:
-        dtypes = {_travelling_dtype(p).numpy for p in self.parameters}
+        dtypes = {p.dtype.wide.numpy for p in self.parameters}
         ends = np.cumsum([p._data.size for p in self.parameters])
         flat = np.empty(ends[-1], np.result_type(*dtypes))
         self.parts = [part.reshape(p.dims) for part, p in zip(np.split(flat, ends), self.parameters)]
@@ -56,7 +55,7 @@ class Bucket:
                 for p in parameters
             ]
         widened = [
-            converted(on_device(gradient._data, GPU), _travelling_dtype(parameter))
+            converted(on_device(gradient._data, GPU), parameter.dtype.wide)
             for parameter, gradient in zip(parameters, gradients)
         ]
         for parameter, gradient, mean in zip(
@@ -71,10 +70,6 @@ def _gathered(ranks: Communicator, name: str, array: Array, counts: Sequence[int
     arrived: list[Array] = []
     ranks.exchange(name, dict.fromkeys(like, array), like, arrived.extend, sync=True).wait()
     return np.concatenate(arrived)
-
-
-def _travelling_dtype(parameter: Tensor) -> DType:
-    return DType.FLOAT32 if parameter.dtype.is_narrow else parameter.dtype
 
 
 def in_buckets(parameters: Sequence[Tensor], limit: float, last_limit: float) -> list[Bucket]:
@@ -179,7 +174,7 @@ class GradientAverager:
             bucket.send(ranks, name).wait()
             bucket.deliver([True])
         elif with_gradient:
-            shares = converted(converted(values, _travelling_dtype(table)) / ranks.size, table.dtype)
+            shares = converted(converted(values, table.dtype.wide) / ranks.size, table.dtype)
             gathered = (_gathered(ranks, name, x, counts) for x in (rows, shares))
             part = Part(*(wrap(on_device(x, table._data.device)) for x in gathered))
             table._grad = RowSparse([part], table.dims[0])

@@ -161,7 +161,7 @@ class Orthogonal(Initializer):
             raise InvalidArgument(f"shape {list(shape)} must have at least 2 axes", "Orthogonal")
         rows, columns = shape[0], product(shape[1:])
         is_wide = below(rows, columns)
-        precise = DType.FLOAT32 if dtype.is_narrow else dtype
+        precise = dtype.wide
         q, r = qr(gaussian((columns, rows) if is_wide else (rows, columns), 0.0, 1.0, 0, precise))
         q = where(diagonal(r) < 0, -q, q) * self._gain  # without these signs, some matrices would never come
         return as_type(reshape_to(transpose(q, (1, 0)) if is_wide else q, shape), dtype)

@@ -22,7 +22,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from paddlewheel.backend.common.buffers import BufferView, temporary
-from paddlewheel.backend.common.builder import FLOAT32, Index
+from paddlewheel.backend.common.builder import Index
 from paddlewheel.backend.common.formula import BoundFormula
 from paddlewheel.backend.common.launch import Constexpr, Launch
 from paddlewheel.backend.common.tiling import ceil_div, merge_axes
@@ -193,7 +193,7 @@ def multiply(stack_rank: int, x: BufferView, matrix: BufferView, epilogue: Bound
     block = _block(layers, rows, *extents)
     counts = list(map(ceil_div, extents, block))
     blocks, width = counts[is_transposed], ceil_div(columns, _LANE_MULTIPLE) * _LANE_MULTIPLE
-    dtype = FLOAT32 if x.dtype.is_narrow else x.dtype
+    dtype = x.dtype.wide
     scratch = temporary((layers, blocks, rows, width), dtype)
     partials = Operand(scratch.address, (*scratch.strides[:-1], Constexpr(dtype.itemsize)), dtype)
     line_strides = tuple(matrix.strides[axis] for axis in (*stack_axes, -1 if is_transposed else -2))

@@ -49,7 +49,7 @@ class Tile(NamedTuple):
     @classmethod
     def choose(cls, target: Target, dtype: DType, columns: int) -> Tile:
         """The tile that wastes least on padding; wider ones need fewer loads for each multiplication."""
-        is_paired, dtype = dtype.is_narrow, FLOAT32 if dtype.is_narrow else dtype
+        is_paired, dtype = dtype.is_narrow, dtype.wide
         lanes = target.vector_bytes // dtype.itemsize
         if varies(columns):  # a narrow tile wastes little at any width, and the widest one on a wide matrix
             columns = lanes * (2 if columns < _WIDE * lanes else _WIDE)

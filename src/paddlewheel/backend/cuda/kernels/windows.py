@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from paddlewheel.backend.common.buffers import BufferView
-from paddlewheel.backend.common.builder import BOOL, FLOAT32
+from paddlewheel.backend.common.builder import BOOL
 from paddlewheel.backend.common.formula import IDENTITY, BoundFormula, Reduction
 from paddlewheel.backend.common.launch import Constexpr, Launch
 from paddlewheel.backend.common.product_views import channels_last
@@ -78,17 +78,13 @@ class Taps(NamedTuple):
         return Scalars(kernel).cast(number, DType.INT32)
 
 
-def _wide(dtype: DType) -> DType:
-    return FLOAT32 if dtype.is_narrow else dtype
-
-
 def _variables(lanes: Lanes, initial: float, dtype: DType) -> list[Element]:
-    return [lanes.kernel.variable(initial, _wide(dtype)) for _ in range(lanes.width)]
+    return [lanes.kernel.variable(initial, dtype.wide) for _ in range(lanes.width)]
 
 
 def _load(lanes: Lanes, at: Sequence[Element], x: Operand) -> list[Element]:
     """Each lane's element, with narrow floats widened."""
-    return [Scalars(lanes.kernel).cast(value, _wide(x.dtype)) for (value,) in lanes.load([x], at)]
+    return [Scalars(lanes.kernel).cast(value, x.dtype.wide) for (value,) in lanes.load([x], at)]
 
 
 def weighted_sum(

@@ -208,7 +208,8 @@ def receive(like: Tensor, ring_id: int, peer: int) -> TensorType:
 
 @_starts(receive)
 def _(deliver: Deliver, sync: bool, like: Array, ring_id: int, peer: int) -> Transfer:
-    return ring(ring_id).receive(like, peer, deliver)
+    # Messages go by way of the CPU, but a result must be where its operand is.
+    return ring(ring_id).receive(like, peer, lambda array: deliver(on_device(array, like.device)))
 
 
 @primitive_of_several(internal=True, effects=Effect.STATE)
